@@ -1,0 +1,52 @@
+# Each target does its own set-up in .venv, with the versions of constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint peer-schemas local-model local-example generated constraints
+
+demo: .venv/.runtime
+	$(BIN)/driftwatch demo
+
+test: .venv/.dev
+	$(BIN)/python -m compileall -q driftwatch
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Every Eval Ever's schemas, for the tests of `export`. Its package needs Python 3.12, so it is only unpacked.
+peer-schemas: .venv/.dev
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --upgrade --no-deps --no-compile \
+		--ignore-requires-python --target .cache/every-eval-ever every-eval-ever==0.3.0
+
+# A real model on llama.cpp: about 1.5 GB in .cache/local-model.
+local-model: .venv/.dev
+	$(BIN)/python -m scripts.local_model
+
+local-example: local-model
+	$(BIN)/python -m scripts.local_example $(GSM8K)
+
+generated: .venv/.dev
+	$(BIN)/python -m scripts.schemas
+	$(BIN)/python -m scripts.reference
+
+# Needs uv. It keeps the versions that are pinned; delete a line to let that package move.
+constraints:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate \
+		--quiet --output-file constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev,ocr,browser,apprise,postgres]'
+	touch $@ .venv/.runtime

@@ -1,0 +1,75 @@
+"""Reading within a limit, writing whole or not at all, and naming bytes by hash."""
+
+import hashlib
+import json
+import os
+import secrets
+from pathlib import Path
+
+from driftwatch.base.errors import InputError, Unavailable
+
+MB = 1024 * 1024
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def canonical_json(value: object) -> bytes:
+    """The one spelling of a value that digests are taken of. It can never change."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
+
+
+def read_bytes(path: Path, limit: int, *, shown: object = None) -> bytes:
+    """The file's bytes. `shown` is its name in errors, where that differs from `path`."""
+    where = shown or path
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1) if os.fstat(file.fileno()).st_size <= limit else None
+    except FileNotFoundError:
+        raise InputError("no such file", where=where, fix="Check the path.") from None
+    except OSError as error:
+        raise InputError(
+            f"cannot be read ({error.strerror})", where=where, fix="Check the path and its permissions."
+        ) from None
+    if data is None or len(data) > limit:
+        raise InputError(
+            f"larger than the limit of {limit / MB:g} MB", where=where, fix="Check that this is the right file."
+        )
+    return data
+
+
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Replace the file in one step, so that a kill or a full disk leaves the old one whole."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+        _sync_folder(path.parent)
+    except OSError as error:
+        raise Unavailable(
+            f"cannot be written ({error.strerror})", where=path, fix="Check the folder's free space and permissions."
+        ) from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def cache_folder() -> Path:
+    """Where this user's downloads and build products live, for all workspaces."""
+    if chosen := os.environ.get("DRIFTWATCH_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftwatch"

@@ -1,0 +1,30 @@
+"""Our own templates. In HTML every value is escaped, and nowhere does a control character get through."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING
+
+from driftwatch.base.secrets import redact
+from driftwatch.base.text import printable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def _environment(package: str) -> "Environment":
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
+        autoescape=jinja2.select_autoescape(["html", "svg"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def render(package: str, name: str, values: Mapping[str, object]) -> str:
+    """Fill in the template `name` from the `templates` folder of `package`."""
+    return printable(redact(_environment(package).get_template(name).render(values)))

@@ -1,0 +1,88 @@
+"""Text as people save it, and text made safe to show."""
+
+import codecs
+import difflib
+import re
+from collections.abc import Iterable
+from datetime import date
+
+# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def marked_encoding(data: bytes) -> str | None:
+    """The encoding that a byte-order mark declares."""
+    return next((encoding for mark, encoding in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
+
+
+def decode(data: bytes) -> str:
+    """Decode by byte-order mark, else as unmarked UTF-16, UTF-8 or Windows-1252, whichever fits."""
+    if encoding := marked_encoding(data) or _unmarked_utf16(data):
+        return data.decode(encoding, errors="replace")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def _unmarked_utf16(data: bytes) -> str | None:
+    even, odd = data[0:400:2], data[1:400:2]
+    if odd.count(0) > len(odd) / 2 and not even.count(0):
+        return "utf-16-le"
+    if even.count(0) > len(even) / 2 and not odd.count(0):
+        return "utf-16-be"
+    return None
+
+
+def printable(text: str) -> str:
+    """Without the control characters that could drive a terminal or reorder what a reader sees."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = printable(" ".join(text.split()))
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def as_cell(text: str) -> str:
+    """For a CSV file: with an apostrophe before what a spreadsheet would run as a formula."""
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-]?\d+(\.\d+)?", text)
+    return f"'{text}" if is_formula else text
+
+
+def count(number: int, noun: str) -> str:
+    """As in "1 trial" and "1,319 items"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def day(moment: date) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """As in "a, b and c", or "a, b and 40 more"."""
+    parts = list(names)
+    if len(parts) > most:
+        parts[most:] = [f"{len(parts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def money(amount: float) -> str:
+    """Two decimals, or as many as it takes to show a small amount."""
+    return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{amount:.6f}".rstrip("0").ljust(4, "0")
+
+
+def suggest(given: str, known: Iterable[str]) -> str:
+    """The fix for a name that is not among the known ones."""
+    names = sorted(known)
+    folded = {name.casefold(): name for name in names}
+    if close := difflib.get_close_matches(given.casefold(), folded, n=1, cutoff=0.7):
+        return f"Did you mean '{folded[close[0]]}'?"
+    return f"Use one of: {', '.join(names)}." if names else "None is defined yet."

@@ -1,0 +1,85 @@
+import functools
+import os
+import shutil
+import signal
+
+import pytest
+from hypothesis import settings
+
+from tests.support.buyer import Buyer
+from tests.support.cli import driftwatch
+from tests.support.machine import ROOT, need
+from tests.support.mail import Mailbox
+from tests.support.web import Server
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# One cache for all tests, apart from the user's own: the WebAssembly sandbox is slow to build.
+os.environ["DRIFTWATCH_CACHE"] = str(ROOT / ".cache/tests")
+
+# A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time at which they were made, and parallel workers must agree on the tests' names."""
+    return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """`cli("check", "--json")` runs driftwatch in this test's folder."""
+    return functools.partial(driftwatch, tmp_path)
+
+
+@pytest.fixture
+def serve():
+    """`serve(respond)` starts an HTTP server on loopback for this test."""
+    servers = []
+
+    def start(respond):
+        servers.append(Server(respond))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+@pytest.fixture(scope="session")
+def llama():
+    """The URL, without /v1, of llama.cpp serving a real small model as `smol`."""
+    from scripts import local_model
+
+    need(local_model.is_installed(), "needs the local model: run `make local-model`")
+    with local_model.serving() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need(shutil.which("chromium"), "needs chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def mailbox():
+    box = Mailbox()
+    yield box
+    box.stop()
+
+
+@pytest.fixture
+def buyer(tmp_path, serve, mailbox):
+    return Buyer(tmp_path, serve, mailbox)
+
+
+@pytest.fixture
+def pinned(buyer):
+    """A buyer whose clause is pinned, with nothing to act on."""
+    assert buyer.look("pin") == (0, {})
+    return buyer

@@ -1,0 +1,1 @@
+"""What several test modules share: servers on loopback, and the machine that the tests need."""

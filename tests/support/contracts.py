@@ -1,0 +1,55 @@
+"""Positions under a contract on a chosen day, and contracts as files."""
+
+import io
+import zipfile
+from datetime import date
+
+from driftwatch.contracts.assess import position_of
+from driftwatch.contracts.situation import Issue, Score, Situation
+from driftwatch.spec.clause import Clause
+from driftwatch.spec.decisions import Decisions
+
+on = date.fromisoformat
+
+
+def position(today, *, notices=(), found=None, issues=(), scores=(), checked=None, **terms):
+    """`found` is the day on which a breach opened; `scores` are by day, against a promise of 84."""
+    clause = Clause(
+        id="acme", contract={"vendor": "Acme", **terms}, endpoint="e", pinned={"protocol": "p", "at_least": 84}
+    )
+    breach = [Issue("acme/threshold_breached", "threshold_breached", True, on(found))] if found else []
+    return position_of(
+        Situation(
+            clause=clause,
+            today=on(today),
+            notices=Decisions(notices=[{"clause": "acme", **one} for one in notices]).notices_of("acme"),
+            issues=[*breach, *issues],
+            scores=[Score(on(day), score, score < 83) for day, score in dict(scores).items()],
+            checked=on(checked or today),
+        )
+    )
+
+
+def dues(position):
+    return {one.id: str(one.due) for one in position.deadlines}
+
+
+def docx(*blocks):
+    """A text is a paragraph, a list of rows is a table, and bytes are raw XML."""
+
+    def paragraph(text):
+        runs = (f'<w:r><w:t xml:space="preserve">{text[at : at + 7]}</w:t></w:r>' for at in range(0, len(text), 7))
+        return f"<w:p>{''.join(runs)}</w:p>"
+
+    def xml(block):
+        if isinstance(block, list):
+            rows = ("".join(f"<w:tc>{paragraph(cell)}</w:tc>" for cell in row) for row in block)
+            return f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in rows)}</w:tbl>"
+        return block.decode() if isinstance(block, bytes) else paragraph(block)
+
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        body = "".join(map(xml, blocks))
+        archive.writestr("word/document.xml", f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>')
+    return out.getvalue()

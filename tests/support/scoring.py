@@ -1,0 +1,71 @@
+"""Protocols written on the spot, the public test sets, and outputs that real models gave on them."""
+
+import functools
+import gzip
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from driftwatch.reproduce import datasets
+from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.plan import prepare
+from driftwatch.reproduce.scorers import open_scorer
+from tests.support.machine import ROOT, shared
+
+
+def as_jsonl(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def write_protocol(root, rows=None, *, name="p", **keys):
+    """Write protocols/NAME.yaml, and `rows` as its suite."""
+    if rows is not None:
+        (root / f"{name}.jsonl").write_text(as_jsonl(rows))
+    if "extends" not in keys:
+        keys = {"scorer": {"type": "exact"}} | keys
+        keys["test_set"] = {"source": f"{name}.jsonl"} | keys.get("test_set", {})
+    (root / "protocols").mkdir(exist_ok=True)
+    (root / "protocols" / f"{name}.yaml").write_text(json.dumps({"id": name} | keys, indent=1, ensure_ascii=False))
+    return name
+
+
+def plan_of(root, rows=None, **keys):
+    return prepare(root, write_protocol(root, rows, **keys))
+
+
+def grade_one(root, scorer, reply, row):
+    plan = plan_of(root, [{"input": "?"} | row], scorer=scorer)
+    return open_scorer(plan).grade(plan.items[0], reply if isinstance(reply, Reply) else Reply(reply))
+
+
+@functools.cache
+def add_public_sets():
+    """Put the library's files in the tests' cache, so that nothing is downloaded."""
+    datasets.add(shared("benchmarks"))
+
+
+@functools.cache
+def library_plan(name):
+    add_public_sets()
+    return prepare(ROOT / "tests", name)
+
+
+def read_jsonl(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def recorded(name, **wanted):
+    rows = read_jsonl(shared(f"recorded/{name}.jsonl.gz"))
+    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
+
+
+def grade_all(plan, replies):
+    """The grade of each reply, by item id."""
+    scorer, items = open_scorer(plan), {item.id: item for item in plan.items}
+    with ThreadPoolExecutor(4 if scorer.slow else 1) as pool:
+        grades = pool.map(lambda one: scorer.grade(items[str(one)], Reply(replies[one])), replies)
+        return dict(zip(replies, grades, strict=True))
+
+
+def passed(grades):
+    return {one for one, grade in grades.items() if grade.status == "passed"}
