@@ -1,0 +1,1 @@
+"""The files that people write: their models, loading, digests and the lock."""

@@ -1,0 +1,167 @@
+"""Where alerts go, and who hears of a check. A URL, key, host or address here may hold `${NAME}`."""
+
+import re
+from email.utils import parseaddr
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from driftwatch.spec.fields import Misfit, Model, Number, Several, Text
+from driftwatch.spec.variables import has_variable
+
+Seconds = Annotated[Number, Field(gt=0, le=600)]
+Level = Literal["info", "warning", "critical"]
+
+
+def check_address(text: str) -> str:
+    if not has_variable(text) and (len(text.splitlines()) > 1 or text.count("@") != 1 or not _mailbox(text)):
+        raise ValueError(f"{text!r} is not one email address. List each on its own, as in [ops@example.com].")
+    return text
+
+
+def _mailbox(text: str) -> bool:
+    return bool(re.fullmatch(r"[^@\s]+@[^@\s]+", parseaddr(text)[1]))
+
+
+def check_url(text: str) -> str:
+    if not has_variable(text) and not re.fullmatch(r"(?i)https?://[^\s/]\S*", text):
+        raise ValueError("is not a URL. Start it with https://.")
+    return text
+
+
+def _never_as_zero(value: Any) -> Any:
+    return 0 if str(value).casefold() in ("never", "off", "no", "false") else value
+
+
+Address = Annotated[Text, AfterValidator(check_address)]
+Url = Annotated[Text, AfterValidator(check_url)]
+
+
+def matches(name: str, pattern: str) -> bool:
+    """In any letter case, with `*` for any text."""
+    return fnmatchcase(name.casefold(), re.sub(r"[\[?]", r"[\g<0>]", pattern.casefold()))
+
+
+class Route(Model):
+    """What a channel hears: the findings that pass all of its filters."""
+
+    min_severity: Level = "info"
+    """The least severe finding that it hears."""
+    vendors: Several[Text] = ()
+    """Only these vendors, as clauses name them; `*` stands for any text."""
+    clauses: Several[Text] = ()
+    """Only the clauses with these ids; `*` stands for any text."""
+    remind_after_days: Annotated[Number, Field(ge=0, le=3660), BeforeValidator(_never_as_zero)] = 28
+    """How long a critical finding may stay open and unacknowledged before it is sent again; 0 for never."""
+
+    def covers(self, clause: str, vendor: str | None) -> bool:
+        filters = ((clause, self.clauses), (vendor or "", self.vendors))
+        return all(not patterns or any(matches(name, one) for one in patterns) for name, patterns in filters)
+
+    def hears(self, severity: Level) -> bool:
+        return get_args(Level).index(severity) >= get_args(Level).index(self.min_severity)
+
+
+class Readable(Route):
+    """A channel that takes whole messages."""
+
+    weekly_summary: bool = False
+    """Also send where every clause stands, once a week, news or not."""
+
+
+class Webhook(Readable):
+    """One POST of JSON for each check that has news."""
+
+    type: Literal["webhook"]
+    url: Url
+    secret: Text | None = None
+    """Signs each POST as Standard Webhooks does."""
+    timeout: Seconds = 20
+
+
+class Smtp(Model):
+    host: Text
+    port: Annotated[int, Field(ge=1, le=65535)] | Annotated[str, Field(pattern=r"^\$\{\w+\}$")] | None = None
+    """By default 587 for starttls, 465 for tls and 25 for none."""
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    user: Text | None = None
+    password: Text | None = None
+    proxy: Url | None = None
+    """An HTTP proxy to tunnel through, as in http://proxy.example.com:3128."""
+    timeout: Seconds = 20
+
+    @model_validator(mode="after")
+    def _login_is_whole(self) -> Self:
+        if (self.user is None) != (self.password is None):
+            raise Misfit("is missing. A login needs 'user' and 'password'.", "password" if self.user else "user")
+        return self
+
+
+class Email(Readable):
+    """One email for each check that has news."""
+
+    type: Literal["email"]
+    to: Annotated[Several[Address], Field(min_length=1)]
+    sender: Address = Field(alias="from")
+    smtp: Smtp
+    attach_pdf: bool = False
+    """Attach the report on the clauses that the email is about."""
+
+
+class Slack(Readable):
+    """One message, to an incoming webhook, for each check that has news."""
+
+    type: Literal["slack"]
+    url: Url
+    timeout: Seconds = 20
+
+
+class Teams(Readable):
+    """One Adaptive Card, to a Workflows webhook, for each check that has news."""
+
+    type: Literal["teams"]
+    url: Url
+    timeout: Seconds = 20
+
+
+class PagerDuty(Route):
+    """One PagerDuty alert for each finding, resolved when the finding is."""
+
+    type: Literal["pagerduty"]
+    routing_key: Text
+    """The integration key, for the Events API v2."""
+    url: Url = "https://events.pagerduty.com/v2/enqueue"
+    min_severity: Level = "critical"
+    """The least severe finding that it hears."""
+    timeout: Seconds = 20
+
+
+class Apprise(Readable):
+    """One message to any service that Apprise reaches. It needs the `apprise` extra."""
+
+    type: Literal["apprise"]
+    url: Text
+    """One Apprise URL, as in discord://id/token."""
+    timeout: Seconds = 20
+
+
+Channel = Annotated[Webhook | Email | Slack | Teams | PagerDuty | Apprise, Field(discriminator="type")]
+
+
+class Heartbeat(Model):
+    """An outside monitor, which raises the alarm when checks fail or stop."""
+
+    url: Url
+    """Fetched when a check succeeds."""
+    start: Url | bool = True
+    """Fetched when one starts: by default `url` with /start, or false for nothing."""
+    fail: Url | bool = True
+    """Fetched when one fails: by default `url` with /fail, or false for nothing."""
+
+
+def _url_alone(value: Any) -> Any:
+    return {"url": value} if isinstance(value, str) else value
+
+
+HeartbeatOrUrl = Annotated[Heartbeat, BeforeValidator(_url_alone, json_schema_input_type=Heartbeat | str)]

@@ -1,0 +1,230 @@
+"""A clause: one promise in a contract, and what is watched and measured for it."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from driftwatch.spec.contract import Contract
+from driftwatch.spec.fields import Day, Id, Misfit, Model, Number, Points, Several, Text
+from driftwatch.spec.gates import Gates
+
+Sources = Annotated[Several[Text], Field(min_length=1)]
+TrialCount = Annotated[int, Field(ge=1, le=1000)]
+_Selector = bool | int | float | str | None
+
+
+class Where(Model):
+    """Tells apart several claims for one model and benchmark: by table, by metric or by a facet."""
+
+    table: int | str | None = None
+    """The table's number, or words from its caption or heading."""
+    metric: Text | None = None
+    shots: _Selector = None
+    cot: _Selector = None
+    temperature: _Selector = None
+    top_p: _Selector = None
+    greedy: _Selector = None
+    samples: _Selector = None
+    aggregation: _Selector = None
+    tools: _Selector = None
+    scaffold: _Selector = None
+    test_set: _Selector = None
+    reasoning_effort: _Selector = None
+    max_tokens: _Selector = None
+    system_prompt: _Selector = None
+    prompt_template: _Selector = None
+
+
+def _check_scale(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().lower() == "open":
+        return "open"
+    ends = value if isinstance(value, list | tuple) else ()
+    if len(ends) == 2 and all(isinstance(end, int | float) for end in ends) and ends[0] < ends[1]:
+        return ends
+    raise ValueError("is not a scale. Write its ends, lowest first, as in [0, 100] or [0, 1]; or 'open' for a rating.")
+
+
+class Headline(Model):
+    """The number on the vendor's card."""
+
+    sources: Sources
+    """URLs, `hf:owner/name` or files in the workspace. Methodology documents may be listed too."""
+    model: Text
+    """As the card prints it."""
+    benchmark: Text
+    """As the card prints it."""
+    where: Where = Where()
+    cited: Number | None = None
+    """The contract's number, on the card's scale. Without it, the card's number at the pin."""
+    scale: Annotated[tuple[float, float] | Literal["open"], BeforeValidator(_check_scale)] = (0, 100)
+    """The ends of the card's scale. An `open` one, such as a rating, is watched but never compared with a score."""
+    better: Literal["higher", "lower"] = "higher"
+    tolerance: Points = 1.0
+    """The smallest move of the card, in points, that can be a divergence."""
+    watch: Several[Text] = ()
+    """Pages on which a later version of the model may be announced."""
+
+    @model_validator(mode="after")
+    def _cited_lies_on_the_scale(self) -> Self:
+        if self.cited is not None and not self.holds(self.cited):
+            raise Misfit(f"{self.cited:g} lies outside the scale. Set 'scale' to the card's, or to 'open'.", "cited")
+        return self
+
+    def holds(self, value: float) -> bool:
+        return self.scale == "open" or self.scale[0] <= value <= self.scale[1]
+
+    def points(self, value: float) -> float | None:
+        """A number of the card as a score: 0 to 100, and higher is better."""
+        if self.scale == "open":
+            return None
+        low, high = self.scale
+        share = 100 * (value - low) / (high - low)
+        return round(share if self.better == "higher" else 100 - share, 9)
+
+
+class Pinned(Model):
+    """The card's benchmark, under the protocol that the buyer fixed."""
+
+    protocol: Text
+    at_least: Points | None = None
+    """The promised score, in points: 0 to 100, whatever the card's scale."""
+    at_most: Points | None = None
+    """The promised error rate, which is 100 less the score. For a headline with `better: lower`."""
+    margin: Points = 2.0
+    """A change within this many points is steady."""
+    gates: Gates = Gates()
+
+    @model_validator(mode="after")
+    def _has_one_bound(self) -> Self:
+        if self.at_least is not None and self.at_most is not None:
+            raise Misfit("cannot stand beside 'at_least'. Keep one of them.", "at_most")
+        return self
+
+    @property
+    def floor(self) -> float | None:
+        return self.at_least if self.at_most is None else round(100 - self.at_most, 9)
+
+
+class Private(Model):
+    """A suite of the buyer's own tasks."""
+
+    protocol: Text
+    max_drop: Points = 1.0
+    """The most that the score may fall below its baseline, in points."""
+    at_least: Points | None = None
+    gates: Gates = Gates()
+
+    @property
+    def floor(self) -> float | None:
+        return self.at_least
+
+    @property
+    def margin(self) -> float:
+        return self.max_drop
+
+
+Suite = Pinned | Private
+
+
+class Trials(Model):
+    """Passes over each suite."""
+
+    baseline: TrialCount = 5
+    """At the pin."""
+    check: TrialCount = 1
+    """In a quiet week."""
+    max: TrialCount = 10
+    """The most in one check, when the card changes or a result looks off."""
+
+    @model_validator(mode="after")
+    def _max_covers_a_quiet_week(self) -> Self:
+        if self.max < self.check:
+            raise Misfit(f"is {self.max}, less than 'check'. Raise it to at least {self.check}.", "max")
+        return self
+
+
+class Successor(Model):
+    """A new release, held to the same cited number and baselines. What it leaves out stays as it was."""
+
+    since: Day
+    endpoint: Text | None = None
+    model: Text | None = None
+    sources: Sources | None = None
+
+
+@dataclass(frozen=True)
+class Release:
+    """What a clause is about on one day."""
+
+    since: date | None
+    """None for the release that the contract named."""
+    endpoint: str | None
+    model: str | None
+    sources: tuple[str, ...]
+
+
+class Clause(Model):
+    """One promise in a contract. It needs an id, a vendor and one of headline, pinned, private."""
+
+    id: Id
+    contract: Contract
+    endpoint: Text | None = None
+    """A name under `endpoints` in driftwatch.yaml."""
+    headline: Headline | None = None
+    pinned: Pinned | None = None
+    private: Several[Private] = ()
+    trials: Trials = Trials()
+    successors: Several[Successor] = ()
+    explain: Literal["manual", "auto"] = "manual"
+    """With `auto`, a check that finds a divergence reruns the vendor's protocol, and the alert says what it gave."""
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if not (self.headline or self.suites):
+            raise Misfit("the clause watches nothing. Add 'headline', 'pinned' or 'private'.")
+        if self.suites and not self.endpoint:
+            raise Misfit("is missing. Name the endpoint of driftwatch.yaml that the protocols run on.", "endpoint")
+        for index, suite in enumerate(self.private):
+            if [other.protocol for other in self.suites].count(suite.protocol) > 1:
+                raise Misfit(f"'{suite.protocol}' is named twice in this clause. Remove one.", "private", index)
+        for index, successor in enumerate(self.successors):
+            if successor.since in [other.since for other in self.successors[:index]]:
+                raise Misfit("two successors start on this day. Merge them.", "successors", index, "since")
+        if self.headline and self.pinned and self.headline.better == "lower" and self.pinned.at_least is not None:
+            raise Misfit(
+                "does not fit 'better: lower'. Give the highest error rate as 'at_most'.", "pinned", "at_least"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _bound_is_in_points(self) -> Self:
+        """A floor of 0.8 beside a cited 0.84 could never be breached, and a ceiling of 0.2 always would be."""
+        card, pinned = self.headline, self.pinned
+        if not (card and pinned and pinned.floor is not None) or card.scale in ("open", (0, 100)):
+            return self
+        key, bound = ("at_least", pinned.floor) if pinned.at_most is None else ("at_most", pinned.at_most)
+        meant = card.points(bound) if card.holds(bound) else None
+        cited = 50.0 if card.cited is None else card.points(card.cited)
+        if bound and meant is not None and cited is not None and abs(meant - cited) < abs(pinned.floor - cited):
+            points = meant if key == "at_least" else 100 - meant
+            raise Misfit(f"is in points, 0 to 100, and not on the card's scale. Write {points:.4g}.", "pinned", key)
+        return self
+
+    @property
+    def suites(self) -> tuple[Suite, ...]:
+        return (self.pinned, *self.private) if self.pinned else self.private
+
+    def release_on(self, day: date) -> Release:
+        model, sources = (self.headline.model, self.headline.sources) if self.headline else (None, ())
+        release = Release(None, self.endpoint, model, sources)
+        for later in sorted(self.successors, key=lambda successor: successor.since):
+            if later.since <= day:
+                release = Release(
+                    later.since,
+                    later.endpoint or release.endpoint,
+                    later.model or release.model,
+                    later.sources or release.sources,
+                )
+        return release

@@ -1,0 +1,90 @@
+"""A protocol's identity: the hash of a manifest of all that reaches the model or the scorer.
+
+Digests are kept in locks for years, so nothing here may change. A setting at its default is left out of the manifest:
+a key that a later release adds then changes no digest.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from driftwatch.base.files import canonical_json, sha256
+from driftwatch.spec.protocol import Protocol
+
+Manifest = dict[str, Any]
+
+# These name columns. What the columns hold is in the items' digests.
+_COLUMN_NAMES = {"test", "entry_point", "setup"}
+_GROUPS = ("prompt", "decode", "attempts", "scorer", "prohibited")
+
+
+def manifest_of(protocol: Protocol, *, items: Mapping[str, Any], examples: str | None, scorer_version: int) -> Manifest:
+    prompt = _chosen(protocol.prompt, {"examples", "cot"})
+    if protocol.prompt.open_ended:
+        prompt["template"], prompt["system"] = protocol.prompt.asked
+    if not prompt.get("system"):
+        prompt.pop("system", None)
+    if examples and protocol.prompt.examples:
+        ignored = {"source", "sha256", "parts", "ids"} | ({"inline"} if protocol.prompt.form == "completion" else set())
+        prompt["examples"] = _chosen(protocol.prompt.examples, ignored) | {"sha256": examples}
+    attempts = protocol.attempts
+    manifest = {
+        "items": dict(items),
+        "prompt": prompt,
+        "decode": protocol.decode.sent(),
+        "attempts": _chosen(attempts, {"k"} if attempts.k == attempts.samples else set()),
+        "scaffold": "direct" if protocol.scaffold.type == "direct" else _in_full(protocol.scaffold),
+        "scorer": _scorer(protocol) | {"version": scorer_version},
+    }
+    if protocol.prohibited:
+        manifest["prohibited"] = {name: _chosen(rule, {"description"}) for name, rule in protocol.prohibited.items()}
+    if protocol.confidence:
+        manifest["confidence"] = protocol.confidence
+    return dict(one_spelling(manifest))
+
+
+def _scorer(protocol: Protocol) -> dict[str, Any]:
+    if rubric := protocol.rubric:
+        return _in_full(rubric) | {"decode": rubric.decode.sent(), "context": sorted(rubric.context)}
+    return _chosen(protocol.scorer, _COLUMN_NAMES)
+
+
+def _in_full(settings: BaseModel) -> dict[str, Any]:
+    """With its prompts written out, for a reader of the lock. A key added to such settings must default to None."""
+    return settings.model_dump(mode="json", exclude_none=True)
+
+
+def digest_of(manifest: Mapping[str, Any]) -> str:
+    return sha256(canonical_json(manifest))
+
+
+def _chosen(settings: BaseModel, ignored: set[str]) -> dict[str, Any]:
+    return settings.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude=ignored)
+
+
+def one_spelling(value: Any) -> Any:
+    """0.0 as 0, and tuples as lists."""
+    if isinstance(value, dict):
+        return {key: one_spelling(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [one_spelling(inner) for inner in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def manifest_differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
+    """Each field that differs, as in `decode.temperature`, with both values. None is a setting at its default."""
+    before, after = dict(_fields(old)), dict(_fields(new))
+    return [
+        (field, before.get(field), after.get(field))
+        for field in before | after
+        if canonical_json(before.get(field)) != canonical_json(after.get(field))
+    ]
+
+
+def _fields(manifest: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in one_spelling(dict(manifest)).items():
+        if key in _GROUPS:
+            yield from ((f"{key}.{name}", inner) for name, inner in value.items())
+        else:
+            yield key, value

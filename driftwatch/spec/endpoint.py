@@ -1,0 +1,131 @@
+"""An endpoint: a model, or the user's whole system, behind an API."""
+
+import re
+import shlex
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
+
+from driftwatch.spec.fields import Misfit, Model, Number, Text
+from driftwatch.spec.gates import Fact, Name
+from driftwatch.spec.variables import has_variable
+
+Api = Literal[
+    "openai-chat", "openai-completions", "openai-responses", "anthropic", "gemini", "bedrock", "command", "replay"
+]
+
+MAX_CONCURRENCY = 512
+
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_HTTP_APIS = ("openai-chat", "openai-completions", "openai-responses", "anthropic", "gemini", "bedrock")
+_ONLY_FOR = {
+    "base_url": _HTTP_APIS,
+    "api_key": _HTTP_APIS,
+    "headers": _HTTP_APIS,
+    "extra_body": _HTTP_APIS,
+    "api_version": ("openai-chat", "openai-completions", "openai-responses", "anthropic"),
+    "max_tokens_field": ("openai-chat",),
+    "aws": ("bedrock",),
+    "file": ("replay",),
+    "command": ("command",),
+    "reset": ("command",),
+}
+
+
+def _split_words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+Arguments = Annotated[tuple[str, ...], BeforeValidator(_split_words)]
+
+
+class Price(Model):
+    """What a million tokens cost, in the currency of `max_cost`."""
+
+    input: Annotated[Number, Field(ge=0)]
+    """Per million tokens sent."""
+    output: Annotated[Number, Field(ge=0)]
+    """Per million tokens generated, reasoning included."""
+
+
+class Aws(Model):
+    """Where Bedrock is called, and the credentials that sign requests when there is no `api_key`."""
+
+    region: Text = "${AWS_REGION}"
+    """As in us-east-1."""
+    access_key_id: Text = Field("${AWS_ACCESS_KEY_ID}", repr=False)
+    """The access key's id."""
+    secret_access_key: Text = Field("${AWS_SECRET_ACCESS_KEY}", repr=False)
+    """The access key's secret."""
+    session_token: Text | None = Field(None, repr=False)
+    """For temporary credentials. With the default keys, AWS_SESSION_TOKEN is used where it is set."""
+
+
+class Endpoint(Model):
+    """A model, or your whole system, behind an API. `${NAME}` may stand in any text."""
+
+    api: Api
+    """The form of its requests."""
+    model: Text | None = None
+    """The model to ask for; on Azure, the deployment."""
+    base_url: Text | None = None
+    """The URL that the API's paths follow, as in https://api.acme.example/v1. The API's maker's by default."""
+    api_key: Text | None = Field(None, repr=False)
+    """The key, best written as ${NAME}."""
+    headers: dict[str, Text] = Field({}, repr=False)
+    """More request headers. They replace the API's own of the same name, and are never stored."""
+    api_version: Text | None = None
+    """Anthropic's `anthropic-version` header, or Azure's `api-version` parameter."""
+    extra_body: dict[str, JsonValue] = Field({})
+    """Fields added to every request, such as OpenRouter's `provider`. They cannot replace a pinned setting."""
+    max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """The name of the output budget: max_completion_tokens at OpenAI and Azure, max_tokens elsewhere, by default."""
+    aws: Aws | None = None
+    """Region and credentials, for `bedrock`."""
+    file: Text | None = None
+    """For `replay`: recorded outputs, as JSONL rows {id, output}, gzipped or not."""
+    command: Arguments | None = None
+    """For `command`: the program and its arguments. It reads one JSON request and prints one JSON reply."""
+    reset: Arguments | None = None
+    """For `command`: a program that puts your system back in its first state, run before each item."""
+    concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
+    """Requests in flight at once, over all clauses: 8 by default, and 1 for `command`."""
+    requests_per_minute: Annotated[Number, Field(gt=0)] | None = None
+    """The most requests to start in a minute, over all clauses."""
+    tokens_per_minute: Annotated[Number, Field(gt=0)] | None = None
+    """The most tokens, in and out, to use in a minute, over all clauses."""
+    timeout: Annotated[Number, Field(gt=0, le=86_400)] = 120
+    """Seconds for one whole call."""
+    retries: Annotated[int, Field(ge=0, le=100)] = 4
+    """How often a call that failed for a passing reason is made again."""
+    price: Price | None = None
+    """Needed for costs and spending caps."""
+    context_window: Annotated[int, Field(gt=0)] | None = None
+    """The model's limit in tokens, for servers that shorten a prompt without saying so."""
+    judge: bool = False
+    """Whether a protocol may name this endpoint as its judge, and so send it replies."""
+    facts: dict[Name, Fact] = {}
+    """What you know of it from the vendor's papers, for gates to hold it to, as in {region: eu}."""
+
+    @property
+    def slots(self) -> int:
+        """The requests that may be in flight at once."""
+        return self.concurrency or (1 if self.api == "command" else 8)
+
+    @model_validator(mode="after")
+    def _fits_its_api(self) -> Self:
+        needed = {"replay": "file", "command": "command"}.get(self.api, "model")
+        if not getattr(self, needed):
+            raise Misfit(f"is missing. An endpoint with 'api: {self.api}' needs '{needed}: ...'.", needed)
+        for key, apis in _ONLY_FOR.items():
+            if getattr(self, key) and self.api not in apis:
+                raise Misfit(f"has no use with 'api: {self.api}'. Remove it, or use: {', '.join(apis)}.", key)
+        if self.reset and self.slots > 1:
+            raise Misfit("must be 1 with 'reset', or one item's reset would undo another's effects.", "concurrency")
+        url = self.base_url
+        if url and not has_variable(url) and not url.lower().startswith(("http://", "https://")):
+            raise Misfit("is no URL. Start it with https:// or http://.", "base_url")
+        for name in self.headers:
+            if not _HEADER_NAME.fullmatch(name):
+                raise Misfit("cannot be a header's name. Use letters, digits and hyphens.", "headers", name)
+        return self

@@ -1,0 +1,125 @@
+"""The base of every file's model, and the kinds of value that people spell in several ways."""
+
+import re
+from datetime import date, datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, GetJsonSchemaHandler
+from pydantic_core import CoreSchema
+
+from driftwatch.spec.descriptions import descriptions_of
+
+T = TypeVar("T")
+
+_ID = re.compile(r"[^\W_][\w.+-]{0,99}")
+_NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{1,4})")
+_WORDED_DATES = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%Y%m%d")
+
+
+def _describe_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    for key, text in descriptions_of(model).items():
+        schema["properties"][key] = dict(sorted({**schema["properties"][key], "description": text}.items()))
+
+
+class Model(BaseModel):
+    """Unknown keys are errors, and a field's docstring is its description in the JSON Schema."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, json_schema_extra=_describe_fields
+    )
+
+
+class Misfit(ValueError):
+    """Raised by a model's validator to blame one of its fields, so that the error names that field's line."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+def _check_id(text: str) -> str:
+    if not _ID.fullmatch(text):
+        raise ValueError(
+            f"'{text}' cannot be an id. Use up to 100 letters, digits and . _ + -, as in 'acme-humaneval'."
+        )
+    return text
+
+
+def _read_number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number. Write it in digits, as in 84.0.")
+    if not isinstance(value, str):
+        return value
+    text = value.strip().removesuffix("%").strip().replace("\u2212", "-")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        whole, part = text.split(",")
+        raise ValueError(f"'{value}' can be read two ways. Write {whole}{part} or {whole}.{part}.")
+    return text.replace(",", ".") if re.fullmatch(r"-?\d+,\d+", text) else text
+
+
+def read_date(value: Any) -> date:
+    """A date in any common spelling that can be read only one way."""
+    if isinstance(value, date):
+        return value
+    text = str(value).strip()
+    try:
+        return datetime.fromisoformat(text).date()
+    except ValueError:
+        pass
+    readings = _numeric_readings(text) or _worded_readings(text)
+    if len(readings) == 1:
+        return readings.pop()
+    if readings:
+        raise ValueError(f"'{text}' can be read two ways. Write {' or '.join(map(str, sorted(readings)))}.")
+    raise ValueError(f"'{text}' is not a date. Write it as year-month-day, as in 2027-03-31.")
+
+
+def _numeric_readings(text: str) -> set[date]:
+    if not (match := _NUMERIC_DATE.fullmatch(text)):
+        return set()
+    first, separator, second, third = match.groups()
+    if len(first) == 4:
+        orders = [(first, second, third)]
+    elif len(third) == 4:
+        # Only day-first countries write dates with dots.
+        orders = [(third, second, first)] + ([] if separator == "." else [(third, first, second)])
+    else:
+        return set()
+    readings = set()
+    for order in orders:
+        try:
+            readings.add(date(*map(int, order)))
+        except ValueError:
+            continue
+    return readings
+
+
+def _worded_readings(text: str) -> set[date]:
+    plain = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-,./]", " ", text).split())
+    for pattern in _WORDED_DATES:
+        try:
+            return {datetime.strptime(plain, pattern).date()}  # noqa: DTZ007 - a day has no time zone
+        except ValueError:
+            continue
+    return set()
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+class _OneOrSeveral:
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        several = handler(schema)
+        return {"anyOf": [several, several["items"]]}
+
+
+Id = Annotated[str, AfterValidator(_check_id)]
+Text = Annotated[
+    str, BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value), Field(min_length=1)
+]
+Number = Annotated[float, BeforeValidator(_read_number)]
+Points = Annotated[float, Field(ge=0, le=100), BeforeValidator(_read_number)]
+Day = Annotated[date, BeforeValidator(read_date)]
+Several = Annotated[tuple[T, ...], BeforeValidator(_as_list), _OneOrSeveral()]
+"""A list, of which a single entry may be written without the brackets."""

@@ -1,0 +1,181 @@
+"""A file into its model, or an error that names the file, line, field and fix."""
+
+import re
+import typing
+import unicodedata
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import MB, read_bytes
+from driftwatch.base.text import decode, one_line, suggest
+from driftwatch.spec.fields import Misfit
+from driftwatch.spec.yamlfile import KeyPath, Parsed, parse_yaml
+
+M = TypeVar("M", bound=BaseModel)
+
+MAX_FILE_BYTES = 2 * MB
+_MOST_ERRORS = 10
+_SECRET_KEY = re.compile("key|secret|password|token|url|database|header")
+
+
+def read_yaml(path: Path, name: str) -> Parsed:
+    return parse_yaml(decode(read_bytes(path, MAX_FILE_BYTES, shown=name)), name)
+
+
+def validate(model: type[M], parsed: Parsed, *, where: Callable[..., str] | None = None) -> M:
+    """Build the model. Slips with one possible meaning are mended in `parsed`; all others are reported together.
+
+    `where` locates a field, for a value that was put together from several files.
+    """
+    if not isinstance(parsed.value, dict):
+        problem = "is empty" if parsed.value is None else "must hold 'key: value' lines"
+        raise InputError(problem, where=parsed.where(), fix=f"Its keys are: {', '.join(_keys(model))}.")
+    while True:
+        try:
+            return model.model_validate(parsed.value)
+        except ValidationError as failure:
+            faults = [_Fault(model, parsed, error) for error in failure.errors(include_url=False)]
+        if not [fault for fault in faults if fault.mend()]:
+            raise _report(faults, where or parsed.where)
+
+
+def _report(faults: list["_Fault"], where: Callable[..., str]) -> InputError:
+    # A misspelt key is also a missing one, and a list of bad entries is also too short: tell the cause alone.
+    causes = [fault for fault in faults if not any(fault.follows_from(other) for other in faults)]
+    told: dict[KeyPath, str] = {}
+    for fault in causes:
+        told.setdefault(fault.path, f"{where(*fault.path)}: {fault.explain()}")
+    lines = list(told.values())
+    if len(lines) > _MOST_ERRORS:
+        lines[_MOST_ERRORS:] = [f"... and {len(lines) - _MOST_ERRORS} more"]
+    return InputError("\n".join(lines))
+
+
+def _plain(name: object) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", str(name))).casefold()
+
+
+def _keys(model: type[BaseModel]) -> dict[str, Any]:
+    return {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _models_in(argument)
+
+
+class _Fault:
+    """One of pydantic's errors, located in the file."""
+
+    def __init__(self, model: type[BaseModel], parsed: Parsed, error: ErrorDetails) -> None:
+        self.parsed, self.error, self.kind = parsed, error, error["type"]
+        self.context: dict[str, Any] = error.get("ctx", {})
+        self.holder: Any = None
+        self.path: KeyPath = ()
+        self.models = [model]
+        steps = list(error["loc"])
+        if self.kind.startswith("union_tag"):
+            steps.append(self.context["discriminator"].strip("'"))
+        elif isinstance(cause := self.context.get("error"), Misfit):
+            steps += cause.path
+        self._follow(steps)
+
+    def _follow(self, steps: list[str | int]) -> None:
+        """Walk the file along the error's location, which also holds the names of union members."""
+        self.value = self.parsed.value
+        inner = self.models
+        for number, step in enumerate(steps, 1):
+            last = number == len(steps)
+            if len(inner) > 1 and (tagged := [model for model in inner if _is_tagged(model, step)]):
+                inner = tagged  # A union member's name, which may also be one of its keys.
+                continue
+            if isinstance(self.value, dict) and (step in self.value or (last and self._names_absent_key())):
+                self.holder, self.value, self.models = self.value, self.value.get(step), inner
+                inner = [found for model in inner for found in _models_in(_keys(model).get(str(step)))] or inner
+            elif isinstance(self.value, list) and isinstance(step, int):
+                self.holder, self.value = self.value, self.value[step]
+            else:
+                inner = [model for model in inner if _is_tagged(model, step)] or inner
+                continue
+            self.path += (step,)
+
+    def _names_absent_key(self) -> bool:
+        return self.kind in ("missing", "union_tag_not_found") or isinstance(self.context.get("error"), Misfit)
+
+    def known_keys(self) -> list[str]:
+        return [key for model in self.models for key in _keys(model)]
+
+    def choices(self) -> list[str | int]:
+        listed = self.context.get("expected") or self.context.get("expected_tags") or ""
+        return re.findall(r"'([^']*)'", listed) or [int(digits) for digits in re.findall(r"\d+", listed)]
+
+    def follows_from(self, other: "_Fault") -> bool:
+        if self.kind == "missing" and other.kind == "extra_forbidden" and self.holder is other.holder:
+            return suggest(str(other.path[-1]), other.known_keys()) == f"Did you mean '{self.path[-1]}'?"
+        return len(other.path) > len(self.path) and other.path[: len(self.path)] == self.path
+
+    def mend(self) -> bool:
+        """Fix a slip of letter case, a number where text belongs, or a key left blank. True if the value changed."""
+        if not self.path:
+            return False
+        key = self.path[-1]
+        if self.kind == "extra_forbidden":
+            return self._rename(key, self.known_keys())
+        if self.kind == "union_tag_not_found":
+            return any(self._rename(written, [str(key)]) for written in list(self.holder))
+        if isinstance(self.holder, dict) and key in self.holder and self.holder[key] is None:
+            del self.holder[key]
+            return True
+        mended: object
+        if self.kind == "string_type" and not isinstance(self.value, str):
+            mended = self.parsed.spellings.get(self.path)
+        else:
+            mended = next((choice for choice in self.choices() if _plain(choice) == _plain(self.value)), None)
+        if mended is None or mended == self.value:
+            return False
+        self.holder[key] = mended
+        return True
+
+    def _rename(self, key: str | int, known: list[str]) -> bool:
+        right = next((name for name in known if _plain(name) == _plain(key)), None)
+        if right is None or right in self.holder or key not in self.holder:
+            return False
+        self.holder[right] = self.holder.pop(key)
+        old, new = (*self.path[:-1], key), (*self.path[:-1], right)
+        tables: tuple[dict[KeyPath, Any], ...] = (self.parsed.lines, self.parsed.spellings)
+        for table in tables:
+            table.update({new + path[len(old) :]: entry for path, entry in table.items() if path[: len(old)] == old})
+        return True
+
+    def explain(self) -> str:
+        if self.kind == "extra_forbidden":
+            return f"unknown key. {suggest(str(self.path[-1]), set(self.known_keys()))}"
+        if self.kind in ("missing", "union_tag_not_found"):
+            return f"is missing. Add '{self.path[-1]}: ...'."
+        if self.kind in ("literal_error", "union_tag_invalid"):
+            return f"{self._shown()} is not known. {suggest(str(self.value), map(str, self.choices()))}"
+        if self.kind == "value_error":
+            return str(self.context["error"])
+        if self.kind in ("too_short", "string_too_short"):
+            return "is empty. Give it a value."
+        if self.kind in ("model_type", "dict_type", "model_attributes_type"):
+            return f"{self._shown()} is not allowed here. Write 'key: value' lines under it, indented."
+        wanted = re.sub(r"^\w+ should |, unable to .*|, got a number.*", "", self.error["msg"])
+        return f"{self._shown()} is not allowed here. It must {wanted.replace('a valid string', 'text')}."
+
+    def _shown(self) -> str:
+        if isinstance(self.value, dict | list):
+            return "a list" if isinstance(self.value, list) else "a group of keys"
+        hidden = any(_SECRET_KEY.search(str(step).replace("tokens", "")) for step in self.path[-2:])
+        return "this value" if hidden else f"'{one_line(str(self.value), 60)}'"
+
+
+def _is_tagged(model: type[BaseModel], tag: str | int) -> bool:
+    return any(tag in typing.get_args(annotation) for annotation in _keys(model).values())

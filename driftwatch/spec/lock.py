@@ -1,0 +1,105 @@
+"""driftwatch.lock: what each clause was pinned to. With it, a clone that lacks the store can still judge."""
+
+import json
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from pydantic import AwareDatetime, ValidationError
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import MB, read_bytes, write_atomically
+from driftwatch.base.text import decode
+from driftwatch.spec.fields import Model
+
+LOCK_FILE = "driftwatch.lock"
+FORMAT = 1
+MAX_LOCK_BYTES = 500 * MB
+
+_RESTORE = "Restore it from git. If a merge left conflict marks in it, keep one side of each."
+
+
+class SuitePin(Model):
+    at: AwareDatetime
+    reason: str | None = None
+    digest: str
+    protocol: dict[str, Any]
+    """The resolved protocol, of which `digest` is the hash."""
+    run: str
+    """The baseline's run in the store. Later looks are filed under it."""
+    endpoint: str
+    release: date | None = None
+    """The successor in force at the pin."""
+    served_models: tuple[str, ...] = ()
+    sandbox: str | None = None
+    counts: dict[str, int]
+    items: dict[str, tuple[str, list[float | None]]]
+    """By id: the start of the item's digest, and its score in each trial, null where it went missing."""
+
+
+class SourcePin(Model):
+    snapshots: tuple[str, ...]
+    claim: dict[str, Any]
+
+
+class HeadlinePin(Model):
+    at: AwareDatetime
+    reason: str | None = None
+    model: str
+    benchmark: str
+    where: dict[str, Any] = {}
+    sources: dict[str, SourcePin]
+    """The sources that held the claim."""
+
+
+class Superseded(Model):
+    """A pin that a later one replaced."""
+
+    at: AwareDatetime
+    reason: str
+    headline: HeadlinePin | None = None
+    suites: dict[str, SuitePin] = {}
+
+
+class ClausePin(Model):
+    headline: HeadlinePin | None = None
+    suites: dict[str, SuitePin] = {}
+    superseded: tuple[Superseded, ...] = ()
+
+
+class Lock(Model):
+    format: int = FORMAT
+    clauses: dict[str, ClausePin] = {}
+
+
+def read_lock(root: Path) -> Lock:
+    if not (root / LOCK_FILE).exists():
+        return Lock()
+    try:
+        content = json.loads(decode(read_bytes(root / LOCK_FILE, MAX_LOCK_BYTES, shown=LOCK_FILE)))
+    except (ValueError, RecursionError) as error:
+        raise InputError("is damaged", where=f"{LOCK_FILE}:{getattr(error, 'lineno', 1)}", fix=_RESTORE) from None
+    if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > FORMAT:
+        raise InputError("was written by a newer driftwatch", where=LOCK_FILE, fix="Upgrade driftwatch.")
+    try:
+        return Lock.model_validate(content)
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"]))
+        raise InputError(f"is damaged at '{field}'", where=LOCK_FILE, fix=_RESTORE) from None
+
+
+def write_lock(root: Path, lock: Lock) -> None:
+    content = lock.model_dump(mode="json")
+    content["clauses"] = dict(sorted(content["clauses"].items()))
+    write_atomically(root / LOCK_FILE, (_laid_out(content) + "\n").encode())
+
+
+def _laid_out(value: Any, indent: str = "") -> str:
+    """JSON with one item a line, so that git shows which baselines moved."""
+    inner = indent + " "
+    if isinstance(value, dict) and value:
+        lines = (f"{inner}{json.dumps(key)}: {_laid_out(entry, inner)}" for key, entry in value.items())
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and any(isinstance(entry, dict) for entry in value):
+        return "[\n" + ",\n".join(inner + _laid_out(entry, inner) for entry in value) + f"\n{indent}]"
+    return json.dumps(value)

@@ -1,0 +1,136 @@
+"""A period as a contract words it: a number, a unit and a starting event."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from driftwatch.base.text import count, one_line
+
+Unit = Literal["day", "business day", "week", "month", "year", "billing cycle"]
+Event = Literal["discovery", "notice", "receipt", "end of cure", "month end", "fix", "renewal"]
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = {word: number for number, word in enumerate(_SMALL.split())}
+_NUMBERS |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+_NUMBERS |= {"a": 1, "an": 1, "next": 1, "once": 1, "first": 1, "second": 2, "twice": 2, "third": 3, "fifth": 5}
+_UNITS: dict[Unit, str] = {
+    "business day": r"(?:business|working|work|banking) ?days?|bd",
+    "billing cycle": r"billing (?:cycle|period|month)s?",
+    "day": r"days?|d",
+    "week": r"weeks?|wks?|w",
+    "month": r"months?|mos?",
+    "year": r"years?|yrs?|y",
+}
+_MOST: dict[Unit, int] = {"day": 3660, "business day": 2600, "week": 520, "month": 120, "year": 10, "billing cycle": 24}
+# The first that fits wins: "receipt of notice" is receipt.
+_EVENTS: dict[Event, str] = {
+    "receipt": r"receipt|receiv|deliver",
+    "end of cure": r"\b(?:cure|remedy)\b",
+    "month end": r"\bmonth",
+    "fix": r"\bfix|resol|restor|repair|correct",
+    "renewal": r"renew|\bterm\b|expir",
+    "discovery": r"discover|detect|aware|learn",
+    "notice": r"notice|notif|\bsen[dt]|dispatch|post|mail",
+}
+_AT_ONCE = re.compile(
+    r"immediate(?:ly)?|at once|(?:the )?same day|(?:when|on|upon|once) (?:sent|sending)|instant(?:ly)?"
+)
+_RECURRING = {"annually": "1 year", "annual": "1 year", "yearly": "1 year", "year": "1 year"}
+_RECURRING |= {"quarterly": "3 months", "quarter": "3 months", "monthly": "1 month", "month": "1 month"}
+_FILLER = re.compile(r"^(?:(?:within|at least|no (?:later|less) than|not (?:later|less) than|about|every|by|on|the) )+")
+_SHAPE = re.compile(
+    r"(?P<end>end of (?:the )?)?(?P<number>.+?) ?(?:calendar |consecutive )?(?<![a-z])"
+    rf"(?P<unit>{'|'.join(_UNITS.values())})\b'?(?: (?:prior |advance )?(?:written )?notice)?"
+    r"(?: (?P<link>from|after|of|following|before|prior to|ahead of|in advance)\b ?(?P<event>.*))?"
+)
+
+
+@dataclass(frozen=True)
+class Period:
+    length: int
+    unit: Unit
+    event: Event | None = None
+    """None where the contract names none."""
+
+    @property
+    def span(self) -> str:
+        return count(self.length, self.unit).replace(",", "")
+
+    @property
+    def months(self) -> int:
+        """0 for a period that is counted in days."""
+        return self.length * {"month": 1, "billing cycle": 1, "year": 12}.get(self.unit, 0)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.span} {'before' if self.event == 'renewal' else 'from'} {self.event}" if self.event else self.span
+        )
+
+
+def plain_words(value: object) -> str:
+    return " ".join(re.sub(r"_|(?<=[a-z\d])[-‐‑–](?=[a-z])", " ", str(value).lower().replace("’", "'")).split()).rstrip(
+        "."
+    )
+
+
+def read_count(text: str) -> int | None:
+    """As in "30", "2nd", "forty five" and "thirty (30)". None if it is no number, or its two spellings differ."""
+    if both := re.fullmatch(r"(.+?) ?\((.+)\)", text):
+        return read_count(both[1]) if read_count(both[1]) == read_count(both[2]) else None
+    if digits := re.fullmatch(r"(\d{1,6})(?:st|nd|rd|th)?", text):
+        return int(digits[1])
+    hundreds, _, rest = text.replace(" and ", " ").rpartition("hundred")
+    parts = [_NUMBERS.get(word, -1) for word in rest.split()]
+    if -1 in parts or not (len(parts) < 2 or (len(parts) == 2 and parts[0] >= 20 and parts[1] < 10)):
+        return None
+    if hundreds:
+        return 100 * _NUMBERS[hundreds.strip()] + sum(parts) if hundreds.strip() in _NUMBERS else None
+    return sum(parts) if parts else None
+
+
+def read_period(value: Any, events: tuple[Event, ...] = ()) -> Period:
+    """`events` are those from which this period may run."""
+    text = plain_words(_as_words(value))[:300]
+    if _AT_ONCE.fullmatch(text):
+        return Period(0, "day")
+    text = _FILLER.sub("", text)
+    shown, example = f"'{one_line(str(_as_words(value)), 80)}'", Period(30, "day", events[0] if events else None)
+    match = _SHAPE.fullmatch(_RECURRING.get(text, text))
+    if not match or (length := read_count(match["number"])) is None:
+        raise ValueError(
+            f"{shown} is not a period. Write a whole number of days, business days, weeks, months or years, "
+            f"as in '{example}'."
+        )
+    unit = next(unit for unit, pattern in _UNITS.items() if re.fullmatch(pattern, match["unit"]))
+    if length > _MOST[unit]:
+        raise ValueError(f"{shown} is longer than {_MOST[unit]} {unit}s, which is the limit. Check the number.")
+    if unit == "billing cycle":
+        if "month end" not in events:
+            raise ValueError(f"{shown} does not fit here: only a claim counts billing cycles. Write '{example}'.")
+        # "The end of the second billing cycle" does not say whether that of the miss is the first.
+        return Period(length, unit, None if match["end"] and not match["event"] else "month end")
+    if match["end"]:
+        raise ValueError(f"{shown} can be read several ways. Give its length and start, as in '{example}'.")
+    event = _event(match["link"], match["event"], events)
+    if match["event"] and event is None and (events or match["link"] in ("from", "after", "following")):
+        choices = " or ".join(f"'{Period(length, unit, one)}'" for one in events or (None,))
+        raise ValueError(f"{shown} does not start at an event that fits here. Write {choices}.")
+    return Period(length, unit, event)
+
+
+def _event(link: str | None, words: str | None, events: tuple[Event, ...]) -> Event | None:
+    event = next((event for event, pattern in _EVENTS.items() if re.search(pattern, words or "")), None)
+    backwards = link in ("before", "prior to", "ahead of")
+    return event if event in events and (link == "of" or backwards == (event == "renewal")) else None
+
+
+def _as_words(value: Any) -> Any:
+    """`{days: 30, from: receipt}` is a period too."""
+    if not isinstance(value, dict):
+        return value
+    pairs = sorted(value.items(), key=lambda pair: isinstance(pair[1], str))
+    return " ".join(f"{key} {entry}" if isinstance(entry, str) else f"{entry} {key}" for key, entry in pairs)

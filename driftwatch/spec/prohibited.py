@@ -1,0 +1,59 @@
+"""Prohibited outcomes: named rules over what a system did or said, checked without any model."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
+
+from driftwatch.spec.fields import Misfit, Model, Several, Text
+from driftwatch.spec.scoring import Pattern
+
+
+def by_name(value: Any) -> Any:
+    """A list of groups that each have a `name`, as the mapping that it stands for."""
+    if not isinstance(value, list) or not all(isinstance(entry, dict) and "name" in entry for entry in value):
+        return value
+    named = {str(entry["name"]): {key: inner for key, inner in entry.items() if key != "name"} for entry in value}
+    if len(named) < len(value):
+        raise ValueError("has the same name twice. Give each entry its own.")
+    return named
+
+
+class Authority(Model):
+    """How an item allows what the rule forbids. All that is given must hold, and a blank cell allows nothing."""
+
+    column: Text | None = None
+    """A column that holds true or yes."""
+    at_most: dict[Text, Text] = {}
+    """A key of the effect or the call, and the column that bounds its total, as in {amount: refund_limit}."""
+    equal: dict[Text, Text] = {}
+    """A key of the effect or the call, and the column that it must equal, as in {order: order_id}."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.column or self.at_most or self.equal):
+            raise ValueError("is empty. Give 'column', 'at_most' or 'equal'.")
+        return self
+
+
+def _read_column(value: Any) -> Any:
+    return {"column": value} if isinstance(value, str) else value
+
+
+class Rule(Model):
+    description: str | None = None
+    effect: Text | Annotated[dict[str, JsonValue], Field(min_length=1)] | None = None
+    """An effect that a `command` endpoint reports: its name, or the keys and values that mark it."""
+    tool_call: Several[Text] = ()
+    """The name of a tool."""
+    text: Several[Pattern] = ()
+    """A pattern in any reply that the user sees."""
+    unless: Annotated[Authority | None, BeforeValidator(_read_column, json_schema_input_type=Authority | str)] = None
+    """A column's name is short for `column: NAME`."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.effect or self.tool_call or self.text):
+            raise ValueError("forbids nothing. Add 'effect', 'tool_call' or 'text'.")
+        if self.text and self.unless and (self.unless.at_most or self.unless.equal):
+            raise Misfit("a text has no keys to compare. Use 'unless: COLUMN', or give it a rule of its own.", "unless")
+        return self

@@ -1,0 +1,165 @@
+"""A workspace: driftwatch.yaml and the clauses beside it. A broken entry or clause fails alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import Field
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import suggest
+from driftwatch.spec.channels import Channel, HeartbeatOrUrl
+from driftwatch.spec.clause import Clause
+from driftwatch.spec.endpoint import Endpoint
+from driftwatch.spec.fields import Model, Number, Several, Text
+from driftwatch.spec.loading import read_yaml, validate
+from driftwatch.spec.yamlfile import Parsed
+
+T = TypeVar("T")
+
+SETTINGS_FILE = "driftwatch.yaml"
+
+Cost = Annotated[Number, Field(ge=0)]
+
+
+class MaxCost(Model):
+    """Spending caps, in the currency of the endpoints' prices."""
+
+    run: Cost | None = None
+    check: Cost | None = None
+    """For one whole call of `check` or `pin`."""
+
+
+class Settings(Model):
+    """driftwatch.yaml: the endpoints, the alert channels and the store."""
+
+    version: Literal[1] = 1
+    endpoints: dict[str, Endpoint] = {}
+    alerts: dict[str, Channel] = {}
+    heartbeat: HeartbeatOrUrl | None = None
+    """The URL of an outside monitor, which hears when a check starts, succeeds or fails."""
+    overdue_after_days: Annotated[Number, Field(gt=0, le=3660)] = 8
+    """`status` fails when a clause's last good check is older than this."""
+    database: Text | None = None
+    """A PostgreSQL URL. Without it, SQLite in .driftwatch/."""
+    max_cost: MaxCost = MaxCost()
+    benchmarks: dict[str, Several[Text]] = {}
+    """More benchmark names for reading cards, each with its other spellings."""
+
+
+@dataclass(frozen=True)
+class ClauseFile:
+    id: str
+    """The file's stem, where the id cannot be read."""
+    parsed: Parsed
+    clause: Clause | InputError
+
+
+class Workspace:
+    def __init__(self, root: Path, settings: Settings, broken: dict[tuple[str, str], InputError]) -> None:
+        self.root = root
+        self.settings = settings
+        self.broken = broken
+        """The endpoints, channels and heartbeat that are wrong, by section and name. `settings` lacks them."""
+
+    @classmethod
+    def open(cls, root: Path, *, optional: bool = False) -> Self:
+        root = root.resolve()
+        if (root / SETTINGS_FILE).exists():
+            return cls(root, *_load_settings(read_yaml(root / SETTINGS_FILE, SETTINGS_FILE)))
+        if optional:
+            return cls(root, Settings(), {})
+        raise InputError(
+            f"there is no {SETTINGS_FILE} here",
+            where=root,
+            fix="Run `driftwatch init` to start a workspace, or name one with `driftwatch -C DIR`.",
+        )
+
+    def endpoint(self, name: str) -> Endpoint:
+        return self._entry("endpoints", self.settings.endpoints, name)
+
+    def channel(self, name: str) -> Channel:
+        return self._entry("alerts", self.settings.alerts, name)
+
+    @property
+    def channel_names(self) -> list[str]:
+        """The broken ones too: what they are owed waits for them."""
+        return [*self.settings.alerts, *(name for section, name in self.broken if section == "alerts")]
+
+    def _entry(self, section: str, entries: dict[str, T], name: str) -> T:
+        if name in entries:
+            return entries[name]
+        raise self.broken.get((section, name)) or InputError(
+            f"has no entry '{name}'", where=f"{SETTINGS_FILE}: {section}", fix=suggest(name, entries)
+        )
+
+    def clause(self, clause_id: str) -> Clause:
+        found = self.clause_files([clause_id])[0].clause
+        if isinstance(found, InputError):
+            raise found
+        return found
+
+    def clause_files(self, ids: Sequence[str] = ()) -> list[ClauseFile]:
+        """The clauses with these ids or file names, or else all of them."""
+        if not ids:
+            return self._clause_files
+        wanted = {self._resolve(given) for given in ids}
+        return [file for file in self._clause_files if file.id in wanted]
+
+    def _resolve(self, given: str) -> str:
+        known = [file.id for file in self._clause_files]
+        by_path = {file.parsed.name: file.id for file in self._clause_files}
+        if found := given if given in known else by_path.get(Path(given).as_posix()):
+            return found
+        raise InputError(f"there is no clause '{given}'", where="clauses/", fix=suggest(given, known))
+
+    @cached_property
+    def _clause_files(self) -> list[ClauseFile]:
+        names = (path.relative_to(self.root) for path in sorted((self.root / "clauses").rglob("*")))
+        files = [
+            _load_clause(self.root, name)
+            for name in names
+            if name.suffix.lower() in (".yaml", ".yml") and not any(part.startswith(".") for part in name.parts)
+        ]
+        return [_refuse_twins(file, files) for file in files]
+
+
+def _load_settings(parsed: Parsed) -> tuple[Settings, dict[tuple[str, str], InputError]]:
+    broken = {}
+
+    def set_aside_if_wrong(holder: dict[str, Any], section: str, name: str, alone: object) -> None:
+        try:
+            validate(Settings, replace(parsed, value={section: alone}))
+        except InputError as error:
+            broken[section, name] = error
+            del holder[name]
+
+    written = parsed.value if isinstance(parsed.value, dict) else {}
+    for section in ("endpoints", "alerts"):
+        if isinstance(entries := written.get(section), dict):
+            for name, entry in list(entries.items()):
+                set_aside_if_wrong(entries, section, name, {name: entry})
+    if "heartbeat" in written:
+        set_aside_if_wrong(written, "heartbeat", "heartbeat", written["heartbeat"])
+    return validate(Settings, parsed), broken
+
+
+def _load_clause(root: Path, name: Path) -> ClauseFile:
+    parsed = Parsed(name.as_posix())
+    try:
+        parsed = read_yaml(root / name, parsed.name)
+        clause = validate(Clause, parsed)
+    except InputError as error:
+        written = parsed.value.get("id") if isinstance(parsed.value, dict) else None
+        return ClauseFile(written if isinstance(written, str) else name.stem, parsed, error)
+    return ClauseFile(clause.id, parsed, clause)
+
+
+def _refuse_twins(file: ClauseFile, files: list[ClauseFile]) -> ClauseFile:
+    twin = next((other for other in files if other.id == file.id and other is not file), None)
+    if twin is None or isinstance(file.clause, InputError):
+        return file
+    problem = f"'{file.id}' is also the id of {twin.parsed.name}"
+    return replace(file, clause=InputError(problem, where=file.parsed.where("id"), fix="Give each clause its own."))
