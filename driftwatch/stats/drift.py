@@ -1,0 +1,91 @@
+"""Movement from a baseline, valid however often it is looked at in a year of weekly trials."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from driftwatch.base.errors import InputError
+from driftwatch.stats.levels import Levels
+from driftwatch.stats.proportions import Interval, check_alpha
+from driftwatch.stats.scores import Floats, as_trials, hull, in_points, points
+from driftwatch.stats.series import Series
+
+Kind = Literal["steady", "down", "up", "undecided"]
+
+_LASTING_DAYS = 3
+
+
+@dataclass(frozen=True)
+class Movement:
+    kind: Kind
+    change: float
+    """The current level less the baseline, in points."""
+    interval: Interval
+    since: int | None = None
+    """The row of `later` at which the last real change began."""
+
+
+def movement(baseline: ArrayLike, later: ArrayLike, *, margin: float = 2.0, alpha: float = 0.05) -> Movement:
+    """Whether the score has moved from the baseline. Call it after every new trial, with all trials so far.
+
+    Both arrays are trials by items, with scores from 0 to 1 and NaN or None for a missing item. The baseline's trials
+    are taken to share a day, and each later trial to have its own. `alpha` bounds the chance of any false `down` or
+    `up` in 52 calls.
+
+    >>> movement([[1, 1, 1, 0]] * 5, [[1, 0, 0, 0]] * 3)
+    Movement(kind='down', change=-50.0, interval=Interval(low=-50.0, high=-50.0), since=0)
+    """
+    check_alpha(alpha)
+    if not 0 <= margin < math.inf:
+        raise InputError(f"the margin is {margin}", fix="Give it in points, 0 or more.")
+    before, after = as_trials(baseline, "baseline"), as_trials(later, "later")
+    before = before[~np.isnan(before).all(axis=1)]
+    if not before.size:
+        raise InputError("has no scores", where="baseline", fix="Give at least one trial of one item.")
+    if len(after) and after.shape[1] != before.shape[1]:
+        raise InputError(
+            f"has {after.shape[1]} items, and the baseline {before.shape[1]}",
+            where="later",
+            fix="Give the same items in the same order, with NaN where one was not run.",
+        )
+    rows = np.flatnonzero(~np.isnan(after).all(axis=1))
+    if not len(rows):
+        return Movement("undecided", 0.0, Interval(-100.0, 100.0))
+    trials, sizes = np.vstack([before, after[rows]]), [len(before), *[1] * len(rows)]
+    found = whichever_way([movement_of(levels, margin) for levels in extremes(trials, sizes, alpha)])
+    return found if found.since is None else replace(found, since=int(rows[found.since]))
+
+
+def extremes(trials: Floats, sizes: Sequence[int], alpha: float) -> list[Levels]:
+    """The series with the latest look's missing items all failed, then all passed; just one if none is missing."""
+    missing = np.isnan(trials)
+    missing[: -sizes[-1]] = False
+    filled = [np.where(missing, score, trials) for score in (0.0, 1.0)] if missing.any() else [trials]
+    return [Levels(Series.of(each, sizes), alpha) for each in filled]
+
+
+def movement_of(levels: Levels, margin: float) -> Movement:
+    """`since` counts the looks after the baseline."""
+    tail = levels.alpha / 2
+    changes = [levels.current_change, *map(levels.change, levels.readings(levels.start)[1:])]
+    interval = hull(in_points(each.low(tail), each.high(tail), least=-1) for each in changes)
+    change = points(changes[0].value)
+    kind: Kind = "steady"
+    if interval.low < -margin or interval.high > margin:
+        # One odd day can be real and yet small. Inside the margin, it has to last.
+        passing = abs(change) <= margin and levels.series.days_from[levels.start] < _LASTING_DAYS
+        kind = "undecided" if passing or not levels.direction else "up" if levels.direction > 0 else "down"
+    return Movement(kind, change, interval, levels.last_change - 1 if levels.last_change else None)
+
+
+def whichever_way(ways: Sequence[Movement]) -> Movement:
+    """What holds both with missing items failed and with them passed. The change is the confirmed one."""
+    worst, best = ways[0], ways[-1]
+    kind = worst.kind if worst.kind == best.kind else "undecided"
+    # Filling can make a change of its own. The date comes from the way that works against the verdict.
+    since = best.since if kind == "down" else worst.since if kind == "up" or worst.since == best.since else None
+    return Movement(kind, worst.change, hull(way.interval for way in ways), since)

@@ -1,0 +1,162 @@
+"""A series, once its changes are known: the current level, its change from the baseline, and what is real."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail, change_threshold, find_changes
+from driftwatch.stats.noise import day_variance, trial_noise, variance_within_looks
+from driftwatch.stats.paired import paired_error
+from driftwatch.stats.quantiles import NORMAL, normal_tail, t_critical
+from driftwatch.stats.scan import Scan, scan
+from driftwatch.stats.scores import Floats
+from driftwatch.stats.series import Flags, Indices, Series
+
+# Days matter where, after some looks, their variance is a good share of that of trials and not tiny.
+_LOOKS_TO_SHOW_DAYS, _DAYS_OVER_TRIALS, _LEAST_DAY_EFFECT = 6, 0.45, 0.0025
+# The threshold then grows by the first share, and by the second over the days since the change.
+_ODD_DAYS_PENALTY, _FEW_DAYS_PENALTY = 0.1, 0.6
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A level or a change, as a fraction."""
+
+    value: float
+    error: float
+    df: float = math.inf
+
+    def low(self, tail: float) -> float:
+        return self.value - t_critical(tail, self.df) * self.error
+
+    def high(self, tail: float) -> float:
+        return self.value + t_critical(tail, self.df) * self.error
+
+
+class Levels:
+    def __init__(self, series: Series, alpha: float) -> None:
+        self.series = series
+        self.alpha = alpha
+        self.within = variance_within_looks(series)
+        self.day_variance = day_variance(series, self.within)
+        self.repeatable = not self.within and not self.day_variance
+        self.changes = find_changes(series, self.day_variance, alpha, repeatable=self.repeatable)
+        self.noise = trial_noise(series, self.changes.starts)
+        self.last_change = self.changes.starts[-1]
+        # The first look of the current level: the baseline is one only while there is no other.
+        self.start = max(self.last_change, min(1, series.looks - 1))
+        self._looks = np.arange(series.looks)[:, None]
+
+    def level(self, start: int) -> Estimate:
+        """The mean over items of each item's mean since the look `start`."""
+        cells = (self._looks >= start) & (self.series.counts > 0)
+        present = cells.sum(axis=0) > 0
+        if self.noise is not None:
+            return self._estimate(self._shares(cells), present)
+        return Estimate(float(self._per_item(self._shares(cells), present).mean()), math.inf)
+
+    def change(self, start: int, *, newcomers: bool = False) -> Estimate:
+        """The same, less each item's score in its first look: the baseline, unless it joined later.
+
+        Items that joined at `start` or after never saw a change that began there, and would only dilute it.
+        """
+        first = self.series.first_looks
+        since = (self._looks >= start) & (self._looks > first) & (self.series.counts > 0)
+        compared = since.sum(axis=0) > 0
+        if not newcomers:
+            compared &= first < start
+        if not self.series.weights[compared].any():
+            return Estimate(0.0, 0.0 if self.series.looks == 1 else math.inf)
+        shares = self._shares(since) - self._shares(self._looks == first)
+        if self.noise is not None:
+            return self._estimate(shares, compared)
+        return Estimate(*paired_error(self._per_item(shares, compared)))
+
+    @cached_property
+    def current_change(self) -> Estimate:
+        return self.change(self.start, newcomers=not self.last_change)
+
+    def readings(self, start: int) -> list[int]:
+        """Where the level may begin: at `start`, or at a later change that is still in doubt."""
+        doubt = self.changes.doubt
+        return [start, doubt] if doubt is not None and doubt > start else [start]
+
+    @cached_property
+    def direction(self) -> int:
+        """-1 or 1 if the current level really differs from the baseline's, else 0."""
+        if not self.last_change:
+            return 0
+        change = self.current_change
+        sign = int(np.sign(round(change.value, 12)))
+        tail = self._tail_of_a_change()
+        if sign * self._against_first.level[self.last_change - 1] >= -NORMAL.inv_cdf(tail):
+            return sign
+        # The scan takes items that changed for good as noise. Once they have repeated, the estimate knows better.
+        clear = change.high(tail) < 0 or change.low(tail) > 0
+        return sign if clear and self.series.trials(self.start) > 1 else 0
+
+    def _tail_of_a_change(self) -> float:
+        if self._days_matter:
+            # Odd days have long tails, so the fewer there are since the change, the further it must stand out.
+            days = self.series.days_from[self.start]
+            return normal_tail(change_threshold(self.alpha) * (1 + _ODD_DAYS_PENALTY + _FEW_DAYS_PENALTY / days))
+        # Where the items themselves have dated the change, the score does not pay again for the search.
+        return self.alpha / 2 / TESTS_OF_A_MEAN if self.behaviour_changed else change_tail(self.alpha)
+
+    @property
+    def _days_matter(self) -> bool:
+        of_trials = (self.within or 0.0) / self.series.weights.sum()
+        least = max(_DAYS_OVER_TRIALS * of_trials, _LEAST_DAY_EFFECT**2)
+        return self.series.looks > _LOOKS_TO_SHOW_DAYS and self.day_variance > least
+
+    @property
+    def behaviour_changed(self) -> bool:
+        """Whether items differ from their first level by more than their noise, whatever the score did."""
+        if not self.last_change:
+            return False
+        evidence = self._against_first.behaviour[self.last_change - 1]
+        return bool(evidence >= change_threshold(self.alpha)) or (self.repeatable and self.noiseless)
+
+    @property
+    def noiseless(self) -> bool:
+        return self.noise is not None and not self.noise.variances.any()
+
+    def moved_items(self, sign: int, evidence: float) -> Indices:
+        """The items that rose (1) or fell (-1) from their first level by `evidence` standard errors, clearest first."""
+        moves = sign * self._against_first.by_item(self.last_change - 1)[:-1]
+        # With few trials, even an item that flipped outright cannot reach the usual mark.
+        trials = (self.series.counts * self._first_and_current).sum(axis=0)[:-1]
+        moved = np.flatnonzero(moves >= np.minimum(evidence, 0.9 * np.sqrt(np.maximum(trials - 1, 1))))
+        return self.series.items[moved[np.argsort(-moves[moved].round(6), kind="stable")]]
+
+    @cached_property
+    def _first_and_current(self) -> Flags:
+        """Looks by columns: each item's first stretch, and the current one."""
+        stretch = np.searchsorted(self.changes.starts, np.arange(self.series.looks), side="right")
+        cells: Flags = (stretch[:, None] == stretch[self.series.first_looks]) | (self._looks >= self.last_change)
+        return cells
+
+    @cached_property
+    def _against_first(self) -> Scan:
+        cells = self._first_and_current
+        return scan(self.series if cells.all() else self.series.only(cells), self.day_variance)
+
+    def _shares(self, cells: Flags) -> Floats:
+        """Looks by columns: each look's share in its item's mean over `cells`."""
+        counts = self.series.counts * cells
+        shares: Floats = counts / np.maximum(counts.sum(axis=0), 1)
+        return shares
+
+    def _per_item(self, shares: Floats, columns: Flags) -> Floats:
+        return np.repeat((shares * self.series.means).sum(axis=0), (self.series.weights * columns).astype(int))
+
+    def _estimate(self, shares: Floats, columns: Flags) -> Estimate:
+        assert self.noise is not None
+        weights = self.series.weights * columns
+        items = weights.sum()
+        value = (shares * self.series.means).sum(axis=0) @ weights / items
+        of_trials = self.noise.variances @ (shares * shares / np.maximum(self.series.counts, 1)) @ weights
+        of_days = self.day_variance * np.square(shares @ weights).sum()
+        return Estimate(float(value), math.sqrt(of_trials + of_days) / items, self.noise.df)

@@ -1,0 +1,38 @@
+"""The zones of the outcome map. `passes` and `missing` count attempts, runs by items; `attempts` is each run's R."""
+
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftwatch.stats.scores import Floats
+
+Counts = NDArray[np.int64]
+Zone = Literal["ceiling_all", "ceiling_intermittent", "mixed", "singleton_all", "singleton_intermittent", "floor"]
+ZONES: tuple[Zone, ...] = get_args(Zone)
+
+
+def zones_of(passes: Counts, missing: Counts, attempts: Counts) -> list[Zone | None]:
+    """Each item's zone, or None where that depends on how its missing attempts would have gone."""
+    worst, best = _zone_numbers(passes, attempts), _zone_numbers(passes + missing, attempts)
+    return [ZONES[low] if low == high else None for low, high in zip(worst, best, strict=True)]
+
+
+def _zone_numbers(passes: Counts, attempts: Counts) -> list[int]:
+    runs, reach, hold = len(passes), (passes > 0).sum(axis=0), (passes == attempts[:, None]).sum(axis=0)
+    conditions = [hold == runs, reach == runs, reach > 1, hold == 1, reach == 1, reach == 0]
+    numbers: list[int] = np.argmax(conditions, axis=0).tolist()
+    return numbers
+
+
+def separates(passes: Counts, missing: Counts, attempts: Counts) -> list[bool]:
+    """Whether some run passes the item more often than another, whichever way the missing attempts went."""
+    least, most = passes / attempts[:, None], (passes + missing) / attempts[:, None]
+    apart: list[bool] = (least.max(axis=0) > most.min(axis=0)).tolist()
+    return apart
+
+
+def trainability(passes: Counts, graded: Counts) -> Floats:
+    """c/R × (1 - c/R): 0 where attempts always agree, and 0.25 where half of them pass."""
+    spread: Floats = passes * (graded - passes) / np.maximum(graded, 1) ** 2
+    return spread
