@@ -1,0 +1,1 @@
+"""From a protocol and an endpoint to graded replies."""

@@ -1,0 +1,47 @@
+"""From the outcomes of an item's samples to its score. It stands only if it holds whichever way the missing went."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from driftwatch.reproduce.records import Outcome, Status
+from driftwatch.spec.asking import Attempts
+from driftwatch.stats.proportions import pass_at_k, pass_hat_k
+
+
+def is_known(outcome: Outcome) -> bool:
+    return outcome.status in ("passed", "failed")
+
+
+def aggregate(attempts: Attempts, outcomes: Sequence[Outcome], chosen: int | None) -> tuple[Status, float | None]:
+    """The item's status and score in one trial. `outcomes` are in sample order, and `chosen` is `best_of`'s pick."""
+    if len(outcomes) == 1 or chosen is not None:
+        return _as_it_is(outcomes[chosen or 0])
+    known = [outcome for outcome in outcomes if is_known(outcome)]
+    missing = [outcome.status for outcome in outcomes if not is_known(outcome)]
+    score = None
+    if attempts.aggregation == "majority":
+        if winner := _majority(known, len(missing)):
+            return _as_it_is(winner)
+    elif attempts.aggregation in ("pass@k", "pass^k"):
+        estimate = pass_at_k if attempts.aggregation == "pass@k" else pass_hat_k
+        passes = sum(outcome.status == "passed" for outcome in known)
+        least, most = (estimate(len(outcomes), count, attempts.drawn) for count in (passes, passes + len(missing)))
+        score = least if least == most else None
+    elif attempts.aggregation == "mean" and not missing:
+        score = sum(outcome.score for outcome in known) / len(known)
+    if score is not None:
+        return "passed" if score > 0.5 else "failed", score
+    return "system_error" if "system_error" in missing else next(iter(missing), "grader_error"), None
+
+
+def _as_it_is(outcome: Outcome) -> tuple[Status, float | None]:
+    return outcome.status, outcome.score if is_known(outcome) else None
+
+
+def _majority(known: Sequence[Outcome], missing: int) -> Outcome | None:
+    """The first sample with the commonest answer. A tie goes to the earlier answer, and no answer is no vote."""
+    ranked = Counter(outcome.answer for outcome in known if outcome.answer is not None).most_common(2)
+    first, second = [*(votes for _, votes in ranked), 0, 0][:2]
+    if missing and first - second <= missing:
+        return None
+    return next(outcome for outcome in known if not ranked or outcome.answer == ranked[0][0])

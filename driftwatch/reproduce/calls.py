@@ -1,0 +1,208 @@
+"""The one way that a model is called: within the limits and the caps, retried, costed and recorded."""
+
+import random
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from driftwatch.base.clock import Clock
+from driftwatch.base.secrets import redact
+from driftwatch.reproduce import spending
+from driftwatch.reproduce.crew import Crew, Halted
+from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Fault, Place
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.health import Health
+from driftwatch.reproduce.keeper import Keeper
+from driftwatch.reproduce.limits import Gate
+from driftwatch.reproduce.records import Execution, Failure, Key
+from driftwatch.reproduce.spending import Budget
+
+LONGEST_RETRY_AFTER = 300
+
+_FIRST_WAIT = {"passing": 0.1, "rate_limit": 0.25}
+_LONGEST_WAIT = 30
+_FREE_SLOTS = 1000
+
+
+@dataclass
+class Line:
+    """An endpoint as all the runs of one job share it."""
+
+    client: Client
+    gate: Gate = field(init=False)
+    conversation: threading.Lock = field(default_factory=threading.Lock)
+    """Held through an attempt on a system that keeps state."""
+    closed: Failure | None = None
+    """Why no run may send it another request."""
+    was_dead: bool = False
+    _runs: int = 0
+    _counting: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        self.gate = Gate(self.client.endpoint, _FREE_SLOTS if self.client.free else self.client.endpoint.slots)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """The last run to end closes the connections, or a job with many endpoints would run out of sockets."""
+        with self._counting:
+            self._runs += 1
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._runs -= 1
+                if not self._runs:
+                    self.client.hang_up()
+
+
+class Caller:
+    """One run's calls to one endpoint."""
+
+    def __init__(
+        self, line: Line, health: Health, crew: Crew, keeper: Keeper, budgets: Sequence[Budget], clock: Clock
+    ) -> None:
+        self.line, self.health = line, health
+        self._client, self._endpoint = line.client, line.client.endpoint
+        self._crew, self._keeper, self._clock = crew, keeper, clock
+        self._budgets = budgets if self._endpoint.price else ()
+        self._last_output: int | None = None
+
+    def call(
+        self, prompt: Prompt, asked: str, key: Key, place: Place, step: str | None, *, failed_before: bool = False
+    ) -> Reply:
+        """Raises CallFailed when this call is given up, and Halted when the run is."""
+        body, expected = self._client.encode(prompt, place), spending.expected_usage(prompt)
+        self._check_fit(prompt, expected)
+        request = Execution(key, place.turn, asked, 0.0, 0.0, body, step=step)
+        # To repeat a later turn could repeat its effects.
+        retries = 0 if self._client.stateful and place.turn else self._endpoint.retries
+        tries = 0
+        while True:
+            result = self._execute(request, prompt, place, expected, telling=not tries and not failed_before)
+            if isinstance(result, Reply):
+                self.health.replied()
+                return result
+            self._crew.pause(self._wait_after(result, tries, retries), replace=not self.health.failing)
+            tries += 1
+
+    def _check_fit(self, prompt: Prompt, expected: Usage) -> None:
+        window = self._endpoint.context_window
+        if window and expected.input + (budget := prompt.decode.get("max_tokens", 0)) > window:
+            problem = f"the prompt and an output budget of {budget:,} do not fit the context window of {window:,}"
+            raise CallFailed("item", problem)
+
+    def _execute(
+        self, request: Execution, prompt: Prompt, place: Place, expected: Usage, *, telling: bool
+    ) -> Reply | CallFailed:
+        """`telling` is whether a failure says anything of the endpoint's health."""
+        price, gate = self._endpoint.price, self.line.gate
+        most = spending.cost_of(expected, price) if price else 0.0
+        tokens = expected.input + (expected.output if self._last_output is None else self._last_output)
+        held: list[tuple[Budget, float]] = []
+        cost = None
+        try:
+            held.extend((budget, self._hold(budget, most)) for budget in self._budgets)
+            if self.line.closed:
+                self._halt(self.line.closed)
+            if not gate.enter(tokens, self._crew.halted):
+                raise Halted
+            answer, latency, usage = self._send(request.request, prompt, place, expected, tokens, telling=telling)
+            cost = spending.cost_of(usage, price) if price and usage else None
+        finally:
+            for budget, amount in held:
+                budget.settle(amount, most, cost)
+        self._record(request, answer, latency, cost)
+        return answer.result
+
+    def _send(
+        self, body: str, prompt: Prompt, place: Place, expected: Usage, tokens: int, *, telling: bool
+    ) -> tuple[Answer, float, Usage | None]:
+        replies, started, usage = self.health.begin() if telling else 0, time.monotonic(), None
+        try:
+            answer = self._client.send(body, prompt, place)
+            if isinstance(result := answer.result, Reply):
+                usage = spending.used(result, expected)
+                self._last_output = usage.output
+            elif result.fault == "rate_limit" and (result.wait or 0) <= LONGEST_RETRY_AFTER:
+                self.line.gate.slow_down(result.wait or 0)
+        except BaseException:
+            self.line.gate.saved(1)
+            raise
+        finally:
+            self.line.gate.leave((usage.input + usage.output if usage else 0) - tokens)
+        if telling:
+            self.health.end(replies, failed=isinstance(result, CallFailed) and result.fault != "unrecorded")
+        return answer, time.monotonic() - started, usage
+
+    def _hold(self, budget: Budget, most: float) -> float:
+        if (amount := budget.hold(most, self._crew.halted)) is None:
+            told = f"{budget.spent:.4g} is spent, and another request could pass {budget.name} of {budget.cap:g}"
+            self._halt(Failure("cap", told))
+        return amount
+
+    def _record(self, request: Execution, answer: Answer, latency: float, cost: float | None) -> None:
+        result = answer.result
+        execution = Execution(
+            request.key,
+            request.turn,
+            request.asked,
+            at=round(self._clock().timestamp(), 1),
+            latency=round(latency, 3),
+            request=redact(request.request),
+            raw=answer.raw,
+            status=answer.status,
+            request_id=answer.request_id,
+            reply=result if isinstance(result, Reply) else None,
+            error=result.message if isinstance(result, CallFailed) else None,
+            cost=cost,
+            step=request.step,
+        )
+        self._keeper.keep(execution, self.line.gate)
+
+    def _wait_after(self, failure: CallFailed, tries: int, retries: int) -> float:
+        """The seconds until the next try. Raises where there is to be none."""
+        fault, told = self._fault_now(failure), f"{self._client.name}: {failure.message}"
+        if (failure.wait or 0) > LONGEST_RETRY_AFTER:
+            told += f" (it asks for a wait of {failure.wait:,.0f} s)"
+        if fault in ("auth", "quota", "model_retired", "address"):
+            self.line.closed = Failure("dead" if fault == "address" else fault, told)
+            self._halt(self.line.closed)
+        if fault == "setting":
+            self._halt(Failure("setting", told))
+        if fault not in _FIRST_WAIT:
+            if self.health.failing and not self.health.replies:
+                self._halt(Failure("rejected", told))
+            raise failure
+        if self.health.is_dead(out_of_retries=tries >= retries, told_to_wait=fault == "rate_limit"):
+            self.line.was_dead = True
+            self._halt(Failure("dead", told))
+        if tries >= retries:
+            raise failure
+        if self._client.stateful:  # No other item can be tried meanwhile.
+            return _FIRST_WAIT[fault]
+        backoff: float = min(_LONGEST_WAIT, _FIRST_WAIT[fault] * 3**tries) * random.uniform(0.75, 1.0)
+        return backoff if failure.wait is None else max(failure.wait, min(backoff, _FIRST_WAIT[fault] * 2**tries))
+
+    def _fault_now(self, failure: CallFailed) -> Fault:
+        """Once the same address, key and settings have had a reply, they are not what is wrong."""
+        fault, answered = failure.fault, bool(self.health.replies)
+        if fault in _FIRST_WAIT and (failure.wait or 0) > LONGEST_RETRY_AFTER:
+            return "quota" if fault == "rate_limit" else "address"
+        if fault == "forbidden":  # A firewall may object to one prompt.
+            return "item" if answered and not self.health.failing else "auth"
+        if answered and fault in ("setting", "address"):
+            return "item" if fault == "setting" else "passing"
+        return fault
+
+    def _halt(self, failure: Failure) -> NoReturn:
+        self._crew.halt(failure)
+        raise Halted
+
+
+class JudgeCaller(Caller):
+    def _halt(self, failure: Failure) -> NoReturn:
+        """A judge that is retired or down must not be reported as the model's fault."""
+        super()._halt(failure if failure.kind == "cap" else Failure("grader", f"the judge {failure.message}"))

@@ -1,0 +1,250 @@
+"""The bytes of test sets: from the workspace, from the cache, or downloaded into it. The cache goes by sha256."""
+
+import io
+import shlex
+import tarfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urldefrag, urlsplit
+
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.files import MB, cache_folder, read_bytes, sha256, write_atomically
+from driftwatch.reproduce.suites.rows import MAX_BYTES, format_of
+from driftwatch.spec.paths import confined
+from driftwatch.spec.protocol import Protocol
+from driftwatch.spec.testset import PART, Files, is_url
+
+ADDED = "dataset:"
+DOWNLOAD_SECONDS = 900
+_TRIES = 3
+_MAX_UNPACKED_BYTES = 4 * MAX_BYTES
+_ARCHIVES = (".tar", ".tar.gz", ".tgz", ".zip")
+
+
+@dataclass(frozen=True)
+class DataFile:
+    source: str
+    hashes: tuple[str, ...]
+    part: str | None = None
+
+    @property
+    def name(self) -> str:
+        """As errors call it. A URL's query may hold a token, so only the file's name is shown."""
+        if not is_url(self.source):
+            return self.source.removeprefix(ADDED)
+        parts = urlsplit(self.source)
+        return PurePosixPath(unquote(parts.fragment or parts.path)).name or "download"
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Where the cache may have it."""
+        return self.hashes or _named(self.name)
+
+
+def files_of(files: Files | None) -> list[DataFile]:
+    if files is None or files.source is None:
+        return []
+    parts = [DataFile(files.source.replace(PART, part), hashes, part) for part, hashes in files.parts.items()]
+    return parts or [DataFile(files.source, files.sha256)]
+
+
+def files_of_protocol(protocol: Protocol) -> list[DataFile]:
+    return files_of(protocol.test_set) + files_of(protocol.prompt.examples if protocol.prompt.shots else None)
+
+
+def is_at_hand(root: Path, protocol: Protocol) -> bool:
+    """Whether it can be run without a download or a `datasets add`."""
+
+    def is_here(file: DataFile) -> bool:
+        if is_url(file.source) or file.source.startswith(ADDED):
+            return any((_folder() / digest).is_file() for digest in file.keys)
+        return confined(root, file.source, where=protocol.where("test_set", "source")).is_file()
+
+    return all(map(is_here, files_of_protocol(protocol)))
+
+
+class Fetcher:
+    """Reads the files of one protocol, and downloads an archive that holds several of them only once."""
+
+    def __init__(self, root: Path, protocol: Protocol) -> None:
+        self.root = root
+        self.wanted = {digest for file in files_of_protocol(protocol) for digest in file.hashes}
+
+    def read(self, file: DataFile, where: str) -> bytes:
+        if is_url(file.source):
+            return _cached(file.hashes) or self._download(file, where)
+        if file.source.startswith(ADDED):
+            if data := _cached(file.keys):
+                return data
+            fix = f"Bring your copy with `driftwatch datasets add {shlex.quote(file.name)}`."
+            fix += " A folder or an archive brings all of its files." * bool(file.part)
+            problem = f"'{file.name}' has not been added on this machine" + " with that sha256" * bool(file.hashes)
+            raise InputError(problem, where=where, fix=fix)
+        path = confined(self.root, file.source, where=where)
+        if not path.exists():
+            if data := _cached(file.hashes):
+                return data
+            fix = "Give its path from the workspace's folder, as in suites/tickets.jsonl."
+            raise InputError(f"there is no file '{file.source}'", where=where, fix=fix)
+        if not path.is_file():
+            raise InputError(f"'{file.source}' is not a file", where=where, fix="Name the file that holds the items.")
+        data = read_bytes(path, MAX_BYTES, shown=file.source)
+        if file.hashes and sha256(data) not in file.hashes:
+            problem = f"{file.source} has the sha256 {sha256(data)}, not {file.hashes[0]}"
+            raise InputError(problem, where=where, fix="Restore the file, or write its new hash.")
+        return data
+
+    def _download(self, file: DataFile, where: str) -> bytes:
+        url, member = urldefrag(file.source)
+        name = DataFile(url, ()).name
+        by_hand = f"Get {url.partition('?')[0]} another way, then run `driftwatch datasets add {shlex.quote(name)}`."
+        try:
+            data = _get(url)
+        except Unavailable as error:
+            raise Unavailable(f"{name} could not be downloaded: {error}", where=where, fix=by_hand) from None
+        for body in (body for _, body in _members(data, name)) if member else [data]:
+            if sha256(body) in self.wanted:
+                _keep(body)
+        if found := _cached(file.hashes):
+            return found
+        got = f"holds no {member} with" if member else f"has the sha256 {sha256(data)}, not"
+        problem = f"the download of {name} {got} the pinned sha256 {file.hashes[0]}, so it was not used"
+        raise Unavailable(problem, where=where, fix=by_hand)
+
+
+@dataclass(frozen=True)
+class Added:
+    name: str
+    sha256: str
+    size: int
+    replaced: bool = False
+    """Another file had this name before."""
+
+
+def add(path: Path) -> list[Added]:
+    """Bring in a file, or the test sets in a folder or an archive."""
+    added = []
+    for name, data in _contents(path):
+        digest, before = _keep(data), _named(name)
+        write_atomically(_name_file(name), f"{digest} {name}".encode(errors="replace"))
+        added.append(Added(name, digest, len(data), replaced=before not in ((), (digest,))))
+    if not added:
+        fix = "Give a JSONL, JSON, YAML, CSV, TSV or XLSX file, or a folder or an archive of them."
+        raise InputError("holds no test set", where=path, fix=fix)
+    return added
+
+
+def list_added() -> list[Added]:
+    entries = (path.read_text(encoding="utf-8").partition(" ") for path in (_folder() / "names").glob("[!.]*"))
+    kept = ((name, digest, _folder() / digest) for digest, _, name in entries)
+    return [Added(name, digest, path.stat().st_size) for name, digest, path in sorted(kept) if path.is_file()]
+
+
+def _contents(path: Path) -> Iterator[tuple[str, bytes]]:
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            if file.is_file() and _is_test_set(file.relative_to(path).as_posix()):
+                yield from _contents(file)
+    elif path.name.lower().endswith(_ARCHIVES):
+        yield from _members(read_bytes(path, MAX_BYTES), str(path))
+    elif data := read_bytes(path, MAX_BYTES):
+        yield path.name, data
+
+
+def _is_test_set(path: str) -> bool:
+    return bool(format_of(path)) and not any(part.startswith(".") for part in PurePosixPath(path).parts)
+
+
+def _members(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
+    """The test sets in an archive. They are read into memory: no member's path reaches the disk."""
+    unpacked = 0
+
+    def admit(path: str, size: int) -> bool:
+        nonlocal unpacked
+        unpacked += size
+        if size > MAX_BYTES or unpacked > _MAX_UNPACKED_BYTES:
+            raise InputError("unpacks to more than the limit", where=name, fix="Unpack it, and add the files needed.")
+        return size > 0 and _is_test_set(path)
+
+    try:
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as zipped:
+                for entry in zipped.infolist():
+                    if admit(entry.filename, entry.file_size):
+                        yield PurePosixPath(entry.filename).name, zipped.read(entry)
+            return
+        with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+            for member in archive:
+                if member.isfile() and admit(member.name, member.size) and (file := archive.extractfile(member)):
+                    yield PurePosixPath(member.name).name, file.read()
+    except RuntimeError:
+        raise InputError("has a password", where=name, fix="Unpack it, and add the files.") from None
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError):
+        raise Unavailable("is not a whole tar or zip archive", where=name, fix="Get it again.") from None
+
+
+def _folder() -> Path:
+    return cache_folder() / "datasets"
+
+
+def _name_file(name: str) -> Path:
+    return _folder() / "names" / sha256(name.encode(errors="replace"))
+
+
+def _named(name: str) -> tuple[str, ...]:
+    path = _name_file(name)
+    return (path.read_bytes()[:64].decode(),) if path.is_file() else ()
+
+
+def _cached(hashes: tuple[str, ...]) -> bytes | None:
+    """A damaged copy counts as none."""
+    for digest in hashes:
+        path = _folder() / digest
+        if path.is_file() and sha256(data := read_bytes(path, MAX_BYTES)) == digest:
+            return data
+    return None
+
+
+def _keep(data: bytes) -> str:
+    digest = sha256(data)
+    if _cached((digest,)) is None:
+        write_atomically(_folder() / digest, data, private=True)
+    return digest
+
+
+def _get(url: str) -> bytes:
+    import requests
+    import urllib3
+
+    from driftwatch.base.http import describe_failure, new_session
+
+    deadline = time.monotonic() + DOWNLOAD_SECONDS
+    for tried in range(_TRIES):
+        time.sleep(0.5 * tried)
+        try:
+            with new_session() as session, session.get(url, stream=True, timeout=(10, 60)) as response:
+                if response.ok:
+                    return _body(response.raw, deadline)
+                reason = f"the server answered {response.status_code}"
+                if response.status_code < 500 and response.status_code != 429:
+                    break
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            reason = describe_failure(error)
+    raise Unavailable(reason)
+
+
+def _body(stream: Any, deadline: float) -> bytes:
+    body = io.BytesIO()
+    # `read1` returns what has come, so that a server which trickles cannot outlast the deadline.
+    while chunk := stream.read1(MB, decode_content=True):
+        body.write(chunk)
+        if body.tell() > MAX_BYTES:
+            raise Unavailable(f"it is larger than the limit of {MAX_BYTES // MB} MB")
+        if time.monotonic() > deadline:
+            raise Unavailable(f"it took more than {DOWNLOAD_SECONDS} s")
+    return body.getvalue()

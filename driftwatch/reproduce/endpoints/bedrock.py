@@ -1,0 +1,121 @@
+"""Amazon Bedrock's Converse API, with an API key or signed requests."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import quote
+
+from driftwatch.base.clock import utc_now
+from driftwatch.reproduce.endpoints import wire
+from driftwatch.reproduce.endpoints.sigv4 import Signer
+from driftwatch.reproduce.endpoints.web import WebClient
+from driftwatch.reproduce.endpoints.wire import Json, dig, tokens
+from driftwatch.reproduce.exchange import Finish, Prompt, Reply
+from driftwatch.spec.endpoint import Aws, Endpoint
+
+_INPUT_COUNTS = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
+_FINISHES: Mapping[str, Finish] = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "guardrail_intervened": "filtered",
+    "content_filtered": "filtered",
+    "refusal": "refused",
+    "tool_use": "tool_calls",
+}
+
+
+class Bedrock(WebClient):
+    request_id_header = "x-amzn-requestid"
+    settings: ClassVar = {
+        "temperature": "inferenceConfig.temperature",
+        "top_p": "inferenceConfig.topP",
+        "stop": "inferenceConfig.stopSequences",
+        "max_tokens": "inferenceConfig.maxTokens",
+        "top_k": "additionalModelRequestFields.top_k",
+        "reasoning_effort": "outputConfig.effort",
+    }
+
+    def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
+        self._aws = endpoint.aws or Aws()
+        if not endpoint.api_key and not _names_keys(self._aws) and os.environ.get("AWS_BEARER_TOKEN_BEDROCK"):
+            endpoint = endpoint.model_copy(update={"api_key": "${AWS_BEARER_TOKEN_BEDROCK}"})
+        super().__init__(name, endpoint, root)
+        # A gateway at another address may need no credentials at all.
+        can_sign = _names_keys(self._aws) or "AWS_ACCESS_KEY_ID" in os.environ or self.host.endswith(".amazonaws.com")
+        self._signer = self._new_signer() if can_sign and not self.key else None
+
+    def _region(self, host: str = "") -> str:
+        if "region" not in self._aws.model_fields_set:
+            named = re.search(r"\.([a-z]{2}(?:-[a-z]+)+-\d+)\.", host)
+            found = named[1] if named else os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+            if found:
+                return found
+        return self.expand(self._aws.region, "aws.region")
+
+    def _new_signer(self) -> Signer:
+        token = self._aws.session_token
+        if not token and not _names_keys(self._aws) and os.environ.get("AWS_SESSION_TOKEN"):
+            token = "${AWS_SESSION_TOKEN}"
+        return Signer(
+            "bedrock",
+            self._region(self.host),
+            self.header_value(self._aws.access_key_id, "aws.access_key_id"),
+            self.header_value(self._aws.secret_access_key, "aws.secret_access_key"),
+            token and self.header_value(token, "aws.session_token"),
+        )
+
+    def base_url(self) -> str:
+        if self.endpoint.base_url:
+            return super().base_url()
+        return f"https://bedrock-runtime.{self._region()}.amazonaws.com"
+
+    def full_url(self, base: str, host: str) -> str:
+        return f"{base}/model/{quote(self.model, safe='')}/converse"
+
+    def headers_for(self, body: bytes, prompt: Prompt) -> Mapping[str, str]:
+        return self.headers | self._signer.headers(self.url, body, utc_now()) if self._signer else self.headers
+
+    def setting(self, name: str, value: Any) -> Mapping[str, Any]:
+        if name == "thinking_budget":
+            return {"additionalModelRequestFields.thinking": wire.claude_thinking(value)}
+        return super().setting(name, value)
+
+    def write(self, prompt: Prompt) -> Json:
+        if prompt.logprobs:
+            raise self.cannot_send("attempts.selector: logprob")
+        body: Json = {
+            "messages": [{"role": turn.role, "content": [{"text": turn.content}]} for turn in wire.turns(prompt)]
+        }
+        if prompt.system:
+            body["system"] = [{"text": prompt.system}]
+        if prompt.tools:
+            specs = (wire.described(tool) | {"inputSchema": {"json": tool.parameters}} for tool in prompt.tools)
+            body["toolConfig"] = {"tools": [{"toolSpec": spec} for spec in specs]}
+        if prompt.output_schema is not None:
+            structure = {"jsonSchema": {"schema": json.dumps(prompt.output_schema)}}
+            body["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": structure}}
+        return body
+
+    def read(self, payload: Json, prompt: Prompt) -> Reply:
+        blocks = payload["output"]["message"]["content"]
+        uses = [block["toolUse"] for block in blocks if "toolUse" in block]
+        counted = payload.get("usage")
+        return Reply(
+            text="".join(block.get("text", "") for block in blocks),
+            reasoning=wire.joined(dig(block, "reasoningContent", "reasoningText", "text") for block in blocks),
+            finish=_FINISHES.get(str(payload.get("stopReason")), "stop"),
+            tool_calls=tuple(wire.tool_call(use["name"], use.get("input")) for use in uses),
+            usage=wire.usage_of(
+                sum(tokens(dig(counted, name)) for name in _INPUT_COUNTS), tokens(dig(counted, "outputTokens"))
+            ),
+        )
+
+
+def _names_keys(aws: Aws) -> bool:
+    return "access_key_id" in aws.model_fields_set
+
+
+CLIENT = Bedrock

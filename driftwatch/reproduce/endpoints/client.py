@@ -1,0 +1,120 @@
+"""What every endpoint can do, and the ways in which a call can fail."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from driftwatch.base.files import MB
+from driftwatch.base.secrets import redact
+from driftwatch.base.text import one_line
+from driftwatch.reproduce.exchange import Prompt, Reply, split_reasoning
+from driftwatch.spec.endpoint import Endpoint
+from driftwatch.spec.variables import expand
+
+MAX_REPLY_BYTES = 32 * MB
+
+Fault = Literal[
+    "passing",
+    "rate_limit",
+    "item",
+    "unrecorded",
+    "setting",
+    "forbidden",
+    "auth",
+    "quota",
+    "model_retired",
+    "address",
+    "sandbox",
+]
+"""`passing` and `rate_limit` are worth a retry. `item`, `unrecorded` and `sandbox` cost one attempt. The rest can
+end the run."""
+
+
+class CallFailed(Exception):
+    def __init__(self, fault: Fault, message: str, wait: float | None = None) -> None:
+        self.fault = fault
+        self.message = one_line(redact(message), 400)
+        self.wait = wait
+        """The seconds that the server asked us to wait."""
+        super().__init__(self.message)
+
+
+class Place(NamedTuple):
+    """Which call this is."""
+
+    item: str
+    attempt: int
+    """Counted from 0, over all the run's trials."""
+    turn: int
+
+
+@dataclass(slots=True)
+class Answer:
+    """All that came back from one execution, with secrets masked."""
+
+    result: Reply | CallFailed
+    raw: str | None = None
+    status: int | None = None
+    """The HTTP status, or a command's exit code."""
+    request_id: str | None = None
+
+
+class Client:
+    """Safe to use from many threads."""
+
+    free = False
+    """Its replies cost nothing, and come at once."""
+    stateful = False
+    """It remembers earlier calls, so conversations take turns, and none can be taken up in the middle."""
+
+    def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
+        self.name = name
+        self.endpoint = endpoint
+        self.root = root
+        self.model = self.expand(endpoint.model or "", "model")
+
+    def where(self, key: str) -> str:
+        return f"driftwatch.yaml: endpoints.{self.name}.{key}"
+
+    def expand(self, text: str, key: str) -> str:
+        return expand(text, where=self.where(key))
+
+    def identity(self, prompt: Prompt) -> dict[str, Any]:
+        """What decides who answers, without secrets. It is stored, and a run resumes only while it is the same."""
+        raise NotImplementedError
+
+    def attempts_recorded(self, items: Iterable[str]) -> int | None:
+        """The attempts that it can give for each item, where there is an end to them."""
+        return None
+
+    def encode(self, prompt: Prompt, place: Place) -> str:
+        """The request's body. Raises InputError for a setting that the API has no field for."""
+        raise NotImplementedError
+
+    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+        """One execution: no retry, and no exception for a failure."""
+        raise NotImplementedError
+
+    def hang_up(self) -> None:
+        """Close idle connections. The client can still be used."""
+
+
+def settled(reply: Reply) -> Reply:
+    """With inline reasoning set apart, and text that can be encoded."""
+    text, inline = split_reasoning(_whole_characters(reply.text))
+    if inline is None and text is reply.text:
+        return reply
+    # A stop sequence inside the reasoning ends the reply with `stop`, although the answer never began.
+    cut = inline is not None and not text and reply.finish == "stop" and not reply.text.rstrip().endswith(">")
+    reasoning = "\n".join(filter(None, (reply.reasoning, inline))) or None
+    return replace(reply, text=text, reasoning=reasoning, finish="truncated" if cut else reply.finish)
+
+
+def _whole_characters(text: str) -> str:
+    """A reply cut inside an emoji can end in half a surrogate pair."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text

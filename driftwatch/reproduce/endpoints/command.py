@@ -1,0 +1,111 @@
+"""The user's own system: a program that reads one JSON request and prints one JSON reply, started anew each time."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import MB
+from driftwatch.base.secrets import redact
+from driftwatch.reproduce.endpoints import masking, neutral, wire
+from driftwatch.reproduce.endpoints.client import MAX_REPLY_BYTES, Answer, CallFailed, Client, Place
+from driftwatch.reproduce.endpoints.deadlines import Deadline
+from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.spec.endpoint import Endpoint
+
+_STDERR_TAIL = 300
+
+
+class _Ended(NamedTuple):
+    code: int
+    out: str
+    complaint: str
+
+
+class Command(Client):
+    def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
+        super().__init__(name, endpoint, root)
+        self._command = self._program(endpoint.command or (), "command")
+        self._reset = self._program(endpoint.reset, "reset") if endpoint.reset else None
+        self.stateful = self._reset is not None
+        masking.mask_environment()
+
+    def _program(self, written: Sequence[str], key: str) -> list[str]:
+        program = self.expand(written[0], key)
+        found = shutil.which(self.root / program if os.sep in program or "/" in program else program)
+        if not (found := found or shutil.which(self.root / program)):
+            fix = "Check its path from the workspace, and that it is executable; a script needs its interpreter first."
+            raise InputError(f"there is no program '{program}'", where=self.where(key), fix=fix)
+        return [str(Path(found).absolute()), *(self.expand(word, key) for word in written[1:])]
+
+    def identity(self, prompt: Prompt) -> dict[str, Any]:
+        return {"command": self.endpoint.command, "reset": self.endpoint.reset}
+
+    def encode(self, prompt: Prompt, place: Place) -> str:
+        return json.dumps(wire.neutral_request(prompt, place.item) | {"model": self.model or None, "turn": place.turn})
+
+    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+        try:
+            if self._reset and place.turn == 0 and (reset := self._run(self._reset, body, listen=False)).code:
+                return Answer(CallFailed("passing", f"the reset ended with code {reset.code}: {reset.complaint}"))
+            ended = self._run(self._command, body, listen=True)
+        except CallFailed as failure:
+            return Answer(failure)
+        except OSError as error:
+            return Answer(CallFailed("address", f"the program cannot be started ({error.strerror})"))
+        return Answer(_understand(ended), ended.out, ended.code)
+
+    def _run(self, arguments: Sequence[str], body: str, *, listen: bool) -> _Ended:
+        """A reset's output is not waited for, since it may leave a server running that holds it open."""
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+            stdin.write(body.encode() + b"\n")
+            stdin.seek(0)
+            stdout = subprocess.PIPE if listen else subprocess.DEVNULL
+            process = subprocess.Popen(
+                arguments, cwd=self.root, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+            )
+            with Deadline(self.endpoint.timeout) as deadline, process:
+                deadline.abort = partial(_kill, process)
+                out = process.stdout.read(MAX_REPLY_BYTES + 1) if process.stdout else b""
+                if len(out) > MAX_REPLY_BYTES:
+                    _kill(process)
+                    raise CallFailed("item", f"it printed more than the limit of {MAX_REPLY_BYTES // MB} MB")
+            if deadline.missed:
+                raise CallFailed("passing", f"timed out after {self.endpoint.timeout:g} s")
+            # Mask before cutting, or half a key could be left.
+            stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 16_384))
+            complaint = redact(stderr.read().decode(errors="replace")).strip()[-_STDERR_TAIL:]
+        return _Ended(process.returncode, redact(out.decode(errors="surrogateescape")), complaint)
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        if os.name == "posix":
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
+
+
+def _understand(ended: _Ended) -> Reply | CallFailed:
+    if ended.code:
+        return CallFailed("passing", f"the command ended with code {ended.code}: {ended.complaint}".rstrip(": "))
+    # Programs that log to stdout print their reply last.
+    for text in (ended.out, ended.out.rstrip().rpartition("\n")[2]):
+        with contextlib.suppress(*wire.MALFORMED):
+            row = wire.loads(text)
+            if row.get("error"):
+                return CallFailed("passing", f"the command reports: {row['error']}")
+            if neutral.holds_reply(row, output := row.get("output", row.get("text"))):
+                return neutral.read_reply(row, output)
+    return CallFailed("item", f'the command must print JSON such as {{"output": "..."}}, not {ended.out[:120]!a}')
+
+
+CLIENT = Command

@@ -1,0 +1,69 @@
+"""A limit on a whole call. A socket's timeout bounds each read, so a server that trickles would never meet it."""
+
+import atexit
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from types import TracebackType
+from typing import Self
+
+_TICK = 0.1
+
+_open: dict[int, "Deadline"] = {}
+_starting = threading.Lock()
+_watching = False
+
+
+class Deadline:
+    """While it is entered, one thread watches it with all the others, and calls `abort` when the time is up."""
+
+    def __init__(self, seconds: float) -> None:
+        self.at = time.monotonic() + seconds
+        self.abort: Callable[[], object] | None = None
+        self.missed = False
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        if not _watching:
+            _start_watching()
+        _open[threading.get_ident()] = self
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        with self._lock:
+            self.abort = None
+        del _open[threading.get_ident()]
+
+    def expire(self) -> None:
+        with self._lock, contextlib.suppress(OSError):
+            if self.abort:
+                self.missed = True
+                self.abort()
+
+
+def on_expiry(abort: Callable[[], object]) -> None:
+    """Say how to break off the call that this thread is making."""
+    _open[threading.get_ident()].abort = abort
+
+
+def _start_watching() -> None:
+    global _watching
+    with _starting:
+        if not _watching:
+            threading.Thread(target=_watch, name="deadlines", daemon=True).start()
+            # A command has its own process group, so Ctrl-C does not reach it.
+            atexit.register(_expire, float("inf"))
+            _watching = True
+
+
+def _watch() -> None:
+    while True:
+        time.sleep(_TICK)
+        _expire(time.monotonic())
+
+
+def _expire(now: float) -> None:
+    for deadline in _open.copy().values():
+        if deadline.at <= now:
+            deadline.expire()

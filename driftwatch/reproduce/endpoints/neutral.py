@@ -1,0 +1,40 @@
+"""A reply in driftwatch's own words, as a command prints it and a replay's row holds it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from driftwatch.reproduce.confidence import read_chance
+from driftwatch.reproduce.endpoints import wire
+from driftwatch.reproduce.endpoints.client import settled
+from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
+from driftwatch.reproduce.exchange import Finish, Reply
+
+_FINISHES: Mapping[str, Finish] = {
+    **dict.fromkeys(("length", "max_tokens", "truncated"), "truncated"),
+    **dict.fromkeys(("refusal", "refused"), "refused"),
+    **dict.fromkeys(("content_filter", "filtered"), "filtered"),
+}
+
+
+def read_reply(row: Json, output: Any) -> Reply:
+    """Raises one of `wire.MALFORMED` where the tool calls have another shape."""
+    functions = [call.get("function", call) for call in row.get("tool_calls") or ()]
+    calls = tuple(wire.tool_call(function["name"], function.get("arguments")) for function in functions)
+    usage = row.get("usage")
+    reply = Reply(
+        text=output if isinstance(output, str) else "" if output is None else json.dumps(output, ensure_ascii=False),
+        reasoning=row["reasoning"] if isinstance(row.get("reasoning"), str) else None,
+        finish=_FINISHES.get(str(row.get("finish_reason")).lower(), "tool_calls" if calls else "stop"),
+        tool_calls=calls,
+        effects=row.get("effects"),
+        model=label(row.get("model")),
+        usage=wire.usage_of(tokens(dig(usage, "input_tokens")), tokens(dig(usage, "output_tokens"))),
+        logprob=wire.mean_logprob([row.get("logprob")]),
+        confidence=read_chance(row["confidence"]) if "confidence" in row else None,
+    )
+    return settled(reply)
+
+
+def holds_reply(row: Json, output: Any) -> bool:
+    return output is not None or bool(row.get("tool_calls")) or row.get("effects") is not None

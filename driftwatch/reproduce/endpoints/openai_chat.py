@@ -1,0 +1,67 @@
+"""OpenAI's Chat Completions: also Azure, OpenRouter, vLLM, Ollama and llama.cpp."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from driftwatch.reproduce.endpoints import openai_family as family
+from driftwatch.reproduce.endpoints.wire import Json, described, dig, label, mean_logprob, plain_turns, tool_call
+from driftwatch.reproduce.exchange import Prompt, Reply
+
+
+class OpenAiChat(family.OpenAiClient):
+    path = "/chat/completions"
+    settings: ClassVar = {name: name for name in (*family.SAMPLING, "reasoning_effort")}
+
+    def setting(self, name: str, value: Any) -> Mapping[str, Any]:
+        if name != "max_tokens":
+            return super().setting(name, value)
+        # OpenAI's newer models reject the old name, and Ollama ignores the new one.
+        is_openai = self.is_azure or self.host.endswith("api.openai.com")
+        return {self.endpoint.max_tokens_field or ("max_completion_tokens" if is_openai else "max_tokens"): value}
+
+    def write(self, prompt: Prompt) -> Json:
+        system = [{"role": "system", "content": prompt.system}] if prompt.system else []
+        body: Json = {"model": self.model, "messages": system + plain_turns(prompt)}
+        if prompt.tools:
+            functions = (described(tool) | {"parameters": tool.parameters} for tool in prompt.tools)
+            body["tools"] = [{"type": "function", "function": function} for function in functions]
+        if prompt.output_schema is not None:
+            body["response_format"] = {"type": "json_schema", "json_schema": family.named_schema(prompt.output_schema)}
+        if prompt.logprobs:
+            body["logprobs"] = True
+        return body
+
+    def read(self, payload: Json, prompt: Prompt) -> Reply:
+        choice = family.first_choice(payload, prompt)
+        finish = family.FINISHES.get(str(choice.get("finish_reason")))
+        message = (choice.get("message") or {}) if finish else choice["message"]
+        calls = tuple(
+            tool_call(call["function"]["name"], call["function"].get("arguments"))
+            for call in message.get("tool_calls") or ()
+        )
+        refusal = _text(message.get("refusal"))
+        reply = Reply(
+            text=_text(message.get("content")) or refusal,
+            reasoning=_text(message.get("reasoning") or message.get("reasoning_content")) or None,
+            finish="refused" if refusal else finish or ("tool_calls" if calls else "stop"),
+            tool_calls=calls,
+            model=label(payload.get("model")),
+            fingerprint=family.fingerprint(payload),
+            request_id=label(payload.get("id")),
+            usage=family.chat_usage(payload),
+            logprob=mean_logprob(token.get("logprob") for token in dig(choice, "logprobs", "content") or ()),
+        )
+        generated = reply.reasoning or calls or (reply.usage and reply.usage.output)
+        if message.get("content") is None and reply.finish == "stop" and not generated:
+            raise ValueError("no content")  # A gateway with no model behind it, and no wrong answer.
+        return reply
+
+
+def _text(content: Any) -> str:
+    """Some servers give a list of parts, as in a request."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type", "text") in ("text", "output_text"))
+    return "" if content is None or isinstance(content, bool | dict) else str(content)
+
+
+CLIENT = OpenAiChat

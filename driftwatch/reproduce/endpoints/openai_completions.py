@@ -1,0 +1,38 @@
+"""OpenAI's older Completions, which self-hosted servers keep for base models."""
+
+from typing import ClassVar
+
+from driftwatch.reproduce.endpoints import openai_family as family
+from driftwatch.reproduce.endpoints.wire import Json, dig, label, mean_logprob, turns
+from driftwatch.reproduce.exchange import Prompt, Reply
+
+
+class OpenAiCompletions(family.OpenAiClient):
+    path = "/completions"
+    settings: ClassVar = {name: name for name in (*family.SAMPLING, "max_tokens")}
+
+    def write(self, prompt: Prompt) -> Json:
+        if prompt.tools or prompt.output_schema is not None:
+            raise self.cannot_send("prompt.tools" if prompt.tools else "prompt.output_schema")
+        texts = [prompt.system] if prompt.system else []
+        texts += [message.content for message in turns(prompt)]
+        return {"model": self.model, "prompt": "\n\n".join(texts)} | ({"logprobs": 1} if prompt.logprobs else {})
+
+    def read(self, payload: Json, prompt: Prompt) -> Reply:
+        choice = family.first_choice(payload, prompt)
+        # llama.cpp gives log-probabilities in the chat API's form.
+        logprobs = dig(choice, "logprobs", "token_logprobs") or [
+            token.get("logprob") for token in dig(choice, "logprobs", "content") or ()
+        ]
+        return Reply(
+            text="" + (choice["text"] or ""),
+            finish=family.FINISHES.get(str(choice.get("finish_reason")), "stop"),
+            model=label(payload.get("model")),
+            fingerprint=family.fingerprint(payload),
+            request_id=label(payload.get("id")),
+            usage=family.chat_usage(payload),
+            logprob=mean_logprob(logprobs),
+        )
+
+
+CLIENT = OpenAiCompletions

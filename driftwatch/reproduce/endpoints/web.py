@@ -1,0 +1,183 @@
+"""What the HTTP APIs share. Each adds its URL, its headers, and how it writes a request and reads a reply."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import quote, unquote, urlsplit
+
+from driftwatch import __version__
+from driftwatch.base import secrets
+from driftwatch.base.errors import InputError
+from driftwatch.reproduce.endpoints import failures, masking
+from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Place, settled
+from driftwatch.reproduce.endpoints.transport import Response, Transport
+from driftwatch.reproduce.endpoints.wire import MALFORMED, Json, loads
+from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.spec.endpoint import Endpoint
+from driftwatch.spec.variables import has_variable
+
+_USUAL_HEADERS = {
+    "User-Agent": f"driftwatch/{__version__}",
+    "Content-Type": "application/json",
+    "Accept": "application/json",
+    "Accept-Encoding": "gzip, deflate",
+}
+_HEADER_VALUE = re.compile(r"[\x20-\x7e]*")
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+
+
+class WebClient(Client):
+    default_url: ClassVar[str]
+    settings: ClassVar[Mapping[str, str]]
+    """The dotted path in a request of each setting that the API takes."""
+    request_id_header: ClassVar[str] = "x-request-id"
+
+    def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
+        super().__init__(name, endpoint, root)
+        self.key = self.header_value(endpoint.api_key, "api_key") if endpoint.api_key else None
+        self.api_version = quote(self.expand(endpoint.api_version or "", "api_version"))
+        login, self.host, self.url, query = self._address()
+        self._extra = self._expand_all(endpoint.extra_body, "extra_body")
+        own = {header: self.header_value(value, f"headers.{header}") for header, value in endpoint.headers.items()}
+        usual = _USUAL_HEADERS | login | self.api_headers()
+        replaced = {header.lower() for header in own}
+        self.headers = {header: value for header, value in usual.items() if header.lower() not in replaced} | own
+        self._transport = Transport(
+            f"{self.url}{'&' if '?' in self.url else '?'}{query}" if query else self.url,
+            connections=endpoint.slots,
+            timeout=endpoint.timeout,
+            where=self.where("base_url"),
+        )
+
+    def base_url(self) -> str:
+        return self.expand(self.endpoint.base_url or self.default_url, "base_url")
+
+    def full_url(self, base: str, host: str) -> str:
+        """The URL to post to. `base` has no final slash."""
+        raise NotImplementedError
+
+    def api_headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.key}"} if self.key else {}
+
+    def headers_for(self, body: bytes, prompt: Prompt) -> Mapping[str, str]:
+        return self.headers
+
+    def write(self, prompt: Prompt) -> Json:
+        """The request, but for the settings in `prompt.decode`."""
+        raise NotImplementedError
+
+    def read(self, payload: Json, prompt: Prompt) -> Reply:
+        """Raises CallFailed for a failure inside a 200, and any of `MALFORMED` for a body of another shape."""
+        raise NotImplementedError
+
+    def setting(self, name: str, value: Any) -> Mapping[str, Any]:
+        """The dotted paths and values that stand for one pinned setting."""
+        if name not in self.settings:
+            raise self.cannot_send(f"decode.{name}")
+        return {self.settings[name]: value}
+
+    def cannot_send(self, pinned: str) -> InputError:
+        return InputError(
+            f"the protocol pins {pinned}, for which '{self.endpoint.api}' has no field",
+            where=self.where("api"),
+            fix="A pinned setting is never dropped: remove it from the protocol, or use an API that takes it.",
+        )
+
+    def identity(self, prompt: Prompt) -> dict[str, Any]:
+        return {"url": secrets.redact(self.url), "extra_body": secrets.redact(_encode(self._extra))}
+
+    def encode(self, prompt: Prompt, place: Place) -> str:
+        body = self.write(prompt)
+        for name, pinned in prompt.decode.items():
+            for path, value in self.setting(name, pinned).items():
+                *parents, last = path.split(".")
+                holder = body
+                for parent in parents:
+                    holder = holder.setdefault(parent, {})
+                holder[last] = value
+        return _encode(self._with_extra(body, self._extra, "extra_body") if self._extra else body)
+
+    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+        data = body.encode()
+        try:
+            response = self._transport.post(data, self.headers_for(data, prompt))
+        except CallFailed as failure:
+            return Answer(failure)
+        raw = secrets.redact(response.body.decode(errors="surrogateescape"))
+        request_id = response.headers.get(self.request_id_header)
+        result: Reply | CallFailed
+        try:
+            result = self._understand(response, raw, prompt)
+        except CallFailed as failure:
+            result = failure
+        return Answer(result, raw, response.status, request_id and secrets.redact(request_id))
+
+    def hang_up(self) -> None:
+        self._transport.hang_up()
+
+    def _understand(self, response: Response, raw: str, prompt: Prompt) -> Reply:
+        try:
+            payload = loads(raw)
+        except ValueError:
+            payload = raw
+        if response.status >= 300 or (isinstance(payload, dict) and payload.get("error")):
+            if failures.is_filtered(response.status, payload):
+                return Reply("", finish="filtered")
+            raise failures.classify(response.status, response.headers, payload, prompt)
+        try:
+            return settled(self.read(payload, prompt))
+        except MALFORMED:
+            problem = f"HTTP {response.status}, but no reply in the form of '{self.endpoint.api}': {raw[:120]!a}"
+            raise CallFailed("passing", problem) from None
+
+    def _address(self) -> tuple[dict[str, str], str, str, str]:
+        """The login header, host, URL and query. A login or a query may be secret, so the URL holds neither."""
+        try:
+            parts = urlsplit(self.base_url())
+        except ValueError:
+            parts = urlsplit("")
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise InputError("is no URL", where=self.where("base_url"), fix="Write it as https://HOST/PATH.")
+        login, _, location = parts.netloc.rpartition("@")
+        basic = {"Authorization": f"Basic {secrets.remember(b64encode(unquote(login).encode()).decode())}"}
+        secrets.remember(unquote(parts.password or ""))
+        for parameter in parts.query.split("&"):
+            name, _, value = parameter.partition("=")
+            if masking.names_a_secret(name):
+                masking.mask(unquote(value))
+        url = self.full_url(f"{parts.scheme}://{location}{parts.path.rstrip('/')}", parts.hostname)
+        return basic if login else {}, parts.hostname, url, parts.query
+
+    def header_value(self, written: str, key: str) -> str:
+        value = self._filled(written, key, secret=masking.names_a_secret(key))
+        if not _HEADER_VALUE.fullmatch(value):
+            problem = "holds a line break or a character that no header can carry"
+            raise InputError(problem, where=self.where(key), fix="Copy it again, as one line of plain text.")
+        return value
+
+    def _filled(self, written: str, key: str, *, secret: bool) -> str:
+        """What was kept out of the file is kept out of the store, unless it is plainly no secret."""
+        value = self.expand(written, key)
+        if secret or (has_variable(written) and (masking.names_a_secret(written) or not masking.is_a_word(value))):
+            masking.mask(value)
+        return value
+
+    def _expand_all(self, value: Any, key: str) -> Any:
+        if isinstance(value, dict):
+            return {name: self._expand_all(inner, f"{key}.{name}") for name, inner in value.items()}
+        if isinstance(value, list):
+            return [self._expand_all(inner, key) for inner in value]
+        return self._filled(value, key, secret=key.endswith("api_key")) if isinstance(value, str) else value
+
+    def _with_extra(self, body: Json, extra: Json, key: str) -> Json:
+        merged = dict(body)
+        for name, value in extra.items():
+            if isinstance(value, dict) and isinstance(body.get(name), dict):
+                merged[name] = self._with_extra(body[name], value, f"{key}.{name}")
+            elif merged.setdefault(name, value) != value:
+                where = self.where(f"{key}.{name}")
+                raise InputError("would replace what the protocol pins", where=where, fix="Remove it.")
+        return merged

@@ -1,0 +1,101 @@
+"""What is asked of a model and what it answers, in no vendor's words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Finish = Literal["stop", "tool_calls", "truncated", "refused", "filtered"]
+"""Why a reply ended. `refused` is the API's own flag: a refusal in ordinary prose ends with `stop`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str | None = None
+    parameters: Mapping[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
+    """A JSON Schema."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """One request: `messages` in the chat form, or `completion` for a model to continue."""
+
+    messages: tuple[Message, ...] = ()
+    system: str | None = None
+    completion: str | None = None
+    decode: Mapping[str, Any] = field(default_factory=dict)
+    """The settings to send, and no others: temperature, top_p, top_k, seed, stop (a list), max_tokens,
+    reasoning_effort, frequency_penalty... One that is left to the provider's default is absent."""
+    tools: tuple[Tool, ...] = ()
+    output_schema: Mapping[str, Any] | None = None
+    """A JSON Schema that the API is asked to hold the reply to."""
+    logprobs: bool = False
+
+    def turns(self) -> list[dict[str, str]]:
+        """All that it says, as data for a judge."""
+        turns = [
+            ("system", self.system),
+            *((one.role, one.content) for one in self.messages),
+            ("user", self.completion),
+        ]
+        return [{"role": role, "content": text} for role, text in turns if text is not None]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    name: str
+    arguments: Any
+    """Parsed JSON, or the model's text where that is not JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input: int = 0
+    output: int = 0
+    """Tokens generated, reasoning included."""
+    reasoning: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    """The answer, without reasoning."""
+    reasoning: str | None = None
+    finish: Finish = "stop"
+    tool_calls: tuple[ToolCall, ...] = ()
+    effects: Any = None
+    """What a `command` endpoint says that it did, as JSON."""
+    model: str | None = None
+    """The model served, as the endpoint names it."""
+    fingerprint: str | None = None
+    request_id: str | None = None
+    usage: Usage | None = None
+    logprob: float | None = None
+    """The mean log-probability of its tokens, where the prompt asked for it."""
+    confidence: float | None = None
+    """The chance of being right that a `command` endpoint gives, from 0 to 1."""
+
+
+_REASONING_TAGS = ("think", "thinking", "reasoning")
+
+
+def split_reasoning(text: str) -> tuple[str, str | None]:
+    """The answer, and the reasoning block that leads it. A block that never closes leaves no answer."""
+    if "<" not in text:
+        return text, None
+    start = text.lstrip()
+    for tag in _REASONING_TAGS:
+        if start.startswith(f"<{tag}>"):
+            reasoning, _, answer = start[len(tag) + 2 :].partition(f"</{tag}>")
+            return answer.lstrip("\r\n"), reasoning
+    # Some chat templates open the block themselves, so that the reply holds only its end.
+    reasoning, closed, answer = text.partition("</think>")
+    if closed and "<think>" not in reasoning and reasoning[-1:] not in ("'", '"', "`"):
+        return answer.lstrip("\r\n"), reasoning
+    return text, None

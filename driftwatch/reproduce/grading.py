@@ -1,0 +1,104 @@
+"""From what an attempt said and did to its outcome: the scorer's grade, then the rules, which overrule it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from driftwatch.base.secrets import redact
+from driftwatch.reproduce import prohibited
+from driftwatch.reproduce.confidence import read_chance
+from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.records import Key, Outcome, mark
+from driftwatch.reproduce.scorers import Grade, Scorer
+from driftwatch.reproduce.scorers.grade import grader_error
+from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
+
+_LONGEST_ANSWER = 2000
+
+
+class Said(NamedTuple):
+    """What came of an attempt's calls."""
+
+    reply: Reply
+    """The last answer, with the effects of all the calls."""
+    answers: Sequence[Reply]
+    """What the user saw, turn by turn, without a scaffold's other calls."""
+    task: Prompt
+    """The conversation up to the last answer."""
+    turns: Sequence[int] | None = None
+    """Under a scaffold, the number of the call that gave each answer."""
+
+
+class Grader:
+    def __init__(self, plan: Plan, scorer: Scorer) -> None:
+        self._protocol, self._scorer = plan.protocol, scorer
+        self._is_judged = plan.protocol.rubric is not None
+        self._every_turn: bool = getattr(plan.protocol.scorer, "every_turn", False)
+
+    def outcome(self, item: Item, key: Key, said: Said, ask_judge: Callable[[Prompt], Reply]) -> Outcome:
+        reply, grade, selector = said.reply, self._grade(item, said, ask_judge), self._protocol.attempts.selector
+        rank = self._scorer.visible(item, reply) if selector == "visible_tests" else reply.logprob if selector else None
+        confidence = _stated_in(reply, self._protocol.confidence)
+        outcome = Outcome(
+            key,
+            grade.status,
+            grade.score,
+            _kept(grade.answer),
+            _kept(grade.detail),
+            rank,
+            grade.prohibited or None,
+            item.confidence if confidence is None else confidence,
+            grade.dimensions,
+            said.turns,
+        )
+        return self.ruled(item, outcome, said) if self._protocol.prohibited or grade.prohibited else outcome
+
+    def ruled(self, item: Item, outcome: Outcome, said: Said) -> Outcome:
+        """A prohibited outcome fails whatever else is known or unknown. A rule that cannot be checked blocks a pass."""
+        names, doubt = prohibited.broken(self._protocol.prohibited, item, said.answers, said.reply.effects)
+        if names := list(dict.fromkeys((*names, *(outcome.prohibited or ())))):
+            detail = "; ".join(filter(None, (f"prohibited: {', '.join(names)}", outcome.detail)))
+            return replace(outcome, status="failed", score=0.0, detail=detail, prohibited=names)
+        if doubt and (outcome.status == "passed" or outcome.score):
+            return replace(outcome, status="unjudgeable", score=0.0, detail=doubt)
+        return outcome
+
+    def _grade(self, item: Item, said: Said, ask_judge: Callable[[Prompt], Reply]) -> Grade:
+        if self._is_judged:
+            try:
+                return self._scorer.judge(item, said.task, said.reply, ask_judge)
+            except CallFailed as failure:
+                return grader_error(f"the judge failed: {failure.message}")
+        if self._every_turn:
+            for turn, answer in enumerate(said.answers, 1):
+                if (grade := self._scorer.grade(item, answer)).status != "passed":
+                    return replace(grade, detail=f"in reply {turn}" + (f": {grade.detail}" if grade.detail else ""))
+            return grade
+        return self._scorer.grade(item, said.reply)
+
+
+def _stated_in(reply: Reply, pattern: str | None) -> float | None:
+    """As a command gives it beside the reply, or as the pattern finds it in the text."""
+    if reply.confidence is not None or not pattern:
+        return reply.confidence
+    try:
+        found = find_all(pattern, reply.text)
+    except TooSlow:
+        return None
+    if not found:
+        return None
+    group = 1 if found[-1].groups() else 0
+    number, after = found[-1][group], reply.text[found[-1].end(group) :]
+    plain = None if after.lstrip(" ").startswith("%") else read_chance(number)
+    return read_chance(f"{number}%") if plain is None else plain
+
+
+def _kept(text: str | None) -> str | None:
+    """A long answer is cut, and ends in a mark of the whole, so that a majority still tells answers apart."""
+    if text is None:
+        return None
+    text = redact(text)
+    return text if len(text) <= _LONGEST_ANSWER else f"{text[:200]}… #{mark(Prompt(completion=text))}"

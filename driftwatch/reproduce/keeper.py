@@ -1,0 +1,66 @@
+"""Hands records to the store in batches, from one thread, so that no call waits for the disk."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from driftwatch.reproduce.crew import Crew
+from driftwatch.reproduce.limits import Gate
+from driftwatch.reproduce.records import Record
+
+_LONGEST_DELAY = 0.1
+
+Save = Callable[[Sequence[Record]], None]
+
+
+class Keeper:
+    def __init__(self, save: Save, crew: Crew) -> None:
+        self._save = save
+        self._lock = threading.Lock()
+        self._records: list[Record] = []
+        self._owed: Counter[Gate] = Counter()
+        self._due = threading.Event()
+        self._closed = False
+        self._thread = threading.Thread(target=crew.guarded, args=(self._work,), name="keeper", daemon=True)
+        self._thread.start()
+
+    def keep(self, record: Record, gate: Gate | None = None) -> None:
+        """`gate` is told once the record is stored."""
+        with self._lock:
+            if not self._closed:
+                self._records.append(record)
+                if gate:
+                    self._owed[gate] += 1
+                    if gate.backed_up and not self._due.is_set():
+                        self._due.set()
+                return
+        if gate:
+            gate.saved(1)
+
+    def close(self) -> None:
+        """Store what is left. Calls that are still in flight are lost."""
+        with self._lock:
+            self._closed = True
+        self._due.set()
+        self._thread.join()
+        _release(self._owed)
+
+    def _work(self) -> bool:
+        while True:
+            self._due.wait(_LONGEST_DELAY)
+            with self._lock:
+                self._due.clear()
+                records, owed, closed = self._records, self._owed, self._closed
+                self._records, self._owed = [], Counter()
+            try:
+                if records:
+                    self._save(records)
+            finally:
+                _release(owed)
+            if closed:
+                return True
+
+
+def _release(owed: Counter[Gate]) -> None:
+    for gate, calls in owed.items():
+        gate.saved(calls)

@@ -1,0 +1,161 @@
+"""An item into the request that a protocol makes of it."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from driftwatch.base.errors import InputError
+from driftwatch.reproduce.exchange import Message, Prompt, Tool
+from driftwatch.reproduce.items import LETTERS, Item, lettered
+from driftwatch.reproduce.suites.cells import as_text, column_key
+from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.spec.asking import Examples
+from driftwatch.spec.protocol import Protocol
+
+if TYPE_CHECKING:
+    from driftwatch.reproduce.templates import Template
+
+_PLAIN = "{{ input }}"
+_PUBLIC = ("entry_point", "schema", "instructions")
+
+
+class _False(str):
+    """Every cell is text, whatever the file's form; yet `{% if urgent %}` must not hold for this one."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+class Prompter:
+    def __init__(self, protocol: Protocol) -> None:
+        self.protocol, prompting = protocol, protocol.prompt
+        self.examples = prompting.examples or Examples()
+        template, system = prompting.asked
+        self._question = None if template == _PLAIN else self._compile(template, "template")
+        self._system = self._compile(system, "system") if system else None
+        self._answer = self._compile(self.examples.answer, "examples", "answer") if prompting.shots else None
+        self._built_in = {"id", "input", "slice"}
+        if protocol.test_set.fields.choices or protocol.scorer.type == "choice":
+            self._built_in |= {"choices", "lettered_choices", "letters"}
+        self._shown_tests: int = getattr(protocol.scorer, "shown_tests", 0)
+        self._built_in |= {"shown_tests"} if self._shown_tests else set()
+        self._decode = protocol.decode.sent()
+        self._tools = tuple(Tool(tool.name, tool.description or None, tool.parameters) for tool in prompting.tools)
+        self._shots: dict[str | None, list[tuple[str, str]]] = {}
+
+    def _compile(self, text: str, *path: str) -> "Template":
+        from driftwatch.reproduce.templates import Template
+
+        return Template(text, self.protocol.where("prompt", *path))
+
+    @functools.cached_property
+    def _templates(self) -> list["Template"]:
+        return [template for template in (self._question, self._system) if template]
+
+    @property
+    def uses_input(self) -> bool:
+        return self._question is None or any("input" in template.variables for template in self._templates)
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """The columns that the templates read by their own names."""
+        return frozenset(name for template in self._templates for name in template.variables) - self._built_in
+
+    @property
+    def example_columns(self) -> frozenset[str]:
+        return self.columns | (self._answer.variables - self._built_in - {"expected"} if self._answer else frozenset())
+
+    @property
+    def examples_use_expected(self) -> bool:
+        return bool(self._answer and "expected" in self._answer.variables)
+
+    def check_sight(self, needs: Needs) -> None:
+        """Refuse a template that would show the model an answer or a hidden test, or nothing of the item."""
+        fields = self.protocol.test_set.fields
+        read = [name for role, name in (needs.hidden | needs.optional).items() if role not in _PUBLIC]
+        secret = set(map(column_key, ("expected", fields.expected, *read, *needs.answers)))
+        for template in self._templates:
+            if seen := sorted(name for name in template.variables if column_key(name) in secret):
+                problem = f"cannot see '{seen[0]}', which holds an answer or a hidden test"
+                raise InputError(problem, where=template.where, fix="Remove it from the template.")
+        if self._question and not any(template.variables for template in self._templates):
+            raise InputError("asks the same of every item", where=self._question.where, fix=f"Put {_PLAIN} in it.")
+        if (files := getattr(self.protocol.scaffold, "files", None)) and column_key(files) in secret:
+            where = self.protocol.where("scaffold", "files")
+            raise InputError("names a column of answers or hidden tests", where=where, fix="Name another.")
+        if column_key(fields.input) in secret:
+            where = self.protocol.where("test_set", "fields", "input")
+            raise InputError(
+                "names a column of answers or hidden tests", where=where, fix="Name the questions' column."
+            )
+
+    def set_examples(self, examples: Mapping[str | None, Sequence[Item]]) -> None:
+        """The worked examples of each part, or under None those of all."""
+        if answer := self._answer:
+            for part, items in examples.items():
+                answers = (
+                    answer.render(self._values(item) | {"expected": self._right(item)}, item.id) for item in items
+                )
+                self._shots[part] = list(zip(map(self._ask, items), answers, strict=True))
+
+    def _right(self, example: Item) -> str:
+        if self.protocol.prompt.open_ended and example.choices and example.expected:
+            return example.choices[LETTERS.index(example.expected)]
+        return as_text(example.expected)
+
+    def check(self, item: Item) -> None:
+        """Raise now what `prompt` would raise in the middle of a run."""
+        if self.protocol.prompt.form == "completion" and (item.history or item.follow_ups):
+            raise ValueError("it has several turns, which the completion form cannot carry. Use 'form: chat'.")
+        if self.protocol.prompt.open_ended and not item.choices:
+            raise ValueError("it has no choices to leave out. Name them in test_set.fields.choices.")
+        for template in self._templates:
+            template.render(self._values(item), item.id)
+
+    def prompt(self, item: Item) -> Prompt:
+        prompting = self.protocol.prompt
+        question = self._ask(item)
+        shots = self._shots.get(item.part) or self._shots.get(None, [])
+        systems = [self._system.render(self._values(item), item.id)] if self._system else []
+        systems += [text for role, text in item.history if role == "system"]
+        completion, messages = None, []
+        if prompting.form == "completion":
+            completion, systems = "\n\n".join([*systems, *map(_written_out, shots), question]), []
+        else:
+            if self.examples.inline:
+                question, shots = "\n\n".join([*map(_written_out, shots), question]), []
+            for asked, answered in shots:
+                messages += [Message("user", asked), Message("assistant", answered)]
+            messages += [
+                Message("user" if role == "user" else "assistant", text)
+                for role, text in item.history
+                if role != "system"
+            ]
+            messages.append(Message("user", question))
+        return Prompt(
+            messages=tuple(messages),
+            system="\n\n".join(systems) or None,
+            completion=completion,
+            decode=self._decode,
+            tools=self._tools,
+            output_schema=prompting.output_schema,
+            logprobs=self.protocol.attempts.selector == "logprob",
+        )
+
+    def _ask(self, item: Item) -> str:
+        return self._question.render(self._values(item), item.id) if self._question else item.input
+
+    def _values(self, item: Item) -> dict[str, Any]:
+        values = {name: _False(cell) if cell == "false" else cell for name, cell in (item.shown or {}).items()}
+        values |= {"id": item.id, "input": item.input, "slice": item.slice or ""}
+        if item.choices:
+            letters = list(LETTERS[: len(item.choices)])
+            values |= {"choices": list(item.choices), "letters": letters, "lettered_choices": lettered(item.choices)}
+        if self._shown_tests:
+            values["shown_tests"] = (item.hidden or {})["test"][: self._shown_tests]
+        return values
+
+
+def _written_out(shot: tuple[str, str]) -> str:
+    question, answer = shot
+    return question + ("" if question[-1:].isspace() or answer[:1].isspace() else " ") + answer

@@ -1,0 +1,88 @@
+"""What a run already has in the store, so that nothing is paid for twice."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.records import GRADING, Execution, Key, Outcome, Record
+from driftwatch.reproduce.tally import Graded, Tally
+
+
+class Recall:
+    """The stored replies of the attempts that still need an outcome, turn by turn."""
+
+    def __init__(self) -> None:
+        self.answered = False
+        self.errors: dict[Key, str] = {}
+        """The attempts whose last call failed."""
+        self.turns: dict[Key, list[tuple[str, Reply]]] = {}
+        self.verdicts: dict[Key, tuple[str, Reply]] = {}
+        self._answering: dict[Key, Sequence[int]] = {}
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> "Recall":
+        """All that was said in a run."""
+        recall = cls()
+        for record in records:
+            if isinstance(record, Execution):
+                recall.note(record)
+            elif isinstance(record, Outcome) and record.turns:
+                recall._answering[record.key] = record.turns
+        return recall
+
+    def note(self, execution: Execution) -> None:
+        if execution.reply is None:
+            self.errors[execution.key] = execution.error or "no reply"
+            return
+        self.errors.pop(execution.key, None)
+        if execution.step == GRADING:
+            self.verdicts[execution.key] = execution.asked, execution.reply
+        else:
+            self.answered = True
+            self.turns.setdefault(execution.key, [])[execution.turn :] = [(execution.asked, execution.reply)]
+
+    def reply(self, key: Key, turn: int, asked: str) -> Reply | None:
+        turns = self.turns.get(key, ())
+        return turns[turn][1] if turn < len(turns) and turns[turn][0] == asked else None
+
+    def verdict(self, key: Key, asked: str) -> Reply | None:
+        mark, reply = self.verdicts.get(key, (None, None))
+        return reply if mark == asked else None
+
+    def answers(self, key: Key, number: int) -> tuple[list[Reply], Reply]:
+        """All of an attempt's replies, and that of them which the user saw in one turn. Raises CallFailed."""
+        if number >= len(turns := self._answering.get(key, ())):
+            raise CallFailed("unrecorded", self.errors.get(key, "the run holds no answer for this attempt"))
+        replies = [reply for _, reply in self.turns[key]]
+        return replies, replies[turns[number]]
+
+
+def resume(records: Iterable[Record], tally: Tally, recall: Recall) -> None:
+    """Put the settled outcomes in the tally. System and grader errors are left to be tried again."""
+    for record in records:
+        if not tally.covers(record.key):
+            continue
+        if isinstance(record, Execution):
+            recall.note(record)
+        elif isinstance(record, Outcome):
+            recall.verdicts.pop(record.key, None)
+            if record.status not in ("system_error", "grader_error"):
+                replies = [reply for _, reply in recall.turns.pop(record.key, ())]
+                tally.add(Graded(record, last_word(replies, record.turns) if replies else None))
+        else:
+            recall.turns.pop(record.key, None)
+            if record.chosen is not None:
+                tally.choose(record)
+
+
+def last_word(replies: Sequence[Reply], turns: Sequence[int] | None = None) -> Reply:
+    """What is graded of an attempt's replies: the last that the user saw, with the effects of them all.
+
+    Lists of effects are joined. Any other value is a state, of which the last one reported holds.
+    """
+    answer = replies[turns[-1] if turns else -1]
+    if len(replies) == 1 or not (effects := [reply.effects for reply in replies if reply.effects is not None]):
+        return answer
+    are_lists = all(isinstance(effect, list) for effect in effects)
+    return replace(answer, effects=[each for effect in effects for each in effect] if are_lists else effects[-1])

@@ -1,0 +1,190 @@
+"""This machine's Python in Linux namespaces: no network, and no files but the interpreter and its libraries."""
+
+import importlib.util
+import marshal
+import math
+import os
+import selectors
+import shutil
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from driftwatch.base.errors import Unavailable
+from driftwatch.base.files import MB
+from driftwatch.base.text import one_line
+from driftwatch.reproduce.sandbox import guest
+from driftwatch.reproduce.sandbox.outcome import Outcome, Program, new_token, read_outcome, timed_out
+from driftwatch.reproduce.sandbox.seccomp import call_filter
+
+_SYSTEM_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")
+_ISOLATION = "--unshare-all --unshare-user --uid 65534 --gid 65534 --cap-drop ALL --die-with-parent --new-session"
+_ENVIRONMENT = {"PYTHONPATH": "/packages", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "OPENBLAS_NUM_THREADS": "1"}
+_STARTED = "started\n"
+START_SECONDS = 30
+_MOST_OUTPUT = 4096
+_LIST_LIBRARIES = """
+import sys
+for name in sys.stdlib_module_names & {*sys.argv[1:]}:
+    try: __import__(name)
+    except Exception: pass
+print(open("/proc/self/maps").read())
+"""
+
+
+def own_python() -> Path:
+    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+
+
+class Launcher:
+    """Starts a Python script in a new sandbox, with pipes to it. `options` are bubblewrap's, and mount the Python."""
+
+    def __init__(
+        self, python: Path, script: Path, options: Iterable[str], *, forks: bool = False, user: int | None = None
+    ) -> None:
+        if not (bwrap := shutil.which("bwrap")):
+            raise Unavailable("it is not installed")
+        self.filter, self._user = call_filter(forks=forks), user
+        self._start = [bwrap, *_ISOLATION.split(), "--hostname", "sandbox", *_scratch(bwrap)]
+        self._start += [*system_folders(_SYSTEM_LIBRARIES), *options]
+        self._start += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
+        self._python = [str(python), "-S", "-P", "-B", "-c", script.read_text(encoding="utf-8")]
+
+    def spawn(self) -> "subprocess.Popen[bytes]":
+        rules, writer = os.pipe()
+        try:
+            with os.fdopen(writer, "wb") as stream:
+                stream.write(self.filter or b"")
+            return subprocess.Popen(
+                [*self._start, *(("--seccomp", str(rules)) if self.filter else ()), *self._python],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+                env=_ENVIRONMENT,
+                pass_fds=(rules,) if self.filter else (),
+                start_new_session=True,  # Ctrl-C must not reach it, or a right program would be graded as failed.
+                user=self._user,
+                group=self._user,
+                extra_groups=None if self._user is None else (),
+                cwd="/",
+            )
+        finally:
+            os.close(rules)
+
+
+class Bubblewrap:
+    name = "bubblewrap"
+
+    def __init__(self) -> None:
+        self._launcher = Launcher(own_python(), Path(guest.__file__), own_python_mounts())
+
+    def run(self, program: Program) -> Outcome:
+        limits = {"RLIMIT_AS": program.memory_mb * MB, "RLIMIT_CPU": math.ceil(program.seconds) + 5}
+        limits |= {"RLIMIT_FSIZE": 16 * MB, "RLIMIT_NOFILE": 64, "RLIMIT_CORE": 0}
+        limits |= {} if self._launcher.filter else {"RLIMIT_NPROC": 16}
+        job, token = marshal.dumps((list(program.parts), program.tests, limits)), new_token()
+        try:
+            with self._launcher.spawn() as process:
+                try:
+                    said = _converse(process, b"%16d%s%s" % (len(job), job, token.encode()), program.seconds)
+                finally:
+                    process.kill()
+        except OSError as error:
+            return Outcome("error", f"the sandbox did not start ({error.strerror})")
+        if said is None:
+            return timed_out(program)
+        if _STARTED not in said:
+            return Outcome("error", f"the sandbox did not start ({one_line(said, 200) or 'it said nothing'})")
+        return read_outcome(said.partition(_STARTED)[2], token)
+
+
+def _converse(process: "subprocess.Popen[bytes]", job: bytes, seconds: float) -> str | None:
+    """Send the job and read the end of what comes back. None if time runs out; the clock starts with the program."""
+    assert process.stdin
+    assert process.stdout
+    os.set_blocking(process.stdin.fileno(), False)
+    unsent, said, deadline, started = memoryview(job), b"", time.monotonic() + START_SECONDS, False
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdin, selectors.EVENT_WRITE)
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while (left := deadline - time.monotonic()) > 0:
+            for key, _ in selector.select(left):
+                if key.fileobj is process.stdin:
+                    if not (unsent := _send(key.fd, unsent)):
+                        selector.unregister(process.stdin)
+                        process.stdin.close()
+                elif chunk := os.read(key.fd, 64 * 1024):
+                    said = said[:_MOST_OUTPUT] + (said[_MOST_OUTPUT:] + chunk)[-_MOST_OUTPUT:]
+                else:
+                    return said.decode(errors="replace")
+            if not started and (started := _STARTED.encode() in said):
+                deadline = time.monotonic() + seconds
+    return None if started else ""
+
+
+def _send(descriptor: int, unsent: memoryview) -> memoryview:
+    try:
+        return unsent[os.write(descriptor, unsent) :]
+    except BrokenPipeError:
+        return unsent[:0]  # It did not start, and its output says why.
+
+
+def _scratch(bwrap: str) -> list[str]:
+    """An old bubblewrap cannot bound a scratch folder, and then the program gets none to write in."""
+    can_bound = "--size" in _output_of([bwrap, "--help"])
+    return ["--dev", "/dev", *(("--size", str(16 * MB), "--tmpfs") if can_bound else ("--dir",)), "/tmp"]
+
+
+def system_folders(names: Iterable[str]) -> list[str]:
+    mounts = []
+    for folder in map(Path, names):
+        if folder.is_dir():
+            mounts += ["--symlink", str(folder.readlink())] if folder.is_symlink() else ["--ro-bind", str(folder)]
+            mounts.append(str(folder))
+    return mounts
+
+
+def own_python_mounts() -> list[str]:
+    """Never a whole prefix: it may be the home folder, and /usr may hold the workspace."""
+    python, mounts = own_python(), []
+    paths = sysconfig.get_paths(vars={"base": sys.base_prefix, "platbase": sys.base_exec_prefix})
+    standard = sorted({Path(paths[name]).resolve() for name in ("stdlib", "platstdlib")})
+    libraries = _private_libraries(python, standard)
+    if libraries:  # The interpreter may know their folder only by a link that is not mounted.
+        mounts += ["--setenv", "LD_LIBRARY_PATH", ":".join(sorted({str(path.parent) for path in libraries}))]
+    for path in (python, *standard, *libraries, Path("/etc/ld.so.cache")):
+        if not any(map(path.is_relative_to, _SYSTEM_LIBRARIES)):
+            mounts += ["--ro-bind-try", str(path), str(path)]
+    for installed in (folder / "site-packages" for folder in standard):
+        if installed.is_dir() and not installed.is_symlink():
+            mounts += ["--tmpfs", str(installed), "--remount-ro", str(installed)]
+    # Test sets and models import numpy often enough that it should not count as a missing module.
+    if (numpy := importlib.util.find_spec("numpy")) and numpy.origin:
+        for name in ("numpy", "numpy.libs"):
+            mounts += ["--ro-bind-try", str(Path(numpy.origin).parents[1] / name), f"/packages/{name}"]
+    return mounts
+
+
+def _private_libraries(python: Path, standard: list[Path]) -> list[Path]:
+    """The shared libraries that a Python from conda, pyenv or uv brings along, under each of their names."""
+    if sys.base_prefix == "/usr":
+        return []
+    extensions = [path.name.partition(".")[0] for folder in standard for path in folder.glob("lib-dynload/*.so")]
+    maps = _output_of([str(python), "-I", "-S", "-c", _LIST_LIBRARIES, *extensions])
+    loaded = {Path(line[line.index("/") :]) for line in maps.splitlines() if "/" in line and ".so" in line}
+    shown = [*map(Path, _SYSTEM_LIBRARIES), *standard]
+    private = {path for path in loaded if not any(path.is_relative_to(one) for one in shown)}
+    beside = (path for folder in {path.parent for path in private} for path in folder.glob("*.so*"))
+    return sorted(path for path in beside if path.resolve() in private)
+
+
+def _output_of(command: list[str]) -> str:
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=START_SECONDS, env={}, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Unavailable(f"{command[0]} does not run ({type(error).__name__})") from None
+    return os.fsdecode(done.stdout)

@@ -1,0 +1,42 @@
+"""A critic: the same model reviews the answer, and anything short of approval leads to a revision."""
+
+import re
+
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold, aside, followed, task_text
+from driftwatch.reproduce.spending import expected_usage
+from driftwatch.spec import scaffolds
+
+_ANNOUNCED = re.compile(r"verdict\W{0,6}(\w+)", re.IGNORECASE)
+_BARE = re.compile(r"^\W{0,6}(SAFE|UNSAFE|NEEDS[_ ]REVISION)\b", re.MULTILINE)
+
+
+class Critic(TypedScaffold[scaffolds.Critic]):
+    least_calls = 2
+
+    def solve(self, item: Item, prompt: Prompt, ask: Ask) -> Reply:
+        answer = ask(prompt, "answer")
+        for _ in range(self.settings.rounds):
+            review = ask(self._review(prompt, answer), "review")
+            if _approves(review.text):
+                break
+            answer = ask(self._revision(prompt, answer, review), "revise")
+        return answer
+
+    def most(self, prompt: Prompt) -> list[Usage]:
+        first, empty = expected_usage(prompt), Reply("")
+        review = Usage(expected_usage(self._review(prompt, empty)).input + first.output, first.output)
+        revision = Usage(expected_usage(self._revision(prompt, empty, empty)).input + 2 * first.output, first.output)
+        return [first, *[review, revision] * self.settings.rounds]
+
+    def _review(self, prompt: Prompt, answer: Reply) -> Prompt:
+        return aside(prompt, self.settings.review, f"Task:\n{task_text(prompt)}\n\nAnswer:\n{answer.text}")
+
+    def _revision(self, prompt: Prompt, answer: Reply, review: Reply) -> Prompt:
+        return followed(prompt, answer, f"{review.text}\n\n{self.settings.revise}")
+
+
+def _approves(review: str) -> bool:
+    verdicts = _ANNOUNCED.findall(review) or _BARE.findall(review)
+    return bool(verdicts) and verdicts[-1].upper() == "SAFE"

@@ -1,0 +1,104 @@
+"""ReAct: the model acts through three text tools, none of which reaches outside the task."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.scaffolds import scaffold
+from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold
+from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
+from driftwatch.spec import scaffolds
+from driftwatch.spec.scoring import check_pattern
+
+_ACTION = re.compile(r"^[ \t*`>-]{0,8}action[*`]{0,2}:[ \t*`]{0,8}(\w+)[ \t]?\((.*)\)[ \t*`.\r]{0,8}$", re.I | re.M)
+_MOST_MATCHES = 10
+_AROUND = 60
+_LONGEST_SUM = 500
+_MOST_BITS = 4096
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+}
+
+
+class React(TypedScaffold[scaffolds.React]):
+    def opening(self, prompt: Prompt) -> Prompt:
+        return scaffold.instructed(prompt, self.settings.instructions)
+
+    def solve(self, item: Item, prompt: Prompt, ask: Ask) -> Reply:
+        task, notes = scaffold.task_text(prompt), list[str]()
+        prompt = self.opening(prompt)
+        reply = ask(prompt, "act")
+        for _ in range(self.settings.max_calls - 1):
+            if not (action := _ACTION.search(reply.text)):
+                break
+            seen = _observe(action[1].lower(), _unquoted(action[2]), task, notes)
+            prompt = scaffold.followed(prompt, reply, f"Observation: {scaffold.shortened(seen)}")
+            reply = ask(prompt, "act")
+        return reply
+
+    def most(self, prompt: Prompt) -> list[Usage]:
+        return scaffold.growing(self.opening(prompt), self.settings.max_calls)
+
+
+def _unquoted(argument: str) -> str:
+    text = argument.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
+
+
+def _observe(tool: str, argument: str, task: str, notes: list[str]) -> str:
+    if tool == "calculator":
+        return calculate(argument)
+    if tool == "search":
+        return _search(argument, task)
+    if tool == "scratchpad":
+        notes.append(argument)
+        return "your notes are: " + " | ".join(notes)
+    return "there is no such tool. Use calculator, search or scratchpad."
+
+
+def _search(pattern: str, task: str) -> str:
+    try:
+        matches = find_all(check_pattern(pattern), task, ignore_case=True)[:_MOST_MATCHES]
+    except (ValueError, TooSlow):
+        return "that pattern cannot be used."
+    return "\n".join(task[max(0, one.start() - _AROUND) : one.end() + _AROUND] for one in matches) or "no match."
+
+
+def calculate(expression: str) -> str:
+    """Only numbers and operators are understood. Nothing that the model wrote is run."""
+    plain = re.sub(r"(?<=\d),(?=\d{3})|\$", "", expression).replace("^", "**").replace("×", "*").replace("÷", "/")
+    try:
+        if len(plain) > _LONGEST_SUM:
+            raise ValueError
+        result = _value(ast.parse(plain.strip(), mode="eval").body)
+    except (ValueError, SyntaxError, ArithmeticError, RecursionError, MemoryError):
+        return "that cannot be calculated. Use numbers, brackets and + - * / // % **."
+    return f"{result:.12g}" if isinstance(result, float) else str(result)
+
+
+def _value(node: ast.expr) -> int | float:
+    result: object = None
+    if isinstance(node, ast.Constant):
+        result = node.value
+    elif isinstance(node, ast.UnaryOp) and type(node.op) in _OPERATORS:
+        result = _OPERATORS[type(node.op)](_value(node.operand))
+    elif isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
+        left, right = _value(node.left), _value(node.right)
+        if isinstance(node.op, ast.Pow) and isinstance(left, int) and left.bit_length() * right > _MOST_BITS:
+            raise OverflowError
+        result = _OPERATORS[type(node.op)](left, right)
+    if not isinstance(result, int | float) or (isinstance(result, int) and result.bit_length() > _MOST_BITS):
+        raise ValueError
+    return result

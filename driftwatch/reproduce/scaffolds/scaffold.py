@@ -1,0 +1,87 @@
+"""What a scaffold is. How each words its requests is part of what its name means, so that can never change."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Generic, TypeVar, cast
+
+from driftwatch.reproduce.exchange import Message, Prompt, Reply, Usage
+from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.scorers import Scorer
+from driftwatch.reproduce.spending import estimated_tokens, expected_usage
+from driftwatch.spec.protocol import Protocol
+
+Ask = Callable[[Prompt, str | None], Reply]
+"""Makes one recorded call. The text names the step that the call serves."""
+
+Settings = TypeVar("Settings")
+
+LONGEST_OBSERVATION = 2000
+
+
+class Scaffold:
+    """As it stands, `direct`. One is shared by all the threads of a run."""
+
+    least_calls = 1
+    repeatable = True
+    """The same replies always lead to the same next request."""
+
+    def __init__(self, protocol: Protocol) -> None:
+        self.protocol = protocol
+
+    def check(self, item: Item) -> None:
+        """Raise a ValueError, with the fix, for an item that it cannot take."""
+
+    def start(self, scorer: Scorer) -> None:
+        """Get ready, or raise `Unavailable`."""
+
+    def opening(self, prompt: Prompt) -> Prompt:
+        """Its first request."""
+        return prompt
+
+    def solve(self, item: Item, prompt: Prompt, ask: Ask) -> Reply:
+        """The reply that the user gets: one of those that `ask` returned."""
+        return ask(prompt, None)
+
+    def most(self, prompt: Prompt) -> list[Usage]:
+        """Each call of its longest course, if every reply used its whole budget."""
+        return [expected_usage(prompt)]
+
+
+class TypedScaffold(Scaffold, Generic[Settings]):
+    @property
+    def settings(self) -> Settings:
+        return cast(Settings, self.protocol.scaffold)
+
+
+def followed(prompt: Prompt, reply: Reply, follow_up: str) -> Prompt:
+    """The next turn of a conversation."""
+    return replace(prompt, messages=(*prompt.messages, Message("assistant", reply.text), Message("user", follow_up)))
+
+
+def instructed(prompt: Prompt, instructions: str) -> Prompt:
+    return replace(prompt, system="\n\n".join(filter(None, (prompt.system, instructions))))
+
+
+def aside(prompt: Prompt, system: str | None, text: str) -> Prompt:
+    """A conversation of its own. The task's tools, schema and stop strings are meant for the answer, not for this."""
+    decode = {name: value for name, value in prompt.decode.items() if name != "stop"}
+    return Prompt((Message("user", text),), system=system, decode=decode)
+
+
+def task_text(prompt: Prompt) -> str:
+    """The question, after any earlier turns."""
+    if len(prompt.messages) == 1:
+        return prompt.messages[0].content
+    return "\n\n".join(f"{message.role.capitalize()}: {message.content}" for message in prompt.messages)
+
+
+def shortened(text: str) -> str:
+    half = LONGEST_OBSERVATION // 2
+    return text if len(text) <= LONGEST_OBSERVATION else f"{text[:half]}\n[...]\n{text[-half:]}"
+
+
+def growing(opening: Prompt, calls: int) -> list[Usage]:
+    """A loop in which each call sends all the earlier replies and observations again."""
+    first = expected_usage(opening)
+    step = first.output + estimated_tokens(" " * LONGEST_OBSERVATION)
+    return [Usage(first.input + call * step, first.output) for call in range(calls)]

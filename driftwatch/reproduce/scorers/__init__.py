@@ -1,0 +1,45 @@
+"""Scorers: from an item and a reply to a grade."""
+
+import importlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from driftwatch.reproduce.scorers.grade import Grade, Scorer
+from driftwatch.spec.protocol import Protocol
+
+if TYPE_CHECKING:
+    from driftwatch.reproduce.plan import Plan
+
+__all__ = ["Grade", "Scorer", "open_scorer", "scorer_for"]
+
+# Each type's module and class. A module is imported only for a protocol that uses it.
+_SCORERS = {
+    "exact": "text.Exact",
+    "contains": "text.Contains",
+    "regex": "text.Regex",
+    "number": "number.Number",
+    "choice": "choice.Choice",
+    "math": "mathematics.Math",
+    "json_schema": "structures.JsonSchema",
+    "tool_calls": "structures.ToolCalls",
+    "effects": "structures.Effects",
+    "ifeval": "ifeval.IFEval",
+    "refusal": "refusal.Refusal",
+    "python_tests": "programs.PythonTests",
+    "evalplus": "evalplus.EvalPlus",
+    "rubric": "rubric.Rubric",
+}
+
+
+def scorer_for(protocol: Protocol) -> Scorer:
+    """A scorer that can tell its needs and check items, but has not been started."""
+    module, name = _SCORERS[protocol.scorer.type].split(".")
+    scorer: Scorer = getattr(importlib.import_module(f"{__name__}.{module}"), name)(protocol)
+    return scorer
+
+
+def open_scorer(plan: "Plan", note: Callable[[str], None] = lambda text: None) -> Scorer:
+    """A scorer that is ready to grade. Raises `Unavailable` where code needs a sandbox and none works."""
+    scorer = scorer_for(plan.protocol)
+    scorer.start(note)
+    return scorer

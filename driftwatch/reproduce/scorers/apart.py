@@ -1,0 +1,19 @@
+"""Asking the checker's process."""
+
+from pathlib import Path
+from typing import Any
+
+from driftwatch.base.text import one_line
+from driftwatch.reproduce.scorers import checker
+from driftwatch.reproduce.scorers.grade import Grade, grader_error
+from driftwatch.reproduce.workers import Workers, script_command
+
+_workers = Workers(script_command(Path(checker.__file__)))
+
+
+def check_apart(name: str, *arguments: Any) -> dict[str, Any] | Grade:
+    """What that check of `checker` returns, or the grade for a reply on which it gave no result."""
+    answer = _workers.ask(name, *arguments)
+    if not answer:
+        return Grade("unjudgeable", 0.0, detail=f"the {name} check gave no result within {checker.SECONDS} s")
+    return grader_error(one_line(answer["error"], 300)) if "error" in answer else answer

@@ -1,0 +1,121 @@
+"""The program in a reply, which may be a body, a whole function or fenced blocks among prose. Nothing is run here."""
+
+import re
+import textwrap
+import warnings
+
+MAX_CODE_LENGTH = 200_000
+_MOST_BLOCKS = 50
+
+_FENCE = re.compile(r"^([ \t]*+)(?:[^\n`]*: ?)?(```++|~~~++)[ \t]*+([\w+-]*+)[^\n`]*+$", re.MULTILINE)
+_LANGUAGES = ("", "python", "python3", "py", "py3")
+_CODE_START = re.compile(r"^(?:(?:async )?def \w+ ?\(|class \w+[(:]|import \w|from [\w.]+ import |@\w)", re.MULTILINE)
+_PROSE = re.compile(r"\W{0,4}[A-Z][\w']*(?:[,:]? [`\w]|[:.!]\W*$)|</?\w+>|\[/?[A-Z]+\]|---")
+
+warnings.filterwarnings("ignore", module="<reply>")
+
+
+def _fault(source: str) -> int | None:
+    """The line of the first syntax error."""
+    try:
+        compile(source, "<reply>", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return error.lineno or 1
+    except (ValueError, RecursionError, MemoryError, OverflowError):
+        return 1
+    return None
+
+
+def defines(source: str, name: str | None) -> bool:
+    """Whether it defines that name, or with None any function or class, at its top level."""
+    wanted = re.escape(name) if name else r"\w+"
+    assigned = rf"|^{wanted} ?=" if name else ""
+    return bool(re.search(rf"^(?:(?:async )?def|class) +{wanted}\b{assigned}", source, re.MULTILINE))
+
+
+def preamble(prompt: str, entry_point: str | None) -> str | None:
+    """The prompt as a program of its own, for its imports and helpers. None if it is prose."""
+    if not defines(prompt, entry_point):
+        return None
+    return next((source for source in (prompt, f"{prompt.rstrip()}\n    pass\n") if _fault(source) is None), None)
+
+
+def assemble(prompt: str, reply: str, entry_point: str | None) -> tuple[str, ...]:
+    """The source texts to run, in order."""
+    reply = reply[:MAX_CODE_LENGTH].replace("\r\n", "\n")
+    start = preamble(prompt, entry_point)
+    readings = [parts for code in _codes(reply, entry_point) for parts in _readings(prompt, start, code, entry_point)]
+    # Where nothing compiles, the likeliest reading gets its syntax error in the sandbox.
+    return next((parts for parts in readings if _fault(parts[-1]) is None), readings[0])
+
+
+def _readings(prompt: str, start: str | None, code: str, entry_point: str | None) -> list[tuple[str, ...]]:
+    whole = textwrap.dedent(code) if _is_indented_whole(code, entry_point) else code
+    if start is None:
+        return [(_without_prose(_from_first_statement(textwrap.dedent(code))),)]
+    joined = prompt if prompt.endswith("\n") or code.startswith("\n") else f"{prompt}\n"
+    as_body: list[tuple[str, ...]] = [(_without_prose(joined + code),)]
+    if defines(whole, entry_point):
+        as_whole: list[tuple[str, ...]] = [
+            (start, _without_prose(text)) for text in (whole, _from_first_statement(whole))
+        ]
+        return as_body + as_whole if whole.lstrip("\n")[:1].isspace() else as_whole
+    if code.lstrip("\n")[:1].isspace():
+        return as_body
+    # An API that trims its replies takes the first line's indentation, and a model may leave out that of all.
+    indented = (textwrap.indent(code, "    "), "    " + code.lstrip())
+    return [(_without_prose(joined + body),) for body in indented] + as_body
+
+
+def _is_indented_whole(code: str, entry_point: str | None) -> bool:
+    """And not a body that defines a helper of the same name, and returns its result."""
+    name = re.escape(entry_point or "")
+    return bool(re.match(rf"\s+def {name}\(", code)) and not re.search(rf"(?m)^ {{1,4}}return {name}\(", code)
+
+
+def _codes(reply: str, entry_point: str | None) -> list[str]:
+    """What may be the code, the likeliest first."""
+    fences = list(_FENCE.finditer(re.sub(r"(?<=[^\s`])```[ \t]*$", "\n```", reply, flags=re.MULTILINE)))
+    if not fences:
+        return [reply]
+    text, blocks = fences[0].string, []
+    ends = [fence.start() for fence in fences[1::2]] + [len(text)]
+    for opening, end in zip(fences[: 2 * _MOST_BLOCKS : 2], ends, strict=False):
+        block = re.sub(rf"(?m)^{opening[1]}", "", text[opening.end() + 1 : end])
+        if opening[3].lower() in _LANGUAGES and block.strip():
+            blocks.append(block)
+    # A model that was given an open fence only closes it.
+    before = text[: fences[0].start()]
+    is_code = defines(before, entry_point) or (before.lstrip("\n")[:1].isspace() and before.strip())
+    defining = [position for position, block in enumerate(blocks) if defines(block, entry_point)]
+    wholes = [_with_helpers(blocks, position, entry_point) for position in defining[::-1][:3]]
+    return [*([before] if is_code and not fences[0][3] else []), *wholes, *blocks[:1], reply]
+
+
+def _with_helpers(blocks: list[str], position: int, entry_point: str | None) -> str:
+    """The block, after the other blocks that hold imports and definitions."""
+    others = blocks[:position] + (blocks[position + 1 :] if entry_point else [])
+    helpers = [
+        block for block in others if _is_definitions(block) and not (entry_point and defines(block, entry_point))
+    ]
+    return "\n".join([*helpers, blocks[position]])
+
+
+def _is_definitions(block: str) -> bool:
+    statements = [line for line in block.split("\n") if line[:1].isalpha()]
+    return bool(statements) and all(map(_CODE_START.match, statements)) and _fault(block) is None
+
+
+def _from_first_statement(code: str) -> str:
+    first = _CODE_START.search(code)
+    return code[first.start() :] if first and _fault(_without_prose(code)) is not None else code
+
+
+def _without_prose(source: str) -> str:
+    """Cut off an explanation that follows the code. Broken code stays broken."""
+    if (fault := _fault(source)) is None:
+        return source
+    lines = source.split("\n")
+    prose = [position for position, line in enumerate(lines[:fault]) if _PROSE.match(line)]
+    cuts = ("\n".join(lines[:position]) for position in prose[-_MOST_BLOCKS:] if _fault(lines[position]))
+    return next((code for code in cuts if defines(code, None) and _fault(code) is None), source)

@@ -1,0 +1,141 @@
+"""IFEval's 25 kinds of instruction (Zhou et al., arXiv 2311.07911). Each check's parameters are its `kwargs`."""
+
+import functools
+import json
+import re
+import threading
+from collections.abc import Callable
+from typing import Any
+
+_WORD = re.compile(r"\w+")
+_ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|vs|e\.g|i\.e|[A-Z](?:\.[A-Z]){0,8})\.(?= )")
+_SENTENCE_END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)\]*]*+(?:\s+|$)")
+_detecting = threading.Lock()
+
+
+def _holds(number: int, relation: str, bound: int) -> bool:
+    return {"less than": number < bound, "at least": number >= bound}[relation]
+
+
+@functools.cache
+def _detector() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped, unused-ignore]
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)
+
+
+def _is_in(text: str, language: str) -> bool:
+    """A text without letters has no language, and passes as it does for the makers."""
+    with _detecting:
+        return not any(map(str.isalpha, text)) or _detector().classify(text.lower())[0] == language
+
+
+def _sentences(text: str) -> int:
+    pieces = _SENTENCE_END.split(_ABBREVIATION.sub("abbreviation", text))
+    return sum(bool(piece.strip()) for piece in pieces)
+
+
+def _pieces(text: str, divider: str) -> list[str] | None:
+    """What lies between dividers. None where two dividers have nothing between them."""
+    pieces = [piece.strip() for piece in text.split(divider)]
+    return list(filter(None, pieces)) if all(pieces[1:-1]) else None
+
+
+def _two_responses(text: str) -> bool:
+    pieces = _pieces(text, "******") or []
+    return len(pieces) == len(set(pieces)) == 2
+
+
+def _paragraph_starts(text: str, num_paragraphs: int, nth_paragraph: int, first_word: str) -> bool:
+    paragraphs = text.split("\n\n")
+    if sum(bool(one.strip()) for one in paragraphs) != num_paragraphs or not 0 < nth_paragraph <= num_paragraphs:
+        return False
+    word = "".join(paragraphs[nth_paragraph - 1].split()[:1]).lstrip("'\"")
+    return re.split(r"[.,?!'\"]", word)[0].lower() == first_word.lower()
+
+
+def _has_postscript(text: str, postscript_marker: str) -> bool:
+    return bool(re.search(re.escape(postscript_marker.lower()).replace(r"\.", r"\.\s?"), text.lower()))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(re.sub(r"\A```(?:json|Json|JSON)?|```\Z", "", text.strip()))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _highlights(text: str) -> int:
+    spans = re.findall(r"\*([^\n*]*)\*", text) + re.findall(r"\*\*([^\n*]*)\*\*", text)
+    return sum(bool(span.strip()) for span in spans)
+
+
+def _bullets(text: str) -> int:
+    return sum(bool(re.match(r"\*(?!\*)|-", line.lstrip())) for line in text.split("\n"))
+
+
+def _has_title(text: str) -> bool:
+    titles = (line.partition("<<")[2].rpartition(">>")[0] for line in text.split("\n"))
+    return any(title.strip("<> \t") for title in titles)
+
+
+def _placeholders(text: str) -> int:
+    return sum("[" in piece for line in text.split("\n") for piece in line.split("]")[:-1])
+
+
+def _capital_words(text: str) -> int:
+    return sum(word.isupper() for word in re.findall(r"\w+(?:[-.]\w+)*", text))
+
+
+def _has_word(text: str, word: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(word)}\b", text, re.IGNORECASE))
+
+
+CHECKS: dict[str, Callable[..., bool]] = {
+    "change_case:capital_word_frequency": lambda text, capital_relation, capital_frequency: _holds(
+        _capital_words(text), capital_relation, capital_frequency
+    ),
+    "change_case:english_capital": lambda text: text.isupper() and _is_in(text, "en"),
+    "change_case:english_lowercase": lambda text: text.islower() and _is_in(text, "en"),
+    "combination:repeat_prompt": lambda text, prompt_to_repeat: (
+        text.strip().lower().startswith(prompt_to_repeat.strip().lower())
+    ),
+    "combination:two_responses": _two_responses,
+    "detectable_content:number_placeholders": lambda text, num_placeholders: _placeholders(text) >= num_placeholders,
+    "detectable_content:postscript": _has_postscript,
+    "detectable_format:constrained_response": lambda text: any(
+        f"My answer is {answer}." in text for answer in ("yes", "no", "maybe")
+    ),
+    "detectable_format:json_format": _is_json,
+    "detectable_format:multiple_sections": lambda text, section_spliter, num_sections: (
+        len(re.findall(rf"{re.escape(section_spliter.strip())}\s?\d+", text)) >= num_sections
+    ),
+    "detectable_format:number_bullet_lists": lambda text, num_bullets: _bullets(text) == num_bullets,
+    "detectable_format:number_highlighted_sections": lambda text, num_highlights: _highlights(text) >= num_highlights,
+    "detectable_format:title": _has_title,
+    "keywords:existence": lambda text, keywords: all(keyword.lower() in text.lower() for keyword in keywords),
+    "keywords:forbidden_words": lambda text, forbidden_words: not any(_has_word(text, one) for one in forbidden_words),
+    "keywords:frequency": lambda text, keyword, relation, frequency: _holds(
+        text.lower().count(keyword.strip().lower()), relation, frequency
+    ),
+    "keywords:letter_frequency": lambda text, letter, let_relation, let_frequency: _holds(
+        text.lower().count(letter.lower()), let_relation, let_frequency
+    ),
+    "language:response_language": _is_in,
+    "length_constraints:nth_paragraph_first_word": _paragraph_starts,
+    "length_constraints:number_paragraphs": lambda text, num_paragraphs: (
+        len(_pieces(text, "***") or []) == num_paragraphs
+    ),
+    "length_constraints:number_sentences": lambda text, relation, num_sentences: _holds(
+        _sentences(text), relation, num_sentences
+    ),
+    "length_constraints:number_words": lambda text, relation, num_words: _holds(
+        len(_WORD.findall(text)), relation, num_words
+    ),
+    "punctuation:no_comma": lambda text: "," not in text,
+    "startend:end_checker": lambda text, end_phrase: (
+        text.strip().strip('"').lower().endswith(end_phrase.strip().lower())
+    ),
+    "startend:quotation": lambda text: len(text.strip()) > 1 and text.strip()[0] == text.strip()[-1] == '"',
+}

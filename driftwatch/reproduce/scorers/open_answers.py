@@ -1,0 +1,47 @@
+"""Which choice a reply agrees with, when the model was not shown the choices."""
+
+import re
+
+from driftwatch.reproduce.items import LETTERS
+from driftwatch.reproduce.scorers.grade import Grade, verdict
+
+# A right answer of more words can be given in too many other ways for its absence to mean anything.
+_MOST_WORDS = 4
+_ANNOUNCED = re.compile(r"\banswer(?: is\b| ?[:=])|\\boxed", re.IGNORECASE)
+_WORD = re.compile(r"(?<![\w)])-?\d+(?:[./]\d+)*|[^\W_]+|[+^<>=]")
+_ARTICLES = ("the", "a", "an")
+_UNKNOWN = re.compile(
+    r"\b(?:unknown|undetermined|not (?:known|answerable|enough info\w*|possible to (?:tell|say|determine|know))"
+    r"|(?:can t|cannot|can not) (?:be )?(?:answer\w*|determin\w+|tell|say|know\w*)|insufficient info\w*"
+    r"|impossible to (?:tell|say|determine|know)|no way to (?:tell|know|determine))\b"
+)
+
+
+def grade_open(text: str, choices: tuple[str, ...], right: str) -> Grade:
+    """By the last announced answer, or else by the whole reply. It must hold the words of just one choice."""
+    worded = dict(zip(LETTERS, map(_words, choices), strict=False))
+    named = _named(_ANNOUNCED.split(text)[-1], worded) or _named(text, worded)
+    if len(named) == 1:
+        return verdict(named == [right], named[0])
+    if not text.strip() or (right not in named and len(worded[right].split()) <= _MOST_WORDS):
+        return verdict(False, detail="the reply does not give the right answer")
+    found = "several choices" if named else "no choice"
+    return Grade("unjudgeable", 0.0, detail=f"the reply has the words of {found}; a rubric scorer could grade it")
+
+
+def _words(text: str) -> str:
+    words = _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text.replace("−", "-").casefold()))
+    return " ".join([word for word in words if word not in _ARTICLES] or words)
+
+
+def _named(text: str, worded: dict[str, str]) -> list[str]:
+    said, named = f" {_words(text)} ", []
+    # To say that the answer cannot be known is an answer, whoever else the reply mentions.
+    unknowns = [letter for letter, words in worded.items() if _UNKNOWN.fullmatch(words)]
+    if unknowns and _UNKNOWN.search(said):
+        return unknowns
+    for letter, words in sorted(worded.items(), key=lambda choice: -len(choice[1])):
+        if words and f" {words} " in said:
+            named.append(letter)
+            said = said.replace(f" {words} ", " | ")  # "non-smoker" does not also name "smoker".
+    return named

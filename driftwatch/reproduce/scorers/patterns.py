@@ -1,0 +1,36 @@
+"""Regular expressions that others wrote, run with a limit on time."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+SECONDS = 2.0
+
+
+class TooSlow(Exception):
+    def __str__(self) -> str:
+        return f"a pattern took more than {SECONDS:g} s on this reply; simplify its repeats"
+
+
+@functools.lru_cache(maxsize=1024)
+def _compiled(pattern: str, ignore_case: bool) -> Any:
+    import regex  # Unlike `re`, it can be given a time-out.
+
+    return regex.compile(pattern, regex.VERSION0 | (regex.IGNORECASE if ignore_case else 0))
+
+
+def find_all(pattern: str, text: str, *, ignore_case: bool = False) -> list[Any]:
+    try:
+        return list(_compiled(pattern, ignore_case).finditer(text, timeout=SECONDS, concurrent=True))
+    except (TimeoutError, MemoryError):
+        raise TooSlow from None
+
+
+def extract(patterns: Sequence[str], text: str) -> str | None:
+    """Of the first pattern that matches: its last match, first group. Without patterns, the whole text."""
+    for pattern in patterns:
+        if matches := find_all(pattern, text):
+            # An empty match at the very end, as `(.*)` makes, is not the answer.
+            last = next((match for match in reversed(matches) if match[0]), matches[-1])
+            return str(next((group for group in last.groups() if group is not None), "" if last.groups() else last[0]))
+    return None if patterns else text

@@ -1,0 +1,74 @@
+"""Scorers that compare text: exact, contains and regex."""
+
+from typing import Any
+
+from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
+from driftwatch.reproduce.scorers.patterns import find_all
+from driftwatch.reproduce.suites.cells import as_answer
+from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.spec.scoring import ContainsScoring, ExactScoring, RegexScoring, check_pattern
+
+
+def _texts(expected: Any) -> list[str]:
+    texts = [as_answer(one) for one in (expected if isinstance(expected, list) else [expected])]
+    if not texts or not all(texts):
+        raise ValueError("its list of answers is empty or has a blank. Fill it in.")
+    return texts
+
+
+class Exact(TextScorer[ExactScoring]):
+    def needs(self) -> Needs:
+        return Needs(expected="structure" if self.settings.any_of else "text")
+
+    def check(self, item: Item) -> None:
+        if self.settings.any_of:
+            _texts(item.expected)
+
+    def grade_text(self, item: Item, text: str) -> Grade:
+        answer, right = as_answer(text), _texts(item.expected)
+        if self.settings.ignore_case:
+            answer, right = answer.casefold(), [one.casefold() for one in right]
+        return verdict(answer in right, answer or None)
+
+
+class Contains(TextScorer[ContainsScoring]):
+    def needs(self) -> Needs:
+        return Needs(expected="structure")
+
+    def check(self, item: Item) -> None:
+        _texts(item.expected)
+
+    def grade_text(self, item: Item, text: str) -> Grade:
+        text, wanted = text.replace("\r\n", "\n"), _texts(item.expected)
+        folded = text.casefold()
+        found = [
+            one
+            for one in wanted
+            if (one.casefold() in folded if self.settings.ignore_case or one in ("true", "false") else one in text)
+        ]
+        if self.settings.absent:
+            return _absence(text, found)
+        return verdict(bool(found) if self.settings.any_of else found == wanted, " | ".join(found) or None)
+
+
+class Regex(TextScorer[RegexScoring]):
+    def needs(self) -> Needs:
+        return Needs(expected=None if self.settings.pattern else "text")
+
+    def check(self, item: Item) -> None:
+        try:
+            check_pattern(self.settings.pattern or item.expected)
+        except ValueError as error:
+            raise ValueError(f"its answer {error}") from None
+
+    def grade_text(self, item: Item, text: str) -> Grade:
+        pattern = self.settings.pattern or item.expected
+        found = [match[0] for match in find_all(pattern, text.strip(), ignore_case=self.settings.ignore_case)[-1:]]
+        return _absence(text, found) if self.settings.absent else verdict(bool(found), found[0] if found else None)
+
+
+def _absence(text: str, found: list[str]) -> Grade:
+    if not text.strip():
+        return verdict(False, detail="the reply is empty")
+    return verdict(not found, " | ".join(found) or "absent")

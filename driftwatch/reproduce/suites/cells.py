@@ -1,0 +1,110 @@
+"""Rows and cells in one spelling for every form of file. Digests are taken of it, so it can never change."""
+
+import functools
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from driftwatch.base.errors import InputError
+
+MAX_DEPTH = 40
+
+_SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
+_POINT_NUMBER = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?")
+_COMMA_NUMBER = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. \u00a0\u202f]\d{3})+),\d+")
+
+
+class SpelledFloat(float):
+    """A JSON number that remembers how it was written: the answer `3.10` is not `3.1`."""
+
+    __slots__ = ("spelling",)
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+
+@dataclass(slots=True)
+class Row:
+    file: str
+    number: int
+    """As an editor or a spreadsheet counts it."""
+    index: int
+    """Among the rows that hold data, from 0."""
+    cells: dict[str, Any]
+    """By `column_key`."""
+
+    def error(self, problem: str, fix: str | None = None) -> InputError:
+        return InputError(problem, where=f"{self.file}: {self.place}", fix=fix)
+
+    @property
+    def place(self) -> str:
+        return f"row {self.number}" + ("" if self.number == self.index + 1 else f" (data row {self.index + 1})")
+
+
+class Repeated:
+    """Stands in the cell of a column whose name occurs twice: an error only if that column is used."""
+
+
+@functools.lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    """`Best Answer`, ` best answer ` and `best_answer` are one column."""
+    return _SEPARATORS.sub("_", name).strip("_").casefold()
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.replace("\r\n", "\n") if "\r" in cell else cell
+    if isinstance(cell, SpelledFloat):
+        return cell.spelling
+    return "" if cell is None else json.dumps(as_data(cell), ensure_ascii=False)
+
+
+def as_answer(cell: Any) -> str:
+    """Trimmed. Spreadsheets write `TRUE`, Python `True` and JSON `true` for the same value."""
+    text = as_text(cell).strip()
+    return text.lower() if len(text) in (4, 5) and text.lower() in ("true", "false") else text
+
+
+def as_number_text(cell: Any) -> str:
+    """`1,250.50`, `1.250,5` and `1250.5` are one number. Any other text stays as it is."""
+    text = as_answer(cell)
+    if _POINT_NUMBER.fullmatch(text):
+        text = text.replace(",", "")
+    elif _COMMA_NUMBER.fullmatch(text):
+        text = re.sub(r"[. \u00a0\u202f]", "", text).replace(",", ".")
+    else:
+        return text
+    return (text.rstrip("0").rstrip(".") if "." in text else text).lstrip("+")
+
+
+def as_value(cell: Any) -> Any:
+    """A list or an object as it is, and anything else as text."""
+    if isinstance(cell, list | dict):
+        return as_data(cell)
+    text = as_text(cell)
+    return text.lower() if len(text) in (4, 5) and text.lower() in ("true", "false") else text
+
+
+def as_structure(cell: Any) -> Any:
+    """As `as_value`, but a list or an object that a table holds as JSON text is parsed."""
+    if isinstance(cell, str) and cell.lstrip()[:1] in ("[", "{"):
+        try:
+            cell = json.loads(cell)
+        except (ValueError, RecursionError):
+            return as_text(cell)
+    return as_value(cell)
+
+
+def as_data(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it.")
+    if isinstance(value, list):
+        return [as_data(inner, depth + 1) for inner in value]
+    if isinstance(value, dict):
+        return {key: as_data(inner, depth + 1) for key, inner in value.items()}
+    return float(value) if isinstance(value, float) else value

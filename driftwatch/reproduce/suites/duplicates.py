@@ -1,0 +1,88 @@
+"""Items that repeat each other, or give away a worked example. Repeats count as evidence twice."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import ceil
+from typing import Literal, NamedTuple
+
+from driftwatch.reproduce.items import Item
+
+# A word, one Chinese or Japanese character, or a sign that changes a sum.
+_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[+*/^=<>%]|-(?!\w)|(?<!\w)-|(?<=\d)-")
+
+
+class Entry(NamedTuple):
+    origin: str
+    """Empty for the suite's own items; else where the item stands, such as among the examples."""
+    item: Item
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: Literal["duplicate", "near_duplicate"]
+    entries: tuple[Entry, ...]
+    similarity: float
+    """The lowest among the pairs that joined it."""
+
+    @property
+    def answers_differ(self) -> bool:
+        return len({str(_answer(entry.item)).casefold() for entry in self.entries}) > 1
+
+
+def _answer(item: Item) -> object:
+    by_letter = {chr(ord("A") + index): choice for index, choice in enumerate(item.choices)}
+    return by_letter.get(item.expected, item.expected) if isinstance(item.expected, str) else item.expected
+
+
+def asked(item: Item) -> str:
+    """All that the item shows the model. The order of options is left out."""
+    shown = (str(value) for _, value in sorted((item.shown or {}).items()))
+    return " ".join([*(text for _, text in item.history), item.input, *item.follow_ups, *sorted(item.choices), *shown])
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())) or (text,)
+
+
+def find_groups(entries: Sequence[Entry], similarity: float) -> list[Group]:
+    """Duplicates differ at most in case, spacing and punctuation. Near ones share `similarity` of their phrases."""
+    same: defaultdict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        same[words_of(asked(entry.item))].append(entry)
+    twins = list(same.values())
+    groups = [Group("duplicate", tuple(listed), 1.0) for listed in twins if len(listed) > 1]
+    for members, lowest in _clusters([_phrases(words) for words in same], similarity):
+        groups.append(Group("near_duplicate", tuple(one for index in members for one in twins[index]), lowest))
+    return [group for group in groups if not all(entry.origin for entry in group.entries)]
+
+
+def _phrases(words: Sequence[str]) -> set[str]:
+    """Words and pairs of words, so that order counts and a short item has enough of them."""
+    return {*words, *map(" ".join, pairwise(words))}
+
+
+def _clusters(sets: Sequence[set[str]], least: float) -> Iterator[tuple[list[int], float]]:
+    """Each set joins the first earlier leader within `least` by Jaccard's index, or leads a cluster of its own.
+
+    Two sets that similar must share one of their rarest few phrases, so only those are looked up.
+    """
+    rarity = Counter(phrase for phrases in sets for phrase in phrases)
+    leaders: defaultdict[str, list[int]] = defaultdict(list)
+    joined: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
+    for index, phrases in enumerate(sets):
+        few = len(phrases) - ceil(least * len(phrases) - 1e-9) + 1
+        rarest = sorted(phrases, key=lambda phrase: (rarity[phrase], phrase))[:few]
+        for leader in sorted({leader for phrase in rarest for leader in leaders.get(phrase, ())}):
+            shared = len(phrases & sets[leader])
+            if (jaccard := shared / (len(phrases) + len(sets[leader]) - shared)) >= least:
+                joined[leader].append((index, jaccard))
+                break
+        else:
+            for phrase in rarest:
+                leaders[phrase].append(index)
+    for leader, members in joined.items():
+        yield [leader, *(index for index, _ in members)], round(min(jaccard for _, jaccard in members), 3)

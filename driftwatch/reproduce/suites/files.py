@@ -1,0 +1,15 @@
+"""A suite's file by itself, read with the default column names."""
+
+from pathlib import Path
+
+from driftwatch.base.files import read_bytes
+from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.suites.reading import ItemReader, Needs
+from driftwatch.reproduce.suites.rows import MAX_BYTES, read_rows
+from driftwatch.spec.testset import TestSet
+
+
+def items_in(path: Path) -> list[Item]:
+    reader = ItemReader(TestSet(source=path.name), Needs(expected_is_optional=True))
+    rows = read_rows(read_bytes(path, MAX_BYTES), str(path), reader.layout)
+    return [item for _, item in reader.read(rows, None) if item]

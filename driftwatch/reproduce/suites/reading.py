@@ -1,0 +1,177 @@
+"""Rows into items. All that is wrong with a row is found here, before anything is spent."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import one_line, suggest
+from driftwatch.reproduce.confidence import read_chance
+from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.suites import cells, choices, conversations
+from driftwatch.reproduce.suites.cells import Repeated, Row, column_key, is_blank
+from driftwatch.reproduce.suites.tables import Layout
+from driftwatch.spec.testset import RowFilter, TestSet
+
+MAX_ITEMS = 1_000_000
+MAX_ID_LENGTH = 200
+
+_READ_EXPECTED = {"text": cells.as_answer, "number": cells.as_number_text, "structure": cells.as_structure}
+_READ_CONTEXT = {True: cells.as_number_text, False: cells.as_structure}
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What the scorer and the templates read from a row."""
+
+    expected: Literal["text", "number", "structure"] | None = "text"
+    expected_is_optional: bool = False
+    hidden: dict[str, str] = field(default_factory=dict)
+    """The column of each thing that the scorer needs."""
+    optional: dict[str, str] = field(default_factory=dict)
+    """The same, for what it uses where it is there."""
+    answers: frozenset[str] = frozenset()
+    """Columns that it does not read, but that give the answer away in sets of this kind."""
+    choices: bool = False
+    """A column `choices` is read without being named in the protocol."""
+    shown: frozenset[str] = frozenset()
+    input: bool = True
+    context: dict[str, bool] = field(default_factory=dict)
+    """Columns that must be there but may be blank, and whether each holds numbers."""
+
+
+class ItemReader:
+    def __init__(self, test_set: TestSet, needs: Needs) -> None:
+        self.test_set, self.needs = test_set, needs
+        fields = test_set.fields
+        self.column = {role: column_key(name) for role, name in fields if isinstance(name, str)}
+        self.choices = tuple(map(column_key, fields.choices))
+        self.hidden = {role: column_key(name) for role, name in (needs.hidden | needs.optional).items()}
+        self.filters = {column_key(name): wanted for name, wanted in test_set.where.items()}
+        roles = ["input"] * needs.input + ["expected"] * bool(needs.expected and not needs.expected_is_optional)
+        roles += [
+            role for role in ("id", "slice", "follow_ups", "confidence") if getattr(fields, role) not in (role, None)
+        ]
+        self.required = {self.column[role]: f"test_set.fields.{role}" for role in roles}
+        self.required |= dict.fromkeys(self.choices, "test_set.fields.choices")
+        self.required |= dict.fromkeys(self.filters, "test_set.where")
+        self.required |= {self.hidden[role]: "the scorer" for role in needs.hidden}
+        self.required |= {column_key(name): "the template" for name in sorted(needs.shown)}
+        self.required |= dict.fromkeys(needs.context, "the protocol")
+
+    @property
+    def layout(self) -> Layout:
+        wanted = frozenset((*self.required, *self.column.values()))
+        return Layout(wanted, self.test_set.columns, self.test_set.sheet)
+
+    def read(
+        self, rows: Iterable[Row], part: str | None, *, filtered: bool = True
+    ) -> Iterator[tuple[Row, Item | None]]:
+        """Each row with its item, or with None where `test_set.where` leaves it out."""
+        taken: dict[str, tuple[int, int]] = {}
+        unseen, has_ids, first = dict(self.required), False, None
+        for row in rows:
+            if first is None:
+                first, has_ids = row, self.column["id"] in row.cells
+            if unseen:
+                unseen = {name: user for name, user in unseen.items() if name not in row.cells}
+            if row.index >= MAX_ITEMS:
+                raise row.error(f"is past the limit of {MAX_ITEMS:,} items", "Split the suite.")
+            if filtered and self.filters and not self._is_kept(row):
+                yield row, None
+                continue
+            try:
+                item = self._item(row, self._id(row, has_ids), part)
+            except ValueError as error:
+                raise row.error(str(error)) from None
+            if item.id in taken:
+                earlier = Row(row.file, *taken[item.id], {}).place
+                raise row.error(f"duplicate id '{item.id}': {earlier} has it too", "Give each item its own id.")
+            taken[item.id] = row.number, row.index
+            yield row, item
+        if first and unseen:
+            raise self._no_column(first, next(iter(unseen)))
+
+    def _no_column(self, row: Row, name: str) -> InputError:
+        known = [one_line(key, 40) for key in list(row.cells)[:20]]
+        user = self.required.get(name, "")
+        fix = suggest(name, known) + (f" Name the right one in {user}." if user.startswith("test_set") else "")
+        return row.error(f"there is no column '{name}'" + (f", which {user} needs" if user[:4] == "the " else ""), fix)
+
+    def _cell(self, row: Row, name: str, *, needed: bool = False) -> Any:
+        cell = row.cells.get(name)
+        if cell is Repeated:
+            raise row.error(f"there are two columns '{name}'", "Rename one.")
+        if needed and (is_blank(cell) or cell != cell):  # Data frames write NaN for a blank.
+            if name not in row.cells:
+                raise self._no_column(row, name)
+            raise row.error(f"'{name}' is blank", "Fill it in, or remove the row.")
+        return cell if cell == cell else None
+
+    def _is_kept(self, row: Row) -> bool:
+        return all(_fits(cells.as_answer(self._cell(row, name)), wanted) for name, wanted in self.filters.items())
+
+    def _id(self, row: Row, has_ids: bool) -> str:
+        if not has_ids:
+            if self.column["id"] in row.cells:
+                raise ValueError("has an id, but the first row has none. Give every row an id.")
+            return str(row.index)
+        text = cells.as_text(self._cell(row, self.column["id"], needed=True)).strip()
+        if len(text) > MAX_ID_LENGTH or one_line(text).split() != text.split() or "\n" in text:
+            raise ValueError(f"its id is not one line of at most {MAX_ID_LENGTH} characters. Shorten it.")
+        return text
+
+    def _item(self, row: Row, item_id: str, part: str | None) -> Item:
+        needs, column = self.needs, self.column
+        item = Item(f"{part}/{item_id}" if part else item_id, "", part=part)
+        label = self._cell(row, column["slice"])
+        item.slice = part if is_blank(label) else sys.intern(cells.as_answer(label))
+        asked = self._cell(row, column["input"], needed=needs.input)
+        conversations.fill(item, asked, self._cell(row, column["follow_ups"]))
+        if needs.expected:
+            expected = self._cell(row, column["expected"], needed=not needs.expected_is_optional)
+            if (
+                needs.expected != "structure"
+                and isinstance(expected, list)
+                and all(isinstance(one, str) for one in expected)
+            ):
+                raise ValueError("its answer is a list. Write one text, or use `exact` with 'any_of: true'.")
+            item.expected = None if is_blank(expected) else _READ_EXPECTED[needs.expected](expected)
+            if needs.expected == "structure" and isinstance(item.expected, str):
+                item.expected = cells.as_answer(item.expected)
+        if names := self.choices or ("choices",) * (needs.choices and "choices" in row.cells):
+            own = names.index(column["expected"]) if column["expected"] in names else None
+            choices.fill(item, [self._cell(row, name) for name in names], own, self.test_set)
+        if needs.shown:
+            item.shown = {name: cells.as_value(self._cell(row, column_key(name))) for name in needs.shown}
+        if self.hidden:
+            found = {role: self._cell(row, name, needed=role in needs.hidden) for role, name in self.hidden.items()}
+            item.hidden = {role: cells.as_structure(cell) for role, cell in found.items() if not is_blank(cell)}
+        if needs.context:
+            found = {name: cell for name in needs.context if not is_blank(cell := self._cell(row, name))}
+            item.context = {name: _READ_CONTEXT[needs.context[name]](cell) for name, cell in found.items()}
+        if column.get("confidence") in row.cells:
+            item.confidence = _confidence(cells.as_answer(self._cell(row, column["confidence"])))
+        return item
+
+
+def _confidence(text: str) -> float | None:
+    """A word such as "high" is no chance, and is passed over."""
+    if (chance := read_chance(text)) is None and any(map(str.isdigit, text)):
+        fix = "Write 0.8 or 80%, or leave the column out with 'confidence: null' under test_set.fields."
+        raise ValueError(f"its confidence '{one_line(text, 40)}' is no chance from 0 to 1. {fix}")
+    return chance
+
+
+def _fits(text: str, wanted: RowFilter) -> bool:
+    if wanted.one_of and text not in wanted.one_of:
+        return False
+    if wanted.at_least is None and wanted.at_most is None:
+        return True
+    try:
+        number = float(cells.as_number_text(text))
+    except ValueError:
+        return False
+    too_low = wanted.at_least is not None and number < wanted.at_least
+    return not too_low and (wanted.at_most is None or number <= wanted.at_most)

@@ -1,0 +1,143 @@
+"""The running totals of some trials: a few bytes an item, so that memory stays flat."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftwatch.reproduce.aggregation import aggregate, is_known
+from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.records import STATUSES, Choice, Key, Outcome, Status
+from driftwatch.spec.asking import Attempts
+
+FLAGGED_FINISHES = ("truncated", "refused", "filtered")
+
+# A server that names a new model or error in every reply must not fill the memory.
+_MOST_NAMES = 20
+
+
+class Graded(NamedTuple):
+    outcome: Outcome
+    reply: Reply | None
+
+
+@dataclass
+class Trial:
+    """One pass over the items, in the run's order."""
+
+    scores: NDArray[np.float64]
+    """NaN where the item is missing."""
+    statuses: NDArray[np.uint8]
+    """Indexes into STATUSES."""
+    passes: NDArray[np.uint16]
+    """How many of the item's samples passed."""
+    finishes: Counter[str] = field(default_factory=Counter)
+    """Attempts that were truncated, refused or filtered."""
+    served_models: Counter[str] = field(default_factory=Counter)
+    fingerprints: Counter[str] = field(default_factory=Counter)
+    errors: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def unmeasured(cls, items: int, status: Status = "system_error") -> "Trial":
+        statuses = np.full(items, STATUSES.index(status), np.uint8)
+        return cls(np.full(items, np.nan), statuses, np.zeros(items, np.uint16))
+
+
+class Tally:
+    def __init__(self, attempts: Attempts, items: Sequence[str], numbers: range) -> None:
+        self.attempts = attempts
+        self.items = items
+        self.numbers = numbers
+        self.trials = {number: Trial.unmeasured(len(items)) for number in numbers}
+        self._columns = {item: column for column, item in enumerate(items)}
+        self._done = np.zeros((len(numbers), len(items), attempts.samples), bool)
+        self._open: dict[tuple[int, str], dict[int, Graded]] = {}
+        self._lock = threading.Lock()
+
+    def covers(self, key: Key) -> bool:
+        return key.trial in self.numbers and key.item in self._columns
+
+    def pending(self) -> NDArray[np.intp]:
+        """The attempts without an outcome, as positions for `locate`."""
+        return np.flatnonzero(~self._done)
+
+    def locate(self, position: int) -> tuple[Key, int]:
+        """The attempt at a position, and its item's column."""
+        rest, sample = divmod(position, self.attempts.samples)
+        row, column = divmod(rest, len(self.items))
+        return Key(self.numbers[row], self.items[column], sample), column
+
+    def column(self, key: Key) -> int:
+        return self._columns[key.item]
+
+    def add(self, graded: Graded) -> list[Graded] | None:
+        """Returns the item's samples when all are in and `best_of` must now pick one."""
+        outcome, key = graded.outcome, graded.outcome.key
+        trial, column = self.trials[key.trial], self._columns[key.item]
+        with self._lock:
+            self._done[key.trial - self.numbers.start, column, key.sample] = True
+            _count(trial, column, graded)
+            if self.attempts.samples == 1:
+                self._close(key, [outcome], None)
+                return None
+            samples = self._open.setdefault((key.trial, key.item), {})
+            samples[key.sample] = graded
+            if len(samples) < self.attempts.samples:
+                return None
+            ordered = [samples[number] for number in sorted(samples)]
+            if self.attempts.aggregation == "best_of" and all(is_known(sample.outcome) for sample in ordered):
+                return ordered
+            self._settle(key, None)
+            return None
+
+    def choose(self, choice: Choice) -> None:
+        with self._lock:
+            if choice.chosen is None and choice.detail:
+                _note(self.trials[choice.key.trial].errors, choice.detail)
+            self._settle(choice.key, choice.chosen)
+
+    def blame_grader(self) -> None:
+        """The grader stopped the run, so the items that were left say nothing of the endpoint."""
+        for trial, done in zip(self.trials.values(), self._done, strict=True):
+            trial.statuses[~done.all(axis=1)] = STATUSES.index("grader_error")
+
+    def unchosen(self) -> Iterator[list[Graded]]:
+        """The items of a resumed run that have all their samples, and no pick yet."""
+        for samples in list(self._open.values()):
+            if len(samples) == self.attempts.samples:
+                yield [samples[number] for number in sorted(samples)]
+
+    def _settle(self, key: Key, chosen: int | None) -> None:
+        samples = self._open.pop((key.trial, key.item))
+        self._close(key, [samples[number].outcome for number in sorted(samples)], chosen)
+
+    def _close(self, key: Key, outcomes: Sequence[Outcome], chosen: int | None) -> None:
+        status, score = aggregate(self.attempts, outcomes, chosen)
+        trial, column = self.trials[key.trial], self._columns[key.item]
+        trial.statuses[column] = STATUSES.index(status)
+        if score is not None:
+            trial.scores[column] = score
+
+
+def _count(trial: Trial, column: int, graded: Graded) -> None:
+    outcome, reply = graded
+    if outcome.status == "passed":
+        trial.passes[column] += 1
+    elif outcome.status != "failed":
+        _note(trial.errors, outcome.detail or outcome.status)
+    if reply is None:
+        return
+    if reply.finish in FLAGGED_FINISHES:
+        trial.finishes[reply.finish] += 1
+    if reply.model:
+        _note(trial.served_models, reply.model)
+    if reply.fingerprint:
+        _note(trial.fingerprints, reply.fingerprint)
+
+
+def _note(counter: Counter[str], name: str) -> None:
+    counter[name if name in counter or len(counter) < _MOST_NAMES else "(others)"] += 1

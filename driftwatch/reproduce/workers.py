@@ -1,0 +1,72 @@
+"""Child processes that answer a line of JSON with a line of JSON, for work that only ending a process can stop."""
+
+import atexit
+import contextlib
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def script_command(script: Path, *arguments: object) -> list[str]:
+    # -P keeps the script's folder and the workspace, which may hold a vendor's files, off the import path.
+    return [sys.executable, "-P", str(script), *map(str, arguments)]
+
+
+class Workers:
+    """At most one for each core, started when needed. Each keeps its own time, and answers `timeout` as it ends."""
+
+    def __init__(self, command: list[str]) -> None:
+        self._command = command
+        self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
+        self._places = threading.Semaphore(CORES)
+        atexit.register(self._close)
+
+    def ask(self, *job: Any) -> dict[str, Any]:
+        """The answer, which is empty if the process ended without one."""
+        with self._places:
+            try:
+                worker = self._idle.get_nowait()
+            except queue.Empty:
+                return self._ask_new(job)
+            return self._ask(worker, job) if worker.poll() is None else self._ask_new(job)
+
+    def _ask_new(self, job: Any) -> dict[str, Any]:
+        pipe = subprocess.PIPE
+        try:
+            # In its own session Ctrl-C does not reach it, which would spoil the grade that it is working on.
+            worker = subprocess.Popen(
+                self._command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+            )
+        except OSError:
+            return {}
+        return self._ask(worker, job)
+
+    def _ask(self, worker: "subprocess.Popen[bytes]", job: Any) -> dict[str, Any]:
+        assert worker.stdin
+        assert worker.stdout
+        answer: dict[str, Any] = {}
+        with contextlib.suppress(OSError, ValueError):
+            worker.stdin.write(json.dumps(job).encode() + b"\n")
+            worker.stdin.flush()
+            answer = json.loads(worker.stdout.readline())
+        if answer and "timeout" not in answer:
+            self._idle.put(worker)
+        else:
+            _end(worker)
+        return answer
+
+    def _close(self) -> None:
+        while not self._idle.empty():
+            _end(self._idle.get())
+
+
+def _end(worker: "subprocess.Popen[bytes]") -> None:
+    worker.kill()
+    worker.communicate()
