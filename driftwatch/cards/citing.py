@@ -1,0 +1,90 @@
+"""From a claim on a card to the words with which a clause finds it again."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import combinations
+
+from driftwatch.base.errors import InputError
+from driftwatch.cards.claim import Card, Claim, FacetValue
+from driftwatch.cards.facets import NAMES
+from driftwatch.cards.names import Benchmarks, key
+from driftwatch.cards.select import select_claim
+from driftwatch.spec.clause import Where
+from driftwatch.spec.drafting import Cited
+
+Spellings = Mapping[str, Sequence[str]]
+
+_LOWER_IS_BETTER = re.compile(r"(?i)\b(wer|cer|ppl|perplexity|bpb|loss|error|hallucination rate)\b|↓")
+_OUT_OF_TEN = re.compile(r"(?i)\b(mt|align)[- ]?bench")
+_NO_CEILING = re.compile(r"(?i)\b(elo|rating|ppl|perplexity|bpb|loss)\b")
+
+
+def candidates(
+    card: Card, model: str, benchmark: str, where: Mapping[str, FacetValue], spellings: Spellings
+) -> list[Claim]:
+    """The claims that fit what was given, which may be nothing. Whole names win over parts of names."""
+    if model and benchmark:
+        with suppress(InputError):
+            if claim := select_claim(card, model, benchmark, where, benchmarks=spellings):
+                return [claim]
+    claims, known = list(card.claims), Benchmarks(spellings)
+    claims = [each for each in claims if key(each.model) == key(model)] or [
+        each for each in claims if key(model) in key(each.model)
+    ]
+    claims = [each for each in claims if known.identity(each.benchmark) == known.identity(benchmark)] or [
+        each for each in claims if key(benchmark) in key(each.benchmark)
+    ]
+    if not where:
+        return claims
+    alone = ((each, Card(claims=(each,))) for each in claims)
+    return [each for each, its in alone if select_claim(its, each.model, each.benchmark, where, benchmarks=spellings)]
+
+
+def cite(card: Card, claim: Claim, source: str, asked: Mapping[str, FacetValue], spellings: Spellings) -> Cited:
+    """With the fewest conditions, beyond those `asked` for, under which a clause selects this claim."""
+    for benchmark, where in _descriptions(claim, asked):
+        with suppress(InputError):
+            found = select_claim(card, claim.model, benchmark, where, benchmarks=spellings)
+            if found and (found.value, found.methodology) == (claim.value, claim.methodology):
+                about = f"{claim.benchmark} {claim.metric or ''} {claim.label}"
+                return Cited(
+                    source=source,
+                    model=claim.model,
+                    benchmark=benchmark,
+                    value=claim.value,
+                    where=where,
+                    scale=_scale(card, claim, about),
+                    lower_is_better=bool(_LOWER_IS_BETTER.search(about)),
+                    facets=claim.methodology,
+                    notes=claim.notes,
+                    not_stated=tuple(name for name in NAMES if name not in claim.methodology),
+                )
+    raise InputError(
+        f"nothing on the card tells {claim.printed} from the other {claim.benchmark} scores of {claim.model}",
+        where=source,
+        fix="Pick the score where a table states it.",
+    )
+
+
+def _descriptions(claim: Claim, asked: Mapping[str, FacetValue]) -> Iterator[tuple[str, dict[str, FacetValue]]]:
+    """What a vendor's edit is least likely to upset comes first."""
+    own = {"metric": claim.metric, **claim.methodology, "label": claim.label or None, "table": claim.table}
+    own |= {"origin": claim.origin} | {name: "not stated" for name in ("metric", *NAMES) if own.get(name) is None}
+    usable = [(name, value) for name, value in own.items() if value is not None and name in Where.model_fields]
+    names = list(dict.fromkeys([claim.benchmark, f"{claim.benchmark} {claim.label}".strip()]))
+    for size in range(4):
+        for conditions in combinations(usable, size):
+            yield from ((name, {**asked, **dict(conditions)}) for name in names)
+
+
+def _scale(card: Card, claim: Claim, about: str) -> str | None:
+    """Judged by all the numbers for the benchmark, since one weak model's 0.9 may be per cent."""
+    values = [each.value for each in card.claims if (each.benchmark, each.table) == (claim.benchmark, claim.table)]
+    table = [each.value for each in card.claims if each.table == claim.table] or [claim.value]
+    if not 0 <= claim.value <= 100 or _NO_CEILING.search(about):
+        return "open"
+    if _OUT_OF_TEN.search(about) and 1 <= claim.value <= 10:
+        return "[1, 10]"
+    fractions = sum(value <= 1 for value in table) > len(table) / 2
+    return "[0, 1]" if fractions and max(values, default=claim.value) <= 1 else None

@@ -1,0 +1,98 @@
+"""What reading a card yields. All of it goes to JSON and back without loss."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from driftwatch.cards.document import Box
+
+FacetValue = bool | int | float | str
+
+
+class Claim(BaseModel):
+    """One score on a card, on the card's own scale, with the method that the card states for it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    model: str
+    benchmark: str
+    printed: str
+    value: float
+    metric: str | None = None
+    methodology: dict[str, FacetValue] = {}
+    """The facets that the card states. One that it does not state is absent."""
+    notes: tuple[str, ...] = ()
+    """The text that governs this score, verbatim, nearest first."""
+    page: int | None = None
+    line: int | None = None
+    box: Box | None = None
+    table: int | None = None
+    """The number of its table in the document, from 1; None for a claim in prose."""
+    section: str | None = None
+    """The table's caption, or else the heading above it."""
+    ocr: bool = False
+    links: tuple[str, ...] = ()
+    """Absolute locations of the methodology documents that the card names for this score."""
+    label: str = ""
+    """The rest of its row and column labels, such as a sub-task, which tells it from its neighbours."""
+    error: float | None = None
+    """The ± that is printed beside it."""
+    origin: Literal["table", "prose", "metadata"] = "table"
+    heading: str = ""
+    """The benchmark's whole label, where that also states settings: `MMLU (5-shot)`."""
+    language: str | None = None
+    """The language of the card's prose, where that can be told."""
+    lookalikes: tuple["Claim", ...] = ()
+    """Set on selection: other claims of that card which must not be taken for this one if it goes."""
+
+
+class Method(BaseModel):
+    """What a document says about how a benchmark is run, where it prints no score for it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    benchmark: str
+    methodology: dict[str, FacetValue] = {}
+    notes: tuple[str, ...] = ()
+
+
+class Card(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    title: str = ""
+    claims: tuple[Claim, ...] = ()
+    warnings: tuple[str, ...] = ()
+    complete: bool = True
+    """Read whole, so that a claim which is not here is not on the card."""
+    needs_browser: bool = False
+    """Scripts build the page, so rendering it may show more."""
+    methods: tuple[Method, ...] = ()
+    mentions: tuple[str, ...] = ()
+    """Names with a version number that the card uses anywhere, to look for a model's successors among."""
+    links: tuple[str, ...] = ()
+    """Every methodology document that a claim links to, most used first."""
+    language: str | None = None
+    """The language of its prose, where that can be told."""
+    unread: tuple[str, ...] = ()
+    """Decimal numbers that it prints where no claim could be read from them."""
+    pictured: bool = False
+    """It has no table of scores, but a picture that may hold one."""
+    vocabulary: tuple[str, ...] = ()
+    """The capitalised words of a card without claims, which show whether it is still about a model."""
+
+
+class Change(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    model: str | None
+    benchmark: str
+    what: Literal["value", "methodology", "removed", "added", "renamed", "wording"]
+    before: str | None
+    after: str | None
+    metric: str | None = None
+    facets: dict[str, tuple[FacetValue | None, FacetValue | None]] = {}
+    """Each facet that differs, before and after. None is "not stated"."""
+
+    @property
+    def counts(self) -> bool:
+        return self.what in ("value", "methodology", "removed")

@@ -1,0 +1,91 @@
+"""The one model that every format is read into: a card's blocks in reading order."""
+
+from dataclasses import dataclass
+
+Box = tuple[float, float, float, float]
+"""Left, top, right, bottom, in PDF points from the page's top left corner."""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    page: int | None = None
+    """Counted from 1, in formats that have pages."""
+    line: int | None = None
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    text: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str
+    """Without markup. A line break inside the cell is a newline."""
+    markers: tuple[str, ...] = ()
+    """Footnote marks that the format set apart (superscripts, `[^1]`). Typed ones, such as `84.0*`, stay in `text`."""
+    links: tuple[Link, ...] = ()
+    continued: bool = False
+    """A copy of the spanning cell to its left or above it."""
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    rows: tuple[tuple[Cell, ...], ...]
+    """A full grid: a spanning cell stands in every position that it covers."""
+    header_rows: int
+    """How many leading rows the format marks as headers; 0 where it does not say."""
+    caption: str = ""
+    place: Place = Place()
+    ocr: bool = False
+    markers: tuple[str, ...] = ()
+    """Footnote marks on the caption."""
+    links: tuple[Link, ...] = ()
+    """Links in the caption."""
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: str
+    level: int
+    place: Place = Place()
+    markers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    """Prose, a list item or a note, verbatim but for markup and line wrapping."""
+
+    text: str
+    label: str | None = None
+    """The mark that this note answers to, where the format sets it apart: a footnote's `1` or `†`."""
+    markers: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    place: Place = Place()
+    item: int | None = None
+    """Its number in a numbered list, or 0 in a list of bullets."""
+    code: bool = False
+
+
+Block = Table | Heading | Paragraph
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    format: str
+    blocks: tuple[Block, ...]
+    title: str = ""
+    warnings: tuple[str, ...] = ()
+    complete: bool = True
+    """False if a part that could hold scores was not read, so that a missing claim proves nothing."""
+    language: str | None = None
+    """The language that the document declares, such as `en-GB`."""
+    pictures: tuple[Link, ...] = ()
+    """Images by their description and location. Their content is not read."""
+    scripted: bool = False
+    """Its scripts seem to build content, which only a browser would show."""
+    front_matter: str = ""
+    """The YAML at the top of a Markdown card."""

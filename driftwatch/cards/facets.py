@@ -1,0 +1,160 @@
+"""Facets from a piece of text. What the text does not state, or states two ways, is left out."""
+
+import functools
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from driftwatch.cards.claim import FacetValue
+from driftwatch.cards.phrasings import LABEL_PHRASINGS, NUMBER_WORDS, PHRASINGS
+
+Facets = dict[str, FacetValue]
+
+NAMES = (
+    *("shots", "cot", "temperature", "top_p", "greedy", "samples", "aggregation", "tools", "scaffold", "test_set"),
+    *("reasoning_effort", "max_tokens", "system_prompt", "prompt_template"),
+)
+_RULED_OUT = re.compile(
+    r"(?:\b(?:instead of|rather than|as opposed to|unlike|no longer|not|never|nor|previously|formerly|replac\w+"
+    r"|(?:changed|switched|moved|up|down) from)|n't)(?: (?!only|but|and)[\w-]+){0,3}(?:(?: [\w-]+){1,2} n?or)? $",
+    re.IGNORECASE,
+)
+_RULED_OUT_AFTER = re.compile(r" (?:is|was|are|were) (?:not|never|no longer) ", re.IGNORECASE)
+_AVERAGED = re.compile(r"\b(?:averag\w+|the mean)\b|平均|estimate (?:the )?pass@1\b", re.IGNORECASE)
+_COUNT_NEARBY = re.compile(
+    rf"\b(?:[nk]\s*=\s*(\d{{1,4}})\b|(?!20[12]\d)(\d{{1,4}}|{'|'.join(NUMBER_WORDS)}) (?:\w+ )?"
+    r"(?:runs|trials|samples|attempts|seeds|times|candidates|generations)\b)",
+    re.IGNORECASE,
+)
+_VAGUE_COUNT = re.compile(r"(?i)\b(?:up to|at least|at most|between|\d ?(?:[-–~]|to|or)) ?\d+ [a-z]")
+# Most sentences state no facet, and one search for these stems is much cheaper than all the patterns.
+_WORTH_READING = re.compile(
+    r"[=@^:+]|\d ?[-–—~]|\d to |shot|cot|chain|step|temp|top|nucleus"
+    r"|greed|best|bo\d|high|max|major|consi|consen|av[eg]|mean"
+    r"|sampl|scor|rank|selection|generat|run|ran |times|per |each|every|single|draw|drew|repeat|tool|tir|with|w/|access"
+    r"|token|length|limit|budget|think|reason|effort|compute|agent"
+    r"|openhands|terminus|moatless|act|code|cli|house|scaffold"
+    r"|set|split|only|version|first|median|of |prompt|system|example|exemplar|demonstr|pass|\d/|[\u4e00-\u9fff]"
+)
+_LONGEST_TEXT = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    start: int
+    end: int
+    facets: Facets
+
+
+@functools.cache
+def _patterns(of_labels: bool) -> list[tuple[re.Pattern[str], Facets]]:
+    return [(re.compile(text, re.IGNORECASE), fixed) for text, fixed in (LABEL_PHRASINGS if of_labels else PHRASINGS)]
+
+
+@functools.lru_cache(maxsize=20_000)
+def find_phrases(text: str) -> tuple[Phrase, ...]:
+    """Each stretch of the text that states a facet, in order."""
+    text = _plain(text[:_LONGEST_TEXT])
+    if not _WORTH_READING.search(text.lower()):
+        return ()
+    found: list[Phrase] = []
+    for pattern, fixed in _patterns(False):
+        for match in pattern.finditer(text):
+            start, end = match.span()
+            if not any(start < phrase.end and phrase.start < end for phrase in found):
+                denied = _RULED_OUT.search(text[max(0, start - 60) : start]) or _RULED_OUT_AFTER.match(text, end)
+                found.append(Phrase(start, end, _denied(match, fixed) if denied else _facets(match, fixed)))
+    return tuple(sorted((phrase for phrase in found if phrase.facets), key=lambda phrase: phrase.start))
+
+
+def read_facets(text: str) -> Facets:
+    values: dict[str, list[FacetValue]] = {}
+    for phrase in find_phrases(text):
+        for name, value in phrase.facets.items():
+            values.setdefault(name, []).append(value)
+    if len(efforts := values.get("reasoning_effort", [])) > 1 and "non-thinking" not in efforts:
+        values["reasoning_effort"] = [effort for effort in efforts if effort != "thinking"] or efforts
+    facets = {name: found[0] for name, found in values.items() if len({str(each).lower() for each in found}) == 1}
+    if re.search(r"with and without|with or without|w/ and w/o", text, re.IGNORECASE):
+        facets = {name: value for name, value in facets.items() if not isinstance(value, bool)}
+    counted = None if "samples" in values or _VAGUE_COUNT.search(text) else _COUNT_NEARBY.search(text)
+    is_sampling = "temperature" in facets and bool(counted and counted[0].startswith("n"))
+    if counted and ("aggregation" in facets or is_sampling or (_AVERAGED.search(text) and not counted[1])):
+        facets["samples"] = _count(counted[1] or counted[2])
+    if "aggregation" not in values and facets.get("samples", 1) != 1 and _AVERAGED.search(text):
+        facets["aggregation"] = "mean"
+    return facets
+
+
+def read_label_word(text: str) -> Facets:
+    """What a bare word such as `high` or `val` means as a label of a table."""
+    for pattern, fixed in _patterns(True):
+        if match := pattern.search(text):
+            return _facets(match, fixed)
+    return {}
+
+
+def add_facets(facets: Facets, farther: Facets) -> None:
+    """Fill in from a less direct source, leaving out what would contradict the nearer one."""
+    skip: set[str] = set()
+    if facets.get("greedy") is True and (farther.get("temperature") or farther.get("samples", 1) != 1):
+        skip |= {"temperature", "top_p", "samples", "aggregation"}
+    if farther.get("greedy") is True and (facets.get("temperature") or facets.get("samples", 1) != 1):
+        skip |= {"greedy", "temperature"}
+    if any(name in facets and farther.get(name, facets[name]) != facets[name] for name in ("aggregation", "samples")):
+        skip |= {"samples", "aggregation"}
+    if farther.get("shots", facets.get("shots")) != facets.get("shots", farther.get("shots")):
+        skip.add("cot")  # It describes another prompt.
+    if facets.get("samples") == 1:
+        skip.add("aggregation")
+    for name, value in farther.items():
+        if name not in skip:
+            facets.setdefault(name, value)
+
+
+def without(facets: Facets, others: Facets) -> Facets:
+    return {name: value for name, value in facets.items() if others.get(name) != value} if others else facets
+
+
+def describe(facets: Facets) -> str:
+    return ", ".join(f"{name}={show(facets[name])}" for name in NAMES if name in facets)
+
+
+def show(value: FacetValue) -> str:
+    return str(value).lower() if isinstance(value, bool) else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _plain(text: str) -> str:
+    """Of the same length, without TeX's dollars, mathematical letters and odd hyphens."""
+    if not text.isascii():
+        text = "".join(plain if len(plain := unicodedata.normalize("NFKC", each)) == 1 else each for each in text)
+    return text.replace("$", " ").replace("‐", "-")
+
+
+def _facets(match: re.Match[str], fixed: Facets) -> Facets:
+    facets = dict(fixed)
+    for name, text in match.groupdict().items():
+        if text is None:
+            continue
+        if name in ("shots", "samples", "max_tokens"):
+            facets[name] = _count(text)
+        elif name in ("temperature", "top_p"):
+            facets[name] = 0.0 if text.lower() == "zero" else float(text)
+        elif name in ("effort", "reasoning_effort"):
+            facets["reasoning_effort"] = text.lower()
+        else:
+            facets[name] = text
+    return facets
+
+
+def _denied(match: re.Match[str], fixed: Facets) -> Facets:
+    """ "Not with tools" states a facet; "not 5-shot" or "instead of greedy" does not."""
+    said_not = re.search(r"(?:not|never|n't)\b", match.string[max(0, match.start() - 60) : match.end() + 12])
+    return {name: False for name, value in fixed.items() if value is True and said_not}
+
+
+def _count(text: str) -> int:
+    text = text.lower().replace(",", "")
+    if text in NUMBER_WORDS:
+        return NUMBER_WORDS[text]
+    return int(text[:-1]) * 1000 if text.endswith("k") else int(text)

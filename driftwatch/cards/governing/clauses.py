@@ -1,0 +1,112 @@
+"""Cutting a sentence that gives different settings to different benchmarks or models."""
+
+import re
+from collections.abc import Callable
+
+from driftwatch.cards.facets import Facets, find_phrases, read_facets
+from driftwatch.cards.names import Benchmarks
+
+_BRACKETS = re.compile(r"(?: results| scores| numbers)?(?:\s*\((?:[^()]|\([^()]*\))*\))+|[ -]\d+-?shot\b")
+_SEPARATOR = re.compile(r"[;；，]\s*|,\s+(?:(?:and|while|whereas|but)\s+)?|\s+(?:and|while|whereas|but)\s+")
+EXCEPTION = re.compile(r"(?i)[,(]?\s*\b(?:except(?: for| on)?|with the exception of|apart from|other than)\s")
+REST = re.compile(
+    r"(?i)\b(?:the rest|(?:all |the )?others|everything else|otherwise$"
+    r"|(?:all )?(?:the )?(?:other|remaining) (?:results|scores|benchmarks|tasks|datasets|eval\w*|tests))\b"
+)
+"""Whatever the sentence's other clauses leave."""
+_VALUE = r"\d+(?:[.,]\d+)*[kK]?"
+_ITEM = rf"(?<![\w@.-])(?:\w+@)?(?!20[12]\d\b){_VALUE}(?:-shot)?"
+_VALUES = re.compile(rf"{_ITEM}(?:, {_ITEM})*,? and {_ITEM}")
+_LONE_VALUE = re.compile(rf"(?:,? and|,) ({_VALUE})(?: tokens)? (?=(?:for|on) )")
+_OWN_CLAUSE = re.compile(r"(?i),?\s+(?:where|which|for which)\b|\(")
+
+
+def bracketed_settings(sentence: str, benchmarks: Benchmarks) -> tuple[list[tuple[str, str]], str]:
+    """Each `MMLU (5-shot)` as its text and the part of that which holds settings, and the sentence without them."""
+    found, rest, done = [], [], 0
+    for mention in benchmarks.mentions(sentence):
+        brackets = _BRACKETS.match(sentence, mention.end)
+        if mention.start < done or not brackets or not find_phrases(brackets[0]):
+            continue
+        inner = [each for each in re.findall(r"\([^()]*\)", brackets[0]) if benchmarks.mentions(each)]
+        if any(find_phrases(each) for each in inner):
+            continue
+        found.append((sentence[mention.start : brackets.end()], brackets[0]))
+        rest.append(sentence[done : mention.end])
+        done = brackets.end()
+    return found, "".join([*rest, sentence[done:]])
+
+
+def conditions(sentence: str, benchmarks: Benchmarks) -> tuple[Facets, str]:
+    """What picks out one of a benchmark's scores, as in "HLE (with tools) is ...", and the sentence without it."""
+    mentions = benchmarks.mentions(sentence)
+    bracket = (
+        re.compile(r" \([^()]{3,30}\)| with(?:out)? tools(?= [a-z])").match(sentence, mentions[0].end)
+        if len(mentions) == 1
+        else None
+    )
+    given = read_facets(bracket[0]) if bracket else {}
+    if bracket and given and given.keys() <= {"tools", "scaffold"}:
+        return given, sentence[: bracket.start()] + sentence[bracket.end() :]
+    return {}, sentence
+
+
+def split_exception(sentence: str, benchmarks: Benchmarks) -> tuple[str, str]:
+    """The rule, and the words after "except" that name what it leaves out."""
+    found = EXCEPTION.search(sentence)
+    if not found:
+        return sentence, ""
+    tail = sentence[found.end() :]
+    resumes = re.search(r"\)?(?:,\s+(?=(?:are|is|were|was|we|use|uses|all)\b)|\s+(?=(?:are|were|we)\b))", tail)
+    if resumes and not _OWN_CLAUSE.search(re.sub(r"\([^()]*\)?", "", tail[: resumes.start()])):
+        return f"{sentence[: found.start()]} {tail[resumes.end() :]}", tail[: resumes.start() + resumes[0].count(")")]
+    return (sentence[: found.start()], tail) if benchmarks.mentions(tail) or find_phrases(tail) else (sentence, "")
+
+
+def respectively(sentence: str, benchmarks: Benchmarks) -> list[tuple[str, Facets]]:
+    """Each benchmark with its own settings, from "MMLU and GSM8K use 5 and 8 shots, respectively"."""
+    text, said, _ = sentence.partition("respectively")
+    names = benchmarks.mentions(text) if said else []
+    for found in _VALUES.finditer(text) if names else ():
+        if len(values := re.findall(_ITEM, found[0])) == len(names):
+            stated = [read_facets(f"{text[: found.start()]}{value}{text[found.end() :]}") for value in values]
+            if all(stated):
+                return [(name.name, facets) for name, facets in zip(names, stated, strict=True)]
+    return []
+
+
+def spelled_out(sentence: str) -> str:
+    """With the words that "a top-p of 1.0 for MATH, and 0.95 for MBPP" leaves out."""
+
+    def repeat(lone: re.Match[str]) -> str:
+        earlier = [each for each in find_phrases(sentence) if each.end <= lone.start()]
+        phrase = sentence[earlier[-1].start : earlier[-1].end] if earlier else ""
+        return f"; {re.sub(_VALUE, lone[1], phrase)} " if len(re.findall(_VALUE, phrase)) == 1 else lone[0]
+
+    return _LONE_VALUE.sub(repeat, sentence)
+
+
+def split_clauses(sentence: str, subject_at: Callable[[str], int | None]) -> list[str]:
+    """As in "5-shot for MMLU and BBH, 0-shot for GPQA". `subject_at` finds the first name in a text."""
+    phrases = find_phrases(sentence)
+    first = subject_at(sentence)
+    if first is None or (len(phrases) < 2 and ";" not in sentence):
+        return [sentence]
+    cuts = [cut for cut in _SEPARATOR.finditer(sentence) if not any(p.start < cut.start() < p.end for p in phrases)]
+    clauses, start = [], 0
+    for number, cut in enumerate(cuts[:100]):
+        left, right = sentence[start : cut.start()], sentence[cut.end() :]
+        following = sentence[cut.end() : cuts[number + 1].start()] if number + 1 < len(cuts) else right
+        if (named := subject_at(left)) is None or subject_at(right) is None:
+            continue
+        if cut[0][0] in ";；":
+            starts_clause = True
+        elif (stated := find_phrases(left)) and find_phrases(right):
+            settings_first = stated[0].start < named
+            starts_clause = bool(find_phrases(following)) if settings_first else subject_at(following) is not None
+        else:
+            starts_clause = False
+        if starts_clause:
+            clauses.append(left)
+            start = cut.end()
+    return [*clauses, sentence[start:]]

@@ -1,0 +1,86 @@
+"""Which links lead to a document about how the scores were made."""
+
+import posixpath
+import re
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
+
+from driftwatch.cards.document import Link
+
+NAMES_METHOD = re.compile(
+    r"(?i)methodolog|(?:eval\w*?|benchmark\w*?|test(?:ing)?|scoring)[-_ ]"
+    r"(?:details?|settings?|set-?up|protocols?|methods?|notes|approach"
+    r"|appendix|procedure|config\w*)|how[-_ ]we[-_ ](?:eval|measur|test|scor)|\bmethods?(?:\.\w+)?$|评测(?:方法|细节)"
+)
+_PROMISES_METHOD = re.compile(
+    r"(?i)methodolog|\b(?:details?|settings?|set-?up|protocols?|method"
+    r"|configuration)\b.{0,40}\b(?:evals?|evaluat|benchmark|scor|measur)"
+    r"|\b(?:evals?|evaluation|benchmark\w*|test\w*|scoring|full) "
+    r"(?:\w+ )?(?:details|settings|set-?up|protocols?|method|procedure)"
+    r"|\bhow\b.{0,50}\b(?:measured|evaluated|scored|tested|run|obtained|produced)"
+    r"|\b(?:measured|evaluated|scored) as described"
+)
+_A_REPORT = re.compile(
+    r"(?i)appendix|(?:technical|tech|evaluation|eval)[-_ ]report|system[-_ ]card|\bdetails\b|\bprotocol\b"
+)
+_NOT_A_DOCUMENT = re.compile(
+    r"(?i)\.(?:png|jpe?g|gif|svg|webp|py|sh|ipynb|jsonl?|ya?ml|zip|gz|csv|parquet|mp4|safetensors)$"
+)
+_A_REPOSITORY = re.compile(
+    r"(?i)(?:github|gitlab)\.com/[^/]+(?:/[^/]+(?:/(?:tree|issues|pull)/.*)?)?/?$"
+    r"|huggingface\.co/(?!.*\.(?:md|pdf)$|blog/)"
+)
+_BARE_URL = re.compile(r"https?://[^\s<>\"')\]]+[^\s<>\"')\].,;]")
+_OTHER_SUBJECT = re.compile(r"(?i)emission|energy|carbon|training (?:data|method)|pricing|privacy")
+
+
+def method_links(sentence: str, links: tuple[Link, ...]) -> tuple[str, ...]:
+    """Of a paragraph's links, those that this sentence offers as the account of a method."""
+    if (not links and "://" not in sentence) or _OTHER_SUBJECT.search(sentence):
+        return ()
+    here = [link for link in links if link.text and link.text.rstrip(".") in sentence]
+    if len({link.text for link in here}) < len(here):
+        # Several links that all say "here" cannot be told apart by their text.
+        here = [link for link in here if NAMES_METHOD.search(link.url)] or here[:1]
+    here += [Link("", url) for url in _BARE_URL.findall(sentence)]
+    promised = bool(_PROMISES_METHOD.search(sentence))
+    return tuple(
+        link.url
+        for link in here
+        if _is_document(link.url)
+        and (promised or NAMES_METHOD.search(link.text) or NAMES_METHOD.search(link.url) or _is_appendix(link))
+    )
+
+
+def report_links(links: tuple[Link, ...]) -> tuple[str, ...]:
+    """In a score's own footnote, a link to any report or document file is one to its method."""
+    return tuple(
+        link.url
+        for link in links
+        if _is_document(link.url)
+        and (
+            _A_REPORT.search(link.text) or NAMES_METHOD.search(link.text) or re.search(r"\.(?:pdf|md)(?:#|$)", link.url)
+        )
+        and "arxiv.org" not in link.url
+    )
+
+
+def absolute(url: str, base: str) -> str | None:
+    """Where a link leads from a card at `base`, or None if that is the card itself or no document."""
+    try:
+        target = urldefrag(url).url
+        if "://" in base or urlsplit(target).scheme:
+            target = urljoin(base, target)
+            return target if urlsplit(target).scheme in ("http", "https") and target != urldefrag(base).url else None
+    except ValueError:
+        return None
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(base), unquote(target.partition("?")[0])))
+    return path if target and not target.startswith("/") and path != posixpath.normpath(base) else None
+
+
+def _is_appendix(link: Link) -> bool:
+    return bool(re.search(r"(?i)appendix|(?:evaluation|eval|benchmark)[-_ ]report", f"{link.text} {link.url}"))
+
+
+def _is_document(url: str) -> bool:
+    path = re.split(r"[?#]", url)[0]
+    return bool(path) and not _NOT_A_DOCUMENT.search(path) and not _A_REPOSITORY.search(path)

@@ -1,0 +1,64 @@
+"""Footnote marks that are typed into the text: `84.0*`, `MMLU†`, `GPQA¹`, `HellaSwag (✱)`, `[2]`."""
+
+import re
+import unicodedata
+
+SYMBOLS = "*∗⁎✱＊†‡§¶‖▲△▽◁▷◃▹♦◆◇♢⋄◊♡♠♣♥★☆※"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_LETTERS = "ᵃᵇᶜᵈᵉᶠᵍ"
+_TYPED = re.compile(
+    rf"\$?\^\{{([^{{}}]{{1,12}})\}}\$?|\$\^(\\?\w+|\*)\$|\[\^([^\]\s]{{1,40}})\]|\[(\d{{1,2}}|[a-h])\]"
+    rf"|\(([{SYMBOLS}?]{{1,3}})\)|(?<!τ)([{_RAISED}]{{1,2}}|[{_LETTERS}])(?!-[Bb]ench)"
+    rf"|(([{SYMBOLS}])\8{{0,3}})(?![{SYMBOLS}]*\d+[BbMm]\b|(?<=\d\*)\d)"
+    r"|(?<!pass)(?<!Pass)\^(\d{1,2}|[a-h])$|(\^{1,2})(?!\w)|((?<=[\d%])[#&]|(?<=[a-z]\d)\$)$"
+)
+_LEADING = re.compile(
+    r"(?:[•·-] )?(?:(?:Notes?|NOTES?)\s*[:：]\s*)?"
+    rf"(?:[(\[]\^?(?P<a>[{SYMBOLS}]{{1,4}}|\d{{1,2}}|[a-h])[)\]]|\[\^(?P<b>[^\]\s]+)\]"
+    rf"|\$?\^\{{?(?P<c>\\\w+|\d{{1,2}}|[*†‡])\}}?\$?"
+    rf"|(?P<d>(?P<symbol>[{SYMBOLS}^?])(?P=symbol){{0,3}}|[{_RAISED}]{{1,2}}|[{_LETTERS}]|[#$&](?= [A-Z]))"
+    r"|(?:Note )?(?P<e>\d{1,2})(?:[.):：](?!\d)|(?= [A-Z]))|(?P<f>[a-h])[.):](?= ))\s*[:：.=–-]?\s*"
+)
+_NAMED = re.compile(
+    r"(?:marked|denoted|indicated|labell?ed|flagged|annotated|followed"
+    r"|scores|results|numbers|values) (?:with|by|as) (?:an? |the )?"
+    rf"[\"“'(]?(?:([{SYMBOLS}#]+)|(asterisk|star|dagger))|[\"“'(]([{SYMBOLS}]+)[\"”')]"
+    rf"|(?<!\S)([{SYMBOLS}]+) ?(?:indicates|denotes|means|marks|represents|signifies|表示)"
+)
+_SPELLED = {"asterisk": "*", "star": "*", "dagger": "†", "\\dagger": "†", "\\dag": "†", "\\ddagger": "‡", "\\ast": "*"}
+
+
+def canonical(mark: str) -> str:
+    mark = re.sub("[∗⁎✱]", "*", unicodedata.normalize("NFKC", mark).strip())
+    return _SPELLED.get(mark, mark)
+
+
+def split_markers(text: str) -> tuple[str, tuple[str, ...]]:
+    """The text without its typed marks, and the marks."""
+    marks = [next(filter(None, found.groups())) for found in _TYPED.finditer(text)]
+    if not marks:
+        return text, ()
+    return _TYPED.sub("", text).strip(), tuple(canonical(each) for mark in marks for each in mark.split(","))
+
+
+def leading_marker(text: str) -> tuple[str | None, str]:
+    """The mark that a note starts with, and the note without it."""
+    found = _LEADING.match(text)
+    if not found or found.end() == len(text):
+        return None, text
+    return canonical(next(filter(None, found.group(*"abcdef")))), text[found.end() :]
+
+
+def named_marker(sentence: str) -> str | None:
+    """The mark that a sentence explains, as in "scores marked with * are self-reported"."""
+    found = _NAMED.search(sentence)
+    return canonical(next(filter(None, found.groups()))) if found else None
+
+
+def split_notes(text: str) -> list[str]:
+    """Notes that run on in one paragraph, each from its mark to the next."""
+    starts = rf"(?<=[.;。)]) (?=[{SYMBOLS}{_RAISED}]{{1,3}}:? ?\w|\[\d{{1,2}}\] [A-Z]|\(\d\) [A-Z])"
+    if leading_marker(text)[0]:
+        starts += rf"| (?=[†‡§{_RAISED}]:? ?\w|\*{{1,3}}:? ?[A-Za-z])"
+    # Stars that close again are emphasis.
+    return re.split(rf"(?:{starts})(?!\*+[A-Za-z][^*]*[A-Za-z]\*)", text)

@@ -1,0 +1,87 @@
+"""Which claim of a later card is the same claim as one of an earlier card."""
+
+import difflib
+import functools
+import re
+
+from driftwatch.cards.claim import Card, Claim
+from driftwatch.cards.names import key, unbracketed, words
+from driftwatch.cards.sentences import CAPTION_NUMBER
+
+# Words that make a name another model or another benchmark, however alike the rest is.
+_TELLING = re.compile(
+    r"\+|\d.*|mini|nano|micro|tiny|small|medium|large|xl|pro|max|plus"
+    r"|ultra|flash|lite|turbo|base|hard|redux|verified|diamond|air"
+)
+
+
+def likeness(old: Claim, new: Claim) -> float:
+    """How alike two claims on the same model and benchmark are in all else."""
+    shared = old.methodology.items() & new.methodology.items()
+    return (
+        4 * (section_key(old) == section_key(new))
+        + 3 * (key(old.metric or "") == key(new.metric or ""))
+        + 3 * (key(old.label) == key(new.label))
+        + 2 * (old.origin == new.origin)
+        + 2.5 * (old.value == new.value)
+        + 2 * (key(old.heading) == key(new.heading))
+        + 2 * (len(shared) + 1) / (len(old.methodology.keys() | new.methodology.keys()) + 1)
+        + 1 * (old.table == new.table)
+        + 0.5 * (old.notes == new.notes)
+    )
+
+
+def may_still_stand(claim: Claim, card: Card) -> bool:
+    """Its absence proves nothing: its number is printed where no claim was read, or its table became a picture."""
+    if card.pictured and claim.origin == "table":
+        return True
+    return claim.printed in card.unread and (
+        claim.origin == "prose" or all(each.origin != "table" for each in card.claims)
+    )
+
+
+def may_lack_notes(before: Claim, after: Claim, card: Card) -> bool:
+    """`after` only says less than `before`, on a card of which a part was not read."""
+    return (
+        not card.complete
+        and not set(before.notes) <= set(after.notes)
+        and all(any(old.startswith(note) for old in before.notes) for note in after.notes)
+        and after.methodology.items() <= before.methodology.items()
+    )
+
+
+def with_method_of(before: Claim, after: Claim) -> Claim:
+    return after.model_copy(update={"notes": before.notes, "methodology": before.methodology})
+
+
+def section_key(claim: Claim) -> str:
+    return key(re.sub(r"^[\d.]+\s+", "", CAPTION_NUMBER.sub("", claim.section or "")))
+
+
+def could_be_renamed(old: str, new: str) -> bool:
+    """Alike, and of one version, size and tier: `Acme 2` may become `Acme 2 (March)`, never `Acme 2 Mini`."""
+    before, after = _telling(old), _telling(new)
+    added = [word for word in after if word not in before]
+    # A size, a date or a first version that is now spelled out names the same thing.
+    spelled_out = all(
+        re.fullmatch(r"1|\d{4,}|[\d.]+[bm]", word) for word in added + [each for each in before if each not in after]
+    )
+    if before != after and not (spelled_out and (set(before) <= set(after) or set(after) <= set(before))):
+        return False
+    shared = set(words(old)) & set(words(new))
+    return any(len(word) > 2 for word in shared) or difflib.SequenceMatcher(None, key(old), key(new)).ratio() > 0.6
+
+
+@functools.lru_cache(maxsize=10_000)
+def is_same_name(old: str, new: str) -> bool:
+    """The same but for a remark in brackets or an owner's prefix, so that even a new value cannot hide it."""
+    if key(old.rpartition("/")[2]) == key(new.rpartition("/")[2]):
+        return True
+    one_has_remark = (unbracketed(old) == old) != (unbracketed(new) == new)
+    return one_has_remark and key(unbracketed(old)) == key(unbracketed(new)) and could_be_renamed(old, new)
+
+
+def _telling(name: str) -> list[str]:
+    remarks = re.sub(r"\((?![^()]*(?:mini|lite|pro|small|large|base|\+))[^()]*\)", "", name.lower())
+    found = re.findall(r"\d+(?:\.\d+)*(?:[bm]\b)?|[a-z]+|\+", remarks)
+    return sorted(re.sub(r"\.0$", "", word) for word in found if _TELLING.fullmatch(word))

@@ -1,0 +1,214 @@
+"""Names of models and benchmarks: when two are the same, and where prose mentions one."""
+
+import difflib
+import functools
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+
+_WORD = re.compile(r"\d+(?:\.\d+)*|[a-z]+|[^\W\d_a-z]+|[+#]")
+_CHUNK = re.compile(r"(?:[A-Za-z0-9τ²]+(?:\.\d+)*)\+*")
+_JOINER = re.compile(r"[-‐‑–_ '’/]{1,2}")
+_BRACKETS = re.compile(r"\s*[(\[（][^()\[\]（）]*[)\]）]")
+_VERSION = r"(?:v?\d[\d.]*+)"
+_SUBSET = r"(?:verified|diamond|lite|main|full|test|val|dev|mini|retail|airline|telecom|english|en|polyglot|feb|nov)"
+_PART = re.compile(rf"(?:{_VERSION}|{_SUBSET})+")
+_FIELDS = {
+    "knowledge": r"\bknowledge|\bcommon-?sense",
+    "reasoning": r"\breasoning",
+    "math": r"\bmath",
+    "code": r"\bcod(?:e|ing)\b|programming",
+    "chat": r"\balignment|instruction[ -]following|open-ended",
+    "agents": r"\bagent|\btool",
+    "long-context": r"long[ -]context",
+    "multilingual": r"multilingual|translation",
+    "vision": r"\bvision|\bvisual|\bimage|\bvideo|multimodal",
+}
+_LONGEST_NAME = 6
+_BENCHMARK_SHAPE = re.compile(r"(?i:bench|eval\b|evals\b|exam\b|arena\b|suite\b|test\b)|[a-z]Eval|QA\b|MMLU|Math\b")
+_COINED = re.compile(r"[A-Z]\w+(?:Bench|QA)\+?")
+"""A benchmark's name by its shape alone."""
+_SIZE = re.compile(r"(?<![A-Za-z\d.])(?:\d+x|[AE])?\d+(?:\.\d+)?[BbM](?![a-uw-z])")
+_VARIANT = re.compile(r"(?i)\b(?:instruct|chat|base|coder|turbo|mini|flash|preview|sft|dpo|ours|large|small|o[134])\b")
+
+
+def read_list(name: str) -> list[str]:
+    text = resources.files("driftwatch.cards").joinpath("data", f"{name}.txt").read_text("utf-8")
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+@functools.cache
+def word_set(name: str) -> frozenset[str]:
+    return frozenset(" ".join(read_list(name)).split())
+
+
+@functools.lru_cache(maxsize=50_000)
+def words(name: str) -> tuple[str, ...]:
+    """The parts of a name: `Qwen2.5-7B` has qwen, 2.5, 7 and b."""
+    return tuple(_WORD.findall(unicodedata.normalize("NFKC", name).casefold()))
+
+
+@functools.lru_cache(maxsize=50_000)
+def key(name: str) -> str:
+    """Equal for spellings that differ in case, spacing and punctuation. A plus sign and a decimal point count."""
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", "_".join(words(name)))
+
+
+@functools.lru_cache(maxsize=50_000)
+def _with_century(name: str) -> str:
+    return re.sub(r"^(aime|hmmt|amc|cnmo)(\d\d)$", r"\g<1>20\2", key(name))
+
+
+def unbracketed(name: str) -> str:
+    return _BRACKETS.sub("", name).strip() or name
+
+
+def model_likeness(name: str) -> float:
+    parts = words(name.rpartition("/")[2] if " " not in name else name)
+    if not parts:
+        return 0
+    if not word_set("families").isdisjoint(parts[:2]) or _SIZE.search(name):
+        return 1
+    return 0.6 if _VARIANT.search(name) else 0.2 if re.search(r"[A-Za-z][ -]?v?\d(?:\.\d)?\b", name) else 0
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    start: int
+    end: int
+    name: str
+
+
+class Benchmarks:
+    """The known benchmarks: the shipped ones, the user's, and those that one card's tables name."""
+
+    def __init__(self, extra: Mapping[str, Sequence[str]] | None = None, seen: Iterable[str] = ()) -> None:
+        shipped, exact = _shipped()
+        self._ids, self._exact = dict(shipped), dict(exact)
+        for name, spellings in (extra or {}).items():
+            identity = self._ids.get(key(name), key(name))
+            self._ids.update(dict.fromkeys(map(key, (name, *spellings)), identity))
+        for name in map(unbracketed, seen):
+            if key(name) not in self._ids and len(key(name)) > 2 and not re.fullmatch(r"[\d\W]+|[a-z ]+", name):
+                self._ids[key(name)] = key(name)
+                if re.fullmatch("[A-Z][a-z]+", name):
+                    self._exact[key(name)] = name
+        self._starts = _shipped_starts() | _starts(self._ids.keys() - shipped.keys())
+        self._covers: dict[str, set[str]] = {}
+        self._found: dict[str, list[Mention]] = {}
+
+    def identity(self, name: str) -> str:
+        """The same for every spelling of one benchmark."""
+        short = _with_century(name)
+        return self._ids.get(short, short)
+
+    def closest(self, name: str) -> str:
+        """The identity of a name that may be misspelt."""
+        return self.identity(next(iter(difflib.get_close_matches(key(name), self._ids, 1, 0.88)), name))
+
+    def knows(self, name: str) -> bool:
+        return key(name) in self._ids
+
+    def likeness(self, label: str) -> float:
+        if self.knows(unbracketed(label)):
+            return 1
+        if self.mentions(label):
+            return 0.9
+        return 0.7 if _BENCHMARK_SHAPE.search(label) else 0
+
+    def is_edition(self, name: str, part: str) -> bool:
+        """Whether the two make one name, as `GPQA` over `Diamond` and `AIME` over `2024` do."""
+        return self.knows(name) and (self.knows(f"{name} {part}") or bool(re.fullmatch(r"[vV]\d+|20[12]\d", part)))
+
+    def covered_by(self, name: str) -> set[str]:
+        """The identities that speak for this benchmark: AIME does for AIME 2024, but MMLU not for MMLU-Pro."""
+        if name not in self._covers:
+            self._covers[name] = self._covered_by(name)
+        return self._covers[name]
+
+    def _covered_by(self, name: str) -> set[str]:
+        parts = words(unbracketed(name))
+        wider = (" ".join(parts[:size]) for size in range(1, len(parts)) if _PART.fullmatch("".join(parts[size:])))
+        found = {self.identity(each) for each in (name, unbracketed(name), *wider)}
+        return found - {"math"} if self.identity(name) == "math500" else found
+
+    def mentions(self, text: str) -> list[Mention]:
+        if text not in self._found:
+            chunks, index = list(_CHUNK.finditer(text)), 0
+            found = self._found[text] = []
+            while index < len(chunks):
+                size = self._longest(text, chunks[index : index + _LONGEST_NAME])
+                if size:
+                    start, end = chunks[index].start(), _name_end(text, chunks[index + size - 1].end())
+                    if not re.search(r"[A-Z\d]\w*-$", text[max(0, start - 12) : start]):
+                        found.append(Mention(start, end, text[start:end]))
+                index += size or 1
+        return self._found[text]
+
+    def _longest(self, text: str, chunks: list[re.Match[str]]) -> int:
+        best = int(bool(_COINED.fullmatch(chunks[0][0])))
+        for size, chunk in enumerate(chunks, 1):
+            if size > 1 and not _JOINER.fullmatch(text, chunks[size - 2].end(), chunk.start()):
+                break
+            written = text[chunks[0].start() : chunk.end()]
+            name = key(written)
+            stem = re.sub(r"(?<=[a-z]{3})v?\d[\d.]*$", "", name) if size == 1 and name not in self._ids else name
+            if stem in self._ids and (written.startswith(self._exact.get(stem, "")) or _is_no_word(written)):
+                best = size
+            if name not in self._starts:
+                break
+        return best
+
+
+def _is_no_word(written: str) -> bool:
+    """`Multipl-E` is the benchmark, where `multiple` is not."""
+    return bool(re.search(r"[a-z]-?[A-Z]", written))
+
+
+def _name_end(text: str, end: int) -> int:
+    """Past a year, version or suffix, which makes it another benchmark than the bare name."""
+    suffix = re.compile(
+        r"(?:[ -]?20[12]\d\b(?![-./]\d)|['’]\d\d\b|(?<=AIME|HMMT) 2\d\b(?!%|\.\d)"
+        r"|[ -][vV]\d(?:\.\d)?\b| [1-4]\.[01]\b(?!%)|-[A-Z]\w*\+?)*"
+    )
+    found = suffix.match(text, end)
+    return found.end() if found else end
+
+
+def fields_in(text: str) -> frozenset[str]:
+    return frozenset(name for name, pattern in _FIELDS.items() if re.search(pattern, text, re.IGNORECASE))
+
+
+@functools.cache
+def fields_by_benchmark() -> dict[str, frozenset[str]]:
+    found, fields = {}, frozenset[str]()
+    for line in read_list("benchmarks"):
+        if line.startswith("["):
+            fields = frozenset(line.strip("[]").split())
+        else:
+            found[key(line.partition(" = ")[0])] = fields
+    return found
+
+
+def _starts(names: Iterable[str]) -> set[str]:
+    return {name[:size] for name in names for size in range(1, len(name) + 1)}
+
+
+@functools.cache
+def _shipped_starts() -> set[str]:
+    return _starts(_shipped()[0])
+
+
+@functools.cache
+def _shipped() -> tuple[dict[str, str], dict[str, str]]:
+    identities, exact = {}, {}
+    for line in read_list("benchmarks"):
+        if line.startswith("["):
+            continue
+        spellings = line.removeprefix("!").split(" = ")
+        identities.update(dict.fromkeys(map(key, spellings), key(spellings[0])))
+        if line.startswith("!"):
+            exact[key(spellings[0])] = spellings[0]
+    return identities, exact

@@ -1,0 +1,135 @@
+"""A picture's marks, measured cheaply: its rules, its lines of text, and whether they look like a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+from numpy.typing import NDArray
+
+Grey = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+Span = tuple[int, int]
+
+_TEXT_CONTRAST = 28
+_RULE_CONTRAST = 7
+_LEAST_TEXT_HEIGHT = 5
+
+
+def spans(flags: Mask | np.bool_, bridge: float = 0) -> list[Span]:
+    """The stretches that are true, joined over gaps no longer than the bridge."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    starts, stops = edges[::2], edges[1::2]
+    if not len(starts):
+        return []
+    apart = starts[1:] - stops[:-1] > bridge
+    return list(zip(starts[np.r_[True, apart]].tolist(), stops[np.r_[apart, True]].tolist(), strict=True))
+
+
+def _steps(grey: Grey, contrast: int) -> Mask:
+    """Where the shade changes from left to right. Unlike darkness, this finds text on any background."""
+    steps = np.zeros(grey.shape, dtype=np.bool_)
+    steps[:, 1:] = np.maximum(grey[:, 1:], grey[:, :-1]) - np.minimum(grey[:, 1:], grey[:, :-1]) > contrast
+    return steps
+
+
+def _long(mask: Mask, length: int) -> Mask:
+    """Only the upright runs of at least about this length."""
+    kept = mask.copy()
+    shifts = [1]
+    while sum(shifts) < length:
+        shifts.append(min(sum(shifts), length - sum(shifts)))
+    for shift in shifts:
+        kept[:-shift] &= kept[shift:]
+        kept[-shift:] = False
+    for shift in shifts:
+        kept[shift:] |= kept[:-shift]
+    return kept
+
+
+def text_mask(grey: Grey) -> Mask:
+    """The sides of letters, without those of rules, bars and boxes."""
+    steps = _steps(grey, _TEXT_CONTRAST)
+    heights = [stop - start for start, stop in spans(steps.sum(axis=1) > max(12, grey.shape[1] // 80))]
+    usual = median([height for height in heights if height >= _LEAST_TEXT_HEIGHT] or [20])
+    return steps & ~_long(_steps(grey, _RULE_CONTRAST), int(min(1.6 * usual, 70)))
+
+
+def upright_lines(grey: Grey, length: int) -> Iterator[tuple[int, int, int]]:
+    """The x, top and bottom of each rule or edge of shading. Transpose the picture for the level ones."""
+    long = _long(_steps(grey, _RULE_CONTRAST), length)
+    for left, right in spans(long.any(axis=0), 3):
+        for top, bottom in spans(long[:, left:right].any(axis=1), 4):
+            yield (left + right) // 2, top, bottom
+
+
+@dataclass(frozen=True, slots=True)
+class _Band:
+    """Rows of pixels with ink in them, between blank ones."""
+
+    top: int
+    bottom: int
+    phrases: list[Span]
+    ink: int
+
+
+def _bands(mask: Mask) -> list[_Band]:
+    rows = [(top, bottom) for top, bottom in spans(mask.sum(axis=1) > 2) if bottom - top >= _LEAST_TEXT_HEIGHT]
+    if not rows:
+        return []
+    height = float(np.percentile([bottom - top for top, bottom in rows], 30))
+    bands = []
+    for top, bottom in rows:
+        ink = mask[top:bottom].sum(axis=0)
+        found = spans(ink > 0, 0.75 * height) if bottom - top < 8 * height else []
+        phrases = [(a, b) for a, b in found if b - a > 0.7 * height and ink[a:b].sum() > 0.07 * height * (b - a)]
+        bands.append(_Band(top, bottom, phrases, int(ink.sum())))
+    return bands
+
+
+def looks_like_text(grey: Grey) -> bool:
+    bands = _bands(text_mask(grey))
+    lines = [band for band in bands if band.phrases]
+    return len(lines) >= 2 and sum(band.ink for band in lines) > sum(band.ink for band in bands) / 3
+
+
+def looks_like_table(grey: Grey) -> bool:
+    """Line after line of phrases with gaps that line up. A chart has those only along an axis."""
+    if _is_photograph(grey):
+        return False
+    bands = _bands(text_mask(grey))
+    rows = [band for band in bands if len(band.phrases) > 1]
+    pairs = [(upper, lower) for upper, lower in pairwise(rows) if _line_up(upper.phrases, lower.phrases)]
+    aligned = list({band.top: band for pair in pairs for band in pair}.values())
+    if sum(len(band.phrases) for band in aligned) < 6:
+        return False
+    width = max(band.phrases[-1][1] for band in aligned) - min(band.phrases[0][0] for band in aligned)
+    cover = median(sum(b - a for a, b in band.phrases) for band in aligned) / width
+    height = median(band.bottom - band.top for band in aligned)
+    reach = sum(min(lower.top - upper.top, 6 * height) for upper, lower in pairs) + height
+    share = sum(band.ink for band in aligned) / sum(band.ink for band in bands)
+    # A long table needs no more evidence, whatever else the picture shows.
+    long = sum(len(band.phrases) > 3 for band in aligned) >= 8 and share > 0.3
+    fills = share > 0.35 and reach > 0.4 * (bands[-1].bottom - bands[0].top)
+    return cover > 0.12 and (long or (fills and not _has_bars(grey, int(2 * height))))
+
+
+def _has_bars(grey: Grey, least: int) -> bool:
+    """Bars stand on one line and differ in height, where a table's borders start level too."""
+    tops: dict[int, set[int]] = {}
+    for _, top, bottom in upright_lines(grey, least):
+        tops.setdefault(bottom // 6, set()).add(top // 6)
+    return any(len(own) >= 5 for own in tops.values())
+
+
+def _is_photograph(grey: Grey) -> bool:
+    """A few shades cover most of a table, but not of a photograph."""
+    counts = np.sort(np.bincount(grey[::3, ::3].ravel() // 8))
+    return bool(counts[-5:].sum() < 0.6 * counts.sum())
+
+
+def _line_up(upper: list[Span], lower: list[Span]) -> bool:
+    fewer, more = sorted((upper, lower), key=len)
+    met = [sum(a < d and c < b for c, d in more) for a, b in fewer]
+    return sum(count == 1 for count in met) >= max(2, 0.7 * len(fewer), 0.5 * len(more))

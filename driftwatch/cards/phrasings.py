@@ -1,0 +1,265 @@
+"""The ways in which cards state each facet. Earlier rows win where two cover the same words."""
+
+from driftwatch.cards.claim import FacetValue
+
+NUMBER_WORDS = {
+    **{
+        word: number
+        for number, word in enumerate(
+            ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+        )
+    },
+    "eleven": 11,
+    "twelve": 12,
+    "fifteen": 15,
+    "sixteen": 16,
+    "twenty": 20,
+    "twenty-five": 25,
+    "thirty": 30,
+    "thirty-two": 32,
+    "forty": 40,
+    "fifty": 50,
+    "sixty-four": 64,
+    "hundred": 100,
+}
+_N = rf"(?:\d{{1,3}},\d{{3}}|\d{{1,5}}|{'|'.join(sorted(NUMBER_WORDS, key=len, reverse=True))})"
+_SAMPLES = rf"(?<![\d.,])\b(?!20[12]\d\b)(?P<samples>{_N})\b"
+_IS = (
+    r"(?:\s*(?:[=:≈为\"']|设置为|设为"
+    r"|\b(?:value|setting|parameter|of|is|was|are|were|set|fixed|to|at|being|as|uniformly|capped|limited)\b))*\s*"
+)
+_DECIMAL = r"(?:\d?\.\d+|\d)(?!\d|\.\d|\s*(?:[-–~]|to|or|and)\s*\d?\.\d)"
+_TRIES = r"(?:runs?|trials?|samples?|attempts?|seeds?|generations?|responses?|rollouts?|completions?|times|tries|"
+_TRIES += r"repeats?|repetitions?|candidates?|outputs?|solutions?|answers?|passes|evaluations?|paths)"
+_KIND = (
+    r"(?:(?:independent|different|random|separate|repeated|sampled|parallel|candidate|reasoning|evaluation)\s+){0,2}"
+)
+_TOKENS = r"(?P<max_tokens>\d{1,3}(?:,\d{3})+|\d{1,3}\s?k\b|\d{1,7})"
+_OUTPUT = r"(?:output|generation|generated|completion|response|new|decoding|gen)"
+_WITHOUT = r"\b(?:no|non|without|w/o|not using|not use|never use|disabl\w+)[\s-]*(?:any\s+|the use of\s+|using\s+)?"
+_COT = r"(?:cot(?![a-z])|chain[\s-]of[\s-]thoughts?\b)(?! monitor| hub)"
+_EXAMPLES = r"(?:examples?|exemplars?|demonstrations?)"
+_THINK = r"(?:extended\s+)?think(?:ing)?\b"
+_LEVEL = r"(?P<reasoning_effort>minimal|low|medium|x-?high|high|max(?:imum)?)"
+_DATE = (
+    r"(?:\d{1,4}[./-]\d{1,2}[./-]\d{1,4}|20\d\d[./-][01]?\d|[01]?\d/(?:20)?2\d|2\d\.?[01]\d"
+    r"|20\d\d[01]\d[0-3]\d|2\d/[01]?\d"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? ?'?\d{2,4})"
+)
+_SPLIT = r"(?:test|dev|development|val|validation|testmini|test-dev|held-out|public|private|full|main|hard|sanitized|"
+_SPLIT += r"verified|diamond|lite|text-only|english)"
+_AGENTS = (
+    r"(?:mini-)?swe-agent|openhands|agentless(?: coding)?|(?<=\()agentic coding|terminus(?:[- ]\d)?|moatless|codeact|"
+)
+_AGENTS += r"claude[ -]code|(?:codex|gemini) cli|(?-i:ReAct)|in-?house (?:framework|scaffold|agent)"
+
+Phrasing = tuple[str, dict[str, FacetValue]]
+"""A pattern, and the facets that it fixes. Its named groups give the others."""
+
+PHRASINGS: list[Phrasing] = [
+    (r"\b\d+\s*(?:[-–~/]|to|or)\s*\d+[\s-]*shots?\b", {}),
+    (rf"(?<![\d.])(?:\b|(?<=_))(?P<shots>{_N})[\s‐‑–_-]*shots?(?![a-z])", {}),
+    (rf"\b(?:(?:n[_-]?|few[_-]?)?shots?(?: \([kn])?\s*[=:]|num_fewshot[\s\"=:])\s*(?P<shots>{_N})\b", {}),
+    (
+        rf"\b(?P<shots>{_N})\s+(?:(?:in-context|few-shot|worked)\s+{_EXAMPLES}"
+        rf"|{_EXAMPLES} in (?:the )?(?:prompt|context))",
+        {},
+    ),
+    (rf"{_WITHOUT}(?:in-context|few-shot) (?:{_EXAMPLES}|prompt\w*)|零样本", {"shots": 0}),
+    (rf"{_WITHOUT}{_COT}|\b{_COT}\s*(?:[=:]\s*|is |was )?(?:false|no\b|off|disabled|not used)", {"cot": False}),
+    (
+        rf"(?:\b|(?<=_)){_COT}|\bstep[\s-]by[\s-]step (?:reasoning|prompt\w*)|思维链"
+        r"|\bto (?:think|reason) step[\s-]by[\s-]step",
+        {"cot": True},
+    ),
+    (rf"(?:\btemp(?:erature|\.)?|温度){_IS}(?P<temperature>{_DECIMAL}|zero)", {}),
+    (rf"(?-i:\b[Tt])\s*=\s*(?P<temperature>{_DECIMAL})", {}),
+    (r"(?<![\d.])\b(?P<temperature>[01]\.\d+|(?<!non-)zero)[ -]temperature", {}),
+    (rf"(?:\btop[\s_-]?p|\bnucleus sampling (?:with|at|\()\s*p?){_IS}(?P<top_p>{_DECIMAL})", {}),
+    (
+        rf"{_WITHOUT}greedy(?: decoding| search)?|\bnot greedy|non-zero temperature|do_sample\s*=\s*true",
+        {"greedy": False},
+    ),
+    (
+        r"\bgreed(?:y|ily)\b(?:[ -](?:decod\w+|search|sampling|generation))?|do_sample\s*=\s*false|贪[婪心]",
+        {"greedy": True},
+    ),
+    (
+        (
+            r"\bbest[\s‐‑–-]*(?:out[\s-])?of[\s‐‑–-]*(?:the\s+)?"
+            rf"(?:[nk]\s*[(,]?\s*(?:with )?[nk]\s*=\s*)?{_SAMPLES}(?! prompt| templ| check)(?:\s+{_KIND}{_TRIES})?"
+        ),
+        {"aggregation": "best_of"},
+    ),
+    (rf"(?:\b(?:best|rm|bon)@|(?-i:\bBo))(?P<samples>{_N})\b", {"aggregation": "best_of"}),
+    (
+        rf"\b(?:best|highest|maximum|top)(?:[ -]\w+)? (?:of|over|across|from|among) {_SAMPLES}\s+{_KIND}{_TRIES}",
+        {"aggregation": "best_of"},
+    ),
+    (r"(?:maj\d?|cons|pass|avg|mean)\s?@\s?1\b", {}),
+    (rf"\b(?:up to|at least|at most|between \d+ and|\d+ ?(?:[-–~]|to|or)) ?{_N} {_KIND}{_TRIES}", {}),
+    (rf"(?:maj\d?|majority|cons(?:ensus)?|vote|sc)\s?@\s?(?P<samples>{_N})\b", {"aggregation": "majority"}),
+    (rf"\b(?:avg|average|mean)\.?\s?@\s?(?P<samples>{_N})\b", {"aggregation": "mean"}),
+    (rf"\bpass\s?(?:@|_at_)\s?(?P<samples>{_N})\b", {"aggregation": "pass@k"}),
+    (r"\bpass\^(?P<samples>[2-9]|\d{2,3})\b", {"aggregation": "pass^k"}),
+    (rf"{_WITHOUT}(?:majority[ -]vot\w+|self-consistency|best-of-[nk])(?: or parallel test[ -]time compute)?", {}),
+    (
+        rf"\b(?:majority(?:[ -]vot\w+)?|self[ -]consistency|consensus)\W{{1,2}}"
+        r"(?:(?:of|over|across|among|with|from|using|@)\s*)?"
+        rf"(?:[nk]\s*=\s*)?{_SAMPLES}(?:\s+{_KIND}{_TRIES})?",
+        {"aggregation": "majority"},
+    ),
+    (rf"{_SAMPLES}[ -](?:way|{_TRIES}) (?:majority(?: vot\w+)?|self-consistency)", {"aggregation": "majority"}),
+    (r"\bmajority[ -]vot\w+|\bself[ -]consistency|多数投票", {"aggregation": "majority"}),
+    (
+        rf"\b(?:averag\w+|mean|avg\.?)(?: [\w@-]+){{0,3}}? (?:of|over|across|from) {_SAMPLES}\s+{_KIND}{_TRIES}",
+        {"aggregation": "mean"},
+    ),
+    (rf"{_SAMPLES}[ -]{_TRIES} (?:average|mean)", {"aggregation": "mean"}),
+    (rf"\b(?:averaged?|avg\.?) (?:of|over) {_SAMPLES}(?=\)|\.?$)", {"aggregation": "mean"}),
+    (r"(?P<samples>\d{1,4}) ?次[^，。；]{0,8}平均", {"aggregation": "mean"}),
+    (rf"\bmedian (?:\w+ )?(?:of|over|across) {_SAMPLES}\s+{_KIND}{_TRIES}", {}),
+    (
+        r"\bbest[ -]of[ -][nk]\b|\b(?:select|pick|choos|chos|keep|kept|tak|took|report)\w* (?:only )?the (?:single )?"
+        r"(?:best|highest[ -]scoring)\b(?! (?:score|result|perform|number|of|check|prompt|among|between|publ))"
+        r"|\bthe best (?:one |\w+ )?(?:is|was) (?:kept|selected|chosen|taken|reported|scored)"
+        r"|\btest-time selection|\b(?:re-?scor|re-?rank)(?:ing|ed) them|\binternal scoring",
+        {"aggregation": "best_of"},
+    ),
+    (rf"\baveraged? (?:over|across) (?:multiple|several|[nk]) {_KIND}{_TRIES}", {"aggregation": "mean"}),
+    (rf"{_SAMPLES}\s+{_KIND}{_TRIES}(?= (?:(?:are|were) \w+ )?(?:per|for each|for every|on each) )", {}),
+    (
+        (
+            r"\b(?:sampl\w+|generat\w+|draw\w*|drew|repeat\w*|run|ran"
+            rf"|evaluated?|tested)(?: each \w+| it)? {_SAMPLES}\s+{_KIND}{_TRIES}"
+        ),
+        {},
+    ),
+    (rf"(?:\b[nk] ?= ?(?=\w+ {_TRIES})|(?=\w+ times(?: and\b| per\b|[.,;]|$))){_SAMPLES} {_TRIES}", {}),
+    (rf"\b(?:n_samples|num_samples|samples|attempts)\s*[=:]\s*{_SAMPLES}", {}),
+    (r"\b(?:a )?single[ -](?:attempt|sample|try|run)\b(?![”\"]| vs)", {"samples": 1}),
+    (
+        rf"{_WITHOUT}(?:external |access to )?tools?(?:[ -]use)?\b"
+        r"|\btools? (?:use )?(?:is |are |were |was )?(?:disabled|off|not (?:allow|permitt|us|enabl)ed)\b"
+        r"|\btools\s*[=:]\s*(?:none|no|false)\b|\btool-free",
+        {"tools": False},
+    ),
+    (
+        r"(?:\b(?:with\b|using|w\.|access to)|\bw/|\+)\s*(?:(?!no\b|the\b|without)[\w/,-]+ ){0,4}?tools?\b(?![ -]call)"
+        r"|\btools? (?:use )?(?:is |are |were |was )?(?:enabled|allowed|on\b)"
+        r"|\btool-(?:augmented|integrated)|(?:\bw/ |\bwith )?(?-i:\bTIR\b)"
+        r"|(?:\bwith|\bw/|\baccess to|\bus(?:e[sd]?|ing)(?= an? ))\s*(?:an? )?(?:(?:web )?search"
+        r"(?: and code(?: execution)?)?|browsing|python(?= *(?:$|[).,]))"
+        r"|(?:code|python) (?:execution|interpreter|tool)|calculator)"
+        r"|\b(?:and|plus) an? (?:(?:code|python) (?:interpreter|tool)|calculator)\b",
+        {"tools": True},
+    ),
+    (
+        rf"\bmax(?:imum|\.)?[\s_-]*(?:number of )?(?:{_OUTPUT}[\s_-]*"
+        r"(?:tokens?|toks|len(?:gth)?s?|budget)(?: length| limit)?|tokens|token (?:length|limit)|output)"
+        rf"{_IS}{_TOKENS}(?: tokens)?",
+        {},
+    ),
+    (rf"\b{_OUTPUT}s?(?: token)? (?:length|limit|budget|cap){_IS}(?:limited to |capped at )?{_TOKENS}(?: tokens)?", {}),
+    (
+        rf"\b(?:{_OUTPUT}s? (?:(?:is|are|was|were) )?(?:capped|limited"
+        r"|truncated) (?:at|to)(?: a maximum of)?"
+        r"|(?:generat\w+|output|produce) (?:up to|at most|a maximum of)"
+        rf"|(?:cap|limit|truncate) (?:the )?{_OUTPUT}s? (?:at|to)"
+        rf"|extend this length to) {_TOKENS} tokens",
+        {},
+    ),
+    (
+        (
+            rf"(?<![\d,.])\b{_TOKENS}[ -](?:max(?:imum)? )?"
+            rf"(?:{_OUTPUT} tokens?(?: length| limit)?|tokens? {_OUTPUT}|max tokens)"
+        ),
+        {},
+    ),
+    (r"\b(?:non-)?thinking (?:and|or) (?:non-)?thinking modes?", {}),
+    (r"\b(?:low|medium|x?high)(?:,? (?:and |or )?(?:low|medium|x?high))+ (?:\w+ )?(?:effort|reasoning|level)", {}),
+    (
+        rf"{_WITHOUT}(?:{_THINK}|reasoning(?= mode\b|\)|$))(?: modes?)?"
+        r"|\b(?:enable_)?thinking(?: mode)?\s*(?:[=:]\s*|is |was )?"
+        r"(?:false|off|disabled)|\breasoning[ :=-]+(?:off|disabled)\b|\bno_think|非思考",
+        {"reasoning_effort": "non-thinking"},
+    ),
+    (
+        rf"\b(?:reasoning|thinking)[\s_-](?:effort|level|mode){_IS}[\"'“]?{_LEVEL}\b"
+        r"|\beffort\s*(?:[=:]\s*|\((?=low|medium|high|max))(?P<effort>\w+)",
+        {},
+    ),
+    (
+        rf"\b{_LEVEL}[\"'”]?[ -](?:(?:reasoning|thinking)[ -](?:effort|level|mode|setting)|level of reasoning|effort"
+        r"|(?:reasoning|thinking|compute)(?=[).,;]|$))",
+        {},
+    ),
+    (
+        rf"\b{_THINK} modes?\b|\breasoning mode\b|\bextended (?:thinking|reasoning)"
+        r"|\b(?:enable_)?thinking\s*(?:[=:]\s*|is |was )?"
+        r"(?:true|on(?=\W*$|[).,]| for)|enabled)|(?:\bwith|\bw/) thinking"
+        r"|\breasoning[ :=-]+(?:on(?=\W*$|[).,]| mode)|enabled)|\(thinking\)|思考模式",
+        {"reasoning_effort": "thinking"},
+    ),
+    (rf"\b(?P<scaffold>{_AGENTS})\b", {}),
+    (
+        r"\b(?:with|using|via|in|under|uses?|used) (?:the |an? "
+        r"|our )?(?P<scaffold>(?!same|default|different|the\b|an?\b)"
+        r"[\w.-]+(?: (?!agent)[\w.-]+)?) (?:agent(?:ic)? (?:scaffold\w*|framework|harness)|scaffold\w*)",
+        {},
+    ),
+    (r"\bscaffold\s*[=:]\s*(?P<scaffold>[\w.-]*\w)", {}),
+    (rf"(?<![\w./-])(?P<test_set>{_DATE}\s*(?:[-–—~]|to)\s*{_DATE})(?![\w/])", {}),
+    (
+        (
+            r"\b(?:on|uses?|using|used|to|report) (?:the |its |an? |their )(?:(?-i:[A-Z])[\w+-]+ )??"
+            rf"(?P<test_set>{_SPLIT}(?: test)? (?:(?:data)?sets?|split|subset|version))"
+            r"\b(?! size|[^.]{0, 50} (?:for|as|of) (?:the )?few-shot)"
+        ),
+        {},
+    ),
+    (r"在 ?(?P<test_set>test|dev|val|测试|验证) ?集上", {}),
+    (rf"\b(?P<test_set>{_SPLIT}) (?:split|subset)\b", {}),
+    (r"\b(?P<test_set>text[ -]only|text (?:problems|questions) only)\b", {}),
+    (r"\bonly (?:the )?(?P<test_set>text(?:-based)?) (?:problems|questions|prompts)", {}),
+    (r"\bon (?:the )?(?P<test_set>first \d[\d,]* (?:problems|questions|examples|samples|tasks))", {}),
+    (
+        r"\b(?P<test_set>(?:subset of )?\d[\d,]*(?:[ -](?:problem|task|question|item) subset| of (?:the )?\d[\d,]* "
+        r"(?:problems|tasks|questions|items))|subset of (?:n ?= ?)?\d[\d,]* \w+)",
+        {},
+    ),
+    (r"\bsystem (?:prompt|message)(?: is| was| used)?\s*[:=]?\s*[\"“'`](?P<system_prompt>[^\"”`]{2,600})[\"”'`]", {}),
+    (rf"{_WITHOUT}(?:an? )?system (?:prompt|message)", {"system_prompt": "none"}),
+    (
+        (
+            r"\b(?P<system_prompt>(?:custom|default|tailored|optimi[sz]ed"
+            r"|tuned|new|revised|speciali[sz]ed|customi[sz]ed|modified|special|bespoke|internal|in-house|proprietary"
+            r"|private|confidential|hidden|un(?:published|disclosed|released|specified))) system (?:prompt|message)"
+        ),
+        {},
+    ),
+    (
+        (
+            r"\bprompt (?:template|format)(?: is| was| takes the form)?\s*[:=]?\s*[\"“`]"
+            r"(?P<prompt_template>[^\"”`]{2,600})[\"”`]"
+        ),
+        {},
+    ),
+]
+
+LABEL_PHRASINGS: list[Phrasing] = [
+    (rf"^(?:{_LEVEL}|(?P<effort>\d+k thinking))$", {}),
+    (r"^(?-i:ZS)$", {"shots": 0}),
+    (r"^(?:thinking|think)$", {"reasoning_effort": "thinking"}),
+    (r"^(?P<scaffold>agentic coding)$", {}),
+    (r"^tools?$", {"tools": True}),
+    (r"^(?:direct|direct answer)$", {"cot": False}),
+    (
+        r"^(?P<test_set>(?:test|dev|val|validation|testmini|test-dev|test-std|test[AB]|minival|sanitized)(?: set)?"
+        r"|20\d\d-\d\d-\d\d)$",
+        {},
+    ),
+    (r"^(?P<shots>\d{1,2})-?s$", {}),
+    (rf"^[nk]\s*=\s*{_SAMPLES}$", {}),
+]
+"""What a word means when it is all that a label, or one of its brackets, says."""

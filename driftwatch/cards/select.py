@@ -1,0 +1,232 @@
+"""Finding the one claim that a clause cites."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from driftwatch.base.errors import InputError
+from driftwatch.cards.claim import Card, Claim, FacetValue
+from driftwatch.cards.facets import NAMES, describe, show
+from driftwatch.cards.matching import (
+    could_be_renamed,
+    is_same_name,
+    likeness,
+    may_lack_notes,
+    may_still_stand,
+    with_method_of,
+)
+from driftwatch.cards.names import Benchmarks, key, unbracketed, words
+from driftwatch.cards.read import NO_BENCHMARKS
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.tables.labels import Label, read_label
+
+WHERE_KEYS = ("table", "metric", *NAMES)
+_MOST_LISTED = 12
+
+
+def select_claim(
+    card: Card,
+    model: str,
+    benchmark: str,
+    where: Mapping[str, FacetValue],
+    *,
+    previous: Claim | None = None,
+    benchmarks: Mapping[str, Sequence[str]] = NO_BENCHMARKS,
+) -> Claim | None:
+    """The claim, or None if the card has none. Matches that agree in value are one claim.
+
+    Raises InputError if several match. With `previous`, the claim as it was selected earlier, that claim is followed
+    instead, and SourceUnreadable is raised where its absence from this card would prove nothing.
+    """
+    if unknown := [name for name in where if name not in WHERE_KEYS]:
+        raise InputError(f"'{unknown[0]}' is not a key of `where`", fix=f"Use one of: {', '.join(WHERE_KEYS)}.")
+    known = Benchmarks(benchmarks)
+    named = _named(card, model, benchmark, known)
+    if previous is not None:
+        return _follow(card, named, previous, known, model)
+    matches = [claim for claim in named if all(_meets(claim, name, value) for name, value in where.items())]
+    matches = _most_direct(matches)
+    if len({claim.value for claim in matches}) > 1:
+        raise _several(matches, model, benchmark)
+    return _with_lookalikes(max(matches, key=lambda claim: len(claim.methodology)), named, card) if matches else None
+
+
+def _named(card: Card, model: str, benchmark: str, known: Benchmarks) -> list[Claim]:
+    """By the names as printed, or failing that without an owner's prefix, a bracket or a metric."""
+    of_model = [claim for claim in card.claims if key(claim.model) == key(model)]
+    exact = _on_benchmark(of_model, benchmark, known)
+    if any(each.origin == "table" for each in exact):
+        return exact
+    others = {claim.model for claim in card.claims if key(claim.model) != key(model)}
+    others = {name for name in others if key(model) in _short_names(name) or key(name) == key(model.rpartition("/")[2])}
+    loose = _on_benchmark([claim for claim in card.claims if claim.model in others], benchmark, known)
+    if any(each.origin == "table" for each in loose):
+        return loose
+    # With two unknown names and no heading, a table can be read the wrong way round.
+    swapped = [each for each in card.claims if (key(each.benchmark), key(each.model)) == (key(model), key(benchmark))]
+    return (
+        exact
+        or loose
+        or [each.model_copy(update={"model": each.benchmark, "benchmark": each.model}) for each in swapped]
+    )
+
+
+def _on_benchmark(claims: list[Claim], benchmark: str, known: Benchmarks) -> list[Claim]:
+    wanted = known.identity(benchmark)
+    return (
+        [each for each in claims if wanted in (known.identity(each.benchmark), key(each.heading))]
+        or [each for each in claims if _is_labelled(each, read_label(benchmark), known)]
+        or [each for each in claims if wanted in map(known.identity, _benchmark_parts(each))]
+    )
+
+
+def _short_names(model: str) -> set[str]:
+    short = {model.rpartition("/")[2], read_label(model).name}
+    if could_be_renamed(unbracketed(model), model):
+        short.add(unbracketed(model))
+    return set(map(key, short))
+
+
+def _is_labelled(claim: Claim, label: Label, known: Benchmarks) -> bool:
+    return (
+        known.identity(claim.benchmark) == known.identity(label.name)
+        and all(_meets(claim, facet, value) for facet, value in label.facets.items())
+        and (not label.metric or _meets(claim, "metric", label.metric))
+    )
+
+
+def _benchmark_parts(claim: Claim) -> list[str]:
+    remarks = re.findall(r"\(([^()]*)\)", claim.benchmark)
+    whole = [f"{claim.benchmark} {claim.label}", *remarks, *re.split(r": | [–—] ", claim.benchmark)]
+    return whole if any("+" in each for each in remarks) else [*whole, unbracketed(claim.benchmark)]
+
+
+def _most_direct(claims: list[Claim]) -> list[Claim]:
+    """A table states the claim; a sentence or the metadata only repeats it, and is often left behind."""
+    return next(
+        filter(None, ([each for each in claims if each.origin == origin] for origin in ("table", "metadata"))), claims
+    )
+
+
+def _meets(claim: Claim, name: str, wanted: FacetValue) -> bool:
+    if name == "table":
+        return str(claim.table) == str(wanted) or (
+            not str(wanted).isdecimal() and key(str(wanted)) in key(claim.section or "")
+        )
+    found = claim.metric if name == "metric" else claim.methodology.get(name)
+    if found is None or wanted == "not stated":
+        return found in (None, "") and wanted == "not stated"
+    if isinstance(found, str) or isinstance(wanted, str):
+        return key(show(found)) == key(show(wanted))
+    return bool(found == wanted)
+
+
+def _several(matches: list[Claim], model: str, benchmark: str) -> InputError:
+    lines = []
+    for claim in matches[:_MOST_LISTED]:
+        place = f"table {claim.table}" if claim.table else claim.origin
+        about = ", ".join(
+            filter(None, (claim.model, claim.benchmark, claim.metric, claim.label, describe(claim.methodology)))
+        )
+        lines.append(f"\n  {claim.printed} ({about}; {place}): {_telling_where(claim, matches)}")
+    more = f"\n  and {len(matches) - _MOST_LISTED} more" if len(matches) > _MOST_LISTED else ""
+    return InputError(
+        f"{len(matches)} claims match {model} on {benchmark}. Say which under `headline`:{''.join(lines)}{more}"
+    )
+
+
+def _telling_where(claim: Claim, matches: list[Claim]) -> str:
+    """The fewest conditions that leave only this claim's value."""
+    options: dict[str, FacetValue | None] = {"metric": claim.metric, **claim.methodology, "table": claim.table}
+    options |= {name: "not stated" for name in (*NAMES, "metric") if options.get(name) is None}
+    usable = {name: value for name, value in options.items() if value is not None}
+    others = [each for each in matches if each.value != claim.value]
+    chosen: list[str] = []
+    while others:
+        name = min(
+            usable,
+            key=lambda name: (sum(_meets(each, name, usable[name]) for each in others), usable[name] == "not stated"),
+        )
+        left = [each for each in others if _meets(each, name, usable[name])]
+        if len(left) == len(others):
+            benchmark = f"{claim.benchmark} ({claim.label})" if claim.label else claim.benchmark
+            return f"model: {claim.model}, benchmark: {benchmark}" + (
+                f", where: {{{', '.join(chosen)}}}" if chosen else ""
+            )
+        text = show(usable[name])
+        others, chosen = left, [*chosen, f"{name}: {text!r}" if re.search(r"[,:{}\[\]#]", text) else f"{name}: {text}"]
+    return f"where: {{{', '.join(chosen)}}}"
+
+
+def _with_lookalikes(claim: Claim, named: list[Claim], card: Card) -> Claim:
+    twins = [each for each in named if each is not claim and each.value != claim.value]
+    twins += [each for each in named if each.origin != claim.origin and each not in twins]
+    twins += [
+        each
+        for each in card.claims
+        if (each.model == claim.model or each.benchmark == claim.benchmark)
+        and (
+            each.value == claim.value
+            or (is_same_name(each.benchmark, claim.benchmark) and is_same_name(each.model, claim.model))
+        )
+        and each not in named
+    ]
+    bare = tuple(each.model_copy(update={"notes": (), "links": (), "box": None}) for each in twins[:_MOST_LISTED])
+    return claim.model_copy(update={"lookalikes": bare})
+
+
+def _follow(card: Card, named: list[Claim], previous: Claim, known: Benchmarks, model: str) -> Claim | None:
+    if previous.language and card.language and previous.language != card.language:
+        raise SourceUnreadable(f"the card came in another language ({card.language}, not {previous.language})")
+    is_successor = not is_same_name(model, previous.model) and key(model) not in _short_names(previous.model)
+    candidates = _most_direct(named) if previous.origin != "prose" else named
+    if not is_successor and not any(each.origin == previous.origin for each in candidates):
+        candidates = [each for each in card.claims if _is_renamed(previous, each, known)] or candidates
+    if not is_successor:
+        candidates = _unclaimed(candidates, previous)
+    if candidates:
+        claim = _with_lookalikes(max(candidates, key=lambda each: likeness(previous, each)), named, card)
+        if is_successor or not may_lack_notes(previous, claim, card):
+            return claim
+        if claim.value != previous.value:
+            return with_method_of(previous, claim)
+        problem = "the claim's notes were not all found, and a part of the card was not read."
+        raise SourceUnreadable(" ".join([problem, *card.warnings[:2]]))
+    if card.pictured and previous.origin == "table":
+        raise SourceUnreadable(" ".join(["the claim's table is gone.", *card.warnings[:3]]))
+    if not card.claims and not set(words(model)[:1]) <= set(card.vocabulary):
+        raise SourceUnreadable(f"the page has no scores and does not name {model}, so it may not be the card")
+    if may_still_stand(previous, card):
+        raise SourceUnreadable(f"{previous.printed} is still on the card, but in a layout that could not be read")
+    return None
+
+
+def _is_renamed(previous: Claim, claim: Claim, known: Benchmarks) -> bool:
+    if known.identity(claim.benchmark) == known.identity(previous.benchmark):
+        old, new = previous.model, claim.model
+    elif key(claim.model) == key(previous.model) and not (
+        known.knows(claim.benchmark) and known.knows(previous.benchmark)
+    ):
+        old, new = previous.benchmark, claim.benchmark
+    else:
+        return False
+    return claim.origin == previous.origin and (
+        is_same_name(old, new) or (claim.value == previous.value and could_be_renamed(old, new))
+    )
+
+
+def _unclaimed(candidates: list[Claim], previous: Claim) -> list[Claim]:
+    """Without those that continue another claim which stood beside this one."""
+    bare = previous.model_copy(update={"notes": ()})
+    left = list(candidates)
+    for other in previous.lookalikes:
+        same = [
+            each for each in left if (key(each.model), key(each.benchmark)) == (key(other.model), key(other.benchmark))
+        ]
+        heir = max(same, key=lambda each: likeness(other, each), default=None)
+        if heir is None or (heir.value == previous.value and heir.origin != previous.origin):
+            continue
+        if key(heir.model + heir.benchmark) != key(previous.model + previous.benchmark) or likeness(
+            other, heir
+        ) > likeness(bare, heir):
+            left.remove(heir)
+    return left

@@ -1,0 +1,206 @@
+"""Sentences, and what kind of thing each one says."""
+
+import re
+
+_END = re.compile(r"(?<=[.!?])[)\"”]?\s+(?=[\"“(\[•*†]?[A-Z\d\u4e00-\u9fff]|[^\w\s,;])|(?<=[。！？])")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:e\.g|i\.e|et al|vs|cf|approx|fig|tab|sec|no|eq|incl|avg|acc|resp|temp|max|inc|w)|^\W*\d{1,2})\.$", re.I
+)
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+METHOD = _any_of(
+    (
+        r"\b(?:harness|prompt(?:s|ed|ing)?|decod(?:ing|ed)|sampl(?:ed|ing|es)"
+        r"|few-shot|judged?s?|grade[dr]s?|scored|subsets?|splits?)\b"
+    ),
+    (
+        r"\b(?:exclud|omitt|discard|skipp|(?:de)?contaminat|normali[sz]"
+        r"|averag(?:ed|ing)|self-report|re-?(?:run|ran|evaluat)|retri(?:ed|es))"
+    ),
+    (
+        r"\b(?:protocols?|settings?|set-?ups?|config(?:uration)?s?|seeds?"
+        r"|time-?outs?|time limit|attempts?|trials?|scaffold\w*|parser|templates?)\b"
+    ),
+    (
+        r"\b(?:measured|computed|calculated|obtained|counted|counts? as"
+        r"|treated as|extracted|estimated|truncated|verified by)\b"
+    ),
+    r"\b(?:taken|sourced|copied|drawn|cited|quoted|derived|come|comes|are|is) (?:directly )?from\b",
+    (
+        r"\b(?:evaluat\w+|tested|assessed|benchmarked|run|ran|report\w*"
+        r"|results?|scores?)\b.{0,80}\b(?:using|under|via|without|based on)\b"
+    ),
+    (
+        r"\b(?:evaluated|tested|conducted|run|reported|performed"
+        r"|produced|generated) (?:\w+ )?(?:with|by|in|at|on|as|after)\b"
+    ),
+    (
+        r"\b(?:evaluations?|results?|scores?|numbers?|benchmarks?|runs?"
+        r"|tests?) (?:\w+ ){0,2}(?:uses?|used|follows?|reflects?|includes?)\b"
+    ),
+    (
+        r"\bwe (?:(?!will)\w+ )?(?:use[ds]?|adopt\w*|follow\w*|employ\w*"
+        r"|appl(?:y|ied)|remov\w+|modif\w+|set|allow\w*|drop\w*|filter\w*)\b"
+    ),
+    r"\b(?:scores|results|numbers) (?:here |below |above )?(?:are|were) (?:for|of) ",
+    r"\bpass ?@ ?\d|\bmethodology (?:has|was|is)\b|lm[-_ ]eval|opencompass|lighteval|simple-evals|vlmevalkit",
+    r"评测(?:方式|方法|设置|框架)|测试(?:方式|方法)|采用|使用.*(?:评测|测试|评估)",
+)
+"""It says how scores were made."""
+
+MAYBE_METHOD = _any_of(
+    (
+        r"\b(?:problems?|questions?|answers?|tests?|tasks?|items?|solutions?"
+        r"|responses?|outputs?|completions?|programs?|examples?|runs?)\b"
+    ),
+    (
+        r"\b(?:scores?|results?|numbers?|figures?|accuracy|evaluat\w+"
+        r"|metrics?|checkpoints?|precision|quanti[sz]\w+|[bf][fp]16|fp8)\b"
+    ),
+    r"\b(?:failures?|errors?|refusals?|candidates?|generations?|cases?|measure\w*|internal\w*|in-house)\b|评测|测试|结果",
+    (
+        r"\b(?:model|agent|system)s? (?:had|was|were"
+        r"|(?:is|are) (?:not )?(?:given|allowed)|(?:has|have) (?:no )?access|could)\b"
+    ),
+)
+"""Right under a table, it probably does."""
+
+BOAST = _any_of(
+    r"\b(?:outperform|surpass|excel|beats?\b|exceed(?:s|ing) (?-i:[A-Z])"
+    r"|state[- ]of[- ]the[- ]art|sota\b|competitive(?! prog)|superior|impressive"
+    r"|remarkabl|demonstrat(?:e|ing)|showcas|on par|(?<!be )(?<!directly )(?<!not )comparable (?:to|with|perf)"
+    r"|achiev|attain|ranks? |leading|strong(?:est|er)?\b"
+    r"|best[- ](?:perform|in[- ]class|model)|our best|proud|excited"
+    r"|(?:better|worse) than|(?:gets?|has|have) the (?:highest|best)|performs? (?:\w+ )?(?:well|better|best)"
+    r"|^\W*(?:as (?:shown|can be seen|we can see)|(?:the|these|our) results (?:show|indicate|suggest))"
+    r"|significant(?:ly)? (?:improv|better|gain)|lags?\b|领先|超过|优于)"
+)
+DISCUSSION = _any_of(
+    (
+        r"\bwe (?:also )?(?:found|find|believe|observed?|hypothesi[sz]e|noticed?"
+        r"|expect|hope|plan)\b|\b(?:may|might|could) (?:hurt|help|improve|lead)"
+    ),
+    (
+        r"^\W*(?:caption\W*)?(?:figure|fig\.) ?\d|^for (?:instance|example)\b"
+        r"|\b(?:increases|improves|rises|drops) (?:\w+ ){0,3}from\b|\bthat is similar to\b"
+        r"|\branged from\b|^even (?:at|with)"
+    ),
+    r"\bwith and without\b.*\bsimilar|\bcan be further\b",
+)
+"""It muses on methods, or describes a figure's, without saying how these scores were made."""
+
+REPORTING = _any_of(
+    (
+        r"\b(?:evaluat(?:ed|ions?)|report\w*|results?|scores?|scored"
+        r"|measured|tested|obtained|conducted|calculated|run|ran|numbers)\b"
+    ),
+    (
+        r"\bwe (?:\w+ )?(?:use[ds]?|adopt\w*|employ\w*|enable\w*|evaluate|set"
+        r"|allow\w*|utili[sz]e\w*)\b|\b(?:uses?|used|equipped|decod\w+|c[ao]mes? with)\b|评测|测试"
+    ),
+)
+STYLING = _any_of(
+    r"\b(?:bold\w*|underlin\w+|highlight(?:ed)?|italic\w*|shaded|sorted by|(?:higher|lower) is better)\b|加粗|粗体"
+)
+ADVICE = _any_of(
+    (
+        r"\b(?:(?<!as )(?:recommend|suggest)\w*|advis\w+|you can|you may|you should"
+        r"|your|please (?:set|use|run)|best practices?|users? (?:can|should))\b"
+    ),
+    r"^\W*(?:then )?(?:run|install|download|clone|execute|follow|evaluate) (?:the|this|these|our)\b",
+    r"\bfollowing (?:scripts?|commands?|code)\b|^\W*acknowledge?ments?:",
+    r"\b(?:training|contrastive|infonce) (?:loss|temperature)",
+    r"\b(?:was|were|is|are) (?:pre-?)?(?:trained|fine-?tuned|distilled) (?:with|on|using|at)\b",
+    r"\bduring (?:(?:pre-?)?training|RL\b|SFT)|\bwe (?:pre-?)?train|推荐|建议",
+)
+_WHEN = (
+    r"(?:[\d\s,./:T+–-]|st\b|nd\b|rd\b|th\b|of\b|at\b|on\b|UTC|GMT"
+    r"|Z\b|[ap]m\b|ago|today|yesterday|minutes?|hours?|days?|weeks?"
+)
+_WHEN += r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*)"
+PAGE_DATE = _any_of(
+    (
+        r"\blast[ -](?:updated?|modified|revised|reviewed|edited|changed|checked"
+        r"|built|refreshed)\b|^\W*(?:rendered|served|loaded) (?:in|by|at)"
+    ),
+    (
+        r"\b(?:page|card|document|site|post|article) (?:was |is )?(?:updated"
+        r"|generated|rendered|published|revised|built|reviewed|date|version)"
+    ),
+    r"^\W*(?:(?:this |the )?(?:(?:model|benchmark|evaluation) )?(?:page|card|document|site|table|benchmarks"
+    r"|results|scores|data|figures|numbers)[ ,:(]+(?:was |were |is |are )?)?"
+    r"(?:(?:updated?|published|posted|generated|revised|modified"
+    r"|retrieved|rendered|built|dated?|current|correct|accurate)\b)?"
+    rf"(?: ?as of)?{_WHEN}++\W*$",
+)
+CHROME = _any_of(
+    PAGE_DATE.pattern,
+    r"\bannounce|^\W*(?:limitations|disclaimer):",
+    r"\b(?:is our|now available|join us|pricing|per million|viewed|visitors?|updated (?:daily|weekly|monthly))\b",
+    r"^\W*(?:revision|rev\.?|version|edition|week) [\w.-]+\W*$|^\W*(?:try|start|get started|learn more|explore)\b",
+    r"\bwe will\b|\b(?:open|file|submit) an? (?:issue|pull request|PR)\b",
+    r"^\W*(?:(?:many|special) )?thanks\b|\bwe thank\b",
+    r"©|\bcopyright\b|all rights reserved",
+    r"\b(?:subscribe|newsletter|cookies?|privacy policy|terms of (?:use|service)"
+    r"|contact (?:us|sales)|follow us|sign (?:up|in)|hiring"
+    r"|twitter|discord|wechat|reach out|feedback|get in touch"
+    r"|any questions|have questions|min read|stay tuned|coming soon)\b",
+    r"^\W*(?:questions\?|page (?:views|\d)|build |request id)",
+)
+"""It belongs to the page, not to the results."""
+
+POINTER = _any_of(
+    (
+        r"^\W*(?:for (?:\w+ ){0,4}(?:details?|information|results)\b.{0,60})?"
+        r"(?:please )?(?:see|refer|check|visit|read|find|click)\b"
+    ),
+    r"\bwe (?:are )?(?:also )?(?:provide|releas\w+) (?:the\b|(?:\w+ )?(?:scripts?|code)\b)",
+    r"^\W*(?:to (?:reproduce|replicate)|for reproduction)\b|\b(?:is|are) on the (?:\w+ )?leaderboard",
+    r"\b(?:can be found|(?:is|are) (?:available|described|detailed|documented|given|provided)) (?:here|in|at|on)\b",
+    (
+        r"\b(?:(?:is|are) (?:shown|listed|presented|summari[sz]ed|demonstrated"
+        r"|reported) (?:below|above|as follows|in (?:the )?table))"
+    ),
+)
+"""It only says where something is."""
+
+INTRODUCES = _any_of(
+    r"^\W*(?:the|this) (?:following )?table (?:below |above )?(?:shows|lists|presents|summari|compares|gives)"
+)
+
+HARD_METHOD = _any_of(
+    r"\b(?:harness|time-?outs?|time limit|exclud\w+|discard\w+|count(?:ed|s) as|retried|graded|scored (?:by|with|as))\b"
+)
+"""It says how scores were made, even if it also boasts or points elsewhere."""
+
+ABOUT_EVALUATION = _any_of(
+    r"\beval|benchmark|\bresults?\b|\bscor(?:e|es|ed)\b|\breport|\bmeasur|\btest(?:ed|s)?\b|experiments|评测|测试|评估"
+)
+UNIVERSAL = _any_of(
+    (
+        r"\b(?:all|every|each) (?:(?!mentioned|these|those)\S+ ){0,3}?(?:models?|datasets|results?|scores?"
+        r"|evaluations?|evals|benchmarks?|metrics|numbers|tasks|experiments|tests)\b"
+    ),
+    r"\bunless (?:otherwise|stated|noted|specified)|\bby default\b|\bother (?:datasets|benchmarks|tasks)\b|所有",
+)
+NOTE_START = re.compile(
+    r"(?i)\W*(?:notes?|n\.?b\.?|method(?:ology)?|(?:eval\w* )?"
+    r"(?:settings?|set-?up|protocol|details)|source|注)\s*[:：.]|\(.*\)\.?$"
+)
+CAPTION_NUMBER = re.compile(r"(?i)^\W*(?:table|tab\.|表)\s*([A-Z]?\d+(?:\.\w+)*)\]?\s*[:.|–—-]?\s*")
+
+
+def split_sentences(text: str) -> list[str]:
+    found: list[str] = []
+    start = 0
+    for end in _END.finditer(text):
+        piece = text[start : end.end()].strip()
+        inside = piece.count("(") > piece.count(")") and len(piece) < 300
+        if piece and not inside and not _ABBREVIATION.search(piece[-12:] if len(piece) > 12 else piece):
+            found.append(piece)
+            start = end.end()
+    return [*found, rest] if (rest := text[start:].strip()) else found

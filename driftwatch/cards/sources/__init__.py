@@ -1,0 +1,23 @@
+"""Getting a card's bytes: from a URL, the Hugging Face Hub, GitHub or a file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from driftwatch.cards.claim import Card
+from driftwatch.cards.served import Served
+
+
+def fetch(source: str, root: Path | None = None, previous: Served | None = None) -> Served:
+    """What the source serves now. A file must lie inside `root`; `previous` saves downloading the same bytes again."""
+    from driftwatch.cards.sources.client import Client
+    from driftwatch.cards.sources.routing import Target, fetch_target
+
+    with Client() as client:
+        return fetch_target(client, Target(source), root, previous)
+
+
+def load_card(source: str, *, follow: bool = True, benchmarks: Mapping[str, Sequence[str]] = {}) -> Card:
+    """Fetch a card, render it if scripts build it, and read it with the methodology documents that it links to."""
+    from driftwatch.cards.sources.loading import load
+
+    return load(source, follow, benchmarks)

@@ -1,0 +1,54 @@
+"""Where a page may send us. Pure: it judges addresses, and `connections` applies the judgement."""
+
+import ipaddress
+from enum import StrEnum
+
+from driftwatch.cards.served import SourceUnreadable
+
+
+class Zone(StrEnum):
+    """The kind of place that bytes came from. The values are stored."""
+
+    PUBLIC = "public"
+    PRIVATE = "private"
+    LOOPBACK = "loopback"
+    RESERVED = "reserved"
+    """Link-local, multicast and cloud metadata addresses. No page can send us there."""
+    FILE = "file"
+
+
+class OutOfBounds(SourceUnreadable):
+    """A link or redirect leads where its page may not send us. Nothing was sent there."""
+
+
+ANYWHERE = frozenset(Zone)
+"""For a source that the user named."""
+
+# Metadata services outside the link-local ranges: Azure, Alibaba, Oracle, and AWS and Google over IPv6.
+_METADATA = frozenset(
+    map(ipaddress.ip_address, ("168.63.129.16", "100.100.100.200", "192.0.0.192", "fd00:ec2::254", "fd20:ce::254"))
+)
+# IPv6 prefixes whose last 32 bits are the IPv4 address that the packet ends up at: mapped, compatible and NAT64.
+_CARRIERS = tuple(map(ipaddress.IPv6Network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96")))
+
+
+def zone_of(written: str) -> Zone:
+    """The zone of an IP address, as the resolver or a socket spells it."""
+    address = ipaddress.ip_address(written.partition("%")[0])
+    if isinstance(address, ipaddress.IPv6Address) and not address.is_loopback:
+        carried = any(address in prefix for prefix in _CARRIERS)
+        address = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if carried else address.sixtofour or address
+    if address.is_loopback:
+        return Zone.LOOPBACK
+    if address in _METADATA or address.is_link_local or address.is_multicast or address.is_reserved:
+        return Zone.RESERVED
+    if int(address) < 1 << 24:  # 0.0.0.0/8, which Linux takes for this machine
+        return Zone.RESERVED
+    return Zone.PUBLIC if address.is_global and not getattr(address, "is_site_local", False) else Zone.PRIVATE
+
+
+def within_reach(origin: Zone) -> frozenset[Zone]:
+    """Where a page from `origin` may send us, by link, redirect or script."""
+    if origin is Zone.FILE:
+        return frozenset({Zone.FILE})
+    return frozenset({Zone.PUBLIC, origin}) - {Zone.RESERVED}

@@ -1,0 +1,53 @@
+"""A file's commits on the Hugging Face Hub or on GitHub."""
+
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.sources import github, hub
+from driftwatch.cards.sources.archives.edition import Edition, read_time
+from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.names import name_of
+from driftwatch.cards.sources.routing import Target
+from driftwatch.cards.sources.web import NotFound
+
+
+def on_hub(client: Client, target: Target, file: hub.HubFile) -> list[Edition]:
+    ask = hub.hub_ask(with_token=target.trusted)
+
+    def fetch(commit: str, at: datetime) -> tuple[datetime, Fetched | None]:
+        try:
+            page = hub.fetch_hub(client, target.source, replace(file, revision=commit), None, ask)
+        except NotFound:
+            return at, None
+        # Under the location of the live card, its links name the documents that are watched today.
+        return at, replace(page, location=name_of(file.url))
+
+    listed = [_commit(row, "id", "date") for row in hub.commits(client, file, ask)]
+    return [Edition("hub", commit, at, partial(fetch, commit, at)) for commit, at in reversed(listed)]
+
+
+def on_github(client: Client, target: Target, file: github.GitHubFile) -> list[Edition]:
+    ask = Ask(authorization=github.github_authorization() if target.trusted else None)
+
+    def fetch(commit: str, at: datetime) -> tuple[datetime, Fetched | None]:
+        try:
+            page = github.fetch_github(client, target.source, replace(file, ref=commit), None, ask)
+        except NotFound:
+            return at, None
+        return at, replace(page, location=file.raw_url)
+
+    listed = [_commit(row, "sha", "commit", "committer", "date") for row in github.commits(client, file, ask)]
+    return [Edition("github", commit, at, partial(fetch, commit, at)) for commit, at in reversed(listed)]
+
+
+def _commit(row: dict[str, Any], id_key: str, *date_path: str) -> tuple[str, datetime]:
+    date: Any = row
+    for key in date_path:
+        date = date.get(key) if isinstance(date, dict) else None
+    if not (isinstance(commit := row.get(id_key), str) and commit.isalnum()):
+        raise SourceUnreadable("its history holds a commit without an id")
+    return commit, read_time(date)

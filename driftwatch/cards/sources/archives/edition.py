@@ -1,0 +1,30 @@
+"""One earlier version of a source."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.sources.fetched import Fetched
+
+
+class NoArchive(SourceUnreadable):
+    """Nobody keeps this source's history, so that trying again will not help."""
+
+
+@dataclass(frozen=True)
+class Edition:
+    origin: str
+    """`hub`, `github`, `git` or `wayback`. The values are stored."""
+    revision: str
+    at: datetime
+    fetch: Callable[[], tuple[datetime, Fetched | None]]
+    """Its true date, which an archive may tell only now, and its bytes: None if the file was not there then."""
+
+
+def read_time(written: object) -> datetime:
+    try:
+        at = datetime.fromisoformat(str(written))
+        return at.replace(tzinfo=at.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise SourceUnreadable("its history holds a date that cannot be read") from None

@@ -1,0 +1,56 @@
+"""A file's versions in the git repository that it lies in."""
+
+import os
+import subprocess
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from driftwatch.base.text import one_line
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
+from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
+
+_SECONDS = 120
+# The first parent is what was published. With the branches too, old and new would alternate as if the card flapped.
+_LOG = ("log", "--first-parent", "-m", "--follow", "--diff-filter=d", "--no-show-signature", "--name-only", "-z")
+
+
+def versions(path: Path, source: str) -> list[Edition]:
+    """Through renames too."""
+
+    def fetch(commit: str, at: datetime, name: str) -> tuple[datetime, Fetched | None]:
+        if int(_git(path.parent, "cat-file", "-s", f"{commit}:{name}")) > MAX_BYTES:
+            return at, None
+        body = _git(path.parent, "cat-file", "blob", f"{commit}:{name}")
+        return at, Fetched(source, str(path), body, zone=Zone.FILE)
+
+    log = _git(path.parent, *_LOG, "--no-relative", "--format=%x00%x00%H %cI", "--", path.name)
+    found = []
+    for entry in reversed(os.fsdecode(log).split("\0\0")):
+        header, _, name = entry.strip("\0").partition("\0\n")
+        if name:
+            commit, date = header.split()
+            found.append(Edition("git", commit, at := read_time(date), partial(fetch, commit, at, name)))
+    if not found:
+        raise NoArchive("has no commit in its git repository")
+    return found
+
+
+def _git(folder: Path, *arguments: str) -> bytes:
+    # A repository's own settings can name programs to run, and a hook's variables can name another repository.
+    command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    ours = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=_SECONDS, env=ours | {"LC_ALL": "C"}, check=False)
+    except FileNotFoundError:
+        raise SourceUnreadable("its history needs git, which is not installed") from None
+    except subprocess.TimeoutExpired:
+        raise SourceUnreadable(f"git took more than {_SECONDS} s to read its history") from None
+    if not done.returncode:
+        return done.stdout
+    told = one_line(done.stderr.decode(errors="replace"), 200)
+    if "not a git repository" in told or "does not have any commits" in told:
+        raise NoArchive("is in no git repository", fix="To take its history from a clone, give --git FILE.")
+    raise SourceUnreadable(f"git could not read its history ({told})")

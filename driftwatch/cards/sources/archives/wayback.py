@@ -1,0 +1,78 @@
+"""A page's captures in the Wayback Machine."""
+
+import os
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import partial
+from urllib.parse import unquote_plus, urlencode, urlsplit
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import MB
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
+from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.connections import zones_of_host
+from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.listings import json_list
+from driftwatch.cards.sources.names import is_url, name_of
+from driftwatch.cards.sources.web import as_fetched, require_ok
+
+VARIABLE = "DRIFTWATCH_WAYBACK_URL"
+
+_PUBLIC = "https://web.archive.org"
+_ASK = Ask(robots=False, silence=60)  # The archive is often slow to start a reply.
+_PER_PAGE = 2000
+_MOST_PAGES = 50
+# The rates that the public archive's own client keeps to.
+_LISTING_PAUSE, _CAPTURE_PAUSE = 2.5, 0.125
+
+
+def captures(client: Client, url: str) -> list[Edition]:
+    """Each capture that differs from the one before it."""
+    base, url = os.environ.get(VARIABLE, "").strip().rstrip("/") or _PUBLIC, url.partition("#")[0]
+    if not is_url(base):
+        raise InputError("is no URL", where=VARIABLE, fix=f"Write it as in {_PUBLIC}, or unset it.")
+    if name_of(url) != url or (base == _PUBLIC and zones_of_host(urlsplit(url).hostname or "") != {Zone.PUBLIC}):
+        raise NoArchive("is not a public page, so the Wayback Machine was not asked about it")
+
+    def fetch(stamp: str, original: str) -> tuple[datetime, Fetched | None]:
+        client.stopping.wait(_CAPTURE_PAUSE if base == _PUBLIC else 0)
+        answer = client.get(f"{base}/web/{stamp}id_/{original}", _ASK)[-1]
+        try:
+            at = parsedate_to_datetime(answer.headers["memento-datetime"])
+        except (KeyError, ValueError):
+            require_ok(answer)
+            raise SourceUnreadable("the archive sent a page of its own in place of the capture") from None
+        page = replace(as_fetched(url, answer), location=url) if answer.ok and not answer.is_challenge else None
+        return at.replace(tzinfo=at.tzinfo or UTC), page
+
+    return [
+        Edition("wayback", stamp, read_time(f"{stamp[:8]}T{stamp[8:]}"), partial(fetch, stamp, original))
+        for stamp, original in sorted(_index(client, base, url).items())
+    ]
+
+
+def _index(client: Client, base: str, url: str) -> dict[str, str]:
+    """The URL as it was captured, by timestamp."""
+    query = {"url": url, "output": "json", "filter": "statuscode:200", "collapse": "digest"}
+    query |= {"limit": str(_PER_PAGE), "showResumeKey": "true"}
+    found = {}
+    for _ in range(_MOST_PAGES):
+        answer = client.get(f"{base}/cdx/search/cdx?{urlencode(query)}", replace(_ASK, limit=20 * MB))[-1]
+        require_ok(answer)
+        rows = (
+            [list(map(str, row)) for row in json_list(answer) if isinstance(row, list)] if answer.body.strip() else []
+        )
+        for row in rows[1:]:
+            capture = dict(zip(rows[0], row, strict=False))
+            if re.fullmatch(r"\d{14}", capture.get("timestamp", "")) and "original" in capture:
+                found[capture["timestamp"]] = capture["original"]
+        # An empty row and then a key end a page that has a next one.
+        if [len(row) for row in rows[-2:]] != [0, 1]:
+            return found
+        query["resumeKey"] = unquote_plus(rows[-1][0])  # It arrives encoded.
+        client.stopping.wait(_LISTING_PAUSE if base == _PUBLIC else 0)
+    raise SourceUnreadable(f"the archive's index has more than {_MOST_PAGES} pages")

@@ -1,0 +1,20 @@
+"""What a source served, with what only the fetching side needs to know about it."""
+
+from dataclasses import dataclass
+
+from driftwatch.base.files import MB
+from driftwatch.cards.served import Served
+from driftwatch.cards.sources.addresses import Zone
+
+MAX_BYTES = 100 * MB
+"""Of one document, after decompression."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched(Served):
+    zone: Zone = Zone.PUBLIC
+    """Where the bytes really came from, which decides where their links may lead."""
+    language: str | None = None
+    """The primary tag of the Content-Language header."""
+    rendered: bool = False
+    """The body is the page as a browser built it."""

@@ -1,0 +1,72 @@
+"""Files on GitHub. A `blob` URL shows a file inside a web page; the file itself is on another host."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, urlencode
+
+from driftwatch.base import secrets
+from driftwatch.cards.served import Served
+from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.listings import listing
+from driftwatch.cards.sources.names import without_query
+from driftwatch.cards.sources.web import fetch_url, require_ok
+
+_FILE = re.compile(
+    r"https?://(?:(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/(?:blob|raw)|raw\.githubusercontent\.com/([\w.-]+/[\w.-]+))"
+    r"/((?:refs/(?:heads|tags)/)?[^/]+)/(.+)",
+    re.I,
+)
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+@dataclass(frozen=True)
+class GitHubFile:
+    """Its parts as the URL spells them. Where a branch has a slash, `path` starts with the rest of its name."""
+
+    repo: str
+    ref: str
+    path: str
+
+    @property
+    def raw_url(self) -> str:
+        base = _base("DRIFTWATCH_GITHUB_RAW", "https://raw.githubusercontent.com")
+        return f"{base}/{self.repo}/{self.ref}/{self.path}"
+
+    @property
+    def large_file_url(self) -> str:
+        base = _base("DRIFTWATCH_GITHUB_MEDIA", "https://media.githubusercontent.com/media")
+        return f"{base}/{self.repo}/{self.ref}/{self.path}"
+
+
+def _base(variable: str, default: str) -> str:
+    return os.environ.get(variable, "").strip().rstrip("/") or default
+
+
+def github_file(url: str) -> GitHubFile | None:
+    # A raw URL with a query carries the token of a private repository, and works only as it stands.
+    if not (match := _FILE.fullmatch(without_query(url))) or (match[2] and "?" in url):
+        return None
+    return GitHubFile(match[1] or match[2], match[3], match[4])
+
+
+def github_authorization() -> str | None:
+    token = os.environ.get("GITHUB_TOKEN", "").strip()
+    return f"Bearer {secrets.remember(token)}" if token else None
+
+
+def fetch_github(client: Client, source: str, file: GitHubFile, previous: Served | None, ask: Ask) -> Fetched:
+    fetched = fetch_url(client, source, file.raw_url, previous, ask)
+    if fetched.body.startswith(_LFS_POINTER):
+        return fetch_url(client, source, file.large_file_url, previous, ask)
+    return fetched
+
+
+def commits(client: Client, file: GitHubFile, ask: Ask) -> Iterator[dict[str, Any]]:
+    """The commits that touched the file, newest first."""
+    query = urlencode({"sha": unquote(file.ref), "path": unquote(file.path), "per_page": 100})
+    url = f"{_base('DRIFTWATCH_GITHUB_API', 'https://api.github.com')}/repos/{file.repo}/commits?{query}"
+    return listing(client, url, ask, require_ok)

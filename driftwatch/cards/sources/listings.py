@@ -1,0 +1,48 @@
+"""The lists that the Hub's and GitHub's APIs return, a page at a time."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urljoin
+
+from requests.utils import parse_header_links
+
+from driftwatch.base.files import MB
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.exchange import Answer
+from driftwatch.cards.sources.names import origin_of
+
+_MOST_PAGES = 100
+_JSON = {"Accept": "application/json"}
+
+
+class NoListing(SourceUnreadable):
+    """The server answered, but not with a list."""
+
+
+def json_list(answer: Answer) -> list[Any]:
+    try:
+        rows = json.loads(answer.body)
+    except (ValueError, RecursionError):
+        rows = None
+    if not isinstance(rows, list):
+        raise NoListing("the server's listing is no JSON list")
+    return rows
+
+
+def listing(client: Client, url: str, ask: Ask, require_ok: Callable[[Answer], None]) -> Iterator[dict[str, Any]]:
+    home = origin_of(url)
+    for _ in range(_MOST_PAGES):
+        answer = client.get(url, replace(ask, limit=20 * MB, robots=False, headers=lambda url: _JSON))[-1]
+        require_ok(answer)
+        yield from (row for row in json_list(answer) if isinstance(row, dict))
+        links = parse_header_links(answer.headers.get("link", ""))
+        if not (following := next((link["url"] for link in links if link.get("rel") == "next"), None)):
+            return
+        url = urljoin(answer.url, following)
+        # The next page would get the token too.
+        if not url.startswith(f"{home}/"):
+            raise SourceUnreadable("the server's listing goes on at another host")
+    raise SourceUnreadable(f"the server's listing has more than {_MOST_PAGES} pages")

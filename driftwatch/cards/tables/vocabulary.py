@@ -1,0 +1,102 @@
+"""What the words at the edge of a table say about the numbers inside."""
+
+import functools
+import re
+
+METRIC = (
+    r"(?:(?:macro|micro|prompt|inst(?:ruction)?|strict|loose"
+    r"|top-?[15]|lc|length[ -]controlled|raw|final|norm(?:alized)?"
+    r"|avg\.?|average|mean|token|relaxed|level|weighted|overall|balanced)[ _/:-]{1,2}){0,3}"
+    r"(?:(?:pass|avg|maj\d?|cons|sc|rm|mean|best|ndcg|mrr|map|recall|r|p"
+    r"|acc)\s?(?:@|_at_|\^)\s?(?:\d+|k)|acc(?:uracy)?(?:_\w+)?\.?"
+    r"|(?:strict|flexible)-(?:match|extract)|top-?[15](?! acc)|em(?:_\w+(?:@\d+)?)?|exact[ _-]match"
+    r"|f1|f-score|(?:sp|sacre)?bleu(?:-?\d)?|rouge(?:-?[12l]\w*)?|chrf\+*|cider|anls|[wc]er"
+    r"|mc[12]|elo(?: rating)?|rating|percentile|(?:win|pass|success"
+    r"|resolve|solve|error)[ _-]?rate|(?:% )?resolved|correct|score"
+    r"|ppl|perplexity|bpb|au(?:ro)?c|precision|recall|spearman"
+    r"|pearson|(?:strict|loose)(?:[ :_-](?:prompt|instruction))?|flex|% win|edit distance)(?: score)?(?: \d+-\d+)?"
+)
+_ROLES = {
+    "model": (
+        r"(?:\w+[ -])?(?:models?|llms?|systems?)(?: ?names?| id| variants?| versions?)?"
+        r"|names?|模型(?:名称)?|modèles?|modell|modelo"
+    ),
+    "benchmark": r"(?:\w+ )?(?:benchmarks?|data ?sets?|tasks?|evals?"
+    r"|evaluations?|tests?|suites?|test sets?)(?: names?)?"
+    r"(?: ?/ ?metrics?)?|数据集|评测集|基准|任务|groups",
+    "metric": r"(?:\w+[ /])?(?:metrics?|measures?)|指标",
+    "shots": r"(?:#|n|k|num|no\.?|number)?[ _-]*(?:of )?(?:few[ _-]?)?shots?",
+    "cot": r"cot|chain[ -]of[ -]thought",
+    "temperature": r"temp(?:erature|\.)?",
+    "top_p": r"top[ _-]?p",
+    "samples": r"(?:# ?|n_|num_)?(?:samples|attempts|runs|trials|repeats)",
+    "max_tokens": r"max\.?[ _](?:output |new |gen(?:eration)? )?(?:tokens|length)",
+    "tools": r"tools?(?: allowed| enabled)",
+    "reasoning_effort": r"(?:reasoning |thinking )?(?:effort|mode)|reasoning level|(?:extended )?thinking",
+    "scaffold": r"scaffold(?:ing)?|agent (?:framework|scaffold)",
+    "test_set": r"split|subset|languages?|lang\.?",
+    "setting": r"(?:eval(?:uation)? |test )?(?:settings?|set-?up"
+    r"|config(?:uration)?|protocol|method(?:ology)?|notes?|remarks?"
+    r"|comments?|details|conditions?|decoding|sampling|prompt(?:ing)?|harness|filter|norm|footnotes?|how measured)",
+    "category": r"categor(?:y|ies)|capabilit(?:y|ies)|domains?|areas?|types?|groups?|skills?|abilit(?:y|ies)|类别",
+    "size": r"(?:model )?size|#? ?(?:of )?param(?:eter)?s?\.?(?: count| size)?|#tp|#? ?total params|参数量?",
+    "error": r"std\.?(?: ?(?:err(?:or)?|dev))?|stderr|±|(?:95% )?ci",
+}
+_NOT_SCORES = re.compile(
+    r"\b(?:param(?:eter)?s?|size|layers?|heads?|hidden|dim(?:ension)?s?"
+    r"|vocab\w*|experts|(?:context|seq\w*|max)[ _.]?(?:len\w*|window)"
+    r"|length|tokens?|price|pricing|costs?|usd|dates?|released?|year"
+    r"|cutoff|updated|version|licen[cs]e|downloads?|links?|gpus?|vram"
+    r"|ram|memory|hours|power|emissions?|co2\w*|carbon|energy|flops?"
+    r"|[tp]flops?|latency|throughput|speed(?:up)?|ttft|tps|qps|time"
+    r"|batch|learning rate|lr|epochs?|steps?|warmup|decay|dropout"
+    r"|fps|rtfx?|fraction|prop|gradients?|clipping|momentum|eps(?:ilon)?|logps|logits|replicas?|shards?|chips"
+    r"|optimizer|architecture|bits|bpw|quant\w*|disk|storage|count|number"
+    r"|percentage|proportion|ratio|share|weights?|examples|questions"
+    r"|instances|documents|rank|index|id|limits?|rpm|tpm|stars"
+    r"|compress\w*|width|depth|resolution|seed|votes|loss|delta"
+    r"|diff(?:erence)?|improvement|gain|change|recovery|top[ _-]?k|beta\d?"
+    r"|d[ _]?(?:model|ff|head)|n[ _]?(?:ctx|positions)|rope|theta"
+    r"|kv|bytes|[gm]i?b|ms)\b|^\W*context\W*$|^no\.?$|^train(?:ing)?$|^#|[$€Δ]|/s\b"
+    r"|参数|长度|显存|价格|日期|速度|大小|层数|词表|维度|压缩|时间",
+    re.IGNORECASE,
+)
+_A_TASK = re.compile(
+    r"(?i)\b(?:extraction|parsing|recall|retrieval|reasoning"
+    r"|understanding|classification|prediction|following|counting)$"
+)
+GENERIC = re.compile(
+    r"(?i)(?:value|results?|scores?|performance|%|percent|points|得分|分数|ours?|this model|our model)"
+)
+SUMMARY = re.compile(r"(?i)(?:avg|average|overall|total|mean|all|平均分?)\.?")
+SUB_TASK = re.compile(
+    r"(?i)\b(?:avg|average|overall|total|stem|humanities|social sciences?"
+    r"|others?|easy|medium|hard|turn|level|平均分?)\b|^\d+k$"
+)
+MODEL_GROUP = re.compile(
+    r"(?i)\b(?:models|llms|baselines?|competitors"
+    r"|(?:open|closed)[ -](?:source|weights?)|proprietary|family|series|others)\b"
+)
+ABOUT_OTHER_NUMBERS = re.compile(
+    r"(?i)\b(?:pric(?:es?|ing)|costs?|speed|throughput|latency|memory|statistics|hyper-?parameters|architectures?"
+    r"|(?:training|pre-?training) (?:data|corpus|config|set)|data (?:mix|composition|distribution|sources))"
+    r"|推理速度|显存|训练数据"
+)
+ABOUT_RESULTS = re.compile(
+    r"(?i)benchmark|\beval|result|performance|\bscor|accura"
+    r"|leaderboard|metric|compar|capabilit|quality|评测|评估|性能|结果|résultat"
+)
+
+
+@functools.lru_cache(maxsize=10_000)
+def role_of(heading: str) -> str | None:
+    """What a row or column holds, if its heading says so."""
+    text = re.sub(r"\s*\(.*\)|[:：]$", "", " ".join(heading.split()))
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, text, re.IGNORECASE)), None)
+
+
+def names_other_quantity(label: str) -> bool:
+    """A size, price, date, speed or other number that is not a score."""
+    return not _A_TASK.search(label) and bool(
+        _NOT_SCORES.search(re.sub(r"(?i)length[ -]controlled|token f1", "", label.replace("_", " ")))
+    )

@@ -1,0 +1,129 @@
+import io
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image, ImageOps
+
+from driftwatch.cards.pdf import ocr, read_pdf
+from driftwatch.cards.served import SourceUnreadable
+from tests.support.machine import need
+from tests.support.pdf import PROSE, paragraphs, photographed, read, tables, text, texts, typeset, with_picture
+
+SCORES = [["Benchmark", "Acme 2", "Acme 1"], ["MMLU", "88.1%", "79.0%"], ["GPQA Diamond", "61.5%", "48.2%"]]
+TABLE = "#table(columns: 3, stroke: (x: none, y: 0.4pt + gray), inset: (x: 14pt, y: 6pt), {})".format(
+    ", ".join(f'"{cell}"' for row in SCORES for cell in row)
+)
+INTRODUCTION = text(72, 100, "Our results are listed below.")
+
+
+def picture_of(source):
+    return photographed(typeset(f"#set page(width: auto, height: auto, margin: 9pt)\n{source}"), 3)
+
+
+def saved(image, kind="PNG"):
+    out = io.BytesIO()
+    image.save(out, kind)
+    return out.getvalue()
+
+
+def chart(kind):
+    figure = Figure(figsize=(8, 4))
+    axes = figure.subplots()
+    drawn = getattr(axes, kind)(
+        [f"Acme {at}\nthinking" for at in range(7)], [31, 45, 52, 48, 77, 63, 90], label="Score"
+    )
+    if kind != "plot":
+        axes.bar_label(drawn, fmt="%.1f%%")
+    axes.legend()
+    out = io.BytesIO()
+    figure.savefig(out, format="png")
+    return Image.open(out).convert("L")
+
+
+@pytest.fixture
+def without_ocr(monkeypatch):
+    monkeypatch.setattr(ocr, "available", lambda: False)
+
+
+@pytest.fixture
+def with_ocr():
+    need(ocr.available(), "needs the ocr extra")
+
+
+@pytest.mark.usefixtures("with_ocr")
+def test_a_pictured_table_is_read_in_its_place_even_white_on_black():
+    image = picture_of(TABLE)
+    caption = text(200, 285, "Table 1: Main results.")
+    document = read_pdf(with_picture(ImageOps.invert(image), INTRODUCTION, caption), "card.pdf")
+    introduction, table = document.blocks
+    assert (introduction.text, document.complete) == ("Our results are listed below.", True)
+    assert (texts(table), table.ocr, table.caption) == (SCORES, True, "Table 1: Main results.")
+    left, top, right, bottom = table.rows[1][1].box
+    assert 250 < left < right < 400
+    assert 180 < top < bottom < 235
+
+
+@pytest.mark.usefixtures("with_ocr")
+def test_a_scanned_page_gives_its_prose_too():
+    scan = photographed(typeset(f"= Results\n{TABLE}\nAll scores are 5-shot with greedy decoding."))
+    document = read(with_picture(scan, width=560, top=0))
+    assert [texts(table) for table in tables(document)] == [SCORES]
+    assert paragraphs(document)[-1].text == "All scores are 5-shot with greedy decoding."
+
+
+@pytest.mark.usefixtures("with_ocr")
+def test_a_picture_by_itself_is_read_with_its_raised_marks_apart():
+    image = picture_of(TABLE.replace('"88.1%"', "[88.4#super(typographic: false)[2]]"))
+    (table,) = ocr.read_image(saved(image, "JPEG"), "card.jpg").blocks
+    assert (table.rows[1][1].text, table.rows[1][1].markers) == ("88.4", ("2",))
+    assert image.width / 3 < table.rows[1][1].box[0] < 2 * image.width / 3
+
+
+@pytest.mark.usefixtures("with_ocr")
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [(b"\x89PNG\r\n\x1a\n broken", "damaged"), (saved(Image.new("L", (300, 200), 255)), "no table or text")],
+    ids=["damaged", "blank"],
+)
+def test_a_picture_with_nothing_to_read_is_refused(body, reason):
+    with pytest.raises(SourceUnreadable, match=reason):
+        ocr.read_image(body, "card.png")
+
+
+@pytest.mark.usefixtures("without_ocr")
+def test_without_the_extra_a_pictured_table_leaves_the_card_incomplete():
+    document = read(with_picture(picture_of(TABLE), INTRODUCTION))
+    (warning,) = document.warnings
+    assert not document.complete
+    assert "page 1" in warning
+    assert "driftwatch-clauses[ocr]" in warning
+
+
+@pytest.mark.usefixtures("without_ocr")
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: chart("bar"),
+        lambda: chart("barh"),
+        lambda: chart("plot"),
+        lambda: Image.fromarray(np.random.default_rng(0).integers(0, 255, (60, 90), dtype=np.uint8)).resize((900, 600)),
+        lambda: picture_of("#text(40pt)[*Acme* Labs]"),
+        lambda: picture_of(f"#box(width: 12cm)[{PROSE * 2}]"),
+    ],
+    ids=["bars", "level bars", "line", "photograph", "logo", "screenshot of prose"],
+)
+def test_other_pictures_are_passed_over(make):
+    document = read(with_picture(make(), INTRODUCTION))
+    assert (document.complete, document.warnings) == (True, ())
+
+
+def test_an_extra_that_does_not_load_costs_only_the_picture(monkeypatch):
+    def broken():
+        raise ImportError("libGL.so.1 is missing")
+
+    monkeypatch.setattr(ocr, "available", lambda: True)
+    monkeypatch.setattr(ocr, "_engine", broken)
+    document = read(with_picture(picture_of(TABLE), INTRODUCTION))
+    assert (len(document.blocks), document.complete) == (1, False)
+    assert "libGL.so.1" in document.warnings[0]
