@@ -1,0 +1,1 @@
+"""Pure: deadlines, credits, lint and wording."""

@@ -1,0 +1,134 @@
+"""A situation in, the buyer's position out."""
+
+from collections.abc import Iterator, Sequence
+
+from driftwatch.base.text import day, listed
+from driftwatch.contracts.breach import breach, late_notices, notices_about
+from driftwatch.contracts.clocks import CLOSE_DAYS, days_to_act
+from driftwatch.contracts.credits import monthly_results
+from driftwatch.contracts.days import DAY
+from driftwatch.contracts.leaving import changes, exiting, retirement
+from driftwatch.contracts.position import Action, Deadline, Month, Position
+from driftwatch.contracts.renewal import renewal
+from driftwatch.contracts.situation import RECORD_EXIT, Fact, Piece, Situation, Step, Urgency
+from driftwatch.spec.decisions import FROM_THE_VENDOR, Notice
+
+_PAST_DAYS_SHOWN = 30
+_NOTICES_SHOWN = 6
+_SOONER_SHOWN = 2
+_ASK, _DOCTOR = "notice {} --draft", "doctor {}"
+_FOLLOW_UPS = {
+    "headline_changed": ("Ask the vendor why the number on its card changed", _ASK),
+    "claim_withdrawn": ("Ask the vendor why its card no longer gives the number", _ASK),
+    "methodology_changed": ("Ask the vendor what changed in its method, and for the score under the old one", _ASK),
+    "protocol_mismatch": ("Agree with the vendor which protocol the contract means", "clause text {}"),
+    "not_reproduced": ("Ask the vendor for the protocol behind its number", _ASK),
+    "model_retired": ("Ask the vendor what replaces the model that is gone", _ASK),
+    "model_changed": ("Ask the vendor which model it now serves you", _ASK),
+    "source_unreadable": ("Find out why the card cannot be read", _DOCTOR),
+    "evidence_incomplete": ("Find out why items went unanswered, and check again", _DOCTOR),
+    "own_gate": ("Look into the failed gate, which rests on your own prices, facts or grading", None),
+    "judge_drifted": ("Review the judge before you rely on its scores", None),
+    "history_missing": ("Restore the store from a backup", None),
+}
+
+
+def position_of(situation: Situation) -> Position:
+    rules = (renewal, breach, late_notices, changes, exiting, retirement, monthly_results)
+    pieces = [piece for rule in (*rules, _follow_ups, _notices, _rights) for piece in rule(situation)]
+    deadlines = sorted(
+        (piece for piece in pieces if isinstance(piece, Deadline) and _is_current(situation, piece)),
+        key=lambda one: (one.due, one.id),
+    )
+    return Position(
+        as_of=situation.today,
+        next_action=_next_action(situation, [piece for piece in pieces if isinstance(piece, Step)], deadlines),
+        deadlines=tuple(deadlines),
+        misses=tuple(piece for piece in pieces if isinstance(piece, Month)),
+        facts=tuple(dict.fromkeys((piece.label, piece.text) for piece in pieces if isinstance(piece, Fact))),
+    )
+
+
+def _is_current(situation: Situation, one: Deadline) -> bool:
+    if one.party is None:
+        return one.state == "upcoming"
+    return one.due >= situation.today - _PAST_DAYS_SHOWN * DAY or one.id in situation.announced
+
+
+def _next_action(situation: Situation, steps: list[Step], deadlines: Sequence[Deadline]) -> Action | None:
+    def order(step: Step) -> tuple[Urgency, int]:
+        """A finding is taken up at once, unless a deadline is close."""
+        one = step.action.deadline
+        if one is None or one.state != "upcoming":
+            return step.urgency, CLOSE_DAYS
+        days = days_to_act(one, situation.today)
+        return step.urgency, min(days, CLOSE_DAYS) if one.term == "breach_notice" else days
+
+    for one in deadlines:
+        if one.state == "missed":
+            text = f"Ask your counsel what can be done about a missed deadline: {one.title[0].lower()}{one.title[1:]}."
+            steps.append(Step(Urgency.LOOK, Action(text=text, deadline=one)))
+    if not steps:
+        return None
+    action = min(steps, key=order).action
+    return action if action.deadline else _dated(action, [one for one in deadlines if one.state == "upcoming"])
+
+
+def _dated(action: Action, upcoming: Sequence[Deadline]) -> Action:
+    """For a matter with no period of its own. No date is given to it that hides a nearer one."""
+    own = [one for one in upcoming if one.party == "buyer" and "renew" not in one.term]
+    is_exit = (action.command or "").endswith(RECORD_EXIT)
+    due = next((one for one in own if is_exit and one.term in ("exit_window", "change_window")), None)
+    text = action.text
+    # It is best settled while the buyer can still decline the next renewal.
+    leverage = next((one for one in upcoming if "renew" in one.term or one.term == "term"), None)
+    if not due and leverage and leverage.term != "term" and all(one.due >= leverage.due for one in own):
+        text, due = f"{text} Settle it before the renewal.", leverage
+    if sooner := [one for one in own if due is None or one.due < due.due][:_SOONER_SHOWN]:
+        each = (f"{one.title[0].lower()}{one.title[1:]} by {day(one.send_by or one.due)}" for one in sooner)
+        text += f" {'Before that' if due else 'Also'}, {listed(each)}."
+    return action.model_copy(update={"text": text, "deadline": due})
+
+
+def _follow_ups(situation: Situation) -> Iterator[Piece]:
+    for issue in situation.issues:
+        if issue.is_open and not (issue.critical or issue.acknowledged) and issue.kind in _FOLLOW_UPS:
+            text, command = _FOLLOW_UPS[issue.kind]
+            text = f"{text} (found on {day(issue.opened)})."
+            if command == _ASK and (told := notices_about(situation, issue)):
+                text, command = f"Follow up your notice of {day(told[-1].day)}.", None
+            yield Step(
+                Urgency.LOOK, Action(text=text, command=command and f"driftwatch {command.format(situation.clause.id)}")
+            )
+
+
+def describe_notice(notice: Notice) -> str:
+    whose = "The vendor's" if notice.kind in FROM_THE_VENDOR else "Your"
+    sent = f"sent by {notice.via}" if notice.via else "sent"
+    days = {sent: notice.sent, "received": notice.received, "effective": notice.effective}
+    parts = [
+        f"{whose} {'' if notice.kind == 'query' else 'notice of '}{notice.kind}"
+        + (f" for {notice.month}" if notice.month else ""),
+        *(f"{event} on {day(when)}" for event, when in days.items() if when),
+    ]
+    return ", ".join(parts) + "."
+
+
+def _notices(situation: Situation) -> Iterator[Piece]:
+    if situation.notices:
+        yield Fact("Notices", " ".join(map(describe_notice, situation.notices[-_NOTICES_SHOWN:])))
+
+
+def _rights(situation: Situation) -> Iterator[Piece]:
+    contract, year = situation.contract, situation.today.year
+    if not contract.may_test:
+        yield Fact("Testing", "The contract does not allow it. Only the card is watched; the endpoint is never called.")
+    if contract.may_share is False:
+        yield Fact("Sharing", "These results may not be shown to anyone but the two parties.")
+    elif contract.may_share or contract.share_only:
+        condition = f" only {contract.share_only.removeprefix('only ').rstrip('.')}" if contract.share_only else ""
+        yield Fact("Sharing", f"These results may be shared{condition}.")
+    if contract.audits:
+        used, extra = (sum(one.day.year == year for one in situation.notices_of(kind)) for kind in ("audit", "change"))
+        earned = f", of which {extra} for a change by the vendor" if extra else ""
+        yield Fact("Audits", f"{used} used in {year}, out of {contract.audits + extra}{earned}.")

@@ -1,0 +1,139 @@
+"""The chain of a breach: discovery, notice, cure, exit. Detection alone starts no cure period."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from driftwatch.base.text import day
+from driftwatch.contracts.clocks import End, Party, Start, arrival, deadline, end_of, is_near, reminder, start_of
+from driftwatch.contracts.position import Action, Deadline
+from driftwatch.contracts.situation import RECORD_EXIT, Fact, Issue, Piece, Situation, Step, Urgency
+from driftwatch.spec.decisions import Notice
+from driftwatch.spec.periods import Period
+
+_SUBJECTS = {
+    "threshold_breached": "the breach",
+    "gate_failed": "the failed gate",
+    "headline_divergence": "the gap between its card and the pinned score",
+    "pinned_regression": "the fall in the pinned score",
+    "private_regression": "the fall on your own tasks",
+    "headline_changed": "the worse number on its card",
+}
+
+
+def covers(notice: Notice, issue: Issue) -> bool:
+    """Whether this notice is about the issue as it now stands, and not about an earlier episode."""
+    if notice.kind == "query" and issue.is_breach:
+        return False
+    if not notice.findings:
+        return issue.opened <= notice.day
+    return issue.id in notice.findings and not (issue.resolved and notice.day <= issue.resolved <= issue.opened)
+
+
+def notices_about(situation: Situation, issue: Issue) -> list[Notice]:
+    return [notice for notice in situation.notices_of("breach", "query") if covers(notice, issue)]
+
+
+def breach(situation: Situation) -> Iterator[Piece]:
+    notices = situation.notices_of("breach")
+    grave = [issue for issue in situation.issues if issue.is_open and issue.critical]
+    untold = [issue for issue in grave if not notices_about(situation, issue)]
+    for found in sorted({issue.opened for issue in untold}):
+        yield from _give_notice(situation, found, [issue for issue in untold if issue.opened == found])
+    for told in (notices_about(situation, issue) for issue in grave if not issue.acknowledged):
+        if told and all(notice.kind == "query" for notice in told):
+            yield Step(Urgency.WAIT, Action(text=f"Follow up your query of {day(told[-1].day)}."))
+    under_notice: set[Issue] = set()
+    for notice in notices:
+        about = [one for one in situation.issues if (one.id in notice.findings if notice.findings else one.critical)]
+        grounds = {issue for issue in about if issue.is_open and covers(notice, issue)}
+        cured = [issue.resolved for issue in about if issue.resolved and issue.resolved >= notice.day]
+        if cured and not grounds:
+            yield Fact("Cure", f"What your notice of {day(notice.day)} was about was gone on {day(max(cured))}.")
+        elif not grounds or grounds - under_notice:  # A reminder starts no second period.
+            yield from _after_notice(situation, notice, still_found=bool(grounds))
+        under_notice |= grounds
+
+
+def discovery_deadline(situation: Situation, period: Period, found: date) -> End:
+    return end_of(situation.contract, period, Start(found, "discovery"), "buyer")
+
+
+def _give_notice(situation: Situation, found: date, issues: Sequence[Issue]) -> Iterator[Piece]:
+    contract, due = situation.contract, None
+    subject = next((words for kind, words in _SUBJECTS.items() if kind in {one.kind for one in issues}), "the finding")
+    text = f"Give the vendor written notice of {subject}, found on {day(found)}."
+    if contract.breach_notice:
+        end = discovery_deadline(situation, contract.breach_notice, found)
+        yield (due := deadline(situation, f"breach_notice/{found}", f"Give notice of {subject}", end))
+    if due and due.state == "missed":
+        text += " The time for it has run out, so ask your counsel what it still preserves."
+    elif contract.cure and any(issue.is_breach for issue in issues):
+        text += " No cure period runs until you do."
+    action = Action(text=text, deadline=due, command=situation.recording("--draft"))
+    if not all(issue.acknowledged for issue in issues):
+        yield Step(Urgency.ACT, action)
+    elif due and due.state == "upcoming":
+        yield Step(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, action)
+
+
+def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) -> Iterator[Piece]:
+    contract, period = situation.contract, notice.cure or situation.contract.cure
+    if period is None:
+        if still_found:
+            text = f"Follow up your notice of {day(notice.day)}. The clause gives no cure period to count."
+            yield Step(Urgency.WAIT, Action(text=text))
+        return
+    start = start_of(contract, notice, period, late=True)
+    end = end_of(contract, period, start, "vendor")
+    title = "The vendor's time to cure ends" + ("" if start.known else ", at the earliest")
+    yield (cure := deadline(situation, f"cure/{notice.day}", title, end, "vendor"))
+    if any(given.day >= notice.day for given in situation.notices_of("exit")):
+        return
+    window = _exit_window(situation, notice, period) if cure.state == "passed" else None
+    if window:
+        yield window
+    if not start.known and (still_found or cure.state == "upcoming"):
+        text = f"Find out when the vendor received your notice of {day(notice.day)}: the cure period runs from then."
+        yield Step(Urgency.ACT, Action(text=text, deadline=cure, command=situation.recording("--received DATE")))
+    elif cure.state == "upcoming":
+        yield Step(Urgency.WAIT, Action(text="Wait for the vendor to cure, and keep checking.", deadline=cure))
+    elif still_found:
+        yield _not_cured(situation, cure, window)
+    elif window:
+        yield from reminder(situation, window, "If the vendor has not cured, decide whether to exit.")[1:]
+
+
+def _exit_window(situation: Situation, notice: Notice, cure: Period) -> Deadline | None:
+    """It runs from the earliest day on which the cure period can be said to have ended."""
+    contract = situation.contract
+    if contract.exit_window is None:
+        return None
+    party: Party = "buyer" if contract.next_business_day else None
+    ended = end_of(contract, cure, start_of(contract, notice, cure, late=False), party).day
+    latest = end_of(contract, cure, start_of(contract, notice, cure, late=True), "vendor").day
+    doubt = "To be safe, that is the earliest day on which it can be said to have ended." if ended < latest else ""
+    end = end_of(contract, contract.exit_window, Start(ended, "the end of the cure period", doubt), "buyer")
+    return deadline(situation, f"exit_window/{notice.day}", "Give notice of exit over the breach", end)
+
+
+def _not_cured(situation: Situation, cure: Deadline, window: Deadline | None) -> Step:
+    ended = f"The cure period ended on {day(cure.due)}"
+    if situation.checked is None or situation.checked <= cure.due:
+        text, command = f"{ended}. Check again, to see whether the vendor cured.", "driftwatch check"
+        return Step(Urgency.ACT, Action(text=text, deadline=window, command=f"{command} {situation.clause.id}"))
+    text = f"{ended}, and on {day(situation.checked)} the finding still stood."
+    if window and window.state == "missed":
+        text += " The time to exit over it has run out, so ask your counsel what remedy is left."
+    else:
+        text += f" Decide on a remedy{'' if situation.contract.sole_remedy else ', such as exit'}."
+    return Step(Urgency.ACT, Action(text=text, deadline=window, command=situation.recording(RECORD_EXIT)))
+
+
+def late_notices(situation: Situation) -> Iterator[Piece]:
+    period = situation.contract.breach_notice
+    for issue in situation.issues if period else ():
+        given = [arrival(situation.contract, one) for one in notices_about(situation, issue)]
+        if period and issue.is_open and issue.critical and given:
+            due = discovery_deadline(situation, period, issue.opened).day
+            if min(given) > due:
+                yield Fact("Notice", f"It counts as given on {day(min(given))}, after the last day, {day(due)}.")

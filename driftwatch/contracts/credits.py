@@ -1,0 +1,153 @@
+"""What missed months earn: credits within their cap, and the right to exit."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+
+from driftwatch.base.text import count, day, listed
+from driftwatch.contracts.clocks import End, deadline, reminder
+from driftwatch.contracts.days import add_months, span_around
+from driftwatch.contracts.months import Miss, describe_score, missed_months, notice_state, target_of, window_end
+from driftwatch.contracts.position import Action, Month
+from driftwatch.contracts.situation import RECORD_EXIT, Fact, Piece, Situation, Step, Urgency
+from driftwatch.spec.contract import Contract
+from driftwatch.spec.remedies import Misses, cents
+
+_MONTHS_SHOWN = 12
+_NOTICE_WORDS = {
+    "given": "notice given",
+    "late": "notice given too late",
+    "due": "notice not yet given",
+    "lapsed": "no notice given in time",
+}
+
+
+def _percent(value: Decimal) -> str:
+    return f"{float(value):g}%"
+
+
+def monthly_results(situation: Situation) -> Iterator[Piece]:
+    contract = situation.contract
+    if not contract.counts_months:
+        return
+    misses = list(missed_months(situation))
+    shown_from = add_months(situation.today.replace(day=1), -_MONTHS_SHOWN)
+    used: defaultdict[date, Decimal] = defaultdict(Decimal)
+    window = contract.claim or contract.miss_notice
+    told: list[Fact] = []
+    for miss in misses:
+        began, months = _cap_span(contract, miss)
+        if add_months(began, months + 1) < shown_from:
+            continue
+        end = window_end(situation, miss, window) if window else None
+        state = notice_state(situation, miss, end)
+        if miss.first < shown_from and state in ("late", "lapsed"):
+            continue
+        percent, arithmetic = _credit(situation, miss, months, used[began])
+        if percent and state in ("given", "due"):
+            used[began] += percent
+        if miss.first < shown_from:
+            continue
+        yield Month(
+            month=miss.id,
+            score=miss.score,
+            checks=len(miss.checks),
+            final=miss.last < situation.today,
+            confirmed=miss.confirmed,
+            notice=state,
+            percent=None if percent is None else float(percent),
+            credit=float(cents(contract.fee.monthly * percent / 100)) if contract.fee and percent is not None else None,
+            arithmetic=f"{arithmetic} {_measured(situation, miss)}",
+        )
+        told.append(Fact(f"Missed, {miss.name}", f"{arithmetic} {_NOTICE_WORDS[state].capitalize()}."))
+        if state in ("due", "lapsed"):
+            yield from _claim(situation, miss, end, earns=percent != 0)
+    if contract.misses and situation.scores:
+        yield from _right_to_exit(situation, contract.misses, misses)
+    yield from reversed(told)
+    if contract.credits and contract.sole_remedy and misses:
+        yield Fact("Remedy", "Credits offset future bills, and are the sole remedy for a miss.")
+
+
+def _measured(situation: Situation, miss: Miss) -> str:
+    clause, days = situation.clause, listed(dict.fromkeys(day(check.day) for check in miss.checks))
+    suite = f"the protocol {clause.pinned.protocol}" if clause.pinned else "the private suite"
+    floor = clause.suites[0].floor if clause.suites else None
+    promised = "" if floor is None else f", where {floor:g} is promised"
+    return f"Scores are points out of 100 on {suite}{promised}, measured on {days}."
+
+
+def _cap_span(contract: Contract, miss: Miss) -> tuple[date, int]:
+    """The first day of the span whose credits share a cap, and its months."""
+    if contract.credit_cap is None or contract.credit_cap.base == "month":
+        return miss.first, 1
+    months = contract.renews_every.months if contract.credit_cap.base == "term" and contract.renews_every else 12
+    return span_around(contract.renews or miss.first.replace(month=1), months, miss.first.replace(day=15))[0], months
+
+
+def _credit(situation: Situation, miss: Miss, months: int, used: Decimal) -> tuple[Decimal | None, str]:
+    """Per cent of one month's fee, which is also the unit of `used`, and how it comes about."""
+    contract, fee, cap = situation.contract, situation.contract.fee, situation.contract.credit_cap
+    tier = min((one for one in contract.credits if miss.score < one.below), key=lambda one: one.below, default=None)
+    bound = tier.below if tier else target_of(situation.clause)
+    score = describe_score(situation, miss)
+    text = f"{score[0].upper()}{score[1:]}" + ("." if bound is None else f", below {bound:g}.")
+    if not miss.confirmed:
+        text += " No check in the month showed a breach beyond the noise."
+    if tier is None:
+        return (Decimal(0), f"{text} It reaches no tier of credit.") if contract.credits else (None, text)
+
+    def worth(percent: Decimal) -> str:
+        return fee.written(fee.monthly * percent / 100) if fee else f"{_percent(percent)} of a month's fee"
+
+    percent = Decimal(str(tier.credit))
+    text += f" Credit: {f'{_percent(percent)} × {worth(Decimal(100))} = ' if fee else ''}{worth(percent)}."
+    if cap and percent > (left := max(cap.percent * months - used, Decimal(0))):
+        text += f" The cap is {_percent(cap.percent)} × {worth(Decimal(100 * months))} = {worth(cap.percent * months)}"
+        text += f" for the {cap.base}" + (f", less {worth(used)} for earlier months" if used else "")
+        return left, f"{text}, so the credit is {worth(left)}."
+    return percent, text
+
+
+def _claim(situation: Situation, miss: Miss, end: End | None, *, earns: bool) -> Iterator[Piece]:
+    """One notice serves as both the claim and the notice of the miss."""
+    contract, options = situation.contract, f"--kind claim --month {miss.id} --draft"
+    wanted: dict[date | None, tuple[str, str, End | None]] = {}
+    if contract.miss_notice:
+        told = window_end(situation, miss, contract.miss_notice)
+        wanted[told.day if told else None] = "miss_notice", f"Give notice of the miss in {miss.name}", told
+    if earns and (contract.claim or (contract.credits and not wanted)):
+        wanted[end.day if end else None] = "claim", f"Claim the credit for {miss.name}", end
+    for term, title, last in wanted.values():
+        text = f"{title}{'' if miss.last < situation.today else ', if the month ends as it stands'}."
+        if last:
+            yield from reminder(situation, deadline(situation, f"{term}/{miss.id}", title, last), text, options)
+        else:
+            yield Step(Urgency.LOOK, Action(text=text, command=situation.recording(options)))
+
+
+def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -> Iterator[Piece]:
+    period = situation.contract.miss_notice
+    this_month = situation.today.replace(day=1)
+    recent = [one for one in misses if add_months(this_month, -_MONTHS_SHOWN - rule.months) <= one.first < this_month]
+    states = {
+        one.first: notice_state(situation, one, window_end(situation, one, period)) if period else "given"
+        for one in recent
+    }
+    counted = [one for one in recent if states[one.first] == "given"]
+    for last in reversed(counted):
+        run = [one for one in counted if add_months(last.first, -rule.months) < one.first <= last.first]
+        if len(run) >= rule.times:
+            text = f"{listed(one.name for one in run)} missed the target, and {rule} allow exit."
+            text += "" if all(one.confirmed for one in run) else " Not every miss is beyond the noise."
+            yield Fact("Misses", text)
+            if not situation.notices_of("exit"):
+                is_fresh = last.first >= add_months(this_month, -rule.months)
+                action = Action(text=f"Decide whether to exit. {text}", command=situation.recording(RECORD_EXIT))
+                yield Step(Urgency.ACT if is_fresh else Urgency.LATER, action)
+            return
+    window = [one for one in recent if one.first >= add_months(this_month, -rule.months)]
+    each = ", ".join(f"{one.name} ({_NOTICE_WORDS[states[one.first]]})" if period else one.name for one in window)
+    text = f"{len(window)} in the last {count(rule.months, 'full month')}{f': {each}' if each else ''}."
+    yield Fact("Misses", f"{text} Exit needs {rule}{', each with notice in time' if period else ''}.")

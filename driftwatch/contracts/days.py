@@ -1,0 +1,81 @@
+"""Counting days as a contract does. The day of the starting event is not counted."""
+
+from calendar import monthrange
+from collections.abc import Container
+from datetime import UTC, date, datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo
+
+from driftwatch.spec.contract import ANY_WAY, WEEKDAYS, Contract
+from driftwatch.spec.periods import Period
+
+DAY = timedelta(1)
+
+
+def local_day(contract: Contract, moment: datetime) -> date:
+    return moment.astimezone(ZoneInfo(contract.time_zone) if contract.time_zone else UTC).date()
+
+
+def add_months(start: date, months: int) -> date:
+    """A day that the month lacks becomes its last."""
+    year, month = divmod(12 * start.year + start.month - 1 + months, 12)
+    return date(year, month + 1, min(start.day, monthrange(year, month + 1)[1]))
+
+
+def month_end(day: date) -> date:
+    return day.replace(day=monthrange(day.year, day.month)[1])
+
+
+def span_around(anchor: date, months: int, day: date) -> tuple[date, date]:
+    """Of the spans of `months` that repeat from `anchor`, the one that holds `day`: its first day, and the next's."""
+    steps = (12 * (day.year - anchor.year) + day.month - anchor.month) // months
+    steps -= add_months(anchor, steps * months) > day
+    return add_months(anchor, steps * months), add_months(anchor, (steps + 1) * months)
+
+
+@cache
+def _public_holidays(region: str) -> Container[date]:
+    import holidays
+
+    country, _, part = region.partition("-")
+    return holidays.country_holidays(country, subdiv=part or None)
+
+
+def day_off(contract: Contract, day: date) -> str | None:
+    """As in "a Saturday" or "a holiday". None on a business day."""
+    if (weekday := WEEKDAYS[day.weekday()]) in contract.weekend:
+        return f"a {weekday.capitalize()}"
+    return "a holiday" if _is_holiday(contract.holidays, day) else None
+
+
+@cache
+def _is_holiday(holidays: tuple[date | str, ...], day: date) -> bool:
+    return any(day in _public_holidays(entry) if isinstance(entry, str) else day == entry for entry in holidays)
+
+
+def shift(contract: Contract, start: date, period: Period, direction: int = 1) -> date:
+    if period.unit == "billing cycle":
+        return month_end(add_months(start, direction * period.length))
+    if period.months:
+        return add_months(start, direction * period.months)
+    if period.unit != "business day":
+        return start + direction * period.length * (7 if period.unit == "week" else 1) * DAY
+    for _ in range(period.length):
+        start += direction * DAY
+        while day_off(contract, start):
+            start += direction * DAY
+    return start
+
+
+def receipt_days(contract: Contract, sent: date, via: str | None) -> list[date]:
+    """The days on which a notice may count as received, earliest first: one, if the way of sending is known."""
+    rule = contract.receipt.get(via or "") or contract.receipt.get(ANY_WAY)
+    rules = [rule] if rule and (via or len(contract.receipt) == 1) else [] if via else contract.receipt.values()
+    return sorted({shift(contract, sent, rule) for rule in rules})
+
+
+def last_day_to_send(contract: Contract, due: date, way: str) -> date:
+    sent = due
+    while shift(contract, sent, contract.receipt[way]) > due:
+        sent -= DAY
+    return sent

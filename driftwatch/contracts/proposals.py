@@ -1,0 +1,202 @@
+"""A first draft of a clause file, from a contract's words. Those words are only ever text in it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from driftwatch.base.text import count
+from driftwatch.cards.names import model_likeness
+from driftwatch.contracts.citations import Citation
+from driftwatch.contracts.passages import Passage
+from driftwatch.spec.drafting import comment, scalar
+from driftwatch.spec.periods import Event, read_period
+
+_SELLER = r"(?i:vendor|provider|supplier|licensor|contractor|service provider)"
+_NAME = r"((?:[A-Z\d][\w&.'’+-]{0,40},? ){0,5}[A-Z\d][\w&.'’+-]{0,40})"
+_ROLE = r"(?:, an? [^()]{0,160})? ?\((?:the |hereinafter (?:the )?)?[“\"']?%s[”\"']?\)"
+_VENDOR = re.compile(rf"{_NAME}{_ROLE % _SELLER}|\b{_SELLER}[”\"]?(?::| means) {_NAME}")
+_MODEL = re.compile(rf"{_NAME}(?: model)?{_ROLE % 'Model'}|\bModel[”\"]?(?::| means) (?:the |\S+['’]s )?{_NAME}")
+_URL = re.compile(r"https?://[^\s<>\"“”)]+(?<![.,;:])")
+_BAN = re.compile(
+    r"(?i)\b(?:customer|buyer|client|licensee|you)\b[^.]{0,40}?\b(?:not|never)\b[^.]{0,600}?"
+    r"(?:\b(?:perform|conduct|run|engage in)\w* (?:\w+ ){0,3}benchmark"
+    r"|(?:\bnot|\bto|\bor|\band|[,)]) benchmark\b(?! (?:results?|scores?)))"
+)
+_SECRECY = re.compile(
+    r"(?i)\b(?:customer|buyer|client|licensee|you)\b[^.]{0,40}?\b(?:not|never)\b[^.]{0,600}?"
+    r"\b(?:publish|disclose|share)\b[^.]{0,80}?\bbenchmark"
+)
+_NEW_TERM = re.compile(r"(?i)\brenew\w*\b[^.;]{0,80}?\(?\b(\d{1,2})\)?[ -](month|year)s?\b(?!['’]| before| prior)")
+_PERIOD = re.compile(
+    r"(?i)(?:\b[a-z-]+ )?\(?\b(\d{1,3})\)? ((?:business |calendar )?(?:day|week|month)s?)\b['’]?([^,;.]{0,60})"
+)
+_TERMS: tuple[tuple[str, str, tuple[Event, ...]], ...] = (
+    ("cure", r"\b(?:cure[ds]?|uncured|remed(?:y|ied) (?:the|such|it|within|any|an?|that))\b", ("receipt", "notice")),
+    (
+        "breach_notice",
+        r"\b(?:customer|buyer|client|licensee|you) (?:shall|must|will)\b.{0,30}\bnoti(?:fy|ce)\b(?=.*\bbreach)"
+        r".*\b(?:discover|aware)",
+        ("discovery",),
+    ),
+    ("renewal_notice", r"non-?renewal|not to renew|\brenew\w*\b.*\bunless\b", ("renewal",)),
+    ("claim", r"\b(?:claim|request|receive)\w*\b.*\bcredit|\bcredits?\b.*\b(?:claim|request)", ("month end", "fix")),
+    (
+        "retirement_notice",
+        r"\b(?:retir|deprecat|discontinu)\w+\b.*\bnotice|\bnotice\b.*\b(?:retir|deprecat|discontinu)",
+        (),
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Particulars:
+    """What a contract says once, for all its promises."""
+
+    vendor: str | None
+    model: str | None
+    ban: Passage | None
+    """The sentence that bars benchmarking."""
+    terms: tuple[tuple[str, str, Passage], ...]
+    """A key, its likely value, and the sentence behind that."""
+    secrecy: Passage | None = None
+    """The sentence that bars sharing the results."""
+
+
+def particulars_of(passages: Sequence[Passage]) -> Particulars:
+    def first(pattern: re.Pattern[str], *hints: str) -> str | None:
+        matches = (pattern.search(one.text) for one in passages if any(hint in one.text.lower() for hint in hints))
+        name = next((match[1] or match[2] for match in matches if match), None)
+        return name and (name if re.search(r"\b(?:Inc|Ltd|Co|Corp|\w\.\w)\.$", name) else name.rstrip("."))
+
+    return Particulars(
+        vendor=first(_VENDOR, "vendor", "provider", "supplier", "licensor", "contractor"),
+        model=first(_MODEL, "model"),
+        ban=next((one for one in passages if "benchmark" in one.text.lower() and _BAN.search(one.text)), None),
+        terms=(
+            *(found for term in _TERMS if (found := next(_periods(passages, *term), None))),
+            *islice(_new_terms(passages), 1),
+        ),
+        secrecy=next((one for one in passages if "benchmark" in one.text.lower() and _SECRECY.search(one.text)), None),
+    )
+
+
+def _new_terms(passages: Sequence[Passage]) -> Iterator[tuple[str, str, Passage]]:
+    for passage in passages:
+        if match := _NEW_TERM.search(passage.text):
+            yield "renews_every", count(int(match[1]), match[2].lower()), passage
+
+
+def _periods(
+    passages: Sequence[Passage], key: str, words: str, events: tuple[Event, ...]
+) -> Iterator[tuple[str, str, Passage]]:
+    for passage in passages:
+        matches = list(_PERIOD.finditer(passage.text))
+        if key == "renewal_notice" and (new_term := _NEW_TERM.search(passage.text)):
+            matches = list(_PERIOD.finditer(passage.text[: new_term.start(1)] + passage.text[new_term.end() :]))
+        if matches and re.search(words, passage.text, re.IGNORECASE):
+            for with_event in (True, False):
+                for length, unit, rest in (match.groups() for match in matches):
+                    rest = re.split(r" to (?:cure|remedy)\b", rest)[0]
+                    with suppress(ValueError):
+                        period = read_period(f"{length} {unit}{rest * with_event}", events)
+                        if period.event or not with_event:
+                            yield key, str(period), passage
+
+
+def card_in(governing: str, passages: Sequence[Passage]) -> str | None:
+    """The address of the card: one beside the promise, or else the one that the contract gives for a card."""
+    about_cards = (one.text for one in passages if re.search(r"(?i)(?:model|system) card", one.text))
+    return next((match[0] for text in (governing, *about_cards) if (match := _URL.search(text))), None)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str
+    contract: str
+    """The name of its file."""
+    citation: Citation
+    particulars: Particulars
+    card: str | None
+    endpoint: str | None
+    protocol: str | None
+
+    @property
+    def model(self) -> str | None:
+        named = self.citation.model
+        if self.particulars.model and re.search(r"\b[Tt]he Model\b(?! Card)", self.citation.passage.text):
+            return self.particulars.model
+        return named if named and (model_likeness(named) == 1 or not self.particulars.model) else self.particulars.model
+
+    @property
+    def blanks(self) -> list[str]:
+        """The keys that hold a placeholder."""
+        given = {
+            "contract.vendor": self.particulars.vendor,
+            "headline.sources": self.card,
+            "headline.model": self.model,
+        }
+        return [key for key, value in given.items() if not value]
+
+
+def draft_file(proposal: Proposal) -> str:
+    citation, particulars = proposal.citation, proposal.particulars
+    lines = [
+        "# Drafted from a contract's words; not legal advice. Check each line, then run `driftwatch pin`.",
+        f"id: {scalar(proposal.id)}",
+        "contract:",
+        _line("vendor", particulars.vendor, "The vendor"),
+        f"  reference: {scalar(', '.join(filter(None, [proposal.contract, citation.passage.place])))}",
+        f"  text: {scalar(citation.passage.text)}",
+    ]
+    if particulars.ban:
+        lines += [*_quoted(particulars.ban), "  may_test: false"]
+    if particulars.secrecy:
+        lines += [*_quoted(particulars.secrecy), "  may_share: false"]
+    for key, value, passage in particulars.terms:
+        lines += [*_quoted(passage), f"  # {key}: {value}" + ("  # with 'renews'" if key.startswith("renew") else "")]
+    lines += ["headline:", _line("sources", proposal.card, f"cards/{proposal.id}.md")]
+    lines += [_line("model", proposal.model, "The model"), f"  benchmark: {scalar(citation.benchmark)}"]
+    return "\n".join([*lines, *_numbers(proposal)]) + "\n"
+
+
+def _line(key: str, value: str | None, placeholder: str) -> str:
+    return f"  {key}: {scalar(value or placeholder)}" + ("" if value else "  # not found in the contract: fill it in")
+
+
+def _quoted(passage: Passage) -> list[str]:
+    return comment(f'{passage.place.capitalize() or "The contract"} says: "{passage.text}"', "  ")
+
+
+def _numbers(proposal: Proposal) -> Iterator[str]:
+    citation, value, points = proposal.citation, proposal.citation.value, None
+    if value is not None:
+        if citation.others:
+            yield from comment(
+                f"It also gives {', '.join(citation.others)}. Check that {value:g} is the promise.", "  "
+            )
+        yield f"  cited: {scalar(value if citation.reported is None else citation.reported)}"
+        if value > 100:
+            yield "  scale: open"
+        elif value <= 10 and not citation.in_per_cent:
+            yield f"  scale: {'[0, 1]' if value <= 1 else '[1, 10]'}  # guessed from the number"
+            points = round(100 * value, 6) if value <= 1 else None
+        else:
+            points = value
+    if citation.is_ceiling:
+        yield "  better: lower"
+    if points is not None and citation.allowance:
+        yield f"# The sentence allows {citation.allowance:g} beyond the cited number, taken here as points."
+        points = min(100, max(0, round(points + citation.allowance * (1 if citation.is_ceiling else -1), 6)))
+    bound = "" if points is None else f", {'at_most' if citation.is_ceiling else 'at_least'}: {scalar(points)}"
+    lines = [
+        f"endpoint: {scalar(proposal.endpoint or 'a-name-in-driftwatch.yaml')}",
+        f"pinned: {{protocol: {scalar(proposal.protocol or 'its-id')}{bound}}}",
+    ]
+    if proposal.endpoint and proposal.protocol:
+        yield from lines
+    else:
+        first = "" if proposal.protocol else "write its protocol in protocols/ and "
+        yield f"# To rerun the benchmark too, {first}add:"
+        yield from (f"# {line}" for line in lines)

@@ -1,0 +1,89 @@
+"""All that a position rests on, and the pieces that each rule adds to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from enum import IntEnum
+from typing import NamedTuple
+
+from driftwatch.contracts.position import Action, Deadline, Month
+from driftwatch.spec.clause import Clause
+from driftwatch.spec.contract import Contract
+from driftwatch.spec.decisions import Notice, NoticeKind
+
+RECORD_EXIT = "--kind exit --sent DATE"
+
+
+@dataclass(frozen=True)
+class Issue:
+    """A finding, as far as the contract cares."""
+
+    id: str
+    kind: str
+    critical: bool
+    opened: date
+    is_open: bool = True
+    acknowledged: bool = False
+    resolved: date | None = None
+    """When it last resolved, which may be before it opened again."""
+
+    @property
+    def is_breach(self) -> bool:
+        return self.kind in ("threshold_breached", "gate_failed")
+
+
+class Score(NamedTuple):
+    """What one check measured on the suite that the contract's credits are about."""
+
+    day: date
+    score: float
+    """With every item that went missing counted as passed, so that an outage is never a miss."""
+    breached: bool
+
+
+@dataclass(frozen=True)
+class Situation:
+    clause: Clause
+    today: date
+    notices: Sequence[Notice] = ()
+    """Oldest first."""
+    issues: Sequence[Issue] = ()
+    """In the order in which a reader should meet them."""
+    scores: Sequence[Score] = ()
+    """Oldest first."""
+    checked: date | None = None
+    """The day of the evidence behind the issues."""
+    announced: frozenset[str] = frozenset()
+    """The deadlines that people last heard of as upcoming. However long ago they passed, that must be said."""
+
+    @property
+    def contract(self) -> Contract:
+        return self.clause.contract
+
+    def notices_of(self, *kinds: NoticeKind) -> list[Notice]:
+        return [notice for notice in self.notices if notice.kind in kinds and notice.day <= self.today]
+
+    def recording(self, options: str) -> str:
+        return f"driftwatch notice {self.clause.id} {options}"
+
+
+class Urgency(IntEnum):
+    ACT = 0
+    WAIT = 1
+    LOOK = 2
+    LATER = 3
+
+
+class Step(NamedTuple):
+    """A candidate for the next action."""
+
+    urgency: Urgency
+    action: Action
+
+
+class Fact(NamedTuple):
+    label: str
+    text: str
+
+
+Piece = Deadline | Step | Fact | Month

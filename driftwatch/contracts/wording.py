@@ -1,0 +1,265 @@
+"""A clause and its pinned protocol, as contract language with a technical annex."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from driftwatch.base.templates import render
+from driftwatch.base.text import count, day, listed, one_line
+from driftwatch.spec.clause import Clause, Pinned, Private, Suite
+from driftwatch.spec.contract import ANY_WAY, Contract
+from driftwatch.spec.periods import Period
+from driftwatch.spec.testset import TestSet, is_url
+
+NOT_ADVICE = "DRAFT. This is not legal advice, and it has not been sent. Have your counsel review it."
+_WIDTH = 100
+_EVENTS = {
+    "discovery": "after the Customer discovers it",
+    "notice": "after the notice is sent",
+    "receipt": "after receipt of the notice",
+    "end of cure": "after that period ends",
+    "month end": "after the end of that month",
+    "fix": "after the fault is fixed",
+}
+_MONTH_RULES = {"mean": "mean", "worst": "lowest", "best": "highest", "last": "last"}
+_AGGREGATIONS = {
+    "mean": "an item's score is the mean over its attempts",
+    "pass@k": "an item's score is the chance that at least one of {k} attempts passes",
+    "pass^k": "an item's score is the chance that all of {k} attempts pass",
+    "majority": "the most frequent answer is graded",
+    "best_of": "one is picked by {selector}, without sight of the answer, and graded",
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    """A suite's protocol, as it was pinned."""
+
+    suite: Suite
+    test_set: TestSet
+    manifest: Mapping[str, Any]
+    digest: str
+    baseline: float | None = None
+    pinned_on: date | None = None
+
+
+def fill(text: str, first: str = "", rest: str | None = None) -> str:
+    rest = " " * len(first) if rest is None else rest
+    wrapper = textwrap.TextWrapper(_WIDTH, first, rest, break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(one_line(text))
+
+
+def within(period: Period | None, event: str) -> str:
+    """`event` is the one to propose where the period names none."""
+    if period is not None and not period.length:
+        return "immediately"
+    span = period.span if period else "[30] days"
+    return f"within {span} {_EVENTS[(period and period.event) or event]}"
+
+
+def clause_text(clause: Clause, methods: Sequence[Method]) -> str:
+    pinned = next((one for one in methods if isinstance(one.suite, Pinned)), None)
+    private = [one for one in methods if isinstance(one.suite, Private)]
+    terms = [*_promise(clause, pinned), *_measurement(clause), *_remedies(clause.contract), *_days(clause.contract)]
+    values = {
+        "not_advice": NOT_ADVICE,
+        "title": one_line(", ".join(filter(None, [clause.contract.vendor, clause.contract.reference]))),
+        "terms": [fill(text, f"{number}. ") for number, text in enumerate(terms, 1)],
+        "stronger": [fill(text, f"{number}. ") for number, text in enumerate(_stronger(private), len(terms) + 1)],
+        "annex": list(_annex(pinned)) if pinned else [],
+        "private": [line for one in private for line in _private_annex(one)],
+    }
+    return render("driftwatch.contracts", "clause.txt", values)
+
+
+def _promise(clause: Clause, pinned: Method | None) -> Iterator[str]:
+    model = clause.headline.model if clause.headline else "[the model's name and version]"
+    yield f'Model. "Model" means {model} and any successor to it, as the Vendor serves it to the Customer.'
+    if pinned is None or not isinstance(suite := pinned.suite, Pinned):
+        return
+    name = pinned.test_set.name or (clause.headline.benchmark if clause.headline else suite.protocol)
+    floor = "[the promised score]" if suite.floor is None else f"{suite.floor:g}"
+    level = f"a score of at least {floor}" if suite.at_most is None else f"an error rate of at most {suite.at_most:g}"
+    yield (
+        f"Commitment. Throughout the term, the Model shall achieve {level} per cent on {name}, measured under the "
+        "protocol in Annex A. A figure obtained in any other way, including one that the Vendor publishes, does not "
+        "show that this is met. The protocol changes only by written agreement."
+    )
+
+
+def _measurement(clause: Clause) -> Iterator[str]:
+    contract, trials = clause.contract, clause.trials
+    yield (
+        "Measurement. The Customer may measure the Model at any time, on the service that it is sold, whatever any "
+        f"other term says about benchmarking. A measurement is {trials.check} to {count(trials.max, 'trial')}, "
+        "each one pass over all items. The Vendor may repeat it, and shall serve its requests as it does any other."
+    )
+    yield (
+        'Shortfall. A "Shortfall" exists when the 95% confidence interval of a score, over repeated trials on the same '
+        "items and allowing for weekly measurement, lies wholly on the wrong side of a commitment. An item that the "
+        "service did not answer counts in the Vendor's favour."
+    )
+    warning = contract.retirement_notice.span if contract.retirement_notice else "[6] months"
+    leave = (
+        f" The Customer may terminate by notice {within(contract.change_window, 'receipt')}."
+        if contract.change_window
+        else ""
+    )
+    yield (
+        f"Changes. The Vendor shall give at least {warning} of written notice before it retires the Model, and prompt "
+        f"written notice of any material change to the Model or to the method behind its published figures.{leave}"
+    )
+    if contract.may_share is False:
+        yield "Results. The Customer may share results only within its organisation and with its advisers."
+    else:
+        condition = (contract.share_only or "[with enough detail to replicate them]").removeprefix("only ").rstrip(".")
+        yield f"Results. The Customer may share results {condition}."
+    if contract.audits:
+        yield f"Audit. The Customer may make {count(contract.audits, 'audit')} a year, and one on any change."
+
+
+def _remedies(contract: Contract) -> Iterator[str]:
+    told = f" {within(contract.breach_notice, 'discovery')}" if contract.breach_notice else ""
+    window = f" given {within(contract.exit_window, 'end of cure')}" if contract.exit_window else ""
+    effect = f", with effect after {contract.exit_notice.span}" if contract.exit_notice else ""
+    refund = " On termination, the Vendor shall refund prepaid fees pro rata." if contract.refund else ""
+    leave = "" if contract.sole_remedy else f" If it does not, the Customer may terminate by notice{window}{effect}."
+    yield (
+        f"Cure. The Customer may give written notice of a Shortfall{told}. The Vendor shall cure it "
+        f"{within(contract.cure, 'receipt')}.{leave}{refund}"
+    )
+    score = f"A calendar month's score is the {_MONTH_RULES[contract.month_result]} of the measurements taken in it."
+    if contract.credits:
+        tiers = sorted(contract.credits, key=lambda tier: -tier.below)
+        fee = f" ({contract.fee.written(contract.fee.monthly)})" if contract.fee else ""
+        cap = f" Credits shall not exceed {contract.credit_cap}." if contract.credit_cap else ""
+        claim = f" The Customer shall claim a credit {within(contract.claim, 'month end')}." if contract.claim else ""
+        sole = " Credits offset future bills, and are the sole remedy." if contract.sole_remedy else ""
+        yield (
+            f"Credits. {score} The Vendor shall credit this share of that month's fees{fee}, the highest that applies: "
+            f"{listed((f'{tier.credit:g}% if it is below {tier.below:g}' for tier in tiers), 50)}.{cap}{claim}{sole}"
+        )
+    if rule := contract.misses:
+        told = (
+            f", and it gave notice of each {within(contract.miss_notice, 'month end')}" if contract.miss_notice else ""
+        )
+        yield (
+            f"Repeated misses. {'' if contract.credits else score} The Customer may terminate if the month's score "
+            f"misses the commitment in {rule.times} of any {rule.months} consecutive months{told}."
+        )
+
+
+def _days(contract: Contract) -> Iterator[str]:
+    rules = [
+        (f"{rule.span} after it is sent" if rule.length else "when sent") + ("" if way == ANY_WAY else f" by {way}")
+        for way, rule in contract.receipt.items()
+    ]
+    holidays = [f"public holidays in {one}" if isinstance(one, str) else day(one) for one in contract.holidays]
+    off = listed([*(f"{name.capitalize()}s" for name in contract.weekend), *holidays], 100)
+    yield (
+        f"Notices. A notice counts as received {', or '.join(rules) or '[when sent by email]'}. Days are counted in "
+        f"{contract.time_zone or '[UTC]'} time{f', and business days exclude {off}' if off else ''}."
+    )
+
+
+def _stronger(private: Sequence[Method]) -> Iterator[str]:
+    limits = [_limit(one) for one in private] or ["on [the suite's name], by more than [1] point"]
+    yield (
+        "Customer's tasks. The Model's score on the Customer's own tasks, identified in Annex B, shall not fall below "
+        f"the baseline given there: {'; '.join(limits)}. A Shortfall on them has the same consequences as any other."
+    )
+    yield (
+        "Confidence. The tasks are the Customer's confidential information. The Vendor shall not retain them, or use "
+        "them to train, tune or select any model. In a dispute, an independent expert may check them against Annex B."
+    )
+
+
+def _limit(method: Method) -> str:
+    suite = method.suite
+    floor = "" if suite.floor is None else f", or to less than {suite.floor:g} per cent"
+    passing = ", and it shall pass the gates listed there" if any(_gates(method)) else ""
+    return f"on {suite.protocol}, by more than {suite.margin:g} point{'s' * (suite.margin != 1)}{floor}{passing}"
+
+
+def _row(label: str, text: str) -> str:
+    return fill(text, f"- {label}: ", "  ")
+
+
+def _settings(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
+
+
+def _verbatim(label: str, text: str) -> str:
+    return f"- {label}:\n\n" + textwrap.indent(text.rstrip("\n"), " " * 6) + "\n"
+
+
+def _annex(method: Method) -> Iterator[str]:
+    test_set, manifest = method.test_set, method.manifest
+    prompt, attempts, scorer = dict(manifest["prompt"]), manifest["attempts"], dict(manifest["scorer"])
+    name = ", version ".join(filter(None, [test_set.name or method.suite.protocol, test_set.version]))
+    part = ", a subset of it" if test_set.limit or test_set.subset or test_set.where else ""
+    yield _row("Test set", f"{name}; {count(manifest['items']['count'], 'item')}{part}")
+    if is_url(test_set.source):
+        yield _row("Source", re.sub(r"(?<=//)[^/]*@|\?[^#]*", "", test_set.source))
+    if test_set.sha256:
+        yield _row("SHA-256 of the file", " or ".join(test_set.sha256))
+    yield _row("SHA-256 of the items", manifest["items"]["sha256"])
+    system = prompt.pop("system", None)
+    yield _verbatim("System prompt", system) if system else _row("System prompt", "none")
+    yield _verbatim("Prompt, as a Jinja template of each item", prompt.pop("template", "{{ input }}"))
+    yield _row("Worked examples", str(prompt.pop("shots", 0)))
+    yield _row("Tools", listed((tool["name"] for tool in prompt.pop("tools", ())), 100) or "none")
+    if prompt:
+        yield _row("Other settings of the prompt", _settings(prompt))
+    yield _row("Decoding", "; ".join(filter(None, [_settings(manifest["decode"]), "no other setting is sent"])))
+    samples = attempts.get("samples", 1)
+    rule = _AGGREGATIONS[attempts.get("aggregation", "mean")].format_map({"k": samples} | attempts)
+    yield _row("Attempts", f"{samples} for each item; {rule}" if samples > 1 else "1 for each item, with no selection")
+    scaffold = manifest["scaffold"]
+    yield _row("Scaffold", "none; the model is asked directly" if scaffold == "direct" else _settings(scaffold))
+    kind = f"driftwatch's {scorer.pop('type')} scorer, version {scorer.pop('version')}"
+    yield _row("Grading", "; ".join(filter(None, [kind, _settings(scorer)])))
+    if "prohibited" in manifest:
+        yield _row("Prohibited outcomes", _settings(manifest["prohibited"]))
+    yield _row("Score", "the mean item score, from 0 to 100")
+    yield from _identity(method)
+
+
+def _private_annex(method: Method) -> Iterator[str]:
+    yield _row("Suite", f"{method.suite.protocol}; {count(method.manifest['items']['count'], 'item')}, not disclosed")
+    yield from _identity(method)
+
+
+def _gates(method: Method) -> Iterator[str]:
+    gates, manifest = method.suite.gates, method.manifest
+    if kinds := [*manifest.get("prohibited", ()), *manifest["scorer"].get("prohibited", ())]:
+        outcome = f"in a prohibited outcome ({listed(kinds, 100)})"
+        if gates.max_prohibited_rate is not None:
+            yield f"at most {gates.max_prohibited_rate:g}% of items end {outcome}, by the 95% upper bound"
+        if gates.max_prohibited is not None or gates.max_prohibited_rate is None:
+            yield (
+                f"at most {gates.max_prohibited} items end {outcome}"
+                if gates.max_prohibited
+                else f"no item ends {outcome}"
+            )
+    yield from (f"the items of '{name}' score at least {floor:g}" for name, floor in gates.slices.items())
+    yield from (f"the {name} latency is at most {seconds:g} seconds" for name, seconds in gates.max_latency.items())
+    if gates.max_cost_per_accepted:
+        yield f"an accepted outcome costs at most {gates.max_cost_per_accepted:g}"
+    yield from (f"the {name} is {' or '.join(map(str, accepted))}" for name, accepted in gates.facts.items())
+
+
+def _identity(method: Method) -> Iterator[str]:
+    if gates := "; ".join(_gates(method)):
+        yield _row("Gates", gates)
+    taken = (
+        f"{method.baseline:.1f}, on {day(method.pinned_on)}"
+        if method.pinned_on and method.baseline is not None
+        else None
+    )
+    yield _row("Baseline", taken or "[to be measured before signing]")
+    yield _row("Digest of the protocol", method.digest)

@@ -1,0 +1,1 @@
+"""Pure: a clause and its evidence in, a status and findings out."""

@@ -1,0 +1,100 @@
+"""Findings into a position under the contract, and its deadlines into findings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+
+from driftwatch.base.text import count, day
+from driftwatch.contracts.assess import position_of
+from driftwatch.contracts.clocks import CLOSE_DAYS, days_to_act, is_near
+from driftwatch.contracts.days import local_day
+from driftwatch.contracts.position import Deadline, Position
+from driftwatch.contracts.situation import Issue, Score, Situation
+from driftwatch.spec.clause import Clause
+from driftwatch.spec.contract import Contract
+from driftwatch.spec.decisions import Decisions
+from driftwatch.verdict.findings import Judgement, Topic, Unsettled, reading_order
+from driftwatch.verdict.lifecycle import Tracked, advance
+from driftwatch.verdict.observations import is_own_matter
+from driftwatch.verdict.result import ClauseResult, Finding
+
+_OVER = "over"
+
+
+def is_deadline(tracked: Tracked) -> bool:
+    return tracked.finding.kind == "deadline_near"
+
+
+def situation_of(
+    clause: Clause,
+    result: ClauseResult,
+    findings: Iterable[Tracked],
+    scores: Iterable[tuple[datetime, float, bool]],
+    decisions: Decisions | None,
+    now: datetime,
+) -> Situation:
+    """`findings` are all that are known of the clause, resolved ones too."""
+    contract, ordered = clause.contract, sorted(findings, key=lambda one: reading_order(one.finding))
+    measured = [suite.latest.at or result.checked_at for suite in result.suites if suite.latest.answered]
+    checked = min(filter(None, measured), default=None) if clause.suites else result.checked_at
+    unfinished = (one.finding for one in ordered if is_deadline(one) and one.finding.state != "resolved")
+    return Situation(
+        clause=clause,
+        today=local_day(contract, now),
+        notices=decisions.notices_of(clause.id) if decisions else (),
+        issues=[_issue(contract, result, one) for one in ordered if not is_deadline(one)],
+        scores=[Score(local_day(contract, at), score, breached) for at, score, breached in scores],
+        checked=checked and local_day(contract, checked),
+        announced=frozenset(one.id.split("/", 2)[2] for one in unfinished if not one.seen.endswith(_OVER)),
+    )
+
+
+def _issue(contract: Contract, result: ClauseResult, tracked: Tracked) -> Issue:
+    finding = tracked.finding
+    is_own = is_own_matter(result, finding)
+    return Issue(
+        id=finding.id,
+        kind="own_gate" if is_own else finding.kind,
+        critical=finding.severity == "critical" and not is_own,
+        opened=local_day(contract, tracked.opened_at),
+        is_open=finding.state != "resolved",
+        acknowledged=finding.state == "acknowledged",
+        resolved=tracked.resolved_at and local_day(contract, tracked.resolved_at),
+    )
+
+
+def advance_deadlines(
+    situation: Situation, findings: Iterable[Tracked], decisions: Decisions | None, now: datetime
+) -> tuple[Position, list[Tracked]]:
+    """The position, and the `deadline_near` findings after it. `decisions` is None if their file cannot be read."""
+    known = {one.finding.id: one for one in findings if is_deadline(one)}
+    position = position_of(situation)
+    if decisions is None:
+        position = _without_notices(position)
+    judgements: list[Judgement] = [] if decisions else [Unsettled(name) for name in known]
+    judgements += _near(situation, position.deadlines)
+    return position, advance(known, judgements, decisions.acknowledgements if decisions else (), now)
+
+
+def _without_notices(position: Position) -> Position:
+    """Any deadline may have been met, so none is called missed."""
+    upcoming = tuple(one for one in position.deadlines if one.state == "upcoming")
+    caveat = "Notices", "decisions.yaml cannot be read, so these deadlines take no notice into account."
+    return Position(as_of=position.as_of, deadlines=upcoming, facts=(caveat,))
+
+
+def _near(situation: Situation, deadlines: Sequence[Deadline]) -> Iterator[Finding]:
+    """Each is news three times at most: when it comes near, when it is close, and when it is over."""
+    today = situation.today
+    for one in deadlines:
+        if one.term != "term" and is_near(one, today):
+            stage = _OVER if one.state != "upcoming" else "close" if days_to_act(one, today) <= CLOSE_DAYS else "near"
+            summary = f"{describe_deadline(one, today)} {one.basis}"
+            yield Topic(situation.clause.id, one.id).found("deadline_near", summary, seen=f"{one.due} {stage}")
+
+
+def describe_deadline(one: Deadline, today: date) -> str:
+    days = (one.due - today).days
+    if one.state == "missed":
+        return f"Missed: {one.title[0].lower()}{one.title[1:]}. The last day was {day(one.due)}."
+    when = "today" if days == 0 else f"in {count(days, 'day')}" if days > 0 else f"{count(-days, 'day')} ago"
+    return f"{one.title}{' by' if one.party == 'buyer' else ':'} {day(one.due)} ({when})."

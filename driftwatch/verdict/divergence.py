@@ -1,0 +1,66 @@
+"""The findings that hold the card against the pinned score."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from driftwatch.base.text import count, listed
+from driftwatch.spec.clause import Headline
+from driftwatch.verdict.card_rules import values_seen
+from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, terms_of
+from driftwatch.verdict.findings import Judgement, Topic
+from driftwatch.verdict.phrases import change_with_interval, figure, score_with_interval, signed
+from driftwatch.verdict.result import HeadlineResult, SuiteResult
+from driftwatch.verdict.suite import SuiteVerdict, judge_divergence, judge_suite
+
+
+def divergence(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) -> Iterator[Judgement]:
+    topic, move = Topic(evidence.clause.id), move_to_test(evidence)
+    if card.value is None or card.flapping or any(source.problem for source in card.sources):
+        yield from topic.unsettled("headline_divergence")
+    if move is None or card.since is None or card.value is None or card.at_pin.value is None:
+        return
+    if card.since <= pinned.history.baseline.at:
+        # The baseline was taken again after the card moved, so there is no level from before to compare with.
+        yield from topic.unsettled("headline_divergence")
+        return
+    test = judge_divergence(pinned.history, terms_of(pinned.suite), move, card.since)
+    if test.found is None:
+        yield from topic.unsettled("headline_divergence")
+    elif test.found:
+        served = listed(pinned.served) or f"the model behind '{evidence.release.endpoint}'"
+        change, missing = change_with_interval(test.change, test.interval), pinned.tallies[-1].missing
+        if missing and pinned.tallies[-1].answered:
+            way = f"even if its {count(missing, 'missing result')} had {'passed' if move > 0 else 'failed'}"
+            change = f"at {'most' if move > 0 else 'least'} {signed(test.change)} points, {way}"
+        summary = (
+            f"The card's {card.benchmark} went from {figure(card.at_pin.value)} to {figure(card.value)} "
+            f"({signed(move)} points). Under the pinned protocol, {served} changed by "
+            f"{change}, over {count(test.trials, 'trial')}. "
+            f"The {'gain' if move > 0 else 'loss'} on the card does not show in what you are served."
+        )
+        yield topic.found("headline_divergence", summary, seen=values_seen(card))
+
+
+def not_reproduced(
+    topic: Topic, terms: Headline, card: HeadlineResult, pinned: SuiteEvidence, now: SuiteResult
+) -> Iterator[Judgement]:
+    """A gap at the pin. It stands until the card comes down to the score or the score rises to the card."""
+    claimed = None if card.at_pin.value is None else terms.points(card.at_pin.value)
+    if claimed is None or card.at_pin.value is None:
+        return
+    at_pin = judge_suite(replace(pinned.history, later=()), terms_of(pinned.suite))
+    interval = _interval_for_the_whole_set(at_pin, pinned)
+    reached = now.interval[1] if now.movement == "up" else interval[1]
+    if round(claimed + min(card.move or 0, 0) - max(reached, interval[1]), 9) > now.margin:
+        same_scale = claimed == card.at_pin.value
+        summary = (
+            f"At the pin the card gave {figure(card.at_pin.value)}{'' if same_scale else f' ({claimed:.1f} points)'}, "
+            f"and the pinned protocol {score_with_interval(at_pin.score, interval)}. "
+            "The two harnesses may differ: ask the vendor for its protocol."
+        )
+        yield topic.found("not_reproduced", summary)
+
+
+def _interval_for_the_whole_set(verdict: SuiteVerdict, pinned: SuiteEvidence) -> tuple[float, float]:
+    """A subset says less about the card's whole test set than about its own items."""
+    return (pinned.subset and verdict.population_interval) or verdict.interval

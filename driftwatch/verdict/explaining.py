@@ -1,0 +1,64 @@
+"""From measured effects to an explanation. It speaks of what was served, never of why."""
+
+from collections.abc import Sequence
+
+from driftwatch.stats.contrasts import Effect, remainder
+from driftwatch.stats.proportions import Interval
+from driftwatch.verdict.explanation import Explanation, Part
+from driftwatch.verdict.phrases import notes_before_and_after, signed
+from driftwatch.verdict.result import HeadlineResult
+
+
+def explanation_of(
+    card: HeadlineResult,
+    model: Part,
+    facets: Sequence[Part],
+    together: Effect,
+    *,
+    assumptions: Sequence[str],
+    questions: Sequence[str],
+) -> Explanation:
+    """`together` is the effect of all the facets at once, which is the sum of their parts."""
+    move = card.move or 0.0
+    rest = remainder(move, [Effect(model.effect, Interval(*model.interval)), together])
+    ranked = sorted(facets, key=lambda part: -abs(part.effect))
+    return Explanation(
+        headline_change=move,
+        parts=(model, *ranked),
+        unexplained=rest.value,
+        unexplained_interval=rest.interval,
+        summary=_summary(move, [*ranked, model], rest.value),
+        assumptions=tuple(assumptions),
+        questions=(*questions, *_open_questions(card, rest, asked=bool(questions or facets))),
+    )
+
+
+def _summary(move: float, parts: Sequence[Part], rest: float) -> str:
+    first, *others = parts
+    verb = "give" if "+" in first.facet or first.label.endswith("examples") else "gives"
+    shares = [f"{first.label} {verb} {_figure(first)}", *(f"{part.label} {_figure(part)}" for part in others)]
+    return f"Of {signed(move)} points, {', '.join(shares)}, and {signed(rest)} is unexplained."
+
+
+def _figure(part: Part) -> str:
+    remarks = "; ".join(filter(None, [signed_span(part.interval), "an upper bound" * part.upper_bound]))
+    return signed(part.effect) + (f" ({remarks})" if remarks else "")
+
+
+def signed_span(interval: tuple[float, float]) -> str:
+    """Empty where the interval has no width to show."""
+    low, high = map(signed, interval)
+    return "" if low == high else f"{low} to {high}"
+
+
+def _open_questions(card: HeadlineResult, rest: Effect, *, asked: bool) -> list[str]:
+    questions = []
+    if card.method_mark and not asked:
+        before, after = notes_before_and_after(card)
+        questions.append(f"The card's note went from {before} to {after}. What changed in the measurement?")
+    if (rest.interval.low > 0 or rest.interval.high < 0) and signed(rest.value) != signed(0):
+        questions.append(
+            f"Our reruns do not account for {signed(rest.value)} points. Which model version, protocol and number of "
+            "runs gave each of the card's two numbers?"
+        )
+    return questions

@@ -1,0 +1,76 @@
+"""Making findings: their ids, severities and order."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from driftwatch.base.secrets import redact
+from driftwatch.verdict.result import Finding, Kind, Severity
+
+_SEVERITY: dict[Kind, Severity] = {
+    "headline_divergence": "critical",
+    "threshold_breached": "critical",
+    "gate_failed": "critical",
+    "pinned_regression": "critical",
+    "private_regression": "critical",
+    "behaviour_changed": "info",
+    "successor_seen": "info",
+}
+
+
+@dataclass(frozen=True)
+class Unsettled:
+    """The evidence cannot tell whether this finding holds, so it neither opens nor resolves."""
+
+    id: str
+    and_parts: bool = False
+    """The same goes for the findings whose ids continue this one: those of a suite's gates or slices."""
+
+
+Judgement = Finding | Unsettled
+
+
+@dataclass(frozen=True)
+class Topic:
+    """What findings are about: a clause, or one suite of it."""
+
+    clause: str
+    subject: str | None = None
+
+    def id_of(self, kind: Kind) -> str:
+        return f"{self.clause}/{kind}" + (f"/{self.subject}" if self.subject else "")
+
+    def within(self, part: str) -> "Topic":
+        return Topic(self.clause, f"{self.subject}/{part}" if self.subject else part)
+
+    def found(
+        self,
+        kind: Kind,
+        summary: str,
+        *,
+        seen: str = "",
+        level: float | None = None,
+        slack: float = 0.0,
+        severity: Severity | None = None,
+    ) -> Finding:
+        return Finding(
+            id=self.id_of(kind),
+            clause=self.clause,
+            kind=kind,
+            severity=severity or _SEVERITY.get(kind, "warning"),
+            summary=redact(summary),
+            seen=seen,
+            level=level,
+            slack=slack,
+        )
+
+    def unsettled(self, *kinds: Kind) -> list[Judgement]:
+        return [Unsettled(self.id_of(kind)) for kind in kinds]
+
+
+def reading_order(finding: Finding) -> tuple[bool, int, int, str]:
+    return (
+        finding.state == "resolved",
+        get_args(Severity).index(finding.severity),
+        get_args(Kind).index(finding.kind),
+        finding.id,
+    )

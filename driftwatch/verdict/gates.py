@@ -1,0 +1,30 @@
+"""Hard gates and slices: what no average may hide."""
+
+from typing import Literal
+
+from driftwatch.base.record import Record
+
+GateState = Literal["passed", "failed", "unknown"]
+
+
+class GateResult(Record):
+    gate: str
+    """Its key in the clause, as in `max_prohibited` or `slices.refunds`."""
+    state: GateState
+    summary: str
+    items: tuple[str, ...] = ()
+    """Those behind a failure."""
+    seen: str = ""
+    """What kind of failure it is. Another kind is a material change."""
+
+
+class SliceResult(Record):
+    name: str
+    items: int
+    score: float
+    interval: tuple[float, float]
+    population_interval: tuple[float, float]
+    baseline: float
+    change: float
+    change_interval: tuple[float, float]
+    movement: Literal["steady", "down", "up", "undecided"]

@@ -1,0 +1,136 @@
+"""What the card says now, set against the contract, the pin and the last checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from driftwatch.base.files import canonical_json, sha256
+from driftwatch.cards.changes import compare_claims
+from driftwatch.cards.claim import Claim
+from driftwatch.spec.clause import Headline
+from driftwatch.verdict.result import HeadlineResult, SourceResult, SourceState, Statement
+from driftwatch.verdict.versions import is_flapping
+
+_SETTLED_AFTER = 4
+"""Readings in a row with one value, after which a card no longer flaps."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One source in one check."""
+
+    source: str
+    at_pin: Claim
+    claim: Claim | None = None
+    problem: str | None = None
+    """Why it was not read, or not whole. With neither this nor a claim, the claim is gone."""
+    snapshots: tuple[str, ...] = ()
+
+    @property
+    def state(self) -> SourceState:
+        return "read" if self.claim else "unreadable" if self.problem else "withdrawn"
+
+
+def on_scale(headline: Headline, claim: Claim, like: float) -> float:
+    """The claim's value in the units of `like`, should the card have gone from per cent to fractions or back."""
+    if headline.scale == (0, 100) and 0 < claim.value <= 1 and like >= 10 and abs(100 * claim.value - like) < like / 2:
+        return round(100 * claim.value, 9)
+    if headline.scale == (0, 1) and 1 < claim.value <= 100:
+        return round(claim.value / 100, 9)
+    return claim.value
+
+
+def read_headline(
+    headline: Headline, model: str, sightings: Sequence[Sighting], earlier: Sequence[HeadlineResult], now: datetime
+) -> HeadlineResult:
+    """`earlier` holds the last checks since the pin that read the claim, oldest first."""
+    lead = min(sightings, key=lambda sighting: _interest(headline, sighting))
+    at_pin = _statement(lead.at_pin, _pinned_value(headline, lead))
+    cited = _pinned_value(headline, lead) if headline.cited is None else headline.cited
+    unread = HeadlineResult(
+        model=model,
+        benchmark=headline.benchmark,
+        state=lead.state,
+        cited=cited,
+        at_pin=at_pin,
+        sources=tuple(_source_result(headline, sighting) for sighting in sightings),
+    )
+    if lead.claim is None:
+        return unread
+    value = _value(headline, lead, lead.claim)
+    last = earlier[-1] if earlier else None
+    mark = _method_mark(lead.at_pin, lead.claim, last)
+    values = [past.value for past in earlier if past.value is not None] or [_pinned_value(headline, lead)]
+    now_points, pin_points = headline.points(value), headline.points(_pinned_value(headline, lead))
+    edited = (value, mark) != (values[-1], last.method_mark if last else None)
+    return unread.model_copy(
+        update={
+            **dict(_statement(lead.claim, value)),
+            "change": round(value - cited, 9),
+            "move": None if now_points is None or pin_points is None else round(now_points - pin_points, 9),
+            "since": last.since if last and last.value == value else now,
+            "method_mark": mark,
+            "edited": edited,
+            "edited_at": now if edited else last.edited_at if last else None,
+            "flapping": _flapping([*values, value]),
+            "source": lead.source,
+            "page": lead.claim.page,
+            "ocr": lead.claim.ocr,
+        }
+    )
+
+
+def _pinned_value(headline: Headline, sighting: Sighting) -> float:
+    return on_scale(headline, sighting.at_pin, sighting.at_pin.value if headline.cited is None else headline.cited)
+
+
+def _value(headline: Headline, sighting: Sighting, claim: Claim) -> float:
+    return on_scale(headline, claim, _pinned_value(headline, sighting))
+
+
+def _interest(headline: Headline, sighting: Sighting) -> int:
+    """Where sources disagree, the one that changed speaks, so that another which lags cannot hide it."""
+    if sighting.claim is None:
+        return 5 if sighting.problem else 4
+    value = _value(headline, sighting, sighting.claim)
+    if value != _pinned_value(headline, sighting):
+        return 0
+    if _method_differs(sighting.at_pin, sighting.claim):
+        return 1
+    return 2 if headline.cited not in (None, value) else 3
+
+
+def _statement(claim: Claim, value: float) -> Statement:
+    return Statement(
+        value=value, printed=claim.printed, metric=claim.metric, methodology=claim.methodology, notes=claim.notes
+    )
+
+
+def _source_result(headline: Headline, sighting: Sighting) -> SourceResult:
+    return SourceResult(
+        source=sighting.source,
+        state=sighting.state,
+        value=_value(headline, sighting, sighting.claim) if sighting.claim else None,
+        problem=sighting.problem,
+        snapshots=sighting.snapshots,
+    )
+
+
+def _method_differs(before: Claim, after: Claim) -> bool:
+    return before != after and any(change.what == "methodology" for change in compare_claims(before, after))
+
+
+def _method_mark(at_pin: Claim, claim: Claim, last: HeadlineResult | None) -> str | None:
+    if not _method_differs(at_pin, claim):
+        return None
+    method = {"metric", "methodology", "notes"}
+    if last and last.method_mark:
+        last_claim = claim.model_copy(update={name: getattr(last, name) for name in method})
+        if not _method_differs(last_claim, claim):
+            return last.method_mark
+    return sha256(canonical_json(claim.model_dump(mode="json", include=method)))[:12]
+
+
+def _flapping(values: Sequence[float]) -> tuple[float, ...]:
+    has_settled = len(set(values[-_SETTLED_AFTER:])) == 1
+    return tuple(sorted(set(values))) if is_flapping(values) and not has_settled else ()

@@ -1,0 +1,66 @@
+"""Whether a judge has drifted, from its grades of the same replies at the pin and now."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftwatch.stats.graders import sign_flip_p
+from driftwatch.stats.paired import paired_error
+from driftwatch.verdict.judges import JudgeCheck
+from driftwatch.verdict.suite import SuiteVerdict
+from driftwatch.verdict.suite_history import Terms
+
+# Each week tests the fixed sample, and may then test all the replies.
+_TESTS_A_YEAR = 52 * 2
+_SUSPICIOUS = 0.1
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class Regrading:
+    differences: NDArray[np.float64]
+    """For each item that was graded both times, from -1 to 1. Its trials count as one, since they may be one text."""
+    replies: int
+    scheduled: int
+
+    @classmethod
+    def of(cls, before: NDArray[np.float64], after: NDArray[np.float64]) -> "Regrading":
+        """Both are trials by items, with NaN for a missing grade."""
+        changes = after - before
+        graded = (~np.isnan(changes)).sum(axis=0)
+        differences = np.nansum(changes, axis=0)[graded > 0] / graded[graded > 0]
+        return cls(differences, int(graded.sum()), int((~np.isnan(before)).sum()))
+
+
+def needs_closer_look(sample: Regrading, suite: SuiteVerdict) -> bool:
+    """The sample hints at a drift, or the vendor is about to be blamed for what a drift too small for it could do."""
+    return _is_blamed(suite) or sign_flip_p(sample.differences) < _SUSPICIOUS
+
+
+def judge_drift(regrading: Regrading, suite: SuiteVerdict, terms: Terms) -> JudgeCheck:
+    """A judge that has not changed, however noisy, gives a reply's two grades in either order alike.
+
+    So each test is exact, and they share `alpha` over a year. A drift of under half the margin is not reported.
+    """
+    if regrading.replies * 2 <= regrading.scheduled:
+        summary = f"The judge graded only {regrading.replies:,} of {regrading.scheduled:,} replies from the pin again."
+        return JudgeCheck(state="unknown", summary=summary, replies=regrading.replies)
+    mean, error = paired_error(regrading.differences)
+    change, reach = round(100 * mean, 4), 100 * _Z * error
+    is_real = sign_flip_p(regrading.differences) <= terms.alpha / _TESTS_A_YEAR
+    moved = f"{abs(change):.1f} points {'lower' if change < 0 else 'higher'} than it did then"
+    told = (
+        f"The judge grades {regrading.replies:,} stored replies from the pin {moved if change else 'as high as then'}"
+    )
+    facts = {"change": change, "replies": regrading.replies}
+    if is_real and abs(change) >= terms.margin / 2:
+        return JudgeCheck(state="drifted", summary=f"{told}, which is more than its noise.", **facts)
+    if _is_blamed(suite) and change <= suite.change / 2 < 0 and change - reach <= suite.change:
+        summary = f"{told}. That may be noise, but it could account for the suite's drop."
+        return JudgeCheck(state="unknown", summary=summary, may_explain=True, **facts)
+    return JudgeCheck(state="steady", summary=f"{told}{', which shows no drift' if change else ''}.", **facts)
+
+
+def _is_blamed(suite: SuiteVerdict) -> bool:
+    return suite.movement == "down" or "max_drop" in suite.breached or (suite.status == "breached" and suite.change < 0)

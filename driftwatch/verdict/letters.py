@@ -1,0 +1,164 @@
+"""Drafts of letters to the vendor. They say what was measured, and never why."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.templates import render
+from driftwatch.base.text import day, listed, one_line
+from driftwatch.contracts.position import Month
+from driftwatch.contracts.situation import Situation
+from driftwatch.contracts.wording import NOT_ADVICE, fill, within
+from driftwatch.spec.decisions import NoticeKind
+from driftwatch.verdict.deadlines import describe_deadline
+from driftwatch.verdict.observations import ABOUT_A_SUITE, observation, suite_behind
+from driftwatch.verdict.result import ClauseResult, Finding
+
+_BREACHES = ("threshold_breached", "gate_failed")
+_TERMS: dict[NoticeKind, tuple[str, ...]] = {
+    "breach": ("breach_notice",),
+    "claim": ("claim", "miss_notice"),
+    "non-renewal": ("renewal_notice", "renews"),
+    "exit": ("exit_window", "change_window"),
+}
+
+
+@dataclass(frozen=True)
+class _Body:
+    subject: str
+    paragraphs: Sequence[str]
+    cautions: Sequence[str] = ()
+
+
+def kind_for(finding: Finding) -> tuple[NoticeKind, str | None]:
+    """The notice that answers a finding, and for a claim its month."""
+    term, _, rest = finding.id.partition("/deadline_near/")[2].partition("/")
+    kind: NoticeKind = next((kind for kind, terms in _TERMS.items() if term in terms), "breach")
+    return kind, rest if kind == "claim" else None
+
+
+def letter(
+    situation: Situation, result: ClauseResult, kind: NoticeKind, findings: Sequence[str], month: str | None
+) -> str:
+    """Without `findings`, a notice of breach is about all that are not resolved."""
+    contract = situation.contract
+    if kind == "breach":
+        body = _about_findings(situation, result, findings)
+    elif kind == "claim":
+        miss = _month_to_claim(result, month)
+        body, month = _claim(miss), miss.month
+    else:
+        body = _short_notice(situation, result, kind)
+    deadlines = result.position.deadlines if result.position else ()
+    own = [one for one in deadlines if one.term in _TERMS.get(kind, ()) and one.id.endswith(month or "")]
+    options = [f"--kind {kind}"] * (kind != "breach") + [f"--month {month}"] * bool(month)
+    record = " ".join(["driftwatch notice", *(findings or [result.id]), *options, "--sent DATE"])
+    notes = [*body.cautions, *(f"{describe_deadline(one, situation.today)} {one.basis}" for one in own)]
+    agreement = f"our agreement ({contract.reference})" if contract.reference else "our agreement"
+    promise = f", which provides: “{contract.text}”" if contract.text and kind in ("breach", "claim") else "."
+    values = {
+        "not_advice": NOT_ADVICE,
+        "notes": [*(fill(note, "- ") for note in notes), f"- Once it is sent, record that: {record}"],
+        "vendor": one_line(contract.vendor),
+        "date": day(situation.today),
+        "subject": one_line(", ".join(filter(None, [body.subject, contract.reference]))),
+        "paragraphs": [fill(f"We write under {agreement}{promise}"), *body.paragraphs],
+    }
+    return render("driftwatch.contracts", "letter.txt", values)
+
+
+def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[str]) -> _Body:
+    chosen = [finding for finding in result.findings if finding.id in named or not named]
+    told = {finding: text for finding in chosen if (text := observation(result, finding))}
+    if not told:
+        fix = "`driftwatch status` lists the findings. For another kind of notice, give --kind."
+        raise InputError("has no open finding to put to the vendor", where=named[0] if named else result.id, fix=fix)
+    # The words for a breach begin with those for the fall behind it.
+    texts = list(dict.fromkeys(told.values()))
+    texts = [text for text in texts if not any(other != text and other.startswith(text) for other in texts)]
+    breaches = {text for finding, text in told.items() if finding.kind in _BREACHES}
+    numbers = [str(number) for number, text in enumerate(texts, 1) if text in breaches]
+    digest = f" Our protocol's digest is {result.pinned.digest}." if result.pinned else ""
+    paragraphs = [
+        fill(f"As of our check of {day(situation.checked or situation.today)}, we have found the following."),
+        *(fill(text, f"{number}. ") for number, text in enumerate(texts, 1)),
+        fill(_demand(situation, numbers) if numbers else "We ask you to explain this in writing by [date]."),
+        *_questions(result),
+        fill(f"On request we will send the evidence, with which you can repeat our public measurements.{digest}"),
+    ]
+    subject = "Notice of breach" if numbers else "Notice of a change in reported or measured performance"
+    return _Body(subject, paragraphs, list(_cautions(result, list(told))))
+
+
+def _cautions(result: ClauseResult, findings: Sequence[Finding]) -> Iterator[str]:
+    private = [one for one in findings if one.kind in ABOUT_A_SUITE and suite_behind(result, one) in result.private]
+    breaches = [one for one in findings if one.kind in _BREACHES]
+    if not breaches:
+        yield "No breach was measured, so it asks questions and alleges none."
+    elif all(one in private for one in breaches):
+        yield "The breach is on your private suite alone. Do not call it one unless the contract names that suite."
+    if private:
+        yield "It gives the totals of your private suite, and none of its items."
+    if result.headline and result.headline.ocr:
+        yield "The card's number was read by OCR. Compare it with the card."
+
+
+def _demand(situation: Situation, numbers: Sequence[str]) -> str:
+    cure = situation.contract.cure
+    when = within(cure, "receipt").replace("the notice", "this notice") if cure else "by [date]"
+    points = f"point{'s' * (len(numbers) > 1)} {listed(numbers)}"
+    return f"As to {points}, this letter is written notice of breach. We require you to cure it {when}."
+
+
+def _questions(result: ClauseResult) -> list[str]:
+    questions = ["Which version of the model do you serve us, and when did it last change?"]
+    if result.headline:
+        questions += [
+            "With what prompt, decoding, attempts and test set was the figure on your card measured?",
+            "What does the model that you serve us score under the method that applied when we contracted?",
+            *(result.explanation.questions if result.explanation else ()),
+        ]
+    return ["\n".join(["Please also tell us:", *(fill(question, "- ") for question in questions)])]
+
+
+def _month_to_claim(result: ClauseResult, month: str | None) -> Month:
+    """The named one, or else the earliest that is still to be claimed."""
+    misses = {one.month: one for one in (result.position.misses if result.position else ())}
+    month = month or next((one.month for one in misses.values() if one.notice == "due"), None)
+    if month not in misses:
+        fix = f"The missed months are: {', '.join(misses)}." if misses else "No month missed the target."
+        raise InputError(f"{month} is no missed month" if month else "none is left to claim", where="--month", fix=fix)
+    return misses[month]
+
+
+def _claim(miss: Month) -> _Body:
+    request = "Please apply the credit to our next invoice." if miss.percent else ""
+    paragraphs = [
+        fill(f"We give notice that the model missed its target in {miss.month}, as we measured it. {miss.arithmetic}"),
+        fill(f"{request} On request we will send the evidence."),
+    ]
+    cautions = [] if miss.final else [f"{miss.month} is not over, so its score can still change."]
+    return _Body("Notice of a missed target" + (", and claim of credit" if request else ""), paragraphs, cautions)
+
+
+def _short_notice(situation: Situation, result: ClauseResult, kind: NoticeKind) -> _Body:
+    contract = situation.contract
+    ahead = (one for one in (result.position.deadlines if result.position else ()) if one.due >= situation.today)
+    renews = next((day(one.due) for one in ahead if one.term in ("term", "renews", "ends")), "[date]")
+    breaches = situation.notices_of("breach")
+    ground = (
+        f"[the ground, such as the breach of which we gave notice on {day(breaches[-1].day)}]"
+        if breaches
+        else "[the ground]"
+    )
+    effect = f"after {contract.exit_notice.span}" if contract.exit_notice else "on [date]"
+    refund = " Please refund the prepaid fees for the rest of the term." if contract.refund else ""
+    texts = {
+        "non-renewal": f"We give notice that we will not renew the agreement on {renews}.",
+        "renewal": f"We confirm that we will renew the agreement on {renews}.",
+        "exit": f"We give notice that we terminate the agreement, with effect {effect}, because of {ground}.{refund}",
+        "audit": "We give notice that we will audit the model's performance, beginning on [date].",
+    }
+    if kind not in texts:
+        raise InputError(f"a notice of {kind} comes from the vendor", where="--kind", fix="Record it with --received.")
+    return _Body(f"Notice of {kind}", [fill(texts[kind])])

@@ -1,0 +1,182 @@
+"""Findings as the vendor is told them. They are worded from figures alone, since a summary can name private items."""
+
+import re
+from collections.abc import Callable
+
+from driftwatch.base.text import count, day, listed
+from driftwatch.verdict.facets import facet_label, facet_value
+from driftwatch.verdict.findings import Topic
+from driftwatch.verdict.gates import GateResult
+from driftwatch.verdict.phrases import (
+    as_error_rate,
+    baseline_in_words,
+    change_with_interval,
+    figure,
+    level_in_words,
+    notes_before_and_after,
+    signed,
+    size_of,
+)
+from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Kind, SuiteResult
+
+ABOUT_A_SUITE = ("threshold_breached", "gate_failed", "pinned_regression", "private_regression")
+_GATES = {
+    "max_prohibited": "prohibited outcomes",
+    "max_prohibited_rate": "the rate of prohibited outcomes",
+    "slices": "the score in a group of items",
+    "max_latency": "response time",
+    "max_cost_per_accepted": "cost per accepted outcome",
+    "max_unknown": "ungraded results",
+    "facts": "declared facts",
+}
+_OWN_GATES = ("facts", "max_cost_per_accepted", "max_unknown")
+_LIMIT = re.compile(r"The gate (?:allows|asks for) (\d[\d.e+-]*%?)(?<!\.)")
+
+
+def observation(result: ClauseResult, finding: Finding) -> str | None:
+    """None for a finding that is no matter for the vendor, or that the last check has no figures for."""
+    card, kind = result.headline, finding.kind
+    if kind == "claim_withdrawn" and card:
+        return f"Your card no longer gives a {card.benchmark} score for {card.model}. We rely on {figure(card.cited)}."
+    if kind in _ABOUT_THE_CARD:
+        return _ABOUT_THE_CARD[kind](card, result.pinned) if card and card.value is not None else None
+    if kind == "model_retired":
+        return "Your service reports that the model is no longer available."
+    if kind == "model_changed":
+        served = sorted({name for suite in result.suites for name in suite.served_models})
+        return f"Your service now reports the model {listed(served)}, which is not the one that we first measured."
+    if kind in ABOUT_A_SUITE:
+        return _about_a_suite(result, finding)
+    return None
+
+
+def _number(card: HeadlineResult, pinned: SuiteResult | None) -> str:
+    since = f", as we first saw on {day(card.since)}" if card.since else ""
+    return (
+        f"Your card{f' ({card.source})' if card.source and '://' in card.source else ''} gives {card.printed} on "
+        f"{card.benchmark} for {card.model}{since}. The agreement cites {figure(card.cited)}."
+    )
+
+
+def _method(card: HeadlineResult, pinned: SuiteResult | None) -> str:
+    before, after = notes_before_and_after(card)
+    quotes = f" It read: {before} It now reads: {after}" if before != after else ""
+    return f"The method that your card states for {card.benchmark} has changed.{quotes}"
+
+
+def _mismatch(card: HeadlineResult, pinned: SuiteResult | None) -> str:
+    rows = (
+        f"{facet_label(row.facet)} is {facet_value(row.card)}, not {facet_value(row.pinned)}"
+        for row in card.facets
+        if row.verdict == "differs"
+    )
+    return f"The method on your card differs from our protocol: {'; '.join(rows)}."
+
+
+def _divergence(card: HeadlineResult, pinned: SuiteResult | None) -> str | None:
+    if pinned is None:
+        return None
+    return (
+        f"The {card.benchmark} figure on your card went from {card.at_pin.printed} to {card.printed}. Under our "
+        f"unchanged protocol, the model that you serve us scores {_level(pinned)}, a change from our baseline of "
+        f"{_change(pinned)}. The change on the card does not show in it."
+    )
+
+
+def _not_reproduced(card: HeadlineResult, pinned: SuiteResult | None) -> str | None:
+    if pinned is None:
+        return None
+    return (
+        f"Your card gave {card.at_pin.printed} on {card.benchmark} when our protocol gave {pinned.baseline:.1f}. "
+        "The two harnesses may differ."
+    )
+
+
+_ABOUT_THE_CARD: dict[Kind, Callable[[HeadlineResult, SuiteResult | None], str | None]] = {
+    "headline_changed": _number,
+    "methodology_changed": _method,
+    "protocol_mismatch": _mismatch,
+    "headline_divergence": _divergence,
+    "not_reproduced": _not_reproduced,
+}
+
+
+def _level(suite: SuiteResult) -> str:
+    return f"{level_in_words(suite)} on {size_of(suite)}"
+
+
+def _change(suite: SuiteResult) -> str:
+    if suite.best_change is None:
+        return change_with_interval(suite.change, suite.change_interval)
+    return f"{signed(suite.best_change)} points, if every missing result is counted in your favour"
+
+
+def floor_as_error_rate(suite: SuiteResult) -> str:
+    """As `as_error_rate`, with missing results counted as passed."""
+    if suite.best_score is None or suite.at_most is None:
+        return as_error_rate(suite)
+    least = f"{100 - suite.best_score:.1f} or more"
+    return f" (that is, an error rate of {least} where at most {figure(suite.at_most)} is allowed)"
+
+
+def gate_in_words(gate: GateResult) -> str:
+    key, _, part = gate.gate.partition(".")
+    return _GATES.get(key, key) + (f": {part}" if part else "")
+
+
+def is_own_gate(gate: GateResult) -> bool:
+    """It rests on the buyer's own prices, declared facts or grading, and so shows no breach by the vendor."""
+    return gate.gate.partition(".")[0] in _OWN_GATES
+
+
+def is_own_matter(result: ClauseResult, finding: Finding) -> bool:
+    gate = _gate_behind(result, finding)
+    return gate is not None and is_own_gate(gate)
+
+
+def _gate_behind(result: ClauseResult, finding: Finding) -> GateResult | None:
+    suite = suite_behind(result, finding) if finding.kind == "gate_failed" else None
+    if suite is None:
+        return None
+    topic = Topic(result.id, None if suite is result.pinned else suite.protocol)
+    return next((gate for gate in suite.gates if topic.within(gate.gate).id_of(finding.kind) == finding.id), None)
+
+
+def _failure(gate: GateResult, *, is_public: bool) -> str:
+    """Of a private suite, without the names of its slices and outcomes."""
+    key, limit = gate.gate.partition(".")[0], next(reversed(_LIMIT.findall(gate.summary)), "[the limit]")
+    if is_public or key == "max_latency":
+        return gate.summary.replace("The gate asks for", "The least allowed is").replace(
+            "The gate allows", "The most allowed is"
+        )
+    if key == "slices":
+        return f"One group of items scores below its required {limit}."
+    return f"{count(len(gate.items), 'item')} ended in a prohibited outcome. The most allowed is {limit}."
+
+
+def suite_behind(result: ClauseResult, finding: Finding) -> SuiteResult | None:
+    ids = ((suite, Topic(result.id, suite.protocol).id_of(finding.kind)) for suite in result.private)
+    return next((suite for suite, name in ids if f"{finding.id}/".startswith(f"{name}/")), result.pinned)
+
+
+def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
+    if (suite := suite_behind(result, finding)) is None or not suite.latest.answered:
+        return None
+    is_pinned = suite is result.pinned
+    where = f"On {f'the protocol {suite.protocol}' if is_pinned else 'our own confidential tasks'}"
+    if finding.kind == "gate_failed":
+        gate = _gate_behind(result, finding)
+        if gate is None or gate.state != "failed" or is_own_gate(gate):
+            return None
+        return f"{where}, the model fails a required condition. {_failure(gate, is_public=is_pinned)}"
+    if finding.id != Topic(result.id, None if is_pinned else suite.protocol).id_of(finding.kind):
+        return f"{where}, the model's score fell in one group of items. Overall it is {_level(suite)}."
+    text = (
+        f"{where}, the model scores {_level(suite)}. From {baseline_in_words(suite)}, that is a change of "
+        f"{_change(suite)}."
+    )
+    if finding.kind != "threshold_breached":
+        return text
+    if suite.at_least is not None and (is_pinned or suite.interval[1] < suite.at_least):
+        return f"{text} The required score is {figure(suite.at_least)}{floor_as_error_rate(suite)}."
+    return f"{text} The largest drop allowed is {figure(suite.margin)}."

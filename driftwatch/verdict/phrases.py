@@ -1,0 +1,203 @@
+"""The words for numbers and results, so that the terminal, alerts and reports all say the same."""
+
+from driftwatch.base.text import count, listed, one_line
+from driftwatch.cards.wording import Piece, word_diff
+from driftwatch.verdict.result import (
+    ClauseResult,
+    HeadlineResult,
+    Interval,
+    Kind,
+    Statement,
+    Status,
+    SuiteResult,
+    is_in_doubt,
+)
+
+STATUS_WORDS: dict[Status, str] = {
+    "breached": "breached",
+    "undecided": "undecided",
+    "met": "met",
+    "not_measured": "not measured",
+}
+TITLES: dict[Kind, str] = {
+    "headline_divergence": "The card moved, the pinned score did not follow",
+    "threshold_breached": "The clause is breached",
+    "gate_failed": "A hard gate failed",
+    "pinned_regression": "The pinned score fell",
+    "private_regression": "Your own tasks got worse",
+    "headline_changed": "The card's number is not the cited one",
+    "claim_withdrawn": "The card no longer gives the number",
+    "methodology_changed": "The card's method changed",
+    "protocol_mismatch": "The card's method is not the pinned one",
+    "not_reproduced": "The card's number was not reproduced",
+    "deadline_near": "A deadline is near",
+    "model_retired": "The model is gone from the endpoint",
+    "model_changed": "The endpoint serves another model",
+    "source_unreadable": "The card could not be read",
+    "evidence_incomplete": "Too few answers for a verdict",
+    "judge_drifted": "The judge no longer grades as it did",
+    "history_missing": "The evidence behind the pin is missing",
+    "behaviour_changed": "Other items pass, at a steady score",
+    "successor_seen": "A later version has appeared",
+}
+_LONGEST_QUOTE, _CONTEXT_WORDS = 600, 10
+_MOVEMENTS = {"steady": "steady", "down": "down", "up": "up", "undecided": "no change shown or ruled out"}
+
+
+def figure(value: float) -> str:
+    """A number of a card or clause, with all its digits and at least one decimal."""
+    return str(round(float(value), 9))
+
+
+def signed(points: float) -> str:
+    return f"{round(points, 1) + 0.0:+.1f}"
+
+
+def span(interval: Interval) -> str:
+    return f"{interval[0]:.1f} to {interval[1]:.1f}"
+
+
+def change_with_interval(change: float, interval: Interval) -> str:
+    low, high = map(signed, interval)
+    return f"{signed(change)} points" + ("" if low == high else f" (95% interval {low} to {high})")
+
+
+def score_with_interval(score: float, interval: Interval) -> str:
+    """Where trials agree item for item, there is no interval to give."""
+    return f"{score:.1f}" + ("" if interval[0] == interval[1] else f" (95% interval {span(interval)})")
+
+
+def note_edits(card: HeadlineResult) -> list[Piece]:
+    """The governing text from the pin to now, word by word, without the notes that both have."""
+    return word_diff(_only_in(card.at_pin, card), _only_in(card, card.at_pin))
+
+
+def _only_in(statement: Statement, other: Statement) -> str:
+    metric = [f"Metric: {statement.metric}."] if statement.metric and statement.metric != other.metric else []
+    return one_line(" ".join([*metric, *(note for note in statement.notes if note not in other.notes)]))
+
+
+def notes_before_and_after(card: HeadlineResult) -> tuple[str, str]:
+    """Each in quotes. A long note loses its unchanged middle, so that the edit is never what gets cut."""
+    edits = [(kind, _without_middle(text) if kind == "same" else text) for kind, text in note_edits(card)]
+    before, after = (
+        one_line("".join(text for kind, text in edits if kind != other), _LONGEST_QUOTE)
+        for other in ("added", "removed")
+    )
+    return f"“{before}”" if before else "(none)", f"“{after}”" if after else "(none)"
+
+
+def _without_middle(text: str) -> str:
+    words = text.split(" ")
+    return (
+        text if len(words) <= 3 * _CONTEXT_WORDS else " ".join([*words[:_CONTEXT_WORDS], "…", *words[-_CONTEXT_WORDS:]])
+    )
+
+
+def describe_card(headline: HeadlineResult) -> str:
+    cited = f"the contract cites {figure(headline.cited)}"
+    if headline.value is None:
+        return f"{'no longer gives the number' if headline.state == 'withdrawn' else 'could not be read'}; {cited}"
+    before = headline.at_pin.value
+    said = f"said {figure(before)} at the pin, " if before is not None and before != headline.value else ""
+    return f"{said}says {figure(headline.value)}{' (read by OCR)' if headline.ocr else ''}; {cited}"
+
+
+def size_of(suite: SuiteResult) -> str:
+    return f"{'a subset of ' if suite.subset else ''}{count(suite.items, 'item')}, {count(suite.trials, 'trial')}"
+
+
+def as_error_rate(suite: SuiteResult) -> str:
+    """What follows a floor that the contract words as an error rate."""
+    if suite.at_most is None:
+        return ""
+    return f" (that is, an error rate of {100 - suite.score:.1f} where at most {figure(suite.at_most)} is allowed)"
+
+
+def baseline_in_words(suite: SuiteResult) -> str:
+    return "each item's own baseline" if suite.added else f"the baseline of {suite.baseline:.1f}"
+
+
+def level_in_words(suite: SuiteResult) -> str:
+    """The score, or all that it may be where results are missing."""
+    if suite.best_score is None:
+        return score_with_interval(suite.score, suite.interval)
+    return f"{span((suite.score, suite.best_score))} (with {count(suite.latest.missing, 'result')} missing)"
+
+
+def describe_suite(suite: SuiteResult) -> str:
+    level = f"{level_in_words(suite)} on {size_of(suite)}"
+    if not suite.latest.answered:
+        return f"no item could be measured in this check; the baseline is {suite.baseline:.1f}"
+    if suite.is_baseline:
+        return f"{level}; this is the baseline"
+    moved = "the judge may have changed" if is_in_doubt(suite.judge) else _MOVEMENTS[suite.movement]
+    change = signed(suite.change) + ("" if suite.best_change is None else f" to {signed(suite.best_change)}")
+    return f"{level}; {change} from {baseline_in_words(suite)}: {moved}"
+
+
+def facts(result: ClauseResult) -> list[tuple[str, str]]:
+    """What the card said and says, its footnote before and after, and what was measured."""
+    lines: list[tuple[str, str]] = []
+    if headline := result.headline:
+        lines.append(("Card", describe_card(headline)))
+        if headline.method_mark and headline.value is not None:
+            lines += zip(("Note before", "Note now"), notes_before_and_after(headline), strict=True)
+    if result.pinned:
+        lines.append((f"Pinned, {result.pinned.protocol}", describe_suite(result.pinned)))
+    lines += [(f"Private, {suite.protocol}", describe_suite(suite)) for suite in result.private]
+    for suite in result.suites:
+        if suite.earlier_baseline is not None:
+            moved = f"a new pin moved it from {suite.earlier_baseline:.1f} to {suite.baseline:.1f}"
+            lines.append((f"Baseline, {suite.protocol}", f"{moved}, which ends what was found against the old one"))
+        lines += [
+            (f"Gate, {gate.gate}", f"{gate.state}. {gate.summary}") for gate in suite.gates if gate.state == "unknown"
+        ]
+    return lines + ([("Why", result.explanation.summary)] if result.explanation else [])
+
+
+def verdict_sentence(result: ClauseResult) -> str:
+    """Which of the three moved, for a reader who will read nothing else."""
+    if result.checked_at is None:
+        return "This clause has not been checked."
+    parts = [_card_in_short(result.headline)] if result.headline else []
+    parts += [_suite_in_short("the pinned score", result.pinned)] if result.pinned else []
+    parts += [
+        _suite_in_short("the score on your own tasks" if len(result.private) == 1 else suite.protocol, suite)
+        for suite in result.private
+    ]
+    if failed := sum(gate.state == "failed" for suite in result.suites for gate in suite.gates):
+        parts.append("a hard gate failed" if failed == 1 else f"{failed} hard gates failed")
+    sentence = "; ".join(parts) or "nothing could be read or measured"
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _card_in_short(card: HeadlineResult) -> str:
+    if card.value is None:
+        return "the card no longer gives the number" if card.state == "withdrawn" else "the card could not be read"
+    method = ", with a changed method" if card.method_mark else ""
+    if card.at_pin.value is None or card.value == card.at_pin.value:
+        return f"the card still says {figure(card.value)}{method}"
+    return f"the card went from {figure(card.at_pin.value)} to {figure(card.value)}{method}"
+
+
+def _suite_in_short(name: str, suite: SuiteResult) -> str:
+    if not suite.latest.answered:
+        return f"{name} could not be measured"
+    if suite.is_baseline:
+        return f"{name} starts at {suite.score:.1f}"
+    if is_in_doubt(suite.judge):
+        return f"{name} cannot be told, because the judge may have changed"
+    if suite.best_score is not None:
+        moved = {"steady": "held at", "down": "fell to", "up": "rose to", "undecided": "is"}[suite.movement]
+        return f"{name} {moved} {level_in_words(suite)}"
+    if suite.earlier_baseline is not None and suite.movement != "down":
+        return f"{name} is {suite.score:.1f}, on a new baseline that replaced {suite.earlier_baseline:.1f}"
+    points = f"{abs(suite.change):.1f} points, to {suite.score:.1f}"
+    fallen = [one.name for one in suite.slices if one.movement == "down" and suite.movement != "down"]
+    return {
+        "steady": f"{name} held at {suite.score:.1f}",
+        "down": f"{name} fell {points}",
+        "up": f"{name} rose {points}",
+        "undecided": f"{name} is {suite.score:.1f}, with {_MOVEMENTS['undecided']}",
+    }[suite.movement] + (f", but fell in {listed(fallen, 3)}" if fallen else "")

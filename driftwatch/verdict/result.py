@@ -1,0 +1,244 @@
+"""What one check concluded about one clause. This is the `--json` output, and what the store keeps of it."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from driftwatch.base.errors import Exit, worst_exit
+from driftwatch.base.record import Record
+from driftwatch.cards.claim import FacetValue
+from driftwatch.contracts.position import Position
+from driftwatch.verdict.explanation import Explanation
+from driftwatch.verdict.gates import GateResult, SliceResult
+from driftwatch.verdict.judges import JudgeCheck
+
+Status = Literal["breached", "undecided", "met", "not_measured"]
+"""Worst first."""
+Severity = Literal["critical", "warning", "info"]
+"""Worst first."""
+State = Literal["new", "open", "acknowledged", "resolved"]
+SourceState = Literal["read", "withdrawn", "unreadable"]
+Interval = tuple[float, float]
+Kind = Literal[
+    "headline_divergence",
+    "threshold_breached",
+    "gate_failed",
+    "pinned_regression",
+    "private_regression",
+    "headline_changed",
+    "claim_withdrawn",
+    "methodology_changed",
+    "protocol_mismatch",
+    "not_reproduced",
+    "deadline_near",
+    "model_retired",
+    "model_changed",
+    "source_unreadable",
+    "evidence_incomplete",
+    "judge_drifted",
+    "history_missing",
+    "behaviour_changed",
+    "successor_seen",
+]
+"""In the order in which a reader should meet them."""
+
+
+class Finding(Record):
+    id: str
+    clause: str
+    kind: Kind
+    severity: Severity
+    state: State = "new"
+    summary: str
+    seen: str = ""
+    """A mark of what was seen. Another mark is a material change."""
+    level: float | None = None
+    """For a finding about a score, that score."""
+    slack: float = 0.0
+    """How much further `level` must fall to be a material change."""
+
+    @property
+    def needs_action(self) -> bool:
+        return self.severity != "info" and self.state in ("new", "open")
+
+
+class Statement(Record):
+    """What a card says about the claim."""
+
+    value: float | None = None
+    """On the card's scale. Null where the claim could not be read."""
+    printed: str | None = None
+    metric: str | None = None
+    methodology: dict[str, FacetValue] = {}
+    notes: tuple[str, ...] = ()
+
+
+class SourceResult(Record):
+    source: str
+    state: SourceState
+    value: float | None = None
+    problem: str | None = None
+    snapshots: tuple[str, ...] = ()
+
+
+class FacetResult(Record):
+    facet: str
+    card: FacetValue | None
+    pinned: FacetValue | None
+    verdict: Literal["matches", "differs", "not stated", "not pinned"]
+
+
+class HeadlineResult(Statement):
+    model: str
+    benchmark: str
+    state: SourceState
+    cited: float
+    change: float | None = None
+    """`value` less `cited`, on the card's scale."""
+    move: float | None = None
+    """The change since the pin, in points of which more are better. Null on an open scale."""
+    since: AwareDatetime | None = None
+    """The check that first saw this value."""
+    at_pin: Statement
+    method_mark: str | None = None
+    """Null while the method is as at the pin. It changes with every edit that is more than wording."""
+    edited: bool = False
+    """The value or the method differs from the last reading."""
+    edited_at: AwareDatetime | None = None
+    """The last check that saw such an edit."""
+    flapping: tuple[float, ...] = ()
+    """The values between which the card keeps switching."""
+    source: str | None = None
+    page: int | None = None
+    ocr: bool = False
+    sources: tuple[SourceResult, ...] = ()
+    facets: tuple[FacetResult, ...] = ()
+
+
+class Measured(Record):
+    """One check's own trials."""
+
+    run: str
+    at: AwareDatetime | None = None
+    trials: int
+    score: float
+    counts: dict[str, int]
+    cost: float | None = None
+
+    @property
+    def answered(self) -> int:
+        return self.counts["passed"] + self.counts["failed"]
+
+    @property
+    def missing(self) -> int:
+        return self.counts["scheduled"] - self.answered
+
+
+def is_in_doubt(judge: JudgeCheck | None) -> bool:
+    """Whether the judge, and not the vendor, may be behind a change of the score."""
+    return judge is not None and (judge.state == "drifted" or judge.may_explain)
+
+
+class SuiteResult(Record):
+    protocol: str
+    digest: str
+    status: Literal["breached", "undecided", "met"]
+    score: float
+    interval: Interval
+    population_interval: Interval | None
+    baseline: float
+    change: float
+    change_interval: Interval
+    best_score: float | None = None
+    best_change: float | None = None
+    """These two, where results are missing, take them as passed; `score` and `change` take them as failed."""
+    earlier_baseline: float | None = None
+    """At a new pin and in the first check after it, the baseline that it replaced."""
+    movement: Literal["steady", "down", "up", "undecided"]
+    trials: int
+    """Those on which `score` rests."""
+    counts: dict[str, int]
+    """Items, summed over those trials; over the latest ones alone, if these scored none."""
+    items: int
+    added: int = 0
+    """Items that joined after the pin. Each is compared with its own first trials, and is not in `baseline`."""
+    at_least: float | None = None
+    at_most: float | None = None
+    """The error rate that the clause names, of which `at_least` is 100 less."""
+    margin: float
+    changed_at: AwareDatetime | None = None
+    served_models: tuple[str, ...] = ()
+    regressed: tuple[str, ...] = ()
+    """The items behind a drop, clearest first."""
+    flipped: dict[Literal["gained", "lost"], tuple[str, ...]] | None = None
+    """The items behind a change of behaviour."""
+    slices: tuple[SliceResult, ...] = ()
+    gates: tuple[GateResult, ...] = ()
+    judge: JudgeCheck | None = None
+    subset: str | None = None
+    provider_defaults: tuple[str, ...] = ()
+    """The settings that are pinned to whatever the provider chooses."""
+    caveats: tuple[str, ...] = ()
+    latest: Measured
+    is_baseline: bool = False
+    """Nothing has been measured since the pin."""
+
+
+class Problem(Record):
+    """Something that kept a part of the clause from being checked."""
+
+    message: str
+    exit: Exit
+
+
+class ClauseResult(Record):
+    id: str
+    vendor: str | None = None
+    status: Status = "not_measured"
+    checked_at: AwareDatetime | None = None
+    cards_only: bool = False
+    """That check called no endpoint, so each suite's figures are those of `latest.at`."""
+    release: date | None = None
+    """The day on which the successor in force took over."""
+    headline: HeadlineResult | None = None
+    pinned: SuiteResult | None = None
+    private: tuple[SuiteResult, ...] = ()
+    explanation: Explanation | None = None
+    position: Position | None = None
+    """Under the contract's terms: the next action, deadlines and credits."""
+    findings: tuple[Finding, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    """Between checks: the problems that the last one had."""
+
+    @property
+    def suites(self) -> tuple[SuiteResult, ...]:
+        return (self.pinned, *self.private) if self.pinned else self.private
+
+    @property
+    def exit(self) -> Exit:
+        found = [Exit.FINDING for finding in self.findings if finding.needs_action]
+        return worst_exit([*found, *(problem.exit for problem in self.problems)])
+
+
+class Summary(Record):
+    """What `check`, `pin` and `status` return."""
+
+    clauses: tuple[ClauseResult, ...]
+    problems: tuple[Problem, ...] = ()
+    """Those that belong to no clause, such as an alert that could not be delivered."""
+    alerts_owed: int = 0
+    requests: int = 0
+    cost: float | None = None
+    """What this call spent, on the endpoints that have a price."""
+
+    @property
+    def exit(self) -> Exit:
+        return worst_exit([*(clause.exit for clause in self.clauses), *(problem.exit for problem in self.problems)])
+
+    @property
+    def all_problems(self) -> list[Problem]:
+        return list(
+            dict.fromkeys([*(problem for clause in self.clauses for problem in clause.problems), *self.problems])
+        )

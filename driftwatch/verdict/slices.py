@@ -1,0 +1,65 @@
+"""A suite's slices, each judged as a suite of its own, with the error rate shared among them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from driftwatch.verdict.gates import SliceResult
+from driftwatch.verdict.suite import History, Look, SuiteVerdict, Terms, judge_suite
+
+Slices = Mapping[str, Sequence[str]]
+"""Item ids, by the name of their slice."""
+
+MOST_SLICES = 100
+# In a small slice one item is worth more than any margin, and an item or two is no pattern.
+_FEWEST_ITEMS_LOST = 3
+
+
+def history_of(history: History, items: Sequence[str]) -> History | None:
+    """The looks at these items alone. For a slice that joined after the pin, its first look is its baseline."""
+    wanted = set(items)
+    kept: dict[tuple[str, ...], list[int]] = {}
+    looks = []
+    for look in (history.baseline, *history.later):
+        if look.items not in kept:
+            kept[look.items] = [column for column, item in enumerate(look.items) if item in wanted]
+        if columns := kept[look.items]:
+            looks.append(Look(look.at, tuple(look.items[column] for column in columns), look.scores[:, columns]))
+    return History(looks[0], tuple(looks[1:])) if looks else None
+
+
+def judge_slices(history: History, slices: Slices, terms: Terms) -> dict[str, tuple[SliceResult, SuiteVerdict]]:
+    """Holm's steps: a slice in which a drop is found passes its share of `alpha` to the others."""
+    largest = sorted(sorted(slices, key=lambda name: -len(slices[name]))[:MOST_SLICES])
+    untold = {name: part for name in largest if (part := history_of(history, slices[name]))}
+    verdicts: dict[str, SuiteVerdict] = {}
+    while untold:
+        shared = Terms(margin=terms.margin, alpha=terms.alpha / len(untold))
+        verdicts |= {name: _beyond_a_few_items(judge_suite(part, shared), part) for name, part in untold.items()}
+        left = {name: part for name, part in untold.items() if verdicts[name].movement != "down"}
+        untold = left if len(left) < len(untold) else {}
+    return {name: (_result(name, len(slices[name]), verdict), verdict) for name, verdict in verdicts.items()}
+
+
+def _beyond_a_few_items(verdict: SuiteVerdict, part: History) -> SuiteVerdict:
+    items = len(part.latest.items)
+    few = round(abs(verdict.change) / 100 * items, 6) < min(_FEWEST_ITEMS_LOST, items) - 0.5
+    return replace(verdict, movement="undecided") if few and verdict.movement in ("down", "up") else verdict
+
+
+def _result(name: str, items: int, verdict: SuiteVerdict) -> SliceResult:
+    return SliceResult(
+        name=name,
+        items=items,
+        score=verdict.score,
+        interval=verdict.interval,
+        population_interval=verdict.population_interval,
+        baseline=verdict.baseline,
+        change=verdict.change,
+        change_interval=verdict.change_interval,
+        movement=verdict.movement,
+    )
+
+
+def find_slice(slices: Slices, name: str) -> str | None:
+    """The slice that a gate names, in whichever letter case."""
+    return name if name in slices else next((one for one in slices if one.casefold() == name.casefold()), None)

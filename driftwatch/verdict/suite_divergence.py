@@ -1,0 +1,48 @@
+"""Whether the pinned score followed a move of the card's number."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime
+
+from driftwatch.stats.levels import Levels
+from driftwatch.stats.proportions import Interval
+from driftwatch.stats.scores import hull, in_points, points
+from driftwatch.verdict.suite_history import History, Terms
+
+
+@dataclass(frozen=True)
+class Divergence:
+    found: bool | None
+    """None is "could not tell", which neither raises a finding nor resolves one."""
+    change: float
+    """With missing items going the way of the card."""
+    interval: Interval
+    trials: int
+
+
+def judge_divergence(history: History, terms: Terms, move: float, since: datetime) -> Divergence:
+    """`move` is the headline's change since the pin, in points, first seen by the look at `since`.
+
+    The pinned change is measured from the pin too. The weeks just before the card moved would be a wrong reference,
+    since a vendor may ship a better model first and say so later.
+    """
+    first = next((index for index, look in enumerate(history.looks) if index and look.at >= since), None)
+    if first is None or not len(history.baseline.trials):
+        return Divergence(None, 0.0, Interval(-100.0, 100.0), 0)
+    ways = [_divergence(levels, first, move) for levels in history.extremes(terms.alpha)]
+    found = ways[0].found if ways[0].found == ways[-1].found else None
+    nearest = ways[-1] if move > 0 else ways[0]
+    return Divergence(found, nearest.change, hull(way.interval for way in ways), nearest.trials)
+
+
+def _divergence(levels: Levels, first: int, move: float) -> Divergence:
+    start = max(first, levels.start)
+    # The check that sees the card move gets the ordinary interval; each later look has to clear a little more.
+    tail = levels.alpha / 2 / math.sqrt(levels.series.looks - first)
+    changes = [levels.change(each) for each in levels.readings(start)]
+    interval = hull(in_points(change.low(tail), change.high(tail), least=-1) for change in changes)
+    change = points(changes[0].value)
+    found: bool | None = False
+    if move and change / move < 0.5:
+        found = None if interval.low <= move <= interval.high else True
+    return Divergence(found, change, interval, levels.series.trials(start))

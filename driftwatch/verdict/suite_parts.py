@@ -1,0 +1,102 @@
+"""What stands beside a suite's average: its slices, its gates and its judge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from driftwatch.base.text import count, listed
+from driftwatch.spec.clause import Private
+from driftwatch.verdict.evidence import SuiteEvidence, terms_of
+from driftwatch.verdict.findings import Judgement, Topic, Unsettled
+from driftwatch.verdict.gate_rules import Observed, judge_gates
+from driftwatch.verdict.gates import GateResult, SliceResult
+from driftwatch.verdict.judges import JudgeCheck
+from driftwatch.verdict.phrases import change_with_interval
+from driftwatch.verdict.result import is_in_doubt
+from driftwatch.verdict.slices import judge_slices
+from driftwatch.verdict.suite import Status, SuiteVerdict
+
+
+@dataclass(frozen=True)
+class Parts:
+    slices: dict[str, tuple[SliceResult, SuiteVerdict]]
+    gates: tuple[GateResult, ...]
+    judge: JudgeCheck | None
+
+    @property
+    def judge_in_doubt(self) -> bool:
+        return is_in_doubt(self.judge)
+
+    def status(self, of_average: Status) -> Status:
+        """Grades that are missing are the buyer's gap, so that gate never makes a breach."""
+        if of_average == "breached" or any(one.state == "failed" and one.gate != "max_unknown" for one in self.gates):
+            return "breached"
+        return of_average if all(one.state == "passed" for one in self.gates) else "undecided"
+
+
+def judge_parts(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Parts:
+    history, latest = evidence.history, evidence.tallies[-1]
+    observed = evidence.observed or Observed(len(history.latest.items), latest.counts)
+    parts = Parts(
+        slices=judge_slices(history, evidence.slices, terms_of(evidence.suite)),
+        gates=judge_gates(evidence.suite.gates, observed, history, evidence.slices, evidence.facts),
+        judge=judge,
+    )
+    if latest.answered and not parts.judge_in_doubt:
+        return parts
+    open_slices = {
+        name: (result.model_copy(update={"movement": "undecided"}), replace(verdict, complete=False))
+        for name, (result, verdict) in parts.slices.items()
+    }
+    return replace(parts, slices=open_slices, gates=tuple(_without_grades(gate, evidence) for gate in parts.gates))
+
+
+def _without_grades(gate: GateResult, evidence: SuiteEvidence) -> GateResult:
+    """A rule that was broken stands, since no judge had a part in that."""
+    found = {kind for kinds in evidence.observed.prohibited.values() for kind in kinds} if evidence.observed else set()
+    only_judged = bool(evidence.judged_prohibited) and found <= set(evidence.judged_prohibited)
+    if gate.gate.startswith(("slices.", "max_cost")) or (gate.gate.startswith("max_prohibited") and only_judged):
+        return gate.model_copy(update={"state": "unknown"})
+    return gate
+
+
+def part_findings(topic: Topic, evidence: SuiteEvidence, parts: Parts, *, average_fell: bool) -> Iterator[Judgement]:
+    protocol = evidence.suite.protocol
+    for gate in parts.gates:
+        about = topic.within(gate.gate)
+        if gate.state == "failed":
+            items = f" Items: {listed(gate.items, 5)}." if gate.items else ""
+            yield about.found("gate_failed", f"{protocol}: {gate.summary}{items}", seen=gate.seen)
+        elif gate.state == "unknown":
+            yield from about.unsettled("gate_failed")
+    if parts.judge and parts.judge.state == "drifted":
+        summary = f"{protocol}: {parts.judge.summary} Until that is mended, no score is held against the vendor."
+        yield topic.found("judge_drifted", summary)
+    elif parts.judge and parts.judge.state == "unknown":
+        yield from topic.unsettled("judge_drifted")
+    if isinstance(evidence.suite, Private):
+        for result, verdict in parts.slices.values():
+            yield from _slice_findings(topic.within(result.name), evidence, result, verdict, average_fell)
+
+
+def _slice_findings(
+    topic: Topic, evidence: SuiteEvidence, result: SliceResult, verdict: SuiteVerdict, average_fell: bool
+) -> Iterator[Judgement]:
+    """Where the whole suite fell, its own finding names the slices."""
+    if result.movement == "down" and verdict.best and not average_fell:
+        summary = (
+            f"In {evidence.suite.protocol}, the slice '{result.name}' ({count(result.items, 'item')}) fell to at most "
+            f"{verdict.best[0]:.1f}, even if its missing results had passed. The average does not show it."
+        )
+        yield topic.found("private_regression", summary, level=verdict.best[0], slack=100.0)
+    elif result.movement == "down" and not average_fell:
+        change = change_with_interval(result.change, result.change_interval)
+        adds_up = abs(result.baseline + result.change - result.score) < 0.05  # Not so where items have joined.
+        summary = (
+            f"In {evidence.suite.protocol}, the slice '{result.name}' ({count(result.items, 'item')}) fell "
+            f"{f'from {result.baseline:.1f} ' * adds_up}to {result.score:.1f}: {change}. The average does not show it."
+        )
+        summary += f" Items that got worse: {listed(verdict.regressed, 5)}." if verdict.regressed else ""
+        slack = max(evidence.suite.margin, result.interval[1] - result.interval[0], 200 / result.items)
+        yield topic.found("private_regression", summary, level=result.score, slack=slack)
+    elif not verdict.complete or (result.movement != "steady" and result.change < -evidence.suite.margin / 2):
+        yield Unsettled(topic.id_of("private_regression"))

@@ -1,0 +1,159 @@
+"""What a suite can and cannot detect, worked out before a year of checks is paid for."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from driftwatch.base.errors import InputError
+from driftwatch.stats.changes import threshold_for
+from driftwatch.stats.noise import USUAL_DAY_EFFECT, variance_within_looks
+from driftwatch.stats.quantiles import NORMAL
+from driftwatch.stats.series import Series
+from driftwatch.verdict.suite_history import History, Look, Terms
+from driftwatch.verdict.suite_status import judge_suite
+
+POWER = 0.85
+WEEKS = 8
+# An item's variance from trial to trial, until it is measured: a run SD of 0.8 points on 500 items, or 1.4 on 164.
+ASSUMED_VARIANCE = 0.032
+_MOST_ITEMS, _MOST_TRIALS, _MOST_WEEKS = 1_000_000, 100, 52
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Drops are in points. To detect is to call `down` 85% of the time, for a drop that starts in a random week."""
+
+    run_sd: float
+    measured: bool
+    """Whether `run_sd` comes from the baseline, and is not assumed."""
+    smallest_drop: float
+    """The smallest that is detected within `weeks`."""
+    weeks: int
+    drop_in_one_check: float
+    """The smallest that is detected by one check that buys all the trials it may."""
+    trials_a_year: int
+    """In a quiet year, without the baseline."""
+    wanted_drop: float
+    """The margin, unless another was asked for. Each of the next three is None where no amount would do."""
+    weeks_for_wanted: int | None
+    items_for_wanted: int | None
+    """To detect it within `weeks`, with the same trials."""
+    trials_for_wanted: int | None
+    """Trials a check to detect it within `weeks`, with the same items."""
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Design:
+    variance: float
+    items: int
+    baseline_trials: int
+    per_check: int
+    alpha: float
+
+    @property
+    def day_variance(self) -> float:
+        return min(USUAL_DAY_EFFECT**2, self.variance / self.items)
+
+    def detects(self, drop: float, weeks: int, trials: int | None = None) -> bool:
+        """By the normal approximation to the scan at the true split, for a drop spread thinly over all items."""
+        if not self.variance:
+            return drop * self.items >= 100 - 1e-9
+        quiet = np.arange(53 - weeks)
+        before, after = self.baseline_trials + quiet * self.per_check, weeks * (trials or self.per_check)
+        fall = drop / 100
+        days = (self.baseline_trials**2 + quiet * self.per_check**2) / before**2 + 1 / weeks
+        pooled = self.variance + fall * after / (before + after)
+        assumed = np.sqrt(pooled / self.items * (1 / before + 1 / after) + self.day_variance * days)
+        actual = np.sqrt((self.variance / before + (self.variance + fall) / after) / self.items)
+        reach = (fall - threshold_for(self.alpha, weeks) * assumed) / actual
+        return sum(map(NORMAL.cdf, reach.tolist())) / len(reach) >= POWER
+
+    def smallest_drop(self, margin: float, weeks: int, trials: int | None = None) -> float:
+        if not self.variance:
+            return min(100.0, round(100 * (math.floor(margin * self.items / 100 + 1e-9) + 1) / self.items, 2))
+        tenths = _least(lambda tenth: self.detects(tenth / 10, weeks, trials), 1000)
+        return max(margin, (tenths or 1000) / 10)
+
+
+def outlook(
+    baseline: Look | None,
+    items: int,
+    terms: Terms,
+    *,
+    per_check: int,
+    most: int,
+    baseline_trials: int,
+    wanted_drop: float | None = None,
+) -> Outlook:
+    if wanted_drop is not None and not 0 < wanted_drop <= 100:
+        raise InputError(f"a drop of {wanted_drop} cannot be planned for", fix="Give it in points, from 0 to 100.")
+    measured = None
+    if baseline is not None and len(baseline.trials):
+        baseline_trials = len(baseline.trials)
+        measured = variance_within_looks(Series.of(baseline.trials, [baseline_trials]))
+    design = _Design(ASSUMED_VARIANCE if measured is None else measured, items, baseline_trials, per_check, terms.alpha)
+    wanted = wanted_drop or terms.margin
+    weeks = WEEKS if design.variance else 1
+    return Outlook(
+        run_sd=100 * math.sqrt(design.variance / items),
+        measured=measured is not None,
+        smallest_drop=design.smallest_drop(terms.margin, weeks),
+        weeks=weeks,
+        drop_in_one_check=design.smallest_drop(terms.margin, 1, max(most, per_check)),
+        trials_a_year=52 * per_check,
+        wanted_drop=wanted,
+        # Power is not monotone in weeks: a longer wait leaves only the starts that have little history before them.
+        weeks_for_wanted=next((wait for wait in range(1, _MOST_WEEKS + 1) if design.detects(wanted, wait)), None),
+        items_for_wanted=_least(lambda count: replace(design, items=count).detects(wanted, weeks), _MOST_ITEMS),
+        trials_for_wanted=_least(lambda count: replace(design, per_check=count).detects(wanted, weeks), _MOST_TRIALS),
+        warnings=(
+            *_threshold_warnings(baseline, terms),
+            *_margin_warnings(design, terms, wanted, measured=measured is not None),
+        ),
+    )
+
+
+def _least(enough: Callable[[int], bool], most: int) -> int | None:
+    """The least count from 1 to `most` that is enough."""
+    low, high = 0, most
+    if not enough(high):
+        return None
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if enough(middle) else (middle, high)
+    return high
+
+
+def _threshold_warnings(baseline: Look | None, terms: Terms) -> list[str]:
+    if baseline is None or not len(baseline.trials):
+        return []
+    warnings = []
+    if len(baseline.trials) == 1:
+        warnings.append("One baseline trial leaves the run-to-run noise unknown. Set trials.baseline to 3 or more.")
+    low, high = judge_suite(History(baseline), terms).interval
+    if terms.at_least is not None and low < terms.at_least <= high:
+        warnings.append(
+            f"at_least ({terms.at_least:g}) lies inside the noise of the baseline ({low:.1f} to {high:.1f}), so it may "
+            f"never be decided. Agree on {math.floor(10 * low) / 10:g} or less, or use more items."
+        )
+    return warnings
+
+
+def _margin_warnings(design: _Design, terms: Terms, wanted: float, *, measured: bool) -> list[str]:
+    warnings = []
+    name, verdict = ("margin", "steady") if terms.max_drop is None else ("max_drop", "steady or met")
+    # However many weeks follow, the change is never known better than the baseline is.
+    error = math.sqrt(design.variance / design.items / design.baseline_trials + design.day_variance)
+    doubt = -100 * NORMAL.inv_cdf(terms.alpha / 2) * error
+    if doubt > terms.margin:
+        warnings.append(
+            f"{'The' if measured else 'If the noise is typical, the'} baseline is uncertain by {doubt:.1f} points, "
+            f"more than {name} ({terms.margin:g}), so an unchanged model may never be called {verdict}. "
+            f"Widen {name}, or use more items or baseline trials."
+        )
+    if wanted < terms.margin:
+        warnings.append(f"A drop of {wanted:g} lies within {name} ({terms.margin:g}), where it counts as steady.")
+    return warnings

@@ -1,0 +1,204 @@
+"""A suite's status and movement: what holds whichever way its missing items went."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail
+from driftwatch.stats.drift import Kind, Movement, movement_of, whichever_way
+from driftwatch.stats.levels import Levels
+from driftwatch.stats.proportions import Interval, wilson
+from driftwatch.stats.scores import effective_items, hull, in_points, points, population_interval
+from driftwatch.verdict.suite_history import History, Terms
+
+Status = Literal["met", "breached", "undecided"]
+
+# Standard errors by which an item must have moved to be named, and the fewest that make a change of behaviour.
+_FLIPPED, _REGRESSED, _FEWEST_FLIPPED = 3.0, 2.0, 3
+
+
+class Flipped(NamedTuple):
+    gained: tuple[str, ...]
+    lost: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SuiteVerdict:
+    """Scores, changes and intervals are in points."""
+
+    status: Status
+    score: float
+    interval: Interval
+    population_interval: Interval
+    baseline: float
+    change: float
+    change_interval: Interval
+    movement: Kind
+    trials: int
+    """Those that `score` rests on."""
+    since: datetime
+    """The time of the first look that `score` rests on."""
+    best: tuple[float, float] | None = None
+    """The score and the change if the latest look's missing items passed. None where none is missing."""
+    breached: tuple[Literal["at_least", "max_drop"], ...] = ()
+    changed_at: datetime | None = None
+    flipped: Flipped | None = None
+    regressed: tuple[str, ...] = ()
+    complete: bool = True
+    """False when the latest look's missing items leave the status or the movement open."""
+    caveats: tuple[str, ...] = ()
+
+
+def judge_suite(history: History, terms: Terms) -> SuiteVerdict:
+    if not len(history.baseline.trials):
+        return _unmeasured(history)
+    ways = history.extremes(terms.alpha)
+    moves = [_movement(levels, terms) for levels in ways]
+    intervals = [_interval(history, levels, missing) for missing, levels in enumerate(ways)]
+    moved, interval = whichever_way(moves), hull(intervals)
+    statuses = {_status(*way, terms) for way in zip(intervals, moves, strict=True)}
+    status = _status(interval, moved, terms) if len(statuses) == 1 else "undecided"
+    settled = len(statuses) == 1 and moves[0].kind == moves[-1].kind
+
+    worst = ways[0]
+    score = points(worst.level(worst.start).value)
+    items = effective_items(worst_trials := np.nan_to_num(history.looks[-1].trials))
+    verdict = SuiteVerdict(
+        status=status,
+        score=score,
+        interval=interval,
+        population_interval=in_points(*wilson(score / 100 * items, items, alpha=terms.alpha)),
+        baseline=_baseline(history) if len(history.looks) > 1 else points(worst_trials.mean()),
+        change=moved.change,
+        change_interval=moved.interval,
+        movement=moved.kind,
+        trials=worst.series.trials(worst.start),
+        since=history.looks[worst.start].at,
+        best=(points(ways[-1].level(ways[-1].start).value), moves[-1].change) if len(ways) > 1 else None,
+        breached=_breached(interval, moved, terms),
+        changed_at=None if moved.since is None else history.looks[moved.since + 1].at,
+        flipped=_flipped(history, ways, moved, terms),
+        regressed=_named(history, ways[-1], -1, _REGRESSED) if moved.kind == "down" else (),
+        complete=settled and history.latest is history.looks[-1] and not _mostly_missing(history, status),
+    )
+    return replace(verdict, caveats=tuple(_caveats(history, worst, verdict)))
+
+
+def breach_tail(levels: Levels) -> float:
+    """The chance that one look may have of a false breach. A level that the scan picked out must clear more."""
+    return 4 * change_tail(levels.alpha) if levels.last_change else levels.alpha / TESTS_OF_A_MEAN
+
+
+def _interval(history: History, levels: Levels, missing: float) -> Interval:
+    """Its upper end accuses, so it holds for the whole year. Until something changes, the baseline narrows it."""
+    score = levels.level(levels.start).value
+    if levels.noise is None:
+        # The population interval is already wider than any run-to-run noise could make it.
+        stand_in = population_interval(np.nan_to_num(history.looks[-1].trials, nan=missing), alpha=levels.alpha)
+        return hull([stand_in, in_points(score, score)])
+    estimates = [levels.level(start) for start in levels.readings(levels.last_change)]
+    tail = breach_tail(levels)
+    return hull(in_points(min(score, each.low(levels.alpha / 2)), max(score, each.high(tail))) for each in estimates)
+
+
+def _movement(levels: Levels, terms: Terms) -> Movement:
+    """Where a change could breach `max_drop`, the upper end of its interval holds for the whole year too."""
+    moved = movement_of(levels, terms.margin)
+    if terms.max_drop is None or moved.change >= -terms.max_drop or levels.noise is None:
+        return moved
+    high = max(moved.interval.high, points(min(1.0, levels.current_change.high(breach_tail(levels)))))
+    return replace(moved, interval=Interval(moved.interval.low, high))
+
+
+def _breached(interval: Interval, moved: Movement, terms: Terms) -> tuple[Literal["at_least", "max_drop"], ...]:
+    breached: list[Literal["at_least", "max_drop"]] = []
+    if terms.at_least is not None and interval.high < terms.at_least:
+        breached.append("at_least")
+    if terms.max_drop is not None and moved.interval.high < -terms.max_drop:
+        breached.append("max_drop")
+    return tuple(breached)
+
+
+def _status(interval: Interval, moved: Movement, terms: Terms) -> Status:
+    if _breached(interval, moved, terms):
+        return "breached"
+    if terms.at_least is None and terms.max_drop is None:
+        # There is no term to breach, but a score that has fallen is not called met.
+        return "undecided" if moved.kind == "down" else "met"
+    high_enough = terms.at_least is None or interval.low >= terms.at_least
+    held = terms.max_drop is None or moved.interval.low >= -terms.max_drop
+    return "met" if high_enough and held else "undecided"
+
+
+def _baseline(history: History) -> float:
+    trials = history.baseline.trials
+    counts = (~np.isnan(trials)).sum(axis=0)
+    return points((np.nansum(trials, axis=0)[counts > 0] / counts[counts > 0]).mean())
+
+
+def _mostly_missing(history: History, status: Status) -> bool:
+    """Such a look can be undecided both ways only because there is so little of it."""
+    return status == "undecided" and float(np.isnan(history.looks[-1].trials).mean()) > 0.5
+
+
+def _named(history: History, levels: Levels, sign: int, evidence: float) -> tuple[str, ...]:
+    return tuple(history.items[index] for index in levels.moved_items(sign, evidence))
+
+
+def _flipped(history: History, ways: Sequence[Levels], moved: Movement, terms: Terms) -> Flipped | None:
+    if moved.kind in ("down", "up") or abs(moved.change) > terms.margin:
+        return None
+    if not all(levels.behaviour_changed for levels in ways):
+        return None
+    # Gains are read with missing items failed, and losses with them passed, so that none of them is named.
+    flipped = Flipped(_named(history, ways[0], 1, _FLIPPED), _named(history, ways[-1], -1, _FLIPPED))
+    return flipped if len(flipped.gained) + len(flipped.lost) >= _FEWEST_FLIPPED else None
+
+
+def _caveats(history: History, levels: Levels, verdict: SuiteVerdict) -> list[str]:
+    caveats = []
+    if levels.noise is None:
+        caveats.append("One trial leaves the run-to-run noise unknown, so the population interval stands in for it.")
+    elif levels.day_variance:
+        allowance = 100 * levels.day_variance**0.5
+        caveats.append(f"The baseline rests on one day; the intervals allow for a day effect of SD {allowance:.2f}.")
+    else:
+        caveats.append("The baseline rests on one day; its trials show no day effect to allow for.")
+    if history.latest is not history.looks[-1]:
+        caveats.append(f"The latest check scored no item; this is the verdict of {history.looks[-1].at:%Y-%m-%d}.")
+    elif missing := int(np.isnan(history.latest.trials).sum()):
+        caveats.append(
+            f"The latest trials lack {missing:,} of {history.latest.trials.size:,} results. "
+            "The score counts confirmed passes only; the intervals allow for either outcome."
+        )
+    if levels.changes.doubt is not None and not np.isnan(history.looks[-1].trials).any():
+        caveats.append(
+            f"The trials since {history.looks[levels.changes.doubt].at:%Y-%m-%d} may differ from those before. "
+            "That is not established; the intervals cover both readings."
+        )
+    if verdict.movement in ("down", "up") and verdict.change_interval.low < 0 < verdict.change_interval.high:
+        caveats.append("The change is established against all trials before it; its interval uses only the baseline.")
+    if added := len(set(history.items) - set(history.baseline.items)):
+        caveats.append(f"Items added since the pin ({added:,}) are each compared with their own first trials.")
+    return caveats
+
+
+def _unmeasured(history: History) -> SuiteVerdict:
+    anything = Interval(0.0, 100.0)
+    return SuiteVerdict(
+        status="undecided",
+        score=0.0,
+        interval=anything,
+        population_interval=anything,
+        baseline=0.0,
+        change=0.0,
+        change_interval=Interval(-100.0, 100.0),
+        movement="undecided",
+        trials=0,
+        since=history.baseline.at,
+        complete=False,
+        caveats=("The baseline scored no item, so nothing can be judged.",),
+    )

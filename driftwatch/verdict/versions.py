@@ -1,0 +1,91 @@
+"""A claim's versions over time, whether its number flaps, and when its sources disagreed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+
+from driftwatch.cards.changes import compare_claims
+from driftwatch.cards.claim import Change, Claim
+
+FLAPPING_WINDOW = 12
+"""How many of the latest looks count: a quarter of weekly checks."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One source, read whole at one time."""
+
+    at: datetime
+    claim: Claim | None
+    """None where the claim was not on the card."""
+    snapshots: tuple[str, ...] = ()
+    origin: str = "live"
+    revision: str | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    """A run of observations that differ by no more than wording."""
+
+    first: Observation
+    last: Observation
+    seen: int = 1
+    changes: tuple[Change, ...] = ()
+    """From the last version that had the claim."""
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    since: datetime
+    until: datetime | None
+    """None while it lasts."""
+    values: dict[str, float | None]
+    """By source. None where the claim is gone."""
+
+
+def is_flapping(values: Sequence[float]) -> bool:
+    """Whether the values, one a look and oldest first, have lately gone back to an earlier one twice.
+
+    84, 87, 84 is a change that was taken back. 84, 87, 84, 87 is two versions served by turns.
+    """
+    levels = [value for value, _ in groupby(values[-FLAPPING_WINDOW:])]
+    return len(levels) - len(set(levels)) >= 2
+
+
+def versions_of(observations: Iterable[Observation]) -> list[Version]:
+    """From the claim's first appearance on. `observations` are of one source, oldest first."""
+    versions: list[Version] = []
+    known: Claim | None = None
+    for now in observations:
+        changes = _changes(known, now.claim)
+        if versions and not changes and bool(now.claim) == bool(versions[-1].last.claim):
+            versions[-1] = replace(versions[-1], last=now, seen=versions[-1].seen + 1)
+        elif versions or now.claim:
+            versions.append(Version(now, now, changes=changes))
+        known = now.claim or known
+    return versions
+
+
+def _changes(before: Claim | None, after: Claim | None) -> tuple[Change, ...]:
+    if before is None or after is None or before == after:
+        return ()
+    return tuple(change for change in compare_claims(before, after) if change.counts)
+
+
+def disagreements(versions: Mapping[str, Sequence[Version]]) -> list[Disagreement]:
+    """The spells in which the sources, each as it was last seen, gave different numbers."""
+    starts = [(version.first, source) for source, listed in versions.items() for version in listed]
+    starts.sort(key=lambda start: start[0].at)
+    spells: list[Disagreement] = []
+    values: dict[str, float | None] = {}
+    for at, together in groupby(starts, key=lambda start: start[0].at):
+        before = values
+        values = before | {source: seen.claim.value if seen.claim else None for seen, source in together}
+        if values == before:
+            continue
+        if spells and spells[-1].until is None:
+            spells[-1] = replace(spells[-1], until=at)
+        if len(set(values.values())) > 1:
+            spells.append(Disagreement(at, None, values))
+    return spells
