@@ -1,0 +1,107 @@
+"""Importing the earlier versions of a clause's sources, so that its history starts before its pin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from driftwatch.base.errors import DriftwatchError, InputError
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.sources.archives import editions, git
+from driftwatch.cards.sources.archives.edition import Edition, NoArchive
+from driftwatch.cards.sources.client import Client
+from driftwatch.cards.sources.routing import Target
+from driftwatch.measure.job import Job
+from driftwatch.measure.shelf import Shelf
+from driftwatch.measure.timeline import linked_documents
+from driftwatch.measure.visits import Visit, fetch_row
+from driftwatch.store import snapshots
+from driftwatch.store.snapshots import Standing
+
+MOST_AT_ONCE = 200
+"""Versions of one source in one call, the latest ones. The next call goes further back."""
+_GIVE_UP_AFTER = 3
+
+
+@dataclass(frozen=True)
+class Imported:
+    source: str
+    origin: str | None = None
+    listed: int = 0
+    imported: int = 0
+    left: int = 0
+    """Versions that another call would try."""
+    error: DriftwatchError | None = None
+    skipped: str | None = None
+    """Why the source has no history to import."""
+
+
+def backfill(job: Job, sources: Sequence[str], since: date | None = None, clone: Path | None = None) -> list[Imported]:
+    """Import the sources and the documents that they link to. `clone` is a file that holds the first one's history."""
+    shelf = Shelf(job.workspace, job.store)
+    listed = [Target(source) for source in dict.fromkeys(sources)]
+    with Client(job.stopping) as client:
+        importer = _Importer(job, shelf, client, since)
+        results = [importer.run(target, None if place else clone) for place, target in enumerate(listed)]
+        links = {link.name: link for target in listed for link in linked_documents(shelf, target.name)}
+        results += [importer.run(link) for name, link in links.items() if all(name != each.name for each in listed)]
+    shelf.save()
+    return results
+
+
+@dataclass
+class _Importer:
+    job: Job
+    shelf: Shelf
+    client: Client
+    since: date | None
+
+    def run(self, target: Target, clone: Path | None = None) -> Imported:
+        try:
+            found = _in_clone(clone, target) if clone else editions(self.client, target, self.job.workspace.root)
+        except NoArchive as reason:
+            return Imported(target.name, skipped=str(reason))
+        except DriftwatchError as error:
+            return Imported(target.name, error=error)
+        with self.job.store.read() as session:
+            held = {(row.origin, row.revision) for row in snapshots.fetches_of(session, target.name)}
+        wanted = [each for each in self._recent(found) if (each.origin, each.revision) not in held]
+        result = Imported(target.name, found[0].origin if found else None, len(found), left=len(wanted))
+        failures = 0
+        with self.job.progress.task(target.name, len(wanted[-MOST_AT_ONCE:])) as advance:
+            for edition in wanted[-MOST_AT_ONCE:]:
+                try:
+                    self._import(target, edition)
+                    result, failures = replace(result, imported=result.imported + 1, left=result.left - 1), 0
+                except SourceUnreadable as error:
+                    result, failures = replace(result, error=error), failures + 1
+                if failures == _GIVE_UP_AFTER:
+                    break
+                advance(1)
+        return result
+
+    def _recent(self, found: list[Edition]) -> list[Edition]:
+        """With the last one before the day, which is what the source said on it."""
+        earlier = sum(edition.at.date() < self.since for edition in found) if self.since else 0
+        return found[max(0, earlier - 1) :]
+
+    def _import(self, target: Target, edition: Edition) -> None:
+        at, page = edition.fetch()
+        visit = Visit(target, Standing(), page, self.shelf.add(page) if page else None)
+        try:
+            if not visit.snapshot:
+                raise SourceUnreadable("was not there")
+            visit = replace(visit, card=self.shelf.card(visit.snapshot))
+        except SourceUnreadable as error:
+            visit = replace(visit, error=error)
+        row = fetch_row(self.job, visit, at)
+        row.origin, row.revision = edition.origin, edition.revision
+        with self.job.store.write() as session:
+            snapshots.record(session, [row], filter(None, [visit.snapshot]))
+
+
+def _in_clone(clone: Path, target: Target) -> list[Edition]:
+    try:
+        return git.versions(clone.resolve(), target.name)
+    except NoArchive as reason:
+        raise InputError(reason.problem, where=clone, fix="Give --git a file that is committed in a clone.") from None

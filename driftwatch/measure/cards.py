@@ -1,0 +1,130 @@
+"""Watching cards: what each of a clause's sources says now, and what stored snapshots say when read today."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from driftwatch.base.errors import DriftwatchError
+from driftwatch.cards.claim import Card
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.sources.loading import as_sure_as, with_warnings
+from driftwatch.cards.sources.routing import Target, not_followed
+from driftwatch.measure.job import Job
+from driftwatch.measure.shelf import Shelf, describes, in_order
+from driftwatch.measure.visits import Visit, Visitor
+from driftwatch.store import snapshots as stored
+
+Group = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    source: str
+    """As written in the clause, less any credentials: see `cards.sources.names.name_of`."""
+    card: Card | None
+    error: DriftwatchError | None
+    snapshots: tuple[str, ...]
+    """The card's, then those of the methodology documents that were read into it."""
+    failures_in_a_row: int
+    last_good_at: datetime | None
+    stale: tuple[str, ...] = ()
+    """Methodology documents that could not be had now. Their last good copies were read."""
+    unread: tuple[str, ...] = ()
+    """Linked documents of which there is no copy, so that notes which come from them are missing."""
+
+
+def watch(job: Job, groups: Iterable[Group]) -> dict[Group, list[Reading]]:
+    """For each clause's `sources`, a reading of each one that is not merely a methodology document."""
+    groups = list(dict.fromkeys(groups))
+    with _turn(job):
+        shelf = _shelf(job)
+        visitor = job.once("cards.visitor", lambda: Visitor(job, shelf))
+        visitor.visit(Target(source) for group in groups for source in group)
+        cards = {group: _cards_among(visitor, group) for group in groups}
+        readable = (visit.snapshot for visits in cards.values() for visit in visits if visit.card and visit.snapshot)
+        visitor.visit([link for snapshot in readable for link in shelf.links(snapshot)[0]])
+        readings = {group: [_reading(visitor, visit, group) for visit in cards[group]] for group in groups}
+        shelf.save()
+    return readings
+
+
+def reread(job: Job, snapshots: Sequence[str]) -> Card | None:
+    """The card that today's extractor finds in a reading's snapshots. None if the store lacks them."""
+    with _turn(job):
+        shelf = _shelf(job)
+        if not (found := shelf.find(snapshots)) or not shelf.readable(found[0]):
+            return None
+        snapshot, *documents = found
+        # A linked document that we first saw later counts as it was then. Its arrival is not the vendor's edit.
+        for link in shelf.links(snapshot)[0]:
+            if all(document.page.source != link.name for document in documents):
+                with job.store.read() as session:
+                    first = stored.first_good(session, link.name)
+                documents += [
+                    copy for copy in shelf.find([first] if first else []) or () if link.admits(copy.page.zone)
+                ]
+        card = shelf.readable(snapshot, documents)
+        shelf.save()
+    return card
+
+
+def _turn(job: Job) -> threading.Lock:
+    return job.once("cards.turn", threading.Lock)
+
+
+def _shelf(job: Job) -> Shelf:
+    return job.once("cards.shelf", lambda: Shelf(job.workspace, job.store))
+
+
+def _listed(visitor: Visitor, group: Group) -> list[Visit]:
+    return [visitor[Target(source)] for source in dict.fromkeys(group)]
+
+
+def _could_hold_claims(visit: Visit) -> bool:
+    # A card that has lost all its scores is still a card, and one that was never read may be.
+    return visit.before.held_claims or bool(visit.card and visit.card.claims) or not visit.good_copy
+
+
+def _cards_among(visitor: Visitor, group: Group) -> list[Visit]:
+    listed = _listed(visitor, group)
+    return [visit for visit in listed if _could_hold_claims(visit)] or listed
+
+
+def _documents_for(visitor: Visitor, visit: Visit, card: Card, group: Group) -> list[Visit]:
+    """The listed sources that tell how the card's scores were made."""
+    listed = _listed(visitor, group)
+    later = listed[listed.index(visit) + 1 :]
+
+    def is_document(other: Visit) -> bool:
+        if not _could_hold_claims(other):
+            return True
+        own = other in later and other.good_copy and visitor.shelf.readable(other.good_copy)
+        return bool(own and describes(own, card))
+
+    return [other for other in listed if other is not visit and is_document(other)]
+
+
+def _reading(visitor: Visitor, visit: Visit, group: Group) -> Reading:
+    name, before, shelf = visit.target.name, visit.before, visitor.shelf
+    if not (visit.card and visit.snapshot):
+        return Reading(name, None, visit.error, (), before.failures_in_a_row + 1, before.last_good_at)
+    links, warnings = shelf.links(visit.snapshot)
+    documents = [*_documents_for(visitor, visit, visit.card, group), *(visitor[link] for link in links)]
+    copies = in_order([document.good_copy for document in documents if document.good_copy])
+    try:
+        card = as_sure_as(visit.card, shelf.card(visit.snapshot, copies)) if copies else visit.card
+    except SourceUnreadable as error:
+        return Reading(name, None, error, (), before.failures_in_a_row + 1, before.last_good_at)
+    failed = [(document, document.error) for document in documents if document.error]
+    warnings += [not_followed(document.target.name, error) for document, error in failed]
+    return Reading(
+        name,
+        with_warnings(card, warnings),
+        None,
+        (visit.snapshot.id, *(copy.id for copy in copies)),
+        0,
+        visitor.job.clock(),
+        stale=tuple(dict.fromkeys(each.target.name for each, _ in failed if each.good_copy)),
+        unread=tuple(dict.fromkeys(each.target.name for each, _ in failed if not (each.good_copy or each.was_refused))),
+    )

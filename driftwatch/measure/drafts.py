@@ -1,0 +1,128 @@
+"""Putting a drafted clause and protocol into a workspace. No file is ever replaced."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pydantic import TypeAdapter, ValidationError
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import sha256, write_atomically
+from driftwatch.cards.names import Benchmarks, unbracketed
+from driftwatch.cards.sources.files import fetch_file, locate
+from driftwatch.cards.sources.github import github_file
+from driftwatch.cards.sources.hub import hub_file
+from driftwatch.cards.sources.names import name_of
+from driftwatch.spec.clause import Clause
+from driftwatch.spec.drafting import Cited, ProtocolDraft, draft_clause, draft_protocol, nearest, slug
+from driftwatch.spec.fields import Id
+from driftwatch.spec.loading import validate
+from driftwatch.spec.paths import confined, is_remote
+from driftwatch.spec.protocol import Protocol, library_protocols, list_protocols, load_protocol
+from driftwatch.spec.workspace import Workspace
+from driftwatch.spec.yamlfile import parse_yaml
+
+_MANY_SAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Drafted:
+    clause_id: str
+    protocol: ProtocolDraft | None
+    not_stated: tuple[str, ...]
+    written: tuple[str, ...]
+    cautions: tuple[str, ...]
+
+
+def write_drafts(
+    workspace: Workspace, cited: Cited, vendor: str | None, clause_id: str | None, endpoint: str | None
+) -> Drafted:
+    root, cautions = workspace.root, list[str]()
+    clause_id = _free_id(workspace, slug(cited.model, cited.benchmark) if clause_id is None else clause_id)
+    # Never guessed: the wrong endpoint would spend money and blame the wrong model.
+    if endpoint is not None:
+        workspace.endpoint(endpoint)
+    protocol = _protocol(workspace, clause_id, cited)
+    source, files = _watchable(root, cited.source, cautions)
+    if not (vendor := (vendor or "").strip()):
+        vendor = _likely_vendor(cited)
+        cautions.append(f"The vendor's name is a guess ('{vendor}'). Correct it in the clause.")
+    if protocol:
+        files[f"protocols/{protocol.id}.yaml"] = protocol.text.encode()
+        if protocol.not_followed:
+            cautions.append(f"The protocol does not follow the card in: {', '.join(protocol.not_followed)}.")
+        if isinstance(samples := cited.facets.get("samples"), int) and samples > _MANY_SAMPLES:
+            cautions.append(f"The card takes {samples} samples an item, which multiplies the cost of every trial.")
+    if not (protocol and endpoint):
+        lack = "No --endpoint was given" if protocol else f"The library has no protocol for {cited.benchmark}"
+        cautions.append(f"{lack}, so the clause only watches the card.")
+    text = draft_clause(clause_id, vendor, replace(cited, source=source), endpoint, protocol.id if protocol else None)
+    validate(Clause, parse_yaml(text, name := f"clauses/{clause_id}.yaml"))
+    files[name] = text.encode()
+    for taken in (name for name in files if (root / name).exists() or (root / name).is_symlink()):
+        raise InputError("exists already", where=taken, fix="Choose another id with --id.")
+    for name, content in files.items():
+        write_atomically(root / name, content)
+    return Drafted(clause_id, protocol, cited.not_stated, tuple(files), tuple(cautions))
+
+
+def _free_id(workspace: Workspace, clause_id: str) -> str:
+    try:
+        TypeAdapter(Id).validate_python(clause_id)
+    except ValidationError as error:
+        raise InputError(str(error.errors()[0]["ctx"]["error"]), where="--id") from None
+    for file in workspace.clause_files():
+        if file.id == clause_id:
+            raise InputError(
+                f"has the id '{clause_id}' already", where=file.parsed.name, fix="Choose another with --id."
+            )
+    return clause_id
+
+
+def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
+    """The library's protocols for a benchmark, however it is spelled."""
+    known = Benchmarks(workspace.settings.benchmarks)
+    wanted = {known.identity(benchmark), known.identity(unbracketed(benchmark))}
+    library = [load_protocol(workspace.root, entry.path) for entry in library_protocols()]
+    # "MBPP sanitized" is the nearest there is to "MBPP", but "MATH-500" is another benchmark than "MATH".
+    names = {each.id: {each.test_set.name or "", (each.test_set.name or "").partition(" ")[0]} for each in library}
+    return [each for each in library if wanted & set(map(known.identity, names[each.id]))]
+
+
+def _protocol(workspace: Workspace, clause_id: str, cited: Cited) -> ProtocolDraft | None:
+    if not (fitting := library_for(workspace, cited.benchmark)):
+        return None
+    taken = {entry.id for entry in list_protocols(workspace.root)}
+    protocol_id = clause_id if clause_id not in taken else f"{clause_id[:90]}-card"
+    if protocol_id in taken:
+        raise InputError(f"there is a protocol '{protocol_id}' already", fix="Choose another id with --id.")
+    return draft_protocol(protocol_id, nearest(fitting, cited.facets), cited)
+
+
+def _watchable(root: Path, source: str, cautions: list[str]) -> tuple[str, dict[str, bytes]]:
+    """The source as a clause may name it, and the file to copy in for that."""
+    if is_remote(source):
+        if name_of(source) != source.strip():
+            cautions.append("The URL's credentials were left out of the clause. Add them if it may hold them.")
+        return name_of(source), {}
+    path = locate(source, None)
+    try:
+        return confined(root, str(path)).relative_to(root).as_posix(), {}
+    except InputError:
+        body = fetch_file(source, None).body
+    stem, suffix = slug(path.stem), re.sub(r"[^\w.]", "", path.suffix)
+    name = f"cards/{stem}{suffix}"
+    if (root / name).exists() and (root / name).read_bytes() != body:
+        name = f"cards/{stem}-{sha256(body)[:8]}{suffix}"
+    cautions.append(f"A clause reads only files in its workspace, so it watches the copy {name}.")
+    return name, {} if (root / name).exists() else {name: body}
+
+
+def _likely_vendor(cited: Cited) -> str:
+    if is_remote(cited.source):
+        if file := hub_file(cited.source) or github_file(cited.source):
+            return file.repo.partition("/")[0]
+        if re.search("[a-z]", host := urlsplit(cited.source).hostname or ""):
+            return host.removeprefix("www.")
+    return re.split(r"[\s/-]", cited.model.strip())[0] or "unknown"

@@ -1,0 +1,74 @@
+"""The evidence that gates are judged on, read from a stored run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from sqlmodel import Session
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import suggest
+from driftwatch.measure import run_views
+from driftwatch.measure.baselines import field_of
+from driftwatch.measure.cases import Case
+from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.plan import Plan
+from driftwatch.spec.clause import Suite
+from driftwatch.spec.gates import Gates
+from driftwatch.store.runs import Run
+from driftwatch.store.tasks import Task, tasks_of
+from driftwatch.verdict.gate_rules import Observed, judge_gates
+from driftwatch.verdict.gates import GateResult
+from driftwatch.verdict.slices import Slices, find_slice
+from driftwatch.verdict.suite import History, Look
+
+
+def slices_of(items: Iterable[Item | Task]) -> Slices:
+    slices: defaultdict[str, list[str]] = defaultdict(list)
+    for item in items:
+        if item.slice:
+            slices[item.slice].append(item.id)
+    return dict(slices)
+
+
+def observe(session: Session, run: Run, gates: Gates) -> Observed:
+    """The replies are read only where a gate needs them."""
+    watches = bool(run.settings.get("prohibited"))
+    if not (watches or gates.max_latency or gates.max_cost_per_accepted):
+        return Observed(len(run.items), run.counts)
+    items = run_views.items(session, run, set(run.items), bodies=False)
+    attempts = [attempt for item in items for attempt in item["attempts"]]
+    found = {item["id"]: {kind for attempt in item["attempts"] for kind in attempt["prohibited"]} for item in items}
+    costs = [attempt["cost"] for attempt in attempts if attempt["cost"] is not None]
+    recorded = run.settings.get("api") == "replay"
+    return Observed(
+        items=len(run.items),
+        counts=run.counts,
+        watches_prohibited=watches,
+        prohibited={item: sorted(kinds) for item, kinds in found.items() if kinds},
+        latencies=None
+        if recorded
+        else [None if a["status"] == "system_error" else a["latency"] or None for a in attempts],
+        cost=sum(costs) if costs else None,
+    )
+
+
+def gates_of_run(session: Session, run: Run, gates: Gates, facts: Mapping[str, object]) -> tuple[GateResult, ...]:
+    """The gates on one run by itself."""
+    history, slices = History(Look(run.at, run.items, run.scores)), slices_of(tasks_of(session, run.id).values())
+    return judge_gates(gates, observe(session, run, gates), history, slices, facts)
+
+
+def require_fitting_gates(case: Case, suite: Suite, plan: Plan) -> None:
+    """A gate that could never pass or fail is a mistake in the clause."""
+    gates, slices = suite.gates, slices_of(plan.items)
+    place = (*field_of(case, suite)[:-1], "gates")
+    for name in gates.slices:
+        if find_slice(slices, name) is None:
+            fix = suggest(name, slices) if slices else "Give the items a 'slice' column."
+            where = case.file.where(*place, "slices", name)
+            raise InputError(f"no item of '{suite.protocol}' is in this slice", where=where, fix=fix)
+    for key in ("max_prohibited", "max_prohibited_rate"):
+        if getattr(gates, key) is not None and not plan.protocol.prohibited_names():
+            fix = "List them under 'prohibited' in the protocol."
+            where = case.file.where(*place, key)
+            raise InputError(f"'{suite.protocol}' defines no prohibited outcome", where=where, fix=fix)

@@ -1,0 +1,215 @@
+"""Finding each clause's claim on its cards, and setting it against the pin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
+from driftwatch.base.text import day, suggest
+from driftwatch.cards.claim import Card, Claim
+from driftwatch.cards.select import select_claim
+from driftwatch.cards.served import SourceUnreadable
+from driftwatch.cards.successors import successors_on
+from driftwatch.measure.cards import Reading, reread, watch
+from driftwatch.measure.cases import Case
+from driftwatch.measure.job import Job
+from driftwatch.spec.clause import Headline
+from driftwatch.spec.lock import HeadlinePin, SourcePin
+from driftwatch.store import results
+from driftwatch.verdict.headline import Sighting, on_scale, read_headline
+from driftwatch.verdict.phrases import figure
+from driftwatch.verdict.versions import FLAPPING_WINDOW
+
+_STALE_AFTER = 3
+"""Failed fetches in a row."""
+
+
+@dataclass(frozen=True)
+class Watched:
+    """What one clause's sources served in this job."""
+
+    case: Case
+    terms: Headline
+    readings: list[Reading]
+    announcements: list[Reading]
+
+    @property
+    def model(self) -> str:
+        return self.case.evidence.release.model or self.terms.model
+
+
+def watch_cards(job: Job, cases: Sequence[Case]) -> list[Watched]:
+    headlines = [(case, case.clause.headline) for case in cases if case.clause.headline]
+    groups = [case.evidence.release.sources for case, _ in headlines]
+    read = watch(job, groups + [(page,) for _, terms in headlines for page in terms.watch])
+    return [
+        Watched(case, terms, read[group], [reading for page in terms.watch for reading in read[(page,)]])
+        for (case, terms), group in zip(headlines, groups, strict=True)
+    ]
+
+
+def _naming(terms: Headline) -> dict[str, Any]:
+    """What says which claim a clause is about."""
+    return {"model": terms.model, "benchmark": terms.benchmark, "where": terms.where.model_dump(exclude_none=True)}
+
+
+def require_headline_pin(case: Case, terms: Headline) -> HeadlinePin:
+    pin = case.pin.headline
+    if pin is None:
+        raise case.not_pinned("headline")
+    for field, value in _naming(terms).items():
+        if value != getattr(pin, field):
+            raise InputError(
+                f"was {getattr(pin, field)!r} at the pin",
+                where=case.file.where("headline", field),
+                fix="A new release goes under 'successors'. To pin another claim, run "
+                f"`driftwatch pin {case.clause.id} --only headline --reason TEXT`.",
+            )
+    return pin
+
+
+def take_headline_pin(job: Job, watched: Watched, reason: str | None, now: datetime) -> HeadlinePin:
+    sources = {}
+    for reading in watched.readings:
+        if reading.card is None:
+            raise reading.error or Unavailable("could not be read", where=reading.source)
+        if claim := _select(job, watched, reading.card, watched.model):
+            _require_on_scale(watched, claim, claim.value if watched.terms.cited is None else watched.terms.cited)
+            _warn_of_fractions(job, watched, claim)
+            sources[reading.source] = SourcePin(snapshots=reading.snapshots, claim=claim.model_dump(mode="json"))
+    if not sources:
+        raise _no_such_claim(watched)
+    return HeadlinePin(at=now, reason=reason, sources=sources, **_naming(watched.terms))
+
+
+def _warn_of_fractions(job: Job, watched: Watched, claim: Claim) -> None:
+    """On the wrong scale, a move from 0.84 to 0.87 would never count as one."""
+    if "scale" not in watched.terms.model_fields_set and max(claim.value, watched.terms.cited or 0) <= 1:
+        job.progress.warn(
+            f"{watched.case.file.where('headline')}: {claim.printed} is taken as a score out of 100. "
+            "If the card gives fractions, add 'scale: [0, 1]'."
+        )
+
+
+def _no_such_claim(watched: Watched) -> InputError:
+    cards = [reading.card for reading in watched.readings if reading.card]
+    claims = [claim for card in cards for claim in card.claims]
+    models = {claim.model for claim in claims}
+    if watched.model.casefold() not in map(str.casefold, models):
+        field, hint = "model", suggest(watched.model, models) if 0 < len(models) <= 20 else ""
+    else:
+        field, hint = "benchmark", suggest(watched.terms.benchmark, {claim.benchmark for claim in claims})
+        if hint == f"Did you mean '{watched.terms.benchmark}'?":
+            field, hint = "where", "Check what 'where' asks for."
+    warnings = [warning for card in cards for warning in card.warnings]
+    listing = f"`driftwatch extract {watched.case.evidence.release.sources[0]}` lists the claims."
+    return InputError(
+        f"the card gives no {watched.terms.benchmark} score for {watched.model}",
+        where=watched.case.file.where("headline", field),
+        fix=" ".join(filter(None, [hint, listing, *warnings[:3]])),
+    )
+
+
+def _select(job: Job, watched: Watched, card: Card, model: str, previous: Claim | None = None) -> Claim | None:
+    terms, benchmarks = watched.terms, job.workspace.settings.benchmarks
+    where = terms.where.model_dump(exclude_none=True)
+    try:
+        return select_claim(card, model, terms.benchmark, where, previous=previous, benchmarks=benchmarks)
+    except InputError as error:
+        raise InputError(error.problem, where=watched.case.file.where("headline"), fix=error.fix) from None
+
+
+def _require_on_scale(watched: Watched, claim: Claim, like: float) -> None:
+    if not watched.terms.holds(on_scale(watched.terms, claim, like)):
+        raise InputError(
+            f"the card gives {figure(claim.value)}, which lies outside the scale",
+            where=watched.case.file.where("headline", "scale"),
+            fix="Set 'scale' to the card's, or to 'open' for a rating.",
+        )
+
+
+def gather_headline(job: Job, watched: Watched, now: datetime) -> None:
+    """Add to the case what its cards say now."""
+    case = watched.case
+    pin = require_headline_pin(case, watched.terms)
+    at_pin = {source: _claim_at_pin(job, watched, source, taken) for source, taken in pin.sources.items()}
+    sightings = [_sighting(job, watched, reading, at_pin) for reading in watched.readings]
+    # A source that never held the claim, such as a methodology document, withdraws nothing by lacking it.
+    telling = [seen for seen in sightings if seen.state != "withdrawn" or seen.source in at_pin]
+    with job.store.read() as session:
+        earlier = results.readings_of(session, case.clause.id, since=pin.at, last=FLAPPING_WINDOW)
+    case.evidence.headline = read_headline(watched.terms, watched.model, telling or sightings, earlier, now)
+    case.evidence.later_versions = _later_versions(watched)
+
+
+def _claim_at_pin(job: Job, watched: Watched, source: str, taken: SourcePin) -> Claim:
+    """As today's extractor reads the pin's snapshot, so that our upgrade never looks like the vendor's edit."""
+    locked = Claim.model_validate(taken.claim)
+    card = reread(job, taken.snapshots)
+    if card is None:
+        watched.case.evidence.lost.append(f"the pin's copy of {source}")
+        return locked
+    try:
+        return _select(job, watched, card, locked.model, locked) or locked
+    except (InputError, SourceUnreadable):
+        return locked
+
+
+def _sighting(job: Job, watched: Watched, reading: Reading, pinned: dict[str, Claim]) -> Sighting:
+    at_pin = pinned.get(reading.source) or next(iter(pinned.values()))
+    claim = None
+    try:
+        claim = _claim_now(job, watched, reading, at_pin)
+        if reading.stale:
+            raise Unavailable("could not be fetched, so its last good copy stands in", where=", ".join(reading.stale))
+        if claim and _lacks_documents(watched, reading):
+            claim = at_pin.model_copy(update={"value": claim.value, "printed": claim.printed})
+            raise Unavailable("could not be fetched, so the method was not compared", where=", ".join(reading.unread))
+    except DriftwatchError as error:
+        watched.case.report(error)
+        return Sighting(reading.source, at_pin, claim, f"{error}{_staleness(reading)}", reading.snapshots)
+    return Sighting(reading.source, at_pin, claim, None, reading.snapshots)
+
+
+def _lacks_documents(watched: Watched, reading: Reading) -> bool:
+    """Whether notes that the pin took from a linked document are missing only because there is no copy of it."""
+    taken = watched.case.pin.headline and watched.case.pin.headline.sources.get(reading.source)
+    return bool(reading.unread and taken and len(taken.snapshots) > len(reading.snapshots))
+
+
+def _claim_now(job: Job, watched: Watched, reading: Reading, at_pin: Claim) -> Claim | None:
+    if reading.card is None:
+        raise reading.error or Unavailable("could not be read", where=reading.source)
+    claim = _select(job, watched, reading.card, watched.model, at_pin)
+    if claim:
+        _require_on_scale(watched, claim, at_pin.value)
+    elif not reading.card.complete:
+        problem = " ".join(
+            ["the claim was not found, and a part of the card was not read.", *reading.card.warnings[:2]]
+        )
+        raise Unavailable(problem, where=reading.source)
+    return claim
+
+
+def _staleness(reading: Reading) -> str:
+    if reading.failures_in_a_row < _STALE_AFTER:
+        return ""
+    since = f", and was last read on {day(reading.last_good_at)}" if reading.last_good_at else ""
+    return f" (The source is stale: it has failed {reading.failures_in_a_row} times in a row{since}.)"
+
+
+def _later_versions(watched: Watched) -> list[tuple[str, str]] | None:
+    for page in watched.announcements:
+        if page.error:
+            watched.case.report(page.error)
+    pages = [*watched.readings, *watched.announcements]
+    planned = {successor.model.casefold() for successor in watched.case.clause.successors if successor.model}
+    found = {
+        name: page.source
+        for page in pages
+        if page.card
+        for name in successors_on(page.card, watched.model)
+        if name.casefold() not in planned
+    }
+    return list(found.items()) if all(page.card for page in pages) else None

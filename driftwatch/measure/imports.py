@@ -1,0 +1,138 @@
+"""Recording what another harness measured as a run. Its verdicts are that harness's own, and nothing pins it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+
+from driftwatch import __version__
+from driftwatch.base.files import canonical_json, sha256
+from driftwatch.base.text import one_line
+from driftwatch.measure.job import Job
+from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.records import Execution, Key, Outcome, Record, Status
+from driftwatch.reproduce.tally import Graded, Tally
+from driftwatch.spec.asking import Attempts
+from driftwatch.store import blobs
+from driftwatch.store.evidence import Journal
+from driftwatch.store.runs import Run, RunRow, load_runs, save_trials
+from driftwatch.store.tasks import Task, put_tasks
+
+_RECORDS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class LoggedAttempt:
+    item: str
+    trial: int = 0
+    score: float | None = None
+    """From 0 to 1. None where the harness gave no grade."""
+    reply: Reply | None = None
+    answer: str | None = None
+    detail: str | None = None
+    latency: float = 0.0
+    cost: float | None = None
+
+    @property
+    def status(self) -> Status:
+        if self.score is None:
+            return "grader_error" if self.reply else "system_error"
+        return "passed" if self.score > 0.5 else "failed"
+
+
+@dataclass
+class LoggedRun:
+    """One model on one task, by one measure."""
+
+    tool: str
+    model: str
+    task: str
+    metric: str
+    at: datetime | None = None
+    tasks: dict[str, Task] = field(default_factory=dict)
+    attempts: list[LoggedAttempt] = field(default_factory=list)
+    reported: float | None = None
+    """The score that the log states, in points."""
+    reported_error: float | None = None
+    reported_attempts: int | None = None
+    """How many attempts that score rests on."""
+    whole_set: int | None = None
+    """The size of the test set, of which the harness may have run a part."""
+
+    @property
+    def absent(self) -> int:
+        return max(0, (self.reported_attempts or 0) - len(self.attempts))
+
+    def subset(self) -> str | None:
+        whole = max(self.whole_set or 0, len(self.tasks) + self.absent if self.trials == 1 else 0)
+        return f"A subset of {self.task}: {len(self.tasks):,} of {whole:,} items." if whole > len(self.tasks) else None
+
+    @property
+    def trials(self) -> int:
+        return 1 + max((attempt.trial for attempt in self.attempts), default=0)
+
+    def repeated(self) -> str | None:
+        seen = Counter((attempt.item, attempt.trial) for attempt in self.attempts)
+        return next((item for (item, _), times in seen.items() if times > 1), None)
+
+
+def record_import(job: Job, logged: LoggedRun) -> Run:
+    """The run's id comes from its content, so a log that is imported twice is one run."""
+    row = _new_row(job, logged)
+    with job.store.write() as session:
+        if session.get(RunRow, row.id) is None:
+            row.items = blobs.put(session, canonical_json(list(logged.tasks)))
+            row.tasks = put_tasks(session, logged.tasks.values())
+            row.manifest = blobs.put(session, _manifest(logged))
+            session.add(row)
+            session.flush()
+        if (run := load_runs(session, [row.id])[row.id]).trials:
+            return run
+    tally, journal = Tally(Attempts(), run.items, range(logged.trials)), Journal(job.store, run.id)
+    records = list(_records(logged, tally, row.at))
+    for start in range(0, len(records), _RECORDS_AT_ONCE):
+        journal.append(records[start : start + _RECORDS_AT_ONCE])
+    journal.seal()
+    with job.store.write() as session:
+        save_trials(session, run.id, tally.trials, None, None)
+    with job.store.read() as session:
+        return load_runs(session, [run.id])[run.id]
+
+
+def _manifest(logged: LoggedRun) -> bytes:
+    return canonical_json({"imported": logged.tool, "task": logged.task, "metric": logged.metric})
+
+
+def _new_row(job: Job, logged: LoggedRun) -> RunRow:
+    settings = {"api": "import", "imported": logged.tool, "samples": 1, "subset": logged.subset()}
+    model = one_line(logged.model, 200)
+    return RunRow(
+        id=sha256(json.dumps(asdict(logged), default=str).encode())[:16],
+        job=job.id,
+        endpoint=model,
+        model=model,
+        protocol=one_line(f"{logged.task} ({logged.metric})", 200),
+        digest=sha256(_manifest(logged)),
+        at=logged.at or job.clock(),
+        items="",
+        tasks="",
+        manifest="",
+        settings=json.dumps(settings | {"provider_defaults": [], "driftwatch": __version__}),
+        cost=0.0 if any(attempt.cost is not None for attempt in logged.attempts) else None,
+    )
+
+
+def _records(logged: LoggedRun, tally: Tally, at: datetime) -> Iterator[Record]:
+    given = {(attempt.trial, attempt.item): attempt for attempt in logged.attempts}
+    for trial in range(logged.trials):
+        for item, task in logged.tasks.items():
+            key, attempt = Key(trial, item, 0), given.get((trial, item))
+            if attempt:
+                error = None if attempt.reply else attempt.detail
+                called = (key, 0, "", at.timestamp(), attempt.latency, task.input)
+                yield Execution(*called, reply=attempt.reply, error=error, cost=attempt.cost)
+            attempt = attempt or LoggedAttempt(item, trial, detail="the log lacks this sample")
+            outcome = Outcome(key, attempt.status, attempt.score or 0.0, attempt.answer, attempt.detail)
+            tally.add(Graded(outcome, attempt.reply))
+            yield outcome

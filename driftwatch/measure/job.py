@@ -1,0 +1,71 @@
+"""A job: one call that makes evidence. It holds the workspace's lock, and resumes a call that was interrupted."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from driftwatch.base.clock import Clock, utc_now
+from driftwatch.base.errors import DriftwatchError
+from driftwatch.base.progress import Progress
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store import chain, jobs
+from driftwatch.store.locks import Shard, locked
+from driftwatch.store.store import Store
+
+T = TypeVar("T")
+
+
+@dataclass
+class Job:
+    id: str
+    command: str
+    workspace: Workspace
+    store: Store
+    clock: Clock
+    progress: Progress
+    stopping: threading.Event = field(default_factory=threading.Event)
+    """Set on Ctrl-C, so that other threads save what they have and end."""
+    shard: Shard | None = None
+    _made: dict[Hashable, Any] = field(default_factory=dict)
+    _making: dict[Hashable, threading.Lock] = field(default_factory=dict)
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` returned the first time that this job asked for `key`, from whichever thread."""
+        with self._making.setdefault(key, threading.Lock()):
+            if key not in self._made:
+                self._made[key] = make()
+        made: T = self._made[key]
+        return made
+
+
+@contextmanager
+def start_job(
+    workspace: Workspace,
+    command: str,
+    *,
+    shard: Shard | None = None,
+    clock: Clock = utc_now,
+    progress: Progress | None = None,
+) -> Iterator[Job]:
+    """A job that ends in any way but Ctrl-C, a kill or a bug is finished, and its replies are never used again."""
+    with locked(workspace, shard) as holder, Store.open(workspace, holder=holder) as store:
+        with store.write() as session:
+            row = jobs.resume_or_start(session, command, clock(), str(shard) if shard else None)
+        job = Job(row.id, command, workspace, store, clock, progress or Progress(), shard=shard)
+        try:
+            yield job
+        except DriftwatchError:
+            with suppress(DriftwatchError):  # On a full disk the first error is the one to tell.
+                _finish(job)
+            raise
+        finally:
+            job.stopping.set()
+        _finish(job)
+
+
+def _finish(job: Job) -> None:
+    with job.store.write() as session:
+        jobs.finish(session, job.id, job.clock())
+        chain.seal(session, job.id, job.clock())

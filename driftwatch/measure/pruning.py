@@ -1,0 +1,106 @@
+"""`store prune`: which runs are old, and cited by nothing."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, col, select
+
+from driftwatch.base.clock import Clock, utc_now
+from driftwatch.measure.job import start_job
+from driftwatch.spec.lock import Lock, read_lock
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store import blobs, coverage, pruning, results
+from driftwatch.store.chain import SealedRow
+from driftwatch.store.engines import is_sqlite
+from driftwatch.store.evidence import BatchRow
+from driftwatch.store.explanations import ExplanationRow
+from driftwatch.store.jobs import JobRow
+from driftwatch.store.results import LookRow, ResultRow
+from driftwatch.store.runs import RunRow
+from driftwatch.store.store import Store
+from driftwatch.verdict.card_rules import CARD_KINDS
+
+_CITE_NO_LOOK = (
+    *CARD_KINDS,
+    "source_unreadable",
+    "successor_seen",
+    "deadline_near",
+    "history_missing",
+    "not_reproduced",
+)
+_CITE_ONE_LOOK = ("evidence_incomplete", "model_changed", "model_retired", "judge_drifted")
+
+
+@dataclass(frozen=True)
+class Pruned:
+    runs: list[str]
+    kept: int
+    """Runs that are old enough, and cited."""
+    size: int
+
+
+def prune(workspace: Workspace, days: int, *, dry_run: bool = False, clock: Clock = utc_now) -> Pruned:
+    before, lock = clock() - timedelta(days=days), read_lock(workspace.root)
+    if dry_run:
+        with Store.open(workspace) as store, store.frozen() as session:
+            return _plan(session, lock, before)
+    with start_job(workspace, "store prune", clock=clock) as job:
+        with job.store.read() as session:
+            plan = _plan(session, lock, before)
+        # Small transactions, since a disk that needs pruning has little room for a log.
+        for some in blobs.per_query(plan.runs):
+            with job.store.write() as session:
+                pruning.drop_raw(session, job.id, some)
+        if plan.runs and is_sqlite(job.store.engine):
+            # Without room for this, the file keeps its size and reuses the space.
+            with suppress(DBAPIError), job.store.engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM")
+    return plan
+
+
+def _plan(session: Session, lock: Lock, before: datetime) -> Pruned:
+    sealed = select(SealedRow.key).where(SealedRow.kind == "run")
+    with_raw = select(BatchRow.run).where(col(BatchRow.raw).is_not(None))
+    query = select(RunRow.id).join(JobRow).where(JobRow.started_at < before)
+    old = set(session.exec(query.where(col(RunRow.id).in_(sealed), col(RunRow.id).in_(with_raw))))
+    cited = {*_baselines(session, lock), *_behind_findings(session), *_otherwise_cited(session)}
+    regraded = session.exec(select(RunRow.id, RunRow.regraded_from).where(col(RunRow.regraded_from).is_not(None)))
+    cited |= {str(source) for run, source in regraded if run in cited}
+    runs = sorted(old - cited)
+    return Pruned(runs, len(old & cited), pruning.raw_bytes(session, runs))
+
+
+def _baselines(session: Session, lock: Lock) -> Iterator[str]:
+    for clause in lock.clauses.values():
+        for suites in (clause.suites, *(earlier.suites for earlier in clause.superseded)):
+            yield from (pin.run for pin in suites.values())
+    yield from session.exec(select(LookRow.baseline).distinct())
+    yield from session.exec(select(RunRow.id).join(JobRow).where(JobRow.command == "pin"))
+
+
+def _behind_findings(session: Session) -> Iterator[str]:
+    """A finding about a level cites every look up to it, since the level before counts too. Others cite their own."""
+    for clause in session.exec(select(ResultRow.clause).distinct()).all():
+        last = None
+        for result in results.results_of(session, clause):
+            kinds = {finding.kind for finding in result.findings if finding.state != "resolved"}
+            if kinds.difference(_CITE_NO_LOOK):
+                yield from (suite.latest.run for suite in result.suites)
+            if kinds.difference(_CITE_NO_LOOK, _CITE_ONE_LOOK):
+                last = result.checked_at
+        if last:
+            yield from session.exec(select(LookRow.run).where(LookRow.clause == clause, LookRow.at <= last))
+
+
+def _otherwise_cited(session: Session) -> Iterator[str]:
+    """By an explanation, a person's label, or whatever else points at a run."""
+    for row in session.exec(select(ExplanationRow)).all():
+        yield from row.explanation.runs if row.explanation else ()
+    for table in coverage.evidence_tables():
+        if table.name not in ("run", *coverage.PARTS_OF_A_RUN):
+            for key in table.foreign_keys:
+                if key.target_fullname == "run.id":
+                    yield from session.exec(select(key.parent).distinct())

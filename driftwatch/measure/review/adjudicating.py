@@ -1,0 +1,110 @@
+"""Labels into adjudications: all of a file's, or none."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlmodel import Session
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import one_line
+from driftwatch.measure.job import Job
+from driftwatch.measure.review.labels import Label
+from driftwatch.measure.review.sample import Reviewed
+from driftwatch.reproduce.aggregation import aggregate
+from driftwatch.reproduce.records import SELECTION, Key
+from driftwatch.spec.asking import Attempts
+from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
+from driftwatch.store.runs import Run, find_run
+
+
+@dataclass(frozen=True)
+class Recorded:
+    run: str
+    recorded: int
+    repeated: int
+    """Labels that were on record already."""
+    replaced: int
+    """Those of the recorded ones that differ from an earlier label."""
+    skipped: dict[str, int]
+    """Labels that cannot stand, by the reason."""
+
+
+def adjudicate(job: Job, labels: Sequence[Label], run_id: str | None) -> Recorded:
+    """Without `run_id`, on the run that the labels' keys name."""
+    with job.store.read() as session:
+        reviewed = Reviewed(session, _run_of(session, labels, run_id))
+        past = adjudications_of(session, [reviewed.run.id])
+    # By its own reviewer's last word, so that an old file read again does not undo another's correction.
+    own = {(row.key, row.by): (row.status, row.note) for row in past}
+    rows: list[AdjudicationRow] = []
+    repeated, replaced, skipped = 0, 0, Counter[str]()
+    for key, label in _placed(reviewed, labels).items():
+        if reason := reviewed.bar(key):
+            skipped[reason] += 1
+        elif own.get((key, label.by)) == (label.status, label.note):
+            repeated += 1
+        else:
+            earlier = reviewed.attempts.labels.get(key)
+            replaced += bool(earlier and earlier.status != label.status)
+            rows.append(_row(job, reviewed, key, label, len(past) + len(rows)))
+    with job.store.write() as session:
+        session.add_all(rows)
+    return Recorded(reviewed.run.id, len(rows), repeated, replaced, dict(skipped))
+
+
+def _run_of(session: Session, labels: Sequence[Label], run_id: str | None) -> Run:
+    named = {label.run for label in labels}
+    if run_id is None and (len(named) > 1 or None in named):
+        problem = "names items, and not their run" if None in named else "holds rows of several runs"
+        raise InputError(problem, where=labels[0].row.file, fix="Keep to one run, and name it with --run.")
+    return find_run(session, run_id or labels[0].run or "")
+
+
+def _placed(reviewed: Reviewed, labels: Sequence[Label]) -> dict[Key, Label]:
+    codes = {reviewed.code(key): key for key in reviewed.every_key()} if any(label.code for label in labels) else {}
+    placed: dict[Key, Label] = {}
+    for label in labels:
+        key = codes.get(label.code) if label.code else _named(reviewed, label)
+        if key is None:
+            raise label.row.error(f"its key is of no reply in run {reviewed.run.id}", "Check the key, and --run.")
+        if key in placed and placed[key].status != label.status:
+            raise label.row.error(f"contradicts {placed[key].row.place}, on the same reply", "Settle on one label.")
+        placed[key] = label
+    return placed
+
+
+def _named(reviewed: Reviewed, label: Label) -> Key:
+    run = reviewed.run
+    if label.item is None or label.item not in reviewed.columns:
+        problem = f"run {run.id} has no item '{one_line(label.item or '', 60)}'"
+        raise label.row.error(problem, f"Its ids look like '{run.items[0]}'.")
+    for name, number, many in (("trial", label.trial, run.trials), ("sample", label.sample, run.settings["samples"])):
+        if (number is None and many > 1) or (number or 0) >= many:
+            raise label.row.error(f"does not say which {name} it labels", f"Give the column '{name}', 0 to {many - 1}.")
+    return Key(label.trial or 0, label.item, label.sample or 0)
+
+
+def _row(job: Job, reviewed: Reviewed, key: Key, label: Label, number: int) -> AdjudicationRow:
+    attempts, column = reviewed.attempts, reviewed.columns[key.item]
+    row = attempts.labels[key] = AdjudicationRow(
+        run=reviewed.run.id,
+        number=number,
+        job=job.id,
+        at=job.clock(),
+        by=label.by,
+        trial=key.trial,
+        item=key.item,
+        sample=key.sample,
+        status=label.status,
+        note=label.note,
+        item_status=label.status,
+        item_passes=0,
+    )
+    samples = reviewed.run.settings["samples"]
+    outcomes = [attempts.outcome(key._replace(sample=sample), column) for sample in range(samples)]
+    choice = attempts.choices.get(key._replace(sample=SELECTION))
+    settings = Attempts.model_validate({"samples": samples} | reviewed.manifest.get("attempts", {}))
+    row.item_status, row.item_score = aggregate(settings, outcomes, choice.chosen if choice else None)
+    row.item_passes = sum(outcome.status == "passed" for outcome in outcomes)
+    return row

@@ -1,0 +1,149 @@
+"""A workspace's clauses against a contract's words: their gaps, their wording, and drafts of new ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from driftwatch.base.files import MB, read_bytes, write_atomically
+from driftwatch.base.record import Record
+from driftwatch.cards.facets import read_facets
+from driftwatch.cards.names import Benchmarks
+from driftwatch.contracts.citations import Citation, find_citations
+from driftwatch.contracts.days import local_day
+from driftwatch.contracts.lint import Point, lint_clause, lint_words
+from driftwatch.contracts.passages import Passage, read_contract
+from driftwatch.contracts.proposals import Proposal, card_in, draft_file, particulars_of
+from driftwatch.contracts.wording import Method, clause_text
+from driftwatch.measure.baselines import baseline_look
+from driftwatch.measure.drafts import library_for
+from driftwatch.reproduce.plan import prepare
+from driftwatch.spec.clause import Clause, Suite
+from driftwatch.spec.drafting import nearest, slug
+from driftwatch.spec.loading import validate
+from driftwatch.spec.lock import SuitePin, read_lock
+from driftwatch.spec.protocol import load_protocol
+from driftwatch.spec.workspace import Workspace
+from driftwatch.spec.yamlfile import parse_yaml
+
+MOST_CONTRACT_BYTES = 100 * MB
+MOST_DRAFTS = 100
+_MOST_GOVERNING = 60
+
+
+class Cited(Record):
+    benchmark: str
+    value: float | None
+    sentence: str
+    section: str | None
+    page: int | None
+    related: tuple[str, ...]
+    """The other sentences that name the benchmark."""
+    points: tuple[Point, ...]
+    draft: str
+    written: bool
+    """False where that file was there already."""
+    blanks: tuple[str, ...]
+    """The draft's keys that hold a placeholder."""
+
+
+class ContractLint(Record):
+    file: str
+    citations: tuple[Cited, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DraftOptions:
+    folder: Path
+    vendor: str | None = None
+    model: str | None = None
+    card: str | None = None
+    endpoint: str | None = None
+
+
+def gaps_of(workspace: Workspace, clause: Clause) -> list[Point]:
+    return lint_clause(clause, load_protocol(workspace.root, clause.suites[0].protocol) if clause.suites else None)
+
+
+def wording_of(workspace: Workspace, clause: Clause) -> tuple[str, list[str]]:
+    """The text, and the protocols in it that are not pinned yet."""
+    pins = pinned.suites if (pinned := read_lock(workspace.root).clauses.get(clause.id)) else {}
+    methods = [_method(workspace, clause, suite, pins.get(suite.protocol)) for suite in clause.suites]
+    return clause_text(clause, methods), [suite.protocol for suite in clause.suites if suite.protocol not in pins]
+
+
+def _method(workspace: Workspace, clause: Clause, suite: Suite, pin: SuitePin | None) -> Method:
+    if pin is None:
+        plan = prepare(workspace.root, suite.protocol)
+        return Method(suite, plan.protocol.test_set, plan.manifest, plan.digest)
+    baseline = 100 * float(np.nanmean(baseline_look(pin).scores))
+    test_set = load_protocol(workspace.root, suite.protocol).test_set
+    return Method(suite, test_set, pin.protocol, pin.digest, baseline, local_day(clause.contract, pin.at))
+
+
+def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> ContractLint:
+    passages, warnings = read_contract(read_bytes(path, MOST_CONTRACT_BYTES), str(path))
+    citations = find_citations(passages, Benchmarks(workspace.settings.benchmarks), str(path))
+    if len(citations) > MOST_DRAFTS:
+        warnings += (f"It makes {len(citations):,} promises. Only the first {MOST_DRAFTS} are read.",)
+    found = particulars_of(passages)
+    particulars = replace(found, vendor=options.vendor or found.vendor, model=options.model or found.model)
+    if particulars.ban:
+        warnings += (f"It seems to bar benchmarking, so the drafts say 'may_test: false': “{particulars.ban.text}”",)
+    cited, ids = [], set[str]()
+    for citation in citations[:MOST_DRAFTS]:
+        governing = " ".join(f"{one.text.rstrip('.')}." for one in _governing(citation, citations, passages))
+        library = library_for(workspace, citation.benchmark)
+        proposal = Proposal(
+            id=_unused(slug(*(particulars.vendor or path.stem).split()[:1], citation.benchmark), ids),
+            contract=path.name,
+            citation=citation,
+            particulars=particulars,
+            card=options.card or card_in(governing, passages),
+            endpoint=options.endpoint,
+            protocol=nearest(library, read_facets(governing)).id if library else None,
+        )
+        cited.append(_drafted(workspace, proposal, governing, options.folder))
+    return ContractLint(file=str(path), citations=tuple(cited), warnings=warnings)
+
+
+def _governing(citation: Citation, every: Sequence[Citation], passages: Sequence[Passage]) -> Iterator[Passage]:
+    """The promise, its section but for the sentences on other benchmarks, and what else names this one."""
+    own = [replace(citation.passage, text=citation.words), *citation.related[:_MOST_GOVERNING]]
+    others = {passage for one in every for passage in (one.passage, *one.related)}
+    section, block = citation.passage.section, citation.passage.block
+    beside = (one for one in passages if one.block == block or (section and one.section == section))
+    yield from own
+    yield from [one for one in beside if one not in others][:_MOST_GOVERNING]
+
+
+def _unused(wanted: str, taken: set[str]) -> str:
+    name = next(name for n in range(1, len(taken) + 2) if (name := wanted if n == 1 else f"{wanted}-{n}") not in taken)
+    taken.add(name)
+    return name
+
+
+def _drafted(workspace: Workspace, proposal: Proposal, governing: str, folder: Path) -> Cited:
+    text, target, citation = draft_file(proposal), folder / f"{proposal.id}.yaml", proposal.citation
+    validate(Clause, parse_yaml(text, str(target)))
+    twin = next((file for file in workspace.clause_files() if file.id == proposal.id), None)
+    if written := not (twin or target.exists() or target.is_symlink()):
+        write_atomically(target, text.encode())
+    points = lint_words(governing)
+    if citation.value is None:
+        detail = "No score is promised, so the vendor's card sets its own bar."
+        points.insert(0, Point(topic="threshold", state="open", detail=detail, fix="State the number."))
+    return Cited(
+        benchmark=citation.benchmark,
+        value=citation.value,
+        sentence=citation.passage.text,
+        section=citation.passage.section,
+        page=citation.passage.page,
+        related=tuple(one.text for one in citation.related),
+        points=tuple(points),
+        draft=twin.parsed.name if twin else target.as_posix(),
+        written=written,
+        blanks=tuple(proposal.blanks),
+    )

@@ -1,0 +1,1 @@
+"""What was measured: sqlmodel tables, blobs named by hash, and their migrations."""

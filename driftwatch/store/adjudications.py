@@ -1,0 +1,40 @@
+"""People's labels on attempts. Rows are only added, and stand over a run's grades whenever those were written."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from driftwatch.reproduce.records import Key
+from driftwatch.store.columns import Moment
+from driftwatch.store.jobs import JobRow
+
+
+class AdjudicationRow(SQLModel, table=True):
+    __tablename__ = "adjudication"
+
+    run: str = Field(primary_key=True, foreign_key="run.id")
+    number: int = Field(primary_key=True)
+    """Of several on one attempt, the highest holds."""
+    job: str = Field(foreign_key=f"{JobRow.__tablename__}.id", index=True)
+    at: Moment
+    by: str
+    trial: int
+    item: str
+    sample: int
+    status: str
+    """passed, failed or unjudgeable."""
+    note: str | None = None
+    item_status: str
+    """With `item_score` and `item_passes`: what the item comes to in that trial, so that no reply need be read."""
+    item_score: float | None = None
+    item_passes: int
+
+    @property
+    def key(self) -> Key:
+        return Key(self.trial, self.item, self.sample)
+
+
+def adjudications_of(session: Session, runs: Sequence[str]) -> Sequence[AdjudicationRow]:
+    """Oldest first."""
+    query = select(AdjudicationRow).where(col(AdjudicationRow.run).in_(runs))
+    return session.exec(query.order_by(col(AdjudicationRow.number))).all()

@@ -1,0 +1,145 @@
+"""`store backup` and `store restore`. A backup is one SQLite file, whichever database it came from or goes to."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import IntegrityError
+
+from driftwatch.base.errors import InputError
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store import copying
+from driftwatch.store.audit import Audit, audit_store
+from driftwatch.store.engines import STORE_FILE, STORE_FOLDER, plain_sqlite_engine, store_folder
+from driftwatch.store.locks import locked
+from driftwatch.store.migrate import all_tables, migrate, revision_of, write_backup
+from driftwatch.store.store import Store, StoreDamaged, explained
+
+_SQLITE = b"SQLite format 3\0"
+_NO_BACKUP = "Give a file that `driftwatch store backup` wrote."
+
+
+@dataclass(frozen=True)
+class Restored:
+    audit: Audit
+    """Of the backup."""
+    replaced: Path | None
+    """Where the store that was there has been kept."""
+
+
+def require_store(workspace: Workspace) -> None:
+    """For commands that would otherwise make an empty store, and call it sound."""
+    if not (workspace.settings.database or (workspace.root / STORE_FOLDER / STORE_FILE).exists()):
+        fix = "`driftwatch pin` makes one, and `driftwatch store restore FILE` brings one back."
+        raise InputError("there is no store here", where=workspace.root, fix=fix)
+
+
+def back_up(workspace: Workspace, path: Path) -> Audit:
+    """A check may be at work meanwhile. Returns the audit of the copy."""
+    require_store(workspace)
+    if path.resolve() == (workspace.root / STORE_FOLDER / STORE_FILE).resolve():
+        raise InputError("is the store itself", where=path, fix="Name another file.")
+    if path.is_file() and path.stat().st_size and not _is_database(path):
+        raise InputError("exists, and is no backup", where=path, fix="Name another file.")
+    with Store.open(workspace) as store, store.frozen() as session, copying.scratch_beside(path) as draft:
+        write_backup(session.connection(), draft)
+        with Store(plain_sqlite_engine(draft), str(path)) as copy, copy.frozen() as copied:
+            audit = audit_store(copy, copied)
+        if not (audit.problems and path.exists()):  # The file may be the last sound copy.
+            copying.put_in_place(draft, path)
+    return audit
+
+
+def restore(workspace: Workspace, path: Path, now: datetime, *, replace: bool = False) -> Restored:
+    if not _is_database(path):
+        raise InputError("is no backup of a store", where=path, fix=_NO_BACKUP)
+    folder = store_folder(workspace.root)
+    aside = folder / f"replaced-{now:%Y%m%d-%H%M%S-%f}.backup.db"
+    with locked(workspace) as holder, copying.scratch_beside(folder / STORE_FILE) as draft:
+        occupied = _holds_evidence(workspace)
+        if occupied and not replace:
+            fix = f"Add --force to replace it. It is then kept in {STORE_FOLDER}/."
+            raise InputError("the store here holds evidence already", where=workspace.root, fix=fix)
+        with _brought_up_to_date(path, draft) as copy, copy.frozen() as source:
+            audit = audit_store(copy, source)
+            if workspace.settings.database:
+                with Store.open(workspace, holder=holder) as store, store.write() as session:
+                    if occupied:
+                        write_backup(session.connection(), aside)
+                    _fill_postgres(source.connection(), session.connection(), path)
+        if not workspace.settings.database:
+            _swap(draft, folder / STORE_FILE, aside if occupied else None)
+    return Restored(audit, aside if occupied else None)
+
+
+def _is_database(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_SQLITE)) == _SQLITE
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})", where=path, fix="Check the path.") from None
+
+
+def _holds_evidence(workspace: Workspace) -> bool:
+    try:
+        with Store.open(workspace) as store, store.read() as session:
+            return session.execute(select(all_tables().tables["blob"].c.hash).limit(1)).first() is not None
+    except StoreDamaged:
+        return True
+    except InputError:
+        if workspace.settings.database:
+            raise
+        return True  # A newer release's store: going back to a backup is how an upgrade is undone.
+
+
+@contextmanager
+def _brought_up_to_date(path: Path, draft: Path) -> Iterator[Store]:
+    """The backup itself is never changed."""
+    damaged = InputError("is damaged or incomplete", where=path, fix="Use another backup.")
+    try:
+        copying.copy_sqlite(path, draft)
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:
+        raise damaged from None
+    with Store(plain_sqlite_engine(draft), str(path)) as copy:
+        try:
+            with copy.read() as session:
+                if revision_of(session.connection()) is None:
+                    raise InputError("is no backup of a store", where=path, fix=_NO_BACKUP)
+            with explained(copy.name):
+                migrate(copy.engine, copy.name, None)
+            yield copy
+        except StoreDamaged:
+            raise damaged from None
+
+
+def _fill_postgres(source: Connection, target: Connection, path: Path) -> None:
+    tables = all_tables().sorted_tables
+    for table in reversed(tables):
+        target.execute(table.delete())
+    try:
+        copying.copy_rows(source, target, tables)
+    except IntegrityError:
+        fix = "Use another backup, or restore this one into SQLite, where `driftwatch verify` names them."
+        raise InputError("lacks records that others refer to", where=path, fix=fix) from None
+    for table in tables:
+        if (counter := table.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(f'"{table.name}"', counter.name)
+            target.execute(select(func.setval(sequence, func.coalesce(func.max(counter), 0) + 1, False)))
+
+
+def _swap(draft: Path, path: Path, aside: Path | None) -> None:
+    """The old file is copied as it is, since it may be too damaged to be read."""
+    if aside:
+        for log in copying.logs_of(path):
+            shutil.copy(log, aside.with_name(log.name.replace(path.name, aside.name)))
+        shutil.copy(path, aside)
+    for log in copying.logs_of(path):
+        log.unlink()
+    copying.put_in_place(draft, path)

@@ -1,0 +1,92 @@
+"""Bytes named by their SHA-256: stored once, compressed, and never edited."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sqlalchemy import bindparam, text, type_coerce
+from sqlalchemy.types import NullType
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from driftwatch.base.errors import Unavailable
+from driftwatch.base.files import sha256
+
+_PER_QUERY = 500
+_INSERT = text("INSERT INTO blob (hash, data) VALUES (:hash, :data) ON CONFLICT DO NOTHING")
+_SELECT = text("SELECT hash, data FROM blob WHERE hash IN :names").bindparams(bindparam("names", expanding=True))
+
+
+class Blob(SQLModel, table=True):
+    hash: str = Field(primary_key=True)
+    data: bytes
+    """Compressed with zlib."""
+
+
+class DamagedBlob(Unavailable):
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(f"the store's blob {name} {problem}", fix="Restore the store from a backup.")
+        self.fault = problem
+
+
+def put(session: Session, body: bytes) -> str:
+    return put_many(session, [body])[0]
+
+
+def put_many(session: Session, bodies: Iterable[bytes]) -> list[str]:
+    named = [(sha256(body), body) for body in bodies]
+    if named:
+        rows = [{"hash": name, "data": zlib.compress(body)} for name, body in dict(named).items()]
+        session.connection().execute(_INSERT, rows)
+    return [name for name, _ in named]
+
+
+def get(session: Session, name: str) -> bytes:
+    if (body := get_many(session, [name]).get(name)) is None:
+        raise DamagedBlob(name, "is missing")
+    return body
+
+
+def get_many(session: Session, names: Iterable[str]) -> dict[str, bytes]:
+    """Those of the blobs that the store has, each checked against its name."""
+    return {
+        name: _unpacked(name, data)
+        for some in per_query(names)
+        for name, data in session.connection().execute(_SELECT, {"names": some})
+    }
+
+
+def missing(session: Session, names: Iterable[str]) -> set[str]:
+    lacking = set(names)
+    for some in per_query(lacking):
+        lacking.difference_update(session.exec(select(Blob.hash).where(col(Blob.hash).in_(some))))
+    return lacking
+
+
+def faults(session: Session) -> Iterator[tuple[str, str | None]]:
+    """Every blob's name, and what is wrong with it."""
+    query = select(Blob.hash, type_coerce(Blob.data, NullType())).execution_options(yield_per=50)
+    for name, data in session.connection().execute(query):
+        try:
+            _unpacked(name, data)
+            yield name, None
+        except DamagedBlob as damage:
+            yield name, damage.fault
+
+
+def per_query(names: Iterable[str]) -> list[list[str]]:
+    """The distinct names, in lists short enough for an `IN`."""
+    distinct = list(set(names))
+    return [distinct[start : start + _PER_QUERY] for start in range(0, len(distinct), _PER_QUERY)]
+
+
+def _unpacked(name: str, data: Any) -> bytes:
+    stream = zlib.decompressobj()
+    try:
+        body = stream.decompress(data)
+    except (zlib.error, TypeError):
+        raise DamagedBlob(name, "is damaged") from None
+    if stream.unused_data or not stream.eof:
+        raise DamagedBlob(name, "is damaged")
+    if sha256(body) != name:
+        raise DamagedBlob(name, "does not match its hash")
+    return body

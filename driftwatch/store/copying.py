@@ -1,0 +1,72 @@
+"""Copying a database's rows, and writing an SQLite file whole or not at all."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, Table
+from sqlalchemy.exc import OperationalError
+
+from driftwatch.base.errors import Unavailable
+from driftwatch.store.engines import unwritable
+
+# A blob can be a card of 100 MB.
+_BYTES_AT_ONCE = 16_000_000
+_ROWS_AT_ONCE = 1000
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """An empty file that only its owner can read. It is removed afterwards, with any log that SQLite left."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(mode=0o600)
+        yield draft
+    except OSError as error:
+        raise unwritable(path, error) from None
+    except (sqlite3.OperationalError, OperationalError) as error:
+        reason = getattr(error, "orig", error)
+        raise Unavailable(f"cannot be written ({reason})", where=path, fix="Check the disk's free space.") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+        for log in logs_of(draft):
+            log.unlink()
+
+
+def logs_of(database: Path) -> list[Path]:
+    beside = (database.with_name(database.name + suffix) for suffix in ("-wal", "-shm", "-journal"))
+    return [log for log in beside if log.exists()]
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def copy_sqlite(source: Path, target: Path) -> None:
+    """As of one moment, whatever else is writing."""
+    with closing(sqlite3.connect(source, timeout=60)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+        new.execute("PRAGMA journal_mode=DELETE")
+
+
+def copy_rows(source: Connection, target: Connection, tables: Iterable[Table]) -> None:
+    """`tables` are in the order of their foreign keys."""
+    for table in tables:
+        to_itself = (key.parent.is_not(None) for key in table.foreign_keys if key.column.table is table)
+        query = table.select().order_by(*to_itself).execution_options(yield_per=50)
+        rows, size = [], 0
+        for row in source.execute(query).mappings():
+            rows.append(dict(row))
+            size += sum(len(value) for value in row.values() if isinstance(value, bytes))
+            if len(rows) >= _ROWS_AT_ONCE or size >= _BYTES_AT_ONCE:
+                target.execute(table.insert(), rows)
+                rows, size = [], 0
+        if rows:
+            target.execute(table.insert(), rows)

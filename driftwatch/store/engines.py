@@ -1,0 +1,110 @@
+"""Connecting to SQLite and to PostgreSQL."""
+
+import sqlite3
+import time
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from driftwatch.base import secrets
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.spec.variables import expand
+from driftwatch.spec.workspace import SETTINGS_FILE
+
+STORE_FOLDER = ".driftwatch"
+STORE_FILE = "store.db"
+DATABASE_KEY = f"{SETTINGS_FILE}: database"
+LOCK_SPACE = "hashtext('driftwatch ' || coalesce(current_schema(), ''))"
+"""The first key of our advisory locks, so that stores in two schemas of one database do not hold each other up."""
+WRITE_LOCK = f"pg_advisory_xact_lock({LOCK_SPACE}, 0)"
+
+_BUSY_SECONDS = 60
+_CONNECT_SECONDS = 20
+
+
+def store_folder(root: Path) -> Path:
+    """The folder of evidence, which only its owner can read and which git ignores."""
+    folder = root / STORE_FOLDER
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if not (ignore := folder / ".gitignore").exists() or not ignore.stat().st_size:
+            ignore.touch(mode=0o600)
+            ignore.write_text("*\n")
+    except OSError as error:
+        raise unwritable(folder, error) from None
+    for path in (folder, folder / STORE_FILE):
+        _keep_to_owner(path)
+    return folder
+
+
+def _keep_to_owner(path: Path) -> None:
+    """A copy or an unpacked archive comes with the umask's modes. A folder that is another's is left to them."""
+    try:
+        if (mode := path.stat().st_mode) & 0o077:
+            path.chmod(mode & 0o700)
+    except OSError:
+        return
+
+
+def unwritable(path: Path, error: OSError) -> Unavailable:
+    fix = "Check the folder's free space and permissions."
+    return Unavailable(f"cannot be written ({error.strerror})", where=path, fix=fix)
+
+
+def is_sqlite(engine: Engine) -> bool:
+    return engine.dialect.name == "sqlite"
+
+
+def plain_sqlite_engine(path: Path) -> Engine:
+    """For a backup: one file, with no log beside it."""
+    return create_engine(URL.create("sqlite", database=str(path)))
+
+
+def sqlite_engine(path: Path) -> Engine:
+    try:
+        if not path.exists():
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise unwritable(path, error) from None
+    url = URL.create("sqlite", database=str(path))
+    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, record: object) -> None:
+        _use_wal(connection)
+        # In WAL mode, NORMAL survives any kill, and a power cut can lose the last commits but never break the file.
+        for pragma in ("synchronous=NORMAL", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait by itself where two processes switch a new file at once."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+def postgres_engine(written: str) -> Engine:
+    try:
+        url = make_url(expand(written, where=DATABASE_KEY, secret=True))
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise InputError("is not a PostgreSQL URL", where=DATABASE_KEY, fix="Write postgresql://user@host/name.")
+    secrets.remember(url.password or "")
+    query = {"connect_timeout": str(_CONNECT_SECONDS), "keepalives_idle": "60", **url.query}
+    try:
+        return create_engine(url.set(drivername="postgresql+psycopg", query=query), pool_pre_ping=True, max_overflow=-1)
+    except ImportError:
+        fix = "Install driftwatch with its `postgres` extra."
+        raise InputError("needs the PostgreSQL driver", where=DATABASE_KEY, fix=fix) from None

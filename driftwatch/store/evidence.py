@@ -1,0 +1,192 @@
+"""A run's records: every request, raw reply and outcome.
+
+While a run lasts they go to a journal, a small row each moment, which is cheap and survives a kill. They are then
+sealed into batches: requests and longer texts become blobs of their own, stored once however often they recur, and the
+rest is compressed together. Raw replies are a blob apart, so that they can be dropped while the outcomes stay.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import delete, func, text, update
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from driftwatch.reproduce.exchange import Reply, ToolCall, Usage
+from driftwatch.reproduce.records import Choice, Execution, Key, Outcome, Record
+from driftwatch.store import blobs
+from driftwatch.store.runs import RunRow
+from driftwatch.store.store import Store
+
+Packed = dict[str, Any]
+
+_BATCH_RECORDS = 1024
+_BATCH_BYTES = 4_000_000
+# A shorter text takes less room than its hash.
+_SHORTEST_BLOB = 100
+_KINDS: dict[str, type[Record]] = {"execution": Execution, "outcome": Outcome, "choice": Choice}
+_LAYOUTS = {kind: (name, [field.name for field in fields(kind)]) for name, kind in _KINDS.items()}
+_REPLY_FIELDS = [field.name for field in fields(Reply)]
+_APPEND = text("INSERT INTO journal (run, number, cost, records) VALUES (:run, :number, :cost, :records)")
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class JournalRow(SQLModel, table=True):
+    __tablename__ = "journal"
+
+    run: str = Field(primary_key=True, foreign_key="run.id")
+    number: int = Field(primary_key=True)
+    cost: float
+    records: bytes
+    """A JSON list."""
+
+
+class BatchRow(SQLModel, table=True):
+    __tablename__ = "batch"
+
+    run: str = Field(primary_key=True, foreign_key="run.id")
+    number: int = Field(primary_key=True)
+    records: str
+    """The blob of a JSON list, in which `request`, `text_blob` and `reasoning_blob` name other blobs."""
+    raw: str | None
+    """The blob of a JSON list with an entry for each execution. None once it has been dropped."""
+
+
+class Journal:
+    """Writes one run's records, from one thread at a time. Opening it seals what an interrupted call left."""
+
+    def __init__(self, store: Store, run: str) -> None:
+        self._store, self._run = store, run
+        self._rows = self._bytes = 0
+        with store.read() as session:
+            self._unsealed = _journalled(session, run)
+            self._batches = session.exec(select(func.count()).where(BatchRow.run == run)).one()
+        self.seal()
+
+    def append(self, records: Sequence[Record]) -> None:
+        packed = [pack_record(record) for record in records]
+        data = _encode(packed).encode()
+        self._unsealed += packed
+        self._bytes += len(data)
+        if len(self._unsealed) >= _BATCH_RECORDS or self._bytes >= _BATCH_BYTES:
+            self.seal()
+            return
+        cost = sum(record.get("cost", 0.0) for record in packed)
+        with self._store.write() as session:
+            session.connection().execute(
+                _APPEND, {"run": self._run, "number": self._rows, "cost": cost, "records": data}
+            )
+        self._rows += 1
+
+    def seal(self) -> None:
+        """Turn the journal into a batch, in one transaction."""
+        if not self._unsealed:
+            return
+        records, self._unsealed = self._unsealed, []
+        executions = [record for record in records if record["kind"] == "execution"]
+        raws = [
+            _without_text(record.pop("raw", None), record.get("reply", {}).get("text", "")) for record in executions
+        ]
+        with self._store.write() as session:
+            _move_to_blobs(session, executions)
+            names = blobs.put_many(session, (_encode(records).encode(), _encode(raws).encode()))
+            session.add(BatchRow(run=self._run, number=self._batches, records=names[0], raw=names[1]))
+            session.execute(delete(JournalRow).where(col(JournalRow.run) == self._run))
+            session.execute(update(RunRow).where(col(RunRow.id) == self._run).values(_added_spending(executions)))
+        self._batches += 1
+        self._rows = self._bytes = 0
+
+
+def _added_spending(executions: Sequence[Packed]) -> dict[str, Any]:
+    usages = [record["reply"].get("usage") for record in executions if "reply" in record]
+    added = {
+        "requests": len(executions),
+        "input_tokens": sum(usage[0] for usage in usages if usage),
+        "output_tokens": sum(usage[1] for usage in usages if usage),
+        "uncounted": usages.count(None),
+        "cost": sum(record.get("cost", 0.0) for record in executions),
+    }
+    return {name: getattr(RunRow, name) + amount for name, amount in added.items()}
+
+
+def spent(session: Session, *, job: str, run: str | None = None) -> float:
+    """What a job, or one run of it, has cost so far, also where it was killed."""
+    chosen = col(RunRow.job) == job if run is None else col(RunRow.id) == run
+    sealed = session.exec(select(func.sum(RunRow.cost)).where(chosen)).one()
+    unsealed = session.exec(select(func.sum(JournalRow.cost)).join(RunRow).where(chosen)).one()
+    return float(sealed or 0) + float(unsealed or 0)
+
+
+def read_records(session: Session, run: str, *, bodies: bool = False) -> Iterator[Record]:
+    """In the order made. Only with `bodies` do executions have their `request` and `raw`."""
+    for row in session.exec(select(BatchRow).where(BatchRow.run == run).order_by(col(BatchRow.number))).all():
+        records = json.loads(blobs.get(session, row.records))
+        executions = [record for record in records if record["kind"] == "execution"]
+        _fill_from_blobs(session, executions, requests=bodies)
+        if bodies and row.raw:
+            for record, raw in zip(executions, json.loads(blobs.get(session, row.raw)), strict=True):
+                record["raw"] = _with_text(raw, record.get("reply", {}).get("text", ""))
+        yield from map(unpack_record, records)
+    yield from map(unpack_record, _journalled(session, run))
+
+
+def _journalled(session: Session, run: str) -> list[Packed]:
+    rows = session.exec(select(JournalRow.records).where(JournalRow.run == run).order_by(col(JournalRow.number)))
+    return [record for data in rows for record in json.loads(data)]
+
+
+def pack_record(record: Record) -> Packed:
+    kind, names = _LAYOUTS[type(record)]
+    packed: Packed = {"kind": kind} | {name: value for name in names if (value := getattr(record, name)) is not None}
+    if reply := packed.get("reply"):
+        packed["reply"] = said = {name: value for name in _REPLY_FIELDS if (value := getattr(reply, name)) is not None}
+        if calls := said.pop("tool_calls"):
+            said["tool_calls"] = [(call.name, call.arguments) for call in calls]
+        if usage := reply.usage:
+            said["usage"] = (usage.input, usage.output, usage.reasoning)
+    return packed
+
+
+def unpack_record(packed: Packed) -> Record:
+    values: Packed = packed | {"key": Key(*packed["key"])}
+    if said := values.get("reply"):
+        calls = tuple(ToolCall(*call) for call in said.get("tool_calls", ()))
+        values["reply"] = Reply(**said | {"tool_calls": calls, "usage": said.get("usage") and Usage(*said["usage"])})
+    return _KINDS[values.pop("kind")](**values)
+
+
+def _move_to_blobs(session: Session, executions: Sequence[Packed]) -> None:
+    moved = [(record, "request", "request") for record in executions]
+    for said in (record["reply"] for record in executions if "reply" in record):
+        long = (name for name in ("text", "reasoning") if len(said.get(name, "")) >= _SHORTEST_BLOB)
+        moved += [(said, name, f"{name}_blob") for name in long]
+    bodies = [holder.pop(name).encode(errors="surrogatepass") for holder, name, _ in moved]
+    for (holder, _, name), blob in zip(moved, blobs.put_many(session, bodies), strict=True):
+        holder[name] = blob
+
+
+def _fill_from_blobs(session: Session, executions: Sequence[Packed], *, requests: bool) -> None:
+    wanted = [(record, "request", record["request"]) for record in executions] if requests else []
+    for said in (record["reply"] for record in executions if "reply" in record):
+        wanted += [(said, name, said.pop(f"{name}_blob")) for name in ("text", "reasoning") if f"{name}_blob" in said]
+    found = blobs.get_many(session, (blob for _, _, blob in wanted))
+    for holder, name, blob in wanted:
+        holder[name] = (found.get(blob) or blobs.get(session, blob)).decode(errors="surrogatepass")
+
+
+def _without_text(raw: str | None, said: str) -> Any:
+    """A raw reply with its text cut out, since that is a blob already: [before, escaped as ASCII?, after]."""
+    if raw and len(said) >= _SHORTEST_BLOB:
+        for as_ascii in (True, False):
+            before, found, after = raw.partition(json.dumps(said, ensure_ascii=as_ascii))
+            if found:
+                return [before, as_ascii, after]
+    return raw
+
+
+def _with_text(raw: Any, said: str) -> str | None:
+    if not isinstance(raw, list):
+        return None if raw is None else str(raw)
+    before, as_ascii, after = raw
+    return f"{before}{json.dumps(said, ensure_ascii=as_ascii)}{after}"

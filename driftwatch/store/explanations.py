@@ -1,0 +1,37 @@
+"""Explanations, kept so that each is paid for once."""
+
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from driftwatch.store.columns import Moment
+from driftwatch.verdict.explanation import Explanation
+from driftwatch.verdict.result import ClauseResult
+
+
+class ExplanationRow(SQLModel, table=True):
+    __tablename__ = "explanation"
+
+    id: int | None = Field(default=None, primary_key=True)
+    job: str = Field(foreign_key="job.id")
+    clause: str = Field(index=True)
+    at: Moment
+    subject: str
+    """A mark of what was explained: the pin, the card's number and method, and the release in force."""
+    body: str | None = None
+    """An `Explanation`, as JSON. None where a check paid for one and could not finish it."""
+
+    @property
+    def explanation(self) -> Explanation | None:
+        return None if self.body is None else Explanation.model_validate_json(self.body)
+
+
+def explanations_of(session: Session, clause: str) -> list[ExplanationRow]:
+    """Newest first."""
+    query = select(ExplanationRow).where(ExplanationRow.clause == clause)
+    return list(session.exec(query.order_by(col(ExplanationRow.id).desc())))
+
+
+def current_explanation(session: Session, result: ClauseResult) -> Explanation | None:
+    """One that `explain` has made since this result, or else the result's own."""
+    since = result.checked_at
+    later = (row for row in explanations_of(session, result.id) if row.body and since and row.at > since)
+    return next((row.explanation for row in later), result.explanation)

@@ -1,0 +1,31 @@
+"""Where each finding stands now. Its past is in the results."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlmodel import Field, Session, SQLModel, select
+
+from driftwatch.verdict.lifecycle import Tracked
+
+
+class FindingRow(SQLModel, table=True):
+    __tablename__ = "finding"
+
+    id: str = Field(primary_key=True)
+    clause: str
+    tracked: str
+    """A `Tracked`, as JSON."""
+
+
+def findings_by_clause(session: Session) -> defaultdict[str, dict[str, Tracked]]:
+    found: defaultdict[str, dict[str, Tracked]] = defaultdict(dict)
+    for row in session.exec(select(FindingRow)):
+        found[row.clause][row.id] = Tracked.model_validate_json(row.tracked)
+    return found
+
+
+def save_findings(session: Session, findings: Iterable[Tracked]) -> None:
+    for tracked in findings:
+        session.merge(
+            FindingRow(id=tracked.finding.id, clause=tracked.finding.clause, tracked=tracked.model_dump_json())
+        )

@@ -1,0 +1,44 @@
+"""Jobs: each call of a command that makes evidence."""
+
+import secrets
+from datetime import datetime, timedelta
+
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from driftwatch.store.columns import MaybeMoment, Moment
+
+RESUMABLE_FOR = timedelta(days=1)
+
+
+class JobRow(SQLModel, table=True):
+    __tablename__ = "job"
+
+    id: str = Field(primary_key=True)
+    command: str
+    started_at: Moment
+    finished_at: MaybeMoment = None
+    abandoned_at: MaybeMoment = None
+    """When a later job found it interrupted and too old to be resumed."""
+    shard: str | None = None
+
+
+def resume_or_start(session: Session, command: str, now: datetime, shard: str | None = None) -> JobRow:
+    """The command's job that was interrupted less than a day ago, or else a new one. The caller holds the lock."""
+    unended = select(JobRow).where(col(JobRow.finished_at).is_(None), col(JobRow.abandoned_at).is_(None))
+    resumable = None
+    for job in session.exec(unended).all():
+        may_be_at_work = shard is not None and job.shard not in (None, shard)
+        if now - job.started_at >= RESUMABLE_FOR and not may_be_at_work:
+            job.abandoned_at = now
+        elif (job.command, job.shard) == (command, shard):
+            resumable = job
+    if resumable:
+        return resumable
+    job = JobRow(id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}", command=command, started_at=now, shard=shard)
+    session.add(job)
+    return job
+
+
+def finish(session: Session, job_id: str, now: datetime) -> None:
+    job = session.get_one(JobRow, job_id)
+    job.finished_at = job.finished_at or now

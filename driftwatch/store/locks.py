@@ -1,0 +1,163 @@
+"""Keeping jobs apart: one at a time, or the shards of one check side by side. A lock ends with its process.
+
+Everyone passes one gate. A whole job stays in it; a shard takes its own place and leaves the gate to the next.
+"""
+
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+from sqlalchemy.exc import DBAPIError
+
+from driftwatch.base.errors import Unavailable
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.engines import DATABASE_KEY, LOCK_SPACE, postgres_engine, store_folder, unwritable
+from driftwatch.store.store import explained
+
+MOST_SHARDS = 1000
+GATE_SECONDS = 10.0
+"""How long a shard waits for others to pass."""
+
+_GATE = 1
+
+
+class Busy(Unavailable):
+    """Another process holds the lock."""
+
+
+class Shard(NamedTuple):
+    number: int
+    """From 0, as Kubernetes counts the pods of an indexed job."""
+    of: int
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.of}"
+
+
+class _FileLocks:
+    holder = None
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._held: dict[int, FileLock] = {}
+
+    def take(self, place: int) -> bool:
+        name = "job" if place == _GATE else f"shard-{place}" if place > 0 else f"named{place}"
+        lock = FileLock(self._folder / f"{name}.lock", mode=0o600)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            return False
+        except OSError as error:
+            raise unwritable(self._folder, error) from None
+        self._held[place] = lock
+        return True
+
+    def free(self, place: int) -> None:
+        self._held.pop(place).release()
+
+    def shards_at_work(self) -> Iterator[int]:
+        for path in self._folder.glob("shard-[0-9]*.lock"):
+            if self.take(place := int(path.stem.removeprefix("shard-"))):
+                self.free(place)
+            else:
+                yield place
+
+    def close(self) -> None:
+        for place in list(self._held):
+            self.free(place)
+
+
+class _AdvisoryLocks:
+    """They last as long as this one connection."""
+
+    def __init__(self, url: str) -> None:
+        self._engine = postgres_engine(url)
+        self._connection = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        self._run = self._connection.exec_driver_sql
+        # The server is to notice a dead machine within minutes, and never to end this connection for being idle.
+        self._run(
+            "SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES ('tcp_keepalives_idle', '60'), "
+            "('tcp_keepalives_interval', '15'), ('idle_session_timeout', '0')) AS wanted (name, value) USING (name)"
+        )
+        self.holder: int = self._run("SELECT pg_backend_pid()").scalar_one()
+
+    def take(self, place: int) -> bool:
+        return bool(self._run(f"SELECT pg_try_advisory_lock({LOCK_SPACE}, {place})").scalar())
+
+    def free(self, place: int) -> None:
+        self._run(f"SELECT pg_advisory_unlock({LOCK_SPACE}, {place})")
+
+    def shards_at_work(self) -> Iterator[int]:
+        yield from self._run(
+            "SELECT objid::int FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 "
+            f"AND classid = ({LOCK_SPACE})::oid AND objid::int > {_GATE} "
+            "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+        ).scalars()
+
+    def close(self) -> None:
+        # Closing frees the locks too, but the server may take a moment, and the next command may be quicker.
+        with suppress(DBAPIError):
+            self._run("SELECT pg_advisory_unlock_all()")
+        self._connection.close()
+        self._engine.dispose()
+
+
+_Locks = _FileLocks | _AdvisoryLocks
+
+
+@contextmanager
+def locked(workspace: Workspace, shard: Shard | None = None) -> Iterator[int | None]:
+    """On PostgreSQL this gives the server process that holds the lock, so that a write can check that it still does."""
+    with _holding(workspace, lambda locks: _enter(locks, shard)) as locks:
+        yield locks.holder
+
+
+@contextmanager
+def named_lock(workspace: Workspace, name: str, *, wait: float = 0) -> Iterator[None]:
+    """A lock apart from the jobs', for whatever only one process may do at a time."""
+    place = -1 - zlib.crc32(name.encode(errors="replace")) // 2
+    with _holding(workspace, lambda locks: _take_within(locks, place, wait)):
+        yield
+
+
+@contextmanager
+def _holding(workspace: Workspace, take: Callable[[_Locks], bool]) -> Iterator[_Locks]:
+    url = workspace.settings.database
+    with explained(DATABASE_KEY):
+        locks = _AdvisoryLocks(url) if url else _FileLocks(store_folder(workspace.root))
+    with closing(locks):
+        with explained(DATABASE_KEY):
+            taken = take(locks)
+        if not taken:
+            raise Busy(
+                f"another driftwatch command is at work {'on this database' if url else 'in this workspace'}",
+                where=DATABASE_KEY if url else workspace.root,
+                fix="Wait for it to end. The lock frees itself when that process does.",
+            )
+        yield locks
+
+
+def _take_within(locks: _Locks, place: int, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not locks.take(place):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def _enter(locks: _Locks, shard: Shard | None) -> bool:
+    if not _take_within(locks, _GATE, GATE_SECONDS if shard else 0):
+        return False
+    splits = {place // MOST_SHARDS for place in locks.shards_at_work()}
+    if shard is None:
+        return not splits
+    # A shard of another split would overlap this one.
+    entered = splits <= {shard.of} and locks.take(shard.of * MOST_SHARDS + shard.number)
+    locks.free(_GATE)
+    return entered

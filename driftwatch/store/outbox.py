@@ -1,0 +1,94 @@
+"""Alerts, owed from the transaction that stores their findings until their channel accepts them."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from driftwatch.store.columns import MaybeMoment, Moment
+
+
+class AlertRow(SQLModel, table=True):
+    __tablename__ = "alert"
+
+    number: int | None = Field(default=None, primary_key=True)
+    id: str = Field(unique=True)
+    """What the receiver sees, the same at every attempt."""
+    job: str = Field(foreign_key="job.id")
+    channel: str
+    message: str = Field(foreign_key="blob.hash")
+    thread: str = ""
+    routed: bool = True
+    """False while the channel's settings are wrong: the message then holds all the news, to be filtered later."""
+    attachment: str | None = Field(default=None, foreign_key="blob.hash")
+    """Null until it has been tried, and an empty blob if that failed."""
+    delivered_at: MaybeMoment = None
+    dropped_at: MaybeMoment = None
+
+
+class DeliveryRow(SQLModel, table=True):
+    """One attempt to hand an alert to its channel."""
+
+    __tablename__ = "delivery"
+
+    number: int | None = Field(default=None, primary_key=True)
+    alert: str = Field(foreign_key="alert.id", index=True)
+    at: Moment
+    error: str | None = None
+    reached: str = ""
+    """The recipients or events that were accepted, one a line. They are not sent again."""
+
+
+class HeardRow(SQLModel, table=True):
+    """When a channel was last told of a finding that is still open, or given a clause's summary."""
+
+    __tablename__ = "heard"
+
+    channel: str = Field(primary_key=True)
+    topic: str = Field(primary_key=True)
+    """The id of the finding or of the clause."""
+    at: Moment
+
+
+def owed(session: Session, channel: str | None = None) -> list[AlertRow]:
+    """Oldest first."""
+    query = select(AlertRow).where(col(AlertRow.delivered_at).is_(None), col(AlertRow.dropped_at).is_(None))
+    query = query if channel is None else query.where(AlertRow.channel == channel)
+    return list(session.exec(query.order_by(col(AlertRow.number))))
+
+
+def latest(session: Session, most: int) -> list[AlertRow]:
+    return list(session.exec(select(AlertRow).order_by(col(AlertRow.number).desc()).limit(most)))
+
+
+def earlier_in_thread(session: Session, alert: AlertRow) -> str | None:
+    query = select(AlertRow.id).where(
+        AlertRow.channel == alert.channel, AlertRow.thread == alert.thread, col(AlertRow.number) < alert.number
+    )
+    return session.exec(query.order_by(col(AlertRow.number).desc()).limit(1)).first()
+
+
+def deliveries(session: Session, alert: str) -> list[DeliveryRow]:
+    return list(session.exec(select(DeliveryRow).where(DeliveryRow.alert == alert).order_by(col(DeliveryRow.number))))
+
+
+def reached(session: Session, alert: str) -> set[str]:
+    return {name for delivery in deliveries(session, alert) for name in delivery.reached.splitlines()}
+
+
+def add_delivery(session: Session, delivery: DeliveryRow) -> None:
+    session.add(delivery)
+    if delivery.error is None:
+        session.exec(select(AlertRow).where(AlertRow.id == delivery.alert)).one().delivered_at = delivery.at
+
+
+def heard_by(session: Session, channel: str) -> dict[str, datetime]:
+    return dict(session.exec(select(HeardRow.topic, HeardRow.at).where(HeardRow.channel == channel)).all())
+
+
+def note_heard(session: Session, channel: str, at: datetime, topics: Collection[str], ended: Collection[str]) -> None:
+    for topic in topics:
+        session.merge(HeardRow(channel=channel, topic=topic, at=at))
+    for topic in ended:
+        if row := session.get(HeardRow, (channel, topic)):
+            session.delete(row)

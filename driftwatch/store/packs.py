@@ -1,0 +1,18 @@
+"""The packs that were made, each with what it takes to reveal its private items later."""
+
+from sqlmodel import Field, SQLModel
+
+from driftwatch.store.columns import Moment
+
+
+class PackRow(SQLModel, table=True):
+    __tablename__ = "pack"
+
+    id: int | None = Field(default=None, primary_key=True)
+    job: str = Field(foreign_key="job.id")
+    clause: str
+    at: Moment
+    digest: str = Field(index=True)
+    """The SHA-256 of the pack's manifest."""
+    withheld: str = Field(foreign_key="blob.hash")
+    """JSON: for each private suite, the key of its salts, its item ids and its runs."""

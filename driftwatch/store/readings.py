@@ -1,0 +1,82 @@
+"""A cache of cards by snapshots and extractor, so that unchanged bytes are parsed once. It is not evidence."""
+
+import functools
+import json
+import zlib
+from collections.abc import Mapping
+from types import GenericAlias
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import text
+from sqlmodel import Field, Session, SQLModel
+
+from driftwatch.cards.claim import Card, Claim
+
+_SELECT = text("SELECT card FROM cached_reading WHERE key = :key AND extractor = :extractor")
+_PRUNE = text("DELETE FROM cached_reading WHERE extractor <> :extractor")
+_INSERT = text(
+    "INSERT INTO cached_reading (key, extractor, card) VALUES (:key, :extractor, :card) "
+    "ON CONFLICT (key) DO UPDATE SET card = excluded.card"
+)
+
+
+class CachedReading(SQLModel, table=True):
+    __tablename__ = "cached_reading"
+
+    key: str = Field(primary_key=True)
+    extractor: str = Field(index=True)
+    card: bytes
+
+
+def load_reading(session: Session, key: str, extractor: str) -> Card | None:
+    packed = session.connection().execute(_SELECT, {"key": key, "extractor": extractor}).scalar()
+    try:
+        return None if packed is None else unpack(packed)
+    except (zlib.error, ValueError):
+        return None  # The snapshot can be read again.
+
+
+def save_readings(session: Session, cards: Mapping[str, Card], extractor: str) -> None:
+    if cards:
+        session.connection().execute(_PRUNE, {"extractor": extractor})
+        rows = [{"key": key, "extractor": extractor, "card": pack(card)} for key, card in cards.items()]
+        session.connection().execute(_INSERT, rows)
+
+
+def pack(card: Card) -> bytes:
+    """Claims by field, each distinct value once: the hundreds of claims in a table share a few notes."""
+    content = card.model_dump(mode="json")
+    columns = {}
+    for name in Claim.model_fields:
+        distinct: dict[str, int] = {}
+        picks = [distinct.setdefault(json.dumps(claim[name]), len(distinct)) for claim in content["claims"]]
+        columns[name] = [list(map(json.loads, distinct)), picks]
+    return zlib.compress(json.dumps({**content, "claims": columns}).encode())
+
+
+def unpack(packed: bytes) -> Card:
+    """Each distinct value is validated once and then shared, since a quiet check loads every claim of every card."""
+    content: dict[str, Any] = json.loads(zlib.decompress(packed))
+    columns = content.pop("claims")
+    picked = [
+        map(_column(name).validate_python(values).__getitem__, picks) for name, (values, picks) in columns.items()
+    ]
+    state: dict[str, object] = {
+        "__pydantic_fields_set__": set(columns),
+        "__pydantic_extra__": None,
+        "__pydantic_private__": None,
+    }
+    claims = []
+    for row in zip(*picked, strict=True):
+        # As pickle restores a model. Any constructor gives each claim its own set of field names, at 2 KB a claim.
+        state["__dict__"] = dict(zip(columns, row, strict=True))
+        claims.append(claim := Claim.__new__(Claim))
+        claim.__setstate__(state)
+    return Card.model_validate(content).model_copy(update={"claims": tuple(claims)})
+
+
+@functools.cache
+def _column(name: str) -> TypeAdapter[list[Any]]:
+    values: Any = GenericAlias(list, Claim.model_fields[name].annotation)
+    return TypeAdapter(values)

@@ -1,0 +1,82 @@
+"""Each clause's result in each job, and the runs that its looks rest on."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+
+from sqlalchemy import bindparam
+from sqlmodel import Field, Index, Session, SQLModel, col, select
+
+from driftwatch.base.record import Record
+from driftwatch.store import blobs
+from driftwatch.store.columns import Moment
+from driftwatch.verdict.result import ClauseResult, HeadlineResult
+
+
+class ResultRow(SQLModel, table=True):
+    __tablename__ = "result"
+    __table_args__ = (Index("ix_result_clause", "clause", "id"),)
+
+    id: int | None = Field(default=None, primary_key=True)
+    job: str = Field(foreign_key="job.id")
+    clause: str
+    at: Moment
+    claim_read: bool
+    body: str = Field(foreign_key="blob.hash")
+
+
+class LookRow(SQLModel, table=True):
+    """A run that a check added to the history of one clause's suite."""
+
+    __tablename__ = "look"
+    __table_args__ = (Index("ix_look_history", "clause", "baseline", "id"),)
+
+    id: int | None = Field(default=None, primary_key=True)
+    clause: str
+    baseline: str
+    """The pin's run, which a clone's store may lack."""
+    run: str
+    at: Moment
+    release: date | None = None
+    items: str | None = Field(default=None, foreign_key="blob.hash")
+    """For a growing suite, the digest of each item, so that one which joined after the pin cannot change unseen."""
+
+
+class _Reading(Record):
+    headline: HeadlineResult
+
+
+# Built once: a check asks these of every clause.
+_NEWEST = select(ResultRow.body).where(ResultRow.clause == bindparam("clause")).order_by(col(ResultRow.id).desc())
+_NEWEST_FEW = _NEWEST.limit(bindparam("last"))
+_NEWEST_READ = _NEWEST_FEW.where(ResultRow.claim_read, ResultRow.at >= bindparam("since"))
+
+
+def add_result(session: Session, job: str, at: datetime, result: ClauseResult) -> None:
+    body = blobs.put(session, result.model_dump_json().encode())
+    claim_read = result.headline is not None and result.headline.value is not None
+    session.add(ResultRow(job=job, clause=result.id, at=at, claim_read=claim_read, body=body))
+
+
+def results_of(session: Session, clause: str, *, last: int | None = None) -> list[ClauseResult]:
+    """Oldest first."""
+    query = _NEWEST if last is None else _NEWEST_FEW
+    bodies = session.connection().execute(query, {"clause": clause, "last": last}).scalars().all()
+    return [ClauseResult.model_validate_json(body) for body in _oldest_first(session, bodies)]
+
+
+def readings_of(session: Session, clause: str, *, since: datetime, last: int) -> list[HeadlineResult]:
+    """The last results in which the claim was read, oldest first."""
+    bodies = (
+        session.connection().execute(_NEWEST_READ, {"clause": clause, "since": since, "last": last}).scalars().all()
+    )
+    return [_Reading.model_validate_json(body).headline for body in _oldest_first(session, bodies)]
+
+
+def _oldest_first(session: Session, newest_first: Sequence[str]) -> Iterator[bytes]:
+    bodies = blobs.get_many(session, newest_first)
+    return (bodies.get(name) or blobs.get(session, name) for name in reversed(newest_first))
+
+
+def looks_of(session: Session, clause: str, baseline: str) -> list[LookRow]:
+    query = select(LookRow).where(LookRow.clause == clause, LookRow.baseline == baseline)
+    return list(session.exec(query.order_by(col(LookRow.id))))

@@ -1,0 +1,228 @@
+"""Runs, and their scores: one packed row a trial, so that years of them load without touching a reply."""
+
+import json
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import BigInteger, delete
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.reproduce.records import STATUSES, Failure
+from driftwatch.reproduce.tally import FLAGGED_FINISHES, Trial
+from driftwatch.store import blobs
+from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
+from driftwatch.store.columns import Moment
+from driftwatch.store.jobs import JobRow
+
+_PER_QUERY = 500
+_NOTES = ("finishes", "served_models", "fingerprints", "errors")
+
+
+class RunRow(SQLModel, table=True):
+    __tablename__ = "run"
+
+    id: str = Field(primary_key=True)
+    job: str = Field(foreign_key=f"{JobRow.__tablename__}.id", index=True)
+    endpoint: str
+    model: str | None
+    """The model asked for."""
+    protocol: str
+    digest: str
+    at: Moment
+    items: str
+    """The blob of a JSON list of the item ids, in the order of each trial's columns."""
+    tasks: str
+    """The blob of each item's input, answer and slice."""
+    manifest: str
+    """The blob of what the digest was taken of."""
+    settings: str
+    """JSON: the endpoint's API and address, `samples`, `subset`, `provider_defaults` and driftwatch's version."""
+    regraded_from: str | None = Field(default=None, foreign_key="run.id")
+    """The run that holds the replies."""
+    sandbox: str | None = None
+    failure: str | None = None
+    """JSON: its kind and message."""
+    requests: int = 0
+    input_tokens: int = Field(default=0, sa_type=BigInteger)
+    output_tokens: int = Field(default=0, sa_type=BigInteger)
+    uncounted: int = 0
+    """Replies that came without a count of their tokens."""
+    cost: float | None = None
+    """None where no price is known."""
+
+
+class TrialRow(SQLModel, table=True):
+    __tablename__ = "trial"
+
+    run: str = Field(primary_key=True, foreign_key="run.id")
+    number: int = Field(primary_key=True)
+    items: bytes
+    """With zlib, little-endian: each item's score (float64), then samples passed (uint16), then status (uint8)."""
+    notes: str
+    """JSON: counts of finishes, served models, fingerprints and errors."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    id: str
+    job: str
+    endpoint: str
+    model: str | None
+    protocol: str
+    digest: str
+    at: datetime
+    items: tuple[str, ...]
+    scores: NDArray[np.float64]
+    """Trials by items, from 0 to 1, and NaN where an item is missing."""
+    statuses: NDArray[np.uint8]
+    """Trials by items, as indexes into STATUSES."""
+    passes: NDArray[np.uint16]
+    """Trials by items: how many samples passed."""
+    counts: dict[str, int]
+    served_models: dict[str, int]
+    fingerprints: dict[str, int]
+    errors: dict[str, int]
+    """Why attempts are missing, the commonest reason first."""
+    settings: Mapping[str, Any]
+    requests: int
+    tokens: dict[str, int]
+    cost: float | None
+    cost_is_estimate: bool
+    sandbox: str | None
+    failure: Failure | None
+    regraded_from: str | None
+    adjudicated: int = 0
+    """The attempts on which a person's label stands in place of the grade."""
+
+    @property
+    def trials(self) -> int:
+        return len(self.scores)
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.trials) and not np.isnan(self.scores).any()
+
+
+def save_trials(
+    session: Session, run: str, trials: Mapping[int, Trial], failure: Failure | None, sandbox: str | None
+) -> None:
+    """Store trials. One that is there already had missing items, which a resumed job has tried again."""
+    session.execute(delete(TrialRow).where(col(TrialRow.run) == run, col(TrialRow.number).in_(list(trials))))
+    for number, trial in trials.items():
+        packed = trial.scores.astype("<f8").tobytes() + trial.passes.astype("<u2").tobytes() + trial.statuses.tobytes()
+        notes = json.dumps({name: getattr(trial, name) for name in _NOTES})
+        session.add(TrialRow(run=run, number=number, items=zlib.compress(packed), notes=notes))
+    row = session.get_one(RunRow, run)
+    row.failure = json.dumps(vars(failure)) if failure else None
+    row.sandbox = sandbox or row.sandbox
+
+
+def load_runs(session: Session, ids: Iterable[str], *, adjudicated: bool = True) -> dict[str, Run]:
+    """Those of the runs that the store has. Without `adjudicated`, as their scorers graded them."""
+    wanted = list(dict.fromkeys(ids))
+    rows: list[RunRow] = []
+    trials: dict[str, list[tuple[bytes, str]]] = defaultdict(list)
+    labels: dict[str, list[AdjudicationRow]] = defaultdict(list)
+    for start in range(0, len(wanted), _PER_QUERY):
+        some = wanted[start : start + _PER_QUERY]
+        rows += session.exec(select(RunRow).where(col(RunRow.id).in_(some)))
+        query = select(TrialRow.run, TrialRow.items, TrialRow.notes).where(col(TrialRow.run).in_(some))
+        for run, packed, notes in session.exec(query.order_by(col(TrialRow.number))):
+            trials[run].append((packed, notes))
+        for label in adjudications_of(session, some) if adjudicated else ():
+            labels[label.run].append(label)
+    items = {name: tuple(json.loads(blobs.get(session, name))) for name in {row.items for row in rows}}
+    return {row.id: _run(row, items[row.items], trials[row.id], labels[row.id]) for row in rows}
+
+
+def manifest_of_run(session: Session, run: str) -> dict[str, Any]:
+    manifest: dict[str, Any] = json.loads(blobs.get(session, session.get_one(RunRow, run).manifest))
+    return manifest
+
+
+def find_run(session: Session, given: str) -> Run:
+    """The run whose id starts so, or for "last" the newest, apart from those that only put a judge to work."""
+    query = select(RunRow.id).join(JobRow).order_by(col(JobRow.started_at).desc(), col(RunRow.at).desc())
+    start = given.strip().lower()
+    if start == "last":
+        of_check = col(RunRow.regraded_from).is_not(None) & col(JobRow.command).startswith("check")
+        found = session.exec(query.where(~col(JobRow.command).startswith("judge "), ~of_check).limit(1)).all()
+    elif re.fullmatch("[0-9a-f]+", start):
+        found = session.exec(query.where(col(RunRow.id).startswith(start)).limit(5)).all()
+    else:
+        found = []
+    if len(found) > 1:
+        raise InputError(f"'{given}' starts several runs: {', '.join(found)}", fix="Give more of the id.")
+    if not found:
+        newest = ", ".join(session.exec(query.limit(3)))
+        fix = f"The newest are {newest}." if newest else "Make one with `driftwatch run`."
+        raise InputError(f"there is no run '{given}'", fix=fix)
+    run = load_runs(session, found)[found[0]]
+    if not run.trials:
+        fix = "Wait for it, or run its command again within a day to go on with it."
+        raise Unavailable(f"run {run.id} has not finished", fix=fix)
+    return run
+
+
+def _run(
+    row: RunRow, items: tuple[str, ...], trials: Sequence[tuple[bytes, str]], labels: Sequence[AdjudicationRow]
+) -> Run:
+    size = len(items)
+    data = np.frombuffer(b"".join(zlib.decompress(packed) for packed, _ in trials), np.uint8)
+    table = data.reshape(len(trials), 11 * size)
+    scores, passes = table[:, : 8 * size].copy().view("<f8"), table[:, 8 * size : 10 * size].copy().view("<u2")
+    statuses = table[:, 10 * size :].copy()
+    columns = {item: column for column, item in enumerate(items)} if labels else {}
+    for label in labels:
+        cell = label.trial, columns[label.item]
+        scores[cell] = np.nan if label.item_score is None else label.item_score
+        statuses[cell], passes[cell] = STATUSES.index(label.item_status), label.item_passes
+    notes: dict[str, Counter[str]] = {name: Counter() for name in _NOTES}
+    for _, written in trials:
+        for name, counted in json.loads(written).items():
+            notes[name].update(counted)
+    return Run(
+        id=row.id,
+        job=row.job,
+        endpoint=row.endpoint,
+        model=row.model,
+        protocol=row.protocol,
+        digest=row.digest,
+        at=row.at,
+        items=items,
+        scores=scores,
+        statuses=statuses,
+        passes=passes,
+        counts=_counts(statuses) | {finish: notes["finishes"][finish] for finish in FLAGGED_FINISHES},
+        served_models=dict(notes["served_models"].most_common()),
+        fingerprints=dict(notes["fingerprints"].most_common()),
+        errors=dict(notes["errors"].most_common()),
+        settings=json.loads(row.settings),
+        requests=row.requests,
+        tokens={"input": row.input_tokens, "output": row.output_tokens},
+        cost=None if row.cost is None else round(row.cost, 9),
+        cost_is_estimate=bool(row.cost and row.uncounted),
+        sandbox=row.sandbox,
+        failure=Failure(**json.loads(row.failure)) if row.failure else None,
+        regraded_from=row.regraded_from,
+        adjudicated=len({label.key for label in labels}),
+    )
+
+
+def _counts(statuses: NDArray[np.uint8]) -> dict[str, int]:
+    of = dict(zip(STATUSES, np.bincount(statuses.ravel(), minlength=len(STATUSES)).tolist(), strict=True))
+    return {
+        "scheduled": statuses.size,
+        "passed": of["passed"],
+        "failed": of["failed"],
+        "system_errors": of["system_error"],
+        "unknown": of["grader_error"] + of["unjudgeable"],
+    }

@@ -1,0 +1,127 @@
+"""Opening the store, and its transactions."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
+
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
+from sqlmodel import Session
+
+from driftwatch.base.errors import Unavailable
+from driftwatch.base.text import one_line
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.engines import (
+    DATABASE_KEY,
+    STORE_FILE,
+    STORE_FOLDER,
+    WRITE_LOCK,
+    is_sqlite,
+    postgres_engine,
+    sqlite_engine,
+    store_folder,
+)
+from driftwatch.store.migrate import migrate
+
+__all__ = ["DURABLE", "STORE_FOLDER", "Store", "StoreDamaged", "explained", "store_folder"]
+
+DURABLE = "durable"
+"""Set in a session's `info`, it makes that transaction outlast a power cut too."""
+
+_CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_NOT_ALLOWED = "42501"
+
+
+class StoreDamaged(Unavailable):
+    """The database's own file is broken."""
+
+
+class Store:
+    def __init__(self, engine: Engine, name: str, holder: int | None = None) -> None:
+        self.engine = engine
+        self.name = name
+        self._holder = holder
+        self._writing = threading.RLock()
+        self._transaction: Session | None = None
+
+    @classmethod
+    def open(cls, workspace: Workspace, *, holder: int | None = None) -> Self:
+        """The workspace's store, made or brought up to date if need be. `holder` is what `locks.locked` gave."""
+        if workspace.settings.database:
+            store = cls(postgres_engine(workspace.settings.database), DATABASE_KEY, holder)
+        else:
+            store = cls(sqlite_engine(store_folder(workspace.root) / STORE_FILE), f"{STORE_FOLDER}/{STORE_FILE}")
+        try:
+            with explained(store.name):
+                migrate(store.engine, store.name, lambda: store_folder(workspace.root))
+        except BaseException:
+            store.engine.dispose()
+            raise
+        return store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with explained(self.name), Session(self.engine, expire_on_commit=False) as session:
+            yield session
+
+    @contextmanager
+    def frozen(self) -> Iterator[Session]:
+        """Reads that all see the store as of one moment, while a check may go on writing."""
+        with self.read() as session:
+            start = "BEGIN" if is_sqlite(self.engine) else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            session.connection().exec_driver_sql(start)
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction: all of it is stored, or none. They take turns, also across processes and machines."""
+        with self._writing:
+            if self._transaction is not None:
+                yield self._transaction
+                return
+            with self.read() as session:
+                self._take_turn(session)
+                self._transaction = session
+                try:
+                    yield session
+                finally:
+                    self._transaction = None
+                session.commit()
+                if session.info.get(DURABLE) and is_sqlite(self.engine):
+                    with suppress(DBAPIError):  # It is committed. A disk too full for this must not say otherwise.
+                        session.connection().exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def _take_turn(self, session: Session) -> None:
+        connection = session.connection()
+        if is_sqlite(self.engine):
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            return
+        connection.exec_driver_sql(f"SELECT {WRITE_LOCK}")
+        held = f"SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = {self._holder})"
+        if self._holder is not None and not connection.exec_driver_sql(held).scalar():
+            fix = "Run the command again: it goes on from here."
+            raise Unavailable("the connection that held the lock was lost", where=self.name, fix=fix)
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except DBAPIError as error:
+        not_allowed = getattr(error.orig, "sqlstate", None) == _NOT_ALLOWED
+        if isinstance(error, IntegrityError | ProgrammingError) and not not_allowed:
+            raise
+        corrupt = str(getattr(error.orig, "sqlite_errorname", "")).startswith(_CORRUPT)
+        fix = "Check that it can be reached and that its disk has room; restore a backup if it is damaged."
+        raise (StoreDamaged if corrupt else Unavailable)(
+            f"the store cannot be used ({one_line(str(error.orig), 200)})",
+            where=name,
+            fix="Let the user create and write tables in its schema." if not_allowed else fix,
+        ) from None

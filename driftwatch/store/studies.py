@@ -1,0 +1,21 @@
+"""Each start of a study, written before its first request."""
+
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from driftwatch.store.columns import Moment
+
+
+class StudyRow(SQLModel, table=True):
+    __tablename__ = "study"
+
+    job: str = Field(primary_key=True, foreign_key="job.id")
+    study: str = Field(index=True)
+    at: Moment
+    digest: str
+    plan: str
+    """The JSON that the digest was taken of."""
+
+
+def starts_of(session: Session, study: str) -> list[StudyRow]:
+    """Oldest first."""
+    return list(session.exec(select(StudyRow).where(StudyRow.study == study).order_by(col(StudyRow.at))))

@@ -1,0 +1,51 @@
+"""What each release wrote, from `python -m scripts.fixtures`: this one must open it, verify it and go on from it."""
+
+import gzip
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from tests.support.machine import ROOT
+from tests.support.stores import problems
+
+RELEASES = sorted((ROOT / "tests/fixtures").glob("release-*"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def test_the_fixtures_are_there_and_name_no_machine():
+    assert RELEASES
+    for release in RELEASES:
+        with zipfile.ZipFile(release / "pack.zip") as pack:
+            bodies = [*map(pack.read, pack.namelist()), gzip.decompress((release / "store.db.gz").read_bytes())]
+        assert not any(path in body for body in bodies for path in (b"/tmp/", b"/home/", str(ROOT).encode()))
+
+
+@each_release
+def test_its_pack_verifies(release, cli):
+    found = cli("verify", release / "pack.zip", "--revealed", release / "revealed.json", "--json").json_as("verify")
+    assert (found["problems"], found["checked"]["runs"], found["checked"]["revealed items"]) == ([], 3, 1)
+
+
+@each_release
+def test_its_store_and_lock_are_checked_on_from(release, either):
+    buyer = either
+    shutil.copytree(release, buyer.root, dirs_exist_ok=True)
+    buyer.clause = json.loads((release / "clauses/acme.yaml").read_text())
+    buyer.clause["headline"]["sources"] = [f"{buyer.vendor.url}/card"]
+    old = buyer.root / ("old.db" if "database" in buyer.settings else ".driftwatch/store.db")
+    old.parent.mkdir(exist_ok=True)
+    old.write_bytes(gzip.decompress((release / "store.db.gz").read_bytes()))
+    if "database" in buyer.settings:
+        assert buyer("store", "restore", old).code == 0
+    head = (release / "head.txt").read_text()
+    assert problems(buyer, "--head", head) == ""
+
+    buyer.drift()
+    buyer.right["tickets"] = 10
+    code, findings = buyer.look()
+    assert (code, findings["headline_divergence"], findings["private_regression/tickets"]) == (1, "open", "open")
+    assert ("history_missing" in findings, buyer.news[0]["headline_divergence"]) == (False, "opened")
+    assert buyer("pack", "acme", "--from", "pack.zip", "--reveal", "#3", "-o", "item.json").code == 0
+    assert (problems(buyer, "--head", head), problems(buyer, "pack.zip", "--revealed", "item.json")) == ("", "")
