@@ -1,0 +1,1 @@
+"""Questions that take several runs: explain, sensitivity, study, compare and the outcome map."""

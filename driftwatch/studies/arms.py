@@ -1,0 +1,84 @@
+"""The cells of a study, measured or counted, and the difference between two sets of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from driftwatch.stats.factors import Rate, unpaired_interval, unpaired_p_value
+from driftwatch.stats.paired import compare_paired
+from driftwatch.stats.scores import Floats, points
+from driftwatch.store.runs import Run
+
+
+class Place(NamedTuple):
+    endpoint: str
+    scaffold: str
+    protocol: str
+    format: str
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    place: Place
+    rate: Rate
+    """Of the items that have a score."""
+    scores: dict[str, float] | None = None
+    """By item, the mean of its trials, or NaN. None where there are only counts."""
+    run: str | None = None
+
+    @classmethod
+    def of(cls, place: Place, run: Run) -> "Arm":
+        seen = (~np.isnan(run.scores)).sum(axis=0)
+        means = np.where(seen > 0, np.nansum(run.scores, axis=0) / np.maximum(seen, 1), np.nan)
+        rate = Rate(float(np.nansum(means)), int((seen > 0).sum()), float(np.nansum(means**2)))
+        return cls(place, rate, dict(zip(run.items, means.tolist(), strict=True)), run.id)
+
+
+class Difference(NamedTuple):
+    items: int
+    change: float
+    interval: tuple[float, float]
+    p_value: float
+    equivalent: bool
+
+
+def lined_up(rows: Sequence[Sequence[Arm]]) -> tuple[Floats, list[tuple[str, str]]]:
+    """The scores of the items that the arms of each row share, a column for each arm; and which item each line is."""
+    lines, items = [], []
+    for arms in rows:
+        scores = [arm.scores or {} for arm in arms]
+        shared = [item for item in scores[0] if all(item in other for other in scores)]
+        lines += [[each[item] for each in scores] for item in shared]
+        items += [(arms[0].place.protocol, item) for item in shared]
+    return np.array(lines), items
+
+
+def difference(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> Difference:
+    """The second of each pair less the first, over all the pairs' items. An item that recurs is one cluster."""
+    if pairs[0][0].scores is None:
+        return _of_counts(pairs, margin, alpha)
+    scores, items = lined_up(pairs)
+    # McNemar's test counts only directions, which is not enough for means of several trials or graded scores.
+    simple = len(set(items)) == len(items) and np.isin(scores[~np.isnan(scores)], (0, 1)).all()
+    found = compare_paired(scores[:, 0], scores[:, 1], margin=margin, alpha=alpha, groups=None if simple else items)
+    p_value = 1.0 if math.isnan(found.p_value) else found.p_value
+    return Difference(found.items, found.change, found.interval, p_value, found.equivalent)
+
+
+def _of_counts(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> Difference:
+    before, after = pooled_rates(pairs)
+    low, high = unpaired_interval(before, after, 2 * alpha)
+    change, interval = points(after.mean - before.mean), unpaired_interval(before, after, alpha)
+    return Difference(after.items, change, interval, unpaired_p_value(before, after), -margin < low and high < margin)
+
+
+def pooled_rates(rows: Sequence[Sequence[Arm]]) -> list[Rate]:
+    """One for each column. A row counts as its smallest arm does, so that another mix is not taken for an effect."""
+    sizes = [min(arm.rate.items for arm in arms) for arms in rows]
+    totals = [
+        sum(arm.rate.mean * size for arm, size in zip(column, sizes, strict=True)) for column in zip(*rows, strict=True)
+    ]
+    return [Rate(min(total, sum(sizes)), sum(sizes), total) for total in totals]

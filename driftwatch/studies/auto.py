@@ -1,0 +1,108 @@
+"""`explain: auto`: a check explains the divergence that it finds. Any explanation is carried while the card stays."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+from driftwatch.base.errors import DriftwatchError, Unavailable
+from driftwatch.measure.cases import Case
+from driftwatch.measure.estimates import estimate
+from driftwatch.measure.job import Job
+from driftwatch.measure.looks import load_series
+from driftwatch.store import results
+from driftwatch.store.evidence import spent
+from driftwatch.store.explanations import current_explanation, explanations_of
+from driftwatch.store.runs import Run, load_runs
+from driftwatch.studies.explain import Inquiry, subject_of, usable
+from driftwatch.verdict.divergence import divergence
+from driftwatch.verdict.evidence import SuiteEvidence, terms_of
+from driftwatch.verdict.explanation import Explanation
+from driftwatch.verdict.result import Finding, HeadlineResult
+from driftwatch.verdict.suite import judge_divergence
+
+MOST_PASSES = 100
+"""The vendor writes the card, so what it can make a check send is bounded: this many pinned trials' worth."""
+
+
+def explain_divergences(job: Job, cases: Sequence[Case], now: datetime, *, may_spend: bool) -> None:
+    """Set `case.evidence.explanation`. A failure is that clause's problem, and its alert still goes out."""
+    for case in cases:
+        card, pinned = case.evidence.headline, case.clause.pinned
+        if card and pinned and (suite := case.evidence.suites.get(pinned.protocol)):
+            with case.alone(), _told_as_unexplained(case):
+                known, tried = _recall(job, case, card, suite)
+                case.evidence.explanation = known
+                if may_spend and not tried and _is_due(case, card, suite):
+                    case.evidence.explanation = _explain(job, cases, case, card, now)
+
+
+def _recall(job: Job, case: Case, card: HeadlineResult, suite: SuiteEvidence) -> tuple[Explanation | None, bool]:
+    """The explanation that still holds, and whether this move of the card has had its turn."""
+    with job.store.read() as session:
+        if card.state == "unreadable":
+            last = results.results_of(session, case.clause.id, last=1)
+            return (current_explanation(session, last[0]) if last else None), True
+        subject = subject_of(case, card)
+        rows = [row for row in explanations_of(session, case.clause.id) if row.subject == subject]
+    known = next((row.explanation for row in rows if row.body), None)
+    return (known if known and _still_holds(known, card, suite) else None), bool(rows)
+
+
+def _still_holds(explanation: Explanation, card: HeadlineResult, suite: SuiteEvidence) -> bool:
+    """Not once the pinned score has clearly left the model's part."""
+    if card.since is None:
+        return True
+    now = judge_divergence(suite.history, terms_of(suite.suite), card.move or 0.0, card.since).interval
+    low, high = next(part.interval for part in explanation.parts if part.facet == "model")
+    return now.low <= high and low <= now.high
+
+
+def _is_due(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> bool:
+    if case.clause.explain != "auto" or suite.failure:
+        return False
+    return any(isinstance(found, Finding) for found in divergence(case.evidence, card, suite))
+
+
+def _explain(job: Job, cases: Sequence[Case], case: Case, card: HeadlineResult, now: datetime) -> Explanation:
+    assert case.clause.pinned
+    history = case.evidence.suites[case.clause.pinned.protocol].history
+    inquiry = Inquiry(job, case, card, load_series(job, case, case.clause.pinned))
+    cap = _left_of_the_cap(job)
+    most = MOST_PASSES * estimate(job.workspace, inquiry.series.plan, inquiry.endpoint, 1).requests
+    grid = inquiry.largest_grid(
+        lambda grid: grid.fits(cap) and grid.forecast.requests <= most, _runs_of_the_check(job, cases)
+    )
+    grid.require_room(cap)
+    try:
+        if grid.forecast.requests > most:
+            raise Unavailable(f"it takes {grid.forecast}, more than a check spends unasked")
+        explanation = inquiry.conclude(history, usable(grid.run(job, cap)), now)
+    except Exception:
+        inquiry.keep(None, now)  # It may have been paid for, and no later check is to pay again.
+        raise
+    inquiry.keep(explanation, now)
+    return explanation
+
+
+@contextmanager
+def _told_as_unexplained(case: Case) -> Iterator[None]:
+    """The settings came from the card, so a refusal of them is no fault of the user's files."""
+    try:
+        yield
+    except DriftwatchError as error:
+        fix = f"`driftwatch explain {case.clause.id}` tries again."
+        raise Unavailable(f"the divergence was not explained: {error}", where=case.clause.id, fix=fix) from None
+
+
+def _left_of_the_cap(job: Job) -> float | None:
+    if (cap := job.workspace.settings.max_cost.check) is None:
+        return None
+    with job.store.read() as session:
+        return max(cap - spent(session, job=job.id), 0.0)
+
+
+def _runs_of_the_check(job: Job, cases: Sequence[Case]) -> dict[tuple[str, str], Run]:
+    """Verdicts rest on these, so the grid must use them as they are, and add no trial to them."""
+    ids = [suite.tallies[-1].run for case in cases for suite in case.evidence.suites.values()]
+    with job.store.read() as session:
+        return {(run.endpoint, run.digest): run for run in load_runs(session, ids).values() if run.job == job.id}

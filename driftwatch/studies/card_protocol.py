@@ -1,0 +1,159 @@
+"""The method that a card states, as changes to the pinned protocol; with what had to be assumed, and what to ask."""
+
+import re
+from dataclasses import dataclass, field
+
+from driftwatch.base.text import count, one_line
+from driftwatch.cards.facets import find_phrases
+from driftwatch.spec.asking import MAX_SAMPLES
+from driftwatch.spec.protocol import Protocol
+from driftwatch.studies.variants import Settings, as_template, asks_for_reasoning, step_by_step
+from driftwatch.verdict.facets import compare_facets, facet_label, facet_value
+from driftwatch.verdict.result import Statement
+
+SAMPLING_TEMPERATURE = 0.8
+"""For several samples at an unstated temperature, where the pinned protocol is greedy."""
+
+_KEYS = {"system_prompt": "prompt.system", "prompt_template": "prompt.template", "cot": "prompt.cot"}
+_KEYS |= {"shots": "prompt.shots", "tools": "prompt.tools", "greedy": "decode.temperature"}
+_KEYS |= {"reasoning_effort": "decode.reasoning_effort"}
+_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_PICKED = r"\b(?:select|pick|chos|choos|rank|rerank|filter)\w*\b[^.;]{0,60}"
+_SELECTORS = {
+    "logprob": re.compile(_PICKED + r"\blog[ -]?(?:prob|likelihood)", re.IGNORECASE),
+    "visible_tests": re.compile(_PICKED + r"\b(?:visible|public|example) (?:unit )?test", re.IGNORECASE),
+}
+_SAMPLED_AT = "At what temperature were the replies sampled?"
+_AID = re.compile(r"(?i)\b(?:with|using|we use[d]?) ((?:an?|our) (?:(?! and )[^,;.()]){3,200})")
+_LONGEST_QUOTE = 200
+
+
+@dataclass
+class Method:
+    """Each remark is filed under the protocol key that it is about."""
+
+    changes: Settings = field(default_factory=dict)
+    implied: Settings = field(default_factory=dict)
+    """Decoding that the card does not state, and without which its attempts would all be alike."""
+    assumptions: dict[str, str] = field(default_factory=dict)
+    questions: dict[str, str] = field(default_factory=dict)
+    upper_bound: bool = False
+    """The attempts are a best-of-n that is scored as pass@n."""
+
+
+def method_of(card: Statement, pinned: Protocol) -> Method:
+    """A facet that the card does not state stays as it is pinned."""
+    method = Method()
+    fixed = pinned.facets() | {"cot": asks_for_reasoning(pinned)}
+    differing = [
+        row.facet for row in compare_facets(card.methodology, fixed) if row.verdict in ("differs", "not pinned")
+    ]
+    for name in differing:
+        changes = _changes_for(name, card, pinned)
+        if changes is None:
+            method.questions[_KEYS.get(name, name)] = _question(name, card)
+        method.changes |= changes or {}
+    for aid in (match for note in card.notes for match in _AID.finditer(note)):
+        phrases = find_phrases(aid.string)
+        if not any(phrase.start < aid.end() and aid.start() < phrase.end for phrase in phrases):
+            method.questions[f"note.{aid[1]}"] = (
+                f"What exactly is “{aid[1].strip()}”, and what is the score without it?"
+            )
+    if "prompt.template" in method.changes:
+        method.assumptions["prompt.template"] = "The card does not word its request for reasoning, so ours was added."
+    if {"samples", "aggregation"} & set(differing) or card.methodology.get("greedy"):
+        _set_attempts(method, card, pinned)
+    return method
+
+
+def _changes_for(name: str, card: Statement, pinned: Protocol) -> Settings | None:
+    """None if it cannot be rerun from what the card says."""
+    value = card.methodology[name]
+    match name:
+        case "samples" | "aggregation":
+            return {}
+        case "temperature" | "top_p" | "max_tokens":
+            return {f"decode.{name}": value}
+        case "greedy" if "temperature" not in card.methodology:
+            return {"decode.temperature": 0} if value else None if pinned.facets().get("greedy") else {}
+        case "greedy":
+            return {}
+        case "reasoning_effort" if value in _EFFORTS:
+            return {"decode.reasoning_effort": value}
+        case "shots" if not value or pinned.prompt.examples:
+            return {"prompt.shots": value}
+        case "cot" if value:
+            return step_by_step(pinned)
+        case "tools" if not value:
+            return {"prompt.tools": None}
+        case "system_prompt" if value == "none" or _is_quoted(str(value), card):
+            return {"prompt.system": None if value == "none" else as_template(str(value))}
+    return None
+
+
+def _is_quoted(text: str, card: Statement) -> bool:
+    """Whether these are the message's own words, and not a description of it."""
+    return any(re.search(rf"[\"“'`]{re.escape(text)}[\"”'`]", note) for note in card.notes)
+
+
+def _question(name: str, card: Statement) -> str:
+    value = one_line(facet_value(card.methodology[name]), _LONGEST_QUOTE)
+    questions = {
+        "system_prompt": f"What is the exact text of the system message (“{value}”)?",
+        "prompt_template": f"What is the exact prompt template (“{value}”)?",
+        "scaffold": f"Which prompts, tools and limits does the scaffold (“{value}”) use?",
+        "test_set": f"Which items make up the test set (“{value}”)?",
+        "shots": f"Which {value} worked examples were shown?",
+        "tools": "Which tools could the model use?",
+        "cot": "What is the exact prompt, and how was the answer read from the reply?",
+        "greedy": _SAMPLED_AT,
+    }
+    return questions.get(name, f"Which API setting gives the {facet_label(name)} “{value}”?")
+
+
+def _set_attempts(method: Method, card: Statement, pinned: Protocol) -> None:
+    facets = card.methodology
+    how = str(facets.get("aggregation", "mean"))
+    samples = facets.get("samples", 1 if how == "mean" else None)
+    if not isinstance(samples, int) or not 1 <= samples <= MAX_SAMPLES:
+        method.questions["attempts"] = f"How many samples were drawn for each item ({facet_value(how)})?"
+        return
+    if how == "mean" or samples == 1:
+        # A mean over any number of samples estimates the same score.
+        method.changes |= {} if pinned.facets()["aggregation"] == "mean" else {"attempts": None}
+        if samples > 1 and "aggregation" not in facets:
+            method.assumptions["attempts"] = f"The card's {count(samples, 'sample')} were taken to be averaged."
+            method.questions["attempts"] = f"How were the {count(samples, 'sample')} for an item made into one score?"
+        return
+    method.changes["attempts"] = {"samples": samples} | _aggregation(method, card, pinned, how, samples)
+    _imply_sampling(method, card, pinned)
+
+
+def _aggregation(method: Method, card: Statement, pinned: Protocol, how: str, samples: int) -> Settings:
+    if how != "best_of":
+        drawn = re.fullmatch(r"pass ?[@^] ?(\d{1,4})", (card.metric or "").lower())
+        k = int(drawn[1]) if drawn and how.startswith("pass") and 1 < int(drawn[1]) < samples else None
+        return {"aggregation": how} | ({"k": k} if k else {})
+    is_code = pinned.scorer.type in ("python_tests", "evalplus")
+    for selector, wording in _SELECTORS.items():
+        if any(map(wording.search, card.notes)) and (is_code or selector != "visible_tests"):
+            return {"aggregation": "best_of", "selector": selector}
+    method.upper_bound = True
+    method.assumptions["attempts"] = (
+        f"The card names no selector that can be rerun, so an item passes if any of its {samples} samples does "
+        f"(pass@{samples}). That is an upper bound on what any selector gives."
+    )
+    method.questions["attempts"] = f"How was the best of the {samples} samples picked, and did that use the answers?"
+    return {"aggregation": "pass@k"}
+
+
+def _imply_sampling(method: Method, card: Statement, pinned: Protocol) -> None:
+    sent = pinned.decode.sent()
+    if "seed" in sent:
+        method.implied["decode.seed"] = None
+    if sent.get("temperature") == 0 and "temperature" not in card.methodology and not card.methodology.get("greedy"):
+        method.implied["decode.temperature"] = SAMPLING_TEMPERATURE
+        method.assumptions["decode.temperature"] = (
+            f"The card states no temperature, and greedy samples are all alike, so {SAMPLING_TEMPERATURE} was used."
+        )
+        method.questions["decode.temperature"] = _SAMPLED_AT

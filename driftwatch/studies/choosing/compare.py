@@ -1,0 +1,173 @@
+"""Two runs on the same items, compared item by item."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sqlmodel import Session
+
+from driftwatch.base.errors import Unavailable
+from driftwatch.base.text import count, listed, one_line
+from driftwatch.measure.gates import slices_of
+from driftwatch.spec.digest import manifest_differences
+from driftwatch.stats.paired import Comparison, compare_paired, holm
+from driftwatch.stats.scores import Floats, confirmed_score, points
+from driftwatch.store.runs import Run
+from driftwatch.studies.choosing.compared import Answer, Compared, Difference, ItemChange, Side, SliceChange
+from driftwatch.studies.choosing.reading import Attempts, attempts_of, manifest_of_run, names_of, question_of, reply_of
+from driftwatch.studies.choosing.same_items import Tasks, shared_tasks
+from driftwatch.studies.choosing.sides import side_of
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A run with its replies. Its columns of scores are in the order of the shared items."""
+
+    name: str
+    run: Run
+    scores: Floats
+    attempts: Attempts
+
+
+def line_up(session: Session, runs: Sequence[Run]) -> tuple[Tasks, list[Entrant]]:
+    """Raises unless the runs asked the same items."""
+    tasks, entrants = shared_tasks(session, runs), []
+    for run, name in zip(runs, names_of(runs), strict=True):
+        columns = {item: column for column, item in enumerate(run.items)}
+        entrants.append(Entrant(name, run, run.scores[:, [columns[item] for item in tasks]], attempts_of(session, run)))
+    return tasks, entrants
+
+
+def compare(session: Session, tasks: Tasks, a: Entrant, b: Entrant, margin: float) -> Compared:
+    paired = compare_paired(a.scores, b.scores, margin=margin, alpha=ALPHA)
+    if not paired.items:
+        emptier = max(a, b, key=lambda entrant: np.isnan(entrant.scores).mean()).run
+        raise Unavailable("no item was scored in both runs", fix=f"`driftwatch show {emptier.id}` says why.")
+    sides = [side_of(each.run, each.name, each.attempts) for each in (a, b)]
+    noted = sorted(_items_of_note(tasks, a, b), key=lambda each: (not each[1].b.prohibited, -abs(each[0])))
+    differences = _differences(session, a.run, b.run)
+    alike = a.run.digest == b.run.digest and not any(side.imported for side in sides)
+    return Compared(
+        a=sides[0],
+        b=sides[1],
+        comparison_of="models" if alike else "configurations",
+        label="comparison of models under one protocol" if alike else "comparison of configurations",
+        differences=differences,
+        items=paired.items,
+        missing=paired.missing,
+        change=paired.change,
+        change_interval=paired.interval,
+        fixed=paired.fixed,
+        regressed=paired.regressed,
+        p_value=paired.p_value,
+        margin=margin,
+        different=paired.different,
+        equivalent=paired.equivalent,
+        non_inferior=paired.non_inferior,
+        conclusion=paired.conclusion,
+        subset=a.run.settings.get("subset") or b.run.settings.get("subset"),
+        notes=(*_notes(sides, differences, paired), *_gaps(a), *_gaps(b)),
+        slices=_slices(tasks, a, b),
+        fixes=tuple(item for change, item in noted if change > 0),
+        regressions=tuple(item for change, item in noted if change < 0),
+        prohibited=tuple(item for _, item in noted if item.a.prohibited or item.b.prohibited),
+    )
+
+
+def _differences(session: Session, a: Run, b: Run) -> tuple[Difference, ...]:
+    if a.settings.get("imported") or b.settings.get("imported"):
+        return ()
+    found = manifest_differences(manifest_of_run(session, a), manifest_of_run(session, b))
+    return tuple(Difference(field=field, a=before, b=after) for field, before, after in found)
+
+
+def _notes(sides: Sequence[Side], differences: Sequence[Difference], paired: Comparison) -> Iterator[str]:
+    if differences:
+        fields = listed("the items' answers or other columns" if d.field == "items" else d.field for d in differences)
+        yield f"The protocols differ in {fields}, so the change cannot be put down to the model alone."
+    for side in sides:
+        if side.imported:
+            yield f"The run of {side.name} was imported from {side.imported}, so its protocol is unpinned."
+        if side.prohibited:
+            kinds = listed(sorted({kind for of_item in side.prohibited.values() for kind in of_item}))
+            where = f"{count(len(side.prohibited), 'item')}: {listed(side.prohibited, 5)}"
+            yield f"A prohibited outcome ({kinds}) came from {side.name} on {where}."
+    if paired.missing:
+        yield (
+            f"{paired.missing:,} of {count(paired.items + paired.missing, 'item')} had no score in one run or both. "
+            "The change rests on the others; its interval and the conclusions hold whichever way these went."
+        )
+    if sides[0].run == sides[1].run:
+        yield "Both sides are the same run."
+
+
+def _gaps(entrant: Entrant) -> Iterator[str]:
+    run = entrant.run
+    if missing := run.counts["system_errors"] + run.counts["unknown"]:
+        why = run.failure.message if run.failure else next(iter(run.errors), "no reason was recorded")
+        told = f"{entrant.name} lacks {missing:,} of {count(run.counts['scheduled'], 'result')}"
+        yield f"{told}, which its score counts as not passed. The commonest reason: {one_line(why, 200).rstrip('.')}."
+
+
+def _item_scores(scores: Floats) -> list[float]:
+    """Each item's mean over its graded trials, and NaN where it has none."""
+    graded = (~np.isnan(scores)).sum(axis=0)
+    means: list[float] = np.where(graded, np.nansum(scores, axis=0) / np.maximum(graded, 1), np.nan).tolist()
+    return means
+
+
+def _items_of_note(tasks: Tasks, a: Entrant, b: Entrant) -> Iterator[tuple[float, ItemChange]]:
+    """Those whose score changed, or that have a prohibited outcome, each after its change."""
+    for task, before, after in zip(tasks.values(), _item_scores(a.scores), _item_scores(b.scores), strict=True):
+        change = 0.0 if math.isnan(after - before) else round(after - before, 12)
+        if change or any(each["prohibited"] for entrant in (a, b) for each in entrant.attempts[task.id]):
+            old, new = (
+                _answer(a, task.id, before, is_better=change < 0),
+                _answer(b, task.id, after, is_better=change > 0),
+            )
+            asked = question_of(task)
+            yield change, ItemChange(id=task.id, slice=task.slice, input=asked, expected=task.expected, a=old, b=new)
+
+
+def _answer(entrant: Entrant, item: str, score: float, *, is_better: bool) -> Answer:
+    attempts = entrant.attempts[item]
+    graded = [each for each in attempts if each["score"] is not None] or attempts
+    shown = max(graded, key=lambda each: (bool(each["prohibited"]), (each["score"] or 0) * (1 if is_better else -1)))
+    return Answer(
+        score=None if math.isnan(score) else points(score),
+        passes=sum(each["status"] == "passed" for each in attempts),
+        attempts=len(graded),
+        status=shown["status"],
+        output=reply_of(shown),
+        answer=shown["answer"],
+        detail=shown["detail"],
+        prohibited=shown["prohibited"],
+    )
+
+
+def _slices(tasks: Tasks, a: Entrant, b: Entrant) -> tuple[SliceChange, ...]:
+    """The largest loss first."""
+    columns = {item: column for column, item in enumerate(tasks)}
+    parts = {name: [columns[item] for item in items] for name, items in slices_of(tasks.values()).items()}
+    tests = [compare_paired(a.scores[:, part], b.scores[:, part], alpha=ALPHA) for part in parts.values()]
+    changes = [
+        SliceChange(
+            name=name,
+            items=len(part),
+            missing=test.missing,
+            a=confirmed_score(a.scores[:, part]),
+            b=confirmed_score(b.scores[:, part]),
+            change=test.change,
+            change_interval=test.interval,
+            fixed=test.fixed,
+            regressed=test.regressed,
+            p_value=test.p_value,
+            adjusted_p_value=adjusted,
+            different=test.different and adjusted < ALPHA,
+        )
+        for (name, part), test, adjusted in zip(parts.items(), tests, holm([t.p_value for t in tests]), strict=True)
+    ]
+    return tuple(sorted(changes, key=lambda each: (not each.different, each.change, each.name)))

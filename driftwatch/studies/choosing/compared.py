@@ -1,0 +1,234 @@
+"""The result of `compare`. A is the first run, or the current model; B the second, or the candidate."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from driftwatch.base.record import Record
+from driftwatch.reproduce.records import Status
+from driftwatch.spec.assumptions import Criterion
+from driftwatch.stats.calibration import Calibration
+from driftwatch.verdict.gates import GateResult
+
+Interval = tuple[float, float]
+Outcome = Literal["switch", "keep_current", "not_enough_evidence", "neither"]
+
+
+class Stability(Record):
+    trial_scores: tuple[float, ...]
+    steady: float
+    """The share of items, in points, that passed in every graded trial or in none."""
+    flipped: tuple[str, ...]
+    """The others."""
+
+
+class Latency(Record):
+    """In seconds, over the attempts that got a reply."""
+
+    attempts: int
+    p50: float
+    p95: float
+
+
+class Cost(Record):
+    """Of the model's own calls, and not a judge's."""
+
+    total: float
+    per_request: float
+    """For one item in one trial."""
+    per_1000_accepted: float | None
+
+
+class Side(Record):
+    name: str
+    run: str
+    endpoint: str
+    model: str | None
+    protocol: str
+    digest: str
+    imported: str | None
+    """The harness that made it, where it is not driftwatch. Such a run is unpinned."""
+    at: datetime
+    trials: int
+    score: float
+    population_interval: Interval
+    counts: dict[str, int]
+    prohibited: dict[str, tuple[str, ...]]
+    """By item."""
+    stability: Stability | None
+    latency: Latency | None
+    cost: Cost | None
+    calibration: Calibration | None
+
+
+class Difference(Record):
+    field: str
+    a: Any
+    b: Any
+
+
+class SliceChange(Record):
+    name: str
+    items: int
+    missing: int
+    a: float
+    b: float
+    change: float
+    change_interval: Interval
+    fixed: int
+    regressed: int
+    p_value: float
+    adjusted_p_value: float
+    """By Holm's method, over all the slices."""
+    different: bool
+
+
+class Answer(Record):
+    """An item's score in one run, with one attempt: a prohibited one, or else the best on the better side only."""
+
+    score: float | None
+    passes: int
+    attempts: int
+    status: Status
+    output: str | None
+    answer: str | None
+    detail: str | None
+    prohibited: tuple[str, ...]
+
+
+class ItemChange(Record):
+    id: str
+    slice: str | None
+    input: str
+    expected: Any
+    a: Answer
+    b: Answer
+
+
+class Rated(Record):
+    name: str
+    run: str
+    wins: int
+    ties: int
+    losses: int
+    rating: float
+    interval: Interval
+
+
+class Pairwise(Record):
+    judge: str
+    model: str | None
+    run: str | None
+    """The run that holds every verdict. None where no two replies differed."""
+    cost: float | None
+    a_wins: tuple[str, ...]
+    b_wins: tuple[str, ...]
+    ties: int
+    identical: int
+    """Ties that needed no judge."""
+    order_dependent: int
+    """Ties in which the verdict changed with the order."""
+    unknown: int
+    """Items without both replies, or without a verdict in both orders."""
+    p_value: float
+    """The exact sign test of the wins of A and B."""
+    preferred: Literal["a", "b"] | None
+    """Only where that holds whichever way the unknown items went."""
+    first_shown: float | None
+    """The share of picks, in points, that went to the reply shown first. An even-handed judge is near 50."""
+    longer: float | None
+    """The share of wins, in points, that went to the longer reply."""
+    ratings: tuple[Rated, ...]
+    failure: str | None
+    """Why the judge gave fewer verdicts than were asked for."""
+
+
+class Monthly(Record):
+    per_request: float
+    measured: bool
+    """Whether `per_request` comes from the run, and not from the assumptions."""
+    requests: float
+    failures: float
+    fixed: float
+    one_off: float
+    total: float
+    per_1000_accepted: float | None
+
+
+class Option(Record):
+    name: str
+    gates: tuple[GateResult, ...]
+    monthly: Monthly | None
+    total: float | None
+    """On the scorecard, from 0 to 100. None where a weighted criterion was not measured."""
+
+
+class ScorecardRow(Record):
+    criterion: Criterion
+    weight: float
+    """In per cent."""
+    current: float | None
+    candidate: float | None
+
+
+class TippingPoint(Record):
+    """The value of one assumption at which the two draw level, while the others stay."""
+
+    assumption: str
+    on: Literal["scorecard", "monthly_cost"]
+    now: float
+    level_at: float
+
+
+class Memo(Record):
+    outcome: Outcome
+    choice: str | None
+    runner_up: str | None
+    headline: str
+    reasons: tuple[str, ...]
+    current: Option
+    candidate: Option
+    scorecard: tuple[ScorecardRow, ...]
+    tipping_points: tuple[TippingPoint, ...]
+    volume: int | None
+    currency: str | None
+    months: float
+    tested: tuple[str, ...]
+    not_tested: tuple[str, ...]
+    owner: str | None
+    canary: str | None
+    rollback: tuple[str, ...]
+    reassess: tuple[str, ...]
+
+
+class Compared(Record):
+    a: Side
+    b: Side
+    comparison_of: Literal["models", "configurations"]
+    label: str
+    differences: tuple[Difference, ...]
+    """Between the protocols."""
+    items: int
+    """Those scored in both runs."""
+    missing: int
+    """The others. The interval and the booleans hold whichever way they went."""
+    change: float
+    """B less A, in points."""
+    change_interval: Interval
+    fixed: int
+    regressed: int
+    p_value: float
+    margin: float
+    different: bool
+    equivalent: bool
+    non_inferior: bool
+    conclusion: str
+    subset: str | None
+    notes: tuple[str, ...]
+    slices: tuple[SliceChange, ...]
+    fixes: tuple[ItemChange, ...]
+    regressions: tuple[ItemChange, ...]
+    prohibited: tuple[ItemChange, ...]
+    """The items with a prohibited outcome in either run, whether or not their score changed."""
+    pairwise: Pairwise | None = None
+    memo: Memo | None = None
+    files: tuple[str, ...] = ()

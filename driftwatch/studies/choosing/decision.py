@@ -1,0 +1,109 @@
+"""The rule of a memo: gates first, then shown losses, then the scorecard, and a switch only on enough evidence."""
+
+from dataclasses import dataclass
+
+from driftwatch.base.text import listed
+from driftwatch.stats.quantiles import NORMAL
+from driftwatch.studies.choosing.compare import ALPHA
+from driftwatch.studies.choosing.compared import Compared, Option, Outcome
+from driftwatch.studies.choosing.scorecard import Scorecard, lead, unmeasured
+from driftwatch.verdict.phrases import change_with_interval
+
+_POWER = 0.8
+_TO_MEASURE = {
+    "cost": "give both endpoints a price, or state per_request",
+    "latency": "run both on live endpoints",
+    "stability": "run both with --trials 2 or more",
+    "preference": "add --judge",
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    reasons: list[str]
+
+
+def decide(compared: Compared, current: Option, candidate: Option, rows: Scorecard) -> Decision:
+    failures = [*_gates(candidate, "failed"), *_gates(current, "failed")]
+    open_gates = _gates(candidate, "unknown")
+    if _gates(candidate, "failed"):
+        if _gates(current, "failed"):
+            return Decision("neither", failures)
+        return Decision("keep_current", [*failures, "No score makes up for a gate.", *_gates(current, "unknown")])
+    if failures:
+        if open_gates:
+            return Decision("not_enough_evidence", [*failures, *open_gates])
+        only = f"Only {candidate.name} passes every gate."
+        return Decision("switch", [*failures, only, *(_losses(compared) or [_quality(compared)])])
+    if losses := _losses(compared):
+        return Decision("keep_current", [*losses, *_gates(current, "unknown")])
+    decision = _by_scorecard(compared, current, candidate, rows)
+    if decision.outcome == "keep_current":
+        return Decision("keep_current", [*decision.reasons, *_gates(current, "unknown")])
+    if open_gates:
+        return Decision("not_enough_evidence", [*open_gates, *decision.reasons])
+    passed = [f"{candidate.name} passes every gate."] if candidate.gates else []
+    return Decision(decision.outcome, [*decision.reasons, *passed])
+
+
+def _gates(option: Option, state: str) -> list[str]:
+    verb = "fails" if state == "failed" else "has not been shown to pass"
+    return [
+        f"{option.name} {verb} the gate {gate.gate}. {gate.summary}" for gate in option.gates if gate.state == state
+    ]
+
+
+def _losses(compared: Compared) -> list[str]:
+    """Those that are real, and may be as large as the margin."""
+    name, margin = compared.b.name, compared.margin
+    losses = [
+        f"{name} is worse on the slice '{part.name}': {change_with_interval(part.change, part.change_interval)}."
+        for part in compared.slices
+        if part.different and part.change < 0 and part.change_interval[0] <= -margin
+    ]
+    if compared.different and compared.change < 0 and not compared.non_inferior:
+        losses.insert(0, f"{name} scores lower: {change_with_interval(compared.change, compared.change_interval)}.")
+    return losses
+
+
+def _quality(compared: Compared) -> str:
+    change = change_with_interval(compared.change, compared.change_interval)
+    items = f"Items fixed: {compared.fixed:,}; regressed: {compared.regressed:,}."
+    return f"Quality changes by {change}: {compared.conclusion}. {items}"
+
+
+def _to_rule_out(compared: Compared) -> str:
+    told, room = "A switch needs that loss ruled out", compared.change + compared.margin
+    if compared.missing or room <= 0:
+        return f"{told}{', and the missing items count against it' if compared.missing else ''}."
+    low, high = compared.change_interval
+    error = (high - low) / 2 / NORMAL.inv_cdf(1 - ALPHA / 2)
+    needed = compared.items * ((NORMAL.inv_cdf(1 - ALPHA) + NORMAL.inv_cdf(_POWER)) * error / room) ** 2
+    return (
+        f"{told}. If the change is as seen, about {float(f'{needed:.2g}'):,.0f} items would do so four times in five."
+    )
+
+
+def _by_scorecard(compared: Compared, current: Option, candidate: Option, rows: Scorecard) -> Decision:
+    if lacking := unmeasured(rows):
+        told = [f"The scorecard weighs {name}, which was not measured: {_TO_MEASURE[name]}." for name in lacking]
+        return Decision("not_enough_evidence", [*told, _quality(compared)])
+    ahead = lead(rows)
+    first, second = (candidate, current) if ahead > 0 else (current, candidate)
+    standing = f"{first.name} leads the scorecard, {first.total:.1f} to {second.total:.1f}."
+    reasons = [standing if ahead else f"The two are level on the scorecard, at {first.total:.1f}.", _quality(compared)]
+    if ahead <= 0:
+        weight = sum(row.weight for row in rows if row.criterion == "quality") / 100
+        at_best = lead([row for row in rows if row.criterion != "quality"]) + weight * compared.change_interval[1]
+        if at_best <= 0 or compared.equivalent:
+            return Decision("keep_current", reasons)
+        return Decision("not_enough_evidence", [*reasons, f"Within that interval {candidate.name} could still lead."])
+    shown = {"quality": compared.different, "preference": bool(compared.pairwise and compared.pairwise.preferred)}
+    unshown = [row for row in rows if not shown.get(row.criterion, True) and lead([row]) > 0]
+    if ahead <= lead(unshown) + 1e-6:
+        reasons.append(f"The lead rests on a gain in {listed(row.criterion for row in unshown)} that may be chance.")
+        return Decision("keep_current" if compared.equivalent else "not_enough_evidence", reasons)
+    if not compared.non_inferior:
+        return Decision("not_enough_evidence", [*reasons, _to_rule_out(compared)])
+    return Decision("switch", reasons)

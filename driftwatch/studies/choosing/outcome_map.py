@@ -1,0 +1,167 @@
+"""The outcome map: runs by items, with each item's zone, and the items that tell the runs apart."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlmodel import Session
+
+from driftwatch.base.record import Record
+from driftwatch.base.text import count
+from driftwatch.reproduce.records import STATUSES
+from driftwatch.stats.scores import points
+from driftwatch.stats.zones import ZONES, Zone, separates, trainability, zones_of
+from driftwatch.store.runs import Run
+from driftwatch.studies.choosing.reading import attempts_of
+from driftwatch.studies.choosing.same_items import Tasks
+
+PASSED, FAILED = STATUSES.index("passed"), STATUSES.index("failed")
+MAX_RUNS = 200
+
+Marks = Sequence[NDArray[np.uint8]]
+"""For each run, attempts by items, as indexes into STATUSES."""
+
+
+class MapRun(Record):
+    """Its shares are of confirmed passes, in points."""
+
+    name: str
+    run: str
+    protocol: str
+    imported: str | None
+    at: datetime
+    attempts: int
+    """R: its trials times its samples."""
+    average: float
+    at_least_once: float
+    every_time: float
+    alone: int
+    """The items that only this run solves."""
+
+
+class MapItem(Record):
+    id: str
+    slice: str | None
+    zone: Zone | None
+    passes: tuple[int, ...]
+    """c, for each run."""
+    missing: tuple[int, ...]
+    solve_rate: float
+    """The mean of c/R over the runs, in points."""
+    trainability: float
+    """c/R × (1 - c/R), over the graded attempts of all the runs."""
+
+
+class OutcomeMap(Record):
+    title: str
+    clause: str | None
+    runs: tuple[MapRun, ...]
+    zones: dict[Zone, tuple[str, ...]]
+    undecided: tuple[str, ...]
+    """The items whose zone depends on attempts that are missing."""
+    separating: tuple[str, ...]
+    """The items that some run passes more often than another, the most trainable first."""
+    items: tuple[MapItem, ...]
+    """By zone, and within it by solve rate."""
+    notes: tuple[str, ...]
+    files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The runs to draw, and the items that they share."""
+
+    runs: Sequence[Run]
+    names: Sequence[str]
+    tasks: Tasks
+    clause: str | None = None
+    notes: Sequence[str] = ()
+
+
+def marks_of(session: Session, rows: Rows) -> Marks:
+    return [_statuses(session, run, list(rows.tasks)) for run in rows.runs]
+
+
+def outcome_map(rows: Rows, marks: Marks) -> OutcomeMap:
+    attempts = np.array([len(each) for each in marks])
+    passes = np.array([(each == PASSED).sum(axis=0) for each in marks])
+    graded = passes + np.array([(each == FAILED).sum(axis=0) for each in marks])
+    missing = attempts[:, None] - graded
+    zones, rates = zones_of(passes, missing, attempts), (passes / attempts[:, None]).mean(axis=0)
+    trainable = trainability(passes.sum(axis=0), graded.sum(axis=0))
+    items = [
+        MapItem(
+            id=task.id,
+            slice=task.slice,
+            zone=zones[column],
+            passes=passes[:, column].tolist(),
+            missing=missing[:, column].tolist(),
+            solve_rate=points(rates[column]),
+            trainability=round(float(trainable[column]), 9),
+        )
+        for column, task in enumerate(rows.tasks.values())
+    ]
+    apart = [item for item, does in zip(items, separates(passes, missing, attempts), strict=True) if does]
+    best_first = np.argsort(-passes.mean(axis=1) / attempts, kind="stable").tolist()
+    protocols = dict.fromkeys(run.protocol for run in rows.runs)
+    return OutcomeMap(
+        title=(f"{rows.clause}: " if rows.clause else "") + ", ".join(protocols),
+        clause=rows.clause,
+        runs=tuple(_run(rows, row, int(attempts[row]), items) for row in range(len(rows.runs))),
+        zones={zone: tuple(item.id for item in items if item.zone == zone) for zone in ZONES},
+        undecided=tuple(item.id for item in items if item.zone is None),
+        separating=tuple(item.id for item in sorted(apart, key=lambda item: -item.trainability)),
+        items=tuple(sorted(items, key=lambda item: _place(item, best_first))),
+        notes=(*rows.notes, *_notes(rows, attempts.tolist(), int(missing.sum()), zones.count(None))),
+    )
+
+
+def _statuses(session: Session, run: Run, items: Sequence[str]) -> NDArray[np.uint8]:
+    """A trial's own statuses are those of its attempts only where it takes one sample."""
+    if run.settings["samples"] == 1:
+        columns = {item: column for column, item in enumerate(run.items)}
+        return run.statuses[:, [columns[item] for item in items]]
+    attempts = attempts_of(session, run)
+    return np.array([[STATUSES.index(each["status"]) for each in attempts[item]] for item in items], np.uint8).T
+
+
+def _place(item: MapItem, rows: Sequence[int]) -> tuple[object, ...]:
+    """Items that the same runs solve lie together, so that a run's strengths show as blocks."""
+    zone = ZONES.index(item.zone) if item.zone else len(ZONES)
+    return zone, -item.solve_rate, [-item.passes[row] for row in rows]
+
+
+def _run(rows: Rows, row: int, attempts: int, items: Sequence[MapItem]) -> MapRun:
+    run, passes = rows.runs[row], np.array([item.passes[row] for item in items])
+    return MapRun(
+        name=rows.names[row],
+        run=run.id,
+        protocol=run.protocol,
+        imported=run.settings.get("imported"),
+        at=run.at,
+        attempts=attempts,
+        average=points(passes.mean() / attempts),
+        at_least_once=points((passes > 0).mean()),
+        every_time=points((passes == attempts).mean()),
+        alone=sum(bool(item.passes[row]) for item in items if item.zone and item.zone.startswith("singleton")),
+    )
+
+
+def _notes(rows: Rows, attempts: Sequence[int], missing: int, undecided: int) -> Iterator[str]:
+    if not rows.clause and len({run.digest for run in rows.runs}) > 1:
+        yield "The protocols differ, so this is a comparison of configurations, and not of models alone."
+    for run, name in zip(rows.runs, rows.names, strict=True):
+        if tool := run.settings.get("imported"):
+            yield f"The run of {name} was imported from {tool}, so its protocol is unpinned."
+    if min(attempts) < max(attempts):
+        yield (
+            f"The runs have from {min(attempts)} to {max(attempts)} attempts an item. "
+            "More attempts make “at least once” easier, and “every time” harder."
+        )
+    if missing:
+        unplaced = f", and the zone of {count(undecided, 'item')} depends on them" if undecided else ""
+        yield f"Attempts without a grade: {missing:,}. They are not counted as failures{unplaced}."
+    if subset := rows.runs[0].settings.get("subset"):
+        yield subset

@@ -1,0 +1,58 @@
+"""The rows of an outcome map: runs named one by one, or a clause's weeks."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sqlmodel import Session
+
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.text import count, day, suggest
+from driftwatch.spec.lock import LOCK_FILE, read_lock
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.results import looks_of
+from driftwatch.store.runs import find_run, load_runs
+from driftwatch.store.tasks import tasks_of
+from driftwatch.studies.choosing.outcome_map import MAX_RUNS, Rows
+from driftwatch.studies.choosing.reading import names_of
+from driftwatch.studies.choosing.same_items import shared_tasks
+
+_MOST_LOOKS = 53
+
+
+def rows_of_runs(session: Session, given: Sequence[str]) -> Rows:
+    if len(given) > MAX_RUNS:
+        raise InputError(f"a map takes at most {MAX_RUNS} runs, not {len(given):,}", fix="Name fewer.")
+    runs = list({run.id: run for run in (find_run(session, each) for each in given)}.values())
+    return Rows(runs, names_of(runs), shared_tasks(session, runs))
+
+
+def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protocol: str | None) -> Rows:
+    """The baseline and the latest looks of one suite: by default the first private one, or else the pinned."""
+    clause = workspace.clause(clause_id)
+    suites = [suite.protocol for suite in (*clause.private, clause.pinned) if suite]
+    if not suites:
+        raise InputError("only watches a card, so it has no runs", where=clause.id, fix="Add 'pinned' or 'private'.")
+    if protocol and protocol not in suites:
+        raise InputError(f"has no suite '{protocol}'", where=clause.id, fix=suggest(protocol, suites))
+    protocol, pins = protocol or suites[0], read_lock(workspace.root).clauses.get(clause.id)
+    if not (pin := pins.suites.get(protocol) if pins else None):
+        raise InputError(f"has no pin of {protocol} for {clause.id}", where=LOCK_FILE, fix="Run `driftwatch pin`.")
+    looks = [row.run for row in looks_of(session, clause.id, pin.run)]
+    wanted = list(dict.fromkeys([pin.run, *looks[-_MOST_LOOKS:]]))
+    stored = load_runs(session, wanted)
+    if not (runs := [stored[run] for run in wanted if run in stored and stored[run].trials]):
+        raise Unavailable("the store holds none of its runs", where=clause.id, fix="Restore it, or run a check.")
+    common = set(runs[0].items).intersection(*(run.items for run in runs))
+    tasks = {item: task for item, task in tasks_of(session, runs[-1].id).items() if item in common}
+    if not tasks:
+        raise InputError("its runs have no item in common", where=clause.id, fix="Name some of them instead.")
+    notes = [f"Only the last {_MOST_LOOKS} of {len(looks):,} checks are drawn."] if len(looks) > _MOST_LOOKS else []
+    if left_out := len({item for run in runs for item in run.items} - common):
+        notes.append(f"The suite grows. Left out, since not every week asked them: {count(left_out, 'item')}.")
+    names, seen = [], Counter[str]()
+    for run in runs:
+        name = f"pin, {day(run.at)}" if run.id == pin.run else day(run.at)
+        name += f", {run.endpoint}" if run.endpoint != pin.endpoint else ""
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return Rows(runs, names, tasks, clause.id, notes)

@@ -1,0 +1,105 @@
+"""Whether runs asked the same items, without which no comparison or map of them means anything."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import product, takewhile
+
+from sqlmodel import Session
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import count, listed, one_line
+from driftwatch.store.runs import Run
+from driftwatch.store.tasks import Task, tasks_of
+
+Tasks = Mapping[str, Task]
+
+_TOKEN = re.compile(r"\w+|[^\w\s]")
+_FIX = "Run both on one test set: `driftwatch compare ENDPOINT ENDPOINT --protocol ID` does so."
+
+
+def shared_tasks(session: Session, runs: Sequence[Run]) -> Tasks:
+    """The items as the best-informed run knows them, in its order. Raises unless all the runs asked these."""
+    known = [(run, tasks_of(session, run.id)) for run in runs]
+    known.sort(key=lambda pair: (_is_imported(pair[0]), not any(task.input for task in pair[1].values())))
+    (first, tasks), *others = known
+    for run, own in others:
+        _require_same_ids(first, run)
+        if own == tasks:
+            continue
+        if _is_imported(run):
+            changed = _not_wrapped(tasks, own, both=_is_imported(first))
+        else:
+            changed = [item for item in first.items if not _same_question(tasks[item], own[item])]
+        if changed:
+            problem = f"runs {first.id} and {run.id} are on different items"
+            detail = f"the ids agree, but {count(len(changed), 'input')} of {len(tasks):,} changed ({_some(changed)})"
+            raise InputError(f"{problem}: {detail}", fix=_FIX)
+    return tasks
+
+
+def _is_imported(run: Run) -> bool:
+    return bool(run.settings.get("imported"))
+
+
+def _require_same_ids(first: Run, second: Run) -> None:
+    parts = []
+    for run, other in ((first, set(second.items)), (second, set(first.items))):
+        if own := [item for item in run.items if item not in other]:
+            parts.append(f"only {run.id} ({run.protocol}) has {count(len(own), 'item')} ({_some(own)})")
+    if parts:
+        raise InputError(f"the runs are on different items: {'; '.join(parts)}", fix=_FIX)
+
+
+def _some(items: Sequence[str]) -> str:
+    return listed((f"'{one_line(item, 40)}'" for item in items), 3)
+
+
+def _same_question(one: Task, other: Task) -> bool:
+    """Spacing, the order of choices, a system prompt and which columns a template shows are configuration."""
+    ours, theirs = _texts(one), _texts(other)
+    if shared := ours.keys() & theirs.keys():
+        asked = all(ours[name] == theirs[name] for name in shared)
+    else:
+        pairs = list(product(ours.values(), theirs.values()))
+        asked = not pairs or any(_within(a, b) or _within(b, a) for a, b in pairs)
+    choices = not (one.choices and other.choices) or sorted(one.choices) == sorted(other.choices)
+    return asked and choices and _other_turns(one) == _other_turns(other)
+
+
+def _texts(task: Task) -> dict[str, list[str]]:
+    """The words of its input and of each column shown, by name."""
+    texts = {**(task.shown or {}), **({"input": task.input} if task.input else {})}
+    return {name: str(text).split() for name, text in texts.items()}
+
+
+def _other_turns(task: Task) -> list[list[str]]:
+    return [text.split() for text in (*(text for role, text in task.history if role != "system"), *task.follow_ups)]
+
+
+def _not_wrapped(tasks: Tasks, imported: Tasks, *, both: bool) -> list[str]:
+    """Another harness may log no input, or the whole prompt around it. Two such prompts share only their middles."""
+    ours, theirs = (
+        {item: _TOKEN.findall(task.input) for item, task in each.items() if task.input.strip()}
+        for each in (tasks, imported)
+    )
+    our_cores, their_cores = (_without_frame(each) if both else each for each in (ours, theirs))
+    return [
+        item
+        for item in ours
+        if item in theirs and not (_within(our_cores[item], theirs[item]) or _within(their_cores[item], ours[item]))
+    ]
+
+
+def _without_frame(inputs: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
+    """Each input less the start and the end that all of them have, where that leaves something."""
+    start = _shared_start(list(inputs.values()))
+    end = _shared_start([tokens[::-1] for tokens in inputs.values()])
+    return {item: tokens[start : len(tokens) - end] or tokens for item, tokens in inputs.items()}
+
+
+def _shared_start(texts: Sequence[list[str]]) -> int:
+    return sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*texts, strict=False)))
+
+
+def _within(part: Sequence[str], whole: Sequence[str]) -> bool:
+    return f" {' '.join(part)} " in f" {' '.join(whole)} "

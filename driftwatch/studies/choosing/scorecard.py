@@ -1,0 +1,123 @@
+"""The weighted scorecard and the monthly cost of a memo, and the values at which either would tip."""
+
+from collections.abc import Iterator, Sequence
+
+from driftwatch.spec.assumptions import Assumptions, Criterion, OwnCosts
+from driftwatch.studies.choosing.compared import Compared, Monthly, ScorecardRow, Side, TippingPoint
+
+Scorecard = Sequence[ScorecardRow]
+
+
+def monthly_cost(side: Side, own: OwnCosts, assumptions: Assumptions) -> Monthly | None:
+    """None without a volume or a price."""
+    volume, costs = assumptions.volume, assumptions.costs
+    price = own.per_request if own.per_request is not None else side.cost.per_request if side.cost else None
+    if volume is None or price is None:
+        return None
+    accepted = volume * side.counts["passed"] / side.counts["scheduled"]
+    parts = {
+        "requests": volume * price,
+        "failures": (volume - accepted) * costs.per_failure,
+        "fixed": costs.shared + own.monthly,
+        "one_off": own.one_off / costs.months,
+    }
+    total = sum(parts.values())
+    return Monthly(
+        per_request=price,
+        measured=own.per_request is None,
+        **{name: round(amount, 9) for name, amount in parts.items()},
+        total=round(total, 9),
+        per_1000_accepted=round(1000 * total / accepted, 9) if accepted else None,
+    )
+
+
+def scorecard(
+    compared: Compared, assumptions: Assumptions, costs: Sequence[Monthly | None]
+) -> tuple[ScorecardRow, ...]:
+    sides, rows = (compared.a, compared.b), []
+    measures: dict[Criterion, Sequence[float | None]] = {
+        "quality": [side.score for side in sides],
+        "cost": _against_least([cost.total if cost else None for cost in costs]),
+        "latency": _against_least([side.latency.p95 if side.latency else None for side in sides]),
+        "stability": [side.stability.steady if side.stability else None for side in sides],
+        "preference": _preference(compared),
+    }
+    for criterion, share in assumptions.shares().items():
+        current, candidate = measures[criterion]
+        rows.append(
+            ScorecardRow(criterion=criterion, weight=round(100 * share, 9), current=current, candidate=candidate)
+        )
+    return tuple(rows)
+
+
+def _against_least(amounts: Sequence[float | None]) -> Sequence[float | None]:
+    """100 for the least, and 50 for twice as much."""
+    known = [amount for amount in amounts if amount is not None]
+    if len(known) < len(amounts):
+        return [None] * len(amounts)
+    return [round(100 * min(known) / amount, 9) if amount else 100.0 for amount in known]
+
+
+def _preference(compared: Compared) -> Sequence[float | None]:
+    pairwise = compared.pairwise
+    if pairwise is None or not (judged := len(pairwise.a_wins) + len(pairwise.b_wins) + pairwise.ties):
+        return [None, None]
+    return [100 * (len(wins) + pairwise.ties / 2) / judged for wins in (pairwise.a_wins, pairwise.b_wins)]
+
+
+def unmeasured(rows: Scorecard) -> list[Criterion]:
+    return [row.criterion for row in rows if row.current is None or row.candidate is None]
+
+
+def totals(rows: Scorecard) -> tuple[float, float] | tuple[None, None]:
+    if unmeasured(rows):
+        return None, None
+    current = sum(row.weight * (row.current or 0) for row in rows) / 100
+    return round(current, 9), round(current + lead(rows), 9)
+
+
+def lead(rows: Scorecard) -> float:
+    """What these rows put the candidate ahead by, in points of the total."""
+    return round(sum(row.weight * ((row.candidate or 0) - (row.current or 0)) for row in rows) / 100, 9)
+
+
+def tipping_points(rows: Scorecard, costs: Sequence[Monthly | None], volume: int | None) -> Iterator[TippingPoint]:
+    current, candidate = costs
+    if not unmeasured(rows):
+        yield from _weights(rows)
+    if not (current and candidate and volume):
+        return
+    levels = {"scorecard": _level_cost(rows, current.total), "monthly_cost": current.total}
+    for on, total in levels.items():
+        if total is not None and (price := candidate.per_request + (total - candidate.total) / volume) >= 0:
+            yield _point("costs.candidate.per_request", on, candidate.per_request, price)
+    saved = (current.requests + current.failures - candidate.requests - candidate.failures) / volume
+    added = candidate.fixed + candidate.one_off - current.fixed - current.one_off
+    if saved * added > 0:
+        yield _point("volume", "monthly_cost", volume, added / saved)
+
+
+def _weights(rows: Scorecard) -> Iterator[TippingPoint]:
+    """As one weight moves, the others keep their proportions."""
+    for row in rows:
+        own, rest = lead([row]), lead([other for other in rows if other is not row])
+        if own * rest < 0:
+            own, rest = own / row.weight, rest / (100 - row.weight)
+            yield _point(f"weights.{row.criterion}", "scorecard", row.weight, 100 * rest / (rest - own))
+
+
+def _level_cost(rows: Scorecard, current: float) -> float | None:
+    """The candidate's monthly cost at which the totals are level."""
+    weight = next((row.weight for row in rows if row.criterion == "cost"), None)
+    if weight is None or unmeasured(rows) or not current:
+        return None
+    needed = -lead([row for row in rows if row.criterion != "cost"]) / weight
+    if abs(needed) >= 1:
+        return None
+    return current * (1 - needed) if needed >= 0 else current / (1 + needed)
+
+
+def _point(assumption: str, on: str, now: float, level_at: float) -> TippingPoint:
+    return TippingPoint.model_validate(
+        {"assumption": assumption, "on": on, "now": now, "level_at": round(level_at, 12)}
+    )

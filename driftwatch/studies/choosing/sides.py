@@ -1,0 +1,77 @@
+"""What one run of a comparison shows by itself: its score, stability, latency, cost and calibration."""
+
+import numpy as np
+
+from driftwatch.measure.run_views import View
+from driftwatch.reproduce.records import STATUSES
+from driftwatch.stats.calibration import Calibration, calibration
+from driftwatch.stats.scores import confirmed_score, points, population_interval
+from driftwatch.store.runs import Run
+from driftwatch.studies.choosing.compared import Cost, Latency, Side, Stability
+from driftwatch.studies.choosing.reading import Attempts
+
+
+def side_of(run: Run, name: str, attempts: Attempts) -> Side:
+    every = [attempt for of_item in attempts.values() for attempt in of_item]
+    prohibited = {item: {kind for each in of_item for kind in each["prohibited"]} for item, of_item in attempts.items()}
+    return Side(
+        name=name,
+        run=run.id,
+        endpoint=run.endpoint,
+        model=run.model or next(iter(run.served_models), None),
+        protocol=run.protocol,
+        digest=run.digest,
+        imported=run.settings.get("imported"),
+        at=run.at,
+        trials=run.trials,
+        score=confirmed_score(run.scores),
+        population_interval=population_interval(run.scores),
+        counts=run.counts,
+        prohibited={item: tuple(sorted(kinds)) for item, kinds in prohibited.items() if kinds},
+        stability=_stability(run),
+        latency=None if run.settings.get("api") == "replay" else _latency(every),
+        cost=_cost(run, every),
+        calibration=_calibration(attempts),
+    )
+
+
+def _stability(run: Run) -> Stability | None:
+    passed, failed = ((run.statuses == STATUSES.index(status)).sum(axis=0) for status in ("passed", "failed"))
+    if not (repeated := int((passed + failed > 1).sum())):
+        return None
+    flipped = tuple(run.items[column] for column in np.flatnonzero(passed * failed))
+    return Stability(
+        trial_scores=tuple(map(confirmed_score, run.scores)),
+        steady=points(1 - len(flipped) / repeated),
+        flipped=flipped,
+    )
+
+
+def _latency(attempts: list[View]) -> Latency | None:
+    seconds = [each["latency"] for each in attempts if each["status"] != "system_error" and each["latency"] is not None]
+    if not any(seconds):
+        return None
+    p50, p95 = np.percentile(seconds, (50, 95), method="inverted_cdf").round(6).tolist()
+    return Latency(attempts=len(seconds), p50=p50, p95=p95)
+
+
+def _cost(run: Run, attempts: list[View]) -> Cost | None:
+    """An attempt that got no reply does not make the others look cheaper."""
+    if not (costs := [each["cost"] for each in attempts if each["cost"] is not None]):
+        return None
+    total, accepted = sum(costs), run.counts["passed"]
+    return Cost(
+        total=round(total, 12),
+        per_request=round(total / len(costs) * run.settings["samples"], 12),
+        per_1000_accepted=round(1000 * total / accepted, 9) if accepted else None,
+    )
+
+
+def _calibration(attempts: Attempts) -> Calibration | None:
+    stated = [
+        (each["confidence"], each["status"] == "passed", number)
+        for number, of_item in enumerate(attempts.values())
+        for each in of_item
+        if each["confidence"] is not None and each["status"] in ("passed", "failed")
+    ]
+    return calibration(*zip(*stated, strict=True)) if stated else None

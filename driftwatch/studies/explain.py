@@ -1,0 +1,213 @@
+"""Explaining a move of the card: the pinned change is the model's part, and a grid of reruns gives the protocol's."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from driftwatch.base.clock import Clock, utc_now
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.files import canonical_json, sha256
+from driftwatch.base.progress import Progress
+from driftwatch.measure.cases import Case, open_cases
+from driftwatch.measure.headlines import gather_headline, watch_cards
+from driftwatch.measure.job import Job, start_job
+from driftwatch.measure.looks import Series, load_series
+from driftwatch.measure.permission import may_not_test
+from driftwatch.reproduce.plan import Plan
+from driftwatch.spec.lock import read_lock
+from driftwatch.spec.workspace import Workspace
+from driftwatch.stats.contrasts import Contrasts, Scored, shapley
+from driftwatch.stats.scores import hull
+from driftwatch.store.explanations import ExplanationRow
+from driftwatch.store.runs import Run
+from driftwatch.studies.grid import Cell, Cost, Grid, Spending, scored, shortfall, spent_on
+from driftwatch.studies.rerun import rerun_for
+from driftwatch.verdict.evidence import terms_of
+from driftwatch.verdict.explaining import explanation_of
+from driftwatch.verdict.explanation import Explanation, Part
+from driftwatch.verdict.result import HeadlineResult
+from driftwatch.verdict.suite import History, Look, judge_divergence
+
+_MOST_MISSING = 0.2
+"""Of a run's items. Past this, the intervals would say nothing."""
+
+
+class Inquiry:
+    """One clause's explanation, planned."""
+
+    def __init__(self, job: Job, case: Case, card: HeadlineResult, series: Series, vendor: Plan | None = None) -> None:
+        self.job, self.case, self.card, self.series = job, case, card, series
+        self.endpoint = case.evidence.release.endpoint or ""
+        self.rerun = rerun_for(job.workspace, self.endpoint, series.plan, card, vendor)
+
+    def grid(self, trials: int, taken: Mapping[tuple[str, str], Run] | None = None) -> Grid:
+        """The pinned protocol, then each combination of the facets."""
+        plans = [self.series.plan, *self.rerun.plans] if self.rerun.facets else [self.series.plan]
+        return Grid(self.job.workspace, [Cell(plan, self.endpoint, trials) for plan in plans], taken)
+
+    def largest_grid(self, fits: Callable[[Grid], bool], taken: Mapping[tuple[str, str], Run] | None = None) -> Grid:
+        """With the trials of the baseline, or as many as fit, or else one."""
+        usual = self.case.clause.trials
+        for trials in range(min(max(usual.baseline, 2), usual.max), 0, -1):
+            if fits(grid := self.grid(trials, taken)):
+                break
+        return grid
+
+    def conclude(self, history: History, runs: Sequence[Run], now: datetime) -> Explanation:
+        """`runs` are those of the grid."""
+        card, facets, subset = self.card, self.rerun.facets, self.series.plan.subset
+        model = self._model_part(history, now)
+        combined = [scored(run) for run in runs[-len(self.rerun.plans) :]]
+        effects, together = shapley(combined, population=bool(subset))
+        parts = [
+            Part(facet=facet.name, label=facet.label, effect=effect, interval=interval, upper_bound=facet.upper_bound)
+            for facet, (effect, interval) in zip(facets, effects, strict=True)
+        ]
+        assumptions = [*self.rerun.assumptions, *_caveats(runs, subset, len(facets))]
+        told = explanation_of(card, model, parts, together, assumptions=assumptions, questions=self.rerun.questions)
+        return told.model_copy(update={"at": now, "runs": tuple(dict.fromkeys(run.id for run in runs))})
+
+    def _model_part(self, history: History, now: datetime) -> Part:
+        change = judge_divergence(history, terms_of(self.series.suite), self.card.move or 0.0, self.card.since or now)
+        intervals = [change.interval]
+        if self.series.plan.subset:
+            ends = [Scored(look.items, look.trials, look) for look in (history.looks[0], history.looks[-1])]
+            intervals.append(Contrasts(ends).effect([-1, 1], population=True).interval)
+        return Part(facet="model", label="the model", effect=change.change, interval=hull(intervals))
+
+    def keep(self, explanation: Explanation | None, now: datetime) -> None:
+        row = ExplanationRow(
+            job=self.job.id,
+            clause=self.case.clause.id,
+            at=now,
+            subject=subject_of(self.case, self.card),
+            body=explanation.model_dump_json() if explanation else None,
+        )
+        with self.job.store.write() as session:
+            session.add(row)
+
+
+def subject_of(case: Case, card: HeadlineResult) -> str:
+    """A mark of what an explanation is about. It holds for as long as this stays the same."""
+    pinned, release = case.clause.pinned, case.evidence.release
+    suite = case.evidence.suites[pinned.protocol] if pinned else None
+    pin = [suite.digest, suite.history.baseline.at.isoformat()] if suite else None
+    about = [pin, card.at_pin.value, card.value, card.method_mark, str(release.since), release.endpoint]
+    return sha256(canonical_json(about))[:16]
+
+
+def usable(runs: Sequence[Run | None]) -> list[Run]:
+    for run in filter(None, runs):
+        if run.failure or np.isnan(run.scores).mean() > _MOST_MISSING:
+            raise Unavailable(f"too few replies to go on: {shortfall(run)}")
+    return list(filter(None, runs))
+
+
+def _caveats(runs: Sequence[Run], subset: str | None, facets: int) -> list[str]:
+    caveats = []
+    if facets > 1:
+        caveats.append("Each facet's part is its effect on today's model, averaged over every order of the changes.")
+    if subset:
+        caveats.append(f"{subset} It stands for the whole set, so the intervals allow for the choice of items.")
+    elif any(run.trials < 2 for run in runs):
+        caveats.append("One trial leaves the run-to-run noise unknown, so the sampling of items stands in for it.")
+    if not all(run.complete for run in runs):
+        caveats.append("Some items are missing. The intervals hold whichever way they went.")
+    return caveats
+
+
+@dataclass(frozen=True)
+class Answer:
+    clause: str
+    start: float
+    """The card's number at the pin, in points."""
+    facets: tuple[str, ...]
+    trials: int
+    cost: Cost
+    """What was spent, or in a dry run what would be."""
+    assumptions: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    explanation: Explanation | None = None
+    gaps: tuple[str, ...] = ()
+
+
+def explain(
+    workspace: Workspace,
+    clause: str,
+    *,
+    vendor: Plan | None = None,
+    trials: int | None = None,
+    spending: Spending | None = None,
+    clock: Clock = utc_now,
+    progress: Progress | None = None,
+) -> Answer:
+    """Read the card, rerun today's model under both protocols, and store the answer for `status` and reports."""
+    spending = spending or Spending()
+    case = _case(workspace, clause, clock())
+    command = f"explain {case.clause.id}" + " --dry-run" * spending.dry_run
+    with start_job(workspace, command, clock=clock, progress=progress) as job:
+        now = job.clock()
+        inquiry, start = _inquire(job, case, vendor, now)
+        cap = spending.cap(workspace)
+        grid = inquiry.grid(trials) if trials else inquiry.largest_grid(lambda grid: grid.fits(cap))
+        rerun = inquiry.rerun
+        facets, remarks = (
+            tuple(facet.name for facet in rerun.facets),
+            (tuple(rerun.assumptions), tuple(rerun.questions)),
+        )
+        answer = Answer(case.clause.id, start, facets, grid.cells[0].trials, grid.forecast, *remarks)
+        if spending.dry_run:
+            return answer
+        runs = usable(spending.run(job, grid))
+        explanation = inquiry.conclude(_with_look(inquiry.series, runs[0], now), runs, job.clock())
+        if inquiry.card.move or rerun.facets:
+            inquiry.keep(explanation, job.clock())
+    gaps = tuple(dict.fromkeys(filter(None, map(shortfall, runs))))
+    return replace(answer, trials=runs[0].trials, cost=spent_on(runs), explanation=explanation, gaps=gaps)
+
+
+def _case(workspace: Workspace, name: str, now: datetime) -> Case:
+    clause = workspace.clause(name)
+    if not clause.contract.may_test:
+        raise may_not_test(workspace.clause_files([name])[0])
+    (case,), _ = open_cases(workspace, read_lock(workspace.root), [name], now)
+    return case
+
+
+def _inquire(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[Inquiry, float]:
+    terms, pinned = case.clause.headline, case.clause.pinned
+    if terms is None or pinned is None:
+        fix = "An explanation sets the card against a pinned protocol. Add it, then run `driftwatch pin`."
+        raise InputError("is missing", where=case.file.where("pinned" if terms else "headline"), fix=fix)
+    if terms.scale == "open":
+        where = case.file.where("headline", "scale")
+        raise InputError("a rating cannot be compared with a score", where=where, fix="Explain another clause.")
+    series = load_series(job, case, pinned)
+    case.evidence.suites[pinned.protocol] = series.evidence(job)
+    (watched,) = watch_cards(job, [case])
+    gather_headline(job, watched, now)
+    card, problems = case.evidence.headline, [problem.message for problem in case.evidence.problems]
+    if card is None or card.value is None or card.at_pin.value is None:
+        raise Unavailable(" ".join(problems) or "the card no longer gives the number", where=case.clause.id)
+    for problem in problems:
+        job.progress.warn(problem)
+    if card.move and card.since and card.since <= series.pin.at:
+        problem = "its baseline was taken after the card moved, so the model's part cannot be told"
+        fix = f"Pin the card too: `driftwatch pin {case.clause.id} --only headline --reason TEXT`."
+        raise InputError(problem, where=case.clause.id, fix=fix)
+    return Inquiry(job, case, card, series, vendor), terms.points(card.at_pin.value) or 0.0
+
+
+def _with_look(series: Series, run: Run, now: datetime) -> History:
+    """Today's run joins the trials since the card moved. A recording that is played again is not a new trial."""
+    history = series.history()
+    played = {_recording(one) for one in (run, series.baseline) if one} - {None}
+    pairs = zip(history.later, series.looks, strict=True)
+    later = [look for look, (_, past) in pairs if _recording(past) not in played]
+    return History(history.baseline, (*later, Look(now, run.items, run.scores)))
+
+
+def _recording(run: Run) -> tuple[str, str | None] | None:
+    return (run.settings["sha256"], run.model) if run.settings["api"] == "replay" else None

@@ -1,0 +1,127 @@
+"""The facets in which the vendor's protocol changed, and a plan for every combination of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import count, listed
+from driftwatch.reproduce.plan import Plan
+from driftwatch.spec.asking import Attempts
+from driftwatch.studies.variants import Settings, vary
+from driftwatch.verdict.facets import facet_label, facet_value
+
+MAX_FACETS = 5
+"""Each one doubles the grid."""
+
+_PART_OF = {"prompt.examples": "prompt.shots", "prompt.cot": "prompt.template"}
+_LABELS = {
+    "prompt.system": "the system message",
+    "prompt.template": "the prompt's wording",
+    "prompt.shots": "the worked examples",
+    "prompt.form": "the prompt's form",
+    "decode": "the decoding",
+}
+_NUMBERS = dict(enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2))
+
+
+@dataclass(frozen=True)
+class Facet:
+    name: str
+    label: str
+    changes: Settings = field(default_factory=dict)
+    upper_bound: bool = False
+
+
+def facets_of(changes: Settings, *, with_attempts: Sequence[str] = (), upper_bound: bool = False) -> list[Facet]:
+    """`with_attempts` are keys that changed only so that the attempts can differ."""
+    groups: dict[str, Settings] = {}
+    for key, value in changes.items():
+        name = "attempts" if key in with_attempts and "attempts" in changes else _PART_OF.get(key, key)
+        groups.setdefault(name, {})[key] = value
+    return [
+        Facet(name, _label(name, own, upper_bound), own, upper_bound and name == "attempts")
+        for name, own in groups.items()
+    ]
+
+
+def _label(name: str, changes: Settings, upper_bound: bool) -> str:
+    value = changes.get(name)
+    if name == "attempts":
+        return _attempts_label(Attempts.model_validate(value or {}), upper_bound)
+    if name == "prompt.shots" and value:
+        return count(value, "worked example")
+    if changes.get("prompt.cot"):
+        return "reasoning step by step"
+    words = facet_label(name.rpartition(".")[2])
+    if name.startswith("decode.") and isinstance(value, int | float | str):
+        return f"{words} {facet_value(value)}"
+    return _LABELS.get(name, f"the {words}")
+
+
+def _attempts_label(attempts: Attempts, is_best_of: bool) -> str:
+    number = _NUMBERS.get(attempts.samples, str(attempts.samples))
+    if attempts.samples == 1:
+        return "a single attempt"
+    if is_best_of or attempts.aggregation == "best_of":
+        return f"best-of-{number}"
+    if attempts.aggregation in ("mean", "majority"):
+        return f"the {attempts.aggregation} of {number} samples"
+    return attempts.aggregation.replace("k", str(attempts.drawn))
+
+
+def combinations(root: Path, before: Plan, facets: Sequence[Facet]) -> tuple[list[Facet], list[Plan]]:
+    """Plan number c has facet f switched on if bit f of c is set.
+
+    A facet that reaches neither the model nor the scorer is dropped. Facets that cannot stand apart, such as a test
+    set and the scorer that reads its columns, become one.
+    """
+    whole = _plan(root, before, facets)
+    kept = _fewer([facet for facet in facets if _matters(root, before, facets, facet, whole)])
+    idle = [facet for facet in facets if not any(facet.changes.keys() <= one.changes.keys() for one in kept)]
+    while True:
+        subsets = [[facet for bit, facet in enumerate(kept) if cell >> bit & 1] for cell in range(1 << len(kept))]
+        plans = [before, *(_plan_or_none(root, before, subset, idle) for subset in subsets[1:])]
+        if None not in plans:
+            return kept, list(filter(None, plans))
+        broken = min((cell for cell, plan in enumerate(plans) if plan is None), key=int.bit_count)
+        outside = [bit for bit in range(len(kept)) if not broken >> bit & 1]
+        needed = next((bit for bit in outside if plans[broken | 1 << bit]), outside[0])
+        pair = [subsets[broken][-1], kept[needed]]
+        kept = [*(facet for facet in kept if facet not in pair), _joined(pair)]
+
+
+def _plan(root: Path, before: Plan, facets: Sequence[Facet], idle: Sequence[Facet] = ()) -> Plan:
+    changes = {key: value for facet in (*idle, *facets) for key, value in facet.changes.items()}
+    return vary(root, before, changes, "+".join(facet.name for facet in facets))
+
+
+def _plan_or_none(root: Path, before: Plan, facets: Sequence[Facet], idle: Sequence[Facet] = ()) -> Plan | None:
+    try:
+        return _plan(root, before, facets, idle)
+    except InputError:
+        return None
+
+
+def _matters(root: Path, before: Plan, facets: Sequence[Facet], facet: Facet, whole: Plan) -> bool:
+    ends = (([facet], before), ([other for other in facets if other is not facet], whole))
+    plans = ((_plan_or_none(root, before, some), same) for some, same in ends)
+    return any(plan is None or plan.digest != same.digest for plan, same in plans)
+
+
+def _fewer(facets: list[Facet]) -> list[Facet]:
+    for group in ("decode", "prompt"):
+        members = [facet for facet in facets if facet.name.startswith(f"{group}.")]
+        if len(facets) > MAX_FACETS and len(members) > 1:
+            whole = replace(_joined(members), name=group, label=_LABELS.get(group, f"the {group}"))
+            facets = [*(facet for facet in facets if facet not in members), whole]
+    return facets if len(facets) <= MAX_FACETS else [*facets[: MAX_FACETS - 1], _joined(facets[MAX_FACETS - 1 :])]
+
+
+def _joined(facets: Sequence[Facet]) -> Facet:
+    return Facet(
+        "+".join(facet.name for facet in facets),
+        listed(facet.label for facet in facets),
+        {key: value for facet in facets for key, value in facet.changes.items()},
+        any(facet.upper_bound for facet in facets),
+    )

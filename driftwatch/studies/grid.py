@@ -1,0 +1,193 @@
+"""A grid of runs: what it will cost, and taking it within a cap. Cells that ask alike share their replies."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from driftwatch.base.errors import Unavailable
+from driftwatch.base.record import Record
+from driftwatch.base.text import count, listed, money
+from driftwatch.measure.estimates import estimate
+from driftwatch.measure.job import Job
+from driftwatch.measure.permission import require_may_test
+from driftwatch.measure.runs import measure, regrade
+from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.records import mark
+from driftwatch.spec.workspace import Workspace
+from driftwatch.stats.contrasts import Scored
+from driftwatch.store.runs import Run
+
+_ENDS_THE_ENDPOINT = ("auth", "quota", "model_retired", "dead")
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    plan: Plan
+    endpoint: str
+    trials: int
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.endpoint, self.plan.digest
+
+    @functools.cached_property
+    def questions(self) -> dict[str, tuple[str, ...]]:
+        """By item, a mark of all that is sent."""
+        return {item.id: (mark(self.plan.prompt(item)), *self.plan.follow_ups(item)) for item in self.plan.items}
+
+    def asks_like(self, other: "Cell") -> bool:
+        """Whether the items that both have are put to the model in the same way."""
+        if self.plan.manifest["scaffold"] != other.plan.manifest["scaffold"]:
+            return False
+        return all(other.questions.get(item, asked) == asked for item, asked in self.questions.items())
+
+    def can_grade(self, source: "Cell") -> bool:
+        """Whether the replies that `source` gets are all that this cell needs."""
+        mine, theirs = self.plan.protocol, source.plan.protocol
+        if self.endpoint != source.endpoint or self.trials > source.trials:
+            return False
+        return self.key == source.key or (
+            self.plan.manifest["scaffold"] == "direct"
+            and not mine.judges
+            and mine.attempts.samples <= theirs.attempts.samples
+            and (mine.attempts.selector != "logprob" or theirs.attempts.selector == "logprob")
+            and self.asks_like(source)
+            and self.questions.keys() <= source.questions.keys()
+        )
+
+
+class Cost(Record):
+    runs: int
+    requests: int
+    cost: float | None
+    """On the endpoints that have a price. Beforehand, as if every reply used its whole output budget."""
+    unpriced: tuple[str, ...] = ()
+    """The endpoints that `cost` leaves out."""
+
+    def __str__(self) -> str:
+        price = f", costing up to {money(self.cost)}" if self.cost else ""
+        price += f" without {listed(self.unpriced)}, for which no price is set" if price and self.unpriced else ""
+        return f"{count(self.requests, 'request')} in {count(self.runs, 'run')}{price}"
+
+
+class Grid:
+    """The first cell is the reference, and always has replies of its own. `taken` holds runs to use as they are."""
+
+    def __init__(
+        self, workspace: Workspace, cells: Sequence[Cell], taken: Mapping[tuple[str, str], Run] | None = None
+    ) -> None:
+        self.workspace, self.cells, self._taken = workspace, cells, taken or {}
+        for name in dict.fromkeys(cell.endpoint for cell in cells):
+            require_may_test(workspace, name)
+        self._sources: dict[Cell, Cell] = {}
+        self._asking: list[Cell] = []
+        for cell in [cells[0], *sorted(cells[1:], key=lambda cell: -cell.plan.protocol.attempts.samples)]:
+            earlier = () if cell.key in self._taken else filter(cell.can_grade, self._asking)
+            self._sources[cell] = next(iter(earlier), cell)
+            if self._sources[cell] is cell:
+                self._asking.append(cell)
+
+    @functools.cached_property
+    def forecast(self) -> Cost:
+        paid = [cell for cell in self._asking if cell.key not in self._taken]
+        each = {cell: estimate(self.workspace, cell.plan, cell.endpoint, cell.trials) for cell in paid}
+        costs = {cell: one.cost for cell, one in each.items() if not self._is_free(cell)}
+        known = [cost for cost in costs.values() if cost is not None]
+        return Cost(
+            runs=len(paid),
+            requests=sum(one.requests for one in each.values()),
+            cost=round(sum(known), 9) if known or not costs else None,
+            unpriced=tuple(dict.fromkeys(cell.endpoint for cell, cost in costs.items() if cost is None)),
+        )
+
+    def _is_free(self, cell: Cell) -> bool:
+        return is_replay(self.workspace, cell.endpoint) and not cell.plan.protocol.judges
+
+    def fits(self, cap: float | None) -> bool:
+        return cap is None or (self.forecast.cost or 0) <= cap
+
+    def require_room(self, cap: float | None) -> None:
+        """Half a grid answers nothing, so one that may not fit the cap is not begun."""
+        if cap is not None and not self.fits(cap):
+            raise Unavailable(
+                f"{self.forecast}, may not fit the {money(cap)} that the spending cap allows. Nothing was sent",
+                fix="Raise the cap, or take fewer trials.",
+            )
+
+    def run(self, job: Job, cap: float | None, *, insist: bool = False) -> list[Run | None]:
+        """Each cell's run, or None where the cap or an outage came first.
+
+        With `insist`, an endpoint without a price is an error, since no cap can hold it.
+        """
+        self.require_room(cap)
+        runs: dict[Cell, Run] = {}
+        stopped: set[str] = set()
+        left = cap
+        for cell in self._asking:
+            if cell.key in self._taken:
+                runs[cell] = self._taken[cell.key]
+            elif cell.endpoint not in stopped:
+                limit = self._limit(cell, left, insist)
+                run = runs[cell] = measure(job, cell.plan, cell.endpoint, cell.trials, max_cost=limit)
+                left = None if left is None else max(left - (run.cost or 0), 0)
+                if run.failure and run.failure.kind in (*_ENDS_THE_ENDPOINT, "cap"):
+                    stopped.add(cell.endpoint)
+        return [self._graded(job, cell, runs.get(self._sources[cell])) for cell in self.cells]
+
+    def _limit(self, cell: Cell, left: float | None, insist: bool) -> float | None:
+        if insist or left is None:
+            return left
+        names = (cell.endpoint, *cell.plan.protocol.judges)
+        if not all(self.workspace.endpoint(name).price for name in names):
+            return None
+        own = self.workspace.settings.max_cost.run
+        return left if own is None else min(left, own)
+
+    def _graded(self, job: Job, cell: Cell, source: Run | None) -> Run | None:
+        if source is None or source.digest == cell.plan.digest:
+            return source
+        return None if source.failure else regrade(job, source.id, cell.plan)
+
+
+@dataclass(frozen=True)
+class Spending:
+    """What a command that runs a grid was told on its command line."""
+
+    max_cost: float | None = None
+    dry_run: bool = False
+    announce: Callable[[Cost], None] = lambda cost: None
+    """Hears the cost before the first request."""
+
+    def cap(self, workspace: Workspace) -> float | None:
+        caps = workspace.settings.max_cost
+        return next((cap for cap in (self.max_cost, caps.check, caps.run) if cap is not None), None)
+
+    def run(self, job: Job, grid: Grid) -> list[Run | None]:
+        self.announce(grid.forecast)
+        return grid.run(job, self.cap(job.workspace), insist=self.max_cost is not None)
+
+
+def spent_on(runs: Sequence[Run | None]) -> Cost:
+    paid = {run.id: run for run in runs if run and not run.regraded_from}.values()
+    costs = [run.cost for run in paid if run.cost is not None]
+    return Cost(
+        runs=len(paid), requests=sum(run.requests for run in paid), cost=round(sum(costs), 9) if costs else None
+    )
+
+
+def scored(run: Run) -> Scored:
+    return Scored(run.items, run.scores, run.regraded_from or run.id)
+
+
+def shortfall(run: Run) -> str | None:
+    """Why a run lacks items, if it does."""
+    if run.complete:
+        return None
+    missing = run.counts["system_errors"] + run.counts["unknown"]
+    reason = run.failure.message if run.failure else next(iter(run.errors), "")
+    return f"{run.protocol} on {run.endpoint} lacks {missing:,} of {count(run.counts['scheduled'], 'item')}. {reason}"
+
+
+def is_replay(workspace: Workspace, endpoint: str) -> bool:
+    """A recording gives the same replies however it is asked."""
+    return workspace.endpoint(endpoint).api == "replay"

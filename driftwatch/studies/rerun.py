@@ -1,0 +1,116 @@
+"""What to rerun for an explanation: the vendor's protocol at the pin and now, as far as each can be built."""
+
+from dataclasses import dataclass, field
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import listed
+from driftwatch.cards.facets import add_facets
+from driftwatch.measure.estimates import estimate
+from driftwatch.reproduce.plan import Plan
+from driftwatch.spec.workspace import Workspace
+from driftwatch.studies.card_protocol import Method, method_of
+from driftwatch.studies.facets import Facet, combinations, facets_of
+from driftwatch.studies.grid import is_replay
+from driftwatch.studies.variants import Settings, differences, settings_of, vary
+from driftwatch.verdict.facets import facet_label
+from driftwatch.verdict.result import HeadlineResult, Statement
+
+_SENT = ("prompt", "decode", "scaffold")
+
+
+@dataclass
+class Rerun:
+    facets: list[Facet] = field(default_factory=list)
+    plans: list[Plan] = field(default_factory=list)
+    """One for each combination of the facets, the first with none."""
+    assumptions: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+
+
+def rerun_for(workspace: Workspace, endpoint: str, pinned: Plan, card: HeadlineResult, vendor: Plan | None) -> Rerun:
+    """What the card already stated at the pin did not move its number, so it is in every plan and is no facet."""
+    rerun, fixed = Rerun(), settings_of(pinned.protocol)
+    stated = _as_it_stands(card)
+    then, now = method_of(card.at_pin, pinned.protocol), method_of(stated, pinned.protocol)
+    held = then.changes | then.implied
+    after = settings_of(vendor.protocol) if vendor else fixed | now.changes | now.implied
+    if vendor:
+        held = {key: value for key, value in held.items() if key in differences(fixed, after)}
+    changes = differences(fixed | held, after)
+    bounded = now.upper_bound and not then.upper_bound and _is_pass_at_k(changes.get("attempts"))
+    facets = facets_of(changes, with_attempts=() if vendor else [*then.implied, *now.implied], upper_bound=bounded)
+
+    limits = _Limits(workspace, endpoint, pinned, rerun)
+    kept = [facet for facet in facets_of(held) if not limits.obstacle(facet, alone=True)]
+    before = vary(workspace.root, pinned, {key: one for facet in kept for key, one in facet.changes.items()}, "at-pin")
+    usable = [limits.within_reach(facet, alone=not vendor) for facet in facets]
+    rerun.facets, rerun.plans = combinations(workspace.root, before, list(filter(None, usable)))
+
+    if before.digest != pinned.digest:
+        names = listed(facet.label for facet in kept)
+        rerun.assumptions.append(f"At the pin the card's method had {names}, so the reruns start from there.")
+    if vendor:
+        rerun.assumptions.append(f"The protocol {vendor.protocol.id} was taken to be the vendor's.")
+    elif dropped := [name for name in stated.methodology if name not in card.methodology]:
+        rerun.assumptions.append(
+            f"What the card no longer states was left as it was: {listed(map(facet_label, dropped))}."
+        )
+    _add_remarks(rerun, then, now, given=vendor is not None)
+    return rerun
+
+
+def _as_it_stands(card: HeadlineResult) -> Statement:
+    """With what it stated at the pin, where it is silent now."""
+    facets = dict(card.methodology)
+    add_facets(facets, dict(card.at_pin.methodology))
+    carried = card.at_pin.notes if facets != card.methodology else ()
+    return Statement(metric=card.metric, methodology=facets, notes=(*card.notes, *carried))
+
+
+def _is_pass_at_k(attempts: Settings | None) -> bool:
+    return attempts is not None and attempts.get("aggregation") == "pass@k"
+
+
+def _add_remarks(rerun: Rerun, then: Method, now: Method, *, given: bool) -> None:
+    """A protocol that the user has `given` needs no guess, and answers the questions on the keys that it sets."""
+    rerun_keys = {key for facet in rerun.facets for key in facet.changes}
+    guessed = {"attempts"} if any(facet.upper_bound for facet in rerun.facets) else set()
+    if not given:
+        guessed |= rerun_keys | (now.assumptions.keys() - now.changes.keys() - now.implied.keys())
+    rerun.assumptions += [text for key, text in now.assumptions.items() if key in guessed]
+    rerun.questions[:0] = [
+        text
+        for key, text in now.questions.items()
+        if text != then.questions.get(key) and (key in guessed or key not in rerun_keys)
+    ]
+
+
+@dataclass
+class _Limits:
+    workspace: Workspace
+    endpoint: str
+    pinned: Plan
+    rerun: Rerun
+
+    def within_reach(self, facet: Facet, *, alone: bool) -> Facet | None:
+        """The facet as it can be rerun. One that cannot be leaves a remark."""
+        if is_replay(self.workspace, self.endpoint) and facet.name == "attempts":
+            facet = Facet(facet.name, facet.label, {"attempts": facet.changes["attempts"]}, facet.upper_bound)
+        if obstacle := self.obstacle(facet, alone=alone):
+            self.rerun.assumptions.append(f"Not rerun, and so within the unexplained part: {facet.label}. {obstacle}")
+            self.rerun.questions.append(f"What does the model score with and without {facet.label}?")
+            return None
+        return facet
+
+    def obstacle(self, facet: Facet, *, alone: bool) -> str | None:
+        """`alone` says that the facet must fit the pinned protocol without the help of the others."""
+        recorded = is_replay(self.workspace, self.endpoint)
+        if recorded and facet.name.startswith(_SENT):
+            return f"The replies of {self.endpoint} are recorded, and cannot be asked for in another way."
+        try:
+            if alone or (recorded and facet.name == "attempts"):
+                plan = vary(self.workspace.root, self.pinned, facet.changes, facet.name)
+                estimate(self.workspace, plan, self.endpoint, 1)
+        except InputError as error:
+            return f"It cannot be set up: {error.problem.rstrip('.')}."
+        return None

@@ -1,0 +1,197 @@
+"""How far a score depends on changes that keep the meaning, beside how far it moves by itself."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.progress import Progress
+from driftwatch.base.record import Record
+from driftwatch.base.text import count
+from driftwatch.measure.job import start_job
+from driftwatch.reproduce.plan import Plan
+from driftwatch.spec.workspace import Workspace
+from driftwatch.stats.contrasts import Contrasts
+from driftwatch.stats.scores import confirmed_score, points
+from driftwatch.store.runs import Run
+from driftwatch.studies.grid import Cell, Grid, Spending, is_replay, scored, shortfall, spent_on
+from driftwatch.studies.reach import Attempted, Reach, curve_of, reach_of
+from driftwatch.studies.rewording import PER_KIND, Kind, Variant, variants_of
+from driftwatch.verdict.phrases import signed
+
+ALPHA = 0.05
+
+Verdict = Literal["robust", "brittle", "undecided"]
+
+
+@dataclass(frozen=True)
+class Options:
+    trials: int = 3
+    attempts: int = 10
+    margin: float = 2.0
+    seed: int = 0
+
+
+class Tried(Record):
+    kind: Kind
+    change: str
+    run: str
+    score: float
+    effect: float
+    """Its score less the protocol's own."""
+    interval: tuple[float, float]
+    """The intervals of all the variants hold together, 95% of the time."""
+    verdict: Verdict
+
+
+class Sensitivity(Record):
+    protocol: str
+    endpoint: str
+    digest: str
+    run: str
+    seed: int
+    margin: float
+    score: float
+    verdict: Verdict
+    summary: str
+    spread: float
+    """From the lowest score to the highest, the protocol's own included."""
+    noise: float | None
+    """The SD of one trial's score on these items. Null after a single trial."""
+    variants: tuple[Tried, ...]
+    curve: tuple[Attempted, ...]
+    reach: Reach
+    caveats: tuple[str, ...]
+    gaps: tuple[str, ...]
+    """What could not be measured."""
+    requests: int
+    cost: float | None
+
+
+class Probe:
+    """One protocol and its variants on one endpoint, planned."""
+
+    def __init__(self, workspace: Workspace, plan: Plan, endpoint: str, own: Sequence[Plan], options: Options) -> None:
+        self.workspace, self.plan, self.endpoint, self.options = workspace, plan, endpoint, options
+        self._recorded = is_replay(workspace, endpoint)
+        trials = max(options.trials, math.ceil(options.attempts / plan.protocol.attempts.samples))
+        self._cells = [Cell(plan, endpoint, trials)]
+        self.variants: list[Variant] = []
+        for candidates in () if self._recorded else variants_of(workspace.root, plan, options.seed):
+            self.variants += islice(self._new_among(candidates), PER_KIND)
+        self.variants += map(self._own, own)
+        self.grid = Grid(workspace, self._cells)
+
+    def _new_among(self, candidates: Sequence[Variant]) -> Iterator[Variant]:
+        """A change that leaves the requests as they were would pass for robustness."""
+        for variant in candidates:
+            cell = Cell(variant.plan, self.endpoint, self.options.trials)
+            if cell.questions.keys() == self._cells[0].questions.keys() and not any(map(cell.asks_like, self._cells)):
+                self._cells.append(cell)
+                yield variant
+
+    def _own(self, plan: Plan) -> Variant:
+        cell, name = Cell(plan, self.endpoint, self.options.trials), plan.protocol.id
+        if cell.questions.keys() != self._cells[0].questions.keys():
+            fix = f"Write it with 'extends: {self.plan.protocol.id}', and keep the items' ids."
+            raise InputError(f"has other items than {self.plan.protocol.id}", where=name, fix=fix)
+        if plan.digest == self.plan.digest:
+            raise InputError(f"is the same as {self.plan.protocol.id}", where=name, fix="Change one of its settings.")
+        if self._recorded and not cell.asks_like(self._cells[0]):
+            problem = f"asks in another way, and the replies of {self.endpoint} are recorded"
+            raise InputError(problem, where=name, fix="Use a live endpoint, or vary only the scorer.")
+        self._cells.append(cell)
+        return Variant("own", name, plan)
+
+    def run(self, spending: Spending, progress: Progress) -> Sensitivity:
+        with start_job(
+            self.workspace, f"sensitivity {self.plan.digest[:16]} {self.endpoint}", progress=progress
+        ) as job:
+            runs = spending.run(job, self.grid)
+        base = runs[0]
+        assert base
+        if np.isnan(base.scores).all():
+            raise Unavailable(shortfall(base) or "")
+        return self._result(base, runs[1:])
+
+    def _result(self, base: Run, runs: Sequence[Run | None]) -> Sensitivity:
+        pairs = list(zip(self.variants, runs, strict=True))
+        done = [(variant, run) for variant, run in pairs if run and not np.isnan(run.scores).all()]
+        tried = [self._tried(variant, base, run) for variant, run in done]
+        verdicts = {one.verdict for one in tried} | ({"undecided"} if len(done) < max(len(pairs), 1) else set())
+        verdict: Verdict = "brittle" if "brittle" in verdicts else "robust" if verdicts == {"robust"} else "undecided"
+        effects = [0.0, *(one.effect for one in tried)]
+        spread, noise, cost = round(max(effects) - min(effects), 9), _noise(base), spent_on([base, *runs])
+        gaps = [shortfall(base), *(shortfall(run) if run else f"Not run: {one.change}." for one, run in pairs)]
+        return Sensitivity(
+            protocol=self.plan.protocol.id,
+            endpoint=self.endpoint,
+            digest=self.plan.digest,
+            run=base.id,
+            seed=self.options.seed,
+            margin=self.options.margin,
+            score=confirmed_score(base.scores),
+            verdict=verdict,
+            summary=_summary(verdict, tried, spread, noise, self.options.margin),
+            spread=spread,
+            noise=noise,
+            variants=tuple(tried),
+            curve=curve_of(base),
+            reach=reach_of(base, [run for _, run in done if not run.regraded_from]),
+            caveats=tuple(self._caveats(base)),
+            gaps=tuple(filter(None, gaps)),
+            requests=cost.requests,
+            cost=cost.cost,
+        )
+
+    def _tried(self, variant: Variant, base: Run, run: Run) -> Tried:
+        alpha, margin = ALPHA / len(self.variants), self.options.margin
+        effect, (low, high) = Contrasts([scored(base), scored(run)]).effect([-1, 1], alpha=alpha)
+        beyond, within = low > margin or high < -margin, -margin <= low and high <= margin
+        return Tried(
+            kind=variant.kind,
+            change=variant.change,
+            run=run.id,
+            score=confirmed_score(run.scores),
+            effect=effect,
+            interval=(low, high),
+            verdict="brittle" if beyond else "robust" if within else "undecided",
+        )
+
+    def _caveats(self, base: Run) -> Iterator[str]:
+        if self.plan.subset:
+            yield self.plan.subset
+        if self._recorded:
+            yield f"The replies of {self.endpoint} are recorded, so no other wording could be tried."
+        if 100 / len(base.items) > self.options.margin:
+            yield f"With {count(len(base.items), 'item')}, a single one is worth more than the margin."
+        if self.plan.protocol.facets().get("greedy") and not self._recorded:
+            yield "The protocol is greedy, so more attempts add little. A variant with a temperature shows more."
+
+
+def _noise(run: Run) -> float | None:
+    repeated = (~np.isnan(run.scores)).sum(axis=0) > 1
+    if not repeated.any():
+        return None
+    return points(math.sqrt(float(np.nanvar(run.scores[:, repeated], axis=0, ddof=1).mean()) / len(run.items)))
+
+
+def _summary(verdict: Verdict, tried: Sequence[Tried], spread: float, noise: float | None, margin: float) -> str:
+    if not tried:
+        return "Undecided: no variant was measured."
+    beside = "the run-to-run noise is unknown" if noise is None else f"the run-to-run SD of one trial is {noise:.1f}"
+    sizes = f"Over {count(len(tried), 'variant')} the score spreads by {spread:.1f} points; {beside}."
+    if verdict == "brittle":
+        worst = max((one for one in tried if one.verdict == "brittle"), key=lambda one: abs(one.effect))
+        return f"Brittle: the score moves by {signed(worst.effect)} points with {_named(worst)}. {sizes}"
+    if verdict == "robust":
+        return f"Robust: no variant moves the score by more than {margin:g} points. {sizes}"
+    return f"Undecided: a move of more than {margin:g} points is neither shown nor ruled out. {sizes}"
+
+
+def _named(tried: Tried) -> str:
+    return f"the variant {tried.change}" if tried.kind == "own" else tried.change

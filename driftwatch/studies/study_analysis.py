@@ -1,0 +1,191 @@
+"""From a study's cells to its result."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from driftwatch.spec.study import AS_WRITTEN, OPEN_ENDED
+from driftwatch.stats.factors import g_coefficient, g_interval, number_needed_to_harm, ratio_interval, variance_share
+from driftwatch.stats.paired import holm
+from driftwatch.stats.quantiles import NORMAL
+from driftwatch.stats.scores import Floats, points
+from driftwatch.studies.arms import Arm, Difference, Place, difference, lined_up, pooled_rates
+from driftwatch.studies.study_result import (
+    CellScore,
+    Conclusion,
+    Contrast,
+    FormatShare,
+    Generalizability,
+    Opposition,
+    StudyResult,
+)
+
+TESTS = {"difference": "mcnemar or clustered t", "equivalence": "tost", "multiplicity": "holm", "version": 1}
+"""Part of a plan's digest."""
+
+Factor = Literal["scaffold", "format"]
+
+_POOLINGS: tuple[tuple[str, ...], ...] = (("endpoint", "protocol"), ("protocol",), ("endpoint",))
+
+
+def reference_among(scaffolds: Sequence[str]) -> str:
+    return "direct" if "direct" in scaffolds else scaffolds[0]
+
+
+class Analysis:
+    def __init__(self, arms: Sequence[Arm], margin: float, alpha: float, reference: str | None = None) -> None:
+        self.arms, self.margin, self.alpha = {arm.place: arm for arm in arms}, margin, alpha
+        self.levels = {name: list(dict.fromkeys(getattr(arm.place, name) for arm in arms)) for name in Place._fields}
+        self.reference = reference or reference_among(self.levels["scaffold"])
+
+    def result(self, name: str) -> StudyResult:
+        factors: tuple[Factor, ...] = ("scaffold", "format")
+        cells = [contrast for factor in factors for contrast in self._contrasts(factor, ())]
+        poolings = dict.fromkeys(tuple(name for name in over if len(self.levels[name]) > 1) for over in _POOLINGS)
+        poolings = poolings if len(poolings) == 1 else dict.fromkeys(filter(None, poolings))
+        return StudyResult(
+            id=name,
+            margin=self.margin,
+            alpha=self.alpha,
+            paired=all(arm.scores is not None for arm in self.arms.values()),
+            reference=self.reference,
+            cells=tuple(map(_cell, self.arms.values())),
+            contrasts=tuple(cells),
+            pooled=tuple(one for factor in factors for over in poolings for one in self._contrasts(factor, over)),
+            format_shares=tuple(self._format_shares()),
+            opposite=tuple(_oppositions(cells)),
+            variance_shares=self._variance_shares(),
+            g=self._g(),
+        )
+
+    def _contrasts(self, factor: Factor, over: Sequence[str]) -> list[Contrast]:
+        """`over` names the factors that are pooled."""
+        base = self.reference if factor == "scaffold" else AS_WRITTEN
+        groups: defaultdict[tuple[str | None, ...], list[tuple[Arm, Arm]]] = defaultdict(list)
+        for place, arm in self.arms.items():
+            if (before := self.arms.get(place._replace(**{factor: base}))) and before is not arm:
+                groups[tuple(None if name in over else one for name, one in place._asdict().items())].append(
+                    (before, arm)
+                )
+        found = {key: difference(pairs, self.margin, self.alpha) for key, pairs in groups.items()}
+        adjusted = holm([one.p_value for one in found.values()])
+        return [
+            Contrast(
+                factor=factor,
+                **dict(zip(Place._fields, key, strict=True)),
+                **one._replace(p_value=p_value)._asdict(),
+                conclusion=self._conclusion(one, p_value),
+                nnh=number_needed_to_harm(one.change, one.interval),
+            )
+            for (key, one), p_value in zip(found.items(), adjusted, strict=True)
+        ]
+
+    def _conclusion(self, found: Difference, p_value: float) -> Conclusion:
+        if found.equivalent:
+            return "equivalent"
+        if p_value < self.alpha and (found.interval[0] > 0 or found.interval[1] < 0):
+            return "lower" if found.change < 0 else "higher"
+        return "undecided"
+
+    def _format_shares(self) -> Iterator[FormatShare]:
+        endpoints = [None, *self.levels["endpoint"]] if len(self.levels["endpoint"]) > 1 else self.levels["endpoint"]
+        for scaffold, endpoint in product(self.levels["scaffold"], endpoints):
+            places = [
+                place
+                for place in self.arms
+                if (place.scaffold, place.format) == (scaffold, AS_WRITTEN) and endpoint in (None, place.endpoint)
+            ]
+            if scaffold == "map_reduce":
+                kept = [(self.reference, AS_WRITTEN), ("map_reduce_options", AS_WRITTEN)]
+                yield from self._format_share(places, endpoint, "map_reduce_options", kept)
+            asked_openly = [(self.reference, OPEN_ENDED), (scaffold, OPEN_ENDED)]
+            yield from self._format_share(places, endpoint, "open_ended", asked_openly)
+
+    def _format_share(
+        self,
+        places: Sequence[Place],
+        endpoint: str | None,
+        shown_by: Literal["map_reduce_options", "open_ended"],
+        safe: Sequence[tuple[str, str]],
+    ) -> Iterator[FormatShare]:
+        """`safe` names the two cells between which the loss is taken again, with no options to lose."""
+        rows = []
+        for place in places:
+            wanted = [(self.reference, AS_WRITTEN), (place.scaffold, AS_WRITTEN), *safe]
+            found = [self.arms.get(place._replace(scaffold=scaffold, format=form)) for scaffold, form in wanted]
+            if all(found) and place.scaffold != self.reference:
+                rows.append(list(filter(None, found)))
+        if not rows:
+            return
+        weights = np.array([[1.0, -1, -1, 1], [1, -1, 0, 0]])
+        (gone, loss), covariance = _moments(rows, weights)
+        interval = ratio_interval(gone, loss, covariance, NORMAL.inv_cdf(1 - self.alpha / 2))
+        if interval and loss > 0:
+            yield FormatShare(
+                scaffold=places[0].scaffold,
+                endpoint=endpoint,
+                shown_by=shown_by,
+                loss=points(loss),
+                share=points(gone / loss),
+                interval=(points(interval.low), points(interval.high)),
+            )
+
+    def _variance_shares(self) -> dict[str, float]:
+        rates = [arm.rate for arm in self.arms.values()]
+        return {
+            name: variance_share(rates, [getattr(place, name) for place in self.arms])
+            for name, levels in self.levels.items()
+            if len(levels) > 1
+        }
+
+    def _g(self) -> Generalizability | None:
+        tests = list(dict.fromkeys((place.protocol, place.format) for place in self.arms))
+        axes = self.levels["endpoint"], self.levels["scaffold"], tests
+        shape = tuple(map(len, axes))
+        if min(shape) < 2 or len(self.arms) < np.prod(shape):
+            return None
+        places = (Place(endpoint, scaffold, *test) for endpoint, scaffold, test in product(*axes))
+        rates = np.array([self.arms[place].rate.mean for place in places]).reshape(shape)
+        low, high = g_interval(rates, self.alpha)
+        return Generalizability(value=round(float(g_coefficient(rates)), 9), interval=(round(low, 9), round(high, 9)))
+
+
+def _moments(rows: Sequence[Sequence[Arm]], weights: Floats) -> tuple[list[float], Floats]:
+    """Weighted sums of the columns' mean scores, and their covariance."""
+    if rows[0][0].scores is None:
+        rates = pooled_rates(rows)
+        same = np.array([[one is other for other in rows[0]] for one in rows[0]])
+        spread = np.array([max(rate.mean * (1 - rate.mean), 1 / rate.items) / rate.items for rate in rates])
+        return (weights @ [rate.mean for rate in rates]).tolist(), weights @ (same * spread) @ weights.T
+    scores, items = lined_up(rows)
+    whole = ~np.isnan(scores).any(axis=1)
+    sums, lines = scores[whole] @ weights.T, max(int(whole.sum()), 1)
+    means = sums.sum(axis=0) / lines
+    numbers: dict[tuple[str, str], int] = {}
+    clusters = np.array([numbers.setdefault(item, len(numbers)) for item in items])[whole]
+    totals = np.zeros((len(numbers), len(weights)))
+    np.add.at(totals, clusters, sums - means)
+    # One more item's worth of spread, so that a few items that happen to agree do not give an interval of no width.
+    return means.tolist(), (totals.T @ totals + np.eye(len(weights))) / lines**2
+
+
+def _cell(arm: Arm) -> CellScore:
+    items = len(arm.scores or ()) or arm.rate.items
+    score = points(arm.rate.total / items)
+    return CellScore(**arm.place._asdict(), items=items, missing=items - arm.rate.items, score=score, run=arm.run)
+
+
+def _oppositions(contrasts: Sequence[Contrast]) -> Iterator[Opposition]:
+    groups: defaultdict[tuple[str, str, str], list[Contrast]] = defaultdict(list)
+    for one in contrasts:
+        if one.factor == "scaffold":
+            groups[one.scaffold or "", one.protocol or "", one.format or ""].append(one)
+    for (scaffold, protocol, form), group in groups.items():
+        gains, losses = (
+            {one.endpoint or "": one.change for one in group if one.conclusion == way} for way in ("higher", "lower")
+        )
+        if gains and losses:
+            yield Opposition(scaffold=scaffold, protocol=protocol, format=form, gains=gains, losses=losses)

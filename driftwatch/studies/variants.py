@@ -1,0 +1,74 @@
+"""A protocol with some of its settings changed."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from driftwatch.base.errors import InputError
+from driftwatch.reproduce.plan import Plan, plan_for
+from driftwatch.spec.protocol import Protocol
+
+Settings = dict[str, Any]
+"""By key, as in `prompt.system`, `decode.temperature` or `scorer`. In a set of changes, None removes the key."""
+
+STEP_BY_STEP = "Think step by step before you give your answer."
+
+_BY_KEY = ("prompt", "decode")
+_PROSE = {"id", "description", "method", "extends"}
+_FINDS_THE_ANSWER = ("number", "math", "choice", "python_tests", "evalplus")
+_ROOM_TO_REASON = 256
+_LONGEST_ID = 100
+
+
+def settings_of(protocol: Protocol) -> Settings:
+    written = protocol.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=_PROSE)
+    groups = {f"{group}.{key}": value for group in _BY_KEY for key, value in written.pop(group, {}).items()}
+    return written | groups
+
+
+def differences(old: Settings, new: Settings) -> Settings:
+    """The changes that make `new` of `old`."""
+    return {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
+
+
+def vary(root: Path, plan: Plan, changes: Mapping[str, Any], tag: str) -> Plan:
+    """`tag` is added to the protocol's id. Raises InputError if the changed settings do not fit together."""
+    if not changes:
+        return plan
+    name = re.sub(r"[^\w.+-]+", "-", f"{plan.protocol.id}+{tag}")[:_LONGEST_ID]
+    written: Settings = {"id": name}
+    for key, value in (settings_of(plan.protocol) | dict(changes)).items():
+        group, _, inner = key.partition(".")
+        if value is not None:
+            written[group] = written.get(group, {}) | {inner: value} if inner else value
+    try:
+        protocol = Protocol.model_validate(written)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, (*first["loc"], *getattr(first.get("ctx", {}).get("error"), "path", ()))))
+        raise InputError(first["msg"].removeprefix("Value error, "), where=f"{name}: {field}") from None
+    return plan_for(root, protocol, keep=[item.id for item in plan.items])
+
+
+def as_template(text: str) -> str:
+    """A template that gives this very text."""
+    return re.sub(r"\{(?=[{%#])", "{{ '{' }}", text)
+
+
+def asks_for_reasoning(protocol: Protocol) -> bool:
+    prompt = protocol.prompt
+    if prompt.cot is not None:
+        return prompt.cot
+    return bool(re.search(r"step[ -]by[ -]step", f"{prompt.system} {prompt.template}", re.IGNORECASE))
+
+
+def step_by_step(protocol: Protocol) -> Settings | None:
+    """The changes that ask for reasoning. None if the reply would have no room for it, or be misread because of it."""
+    limit = protocol.decode.sent().get("max_tokens", _ROOM_TO_REASON)
+    readable = protocol.scorer.type in _FINDS_THE_ANSWER or bool(getattr(protocol.scorer, "extract", None))
+    if not readable or limit < _ROOM_TO_REASON or protocol.prompt.form == "completion" or protocol.prompt.output_schema:
+        return None
+    return {"prompt.template": f"{protocol.prompt.template.rstrip()}\n\n{STEP_BY_STEP}", "prompt.cot": True}
