@@ -1,0 +1,64 @@
+"""Any service that Apprise reaches: the `apprise` extra."""
+
+import re
+from importlib.util import find_spec
+from typing import Any
+
+from driftwatch.alerts.channel import Envelope, Undelivered
+from driftwatch.alerts.outline import Line, fitted
+from driftwatch.base.authorities import custom_authorities
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import one_line
+from driftwatch.spec.channels import Apprise
+from driftwatch.spec.variables import expand
+
+_TYPES = {"critical": "failure", "warning": "warning", "resolved": "success"}
+_MENTION = re.compile(r"(?<!\w)@(?=[\w&])|<(?=[!#]|https?:)|\](?=\()")
+
+
+def _service(channel: Apprise, where: str) -> Any:
+    if not find_spec("apprise"):
+        raise InputError("needs Apprise", where=where, fix="Install driftwatch with its `apprise` extra.")
+    import apprise
+
+    services = apprise.Apprise()
+    if not services.add(expand(channel.url, where=f"{where}.url", secret=True)) or len(services) != 1:
+        fix = "Give one URL that Apprise knows, as in discord://id/token, and a channel to each further one."
+        raise InputError("is not one Apprise URL", where=f"{where}.url", fix=fix)
+    service: Any = services[0]
+    service.socket_connect_timeout = service.socket_read_timeout = channel.timeout
+    if service.verify_certificate:
+        service.verify_certificate = custom_authorities() or True
+    return service
+
+
+def try_settings(channel: Apprise, where: str) -> str:
+    return f"Apprise takes its URL, for {_service(channel, where).service_name}; nothing was sent"
+
+
+def _as_text(lines: list[Line]) -> str:
+    """A zero-width space keeps a card's text from becoming a mention or a link in a chat."""
+    text = "\n".join(("\n" if line.style in ("heading", "finding") else "") + line.text for line in lines)
+    return _MENTION.sub("\\g<0>\u200b", text.strip())
+
+
+def send(channel: Apprise, envelope: Envelope) -> None:
+    service, message = _service(channel, envelope.where), envelope.message
+    import apprise
+    from apprise.conversion import convert_between
+
+    # A service without titles would put the subject before the body, where it crowds out the numbers.
+    title = one_line(message.subject, service.title_maxlen) if service.title_maxlen > 0 else ""
+    room: int = service.body_maxlen - (len(title) + 4 if service.overflow_amalgamate_title else 0)
+    formats = service.notify_format if isinstance(service.notify_format, tuple) else (service.notify_format,)
+
+    def fits(text: str) -> bool:
+        return len(convert_between("text", formats[0], text)) <= room  # type: ignore[no-untyped-call]
+
+    body = fitted(message, _as_text, fits)
+    while not fits(body) and len(body) > 1:
+        body = one_line(body, len(body) * 19 // 20)
+    tone = message.findings[0].tone if message.kind == "findings" else "info"
+    sent = apprise.Apprise(service).notify(body, title, _TYPES.get(tone, "info"), body_format="text")
+    if not sent:
+        raise Undelivered(f"{service.service_name} did not accept it, through Apprise", down=True)

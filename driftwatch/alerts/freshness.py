@@ -1,0 +1,78 @@
+"""Whether checks still run. It goes by clause, so that one shard or one clause cannot vouch for the others."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from pydantic import AwareDatetime
+
+from driftwatch.base.errors import Unavailable
+from driftwatch.base.record import Record
+from driftwatch.base.text import listed
+from driftwatch.measure.problems import problem_from
+from driftwatch.measure.standing import standing
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.last_checks import first_results, last_checks
+from driftwatch.store.store import Store
+from driftwatch.verdict.result import Summary
+
+_ROUND = timedelta(days=1)
+"""Parts of a check that start within this time of each other belong together."""
+
+
+class Freshness(Record):
+    by_clause: dict[str, AwareDatetime | None]
+    """The last good check of each clause that is pinned."""
+    overdue: tuple[str, ...]
+    overdue_after_days: float
+
+    @property
+    def last_good_check(self) -> datetime | None:
+        """That of the clause which has waited longest. One that is newly pinned does not count until it is overdue."""
+        if any(self.by_clause[clause] is None for clause in self.overdue):
+            return None
+        return min(filter(None, self.by_clause.values()), default=None)
+
+    @property
+    def error(self) -> Unavailable | None:
+        if not self.overdue:
+            return None
+        return Unavailable(
+            f"overdue: no good check of {listed(self.overdue)} for more than {self.overdue_after_days:g} days",
+            fix="See that the scheduled job runs, and run `driftwatch check` for what stops it.",
+        )
+
+    def fields(self, now: datetime) -> dict[str, object]:
+        """As `status --json` has them."""
+        last = self.last_good_check
+        return {
+            "last_good_check": last and last.isoformat(),
+            "last_good_check_age_seconds": last and int((now - last).total_seconds()),
+            "overdue": list(self.overdue),
+        }
+
+
+def status_of(workspace: Workspace, ids: Sequence[str], now: datetime) -> tuple[Summary, Freshness]:
+    """Where the clauses stand. One that is overdue is a problem."""
+    with Store.open(workspace) as store:
+        summary = standing(workspace, store, ids, now)
+        fresh = freshness(workspace, store, [clause.id for clause in summary.clauses], now)
+    overdue = [problem_from(fresh.error)] if fresh.error else []
+    return summary.model_copy(update={"problems": (*summary.problems, *overdue)}), fresh
+
+
+def freshness(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> Freshness:
+    """A clause that never had a good check is overdue by the age of its pin."""
+    days = workspace.settings.overdue_after_days
+    with store.read() as session:
+        checks, pinned = last_checks(session), first_results(session)
+    good = {one: checks[one].good_at if one in checks else None for one in ids if one in pinned}
+    overdue = tuple(one for one, at in good.items() if now - (at or pinned[one]) > timedelta(days=days))
+    return Freshness(by_clause=good, overdue=overdue, overdue_after_days=days)
+
+
+def round_is_whole(workspace: Workspace, started: datetime) -> bool:
+    """Whether the last check of every clause was good, and part of the round that `started` then."""
+    with Store.open(workspace) as store, store.read() as session:
+        checks = last_checks(session)
+    rows = [checks.get(file.id) for file in workspace.clause_files()]
+    return all(row and row.good_at == row.at and row.at > started - _ROUND for row in rows)

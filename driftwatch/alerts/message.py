@@ -1,0 +1,198 @@
+"""What an alert says, in the form from which every channel draws its own."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+from pydantic import AwareDatetime
+
+from driftwatch.base.errors import Exit
+from driftwatch.base.record import Record
+from driftwatch.base.text import count, day, one_line
+from driftwatch.verdict.deadlines import describe_deadline
+from driftwatch.verdict.findings import reading_order
+from driftwatch.verdict.lifecycle import News
+from driftwatch.verdict.phrases import STATUS_WORDS, TITLES, facts, figure, level_in_words, verdict_sentence
+from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Problem, Status, SuiteResult
+
+Telling = Literal[News, "reminder"]
+"""Why a finding is in a message."""
+
+
+class Item(Finding):
+    news: Telling | None
+    """Null for a finding that is merely still open."""
+    title: str
+    opened_at: AwareDatetime | None = None
+
+    @property
+    def tone(self) -> str:
+        return "resolved" if self.news == "resolved" else self.severity
+
+    @property
+    def label(self) -> str:
+        """As in "critical, changed"."""
+        if self.news in ("changed", "reopened"):
+            return f"{self.tone}, {self.news}"
+        if self.news in ("reminder", None) and self.opened_at:
+            return f"{self.tone}, {'open' if self.state == 'new' else self.state} since {day(self.opened_at)}"
+        return self.tone
+
+    @property
+    def detail(self) -> str:
+        return "This no longer holds." if self.news == "resolved" else self.summary
+
+
+class Figure(Record):
+    """One of the numbers that can move, at the pin and now."""
+
+    label: str
+    before: str | None
+    """Null unless it has moved."""
+    now: str | None
+    note: str
+    worrying: bool
+
+
+class Section(Record):
+    """One clause."""
+
+    id: str
+    vendor: str | None
+    status: Status
+    verdict: str
+    explanation: str | None = None
+    next_action: str | None = None
+    next_command: str | None = None
+    figures: tuple[Figure, ...] = ()
+    facts: tuple[tuple[str, str], ...] = ()
+    findings: tuple[Item, ...] = ()
+    fully_checked: bool = True
+    still_open: int = 0
+    """Findings that need action but are not in the message."""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.vendor + ', clause' if self.vendor else 'Clause'} {self.id}: {STATUS_WORDS[self.status]}"
+
+
+class Message(Record):
+    kind: Literal["findings", "summary", "test"] = "findings"
+    at: AwareDatetime
+    clauses: tuple[Section, ...]
+    """The worst first."""
+    chain_head: str | None = None
+
+    @property
+    def findings(self) -> list[Item]:
+        return [finding for section in self.clauses for finding in section.findings]
+
+    @property
+    def thread(self) -> str:
+        """The clause that the subject names. No clause's id starts with a slash."""
+        return self.clauses[0].id if self.kind == "findings" else f"/{self.kind}"
+
+    @property
+    def headline(self) -> str:
+        if self.kind == "test":
+            return "This is a test of the channel"
+        return self._tally() if self.kind == "summary" else self.findings[0].title
+
+    def _tally(self) -> str:
+        statuses = Counter(section.status for section in self.clauses)
+        parts = [", ".join(f"{statuses[one]} {STATUS_WORDS[one]}" for one in get_args(Status) if statuses[one])]
+        if waiting := sum(finding.needs_action for finding in self.findings):
+            parts.append(f"{count(waiting, 'finding')} to act on")
+        if unchecked := sum(not section.fully_checked for section in self.clauses):
+            parts.append(f"{count(unchecked, 'clause')} not fully checked")
+        return "; ".join(parts if waiting or unchecked else [*parts, "nothing to act on"])
+
+    @property
+    def subject(self) -> str:
+        if self.kind == "test":
+            return f"[driftwatch] test: {self.headline}"
+        if self.kind == "summary":
+            return f"[driftwatch] weekly summary: {self.headline}"
+        first, *others = self.findings
+        label = "reminder" if first.news == "reminder" else first.tone
+        more = f" (and {count(len(others), 'more finding')})" if others else ""
+        return one_line(f"[driftwatch] {label}: {first.clause}: {first.title}{more}", 200)
+
+
+def item_of(finding: Finding, news: Telling | None, opened_at: AwareDatetime | None) -> Item:
+    return Item(**dict(finding), news=news, title=TITLES[finding.kind], opened_at=opened_at)
+
+
+def section_of(result: ClauseResult, findings: Sequence[Item]) -> Section:
+    explanation = result.explanation.summary if result.explanation else None
+    action = result.position.next_action if result.position else None
+    problems = [("Not checked", one_line(problem.message, 400)) for problem in result.problems if _ours(problem)]
+    return Section(
+        id=result.id,
+        vendor=result.vendor,
+        status=result.status,
+        verdict=verdict_sentence(result),
+        explanation=explanation,
+        next_action=next_action_of(result),
+        next_command=action.command if action else None,
+        figures=_figures(result),
+        facts=(*((label, text) for label, text in facts(result) if text != explanation), *problems),
+        findings=tuple(findings),
+        fully_checked=not result.problems,
+    )
+
+
+def worst_first(sections: Sequence[Section]) -> tuple[Section, ...]:
+    with_findings = sorted((one for one in sections if one.findings), key=lambda one: reading_order(one.findings[0]))
+    others = sorted((one for one in sections if not one.findings), key=lambda one: get_args(Status).index(one.status))
+    return (*with_findings, *others)
+
+
+def next_action_of(result: ClauseResult) -> str | None:
+    """With its deadline."""
+    position = result.position
+    if position is None or (action := position.next_action) is None:
+        return None
+    if action.deadline and position.as_of:
+        return f"{action.text} {describe_deadline(action.deadline, position.as_of)}"
+    return action.text
+
+
+def _ours(problem: Problem) -> bool:
+    """A wrong file or a bug. An outage is told by its finding."""
+    return problem.exit != Exit.UNAVAILABLE
+
+
+def _figures(result: ClauseResult) -> tuple[Figure, ...]:
+    figures = [_card_figure(result.headline)] if result.headline else []
+    figures += [_suite_figure("Your pinned rerun", result.pinned)] if result.pinned else []
+    single = len(result.private) == 1
+    return (*figures, *(_suite_figure("Your own tasks" if single else one.protocol, one) for one in result.private))
+
+
+def _card_figure(card: HeadlineResult) -> Figure:
+    label, before = "The vendor's card", card.at_pin.value
+    if card.value is None:
+        note = "withdrawn" if card.state == "withdrawn" else "could not be read"
+        return Figure(label=label, before=None, now=None, note=note, worrying=True)
+    moved = before is not None and before != card.value
+    return Figure(
+        label=label,
+        before=figure(before) if moved and before is not None else None,
+        now=figure(card.value),
+        note="method changed" if card.method_mark else "changed" if moved else "unchanged",
+        worrying=moved or bool(card.method_mark),
+    )
+
+
+def _suite_figure(label: str, suite: SuiteResult) -> Figure:
+    if not suite.latest.answered:
+        return Figure(label=label, before=None, now=None, note="could not be measured", worrying=True)
+    note = "the baseline" if suite.is_baseline else suite.movement
+    return Figure(
+        label=label,
+        before=f"{suite.baseline:.1f}" if suite.movement in ("down", "up") else None,
+        now=f"{suite.score:.1f}" if suite.best_score is None else level_in_words(suite),
+        note=f"{note}, breached" if suite.status == "breached" else note,
+        worrying=suite.movement == "down" or suite.status == "breached",
+    )

@@ -1,0 +1,66 @@
+"""Owing alerts: what a check's transaction stores for each channel."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from sqlmodel import Session
+
+from driftwatch.alerts import routing
+from driftwatch.alerts.delivery import Courier
+from driftwatch.alerts.ledger import note_told, put_message
+from driftwatch.alerts.message import Message, item_of, section_of
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import sha256
+from driftwatch.measure.job import Job
+from driftwatch.measure.problems import problem_from
+from driftwatch.measure.verdicts import Judged
+from driftwatch.store import last_checks, outbox
+from driftwatch.store.outbox import AlertRow
+from driftwatch.verdict.result import ClauseResult, Problem
+
+
+def announce(session: Session, job: Job, judged: Judged, now: datetime, *, chain_head: str | None) -> None:
+    """Call this in the transaction that stores the findings."""
+    full_check = "--cards-only" not in job.command
+    if full_check:
+        last_checks.note_checks(session, now, {result.id: not result.problems for result in judged.results})
+    if not job.workspace.channel_names:
+        return
+    everything = _everything(job, judged, now, chain_head)
+    for name in job.workspace.channel_names:
+        if (route := job.workspace.settings.alerts.get(name)) is None:
+            if judged.news:
+                _owe(session, job, name, everything, routed=False)
+            continue
+        heard = outbox.heard_by(session, name)
+        summary = routing.summary_for(route, heard, everything) if full_check else None
+        for message in filter(None, (routing.news_for(route, heard, everything), summary)):
+            _owe(session, job, name, message, routed=True)
+            note_told(session, name, message)
+
+
+def _everything(job: Job, judged: Judged, now: datetime, chain_head: str | None) -> Message:
+    tracked = {one.finding.id: one for one in judged.findings}
+    unreadable = [
+        ClauseResult(id=file.id, problems=(problem_from(file.clause),))
+        for file in job.workspace.clause_files()
+        if isinstance(file.clause, InputError)
+    ]
+    sections = [
+        section_of(result, [item_of(one, tracked[one.id].news, tracked[one.id].opened_at) for one in result.findings])
+        for result in (*judged.results, *unreadable)
+    ]
+    return Message(at=now, clauses=tuple(sections), chain_head=chain_head)
+
+
+def _owe(session: Session, job: Job, channel: str, message: Message, *, routed: bool) -> None:
+    alert_id = "msg_" + sha256(f"{job.id}\n{channel}\n{message.kind}".encode())[:32]
+    body = put_message(session, message)
+    session.add(AlertRow(id=alert_id, job=job.id, channel=channel, message=body, thread=message.thread, routed=routed))
+
+
+def deliver(job: Job, report_of: Callable[[Sequence[str]], bytes]) -> list[Problem]:
+    """Send all that is owed, and return what could not be sent."""
+    for gap in routing.gaps(job.workspace):
+        job.progress.warn(gap)
+    return Courier(job.workspace, job.store, report_of, job.clock, job.progress).deliver()

@@ -1,0 +1,84 @@
+"""PagerDuty's Events API v2: a trigger when a finding opens or changes, and a resolve when it ends."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from driftwatch.alerts.channel import Envelope, Undelivered
+from driftwatch.alerts.message import Item, Message, Section
+from driftwatch.alerts.outline import TEST_TEXT
+from driftwatch.alerts.posting import as_body, post, secret_url
+from driftwatch.base.files import sha256
+from driftwatch.base.text import one_line
+from driftwatch.spec.channels import PagerDuty
+from driftwatch.spec.variables import expand
+
+LONGEST_SUMMARY, LONGEST_KEY = 1024, 255
+_LONGEST_DETAIL, _MOST_FACTS = 20_000, 50
+
+
+def events(envelope: Envelope) -> Iterator[dict[str, Any]]:
+    message = envelope.message
+    if message.kind == "test":
+        key = f"driftwatch/test/{envelope.id}"
+        about = {"summary": f"{message.subject}. {TEST_TEXT}", "source": "driftwatch", "severity": "info"}
+        yield {"event_action": "trigger", "dedup_key": key, "payload": about}
+        yield {"event_action": "resolve", "dedup_key": key}
+    for section in message.clauses:
+        for item in section.findings:
+            if item.news == "resolved":
+                yield {"event_action": "resolve", "dedup_key": _key(item)}
+            elif item.news:
+                yield {"event_action": "trigger", "dedup_key": _key(item), "payload": _about(message, section, item)}
+
+
+def _key(item: Item) -> str:
+    key = f"driftwatch/{item.id}"
+    return key if len(key.encode()) <= LONGEST_KEY else f"driftwatch/{sha256(item.id.encode())}"
+
+
+def _about(message: Message, section: Section, item: Item) -> dict[str, Any]:
+    summary = one_line(f"{item.clause}: {item.title}. {item.summary}")
+    while len(summary.encode()) > LONGEST_SUMMARY:
+        summary = one_line(summary, min(len(summary) - 1, LONGEST_SUMMARY))
+    details = {
+        "finding": item.id,
+        "summary": one_line(item.summary, _LONGEST_DETAIL),
+        **section.model_dump(include={"status", "verdict", "explanation", "next_action"}),
+        "facts": {label: one_line(text, 1000) for label, text in section.facts[:_MOST_FACTS]},
+        "chain_head": message.chain_head,
+    }
+    return {
+        "summary": summary,
+        "source": "driftwatch",
+        "severity": item.severity,
+        "timestamp": message.at.isoformat(),
+        "component": item.clause,
+        "group": one_line(section.vendor or "", 255),
+        "class": item.kind,
+        "custom_details": details,
+    }
+
+
+def _settings(channel: PagerDuty, where: str) -> tuple[str, str]:
+    key = expand(channel.routing_key, where=f"{where}.routing_key", secret=True)
+    return secret_url(channel.url, f"{where}.url"), key
+
+
+def try_settings(channel: PagerDuty, where: str) -> str:
+    _settings(channel, where)
+    return "its routing key is set; nothing was posted"
+
+
+def send(channel: PagerDuty, envelope: Envelope) -> None:
+    url, routing_key = _settings(channel, envelope.where)
+    accepted: list[str] = []
+    for event in events(envelope):
+        if event["dedup_key"] in envelope.reached:
+            continue
+        try:
+            post(url, as_body({"routing_key": routing_key, **event}), channel.timeout)
+        except Undelivered as error:
+            # Nothing may pass this event: a trigger that came after its own resolve would stay open for ever.
+            error.down, error.reached = True, accepted
+            raise
+        accepted.append(event["dedup_key"])

@@ -1,0 +1,83 @@
+"""One POST of JSON to a secret URL, and what its answer means."""
+
+import json
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+
+from driftwatch.alerts.channel import Undelivered
+from driftwatch.base import secrets
+from driftwatch.base.errors import InputError
+from driftwatch.base.http import describe_failure, new_session, retry_after
+from driftwatch.base.text import one_line
+from driftwatch.spec.channels import check_url
+from driftwatch.spec.variables import expand
+
+_BUSY = (429, 502, 503, 504)
+_QUOTED_BYTES = 120
+
+
+def secret_url(written: str, where: str) -> str:
+    url = expand(written, where=where, secret=True)
+    try:
+        parts = urlsplit(check_url(url))
+        parts.port  # noqa: B018 - raises unless it is a number
+    except ValueError:
+        raise InputError("is not a URL", where=where, fix="Start it with https://.") from None
+    for part in (parts.query, parts.password or ""):
+        secrets.remember(part)
+    return url
+
+
+def as_body(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def post(url: str, body: bytes, timeout: float, headers: Mapping[str, str] | None = None) -> None:
+    call("POST", url, timeout, body, {"Content-Type": "application/json", **(headers or {})})
+
+
+def call(
+    method: str, url: str, timeout: float, body: bytes | None = None, headers: Mapping[str, str] | None = None
+) -> None:
+    """Only a 2xx answer counts."""
+    login = requests.utils.get_auth_from_url(url)
+    try:
+        with new_session() as session:
+            # Or requests reads a redirect's whole body, even when told not to follow it.
+            session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
+            auth = login if any(login) else None
+            with session.request(
+                method, url, data=body, headers=headers, auth=auth, timeout=timeout, allow_redirects=False, stream=True
+            ) as response:
+                if not 200 <= response.status_code < 300:
+                    raise _refusal(url, response)
+    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        through = "through the proxy: " if isinstance(error, requests.exceptions.ProxyError) else ""
+        # After a timeout the receiver may still be at work on it: leave the repeat to the next check.
+        lasting = isinstance(error, requests.Timeout | requests.exceptions.SSLError)
+        raise Undelivered(through + describe_failure(error), passing=not lasting, down=True) from None
+
+
+def _refusal(url: str, response: requests.Response) -> Undelivered:
+    status = response.status_code
+    if 300 <= status < 400:
+        detail = ", a redirect, which is not followed"
+    else:
+        detail = f" ({quoted})" if (quoted := _first_words(url, response)) else ""
+    busy = status in _BUSY
+    wait = retry_after(response.headers) or 0
+    return Undelivered(f"it answered HTTP {status}{detail}", passing=busy, down=busy, wait=wait)
+
+
+def _first_words(url: str, response: requests.Response) -> str:
+    """Slack and PagerDuty say why in a few words. A longer answer, or one that repeats the URL, is not quoted."""
+    try:
+        start = response.raw.read1(_QUOTED_BYTES + 1, decode_content=True)
+    except (OSError, urllib3.exceptions.HTTPError):
+        return ""
+    text = one_line(start.decode(errors="replace"))
+    echoes = any(len(part) >= 8 and part in text for part in urlsplit(url).path.split("/"))
+    return "" if len(start) > _QUOTED_BYTES or text.startswith("<") or echoes else text

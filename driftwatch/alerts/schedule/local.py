@@ -1,0 +1,113 @@
+"""The job for cron and for systemd. Both read their secrets from one file, and neither holds any."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from driftwatch.alerts.schedule.needs import (
+    DAYS,
+    Options,
+    Schedule,
+    monitor_step,
+    slug,
+    variables_of,
+    variables_of_this_machine,
+)
+from driftwatch.base.errors import InputError
+from driftwatch.base.templates import render
+from driftwatch.base.text import listed
+from driftwatch.spec.workspace import Workspace
+
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_HELPERS = ("bwrap", "chromium", "git")
+_LONGEST_CRON_COMMAND = 998
+
+
+class _Job:
+    def __init__(self, workspace: Workspace, options: Options) -> None:
+        self.name = f"driftwatch-{slug(workspace.root.name)}"
+        default = Path.home() / ".config/driftwatch" / f"{slug(workspace.root.name)}.env"
+        self.env_file = str((options.env_file or default).expanduser().absolute())
+        # The interpreter is not resolved: its link is what finds a virtual environment. -P keeps the job's folder
+        # off the import path.
+        self.program = [sys.executable, "-P", "-m", "driftwatch", "-C", str(workspace.root)]
+        script = Path(sys.executable).with_name("driftwatch")
+        if os.access(script, os.X_OK):
+            self.program[:4] = [str(script)]
+        self.path = _search_path(workspace)
+        self.variables = tuple(dict.fromkeys([*variables_of(workspace), *variables_of_this_machine()]))
+        for text in (*self.program, self.env_file, self.path):
+            if "\\" in text or not text.isprintable():
+                fix = "Rename the folder, or give --env-file another place."
+                raise InputError("a scheduler cannot take a backslash or a line break", where=repr(text), fix=fix)
+
+    def secrets_step(self) -> tuple[str, ...]:
+        if not self.variables:
+            return ()
+        return (
+            f"The job has none of your shell's variables. Put {listed(self.variables, 100)} into {self.env_file}, "
+            "one NAME='value' a line, and `chmod 600` it.",
+        )
+
+    def shell(self, command: str) -> str:
+        env_file = shlex.quote(self.env_file)
+        program = shlex.join([*self.program, command])
+        return f"set -a; PATH={shlex.quote(self.path)}; [ ! -e {env_file} ] || . {env_file}; exec {program}"
+
+    def trial_step(self) -> str:
+        return f'Try it as the job will run:\n   env -i HOME="$HOME" sh -c {shlex.quote(self.shell("doctor"))}'
+
+
+def _search_path(workspace: Workspace) -> str:
+    """The folders in which this shell finds the programs that a check runs, in this shell's order."""
+    endpoints = workspace.settings.endpoints.values()
+    programs = [*(words[0] for one in endpoints for words in (one.command, one.reset) if words), *_HELPERS]
+    found = {Path(path).parent for name in programs if "/" not in name and (path := shutil.which(name))}
+    folders = [folder for folder in os.get_exec_path() if Path(folder) in found and Path(folder).is_absolute()]
+    return ":".join(dict.fromkeys([*folders, *_SYSTEM_PATH]))
+
+
+def for_cron(workspace: Workspace, options: Options) -> Schedule:
+    job = _Job(workspace, options)
+    command = _for_crontab(job.shell("check"))
+    if len(command.encode()) > _LONGEST_CRON_COMMAND:
+        raise InputError("the paths are too long for a crontab line", fix="Use `schedule systemd`, or shorter paths.")
+    install = "Add the line with `crontab -e`. Cron mails you news and errors, and nothing in a quiet week."
+    steps = (*job.secrets_step(), job.trial_step(), install, *monitor_step(workspace))
+    return Schedule(files={f"{job.name}.cron": f"{options.cron} {command}\n"}, variables=job.variables, steps=steps)
+
+
+def _for_crontab(command: str) -> str:
+    """Cron ends a command at a bare %. Each is escaped outside quotes, where the shell reads it as cron does."""
+    pieces, quoted = [], ""
+    for character in command:
+        if character in "'\"" and quoted in ("", character):
+            quoted = "" if quoted else character
+        pieces.append(f"{quoted}\\%{quoted}" if character == "%" else character)
+    return "".join(pieces)
+
+
+def for_systemd(workspace: Workspace, options: Options) -> Schedule:
+    job = _Job(workspace, options)
+    program, *arguments = [*job.program, "check"]
+    values = {
+        "name": job.name,
+        "path": _for_unit(f"PATH={job.path}"),
+        "env_file": "".join(f"[{one}]" if one in "*?[" else one for one in job.env_file).replace("%", "%%"),
+        "command": " ".join([_for_unit(program), *(_for_unit(word).replace("$", "$$") for word in arguments)]),
+        "calendar": f"{DAYS[options.day][:3]} *-*-* {options.hour:02}:{options.minute:02}:00",
+    }
+    files = {f"{job.name}.{kind}": render(__package__, f"systemd.{kind}", values) for kind in ("service", "timer")}
+    install = (
+        "With both files in ~/.config/systemd/user (-o writes them), start the timer, and keep it going after you "
+        f"log out:\n   systemctl --user daemon-reload && systemctl --user enable --now {job.name}.timer"
+        "\n   loginctl enable-linger"
+    )
+    steps = (*job.secrets_step(), job.trial_step(), install, *monitor_step(workspace))
+    return Schedule(files=files, variables=job.variables, steps=steps)
+
+
+def _for_unit(word: str) -> str:
+    return '"' + word.replace("%", "%%").replace('"', '\\"') + '"'

@@ -1,0 +1,84 @@
+name: {{ name }}
+
+on:
+  schedule:
+    - cron: "{{ cron }}" # UTC
+  workflow_dispatch:
+
+permissions:
+  contents: {{ "write" if branch else "read" }}
+
+concurrency:
+  group: {{ name }}
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - name: Refuse a repository that others can read
+        env:
+          GH_TOKEN: {{ "${{ github.token }}" }}
+        run: |
+          if [ "$(gh api "repos/$GITHUB_REPOSITORY" --jq .visibility)" != private ]; then
+            echo "::error::The log and the evidence hold contract terms and private tasks. Use a private repository."
+            exit 1
+          fi
+
+      - uses: actions/checkout@v5
+
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+
+      - name: Install driftwatch
+        env:
+          # Never a bare name: on PyPI it is a stranger's.
+          SOURCE: {{ source }}
+        run: |
+          case "$SOURCE" in
+            *://*) python -m pip install "driftwatch-clauses{{ extras }} @ $SOURCE" ;;
+            ./*) python -m pip install "${SOURCE}{{ extras }}" ;;
+            *) echo "::error::SOURCE must be a git+https:// URL, or a path that starts with ./"; exit 1 ;;
+          esac
+{% if branch %}
+
+      # A cache is evicted and an artifact expires, so the evidence lives on a branch, in parts that GitHub accepts.
+      - name: Fetch the evidence
+        id: evidence
+        working-directory: {{ folder }}
+        run: |
+          found=$(git ls-remote origin refs/heads/{{ branch }})
+          if [ -n "$found" ]; then
+            git fetch --depth 1 origin refs/heads/{{ branch }}
+            git ls-tree --full-tree FETCH_HEAD | awk '{print $3}' | xargs -n 1 git cat-file blob | tar -xf -
+            echo "EVIDENCE=$(git rev-parse FETCH_HEAD)" >> "$GITHUB_ENV"
+          fi
+{% endif %}
+
+      - name: Check
+        timeout-minutes: 330
+        working-directory: {{ folder }}
+{% if variables %}
+        env:
+{% for variable, secret in variables.items() %}
+          {{ variable }}: {{ secret }}
+{% endfor %}
+{% endif %}
+        run: |
+          code=0
+          driftwatch check --verbose || code=$?
+          if [ "$code" = 1 ]; then echo "::warning::A finding is open."; else exit "$code"; fi
+{% if branch %}
+
+      # Also after a failure: the store holds the alerts that are still owed.
+      - name: Keep the evidence
+        if: always() && steps.evidence.outcome == 'success'
+        working-directory: {{ folder }}
+        run: |
+          git config user.name driftwatch
+          git config user.email driftwatch@driftwatch.invalid
+          {{ save | indent(10) }}
+{% endif %}

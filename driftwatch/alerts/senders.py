@@ -1,0 +1,54 @@
+"""The sender for each type of channel, and the two ways to try one."""
+
+import secrets
+from datetime import datetime
+from typing import Any, Protocol
+
+from driftwatch.alerts import apprise, mail, pagerduty, slack, teams, webhook
+from driftwatch.alerts.channel import Envelope, Undelivered, place_of
+from driftwatch.alerts.message import Message
+from driftwatch.base.errors import Unavailable
+from driftwatch.spec.channels import Channel
+from driftwatch.spec.workspace import Workspace
+
+
+class Sender(Protocol):
+    def send(self, channel: Any, envelope: Envelope) -> None:
+        """Returns once the receiver has accepted it, and raises `Undelivered` otherwise."""
+
+    def try_settings(self, channel: Any, where: str) -> str:
+        """What could be tried without sending to anybody, in words."""
+
+
+_SENDERS: dict[str, Sender] = {
+    "apprise": apprise,
+    "email": mail,
+    "pagerduty": pagerduty,
+    "slack": slack,
+    "teams": teams,
+    "webhook": webhook,
+}
+
+
+def send(channel: Channel, envelope: Envelope) -> None:
+    _SENDERS[channel.type].send(channel, envelope)
+
+
+def try_channel(workspace: Workspace, name: str) -> str:
+    """Try a channel as far as can be done without sending to anybody."""
+    channel = workspace.channel(name)
+    try:
+        return _SENDERS[channel.type].try_settings(channel, place_of(name))
+    except Undelivered as error:
+        raise Unavailable(str(error), where=place_of(name)) from None
+
+
+def send_test(workspace: Workspace, name: str, now: datetime) -> str:
+    """Send a message that says it is a test. Nothing is stored, so a failure is not owed."""
+    channel = workspace.channel(name)
+    message = Message(kind="test", at=now, clauses=())
+    try:
+        send(channel, Envelope(f"msg_{secrets.token_hex(16)}", message, place_of(name)))
+    except Undelivered as error:
+        raise Unavailable(str(error), where=place_of(name)) from None
+    return f"the {channel.type} test message was accepted"

@@ -1,0 +1,76 @@
+"""Slack's incoming webhooks. Whatever came from a card or a model goes into plain-text blocks, escaped."""
+
+import html
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from driftwatch.alerts.channel import Envelope
+from driftwatch.alerts.message import Message
+from driftwatch.alerts.outline import Line, fitted
+from driftwatch.alerts.posting import as_body, post, secret_url
+from driftwatch.base.text import one_line
+from driftwatch.spec.channels import Slack
+
+MOST_BLOCKS, LONGEST_HEADER, LONGEST_TEXT, MAX_BYTES = 50, 150, 3000, 16_000
+_MARKS = {"critical": ":red_circle:", "warning": ":large_orange_circle:", "resolved": ":large_green_circle:"}
+
+
+def payload(message: Message) -> dict[str, Any]:
+    return fitted(message, partial(_draw, message), _fits)
+
+
+def _fits(drawn: dict[str, Any]) -> bool:
+    return len(drawn["blocks"]) <= MOST_BLOCKS and len(as_body(drawn)) <= MAX_BYTES
+
+
+def _draw(message: Message, lines: list[Line]) -> dict[str, Any]:
+    verdict = message.clauses[0].verdict if message.kind == "findings" else ""
+    notification = _escaped(f"{message.subject}\n{verdict}".strip(), LONGEST_TEXT)
+    title = [] if message.kind == "findings" else [Line("finding", message.subject)]
+    blocks = [_block(piece) for line in (*title, *lines) for piece in _pieces(line)]
+    return {"text": notification, "blocks": blocks, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
+
+
+def _pieces(line: Line) -> Iterator[Line]:
+    """Text that is too long for one block goes on in the next."""
+    text = line.text
+    while line.style == "text" and len(escaped := html.escape(text, quote=False)) > LONGEST_TEXT:
+        end = len(text) * LONGEST_TEXT // len(escaped)
+        while len(html.escape(text[:end], quote=False)) > LONGEST_TEXT:
+            end = end * 9 // 10
+        end = text.rfind(" ", end // 2, end) + 1 or end
+        yield line._replace(text=text[:end])
+        text = text[end:]
+    yield line._replace(text=text)
+
+
+def _block(line: Line) -> dict[str, Any]:
+    if line.style == "heading":
+        return {"type": "header", "text": _plain(line.text, LONGEST_HEADER)}
+    if line.style == "small":
+        return {"type": "context", "elements": [_plain(line.text, LONGEST_TEXT)]}
+    if line.style == "finding":  # Our own words alone.
+        marked = f"{_MARKS.get(line.tone, ':large_blue_circle:')} *{_escaped(line.text, 300)}*"
+        return {"type": "section", "text": {"type": "mrkdwn", "text": marked, "verbatim": True}}
+    return {"type": "section", "text": _plain(line.text, LONGEST_TEXT)}
+
+
+def _plain(text: str, limit: int) -> dict[str, Any]:
+    return {"type": "plain_text", "text": _escaped(text, limit), "emoji": False}
+
+
+def _escaped(text: str, limit: int) -> str:
+    """Cut first, so that no entity is cut in two."""
+    while len(escaped := html.escape(text, quote=False)) > limit:
+        text = one_line(text, min(len(text) - 1, len(text) * limit // len(escaped)))
+    return escaped
+
+
+def try_settings(channel: Slack, where: str) -> str:
+    secret_url(channel.url, f"{where}.url")
+    return "its URL is set; nothing was posted"
+
+
+def send(channel: Slack, envelope: Envelope) -> None:
+    post(secret_url(channel.url, f"{envelope.where}.url"), as_body(payload(envelope.message)), channel.timeout)

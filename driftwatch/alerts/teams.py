@@ -1,0 +1,46 @@
+"""An Adaptive Card for a Teams Workflows webhook. Its lines are text runs, in which Markdown has no effect."""
+
+from functools import partial
+from typing import Any
+
+from driftwatch.alerts.channel import Envelope
+from driftwatch.alerts.message import Message
+from driftwatch.alerts.outline import Line, fitted
+from driftwatch.alerts.posting import as_body, post, secret_url
+from driftwatch.spec.channels import Teams
+
+MAX_BYTES = 24_000
+"""Teams takes 28 KB, with what the flow adds."""
+_COLOURS = {"critical": "Attention", "warning": "Warning", "resolved": "Good"}
+_RUNS: dict[str, dict[str, object]] = {
+    "heading": {"weight": "Bolder", "size": "Medium"},
+    "finding": {"weight": "Bolder"},
+    "small": {"size": "Small", "isSubtle": True},
+}
+_SPACING = {"heading": "Large", "finding": "Default"}
+
+
+def payload(message: Message) -> dict[str, Any]:
+    return fitted(message, partial(_draw, message), lambda drawn: len(as_body(drawn)) <= MAX_BYTES)
+
+
+def _draw(message: Message, lines: list[Line]) -> dict[str, Any]:
+    title = {"type": "TextBlock", "text": message.subject, "weight": "Bolder", "wrap": True}
+    card = {"type": "AdaptiveCard", "version": "1.4", "body": [title, *map(_block, lines)]}
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+    return {"type": "message", "attachments": [attachment]}
+
+
+def _block(line: Line) -> dict[str, Any]:
+    colour = {"color": _COLOURS[line.tone]} if line.tone in _COLOURS else {}
+    run = {"type": "TextRun", "text": line.text, **_RUNS.get(line.style, {}), **colour}
+    return {"type": "RichTextBlock", "spacing": _SPACING.get(line.style, "Small"), "inlines": [run]}
+
+
+def try_settings(channel: Teams, where: str) -> str:
+    secret_url(channel.url, f"{where}.url")
+    return "its URL is set; nothing was posted"
+
+
+def send(channel: Teams, envelope: Envelope) -> None:
+    post(secret_url(channel.url, f"{envelope.where}.url"), as_body(payload(envelope.message)), channel.timeout)

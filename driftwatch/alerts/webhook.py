@@ -1,0 +1,59 @@
+"""A POST of JSON, signed as Standard Webhooks."""
+
+import base64
+import binascii
+import hmac
+import json
+import time
+
+from driftwatch.alerts.channel import Envelope
+from driftwatch.alerts.message import Message
+from driftwatch.alerts.posting import post, secret_url
+from driftwatch.spec.channels import Webhook
+from driftwatch.spec.variables import expand
+
+_OF_A_CLAUSE = {"id", "vendor", "status", "verdict", "explanation", "next_action"}
+
+
+def payload(message: Message) -> bytes:
+    findings = [
+        {**finding.model_dump(mode="json", exclude={"seen", "level", "slack"}), "vendor": section.vendor}
+        for section in message.clauses
+        for finding in section.findings
+    ]
+    clauses = [{**one.model_dump(include=_OF_A_CLAUSE), "facts": dict(one.facts)} for one in message.clauses]
+    data = {"subject": message.subject, "findings": findings, "clauses": clauses, "chain_head": message.chain_head}
+    event = {"type": f"driftwatch.{message.kind}", "timestamp": message.at.isoformat(), "data": data}
+    return json.dumps(event).encode()
+
+
+def signature(secret: str, alert_id: str, timestamp: str, body: bytes) -> str:
+    digest = hmac.digest(_key(secret), f"{alert_id}.{timestamp}.".encode() + body, "sha256")
+    return f"v1,{base64.b64encode(digest).decode()}"
+
+
+def _key(secret: str) -> bytes:
+    """The standard's secrets are base64, after an optional `whsec_`. Any other text is the key itself."""
+    encoded = secret.removeprefix("whsec_")
+    try:
+        return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except (binascii.Error, ValueError):
+        return secret.encode()
+
+
+def try_settings(channel: Webhook, where: str) -> str:
+    secret_url(channel.url, f"{where}.url")
+    if channel.secret:
+        expand(channel.secret, where=f"{where}.secret", secret=True)
+    return f"its URL{' and secret are' if channel.secret else ' is'} set; nothing was posted"
+
+
+def send(channel: Webhook, envelope: Envelope) -> None:
+    url, body = secret_url(channel.url, f"{envelope.where}.url"), payload(envelope.message)
+    # Receivers refuse an old timestamp, so it is the time of this attempt and not of the check.
+    timestamp = str(int(time.time()))
+    headers = {"webhook-id": envelope.id, "webhook-timestamp": timestamp}
+    if channel.secret:
+        secret = expand(channel.secret, where=f"{envelope.where}.secret", secret=True)
+        headers["webhook-signature"] = signature(secret, envelope.id, timestamp, body)
+    post(url, body, channel.timeout, headers)
