@@ -1,0 +1,59 @@
+"""The report: one view model, drawn in the format that the file's extension names."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from importlib import import_module
+from pathlib import Path
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import write_atomically
+from driftwatch.reports.dossier import Period
+from driftwatch.reports.view import ALL_TIME, Report, build_report
+from driftwatch.spec.workspace import Workspace
+
+Warn = Callable[[str], object]
+
+_FORMATS = {
+    ".html": "html",
+    ".htm": "html",
+    ".pdf": "pdf",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".xlsx": "xlsx",
+    ".json": "json",
+    ".ics": "calendar",
+}
+
+
+def _format(suffix: str, where: object = None) -> str:
+    if (name := _FORMATS.get(suffix.lower())) is None:
+        fix = "Use .html, .pdf, .md, .xlsx, .json or .ics."
+        raise InputError("the extension names no format of report", where=where, fix=fix)
+    return name
+
+
+def draw(report: Report, suffix: str, warn: Warn = lambda message: None) -> bytes:
+    """`warn` hears of what the format could not show."""
+    drawn: bytes = import_module(f"{__name__}.formats.{_format(suffix)}").draw(report, warn)
+    return drawn
+
+
+def write_report(
+    workspace: Workspace,
+    ids: Sequence[str],
+    path: Path,
+    now: datetime,
+    *,
+    period: Period = ALL_TIME,
+    for_vendor: bool = False,
+    warn: Warn = lambda message: None,
+) -> Report:
+    _format(path.suffix, path)
+    report = build_report(workspace, ids, now, period=period, for_vendor=for_vendor)
+    write_atomically(path, draw(report, path.suffix, warn))
+    return report
+
+
+def report_as_pdf(workspace: Workspace, ids: Sequence[str], now: datetime) -> bytes:
+    """For an email, which gets forwarded, and so quotes no private item."""
+    return draw(build_report(workspace, ids, now, quote_private=False), ".pdf")

@@ -1,0 +1,126 @@
+"""The few shapes that a report is made of. Every format draws each of them, and knows nothing of clauses."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from driftwatch.base.record import Record
+from driftwatch.base.secrets import redact
+from driftwatch.base.text import printable
+
+Tone = Literal["plain", "soft", "good", "warn", "bad"]
+Role = Literal["headline", "pinned", "private"]
+
+
+def _showable(text: str) -> str:
+    # XML, and so SVG and XLSX, cannot hold these two.
+    return printable(redact(text)).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+
+
+Shown = Annotated[str, AfterValidator(_showable)]
+"""Text without secrets or control characters. It is never markup."""
+
+
+class Cell(Record):
+    text: Shown = ""
+    note: Shown = ""
+    """In small print below the text."""
+    tone: Tone = "plain"
+    style: Literal["plain", "strong", "figure", "badge", "code"] = "plain"
+    number: float | None = None
+    """What `text` spells, for a spreadsheet."""
+    role: Role | None = None
+    """The line of a chart that this cell names."""
+    clause: str | None = None
+    """The clause to whose page it leads."""
+
+
+class Paragraph(Record):
+    kind: Literal["paragraph"] = "paragraph"
+    text: Shown
+    tone: Tone = "plain"
+
+
+class Bullets(Record):
+    kind: Literal["bullets"] = "bullets"
+    items: tuple[Shown, ...]
+
+
+class Facts(Record):
+    kind: Literal["facts"] = "facts"
+    rows: tuple[tuple[Cell, Cell], ...]
+    """Each a label, and what it labels."""
+
+
+class Table(Record):
+    kind: Literal["table"] = "table"
+    columns: tuple[tuple[Shown, int], ...]
+    """Each with its share of the width."""
+    rows: tuple[tuple[Cell, ...], ...]
+
+
+class Quote(Record):
+    """Someone else's words, verbatim."""
+
+    kind: Literal["quote"] = "quote"
+    label: Shown
+    pieces: tuple[tuple[Literal["same", "removed", "added"], Shown], ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(text for _, text in self.pieces)
+
+
+class Picture(Record):
+    kind: Literal["picture"] = "picture"
+    description: Shown
+    """What it shows, for a reader or format that cannot see it."""
+    caption: Shown = ""
+    svg: Shown | None = Field(default=None, exclude=True)
+    png: bytes | None = Field(default=None, exclude=True)
+
+
+Block = Paragraph | Bullets | Facts | Table | Quote | Picture
+
+
+class Section(Record):
+    title: Shown
+    note: Shown = ""
+    """Beside the title."""
+    blocks: tuple[Block, ...]
+    half: bool = False
+    """It may share a row with its neighbour."""
+
+
+def paired(sections: Iterable[Section]) -> tuple[Section, ...]:
+    """Text that would end the page beside an empty half takes the whole width."""
+    given = list(sections)
+    halves = sum(1 for _ in takewhile(lambda section: section.half, reversed(given)))
+    if halves % 2 and not isinstance(given[-1].blocks[0], Picture):
+        given[-1] = given[-1].model_copy(update={"half": False})
+    return tuple(given)
+
+
+def table(columns: dict[str, int], rows: list[list[Cell | str]], *, keep_empty: bool = False) -> Table:
+    """A column in which no row has anything is left out."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    kept = [n for n in range(len(columns)) if keep_empty or any(row[n].text or row[n].note for row in cells)]
+    return Table(
+        columns=tuple(column for place, column in enumerate(columns.items()) if place in kept),
+        rows=tuple(tuple(row[place] for place in kept) for row in cells),
+    )
+
+
+def facts(rows: list[tuple[Cell | str, Cell | str]]) -> Facts:
+    return Facts(rows=tuple((_cell(label), _cell(value)) for label, value in rows))
+
+
+def _cell(value: Cell | str) -> Cell:
+    return Cell(text=value) if isinstance(value, str) else value
+
+
+def sentence(text: str) -> str:
+    """With a capital and a full stop."""
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!", "…", ".”")) else ".")

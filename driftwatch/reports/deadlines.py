@@ -1,0 +1,53 @@
+"""A deadline in words."""
+
+from datetime import date
+
+from driftwatch.base.text import count, day
+from driftwatch.contracts.position import Deadline
+from driftwatch.reports.blocks import Cell, Tone, sentence
+
+_URGENT_DAYS = 14
+
+
+def why_then(deadline: Deadline) -> str:
+    what = deadline.title if last_day(deadline) == deadline.due else f"It is due on {day(deadline.due)}"
+    return f"{what}: {deadline.basis[:1].lower()}{sentence(deadline.basis)[1:]}"
+
+
+def last_day(deadline: Deadline) -> date:
+    """For the reader to act: a notice may have to leave before the day on which it is due."""
+    return deadline.send_by if deadline.send_by and deadline.state == "upcoming" else deadline.due
+
+
+def by_when(deadline: Deadline) -> str:
+    when = day(last_day(deadline))
+    if deadline.state != "upcoming":
+        return f"{'Missed' if deadline.state == 'missed' else 'Ended'} on {when}"
+    if deadline.party == "vendor":
+        return f"The vendor has until {when}"
+    if deadline.party is None:
+        return f"Before {when}"
+    return f"By {when}" if last_day(deadline) == deadline.due else f"Send notice by {when}"
+
+
+def time_left(due: date, today: date) -> str:
+    days = (due - today).days
+    return "today" if not days else f"in {count(days, 'day')}" if days > 0 else f"{count(-days, 'day')} ago"
+
+
+def urgency(deadline: Deadline, today: date) -> Tone:
+    if deadline.state == "passed":
+        return "soft"
+    return "bad" if deadline.party != "vendor" and (last_day(deadline) - today).days <= _URGENT_DAYS else "plain"
+
+
+def deadline_cells(deadline: Deadline, today: date, *, basis: bool = True) -> tuple[Cell, Cell]:
+    when = time_left(deadline.due, today)
+    if deadline.state == "missed":
+        when = f"missed {when}"
+    elif last_day(deadline) != deadline.due:
+        when = f"send by {day(last_day(deadline))}"
+    return (
+        Cell(text=day(deadline.due), style="strong", tone=urgency(deadline, today)),
+        Cell(text=f"{deadline.title} ({when})", note=deadline.basis if basis else ""),
+    )

@@ -1,0 +1,104 @@
+"""All that is known of one clause on the report's last day, before any of it is put into words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import get_args
+
+from driftwatch.base.record import Record
+from driftwatch.base.text import day
+from driftwatch.reports.blocks import Role, Tone
+from driftwatch.spec.clause import Clause
+from driftwatch.verdict.result import ClauseResult, Status, SuiteResult
+
+STATUS_TONES: dict[Status, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
+SHARING = "Sharing"
+"""The label of that fact in a position."""
+_MOVEMENTS = ("down", "undecided", "up", "steady")
+
+
+def _badness(suite: SuiteResult) -> tuple[int, bool, int, float]:
+    gates_hold = all(gate.state != "failed" for gate in suite.gates)
+    return get_args(Status).index(suite.status), gates_hold, _MOVEMENTS.index(suite.movement), suite.change
+
+
+class Period(Record):
+    """Days in UTC. Both ends belong to it."""
+
+    first: date | None = None
+    last: date | None = None
+
+    def holds(self, moment: datetime | None) -> bool:
+        return moment is not None and (self.first or date.min) <= moment.date() <= (self.last or date.max)
+
+    @property
+    def words(self) -> str:
+        return " ".join(f"{word} {day(end)}" for word, end in (("from", self.first), ("to", self.last)) if end)
+
+
+@dataclass(frozen=True)
+class Dossier:
+    clause: Clause | None
+    """None where its file cannot be read."""
+    result: ClauseResult
+    past: Sequence[ClauseResult]
+    """Every result up to `today`, oldest first."""
+    period: Period
+    today: date
+    """The period's last day, where that is past."""
+    stale_after: timedelta
+    looks_back: bool = False
+    for_vendor: bool = False
+    sharing: str | None = None
+    """What the contract says of it."""
+
+    def voiced(self, text: str) -> str:
+        """The vendor is not the "you" of the findings."""
+        if not self.for_vendor:
+            return text
+        return text.replace("your own tasks", "the buyer's tasks").replace("Your own tasks", "The buyer's tasks")
+
+    @cached_property
+    def in_period(self) -> list[ClauseResult]:
+        return [one for one in self.past if self.period.holds(one.checked_at)]
+
+    @cached_property
+    def private_worst_first(self) -> list[SuiteResult]:
+        return sorted(self.result.private, key=_badness)
+
+    @property
+    def lower_is_better(self) -> bool:
+        return bool(self.clause and self.clause.headline and self.clause.headline.better == "lower")
+
+    @property
+    def card_falls_short(self) -> bool:
+        """Of the number that the contract cites."""
+        card = self.result.headline
+        if card is None or card.value is None:
+            return False
+        return card.value > card.cited if self.lower_is_better else card.value < card.cited
+
+    def role(self, suite: SuiteResult) -> Role:
+        return "pinned" if self.result.pinned and suite.protocol == self.result.pinned.protocol else "private"
+
+    def measured_at(self, suite: SuiteResult) -> datetime | None:
+        return suite.latest.at or self.result.checked_at
+
+    def suite_at_pin(self, suite: SuiteResult) -> SuiteResult | None:
+        """None where the store lacks the pin."""
+        pins = (then for one in reversed(self.past) for then in one.suites if then.is_baseline)
+        return next((then for then in pins if (then.protocol, then.digest) == (suite.protocol, suite.digest)), None)
+
+    @cached_property
+    def card_at_pin(self) -> ClauseResult | None:
+        """The first result that saw the card as it is pinned now."""
+        card, first = self.result.headline, None
+        for one in reversed(self.past):
+            if not (card and (then := one.headline)):
+                continue
+            if then.at_pin.value != card.at_pin.value or (first and then.method_mark):
+                break
+            if then.value == card.at_pin.value and not then.method_mark:
+                first = one
+        return first

@@ -1,0 +1,28 @@
+"""A run with all that an export says of it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from sqlmodel import Session
+
+from driftwatch.measure import run_views
+from driftwatch.measure.run_views import View
+from driftwatch.store import blobs
+from driftwatch.store.runs import Run, RunRow
+from driftwatch.store.tasks import Task, tasks_of
+
+
+@dataclass(frozen=True)
+class Exported:
+    run: Run
+    protocol: dict[str, Any]
+    """As its digest was taken of it."""
+    items: list[tuple[Task, View]]
+
+
+def load_exported(session: Session, run: Run) -> Exported:
+    tasks = tasks_of(session, run.id)
+    manifest = json.loads(blobs.get(session, session.get_one(RunRow, run.id).manifest))
+    items = run_views.items(session, run, set(run.items), bodies=False)
+    return Exported(run, manifest, [(tasks[item["id"]], item) for item in items])

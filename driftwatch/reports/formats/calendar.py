@@ -1,0 +1,16 @@
+"""The report's deadlines, for a calendar."""
+
+from driftwatch.contracts.calendar import as_ics
+from driftwatch.reports import Warn
+from driftwatch.reports.view import Report
+
+
+def draw(report: Report, warn: Warn) -> bytes:
+    deadlines = [
+        (result.id, result.vendor or "", deadline)
+        for result in (page.result for page in report.clauses)
+        for deadline in (result.position.deadlines if result.position else ())
+    ]
+    if not deadlines:
+        warn("the calendar is empty, because this report holds no deadline. They come from each clause's 'contract'.")
+    return as_ics(deadlines, report.written_at)

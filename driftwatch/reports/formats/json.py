@@ -1,0 +1,14 @@
+"""The view model itself. Each clause is as `status --json` gives it, with its page's fields beside."""
+
+import json
+
+from driftwatch.base.secrets import redact
+from driftwatch.reports import Warn
+from driftwatch.reports.view import Report
+
+
+def draw(report: Report, warn: Warn) -> bytes:
+    content = report.model_dump(mode="json")
+    content["clauses"] = [page.pop("result") | page for page in content["clauses"]]
+    text = redact(json.dumps({"schema": 1, **content}, indent=1, ensure_ascii=False))
+    return text.encode(errors="backslashreplace") + b"\n"

@@ -1,0 +1,185 @@
+"""The report as a workbook: the portfolio, a sheet for each clause, and every score. No cell is ever a formula."""
+
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date
+from functools import cache
+
+from openpyxl import Workbook
+from openpyxl.cell import Cell as SheetCell
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.hyperlink import Hyperlink
+from openpyxl.worksheet.properties import PageSetupProperties
+from openpyxl.worksheet.worksheet import Worksheet
+
+from driftwatch.reports import Warn
+from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Quote, Section, Table, Tone
+from driftwatch.reports.page import Page
+from driftwatch.reports.palette import COLOURS, TINTS
+from driftwatch.reports.view import Report
+
+_LONGEST_TEXT, _LONGEST_NAME = 32_767, 31
+_WIDTHS = (30, 26, 26, 26, 26, 22)
+_LINE_HEIGHT, _TALLEST = 15, 409
+_SCORES = (
+    "Clause",
+    "Vendor",
+    "Figure",
+    "Benchmark or protocol",
+    "Checked (UTC)",
+    "Value",
+    "Low",
+    "High",
+    "Card edited",
+)
+_WRAPPED = Alignment(wrap_text=True, vertical="top", horizontal="left")
+_HEAD_FILL = PatternFill("solid", fgColor=TINTS["soft"][1:])
+
+
+def draw(report: Report, warn: Warn) -> bytes:
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    names = _sheet_names(page.result.id for page in report.clauses)
+    if report.portfolio:
+        sheet = _Sheet(book.create_sheet("Portfolio"), names, warn)
+        sheet.title(report.tally, f"{report.title} · {report.dateline}", report.sharing)
+        sheet.sections(report.portfolio)
+    for page in report.clauses:
+        _clause(_Sheet(book.create_sheet(names[page.result.id]), names, warn), page, report)
+    _scores(book.create_sheet("Scores"), report.clauses)
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def _sheet_names(ids: Iterable[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    taken = {"portfolio", "scores", "history"}  # Excel keeps the last for itself.
+    for number, clause in enumerate(ids, 1):
+        name = re.sub(r"[^\w. -]", "_", clause)[:_LONGEST_NAME]
+        names[clause] = f"{name[: _LONGEST_NAME - 6]}~{number}" if name.casefold() in taken or not name else name
+        taken.add(names[clause].casefold())
+    return names
+
+
+@cache
+def _font(tone: Tone, *, bold: bool = False, size: int = 11) -> Font:
+    return Font(name="Calibri", color=COLOURS[tone][1:], bold=bold, size=size)
+
+
+def _put(cell: SheetCell, value: str | float | date | None) -> None:
+    if not isinstance(value, str):
+        cell.value = value
+    elif value:
+        # A spreadsheet reads _x0041_ as "A", unless its first underscore is written in the same way.
+        cell.value = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", value)[:_LONGEST_TEXT]
+        cell.data_type = "s"
+        cell.quotePrefix = value[0] in "=+-@"
+
+
+class _Sheet:
+    """Written from the top down."""
+
+    def __init__(self, sheet: Worksheet, names: dict[str, str], warn: Warn) -> None:
+        self._sheet, self._names, self._warn, self._row = sheet, names, warn, 0
+        sheet.sheet_view.showGridLines = False
+        sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+        sheet.page_setup.fitToHeight = 0
+        for column, width in enumerate(_WIDTHS, 1):
+            sheet.column_dimensions[get_column_letter(column)].width = width
+
+    def row(self, *cells: Cell, head: bool = False, size: int = 11) -> None:
+        """The last cell takes the rest of the width."""
+        self._row += 1
+        lines = 1
+        for column, one in enumerate(cells, 1):
+            cell = self._sheet.cell(self._row, column)
+            assert isinstance(cell, SheetCell)
+            _put(cell, one.text if one.number is None else one.number)
+            cell.font, cell.alignment = _font(one.tone, bold=head or one.style != "plain", size=size), _WRAPPED
+            if head:
+                cell.fill = _HEAD_FILL
+            if one.clause:
+                cell.hyperlink = Hyperlink(cell.coordinate, location=f"'{self._names[one.clause]}'!A1")
+            if len(one.text) > _LONGEST_TEXT:
+                self._warn(f"{self._sheet.title}!{cell.coordinate} is cut at {_LONGEST_TEXT:,} characters.")
+            width = sum(_WIDTHS[column - 1 : None if column == len(cells) else column])
+            lines = max(lines, sum(math.ceil(len(line) / width) or 1 for line in one.text.split("\n")))
+        if 0 < len(cells) < len(_WIDTHS):
+            self._sheet.merge_cells(None, self._row, len(cells), self._row, len(_WIDTHS))
+        self._sheet.row_dimensions[self._row].height = min(_TALLEST, lines * _LINE_HEIGHT * size / 11)
+
+    def noted(self, cells: Sequence[Cell]) -> None:
+        """Notes get a row of their own, so that a figure stays a number."""
+        self.row(*cells)
+        if any(cell.note for cell in cells):
+            self.row(*(Cell(text=cell.note, tone="soft") for cell in cells))
+
+    def title(self, title: str, *below: str) -> None:
+        self.row(Cell(text=title, style="strong"), size=16)
+        for line in filter(None, below):
+            self.row(Cell(text=line, tone="soft"))
+
+    def sections(self, sections: Iterable[Section]) -> None:
+        for section in sections:
+            self.row()
+            self.row(Cell(text=" · ".join(filter(None, [section.title, section.note]))), head=True)
+            for block in section.blocks:
+                self._block(block)
+
+    def _block(self, block: Block) -> None:
+        match block:
+            case Paragraph():
+                self.row(Cell(text=block.text, tone=block.tone))
+            case Bullets():
+                for item in block.items:
+                    self.row(Cell(text=item))
+            case Facts():
+                for row in block.rows:
+                    self.noted(row)
+            case Table():
+                self.row(*(Cell(text=name, tone="soft", style="strong") for name, _ in block.columns))
+                for cells in block.rows:
+                    self.noted(cells)
+            case Quote():
+                self.row(Cell(text=block.label), Cell(text=block.text))
+            case Picture():
+                self.row(Cell(text=block.description))
+
+
+def _clause(sheet: _Sheet, page: Page, report: Report) -> None:
+    marks = " · ".join(mark.text for mark in page.marks)
+    sheet.title(page.title, page.byline, report.dateline, page.promise, marks, page.sharing)
+    sheet.row()
+    for answer in page.answers:
+        sheet.row(Cell(text=answer.question, style="strong"), Cell(text=answer.lead, tone=answer.tone, style="strong"))
+        for line in filter(None, (answer.text, answer.note)):
+            sheet.row(Cell(), Cell(text=line))
+    sheet.sections([*page.summary, *page.evidence])
+    sheet.row()
+    sheet.row(Cell(text=report.glossary, tone="soft"))
+
+
+def _scores(sheet: Worksheet, pages: Iterable[Page]) -> None:
+    """The charts' points, one a row, to filter and plot."""
+    rows: list[Sequence[str | float | date | None]] = [_SCORES]
+    for page in pages:
+        names = (page.result.id, Cell(text=page.result.vendor or "").text)
+        for line in (line for panel in page.panels for line in panel.lines):
+            for point in line.points:
+                at = point.at.astimezone(UTC).replace(tzinfo=None, microsecond=0)
+                low, high = point.interval or (None, None)
+                rows.append((*names, line.label, line.name, at, point.value, low, high, "yes" * point.edited))
+    for number, row in enumerate(rows, 1):
+        for column, value in enumerate(row, 1):
+            cell = sheet.cell(number, column)
+            assert isinstance(cell, SheetCell)
+            _put(cell, value)
+    for column, width in enumerate((28, 24, 10, 28, 20, 10, 10, 10, 14), 1):
+        cell = sheet.cell(1, column)
+        cell.font, cell.fill = _font("plain", bold=True), _HEAD_FILL
+        sheet.column_dimensions[get_column_letter(column)].width = width
+    sheet.freeze_panes, sheet.auto_filter.ref = "A2", sheet.dimensions

@@ -1,0 +1,1 @@
+"""The evidence pack: a zip that the vendor can check, and rerun, without us."""

@@ -1,0 +1,58 @@
+"""Holding the bytes that were sent and received against what was pinned and graded, whatever the API.
+
+A pack vouches for these tests by `VERSION`, so one that could fail another exchange takes a new version.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from driftwatch.base.text import one_line
+from driftwatch.reproduce.endpoints.wire import loads, turns
+from driftwatch.reproduce.exchange import Prompt
+from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.records import SELECTION, Execution, Record
+
+VERSION = "1"
+_NAMED_ALIKE_EVERYWHERE = ("temperature", "top_p", "top_k", "seed")
+
+
+def exchange_faults(plan: Plan | None, records: Sequence[Record]) -> Iterator[str]:
+    """Only an attempt's first request, under no scaffold, is the protocol's prompt itself."""
+    items = {item.id: item for item in plan.items} if plan and plan.protocol.scaffold.type == "direct" else {}
+    for call in records:
+        if not (isinstance(call, Execution) and call.reply):
+            continue
+        name = f"item {one_line(call.key.item, 80)}, trial {call.key.trial}"
+        if call.raw is not None and not _holds_reply(call.raw, call.reply.text.strip()):
+            yield f"{name}: the reply that was graded is not the one in its raw response"
+        is_first = call.turn == 0 and call.step is None and call.key.sample != SELECTION
+        if plan and is_first and (item := items.get(call.key.item)) and not _asks(call.request, plan.prompt(item)):
+            yield f"{name}: its request lacks the pinned prompt or settings"
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict | list):
+        for name, inner in value.items() if isinstance(value, dict) else ((key, one) for one in value):
+            yield from _leaves(inner, name)
+    else:
+        yield key.replace("_", "").lower(), value
+
+
+def _holds_reply(raw: str, text: str) -> bool:
+    """The text may follow a block of reasoning, or have been joined from several parts."""
+    try:
+        values = [value for _, value in _leaves(loads(raw))]
+    except ValueError:
+        values = []
+    parts = [value.strip() for value in (raw, *values) if isinstance(value, str) and value.strip()]
+    ends_alike = any(text.endswith(part) or ("</" in part and part.endswith(text)) for part in parts)
+    return not text or ends_alike or text in map(str, values)
+
+
+def _asks(request: str, prompt: Prompt) -> bool:
+    leaves = list(_leaves(loads(request)))
+    sent = [value for _, value in leaves if isinstance(value, str)]
+    texts = (prompt.system or "", *(message.content for message in turns(prompt)))
+    pinned = (name for name in _NAMED_ALIKE_EVERYWHERE if name in prompt.decode)
+    has_settings = all((name.replace("_", ""), prompt.decode[name]) in leaves for name in pinned)
+    return has_settings and all(any(text in one for one in sent) for text in texts)

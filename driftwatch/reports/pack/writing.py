@@ -1,0 +1,231 @@
+"""`pack`: one clause's evidence as files for the vendor. Each file is built from what may be shown, never filtered."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlmodel import Session
+
+from driftwatch import __version__
+from driftwatch.base.clock import Clock, utc_now
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.files import sha256, write_atomically
+from driftwatch.base.secrets import redact
+from driftwatch.base.templates import render
+from driftwatch.cards.sources.names import name_of, remember_secrets
+from driftwatch.measure.cases import Case, open_cases
+from driftwatch.measure.job import Job, start_job
+from driftwatch.measure.looks import Series, load_series
+from driftwatch.reports import draw
+from driftwatch.reports.pack import archive, commitments, runs
+from driftwatch.reports.pack.cards import pack_cards
+from driftwatch.reports.pack.checking import Inspection
+from driftwatch.reports.pack.layout import (
+    CLAUSE,
+    INDEX,
+    MANIFEST,
+    REPORTS,
+    RESULT,
+    Index,
+    PackedSuite,
+    as_json,
+    as_yaml,
+    reader_versions,
+)
+from driftwatch.reports.pack.protocol import pack_protocol, private_protocols
+from driftwatch.reports.view import build_report
+from driftwatch.reproduce.datasets import ADDED
+from driftwatch.spec.clause import Clause, Private
+from driftwatch.spec.lock import LOCK_FILE, ClausePin, Lock, read_lock
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store import blobs
+from driftwatch.store.audit import audit_store
+from driftwatch.store.backups import require_store
+from driftwatch.store.packs import PackRow
+from driftwatch.store.runs import load_runs
+from driftwatch.store.tasks import tasks_of
+from driftwatch.verdict.result import ClauseResult
+
+_CONTRACT_KEYS = {"vendor", "reference", "text", "may_test", "may_share", "share_only"}
+_REASONS: Any = {"clauses": {"__all__": {"headline": {"reason"}, "suites": {"__all__": {"reason"}}}}}
+
+
+@dataclass(frozen=True)
+class Written:
+    clause: str
+    digest: str
+    files: list[str]
+    may_share: bool | None
+    warnings: list[str]
+
+
+@dataclass
+class _Draft:
+    files: dict[str, bytes] = field(default_factory=dict)
+    index: dict[str, Any] = field(default_factory=lambda: {"scores": [], "explanation": []})
+    withheld: list[commitments.Withheld] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def write_pack(workspace: Workspace, name: str, path: Path, *, clock: Clock = utc_now) -> Written:
+    clause = workspace.clause(name)
+    require_store(workspace)
+    with start_job(workspace, "pack", clock=clock) as job:
+        now = clock()
+        (case,), _ = open_cases(workspace, read_lock(workspace.root), [clause.id], now)
+        draft = _gather(job, case, now)
+        files = draft.files | {MANIFEST: archive.manifest_of(draft.files)}
+        data, digest = archive.zipped(files, now), sha256(files[MANIFEST])
+        archive.refuse_past_limits([len(body) for body in files.values()], len(data), path)
+        # The salts first: a pack that exists can always be opened.
+        with job.store.write() as session:
+            withheld = blobs.put(session, commitments.WITHHELD.dump_json(draft.withheld))
+            session.add(PackRow(job=job.id, clause=clause.id, at=now, digest=digest, withheld=withheld))
+        write_atomically(path, data, private=True)
+    return Written(clause.id, digest, sorted(files), clause.contract.may_share, draft.warnings)
+
+
+def _gather(job: Job, case: Case, now: datetime) -> _Draft:
+    clause, draft, head = case.clause, _Draft(), _sound_head(job)
+    report = build_report(job.workspace, [clause.id], now, for_vendor=True)
+    page = report.clauses[0]
+    result = page.result
+    if result.checked_at is None:
+        raise InputError("has no result to pack", where=case.file.name, fix=f"Run `driftwatch pin {clause.id}`.")
+    measured = {suite.protocol for suite in result.suites}
+    if measured - {suite.protocol for suite in clause.suites}:
+        raise InputError("has lost a suite since its last check", where=case.file.name, fix="Run `driftwatch check`.")
+    series = [load_series(job, case, suite) for suite in clause.suites if suite.protocol in measured]
+    with job.store.read() as session:
+        if case.pin.headline:
+            draft.index["cards"] = list(pack_cards(session, clause.id, case.pin.headline, draft.files))
+        for one in series:
+            _add_suite(job, session, draft, one, result)
+    public = {one.suite.protocol: one.pin for one in series if not isinstance(one.suite, Private)}
+    lock = Lock(clauses={clause.id: ClausePin(headline=case.pin.headline, suites=public)})
+    draft.files[LOCK_FILE] = json.dumps(lock.model_dump(mode="json", exclude=_REASONS), indent=1).encode()
+    draft.files |= {CLAUSE: _clause_file(clause), RESULT: as_json(result)}
+    draft.files |= {name: draw(report, Path(name).suffix, draft.warnings.append) for name in REPORTS}
+    index = Index(
+        driftwatch=__version__,
+        clause=clause.id,
+        made_at=now,
+        head=head,
+        may_share=clause.contract.may_share,
+        readers={str(reader): version for reader, version in reader_versions().items()},
+        benchmarks=job.workspace.settings.benchmarks,
+        **draft.index,
+    )
+    _confirm(
+        draft, index, lost=any(one.kind == "history_missing" and one.state != "resolved" for one in result.findings)
+    )
+    _warn_of_secrets(draft, case)
+    about = {"index": index, "clause": clause, "sharing": page.sharing, "private": bool(draft.withheld)}
+    draft.files["README.txt"] = render(__package__, "README.txt", about).encode()
+    return draft
+
+
+def _sound_head(job: Job) -> str | None:
+    """Blobs are checked as they are read."""
+    with job.store.frozen() as session:
+        audit = audit_store(job.store, session, with_blobs=False)
+    if audit.problems:
+        fix = "`driftwatch verify` lists all of it. Restore a backup before you take evidence to the vendor."
+        raise Unavailable(f"is damaged ({audit.problems[0]})", where=job.store.name, fix=fix)
+    return audit.head
+
+
+def _add_suite(job: Job, session: Session, draft: _Draft, series: Series, result: ClauseResult) -> None:
+    suite = runs.scores_of(session, series)
+    if any(result.checked_at and label.at > result.checked_at for look in suite.looks for label in look.labels):
+        fix = "`driftwatch check --cards-only` judges with them, and costs nothing."
+        raise InputError(f"{suite.protocol} has labels that are newer than its verdict", where=result.id, fix=fix)
+    if isinstance(series.suite, Private):
+        suite, kept = commitments.commit(session, suite)
+        draft.withheld.append(kept)
+        name = f"scores/private-{len(draft.withheld)}.json"
+    else:
+        suite, name = _add_public(job, session, draft, series, suite), "scores/pinned.json"
+        _add_explanation(session, draft, series, result)
+    draft.files[name] = as_json(suite, indent=None)
+    draft.index["scores"].append(name)
+
+
+def _add_public(job: Job, session: Session, draft: _Draft, series: Series, suite: PackedSuite) -> PackedSuite:
+    plan, looks = series.plan, []
+    name, files = pack_protocol(job.workspace, plan)
+    draft.files |= files
+    draft.index |= {"protocol": name, "test_set": sorted(set(files) - {name})}
+    if not draft.index["test_set"]:
+        draft.warnings.append(
+            f"The test set of {plan.protocol.id} is left out: it cannot be parted from other items in its file. "
+            "The vendor can then neither rerun it nor grade it again. Give it a file of its own."
+        )
+    elif plan.protocol.test_set.source.startswith(ADDED):
+        draft.warnings.append(
+            f"The pack holds your copy of {plan.protocol.id}'s items. Check that its licence allows that."
+        )
+    if plan.protocol.id in private_protocols(job.workspace):
+        draft.warnings.append(f"The pack holds all of {plan.protocol.id}, which another clause keeps private.")
+    for look, run in zip(suite.looks, runs.runs_in(series), strict=True):
+        file = f"runs/{look.at:%Y-%m-%d}-{look.run}.jsonl"
+        if run:
+            draft.files[file] = runs.run_file(session, run)
+        looks.append(look.model_copy(update={"file": file}) if run else look)
+    return suite.model_copy(update={"looks": tuple(looks), "facets": plan.protocol.facets(), "subset": plan.subset})
+
+
+def _add_explanation(session: Session, draft: _Draft, series: Series, result: ClauseResult) -> None:
+    """The runs behind it that asked nothing but the pinned items."""
+    public, packed = {item.input for item in series.plan.items}, {run.id for run in runs.runs_in(series) if run}
+    for run in load_runs(session, result.explanation.runs if result.explanation else ()).values():
+        if run.id not in packed and all(task.input in public for task in tasks_of(session, run.id).values()):
+            draft.files[name := f"explanation/{run.id}.jsonl"] = runs.run_file(session, run)
+            draft.index["explanation"].append(name)
+
+
+def _clause_file(clause: Clause) -> bytes:
+    """Without comments, the buyer's remedies, a private suite's gates, or the credentials in a source."""
+    kept = clause.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"contract", "explain"})
+    for suite in kept.get("private", ()):
+        suite.pop("gates", None)
+    for part in (kept.get("headline") or {}, *kept.get("successors", ())):
+        part |= {key: [name_of(source) for source in part[key]] for key in ("sources", "watch") if part.get(key)}
+    contract = clause.contract.model_dump(mode="json", include=_CONTRACT_KEYS, exclude_unset=True)
+    return as_yaml({"id": clause.id, "contract": contract} | kept)
+
+
+def _confirm(draft: _Draft, index: Index, *, lost: bool) -> None:
+    """A pack vouches for a reader only if that one gives the result: the check may have been an older release's."""
+    draft.files[INDEX] = as_json(index.model_copy(update={"readers": {}}))
+    try:
+        inspection = Inspection(draft.files)
+        inspection.check(None)
+    except archive.Damaged as damage:
+        raise Unavailable(f"the pack would not verify ({damage})", fix="Run `driftwatch check` first.") from None
+    if inspection.problems:
+        fix = "Run `driftwatch verify`, and then `driftwatch check`."
+        raise Unavailable(f"the pack would not verify ({inspection.problems[0]})", fix=fix)
+    if lost:
+        draft.warnings.append(
+            "The store lacks evidence that the lock cites (history_missing), so the vendor cannot confirm all of the "
+            "pack. Restore the store, or pack in the workspace that made the pin."
+        )
+    elif inspection.differences:
+        draft.warnings.append(
+            f"The vendor's `verify` will report a difference ({inspection.differences[0]}). "
+            "If the clause or driftwatch has changed since the last check, run `driftwatch check` and pack again."
+        )
+    readers = index.readers | {str(reader): None for reader in inspection.disagreeing}
+    draft.files[INDEX] = as_json(index.model_copy(update={"readers": readers}))
+
+
+def _warn_of_secrets(draft: _Draft, case: Case) -> None:
+    """A card goes in as it was served, also where it repeats the token that fetched it."""
+    for source in case.evidence.release.sources:
+        remember_secrets(source)
+    for name, body in draft.files.items():
+        if name.startswith("cards/") and redact(text := body.decode("latin-1")) != text:
+            draft.warnings.append(f"{name} repeats a credential of its source. Revoke that before you send the pack.")

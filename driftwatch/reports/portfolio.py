@@ -1,0 +1,83 @@
+"""All the clauses at a glance: by vendor, worst first."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import get_args
+
+from driftwatch.base.text import count, listed, one_line
+from driftwatch.reports.blocks import Cell, Section, table
+from driftwatch.reports.deadlines import by_when, deadline_cells, last_day, urgency
+from driftwatch.reports.page import Page
+from driftwatch.verdict.result import Severity, Status
+
+SHARING = "For your own use. Each clause's page says whether it may be shared."
+_NO_VENDOR = "Vendor unknown"
+_MOST_DEADLINES, _LONGEST_NOTE = 5, 200
+_COLUMNS = {"Clause": 22, "Status": 13, "What changed": 37, "Next action": 28}
+
+
+def worst_first(pages: Sequence[Page]) -> list[Page]:
+    """Each vendor's clauses stand together, where its worst one would."""
+    ranked = sorted(pages, key=_badness)
+    vendors = {vendor: place for place, vendor in enumerate(dict.fromkeys(map(_vendor, ranked)))}
+    return sorted(ranked, key=lambda page: vendors[_vendor(page)])
+
+
+def _vendor(page: Page) -> str:
+    return (page.result.vendor or _NO_VENDOR).casefold()
+
+
+def _badness(page: Page) -> tuple[bool, int, int, str]:
+    result, severities = page.result, get_args(Severity)
+    pressing = [finding.severity for finding in result.findings if finding.needs_action]
+    pressing += ["warning"] if result.problems or page.stale else []
+    severity = min(map(severities.index, pressing), default=len(severities))
+    return result.status != "breached", severity, get_args(Status).index(result.status), result.id
+
+
+def tally(pages: Sequence[Page]) -> str:
+    """As in "5 clauses: 1 breached and 4 met"."""
+    ranked = sorted(pages, key=lambda page: get_args(Status).index(page.result.status))
+    statuses = Counter(page.badge.text for page in ranked)
+    return f"{count(len(pages), 'clause')}: {listed(f'{number} {status}' for status, number in statuses.items())}"
+
+
+def vendors(pages: Sequence[Page]) -> Iterator[Section]:
+    has_actions = any(page.result.position and page.result.position.next_action for page in pages)
+    for _, group in groupby(pages, _vendor):
+        own = list(group)
+        rows = table(_COLUMNS, [_row(page) for page in own], keep_empty=has_actions)
+        yield Section(title=own[0].result.vendor or _NO_VENDOR, note=tally(own) if len(own) > 1 else "", blocks=(rows,))
+
+
+def _name(page: Page, note: str) -> Cell:
+    return Cell(text=page.result.id, note=note, style="strong", clause=page.result.id)
+
+
+def _row(page: Page) -> list[Cell | str]:
+    next_step = Cell()
+    if action := page.result.position and page.result.position.next_action:
+        next_step = Cell(note=one_line(action.text, _LONGEST_NOTE))
+        if due := action.deadline:
+            next_step = Cell(text=by_when(due), note=next_step.note, tone=urgency(due, page.as_of), style="strong")
+    is_quiet = page.result.status == "met" and not page.result.findings
+    changed = page.answers[1] if page.result.checked_at else page.answers[0]
+    return [
+        _name(page, ", ".join(mark.text for mark in page.marks)),
+        page.badge,
+        Cell(text=changed.lead, note="" if is_quiet else one_line(changed.text, _LONGEST_NOTE)),
+        next_step,
+    ]
+
+
+def deadlines_ahead(pages: Sequence[Page]) -> Iterator[Section]:
+    every = [(one, page) for page in pages if page.result.position for one in page.result.position.deadlines]
+    ahead = sorted((pair for pair in every if pair[0].state == "upcoming"), key=lambda pair: last_day(pair[0]))
+    rows: list[list[Cell | str]] = [
+        [_name(page, page.result.vendor or ""), *deadline_cells(one, page.as_of)]
+        for one, page in ahead[:_MOST_DEADLINES]
+    ]
+    if rows:
+        note = f"the first {len(rows)} of {len(ahead):,}" if len(ahead) > len(rows) else ""
+        yield Section(title="Deadlines ahead", note=note, blocks=(table({"Clause": 22, "Due": 13, "What": 65}, rows),))

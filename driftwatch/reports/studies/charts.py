@@ -1,0 +1,76 @@
+"""Two charts: effects with their intervals against a margin, and curves."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from driftwatch.base.templates import render
+from driftwatch.base.text import one_line
+from driftwatch.reports.blocks import Picture, Tone
+from driftwatch.reports.palette import COLOURS, TINTS
+from driftwatch.verdict.phrases import signed
+
+_ROW, _LABEL_HEIGHT = 22, 13
+_LEAST_RANGE = 10
+
+
+class Bar(NamedTuple):
+    label: str
+    effect: float
+    interval: tuple[float, float]
+    tone: Tone
+
+
+class Curve(NamedTuple):
+    label: str
+    colour: str
+    points: Sequence[tuple[float, float]]
+
+
+def _axis(
+    low: float, high: float, start: float, end: float, least: float = 0
+) -> tuple[list[float], Callable[[float], float]]:
+    """Round ticks, at `least` apart, that enclose the range; and the position of a value."""
+    reach = max(high - low, 1.0)
+    unit = 10.0 ** math.floor(math.log10(reach / 6))
+    step = max(next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 6 >= reach), least)
+    first = math.floor(low / step)
+    ticks = [round(number * step, 9) + 0.0 for number in range(first, max(math.ceil(high / step), first + 1) + 1)]
+    return ticks, lambda value: round(start + (end - start) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
+
+
+def effects_chart(bars: Sequence[Bar], margin: float) -> Picture:
+    """The shaded band is the margin."""
+    width, left, right = 900, 360, 835
+    ends = [-margin, margin, *(end for bar in bars for end in bar.interval)]
+    ticks, x = _axis(min(ends), max(ends), left, right)
+    rows = [
+        {"label": one_line(bar.label, 56), "y": _ROW * (number + 0.5), "x": x(bar.effect), "tone": bar.tone}
+        | {"low": x(bar.interval[0]), "high": x(bar.interval[1]), "figure": signed(bar.effect)}
+        for number, bar in enumerate(bars)
+    ]
+    values = {"rows": rows, "ticks": [(x(tick), f"{tick:g}") for tick in ticks], "band": (x(-margin), x(margin))}
+    frame = {"width": width, "left": left, "bottom": _ROW * len(bars), "colours": COLOURS, "tints": TINTS}
+    description = "; ".join(f"{bar.label}: {signed(bar.effect)}" for bar in bars)
+    return Picture(description=description, svg=render("driftwatch.reports", "effects.svg", {**values, **frame}))
+
+
+def curves_chart(curves: Sequence[Curve], axis: str) -> Picture:
+    width, left, right, top, bottom = 440, 36, 345, 10, 170
+    xs, ys = zip(*(point for curve in curves for point in curve.points), strict=True)
+    x_ticks, x = _axis(min(xs), max(xs), left + 6, right, least=1)
+    y_ticks, y = _axis(max(min(min(ys) - 1, max(ys) - _LEAST_RANGE), 0), max(ys), bottom, top, least=1)
+    lines, lowest = [], -math.inf
+    for curve in sorted(curves, key=lambda curve: -curve.points[-1][1]):
+        spots = [(x(across), y(up)) for across, up in curve.points]
+        lowest = max(spots[-1][1], lowest + _LABEL_HEIGHT)
+        # Where another curve goes on from this one's end, the label stands below that.
+        below = _LABEL_HEIGHT * (curve.points[-1][0] < max(xs) and lowest == spots[-1][1])
+        lines.append({"label": curve.label, "colour": curve.colour, "spots": spots, "label_at": lowest + below})
+    ticks = {
+        "x_ticks": [(x(tick), f"{tick:g}") for tick in x_ticks],
+        "y_ticks": [(y(tick), f"{tick:g}") for tick in y_ticks],
+    }
+    frame = {"width": width, "left": left, "right": right, "bottom": bottom, "colours": COLOURS, "axis": axis}
+    svg = render("driftwatch.reports", "curves.svg", {"lines": lines, **ticks, **frame})
+    return Picture(description=f"By {axis}: {'; '.join(curve.label for curve in curves)}", svg=svg)

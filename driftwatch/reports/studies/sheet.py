@@ -1,0 +1,30 @@
+"""One page of answers and sections. The terminal shows the same, without the pictures and the appendix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from driftwatch import __version__
+from driftwatch.base.templates import render
+from driftwatch.reports.blocks import Bullets, Section, Tone
+from driftwatch.reports.palette import COLOURS, TINTS
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    byline: str
+    tone: Tone
+    answers: dict[str, str]
+    """By question."""
+    sections: Sequence[Section]
+    appendix: Sequence[Section]
+    glossary: str
+
+    def as_html(self) -> bytes:
+        values = {"sheet": self, "colours": COLOURS, "tints": TINTS, "version": __version__}
+        return render("driftwatch.reports", "studies.html", values).encode()
+
+
+def bullets(title: str, lines: Sequence[str]) -> list[Section]:
+    """No section where there is no line."""
+    return [Section(title=title, blocks=(Bullets(items=tuple(lines)),))] if lines else []

@@ -1,0 +1,95 @@
+"""An explanation as a waterfall, from the card's number at the pin to its number now: in SVG, and in text."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from driftwatch.base.templates import render
+from driftwatch.base.text import one_line
+from driftwatch.reports.palette import COLOURS
+from driftwatch.verdict.explaining import signed_span
+from driftwatch.verdict.explanation import Explanation
+from driftwatch.verdict.phrases import signed
+
+Role = Literal["card", "model", "protocol", "unexplained"]
+
+_WIDTH, _LABELS_END, _LEFT, _RIGHT, _ROW = 440, 140, 154, 303, 25
+_LABEL_LENGTH = 24
+_COLOURS: dict[Role, str] = {"card": "headline", "model": "pinned", "protocol": "headline", "unexplained": "soft"}
+_COLUMNS = 30
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    role: Role
+    begin: float
+    end: float
+    figure: str
+    interval: tuple[float, float] | None = None
+    """Of the change."""
+
+    @property
+    def whisker(self) -> tuple[float, ...]:
+        return tuple(self.begin + end for end in self.interval or ())
+
+    @property
+    def span(self) -> str:
+        return f"({signed_span(self.interval)})" if self.interval else ""
+
+
+def steps_of(explanation: Explanation, start: float) -> list[Step]:
+    steps = [Step("the card at the pin", "card", start, start, f"{start:.1f}")]
+
+    def add(label: str, role: Role, change: float, interval: tuple[float, float] | None) -> None:
+        wide = interval if interval and signed_span(interval) else None
+        steps.append(Step(one_line(label), role, steps[-1].end, steps[-1].end + change, signed(change), wide))
+
+    for part in explanation.parts:
+        label = part.label + ", at most" * part.upper_bound
+        add(label, "model" if part.facet == "model" else "protocol", part.effect, part.interval)
+    add("unexplained", "unexplained", explanation.unexplained, explanation.unexplained_interval)
+    end = start + explanation.headline_change
+    return [*steps, Step("the card now", "card", end, end, f"{end:.1f}")]
+
+
+def _scale(steps: Sequence[Step], left: float, right: float) -> Callable[[float], float]:
+    values = [value for step in steps for value in (step.begin, step.end, *step.whisker)]
+    low, reach = min(values), max(max(values) - min(values), 1.0)
+    return lambda value: round(left + (right - left) * (value - low) / reach, 1)
+
+
+def waterfall_svg(explanation: Explanation, start: float) -> str:
+    """It needs no style sheet. `start` is the card's number at the pin, in points."""
+    steps = steps_of(explanation, start)
+    x = _scale(steps, _LEFT, _RIGHT)
+    rows = [
+        {
+            "step": step,
+            "lines": textwrap.wrap(step.label, _LABEL_LENGTH, max_lines=2, placeholder="…"),
+            "y": _ROW * number + _ROW / 2,
+            "left": min(x(step.begin), x(step.end)),
+            "width": max(round(abs(x(step.end) - x(step.begin)), 1), 1.5),
+            "end": x(step.end),
+            "whisker": [x(end) for end in step.whisker],
+            "colour": COLOURS[_COLOURS[step.role]],
+        }
+        for number, step in enumerate(steps)
+    ]
+    frame = {"width": _WIDTH, "height": _ROW * len(steps), "labels_end": _LABELS_END, "row": _ROW, "colours": COLOURS}
+    return render(__package__, "waterfall.svg", {"rows": rows, "summary": explanation.summary, **frame}).strip()
+
+
+def waterfall_text(explanation: Explanation, start: float) -> str:
+    """In ASCII, which every terminal and cron mail can show."""
+    steps = steps_of(explanation, start)
+    column = _scale(steps, 0, _COLUMNS - 1)
+    labels = [one_line(step.label, 2 * _LABEL_LENGTH) for step in steps]
+    lines = []
+    for label, step in zip(labels, steps, strict=True):
+        first, last = sorted(round(column(end)) for end in (step.begin, step.end))
+        mark = "<" if step.end < step.begin else "." if step.role == "unexplained" else "#"
+        bar = " " * first + (mark * (last - first + 1) if last > first else "|")
+        lines.append(f"{label:<{max(map(len, labels))}}  {bar:<{_COLUMNS}} {step.figure:>6}  {step.span}".rstrip())
+    return "\n".join(lines)
