@@ -1,0 +1,54 @@
+"""The Python API. Each function returns what its command prints with `--json`, so that there is one set of fields."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from driftwatch import check as checking
+from driftwatch import pin as pinning
+from driftwatch.alerts.freshness import status_of
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
+from driftwatch.measure.pinning import PinOptions
+from driftwatch.reports import write_report
+from driftwatch.spec.workspace import Workspace
+from driftwatch.verdict.result import Summary
+
+__all__ = ["DriftwatchError", "InputError", "Unavailable", "check", "pin", "report", "status"]
+
+Folder = str | PathLike[str]
+
+
+def pin(folder: Folder = ".", clauses: Sequence[str] = (), *, reason: str | None = None) -> dict[str, Any]:
+    """Pin what is not pinned yet, or, given a reason, pin again."""
+    return _fields(pinning.pin(_open(folder), _ids(clauses), PinOptions(reason)))
+
+
+def check(folder: Folder = ".", clauses: Sequence[str] = (), *, cards_only: bool = False) -> dict[str, Any]:
+    """The weekly job, alerts included. The heartbeat is the command's alone."""
+    return _fields(checking.check(_open(folder), _ids(clauses), cards_only=cards_only))
+
+
+def status(folder: Folder = ".", clauses: Sequence[str] = ()) -> dict[str, Any]:
+    """The last verdicts, without any request."""
+    now = utc_now()
+    summary, fresh = status_of(_open(folder), _ids(clauses), now)
+    return _fields(summary) | fresh.fields(now)
+
+
+def report(folder: Folder, file: Folder, clauses: Sequence[str] = ()) -> None:
+    """Write the report, in the format that the file's extension names."""
+    write_report(_open(folder), _ids(clauses), Path(file), utc_now())
+
+
+def _open(folder: Folder) -> Workspace:
+    return Workspace.open(Path(folder))
+
+
+def _ids(clauses: Sequence[str]) -> Sequence[str]:
+    return [clauses] if isinstance(clauses, str) else clauses
+
+
+def _fields(summary: Summary) -> dict[str, Any]:
+    return summary.model_dump(mode="json") | {"exit": int(summary.exit)}

@@ -1,0 +1,55 @@
+import getpass
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.text import day
+from driftwatch.cli.output import json_option, print_json, say
+from driftwatch.measure.standing import acknowledge
+from driftwatch.spec.decisions import DECISIONS_FILE, Acknowledgement
+from driftwatch.spec.fields import read_date
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.store import Store
+
+
+@click.command("ack")
+@click.argument("findings", nargs=-1, required=True, metavar="FINDING...")
+@click.option("--reason", "--why", "why", default="", metavar="TEXT", help="Why it needs no more alerts.")
+@click.option("--by", default="", metavar="NAME", help="Who decided. By default, your login name.")
+@click.option("--until", type=read_date, metavar="DATE", help="The last day on which this holds.")
+@json_option
+def ack_command(findings: tuple[str, ...], why: str, by: str, until: date | None, as_json: bool) -> Exit:
+    """Acknowledge findings by id, or all of a clause's by the clause's id.
+
+    An acknowledged finding stays in reports, but brings no reminder and no longer sets exit code 1. A further change
+    reopens it.
+
+    \b
+    Example:
+      driftwatch ack acme-humaneval/headline_changed --reason "Raised with the vendor" --until 2027-03-01
+    """
+    workspace = Workspace.open(Path())
+    note = Acknowledgement(finding="*", at=utc_now(), by=by.strip() or _login(), why=why.strip() or None, until=until)
+    if note.lapsed(note.at):
+        raise InputError(f"{until} is past", where="--until", fix="Give today or a later day.")
+    with Store.open(workspace) as store:
+        acknowledged = acknowledge(workspace, store, findings, note)
+    if as_json:
+        decided = note.model_dump(mode="json", include={"by", "why", "until"})
+        print_json({"findings": [finding.model_dump(mode="json") for finding in acknowledged], **decided})
+        return Exit.OK
+    for finding in acknowledged:
+        say(f"Acknowledged {finding.id}")
+    end = f"through {day(until)}, or until it changes" if until else "until it changes"
+    say(f"This holds {end}. It is recorded in {DECISIONS_FILE}, which belongs in git.")
+    return Exit.OK
+
+
+def _login() -> str | None:
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return None

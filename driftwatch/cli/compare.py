@@ -1,0 +1,160 @@
+"""`compare`."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.files import write_atomically
+from driftwatch.base.text import listed, one_line
+from driftwatch.cli import run_text
+from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.cli.progress import stderr_progress
+from driftwatch.cli.protocols import plan_named
+from driftwatch.measure import run_views
+from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Table
+from driftwatch.reports.choosing import evidence, memo
+from driftwatch.reports.choosing.comparison import drawer_for
+from driftwatch.spec.assumptions import load_assumptions
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.runs import Run, find_run
+from driftwatch.store.store import Store
+from driftwatch.studies.choosing.compared import Compared
+from driftwatch.studies.choosing.contest import Terms, contest, take_runs
+
+_MOST_RATED, _MOST_NAMED, _LONGEST_NOTE = 12, 20, 50
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("compare")
+@click.argument("sides", nargs=-1, required=True, metavar="A B [MORE]...")
+@click.option("--protocol", metavar="PROTOCOL", help="Take A and B as endpoints, and run this on both first.")
+@click.option("--trials", type=click.IntRange(1, 10_000), help="With --protocol: passes over the items (default 1).")
+@click.option(
+    "--margin",
+    type=click.FloatRange(0, 100),
+    default=2.0,
+    metavar="POINTS",
+    help="The change that would matter, for equivalence and non-inferiority (default 2).",
+)
+@click.option("--judge", metavar="ENDPOINT", help="Have it judge each pair of replies, blinded and in both orders.")
+@click.option("--memo", "assumptions", type=_FILE, help="Add the decision memo, from this YAML file of assumptions.")
+@click.option("--max-cost", type=click.FloatRange(0), metavar="AMOUNT", help="The cap on each run, the judge's too.")
+@click.option("-o", "--output", "outputs", type=_FILE, multiple=True, help="Write .html or .md. Can be repeated.")
+@json_option
+def compare_command(
+    sides: tuple[str, ...],
+    protocol: str | None,
+    trials: int | None,
+    margin: float,
+    judge: str | None,
+    assumptions: Path | None,
+    max_cost: float | None,
+    outputs: tuple[Path, ...],
+    as_json: bool,
+) -> Exit:
+    """Compare two runs on the same items: A is the current one, and B the candidate.
+
+    A run is its id, the start of it, or "last". With --judge, further runs join the ratings.
+
+    \b
+    Examples:
+      driftwatch compare 3fa9 last -o comparison.html
+      driftwatch compare acme rival --protocol support-tickets --trials 3
+      driftwatch compare 3fa9 c41d --judge grader --memo assumptions.yaml -o memo.html -o memo.md
+    """
+    _check_call(sides, protocol, trials, judge, {"--margin": margin, "--max-cost": max_cost})
+    drawers = {path: drawer_for(path) for path in outputs}
+    workspace, progress = Workspace.open(Path.cwd()), stderr_progress()
+    terms = Terms(margin, judge, load_assumptions(assumptions) if assumptions else None, max_cost)
+    taken = (
+        take_runs(workspace, plan_named(workspace.root, protocol), sides, trials or 1, terms, progress)
+        if protocol
+        else []
+    )
+    gaps = [f"{run.endpoint}: {run_text.gap(run_views.summary(run))}" for run in taken if not run.complete]
+    for gap in gaps:
+        warn(gap)
+    with Store.open(workspace) as store:
+        compared = contest(workspace, store, taken or _stored(workspace, store, sides), terms, progress)
+    for path, draw in drawers.items():
+        write_atomically(path, draw(compared, utc_now()))
+    compared = compared.model_copy(update={"files": tuple(map(str, drawers))})
+    print_json(compared.model_dump(mode="json")) if as_json else _say(compared)
+    if failure := compared.pairwise and compared.pairwise.failure:
+        warn(failure)
+    return Exit.UNAVAILABLE if gaps or failure else Exit.OK
+
+
+def _check_call(
+    sides: Sequence[str], protocol: str | None, trials: int | None, judge: str | None, numbers: dict[str, float | None]
+) -> None:
+    if not 2 <= len(sides) <= (_MOST_RATED if judge else 2):
+        fix = f"`driftwatch map` draws any number, and --judge rates up to {_MOST_RATED}." if sides[1:] else "Add B."
+        raise InputError(f"a comparison takes two runs or endpoints, not {len(sides)}", fix=fix)
+    if trials and not protocol:
+        raise InputError("has no use with stored runs", where="--trials", fix="Add --protocol, or leave it out.")
+    for option, number in numbers.items():
+        if number is not None and not math.isfinite(number):
+            raise InputError("must be a number", where=option, fix="Write it in digits, as in 2.5.")
+
+
+def _stored(workspace: Workspace, store: Store, sides: Sequence[str]) -> list[Run]:
+    try:
+        with store.read() as session:
+            return [find_run(session, side) for side in sides]
+    except InputError:
+        if named := [side for side in sides if side in workspace.settings.endpoints]:
+            fix = "Add --protocol ID to run it on the endpoints, or give the ids of runs."
+            raise InputError(f"'{named[0]}' is an endpoint, and not a run", fix=fix) from None
+        raise
+
+
+def _say(compared: Compared) -> None:
+    say(evidence.verdict(compared))
+    _say_points([evidence.figures(compared), evidence.byline(compared), *compared.notes])
+    _say_sections(evidence.sections(compared))
+    for title, changes in evidence.item_lists(compared).items():
+        say(f"\n{title}: {listed((one_line(change.id, 60) for change in changes), _MOST_NAMED)}")
+    if compared.memo:
+        _say_sections(memo.sections(compared.memo, evidence.heads(compared)))
+        say(f"\n{compared.memo.headline}.")
+        _say_points(filter(None, [*compared.memo.reasons, memo.saving(compared.memo)]))
+    if compared.files:
+        say(f"\nWrote {listed(compared.files)}")
+    elif compared.fixed or compared.regressed:
+        say("\nBoth replies to each item are in the output of --json, and on the page of -o FILE.html.")
+
+
+def _say_sections(sections: Iterable[Section]) -> None:
+    for section in sections:
+        if blocks := [block for block in section.blocks if not isinstance(block, Picture)]:
+            say(f"\n{section.title}")
+        for block in blocks:
+            _say_block(block)
+
+
+def _say_block(block: Block) -> None:
+    """Small print is left to the files."""
+    match block:
+        case Table():
+            say_table([name for name, _ in block.columns], ([_told(cell) for cell in row] for row in block.rows))
+        case Facts():
+            _say_points(f"{label.text}: {_told(value)}" for label, value in block.rows)
+        case Bullets():
+            _say_points(block.items)
+        case Paragraph(tone="plain"):
+            _say_points([block.text])
+
+
+def _told(cell: Cell) -> str:
+    return f"{cell.text} ({cell.note})" if 0 < len(cell.note) <= _LONGEST_NOTE else cell.text
+
+
+def _say_points(points: Iterable[str]) -> None:
+    for point in points:
+        say(textwrap.fill(point, 118, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False))

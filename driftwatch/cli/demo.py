@@ -1,0 +1,76 @@
+import itertools
+from pathlib import Path
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.text import day
+from driftwatch.cli.output import json_option, print_json, say, warn
+from driftwatch.cli.progress import stderr_progress
+from driftwatch.cli.summary import say_clause, tell_problems
+from driftwatch.demo.story import WEEKS, Week, play
+from driftwatch.reports import write_report
+from driftwatch.reports.waterfall import waterfall_text
+from driftwatch.spec.workspace import Workspace
+from driftwatch.verdict.phrases import TITLES, verdict_sentence
+
+_FOLDER = "driftwatch-demo"
+
+
+@click.command("demo")
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+@json_option
+def demo_command(folder: Path | None, as_json: bool) -> Exit:
+    """Run the real pipeline for eight weeks against a vendor that is simulated on this machine.
+
+    It needs no key, network or sandbox, and leaves a workspace and a report in FOLDER (by default driftwatch-demo).
+
+    \b
+    Example:
+      driftwatch demo && driftwatch -C driftwatch-demo status
+    """
+    folder = _empty(folder) if folder else _first_free()
+    tell = warn if as_json else say
+    tell(f"Simulated: the vendor, its card, its model and {WEEKS} weeks. The pipeline is the real one.")
+    tell('The contract says "HumanEval pass@1 of at least 84%".\n')
+    tell(f"{'week':<13}{'card':>5}{'pinned':>8}{'private':>9}")
+    now, weeks = utc_now(), []
+    for week in play(folder, now, stderr_progress()):
+        weeks.append(week)
+        tell(_row(week))
+    write_report(Workspace.open(folder), (), folder / "report.html", now)
+    (clause,) = weeks[-1].summary.clauses
+    if as_json:
+        files = {"workspace": str(folder), "report": str(folder / "report.html")}
+        print_json({"simulated": True, **files, **weeks[-1].summary.model_dump(mode="json")})
+    else:
+        say()
+        say_clause(clause)
+        say(f"Report:    {folder / 'report.html'}\nWorkspace: driftwatch -C {folder} status\n")
+        for finding in clause.findings[:1]:
+            say(f"{finding.kind}: {TITLES[finding.kind]}.")
+        say(verdict_sentence(clause))
+        if clause.explanation and clause.headline and clause.headline.at_pin.value is not None:
+            say(f"\n{waterfall_text(clause.explanation, clause.headline.at_pin.value)}")
+    # The findings are the point of the demo. Anything else that went wrong is not.
+    return tell_problems([problem for week in weeks for problem in week.summary.all_problems])
+
+
+def _row(week: Week) -> str:
+    (clause,) = week.summary.clauses
+    card = clause.headline.printed if clause.headline else None
+    scores = "".join(f"{suite.latest.score:>8.1f} " for suite in clause.suites)
+    event = "; ".join(filter(None, [week.event, *("an alert goes out" for _ in week.alerts)]))
+    return f"{day(week.at):>11}  {card or '':>5}{scores}  {event}".rstrip()
+
+
+def _empty(folder: Path) -> Path:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError("is not empty", where=folder, fix="Name a new folder for the demo.")
+    return folder
+
+
+def _first_free() -> Path:
+    names = (Path(_FOLDER if number == 1 else f"{_FOLDER}-{number}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())

@@ -1,0 +1,98 @@
+"""`import` and `export`."""
+
+from pathlib import Path
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.measure import run_views
+from driftwatch.measure.imports import LoggedRun, record_import
+from driftwatch.measure.job import start_job
+from driftwatch.reports.exchange.every_eval import Submission
+from driftwatch.reports.exchange.logs import read_log
+from driftwatch.reports.exchange.writing import export
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.runs import Run
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
+@click.option("--by-prompt", is_flag=True, help="For promptfoo: a run for each prompt, and not only each provider.")
+@json_option
+def import_command(files: tuple[Path, ...], by_prompt: bool, as_json: bool) -> Exit:
+    """Read logs of Inspect, lm-evaluation-harness or promptfoo as runs, for `show`, `compare` and `map`.
+
+    They keep that harness's verdicts, and are marked as unpinned: no clause is judged on them.
+
+    \b
+    Example:
+      driftwatch import logs/*.eval out/results_*.json
+    """
+    workspace = Workspace.open(Path.cwd())
+    warnings: list[str] = []
+    entries, errors = {}, []
+    with start_job(workspace, "import") as job:
+        for path in files:
+            try:
+                for logged in read_log(path, warnings, by_prompt=by_prompt):
+                    entry = _entry(logged, record_import(job, logged) if logged.attempts else None)
+                    entries[str(entry)] = entry | {"file": str(path)}
+            except InputError as error:
+                errors.append(str(error))
+    if as_json:
+        print_json({"runs": list(entries.values()), "warnings": warnings, "errors": errors})
+    elif entries:
+        columns = ("run", "model", "task", "metric", "items", "score", "reported")
+        say_table(columns, ([_shown(entry[name]) for name in columns] for entry in entries.values()))
+        say("Imported runs are unpinned: their verdicts are the other harness's.")
+    for line in (*(f"warning: {one}" for one in warnings), *(f"error: {one}" for one in errors)):
+        warn(line)
+    return Exit.BAD_INPUT if errors else Exit.OK
+
+
+def _entry(logged: LoggedRun, run: Run | None) -> dict[str, object]:
+    return {
+        "run": run and run.id,
+        "pinned": False,
+        "tool": logged.tool,
+        "model": logged.model,
+        "task": logged.task,
+        "metric": logged.metric,
+        "items": len(run.items) if run else 0,
+        "score": run and run_views.summary(run)["score"],
+        "counts": run and run.counts,
+        "reported": logged.reported,
+        "reported_stderr": logged.reported_error,
+        "missing_samples": logged.absent,
+    }
+
+
+def _shown(value: object) -> object:
+    return f"{value:.2f}" if isinstance(value, float) else "-" if value is None else value
+
+
+@click.command("export")
+@click.argument("runs", nargs=-1, metavar="[RUN]...")
+@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), help="A file or a folder.")
+@click.option("--items", is_flag=True, help="For Every Eval Ever: add each item's input, answer and replies.")
+@click.option("--organisation", default="unknown", metavar="NAME", help="For Every Eval Ever: who measured.")
+@click.option("--developer", metavar="NAME", help="For Every Eval Ever: who made the model.")
+@json_option
+def export_command(
+    runs: tuple[str, ...], output: Path, items: bool, organisation: str, developer: str | None, as_json: bool
+) -> Exit:
+    """Write runs as CSV (.csv), JUnit XML (.xml) or Every Eval Ever records (.json, or a folder).
+
+    Without a run, CSV has every check's figures, and JUnit XML each clause's status and findings.
+
+    \b
+    Examples:
+      driftwatch export last -o attempts.csv
+      driftwatch export -o clauses.xml
+      driftwatch export 3fa9 81c2 -o submission --items
+    """
+    written = export(Workspace.open(Path.cwd()), runs, output, Submission(organisation, developer, items, utc_now()))
+    print_json({"files": list(map(str, written))}) if as_json else say("\n".join(f"Wrote {path}" for path in written))
+    return Exit.OK

@@ -1,0 +1,80 @@
+from pathlib import Path
+
+import click
+
+from driftwatch.base.errors import Exit
+from driftwatch.base.files import write_atomically
+from driftwatch.base.text import listed
+from driftwatch.cli.grids import grid_options, say_list, say_spent, show_dry_run, spending_of, tell_gaps
+from driftwatch.cli.output import json_option, print_json, say
+from driftwatch.cli.progress import stderr_progress
+from driftwatch.cli.protocols import plan_named
+from driftwatch.cli.summary import say_wrapped
+from driftwatch.reports.waterfall import waterfall_svg, waterfall_text
+from driftwatch.spec.workspace import Workspace
+from driftwatch.studies.explain import Answer, explain
+
+
+@click.command("explain")
+@click.argument("clause")
+@click.option(
+    "--vendor-protocol", metavar="ID", help="The vendor's new protocol. By default it is built from the card."
+)
+@click.option(
+    "--trials", type=click.IntRange(1, 1000), help="Passes over the items in each run (default: as at the pin)."
+)
+@grid_options(".svg", "the waterfall")
+@json_option
+def explain_command(
+    clause: str,
+    vendor_protocol: str | None,
+    trials: int | None,
+    output: Path | None,
+    max_cost: float | None,
+    dry_run: bool,
+    as_json: bool,
+) -> Exit:
+    """Split the card's change since the pin into the model's part, each protocol change's part, and the rest.
+
+    It reruns the model that you are served under the pinned protocol and under the vendor's new one. `status` and
+    `report` then show the answer.
+
+    \b
+    Examples:
+      driftwatch explain acme-humaneval --dry-run
+      driftwatch explain acme-humaneval --vendor-protocol acme-best-of-3 -o waterfall.svg
+    """
+    workspace = Workspace.open(Path.cwd())
+    answer = explain(
+        workspace,
+        clause,
+        vendor=plan_named(workspace.root, vendor_protocol) if vendor_protocol else None,
+        trials=trials,
+        spending=spending_of(max_cost, dry_run),
+        progress=stderr_progress(),
+    )
+    explanation, about = answer.explanation, {"clause": answer.clause, "trials": answer.trials}
+    if explanation is None:
+        return _show_plan(answer, about, as_json)
+    if output:
+        write_atomically(output, waterfall_svg(explanation, answer.start).encode())
+    if as_json:
+        spent = {"requests": answer.cost.requests, "cost": answer.cost.cost}
+        print_json({**about, **explanation.model_dump(mode="json"), **spent})
+    else:
+        say_wrapped(explanation.summary, 0, hanging=0)
+        say(f"\n{waterfall_text(explanation, answer.start)}")
+        say_list("Assumed:", explanation.assumptions)
+        say_list("Questions for the vendor:", explanation.questions)
+        say_spent(answer.cost.requests, answer.cost.cost)
+    return tell_gaps(answer.gaps)
+
+
+def _show_plan(answer: Answer, about: dict[str, object], as_json: bool) -> Exit:
+    if not as_json:
+        say(f"To rerun: {listed(['the pinned protocol', *answer.facets])}.")
+        say_list("Assumed:", answer.assumptions)
+        say_list("Questions for the vendor:", answer.questions)
+        say()
+    remarks = {"facets": answer.facets, "assumptions": answer.assumptions, "questions": answer.questions}
+    return show_dry_run(answer.cost, {**about, **remarks}, as_json)

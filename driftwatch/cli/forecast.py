@@ -1,0 +1,79 @@
+"""What a pin or a check will cost and can detect, on the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit
+from driftwatch.base.text import count, money
+from driftwatch.cli.output import print_json, say, say_table, warn
+from driftwatch.cli.summary import say_wrapped, tell_problems
+from driftwatch.measure.forecast import Forecast, Spend, forecast, total
+from driftwatch.measure.pinning import PinOptions
+from driftwatch.spec.workspace import Workspace
+from driftwatch.verdict.result import Summary
+from driftwatch.verdict.suite_power import POWER, Outlook
+
+
+def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool) -> Exit:
+    forecasts, summary = forecast(workspace, ids, utc_now())
+    quiet, most = total(forecasts, lambda one: one.quiet_check), total(forecasts, lambda one: one.largest_check)
+    if as_json:
+        _print_dry_run(summary, forecasts, asdict(quiet) | {"largest_check": asdict(most)})
+    else:
+        rows = ((one.clause, one.protocol, _spend(one.quiet_check), _spend(one.largest_check)) for one in forecasts)
+        say_table(("clause", "protocol", "a quiet check", "at most"), [*rows, ("all", "", _spend(quiet), _spend(most))])
+        say("Nothing was sent.")
+    return tell_problems(summary.all_problems)
+
+
+def show_pin_forecast(
+    workspace: Workspace, ids: Sequence[str], options: PinOptions, wanted_drop: float | None, as_json: bool
+) -> Exit:
+    forecasts, summary = forecast(workspace, ids, utc_now(), wanted_drop)
+    to_pin = [one for one in forecasts if options.covers(one.protocol) and (options.reason or not one.pinned)]
+    baselines = total(to_pin, lambda one: one.baseline)
+    if as_json:
+        _print_dry_run(summary, forecasts, asdict(baselines))
+    else:
+        say_outlooks(forecasts)
+        say(f"This pin would take {_spend(baselines)}. Nothing was sent.")
+    warn_of(forecasts)
+    return tell_problems(summary.all_problems)
+
+
+def _print_dry_run(summary: Summary, forecasts: Sequence[Forecast], spend: dict[str, object]) -> None:
+    print_json({**summary.model_dump(mode="json"), "dry_run": True, **spend, "forecasts": list(map(asdict, forecasts))})
+
+
+def say_outlooks(forecasts: Sequence[Forecast]) -> None:
+    for one in forecasts:
+        sees = one.outlook
+        noise = f"run-to-run SD {sees.run_sd:.2f}, {'measured' if sees.measured else 'assumed until it is pinned'}"
+        say(f"What {one.clause} can detect on {one.protocol} ({count(one.items, 'item')}; {noise}):")
+        slowly = f"{sees.smallest_drop:g} points within {count(sees.weeks, 'week')}, and one of " * (sees.weeks > 1)
+        say_wrapped(f"A drop of {slowly}{sees.drop_in_one_check:g} points in one check, {POWER:.0%} of the time.", 2)
+        if sees.wanted_drop < sees.smallest_drop and sees.run_sd:
+            say_wrapped(_needs(sees), 2)
+        say_wrapped(f"A quiet year of weekly checks takes {_spend(one.quiet_year)}.", 2)
+        say()
+
+
+def _needs(sees: Outlook) -> str:
+    amounts = (
+        (sees.weeks_for_wanted, "week", ""),
+        (sees.items_for_wanted, "item", ""),
+        (sees.trials_for_wanted, "trial", " a check"),
+    )
+    ways = " or ".join(count(number, noun) + per for number, noun, per in amounts if number)
+    return f"A drop of {sees.wanted_drop:g} " + (f"needs {ways}." if ways else "cannot be detected at any size.")
+
+
+def warn_of(forecasts: Sequence[Forecast]) -> None:
+    for one in forecasts:
+        for warning in one.outlook.warnings:
+            warn(f"warning: {one.clause}: {one.protocol}: {warning}")
+
+
+def _spend(spend: Spend) -> str:
+    return count(spend.requests, "request") + (f", costing up to {money(spend.cost)}" if spend.cost else "")

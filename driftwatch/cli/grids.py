@@ -1,0 +1,103 @@
+"""What `explain`, `sensitivity` and `study` share: the cost before it is spent, the cap, and the page."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.files import write_atomically
+from driftwatch.base.text import count, money
+from driftwatch.cli.output import print_json, say, say_table, warn
+from driftwatch.cli.runs import require_amount
+from driftwatch.cli.summary import say_wrapped
+from driftwatch.reports.blocks import Bullets, Paragraph, Table
+from driftwatch.reports.studies.sheet import Sheet
+from driftwatch.studies.grid import Cost, Spending
+from driftwatch.studies.sensitivity import Sensitivity
+from driftwatch.studies.study_result import StudyResult
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def grid_options(suffix: str, drawn: str) -> Callable[[F], F]:
+    def check_file(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() != suffix:
+            raise InputError(f"only {suffix} can be written", where=path, fix=f"Name it {path.stem}{suffix}.")
+        return path
+
+    file = click.Path(dir_okay=False, path_type=Path)
+    options = (
+        click.option("--dry-run", is_flag=True, help="Print what would be run and its cost, and call no model."),
+        click.option(
+            "--max-cost", type=click.FloatRange(0), metavar="AMOUNT", help="The cap on all the runs together."
+        ),
+        click.option("-o", "--output", type=file, metavar=f"FILE{suffix}", callback=check_file, help=f"Write {drawn}."),
+    )
+
+    def decorate(command: F) -> F:
+        for option in options:
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def spending_of(max_cost: float | None, dry_run: bool) -> Spending:
+    require_amount(max_cost)
+    return Spending(max_cost, dry_run, announce=lambda cost: warn(f"This takes {cost}."))
+
+
+def show_dry_run(cost: Cost, fields: Mapping[str, object], as_json: bool) -> Exit:
+    if as_json:
+        print_json({"dry_run": True, **fields, **cost.model_dump()})
+    else:
+        say(f"This would take {cost}. No model was called.")
+    return Exit.OK
+
+
+def say_list(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        say(f"\n{title}")
+    for line in lines:
+        say_wrapped(f"- {line}", 2, hanging=2)
+
+
+def show_result(result: Sensitivity | StudyResult, sheet: Sheet, output: Path | None, as_json: bool) -> Exit:
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        _say_sheet(sheet)
+        if result.requests:
+            say_spent(result.requests, result.cost)
+    if output:
+        write_atomically(output, sheet.as_html())
+    return tell_gaps(result.gaps)
+
+
+def _say_sheet(sheet: Sheet) -> None:
+    """All of the page but its pictures and its appendix."""
+    say(f"{sheet.title}\n{sheet.byline}\n")
+    for line in sheet.answers.values():
+        say_wrapped(line, 0, hanging=0)
+    for section in sheet.sections:
+        if blocks := [block for block in section.blocks if isinstance(block, Table | Bullets | Paragraph)]:
+            say(f"\n{section.title}" + (f" ({section.note})" if section.note else ""))
+        for block in blocks:
+            if isinstance(block, Table):
+                say_table([name for name, _ in block.columns], ([cell.text for cell in row] for row in block.rows))
+            for line in (
+                block.items if isinstance(block, Bullets) else [block.text] if isinstance(block, Paragraph) else ()
+            ):
+                say_wrapped(line, 2, hanging=2)
+
+
+def say_spent(requests: int, cost: float | None) -> None:
+    say(f"\n{count(requests, 'request')}" + (f", at a cost of {money(cost)}." if cost else "."))
+
+
+def tell_gaps(gaps: Sequence[str]) -> Exit:
+    for gap in gaps:
+        warn(f"error: {gap}")
+    return Exit.UNAVAILABLE if gaps else Exit.OK

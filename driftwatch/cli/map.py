@@ -1,0 +1,76 @@
+"""`map`."""
+
+from pathlib import Path
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.files import write_atomically
+from driftwatch.base.text import listed, one_line
+from driftwatch.cli.output import json_option, print_json, say, say_table
+from driftwatch.reports.choosing import map_page
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.store import Store
+from driftwatch.studies.choosing.outcome_map import OutcomeMap, marks_of, outcome_map
+from driftwatch.studies.choosing.rows import rows_of_runs, rows_of_weeks
+
+_USUAL_FILE = Path("map.html")
+
+
+@click.command("map")
+@click.argument("runs", nargs=-1, metavar="[RUN]...")
+@click.option("--clause", metavar="CLAUSE", help="Draw this clause's pin and weekly checks, in place of runs.")
+@click.option("--protocol", metavar="ID", help="With --clause: which suite. The first private one by default.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The HTML file to write: map.html by default, and none with --json.",
+)
+@json_option
+def map_command(
+    runs: tuple[str, ...], clause: str | None, protocol: str | None, output: Path | None, as_json: bool
+) -> Exit:
+    """Draw which runs solve which items, as one HTML file that works offline.
+
+    A run is its id, the start of it, or "last". All must be on the same items.
+
+    \b
+    Examples:
+      driftwatch map 3fa9 c41d 77b0 -o models.html
+      driftwatch map --clause acme-humaneval
+    """
+    if bool(runs) == bool(clause):
+        raise InputError("a map takes either runs or --clause", fix="As in `driftwatch map 3fa9 c41d`.")
+    if protocol and not clause:
+        raise InputError("picks a suite of a clause", where="--protocol", fix="Use it with --clause, or leave it out.")
+    output = output or (None if as_json else _USUAL_FILE)
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise InputError("a map is an HTML page", where=output, fix="End the name with .html; --json prints its data.")
+    workspace = Workspace.open(Path.cwd())
+    if named := [file.id for file in workspace.clause_files() if file.id in runs]:
+        raise InputError(f"'{named[0]}' is a clause, and not a run", fix=f"Use --clause {named[0]}.")
+    with Store.open(workspace) as store, store.read() as session:
+        rows = rows_of_weeks(session, workspace, clause, protocol) if clause else rows_of_runs(session, runs)
+        marks = marks_of(session, rows)
+        found = outcome_map(rows, marks)
+        if output:
+            write_atomically(output, map_page.as_html(session, rows, marks, found, utc_now()))
+            found = found.model_copy(update={"files": (str(output),)})
+    print_json(found.model_dump(mode="json")) if as_json else _say(found)
+    return Exit.OK
+
+
+def _say(found: OutcomeMap) -> None:
+    say("\n".join([" ".join(map_page.verdict(found)), *found.notes, ""]))
+    say_table(["zone", "items", "meaning"], ([z.title, f"{z.items:,}", z.meaning] for z in map_page.zone_rows(found)))
+    say()
+    shares = ([f"{share:.1f}" for share in (run.average, run.at_least_once, run.every_time)] for run in found.runs)
+    say_table(
+        ["run", "average", "at least once", "every time", "solves alone"],
+        ([run.name, *own, f"{run.alone:,}"] for run, own in zip(found.runs, shares, strict=True)),
+    )
+    if found.separating:
+        say(f"\nSeparating, most trainable first: {listed((one_line(item, 60) for item in found.separating), 10)}")
+    say(f"\nWrote {found.files[0]}")

@@ -1,0 +1,136 @@
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.text import day
+from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.cli.summary import say_wrapped
+from driftwatch.contracts.assess import describe_notice
+from driftwatch.contracts.breach import covers
+from driftwatch.contracts.clocks import arrival
+from driftwatch.measure.notices import (
+    Subject,
+    clause_named,
+    deadlines_overrun,
+    findings_to_query,
+    record_notice,
+    subject_of,
+)
+from driftwatch.spec.decisions import DECISIONS_FILE, Notice, NoticeKind, read_decisions, read_month
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.store import Store
+from driftwatch.verdict.deadlines import describe_deadline
+from driftwatch.verdict.letters import letter
+
+_COLUMNS = ("clause", "kind", "sent", "via", "received", "month", "effective", "note")
+
+
+@click.command("notice")
+@click.argument("names", nargs=-1, metavar="[CLAUSE | FINDING]...")
+@click.option("--draft", is_flag=True, help="Print the letter. It is not legal advice, and is never sent.")
+@click.option("--sent", metavar="DATE", help="Record that it was sent on this day, or `today`.")
+@click.option("--received", metavar="DATE", help="Record that the other party received it on this day.")
+@click.option(
+    "--kind",
+    type=click.Choice(get_args(NoticeKind), case_sensitive=False),
+    metavar="KIND",
+    help="Yours: breach (default), query (default if no open finding is a breach), claim, non-renewal, renewal, "
+    "exit, audit. The vendor's: change, retirement, fix.",
+)
+@click.option("--via", metavar="WAY", help="How it was sent: a way under the contract's `receipt`, such as email.")
+@click.option("--month", type=read_month, metavar="YYYY-MM", help="The month that a claim is for.")
+@click.option("--effective", metavar="DATE", help="When the vendor's change, retirement or fix takes effect.")
+@click.option("--cure", metavar="PERIOD", help="The time to cure, where the contract lets you set it.")
+@click.option("--by", metavar="NAME", help="Who sent or received it.")
+@click.option("--note", metavar="TEXT", help="Such as the courier's tracking number.")
+@json_option
+def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options: Any) -> Exit:
+    """Record a notice that was sent or received, list those recorded, or draft the letter.
+
+    Only a recorded notice of breach starts a cure period. Notices go to decisions.yaml, which belongs in git.
+
+    \b
+    Examples:
+      driftwatch notice acme-humaneval --draft > letter.txt
+      driftwatch notice acme-humaneval --sent today --via courier
+      driftwatch notice acme-humaneval --kind change --received 2027-01-14
+      driftwatch notice
+    """
+    workspace, now = Workspace.open(Path()), utc_now()
+    given = [key for key, value in options.items() if value is not None]
+    dated = bool({"sent", "received"} & set(given))
+    if draft and (extra := [key for key in given if key not in ("kind", "month")]):
+        raise InputError("cannot stand beside --draft", where=f"--{extra[0]}", fix="Record the notice once it is sent.")
+    if given and not (draft or dated):
+        raise InputError("needs a day", where=f"--{given[0]}", fix="Add --sent DATE or --received DATE; or --draft.")
+    if not (draft or dated):
+        return _list(workspace, names, as_json)
+    with Store.open(workspace) as store:
+        subject = subject_of(workspace, store, names, now)
+        if draft:
+            return _draft(subject, options, as_json)
+        notice = record_notice(workspace, subject, options)
+        after = subject_of(workspace, store, [notice.clause], now)
+    for issue in after.situation.issues if notice.kind == "breach" and not notice.findings else ():
+        if issue.is_open and issue.critical and not covers(notice, issue):
+            warn(f"warning: {issue.id} was found after that day. If the notice was about it, name it as the FINDING.")
+    position = after.result.position
+    _warn_if_late(after, notice)
+    if as_json:
+        print_json(
+            {"notices": [notice.model_dump(mode="json")], "position": position and position.model_dump(mode="json")}
+        )
+        return Exit.OK
+    say(f"{describe_notice(notice)} It is recorded in {DECISIONS_FILE}, which belongs in git.")
+    if notice.kind == "query" and not options["kind"]:
+        say_wrapped("No breach was measured, so it starts no cure period. If you alleged one, add --kind breach.", 2)
+    for one in position.deadlines if position else ():
+        say_wrapped(f"{describe_deadline(one, after.situation.today)} {one.basis}", 2)
+    if position and position.next_action:
+        say_wrapped(f"Next: {position.next_action.text}", 2)
+    return Exit.OK
+
+
+def _warn_if_late(after: Subject, notice: Notice) -> None:
+    given = day(arrival(after.situation.contract, notice))
+    for due in sorted({one.due for one in deadlines_overrun(after.situation, notice)}):
+        warn(f"warning: it is late. It counts as given on {given}, after the last day, {day(due)}.")
+    position = after.result.position
+    if notice.kind == "non-renewal" and position and not any(one.term == "ends" for one in position.deadlines):
+        for text in (text for label, text in position.facts if label == "Renewal"):
+            warn(f"warning: {text}")
+
+
+def _draft(subject: Subject, options: Mapping[str, Any], as_json: bool) -> Exit:
+    month = options["month"] or subject.month
+    kind: NoticeKind = options["kind"] or subject.kind or ("claim" if month else "breach")
+    if kind == "query":
+        text = letter(subject.situation, subject.result, "breach", findings_to_query(subject), None)
+    else:
+        text = letter(subject.situation, subject.result, kind, subject.findings, month if kind == "claim" else None)
+    if as_json:
+        print_json({"clause": subject.result.id, "kind": kind, "text": text})
+    else:
+        say(text.rstrip())
+    return Exit.OK
+
+
+def _list(workspace: Workspace, names: Sequence[str], as_json: bool) -> Exit:
+    decisions = read_decisions(workspace.root)
+    known = [file.id for file in workspace.clause_files()]
+    strays = {notice.clause for notice in decisions.notices if not any(map(notice.is_about, known))}
+    for name in sorted(strays):
+        warn(f"warning: {DECISIONS_FILE} has notices for '{name}', which is no clause here, so they start no period.")
+    ids = {clause_named(workspace, name) for name in names} or {*known, *strays}
+    notices = [notice.model_dump(mode="json") for clause in sorted(ids) for notice in decisions.notices_of(clause)]
+    if as_json:
+        print_json({"notices": notices})
+    elif notices:
+        say_table(_COLUMNS, ([notice[column] for column in _COLUMNS] for notice in notices))
+    else:
+        say("No notice is recorded. Record one with `driftwatch notice CLAUSE --sent DATE`.")
+    return Exit.OK

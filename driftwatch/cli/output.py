@@ -1,0 +1,46 @@
+"""Printing: results to stdout, all else to stderr, and never a secret or a control character."""
+
+import json
+import sys
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+
+import click
+
+from driftwatch.base.secrets import redact
+from driftwatch.base.text import one_line, printable
+
+SCHEMA = 1
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of text.")
+
+
+def say(text: str = "") -> None:
+    click.echo(_showable(text, sys.stdout.encoding))
+
+
+def warn(text: str) -> None:
+    click.echo(_showable(text, sys.stderr.encoding), err=True)
+
+
+def _showable(text: str, encoding: str | None) -> str:
+    encoding = encoding or "utf-8"
+    return printable(redact(text)).encode(encoding, errors="backslashreplace").decode(encoding)
+
+
+def print_json(fields: Mapping[str, object]) -> None:
+    """Indented only for a terminal: Python indents several times more slowly than it encodes."""
+    indent = 2 if sys.stdout.isatty() else None
+    click.echo(redact(json.dumps({"schema": SCHEMA, **fields}, indent=indent, allow_nan=False)))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, widest: int = 60) -> None:
+    """Aligned columns, one line a row, so that `grep` works on them."""
+    lines = [list(header), *([one_line("" if cell is None else str(cell), widest) for cell in row] for row in rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)] for line in lines)
+    say("\n".join("  ".join(line).rstrip() for line in padded))
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

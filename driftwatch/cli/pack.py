@@ -1,0 +1,56 @@
+from pathlib import Path
+
+import click
+
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.text import count
+from driftwatch.cli.output import json_option, print_json, say, warn
+from driftwatch.reports.pack.commitments import reveal
+from driftwatch.reports.pack.writing import write_pack
+from driftwatch.spec.workspace import Workspace
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("pack")
+@click.argument("clause")
+@click.option("-o", "--output", type=_FILE, help="The file to write.  [default: CLAUSE.zip, or revealed.json]")
+@click.option("--reveal", "items", multiple=True, metavar="ITEM", help="Open a private item, by id or as '#17'.")
+@click.option("--from", "pack", type=_FILE, metavar="FILE.zip", help="With --reveal: the pack that the vendor has.")
+@json_option
+def pack_command(clause: str, output: Path | None, items: tuple[str, ...], pack: Path | None, as_json: bool) -> Exit:
+    """Write the evidence for one clause as a zip that the vendor can verify and rerun.
+
+    It holds the report, the cards as served, and the pinned protocol with every request and reply. Of a private
+    suite it holds only scores, and a salted hash by which each item can be revealed later.
+
+    \b
+    Examples:
+      driftwatch pack acme-humaneval -o acme.zip
+      driftwatch pack acme-humaneval --from acme.zip --reveal '#17' -o item.json
+    """
+    if bool(items) != bool(pack):
+        raise click.UsageError("--reveal and --from go together.")
+    workspace = Workspace.open(Path())
+    name = workspace.clause(clause).id
+    suffix = ".json" if pack else ".zip"
+    output = output or Path("revealed.json" if pack else f"{name}.zip")
+    if output.suffix.lower() != suffix:
+        raise InputError(f"is not a {suffix} file", where=output, fix=f"End its name in {suffix}.")
+    if pack:
+        revealed = reveal(workspace, name, pack, items, output)
+        fields = {"revealed": revealed}
+        lines = [f"Wrote {output}, which reveals {', '.join(revealed)}."]
+    else:
+        written = write_pack(workspace, name, output)
+        for warning in written.warnings:
+            warn(f"warning: {warning}")
+        fields = vars(written)
+        lines = [f"Wrote {output} ({count(len(written.files), 'file')}).", f"Pack digest: {written.digest}"]
+        if written.may_share is False:
+            lines.append("It is marked confidential: the contract lets only the two parties see it.")
+    if as_json:
+        print_json({"ok": True, "problems": [], "file": str(output), "clause": name, **fields})
+    else:
+        say("\n".join(lines))
+    return Exit.OK

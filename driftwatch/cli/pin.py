@@ -1,0 +1,61 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.cli.forecast import say_outlooks, show_pin_forecast, warn_of
+from driftwatch.cli.output import json_option
+from driftwatch.cli.progress import stderr_progress
+from driftwatch.cli.summary import show_summary
+from driftwatch.measure.forecast import forecast
+from driftwatch.measure.pinning import PinOptions
+from driftwatch.pin import pin
+from driftwatch.spec.workspace import Workspace
+
+
+@click.command("pin")
+@click.argument("clauses", nargs=-1, metavar="[CLAUSE]...")
+@click.option("--reason", metavar="TEXT", help="Pin again, and say why. The old baseline stays on record.")
+@click.option("--only", multiple=True, metavar="PROTOCOL", help="Just this protocol, or 'headline' for the claim.")
+@click.option("--upgrade", is_flag=True, help="Adopt a fixed scorer by regrading the stored replies.")
+@click.option("--allow-missing", is_flag=True, help="Accept a baseline in which some items never got a result.")
+@click.option("--dry-run", is_flag=True, help="Print what it would cost and could detect, and send nothing.")
+@click.option(
+    "--drop",
+    type=click.FloatRange(0, 100, min_open=True),
+    metavar="POINTS",
+    help="Say what it takes to detect a drop of this size. By default, the margin.",
+)
+@json_option
+def pin_command(
+    clauses: tuple[str, ...],
+    reason: str | None,
+    only: tuple[str, ...],
+    upgrade: bool,
+    allow_missing: bool,
+    dry_run: bool,
+    drop: float | None,
+    as_json: bool,
+) -> Exit:
+    """Write each clause's claim, protocols and baseline scores to driftwatch.lock, and say what it can detect.
+
+    \b
+    Examples:
+      driftwatch pin --dry-run --drop 1.5
+      driftwatch pin acme-humaneval --only support-tickets --reason "Corrected three answers"
+    """
+    if reason is not None and not reason.strip():
+        raise InputError("is empty", where="--reason", fix="Say why the baseline moves.")
+    workspace, options = Workspace.open(Path()), PinOptions(reason, only, upgrade, allow_missing)
+    if dry_run:
+        return show_pin_forecast(workspace, clauses, options, drop, as_json)
+    summary = pin(workspace, clauses, options, progress=stderr_progress())
+    sound = [clause.id for clause in summary.clauses if not clause.problems]
+    forecasts = forecast(workspace, sound, utc_now(), drop)[0] if sound else []
+    code = show_summary(summary, as_json, {"forecasts": list(map(asdict, forecasts))})
+    if not as_json:
+        say_outlooks(forecasts)
+    warn_of(forecasts)
+    return code

@@ -1,0 +1,53 @@
+from datetime import date
+from pathlib import Path
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit, InputError
+from driftwatch.cli.output import json_option, print_json, say, warn
+from driftwatch.cli.summary import tell_problems
+from driftwatch.reports import write_report
+from driftwatch.reports.dossier import Period
+from driftwatch.spec.fields import read_date
+from driftwatch.spec.workspace import Workspace
+
+
+@click.command("report")
+@click.argument("clauses", nargs=-1, metavar="[CLAUSE]...")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="report.html",
+    show_default=True,
+    help="The file to write: .html, .pdf, .md, .xlsx, .json, or .ics for the deadlines.",
+)
+@click.option("--from", "first", type=read_date, metavar="DATE", help="The first day of the charts and the history.")
+@click.option("--to", "last", type=read_date, metavar="DATE", help="Show the clauses as they stood on this day.")
+@click.option("--for-vendor", is_flag=True, help="Leave out private items, and your deadlines and next action.")
+@json_option
+def report_command(
+    clauses: tuple[str, ...], output: Path, first: date | None, last: date | None, for_vendor: bool, as_json: bool
+) -> Exit:
+    """Write the review: for each clause, whether it is met, what changed and what to do by when; then the evidence.
+
+    \b
+    Examples:
+      driftwatch report acme-humaneval -o acme.pdf
+      driftwatch report --from 2026-10-01 --to 2026-12-31 -o quarter.xlsx
+    """
+    now, warnings = utc_now(), list[str]()
+    if first and first > min(last or date.max, now.date()):
+        end = "--to" if last and last < first else "today"
+        raise InputError(f"{first} is after {end}", where="--from", fix="Give an earlier day.")
+    period = Period(first=first, last=last)
+    workspace = Workspace.open(Path())
+    report = write_report(workspace, clauses, output, now, period=period, for_vendor=for_vendor, warn=warnings.append)
+    for warning in warnings:
+        warn(f"warning: {warning}")
+    if as_json:
+        print_json({"file": str(output), "clauses": [page.result.id for page in report.clauses], "warnings": warnings})
+    else:
+        say(f"Wrote {output}")
+    return tell_problems([*(problem for page in report.clauses for problem in page.result.problems), *report.problems])

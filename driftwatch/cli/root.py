@@ -1,0 +1,115 @@
+"""The `driftwatch` command itself: finds a subcommand, and turns failures into exit codes."""
+
+import gc
+import importlib
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+from click.shell_completion import CompletionItem
+
+from driftwatch import __version__
+from driftwatch.base.errors import DriftwatchError, Exit, InputError
+from driftwatch.base.text import suggest
+from driftwatch.cli.catalogue import COMMANDS, SECTIONS
+from driftwatch.cli.output import print_json, warn
+
+INTERRUPTED = 128 + signal.SIGINT
+_MAKE_THEIR_FOLDER = ("init", "demo")
+
+
+class Catalogued(click.Group):
+    """Imports a command only when it is called."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            ctx.fail(f"No such command '{cmd_name}'. {suggest(cmd_name, COMMANDS)}")
+        module = importlib.import_module(f"driftwatch.cli.{COMMANDS[cmd_name].module}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [name for name in COMMANDS if name.startswith(incomplete)]
+        options = click.Command.shell_complete(self, ctx, incomplete)
+        return [*(CompletionItem(name, help=COMMANDS[name].summary) for name in names), *options]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), entry.summary) for name, entry in commands.items()])
+
+
+@click.group(
+    "driftwatch",
+    cls=Catalogued,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Examples:
+  driftwatch demo                        see the whole story
+  driftwatch init && driftwatch pin      start a workspace here
+  driftwatch -C /srv/contracts check     the weekly job
+
+\b
+Exit codes: 0 nothing to act on, 1 an open finding, 2 a wrong call or file,
+3 something could not be fetched, measured or delivered, 4 a bug.""",
+)
+@click.option(
+    "-C", "folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Run as if started in DIR."
+)
+@click.version_option(__version__, prog_name="driftwatch")
+@click.pass_context
+def root(ctx: click.Context, folder: Path | None) -> None:
+    """Watch the benchmark number that a contract cites: on the vendor's card, under the protocol
+    that you pinned, and on your own tasks."""
+    if folder is None:
+        return
+    try:
+        if ctx.invoked_subcommand in _MAKE_THEIR_FOLDER:
+            folder.mkdir(parents=True, exist_ok=True)
+        os.chdir(folder)
+    except OSError as error:
+        raise InputError(f"cannot be entered ({error.strerror})", where=folder, fix="Check the value of -C.") from None
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    try:
+        return int(root.main(arguments, prog_name="driftwatch", standalone_mode=False) or Exit.OK)
+    except click.ClickException as error:
+        error.show()
+        return Exit.BAD_INPUT
+    except click.Abort:
+        warn("Interrupted. Run the same command within a day to go on from here.")
+        return INTERRUPTED
+    except DriftwatchError as error:
+        return _fail(str(error), error.exit, arguments)
+    except Exception as error:
+        warn(traceback.format_exc())
+        return _fail(f"this is a bug in driftwatch {__version__}: {error!r}", Exit.BUG, arguments)
+
+
+def _fail(message: str, code: Exit, arguments: Sequence[str]) -> int:
+    warn(f"error: {message}")
+    if "--json" in arguments:
+        print_json({"error": message})
+    return code
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Most of what a command makes lives to its end, so looking for garbage, often or on the way out, is a waste.
+    gc.set_threshold(50_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

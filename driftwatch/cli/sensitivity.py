@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import click
+
+from driftwatch.base.errors import Exit
+from driftwatch.cli.grids import grid_options, show_dry_run, show_result, spending_of
+from driftwatch.cli.output import json_option, say_table
+from driftwatch.cli.progress import stderr_progress
+from driftwatch.cli.protocols import plan_named
+from driftwatch.cli.runs import chosen_endpoint
+from driftwatch.reports.studies.sensitivity import sheet_of
+from driftwatch.spec.workspace import Workspace
+from driftwatch.studies.sensitivity import Options, Probe
+
+_USUAL = Options()
+_NUMBER = click.IntRange(1, 1000)
+
+
+@click.command("sensitivity", context_settings={"show_default": True})
+@click.argument("protocol")
+@click.option("--endpoint", "-e", metavar="NAME", help="An endpoint of driftwatch.yaml. Needless where there is one.")
+@click.option("--variant", "own", multiple=True, metavar="ID", help="A protocol of yours to try too. Can be repeated.")
+@click.option("--trials", type=_NUMBER, default=_USUAL.trials, help="Passes over the items for each variant.")
+@click.option("--attempts", type=_NUMBER, default=_USUAL.attempts, help="The largest k of pass@k and pass^k.")
+@click.option("--margin", type=click.FloatRange(0, 100), default=_USUAL.margin, help="A larger move is brittle.")
+@click.option("--seed", type=int, default=_USUAL.seed, help="Chooses the variants.")
+@grid_options(".html", "a page with charts")
+@json_option
+def sensitivity_command(
+    protocol: str,
+    endpoint: str | None,
+    own: tuple[str, ...],
+    trials: int,
+    attempts: int,
+    margin: float,
+    seed: int,
+    output: Path | None,
+    max_cost: float | None,
+    dry_run: bool,
+    as_json: bool,
+) -> Exit:
+    """Rerun a protocol under changes that keep its meaning, and call its score robust, brittle or undecided.
+
+    It also gives pass@k and pass^k against k, and says whether more attempts or other prompts still reach new items.
+
+    \b
+    Examples:
+      driftwatch sensitivity gsm8k-8-shot --endpoint acme --dry-run
+      driftwatch sensitivity support-tickets --variant tickets-terse -o sensitivity.html
+    """
+    if not margin >= 0:
+        raise click.BadParameter("must be a number of points.", param_hint="--margin")
+    workspace, spending = Workspace.open(Path.cwd()), spending_of(max_cost, dry_run)
+    plan, *variants = (plan_named(workspace.root, name) for name in (protocol, *dict.fromkeys(own)))
+    options = Options(trials, attempts, margin, seed)
+    probe = Probe(workspace, plan, chosen_endpoint(workspace, endpoint), variants, options)
+    if dry_run:
+        planned = [{"kind": variant.kind, "change": variant.change} for variant in probe.variants]
+        if planned and not as_json:
+            say_table(("kind", "change"), (list(one.values()) for one in planned), widest=80)
+        about = {"protocol": plan.protocol.id, "endpoint": probe.endpoint, "variants": planned}
+        return show_dry_run(probe.grid.forecast, about, as_json)
+    result = probe.run(spending, stderr_progress())
+    return show_result(result, sheet_of(result), output, as_json)

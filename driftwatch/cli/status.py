@@ -1,0 +1,64 @@
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import click
+
+from driftwatch.alerts.freshness import Freshness, status_of
+from driftwatch.alerts.metrics import as_metrics
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit
+from driftwatch.base.files import write_atomically
+from driftwatch.base.text import count, day
+from driftwatch.cli.completion import complete_clause
+from driftwatch.cli.output import json_option, say
+from driftwatch.cli.summary import show_summary, tell_problems
+from driftwatch.spec.workspace import Workspace
+
+
+@click.command("status")
+@click.argument("clauses", nargs=-1, metavar="[CLAUSE]...", shell_complete=complete_clause)
+@click.option(
+    "--metrics",
+    "--prometheus",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    metavar="FILE",
+    help="Write Prometheus metrics instead of text; - for stdout.",
+)
+@json_option
+def status_command(clauses: tuple[str, ...], metrics: str | None, as_json: bool) -> Exit:
+    """Show each clause's last verdict, its open findings, and the age of the last good check. It makes no request.
+
+    It exits 3 when a clause's last good check is older than `overdue_after_days` in driftwatch.yaml (8).
+
+    \b
+    Examples:
+      driftwatch status --json | jq '.clauses[] | {id, status}'
+      driftwatch status --metrics /var/lib/node_exporter/driftwatch.prom
+    """
+    if metrics == "-" and as_json:
+        raise click.UsageError("--metrics - and --json both write to stdout. Give --metrics a file.")
+    now = utc_now()
+    summary, fresh = status_of(Workspace.open(Path()), clauses, now)
+    if metrics == "-":
+        say(as_metrics(summary, fresh).rstrip("\n"))
+    elif metrics:
+        write_atomically(Path(metrics), as_metrics(summary, fresh).encode(errors="replace"))
+    if metrics and not as_json:
+        tell_problems(summary.all_problems)
+        return summary.exit
+    if not as_json:
+        say(f"Last good check: {_when(fresh, now)}.\n")
+    return show_summary(summary, as_json, fresh.fields(now))
+
+
+def _when(fresh: Freshness, now: datetime) -> str:
+    if (last := fresh.last_good_check) is None:
+        return "none yet" if not any(fresh.by_clause.values()) else "not yet of every clause"
+    return f"{_age(max(now - last, timedelta()))} ago, on {day(last)}"
+
+
+def _age(age: timedelta) -> str:
+    if age.days >= 2:
+        return count(age.days, "day")
+    minutes = age // timedelta(minutes=1)
+    return count(minutes // 60, "hour") if minutes >= 120 else count(minutes, "minute")

@@ -1,0 +1,99 @@
+"""`store backup`, `restore` and `prune`."""
+
+import re
+from pathlib import Path
+
+import click
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import Exit
+from driftwatch.base.files import MB
+from driftwatch.base.text import count
+from driftwatch.cli.output import json_option, print_json, say
+from driftwatch.cli.verify import show_verification
+from driftwatch.measure.pruning import prune
+from driftwatch.measure.verification import summary_of
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store import backups
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.group("store")
+def store_command() -> None:
+    """Back up, restore and prune the evidence.
+
+    \b
+    Example:
+      driftwatch store backup /backups/evidence.db
+    """
+
+
+@store_command.command("backup")
+@click.argument("file", type=_FILE)
+@json_option
+def backup_command(file: Path, as_json: bool) -> Exit:
+    """Write the whole store to one file, and verify that file. A check may be running.
+
+    An earlier backup of that name is replaced, but never by a damaged one.
+
+    \b
+    Example:
+      driftwatch store backup /backups/evidence.db
+    """
+    existed = file.exists()
+    audit = backups.back_up(Workspace.open(Path()), file)
+    written = not (audit.problems and existed)
+    if not as_json:
+        say(f"Wrote {file}" if written else f"The store is damaged, so {file} was left as it was.")
+    return show_verification(summary_of(audit), as_json, file=str(file), written=written)
+
+
+@store_command.command("restore")
+@click.argument("file", type=_FILE)
+@click.option("--force", is_flag=True, help="Replace a store that holds evidence. It is kept in .driftwatch/.")
+@json_option
+def restore_command(file: Path, force: bool, as_json: bool) -> Exit:
+    """Fill this workspace's store from a backup, which may be of an older release or of the other database.
+
+    \b
+    Example, after setting `database` to move to PostgreSQL:
+      driftwatch store restore .driftwatch/store.db
+    """
+    restored = backups.restore(Workspace.open(Path()), file, utc_now(), replace=force)
+    replaced = str(restored.replaced) if restored.replaced else None
+    if not as_json:
+        say(f"Restored {file}" + (f"\nThe store that was here is now {replaced}" if replaced else ""))
+    return show_verification(summary_of(restored.audit), as_json, file=str(file), replaced=replaced)
+
+
+def _read_days(ctx: click.Context, parameter: click.Parameter, written: str) -> int:
+    if not (match := re.fullmatch(r"([0-9]{1,4}) ?(d|days?)?", written.strip().lower())):
+        raise click.BadParameter("give a number of days, as in 180.")
+    return int(match[1])
+
+
+@store_command.command("prune")
+@click.option("--older-than", "days", default="180", callback=_read_days, show_default=True, metavar="DAYS")
+@click.option("--dry-run", is_flag=True, help="Say what would be dropped, and drop nothing.")
+@json_option
+def prune_command(days: int, dry_run: bool, as_json: bool) -> Exit:
+    """Drop the raw HTTP replies of old runs that no baseline, finding, explanation or label cites.
+
+    Each reply's text, its request and its grade stay, so these runs can still be shown and graded again.
+
+    \b
+    Example:
+      driftwatch store prune --older-than 365
+    """
+    workspace = Workspace.open(Path())
+    backups.require_store(workspace)
+    pruned = prune(workspace, days, dry_run=dry_run)
+    if as_json:
+        print_json({"runs": pruned.runs, "kept": pruned.kept, "bytes": pruned.size, "dry_run": dry_run})
+    else:
+        verb, size = "Would drop" if dry_run else "Dropped", f"{pruned.size / MB:.1f} MB"
+        say(f"{verb} the raw replies of {count(len(pruned.runs), 'run')} ({size}).")
+        if pruned.kept:
+            say(f"Kept those of {count(pruned.kept, 'run')} that a baseline, finding, explanation or label cites.")
+    return Exit.OK

@@ -1,0 +1,91 @@
+"""Clause results on the terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Mapping, Sequence
+
+from driftwatch.alerts.message import next_action_of
+from driftwatch.base.errors import Exit, worst_exit
+from driftwatch.base.text import count, day, money
+from driftwatch.cli.output import print_json, say, warn
+from driftwatch.verdict.deadlines import describe_deadline
+from driftwatch.verdict.phrases import STATUS_WORDS, facts
+from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
+
+
+def show_summary(summary: Summary, as_json: bool, more: Mapping[str, object] | None = None) -> Exit:
+    if as_json:
+        print_json({**summary.model_dump(mode="json"), **(more or {})})
+    else:
+        for clause in summary.clauses:
+            if clause.checked_at or not clause.problems:
+                say_clause(clause)
+        if summary.cost is not None:
+            say(f"{count(summary.requests, 'request')}, at a cost of {money(summary.cost)}.")
+        if summary.alerts_owed:
+            say(f"{count(summary.alerts_owed, 'alert')} owed. See `driftwatch alerts list`.")
+    tell_problems(summary.all_problems)
+    return summary.exit
+
+
+def show_news(summary: Summary) -> Exit:
+    """For a log or cron's mail: the clauses that have news, all errors, and otherwise nothing."""
+    for clause in summary.clauses:
+        if any(finding.state in ("new", "resolved") for finding in clause.findings):
+            say_clause(clause)
+    tell_problems(summary.all_problems)
+    return summary.exit
+
+
+def tell_problems(problems: Sequence[Problem]) -> Exit:
+    for problem in dict.fromkeys(problems):
+        warn(f"error: {problem.message}")
+    return worst_exit(problem.exit for problem in problems)
+
+
+def say_clause(clause: ClauseResult) -> None:
+    if clause.checked_at is None:
+        say(f"{clause.id}: no result here yet. Run `driftwatch pin`, then `driftwatch check`.")
+    else:
+        say(f"{clause.vendor}, clause {clause.id}: {STATUS_WORDS[clause.status]}, on {day(clause.checked_at)}")
+    for label, text in facts(clause):
+        say_wrapped(f"{label}: {text}", 2)
+    for caveat in dict.fromkeys(caveat for suite in clause.suites if suite.is_baseline for caveat in suite.caveats):
+        say_wrapped(caveat, 2)
+    for message in clause.unchecked:
+        say_wrapped(f"Not checked: {message}", 2)
+    for finding in clause.findings:
+        say_finding(finding)
+    _say_position(clause)
+    say()
+
+
+def _say_position(clause: ClauseResult) -> None:
+    if (position := clause.position) is None:
+        return
+    action = position.next_action
+    for label, text in position.facts:
+        say_wrapped(f"{label}: {text}", 2)
+    for deadline in position.deadlines:
+        if position.as_of and deadline.state != "passed" and not (action and action.deadline == deadline):
+            say_wrapped(f"Deadline: {describe_deadline(deadline, position.as_of)}", 2)
+    if action:
+        say_wrapped(f"Next: {next_action_of(clause)}" + (f"\n    {action.command}" if action.command else ""), 2)
+
+
+def say_finding(finding: Finding) -> None:
+    say(f"  {finding.severity} ({finding.state}) {finding.id}")
+    if finding.state in ("new", "open"):
+        say_wrapped(finding.summary, 6, hanging=0)
+
+
+def say_wrapped(text: str, indent: int, *, hanging: int = 4) -> None:
+    """Only a first line is wrapped: those after it are to be copied into a file."""
+    first, *rest = text.split("\n")
+    margin, width = " " * indent, min(shutil.get_terminal_size((120, 0)).columns, 120)
+    if not rest and indent + len(first) <= width:
+        return say(margin + first)
+    wrapper = textwrap.TextWrapper(
+        width, margin, margin + " " * hanging, break_long_words=False, break_on_hyphens=False
+    )
+    return say("\n".join([wrapper.fill(first), *(margin + line for line in rest)]))

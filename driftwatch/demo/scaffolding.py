@@ -1,0 +1,52 @@
+"""Writing a new workspace. A file that is there already is never replaced, but for the schemas."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from driftwatch.base.files import write_atomically
+from driftwatch.base.templates import render
+from driftwatch.demo.tasks import Task, as_jsonl, code_tasks, ticket_tasks
+from driftwatch.spec.clause import Trials
+from driftwatch.spec.schemas import file_schemas
+from driftwatch.spec.workspace import SETTINGS_FILE
+
+
+def write_new(root: Path, files: Mapping[str, str]) -> list[str]:
+    """Returns the names that were written."""
+    new = {name: text for name, text in files.items() if not (root / name).exists()}
+    new |= {f"schemas/{name}": text for name, text in file_schemas().items()}
+    for name, text in new.items():
+        write_atomically(root / name, text.encode())
+    return list(new)
+
+
+def suite_files(code_id: str, code: Sequence[Task], tickets_id: str, tickets: Sequence[Task]) -> dict[str, str]:
+    files = {}
+    for name, tasks, template in (
+        (code_id, code, "code-protocol.yaml"),
+        (tickets_id, tickets, "tickets-protocol.yaml"),
+    ):
+        files[f"protocols/{name}.yaml"] = render(__package__, template, {"id": name})
+        files[f"suites/{name}.jsonl"] = as_jsonl(task._asdict() for task in tasks)
+    return files
+
+
+def init_workspace(root: Path, *, example: bool) -> list[str]:
+    """Start a workspace. The example in it runs as it is, on a made-up card and made-up replies."""
+    if (root / SETTINGS_FILE).exists():
+        return write_new(root, {})
+    files = {SETTINGS_FILE: render(__package__, "new-workspace.yaml", {"example": example})}
+    if example:
+        code, tickets = code_tasks(25), ticket_tasks(20)
+        wrong = {task.id for task in (*code[:4], *tickets[:2])}
+        replies = [
+            {"id": task.id, "output": "I am not sure." if task.id in wrong else task.expected}
+            for task in (*code, *tickets)
+        ]
+        files |= {
+            "clauses/example.yaml": render(__package__, "new-clause.yaml", {}),
+            "cards/example.md": render(__package__, "new-card.md", {}),
+            "recorded/example.jsonl": as_jsonl(replies * Trials().baseline),
+            **suite_files("example-code", code, "example-tickets", tickets),
+        }
+    return write_new(root, files)

@@ -1,0 +1,93 @@
+"""Acme AI, simulated on loopback: its card, its API, and a webhook receiver that stands in for the buyer's."""
+
+import json
+import random
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+
+from driftwatch.base.templates import render
+from driftwatch.demo.tasks import Task
+
+CARD_PATH = "/models/coder"
+MODEL = "acme-coder"
+
+_FLAKY, _WHEN_SAMPLED = 0.5, 0.45
+
+
+class SimulatedModel:
+    """Each task has a chance of a right answer. The nth answer to a task is the same in every demo."""
+
+    def __init__(self) -> None:
+        self._skills: dict[str, tuple[Task, float, float]] = {}
+        self._asked: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def learn(self, tasks: Sequence[Task], *, sure: int, flaky: int, near: int = 0) -> None:
+        """Of the tasks, `sure` are always right, `flaky` half the time, `near` only when sampled, the rest never."""
+        for rank, task in enumerate(random.Random(3).sample(tasks, len(tasks))):
+            greedy = _FLAKY if rank < flaky else float(rank < flaky + sure)
+            is_near = flaky + sure <= rank < flaky + sure + near
+            self._skills[task.input] = task, greedy, _WHEN_SAMPLED if is_near else greedy
+
+    def answer(self, question: str, temperature: float) -> str:
+        task, greedy, sampled = self._skills[question]
+        asked = f"{task.id}/sampled" if temperature else task.id
+        with self._lock:
+            self._asked[asked] += 1
+            draw = random.Random(f"{asked}/{self._asked[asked]}").random()
+        return task.expected if draw < (sampled if temperature else greedy) else "I am not sure."
+
+
+class SimulatedVendor(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.model = SimulatedModel()
+        self.card = ""
+        self.alerts: list[dict[str, Any]] = []
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def publish(self, score: float, footnote: str, updated: date) -> None:
+        self.card = render(__package__, "card.html", {"score": score, "footnote": footnote, "updated": updated})
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: SimulatedVendor
+    protocol_version = "HTTP/1.1"
+    wbufsize = -1
+
+    def do_GET(self) -> None:
+        found = self.path == CARD_PATH
+        self._reply(200 if found else 404, "text/html; charset=utf-8", self.server.card if found else "")
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/hook":
+            self.server.alerts.append(body)
+            self._reply(200, "text/plain", "ok")
+            return
+        answer = self.server.model.answer(body["messages"][-1]["content"], body.get("temperature", 1))
+        message = {"role": "assistant", "content": answer}
+        completion = {"model": MODEL, "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+        self._reply(200, "application/json", json.dumps(completion))
+
+    def _reply(self, status: int, content_type: str, text: str) -> None:
+        body = text.encode()
+        self.send_response_only(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)

@@ -1,0 +1,116 @@
+"""Pinning: the card's claim and each suite's baseline go into the lock. Nothing moves a baseline silently."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from driftwatch.base.clock import Clock, utc_now
+from driftwatch.base.progress import Progress
+from driftwatch.measure.baselines import pin_run
+from driftwatch.measure.cases import Case, by_endpoint, open_cases
+from driftwatch.measure.headlines import Watched, gather_headline, take_headline_pin, watch_cards
+from driftwatch.measure.job import Job, start_job
+from driftwatch.measure.looks import hand_in, load_series
+from driftwatch.measure.pinning import PinOptions, Work, plan_work, regraded_baseline, take_baseline
+from driftwatch.measure.standing import standing_of
+from driftwatch.measure.verdicts import judge_cases, record, summarise_job
+from driftwatch.spec.lock import ClausePin, HeadlinePin, Lock, SuitePin, Superseded, read_lock, write_lock
+from driftwatch.spec.workspace import Workspace
+from driftwatch.verdict.result import Summary
+
+
+@dataclass
+class _Taken:
+    """One clause's new pins. They enter the lock together or not at all."""
+
+    work: Work
+    headline: HeadlinePin | None = None
+    suites: dict[str, SuitePin] = field(default_factory=dict)
+
+
+def pin(
+    workspace: Workspace,
+    ids: Sequence[str] = (),
+    options: PinOptions | None = None,
+    *,
+    clock: Clock = utc_now,
+    progress: Progress | None = None,
+) -> Summary:
+    """Pin what is not pinned yet, or, given a reason, pin again. Its findings are announced by the next check."""
+    options = options or PinOptions()
+    with start_job(workspace, "pin", clock=clock, progress=progress) as job:
+        now, lock = clock(), read_lock(workspace.root)
+        cases, broken = open_cases(workspace, lock, ids, now)
+        options.require_known_parts(cases)
+        taken = {}
+        for case in cases:
+            with case.alone():
+                if work := plan_work(job, case, options):
+                    taken[case.clause.id] = _Taken(work)
+        cards = watch_cards(job, [case for case in cases if case.clause.id in taken])
+        _take_headlines(job, cards, taken, options, now)
+        _take_baselines(job, cases, taken, options, now)
+
+        pinned = [case for case in cases if case.clause.id in taken and not case.evidence.problems]
+        for case in pinned:
+            case.pin = _replaced(case, taken[case.clause.id], options, now)
+        if pinned:
+            write_lock(workspace.root, Lock(clauses=lock.clauses | {case.clause.id: case.pin for case in pinned}))
+        _gather(job, pinned, cards, now)
+        judged = judge_cases(job, pinned, now)
+        with job.store.write() as session:
+            record(session, job, judged, now, announced=False)
+        others = standing_of(workspace, job.store, [case for case in cases if case not in pinned], now)
+        return summarise_job(job, [*judged.results, *others, *broken], judged.problems)
+
+
+def _take_headlines(
+    job: Job, cards: Sequence[Watched], taken: dict[str, _Taken], options: PinOptions, now: datetime
+) -> None:
+    for watched in cards:
+        new = taken[watched.case.clause.id]
+        if new.work.headline:
+            with watched.case.alone():
+                new.headline = take_headline_pin(job, watched, options.reason, now)
+
+
+def _take_baselines(
+    job: Job, cases: Sequence[Case], taken: dict[str, _Taken], options: PinOptions, now: datetime
+) -> None:
+    def measure_endpoint(group: list[Case]) -> None:
+        for case in group:
+            new = taken[case.clause.id]
+            with case.alone():
+                for name, plan in new.work.measure.items():
+                    new.suites[name] = pin_run(case, plan, take_baseline(job, case, plan, options), options.reason, now)
+                for name, (plan, old) in new.work.regrade.items():
+                    new.suites[name] = regraded_baseline(job, case, plan, old)
+
+    # Nothing is spent on a clause whose card gave no claim.
+    by_endpoint(
+        job, [case for case in cases if case.clause.id in taken and not case.evidence.problems], measure_endpoint
+    )
+
+
+def _replaced(case: Case, new: _Taken, options: PinOptions, now: datetime) -> ClausePin:
+    old, suites = case.pin, new.work.keep | new.suites
+    headline = new.headline or old.headline
+    gone = Superseded(
+        at=now,
+        reason=options.reason or ("The scorer was upgraded." if new.work.regrade else "It left the clause."),
+        headline=old.headline if new.headline else None,
+        suites={name: pin for name, pin in old.suites.items() if pin not in suites.values()},
+    )
+    superseded = (*old.superseded, gone) if gone.headline or gone.suites else old.superseded
+    return ClausePin(headline=headline, suites=suites, superseded=superseded)
+
+
+def _gather(job: Job, pinned: Sequence[Case], cards: Sequence[Watched], now: datetime) -> None:
+    for watched in cards:
+        if watched.case in pinned:
+            with watched.case.alone():
+                gather_headline(job, watched, now)
+    for case in pinned:
+        for suite in case.clause.suites:
+            with case.alone():
+                hand_in(job, load_series(job, case, suite))

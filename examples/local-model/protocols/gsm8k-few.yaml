@@ -1,0 +1,5 @@
+# Small enough for one CPU core. The report says that it is a subset.
+id: gsm8k-few
+extends: gsm8k-zero-shot
+test_set: {limit: 3}
+decode: {max_tokens: 48}

@@ -1,0 +1,56 @@
+"""Write this release's store, lock and pack into tests/fixtures/, for every later release to open. All simulated.
+
+python -m scripts.fixtures      once for each release that changes a format; an earlier release's folder is never edited
+"""
+
+import gzip
+import shutil
+import tempfile
+from datetime import timedelta
+from pathlib import Path
+
+from driftwatch import __version__
+from driftwatch.base.clock import utc_now
+from driftwatch.check import check
+from driftwatch.measure.pruning import prune
+from driftwatch.pin import pin
+from driftwatch.reports.pack.commitments import reveal
+from driftwatch.reports.pack.writing import write_pack
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.backups import back_up
+from tests.support.buyer import Buyer
+from tests.support.mail import Mailbox
+from tests.support.stores import shrink
+from tests.support.web import Server
+
+FOLDER = Path(__file__).resolve().parents[1] / "tests/fixtures" / f"release-{__version__}"
+
+
+def play(buyer: Buyer, folder: Path) -> None:
+    """A pin; a quiet week, since pruned; then a divergence and a private drop, of which the webhook has not heard."""
+    buyer.clause["contract"]["vendor"] = "Acme AI (simulated)"
+    buyer.save()
+    workspace, start = Workspace.open(buyer.root), utc_now() - timedelta(weeks=3)
+    pin(workspace, clock=lambda: start)
+    check(workspace, clock=lambda: start + timedelta(weeks=1))
+    prune(workspace, 0, clock=lambda: start + timedelta(weeks=1, days=1))
+    buyer.drift()
+    buyer.right["tickets"], buyer.hook_status = 10, 500
+    check(workspace, clock=lambda: start + timedelta(weeks=2))
+    write_pack(workspace, "acme", folder / "pack.zip")
+    reveal(workspace, "acme", folder / "pack.zip", ["tickets-11"], folder / "revealed.json")
+    (folder / "head.txt").write_text(f"{back_up(workspace, buyer.root / 'store.db').head}\n")
+    (folder / "store.db.gz").write_bytes(gzip.compress((buyer.root / "store.db").read_bytes(), mtime=0))
+    shutil.copy(buyer.root / "driftwatch.lock", folder)
+    for name in ("clauses", "protocols", "suites"):
+        shutil.copytree(buyer.root / name, folder / name)
+
+
+if __name__ == "__main__":
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir(parents=True)
+    mailbox = Mailbox()
+    with tempfile.TemporaryDirectory() as root:
+        play(shrink(Buyer(Path(root), Server, mailbox)), FOLDER)
+    mailbox.stop()
+    print(f"Wrote {FOLDER}")

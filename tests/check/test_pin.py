@@ -1,0 +1,132 @@
+"""Nothing moves a baseline silently."""
+
+import json
+
+from driftwatch.reproduce.scorers import scorer_for
+from driftwatch.spec.protocol import load_protocol
+from tests.support.buyer import card
+from tests.support.web import Response
+
+
+def lock(buyer):
+    return json.loads((buyer.root / "driftwatch.lock").read_text())["clauses"]["acme"]
+
+
+def test_the_lock_holds_the_protocol_each_items_scores_and_the_claim(pinned):
+    suite, (source,) = lock(pinned)["suites"]["code"], lock(pinned)["headline"]["sources"].values()
+    assert suite["protocol"]["decode"] == {"temperature": 0}
+    assert (suite["items"]["code-0"][1], suite["items"]["code-99"][1]) == ([1, 1], [0, 0])
+    assert "greedy decoding" in " ".join(source["claim"]["notes"])
+
+
+def test_pinning_again_without_a_reason_changes_and_spends_nothing(pinned):
+    before = lock(pinned)
+    pinned.drift()
+    assert (pinned.look("pin"), pinned.vendor.requests, lock(pinned)) == ((0, {}), [], before)
+
+
+def test_an_edited_protocol_is_refused_until_it_is_pinned_with_a_reason(pinned):
+    before = lock(pinned)
+    pinned.write_protocol("tickets", decode={"temperature": 0.7})
+    assert (pinned.look()[0], pinned.paid, pinned.result["pinned"]["status"]) == (2, 100, "met")
+    assert "decode.temperature: was 0, is 0.7" in pinned.last.err
+    assert (pinned("pin").code, pinned.paid) == (2, 0)
+
+    assert (pinned.look("pin", "--only", "tickets", "--reason", "We sample now"), pinned.paid) == ((0, {}), 200)
+    after = lock(pinned)
+    assert (after["headline"], after["suites"]["code"]) == (before["headline"], before["suites"]["code"])
+    (old,) = after["superseded"]
+    assert (old["reason"], old["suites"]) == ("We sample now", {"tickets": before["suites"]["tickets"]})
+    assert pinned.look() == (0, {})
+
+
+def test_an_edited_suite_names_its_items(pinned):
+    path = pinned.root / "suites/tickets.jsonl"
+    path.write_text(path.read_text().replace('"tickets 7", "expected": "yes"', '"tickets 7", "expected": "no"'))
+    assert pinned.look()[0] == 2
+    assert "edited tickets-7" in pinned.last.err
+
+
+def test_another_protocol_in_the_same_place_needs_a_reason_but_a_new_name_does_not(pinned):
+    pinned.write_protocol("renamed", test_set={"source": "suites/code.jsonl"})
+    pinned.clause["pinned"]["protocol"] = "renamed"
+    assert pinned.look() == (0, {})
+    pinned.write_protocol("renamed", test_set={"source": "suites/code.jsonl", "limit": 50})
+    result = pinned("pin")
+    assert (result.code, pinned.paid, "would take the place of code" in result.err) == (2, 0, True)
+
+
+def test_a_suite_added_to_a_clause_is_pinned_alone(buyer):
+    private = buyer.clause.pop("private")
+    buyer("pin")
+    buyer.clause["private"] = private
+    assert (buyer.look()[0], buyer.result["status"]) == (2, "undecided")
+    assert (buyer.look("pin"), buyer.paid) == ((0, {}), 200)
+
+
+def test_a_new_pin_resolves_the_findings_and_the_next_check_says_so(pinned):
+    pinned.right["tickets"] = 80
+    pinned.look()
+    assert (pinned.look("pin", "--reason", "Accepted at a discount")[0], pinned.news) == (0, [])
+    assert pinned.look()[0] == 0
+    assert pinned.news == [{"threshold_breached/tickets": "resolved", "private_regression/tickets": "resolved"}]
+
+
+def test_another_claim_needs_a_new_pin(pinned):
+    pinned.clause["headline"] |= {"benchmark": "HumanEval+", "cited": 78.7}
+    assert pinned.look() == (2, {})
+    assert "headline.benchmark: was 'HumanEval' at the pin" in pinned.last.err
+    assert (pinned.look("pin", "--only", "headline", "--reason", "Amended"), pinned.paid) == ((0, {}), 0)
+
+
+def test_a_claim_that_is_not_on_the_card_costs_nothing_and_suggests_the_name(buyer):
+    buyer.clause["headline"]["model"] = "Acme Codr"
+    result = buyer("pin")
+    assert (result.code, buyer.paid, (buyer.root / "driftwatch.lock").exists()) == (2, 0, False)
+    assert "headline.model: the card gives no HumanEval score for Acme Codr. Did you mean 'Acme Coder'?" in result.err
+
+
+def test_several_matches_are_an_error_that_lists_them(buyer):
+    other = (
+        "<h2>Sampled</h2><table><tr><th></th><th>Acme Coder</th></tr><tr><td>HumanEval</td><td>93.1</td></tr></table>"
+    )
+    buyer.pages["/card"] = card(more=other)
+    result = buyer("pin")
+    assert (result.code, buyer.paid, "84.0" in result.err, "93.1" in result.err) == (2, 0, True, True)
+    buyer.clause["headline"]["where"] = {"table": 1}
+    assert buyer.look("pin") == (0, {})
+
+
+def test_a_baseline_with_holes_is_refused(buyer):
+    buyer.api = lambda question: question == "tickets 3" and Response("boom", 500)
+    result = buyer("pin")
+    assert (result.code, "tickets-3" in result.err, (buyer.root / "driftwatch.lock").exists()) == (3, True, False)
+    assert buyer("pin", "--allow-missing").code == 3
+    assert lock(buyer)["suites"]["tickets"]["items"]["tickets-3"][1] == [None, None]
+
+
+def test_a_growing_suite_keeps_its_history_and_guards_its_new_items(buyer):
+    buyer.write_protocol("tickets", test_set={"grows": True})
+    buyer("pin")
+    buyer.write_suite("tickets", 120)
+    assert buyer.look() == (0, {})
+    assert (buyer.result["private"][0]["items"], buyer.result["private"][0]["change"]) == (120, 0)
+    buyer.right["tickets"] = 85
+    assert buyer.look()[1]["private_regression/tickets"] == "new"
+    buyer.write_suite("tickets", 110)
+    assert (buyer.look()[0], "removed tickets-110" in buyer.last.err) == (2, True)
+
+
+def test_a_fixed_scorer_is_adopted_by_regrading(pinned, monkeypatch):
+    pinned.look()
+    scorer = type(scorer_for(load_protocol(pinned.root, "code")))
+    monkeypatch.setattr(scorer, "version", scorer.version + 1)
+    assert (pinned.look()[0], "--upgrade" in pinned.last.err) == (2, True)
+    assert (pinned.look("pin", "--upgrade"), pinned.paid) == ((0, {}), 0)
+    assert not pinned.result["pinned"]["is_baseline"]
+    assert pinned.look() == (0, {})
+
+
+def test_a_fraction_on_the_default_scale_is_pointed_out(buyer):
+    buyer.pages["/card"], buyer.clause["headline"]["cited"] = card("0.84"), 0.84
+    assert "add 'scale: [0, 1]'" in buyer("pin").err

@@ -1,0 +1,193 @@
+"""The product's story, week by week, over real HTTP and SMTP."""
+
+import shutil
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.text import day
+from tests.support.buyer import BEST_OF_THREE, card
+from tests.support.mail import text_of
+from tests.support.web import Response
+
+DRIFT = (
+    "headline_divergence",
+    "threshold_breached/tickets",
+    "private_regression/tickets",
+    "headline_changed",
+    "methodology_changed",
+    "protocol_mismatch",
+)
+FOOTER = """
+Checked on {today}. For the evidence: driftwatch report -o report.html
+Once you have dealt with a finding: driftwatch ack FINDING
+Keep this email: it can show later that the evidence is unchanged.
+  driftwatch verify --head {head}
+"""
+OUTAGE_EMAIL = """\
+Acme AI, clause acme: undecided
+The card could not be read; the pinned score could not be measured; the score on your own tasks could not be measured.
+Next: Find out why the card cannot be read (found on {today}).
+  driftwatch doctor acme
+
+  Card: could not be read; the contract cites 84.0
+  Pinned, code: no item could be measured in this check; the baseline is 85.0
+  Private, tickets: no item could be measured in this check; the baseline is 90.0
+
+WARNING: The card could not be read
+  {url}/card: the server answered HTTP 503 Service Unavailable. This says nothing about the claim.
+  (acme/source_unreadable)
+
+WARNING: Too few answers for a verdict
+  code: 100 of 100 items have no result (acme: HTTP 503: down). \
+tickets: 100 of 100 items have no result (acme: HTTP 503: down). What is missing is not held against the vendor.
+  (acme/evidence_incomplete)
+"""
+RECOVERY_EMAIL = """\
+Acme AI, clause acme: met
+The card still says 84.0; the pinned score held at 85.0; the score on your own tasks held at 90.0.
+
+  Card: says 84.0; the contract cites 84.0
+  Pinned, code: 85.0 on 100 items, 3 trials; +0.0 from the baseline of 85.0: steady
+  Private, tickets: 90.0 on 100 items, 3 trials; +0.0 from the baseline of 90.0: steady
+
+RESOLVED: The card could not be read
+  This no longer holds.
+  (acme/source_unreadable)
+
+RESOLVED: Too few answers for a verdict
+  This no longer holds.
+  (acme/evidence_incomplete)
+"""
+DRIFT_EMAIL = """\
+Acme AI, clause acme: breached
+The card went from 84.0 to 87.0, with a changed method; the pinned score held at 85.0; \
+the score on your own tasks fell 2.0 points, to 88.0.
+Next: Give the vendor written notice of the breach, found on {today}.
+  driftwatch notice acme --draft
+
+  Card: said 84.0 at the pin, says 87.0; the contract cites 84.0
+  Note before: “Measured zero-shot with greedy decoding.”
+  Note now: “Measured zero-shot with best-of-three sampling.”
+  Pinned, code: 85.0 on 100 items, 6 trials; +0.0 from the baseline of 85.0: steady
+  Private, tickets: 88.0 on 100 items, 3 trials; -2.0 from the baseline of 90.0: down
+
+CRITICAL: The card moved, the pinned score did not follow
+  The card's HumanEval went from 84.0 to 87.0 (+3.0 points). Under the pinned protocol, acme-coder changed by \
++0.0 points, over 3 trials. The gain on the card does not show in what you are served.
+  (acme/headline_divergence)
+
+CRITICAL: The clause is breached
+  tickets changed by -2.0 points; the clause allows a drop of 1.0.
+  (acme/threshold_breached/tickets)
+
+CRITICAL: Your own tasks got worse
+  tickets fell from 90.0 to 88.0: -2.0 points, over 3 trials since {today}. \
+Items that got worse: tickets-88 and tickets-89.
+  (acme/private_regression/tickets)
+
+WARNING: The card's number is not the cited one
+  The card gives 87.0 on HumanEval for Acme Coder. The contract cites 84.0.
+  (acme/headline_changed)
+
+WARNING: The card's method changed
+  The method stated for HumanEval has changed since the pin. \
+Before: “Measured zero-shot with greedy decoding.” Now: “Measured zero-shot with best-of-three sampling.”
+  (acme/methodology_changed)
+
+WARNING: The card's method is not the pinned one
+  The card's number was not made as pinned (samples: 3 on the card, 1 in the pin; \
+aggregation: best of on the card, mean in the pin).
+  (acme/protocol_mismatch)
+"""
+
+
+def emails(buyer):
+    return [(message["Subject"], text_of(message)) for message in buyer.mailbox.messages]
+
+
+def written(subject, body, buyer):
+    head = buyer.hook.requests[0].json["data"]["chain_head"]
+    return [(subject, (body + FOOTER).format(today=day(utc_now()), url=buyer.vendor.url, head=head))]
+
+
+def test_the_weeks(pinned):
+    buyer = pinned
+
+    # A quiet week costs one trial of each suite, and tells nobody.
+    assert buyer.look() == (0, {})
+    assert (buyer.result["status"], buyer.paid, buyer.news, emails(buyer)) == ("met", 200, [], [])
+    assert buyer.last.err == ""
+
+    buyer.pages["/card"] = card(updated="2026-11-16")
+    assert buyer.look() == (0, {})
+    assert (buyer.paid, buyer.news, emails(buyer)) == (200, [], [])
+
+    # An outage is neither a withdrawal nor a regression.
+    buyer.pages["/card"] = buyer.api = Response("down", 503)
+    outage = ("source_unreadable", "evidence_incomplete")
+    assert buyer.look() == (3, dict.fromkeys(outage, "new"))
+    assert (buyer.result["status"], buyer.result["pinned"]["counts"]["system_errors"]) == ("undecided", 100)
+    assert buyer.news == [dict.fromkeys(outage, "opened")]
+    subject = "[driftwatch] warning: acme: The card could not be read (and 1 more finding)"
+    assert emails(buyer) == written(subject, OUTAGE_EMAIL, buyer)
+
+    buyer.pages["/card"], buyer.api = card(), None
+    assert buyer.look() == (0, dict.fromkeys(outage, "resolved"))
+    assert (buyer.result["status"], buyer.result["pinned"]["score"]) == ("met", 85)
+    assert buyer.news == [dict.fromkeys(outage, "resolved")]
+    subject = "[driftwatch] resolved: acme: The card could not be read (and 1 more finding)"
+    assert emails(buyer) == written(subject, RECOVERY_EMAIL, buyer)
+
+    buyer.drift()
+    assert buyer.look() == (1, dict.fromkeys(DRIFT, "new"))
+    assert buyer.news == [dict.fromkeys(DRIFT, "opened")]
+    subject = "[driftwatch] critical: acme: The card moved, the pinned score did not follow (and 5 more findings)"
+    assert emails(buyer) == written(subject, DRIFT_EMAIL, buyer)
+    headline, public, (private,) = (buyer.result[part] for part in ("headline", "pinned", "private"))
+    assert (headline["value"], headline["change"], headline["methodology"]["aggregation"]) == (87, 3, "best_of")
+    assert (public["status"], public["movement"], public["change"]) == ("met", "steady", 0)
+    assert (private["status"], private["movement"], private["change"]) == ("breached", "down", -2)
+
+    # Still drifting: no more trials are bought, and nobody is told again.
+    assert buyer.look() == (1, dict.fromkeys(DRIFT, "open"))
+    assert (buyer.paid, buyer.news, emails(buyer)) == (200, [], [])
+
+    assert buyer("ack", "acme", "--reason", "Raised with the vendor").code == 0
+    assert buyer.look("status") == (0, dict.fromkeys(DRIFT, "acknowledged"))
+    assert buyer.look() == (0, dict.fromkeys(DRIFT, "acknowledged"))
+    assert (buyer.news, emails(buyer)) == ([], [])
+
+    # An acknowledgement covers what was seen, and no more.
+    buyer.pages["/card"] = card("90.0", BEST_OF_THREE)
+    assert buyer.look()[0] == 1
+    assert buyer.news == [{"headline_divergence": "reopened", "headline_changed": "reopened"}]
+
+
+def test_a_real_gain_is_no_divergence(pinned):
+    pinned.pages["/card"], pinned.right["code"] = card("87.0"), 88
+    assert pinned.look() == (1, {"headline_changed": "new"})
+    assert (pinned.finding("headline_changed")["severity"], pinned.result["pinned"]["movement"]) == ("warning", "up")
+
+
+def test_a_divergence_resolves_when_the_pinned_score_catches_up(pinned):
+    pinned.pages["/card"] = card("87.0")
+    assert pinned.look() == (1, {"headline_divergence": "new", "headline_changed": "new"})
+    pinned.right["code"] = 88
+    assert pinned.look() == (1, {"headline_changed": "open", "headline_divergence": "resolved"})
+
+
+def test_the_drift_comes_as_a_successor(pinned):
+    pinned.pages["/card-2"], pinned.right["tickets"] = card("87.0", BEST_OF_THREE, model="Acme Coder 2"), 88
+    successor = {"endpoint": "acme-2", "model": "Acme Coder 2", "sources": [f"{pinned.vendor.url}/card-2"]}
+    pinned.clause["successors"] = [{"since": "2020-01-15", **successor}, {"since": "2999-01-01", "endpoint": "acme"}]
+    assert pinned.look() == (1, dict.fromkeys(DRIFT, "new"))
+    assert "acme-coder-2 changed by +0.0 points" in pinned.finding("headline_divergence")["summary"]
+
+    pinned.served = "acme-coder-2-turbo"
+    assert pinned.look()[1]["model_changed"] == "new"
+
+
+def test_a_clone_with_the_lock_but_no_store_finds_the_drift(pinned):
+    shutil.rmtree(pinned.root / ".driftwatch")
+    pinned.drift()
+    assert pinned.look() == (1, dict.fromkeys((*DRIFT, "history_missing"), "new"))
+    assert "greedy decoding" in pinned.finding("methodology_changed")["summary"]
