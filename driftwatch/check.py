@@ -7,6 +7,7 @@ from driftwatch.base.clock import Clock, utc_now
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.progress import Progress
 from driftwatch.measure.cases import open_cases
+from driftwatch.measure.dropped import dropped_clauses, warnings_of
 from driftwatch.measure.headlines import gather_headline, watch_cards
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.judges import check_judges
@@ -49,8 +50,8 @@ def check(
 
 
 def _look(job: Job, ids: Sequence[str], cards_only: bool) -> tuple[list[ClauseResult], list[Problem]]:
-    now = job.clock()
-    cases, broken = in_shard(job, *open_cases(job.workspace, read_lock(job.workspace.root), ids, now))
+    now, lock = job.clock(), read_lock(job.workspace.root)
+    cases, broken = in_shard(job, *open_cases(job.workspace, lock, ids, now))
 
     for watched in watch_cards(job, cases):
         with watched.case.alone():
@@ -63,10 +64,12 @@ def _look(job: Job, ids: Sequence[str], cards_only: bool) -> tuple[list[ClauseRe
         check_judges(job, cases)
     explain_divergences(job, cases, now, may_spend=not cards_only)
     judged = judge_cases(job, cases, now)
+    for warning in warnings_of(cases, [] if ids else dropped_clauses(job.workspace, lock)):
+        job.progress.warn(warning)
 
     # One transaction, so that no finding is ever stored without the alert that it is owed.
     with job.store.write() as session:
         session.add_all(looks)
         record(session, job, judged, now, announced=True)
-        outbox.announce(session, job, judged, now, chain_head=chain.seal(session, job.id, now))
+        outbox.announce(session, job, judged, now, chain.seal(session, job.id, now), full_check=not cards_only)
     return [*judged.results, *broken], judged.problems

@@ -8,13 +8,14 @@ from driftwatch.base.clock import Clock, utc_now
 from driftwatch.base.progress import Progress
 from driftwatch.measure.baselines import pin_run
 from driftwatch.measure.cases import Case, by_endpoint, open_cases
+from driftwatch.measure.dropped import dropped_clauses
 from driftwatch.measure.headlines import Watched, gather_headline, take_headline_pin, watch_cards
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.looks import hand_in, load_series
 from driftwatch.measure.pinning import PinOptions, Work, plan_work, regraded_baseline, take_baseline
 from driftwatch.measure.standing import standing_of
 from driftwatch.measure.verdicts import judge_cases, record, summarise_job
-from driftwatch.spec.lock import ClausePin, HeadlinePin, Lock, SuitePin, Superseded, read_lock, write_lock
+from driftwatch.spec.lock import HEADLINE, ClausePin, HeadlinePin, Lock, SuitePin, Superseded, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 
@@ -40,7 +41,9 @@ def pin(
     options = options or PinOptions()
     with start_job(workspace, "pin", clock=clock, progress=progress) as job:
         now, lock = clock(), read_lock(workspace.root)
-        cases, broken = open_cases(workspace, lock, ids, now)
+        ended = _end_dropped(job, lock, ids, options, now)
+        wanted = [name for name in ids if name not in ended]
+        cases, broken = ([], []) if ended and not wanted else open_cases(workspace, lock, wanted, now)
         options.require_known_parts(cases)
         taken = {}
         for case in cases:
@@ -54,14 +57,26 @@ def pin(
         pinned = [case for case in cases if case.clause.id in taken and not case.evidence.problems]
         for case in pinned:
             case.pin = _replaced(case, taken[case.clause.id], options, now)
-        if pinned:
-            write_lock(workspace.root, Lock(clauses=lock.clauses | {case.clause.id: case.pin for case in pinned}))
+        if changed := ended | {case.clause.id: case.pin for case in pinned}:
+            write_lock(workspace.root, Lock(clauses=lock.clauses | changed))
         _gather(job, pinned, cards, now)
         judged = judge_cases(job, pinned, now)
         with job.store.write() as session:
             record(session, job, judged, now, announced=False)
         others = standing_of(workspace, job.store, [case for case in cases if case not in pinned], now)
         return summarise_job(job, [*judged.results, *others, *broken], judged.problems)
+
+
+def _end_dropped(job: Job, lock: Lock, ids: Sequence[str], options: PinOptions, now: datetime) -> dict[str, ClausePin]:
+    """The pins of the named clauses whose files are gone, moved to the record."""
+    ended = {}
+    for name in dropped_clauses(job.workspace, lock):
+        if name in ids and options.reason and not options.only:
+            old = lock.clauses[name]
+            gone = Superseded(at=now, reason=options.reason, headline=old.headline, suites=old.suites)
+            ended[name] = ClausePin(superseded=(*old.superseded, gone))
+            job.progress.note(f"{name} is no longer pinned. Its baselines stay on record in the lock.")
+    return ended
 
 
 def _take_headlines(
@@ -94,11 +109,11 @@ def _take_baselines(
 
 def _replaced(case: Case, new: _Taken, options: PinOptions, now: datetime) -> ClausePin:
     old, suites = case.pin, new.work.keep | new.suites
-    headline = new.headline or old.headline
+    headline = None if HEADLINE in new.work.end else new.headline or old.headline
     gone = Superseded(
         at=now,
-        reason=options.reason or ("The scorer was upgraded." if new.work.regrade else "It left the clause."),
-        headline=old.headline if new.headline else None,
+        reason=options.reason or "The scorer was upgraded.",
+        headline=None if headline is old.headline else old.headline,
         suites={name: pin for name, pin in old.suites.items() if pin not in suites.values()},
     )
     superseded = (*old.superseded, gone) if gone.headline or gone.suites else old.superseded

@@ -24,6 +24,8 @@ class Item(Finding):
     """Null for a finding that is merely still open."""
     title: str
     opened_at: AwareDatetime | None = None
+    partly_checked: bool = False
+    """A pinned part left its clause, which may be why it is no longer found."""
 
     @property
     def tone(self) -> str:
@@ -40,7 +42,11 @@ class Item(Finding):
 
     @property
     def detail(self) -> str:
-        return "This no longer holds." if self.news == "resolved" else self.summary
+        if self.news != "resolved":
+            return self.summary
+        if self.partly_checked:
+            return "This is no longer found, but a part of the clause is no longer checked."
+        return "This no longer holds."
 
 
 class Figure(Record):
@@ -137,7 +143,7 @@ def section_of(result: ClauseResult, findings: Sequence[Item]) -> Section:
         next_command=action.command if action else None,
         figures=_figures(result),
         facts=(*((label, text) for label, text in facts(result) if text != explanation), *problems),
-        findings=tuple(findings),
+        findings=tuple(item.model_copy(update={"partly_checked": bool(result.dropped)}) for item in findings),
         fully_checked=not result.problems,
     )
 

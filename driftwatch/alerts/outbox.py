@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlmodel import Session
 
 from driftwatch.alerts import routing
+from driftwatch.alerts.channel import place_of
 from driftwatch.alerts.delivery import Courier
 from driftwatch.alerts.ledger import note_told, put_message
 from driftwatch.alerts.message import Message, item_of, section_of
@@ -14,14 +15,16 @@ from driftwatch.base.files import sha256
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.verdicts import Judged
+from driftwatch.spec.variables import expand
 from driftwatch.store import last_checks, outbox
 from driftwatch.store.outbox import AlertRow
 from driftwatch.verdict.result import ClauseResult, Problem
 
 
-def announce(session: Session, job: Job, judged: Judged, now: datetime, *, chain_head: str | None) -> None:
+def announce(
+    session: Session, job: Job, judged: Judged, now: datetime, chain_head: str | None, *, full_check: bool
+) -> None:
     """Call this in the transaction that stores the findings."""
-    full_check = "--cards-only" not in job.command
     if full_check:
         last_checks.note_checks(session, now, {result.id: not result.problems for result in judged.results})
     if not job.workspace.channel_names:
@@ -63,4 +66,18 @@ def deliver(job: Job, report_of: Callable[[Sequence[str]], bytes]) -> list[Probl
     """Send all that is owed, and return what could not be sent."""
     for gap in routing.gaps(job.workspace):
         job.progress.warn(gap)
-    return Courier(job.workspace, job.store, report_of, job.clock, job.progress).deliver()
+    problems = Courier(job.workspace, job.store, report_of, job.clock, job.progress).deliver()
+    _warn_of_unset_variables(job)
+    return problems
+
+
+def _warn_of_unset_variables(job: Job) -> None:
+    """Cron lacks the shell's variables. The first quiet week is the time to learn that, and not the first alert."""
+    with job.store.read() as session:
+        failed_already = {alert.channel for alert in outbox.owed(session)}
+    for name, channel in job.workspace.settings.alerts.items():
+        try:
+            if name not in failed_already:
+                expand(channel.model_dump_json(), where=place_of(name))
+        except InputError as error:
+            job.progress.warn(f"{error.where}: no alert could be sent, as {error.problem}. {error.fix}")

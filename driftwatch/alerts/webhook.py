@@ -12,12 +12,13 @@ from driftwatch.alerts.posting import post, secret_url
 from driftwatch.spec.channels import Webhook
 from driftwatch.spec.variables import expand
 
+_INTERNAL = {"seen", "level", "slack", "partly_checked"}
 _OF_A_CLAUSE = {"id", "vendor", "status", "verdict", "explanation", "next_action"}
 
 
 def payload(message: Message) -> bytes:
     findings = [
-        {**finding.model_dump(mode="json", exclude={"seen", "level", "slack"}), "vendor": section.vendor}
+        {**finding.model_dump(mode="json", exclude=_INTERNAL), "vendor": section.vendor}
         for section in message.clauses
         for finding in section.findings
     ]

@@ -15,12 +15,10 @@ from driftwatch.measure.job import Job
 from driftwatch.measure.runs import measure, regrade
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Suite
-from driftwatch.spec.lock import SuitePin
+from driftwatch.spec.lock import HEADLINE, SuitePin
 from driftwatch.store import results
 from driftwatch.store.results import LookRow
 from driftwatch.store.runs import Run
-
-HEADLINE = "headline"
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,7 @@ class PinOptions:
 
     def require_known_parts(self, cases: Sequence[Case]) -> None:
         known = {HEADLINE, *(suite.protocol for case in cases for suite in case.clause.suites)}
+        known |= {name for case in cases for name in case.pin.suites}
         if unknown := [part for part in self.only if part not in known]:
             raise InputError(f"no clause here names '{unknown[0]}'", where="--only", fix=suggest(unknown[0], known))
 
@@ -47,9 +46,11 @@ class Work:
     measure: dict[str, Plan] = field(default_factory=dict)
     regrade: dict[str, tuple[Plan, SuitePin]] = field(default_factory=dict)
     keep: dict[str, SuitePin] = field(default_factory=dict)
+    end: list[str] = field(default_factory=list)
+    """The parts that left the clause, and whose pins the reason ends."""
 
     def __bool__(self) -> bool:
-        return bool(self.headline or self.measure or self.regrade)
+        return bool(self.headline or self.measure or self.regrade or self.end)
 
 
 def plan_work(job: Job, case: Case, options: PinOptions) -> Work:
@@ -64,11 +65,11 @@ def plan_work(job: Job, case: Case, options: PinOptions) -> Work:
     for suite in case.clause.suites:
         if options.covers(suite.protocol):
             _plan_suite(job, case, suite, work, again=again, upgrade=options.upgrade)
-        elif suite.protocol in case.pin.suites:
-            work.keep[suite.protocol] = case.pin.suites[suite.protocol]
+        elif old := _pin_left_alone(job, case, suite):
+            work.keep[suite.protocol] = old
     if work.measure:
         job.workspace.endpoint(case.evidence.release.endpoint or "")
-        _require_no_swap(case, work, options)
+    _plan_dropped(case, work, options)
     if case.barred:
         job.progress.note(f"{case.clause.id}: the contract does not allow testing, so no baseline is taken.")
     elif not work and not options.only:
@@ -89,15 +90,28 @@ def _plan_suite(job: Job, case: Case, suite: Suite, work: Work, *, again: bool, 
         work.keep[suite.protocol] = old
 
 
-def _require_no_swap(case: Case, work: Work, options: PinOptions) -> None:
+def _pin_left_alone(job: Job, case: Case, suite: Suite) -> SuitePin | None:
+    """Its files are read only if it may be a pinned protocol under a new id."""
+    if suite.protocol in case.pin.suites or case.pin.suites.keys() <= {one.protocol for one in case.clause.suites}:
+        return case.pin.suites.get(suite.protocol)
+    return pin_of(case, suite, plan_of(job, case, suite))
+
+
+def _plan_dropped(case: Case, work: Work, options: PinOptions) -> None:
+    """What left the clause keeps its pin until a reason ends it, or a new baseline with a reason takes its place."""
     named = {suite.protocol for suite in case.clause.suites}
     dropped = [name for name, pin in case.pin.suites.items() if name not in named and pin not in work.keep.values()]
-    if dropped and not options.reason:
+    if dropped and work.measure and not options.reason:
         raise InputError(
             f"{listed(work.measure)} would take the place of {listed(dropped)}, and so of its baseline",
             where=case.file.name,
             fix=f"Say why: `driftwatch pin {case.clause.id} --only {next(iter(work.measure))} --reason TEXT`.",
         )
+    if options.reason:
+        takes_a_place = not work.measure.keys() <= case.pin.suites.keys()
+        work.end += [name for name in dropped if takes_a_place or options.covers(name)]
+        work.end += [HEADLINE] if case.pin.headline and not case.clause.headline and options.covers(HEADLINE) else []
+    work.keep |= {name: case.pin.suites[name] for name in dropped if name not in work.end}
 
 
 def take_baseline(job: Job, case: Case, plan: Plan, options: PinOptions) -> Run:

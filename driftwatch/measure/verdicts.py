@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlmodel import Session, select
 
 from driftwatch.measure.cases import Case
+from driftwatch.measure.dropped import dropped_parts
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.clause import Pinned
@@ -64,6 +65,7 @@ def judge_cases(job: Job, cases: Sequence[Case], now: datetime) -> Judged:
         changes = {
             "findings": tuple(sorted((tracked.finding for tracked in after), key=reading_order)),
             "position": position,
+            "dropped": dropped_parts(case),
             "problems": tuple(dict.fromkeys(case.evidence.problems)),
         }
         judged.results.append(result.model_copy(update=changes))

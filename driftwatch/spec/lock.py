@@ -15,6 +15,8 @@ from driftwatch.spec.fields import Model
 LOCK_FILE = "driftwatch.lock"
 FORMAT = 1
 MAX_LOCK_BYTES = 500 * MB
+HEADLINE = "headline"
+"""The card's claim, where the parts of a pin are named by their protocols."""
 
 _RESTORE = "Restore it from git. If a merge left conflict marks in it, keep one side of each."
 

@@ -153,6 +153,8 @@ def facts(result: ClauseResult) -> list[tuple[str, str]]:
         lines += [
             (f"Gate, {gate.gate}", f"{gate.state}. {gate.summary}") for gate in suite.gates if gate.state == "unknown"
         ]
+    if result.dropped:
+        lines.append(("No longer checked", f"{listed(result.dropped)}, which left the clause after the pin"))
     return lines + ([("Why", result.explanation.summary)] if result.explanation else [])
 
 

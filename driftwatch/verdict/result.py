@@ -211,6 +211,8 @@ class ClauseResult(Record):
     problems: tuple[Problem, ...] = ()
     unchecked: tuple[str, ...] = ()
     """Between checks: the problems that the last one had."""
+    dropped: tuple[str, ...] = ()
+    """What is pinned but no longer in the clause: protocols, or `headline`."""
 
     @property
     def suites(self) -> tuple[SuiteResult, ...]:

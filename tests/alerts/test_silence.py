@@ -170,3 +170,16 @@ def test_without_a_terminal_a_check_prints_only_news_and_errors(watcher):
 def test_a_dry_run_counts_only_its_shard(pinned):
     requests = [pinned("check", "--dry-run", "--json", "--shard", f"{n}/2").json["requests"] for n in (0, 1)]
     assert sorted(requests) == [0, 200]
+
+
+def test_a_channel_that_lacks_its_variable_is_warned_of_before_it_is_owed_anything(pinned, monkeypatch):
+    pinned.settings["alerts"]["ops"]["url"] = "${OPS_HOOK}"
+    monkeypatch.delenv("OPS_HOOK", raising=False)
+    quiet = pinned("check")
+    assert (quiet.code, quiet.out) == (0, "")
+    assert "alerts.ops: no alert could be sent, as the environment variable OPS_HOOK is not set" in quiet.err
+    pinned.drift()
+    owed = pinned("check")
+    assert (owed.code, owed.err.count("OPS_HOOK")) == (2, 1)
+    monkeypatch.setenv("OPS_HOOK", pinned.hook.url)
+    assert (pinned("check").err, len(pinned.news)) == ("", 1)

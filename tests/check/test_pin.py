@@ -130,3 +130,56 @@ def test_a_fixed_scorer_is_adopted_by_regrading(pinned, monkeypatch):
 def test_a_fraction_on_the_default_scale_is_pointed_out(buyer):
     buyer.pages["/card"], buyer.clause["headline"]["cited"] = card("0.84"), 0.84
     assert "add 'scale: [0, 1]'" in buyer("pin").err
+
+
+def test_a_suite_that_leaves_its_clause_is_no_recovery_and_is_warned_of_until_a_reason_is_given(pinned):
+    pinned.right["tickets"] = 80
+    pinned.look()
+    before, _ = lock(pinned), pinned.clause.pop("private")
+    assert (pinned.look()[0], pinned.result["dropped"]) == (0, ["tickets"])
+    assert "'tickets' is pinned, but is no longer in this clause" in pinned.last.err
+    (mail,) = pinned.mailbox.messages
+    text = " ".join(mail.get_body(("plain",)).get_content().split())
+    assert ("no longer checked" in text, "no longer holds" in text) == (True, False)
+
+    pinned("pin")
+    pinned("pin", "--only", "headline", "--reason", "Amended")
+    assert lock(pinned)["suites"] == before["suites"]
+    assert (pinned("pin", "acme", "--only", "tickets", "--reason", "Desk closed").code, pinned.paid) == (0, 0)
+    assert lock(pinned)["suites"] == {"code": before["suites"]["code"]}
+    ended = lock(pinned)["superseded"][-1]
+    assert (ended["reason"], ended["suites"]) == ("Desk closed", {"tickets": before["suites"]["tickets"]})
+    assert (pinned.look(), pinned.last.err) == ((0, {}), "")
+
+
+def test_a_headline_that_leaves_its_clause_is_warned_of_until_a_reason_is_given(pinned):
+    before, _ = lock(pinned), pinned.clause.pop("headline")
+    assert (pinned.look()[0], "pin acme --only headline --reason TEXT" in pinned.last.err) == (0, True)
+    assert (pinned("pin", "acme", "--only", "headline", "--reason", "Struck out").code, pinned.paid) == (0, 0)
+    assert (lock(pinned)["headline"], lock(pinned)["superseded"][0]["headline"]) == (None, before["headline"])
+    assert (pinned.look(), pinned.last.err) == ((0, {}), "")
+
+
+def test_a_clause_whose_file_is_gone_is_warned_of_until_a_reason_is_given(pinned):
+    pinned.write("clauses/other.yaml", pinned.clause | {"id": "other"})
+    pinned("pin")
+    pinned.write("clauses/other.yaml", "id: [")
+    assert "no longer in" not in pinned("check").err
+    (pinned.root / "clauses/other.yaml").rename(pinned.root / "clauses/other.yaml.bak")
+    assert (pinned.look()[0], "'other' is pinned, but is no longer in clauses/" in pinned.last.err) == (0, True)
+    assert pinned("check", "acme").err == ""
+
+    before = lock(pinned)
+    assert (pinned("pin", "other", "--reason", "Contract ended").code, pinned.paid, lock(pinned)) == (0, 0, before)
+    other = json.loads((pinned.root / "driftwatch.lock").read_text())["clauses"]["other"]
+    assert (other["suites"], set(other["superseded"][0]["suites"])) == ({}, {"code", "tickets"})
+    assert (pinned.look(), pinned.last.err) == ((0, {}), "")
+
+
+def test_a_protocol_with_a_new_id_keeps_its_baseline_when_another_is_pinned_again(pinned):
+    before = lock(pinned)["suites"]["code"]
+    pinned.write_protocol("renamed", test_set={"source": "suites/code.jsonl"})
+    pinned.clause["pinned"]["protocol"] = "renamed"
+    assert (pinned.look(), pinned.last.err) == ((0, {}), "")
+    pinned("pin", "--only", "tickets", "--reason", "Corrected")
+    assert (lock(pinned)["suites"]["renamed"], pinned.look()) == (before, (0, {}))
