@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from driftwatch.cards.claim import FacetValue
-from driftwatch.cards.phrasings import LABEL_PHRASINGS, NUMBER_WORDS, PHRASINGS
+from driftwatch.cards.phrasings import LABEL_PHRASINGS, NUMBER_WORDS, TOPICS
 
 Facets = dict[str, FacetValue]
 
@@ -27,15 +27,7 @@ _COUNT_NEARBY = re.compile(
     re.IGNORECASE,
 )
 _VAGUE_COUNT = re.compile(r"(?i)\b(?:up to|at least|at most|between|\d ?(?:[-–~]|to|or)) ?\d+ [a-z]")
-# Most sentences state no facet, and one search for these stems is much cheaper than all the patterns.
-_WORTH_READING = re.compile(
-    r"[=@^:+]|\d ?[-–—~]|\d to |shot|cot|chain|step|temp|top|nucleus"
-    r"|greed|best|bo\d|high|max|major|consi|consen|av[eg]|mean"
-    r"|sampl|scor|rank|selection|generat|run|ran |times|per |each|every|single|draw|drew|repeat|tool|tir|with|w/|access"
-    r"|token|length|limit|budget|think|reason|effort|compute|agent"
-    r"|openhands|terminus|moatless|act|code|cli|house|scaffold"
-    r"|set|split|only|version|first|median|of |prompt|system|example|exemplar|demonstr|pass|\d/|[\u4e00-\u9fff]"
-)
+_CUES = [re.compile(cue) for cue, _ in TOPICS]
 _LONGEST_TEXT = 4000
 
 
@@ -47,18 +39,19 @@ class Phrase:
 
 
 @functools.cache
-def _patterns(of_labels: bool) -> list[tuple[re.Pattern[str], Facets]]:
-    return [(re.compile(text, re.IGNORECASE), fixed) for text, fixed in (LABEL_PHRASINGS if of_labels else PHRASINGS)]
+def _patterns(topic: int | None) -> list[tuple[re.Pattern[str], Facets]]:
+    """Those of a topic, or those of labels."""
+    phrasings = LABEL_PHRASINGS if topic is None else TOPICS[topic][1]
+    return [(re.compile(text, re.IGNORECASE), fixed) for text, fixed in phrasings]
 
 
 @functools.lru_cache(maxsize=20_000)
 def find_phrases(text: str) -> tuple[Phrase, ...]:
     """Each stretch of the text that states a facet, in order."""
     text = _plain(text[:_LONGEST_TEXT])
-    if not _WORTH_READING.search(text.lower()):
-        return ()
+    lower = text.lower()
     found: list[Phrase] = []
-    for pattern, fixed in _patterns(False):
+    for pattern, fixed in (each for at, cue in enumerate(_CUES) if cue.search(lower) for each in _patterns(at)):
         for match in pattern.finditer(text):
             start, end = match.span()
             if not any(start < phrase.end and phrase.start < end for phrase in found):
@@ -88,7 +81,7 @@ def read_facets(text: str) -> Facets:
 
 def read_label_word(text: str) -> Facets:
     """What a bare word such as `high` or `val` means as a label of a table."""
-    for pattern, fixed in _patterns(True):
+    for pattern, fixed in _patterns(None):
         if match := pattern.search(text):
             return _facets(match, fixed)
     return {}

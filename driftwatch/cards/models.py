@@ -116,8 +116,11 @@ class Models:
         """Each model or family that the text is about, with the table's names that it stands for."""
         chunks, index, found = list(_CHUNK.finditer(text)), 0, []
         while index < len(chunks):
-            start, size = chunks[index].start(), 0
-            if index + 1 < len(chunks) and key(chunks[index][0]) in _MAKERS and chunks[index + 1][0] == "models":
+            start, size, first = chunks[index].start(), 0, key(chunks[index][0])
+            if first not in self._by_start and first not in _MAKERS:
+                index += 1
+                continue
+            if index + 1 < len(chunks) and first in _MAKERS and chunks[index + 1][0] == "models":
                 size = 2 * (key(text[start : chunks[index + 1].end()]) in self._by_start)
             while index + size < len(chunks) and key(text[start : chunks[index + size].end()]) in self._by_start:
                 size += 1

@@ -65,6 +65,7 @@ def unbracketed(name: str) -> str:
     return _BRACKETS.sub("", name).strip() or name
 
 
+@functools.lru_cache(maxsize=10_000)
 def model_likeness(name: str) -> float:
     parts = words(name.rpartition("/")[2] if " " not in name else name)
     if not parts:
@@ -148,6 +149,8 @@ class Benchmarks:
         return self._found[text]
 
     def _longest(self, text: str, chunks: list[re.Match[str]]) -> int:
+        if chunks[0][0].isalpha() and chunks[0][0].islower() and chunks[0][0] not in self._starts:
+            return 0
         best = int(bool(_COINED.fullmatch(chunks[0][0])))
         for size, chunk in enumerate(chunks, 1):
             if size > 1 and not _JOINER.fullmatch(text, chunks[size - 2].end(), chunk.start()):
@@ -177,6 +180,7 @@ def _name_end(text: str, end: int) -> int:
     return found.end() if found else end
 
 
+@functools.lru_cache(maxsize=10_000)
 def fields_in(text: str) -> frozenset[str]:
     return frozenset(name for name, pattern in _FIELDS.items() if re.search(pattern, text, re.IGNORECASE))
 

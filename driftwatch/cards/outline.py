@@ -8,6 +8,7 @@ from driftwatch.cards.markers import leading_marker, split_notes
 from driftwatch.cards.names import Benchmarks
 from driftwatch.cards.sentences import CAPTION_NUMBER
 from driftwatch.cards.tables.layout import note_rows
+from driftwatch.cards.tables.vocabulary import ABOUT_RESULTS
 
 METHOD_HEADING = re.compile(
     r"(?i)methodolog|\b(?:eval\w*|benchmark\w*|test\w*|experiment\w*"
@@ -44,6 +45,10 @@ class Section:
     @property
     def is_method(self) -> bool:
         return not self.is_off_topic and any(METHOD_HEADING.search(each.heading.text) for each in self.chain)
+
+    @property
+    def is_about_results(self) -> bool:
+        return any(ABOUT_RESULTS.search(each.heading.text) or "xperiment" in each.heading.text for each in self.chain)
 
     @property
     def is_off_topic(self) -> bool:

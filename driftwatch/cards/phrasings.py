@@ -56,7 +56,7 @@ _AGENTS += r"claude[ -]code|(?:codex|gemini) cli|(?-i:ReAct)|in-?house (?:framew
 Phrasing = tuple[str, dict[str, FacetValue]]
 """A pattern, and the facets that it fixes. Its named groups give the others."""
 
-PHRASINGS: list[Phrasing] = [
+_SHOTS: list[Phrasing] = [
     (r"\b\d+\s*(?:[-–~/]|to|or)\s*\d+[\s-]*shots?\b", {}),
     (rf"(?<![\d.])(?:\b|(?<=_))(?P<shots>{_N})[\s‐‑–_-]*shots?(?![a-z])", {}),
     (rf"\b(?:(?:n[_-]?|few[_-]?)?shots?(?: \([kn])?\s*[=:]|num_fewshot[\s\"=:])\s*(?P<shots>{_N})\b", {}),
@@ -66,12 +66,16 @@ PHRASINGS: list[Phrasing] = [
         {},
     ),
     (rf"{_WITHOUT}(?:in-context|few-shot) (?:{_EXAMPLES}|prompt\w*)|零样本", {"shots": 0}),
+]
+_CHAINS: list[Phrasing] = [
     (rf"{_WITHOUT}{_COT}|\b{_COT}\s*(?:[=:]\s*|is |was )?(?:false|no\b|off|disabled|not used)", {"cot": False}),
     (
         rf"(?:\b|(?<=_)){_COT}|\bstep[\s-]by[\s-]step (?:reasoning|prompt\w*)|思维链"
         r"|\bto (?:think|reason) step[\s-]by[\s-]step",
         {"cot": True},
     ),
+]
+_DECODING: list[Phrasing] = [
     (rf"(?:\btemp(?:erature|\.)?|温度){_IS}(?P<temperature>{_DECIMAL}|zero)", {}),
     (rf"(?-i:\b[Tt])\s*=\s*(?P<temperature>{_DECIMAL})", {}),
     (r"(?<![\d.])\b(?P<temperature>[01]\.\d+|(?<!non-)zero)[ -]temperature", {}),
@@ -84,6 +88,8 @@ PHRASINGS: list[Phrasing] = [
         r"\bgreed(?:y|ily)\b(?:[ -](?:decod\w+|search|sampling|generation))?|do_sample\s*=\s*false|贪[婪心]",
         {"greedy": True},
     ),
+]
+_BEST_OF: list[Phrasing] = [
     (
         (
             r"\bbest[\s‐‑–-]*(?:out[\s-])?of[\s‐‑–-]*(?:the\s+)?"
@@ -96,12 +102,18 @@ PHRASINGS: list[Phrasing] = [
         rf"\b(?:best|highest|maximum|top)(?:[ -]\w+)? (?:of|over|across|from|among) {_SAMPLES}\s+{_KIND}{_TRIES}",
         {"aggregation": "best_of"},
     ),
-    (r"(?:maj\d?|cons|pass|avg|mean)\s?@\s?1\b", {}),
+]
+_RANGES: list[Phrasing] = [
     (rf"\b(?:up to|at least|at most|between \d+ and|\d+ ?(?:[-–~]|to|or)) ?{_N} {_KIND}{_TRIES}", {}),
+]
+_COUNTED_METRICS: list[Phrasing] = [
+    (r"(?:maj\d?|cons|pass|avg|mean)\s?@\s?1\b", {}),
     (rf"(?:maj\d?|majority|cons(?:ensus)?|vote|sc)\s?@\s?(?P<samples>{_N})\b", {"aggregation": "majority"}),
     (rf"\b(?:avg|average|mean)\.?\s?@\s?(?P<samples>{_N})\b", {"aggregation": "mean"}),
     (rf"\bpass\s?(?:@|_at_)\s?(?P<samples>{_N})\b", {"aggregation": "pass@k"}),
     (r"\bpass\^(?P<samples>[2-9]|\d{2,3})\b", {"aggregation": "pass^k"}),
+]
+_VOTES: list[Phrasing] = [
     (rf"{_WITHOUT}(?:majority[ -]vot\w+|self-consistency|best-of-[nk])(?: or parallel test[ -]time compute)?", {}),
     (
         rf"\b(?:majority(?:[ -]vot\w+)?|self[ -]consistency|consensus)\W{{1,2}}"
@@ -111,6 +123,8 @@ PHRASINGS: list[Phrasing] = [
     ),
     (rf"{_SAMPLES}[ -](?:way|{_TRIES}) (?:majority(?: vot\w+)?|self-consistency)", {"aggregation": "majority"}),
     (r"\bmajority[ -]vot\w+|\bself[ -]consistency|多数投票", {"aggregation": "majority"}),
+]
+_AVERAGES: list[Phrasing] = [
     (
         rf"\b(?:averag\w+|mean|avg\.?)(?: [\w@-]+){{0,3}}? (?:of|over|across|from) {_SAMPLES}\s+{_KIND}{_TRIES}",
         {"aggregation": "mean"},
@@ -119,6 +133,8 @@ PHRASINGS: list[Phrasing] = [
     (rf"\b(?:averaged?|avg\.?) (?:of|over) {_SAMPLES}(?=\)|\.?$)", {"aggregation": "mean"}),
     (r"(?P<samples>\d{1,4}) ?次[^，。；]{0,8}平均", {"aggregation": "mean"}),
     (rf"\bmedian (?:\w+ )?(?:of|over|across) {_SAMPLES}\s+{_KIND}{_TRIES}", {}),
+]
+_SELECTION: list[Phrasing] = [
     (
         r"\bbest[ -]of[ -][nk]\b|\b(?:select|pick|choos|chos|keep|kept|tak|took|report)\w* (?:only )?the (?:single )?"
         r"(?:best|highest[ -]scoring)\b(?! (?:score|result|perform|number|of|check|prompt|among|between|publ))"
@@ -126,6 +142,8 @@ PHRASINGS: list[Phrasing] = [
         r"|\btest-time selection|\b(?:re-?scor|re-?rank)(?:ing|ed) them|\binternal scoring",
         {"aggregation": "best_of"},
     ),
+]
+_SAMPLING: list[Phrasing] = [
     (rf"\baveraged? (?:over|across) (?:multiple|several|[nk]) {_KIND}{_TRIES}", {"aggregation": "mean"}),
     (rf"{_SAMPLES}\s+{_KIND}{_TRIES}(?= (?:(?:are|were) \w+ )?(?:per|for each|for every|on each) )", {}),
     (
@@ -138,6 +156,8 @@ PHRASINGS: list[Phrasing] = [
     (rf"(?:\b[nk] ?= ?(?=\w+ {_TRIES})|(?=\w+ times(?: and\b| per\b|[.,;]|$))){_SAMPLES} {_TRIES}", {}),
     (rf"\b(?:n_samples|num_samples|samples|attempts)\s*[=:]\s*{_SAMPLES}", {}),
     (r"\b(?:a )?single[ -](?:attempt|sample|try|run)\b(?![”\"]| vs)", {"samples": 1}),
+]
+_TOOLS: list[Phrasing] = [
     (
         rf"{_WITHOUT}(?:external |access to )?tools?(?:[ -]use)?\b"
         r"|\btools? (?:use )?(?:is |are |were |was )?(?:disabled|off|not (?:allow|permitt|us|enabl)ed)\b"
@@ -154,6 +174,8 @@ PHRASINGS: list[Phrasing] = [
         r"|\b(?:and|plus) an? (?:(?:code|python) (?:interpreter|tool)|calculator)\b",
         {"tools": True},
     ),
+]
+_LENGTHS: list[Phrasing] = [
     (
         rf"\bmax(?:imum|\.)?[\s_-]*(?:number of )?(?:{_OUTPUT}[\s_-]*"
         r"(?:tokens?|toks|len(?:gth)?s?|budget)(?: length| limit)?|tokens|token (?:length|limit)|output)"
@@ -176,6 +198,8 @@ PHRASINGS: list[Phrasing] = [
         ),
         {},
     ),
+]
+_EFFORTS: list[Phrasing] = [
     (r"\b(?:non-)?thinking (?:and|or) (?:non-)?thinking modes?", {}),
     (r"\b(?:low|medium|x?high)(?:,? (?:and |or )?(?:low|medium|x?high))+ (?:\w+ )?(?:effort|reasoning|level)", {}),
     (
@@ -201,6 +225,8 @@ PHRASINGS: list[Phrasing] = [
         r"|\breasoning[ :=-]+(?:on(?=\W*$|[).,]| mode)|enabled)|\(thinking\)|思考模式",
         {"reasoning_effort": "thinking"},
     ),
+]
+_SCAFFOLDS: list[Phrasing] = [
     (rf"\b(?P<scaffold>{_AGENTS})\b", {}),
     (
         r"\b(?:with|using|via|in|under|uses?|used) (?:the |an? "
@@ -209,7 +235,11 @@ PHRASINGS: list[Phrasing] = [
         {},
     ),
     (r"\bscaffold\s*[=:]\s*(?P<scaffold>[\w.-]*\w)", {}),
+]
+_DATES: list[Phrasing] = [
     (rf"(?<![\w./-])(?P<test_set>{_DATE}\s*(?:[-–—~]|to)\s*{_DATE})(?![\w/])", {}),
+]
+_SPLITS: list[Phrasing] = [
     (
         (
             r"\b(?:on|uses?|using|used|to|report) (?:the |its |an? |their )(?:(?-i:[A-Z])[\w+-]+ )??"
@@ -228,6 +258,8 @@ PHRASINGS: list[Phrasing] = [
         r"(?:problems|tasks|questions|items))|subset of (?:n ?= ?)?\d[\d,]* \w+)",
         {},
     ),
+]
+_PROMPTS: list[Phrasing] = [
     (r"\bsystem (?:prompt|message)(?: is| was| used)?\s*[:=]?\s*[\"“'`](?P<system_prompt>[^\"”`]{2,600})[\"”'`]", {}),
     (rf"{_WITHOUT}(?:an? )?system (?:prompt|message)", {"system_prompt": "none"}),
     (
@@ -246,6 +278,29 @@ PHRASINGS: list[Phrasing] = [
         {},
     ),
 ]
+
+_OF_TRIES = "run|trial|sampl|attempt|seed|generation|response|rollout|completion|times|trie|try|repe|candidate|output"
+_OF_TRIES += "|solution|answer|passes|evaluation|path"
+TOPICS: list[tuple[str, list[Phrasing]]] = [
+    ("shot|example|exemplar|demonstration|样本", _SHOTS),
+    ("cot|chain|step|思维链", _CHAINS),
+    ("temp|=|top|nucleus|greed|温度|贪", _DECODING),
+    (r"best|highest|maximum|top|@|bo(?:\d|n)", _BEST_OF),
+    (r"(?:up to|at least|at most|between|\d ?(?:[-–~]|to|or))", _RANGES),
+    (r"@|_at_|\^", _COUNTED_METRICS),
+    ("majority|consisten|consensus|best-of|投票", _VOTES),
+    ("averag|mean|avg|median|平均", _AVERAGES),
+    ("best|highest|selection|scoring|re-?scor|re-?rank", _SELECTION),
+    (_OF_TRIES, _SAMPLING),
+    ("tool|tir|search|browsing|python|code (?:ex|int)|calculator", _TOOLS),
+    ("max|tok|length|limit|budget|cap", _LENGTHS),
+    ("think|reasoning|effort|level|compute|思考", _EFFORTS),
+    ("agent|openhands|terminus|moatless|codeact|react|claude.code| cli|house|scaffold", _SCAFFOLDS),
+    (r"\d\s*(?:[-–—~]|to)\s*\w", _DATES),
+    (r"set|split|version|only|集|first \d|\d of ", _SPLITS),
+    ("system|prompt", _PROMPTS),
+]
+"""Each list with a cue that all its matches have, in lower case. Most sentences need only a few lists."""
 
 LABEL_PHRASINGS: list[Phrasing] = [
     (rf"^(?:{_LEVEL}|(?P<effort>\d+k thinking))$", {}),

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from driftwatch.cards.document import Place
 from driftwatch.cards.draft import Draft
@@ -12,7 +12,9 @@ from driftwatch.cards.tables.labels import read_label
 from driftwatch.cards.tables.scores import read_scores
 from driftwatch.cards.tables.settings import read_setting
 from driftwatch.cards.tables.vocabulary import role_of
-from driftwatch.spec.yamlfile import KeyPath, Parsed, parse_yaml
+
+if TYPE_CHECKING:
+    from driftwatch.spec.yamlfile import KeyPath, Parsed
 
 _ARGUMENTS = {"num_few_shot": "shots", "num_fewshot": "shots", "n_shot": "shots", "max_gen_toks": "max_tokens"}
 
@@ -21,7 +23,7 @@ def read_model_index(front_matter: str, subject: str) -> list[Draft]:
     """Raises InputError if the YAML is broken."""
     if "model-index" not in front_matter and "model_index" not in front_matter:
         return []
-    parsed = parse_yaml(f"\n{front_matter}", "front matter")
+    parsed = _parse(f"\n{front_matter}", "front matter")
     name = "model-index" if "model-index" in _mapping(parsed.value) else "model_index"
     drafts: list[Draft] = []
     for at_model, model in _entries(parsed.value, (), name):
@@ -32,7 +34,7 @@ def read_model_index(front_matter: str, subject: str) -> list[Draft]:
 
 
 def read_eval_results(text: str, name: str, model: str) -> list[Draft]:
-    parsed = parse_yaml(text, name)
+    parsed = _parse(text, name)
     drafts = []
     for index, entry in enumerate(parsed.value if isinstance(parsed.value, list) else [parsed.value]):
         path: KeyPath = (index,) if isinstance(parsed.value, list) else ()
@@ -54,7 +56,15 @@ def is_eval_results(text: str) -> bool:
     return bool(re.match(r"(?:\s*(?:#.*|---)\n)*\s*- +\w+:", text) and "task_id:" in text and "value:" in text)
 
 
-def _result(parsed: Parsed, path: KeyPath, model: str, result: dict[str, Any], metric: dict[str, Any]) -> list[Draft]:
+def _parse(text: str, name: str) -> "Parsed":
+    from driftwatch.spec.yamlfile import parse_yaml  # It loads slowly, and few cards need it.
+
+    return parse_yaml(text, name)
+
+
+def _result(
+    parsed: "Parsed", path: "KeyPath", model: str, result: dict[str, Any], metric: dict[str, Any]
+) -> list[Draft]:
     dataset = _mapping(result.get("dataset"))
     printed = _text(dataset.get("name")) or _text(dataset.get("type"))
     label = read_label(printed)
@@ -76,7 +86,7 @@ def _result(parsed: Parsed, path: KeyPath, model: str, result: dict[str, Any], m
     return [draft]
 
 
-def _draft(parsed: Parsed, path: KeyPath, entry: dict[str, Any], model: str, benchmark: str) -> Draft | None:
+def _draft(parsed: "Parsed", path: "KeyPath", entry: dict[str, Any], model: str, benchmark: str) -> Draft | None:
     value = entry.get("value")
     place = Place(line=parsed.lines.get((*path, "value")))
     if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
@@ -106,7 +116,7 @@ def _pinned(holder: dict[str, Any], name: str) -> list[str]:
     return [f"{name}: {_text(value)}"] if _text(value) not in ("", "None") else []
 
 
-def _entries(holder: object, path: KeyPath, name: str) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
+def _entries(holder: object, path: "KeyPath", name: str) -> Iterator[tuple["KeyPath", dict[str, Any]]]:
     value = _mapping(holder).get(name)
     if isinstance(value, dict):
         yield (*path, name), value

@@ -10,8 +10,11 @@ from driftwatch.cards.draft import Draft
 from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, without
 from driftwatch.cards.governing.footnotes import Footnote
 from driftwatch.cards.governing.links import report_links
-from driftwatch.cards.governing.reach import Nearness, Placed, Reach
-from driftwatch.cards.governing.statements import Statement, StatementReader, Weight
+from driftwatch.cards.governing.near import Nearness, Neighbourhood, Placed
+from driftwatch.cards.governing.reach import Reach
+from driftwatch.cards.governing.reader import StatementReader
+from driftwatch.cards.governing.statements import Statement
+from driftwatch.cards.governing.weights import Weight
 from driftwatch.cards.markers import canonical, split_markers
 from driftwatch.cards.models import Models, variant_of
 from driftwatch.cards.names import Benchmarks, fields_by_benchmark, fields_in, key, words
@@ -69,7 +72,7 @@ class Governor:
             scored.setdefault(block, set()).update(benchmarks.covered_by(name))
         self.reach = Reach(outline, self.reader, benchmarks, scored)
         self._far = Shelf(self.reach.far())
-        self._near = functools.cache(self.reach.near)
+        self._near = functools.cache(Neighbourhood(self.reach.said).around)
         self._wider_marks = functools.cache(self._find_wider_marks)
         self._read_note = functools.cache(self.reader.read)
         self._variant = functools.cache(self._find_variant)
@@ -90,8 +93,7 @@ class Governor:
             if not _spares(each, draft, names) and self._is_about(each, draft, marks)
         ]
         quoted = not self._models.is_own(draft.model) and any(
-            _QUOTED_FROM.search(text) and not re.match(r"Where|When|If", text)
-            for text in (*governed.notes, *(each.text for _, each in placed if _names_whose(each)))
+            map(_says_quoted, (*governed.notes, *(each.text for _, each in placed if _names_whose(each))))
         )
         caption = self._outline.blocks[draft.block]
         if isinstance(caption, Table) and (named := _mode_in_caption(caption.caption)):
@@ -116,7 +118,7 @@ class Governor:
 
     def _add_footnotes(self, governed: Governed, draft: Draft, names: set[str]) -> None:
         for mark in dict.fromkeys((*draft.cell_markers, *draft.markers, *self._wider_marks(draft.block))):
-            if note := self.reach.footnotes.find(mark, draft.block):
+            if note := self.reach.said.footnotes.find(mark, draft.block):
                 texts, facets, links = self._read_footnote(note, names, draft)
                 governed.notes += texts
                 governed.links += [*links, *report_links(note.links)]
@@ -216,6 +218,11 @@ class Governor:
 @functools.lru_cache(maxsize=1000)
 def _whole_note(text: str) -> Facets:
     return read_facets(text)
+
+
+@functools.lru_cache(maxsize=1000)
+def _says_quoted(text: str) -> bool:
+    return bool(_QUOTED_FROM.search(text)) and not re.match(r"Where|When|If", text)
 
 
 @functools.lru_cache(maxsize=100)

@@ -40,9 +40,19 @@ _SPELLED_OUT = {code: unicodedata.normalize("NFKC", chr(code)) for code in range
 _BLANKS = frozenset((0x09, 0x0A, 0x0D, 0x20, 0xA0, *range(0x2000, 0x2010), 0x2060, 0x202F, 0x3000, 0xFEFF))
 _BREAKS = {0x0A: "\n", 0x0D: "\n"}
 """pdfium guesses at these, sometimes between every two letters. Where the next letter lies is a better guide."""
-_PLAIN_WORD = re.compile(r"\(?[A-Za-z]{2,}[.,;:)]*")
+_PLAIN_WORD = re.compile(r"\(?[A-Za-z][A-Za-z-]*[.,;:)]*")
 _SCORE_ENDS = frozenset("0123456789%")
 _UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
+
+
+def _unchecked(function: Any, result: Any) -> Any:
+    """For the calls that are made for every letter or word, where checking the arguments is most of the cost."""
+    return ctypes.cast(function, ctypes.PYFUNCTYPE(result))
+
+
+_get_unicode = _unchecked(raw.FPDFText_GetUnicode, ctypes.c_uint)
+_get_box = _unchecked(raw.FPDFText_GetLooseCharBox, ctypes.c_int)
+_get_object = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
 
 
 @dataclass(slots=True)
@@ -64,6 +74,9 @@ class Glyphs:
         self._width, self._height = right - self._left, self._top - bottom
         self._fonts: dict[bytes, tuple[bool, bool, bool]] = {}
         self._matrix, self._rect = raw.FS_MATRIX(), raw.FS_RECTF()
+        self._rect_address = ctypes.byref(self._rect)
+        self._model: tuple[int, float, float, Word] | None = None
+        """The last word that was measured in full: its text object, top and bottom, and what was found."""
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._edges = [ctypes.c_double() for _ in range(4)]
         self._name = ctypes.create_string_buffer(128)
@@ -72,7 +85,7 @@ class Glyphs:
         count = raw.FPDFText_CountChars(self._page)
         if count > MAX_PAGE_CHARACTERS:
             raise Refused(f"a page of the PDF has more than the limit of {MAX_PAGE_CHARACTERS:,} characters")
-        codes = list(map(raw.FPDFText_GetUnicode, repeat(self._page), range(count)))
+        codes = list(map(_get_unicode, repeat(self._page), range(count)))
         letters = {code: " " if code in _BLANKS else chr(min(code, 0x10FFFF)) for code in set(codes)}
         text = "".join(map((letters | _BREAKS).__getitem__, codes))
         pieces: list[Piece] = []
@@ -89,7 +102,7 @@ class Glyphs:
 
     def _box(self, index: int) -> Box:
         rect = self._rect
-        raw.FPDFText_GetLooseCharBox(self._page, index, rect)
+        _get_box(self._page, index, self._rect_address)
         return rect.left - self._left, self._top - rect.top, rect.right - self._left, self._top - rect.bottom
 
     def _is_shown(self, box: Box) -> bool:
@@ -101,9 +114,17 @@ class Glyphs:
         level = abs(first[3] - last[3]) < 0.05 and 0 < last[2] - first[0] < len(text) * (first[3] - first[1])
         if not (level and self._is_shown(first)):
             return False
-        piece = self._piece(start, text, (*first[:2], *last[2:]), spaced)
-        if piece.turns or piece.slanted:
-            return False
+        owner, model = _get_object(self._page, start), self._model
+        if model and model[0] == owner and abs(model[2] - first[3]) < 0.01 and abs(model[1] - first[1]) < 0.01:
+            like = model[3]
+            word = Word(text, first[0], last[2], like.baseline, like.size, start, like.bold, like.italic)
+            word.monospaced, word.content_id = like.monospaced, like.content_id
+            piece = Piece(word, 0, spaced, False, (first[0], word.baseline))
+        else:
+            piece = self._piece(start, text, (*first[:2], *last[2:]), spaced)
+            if piece.turns or piece.slanted:
+                return False
+            self._model = owner, first[1], first[3], piece.word
         _add(pieces, piece)
         return True
 
@@ -171,7 +192,7 @@ class Glyphs:
 
 
 def _add(pieces: list[Piece], piece: Piece) -> None:
-    if pieces and _goes_on(pieces[-1], piece):
+    if pieces and (piece.slanted or not piece.spaced) and _goes_on(pieces[-1], piece):
         last = pieces[-1].word
         last.text += " " * (piece.slanted and piece.spaced) + piece.word.text
         pieces[-1].origin = piece.origin

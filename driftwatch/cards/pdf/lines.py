@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median
 
 from driftwatch.cards.pdf.page import Rule, Word
@@ -11,7 +12,9 @@ from driftwatch.cards.pdf.page import Rule, Word
 _NUMBER = r"[-+−–~≈<>≤≥$€£]{0,2}(?:\d[\d,]*(?:\.\d+)?|\.\d+)\s?%?[*†‡§¶↑↓]{0,3}"
 _SCORE = re.compile(rf"{_NUMBER}(?:\s?(?:[/±|]|\+/-)\s?(?:{_NUMBER}|[-–—]))*(?:\s?[(\[].*|\s?[/±])?")
 _BLANK = re.compile(r"[-–—−]{1,3}|n/?a|[✓✗×]", re.I)
+_DECIMAL_POINT = re.compile(r"\.\d")
 _JOINER = re.compile(r"[/±+=&×→%~≈<>$]|\+/-")
+_TEXT, _LEFT, _RIGHT, _BASELINE, _SIZE = map(attrgetter, ("text", "left", "right", "baseline", "size"))
 BULLET = re.compile(r"[•●○◦▪■□‣⁃∙·➢➤►\ufffd]")
 ENUMERATOR = re.compile(r"\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\[\d{1,3}\]")
 CAPTION = re.compile(
@@ -38,11 +41,11 @@ class Phrase:
     def __init__(self, words: Sequence[Word]) -> None:
         self.words = words
         self.left = words[0].left
-        self.right = max(word.right for word in words)
-        main = max(words, key=lambda word: word.size) if len(words) < 5 else _typical(words)
+        self.right = max(map(_RIGHT, words))
+        main = max(words, key=_SIZE) if len(words) < 5 else sorted(words, key=_SIZE)[len(words) * 2 // 3]
         self.size, self.baseline = main.size, main.baseline
         self.top, self.bottom = main.top, main.bottom
-        self.text = " ".join(word.text for word in words)
+        self.text = " ".join(map(_TEXT, words))
         self.order = words[0].order
 
     @property
@@ -72,10 +75,6 @@ class Phrase:
         return close and sum(not is_value(word.text) for word in self.words) > 0.7 * len(self.words)
 
 
-def _typical(words: Sequence[Word]) -> Word:
-    return sorted(words, key=lambda word: word.size)[len(words) * 2 // 3]
-
-
 class Line(Phrase):
     def __init__(self, words: Sequence[Word], uprights: Sequence[Rule] = ()) -> None:
         super().__init__(words)
@@ -87,14 +86,25 @@ class Line(Phrase):
 
     @cached_property
     def phrases(self) -> list[Phrase]:
+        if not self._walls and self._is_tight():
+            return [Phrase(self.words)]
         space = self._widest_space()
         groups = [[self.words[0]]]
         for before, word in pairwise(self.words):
-            walled = any(before.right - 1 <= wall <= word.left + 1 for wall in self._walls)
+            walled = self._walls and any(before.right - 1 <= wall <= word.left + 1 for wall in self._walls)
             if walled or (_parts(before, word, space) and not (before is self.words[0] and self._is_item)):
                 groups.append([])
             groups[-1].append(word)
         return [Phrase(group) for group in groups]
+
+    def _is_tight(self) -> bool:
+        """Plain spaces only, and no two decimals: most lines are so, and need no closer look."""
+        if len(_DECIMAL_POINT.findall(self.text)) > 1:
+            return False
+        return all(
+            word.left - before.right <= 0.45 * word.size and not (word.turned or before.turned)
+            for before, word in pairwise(self.words)
+        )
 
     def _widest_space(self) -> float:
         """In ems. Justified prose stretches all its spaces alike."""
@@ -170,9 +180,9 @@ def are_staggered(line: Line, other: Line) -> bool:
 def gather_lines(words: Iterable[Word], uprights: Sequence[Rule] = ()) -> list[Line]:
     """From top to bottom, each from left to right."""
     groups: list[list[Word]] = []
-    for word in sorted(words, key=lambda word: word.baseline):
+    for word in sorted(words, key=_BASELINE):
         if groups and word.baseline - groups[-1][0].baseline < 0.33 * max(word.size, groups[-1][0].size):
             groups[-1].append(word)
         else:
             groups.append([word])
-    return [Line(sorted(group, key=lambda word: word.left), uprights) for group in groups]
+    return [Line(sorted(group, key=_LEFT), uprights) for group in groups]

@@ -17,6 +17,9 @@ def attach_scripts(pieces: list[tuple[Word, bool]]) -> list[Word]:
     for index, (piece, spaced) in enumerate(pieces):
         last = words[-1] if words else None
         after = pieces[index + 1][0] if index + 1 < len(pieces) else None
+        if spaced and last and after and last.size == piece.size == after.size:
+            words.append(piece)
+            continue
         leads = after is not None and spaced and _is_label(piece, after) and _touches(piece, after)
         if last and not leads and _is_raised(piece, last) and -0.5 < (piece.left - last.right) / last.size < 0.6:
             inside = after is not None and _touches(piece, after) and bool(re.match(r"-?[^\W\d]|-$", after.text))

@@ -95,6 +95,7 @@ def role_of(heading: str) -> str | None:
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, text, re.IGNORECASE)), None)
 
 
+@functools.lru_cache(maxsize=10_000)
 def names_other_quantity(label: str) -> bool:
     """A size, price, date, speed or other number that is not a score."""
     return not _A_TASK.search(label) and bool(

@@ -1,0 +1,43 @@
+"""How surely a sentence says how scores were made."""
+
+import re
+from enum import IntEnum
+
+from driftwatch.cards import sentences as kinds
+
+
+class Weight(IntEnum):
+    NEVER = 0
+    PLAIN = 1
+    MAYBE = 2
+    METHOD = 3
+    FACET = 4
+
+
+def weigh(text: str, states_facet: bool, quotes_score: bool) -> Weight:
+    if kinds.ADVICE.search(text) and not re.search(
+        r"(?i)\b(?:we (?:use|follow)|evaluated|officially recommended)", text
+    ):
+        return Weight.NEVER
+    if kinds.DISCUSSION.search(text) and not (states_facet and quotes_score and "from" not in text):
+        return Weight.NEVER
+    if states_facet:
+        return Weight.FACET
+    if quotes_score or kinds.CHROME.search(text):
+        return Weight.NEVER
+    if kinds.HARD_METHOD.search(text) or re.search(r"(?i)\b(?:was|were|is|are) achieved (?:with|using|by)", text):
+        return Weight.METHOD
+    if any(kind.search(text) for kind in (kinds.STYLING, kinds.POINTER, kinds.BOAST)):
+        return Weight.NEVER
+    if kinds.METHOD.search(text):
+        return Weight.METHOD
+    if kinds.INTRODUCES.search(text):
+        return Weight.NEVER
+    return Weight.MAYBE if kinds.MAYBE_METHOD.search(text) else Weight.PLAIN
+
+
+def reports(text: str) -> bool:
+    """Tools and thinking modes are also features to advertise, so a sentence must tie them to the scores."""
+    if re.search(r"(?i)\b(?:supports?|offers?|features?|can(?! be found)|able to|excels?|capabilit\w+ of)\b", text):
+        return False
+    return len(text.split()) < 12 or bool(kinds.REPORTING.search(text))
