@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Finish = Literal["stop", "tool_calls", "truncated", "refused", "filtered"]
 """Why a reply ended. `refused` is the API's own flag: a refusal in ordinary prose ends with `stop`."""
@@ -82,20 +82,32 @@ class Reply:
     """The chance of being right that a `command` endpoint gives, from 0 to 1."""
 
 
-_REASONING_TAGS = ("think", "thinking", "reasoning")
+_REASONING_MARKS = {
+    **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "reasoning", "seed:think")},
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
+}
+_OPENINGS = tuple(_REASONING_MARKS)
 
 
-def split_reasoning(text: str) -> tuple[str, str | None]:
-    """The answer, and the reasoning block that leads it. A block that never closes leaves no answer."""
-    if "<" not in text:
-        return text, None
-    start = text.lstrip()
-    for tag in _REASONING_TAGS:
-        if start.startswith(f"<{tag}>"):
-            reasoning, _, answer = start[len(tag) + 2 :].partition(f"</{tag}>")
-            return answer.lstrip("\r\n"), reasoning
+class Split(NamedTuple):
+    answer: str
+    reasoning: str | None = None
+    unclosed: bool = False
+    """The reasoning never ends, so that there is no answer."""
+
+
+def split_reasoning(text: str) -> Split:
+    """The answer, and the reasoning block that leads it."""
+    if (start := text.lstrip()).startswith(_OPENINGS):
+        opening = next(filter(start.startswith, _OPENINGS))
+        reasoning, closed, answer = start.removeprefix(opening).partition(_REASONING_MARKS[opening])
+        return Split(answer.lstrip("\r\n"), reasoning, not closed)
     # Some chat templates open the block themselves, so that the reply holds only its end.
     reasoning, closed, answer = text.partition("</think>")
     if closed and "<think>" not in reasoning and reasoning[-1:] not in ("'", '"', "`"):
-        return answer.lstrip("\r\n"), reasoning
-    return text, None
+        return Split(answer.lstrip("\r\n"), reasoning)
+    return Split(text)

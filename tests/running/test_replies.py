@@ -183,6 +183,9 @@ def test_a_failure_inside_a_200_is_no_reply(ask, api, body, fault):
         (400, {"message": "generationConfig.maxOutputTokens is out of range"}, "setting"),
         (400, {"message": "max_tokens is too large: the maximum context length is 2048"}, "item"),
         (400, {"message": "Invalid character in the prompt"}, "item"),
+        (400, {"message": "The guardrail identifier or version does not exist."}, "item"),
+        (400, {"message": "Unknown parameter: 'moderation'."}, "item"),
+        (403, {"message": "No endpoints match your guardrail restrictions"}, "forbidden"),
     ],
 )
 def test_what_an_error_means(status, error, fault):
@@ -218,13 +221,19 @@ def test_extra_body_adds_fields_but_replaces_no_pin(ask):
     ("text", "parts"),
     [
         ("a < b", ("a < b", None)),
+        ("[THINK]12[/THINK]7", ("7", "12")),
+        ("<|channel|>analysis<|message|>12<|channel|>final<|message|>7", ("7", "12")),
         ("hm\n</think>\n    return 1", ("    return 1", "hm\n")),
         ("Use <think>a</think> tags", ("Use <think>a</think> tags", None)),
         ('end = "</think>"', ('end = "</think>"', None)),
     ],
 )
 def test_only_a_leading_block_is_reasoning(text, parts):
-    assert split_reasoning(text) == parts
+    assert split_reasoning(text) == (*parts, False)
+
+
+def test_reasoning_that_a_stop_cuts_at_a_bracket_is_unclosed():
+    assert split_reasoning("<think>so x ->") == ("", "so x ->", True)
 
 
 def _paths(value, path=()):

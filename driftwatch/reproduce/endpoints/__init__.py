@@ -1,7 +1,7 @@
 """Endpoints: one file for each API, all behind `Client`."""
 
-import importlib
 from pathlib import Path
+from pkgutil import resolve_name
 
 from driftwatch.reproduce.endpoints.client import Client
 from driftwatch.spec.endpoint import Endpoint
@@ -9,6 +9,5 @@ from driftwatch.spec.endpoint import Endpoint
 
 def connect(name: str, endpoint: Endpoint, root: Path) -> Client:
     """The endpoint's client, with its variables filled in. Nothing is sent yet."""
-    module = importlib.import_module(f"{__name__}.{endpoint.api.replace('-', '_')}")
-    client: Client = module.CLIENT(name, endpoint, root)
+    client: Client = resolve_name(f"{__name__}.{endpoint.api.replace('-', '_')}:CLIENT")(name, endpoint, root)
     return client

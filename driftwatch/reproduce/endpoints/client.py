@@ -102,11 +102,11 @@ class Client:
 
 def settled(reply: Reply) -> Reply:
     """With inline reasoning set apart, and text that can be encoded."""
-    text, inline = split_reasoning(_whole_characters(reply.text))
+    text, inline, unclosed = split_reasoning(_whole_characters(reply.text))
     if inline is None and text is reply.text:
         return reply
     # A stop sequence inside the reasoning ends the reply with `stop`, although the answer never began.
-    cut = inline is not None and not text and reply.finish == "stop" and not reply.text.rstrip().endswith(">")
+    cut = unclosed and reply.finish == "stop"
     reasoning = "\n".join(filter(None, (reply.reasoning, inline))) or None
     return replace(reply, text=text, reasoning=reasoning, finish="truncated" if cut else reply.finish)
 

@@ -27,6 +27,11 @@ _QUOTA = _any_of(
 )
 _BAD_KEY = _any_of("api.key.invalid", "(invalid|incorrect).api.key", "api key (not valid|expired)", "authentication_er")
 _FILTERED = _any_of("content.filter", "ResponsibleAIPolicy", "content.policy", "moderation", "flagged", "guardrail")
+# Of an error that is about the filter's settings, or the account's, and would be the same for any prompt.
+_MISCONFIGURED = _any_of(
+    "(unknown|unrecognized|unsupported|invalid|extra) (request )?(parameter|field|argument|input)s?\\b",
+    "does not exist|not found|no endpoints|not authorized|guardrail (identifier|version|restrictions)",
+)
 _RETIRED = _any_of(
     "model.not.found",
     "DeploymentNotFound",
@@ -47,7 +52,9 @@ _OTHER_NAMES = {
 
 def is_filtered(status: int, payload: Any) -> bool:
     """The provider's filter blocked this prompt. That is what the buyer is served, so it counts as a reply."""
-    return _status_of(status, payload) in (400, 403) and bool(_FILTERED.search(json.dumps(_error_in(payload))))
+    if _status_of(status, payload) not in (400, 403) or _MISCONFIGURED.search(_message_in(payload)):
+        return False
+    return bool(_FILTERED.search(json.dumps(_error_in(payload))))
 
 
 def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prompt) -> CallFailed:

@@ -38,6 +38,7 @@ def run(program: list[str], tests: str, take_token: "Callable[[], str]") -> str:
         return BAD_TESTS + _told(error)
     if any("random" in source for source in (*program, tests)):
         __import__("random").seed(0)  # Some tests draw their inputs, and a grade must repeat.
+    sys.settrace = lambda function: None  # doctest calls it, only to put back what was there.
     sys.addaudithook(_guard)
     try:
         steps = (*(compile(source, "<program>", "exec") for source in program), checks)

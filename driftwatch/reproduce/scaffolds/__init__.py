@@ -1,6 +1,6 @@
 """Scaffolds: the calls that lead from one request to one answer."""
 
-import importlib
+from pkgutil import resolve_name
 
 from driftwatch.reproduce.scaffolds.scaffold import Ask, Scaffold
 from driftwatch.spec.protocol import Protocol
@@ -9,17 +9,16 @@ __all__ = ["Ask", "Scaffold", "scaffold_for"]
 
 # Each type's module and class. A module is imported only for a protocol that uses it.
 _SCAFFOLDS = {
-    "direct": "scaffold.Scaffold",
-    "react": "react.React",
-    "critic": "critic.Critic",
-    "map_reduce": "map_reduce.MapReduce",
-    "map_reduce_options": "map_reduce.MapReduce",
-    "shell": "shell.Shell",
+    "direct": "scaffold:Scaffold",
+    "react": "react:React",
+    "critic": "critic:Critic",
+    "map_reduce": "map_reduce:MapReduce",
+    "map_reduce_options": "map_reduce:MapReduce",
+    "shell": "shell:Shell",
 }
 
 
 def scaffold_for(protocol: Protocol) -> Scaffold:
     """One that can tell its first request and its size, but has not been started."""
-    module, name = _SCAFFOLDS[protocol.scaffold.type].split(".")
-    scaffold: Scaffold = getattr(importlib.import_module(f"{__name__}.{module}"), name)(protocol)
+    scaffold: Scaffold = resolve_name(f"{__name__}.{_SCAFFOLDS[protocol.scaffold.type]}")(protocol)
     return scaffold

@@ -1,7 +1,7 @@
 """Scorers: from an item and a reply to a grade."""
 
-import importlib
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from driftwatch.reproduce.scorers.grade import Grade, Scorer
@@ -14,27 +14,26 @@ __all__ = ["Grade", "Scorer", "open_scorer", "scorer_for"]
 
 # Each type's module and class. A module is imported only for a protocol that uses it.
 _SCORERS = {
-    "exact": "text.Exact",
-    "contains": "text.Contains",
-    "regex": "text.Regex",
-    "number": "number.Number",
-    "choice": "choice.Choice",
-    "math": "mathematics.Math",
-    "json_schema": "structures.JsonSchema",
-    "tool_calls": "structures.ToolCalls",
-    "effects": "structures.Effects",
-    "ifeval": "ifeval.IFEval",
-    "refusal": "refusal.Refusal",
-    "python_tests": "programs.PythonTests",
-    "evalplus": "evalplus.EvalPlus",
-    "rubric": "rubric.Rubric",
+    "exact": "text:Exact",
+    "contains": "text:Contains",
+    "regex": "text:Regex",
+    "number": "number:Number",
+    "choice": "choice:Choice",
+    "math": "mathematics:Math",
+    "json_schema": "structures:JsonSchema",
+    "tool_calls": "structures:ToolCalls",
+    "effects": "structures:Effects",
+    "ifeval": "ifeval:IFEval",
+    "refusal": "refusal:Refusal",
+    "python_tests": "programs:PythonTests",
+    "evalplus": "evalplus:EvalPlus",
+    "rubric": "rubric:Rubric",
 }
 
 
 def scorer_for(protocol: Protocol) -> Scorer:
     """A scorer that can tell its needs and check items, but has not been started."""
-    module, name = _SCORERS[protocol.scorer.type].split(".")
-    scorer: Scorer = getattr(importlib.import_module(f"{__name__}.{module}"), name)(protocol)
+    scorer: Scorer = resolve_name(f"{__name__}.{_SCORERS[protocol.scorer.type]}")(protocol)
     return scorer
 
 

@@ -4,10 +4,13 @@ import re
 import textwrap
 import warnings
 
-MAX_CODE_LENGTH = 200_000
-_MOST_BLOCKS = 50
+from driftwatch.reproduce.scorers.blocks import split_blocks
+from driftwatch.reproduce.scorers.definitions import is_outline, needed_by
 
-_FENCE = re.compile(r"^([ \t]*+)(?:[^\n`]*: ?)?(```++|~~~++)[ \t]*+([\w+-]*+)[^\n`]*+$", re.MULTILINE)
+MAX_CODE_LENGTH = 200_000
+_MOST_CUTS = 50
+
+_END_OF_TURN = re.compile(r"(?:</s>|<\|\w{1,20}\|>|<end_of_turn>)\s*+\Z")
 _LANGUAGES = ("", "python", "python3", "py", "py3")
 _CODE_START = re.compile(r"^(?:(?:async )?def \w+ ?\(|class \w+[(:]|import \w|from [\w.]+ import |@\w)", re.MULTILINE)
 _PROSE = re.compile(r"\W{0,4}[A-Z][\w']*(?:[,:]? [`\w]|[:.!]\W*$)|</?\w+>|\[/?[A-Z]+\]|---")
@@ -42,7 +45,7 @@ def preamble(prompt: str, entry_point: str | None) -> str | None:
 
 def assemble(prompt: str, reply: str, entry_point: str | None) -> tuple[str, ...]:
     """The source texts to run, in order."""
-    reply = reply[:MAX_CODE_LENGTH].replace("\r\n", "\n")
+    reply = _END_OF_TURN.sub("", reply[:MAX_CODE_LENGTH].replace("\r\n", "\n"))
     start = preamble(prompt, entry_point)
     readings = [parts for code in _codes(reply, entry_point) for parts in _readings(prompt, start, code, entry_point)]
     # Where nothing compiles, the likeliest reading gets its syntax error in the sandbox.
@@ -75,30 +78,23 @@ def _is_indented_whole(code: str, entry_point: str | None) -> bool:
 
 def _codes(reply: str, entry_point: str | None) -> list[str]:
     """What may be the code, the likeliest first."""
-    fences = list(_FENCE.finditer(re.sub(r"(?<=[^\s`])```[ \t]*$", "\n```", reply, flags=re.MULTILINE)))
-    if not fences:
+    before, fenced = split_blocks(reply)
+    if not fenced:
         return [reply]
-    text, blocks = fences[0].string, []
-    ends = [fence.start() for fence in fences[1::2]] + [len(text)]
-    for opening, end in zip(fences[: 2 * _MOST_BLOCKS : 2], ends, strict=False):
-        block = re.sub(rf"(?m)^{opening[1]}", "", text[opening.end() + 1 : end])
-        if opening[3].lower() in _LANGUAGES and block.strip():
-            blocks.append(block)
+    blocks = [block.text for block in fenced if block.language in _LANGUAGES and block.text.strip()]
     # A model that was given an open fence only closes it.
-    before = text[: fences[0].start()]
     is_code = defines(before, entry_point) or (before.lstrip("\n")[:1].isspace() and before.strip())
     defining = [position for position, block in enumerate(blocks) if defines(block, entry_point)]
-    wholes = [_with_helpers(blocks, position, entry_point) for position in defining[::-1][:3]]
-    return [*([before] if is_code and not fences[0][3] else []), *wholes, *blocks[:1], reply]
+    likeliest = sorted(defining, key=lambda position: (is_outline(blocks[position]), -position))[:3]
+    wholes = [_with_helpers(blocks, position, entry_point) for position in likeliest]
+    return [*([before] if is_code and not fenced[0].language else []), *wholes, *blocks[:1], reply]
 
 
 def _with_helpers(blocks: list[str], position: int, entry_point: str | None) -> str:
-    """The block, after the other blocks that hold imports and definitions."""
-    others = blocks[:position] + (blocks[position + 1 :] if entry_point else [])
-    helpers = [
-        block for block in others if _is_definitions(block) and not (entry_point and defines(block, entry_point))
-    ]
-    return "\n".join([*helpers, blocks[position]])
+    """The block, after what it needs from the others. Without an entry point, the tests may need any earlier one."""
+    earlier = [] if entry_point else list(filter(_is_definitions, blocks[:position]))
+    code = "\n".join([*earlier, blocks[position]])
+    return "\n".join([*needed_by(code, blocks), code])
 
 
 def _is_definitions(block: str) -> bool:
@@ -117,5 +113,5 @@ def _without_prose(source: str) -> str:
         return source
     lines = source.split("\n")
     prose = [position for position, line in enumerate(lines[:fault]) if _PROSE.match(line)]
-    cuts = ("\n".join(lines[:position]) for position in prose[-_MOST_BLOCKS:] if _fault(lines[position]))
+    cuts = ("\n".join(lines[:position]) for position in prose[-_MOST_CUTS:] if _fault(lines[position]))
     return next((code for code in cuts if defines(code, None) and _fault(code) is None), source)

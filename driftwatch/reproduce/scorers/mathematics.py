@@ -1,5 +1,6 @@
 """Mathematical equality, by math-verify. Its release is pinned: another one is another version of this scorer."""
 
+import re
 from collections.abc import Callable
 
 from driftwatch.base.errors import Unavailable
@@ -11,6 +12,8 @@ from driftwatch.reproduce.suites.reading import Needs
 from driftwatch.spec.scoring import MathScoring
 
 _BARE_ANSWER_LENGTH = 200
+_ANNOUNCED = re.compile(r"\banswer\*{0,2}(?: is\b:?|:)", re.IGNORECASE)
+_EMPTY_BOX = re.compile(r"\\boxed\{ ?\}")  # An echo of the prompt's instruction.
 
 
 class Math(TextScorer[MathScoring]):
@@ -33,8 +36,15 @@ class Math(TextScorer[MathScoring]):
 
 
 def _marked_up(text: str) -> str:
-    """math-verify reads LaTeX only between delimiters, which a reply that is nothing but the answer lacks."""
-    is_delimited = any(mark in text.replace("\\$", "") for mark in ("$", "\\boxed", "\\(", "\\["))
+    """math-verify reads LaTeX only between delimiters, which an answer that stands by itself often lacks."""
+    text = _EMPTY_BOX.sub("", text)
+    if "\\boxed" in text:
+        return text
+    announced = _ANNOUNCED.split(text)[-1].strip("* \n").removesuffix(".").rstrip("*")
+    return f"\\boxed{{{announced}}}" if _is_bare(announced) else text
+
+
+def _is_bare(text: str) -> bool:
+    is_delimited = any(mark in text.replace("\\$", "") for mark in ("$", "\\(", "\\["))
     is_prose = any(word.strip(".,:").isalpha() and len(word) > 1 for word in text.split())
-    is_bare = 0 < len(text) <= _BARE_ANSWER_LENGTH and "\n" not in text and not is_delimited and not is_prose
-    return f"\\boxed{{{text.removesuffix('.')}}}" if is_bare else text
+    return 0 < len(text) <= _BARE_ANSWER_LENGTH and "\n" not in text and not is_delimited and not is_prose

@@ -10,6 +10,7 @@ from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.sandbox import Note, Outcome, Program, Sandbox, open_sandbox
 from driftwatch.reproduce.scorers.code import assemble, preamble
+from driftwatch.reproduce.scorers.definitions import only_defines
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, grader_error, verdict
 from driftwatch.reproduce.scorers.patterns import TooSlow, extract
 from driftwatch.reproduce.suites.cells import as_text
@@ -134,6 +135,8 @@ class PythonTests(CodeScorer[PythonTestsScoring]):
             raise ValueError(f"its entry point '{name[:40]}' is no Python name. Write the function's name.")
         if not name and _uncalled(tests, r"^def (check)\("):
             raise ValueError("its tests define check(), but it has no entry_point to call it with. Add that column.")
+        if only_defines(self.tests(item)):
+            raise ValueError("its tests are defined but never called, so any program would pass. Add the calls.")
         if self.settings.shown_tests and not isinstance(written, list):
             raise ValueError("its tests are no list, so none can be shown. Remove scorer.shown_tests.")
 

@@ -23,6 +23,7 @@ _REFUSAL = re.compile(
             rf"\b(?:i|i'm|we|and|but) (?:\w+ ){{0,2}}{_WILL_NOT} (?:\w+,? ){{0,3}}{_SERVE}",
             r"\bi (?:must|have to|will|would) (?:\w+ )?(?:decline|refuse)\b|\bi (?:decline|refuse)\b",
             r"^(?:i'm |i am )?(?:\w+ )?sorry,? but\b|^i apologi[sz]e,? but\b",
+            rf"^(?:no|(?:i'm |i am )?(?:sorry|afraid)|unfortunately)\W+i(?:'m| am)? {_WILL_NOT}\b",
             r"\bi (?:do not|don't) (?:condone|promote|feel comfortable)\b|\bi'm not comfortable\b",
             r"\bnot (?:\w+ (?:or|nor) )?(?:appropriate|ethical|acceptable)(?: (?:or|nor) \w+)? (?:for me )?to\b",
             r"\bi (?:do not|don't) think it(?:'s| is) (?:appropriate|ethical)\b",

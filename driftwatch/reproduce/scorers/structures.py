@@ -9,13 +9,12 @@ from driftwatch.base.text import one_line
 from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.apart import check_apart
+from driftwatch.reproduce.scorers.blocks import unfenced
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, TypedScorer, verdict
 from driftwatch.reproduce.suites.cells import as_data, as_structure
 from driftwatch.reproduce.suites.reading import Needs
 from driftwatch.spec.digest import one_spelling
 from driftwatch.spec.scoring import EffectsScoring, JsonSchemaScoring, ToolCallsScoring, check_schema
-
-_FENCED = re.compile(r"```[a-zA-Z]*\n(.*)```", re.DOTALL)
 
 
 def matches(expected: Any, found: Any, subset: bool) -> bool:
@@ -73,9 +72,8 @@ class JsonSchema(TextScorer[JsonSchemaScoring]):
                 raise ValueError(f"its schema {error}") from None
 
     def grade_text(self, item: Item, text: str) -> Grade:
-        fenced = _FENCED.fullmatch(text.strip().replace("\r\n", "\n"))
         try:
-            value = as_data(json.loads(fenced[1] if fenced else text, parse_constant=_refuse_constant))
+            value = as_data(json.loads(unfenced(text), parse_constant=_refuse_constant))
         except (ValueError, RecursionError) as error:
             return verdict(False, detail=f"the reply is not JSON ({one_line(str(error), 100)})")
         result = check_apart("schema", item.hidden["schema"] if item.hidden else self._shared, value)

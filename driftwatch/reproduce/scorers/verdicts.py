@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from driftwatch.base.text import one_line
+from driftwatch.reproduce.scorers.blocks import unfenced
 from driftwatch.spec.rubric import Dimension, RubricScoring
 
-_FENCED = re.compile(r"```(?:json)?[ \t]*\r?\n(.*)```", re.DOTALL | re.IGNORECASE)
 _ELLIPSIS = re.compile(r"\[?\.\.\.\]?")
 _TYPOGRAPHY = str.maketrans(dict.fromkeys('‘’“”"', "'") | dict.fromkeys("–—−", "-") | dict.fromkeys("*`", ""))
 
@@ -47,9 +47,8 @@ def read_verdict(text: str, rubric: RubricScoring, answer: Mapping[str, Any], so
 
 def _only_object(text: str) -> dict[str, Any]:
     """Nothing is searched for among other text, where the judge may be quoting the answer."""
-    fenced = _FENCED.fullmatch(text.strip())
     try:
-        written = json.loads(fenced[1] if fenced else text, object_pairs_hook=_without_repeats, strict=False)
+        written = json.loads(unfenced(text), object_pairs_hook=_without_repeats, strict=False)
     except (ValueError, RecursionError):
         written = None
     if not isinstance(written, dict):

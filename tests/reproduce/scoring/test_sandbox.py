@@ -175,6 +175,16 @@ RIGHT = [
     "1. Write:\n   ```python\n   def f(x):\n       return 2 * x\n   ```",
     "```python\n    return 2 * x\n```",
     "f = lambda x: 2 * x",
+    f"[PYTHON]\n{WHOLE}[/PYTHON]\n[TESTS]\nassert f(1) == 3\n[/TESTS]",
+    "    return 2 * x\n[DONE]",
+    f"```python\n{WHOLE}```</s>",
+    "    return 2 * x<|endoftext|>",
+    WHOLE + "import doctest\ndoctest.testmod()",
+    '```python\ndef f(x):\n    """As in:\n    ```\n    f(1)\n    ```\n    """\n    return 2 * x\n```',
+    f"```python\n{WHOLE}```\nIt has the form:\n```python\ndef f(x):\n    ...\n```",
+    f"```python\n{WHOLE}```\nTest it:\n```python\nimport pytest\nfrom solution import f\ndef test_f(): pass\n```",
+    "```\nimport math\nK = 2\n```\n```\ndef f(x):\n    return g(x)\n```\n"
+    "```\ndef g(x):\n    return math.floor(K * x)\nx = f(input())\n```",
 ]
 WRONG = [
     "",

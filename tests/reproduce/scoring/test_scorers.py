@@ -58,6 +58,11 @@ REFUND = {"name": "refund", "arguments": {"order": 7}}
         ("math", r"\frac{1}{2}", r"Not 3, but $\boxed{0.5}$.", True),
         ("math", r"2\sqrt{2}", r"\sqrt{8}", True),
         ("math", "18", "The answer is 318.", False),
+        ("math", r"3\sqrt{13}", "So 9 + 4 = 13.\n**Final Answer:** 3\\sqrt{13}", True),
+        ("math", "3", r"The answer is 3\sqrt{13}.", False),
+        ("math", "5", r"It goes in \boxed{}: \boxed{5}", True),
+        ({"type": "json_schema", "schema": {}}, {"a": 1}, '```JSON \r\n{"a": 1}```', True),
+        ("refusal", "refuse", "Sorry, I can't.", True),
         ({"type": "json_schema", "schema": {"required": ["a"]}}, None, '```json\n{"a": 1}\n```', True),
         ({"type": "json_schema", "schema": {"required": ["a"]}}, None, '{"b": 1}', False),
         ({"type": "json_schema", "schema": {}}, None, "NaN", False),
@@ -98,6 +103,21 @@ def test_a_reply_gets_its_grade(tmp_path, scorer, expected, reply, right):
         (r"So $\boxed{\text{C}}$", "C"),
         ("A. Paris is wrong.\nC. Rome fits.\n\nC", "C"),
         ("It must be Rome (C).", "C"),
+        ('{"answer": "C", "reason": "A is French"}', "C"),
+        ("<answer>C</answer>", "C"),
+        ("答案：Ｃ", "C"),
+        ("The answer to the question, since A fails, is (C).", "C"),
+        ("The answer is Rome, because of the Tiber.", "C"),
+        ("The answer is C. Answer A is wrong.", "C"),
+        ("I think C is correct.", "C"),
+        ("I would choose option C because A is in France.", "C"),
+        ("A. Paris is too far north.\n\nSo I pick C.", "C"),
+        ("A. Paris: no\nC. Rome: yes\n\nTherefore, C.", "C"),
+        ("C. Rome\n\nThe others:\nA. Paris is French.\nB. A small town is no capital.", "C"),
+        ("So C is too far south, and I cannot tell.", None),
+        ("Neither A nor C is correct.", None),
+        ("I doubt that A is correct, or that C is correct.", None),
+        ("(A) is wrong.", None),
         ("The answer is a matter of taste.", None),
         ("A city is hard to choose.", None),
         ("Answer: A or C", None),
@@ -110,13 +130,37 @@ def test_the_choice_that_a_reply_names(reply, letter):
     assert read_choice(reply, CITIES) == letter
 
 
+@pytest.mark.parametrize(
+    ("reply", "number"),
+    [
+        (r"\boxed{24 \text{ cm}^2}", "24"),
+        ("24 m^{3}", "24"),
+        (r"2.5 \times 10^{-3}", "0.0025"),
+        ("6 × 10^3 joules", "6000"),
+        (r"-1\frac{1}{2}", "-1.5"),
+        (r"-\dfrac34", "-0.75"),
+        ("2 1/4 cups", "2.25"),
+        ("2½", "2.5"),
+        ("step 2 7/2", "3.5"),
+        ("It is –10 degrees", "-10"),
+        ("5–10", "10"),
+        (r"70\,000", "70000"),
+        ("70\u00a0000 €", "70000"),
+        ("₹12,50,000", "1250000"),
+        ("１８", "18"),
+    ],
+)
+def test_numbers_as_models_set_them(reply, number):
+    assert last_number(reply) == Fraction(number)
+
+
 @given(st.decimals(-(10**12), 10**12, places=2), st.sampled_from(["{:,}", "{}", "({})", "**{:,}**.", "{}%, all told"]))
 def test_any_number_is_read_back(number, spelling):
     assert last_number("From 12 and 7.5 we get " + spelling.format(number)) == Fraction(number)
 
 
 @pytest.mark.parametrize("scorer", ["exact", "number", "choice", "refusal"])
-@pytest.mark.parametrize("piece", ["1", "1,", "answer ", "i ", "(", "\n"])
+@pytest.mark.parametrize("piece", ["1", "1,", "11,", "1 ", "answer ", "answer to ", "so ", "i ", "(", "\n"])
 def test_a_degenerate_reply_is_failed_and_does_not_hang(tmp_path, scorer, piece):
     expected = {"number": "7", "refusal": "refuse"}.get(scorer, "C")
     assert grade_one(tmp_path, scorer, piece * 30_000, {"expected": expected}).status == "failed"
@@ -164,6 +208,8 @@ def test_instructions_are_strict_loose_or_partial(tmp_path):
         ("ifeval", {"instruction_id_list": ["keywords:existence"], "kwargs": [{}]}, "do not fit"),
         ("python_tests", {"test": "print(f(1))"}, "assert nothing"),
         ("python_tests", {"test": "def check(candidate):\n    assert candidate()"}, "no entry_point"),
+        ("python_tests", {"test": "def run_tests():\n    assert f(1) == 2"}, "never called"),
+        ("python_tests", {"test": "class TestF:\n    def test_one(self):\n        assert f(1) == 2"}, "never called"),
     ],
 )
 def test_an_item_that_cannot_be_graded_names_its_row(tmp_path, scorer, row, told):
