@@ -16,14 +16,26 @@ NAMES = (
 )
 _RULED_OUT = re.compile(
     r"(?:\b(?:instead of|rather than|as opposed to|unlike|no longer|not|never|nor|previously|formerly|replac\w+"
-    r"|(?:changed|switched|moved|up|down) from)|n't)(?: (?!only|but|and)[\w-]+){0,3}(?:(?: [\w-]+){1,2} n?or)? $",
+    r"|(?:changed|switched|moved|up|down) from|points over)|n't)"
+    r"(?: (?!only|but|and)[\w-]+){0,3}(?:(?: [\w-]+){1,2} n?or)? $",
     re.IGNORECASE,
 )
 _RULED_OUT_AFTER = re.compile(r" (?:is|was|are|were) (?:not|never|no longer) ", re.IGNORECASE)
+_HELPER = r"(?:judge|grader|verifier|autorater|user simulator|simulated user|user model)"
+_AFTER_HELPER = re.compile(
+    rf"(?i)(?:\b{_HELPER}s?\b|\b(?:judged|graded|extracted|simulated) by\b)"
+    r"(?:(?!\b(?:we|while|and (?:the|all|use))\b|\. )[^;,)])*$"
+)
+_BEFORE_HELPER = re.compile(rf"(?i)\)? (?:serves |acts |is used )?as (?:an? |the |our )?(?:[\w-]+ )?{_HELPER}")
+_OTHERS_USE = re.compile(
+    r"(?i)(?:\b(?:previous|prior|earlier|other) (?:works?|papers?|reports?|studies)|usually|typically|commonly"
+    r"|^(?!we\b)[\w. -]{2,30} reports)(?:(?!\bwe\b)[^;,])*$"
+)
+_SOURCE_OF_SHOTS = re.compile(r"(?i)\b(?:examples|exemplars|demonstrations|shots) (?:\w+ ){0,2}from the $")
 _AVERAGED = re.compile(r"\b(?:averag\w+|the mean)\b|平均|estimate (?:the )?pass@1\b", re.IGNORECASE)
 _COUNT_NEARBY = re.compile(
     rf"\b(?:[nk]\s*=\s*(\d{{1,4}})\b|(?!20[12]\d)(\d{{1,4}}|{'|'.join(NUMBER_WORDS)}) (?:\w+ )?"
-    r"(?:runs|trials|samples|attempts|seeds|times|candidates|generations)\b)",
+    r"(?:runs|trials|samples|attempts|seeds|times|candidates|generations|rollouts)\b)",
     re.IGNORECASE,
 )
 _VAGUE_COUNT = re.compile(r"(?i)\b(?:up to|at least|at most|between|\d ?(?:[-–~]|to|or)) ?\d+ [a-z]")
@@ -56,7 +68,8 @@ def find_phrases(text: str) -> tuple[Phrase, ...]:
             start, end = match.span()
             if not any(start < phrase.end and phrase.start < end for phrase in found):
                 denied = _RULED_OUT.search(text[max(0, start - 60) : start]) or _RULED_OUT_AFTER.match(text, end)
-                found.append(Phrase(start, end, _denied(match, fixed) if denied else _facets(match, fixed)))
+                facets = _denied(match, fixed) if denied else _facets(match, fixed)
+                found.append(Phrase(start, end, {} if _is_anothers(text, start, end, facets) else facets))
     return tuple(sorted((phrase for phrase in found if phrase.facets), key=lambda phrase: phrase.start))
 
 
@@ -70,13 +83,19 @@ def read_facets(text: str) -> Facets:
     facets = {name: found[0] for name, found in values.items() if len({str(each).lower() for each in found}) == 1}
     if re.search(r"with and without|with or without|w/ and w/o", text, re.IGNORECASE):
         facets = {name: value for name, value in facets.items() if not isinstance(value, bool)}
-    counted = None if "samples" in values or _VAGUE_COUNT.search(text) else _COUNT_NEARBY.search(text)
+    counts = {_count(each[1] or each[2]) for each in _COUNT_NEARBY.finditer(text)}
+    is_one_count = len(counts) == 1 and "samples" not in values and not _VAGUE_COUNT.search(text)
+    counted = _COUNT_NEARBY.search(text) if is_one_count else None
     is_sampling = "temperature" in facets and bool(counted and counted[0].startswith("n"))
     if counted and ("aggregation" in facets or is_sampling or (_AVERAGED.search(text) and not counted[1])):
         facets["samples"] = _count(counted[1] or counted[2])
     if "aggregation" not in values and facets.get("samples", 1) != 1 and _AVERAGED.search(text):
         facets["aggregation"] = "mean"
     return facets
+
+
+def says_averaged(text: str) -> bool:
+    return bool(_AVERAGED.search(text))
 
 
 def read_label_word(text: str) -> Facets:
@@ -117,11 +136,22 @@ def show(value: FacetValue) -> str:
     return str(value).lower() if isinstance(value, bool) else f"{value:g}" if isinstance(value, float) else str(value)
 
 
+def _is_anothers(text: str, start: int, end: int, facets: Facets) -> bool:
+    """A setting of the judge or the simulated user, one that only others use, or the split that gives the shots."""
+    before = text[max(0, start - 90) : start]
+    if "test_set" in facets and _SOURCE_OF_SHOTS.search(before):
+        return True
+    if _OTHERS_USE.search(before) and re.search(r"\bwe\b", text[end:]):
+        return True
+    of_helper = _AFTER_HELPER.search(before) or _BEFORE_HELPER.match(text, end)
+    return bool(of_helper) and facets.keys() <= {"temperature", "top_p", "greedy", "max_tokens", "reasoning_effort"}
+
+
 def _plain(text: str) -> str:
     """Of the same length, without TeX's dollars, mathematical letters and odd hyphens."""
     if not text.isascii():
         text = "".join(plain if len(plain := unicodedata.normalize("NFKC", each)) == 1 else each for each in text)
-    return text.replace("$", " ").replace("‐", "-")
+    return text.replace("$", " ").replace("‐", "-").replace("∼", "~")
 
 
 def _facets(match: re.Match[str], fixed: Facets) -> Facets:

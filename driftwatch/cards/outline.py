@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from driftwatch.cards.anchors import anchor_tables, table_number
 from driftwatch.cards.document import Block, Document, Heading, Paragraph, Table
 from driftwatch.cards.markers import leading_marker, split_notes
 from driftwatch.cards.names import Benchmarks
@@ -24,6 +25,9 @@ _OTHER_TOPIC = re.compile(
     r"|getting started|best practice|licen[sc]e|citation|^\W*references"
     r"|bibliograph|related work|acknowledg|contact|pricing|hardware"
     r"|emission|(?<!post-)(?<!pre-)\btraining|fine-?tuning|inference"
+)
+_MAKING = re.compile(
+    r"(?i)training|reinforcement|\b(?:RL|SFT|RLHF|data|datasets?)\b|architecture|infrastructure|alignment|reward"
 )
 _LONE_SCORE = re.compile(r"\d{1,4}(?:\.\d+ ?%?|%)[*†‡]?")
 _RUN_IN_LEVEL = 8
@@ -47,6 +51,18 @@ class Section:
         return not self.is_off_topic and any(METHOD_HEADING.search(each.heading.text) for each in self.chain)
 
     @property
+    def is_part(self) -> bool:
+        """Its heading names a part of the document, and is not the title."""
+        return self.heading.level > 1 or bool(re.match(r"(?:\d{1,2}|[A-Z])\.? [A-Z]", self.heading.text))
+
+    @property
+    def is_about_making(self) -> bool:
+        """Of a report's chapters on data and training, which mention benchmarks without giving their results."""
+        return not self.is_about_results and any(
+            each.is_part and _MAKING.search(each.heading.text) for each in self.chain
+        )
+
+    @property
     def is_about_results(self) -> bool:
         return any(ABOUT_RESULTS.search(each.heading.text) or "xperiment" in each.heading.text for each in self.chain)
 
@@ -67,6 +83,11 @@ class Outline:
         self.blocks: list[Block] = _with_captions(
             _with_tiles([part for block in document.blocks for part in _parts(block)])
         )
+        self._turns = {id(block): turn for turn, block in enumerate(self.blocks)}
+        if self.paged:
+            self.blocks = anchor_tables(self.blocks)
+        self.numbers = {at: number for at, table in self.tables() if (number := table_number(table))}
+        """The number that each table's caption gives it."""
         self.sections: list[Section] = []
         """The section of each block."""
         current = Section(Heading("", 0))
@@ -89,7 +110,9 @@ class Outline:
         return [(at, block) for at, block in enumerate(self.blocks) if isinstance(block, Paragraph) and not block.code]
 
     def tables(self) -> list[tuple[int, Table]]:
-        return [(at, block) for at, block in enumerate(self.blocks) if isinstance(block, Table)]
+        """In the order in which they are printed."""
+        found = [(at, block) for at, block in enumerate(self.blocks) if isinstance(block, Table)]
+        return sorted(found, key=lambda pair: self._turns[id(pair[1])])
 
     def end_part(self, index: int, step: int) -> int:
         """The first or last part of a table that runs over pages, so that no page break decides a note's reach."""
@@ -148,7 +171,7 @@ def _parts(block: Block) -> list[Block]:
     if (
         is_title
         and block.label is None
-        and block.item is None
+        and (block.item is None or (block.item == 0 and block.text.lower() == "footnotes"))
         and not block.links
         and METHOD_HEADING.search(block.text)
     ):

@@ -65,9 +65,17 @@ _SHOTS: list[Phrasing] = [
         rf"|{_EXAMPLES} in (?:the )?(?:prompt|context))",
         {},
     ),
-    (rf"{_WITHOUT}(?:in-context|few-shot) (?:{_EXAMPLES}|prompt\w*)|零样本", {"shots": 0}),
+    (rf"\bfew-shot (?:\w+ )?(?:with |\()[kn] ?= ?(?P<shots>{_N})\b", {}),
+    (
+        r"\b(?:with|provides?|given?) (?P<shots>[1-9]|10|25|three|four|five|eight) "
+        rf"{_EXAMPLES}\b(?! (?:per|of|for each))",
+        {},
+    ),
+    (rf"{_WITHOUT}(?:(?:in-context|few-shot) prompt\w*|(?:in-context |few-shot )?{_EXAMPLES}\b)|零样本", {"shots": 0}),
 ]
 _CHAINS: list[Phrasing] = [
+    (rf"\bcot ?@ ?{_SAMPLES}", {"cot": True}),
+    (r"\bdirect(?:ly)?[ -]answer(?:ing|s)?\b(?= (?:for|on|prompt|mode|setting)|\W*$)", {"cot": False}),
     (rf"{_WITHOUT}{_COT}|\b{_COT}\s*(?:[=:]\s*|is |was )?(?:false|no\b|off|disabled|not used)", {"cot": False}),
     (
         rf"(?:\b|(?<=_)){_COT}|\bstep[\s-]by[\s-]step (?:reasoning|prompt\w*)|思维链"
@@ -76,10 +84,15 @@ _CHAINS: list[Phrasing] = [
     ),
 ]
 _DECODING: list[Phrasing] = [
+    (
+        rf"\btemp(?:erature)?(?: ?/ ?|,? and |, )top[\s_-]?p(?: values)?\)?{_IS}\(?"
+        r"(?P<temperature>\d(?:\.\d+)?)(?: ?/ ?|,? and |, )(?P<top_p>\d(?:\.\d+)?)",
+        {},
+    ),
     (rf"(?:\btemp(?:erature|\.)?|温度){_IS}(?P<temperature>{_DECIMAL}|zero)", {}),
     (rf"(?-i:\b[Tt])\s*=\s*(?P<temperature>{_DECIMAL})", {}),
     (r"(?<![\d.])\b(?P<temperature>[01]\.\d+|(?<!non-)zero)[ -]temperature", {}),
-    (rf"(?:\btop[\s_-]?p|\bnucleus sampling (?:with|at|\()\s*p?){_IS}(?P<top_p>{_DECIMAL})", {}),
+    (rf"(?:\btop[\s_-]{{0,2}}p|\bnucleus sampling (?:with|at|\()\s*p?){_IS}(?P<top_p>{_DECIMAL})", {}),
     (
         rf"{_WITHOUT}greedy(?: decoding| search)?|\bnot greedy|non-zero temperature|do_sample\s*=\s*true",
         {"greedy": False},
@@ -126,7 +139,8 @@ _VOTES: list[Phrasing] = [
 ]
 _AVERAGES: list[Phrasing] = [
     (
-        rf"\b(?:averag\w+|mean|avg\.?)(?: [\w@-]+){{0,3}}? (?:of|over|across|from) {_SAMPLES}\s+{_KIND}{_TRIES}",
+        rf"\b(?:averag\w+|mean|avg\.?)(?: [\w@±.-]+){{0,4}}? (?:of|over|across|from) "
+        rf"{_SAMPLES}\s+{_KIND}{_TRIES}",
         {"aggregation": "mean"},
     ),
     (rf"{_SAMPLES}[ -]{_TRIES} (?:average|mean)", {"aggregation": "mean"}),
@@ -146,9 +160,10 @@ _SELECTION: list[Phrasing] = [
 _SAMPLING: list[Phrasing] = [
     (rf"\baveraged? (?:over|across) (?:multiple|several|[nk]) {_KIND}{_TRIES}", {"aggregation": "mean"}),
     (rf"{_SAMPLES}\s+{_KIND}{_TRIES}(?= (?:(?:are|were) \w+ )?(?:per|for each|for every|on each) )", {}),
+    (rf"(?<!to )(?<!least )(?<![-–~]){_SAMPLES} (?:runs|trials|seeds)(?= (?:for|on) (?-i:[A-Z]))", {}),
     (
         (
-            r"\b(?:sampl\w+|generat\w+|draw\w*|drew|repeat\w*|run|ran"
+            r"\b(?:sampl\w+|generat\w+|draw\w*|drew|repeat\w*|run|ran|take|took"
             rf"|evaluated?|tested)(?: each \w+| it)? {_SAMPLES}\s+{_KIND}{_TRIES}"
         ),
         {},
@@ -198,18 +213,20 @@ _LENGTHS: list[Phrasing] = [
         ),
         {},
     ),
+    (rf"\b(?:max |with an? (?=\S+ token budget)){_TOKENS}(?: tokens(?=[).,]|$)| token budget)", {}),
 ]
 _EFFORTS: list[Phrasing] = [
-    (r"\b(?:non-)?thinking (?:and|or) (?:non-)?thinking modes?", {}),
+    (r"\b(?:non-)?(?:thinking|reasoning)(?: modes?)?(?: (?:and|or) | ?/ ?)(?:non-)?(?:thinking|reasoning) modes?", {}),
     (r"\b(?:low|medium|x?high)(?:,? (?:and |or )?(?:low|medium|x?high))+ (?:\w+ )?(?:effort|reasoning|level)", {}),
     (
         rf"{_WITHOUT}(?:{_THINK}|reasoning(?= mode\b|\)|$))(?: modes?)?"
         r"|\b(?:enable_)?thinking(?: mode)?\s*(?:[=:]\s*|is |was )?"
-        r"(?:false|off|disabled)|\breasoning[ :=-]+(?:off|disabled)\b|\bno_think|非思考",
+        r"(?:false|off|disabled)|\b(?:reasoning|thinking)[ :=-]+(?:(?:turned|switched) )?(?:off|disabled)\b"
+        r"|\bno_think|非思考",
         {"reasoning_effort": "non-thinking"},
     ),
     (
-        rf"\b(?:reasoning|thinking)[\s_-](?:effort|level|mode){_IS}[\"'“]?{_LEVEL}\b"
+        rf"\b(?:reasoning|thinking)(?:[\s_-](?:effort|level|mode)|(?= set to|: )){_IS}[\"'“]?{_LEVEL}\b"
         r"|\beffort\s*(?:[=:]\s*|\((?=low|medium|high|max))(?P<effort>\w+)",
         {},
     ),
@@ -222,6 +239,7 @@ _EFFORTS: list[Phrasing] = [
         rf"\b{_THINK} modes?\b|\breasoning mode\b|\bextended (?:thinking|reasoning)"
         r"|\b(?:enable_)?thinking\s*(?:[=:]\s*|is |was )?"
         r"(?:true|on(?=\W*$|[).,]| for)|enabled)|(?:\bwith|\bw/) thinking"
+        r"|\b(?:reasoning|thinking) (?:turned|switched) on\b"
         r"|\breasoning[ :=-]+(?:on(?=\W*$|[).,]| mode)|enabled)|\(thinking\)|思考模式",
         {"reasoning_effort": "thinking"},
     ),
@@ -234,9 +252,15 @@ _SCAFFOLDS: list[Phrasing] = [
         r"[\w.-]+(?: (?!agent)[\w.-]+)?) (?:agent(?:ic)? (?:scaffold\w*|framework|harness)|scaffold\w*)",
         {},
     ),
+    (
+        r"\b(?P<scaffold>(?-i:[A-Z])[\w.-]*\w) as (?:the|our|an?) "
+        r"(?:agent(?:ic)? (?:framework|harness)|(?:agent )?scaffold)",
+        {},
+    ),
     (r"\bscaffold\s*[=:]\s*(?P<scaffold>[\w.-]*\w)", {}),
 ]
 _DATES: list[Phrasing] = [
+    (rf"\b(?:problems|questions|tasks)(?: \w+)? between (?P<test_set>{_DATE} and {_DATE})(?![\w/])", {}),
     (rf"(?<![\w./-])(?P<test_set>{_DATE}\s*(?:[-–—~]|to)\s*{_DATE})(?![\w/])", {}),
 ]
 _SPLITS: list[Phrasing] = [
@@ -244,12 +268,12 @@ _SPLITS: list[Phrasing] = [
         (
             r"\b(?:on|uses?|using|used|to|report) (?:the |its |an? |their )(?:(?-i:[A-Z])[\w+-]+ )??"
             rf"(?P<test_set>{_SPLIT}(?: test)? (?:(?:data)?sets?|split|subset|version))"
-            r"\b(?! size|[^.]{0, 50} (?:for|as|of) (?:the )?few-shot)"
+            r"\b(?! size|[^.,]{0,50} (?:for|as|of) (?:the )?few-shot)"
         ),
         {},
     ),
     (r"在 ?(?P<test_set>test|dev|val|测试|验证) ?集上", {}),
-    (rf"\b(?P<test_set>{_SPLIT}) (?:split|subset)\b", {}),
+    (rf"\b(?P<test_set>{_SPLIT}|hand-verified) (?:split|subset)\b", {}),
     (r"\b(?P<test_set>text[ -]only|text (?:problems|questions) only)\b", {}),
     (r"\bonly (?:the )?(?P<test_set>text(?:-based)?) (?:problems|questions|prompts)", {}),
     (r"\bon (?:the )?(?P<test_set>first \d[\d,]* (?:problems|questions|examples|samples|tasks))", {}),
@@ -296,7 +320,7 @@ TOPICS: list[tuple[str, list[Phrasing]]] = [
     ("max|tok|length|limit|budget|cap", _LENGTHS),
     ("think|reasoning|effort|level|compute|思考", _EFFORTS),
     ("agent|openhands|terminus|moatless|codeact|react|claude.code| cli|house|scaffold", _SCAFFOLDS),
-    (r"\d\s*(?:[-–—~]|to)\s*\w", _DATES),
+    (r"\d\s*(?:[-–—~]|to|and)\s*\w", _DATES),
     (r"set|split|version|only|集|first \d|\d of ", _SPLITS),
     ("system|prompt", _PROMPTS),
 ]
@@ -307,7 +331,10 @@ LABEL_PHRASINGS: list[Phrasing] = [
     (r"^(?-i:ZS)$", {"shots": 0}),
     (r"^(?:thinking|think)$", {"reasoning_effort": "thinking"}),
     (r"^(?P<scaffold>agentic coding)$", {}),
-    (r"^tools?$", {"tools": True}),
+    (
+        r"^tools?$|^(?:python|search|browsing|code)(?: ?(?:\+|&|and) ?(?:python|search|browsing|code))+$",
+        {"tools": True},
+    ),
     (r"^(?:direct|direct answer)$", {"cot": False}),
     (
         r"^(?P<test_set>(?:test|dev|val|validation|testmini|test-dev|test-std|test[AB]|minival|sanitized)(?: set)?"

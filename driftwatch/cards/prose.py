@@ -148,6 +148,9 @@ class _ParagraphReader:
             yield from ((figure, each.name, model) for figure, each in zip(run, named, strict=True))
             return
         benchmark = self._benchmark(text, run, named, sentence)
+        if len(run) > 1 and (owner := _owner(text, run[0], models)):
+            yield from ((figure, benchmark, owner.name) for figure in run if benchmark)
+            return
         if len(run) > 1:
             sizes = _SIZES.search(text)
             names = (

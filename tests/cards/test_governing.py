@@ -211,3 +211,32 @@ def test_a_new_rival_in_a_note_leaves_the_others_alone():
 def test_instructions_for_running_a_benchmark_are_not_its_method():
     body = around(below="## HumanEval\n\nRun the following script to generate answers with greedy decoding.")
     assert [each.notes for each in card(body).claims] == [()] * 6
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We average over 32 runs for HumanEval and 8 for MMLU.",
+        "Scores are averaged: 32 runs for HumanEval, and 8 runs for MMLU.",
+    ],
+)
+def test_a_clause_takes_what_it_leaves_unsaid_from_its_sentence(text):
+    first, _, last = facets(around(below=text))
+    assert [first, last] == [{"samples": count, "aggregation": "mean"} for count in (32, 8)]
+
+
+def test_bullets_govern_the_benchmark_that_heads_them():
+    lists = "HumanEval:\n\n- Greedy decoding.\n- Zero-shot.\n\nMMLU:\n\n- 5-shot."
+    assert facets(around(below=f"## Evaluation details\n\n{lists}")) == [{"shots": 0, "greedy": True}, {}, {"shots": 5}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "For the best results, use a temperature of 0.6.",
+        "Throughput is measured with greedy decoding.",
+        "The SFT data was generated at temperature 0.9.",
+    ],
+)
+def test_advice_speed_and_training_govern_no_score(text):
+    assert facets(around(below=text)) == [{}, {}, {}]

@@ -224,3 +224,20 @@ def test_scores_in_prose(sentence, expected):
 def test_a_claim_knows_its_place():
     found = claim("# Acme Coder\n\n## Results\n\n" + markdown_table(results()))
     assert (found.table, found.line, found.section, found.page) == (1, 5, "Results", None)
+
+
+def test_a_row_that_is_only_a_metric_goes_on_with_the_benchmark_above():
+    found = card(table("Benchmark; Acme Coder", "MATH; 51.2", "maj@8; 60.4", "MMLU; 71.2")).claims
+    assert [(each.benchmark, each.methodology.get("samples")) for each in found] == [
+        ("MATH", None),
+        ("MATH", 8),
+        ("MMLU", None),
+    ]
+
+
+def test_thinking_in_a_name_is_a_mode_only_beside_the_other_mode():
+    def efforts(other):
+        found = card(table(f"Benchmark; Acme-Thinking; {other}", "MMLU; 71.2; 65.0")).claims
+        return [each.methodology.get("reasoning_effort") for each in found]
+
+    assert (efforts("Rival 3"), efforts("Acme-NonThinking")) == ([None, None], ["thinking", "non-thinking"])

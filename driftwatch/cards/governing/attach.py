@@ -71,6 +71,7 @@ class Governor:
         for block, name in {(draft.block, draft.benchmark) for draft in drafts if draft.origin == "table"}:
             scored.setdefault(block, set()).update(benchmarks.covered_by(name))
         self.reach = Reach(outline, self.reader, benchmarks, scored)
+        self._has_both_modes = any(draft.facets.get("reasoning_effort") == "non-thinking" for draft in drafts)
         self._far = Shelf(self.reach.far())
         self._near = functools.cache(Neighbourhood(self.reach.said).around)
         self._wider_marks = functools.cache(self._find_wider_marks)
@@ -111,10 +112,17 @@ class Governor:
                 ranks.setdefault(_rank(near, each), []).append(facets)
                 if near <= Nearness.UNDER and _is_exception(each, draft):
                     governed.facets |= facets
+                elif self._switches_off(each, facets, draft):
+                    governed.facets["reasoning_effort"] = "non-thinking"
         for rank in sorted(ranks):
             add_facets(governed.facets, _agreed(ranks[rank]))
         governed.facets = {name: governed.facets[name] for name in NAMES if name in governed.facets}
         return governed
+
+    def _switches_off(self, statement: Statement, facets: Facets, draft: Draft) -> bool:
+        """A benchmark is said to be run without thinking, in a table whose only mode is `Acme (Thinking)`."""
+        says_so = facets.get("reasoning_effort") == "non-thinking" and bool(statement.benchmarks)
+        return says_so and draft.origin == "table" and not self._has_both_modes and "thinking" in words(draft.model)
 
     def _add_footnotes(self, governed: Governed, draft: Draft, names: set[str]) -> None:
         for mark in dict.fromkeys((*draft.cell_markers, *draft.markers, *self._wider_marks(draft.block))):
@@ -172,6 +180,8 @@ class Governor:
             return statement.marker in marks
         if statement.values:
             return draft.value in statement.values and (not statement.models or self._shares_name(statement, draft))
+        if (meant := self.reach.said.tables_of(statement)) and draft.block not in meant:
+            return False
         if statement.models and draft.model not in statement.models:
             return False
         if statement.fields and not statement.benchmarks and statement.fields.isdisjoint(self._fields(draft)):
@@ -265,7 +275,7 @@ def _fits_metric(statement: Statement, draft: Draft) -> bool:
             return False
     if "pass@1" in statement.text.lower() and re.fullmatch(r"(?i)EM|F1|rating|percentile", draft.metric or ""):
         return False
-    if re.search(r"(?i)multiple attempts|higher number|\balso report", statement.text):
+    if statement.further:
         return "multiple" in words(own) or bool(statement.values)
     return True
 

@@ -6,11 +6,14 @@ from collections.abc import Callable
 from driftwatch.cards.facets import Facets, find_phrases, read_facets
 from driftwatch.cards.names import Benchmarks
 
-_BRACKETS = re.compile(r"(?: results| scores| numbers)?(?:\s*\((?:[^()]|\([^()]*\))*\))+|[ -]\d+-?shot\b")
+_BRACKETS = re.compile(
+    r"(?: results| scores| numbers)?(?: \[[\d, ]+\])?(?:\s*\((?:[^()]|\([^()]*\))*\))+(?: with \w+@\d+)?"
+    r"|[ -]\d+-?shot\b"
+)
 _SEPARATOR = re.compile(r"[;；，]\s*|,\s+(?:(?:and|while|whereas|but)\s+)?|\s+(?:and|while|whereas|but)\s+")
 EXCEPTION = re.compile(r"(?i)[,(]?\s*\b(?:except(?: for| on)?|with the exception of|apart from|other than)\s")
 REST = re.compile(
-    r"(?i)\b(?:the rest|(?:all |the )?others|everything else|otherwise$"
+    r"(?i)\b(?:the rest|(?:all |the )?others|everything else|otherwise$|^others(?=:)"
     r"|(?:all )?(?:the )?(?:other|remaining) (?:results|scores|benchmarks|tasks|datasets|eval\w*|tests))\b"
 )
 """Whatever the sentence's other clauses leave."""
@@ -18,6 +21,7 @@ _VALUE = r"\d+(?:[.,]\d+)*[kK]?"
 _ITEM = rf"(?<![\w@.-])(?:\w+@)?(?!20[12]\d\b){_VALUE}(?:-shot)?"
 _VALUES = re.compile(rf"{_ITEM}(?:, {_ITEM})*,? and {_ITEM}")
 _LONE_VALUE = re.compile(rf"(?:,? and|,) ({_VALUE})(?: tokens)? (?=(?:for|on) )")
+_SAYS_HOW = re.compile(r" (?:is|are|was|were|uses?|with|without|over|of|in an?|by) ")
 _OWN_CLAUSE = re.compile(r"(?i),?\s+(?:where|which|for which)\b|\(")
 
 
@@ -90,7 +94,7 @@ def split_clauses(sentence: str, subject_at: Callable[[str], int | None]) -> lis
     """As in "5-shot for MMLU and BBH, 0-shot for GPQA". `subject_at` finds the first name in a text."""
     phrases = find_phrases(sentence)
     first = subject_at(sentence)
-    if first is None or (len(phrases) < 2 and ";" not in sentence):
+    if first is None or (not phrases and ";" not in sentence):
         return [sentence]
     cuts = [cut for cut in _SEPARATOR.finditer(sentence) if not any(p.start < cut.start() < p.end for p in phrases)]
     clauses, start = [], 0
@@ -101,12 +105,30 @@ def split_clauses(sentence: str, subject_at: Callable[[str], int | None]) -> lis
             continue
         if cut[0][0] in ";；":
             starts_clause = True
-        elif (stated := find_phrases(left)) and find_phrases(right):
-            settings_first = stated[0].start < named
-            starts_clause = bool(find_phrases(following)) if settings_first else subject_at(following) is not None
-        else:
+        elif not (stated := find_phrases(left)):
             starts_clause = False
+        elif stated[0].start < named:
+            starts_clause = bool(find_phrases(following)) or _says_how_first(following, subject_at(following))
+        elif find_phrases(right):
+            starts_clause = subject_at(following) is not None
+        else:
+            starts_clause = "," in cut[0] and subject_at(following) == 0 and bool(_SAYS_HOW.search(following))
         if starts_clause:
             clauses.append(left)
             start = cut.end()
     return [*clauses, sentence[start:]]
+
+
+def _says_how_first(text: str, subject: int | None) -> bool:
+    """As "unit tests for HumanEval" does, unlike one more name in a list."""
+    return bool(subject and re.fullmatch(r"(?!(?:also|as|both|then)\b)\S.* (?:for|on) (?:the )?", text[:subject]))
+
+
+def echoed(clause: str, earlier: Facets, benchmarks: Benchmarks) -> Facets:
+    """The "8" of "32 runs for AIME and 8 for GPQA" counts what the clause before it counted."""
+    for name in reversed(benchmarks.mentions(clause)):
+        clause = clause[: name.start] + clause[name.end :]
+    counts = re.findall(r"(?:^|\b(?:over|of|[kn] ?=) ?)(\d{1,3})(?= (?:for|on|runs|samples|times|trials)\b)", clause)
+    if len(counts) != 1 or "samples" not in earlier:
+        return {}
+    return {name: value for name, value in earlier.items() if name == "aggregation"} | {"samples": int(counts[0])}

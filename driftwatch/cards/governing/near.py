@@ -43,7 +43,12 @@ class Neighbourhood:
         found: list[Placed] = []
         if isinstance(block, Table):
             found += [(Nearness.CAPTION, each) for each in self._caption(block, index)]
-            found += [(Nearness.UNDER, each) for each in self._under(self._outline.end_part(index, 1))]
+            # The running text under a numbered table of a report stands there by chance.
+            floats = self._outline.paged and index in self._outline.numbers
+            found += [
+                (Nearness.INTRODUCTION if floats and not self._is_small_print(each.block) else Nearness.UNDER, each)
+                for each in self._under(self._outline.end_part(index, 1))
+            ]
         else:
             found += [(Nearness.UNDER, each) for each in self._said.at_least([index], Weight.METHOD)]
             found += [(Nearness.INTRODUCTION, each) for each in self._list_opening(index)]
@@ -102,6 +107,11 @@ class Neighbourhood:
             plain += not statements and not kinds.CHROME.search(block.text) and not is_small_print
         return found
 
+    def _is_small_print(self, index: int) -> bool:
+        block = self._outline.blocks[index]
+        is_note = isinstance(block, Paragraph) and (block.item is not None or kinds.NOTE_START.match(block.text))
+        return bool(is_note) or index in self._said.footnotes.by_block
+
     def _run(self, index: int, step: int) -> list[int]:
         """The blocks of the section on one side of a block, up to the next table of scores."""
         found: list[int] = []
@@ -123,16 +133,17 @@ class Neighbourhood:
             return [each for each in found if each.benchmarks or each.universal or section.is_about_results]
         above = [at for at in self._run(index, -1) if not self._said.is_note(at)]
         earlier = [at for at in section.blocks if at < index and at in self._scored]
-        if not earlier:
-            return self._in_passing(above, section, self._run(index, -1)[:1])
-        own = [at for at in above if self._introduces(at, index)]
-        opening = [at for at in self._run(earlier[0], -1) if not self._said.is_note(at)]
-        found = self._said.at_least(own, Weight.METHOD) + self._said.at_least(opening, Weight.FACET)
+        if earlier:
+            own = [at for at in above if self._introduces(at, index)]
+            opening = [at for at in self._run(earlier[0], -1) if not self._said.is_note(at)]
+            found = self._said.at_least(own, Weight.METHOD) + self._said.at_least(opening, Weight.FACET)
+        else:
+            own, found = above, self._in_passing(above, section, self._run(index, -1)[:1])
         closing = [at for at in section.blocks[-_NEIGHBOURS:] if at not in own and not self._said.is_note(at)]
         return found + [
             each
             for each in self._said.at_least(closing, Weight.FACET)
-            if self._outline.paged and (each.universal or each.benchmarks or each.mode)
+            if self._outline.paged and (each.universal or each.benchmarks or each.mode or each.tables)
         ]
 
     def _list_opening(self, index: int) -> list[Statement]:

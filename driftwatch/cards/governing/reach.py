@@ -54,6 +54,10 @@ class Reach:
             return statement
         if section.is_off_topic or statement.weight is Weight.NEVER:
             return None
+        if not linked and self.said.tables_of(statement):
+            return statement if statement.weight is Weight.FACET else None
+        if not (linked or in_method or statement.values) and self._outline.paged and section.is_about_making:
+            return None
         held = set() if linked or section.is_method else self._holds.get(section, set())
         if statement.benchmarks:
             is_topic = (
@@ -106,7 +110,12 @@ class Reach:
         return index < self._first_table.get(section.parent or section, 0)
 
     def _confined(self, statement: Statement, section: Section) -> Section | None:
-        return section.parent if section in self._holds and not statement.benchmarks and not statement.links else None
+        if statement.links or self.said.tables_of(statement):
+            return None
+        if not statement.benchmarks:
+            return section.parent if section in self._holds else None
+        apart = (each for each in section.chain if each.is_part and _OWN_CHAPTER.search(each.heading.text))
+        return None if statement.values else next(apart, None)
 
     def _chapter(self, section: Section) -> Section | None:
         """Notes under one chapter's tables say nothing of another's."""

@@ -5,19 +5,30 @@ import re
 from dataclasses import replace
 
 from driftwatch.cards import sentences as kinds
+from driftwatch.cards.anchors import tables_in
 from driftwatch.cards.document import Link
-from driftwatch.cards.facets import find_phrases, read_facets
+from driftwatch.cards.facets import Facets, find_phrases, read_facets, says_averaged
 from driftwatch.cards.governing.clauses import (
     REST,
     bracketed_settings,
     conditions,
+    echoed,
     respectively,
     spelled_out,
     split_clauses,
     split_exception,
 )
 from driftwatch.cards.governing.links import method_links
-from driftwatch.cards.governing.scopes import CONDITION, KIND_OF_TASK, OF_SOME, SUBJECT, VARIANT, party_in, variant_in
+from driftwatch.cards.governing.scopes import (
+    CONDITION,
+    FURTHER_SCORE,
+    KIND_OF_TASK,
+    OF_SOME,
+    SUBJECT,
+    VARIANT,
+    party_in,
+    variant_in,
+)
 from driftwatch.cards.governing.statements import Statement
 from driftwatch.cards.governing.weights import Weight, reports, weigh
 from driftwatch.cards.markers import named_marker
@@ -56,10 +67,12 @@ class StatementReader:
         carried, variant, lead, listed = topic, None, None, topic
         for sentence in kinds.split_sentences(text):
             named = self.named_in(sentence[:_LONGEST_SENTENCE])
-            if kinds.UNIVERSAL.search(sentence) or _NEW_TOPIC.match(sentence):
+            if kinds.UNIVERSAL.search(sentence) or _NEW_TOPIC.match(sentence) or sentence.startswith("Others:"):
                 carried = topic
             variant = variant_in(sentence) or (None if VARIANT.search(sentence) and "and" in sentence else variant)
+            tables, further = tables_in(sentence), bool(FURTHER_SCORE.search(sentence))
             for statement in self._read_sentence(sentence, block, method_links(sentence, links)):
+                statement = replace(statement, tables=tables, further=further) if tables or further else statement
                 scope = statement.benchmarks or (frozenset() if statement.excepted else carried)
                 if statement.excepted and statement.excepted < listed:
                     scope = listed  # "The others" are those of the list just given.
@@ -69,7 +82,7 @@ class StatementReader:
                     _continued(replace(statement, benchmarks=scope, variant=statement.variant or variant), lead)
                 )
             if found and (found[-1].universal or found[-1].models or found[-1].party or named):
-                lead = found[-1]
+                lead = replace(found[-1], text=sentence)
             listed = named
             carried = (
                 named if len(named) < 4 and not split_exception(sentence, self._benchmarks)[1] else topic
@@ -106,6 +119,8 @@ class StatementReader:
         clauses = split_clauses(spelled := spelled_out(rule), self._subject_at)
         if len(clauses) > 1:
             parts = [self._part(whole, clause, clause) for clause in clauses]
+            for at, part in enumerate(parts):
+                parts[at] = self._completed(part, parts[at - 1].facets if at else {}, sentence)
             return found + [each if spelled == rule else replace(each, text=sentence) for each in parts]
         if not own:
             return [replace(whole, facets={}) if exception and whole.facets else whole]
@@ -117,6 +132,15 @@ class StatementReader:
             if len(remainder.benchmarks) == 1 and (remainder.facets or remainder.weight >= Weight.METHOD)
             else found
         )
+
+    def _completed(self, part: Statement, before: Facets, sentence: str) -> Statement:
+        """With what the clause leaves to the one before it, or to the whole sentence."""
+        facets = part.facets
+        if facets.keys() <= {"samples"}:
+            facets = echoed(part.text, before, self._benchmarks) or facets
+        if facets.get("samples", 1) != 1 and "aggregation" not in facets and says_averaged(sentence):
+            facets = facets if "aggregation" in before else {**facets, "aggregation": "mean"}
+        return replace(part, facets=facets, weight=Weight.FACET) if facets else part
 
     def _part(self, whole: Statement, text: str, settings: str) -> Statement:
         part = self._statement(text, text, whole.block, whole.links)

@@ -16,6 +16,10 @@ from driftwatch.cards.names import Benchmarks, fields_in
 from driftwatch.cards.outline import Outline, Section
 from driftwatch.cards.tables.settings import read_settings_table
 
+_LIST_TITLE = re.compile(r"(?:[^\s.:]+ ){0,4}[^\s.:]+:?")
+_LONGEST_LIST = 20
+_FIGURE = re.compile(r"(?i)\W*(?:caption\W*)?(?:figure|fig\.) ?\d[\w.]*(?:\s*[:|\]]|(?<=\.) )")
+
 
 class Said:
     def __init__(
@@ -37,6 +41,12 @@ class Said:
                 found = list(self._settings(index, block))
             self._by_block[index] = found
         return self._by_block[index]
+
+    def tables_of(self, statement: Statement) -> set[int]:
+        """The tables of scores that it names by their number, and is therefore confined to."""
+        if not statement.tables or isinstance(self.outline.blocks[statement.block], Table):
+            return set()
+        return {at for at, number in self.outline.numbers.items() if number in statement.tables and at in self.scored}
 
     def may_state_facets(self, index: int) -> bool:
         """Or link to them. Much quicker to tell than what the block says."""
@@ -71,18 +81,37 @@ class Said:
     def _read(self, index: int, block: Paragraph) -> list[Statement]:
         section = self.outline.sections[index]
         note = self.footnotes.by_block.get(index)
-        found = self.reader.read(note.text if note else block.text, index, block.links, self.topic(section))
-        variant = next(
-            filter(None, (variant_of(each.heading.text) for each in section.chain if each.heading.level > 1)), None
-        )
-        fields = fields_in(section.heading.text) if section.is_method else frozenset()
+        title = self._list_title(index)
+        topic = self.reader.named_in(title) or self.topic(section)
+        found = self.reader.read(note.text if note else block.text, index, block.links, topic)
+        if _FIGURE.match(block.text) and not self.topic(section):
+            found = [each for each in found if each.values]
+        variant = next(filter(None, (variant_of(each.heading.text) for each in section.chain if each.is_part)), None)
+        fields = fields_in(title) or (fields_in(section.heading.text) if section.is_method else frozenset())
         return [replace(each, variant=each.variant or variant, fields=each.fields or fields) for each in found]
+
+    def _list_title(self, index: int) -> str:
+        """The few words, such as "Coding tasks:", that head the bullets among which a block stands."""
+        for at in range(index, max(-1, index - _LONGEST_LIST), -1):
+            block = self.outline.blocks[at]
+            if not isinstance(block, Paragraph):
+                break
+            if at < index and _LIST_TITLE.fullmatch(block.text) and not find_phrases(block.text):
+                return block.text
+            if block.item != 0:
+                break
+        return ""
 
     def _settings(self, index: int, table: Table) -> Iterator[Statement]:
         variant = variant_of(table.caption or " ".join(self.outline.headings(index)[:1]))
         for name, text, facets in read_settings_table(table, self._benchmarks):
-            scope = frozenset({self._benchmarks.identity(name)})
+            scope = frozenset(map(self._benchmarks.identity, (name, *self._short_names(name))))
             yield Statement(text, index, Weight.FACET, facets, scope, party="all", variant=variant)
+
+    def _short_names(self, name: str) -> list[str]:
+        """`Natural Questions (NQ)` speaks for both its names, but `MMLU (Arabic)` for neither."""
+        both = re.fullmatch(r"(.+) \(([^()]+)\)", name)
+        return list(both.groups()) if both and len(re.findall("[A-Z]", both[2])) > 1 and both[2][0] == name[0] else []
 
     def _quote_code(self, index: int, block: Paragraph) -> list[Statement]:
         """A prompt or command in a code block belongs to the sentence that introduces it."""

@@ -18,6 +18,7 @@ VARIANT = re.compile(
     r"(?i)(?<![\w-])(?:[\w-]++ and )?[\w-]++(?: tuned)?(?: \(\w+\))? "
     r"(?:language )?(?:(?:models?|setup|versions?|variants?)\b|模型)"
 )
+FURTHER_SCORE = re.compile(r"(?i)multiple attempts|higher number|\balso report")
 SUBJECT = re.compile(
     rf"(?:For|On) (?:the )?({NAME.pattern}),|({NAME.pattern}) (?:scores?|results?) (?:is|are|was|were)\b"
 )

@@ -29,3 +29,7 @@ class Statement:
     """The kinds of benchmark that it is about, where it names none."""
     given: Facets = field(default_factory=dict)
     """Which of a benchmark's scores it means or excepts, as in "HLE (with tools)"."""
+    tables: frozenset[str] = frozenset()
+    """The numbers of the tables that its sentence names."""
+    further: bool = False
+    """Its sentence is about a second score that some benchmarks have beside the plain one."""

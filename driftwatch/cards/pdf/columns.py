@@ -75,8 +75,11 @@ def _are_one(left: Column, right: Column, body: Sequence[Line], header: Sequence
             across += 1
     named = [{phrase for line in header for phrase in line.phrases if side.meets(phrase)} for side in (left, right)]
     if apart or across:
-        worded = not any(is_value(phrase.text) for line in body for phrase in line.phrases if right.meets(phrase))
-        return across > apart or (across > 0 and worded and bool(named[0]) and not named[1] - named[0])
+        own = [phrase for line in body for phrase in line.phrases if right.meets(phrase)]
+        worded = not any(is_value(phrase.text) for phrase in own)
+        small_print = all(phrase.size < 0.85 * max(line.size for line in body) for phrase in own)
+        unnamed = bool(named[0]) and not named[1] - named[0]
+        return across > apart or ((across > 0 or small_print) and worded and unnamed)
     texts = [phrase.text for line in body for phrase in line.phrases if left.meets(phrase) or right.meets(phrase)]
     return all(map(is_value, texts)) and bool(header) and not (named[0] - named[1] and named[1] - named[0])
 

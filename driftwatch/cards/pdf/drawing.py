@@ -25,6 +25,8 @@ class Drawing:
     """Each with its number of pixels."""
     outlines: list[Box] = field(default_factory=list)
     """Small filled curves, which may be text that was turned into shapes."""
+    dots: list[Box] = field(default_factory=list)
+    """Discs, rings and squares of a bullet's size."""
 
 
 def read_drawing(page: Any, crop: Box) -> Drawing:
@@ -61,6 +63,8 @@ def _read_path(path: Any, matrix: _Matrix, drawing: Drawing) -> None:
     segments = raw.FPDFPath_CountSegments(path)
     filled, stroked = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, filled, stroked)
+    if short > 1.5 and long < min(7, 1.2 * short):
+        drawing.dots.append(box)
     if segments <= 5 and short <= _THIN * (2 if segments == 2 else 1):
         if long > 3:
             drawing.lines.append(box)

@@ -7,6 +7,7 @@ from statistics import median
 
 from driftwatch.cards.pdf.lines import BULLET, Line, are_staggered, is_score, is_value
 from driftwatch.cards.pdf.page import Rule, bounds
+from driftwatch.cards.tables.vocabulary import role_of
 
 _MOST_LINES_BETWEEN_ROWS = 14
 
@@ -48,6 +49,8 @@ def _goes_on(lines: Sequence[Line], core: list[int], index: int, rules: Sequence
     across = [rule for rule in rules_across([*rows, line], rules) if last.baseline < rule.at < line.baseline]
     if len(stretch) > _MOST_LINES_BETWEEN_ROWS or not _share_a_gutter(rows, line):
         return False
+    if _heads_other_columns(lines, index, rows):
+        return False
     between = stretch[1:-1]
     banner = len(between) == 1 and len(across) >= 2 and across[-1].at - across[0].at < 2.6 * line.size
     banner |= len(between) == 1 and _is_title(between[0], last, line)
@@ -62,6 +65,25 @@ def _goes_on(lines: Sequence[Line], core: list[int], index: int, rules: Sequence
     if widest > 1.6 * usual and not across and _is_mostly_scores(last) and _is_header(line) and len(rows) > 1:
         return False
     return widest < max(5 * size if across else 3.2 * size, min(1.5 * usual, 6 * size))
+
+
+def _heads_other_columns(lines: Sequence[Line], index: int, rows: Sequence[Line]) -> bool:
+    """Right under one table stands the header of the next, whose scores do not line up with these."""
+    line, last = lines[index], rows[-1]
+    if not (_is_header(line) and _is_mostly_scores(last)) or line.size < 0.95 * last.size:
+        return False
+    first = next(filter(_is_mostly_scores, lines[index + 1 : index + 6]), None)
+    if first is None or line.baseline - last.baseline < 1.3 * line.size:
+        return False
+    if len(line.phrases) == len(first.phrases) > 2 and all(
+        abs(len(row.phrases) - len(first.phrases)) > 1 for row in rows[-2:]
+    ):
+        return role_of(line.phrases[0].text) in ("model", "benchmark") or line.bold
+    above, below = (
+        [each for row in part for each in row.phrases[1:] if is_value(each.text)] for part in (rows, [first])
+    )
+    astray = sum(not any(a.left < b.middle < a.right or b.left < a.middle < b.right for a in above) for b in below)
+    return 3 * astray > len(below)
 
 
 def _pitch(rows: Sequence[Line]) -> float:

@@ -58,9 +58,11 @@ def stack_labels(rows: list[Row], at: int, loose: list[Phrase], cuts: list[float
 
 
 def _wraps(above: Phrase, below: Phrase, owners: dict[Phrase, Row]) -> bool:
-    if below.baseline - above.baseline > 1.6 * max(above.size, below.size) or below.size > 1.15 * above.size:
-        return False
     upper, lower = owners.get(above), owners.get(below)
+    # Small print may keep the leading of the cell that it stands in.
+    leading = 2.2 if upper and above.order < below.order < upper.order else 1.6
+    if below.baseline - above.baseline > leading * max(above.size, below.size) or below.size > 1.15 * above.size:
+        return False
     if upper is None or lower is None or upper is lower or below.size < 0.9 * above.size or runs_on(above, below):
         return True
     on_rows = abs(above.baseline - upper.baseline) < 1 and abs(below.baseline - lower.baseline) < 1

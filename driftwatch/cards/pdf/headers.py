@@ -72,7 +72,8 @@ def _is_subheader(line: Line, above: Sequence[Line], edge: float) -> bool:
 
 def _has_decimals(line: Line) -> bool:
     scores = [phrase.text for phrase in line.phrases if is_score(phrase.text) and re.search("[.%]", phrase.text)]
-    return len(scores) >= (len(line.phrases) - 1) / 2 and bool(scores) and not is_score(line.phrases[0].text)
+    filled = [phrase for phrase in line.phrases if phrase.text not in ("-", "–", "—")]
+    return len(scores) >= (len(filled) - 1) / 2 and bool(scores) and not is_score(line.phrases[0].text)
 
 
 def _is_data(line: Line, index: int, lines: Sequence[Line]) -> bool:

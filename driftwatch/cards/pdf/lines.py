@@ -41,7 +41,7 @@ class Phrase:
     def __init__(self, words: Sequence[Word]) -> None:
         self.words = words
         self.left = words[0].left
-        self.right = max(map(_RIGHT, words))
+        self.right: float = max(map(_RIGHT, words))
         main = max(words, key=_SIZE) if len(words) < 5 else sorted(words, key=_SIZE)[len(words) * 2 // 3]
         self.size, self.baseline = main.size, main.baseline
         self.top, self.bottom = main.top, main.bottom

@@ -70,10 +70,11 @@ class _Body:
         own = [entry for entry in entries if entry.first in self.scored]
         values = [entry for entry in own if is_value(entry.phrase.text)]
         labelled = entries[0].first < min(self.scored)
-        if not values and not (labelled and len(own) >= 0.6 * len(self.scored)):
-            return False
         last = self.rows[-1] if self.rows else None
-        if last is None or last.band != bisect(self.rules, line.baseline):
+        band = bisect(self.rules, line.baseline)
+        if not values and not ((labelled or not self._has_values(band)) and len(own) >= 0.6 * len(self.scored)):
+            return False
+        if last is None or last.band != band:
             return True
         step = (line.baseline - last.baseline) / line.size
         above = [last.slots[entry.first][-1] for entry in own if last.slots[entry.first]]
@@ -84,6 +85,10 @@ class _Body:
         if step < 2.2 and not values and all(_is_remark(entry.phrase, above[0], step) for entry in own):
             return False
         return not all(phrase.text[-1] in "/±" for phrase in above)
+
+    def _has_values(self, band: int) -> bool:
+        inside = (entries for line, entries in self.lines if bisect(self.rules, line.baseline) == band)
+        return any(is_value(entry.phrase.text) for entries in inside for entry in entries)
 
     def _starts_text(self, index: int) -> bool:
         """In a table without scores, a row starts after a rule or a space, or where the first column starts anew."""

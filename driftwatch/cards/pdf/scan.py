@@ -19,6 +19,8 @@ from driftwatch.cards.pdf.words import attach_scripts, lay_level
 
 _TYPED_RULE = re.compile(r"[-=_─━═+|:┼├┤┌┐└┘┬┴]{5,}")
 
+_MOST_BULLETS = 100
+
 
 @dataclass(slots=True)
 class Scan:
@@ -53,6 +55,8 @@ def scan_page(document: Any, page: Any, number: int) -> Scan:
     characters = "".join(piece.word.text for piece in pieces)
     garbled = characters.count("\ufffd") > max(20, 0.3 * len(characters))
     words = _words_by_turns([] if garbled else pieces)
+    if 0 in words and 0 < len(drawing.dots) < _MOST_BULLETS:
+        words[0] = _with_bullets(words[0], drawing.dots)
     for box, url in read_links(document.raw, page.raw, crop):
         for turns, own in words.items():
             _link(own, turn(box, turns, *size), url)
@@ -77,6 +81,17 @@ def _words_by_turns(pieces: list[Piece]) -> dict[int, list[Word]]:
             word.turned, word.right = True, word.left + word.size
         grouped[piece.turns].append((word, piece.spaced))
     return defaultdict(list, {turns: attach_scripts(own) for turns, own in grouped.items()})
+
+
+def _with_bullets(words: list[Word], dots: list[Box]) -> list[Word]:
+    """Browsers draw a list's bullets as shapes."""
+    bullets: dict[Word, Word] = {}
+    for line in gather_lines(words):
+        first = line.words[0]
+        for left, top, right, bottom in dots:
+            if 0 < first.left - right < 1.5 * first.size and first.top < (top + bottom) / 2 < first.baseline:
+                bullets[first] = Word("•", left, right, first.baseline, first.size, first.order)
+    return [each for word in words for each in ((bullets[word], word) if word in bullets else (word,))]
 
 
 def _link(words: list[Word], box: Box, url: str) -> None:

@@ -5,9 +5,13 @@ from dataclasses import replace
 
 from driftwatch.cards.pdf.page import Word, turn
 
-_MARK = r"(?:\d{1,3}|[a-zα-ω]|[*†‡§¶#‖⋄⋆∘◦⊳⊲\u25a0-\u27bf]{1,3})"
+_MARK = r"(?:\d{1,3}|[a-zA-Zα-ω]|[*†‡§¶#‖⋄⋆∘◦⊳⊲\u25a0-\u27bf]{1,3})"
 _MARKS = re.compile(rf"[(\[]?{_MARK}(?:,\s?{_MARK}|[*†‡§¶])*[)\]]?,?")
 _EACH_MARK = re.compile(r"\d+|[^\W\d]|([^\w\s,()\[\]])\1*")
+_SYMBOLS = re.compile(r"[^\w\s]{1,3}")
+_NAMES_A_MARK = re.compile(r"with|by|as|an?|marked|where|and|symbol")
+"""A mark after such a word is itself the subject, as in "scores marked with † are ours"."""
+_EXPLAINS = re.compile(r"(?:indicat|denot|mean|mark|represent|signifi)e?s")
 _POWER_OF_TEN = re.compile(r"(?:^|[×x·(~≈])10$")
 
 
@@ -21,6 +25,13 @@ def attach_scripts(pieces: list[tuple[Word, bool]]) -> list[Word]:
             words.append(piece)
             continue
         leads = after is not None and spaced and _is_label(piece, after) and _touches(piece, after)
+        if last and spaced and _is_raised(piece, last) and _SYMBOLS.fullmatch(piece.text):
+            if _NAMES_A_MARK.fullmatch(last.text) or (
+                after and _EXPLAINS.fullmatch(after.text) and last.text[-1] == ","
+            ):
+                words.append(replace(piece, baseline=last.baseline, size=last.size))
+                continue
+            leads |= last.text[-1] in ".;" and after is not None and _is_label(piece, after)
         if last and not leads and _is_raised(piece, last) and -0.5 < (piece.left - last.right) / last.size < 0.6:
             inside = after is not None and _touches(piece, after) and bool(re.match(r"-?[^\W\d]|-$", after.text))
             _attach_raised(last, piece, inside and not pieces[index + 1][1])

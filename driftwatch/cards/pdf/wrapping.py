@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
 from driftwatch.cards.document import Cell, Link
+from driftwatch.cards.names import word_set
 from driftwatch.cards.pdf.lines import Phrase, is_score
 from driftwatch.cards.pdf.page import Page, Word, bounds
 
@@ -76,7 +77,12 @@ class Speller:
             return head[-1] in "0123456789."
         if not (head[-1].isalpha() and tail[0].islower()):
             return False
-        return _bare(head + tail) in self._known or (len(_bare(tail)) == 1 and _bare(tail) not in "aknx")
+        whole = _bare(head + tail)
+        return (
+            whole in self._known
+            or whole in word_set("families")
+            or (len(_bare(tail)) == 1 and _bare(tail) not in "aknx")
+        )
 
 
 def _differ(before: Phrase, line: Phrase) -> bool:

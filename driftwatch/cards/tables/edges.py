@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from driftwatch.cards.document import Cell, Link
 from driftwatch.cards.facets import Facets, add_facets, read_facets, read_label_word
@@ -14,6 +15,8 @@ from driftwatch.cards.tables.layout import EMPTY, Line, Part
 from driftwatch.cards.tables.scores import is_blank
 from driftwatch.cards.tables.settings import read_setting
 from driftwatch.cards.tables.vocabulary import MODEL_GROUP, names_other_quantity
+
+_SIZE_CLASS = re.compile(r"(?i)(?:similar|same|small(?:er)?|larger?|comparable|\d+x)[ -](?:size[ds]?|scale)")
 
 
 @dataclass(slots=True)
@@ -43,6 +46,8 @@ def read_edges(part: Part, axes: Axes, benchmarks: Benchmarks) -> tuple[dict[int
     for row, edge in rows.items():
         reader.add_band(edge, part.bands.get(row, EMPTY))
     for edges in (rows, columns):
+        _continue_benchmarks(list(edges.values()))
+        _name_modes(list(edges.values()))
         _add_sizes(list(edges.values()))
     return rows, columns
 
@@ -85,7 +90,11 @@ class _EdgeReader:
         # A date beside a model's name is its version, and names no test set.
         add_facets(edge.facets, {name: value for name, value in label.facets.items() if name != "test_set"})
         is_plural = re.search(r"(?i)\b(?:models|baselines)$", label.name)
-        if is_plural or (model_likeness(label.text) < 1 and MODEL_GROUP.search(label.text)):
+        if (
+            is_plural
+            or _SIZE_CLASS.fullmatch(label.text)
+            or (model_likeness(label.text) < 1 and MODEL_GROUP.search(label.text))
+        ):
             edge.groups.append(label.text)
         elif model_likeness(label.text) < 0.2 and names_other_quantity(label.text):
             edge.not_scores = True
@@ -110,7 +119,7 @@ class _EdgeReader:
             return
         if label.name.lower() in word_set("languages") and self._lists_languages(line, label):
             edge.facets.setdefault("test_set", label.name)
-        elif is_header and self._is_other_quantity(label):
+        elif is_header and self._is_other_quantity(label) and not _SIZE_CLASS.fullmatch(label.text):
             edge.not_scores = True
         elif line.role == "category" or (edge.benchmark is None and self._names_benchmarks(is_header)):
             edge.groups.append(label.name)
@@ -166,6 +175,22 @@ def _add_attribute(edge: Edge, line: Line, cell: Cell) -> None:
         stated = read_setting(line.role, text)
         edge.facets.update(stated)
         edge.notes += [] if stated else [f"{line.heading}: {text}"]
+
+
+def _continue_benchmarks(edges: list[Edge]) -> None:
+    """A label that is only a metric or a setting, as `maj@8` after `MATH` is, goes on with the benchmark before it."""
+    for before, edge in pairwise(edges):
+        own, known = edge.benchmark, before.benchmark
+        if own and known and known.name and not own.name and ("@" in own.text or own.facets):
+            edge.benchmark = replace(own, name=known.name)
+
+
+def _name_modes(edges: list[Edge]) -> None:
+    """`Acme-Thinking` is only a name, unless `Acme-NonThinking` stands beside it."""
+    if any(edge.model and edge.facets.get("reasoning_effort") == "non-thinking" for edge in edges):
+        for edge in edges:
+            if re.search(r"(?i)\bthink(?:ing)?$", " ".join(edge.model)):
+                edge.facets.setdefault("reasoning_effort", "thinking")
 
 
 def _add_sizes(edges: list[Edge]) -> None:

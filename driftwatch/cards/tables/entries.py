@@ -123,7 +123,9 @@ class _PartReader:
         draft.model = " ".join(name for edge in edges for name in edge.model)
         if not draft.model and self.axes.model_lines and not self._is_unnamed_subject():
             return None
-        if re.fullmatch(r"(?i)(?:[\d.x]+[bm]?(?: .*)?|(?:b?fp?|int|q)\d\w*)?", draft.model):
+        if re.fullmatch(
+            r"(?i)(?:[\d.x]+[bm]?(?: .*)?|(?:(?:awq|gptq|gguf)[ -]?)?(?:(?:b?fp?|int|q|w)\d\w*)?)?", draft.model
+        ):
             draft.model = f"{self.around.model} {draft.model}".strip()
         parts = [part for edge in edges for part in edge.parts]
         metrics = [metric for edge in edges for metric in edge.metrics]

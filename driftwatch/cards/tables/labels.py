@@ -16,7 +16,9 @@ _DECORATION = re.compile(
     r"(?-i: (?:NEW|New!)$)|[™®↑↓⬆⬇\U0001f300-\U0001faff⭐✨✅]|\(\s*%?\s*\)|,? ?(?:higher|lower) is better",
     re.IGNORECASE,
 )
-_CITATION = re.compile(r"\s*\([^()]*(?:et al\.?|[a-z],) ?,? ?(?:19|20)\d\d[a-z]?\)")
+_CITATION = re.compile(
+    r"\s*\([^()]*(?:et al\.?|[a-z],) ?,? ?(?:19|20)\d\d[a-z]?\)|\s*\[[A-Z][A-Za-z]{1,3}\+? ?\d\d[a-z]?\]"
+)
 _CATEGORY = re.compile(
     r"(?i)(?:(?:reasoning|knowledge|science|mathematics|code|coding"
     r"|generation|editing|agentic|factuality|visual|image|video|audio"
@@ -58,6 +60,7 @@ def without_category(printed: str) -> str:
 
 @functools.lru_cache(maxsize=20_000)
 def read_label(printed: str) -> Label:
+    printed = re.sub(r"^@(?=\d+$)", "pass@", printed).removeprefix("+") if re.match(r"@|\+\w+@", printed) else printed
     marked = [split_markers(line) for line in printed[:_LONGEST_LABEL].split("\n")]
     lines = _without_description([line for line, _ in marked])
     text = one_name(" ".join(lines))
@@ -74,7 +77,9 @@ def read_label(printed: str) -> Label:
         metrics.extend(found[0] for found in _METRIC.finditer(piece))
         return (
             ""
-            if re.fullmatch(r"(?i)(?:\W|with|and|prompt\w*|setting|decoding|UI|level|harness|agent|scaffold)*", rest)
+            if re.fullmatch(
+                r"(?i)(?:\W|with|and|prompt\w*|setting|decoding|UI|level|harness|agent|scaffold|framework)*", rest
+            )
             and rest != "+"
             else rest
         )
@@ -134,6 +139,6 @@ def _is_known(name: str) -> bool:
 def _without_phrases(text: str) -> str:
     """Metrics such as `avg@8` state facets too, but stay to be read as metrics."""
     for phrase in reversed(find_phrases(text)):
-        if not re.search("[@^]", text[phrase.start : phrase.end]):
-            text = f"{text[: phrase.start].rstrip('-_')} {text[phrase.end :].lstrip('_')}"
+        if not re.search("(?i)(?<!cot)[@^]", text[phrase.start : phrase.end]):
+            text = f"{text[: phrase.start].rstrip('-_')} {text[phrase.end :].lstrip('-_')}"
     return text

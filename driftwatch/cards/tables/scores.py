@@ -56,7 +56,7 @@ def read_scores(text: str) -> tuple[Score, ...]:
     bare, marks = split_markers(text)
     if lined := _read_lines(bare.split("\n"), marks):
         return lined
-    bare = " ".join(_ORNAMENT.sub("", bare.replace("\\pm", "±")).split())
+    bare = " ".join(_ORNAMENT.sub("", bare.replace("_{", " {").replace("\\pm", "±")).split())
     if _DATE.match(bare):
         return ()
     if fraction := re.fullmatch(r"(\d{1,4}) ?/ ?(\d{1,4})( [a-z]+)?", bare):

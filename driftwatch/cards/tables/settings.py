@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from driftwatch.cards.document import Table
 from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, read_label_word
 from driftwatch.cards.names import Benchmarks
+from driftwatch.cards.phrasings import NUMBER_WORDS
 from driftwatch.cards.tables.labels import read_label
 from driftwatch.cards.tables.scores import is_blank
 from driftwatch.cards.tables.vocabulary import role_of
@@ -24,6 +25,10 @@ def read_setting(facet: str, text: str) -> Facets:
         return {facet: "thinking" if switch else "non-thinking"}
     if facet == "reasoning_effort" and text.lower() == "reasoning":
         return {facet: "thinking"}
+    if facet == "reasoning_effort" and text[:1].isdigit():
+        return read_facets(text) or read_label_word(text)
+    if facet == "shots" and text.lower() in NUMBER_WORDS:
+        return {facet: NUMBER_WORDS[text.lower()]}
     if facet in ("scaffold", "test_set"):
         return {facet: text} if len(text) < 40 else {}
     if number := re.fullmatch(r"([\d.,]+k?)(?:[,\s(]+([a-zA-Z].*))?", text):
@@ -47,7 +52,7 @@ def read_settings_table(table: Table, benchmarks: Benchmarks) -> Iterator[tuple[
         facets = dict(label.facets)
         cells = [(role, " ".join(cell.text.split())) for role, cell in zip(roles, row, strict=True)]
         for role, text in cells:
-            if not is_blank(text) and role != "test_set":
+            if not is_blank(text) and (role != "test_set" or "test_set" in read_label_word(text)):
                 add_facets(facets, read_setting(role, text) if role and role in NAMES else read_facets(text))
         if label.name and (facets or {"setting", "metric"} & set(roles)):
             yield label.name, " | ".join(text for _, text in cells if text), facets

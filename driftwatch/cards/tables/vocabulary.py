@@ -10,7 +10,7 @@ METRIC = (
     r"(?:(?:pass|avg|maj\d?|cons|sc|rm|mean|best|ndcg|mrr|map|recall|r|p"
     r"|acc)\s?(?:@|_at_|\^)\s?(?:\d+|k)|acc(?:uracy)?(?:_\w+)?\.?"
     r"|(?:strict|flexible)-(?:match|extract)|top-?[15](?! acc)|em(?:_\w+(?:@\d+)?)?|exact[ _-]match"
-    r"|f1|f-score|(?:sp|sacre)?bleu(?:-?\d)?|rouge(?:-?[12l]\w*)?|chrf\+*|cider|anls|[wc]er"
+    r"|f1(?:-score)?|f-score|(?:sp|sacre)?bleu(?:-?\d)?|rouge(?:-?[12l]\w*)?|chrf\+*|cider|anls|[wc]er"
     r"|mc[12]|elo(?: rating)?|rating|percentile|(?:win|pass|success"
     r"|resolve|solve|error)[ _-]?rate|(?:% )?resolved|correct|score"
     r"|ppl|perplexity|bpb|au(?:ro)?c|precision|recall|spearman"
@@ -57,7 +57,8 @@ _NOT_SCORES = re.compile(
     r"|compress\w*|width|depth|resolution|seed|votes|loss|delta"
     r"|diff(?:erence)?|improvement|gain|change|recovery|top[ _-]?k|beta\d?"
     r"|d[ _]?(?:model|ff|head)|n[ _]?(?:ctx|positions)|rope|theta"
-    r"|kv|bytes|[gm]i?b|ms)\b|^\W*context\W*$|^no\.?$|^train(?:ing)?$|^#|[$€Δ]|/s\b"
+    r"|kv|bytes|[gm]i?b|ms|qpd|tok/sec|damp|coefficient|discount factor|clip range)\b"
+    r"|^gs$|^\W*context\W*$|^no\.?$|^train(?:ing)?$|^#|[$€Δ]|/s\b"
     r"|参数|长度|显存|价格|日期|速度|大小|层数|词表|维度|压缩|时间",
     re.IGNORECASE,
 )
