@@ -166,6 +166,8 @@ def _sighting(job: Job, watched: Watched, reading: Reading, pinned: dict[str, Cl
         if claim and _lacks_documents(watched, reading):
             claim = at_pin.model_copy(update={"value": claim.value, "printed": claim.printed})
             raise Unavailable("could not be fetched, so the method was not compared", where=", ".join(reading.unread))
+        if claim and reading.card and _has_the_pins_notes(claim, reading.card):
+            raise Unavailable("a part of the card was not read, so the method was not compared", where=reading.source)
     except DriftwatchError as error:
         watched.case.report(error)
         return Sighting(reading.source, at_pin, claim, f"{error}{_staleness(reading)}", reading.snapshots)
@@ -176,6 +178,11 @@ def _lacks_documents(watched: Watched, reading: Reading) -> bool:
     """Whether notes that the pin took from a linked document are missing only because there is no copy of it."""
     taken = watched.case.pin.headline and watched.case.pin.headline.sources.get(reading.source)
     return bool(reading.unread and taken and len(taken.snapshots) > len(reading.snapshots))
+
+
+def _has_the_pins_notes(claim: Claim, card: Card) -> bool:
+    """Whether they stand in for its own, which may be in the part that was not read."""
+    return not card.complete and all((each.value, each.notes) != (claim.value, claim.notes) for each in card.claims)
 
 
 def _claim_now(job: Job, watched: Watched, reading: Reading, at_pin: Claim) -> Claim | None:

@@ -174,3 +174,10 @@ def test_an_acknowledgement_that_lapses_between_two_checks_is_announced_once(pin
     assert pinned.news == [{"headline_changed": "reopened"}]
     pinned.look()
     assert pinned.news == []
+
+
+def test_a_page_cut_before_its_footnote_gives_its_new_number_and_settles_nothing_of_its_method(watcher):
+    watcher.pages["/card"] = card(note=BEST_OF_THREE)
+    watcher.look()
+    watcher.pages["/card"] = card("87.0").partition("<p><sup>1")[0]
+    assert watcher.look() == (3, {"headline_changed": "new", "methodology_changed": "open", "source_unreadable": "new"})
