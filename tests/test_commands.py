@@ -122,3 +122,9 @@ def test_ack_records_who_why_and_until_and_keeps_comments(pinned):
     assert path.read_text().startswith("# Ours.\n")
     path.write_text(path.read_text().replace("2999", "2020"))
     assert (pinned.look()[0], pinned.news) == (1, [{"headline_changed": "reopened"}])
+
+
+@pytest.mark.parametrize("call", [("chek",), ("check", "--nope"), ("compare", "a", "b", "--margin", "nan")])
+def test_a_wrong_call_is_told_in_json_too(cli, call):
+    done = cli(*call, "--json")
+    assert (done.code, done.json["error"] in done.err) == (2, True)

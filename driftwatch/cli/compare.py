@@ -1,6 +1,5 @@
 """`compare`."""
 
-import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from driftwatch.cli import run_text
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
+from driftwatch.cli.run_options import MOST_TRIALS, FiniteRange, max_cost_option
 from driftwatch.measure import run_views
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Table
 from driftwatch.reports.choosing import evidence, memo
@@ -33,17 +33,19 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command("compare")
 @click.argument("sides", nargs=-1, required=True, metavar="A B [MORE]...")
 @click.option("--protocol", metavar="PROTOCOL", help="Take A and B as endpoints, and run this on both first.")
-@click.option("--trials", type=click.IntRange(1, 10_000), help="With --protocol: passes over the items (default 1).")
+@click.option(
+    "--trials", type=click.IntRange(1, MOST_TRIALS), help="With --protocol: passes over the items (default 1)."
+)
 @click.option(
     "--margin",
-    type=click.FloatRange(0, 100),
+    type=FiniteRange(0, 100),
     default=2.0,
     metavar="POINTS",
     help="The change that would matter, for equivalence and non-inferiority (default 2).",
 )
 @click.option("--judge", metavar="ENDPOINT", help="Have it judge each pair of replies, blinded and in both orders.")
 @click.option("--memo", "assumptions", type=_FILE, help="Add the decision memo, from this YAML file of assumptions.")
-@click.option("--max-cost", type=click.FloatRange(0), metavar="AMOUNT", help="The cap on each run, the judge's too.")
+@max_cost_option("The cap on each run, the judge's too.")
 @click.option("-o", "--output", "outputs", type=_FILE, multiple=True, help="Write .html or .md. Can be repeated.")
 @json_option
 def compare_command(
@@ -67,7 +69,7 @@ def compare_command(
       driftwatch compare acme rival --protocol support-tickets --trials 3
       driftwatch compare 3fa9 c41d --judge grader --memo assumptions.yaml -o memo.html -o memo.md
     """
-    _check_call(sides, protocol, trials, judge, {"--margin": margin, "--max-cost": max_cost})
+    _check_call(sides, protocol, trials, judge)
     drawers = {path: drawer_for(path) for path in outputs}
     workspace, progress = Workspace.open(Path.cwd()), stderr_progress()
     terms = Terms(margin, judge, load_assumptions(assumptions) if assumptions else None, max_cost)
@@ -90,17 +92,12 @@ def compare_command(
     return Exit.UNAVAILABLE if gaps or failure else Exit.OK
 
 
-def _check_call(
-    sides: Sequence[str], protocol: str | None, trials: int | None, judge: str | None, numbers: dict[str, float | None]
-) -> None:
+def _check_call(sides: Sequence[str], protocol: str | None, trials: int | None, judge: str | None) -> None:
     if not 2 <= len(sides) <= (_MOST_RATED if judge else 2):
         fix = f"`driftwatch map` draws any number, and --judge rates up to {_MOST_RATED}." if sides[1:] else "Add B."
         raise InputError(f"a comparison takes two runs or endpoints, not {len(sides)}", fix=fix)
     if trials and not protocol:
         raise InputError("has no use with stored runs", where="--trials", fix="Add --protocol, or leave it out.")
-    for option, number in numbers.items():
-        if number is not None and not math.isfinite(number):
-            raise InputError("must be a number", where=option, fix="Write it in digits, as in 2.5.")
 
 
 def _stored(workspace: Workspace, store: Store, sides: Sequence[str]) -> list[Run]:

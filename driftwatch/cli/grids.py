@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
@@ -10,15 +9,13 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.files import write_atomically
 from driftwatch.base.text import count, money
 from driftwatch.cli.output import print_json, say, say_table, warn
-from driftwatch.cli.runs import require_amount
+from driftwatch.cli.run_options import F, max_cost_option
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.reports.blocks import Bullets, Paragraph, Table
 from driftwatch.reports.studies.sheet import Sheet
 from driftwatch.studies.grid import Cost, Spending
 from driftwatch.studies.sensitivity import Sensitivity
 from driftwatch.studies.study_result import StudyResult
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def grid_options(suffix: str, drawn: str) -> Callable[[F], F]:
@@ -30,9 +27,7 @@ def grid_options(suffix: str, drawn: str) -> Callable[[F], F]:
     file = click.Path(dir_okay=False, path_type=Path)
     options = (
         click.option("--dry-run", is_flag=True, help="Print what would be run and its cost, and call no model."),
-        click.option(
-            "--max-cost", type=click.FloatRange(0), metavar="AMOUNT", help="The cap on all the runs together."
-        ),
+        max_cost_option("The cap on all the runs together."),
         click.option("-o", "--output", type=file, metavar=f"FILE{suffix}", callback=check_file, help=f"Write {drawn}."),
     )
 
@@ -45,7 +40,6 @@ def grid_options(suffix: str, drawn: str) -> Callable[[F], F]:
 
 
 def spending_of(max_cost: float | None, dry_run: bool) -> Spending:
-    require_amount(max_cost)
     return Spending(max_cost, dry_run, announce=lambda cost: warn(f"This takes {cost}."))
 
 

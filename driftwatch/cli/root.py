@@ -88,6 +88,7 @@ def run(arguments: Sequence[str]) -> int:
         return int(root.main(arguments, prog_name="driftwatch", standalone_mode=False) or Exit.OK)
     except click.ClickException as error:
         error.show()
+        _tell_programs(error.format_message(), arguments)
         return Exit.BAD_INPUT
     except click.Abort:
         warn("Interrupted. Run the same command within a day to go on from here.")
@@ -101,9 +102,13 @@ def run(arguments: Sequence[str]) -> int:
 
 def _fail(message: str, code: Exit, arguments: Sequence[str]) -> int:
     warn(f"error: {message}")
+    _tell_programs(message, arguments)
+    return code
+
+
+def _tell_programs(message: str, arguments: Sequence[str]) -> None:
     if "--json" in arguments:
         print_json({"error": message})
-    return code
 
 
 def main() -> NoReturn:

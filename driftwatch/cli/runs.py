@@ -1,6 +1,5 @@
 """`run`, `show` and `regrade`."""
 
-import math
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,28 +11,25 @@ from driftwatch.cli import run_text
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
+from driftwatch.cli.run_options import MOST_TRIALS, chosen_endpoint, endpoint_option, max_cost_option
 from driftwatch.measure import run_views
 from driftwatch.measure.estimates import Estimate, estimate, estimate_regrade
 from driftwatch.measure.job import start_job
 from driftwatch.measure.regradable import require_own_replies
 from driftwatch.measure.runs import measure, regrade, replies_to_regrade, run_job
 from driftwatch.reproduce.plan import Plan
-from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.store import Store
 
-_MOST_TRIALS = 10_000
-
-_max_cost_option = click.option(
-    "--max-cost", type=click.FloatRange(0), metavar="AMOUNT", help="Stop before the run costs more."
-)
+_max_cost_option = max_cost_option("Stop before the run costs more.")
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Print the requests and their cost, and send nothing.")
 
 
 @click.command("run")
 @click.argument("protocol")
-@click.option("--endpoint", "-e", metavar="NAME", help="An endpoint of driftwatch.yaml. Needless where there is one.")
-@click.option("--trials", type=click.IntRange(1, _MOST_TRIALS), default=1, help="Passes over the items (default 1).")
+@endpoint_option
+@click.option("--trials", type=click.IntRange(1, MOST_TRIALS), default=1, help="Passes over the items (default 1).")
 @_max_cost_option
 @_dry_run_option
 @json_option
@@ -49,7 +45,6 @@ def run_command(
       driftwatch run humaneval-greedy --endpoint acme --dry-run
       driftwatch run protocols/support-tickets.yaml --endpoint acme --trials 3
     """
-    require_amount(max_cost)
     workspace = Workspace.open(Path.cwd())
     endpoint = chosen_endpoint(workspace, endpoint)
     plan = plan_named(workspace.root, protocol)
@@ -108,7 +103,6 @@ def regrade_command(
     Example:
       driftwatch regrade 3fa9 support-tickets-lenient
     """
-    require_amount(max_cost)
     workspace = Workspace.open(Path.cwd())
     with Store.open(workspace) as store:
         with store.read() as session:
@@ -124,11 +118,6 @@ def regrade_command(
     return _report(run, as_json)
 
 
-def require_amount(max_cost: float | None) -> None:
-    if max_cost is not None and not math.isfinite(max_cost):
-        raise InputError("must be an amount", where="--max-cost", fix="Write it in digits, as in 2.50.")
-
-
 def _report_estimate(
     workspace: Workspace, plan: Plan, endpoint: str, expected: Estimate, max_cost: float | None, as_json: bool
 ) -> Exit:
@@ -137,15 +126,6 @@ def _report_estimate(
     view |= {"items": len(plan.items), **asdict(expected), "max_cost": cap}
     print_json(view) if as_json else say(run_text.dry_run(view))
     return Exit.OK
-
-
-def chosen_endpoint(workspace: Workspace, given: str | None) -> str:
-    names = [*workspace.settings.endpoints, *(name for section, name in workspace.broken if section == "endpoints")]
-    if given is None and len(names) != 1:
-        fix = f"Use one of: {', '.join(names)}." if names else f"Add one to {SETTINGS_FILE} first."
-        raise InputError("name the endpoint with --endpoint", fix=fix)
-    workspace.endpoint(name := names[0] if given is None else given)
-    return name
 
 
 def _chosen_items(run: Run, wanted: tuple[str, ...], failed: bool) -> set[str]:

@@ -7,7 +7,7 @@ from driftwatch.cli.grids import grid_options, show_dry_run, show_result, spendi
 from driftwatch.cli.output import json_option, say_table
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
-from driftwatch.cli.runs import chosen_endpoint
+from driftwatch.cli.run_options import FiniteRange, chosen_endpoint, endpoint_option
 from driftwatch.reports.studies.sensitivity import sheet_of
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.sensitivity import Options, Probe
@@ -18,11 +18,11 @@ _NUMBER = click.IntRange(1, 1000)
 
 @click.command("sensitivity", context_settings={"show_default": True})
 @click.argument("protocol")
-@click.option("--endpoint", "-e", metavar="NAME", help="An endpoint of driftwatch.yaml. Needless where there is one.")
+@endpoint_option
 @click.option("--variant", "own", multiple=True, metavar="ID", help="A protocol of yours to try too. Can be repeated.")
 @click.option("--trials", type=_NUMBER, default=_USUAL.trials, help="Passes over the items for each variant.")
 @click.option("--attempts", type=_NUMBER, default=_USUAL.attempts, help="The largest k of pass@k and pass^k.")
-@click.option("--margin", type=click.FloatRange(0, 100), default=_USUAL.margin, help="A larger move is brittle.")
+@click.option("--margin", type=FiniteRange(0, 100), default=_USUAL.margin, help="A larger move is brittle.")
 @click.option("--seed", type=int, default=_USUAL.seed, help="Chooses the variants.")
 @grid_options(".html", "a page with charts")
 @json_option
@@ -48,8 +48,6 @@ def sensitivity_command(
       driftwatch sensitivity gsm8k-8-shot --endpoint acme --dry-run
       driftwatch sensitivity support-tickets --variant tickets-terse -o sensitivity.html
     """
-    if not margin >= 0:
-        raise click.BadParameter("must be a number of points.", param_hint="--margin")
     workspace, spending = Workspace.open(Path.cwd()), spending_of(max_cost, dry_run)
     plan, *variants = (plan_named(workspace.root, name) for name in (protocol, *dict.fromkeys(own)))
     options = Options(trials, attempts, margin, seed)

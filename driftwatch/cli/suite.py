@@ -13,6 +13,7 @@ from driftwatch.base.files import MB, write_atomically
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.protocols import plan_named
+from driftwatch.cli.run_options import FiniteRange
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites import two_facts
 from driftwatch.reproduce.suites.duplicates import Entry, Group, asked, find_groups
@@ -43,7 +44,7 @@ def suite_command() -> None:
 @suite_command.command("check")
 @click.argument("suite", metavar="PROTOCOL|FILE")
 @click.option("--against", multiple=True, metavar="PROTOCOL|FILE", help="Items that it must not repeat either.")
-@click.option("--similarity", type=click.FloatRange(0.3, 1), default=0.7, help="What counts as near (default 0.7).")
+@click.option("--similarity", type=FiniteRange(0.3, 1), default=0.7, help="What counts as near (default 0.7).")
 @json_option
 def check_command(suite: str, against: tuple[str, ...], similarity: float, as_json: bool) -> Exit:
     """List duplicates and near-duplicates, among the items and against the few-shot examples. Exit 1 if there are any.

@@ -5,9 +5,14 @@ import json
 
 import pytest
 
+from driftwatch.reproduce.endpoints import connect
+from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.exchange import Prompt
+from driftwatch.spec.endpoint import Endpoint
 from tests.support.machine import shared
 from tests.support.running import write_rows
 
+IDS = ["3.0", "3.1", "3.10"]
 ROWS = '{"id": 0, "output": "0", "model": "é"}\n{"id": "1", "output": 2, "model": "é"}\n{"id": 9, "output": ""}\n'
 
 
@@ -43,7 +48,7 @@ def test_a_file_as_people_save_it(desk, data):
         (b'{"id": 0, "completion": ""}', "outputs.jsonl:1: has no 'output', only id, completion"),
         (b'{"task_id": 0, "output": ""}', "has no 'id'"),
         (b'"text"', "is not a row"),
-        (gzip.compress(ROWS.encode())[:-9], "damaged gzip"),
+        (gzip.compress(ROWS.encode())[:-9], "damaged or incomplete gzip"),
     ],
 )
 def test_a_bad_file_names_the_place(desk, data, told):
@@ -82,6 +87,18 @@ def test_tau_bench_gets_its_published_pass_hat_k(desk):
     run = desk.run("--trials", 4)
     assert [round(run["pass_hat_k"][k], 1) for k in "1234"] == [42.0, 27.3, 22.0, 20.0]
     assert [round(run["pass_at_k"][k], 1) for k in "1234"] == [42.0, 56.7, 66.0, 72.0]
+
+
+def test_a_misspelt_model_does_not_mix_the_models_of_a_file(desk):
+    desk.protocol(1).replay([], model="neww")
+    write_rows(desk.root / "outputs.jsonl", [{"id": 0, "output": 0, "model": model} for model in ("old", "new")])
+    assert "several models, and none is 'neww'" in desk.run(code=2)
+
+
+def test_ids_with_a_point_are_read_as_written(tmp_path):
+    (tmp_path / "r.jsonl").write_text("".join(f'{{"id": {one}, "output": "{one}"}}\n' for one in IDS))
+    client = connect("r", Endpoint(api="replay", file="r.jsonl"), tmp_path)
+    assert [client.send("", Prompt(), Place(one, 0, 0)).result.text for one in IDS] == IDS
 
 
 def test_model_picks_its_rows_from_a_file_of_several(desk):

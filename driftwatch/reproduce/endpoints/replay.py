@@ -1,28 +1,32 @@
 """Recorded outputs: JSONL rows {id, output}. Rows that share an id are its attempts, in order."""
 
-import gzip
-import io
 import json
 import statistics
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftwatch.base.errors import InputError
-from driftwatch.base.files import MB, read_bytes, sha256
+from driftwatch.base.files import read_bytes, sha256
 from driftwatch.base.secrets import redact
-from driftwatch.base.text import decode, one_line
+from driftwatch.base.text import decode, one_line, suggest
 from driftwatch.reproduce.endpoints import neutral, wire
 from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Place
 from driftwatch.reproduce.endpoints.wire import Json
 from driftwatch.reproduce.exchange import Prompt
+from driftwatch.reproduce.suites.cells import SpelledFloat, as_text
+from driftwatch.reproduce.suites.rows import MAX_BYTES, unzipped
 from driftwatch.spec.endpoint import Endpoint
 
-MAX_FILE_BYTES = 512 * MB
-
 _ROW_FORM = 'Write one object a line, as in {"id": "7", "output": "..."}.'
+
+
+class _Row(NamedTuple):
+    item: str
+    model: str | None
+    line: str
+    """It stays text until it is needed, which takes far less memory."""
 
 
 class Replay(Client):
@@ -31,14 +35,26 @@ class Replay(Client):
     def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
         super().__init__(name, endpoint, root)
         self._file = self.expand(endpoint.file or "", "file")
-        data = _unzipped(root / Path(PureWindowsPath(self._file).as_posix()).expanduser(), self._file)
+        path = root / Path(PureWindowsPath(self._file).as_posix()).expanduser()
+        data = unzipped(read_bytes(path, MAX_BYTES, shown=self._file), self._file)
         self._sha256 = sha256(data)
         rows = list(_rows(decode(data), self._file))
         if not rows:
             raise InputError("holds no rows", where=self._file, fix=_ROW_FORM)
         self._attempts: dict[str, list[str]] = defaultdict(list)
-        for item, _, line in [row for row in rows if row[1] == self.model] or rows:
-            self._attempts[item].append(line)
+        for row in self._of_the_model(rows):
+            self._attempts[row.item].append(row.line)
+        for item in [item for item in self._attempts if item.endswith(".0")]:  # Data frames write the id 7 as 7.0.
+            self._attempts.setdefault(item.removesuffix(".0"), self._attempts[item])
+
+    def _of_the_model(self, rows: list[_Row]) -> list[_Row]:
+        if own := [row for row in rows if row.model == self.model]:
+            return own
+        if self.model and len({(row.item, row.model) for row in rows}) > len({row.item for row in rows}):
+            problem = f"{self._file} holds the outputs of several models, and none is '{self.model}'"
+            fix = suggest(self.model, sorted({row.model for row in rows if row.model}))
+            raise InputError(problem, where=self.where("model"), fix=fix)
+        return rows
 
     def identity(self, prompt: Prompt) -> dict[str, Any]:
         return {"file": self.endpoint.file, "sha256": self._sha256}
@@ -67,69 +83,50 @@ class Replay(Client):
         )
 
 
-def _unzipped(path: Path, shown: str) -> bytes:
-    data = read_bytes(path, MAX_FILE_BYTES, shown=shown)
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise InputError("is a damaged gzip file", where=shown, fix="Copy it again.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"unpacks to more than the limit of {MAX_FILE_BYTES // MB} MB", where=shown, fix="Split it.")
-    return data
-
-
-def _rows(text: str, name: str) -> Iterator[tuple[str, str | None, str]]:
-    """The id, model and JSON of each row. Rows stay text until they are needed, which takes far less memory."""
-    for number, line in _values(text, name):
+def _rows(text: str, name: str) -> Iterator[_Row]:
+    for number, line, written in _values(text, name):
         try:
             row = _parse(line)
             neutral.read_reply(row, None)
             if not isinstance(row.get("turns") or [], list):
                 raise TypeError
+            item = as_text(_with_plain_keys(written).get("id")).strip()
         except wire.MALFORMED:
             raise InputError("is not a row of outputs", where=f"{name}:{number}", fix=_ROW_FORM) from None
-        absent = (
-            "id" if row.get("id") is None else None if row.keys() & {"output", "tool_calls", "effects"} else "output"
-        )
+        absent = "id" if not item else None if row.keys() & {"output", "tool_calls", "effects"} else "output"
         if absent:
             problem = f"has no '{absent}', only {one_line(', '.join(row), 80) or 'nothing'}"
             raise InputError(problem, where=f"{name}:{number}", fix=_ROW_FORM)
-        yield _id_text(row["id"]), wire.label(row.get("model")), line
+        yield _Row(item, wire.label(row.get("model")), line)
 
 
-def _values(text: str, name: str) -> Iterator[tuple[int, str]]:
-    """Each JSON value and its line, also where they are spread over lines or held in one array."""
+def _values(text: str, name: str) -> Iterator[tuple[int, str, Any]]:
+    """Each JSON value after its line number and its text, also where they span lines or are held in one array."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip(" \t\n\x1a")
     if text.lstrip().startswith("[") and text.endswith("]"):
         text = text.replace("[", " ", 1)[:-1]
-    decoder, position, number = json.JSONDecoder(strict=False), 0, 1
+    decoder, position, number = json.JSONDecoder(strict=False, parse_float=SpelledFloat), 0, 1
     while position < len(text):
         if text[position] in " \t\n,\ufeff":
             number += text[position] == "\n"
             position += 1
             continue
         try:
-            end = decoder.raw_decode(text, position)[1]
+            value, end = decoder.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
             problem = f"is not JSON ({getattr(error, 'msg', 'too large or deep')})"
             raise InputError(problem, where=f"{name}:{number}", fix=_ROW_FORM) from None
-        yield number, text[position:end]
+        yield number, text[position:end], value
         number += text.count("\n", position, end)
         position = end
 
 
 def _parse(line: str) -> Json:
-    row: Json = wire.loads(line)
+    return _with_plain_keys(wire.loads(line))
+
+
+def _with_plain_keys(row: Json) -> Json:
     return {key.strip().lower(): value for key, value in row.items()} | row
-
-
-def _id_text(value: Any) -> str:
-    """Spreadsheets and data frames write the id 7 as 7.0."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return value.strip() if isinstance(value, str) else json.dumps(value)
 
 
 CLIENT = Replay

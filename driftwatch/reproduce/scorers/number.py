@@ -35,6 +35,8 @@ _NUMBER = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+_ONE_AMOUNT = re.compile(r"\D*+(\d++(?:[.,'’ ]\d++)++)\D*+")
+_SPREADSHEET_FORM = re.compile(r"#DIV/0!|[$€£¥]?\([$€£¥]?[\d.,]+\)|[\d.,]+-")  # An error, or a negative amount.
 
 
 def last_number(text: str) -> Fraction | None:
@@ -62,6 +64,12 @@ def _plain(text: str) -> str:
     return text
 
 
+def _is_unclear(expected: str) -> bool:
+    """Whether it is a spreadsheet's error, or one amount of which `last_number` would read only a part."""
+    amount = _ONE_AMOUNT.fullmatch(expected)
+    return bool(_SPREADSHEET_FORM.fullmatch(expected) or (amount and len(_NUMBER.findall(_plain(amount[1]))) > 1))
+
+
 def _spelled(number: Fraction) -> str:
     decimal = Decimal(number.numerator) / number.denominator
     return f"{decimal:f}" if decimal == number else str(number)
@@ -74,6 +82,8 @@ class Number(TextScorer[NumberScoring]):
     def check(self, item: Item) -> None:
         if last_number(item.expected) is None:
             raise ValueError(f"its answer '{one_line(item.expected, 40)}' holds no number. Write it in digits.")
+        if _is_unclear(item.expected):
+            raise ValueError(f"its answer '{one_line(item.expected, 40)}' is no plain number. Write it as in -1250.5.")
 
     def grade_text(self, item: Item, text: str) -> Grade:
         answer, right = last_number(text), last_number(item.expected)

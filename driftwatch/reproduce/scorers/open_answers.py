@@ -24,7 +24,7 @@ def grade_open(text: str, choices: tuple[str, ...], right: str) -> Grade:
     if len(named) == 1:
         return verdict(named == [right], named[0])
     if not text.strip() or (right not in named and len(worded[right].split()) <= _MOST_WORDS):
-        return verdict(False, detail="the reply does not give the right answer")
+        return verdict(False, "other" if text.strip() else None, "the reply does not give the right answer")
     found = "several choices" if named else "no choice"
     return Grade("unjudgeable", 0.0, detail=f"the reply has the words of {found}; a rubric scorer could grade it")
 

@@ -49,7 +49,7 @@ class Contains(TextScorer[ContainsScoring]):
         ]
         if self.settings.absent:
             return _absence(text, found)
-        return verdict(bool(found) if self.settings.any_of else found == wanted, " | ".join(found) or None)
+        return verdict(bool(found) if self.settings.any_of else found == wanted, _vote(text, found))
 
 
 class Regex(TextScorer[RegexScoring]):
@@ -65,10 +65,15 @@ class Regex(TextScorer[RegexScoring]):
     def grade_text(self, item: Item, text: str) -> Grade:
         pattern = self.settings.pattern or item.expected
         found = [match[0] for match in find_all(pattern, text.strip(), ignore_case=self.settings.ignore_case)[-1:]]
-        return _absence(text, found) if self.settings.absent else verdict(bool(found), found[0] if found else None)
+        return _absence(text, found) if self.settings.absent else verdict(bool(found), _vote(text, found))
 
 
 def _absence(text: str, found: list[str]) -> Grade:
     if not text.strip():
         return verdict(False, detail="the reply is empty")
-    return verdict(not found, " | ".join(found) or "absent")
+    return verdict(not found, _vote(text, found))
+
+
+def _vote(text: str, found: list[str]) -> str | None:
+    """A reply without the text has a vote too, or one hit among many misses would be a majority."""
+    return " | ".join(found) or ("absent" if text.strip() else None)

@@ -37,6 +37,8 @@ def _position(expected: str, texts: list[str], kind: str | None) -> int:
         "text": [as_answer(text).casefold() for text in texts],
         "index": [str(position) for position in range(len(texts))],
     }
+    if expected in texts:  # Choices may differ only in case.
+        spellings["text"] = [text.casefold() if text == expected else "" for text in texts]
     kinds = [kind] if kind else ["letter", "text"]
     found = {spellings[one].index(expected.casefold()) for one in kinds if expected.casefold() in spellings[one]}
     if len(found) == 1:

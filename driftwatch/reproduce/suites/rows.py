@@ -33,8 +33,7 @@ def format_of(name: str) -> str | None:
 
 
 def read_rows(data: bytes, file: str, layout: Layout, form: str | None = None) -> Iterator[Row]:
-    if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(data, file)
+    data = unzipped(data, file)
     for mark, kind in _UNREAD.items():
         if data.startswith(mark):
             raise InputError(f"is {kind}", where=file, fix="Save the items as JSONL, JSON, YAML, CSV, TSV or XLSX.")
@@ -51,7 +50,9 @@ def read_rows(data: bytes, file: str, layout: Layout, form: str | None = None) -
     return records.read_yaml(data, file) if form == "yaml" else records.read_json(data, file)
 
 
-def _gunzip(data: bytes, file: str) -> bytes:
+def unzipped(data: bytes, file: str) -> bytes:
+    if not data.startswith(b"\x1f\x8b"):
+        return data
     unpacked = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
@@ -60,7 +61,7 @@ def _gunzip(data: bytes, file: str) -> bytes:
     except (OSError, EOFError, zlib.error):
         raise InputError("is a damaged or incomplete gzip file", where=file, fix="Copy it again.") from None
     if unpacked.tell() > MAX_BYTES:
-        raise InputError(f"unpacks to more than the limit of {MAX_BYTES // MB} MB", where=file, fix="Use fewer items.")
+        raise InputError(f"unpacks to more than the limit of {MAX_BYTES // MB} MB", where=file, fix="Split it.")
     return unpacked.getvalue()
 
 

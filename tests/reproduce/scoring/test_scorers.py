@@ -7,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
+from driftwatch.reproduce.aggregation import aggregate
 from driftwatch.reproduce.exchange import Reply, ToolCall
+from driftwatch.reproduce.records import Key, Outcome
 from driftwatch.reproduce.scorers.choice import read_choice
 from driftwatch.reproduce.scorers.number import last_number
+from driftwatch.spec.asking import Attempts
 from tests.support.scoring import grade_one, plan_of
 from tests.support.web import Response
 
@@ -171,6 +174,17 @@ def test_equal_answers_have_one_spelling_for_a_majority(tmp_path):
     assert answers == {"1250.5"}
 
 
+@pytest.mark.parametrize("scorer", ["contains", "regex"])
+def test_one_hit_among_misses_is_no_majority(tmp_path, scorer):
+    grades = [grade_one(tmp_path, scorer, reply, {"expected": "Rome"}) for reply in ("Rome", "Paris", "Oslo")]
+    outcomes = [Outcome(Key(0, "0", n), one.status, one.score, one.answer) for n, one in enumerate(grades)]
+    assert aggregate(Attempts(samples=3, aggregation="majority"), outcomes, None) == ("failed", 0)
+
+
+def test_choices_may_differ_only_in_case(tmp_path):
+    assert grade_one(tmp_path, "choice", "B", {"expected": "polish", "choices": ["Polish", "polish"]}).score == 1
+
+
 def test_a_pattern_that_would_hang_is_the_grader_s_error(tmp_path, monkeypatch):
     monkeypatch.setattr("driftwatch.reproduce.scorers.patterns.SECONDS", 0.05)
     grade = grade_one(tmp_path, {"type": "exact", "extract": "(a|aa)+$"}, "a" * 80 + "!", {"expected": "a"})
@@ -198,6 +212,10 @@ def test_instructions_are_strict_loose_or_partial(tmp_path):
     ("scorer", "row", "told"),
     [
         ("number", {"expected": "many"}, "holds no number"),
+        *(
+            ("number", {"expected": unclear}, "no plain number")
+            for unclear in ("12,50 €", "€1.250,50", "1 250", "1'250", "(12.75)", "12.75-", "#DIV/0!")
+        ),
         ("regex", {"expected": "(a"}, "not a regular expression"),
         ("choice", {"expected": "Rome"}, "no letter"),
         ("choice", {"expected": "1", "choices": ["x", "y"]}, "expected_is"),
