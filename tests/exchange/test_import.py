@@ -151,3 +151,14 @@ def test_a_mutated_log_is_read_or_refused_and_never_a_bug(imported, tmp_path, na
             holder[key] = rng.choice([None, 7, -1e30, "x\0\ud800", [], {}, [[1]], True])
         done = imported(saved(tmp_path, content))
         assert done.code in (0, 2), done.err
+
+
+def test_rows_of_an_older_lm_eval_that_name_no_filter_or_metric(tmp_path, imported):
+    stated = {"exact_match,strict-match": 0.5, "exact_match,flexible-extract": 1.0}
+    rows = [
+        {"doc_id": number, "doc": {"question": "?"}, "target": number, "resps": [["7"]], "exact_match": score}
+        for number, score in ((0, 0.0), (1, 1.0), (0, 1.0), (1, 1.0))
+    ]
+    (tmp_path / f"samples_sums_{FIRST}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    runs = imported(saved(tmp_path, {"results": {"sums": stated}, "config": {}}, f"results_{FIRST}.json")).json["runs"]
+    assert {run["metric"]: run["score"] / 100 for run in runs} == stated

@@ -1,7 +1,9 @@
 """lm-evaluation-harness: `results_TIME.json`, and beside it a `samples_TASK_TIME.jsonl` for each task."""
 
+import itertools
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from driftwatch.store.tasks import Task
 TOOL = "lm-evaluation-harness"
 
 _SAMPLES_NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
+_NO_METRICS = ("doc_id", "target")
 _QUESTION_KEYS = ("question", "problem", "prompt", "input", "query", "instruction", "text", "ctx")
 
 
@@ -52,9 +55,9 @@ def _runs(results: Json, task: str, rows: list[Json], path: Path, warnings: list
     stated = (results.get("results") or {}).get(task) or {}
     measured: dict[str, list[tuple[Json, Any]]] = defaultdict(list)
     measured |= {name: [] for name in stated if "," in name and "_stderr," not in name}
-    for row in rows:
-        for metric in row.get("metrics") or [key for key in row if key != "doc_id" and as_score(row[key]) is not None]:
-            measured[f"{metric},{row.get('filter', 'none')}"].append((row, _mean(row.get(metric))))
+    for row, filtered_by in zip(rows, _filters_of(rows, list(measured)), strict=True):
+        for metric in row.get("metrics") or _metrics_in(row):
+            measured[f"{metric},{filtered_by}"].append((row, _mean(row.get(metric))))
     sizes, config = (results.get("n-samples") or {}).get(task) or {}, results.get("config") or {}
     higher_is_better = (results.get("higher_is_better") or {}).get(task) or {}
     runs = []
@@ -72,6 +75,18 @@ def _runs(results: Json, task: str, rows: list[Json], path: Path, warnings: list
         run.reported_attempts, run.whole_set = sizes.get("effective"), sizes.get("original")
         runs.append(run)
     return runs
+
+
+def _filters_of(rows: list[Json], names: list[str]) -> Iterator[str]:
+    """Older releases name no filter in a row, but repeat each document for every filter, in the results' order."""
+    filters = list(dict.fromkeys(name.partition(",")[2] for name in names)) or ["none"]
+    turns = defaultdict[str, Iterator[str]](lambda: itertools.cycle(filters))
+    return (row.get("filter") or next(turns[str(row["doc_id"])]) for row in rows)
+
+
+def _metrics_in(row: Json) -> list[str]:
+    """For the releases whose rows do not list them."""
+    return [key for key, value in row.items() if key not in _NO_METRICS and _mean(value) is not None]
 
 
 def _mean(value: Any) -> float | None:
