@@ -16,6 +16,8 @@ from driftwatch.spec.decisions import FROM_THE_VENDOR, Notice
 _PAST_DAYS_SHOWN = 30
 _NOTICES_SHOWN = 6
 _SOONER_SHOWN = 2
+BEFORE_RENEWAL = "Settle it before the renewal."
+"""Ends the text of an action that has the renewal's deadline for want of its own."""
 _ASK, _DOCTOR = "notice {} --draft", "doctor {}"
 _FOLLOW_UPS = {
     "headline_changed": ("Ask the vendor why the number on its card changed", _ASK),
@@ -66,12 +68,21 @@ def _next_action(situation: Situation, steps: list[Step], deadlines: Sequence[De
 
     for one in deadlines:
         if one.state == "missed":
-            text = f"Ask your counsel what can be done about a missed deadline: {one.title[0].lower()}{one.title[1:]}."
+            text = f"Ask your counsel what can be done about a missed deadline: {_lowered(one.title)}."
             steps.append(Step(Urgency.LOOK, Action(text=text, deadline=one)))
     if not steps:
         return None
-    action = min(steps, key=order).action
+    first, *rest = sorted(steps, key=order)
+    action = first.action
+    if not first.is_grave and (grave := next((step.action for step in rest if step.is_grave), None)):
+        due = grave.deadline
+        when = f", by {day(due.send_by or due.due)}" if due and due.state == "upcoming" else ""
+        action = action.model_copy(update={"text": f"{action.text} Also{when}: {_lowered(grave.text)}"})
     return action if action.deadline else _dated(action, [one for one in deadlines if one.state == "upcoming"])
+
+
+def _lowered(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def _dated(action: Action, upcoming: Sequence[Deadline]) -> Action:
@@ -83,9 +94,9 @@ def _dated(action: Action, upcoming: Sequence[Deadline]) -> Action:
     # It is best settled while the buyer can still decline the next renewal.
     leverage = next((one for one in upcoming if "renew" in one.term or one.term == "term"), None)
     if not due and leverage and leverage.term != "term" and all(one.due >= leverage.due for one in own):
-        text, due = f"{text} Settle it before the renewal.", leverage
+        text, due = f"{text} {BEFORE_RENEWAL}", leverage
     if sooner := [one for one in own if due is None or one.due < due.due][:_SOONER_SHOWN]:
-        each = (f"{one.title[0].lower()}{one.title[1:]} by {day(one.send_by or one.due)}" for one in sooner)
+        each = (f"{_lowered(one.title)} by {day(one.send_by or one.due)}" for one in sooner)
         text += f" {'Before that' if due else 'Also'}, {listed(each)}."
     return action.model_copy(update={"text": text, "deadline": due})
 
@@ -94,6 +105,8 @@ def _follow_ups(situation: Situation) -> Iterator[Piece]:
     for issue in situation.issues:
         if issue.is_open and not (issue.critical or issue.acknowledged) and issue.kind in _FOLLOW_UPS:
             text, command = _FOLLOW_UPS[issue.kind]
+            if issue.kind == "headline_changed" and situation.clause.release_on(issue.opened).since:
+                text, command = "Decide whether the contract should cite the successor's number", None
             text = f"{text} (found on {day(issue.opened)})."
             if command == _ASK and (told := notices_about(situation, issue)):
                 text, command = f"Follow up your notice of {day(told[-1].day)}.", None

@@ -13,10 +13,10 @@ from driftwatch.spec.periods import Period
 _SUBJECTS = {
     "threshold_breached": "the breach",
     "gate_failed": "the failed gate",
-    "headline_divergence": "the gap between its card and the pinned score",
+    "headline_divergence": "the gap between the card and the pinned score",
     "pinned_regression": "the fall in the pinned score",
     "private_regression": "the fall on your own tasks",
-    "headline_changed": "the worse number on its card",
+    "headline_changed": "the worse number on the card",
 }
 
 
@@ -71,7 +71,7 @@ def _give_notice(situation: Situation, found: date, issues: Sequence[Issue]) -> 
         text += " No cure period runs until you do."
     action = Action(text=text, deadline=due, command=situation.recording("--draft"))
     if not all(issue.acknowledged for issue in issues):
-        yield Step(Urgency.ACT, action)
+        yield Step(Urgency.ACT, action, is_grave=True)
     elif due and due.state == "upcoming":
         yield Step(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, action)
 
@@ -126,7 +126,9 @@ def _not_cured(situation: Situation, cure: Deadline, window: Deadline | None) ->
         text += " The time to exit over it has run out, so ask your counsel what remedy is left."
     else:
         text += f" Decide on a remedy{'' if situation.contract.sole_remedy else ', such as exit'}."
-    return Step(Urgency.ACT, Action(text=text, deadline=window, command=situation.recording(RECORD_EXIT)))
+    return Step(
+        Urgency.ACT, Action(text=text, deadline=window, command=situation.recording(RECORD_EXIT)), is_grave=True
+    )
 
 
 def late_notices(situation: Situation) -> Iterator[Piece]:

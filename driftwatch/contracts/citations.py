@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from itertools import islice
 
 from driftwatch.base.errors import InputError
 from driftwatch.cards.names import Benchmarks, Mention, model_likeness
-from driftwatch.contracts.figures import figures_in, is_ceiling, overlaps, paired, promised, reported
+from driftwatch.contracts.definitions import Term, defined_terms
+from driftwatch.contracts.figures import figures_in, is_ceiling, paired, promised, reported
+from driftwatch.contracts.numerals import numerals_in, overlaps, value_of
 from driftwatch.contracts.passages import Passage
 
 MOST_MENTIONS = 2000
@@ -21,16 +24,34 @@ _DEFINED_TERM = re.compile(r"(?i)(?:agreed|applicable|cited|customer|vendor|prov
 _ABOUT_SCORES = re.compile(
     r"(?i)\bscor|benchmark|accuracy|pass ?@|achiev|\bresults?\b|\brating\b|\brate\b|evaluat|\btest"
 )
-_TERM = r"[“\"]([A-Z][\w ]{0,30}(?:Benchmark|Score|Test|Metric|Evaluation)|Benchmark(?: \w+)?)[”\"]"
-_DEFINITION = re.compile(rf"{_TERM} (?:means|shall mean|is)|\((?:the )?{_TERM}\)")
-_THE_SCORE = r"(?i)\b(?:the|its|that|this|such) (?:\w+ )?(?:score|result|benchmark|accuracy)\b"
-_REMEDY = re.compile(r"(?i)\b(?:credit|refund|terminat)")
-_DISCLAIMER = re.compile(
-    r"(?i)\b(?:not|no|nothing|disclaims?)\b(?: \w+){0,5}? (?:warrant|guarant|represent|promis|commit)\w*\b(?! of less)"
+_THE_SCORE = re.compile(
+    r"(?i:\b(?:the|its|that|this|such) (?:\w+ )?(?:score|result|benchmark|accuracy)\b)"
+    r"|\b(?:Model|It)(?= (?:shall|will|must) (?:\w+ ){0,3}(?:achieve|attain|score|be (?:no|at least))\b)"
+    r"|^(?:Minimum|Required|Guaranteed|Threshold|Score)(?=[\w ]{0,20}[:;])"
 )
+_LABELLED = re.compile(r"[\w ]{1,30}: .{1,40}")
+_BINDS = re.compile(r"(?i)\b(?:shall|will|must|warrants?|guarantees?|commits?|undertakes?)\b")
+_REMEDY = re.compile(r"(?i)\b(?:credit|refund|terminat|damages|rebate|bonus|abate|fees?\b.*\breduc)")
+_ASIDE = re.compile(r"(?i)\b(?:(?:for|way of) example|illustrat\w+|reasonable (?:efforts|endeavou?rs)|aspir\w+)\b")
+_DESCRIBES = re.compile(r"(?i)\b(?:whereas|publish(?:ed|es)|report(?:ed|s)|currently|scored|achieved)\b")
+_DISCLAIMER = re.compile(
+    r"(?i)\b(?:not|no|nothing|disclaims?)\b(?: \w+){0,5}? (?:warrant|guarant|represent|promis|commit)\w*\b"
+    r"(?! of less|.*\b(?:other than|except|save) that\b)"
+)
+_DISCLAIMED_AFTER = re.compile(
+    r"(?i)\b(?:(?:informational|illustrative|reference) purposes only|for information only|non-binding"
+    r"|not (?:constitute |create |be construed as )?an? (?:warranty|guarantee|commitment))\b"
+)
+_OF_ANOTHER = re.compile(r"(?i)\)? of (?:the|its|that) (?:[\w'’-]+ ){0,4}(?:score|result|baseline|figure)\b")
 _ALLOWANCE = re.compile(
     r"(?i)\b(?:by (?:no )?more than|within|(?:no|not) more than) (?:[a-z-]+ )?\(?(\d+(?:\.\d+)?)(?: ?%)?\)?"
     r"(?: ?%| per ?cent\b| percentage)?(?: points?)? (?:of|from|below)\b"
+)
+_HOW_MEASURED = re.compile(
+    r"(?i)\b(?:scores?|benchmarks?|benchmark test\w*|evaluations?)\b[^.;]{0,40}? (?:shall|will|must|may) be "
+    r"(?:measured|run|conducted|determined|evaluated|calculated|performed|verified)\b"
+    r"|\b(?:customer|buyer|client|licensee) (?:may|is entitled to) (?:test|measure|evaluate|benchmark) "
+    r"the (?:\w+ )?model"
 )
 _MODEL = re.compile(r"\b[A-Z][\w.+-]*(?: [A-Z\d][\w.+-]*){0,3}(?<!\.)")
 
@@ -54,78 +75,127 @@ class Citation:
     words: str = ""
     """The sentence, without the brackets that belong to other benchmarks."""
     related: list[Passage] = field(default_factory=list)
-    """The other sentences that name the benchmark."""
+    """The other sentences that name the benchmark, define its number, or say how all scores are measured."""
+
+
+class _Weight(IntEnum):
+    """What a sentence does with its number. Any but a promise yields to a weightier one about the same benchmark."""
+
+    PROMISES = 0
+    PRICES_A_MISS = 1
+    DESCRIBES = 2
+    IS_AN_ASIDE = 3
+    HAS_NONE = 4
 
 
 def find_citations(passages: Sequence[Passage], known: Benchmarks, source: str) -> list[Citation]:
-    """One for each promise. A sentence that only defines a benchmark, or prices a miss, joins the promise about it."""
+    """One for each promise. A sentence that only defines, describes or prices a score joins the promise about it."""
     found = list(islice(_mentions(passages, known), MOST_MENTIONS + 1))
     if len(found) > MOST_MENTIONS:
         problem = f"names benchmarks more than {MOST_MENTIONS:,} times, which is the limit"
         raise InputError(problem, where=source, fix="Check that this is the contract. `extract` reads cards.")
     promises: dict[str, list[Citation]] = {}
-    for one in sorted(found, key=lambda one: (one.value is None, _prices_a_miss(one), not _is_promise(one))):
-        same = promises.setdefault(known.identity(one.benchmark), [])
-        adds_nothing = one.value is None or _prices_a_miss(one)
-        joined = [other for other in same if adds_nothing or (other.value, other.model) == (one.value, one.model)]
+    for one in sorted(found, key=lambda one: (_weight(one), not _BINDS.search(one.passage.text))):
+        same, weight = promises.setdefault(known.identity(one.benchmark), []), _weight(one)
+        joined = [other for other in same if _joins(one, weight, other)]
         for other in joined:
             if one.passage not in (other.passage, *other.related[-1:]):
                 other.related.append(one.passage)
+            if weight == _Weight.DESCRIBES and other.reported is None and one.value != other.value:
+                other.reported = one.value
         if not joined:
             same.append(one)
     kept = {id(one) for same in promises.values() for one in same}
-    return [one for one in found if id(one) in kept]
+    citations = [one for one in found if id(one) in kept]
+    naming = {one.passage for one in found}
+    general = [one for one in passages if _HOW_MEASURED.search(one.text) and one not in naming][:_MOST_IN_A_SENTENCE]
+    for one in citations:
+        one.related += general
+    return citations
 
 
-def _prices_a_miss(citation: Citation) -> bool:
-    return bool(_REMEDY.search(citation.passage.text))
+def _weight(citation: Citation) -> _Weight:
+    text = citation.passage.text
+    if citation.value is None:
+        return _Weight.HAS_NONE
+    if _ASIDE.search(text):
+        return _Weight.IS_AN_ASIDE
+    if _REMEDY.search(text):
+        return _Weight.PRICES_A_MISS
+    describes = _DESCRIBES.search(text) and not (_BINDS.search(text) or citation.others)
+    return _Weight.DESCRIBES if describes else _Weight.PROMISES
 
 
-def _is_promise(citation: Citation) -> bool:
-    return bool(re.search(r"(?i)\b(?:shall|will|must|warrants?)\b", citation.passage.text))
+def _joins(one: Citation, weight: _Weight, other: Citation) -> bool:
+    if weight == _Weight.PROMISES:
+        return (other.value, other.model) == (one.value, one.model)
+    return weight == _Weight.HAS_NONE or one.model in (None, other.model) or other.model is None
 
 
 def _mentions(passages: Sequence[Passage], known: Benchmarks) -> Iterator[Citation]:
-    """A sentence may also name a benchmark by a defined term, or as "the score" of the sentence before."""
-    defined: dict[str, str] = {}
-    last: list[Citation] = []
+    """A sentence may also name a benchmark by a defined term, or as "the score" of the sentence or heading before."""
+    terms = defined_terms(passages, lambda text: _names(text, known))
+    topic: tuple[str, Passage] | None = None
     for passage in passages:
-        text, stand_ins = passage.text, dict(defined)
-        if len(last) == 1 and last[0].value is None and last[0].passage.block == passage.block:
-            stand_ins[_THE_SCORE] = last[0].benchmark
-        uses = ((re.search(pattern, text), name) for pattern, name in stand_ins.items())
-        names = _names(text, known) or [Mention(*use.span(), name) for use, name in uses if use][:1]
-        last = list(_citations(passage, names[:_MOST_IN_A_SENTENCE])) if names else []
-        if len(last) == 1 and len(defined) < _MOST_IN_A_SENTENCE and (term := _DEFINITION.search(text)):
-            defined[rf"\b{re.escape(term[1] or term[2])}\b"] = last[0].benchmark
-        yield from last
+        uses = _uses(terms, passage)
+        names = _names(passage.text, known, uses)
+        if not names and topic and _follows(passage, topic[1]) and (use := _THE_SCORE.search(passage.text)):
+            names = [Mention(*use.span(), topic[0])]
+        cited = list(_citations(passage, names[:_MOST_IN_A_SENTENCE], uses)) if names else []
+        is_open = len(names) == 1 and all(one.value is None for one in cited)
+        if names or not _LABELLED.fullmatch(passage.text):
+            topic = (names[0].name, passage) if is_open else None
+        yield from cited
 
 
-def _citations(passage: Passage, names: Sequence[Mention]) -> Iterator[Citation]:
+def _follows(passage: Passage, before: Passage) -> bool:
+    is_heading = len(before.text.split()) <= 5
+    return before.block == passage.block or is_heading
+
+
+def _uses(terms: Sequence[Term], passage: Passage) -> dict[Mention, Term]:
+    """Of terms that overlap, the longest."""
+    uses: dict[Mention, Term] = {}
+    for term in terms:
+        if (span := term.use_in(passage)) and not overlaps(use := Mention(*span, term.figure or ""), list(uses)):
+            uses[use] = term
+    return uses
+
+
+def _citations(passage: Passage, names: Sequence[Mention], uses: dict[Mention, Term]) -> Iterator[Citation]:
     text = passage.text
-    model = _model_in(text, names)
+    model = _model_in(text, [*names, *uses])
     allowed = _ALLOWANCE.search(text)
-    taken = [*names, *filter(None, [model, allowed and Mention(*allowed.span(), "")])]
+    share = next((one for one in numerals_in(text) if "%" in one.name and _OF_ANOTHER.match(text, one.end)), None)
+    taken = [*names, *filter(None, [model, share, allowed and Mention(*allowed.span(), "")])]
     figures = figures_in(text, taken)[:_MOST_IN_A_SENTENCE]
-    if (
-        not figures
-        and not _ABOUT_SCORES.search(text)
-        and all(name.name.isupper() or name.name.istitle() for name in names)
-    ):
+    if len(figures) < len(names):
+        figures = sorted([*figures, *(use for use in uses if use.name)], key=lambda one: one.start)
+    are_words = all(name.name.isupper() or name.name.istitle() for name in names)
+    if not figures and are_words and not _ABOUT_SCORES.search(text):
         return  # DROP and ARC are words too.
     chosen = paired(text, names, promised(text, figures, len(names)))
     others = [figure for figure in figures if figure not in chosen]
     for name, figure in zip(names, chosen, strict=True):
         citation = Citation(name.name, None, passage, model=model.name if model else None)
         citation.words = _without_settings_of([other for other in names if other is not name], text)
-        if figure and not _DISCLAIMER.search(text[: min(name.start, figure.start)].rpartition(";")[2]):
+        if figure and not _is_disclaimed(text, min(name.start, figure.start)):
+            citation.value, citation.in_per_cent = value_of(figure), "%" in figure.name
             citation.allowance = float(allowed[1]) if allowed else 0.0
-            citation.value, citation.in_per_cent = float(figure.name.rstrip("%")), "%" in figure.name
-            citation.is_ceiling = is_ceiling(text, figure)
+            if share:
+                citation.allowance = round(abs(citation.value * (1 - value_of(share) / 100)), 4)
+            since = max((one.end for one in chosen if one and one.end <= figure.start), default=0)
+            citation.is_ceiling = is_ceiling(text, figure, since)
             citation.others = tuple(other.name for other in others)
+            citation.related = [uses[figure].passage] if figure in uses else []
             if len(names) == 1 and not allowed and (now := reported(text, others)):
-                citation.reported = float(now.name.rstrip("%"))
+                citation.reported = value_of(now)
         yield citation
+
+
+def _is_disclaimed(text: str, start: int) -> bool:
+    before, after = re.split(r";|\bbut\b", text[:start])[-1], text[start:].partition(";")[0]
+    return bool(_DISCLAIMER.search(before) or _DISCLAIMED_AFTER.search(after))
 
 
 def _without_settings_of(others: Sequence[Mention], text: str) -> str:
@@ -134,9 +204,11 @@ def _without_settings_of(others: Sequence[Mention], text: str) -> str:
     return text
 
 
-def _names(text: str, known: Benchmarks) -> list[Mention]:
+def _names(text: str, known: Benchmarks, uses: dict[Mention, Term] | None = None) -> list[Mention]:
     """Each benchmark once: "Massive Multitask Language Understanding (MMLU)" names one."""
     names = list(known.mentions(text))
+    terms = (Mention(use.start, use.end, name) for use, term in (uses or {}).items() for name in term.benchmarks)
+    names = names or list(terms)
     for match in _UNKNOWN_NAME.finditer(text) if _ABOUT_SCORES.search(text) else ():
         span = Mention(*match.span(match.lastindex or 0), match[match.lastindex or 0])
         if not overlaps(span, names) and not _DEFINED_TERM.fullmatch(span.name):
@@ -149,6 +221,6 @@ def _names(text: str, known: Benchmarks) -> list[Mention]:
     return list(once.values())
 
 
-def _model_in(text: str, names: Sequence[Mention]) -> Mention | None:
+def _model_in(text: str, names: list[Mention]) -> Mention | None:
     spans = (Mention(*match.span(), match[0].removeprefix("The ")) for match in _MODEL.finditer(text))
     return next((span for span in spans if not overlaps(span, names) and model_likeness(span.name) >= 0.6), None)

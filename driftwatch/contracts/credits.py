@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.contracts.clocks import End, deadline, reminder
@@ -15,6 +16,7 @@ from driftwatch.spec.contract import Contract
 from driftwatch.spec.remedies import Misses, cents
 
 _MONTHS_SHOWN = 12
+_UNCONFIRMED = "No check in the month showed a breach beyond the noise."
 _NOTICE_WORDS = {
     "given": "notice given",
     "late": "notice given too late",
@@ -25,6 +27,11 @@ _NOTICE_WORDS = {
 
 def _percent(value: Decimal) -> str:
     return f"{float(value):g}%"
+
+
+def _worth(contract: Contract, percent: Decimal) -> str:
+    fee = contract.fee
+    return fee.written(fee.monthly * percent / 100) if fee else f"{_percent(percent)} of a month's fee"
 
 
 def monthly_results(situation: Situation) -> Iterator[Piece]:
@@ -60,9 +67,10 @@ def monthly_results(situation: Situation) -> Iterator[Piece]:
             credit=float(cents(contract.fee.monthly * percent / 100)) if contract.fee and percent is not None else None,
             arithmetic=f"{arithmetic} {_measured(situation, miss)}",
         )
-        told.append(Fact(f"Missed, {miss.name}", f"{arithmetic} {_NOTICE_WORDS[state].capitalize()}."))
+        label = f"Missed{'' if miss.last < situation.today else ' so far'}, {miss.name}"
+        told.append(Fact(label, f"{arithmetic} {_NOTICE_WORDS[state].capitalize()}."))
         if state in ("due", "lapsed"):
-            yield from _claim(situation, miss, end, earns=percent != 0)
+            yield from _claim(situation, miss, end, percent)
     if contract.misses and situation.scores:
         yield from _right_to_exit(situation, contract.misses, misses)
     yield from reversed(told)
@@ -94,13 +102,11 @@ def _credit(situation: Situation, miss: Miss, months: int, used: Decimal) -> tup
     score = describe_score(situation, miss)
     text = f"{score[0].upper()}{score[1:]}" + ("." if bound is None else f", below {bound:g}.")
     if not miss.confirmed:
-        text += " No check in the month showed a breach beyond the noise."
+        text += f" {_UNCONFIRMED}"
     if tier is None:
         return (Decimal(0), f"{text} It reaches no tier of credit.") if contract.credits else (None, text)
 
-    def worth(percent: Decimal) -> str:
-        return fee.written(fee.monthly * percent / 100) if fee else f"{_percent(percent)} of a month's fee"
-
+    worth = partial(_worth, contract)
     percent = Decimal(str(tier.credit))
     text += f" Credit: {f'{_percent(percent)} × {worth(Decimal(100))} = ' if fee else ''}{worth(percent)}."
     if cap and percent > (left := max(cap.percent * months - used, Decimal(0))):
@@ -110,17 +116,19 @@ def _credit(situation: Situation, miss: Miss, months: int, used: Decimal) -> tup
     return percent, text
 
 
-def _claim(situation: Situation, miss: Miss, end: End | None, *, earns: bool) -> Iterator[Piece]:
+def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal | None) -> Iterator[Piece]:
     """One notice serves as both the claim and the notice of the miss."""
     contract, options = situation.contract, f"--kind claim --month {miss.id} --draft"
     wanted: dict[date | None, tuple[str, str, End | None]] = {}
     if contract.miss_notice:
         told = window_end(situation, miss, contract.miss_notice)
         wanted[told.day if told else None] = "miss_notice", f"Give notice of the miss in {miss.name}", told
-    if earns and (contract.claim or (contract.credits and not wanted)):
+    if percent != 0 and (contract.claim or (contract.credits and not wanted)):
         wanted[end.day if end else None] = "claim", f"Claim the credit for {miss.name}", end
     for term, title, last in wanted.values():
-        text = f"{title}{'' if miss.last < situation.today else ', if the month ends as it stands'}."
+        worth = f" ({_worth(contract, percent)})" if percent and term == "claim" else ""
+        text = f"{title}{worth}{'' if miss.last < situation.today else ', if the month ends as it stands'}."
+        text += "" if miss.confirmed else f" {_UNCONFIRMED}"
         if last:
             yield from reminder(situation, deadline(situation, f"{term}/{miss.id}", title, last), text, options)
         else:

@@ -75,7 +75,8 @@ def receipt_days(contract: Contract, sent: date, via: str | None) -> list[date]:
 
 
 def last_day_to_send(contract: Contract, due: date, way: str) -> date:
-    sent = due
-    while shift(contract, sent, contract.receipt[way]) > due:
+    """What takes time to arrive goes by post or courier, which collect nothing on a day off."""
+    sent, rule = due, contract.receipt[way]
+    while shift(contract, sent, rule) > due or (rule.length and day_off(contract, sent)):
         sent -= DAY
     return sent

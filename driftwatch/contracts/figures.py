@@ -6,79 +6,95 @@ from itertools import pairwise, product
 
 from driftwatch.cards.facets import find_phrases
 from driftwatch.cards.names import Mention
-from driftwatch.spec.periods import plain_words, read_count
+from driftwatch.contracts.numerals import numerals_in, overlaps
 
-_NUMBER = re.compile(
-    r"(?<![\w.,@^/$€£§#-])(\d{1,3}(?:,\d{3})+|\d{1,4}(?:[.,]\d{1,4})?)(?![\w/-]|[.,]\d)( ?(?:%|per ?cent\b))?"
-)
-_WORDED = re.compile(r"(?i)\b((?:[a-z]+ty[ -])?[a-z]+) per ?cent\b(?! ?\()")
+_REACH = 110
+"""How many characters before a figure can say what it is."""
 _BOUND = (
     r"at least|at or above|less than|lower than|more than|higher than|greater than|at most|minimum|maximum|below|above"
+    r"|worse than|equal to"
     r"|exceed\w*|[≥≤>=]|scor\w+|achiev\w+|accuracy|rating|rate|threshold|target|floor|result|pass ?@ ?\d+"
 )
-_CUE_BEFORE = re.compile(rf"(?i)(?:{_BOUND})(?: \(%\))?(?: of| is|:| at)? ?(?:[a-z -]{{0,30}}\()?$")
+_IN_WORDS = r"(?:[a-z .-]{0,50}\(|\[)?$"
+"""What stands between a cue and the digits in "at least eighty-four per cent. (84%)"."""
+_IN_ITS_CELL = rf"[^:;]{{0,40}}: (?:[≥≤<>=]+ ?)?{_IN_WORDS}"
+"""The same between a word of a column's heading and the figure under it."""
+_CUE_BEFORE = re.compile(
+    rf"(?i)(?:{_BOUND})(?: \(%\))?(?: of| is|:| at)? ?{_IN_WORDS}"
+    rf"|\b(?:{_BOUND}|min\b|max\b|commit|guarante|warrant|require|level|baseline|publish|current){_IN_ITS_CELL}"
+)
 _CUE_AFTER = re.compile(r"(?i)\)? (?:or (?:more|higher|better|above|greater|less|lower)|on\b)")
+_AFTER_ITS_NAME = re.compile(rf"(?: pass ?@ ?\d+| ?\([^()]*\))*(?::| ?[;,=–—-]) {_IN_WORDS}")
+_ENDS_ITS_ITEM = re.compile(r"\)?(?:$|[;.]|,? (?:and|or)\b|, [A-Z])")
 _NOT_BEFORE = re.compile(
-    r"(?i)(?:\b(?:sections?|clause|article|schedule|exhibit|annex|table|top|version|within"
-    r"|USD|EUR|GBP|temperature(?: of)?"
+    r"(?i)(?:\b(?:table|top|version|within|USD|EUR|GBP|temperature(?: of)?"
     r"|by(?: \w+ than)?|(?:credit|refund|discount|tolerance|margin|uptime|availability|confidence(?: level)?)s?"
-    r"(?: of| equal to|:)?(?: at least)?)|±|\+/-) ?(?:[a-z -]{0,30}\()?$"
+    r"(?: of| equal to|:)?(?: at least)?"
+    r"|(?:weight(?:ing)?|tokens|attempts|samples|shots|runs|trials|temperature|version|latency|size|items|section)"
+    rf"(?: \([^()]*\))?:)|±|\+/-) ?{_IN_WORDS}"
+    r"|\b(?:sections?|clauses?|articles?|paragraphs?|paras?\.?|schedules?|exhibits?|annex|parts?|items?)"
+    r" (?:[\d.]+(?:\(\w+\))*(?:,|,? and|,? or| to| through) )*(?!.)(?<!% )"
 )
 _NOT_AFTER = re.compile(
     r"(?i)\)? ?(?:(?:business |calendar |consecutive )?(?:days?|weeks?|months?|years?|hours?|seconds?)|confidence|CI\b"
     r"|(?:service )?credit|uptime|availability|of (?:[\w'’]+ ){0,4}(?:fees?|charges?)"
-    r"|percentage points?|shots?|problems|items|tasks|questions|samples|attempts|runs|trials|tokens"
+    r"|of (?:the |all )?(?:(?:weekly|monthly|daily) \w+|evaluations|measurements|weeks|months|time)\b"
+    r"|(?:\w+ )?tokens|percentage points?|shots?|problems|items|tasks|questions|samples|attempts|runs|trials"
     r"|jan|feb|mar(?:ch)?\b|apr|may \d|jun|jul|aug|sep|oct|nov|dec(?:ember)?\b)"
 )
 _CEILING = re.compile(
     r"(?i)\b(?:at most|(?:no|not)(?: be)? (?:more|higher|greater) than|not exceed"
-    r"|(?:shall|must|will) (?:be|stay|remain) (?:below|under|less than)|maximum|or (?:less|lower))\b|≤"
+    r"|(?:shall|must|will) (?:be|stay|remain) (?:below|under|less than)|max(?:imum)?|or (?:less|lower))\b|≤"
 )
-_JUST_BEFORE = r"(?: (?:an? )?(?:\w+ ){0,2}?of| is| at| \(%\))?:? ?(?:[a-z -]{0,30}\()?$"
+_OTHER_LIMIT = re.compile(
+    r"(?i)\b(?:maximum of|at most|(?:no|not) more than) \S+ (?:\(\d+\) )?(?:\w+ )?[a-z]+(?:,| and)"
+)
+_LOWER_IS_BETTER = re.compile(
+    r"(?i:\b(?:error|hallucination|failure|toxicity|attack success|false (?:positive|negative|refusal)) rate)"
+    r"|[Pp]erplexity|\b[WC]ER\b"
+)
+_JUST_BEFORE = rf"(?: (?:an? )?(?:\w+ ){{0,2}}?of| is| at| \(%\))?:? ?[“\"]?{_IN_WORDS}"
 _FORMER = re.compile(
-    r"(?i)\b(?:previously|formerly|originally|was|instead of|in place of|replacing"
+    r"(?i)\b(?:previously|formerly|originally|was|instead of|in place of|replacing|deleting|striking"
     rf"|(?:amend|rais|increas|reduc|lower|chang|revis)\w*(?: \S+){{0,6}} from){_JUST_BEFORE}"
 )
 _COMMITTED = re.compile(
     r"(?i)(?:\b(?:at least|at most|at or above|(?:no|not)(?: \w+){0,2} (?:(?:less|lower|more|higher) than|below|exceed)"
     r"|(?:min(?:imum)?|max(?:imum)?|floor|threshold|required|guaranteed|committed|warranted)(?: score| level)?"
-    rf"|maintain)|[≥≤]){_JUST_BEFORE}"
+    rf"|maintain|between)|[≥≤]){_JUST_BEFORE}"
+    rf"|\b(?:min(?:imum)?\b|max(?:imum)?\b|floor|require|guarante|commit|warrant|maintain){_IN_ITS_CELL}"
 )
 _CURRENT = re.compile(
     rf"(?i)\b(?:scores|scored|achieves|achieved|(?:current|reported|published|baseline)(?:ly)?(?: \w+)?){_JUST_BEFORE}"
+    rf"|\b(?:current|reported|published|baseline|effective date|at signing){_IN_ITS_CELL}"
 )
 _LISTED = re.compile(r"(?: ?\([^()]*\))?(?:,|,? and|,? or| ?/) ?(?:on |the )*")
 
 
-def overlaps(span: Mention, others: Sequence[Mention]) -> bool:
-    return any(span.start < other.end and other.start < span.end for other in others)
-
-
 def figures_in(text: str, names: Sequence[Mention]) -> list[Mention]:
     """The numbers that can be scores, each spelt as in "84.5%"."""
-    taken = [*names, *(Mention(phrase.start, phrase.end, "") for phrase in find_phrases(text))]
-    spans = [Mention(*match.span(), _digits(match[1]) + "%" * bool(match[2])) for match in _NUMBER.finditer(text)]
-    worded = ((match, read_count(plain_words(match[1]))) for match in _WORDED.finditer(text))
-    spans += [Mention(*match.span(), f"{number}%") for match, number in worded if number]
+    settings = [Mention(phrase.start, phrase.end, "") for phrase in find_phrases(text)]
     figures = []
-    for span in sorted(spans, key=lambda span: span.start):
-        before = text[max(0, span.start - 70) : span.start]
+    for span in numerals_in(text):
+        before = text[max(0, span.start - _REACH) : span.start]
+        taken = [*names] if "%" in span.name else [*names, *settings]
         if overlaps(span, taken) or _NOT_BEFORE.search(before) or _NOT_AFTER.match(text, span.end):
             continue
-        is_labelled = any(text[name.end : span.start] == ": " for name in names)
-        is_cued = is_labelled or _CUE_BEFORE.search(before) or _CUE_AFTER.match(text, span.end)
+        is_cued = _is_labelled(text, span, names) or _CUE_BEFORE.search(before) or _CUE_AFTER.match(text, span.end)
         is_section = re.match(r"\.? [A-Z][a-z]+\b", text[span.end :][:30])
         if is_cued or "%" in span.name or ("." in span.name and not is_section):
             figures.append(span)
     return figures
 
 
-def _digits(written: str) -> str:
-    return written.replace(",", "" if re.fullmatch(r"[1-9]\d{0,2}(?:,\d{3})+", written) else ".")
+def _is_labelled(text: str, figure: Mention, names: Sequence[Mention]) -> bool:
+    """As in "MMLU: 86" and "HumanEval (pass@1), eighty-four (84);"."""
+    gaps = [text[name.end : figure.start] for name in names if 0 < figure.start - name.end < _REACH]
+    return ": " in gaps or (any(map(_AFTER_ITS_NAME.match, gaps)) and bool(_ENDS_ITS_ITEM.match(text, figure.end)))
 
 
 def _after(cue: re.Pattern[str], text: str, figures: Sequence[Mention]) -> list[Mention]:
-    return [one for one in figures if cue.search(text[max(0, one.start - 70) : one.start])]
+    return [one for one in figures if cue.search(text[max(0, one.start - _REACH) : one.start])]
 
 
 def promised(text: str, figures: Sequence[Mention], wanted: int) -> list[Mention]:
@@ -102,7 +118,7 @@ def paired(text: str, names: Sequence[Mention], figures: Sequence[Mention]) -> l
         return list(figures)
     lists = [[names[0]]]
     for before, name in pairwise(names):
-        if not _LISTED.fullmatch(text, before.end, name.start):
+        if name.start != before.start and not _LISTED.fullmatch(text, before.end, name.start):
             lists.append([])
         lists[-1].append(name)
     spans = [Mention(group[0].start, group[-1].end, "") for group in lists]
@@ -117,7 +133,10 @@ def _gap(one: Mention, other: Mention) -> int:
     return max(one.start - other.end, other.start - one.end)
 
 
-def is_ceiling(text: str, figure: Mention) -> bool:
-    """Whether the figure is the most that is allowed, as for an error rate."""
-    before = text[max(0, figure.start - 50) : figure.start].rpartition(" and ")[2]
-    return bool(_CEILING.search(before + text[figure.start :][:20]))
+def is_ceiling(text: str, figure: Mention, since: int) -> bool:
+    """Whether the figure is the most that is allowed, as for an error rate. Its promise begins at `since`."""
+    before = _OTHER_LIMIT.sub("", text[since : figure.start])
+    after = re.split(r"[;,]| and | or (?!less|lower)", text[figure.end :][:_REACH])[0]
+    near = re.split(r"; | and (?![a-z -]+\($)", before)[-1][-80:]
+    is_floor = re.search(rf"(?i)(?:at least|(?:no|not) (?:less|lower) than|minimum(?: of)?|≥) ?{_IN_WORDS}", near)
+    return not is_floor and bool(_CEILING.search(near + after[:20]) or _LOWER_IS_BETTER.search(before + after))

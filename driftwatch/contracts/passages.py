@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import decode, one_line
-from driftwatch.cards.document import Document, Heading, Paragraph, Table
+from driftwatch.cards.document import Block, Document, Heading, Paragraph, Table
 from driftwatch.cards.formats import read_document
 from driftwatch.cards.sentences import split_sentences
 from driftwatch.cards.served import Served, SourceUnreadable
+from driftwatch.contracts.tables import rows_of, split_off_tables
 
 MOST_CHARACTERS = 2_000_000
 _LONGEST_SENTENCE = 3000
@@ -23,7 +24,10 @@ _PARAGRAPH_BREAK = re.compile(
     r"\n\s*\n|\f|\n(?=[ \t]*(?:\d{1,3}(?:\.\d{1,3})*\.?[ \t]+[A-Z“\"]|\([a-z]+\) |[-•*] |\|))"
 )
 _LABELLED_LINE = re.compile(r"^[A-Z][\w .+@-]{0,30}: .{0,40}?(?:[A-Z\d]\S{0,30})$(?!\n[a-z(\d])", re.MULTILINE)
-_LIST_MARK = re.compile(r"\(\w{1,4}\) |[-•*] |[a-z]\) ")
+_LIST_MARK = re.compile(r"\((\w{1,4})\) |[-•*] |([a-z])[.)] ")
+_GOES_ON = re.compile(r"\((?:\.?\d[\d.,]* ?%\)|the |hereinafter|[“\"])")
+"""After the full stop of "per cent." or "Ltd."."""
+_FURNITURE = re.compile(r"(?i)\bpage \d|confidential|\bdraft\b|execution (?:version|copy)|envelope id|^\W*\d{1,3}\W*$")
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,13 @@ class Passage:
 def read_contract(body: bytes, source: str) -> tuple[list[Passage], tuple[str, ...]]:
     """Its sentences and table rows, and warnings about what could not be read."""
     document = _document(body, source)
-    pieces = list(_pieces(document))
-    if sum(len(text) for text, _, _ in pieces) > MOST_CHARACTERS:
-        problem = f"holds more than the limit of {MOST_CHARACTERS:,} characters"
-        raise InputError(problem, where=source, fix="Save the sections on performance apart.")
-    passages, section = [], None
-    for block, (text, page, is_row) in enumerate(pieces):
+    passages, section, size = [], None, 0
+    for block, (text, page, is_row) in enumerate(_pieces(document)):
+        if (size := size + len(text)) > MOST_CHARACTERS:
+            problem = f"holds more than the limit of {MOST_CHARACTERS:,} characters"
+            raise InputError(problem, where=source, fix="Save the sections on performance apart.")
         text = one_line(unicodedata.normalize("NFKC", re.sub("[\u00ad\u200b\ufeff]", "", text)))
-        for sentence in [text] if is_row else split_sentences(text):
+        for sentence in [text] if is_row else _sentences(text):
             if not is_row and (numbered := _SECTION.match(sentence)):
                 section, sentence = next(filter(None, numbered.groups())), sentence[numbered.end() :]
             starts = range(0, len(sentence), _LONGEST_SENTENCE)
@@ -58,6 +61,16 @@ def read_contract(body: bytes, source: str) -> tuple[list[Passage], tuple[str, .
     if not passages:
         raise InputError("holds no text", where=source, fix="If it is a scan, give its text instead.")
     return passages, document.warnings
+
+
+def _sentences(text: str) -> list[str]:
+    found: list[str] = []
+    for sentence in split_sentences(text):
+        if found and _GOES_ON.match(sentence) and len(found[-1]) < _LONGEST_SENTENCE:
+            found[-1] += f" {sentence}"
+        else:
+            found.append(sentence)
+    return found
 
 
 def _document(body: bytes, source: str) -> Document:
@@ -69,9 +82,7 @@ def _document(body: bytes, source: str) -> Document:
         raise InputError("is an old or encrypted Word file", where=source, fix="Save it as DOCX, PDF or text.")
     is_marked_up = source.lower().endswith((".md", ".markdown", ".html", ".htm")) or b"%PDF-" in body[:1024]
     if not is_marked_up and _is_plain(text := decode(body)):
-        text = re.sub(r" ?(?:\r\n?|\n) ?", "\n", re.sub(r"[ \t\x00]+", " ", text))
-        paragraphs = _PARAGRAPH_BREAK.split(_LABELLED_LINE.sub(r"\n\g<0>\n", text))
-        return Document("text", tuple(Paragraph(part.replace("-\n", "-")) for part in paragraphs if part))
+        return Document("text", tuple(_plain_blocks(text)))
     try:
         return read_document(Served(source, source, body))
     except SourceUnreadable as error:
@@ -84,27 +95,77 @@ def _is_plain(text: str) -> bool:
     return not start.startswith("<") and len(re.findall("[\x00-\x08]", start)) <= len(start) / 100
 
 
+def _plain_blocks(text: str) -> Iterator[Block]:
+    for part in split_off_tables(re.sub(r"\r\n?", "\n", text.replace("\x00", " "))):
+        if isinstance(part, Table):
+            yield part
+            continue
+        prose = re.sub(r" ?\n ?", "\n", re.sub(r"[ \t]+", " ", part))
+        paragraphs = _PARAGRAPH_BREAK.split(_LABELLED_LINE.sub(r"\n\g<0>\n", prose))
+        yield from (Paragraph(one.replace("-\n", "-")) for one in paragraphs if one.strip())
+
+
+def _mended(blocks: Sequence[Block]) -> list[Block]:
+    """Without the heads and feet of pages, and with each sentence whole that a page's end has cut."""
+    kept: list[Block] = []
+    for block in blocks:
+        last = kept[-1] if kept else None
+        if not isinstance(block, Paragraph):
+            kept.append(block)
+            continue
+        text = block.text.strip()
+        if not text or (len(text) < 100 and _FURNITURE.search(text) and not re.search(r"[.;:]$|%", text)):
+            continue
+        goes_on = (text[0].islower() and not _LIST_MARK.match(text)) or _GOES_ON.match(text)
+        if goes_on and block.item is None and isinstance(last, Paragraph) and _is_cut(last.text):
+            kept[-1] = replace(last, text=f"{last.text} {text}")
+        else:
+            kept.append(block)
+    return kept
+
+
+def _is_cut(text: str) -> bool:
+    return len(text) < _LONGEST_SENTENCE and not re.search(r"(?:[.;:—]|; (?:and|or))\s*$", text[-20:])
+
+
+@dataclass
+class _Lead:
+    """The words that lead into a list."""
+
+    words: str
+    section: str | None
+    style: str | None = None
+    """Of its items' marks, once one is seen."""
+
+
 def _pieces(document: Document) -> Iterator[tuple[str, int | None, bool]]:
     """Text, its page, and whether it is a table's row. An item of a list gets the words that lead into the list."""
-    lead = ""
-    for block in document.blocks:
+    leads: list[_Lead] = []
+    for block in _mended(document.blocks):
         if isinstance(block, Table):
-            yield from ((row, block.place.page, True) for row in _rows(block))
+            yield from ((row, block.place.page, True) for row in rows_of(block))
             continue
         text, item = block.text.strip(), None if isinstance(block, Heading) else block.item
-        is_item = item is not None or _LIST_MARK.match(text) or text[:1].islower()
-        if lead and is_item:
-            yield f"{lead} {text}", block.place.page, False
-            continue
-        yield f"{item}. {text}" if item else text, block.place.page, False
-        lead = _SECTION.sub("", split_sentences(text[-400:])[-1], count=1) if text.endswith(":") else ""
+        numbered = _SECTION.match(text)
+        section, words = (numbered[0].strip(" .:)"), text[numbered.end() :]) if numbered else (None, text)
+        leads = _leads_of(leads, text, section, item)
+        if leads:
+            text = " ".join([*filter(None, [section]), *(lead.words for lead in leads), words])
+        yield f"{item}. {text}" if item and not leads else text, block.place.page, False
+        if words.endswith((":", "—")):
+            leads = [*leads[-3:], _Lead(split_sentences(words[-400:])[-1], section)]
 
 
-def _rows(table: Table) -> Iterator[str]:
-    """Each cell after its column's heading, as in "Benchmark: MMLU; Minimum: 80"."""
-    rows = [[cell.text.strip() for cell in row] for row in table.rows]
-    has_header = len(rows) > 1 and (table.header_rows or not any(re.search(r"\d ?%|\d\.\d", cell) for cell in rows[0]))
-    header = rows.pop(0) if has_header else []
-    for row in rows:
-        labelled = zip([*header, *[""] * len(row)], row, strict=False)
-        yield "; ".join(f"{label}: {text}" if label else text for label, text in labelled if text)
+def _leads_of(leads: list[_Lead], text: str, section: str | None, item: int | None) -> list[_Lead]:
+    """Those of the lists that this paragraph is an item of, outermost first."""
+    if section:
+        return [lead for lead in leads if lead.section and section.startswith(f"{lead.section}.")]
+    mark = _LIST_MARK.match(text)
+    if not leads or not (mark or item is not None or text[:1].islower()):
+        return []
+    name = (mark[1] or mark[2] or "") if mark else ""
+    is_roman = re.fullmatch("[ivx]+", name) and (name[1:] or leads[-1].style in (None, "i"))
+    style = "i" if is_roman else re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", re.sub(r"\d+", "1", name)))
+    leads[-1].style = style if leads[-1].style is None else leads[-1].style
+    depth = next((at for at, lead in enumerate(leads) if style and lead.style == style), len(leads) - 1)
+    return leads[: depth + 1]

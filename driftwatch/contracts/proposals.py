@@ -9,15 +9,11 @@ from itertools import islice
 from driftwatch.base.text import count
 from driftwatch.cards.names import model_likeness
 from driftwatch.contracts.citations import Citation
+from driftwatch.contracts.parties import model_of, vendor_of
 from driftwatch.contracts.passages import Passage
 from driftwatch.spec.drafting import comment, scalar
-from driftwatch.spec.periods import Event, read_period
+from driftwatch.spec.periods import BACKWARDS, Event, read_period
 
-_SELLER = r"(?i:vendor|provider|supplier|licensor|contractor|service provider)"
-_NAME = r"((?:[A-Z\d][\w&.'’+-]{0,40},? ){0,5}[A-Z\d][\w&.'’+-]{0,40})"
-_ROLE = r"(?:, an? [^()]{0,160})? ?\((?:the |hereinafter (?:the )?)?[“\"']?%s[”\"']?\)"
-_VENDOR = re.compile(rf"{_NAME}{_ROLE % _SELLER}|\b{_SELLER}[”\"]?(?::| means) {_NAME}")
-_MODEL = re.compile(rf"{_NAME}(?: model)?{_ROLE % 'Model'}|\bModel[”\"]?(?::| means) (?:the |\S+['’]s )?{_NAME}")
 _URL = re.compile(r"https?://[^\s<>\"“”)]+(?<![.,;:])")
 _BAN = re.compile(
     r"(?i)\b(?:customer|buyer|client|licensee|you)\b[^.]{0,40}?\b(?:not|never)\b[^.]{0,600}?"
@@ -30,7 +26,7 @@ _SECRECY = re.compile(
 )
 _NEW_TERM = re.compile(r"(?i)\brenew\w*\b[^.;]{0,80}?\(?\b(\d{1,2})\)?[ -](month|year)s?\b(?!['’]| before| prior)")
 _PERIOD = re.compile(
-    r"(?i)(?:\b[a-z-]+ )?\(?\b(\d{1,3})\)? ((?:business |calendar )?(?:day|week|month)s?)\b['’]?([^,;.]{0,60})"
+    r"(?i)(?:\b[a-z-]+ )?\(?\b(\d{1,3})\)? ((?:business |calendar )?(?:day|week|month)s?)\b['’]?([^,;.]{0,90})"
 )
 _TERMS: tuple[tuple[str, str, tuple[Event, ...]], ...] = (
     ("cure", r"\b(?:cure[ds]?|uncured|remed(?:y|ied) (?:the|such|it|within|any|an?|that))\b", ("receipt", "notice")),
@@ -40,7 +36,7 @@ _TERMS: tuple[tuple[str, str, tuple[Event, ...]], ...] = (
         r".*\b(?:discover|aware)",
         ("discovery",),
     ),
-    ("renewal_notice", r"non-?renewal|not to renew|\brenew\w*\b.*\bunless\b", ("renewal",)),
+    ("renewal_notice", r"non-?renewal|not to renew|\brenew\w*\b.*\bunless\b", BACKWARDS),
     ("claim", r"\b(?:claim|request|receive)\w*\b.*\bcredit|\bcredits?\b.*\b(?:claim|request)", ("month end", "fix")),
     (
         "retirement_notice",
@@ -65,14 +61,9 @@ class Particulars:
 
 
 def particulars_of(passages: Sequence[Passage]) -> Particulars:
-    def first(pattern: re.Pattern[str], *hints: str) -> str | None:
-        matches = (pattern.search(one.text) for one in passages if any(hint in one.text.lower() for hint in hints))
-        name = next((match[1] or match[2] for match in matches if match), None)
-        return name and (name if re.search(r"\b(?:Inc|Ltd|Co|Corp|\w\.\w)\.$", name) else name.rstrip("."))
-
     return Particulars(
-        vendor=first(_VENDOR, "vendor", "provider", "supplier", "licensor", "contractor"),
-        model=first(_MODEL, "model"),
+        vendor=vendor_of(passages),
+        model=model_of(passages),
         ban=next((one for one in passages if "benchmark" in one.text.lower() and _BAN.search(one.text)), None),
         terms=(
             *(found for term in _TERMS if (found := next(_periods(passages, *term), None))),
@@ -169,6 +160,13 @@ def _quoted(passage: Passage) -> list[str]:
     return comment(f'{passage.place.capitalize() or "The contract"} says: "{passage.text}"', "  ")
 
 
+def _scale(value: float, in_per_cent: bool) -> str | None:
+    """None for points out of 100."""
+    if value > 100:
+        return "open"
+    return None if in_per_cent or value > 10 else "[0, 1]" if value <= 1 else "[1, 10]"
+
+
 def _numbers(proposal: Proposal) -> Iterator[str]:
     citation, value, points = proposal.citation, proposal.citation.value, None
     if value is not None:
@@ -176,14 +174,12 @@ def _numbers(proposal: Proposal) -> Iterator[str]:
             yield from comment(
                 f"It also gives {', '.join(citation.others)}. Check that {value:g} is the promise.", "  "
             )
-        yield f"  cited: {scalar(value if citation.reported is None else citation.reported)}"
-        if value > 100:
-            yield "  scale: open"
-        elif value <= 10 and not citation.in_per_cent:
-            yield f"  scale: {'[0, 1]' if value <= 1 else '[1, 10]'}  # guessed from the number"
-            points = round(100 * value, 6) if value <= 1 else None
-        else:
-            points = value
+        scale, now = _scale(value, citation.in_per_cent), citation.reported
+        fits = now is not None and _scale(now, citation.in_per_cent) == scale
+        yield f"  cited: {scalar(now if now is not None and fits else value)}"
+        if scale:
+            yield f"  scale: {scale}" + ("" if scale == "open" else "  # guessed from the number")
+        points = {None: value, "[0, 1]": round(100 * value, 6)}.get(scale)
     if citation.is_ceiling:
         yield "  better: lower"
     if points is not None and citation.allowance:

@@ -5,7 +5,7 @@ from datetime import date
 
 from driftwatch.base.text import day
 from driftwatch.contracts.clocks import End, arrival, deadline, reminder
-from driftwatch.contracts.days import add_months, day_off, shift
+from driftwatch.contracts.days import DAY, add_months, day_off, shift
 from driftwatch.contracts.leaving import exit_day
 from driftwatch.contracts.situation import Fact, Piece, Situation
 from driftwatch.spec.contract import Contract
@@ -23,7 +23,10 @@ def renewal(situation: Situation) -> Iterator[Piece]:
         if end and end.day < renews:
             return
         last = _last_day(contract, renews, months)
-        notice = _notice_for(situation, add_months(renews, -(step or 12)), renews)
+        began = add_months(renews, -(step or 12))
+        if 0 < step < 12:  # The time for notice may be as long as the term, so it opens when the one before closes.
+            began = min(began, _last_day(contract, began, months - step).day + DAY)
+        notice = _notice_for(situation, began, renews)
         if notice and notice.kind == "non-renewal" and arrival(contract, notice) <= last.day:
             basis = f"You gave notice of non-renewal on {day(notice.day)}."
             yield deadline(situation, f"ends/{renews}", "The contract ends", End(renews, basis), None)
@@ -45,6 +48,9 @@ def _last_day(contract: Contract, renews: date, months: int) -> End:
         return End(renews, "The clause gives no notice period, so the last day for notice may be earlier.")
     if isinstance(term, date):
         last, basis = add_months(term, months), f"The day that the contract states, for the renewal on {day(renews)}."
+    elif term.event == "end of term":
+        last = shift(contract, renews - DAY, term, -1)
+        basis = f"{term.span} before the term ends on {day(renews - DAY)}."
     else:
         last, basis = shift(contract, renews, term, -1), f"{term.span} before the renewal on {day(renews)}."
     if off := day_off(contract, last):

@@ -79,6 +79,8 @@ class Step(NamedTuple):
 
     urgency: Urgency
     action: Action
+    is_grave: bool = False
+    """It is about a breach, so it is named even where a nearer deadline comes first."""
 
 
 class Fact(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any
 
 from driftwatch.base.templates import render
 from driftwatch.base.text import count, day, listed, one_line
-from driftwatch.spec.clause import Clause, Pinned, Private, Suite
+from driftwatch.spec.clause import Clause, Headline, Pinned, Private, Suite
 from driftwatch.spec.contract import ANY_WAY, Contract
 from driftwatch.spec.periods import Period
 from driftwatch.spec.testset import TestSet, is_url
@@ -80,14 +80,26 @@ def _promise(clause: Clause, pinned: Method | None) -> Iterator[str]:
     model = clause.headline.model if clause.headline else "[the model's name and version]"
     yield f'Model. "Model" means {model} and any successor to it, as the Vendor serves it to the Customer.'
     if pinned is None or not isinstance(suite := pinned.suite, Pinned):
+        yield from [_promise_without_protocol(clause.headline)] if clause.headline else ()
         return
     name = pinned.test_set.name or (clause.headline.benchmark if clause.headline else suite.protocol)
     floor = "[the promised score]" if suite.floor is None else f"{suite.floor:g}"
-    level = f"a score of at least {floor}" if suite.at_most is None else f"an error rate of at most {suite.at_most:g}"
+    level = f"a score of at least {floor} per cent"
+    if suite.at_most is not None:
+        level = f"an error rate (100 less its score) of at most {suite.at_most:g} per cent"
     yield (
-        f"Commitment. Throughout the term, the Model shall achieve {level} per cent on {name}, measured under the "
+        f"Commitment. Throughout the term, the Model shall achieve {level} on {name}, measured under the "
         "protocol in Annex A. A figure obtained in any other way, including one that the Vendor publishes, does not "
         "show that this is met. The protocol changes only by written agreement."
+    )
+
+
+def _promise_without_protocol(card: Headline) -> str:
+    bound = "at most" if card.better == "lower" else "at least"
+    number = "the promised number" if card.cited is None else f"{card.cited:g}"
+    return (
+        f"Commitment. Throughout the term, the Model shall achieve a result of {bound} [{number}] on {card.benchmark}, "
+        "measured under [a protocol that the parties attach]."
     )
 
 

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 
 from driftwatch.base.text import one_line, suggest
 from driftwatch.spec.fields import Day, Misfit, Model, Several, Text, read_date
-from driftwatch.spec.periods import Period, plain_words, read_period
+from driftwatch.spec.periods import BACKWARDS, Period, plain_words, read_period
 from driftwatch.spec.remedies import Cap, Fee, Misses, Tiers, read_cap, read_fee, read_misses
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -48,7 +48,7 @@ def in_range(day: date) -> date:
 
 def _period_or_day(value: Any) -> Period | date:
     is_date = isinstance(value, date) or re.search(r"\b(?:19|2\d)\d\d(?:\d{4})?\b", str(value))
-    return in_range(read_date(value)) if is_date else read_period(value, ("renewal",))
+    return in_range(read_date(value)) if is_date else read_period(value, BACKWARDS)
 
 
 def _read_zone(name: str) -> str:
@@ -148,7 +148,7 @@ class Contract(Model):
     renews_every: Length | None = None
     """The length of a term, as in "12 months"."""
     renewal_notice: Annotated[Period | date, _reader(_period_or_day), _as_text] | None = None
-    """For notice of non-renewal: "30 days before renewal", or the last day."""
+    """For notice of non-renewal: "30 days before renewal", "60 days before end of term", or the last day."""
 
     breach_notice: FromDiscovery | None = None
     """Your time to give notice of a breach, as in "45 days from discovery"."""

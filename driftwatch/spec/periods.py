@@ -7,15 +7,15 @@ from typing import Any, Literal
 from driftwatch.base.text import count, one_line
 
 Unit = Literal["day", "business day", "week", "month", "year", "billing cycle"]
-Event = Literal["discovery", "notice", "receipt", "end of cure", "month end", "fix", "renewal"]
+Event = Literal["discovery", "notice", "receipt", "end of cure", "month end", "fix", "renewal", "end of term"]
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
+SMALL_NUMBERS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
+    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
 )
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: number for number, word in enumerate(_SMALL.split())}
-_NUMBERS |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_NUMBERS = {word: number for number, word in enumerate(SMALL_NUMBERS)}
+_NUMBERS |= {word: 10 * tens for tens, word in enumerate(TENS, 2)}
 _NUMBERS |= {"a": 1, "an": 1, "next": 1, "once": 1, "first": 1, "second": 2, "twice": 2, "third": 3, "fifth": 5}
 _UNITS: dict[Unit, str] = {
     "business day": r"(?:business|working|work|banking) ?days?|bd",
@@ -32,10 +32,13 @@ _EVENTS: dict[Event, str] = {
     "end of cure": r"\b(?:cure|remedy)\b",
     "month end": r"\bmonth",
     "fix": r"\bfix|resol|restor|repair|correct",
-    "renewal": r"renew|\bterm\b|expir",
+    "end of term": r"\bend\b.*\b(?:term|period|year)\b|\bterm end|expir|last day",
+    "renewal": r"renew|\bterm\b|anniversary",
     "discovery": r"discover|detect|aware|learn",
     "notice": r"notice|notif|\bsen[dt]|dispatch|post|mail",
 }
+BACKWARDS: tuple[Event, ...] = ("renewal", "end of term")
+"""The events from which a period counts back. A term ends on the day before its renewal."""
 _AT_ONCE = re.compile(
     r"immediate(?:ly)?|at once|(?:the )?same day|(?:when|on|upon|once) (?:sent|sending)|instant(?:ly)?"
 )
@@ -67,7 +70,7 @@ class Period:
 
     def __str__(self) -> str:
         return (
-            f"{self.span} {'before' if self.event == 'renewal' else 'from'} {self.event}" if self.event else self.span
+            f"{self.span} {'before' if self.event in BACKWARDS else 'from'} {self.event}" if self.event else self.span
         )
 
 
@@ -125,7 +128,7 @@ def read_period(value: Any, events: tuple[Event, ...] = ()) -> Period:
 def _event(link: str | None, words: str | None, events: tuple[Event, ...]) -> Event | None:
     event = next((event for event, pattern in _EVENTS.items() if re.search(pattern, words or "")), None)
     backwards = link in ("before", "prior to", "ahead of")
-    return event if event in events and (link == "of" or backwards == (event == "renewal")) else None
+    return event if event in events and (link == "of" or backwards == (event in BACKWARDS)) else None
 
 
 def _as_words(value: Any) -> Any:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.templates import render
 from driftwatch.base.text import day, listed, one_line
+from driftwatch.contracts.breach import covers
 from driftwatch.contracts.position import Month
 from driftwatch.contracts.situation import Situation
 from driftwatch.contracts.wording import NOT_ADVICE, fill, within
-from driftwatch.spec.decisions import NoticeKind
+from driftwatch.spec.decisions import Notice, NoticeKind
 from driftwatch.verdict.deadlines import describe_deadline
 from driftwatch.verdict.observations import ABOUT_A_SUITE, observation, suite_behind
 from driftwatch.verdict.result import ClauseResult, Finding
@@ -78,19 +80,40 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
     texts = [text for text in texts if not any(other != text and other.startswith(text) for other in texts)]
     breaches = {text for finding, text in told.items() if finding.kind in _BREACHES}
     numbers = [str(number) for number, text in enumerate(texts, 1) if text in breaches]
-    digest = f" Our protocol's digest is {result.pinned.digest}." if result.pinned else ""
+    earlier = _earlier_notice(situation, [finding.id for finding in told if finding.kind in _BREACHES])
     paragraphs = [
         fill(f"As of our check of {day(situation.checked or situation.today)}, we have found the following."),
         *(fill(text, f"{number}. ") for number, text in enumerate(texts, 1)),
-        fill(_demand(situation, numbers) if numbers else "We ask you to explain this in writing by [date]."),
+        fill(_demand(situation, numbers, earlier) if numbers else "We ask you to explain this in writing by [date]."),
         *_questions(result),
-        fill(f"On request we will send the evidence, with which you can repeat our public measurements.{digest}"),
+        fill(_evidence(result)),
     ]
     subject = "Notice of breach" if numbers else "Notice of a change in reported or measured performance"
-    return _Body(subject, paragraphs, list(_cautions(result, list(told))))
+    cautions = list(_cautions(situation, result, list(told)))
+    if earlier:
+        subject = "Reminder of our notice of breach"
+        cautions.insert(0, f"You gave notice on {day(earlier.day)}, so this is a reminder and grants no new time.")
+    return _Body(subject, paragraphs, cautions)
 
 
-def _cautions(result: ClauseResult, findings: Sequence[Finding]) -> Iterator[str]:
+def _earlier_notice(situation: Situation, breaches: Sequence[str]) -> Notice | None:
+    """One that covers all these breaches. A second demand to cure could be read as starting the period again."""
+    issues = [issue for issue in situation.issues if issue.id in breaches]
+    notices = situation.notices_of("breach") if issues else ()
+    return next((notice for notice in notices if all(covers(notice, issue) for issue in issues)), None)
+
+
+def _evidence(result: ClauseResult) -> str:
+    if result.pinned is None:
+        return "On request we will send the evidence."
+    benchmark = f" for {result.headline.benchmark}" if result.headline else ""
+    return (
+        "On request we will send the evidence, with which you can repeat our public measurements. Our protocol"
+        f"{benchmark} is named {result.pinned.protocol}, and its digest is {result.pinned.digest}."
+    )
+
+
+def _cautions(situation: Situation, result: ClauseResult, findings: Sequence[Finding]) -> Iterator[str]:
     private = [one for one in findings if one.kind in ABOUT_A_SUITE and suite_behind(result, one) in result.private]
     breaches = [one for one in findings if one.kind in _BREACHES]
     if not breaches:
@@ -99,25 +122,35 @@ def _cautions(result: ClauseResult, findings: Sequence[Finding]) -> Iterator[str
         yield "The breach is on your private suite alone. Do not call it one unless the contract names that suite."
     if private:
         yield "It gives the totals of your private suite, and none of its items."
+    terms = situation.clause.headline
+    if terms and terms.cited is None and any(one.kind in ("headline_changed", "claim_withdrawn") for one in findings):
+        yield "The clause gives no 'cited', so it quotes the card's number at the pin. Check the agreement."
     if result.headline and result.headline.ocr:
         yield "The card's number was read by OCR. Compare it with the card."
 
 
-def _demand(situation: Situation, numbers: Sequence[str]) -> str:
+def _demand(situation: Situation, numbers: Sequence[str], earlier: Notice | None) -> str:
     cure = situation.contract.cure
     when = within(cure, "receipt").replace("the notice", "this notice") if cure else "by [date]"
     points = f"point{'s' * (len(numbers) > 1)} {listed(numbers)}"
+    if earlier:
+        return (
+            f"As to {points}, we gave you written notice of breach on {day(earlier.day)}. That notice stands, and this "
+            "letter does not extend the time to cure."
+        )
     return f"As to {points}, this letter is written notice of breach. We require you to cure it {when}."
 
 
 def _questions(result: ClauseResult) -> list[str]:
     questions = ["Which version of the model do you serve us, and when did it last change?"]
-    if result.headline:
-        questions += [
-            "With what prompt, decoding, attempts and test set was the figure on your card measured?",
-            "What does the model that you serve us score under the method that applied when we contracted?",
-            *(result.explanation.questions if result.explanation else ()),
-        ]
+    if card := result.headline:
+        was = "was the figure on your card" if card.state != "withdrawn" else "was the figure that your card gave"
+        questions.append(f"With what prompt, decoding, attempts and test set {was} measured?")
+        if card.method_mark or card.value != card.at_pin.value:
+            questions.append(
+                "What does the model that you serve us score under the method that your card stated before?"
+            )
+        questions += result.explanation.questions if result.explanation else ()
     return ["\n".join(["Please also tell us:", *(fill(question, "- ") for question in questions)])]
 
 
@@ -133,11 +166,15 @@ def _month_to_claim(result: ClauseResult, month: str | None) -> Month:
 
 def _claim(miss: Month) -> _Body:
     request = "Please apply the credit to our next invoice." if miss.percent else ""
+    month = f"{date.fromisoformat(f'{miss.month}-01'):%B %Y}"
     paragraphs = [
-        fill(f"We give notice that the model missed its target in {miss.month}, as we measured it. {miss.arithmetic}"),
+        fill(f"We give notice that the model missed its target in {month}, as we measured it. {miss.arithmetic}"),
         fill(f"{request} On request we will send the evidence."),
     ]
-    cautions = [] if miss.final else [f"{miss.month} is not over, so its score can still change."]
+    cautions = [] if miss.final else [f"{month} is not over, so its score can still change."]
+    cautions += (
+        [] if miss.confirmed else ["No check in the month showed a breach beyond the noise, so expect a dispute."]
+    )
     return _Body("Notice of a missed target" + (", and claim of credit" if request else ""), paragraphs, cautions)
 
 

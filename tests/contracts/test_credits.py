@@ -40,7 +40,7 @@ def test_a_miss_within_the_noise_and_a_month_that_is_not_over_say_so():
     now = position("2027-01-20", scores={"2027-01-04": 83.5}, claim="7 days from month end", **TIERS)
     assert (now.misses[0].final, now.misses[0].confirmed) == (False, False)
     assert "so far is 83.5, below 84. No check in the month showed a breach" in now.misses[0].arithmetic
-    assert now.next_action.text.endswith("if the month ends as it stands.")
+    assert now.next_action.text.endswith("ends as it stands. No check in the month showed a breach beyond the noise.")
 
 
 def test_a_cap_on_the_month():
@@ -90,7 +90,7 @@ def test_a_claim_from_the_fix_takes_the_earliest_day_on_which_that_can_have_been
     terms = {"claim": "15 days after the fault is fixed", **TIERS}
     failing = {"2027-01-18": 75, "2027-01-25": 75}
     waiting = position("2027-02-02", scores=failing, **terms)
-    assert (waiting.deadlines, waiting.next_action.text) == ((), "Claim the credit for January 2027.")
+    assert (waiting.deadlines, waiting.next_action.text) == ((), "Claim the credit for January 2027 (5,000.00 USD).")
     scores = failing | {"2027-02-01": 86}
     assert dues(position("2027-02-02", scores=scores, **terms)) == {"claim/2027-01": "2027-02-09"}
     fix = {"kind": "fix", "received": "2027-02-02", "effective": "2027-01-31"}

@@ -193,6 +193,15 @@ def test_a_letter_gives_the_figures_and_no_private_item(pinned):
     assert ("tickets" in text, pinned.hook.requests, pinned.mailbox.messages) == (False, [], [])
 
 
+def test_a_second_letter_on_a_breach_is_a_reminder_that_grants_no_new_time(pinned):
+    pinned.clause["contract"]["cure"] = "30 days from receipt"
+    pinned.drift()
+    pinned.look()
+    pinned("notice", "acme", "--sent", "today")
+    letter = " ".join(pinned("notice", "acme", "--draft").out.split())
+    assert ("does not extend the time to cure" in letter, "within 30 days" in letter) == (True, False)
+
+
 def test_a_letter_alleges_no_breach_that_was_not_measured(pinned):
     pinned.pages["/card"] = card("87.0", "Best-of-three. {{ 7 * 7 }} &lt;b&gt;")
     pinned.look()

@@ -121,9 +121,29 @@ def test_non_renewal_counts_backwards(renews, notice, due):
     assert str(now.next_action.deadline.due) == due
 
 
+def test_a_term_ends_on_the_day_before_its_renewal():
+    notice = "sixty (60) days prior to the end of the then-current term"
+    assert dues(position("2027-01-04", renews="2027-04-01", renewal_notice=notice))["renewal_notice/2027-04-01"] == (
+        "2027-01-30"
+    )
+
+
+def test_notice_that_is_longer_than_the_term_stops_the_first_renewal_that_it_can():
+    terms = {"renews": "2027-01-01", "renews_every": "1 month", "renewal_notice": "60 days"}
+    given = position("2027-02-12", notices=[{"kind": "non-renewal", "sent": "2027-02-10"}], **terms)
+    assert (dues(given)["ends/2027-05-01"], "renewal_notice/2027-05-01" in dues(given)) == ("2027-05-01", False)
+
+
+def test_a_nearer_deadline_does_not_hide_the_notice_of_breach():
+    action = position("2027-02-25", found="2027-02-08", breach_notice="30 days", **YEARLY).next_action
+    assert action.text.endswith(
+        "Also, by 10 Mar 2027: give the vendor written notice of the breach, found on 8 Feb 2027."
+    )
+
+
 def test_a_notice_must_leave_in_time_to_be_received():
     (due, _) = position("2027-02-01", receipt=RECEIPT, **YEARLY).deadlines
-    assert (str(due.send_by), "28 Feb 2027 by courier" in due.basis) == ("2027-02-25", True)
+    assert (str(due.send_by), "26 Feb 2027 by courier" in due.basis) == ("2027-02-25", True)
 
 
 def test_renewal_recurs_without_losing_the_end_of_the_month():

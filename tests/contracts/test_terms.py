@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
-from driftwatch.contracts.days import DAY, add_months, day_off, last_day_to_send, shift, span_around
+from driftwatch.contracts.days import add_months, day_off, last_day_to_send, shift, span_around
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.loading import validate
 from driftwatch.spec.periods import Period, read_period
@@ -39,7 +39,7 @@ def load(line):
             "renewal_notice: at least one hundred and twenty (120) days before the renewal term",
             "120 days before renewal",
         ),
-        ("renewal_notice: 3 months prior to the end of the term", "3 months before renewal"),
+        ("renewal_notice: 3 months prior to the end of the term", "3 months before end of term"),
         ("renewal_notice: 31 January 2027", "2027-01-31"),
         ("renews_every: annually", "1 year"),
         ("claim: 7 days after the end of the month", "7 days from month end"),
@@ -131,9 +131,9 @@ def test_business_days_agree_with_numpy(start, length):
     assert due == np.busday_offset(start, length, roll="backward", holidays=holidays).item()
     assert day_off(contract, due) is None
     last = last_day_to_send(contract, start, "post")
-    assert (
-        shift(contract, last, contract.receipt["post"]) <= start < shift(contract, last + DAY, contract.receipt["post"])
-    )
+    later = shift(contract, last, Period(1, "business day"))
+    assert day_off(contract, last) is None
+    assert shift(contract, last, contract.receipt["post"]) <= start < shift(contract, later, contract.receipt["post"])
 
 
 @given(DAYS, st.integers(1, 36), DAYS)

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from datetime import date
+from xml.sax.saxutils import escape
 
 from driftwatch.contracts.assess import position_of
 from driftwatch.contracts.situation import Issue, Score, Situation
@@ -38,7 +39,9 @@ def docx(*blocks):
     """A text is a paragraph, a list of rows is a table, and bytes are raw XML."""
 
     def paragraph(text):
-        runs = (f'<w:r><w:t xml:space="preserve">{text[at : at + 7]}</w:t></w:r>' for at in range(0, len(text), 7))
+        runs = (
+            f'<w:r><w:t xml:space="preserve">{escape(text[at : at + 7])}</w:t></w:r>' for at in range(0, len(text), 7)
+        )
         return f"<w:p>{''.join(runs)}</w:p>"
 
     def xml(block):

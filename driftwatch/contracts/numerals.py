@@ -1,0 +1,71 @@
+"""The numbers in a sentence, however a lawyer spells them."""
+
+import re
+from collections.abc import Iterator
+
+from driftwatch.cards.names import Mention
+from driftwatch.spec.periods import SMALL_NUMBERS, TENS, plain_words, read_count
+
+_PER_CENT = r"(?P<share> ?(?:%|per ?cent\b))?"
+_DIGITS = re.compile(
+    r"(?<![\w.,@^/$€£§#-])(?P<digits>\d{1,3}(?:,\d{3})+|\d{1,4}(?:[.,]\d{1,4})?|\.\d{1,4})"
+    rf"(?:/100?\b| out of 100?\b|(?![\w/-]|[.,]\d))(?:[)\]](?= ?(?:%|per ?cent\b)))?{_PER_CENT}",
+    re.IGNORECASE,
+)
+_DIGIT = rf"(?:{'|'.join(SMALL_NUMBERS[:10])})\b"
+_FRACTIONS = {"half": 2, "quarter": 4, "tenth": 10}
+_WORDS = re.compile(
+    rf"(?<![\w-])(?P<whole>one hundred|(?:{'|'.join(TENS)})(?:[ -]{_DIGIT})?|(?:{'|'.join(SMALL_NUMBERS)}))\b(?!-)"
+    rf"(?: point(?P<decimals>(?: {_DIGIT}){{1,4}})"
+    rf"| and (?P<parts>a|{_DIGIT})[ -](?P<of>{'|'.join(_FRACTIONS)})s?\b)?{_PER_CENT}",
+    re.IGNORECASE,
+)
+_IN_DIGITS_TOO = re.compile(r"\.? ?\(\.?\d[\d.,]* ?(?:%|per ?cent\.?)?\)")
+_SOLVED = re.compile(
+    r"\b(?:solv|pass|answer|resolv)\w* (?:[a-z-]+ ){0,8}\(?(\d{1,5})\)? (?:out )?of (?:the |its |all )?(\d[\d,]{0,6})"
+    r"(?= (?:\S+ )?(?:problems|questions|items|tasks|test cases)\b)"
+)
+
+
+def numerals_in(text: str) -> list[Mention]:
+    """In order, each spelt as in "84.5%". Of "eighty-four percent (84%)" the digits count."""
+    shares = list(_shares(text))
+    written = [
+        Mention(*one.span(), _digits(one["digits"]) + "%" * bool(one["share"])) for one in _DIGITS.finditer(text)
+    ]
+    others = (one for one in (*written, *_worded(text, written)) if not overlaps(one, shares))
+    return sorted([*shares, *others], key=lambda one: one.start)
+
+
+def overlaps(span: Mention, others: list[Mention]) -> bool:
+    return any(span.start < other.end and other.start < span.end for other in others)
+
+
+def value_of(numeral: Mention) -> float:
+    return float(numeral.name.rstrip("%"))
+
+
+def _digits(written: str) -> str:
+    return written.replace(",", "" if re.fullmatch(r"[1-9]\d{0,2}(?:,\d{3})+", written) else ".")
+
+
+def _shares(text: str) -> Iterator[Mention]:
+    """As in "solve 138 of the 164 problems". Rounded down, so that exactly that many meet it."""
+    for match in _SOLVED.finditer(text):
+        solved, total = int(match[1]), int(match[2].replace(",", ""))
+        if 0 < solved <= total:
+            yield Mention(*match.span(1), f"{10_000 * solved // total / 100:g}%")
+
+
+def _worded(text: str, written: list[Mention]) -> Iterator[Mention]:
+    repeats = {one.end + 2 for one in written if text[one.end : one.end + 2] == " ("}
+    for match in _WORDS.finditer(text):
+        value = float(read_count(plain_words(match["whole"])) or 0)
+        if match["decimals"]:
+            value += float("0." + "".join(str(read_count(word)) for word in match["decimals"].lower().split()))
+        if match["parts"]:
+            value += (read_count(match["parts"].lower()) or 0) / _FRACTIONS[match["of"].lower()]
+        # A bare "one" or "five" counts things.
+        is_score = match["share"] or value >= 20 or value % 1
+        if is_score and match.start() not in repeats and not _IN_DIGITS_TOO.match(text, match.end()):
+            yield Mention(*match.span(), f"{value:g}" + "%" * bool(match["share"]))
