@@ -7,6 +7,7 @@ from pathlib import Path
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import write_atomically
+from driftwatch.base.text import listed
 from driftwatch.reports.dossier import Period
 from driftwatch.reports.view import ALL_TIME, Report, build_report
 from driftwatch.spec.workspace import Workspace
@@ -50,6 +51,12 @@ def write_report(
 ) -> Report:
     _format(path.suffix, path)
     report = build_report(workspace, ids, now, period=period, for_vendor=for_vendor)
+    vendors = {(page.result.vendor or "").casefold(): page.result.vendor for page in report.clauses}
+    if for_vendor and len(vendors) > 1:
+        names = listed(filter(None, vendors.values()), 3)
+        warn(
+            f"It shows each of {names} the others' contracts and scores. Name one vendor's clauses before you send it."
+        )
     write_atomically(path, draw(report, path.suffix, warn))
     return report
 

@@ -2,6 +2,7 @@
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, day, listed
+from driftwatch.contracts.assess import BEFORE_RENEWAL
 from driftwatch.contracts.position import Action
 from driftwatch.reports.blocks import Shown, Tone, sentence
 from driftwatch.reports.caveats import stale_since
@@ -14,6 +15,7 @@ from driftwatch.verdict.result import ClauseResult, Kind, SuiteResult, is_in_dou
 
 _MOST_NAMED = 2
 _NO_DATE = "The clause records no deadline for it."
+_OWN_TASKS = "This rests on your own tasks alone, which bind the vendor only if the contract names them."
 # What the figures do not show, and so has to be said.
 _ALSO_CHANGED: tuple[Kind, ...] = ("model_retired", "model_changed", "judge_drifted", "successor_seen")
 
@@ -58,7 +60,17 @@ def _is_it_met(dossier: Dossier) -> Answer:
         lead, tone = "The clause sets no floor, so no score can breach it.", "plain"
     if result.status == "met" and (since := stale_since(dossier)):
         lead, tone = f"It was on {day(since)}. Since then it is not known.", "warn"
-    return Answer(question=question, lead=lead, text=_why(dossier), tone=tone)
+    return Answer(question=question, lead=lead, text=_why(dossier), note=_proviso(dossier), tone=tone)
+
+
+def _proviso(dossier: Dossier) -> str:
+    """What the status alone would hide."""
+    result = dossier.result
+    if result.status == "breached":
+        is_public = result.pinned and result.pinned.status == "breached"
+        return dossier.voiced(_OWN_TASKS) if (result.pinned or result.headline) and not is_public else ""
+    days = [one.checked_at for one in dossier.since_pin if one.status == "breached" and one.checked_at]
+    return f"It was breached in {count(len(days), 'earlier check')}, last on {day(days[-1])}." if days else ""
 
 
 def _undecided(dossier: Dossier) -> str:
@@ -85,11 +97,10 @@ def _why(dossier: Dossier) -> str:
         why = "Only the vendor's card is watched" if clause.contract.may_test else "The contract allows no testing"
         told = f"{why}, and the vendor's own number never makes a clause met."
         card = result.headline
-        return (
-            f"{told} It is now worse than the {figure(card.cited)} cited."
-            if card and dossier.card_falls_short
-            else told
-        )
+        if not (card and dossier.card_falls_short):
+            return told
+        whence = "cited" if dossier.cites else "at the pin"
+        return f"{told} That number is now worse than the {figure(card.cited)} {whence}."
     deciding = [suite for suite in result.suites if suite.status == result.status]
     reasons = [_reason(dossier, suite) for suite in deciding[:_MOST_NAMED]]
     if more := deciding[_MOST_NAMED:]:
@@ -98,8 +109,14 @@ def _why(dossier: Dossier) -> str:
     if absent := [suite.protocol for suite in clause.suites if suite.protocol not in measured]:
         reasons.append(f"There is no result for {listed(absent, 3)}.")
     if (pinned := result.pinned) and pinned not in deciding and pinned.status == "met" and pinned.at_least is not None:
-        reasons.append(f"The benchmark itself, rerun at {_score(pinned)}, meets its {figure(pinned.at_least)}.")
+        reasons.append(_benchmark_holds(pinned, pinned.at_least))
     return " ".join(reasons)
+
+
+def _benchmark_holds(pinned: SuiteResult, floor: float) -> str:
+    if pinned.at_most is None or pinned.best_score is not None:
+        return f"The benchmark itself, rerun at {_score(pinned)}, meets its {figure(floor)}."
+    return f"The benchmark's own error rate, {100 - pinned.score:.1f}, is within its {figure(pinned.at_most)}."
 
 
 def _score(suite: SuiteResult) -> str:
@@ -127,11 +144,11 @@ def _reason(dossier: Dossier, suite: SuiteResult) -> str:
         score += f", down {'' if suite.best_change is None else 'at least '}{-change:.1f} points"
     terms = " and ".join(requirement(dossier, suite))
     verb = "requires" if suite.at_least is not None else "allows"
-    told = (
-        f"{score}; the clause {verb} {terms}{floor_as_error_rate(suite)}."
-        if terms
-        else f"{score}; the clause sets no floor for it."
-    )
+    told = f"{score}; the clause {f'{verb} {terms}{floor_as_error_rate(suite)}' if terms else 'sets no floor for it'}."
+    if suite.at_most is not None and suite.best_score is None:
+        told = (
+            f"{name} has an error rate of {100 - suite.score:.1f}; the clause allows at most {figure(suite.at_most)}."
+        )
     return f"{told} {_why_open(suite)}" if suite.status == "undecided" else told
 
 
@@ -152,6 +169,10 @@ def _what_changed(dossier: Dossier) -> Answer:
     if rest := dossier.private_worst_first[_MOST_NAMED + 1 :]:
         fell = sum(suite.movement == "down" for suite in rest)
         also.insert(0, f"Of {count(len(rest), 'more private suite')}, {fell or 'none'} fell.")
+    pinned = result.pinned
+    if dossier.lower_is_better and pinned and pinned.latest.answered and pinned.best_score is None:
+        rates = (f"{100 - score:.1f}" for score in (pinned.baseline, pinned.score))
+        also.append("On the card lower is better. As an error rate, the pinned score was {} and is {}.".format(*rates))
     return Answer(
         question="What changed?",
         lead=lead,
@@ -173,7 +194,8 @@ def _change_in_short(dossier: Dossier) -> str:
     kinds = {finding.kind for finding in result.findings}
     if "headline_divergence" in kinds and card and card.move:
         went = "improved" if card.move > 0 else "got worse"
-        return f"The vendor's number {went}, but the model as served did not follow."
+        fell = card.move > 0 and result.pinned and result.pinned.movement == "down"
+        return f"The vendor's number {went}, but the model as served {'got worse' if fell else 'did not follow'}."
     if any(suite.movement == "down" for suite in result.suites):
         return "The model as served got worse."
     if kinds & {"pinned_regression", "private_regression"}:
@@ -181,11 +203,18 @@ def _change_in_short(dossier: Dossier) -> str:
         is_steady = is_whole and all(suite.movement in ("steady", "up") for suite in result.suites)
         return "The model got worse on one group of items." if is_steady else "A fall in the score is still open."
     if card and card.state == "withdrawn":
-        return "The vendor no longer gives the number."
+        return "The vendor took the number off its card."
+    if result.release:
+        return f"A successor took over on {day(result.release)}."
     if card and card.value is not None and (card.value != card.at_pin.value or card.method_mark):
         return f"The vendor changed {'how its number is made' if card.method_mark else 'its number'}."
     if changed := next((kind for kind in ("gate_failed", *_ALSO_CHANGED[:3]) if kind in kinds), None):
         return sentence(TITLES[changed])
+    return _without_news(dossier)
+
+
+def _without_news(dossier: Dossier) -> str:
+    result, card = dossier.result, dossier.result.headline
     if any(suite.movement == "up" for suite in result.suites):
         return "The model as served got better."
     if len(dossier.past) == 1 and all(suite.is_baseline for suite in result.suites):
@@ -193,6 +222,8 @@ def _change_in_short(dossier: Dossier) -> str:
     unread = dossier.clause and dossier.clause.headline and (card is None or card.value is None)
     if unread or not _all_measured(dossier):
         return "No change was found, but not everything could be checked."
+    if any(suite.movement == "down" for one in dossier.since_pin for suite in one.suites):
+        return "The model as served got worse for a time."
     is_open = any(suite.movement == "undecided" for suite in result.suites)
     return "No change has shown so far." if is_open else "Nothing of substance since the pin."
 
@@ -201,15 +232,7 @@ def _what_to_do(dossier: Dossier) -> Answer:
     result = dossier.result
     question = "What was to be done, by when?" if dossier.looks_back else "What do I do, by when?"
     if action := result.position and result.position.next_action:
-        if (deadline := action.deadline) is None:
-            return Answer(question=question, lead=action.text, note=f"{_NO_DATE}\n{_help(action)}".strip())
-        return Answer(
-            question=question,
-            lead=f"{by_when(deadline)}, {time_left(last_day(deadline), dossier.today)}.",
-            text=action.text,
-            note=f"{why_then(deadline)}\n{_help(action)}".strip(),
-            tone=urgency(deadline, dossier.today),
-        )
+        return _action(dossier, question, action)
     if dossier.clause is None:
         return Answer(question=question, lead="Have the clause's file mended.")
     if result.checked_at is None:
@@ -222,5 +245,16 @@ def _what_to_do(dossier: Dossier) -> Answer:
     return Answer(question=question, lead="Nothing for now.")
 
 
-def _help(action: Action) -> str:
-    return f"The command for it: {action.command}" if action.command else ""
+def _action(dossier: Dossier, question: str, action: Action) -> Answer:
+    """The lead is the deed and its day. Where the day is only the renewal's, or there is none, it is the deed alone."""
+    first, stop, rest = action.text.partition(". ")
+    deed, command = first + stop.strip(), f"\nThe command for it: {action.command}" if action.command else ""
+    if (deadline := action.deadline) is None:
+        return Answer(question=question, lead=deed, text=rest, note=_NO_DATE + command)
+    last = last_day(deadline)
+    lead, text = f"{by_when(deadline)}, {time_left(last, dossier.today)}.", action.text
+    if BEFORE_RENEWAL in rest:
+        settle = f"Settle it by {day(last)}, {time_left(last, dossier.today)}, while you can still decline the renewal."
+        lead, text = deed, rest.replace(BEFORE_RENEWAL, settle if deadline.party else f"{BEFORE_RENEWAL} {lead}")
+    tone = urgency(deadline, dossier.today)
+    return Answer(question=question, lead=lead, text=text, note=why_then(deadline) + command, tone=tone)

@@ -64,11 +64,12 @@ def caveats_of(dossier: Dossier) -> list[str]:
     caveats += [f"{listed(names, 3)}: {caveat}" for caveat, names in suites.items()]
     if result.explanation:
         caveats += [f"Ask the vendor: {question}" for question in result.explanation.questions]
-    if unstated := sum(row.verdict == "not stated" for row in (result.headline.facets if result.headline else ())):
+    facets = result.headline.facets if result.headline and result.pinned else ()
+    if unstated := sum(row.verdict == "not stated" for row in facets):
         caveats.append(f"Whether the vendor tests as we do: its card leaves {count(unstated, 'setting')} unstated.")
     if any(finding.kind == "headline_divergence" for finding in result.findings):
         caveats.append("Why the vendor changed the card. The figures say what was served, not what was intended.")
-    return list(dict.fromkeys(caveats))
+    return list(dict.fromkeys(map(dossier.voiced, caveats)))
 
 
 def _about_time(dossier: Dossier) -> Iterator[str]:

@@ -45,12 +45,20 @@ def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime
         "edits": [x[moment] for moment in edits],
         "labels": _spread([*labels, *((y(level), text, "soft") for text, level in panel.levels)]),
     }
-    moves = "; ".join(f"{line.label.lower()} from {_short(_told(line)[0])} to {_short(last)}" for line, last in ends)
+    moves = "; ".join(f"{line.label.lower()} {_course(_told(line))}" for line, _ in ends)
     edited = f" The card was last edited on {day(edits[-1])}." if edits else ""
     return Picture(
         description=f"Single checks from {day(moments[0])} to {day(moments[-1])}: {moves}.{edited}",
         svg=render(__package__, "chart.svg", FRAME | drawing | {"colours": COLOURS}),
     )
+
+
+def _course(values: Sequence[float]) -> str:
+    """In words, so a dip between the ends must be named."""
+    first, last, lowest = map(_short, (values[0], values[-1], min(values)))
+    if len(set(values)) == 1:
+        return f"at {first} throughout"
+    return f"from {first} to {last}" + ("" if lowest in (first, last) else f", with a low of {lowest}")
 
 
 def _short(value: float | None) -> str:

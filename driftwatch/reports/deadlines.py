@@ -7,10 +7,17 @@ from driftwatch.contracts.position import Deadline
 from driftwatch.reports.blocks import Cell, Tone, sentence
 
 _URGENT_DAYS = 14
+_DEEDS = {
+    "renewal_notice": "Decide on the renewal",
+    "exit_window": "Decide on exit",
+    "change_window": "Decide on exit",
+    "claim": "Claim the credit",
+}
+"""By term. The other deadlines of the buyer's are for a notice."""
 
 
 def why_then(deadline: Deadline) -> str:
-    what = deadline.title if last_day(deadline) == deadline.due else f"It is due on {day(deadline.due)}"
+    what = deadline.title if last_day(deadline) == deadline.due else f"{deadline.title} by {day(deadline.due)}"
     return f"{what}: {deadline.basis[:1].lower()}{sentence(deadline.basis)[1:]}"
 
 
@@ -19,7 +26,7 @@ def last_day(deadline: Deadline) -> date:
     return deadline.send_by if deadline.send_by and deadline.state == "upcoming" else deadline.due
 
 
-def by_when(deadline: Deadline) -> str:
+def by_when(deadline: Deadline, *, brief: bool = False) -> str:
     when = day(last_day(deadline))
     if deadline.state != "upcoming":
         return f"{'Missed' if deadline.state == 'missed' else 'Ended'} on {when}"
@@ -27,7 +34,9 @@ def by_when(deadline: Deadline) -> str:
         return f"The vendor has until {when}"
     if deadline.party is None:
         return f"Before {when}"
-    return f"By {when}" if last_day(deadline) == deadline.due else f"Send notice by {when}"
+    if brief:
+        return f"By {when}" if last_day(deadline) == deadline.due else f"Send notice by {when}"
+    return f"{_DEEDS.get(deadline.term, 'Send notice')} by {when}"
 
 
 def time_left(due: date, today: date) -> str:

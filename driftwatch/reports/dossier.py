@@ -15,6 +15,14 @@ from driftwatch.verdict.result import ClauseResult, Status, SuiteResult
 STATUS_TONES: dict[Status, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
 SHARING = "Sharing"
 """The label of that fact in a position."""
+_TO_THE_VENDOR = {
+    "your own tasks": "the buyer's tasks",
+    "Your own tasks": "The buyer's tasks",
+    "you are served": "the buyer is served",
+    "Ask the vendor: ": "A question for the vendor: ",
+    "ask the vendor for its protocol": "the buyer asks for the vendor's protocol",
+    "ask the vendor to allow": "the vendor may allow",
+}
 _MOVEMENTS = ("down", "undecided", "up", "steady")
 
 
@@ -57,7 +65,9 @@ class Dossier:
         """The vendor is not the "you" of the findings."""
         if not self.for_vendor:
             return text
-        return text.replace("your own tasks", "the buyer's tasks").replace("Your own tasks", "The buyer's tasks")
+        for own, vendors in _TO_THE_VENDOR.items():
+            text = text.replace(own, vendors)
+        return text
 
     @cached_property
     def in_period(self) -> list[ClauseResult]:
@@ -70,6 +80,17 @@ class Dossier:
     @property
     def lower_is_better(self) -> bool:
         return bool(self.clause and self.clause.headline and self.clause.headline.better == "lower")
+
+    @property
+    def cites(self) -> bool:
+        """Whether the clause gives the cited number. If not, the card's at the pin stands in for it."""
+        return not (self.clause and self.clause.headline) or self.clause.headline.cited is not None
+
+    @cached_property
+    def since_pin(self) -> list[ClauseResult]:
+        """The results from the last that set a baseline, or all where none did."""
+        pins = (at for at, one in enumerate(self.past) if any(suite.is_baseline for suite in one.suites))
+        return list(self.past[max(pins, default=0) :])
 
     @property
     def card_falls_short(self) -> bool:

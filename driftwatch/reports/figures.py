@@ -10,7 +10,8 @@ from driftwatch.reports.dossier import STATUS_TONES, Dossier
 from driftwatch.verdict.phrases import figure, signed, span
 from driftwatch.verdict.result import HeadlineResult, Interval, SuiteResult, is_in_doubt
 
-_COLUMNS = {"Figure": 23, "Contract": 17, "At the pin": 11, "Now": 19, "Change": 18, "Status": 12}
+_COLUMNS = {"Figure": 23, "The clause": 17, "At the pin": 11, "Now": 19, "Change": 18, "Status": 12}
+_CARD_STATES = {"read": "claimed", "withdrawn": "withdrawn", "unreadable": "not read"}
 _MOVEMENTS: dict[str, tuple[str, Tone]] = {
     "steady": ("steady", "plain"),
     "down": ("a real drop", "bad"),
@@ -58,7 +59,7 @@ def _card_row(dossier: Dossier, card: HeadlineResult) -> list[Cell | str]:
     direction = "lower is better" if dossier.lower_is_better else ""
     about = ", ".join(filter(None, [" ".join(filter(None, [card.benchmark, card.metric])), card.model]))
     now = _claimed(card.value, _lines(_dated(dossier.result.checked_at), "read by OCR" if card.ocr else ""))
-    change, short = Cell(), dossier.card_falls_short
+    change, worse = Cell(), f"worse than {'cited' if dossier.cites else 'at the pin'}" * dossier.card_falls_short
     if card.value is None:
         now = Cell(text="withdrawn" if card.state == "withdrawn" else "could not be read", tone="warn")
     elif card.at_pin.value is not None:
@@ -70,11 +71,11 @@ def _card_row(dossier: Dossier, card: HeadlineResult) -> list[Cell | str]:
             change = Cell(text=f"{'+' * (moved > 0)}{figure(moved)}", number=moved, note=note, style="figure")
     return [
         Cell(text="Vendor's card", note=_lines(about, direction), style="strong", role="headline"),
-        Cell(text=f"cites {figure(card.cited)}"),
+        Cell(text=f"cites {figure(card.cited)}" if dossier.cites else "cites no number"),
         _claimed(card.at_pin.value, _dated(dossier.card_at_pin.checked_at if dossier.card_at_pin else None)),
         now,
         change,
-        Cell(text="claimed", note="worse than cited" * short, tone="bad" if short else "soft", style="badge"),
+        Cell(text=_CARD_STATES[card.state], note=worse, tone="bad" if worse else "soft", style="badge"),
     ]
 
 

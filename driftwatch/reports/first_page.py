@@ -29,8 +29,8 @@ def first_page(dossier: Dossier, panels: Sequence[Panel], caveats: Sequence[str]
     yield from charts(panels[:MOST_CHARTS], panels)
     if card and (blocks := [*footnotes_in_short(dossier, card), *_facets(card.facets)]):
         yield Section(title="How the card says its number was made", blocks=tuple(blocks), half=True)
-    if result.explanation and (start := _start(dossier)) is not None:
-        yield _waterfall(result.explanation, start)
+    if result.explanation and card and (start := _start(dossier)) is not None:
+        yield _waterfall(result.explanation, start, is_rescaled=start != card.at_pin.value)
     if terms := contract_terms(dossier, brief=result.checked_at is not None):
         note = _more(len(contract_terms(dossier, brief=False)) - len(terms))
         yield Section(title="Under the contract", note=note, blocks=(facts(terms),), half=True)
@@ -88,16 +88,18 @@ def _start(dossier: Dossier) -> float | None:
     return terms.points(card.at_pin.value) if terms and card and card.at_pin.value is not None else None
 
 
-def _waterfall(explanation: Explanation, start: float) -> Section:
+def _waterfall(explanation: Explanation, start: float, *, is_rescaled: bool) -> Section:
     picture = Picture(description=explained(explanation), svg=waterfall_svg(explanation, start))
-    return Section(title="Where the card's change comes from", blocks=(picture,), half=True)
+    note = "as a score out of 100" if is_rescaled else ""
+    return Section(title="Where the card's change comes from", note=note, blocks=(picture,), half=True)
 
 
 def contract_terms(dossier: Dossier, *, brief: bool) -> list[tuple[Cell | str, Cell | str]]:
-    """The deadlines, those still to come first; then misses, credits and notices."""
+    """The deadline last missed, those still to come, and the rest; then misses, credits and notices."""
     if (position := dossier.result.position) is None:
         return []
-    deadlines = sorted(position.deadlines, key=lambda one: one.state != "upcoming")
+    missed = [one for one in position.deadlines if one.state == "missed"][-1:]
+    deadlines = sorted(position.deadlines, key=lambda one: (one not in missed, one.state != "upcoming"))
     told = [(label, text) for label, text in position.facts if label != SHARING]
     if brief:
         deadlines = deadlines[:MOST_DEADLINES]

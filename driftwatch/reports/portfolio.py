@@ -11,7 +11,7 @@ from driftwatch.reports.deadlines import by_when, deadline_cells, last_day, urge
 from driftwatch.reports.page import Page
 from driftwatch.verdict.result import Severity, Status
 
-SHARING = "For your own use. Each clause's page says whether it may be shared."
+SHARING = "Each clause's page says whether it may be shared."
 _NO_VENDOR = "Vendor unknown"
 _MOST_DEADLINES, _LONGEST_NOTE = 5, 200
 _COLUMNS = {"Clause": 22, "Status": 13, "What changed": 37, "Next action": 28}
@@ -60,7 +60,8 @@ def _row(page: Page) -> list[Cell | str]:
     if action := page.result.position and page.result.position.next_action:
         next_step = Cell(note=one_line(action.text, _LONGEST_NOTE))
         if due := action.deadline:
-            next_step = Cell(text=by_when(due), note=next_step.note, tone=urgency(due, page.as_of), style="strong")
+            when = by_when(due, brief=True)
+            next_step = Cell(text=when, note=next_step.note, tone=urgency(due, page.as_of), style="strong")
     is_quiet = page.result.status == "met" and not page.result.findings
     changed = page.answers[1] if page.result.checked_at else page.answers[0]
     return [

@@ -48,7 +48,8 @@ def _benchmark(dossier: Dossier) -> Iterator[Panel]:
     lines: list[Line] = []
     levels: dict[float, str] = {}
     if terms and card:
-        lines, levels = [_card_line(dossier, card.benchmark, card.value)], {card.cited: f"cited {figure(card.cited)}"}
+        level = f"{'cited' if dossier.cites else 'pin'} {figure(card.cited)}"
+        lines, levels = [_card_line(dossier, card.benchmark, card.value)], {card.cited: level}
         if not pinned or (terms.scale, terms.better) != ((0, 100), "higher"):
             title = f"{card.benchmark} on the card{', lower is better' if dossier.lower_is_better else ''}"
             yield Panel(title=title, lines=tuple(lines), levels=_named(levels))

@@ -95,7 +95,7 @@ def build_report(
         dateline=" · ".join(filter(None, [period.words and f"Period {period.words}", f"Written {day(now)}"])),
         tally=portfolio.tally(pages),
         portfolio=tuple(overview),
-        sharing=portfolio.SHARING if overview else "",
+        sharing=("" if for_vendor else "For your own use. ") + portfolio.SHARING if overview else "",
         clauses=tuple(pages),
         problems=() if for_vendor else current.problems,
     )

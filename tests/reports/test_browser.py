@@ -56,8 +56,9 @@ def test_the_first_screen_answers_the_three_questions(browser, one_clause, scree
     assert page.locator(".answers b").all_inner_texts() == [
         "No. It is breached.",
         "The vendor's number improved, but the model as served did not follow.",
-        "By 1 Mar 2027, in 45 days.",
+        "Give the vendor written notice of the breach, found on 15 Jan 2027.",
     ]
+    assert "Settle it by 1 Mar 2027, in 45 days" in page.locator(".answers").inner_text()
     box = page.locator(".answers").bounding_box()
     assert box["y"] + box["height"] <= SCREENS[screen]["height"]
 

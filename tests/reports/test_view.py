@@ -32,14 +32,17 @@ def test_vendors_come_worst_first_with_their_clauses_together(pages):
     assert list(pages) == ["crowded", "drifted", "stale", "two-years", "outage", "error-rate", "card-only", "unchecked"]
 
 
+RENEW = "Decide on the renewal by 1 Mar 2027, in 45 days."
+
+
 @pytest.mark.parametrize(
     ("clause", "leads"),
     [
-        ("two-years", ["Yes. It is met.", "Nothing of substance since the pin.", "By 1 Mar 2027, in 45 days."]),
+        ("two-years", ["Yes. It is met.", "Nothing of substance since the pin.", RENEW]),
         ("stale", ["It was on 6 Dec 2026. Since then", "Nothing of substance", "Have it checked again."]),
-        ("outage", ["We could not tell.", "No change was found, but not everything could be checked.", "By 1 Mar"]),
-        ("card-only", ["Not measured.", "The vendor changed its number.", "By 1 Mar"]),
-        ("unchecked", ["Not checked yet.", "By 1 Mar"]),
+        ("outage", ["We could not tell.", "No change was found, but not everything could be checked.", RENEW]),
+        ("card-only", ["Not measured.", "The vendor changed its number.", RENEW]),
+        ("unchecked", ["Not checked yet.", RENEW]),
         ("crowded", ["No. It is breached.", "The vendor's number improved", "Send notice by 21 Jan 2027, in 6 days."]),
     ],
 )
@@ -53,7 +56,7 @@ def test_a_breach_names_the_part_that_broke_and_the_part_that_held(pages):
         "the clause allows a drop of at most 1.0. The benchmark itself, rerun at 85.5, meets its 84.0."
     )
     assert "escalations-3 failed 1 hard gate (prohibited)" in pages["crowded"].answers[0].text
-    assert pages["card-only"].answers[0].text.endswith("It is now worse than the 84.0 cited.")
+    assert pages["card-only"].answers[0].text.endswith("That number is now worse than the 84.0 at the pin.")
 
 
 def test_an_outage_shows_no_score(pages):
@@ -152,7 +155,7 @@ def test_the_vendors_copy_names_no_private_item_slice_or_deadline(made):
         ours, theirs = (text_in(draw(made.report(for_vendor=flag), suffix), suffix) for flag in (False, True))
         for kept_back in ("hush", "non-renewal", "What do I do"):
             assert (kept_back in ours, kept_back in theirs) == (True, False)
-        assert DRIFT[0][2] in theirs
+        assert "does not show in what the buyer is served" in theirs
     assert json.loads(draw(made.report(for_vendor=True), ".json"))["clauses"][0]["private"][0]["score"] == 88.0
 
 
@@ -164,3 +167,16 @@ def test_a_fall_in_one_slice_is_not_called_nothing(made):
 def test_a_clause_without_a_floor_is_not_called_met(made):
     made.clause("c", {"pinned": suite("code")}, {"pinned": suite("code")})
     assert made.report().clauses[0].answers[0].lead == "The clause sets no floor, so no score can breach it."
+
+
+def test_a_vendors_copy_of_several_vendors_clauses_comes_with_a_warning(made, tmp_path, cli):
+    made.clause("a", quiet()).clause("b", quiet(), vendor="Borealis")
+    told = [cli("-C", made.root, "report", *ids, "--for-vendor", "-o", tmp_path / "x.md").err for ids in ((), ("a",))]
+    assert ["the others' contracts" in one for one in told] == [True, False]
+
+
+def test_a_clause_that_is_met_again_says_that_it_was_breached(made):
+    made.clause("c", quiet(), drifted(), quiet())
+    met, changed, _ = made.report().clauses[0].answers
+    assert (met.lead, met.note) == ("Yes. It is met.", "It was breached in 1 earlier check, last on 8 Jan 2027.")
+    assert changed.lead == "The model as served got worse for a time."
