@@ -36,7 +36,10 @@ _KIND = (
 )
 _TOKENS = r"(?P<max_tokens>\d{1,3}(?:,\d{3})+|\d{1,3}\s?k\b|\d{1,7})"
 _OUTPUT = r"(?:output|generation|generated|completion|response|new|decoding|gen)"
-_WITHOUT = r"\b(?:no|non|without|w/o|not using|not use|never use|disabl\w+)[\s-]*(?:any\s+|the use of\s+|using\s+)?"
+_WITHOUT = (
+    r"\b(?:no|non|without|w/o|not using|not use|never use|disabl\w+)[\s-]*"
+    r"(?:the us(?:ag)?e of\s+|using\s+)?(?:any\s+)?"
+)
 _COT = r"(?:cot(?![a-z])|chain[\s-]of[\s-]thoughts?\b)(?! monitor| hub)"
 _EXAMPLES = r"(?:examples?|exemplars?|demonstrations?)"
 _THINK = r"(?:extended\s+)?think(?:ing)?\b"
@@ -61,8 +64,8 @@ _SHOTS: list[Phrasing] = [
     (rf"(?<![\d.])(?:\b|(?<=_))(?P<shots>{_N})[\s‐‑–_-]*shots?(?![a-z])", {}),
     (rf"\b(?:(?:n[_-]?|few[_-]?)?shots?(?: \([kn])?\s*[=:]|num_fewshot[\s\"=:])\s*(?P<shots>{_N})\b", {}),
     (
-        rf"\b(?P<shots>{_N})\s+(?:(?:in-context|few-shot|worked)\s+{_EXAMPLES}"
-        rf"|{_EXAMPLES} in (?:the )?(?:prompt|context))",
+        rf"\b(?P<shots>{_N})\s+(?:(?:in-context|few-shot|worked|solved)\s+{_EXAMPLES}"
+        rf"|(?={_COT} {_EXAMPLES})|{_EXAMPLES} in (?:the )?(?:prompt|context))",
         {},
     ),
     (rf"\bfew-shot (?:\w+ )?(?:with |\()[kn] ?= ?(?P<shots>{_N})\b", {}),
@@ -76,6 +79,7 @@ _SHOTS: list[Phrasing] = [
 _CHAINS: list[Phrasing] = [
     (rf"\bcot ?@ ?{_SAMPLES}", {"cot": True}),
     (r"\bdirect(?:ly)?[ -]answer(?:ing|s)?\b(?= (?:for|on|prompt|mode|setting)|\W*$)", {"cot": False}),
+    (rf"{_WITHOUT}step[\s-]by[\s-]step \w+", {"cot": False}),
     (rf"{_WITHOUT}{_COT}|\b{_COT}\s*(?:[=:]\s*|is |was )?(?:false|no\b|off|disabled|not used)", {"cot": False}),
     (
         rf"(?:\b|(?<=_)){_COT}|\bstep[\s-]by[\s-]step (?:reasoning|prompt\w*)|思维链"
@@ -93,12 +97,14 @@ _DECODING: list[Phrasing] = [
     (rf"(?-i:\b[Tt])\s*=\s*(?P<temperature>{_DECIMAL})", {}),
     (r"(?<![\d.])\b(?P<temperature>[01]\.\d+|(?<!non-)zero)[ -]temperature", {}),
     (rf"(?:\btop[\s_-]{{0,2}}p|\bnucleus sampling (?:with|at|\()\s*p?){_IS}(?P<top_p>{_DECIMAL})", {}),
+    (r"(?:(?<=\d and )|(?<=\d, ))(?-i:p) ?= ?(?P<top_p>0\.[6-9]\d?)\b", {}),
     (
         rf"{_WITHOUT}greedy(?: decoding| search)?|\bnot greedy|non-zero temperature|do_sample\s*=\s*true",
         {"greedy": False},
     ),
     (
-        r"\bgreed(?:y|ily)\b(?:[ -](?:decod\w+|search|sampling|generation))?|do_sample\s*=\s*false|贪[婪心]",
+        r"\bgreed(?:y|ily)\b(?:[ -](?:decod\w+|search|sampling|generation))?|do_sample\s*=\s*false|贪[婪心]"
+        r"|\bargmax decod\w+",
         {"greedy": True},
     ),
 ]
@@ -110,9 +116,10 @@ _BEST_OF: list[Phrasing] = [
         ),
         {"aggregation": "best_of"},
     ),
-    (rf"(?:\b(?:best|rm|bon)@|(?-i:\bBo))(?P<samples>{_N})\b", {"aggregation": "best_of"}),
+    (rf"(?:\b(?:best|rm|bon)@|\bbon \(n ?= ?|(?-i:\bBo))(?P<samples>{_N})\b", {"aggregation": "best_of"}),
     (
-        rf"\b(?:best|highest|maximum|top)(?:[ -]\w+)? (?:of|over|across|from|among) {_SAMPLES}\s+{_KIND}{_TRIES}",
+        rf"\b(?:(?:best|highest|maximum|top)(?:[ -]\w+)? (?:of|over|across|from|among)|re-?rank\w*) "
+        rf"{_SAMPLES}\s+{_KIND}{_TRIES}",
         {"aggregation": "best_of"},
     ),
 ]
@@ -129,7 +136,7 @@ _COUNTED_METRICS: list[Phrasing] = [
 _VOTES: list[Phrasing] = [
     (rf"{_WITHOUT}(?:majority[ -]vot\w+|self-consistency|best-of-[nk])(?: or parallel test[ -]time compute)?", {}),
     (
-        rf"\b(?:majority(?:[ -]vot\w+)?|self[ -]consistency|consensus)\W{{1,2}}"
+        rf"\b(?:majority(?:[ -]vot\w+)?|plurality vot\w+|self[ -]consistency|consensus)\W{{1,2}}"
         r"(?:(?:of|over|across|among|with|from|using|@)\s*)?"
         rf"(?:[nk]\s*=\s*)?{_SAMPLES}(?:\s+{_KIND}{_TRIES})?",
         {"aggregation": "majority"},
@@ -145,6 +152,7 @@ _AVERAGES: list[Phrasing] = [
     ),
     (rf"{_SAMPLES}[ -]{_TRIES} (?:average|mean)", {"aggregation": "mean"}),
     (rf"\b(?:averaged?|avg\.?) (?:of|over) {_SAMPLES}(?=\)|\.?$)", {"aggregation": "mean"}),
+    (rf"\b(?:average|avg|mean)-of-{_SAMPLES}", {"aggregation": "mean"}),
     (r"(?P<samples>\d{1,4}) ?次[^，。；]{0,8}平均", {"aggregation": "mean"}),
     (rf"\bmedian (?:\w+ )?(?:of|over|across) {_SAMPLES}\s+{_KIND}{_TRIES}", {}),
 ]
@@ -158,6 +166,7 @@ _SELECTION: list[Phrasing] = [
     ),
 ]
 _SAMPLING: list[Phrasing] = [
+    (rf"\bif any (?:one )?of (?:the |its )?{_SAMPLES}\s+{_KIND}{_TRIES}", {"aggregation": "pass@k"}),
     (rf"\baveraged? (?:over|across) (?:multiple|several|[nk]) {_KIND}{_TRIES}", {"aggregation": "mean"}),
     (rf"{_SAMPLES}\s+{_KIND}{_TRIES}(?= (?:(?:are|were) \w+ )?(?:per|for each|for every|on each) )", {}),
     (rf"(?<!to )(?<!least )(?<![-–~]){_SAMPLES} (?:runs|trials|seeds)(?= (?:for|on) (?-i:[A-Z]))", {}),
@@ -170,18 +179,19 @@ _SAMPLING: list[Phrasing] = [
     ),
     (rf"(?:\b[nk] ?= ?(?=\w+ {_TRIES})|(?=\w+ times(?: and\b| per\b|[.,;]|$))){_SAMPLES} {_TRIES}", {}),
     (rf"\b(?:n_samples|num_samples|samples|attempts)\s*[=:]\s*{_SAMPLES}", {}),
-    (r"\b(?:a )?single[ -](?:attempt|sample|try|run)\b(?![”\"]| vs)", {"samples": 1}),
+    (r"\b(?:(?:a )?single[ -](?:attempt|sample|try|run)|one try)\b(?![”\"]| vs)", {"samples": 1}),
 ]
 _TOOLS: list[Phrasing] = [
     (
         rf"{_WITHOUT}(?:external |access to )?tools?(?:[ -]use)?\b"
-        r"|\btools? (?:use )?(?:is |are |were |was )?(?:disabled|off|not (?:allow|permitt|us|enabl)ed)\b"
+        r"|\btools? (?:use )?(?:is |are |were |was )?(?:disabled|off|not (?:(?:allow|permitt|us|enabl)ed|available))\b"
         r"|\btools\s*[=:]\s*(?:none|no|false)\b|\btool-free",
         {"tools": False},
     ),
     (
         r"(?:\b(?:with\b|using|w\.|access to)|\bw/|\+)\s*(?:(?!no\b|the\b|without)[\w/,-]+ ){0,4}?tools?\b(?![ -]call)"
         r"|\btools? (?:use )?(?:is |are |were |was )?(?:enabled|allowed|on\b)"
+        r"|\b(?:web search|browsing|code execution) (?:is |are |were |was )?(?:enabled|turned on)\b"
         r"|\btool-(?:augmented|integrated)|(?:\bw/ |\bwith )?(?-i:\bTIR\b)"
         r"|(?:\bwith|\bw/|\baccess to|\bus(?:e[sd]?|ing)(?= an? ))\s*(?:an? )?(?:(?:web )?search"
         r"(?: and code(?: execution)?)?|browsing|python(?= *(?:$|[).,]))"
@@ -278,7 +288,8 @@ _SPLITS: list[Phrasing] = [
     (r"\bonly (?:the )?(?P<test_set>text(?:-based)?) (?:problems|questions|prompts)", {}),
     (r"\bon (?:the )?(?P<test_set>first \d[\d,]* (?:problems|questions|examples|samples|tasks))", {}),
     (
-        r"\b(?P<test_set>(?:subset of )?\d[\d,]*(?:[ -](?:problem|task|question|item) subset| of (?:the )?\d[\d,]* "
+        r"\b(?P<test_set>(?:subset of |(?:omit|exclud|skip|drop|remov)\w* )?\d[\d,]*"
+        r"(?:[ -](?:problem|task|question|item) subset| of (?:the )?\d[\d,]* "
         r"(?:problems|tasks|questions|items))|subset of (?:n ?= ?)?\d[\d,]* \w+)",
         {},
     ),
@@ -308,11 +319,11 @@ _OF_TRIES += "|solution|answer|passes|evaluation|path"
 TOPICS: list[tuple[str, list[Phrasing]]] = [
     ("shot|example|exemplar|demonstration|样本", _SHOTS),
     ("cot|chain|step|思维链", _CHAINS),
-    ("temp|=|top|nucleus|greed|温度|贪", _DECODING),
-    (r"best|highest|maximum|top|@|bo(?:\d|n)", _BEST_OF),
+    ("temp|=|top|nucleus|greed|argmax|温度|贪", _DECODING),
+    (r"best|highest|maximum|top|rank|@|bo(?:\d|n)", _BEST_OF),
     (r"(?:up to|at least|at most|between|\d ?(?:[-–~]|to|or))", _RANGES),
     (r"@|_at_|\^", _COUNTED_METRICS),
-    ("majority|consisten|consensus|best-of|投票", _VOTES),
+    ("majority|plurality|consisten|consensus|best-of|投票", _VOTES),
     ("averag|mean|avg|median|平均", _AVERAGES),
     ("best|highest|selection|scoring|re-?scor|re-?rank", _SELECTION),
     (_OF_TRIES, _SAMPLING),

@@ -18,8 +18,8 @@ from driftwatch.cards.tables.scores import to_number
 from driftwatch.cards.tables.vocabulary import METRIC
 
 _NUMBER = re.compile(
-    r"(?<![\w.,@^+−/$=#-])(?<!\d–)(\d{1,4}(?:\.\d{1,6})?)(?:\s?(%|percent\b))?(?![\w/×-]|[.,–]\d)"
-    r"(?:\s?±\s?(\d*\.?\d+)%?)?"
+    r"(?:(?<![\w.,@^+−/$=#-])(?<!\d–)|(?<= \d\d\.\d/)(?=\d\d\.\d))(\d{1,4}(?:\.\d{1,6})?)(?:\s?(%|percent\b))?"
+    r"(?![\w×-]|/(?!\d\d\.\d)|[.,–]\d)(?:\s?±\s?(\d*\.?\d+)%?)?"
 )
 _NOT_BEFORE = re.compile(
     r"(?i)(?:\b(?:by|from|than|over|within|table|figure|fig\.|section"
@@ -38,13 +38,14 @@ _VERB = (
     r"(?:scor(?:e[sd]?|ing)|achiev\w+|reach\w*|attain\w*|obtain\w*|gets?"
     r"|got|hits?|post(?:s|ed)|solv\w+|resolv\w+|deliver\w*|record\w*)"
 )
+_SOLVES = re.compile(r"(?i)\b(?:solv|resolv|complet|pass|answer)(?:e[sd]?|s|ing) (?:correctly )?$")
 _SAYS_SCORE = re.compile(rf"(?i)\b{_VERB}\b|\b{METRIC}\b|\bresults?\b|得分|达到|取得")
 _THEN_BENCHMARK = re.compile(
     r"(?i)[*†‡\s]*(?:\([^()]*\)\s*|(?!and\b|while\b|but\b)[\w@+-]+\s+){0,4}?"
-    r"(?:on|in|for|at)\s+(?:the\s+)?(?:[\w-]+\s+){0,2}"
+    r"(?:on|in|for|at|of)\s+(?:the\s+)?(?:[\w-]+\s+){0,2}"
 )
 _AFTER_BENCHMARK = re.compile(
-    rf"(?i)[*†‡]*(?:\s*\([^()]*\))?(?:\s+(?:benchmark|test|set|{METRIC}))*\s*(?:[:：=(（–—-]"
+    rf"(?i)[*†‡]*(?:\s*\([^()]*\))?(?:\s+(?:benchmark|test|set|\d+-shot|CoT|{METRIC}))*\s*(?:[:：=(（–—-]"
     r"|:? ?[\d.]+%? ?→|from [\d.]+%? to|of|is|was|at|with|to|得分为?|上?达到了?)?\s*(?:an? (?:\w+ )?of )?"
 )
 _BETTERS = r"surpass|outperform|beat|exceed|ahead of|improving on"
@@ -92,6 +93,8 @@ class _ParagraphReader:
         if len({key(each.name) for each in named}) == 1 and named[0].start < 25:
             self._topic = named[0].name
         if not _NUMBER.search(text):
+            subjects = (each for each in self._model_mentions(text, named) if _opens_clause(text, each))
+            self.model = next((each.name for each in subjects), self.model)
             return
         named = named or self._unknown_benchmarks(text)
         models = self._model_mentions(text, named)
@@ -177,7 +180,9 @@ class _ParagraphReader:
         if after and (_THEN_BENCHMARK.fullmatch(text, end, after[0].start) or text[end : after[0].start] == " "):
             return after[0].name
         stated = re.search(
-            rf"(?i)\b(?:{_VERB}|{METRIC} (?:of|is|was))(?: [\w@-]+){{0,3}} $", text[max(0, start - 70) : start]
+            rf"(?i)\b(?:{_VERB}|{METRIC} (?:of|is|was))(?: [\w@-]+){{0,3}} $|\b(?:lead|stand|sit|come)s? (?:in )?at $"
+            rf"|\b{METRIC} [\w ]{{0,30}}\bfrom [\d.]+%?[\w -]{{0,30}} to $",
+            text[max(0, start - 90) : start],
         )
         stated = stated or re.match(rf"(?i) (?:\w+ )?{METRIC}\b", text[end:]) if "." in run[0].printed else stated
         if not stated and not (len(run) > 1 and _SAYS_SCORE.search(sentence)):
@@ -208,6 +213,10 @@ def _owner(text: str, figure: _Figure, models: list[Mention]) -> Mention | None:
     return next(chain(after, before), None)
 
 
+def _opens_clause(text: str, model: Mention) -> bool:
+    return bool(re.fullmatch(r"(?:[^,]*, )?", text[: model.start])) and model_likeness(model.name) == 1
+
+
 def _is_other_setting(text: str, figure: _Figure) -> bool:
     """As the second figure is in "scores 92.8% without tools, and 100% with them"."""
     follows = any(re.fullmatch(r" (?:at |in )?", text[figure.end : each.start]) for each in find_phrases(text))
@@ -217,6 +226,7 @@ def _is_other_setting(text: str, figure: _Figure) -> bool:
 def _sorted_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared: bool) -> tuple[Facets, Facets]:
     """The settings that the sentence gives to this figure, and to others. The rest may be `shared`."""
     own: Facets = {}
+    common: Facets = {}
     foreign: Facets = {}
     for phrase in find_phrases(text):
         before = [each for each in figures if each.end <= phrase.start and _is_tight(text[each.end : phrase.start])]
@@ -227,7 +237,9 @@ def _sorted_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared
             foreign |= phrase.facets
         elif holders:
             own |= phrase.facets
-    return own, without(foreign, own)
+        else:
+            common |= phrase.facets
+    return own, without(foreign, common | own)
 
 
 def _is_tight(between: str) -> bool:
@@ -265,11 +277,20 @@ def _figures(text: str, names: list[Mention], says_score: bool) -> list[_Figure]
             )
         ):
             continue
-        if any(left <= start < right for left, right in taken) or _NOT_AFTER.match(text, number.end()):
-            continue
-        if not _NOT_BEFORE.search(text[max(0, start - 24) : start]) and (start or number[2] or says_score):
-            found.append(_Figure(start, number.end(), number[1], float(number[3]) if number[3] else None))
+        figure = _Figure(start, number.end(), number[1], float(number[3]) if number[3] else None)
+        is_taken = any(left <= start < right for left, right in taken)
+        if not is_taken and (start or number[2] or says_score) and not _is_other_quantity(text, figure, names):
+            found.append(figure)
     return found[:_MOST_NUMBERS]
+
+
+def _is_other_quantity(text: str, figure: _Figure, names: list[Mention]) -> bool:
+    """A gain, a share or a count. "Solves 64% of the problems" and "compared to 33.2% for Rival" give scores."""
+    before = text[max(0, figure.start - 24) : figure.start]
+    if _SOLVES.search(before) and text.startswith("% of ", figure.end - 1):
+        return False
+    is_rivals = re.search(r"(?:compared (?:to|with)|vs\.?|versus) $", before) and _owner(text, figure, names)
+    return bool(_NOT_AFTER.match(text, figure.end) or (_NOT_BEFORE.search(before) and not is_rivals))
 
 
 def _runs(text: str, figures: list[_Figure]) -> list[list[_Figure]]:

@@ -48,10 +48,7 @@ def _finding(finding: Finding, result: ClauseResult) -> Finding:
 
 
 def _suite(suite: SuiteResult) -> SuiteResult:
-    gates = (
-        GateResult(gate=gate.gate.split(".")[0], state=gate.state, summary="The details are withheld.")
-        for gate in suite.gates
-    )
+    gates = (GateResult(gate=gate.key, state=gate.state, summary="The details are withheld.") for gate in suite.gates)
     return suite.model_copy(
         update={
             "regressed": (),

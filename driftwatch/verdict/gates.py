@@ -17,6 +17,11 @@ class GateResult(Record):
     seen: str = ""
     """What kind of failure it is. Another kind is a material change."""
 
+    @property
+    def key(self) -> str:
+        """Without the slice or fact that it is about."""
+        return self.gate.partition(".")[0]
+
 
 class SliceResult(Record):
     name: str

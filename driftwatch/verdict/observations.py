@@ -126,7 +126,7 @@ def gate_in_words(gate: GateResult) -> str:
 
 def is_own_gate(gate: GateResult) -> bool:
     """It rests on the buyer's own prices, declared facts or grading, and so shows no breach by the vendor."""
-    return gate.gate.partition(".")[0] in _OWN_GATES
+    return gate.key in _OWN_GATES
 
 
 def is_own_matter(result: ClauseResult, finding: Finding) -> bool:
@@ -144,7 +144,7 @@ def _gate_behind(result: ClauseResult, finding: Finding) -> GateResult | None:
 
 def _failure(gate: GateResult, *, is_public: bool) -> str:
     """Of a private suite, without the names of its slices and outcomes."""
-    key, limit = gate.gate.partition(".")[0], next(reversed(_LIMIT.findall(gate.summary)), "[the limit]")
+    key, limit = gate.key, next(reversed(_LIMIT.findall(gate.summary)), "[the limit]")
     if is_public or key == "max_latency":
         return gate.summary.replace("The gate asks for", "The least allowed is").replace(
             "The gate allows", "The most allowed is"

@@ -54,7 +54,8 @@ def _without_grades(gate: GateResult, evidence: SuiteEvidence) -> GateResult:
     """A rule that was broken stands, since no judge had a part in that."""
     found = {kind for kinds in evidence.observed.prohibited.values() for kind in kinds} if evidence.observed else set()
     only_judged = bool(evidence.judged_prohibited) and found <= set(evidence.judged_prohibited)
-    if gate.gate.startswith(("slices.", "max_cost")) or (gate.gate.startswith("max_prohibited") and only_judged):
+    counts_prohibited = gate.key in ("max_prohibited", "max_prohibited_rate")
+    if gate.key in ("slices", "max_cost_per_accepted") or (counts_prohibited and only_judged):
         return gate.model_copy(update={"state": "unknown"})
     return gate
 

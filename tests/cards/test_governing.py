@@ -240,3 +240,9 @@ def test_bullets_govern_the_benchmark_that_heads_them():
 )
 def test_advice_speed_and_training_govern_no_score(text):
     assert facets(around(below=text)) == [{}, {}, {}]
+
+
+def test_a_rivals_quoted_score_does_not_take_the_settings_of_its_row():
+    notes = "[^1]: At temperature 0.6.\n\n[^2]: Self-reported by its vendor."
+    body = around(below=notes).replace("| HumanEval |", "| HumanEval[^1] |").replace("80.5", "80.5[^2]")
+    assert (facets(body)[0], facets(body, "Rival 3")[0]) == ({"temperature": 0.6}, {})

@@ -211,6 +211,18 @@ def test_commented_out_tables_are_not_claims():
             [("Acme Coder", "HumanEval", 84), ("Acme Coder", "MMLU", 71.2)],
         ),
         ("Acme Coder improves on HumanEval from 80.1 to 84.0.", [("Acme Coder", "HumanEval", 84.0)]),
+        ("On HumanEval, a test of coding, Acme Coder now leads at 84.0%.", [("Acme Coder", "HumanEval", 84)]),
+        ("On MMLU, its accuracy rose from 70% last year to 71.2% today.", [("Acme Coder", "MMLU", 71.2)]),
+        ("It solves 84% of HumanEval problems.", [("Acme Coder", "HumanEval", 84)]),
+        (
+            "It completes 84.0% of tasks on HumanEval, compared to 80.5% for GPT-4o.",
+            [("Acme Coder", "HumanEval", 84), ("GPT-4o", "HumanEval", 80.5)],
+        ),
+        ("It obtains 84.0/71.2 on HumanEval/MMLU.", [("Acme Coder", "HumanEval", 84), ("Acme Coder", "MMLU", 71.2)]),
+        ("It knows a lot (MMLU 5-shot: 71.2).", [("Acme Coder", "MMLU", 71.2)]),
+        ("In our tests, Llama-3-8B did well. Its MMLU score is 66.6.", [("Llama-3-8B", "MMLU", 66.6)]),
+        ("It solves 20% more problems on HumanEval.", []),
+        ("It retains 99.1% of the MMLU score.", []),
         ("It beats Rival 3 by 4.5% on HumanEval.", []),
         ("HumanEval has 164 problems, and 12.5% of them time out.", []),
         ("We ran HumanEval at temperature 0.2 with Python 3.11.", []),
@@ -241,3 +253,24 @@ def test_thinking_in_a_name_is_a_mode_only_beside_the_other_mode():
         return [each.methodology.get("reasoning_effort") for each in found]
 
     assert (efforts("Rival 3"), efforts("Acme-NonThinking")) == ([None, None], ["thinking", "non-thinking"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("Retail 86.2%<br>Airline 70.0%", [(86.2, "Retail", {}), (70, "Airline", {})]),
+        ("Retail: 86.2, Airline: 70.0", [(86.2, "Retail", {}), (70, "Airline", {})]),
+        ("w/ tools: 84.0<br>w/o tools: 71.2", [(84, "", {"tools": True}), (71.2, "", {"tools": False})]),
+        ("100% (python)<br>87.0% (no tools)", [(100, "", {"tools": True}), (87, "", {"tools": False})]),
+        ("84.0 (Python)<br>71.2 (Java)", [(84, "Python", {}), (71.2, "Java", {})]),
+        ("5-shot 86.4%", [(86.4, "", {"shots": 5})]),
+        ("138/164 (84.1%)", [(84.1, "", {})]),
+        ("7.9/10", [(7.9, "out of 10", {})]),
+        ("GPT 4.1<br>GPT 4.5", []),
+        ("temperature: 0.6, top_p: 0.95", []),
+    ],
+)
+def test_a_cell_may_label_its_scores(cell, expected):
+    rows = [["Benchmark", "Acme Coder"], ["Tau-bench", cell], ["MMLU", "60.5"], ["DROP", "61.5"], ["BBH", "62.5"]]
+    found = [each for each in card(markdown_table(rows)).claims if each.benchmark.startswith("Tau")]
+    assert [(each.value, each.label, each.methodology) for each in found] == expected

@@ -8,6 +8,15 @@ from dataclasses import dataclass, field
 from driftwatch.cards.document import Paragraph, Table
 from driftwatch.cards.draft import Draft
 from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, without
+from driftwatch.cards.governing.fit import (
+    agreed,
+    fits_metric,
+    is_exception,
+    is_for_other_metric,
+    names_whose,
+    precedence,
+    spares,
+)
 from driftwatch.cards.governing.footnotes import Footnote
 from driftwatch.cards.governing.links import report_links
 from driftwatch.cards.governing.near import Nearness, Neighbourhood, Placed
@@ -38,7 +47,6 @@ _DECODING = {
     "tools",
     "scaffold",
 }
-_COUNTED_METRIC = re.compile(r"(?i)\b(?:pass|cons|maj|avg|mean|best)\s?@\s?\d+")
 _MOST_STATEMENTS = 80
 
 
@@ -91,10 +99,10 @@ class Governor:
         placed = [
             (near, each)
             for near, each in placed
-            if not _spares(each, draft, names) and self._is_about(each, draft, marks)
+            if not spares(each, draft, names) and self._is_about(each, draft, marks)
         ]
         quoted = not self._models.is_own(draft.model) and any(
-            map(_says_quoted, (*governed.notes, *(each.text for _, each in placed if _names_whose(each))))
+            map(_says_quoted, (*governed.notes, *(each.text for _, each in placed if names_whose(each))))
         )
         caption = self._outline.blocks[draft.block]
         if isinstance(caption, Table) and (named := _mode_in_caption(caption.caption)):
@@ -109,13 +117,13 @@ class Governor:
             facets = without(self._facets_for(each, near, draft, quoted), draft.foreign)
             if each.weight is not Weight.NEVER and (facets or not each.facets):
                 governed.notes.append(each.text)
-                ranks.setdefault(_rank(near, each), []).append(facets)
-                if near <= Nearness.UNDER and _is_exception(each, draft):
+                ranks.setdefault(precedence(near, each), []).append(facets)
+                if near <= Nearness.UNDER and is_exception(each, draft):
                     governed.facets |= facets
                 elif self._switches_off(each, facets, draft):
                     governed.facets["reasoning_effort"] = "non-thinking"
         for rank in sorted(ranks):
-            add_facets(governed.facets, _agreed(ranks[rank]))
+            add_facets(governed.facets, agreed(ranks[rank]))
         governed.facets = {name: governed.facets[name] for name in NAMES if name in governed.facets}
         return governed
 
@@ -125,6 +133,7 @@ class Governor:
         return says_so and draft.origin == "table" and not self._has_both_modes and "thinking" in words(draft.model)
 
     def _add_footnotes(self, governed: Governed, draft: Draft, names: set[str]) -> None:
+        is_quoted = False
         for mark in dict.fromkeys((*draft.cell_markers, *draft.markers, *self._wider_marks(draft.block))):
             if note := self.reach.said.footnotes.find(mark, draft.block):
                 texts, facets, links = self._read_footnote(note, names, draft)
@@ -134,7 +143,8 @@ class Governor:
                     # A mark on the score itself is an exception to what its row and column say.
                     add_facets(facets, governed.facets)
                     governed.facets = facets
-                else:
+                    is_quoted |= any(map(_says_quoted, texts)) and not self._models.is_own(draft.model)
+                elif not is_quoted:
                     add_facets(governed.facets, facets)
 
     def _find_wider_marks(self, index: int) -> list[str]:
@@ -164,7 +174,7 @@ class Governor:
         ]
         if len(mine) == len(statements) and not any(each.excepted for each in mine):
             return [note.text], dict(_whole_note(note.text)), links
-        return [each.text for each in mine], _agreed([each.facets for each in mine]), links
+        return [each.text for each in mine], agreed([each.facets for each in mine]), links
 
     def _statements(self, draft: Draft, names: set[str]) -> list[Placed]:
         if (draft.block, draft.benchmark) not in self._candidates:
@@ -211,16 +221,16 @@ class Governor:
         facets = statement.facets
         if not facets or statement.marker:
             return facets
-        if quoted and not _names_whose(statement):
+        if quoted and not names_whose(statement):
             return {}
         for_all = bool(near <= Nearness.UNDER or statement.party or statement.models or statement.values)
         in_heading = statement.block == draft.block and not isinstance(self._outline.blocks[draft.block], Paragraph)
         for_all = for_all or in_heading or (statement.universal and near is Nearness.INTRODUCTION)
         if not for_all and not self._models.is_own(draft.model):
             facets = {name: value for name, value in facets.items() if name not in _DECODING}
-        if _is_for_other_metric(statement, draft):
+        if is_for_other_metric(statement, draft):
             return {}
-        if not _fits_metric(statement, draft):
+        if not fits_metric(statement, draft):
             facets = {name: value for name, value in facets.items() if name not in ("samples", "aggregation")}
         return facets
 
@@ -240,66 +250,3 @@ def _mode_in_caption(caption: str) -> str | None:
     """As in "Acme (Thinking) and other models", which sets the mode of the whole table."""
     modes = {found.lower() for found in re.findall(r"(?i)\(((?:non-)?thinking)\)", caption)}
     return modes.pop() if len(modes) == 1 else None
-
-
-def _is_exception(statement: Statement, draft: Draft) -> bool:
-    """ "Chat models are 0-shot on MMLU" overrules the `5-shot` that heads the whole column."""
-    names_kind = statement.variant is not None and statement.variant == variant_of(draft.model)
-    return names_kind and bool(statement.benchmarks) and draft.origin == "table" and not draft.cell_markers
-
-
-def _names_whose(statement: Statement) -> bool:
-    return bool(statement.marker or statement.models or statement.party == "rivals")
-
-
-def _spares(statement: Statement, draft: Draft, names: set[str]) -> bool:
-    """Whether an exception or a condition leaves this score out."""
-    meant = all(key(str(value)) in key(str(draft.facets.get(name, value))) for name, value in statement.given.items())
-    return meant and not names.isdisjoint(statement.excepted) if statement.excepted else not meant
-
-
-def _is_for_other_metric(statement: Statement, draft: Draft) -> bool:
-    """As "temperature 0.8 for pass@100" is to a pass@1."""
-    own, meant = _COUNTED_METRIC.search(draft.metric or ""), re.search(r"(?i)\bfor pass@.*", statement.text)
-    return bool(own and meant and key(own[0]) not in map(key, _COUNTED_METRIC.findall(meant[0])))
-
-
-def _fits_metric(statement: Statement, draft: Draft) -> bool:
-    """A sentence on `cons@64` or on "multiple attempts" says nothing of the `pass@1` beside it."""
-    own = f"{draft.metric or ''} {draft.label}"
-    named = {key(each) for each in _COUNTED_METRIC.findall(statement.text)}
-    if named - {"pass1"} and statement.facets.get("aggregation") != "mean":
-        if mine := _COUNTED_METRIC.search(own):
-            return key(mine[0]) in named - {"pass1"}
-        if "pass1" in named:
-            return False
-    if "pass@1" in statement.text.lower() and re.fullmatch(r"(?i)EM|F1|rating|percentile", draft.metric or ""):
-        return False
-    if statement.further:
-        return "multiple" in words(own) or bool(statement.values)
-    return True
-
-
-def _rank(near: Nearness, statement: Statement) -> tuple[int, ...]:
-    """What names the score, benchmark or model outranks what speaks of all; then the nearer outranks the farther."""
-    is_default = not (statement.marker or statement.values or statement.benchmarks)
-    close = near <= Nearness.UNDER and not re.search(r"(?i)unless|by default|except", statement.text)
-    return (
-        not (statement.marker or statement.values),
-        is_default and not close,
-        near,
-        is_default and not statement.fields,
-        len(statement.benchmarks) != 1,
-        not statement.models,
-        not statement.variant,
-    )
-
-
-def _agreed(stated: list[Facets]) -> Facets:
-    merged: Facets = {}
-    disputed = set()
-    for facets in stated:
-        disputed |= {name for name, value in facets.items() if merged.setdefault(name, value) != value}
-    if "shots" in disputed and not all("cot" in facets for facets in stated if "shots" in facets):
-        disputed.add("cot")
-    return {name: value for name, value in merged.items() if name not in disputed}

@@ -16,6 +16,7 @@ from driftwatch.cards.tables.scores import Score, read_scores
 from driftwatch.cards.tables.slots import slot_facets, slot_names
 from driftwatch.cards.tables.vocabulary import GENERIC, SUMMARY, names_other_quantity, role_of
 
+_TOOL = re.compile(r"(?i)python|search|browsing|code")
 _LONGEST_NAME = 110
 _HIGHEST_RATING = 5000
 _OF_TRAINING = re.compile(
@@ -137,7 +138,9 @@ class _PartReader:
             if slot is None:
                 return None
             name, metrics, parts = slot
-        remark = read_label(score.remark)
+        # `(python)` names a tool only beside `(no tools)`.
+        names_tool = _TOOL.fullmatch(score.remark) and read_facets(cell.text).get("tools") is False
+        remark = read_label("with tools" if names_tool else score.remark)
         draft.facets = {**own, **remark.facets}
         parts = [part for part in parts if not (own and part.startswith("#"))]
         draft.metric = remark.metric or " ".join(dict.fromkeys(metrics)) or self._corner_metric()
