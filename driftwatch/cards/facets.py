@@ -15,12 +15,14 @@ NAMES = (
     *("reasoning_effort", "max_tokens", "system_prompt", "prompt_template"),
 )
 _RULED_OUT = re.compile(
-    r"(?:\b(?:instead of|rather than|as opposed to|unlike|no longer|not|never|nor|previously|formerly|replac\w+"
-    r"|(?:changed|switched|moved|up|down) from|points over)|n't)"
-    r"(?: (?!only|but|and)[\w-]+){0,3}(?:(?: [\w-]+){1,2} n?or)? $",
+    r"(?:\b(?:instead of|in place of|rather than|as opposed to|unlike|no longer|not|never|nor|previously|formerly"
+    r"|replac\w+\b(?! by| with)|points over|was:|(?:earlier|previous) versions?(?: \w+){0,3} used)|n't)"
+    r"(?: (?!only|but|and)[\w-]+){0,3}(?:(?: [\w-]+){1,2} n?or)? $"
+    r"|\b(?:(?:chang|switch|mov|updat|revis|increas|rais|reduc|lower)ed(?: \S+){0,2}|up|down) from"
+    r"(?: (?!to\b|but|and)[\w-]+){0,3} $",
     re.IGNORECASE,
 )
-_RULED_OUT_AFTER = re.compile(r" (?:is|was|are|were) (?:not|never|no longer) ", re.IGNORECASE)
+_RULED_OUT_AFTER = re.compile(r"(?i) (?:is|was|are|were|ha[sv]e? been) (?:not|never|no longer|replaced) | ?→")
 _HELPER = r"(?:judge|grader|verifier|autorater|user simulator|simulated user|user model)"
 _AFTER_HELPER = re.compile(
     rf"(?i)(?:\b{_HELPER}s?\b|\b(?:judged|graded|extracted|simulated) by\b)"
@@ -91,6 +93,8 @@ def read_facets(text: str) -> Facets:
         facets["samples"] = _count(counted[1] or counted[2])
     if "aggregation" not in values and facets.get("samples", 1) != 1 and _AVERAGED.search(text):
         facets["aggregation"] = "mean"
+    if facets.get("aggregation") == "best_of" and facets.get("greedy") is True:
+        del facets["greedy"]  # Greedy replies do not differ, so that is said of another score.
     return facets
 
 

@@ -25,7 +25,7 @@ NUMBER_WORDS = {
 _N = rf"(?:\d{{1,3}},\d{{3}}|\d{{1,5}}|{'|'.join(sorted(NUMBER_WORDS, key=len, reverse=True))})"
 _SAMPLES = rf"(?<![\d.,])\b(?!20[12]\d\b)(?P<samples>{_N})\b"
 _IS = (
-    r"(?:\s*(?:[=:≈为\"']|设置为|设为"
+    r"(?:\s*(?:[=:≈为\"']|设置为|设为|\b(?:chang|increas|rais|reduc|lower)ed from [\d.,]+k? to\b"
     r"|\b(?:value|setting|parameter|of|is|was|are|were|set|fixed|to|at|being|as|uniformly|capped|limited)\b))*\s*"
 )
 _DECIMAL = r"(?:\d?\.\d+|\d)(?!\d|\.\d|\s*(?:[-–~]|to|or|and)\s*\d?\.\d)"
@@ -68,7 +68,7 @@ _SHOTS: list[Phrasing] = [
         rf"|(?={_COT} {_EXAMPLES})|{_EXAMPLES} in (?:the )?(?:prompt|context))",
         {},
     ),
-    (rf"\bfew-shot (?:\w+ )?(?:with |\()[kn] ?= ?(?P<shots>{_N})\b", {}),
+    (rf"\bfew-shot (?:\w+ )?(?:with |\()(?:[kn] ?= ?|(?=\w+ {_EXAMPLES}))(?P<shots>{_N})\b", {}),
     (
         r"\b(?:with|provides?|given?) (?P<shots>[1-9]|10|25|three|four|five|eight) "
         rf"{_EXAMPLES}\b(?! (?:per|of|for each))",
@@ -118,8 +118,8 @@ _BEST_OF: list[Phrasing] = [
     ),
     (rf"(?:\b(?:best|rm|bon)@|\bbon \(n ?= ?|(?-i:\bBo))(?P<samples>{_N})\b", {"aggregation": "best_of"}),
     (
-        rf"\b(?:(?:best|highest|maximum|top)(?:[ -]\w+)? (?:of|over|across|from|among)|re-?rank\w*) "
-        rf"{_SAMPLES}\s+{_KIND}{_TRIES}",
+        rf"\b(?:(?:best|highest|max(?:imum)?|top)(?:[ -]\w+)? (?:of|over|across|from|among)|re-?rank\w*"
+        rf"|whichever of|select(?:ed|ion) (?:from|among)(?= \w+ (?:candidates|attempts))) {_SAMPLES}\s+{_KIND}{_TRIES}",
         {"aggregation": "best_of"},
     ),
 ]
@@ -166,7 +166,7 @@ _SELECTION: list[Phrasing] = [
     ),
 ]
 _SAMPLING: list[Phrasing] = [
-    (rf"\bif any (?:one )?of (?:the |its )?{_SAMPLES}\s+{_KIND}{_TRIES}", {"aggregation": "pass@k"}),
+    (rf"\bif (?:any(?: one)?|at least one) of (?:the |its )?{_SAMPLES}\s+{_KIND}{_TRIES}", {"aggregation": "pass@k"}),
     (rf"\baveraged? (?:over|across) (?:multiple|several|[nk]) {_KIND}{_TRIES}", {"aggregation": "mean"}),
     (rf"{_SAMPLES}\s+{_KIND}{_TRIES}(?= (?:(?:are|were) \w+ )?(?:per|for each|for every|on each) )", {}),
     (rf"(?<!to )(?<!least )(?<![-–~]){_SAMPLES} (?:runs|trials|seeds)(?= (?:for|on) (?-i:[A-Z]))", {}),
@@ -320,7 +320,7 @@ TOPICS: list[tuple[str, list[Phrasing]]] = [
     ("shot|example|exemplar|demonstration|样本", _SHOTS),
     ("cot|chain|step|思维链", _CHAINS),
     ("temp|=|top|nucleus|greed|argmax|温度|贪", _DECODING),
-    (r"best|highest|maximum|top|rank|@|bo(?:\d|n)", _BEST_OF),
+    (r"best|highest|max|top|rank|whichever|select|@|bo(?:\d|n)", _BEST_OF),
     (r"(?:up to|at least|at most|between|\d ?(?:[-–~]|to|or))", _RANGES),
     (r"@|_at_|\^", _COUNTED_METRICS),
     ("majority|plurality|consisten|consensus|best-of|投票", _VOTES),

@@ -90,6 +90,8 @@ DISCUSSION = _any_of(
         r"|\branged from\b|^even (?:at|with)"
     ),
     r"\bwith and without\b.*\bsimilar|\bcan be further\b",
+    r"\bwe (?:also )?tried\b[^.;]*\bbut\b|\bfuture work\b|\b(?:higher|better) \w+ can be\b",
+    r"\bsupports? (?:an? |up to )?(?:max|output|generat)",
 )
 """It muses on methods, or describes a figure's, without saying how these scores were made."""
 

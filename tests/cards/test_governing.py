@@ -236,9 +236,13 @@ def test_bullets_govern_the_benchmark_that_heads_them():
         "For the best results, use a temperature of 0.6.",
         "Throughput is measured with greedy decoding.",
         "The SFT data was generated at temperature 0.9.",
+        "Acme 2 supports a maximum output of 64k tokens.",
+        "We also tried 8-shot prompting on MMLU, but saw no gain.",
+        "Higher scores can be reached with majority voting over 64 samples.",
+        "In future work we will evaluate with tools.",
     ],
 )
-def test_advice_speed_and_training_govern_no_score(text):
+def test_advice_speed_training_and_plans_govern_no_score(text):
     assert facets(around(below=text)) == [{}, {}, {}]
 
 
@@ -246,3 +250,28 @@ def test_a_rivals_quoted_score_does_not_take_the_settings_of_its_row():
     notes = "[^1]: At temperature 0.6.\n\n[^2]: Self-reported by its vendor."
     body = around(below=notes).replace("| HumanEval |", "| HumanEval[^1] |").replace("80.5", "80.5[^2]")
     assert (facets(body)[0], facets(body, "Rival 3")[0]) == ({"temperature": 0.6}, {})
+
+
+ZERO, WARM = {"shots": 0}, {"temperature": 0.6}
+
+
+@pytest.mark.parametrize(
+    ("text", "human_eval", "mmlu"),
+    [
+        ("All but MMLU use zero-shot prompts.", ZERO, {}),
+        ("All benchmarks (excluding MMLU) are run zero-shot.", ZERO, {}),
+        ("For MMLU we use a temperature of 0.6. Everything else is zero-shot.", ZERO, WARM),
+        ("We use a temperature of 0.6; for MMLU we use zero-shot prompts.", WARM, ZERO | WARM),
+        ("We set the temperature to 0 for all tasks other than MMLU, where it is 0.6.", {"temperature": 0}, WARM),
+        (
+            "The maximum output length is 4,096 tokens; for MMLU it is extended to 32,768.",
+            {"max_tokens": 4096},
+            {"max_tokens": 32768},
+        ),
+        ("We evaluate MMLU in a few-shot setting (8 examples) and HumanEval without any examples.", ZERO, {"shots": 8}),
+        ("We changed HumanEval from greedy decoding to best-of-three.", {"samples": 3, "aggregation": "best_of"}, {}),
+    ],
+)
+def test_a_rule_and_what_it_leaves_out(text, human_eval, mmlu):
+    first, _, last = facets(around(below=text))
+    assert (first, last) == (human_eval, mmlu)

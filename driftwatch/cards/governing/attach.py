@@ -31,7 +31,7 @@ from driftwatch.cards.outline import Outline, Section
 from driftwatch.cards.sentences import PAGE_DATE
 
 _QUOTED_FROM = re.compile(
-    r"(?i)\b(?:taken|sourced|copied|cited|quoted|directly|drawn|are"
+    r"(?i)\b(?:taken|sourced|copied|cited|quoted|directly|drawn|comes?|are"
     r"|is) from\b.*\b(?:reports?|papers?|blogs?|cards?|leaderboards?|publ)"
     r"|self-reported|\bofficial(?:ly)? report|\breported (?:by|in) (?:the |their "
     r"|its )?(?:\w+ )?(?:papers?|reports?|authors|vendors?|providers?|developers?)"

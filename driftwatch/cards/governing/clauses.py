@@ -11,7 +11,10 @@ _BRACKETS = re.compile(
     r"|[ -]\d+-?shot\b"
 )
 _SEPARATOR = re.compile(r"[;；，]\s*|,\s+(?:(?:and|while|whereas|but)\s+)?|\s+(?:and|while|whereas|but)\s+")
-EXCEPTION = re.compile(r"(?i)[,(]?\s*\b(?:except(?: for| on)?|with the exception of|apart from|other than)\s")
+EXCEPTION = re.compile(
+    r"(?i)[,(]?\s*\b(?:except(?: for| on)?|with the exception of|apart from|other than"
+    r"|(?<=\ball )but|excluding(?= (?-i:[A-Z])))\s"
+)
 REST = re.compile(
     r"(?i)\b(?:the rest|(?:all |the )?others|everything else|otherwise$|^others(?=:)"
     r"|(?:all )?(?:the )?(?:other|remaining) (?:results|scores|benchmarks|tasks|datasets|eval\w*|tests))\b"
@@ -21,6 +24,10 @@ _VALUE = r"\d+(?:[.,]\d+)*[kK]?"
 _ITEM = rf"(?<![\w@.-])(?:\w+@)?(?!20[12]\d\b){_VALUE}(?:-shot)?"
 _VALUES = re.compile(rf"{_ITEM}(?:, {_ITEM})*,? and {_ITEM}")
 _LONE_VALUE = re.compile(rf"(?:,? and|,) ({_VALUE})(?: tokens)? (?=(?:for|on) )")
+_RESTATED = re.compile(
+    rf"\b(?:it|this|which) (?:is|was) (?:\w+ to )?({_VALUE})(?: tokens)?\W*$"
+    rf"|\bwe \w+ (?:it|this) to ({_VALUE})(?: tokens)?\W*$"
+)
 _SAYS_HOW = re.compile(r" (?:is|are|was|were|uses?|with|without|over|of|in an?|by) ")
 _OWN_CLAUSE = re.compile(r"(?i),?\s+(?:where|which|for which)\b|\(")
 
@@ -61,7 +68,7 @@ def split_exception(sentence: str, benchmarks: Benchmarks) -> tuple[str, str]:
     if not found:
         return sentence, ""
     tail = sentence[found.end() :]
-    resumes = re.search(r"\)?(?:,\s+(?=(?:are|is|were|was|we|use|uses|all)\b)|\s+(?=(?:are|were|we)\b))", tail)
+    resumes = re.search(r"\)?(?:,\s+(?=(?:are|is|were|was|we|use|uses|all)\b)|\s+(?=(?:are|were|we|use)\b))", tail)
     if resumes and not _OWN_CLAUSE.search(re.sub(r"\([^()]*\)?", "", tail[: resumes.start()])):
         return f"{sentence[: found.start()]} {tail[resumes.end() :]}", tail[: resumes.start() + resumes[0].count(")")]
     return (sentence[: found.start()], tail) if benchmarks.mentions(tail) or find_phrases(tail) else (sentence, "")
@@ -101,9 +108,11 @@ def split_clauses(sentence: str, subject_at: Callable[[str], int | None]) -> lis
     for number, cut in enumerate(cuts[:100]):
         left, right = sentence[start : cut.start()], sentence[cut.end() :]
         following = sentence[cut.end() : cuts[number + 1].start()] if number + 1 < len(cuts) else right
-        if (named := subject_at(left)) is None or subject_at(right) is None:
+        if subject_at(right) is None:
             continue
-        if cut[0][0] in ";；":
+        if (named := subject_at(left)) is None:
+            starts_clause = not start and _ends_default(left, cut[0], right)
+        elif cut[0][0] in ";；":
             starts_clause = True
         elif not (stated := find_phrases(left)):
             starts_clause = False
@@ -119,9 +128,21 @@ def split_clauses(sentence: str, subject_at: Callable[[str], int | None]) -> lis
     return [*clauses, sentence[start:]]
 
 
+def _ends_default(left: str, cut: str, right: str) -> bool:
+    """As the semicolon does in "We use a temperature of 0.6; for AIME we average 32 runs"."""
+    return bool(re.match(r";|, (?:but|while|whereas)", cut) and re.match(r"(?:for|on) ", right) and find_phrases(left))
+
+
 def _says_how_first(text: str, subject: int | None) -> bool:
     """As "unit tests for HumanEval" does, unlike one more name in a list."""
     return bool(subject and re.fullmatch(r"(?!(?:also|as|both|then)\b)\S.* (?:for|on) (?:the )?", text[:subject]))
+
+
+def restated(clause: str, earlier: Facets) -> Facets:
+    """The "0.6" of "a temperature of 0, except for AIME, where it is 0.6" replaces the one number given before."""
+    names = [name for name, value in earlier.items() if not isinstance(value, bool | str)]
+    found = _RESTATED.search(clause)
+    return read_facets(f"{names[0]}={found[1] or found[2]}") if found and len(names) == 1 else {}
 
 
 def echoed(clause: str, earlier: Facets, benchmarks: Benchmarks) -> Facets:

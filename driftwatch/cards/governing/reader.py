@@ -14,6 +14,7 @@ from driftwatch.cards.governing.clauses import (
     conditions,
     echoed,
     respectively,
+    restated,
     spelled_out,
     split_clauses,
     split_exception,
@@ -67,12 +68,14 @@ class StatementReader:
         carried, variant, lead, listed = topic, None, None, topic
         for sentence in kinds.split_sentences(text):
             named = self.named_in(sentence[:_LONGEST_SENTENCE])
-            if kinds.UNIVERSAL.search(sentence) or _NEW_TOPIC.match(sentence) or sentence.startswith("Others:"):
+            is_rest = not named and bool(REST.match(re.sub(r"^(?:For|On) ", "", sentence)))
+            if kinds.UNIVERSAL.search(sentence) or _NEW_TOPIC.match(sentence) or is_rest:
                 carried = topic
             variant = variant_in(sentence) or (None if VARIANT.search(sentence) and "and" in sentence else variant)
             tables, further = tables_in(sentence), bool(FURTHER_SCORE.search(sentence))
             for statement in self._read_sentence(sentence, block, method_links(sentence, links)):
                 statement = replace(statement, tables=tables, further=further) if tables or further else statement
+                statement = replace(statement, excepted=listed) if is_rest and not topic else statement
                 scope = statement.benchmarks or (frozenset() if statement.excepted else carried)
                 if statement.excepted and statement.excepted < listed:
                     scope = listed  # "The others" are those of the list just given.
@@ -113,12 +116,16 @@ class StatementReader:
         rule, exception = split_exception(rest, self._benchmarks)
         if exception and self.named_in(exception):
             stated = self._part(whole, exception, exception)
+            if not stated.facets and (facets := restated(exception, read_facets(rule))):
+                stated = replace(stated, facets=facets, weight=Weight.FACET)
             found += [stated] if stated.facets or re.search(r"\b(?:which|where)\b", exception) else []
             text = rule if stated.facets and rule in sentence else sentence
             return [*found, replace(self._statement(text, rule, block, links), excepted=stated.benchmarks)]
         clauses = split_clauses(spelled := spelled_out(rule), self._subject_at)
         if len(clauses) > 1:
             parts = [self._part(whole, clause, clause) for clause in clauses]
+            if self._subject_at(clauses[0]) is None:
+                parts[0] = self._statement(clauses[0], clauses[0], block, links)
             for at, part in enumerate(parts):
                 parts[at] = self._completed(part, parts[at - 1].facets if at else {}, sentence)
             return found + [each if spelled == rule else replace(each, text=sentence) for each in parts]
@@ -135,7 +142,7 @@ class StatementReader:
 
     def _completed(self, part: Statement, before: Facets, sentence: str) -> Statement:
         """With what the clause leaves to the one before it, or to the whole sentence."""
-        facets = part.facets
+        facets = part.facets or restated(part.text, before)
         if facets.keys() <= {"samples"}:
             facets = echoed(part.text, before, self._benchmarks) or facets
         if facets.get("samples", 1) != 1 and "aggregation" not in facets and says_averaged(sentence):
