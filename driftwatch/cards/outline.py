@@ -183,10 +183,13 @@ def _parts(block: Block) -> list[Block]:
 def _with_tiles(blocks: list[Block]) -> list[Block]:
     """A score and its benchmark's name in two boxes of their own, joined into one line."""
     known = Benchmarks()
+    lone = {at for at, each in enumerate(blocks) if not isinstance(each, Table) and _LONE_SCORE.fullmatch(each.text)}
+    # Scores side by side are a row of some table, and nothing says whose they are.
+    tiles = {id(blocks[at]) for at in lone if not {at - 1, at + 1} & lone}
     kept: list[Block] = []
     for block in blocks:
         pair = [each for each in (*kept[-1:], block) if not isinstance(each, Table) and len(each.text) < 40]
-        scores = [each for each in pair if _LONE_SCORE.fullmatch(each.text)]
+        scores = [each for each in pair if id(each) in tiles]
         names = [each for each in pair if scores and ":" not in each.text[:-1] and known.likeness(each.text)]
         if len(scores) == len(names) == 1 and not (isinstance(names[0], Heading) and names[0].level < 3):
             text = f"{names[0].text.rstrip(':')}: {scores[0].text}"

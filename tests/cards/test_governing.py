@@ -275,3 +275,9 @@ ZERO, WARM = {"shots": 0}, {"temperature": 0.6}
 def test_a_rule_and_what_it_leaves_out(text, human_eval, mmlu):
     first, _, last = facets(around(below=text))
     assert (first, last) == (human_eval, mmlu)
+
+
+def test_settings_at_the_end_of_a_later_chapter_reach_a_benchmark_that_it_lacks():
+    later = markdown_table([["Benchmark", "Acme 2"], ["DROP", "61.5"]])
+    body = around(below=f"## Reading\n\n{later}\n### Evaluation settings\n\nMMLU is 5-shot.")
+    assert facets(body) == [{}, {}, {"shots": 5}, {}]

@@ -8,6 +8,7 @@ import lxml.html
 from lxml.html import HtmlElement
 
 from driftwatch.cards.document import Block, Cell, Document, Heading, Link, Paragraph, Place, Table
+from driftwatch.cards.formats.boxes import mark_tables
 from driftwatch.cards.formats.grid import is_table, read_table
 from driftwatch.cards.formats.inline import BLOCK_TAGS, MARKED, OPEN, Run, is_unseen, plain, read_cell
 from driftwatch.cards.formats.limits import MOST_CELLS, MOST_DEPTH, too_large
@@ -30,6 +31,7 @@ def read_html(text: str, source: str, *, rendered: bool = False) -> Document:
     except lxml.etree.LxmlError as error:
         raise SourceUnreadable("the page is empty", where=source) from error
     _limit_depth(root, source)
+    mark_tables(root)
     reader = _Reader(root, source, rendered)
     reader.read(root)
     reader.flush()

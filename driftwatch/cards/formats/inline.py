@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from lxml.html import HtmlElement
 
 from driftwatch.cards.document import Cell, Link
+from driftwatch.cards.facets import find_phrases
 
 BLOCK_TAGS = frozenset(
     [
@@ -84,6 +85,7 @@ _UNSEEN_CLASS = re.compile(
 )
 _MARK = r"(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4}|[*∗⁎✱＊†‡§¶‖#^▲△▽◁▷◃▹♦◆◇♢⋄◊♡♠♣♥★☆※+α-ω]{1,4})"
 _MARKS = re.compile(rf"[\[(]?{_MARK}[\])]?(?:[,; ]*(?<![a-zA-Z\d])[\[(]?{_MARK}[\])]?|[*†‡§]){{0,5}}")
+_LONGEST_LOGO = 50
 OPEN, CLOSE = "\x01", "\x02"
 MARKED = re.compile(f"{OPEN}([^{CLOSE}]*){CLOSE}")
 
@@ -152,10 +154,20 @@ def read_cell(element: HtmlElement) -> Cell:
     # Small print is often made with superscripts, so a number that stands alone in one is no mark.
     lines = [lone[1]] if (lone := re.fullmatch(f"{OPEN}(\\d+){CLOSE}", " ".join(lines))) else lines
     text = "\n".join(filter(None, map(plain, lines)))
-    # A tooltip on a number is a remark on it.
-    tip = next(filter(None, (each.get("title") for each in element.iter("td", "abbr", "span"))), "")
-    text += f" ({tip})" if re.fullmatch(r"[\d.]+%?", text) and re.search("[A-Za-z]{3}", tip) else ""
+    text = text.rstrip(" ⓘℹ") or _logo(element)
+    # A tooltip is a remark on a number, or a label's settings.
+    tips = (each.get("title") or each.get("data-tooltip") for each in element.iter("td", "th", "abbr", "span"))
+    if tip := next(filter(None, tips), ""):
+        is_remark = re.search("[A-Za-z]{3}", tip) if re.fullmatch(r"[\d.]+%?", text) else text and find_phrases(tip)
+        text += f" ({tip})" if is_remark else ""
     return Cell(text, tuple(MARKED.findall(" ".join(lines))), tuple(run.links))
+
+
+def _logo(cell: HtmlElement) -> str:
+    """The name of a model that heads its row or column as a picture."""
+    is_label = cell.tag == "th" or (cell.tag == "td" and cell.getprevious() is None)
+    names = [image.get("alt", "") for image in cell.iter("img")] if is_label else []
+    return re.sub(r"(?i) logo$", "", names[0].strip()) if len(names) == 1 and len(names[0]) < _LONGEST_LOGO else ""
 
 
 def _marks(element: HtmlElement) -> list[str]:

@@ -5,6 +5,7 @@ import html
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -18,6 +19,8 @@ _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:#.*\n|\s*\n)*[\w\"'-]+ *:(?s:.*
 _DEFINITION = re.compile(r" {0,3}\[\^([^\]\s]{1,40})\]:[ \t]*")
 _RULE = re.compile(r"[ \t>]*+\|?+(?:[ \t]*+:?[-–—]++:?[ \t]*+\|?+)++[ \t]*")
 _STARRED_NOTE = re.compile(r"( {0,3})(\*{1,3})(?= ?[^*\s][^*]*$)")
+_BORDER = re.compile(r" *+(?:\+[-=:+]{3,}+|[┌┏╒╭├┡╞┣└┗╘╰][\u2500-\u257f]{3,}+) *")
+_BARS = str.maketrans("│┃║", "|||")
 _MOST_LINE_MARKUP = 2000
 
 
@@ -36,7 +39,7 @@ def read_markdown(text: str, source: str) -> Document:
     if any(line.count("[") > _MOST_LINE_MARKUP or re.match(f"(?:> ?){{{MOST_DEPTH}}}", line) for line in lines):
         raise too_large(source, "nests its markup too deeply")
     parser = _parser()
-    tokens = parser.parse("\n".join(_mend(_unfenced(lines))))
+    tokens = parser.parse("\n".join(_mend(_unfenced(_without_borders(lines)))))
     for token in tokens:
         _number_lines(token)
     page = parser.renderer.render(tokens, parser.options, {})
@@ -86,12 +89,28 @@ def _number_lines(token: Token) -> None:
         )
 
 
+def _without_borders(lines: list[str]) -> list[str]:
+    """Tables that are drawn with `+---+` or box characters, as plain ones of as many lines."""
+
+    def is_drawn(line: str) -> bool:
+        return line.lstrip()[:1] in tuple("|│┃║") or bool(_BORDER.fullmatch(line))
+
+    kept: list[str] = []
+    for _, group in groupby(lines, is_drawn):
+        run = list(group)
+        rows = [line.translate(_BARS) for line in run if not (_BORDER.fullmatch(line) or _RULE.fullmatch(line))]
+        if _BORDER.fullmatch(run[0]) and len(run) - 1 > len(rows) > 1:
+            run = ["", rows[0], "|---|", *rows[1:], *[""] * (len(run) - len(rows) - 2)]
+        kept += run
+    return kept
+
+
 def _unfenced(lines: list[str]) -> list[str]:
     """Harnesses print their results as Markdown tables, which authors paste into code blocks."""
     lines = list(lines)
     fences = [at for at, line in enumerate(lines) if line.lstrip().startswith("```") and line.count("```") == 1]
     for start, end in zip(fences[::2], fences[1::2], strict=False):
-        inside = lines[start + 1 : end]
+        inside = list(filter(None, lines[start + 1 : end]))
         if 2 * sum(line.lstrip().startswith("|") for line in inside) > len(inside) and any(
             map(_RULE.fullmatch, inside)
         ):

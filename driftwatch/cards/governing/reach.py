@@ -44,7 +44,9 @@ class Reach:
             for at in (at for at in section.blocks if any_counts or self.said.may_state_facets(at)):
                 for each in self.said.at(at):
                     if not self.said.is_note(at) and (far := self._reaching(each, section, in_method, linked)):
-                        found.append((chapter if in_method or linked else self._confined(far, section), far))
+                        is_of_others = chapter and far.benchmarks and far.benchmarks.isdisjoint(self._holds[chapter])
+                        home = None if is_of_others and not self._outline.paged else chapter
+                        found.append((home if in_method or linked else self._confined(far, section), far))
         return found
 
     def _reaching(self, statement: Statement, section: Section, in_method: bool, linked: bool) -> Statement | None:
