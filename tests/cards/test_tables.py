@@ -274,3 +274,13 @@ def test_a_cell_may_label_its_scores(cell, expected):
     rows = [["Benchmark", "Acme Coder"], ["Tau-bench", cell], ["MMLU", "60.5"], ["DROP", "61.5"], ["BBH", "62.5"]]
     found = [each for each in card(markdown_table(rows)).claims if each.benchmark.startswith("Tau")]
     assert [(each.value, each.label, each.methodology) for each in found] == expected
+
+
+def test_benchmarks_may_head_groups_of_models():
+    body = table("Model; pass@1", "HumanEval; ", "Llama-3-8B; 33.6", "MBPP; ", "Llama-3-8B; 43.6")
+    assert scores(body) == {("Llama-3-8B", "HumanEval", 33.6), ("Llama-3-8B", "MBPP", 43.6)}
+
+
+def test_a_setting_that_is_no_facet_still_tells_a_score_from_its_neighbour():
+    body = table("Benchmark; Setting; Acme Coder", "HLE; no tools; 23.9", "; heavy; 51.0")
+    assert [(each.label, each.value) for each in card(body).claims] == [("", 23.9), ("heavy", 51)]

@@ -170,7 +170,8 @@ def _add_attribute(edge: Edge, line: Line, cell: Cell) -> None:
         edge.notes.append(text)
         edge.links += cell.links
         edge.metrics += [metric] if not edge.metrics and (metric := read_label(text).metric) else []
-        add_facets(edge.facets, read_facets(text) or read_label_word(text))
+        add_facets(edge.facets, stated := read_facets(text) or read_label_word(text))
+        edge.parts += [text] if not (stated or edge.metrics) and re.fullmatch(r"[A-Za-z -]{3,20}", text) else []
     elif line.role and line.role != "other":
         stated = read_setting(line.role, text)
         edge.facets.update(stated)

@@ -128,8 +128,10 @@ def _starts_again(rows: list[Row], index: int, benchmarks: Benchmarks) -> bool:
 def _part(title: Cell, head: list[Row], body: list[Row], benchmarks: Benchmarks) -> Part:
     width = len((head or body)[0])
     bands, data, current = {}, {}, EMPTY
+    # Among other benchmarks, one without scores is an empty row. Among models, it heads them.
+    lists_models = any(_has_scores(row) and model_likeness(row[0].text) >= 0.6 for row in body)
     for index, row in enumerate(body):
-        if (cell := band(row)) and not (benchmarks.knows(cell.text) and not row[-1].text):
+        if (cell := band(row)) and (lists_models or row[-1].text or not benchmarks.knows(cell.text)):
             current = cell
         else:
             bands[index], data[index] = current, row
