@@ -2,12 +2,14 @@
 
 import os
 import ssl
+import threading
 from functools import cache
 from pathlib import Path
 
 from driftwatch.base.errors import InputError
 
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_LOADING = threading.Lock()
 
 
 def custom_authorities() -> str | None:
@@ -18,9 +20,21 @@ def custom_authorities() -> str | None:
     return os.environ[variable] if variable else None
 
 
+def trusting(authorities: str) -> ssl.SSLContext:
+    """Loading a file of authorities costs more than a handshake, so threads that start together share one load."""
+    with _LOADING:
+        return _load(authorities)
+
+
 @cache
+def _load(authorities: str) -> ssl.SSLContext:
+    if Path(authorities).is_dir():
+        return ssl.create_default_context(capath=authorities)
+    return ssl.create_default_context(cafile=authorities)
+
+
 def _holds_certificates(path: str) -> bool:
     try:
-        return Path(path).is_dir() or bool(ssl.create_default_context(cafile=path))
+        return bool(trusting(path))
     except OSError:
         return False

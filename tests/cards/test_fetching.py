@@ -2,18 +2,22 @@
 
 import base64
 import gzip
+import shutil
 import socket
 import ssl
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+import certifi
 import pytest
 import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
+from driftwatch.base.authorities import trusting
 from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
 from driftwatch.cards.served import SourceUnreadable
@@ -282,3 +286,9 @@ def test_a_github_blob_is_fetched_raw_and_a_pointer_is_followed(serve, monkeypat
     monkeypatch.delenv("GITHUB_TOKEN", raising=False)
     assert fetch("https://github.com/o/r/blob/main/docs/CARD.md?plain=1#L3").body == CARD
     assert fetch("https://github.com/o/r/blob/v1/r.pdf").body == b"pdf"
+
+
+def test_threads_that_start_together_load_the_authorities_once(tmp_path):
+    bundle = str(shutil.copy(certifi.where(), tmp_path))
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(trusting, [bundle] * 8))) == 1

@@ -4,17 +4,14 @@ A host is resolved once, and the socket is opened to an address that passed the 
 resolves differently the second time gains nothing.
 """
 
-import functools
 import http.client
 import io
 import socket
-import ssl
 import threading
 import time
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -24,6 +21,7 @@ from requests.adapters import HTTPAdapter
 from requests.utils import select_proxy
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
+from driftwatch.base.authorities import trusting
 from driftwatch.cards.sources.addresses import OutOfBounds, Zone, zone_of
 
 CONNECT_SECONDS = 5.0
@@ -153,14 +151,6 @@ class _SecurePool(urllib3.HTTPSConnectionPool):
 _POOLS: Any = {"http": _Pool, "https": _SecurePool}
 
 
-@functools.cache
-def _trusting(authorities: str) -> ssl.SSLContext:
-    """Loading the authorities costs more than a handshake, so it is done once and not for each connection."""
-    if Path(authorities).is_dir():
-        return ssl.create_default_context(capath=authorities)
-    return ssl.create_default_context(cafile=authorities)
-
-
 class GuardedAdapter(HTTPAdapter):
     """Sends under the terms of `current_call`."""
 
@@ -177,7 +167,7 @@ class GuardedAdapter(HTTPAdapter):
     def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
         host, _ = super().build_connection_pool_key_attributes(request, verify, cert)
         authorities = verify if isinstance(verify, str) else requests.utils.DEFAULT_CA_BUNDLE_PATH
-        return host, {"ssl_context": _trusting(authorities)} if host["scheme"] == "https" else {}
+        return host, {"ssl_context": trusting(authorities)} if host["scheme"] == "https" else {}
 
     def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
         """The shared context verifies."""
