@@ -134,11 +134,18 @@ def race(names: list[str], items: int, delay: float, rounds: int, lm_eval: Path 
     return medians
 
 
+def growth(rounds: int) -> float:
+    """Each long run stands between two short ones, since a shared machine's speed drifts within minutes."""
+    sizes = [10_000, *[100_000, 10_000] * rounds]
+    each = [race(["driftwatch"], items, 0, 1)["driftwatch"].wall / items for items in sizes]
+    return statistics.median(each[at] / statistics.mean(each[at - 1 : at + 2 : 2]) for at in range(1, len(sizes), 2))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--lm-eval", type=Path, metavar="PATH", help="the lm_eval program; left out without it")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--skip-large", action="store_true", help="leave out the run of 100,000 items")
+    parser.add_argument("--skip-large", action="store_true", help="leave out the runs of 100,000 items")
     options = parser.parse_args()
     both, lm_eval = ["driftwatch", "bare loop"], options.lm_eval and options.lm_eval.absolute()
 
@@ -151,8 +158,7 @@ def main() -> int:
     targets.append(("CPU over the bare loop's, at no delay", fast["driftwatch"].cpu / fast["bare loop"].cpu, 1.5))
     targets.append(("MB at 10,000 items", fast["driftwatch"].megabytes, 200))
     if not options.skip_large:
-        large = race(["driftwatch"], 100_000, 0, 1)["driftwatch"]
-        targets.append(("time an item at 100,000 over that at 10,000", large.wall / 10 / fast["driftwatch"].wall, 1.2))
+        targets.append(("time an item at 100,000 over that at 10,000", growth(options.rounds), 1.2))
     print()
     for what, value, most in targets:
         print(f"{what:<46}{value:7.2f}  {'within' if value <= most else 'MISSES'} {most}")
