@@ -9,6 +9,7 @@ import requests
 
 from driftwatch import __version__
 from driftwatch.base.authorities import custom_authorities
+from driftwatch.base.text import lowered
 
 USER_AGENT = f"driftwatch/{__version__}"
 
@@ -47,6 +48,6 @@ def describe_failure(error: BaseException) -> str:
         if isinstance(cause, TimeoutError | requests.Timeout):
             return "timed out"
         if isinstance(cause, OSError) and isinstance(cause.strerror, str):
-            return cause.strerror[:1].lower() + cause.strerror[1:]
+            return lowered(cause.strerror)
         cause = cause.__cause__ or cause.__context__
     return f"the connection failed ({type(error).__name__})"

@@ -51,6 +51,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def lowered(text: str) -> str:
+    """To go on in the middle of a sentence."""
+    return text[:1].lower() + text[1:]
+
+
 def as_cell(text: str) -> str:
     """For a CSV file: with an apostrophe before what a spreadsheet would run as a formula."""
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-]?\d+(\.\d+)?", text)

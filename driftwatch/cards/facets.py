@@ -85,9 +85,7 @@ def read_facets(text: str) -> Facets:
     facets = {name: found[0] for name, found in values.items() if len({str(each).lower() for each in found}) == 1}
     if re.search(r"with and without|with or without|w/ and w/o", text, re.IGNORECASE):
         facets = {name: value for name, value in facets.items() if not isinstance(value, bool)}
-    counts = {_count(each[1] or each[2]) for each in _COUNT_NEARBY.finditer(text)}
-    is_one_count = len(counts) == 1 and "samples" not in values and not _VAGUE_COUNT.search(text)
-    counted = _COUNT_NEARBY.search(text) if is_one_count else None
+    counted = None if "samples" in values else _only_count(text)
     is_sampling = "temperature" in facets and bool(counted and counted[0].startswith("n"))
     if counted and ("aggregation" in facets or is_sampling or (_AVERAGED.search(text) and not counted[1])):
         facets["samples"] = _count(counted[1] or counted[2])
@@ -140,6 +138,13 @@ def show(value: FacetValue) -> str:
     return str(value).lower() if isinstance(value, bool) else f"{value:g}" if isinstance(value, float) else str(value)
 
 
+def _only_count(text: str) -> re.Match[str] | None:
+    """Its first count of runs or samples, if that is exact and no other differs."""
+    found = list(_COUNT_NEARBY.finditer(text))
+    is_one = len({_count(each[1] or each[2]) for each in found}) == 1
+    return found[0] if is_one and not _VAGUE_COUNT.search(text) else None
+
+
 def _is_anothers(text: str, start: int, end: int, facets: Facets) -> bool:
     """A setting of the judge or the simulated user, one that only others use, or the split that gives the shots."""
     before = text[max(0, start - 90) : start]
@@ -147,8 +152,8 @@ def _is_anothers(text: str, start: int, end: int, facets: Facets) -> bool:
         return True
     if _OTHERS_USE.search(before) and re.search(r"\bwe\b", text[end:]):
         return True
-    of_helper = _AFTER_HELPER.search(before) or _BEFORE_HELPER.match(text, end)
-    return bool(of_helper) and facets.keys() <= {"temperature", "top_p", "greedy", "max_tokens", "reasoning_effort"}
+    is_decoding = facets.keys() <= {"temperature", "top_p", "greedy", "max_tokens", "reasoning_effort"}
+    return is_decoding and bool(_AFTER_HELPER.search(before) or _BEFORE_HELPER.match(text, end))
 
 
 def _plain(text: str) -> str:

@@ -3,9 +3,8 @@
 import re
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
@@ -17,12 +16,11 @@ from driftwatch.cards.facets import describe
 from driftwatch.cards.sources import load_card
 from driftwatch.cards.sources.names import name_of
 from driftwatch.cli.output import print_json, say, say_table, warn
+from driftwatch.cli.run_options import F
 from driftwatch.measure.drafts import Drafted, write_drafts
 from driftwatch.spec.clause import Where
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = (
     click.option("--card", metavar="SOURCE", help="Draft a clause from this card: a URL, hf:owner/name or a file."),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from driftwatch.base.text import day, listed
+from driftwatch.base.text import day, listed, lowered
 from driftwatch.contracts.breach import breach, late_notices, notices_about
 from driftwatch.contracts.clocks import CLOSE_DAYS, days_to_act
 from driftwatch.contracts.credits import monthly_results
@@ -68,7 +68,7 @@ def _next_action(situation: Situation, steps: list[Step], deadlines: Sequence[De
 
     for one in deadlines:
         if one.state == "missed":
-            text = f"Ask your counsel what can be done about a missed deadline: {_lowered(one.title)}."
+            text = f"Ask your counsel what can be done about a missed deadline: {lowered(one.title)}."
             steps.append(Step(Urgency.LOOK, Action(text=text, deadline=one)))
     if not steps:
         return None
@@ -76,13 +76,9 @@ def _next_action(situation: Situation, steps: list[Step], deadlines: Sequence[De
     action = first.action
     if not first.is_grave and (grave := next((step.action for step in rest if step.is_grave), None)):
         due = grave.deadline
-        when = f", by {day(due.send_by or due.due)}" if due and due.state == "upcoming" else ""
-        action = action.model_copy(update={"text": f"{action.text} Also{when}: {_lowered(grave.text)}"})
+        when = f", by {day(due.last_day)}" if due and due.state == "upcoming" else ""
+        action = action.model_copy(update={"text": f"{action.text} Also{when}: {lowered(grave.text)}"})
     return action if action.deadline else _dated(action, [one for one in deadlines if one.state == "upcoming"])
-
-
-def _lowered(text: str) -> str:
-    return text[:1].lower() + text[1:]
 
 
 def _dated(action: Action, upcoming: Sequence[Deadline]) -> Action:
@@ -96,7 +92,7 @@ def _dated(action: Action, upcoming: Sequence[Deadline]) -> Action:
     if not due and leverage and leverage.term != "term" and all(one.due >= leverage.due for one in own):
         text, due = f"{text} {BEFORE_RENEWAL}", leverage
     if sooner := [one for one in own if due is None or one.due < due.due][:_SOONER_SHOWN]:
-        each = (f"{_lowered(one.title)} by {day(one.send_by or one.due)}" for one in sooner)
+        each = (f"{lowered(one.title)} by {day(one.last_day)}" for one in sooner)
         text += f" {'Before that' if due else 'Also'}, {listed(each)}."
     return action.model_copy(update={"text": text, "deadline": due})
 

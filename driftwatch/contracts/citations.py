@@ -157,7 +157,7 @@ def _uses(terms: Sequence[Term], passage: Passage) -> dict[Mention, Term]:
     """Of terms that overlap, the longest."""
     uses: dict[Mention, Term] = {}
     for term in terms:
-        if (span := term.use_in(passage)) and not overlaps(use := Mention(*span, term.figure or ""), list(uses)):
+        if (span := term.use_in(passage)) and not overlaps(use := Mention(*span, term.figure or ""), uses):
             uses[use] = term
     return uses
 
@@ -221,6 +221,6 @@ def _names(text: str, known: Benchmarks, uses: dict[Mention, Term] | None = None
     return list(once.values())
 
 
-def _model_in(text: str, names: list[Mention]) -> Mention | None:
+def _model_in(text: str, names: Sequence[Mention]) -> Mention | None:
     spans = (Mention(*match.span(), match[0].removeprefix("The ")) for match in _MODEL.finditer(text))
     return next((span for span in spans if not overlaps(span, names) and model_likeness(span.name) >= 0.6), None)

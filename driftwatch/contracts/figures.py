@@ -77,7 +77,7 @@ def figures_in(text: str, names: Sequence[Mention]) -> list[Mention]:
     figures = []
     for span in numerals_in(text):
         before = text[max(0, span.start - _REACH) : span.start]
-        taken = [*names] if "%" in span.name else [*names, *settings]
+        taken = names if "%" in span.name else [*names, *settings]
         if overlaps(span, taken) or _NOT_BEFORE.search(before) or _NOT_AFTER.match(text, span.end):
             continue
         is_cued = _is_labelled(text, span, names) or _CUE_BEFORE.search(before) or _CUE_AFTER.match(text, span.end)

@@ -1,7 +1,7 @@
 """The numbers in a sentence, however a lawyer spells them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from driftwatch.cards.names import Mention
 from driftwatch.spec.periods import SMALL_NUMBERS, TENS, plain_words, read_count
@@ -37,7 +37,7 @@ def numerals_in(text: str) -> list[Mention]:
     return sorted([*shares, *others], key=lambda one: one.start)
 
 
-def overlaps(span: Mention, others: list[Mention]) -> bool:
+def overlaps(span: Mention, others: Iterable[Mention]) -> bool:
     return any(span.start < other.end and other.start < span.end for other in others)
 
 

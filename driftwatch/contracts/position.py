@@ -26,6 +26,11 @@ class Deadline(Record):
         """The key of the contract from which it comes."""
         return self.id.partition("/")[0]
 
+    @property
+    def last_day(self) -> date:
+        """For the buyer to act: a notice may have to leave before the day on which it is due."""
+        return self.send_by if self.send_by and self.state == "upcoming" else self.due
+
 
 class Action(Record):
     text: str

@@ -6,7 +6,7 @@ from driftwatch.contracts.assess import BEFORE_RENEWAL
 from driftwatch.contracts.position import Action
 from driftwatch.reports.blocks import Shown, Tone, sentence
 from driftwatch.reports.caveats import stale_since
-from driftwatch.reports.deadlines import by_when, last_day, time_left, urgency, why_then
+from driftwatch.reports.deadlines import by_when, time_left, urgency, why_then
 from driftwatch.reports.dossier import STATUS_TONES, Dossier
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.observations import floor_as_error_rate, gate_in_words, is_own_gate
@@ -99,8 +99,7 @@ def _why(dossier: Dossier) -> str:
         card = result.headline
         if not (card and dossier.card_falls_short):
             return told
-        whence = "cited" if dossier.cites else "at the pin"
-        return f"{told} That number is now worse than the {figure(card.cited)} {whence}."
+        return f"{told} That number is now worse than the {figure(card.cited)} {dossier.yardstick}."
     deciding = [suite for suite in result.suites if suite.status == result.status]
     reasons = [_reason(dossier, suite) for suite in deciding[:_MOST_NAMED]]
     if more := deciding[_MOST_NAMED:]:
@@ -251,7 +250,7 @@ def _action(dossier: Dossier, question: str, action: Action) -> Answer:
     deed, command = first + stop.strip(), f"\nThe command for it: {action.command}" if action.command else ""
     if (deadline := action.deadline) is None:
         return Answer(question=question, lead=deed, text=rest, note=_NO_DATE + command)
-    last = last_day(deadline)
+    last = deadline.last_day
     lead, text = f"{by_when(deadline)}, {time_left(last, dossier.today)}.", action.text
     if BEFORE_RENEWAL in rest:
         settle = f"Settle it by {day(last)}, {time_left(last, dossier.today)}, while you can still decline the renewal."

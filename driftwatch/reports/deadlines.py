@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from driftwatch.base.text import count, day
+from driftwatch.base.text import count, day, lowered
 from driftwatch.contracts.position import Deadline
 from driftwatch.reports.blocks import Cell, Tone, sentence
 
@@ -17,17 +17,12 @@ _DEEDS = {
 
 
 def why_then(deadline: Deadline) -> str:
-    what = deadline.title if last_day(deadline) == deadline.due else f"{deadline.title} by {day(deadline.due)}"
-    return f"{what}: {deadline.basis[:1].lower()}{sentence(deadline.basis)[1:]}"
-
-
-def last_day(deadline: Deadline) -> date:
-    """For the reader to act: a notice may have to leave before the day on which it is due."""
-    return deadline.send_by if deadline.send_by and deadline.state == "upcoming" else deadline.due
+    what = deadline.title if deadline.last_day == deadline.due else f"{deadline.title} by {day(deadline.due)}"
+    return f"{what}: {lowered(sentence(deadline.basis))}"
 
 
 def by_when(deadline: Deadline, *, brief: bool = False) -> str:
-    when = day(last_day(deadline))
+    when = day(deadline.last_day)
     if deadline.state != "upcoming":
         return f"{'Missed' if deadline.state == 'missed' else 'Ended'} on {when}"
     if deadline.party == "vendor":
@@ -35,7 +30,7 @@ def by_when(deadline: Deadline, *, brief: bool = False) -> str:
     if deadline.party is None:
         return f"Before {when}"
     if brief:
-        return f"By {when}" if last_day(deadline) == deadline.due else f"Send notice by {when}"
+        return f"By {when}" if deadline.last_day == deadline.due else f"Send notice by {when}"
     return f"{_DEEDS.get(deadline.term, 'Send notice')} by {when}"
 
 
@@ -47,15 +42,15 @@ def time_left(due: date, today: date) -> str:
 def urgency(deadline: Deadline, today: date) -> Tone:
     if deadline.state == "passed":
         return "soft"
-    return "bad" if deadline.party != "vendor" and (last_day(deadline) - today).days <= _URGENT_DAYS else "plain"
+    return "bad" if deadline.party != "vendor" and (deadline.last_day - today).days <= _URGENT_DAYS else "plain"
 
 
 def deadline_cells(deadline: Deadline, today: date, *, basis: bool = True) -> tuple[Cell, Cell]:
     when = time_left(deadline.due, today)
     if deadline.state == "missed":
         when = f"missed {when}"
-    elif last_day(deadline) != deadline.due:
-        when = f"send by {day(last_day(deadline))}"
+    elif deadline.last_day != deadline.due:
+        when = f"send by {day(deadline.last_day)}"
     return (
         Cell(text=day(deadline.due), style="strong", tone=urgency(deadline, today)),
         Cell(text=f"{deadline.title} ({when})", note=deadline.basis if basis else ""),

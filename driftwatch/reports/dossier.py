@@ -86,6 +86,11 @@ class Dossier:
         """Whether the clause gives the cited number. If not, the card's at the pin stands in for it."""
         return not (self.clause and self.clause.headline) or self.clause.headline.cited is not None
 
+    @property
+    def yardstick(self) -> str:
+        """Ends "worse than ...", for the number that the card is held to."""
+        return "cited" if self.cites else "at the pin"
+
     @cached_property
     def since_pin(self) -> list[ClauseResult]:
         """The results from the last that set a baseline, or all where none did."""

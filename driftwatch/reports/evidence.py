@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from driftwatch.base.text import count, day, listed
+from driftwatch.base.text import count, day, listed, lowered
 from driftwatch.reports import first_page
 from driftwatch.reports.blocks import Block, Bullets, Cell, Paragraph, Quote, Section, Tone, facts, table
 from driftwatch.reports.dossier import Dossier
@@ -208,4 +208,4 @@ def _events(before: ClauseResult | None, result: ClauseResult) -> Iterator[str]:
     was, now = _open_findings(before) if before else {}, _open_findings(result)
     for word, these, others in (("Found", now, was), ("Resolved", was, now)):
         if titles := dict.fromkeys(title for name, title in these.items() if name not in others):
-            yield f"{word}: {'; '.join(title[0].lower() + title[1:] for title in titles)}."
+            yield f"{word}: {'; '.join(map(lowered, titles))}."

@@ -59,7 +59,7 @@ def _card_row(dossier: Dossier, card: HeadlineResult) -> list[Cell | str]:
     direction = "lower is better" if dossier.lower_is_better else ""
     about = ", ".join(filter(None, [" ".join(filter(None, [card.benchmark, card.metric])), card.model]))
     now = _claimed(card.value, _lines(_dated(dossier.result.checked_at), "read by OCR" if card.ocr else ""))
-    change, worse = Cell(), f"worse than {'cited' if dossier.cites else 'at the pin'}" * dossier.card_falls_short
+    change, worse = Cell(), f"worse than {dossier.yardstick}" * dossier.card_falls_short
     if card.value is None:
         now = Cell(text="withdrawn" if card.state == "withdrawn" else "could not be read", tone="warn")
     elif card.at_pin.value is not None:

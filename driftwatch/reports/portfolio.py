@@ -7,7 +7,7 @@ from typing import get_args
 
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.reports.blocks import Cell, Section, table
-from driftwatch.reports.deadlines import by_when, deadline_cells, last_day, urgency
+from driftwatch.reports.deadlines import by_when, deadline_cells, urgency
 from driftwatch.reports.page import Page
 from driftwatch.verdict.result import Severity, Status
 
@@ -74,7 +74,7 @@ def _row(page: Page) -> list[Cell | str]:
 
 def deadlines_ahead(pages: Sequence[Page]) -> Iterator[Section]:
     every = [(one, page) for page in pages if page.result.position for one in page.result.position.deadlines]
-    ahead = sorted((pair for pair in every if pair[0].state == "upcoming"), key=lambda pair: last_day(pair[0]))
+    ahead = sorted((pair for pair in every if pair[0].state == "upcoming"), key=lambda pair: pair[0].last_day)
     rows: list[list[Cell | str]] = [
         [_name(page, page.result.vendor or ""), *deadline_cells(one, page.as_of)]
         for one, page in ahead[:_MOST_DEADLINES]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 
-from driftwatch.base.text import count, day
+from driftwatch.base.text import count, day, lowered
 from driftwatch.contracts.assess import position_of
 from driftwatch.contracts.clocks import CLOSE_DAYS, days_to_act, is_near
 from driftwatch.contracts.days import local_day
@@ -95,6 +95,6 @@ def _near(situation: Situation, deadlines: Sequence[Deadline]) -> Iterator[Findi
 def describe_deadline(one: Deadline, today: date) -> str:
     days = (one.due - today).days
     if one.state == "missed":
-        return f"Missed: {one.title[0].lower()}{one.title[1:]}. The last day was {day(one.due)}."
+        return f"Missed: {lowered(one.title)}. The last day was {day(one.due)}."
     when = "today" if days == 0 else f"in {count(days, 'day')}" if days > 0 else f"{count(-days, 'day')} ago"
     return f"{one.title}{' by' if one.party == 'buyer' else ':'} {day(one.due)} ({when})."

@@ -110,6 +110,7 @@ def test_every_first_page_is_one_pdf_page_under_its_own_sharing_line(tmp_path):
     pages = pdf_pages(draw(report, ".pdf"))
     firsts = [number for number, text in enumerate(pages) if "Is the clause met?" in text]
     assert (firsts[0] in (1, 2), len(firsts)) == (True, 8)
+    assert [number for number, text in enumerate(pages) if report.sharing in text] == list(range(firsts[0]))
     for clause, first, end in zip(report.clauses, firsts, [*firsts[1:], len(pages)], strict=True):
         assert [one.title for one in clause.summary if one.title not in pages[first]] == []
         assert all(clause.sharing in text for text in pages[first:end])

@@ -5,6 +5,7 @@ from itertools import groupby, islice
 
 from lxml.html import HtmlElement
 
+from driftwatch.cards.formats.grid import has_table_role
 from driftwatch.cards.formats.inline import is_unseen, read_cell
 
 _BOXES = ("div", "section", "ul", "ol", "li", "span", "p", "a")
@@ -19,20 +20,16 @@ def mark_tables(root: HtmlElement) -> None:
     scores = [box for box in root.iter(*_BOXES) if _SCORE.fullmatch(box.text or "")]
     holders = dict.fromkeys(holder for box in scores for holder in islice(box.iterancestors(*_BOXES), _LEVELS))
     for holder in sorted(holders, key=lambda each: -sum(1 for _ in each.iterancestors())):
-        if not any(map(_is_table, (holder, *holder.iterancestors()))):
+        if not any(map(has_table_role, (holder, *holder.iterancestors()))):
             _wrap_rows(holder)
             _mark_runs(holder)
-
-
-def _is_table(element: HtmlElement) -> bool:
-    return element.tag == "table" or element.get("role") in ("table", "grid")
 
 
 def _parts(box: HtmlElement) -> list[HtmlElement]:
     """Its boxes, if it holds nothing else."""
     parts = [child for child in box if not is_unseen(child)]
     has_text = (box.text or "").strip() or any((child.tail or "").strip() for child in box)
-    return [] if has_text or any(part.tag not in _BOXES or _is_table(part) for part in parts) else parts
+    return [] if has_text or any(part.tag not in _BOXES or has_table_role(part) for part in parts) else parts
 
 
 def _has_scores(cells: list[HtmlElement]) -> bool:

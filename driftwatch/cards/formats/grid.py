@@ -13,11 +13,13 @@ _CELL_ROLES = ("cell", "gridcell", "columnheader", "rowheader")
 _WIDEST_SPAN = 200
 
 
+def has_table_role(element: HtmlElement) -> bool:
+    return element.tag == "table" or element.get("role") in ("table", "grid")
+
+
 def is_table(element: HtmlElement) -> bool:
     """A table of data. One that holds other tables or headings only lays out the page."""
-    if element.tag != "table" and element.get("role") not in ("table", "grid"):
-        return False
-    return next(element.iterdescendants("table", "h1", "h2"), None) is None
+    return has_table_role(element) and next(element.iterdescendants("table", "h1", "h2"), None) is None
 
 
 def read_table(table: HtmlElement, place: Place, source: str) -> tuple[Table, list[HtmlElement]]:

@@ -98,9 +98,10 @@ def _without_borders(lines: list[str]) -> list[str]:
     kept: list[str] = []
     for _, group in groupby(lines, is_drawn):
         run = list(group)
-        rows = [line.translate(_BARS) for line in run if not (_BORDER.fullmatch(line) or _RULE.fullmatch(line))]
-        if _BORDER.fullmatch(run[0]) and len(run) - 1 > len(rows) > 1:
-            run = ["", rows[0], "|---|", *rows[1:], *[""] * (len(run) - len(rows) - 2)]
+        if _BORDER.fullmatch(run[0]):
+            rows = [line.translate(_BARS) for line in run if not (_BORDER.fullmatch(line) or _RULE.fullmatch(line))]
+            if len(run) - 1 > len(rows) > 1:
+                run = ["", rows[0], "|---|", *rows[1:], *[""] * (len(run) - len(rows) - 2)]
         kept += run
     return kept
 

@@ -44,9 +44,8 @@ class Reach:
             for at in (at for at in section.blocks if any_counts or self.said.may_state_facets(at)):
                 for each in self.said.at(at):
                     if not self.said.is_note(at) and (far := self._reaching(each, section, in_method, linked)):
-                        is_of_others = chapter and far.benchmarks and far.benchmarks.isdisjoint(self._holds[chapter])
-                        home = None if is_of_others and not self._outline.paged else chapter
-                        found.append((home if in_method or linked else self._confined(far, section), far))
+                        home = self._kept_to(chapter, far) if in_method or linked else self._confined(far, section)
+                        found.append((home, far))
         return found
 
     def _reaching(self, statement: Statement, section: Section, in_method: bool, linked: bool) -> Statement | None:
@@ -118,6 +117,11 @@ class Reach:
             return section.parent if section in self._holds else None
         apart = (each for each in section.chain if each.is_part and _OWN_CHAPTER.search(each.heading.text))
         return None if statement.values else next(apart, None)
+
+    def _kept_to(self, chapter: Section | None, statement: Statement) -> Section | None:
+        """On a page, a chapter's methods still reach a benchmark that the chapter has no score for."""
+        is_of_others = chapter and statement.benchmarks and statement.benchmarks.isdisjoint(self._holds[chapter])
+        return None if is_of_others and not self._outline.paged else chapter
 
     def _chapter(self, section: Section) -> Section | None:
         """Notes under one chapter's tables say nothing of another's."""
