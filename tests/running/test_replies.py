@@ -10,7 +10,8 @@ from driftwatch.base.errors import InputError
 from driftwatch.reproduce.endpoints import connect, failures
 from driftwatch.reproduce.endpoints.client import CallFailed, Place
 from driftwatch.reproduce.endpoints.transport import Response as Received
-from driftwatch.reproduce.exchange import Message, Prompt, Reply, ToolCall, Usage, split_reasoning
+from driftwatch.reproduce.exchange import Message, Prompt, Reply, ToolCall, Usage
+from driftwatch.reproduce.reasoning import split_reasoning
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.running import chat
 from tests.support.web import Response

@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 from driftwatch.base.files import MB
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Prompt, Reply, split_reasoning
+from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.reasoning import split_reasoning
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.variables import expand
 
