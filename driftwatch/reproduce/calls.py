@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from driftwatch.base.clock import Clock
 from driftwatch.base.secrets import redact
-from driftwatch.reproduce import spending
+from driftwatch.reproduce import limits, spending
 from driftwatch.reproduce.crew import Crew, Halted
 from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Fault, Place
 from driftwatch.reproduce.exchange import Prompt, Reply, Usage
@@ -25,6 +25,35 @@ LONGEST_RETRY_AFTER = 300
 _FIRST_WAIT = {"passing": 0.1, "rate_limit": 0.25}
 _LONGEST_WAIT = 30
 _FREE_SLOTS = 1000
+_SLOW_RETRIES = 1
+# One call can be throttled while others get through. It is given up after the endpoint's patience and so many tries.
+_LEAST_THROTTLED_TRIES = 20
+
+
+@dataclass
+class _Tries:
+    """How one call has failed so far."""
+
+    retries: int
+    failed: int = 0
+    """Throttled tries apart."""
+    slow: int = 0
+    throttled: int = 0
+    started: float = field(default_factory=time.monotonic)
+
+    def note(self, failure: CallFailed) -> None:
+        if failure.fault == "rate_limit" and self.retries:
+            self.throttled += 1
+        else:
+            self.failed += 1
+            self.slow += failure.slow
+
+    @property
+    def used_up(self) -> bool:
+        is_starved = self.throttled >= _LEAST_THROTTLED_TRIES and (
+            time.monotonic() - self.started > limits.THROTTLE_PATIENCE
+        )
+        return self.failed > self.retries or self.slow > _SLOW_RETRIES or is_starved
 
 
 @dataclass
@@ -78,15 +107,14 @@ class Caller:
         self._check_fit(prompt, expected)
         request = Execution(key, place.turn, asked, 0.0, 0.0, body, step=step)
         # To repeat a later turn could repeat its effects.
-        retries = 0 if self._client.stateful and place.turn else self._endpoint.retries
-        tries = 0
+        tries = _Tries(0 if self._client.stateful and place.turn else self._endpoint.retries)
         while True:
-            result = self._execute(request, prompt, place, expected, telling=not tries and not failed_before)
+            result = self._execute(request, prompt, place, expected, telling=not tries.failed and not failed_before)
             if isinstance(result, Reply):
                 self.health.replied()
                 return result
-            self._crew.pause(self._wait_after(result, tries, retries), replace=not self.health.failing)
-            tries += 1
+            tries.note(result)
+            self._crew.pause(self._wait_after(result, tries), replace=not self.health.failing)
 
     def _check_fit(self, prompt: Prompt, expected: Usage) -> None:
         window = self._endpoint.context_window
@@ -120,21 +148,25 @@ class Caller:
     def _send(
         self, body: str, prompt: Prompt, place: Place, expected: Usage, tokens: int, *, telling: bool
     ) -> tuple[Answer, float, Usage | None]:
-        replies, started, usage = self.health.begin() if telling else 0, time.monotonic(), None
+        replies, started = self.health.begin() if telling else 0, time.monotonic()
+        usage, throttled = None, False
         try:
             answer = self._client.send(body, prompt, place)
             if isinstance(result := answer.result, Reply):
                 usage = spending.used(result, expected)
                 self._last_output = usage.output
-            elif result.fault == "rate_limit" and (result.wait or 0) <= LONGEST_RETRY_AFTER:
-                self.line.gate.slow_down(result.wait or 0)
+            else:
+                usage, throttled = answer.billed, result.fault == "rate_limit"
+                if throttled and (result.wait or 0) <= LONGEST_RETRY_AFTER:
+                    self.line.gate.slow_down(result.wait)
         except BaseException:
             self.line.gate.saved(1)
             raise
         finally:
-            self.line.gate.leave((usage.input + usage.output if usage else 0) - tokens)
+            self.line.gate.leave((usage.input + usage.output if usage else 0) - tokens, throttled=throttled)
         if telling:
-            self.health.end(replies, failed=isinstance(result, CallFailed) and result.fault != "unrecorded")
+            has_failed = isinstance(result, CallFailed) and result.fault != "unrecorded"
+            self.health.end(replies, failed=has_failed and not (throttled and self._endpoint.retries))
         return answer, time.monotonic() - started, usage
 
     def _hold(self, budget: Budget, most: float) -> float:
@@ -151,7 +183,7 @@ class Caller:
             request.asked,
             at=round(self._clock().timestamp(), 1),
             latency=round(latency, 3),
-            request=redact(request.request),
+            request=redact(answer.sent or request.request),
             raw=answer.raw,
             status=answer.status,
             request_id=answer.request_id,
@@ -162,7 +194,7 @@ class Caller:
         )
         self._keeper.keep(execution, self.line.gate)
 
-    def _wait_after(self, failure: CallFailed, tries: int, retries: int) -> float:
+    def _wait_after(self, failure: CallFailed, tries: _Tries) -> float:
         """The seconds until the next try. Raises where there is to be none."""
         fault, told = self._fault_now(failure), f"{self._client.name}: {failure.message}"
         if (failure.wait or 0) > LONGEST_RETRY_AFTER:
@@ -176,15 +208,25 @@ class Caller:
             if self.health.failing and not self.health.replies:
                 self._halt(Failure("rejected", told))
             raise failure
-        if self.health.is_dead(out_of_retries=tries >= retries, told_to_wait=fault == "rate_limit"):
+        if fault == "rate_limit":
+            self._require_patience(failure, told)
+        if not (fault == "rate_limit" and tries.retries) and self.health.is_dead(out_of_retries=tries.used_up):
             self.line.was_dead = True
             self._halt(Failure("dead", told))
-        if tries >= retries:
+        if tries.used_up:
             raise failure
         if self._client.stateful:  # No other item can be tried meanwhile.
             return _FIRST_WAIT[fault]
-        backoff: float = min(_LONGEST_WAIT, _FIRST_WAIT[fault] * 3**tries) * random.uniform(0.75, 1.0)
-        return backoff if failure.wait is None else max(failure.wait, min(backoff, _FIRST_WAIT[fault] * 2**tries))
+        return _backoff(fault, tries.throttled if fault == "rate_limit" else tries.failed, failure.wait)
+
+    def _require_patience(self, failure: CallFailed, told: str) -> None:
+        """Gives up on an endpoint that has throttled every request for too long, or only on a run's last items."""
+        if (seconds := self.line.gate.throttled_for) <= limits.THROTTLE_PATIENCE:
+            return
+        if self.health.near_the_end:
+            raise failure
+        self.line.closed = Failure("quota", f"{told} (it has throttled every request for {seconds:,.0f} s)")
+        self._halt(self.line.closed)
 
     def _fault_now(self, failure: CallFailed) -> Fault:
         """Once the same address, key and settings have had a reply, they are not what is wrong."""
@@ -200,6 +242,13 @@ class Caller:
     def _halt(self, failure: Failure) -> NoReturn:
         self._crew.halt(failure)
         raise Halted
+
+
+def _backoff(fault: Fault, tries: int, asked: float | None) -> float:
+    """The seconds to wait after so many tries. `asked` is the server's Retry-After."""
+    first, earlier = _FIRST_WAIT[fault], min(tries - 1, 20)
+    backoff: float = min(_LONGEST_WAIT, first * 3**earlier) * random.uniform(0.75, 1.0)
+    return backoff if asked is None else max(asked, min(backoff, first * 2**earlier))
 
 
 class JudgeCaller(Caller):

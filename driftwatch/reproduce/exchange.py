@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Finish = Literal["stop", "tool_calls", "truncated", "refused", "filtered"]
-"""Why a reply ended. `refused` is the API's own flag: a refusal in ordinary prose ends with `stop`."""
+Finish = Literal["stop", "tool_calls", "truncated", "refused", "filtered", "malformed"]
+"""Why a reply ended. `refused` is the API's own flag: a refusal in ordinary prose ends with `stop`.
+`malformed` is the API's word that the model's output, such as a tool call, could not be parsed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +58,12 @@ class ToolCall:
 @dataclass(frozen=True, slots=True)
 class Usage:
     input: int = 0
+    """Tokens sent, cached ones included."""
     output: int = 0
     """Tokens generated, reasoning included."""
     reasoning: int = 0
+    cached: int = 0
+    """The tokens sent that the provider read from its prompt cache."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +79,11 @@ class Reply:
     """The model served, as the endpoint names it."""
     fingerprint: str | None = None
     request_id: str | None = None
+    """The id in the reply's own body."""
     usage: Usage | None = None
     logprob: float | None = None
     """The mean log-probability of its tokens, where the prompt asked for it."""
     confidence: float | None = None
     """The chance of being right that a `command` endpoint gives, from 0 to 1."""
+    created: int | None = None
+    """The time stamp in the reply's own body, in seconds since 1970."""

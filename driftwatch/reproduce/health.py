@@ -13,6 +13,7 @@ class Health:
     """Counts the calls that began since the last reply and whose first try failed.
 
     Retries are not counted, so the few bad items that are left at the end of a run never look like an outage.
+    Nor are throttled tries, which show that the server is alive.
     """
 
     def __init__(self, *, answered: bool, was_dead: bool, nearly_done: Callable[[], bool], committed: int = 0) -> None:
@@ -52,14 +53,14 @@ class Health:
 
     @property
     def failing(self) -> bool:
-        """Errors come faster than replies, so calls still in flight speak for the endpoint.
+        """Errors come faster than replies, so calls still in flight speak for the endpoint."""
+        return not self.near_the_end and self._failed >= max(self._enough, 4 * self._waiting)
 
-        Near the end, all the items that are left may be bad ones, and it costs little to try them.
-        """
-        if self.replies and self._nearly_done():
-            return False
-        return self._failed >= max(self._enough, 4 * self._waiting)
+    @property
+    def near_the_end(self) -> bool:
+        """All the items that are left may be bad ones, and it costs little to try them."""
+        return bool(self.replies) and self._nearly_done()
 
-    def is_dead(self, *, out_of_retries: bool, told_to_wait: bool) -> bool:
-        overdue = not told_to_wait and time.monotonic() - self._since > _PATIENCE_SECONDS
+    def is_dead(self, *, out_of_retries: bool) -> bool:
+        overdue = time.monotonic() - self._since > _PATIENCE_SECONDS
         return self.failing and (out_of_retries or overdue or self._was_dead)

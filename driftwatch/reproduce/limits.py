@@ -5,7 +5,11 @@ import time
 
 from driftwatch.spec.endpoint import Endpoint
 
+THROTTLE_PATIENCE = 600
+"""The seconds for which a server may throttle every request before it is given up."""
+
 _POLL = 0.2
+_LONGEST_PAUSE = 15
 # After a 429 halves the calls in flight, each reply wins back this much of one.
 _REGROWTH = 0.25
 
@@ -26,6 +30,7 @@ class Gate:
         self._request_seconds = 60 / endpoint.requests_per_minute if endpoint.requests_per_minute else 0.0
         self._token_seconds = 60 / endpoint.tokens_per_minute if endpoint.tokens_per_minute else 0.0
         self._next_request = self._next_tokens = self._paused_until = 0.0
+        self._throttled_since: float | None = None
 
     def enter(self, tokens: int, halted: threading.Event) -> bool:
         """Wait for a turn, for a call expected to use `tokens`. False if the run halts first."""
@@ -45,19 +50,32 @@ class Gate:
                     return True
             return False
 
-    def leave(self, more_tokens: int) -> None:
+    def leave(self, more_tokens: int, *, throttled: bool) -> None:
         """The call has ended, having used `more_tokens` than expected, or fewer."""
         with self._changed:
             self._flying -= 1
-            self._window = min(self.slots, self._window + _REGROWTH)
             self._next_tokens += self._token_seconds * more_tokens
+            if not throttled:
+                self._window = min(self.slots, self._window + _REGROWTH)
+                self._throttled_since = None
             self._changed.notify()
 
-    def slow_down(self, seconds: float) -> None:
-        """The server said "too many": nothing starts for `seconds`, and then fewer at once."""
+    def slow_down(self, seconds: float | None) -> None:
+        """The server said "too many": nothing starts for `seconds`, and then fewer at once.
+
+        Where it names no time, the pause is a third of the time for which it has been saying so.
+        """
         with self._changed:
-            self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+            now = time.monotonic()
+            self._throttled_since = self._throttled_since or now
+            pause = seconds or min(_LONGEST_PAUSE, (now - self._throttled_since) / 3)
+            self._paused_until = max(self._paused_until, now + pause)
             self._window = max(1.0, self._window / 2)
+
+    @property
+    def throttled_for(self) -> float:
+        """The seconds for which every call has been throttled."""
+        return time.monotonic() - since if (since := self._throttled_since) else 0.0
 
     def saved(self, calls: int) -> None:
         with self._changed:

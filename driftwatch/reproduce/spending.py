@@ -3,6 +3,7 @@
 import json
 import math
 import threading
+from dataclasses import replace
 
 from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Price
@@ -29,12 +30,26 @@ def expected_usage(prompt: Prompt) -> Usage:
 
 
 def used(reply: Reply, expected: Usage) -> Usage:
-    """As the endpoint counted it, or else estimated from the texts."""
-    return reply.usage or Usage(expected.input, estimated_tokens(reply.text + (reply.reasoning or "")))
+    """As the endpoint counted it, or else estimated from the texts. A cut that shows no text used the whole budget."""
+    written = estimated_tokens(reply.text + (reply.reasoning or ""))
+    return reply.usage or Usage(expected.input, written or (expected.output if reply.finish == "truncated" else 0))
+
+
+def used_in_vain(prompt: Prompt, counted: Usage | None, characters: int, *, slow: bool) -> Usage | None:
+    """What a failed call is taken to have used, from what the server counted and the characters that it streamed.
+
+    After a time-out the model may have gone on unseen, so the whole output budget counts.
+    """
+    if not (counted or characters or slow):
+        return None
+    expected, counted = expected_usage(prompt), counted or Usage()
+    output = max(counted.output, math.ceil(characters / _BYTES_PER_TOKEN), expected.output if slow else 0)
+    return replace(counted, input=counted.input or expected.input, output=output)
 
 
 def cost_of(usage: Usage, price: Price) -> float:
-    return (usage.input * price.input + usage.output * price.output) / 1e6
+    cached = price.input if price.cached_input is None else price.cached_input
+    return ((usage.input - usage.cached) * price.input + usage.cached * cached + usage.output * price.output) / 1e6
 
 
 class Budget:

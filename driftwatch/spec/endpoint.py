@@ -46,6 +46,8 @@ class Price(Model):
     """Per million tokens sent."""
     output: Annotated[Number, Field(ge=0)]
     """Per million tokens generated, reasoning included."""
+    cached_input: Annotated[Number, Field(ge=0)] | None = None
+    """Per million tokens sent that the provider read from its prompt cache. As `input` by default."""
 
 
 class Aws(Model):
@@ -94,10 +96,12 @@ class Endpoint(Model):
     """The most requests to start in a minute, over all clauses."""
     tokens_per_minute: Annotated[Number, Field(gt=0)] | None = None
     """The most tokens, in and out, to use in a minute, over all clauses."""
-    timeout: Annotated[Number, Field(gt=0, le=86_400)] = 120
-    """Seconds for one whole call."""
+    timeout: Annotated[Number, Field(gt=0, le=86_400)] = 600
+    """Seconds of silence that end a call. A stream may last 20 times as long in all, and any other call this long."""
+    stream: bool = True
+    """Whether an HTTP API is asked to stream its replies. A server that cannot is found out without this key."""
     retries: Annotated[int, Field(ge=0, le=100)] = 4
-    """How often a call that failed for a passing reason is made again."""
+    """How often a call that failed for a passing reason is made again; after a time-out, at most once."""
     price: Price | None = None
     """Needed for costs and spending caps."""
     context_window: Annotated[int, Field(gt=0)] | None = None

@@ -104,7 +104,7 @@ def _added_spending(executions: Sequence[Packed]) -> dict[str, Any]:
         "requests": len(executions),
         "input_tokens": sum(usage[0] for usage in usages if usage),
         "output_tokens": sum(usage[1] for usage in usages if usage),
-        "uncounted": usages.count(None),
+        "uncounted": usages.count(None) + sum("cost" in record and "reply" not in record for record in executions),
         "cost": sum(record.get("cost", 0.0) for record in executions),
     }
     return {name: getattr(RunRow, name) + amount for name, amount in added.items()}
@@ -144,7 +144,7 @@ def pack_record(record: Record) -> Packed:
         if calls := said.pop("tool_calls"):
             said["tool_calls"] = [(call.name, call.arguments) for call in calls]
         if usage := reply.usage:
-            said["usage"] = (usage.input, usage.output, usage.reasoning)
+            said["usage"] = (usage.input, usage.output, usage.reasoning, usage.cached)
     return packed
 
 

@@ -1,6 +1,13 @@
 """A real server and a real model, for a few tokens."""
 
+from dataclasses import replace
+
 import pytest
+
+from driftwatch.reproduce.endpoints import connect
+from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.exchange import Message, Prompt, Tool
+from driftwatch.spec.endpoint import Endpoint
 
 ITEMS = [{"input": "Count from one to twenty in words.", "expected": "not this"}]
 
@@ -30,3 +37,34 @@ def test_a_prompt_past_the_context_is_an_error(desk, llama):
     desk.endpoint(api="openai-chat", base_url=f"{llama}/v1", model="smol")
     run = desk.protocol([{"input": "word " * 20_000, "expected": "7"}], decode={"max_tokens": 1}).run(code=3)
     assert (run["requests"], "context" in desk.result.err) == (1, True)
+
+
+TOOL = Tool("weather", "The weather in a city", {"type": "object", "properties": {"city": {"enum": ["Oslo"]}}})
+UNCACHED = {"cache_prompt": False}
+GREEDY = {"temperature": 0, "max_tokens": 24}
+ASKED = (Message("user", "What is the weather in Oslo?"),)
+
+
+@pytest.mark.parametrize(
+    ("api", "prompt", "extra"),
+    [
+        ("openai-chat", Prompt(ASKED, decode=GREEDY | {"stop": [" is a"]}), {}),
+        ("openai-chat", Prompt((Message("user", "Say hi."),), decode=GREEDY, logprobs=True), {}),
+        ("openai-chat", Prompt(ASKED, decode=GREEDY | {"max_tokens": 60}, tools=(TOOL,)), {"tool_choice": "required"}),
+        ("openai-completions", Prompt(completion="1, 2, 3,", decode=GREEDY | {"stop": [", 7"]}), {}),
+        ("openai-responses", Prompt(ASKED, decode=GREEDY), {}),
+        ("anthropic", Prompt(ASKED, decode=GREEDY), {}),
+    ],
+)
+def test_a_streamed_reply_is_the_unstreamed_one(desk, llama, api, prompt, extra):
+    def answer(**keys):
+        endpoint = Endpoint(api=api, base_url=f"{llama}/v1", model="smol", extra_body=extra | UNCACHED, **keys)
+        client, place = connect("e", endpoint, None), Place("0", 0, 0)
+        return client.send(client.encode(prompt, place), prompt, place)
+
+    streamed, whole = answer(), answer(stream=False)
+    assert ('"stream":true' in streamed.sent, '"stream"' in whole.sent) == (not prompt.logprobs, False)
+    same = {name: getattr(whole.result, name) for name in ("request_id", "created", "logprob")}
+    assert replace(streamed.result, **same) == whole.result
+    assert streamed.result.logprob == pytest.approx(whole.result.logprob)
+    assert (streamed.result.logprob is not None, bool(streamed.result.request_id)) == (prompt.logprobs, True)

@@ -3,34 +3,19 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
-from driftwatch.reproduce.endpoints import connect, failures
-from driftwatch.reproduce.endpoints.client import CallFailed, Place
-from driftwatch.reproduce.endpoints.transport import Response as Received
-from driftwatch.reproduce.exchange import Message, Prompt, Reply, ToolCall, Usage
+from driftwatch.reproduce.endpoints import failures
+from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.exchange import Prompt, Reply, ToolCall, Usage
 from driftwatch.reproduce.reasoning import split_reasoning
-from driftwatch.spec.endpoint import Endpoint
+from tests.support.formats import APIS, PROMPT, damaged
 from tests.support.running import chat
 from tests.support.web import Response
 
-PROMPT = Prompt((Message("user", "2 + 2?"),), decode={"temperature": 0, "max_tokens": 50})
-PLACE = Place("0", 0, 0)
 CALL = (ToolCall("f", {"x": 1}),)
-APIS = ("openai-chat", "openai-completions", "openai-responses", "anthropic", "gemini", "bedrock")
-
-
-@pytest.fixture
-def ask(serve, desk):
-    def ask(api, response, prompt=PROMPT, **keys):
-        server = serve(lambda request: response if isinstance(response, Response) else Response(response))
-        client = connect("e", Endpoint(api=api, model="m", base_url=server.url, **keys), None)
-        ask.server = server
-        return client.send(client.encode(prompt, PLACE), prompt, PLACE).result
-
-    return ask
 
 
 def said(*parts, **fields):
@@ -96,7 +81,7 @@ REPLIES = [
             "content": [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "4"}, {"text": "."}],
             "usage": {"input_tokens": 3, "cache_read_input_tokens": 10, "output_tokens": 2},
         },
-        Reply("4.", "hm", usage=Usage(13, 2)),
+        Reply("4.", "hm", usage=Usage(13, 2, cached=10)),
     ),
     ("anthropic", {"content": [], "stop_reason": "refusal"}, Reply("", finish="refused")),
     ("anthropic", {"content": [], "stop_reason": "max_tokens"}, Reply("", finish="truncated")),
@@ -162,7 +147,7 @@ def test_a_failure_inside_a_200_is_no_reply(ask, api, body, fault):
     ("status", "error", "fault"),
     [
         (500, {"message": "model not found in cache"}, "passing"),
-        (529, {"type": "overloaded_error"}, "passing"),
+        (529, {"type": "overloaded_error"}, "rate_limit"),
         (429, {"message": "Rate limit reached. Add a payment method at /account/billing"}, "rate_limit"),
         (429, {"message": "You exceeded your current quota", "details": [{"quotaId": "PerMinute"}]}, "rate_limit"),
         (429, {"details": [{"violations": [{"quotaId": "RequestsPerDayPerProject"}]}]}, "quota"),
@@ -237,30 +222,13 @@ def test_reasoning_that_a_stop_cuts_at_a_bracket_is_unclosed():
     assert split_reasoning("<think>so x ->") == ("", "so x ->", True)
 
 
-def _paths(value, path=()):
-    yield path
-    for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
-        yield from _paths(inner, (*path, key))
-
-
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["text", "type"]), inner),
-    max_leaves=3,
-)
-
-
 @pytest.mark.parametrize("api", APIS)
-@given(data=st.data())
-def test_a_damaged_body_is_a_reply_or_a_failure_and_never_a_crash(api, data):
-    good = data.draw(st.sampled_from([body for name, body, _ in REPLIES if name == api]))
-    holder = [json.loads(json.dumps(getattr(good, "body", good)))]
-    *parents, last = data.draw(st.sampled_from(list(_paths(holder))[1:]))
-    inner = holder
-    for key in parents:
-        inner = inner[key]
-    inner[last] = data.draw(JSON)
-    client = connect("e", Endpoint(api=api, model="m", base_url="http://127.0.0.1", api_key="k"), None)
-    client._transport.post = lambda body, headers: Received(200, {}, json.dumps(holder[0]).encode())
-    result = client.send("{}", PROMPT, PLACE).result
-    assert isinstance(result, CallFailed) or isinstance(result.text, str)
+def test_a_damaged_body_is_a_reply_or_a_failure_and_never_a_crash(api, asker):
+    @settings(max_examples=60, derandomize=True, deadline=None)
+    @given(data=st.data())
+    def check(data):
+        good = data.draw(st.sampled_from([body for name, body, _ in REPLIES if name == api]))
+        result = asker(api, Response(json.dumps(damaged(data, getattr(good, "body", good))))).result
+        assert isinstance(result, CallFailed) or isinstance(result.text, str)
+
+    check()

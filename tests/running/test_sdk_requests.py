@@ -18,6 +18,7 @@ KEY = "key-for-the-tests"
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 TURNS = [("user", "Où?"), ("assistant", "Ici."), ("user", "Et 東京?")]
 MESSAGES = [{"role": role, "content": text} for role, text in TURNS]
+STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
 FUNCTION = {"name": "weather", "description": "Look it up"}
 
 
@@ -45,20 +46,22 @@ def assert_same(server, *headers, spelling=lambda body: body):
         assert ours.headers[name] == theirs.headers[name] is not None
 
 
-def test_openai_chat(server):
+@pytest.mark.parametrize("logprobs", [False, True])
+def test_openai_chat(server, logprobs):
     from openai import OpenAI
 
     decode = {"temperature": 0.2, "top_p": 0.9, "seed": 7, "stop": ["\n\n"], "max_tokens": 64}
     decode |= {"reasoning_effort": "low", "presence_penalty": 0.5, "frequency_penalty": 0.1}
     OpenAI(base_url=f"{server.url}/v1", api_key=KEY).chat.completions.create(
+        store=False,
         model="m",
         messages=[{"role": "system", "content": "Be brief."}, *MESSAGES],
         tools=[{"type": "function", "function": FUNCTION | {"parameters": SCHEMA}}],
         response_format={"type": "json_schema", "json_schema": {"name": "reply", "schema": SCHEMA, "strict": True}},
-        logprobs=True,
+        **{"logprobs": True} if logprobs else STREAMED,
         **decode,
     )
-    send(prompt(logprobs=True, **decode), api="openai-chat", base_url=f"{server.url}/v1")
+    send(prompt(logprobs=logprobs, **decode), api="openai-chat", base_url=f"{server.url}/v1")
     assert_same(server, "authorization")
 
 
@@ -66,7 +69,7 @@ def test_azure(server):
     from openai import AzureOpenAI
 
     azure = AzureOpenAI(azure_endpoint=server.url, api_key=KEY, api_version="2024-10-21")
-    azure.chat.completions.create(model="m", messages=MESSAGES, max_completion_tokens=9)
+    azure.chat.completions.create(model="m", messages=MESSAGES, max_completion_tokens=9, store=False, **STREAMED)
     asked = Prompt(prompt().messages, decode={"max_tokens": 9})
     send(asked, api="openai-chat", base_url=server.url, api_version="2024-10-21")
     assert_same(server, "api-key")
@@ -111,6 +114,7 @@ def test_anthropic(server):
         model="m",
         messages=MESSAGES,
         system="Be brief.",
+        stream=True,
         max_tokens=2048,
         stop_sequences=["END"],
         thinking={"type": "enabled", "budget_tokens": 1024},
@@ -139,24 +143,29 @@ def camel_case(body):
     return json.loads(keys.sub(lambda key: re.sub("_(.)", lambda m: m[1].upper(), key[0]), json.dumps(body)))
 
 
+@pytest.mark.parametrize("logprobs", [False, True])
 @pytest.mark.parametrize("vertex", [False, True])
-def test_gemini(server, vertex):
+def test_gemini(server, vertex, logprobs):
     from google import genai
     from google.oauth2.credentials import Credentials
 
     login = {"vertexai": True, "project": "p", "location": "us-east1", "credentials": Credentials(KEY)}
     sdk = genai.Client(**login if vertex else {"api_key": KEY}, http_options={"base_url": server.url})
     config = {"temperature": 0, "top_p": 0.5, "top_k": 3, "seed": 2}
-    sdk.models.generate_content(
+    generate = (
+        sdk.models.generate_content if logprobs else lambda **asked: [*sdk.models.generate_content_stream(**asked)]
+    )
+    generate(
         model="m",
         contents=[{"role": role.replace("assistant", "model"), "parts": [{"text": text}]} for role, text in TURNS],
         config=config
         | {"system_instruction": "Be brief.", "stop_sequences": ["END"], "max_output_tokens": 64}
-        | {"thinking_config": {"thinking_level": "low"}, "response_logprobs": True}
+        | {"thinking_config": {"thinking_level": "low"}}
+        | ({"response_logprobs": True} if logprobs else {})
         | {"response_mime_type": "application/json", "response_json_schema": SCHEMA}
         | {"tools": [{"function_declarations": [FUNCTION | {"parameters_json_schema": SCHEMA}]}]},
     )
-    asked = prompt(logprobs=True, stop=["END"], max_tokens=64, reasoning_effort="low", **config)
+    asked = prompt(logprobs=logprobs, stop=["END"], max_tokens=64, reasoning_effort="low", **config)
     send(asked, api="gemini", base_url=server.url + ("/v1beta1/projects/p/locations/us-east1" if vertex else ""))
     assert_same(server, "authorization" if vertex else "x-goog-api-key", spelling=camel_case)
 
@@ -169,7 +178,7 @@ def test_bedrock_and_its_signature(server):
         "bedrock-runtime", "eu-west-1", endpoint_url=server.url, **{f"aws_{name}": key for name, key in keys.items()}
     )
     with contextlib.closing(sdk):
-        sdk.converse(
+        sdk.converse_stream(
             modelId=model,
             messages=[{"role": role, "content": [{"text": text}]} for role, text in TURNS],
             system=[{"text": "Be brief."}],

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +14,8 @@ class Request:
     path: str
     headers: Message
     body: bytes
+    port: int = 0
+    """The client's, which tells connections apart."""
 
     @property
     def json(self):
@@ -22,7 +25,7 @@ class Request:
 @dataclass
 class Response:
     body: object = b""
-    """Bytes, text, or anything else as JSON."""
+    """Bytes, text, an iterator of chunks (None among them drops the connection), or anything else as JSON."""
     status: int = 200
     headers: dict = field(default_factory=dict)
 
@@ -33,13 +36,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def handle_any(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, self.path, self.headers, body)
+        request = Request(self.command, self.path, self.headers, body, self.client_address[1])
         self.server.requests.append(request)
         response = self.server.respond(request)
         if response is None:
             self.close_connection = True
             return
         body, headers = response.body, dict(response.headers)
+        if isinstance(body, Iterator):
+            self.send_chunks(response)
+            return
         if not isinstance(body, bytes | str):
             body, headers = json.dumps(body), {"Content-Type": "application/json", **headers}
         body = body.encode() if isinstance(body, str) else body
@@ -49,6 +55,19 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(body)
+
+    def send_chunks(self, response):
+        self.send_response(response.status)
+        for name, value in {"Transfer-Encoding": "chunked", **response.headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for chunk in response.body:
+            if chunk is None:
+                self.close_connection = True
+                return
+            if chunk:
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+        self.wfile.write(b"0\r\n\r\n")
 
     do_GET = do_HEAD = do_POST = handle_any  # noqa: N815
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.streams import Stream, update
 from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
-from driftwatch.reproduce.exchange import Finish, Prompt, Reply
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 
 # These decide what is sent for a protocol, so none can ever change.
 VERSION = "2026-10-21"
@@ -16,16 +17,36 @@ REQUIRED_MAX_TOKENS = 4096
 
 _SAMPLING = ("temperature", "top_p", "top_k")
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_FINISHES: Mapping[str, Finish] = {
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "pause_turn": "truncated",
-    "refusal": "refused",
-    "tool_use": "tool_calls",
-}
+
+
+class MessageStream(Stream):
+    def __init__(self) -> None:
+        super().__init__()
+        self._blocks: dict[int, Json] = {}
+
+    def add(self, name: str, data: Json) -> None:
+        if name == "message_start":
+            self.body = data["message"] | {"content": list(data["message"].get("content") or ())}
+        elif name == "content_block_start":
+            self._blocks[data["index"]] = data["content_block"]
+            self.body["content"].append(data["content_block"])
+        elif name == "content_block_delta":
+            block, delta = self._blocks[data["index"]], data["delta"]
+            for key in ("text", "thinking"):
+                self.append(block, key, delta.get(key))
+            self.append(block, "input", delta.get("partial_json") or None, is_json=True)
+            update(block, {"signature": delta.get("signature")})
+        elif name == "message_delta":
+            update(self.body, data["delta"])
+            self.body["usage"] = counted = self.body.get("usage") or {}
+            update(counted, {key: count for key, count in (data.get("usage") or {}).items() if count})
+            self.finished = bool(self.body.get("stop_reason"))
+        elif name == "message_stop":
+            self.closed = True
 
 
 class Anthropic(WebClient):
+    stream = MessageStream
     default_url = "https://api.anthropic.com"
     request_id_header = "request-id"
     settings: ClassVar = {
@@ -41,7 +62,7 @@ class Anthropic(WebClient):
         # The SDK now sends a bearer token, and gateways built on its earlier releases read x-api-key.
         return super().api_headers() | ({"x-api-key": self.key} if self.key else {})
 
-    def headers_for(self, body: bytes, prompt: Prompt) -> Mapping[str, str]:
+    def headers_for(self, url: str, body: bytes, prompt: Prompt) -> Mapping[str, str]:
         named = any(header.lower() == "anthropic-version" for header in self.headers)
         return self.headers if named else {**self.headers, "anthropic-version": self._version(prompt)}
 
@@ -71,25 +92,26 @@ class Anthropic(WebClient):
         return body
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
-        reason = str(payload.get("stop_reason"))
-        if reason == "schema_enforcement_failed":
-            raise CallFailed("passing", f"HTTP 200, but the reply ended with '{reason}'")
         blocks = [(block.get("type", "text"), block) for block in payload["content"]]
-        counted = payload.get("usage")
-        return Reply(
+        reply = Reply(
             text="".join(block["text"] for kind, block in blocks if kind == "text"),
             reasoning=wire.joined(block.get("thinking") for kind, block in blocks if kind == "thinking"),
-            finish=_FINISHES.get(reason, "stop"),
             tool_calls=tuple(
                 wire.tool_call(block["name"], block.get("input")) for kind, block in blocks if kind == "tool_use"
             ),
             model=label(payload.get("model")),
             request_id=label(payload.get("id")),
-            usage=wire.usage_of(
-                sum(tokens(dig(counted, name)) for name in _INPUT_COUNTS),
-                tokens(dig(counted, "output_tokens")),
-                dig(counted, "output_tokens_details", "thinking_tokens"),
-            ),
+            usage=self.usage(payload),
+        )
+        return ended(reply, payload.get("stop_reason"))
+
+    def usage(self, payload: Any) -> Usage | None:
+        counted = dig(payload, "usage")
+        return wire.usage_of(
+            sum(tokens(dig(counted, name)) for name in _INPUT_COUNTS),
+            tokens(dig(counted, "output_tokens")),
+            dig(counted, "output_tokens_details", "thinking_tokens"),
+            dig(counted, "cache_read_input_tokens"),
         )
 
 

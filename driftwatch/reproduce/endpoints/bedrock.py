@@ -3,31 +3,62 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.base.clock import utc_now
 from driftwatch.reproduce.endpoints import wire
+from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.events import Event, aws_frames
 from driftwatch.reproduce.endpoints.sigv4 import Signer
+from driftwatch.reproduce.endpoints.streams import Stream, update
 from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, tokens
-from driftwatch.reproduce.exchange import Finish, Prompt, Reply
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Aws, Endpoint
 
 _INPUT_COUNTS = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
-_FINISHES: Mapping[str, Finish] = {
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "guardrail_intervened": "filtered",
-    "content_filtered": "filtered",
-    "refusal": "refused",
-    "tool_use": "tool_calls",
-}
+
+
+class ConverseStream(Stream):
+    def __init__(self) -> None:
+        super().__init__()
+        self._blocks: dict[int, Json] = {}
+        self._content: list[Json] = []
+
+    def events(self, chunks: Iterable[bytes]) -> Iterator[Event]:
+        return aws_frames(chunks)
+
+    def error_in(self, name: str, data: Any) -> Any:
+        if name.endswith("Exception"):
+            return {"type": name, "message": dig(data, "message") or dig(data, "Message") or name}
+        return super().error_in(name, data)
+
+    def add(self, name: str, data: Json) -> None:
+        self.body.setdefault("output", {"message": {"role": "assistant", "content": self._content}})
+        if name in ("contentBlockStart", "contentBlockDelta"):
+            if (block := self._blocks.get(index := data["contentBlockIndex"])) is None:
+                self._content.append(block := self._blocks.setdefault(index, data.get("start") or {}))
+            self._add_delta(block, data.get("delta") or {})
+        elif name in ("messageStop", "metadata"):
+            update(self.body, data, but=("p",))  # It pads each event.
+            self.finished = bool(self.body.get("stopReason"))
+
+    def _add_delta(self, block: Json, delta: Json) -> None:
+        self.append(block, "text", delta.get("text"))
+        if "toolUse" in delta:
+            self.append(block["toolUse"], "input", delta["toolUse"].get("input"), is_json=True)
+        if thought := delta.get("reasoningContent"):
+            held = block.setdefault("reasoningContent", {"reasoningText": {}})["reasoningText"]
+            update(held, {"signature": thought.get("signature")})
+            self.append(held, "text", thought.get("text"))
 
 
 class Bedrock(WebClient):
+    stream = ConverseStream
+    options: ClassVar = {}
     request_id_header = "x-amzn-requestid"
     settings: ClassVar = {
         "temperature": "inferenceConfig.temperature",
@@ -75,8 +106,11 @@ class Bedrock(WebClient):
     def full_url(self, base: str, host: str) -> str:
         return f"{base}/model/{quote(self.model, safe='')}/converse"
 
-    def headers_for(self, body: bytes, prompt: Prompt) -> Mapping[str, str]:
-        return self.headers | self._signer.headers(self.url, body, utc_now()) if self._signer else self.headers
+    def stream_url(self) -> str:
+        return f"{self.url}-stream"
+
+    def headers_for(self, url: str, body: bytes, prompt: Prompt) -> Mapping[str, str]:
+        return self.headers | self._signer.headers(url, body, utc_now()) if self._signer else self.headers
 
     def setting(self, name: str, value: Any) -> Mapping[str, Any]:
         if name == "thinking_budget":
@@ -102,15 +136,20 @@ class Bedrock(WebClient):
     def read(self, payload: Json, prompt: Prompt) -> Reply:
         blocks = payload["output"]["message"]["content"]
         uses = [block["toolUse"] for block in blocks if "toolUse" in block]
-        counted = payload.get("usage")
-        return Reply(
+        reply = Reply(
             text="".join(block.get("text", "") for block in blocks),
             reasoning=wire.joined(dig(block, "reasoningContent", "reasoningText", "text") for block in blocks),
-            finish=_FINISHES.get(str(payload.get("stopReason")), "stop"),
             tool_calls=tuple(wire.tool_call(use["name"], use.get("input")) for use in uses),
-            usage=wire.usage_of(
-                sum(tokens(dig(counted, name)) for name in _INPUT_COUNTS), tokens(dig(counted, "outputTokens"))
-            ),
+            usage=self.usage(payload),
+        )
+        return ended(reply, payload.get("stopReason"))
+
+    def usage(self, payload: Any) -> Usage | None:
+        counted = dig(payload, "usage")
+        return wire.usage_of(
+            sum(tokens(dig(counted, name)) for name in _INPUT_COUNTS),
+            tokens(dig(counted, "outputTokens")),
+            cached=dig(counted, "cacheReadInputTokens"),
         )
 
 

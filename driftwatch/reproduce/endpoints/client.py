@@ -8,12 +8,14 @@ from typing import Any, Literal, NamedTuple
 from driftwatch.base.files import MB
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 from driftwatch.reproduce.reasoning import split_reasoning
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.variables import expand
 
 MAX_REPLY_BYTES = 32 * MB
+SLOW_SECONDS = 60
+"""A call that fails after so long is treated as one that timed out."""
 
 Fault = Literal[
     "passing",
@@ -28,16 +30,31 @@ Fault = Literal[
     "address",
     "sandbox",
 ]
-"""`passing` and `rate_limit` are worth a retry. `item`, `unrecorded` and `sandbox` cost one attempt. The rest can
-end the run."""
+"""`passing` is worth a retry, and `rate_limit`, which includes an overloaded server, is worth waiting out. `item`,
+`unrecorded` and `sandbox` cost one attempt. The rest can end the run."""
 
 
 class CallFailed(Exception):
-    def __init__(self, fault: Fault, message: str, wait: float | None = None) -> None:
+    def __init__(
+        self,
+        fault: Fault,
+        message: str,
+        wait: float | None = None,
+        *,
+        setting: str | None = None,
+        limit: int | None = None,
+        slow: bool = False,
+    ) -> None:
         self.fault = fault
         self.message = one_line(redact(message), 400)
         self.wait = wait
         """The seconds that the server asked us to wait."""
+        self.setting = setting
+        """The key under `decode` that the server rejected."""
+        self.limit = limit
+        """The highest `max_tokens` that the server allows, where its error states it."""
+        self.slow = slow
+        """The server took the request and the time ran out, so a whole reply may have been billed."""
         super().__init__(self.message)
 
 
@@ -59,6 +76,10 @@ class Answer:
     status: int | None = None
     """The HTTP status, or a command's exit code."""
     request_id: str | None = None
+    sent: str | None = None
+    """The request's body as it went out, where the client added to it."""
+    billed: Usage | None = None
+    """The tokens that a failed call is known or estimated to have used."""
 
 
 class Client:
@@ -93,8 +114,12 @@ class Client:
         """The request's body. Raises InputError for a setting that the API has no field for."""
         raise NotImplementedError
 
+    def preview(self, prompt: Prompt, place: Place) -> str:
+        """The body as `send` would post it."""
+        return self.encode(prompt, place)
+
     def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
-        """One execution: no retry, and no exception for a failure."""
+        """One execution: the model is run at most once, and a failure raises no exception."""
         raise NotImplementedError
 
     def hang_up(self) -> None:
@@ -102,14 +127,22 @@ class Client:
 
 
 def settled(reply: Reply) -> Reply:
-    """With inline reasoning set apart, and text that can be encoded."""
-    text, inline, unclosed = split_reasoning(_whole_characters(reply.text))
-    if inline is None and text is reply.text:
-        return reply
+    """The reply with inline reasoning set apart, text that can be encoded, and a cut inside the reasoning marked.
+
+    It needs nothing but the reply, and changes nothing the second time, so it can be applied to stored replies.
+    """
+    text, thoughts, unclosed = _whole_characters(reply.text), [reply.reasoning], False
+    while (split := split_reasoning(text)).answer != text:
+        text, unclosed = split.answer, split.unclosed
+        thoughts.append(split.reasoning)
+    reasoning = "\n".join(filter(None, thoughts)) or None
     # A stop sequence inside the reasoning ends the reply with `stop`, although the answer never began.
-    cut = unclosed and reply.finish == "stop"
-    reasoning = "\n".join(filter(None, (reply.reasoning, inline))) or None
-    return replace(reply, text=text, reasoning=reasoning, finish="truncated" if cut else reply.finish)
+    has_reasoned = unclosed or (reasoning or "").strip() or (reply.usage and reply.usage.reasoning)
+    has_answered = text.strip() or reply.tool_calls or reply.effects is not None
+    finish = "truncated" if reply.finish == "stop" and has_reasoned and not has_answered else reply.finish
+    if (text, reasoning, finish) == (reply.text, reply.reasoning, reply.finish):
+        return reply
+    return replace(reply, text=text, reasoning=reasoning, finish=finish)
 
 
 def _whole_characters(text: str) -> str:

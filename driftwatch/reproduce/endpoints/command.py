@@ -79,7 +79,7 @@ class Command(Client):
                     _kill(process)
                     raise CallFailed("item", f"it printed more than the limit of {MAX_REPLY_BYTES // MB} MB")
             if deadline.missed:
-                raise CallFailed("passing", f"timed out after {self.endpoint.timeout:g} s")
+                raise CallFailed("passing", f"timed out after {self.endpoint.timeout:g} s", slow=True)
             # Mask before cutting, or half a key could be left.
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 16_384))
             complaint = redact(stderr.read().decode(errors="replace")).strip()[-_STDERR_TAIL:]
@@ -104,7 +104,10 @@ def _understand(ended: _Ended) -> Reply | CallFailed:
             if row.get("error"):
                 return CallFailed("passing", f"the command reports: {row['error']}")
             if neutral.holds_reply(row, output := row.get("output", row.get("text"))):
-                return neutral.read_reply(row, output)
+                try:
+                    return neutral.read_reply(row, output)
+                except CallFailed as failure:
+                    return failure
     return CallFailed("item", f'the command must print JSON such as {{"output": "..."}}, not {ended.out[:120]!a}')
 
 

@@ -35,6 +35,10 @@ class Deadline:
             self.abort = None
         del _open[threading.get_ident()]
 
+    def move(self, seconds: float) -> None:
+        """The time is now up in so many seconds."""
+        self.at = time.monotonic() + seconds
+
     def expire(self) -> None:
         with self._lock, contextlib.suppress(OSError):
             if self.abort:

@@ -5,11 +5,13 @@ Statuses are not enough. Spent quota comes as 429 or 400, a bad key as 400, and 
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from driftwatch.reproduce.endpoints import rejections
 from driftwatch.reproduce.endpoints.client import CallFailed, Fault
-from driftwatch.reproduce.exchange import Prompt
+from driftwatch.reproduce.endpoints.wire import dig
+from driftwatch.reproduce.exchange import Finish, Prompt
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -26,12 +28,28 @@ _QUOTA = _any_of(
     "tokens per day",
 )
 _BAD_KEY = _any_of("api.key.invalid", "(invalid|incorrect).api.key", "api key (not valid|expired)", "authentication_er")
-_FILTERED = _any_of("content.filter", "ResponsibleAIPolicy", "content.policy", "moderation", "flagged", "guardrail")
+_FILTERED = _any_of(
+    "content.filter",
+    "ResponsibleAIPolicy",
+    "content.policy",
+    "moderation",
+    "flagged",
+    "guardrail",
+    "invalid_prompt",
+    "(bio|cyber|misalignment)_policy",
+    "violates usage guidelines",
+)
 # Of an error that is about the filter's settings, or the account's, and would be the same for any prompt.
 _MISCONFIGURED = _any_of(
     "(unknown|unrecognized|unsupported|invalid|extra) (request )?(parameter|field|argument|input)s?\\b",
     "does not exist|not found|no endpoints|not authorized|guardrail (identifier|version|restrictions)",
+    r"invalid [\w ]{0,20}request\b",
+    r"\b(account|organization|project|key|access)\b[^.]{0,60}(suspended|deactivated|disabled|terminated|banned)",
 )
+_OUT_OF_TOKENS = _any_of("could not finish the message because max_tokens")
+_OVERLOADED = _any_of("overloaded", "high demand", "(over|at|insufficient) capacity")
+# The model exists, but the request or the account rules out each of its hosts.
+_NO_ROUTE = _any_of("no allowed providers", "no endpoints (found|available) (that|matching)", "all providers have been")
 _RETIRED = _any_of(
     "model.not.found",
     "DeploymentNotFound",
@@ -40,21 +58,31 @@ _RETIRED = _any_of(
     "(unknown|no such|not a valid) model",
 )
 _TOO_LONG = _any_of("context.(length|window|size|limit)", "(prompt|input) is too long", "exceeds the maximum number of")
-_OTHER_NAMES = {
-    "max_tokens": ("max_completion_tokens", "max_output_tokens"),
-    "stop": ("stop_sequences",),
-    "reasoning_effort": ("effort", "thinking_level", "thinking"),
-    "thinking_budget": ("budget_tokens", "thinking"),
-    "output_schema": ("response_format", "json_schema", "output_config", "text.format", "response_json_schema"),
-    "tools": ("tool_config", "function_declarations"),
+_STATUS_OF_CODE = {
+    **dict.fromkeys(("invalid_request_error", "invalid_prompt", "context_length_exceeded", "validationException"), 400),
+    **dict.fromkeys(("content_filter", "bio_policy", "cyber_policy", "misalignment_policy_violation"), 400),
+    **dict.fromkeys(("rate_limit_error", "rate_limit_exceeded", "too_many_requests", "throttlingException"), 429),
+    **dict.fromkeys(("overloaded_error", "server_is_overloaded"), 529),
+    "serviceUnavailableException": 503,
 }
 
 
-def is_filtered(status: int, payload: Any) -> bool:
-    """The provider's filter blocked this prompt. That is what the buyer is served, so it counts as a reply."""
-    if _status_of(status, payload) not in (400, 403) or _MISCONFIGURED.search(_message_in(payload)):
-        return False
-    return bool(_FILTERED.search(json.dumps(_error_in(payload))))
+def stands_for_reply(status: int, payload: Any) -> Finish | None:
+    """The finish of the empty reply that an error amounts to, if it does.
+
+    A block by the provider's filter is what the buyer is served. A budget that ran out is a cut like any other.
+    """
+    message = _message_in(payload)
+    if _status_of(status, payload) not in (400, 403) or _MISCONFIGURED.search(message) or is_too_long(message):
+        return None
+    if _OUT_OF_TOKENS.search(message):
+        return "truncated"
+    return "filtered" if _FILTERED.search(json.dumps(_error_in(payload))) else None
+
+
+def is_too_long(words: str) -> bool:
+    """Whether an error says that the prompt does not fit the model's context."""
+    return bool(_TOO_LONG.search(words))
 
 
 def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prompt) -> CallFailed:
@@ -65,7 +93,8 @@ def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prom
         return CallFailed("address", f"HTTP {status}: redirects are not followed. Set base_url to the final address")
     told = f"HTTP {status}: {message}" if (message := _message_in(payload)) else f"HTTP {status}"
     words = f"{json.dumps(_error_in(payload))} {headers.get('x-amzn-errortype', '')}"
-    fault = _fault(_status_of(status, payload), words, prompt)
+    named = rejections.named(f"{dig(_error_in(payload), 'param') or ''} {message} {words}", prompt)
+    fault = _fault(_status_of(status, payload), words, names_a_setting=bool(named))
     should_retry = headers.get("x-should-retry")
     if should_retry == "false" and fault in ("passing", "rate_limit"):
         fault = "item"
@@ -73,37 +102,39 @@ def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prom
         fault = "passing"
     hinted = re.search(r'"retryDelay": "(\d{1,9}(\.\d+)?)s"', words)
     wait = retry_after(headers)
-    return CallFailed(fault, told, float(hinted[1]) if wait is None and hinted else wait)
+    wait = float(hinted[1]) if wait is None and hinted else wait
+    setting = named if fault == "setting" and named in prompt.decode else None
+    limit = None if is_too_long(words) else rejections.token_limit(message)
+    return CallFailed(fault, told, wait, setting=setting, limit=limit)
 
 
-def _fault(status: int, words: str, prompt: Prompt) -> Fault:
+def _fault(status: int, words: str, *, names_a_setting: bool) -> Fault:
+    if status == 529 or (status == 503 and _OVERLOADED.search(words)):
+        return "rate_limit"
     if status >= 500 or status in (408, 409, 424, 425):
         return "passing"
     if status == 402 or _QUOTA.search(words):
         return "quota"
     if status == 429:
-        return "rate_limit"
+        # No wait makes room for a request that is larger than a whole minute's allowance.
+        return "item" if "Request too large" in words else "rate_limit"
     if status in (401, 407) or _BAD_KEY.search(words):
         return "auth"
     if status == 403:
         return "forbidden"
-    if status < 400:
-        return "passing"
-    if status in (400, 422) and _TOO_LONG.search(words):
+    return "passing" if status < 400 else _rejection(status, words, names_a_setting)
+
+
+def _rejection(status: int, words: str, names_a_setting: bool) -> Fault:
+    if status in (400, 422) and is_too_long(words):
         return "item"
-    if status in (400, 422) and _names_a_setting(words, prompt):
+    if status in (400, 422) and names_a_setting:
         return "setting"
+    if _NO_ROUTE.search(words):
+        return "address"
     if status == 410 or _RETIRED.search(words) or (status == 404 and re.search(r"\bmodels?\b", words, re.IGNORECASE)):
         return "model_retired"
     return "address" if status in (404, 405) else "item"
-
-
-def _names_a_setting(words: str, prompt: Prompt) -> bool:
-    extras = {"tools": prompt.tools, "output_schema": prompt.output_schema, "logprobs": prompt.logprobs}
-    pinned: Iterable[str] = (*prompt.decode, *(name for name, value in extras.items() if value))
-    spellings = [re.escape(other) for name in pinned for other in (name, *_OTHER_NAMES.get(name, ()))]
-    pattern = "|".join(spellings).replace("_", "_?")
-    return bool(spellings and re.search(rf"(?<![a-z])({pattern})(?![a-z])", words, re.IGNORECASE))
 
 
 def _error_in(payload: Any) -> Any:
@@ -115,9 +146,13 @@ def _error_in(payload: Any) -> Any:
 
 
 def _status_of(status: int, payload: Any) -> int:
-    """An error inside a 200 may carry the status that it stands for."""
-    code = error.get("code") if isinstance(error := _error_in(payload), dict) else None
-    return code if status < 300 and isinstance(code, int) and 400 <= code < 600 else status
+    """An error inside a 200 may carry the status that it stands for, or a code that goes with one."""
+    if status >= 300:
+        return status
+    code, kind = (dig(_error_in(payload), key) for key in ("code", "type"))
+    if isinstance(code, int) and 400 <= code < 600:
+        return code
+    return _STATUS_OF_CODE.get(str(code)) or _STATUS_OF_CODE.get(str(kind), status)
 
 
 def _message_in(payload: Any) -> str:

@@ -6,17 +6,12 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.streams import Stream, update
 from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
-from driftwatch.reproduce.exchange import Finish, Prompt, Reply
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 
-_FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "ESCALATION", "MODEL_ARMOR")
-_FINISHES: Mapping[str, Finish] = {
-    "MAX_TOKENS": "truncated",
-    "CONTINUATION": "truncated",
-    **dict.fromkeys(_FILTERS, "filtered"),
-}
 _FIELDS = {
     "temperature": "temperature",
     "top_p": "topP",
@@ -31,7 +26,32 @@ _FIELDS = {
 }
 
 
+class ContentStream(Stream):
+    """Each chunk has the form of a whole reply, and no event marks the end."""
+
+    def add(self, name: str, data: Json) -> None:
+        update(self.body, data, but=("candidates",))
+        self.finished |= bool(dig(data, "promptFeedback", "blockReason"))
+        for chunk in data.get("candidates") or ():
+            if chunk.get("index"):
+                continue
+            candidate = self.body.setdefault("candidates", [{"content": {"role": "model", "parts": []}}])[0]
+            update(candidate, chunk, but=("content", "avgLogprobs"))  # That mean is of one chunk only.
+            for part in dig(chunk, "content", "parts") or ():
+                self._add_part(candidate["content"]["parts"], part)
+            self.finished |= bool(chunk.get("finishReason"))
+
+    def _add_part(self, parts: list[Json], part: Json) -> None:
+        goes_on = parts and "text" in part and "text" in parts[-1] and part.get("thought") == parts[-1].get("thought")
+        if not goes_on:
+            parts.append({})
+        update(parts[-1], part, but=("text",))
+        self.append(parts[-1], "text", part.get("text"))
+
+
 class Gemini(WebClient):
+    stream = ContentStream
+    options: ClassVar = {}
     default_url = "https://generativelanguage.googleapis.com"
     settings: ClassVar = {name: f"generationConfig.{field}" for name, field in _FIELDS.items()}
 
@@ -42,6 +62,9 @@ class Gemini(WebClient):
         if re.search(r"/locations/[^/]+$", base):
             base += "/publishers/google"
         return f"{base}/models/{quote(self.model.removeprefix('models/'), safe='@')}:generateContent"
+
+    def stream_url(self) -> str:
+        return self.url.removesuffix(":generateContent") + ":streamGenerateContent?alt=sse"
 
     def api_headers(self) -> dict[str, str]:
         is_vertex = "/projects/" in self.url
@@ -69,26 +92,31 @@ class Gemini(WebClient):
     def read(self, payload: Json, prompt: Prompt) -> Reply:
         blocked = dig(payload, "promptFeedback", "blockReason")
         candidate = {"finishReason": "SAFETY"} if blocked else payload["candidates"][0]
-        reason = str(candidate.get("finishReason"))
-        if reason in ("OTHER", "MALFORMED_RESPONSE"):
-            raise CallFailed("passing", f"HTTP 200, but the reply ended with '{reason}'")
         parts = dig(candidate, "content", "parts") or ()
         functions = [part["functionCall"] for part in parts if "functionCall" in part]
-        counted = payload.get("usageMetadata")
-        thoughts = tokens(dig(counted, "thoughtsTokenCount"))
-        generated = tokens(dig(counted, "candidatesTokenCount")) + thoughts
         chosen = dig(candidate, "logprobsResult", "chosenCandidates") or ()
-        return Reply(
+        reply = Reply(
             text="".join(part.get("text", "") for part in parts if not part.get("thought")),
             reasoning=wire.joined(part.get("text") for part in parts if part.get("thought")),
-            finish=_FINISHES.get(reason, "tool_calls" if functions else "stop"),
             tool_calls=tuple(wire.tool_call(function["name"], function.get("args")) for function in functions),
             model=label(payload.get("modelVersion")),
             request_id=label(payload.get("responseId")),
-            usage=wire.usage_of(tokens(dig(counted, "promptTokenCount")), generated, thoughts),
+            created=wire.moment(payload.get("createTime")),
+            usage=self.usage(payload),
             logprob=wire.mean_logprob(
                 [token.get("logProbability", 0) for token in chosen] or [candidate.get("avgLogprobs")]
             ),
+        )
+        return ended(reply, candidate.get("finishReason"))
+
+    def usage(self, payload: Any) -> Usage | None:
+        counted = dig(payload, "usageMetadata")
+        thoughts = tokens(dig(counted, "thoughtsTokenCount"))
+        return wire.usage_of(
+            tokens(dig(counted, "promptTokenCount")),
+            tokens(dig(counted, "candidatesTokenCount")) + thoughts,
+            thoughts,
+            dig(counted, "cachedContentTokenCount"),
         )
 
 

@@ -1,31 +1,25 @@
 """A reply in driftwatch's own words, as a command prints it and a replay's row holds it."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
 
 from driftwatch.reproduce.confidence import read_chance
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import settled
+from driftwatch.reproduce.endpoints.endings import finish_of
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
-from driftwatch.reproduce.exchange import Finish, Reply
-
-_FINISHES: Mapping[str, Finish] = {
-    **dict.fromkeys(("length", "max_tokens", "truncated"), "truncated"),
-    **dict.fromkeys(("refusal", "refused"), "refused"),
-    **dict.fromkeys(("content_filter", "filtered"), "filtered"),
-}
+from driftwatch.reproduce.exchange import Reply
 
 
 def read_reply(row: Json, output: Any) -> Reply:
-    """Raises one of `wire.MALFORMED` where the tool calls have another shape."""
+    """Raises one of `wire.MALFORMED` where the tool calls have another shape, and CallFailed for a bad ending."""
     functions = [call.get("function", call) for call in row.get("tool_calls") or ()]
     calls = tuple(wire.tool_call(function["name"], function.get("arguments")) for function in functions)
-    usage = row.get("usage")
+    usage, finish = row.get("usage"), finish_of(row.get("finish_reason") or "stop")
     reply = Reply(
         text=output if isinstance(output, str) else "" if output is None else json.dumps(output, ensure_ascii=False),
         reasoning=row["reasoning"] if isinstance(row.get("reasoning"), str) else None,
-        finish=_FINISHES.get(str(row.get("finish_reason")).lower(), "tool_calls" if calls else "stop"),
+        finish=finish if finish not in ("stop", "tool_calls") else "tool_calls" if calls else "stop",
         tool_calls=calls,
         effects=row.get("effects"),
         model=label(row.get("model")),

@@ -4,11 +4,47 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from driftwatch.reproduce.endpoints import openai_family as family
+from driftwatch.reproduce.endpoints import wire
+from driftwatch.reproduce.endpoints.endings import ended
 from driftwatch.reproduce.endpoints.wire import Json, described, dig, label, mean_logprob, plain_turns, tool_call
 from driftwatch.reproduce.exchange import Prompt, Reply
 
 
+class ChatStream(family.ChoiceStream):
+    def __init__(self) -> None:
+        super().__init__()
+        self._calls: dict[Any, Json] = {}
+
+    def add_to_choice(self, choice: Json, part: Json) -> None:
+        message = choice.setdefault("message", {"role": "assistant"})
+        # A gateway that cannot stream sends the whole message as one chunk.
+        delta = part.get("delta", part.get("message")) or {}
+        for key in ("content", "reasoning", "reasoning_content", "refusal"):
+            if delta.get(key) is not None:
+                self.append(message, key, _text(delta[key]))
+        for piece in delta.get("tool_calls") or ():
+            function, given = self._call_of(piece, message)["function"], piece.get("function") or {}
+            if given.get("name") not in (None, function["name"]):
+                function["name"] += given["name"]
+            if isinstance(arguments := given.get("arguments"), dict):
+                function["arguments"] = arguments
+            else:
+                self.append(function, "arguments", arguments)
+
+    def _call_of(self, piece: Json, message: Json) -> Json:
+        """Some servers give all calls the same index, or none, and tell them apart by their ids."""
+        call = self._calls.get(index := piece.get("index"))
+        is_named_anew = dig(piece, "function", "name") and (index is None or piece.get("id"))
+        if call is None or (is_named_anew and (not call["id"] or piece.get("id") != call["id"])):
+            call = self._calls[index] = {"id": piece.get("id"), "type": "function", "function": {"name": ""}}
+            message.setdefault("tool_calls", []).append(call)
+        return call
+
+
 class OpenAiChat(family.OpenAiClient):
+    stream = ChatStream
+    # Unless told not to, the vendor may keep each request, and with it the buyer's private items.
+    options: ClassVar = family.STREAM_OPTIONS | {"store": False}
     path = "/chat/completions"
     settings: ClassVar = {name: name for name in (*family.SAMPLING, "reasoning_effort")}
 
@@ -33,8 +69,7 @@ class OpenAiChat(family.OpenAiClient):
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
         choice = family.first_choice(payload, prompt)
-        finish = family.FINISHES.get(str(choice.get("finish_reason")))
-        message = (choice.get("message") or {}) if finish else choice["message"]
+        message = choice.get("message") or {}
         calls = tuple(
             tool_call(call["function"]["name"], call["function"].get("arguments"))
             for call in message.get("tool_calls") or ()
@@ -43,15 +78,17 @@ class OpenAiChat(family.OpenAiClient):
         reply = Reply(
             text=_text(message.get("content")) or refusal,
             reasoning=_text(message.get("reasoning") or message.get("reasoning_content")) or None,
-            finish="refused" if refusal else finish or ("tool_calls" if calls else "stop"),
+            finish="refused" if refusal else "stop",
             tool_calls=calls,
             model=label(payload.get("model")),
             fingerprint=family.fingerprint(payload),
             request_id=label(payload.get("id")),
-            usage=family.chat_usage(payload),
+            created=wire.moment(payload.get("created")),
+            usage=self.usage(payload),
             logprob=mean_logprob(token.get("logprob") for token in dig(choice, "logprobs", "content") or ()),
         )
-        generated = reply.reasoning or calls or (reply.usage and reply.usage.output)
+        reply = ended(reply, choice.get("finish_reason"))
+        generated = reply.reasoning or (reply.usage and reply.usage.output)
         if message.get("content") is None and reply.finish == "stop" and not generated:
             raise ValueError("no content")  # A gateway with no model behind it, and no wrong answer.
         return reply

@@ -3,12 +3,15 @@
 from typing import ClassVar
 
 from driftwatch.reproduce.endpoints import openai_family as family
-from driftwatch.reproduce.endpoints.wire import Json, dig, label, mean_logprob, turns
+from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.wire import Json, dig, label, mean_logprob, moment, turns
 from driftwatch.reproduce.exchange import Prompt, Reply
 
 
 class OpenAiCompletions(family.OpenAiClient):
     path = "/completions"
+    stream = family.ChoiceStream
+    options: ClassVar = family.STREAM_OPTIONS
     settings: ClassVar = {name: name for name in (*family.SAMPLING, "max_tokens")}
 
     def write(self, prompt: Prompt) -> Json:
@@ -24,15 +27,16 @@ class OpenAiCompletions(family.OpenAiClient):
         logprobs = dig(choice, "logprobs", "token_logprobs") or [
             token.get("logprob") for token in dig(choice, "logprobs", "content") or ()
         ]
-        return Reply(
+        reply = Reply(
             text="" + (choice["text"] or ""),
-            finish=family.FINISHES.get(str(choice.get("finish_reason")), "stop"),
             model=label(payload.get("model")),
             fingerprint=family.fingerprint(payload),
             request_id=label(payload.get("id")),
-            usage=family.chat_usage(payload),
+            created=moment(payload.get("created")),
+            usage=self.usage(payload),
             logprob=mean_logprob(logprobs),
         )
+        return ended(reply, choice.get("finish_reason"))
 
 
 CLIENT = OpenAiCompletions

@@ -5,21 +5,15 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.reproduce.endpoints import failures
-from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.endpoints.streams import Stream, update
 from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, tokens, usage_of
-from driftwatch.reproduce.exchange import Finish, Prompt, Usage
+from driftwatch.reproduce.exchange import Prompt, Usage
 
 # top_k and min_p are not OpenAI's own. vLLM, llama.cpp and OpenRouter take them, and OpenAI rejects them aloud.
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "seed", "stop", "frequency_penalty", "presence_penalty")
 
-FINISHES: Mapping[str, Finish] = {
-    "length": "truncated",
-    "max_tokens": "truncated",
-    "model_length": "truncated",
-    "content_filter": "filtered",
-    "refusal": "refused",
-}
+STREAM_OPTIONS: Json = {"stream": True, "stream_options": {"include_usage": True}}
 
 _AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn")
 
@@ -42,20 +36,44 @@ class OpenAiClient(WebClient):
     def api_headers(self) -> dict[str, str]:
         return {"api-key": self.key} if self.key and self.is_azure else super().api_headers()
 
+    def usage(self, payload: Any) -> Usage | None:
+        counted = dig(payload, "usage")
+        sent = tokens(dig(counted, "prompt_tokens") or dig(counted, "input_tokens"))
+        generated = tokens(dig(counted, "completion_tokens") or dig(counted, "output_tokens"))
+        if sent:  # xAI counts reasoning only in the total.
+            generated = max(generated, tokens(dig(counted, "total_tokens")) - sent)
+        of_input = dig(counted, "prompt_tokens_details") or dig(counted, "input_tokens_details")
+        of_output = dig(counted, "completion_tokens_details") or dig(counted, "output_tokens_details")
+        cached = dig(of_input, "cached_tokens") or dig(counted, "prompt_cache_hit_tokens")
+        return usage_of(sent, generated, dig(of_output, "reasoning_tokens"), cached)
+
+
+class ChoiceStream(Stream):
+    """The chunks of Chat Completions and of Completions."""
+
+    def add(self, name: str, data: Json) -> None:
+        first = {key: self.body[key] for key in ("id", "created") if self.body.get(key)}
+        update(self.body, data | first, but=("choices", "object", "obfuscation"))
+        for part in data.get("choices") or ():
+            if part.get("index"):
+                continue
+            choice = self.body.setdefault("choices", [{}])[0]
+            update(choice, part, but=("delta", "message", "text", "logprobs"))
+            for key, values in (part.get("logprobs") or {}).items():
+                if isinstance(values, list):
+                    choice.setdefault("logprobs", {}).setdefault(key, []).extend(values)
+            self.add_to_choice(choice, part)
+            self.finished |= bool(part.get("finish_reason") or part.get("error"))
+
+    def add_to_choice(self, choice: Json, part: Json) -> None:
+        self.append(choice, "text", part.get("text") or "")
+
 
 def first_choice(payload: Json, prompt: Prompt) -> Json:
     choice: Json = payload["choices"][0]
     if choice.get("error"):
         raise failures.classify(200, {}, choice, prompt)
-    if choice.get("finish_reason") in ("error", "abort", "insufficient_system_resource"):
-        raise CallFailed("passing", f"HTTP 200, but the reply ended with '{choice['finish_reason']}'")
     return choice
-
-
-def chat_usage(payload: Json) -> Usage | None:
-    usage = payload.get("usage")
-    reasoning = dig(usage, "completion_tokens_details", "reasoning_tokens")
-    return usage_of(tokens(dig(usage, "prompt_tokens")), tokens(dig(usage, "completion_tokens")), reasoning)
 
 
 def fingerprint(payload: Json) -> str | None:

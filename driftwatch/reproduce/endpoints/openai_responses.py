@@ -1,16 +1,38 @@
 """OpenAI's Responses API."""
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from driftwatch.reproduce.endpoints import openai_family as family
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
-from driftwatch.reproduce.exchange import Finish, Prompt, Reply, Usage
+from driftwatch.reproduce.endpoints.endings import ended, finish_of
+from driftwatch.reproduce.endpoints.streams import Stream
+from driftwatch.reproduce.endpoints.wire import Json, dig, label
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+
+
+class ResponseStream(Stream):
+    """The last event holds the whole response, though some servers leave out the items that they have sent."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._items: list[Json] = []
+
+    def add(self, name: str, data: Json) -> None:
+        if name.endswith(".delta"):
+            self.generated += len(data.get("delta") or "")
+        elif name == "response.output_item.done":
+            self._items.append(data["item"])
+        elif response := data.get("response"):
+            self.body = response | {"output": response.get("output") or self._items}
+            if (status := name.removeprefix("response.")) in ("completed", "incomplete", "failed", "cancelled"):
+                self.body.setdefault("status", status)
+                self.finished = self.closed = True
 
 
 class OpenAiResponses(family.OpenAiClient):
+    stream = ResponseStream
     path = "/responses"
     settings: ClassVar = {
         "temperature": "temperature",
@@ -36,8 +58,8 @@ class OpenAiResponses(family.OpenAiClient):
         return body
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
-        if payload.get("status") in ("failed", "cancelled", "queued", "in_progress"):
-            raise CallFailed("passing", f"HTTP 200, but the response is '{payload['status']}'")
+        usage = self.usage(payload)
+        reason = _reason(payload, usage, prompt)
         self._check_echo(payload, prompt)
         output = payload["output"]
         messages = [item for item in _of_type(output, "message") if item.get("phase") != "commentary"]
@@ -50,23 +72,19 @@ class OpenAiResponses(family.OpenAiClient):
             for part in item.get("content") or item.get("summary") or ()
         )
         calls = _of_type(output, "function_call", assumed=False)
-        counted = payload.get("usage")
-        usage = wire.usage_of(
-            tokens(dig(counted, "input_tokens")),
-            tokens(dig(counted, "output_tokens")),
-            dig(counted, "output_tokens_details", "reasoning_tokens"),
-        )
-        return Reply(
+        reply = Reply(
             text="".join(part["text"] for part in texts) or refusal,
             reasoning=wire.joined(thoughts),
-            finish="refused" if refusal else _cut_short(payload, usage, prompt) or ("tool_calls" if calls else "stop"),
+            finish="refused" if refusal else "stop",
             tool_calls=tuple(wire.tool_call(call["name"], call.get("arguments")) for call in calls),
             model=label(payload.get("model")),
             fingerprint=family.fingerprint(payload),
             request_id=label(payload.get("id")),
+            created=wire.moment(payload.get("created_at")),
             usage=usage,
             logprob=wire.mean_logprob(token.get("logprob") for part in texts for token in part.get("logprobs") or ()),
         )
+        return ended(reply, reason)
 
     def _check_echo(self, payload: Json, prompt: Prompt) -> None:
         """This API repeats the settings that it used, so one that it ignored can be caught."""
@@ -74,7 +92,9 @@ class OpenAiResponses(family.OpenAiClient):
             used = dig(payload, *self.settings[name].split("."))
             numbers = isinstance(used, int | float) and isinstance(pinned, int | float)
             if used is not None and not (math.isclose(used, pinned, abs_tol=1e-6) if numbers else used == pinned):
-                raise CallFailed("setting", f"{name} is pinned to {pinned}, but the reply says that {used} was used")
+                problem = f"{name} is pinned to {pinned}, but the reply says that {used} was used"
+                limit = wire.tokens(used) if name == "max_tokens" and numbers and used < pinned else None
+                raise CallFailed("setting", problem, setting=name, limit=limit)
 
 
 def _of_type(items: list[Json], wanted: str, *, assumed: bool = True) -> list[Json]:
@@ -82,11 +102,13 @@ def _of_type(items: list[Json], wanted: str, *, assumed: bool = True) -> list[Js
     return [item for item in items if item.get("type", wanted if assumed else None) == wanted]
 
 
-def _cut_short(payload: Json, usage: Usage | None, prompt: Prompt) -> Finish | None:
-    if payload.get("status") == "incomplete":
-        return "filtered" if dig(payload, "incomplete_details", "reason") == "content_filter" else "truncated"
+def _reason(payload: Json, usage: Usage | None, prompt: Prompt) -> Any:
+    """Why the response ended. Raises CallFailed where it failed, since its other fields may then be absent."""
+    if (status := payload.get("status")) == "incomplete":
+        return dig(payload, "incomplete_details", "reason") or "max_output_tokens"
+    finish_of(status or "completed")
     # llama.cpp calls a reply that ran out of tokens `completed`.
-    return "truncated" if usage and usage.output >= prompt.decode.get("max_tokens", math.inf) else None
+    return "max_output_tokens" if usage and usage.output >= prompt.decode.get("max_tokens", math.inf) else status
 
 
 CLIENT = OpenAiResponses

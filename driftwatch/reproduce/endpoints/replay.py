@@ -78,16 +78,18 @@ class Replay(Client):
         if not neutral.holds_reply(row, row.get("output")):
             return Answer(CallFailed("unrecorded", f"the output in {self._file} is null"), line)
         turns = row.get("turns") or ()
-        return Answer(
-            neutral.read_reply(row, turns[place.turn] if place.turn < len(turns) else row.get("output")), line
-        )
+        output = turns[place.turn] if place.turn < len(turns) else row.get("output")
+        try:
+            return Answer(neutral.read_reply(row, output), line)
+        except CallFailed as failure:
+            return Answer(CallFailed("unrecorded", f"in {self._file}, {failure.message}"), line)
 
 
 def _rows(text: str, name: str) -> Iterator[_Row]:
     for number, line, written in _values(text, name):
         try:
             row = _parse(line)
-            neutral.read_reply(row, None)
+            neutral.read_reply(row | {"finish_reason": None}, None)
             if not isinstance(row.get("turns") or [], list):
                 raise TypeError
             item = as_text(_with_plain_keys(written).get("id")).strip()

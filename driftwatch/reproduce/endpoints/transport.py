@@ -1,4 +1,4 @@
-"""POSTs to one URL over kept connections, with no redirects, a deadline and a limit on size.
+"""POSTs to one server over kept connections, with no redirects, time limits and a limit on size.
 
 The proxy and the CA bundle are chosen once, by the rules of `requests`. Each call then goes straight to urllib3, at a
 fraction of the CPU, and `requests` is not even imported unless there is a proxy or a failure to describe.
@@ -7,11 +7,14 @@ fraction of the CPU, and `requests` is not even imported unless there is a proxy
 import os
 import socket
 import ssl
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.client import HTTPException
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import urllib3
 
@@ -21,25 +24,105 @@ from driftwatch.base.files import MB
 from driftwatch.reproduce.endpoints.client import MAX_REPLY_BYTES, CallFailed
 from driftwatch.reproduce.endpoints.deadlines import Deadline, on_expiry
 
+MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
+"""A stream wraps each token in an event of a few hundred bytes."""
+STREAM_TIMEOUTS = 20
+"""A whole stream may last this many times as long as its longest silence."""
+
 _CONNECT_SECONDS = 10
+_DRAIN_SECONDS = 0.5
+_STALE_SECONDS = 1
 _CHUNK = 64 * 1024
+_BLANK = b" \t\r\n\xef\xbb\xbf"
+_STREAM_TYPES = ("text/event-stream", "application/vnd.amazon.eventstream")
+_BROKEN = (urllib3.exceptions.HTTPError, HTTPException, OSError)
+# Probes keep a NAT or a firewall from forgetting a connection while the model thinks. macOS names the first otherwise.
+_PROBES = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 60, "TCP_KEEPCNT": 5}
 
 
-class Response(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
+class Response:
+    """A response whose body is read as it arrives."""
+
+    def __init__(self, response: urllib3.BaseHTTPResponse, deadline: Deadline, timeout: float) -> None:
+        self.status: int = response.status
+        self.headers: Mapping[str, str] = response.headers
+        self.is_stream = _says_stream(response)
+        self.has_begun = False
+        self._response, self._deadline, self._timeout = response, deadline, timeout
+
+    def chunks(self) -> Iterable[bytes]:
+        """The body. Its first bytes settle `is_stream`, since servers mislabel both streams and plain JSON."""
+        rest, first = self._read(), b""
+        while not (start := first.lstrip(_BLANK)[:1]) and (chunk := next(rest, b"")):
+            first = chunk if len(first) > _CHUNK else first + chunk
+        looks_streamed = start in (b"d", b"e", b":", b"\0") or (self.is_stream and start not in (b"{", b"[", b"<"))
+        self.is_stream = self.status < 300 and looks_streamed
+        self.has_begun = True
+        if self.is_stream:
+            self._deadline.move(STREAM_TIMEOUTS * self._timeout)
+        return chain([first], rest)
+
+    def drain(self) -> None:
+        """Reads what follows a stream's last event, so that the connection can be used again, but waits little."""
+        self._deadline.move(_DRAIN_SECONDS)
+        with suppress(*_BROKEN):
+            while self._response.read1(_CHUNK):
+                pass
+
+    def _read(self) -> Iterator[bytes]:
+        size = 0
+        while chunk := self._response.read1(_CHUNK):
+            size += len(chunk)
+            if size > (limit := MAX_STREAM_BYTES if self.is_stream else MAX_REPLY_BYTES):
+                raise too_large(limit)
+            yield chunk
+        if self._deadline.missed:  # A reply of no stated length seems to end where it was cut.
+            raise TimeoutError
 
 
-class _Abortable:
-    """Mixed into the pool's connection class, to hand each call's socket to its deadline."""
+def too_large(limit: int) -> CallFailed:
+    return CallFailed("item", f"the reply is larger than the limit of {limit // MB} MB")
+
+
+def _says_stream(response: urllib3.BaseHTTPResponse) -> bool:
+    return response.status < 300 and response.headers.get("content-type", "").lower().startswith(_STREAM_TYPES)
+
+
+class _Stale(Exception):
+    """The server had closed the connection after its last stream, as llama.cpp does without saying so."""
+
+
+class _Watched:
+    """Mixed into the pool's connection class, to keep its socket alive and hand it to each call's deadline."""
 
     sock: socket.socket
+    timeout: float
+    _has_streamed = False
+
+    @property
+    def _socket(self) -> socket.socket:
+        return getattr(self.sock, "socket", self.sock)  # TLS through a TLS proxy wraps it once more.
+
+    def connect(self) -> None:
+        super().connect()  # type: ignore[misc]
+        self._has_streamed = False
+        with suppress(OSError):
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            for name, value in _PROBES.items():
+                if hasattr(socket, name):
+                    self._socket.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
     def getresponse(self) -> Any:
-        inner = getattr(self.sock, "socket", self.sock)  # TLS through a TLS proxy wraps it once more.
-        on_expiry(partial(socket.socket.shutdown, inner, socket.SHUT_RDWR))
-        return super().getresponse()  # type: ignore[misc]
+        on_expiry(partial(socket.socket.shutdown, self._socket, socket.SHUT_RDWR))
+        sent = time.monotonic()
+        try:
+            response = super().getresponse()  # type: ignore[misc]
+        except ConnectionError:
+            if self._has_streamed and time.monotonic() - sent < min(_STALE_SECONDS, self.timeout / 2):
+                raise _Stale from None
+            raise
+        self._has_streamed = _says_stream(response)
+        return response
 
 
 class Transport:
@@ -53,20 +136,45 @@ class Transport:
         except (urllib3.exceptions.HTTPError, ValueError):
             fix = "Check it, and the proxy variables (HTTPS_PROXY, HTTP_PROXY, ALL_PROXY)."
             raise InputError("cannot be used as a URL", where=where, fix=fix) from None
-        is_forwarded = isinstance(self._manager, urllib3.ProxyManager) and self._url.scheme == "http"
-        self._target = self._url.url if is_forwarded else self._url.request_uri
+        self._is_forwarded = isinstance(self._manager, urllib3.ProxyManager) and self._url.scheme == "http"
+
+    def target(self, url: str) -> str:
+        """What a request names to reach a URL on this server."""
+        parsed = urllib3.util.parse_url(url)
+        return parsed.url if self._is_forwarded else parsed.request_uri
 
     def _new_pool(self) -> urllib3.HTTPConnectionPool:
         pool = self._manager.connection_from_url(self._url.url)
-        pool.ConnectionCls = type("Connection", (_Abortable, pool.ConnectionCls), {})
+        pool.ConnectionCls = type("Connection", (_Watched, pool.ConnectionCls), {})
         return pool
 
-    def post(self, body: bytes, headers: Mapping[str, str]) -> Response:
+    @contextmanager
+    def post(self, target: str, body: bytes, headers: Mapping[str, str]) -> Iterator[Response]:
+        """Raises CallFailed where the connection fails or the time runs out, also while the body is read."""
+        received = response = None
         try:
             with Deadline(self._seconds) as deadline:
-                response = self._pool.urlopen(
+                received = self._open(target, body, headers)
+                yield (response := Response(received, deadline, self._seconds))
+        except _BROKEN as error:
+            if not (deadline.missed or isinstance(error, urllib3.exceptions.ReadTimeoutError)):
+                raise _unreachable(error) from None
+            told = f"{self._seconds:g} s"
+            if response and response.is_stream:
+                is_endless = deadline.missed and response.has_begun
+                told = f"{STREAM_TIMEOUTS * self._seconds:g} s of streaming" if is_endless else f"{told} of silence"
+            raise CallFailed("passing", f"timed out after {told}", slow=True) from None
+        finally:
+            if received is not None and received.connection:  # Part of the body is unread.
+                received.close()
+                received.release_conn()
+
+    def _open(self, target: str, body: bytes, headers: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
+        while True:  # Each stale connection is closed, and a new one is never stale.
+            with suppress(_Stale):
+                return self._pool.urlopen(
                     "POST",
-                    self._target,
+                    target,
                     body=body,
                     headers=headers,
                     retries=False,
@@ -76,16 +184,6 @@ class Transport:
                     preload_content=False,
                     release_conn=False,
                 )
-                data = _read(response)
-        except (urllib3.exceptions.HTTPError, HTTPException, OSError) as error:
-            late = deadline.missed or isinstance(error, urllib3.exceptions.ReadTimeoutError)
-            raise self._timed_out() if late else _unreachable(error) from None
-        if deadline.missed:  # A reply of no stated length seems to end where it was cut.
-            raise self._timed_out()
-        return Response(response.status, response.headers, data)
-
-    def _timed_out(self) -> CallFailed:
-        return CallFailed("passing", f"timed out after {self._seconds:g} s")
 
     def hang_up(self) -> None:
         self._pool.close()
@@ -115,19 +213,6 @@ def _tls_context() -> ssl.SSLContext:
     context = urllib3.util.create_urllib3_context()
     context.load_verify_locations(*((None, trusted) if Path(trusted).is_dir() else (trusted,)))
     return context
-
-
-def _read(response: urllib3.BaseHTTPResponse) -> bytes:
-    chunks, size = [], 0
-    while True:
-        chunks.append(chunk := response.read(_CHUNK))
-        size += len(chunk)
-        if size > MAX_REPLY_BYTES:
-            response.close()
-            response.release_conn()
-            raise CallFailed("item", f"the reply is larger than the limit of {MAX_REPLY_BYTES // MB} MB")
-        if len(chunk) < _CHUNK:
-            return b"".join(chunks)
 
 
 def _unreachable(error: BaseException) -> CallFailed:

@@ -2,8 +2,10 @@
 
 import json
 import re
+import time
 from base64 import b64encode
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import quote, unquote, urlsplit
@@ -11,11 +13,22 @@ from urllib.parse import quote, unquote, urlsplit
 from driftwatch import __version__
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
+from driftwatch.reproduce import spending
 from driftwatch.reproduce.endpoints import failures, masking
-from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Place, settled
+from driftwatch.reproduce.endpoints.client import (
+    MAX_REPLY_BYTES,
+    SLOW_SECONDS,
+    Answer,
+    CallFailed,
+    Client,
+    Place,
+    settled,
+)
+from driftwatch.reproduce.endpoints.negotiation import STREAMING, Negotiation, Options
+from driftwatch.reproduce.endpoints.streams import Stream, received
 from driftwatch.reproduce.endpoints.transport import Response, Transport
-from driftwatch.reproduce.endpoints.wire import MALFORMED, Json, loads
-from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.endpoints.wire import MALFORMED, Json, json_or_text
+from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.variables import has_variable
 
@@ -34,6 +47,9 @@ class WebClient(Client):
     settings: ClassVar[Mapping[str, str]]
     """The dotted path in a request of each setting that the API takes."""
     request_id_header: ClassVar[str] = "x-request-id"
+    stream: ClassVar[type[Stream]]
+    options: ClassVar[Json] = {"stream": True}
+    """The fields that are added to a request where the server takes them."""
 
     def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
         super().__init__(name, endpoint, root)
@@ -46,11 +62,15 @@ class WebClient(Client):
         replaced = {header.lower() for header in own}
         self.headers = {header: value for header, value in usual.items() if header.lower() not in replaced} | own
         self._transport = Transport(
-            f"{self.url}{'&' if '?' in self.url else '?'}{query}" if query else self.url,
+            _with_query(self.url, query),
             connections=endpoint.slots,
             timeout=endpoint.timeout,
             where=self.where("base_url"),
         )
+        self._targets = {url: self._transport.target(_with_query(url, query)) for url in (self.url, self.stream_url())}
+        wanted = {"stream", *self.options} - self._extra.keys()
+        wanted -= set() if endpoint.stream and "stream" in wanted else STREAMING
+        self._negotiation = Negotiation(wanted, own_url=len(self._targets) > 1)
 
     def base_url(self) -> str:
         return self.expand(self.endpoint.base_url or self.default_url, "base_url")
@@ -59,10 +79,14 @@ class WebClient(Client):
         """The URL to post to. `base` has no final slash."""
         raise NotImplementedError
 
+    def stream_url(self) -> str:
+        """The URL to post to for a stream. Only `url` is part of the endpoint's identity."""
+        return self.url
+
     def api_headers(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.key}"} if self.key else {}
 
-    def headers_for(self, body: bytes, prompt: Prompt) -> Mapping[str, str]:
+    def headers_for(self, url: str, body: bytes, prompt: Prompt) -> Mapping[str, str]:
         return self.headers
 
     def write(self, prompt: Prompt) -> Json:
@@ -71,6 +95,10 @@ class WebClient(Client):
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
         """Raises CallFailed for a failure inside a 200, and any of `MALFORMED` for a body of another shape."""
+        raise NotImplementedError
+
+    def usage(self, payload: Any) -> Usage | None:
+        """The tokens that a body of any shape counts."""
         raise NotImplementedError
 
     def setting(self, name: str, value: Any) -> Mapping[str, Any]:
@@ -100,32 +128,50 @@ class WebClient(Client):
                 holder[last] = value
         return _encode(self._with_extra(body, self._extra, "extra_body") if self._extra else body)
 
+    def preview(self, prompt: Prompt, place: Place) -> str:
+        options = self._negotiation.first_offer(rather_whole=prompt.logprobs)
+        return self._with_options(self.encode(prompt, place), options)
+
     def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
-        data = body.encode()
-        try:
-            response = self._transport.post(data, self.headers_for(data, prompt))
-        except CallFailed as failure:
-            return Answer(failure)
-        raw = secrets.redact(response.body.decode(errors="surrogateescape"))
-        request_id = response.headers.get(self.request_id_header)
-        result: Reply | CallFailed
-        try:
-            result = self._understand(response, raw, prompt)
-        except CallFailed as failure:
-            result = failure
-        return Answer(result, raw, response.status, request_id and secrets.redact(request_id))
+        # Streams leave out some log-probabilities: llama.cpp's those of the last and of held-back tokens.
+        return self._negotiation.send(partial(self._post, body, prompt), rather_whole=prompt.logprobs)
 
     def hang_up(self) -> None:
         self._transport.hang_up()
 
-    def _understand(self, response: Response, raw: str, prompt: Prompt) -> Reply:
+    def _with_options(self, body: str, options: Options) -> str:
+        added = {name: value for name, value in self.options.items() if name in options}
+        return f"{body[:-1]},{_encode(added)[1:]}" if added else body
+
+    def _post(self, body: str, prompt: Prompt, options: Options) -> Answer:
+        body = self._with_options(body, options)
+        url, data = self.stream_url() if "stream" in options else self.url, body.encode()
+        started, stream = time.monotonic(), self.stream()
+        response = raw = payload = None
+        result: Reply | CallFailed
         try:
-            payload = loads(raw)
-        except ValueError:
-            payload = raw
+            with self._transport.post(self._targets[url], data, self.headers_for(url, data, prompt)) as response:
+                raw = secrets.redact(received(response, stream))
+            result = self._understand(response, payload := json_or_text(raw), raw, prompt)
+        except CallFailed as failure:
+            result = failure
+        answer = Answer(result, raw, sent=body)
+        if response:
+            answer.status = response.status
+            answer.request_id = secrets.redact(response.headers.get(self.request_id_header, "")) or None
+        if isinstance(result, CallFailed):
+            if raw is None and stream.body:
+                answer.raw = secrets.redact(stream.as_json()[:MAX_REPLY_BYTES])
+            result.slow |= result.fault == "passing" and time.monotonic() - started >= SLOW_SECONDS
+            counted = self.usage(payload or stream.body)
+            is_final = bool(payload and counted)
+            answer.billed = spending.used_in_vain(prompt, counted, stream.generated, slow=result.slow and not is_final)
+        return answer
+
+    def _understand(self, response: Response, payload: Any, raw: str, prompt: Prompt) -> Reply:
         if response.status >= 300 or (isinstance(payload, dict) and payload.get("error")):
-            if failures.is_filtered(response.status, payload):
-                return Reply("", finish="filtered")
+            if finish := failures.stands_for_reply(response.status, payload):
+                return Reply("", finish=finish, usage=self.usage(payload))
             raise failures.classify(response.status, response.headers, payload, prompt)
         try:
             return settled(self.read(payload, prompt))
@@ -181,3 +227,7 @@ class WebClient(Client):
                 where = self.where(f"{key}.{name}")
                 raise InputError("would replace what the protocol pins", where=where, fix="Remove it.")
         return merged
+
+
+def _with_query(url: str, query: str) -> str:
+    return f"{url}{'&' if '?' in url else '?'}{query}" if query else url

@@ -1,8 +1,10 @@
 """Reading the JSON of servers that follow a format only roughly, and the parts that all requests share."""
 
+import contextlib
 import json
 import math
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from driftwatch.base.text import one_line
@@ -34,6 +36,13 @@ def loads(text: str) -> Any:
     return value
 
 
+def json_or_text(text: str) -> Any:
+    try:
+        return loads(text)
+    except ValueError:
+        return text
+
+
 def _is_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_DEPTH):
@@ -59,18 +68,29 @@ def tokens(value: Any) -> int:
     return int(value) if isinstance(value, int | float) and 0 < value < 1e9 else 0
 
 
-def usage_of(sent: int, generated: int, reasoning: Any = None) -> Usage | None:
+def usage_of(sent: int, generated: int, reasoning: Any = None, cached: Any = None) -> Usage | None:
     """None where the server counted nothing."""
-    return Usage(sent, generated, tokens(reasoning)) if sent or generated else None
+    return Usage(sent, generated, tokens(reasoning), min(tokens(cached), sent)) if sent or generated else None
+
+
+def moment(value: Any) -> int | None:
+    """A time stamp in seconds since 1970, from seconds, milliseconds or RFC 3339."""
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            return int(datetime.fromisoformat(value).timestamp())
+    if not isinstance(value, int | float) or not 0 < value < 1e14:
+        return None
+    return int(value if value < 1e11 else value / 1000)
 
 
 def tool_call(name: Any, arguments: Any) -> ToolCall:
-    if not isinstance(arguments, str):
-        return ToolCall(str(name), {} if arguments is None else arguments)
-    try:
-        return ToolCall(str(name), loads(arguments.strip() or "{}"))
-    except ValueError:
-        return ToolCall(str(name), arguments)
+    if isinstance(arguments, str):
+        return ToolCall(str(name), arguments_in(arguments))
+    return ToolCall(str(name), {} if arguments is None else arguments)
+
+
+def arguments_in(text: str) -> Any:
+    return json_or_text(text) if text.strip() else {}
 
 
 def mean_logprob(values: Iterable[Any]) -> float | None:
