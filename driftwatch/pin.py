@@ -1,7 +1,7 @@
 """Pinning: the card's claim and each suite's baseline go into the lock. Nothing moves a baseline silently."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from driftwatch.base.clock import Clock, utc_now
@@ -11,8 +11,10 @@ from driftwatch.measure.cases import Case, by_endpoint, open_cases
 from driftwatch.measure.dropped import dropped_clauses
 from driftwatch.measure.headlines import Watched, gather_headline, take_headline_pin, watch_cards
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.looks import hand_in, load_series
-from driftwatch.measure.pinning import PinOptions, Work, plan_work, regraded_baseline, take_baseline
+from driftwatch.measure.looks import hand_in
+from driftwatch.measure.pinning import PinOptions, Work, corrects_answers, plan_work, take_baseline
+from driftwatch.measure.regrading import regraded_pin
+from driftwatch.measure.series import load_series
 from driftwatch.measure.standing import standing_of
 from driftwatch.measure.verdicts import judge_cases, record, summarise_job
 from driftwatch.spec.lock import HEADLINE, ClausePin, HeadlinePin, Lock, SuitePin, Superseded, read_lock, write_lock
@@ -45,6 +47,9 @@ def pin(
         wanted = [name for name in ids if name not in ended]
         cases, broken = ([], []) if ended and not wanted else open_cases(workspace, lock, wanted, now)
         options.require_known_parts(cases)
+        if options.reason and not options.only and corrects_answers(job, cases):
+            options = replace(options, correcting=True)
+            job.progress.note("Answers were corrected, so what is not edited keeps its baseline.")
         taken = {}
         for case in cases:
             with case.alone():
@@ -96,10 +101,12 @@ def _take_baselines(
         for case in group:
             new = taken[case.clause.id]
             with case.alone():
-                for name, plan in new.work.measure.items():
-                    new.suites[name] = pin_run(case, plan, take_baseline(job, case, plan, options), options.reason, now)
+                for suite in case.clause.suites:
+                    if plan := new.work.measure.get(suite.protocol):
+                        run = take_baseline(job, case, suite, plan, options)
+                        new.suites[suite.protocol] = pin_run(case, plan, run, options.reason, now)
                 for name, (plan, old) in new.work.regrade.items():
-                    new.suites[name] = regraded_baseline(job, case, plan, old)
+                    new.suites[name] = regraded_pin(job, case, plan, old, may_spend=True)
 
     # Nothing is spent on a clause whose card gave no claim.
     by_endpoint(
@@ -128,4 +135,4 @@ def _gather(job: Job, pinned: Sequence[Case], cards: Sequence[Watched], now: dat
     for case in pinned:
         for suite in case.clause.suites:
             with case.alone():
-                hand_in(job, load_series(job, case, suite))
+                hand_in(job, load_series(job, case, suite, may_spend=True))

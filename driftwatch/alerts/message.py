@@ -34,6 +34,8 @@ class Item(Finding):
     @property
     def label(self) -> str:
         """As in "critical, changed"."""
+        if self.withdrawn:
+            return "withdrawn"
         if self.news in ("changed", "reopened"):
             return f"{self.tone}, {self.news}"
         if self.news in ("reminder", None) and self.opened_at:
@@ -44,6 +46,8 @@ class Item(Finding):
     def detail(self) -> str:
         if self.news != "resolved":
             return self.summary
+        if self.withdrawn:
+            return f"This finding is withdrawn. {self.summary}"
         if self.partly_checked:
             return "This is no longer found, but a part of the clause is no longer checked."
         return "This no longer holds."
@@ -120,7 +124,7 @@ class Message(Record):
         if self.kind == "summary":
             return f"[driftwatch] weekly summary: {self.headline}"
         first, *others = self.findings
-        label = "reminder" if first.news == "reminder" else first.tone
+        label = "reminder" if first.news == "reminder" else "withdrawn" if first.withdrawn else first.tone
         more = f" (and {count(len(others), 'more finding')})" if others else ""
         return one_line(f"[driftwatch] {label}: {first.clause}: {first.title}{more}", 200)
 
@@ -194,11 +198,11 @@ def _card_figure(card: HeadlineResult) -> Figure:
 def _suite_figure(label: str, suite: SuiteResult) -> Figure:
     if not suite.latest.answered:
         return Figure(label=label, before=None, now=None, note="could not be measured", worrying=True)
-    note = "the baseline" if suite.is_baseline else suite.movement
+    note = "the baseline" if suite.is_baseline else "down" if suite.fell else suite.movement
     return Figure(
         label=label,
         before=f"{suite.baseline:.1f}" if suite.movement in ("down", "up") else None,
         now=f"{suite.score:.1f}" if suite.best_score is None else level_in_words(suite),
         note=f"{note}, breached" if suite.status == "breached" else note,
-        worrying=suite.movement == "down" or suite.status == "breached",
+        worrying=suite.fell or suite.status == "breached",
     )

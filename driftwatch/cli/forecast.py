@@ -30,7 +30,9 @@ def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool)
 def show_pin_forecast(
     workspace: Workspace, ids: Sequence[str], options: PinOptions, wanted_drop: float | None, as_json: bool
 ) -> Exit:
-    forecasts, summary = forecast(workspace, ids, utc_now(), wanted_drop)
+    forecasts, summary = forecast(
+        workspace, ids, utc_now(), wanted_drop, may_be_edited=lambda part: options.again or not options.covers(part)
+    )
     to_pin = [one for one in forecasts if options.covers(one.protocol) and (options.reason or not one.pinned)]
     baselines = total(to_pin, lambda one: one.baseline)
     if as_json:
@@ -38,6 +40,8 @@ def show_pin_forecast(
     else:
         say_outlooks(forecasts)
         say(f"This pin would take {_spend(baselines)}. Nothing was sent.")
+        if options.reason:
+            say("A suite in which only expected answers changed is regraded instead, which asks the model nothing.")
     warn_of(forecasts)
     return tell_problems(summary.all_problems)
 

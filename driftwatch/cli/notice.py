@@ -76,7 +76,7 @@ def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options
         notice = record_notice(workspace, subject, options)
         after = subject_of(workspace, store, [notice.clause], now)
     for issue in after.situation.issues if notice.kind == "breach" and not notice.findings else ():
-        if issue.is_open and issue.critical and not covers(notice, issue):
+        if issue.is_open and issue.critical and issue.binding and not covers(notice, issue):
             warn(f"warning: {issue.id} was found after that day. If the notice was about it, name it as the FINDING.")
     position = after.result.position
     _warn_if_late(after, notice)

@@ -17,9 +17,13 @@ from driftwatch.spec.workspace import Workspace
 
 @click.command("pin")
 @click.argument("clauses", nargs=-1, metavar="[CLAUSE]...")
-@click.option("--reason", metavar="TEXT", help="Pin again, and say why. The old baseline stays on record.")
+@click.option(
+    "--reason",
+    metavar="TEXT",
+    help="Pin again, and say why. The old baseline stays on record. Corrected answers only regrade the stored replies.",
+)
 @click.option("--only", multiple=True, metavar="PROTOCOL", help="Just this protocol, or 'headline' for the claim.")
-@click.option("--upgrade", is_flag=True, help="Adopt a fixed scorer by regrading the stored replies.")
+@click.option("--upgrade", is_flag=True, help="Write baselines to the lock as a fixed scorer grades them.")
 @click.option("--allow-missing", is_flag=True, help="Accept a baseline in which some items never got a result.")
 @click.option("--dry-run", is_flag=True, help="Print what it would cost and could detect, and send nothing.")
 @click.option(
@@ -53,7 +57,7 @@ def pin_command(
         return show_pin_forecast(workspace, clauses, options, drop, as_json)
     summary = pin(workspace, clauses, options, progress=stderr_progress())
     sound = [clause.id for clause in summary.clauses if not clause.problems]
-    forecasts = forecast(workspace, sound, utc_now(), drop)[0] if sound else []
+    forecasts = forecast(workspace, sound, utc_now(), drop, may_be_edited=lambda part: True)[0] if sound else []
     code = show_summary(summary, as_json, {"forecasts": list(map(asdict, forecasts))})
     if not as_json:
         say_outlooks(forecasts)

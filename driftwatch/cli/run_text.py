@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from driftwatch.base.text import count, money, one_line
 from driftwatch.cli.output import say, say_table
 from driftwatch.measure.run_views import View
+from driftwatch.reproduce.tally import FLAGGED_FINISHES
 
 _KS_SHOWN = 6
 _FIXES = {
@@ -31,7 +32,7 @@ def _facts(view: View) -> Iterator[tuple[str, str | None]]:
     share = 100 * counts["unknown"] / max(counts["scheduled"], 1)
     others += [f"{counts['unknown']:,} unknown ({share:.3g}%)"] if counts["unknown"] else []
     yield "items", ", ".join((f"{counts['passed']:,} passed", f"{counts['failed']:,} failed", *others))
-    yield "replies", ", ".join(f"{counts[n]:,} {n}" for n in ("truncated", "refused", "filtered") if counts[n])
+    yield "replies", ", ".join(f"{counts[n]:,} {n}" for n in FLAGGED_FINISHES if counts.get(n))
     for name, key in (("pass@k", "pass_at_k"), ("pass^k", "pass_hat_k")):
         values = [f"{k}: {value:.1f}" for k, value in view[key].items()]
         shown = values if len(values) <= _KS_SHOWN else [*values[: _KS_SHOWN - 1], values[-1]]

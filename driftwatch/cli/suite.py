@@ -19,6 +19,7 @@ from driftwatch.reproduce.suites import two_facts
 from driftwatch.reproduce.suites.duplicates import Entry, Group, asked, find_groups
 from driftwatch.reproduce.suites.files import items_in
 from driftwatch.reproduce.suites.rows import MAX_BYTES, format_of
+from driftwatch.spec.budgets import ROOMY_BUDGET
 
 _GROUPS_SHOWN = 50
 _PROTOCOL = """\
@@ -26,7 +27,7 @@ id: {name}
 test_set:
   name: Two facts in a long text (generated, seed {seed})
   source: suites/{name}.jsonl
-decode: {{temperature: 0, max_tokens: 256}}
+decode: {{temperature: provider_default, max_tokens: {budget}}}
 scorer: {{type: number}}
 """
 
@@ -154,7 +155,7 @@ def generate_command(
         raise InputError(problem, fix="Ask for fewer cases, lengths or positions.")
     rows = [json.dumps(row) + "\n" for row in two_facts.generate(lengths, positions, kinds, cases, seed)]
     write_atomically(suite, "".join(rows).encode())
-    write_atomically(protocol, _PROTOCOL.format(name=name, seed=seed).encode())
+    write_atomically(protocol, _PROTOCOL.format(name=name, seed=seed, budget=ROOMY_BUDGET).encode())
     if as_json:
         print_json({"protocol": name, "files": [str(suite), str(protocol)], "items": len(rows), "tokens": tokens})
     else:

@@ -74,8 +74,8 @@ def _say_position(clause: ClauseResult) -> None:
 
 
 def say_finding(finding: Finding) -> None:
-    say(f"  {finding.severity} ({finding.state}) {finding.id}")
-    if finding.state in ("new", "open"):
+    say(f"  {finding.severity} ({'withdrawn' if finding.withdrawn else finding.state}) {finding.id}")
+    if finding.state in ("new", "open") or finding.withdrawn:
         say_wrapped(finding.summary, 6, hanging=0)
 
 

@@ -28,7 +28,7 @@ _FOLLOW_UPS = {
     "model_retired": ("Ask the vendor what replaces the model that is gone", _ASK),
     "model_changed": ("Ask the vendor which model it now serves you", _ASK),
     "source_unreadable": ("Find out why the card cannot be read", _DOCTOR),
-    "evidence_incomplete": ("Find out why items went unanswered, and check again", _DOCTOR),
+    "evidence_incomplete": ("Find out why the replies give no verdict, and check again", _DOCTOR),
     "own_gate": ("Look into the failed gate, which rests on your own prices, facts or grading", None),
     "judge_drifted": ("Review the judge before you rely on its scores", None),
     "history_missing": ("Restore the store from a backup", None),

@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from driftwatch.base.text import day
+from driftwatch.base.text import day, listed
 from driftwatch.contracts.clocks import End, Party, Start, arrival, deadline, end_of, is_near, reminder, start_of
 from driftwatch.contracts.position import Action, Deadline
 from driftwatch.contracts.situation import RECORD_EXIT, Fact, Issue, Piece, Situation, Step, Urgency
 from driftwatch.spec.decisions import Notice
 from driftwatch.spec.periods import Period
 
-_SUBJECTS = {
-    "threshold_breached": "the breach",
+_ASKED = {
     "gate_failed": "the failed gate",
     "headline_divergence": "the gap between the card and the pinned score",
     "pinned_regression": "the fall in the pinned score",
     "private_regression": "the fall on your own tasks",
     "headline_changed": "the worse number on the card",
 }
+_SUBJECTS = {"threshold_breached": "the breach", **_ASKED}
 
 
 def covers(notice: Notice, issue: Issue) -> bool:
@@ -37,25 +37,46 @@ def breach(situation: Situation) -> Iterator[Piece]:
     notices = situation.notices_of("breach")
     grave = [issue for issue in situation.issues if issue.is_open and issue.critical]
     untold = [issue for issue in grave if not notices_about(situation, issue)]
-    for found in sorted({issue.opened for issue in untold}):
-        yield from _give_notice(situation, found, [issue for issue in untold if issue.opened == found])
+    for found in sorted({issue.opened for issue in untold if issue.binding}):
+        yield from _give_notice(situation, found, [one for one in untold if one.binding and one.opened == found])
+    if to_ask := [issue for issue in untold if not (issue.binding or issue.acknowledged)]:
+        yield _ask(situation, to_ask)
     for told in (notices_about(situation, issue) for issue in grave if not issue.acknowledged):
         if told and all(notice.kind == "query" for notice in told):
             yield Step(Urgency.WAIT, Action(text=f"Follow up your query of {day(told[-1].day)}."))
     under_notice: set[Issue] = set()
     for notice in notices:
         about = [one for one in situation.issues if (one.id in notice.findings if notice.findings else one.critical)]
+        # A notice that names no finding is about what the contract promises, if there was any such finding.
+        about = [one for one in about if notice.findings or one.binding or one.withdrawn] or about
         grounds = {issue for issue in about if issue.is_open and covers(notice, issue)}
-        cured = [issue.resolved for issue in about if issue.resolved and issue.resolved >= notice.day]
-        if cured and not grounds:
-            yield Fact("Cure", f"What your notice of {day(notice.day)} was about was gone on {day(max(cured))}.")
+        gone = {issue: issue.resolved for issue in about if issue.resolved and issue.resolved >= notice.day}
+        if gone and not grounds:
+            yield _gone(notice, max(gone.values()), withdrawn=all(issue.withdrawn for issue in gone))
         elif not grounds or grounds - under_notice:  # A reminder starts no second period.
             yield from _after_notice(situation, notice, still_found=bool(grounds))
         under_notice |= grounds
 
 
+def _gone(notice: Notice, on: date, *, withdrawn: bool) -> Fact:
+    if withdrawn:
+        text = f"The finding behind your notice of {day(notice.day)} was withdrawn on {day(on)}."
+        return Fact("Notice", f"{text} Ask your counsel whether to take the notice back.")
+    return Fact("Cure", f"What your notice of {day(notice.day)} was about was gone on {day(on)}.")
+
+
 def discovery_deadline(situation: Situation, period: Period, found: date) -> End:
     return end_of(situation.contract, period, Start(found, "discovery"), "buyer")
+
+
+def _ask(situation: Situation, issues: Sequence[Issue]) -> Step:
+    """No period for notice runs on what cannot be a breach."""
+    subjects = [words for kind, words in _ASKED.items() if kind in {one.kind for one in issues}] or ["the finding"]
+    text = (
+        f"Ask the vendor to explain {listed(subjects)}. Found on {day(min(one.opened for one in issues))}, "
+        "this is no breach, but it is grounds to renegotiate."
+    )
+    return Step(Urgency.ACT, Action(text=text, command=situation.recording("--kind query --draft")), is_grave=True)
 
 
 def _give_notice(situation: Situation, found: date, issues: Sequence[Issue]) -> Iterator[Piece]:
@@ -135,7 +156,7 @@ def late_notices(situation: Situation) -> Iterator[Piece]:
     period = situation.contract.breach_notice
     for issue in situation.issues if period else ():
         given = [arrival(situation.contract, one) for one in notices_about(situation, issue)]
-        if period and issue.is_open and issue.critical and given:
+        if period and issue.is_open and issue.critical and issue.binding and given:
             due = discovery_deadline(situation, period, issue.opened).day
             if min(given) > due:
                 yield Fact("Notice", f"It counts as given on {day(min(given))}, after the last day, {day(due)}.")

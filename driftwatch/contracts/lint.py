@@ -165,9 +165,12 @@ def _gaps(clause: Clause) -> Iterator[tuple[str, str, str]]:
         yield "may_test", "You may not test, so the vendor's word is all that you have.", "Ask for the right to test."
     if clause.pinned and clause.pinned.floor is None:
         yield "threshold", "No score is promised, so the pinned protocol can never show a breach.", "Add 'at_least'."
-    if not clause.private:
+    if not any(map(clause.binds, clause.private)):
         detail = "Nothing holds the vendor to your own tasks, and a public test can be trained for."
-        yield "own_tasks", detail, "Add a suite under 'private', and name it in the contract."
+        yield "own_tasks", detail, "Name a suite in the contract, and give it 'binding: true' under 'private'."
+    for suite in filter(clause.binds, clause.private):
+        if suite.floor is None and suite.max_drop is None:
+            yield "threshold", f"No score of {suite.protocol} can be a breach.", "Add 'max_drop' or 'at_least'."
     if not (contract.cure or contract.credits or contract.misses):
         yield "remedy", "A breach has no stated consequence.", "Agree on 'cure', 'credits' or 'misses'."
     if not contract.retirement_notice:
@@ -181,11 +184,11 @@ def _unclear_terms(clause: Clause) -> Iterator[tuple[str, str, str]]:
     contract = clause.contract
     if contract.cure and contract.cure.event != "notice" and not contract.receipt:
         yield "receipt", "The cure period waits for a receipt that nothing defines.", "Agree on 'receipt'."
-    if contract.counts_months and not (clause.suites and contract.may_test):
+    if contract.counts_months and not (clause.credited_suite and contract.may_test):
         yield "months", "Credits and misses need measurements, and this clause takes none.", "Add 'pinned'."
     elif contract.counts_months and "month_result" not in contract.model_fields_set:
         yield "months", "Nothing says how checks make a month's score. The mean is taken.", "Agree on 'month_result'."
-    floor = clause.suites[0].floor if clause.suites else None
+    floor = clause.credited_suite.floor if clause.credited_suite else None
     if floor is not None and (target := target_of(clause)) and target > floor:
         detail = f"A credit is due below {target:g}, though only {floor:g} is promised."
         yield "credits", detail, "Check that the tiers are scores in points, not uptime."

@@ -26,10 +26,13 @@ class Issue:
     acknowledged: bool = False
     resolved: date | None = None
     """When it last resolved, which may be before it opened again."""
+    binding: bool = True
+    """It concerns something that the contract promises. If not, it is only grounds to ask and to renegotiate."""
+    withdrawn: bool = False
 
     @property
     def is_breach(self) -> bool:
-        return self.kind in ("threshold_breached", "gate_failed")
+        return self.binding and self.kind in ("threshold_breached", "gate_failed")
 
 
 class Score(NamedTuple):

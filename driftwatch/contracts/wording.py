@@ -113,7 +113,8 @@ def _measurement(clause: Clause) -> Iterator[str]:
     yield (
         'Shortfall. A "Shortfall" exists when the 95% confidence interval of a score, over repeated trials on the same '
         "items and allowing for weekly measurement, lies wholly on the wrong side of a commitment. An item that the "
-        "service did not answer counts in the Vendor's favour."
+        "service did not answer counts in the Vendor's favour. A correction of the grading applies to the baseline "
+        "and to every measurement alike."
     )
     warning = contract.retirement_notice.span if contract.retirement_notice else "[6] months"
     leave = (
@@ -187,6 +188,15 @@ def _stronger(private: Sequence[Method]) -> Iterator[str]:
     yield (
         "Confidence. The tasks are the Customer's confidential information. The Vendor shall not retain them, or use "
         "them to train, tune or select any model. In a dispute, an independent expert may check them against Annex B."
+    )
+
+
+def binding_words(suite: Private, baseline: float) -> str:
+    """One sentence for the next contract, by which a fall on this suite would be a breach."""
+    floor = "" if suite.floor is None else f", nor below {suite.floor:g}"
+    return (
+        f"The Model's score on the Customer's tasks ({suite.protocol}), as the Customer measures it, shall not fall "
+        f"more than {suite.margin:g} point{'s' * (suite.margin != 1)} below {baseline:.1f}{floor}."
     )
 
 
@@ -266,6 +276,8 @@ def _gates(method: Method) -> Iterator[str]:
 
 
 def _identity(method: Method) -> Iterator[str]:
+    favour = "counts as failed" if method.suite.fixed_budget else "counts in the Vendor's favour"
+    yield _row("A reply cut off by the output limit", favour)
     if gates := "; ".join(_gates(method)):
         yield _row("Gates", gates)
     taken = (

@@ -6,6 +6,7 @@ from pathlib import Path
 from driftwatch.base.files import write_atomically
 from driftwatch.base.templates import render
 from driftwatch.demo.tasks import Task, as_jsonl, code_tasks, ticket_tasks
+from driftwatch.spec.budgets import ROOMY_BUDGET
 from driftwatch.spec.clause import Trials
 from driftwatch.spec.schemas import file_schemas
 from driftwatch.spec.workspace import SETTINGS_FILE
@@ -26,7 +27,7 @@ def suite_files(code_id: str, code: Sequence[Task], tickets_id: str, tickets: Se
         (code_id, code, "code-protocol.yaml"),
         (tickets_id, tickets, "tickets-protocol.yaml"),
     ):
-        files[f"protocols/{name}.yaml"] = render(__package__, template, {"id": name})
+        files[f"protocols/{name}.yaml"] = render(__package__, template, {"id": name, "budget": ROOMY_BUDGET})
         files[f"suites/{name}.jsonl"] = as_jsonl(task._asdict() for task in tasks)
     return files
 

@@ -12,8 +12,8 @@ from driftwatch.measure.cases import Case
 from driftwatch.measure.estimates import probe
 from driftwatch.measure.headlines import Watched, require_headline_pin, take_headline_pin, watch_cards
 from driftwatch.measure.job import Job
-from driftwatch.measure.looks import load_series
 from driftwatch.measure.problems import problem_from
+from driftwatch.measure.series import load_series
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.clause import Suite

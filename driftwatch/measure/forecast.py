@@ -5,16 +5,29 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 
-from driftwatch.measure.baselines import baseline_look, edits, pin_of, plan_from
+from driftwatch.measure.baselines import (
+    as_pinned,
+    baseline_look,
+    edits,
+    joined_items,
+    pin_of,
+    plan_from,
+    require_unedited,
+)
 from driftwatch.measure.cases import Case, open_cases
 from driftwatch.measure.estimates import estimate, estimate_regrade
+from driftwatch.measure.gates import require_fitting_terms
+from driftwatch.measure.headlines import require_headline_pin
 from driftwatch.measure.judges import SAMPLE_ITEMS
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.clause import Suite
-from driftwatch.spec.lock import read_lock
+from driftwatch.spec.lock import HEADLINE, SuitePin, read_lock
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.results import looks_of
+from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
+from driftwatch.verdict.suite import Look
 from driftwatch.verdict.suite_power import Outlook, outlook
 
 
@@ -41,15 +54,29 @@ class Forecast:
 
 
 def forecast(
-    workspace: Workspace, ids: Sequence[str], now: datetime, wanted_drop: float | None = None
+    workspace: Workspace,
+    ids: Sequence[str],
+    now: datetime,
+    wanted_drop: float | None = None,
+    *,
+    may_be_edited: Callable[[str], bool] = lambda part: False,
 ) -> tuple[list[Forecast], Summary]:
-    """The summary holds the clauses, with no verdict but their problems."""
+    """The summary holds the clauses, with no verdict but their problems: an edit is one, as in the job itself."""
     cases, broken = open_cases(workspace, read_lock(workspace.root), ids, now)
     shared, forecasts = cache(partial(prepare, workspace.root)), []
     for case in cases:
+        if case.clause.headline and case.pin.headline and not may_be_edited(HEADLINE):
+            with case.alone():
+                require_headline_pin(case, case.clause.headline)
         for suite in case.clause.suites:
             with case.alone():
-                forecasts.append(_forecast(workspace, case, suite, shared, wanted_drop))
+                plan, baseline = plan_from(workspace.root, case, suite, shared), None
+                require_fitting_terms(case, suite, plan)
+                if pin := pin_of(case, suite, plan):
+                    changed = edits(pin, as_pinned(plan, pin), _joined(workspace, case, pin) if plan.grows else None)
+                    require_unedited(case, suite, {} if may_be_edited(suite.protocol) else changed)
+                    plan, baseline = (plan, None) if changed else (as_pinned(plan, pin), baseline_look(pin))
+                forecasts.append(_forecast(workspace, case, suite, plan, baseline, wanted_drop))
     clauses = [
         ClauseResult(id=case.clause.id, vendor=case.clause.contract.vendor, problems=tuple(case.evidence.problems))
         for case in cases
@@ -57,12 +84,15 @@ def forecast(
     return forecasts, Summary(clauses=(*clauses, *broken))
 
 
+def _joined(workspace: Workspace, case: Case, pin: SuitePin) -> dict[str, str] | None:
+    with Store.open(workspace) as store, store.read() as session:
+        return joined_items(session, pin, looks_of(session, case.clause.id, pin.runs))
+
+
 def _forecast(
-    workspace: Workspace, case: Case, suite: Suite, shared: Callable[[str], Plan], wanted_drop: float | None
+    workspace: Workspace, case: Case, suite: Suite, plan: Plan, baseline: Look | None, wanted_drop: float | None
 ) -> Forecast:
-    plan, trials = plan_from(workspace.root, case, suite, shared), case.clause.trials
-    endpoint, pin = case.evidence.release.endpoint or "", pin_of(case, suite, plan)
-    baseline = baseline_look(pin) if pin and not edits(pin, plan) else None
+    endpoint, trials = case.evidence.release.endpoint or "", case.clause.trials
 
     sample = plan.narrowed({item.id for item in plan.items[:SAMPLE_ITEMS]}) if plan.protocol.rubric else None
 

@@ -54,12 +54,19 @@ def observe(session: Session, run: Run, gates: Gates) -> Observed:
 
 def gates_of_run(session: Session, run: Run, gates: Gates, facts: Mapping[str, object]) -> tuple[GateResult, ...]:
     """The gates on one run by itself."""
-    history, slices = History(Look(run.at, run.items, run.scores)), slices_of(tasks_of(session, run.id).values())
+    history, slices = (
+        History(Look(run.at, run.items, run.scores, run.cut)),
+        slices_of(tasks_of(session, run.id).values()),
+    )
     return judge_gates(gates, observe(session, run, gates), history, slices, facts)
 
 
-def require_fitting_gates(case: Case, suite: Suite, plan: Plan) -> None:
-    """A gate that could never pass or fail is a mistake in the clause."""
+def require_fitting_terms(case: Case, suite: Suite, plan: Plan) -> None:
+    """A gate that could never pass or fail is a mistake in the clause, and so is a fixed budget that is not set."""
+    if suite.fixed_budget and "max_tokens" not in plan.protocol.decode.sent():
+        where = case.file.where(*field_of(case, suite)[:-1], "fixed_budget")
+        fix = "Write the contract's limit in the protocol, as 'decode: {max_tokens: N}'."
+        raise InputError(f"'{suite.protocol}' sets no max_tokens", where=where, fix=fix)
     gates, slices = suite.gates, slices_of(plan.items)
     place = (*field_of(case, suite)[:-1], "gates")
     for name in gates.slices:

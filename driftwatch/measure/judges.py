@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from driftwatch.base.files import sha256
-from driftwatch.measure.baselines import pin_of, plan_of
+from driftwatch.measure.baselines import as_pinned, pin_of, plan_of
 from driftwatch.measure.cases import Case, by_endpoint
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs import regrade
@@ -36,9 +36,10 @@ def check_judges(job: Job, cases: Sequence[Case]) -> None:
 
 
 def _check(job: Job, case: Case, suite: Suite, plan: Plan) -> JudgeCheck:
-    pin = pin_of(case, suite, plan)
+    pin, name = pin_of(case, suite, plan), case.evidence.suites[suite.protocol].tallies[0].run
+    plan = as_pinned(plan, pin) if pin else plan
     with job.store.read() as session:
-        baseline = load_runs(session, [pin.run], adjudicated=False).get(pin.run) if pin else None
+        baseline = load_runs(session, [name], adjudicated=False).get(name)
         past = results.results_of(session, case.clause.id, last=1)
     ranked = sorted({item.id for item in plan.items} & set(baseline.items if baseline else ()), key=_rank)
     if baseline is None or not ranked:

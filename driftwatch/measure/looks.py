@@ -1,112 +1,22 @@
 """This check's look at each suite: its history so far, one trial more, and more still where that is needed."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from datetime import datetime
-
-import numpy as np
 
 from driftwatch.base.errors import DriftwatchError, Unavailable
 from driftwatch.base.files import canonical_json
-from driftwatch.measure.baselines import baseline_look, edits, field_of, item_marks, pin_of, plan_of, require_unedited
+from driftwatch.measure.baselines import item_marks
 from driftwatch.measure.cases import Case, by_endpoint
-from driftwatch.measure.gates import observe, require_fitting_gates, slices_of
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs import measure
-from driftwatch.reproduce.plan import Plan
+from driftwatch.measure.runs import measure, recording_of
+from driftwatch.measure.series import Series, load_series
 from driftwatch.spec.clause import Pinned, Suite
-from driftwatch.spec.lock import SuitePin
-from driftwatch.stats.scores import confirmed_score, judged_score
 from driftwatch.store import blobs, results
 from driftwatch.store.results import LookRow
-from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.endpoint_rules import describe_gap
-from driftwatch.verdict.evidence import SuiteEvidence, move_to_test, terms_of
-from driftwatch.verdict.result import Measured
-from driftwatch.verdict.suite import History, Look, more_trials
-
-
-@dataclass
-class Series:
-    """One suite of one clause, from its pin on."""
-
-    case: Case
-    suite: Suite
-    plan: Plan
-    pin: SuitePin
-    baseline: Run | None
-    """None where the store lacks it."""
-    looks: list[tuple[LookRow, Run]] = field(default_factory=list)
-
-    def history(self) -> History:
-        return History(baseline_look(self.pin), tuple(Look(row.at, run.items, run.scores) for row, run in self.looks))
-
-    def evidence(self, job: Job) -> SuiteEvidence:
-        history = self.history()
-        latest = self.looks[-1][1] if self.looks else None
-        failure = latest.failure if latest else None
-        newest = latest or self.baseline
-        with job.store.read() as session:
-            observed = observe(session, newest, self.suite.gates) if newest else None
-        endpoint = job.workspace.settings.endpoints.get(self.case.evidence.release.endpoint or "")
-        return SuiteEvidence(
-            suite=self.suite,
-            digest=self.plan.digest,
-            history=history,
-            tallies=(
-                _tally(self.pin.run, self.pin.at, history.baseline.scores, self.pin.counts, None),
-                *(_tally(run.id, row.at, run.scores, dict(run.counts), run.cost) for row, run in self.looks),
-            ),
-            served=tuple(sorted(latest.served_models)) if latest else self.pin.served_models,
-            served_before=self._first_served(),
-            failure=failure.message if failure else None,
-            retired=failure is not None and failure.kind == "model_retired",
-            facets=self.plan.protocol.facets(),
-            earlier_baseline=self._earlier_baseline(),
-            subset=self.plan.subset,
-            provider_defaults=self.plan.protocol.decode.provider_defaults(),
-            sandboxes=(self.pin.sandbox, latest.sandbox if latest else None),
-            slices=slices_of(self.plan.items),
-            observed=observed,
-            judged_prohibited=tuple(rubric.prohibited) if (rubric := self.plan.protocol.rubric) else (),
-            facts=endpoint.facts if endpoint else {},
-        )
-
-    def _earlier_baseline(self) -> float | None:
-        gone = (one.suites.get(self.suite.protocol) for one in self.case.pin.superseded if one.at == self.pin.at)
-        return next((judged_score(baseline_look(pin).scores) for pin in gone if pin), None)
-
-    def _first_served(self) -> tuple[str, ...]:
-        release = self.case.evidence.release.since
-        if release == self.pin.release:
-            return self.pin.served_models
-        endpoint = self.case.evidence.release.endpoint
-        runs = (run for row, run in self.looks if row.release == release and run.endpoint == endpoint)
-        answers = (run.served_models for run in runs if run.served_models)
-        return tuple(sorted(next(answers, ())))
-
-
-def _tally(run: str, at: datetime, scores: np.ndarray, counts: dict[str, int], cost: float | None) -> Measured:
-    score = confirmed_score(scores)
-    return Measured(run=run, at=at, trials=len(scores), score=round(score, 4), counts=counts, cost=cost)
-
-
-def load_series(job: Job, case: Case, suite: Suite) -> Series:
-    """The suite's history. Raises, before anything is spent, if it is not pinned or has been edited."""
-    plan = plan_of(job, case, suite)
-    if (pin := pin_of(case, suite, plan)) is None:
-        raise case.not_pinned(*field_of(case, suite))
-    with job.store.read() as session:
-        rows = results.looks_of(session, case.clause.id, pin.run)
-        runs = load_runs(session, [pin.run, *(row.run for row in rows)])
-        joined = json.loads(blobs.get(session, rows[-1].items)) if rows and rows[-1].items else None
-    if pin.run not in runs:
-        case.evidence.lost.append(f"the baseline run of {suite.protocol}")
-    require_unedited(case, suite, edits(pin, plan, joined))
-    require_fitting_gates(case, suite, plan)
-    return Series(case, suite, plan, pin, runs.get(pin.run), [(row, runs[row.run]) for row in rows])
+from driftwatch.verdict.evidence import move_to_test, terms_of
+from driftwatch.verdict.suite import more_trials
 
 
 def measure_suites(job: Job, cases: Sequence[Case], now: datetime) -> list[LookRow]:
@@ -120,14 +30,17 @@ def measure_suites(job: Job, cases: Sequence[Case], now: datetime) -> list[LookR
                 # A file that we edited is for the engineer to hear of; all else that stops a suite is a finding too.
                 with case.alone():
                     with _refusal(case, suite, Unavailable):
-                        series = load_series(job, case, suite)
+                        series = load_series(job, case, suite, may_spend=True)
                     with _refusal(case, suite, DriftwatchError):
-                        measured.append(_look(job, series, now))
+                        if _has_nothing_new(job, series):
+                            hand_in(job, series)
+                        else:
+                            measured.append(_look(job, series, now))
         # Clauses share a run, and one may have bought more trials after another had its fill.
         longest = {series.looks[-1][1].id: series.looks[-1][1] for series in measured}
         for series in measured:
-            row, run = series.looks[-1]
-            series.looks[-1] = row, longest[run.id]
+            row, run = series.looks.pop()
+            series.add([(row, longest[run.id])])
             hand_in(job, series)
             taken.append(row)
 
@@ -163,12 +76,22 @@ def hand_in(job: Job, series: Series) -> None:
         series.case.report(Unavailable(describe_gap(evidence), where=series.case.clause.id))
 
 
+def _has_nothing_new(job: Job, series: Series) -> bool:
+    """Whether the endpoint would replay the recording that was last read, and graded in full."""
+    last, plan = series.newest, series.plan
+    if last is None or last.failure or last.counts["unknown"] or set(last.items) != plan.item_digests.keys():
+        return False
+    return bool(last.recording) and last.recording == recording_of(
+        job, plan, series.case.evidence.release.endpoint or ""
+    )
+
+
 def _look(job: Job, series: Series, now: datetime) -> Series:
     evidence, plan = series.case.evidence, series.plan
     endpoint = evidence.release.endpoint or ""
     run = measure(job, plan, endpoint, evidence.clause.trials.check)
     row = LookRow(
-        clause=evidence.clause.id, baseline=series.pin.run, run=run.id, at=now, release=evidence.release.since
+        clause=evidence.clause.id, baseline=series.locked.run, run=run.id, at=now, release=evidence.release.since
     )
     if plan.grows:
         with job.store.write() as session:

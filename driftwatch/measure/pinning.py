@@ -5,20 +5,33 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.text import count, listed, suggest
-from driftwatch.measure.baselines import edits, pin_of, pin_run, plan_of, require_unedited
+from driftwatch.measure.baselines import (
+    ITEMS,
+    as_pinned,
+    edits,
+    has_older_scorer,
+    joined_items,
+    pin_of,
+    plan_of,
+    require_unedited,
+)
 from driftwatch.measure.cases import Case
-from driftwatch.measure.gates import require_fitting_gates
+from driftwatch.measure.gates import require_fitting_terms
 from driftwatch.measure.headlines import require_headline_pin
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs import measure, regrade
+from driftwatch.measure.regrading import asks_the_same
+from driftwatch.measure.runs import measure
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, SuitePin
 from driftwatch.store import results
-from driftwatch.store.results import LookRow
 from driftwatch.store.runs import Run
+from driftwatch.verdict.evidence import tally_of
+from driftwatch.verdict.phrases import describe_cut, raise_budget
+from driftwatch.verdict.result import OutputLimit
+from driftwatch.verdict.suite import Look
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,12 @@ class PinOptions:
     """Protocols, or `headline`."""
     upgrade: bool = False
     allow_missing: bool = False
+    correcting: bool = False
+    """The reason is for corrected answers, so what has not been edited keeps its pin."""
+
+    @property
+    def again(self) -> bool:
+        return bool(self.reason) and not (self.upgrade or self.correcting)
 
     def covers(self, part: str) -> bool:
         return not self.only or part in self.only
@@ -56,15 +75,14 @@ class Work:
 def plan_work(job: Job, case: Case, options: PinOptions) -> Work:
     """Raises, before anything is spent, where a baseline would move without a reason."""
     work, terms = Work(), case.clause.headline
-    again = bool(options.reason) and not options.upgrade
     if terms and options.covers(HEADLINE):
-        work.headline = again or case.pin.headline is None
+        work.headline = options.again or case.pin.headline is None
         if not work.headline:
             require_headline_pin(case, terms)
     work.keep |= {one.protocol: pin for one in case.barred if (pin := case.pin.suites.get(one.protocol))}
     for suite in case.clause.suites:
         if options.covers(suite.protocol):
-            _plan_suite(job, case, suite, work, again=again, upgrade=options.upgrade)
+            _plan_suite(job, case, suite, work, options)
         elif old := _pin_left_alone(job, case, suite):
             work.keep[suite.protocol] = old
     if work.measure:
@@ -77,17 +95,50 @@ def plan_work(job: Job, case: Case, options: PinOptions) -> Work:
     return work
 
 
-def _plan_suite(job: Job, case: Case, suite: Suite, work: Work, *, again: bool, upgrade: bool) -> None:
-    plan = plan_of(job, case, suite)
-    require_fitting_gates(case, suite, plan)
-    old = pin_of(case, suite, plan)
-    if old is None or again:
-        work.measure[suite.protocol] = plan
-    elif set(changed := edits(old, plan)) == {"scorer.version"} and upgrade:
-        work.regrade[suite.protocol] = plan, old
+def corrects_answers(job: Job, cases: Sequence[Case]) -> bool:
+    """Whether in any suite nothing but expected answers has changed since the pin."""
+
+    def is_corrected(case: Case, suite: Suite) -> bool:
+        try:
+            return _changes(job, case, suite)[1]
+        except DriftwatchError:
+            return False  # `plan_work` tells it.
+
+    return any(is_corrected(case, suite) for case in cases for suite in case.clause.suites)
+
+
+def _changes(job: Job, case: Case, suite: Suite) -> tuple[dict[str, str], bool]:
+    """The edits since the pin, and whether the stored replies still answer what is asked."""
+
+    def found() -> tuple[dict[str, str], bool]:
+        plan = plan_of(job, case, suite)
+        if (old := pin_of(case, suite, plan)) is None:
+            return {}, False
+        with job.store.read() as session:
+            rows = results.looks_of(session, case.clause.id, old.runs)
+            changed = edits(old, plan := as_pinned(plan, old), joined_items(session, old, rows))
+        if set(changed) != {ITEMS} or not (plan.grows or len(old.items) == len(plan.items)):
+            return changed, False
+        return changed, all(asks_the_same(job, plan, run) for run in (old.run, *(row.run for row in rows[-1:])))
+
+    return job.once(("changes", case.clause.id, suite.protocol), found)
+
+
+def _plan_suite(job: Job, case: Case, suite: Suite, work: Work, options: PinOptions) -> None:
+    plan, name = plan_of(job, case, suite), suite.protocol
+    require_fitting_terms(case, suite, plan)
+    old, (changed, is_corrected) = pin_of(case, suite, plan), _changes(job, case, suite)
+    if old and options.reason and is_corrected:
+        job.progress.note(f"{case.clause.id}: the stored replies of {name} are graded again, and its history stays.")
+        work.regrade[name] = as_pinned(plan, old), old
+    elif old is None or options.again or (changed and options.reason and not options.upgrade):
+        work.measure[name] = plan
     else:
         require_unedited(case, suite, changed)
-        work.keep[suite.protocol] = old
+        if options.upgrade and has_older_scorer(old, plan):
+            work.regrade[name] = as_pinned(plan, old), old
+        else:
+            work.keep[name] = old
 
 
 def _pin_left_alone(job: Job, case: Case, suite: Suite) -> SuitePin | None:
@@ -114,9 +165,13 @@ def _plan_dropped(case: Case, work: Work, options: PinOptions) -> None:
     work.keep |= {name: case.pin.suites[name] for name in dropped if name not in work.end}
 
 
-def take_baseline(job: Job, case: Case, plan: Plan, options: PinOptions) -> Run:
-    """A baseline stands for years, so one with holes is refused."""
-    run = measure(job, plan, case.evidence.release.endpoint or "", case.clause.trials.baseline)
+def take_baseline(job: Job, case: Case, suite: Suite, plan: Plan, options: PinOptions) -> Run:
+    """A baseline stands for years, so one with holes is refused, and so is one that is mostly cut."""
+    # The first trial shows a budget that is too small, before the others are paid for.
+    for trials in dict.fromkeys((1, case.clause.trials.baseline)):
+        run = measure(job, plan, case.evidence.release.endpoint or "", trials)
+        if not suite.fixed_budget:
+            _require_room(case, plan, run)
     where = f"{case.clause.id}: {plan.protocol.id}"
     if run.failure:
         raise Unavailable(f"not pinned: {run.failure.message}", where=where, fix="Run `driftwatch pin` again.")
@@ -130,21 +185,9 @@ def take_baseline(job: Job, case: Case, plan: Plan, options: PinOptions) -> Run:
     return run
 
 
-def regraded_baseline(job: Job, case: Case, plan: Plan, old: SuitePin) -> SuitePin:
-    """The old pin's replies, and those of every look since, under the fixed scorer."""
-    baseline = regrade(job, old.run, plan)
-    with job.store.read() as session:
-        rows = results.looks_of(session, case.clause.id, old.run)
-    looks = [
-        LookRow(
-            **row.model_dump(exclude={"id", "baseline", "run"}),
-            baseline=baseline.id,
-            run=regrade(job, row.run, plan).id,
-        )
-        for row in rows
-    ]
-    with job.store.write() as session:
-        if not results.looks_of(session, case.clause.id, baseline.id):
-            session.add_all(looks)
-    new = pin_run(case, plan, baseline, old.reason, old.at)
-    return new.model_copy(update={"release": old.release, "served_models": old.served_models})
+def _require_room(case: Case, plan: Plan, run: Run) -> None:
+    look = Look(run.at, run.items, run.scores, run.cut)
+    if look.mostly_cut:
+        budget, name = OutputLimit.of(plan.protocol.decode), plan.protocol.id
+        problem = f"not pinned: {describe_cut(tally_of(run.id, look, run.counts), budget)}"
+        raise InputError(problem, where=f"{case.clause.id}: {name}", fix=raise_budget(name, budget))

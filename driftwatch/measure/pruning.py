@@ -76,7 +76,7 @@ def _plan(session: Session, lock: Lock, before: datetime) -> Pruned:
 def _baselines(session: Session, lock: Lock) -> Iterator[str]:
     for clause in lock.clauses.values():
         for suites in (clause.suites, *(earlier.suites for earlier in clause.superseded)):
-            yield from (pin.run for pin in suites.values())
+            yield from (run for pin in suites.values() for run in pin.runs)
     yield from session.exec(select(LookRow.baseline).distinct())
     yield from session.exec(select(RunRow.id).join(JobRow).where(JobRow.command == "pin"))
 

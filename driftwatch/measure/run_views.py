@@ -16,7 +16,7 @@ from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import confirmed_score, population_interval, run_interval
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.evidence import read_records
-from driftwatch.store.runs import Run
+from driftwatch.store.runs import REPLACES, Run
 
 View = dict[str, Any]
 
@@ -118,10 +118,10 @@ class Attempts:
                     continue
                 if isinstance(record, Execution) and record.step != GRADING:
                     self._executions[record.key].append(record)
-                elif source != run.id:
-                    continue
-                elif isinstance(record, Execution):
+                elif isinstance(record, Execution) and (source == run.id or REPLACES in run.settings):
                     self._verdicts[record.key].append(record)
+                elif source != run.id or isinstance(record, Execution):
+                    continue
                 elif isinstance(record, Outcome):
                     self.outcomes[record.key] = record
                 else:

@@ -30,10 +30,11 @@ from driftwatch.reproduce.scaffolds import Scaffold, scaffold_for
 from driftwatch.reproduce.scorers import Scorer, open_scorer
 from driftwatch.reproduce.scorers.rubric import Rubric
 from driftwatch.reproduce.tally import Tally, Trial
+from driftwatch.spec.budgets import ROOMY_BUDGET
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
 from driftwatch.store.evidence import Journal, read_records
-from driftwatch.store.runs import Run, RunRow, find_run, load_runs, manifest_of_run, save_trials
+from driftwatch.store.runs import REPLACES, Run, RunRow, find_run, load_runs, manifest_of_run, save_trials
 from driftwatch.store.store import Store
 from driftwatch.store.tasks import put_tasks
 
@@ -93,9 +94,18 @@ def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: 
         raise InputError(
             f"the endpoint rejects a pinned setting. {run.failure.message}",
             where=plan.protocol.where("decode"),
-            fix="None is ever dropped: change it, or pin it to provider_default.",
+            fix="None is ever dropped. `driftwatch doctor` prints the settings that run there; for a reasoning "
+            f"model they are usually 'decode: {{temperature: provider_default, max_tokens: {ROOMY_BUDGET}}}'.",
         )
     return run
+
+
+def recording_of(job: Job, plan: Plan, endpoint_name: str) -> tuple[str, str | None] | None:
+    """What `Run.recording` would be for a run that is taken now."""
+    if job.workspace.endpoint(endpoint_name).api != "replay":
+        return None
+    client = _line(job, endpoint_name).client
+    return client.identity(plan.opening(plan.items[0]))["sha256"], one_line(client.model) or None
 
 
 def regrade(job: Job, run_id: str, plan: Plan, *, trials: int | None = None, max_cost: float | None = None) -> Run:
@@ -104,15 +114,39 @@ def regrade(job: Job, run_id: str, plan: Plan, *, trials: int | None = None, max
     Nothing is sent to the model. A rubric's judge is asked anew.
     """
     origin, recall = replies_to_regrade(job.store, run_id, plan)
-    source, rubric = origin.regraded_from or origin.id, plan.protocol.rubric
-    if rubric:
+    recall.verdicts.clear()
+    identity = {name: value for name, value in origin.settings.items() if name not in ("judge", REPLACES)}
+    return _regrade(job, origin, plan, recall, identity, trials or origin.trials, max_cost=max_cost)
+
+
+def replace_run(job: Job, run_id: str, plan: Plan, trials: int, *, may_spend: bool) -> Run:
+    """A regrade that stands in for the run. A judge's stored verdicts hold wherever it would be asked the same."""
+    origin, recall = replies_to_regrade(job.store, run_id, plan)
+    if origin.regraded_from:
+        with job.store.read() as session:
+            recall.verdicts |= Recall.of(read_records(session, origin.id)).verdicts
+    identity = {**origin.settings, REPLACES: origin.id, "trials": trials}
+    return _regrade(job, origin, plan, recall, identity, trials, ask_judge=may_spend)
+
+
+def _regrade(
+    job: Job,
+    origin: Run,
+    plan: Plan,
+    recall: Recall,
+    identity: dict[str, Any],
+    trials: int,
+    *,
+    ask_judge: bool = True,
+    max_cost: float | None = None,
+) -> Run:
+    source, judges = origin.regraded_from or origin.id, {}
+    if ask_judge and (rubric := plan.protocol.rubric):
         vet_judges(job.workspace, plan)
-    judges = {rubric.endpoint: _line(job, rubric.endpoint)} if rubric else {}
-    identity = {name: value for name, value in origin.settings.items() if name != "judge"}
-    identity |= {"replies": source} | _judge_identity(job, plan)
-    row = _new_row(job, plan, origin.endpoint, origin.model, identity)
+        judges, identity = {rubric.endpoint: _line(job, rubric.endpoint)}, identity | _judge_identity(job, plan)
+    row = _new_row(job, plan, origin.endpoint, origin.model, identity | {"replies": source})
     row.at, row.regraded_from, row.cost = origin.at, source, _first_cost(job, list(judges.values()), max_cost)
-    numbers = range(min(trials or origin.trials, origin.trials))
+    numbers = range(min(trials, origin.trials))
     shared = job.once(("run", row.id), _Shared)
     with shared.turn:
         run = _stored(job, row, plan)
@@ -128,7 +162,6 @@ def replies_to_regrade(store: Store, run_id: str, plan: Plan) -> tuple[Run, Reca
         origin = find_run(session, run_id)
         recall = Recall.of(read_records(session, origin.regraded_from or origin.id))
         require_same_questions(origin, manifest_of_run(session, origin.id), plan, recall)
-    recall.verdicts.clear()
     return origin, recall
 
 

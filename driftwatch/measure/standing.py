@@ -43,7 +43,7 @@ def situations(
             unchecked = ClauseResult(id=case.clause.id, vendor=case.clause.contract.vendor)
             (last,) = results.results_of(session, case.clause.id, last=1) or [unchecked]
             tracked = [one if is_deadline(one) else as_of(one, acks, now) for one in known[last.id].values()]
-            situation = situation_of(case.clause, last, tracked, history[last.id], decisions, now)
+            situation = situation_of(case.clause, last, tracked, history[last.id].values(), decisions, now)
             position, deadlines = advance_deadlines(situation, tracked, decisions, now)
             current = (one.finding for one in [*deadlines, *(one for one in tracked if not is_deadline(one))])
             changes = {

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlmodel import Session, select
 
 from driftwatch.measure.cases import Case
+from driftwatch.measure.corrections import Corrections, corrections_for
 from driftwatch.measure.dropped import dropped_parts
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
@@ -16,12 +17,12 @@ from driftwatch.spec.protocol import load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import findings, jobs, outbox, results, scores
 from driftwatch.store.runs import RunRow
-from driftwatch.store.scores import ScoreRow
+from driftwatch.store.scores import CorrectionRow, ScoreRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.clause import judge
 from driftwatch.verdict.deadlines import advance_deadlines, is_deadline, situation_of
 from driftwatch.verdict.facets import compare_facets
-from driftwatch.verdict.findings import Judgement, Unsettled, reading_order
+from driftwatch.verdict.findings import Judgement, Unsettled, Withdrawn, reading_order
 from driftwatch.verdict.lifecycle import News, Tracked, advance
 from driftwatch.verdict.observations import ABOUT_A_SUITE
 from driftwatch.verdict.result import ClauseResult, Problem, Summary
@@ -34,7 +35,7 @@ class Judged:
     results: list[ClauseResult]
     findings: list[Tracked]
     problems: list[Problem]
-    scores: list[ScoreRow] = field(default_factory=list)
+    scores: list[ScoreRow | CorrectionRow] = field(default_factory=list)
 
     @property
     def news(self) -> dict[str, News]:
@@ -52,14 +53,22 @@ def judge_cases(job: Job, cases: Sequence[Case], now: datetime) -> Judged:
         clause, before = case.clause, known[case.clause.id]
         others = {name: one for name, one in before.items() if not is_deadline(one)}
         result, judgements = _judge_alone(job, case, others, now)
-        after = advance(others, judgements, acks, now)
-        if clause.suites and (row := scores.score_row(job.id, now, clause.suites[0].protocol, result)):
-            judged.scores.append(row)
-            history[clause.id].append((now, row.score, row.breached))
+        corrections = Corrections()
+        with case.alone():
+            corrections = corrections_for(job, case, list(others.values()))
+        result, months = corrections.noted_in(case, result), corrections.applied_to(history[clause.id])
+        # A rule that withdraws a finding itself has the more exact reason.
+        exact = [one for one in judgements if isinstance(one, Withdrawn)]
+        after = advance(others, [*judgements, *corrections.withdrawn, *exact], acks, now)
+        judged.scores.extend(corrections.rows)
+        score = clause.credited_suite and scores.check_score(result, clause.credited_suite.protocol)
+        if score and score.at == now and not result.cards_only:
+            judged.scores.append(ScoreRow(job=job.id, clause=clause.id, **score._asdict()))
+            months.append(score)
         every = [*(before | {one.finding.id: one for one in after}).values()]
         position = None
         with case.alone():
-            situation = situation_of(clause, result, every, history[clause.id], decisions, now)
+            situation = situation_of(clause, result, every, months, decisions, now)
             position, deadlines = advance_deadlines(situation, every, decisions, now)
             after += deadlines
         changes = {

@@ -15,7 +15,10 @@ from driftwatch.verdict.result import ClauseResult, Kind, SuiteResult, is_in_dou
 
 _MOST_NAMED = 2
 _NO_DATE = "The clause records no deadline for it."
-_OWN_TASKS = "This rests on your own tasks alone, which bind the vendor only if the contract names them."
+_NOT_BINDING = (
+    "But your own tasks got worse. The contract does not name them, so that is no breach. It is grounds to ask the "
+    "vendor, and to renegotiate."
+)
 # What the figures do not show, and so has to be said.
 _ALSO_CHANGED: tuple[Kind, ...] = ("model_retired", "model_changed", "judge_drifted", "successor_seen")
 
@@ -40,10 +43,15 @@ def status_word(result: ClauseResult) -> str:
     return STATUS_WORDS[result.status] if result.checked_at else "not checked"
 
 
+def suite_status_word(suite: SuiteResult) -> str:
+    return suite.status if suite.binding else "not binding"
+
+
 def requirement(dossier: Dossier, suite: SuiteResult) -> list[str]:
     """What the clause asks of a suite, term by term."""
     terms = [] if suite.at_least is None else [f"at least {figure(suite.at_least)}"]
-    return terms + ([f"a drop of at most {figure(suite.margin)}"] if dossier.role(suite) == "private" else [])
+    has_drop = dossier.role(suite) == "private" and suite.drop_is_term
+    return terms + [f"a drop of at most {figure(suite.margin)}"] * has_drop
 
 
 def _is_it_met(dossier: Dossier) -> Answer:
@@ -56,7 +64,7 @@ def _is_it_met(dossier: Dossier) -> Answer:
     }
     question = f"Was the clause met on {day(dossier.today)}?" if dossier.looks_back else "Is the clause met?"
     lead, tone = leads[result.status], STATUS_TONES[result.status]
-    if result.status == "met" and not any(requirement(dossier, suite) or suite.gates for suite in result.suites):
+    if result.status == "met" and not any(requirement(dossier, one) or one.gates for one in dossier.binding):
         lead, tone = "The clause sets no floor, so no score can breach it.", "plain"
     if result.status == "met" and (since := stale_since(dossier)):
         lead, tone = f"It was on {day(since)}. Since then it is not known.", "warn"
@@ -67,24 +75,29 @@ def _proviso(dossier: Dossier) -> str:
     """What the status alone would hide."""
     result = dossier.result
     if result.status == "breached":
-        is_public = result.pinned and result.pinned.status == "breached"
-        return dossier.voiced(_OWN_TASKS) if (result.pinned or result.headline) and not is_public else ""
-    days = [one.checked_at for one in dossier.since_pin if one.status == "breached" and one.checked_at]
-    return f"It was breached in {count(len(days), 'earlier check')}, last on {day(days[-1])}." if days else ""
+        return ""
+    told = [_NOT_BINDING] if dossier.fell_unbound and not dossier.for_vendor else []
+    withdrawn = max(
+        (at for at, one in enumerate(dossier.since_pin) if any(f.withdrawn for f in one.findings)), default=0
+    )
+    if days := [one.checked_at for one in dossier.since_pin[withdrawn:] if one.status == "breached" and one.checked_at]:
+        told.append(f"It was breached in {count(len(days), 'earlier check')}, last on {day(days[-1])}.")
+    return " ".join(told)
 
 
 def _undecided(dossier: Dossier) -> str:
-    pinned = dossier.result.pinned
-    if pinned and pinned.movement == "down" and pinned.at_least is None:
+    if any(suite.movement == "down" and not requirement(dossier, suite) for suite in dossier.binding):
         return "The score fell, but the clause sets no floor to breach."
-    lacks_evidence = any(gate.state != "passed" for suite in dossier.result.suites for gate in suite.gates)
+    lacks_evidence = any(gate.state != "passed" for suite in dossier.binding for gate in suite.gates)
     return "It is too early to tell." if _all_measured(dossier) and not lacks_evidence else "We could not tell."
 
 
 def _all_measured(dossier: Dossier) -> bool:
     suites = dossier.result.suites
     wanted = len(dossier.clause.suites) if dossier.clause else 0
-    return len(suites) >= wanted and not any(suite.latest.missing or is_in_doubt(suite.judge) for suite in suites)
+    gaps = (one.latest.missing or not one.latest.answered or one.best_score is not None for one in suites)
+    is_open = any(finding.kind == "evidence_incomplete" for finding in dossier.result.findings)
+    return len(suites) >= wanted and not (is_open or any(gaps) or any(is_in_doubt(one.judge) for one in suites))
 
 
 def _why(dossier: Dossier) -> str:
@@ -95,20 +108,26 @@ def _why(dossier: Dossier) -> str:
         return "There is no result for this clause."
     if result.status == "not_measured":
         why = "Only the vendor's card is watched" if clause.contract.may_test else "The contract allows no testing"
+        if result.private and not result.not_run:
+            return "The contract names none of the suites that are run."
+        if result.private:
+            why = f"The promise on {result.not_run} was not run, since the clause pins no protocol for it"
         told = f"{why}, and the vendor's own number never makes a clause met."
         card = result.headline
         if not (card and dossier.card_falls_short):
             return told
         return f"{told} That number is now worse than the {figure(card.cited)} {dossier.yardstick}."
-    deciding = [suite for suite in result.suites if suite.status == result.status]
+    deciding = [suite for suite in dossier.binding if suite.status == result.status]
     reasons = [_reason(dossier, suite) for suite in deciding[:_MOST_NAMED]]
     if more := deciding[_MOST_NAMED:]:
         reasons.append(f"Also {result.status}: {listed((suite.protocol for suite in more), 3)}.")
     measured = {suite.protocol for suite in result.suites}
-    if absent := [suite.protocol for suite in clause.suites if suite.protocol not in measured]:
+    if absent := [suite.protocol for suite in clause.binding_suites if suite.protocol not in measured]:
         reasons.append(f"There is no result for {listed(absent, 3)}.")
     if (pinned := result.pinned) and pinned not in deciding and pinned.status == "met" and pinned.at_least is not None:
         reasons.append(_benchmark_holds(pinned, pinned.at_least))
+    if result.not_run:
+        reasons.append(f"The promise on {result.not_run} was not run.")
     return " ".join(reasons)
 
 
@@ -132,7 +151,9 @@ def _reason(dossier: Dossier, suite: SuiteResult) -> str:
             return f"{told}. That rests on the buyer's own files, and is not held against the vendor."
         return f"{told}, which no average makes up for."
     if not suite.latest.answered:
-        return f"{name} could not be measured."
+        return (
+            f"{name} could not be measured{', since a cache repeated earlier replies' * bool(suite.latest.repeated)}."
+        )
     if is_in_doubt(suite.judge):
         return f"{name} cannot be compared with the pin, because its judge may now grade differently."
     if name == "The private suite":
@@ -154,6 +175,10 @@ def _reason(dossier: Dossier, suite: SuiteResult) -> str:
 def _why_open(suite: SuiteResult) -> str:
     if suite.latest.missing:
         return f"{count(suite.latest.missing, 'answer')} could not be had."
+    if suite.latest.cut and not suite.fixed_budget:
+        return (
+            f"The test's own output limit cut off {count(suite.latest.cut, 'answer')}, which is not the vendor's fault."
+        )
     if unknown := [gate_in_words(gate) for gate in suite.gates if gate.state == "unknown"]:
         return f"A hard gate could not be judged ({listed(unknown, 3)})."
     return "It has fallen since the pin." if suite.movement == "down" else "Chance could put it on either side."
@@ -166,7 +191,7 @@ def _what_changed(dossier: Dossier) -> Answer:
     also = [title for kind in _ALSO_CHANGED if kind in kinds and (title := sentence(TITLES[kind])) != lead]
     told = result.model_copy(update={"private": tuple(dossier.private_worst_first[: _MOST_NAMED + 1])})
     if rest := dossier.private_worst_first[_MOST_NAMED + 1 :]:
-        fell = sum(suite.movement == "down" for suite in rest)
+        fell = sum(suite.fell for suite in rest)
         also.insert(0, f"Of {count(len(rest), 'more private suite')}, {fell or 'none'} fell.")
     pinned = result.pinned
     if dossier.lower_is_better and pinned and pinned.latest.answered and pinned.best_score is None:
@@ -195,7 +220,7 @@ def _change_in_short(dossier: Dossier) -> str:
         went = "improved" if card.move > 0 else "got worse"
         fell = card.move > 0 and result.pinned and result.pinned.movement == "down"
         return f"The vendor's number {went}, but the model as served {'got worse' if fell else 'did not follow'}."
-    if any(suite.movement == "down" for suite in result.suites):
+    if any(suite.fell for suite in result.suites):
         return "The model as served got worse."
     if kinds & {"pinned_regression", "private_regression"}:
         is_whole = all(suite.best_score is None and suite.latest.answered for suite in result.suites)

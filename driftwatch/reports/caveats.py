@@ -8,6 +8,7 @@ from driftwatch.reports.blocks import Cell
 from driftwatch.reports.dossier import Dossier
 from driftwatch.verdict.facets import facet_label
 from driftwatch.verdict.observations import gate_in_words
+from driftwatch.verdict.phrases import describe_cut, describe_recording, describe_repeats
 from driftwatch.verdict.result import SuiteResult, is_in_doubt
 
 _SHARING_UNKNOWN = "Whether this page may be shared beyond the two parties is not recorded: check the contract first."
@@ -81,7 +82,9 @@ def _about_time(dossier: Dossier) -> Iterator[str]:
     if age := _stale_by(dossier, result.checked_at):
         yield f"The last check was on {day(result.checked_at)}, {count(age, 'day')} ago. Nothing is known since."
     for suite in result.suites:
-        if (at := dossier.measured_at(suite)) and _stale_by(dossier, at) > age:
+        if suite.latest.at != result.checked_at and (recording := describe_recording(suite, dossier.today)):
+            yield f"{suite.protocol}: {recording}"
+        elif (at := dossier.measured_at(suite)) and _stale_by(dossier, at) > age:
             yield f"{suite.protocol} was last measured on {day(at)}. Since then only the card has been read."
 
 
@@ -93,8 +96,8 @@ def _about_the_card(dossier: Dossier) -> Iterator[str]:
         yield "The card's number was read from a picture by OCR. Compare it with the card before you quote it."
     if card.flapping:
         yield f"Which number the card means: it keeps switching between {listed(f'{one:g}' for one in card.flapping)}."
-    if dossier.result.status == "not_measured":
-        yield "Whether the model reaches the card's number: nothing is rerun for this clause."
+    if dossier.result.not_run or dossier.result.status == "not_measured":
+        yield f"Whether the model reaches the card's number: {card.benchmark} is not rerun for this clause."
 
 
 def _about_a_suite(suite: SuiteResult) -> Iterator[str]:
@@ -103,6 +106,10 @@ def _about_a_suite(suite: SuiteResult) -> Iterator[str]:
     if suite.provider_defaults:
         settings = listed(map(facet_label, suite.provider_defaults))
         yield f"pinned to the provider's default, which the provider can change unseen: {settings}."
+    if suite.latest.cut:
+        yield describe_cut(suite.latest, suite.limit)
+    if suite.latest.repeated:
+        yield describe_repeats(suite.latest)
     if suite.latest.missing:
         scheduled = count(suite.latest.counts["scheduled"], "answer")
         yield f"{suite.latest.missing:,} of {scheduled} could not be had or graded in the last check."

@@ -10,7 +10,8 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.reports.blocks import Role, Tone
 from driftwatch.spec.clause import Clause
-from driftwatch.verdict.result import ClauseResult, Status, SuiteResult
+from driftwatch.verdict.observations import suite_behind
+from driftwatch.verdict.result import ClauseResult, Measured, Status, SuiteResult
 
 STATUS_TONES: dict[Status, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
 SHARING = "Sharing"
@@ -28,7 +29,12 @@ _MOVEMENTS = ("down", "undecided", "up", "steady")
 
 def _badness(suite: SuiteResult) -> tuple[int, bool, int, float]:
     gates_hold = all(gate.state != "failed" for gate in suite.gates)
-    return get_args(Status).index(suite.status), gates_hold, _MOVEMENTS.index(suite.movement), suite.change
+    return (
+        get_args(Status).index(suite.status),
+        gates_hold,
+        _MOVEMENTS.index("down" if suite.fell else suite.movement),
+        suite.change,
+    )
 
 
 class Period(Record):
@@ -78,6 +84,17 @@ class Dossier:
         return sorted(self.result.private, key=_badness)
 
     @property
+    def binding(self) -> list[SuiteResult]:
+        return [suite for suite in self.result.suites if suite.binding]
+
+    @cached_property
+    def fell_unbound(self) -> list[SuiteResult]:
+        """The suites that got worse and that the contract does not name, worst first."""
+        falls = (one for one in self.result.findings if one.kind == "private_regression")
+        behind = [suite_behind(self.result, finding) for finding in falls]
+        return [suite for suite in self.private_worst_first if suite in behind and not suite.binding]
+
+    @property
     def lower_is_better(self) -> bool:
         return bool(self.clause and self.clause.headline and self.clause.headline.better == "lower")
 
@@ -93,8 +110,10 @@ class Dossier:
 
     @cached_property
     def since_pin(self) -> list[ClauseResult]:
-        """The results from the last that set a baseline, or all where none did."""
-        pins = (at for at, one in enumerate(self.past) if any(suite.is_baseline for suite in one.suites))
+        """The results from the last that set a baseline or regraded one, or all where none did."""
+        pins = (
+            at for at, one in enumerate(self.past) if any(suite.is_baseline or suite.regraded for suite in one.suites)
+        )
         return list(self.past[max(pins, default=0) :])
 
     @property
@@ -111,10 +130,11 @@ class Dossier:
     def measured_at(self, suite: SuiteResult) -> datetime | None:
         return suite.latest.at or self.result.checked_at
 
-    def suite_at_pin(self, suite: SuiteResult) -> SuiteResult | None:
-        """None where the store lacks the pin."""
+    def suite_at_pin(self, suite: SuiteResult) -> Measured | None:
+        """A stored result may lack `at_pin`; then it is that of the pin's own result, if the store has that."""
         pins = (then for one in reversed(self.past) for then in one.suites if then.is_baseline)
-        return next((then for then in pins if (then.protocol, then.digest) == (suite.protocol, suite.digest)), None)
+        same = (then.latest for then in pins if (then.protocol, then.digest) == (suite.protocol, suite.digest))
+        return suite.at_pin or next(same, None)
 
     @cached_property
     def card_at_pin(self) -> ClauseResult | None:

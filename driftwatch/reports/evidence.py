@@ -143,19 +143,22 @@ def _suite(dossier: Dossier, suite: SuiteResult, exhibits: Exhibits | None) -> I
 
 
 def _slices(suite: SuiteResult) -> Section:
-    missing = ["any missing answer counts as failed"] if suite.latest.missing else []
     rows: list[list[Cell | str]] = [
         [
             Cell(text=one.name, style="strong"),
             Cell(text=f"{one.items:,}", number=one.items),
             score_cell(one.baseline),
-            score_cell(one.score, "\n".join([range_of(one.interval), *missing])),
+            score_cell(one.score, range_of(one.interval) if one.best_score is None else _at_most(one.best_score)),
             Cell() if suite.is_baseline else change_cell(one.change, one.change_interval, one.movement),
         ]
         for one in sorted(suite.slices, key=lambda one: (one.movement != "down", one.change))
     ]
     columns = {"Slice": 30, "Items": 12, "At the pin": 14, "Now": 23, "Change": 21}
     return Section(title="Slices", note=suite.protocol, blocks=(table(columns, rows),))
+
+
+def _at_most(score: float) -> str:
+    return f"{score:.1f} if missing and cut answers had passed"
 
 
 def _method(dossier: Dossier, suite: SuiteResult, settings: dict[str, str]) -> list[tuple[Cell | str, Cell | str]]:
@@ -172,7 +175,7 @@ def _method(dossier: Dossier, suite: SuiteResult, settings: dict[str, str]) -> l
         "provider's default": listed(suite.provider_defaults),
         "fine print": " ".join(suite.caveats),
         "digest": Cell(text=suite.digest, style="code"),
-        "runs": Cell(text=suite.latest.run + (f" (at the pin: {at_pin.latest.run})" if at_pin else ""), style="code"),
+        "runs": Cell(text=suite.latest.run + (f" (at the pin: {at_pin.run})" if at_pin else ""), style="code"),
     }
     return [(label, value) for label, value in rows.items() if value]
 
@@ -206,6 +209,9 @@ def _events(before: ClauseResult | None, result: ClauseResult) -> Iterator[str]:
     if (card := result.headline) and card.edited and card.value is not None:
         yield f"The card was edited, and gives {figure(card.value)}."
     was, now = _open_findings(before) if before else {}, _open_findings(result)
-    for word, these, others in (("Found", now, was), ("Resolved", was, now)):
+    withdrawn = {one.id: TITLES[one.kind] for one in result.findings if one.withdrawn and one.id in was}
+    if regraded := [suite.protocol for suite in result.suites if suite.regraded]:
+        yield f"The stored replies of {listed(regraded, 3)} were graded again, after a fix of the scorer or an answer."
+    for word, these, others in (("Found", now, was), ("Resolved", was, now | withdrawn), ("Withdrawn", withdrawn, {})):
         if titles := dict.fromkeys(title for name, title in these.items() if name not in others):
             yield f"{word}: {'; '.join(map(lowered, titles))}."

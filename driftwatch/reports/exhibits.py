@@ -67,7 +67,7 @@ class Exhibits:
         shown, at_pin = ids[:MOST_ITEMS], dossier.suite_at_pin(suite)
         try:
             tasks, now = self._replies(suite.latest.run, shown, prefer="failed")
-            _, before = self._replies(at_pin.latest.run, shown, prefer="passed") if at_pin else ({}, {})
+            _, before = self._replies(at_pin.run, shown, prefer="passed") if at_pin else ({}, {})
         except DriftwatchError as error:
             tasks, now, before = {}, {}, {}
             yield Paragraph(text=f"The replies cannot be shown: {error}", tone="warn")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from driftwatch.base.text import count, day, listed
-from driftwatch.reports.answers import requirement
+from driftwatch.reports.answers import requirement, suite_status_word
 from driftwatch.reports.blocks import Cell, Table, Tone, table
 from driftwatch.reports.dossier import STATUS_TONES, Dossier
 from driftwatch.verdict.phrases import figure, signed, span
@@ -84,7 +84,8 @@ def _suite_row(dossier: Dossier, suite: SuiteResult) -> list[Cell | str]:
     size = f"{'subset of ' if suite.subset else ''}{count(suite.items, 'item')}, {count(suite.trials, 'trial')}"
     as_errors = role == "pinned" and dossier.lower_is_better
     errors = f"error rate {100 - suite.score:.1f}" if as_errors else ""
-    missing = f"{count(suite.latest.missing, 'answer')} missing" if suite.latest.missing else ""
+    gaps = ((suite.latest.missing, "missing"), (suite.latest.repeated, "from a cache"), (suite.latest.cut, "cut off"))
+    missing = _lines(*(f"{count(number, 'answer')} {what}" for number, what in gaps if number))
     when = _dated(dossier.measured_at(suite))
     now = score_cell(suite.score, _lines(when, range_of(suite.interval), errors, missing))
     movement = "judge" if is_in_doubt(suite.judge) else suite.movement
@@ -97,6 +98,9 @@ def _suite_row(dossier: Dossier, suite: SuiteResult) -> list[Cell | str]:
         change = Cell(
             text=f"{signed(suite.change)} to {signed(suite.best_change)}", note=words, tone=tone, style="strong"
         )
+    if suite.successor and suite.fell and suite.movement != "down":
+        own = f"{signed(suite.successor.change)} from the successor's own {suite.successor.baseline:.1f}"
+        change = change.model_copy(update={"note": own, "tone": "bad"})
     joined = f"without {count(suite.added, 'newer item')}" if suite.added else ""
     if not suite.latest.answered:
         now, change = Cell(text="could not be measured", note=when, tone="warn"), Cell()
@@ -109,14 +113,17 @@ def _suite_row(dossier: Dossier, suite: SuiteResult) -> list[Cell | str]:
             style="strong",
             role=role,
         ),
-        Cell(text=listed(requirement(dossier, suite)) or "no floor", note=ceiling),
-        score_cell(suite.baseline, _lines(_dated(at_pin.latest.at if at_pin else None), joined)),
+        Cell(
+            text=(listed(requirement(dossier, suite)) or "no floor") if suite.binding else "does not name it",
+            note=ceiling,
+        ),
+        score_cell(suite.baseline, _lines(_dated(at_pin.at if at_pin else None), joined)),
         now,
         change,
         Cell(
-            text=suite.status,
+            text=suite_status_word(suite),
             note=f"{count(len(gates), 'gate')} failed" if gates else "",
-            tone=STATUS_TONES[suite.status],
+            tone=STATUS_TONES[suite.status] if suite.binding else "soft",
             style="badge",
         ),
     ]

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import count, listed, one_line
-from driftwatch.reports.answers import explained
+from driftwatch.contracts.wording import binding_words
+from driftwatch.reports.answers import explained, suite_status_word
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Tone, facts
 from driftwatch.reports.chart import chart_of
 from driftwatch.reports.deadlines import deadline_cells
@@ -34,10 +35,21 @@ def first_page(dossier: Dossier, panels: Sequence[Panel], caveats: Sequence[str]
     if terms := contract_terms(dossier, brief=result.checked_at is not None):
         note = _more(len(contract_terms(dossier, brief=False)) - len(terms))
         yield Section(title="Under the contract", note=note, blocks=(facts(terms),), half=True)
+    yield from _wording(dossier)
     if caveats:
         shown = [one_line(caveat, LONGEST_LINE) for caveat in caveats[:MOST_CAVEATS]]
         note = _more(len(caveats) - len(shown))
         yield Section(title="What we could not establish", note=note, blocks=(Bullets(items=tuple(shown)),), half=True)
+
+
+def _wording(dossier: Dossier) -> Iterator[Section]:
+    """For the worst of the suites that fell and do not bind."""
+    if dossier.clause and dossier.fell_unbound and not dossier.for_vendor:
+        worst = dossier.fell_unbound[0]
+        for terms in (one for one in dossier.clause.private if one.protocol == worst.protocol):
+            words = Paragraph(text=f"“{binding_words(terms, worst.baseline)}”")
+            note = "in full: driftwatch clause text"
+            yield Section(title="Wording that would bind it next time", note=note, blocks=(words,), half=True)
 
 
 def _more(left_out: int) -> str:
@@ -48,7 +60,7 @@ def _figures(dossier: Dossier) -> Section:
     private = dossier.private_worst_first
     blocks: list[Block] = [figures_table(dossier, private[:MOST_SUITES])]
     if rest := private[MOST_SUITES:]:
-        statuses = [suite.status for suite in rest]
+        statuses = list(map(suite_status_word, rest))
         tally = listed(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
         blocks.append(
             Paragraph(text=f"In the evidence: {count(len(rest), 'more private suite')}, {tally}.", tone="soft")

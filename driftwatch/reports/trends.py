@@ -1,6 +1,7 @@
 """A clause's figures over time, grouped by the scale that they share."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from pydantic import AwareDatetime
 
@@ -8,7 +9,7 @@ from driftwatch.base.record import Record
 from driftwatch.reports.blocks import Role, Shown
 from driftwatch.reports.dossier import Dossier
 from driftwatch.verdict.phrases import figure
-from driftwatch.verdict.result import Interval, SuiteResult
+from driftwatch.verdict.result import Interval, Measured, SuiteResult
 
 
 class Point(Record):
@@ -67,7 +68,8 @@ def _named(levels: dict[float, str]) -> tuple[tuple[str, float], ...]:
 
 def _private(dossier: Dossier, suite: SuiteResult) -> Panel:
     floor = max(round(suite.baseline - suite.margin, 1), suite.at_least or 0)
-    levels = ((f"floor {figure(floor)}", floor),)
+    is_term = suite.binding and (suite.drop_is_term or floor == suite.at_least)
+    levels = ((f"{'floor' if is_term else 'alert'} {figure(floor)}", floor),)
     return Panel(title=f"Private suite: {suite.protocol}", lines=(_suite_line(dossier, suite),), levels=levels)
 
 
@@ -80,14 +82,21 @@ def _card_line(dossier: Dossier, name: str, now: float | None) -> Line:
     return Line(label="Card", role="headline", name=name, points=tuple(points), now=now)
 
 
+def _point(at: datetime, look: Measured, interval: Interval | None) -> Point:
+    if look.missing or not look.answered:
+        return Point(at=at, value=None)
+    return Point(at=at, value=look.score, interval=interval)
+
+
 def _suite_line(dossier: Dossier, suite: SuiteResult) -> Line:
     """Each look's own score, with the interval of the level as it was judged then. Another digest is another test."""
     points: dict[str, Point] = {}
     for one in dossier.past:
         for then in one.suites:
             if one.checked_at and then.digest == suite.digest and then.protocol == suite.protocol:
-                told = {} if then.latest.missing else {"value": then.latest.score, "interval": then.interval}
-                points.setdefault(then.latest.run, Point.model_validate({"at": one.checked_at, "value": None} | told))
+                for look in then.regraded[:-1]:
+                    points.setdefault(look.run, _point(look.at or one.checked_at, look, None))
+                points.setdefault(then.latest.run, _point(one.checked_at, then.latest, then.interval))
     role = dossier.role(suite)
     return Line(
         label="Rerun" if role == "pinned" else "Private",

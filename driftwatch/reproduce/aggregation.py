@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from driftwatch.reproduce.records import Outcome, Status
 from driftwatch.spec.asking import Attempts
@@ -32,6 +33,19 @@ def aggregate(attempts: Attempts, outcomes: Sequence[Outcome], chosen: int | Non
     if score is not None:
         return "passed" if score > 0.5 else "failed", score
     return "system_error" if "system_error" in missing else next(iter(missing), "grader_error"), None
+
+
+def gain_if_uncut(attempts: Attempts, outcomes: Sequence[Outcome], score: float) -> float:
+    """The most that the item's `score` could rise if its cut samples had passed."""
+    if not any(outcome.cut for outcome in outcomes):
+        return 0.0
+    if attempts.aggregation == "best_of":
+        return 1 - score
+    # A majority can do no better than with all of them voting for a right answer that it already has.
+    right = next((outcome.answer for outcome in outcomes if outcome.status == "passed"), None) or "(right)"
+    passed = [replace(one, status="passed", score=1.0, answer=right) if one.cut else one for one in outcomes]
+    _, best = aggregate(attempts, passed, None)
+    return max(0.0, (1.0 if best is None else best) - score)
 
 
 def _as_it_is(outcome: Outcome) -> tuple[Status, float | None]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from driftwatch.reproduce import selection
 from driftwatch.reproduce.calls import Caller
-from driftwatch.reproduce.endpoints.client import CallFailed, Place
+from driftwatch.reproduce.endpoints.client import CallFailed, Place, settled
 from driftwatch.reproduce.exchange import Prompt, Reply
 from driftwatch.reproduce.grading import Grader, Said
 from driftwatch.reproduce.items import Item
@@ -72,10 +72,14 @@ class Attempter:
             if replies:  # What was done before the failure is done.
                 outcome = self._grader.ruled(item, outcome, Said(last_word(replies), answers, task))
             return Graded(outcome, None)
-        if self._is_direct:
-            return Said(last_word(replies), answers, task)
-        turns = [next(turn for turn, reply in enumerate(replies) if reply is one) for one in answers]
-        return Said(last_word(replies, turns), answers, task, turns)
+        turns = None
+        if not self._is_direct:
+            turns = [next(turn for turn, reply in enumerate(replies) if reply is one) for one in answers]
+        if self._model is None:
+            # Stored replies were parted from their reasoning by the release that received them.
+            replies, answers = list(map(settled, replies)), list(map(settled, answers))
+        cut = any(reply.finish == "truncated" for reply in replies)
+        return Said(last_word(replies, turns), answers, task, turns, cut)
 
     def _ask(self, caller: Caller | None, prompt: Prompt, key: Key, turn: int, step: str | None = None) -> Reply:
         """Every call goes through here. A reply that this very call has had in this run is not bought again."""

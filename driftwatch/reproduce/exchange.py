@@ -75,6 +75,7 @@ class Reply:
     """The model served, as the endpoint names it."""
     fingerprint: str | None = None
     request_id: str | None = None
+    created: int | None = None
     usage: Usage | None = None
     logprob: float | None = None
     """The mean log-probability of its tokens, where the prompt asked for it."""

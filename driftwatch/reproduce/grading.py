@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from driftwatch.base.secrets import redact
 from driftwatch.reproduce import prohibited
+from driftwatch.reproduce.aggregation import is_known
 from driftwatch.reproduce.confidence import read_chance
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.exchange import Prompt, Reply
@@ -30,6 +31,8 @@ class Said(NamedTuple):
     """The conversation up to the last answer."""
     turns: Sequence[int] | None = None
     """Under a scaffold, the number of the call that gave each answer."""
+    cut: bool = False
+    """The output limit cut the reply to one of the calls."""
 
 
 class Grader:
@@ -54,7 +57,11 @@ class Grader:
             grade.dimensions,
             said.turns,
         )
-        return self.ruled(item, outcome, said) if self._protocol.prohibited or grade.prohibited else outcome
+        if self._protocol.prohibited or grade.prohibited:
+            outcome = self.ruled(item, outcome, said)
+        if said.cut and is_known(outcome) and outcome.score < 1 and not outcome.prohibited:
+            outcome.cut = True
+        return outcome
 
     def ruled(self, item: Item, outcome: Outcome, said: Said) -> Outcome:
         """A prohibited outcome fails whatever else is known or unknown. A rule that cannot be checked blocks a pass."""

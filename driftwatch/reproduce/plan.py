@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,7 +20,8 @@ from driftwatch.reproduce.scorers import scorer_for
 from driftwatch.reproduce.suites.cells import Row, column_key
 from driftwatch.reproduce.suites.reading import ItemReader
 from driftwatch.reproduce.suites.rows import read_rows
-from driftwatch.spec.digest import Manifest, digest_of, manifest_differences, manifest_of
+from driftwatch.spec.asking import Decode
+from driftwatch.spec.digest import Manifest, digest_of, manifest_differences, manifest_of, one_spelling
 from driftwatch.spec.protocol import Protocol, load_protocol
 from driftwatch.spec.testset import Files
 
@@ -67,9 +68,16 @@ class Plan:
     def narrowed(self, ids: Collection[str]) -> "Plan":
         """The same protocol on some of its items."""
         items = tuple(item for item in self.items if item.id in ids)
-        manifest = self.manifest | {"items": _items_entry(items)}
+        manifest = self.manifest | {"items": _items_entry(bytes.fromhex(self.item_digests[one.id]) for one in items)}
         subset = _subset(self.protocol, len(items), len(self.items))
         return replace(self, items=items, manifest=manifest, digest=digest_of(manifest), subset=subset)
+
+    def judged_with(self, decode: Decode) -> "Plan":
+        """The same protocol, with other decode settings for its rubric's judge."""
+        scorer = self.protocol.scorer.model_copy(update={"decode": decode})
+        protocol = self.protocol.model_copy(update={"scorer": scorer})
+        manifest = self.manifest | {"scorer": self.manifest["scorer"] | {"decode": one_spelling(decode.sent())}}
+        return replace(self, protocol=protocol, manifest=manifest, digest=digest_of(manifest))
 
     def follow_ups(self, item: Item) -> tuple[str, ...]:
         """The user's further messages, each sent after the reply to the one before. The last reply is graded."""
@@ -102,7 +110,7 @@ def plan_for(root: Path, protocol: Protocol, *, keep: Collection[str] = ()) -> P
     chosen = _limited(items, protocol.test_set.limit, set(keep) if protocol.test_set.grows else set())
     manifest = manifest_of(
         protocol,
-        items=_items_entry(chosen),
+        items=_items_entry(map(_item_digest, chosen)),
         examples=_examples_digest(examples),
         scorer_version=loader.scorer.version,
     )
@@ -116,13 +124,17 @@ def plan_for(root: Path, protocol: Protocol, *, keep: Collection[str] = ()) -> P
 def plan_of_items(protocol: Protocol, items: Sequence[Item]) -> Plan:
     """For items that a program made. The protocol's test set is not read, and it takes no examples."""
     manifest = manifest_of(
-        protocol, items=_items_entry(items), examples=None, scorer_version=scorer_for(protocol).version
+        protocol,
+        items=_items_entry(map(_item_digest, items)),
+        examples=None,
+        scorer_version=scorer_for(protocol).version,
     )
     return Plan(protocol, tuple(items), manifest, digest_of(manifest), None, Prompter(protocol))
 
 
-def _items_entry(items: Sequence[Item]) -> dict[str, int | str]:
-    return {"count": len(items), "sha256": sha256(b"".join(sorted(map(_item_digest, items))))}
+def _items_entry(digests: Iterable[bytes]) -> dict[str, int | str]:
+    ordered = sorted(digests)
+    return {"count": len(ordered), "sha256": sha256(b"".join(ordered))}
 
 
 class _Loader:

@@ -68,6 +68,8 @@ class Outcome:
     """A judge's score on each."""
     turns: Sequence[int] | None = None
     """Under a scaffold, the calls whose replies the user saw. The last is the answer."""
+    cut: bool | None = None
+    """It lost points after the output limit cut one of its replies."""
 
 
 @dataclass(slots=True)

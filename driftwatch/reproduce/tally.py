@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftwatch.reproduce.aggregation import aggregate, is_known
+from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut, is_known
 from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.records import STATUSES, Choice, Key, Outcome, Status
+from driftwatch.reproduce.reply_marks import mark_of
 from driftwatch.spec.asking import Attempts
 
-FLAGGED_FINISHES = ("truncated", "refused", "filtered")
+FLAGGED_FINISHES = ("truncated", "refused", "filtered", "malformed")
 
 # A server that names a new model or error in every reply must not fill the memory.
 _MOST_NAMES = 20
@@ -35,8 +36,12 @@ class Trial:
     """Indexes into STATUSES."""
     passes: NDArray[np.uint16]
     """How many of the item's samples passed."""
+    cut: NDArray[np.float64]
+    """What the item's score would gain if its cut replies had passed."""
+    marks: NDArray[np.uint64]
+    """Of the item's replies; see `reply_marks`."""
     finishes: Counter[str] = field(default_factory=Counter)
-    """Attempts that were truncated, refused or filtered."""
+    """Attempts that were truncated, refused, filtered or malformed."""
     served_models: Counter[str] = field(default_factory=Counter)
     fingerprints: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)
@@ -44,7 +49,9 @@ class Trial:
     @classmethod
     def unmeasured(cls, items: int, status: Status = "system_error") -> "Trial":
         statuses = np.full(items, STATUSES.index(status), np.uint8)
-        return cls(np.full(items, np.nan), statuses, np.zeros(items, np.uint16))
+        return cls(
+            np.full(items, np.nan), statuses, np.zeros(items, np.uint16), np.zeros(items), np.zeros(items, np.uint64)
+        )
 
 
 class Tally:
@@ -76,13 +83,13 @@ class Tally:
 
     def add(self, graded: Graded) -> list[Graded] | None:
         """Returns the item's samples when all are in and `best_of` must now pick one."""
-        outcome, key = graded.outcome, graded.outcome.key
+        key = graded.outcome.key
         trial, column = self.trials[key.trial], self._columns[key.item]
         with self._lock:
             self._done[key.trial - self.numbers.start, column, key.sample] = True
             _count(trial, column, graded)
             if self.attempts.samples == 1:
-                self._close(key, [outcome], None)
+                self._close(key, [graded], None)
                 return None
             samples = self._open.setdefault((key.trial, key.item), {})
             samples[key.sample] = graded
@@ -113,14 +120,17 @@ class Tally:
 
     def _settle(self, key: Key, chosen: int | None) -> None:
         samples = self._open.pop((key.trial, key.item))
-        self._close(key, [samples[number].outcome for number in sorted(samples)], chosen)
+        self._close(key, [samples[number] for number in sorted(samples)], chosen)
 
-    def _close(self, key: Key, outcomes: Sequence[Outcome], chosen: int | None) -> None:
+    def _close(self, key: Key, samples: Sequence[Graded], chosen: int | None) -> None:
+        outcomes = [sample.outcome for sample in samples]
         status, score = aggregate(self.attempts, outcomes, chosen)
         trial, column = self.trials[key.trial], self._columns[key.item]
         trial.statuses[column] = STATUSES.index(status)
         if score is not None:
             trial.scores[column] = score
+            trial.cut[column] = gain_if_uncut(self.attempts, outcomes, score)
+            trial.marks[column] = mark_of([sample.reply for sample in samples])
 
 
 def _count(trial: Trial, column: int, graded: Graded) -> None:

@@ -95,6 +95,8 @@ class Pinned(Model):
     margin: Points = 2.0
     """A change within this many points is steady."""
     gates: Gates = Gates()
+    fixed_budget: bool = False
+    """The contract fixes the protocol's `max_tokens`, so a reply that it cuts counts against the vendor."""
 
     @model_validator(mode="after")
     def _has_one_bound(self) -> Self:
@@ -106,15 +108,23 @@ class Pinned(Model):
     def floor(self) -> float | None:
         return self.at_least if self.at_most is None else round(100 - self.at_most, 9)
 
+    @property
+    def max_drop(self) -> None:
+        return None
+
 
 class Private(Model):
     """A suite of the buyer's own tasks."""
 
     protocol: Text
-    max_drop: Points = 1.0
-    """The most that the score may fall below its baseline, in points."""
+    binding: bool | None = None
+    """Whether the contract names this suite. By default it does only in a clause without `headline` and `pinned`."""
+    max_drop: Points | None = None
+    """The most that the score may fall below its baseline, in points. Without it, a fall of over 1 is only reported."""
     at_least: Points | None = None
     gates: Gates = Gates()
+    fixed_budget: bool = False
+    """The contract fixes the protocol's `max_tokens`, so a reply that it cuts counts against the vendor."""
 
     @property
     def floor(self) -> float | None:
@@ -122,7 +132,7 @@ class Private(Model):
 
     @property
     def margin(self) -> float:
-        return self.max_drop
+        return 1.0 if self.max_drop is None else self.max_drop
 
 
 Suite = Pinned | Private
@@ -215,6 +225,21 @@ class Clause(Model):
     @property
     def suites(self) -> tuple[Suite, ...]:
         return (self.pinned, *self.private) if self.pinned else self.private
+
+    def binds(self, suite: Suite) -> bool:
+        """Whether the vendor can breach the terms that are written for this suite."""
+        if isinstance(suite, Pinned):
+            return True
+        return not (self.headline or self.pinned) if suite.binding is None else suite.binding
+
+    @property
+    def binding_suites(self) -> tuple[Suite, ...]:
+        return tuple(filter(self.binds, self.suites))
+
+    @property
+    def credited_suite(self) -> Suite | None:
+        """The one whose monthly scores earn credits."""
+        return next(iter(self.binding_suites), None)
 
     def release_on(self, day: date) -> Release:
         model, sources = (self.headline.model, self.headline.sources) if self.headline else (None, ())

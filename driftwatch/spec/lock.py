@@ -29,6 +29,8 @@ class SuitePin(Model):
     """The resolved protocol, of which `digest` is the hash."""
     run: str
     """The baseline's run in the store. Later looks are filed under it."""
+    earlier_runs: tuple[str, ...] = ()
+    """The same replies as they were graded before a fix. The looks that are filed under these still count."""
     endpoint: str
     release: date | None = None
     """The successor in force at the pin."""
@@ -37,6 +39,14 @@ class SuitePin(Model):
     counts: dict[str, int]
     items: dict[str, tuple[str, list[float | None]]]
     """By id: the start of the item's digest, and its score in each trial, null where it went missing."""
+    cut: dict[str, list[float]] = {}
+    """For the items with a reply that the output limit cut: what each trial's score would gain if it had passed."""
+    repeated: dict[str, list[int]] = {}
+    """For the items with a reply that a cache gave again: the trials in which it did."""
+
+    @property
+    def runs(self) -> tuple[str, ...]:
+        return (*self.earlier_runs, self.run)
 
 
 class SourcePin(Model):

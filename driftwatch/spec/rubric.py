@@ -1,4 +1,4 @@
-"""The settings of a judge that scores by a rubric. All are in the digest, so no default can ever change."""
+"""The settings of a judge that scores by a rubric. All are in the digest: only `decode` may get a new default."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from driftwatch.spec.asking import Decode
+from driftwatch.spec.budgets import ROOMY_BUDGET
 from driftwatch.spec.fields import Id, Misfit, Model, Several, Text
 from driftwatch.spec.prohibited import by_name
 from driftwatch.spec.testset import Whole
@@ -78,7 +79,8 @@ class RubricScoring(Model):
         "earn nothing by themselves."
     )
     """Opens the judge's system message. The rubric and the form of the verdict follow it."""
-    decode: Decode = Field(default_factory=lambda: Decode(temperature=0, max_tokens=1024))
+    decode: Decode = Field(default_factory=lambda: Decode(temperature=0, max_tokens=ROOMY_BUDGET))
+    """If it is left out, a pinned suite keeps the default that held at its pin."""
     structured: bool = False
     """Have the API hold the verdict to its JSON Schema."""
 

@@ -77,6 +77,6 @@ def _oldest_first(session: Session, newest_first: Sequence[str]) -> Iterator[byt
     return (bodies.get(name) or blobs.get(session, name) for name in reversed(newest_first))
 
 
-def looks_of(session: Session, clause: str, baseline: str) -> list[LookRow]:
-    query = select(LookRow).where(LookRow.clause == clause, LookRow.baseline == baseline)
+def looks_of(session: Session, clause: str, baselines: Sequence[str]) -> list[LookRow]:
+    query = select(LookRow).where(LookRow.clause == clause, col(LookRow.baseline).in_(baselines))
     return list(session.exec(query.order_by(col(LookRow.id))))

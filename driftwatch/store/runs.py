@@ -4,26 +4,32 @@ import json
 import re
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import BigInteger, delete
+from sqlalchemy import BigInteger, delete, func
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.reproduce.records import STATUSES, Failure
-from driftwatch.reproduce.tally import FLAGGED_FINISHES, Trial
+from driftwatch.reproduce.reply_marks import Marks
+from driftwatch.reproduce.tally import Trial
 from driftwatch.store import blobs
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.columns import Moment
 from driftwatch.store.jobs import JobRow
 
+REPLACES = "replaces"
+"""The setting that names the run which this one stands in for."""
 _PER_QUERY = 500
 _NOTES = ("finishes", "served_models", "fingerprints", "errors")
+_ARRAYS = {"scores": "<f8", "passes": "<u2", "statuses": "u1", "cut": "<f8", "marks": "<u8"}
+"""A packed trial, in order. Arrays that it lacks at the end are all zero."""
+_ITEM_BYTES = sum(np.dtype(kind).itemsize for kind in _ARRAYS.values())
 
 
 class RunRow(SQLModel, table=True):
@@ -65,7 +71,7 @@ class TrialRow(SQLModel, table=True):
     run: str = Field(primary_key=True, foreign_key="run.id")
     number: int = Field(primary_key=True)
     items: bytes
-    """With zlib, little-endian: each item's score (float64), then samples passed (uint16), then status (uint8)."""
+    """With zlib: the arrays of `_ARRAYS`, one after another."""
     notes: str
     """JSON: counts of finishes, served models, fingerprints and errors."""
 
@@ -86,6 +92,9 @@ class Run:
     """Trials by items, as indexes into STATUSES."""
     passes: NDArray[np.uint16]
     """Trials by items: how many samples passed."""
+    cut: NDArray[np.float64]
+    """Trials by items: what the score would gain if the replies that the output limit cut had passed."""
+    marks: Marks
     counts: dict[str, int]
     served_models: dict[str, int]
     fingerprints: dict[str, int]
@@ -110,6 +119,11 @@ class Run:
     def complete(self) -> bool:
         return bool(self.trials) and not np.isnan(self.scores).any()
 
+    @property
+    def recording(self) -> tuple[str, str | None] | None:
+        """For replayed replies, the hash of their file and the model whose rows were read."""
+        return (self.settings["sha256"], self.model) if self.settings["api"] == "replay" else None
+
 
 def save_trials(
     session: Session, run: str, trials: Mapping[int, Trial], failure: Failure | None, sandbox: str | None
@@ -117,7 +131,7 @@ def save_trials(
     """Store trials. One that is there already had missing items, which a resumed job has tried again."""
     session.execute(delete(TrialRow).where(col(TrialRow.run) == run, col(TrialRow.number).in_(list(trials))))
     for number, trial in trials.items():
-        packed = trial.scores.astype("<f8").tobytes() + trial.passes.astype("<u2").tobytes() + trial.statuses.tobytes()
+        packed = b"".join(getattr(trial, name).astype(kind).tobytes() for name, kind in _ARRAYS.items())
         notes = json.dumps({name: getattr(trial, name) for name in _NOTES})
         session.add(TrialRow(run=run, number=number, items=zlib.compress(packed), notes=notes))
     row = session.get_one(RunRow, run)
@@ -141,6 +155,18 @@ def load_runs(session: Session, ids: Iterable[str], *, adjudicated: bool = True)
             labels[label.run].append(label)
     items = {name: tuple(json.loads(blobs.get(session, name))) for name in {row.items for row in rows}}
     return {row.id: _run(row, items[row.items], trials[row.id], labels[row.id]) for row in rows}
+
+
+def regradings_of(session: Session, runs: Iterable[str]) -> dict[str, list[str]]:
+    """For each of the runs that has any: those that stand in for it after a fix of its grading, the newest first."""
+    wanted, found = set(runs), defaultdict[str, list[str]](list)
+    query = select(RunRow.id, RunRow.settings).join(JobRow).order_by(col(JobRow.started_at).desc())
+    for some in blobs.per_query(wanted):
+        sources = select(func.coalesce(RunRow.regraded_from, RunRow.id)).where(col(RunRow.id).in_(some))
+        for run, settings in session.exec(query.where(col(RunRow.regraded_from).in_(session.exec(sources).all()))):
+            if (origin := json.loads(settings).get(REPLACES)) in some:
+                found[origin].append(run)
+    return dict(found)
 
 
 def manifest_of_run(session: Session, run: str) -> dict[str, Any]:
@@ -175,16 +201,13 @@ def find_run(session: Session, given: str) -> Run:
 def _run(
     row: RunRow, items: tuple[str, ...], trials: Sequence[tuple[bytes, str]], labels: Sequence[AdjudicationRow]
 ) -> Run:
-    size = len(items)
-    data = np.frombuffer(b"".join(zlib.decompress(packed) for packed, _ in trials), np.uint8)
-    table = data.reshape(len(trials), 11 * size)
-    scores, passes = table[:, : 8 * size].copy().view("<f8"), table[:, 8 * size : 10 * size].copy().view("<u2")
-    statuses = table[:, 10 * size :].copy()
+    scores, passes, statuses, cut, marks = _unpacked([packed for packed, _ in trials], len(items))
     columns = {item: column for column, item in enumerate(items)} if labels else {}
     for label in labels:
         cell = label.trial, columns[label.item]
         scores[cell] = np.nan if label.item_score is None else label.item_score
         statuses[cell], passes[cell] = STATUSES.index(label.item_status), label.item_passes
+        cut[cell] = 0 if label.item_score is None else min(cut[cell], 1 - label.item_score)
     notes: dict[str, Counter[str]] = {name: Counter() for name in _NOTES}
     for _, written in trials:
         for name, counted in json.loads(written).items():
@@ -201,7 +224,9 @@ def _run(
         scores=scores,
         statuses=statuses,
         passes=passes,
-        counts=_counts(statuses) | {finish: notes["finishes"][finish] for finish in FLAGGED_FINISHES},
+        cut=cut,
+        marks=marks,
+        counts=_counts(statuses) | {"truncated": 0, "refused": 0, "filtered": 0} | notes["finishes"],
         served_models=dict(notes["served_models"].most_common()),
         fingerprints=dict(notes["fingerprints"].most_common()),
         errors=dict(notes["errors"].most_common()),
@@ -215,6 +240,16 @@ def _run(
         regraded_from=row.regraded_from,
         adjudicated=len({label.key for label in labels}),
     )
+
+
+def _unpacked(trials: Sequence[bytes], items: int) -> Iterator[NDArray[Any]]:
+    """Each of `_ARRAYS`, as trials by items."""
+    data = b"".join(zlib.decompress(packed).ljust(_ITEM_BYTES * items, b"\0") for packed in trials)
+    table, start = np.frombuffer(data, np.uint8).reshape(len(trials), _ITEM_BYTES * items), 0
+    for kind in _ARRAYS.values():
+        end = start + np.dtype(kind).itemsize * items
+        yield table[:, start:end].copy().view(kind)
+        start = end
 
 
 def _counts(statuses: NDArray[np.uint8]) -> dict[str, int]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlmodel import Field, Session, SQLModel, col, select
 
@@ -18,32 +19,51 @@ class ScoreRow(SQLModel, table=True):
     clause: str = Field(index=True)
     at: Moment
     score: float
-    """Of the pinned suite, or else the first private one. An item that went missing counts as passed."""
+    """Of the clause's first binding suite. A result that is missing, or cut by our own limit, counts as passed."""
     breached: bool
 
 
-def score_row(job: str, at: datetime, protocol: str, result: ClauseResult) -> ScoreRow | None:
-    """None if this job measured nothing of that suite, or its judge cannot be trusted."""
+class CorrectionRow(SQLModel, table=True):
+    """A check's score after its replies were graded again. Of several, the last holds."""
+
+    __tablename__ = "score_correction"
+
+    id: int | None = Field(default=None, primary_key=True)
+    job: str = Field(foreign_key="job.id")
+    corrects: int = Field(foreign_key="score.id")
+    score: float | None
+    """None where the check turns out to have measured nothing."""
+    breached: bool
+
+
+class CheckScore(NamedTuple):
+    at: datetime
+    score: float
+    breached: bool
+
+
+def check_score(result: ClauseResult, protocol: str) -> CheckScore | None:
+    """Of the suite's latest look. None if that measured nothing, or its judge cannot be trusted."""
     suite = next((suite for suite in result.suites if suite.protocol == protocol), None)
-    if suite is None or result.cards_only or suite.is_baseline or not suite.latest.answered:
+    if suite is None or suite.is_baseline or not suite.latest.answered or is_in_doubt(suite.judge):
         return None
-    if suite.latest.at not in (None, at) or is_in_doubt(suite.judge):
+    latest = suite.latest
+    if latest.at is None or latest.best_score is None:
         return None
-    best = suite.latest.score + 100 * suite.latest.missing / suite.latest.counts["scheduled"]
     # A failed gate breaches a suite too, but says nothing of its score.
     too_low = suite.interval[1] < (suite.at_least or 0) or suite.change_interval[1] < -suite.margin
-    breached = suite.status == "breached" and too_low
-    return ScoreRow(job=job, clause=result.id, at=at, score=min(best, 100.0), breached=breached)
+    return CheckScore(latest.at, latest.best_score, suite.status == "breached" and too_low)
 
 
-def scores_by_clause(
-    session: Session, clauses: Collection[str]
-) -> defaultdict[str, list[tuple[datetime, float, bool]]]:
-    """Oldest first: when, the score, and whether the check found a breach."""
-    found: defaultdict[str, list[tuple[datetime, float, bool]]] = defaultdict(list)
-    if clauses:
-        query = select(ScoreRow.clause, ScoreRow.at, ScoreRow.score, ScoreRow.breached)
-        query = query.where(col(ScoreRow.clause).in_(clauses)).order_by(col(ScoreRow.at))
-        for clause, at, score, breached in session.exec(query):
-            found[clause].append((at, score, breached))
+def scores_by_clause(session: Session, clauses: Collection[str]) -> defaultdict[str, dict[int, CheckScore]]:
+    """Each clause's scores as they now stand, by the id of their row and oldest first."""
+    found: defaultdict[str, dict[int, CheckScore]] = defaultdict(dict)
+    if not clauses:
+        return found
+    fixes = {fix.corrects: fix for fix in session.exec(select(CorrectionRow).order_by(col(CorrectionRow.id)))}
+    query = select(ScoreRow).where(col(ScoreRow.clause).in_(clauses)).order_by(col(ScoreRow.at), col(ScoreRow.id))
+    for row in session.exec(query):
+        stands = fixes.get(row.id or 0, row)
+        if stands.score is not None:
+            found[row.clause][row.id or 0] = CheckScore(row.at, stands.score, stands.breached)
     return found

@@ -8,7 +8,7 @@ from driftwatch.base.errors import DriftwatchError, Unavailable
 from driftwatch.measure.cases import Case
 from driftwatch.measure.estimates import estimate
 from driftwatch.measure.job import Job
-from driftwatch.measure.looks import load_series
+from driftwatch.measure.series import load_series
 from driftwatch.store import results
 from driftwatch.store.evidence import spent
 from driftwatch.store.explanations import current_explanation, explanations_of

@@ -13,8 +13,8 @@ from driftwatch.base.progress import Progress
 from driftwatch.measure.cases import Case, open_cases
 from driftwatch.measure.headlines import gather_headline, watch_cards
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.looks import Series, load_series
 from driftwatch.measure.permission import may_not_test
+from driftwatch.measure.series import Series, load_series
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import read_lock
 from driftwatch.spec.workspace import Workspace
@@ -93,7 +93,7 @@ def subject_of(case: Case, card: HeadlineResult) -> str:
     """A mark of what an explanation is about. It holds for as long as this stays the same."""
     pinned, release = case.clause.pinned, case.evidence.release
     suite = case.evidence.suites[pinned.protocol] if pinned else None
-    pin = [suite.digest, suite.history.baseline.at.isoformat()] if suite else None
+    pin = [suite.pinned_digest, suite.history.baseline.at.isoformat()] if suite else None
     about = [pin, card.at_pin.value, card.value, card.method_mark, str(release.since), release.endpoint]
     return sha256(canonical_json(about))[:16]
 
@@ -203,11 +203,7 @@ def _inquire(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[
 def _with_look(series: Series, run: Run, now: datetime) -> History:
     """Today's run joins the trials since the card moved. A recording that is played again is not a new trial."""
     history = series.history()
-    played = {_recording(one) for one in (run, series.baseline) if one} - {None}
+    played = {one.recording for one in (run, series.baseline) if one} - {None}
     pairs = zip(history.later, series.looks, strict=True)
-    later = [look for look, (_, past) in pairs if _recording(past) not in played]
-    return History(history.baseline, (*later, Look(now, run.items, run.scores)))
-
-
-def _recording(run: Run) -> tuple[str, str | None] | None:
-    return (run.settings["sha256"], run.model) if run.settings["api"] == "replay" else None
+    later = [look for look, (_, past) in pairs if past.recording not in played]
+    return History(history.baseline, (*later, Look(now, run.items, run.scores, run.cut)))

@@ -4,53 +4,61 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import get_args
 
+from driftwatch.spec.clause import Clause, Suite
 from driftwatch.verdict.card_rules import CARD_KINDS, card_findings, successor_seen
-from driftwatch.verdict.divergence import divergence, not_reproduced
+from driftwatch.verdict.divergence import divergence, is_open_by_cut, not_reproduced
 from driftwatch.verdict.endpoint_rules import endpoint_findings, history_findings
-from driftwatch.verdict.evidence import Evidence, terms_of
+from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.facets import compare_facets
-from driftwatch.verdict.findings import Judgement, Topic, Unsettled
-from driftwatch.verdict.measured_rules import kinds_of, suite_findings, suite_result, topic_of
-from driftwatch.verdict.result import ClauseResult, Status, SuiteResult, is_in_doubt
-from driftwatch.verdict.suite import SuiteVerdict, judge_suite
-from driftwatch.verdict.suite_parts import Parts, judge_parts, part_findings
+from driftwatch.verdict.findings import Judgement, Topic, Unsettled, Withdrawn
+from driftwatch.verdict.measured_rules import kinds_of, suite_findings, topic_of
+from driftwatch.verdict.result import ClauseResult, Status, is_in_doubt
+from driftwatch.verdict.suite_assessment import Assessment, assess_suite
+from driftwatch.verdict.suite_parts import part_findings
 
 
 def judge(evidence: Evidence, now: datetime) -> tuple[ClauseResult, list[Judgement]]:
     """The result has no findings yet: their states depend on earlier checks, which `lifecycle.advance` adds."""
     clause, card = evidence.clause, evidence.headline
-    verdicts = {name: judge_suite(suite.history, terms_of(suite.suite)) for name, suite in evidence.suites.items()}
-    parts = {name: judge_parts(suite, evidence.judges.get(name)) for name, suite in evidence.suites.items()}
-    results = {name: suite_result(suite, verdicts[name], parts[name]) for name, suite in evidence.suites.items()}
+    suites = {
+        name: assess_suite(suite, evidence.judges.get(name), binding=clause.binds(suite.suite))
+        for name, suite in evidence.suites.items()
+    }
+    results = {name: suite.result for name, suite in suites.items()}
     pinned = evidence.suites.get(clause.pinned.protocol) if clause.pinned else None
     if card and pinned and card.value is not None:
         card = card.model_copy(update={"facets": compare_facets(card.methodology, pinned.facets)})
     result = ClauseResult(
         id=clause.id,
         vendor=clause.contract.vendor,
-        status=_status(evidence, results),
+        status=clause_status(clause, {name: suite.status for name, suite in results.items()}),
         checked_at=now,
         cards_only=evidence.cards_only,
         release=evidence.release.since,
+        not_run=clause.headline.benchmark if clause.headline and not clause.pinned else None,
         headline=card,
         pinned=results[pinned.suite.protocol] if pinned else None,
         private=tuple(results[suite.protocol] for suite in clause.private if suite.protocol in results),
         explanation=evidence.explanation,
         problems=tuple(dict.fromkeys(evidence.problems)),
     )
+    open_by_cut = {name for name, suite in suites.items() if suite.open_by_cut}
+    if card and pinned and is_open_by_cut(evidence, card, pinned):
+        open_by_cut.add(pinned.suite.protocol)
     return result, [
         *_about_the_card(evidence, result, now),
-        *_about_the_suites(evidence, results, verdicts, parts),
-        *endpoint_findings(evidence, verdicts),
+        *_about_the_suites(evidence, suites),
+        *endpoint_findings(
+            evidence, {name for name, suite in suites.items() if not suite.verdict.complete}, open_by_cut
+        ),
         *history_findings(evidence),
     ]
 
 
-def _status(evidence: Evidence, results: Mapping[str, SuiteResult]) -> Status:
-    parts: list[Status] = [
-        results[suite.protocol].status if suite.protocol in results else "undecided" for suite in evidence.clause.suites
-    ]
-    return min(parts or ["not_measured"], key=get_args(Status).index)
+def clause_status(clause: Clause, suites: Mapping[str, Status]) -> Status:
+    """The worst status among the suites that bind the vendor. One without a result is undecided."""
+    binding = (suites.get(suite.protocol, "undecided") for suite in clause.binding_suites)
+    return min(binding, key=get_args(Status).index, default="not_measured")
 
 
 def _about_the_card(evidence: Evidence, result: ClauseResult, now: datetime) -> Iterator[Judgement]:
@@ -73,17 +81,20 @@ def _about_the_card(evidence: Evidence, result: ClauseResult, now: datetime) -> 
         yield from topic.unsettled("successor_seen")
 
 
-def _about_the_suites(
-    evidence: Evidence,
-    results: Mapping[str, SuiteResult],
-    verdicts: Mapping[str, SuiteVerdict],
-    parts: Mapping[str, Parts],
-) -> Iterator[Judgement]:
+def _about_the_suites(evidence: Evidence, suites: Mapping[str, Assessment]) -> Iterator[Judgement]:
     for suite in evidence.clause.suites:
         name, topic = suite.protocol, topic_of(evidence.clause.id, suite)
-        if result := results.get(name):
-            yield from suite_findings(topic, suite, result, verdicts[name])
-            yield from part_findings(topic, evidence.suites[name], parts[name], average_fell=result.movement == "down")
+        if one := suites.get(name):
+            yield from suite_findings(topic, suite, one)
+            yield from part_findings(topic, evidence.suites[name], one.parts, average_fell=one.result.fell)
         else:
             yield from topic.unsettled(*kinds_of(suite), "judge_drifted")
             yield from (Unsettled(topic.id_of(kind), and_parts=True) for kind in ("gate_failed", kinds_of(suite)[0]))
+        if reason := _why_never_breached(evidence.clause, suite):
+            yield Withdrawn(topic.id_of("threshold_breached"), f"{name} cannot breach the clause, because {reason}.")
+
+
+def _why_never_breached(clause: Clause, suite: Suite) -> str | None:
+    if not clause.binds(suite):
+        return "the contract does not name it. If it does, give the suite 'binding: true'"
+    return "the clause writes no term for its score" if suite.floor is None and suite.max_drop is None else None

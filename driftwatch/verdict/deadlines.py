@@ -10,11 +10,10 @@ from driftwatch.contracts.days import local_day
 from driftwatch.contracts.position import Deadline, Position
 from driftwatch.contracts.situation import Issue, Score, Situation
 from driftwatch.spec.clause import Clause
-from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Decisions
 from driftwatch.verdict.findings import Judgement, Topic, Unsettled, reading_order
 from driftwatch.verdict.lifecycle import Tracked, advance
-from driftwatch.verdict.observations import is_own_matter
+from driftwatch.verdict.observations import is_binding, is_own_matter
 from driftwatch.verdict.result import ClauseResult, Finding
 
 _OVER = "over"
@@ -37,19 +36,21 @@ def situation_of(
     measured = [suite.latest.at or result.checked_at for suite in result.suites if suite.latest.answered]
     checked = min(filter(None, measured), default=None) if clause.suites else result.checked_at
     unfinished = (one.finding for one in ordered if is_deadline(one) and one.finding.state != "resolved")
+    if clause.suites and not clause.credited_suite:
+        scores = ()
     return Situation(
         clause=clause,
         today=local_day(contract, now),
         notices=decisions.notices_of(clause.id) if decisions else (),
-        issues=[_issue(contract, result, one) for one in ordered if not is_deadline(one)],
+        issues=[_issue(clause, result, one) for one in ordered if not is_deadline(one)],
         scores=[Score(local_day(contract, at), score, breached) for at, score, breached in scores],
         checked=checked and local_day(contract, checked),
         announced=frozenset(one.id.split("/", 2)[2] for one in unfinished if not one.seen.endswith(_OVER)),
     )
 
 
-def _issue(contract: Contract, result: ClauseResult, tracked: Tracked) -> Issue:
-    finding = tracked.finding
+def _issue(clause: Clause, result: ClauseResult, tracked: Tracked) -> Issue:
+    contract, finding = clause.contract, tracked.finding
     is_own = is_own_matter(result, finding)
     return Issue(
         id=finding.id,
@@ -59,6 +60,8 @@ def _issue(contract: Contract, result: ClauseResult, tracked: Tracked) -> Issue:
         is_open=finding.state != "resolved",
         acknowledged=finding.state == "acknowledged",
         resolved=tracked.resolved_at and local_day(contract, tracked.resolved_at),
+        binding=is_binding(clause, result, finding),
+        withdrawn=finding.withdrawn,
     )
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from driftwatch.base.text import count, listed
 from driftwatch.spec.clause import Headline
+from driftwatch.stats.proportions import Interval
 from driftwatch.verdict.card_rules import values_seen
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, terms_of
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.phrases import change_with_interval, figure, score_with_interval, signed
+from driftwatch.verdict.phrases import change_with_interval, doubts_of, figure, signed, verdict_level
 from driftwatch.verdict.result import HeadlineResult, SuiteResult
-from driftwatch.verdict.suite import SuiteVerdict, judge_divergence, judge_suite
+from driftwatch.verdict.suite import History, SuiteVerdict, judge_divergence, judge_suite
 
 
 def divergence(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) -> Iterator[Judgement]:
@@ -28,9 +29,9 @@ def divergence(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) 
         yield from topic.unsettled("headline_divergence")
     elif test.found:
         served = listed(pinned.served) or f"the model behind '{evidence.release.endpoint}'"
-        change, missing = change_with_interval(test.change, test.interval), pinned.tallies[-1].missing
-        if missing and pinned.tallies[-1].answered:
-            way = f"even if its {count(missing, 'missing result')} had {'passed' if move > 0 else 'failed'}"
+        change, latest = change_with_interval(test.change, test.interval), pinned.tallies[-1]
+        if latest.answered and (latest.missing or latest.repeated or (latest.cut and not pinned.suite.fixed_budget)):
+            way = f"even if its {doubts_of(latest)} had {'passed' if move > 0 else 'failed'}"
             change = f"at {'most' if move > 0 else 'least'} {signed(test.change)} points, {way}"
         summary = (
             f"The card's {card.benchmark} went from {figure(card.at_pin.value)} to {figure(card.value)} "
@@ -41,6 +42,14 @@ def divergence(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) 
         yield topic.found("headline_divergence", summary, seen=values_seen(card))
 
 
+def is_open_by_cut(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) -> bool:
+    """Whether cut replies are all that keeps a divergence from being found."""
+    move = move_to_test(evidence)
+    if not (move and card.since and pinned.history.uncut) or card.since <= pinned.history.baseline.at:
+        return False
+    return judge_divergence(pinned.history, terms_of(pinned.suite), move, card.since).open_by_cut
+
+
 def not_reproduced(
     topic: Topic, terms: Headline, card: HeadlineResult, pinned: SuiteEvidence, now: SuiteResult
 ) -> Iterator[Judgement]:
@@ -48,14 +57,18 @@ def not_reproduced(
     claimed = None if card.at_pin.value is None else terms.points(card.at_pin.value)
     if claimed is None or card.at_pin.value is None:
         return
-    at_pin = judge_suite(replace(pinned.history, later=()), terms_of(pinned.suite))
+    baseline = pinned.history.baseline
+    # Our own limit never makes the card look too high.
+    is_cut = baseline.cut_results and not pinned.suite.fixed_budget
+    at_pin = judge_suite(History(baseline.with_cut("passed") if is_cut else baseline), terms_of(pinned.suite))
     interval = _interval_for_the_whole_set(at_pin, pinned)
     reached = now.interval[1] if now.movement == "up" else interval[1]
     if round(claimed + min(card.move or 0, 0) - max(reached, interval[1]), 9) > now.margin:
         same_scale = claimed == card.at_pin.value
+        level = verdict_level(at_pin if at_pin.best else replace(at_pin, interval=Interval(*interval)))
         summary = (
             f"At the pin the card gave {figure(card.at_pin.value)}{'' if same_scale else f' ({claimed:.1f} points)'}, "
-            f"and the pinned protocol {score_with_interval(at_pin.score, interval)}. "
+            f"and the pinned protocol {level}{', with its cut replies passed' if is_cut else ''}. "
             "The two harnesses may differ: ask the vendor for its protocol."
         )
         yield topic.found("not_reproduced", summary)

@@ -1,14 +1,15 @@
 """The findings about the endpoint and the evidence itself, each raised once for all of a clause's suites."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Set
 
 from driftwatch.base.text import listed
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.suite import SuiteVerdict
+from driftwatch.verdict.phrases import describe_cut, describe_repeats, raise_budget
 
 
-def endpoint_findings(evidence: Evidence, verdicts: Mapping[str, SuiteVerdict]) -> Iterator[Judgement]:
+def endpoint_findings(evidence: Evidence, incomplete: Set[str], open_by_cut: Set[str]) -> Iterator[Judgement]:
+    """The two sets name the suites whose verdict is left open: for any reason, and by cut replies."""
     topic, suites = Topic(evidence.clause.id), list(evidence.suites.values())
     endpoint = evidence.release.endpoint
     if len(suites) < len(evidence.clause.suites):
@@ -23,15 +24,28 @@ def endpoint_findings(evidence: Evidence, verdicts: Mapping[str, SuiteVerdict]) 
         summary = f"The endpoint '{endpoint}' reports {listed(others)}, where it reported {listed(before)}."
         yield topic.found("model_changed", summary, seen=", ".join(others))
     gaps = [f"{name} could not be run: {reason}" for name, reason in evidence.refusals.items()]
-    gaps += [describe_gap(suite) for name, suite in evidence.suites.items() if not verdicts[name].complete]
+    for name, suite in evidence.suites.items():
+        latest = suite.tallies[-1]
+        if name in incomplete and (latest.missing or latest.repeated or name not in open_by_cut):
+            gaps.append(describe_gap(suite))
+        if name in open_by_cut:
+            cut = next(tally for tally in reversed(suite.tallies) if tally.cut)
+            gaps.append(f"{name}: {describe_cut(cut, suite.limit)} {raise_budget(name, suite.limit)}")
     if gaps:
         reasons = " ".join(f"{gap.rstrip('.')}." for gap in gaps)
-        yield topic.found("evidence_incomplete", f"{reasons} What is missing is not held against the vendor.")
+        # A cut or a cache does not pass by itself, so it is news also to those who know of an outage.
+        causes = ["cut"] * bool(open_by_cut) + ["cache"] * any(
+            evidence.suites[n].tallies[-1].repeated for n in incomplete
+        )
+        summary = f"{reasons} What is {'missing or cut' if open_by_cut else 'missing'} is not held against the vendor."
+        yield topic.found("evidence_incomplete", summary, seen=", ".join(causes))
 
 
 def describe_gap(suite: SuiteEvidence) -> str:
-    latest = suite.tallies[-1]
-    gap = f"{suite.suite.protocol}: {latest.missing:,} of {latest.counts['scheduled']:,} items have no result"
+    latest, name = suite.tallies[-1], suite.suite.protocol
+    if latest.repeated > latest.missing:
+        return f"{name}: {describe_repeats(latest)} Turn off the cache between driftwatch and the model"
+    gap = f"{name}: {latest.missing:,} of {latest.counts['scheduled']:,} items have no result"
     return f"{gap} ({suite.failure.rstrip('.')})" if suite.failure else gap
 
 

@@ -1,16 +1,20 @@
 """All that a clause is judged on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile
+
+import numpy as np
 
 from driftwatch.cards.claim import FacetValue
-from driftwatch.spec.clause import Clause, Private, Release, Suite
+from driftwatch.spec.clause import Clause, Release, Suite
+from driftwatch.stats.scores import confirmed_score
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.gate_rules import Observed
 from driftwatch.verdict.judges import JudgeCheck
-from driftwatch.verdict.result import HeadlineResult, Measured, Problem
+from driftwatch.verdict.result import HeadlineResult, Measured, OutputLimit, Problem
 from driftwatch.verdict.slices import Slices
-from driftwatch.verdict.suite import History, Terms
+from driftwatch.verdict.suite import History, Look, Terms
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,25 @@ class SuiteEvidence:
     judged_prohibited: tuple[str, ...] = ()
     """The prohibited outcomes that a judge finds, and no rule."""
     facts: Mapping[str, object] = field(default_factory=dict)
+    pinned_digest: str | None = None
+    limit: OutputLimit = field(default_factory=OutputLimit)
+    recorded: bool = False
+    """The latest look replayed a recording."""
+    regraded: bool = False
+    """The scorer or an answer has been fixed since the pin, and the looks were graded again."""
+    successor_from: int | None = None
+    """The first of the later looks that a successor answered, where the pin is of an earlier release."""
+
+    def up_to(self, looks: int) -> "SuiteEvidence":
+        """As it stood after so many later looks."""
+        history = History(self.history.baseline, self.history.later[:looks])
+        return replace(self, history=history, tallies=self.tallies[: looks + 1])
+
+    def successor_history(self) -> History | None:
+        """The successor's looks, with its first as their baseline. None until it has had two."""
+        own = () if self.successor_from is None else self.history.later[self.successor_from :]
+        own = tuple(dropwhile(lambda look: not len(look.trials), own))
+        return History(own[0], own[1:]) if own[1:] else None
 
 
 @dataclass
@@ -63,8 +86,29 @@ class Evidence:
 
 
 def terms_of(suite: Suite) -> Terms:
-    return Terms(
-        margin=suite.margin, at_least=suite.floor, max_drop=suite.max_drop if isinstance(suite, Private) else None
+    return Terms(suite.margin, suite.floor, suite.max_drop, fixed_budget=suite.fixed_budget)
+
+
+def tally_of(
+    run: str, look: Look, counts: Mapping[str, int], cost: float | None = None, *, fixed_budget: bool = False
+) -> Measured:
+    """A look's own figures. A trial that a cache gave again in full is left out of the scores."""
+    repeated = np.zeros(look.fresh.shape, bool) if look.repeated is None else look.repeated
+    own = ~(repeated.any(axis=1) & np.isnan(look.fresh).all(axis=1))
+    score, best = (
+        look.fresh[own],
+        np.nan_to_num((look if fixed_budget else look.with_cut("passed")).fresh[own], nan=1.0),
+    )
+    return Measured(
+        run=run,
+        at=look.at,
+        trials=len(look.fresh),
+        score=round(confirmed_score(score), 4) if score.size else 0.0,
+        best_score=round(confirmed_score(best), 4) if best.size else 100.0,
+        counts=dict(counts),
+        cost=cost,
+        cut=look.cut_results,
+        repeated=int(repeated.sum()),
     )
 
 

@@ -26,7 +26,15 @@ class Unsettled:
     """The same goes for the findings whose ids continue this one: those of a suite's gates or slices."""
 
 
-Judgement = Finding | Unsettled
+@dataclass(frozen=True)
+class Withdrawn:
+    """If this finding is open, it should never have been raised."""
+
+    id: str
+    reason: str
+
+
+Judgement = Finding | Unsettled | Withdrawn
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from driftwatch.base.text import count, listed, money
 from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import items_for_zero_failure_bound, rate_bounds
 from driftwatch.verdict.gates import GateResult, GateState
-from driftwatch.verdict.phrases import score_with_interval
+from driftwatch.verdict.phrases import verdict_level
 from driftwatch.verdict.slices import Slices, find_slice, history_of
 from driftwatch.verdict.suite import History, Terms, judge_suite
 
@@ -35,14 +35,22 @@ class Observed:
 
 
 def judge_gates(
-    gates: Gates, seen: Observed, history: History, slices: Slices, facts: Mapping[str, object]
+    gates: Gates,
+    seen: Observed,
+    history: History,
+    slices: Slices,
+    facts: Mapping[str, object],
+    *,
+    fixed_budget: bool = False,
 ) -> tuple[GateResult, ...]:
     """Floors of slices rest on the whole history, as a suite's status does; the rest on the latest run."""
     results = [*_prohibited(gates, seen)]
-    results += [_floor(name, floor, history, slices, len(gates.slices)) for name, floor in gates.slices.items()]
+    for name, floor in gates.slices.items():
+        terms = Terms(margin=100, at_least=floor, alpha=_ALPHA / len(gates.slices), fixed_budget=fixed_budget)
+        results.append(_floor(name, terms, history, slices))
     results += [_latency(percentile, most, seen) for percentile, most in gates.max_latency.items()]
     if gates.max_cost_per_accepted is not None:
-        results.append(_cost(gates.max_cost_per_accepted, seen))
+        results.append(_cost(gates.max_cost_per_accepted, seen, 0 if fixed_budget else history.latest.cut_results))
     if gates.max_unknown is not None:
         results.append(_unknown(gates.max_unknown, seen))
     results += [_fact(name, [str(one) for one in accepted], facts) for name, accepted in gates.facts.items()]
@@ -79,20 +87,20 @@ def _prohibited(gates: Gates, seen: Observed) -> Iterator[GateResult]:
         yield GateResult(gate="max_prohibited_rate", state=state, summary=summary, items=items, seen=", ".join(kinds))
 
 
-def _floor(name: str, floor: float, history: History, slices: Slices, floors: int) -> GateResult:
+def _floor(name: str, terms: Terms, history: History, slices: Slices) -> GateResult:
     gate, found = f"slices.{name}", find_slice(slices, name)
     part = history_of(history, slices[found]) if found else None
     if part is None or not len(part.baseline.trials) or not len(part.latest.trials):
         return GateResult(gate=gate, state="unknown", summary=f"No item of the slice '{name}' was scored.")
-    verdict = judge_suite(part, Terms(margin=100, at_least=floor, alpha=_ALPHA / floors))
+    verdict = judge_suite(part, terms)
     summary = (
-        f"The slice '{name}' scores {score_with_interval(verdict.score, verdict.interval)} "
-        f"on {count(len(part.latest.items), 'item')}. The gate asks for {floor:g}."
+        f"The slice '{name}' scores {verdict_level(verdict)} "
+        f"on {count(len(part.latest.items), 'item')}. The gate asks for {terms.at_least:g}."
     )
     state = _state(passes=verdict.status == "met", fails=verdict.status == "breached")
     failing = zip(part.latest.items, (part.latest.trials < 1).sum(axis=0), strict=True)
     items = tuple(item for item, failed in failing if failed) if state == "failed" else ()
-    return GateResult(gate=gate, state=state, summary=summary, items=items)
+    return GateResult(gate=gate, state=state, summary=summary, items=items, open_by_cut=verdict.open_by_cut)
 
 
 def _latency(percentile: str, most: float, seen: Observed) -> GateResult:
@@ -111,7 +119,7 @@ def _latency(percentile: str, most: float, seen: Observed) -> GateResult:
     return GateResult(gate=gate, state=state, summary=f"{summary} The gate allows {most:g} s.")
 
 
-def _cost(most: float, seen: Observed) -> GateResult:
+def _cost(most: float, seen: Observed, cut: int) -> GateResult:
     gate, passed = "max_cost_per_accepted", seen.counts["passed"]
     if seen.cost is None:
         return GateResult(gate=gate, state="unknown", summary="No cost is known. Give the endpoint a 'price'.")
@@ -119,7 +127,7 @@ def _cost(most: float, seen: Observed) -> GateResult:
     told = f"Each accepted outcome cost {money(cost / passed)}" if passed else "No outcome was accepted"
     # An attempt that got no reply may have cost anything, so it blocks a pass.
     passes = bool(passed) and not seen.counts["system_errors"] and cost <= round(most * passed, 12)
-    state = _state(passes=passes, fails=cost > round(most * (passed + seen.missing), 12))
+    state = _state(passes=passes, fails=cost > round(most * (passed + seen.missing + cut), 12))
     return GateResult(gate=gate, state=state, summary=f"{told}. The gate allows {money(most)}.")
 
 

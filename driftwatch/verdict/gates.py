@@ -16,6 +16,8 @@ class GateResult(Record):
     """Those behind a failure."""
     seen: str = ""
     """What kind of failure it is. Another kind is a material change."""
+    open_by_cut: bool = False
+    """It would fail, but not with the replies that the output limit cut counted as passed."""
 
     @property
     def key(self) -> str:
@@ -32,4 +34,6 @@ class SliceResult(Record):
     baseline: float
     change: float
     change_interval: tuple[float, float]
+    best_score: float | None = None
+    """Where results are missing or cut: the score if they had passed."""
     movement: Literal["steady", "down", "up", "undecided"]

@@ -16,7 +16,6 @@ from driftwatch.verdict.deadlines import describe_deadline
 from driftwatch.verdict.observations import ABOUT_A_SUITE, observation, suite_behind
 from driftwatch.verdict.result import ClauseResult, Finding
 
-_BREACHES = ("threshold_breached", "gate_failed")
 _TERMS: dict[NoticeKind, tuple[str, ...]] = {
     "breach": ("breach_notice",),
     "claim": ("claim", "miss_notice"),
@@ -70,7 +69,10 @@ def letter(
 
 
 def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[str]) -> _Body:
-    chosen = [finding for finding in result.findings if finding.id in named or not named]
+    alleged = {issue.id for issue in situation.issues if issue.is_breach}
+    # Until the next check withdraws it, a stored result can hold a breach that the clause's terms do not give.
+    chosen = [one for one in result.findings if one.kind != "threshold_breached" or one.id in alleged]
+    chosen = [finding for finding in chosen if finding.id in named or not named]
     told = {finding: text for finding in chosen if (text := observation(result, finding))}
     if not told:
         fix = "`driftwatch status` lists the findings. For another kind of notice, give --kind."
@@ -78,9 +80,9 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
     # The words for a breach begin with those for the fall behind it.
     texts = list(dict.fromkeys(told.values()))
     texts = [text for text in texts if not any(other != text and other.startswith(text) for other in texts)]
-    breaches = {text for finding, text in told.items() if finding.kind in _BREACHES}
+    breaches = {text for finding, text in told.items() if finding.id in alleged}
     numbers = [str(number) for number, text in enumerate(texts, 1) if text in breaches]
-    earlier = _earlier_notice(situation, [finding.id for finding in told if finding.kind in _BREACHES])
+    earlier = _earlier_notice(situation, [finding.id for finding in told if finding.id in alleged])
     paragraphs = [
         fill(f"As of our check of {day(situation.checked or situation.today)}, we have found the following."),
         *(fill(text, f"{number}. ") for number, text in enumerate(texts, 1)),
@@ -89,7 +91,7 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
         fill(_evidence(result)),
     ]
     subject = "Notice of breach" if numbers else "Notice of a change in reported or measured performance"
-    cautions = list(_cautions(situation, result, list(told)))
+    cautions = list(_cautions(situation, result, list(told), alleges=bool(numbers)))
     if earlier:
         subject = "Reminder of our notice of breach"
         cautions.insert(0, f"You gave notice on {day(earlier.day)}, so this is a reminder and grants no new time.")
@@ -107,19 +109,22 @@ def _evidence(result: ClauseResult) -> str:
     if result.pinned is None:
         return "On request we will send the evidence."
     benchmark = f" for {result.headline.benchmark}" if result.headline else ""
+    at_pin = result.pinned.pinned_digest
+    fixed = (
+        "" if at_pin in (None, result.pinned.digest) else f" Before our latest correction or addition it was {at_pin}."
+    )
     return (
         "On request we will send the evidence, with which you can repeat our public measurements. Our protocol"
-        f"{benchmark} is named {result.pinned.protocol}, and its digest is {result.pinned.digest}."
+        f"{benchmark} is named {result.pinned.protocol}, and its digest is {result.pinned.digest}.{fixed}"
     )
 
 
-def _cautions(situation: Situation, result: ClauseResult, findings: Sequence[Finding]) -> Iterator[str]:
+def _cautions(
+    situation: Situation, result: ClauseResult, findings: Sequence[Finding], *, alleges: bool
+) -> Iterator[str]:
     private = [one for one in findings if one.kind in ABOUT_A_SUITE and suite_behind(result, one) in result.private]
-    breaches = [one for one in findings if one.kind in _BREACHES]
-    if not breaches:
+    if not alleges:
         yield "No breach was measured, so it asks questions and alleges none."
-    elif all(one in private for one in breaches):
-        yield "The breach is on your private suite alone. Do not call it one unless the contract names that suite."
     if private:
         yield "It gives the totals of your private suite, and none of its items."
     terms = situation.clause.headline

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 
 from driftwatch.base.record import Record
 from driftwatch.spec.decisions import Acknowledgement
-from driftwatch.verdict.findings import Judgement, Unsettled
+from driftwatch.verdict.findings import Judgement, Unsettled, Withdrawn
 from driftwatch.verdict.result import Finding, State
 
 News = Literal["opened", "changed", "reopened", "resolved"]
@@ -46,11 +46,18 @@ def advance(
             after.append(_still_found(_episode(before, judgement, now), acks, now))
         elif before and before.finding.state == "resolved":
             after += [before] if before.news else []
+        elif before and isinstance(judgement, Withdrawn):
+            finding = before.finding.model_copy(update={"summary": judgement.reason, "withdrawn": True})
+            after.append(_resolved(before.model_copy(update={"finding": finding}), now))
         elif before and (judgement or name.startswith(parts)):
             after.append(_still_found(before, acks, now))
         elif before:
-            after.append(before.having("resolved", resolved_at=now, news="resolved" if before.told else None))
+            after.append(_resolved(before, now))
     return after
+
+
+def _resolved(tracked: Tracked, now: datetime) -> Tracked:
+    return tracked.having("resolved", resolved_at=now, news="resolved" if tracked.told else None)
 
 
 def _episode(before: Tracked | None, finding: Finding, now: datetime) -> Tracked:

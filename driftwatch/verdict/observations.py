@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from driftwatch.base.text import count, day, listed
+from driftwatch.spec.clause import Clause
 from driftwatch.verdict.facets import facet_label, facet_value
 from driftwatch.verdict.findings import Topic
 from driftwatch.verdict.gates import GateResult
@@ -16,6 +17,7 @@ from driftwatch.verdict.phrases import (
     notes_before_and_after,
     signed,
     size_of,
+    successor_fall,
 )
 from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Kind, SuiteResult
 
@@ -108,7 +110,7 @@ def _level(suite: SuiteResult) -> str:
 def _change(suite: SuiteResult) -> str:
     if suite.best_change is None:
         return change_with_interval(suite.change, suite.change_interval)
-    return f"{signed(suite.best_change)} points, if every missing result is counted in your favour"
+    return f"{signed(suite.best_change)} points, if every missing or cut result is counted in your favour"
 
 
 def floor_as_error_rate(suite: SuiteResult) -> str:
@@ -132,6 +134,14 @@ def is_own_gate(gate: GateResult) -> bool:
 def is_own_matter(result: ClauseResult, finding: Finding) -> bool:
     gate = _gate_behind(result, finding)
     return gate is not None and is_own_gate(gate)
+
+
+def is_binding(clause: Clause, result: ClauseResult, finding: Finding) -> bool:
+    """False for what the contract promises nothing about: a suite that it does not name, or a gain on the card."""
+    if finding.kind == "headline_divergence":
+        return False
+    suite = suite_behind(result, finding) if finding.kind in ABOUT_A_SUITE else None
+    return not any(suite and one.protocol == suite.protocol and not clause.binds(one) for one in clause.private)
 
 
 def _gate_behind(result: ClauseResult, finding: Finding) -> GateResult | None:
@@ -168,7 +178,8 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
         gate = _gate_behind(result, finding)
         if gate is None or gate.state != "failed" or is_own_gate(gate):
             return None
-        return f"{where}, the model fails a required condition. {_failure(gate, is_public=is_pinned)}"
+        condition = "a required condition" if suite.binding else "a condition of ours"
+        return f"{where}, the model fails {condition}. {_failure(gate, is_public=is_pinned)}"
     if finding.id != Topic(result.id, None if is_pinned else suite.protocol).id_of(finding.kind):
         return f"{where}, the model's score fell in one group of items. Overall it is {_level(suite)}."
     text = (
@@ -176,7 +187,8 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
         f"{_change(suite)}."
     )
     if finding.kind != "threshold_breached":
-        return text
+        has_own = suite.successor and suite.fell and suite.movement != "down"
+        return f"{text} It changed by {successor_fall(suite.successor)}." if suite.successor and has_own else text
     if suite.at_least is not None and (is_pinned or suite.interval[1] < suite.at_least):
         return f"{text} The required score is {figure(suite.at_least)}{floor_as_error_rate(suite)}."
     return f"{text} The largest drop allowed is {figure(suite.margin)}."

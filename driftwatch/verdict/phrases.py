@@ -1,17 +1,25 @@
 """The words for numbers and results, so that the terminal, alerts and reports all say the same."""
 
-from driftwatch.base.text import count, listed, one_line
+from collections.abc import Iterator
+from datetime import date, datetime
+
+from driftwatch.base.text import count, day, listed, one_line
 from driftwatch.cards.wording import Piece, word_diff
+from driftwatch.spec.budgets import larger_budget
 from driftwatch.verdict.result import (
     ClauseResult,
     HeadlineResult,
     Interval,
     Kind,
+    Measured,
+    OutputLimit,
     Statement,
     Status,
+    SuccessorLevel,
     SuiteResult,
     is_in_doubt,
 )
+from driftwatch.verdict.suite import SuiteVerdict
 
 STATUS_WORDS: dict[Status, str] = {
     "breached": "breached",
@@ -67,6 +75,56 @@ def score_with_interval(score: float, interval: Interval) -> str:
     return f"{score:.1f}" + ("" if interval[0] == interval[1] else f" (95% interval {span(interval)})")
 
 
+def verdict_level(verdict: SuiteVerdict) -> str:
+    """The score with its interval, or all that it may be where results are missing or cut."""
+    if verdict.best is None:
+        return score_with_interval(verdict.score, verdict.interval)
+    return f"{span((verdict.score, verdict.best[0]))} (a range for the items that are missing or cut)"
+
+
+def doubts_of(latest: Measured) -> str:
+    """What is counted for the vendor, as in "3 missing results and 2 cut replies"."""
+    counts = ((latest.missing, "missing result"), (latest.repeated, "cached result"), (latest.cut, "cut result"))
+    return listed(count(number, noun) for number, noun in counts if number) or "earlier cut results"
+
+
+def describe_cut(tally: Measured, limit: OutputLimit) -> str:
+    by = f"max_tokens ({limit.max_tokens})" if limit.max_tokens else "the provider's default for max_tokens"
+    by += " or a stop string" * limit.has_stop
+    share = f"{100 * tally.cut / tally.answered:.3g}%"
+    return f"{tally.cut:,} of {count(tally.answered, 'result')} ({share}) were cut off by {by}."
+
+
+def raise_budget(protocol: str, limit: OutputLimit) -> str:
+    decode = f"max_tokens: {larger_budget(limit.max_tokens)}" + ", stop: []" * limit.has_stop
+    return (
+        f"Set 'decode: {{{decode}}}' for {protocol} (`driftwatch doctor` prints all that fits), and pin again. "
+        "If the contract fixes the limit, give the suite 'fixed_budget: true' in the clause."
+    )
+
+
+def describe_repeats(tally: Measured) -> str:
+    return (
+        f"{tally.repeated:,} of {count(tally.counts['scheduled'], 'result')} repeat earlier replies with the same ids, "
+        "so they come from a cache and are no new evidence."
+    )
+
+
+def describe_recording(suite: SuiteResult, today: date) -> str | None:
+    """None unless the suite rests on a recording that an earlier pin or check read."""
+    if not (suite.recorded and suite.latest.at):
+        return None
+    age = count((today - suite.latest.at.date()).days, "day")
+    return f"the recording is unchanged since {day(suite.latest.at)} ({age} old), and counts once."
+
+
+def successor_fall(level: SuccessorLevel) -> str:
+    return (
+        f"{change_with_interval(level.change, level.change_interval)} from the successor's own level of "
+        f"{level.baseline:.1f} on {day(level.since)}"
+    )
+
+
 def note_edits(card: HeadlineResult) -> list[Piece]:
     """The governing text from the pin to now, word by word, without the notes that both have."""
     return word_diff(_only_in(card.at_pin, card), _only_in(card, card.at_pin))
@@ -119,10 +177,10 @@ def baseline_in_words(suite: SuiteResult) -> str:
 
 
 def level_in_words(suite: SuiteResult) -> str:
-    """The score, or all that it may be where results are missing."""
+    """The score, or all that it may be where results are missing or cut."""
     if suite.best_score is None:
         return score_with_interval(suite.score, suite.interval)
-    return f"{span((suite.score, suite.best_score))} (with {count(suite.latest.missing, 'result')} missing)"
+    return f"{span((suite.score, suite.best_score))} (a range for {doubts_of(suite.latest)})"
 
 
 def describe_suite(suite: SuiteResult) -> str:
@@ -133,7 +191,8 @@ def describe_suite(suite: SuiteResult) -> str:
         return f"{level}; this is the baseline"
     moved = "the judge may have changed" if is_in_doubt(suite.judge) else _MOVEMENTS[suite.movement]
     change = signed(suite.change) + ("" if suite.best_change is None else f" to {signed(suite.best_change)}")
-    return f"{level}; {change} from {baseline_in_words(suite)}: {moved}"
+    own = f"; but {successor_fall(suite.successor)}" if suite.successor and suite.successor.movement == "down" else ""
+    return f"{level}; {change} from {baseline_in_words(suite)}: {moved}{own}"
 
 
 def facts(result: ClauseResult) -> list[tuple[str, str]]:
@@ -143,19 +202,35 @@ def facts(result: ClauseResult) -> list[tuple[str, str]]:
         lines.append(("Card", describe_card(headline)))
         if headline.method_mark and headline.value is not None:
             lines += zip(("Note before", "Note now"), notes_before_and_after(headline), strict=True)
+    if result.not_run and result.private:
+        lines.append(("Not measured", f"the promise on {result.not_run}, since no pinned protocol reruns it"))
     if result.pinned:
         lines.append((f"Pinned, {result.pinned.protocol}", describe_suite(result.pinned)))
-    lines += [(f"Private, {suite.protocol}", describe_suite(suite)) for suite in result.private]
+    for suite in result.private:
+        worth = "" if suite.binding or not suite.fell else ". The contract does not name it, so that is no breach"
+        lines.append((f"Private, {suite.protocol}", describe_suite(suite) + worth))
     for suite in result.suites:
-        if suite.earlier_baseline is not None:
-            moved = f"a new pin moved it from {suite.earlier_baseline:.1f} to {suite.baseline:.1f}"
-            lines.append((f"Baseline, {suite.protocol}", f"{moved}, which ends what was found against the old one"))
-        lines += [
-            (f"Gate, {gate.gate}", f"{gate.state}. {gate.summary}") for gate in suite.gates if gate.state == "unknown"
-        ]
+        lines += _about_the_evidence(suite, result.checked_at)
     if result.dropped:
         lines.append(("No longer checked", f"{listed(result.dropped)}, which left the clause after the pin"))
     return lines + ([("Why", result.explanation.summary)] if result.explanation else [])
+
+
+def _about_the_evidence(suite: SuiteResult, checked_at: datetime | None) -> Iterator[tuple[str, str]]:
+    name, latest = suite.protocol, suite.latest
+    if suite.earlier_baseline is not None:
+        moved = f"a new pin moved it from {suite.earlier_baseline:.1f} to {suite.baseline:.1f}"
+        yield f"Baseline, {name}", f"{moved}, which ends what was found against the old one"
+    if latest.cut:
+        advice = f" {raise_budget(name, suite.limit)}" if suite.is_baseline and not suite.fixed_budget else ""
+        yield f"Cut, {name}", describe_cut(latest, suite.limit) + advice
+    if latest.repeated:
+        yield f"Cache, {name}", describe_repeats(latest)
+    if malformed := latest.counts.get("malformed"):
+        yield f"Malformed, {name}", f"the API called {malformed:,} of the model's replies malformed"
+    if checked_at and latest.at != checked_at and (age := describe_recording(suite, checked_at.date())):
+        yield f"Recorded, {name}", age
+    yield from ((f"Gate, {one.gate}", f"{one.state}. {one.summary}") for one in suite.gates if one.state == "unknown")
 
 
 def verdict_sentence(result: ClauseResult) -> str:
@@ -190,6 +265,8 @@ def _suite_in_short(name: str, suite: SuiteResult) -> str:
         return f"{name} starts at {suite.score:.1f}"
     if is_in_doubt(suite.judge):
         return f"{name} cannot be told, because the judge may have changed"
+    if suite.successor and suite.fell and suite.movement != "down":
+        return f"{name} fell to {suite.score:.1f} from the successor's own level of {suite.successor.baseline:.1f}"
     if suite.best_score is not None:
         moved = {"steady": "held at", "down": "fell to", "up": "rose to", "undecided": "is"}[suite.movement]
         return f"{name} {moved} {level_in_words(suite)}"

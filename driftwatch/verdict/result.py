@@ -1,7 +1,7 @@
 """What one check concluded about one clause. This is the `--json` output, and what the store keeps of it."""
 
 from datetime import date
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import AwareDatetime
 
@@ -9,6 +9,7 @@ from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.record import Record
 from driftwatch.cards.claim import FacetValue
 from driftwatch.contracts.position import Position
+from driftwatch.spec.asking import Decode
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.gates import GateResult, SliceResult
 from driftwatch.verdict.judges import JudgeCheck
@@ -57,6 +58,8 @@ class Finding(Record):
     """For a finding about a score, that score."""
     slack: float = 0.0
     """How much further `level` must fall to be a material change."""
+    withdrawn: bool = False
+    """It is resolved because it should never have been raised. The summary says why."""
 
     @property
     def needs_action(self) -> bool:
@@ -125,14 +128,43 @@ class Measured(Record):
     score: float
     counts: dict[str, int]
     cost: float | None = None
+    cut: int = 0
+    """Results that lost points after the output limit cut a reply."""
+    repeated: int = 0
+    """Results whose replies a cache gave again. They are in `counts`, but are no evidence."""
+    best_score: float | None = None
+    """With all that is missing or repeated counted as passed, and all that is cut unless the budget is fixed."""
 
     @property
     def answered(self) -> int:
-        return self.counts["passed"] + self.counts["failed"]
+        return self.counts["passed"] + self.counts["failed"] - self.repeated
 
     @property
     def missing(self) -> int:
-        return self.counts["scheduled"] - self.answered
+        return self.counts["scheduled"] - self.counts["passed"] - self.counts["failed"]
+
+
+class OutputLimit(Record):
+    """The protocol's settings that can cut a reply."""
+
+    max_tokens: int | None = None
+    has_stop: bool = False
+    """A stop string can fire inside a model's reasoning."""
+
+    @classmethod
+    def of(cls, decode: Decode) -> Self:
+        return cls(max_tokens=decode.sent().get("max_tokens"), has_stop=bool(decode.stop))
+
+
+class SuccessorLevel(Record):
+    """A successor against its own first check, where the rest of a result holds it against the pin."""
+
+    since: AwareDatetime
+    baseline: float
+    change: float
+    """With missing results and cut replies counted as passed."""
+    change_interval: Interval
+    movement: Literal["steady", "down", "up", "undecided"]
 
 
 def is_in_doubt(judge: JudgeCheck | None) -> bool:
@@ -143,6 +175,10 @@ def is_in_doubt(judge: JudgeCheck | None) -> bool:
 class SuiteResult(Record):
     protocol: str
     digest: str
+    pinned_digest: str | None = None
+    """The digest in the lock. It differs from `digest` once the scorer is fixed or the suite has grown."""
+    binding: bool = True
+    """The contract names the suite. One that it does not name is never breached, and has no part in the status."""
     status: Literal["breached", "undecided", "met"]
     score: float
     interval: Interval
@@ -152,7 +188,7 @@ class SuiteResult(Record):
     change_interval: Interval
     best_score: float | None = None
     best_change: float | None = None
-    """These two, where results are missing, take them as passed; `score` and `change` take them as failed."""
+    """These two take missing results and cut replies as passed; `score` and `change` take them as failed."""
     earlier_baseline: float | None = None
     """At a new pin and in the first check after it, the baseline that it replaced."""
     movement: Literal["steady", "down", "up", "undecided"]
@@ -167,6 +203,11 @@ class SuiteResult(Record):
     at_most: float | None = None
     """The error rate that the clause names, of which `at_least` is 100 less."""
     margin: float
+    drop_is_term: bool = True
+    """For a private suite: the clause gives `margin` as its `max_drop`."""
+    limit: OutputLimit = OutputLimit()
+    fixed_budget: bool = False
+    successor: SuccessorLevel | None = None
     changed_at: AwareDatetime | None = None
     served_models: tuple[str, ...] = ()
     regressed: tuple[str, ...] = ()
@@ -181,8 +222,18 @@ class SuiteResult(Record):
     """The settings that are pinned to whatever the provider chooses."""
     caveats: tuple[str, ...] = ()
     latest: Measured
+    at_pin: Measured | None = None
+    regraded: tuple[Measured, ...] = ()
+    """In the first result after a fix of the scorer or the answers: the baseline and each check, graded anew."""
+    recorded: bool = False
+    """The latest replies come from a recording, which was first read at `latest.at` and counts once."""
     is_baseline: bool = False
     """Nothing has been measured since the pin."""
+
+    @property
+    def fell(self) -> bool:
+        """From the pin's level, or from a successor's own."""
+        return self.movement == "down" or (self.successor is not None and self.successor.movement == "down")
 
 
 class Problem(Record):
@@ -201,6 +252,8 @@ class ClauseResult(Record):
     """That check called no endpoint, so each suite's figures are those of `latest.at`."""
     release: date | None = None
     """The day on which the successor in force took over."""
+    not_run: str | None = None
+    """The benchmark that the clause cites, where no pinned protocol reruns it."""
     headline: HeadlineResult | None = None
     pinned: SuiteResult | None = None
     private: tuple[SuiteResult, ...] = ()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from driftwatch.verdict.gates import SliceResult
-from driftwatch.verdict.suite import History, Look, SuiteVerdict, Terms, judge_suite
+from driftwatch.verdict.suite import History, SuiteVerdict, Terms, judge_suite
 
 Slices = Mapping[str, Sequence[str]]
 """Item ids, by the name of their slice."""
@@ -23,7 +23,7 @@ def history_of(history: History, items: Sequence[str]) -> History | None:
         if look.items not in kept:
             kept[look.items] = [column for column, item in enumerate(look.items) if item in wanted]
         if columns := kept[look.items]:
-            looks.append(Look(look.at, tuple(look.items[column] for column in columns), look.scores[:, columns]))
+            looks.append(look.only(columns))
     return History(looks[0], tuple(looks[1:])) if looks else None
 
 
@@ -33,7 +33,7 @@ def judge_slices(history: History, slices: Slices, terms: Terms) -> dict[str, tu
     untold = {name: part for name in largest if (part := history_of(history, slices[name]))}
     verdicts: dict[str, SuiteVerdict] = {}
     while untold:
-        shared = Terms(margin=terms.margin, alpha=terms.alpha / len(untold))
+        shared = Terms(margin=terms.margin, alpha=terms.alpha / len(untold), fixed_budget=terms.fixed_budget)
         verdicts |= {name: _beyond_a_few_items(judge_suite(part, shared), part) for name, part in untold.items()}
         left = {name: part for name, part in untold.items() if verdicts[name].movement != "down"}
         untold = left if len(left) < len(untold) else {}
@@ -56,6 +56,7 @@ def _result(name: str, items: int, verdict: SuiteVerdict) -> SliceResult:
         baseline=verdict.baseline,
         change=verdict.change,
         change_interval=verdict.change_interval,
+        best_score=verdict.best[0] if verdict.best else None,
         movement=verdict.movement,
     )
 

@@ -15,9 +15,11 @@ class Divergence:
     found: bool | None
     """None is "could not tell", which neither raises a finding nor resolves one."""
     change: float
-    """With missing items going the way of the card."""
+    """With missing items and cut replies going the way of the card."""
     interval: Interval
     trials: int
+    open_by_cut: bool = False
+    """It would be found, but not with the cut replies passed."""
 
 
 def judge_divergence(history: History, terms: Terms, move: float, since: datetime) -> Divergence:
@@ -30,9 +32,14 @@ def judge_divergence(history: History, terms: Terms, move: float, since: datetim
     if first is None or not len(history.baseline.trials):
         return Divergence(None, 0.0, Interval(-100.0, 100.0), 0)
     ways = [_divergence(levels, first, move) for levels in history.extremes(terms.alpha)]
-    found = ways[0].found if ways[0].found == ways[-1].found else None
-    nearest = ways[-1] if move > 0 else ways[0]
-    return Divergence(found, nearest.change, hull(way.interval for way in ways), nearest.trials)
+    as_scored = all(way.found for way in ways)
+    if as_scored and not terms.fixed_budget:
+        readings = [reading for reading in history.uncut if len(reading.baseline.trials)]
+        ways += [_divergence(levels, first, move) for one in readings for levels in one.extremes(terms.alpha)]
+    found = ways[0].found if len({way.found for way in ways}) == 1 else None
+    nearest = max(ways, key=lambda way: way.change if move > 0 else -way.change)
+    interval = hull(way.interval for way in ways)
+    return Divergence(found, nearest.change, interval, nearest.trials, open_by_cut=as_scored and not found)
 
 
 def _divergence(levels: Levels, first: int, move: float) -> Divergence:

@@ -29,11 +29,13 @@ def more_trials(
     card_changed: bool = False,
 ) -> int:
     """How many more trials the latest look should buy now, up to `most` in all. Ask again after buying them."""
-    scores = np.asarray(history.latest.scores, dtype=np.float64)
+    scores = history.latest.fresh
     made = len(scores)
     if not history.later or not len(history.baseline.trials) or not 0 < made < most:
         return 0
     if np.isnan(scores[-1]).mean() > _OUTAGE or not len(history.latest.trials):
+        return 0
+    if history.latest.mostly_cut and not terms.fixed_budget:
         return 0
     levels = history.observed(terms.alpha)
     confirming = max(0, min(most, CONFIRMING_TRIALS) - made)

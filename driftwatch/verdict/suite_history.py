@@ -1,15 +1,17 @@
 """What a suite's verdict is made from: its looks, and the terms that it is held to."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from driftwatch.stats.drift import extremes
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.scores import Floats
-from driftwatch.stats.series import Series
+from driftwatch.stats.series import Flags, Series
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,23 +21,53 @@ class Look:
     at: datetime
     items: tuple[str, ...]
     scores: Floats
+    cut: Floats | None = None
+    """What each score would gain if the replies that our output limit cut had passed."""
+    repeated: Flags | None = None
+    """The scores of replies that a cache gave again. They count as missing."""
+
+    @cached_property
+    def fresh(self) -> Floats:
+        """The scores without the repeated ones."""
+        scores = np.asarray(self.scores, dtype=np.float64).reshape(-1, len(self.items))
+        return scores if self.repeated is None or not self.repeated.any() else np.where(self.repeated, np.nan, scores)
 
     @cached_property
     def trials(self) -> Floats:
         """The trials that scored any item. One that scored none says nothing about the model."""
-        scores = np.asarray(self.scores, dtype=np.float64).reshape(-1, len(self.items))
-        answered: Floats = scores[~np.isnan(scores).all(axis=1)]
+        answered: Floats = self.fresh[~np.isnan(self.fresh).all(axis=1)]
         return answered
+
+    @cached_property
+    def cut_results(self) -> int:
+        return 0 if self.cut is None else int(np.count_nonzero(self.cut[~np.isnan(self.fresh)]))
+
+    @property
+    def mostly_cut(self) -> bool:
+        return self.cut_results > int(np.count_nonzero(~np.isnan(self.fresh))) / 2
+
+    def with_cut(self, counted_as: Literal["passed", "missing"]) -> "Look":
+        if self.cut is None or not self.cut_results:
+            return self
+        scores = self.scores + self.cut if counted_as == "passed" else np.where(self.cut > 0, np.nan, self.scores)
+        return replace(self, scores=np.minimum(scores, 1.0), cut=None)
+
+    def only(self, columns: Sequence[int]) -> "Look":
+        cut = None if self.cut is None else self.cut[:, columns]
+        repeated = None if self.repeated is None else self.repeated[:, columns]
+        return Look(self.at, tuple(self.items[column] for column in columns), self.scores[:, columns], cut, repeated)
 
 
 @dataclass(frozen=True)
 class Terms:
-    """All in points. A private suite's `margin` is its `max_drop`."""
+    """All in points. A private suite's `margin` is its `max_drop`, where it has one."""
 
     margin: float
     at_least: float | None = None
     max_drop: float | None = None
     alpha: float = 0.05
+    fixed_budget: bool = False
+    """Cut replies count against the vendor."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +90,20 @@ class History:
     def items(self) -> tuple[str, ...]:
         """The suite as it now stands. An item that has left it no longer counts."""
         return self.looks[-1].items
+
+    @cached_property
+    def uncut(self) -> tuple["History", ...]:
+        """The readings in which our output limit costs the vendor nothing; none if it cut no reply.
+
+        In the first, every cut reply passes. That raises the baseline too, so the second leaves the baseline's out.
+        """
+        if not any(look.cut_results for look in self.looks):
+            return ()
+        later = tuple(look.with_cut("passed") for look in self.later)
+        passed = History(self.baseline.with_cut("passed"), later)
+        if not (later and self.baseline.cut_results):
+            return (passed,)
+        return passed, History(self.baseline.with_cut("missing"), later)
 
     def extremes(self, alpha: float) -> list[Levels]:
         """The levels with the last look's missing items all failed, then all passed; just one if none is missing."""

@@ -26,19 +26,21 @@ class Parts:
     def judge_in_doubt(self) -> bool:
         return is_in_doubt(self.judge)
 
-    def status(self, of_average: Status) -> Status:
+    def status(self, of_average: Status, *, binding: bool) -> Status:
         """Grades that are missing are the buyer's gap, so that gate never makes a breach."""
         if of_average == "breached" or any(one.state == "failed" and one.gate != "max_unknown" for one in self.gates):
-            return "breached"
+            return "breached" if binding else "undecided"
         return of_average if all(one.state == "passed" for one in self.gates) else "undecided"
 
 
 def judge_parts(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Parts:
-    history, latest = evidence.history, evidence.tallies[-1]
+    suite, history, latest = evidence.suite, evidence.history, evidence.tallies[-1]
     observed = evidence.observed or Observed(len(history.latest.items), latest.counts)
     parts = Parts(
-        slices=judge_slices(history, evidence.slices, terms_of(evidence.suite)),
-        gates=judge_gates(evidence.suite.gates, observed, history, evidence.slices, evidence.facts),
+        slices=judge_slices(history, evidence.slices, terms_of(suite)),
+        gates=judge_gates(
+            suite.gates, observed, history, evidence.slices, evidence.facts, fixed_budget=suite.fixed_budget
+        ),
         judge=judge,
     )
     if latest.answered and not parts.judge_in_doubt:
@@ -86,7 +88,7 @@ def _slice_findings(
     if result.movement == "down" and verdict.best and not average_fell:
         summary = (
             f"In {evidence.suite.protocol}, the slice '{result.name}' ({count(result.items, 'item')}) fell to at most "
-            f"{verdict.best[0]:.1f}, even if its missing results had passed. The average does not show it."
+            f"{verdict.best[0]:.1f}, even if all that is missing or cut had passed. The average does not show it."
         )
         yield topic.found("private_regression", summary, level=verdict.best[0], slack=100.0)
     elif result.movement == "down" and not average_fell:

@@ -1,4 +1,4 @@
-"""A suite's status and movement: what holds whichever way its missing items went."""
+"""A suite's status and movement: what holds whichever way its missing items and cut replies went."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -42,17 +42,61 @@ class SuiteVerdict:
     since: datetime
     """The time of the first look that `score` rests on."""
     best: tuple[float, float] | None = None
-    """The score and the change if the latest look's missing items passed. None where none is missing."""
+    """The score and the change if missing items and cut replies passed. None where they make no difference."""
     breached: tuple[Literal["at_least", "max_drop"], ...] = ()
     changed_at: datetime | None = None
     flipped: Flipped | None = None
     regressed: tuple[str, ...] = ()
     complete: bool = True
-    """False when the latest look's missing items leave the status or the movement open."""
+    """False when missing items or cut replies leave the status or the movement open."""
+    open_by_cut: bool = False
+    """Cut replies leave it open, whatever else does."""
     caveats: tuple[str, ...] = ()
 
 
 def judge_suite(history: History, terms: Terms) -> SuiteVerdict:
+    """Cut replies score as failed, but a breach or a fall stands only if it also holds with them passed."""
+    verdict = _as_scored(history, terms)
+    if terms.fixed_budget or not history.uncut:
+        return verdict
+    accuses = verdict.status == "breached" or verdict.movement == "down"
+    # A floor that is cleared in spite of the cuts is met, but a fall cannot show among replies that fail anyway.
+    is_blind = history.looks[-1].mostly_cut and not (verdict.status == "met" and terms.at_least and not terms.max_drop)
+    if not (accuses or is_blind or verdict.flipped or verdict.status == "undecided"):
+        return verdict
+    uncut = [_as_scored(reading, terms) for reading in history.uncut]
+    verdict = _allowing_for(uncut, verdict, terms)
+    if is_blind and verdict.status != "breached" and verdict.movement != "down":
+        return replace(verdict, status="undecided", movement="undecided", complete=False, open_by_cut=True)
+    return verdict
+
+
+def _allowing_for(uncut: Sequence[SuiteVerdict], scored: SuiteVerdict, terms: Terms) -> SuiteVerdict:
+    """What the verdict as scored has in common with those in which cut replies pass."""
+    breached = tuple(term for term in scored.breached if all(term in one.breached for one in uncut))
+    fell = scored.movement == "down" and all(one.movement == "down" for one in uncut)
+    withheld = (bool(scored.breached) and not breached) or (scored.movement == "down" and not fell)
+    # Where the score seems too low and the cuts are all that keeps the clause from being met, no later check will tell.
+    too_low = scored.score < (terms.at_least or 0) or (terms.max_drop is not None and scored.change < -terms.max_drop)
+    withheld |= too_low and scored.status == "undecided" and all(one.status == "met" for one in uncut)
+    best = [one.best or (one.score, one.change) for one in (scored, *uncut)]
+    score, change = max(score for score, _ in best), max(change for _, change in best)
+    return replace(
+        scored,
+        status="undecided" if scored.breached and not breached else scored.status,
+        breached=breached,
+        movement="undecided" if scored.movement == "down" and not fell else scored.movement,
+        interval=hull([scored.interval, uncut[0].interval]),
+        change_interval=hull(one.change_interval for one in (scored, *uncut)),
+        best=(score, change) if score > scored.score or change > scored.change else scored.best,
+        flipped=scored.flipped if all(one.flipped for one in uncut) else None,
+        regressed=tuple(filter(set(uncut[-1].regressed).__contains__, scored.regressed)) if fell else (),
+        complete=scored.complete and not withheld,
+        open_by_cut=withheld,
+    )
+
+
+def _as_scored(history: History, terms: Terms) -> SuiteVerdict:
     if not len(history.baseline.trials):
         return _unmeasured(history)
     ways = history.extremes(terms.alpha)

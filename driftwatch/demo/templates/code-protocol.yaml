@@ -4,5 +4,5 @@ id: {{ id }}
 test_set:
   name: Simulated coding questions
   source: suites/{{ id }}.jsonl
-decode: {temperature: 0, max_tokens: 64}
+decode: {temperature: 0, max_tokens: {{ budget }}}   # `driftwatch doctor` says if an endpoint needs others
 scorer: {type: number}

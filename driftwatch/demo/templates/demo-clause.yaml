@@ -22,6 +22,6 @@ headline:
   cited: 84.0
 pinned: {protocol: simulated-humaneval, at_least: 84.0}
 private:
-  - {protocol: simulated-tickets, max_drop: 1.0}
+  - {protocol: simulated-tickets, max_drop: 1.0}    # the contract does not name it
 trials: {baseline: 4, check: 1, max: 5}
 explain: auto

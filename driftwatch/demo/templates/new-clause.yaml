@@ -13,4 +13,4 @@ headline:
   cited: 84.0
 pinned: {protocol: example-code, at_least: 84.0}    # for the real benchmark: humaneval-greedy
 private:
-  - {protocol: example-tickets, max_drop: 1.0}
+  - {protocol: example-tickets, max_drop: 1.0}      # add `binding: true` if the contract names this suite

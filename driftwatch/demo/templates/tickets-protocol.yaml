@@ -6,5 +6,5 @@ test_set:
   source: suites/{{ id }}.jsonl
 prompt:
   system: "Name the team for this ticket in one word: billing, delivery, returns or account."
-decode: {temperature: 0, max_tokens: 16}
+decode: {temperature: provider_default, max_tokens: {{ budget }}}   # reasoning counts against max_tokens
 scorer: {type: exact, ignore_case: true}

@@ -1,8 +1,9 @@
 """Labels into adjudications: all of a file's, or none."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlmodel import Session
 
@@ -16,6 +17,7 @@ from driftwatch.reproduce.records import SELECTION, Key
 from driftwatch.spec.asking import Attempts
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.runs import Run, find_run
+from driftwatch.store.tasks import tasks_of
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,27 @@ def adjudicate(job: Job, labels: Sequence[Label], run_id: str | None) -> Recorde
         else:
             earlier = reviewed.attempts.labels.get(key)
             replaced += bool(earlier and earlier.status != label.status)
-            rows.append(_row(job, reviewed, key, label, len(past) + len(rows)))
+            given = {"at": job.clock(), "by": label.by, "status": label.status, "note": label.note}
+            rows.append(_row(job, reviewed, key, len(past) + len(rows), given))
     with job.store.write() as session:
         session.add_all(rows)
     return Recorded(reviewed.run.id, len(rows), repeated, replaced, dict(skipped))
+
+
+def carry_labels(job: Job, origin: str, run: Run) -> None:
+    """Put the labels of a run on the one that stands in for it, but for items whose expected answer has changed."""
+    with job.store.read() as session:
+        if not (labels := adjudications_of(session, [origin])) or adjudications_of(session, [run.id]):
+            return
+        reviewed, before, after = Reviewed(session, run), tasks_of(session, origin), tasks_of(session, run.id)
+    same = {item for item, task in after.items() if task.expected == before[item].expected}
+    rows = [
+        _row(job, reviewed, label.key, label.number, label.model_dump(include={"at", "by", "status", "note"}))
+        for label in labels
+        if label.item in same and label.trial < run.trials and not reviewed.bar(label.key)
+    ]
+    with job.store.write() as session:
+        session.add_all(rows)
 
 
 def _run_of(session: Session, labels: Sequence[Label], run_id: str | None) -> Run:
@@ -85,21 +104,19 @@ def _named(reviewed: Reviewed, label: Label) -> Key:
     return Key(label.trial or 0, label.item, label.sample or 0)
 
 
-def _row(job: Job, reviewed: Reviewed, key: Key, label: Label, number: int) -> AdjudicationRow:
+def _row(job: Job, reviewed: Reviewed, key: Key, number: int, given: Mapping[str, Any]) -> AdjudicationRow:
+    """`given` is the label: its time, reviewer, status and note."""
     attempts, column = reviewed.attempts, reviewed.columns[key.item]
     row = attempts.labels[key] = AdjudicationRow(
         run=reviewed.run.id,
         number=number,
         job=job.id,
-        at=job.clock(),
-        by=label.by,
         trial=key.trial,
         item=key.item,
         sample=key.sample,
-        status=label.status,
-        note=label.note,
-        item_status=label.status,
+        item_status=given["status"],
         item_passes=0,
+        **given,
     )
     samples = reviewed.run.settings["samples"]
     outcomes = [attempts.outcome(key._replace(sample=sample), column) for sample in range(samples)]

@@ -11,7 +11,7 @@ from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.files import sha256
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import count, decode, one_line
-from driftwatch.measure.baselines import baseline_look, edits
+from driftwatch.measure.baselines import as_pinned, baseline_look, edits, has_older_scorer
 from driftwatch.measure.verification import Verification, pin_fault
 from driftwatch.reports.pack import cards, runs
 from driftwatch.reports.pack.archive import Damaged, open_pack
@@ -118,6 +118,8 @@ class Inspection:
             with _reading(name):
                 suite = PackedSuite.model_validate(json.loads(files[name]))
             self.suites[suite.protocol] = suite
+        self._fixed_since = False
+        """The scorer is a later version than the pack's, so another grade is a difference and no damage."""
         self.checked = {"files": len(files), "cards": len(self.index.cards), "runs": 0, "grades": 0}
 
     def check(self, progress: Progress | None) -> None:
@@ -206,13 +208,12 @@ class Inspection:
         if not self.index.test_set:
             self.notes.append(f"{_NOT_CHECKED}: the pack lacks the test set.")
             return None
-        plan = plan_in(self.files, file)
-        changed = edits(pin, plan)
-        if set(changed) == {"scorer.version"}:
-            self.differences.append(f"{file}: its scorer has been fixed since. {_NOT_CHECKED}.")
-        elif changed:
+        plan = as_pinned(plan_in(self.files, file), pin)
+        if changed := edits(pin, plan):
             self.problems.append(f"{file}: with its test set, it is not what was pinned ({', '.join(changed)})")
-        return None if changed else plan
+            return None
+        self._fixed_since = has_older_scorer(pin, plan)
+        return plan
 
     def _scorer(self, plan: Plan) -> Scorer | None:
         try:
@@ -235,7 +236,11 @@ class Inspection:
             # A program's grade can hang on the machine: on its speed, or on its sandbox's Python.
             timed_out = _TIMED_OUT.search(f"{old.detail} {new.detail}")
             by_machine = scorer.slow and new.status != "system_error" and (timed_out or scorer.sandbox != look.sandbox)
-            (self.differences if by_machine or new.status == "grader_error" else self.problems).append(
+            (
+                self.differences if by_machine or self._fixed_since or new.status == "grader_error" else self.problems
+            ).append(
                 f"{look.file}: item {one_line(old.key.item, 80)}, trial {old.key.trial}, is stated as {old.status} "
                 f"({old.score:g}), but comes out as {new.status} ({new.score:g})"
+                + ", under a scorer that has been fixed since"
+                * self._fixed_since
             )

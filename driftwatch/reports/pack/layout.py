@@ -19,6 +19,7 @@ from driftwatch.cards.read import extractor_version
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.measure.verification import same_scores
 from driftwatch.reports.pack import exchanges
+from driftwatch.verdict.suite import Look
 
 FORMAT = 1
 MANIFEST = "SHA256SUMS"
@@ -68,6 +69,19 @@ class PackedLook(Record):
     scores: tuple[tuple[float | None, ...], ...]
     """Trials by items, from 0 to 1, and null where an item is missing."""
     labels: tuple[Label, ...] = ()
+    cut: tuple[tuple[int, int, float], ...] = ()
+    """Each score with a reply that the output limit cut: its trial, its column, and what it would gain if passed."""
+    repeated: tuple[tuple[int, int], ...] = ()
+    """The trial and column of each score whose reply a cache gave again."""
+
+    def as_look(self, items: tuple[str, ...]) -> Look:
+        scores = np.array(self.scores, dtype=float)
+        cut, repeated = np.zeros(scores.shape), np.zeros(scores.shape, bool)
+        for trial, column, gain in self.cut:
+            cut[trial, column] = gain
+        for cell in self.repeated:
+            repeated[cell] = True
+        return Look(self.at, items, scores, cut, repeated)
 
     def agrees_with(self, graded: ArrayLike, column: int | None = None) -> bool:
         """Whether these are its scores, or those of one column, wherever no label stands in their place."""
@@ -91,6 +105,8 @@ class PackedSuite(Record):
     subset: str | None = None
     looks: tuple[PackedLook, ...]
     """The baseline, then each check since."""
+    successor_from: int | None = None
+    """The first of the checks that a successor answered."""
 
     def items_of(self, look: PackedLook) -> tuple[str, ...]:
         return self.items if look.columns is None else tuple(self.items[column] for column in look.columns)

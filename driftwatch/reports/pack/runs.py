@@ -3,14 +3,16 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlmodel import Session
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.progress import Progress
 from driftwatch.base.secrets import redact
-from driftwatch.measure.looks import Series
+from driftwatch.measure.series import Series
 from driftwatch.reports.pack.layout import Label, PackedLook, PackedSuite
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.recall import Recall, resume
@@ -67,12 +69,22 @@ def scores_of(session: Session, series: Series) -> PackedSuite:
                 counts=series.pin.counts if is_baseline or not run else run.counts,
                 columns=None if look.items == tuple(column) else tuple(column[item] for item in look.items),
                 scores=tuple(tuple(None if np.isnan(one) else one for one in row) for row in look.scores.tolist()),
+                cut=tuple((*cell, float(look.cut[cell])) for cell in _cells(look.cut) if look.cut is not None),
+                repeated=_cells(look.repeated),
                 labels=tuple(_labels(session, run, look)) if run and run.adjudicated else (),
             )
         )
     return PackedSuite(
-        protocol=series.suite.protocol, digest=series.plan.digest, items=tuple(column), looks=tuple(packed)
+        protocol=series.suite.protocol,
+        digest=series.plan.digest,
+        items=tuple(column),
+        looks=tuple(packed),
+        successor_from=series.successor_from,
     )
+
+
+def _cells(flags: NDArray[Any] | None) -> tuple[tuple[int, int], ...]:
+    return () if flags is None else tuple((trial, column) for trial, column in np.argwhere(flags).tolist())
 
 
 def _labels(session: Session, run: Run, look: Look) -> Iterator[Label]:
@@ -85,7 +97,11 @@ def _labels(session: Session, run: Run, look: Look) -> Iterator[Label]:
 def follows_from_grades(look: PackedLook, items: Sequence[str], attempts: Attempts, records: Sequence[Record]) -> bool:
     tally = Tally(attempts, items, range(len(look.scores)))
     resume(records, tally, Recall())
-    return look.agrees_with([trial.scores for trial in tally.trials.values()])
+    trials = tally.trials.values()
+    uncut = look.model_copy(update={"scores": look.as_look(tuple(items)).with_cut("passed").scores})
+    return look.agrees_with([one.scores for one in trials]) and uncut.agrees_with(
+        [one.scores + one.cut for one in trials]
+    )
 
 
 def regrade(

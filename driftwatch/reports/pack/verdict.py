@@ -1,7 +1,7 @@
 """The verdict again, from a pack's scores, by the same code that judges a check."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from driftwatch.reports.pack.layout import PackedSuite
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.gates import Gates
 from driftwatch.verdict.card_rules import CARD_KINDS
-from driftwatch.verdict.clause import judge
-from driftwatch.verdict.evidence import Evidence, SuiteEvidence
-from driftwatch.verdict.result import ClauseResult, Finding, Measured, Status, SuiteResult
-from driftwatch.verdict.suite import History, Look
+from driftwatch.verdict.clause import clause_status, judge
+from driftwatch.verdict.evidence import Evidence, SuiteEvidence, tally_of
+from driftwatch.verdict.findings import Withdrawn
+from driftwatch.verdict.result import ClauseResult, Finding, Status, SuiteResult
+from driftwatch.verdict.suite import History
 from driftwatch.verdict.suite_parts import Parts
 
 _FIGURES = {"score", "interval", "baseline", "change", "change_interval", "movement", "trials", "counts"}
@@ -24,17 +25,8 @@ _TOLERANCE = 1e-3
 
 def evidence_of(terms: Suite, packed: PackedSuite) -> SuiteEvidence:
     """Without gates: they rest on slices, times and prices that a pack does not hold."""
-    looks = [Look(look.at, packed.items_of(look), np.array(look.scores, dtype=float)) for look in packed.looks]
-    tallies = (
-        Measured(
-            run=one.run,
-            at=one.at,
-            trials=len(look.scores),
-            score=100 * float(np.nansum(look.scores)) / max(look.scores.size, 1),
-            counts=one.counts,
-        )
-        for one, look in zip(packed.looks, looks, strict=True)
-    )
+    looks = [look.as_look(packed.items_of(look)) for look in packed.looks]
+    tallies = (tally_of(one.run, look, one.counts) for one, look in zip(packed.looks, looks, strict=True))
     return SuiteEvidence(
         suite=terms.model_copy(update={"gates": Gates()}),
         digest=packed.digest,
@@ -42,6 +34,7 @@ def evidence_of(terms: Suite, packed: PackedSuite) -> SuiteEvidence:
         tallies=tuple(tallies),
         facets=packed.facets,
         subset=packed.subset,
+        successor_from=packed.successor_from,
     )
 
 
@@ -62,15 +55,13 @@ def verdict_differences(clause: Clause, stated: ClauseResult, suites: dict[str, 
     evidence.headline, evidence.suites = stated.headline, suites
     evidence.judges = {suite.protocol: suite.judge for suite in stated.suites if suite.judge}
     result, judgements = judge(evidence, stated.checked_at)
-    statuses: list[Status] = [result.status]
+    statuses: dict[str, Status] = {}
     for old, new in zip(stated.suites, result.suites, strict=True):
-        statuses.append(status := Parts({}, old.gates, old.judge).status(new.status))
+        status = statuses[old.protocol] = Parts({}, old.gates, old.judge).status(new.status, binding=new.binding)
         figures = new.model_dump(include=_FIGURES) | {"status": status}
         yield from differences(f"{old.protocol}:", old.model_dump(include=_FIGURES), figures)
-    yield from differences(
-        "the clause's", {"status": stated.status}, {"status": min(statuses, key=get_args(Status).index)}
-    )
-    judged = {judgement.id: judgement for judgement in judgements}
+    yield from differences("the clause's", {"status": stated.status}, {"status": clause_status(clause, statuses)})
+    judged = {one.id: one for one in judgements if not isinstance(one, Withdrawn)}
     raised = {finding.id for finding in stated.findings if finding.state != "resolved"}
     for name in (f"{clause.id}/{kind}" for kind in _RECOMPUTED):
         if name in raised and name not in judged:

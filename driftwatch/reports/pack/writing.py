@@ -17,7 +17,7 @@ from driftwatch.base.templates import render
 from driftwatch.cards.sources.names import name_of, remember_secrets
 from driftwatch.measure.cases import Case, open_cases
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.looks import Series, load_series
+from driftwatch.measure.series import Series, load_series
 from driftwatch.reports import draw
 from driftwatch.reports.pack import archive, commitments, runs
 from driftwatch.reports.pack.cards import pack_cards

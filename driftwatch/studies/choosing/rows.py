@@ -10,7 +10,7 @@ from driftwatch.base.text import count, day, suggest
 from driftwatch.spec.lock import LOCK_FILE, read_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.results import looks_of
-from driftwatch.store.runs import find_run, load_runs
+from driftwatch.store.runs import find_run, load_runs, regradings_of
 from driftwatch.store.tasks import tasks_of
 from driftwatch.studies.choosing.outcome_map import MAX_RUNS, Rows
 from driftwatch.studies.choosing.reading import names_of
@@ -37,8 +37,10 @@ def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protoc
     protocol, pins = protocol or suites[0], read_lock(workspace.root).clauses.get(clause.id)
     if not (pin := pins.suites.get(protocol) if pins else None):
         raise InputError(f"has no pin of {protocol} for {clause.id}", where=LOCK_FILE, fix="Run `driftwatch pin`.")
-    looks = [row.run for row in looks_of(session, clause.id, pin.run)]
+    looks = [row.run for row in looks_of(session, clause.id, pin.runs)]
     wanted = list(dict.fromkeys([pin.run, *looks[-_MOST_LOOKS:]]))
+    regraded = regradings_of(session, wanted)
+    wanted = [regraded.get(run, [run])[0] for run in wanted]
     stored = load_runs(session, wanted)
     if not (runs := [stored[run] for run in wanted if run in stored and stored[run].trials]):
         raise Unavailable("the store holds none of its runs", where=clause.id, fix="Restore it, or run a check.")
@@ -51,7 +53,7 @@ def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protoc
         notes.append(f"The suite grows. Left out, since not every week asked them: {count(left_out, 'item')}.")
     names, seen = [], Counter[str]()
     for run in runs:
-        name = f"pin, {day(run.at)}" if run.id == pin.run else day(run.at)
+        name = f"pin, {day(run.at)}" if run.id == wanted[0] else day(run.at)
         name += f", {run.endpoint}" if run.endpoint != pin.endpoint else ""
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")

@@ -1,0 +1,70 @@
+"""Putting the record right, once, after a clause's stored replies were graded again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from driftwatch.measure.cases import Case
+from driftwatch.measure.job import Job
+from driftwatch.store import results, scores
+from driftwatch.store.scores import CheckScore, CorrectionRow, check_score
+from driftwatch.verdict.findings import Withdrawn
+from driftwatch.verdict.hindsight import PastCheck, past_checks, withdrawals
+from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.result import ClauseResult, SuiteResult
+
+
+@dataclass
+class Corrections:
+    protocols: list[str] = field(default_factory=list)
+    """The suites whose baseline was graded again since the clause's last result."""
+    withdrawn: list[Withdrawn] = field(default_factory=list)
+    rows: list[CorrectionRow] = field(default_factory=list)
+
+    def applied_to(self, history: Mapping[int, CheckScore]) -> list[CheckScore]:
+        fixes = {row.corrects: row for row in self.rows}
+        pairs = ((old, fixes.get(number, old)) for number, old in history.items())
+        return [CheckScore(old.at, new.score, new.breached) for old, new in pairs if new.score is not None]
+
+    def noted_in(self, case: Case, result: ClauseResult) -> ClauseResult:
+        """With the new scores of the earlier checks, which the report's charts then show in place of the old."""
+
+        def noted(suite: SuiteResult) -> SuiteResult:
+            tallies = case.evidence.suites[suite.protocol].tallies if suite.protocol in self.protocols else ()
+            return suite.model_copy(update={"regraded": tallies})
+
+        pinned = result.pinned and noted(result.pinned)
+        return result.model_copy(update={"pinned": pinned, "private": tuple(map(noted, result.private))})
+
+
+def corrections_for(job: Job, case: Case, known: Sequence[Tracked]) -> Corrections:
+    found, clause = Corrections(), case.clause
+    for name, suite in case.evidence.suites.items():
+        if suite.regraded and _last_baseline(job, clause.id, name) != suite.tallies[0].run:
+            checks = past_checks(case.evidence, name)
+            found.protocols.append(name)
+            found.withdrawn += withdrawals(case.evidence, name, checks, known)
+            if suite.suite is clause.credited_suite:
+                found.rows += _score_corrections(job, clause.id, name, checks)
+    return found
+
+
+def _last_baseline(job: Job, clause: str, protocol: str) -> str | None:
+    """The baseline's run in the clause's last result."""
+    with job.store.read() as session:
+        last = results.results_of(session, clause, last=1)
+    pins = (suite.at_pin for result in last for suite in result.suites if suite.protocol == protocol)
+    return next((pin.run for pin in pins if pin), None)
+
+
+def _score_corrections(job: Job, clause: str, protocol: str, checks: Sequence[PastCheck]) -> list[CorrectionRow]:
+    with job.store.read() as session:
+        stored = scores.scores_by_clause(session, [clause])[clause]
+    pinned_at = checks[0].result.checked_at
+    anew = {score.at: score for check in checks if (score := check_score(check.result, protocol))}
+    return [
+        CorrectionRow(
+            job=job.id, corrects=number, score=new.score if new else None, breached=bool(new and new.breached)
+        )
+        for number, old in stored.items()
+        if pinned_at and old.at > pinned_at and (new := anew.get(old.at)) != old
+    ]

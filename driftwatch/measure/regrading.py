@@ -1,0 +1,89 @@
+"""A suite's history under today's grading, after a fix of the scorer or of an expected answer.
+
+Each run of the history is graded again from its stored replies, once, and the new run stands in for it from then on.
+The baseline and every check get the same fix, so the fix cannot look like a drift.
+"""
+
+from dataclasses import replace
+
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.measure.baselines import pin_run
+from driftwatch.measure.cases import Case
+from driftwatch.measure.job import Job
+from driftwatch.measure.review.adjudicating import carry_labels
+from driftwatch.measure.runs import replace_run, replies_to_regrade
+from driftwatch.reproduce.plan import Plan
+from driftwatch.spec.lock import SuitePin
+from driftwatch.store.runs import Run, load_runs, regradings_of
+from driftwatch.store.tasks import tasks_of
+
+# A few results may go missing, as in any run. With more, the grader was not at work.
+_MOST_LOST = 0.05
+
+
+def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: bool) -> SuitePin:
+    """The pin with its baseline under the plan's scorer and answers."""
+    with job.store.read() as session:
+        origin = load_runs(session, [pin.run]).get(pin.run)
+    if origin is None:
+        command = f"driftwatch pin {case.clause.id} --only {plan.protocol.id} --reason TEXT"
+        raise Unavailable(
+            "its scorer has been fixed since the pin, and the store lacks the baseline's replies to grade them again",
+            where=f"{case.clause.id}: {plan.protocol.id}",
+            fix="Restore the store; or run `driftwatch pin --upgrade` where the store is, and bring its lock "
+            f"here; or take a new baseline with `{command}`.",
+        )
+    trials = len(next(iter(pin.items.values()))[1])
+    name = _stand_in(job, origin, plan.narrowed(pin.items), trials, may_spend=may_spend).id
+    with job.store.read() as session:
+        baseline = load_runs(session, [name], adjudicated=False)[name]
+    new = pin_run(case, plan.narrowed(pin.items), baseline, pin.reason, pin.at)
+    kept = {"release": pin.release, "served_models": pin.served_models}
+    return new.model_copy(update=kept | {"earlier_runs": pin.earlier_runs if name == pin.run else pin.runs})
+
+
+def regraded_run(job: Job, run: Run, plan: Plan, *, may_spend: bool) -> Run:
+    """A check's run under the plan's scorer and answers, with what only the check itself can tell."""
+    if run.digest == plan.digest or run.counts["system_errors"] == run.counts["scheduled"]:
+        return run
+    new = _stand_in(job, run, plan.narrowed(set(run.items)), run.trials, may_spend=may_spend)
+    return replace(new, failure=run.failure, cost=run.cost)
+
+
+def _stand_in(job: Job, origin: Run, plan: Plan, trials: int, *, may_spend: bool) -> Run:
+    if origin.digest == plan.digest:
+        return origin
+    with job.store.read() as session:
+        made = load_runs(session, regradings_of(session, [origin.id]).get(origin.id, ()))
+    # One that an interrupted job left may lack its labels, so this job goes on with it.
+    for run in made.values():
+        if (run.digest, run.trials) == (plan.digest, trials) and _is_sound(run, origin) and run.job != job.id:
+            return run
+    run = replace_run(job, origin.id, plan, trials, may_spend=may_spend)
+    if not _is_sound(run, origin):
+        reason = run.failure.message if run.failure else next(iter(run.errors), "")
+        fix = "The next check tries again." if may_spend else "A full `driftwatch check` may ask the judge for it."
+        problem = f"run {origin.id} could not be graded again under today's scorer and answers ({reason})"
+        raise Unavailable(problem, where=plan.protocol.id, fix=fix)
+    carry_labels(job, origin.id, run)
+    with job.store.read() as session:
+        return load_runs(session, [run.id])[run.id]
+
+
+def _is_sound(run: Run, origin: Run) -> bool:
+    lost = run.counts["unknown"] - origin.counts["unknown"] - origin.adjudicated
+    return run.failure is None and lost <= _MOST_LOST * run.counts["scheduled"]
+
+
+def asks_the_same(job: Job, plan: Plan, run_id: str) -> bool:
+    """Whether the store has the run's replies, and they answer what the plan would ask of the run's items."""
+    with job.store.read() as session:
+        if not (plan.scaffold.repeatable and load_runs(session, [run_id])):
+            return False
+        tasks = tasks_of(session, run_id)
+    then = plan.narrowed(tasks)
+    try:
+        replies_to_regrade(job.store, run_id, then)
+    except InputError:
+        return False
+    return {item.id: item.follow_ups for item in then.items} == {name: task.follow_ups for name, task in tasks.items()}

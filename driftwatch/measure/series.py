@@ -1,0 +1,157 @@
+"""One suite of one clause from its pin on: its runs, loaded from the store and made into evidence."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+from driftwatch.measure.baselines import (
+    as_pinned,
+    baseline_look,
+    edits,
+    field_of,
+    has_older_scorer,
+    joined_items,
+    pin_of,
+    plan_of,
+    require_unedited,
+)
+from driftwatch.measure.cases import Case
+from driftwatch.measure.gates import observe, require_fitting_terms, slices_of
+from driftwatch.measure.job import Job
+from driftwatch.measure.regrading import regraded_pin, regraded_run
+from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.reply_marks import repeats
+from driftwatch.spec.clause import Suite
+from driftwatch.spec.lock import SuitePin
+from driftwatch.stats.scores import judged_score
+from driftwatch.store import results
+from driftwatch.store.results import LookRow
+from driftwatch.store.runs import Run, load_runs
+from driftwatch.verdict.evidence import SuiteEvidence, tally_of
+from driftwatch.verdict.result import OutputLimit
+from driftwatch.verdict.suite import History, Look
+
+
+@dataclass
+class Series:
+    case: Case
+    suite: Suite
+    plan: Plan
+    locked: SuitePin
+    """As the lock has it."""
+    pin: SuitePin
+    """The same, with its baseline graded again if the scorer has been fixed since."""
+    baseline: Run | None
+    """None where the store lacks it."""
+    looks: list[tuple[LookRow, Run]] = field(default_factory=list)
+
+    @property
+    def newest(self) -> Run | None:
+        return self.looks[-1][1] if self.looks else self.baseline
+
+    @property
+    def successor_from(self) -> int | None:
+        """The first look at the successor in force, unless the pin is of that one."""
+        release = self.case.evidence.release.since
+        return next((n for n, (row, _) in enumerate(self.looks) if row.release == release != self.pin.release), None)
+
+    def add(self, looks: Iterable[tuple[LookRow, Run]]) -> None:
+        """A recording that has not changed since the look before counts once, from when it was first read."""
+        for row, run in looks:
+            before = self.newest
+            if not (before and run.recording and (run.recording, run.items) == (before.recording, before.items)):
+                self.looks.append((row, run))
+            elif self.looks and _graded(run) > _graded(before):
+                self.looks[-1] = self.looks[-1][0], run
+
+    def history(self) -> History:
+        earlier = [(self.baseline.items, self.baseline.marks)] if self.baseline else []
+        repeated = repeats([*earlier, *((run.items, run.marks) for _, run in self.looks)])[len(earlier) :]
+        pairs = zip(self.looks, repeated, strict=True)
+        later = (Look(row.at, run.items, run.scores, run.cut, again) for (row, run), again in pairs)
+        return History(baseline_look(self.pin), tuple(later))
+
+    def evidence(self, job: Job) -> SuiteEvidence:
+        history, tally = self.history(), partial(tally_of, fixed_budget=self.suite.fixed_budget)
+        latest = self.looks[-1][1] if self.looks else None
+        failure = latest.failure if latest else None
+        newest = self.newest
+        with job.store.read() as session:
+            observed = observe(session, newest, self.suite.gates) if newest else None
+        endpoint = job.workspace.settings.endpoints.get(self.case.evidence.release.endpoint or "")
+        return SuiteEvidence(
+            suite=self.suite,
+            digest=self.plan.digest,
+            history=history,
+            tallies=(
+                tally(self.pin.run, history.baseline, self.pin.counts),
+                *(
+                    tally(run.id, look, run.counts, run.cost)
+                    for look, (_, run) in zip(history.later, self.looks, strict=True)
+                ),
+            ),
+            served=tuple(sorted(latest.served_models)) if latest else self.pin.served_models,
+            served_before=self._first_served(),
+            failure=failure.message if failure else None,
+            retired=failure is not None and failure.kind == "model_retired",
+            facets=self.plan.protocol.facets(),
+            earlier_baseline=self._earlier_baseline(),
+            subset=self.plan.subset,
+            provider_defaults=self.plan.protocol.decode.provider_defaults(),
+            sandboxes=(self.pin.sandbox, latest.sandbox if latest else None),
+            slices=slices_of(self.plan.items),
+            observed=observed,
+            judged_prohibited=tuple(rubric.prohibited) if (rubric := self.plan.protocol.rubric) else (),
+            facts=endpoint.facts if endpoint else {},
+            pinned_digest=self.locked.digest,
+            limit=OutputLimit.of(self.plan.protocol.decode),
+            recorded=bool(newest and newest.recording),
+            regraded=bool(self.pin.earlier_runs),
+            successor_from=self.successor_from,
+        )
+
+    def _earlier_baseline(self) -> float | None:
+        gone = (one.suites.get(self.suite.protocol) for one in self.case.pin.superseded if one.at == self.pin.at)
+        moved = (pin for pin in gone if pin and pin.run not in self.pin.runs)
+        return next((judged_score(baseline_look(pin).scores) for pin in moved), None)
+
+    def _first_served(self) -> tuple[str, ...]:
+        release = self.case.evidence.release.since
+        if release == self.pin.release:
+            return self.pin.served_models
+        endpoint = self.case.evidence.release.endpoint
+        runs = (run for row, run in self.looks if row.release == release and run.endpoint == endpoint)
+        answers = (run.served_models for run in runs if run.served_models)
+        return tuple(sorted(next(answers, ())))
+
+
+def _graded(run: Run) -> int:
+    return run.counts["passed"] + run.counts["failed"]
+
+
+def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) -> Series:
+    """The suite's history. Raises, before anything is spent, if it is not pinned or has been edited.
+
+    `may_spend` lets a judge be asked about the stored replies that a fix has changed.
+    """
+    plan = plan_of(job, case, suite)
+    if (locked := pin_of(case, suite, plan)) is None:
+        raise case.not_pinned(*field_of(case, suite))
+    plan = as_pinned(plan, locked)
+    with job.store.read() as session:
+        rows = results.looks_of(session, case.clause.id, locked.runs)
+        runs = load_runs(session, [locked.run, *(row.run for row in rows)])
+        joined = joined_items(session, locked, rows)
+    if locked.run not in runs:
+        case.evidence.lost.append(f"the baseline run of {suite.protocol}")
+    require_unedited(case, suite, edits(locked, plan, joined))
+    require_fitting_terms(case, suite, plan)
+    series = Series(case, suite, plan, locked, locked, runs.get(locked.run))
+    series.add((row, runs[row.run]) for row in rows)
+    if has_older_scorer(locked, plan):
+        series.pin = regraded_pin(job, case, plan, locked, may_spend=may_spend)
+        with job.store.read() as session:
+            series.baseline = load_runs(session, [series.pin.run])[series.pin.run]
+    if series.pin.earlier_runs:
+        series.looks = [(row, regraded_run(job, run, plan, may_spend=may_spend)) for row, run in series.looks]
+    return series

@@ -1,0 +1,57 @@
+"""What a clause's earlier checks would have concluded, now that their replies are graded again."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from driftwatch.spec.clause import Pinned, Suite
+from driftwatch.verdict.clause import judge
+from driftwatch.verdict.evidence import Evidence
+from driftwatch.verdict.findings import Withdrawn
+from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.measured_rules import kinds_of, topic_of
+from driftwatch.verdict.result import ClauseResult, Finding
+
+_REASON = "The stored replies were graded again after a fix on our side, and no check since it opened bears it out."
+
+
+@dataclass(frozen=True)
+class PastCheck:
+    result: ClauseResult
+    found: frozenset[str]
+    """The ids of its findings."""
+
+
+def past_checks(evidence: Evidence, protocol: str) -> list[PastCheck]:
+    """For one suite: the pin, then each look."""
+    suite, checks = evidence.suites[protocol], []
+    for looks, tally in enumerate(suite.tallies):
+        assert tally.at
+        result, judgements = judge(replace(evidence, suites={protocol: suite.up_to(looks)}, judges={}), tally.at)
+        checks.append(PastCheck(result, frozenset(one.id for one in judgements if isinstance(one, Finding))))
+    return checks
+
+
+def withdrawals(
+    evidence: Evidence, protocol: str, checks: Sequence[PastCheck], known: Iterable[Tracked]
+) -> Iterator[Withdrawn]:
+    """The open findings that rest on the suite's scores, and that its scores no longer give at any time."""
+    suite = evidence.suites[protocol]
+    about_scores = set(_ids(evidence.clause.id, suite.suite, suite.slices))
+    for tracked in known:
+        name = tracked.finding.id
+        since = (
+            one
+            for one in checks
+            if one is checks[-1] or (one.result.checked_at or tracked.opened_at) >= tracked.opened_at
+        )
+        if name in about_scores and not any(name in one.found for one in since):
+            yield Withdrawn(name, _REASON)
+
+
+def _ids(clause: str, suite: Suite, slices: Iterable[str]) -> Iterator[str]:
+    topic = topic_of(clause, suite)
+    yield from map(topic.id_of, kinds_of(suite))
+    yield from (topic.within(name).id_of("private_regression") for name in slices)
+    yield from (topic.within(f"slices.{name}").id_of("gate_failed") for name in suite.gates.slices)
+    if isinstance(suite, Pinned):
+        yield from (topic.id_of("headline_divergence"), topic.id_of("not_reproduced"))
