@@ -25,7 +25,8 @@ from driftwatch.spec.workspace import Workspace
 def doctor_command(clauses: tuple[str, ...], as_json: bool) -> Exit:
     """Try the files, keys, sources, sandbox and channels.
 
-    One small request for each protocol shows that its endpoint accepts the pinned settings. Nobody is alerted.
+    It sends each protocol's endpoint one item, or twelve where the output budget may be too small. If a setting is
+    rejected or replies are cut, it prints the protocol that runs there. Nobody is alerted.
 
     \b
     Example, in the bare environment that cron gives:

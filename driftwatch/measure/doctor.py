@@ -9,7 +9,8 @@ from driftwatch.base.text import count
 from driftwatch.cards.claim import Claim
 from driftwatch.measure.baselines import plan_of
 from driftwatch.measure.cases import Case
-from driftwatch.measure.estimates import probe
+from driftwatch.measure.trying import try_protocol
+from driftwatch.verdict.phrases import describe_cut
 from driftwatch.measure.headlines import Watched, require_headline_pin, take_headline_pin, watch_cards
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
@@ -37,16 +38,16 @@ def attempt(name: str, action: Callable[[], str]) -> Diagnosis:
 def examine(job: Job, cases: Sequence[Case]) -> Iterator[Diagnosis]:
     for watched in watch_cards(job, cases):
         yield attempt(f"card of {watched.case.clause.id}", partial(_card, job, watched))
-    plans: dict[tuple[str, str], Plan] = {}
+    tries: dict[tuple[str, str], tuple[Case, Suite]] = {}
     for case in cases:
         for suite in case.clause.suites:
             yield (files := attempt(f"{suite.protocol} in {case.clause.id}", partial(_files, job, case, suite)))
             if files.exit == Exit.OK:
-                plans[suite.protocol, case.evidence.release.endpoint or ""] = plan_of(job, case, suite)
-    for name, plan in {name: plan for (name, _), plan in plans.items()}.items():
-        yield attempt(f"scorer of {name}", partial(_scorer, plan))
-    for (name, endpoint), plan in plans.items():
-        yield attempt(f"{name} on {endpoint}", partial(probe, job.workspace, plan, endpoint))
+                tries[suite.protocol, case.evidence.release.endpoint or ""] = case, suite
+    for name, (case, suite) in {name: one for (name, _), one in tries.items()}.items():
+        yield attempt(f"scorer of {name}", partial(_scorer, plan_of(job, case, suite)))
+    for (name, endpoint), (case, suite) in tries.items():
+        yield attempt(f"{name} on {endpoint}", partial(_endpoint, job, case, suite, endpoint))
 
 
 def _card(job: Job, watched: Watched) -> str:
@@ -60,8 +61,17 @@ def _files(job: Job, case: Case, suite: Suite) -> str:
     items = count(len(plan_of(job, case, suite).items), "item")
     if suite.protocol not in case.pin.suites:
         return f"{items}, not pinned yet"
-    load_series(job, case, suite)
-    return f"{items}, as pinned"
+    series = load_series(job, case, suite)
+    return f"{items}, as pinned" + ", and graded again under a fixed scorer" * (series.pin is not series.locked)
+
+
+def _endpoint(job: Job, case: Case, suite: Suite, endpoint: str) -> str:
+    plan, cut = plan_of(job, case, suite), None
+    if suite.protocol in case.pin.suites:
+        series = load_series(job, case, suite)
+        plan, evidence = series.plan, series.evidence(job)
+        cut = describe_cut(evidence.tallies[-1], evidence.limit) if evidence.tallies[-1].cut else None
+    return try_protocol(job.workspace, plan, endpoint, fixed_budget=suite.fixed_budget, cut=cut)
 
 
 def _scorer(plan: Plan) -> str:

@@ -3,19 +3,23 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter, ValidationError
 
-from driftwatch.base.errors import InputError
+from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.files import sha256, write_atomically
 from driftwatch.cards.names import Benchmarks, unbracketed
 from driftwatch.cards.sources.files import fetch_file, locate
 from driftwatch.cards.sources.github import github_file
 from driftwatch.cards.sources.hub import hub_file
 from driftwatch.cards.sources.names import name_of
+from driftwatch.measure.fitting import fit
+from driftwatch.measure.permission import require_may_test
+from driftwatch.reproduce.exchange import Message, Prompt
 from driftwatch.spec.clause import Clause
-from driftwatch.spec.drafting import Cited, ProtocolDraft, draft_clause, draft_protocol, nearest, slug
+from driftwatch.spec.drafting import Cited, ProtocolDraft, draft_clause, draft_protocol, flow, nearest, slug, stated_decode
 from driftwatch.spec.fields import Id
 from driftwatch.spec.loading import validate
 from driftwatch.spec.paths import confined, is_remote
@@ -24,6 +28,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
 
 _MANY_SAMPLES = 5
+_QUESTION = "How many whole numbers from 1 to 100 are divisible by 3 or by 5, but not by both? Give only the number."
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ def write_drafts(
     # Never guessed: the wrong endpoint would spend money and blame the wrong model.
     if endpoint is not None:
         workspace.endpoint(endpoint)
-    protocol = _protocol(workspace, clause_id, cited)
+    protocol = _protocol(workspace, clause_id, cited, endpoint, cautions)
     source, files = _watchable(root, cited.source, cautions)
     if not (vendor := (vendor or "").strip()):
         vendor = _likely_vendor(cited)
@@ -90,14 +95,38 @@ def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
     return [each for each in library if wanted & set(map(known.identity, names[each.id]))]
 
 
-def _protocol(workspace: Workspace, clause_id: str, cited: Cited) -> ProtocolDraft | None:
+def _protocol(workspace: Workspace, clause_id: str, cited: Cited, endpoint: str | None, cautions: list[str]) -> ProtocolDraft | None:
     if not (fitting := library_for(workspace, cited.benchmark)):
         return None
     taken = {entry.id for entry in list_protocols(workspace.root)}
     protocol_id = clause_id if clause_id not in taken else f"{clause_id[:90]}-card"
     if protocol_id in taken:
         raise InputError(f"there is a protocol '{protocol_id}' already", fix="Choose another id with --id.")
-    return draft_protocol(protocol_id, nearest(fitting, cited.facets), cited)
+    base = nearest(fitting, cited.facets)
+    return draft_protocol(protocol_id, base, cited, _fitted(workspace, base, cited, endpoint, cautions) if endpoint else {})
+
+
+def _fitted(workspace: Workspace, base: Protocol, cited: Cited, endpoint: str, cautions: list[str]) -> dict[str, Any]:
+    """The decode settings that the endpoint needs. Whether the contract allows testing is not known yet, so the
+    endpoint is asked a question of ours, and no item of the benchmark."""
+    if workspace.endpoint(endpoint).api in ("replay", "command"):
+        return {}
+    stated = stated_decode(cited.facets)
+    prompt = Prompt((Message("user", _QUESTION),), decode=base.decode.sent() | stated)
+    if base.prompt.form == "completion":
+        prompt = replace(prompt, messages=(), completion=_QUESTION)
+    # A model that continues a text may go on to any limit, and the card's own limit is part of its method.
+    is_fixed = "max_tokens" in stated or base.prompt.form == "completion"
+    try:
+        require_may_test(workspace, endpoint)
+        found = fit(workspace, endpoint, {"question": prompt}, fixed_budget=is_fixed)
+    except DriftwatchError as error:
+        cautions.append(f"The protocol could not be tried on {endpoint}, so run `driftwatch doctor` first: {error}")
+        return {}
+    if found.changes:
+        why = "; ".join([*found.faults, *found.remarks])
+        cautions.append(f"On {endpoint}, {why}. So the protocol has 'decode: {flow(found.changes)}'.")
+    return found.changes
 
 
 def _watchable(root: Path, source: str, cautions: list[str]) -> tuple[str, dict[str, bytes]]:

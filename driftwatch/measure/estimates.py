@@ -1,4 +1,4 @@
-"""What can be told of a run before it is taken: its size, its cost, and whether the endpoint will have it."""
+"""What can be told of a run before it is taken: its size and its cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,6 @@ from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 MAX_ATTEMPTS = 50_000_000
 
 _MOST_ITEMS_SIZED = 2000
-_PROBE = "Reply with the one word OK."
 
 
 @dataclass(frozen=True)
@@ -113,40 +112,6 @@ def _grading(workspace: Workspace, plan: Plan, trials: int) -> list[_Load]:
         usages.append(Usage(asked.input + (1 + len(follow_ups)) * expected_usage(task).output, asked.output))
     requests = trials * plan.protocol.attempts.samples * len(plan.items)
     return [_Load(workspace.endpoint(rubric.endpoint), requests, _scaled(plan, trials, usages))]
-
-
-def probe(workspace: Workspace, plan: Plan, endpoint_name: str) -> str:
-    """Send one small request with the plan's settings, and one to its judge. Say in a sentence what came back."""
-    require_may_test(workspace, endpoint_name)
-    vet_judges(workspace, plan)
-    item = plan.items[0]
-    told = _probe(workspace, plan, endpoint_name, plan.opening(item))
-    if rubric := plan.protocol.rubric:
-        request = Rubric(plan.protocol).request(item, plan.prompt(item), Reply("OK"))
-        told += f"; of the judge {rubric.endpoint}, {_probe(workspace, plan, rubric.endpoint, request)}"
-    return told
-
-
-def _probe(workspace: Workspace, plan: Plan, endpoint_name: str, prompt: Prompt) -> str:
-    client = connect(endpoint_name, workspace.endpoint(endpoint_name), workspace.root)
-    if (recorded := client.attempts_recorded(item.id for item in plan.items)) is not None:
-        if not recorded:
-            raise InputError("holds none of the protocol's ids", where=client.where("file"), fix="Compare their ids.")
-        return f"it has {count(trials_available(client, plan, recorded), 'trial')} recorded"
-    # A model that continues a text stops only at its budget, so it gets a real item, which it can finish.
-    if prompt.completion is None and client.endpoint.api != "command":
-        prompt = replace(prompt, messages=(Message("user", _PROBE),))
-    place = Place(plan.items[0].id, 0, 0)
-    try:
-        result = client.send(client.encode(prompt, place), prompt, place).result
-    finally:
-        client.hang_up()
-    if not isinstance(result, CallFailed):
-        return "its settings are accepted" + (f", and the model served is {result.model}" if result.model else "")
-    if result.fault in ("setting", "item"):
-        fix = "Change the protocol, or pin the setting to provider_default."
-        raise InputError(f"{endpoint_name} rejects the request. {result.message}", where=plan.protocol.id, fix=fix)
-    raise Unavailable(result.message, where=endpoint_name)
 
 
 def vet_judges(workspace: Workspace, plan: Plan) -> None:

@@ -13,7 +13,7 @@ from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import count, one_line
 from driftwatch.measure.caps import budgets_of, require_price
-from driftwatch.measure.estimates import Estimate, estimate, probe, trials_available, vet_judges
+from driftwatch.measure.estimates import Estimate, estimate, trials_available, vet_judges
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.permission import require_may_test
 from driftwatch.measure.regradable import require_same_questions
@@ -38,7 +38,7 @@ from driftwatch.store.runs import REPLACES, Run, RunRow, find_run, load_runs, ma
 from driftwatch.store.store import Store
 from driftwatch.store.tasks import put_tasks
 
-__all__ = ["Estimate", "estimate", "measure", "probe", "regrade", "run_job"]
+__all__ = ["Estimate", "estimate", "measure", "regrade", "run_job"]
 
 
 @dataclass

@@ -90,6 +90,10 @@ class Failure:
 
     kind: Literal["auth", "quota", "model_retired", "dead", "rejected", "setting", "cap", "grader"]
     message: str
+    setting: str | None = None
+    """For the kind `setting`: the key under `decode` that was rejected, where the error names one."""
+    limit: int | None = None
+    """The highest `max_tokens` that the error allows."""
 
 
 def mark(prompt: Prompt) -> str:

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from driftwatch.base.text import one_line
 from driftwatch.spec.asking import MAX_SAMPLES
@@ -73,8 +74,13 @@ def comment(text: str, indent: str = "") -> list[str]:
     return textwrap.wrap(line, 116, initial_indent=prefix, subsequent_indent=f"{prefix}  ", break_long_words=False)
 
 
-def _flow(values: Facets) -> str:
-    return "{" + ", ".join(f"{name}: {scalar(value)}" for name, value in values.items()) + "}"
+def flow(values: Mapping[str, Value | list[str]]) -> str:
+    """A YAML mapping on one line."""
+    return "{" + ", ".join(f"{name}: {_written(value)}" for name, value in values.items()) + "}"
+
+
+def _written(value: Value | list[str]) -> str:
+    return f"[{', '.join(map(scalar, value))}]" if isinstance(value, list) else scalar(value)
 
 
 def draft_clause(clause_id: str, vendor: str, cited: Cited, endpoint: str | None, protocol: str | None) -> str:
@@ -91,7 +97,7 @@ def draft_clause(clause_id: str, vendor: str, cited: Cited, endpoint: str | None
         f"  sources: [{scalar(cited.source)}]",
         f"  model: {scalar(cited.model)}",
         f"  benchmark: {scalar(cited.benchmark)}",
-        *([f"  where: {_flow(cited.where)}"] if cited.where else []),
+        *([f"  where: {flow(cited.where)}"] if cited.where else []),
         f"  cited: {scalar(cited.value)}  # today's number on the card; write the contract's if it differs",
         *([f"  scale: {cited.scale}  # guessed from the card's numbers"] if cited.scale else []),
         *(["  better: lower  # guessed from the metric's name"] if cited.lower_is_better else []),
@@ -124,13 +130,15 @@ def nearest(candidates: Sequence[Protocol], stated: Facets) -> Protocol:
     return min(candidates, key=distance)
 
 
-def draft_protocol(protocol_id: str, base: Protocol, cited: Cited) -> ProtocolDraft:
+def draft_protocol(protocol_id: str, base: Protocol, cited: Cited, fitted: Mapping[str, Any]) -> ProtocolDraft:
+    """`fitted` holds the decode settings that the endpoint needs. They go before the card's."""
     stated = cited.facets
-    groups = {"prompt": _prompt(base, stated), "decode": _decode(stated), "attempts": _attempts(stated)}
+    decode = {name: value for name, value in stated_decode(stated).items() if name not in fitted}
+    groups = {"prompt": _prompt(base, stated), "decode": decode, "attempts": _attempts(stated)}
     taken = {name for settings in groups.values() for name in settings}
-    fixed = base.facets()
-    if "temperature" in groups["decode"]:
-        fixed["greedy"] = groups["decode"]["temperature"] == 0
+    fixed = base.facets() | {name: value for name, value in fitted.items() if name != "stop"}
+    if (temperature := (decode | dict(fitted)).get("temperature")) is not None:
+        fixed["greedy"] = temperature == 0
     not_followed = tuple(name for name in stated if name not in taken and fixed.get(name) != stated[name])
     not_stated = tuple(name for name in cited.not_stated if name not in taken)
     lines = [
@@ -139,8 +147,10 @@ def draft_protocol(protocol_id: str, base: Protocol, cited: Cited) -> ProtocolDr
         f"extends: {scalar(base.id)}",
     ]
     for group, settings in groups.items():
-        if settings:
-            lines += [f"{group}:", *(f"  {name}: {scalar(value)}" for name, value in settings.items())]
+        keys = [f"  {name}: {scalar(value)}" for name, value in settings.items()]
+        if group == "decode":
+            keys += [f"  {name}: {_written(value)}  # as tried on the endpoint" for name, value in fitted.items()]
+        lines += [f"{group}:", *keys] if keys else []
     if not_followed:
         lines += ["", "# Stated on the card, and not set here. Set it yourself, or `check` may report a mismatch."]
         lines += [line for name in not_followed for line in comment(f"{name}: {scalar(stated[name])}")]
@@ -162,7 +172,7 @@ def _prompt(base: Protocol, stated: Facets) -> dict[str, Value]:
     return {"shots": int(stated["shots"])} if _within(stated.get("shots"), 0, most) else {}
 
 
-def _decode(stated: Facets) -> dict[str, Value]:
+def stated_decode(stated: Facets) -> dict[str, Value]:
     ranges = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
     settings = {name: stated[name] for name, ends in ranges.items() if _within(stated.get(name), *ends)}
     if stated.get("greedy") is True:

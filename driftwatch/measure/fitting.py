@@ -1,0 +1,160 @@
+"""Finding the decode settings with which a protocol runs on an endpoint, by trying them there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.text import count, listed
+from driftwatch.reproduce.calls import Line
+from driftwatch.reproduce.endpoints import connect
+from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.records import Failure
+from driftwatch.reproduce.sample_calls import call_each
+from driftwatch.reproduce.spending import Budget, expected_usage
+from driftwatch.spec.asking import PROVIDER_DEFAULT
+from driftwatch.spec.budgets import ROOMY_BUDGET, larger_budget
+from driftwatch.spec.workspace import Workspace
+
+SAMPLE_ITEMS = 12
+"""Enough to meet a cut that hits two items in five, 499 times in 500."""
+_MOST_RETRIED, _MOST_RAISES = 2, 2
+# A server that rejects this budget, and states no limit, objects to something other than its size.
+_SMALLEST_CEILING = 2048
+
+
+@dataclass
+class Fit:
+    changes: dict[str, Any] = field(default_factory=dict)
+    """The keys of `decode` to set."""
+    faults: list[str] = field(default_factory=list)
+    """Why the protocol does not run as it is."""
+    remarks: list[str] = field(default_factory=list)
+    """What else the user should know."""
+    model: str | None = None
+
+
+def fit(
+    workspace: Workspace, endpoint: str, prompts: Mapping[str, Prompt], *, fixed_budget: bool = False, cut: bool = False
+) -> Fit:
+    """`prompts` are by item. All but the first are sent only where the budget may be too small.
+
+    With `fixed_budget`, `max_tokens` is not raised. `cut` says that earlier runs have had replies cut.
+    """
+    trial = _Trial(workspace, endpoint, prompts)
+    first, *rest = prompts
+    replies = trial.ask([first])
+    may_reason = bool(trial.found.faults) or any(map(_has_reasoned, replies.values()))
+    if rest and not _cut_in(replies) and (may_reason or 0 < trial.budget < ROOMY_BUDGET):
+        replies |= trial.ask(rest)
+    trial.found.model = next((reply.model for reply in replies.values() if reply.model), None)
+    if fixed_budget:
+        trial.found.remarks += [trial.describe_cuts(replies)] if _cut_in(replies) else []
+    else:
+        trial.make_room(replies, is_tight=cut, may_reason=may_reason or any(map(_has_reasoned, replies.values())))
+    return trial.found
+
+
+def _has_reasoned(reply: Reply) -> bool:
+    return bool(reply.reasoning or (reply.usage and reply.usage.reasoning))
+
+
+def _cut_in(replies: Mapping[str, Reply]) -> dict[str, Reply]:
+    return {item: reply for item, reply in replies.items() if reply.finish == "truncated"}
+
+
+class _Trial:
+    """The settings so far, and what has been learnt of the endpoint."""
+
+    def __init__(self, workspace: Workspace, endpoint: str, prompts: Mapping[str, Prompt]) -> None:
+        self.found, self._prompts = Fit(), prompts
+        self._line = Line(client := connect(endpoint, workspace.endpoint(endpoint), workspace.root))
+        cap = workspace.settings.max_cost.run
+        self._budgets = [] if cap is None else [Budget("the run's cap", cap, 0.0)]
+        self._pinned = (first := next(iter(prompts.values()))).decode
+        window, longest = client.endpoint.context_window, max(expected_usage(one).input for one in prompts.values())
+        self._ceiling = window - longest if window and window > longest else None
+        if self._ceiling and self.budget > self._ceiling:
+            self.found.faults.append(f"max_tokens ({self.budget}) does not fit the context window of {window:,}")
+            self.found.changes["max_tokens"] = self._ceiling
+        if ignored := client.ignored(first):
+            self.found.remarks.append(f"the model ignores {listed(ignored)}")
+            self.found.changes |= dict.fromkeys(ignored, PROVIDER_DEFAULT)
+
+    @property
+    def _decode(self) -> dict[str, Any]:
+        settings = {**self._pinned, **self.found.changes}
+        return {name: value for name, value in settings.items() if value not in (PROVIDER_DEFAULT, [])}
+
+    @property
+    def budget(self) -> int:
+        """0 where the provider chooses."""
+        return int(self._decode.get("max_tokens", 0))
+
+    def ask(self, items: Sequence[str]) -> dict[str, Reply]:
+        """The replies, once every setting that the endpoint rejects has been changed. Raises if there is none."""
+        name = self._line.client.name
+        while True:
+            prompts = [(item, replace(self._prompts[item], decode=self._decode)) for item in items]
+            if not isinstance(results := call_each(self._line, prompts, self._budgets), Failure):
+                break
+            if results.kind != "setting":
+                raise Unavailable(results.message)
+            self._give_way(results)
+        failure = next((result for result in results.values() if isinstance(result, CallFailed)), None)
+        replies = {item: result for item, result in results.items() if isinstance(result, Reply)}
+        if failure and not replies:
+            if failure.fault == "item":
+                raise InputError(f"{name} rejects the request. {failure.message}", fix="Change the protocol.")
+            raise Unavailable(failure.message, where=name)
+        return replies
+
+    def _give_way(self, rejection: Failure) -> None:
+        setting = rejection.setting or ""
+        value: Any = [] if setting == "stop" else PROVIDER_DEFAULT
+        if setting == "max_tokens":
+            value = self._ceiling = rejection.limit or max(self.budget // 2, _SMALLEST_CEILING)
+        if setting not in self._decode or (setting == "max_tokens" and value >= self.budget):
+            fix = "Change the protocol, or the endpoint in driftwatch.yaml."
+            raise InputError(f"the endpoint rejects the request. {rejection.message}", fix=fix)
+        if setting not in self.found.changes:
+            self.found.faults.append(f"it rejects {setting} ({self._pinned[setting]})")
+        self.found.changes[setting] = value
+
+    def describe_cuts(self, replies: Mapping[str, Reply]) -> str:
+        limit = f"max_tokens ({self.budget})" if self.budget else "the provider's default for max_tokens"
+        limit += " or a stop string" * ("stop" in self._decode)
+        return f"{len(_cut_in(replies))} of {count(len(replies), 'item')} tried had the reply cut off by {limit}"
+
+    def make_room(self, replies: Mapping[str, Reply], *, is_tight: bool, may_reason: bool) -> None:
+        """Raise the budget where replies are cut or come near it, and see that the larger one is taken and enough."""
+        cut, told = _cut_in(replies), self.describe_cuts(replies)
+        used = max(reply.usage.output if reply.usage else 0 for reply in replies.values())
+        if cut:
+            # A model that now and then runs on after its answer still has a protocol that works.
+            is_fault = 4 * len(cut) >= len(replies) or not all(reply.text.strip() for reply in cut.values())
+            (self.found.faults if is_fault else self.found.remarks).append(told)
+        elif self.budget and (2 * used > self.budget or (may_reason and self.budget < ROOMY_BUDGET)):
+            self.found.remarks.append(f"max_tokens ({self.budget}) leaves the model little room to reason")
+        elif not is_tight:
+            return
+        items = list(cut or replies)[: _MOST_RETRIED if cut else 1]
+        for _ in range(_MOST_RAISES):
+            if not self._loosen(cut):
+                break
+            # A longer budget does not help a model that has begun its answer and never ends it.
+            cut = {item: reply for item, reply in _cut_in(self.ask(items)).items() if not reply.text.strip()}
+            if not (items := list(cut)):
+                return
+        if cut:
+            self.found.remarks.append("even then replies are cut, so lower the model's reasoning_effort too")
+
+    def _loosen(self, cut: Mapping[str, Reply]) -> bool:
+        """False if nothing is left to change."""
+        before = self._decode
+        if "stop" in before and any(not reply.text.strip() for reply in cut.values()):
+            self.found.changes["stop"] = []
+        if (larger := min(larger_budget(self.budget), self._ceiling or larger_budget(self.budget))) > self.budget:
+            self.found.changes["max_tokens"] = larger
+        return self._decode != before

@@ -1,0 +1,81 @@
+"""Trying a protocol on its endpoint and its judge, and saying which protocol runs there if this one does not."""
+
+from typing import Any
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import sha256
+from driftwatch.base.text import count
+from driftwatch.measure.estimates import trials_available, vet_judges
+from driftwatch.measure.fitting import SAMPLE_ITEMS, Fit, fit
+from driftwatch.measure.permission import require_may_test
+from driftwatch.reproduce.endpoints import connect
+from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.scorers.rubric import Rubric
+from driftwatch.spec.asking import Decode
+from driftwatch.spec.drafting import flow, scalar, slug
+from driftwatch.spec.protocol import list_protocols
+from driftwatch.spec.workspace import Workspace
+
+
+def try_protocol(
+    workspace: Workspace, plan: Plan, endpoint: str, *, fixed_budget: bool = False, cut: str | None = None
+) -> str:
+    """Say what came back. Raises InputError, with the protocol that runs, if this one does not.
+
+    `cut` tells of the replies that were cut in the suite's last run.
+    """
+    require_may_test(workspace, endpoint)
+    vet_judges(workspace, plan)
+    found, judge = _try_model(workspace, plan, endpoint, fixed_budget, bool(cut)), Fit()
+    if rubric := plan.protocol.rubric:
+        item = plan.items[0]
+        request = Rubric(plan.protocol).request(item, plan.prompt(item), Reply("OK"))
+        judge = _try_recording(workspace, plan, rubric.endpoint) or fit(workspace, rubric.endpoint, {item.id: request})
+    told = _told(found) + (f"; of the judge {rubric.endpoint}, {_told(judge)}" if rubric else "")
+    told += f"; in its last run, {cut.rstrip('.')}" if cut else ""
+    fix = _protocol_that_runs(workspace, plan, endpoint, found, judge) if found.changes or judge.changes else None
+    if found.faults or judge.faults:
+        raise InputError(told, fix=fix)
+    return f"{told}. {fix}" if fix else told
+
+
+def _try_model(workspace: Workspace, plan: Plan, endpoint: str, fixed_budget: bool, cut: bool) -> Fit:
+    # A command may act on what it is asked, so it gets one item.
+    most = 1 if workspace.endpoint(endpoint).api == "command" else SAMPLE_ITEMS
+    items = sorted(plan.items, key=lambda item: sha256(item.id.encode()))[:most]
+    return _try_recording(workspace, plan, endpoint) or fit(
+        workspace, endpoint, {item.id: plan.opening(item) for item in items}, fixed_budget=fixed_budget, cut=cut
+    )
+
+
+def _try_recording(workspace: Workspace, plan: Plan, endpoint: str) -> Fit | None:
+    if workspace.endpoint(endpoint).api != "replay":
+        return None
+    client = connect(endpoint, workspace.endpoint(endpoint), workspace.root)
+    if not (recorded := client.attempts_recorded(item.id for item in plan.items)):
+        raise InputError("holds none of the protocol's ids", where=client.where("file"), fix="Compare their ids.")
+    return Fit(remarks=[f"it has {count(trials_available(client, plan, recorded), 'trial')} recorded"])
+
+
+def _told(found: Fit) -> str:
+    accepted = [f"its settings are accepted, and the model served is {found.model}"] if found.model else []
+    return "; ".join([*(found.faults or accepted), *found.remarks]) or "its settings are accepted"
+
+
+def _protocol_that_runs(workspace: Workspace, plan: Plan, endpoint: str, found: Fit, judge: Fit) -> str:
+    protocol = plan.protocol
+    lines = [f"decode: {_changed(protocol.decode, found.changes)}"] if found.changes else []
+    if judge.changes and protocol.rubric:
+        lines += ["scorer:  # beside its other keys", f"  decode: {_changed(protocol.rubric.decode, judge.changes)}"]
+    listed = next((entry for entry in list_protocols(workspace.root) if entry.id == protocol.id), None)
+    where = f"Write this in {f'protocols/{listed.path.name}' if listed else protocol.id}"
+    if listed and listed.in_library:
+        name = slug(protocol.id, endpoint)
+        where = f"Save this as protocols/{name}.yaml, and name {name} in the clause"
+        lines = [f"id: {scalar(name)}", f"extends: {scalar(protocol.id)}", *lines]
+    return "\n    ".join([f"{where} (a suite that is pinned then needs `driftwatch pin --reason TEXT`):", *lines])
+
+
+def _changed(decode: Decode, changes: dict[str, Any]) -> str:
+    return flow(decode.model_dump(mode="json", exclude_defaults=True) | changes)

@@ -1,0 +1,47 @@
+"""A few calls outside any run: within the endpoint's limits and retried like a run's, but neither graded nor stored."""
+
+from collections.abc import Sequence
+
+from driftwatch.base.clock import utc_now
+from driftwatch.reproduce.calls import Caller, Line
+from driftwatch.reproduce.crew import Crew
+from driftwatch.reproduce.endpoints.client import CallFailed, Place
+from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.health import Health
+from driftwatch.reproduce.keeper import Keeper
+from driftwatch.reproduce.records import Failure, Key, mark
+from driftwatch.reproduce.spending import Budget
+
+_POLL = 0.1
+
+
+def call_each(
+    line: Line, prompts: Sequence[tuple[str, Prompt]], budgets: Sequence[Budget]
+) -> dict[str, Reply | CallFailed] | Failure:
+    """What came of each item's prompt, or why the calls stopped."""
+    crew, waiting, results = Crew(min(len(prompts), line.gate.slots)), list(prompts), dict[str, Reply | CallFailed]()
+    keeper = Keeper(lambda records: None, crew)
+    caller = Caller(line, Health(answered=False, was_dead=False, nearly_done=lambda: True), crew, keeper, budgets, utc_now)
+
+    def call_next() -> bool:
+        try:
+            item, prompt = waiting.pop()
+        except IndexError:
+            return False
+        try:
+            results[item] = caller.call(prompt, mark(prompt), Key(0, item, 0), Place(item, 0, 0), None)
+        except CallFailed as failure:
+            results[item] = failure
+        return True
+
+    with line.in_use():
+        try:
+            crew.start(call_next)
+            while not crew.wait(_POLL):
+                pass
+        finally:
+            crew.halt()
+            keeper.close()
+    if crew.error:
+        raise crew.error
+    return crew.failure or results
