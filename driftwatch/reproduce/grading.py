@@ -91,7 +91,7 @@ def _stated_in(reply: Reply, pattern: str | None) -> float | None:
     if not found:
         return None
     group = 1 if found[-1].groups() else 0
-    number, after = found[-1][group], reply.text[found[-1].end(group) :]
+    number, after = found[-1][group], found[-1].string[found[-1].end(group) :]
     plain = None if after.lstrip(" ").startswith("%") else read_chance(number)
     return read_chance(f"{number}%") if plain is None else plain
 

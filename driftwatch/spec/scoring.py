@@ -73,7 +73,7 @@ class ExactScoring(_Scoring):
 
 
 class NumberScoring(_Scoring):
-    """The answer's last number equals that of `expected`."""
+    """The number that the answer marks as final, or else its last, equals that of `expected`."""
 
     type: Literal["number"]
     tolerance: Annotated[Number, Field(ge=0)] = 0.0

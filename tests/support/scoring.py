@@ -6,7 +6,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from driftwatch.reproduce import datasets
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.endpoints.client import settled
+from driftwatch.reproduce.exchange import Reply, ToolCall
 from driftwatch.reproduce.plan import prepare
 from driftwatch.reproduce.scorers import open_scorer
 from tests.support.machine import ROOT, shared
@@ -69,3 +70,10 @@ def grade_all(plan, replies):
 
 def passed(grades):
     return {one for one, grade in grades.items() if grade.status == "passed"}
+
+
+def status_of(root, scorer, text, row, calls=(), **keys):
+    """The status that a reply gets on its whole way from an endpoint."""
+    plan = plan_of(root, [{"input": "?"} | row], scorer=scorer, **keys)
+    reply = settled(Reply(text, tool_calls=tuple(ToolCall(**call) for call in calls)))
+    return open_scorer(plan).grade(plan.items[0], reply).status

@@ -4,11 +4,14 @@ It is started as a script, and imports no driftwatch.
 """
 
 import faulthandler
+import functools
 import json
 import sys
+from decimal import Decimal
 from typing import Any
 
 SECONDS = 20
+_FEWEST_DIGITS = 3
 
 
 def _start_clock() -> None:
@@ -16,9 +19,41 @@ def _start_clock() -> None:
     faulthandler.dump_traceback_later(SECONDS, exit=True)
 
 
-def math(expected: str, reply: str) -> dict[str, Any]:
-    from math_verify import parse, verify
+@functools.cache
+def _math_verify() -> tuple[Any, Any]:
+    """Its `parse` and `verify`. By itself it takes any two numbers for equal that differ by little, however small."""
+    from math_verify import grader, parse, verify
 
+    is_near = grader.sympy_numeric_eq
+    grader.sympy_numeric_eq = lambda a, b, *precision: is_near(a, b, *precision) and not _differ(a, b)
+    return parse, verify
+
+
+def _differ(first: Any, second: Any) -> bool:
+    """Whether two values that lie close are not the same. A decimal may be the other value, rounded."""
+    from sympy import Expr, Float
+    from sympy.core.evalf import PrecisionExhausted
+
+    if not (isinstance(first, Expr) and isinstance(second, Expr)) or first.is_Matrix:
+        return False
+    first, second = first.doit(), second.doit()
+    if not (gap := first - second).is_number or gap == 0:
+        return False
+    try:
+        size = abs(gap.evalf(strict=True, maxn=1000))
+    except PrecisionExhausted:  # No digit of the difference could be found.
+        return False
+    if not size.is_comparable or size > 1e-5:  # 10% and 10 are held equal for another reason.
+        return False
+    if not (first.has(Float) or second.has(Float)):
+        return bool(size)
+    written = [Decimal(str(one)).normalize().as_tuple() for one in (first, second) if isinstance(one, Float)]
+    roundings = [10.0 ** int(one.exponent) / 2 for one in written if len(one.digits) >= _FEWEST_DIGITS]
+    return first.is_number and bool(size > max([1e-12 * abs(first.evalf()), *roundings]))
+
+
+def math(expected: str, reply: str) -> dict[str, Any]:
+    parse, verify = _math_verify()
     _start_clock()
     is_marked_up = "\\boxed" in expected or "$" in expected.replace("\\$", "")
     right = parse(expected if is_marked_up else f"\\boxed{{{expected}}}", parsing_timeout=None)

@@ -6,46 +6,89 @@ from collections.abc import Iterator
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import LETTERS, Item
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
+from driftwatch.reproduce.scorers.marks import IS, Mark, final_answer
+from driftwatch.reproduce.scorers.mentions import REJECTED, first_sentence, last_sentence, left_standing
 from driftwatch.reproduce.scorers.open_answers import grade_open
+from driftwatch.reproduce.scorers.typography import as_seen
 from driftwatch.reproduce.suites.reading import Needs
 from driftwatch.spec.scoring import ChoiceScoring
 
 _UNLISTED = LETTERS[:10]
 _LATEX = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]{0,200})\}")
-_MARKUP = dict.fromkeys(map(ord, "*`$")) | {wide: wide - 0xFEE0 for wide in range(ord("！"), ord("～") + 1)}
-_IS = r"(?:is|would be|must be|should be|seems to be|appears to be)\b"
-_REST = r"[\s:=-]{0,20}(?=(?P<rest>[^\n]{1,2000}))"
-_ANNOUNCED = re.compile(
-    r"(?:\b(?:answer|(?:correct|best|right) (?:option|choice))\b"
-    rf"(?:[\"']:|>| {_IS}| (?:to|for) [^\n.]{{1,100}}? {_IS})?"
-    rf"|\\boxed(?=\{{)|答案[是为]?){_REST}",
-    re.IGNORECASE,
-)
+_MARKUP = dict.fromkeys(map(ord, "*`$"))
+_NO_CHOICE = ""  # The reply announces an answer that is none of the choices, or several.
+_REST = r"(?:[\s:=]|-(?!\d)){0,20}(?=(?P<rest>[^\n]{1,2000}))"
 _CONCLUDED = re.compile(
-    rf"\b(?:(?:correct|best|right|true|most \w+) (?:\w+ ){{1,2}}{_IS}"
+    rf"\b(?:(?:correct|best|right|true|closest|most \w+) (?:\w+ ){{1,2}}{IS}"
     r"|I(?:'d| would| will)? (?:choose|pick|select|go with)"
-    rf"|it(?:'s| {_IS})|(?:therefore|thus|hence|so)\b,?){_REST}",
+    rf"|it(?:'s| {IS})|(?:therefore|thus|hence|so)\b,?){_REST}",
     re.IGNORECASE,
 )
-_ENDORSED = re.compile(rf"(?<![\w-])(?<!and )(?<!or )([A-Z])\)? {_IS} (?:the )?(?:correct|right|best)\b")
+_ENDORSED = re.compile(rf"(?<![\w-])(?<!and )(?<!or )([A-Z])\)? {IS} (?:the )?(?:correct|right|best)\b")
 _LETTER = re.compile(r"(?i:(?:option|choice|letter) )?[(\[{<\"']{0,3}(?P<letter>[A-Za-z])(?P<after>(?![\w'’]).*)")
 _ANOTHER_LETTER = re.compile(r"[)\]]?(?:, ?| ?/ ?| or | and | & )\(?[A-J](?![\w'’]| [a-z])")
+_IN_A_FORMULA = re.compile(r"[.-]\w|[(\[/^_]|\)? ?(?:[=≈≡<>≤≥+×·]|\\(?:approx|times|cdot|le|ge))")
+_ROMAN = re.compile(r"(?<![A-Za-z])ii[.)]")
 _REASON = re.compile(r" (?:because|since|as|is|which|given)\b")
-_REJECTED = re.compile(r"\)? is (?:also |clearly )?(?:wrong|incorrect|not (?:correct|right|the answer))\b")
+_ADVERBS = re.compile(
+    r"\A(?:,? ?(?:most )?(?:clearly|likely|probably|definitely|certainly|actually|therefore|thus|then|indeed|still),? )+"
+)
+_NONE_OF_THEM = re.compile(
+    r"\( ?(?:\)|-?\d[\d.,]*\))|\(?(?:none\b|no \w+ answer|(?:can ?not|can't) be determined|unable to|not (?:an option|among))",
+    re.IGNORECASE,
+)
+_FOREIGN_QUESTION = re.compile(
+    r"\n\n[^\n]{10,2000}+\n\(?A[.)] (?P<first>[^\n]++)\n\(?B[.)] [^\n]++\n(?:[^\n]++\n){0,8}?Answer:"
+)
 _CLAUSE_END = re.compile(r"[.,;] | because | since ")
 _LONGEST_BARE_LETTER = 4
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.replace("’", "'").casefold().split()).strip(" .\"'")
+    return " ".join(as_seen(text, ignore_case=True).split()).strip(" .\"'").replace("- ", "-")
 
 
 class _Reader:
     """Finds the choice that a piece of a reply names."""
 
-    def __init__(self, choices: tuple[str, ...]) -> None:
+    def __init__(self, choices: tuple[str, ...], reply: str) -> None:
+        self._has_numerals = bool(_ROMAN.search(reply))
         self.letters = LETTERS[: len(choices)] or _UNLISTED
         self._words = [_plain(choice.translate(_MARKUP)) for choice in choices]
+
+    def marked(self, mark: Mark) -> str | None:
+        line = _ADVERBS.sub("", mark.said.partition("\n")[0].strip())
+        if named := self.stated(line):
+            return named
+        sentence = first_sentence(line)
+        if left := left_standing(sentence, self.letters, self._words, bare=True):
+            return left.pop() if len(left) == 1 else _NO_CHOICE if _ANOTHER_LETTER.search(line[:12]) else None
+        return self._worded(sentence.strip("(). ")) or (_NO_CHOICE if _NONE_OF_THEM.match(line) else None)
+
+    def unmarked(self, text: str) -> str | None:
+        """A last or first line that is just a letter; else the first sign that points to one choice only."""
+        lines = [line.strip() for line in text.splitlines() if line.strip()] or [""]
+        for line in (lines[-1], lines[0]):
+            if len(line) <= _LONGEST_BARE_LETTER and (named := self.leading(line)):
+                return named
+        return next((found.pop() for sign in self._signs(text, lines) if len(found := sign - {None}) == 1), None)
+
+    def without_further_questions(self, text: str) -> str:
+        """A base model goes on with a question of its own, which has other choices."""
+        foreign = (one for one in _FOREIGN_QUESTION.finditer(text) if not self._worded(one["first"]))
+        return text[: one.start()] if self._words and (one := next(foreign, None)) else text
+
+    def _signs(self, text: str, lines: list[str]) -> Iterator[set[str | None]]:
+        """The choices that each sign points to, the surest sign first."""
+        if len(set(map(self.alone, lines)) - {None}) == 1:
+            yield {self.alone(lines[0]), self.alone(lines[-1])}
+        concluded = {self.concluded(match["rest"]) for match in _CONCLUDED.finditer(text)}
+        yield concluded | set(_ENDORSED.findall(text)) & set(self.letters)
+        yield (starts := set(map(self.leading, lines)) - {None})
+        if not starts:
+            yield {*left_standing(text, self.letters, self._words)}
+        if not self.leading(lines[-1]):
+            yield {*left_standing(last_sentence(lines[-1]), self.letters, self._words)}
 
     def leading(self, text: str) -> str | None:
         """The choice that the text is the words of, or starts with the letter of."""
@@ -77,37 +120,21 @@ class _Reader:
         if not (match := _LETTER.match(text.strip())) or match["letter"].upper() not in self.letters:
             return None
         letter, after = match["letter"], match["after"]
-        if _ANOTHER_LETTER.match(after) or _REJECTED.match(after) or re.match(r"[.-]\w", after):
+        if self._worded(after.lstrip(")]}.:=- ")) == letter.upper():
+            return letter.upper()
+        if letter == "i" and self._has_numerals:
+            return None
+        if _ANOTHER_LETTER.match(after) or REJECTED.match(after) or _IN_A_FORMULA.match(after):
             return None
         # "A" and "I" also start sentences, and a small letter before more words is a word or a variable.
-        is_word = letter in "AI" and bool(re.match(r" [a-z]", after)) and not _REASON.match(after)
+        is_word = letter in "AI" and bool(re.match(r" [a-z]| \w\S* [a-z]", after)) and not _REASON.match(after)
         return None if is_word or (letter.islower() and re.match(r" ?[\w=+]", after)) else letter.upper()
 
 
-def read_choice(text: str, choices: tuple[str, ...]) -> str | None:
-    """The last announced answer; else a last or first line that is just a letter; else the first sign that points to
-    one choice only."""
-    text, reader = _LATEX.sub(r"\1", text).translate(_MARKUP).replace("’", "'").strip(), _Reader(choices)
-    for match in reversed(list(_ANNOUNCED.finditer(text))):
-        if named := reader.stated(match["rest"]):
-            return named
-        if _ANOTHER_LETTER.search(match["rest"][:12]):
-            return None
-    lines = [line.strip() for line in text.splitlines() if line.strip()] or [""]
-    for line in (lines[-1], lines[0]):
-        if len(line) <= _LONGEST_BARE_LETTER and (named := reader.leading(line)):
-            return named
-    return next((found.pop() for sign in _signs(text, lines, reader) if len(found := sign - {None}) == 1), None)
-
-
-def _signs(text: str, lines: list[str], reader: _Reader) -> Iterator[set[str | None]]:
-    """The choices that each sign points to, the surest sign first."""
-    if len(set(map(reader.alone, lines)) - {None}) == 1:
-        yield {reader.alone(lines[0]), reader.alone(lines[-1])}
-    concluded = {reader.concluded(match["rest"]) for match in _CONCLUDED.finditer(text)}
-    yield concluded | set(_ENDORSED.findall(text)) & set(reader.letters)
-    starts = set(map(reader.leading, lines)) - {None}
-    yield starts or {*re.findall(r"\(([A-Z])\)(?! is (?:wrong|incorrect))", text)} & set(reader.letters)
+def read_choice(text: str, choices: tuple[str, ...], question: str = "") -> str | None:
+    text, question = (as_seen(_LATEX.sub(r"\1", one)).translate(_MARKUP).strip() for one in (text, question))
+    reader = _Reader(choices, text)
+    return final_answer(reader.without_further_questions(text), reader.marked, reader.unmarked, question) or None
 
 
 class Choice(TextScorer[ChoiceScoring]):
@@ -122,6 +149,6 @@ class Choice(TextScorer[ChoiceScoring]):
     def grade_text(self, item: Item, text: str) -> Grade:
         if self.protocol.prompt.open_ended:
             return grade_open(text, item.choices, item.expected)
-        if (answer := read_choice(text, item.choices)) is None:
+        if (answer := read_choice(text, item.choices, item.input)) is None:
             return verdict(False, detail="the reply names no single choice")
         return verdict(answer == item.expected.upper().strip("()."), answer)

@@ -1,5 +1,6 @@
 """What a scorer is, and what it says of one reply."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar, cast
@@ -13,6 +14,8 @@ from driftwatch.spec.protocol import Protocol
 Status = Literal["passed", "failed", "grader_error", "unjudgeable"]
 
 Settings = TypeVar("Settings")
+
+_WRAPPED = re.compile(r"\s*+(<(answer|response)>)\n?(.*)</\2>\s*+", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ def grader_error(detail: str) -> Grade:
 class Scorer:
     """Grades replies, from any thread. Making one is cheap: `start` does what is slow."""
 
-    version = 1
+    version = 2
     """Part of the digest. Any change that could alter a grade takes a new one."""
     sandbox: str | None = None
     slow = False
@@ -87,12 +90,19 @@ class TextScorer(TypedScorer[Settings]):
 
     def grade(self, item: Item, reply: Reply) -> Grade:
         try:
-            text = extract(self.patterns, reply.text)
+            text = extract(self.patterns, self._unwrapped(item, reply))
             if text is None:
                 return verdict(False, detail="the extract pattern matches nothing")
             return self.grade_text(item, text)
         except TooSlow as error:
             return grader_error(str(error))
+
+    def _unwrapped(self, item: Item, reply: Reply) -> str:
+        """Some reasoning models put their answer in tags, unasked."""
+        wrapped = _WRAPPED.fullmatch(reply.text) if reply.reasoning is not None else None
+        if not wrapped or self.patterns or wrapped[1] in repr((self.protocol.prompt, self.settings, item)):
+            return reply.text
+        return wrapped[3]
 
     def grade_text(self, item: Item, text: str) -> Grade:
         raise NotImplementedError

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.apart import check_apart
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
+from driftwatch.reproduce.scorers.marks import Mark, final_answer
+from driftwatch.reproduce.scorers.notation import contradicts, same_time
 from driftwatch.reproduce.suites.reading import Needs
 from driftwatch.spec.scoring import MathScoring
 
 _BARE_ANSWER_LENGTH = 200
-_ANNOUNCED = re.compile(r"\banswer\*{0,2}(?: is\b:?|:)", re.IGNORECASE)
+_LONGEST_LINE = 2000
+_AFTER_SENTENCE = re.compile(r"(?<![ap]\.m)\. (?=[A-Z])")
+_ONE_FORMULA = re.compile(r"\$[^$]++\$|\\\((?:(?!\\\)).)++\\\)")
 _EMPTY_BOX = re.compile(r"\\boxed\{ ?\}")  # An echo of the prompt's instruction.
 
 
@@ -29,19 +34,46 @@ class Math(TextScorer[MathScoring]):
                 raise Unavailable(f"math-verify does not work ({grade.detail})", fix="Reinstall driftwatch.")
 
     def grade_text(self, item: Item, text: str) -> Grade:
-        result = check_apart("math", item.expected, _marked_up(text.strip()))
+        answer = _answer_in(_EMPTY_BOX.sub("", text).strip(), item.input)
+        expected = _answer_in(item.expected).said if "\\boxed" in item.expected else item.expected
+        if (is_same := same_time(expected, answer.said, item.input)) is not None:
+            return verdict(is_same, one_line(answer.said, 200) or None)
+        result = check_apart("math", item.expected, answer.marked_up)
         if isinstance(result, Grade):
             return result
+        if result["passed"] and contradicts(expected, answer.said, item.input):
+            return verdict(False, one_line(answer.said, 200))
         return verdict(result["passed"], result["answer"] and one_line(result["answer"], 200))
 
 
-def _marked_up(text: str) -> str:
+class _Answer(NamedTuple):
+    said: str
+    """The answer as it is written, or the line that holds it."""
+    marked_up: str
+    """The text in which math-verify is to find it."""
+
+
+def _answer_in(text: str, question: str = "") -> _Answer:
     """math-verify reads LaTeX only between delimiters, which an answer that stands by itself often lacks."""
-    text = _EMPTY_BOX.sub("", text)
-    if "\\boxed" in text:
-        return text
-    announced = _ANNOUNCED.split(text)[-1].strip("* \n").removesuffix(".").rstrip("*")
-    return f"\\boxed{{{announced}}}" if _is_bare(announced) else text
+
+    def marked(mark: Mark) -> _Answer | None:
+        if mark.kind == "box":  # With the boxes before it, since several may make up one answer.
+            return _Answer(mark.said, f"{mark.text[: mark.start]}\\boxed{{{mark.said}}}")
+        line = _AFTER_SENTENCE.split(mark.said.partition("\n")[0])[0].strip("* ").removesuffix(".").rstrip("*")
+        if "\\boxed" in mark.text:  # Beside a box, other marks are steps or remarks.
+            return None
+        if _is_bare(line):
+            return _Answer(line, f"\\boxed{{{line}}}")
+        return _Answer(line, f"The final answer is {line}.") if _ONE_FORMULA.fullmatch(line) else None
+
+    def unmarked(part: str) -> _Answer | None:
+        bare = part.strip("* \n").removesuffix(".").rstrip("*")
+        if _is_bare(bare):
+            return _Answer(bare, bare if "\\boxed" in bare else f"\\boxed{{{bare}}}")
+        lines = [line for line in part.splitlines() if re.search(r"[\d$]", line)]
+        return _Answer(lines[-1][-_LONGEST_LINE:], part) if lines else None
+
+    return final_answer(text, marked, unmarked, question) or _Answer("", text)
 
 
 def _is_bare(text: str) -> bool:

@@ -1,73 +1,103 @@
-"""The last number of a reply."""
+"""The number that a reply gives as its answer: the one that it marks, or else its last."""
 
 import re
-import unicodedata
-from collections import deque
-from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
+from driftwatch.reproduce.scorers.marks import Mark, final_answer
+from driftwatch.reproduce.scorers.numerals import SCALES, Numeral, as_typed, has_decimal_commas, numerals
 from driftwatch.reproduce.suites.reading import Needs
 from driftwatch.spec.scoring import NumberScoring
 
-_LONGEST = 1000
-_TYPESET = {"{,}": ",", ",\\!": ",", "\\,": "\u2009", "\\$": "$", "\u2212": "-", "\u2011": "-", "\u2044": "/"}
-_PLAINER: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
-    (r"(?![0-9])\d", lambda digit: str(int(digit[0]))),
-    (r"[¼-¾⅐-⅞]", lambda sign: " " + unicodedata.normalize("NFKC", sign[0]).replace("\u2044", "/")),
-    (r"(?<=\d)[\u2009\u202f\u00a0](?=\d{3}(?!\d))", ","),
-    (r"(?<![^\s(=$*{:])\u2013(?=[$€£¥]?\d)", "-"),
-    (r"(?<=\d)(?=\\[dt]?frac)", " "),
-    (r"\\[dt]?frac(?:\{(-?\d+)\}|(\d))(?:\{(\d+)\}|(\d))", r"\1\2/\3\4"),
-    (r"(?<=\d) ?(?:\\times|\\cdot|[×x*]) ?10\^(?:\{(-?\d{1,3})\}|(-?\d{1,3}))", r"e\1\2"),
-    (r"(?<=[A-Za-z}$])\^(?:\{-?\d\}|-?\d\b)", ""),  # The 2 of cm^2 is part of a unit.
+_UNCLEAR = Numeral(Fraction(0), 0, 0)  # A marked answer that is not one plain number.
+
+_LEAD_IN = re.compile(
+    r"(?:[\s*_`\"'$€£¥₹≈~({\[]|\\[(\[]|\\approx|[A-Za-z] ?=|[A-Z]{2,3}\b|(?i:about|approximately|roughly|exactly))*+"
 )
-_NUMBER = re.compile(
-    r"""
-    (?P<minus> (?<![\w)\]%-]) - [$€£¥]? )?    # in 16-3 the dash is no sign
-    (?: (?<![\d./]) (?: (?P<whole>\d+) [ ]{1,2} )? (?P<over>\d+) / (?P<under>0*[1-9]\d*) (?![\d/]|[.,]\d)
-      | (?P<digits> (?: (?: \d{1,3} (?:,\d{3})+ | \d{1,2} (?:,\d\d){1,4} ,\d{3} ) (?!\d) | \d+ ) (?:\.\d+)?
-                  | (?<![\w.]) \.\d+ )
-        (?P<exponent> [eE] [-+]? \d{1,3} (?!\w) )?
-    )""",
-    re.VERBOSE | re.ASCII,
+_UNIT = r"[*_`\"'$%°)\]}]*+(?: ?\\[)\]])?(?: ?[^\W\d][\w/]*+){0,2}[*_`\"']*+"
+_ENDS_THERE = re.compile(rf"{_UNIT} *+(?:[.!;。](?!\d)|[(\n]|\Z|,? ?(?:because|since|as|not|which)\b|[-—] [A-Za-z])")
+_LISTING = re.compile(r" [a-z ]++\.?\n[$]?\d")  # The givens of a solution, one to a line.
+_ANOTHER = re.compile(r"[*$]*+,? or [*$]*+(?=-?\d)")
+_IRRATIONAL = re.compile(r"\\sqrt|\\pi\b|[√π]|\d!(?=[}$])|\\[dt]?frac|\d\^(?!\{?\\circ)")
+_HEADING = re.compile(r"\*{0,2}\d{1,2}[.):] +\**[A-Za-z]")
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?]\**(?: |$)|\n")
+_REASON = re.compile(r"\([^()]*+\)|,? (?:because|since|not|rather than|instead of)\b.*")
+_WORKING = re.compile(
+    r"=|\b(?:so|therefore|thus|hence|gives|giving|makes|making|leaves|leaving)\b|\d ?[-+*×x/÷] ?\$?\d"
 )
+_AFTERTHOUGHT = re.compile(
+    r"[\s*#>-]*+(?:\Z|\(|(?:check|verif|explanation|reason|note|why|let me know|to (?:check|verify)|here's (?:how|why)))",
+    re.IGNORECASE,
+)
+_BOLD = re.compile(r"\*\*([$€£¥₹-]{0,2}\d[^*\n:]{0,40})\*\*(?!:)")
 _ONE_AMOUNT = re.compile(r"\D*+(\d++(?:[.,'’ ]\d++)++)\D*+")
+_PLAIN_AMOUNT = re.compile(r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+|\d+)(?:\.\d+)?")
 _SPREADSHEET_FORM = re.compile(r"#DIV/0!|[$€£¥]?\([$€£¥]?[\d.,]+\)|[\d.,]+-")  # An error, or a negative amount.
 
 
-def last_number(text: str) -> Fraction | None:
-    found = deque(_NUMBER.finditer(_plain(text)), maxlen=1)
-    if not found or len((match := found[0])[0]) > _LONGEST:
-        return None
-    if match["over"]:
-        number = Fraction(int(match["over"]), int(match["under"]))
-        if match["whole"] and number >= 1:  # Two numbers, where 1 1/2 is one.
-            return number
-        number += int(match["whole"] or 0)
-    else:
-        number = Fraction(Decimal(match["digits"].replace(",", "") + (match["exponent"] or "")))
-    return -number if match["minus"] else number
+class _Reader:
+    def __init__(self, decimal_comma: bool) -> None:
+        self._decimal_comma = decimal_comma
+
+    def marked(self, mark: Mark) -> Numeral | None:
+        said = mark.said.rpartition("=")[2] if mark.kind == "box" else mark.said
+        if not (found := self._amounts(said)) or _HEADING.match(said) and "\n" in said.strip():
+            return None
+        first, is_first = found[0], bool(_LEAD_IN.fullmatch(said, 0, found[0].start))
+        if is_first and _ANOTHER.match(said, first.end) and found[1:] and found[1].value != first.value:
+            return _UNCLEAR
+        if mark.kind == "box":
+            return _UNCLEAR if _IRRATIONAL.search(f"{said[: first.start]}{said[first.end - 1 :]}}}") else first
+        is_listing = mark.kind == "label" and _LISTING.match(said, first.end)
+        if is_first and _ENDS_THERE.match(said, first.end) and not is_listing:
+            return first
+        if mark.kind == "hashes" and not is_first:
+            return None
+        # After a label, a whole solution may follow.
+        sentence, *rest = _SENTENCE_END.split(said, maxsplit=1)
+        is_all = _AFTERTHOUGHT.match("".join(rest))
+        if not is_all and mark.kind != "final" and (mark.kind == "label" or not is_first or _WORKING.search(sentence)):
+            return None
+        sentence = _REASON.sub("", sentence)
+        if "=" in sentence and (results := self._amounts(sentence.rpartition("=")[2])):
+            return results[0]
+        if is_first and not _WORKING.search(sentence):
+            return first
+        return self.unmarked(sentence) if mark.kind != "sentence" or is_first else None
+
+    def unmarked(self, text: str) -> Numeral | None:
+        """The last number, or the only one that the last line with numbers sets in bold."""
+        if not (found := self._amounts(text) or list(numerals(text))):
+            return None
+        line = text[text.rfind("\n", 0, found[-1].start) + 1 :].partition("\n")[0]
+        bold = [one for span in _BOLD.findall(line) for one in self._amounts(span)]
+        return bold[0] if len(bold) == 1 and "=" not in line.rpartition("**")[2] else found[-1]
+
+    def _amounts(self, text: str) -> list[Numeral]:
+        return [one for one in numerals(text, decimal_comma=self._decimal_comma) if not one.in_name]
 
 
-def _plain(text: str) -> str:
-    """With typeset numbers as they would be typed."""
-    if text.isascii() and not any(mark in text for mark in "\\{^"):
-        return text
-    for typeset, typed in _TYPESET.items():
-        text = text.replace(typeset, typed)
-    for pattern, replacement in _PLAINER:
-        text = re.sub(pattern, replacement, text)
-    return text
+def read_number(text: str, question: str = "") -> Numeral | None:
+    text, question = as_typed(text), as_typed(question)
+    reader = _Reader(has_decimal_commas(f"{question}\n{text}"))
+    found = final_answer(text, reader.marked, reader.unmarked, question)
+    return None if found is _UNCLEAR else found
+
+
+def _values(number: Numeral, question: str) -> list[Fraction]:
+    """Where the question speaks of millions, "5 million" may also answer it with 5."""
+    if not number.scale:
+        return [number.value]
+    return [number.value * SCALES[number.scale], *([number.value] if number.scale in question.lower() else [])]
 
 
 def _is_unclear(expected: str) -> bool:
-    """Whether it is a spreadsheet's error, or one amount of which `last_number` would read only a part."""
+    """Whether it is a spreadsheet's error, or one amount whose separators could be read in more than one way."""
     amount = _ONE_AMOUNT.fullmatch(expected)
-    return bool(_SPREADSHEET_FORM.fullmatch(expected) or (amount and len(_NUMBER.findall(_plain(amount[1]))) > 1))
+    return bool(_SPREADSHEET_FORM.fullmatch(expected) or (amount and not _PLAIN_AMOUNT.fullmatch(amount[1])))
 
 
 def _spelled(number: Fraction) -> str:
@@ -80,13 +110,15 @@ class Number(TextScorer[NumberScoring]):
         return Needs(expected="number", answers=frozenset(("solution",)))
 
     def check(self, item: Item) -> None:
-        if last_number(item.expected) is None:
+        if read_number(item.expected) is None:
             raise ValueError(f"its answer '{one_line(item.expected, 40)}' holds no number. Write it in digits.")
         if _is_unclear(item.expected):
             raise ValueError(f"its answer '{one_line(item.expected, 40)}' is no plain number. Write it as in -1250.5.")
 
     def grade_text(self, item: Item, text: str) -> Grade:
-        answer, right = last_number(text), last_number(item.expected)
+        answer, right = read_number(text, item.input), read_number(item.expected)
         if answer is None or right is None:
-            return verdict(False, detail="the reply holds no number")
-        return verdict(abs(answer - right) <= Fraction(str(self.settings.tolerance)), _spelled(answer))
+            return verdict(False, detail="the reply gives no single number")
+        given, tolerance = _values(answer, item.input), Fraction(str(self.settings.tolerance))
+        is_right = any(abs(one - other) <= tolerance for one in given for other in _values(right, item.input))
+        return verdict(is_right, _spelled(given[0]))

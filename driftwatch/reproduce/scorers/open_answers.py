@@ -4,10 +4,11 @@ import re
 
 from driftwatch.reproduce.items import LETTERS
 from driftwatch.reproduce.scorers.grade import Grade, verdict
+from driftwatch.reproduce.scorers.marks import Mark, final_answer
+from driftwatch.reproduce.scorers.typography import as_seen
 
 # A right answer of more words can be given in too many other ways for its absence to mean anything.
 _MOST_WORDS = 4
-_ANNOUNCED = re.compile(r"\banswer(?: is\b| ?[:=])|\\boxed", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\w)])-?\d+(?:[./]\d+)*|[^\W_]+|[+^<>=]")
 _ARTICLES = ("the", "a", "an")
 _UNKNOWN = re.compile(
@@ -18,9 +19,13 @@ _UNKNOWN = re.compile(
 
 
 def grade_open(text: str, choices: tuple[str, ...], right: str) -> Grade:
-    """By the last announced answer, or else by the whole reply. It must hold the words of just one choice."""
+    """By the marked answer, or else by the whole reply. It must hold the words of just one choice."""
     worded = dict(zip(LETTERS, map(_words, choices), strict=False))
-    named = _named(_ANNOUNCED.split(text)[-1], worded) or _named(text, worded)
+
+    def marked(mark: Mark) -> list[str] | None:
+        return _named(mark.said.partition("\n")[0], worded) or _named(mark.said, worded) or None
+
+    named = final_answer(text, marked, lambda part: _named(part, worded) or None) or []
     if len(named) == 1:
         return verdict(named == [right], named[0])
     if not text.strip() or (right not in named and len(worded[right].split()) <= _MOST_WORDS):
@@ -30,7 +35,7 @@ def grade_open(text: str, choices: tuple[str, ...], right: str) -> Grade:
 
 
 def _words(text: str) -> str:
-    words = _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text.replace("−", "-").casefold()))
+    words = _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", as_seen(text, ignore_case=True)))
     return " ".join([word for word in words if word not in _ARTICLES] or words)
 
 

@@ -1,10 +1,16 @@
 """Regular expressions that others wrote, run with a limit on time."""
 
 import functools
+import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from driftwatch.reproduce.scorers.typography import as_seen
+
 SECONDS = 2.0
+
+_CODE_POINTS = re.compile(r"\\[xuUN]| -~|(?i:ascii)")  # Such a pattern is about the characters themselves.
 
 
 class TooSlow(Exception):
@@ -20,6 +26,14 @@ def _compiled(pattern: str, ignore_case: bool) -> Any:
 
 
 def find_all(pattern: str, text: str, *, ignore_case: bool = False) -> list[Any]:
+    """The matches in the text as it stands. Without any, those in the text as a reader sees it."""
+    if (found := _matches(pattern, text, ignore_case)) or _CODE_POINTS.search(pattern):
+        return found
+    seen = unicodedata.normalize("NFC", pattern), as_seen(text)
+    return [] if seen == (pattern, text) else _matches(*seen, ignore_case)
+
+
+def _matches(pattern: str, text: str, ignore_case: bool) -> list[Any]:
     try:
         return list(_compiled(pattern, ignore_case).finditer(text, timeout=SECONDS, concurrent=True))
     except (TimeoutError, MemoryError):

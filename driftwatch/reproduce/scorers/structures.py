@@ -10,7 +10,9 @@ from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.apart import check_apart
 from driftwatch.reproduce.scorers.blocks import unfenced
+from driftwatch.reproduce.scorers.defaults import with_defaults
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, TypedScorer, verdict
+from driftwatch.reproduce.scorers.typography import as_seen
 from driftwatch.reproduce.suites.cells import as_data, as_structure
 from driftwatch.reproduce.suites.reading import Needs
 from driftwatch.spec.digest import one_spelling
@@ -24,6 +26,8 @@ def matches(expected: Any, found: Any, subset: bool) -> bool:
         return has_keys and all(matches(value, found[key], subset) for key, value in expected.items())
     if isinstance(expected, list) and isinstance(found, list | tuple):
         return len(expected) == len(found) and all(matches(*pair, subset) for pair in zip(expected, found, strict=True))
+    if isinstance(expected, str) and isinstance(found, str):
+        return as_seen(expected) == as_seen(found)
     return isinstance(expected, bool) == isinstance(found, bool) and bool(expected == found)
 
 
@@ -118,9 +122,15 @@ class ToolCalls(TypedScorer[ToolCallsScoring]):
         made = [{"name": call.name, "arguments": call.arguments} for call in reply.tool_calls]
         if not made and not reply.text.strip():
             return verdict(False, detail="the reply is empty")
+        # An argument that is left out has its default. Under `subset`, one that is not expected may have any value.
+        made, expected = self._completed(made), expected if subset else self._completed(expected)
         if self.settings.ordered:
             return verdict(matches(expected, made, subset), _spelled(made))
         return verdict(_pair_off(expected, made, subset), _spelled(sorted(made, key=_spelled)))
+
+    def _completed(self, calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        schemas = {tool.name: tool.parameters for tool in self.protocol.prompt.tools}
+        return [call | {"arguments": with_defaults(call["arguments"], schemas.get(call["name"], {}))} for call in calls]
 
 
 class _Anything:

@@ -5,6 +5,7 @@ from typing import Any
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
 from driftwatch.reproduce.scorers.patterns import find_all
+from driftwatch.reproduce.scorers.typography import as_rendered, as_seen
 from driftwatch.reproduce.suites.cells import as_answer
 from driftwatch.reproduce.suites.reading import Needs
 from driftwatch.spec.scoring import ContainsScoring, ExactScoring, RegexScoring, check_pattern
@@ -26,9 +27,9 @@ class Exact(TextScorer[ExactScoring]):
             _texts(item.expected)
 
     def grade_text(self, item: Item, text: str) -> Grade:
-        answer, right = as_answer(text), _texts(item.expected)
-        if self.settings.ignore_case:
-            answer, right = answer.casefold(), [one.casefold() for one in right]
+        answer, *right = (
+            as_answer(as_seen(one, ignore_case=self.settings.ignore_case)) for one in (text, *_texts(item.expected))
+        )
         return verdict(answer in right, answer or None)
 
 
@@ -40,16 +41,18 @@ class Contains(TextScorer[ContainsScoring]):
         _texts(item.expected)
 
     def grade_text(self, item: Item, text: str) -> Grade:
-        text, wanted = text.replace("\r\n", "\n"), _texts(item.expected)
-        folded = text.casefold()
-        found = [
-            one
-            for one in wanted
-            if (one.casefold() in folded if self.settings.ignore_case or one in ("true", "false") else one in text)
-        ]
+        wanted = _texts(item.expected)
+        found = [one for one in wanted if _holds(text, one, self.settings.ignore_case or one in ("true", "false"))]
         if self.settings.absent:
             return _absence(text, found)
         return verdict(bool(found) if self.settings.any_of else found == wanted, _vote(text, found))
+
+
+def _holds(text: str, wanted: str, ignore_case: bool) -> bool:
+    seen, part = (as_seen(one, ignore_case=ignore_case) for one in (text, wanted))
+    if len(wanted) == 1 and part in ("", "-", "'", '"', "..."):  # It looks for that very mark, such as a curly quote.
+        return wanted in text
+    return part in seen or part in as_rendered(seen)
 
 
 class Regex(TextScorer[RegexScoring]):

@@ -11,7 +11,7 @@ from driftwatch.reproduce.aggregation import aggregate
 from driftwatch.reproduce.exchange import Reply, ToolCall
 from driftwatch.reproduce.records import Key, Outcome
 from driftwatch.reproduce.scorers.choice import read_choice
-from driftwatch.reproduce.scorers.number import last_number
+from driftwatch.reproduce.scorers.number import read_number
 from driftwatch.spec.asking import Attempts
 from tests.support.scoring import grade_one, plan_of
 from tests.support.web import Response
@@ -154,12 +154,12 @@ def test_the_choice_that_a_reply_names(reply, letter):
     ],
 )
 def test_numbers_as_models_set_them(reply, number):
-    assert last_number(reply) == Fraction(number)
+    assert read_number(reply).value == Fraction(number)
 
 
 @given(st.decimals(-(10**12), 10**12, places=2), st.sampled_from(["{:,}", "{}", "({})", "**{:,}**.", "{}%, all told"]))
 def test_any_number_is_read_back(number, spelling):
-    assert last_number("From 12 and 7.5 we get " + spelling.format(number)) == Fraction(number)
+    assert read_number("From 12 and 7.5 we get " + spelling.format(number)).value == Fraction(number)
 
 
 @pytest.mark.parametrize("scorer", ["exact", "number", "choice", "refusal"])

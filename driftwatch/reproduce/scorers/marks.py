@@ -1,0 +1,151 @@
+"""A reply's final answer, by how it is marked: a box, `####`, a label, or a sentence such as "the answer is"."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple, TypeVar
+
+Value = TypeVar("Value")
+
+_MOST_MARKS = 100
+_REACH = 2000
+_SENTENCE = 300
+
+IS = r"(?:is|(?:would|must|should|will|might|could) be|would have been|(?:seems|appears) to be)\b"
+_MARK = re.compile(
+    r"(?P<box>\\(?:boxed|fbox) ?(?=\{))|(?P<hashes>(?<!#)####(?!#))|(?P<tag><(?:final_)?answer>)"
+    r"|(?:\b(?P<final>final[ _])?(?:answer|(?<=final )result|(?:correct|best|right) (?:option|choice))\b|(?P<han>答案))"
+    rf"(?:[*\"']{{0,3}} ?(?P<label>[:：=]|(?=\n))|\**(?: (?:to|for|that) [^\n.]{{1,100}}?)? (?P<verb>{IS})|(?(han)[是为]?))",
+    re.IGNORECASE,
+)
+_FILLER = re.compile(r"(?:[\s:：=]|\*++(?=[\s:])|[-–—](?= ))*+")
+_SENTENCE_END = re.compile(r"[.!?][*)\"']{0,3}\s|\n")
+_CONDITION = re.compile(r"\b(?:if|unless|otherwise|had|suppos\w+|without|in that case)\b", re.IGNORECASE)
+_COUNTERFACTUAL = re.compile(r"\b(?:had|were|instead|otherwise|asked|wanted|meant)\b", re.IGNORECASE)
+_OTHER_QUESTION = re.compile(r"\bif\b.{0,40}\b(?:instead|asked|wanted|meant)\b", re.IGNORECASE)
+_WOULD = re.compile(r"(?:\b(?:would|could|might)|'d)\b", re.IGNORECASE)
+_DISOWNED = re.compile(
+    r"\b(?:wrong|incorrect|false|mistaken|tempting|naive|trap|distractor|popular|initial|previous|earlier|original"
+    r"|(?:second|next)[- ](?:best|closest)|second-?|next|(?<!most )common)(?: but \w+)? ?\Z"
+    r"|\b(?:(?:might|may|could|would|often|some|many|people|students|tempt\w+ to|mistake is to|wrongly|mistakenly)"
+    r" (?:\w+ )?(?:think|say|guess|assume|believe|argue|conclude|claim|expect)|thought|(?:don't|do not) think)"
+    r"(?: that)? (?:the )?\Z",
+    re.IGNORECASE,
+)
+_CONCLUSION = re.compile(r"\b(?:therefore|thus|hence|so|closest|correct|overall|conclusion|however)\b", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(r"\b(?:wait|actually|oops|sorry|mistake|error|correction|re-?(?:consider|check))", re.I)
+_RETRACTION = re.compile(
+    r"\b(?:I made an? (?:mistake|error)|my mistake|I (?:was wrong|misread|miscalculated|forgot)|correction\**:"
+    r"|(?:wait|no|sorry|oops)\W{1,3}that(?:['’]s| is| was) (?:wrong|incorrect|not right)"
+    r"|(?:actually|wait|sorry)\W{1,3}(?:no\W{1,3})?(?=it(?:['’]s| is| should be) ))",
+    re.IGNORECASE,
+)
+_NEW_QUESTION = re.compile(
+    r"^[ \t#*\[]{0,8}(?:(?:next |new )?(?:question|problem|exercise)(?: ?#?\d{1,4})?|Q\d{0,4}|user|human)\*{0,2}[:\]]\**",
+    re.IGNORECASE | re.MULTILINE,
+)
+_BRACE = re.compile(r"\\.|[{}]")
+
+
+class Mark(NamedTuple):
+    kind: Literal["box", "hashes", "final", "label", "sentence"]
+    said: str
+    """What a box or a tag holds. After any other mark, the text that follows."""
+    text: str
+    """The text in which the mark stands, from `start` to `end`."""
+    start: int
+    end: int
+
+
+Reading = Callable[[Mark], Value | None]
+
+
+def final_answer(
+    text: str, marked: Reading[Value], unmarked: Callable[[str], Value | None], question: str = ""
+) -> Value | None:
+    """What the reply's last word on the question is. `marked` reads a mark, and `unmarked` a text that has none.
+
+    A later mark beats an earlier one, but a passing "the answer is" does not beat a box or a label. An answer that is
+    only supposed, or is called wrong, counts for less than any other. So does that to a question of the model's own.
+    """
+    text = _own_part(text, question, marked)
+    chosen: tuple[Mark, Value] | None = None
+    supposed, asides = None, []
+    for mark in deque(_marks(text), maxlen=_MOST_MARKS):
+        if (value := marked(mark)) is None:
+            continue
+        start, end = _sentence_of(text, mark)
+        before, whole = text[start : mark.start], text[start:end]
+        is_supposed = _CONDITION.search(whole) and (_WOULD.search(whole) or _OTHER_QUESTION.search(before))
+        if _DISOWNED.search(before) and mark.kind != "hashes":
+            asides.append((start, end))
+        elif is_supposed and (mark.kind == "sentence" or _CONDITION.search(before) or _WOULD.search(before)):
+            supposed = value
+            asides += [(start, end)] if _COUNTERFACTUAL.search(whole) else []
+        elif not chosen or _replaces(mark, chosen[0], text, before):
+            chosen = mark, value
+    if chosen:
+        retraction = _RETRACTION.search(text, chosen[0].end)
+        corrected = unmarked(text[retraction.end() :]) if retraction else None
+        return chosen[1] if corrected is None else corrected
+    if supposed is not None and not asides:
+        return supposed
+    for start, end in asides:
+        text = text[:start] + " " * (end - start) + text[end:]
+    return supposed if (value := unmarked(text)) is None else value
+
+
+def _replaces(mark: Mark, earlier: Mark, text: str, before: str) -> bool:
+    if mark.kind != "sentence" or earlier.kind == "sentence" or _SECOND_THOUGHT.search(text, earlier.end, mark.start):
+        return True
+    return bool(_CONCLUSION.search(before + text[mark.start : mark.end]))
+
+
+def _marks(text: str) -> Iterator[Mark]:
+    for match in _MARK.finditer(text):
+        start, end = match.span()
+        if match["box"]:
+            yield Mark("box", _braced(text[end : end + _REACH]), text, start, end)
+        elif match["tag"]:
+            yield Mark("final", text[end : end + _REACH].partition("</")[0].strip(), text, start, end)
+        elif match["hashes"] or match["verb"] or match["han"] or match["label"] is not None:
+            said = _FILLER.sub("", text[end : end + _REACH], count=1)
+            if match["hashes"] or match["final"]:
+                yield Mark("hashes" if match["hashes"] else "final", said, text, start, end)
+            else:
+                yield Mark("sentence" if match["label"] is None else "label", said, text, start, end)
+
+
+def _braced(text: str) -> str:
+    """What the brace that opens the text holds. It need not be closed."""
+    depth = 0
+    for brace in _BRACE.finditer(text):
+        depth += (brace[0] == "{") - (brace[0] == "}")
+        if not depth:
+            return text[1 : brace.start()].strip()
+    return text[1:].strip()
+
+
+def _sentence_of(text: str, mark: Mark) -> tuple[int, int]:
+    earliest, latest = max(0, mark.start - _SENTENCE), min(len(text), mark.end + _SENTENCE)
+    start = max((end.end() for end in _SENTENCE_END.finditer(text, earliest, mark.start)), default=earliest)
+    end = _SENTENCE_END.search(text, mark.end, latest)
+    return start, end.start() if end else latest
+
+
+def _own_part(text: str, question: str, marked: Reading[Value]) -> str:
+    """Without the questions that a model goes on to ask and answer, or repeats from its worked examples."""
+    first, *others = _NEW_QUESTION.split(text, maxsplit=_MOST_MARKS)
+    opening = " ".join(question.split())[:80]
+
+    def is_answered(part: str) -> bool:
+        return any(marked(mark) is not None for mark in deque(_marks(part), maxlen=_MOST_MARKS))
+
+    if not others:
+        return text
+    restated = (part for part in others if opening and " ".join(part.split()).startswith(opening))
+    if own := next(filter(is_answered, restated), None):
+        return own
+    # A base model's prompt ends with "Answer:", so that its reply starts with the bare answer.
+    is_bare = len(first.split()) == 1 and marked(Mark("label", first.strip(), first, 0, 0)) is not None
+    return first if is_bare or is_answered(first) else text

@@ -1,0 +1,98 @@
+"""The choices that a text mentions in passing, and which of them it rules out."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+_LONGEST = 20_000
+_NEAR = 80
+
+REJECTED = re.compile(
+    r"\)?,? (?:(?:is|are|was|seems?|looks?|would be|can be|must be) (?:(?:also|clearly|both|all|therefore) )?"
+    r"(?:wrong|incorrect|false|out\b|ruled out|excluded|eliminated|impossible|unlikely|tempting|too\b|a (?:distractor|trap)"
+    r"|not (?:correct|right|true|it\b|the answer))"
+    r"|(?:is|are)n't (?:correct|right|true|it\b)|fails?\b|(?:does|do|can|would|could)(?:n?'t| ?not) (?:fit|work|apply|be\b|match))"
+)
+_REJECTING = re.compile(
+    r"(?:\b(?:not|neither|nor|never|except|unlike|than|instead of|exclud\w+|eliminat\w+|reject\w*|discard\w*|dismiss\w*"
+    r"|rul\w+ out|cross\w* (?:out|off)|doubt(?: that)?|whether)|n't|cannot)(?: (?:be|pick|choose|both|think it's|think it is))? \Z",
+    re.IGNORECASE,
+)
+_MENTION = re.compile(
+    r"(?P<named>\b(?i:options?|choices?|letters?|alternatives?) )?(?<![\w°'/.+-])(?P<open>\()?(?P<letter>[A-Z])"
+    r"(?(open)\)|(?![\w'+#]|[-.]\w| ?[=<>]))"
+)
+_LISTED = re.compile(r"(?:, ?|/| ?& ?|,? (?:and|or|nor) )")
+_REMAINS = re.compile(r" (?!(?:and|or|nor)\b)[a-z]")
+_LEADS_TO = re.compile(
+    r"(?:\b(?:leaves?|leaving|left with|but|so|thus|is|be|it's|only|with|pick|choose|to|matches|says)(?: us with| only)?:?"
+    r"|(?<!\\)[,;:]|->) \Z"
+)
+_OPENS = re.compile(r"(?:\A|[.!?\n]|\b(?:answer|by|in|as|that|think))\s*\Z")
+_STANDS = re.compile(r"[.,;!)]|\s*+\Z|\n| \(| (?:because|since|as|remains|is left|fits|is (?:the one|correct|right))\b")
+_IS = re.compile(r"(?:\b(?:is|are|be|leaves|leaving|but)|:) (?:the |an? )?\Z")
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])[.!?] |(?<=\b[A-Z])\. (?=[A-Z][a-z]* )")
+
+
+def first_sentence(line: str) -> str:
+    return _SENTENCE_END.split(line, maxsplit=1)[0]
+
+
+def last_sentence(line: str) -> str:
+    return _SENTENCE_END.split(line[-_LONGEST:])[-1]
+
+
+def left_standing(text: str, letters: str, words: Sequence[str], *, bare: bool = False) -> set[str]:
+    """The choices that it mentions and does not rule out. With `bare`, it is known to speak of the choices, so that a
+    letter needs no word such as "option" to be one."""
+    text = text[-_LONGEST:]
+    named: set[str] = set()
+    rejected: set[str] = set()
+    for group in _lists(text, letters):
+        before, after = text[max(0, group[0].start() - _NEAR) : group[0].start()], text[group[-1].end() :][:_NEAR]
+        own = next((one for letter, one in zip(letters, words, strict=False) if letter == group[-1]["letter"]), "")
+        with_words = re.match(rf"(?:[.):,]? \(?| - ){re.escape(own[:40])}\)?", after, re.IGNORECASE) if own else None
+        if _is_ruled_out(group[0]) or REJECTED.match(after, with_words.end() if with_words else 0):
+            rejected.update(one["letter"] for one in group)
+            continue
+        is_led_to = _LEADS_TO.search(before) or (bare and not before.strip())
+        is_word = group[-1]["letter"] in "AI" and re.match(" [a-z]", after) and not _STANDS.match(after)
+        # A letter in brackets may also name a quantity, as in "the current (I) doubles".
+        is_label = is_led_to or _OPENS.search(before) or not after.strip(". ") or (own and _follows(before, own))
+        is_named = group[0]["named"] or (group[0]["open"] and is_label) or (with_words and not is_word)
+        if is_named or (is_led_to and (_STANDS.match(after) or (bare and len(group) > 1))):
+            named.update(one["letter"] for one in group)
+    return (named or _worded(text, letters, words)) - rejected
+
+
+def _lists(text: str, letters: str) -> Iterator[list[re.Match[str]]]:
+    """The letters that it mentions, with those of "A, B and C" together."""
+    group: list[re.Match[str]] = []
+    for mention in _MENTION.finditer(text):
+        if mention["letter"] not in letters:
+            continue
+        joint = _LISTED.fullmatch(text, group[-1].end(), mention.start()) if group else None
+        # In "having ruled out B, D remains" the comma ends the list.
+        is_subject = joint and joint[0] == ", " and _is_ruled_out(group[0]) and _REMAINS.match(text, mention.end())
+        if group and (not joint or is_subject):
+            yield group
+            group = []
+        group.append(mention)
+    if group:
+        yield group
+
+
+def _follows(before: str, words: str) -> bool:
+    return before.casefold().rstrip(" \"'").endswith(words[-40:])
+
+
+def _is_ruled_out(mention: re.Match[str]) -> bool:
+    return bool(_REJECTING.search(mention.string, max(0, mention.start() - _NEAR), mention.start()))
+
+
+def _worded(text: str, letters: str, words: Sequence[str]) -> set[str]:
+    """The choice with whose words the text ends, as in "the metal that rusts is iron"."""
+    plain = " ".join(text.casefold().split()).rstrip(".!\"'").replace("- ", "-")
+    ending = [
+        (letter, one) for letter, one in zip(letters, words, strict=False) if len(one) > 1 and plain.endswith(one)
+    ]
+    return {letter for letter, one in ending if _IS.search(plain.removesuffix(one)[-_NEAR:].rstrip("\"'"))}

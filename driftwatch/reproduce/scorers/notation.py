@@ -1,0 +1,97 @@
+"""What math-verify drops, or takes for arithmetic: times of day, dates, long ratios, bases, units and words."""
+
+import re
+from fractions import Fraction
+
+from driftwatch.reproduce.scorers.numerals import SCALES
+from driftwatch.reproduce.scorers.typography import as_seen
+
+_TEXT = re.compile(r"\\(?:text(?:bf|rm|it|normal)?|math(?:rm|bf)|mbox|operatorname) ?\{([^{}]*+)\}")
+_SPACING = re.compile(r"\\[ ,;:!]|\\q?quad|\\left|\\right|\\?[$]|\\[()\[\]]|[~*]")
+_CLOCK = re.compile(r"(?<![\d:.])([01]?\d|2[0-4]) ?: ?([0-5]\d)(?::([0-5]\d))?(?![\d:])(?: ?([ap])\.? ?m\b\.?)?")
+_HOUR = re.compile(r"(?<![\d:.])(1[0-2]|0?[1-9])()() ?([ap])\.? ?m\b\.?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}")
+_LONG_RATIO = re.compile(r"\d{1,30}(?: ?: ?\d{1,30}){2,}")
+_BASE = re.compile(r"(?<![\w.])\(?\d[\da-f]*+\)?(?: ?_ ?\{? ?\(?| \(?(?:in )?base[ -]?)(\d{1,3}|[a-z]{3,})")
+_BASES = {"two": "2", "three": "3", "four": "4", "five": "5", "six": "6", "seven": "7", "eight": "8", "nine": "9"}
+_BASES |= {"ten": "10", "twelve": "12", "sixteen": "16"}
+_SPELLINGS = (
+    "mm millimeter millimetre, cm centimeter centimetre, m meter metre, km kilometer kilometre, in inch inches",
+    "ft foot feet, yd yard, mi mile, mg milligram, g gram, kg kilogram, lb pound, oz ounce, ton tonne",
+    "ml milliliter millilitre, l liter litre, gal gallon, ms millisecond, s sec second, min minute, h hr hour",
+    "day, week, month, year yr, dollar usd, cent, euro eur, degree deg, rad radian, mph, kph",
+    "north, south, east, west, left, right, up, down, clockwise, counterclockwise anticlockwise, bc bce, ad ce",
+)
+_UNITS = {word: group.split()[0] for line in _SPELLINGS for group in line.split(",") for word in group.split()}
+_POWERS = {"square": "2", "sq": "2", "cubic": "3"}
+_QUANTITY = re.compile(
+    r"(?P<size>(?<![\d.])[\d.]++|\}) ?(?:(?P<word>square|sq|cubic)\.? )?(?P<unit>[a-z]++)(?: ?\^ ?\{?(?P<power>\d))?"
+)
+_WORD = re.compile(r"[a-z]{4,}")
+
+
+def same_time(expected: str, answer: str, question: str) -> bool | None:
+    """Whether both are the same time of day. None if the expected answer is no time."""
+    expected, answer = _plain(expected), _plain(answer)
+    if not (right := _CLOCK.fullmatch(expected) or _HOUR.fullmatch(expected)):
+        return None
+    if not right[4] and re.search(r"\b(?:ratios?|odds|proportion|scale)\b", question, re.IGNORECASE):
+        return None
+    if not (given := [*_CLOCK.finditer(answer)] or [*_HOUR.finditer(answer)]):
+        # 3:10 may also be a ratio, and is then written in its lowest terms.
+        is_ratio = not (right[3] or right[4]) and Fraction(int(right[1]), int(right[2]) or 1).denominator == int(
+            right[2]
+        )
+        return None if is_ratio or not int(right[2] or 0) else False
+    times = [(int(one[1]), int(one[2] or 0), int(one[3] or 0), one[4]) for one in (right, given[-1])]
+    # Without a.m. or p.m., a time from 1 to 12 may be either.
+    is_open = any(not half and 1 <= hour <= 12 for hour, *_, half in times) and any(half for *_, half in times)
+    hours = {hour % 12 if is_open else hour % 12 + 12 * (half == "p") if half else hour for hour, *_, half in times}
+    return len(hours) == 1 and times[0][1:3] == times[1][1:3]
+
+
+def contradicts(expected: str, answer: str, question: str) -> bool:
+    """Whether the notation tells two answers apart. To leave out a base or a unit is no contradiction."""
+    expected, answer = _plain(expected), _plain(answer)
+    if _DATE.fullmatch(expected):
+        return _wholes(expected) != _wholes(answer)[-3:]
+    if _LONG_RATIO.fullmatch(expected):
+        return _shares(expected) != _shares("".join(_LONG_RATIO.findall(answer)[-1:]))
+    if _WORD.fullmatch(expected) and _WORD.fullmatch(answer):
+        return expected != answer
+    bases = [{_BASES.get(base, base) for base in _BASE.findall(text)[-1:]} for text in (expected, answer)]
+    scales = [{word for word in SCALES if word in text} for text in (expected, answer)]
+    if (all(bases) and bases[0] != bases[1]) or (
+        scales[0] != scales[1] and (all(scales) or not any(word in question.lower() for word in scales[0] | scales[1]))
+    ):
+        return True
+    right, given = _quantities(expected), _quantities(answer)
+    if len(right) > 1 and "," not in expected:  # As in 3 hours 20 minutes, of which math-verify reads the 3.
+        return right != given[-len(right) :]
+    if not (right and given):
+        return False
+    return not {unit for _, unit in right} <= {unit for _, unit in given}
+
+
+def _plain(text: str) -> str:
+    text = _TEXT.sub(r" \1", as_seen(text, ignore_case=True).replace("{:}", ":").replace("\\!", ""))
+    text = re.sub(r"\^ ?\{?\\circ\}?|°", " degree", _SPACING.sub(" ", text)).replace("²", "^2").replace("³", "^3")
+    text = re.sub("[₀-₉]+", lambda base: "_" + "".join(str(ord(digit) - ord("₀")) for digit in base[0]), text)
+    return " ".join(text.split())
+
+
+def _wholes(text: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d{1,30}", text)]
+
+
+def _shares(text: str) -> list[Fraction]:
+    return [Fraction(part, sum(_wholes(text)) or 1) for part in _wholes(text)]
+
+
+def _quantities(text: str) -> list[tuple[str, str]]:
+    """Each number that has a known unit, with that unit."""
+    found = []
+    for match in _QUANTITY.finditer(text):
+        if unit := _UNITS.get(match["unit"]) or _UNITS.get(match["unit"].removesuffix("s")):
+            found.append((match["size"], unit + (match["power"] or _POWERS.get(match["word"], ""))))
+    return found
