@@ -159,7 +159,7 @@ class RefusalScoring(_Scoring):
 
 class _CodeScoring(_Scoring):
     timeout: Annotated[Number, Field(gt=0, le=600)] = 5.0
-    """Seconds for one program with all its tests."""
+    """Seconds of processor time or sleep for one program with all its tests."""
     memory_mb: Annotated[Count, Field(ge=128, le=4096)] = 1024
 
 
@@ -182,7 +182,7 @@ class EvalPlusScoring(_CodeScoring):
 
     type: Literal["evalplus"]
     timeout: Annotated[Number, Field(gt=0, le=600)] = 60.0
-    """Seconds for one program with all its inputs."""
+    """Seconds of processor time or sleep for one program with all its inputs."""
 
 
 RuleScoring = (

@@ -50,16 +50,16 @@ class Sandbox:
         self._box, self.name = box, box.name
 
     def run(self, program: Program) -> Outcome:
-        """Thread-safe. A program that times out may only have been starved, so it is tried again alone."""
+        """Thread-safe. A program that runs out of time may have been slowed by the others, so it is tried again alone."""
         with cores.take(1):
             first = self._box.run(program)
-        if first.kind != "timeout":
+        if first.kind not in ("timeout", "starved"):
             return first
         with cores.take(CORES):
             second = self._box.run(program)
-        again = "and again when tried alone" if second.kind == "timeout" else "then was tried again alone"
+        again = "and again when tried alone" if second.kind == first.kind else "then was tried again alone"
         told = f"{first.detail}, {again}"
-        return Outcome(second.kind, f"{told}: {second.detail}" if second.kind in ("failed", "error") else told)
+        return Outcome(second.kind, f"{told}: {second.detail}" if second.kind not in ("passed", first.kind) else told)
 
     def prove(self) -> None:
         """Raise `Unavailable` unless programs whose grades are known get them."""

@@ -17,13 +17,14 @@ from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import MB
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.sandbox import guest
-from driftwatch.reproduce.sandbox.outcome import Outcome, Program, new_token, read_outcome, timed_out
+from driftwatch.reproduce.sandbox.clock import TICK, Clock, Ending, tree_usage
+from driftwatch.reproduce.sandbox.outcome import Outcome, Program, new_token, out_of_time, read_outcome
 from driftwatch.reproduce.sandbox.seccomp import call_filter
 
 _SYSTEM_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")
 _ISOLATION = "--unshare-all --unshare-user --uid 65534 --gid 65534 --cap-drop ALL --die-with-parent --new-session"
 _ENVIRONMENT = {"PYTHONPATH": "/packages", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "OPENBLAS_NUM_THREADS": "1"}
-_STARTED = "started\n"
+STARTED = b"started\n"
 START_SECONDS = 30
 _MOST_OUTPUT = 4096
 _LIST_LIBRARIES = """
@@ -90,40 +91,50 @@ class Bubblewrap:
         try:
             with self._launcher.spawn() as process:
                 try:
-                    said = _converse(process, b"%16d%s%s" % (len(job), job, token.encode()), program.seconds)
+                    sent = b"%16d%s%s" % (len(job), job, token.encode())
+                    said, ending = converse(process, sent, program.seconds, _MOST_OUTPUT)
                 finally:
                     process.kill()
         except OSError as error:
             return Outcome("error", f"the sandbox did not start ({error.strerror})")
-        if said is None:
-            return timed_out(program)
-        if _STARTED not in said:
-            return Outcome("error", f"the sandbox did not start ({one_line(said, 200) or 'it said nothing'})")
-        return read_outcome(said.partition(_STARTED)[2], token)
+        if ending:
+            return out_of_time(ending, program.seconds)
+        before, started, after = (part.decode(errors="replace") for part in said.partition(STARTED))
+        if not started:
+            return Outcome("error", f"the sandbox did not start ({one_line(before, 200) or 'it said nothing'})")
+        return read_outcome(after, token)
 
 
-def _converse(process: "subprocess.Popen[bytes]", job: bytes, seconds: float) -> str | None:
-    """Send the job and read the end of what comes back. None if time runs out; the clock starts with the program."""
+def converse(
+    process: "subprocess.Popen[bytes]", job: bytes, seconds: float, most: int, *, keep_open: bool = False
+) -> tuple[bytes, Ending | None]:
+    """Send the job, and read until the output ends or time runs out. The clock starts with the program.
+
+    Of a long output, the first and the last `most` bytes are kept.
+    """
     assert process.stdin
     assert process.stdout
     os.set_blocking(process.stdin.fileno(), False)
-    unsent, said, deadline, started = memoryview(job), b"", time.monotonic() + START_SECONDS, False
+    unsent, said, deadline, clock = memoryview(job), b"", time.monotonic() + START_SECONDS, None
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdin, selectors.EVENT_WRITE)
         selector.register(process.stdout, selectors.EVENT_READ)
-        while (left := deadline - time.monotonic()) > 0:
-            for key, _ in selector.select(left):
+        while clock or time.monotonic() < deadline:
+            for key, _ in selector.select(TICK):
                 if key.fileobj is process.stdin:
                     if not (unsent := _send(key.fd, unsent)):
                         selector.unregister(process.stdin)
-                        process.stdin.close()
+                        if not keep_open:
+                            process.stdin.close()
                 elif chunk := os.read(key.fd, 64 * 1024):
-                    said = said[:_MOST_OUTPUT] + (said[_MOST_OUTPUT:] + chunk)[-_MOST_OUTPUT:]
+                    said = said[:most] + (said[most:] + chunk)[-most:]
                 else:
-                    return said.decode(errors="replace")
-            if not started and (started := _STARTED.encode() in said):
-                deadline = time.monotonic() + seconds
-    return None if started else ""
+                    return said, None
+            if clock is None and STARTED in said:
+                clock = Clock(seconds, lambda: tree_usage(process.pid))
+            if clock and (ending := clock.ending()):
+                return said, ending
+    return said, None
 
 
 def _send(descriptor: int, unsent: memoryview) -> memoryview:

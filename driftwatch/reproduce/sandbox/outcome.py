@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.sandbox import guest
+from driftwatch.reproduce.sandbox.clock import Ending, wall_limit
 
 Note = Callable[[str], None]
 
@@ -17,13 +18,14 @@ class Program:
     """Source texts, run in order in one module."""
     tests: str
     seconds: float = 5.0
+    """Of computing or sleeping. The wait for a processor does not count."""
     memory_mb: int = 1024
 
 
 @dataclass(frozen=True)
 class Outcome:
-    kind: Literal["passed", "failed", "timeout", "error"]
-    """`error` is the fault of the sandbox or the tests, and says nothing of the program."""
+    kind: Literal["passed", "failed", "timeout", "starved", "error"]
+    """`starved` is the fault of a busy machine, and `error` of the sandbox or the tests: neither is the program's."""
     detail: str | None = None
 
 
@@ -37,8 +39,10 @@ def new_token() -> str:
     return secrets.token_hex(16)
 
 
-def timed_out(program: Program) -> Outcome:
-    return Outcome("timeout", f"timed out after {program.seconds:g} s")
+def out_of_time(ending: Ending, seconds: float) -> Outcome:
+    if ending == "timeout":
+        return Outcome("timeout", f"timed out after {seconds:g} s")
+    return Outcome("starved", f"got less than its {seconds:g} s of processor time in {wall_limit(seconds):g} s")
 
 
 def read_outcome(said: str, token: str) -> Outcome:

@@ -17,17 +17,19 @@ from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.sandbox import allowed_boxes, cores
 from driftwatch.reproduce.sandbox.bubblewrap import (
     START_SECONDS,
+    STARTED,
     Launcher,
+    converse,
     own_python,
     own_python_mounts,
     system_folders,
 )
+from driftwatch.reproduce.sandbox.outcome import out_of_time
 
 MAX_FILES_BYTES = 4 * MB
 
 _NOBODY = 65534
 _SYSTEM_PYTHON = Path("/usr/bin/python3")
-_STARTED = b"started\n"
 _PROGRAMS = ("/usr/bin", "/bin", "/etc/alternatives")
 _LIMITS = {"RLIMIT_AS": 512 * MB, "RLIMIT_NPROC": 16, "RLIMIT_FSIZE": 8 * MB, "RLIMIT_NOFILE": 64, "RLIMIT_CORE": 0}
 
@@ -57,20 +59,24 @@ class ShellBox:
             raise Unavailable(f"the shell scaffold needs bubblewrap, which does not work ({error})", fix=fix) from None
 
     def run(self, commands: str, files: bytes, seconds: float) -> tuple[str, bytes]:
-        """What the commands printed, and the files after them. Raises CallFailed if the sandbox does not start."""
+        """What the commands printed, and the files after them. Raises CallFailed where the machine is at fault."""
         limits = _LIMITS | {"RLIMIT_CPU": math.ceil(seconds) + 5}
         job = marshal.dumps((commands.encode(errors="replace"), files, seconds, limits, MAX_FILES_BYTES))
         try:
             with cores.take(1), self._launcher.spawn() as process:
                 try:
-                    said = process.communicate(job, seconds + START_SECONDS)[0]
-                except subprocess.TimeoutExpired as late:
-                    said = late.output or b""
+                    said, ending = converse(process, job, seconds, 2 * MAX_FILES_BYTES, keep_open=True)
+                    if ending == "starved":
+                        raise CallFailed("sandbox", f"the shell {out_of_time(ending, seconds).detail}")
+                    if ending:  # The end of its input tells the guest to stop the commands.
+                        said += process.communicate(timeout=START_SECONDS)[0]
+                except subprocess.TimeoutExpired:
+                    said = STARTED
                 finally:
                     process.kill()
         except OSError as error:
             said = str(error.strerror).encode()
-        _, started, rest = said.partition(_STARTED)
+        _, started, rest = said.partition(STARTED)
         if not started:
             raise CallFailed("sandbox", f"the sandbox did not start ({said[:200].decode(errors='replace')})")
         if not rest[:16].strip().isdigit():

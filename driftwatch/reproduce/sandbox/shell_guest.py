@@ -5,6 +5,7 @@ import io
 import marshal
 import os
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from pathlib import Path
 
 FOLDER, SCRIPT, OUTPUT = Path("/tmp/work"), Path("/tmp/commands"), Path("/tmp/output")
 _END_BYTES = 8192
+_POLL_SECONDS = 0.02
 
 
 def _run(commands: bytes, seconds: float, limits: dict[str, int]) -> bytes:
@@ -34,10 +36,11 @@ def _run(commands: bytes, seconds: float, limits: dict[str, int]) -> bytes:
             preexec_fn=confine,
             start_new_session=True,
         )
-        try:
-            ending = f"[exit code {process.wait(seconds)}]"
-        except subprocess.TimeoutExpired:
-            ending = f"[stopped after {seconds:g} s]"
+        # The host keeps the time, and closes this process's input when it is up.
+        while process.poll() is None and not select.select([sys.stdin], [], [], _POLL_SECONDS)[0]:
+            pass
+        code = process.poll()
+        ending = f"[stopped after {seconds:g} s]" if code is None else f"[exit code {code}]"
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
         size = output.seek(0, os.SEEK_END)
@@ -65,7 +68,7 @@ def _packed(most: int) -> bytes:
 
 
 def _serve_one() -> None:
-    commands, files, seconds, limits, most = marshal.loads(sys.stdin.buffer.read())
+    commands, files, seconds, limits, most = marshal.load(sys.stdin.buffer)
     os.write(1, b"started\n")
     FOLDER.mkdir()
     os.chdir(FOLDER)

@@ -15,7 +15,7 @@ from filelock import FileLock
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import cache_folder, sha256
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.sandbox.outcome import Note, Outcome, Program, new_token, read_outcome, timed_out
+from driftwatch.reproduce.sandbox.outcome import Note, Outcome, Program, new_token, out_of_time, read_outcome
 from driftwatch.reproduce.workers import Workers, script_command
 
 _HOST = Path(__file__).with_name("wasm_host.py")
@@ -33,7 +33,9 @@ class WebAssembly:
         answer = self._workers.ask(program.parts, program.tests, token, program.seconds, program.memory_mb)
         if "said" in answer:
             return read_outcome(answer["said"], token)
-        return timed_out(program) if "timeout" in answer else Outcome("error", "the sandbox's process ended")
+        if "timeout" in answer:
+            return out_of_time(answer["timeout"], program.seconds)
+        return Outcome("error", "the sandbox's process ended")
 
 
 def _built(note: Note) -> Path:

@@ -1,7 +1,9 @@
 """The process that builds or runs the WebAssembly sandbox. It is started as a script, and imports no driftwatch."""
 
+import functools
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -46,6 +48,7 @@ class WitWorld(wit_world.WitWorld):
     def run(self, program, tests):
         return guest.run(program, tests, wit_world.take_token).encode(errors="replace").decode()
 """
+_CLOCK = runpy.run_path(str(Path(__file__).with_name("clock.py")))
 _MB = 1024 * 1024
 _COMPONENTIZE = "import sys, componentize_py; sys.exit(componentize_py.script())"
 
@@ -88,14 +91,15 @@ class Host:
         store.set_wasi(wasmtime.WasiConfig())
         store.set_limits(memory_size=memory_mb * _MB)
         run: Any = self.linker.instantiate(store, self.python).get_func(store, "run")
-        timer = threading.Timer(seconds, _give_up)
+        done, usage = threading.Event(), functools.partial(_CLOCK["own_usage"], threading.get_native_id())
+        timer = threading.Thread(target=_keep_time, args=(_CLOCK["Clock"](seconds, usage), done))
         timer.start()
         try:
             return str(run(store, list(map(_encodable, program)), _encodable(tests)))[-4096:]
         except (wasmtime.WasmtimeError, wasmtime.Trap):
             return ""  # It called exit, or overflowed its stack.
         finally:
-            timer.cancel()
+            done.set()
             timer.join()
             store.close()
 
@@ -109,11 +113,13 @@ def _answer(**fields: str) -> None:
     sys.stdout.flush()
 
 
-def _give_up() -> None:
-    try:
-        _answer(timeout="")
-    finally:
-        os._exit(0)
+def _keep_time(clock: Any, done: threading.Event) -> None:
+    while not done.wait(_CLOCK["TICK"]):
+        if ending := clock.ending():
+            try:
+                _answer(timeout=ending)
+            finally:
+                os._exit(0)
 
 
 def serve(path: str) -> None:

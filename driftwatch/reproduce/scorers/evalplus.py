@@ -32,12 +32,13 @@ def _compare(candidate, name, canonical, inputs, atol):
         values = value if isinstance(value, (list, tuple)) else [value]
         return bool(values) and all(isinstance(one, float) for one in values)
 
+    now = time.process_time if hasattr(signal, "ITIMER_PROF") else time.perf_counter
     reference = {}
     exec(canonical, reference)
     for number, (given, copied) in enumerate(zip(json.loads(inputs), json.loads(inputs))):
-        started = time.perf_counter()
+        started = now()
         right = reference[name](*copied)
-        limit(max(2, 4 * (time.perf_counter() - started)))
+        limit(max(4, 4 * (now() - started)))
         found = candidate(*given)
         limit(0)
         if name == "find_zero":

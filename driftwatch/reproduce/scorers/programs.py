@@ -69,7 +69,7 @@ class CodeScorer(TextScorer[Settings]):
             return verdict(False, detail="the reply is empty")
         parts = self._parts(item, text)
         outcome = self._run(parts, self.tests(item))
-        if outcome.kind == "error":
+        if outcome.kind in ("error", "starved"):
             return grader_error(outcome.detail or "")
         # Replies vote alike in a majority when their programs are the same.
         name = sha256(parts[-1].strip().encode(errors="replace"))[:12]
@@ -86,14 +86,15 @@ class CodeScorer(TextScorer[Settings]):
         return None
 
     def _shown(self, item: Item, reply: Reply) -> Iterator[tuple[str, Outcome]]:
-        """Each public test with its outcome. Without any, the program is only loaded."""
+        """Each public test that got its time, with its outcome. Without any, the program is only loaded."""
         try:
             text = extract(self.patterns, reply.text)
         except TooSlow:
             return
         if text and text.strip():
             parts = self._parts(item, text)
-            yield from ((test, self._run(parts, test)) for test in self.public_tests(item) or [_NO_TEST])
+            outcomes = ((test, self._run(parts, test)) for test in self.public_tests(item) or [_NO_TEST])
+            yield from ((test, outcome) for test, outcome in outcomes if outcome.kind != "starved")
 
     def _parts(self, item: Item, text: str) -> tuple[str, ...]:
         parts = assemble(item.input, text, entry_point(item))

@@ -9,6 +9,7 @@ import pytest
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.sandbox import Outcome, Program, Sandbox, open_sandbox, wasm
+from driftwatch.reproduce.sandbox.outcome import out_of_time
 from driftwatch.reproduce.scorers import open_scorer
 from tests.support.machine import need
 from tests.support.scoring import grade_one, plan_of
@@ -79,7 +80,15 @@ def test_a_program_cannot_start_a_process(sandbox):
     assert run(sandbox, "import os\nos.fork()").kind == "failed"
 
 
-@pytest.mark.parametrize("source", ["while True: pass", "import time; time.sleep(60)", "while True: print('x' * 999)"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "while True: pass",
+        "import time; time.sleep(600)",
+        "import time\nwhile True: time.sleep(0.01)",
+        "while True: print('x' * 999)",
+    ],
+)
 def test_time_is_limited(sandbox, source):
     assert run(sandbox, source, seconds=0.2) == Outcome("timeout", "timed out after 0.2 s, and again when tried alone")
     assert run(sandbox, "x = 1", "assert x").kind == "passed"
@@ -117,12 +126,27 @@ class Scripted:
 
     def run(self, program):
         kind = self.kinds.pop(0)
-        return Outcome(kind, "timed out after 5 s" if kind == "timeout" else None)
+        return out_of_time(kind, 5) if kind in ("timeout", "starved") else Outcome(kind)
 
 
 def test_a_time_out_is_tried_again_alone_and_recorded():
     outcome = Sandbox(Scripted("timeout", "passed")).run(Program((), ""))
     assert outcome == Outcome("passed", "timed out after 5 s, then was tried again alone")
+
+
+@pytest.mark.parametrize(
+    ("kinds", "status"),
+    [
+        (("starved", "starved"), "grader_error"),
+        (("timeout", "starved"), "grader_error"),
+        (("starved", "passed"), "passed"),
+        (("starved", "timeout"), "failed"),
+    ],
+)
+def test_a_program_that_was_not_given_its_time_is_unknown(tmp_path, monkeypatch, kinds, status):
+    box = Scripted("passed", "failed", "failed", *kinds)
+    monkeypatch.setattr("driftwatch.reproduce.sandbox._box", lambda name, note: box)
+    assert grade_one(tmp_path, "python_tests", WHOLE, ROW).status == status
 
 
 @pytest.mark.parametrize("kinds", [("failed",), ("passed", "passed"), ("passed", "failed", "passed")])
