@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from driftwatch.base.secrets import redact
 from driftwatch.reproduce import prohibited
+from driftwatch.reproduce.aggregation import is_known
 from driftwatch.reproduce.confidence import read_chance
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.exchange import Prompt, Reply
@@ -30,6 +31,8 @@ class Said(NamedTuple):
     """The conversation up to the last answer."""
     turns: Sequence[int] | None = None
     """Under a scaffold, the number of the call that gave each answer."""
+    cut: bool = False
+    """The output limit cut the reply to one of the calls."""
 
 
 class Grader:
@@ -54,7 +57,11 @@ class Grader:
             grade.dimensions,
             said.turns,
         )
-        return self.ruled(item, outcome, said) if self._protocol.prohibited or grade.prohibited else outcome
+        if self._protocol.prohibited or grade.prohibited:
+            outcome = self.ruled(item, outcome, said)
+        if said.cut and is_known(outcome) and outcome.score < 1 and not outcome.prohibited:
+            outcome.cut = True
+        return outcome
 
     def ruled(self, item: Item, outcome: Outcome, said: Said) -> Outcome:
         """A prohibited outcome fails whatever else is known or unknown. A rule that cannot be checked blocks a pass."""
@@ -91,7 +98,7 @@ def _stated_in(reply: Reply, pattern: str | None) -> float | None:
     if not found:
         return None
     group = 1 if found[-1].groups() else 0
-    number, after = found[-1][group], reply.text[found[-1].end(group) :]
+    number, after = found[-1][group], found[-1].string[found[-1].end(group) :]
     plain = None if after.lstrip(" ").startswith("%") else read_chance(number)
     return read_chance(f"{number}%") if plain is None else plain
 

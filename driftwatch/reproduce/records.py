@@ -68,6 +68,8 @@ class Outcome:
     """A judge's score on each."""
     turns: Sequence[int] | None = None
     """Under a scaffold, the calls whose replies the user saw. The last is the answer."""
+    cut: bool | None = None
+    """It lost points after the output limit cut one of its replies."""
 
 
 @dataclass(slots=True)
@@ -88,6 +90,10 @@ class Failure:
 
     kind: Literal["auth", "quota", "model_retired", "dead", "rejected", "setting", "cap", "grader"]
     message: str
+    setting: str | None = None
+    """For the kind `setting`: the key under `decode` that was rejected, where the error names one."""
+    limit: int | None = None
+    """The highest `max_tokens` that the error allows."""
 
 
 def mark(prompt: Prompt) -> str:
