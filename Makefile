@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint peer-schemas local-model local-example generated constraints
+.PHONY: demo test lint lowest peer-schemas local-model local-example generated constraints
 
 demo: .venv/.runtime
 	$(BIN)/driftwatch demo
@@ -17,6 +17,18 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The demo and a test file for each dependency, with the lowest versions that pyproject.toml allows.
+LOWEST := .cache/lowest
+LOWEST_TESTS := tests/spec/test_loading.py tests/store/test_releases.py tests/running/test_streams.py \
+	tests/running/test_prices.py tests/cards/test_commands.py tests/contracts/test_periods.py \
+	tests/cli/test_suite.py tests/reports/test_formats.py
+lowest: .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --compile-bytecode --editable .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) $$(grep -E '^(aiosmtpd|hypothesis|junitparser|pytest)==' constraints.txt)
+	$(LOWEST)/bin/driftwatch demo $(LOWEST)/demo > /dev/null
+	$(LOWEST)/bin/pytest --quiet $(LOWEST_TESTS)
 
 # Every Eval Ever's schemas, for the tests of `export`. Its package needs Python 3.12, so it is only unpacked.
 peer-schemas: .venv/.dev
@@ -34,9 +46,9 @@ generated: .venv/.dev
 	$(BIN)/python -m scripts.schemas
 	$(BIN)/python -m scripts.reference
 
-# Needs uv. It keeps the versions that are pinned; delete a line to let that package move.
-constraints:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate \
+# It keeps the versions that are pinned; delete a line to let that package move.
+constraints: .venv/.dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate \
 		--quiet --output-file constraints.txt
 
 $(BIN)/python:

@@ -79,6 +79,11 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def cost_text(amount: float, list_price: bool) -> str:
+    """A cost, which says so where it rests on list prices and not on the user's own."""
+    return money(amount) + " USD at list prices" * list_price
+
+
 def money(amount: float) -> str:
     """Two decimals, or as many as it takes to show a small amount."""
     return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{amount:.6f}".rstrip("0").ljust(4, "0")

@@ -59,14 +59,14 @@ def explain_command(
     if output:
         write_atomically(output, waterfall_svg(explanation, answer.start).encode())
     if as_json:
-        spent = {"requests": answer.cost.requests, "cost": answer.cost.cost}
+        spent = {"requests": answer.cost.requests, "cost": answer.cost.cost, "list_price": answer.cost.list_price}
         print_json({**about, **explanation.model_dump(mode="json"), **spent})
     else:
         say_wrapped(explanation.summary, 0, hanging=0)
         say(f"\n{waterfall_text(explanation, answer.start)}")
         say_list("Assumed:", explanation.assumptions)
         say_list("Questions for the vendor:", explanation.questions)
-        say_spent(answer.cost.requests, answer.cost.cost)
+        say_spent(answer.cost.requests, answer.cost.cost, answer.cost.list_price)
     return tell_gaps(answer.gaps)
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit
-from driftwatch.base.text import count, money
+from driftwatch.base.text import cost_text, count
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.summary import say_wrapped, tell_problems
 from driftwatch.measure.forecast import Forecast, Spend, forecast, total
@@ -80,4 +80,5 @@ def warn_of(forecasts: Sequence[Forecast]) -> None:
 
 
 def _spend(spend: Spend) -> str:
-    return count(spend.requests, "request") + (f", costing up to {money(spend.cost)}" if spend.cost else "")
+    cost = f", costing up to {cost_text(spend.cost, spend.list_price)}" if spend.cost else ""
+    return count(spend.requests, "request") + cost

@@ -7,7 +7,7 @@ import click
 
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.files import write_atomically
-from driftwatch.base.text import count, money
+from driftwatch.base.text import cost_text, count
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.run_options import F, max_cost_option
 from driftwatch.cli.summary import say_wrapped
@@ -64,7 +64,7 @@ def show_result(result: Sensitivity | StudyResult, sheet: Sheet, output: Path | 
     else:
         _say_sheet(sheet)
         if result.requests:
-            say_spent(result.requests, result.cost)
+            say_spent(result.requests, result.cost, result.list_price)
     if output:
         write_atomically(output, sheet.as_html())
     return tell_gaps(result.gaps)
@@ -87,8 +87,8 @@ def _say_sheet(sheet: Sheet) -> None:
                 say_wrapped(line, 2, hanging=2)
 
 
-def say_spent(requests: int, cost: float | None) -> None:
-    say(f"\n{count(requests, 'request')}" + (f", at a cost of {money(cost)}." if cost else "."))
+def say_spent(requests: int, cost: float | None, list_price: bool) -> None:
+    say(f"\n{count(requests, 'request')}" + (f", at a cost of {cost_text(cost, list_price)}." if cost else "."))
 
 
 def tell_gaps(gaps: Sequence[str]) -> Exit:

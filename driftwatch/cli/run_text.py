@@ -4,7 +4,7 @@ import json
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from driftwatch.base.text import count, money, one_line
+from driftwatch.base.text import cost_text, count, money, one_line
 from driftwatch.cli.output import say, say_table
 from driftwatch.measure.run_views import View
 from driftwatch.reproduce.tally import FLAGGED_FINISHES
@@ -46,6 +46,7 @@ def _facts(view: View) -> Iterator[tuple[str, str | None]]:
     yield "subset", view["subset"]
     if view["provider_defaults"]:
         yield "unpinned", f"{', '.join(view['provider_defaults'])}: the provider's default, which it can change"
+    yield "ignored", view["ignored"] and f"{', '.join(view['ignored'])}: sent, but this endpoint is known to ignore it"
     yield "regraded", view["regraded_from"] and f"from the replies of run {view['regraded_from']}"
     yield "digest", view["digest"][:16]
 
@@ -68,7 +69,8 @@ def _spent(view: View) -> str | None:
     if any(view["tokens"].values()):
         parts.append("{input:,} tokens in and {output:,} out".format(**view["tokens"]))
     if view["cost"] is not None:
-        parts.append(f"cost {'about ' if view['cost_is_estimate'] else ''}{money(view['cost'])}")
+        about = "about " if view["cost_is_estimate"] else ""
+        parts.append(f"cost {about}{cost_text(view['cost'], view['list_price'])}")
     return ", ".join(parts)
 
 
@@ -83,7 +85,9 @@ def gap(view: View) -> str:
 
 
 def dry_run(view: View) -> str:
-    cost = "not known, since a price is missing" if view["cost"] is None else f"up to about {money(view['cost'])}"
+    cost = "not known, since a price is missing"
+    if view["cost"] is not None:
+        cost = f"up to about {cost_text(view['cost'], view['list_price'])}"
     if view["cost"] is not None and view["max_cost"] is not None and view["cost"] > view["max_cost"]:
         cost += f", so the cap of {money(view['max_cost'])} may stop it"
     requests = f"{view['requests']:,}"

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from driftwatch.alerts.message import next_action_of
 from driftwatch.base.errors import Exit, worst_exit
-from driftwatch.base.text import count, day, money
+from driftwatch.base.text import cost_text, count, day
 from driftwatch.cli.output import print_json, say, warn
 from driftwatch.verdict.deadlines import describe_deadline
 from driftwatch.verdict.phrases import STATUS_WORDS, facts
@@ -21,7 +21,7 @@ def show_summary(summary: Summary, as_json: bool, more: Mapping[str, object] | N
             if clause.checked_at or not clause.problems:
                 say_clause(clause)
         if summary.cost is not None:
-            say(f"{count(summary.requests, 'request')}, at a cost of {money(summary.cost)}.")
+            say(f"{count(summary.requests, 'request')}, at a cost of {cost_text(summary.cost, summary.list_price)}.")
         if summary.alerts_owed:
             say(f"{count(summary.alerts_owed, 'alert')} owed. See `driftwatch alerts list`.")
     tell_problems(summary.all_problems)

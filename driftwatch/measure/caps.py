@@ -25,7 +25,7 @@ def budgets_of(job: Job, run: str, max_cost: float | None) -> list[Budget]:
 def require_price(job: Job, client: Client, max_cost: float | None) -> None:
     """A workspace's cap may be meant for its other endpoints, so there a missing price is only a warning."""
     caps = job.workspace.settings.max_cost
-    if client.free or client.endpoint.price or (max_cost is None and caps.run is None and caps.check is None):
+    if client.free or client.price or (max_cost is None and caps.run is None and caps.check is None):
         return
     fix = "Add 'price: {input: X, output: Y}', per million tokens."
     error = InputError("is missing, so no spending cap can hold this endpoint", where=client.where("price"), fix=fix)

@@ -1,15 +1,15 @@
 """What can be told of a run before it is taken: its size and its cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.errors import InputError
 from driftwatch.base.text import count
-from driftwatch.measure.permission import require_may_test
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import CallFailed, Client, Place
-from driftwatch.reproduce.exchange import Message, Prompt, Reply, Usage
+from driftwatch.reproduce.endpoints.client import Client
+from driftwatch.reproduce.endpoints.prices import is_list_priced, price_of
+from driftwatch.reproduce.exchange import Reply, Usage
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers.rubric import Rubric
@@ -35,6 +35,8 @@ class Estimate:
     least_requests: int = 0
     judge_requests: int = 0
     """Those of the requests that go to a judge."""
+    list_price: bool = False
+    """Whether the cost rests on a list price."""
 
 
 class _Load(NamedTuple):
@@ -67,9 +69,9 @@ def estimate_regrade(workspace: Workspace, plan: Plan, trials: int) -> Estimate:
 
 def _total(trials: int, model: list[_Load], judges: list[_Load], needless: int) -> Estimate:
     loads = model + judges
-    costs = [cost_of(load.usage, load.endpoint.price) for load in loads if load.endpoint.price]
+    costs = [cost_of(load.usage, price) for load in loads if (price := price_of(load.endpoint))]
     # Recorded replies cost nothing, so they leave a judge's cost known.
-    unpriced = [load for load in loads if not load.endpoint.price and (load.endpoint.api != "replay" or not costs)]
+    unpriced = [load for load in loads if not price_of(load.endpoint) and (load.endpoint.api != "replay" or not costs)]
     requests = sum(load.requests for load in loads)
     return Estimate(
         requests=requests,
@@ -79,6 +81,7 @@ def _total(trials: int, model: list[_Load], judges: list[_Load], needless: int) 
         output_tokens=sum(load.usage.output for load in loads),
         least_requests=requests - needless,
         judge_requests=sum(load.requests for load in judges),
+        list_price=not unpriced and any(is_list_priced(load.endpoint) for load in loads),
     )
 
 

@@ -9,6 +9,7 @@ from driftwatch.base.text import count, listed
 from driftwatch.reproduce.calls import Line
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.exchange import Prompt, Reply
 from driftwatch.reproduce.records import Failure
 from driftwatch.reproduce.sample_calls import call_each
@@ -78,6 +79,9 @@ class _Trial:
         if self._ceiling and self.budget > self._ceiling:
             self.found.faults.append(f"max_tokens ({self.budget}) does not fit the context window of {window:,}")
             self.found.changes["max_tokens"] = self._ceiling
+        if isinstance(price := client.price, ListPrice):
+            rates = f"{price.input:g} in and {price.output:g} out, in USD per million tokens"
+            self.found.remarks.append(f"it has no price, so costs are at its list price of {rates}")
         if ignored := client.ignored(first):
             self.found.remarks.append(f"the model ignores {listed(ignored)}")
             self.found.changes |= dict.fromkeys(ignored, PROVIDER_DEFAULT)

@@ -36,6 +36,7 @@ class Spend:
     requests: int
     cost: float | None
     """If every reply used its whole output budget. None where the endpoint has no price."""
+    list_price: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _forecast(
         loads = [estimate(workspace, plan, endpoint, trials)]
         loads += [estimate_regrade(workspace, sample, 1)] if sample and checks else []
         cost = None if loads[0].cost is None else round(sum(load.cost or 0 for load in loads) * (checks or 1), 9)
-        return Spend(sum(load.requests for load in loads) * (checks or 1), cost)
+        return Spend(sum(load.requests for load in loads) * (checks or 1), cost, loads[0].list_price)
 
     return Forecast(
         clause=case.clause.id,
@@ -131,4 +132,5 @@ def total(forecasts: Sequence[Forecast], part: Callable[[Forecast], Spend]) -> S
     smallest_first = sorted(forecasts, key=lambda one: part(one).requests)
     runs = {(one.endpoint, one.digest): part(one) for one in smallest_first}.values()
     costs = [run.cost for run in runs if run.cost is not None]
-    return Spend(sum(run.requests for run in runs), round(sum(costs), 9) if len(costs) == len(runs) else None)
+    cost = round(sum(costs), 9) if len(costs) == len(runs) else None
+    return Spend(sum(run.requests for run in runs), cost, cost is not None and any(run.list_price for run in runs))

@@ -48,7 +48,8 @@ def observe(session: Session, run: Run, gates: Gates) -> Observed:
         latencies=None
         if recorded
         else [None if a["status"] == "system_error" else a["latency"] or None for a in attempts],
-        cost=sum(costs) if costs else None,
+        # A list price may not be what the buyer pays, so no gate is judged on it.
+        cost=sum(costs) if costs and not run.is_list_priced(run.endpoint) else None,
     )
 
 

@@ -20,6 +20,7 @@ from driftwatch.measure.regradable import require_same_questions
 from driftwatch.reproduce.calls import Line
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.exchange import Prompt, Reply
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
@@ -75,7 +76,7 @@ def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: 
     row = _new_row(
         job, plan, endpoint_name, client.model or None, _identity(model, prompt) | _judge_identity(job, plan)
     )
-    row.cost = _first_cost(job, [model, *judges.values()], max_cost)
+    _price(job, row, [model, *judges.values()], max_cost)
     _tools(job, plan, asking=True)  # An InputError from them leaves no run behind.
     shared = job.once(("run", row.id), _Shared)
     with shared.turn:
@@ -88,6 +89,8 @@ def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: 
             else:
                 budgets = budgets_of(job, run.id, max_cost)
                 _take(job, plan, run, numbers, Recall(), model=model, judges=judges, budgets=budgets)
+                with job.store.write() as session:  # The replies may have shown which server or model this is.
+                    session.get_one(RunRow, run.id).note(ignored=client.ignored(prompt))
             run = _load(job, run.id)
         shared.measured = True
     if run.failure and run.failure.kind == "setting":
@@ -145,7 +148,8 @@ def _regrade(
         vet_judges(job.workspace, plan)
         judges, identity = {rubric.endpoint: _line(job, rubric.endpoint)}, identity | _judge_identity(job, plan)
     row = _new_row(job, plan, origin.endpoint, origin.model, identity | {"replies": source})
-    row.at, row.regraded_from, row.cost = origin.at, source, _first_cost(job, list(judges.values()), max_cost)
+    row.at, row.regraded_from = origin.at, source
+    _price(job, row, list(judges.values()), max_cost)
     numbers = range(min(trials, origin.trials))
     shared = job.once(("run", row.id), _Shared)
     with shared.turn:
@@ -222,11 +226,12 @@ def _judge_identity(job: Job, plan: Plan) -> dict[str, Any]:
     return {"judge": {"endpoint": rubric.endpoint, "model": rubric.model} | _identity(line, request)}
 
 
-def _first_cost(job: Job, lines: list[Line], max_cost: float | None) -> float | None:
-    """Zero, or None where no price is known."""
+def _price(job: Job, row: RunRow, lines: list[Line], max_cost: float | None) -> None:
+    """Start the run's cost at zero, or at None where no price is known."""
     for line in lines:
         require_price(job, line.client, max_cost)
-    return 0.0 if any(line.client.endpoint.price for line in lines) else None
+    row.cost = 0.0 if any(line.client.price for line in lines) else None
+    row.note(list_priced=[line.client.name for line in lines if isinstance(line.client.price, ListPrice)])
 
 
 def _new_row(job: Job, plan: Plan, endpoint: str, model: str | None, identity: dict[str, Any]) -> RunRow:

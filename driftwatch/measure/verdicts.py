@@ -1,5 +1,6 @@
 """Judging cases, and recording each result with its findings."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -135,9 +136,13 @@ def record(session: Session, job: Job, judged: Judged, now: datetime, *, announc
 
 def summarise_job(job: Job, clauses: Sequence[ClauseResult], problems: Sequence[Problem]) -> Summary:
     with job.store.read() as session:
-        spent = session.exec(select(RunRow.requests, RunRow.cost).where(RunRow.job == job.id)).all()
-    costs = [cost for _, cost in spent if cost is not None]
-    totals = {"requests": sum(requests for requests, _ in spent), "cost": round(sum(costs), 9) if costs else None}
+        spent = session.exec(select(RunRow.requests, RunRow.cost, RunRow.settings).where(RunRow.job == job.id)).all()
+    costs = [cost for _, cost, _ in spent if cost is not None]
+    totals = {
+        "requests": sum(requests for requests, _, _ in spent),
+        "cost": round(sum(costs), 9) if costs else None,
+        "list_price": any(json.loads(settings).get("list_priced") for _, _, settings in spent),
+    }
     return summarise(job.workspace, job.store, clauses, problems).model_copy(update=totals)
 
 

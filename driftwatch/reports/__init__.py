@@ -35,7 +35,12 @@ def _format(suffix: str, where: object = None) -> str:
 
 def draw(report: Report, suffix: str, warn: Warn = lambda message: None) -> bytes:
     """`warn` hears of what the format could not show."""
-    drawn: bytes = import_module(f"{__name__}.formats.{_format(suffix)}").draw(report, warn)
+    try:
+        drawing = import_module(f"{__name__}.formats.{_format(suffix)}")
+    except ModuleNotFoundError as error:  # typst has no wheel for Windows on ARM.
+        fix = f"Install it with `pip install {error.name}`, or write the report as .html."
+        raise InputError(f"a {suffix} report needs the package {error.name}", fix=fix) from None
+    drawn: bytes = drawing.draw(report, warn)
     return drawn
 
 

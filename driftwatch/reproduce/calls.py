@@ -96,7 +96,7 @@ class Caller:
         self.line, self.health = line, health
         self._client, self._endpoint = line.client, line.client.endpoint
         self._crew, self._keeper, self._clock = crew, keeper, clock
-        self._budgets = budgets if self._endpoint.price else ()
+        self._budgets = budgets if self._client.price else ()
         self._last_output: int | None = None
 
     def call(
@@ -126,7 +126,7 @@ class Caller:
         self, request: Execution, prompt: Prompt, place: Place, expected: Usage, *, telling: bool
     ) -> Reply | CallFailed:
         """`telling` is whether a failure says anything of the endpoint's health."""
-        price, gate = self._endpoint.price, self.line.gate
+        price, gate = self._client.price, self.line.gate
         most = spending.cost_of(expected, price) if price else 0.0
         tokens = expected.input + (expected.output if self._last_output is None else self._last_output)
         held: list[tuple[Budget, float]] = []
@@ -203,7 +203,7 @@ class Caller:
             self.line.closed = Failure("dead" if fault == "address" else fault, told)
             self._halt(self.line.closed)
         if fault == "setting":
-            self._halt(Failure("setting", told))
+            self._halt(Failure("setting", told, failure.setting, failure.limit))
         if fault not in _FIRST_WAIT:
             if self.health.failing and not self.health.replies:
                 self._halt(Failure("rejected", told))

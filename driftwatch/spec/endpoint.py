@@ -103,7 +103,7 @@ class Endpoint(Model):
     retries: Annotated[int, Field(ge=0, le=100)] = 4
     """How often a call that failed for a passing reason is made again; after a time-out, at most once."""
     price: Price | None = None
-    """Needed for costs and spending caps."""
+    """For costs and spending caps. Without it, the list price in US dollars, where provider and model are known."""
     context_window: Annotated[int, Field(gt=0)] | None = None
     """The model's limit in tokens, for servers that shorten a prompt without saying so."""
     judge: bool = False

@@ -50,7 +50,8 @@ class RunRow(SQLModel, table=True):
     manifest: str
     """The blob of what the digest was taken of."""
     settings: str
-    """JSON: the endpoint's API and address, `samples`, `subset`, `provider_defaults` and driftwatch's version."""
+    """JSON: the endpoint's API and address, `samples`, `subset`, `provider_defaults`, driftwatch's version, the
+    settings that were `ignored`, and the endpoints that were `list_priced`."""
     regraded_from: str | None = Field(default=None, foreign_key="run.id")
     """The run that holds the replies."""
     sandbox: str | None = None
@@ -63,6 +64,9 @@ class RunRow(SQLModel, table=True):
     """Replies that came without a count of their tokens."""
     cost: float | None = None
     """None where no price is known."""
+
+    def note(self, **settings: Any) -> None:
+        self.settings = json.dumps(json.loads(self.settings) | settings)
 
 
 class TrialRow(SQLModel, table=True):
@@ -114,6 +118,14 @@ class Run:
     @property
     def trials(self) -> int:
         return len(self.scores)
+
+    @property
+    def list_price(self) -> bool:
+        """Whether the cost rests on a list price, in whole or in part."""
+        return bool(self.settings.get("list_priced"))
+
+    def is_list_priced(self, endpoint: str) -> bool:
+        return endpoint in self.settings.get("list_priced", ())
 
     @property
     def complete(self) -> bool:

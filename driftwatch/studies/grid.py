@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.record import Record
-from driftwatch.base.text import count, listed, money
+from driftwatch.base.text import cost_text, count, listed, money
 from driftwatch.measure.estimates import estimate
 from driftwatch.measure.job import Job
 from driftwatch.measure.permission import require_may_test
 from driftwatch.measure.runs import measure, regrade
+from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import mark
 from driftwatch.spec.workspace import Workspace
@@ -63,9 +64,10 @@ class Cost(Record):
     """On the endpoints that have a price. Beforehand, as if every reply used its whole output budget."""
     unpriced: tuple[str, ...] = ()
     """The endpoints that `cost` leaves out."""
+    list_price: bool = False
 
     def __str__(self) -> str:
-        price = f", costing up to {money(self.cost)}" if self.cost else ""
+        price = f", costing up to {cost_text(self.cost, self.list_price)}" if self.cost else ""
         price += f" without {listed(self.unpriced)}, for which no price is set" if price and self.unpriced else ""
         return f"{count(self.requests, 'request')} in {count(self.runs, 'run')}{price}"
 
@@ -98,6 +100,7 @@ class Grid:
             requests=sum(one.requests for one in each.values()),
             cost=round(sum(known), 9) if known or not costs else None,
             unpriced=tuple(dict.fromkeys(cell.endpoint for cell, cost in costs.items() if cost is None)),
+            list_price=any(one.list_price for one in each.values()),
         )
 
     def _is_free(self, cell: Cell) -> bool:
@@ -138,7 +141,7 @@ class Grid:
         if insist or left is None:
             return left
         names = (cell.endpoint, *cell.plan.protocol.judges)
-        if not all(self.workspace.endpoint(name).price for name in names):
+        if not all(price_of(self.workspace.endpoint(name)) for name in names):
             return None
         own = self.workspace.settings.max_cost.run
         return left if own is None else min(left, own)
@@ -171,7 +174,10 @@ def spent_on(runs: Sequence[Run | None]) -> Cost:
     paid = {run.id: run for run in runs if run and not run.regraded_from}.values()
     costs = [run.cost for run in paid if run.cost is not None]
     return Cost(
-        runs=len(paid), requests=sum(run.requests for run in paid), cost=round(sum(costs), 9) if costs else None
+        runs=len(paid),
+        requests=sum(run.requests for run in paid),
+        cost=round(sum(costs), 9) if costs else None,
+        list_price=any(run.list_price for run in paid),
     )
 
 

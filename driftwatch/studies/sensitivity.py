@@ -70,6 +70,7 @@ class Sensitivity(Record):
     """What could not be measured."""
     requests: int
     cost: float | None
+    list_price: bool = False
 
 
 class Probe:
@@ -146,6 +147,7 @@ class Probe:
             gaps=tuple(filter(None, gaps)),
             requests=cost.requests,
             cost=cost.cost,
+            list_price=cost.list_price,
         )
 
     def _tried(self, variant: Variant, base: Run, run: Run) -> Tried:

@@ -117,6 +117,7 @@ class PlannedStudy:
             "gaps": tuple(filter(None, gaps)),
             "requests": cost.requests,
             "cost": cost.cost,
+            "list_price": cost.list_price,
         }
         return Analysis(arms, study.margin, study.alpha, self.reference).result(study.id).model_copy(update=about)
 

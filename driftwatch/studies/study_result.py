@@ -92,3 +92,4 @@ class StudyResult(Record):
     """What could not be measured."""
     requests: int = 0
     cost: float | None = None
+    list_price: bool = False

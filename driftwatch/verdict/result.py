@@ -287,6 +287,8 @@ class Summary(Record):
     requests: int = 0
     cost: float | None = None
     """What this call spent, on the endpoints that have a price."""
+    list_price: bool = False
+    """Whether the cost rests on a list price, in US dollars, for an endpoint that has no `price`."""
 
     @property
     def exit(self) -> Exit:

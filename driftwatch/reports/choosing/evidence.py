@@ -25,6 +25,7 @@ _MEASURES: _Rows = {
     "Latency, p95": lambda side: f"{side.latency.p95:.3g} s" if side.latency else None,
     "Cost per 1,000 requests": lambda side: money(1000 * side.cost.per_request) if side.cost else None,
     "Cost per 1,000 accepted": lambda side: money(c) if side.cost and (c := side.cost.per_1000_accepted) else None,
+    "Prices": lambda side: "list, in USD" if side.cost and side.cost.list_price else None,
 }
 _ORIGINS: _Rows = {
     "Model": lambda side: side.model,

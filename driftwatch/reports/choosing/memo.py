@@ -90,7 +90,12 @@ def _costs(memo: Memo, heads: tuple[str, str]) -> Section:
 
     prices = [money(cost.per_request) if cost else "–" for cost in costs]
     measured = [each.name for each in (memo.current, memo.candidate) if each.monthly and each.monthly.measured]
-    source = f"The price of {listed(measured)} is measured; the rest is assumed" if measured else "Prices are assumed"
+    at_list = " at list prices in USD" * any(cost.list_price for cost in costs if cost)
+    source = (
+        f"The price of {listed(measured)} is measured{at_list}; the rest is assumed"
+        if measured
+        else "Prices are assumed"
+    )
     rows: list[list[Cell | str]] = [
         ["One request", *prices],
         [*row(f"{memo.volume:,} requests", lambda cost: cost.requests)],

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from driftwatch.reproduce.endpoints import wire
+from driftwatch.reproduce.endpoints import claude, failures, rejections, wire
+from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Place
 from driftwatch.reproduce.endpoints.endings import ended
 from driftwatch.reproduce.endpoints.streams import Stream, update
 from driftwatch.reproduce.endpoints.web import WebClient
@@ -13,7 +14,6 @@ from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 # These decide what is sent for a protocol, so none can ever change.
 VERSION = "2026-10-21"
 VERSION_WITH_SAMPLING = "2023-06-01"
-REQUIRED_MAX_TOKENS = 4096
 
 _SAMPLING = ("temperature", "top_p", "top_k")
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -55,6 +55,9 @@ class Anthropic(WebClient):
         "reasoning_effort": "output_config.effort",
     }
 
+    _most_tokens: int | None = None
+    _adapts = True
+
     def full_url(self, base: str, host: str) -> str:
         return base.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
 
@@ -75,14 +78,37 @@ class Anthropic(WebClient):
         return self.api_version or (VERSION_WITH_SAMPLING if samples else VERSION)
 
     def setting(self, name: str, value: Any) -> Mapping[str, Any]:
-        if name == "thinking_budget":
-            return {"thinking": wire.claude_thinking(value)}
-        return super().setting(name, value)
+        return {} if claude.is_only_thinking(name, value) else super().setting(name, value)
+
+    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+        """Other makers' models also speak this API, and may reject what is filled in where the protocol is silent."""
+        answer = super().send(body, prompt, place)
+        while isinstance(failure := answer.result, CallFailed) and failure.fault in ("item", "setting"):
+            self._learn_from(failure, prompt)
+            if (revised := self.encode(prompt, place)) == body:
+                break
+            answer = super().send(body := revised, prompt, place)
+        return answer
+
+    def _learn_from(self, failure: CallFailed, prompt: Prompt) -> None:
+        words = failure.message
+        if "max_tokens" not in prompt.decode and (failure.limit or _is_short_of_room(words, self.model)):
+            most = failure.limit or claude.SMALLEST_LIMIT
+            self._most_tokens = min(most, self._most_tokens or most)
+        elif claude.release(self.model) is None and ("adaptive" in words or "thinking" in words):
+            self._adapts = False
 
     def write(self, prompt: Prompt) -> Json:
         if prompt.logprobs:
             raise self.cannot_send("attempts.selector: logprob")
-        body: Json = {"model": self.model, "max_tokens": REQUIRED_MAX_TOKENS, "messages": wire.plain_turns(prompt)}
+        most = claude.max_tokens(self.model, prompt.decode, self.where("api"))
+        if self._most_tokens and self._most_tokens > prompt.decode.get("thinking_budget", 0):
+            most = min(most, self._most_tokens)
+        messages = [{"role": turn.role, "content": turn.content} for turn in wire.filled_turns(prompt)]
+        body: Json = {"model": self.model, "max_tokens": self._extra.get("max_tokens", most), "messages": messages}
+        thinking = claude.thinking(self.model, prompt.decode, may_adapt=self._adapts and "thinking" not in self._extra)
+        if thinking:
+            body["thinking"] = thinking
         if prompt.system:
             body["system"] = prompt.system
         if prompt.tools:
@@ -113,6 +139,11 @@ class Anthropic(WebClient):
             dig(counted, "output_tokens_details", "thinking_tokens"),
             dig(counted, "cache_read_input_tokens"),
         )
+
+
+def _is_short_of_room(words: str, model: str) -> bool:
+    """Claude's context always has room for the default limit, unless the error says otherwise."""
+    return rejections.names_max_tokens(words) or (claude.release(model) is None and failures.is_too_long(words))
 
 
 CLIENT = Anthropic

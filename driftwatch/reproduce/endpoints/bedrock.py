@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.base.clock import utc_now
-from driftwatch.reproduce.endpoints import wire
+from driftwatch.reproduce.endpoints import claude, wire
 from driftwatch.reproduce.endpoints.endings import ended
 from driftwatch.reproduce.endpoints.events import Event, aws_frames
 from driftwatch.reproduce.endpoints.sigv4 import Signer
@@ -74,6 +74,7 @@ class Bedrock(WebClient):
         if not endpoint.api_key and not _names_keys(self._aws) and os.environ.get("AWS_BEARER_TOKEN_BEDROCK"):
             endpoint = endpoint.model_copy(update={"api_key": "${AWS_BEARER_TOKEN_BEDROCK}"})
         super().__init__(name, endpoint, root)
+        self._is_claude = claude.release(self.model) is not None
         # A gateway at another address may need no credentials at all.
         can_sign = _names_keys(self._aws) or "AWS_ACCESS_KEY_ID" in os.environ or self.host.endswith(".amazonaws.com")
         self._signer = self._new_signer() if can_sign and not self.key else None
@@ -113,16 +114,16 @@ class Bedrock(WebClient):
         return self.headers | self._signer.headers(url, body, utc_now()) if self._signer else self.headers
 
     def setting(self, name: str, value: Any) -> Mapping[str, Any]:
-        if name == "thinking_budget":
-            return {"additionalModelRequestFields.thinking": wire.claude_thinking(value)}
-        return super().setting(name, value)
+        is_thinking = name == "thinking_budget" or (self._is_claude and claude.is_only_thinking(name, value))
+        return {} if is_thinking else super().setting(name, value)
 
     def write(self, prompt: Prompt) -> Json:
         if prompt.logprobs:
             raise self.cannot_send("attempts.selector: logprob")
         body: Json = {
-            "messages": [{"role": turn.role, "content": [{"text": turn.content}]} for turn in wire.turns(prompt)]
+            "messages": [{"role": turn.role, "content": [{"text": turn.content}]} for turn in wire.filled_turns(prompt)]
         }
+        body |= self._thinking(prompt)
         if prompt.system:
             body["system"] = [{"text": prompt.system}]
         if prompt.tools:
@@ -132,6 +133,17 @@ class Bedrock(WebClient):
             structure = {"jsonSchema": {"schema": json.dumps(prompt.output_schema)}}
             body["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": structure}}
         return body
+
+    def _thinking(self, prompt: Prompt) -> Json:
+        """Claude's own field, with an output limit that has room for it."""
+        if not (self._is_claude or "thinking_budget" in prompt.decode):
+            return {}
+        may_adapt = not dig(self._extra, "additionalModelRequestFields", "thinking")
+        if not (thinking := claude.thinking(self.model, prompt.decode, may_adapt=may_adapt)):
+            return {}
+        most = claude.max_tokens(self.model, prompt.decode, self.where("api"))
+        limit = {"maxTokens": dig(self._extra, "inferenceConfig", "maxTokens") or most}
+        return {"additionalModelRequestFields": {"thinking": thinking}, "inferenceConfig": limit}
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
         blocks = payload["output"]["message"]["content"]

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from driftwatch.base.files import MB
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
+from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 from driftwatch.reproduce.reasoning import split_reasoning
-from driftwatch.spec.endpoint import Endpoint
+from driftwatch.spec.endpoint import Endpoint, Price
 from driftwatch.spec.variables import expand
 
 MAX_REPLY_BYTES = 32 * MB
@@ -50,7 +52,7 @@ class CallFailed(Exception):
         self.wait = wait
         """The seconds that the server asked us to wait."""
         self.setting = setting
-        """The key under `decode` that the server rejected."""
+        """The key under `decode` that the server rejected. With the fault `item`, a `max_tokens` past the context."""
         self.limit = limit
         """The highest `max_tokens` that the server allows, where its error states it."""
         self.slow = slow
@@ -96,6 +98,11 @@ class Client:
         self.root = root
         self.model = self.expand(endpoint.model or "", "model")
 
+    @cached_property
+    def price(self) -> Price | None:
+        """The user's own price, or else a `ListPrice` where one is known."""
+        return price_of(self.endpoint)
+
     def where(self, key: str) -> str:
         return f"driftwatch.yaml: endpoints.{self.name}.{key}"
 
@@ -109,6 +116,10 @@ class Client:
     def attempts_recorded(self, items: Iterable[str]) -> int | None:
         """The attempts that it can give for each item, where there is an end to them."""
         return None
+
+    def ignored(self, prompt: Prompt) -> tuple[str, ...]:
+        """The prompt's decode settings that this endpoint is known to ignore. Its replies can make more known."""
+        return ()
 
     def encode(self, prompt: Prompt, place: Place) -> str:
         """The request's body. Raises InputError for a setting that the API has no field for."""

@@ -104,6 +104,7 @@ def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prom
     wait = retry_after(headers)
     wait = float(hinted[1]) if wait is None and hinted else wait
     setting = named if fault == "setting" and named in prompt.decode else None
+    setting = "max_tokens" if rejections.fills_the_context(message, prompt) else setting
     limit = None if is_too_long(words) else rejections.token_limit(message)
     return CallFailed(fault, told, wait, setting=setting, limit=limit)
 

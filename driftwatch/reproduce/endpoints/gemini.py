@@ -76,7 +76,7 @@ class Gemini(WebClient):
     def write(self, prompt: Prompt) -> Json:
         contents = [
             {"role": "user" if message.role == "user" else "model", "parts": [{"text": message.content}]}
-            for message in wire.turns(prompt)
+            for message in wire.filled_turns(prompt)
         ]
         config: Json = {"responseLogprobs": True} if prompt.logprobs else {}
         if prompt.output_schema is not None:

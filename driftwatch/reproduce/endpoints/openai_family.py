@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from driftwatch.reproduce.endpoints import failures
+from driftwatch.reproduce.endpoints import failures, ignoring
 from driftwatch.reproduce.endpoints.streams import Stream, update
 from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, tokens, usage_of
@@ -35,6 +35,11 @@ class OpenAiClient(WebClient):
 
     def api_headers(self) -> dict[str, str]:
         return {"api-key": self.key} if self.key and self.is_azure else super().api_headers()
+
+    def ignored_settings(self) -> tuple[str, ...]:
+        if not ignoring.is_ollama(self.url, self.host, self._last_reply.fingerprint):
+            return super().ignored_settings()
+        return ("top_k", "min_p", *["max_tokens"] * (self.endpoint.max_tokens_field == "max_completion_tokens"))
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usage")

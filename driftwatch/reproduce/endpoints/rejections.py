@@ -41,6 +41,12 @@ def token_limit(message: str) -> int | None:
     return int(found[1].replace(",", "")) - bool(found[2])
 
 
+def fills_the_context(message: str, prompt: Prompt) -> bool:
+    """Whether the prompt's `max_tokens` alone is as large as the context that the message states."""
+    found = re.search(rf"maximum context length (?:is|of) {_NUMBER}", message)
+    return bool(found and prompt.decode.get("max_tokens", 0) >= int(found[1].replace(",", "")))
+
+
 def _find(name: str, words: str) -> re.Match[str] | None:
     spellings = "|".join(re.escape(other) for other in (name, *_OTHER_NAMES.get(name, ()))).replace("_", "_?")
     return re.search(rf"(?<![a-z])({spellings})(?![a-z])", words, re.IGNORECASE)

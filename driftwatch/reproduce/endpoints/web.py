@@ -14,7 +14,7 @@ from driftwatch import __version__
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce import spending
-from driftwatch.reproduce.endpoints import failures, masking
+from driftwatch.reproduce.endpoints import failures, ignoring, masking
 from driftwatch.reproduce.endpoints.client import (
     MAX_REPLY_BYTES,
     SLOW_SECONDS,
@@ -68,6 +68,7 @@ class WebClient(Client):
             where=self.where("base_url"),
         )
         self._targets = {url: self._transport.target(_with_query(url, query)) for url in (self.url, self.stream_url())}
+        self._last_reply = Reply("")
         wanted = {"stream", *self.options} - self._extra.keys()
         wanted -= set() if endpoint.stream and "stream" in wanted else STREAMING
         self._negotiation = Negotiation(wanted, own_url=len(self._targets) > 1)
@@ -116,6 +117,14 @@ class WebClient(Client):
 
     def identity(self, prompt: Prompt) -> dict[str, Any]:
         return {"url": secrets.redact(self.url), "extra_body": secrets.redact(_encode(self._extra))}
+
+    def ignored(self, prompt: Prompt) -> tuple[str, ...]:
+        names = self.ignored_settings()
+        return tuple(name for name in prompt.decode if name in names)
+
+    def ignored_settings(self) -> tuple[str, ...]:
+        # The model asked for may be an alias of the one served.
+        return (*ignoring.by_model(self.model, self.host), *ignoring.by_model(self._last_reply.model or "", self.host))
 
     def encode(self, prompt: Prompt, place: Place) -> str:
         body = self.write(prompt)
@@ -174,10 +183,11 @@ class WebClient(Client):
                 return Reply("", finish=finish, usage=self.usage(payload))
             raise failures.classify(response.status, response.headers, payload, prompt)
         try:
-            return settled(self.read(payload, prompt))
+            self._last_reply = reply = settled(self.read(payload, prompt))
         except MALFORMED:
             problem = f"HTTP {response.status}, but no reply in the form of '{self.endpoint.api}': {raw[:120]!a}"
             raise CallFailed("passing", problem) from None
+        return reply
 
     def _address(self) -> tuple[dict[str, str], str, str, str]:
         """The login header, host, URL and query. A login or a query may be secret, so the URL holds neither."""

@@ -16,6 +16,7 @@ MALFORMED = (LookupError, TypeError, AttributeError, ValueError, OverflowError)
 """What reading a body of the wrong shape raises."""
 
 MAX_DEPTH = 200
+EMPTY_TURN = "(empty)"
 
 # Python's json reads NaN and Infinity, which no store or report could write again.
 _decode = json.JSONDecoder(
@@ -107,6 +108,11 @@ def turns(prompt: Prompt) -> tuple[Message, ...]:
     return prompt.messages if prompt.completion is None else (Message("user", prompt.completion),)
 
 
+def filled_turns(prompt: Prompt) -> list[Message]:
+    """For the APIs that reject a turn without text, such as an earlier refusal."""
+    return [turn if turn.content.strip() else Message(turn.role, EMPTY_TURN) for turn in turns(prompt)]
+
+
 def plain_turns(prompt: Prompt) -> list[Json]:
     return [{"role": message.role, "content": message.content} for message in turns(prompt)]
 
@@ -127,7 +133,3 @@ def neutral_request(prompt: Prompt, item: str) -> Json:
         "tools": [described(tool) | {"parameters": tool.parameters} for tool in prompt.tools],
         "output_schema": prompt.output_schema,
     }
-
-
-def claude_thinking(budget: int) -> Json:
-    return {"type": "enabled", "budget_tokens": budget} if budget else {"type": "disabled"}

@@ -36,6 +36,8 @@ class Cost(Record):
     per_request: float
     """For one item in one trial."""
     per_1000_accepted: float | None
+    list_price: bool = False
+    """Whether it rests on a list price, in US dollars."""
 
 
 class Side(Record):
@@ -120,6 +122,7 @@ class Pairwise(Record):
     run: str | None
     """The run that holds every verdict. None where no two replies differed."""
     cost: float | None
+    list_price: bool = False
     a_wins: tuple[str, ...]
     b_wins: tuple[str, ...]
     ties: int
@@ -152,6 +155,8 @@ class Monthly(Record):
     one_off: float
     total: float
     per_1000_accepted: float | None
+    list_price: bool = False
+    """Whether a measured `per_request` rests on a list price, in US dollars."""
 
 
 class Option(Record):

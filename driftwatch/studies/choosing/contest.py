@@ -45,7 +45,7 @@ def take_runs(
     vet_judges(workspace, plan)
     for name in filter(None, (*endpoints, terms.judge, *plan.protocol.judges)):
         client = connect(name, workspace.endpoint(name), workspace.root)
-        if terms.max_cost is not None and not (client.free or client.endpoint.price):
+        if terms.max_cost is not None and not (client.free or client.price):
             fix = "Add 'price: {input: X, output: Y}', per million tokens, or leave out --max-cost."
             raise InputError(
                 "is missing, so --max-cost cannot hold this endpoint", where=client.where("price"), fix=fix

@@ -78,6 +78,7 @@ def judge_pairs(
         model=workspace.endpoint(judge).model if run is None else run.model,
         run=run.id if run else None,
         cost=run.cost if run else None,
+        list_price=bool(run and run.list_price),
         a_wins=a_wins,
         b_wins=b_wins,
         ties=sum(pair.result == 0.5 for pair in main),

@@ -25,6 +25,7 @@ def monthly_cost(side: Side, own: OwnCosts, assumptions: Assumptions) -> Monthly
     return Monthly(
         per_request=price,
         measured=own.per_request is None,
+        list_price=own.per_request is None and bool(side.cost and side.cost.list_price),
         **{name: round(amount, 9) for name, amount in parts.items()},
         total=round(total, 9),
         per_1000_accepted=round(1000 * total / accepted, 9) if accepted else None,
