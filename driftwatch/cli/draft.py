@@ -29,7 +29,11 @@ _OPTIONS = (
     click.option("--where", multiple=True, metavar="KEY=VALUE", help="Tell matches apart: metric, table or a facet."),
     click.option("--vendor", metavar="NAME", help="The other party to the contract."),
     click.option("--id", "clause_id", metavar="ID", help="The clause's id and file name."),
-    click.option("--endpoint", metavar="NAME", help="The endpoint of driftwatch.yaml to rerun on. It is asked one question, to find the settings that it takes."),
+    click.option(
+        "--endpoint",
+        metavar="NAME",
+        help="The endpoint to rerun the benchmark on. One question finds the settings that it takes.",
+    ),
 )
 _SHOWN = {"model", "benchmark", "printed", "value", "metric", "methodology", "table"}
 
@@ -140,4 +144,4 @@ def _say_drafted(claim: Claim, drafted: Drafted) -> None:
     say("\n".join(f"Wrote {name}" for name in drafted.written))
     if drafted.not_stated:
         say(f"Not stated on the card: {', '.join(drafted.not_stated)}.")
-    say(f"Check the drafts against the contract, then run `driftwatch doctor` and `driftwatch pin {drafted.clause_id}`.")
+    say(f"Check the drafts against the contract, then run `driftwatch doctor && driftwatch pin`.")

@@ -9,15 +9,15 @@ from driftwatch.base.text import count
 from driftwatch.cards.claim import Claim
 from driftwatch.measure.baselines import plan_of
 from driftwatch.measure.cases import Case
-from driftwatch.measure.trying import try_protocol
-from driftwatch.verdict.phrases import describe_cut
 from driftwatch.measure.headlines import Watched, require_headline_pin, take_headline_pin, watch_cards
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.series import load_series
+from driftwatch.measure.trying import try_protocol
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.clause import Suite
+from driftwatch.verdict.phrases import describe_cut
 
 
 @dataclass(frozen=True)

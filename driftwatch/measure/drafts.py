@@ -19,7 +19,16 @@ from driftwatch.measure.fitting import fit
 from driftwatch.measure.permission import require_may_test
 from driftwatch.reproduce.exchange import Message, Prompt
 from driftwatch.spec.clause import Clause
-from driftwatch.spec.drafting import Cited, ProtocolDraft, draft_clause, draft_protocol, flow, nearest, slug, stated_decode
+from driftwatch.spec.drafting import (
+    Cited,
+    ProtocolDraft,
+    draft_clause,
+    draft_protocol,
+    flow,
+    nearest,
+    slug,
+    stated_decode,
+)
 from driftwatch.spec.fields import Id
 from driftwatch.spec.loading import validate
 from driftwatch.spec.paths import confined, is_remote
@@ -95,7 +104,9 @@ def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
     return [each for each in library if wanted & set(map(known.identity, names[each.id]))]
 
 
-def _protocol(workspace: Workspace, clause_id: str, cited: Cited, endpoint: str | None, cautions: list[str]) -> ProtocolDraft | None:
+def _protocol(
+    workspace: Workspace, clause_id: str, cited: Cited, endpoint: str | None, cautions: list[str]
+) -> ProtocolDraft | None:
     if not (fitting := library_for(workspace, cited.benchmark)):
         return None
     taken = {entry.id for entry in list_protocols(workspace.root)}
@@ -103,7 +114,9 @@ def _protocol(workspace: Workspace, clause_id: str, cited: Cited, endpoint: str 
     if protocol_id in taken:
         raise InputError(f"there is a protocol '{protocol_id}' already", fix="Choose another id with --id.")
     base = nearest(fitting, cited.facets)
-    return draft_protocol(protocol_id, base, cited, _fitted(workspace, base, cited, endpoint, cautions) if endpoint else {})
+    return draft_protocol(
+        protocol_id, base, cited, _fitted(workspace, base, cited, endpoint, cautions) if endpoint else {}
+    )
 
 
 def _fitted(workspace: Workspace, base: Protocol, cited: Cited, endpoint: str, cautions: list[str]) -> dict[str, Any]:

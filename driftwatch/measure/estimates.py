@@ -1,15 +1,14 @@
 """What can be told of a run before it is taken: its size and its cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.errors import InputError
 from driftwatch.base.text import count
-from driftwatch.measure.permission import require_may_test
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import CallFailed, Client, Place
-from driftwatch.reproduce.exchange import Message, Prompt, Reply, Usage
+from driftwatch.reproduce.endpoints.client import Client
+from driftwatch.reproduce.exchange import Reply, Usage
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers.rubric import Rubric

@@ -20,11 +20,12 @@ from driftwatch.measure.regradable import require_same_questions
 from driftwatch.reproduce.calls import Line
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.endpoints.stored import read_again
 from driftwatch.reproduce.exchange import Prompt, Reply
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.recall import Recall, resume
-from driftwatch.reproduce.records import Failure
+from driftwatch.reproduce.records import Execution, Failure
 from driftwatch.reproduce.runner import Runner, Setup
 from driftwatch.reproduce.scaffolds import Scaffold, scaffold_for
 from driftwatch.reproduce.scorers import Scorer, open_scorer
@@ -160,7 +161,9 @@ def replies_to_regrade(store: Store, run_id: str, plan: Plan) -> tuple[Run, Reca
     """The run and what its model said. Raises InputError unless the plan would have asked the same."""
     with store.read() as session:
         origin = find_run(session, run_id)
-        recall = Recall.of(read_records(session, origin.regraded_from or origin.id))
+        is_http = origin.settings["api"] not in ("replay", "command", "import")
+        records = read_records(session, origin.regraded_from or origin.id, bodies=is_http)
+        recall = Recall.of(read_again(one) if is_http and isinstance(one, Execution) else one for one in records)
         require_same_questions(origin, manifest_of_run(session, origin.id), plan, recall)
     return origin, recall
 

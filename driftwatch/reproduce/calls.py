@@ -203,7 +203,7 @@ class Caller:
             self.line.closed = Failure("dead" if fault == "address" else fault, told)
             self._halt(self.line.closed)
         if fault == "setting":
-            self._halt(Failure("setting", told))
+            self._halt(Failure("setting", told, failure.setting, failure.limit))
         if fault not in _FIRST_WAIT:
             if self.health.failing and not self.health.replies:
                 self._halt(Failure("rejected", told))

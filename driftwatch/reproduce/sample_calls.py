@@ -21,7 +21,9 @@ def call_each(
     """What came of each item's prompt, or why the calls stopped."""
     crew, waiting, results = Crew(min(len(prompts), line.gate.slots)), list(prompts), dict[str, Reply | CallFailed]()
     keeper = Keeper(lambda records: None, crew)
-    caller = Caller(line, Health(answered=False, was_dead=False, nearly_done=lambda: True), crew, keeper, budgets, utc_now)
+    caller = Caller(
+        line, Health(answered=False, was_dead=False, nearly_done=lambda: True), crew, keeper, budgets, utc_now
+    )
 
     def call_next() -> bool:
         try:

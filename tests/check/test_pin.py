@@ -2,8 +2,6 @@
 
 import json
 
-from driftwatch.reproduce.scorers import scorer_for
-from driftwatch.spec.protocol import load_protocol
 from tests.support.buyer import card
 from tests.support.web import Response
 
@@ -115,16 +113,6 @@ def test_a_growing_suite_keeps_its_history_and_guards_its_new_items(buyer):
     assert buyer.look()[1]["private_regression/tickets"] == "new"
     buyer.write_suite("tickets", 110)
     assert (buyer.look()[0], "removed tickets-110" in buyer.last.err) == (2, True)
-
-
-def test_a_fixed_scorer_is_adopted_by_regrading(pinned, monkeypatch):
-    pinned.look()
-    scorer = type(scorer_for(load_protocol(pinned.root, "code")))
-    monkeypatch.setattr(scorer, "version", scorer.version + 1)
-    assert (pinned.look()[0], "--upgrade" in pinned.last.err) == (2, True)
-    assert (pinned.look("pin", "--upgrade"), pinned.paid) == ((0, {}), 0)
-    assert not pinned.result["pinned"]["is_baseline"]
-    assert pinned.look() == (0, {})
 
 
 def test_a_fraction_on_the_default_scale_is_pointed_out(buyer):

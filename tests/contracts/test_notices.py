@@ -187,7 +187,7 @@ def test_a_letter_gives_the_figures_and_no_private_item(pinned):
     pinned.look()
     assert "tickets-88" in pinned.finding("private_regression")["summary"]
     text = " ".join(pinned("notice", "acme", "--draft", "--json").json_as("notice-draft")["text"].split())
-    wanted = ["not legal advice", "from 84.0 to 87.0", "best-of-three", "scores 88.0", "private suite alone"]
+    wanted = ["not legal advice", "from 84.0 to 87.0", "best-of-three", "scores 88.0", "totals of your private suite"]
     wanted += ["As to point 2, this letter is written notice of breach", "within 30 days after receipt of this notice"]
     assert [words for words in wanted if words not in text] == []
     assert ("tickets" in text, pinned.hook.requests, pinned.mailbox.messages) == (False, [], [])
@@ -253,7 +253,10 @@ def test_a_letter_and_a_report_never_quote_missing_results_as_failures(pinned):
     rerun = pinned.result["pinned"]
     level = f"{rerun['score']:.1f} to {rerun['best_score']:.1f}"
     letter = " ".join(pinned("notice", "acme", "--draft").out.split())
-    assert (f"scores {level} (with" in letter, f"change of {rerun['best_change']:+.1f} points, if" in letter) == (
+    assert (
+        f"scores {level} (a range for" in letter,
+        f"change of {rerun['best_change']:+.1f} points, if" in letter,
+    ) == (
         True,
         True,
     )

@@ -91,7 +91,7 @@ def test_a_later_release_that_reads_otherwise_reports_a_difference_and_still_fin
     monkeypatch.setattr(Exact, "version", Exact.version + 1)
     older = with_result(files, lambda result: (result["headline"].update(value=89.0), result.update(status="met")))
     found = verify(older, forged=True)
-    told = "\n".join(found["differences"])
+    told = "\n".join([*found["differences"], *found["notes"]])
     assert found["problems"] == []
     assert [part in told for part in ("value is stated as 89", "stated as met", "scorer has been fixed")] == [True] * 3
     for forgery in ("card", "grade", "baseline"):

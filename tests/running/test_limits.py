@@ -6,9 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.measure.runs import measure, probe
-from driftwatch.spec.workspace import Workspace
+from driftwatch.measure.runs import measure
 from tests.support.running import Overlap, chat, doubling, error, number_in
 
 PRICE = {"input": 1000, "output": 2000}
@@ -103,15 +101,3 @@ def test_a_dry_run_sends_and_stores_nothing_and_needs_no_key(desk, serve):
     assert expected["cost"] == pytest.approx(6 + expected["input_tokens"] / 1000)
     assert "the cap of 1.00 may stop it" in desk.cli("run", "p", "--dry-run", "--max-cost", 1).out
     assert (server.requests, (desk.root / ".driftwatch").exists()) == ([], False)
-
-
-def test_a_probe_is_one_request_with_the_pinned_settings(desk, serve):
-    responses = [chat("OK", model="m-7"), error(400, "temperature is not supported"), error(401, "bad key")]
-    desk.endpoint(server := serve(lambda request: responses.pop(0))).protocol(9, decode={"temperature": 0})
-    arguments = Workspace.open(desk.root), desk.plan(), "e"
-    assert "m-7" in probe(*arguments)
-    with pytest.raises(InputError, match="temperature"):
-        probe(*arguments)
-    with pytest.raises(Unavailable, match="bad key"):
-        probe(*arguments)
-    assert [request.json["temperature"] for request in server.requests] == [0, 0, 0]

@@ -55,7 +55,7 @@ class Buyer:
                 "cited": 84.0,
             },
             "pinned": {"protocol": "code", "at_least": 84.0},
-            "private": [{"protocol": "tickets"}],
+            "private": [{"protocol": "tickets", "binding": True, "max_drop": 1.0}],
             "trials": {"baseline": 2, "max": 3},
         }
         for suite in self.right:

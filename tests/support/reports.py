@@ -96,7 +96,7 @@ class MadeUp:
             clause["headline"] = {"sources": "card.md", "model": "Acme Coder", "benchmark": "HumanEval", **dict(card)}
         if last.get("pinned"):
             clause["pinned"] = {"protocol": last["pinned"]["protocol"]}
-        clause["private"] = [{"protocol": one["protocol"]} for one in last.get("private", ())]
+        clause["private"] = [{"protocol": one["protocol"], "binding": True} for one in last.get("private", ())]
         (self.root / f"clauses/{name}.yaml").write_text(json.dumps(clause | keys))
         opened = [Topic(name, subject).found(kind, summary) for kind, subject, summary in found]
         with Store.open(Workspace.open(self.root)) as store, store.write() as session:

@@ -213,6 +213,10 @@ class Inspection:
             self.problems.append(f"{file}: with its test set, it is not what was pinned ({', '.join(changed)})")
             return None
         self._fixed_since = has_older_scorer(pin, plan)
+        if self._fixed_since:
+            self.notes.append(
+                f"{file}: its scorer has been fixed since, and graded the replies as it now is."
+            )
         return plan
 
     def _scorer(self, plan: Plan) -> Scorer | None:

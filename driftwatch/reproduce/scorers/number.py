@@ -44,7 +44,7 @@ class _Reader:
 
     def marked(self, mark: Mark) -> Numeral | None:
         said = mark.said.rpartition("=")[2] if mark.kind == "box" else mark.said
-        if not (found := self._amounts(said)) or _HEADING.match(said) and "\n" in said.strip():
+        if not (found := self._amounts(said)) or (_HEADING.match(said) and "\n" in said.strip()):
             return None
         first, is_first = found[0], bool(_LEAD_IN.fullmatch(said, 0, found[0].start))
         if is_first and _ANOTHER.match(said, first.end) and found[1:] and found[1].value != first.value:
