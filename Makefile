@@ -25,8 +25,8 @@ LOWEST_TESTS := tests/spec/test_loading.py tests/store/test_releases.py tests/ru
 	tests/cli/test_suite.py tests/reports/test_formats.py
 lowest: .venv/.dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --compile-bytecode --editable .
-	$(BIN)/uv pip install --quiet --python $(LOWEST) $$(grep -E '^(aiosmtpd|hypothesis|junitparser|pytest)==' constraints.txt)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[postgres]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) $$(grep -E '^(aiosmtpd|fonttools|hypothesis|junitparser|pytest)==' constraints.txt)
 	$(LOWEST)/bin/driftwatch demo $(LOWEST)/demo > /dev/null
 	$(LOWEST)/bin/pytest --quiet $(LOWEST_TESTS)
 

@@ -1,5 +1,7 @@
 """Servers that cannot stream, or that reject `stream_options` or `store`, work with no change of settings."""
 
+import time
+
 import pytest
 
 from driftwatch.measure.runs import measure
@@ -76,6 +78,22 @@ def test_a_bad_start_does_not_turn_streaming_off(desk, serve, trouble):
     server = serve(picky("openai-chat", lambda request: len(server.requests) <= 3, trouble))
     desk.endpoint(server, concurrency=1).protocol(ITEMS).cli("run", "p")
     assert server.requests[-1].json.keys() >= {"stream", "stream_options", "store"}
+
+
+def test_one_timeout_does_not_bring_streaming_back_to_a_server_that_crashes_on_it(desk, serve):
+    def respond(request):
+        if len(server.requests) == 15:
+            time.sleep(2)
+        return error(500) if wants_stream(request) else spoken("openai-chat", Speech(), request)
+
+    desk.endpoint(server := serve(respond), concurrency=1, timeout=0.5).protocol(ITEMS)
+    assert desk.run("--trials", 3)["score"] == 100
+
+
+def test_an_error_that_quotes_the_prompt_does_not_cost_store(desk, serve):
+    server = serve(picky("openai-chat", lambda request: len(server.requests) == 3, error(400, "bad text: 'a store'")))
+    desk.endpoint(server, concurrency=1).protocol(ITEMS).run(code=3)
+    assert [request.json["store"] for request in server.requests] == [False] * 12
 
 
 def test_a_pinned_setting_is_never_dropped(desk, serve):

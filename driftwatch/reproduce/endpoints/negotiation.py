@@ -80,7 +80,9 @@ class Negotiation:
             return "stream"
         if failure.fault not in _REJECTIONS:
             return None
-        if named := next((name for name, said in _NAMES.items() if name in sent and said.search(words)), None):
+        # An error may quote the prompt. A model may be unable to stream only some requests, such as those with tools.
+        possible = sent - (self._accepted - {"stream"})
+        if named := next((name for name, said in _NAMES.items() if name in possible and said.search(words)), None):
             return named
         if failure.fault == "item" and answer.status in (400, 406, 415, 422) and not failures.is_too_long(words):
             return self._guess(sent)
@@ -110,3 +112,4 @@ class Negotiation:
             elif failure.fault == "passing" and status in (200, 500, 502) and not failure.slow:
                 self._failures += 1
                 self._doubted = self._failures >= _FAILURES_FOR_DOUBT and "stream" not in self._accepted
+                self._needs_stream &= not self._doubted
