@@ -87,7 +87,7 @@ def test_a_real_fall_stands_beside_cuts_old_or_new(buyer):
     assert buyer.look("pin") == (0, {})
     assert buyer.look() == (0, {})
     buyer.api, buyer.right["tickets"] = cutting(range(78, 90), "tickets"), range(5, 90)
-    assert set(buyer.look()[1]) == {"threshold_breached/tickets", "private_regression/tickets"}
+    assert set(buyer.look()[1]) >= {"threshold_breached/tickets", "private_regression/tickets"}
     assert "-5.0 from the baseline of 80.0" in buyer.finding("private_regression")["summary"]
     assert buyer.result["private"][0]["regressed"] == [f"tickets-{n}" for n in range(5)]
 

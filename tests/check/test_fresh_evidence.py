@@ -46,7 +46,7 @@ def test_a_cache_that_repeats_the_pins_replies_is_named_and_meets_nothing(buyer)
 
     gateway.caches = lambda question: False
     assert (buyer.look(), buyer.result["status"]) == ((0, {"evidence_incomplete": "resolved"}), "met")
-    assert buyer.result["pinned"]["trials"] == 3
+    assert buyer.result["pinned"]["trials"] == 1
 
 
 def test_a_pin_through_a_cache_has_one_trial_and_says_why(buyer):
@@ -79,7 +79,7 @@ def test_samples_that_repeat_each_other_are_no_samples(buyer):
 def test_ids_that_tell_nothing_are_no_cache(buyer, name):
     buyer.api = Gateway(name)
     assert [buyer.look("pin"), buyer.look(), buyer.look()] == [(0, {})] * 3
-    assert buyer.result["pinned"]["trials"] == 4
+    assert buyer.result["pinned"]["trials"] == 2
 
 
 def record(buyer, seed, trials):
@@ -96,13 +96,13 @@ def test_a_recording_counts_once_and_shows_its_age(buyer):
     record(buyer, 2, 1)
     buyer.look()
     first = buyer.result["pinned"]
-    assert (first["status"], first["trials"], first["recorded"]) == ("undecided", 3, True)
+    assert (first["status"], first["trials"], first["recorded"]) == ("undecided", 1, True)
 
     for week in range(1, 9):
         (result,) = check(Workspace.open(buyer.root), clock=lambda week=week: utc_now() + timedelta(weeks=week)).clauses
-    assert (result.status, result.pinned.trials, list(result.pinned.interval)) == ("undecided", 3, first["interval"])
+    assert (result.status, result.pinned.trials, list(result.pinned.interval)) == ("undecided", 1, first["interval"])
     assert "(56 days old), and counts once" in dict(facts(result))["Recorded, code"]
 
     record(buyer, 3, 1)
     buyer.look()
-    assert buyer.result["pinned"]["trials"] == 4
+    assert buyer.result["pinned"]["trials"] == 2

@@ -6,7 +6,7 @@ import shutil
 
 from scripts.local_example import run_example
 from tests.support.cli import driftwatch
-from tests.support.machine import shared
+from tests.support.machine import ROOT, shared
 
 # The makers' rule: yes if the word "yes" or "[yes]" occurs anywhere, else no if "no" does.
 SCORER = {
@@ -69,3 +69,23 @@ def test_nothing_simulated(tmp_path, llama):
     assert (public["items"], public["counts"]["system_errors"], public["is_baseline"]) == (3, 0, False)
     assert private["score"] >= 50
     assert "A subset of GSM8K" in (tmp_path / "real/report.html").read_text()
+    shown = driftwatch(tmp_path / "real", "show", public["latest"]["run"], "--raw", "--json").json
+    requests = [json.loads(item["attempts"][0]["executions"][0]["request"]) for item in shown["items"]]
+    assert [request["stream"] for request in requests] == [True] * 3
+
+
+def test_a_budget_too_small_for_the_real_model_is_named_and_accuses_nobody(tmp_path, llama, cli, monkeypatch):
+    shutil.copytree(ROOT / "examples/local-model", tmp_path, dirs_exist_ok=True)
+    monkeypatch.setenv("LOCAL_MODEL_URL", llama)
+    clause = {"id": "smol-gsm8k", "contract": {"vendor": "Hugging Face"}, "endpoint": "smol", "trials": {"baseline": 2}}
+    write(tmp_path, "clauses/smol-gsm8k.yaml", clause | {"pinned": {"protocol": "tight", "at_least": 50}})
+    write(tmp_path, "protocols/tight.yaml", {"id": "tight", "extends": "capitals", "decode": {"max_tokens": 3}})
+
+    doctor, pin = cli("doctor"), cli("pin")
+    assert (doctor.code, "cut off by max_tokens (3)" in doctor.out, "max_tokens: 16384" in doctor.out) == (
+        2,
+        True,
+        True,
+    )
+    assert (pin.code, "cut off by max_tokens (3)" in pin.err, "breach" in pin.out + pin.err) == (2, True, False)
+    assert not (tmp_path / "driftwatch.lock").exists()

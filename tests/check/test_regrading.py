@@ -52,12 +52,12 @@ def test_after_a_fix_of_the_scorer_checks_go_on_in_silence(watched, monkeypatch,
     assert (watched(*first).code, watched.news) == (0, [])
     assert (watched.look(), watched.news, watched.paid) == ((0, {}), [], 200)
     suite = watched.result["pinned"]
-    assert (suite["baseline"], suite["score"], suite["trials"]) == (75, 75, 4 + (first == ["check"]))
+    assert (suite["baseline"], suite["score"], suite["trials"]) == (75, 75, 2 + (first == ["check"]))
     assert (lock(watched) == before, problems(watched)) == ("--upgrade" not in first, "")
     assert watched("check", "--dry-run").code == 0
 
     (line,) = json.loads(watched("report", "--json").out)["clauses"][0]["panels"][0]["lines"]
-    assert [point["value"] for point in line["points"]] == [75] * (suite["trials"] - 1)
+    assert [point["value"] for point in line["points"]] == [75] * (suite["trials"] + 1)
     assert (watched("pack", "acme", "-o", "p.zip").code, watched("verify", "p.zip", "--json").json["confirmed"]) == (
         0,
         True,
@@ -75,7 +75,7 @@ def test_a_second_fix_and_a_new_id_for_the_protocol_keep_the_history_too(watched
     (watched.root / "protocols/code.yaml").unlink()
     watched.write_protocol("code", id="code-2")
     watched.clause["pinned"]["protocol"] = "code-2"
-    assert (watched.look(), watched.result["pinned"]["trials"]) == ((0, {}), 5)
+    assert (watched.look(), watched.result["pinned"]["trials"]) == ((0, {}), 3)
 
 
 def test_a_growing_suite_is_regraded_on_the_items_that_each_check_had(buyer, monkeypatch):

@@ -2,4 +2,4 @@
 id: gsm8k-few
 extends: gsm8k-zero-shot
 test_set: {limit: 3}
-decode: {max_tokens: 48}
+decode: {max_tokens: 512}
