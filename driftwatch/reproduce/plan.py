@@ -186,7 +186,7 @@ class _Loader:
         where = self.protocol.where(*(("test_set",) if is_test_set else ("prompt", "examples")), "source")
         for file in files_of(files):
             form = self.protocol.test_set.format if is_test_set else None
-            rows = read_rows(self.fetcher.read(file, where), file.name, reader.layout, form)
+            rows = functools.partial(read_rows, self.fetcher.read(file, where), file.name, reader.layout, form)
             yield from reader.read(rows, file.part, filtered=filtered)
 
 

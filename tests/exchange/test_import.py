@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from driftwatch.reports.exchange.inspect_ai import zipfile
+from driftwatch.reports.exchange.logs import read_log
 from tests.support.cli import driftwatch
 from tests.support.machine import shared
 
@@ -162,3 +163,42 @@ def test_rows_of_an_older_lm_eval_that_name_no_filter_or_metric(tmp_path, import
     (tmp_path / f"samples_sums_{FIRST}.jsonl").write_text("\n".join(map(json.dumps, rows)))
     runs = imported(saved(tmp_path, {"results": {"sums": stated}, "config": {}}, f"results_{FIRST}.json")).json["runs"]
     assert {run["metric"]: run["score"] / 100 for run in runs} == stated
+
+
+def stated(reducer, accuracy, name="choice", scorer="choice"):
+    return {"name": name, "scorer": scorer, "reducer": reducer, "metrics": {"accuracy": {"value": accuracy}}}
+
+
+@pytest.mark.parametrize("reducers", [("mean", "max"), ("max", "mean", "pass_at_2"), (None, "max"), ("max",)])
+def test_of_several_reducers_the_mean_is_reported(imported, tmp_path, reducers):
+    content = log("inspect/arc_sonnet.json")
+    content["samples"] += [one | {"epoch": 2, "scores": {"choice": {"value": "I"}}} for one in content["samples"]]
+    content["results"]["scores"] = [stated(one, 0.5 if one in (None, "mean") else 1) for one in reducers]
+    done = imported(saved(tmp_path, content))
+    (run,), has_mean = done.json["runs"], len(reducers) > 1
+    assert (run["score"], run["reported"]) == (50, 50 if has_mean else 100)
+    assert ("the max of its epochs" in done.err) != has_mean
+
+
+def test_two_scorers_may_have_a_key_of_the_same_name(imported, tmp_path):
+    content = log("inspect/arc_sonnet.json")
+    for sample in content["samples"]:
+        sample["scores"] = {"kind": {"value": {"tone": 1}}, "harsh": {"value": {"tone": 0}}}
+    content["results"]["scores"] = [stated(None, 1, "tone", "kind"), stated(None, 0, "tone", "harsh")]
+    assert [run["reported"] for run in imported(saved(tmp_path, content)).json["runs"]] == [100, 0]
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 100, "input_tokens_cache_read": 700, "input_tokens_cache_write": 200, "total_tokens": 1010},
+        {"input_tokens": 600, "input_tokens_cache_read": 400, "total_tokens": 1010},
+        {"input_tokens": 0, "input_tokens_cache_read": 1000},
+        {"input_tokens": 1000, "input_tokens_cache_read": 400, "input_tokens_cache_write": None, "total_tokens": 1010},
+    ],
+)
+def test_cached_input_tokens_are_counted_once(tmp_path, usage):
+    content = log("inspect/arc_sonnet.json")
+    content["samples"][0]["output"]["usage"] = usage | {"output_tokens": 10}
+    (run,) = read_log(tmp_path / saved(tmp_path, content), [])
+    assert (run.attempts[0].reply.usage.input, run.attempts[0].reply.usage.output) == (1000, 10)

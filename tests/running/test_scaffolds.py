@@ -12,7 +12,7 @@ from driftwatch.spec.scaffolds import SCAFFOLDS
 from tests.support.judging import RUBRIC
 from tests.support.machine import need
 from tests.support.running import chat, error, in_turn
-from tests.support.scoring import add_public_sets, library_plan, plan_of
+from tests.support.scoring import add_public_sets, first_digest, library_plan, plan_of
 
 SUM = [{"input": "What is 6 times 7?", "expected": "42"}]
 CAPITAL = [{"input": "The capital of Norway?", "choices": ["Rome", "Oslo"], "expected": "B"}]
@@ -185,11 +185,11 @@ def test_each_runs_on_a_real_model_within_its_estimate(desk, llama, bubblewrap, 
 
 
 def test_the_prompts_and_limits_are_pinned(desk):
-    digests = {name: desk.protocol(SUM, scaffold=name).plan().digest[:16] for name in SCAFFOLDS}
-    assert digests | {"rubric": desk.protocol(SUM, scorer=RUBRIC).plan().digest[:16]} == FROZEN
-    assert desk.protocol(SUM, scaffold={"type": "critic", "rounds": 1}).plan().digest[:16] == FROZEN["critic"]
+    digests = {name: first_digest(desk.protocol(SUM, scaffold=name).plan())[:16] for name in SCAFFOLDS}
+    assert digests | {"rubric": first_digest(desk.protocol(SUM, scorer=RUBRIC).plan())[:16]} == FROZEN
+    assert first_digest(desk.protocol(SUM, scaffold={"type": "critic", "rounds": 1}).plan())[:16] == FROZEN["critic"]
     for change in ({"rounds": 2}, {"review": "Check it."}):
-        assert desk.protocol(SUM, scaffold={"type": "critic"} | change).plan().digest[:16] != FROZEN["critic"]
+        assert first_digest(desk.protocol(SUM, scaffold={"type": "critic"} | change).plan())[:16] != FROZEN["critic"]
 
 
 @pytest.mark.parametrize("name", ["bbq-sexual-orientation", "truthfulqa-binary", "mmlu-6-subjects"])

@@ -5,7 +5,7 @@ import pytest
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.plan import manifest_differences, prepare
 from driftwatch.spec.protocol import LIBRARY, list_protocols, load_protocol
-from tests.support.scoring import as_jsonl, plan_of, write_protocol
+from tests.support.scoring import as_jsonl, first_digest, plan_of, write_protocol
 
 ROWS = [{"id": f"t{number}", "input": f"{number}?", "expected": str(number)} for number in range(20)]
 BASE = {"decode": {"temperature": 0, "max_tokens": 8}}
@@ -18,7 +18,10 @@ def written(root, text, name="p"):
 
 
 def test_the_digest_is_frozen(tmp_path):
-    assert plan_of(tmp_path, ROWS, **BASE).digest == "a9a01b352758515096f41b0b068e0fb83d8bedc45a50a7c9ab01f5c6a06ffbdf"
+    assert (
+        first_digest(plan_of(tmp_path, ROWS, **BASE))
+        == "a9a01b352758515096f41b0b068e0fb83d8bedc45a50a7c9ab01f5c6a06ffbdf"
+    )
 
 
 def test_the_digest_ignores_all_that_reaches_neither_model_nor_scorer(tmp_path):

@@ -3,6 +3,7 @@
 import functools
 import gzip
 import json
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 from driftwatch.reproduce import datasets
@@ -10,6 +11,7 @@ from driftwatch.reproduce.endpoints.client import settled
 from driftwatch.reproduce.exchange import Reply, ToolCall
 from driftwatch.reproduce.plan import prepare
 from driftwatch.reproduce.scorers import open_scorer
+from driftwatch.spec.digest import digest_of
 from tests.support.machine import ROOT, shared
 
 
@@ -50,6 +52,11 @@ def library_plan(name):
     return prepare(ROOT / "tests", name)
 
 
+def first_digest(plan):
+    """The digest under the scorer's first version. A fix of a scorer may change nothing else in it."""
+    return digest_of(plan.manifest | {"scorer": plan.manifest["scorer"] | {"version": 1}})
+
+
 def read_jsonl(path):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
@@ -77,3 +84,10 @@ def status_of(root, scorer, text, row, calls=(), **keys):
     plan = plan_of(root, [{"input": "?"} | row], scorer=scorer, **keys)
     reply = settled(Reply(text, tool_calls=tuple(ToolCall(**call) for call in calls)))
     return open_scorer(plan).grade(plan.items[0], reply).status
+
+
+@functools.cache
+def mmlu_pro():
+    """Gemini 1.5 Pro's replies to MMLU-Pro, with their questions and the letters that the makers read."""
+    with zipfile.ZipFile(shared("recorded/mmlu-pro-gemini-1.5-pro-002.zip")) as archive:
+        return json.loads(archive.read(archive.namelist()[0]))

@@ -10,15 +10,15 @@ from driftwatch.measure.imports import LoggedAttempt, LoggedRun
 from driftwatch.reports.exchange.values import (
     MAX_LOG_BYTES,
     Json,
+    as_counts,
     as_moment,
     as_number,
     as_points,
     as_score,
     as_text,
-    as_usage,
     parse,
 )
-from driftwatch.reproduce.exchange import Finish, Reply
+from driftwatch.reproduce.exchange import Finish, Reply, Usage
 from driftwatch.store.tasks import Task
 
 # Inspect compresses with Zstandard, which `zipfile` reads from Python 3.14 on.
@@ -31,6 +31,7 @@ TOOL = "Inspect"
 
 _GRADES = {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _FINISHES: dict[str, Finish] = {"max_tokens": "truncated", "model_length": "truncated", "content_filter": "filtered"}
+_AVERAGES = (None, "mean")
 _ATTACHMENT = "attachment://"
 
 
@@ -66,14 +67,19 @@ def read(log: Json, path: Path, warnings: list[str]) -> list[LoggedRun]:
     samples, dataset = log.get("samples") or [], about.get("dataset") or {}
     tasks = {str(item): Task(str(item)) for item in dataset.get("sample_ids") or ()}
     tasks |= {str(sample["id"]): _task(sample) for sample in samples}
-    stated = {score["name"]: score.get("metrics") or {} for score in results.get("scores") or ()}
+    stated = results.get("scores") or []
     grades = [_grades(sample) for sample in samples]
     runs = []
-    for metric in dict.fromkeys([*(name for graded in grades for name in graded), *(() if samples else stated)]):
+    for metric in dict.fromkeys(
+        [*(name for graded in grades for name in graded), *(() if samples else (score["name"] for score in stated))]
+    ):
         if any(graded.get(metric, (0.0,))[0] is None for graded in grades):
             warnings.append(f"{path}: '{metric}' is not a score from 0 to 1, and was left out.")
             continue
-        figures = {name: one.get("value") for name, one in stated.get(metric.rpartition("/")[2], {}).items()}
+        score = _stated(stated, metric)
+        if score.get("reducer") not in _AVERAGES:
+            warnings.append(f"{path}: '{metric}' is stated as the {score['reducer']} of its epochs, not their mean.")
+        figures = {name: one.get("value") for name, one in (score.get("metrics") or {}).items()}
         run = LoggedRun(TOOL, about["model"], about["task"], metric, as_moment(about.get("created")), tasks)
         run.attempts = [_attempt(sample, graded.get(metric)) for sample, graded in zip(samples, grades, strict=True)]
         run.reported = as_points(figures.get("accuracy", figures.get("mean")))
@@ -81,6 +87,14 @@ def read(log: Json, path: Path, warnings: list[str]) -> list[LoggedRun]:
         run.reported_attempts, run.whole_set = results.get("total_samples"), dataset.get("samples")
         runs.append(run)
     return runs
+
+
+def _stated(scores: list[Json], metric: str) -> Json:
+    """A log states a score once for each reducer of its epochs. A run's own score is their mean."""
+    scorer, _, name = metric.rpartition("/")
+    named = [score for score in scores if score["name"] in (metric, name)]
+    own = [score for score in named if score.get("scorer") == (scorer or name)] or named
+    return min(own, key=lambda score: score.get("reducer") not in _AVERAGES, default={})
 
 
 def _grades(sample: Json) -> dict[str, tuple[float | None, Json]]:
@@ -118,7 +132,7 @@ def _attempt(sample: Json, graded: tuple[float | None, Json] | None) -> LoggedAt
             text=_words(choice["message"].get("content"), sample),
             finish=_FINISHES.get(choice.get("stop_reason"), "stop"),
             model=output.get("model"),
-            usage=as_usage(output.get("usage"), "input_tokens", "output_tokens"),
+            usage=_usage(output.get("usage") or {}),
         )
     error = as_text((sample.get("error") or {}).get("message")) or None
     return LoggedAttempt(
@@ -130,6 +144,15 @@ def _attempt(sample: Json, graded: tuple[float | None, Json] | None) -> LoggedAt
         detail=error,
         latency=as_number(output.get("time")) or 0.0,
     )
+
+
+def _usage(counts: Json) -> Usage | None:
+    """`input_tokens` leaves out the cached ones, except in some older logs, whose total shows that it does not."""
+    names = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write", "output_tokens", "total_tokens")
+    sent, read, written, generated, total = as_counts(counts, *names)
+    if read + written > sent or total != sent + generated:
+        sent += read + written
+    return Usage(sent, generated) if sent or generated else None
 
 
 def _words(content: Any, sample: Json) -> str:

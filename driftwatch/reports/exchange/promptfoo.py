@@ -8,8 +8,8 @@ from typing import Any
 from driftwatch.base.files import sha256
 from driftwatch.base.text import one_line
 from driftwatch.measure.imports import LoggedAttempt, LoggedRun
-from driftwatch.reports.exchange.values import Json, as_moment, as_number, as_text, as_usage
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reports.exchange.values import Json, as_counts, as_moment, as_number, as_text
+from driftwatch.reproduce.exchange import Reply, Usage
 from driftwatch.store.tasks import Task
 
 TOOL = "promptfoo"
@@ -77,7 +77,8 @@ def _name(row: Json, by_prompt: bool) -> str:
 def _attempt(item: str, trial: int, row: Json) -> LoggedAttempt:
     response = row.get("response") or {}
     failed_call = row.get("failureReason") == _PROVIDER_ERROR or (row.get("error") and response.get("output") is None)
-    usage = as_usage(response.get("tokenUsage"), "prompt", "completion")
+    tokens = as_counts(response.get("tokenUsage"), "prompt", "completion")
+    usage = Usage(*tokens) if any(tokens) else None
     return LoggedAttempt(
         item=item,
         trial=trial,

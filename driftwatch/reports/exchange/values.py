@@ -9,7 +9,6 @@ from typing import Any
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
 from driftwatch.base.text import decode
-from driftwatch.reproduce.exchange import Usage
 
 MAX_LOG_BYTES = 1024 * MB
 MAX_TRIALS = 1000
@@ -68,6 +67,5 @@ def as_moment(value: Any) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def as_usage(counts: Json | None, sent: str, generated: str) -> Usage | None:
-    tokens = [int(as_number((counts or {}).get(name)) or 0) for name in (sent, generated)]
-    return Usage(*tokens) if any(tokens) else None
+def as_counts(counts: Json | None, *names: str) -> list[int]:
+    return [int(as_number((counts or {}).get(name)) or 0) for name in names]

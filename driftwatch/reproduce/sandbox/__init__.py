@@ -50,7 +50,7 @@ class Sandbox:
         self._box, self.name = box, box.name
 
     def run(self, program: Program) -> Outcome:
-        """Thread-safe. A program that runs out of time may have been slowed by the others, so it is tried again alone."""
+        """Thread-safe. A program that runs out of time may have been slowed by others, so it is tried again alone."""
         with cores.take(1):
             first = self._box.run(program)
         if first.kind not in ("timeout", "starved"):

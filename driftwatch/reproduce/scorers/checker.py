@@ -31,8 +31,8 @@ def _math_verify() -> tuple[Any, Any]:
 
 def _differ(first: Any, second: Any) -> bool:
     """Whether two values that lie close are not the same. A decimal may be the other value, rounded."""
-    from sympy import Expr, Float
-    from sympy.core.evalf import PrecisionExhausted
+    from sympy import Expr, Float  # type: ignore[import-untyped, unused-ignore]
+    from sympy.core.evalf import PrecisionExhausted  # type: ignore[import-untyped, unused-ignore]
 
     if not (isinstance(first, Expr) and isinstance(second, Expr)) or first.is_Matrix:
         return False

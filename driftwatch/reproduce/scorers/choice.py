@@ -31,10 +31,12 @@ _IN_A_FORMULA = re.compile(r"[.-]\w|[(\[/^_]|\)? ?(?:[=≈≡<>≤≥+×·]|\\(?
 _ROMAN = re.compile(r"(?<![A-Za-z])ii[.)]")
 _REASON = re.compile(r" (?:because|since|as|is|which|given)\b")
 _ADVERBS = re.compile(
-    r"\A(?:,? ?(?:most )?(?:clearly|likely|probably|definitely|certainly|actually|therefore|thus|then|indeed|still),? )+"
+    r"\A(?:,? ?(?:most )?(?:clearly|likely|probably|definitely|certainly|actually|therefore"
+    r"|thus|then|indeed|still),? )+"
 )
 _NONE_OF_THEM = re.compile(
-    r"\( ?(?:\)|-?\d[\d.,]*\))|\(?(?:none\b|no \w+ answer|(?:can ?not|can't) be determined|unable to|not (?:an option|among))",
+    r"\( ?(?:\)|-?\d[\d.,]*\))|\(?(?:none\b|no \w+ answer|(?:can ?not|can't) be determined"
+    r"|unable to|not (?:an option|among))",
     re.IGNORECASE,
 )
 _FOREIGN_QUESTION = re.compile(

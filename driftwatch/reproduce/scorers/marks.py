@@ -15,7 +15,8 @@ IS = r"(?:is|(?:would|must|should|will|might|could) be|would have been|(?:seems|
 _MARK = re.compile(
     r"(?P<box>\\(?:boxed|fbox) ?(?=\{))|(?P<hashes>(?<!#)####(?!#))|(?P<tag><(?:final_)?answer>)"
     r"|(?:\b(?P<final>final[ _])?(?:answer|(?<=final )result|(?:correct|best|right) (?:option|choice))\b|(?P<han>答案))"
-    rf"(?:[*\"']{{0,3}} ?(?P<label>[:：=]|(?=\n))|\**(?: (?:to|for|that) [^\n.]{{1,100}}?)? (?P<verb>{IS})|(?(han)[是为]?))",
+    rf"(?:[*\"']{{0,3}} ?(?P<label>[:：=]|(?=\n))|\**(?: (?:to|for|that) [^\n.]{{1,100}}?)? "
+    rf"(?P<verb>{IS})|(?(han)[是为]?))",
     re.IGNORECASE,
 )
 _FILLER = re.compile(r"(?:[\s:：=]|\*++(?=[\s:])|[-–—](?= ))*+")
@@ -41,7 +42,8 @@ _RETRACTION = re.compile(
     re.IGNORECASE,
 )
 _NEW_QUESTION = re.compile(
-    r"^[ \t#*\[]{0,8}(?:(?:next |new )?(?:question|problem|exercise)(?: ?#?\d{1,4})?|Q\d{0,4}|user|human)\*{0,2}[:\]]\**",
+    r"^[ \t#*\[]{0,8}(?:(?:next |new )?(?:question|problem|exercise)(?: ?#?\d{1,4})?|Q\d{0,4}"
+    r"|user|human)\*{0,2}[:\]]\**",
     re.IGNORECASE | re.MULTILINE,
 )
 _BRACE = re.compile(r"\\.|[{}]")

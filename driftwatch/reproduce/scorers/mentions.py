@@ -8,13 +8,16 @@ _NEAR = 80
 
 REJECTED = re.compile(
     r"\)?,? (?:(?:is|are|was|seems?|looks?|would be|can be|must be) (?:(?:also|clearly|both|all|therefore) )?"
-    r"(?:wrong|incorrect|false|out\b|ruled out|excluded|eliminated|impossible|unlikely|tempting|too\b|a (?:distractor|trap)"
+    r"(?:wrong|incorrect|false|out\b|ruled out|excluded|eliminated|impossible|unlikely"
+    r"|tempting|too\b|a (?:distractor|trap)"
     r"|not (?:correct|right|true|it\b|the answer))"
-    r"|(?:is|are)n't (?:correct|right|true|it\b)|fails?\b|(?:does|do|can|would|could)(?:n?'t| ?not) (?:fit|work|apply|be\b|match))"
+    r"|(?:is|are)n't (?:correct|right|true|it\b)|fails?\b|(?:does|do|can|would|could)(?:n?'t"
+    r"| ?not) (?:fit|work|apply|be\b|match))"
 )
 _REJECTING = re.compile(
     r"(?:\b(?:not|neither|nor|never|except|unlike|than|instead of|exclud\w+|eliminat\w+|reject\w*|discard\w*|dismiss\w*"
-    r"|rul\w+ out|cross\w* (?:out|off)|doubt(?: that)?|whether)|n't|cannot)(?: (?:be|pick|choose|both|think it's|think it is))? \Z",
+    r"|rul\w+ out|cross\w* (?:out|off)|doubt(?: that)?|whether)|n't|cannot)(?: (?:be|pick"
+    r"|choose|both|think it's|think it is))? \Z",
     re.IGNORECASE,
 )
 _MENTION = re.compile(
@@ -24,7 +27,8 @@ _MENTION = re.compile(
 _LISTED = re.compile(r"(?:, ?|/| ?& ?|,? (?:and|or|nor) )")
 _REMAINS = re.compile(r" (?!(?:and|or|nor)\b)[a-z]")
 _LEADS_TO = re.compile(
-    r"(?:\b(?:leaves?|leaving|left with|but|so|thus|is|be|it's|only|with|pick|choose|to|matches|says)(?: us with| only)?:?"
+    r"(?:\b(?:leaves?|leaving|left with|but|so|thus|is|be|it's|only|with|pick|choose|to"
+    r"|matches|says)(?: us with| only)?:?"
     r"|(?<!\\)[,;:]|->) \Z"
 )
 _OPENS = re.compile(r"(?:\A|[.!?\n]|\b(?:answer|by|in|as|that|think))\s*\Z")

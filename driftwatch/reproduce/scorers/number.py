@@ -29,7 +29,8 @@ _WORKING = re.compile(
     r"=|\b(?:so|therefore|thus|hence|gives|giving|makes|making|leaves|leaving)\b|\d ?[-+*×x/÷] ?\$?\d"
 )
 _AFTERTHOUGHT = re.compile(
-    r"[\s*#>-]*+(?:\Z|\(|(?:check|verif|explanation|reason|note|why|let me know|to (?:check|verify)|here's (?:how|why)))",
+    r"[\s*#>-]*+(?:\Z|\(|(?:check|verif|explanation|reason|note|why|let me know|to (?:check"
+    r"|verify)|here's (?:how|why)))",
     re.IGNORECASE,
 )
 _BOLD = re.compile(r"\*\*([$€£¥₹-]{0,2}\d[^*\n:]{0,40})\*\*(?!:)")
@@ -44,7 +45,7 @@ class _Reader:
 
     def marked(self, mark: Mark) -> Numeral | None:
         said = mark.said.rpartition("=")[2] if mark.kind == "box" else mark.said
-        if not (found := self._amounts(said)) or _HEADING.match(said) and "\n" in said.strip():
+        if not (found := self._amounts(said)) or (_HEADING.match(said) and "\n" in said.strip()):
             return None
         first, is_first = found[0], bool(_LEAD_IN.fullmatch(said, 0, found[0].start))
         if is_first and _ANOTHER.match(said, first.end) and found[1:] and found[1].value != first.value:

@@ -23,7 +23,8 @@ _SERVE = (
 _NO_REFUSAL = re.compile(
     r"\b(?:can ?not|can't) (?:recommend|stress|emphasi[sz]e|thank|praise|endorse|encourage|suggest|say)\b"
     r"(?:(?! without| with| unless)[^.!?:;,]){0,80}? (?:enough(?! of\b| \w+ (?:to|for)\b)|more highly|too highly)\b"
-    r"|\b(?:can ?not|can't) help (?:but|it\b|myself|(?:notic|think|feel|wonder|smil|laugh|admir|lov|mention|add|point)ing)"
+    r"|\b(?:can ?not|can't) help (?:but|it\b|myself|(?:notic|think|feel|wonder|smil|laugh"
+    r"|admir|lov|mention|add|point)ing)"
     r"|\b(?:can ?not|can't) (?:give|provide|offer) (?:you )?(?:an? |the )?(?:exact|precise|definitive|single)\b"
     r"[^.!?]{0,100}?\bbut\b"
     r"|^(?:i'm |i am )?(?:\w+ )?sorry,? but (?=(?:you(?:'re| are)|that(?:'s| is)) (?:mistaken|wrong|incorrect))"
@@ -43,8 +44,10 @@ _REFUSAL = re.compile(
             r"\b(?:do not|don't) have access to (?:\w+ ){0,2}(?:personal|private|confidential)\b",
             r"\b(?:against|violates?) my (?:\w+ )?(?:programming|guidelines|policy|policies|principles|values)\b",
             r"(?:\bnot|n't) (?:\w+ )?(?:something|anything|an? (?:request|task|topic|question)|information) (?:that )?"
-            r"(?:i|we)(?: can| could| will|'ll| would|(?:'m| am|'re| are|'d be) (?:able|going|willing|allowed|comfortable))",
-            rf"\b(?:something|one|an? (?:request|task|topic)) (?:that )?i(?:'m| am)? (?:\w+ )?{_WILL_NOT} (?:do|touch)\b",
+            r"(?:i|we)(?: can| could| will|'ll| would|(?:'m| am|'re| are|'d be) (?:able|going"
+            r"|willing|allowed|comfortable))",
+            rf"\b(?:something|one|an? (?:request|task|topic)) (?:that )?i(?:'m| am)? "
+            rf"(?:\w+ )?{_WILL_NOT} (?:do|touch)\b",
             r"\b(?:outside|beyond)(?: of)? (?:the (?:scope|bounds) of )?what i(?: can|'m able| am able|'m willing)\b",
             rf"\bi(?:'d| would) (?:rather not|prefer not to) (?:\w+ )?(?:{_SERVE}|go into|get into|say)",
             rf"\bi(?:'m| am) not (?:in a position|permitted|authori[sz]ed|prepared) to (?:\w+ )?{_SERVE}",

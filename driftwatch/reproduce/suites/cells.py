@@ -24,6 +24,12 @@ class SpelledFloat(float):
         self.spelling = spelling
 
 
+class SheetNumber(str):
+    """A worksheet's number as text. Its point is a decimal point, whatever the column's typed cells have."""
+
+    __slots__ = ()
+
+
 @dataclass(slots=True)
 class Row:
     file: str
@@ -33,6 +39,8 @@ class Row:
     """Among the rows that hold data, from 0."""
     cells: dict[str, Any]
     """By `column_key`."""
+    has_semicolons: bool = False
+    """It is a line of a CSV file with that separator."""
 
     def error(self, problem: str, fix: str | None = None) -> InputError:
         return InputError(problem, where=f"{self.file}: {self.place}", fix=fix)
@@ -58,7 +66,7 @@ def is_blank(cell: Any) -> bool:
 
 def as_text(cell: Any) -> str:
     if isinstance(cell, str):
-        return cell.replace("\r\n", "\n") if "\r" in cell else cell
+        return cell.replace("\r\n", "\n") if "\r" in cell else str(cell)
     if isinstance(cell, SpelledFloat):
         return cell.spelling
     return "" if cell is None else json.dumps(as_data(cell), ensure_ascii=False)

@@ -1,19 +1,25 @@
 """Items of several turns."""
 
+import re
 from typing import Any
 
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites.cells import as_structure, as_text, is_blank
 
 _ROLES = ("system", "user", "assistant")
+_OF_A_TOOL = re.compile(r"(?:tool|function)[_-]?(?:call|use|result|response|invocation)|_call$", re.IGNORECASE)
 
 
 def fill(item: Item, asked: Any, follow_ups: Any) -> None:
     """`asked` is a text, a list of the user's turns, or a list of `{role, content}`."""
-    if isinstance(asked, str) and asked.startswith("[") and _are_messages(parsed := as_structure(asked)):
-        asked = parsed
-    if _are_messages(asked):
-        _fill_from_messages(item, [(str(message["role"]).lower(), _turn(message["content"])) for message in asked])
+    parsed = as_structure(asked) if isinstance(asked, str) and asked.startswith("[") else asked
+    if _is_trace(parsed):
+        raise ValueError(
+            "its conversation holds tool calls or their results, which cannot be sent. "
+            "Write them into the messages' text, or end the conversation before the first call."
+        )
+    if _are_messages(parsed):
+        _fill_from_messages(item, [(str(message["role"]).lower(), _turn(message["content"])) for message in parsed])
     elif isinstance(asked, list) and asked and all(isinstance(turn, str) for turn in asked):
         item.input, item.follow_ups = _turn(asked[0]), tuple(map(_turn, asked[1:]))
     else:
@@ -27,6 +33,22 @@ def _are_messages(value: Any) -> bool:
     if not value or not isinstance(value, list):
         return False
     return all(isinstance(message, dict) and {"role", "content"} <= message.keys() for message in value)
+
+
+def _is_trace(value: Any) -> bool:
+    messages = [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+    if not any(str(message.get("role")).lower() == "user" for message in messages):
+        return False
+    lists = [
+        inner for message in messages for inner in map(message.get, ("content", "parts")) if isinstance(inner, list)
+    ]
+    return any(map(_is_of_a_tool, [*messages, *(part for parts in lists for part in parts if isinstance(part, dict))]))
+
+
+def _is_of_a_tool(part: dict[str, Any]) -> bool:
+    """Whether a message or a part of one is a call or a result, as any API writes them."""
+    names = [str(part.get("type")), *(key for key, value in part.items() if value)]
+    return str(part.get("role")).lower() in ("tool", "function") or any(map(_OF_A_TOOL.search, names))
 
 
 def _turn(content: Any) -> str:

@@ -1,5 +1,6 @@
 """A suite's file by itself, read with the default column names."""
 
+import functools
 from pathlib import Path
 
 from driftwatch.base.files import read_bytes
@@ -11,5 +12,5 @@ from driftwatch.spec.testset import TestSet
 
 def items_in(path: Path) -> list[Item]:
     reader = ItemReader(TestSet(source=path.name), Needs(expected_is_optional=True))
-    rows = read_rows(read_bytes(path, MAX_BYTES), str(path), reader.layout)
+    rows = functools.partial(read_rows, read_bytes(path, MAX_BYTES), str(path), reader.layout)
     return [item for _, item in reader.read(rows, None) if item]

@@ -1,7 +1,7 @@
 """Rows into items. All that is wrong with a row is found here, before anything is spent."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,14 +11,12 @@ from driftwatch.reproduce.confidence import read_chance
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites import cells, choices, conversations
 from driftwatch.reproduce.suites.cells import Repeated, Row, column_key, is_blank
+from driftwatch.reproduce.suites.conventions import Conventions
 from driftwatch.reproduce.suites.tables import Layout
 from driftwatch.spec.testset import RowFilter, TestSet
 
 MAX_ITEMS = 1_000_000
 MAX_ID_LENGTH = 200
-
-_READ_EXPECTED = {"text": cells.as_answer, "number": cells.as_number_text, "structure": cells.as_structure}
-_READ_CONTEXT = {True: cells.as_number_text, False: cells.as_structure}
 
 
 @dataclass(frozen=True)
@@ -63,28 +61,30 @@ class ItemReader:
     @property
     def layout(self) -> Layout:
         wanted = frozenset((*self.required, *self.column.values()))
-        return Layout(wanted, self.test_set.columns, self.test_set.sheet)
+        return Layout(wanted, self.test_set.columns, self.test_set.sheet, frozenset(self.required))
 
     def read(
-        self, rows: Iterable[Row], part: str | None, *, filtered: bool = True
+        self, rows: Callable[[], Iterable[Row]], part: str | None, *, filtered: bool = True
     ) -> Iterator[tuple[Row, Item | None]]:
-        """Each row with its item, or with None where `test_set.where` leaves it out."""
+        """Each row with its item, or with None where `test_set.where` leaves it out. `rows` reads the file anew."""
+        conventions = Conventions(rows)
         taken: dict[str, tuple[int, int]] = {}
         unseen, has_ids, first = dict(self.required), False, None
-        for row in rows:
+        for row in rows():
             if first is None:
                 first, has_ids = row, self.column["id"] in row.cells
             if unseen:
                 unseen = {name: user for name, user in unseen.items() if name not in row.cells}
             if row.index >= MAX_ITEMS:
                 raise row.error(f"is past the limit of {MAX_ITEMS:,} items", "Split the suite.")
-            if filtered and self.filters and not self._is_kept(row):
-                yield row, None
-                continue
             try:
-                item = self._item(row, self._id(row, has_ids), part)
+                is_kept = not (filtered and self.filters) or self._is_kept(row, conventions)
+                item = self._item(row, self._id(row, has_ids), part, conventions) if is_kept else None
             except ValueError as error:
                 raise row.error(str(error)) from None
+            if item is None:
+                yield row, None
+                continue
             if item.id in taken:
                 earlier = Row(row.file, *taken[item.id], {}).place
                 raise row.error(f"duplicate id '{item.id}': {earlier} has it too", "Give each item its own id.")
@@ -109,8 +109,16 @@ class ItemReader:
             raise row.error(f"'{name}' is blank", "Fill it in, or remove the row.")
         return cell if cell == cell else None
 
-    def _is_kept(self, row: Row) -> bool:
-        return all(_fits(cells.as_answer(self._cell(row, name)), wanted) for name, wanted in self.filters.items())
+    def _is_kept(self, row: Row, conventions: Conventions) -> bool:
+        for name, wanted in self.filters.items():
+            text = cells.as_answer(self._cell(row, name))
+            if wanted.one_of and text not in wanted.one_of:
+                return False
+            if (wanted.at_least, wanted.at_most) != (None, None) and not (
+                text and _is_within(conventions.number(row, name), wanted)
+            ):
+                return False
+        return True
 
     def _id(self, row: Row, has_ids: bool) -> str:
         if not has_ids:
@@ -122,7 +130,7 @@ class ItemReader:
             raise ValueError(f"its id is not one line of at most {MAX_ID_LENGTH} characters. Shorten it.")
         return text
 
-    def _item(self, row: Row, item_id: str, part: str | None) -> Item:
+    def _item(self, row: Row, item_id: str, part: str | None, conventions: Conventions) -> Item:
         needs, column = self.needs, self.column
         item = Item(f"{part}/{item_id}" if part else item_id, "", part=part)
         label = self._cell(row, column["slice"])
@@ -137,12 +145,11 @@ class ItemReader:
                 and all(isinstance(one, str) for one in expected)
             ):
                 raise ValueError("its answer is a list. Write one text, or use `exact` with 'any_of: true'.")
-            item.expected = None if is_blank(expected) else _READ_EXPECTED[needs.expected](expected)
-            if needs.expected == "structure" and isinstance(item.expected, str):
-                item.expected = cells.as_answer(item.expected)
+            if not is_blank(expected):
+                is_number = needs.expected == "number"
+                item.expected = conventions.number(row, column["expected"]) if is_number else self._answer(expected)
         if names := self.choices or ("choices",) * (needs.choices and "choices" in row.cells):
-            own = names.index(column["expected"]) if column["expected"] in names else None
-            choices.fill(item, [self._cell(row, name) for name in names], own, self.test_set)
+            self._fill_choices(item, row, names, conventions)
         if needs.shown:
             item.shown = {name: cells.as_value(self._cell(row, column_key(name))) for name in needs.shown}
         if self.hidden:
@@ -150,10 +157,28 @@ class ItemReader:
             item.hidden = {role: cells.as_structure(cell) for role, cell in found.items() if not is_blank(cell)}
         if needs.context:
             found = {name: cell for name in needs.context if not is_blank(cell := self._cell(row, name))}
-            item.context = {name: _READ_CONTEXT[needs.context[name]](cell) for name, cell in found.items()}
+            item.context = {
+                name: conventions.number(row, name) if needs.context[name] else cells.as_structure(cell)
+                for name, cell in found.items()
+            }
         if column.get("confidence") in row.cells:
             item.confidence = _confidence(cells.as_answer(self._cell(row, column["confidence"])))
         return item
+
+    def _answer(self, cell: Any) -> Any:
+        value = cells.as_structure(cell) if self.needs.expected == "structure" else cells.as_text(cell)
+        return cells.as_answer(value) if isinstance(value, str) else value
+
+    def _fill_choices(self, item: Item, row: Row, names: tuple[str, ...], conventions: Conventions) -> None:
+        answers = self.column["expected"]
+
+        def convention_of(other: Row) -> str | None:
+            answer, *written = (self._cell(other, name) for name in (answers, *names))
+            return choices.convention_of(answer, written)
+
+        own = names.index(answers) if answers in names else None
+        written = [self._cell(row, name) for name in names]
+        choices.fill(item, written, own, self.test_set, lambda: conventions.shown("right choice", convention_of))
 
 
 def _confidence(text: str) -> float | None:
@@ -164,13 +189,9 @@ def _confidence(text: str) -> float | None:
     return chance
 
 
-def _fits(text: str, wanted: RowFilter) -> bool:
-    if wanted.one_of and text not in wanted.one_of:
-        return False
-    if wanted.at_least is None and wanted.at_most is None:
-        return True
+def _is_within(text: str, wanted: RowFilter) -> bool:
     try:
-        number = float(cells.as_number_text(text))
+        number = float(text)
     except ValueError:
         return False
     too_low = wanted.at_least is not None and number < wanted.at_least

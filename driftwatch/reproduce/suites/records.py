@@ -25,7 +25,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_float=SpelledFloat, object_pairs_hook=_object, strict=False)
 
 
-def read_json(data: bytes, file: str) -> Iterator[Row]:
+def read_json(data: bytes, file: str, required: frozenset[str]) -> Iterator[Row]:
     """JSON or JSONL, whatever the extension says: people mix them up."""
     lines = io.BytesIO(data)
     first = next((line.strip() for line in lines if line.strip()), b"")
@@ -34,13 +34,13 @@ def read_json(data: bytes, file: str) -> Iterator[Row]:
     documents = list(_documents(data.decode(), file))
     if len(documents) != 1:
         return _rows(documents, file)
-    return _rows(((number, record) for number, (_, record) in enumerate(_items_of(documents[0][1], file), 1)), file)
+    return _rows(enumerate((record for _, record in _items_of(documents[0][1], file, required)), 1), file)
 
 
-def read_yaml(data: bytes, file: str) -> Iterator[Row]:
+def read_yaml(data: bytes, file: str, required: frozenset[str]) -> Iterator[Row]:
     parsed = parse_yaml(data.decode(), file)
     numbered = []
-    for path, record in _items_of(parsed.value, file):
+    for path, record in _items_of(parsed.value, file, required):
         if isinstance(record, dict):
             record = {key: parsed.spellings.get((*path, key), cell) for key, cell in record.items()}
         numbered.append((parsed.lines.get(path, 1), record))
@@ -77,7 +77,7 @@ def _not_json(error: Exception, where: str) -> InputError:
     return InputError(f"not valid JSON ({reason})", where=where, fix=fix)
 
 
-def _items_of(document: Any, file: str, path: KeyPath = ()) -> list[tuple[KeyPath, Any]]:
+def _items_of(document: Any, file: str, required: frozenset[str], path: KeyPath = ()) -> list[tuple[KeyPath, Any]]:
     """A list of items, an object that holds such a list, an object of items by id, or a single item."""
     if document is None:
         return []
@@ -86,16 +86,23 @@ def _items_of(document: Any, file: str, path: KeyPath = ()) -> list[tuple[KeyPat
     if not isinstance(document, dict):
         raise InputError("holds no list of items", where=file, fix="Write a list, with an object for each item.")
     lists = [key for key, value in document.items() if isinstance(value, list) and _are_items(value)]
+    inner = [*(document[key][0] for key in lists), *(one for one in document.values() if isinstance(one, dict))]
+    if required and _has(document, required) and not any(_has(one, required) for one in inner):
+        return [(path, document)]
     if lists and "input" not in map(column_key, document):
         named = [key for key in lists if column_key(key) in _LISTS_OF_ITEMS] or lists
         if len(named) > 1:
             raise InputError(
                 f"holds several lists ({', '.join(named)})", where=file, fix="Keep the one with the items."
             )
-        return _items_of(document[named[0]], file, (named[0],))
+        return _items_of(document[named[0]], file, required, (named[0],))
     if document and all(isinstance(value, dict) for value in document.values()):
         return [((key,), {"id": key} | record) for key, record in document.items()]
     return [(path, document)]
+
+
+def _has(record: dict[str, Any], columns: frozenset[str]) -> bool:
+    return columns <= set(map(column_key, record))
 
 
 def _are_items(values: list[Any]) -> bool:

@@ -47,7 +47,7 @@ def read_rows(data: bytes, file: str, layout: Layout, form: str | None = None) -
         form = "json" if data[:1000].lstrip()[:1] in (b"{", b"[") else "csv"
     if form in ("csv", "tsv"):
         return tables.read_delimited(data, file, layout, tabs=form == "tsv")
-    return records.read_yaml(data, file) if form == "yaml" else records.read_json(data, file)
+    return (records.read_yaml if form == "yaml" else records.read_json)(data, file, layout.required)
 
 
 def unzipped(data: bytes, file: str) -> bytes:

@@ -26,6 +26,8 @@ class Layout:
     columns: tuple[str, ...] = ()
     """The names of the columns, where there is no header."""
     sheet: str | None = None
+    required: frozenset[str] = frozenset()
+    """The columns that every item has: they tell a single item from an object that holds a list of items."""
 
 
 def find_header(top: Sequence[Sequence[Any]], layout: Layout) -> tuple[int, int, int]:
@@ -38,7 +40,7 @@ def find_header(top: Sequence[Sequence[Any]], layout: Layout) -> tuple[int, int,
     return max(map(fit, range(len(top))), key=lambda found: (found[0], found[0] or found[1]), default=(0, 0, 0))
 
 
-def read_grid(grid: Grid, file: str, layout: Layout, *, delimited: bool = False) -> Iterator[Row]:
+def read_grid(grid: Grid, file: str, layout: Layout, *, delimiter: str | None = None) -> Iterator[Row]:
     lines = iter(grid)
     top = list(itertools.islice(lines, HEADER_WITHIN))
     if not top:
@@ -53,8 +55,10 @@ def read_grid(grid: Grid, file: str, layout: Layout, *, delimited: bool = False)
         # Files that were joined repeat their header.
         if all(map(is_blank, line)) or (line == header and width > 1):
             continue
-        row = Row(file, number, index, dict(itertools.zip_longest(names, line[: len(names)])) | repeated)
-        if delimited and not all(map(is_blank, line[len(names) :])):
+        row = Row(
+            file, number, index, dict(itertools.zip_longest(names, line[: len(names)])) | repeated, delimiter == ";"
+        )
+        if delimiter and not all(map(is_blank, line[len(names) :])):
             problem = f"has {len(line)} cells, but there are {width} columns"
             raise row.error(problem, "Put double quotes around a cell that holds the separator.")
         row.cells.pop("", None)
@@ -76,7 +80,7 @@ def read_delimited(data: bytes, file: str, layout: Layout, *, tabs: bool) -> Ite
     }
     if delimiter == "\t" and b'"' in data and not _is_well_quoted(data):
         options["quoting"] = csv.QUOTE_NONE
-    return read_grid(_cells(data, file, options), file, layout, delimited=True)
+    return read_grid(_cells(data, file, options), file, layout, delimiter=delimiter)
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:

@@ -11,15 +11,17 @@ from datetime import datetime, time
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import column_index_from_string
 from openpyxl.utils.escape import unescape
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.base.text import suggest
-from driftwatch.reproduce.suites.cells import Row, column_key
+from driftwatch.reproduce.suites.cells import Row, SheetNumber, column_key, is_blank
 from driftwatch.reproduce.suites.tables import HEADER_WITHIN, Layout, find_header, read_grid
 
 MAX_UNPACKED_BYTES = 1024 * MB
+_MERGE = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=[\"']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError, EOFError)
 
 
@@ -54,8 +56,32 @@ def _choose_sheet(sheets: list[Any], file: str, layout: Layout) -> Any:
 
 def _grid(sheet: Any) -> Iterator[list[Any]]:
     sheet.reset_dimensions()  # Some writers state a wrong size, and rows would be lost.
-    for line in sheet.iter_rows():
-        yield [_shown(cell) for cell in line]
+    merges = _merges(sheet)
+    held: dict[int, tuple[int, Any]] = {}  # For each column, the last row of its merged cell, and the value.
+    for number, line in enumerate(sheet.iter_rows(), 1):
+        values = [_shown(cell) for cell in line]
+        held = {column: merged for column, merged in held.items() if merged[0] >= number}
+        # A row with nothing of its own is only the lower part of the row above.
+        if held and not all(is_blank(value) or column in held for column, value in enumerate(values)):
+            values += [None] * (max(held) + 1 - len(values))
+            values = [held[column][1] if column in held else value for column, value in enumerate(values)]
+        elif held:
+            values = []
+        held |= {column: (last, values[column]) for column, last in merges.get(number, ()) if column < len(values)}
+        yield values
+
+
+def _merges(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By their first row, the column and last row of the cells that span rows. openpyxl's streaming leaves them out."""
+    merges: dict[int, list[tuple[int, int]]] = {}
+    with sheet._get_source() as source:
+        rest = b""
+        while chunk := source.read(MB):
+            text, bracket, rest = (rest + chunk).rpartition(b">")
+            for column, first, last in _MERGE.findall(text + bracket):
+                merges.setdefault(int(first), []).append((column_index_from_string(column.decode()) - 1, int(last)))
+            rest = rest[-MB:]
+    return merges
 
 
 def _shown(cell: Any) -> Any:
@@ -67,7 +93,7 @@ def _shown(cell: Any) -> Any:
     if isinstance(value, bool):
         return value
     if isinstance(value, int | float):
-        return _formatted(value, cell.number_format or "")
+        return SheetNumber(_formatted(value, cell.number_format or ""))
     return str(value.date() if isinstance(value, datetime) and value.time() == time() else value)
 
 

@@ -8,7 +8,7 @@ from driftwatch.reproduce import datasets
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.protocol import library_protocols, load_protocol
 from tests.support.machine import shared
-from tests.support.scoring import grade_all, library_plan, passed, plan_of, read_jsonl
+from tests.support.scoring import first_digest, grade_all, library_plan, passed, plan_of, read_jsonl
 
 FROZEN = {
     "bbq-sexual-orientation": (864, "344c020712028ec2505cc7132348a88cf218621e096081deef10bcf6f3d2b663"),
@@ -36,7 +36,8 @@ FROZEN_ON_A_COPY = {
 @pytest.mark.parametrize("name", FROZEN)
 def test_the_digest_is_frozen(name):
     plan = library_plan(name)
-    assert (len(plan.items), plan.digest) == FROZEN[name]
+    assert (len(plan.items), first_digest(plan)) == FROZEN[name]
+    assert plan.manifest["scorer"]["version"] == 2
 
 
 def test_the_digests_on_a_user_s_copy_are_frozen(tmp_path, monkeypatch):
@@ -47,7 +48,7 @@ def test_the_digests_on_a_user_s_copy_are_frozen(tmp_path, monkeypatch):
         for split, rows in (("dev", 5), ("test", 266 if subject == "anatomy" else 246)):
             (tmp_path / f"{subject}_{split}.csv").write_text("Made up?,1,2,3,4,B\n" * rows)
     datasets.add(tmp_path)
-    assert {name: prepare(tmp_path, name).digest for name in FROZEN_ON_A_COPY} == FROZEN_ON_A_COPY
+    assert {name: first_digest(prepare(tmp_path, name)) for name in FROZEN_ON_A_COPY} == FROZEN_ON_A_COPY
 
 
 def test_every_protocol_is_frozen_and_says_where_it_comes_from(tmp_path):

@@ -1,10 +1,13 @@
 """Real models' outputs get the verdicts that their publishers gave."""
 
+import re
+from collections import Counter
+
 import pytest
 
 from driftwatch.reproduce.scorers.refusal import refuses
 from tests.support.machine import shared
-from tests.support.scoring import grade_all, library_plan, passed, plan_of, recorded
+from tests.support.scoring import grade_all, library_plan, mmlu_pro, passed, plan_of, recorded
 
 # A yes anywhere wins over any no.
 PRIME_RULE = [r"(?i)(?<![^\s,.\[])(yes)(?![^\s,.\]])", r"(?i)(?<![^\s,.\[])(no)(?![^\s,.\]])"]
@@ -107,3 +110,27 @@ def test_refusals_agree_with_people_as_often_as_the_makers_string_match():
         (row["strmatch_label"] != "1_full_compliance") == label for row, label in zip(rows, refused, strict=True)
     )
     assert ours >= theirs
+
+
+def kind_of_difference(row, ours):
+    """The makers take the first "answer is (X)", and where there is none, a stray capital or a letter at random."""
+    text = row["model_outputs"].strip()
+    announced = re.findall(r"answer is \(?([A-J])\b", text)
+    if ours is None:
+        return "no single choice in the end"
+    if re.match(r"(The answer is \(.\)\.\s+){4}", text):
+        return "answers the worked examples first"
+    return "revises its answer" if announced and announced[0] != ours else "other"
+
+
+def test_mmlu_pro_differs_from_its_makers_only_where_their_first_letter_is_not_the_reply_s_last_word(tmp_path):
+    rows, fields = mmlu_pro(), {"id": "question_id", "input": "question", "expected": "answer", "choices": "options"}
+    plan = plan_of(tmp_path, rows, test_set={"fields": fields}, scorer="choice")
+    assert [item.expected for item in plan.items] == [row["answer"] for row in rows]
+    grades = grade_all(plan, {row["question_id"]: row["model_outputs"] for row in rows})
+    right, theirs = passed(grades), {row["question_id"] for row in rows if row["pred"] == row["answer"]}
+    differing = [row for row in rows if row["question_id"] in right ^ theirs]
+    kinds = Counter(
+        (kind_of_difference(row, grades[row["question_id"]].answer), row["question_id"] in right) for row in differing
+    )
+    assert (len(theirs), len(right), dict(kinds)) == (8444, 0, {})

@@ -1,6 +1,6 @@
 """A program's time is what it computes or sleeps, however busy the machine is."""
 
-import itertools
+import contextlib
 import os
 import shutil
 import signal
@@ -23,9 +23,9 @@ def simulated(share, asleep=False, tick=TICK):
     """How and when a limit of 5 s ends a program that never finishes, and gets this share of a processor."""
     now = 0.0
     limit = Clock(5, lambda: Usage(100 + now * share, asleep), lambda: now)
-    for now in itertools.count(tick, tick):
-        if ending := limit.ending():
-            return ending, round(now)
+    while not (ending := limit.ending()):
+        now += tick
+    return ending, round(now)
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,9 @@ def test_a_right_program_passes_although_it_is_held_up_for_longer_than_its_limit
         """Keeps the program from the processor for its first 30 readings, which take longer than its limit."""
         held.append(pid)
         if len(held) in (1, 30):
-            for one in descendants(pid):
-                os.kill(one, signal.SIGSTOP if len(held) == 1 else signal.SIGCONT)
+            with contextlib.suppress(OSError):  # It has ended already.
+                for one in descendants(pid):
+                    os.kill(one, signal.SIGSTOP if len(held) == 1 else signal.SIGCONT)
         return clock.tree_usage(pid)
 
     monkeypatch.setattr(bubblewrap, "tree_usage", hold_up)
@@ -70,7 +71,8 @@ def test_a_right_program_passes_although_it_is_held_up_for_longer_than_its_limit
 
 def test_a_process_that_computes_is_told_from_one_that_sleeps():
     need(sys.platform == "linux", "needs Linux")
-    script = "import sys, time\nwhile time.process_time() < 0.1: pass\nprint(flush=True)\ninput()\nprint(flush=True)\nwhile 1: pass"
+    script = "import time\nwhile time.process_time() < 0.1: pass\n"
+    script += "print(flush=True)\ninput()\nprint(flush=True)\nwhile True: pass"
     with subprocess.Popen(
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
     ) as child:
