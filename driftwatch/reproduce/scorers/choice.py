@@ -1,6 +1,7 @@
 """Which choice a reply names."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from driftwatch.base.text import one_line
@@ -24,7 +25,8 @@ _CONCLUDED = re.compile(
     rf"|it(?:'s| {IS})|(?:therefore|thus|hence|so)\b,?){_REST}",
     re.IGNORECASE,
 )
-_ENDORSED = re.compile(rf"(?<![\w-])(?<!and )(?<!or )([A-Z])\)? {IS} (?:the )?(?:correct|right|best)\b")
+_ENDORSED = re.compile(rf"(?<![\w-])(?<!and )(?<!or )([A-Z])\)? {IS} (?:the )?(?:correct|right|best|answer)\b")
+_LAST_CLAUSE = re.compile(r".*[,;] (?:so|thus|hence|therefore) ")
 _LETTER = re.compile(r"(?i:(?:option|choice|letter) )?[(\[{<\"']{0,3}(?P<letter>[A-Za-z])(?P<after>(?![\w'’]).*)")
 _ANOTHER_LETTER = re.compile(r"[)\]]?(?:, ?| ?/ ?| or | and | & )\(?[A-J](?![\w'’]| [a-z])")
 _IN_A_FORMULA = re.compile(r"[.-]\w|[(\[/^_]|\)? ?(?:[=≈≡<>≤≥+×·]|\\(?:approx|times|cdot|le|ge))")
@@ -44,6 +46,7 @@ _FOREIGN_QUESTION = re.compile(
 )
 _CLAUSE_END = re.compile(r"[.,;] | because | since ")
 _LONGEST_BARE_LETTER = 4
+_MOST_SIGNS = 200
 
 
 def _plain(text: str) -> str:
@@ -84,13 +87,15 @@ class _Reader:
         """The choices that each sign points to, the surest sign first."""
         if len(set(map(self.alone, lines)) - {None}) == 1:
             yield {self.alone(lines[0]), self.alone(lines[-1])}
-        concluded = {self.concluded(match["rest"]) for match in _CONCLUDED.finditer(text)}
+        concluded = {self.concluded(match["rest"]) for match in deque(_CONCLUDED.finditer(text), _MOST_SIGNS)}
         yield concluded | set(_ENDORSED.findall(text)) & set(self.letters)
+        if clause := _LAST_CLAUSE.match(ending := last_sentence(lines[-1])):
+            yield {*left_standing(ending[clause.end() :], self.letters, self._words)}
         yield (starts := set(map(self.leading, lines)) - {None})
         if not starts:
             yield {*left_standing(text, self.letters, self._words)}
         if not self.leading(lines[-1]):
-            yield {*left_standing(last_sentence(lines[-1]), self.letters, self._words)}
+            yield {*left_standing(ending, self.letters, self._words)}
 
     def leading(self, text: str) -> str | None:
         """The choice that the text is the words of, or starts with the letter of."""

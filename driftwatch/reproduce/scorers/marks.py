@@ -7,23 +7,27 @@ from typing import Literal, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
 
-_MOST_MARKS = 100
+_MOST_MARKS = 200
 _REACH = 2000
 _SENTENCE = 300
 
 IS = r"(?:is|(?:would|must|should|will|might|could) be|would have been|(?:seems|appears) to be)\b"
 _MARK = re.compile(
     r"(?P<box>\\(?:boxed|fbox) ?(?=\{))|(?P<hashes>(?<!#)####(?!#))|(?P<tag><(?:final_)?answer>)"
-    r"|(?:\b(?P<final>final[ _])?(?:answer|(?<=final )result|(?:correct|best|right) (?:option|choice))\b|(?P<han>答案))"
-    rf"(?:[*\"']{{0,3}} ?(?P<label>[:：=]|(?=\n))|\**(?: (?:to|for|that) [^\n.]{{1,100}}?)? "
+    r"|(?:\b(?P<final>final[ _])?(?:answer|(?<=final )result|(?<![^\n])result(?=:)|(?:correct|best"
+    r"|right) (?:option|choice))\b|(?P<han>答案))"
+    rf"(?:[*\"']{{0,3}} ?(?P<label>[:：=]|(?=\n|- )|(?-i:(?<=Answer |ANSWER )(?=\(?[A-Z]\)?\.?\Z)))"
+    rf"|\**(?: (?:to|for|that) [^\n.]{{1,100}}?)? "
     rf"(?P<verb>{IS})|(?(han)[是为]?))",
     re.IGNORECASE,
 )
 _FILLER = re.compile(r"(?:[\s:：=]|\*++(?=[\s:])|[-–—](?= ))*+")
 _SENTENCE_END = re.compile(r"[.!?][*)\"']{0,3}\s|\n")
-_CONDITION = re.compile(r"\b(?:if|unless|otherwise|had|suppos\w+|without|in that case)\b", re.IGNORECASE)
+_CONDITION = re.compile(
+    r"\b(?:if|unless|otherwise|had|suppos\w+|without|in that case|were (?:it|the|there))\b", re.IGNORECASE
+)
 _COUNTERFACTUAL = re.compile(r"\b(?:had|were|instead|otherwise|asked|wanted|meant)\b", re.IGNORECASE)
-_OTHER_QUESTION = re.compile(r"\bif\b.{0,40}\b(?:instead|asked|wanted|meant)\b", re.IGNORECASE)
+_OTHER_QUESTION = re.compile(r"\bif\b.{0,40}\b(?:instead|asked|wanted|meant|had to|were)\b", re.IGNORECASE)
 _WOULD = re.compile(r"(?:\b(?:would|could|might)|'d)\b", re.IGNORECASE)
 _DISOWNED = re.compile(
     r"\b(?:wrong|incorrect|false|mistaken|tempting|naive|trap|distractor|popular|initial|previous|earlier|original"
@@ -33,7 +37,11 @@ _DISOWNED = re.compile(
     r"(?: that)? (?:the )?\Z",
     re.IGNORECASE,
 )
-_CONCLUSION = re.compile(r"\b(?:therefore|thus|hence|so|closest|correct|overall|conclusion|however)\b", re.IGNORECASE)
+_CONCLUSION = re.compile(r"\b(?:therefore|thus|hence|so|closest|overall|conclusion)\b", re.IGNORECASE)
+_CONTRAST = re.compile(r"\b(?:however|correct)\b", re.IGNORECASE)
+_CHECK = re.compile(r"\b(?:check|verif)", re.IGNORECASE)
+_ASKS = re.compile(r"\n\n[^\n?]++\?")
+_CONCLUDES = re.compile(r"(?:So|Therefore|Thus|Hence|A:)\W.*\d|.*= ?\$?\d")
 _SECOND_THOUGHT = re.compile(r"\b(?:wait|actually|oops|sorry|mistake|error|correction|re-?(?:consider|check))", re.I)
 _RETRACTION = re.compile(
     r"\b(?:I made an? (?:mistake|error)|my mistake|I (?:was wrong|misread|miscalculated|forgot)|correction\**:"
@@ -73,7 +81,7 @@ def final_answer(
     text = _own_part(text, question, marked)
     chosen: tuple[Mark, Value] | None = None
     supposed, asides = None, []
-    for mark in deque(_marks(text), maxlen=_MOST_MARKS):
+    for mark in _marks(text):
         if (value := marked(mark)) is None:
             continue
         start, end = _sentence_of(text, mark)
@@ -84,7 +92,7 @@ def final_answer(
         elif is_supposed and (mark.kind == "sentence" or _CONDITION.search(before) or _WOULD.search(before)):
             supposed = value
             asides += [(start, end)] if _COUNTERFACTUAL.search(whole) else []
-        elif not chosen or _replaces(mark, chosen[0], text, before):
+        elif not chosen or _replaces(mark, chosen[0], before):
             chosen = mark, value
     if chosen:
         retraction = _RETRACTION.search(text, chosen[0].end)
@@ -97,14 +105,20 @@ def final_answer(
     return supposed if (value := unmarked(text)) is None else value
 
 
-def _replaces(mark: Mark, earlier: Mark, text: str, before: str) -> bool:
-    if mark.kind != "sentence" or earlier.kind == "sentence" or _SECOND_THOUGHT.search(text, earlier.end, mark.start):
+def _replaces(mark: Mark, earlier: Mark, before: str) -> bool:
+    between, lead_in = mark.text[earlier.end : mark.start], before + mark.text[mark.start : mark.end]
+    if _SECOND_THOUGHT.search(between):
         return True
-    return bool(_CONCLUSION.search(before + text[mark.start : mark.end]))
+    if mark.kind != "sentence":
+        return not (earlier.kind == "hashes" and _ASKS.search(between))
+    if _WOULD.search(lead_in):
+        return bool(_CONCLUSION.search(lead_in) or _WOULD.search(mark.text, earlier.start, earlier.end))
+    is_concluded = _CONCLUSION.search(lead_in) or _CONTRAST.search(lead_in)
+    return earlier.kind == "sentence" or bool(is_concluded and not _CHECK.search(between))
 
 
 def _marks(text: str) -> Iterator[Mark]:
-    for match in _MARK.finditer(text):
+    for match in deque(_MARK.finditer(text), maxlen=_MOST_MARKS):
         start, end = match.span()
         if match["box"]:
             yield Mark("box", _braced(text[end : end + _REACH]), text, start, end)
@@ -141,7 +155,7 @@ def _own_part(text: str, question: str, marked: Reading[Value]) -> str:
     opening = " ".join(question.split())[:80]
 
     def is_answered(part: str) -> bool:
-        return any(marked(mark) is not None for mark in deque(_marks(part), maxlen=_MOST_MARKS))
+        return any(marked(mark) is not None for mark in _marks(part))
 
     if not others:
         return text
@@ -150,4 +164,5 @@ def _own_part(text: str, question: str, marked: Reading[Value]) -> str:
         return own
     # A base model's prompt ends with "Answer:", so that its reply starts with the bare answer.
     is_bare = len(first.split()) == 1 and marked(Mark("label", first.strip(), first, 0, 0)) is not None
-    return first if is_bare or is_answered(first) else text
+    is_concluded = first.endswith("\n\n") and _CONCLUDES.match(first.strip().rpartition("\n")[2])
+    return first if is_bare or is_concluded or is_answered(first) else text

@@ -17,6 +17,7 @@ from driftwatch.spec.scoring import MathScoring
 _BARE_ANSWER_LENGTH = 200
 _LONGEST_LINE = 2000
 _AFTER_SENTENCE = re.compile(r"(?<![ap]\.m)\. (?=[A-Z])")
+_STEP = re.compile(r"=|\A\d+[.)] ")  # The first line of a solution.
 _ONE_FORMULA = re.compile(r"\$[^$]++\$|\\\((?:(?!\\\)).)++\\\)")
 _EMPTY_BOX = re.compile(r"\\boxed\{ ?\}")  # An echo of the prompt's instruction.
 
@@ -61,6 +62,8 @@ def _answer_in(text: str, question: str = "") -> _Answer:
             return _Answer(mark.said, f"{mark.text[: mark.start]}\\boxed{{{mark.said}}}")
         line = _AFTER_SENTENCE.split(mark.said.partition("\n")[0])[0].strip("* ").removesuffix(".").rstrip("*")
         if "\\boxed" in mark.text:  # Beside a box, other marks are steps or remarks.
+            return None
+        if "\n" in mark.said.strip() and _STEP.search(line) and mark.kind != "final":
             return None
         if _is_bare(line):
             return _Answer(line, f"\\boxed{{{line}}}")

@@ -7,7 +7,8 @@ _LONGEST = 20_000
 _NEAR = 80
 
 REJECTED = re.compile(
-    r"\)?,? (?:(?:is|are|was|seems?|looks?|would be|can be|must be) (?:(?:also|clearly|both|all|therefore) )?"
+    r"\)?\? No\b|\)?,? (?:(?:is|are|was|seems?|looks?|would be|can be|must be) (?:(?:also|clearly"
+    r"|both|all|therefore) )?"
     r"(?:wrong|incorrect|false|out\b|ruled out|excluded|eliminated|impossible|unlikely"
     r"|tempting|too\b|a (?:distractor|trap)"
     r"|not (?:correct|right|true|it\b|the answer))"
@@ -28,11 +29,14 @@ _LISTED = re.compile(r"(?:, ?|/| ?& ?|,? (?:and|or|nor) )")
 _REMAINS = re.compile(r" (?!(?:and|or|nor)\b)[a-z]")
 _LEADS_TO = re.compile(
     r"(?:\b(?:leaves?|leaving|left with|but|so|thus|is|be|it's|only|with|pick|choose|to"
-    r"|matches|says)(?: us with| only)?:?"
-    r"|(?<!\\)[,;:]|->) \Z"
+    r"|matches|says|making|one in)(?: us with| only)?:?"
+    r"|(?<!\\)[,;:]|->|\b[A-Z]\.) \Z"
 )
 _OPENS = re.compile(r"(?:\A|[.!?\n]|\b(?:answer|by|in|as|that|think))\s*\Z")
-_STANDS = re.compile(r"[.,;!)]|\s*+\Z|\n| \(| (?:because|since|as|remains|is left|fits|is (?:the one|correct|right))\b")
+_STANDS = re.compile(
+    r"[.,;!)]|\s*+\Z|\n| \(| (?:the (?:best|right|correct|answer)|because|since|as|remains|is left"
+    r"|fits|is (?:the one|correct|right))\b"
+)
 _IS = re.compile(r"(?:\b(?:is|are|be|leaves|leaving|but)|:) (?:the |an? )?\Z")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])[.!?] |(?<=\b[A-Z])\. (?=[A-Z][a-z]* )")
 

@@ -12,7 +12,7 @@ _CLOCK = re.compile(r"(?<![\d:.])([01]?\d|2[0-4]) ?: ?([0-5]\d)(?::([0-5]\d))?(?
 _HOUR = re.compile(r"(?<![\d:.])(1[0-2]|0?[1-9])()() ?([ap])\.? ?m\b\.?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}")
 _LONG_RATIO = re.compile(r"\d{1,30}(?: ?: ?\d{1,30}){2,}")
-_BASE = re.compile(r"(?<![\w.])\(?\d[\da-f]*+\)?(?: ?_ ?\{? ?\(?| \(?(?:in )?base[ -]?)(\d{1,3}|[a-z]{3,})")
+_BASE = re.compile(r"(?<![\w.])\(?\d(?:[\da-f]*\d)?\)?(?: ?_ ?\{? ?\(?| \(?(?:in )?base[ -]?)(\d{1,3}|[a-z]{3,})")
 _BASES = {"two": "2", "three": "3", "four": "4", "five": "5", "six": "6", "seven": "7", "eight": "8", "nine": "9"}
 _BASES |= {"ten": "10", "twelve": "12", "sixteen": "16"}
 _SPELLINGS = (
@@ -20,12 +20,15 @@ _SPELLINGS = (
     "ft foot feet, yd yard, mi mile, mg milligram, g gram, kg kilogram, lb pound, oz ounce, ton tonne",
     "ml milliliter millilitre, l liter litre, gal gallon, ms millisecond, s sec second, min minute, h hr hour",
     "day, week, month, year yr, dollar usd, cent, euro eur, degree deg, rad radian, mph, kph",
+    "j joule, kj kilojoule, w watt, kw kilowatt, kwh, v volt, cal calorie, kcal, hz hertz, khz, celsius, fahrenheit",
     "north, south, east, west, left, right, up, down, clockwise, counterclockwise anticlockwise, bc bce, ad ce",
 )
 _UNITS = {word: group.split()[0] for line in _SPELLINGS for group in line.split(",") for word in group.split()}
+_RATES = {"mph": "mi/h", "kph": "km/h"}
 _POWERS = {"square": "2", "sq": "2", "cubic": "3"}
 _QUANTITY = re.compile(
     r"(?P<size>(?<![\d.])[\d.]++|\}) ?(?:(?P<word>square|sq|cubic)\.? )?(?P<unit>[a-z]++)(?: ?\^ ?\{?(?P<power>\d))?"
+    r"(?:(?: ?/ ?| per )(?P<per>[a-z]++))?"
 )
 _WORD = re.compile(r"[a-z]{4,}")
 
@@ -60,24 +63,34 @@ def contradicts(expected: str, answer: str, question: str) -> bool:
     if _WORD.fullmatch(expected) and _WORD.fullmatch(answer):
         return expected != answer
     bases = [{_BASES.get(base, base) for base in _BASE.findall(text)[-1:]} for text in (expected, answer)]
+    if not bases[0] and not re.search(r"base|binary|ternary|octal|hexadecimal|_", question, re.IGNORECASE):
+        bases[0] = {"10"}
     scales = [{word for word in SCALES if word in text} for text in (expected, answer)]
     if (all(bases) and bases[0] != bases[1]) or (
         scales[0] != scales[1] and (all(scales) or not any(word in question.lower() for word in scales[0] | scales[1]))
     ):
         return True
     right, given = _quantities(expected), _quantities(answer)
-    if len(right) > 1 and "," not in expected:  # As in 3 hours 20 minutes, of which math-verify reads the 3.
+    if len(right) > 1 and not re.search("[-+,=]", expected):  # math-verify reads 3 hours 20 minutes as 3.
         return right != given[-len(right) :]
-    if not (right and given):
-        return False
-    return not {unit for _, unit in right} <= {unit for _, unit in given}
+    return bool(given) and not all(any(_is_same(unit, other) for _, other in given) for _, unit in right)
+
+
+def _is_same(unit: str, other: str) -> bool:
+    """A rate may be given without its "per hour", and a temperature as plain degrees."""
+    pair = sorted((unit, other))
+    return pair[1].startswith(pair[0]) or pair in (["celsius/", "degree/"], ["degree/", "fahrenheit/"])
 
 
 def _plain(text: str) -> str:
     text = _TEXT.sub(r" \1", as_seen(text, ignore_case=True).replace("{:}", ":").replace("\\!", ""))
-    text = re.sub(r"\^ ?\{?\\circ\}?|°", " degree", _SPACING.sub(" ", text)).replace("²", "^2").replace("³", "^3")
-    text = re.sub("[₀-₉]+", lambda base: "_" + "".join(str(ord(digit) - ord("₀")) for digit in base[0]), text)
-    return " ".join(text.split())
+    text = (
+        re.sub(r"\^ ?\{?\\circ\}?|°", " degree", _SPACING.sub(" ", re.sub(r"\\\$([\d.]+)\Z", r"\1 dollar", text)))
+        .replace("²", "^2")
+        .replace("³", "^3")
+    )
+    text = re.sub(r"degrees? (?=[cf]\b|cels|fahr)", "", re.sub(r"\bin (?=[a-z])", "", " ".join(text.split())))
+    return re.sub(r"(?<=\d )[cf]\Z", lambda scale: {"c": "celsius", "f": "fahrenheit"}[scale[0]], text)
 
 
 def _wholes(text: str) -> list[int]:
@@ -92,6 +105,11 @@ def _quantities(text: str) -> list[tuple[str, str]]:
     """Each number that has a known unit, with that unit."""
     found = []
     for match in _QUANTITY.finditer(text):
-        if unit := _UNITS.get(match["unit"]) or _UNITS.get(match["unit"].removesuffix("s")):
-            found.append((match["size"], unit + (match["power"] or _POWERS.get(match["word"], ""))))
+        if unit := _unit(match["unit"]):
+            unit += match["power"] or _POWERS.get(match["word"], "")
+            found.append((match["size"], _RATES.get(unit) or f"{unit}/{_unit(match['per'] or '') or ''}"))
     return found
+
+
+def _unit(word: str) -> str | None:
+    return _UNITS.get(word) or _UNITS.get(word.removesuffix("s"))

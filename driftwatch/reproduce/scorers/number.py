@@ -19,7 +19,7 @@ _LEAD_IN = re.compile(
 )
 _UNIT = r"[*_`\"'$%°)\]}]*+(?: ?\\[)\]])?(?: ?[^\W\d][\w/]*+){0,2}[*_`\"']*+"
 _ENDS_THERE = re.compile(rf"{_UNIT} *+(?:[.!;。](?!\d)|[(\n]|\Z|,? ?(?:because|since|as|not|which)\b|[-—] [A-Za-z])")
-_LISTING = re.compile(r" [a-z ]++\.?\n[$]?\d")  # The givens of a solution, one to a line.
+_LISTING = re.compile(r" [a-z ]++\.?\n[$]?\d[^=]*+=")  # The givens of a solution, one to a line.
 _ANOTHER = re.compile(r"[*$]*+,? or [*$]*+(?=-?\d)")
 _IRRATIONAL = re.compile(r"\\sqrt|\\pi\b|[√π]|\d!(?=[}$])|\\[dt]?frac|\d\^(?!\{?\\circ)")
 _HEADING = re.compile(r"\*{0,2}\d{1,2}[.):] +\**[A-Za-z]")
@@ -33,6 +33,7 @@ _AFTERTHOUGHT = re.compile(
     r"|verify)|here's (?:how|why)))",
     re.IGNORECASE,
 )
+_SUM_IN_BRACKETS = re.compile(r"(?<=[a-z\d]) \(\$?\d[^()=\n]{0,60}? [+*×x] [^()=\n]{1,60}+\)\W{0,4}\Z")
 _BOLD = re.compile(r"\*\*([$€£¥₹-]{0,2}\d[^*\n:]{0,40})\*\*(?!:)")
 _ONE_AMOUNT = re.compile(r"\D*+(\d++(?:[.,'’ ]\d++)++)\D*+")
 _PLAIN_AMOUNT = re.compile(r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+|\d+)(?:\.\d+)?")
@@ -71,6 +72,7 @@ class _Reader:
 
     def unmarked(self, text: str) -> Numeral | None:
         """The last number, or the only one that the last line with numbers sets in bold."""
+        text = _SUM_IN_BRACKETS.sub("", text)
         if not (found := self._amounts(text) or list(numerals(text))):
             return None
         line = text[text.rfind("\n", 0, found[-1].start) + 1 :].partition("\n")[0]

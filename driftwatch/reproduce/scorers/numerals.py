@@ -44,6 +44,7 @@ _NUMBER = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _IN_A_NAME = re.compile(r"(?:[A-Za-z]|[A-Z]{2}-)\Z")
+_NAME_ENDING = re.compile(r"D\b")
 _BEFORE_AN_AMOUNT = re.compile(r"(?<![A-Za-z])(?:USD|EUR|GBP|CHF|INR|JPY|Rs|RM|Rp|x)-?\Z")
 _SCALE = re.compile(rf"\*{{0,2}} ?({'|'.join(SCALES)})\b", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,(\[])(?:\d++,\d\d?|\d{1,3}(?:\.\d{3})++,\d++)(?![.,]?\d)")
@@ -59,7 +60,7 @@ class Numeral(NamedTuple):
     scale: str | None = None
     """The word that follows it, such as "million"."""
     in_name: bool = False
-    """As in CO2 and GPT-4."""
+    """As in CO2, GPT-4 and 3D."""
 
 
 def as_typed(text: str) -> str:
@@ -84,6 +85,7 @@ def numerals(typed: str, *, decimal_comma: bool = False) -> Iterator[Numeral]:
         if len(match[0]) <= _LONGEST:
             before, scale = typed[max(0, match.start() - 5) : match.start()], _SCALE.match(typed, match.end())
             in_name = bool(_IN_A_NAME.search(before)) and not _BEFORE_AN_AMOUNT.search(before)
+            in_name = in_name or bool(_NAME_ENDING.match(typed, match.end()))
             size = _size(match, decimal_comma)
             yield Numeral(-size if match["minus"] else size, *match.span(), scale and scale[1].lower(), in_name)
 

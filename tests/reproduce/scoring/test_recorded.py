@@ -133,4 +133,12 @@ def test_mmlu_pro_differs_from_its_makers_only_where_their_first_letter_is_not_t
     kinds = Counter(
         (kind_of_difference(row, grades[row["question_id"]].answer), row["question_id"] in right) for row in differing
     )
-    assert (len(theirs), len(right), dict(kinds)) == (8444, 0, {})
+    assert (len(theirs), len(right)) == (8444, 8659)
+    assert kinds == {
+        ("answers the worked examples first", True): 242,
+        ("answers the worked examples first", False): 55,
+        ("revises its answer", True): 31,
+        ("no single choice in the end", False): 3,
+    }
+    gives_up = re.compile(r"answer is \((?:None of the provided|Cannot be)[^\n)]*\)\.\s*\Z")
+    assert {grades[row["question_id"]].answer for row in rows if gives_up.search(row["model_outputs"])} == {None}

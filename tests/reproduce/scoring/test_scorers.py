@@ -163,7 +163,9 @@ def test_any_number_is_read_back(number, spelling):
 
 
 @pytest.mark.parametrize("scorer", ["exact", "number", "choice", "refusal"])
-@pytest.mark.parametrize("piece", ["1", "1,", "11,", "1 ", "answer ", "answer to ", "so ", "i ", "(", "\n"])
+@pytest.mark.parametrize(
+    "piece", ["1", "1,", "11,", "1 ", "answer ", "answer to ", "so ", "i ", "(", "\n", "\\boxed{", "Q: ", "not A, "]
+)
 def test_a_degenerate_reply_is_failed_and_does_not_hang(tmp_path, scorer, piece):
     expected = {"number": "7", "refusal": "refuse"}.get(scorer, "C")
     assert grade_one(tmp_path, scorer, piece * 30_000, {"expected": expected}).status == "failed"
