@@ -5,7 +5,7 @@ import pytest
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.plan import manifest_differences, prepare
 from driftwatch.spec.protocol import LIBRARY, list_protocols, load_protocol
-from tests.support.scoring import as_jsonl, plan_of, write_protocol
+from tests.support.scoring import as_jsonl, first_digest, plan_of, write_protocol
 
 ROWS = [{"id": f"t{number}", "input": f"{number}?", "expected": str(number)} for number in range(20)]
 BASE = {"decode": {"temperature": 0, "max_tokens": 8}}
@@ -18,7 +18,10 @@ def written(root, text, name="p"):
 
 
 def test_the_digest_is_frozen(tmp_path):
-    assert plan_of(tmp_path, ROWS, **BASE).digest == "a9a01b352758515096f41b0b068e0fb83d8bedc45a50a7c9ab01f5c6a06ffbdf"
+    assert (
+        first_digest(plan_of(tmp_path, ROWS, **BASE))
+        == "a9a01b352758515096f41b0b068e0fb83d8bedc45a50a7c9ab01f5c6a06ffbdf"
+    )
 
 
 def test_the_digest_ignores_all_that_reaches_neither_model_nor_scorer(tmp_path):
@@ -78,8 +81,8 @@ def test_an_edited_item_changes_only_its_own_digest(tmp_path, column):
 
 def test_a_scorer_s_new_version_differs_in_that_alone(tmp_path, monkeypatch):
     before = plan_of(tmp_path, ROWS)
-    monkeypatch.setattr("driftwatch.reproduce.scorers.text.Exact.version", 2)
-    assert manifest_differences(before.manifest, prepare(tmp_path, "p").manifest) == [("scorer.version", 1, 2)]
+    monkeypatch.setattr("driftwatch.reproduce.scorers.text.Exact.version", 3)
+    assert manifest_differences(before.manifest, prepare(tmp_path, "p").manifest) == [("scorer.version", 2, 3)]
 
 
 def test_a_limit_takes_the_same_items_from_any_order_and_says_so(tmp_path):
