@@ -15,4 +15,4 @@ headline:
   watch: [https://acme.example/news]   # where the next release will be announced
 pinned: {protocol: humaneval-greedy, at_least: 84.0}
 private:
-  - {protocol: support-tickets, max_drop: 1.0}
+  - {protocol: support-tickets, max_drop: 1.0}   # the contract does not name it, so it has no `binding: true`

@@ -144,4 +144,4 @@ def _say_drafted(claim: Claim, drafted: Drafted) -> None:
     say("\n".join(f"Wrote {name}" for name in drafted.written))
     if drafted.not_stated:
         say(f"Not stated on the card: {', '.join(drafted.not_stated)}.")
-    say(f"Check the drafts against the contract, then run `driftwatch doctor && driftwatch pin`.")
+    say("Check the drafts against the contract, then run `driftwatch doctor && driftwatch pin`.")

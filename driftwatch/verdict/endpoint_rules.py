@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 
 from driftwatch.base.text import listed
-from driftwatch.verdict.evidence import Evidence, SuiteEvidence
+from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test
 from driftwatch.verdict.findings import Judgement, Topic
 from driftwatch.verdict.phrases import describe_cut, describe_repeats, raise_budget
 
@@ -31,6 +31,7 @@ def endpoint_findings(evidence: Evidence, incomplete: Set[str], open_by_cut: Set
         if name in open_by_cut:
             cut = next(tally for tally in reversed(suite.tallies) if tally.cut)
             gaps.append(f"{name}: {describe_cut(cut, suite.limit)} {raise_budget(name, suite.limit)}")
+    gaps += _recordings_older_than_the_card(evidence)
     if gaps:
         reasons = " ".join(f"{gap.rstrip('.')}." for gap in gaps)
         # A cut or a cache does not pass by itself, so it is news also to those who know of an outage.
@@ -39,6 +40,15 @@ def endpoint_findings(evidence: Evidence, incomplete: Set[str], open_by_cut: Set
         )
         summary = f"{reasons} What is {'missing or cut' if open_by_cut else 'missing'} is not held against the vendor."
         yield topic.found("evidence_incomplete", summary, seen=", ".join(causes))
+
+
+def _recordings_older_than_the_card(evidence: Evidence) -> Iterator[str]:
+    """Replies from before the card moved cannot say whether the model followed it."""
+    card, terms = evidence.headline, evidence.clause.pinned
+    pinned = evidence.suites.get(terms.protocol) if terms else None
+    since = card.since if card and move_to_test(evidence) else None
+    if since and pinned and pinned.recorded and pinned.history.latest.at < since:
+        yield f"{pinned.suite.protocol}: the card moved after its replies were recorded. Record them again"
 
 
 def describe_gap(suite: SuiteEvidence) -> str:

@@ -88,6 +88,19 @@ def record(buyer, seed, trials):
     buyer.write("replies.jsonl", "\n".join(map(json.dumps, rows)))
 
 
+def test_a_recording_from_before_the_card_moved_shows_no_divergence_and_asks_for_a_new_one(cli, tmp_path):
+    assert [cli("init").code, cli("pin").code] == [0, 0]
+    page, recording = tmp_path / "cards/example.md", tmp_path / "recorded/example.jsonl"
+    page.write_text(page.read_text().replace("84.0", "94.0"))
+    found = {one["kind"]: one["summary"] for one in cli("check", "--json").json["clauses"][0]["findings"]}
+    assert (list(found), "Record them again" in found["evidence_incomplete"]) == (
+        ["headline_changed", "evidence_incomplete"],
+        True,
+    )
+    recording.write_text(recording.read_text() * 2)
+    assert cli("check", "--json").json["clauses"][0]["findings"][0]["kind"] == "headline_divergence"
+
+
 def test_a_recording_counts_once_and_shows_its_age(buyer):
     buyer.settings["endpoints"]["acme"] = {"api": "replay", "file": "replies.jsonl"}
     del buyer.clause["headline"], buyer.clause["private"]

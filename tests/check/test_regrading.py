@@ -168,7 +168,9 @@ def test_the_first_check_after_an_upgrade_withdraws_what_no_longer_stands_and_no
     clauses = week(3)
     assert {name: clause.status for name, clause in clauses.items()} == {
         **dict.fromkeys(("unnamed", "misread", "reread", "labelled", "judged"), "met"),
-        **{"cut": "undecided", "suspended": "undecided", "real": "breached"},
+        "cut": "undecided",
+        "suspended": "undecided",
+        "real": "breached",
     }
     news = {
         one["id"]: "withdrawn" if one["withdrawn"] else one["news"]

@@ -214,9 +214,7 @@ class Inspection:
             return None
         self._fixed_since = has_older_scorer(pin, plan)
         if self._fixed_since:
-            self.notes.append(
-                f"{file}: its scorer has been fixed since, and graded the replies as it now is."
-            )
+            self.notes.append(f"{file}: its scorer has been fixed since, and graded the replies as it now is.")
         return plan
 
     def _scorer(self, plan: Plan) -> Scorer | None:
