@@ -99,7 +99,7 @@ def test_two_endpoints_are_run_timed_and_costed(desk, serve):
     found = desk.compare("a", "b", "--protocol", "p", "--trials", 2)
     assert (found["regressed"], found["a"]["cost"], found["b"]["latency"]["attempts"]) == (2, None, 16)
     assert found["b"]["latency"]["p50"] >= 0.05
-    assert found["b"]["cost"] == {"total": 0.048, "per_request": 0.003, "per_1000_accepted": 4}
+    assert found["b"]["cost"] == {"total": 0.048, "per_request": 0.003, "per_1000_accepted": 4, "list_price": False}
     assert desk.compare(found["a"]["run"], found["b"]["run"]) == found
 
 
