@@ -47,7 +47,7 @@ def test_init_writes_a_workspace_that_works_and_replaces_nothing(tmp_path, cli):
     edited.write_text(edited.read_text().replace("84.0", "87.0"))
     assert cli("-C", "new", "init").code == 0
     result = cli("-C", "new", "check")
-    assert (result.code, "example/headline_divergence" in result.out) == (1, True)
+    assert (result.code, "example/headline_changed" in result.out) == (1, True)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

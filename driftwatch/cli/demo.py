@@ -48,11 +48,11 @@ def demo_command(folder: Path | None, as_json: bool) -> Exit:
         say()
         say_clause(clause)
         say(f"Report:    {folder / 'report.html'}\nWorkspace: driftwatch -C {folder} status\n")
+        if clause.status == "met":
+            say("On paper the clause is met. What follows is no breach, but grounds to ask and to renegotiate.")
         for finding in clause.findings[:1]:
             say(f"{finding.kind}: {TITLES[finding.kind]}.")
         say(verdict_sentence(clause))
-        if clause.status == "met":
-            say("On paper the clause is met, so this is no breach. It is grounds to ask, and to renegotiate.")
         if clause.explanation and clause.headline and clause.headline.at_pin.value is not None:
             say(f"\n{waterfall_text(clause.explanation, clause.headline.at_pin.value)}")
     # The findings are the point of the demo. Anything else that went wrong is not.

@@ -1,30 +1,23 @@
-"""A suite's baseline: from a run into the lock, back out of it, and whether today's protocol still is that one."""
+"""A suite's baseline: from a run into the lock and back out of it, and the plan that it was taken with."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
-from driftwatch.base.text import listed, one_line
 from driftwatch.measure.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.reproduce.plan import Plan, manifest_differences, prepare
+from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.reproduce.reply_marks import repeats
 from driftwatch.spec.asking import Decode
 from driftwatch.spec.clause import Pinned, Suite
 from driftwatch.spec.digest import digest_of
 from driftwatch.spec.lock import SuitePin
-from driftwatch.store import blobs
-from driftwatch.store.results import LookRow
 from driftwatch.store.runs import Run
 from driftwatch.verdict.suite import Look
 
-ITEMS = "test_set items"
-"""The field under which `edits` lists items."""
 _ITEM_DIGEST_LENGTH = 12
 
 
@@ -66,18 +59,18 @@ def item_marks(plan: Plan) -> dict[str, str]:
 
 def pin_of(case: Case, suite: Suite, plan: Plan) -> SuitePin | None:
     """The suite's pin, also where only the protocol's id has changed."""
-    renamed = (pin for pin in case.pin.suites.values() if pin.digest == _digest_under(pin, as_pinned(plan, pin)))
+    renamed = (pin for pin in case.pin.suites.values() if pin.digest == digest_under(pin, as_pinned(plan, pin)))
     return case.pin.suites.get(suite.protocol) or next(renamed, None)
 
 
-def _digest_under(pin: SuitePin, plan: Plan) -> str:
+def digest_under(pin: SuitePin, plan: Plan) -> str:
     """The plan's digest, had its scorer the version of the pin."""
     version = {"version": pin.protocol["scorer"]["version"]}
     return digest_of(plan.manifest | {"scorer": plan.manifest["scorer"] | version})
 
 
 def has_older_scorer(pin: SuitePin, plan: Plan) -> bool:
-    return _digest_under(pin, plan) != plan.digest
+    return digest_under(pin, plan) != plan.digest
 
 
 def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime) -> SuitePin:
@@ -113,48 +106,3 @@ def baseline_look(pin: SuitePin) -> Look:
         cut[:, column] = pin.cut.get(item, 0)
         repeated[pin.repeated.get(item, []), column] = True
     return Look(pin.at, tuple(pin.items), scores, cut, repeated)
-
-
-def joined_items(session: Session, pin: SuitePin, rows: Sequence[LookRow]) -> dict[str, str] | None:
-    """The marks of a growing suite's items at its last look, unless answers have been corrected since."""
-    if not (rows and rows[-1].items and rows[-1].baseline == pin.run):
-        return None
-    marks: dict[str, str] = json.loads(blobs.get(session, rows[-1].items))
-    return marks
-
-
-def edits(pin: SuitePin, plan: Plan, joined: Mapping[str, str] | None = None) -> dict[str, str]:
-    """By field, how the user's protocol differs from the pinned one. `joined` marks the items gained since."""
-    if pin.digest == _digest_under(pin, plan) and not joined:
-        return {}
-    changed = {
-        field: f"was {_shown(before)}, is {_shown(after)}"
-        for field, before, after in manifest_differences(pin.protocol, plan.manifest)
-        if not field.startswith("items") and field != "scorer.version"
-    }
-    before, after = {**(joined or {}), **{item: mark for item, (mark, _) in pin.items.items()}}, item_marks(plan)
-    kinds = {
-        "removed": [item for item in before if item not in after],
-        "edited": [item for item in before if after.get(item, before[item]) != before[item]],
-        "added": [] if plan.grows else [item for item in after if item not in before],
-    }
-    if told := "; ".join(f"{kind} {listed(items, 5)}" for kind, items in kinds.items() if items):
-        changed[ITEMS] = told
-    return changed
-
-
-def _shown(value: object) -> str:
-    return "not set" if value is None else one_line(repr(value), 60)
-
-
-def require_unedited(case: Case, suite: Suite, changed: Mapping[str, str]) -> None:
-    if not changed:
-        return
-    command = f"driftwatch pin {case.clause.id} --only {suite.protocol}"
-    fix = f"Undo the edit, or take a new baseline with `{command} --reason TEXT`."
-    if set(changed) == {ITEMS}:
-        fix += " If only expected answers changed, that regrades the stored replies instead, and the history stays."
-    told = "; ".join(f"{field}: {change}" for field, change in changed.items())
-    raise InputError(
-        f"'{suite.protocol}' has changed since the pin ({told})", where=case.file.where(*field_of(case, suite)), fix=fix
-    )

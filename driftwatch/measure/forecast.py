@@ -5,16 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 
-from driftwatch.measure.baselines import (
-    as_pinned,
-    baseline_look,
-    edits,
-    joined_items,
-    pin_of,
-    plan_from,
-    require_unedited,
-)
+from driftwatch.measure.baselines import as_pinned, baseline_look, pin_of, plan_from
 from driftwatch.measure.cases import Case, open_cases
+from driftwatch.measure.edits import edits, require_unedited, user_edits
 from driftwatch.measure.estimates import estimate, estimate_regrade
 from driftwatch.measure.gates import require_fitting_terms
 from driftwatch.measure.headlines import require_headline_pin
@@ -23,7 +16,6 @@ from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, SuitePin, read_lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.results import looks_of
 from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
@@ -74,7 +66,7 @@ def forecast(
                 plan, baseline = plan_from(workspace.root, case, suite, shared), None
                 require_fitting_terms(case, suite, plan)
                 if pin := pin_of(case, suite, plan):
-                    changed = edits(pin, as_pinned(plan, pin), _joined(workspace, case, pin) if plan.grows else None)
+                    changed = _edits(workspace, case, pin, plan)
                     require_unedited(case, suite, {} if may_be_edited(suite.protocol) else changed)
                     plan, baseline = (plan, None) if changed else (as_pinned(plan, pin), baseline_look(pin))
                 forecasts.append(_forecast(workspace, case, suite, plan, baseline, wanted_drop))
@@ -85,9 +77,12 @@ def forecast(
     return forecasts, Summary(clauses=(*clauses, *broken))
 
 
-def _joined(workspace: Workspace, case: Case, pin: SuitePin) -> dict[str, str] | None:
+def _edits(workspace: Workspace, case: Case, pin: SuitePin, plan: Plan) -> dict[str, str]:
+    """The store is opened only where the lock cannot tell."""
+    if not (plan.grows or edits(pin, as_pinned(plan, pin))):
+        return {}
     with Store.open(workspace) as store, store.read() as session:
-        return joined_items(session, pin, looks_of(session, case.clause.id, pin.runs))
+        return user_edits(session, case, pin, plan)
 
 
 def _forecast(

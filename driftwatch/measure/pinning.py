@@ -7,17 +7,9 @@ import numpy as np
 
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.text import count, listed, suggest
-from driftwatch.measure.baselines import (
-    ITEMS,
-    as_pinned,
-    edits,
-    has_older_scorer,
-    joined_items,
-    pin_of,
-    plan_of,
-    require_unedited,
-)
+from driftwatch.measure.baselines import as_pinned, has_older_scorer, pin_of, plan_of
 from driftwatch.measure.cases import Case
+from driftwatch.measure.edits import ITEMS, require_unedited, user_edits
 from driftwatch.measure.gates import require_fitting_terms
 from driftwatch.measure.headlines import require_headline_pin
 from driftwatch.measure.job import Job
@@ -116,7 +108,7 @@ def _changes(job: Job, case: Case, suite: Suite) -> tuple[dict[str, str], bool]:
             return {}, False
         with job.store.read() as session:
             rows = results.looks_of(session, case.clause.id, old.runs)
-            changed = edits(old, plan := as_pinned(plan, old), joined_items(session, old, rows))
+            changed = user_edits(session, case, old, plan := as_pinned(plan, old))
         if set(changed) != {ITEMS} or not (plan.grows or len(old.items) == len(plan.items)):
             return changed, False
         return changed, all(asks_the_same(job, plan, run) for run in (old.run, *(row.run for row in rows[-1:])))

@@ -165,9 +165,8 @@ def replies_to_regrade(store: Store, run_id: str, plan: Plan) -> tuple[Run, Reca
     """The run and what its model said. Raises InputError unless the plan would have asked the same."""
     with store.read() as session:
         origin = find_run(session, run_id)
-        is_http = origin.settings["api"] not in ("replay", "command", "import")
-        records = read_records(session, origin.regraded_from or origin.id, bodies=is_http)
-        recall = Recall.of(read_again(one) if is_http and isinstance(one, Execution) else one for one in records)
+        records = read_records(session, origin.regraded_from or origin.id, bodies=True)
+        recall = Recall.of(read_again(one) if isinstance(one, Execution) else one for one in records)
         require_same_questions(origin, manifest_of_run(session, origin.id), plan, recall)
     return origin, recall
 

@@ -4,18 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from driftwatch.measure.baselines import (
-    as_pinned,
-    baseline_look,
-    edits,
-    field_of,
-    has_older_scorer,
-    joined_items,
-    pin_of,
-    plan_of,
-    require_unedited,
-)
+from driftwatch.measure.baselines import as_pinned, baseline_look, field_of, has_older_scorer, pin_of, plan_of
 from driftwatch.measure.cases import Case
+from driftwatch.measure.edits import require_unedited, user_edits
 from driftwatch.measure.gates import observe, require_fitting_terms, slices_of
 from driftwatch.measure.job import Job
 from driftwatch.measure.regrading import regraded_pin, regraded_run
@@ -141,10 +132,10 @@ def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) 
     with job.store.read() as session:
         rows = results.looks_of(session, case.clause.id, locked.runs)
         runs = load_runs(session, [locked.run, *(row.run for row in rows)])
-        joined = joined_items(session, locked, rows)
+        changed = user_edits(session, case, locked, plan)
     if locked.run not in runs:
         case.evidence.lost.append(f"the baseline run of {suite.protocol}")
-    require_unedited(case, suite, edits(locked, plan, joined))
+    require_unedited(case, suite, changed)
     require_fitting_terms(case, suite, plan)
     series = Series(case, suite, plan, locked, locked, runs.get(locked.run))
     series.add((row, runs[row.run]) for row in rows)

@@ -9,11 +9,15 @@ import pytest
 
 from driftwatch.check import check
 from driftwatch.reports.view import build_report
+from driftwatch.reproduce.endpoints.stored import read_again
+from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.records import Execution, Key
 from driftwatch.reproduce.scorers.grade import verdict
 from driftwatch.reproduce.scorers.text import Exact
 from driftwatch.spec.workspace import Workspace
 from scripts import misjudged
 from tests.support.stores import problems
+from tests.support.web import Response
 
 
 def fix_the_scorer(monkeypatch):
@@ -92,6 +96,56 @@ def test_a_growing_suite_is_regraded_on_the_items_that_each_check_had(buyer, mon
     assert (buyer("check", "--dry-run").code, buyer("check").code) == (2, 2)
     assert (buyer.look("pin", "--reason", "Corrected"), buyer.paid) == ((0, {}), 0)
     assert buyer.look() == (0, {})
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "code"),
+    [
+        ({"expected": "2125"}, {"expected": "2.125"}, 0),
+        ({"expected": "yes"}, {"slice": "refunds"}, 0),
+        ({"expected": "2125"}, {"expected": "2126"}, 2),
+        ({"slice": "billing"}, {"slice": "refunds"}, 2),
+    ],
+)
+def test_a_cell_that_a_later_release_reads_better_is_no_edit(buyer, monkeypatch, then, now, code):
+    correct(buyer, "tickets", 99, **then)
+    buyer.look("pin")
+    monkeypatch.setattr(Exact, "version", Exact.version + 1)
+    correct(buyer, "tickets", 99, **now)
+    assert (buyer("check", "--dry-run").code, buyer("check").code, buyer.news) == (code, code, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "text", "reasoning", "finish", "answer"),
+    [
+        ('{"tag": "a </think> b"}', ' b"}', '{"tag": "a ', "stop", '{"tag": "a </think> b"}'),
+        (
+            "<|channel|>analysis<|message|>Hm<|end|><|start|>assistant<|channel|>final <|constrain|>json<|message|>{}",
+            "",
+            "Hm<|end|><|start|>assistant<|channel|>final <|constrain|>json<|message|>{}",
+            "truncated",
+            "{}",
+        ),
+        ("<think>Hm</think>4", "4", "Hm", "stop", "4"),
+    ],
+)
+def test_a_reply_that_was_split_wrongly_is_read_again_from_its_raw_body(content, text, reasoning, finish, answer):
+    raw = json.dumps(
+        {"created": 1_790_000_000, "choices": [{"message": {"content": content}, "finish_reason": "stop"}]}
+    )
+    reply = read_again(Execution(Key(0, "a", 0), 0, "", 0, 0, "", raw, reply=Reply(text, reasoning, finish))).reply
+    assert (reply.text, reply.finish, reply.created) == (answer, "stop", 1_790_000_000)
+
+
+def test_a_pack_of_replies_among_control_tokens_is_confirmed(buyer):
+    said = "<|channel|>analysis<|message|>Hm<|end|><|start|>assistant<|channel|>final<|message|>yes<|return|>"
+    buyer.api = Response({"choices": [{"message": {"content": said}, "finish_reason": "stop"}]})
+    assert (buyer.look("pin")[0], buyer.result["pinned"]["score"], buyer("pack", "acme", "-o", "p.zip").code) == (
+        0,
+        100,
+        0,
+    )
+    assert buyer("verify", "p.zip", "--json").json["confirmed"]
 
 
 def test_where_the_replies_are_gone_it_says_what_to_do(watched, monkeypatch):

@@ -152,7 +152,7 @@ def _usage(counts: Json) -> Usage | None:
     sent, read, written, generated, total = as_counts(counts, *names)
     if read + written > sent or total != sent + generated:
         sent += read + written
-    return Usage(sent, generated) if sent or generated else None
+    return Usage(sent, generated, cached=read) if sent or generated else None
 
 
 def _words(content: Any, sample: Json) -> str:

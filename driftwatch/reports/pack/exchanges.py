@@ -10,6 +10,7 @@ from driftwatch.base.text import one_line
 from driftwatch.reproduce.endpoints.wire import loads, turns
 from driftwatch.reproduce.exchange import Prompt
 from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.reasoning import split_reasoning
 from driftwatch.reproduce.records import SELECTION, Execution, Record
 
 VERSION = "1"
@@ -39,14 +40,15 @@ def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _holds_reply(raw: str, text: str) -> bool:
-    """The text may follow a block of reasoning, or have been joined from several parts."""
+    """The text may stand among reasoning and control tokens, or have been joined from several parts."""
     try:
         values = [value for _, value in _leaves(loads(raw))]
     except ValueError:
         values = []
     parts = [value.strip() for value in (raw, *values) if isinstance(value, str) and value.strip()]
     ends_alike = any(text.endswith(part) or ("</" in part and part.endswith(text)) for part in parts)
-    return not text or ends_alike or text in map(str, values)
+    answers = (split_reasoning(part).answer.strip() for part in parts)
+    return not text or ends_alike or text in map(str, values) or text in answers
 
 
 def _asks(request: str, prompt: Prompt) -> bool:

@@ -1,29 +1,54 @@
-"""Reads a stored reply's ending and time stamp again from its raw body, by today's rules."""
+"""Reads a stored reply again from its raw body by today's rules: its answer, its ending and its time stamp."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.endpoints.client import CallFailed, settled
 from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.records import Execution
 
 _ENDING_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
 
 
 def read_again(call: Execution) -> Execution:
-    """For a call to an HTTP API. One whose raw body has been pruned stays as it is."""
-    body: Any = wire.json_or_text(call.raw) if call.reply and call.raw else None
-    if not (call.reply and isinstance(body, dict)):
+    """The call without its bodies. One whose raw body has been pruned keeps its reply as it is."""
+    reply, raw, call = call.reply, call.raw, replace(call, raw=None, request="")
+    if reply is None or not raw:
         return call
-    reply = replace(
-        call.reply, created=call.reply.created or wire.moment(body.get("created") or body.get("created_at"))
+    body = wire.json_or_text(raw)
+    reply = _with_whole_answer(reply, body)
+    if not isinstance(body, dict):
+        return replace(call, reply=reply)
+    reply = replace(reply, created=reply.created or wire.moment(body.get("created") or body.get("created_at")))
+    first = next(
+        (body[key][0] for key in ("choices", "candidates") if isinstance(body.get(key), list) and body[key]), body
     )
-    first = next(iter(body.get("choices") or body.get("candidates") or ()), body)
     key = next((key for key in _ENDING_KEYS if isinstance(first, dict) and key in first), None)
     try:
-        if key and reply.finish == "stop":
-            reply = ended(reply, first[key])
+        return replace(call, reply=ended(reply, first[key]) if key and reply.finish == "stop" else reply)
     except CallFailed as failure:
         return replace(call, reply=None, error=failure.message)
-    return replace(call, reply=reply, raw=None, request="")
+
+
+def _with_whole_answer(reply: Reply, body: Any) -> Reply:
+    """Undoes a split of inline reasoning where today's split gives another answer."""
+    if thought := reply.reasoning:
+        sources = (text for text in _texts(body) if text != thought and thought in text and text.endswith(reply.text))
+        if source := next(sources, None):
+            # Reasoning that never seemed to end was taken for a cut.
+            was_cut = reply.finish == "truncated" and not reply.text
+            again = settled(replace(reply, text=source, reasoning=None, finish="stop" if was_cut else reply.finish))
+            if again.text != settled(reply).text:
+                return again
+    return reply
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts(inner)

@@ -1,5 +1,6 @@
 """Scorers that compare text: exact, contains and regex."""
 
+import re
 from typing import Any
 
 from driftwatch.reproduce.items import Item
@@ -9,6 +10,8 @@ from driftwatch.reproduce.scorers.typography import as_rendered, as_seen
 from driftwatch.reproduce.suites.cells import as_answer
 from driftwatch.reproduce.suites.reading import Needs
 from driftwatch.spec.scoring import ContainsScoring, ExactScoring, RegexScoring, check_pattern
+
+_NO_DIGITS_BEFORE, _NO_DIGITS_AFTER = r"(?<!\d)(?<!\d\.)", r"(?!\d|\.0*[1-9]|,\d{3}(?!\d))"
 
 
 def _texts(expected: Any) -> list[str]:
@@ -42,17 +45,21 @@ class Contains(TextScorer[ContainsScoring]):
 
     def grade_text(self, item: Item, text: str) -> Grade:
         wanted = _texts(item.expected)
-        found = [one for one in wanted if _holds(text, one, self.settings.ignore_case or one in ("true", "false"))]
+        found = [one for one in wanted if self._holds(text, one)]
         if self.settings.absent:
             return _absence(text, found)
         return verdict(bool(found) if self.settings.any_of else found == wanted, _vote(text, found))
 
-
-def _holds(text: str, wanted: str, ignore_case: bool) -> bool:
-    seen, part = (as_seen(one, ignore_case=ignore_case) for one in (text, wanted))
-    if len(wanted) == 1 and part in ("", "-", "'", '"', "..."):  # It looks for that very mark, such as a curly quote.
-        return wanted in text
-    return part in seen or part in as_rendered(seen)
+    def _holds(self, text: str, wanted: str) -> bool:
+        ignore_case = self.settings.ignore_case or wanted in ("true", "false")
+        seen, part = (as_seen(one, ignore_case=ignore_case) for one in (text, wanted))
+        if len(wanted) == 1 and part in ("", "-", "'", '"', "..."):  # It looks for that very mark: a curly quote, say.
+            return wanted in text
+        pattern = re.escape(part)
+        # "130 days" does not say "30 days". A part of a number that must be absent is still given away.
+        if not self.settings.absent:
+            pattern = _NO_DIGITS_BEFORE * part[:1].isdecimal() + pattern + _NO_DIGITS_AFTER * part[-1:].isdecimal()
+        return bool(re.search(pattern, seen) or re.search(pattern, as_rendered(seen)))
 
 
 class Regex(TextScorer[RegexScoring]):
