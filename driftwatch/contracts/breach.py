@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from driftwatch.base.text import day, listed
+from driftwatch.base.text import day
 from driftwatch.contracts.clocks import End, Party, Start, arrival, deadline, end_of, is_near, reminder, start_of
 from driftwatch.contracts.position import Action, Deadline
 from driftwatch.contracts.situation import RECORD_EXIT, Fact, Issue, Piece, Situation, Step, Urgency
@@ -72,9 +72,10 @@ def discovery_deadline(situation: Situation, period: Period, found: date) -> End
 def _ask(situation: Situation, issues: Sequence[Issue]) -> Step:
     """No period for notice runs on what cannot be a breach."""
     subjects = [words for kind, words in _ASKED.items() if kind in {one.kind for one in issues}] or ["the finding"]
+    found = min(issue.opened for issue in issues)
     text = (
-        f"Ask the vendor to explain {listed(subjects)}. Found on {day(min(one.opened for one in issues))}, "
-        "this is no breach, but it is grounds to renegotiate."
+        f"Ask the vendor to explain {', and '.join(subjects)}. This was found on {day(found)}. "
+        "It is no breach, but it is grounds to renegotiate."
     )
     return Step(Urgency.ACT, Action(text=text, command=situation.recording("--kind query --draft")), is_grave=True)
 

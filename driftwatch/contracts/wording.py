@@ -196,7 +196,7 @@ def binding_words(suite: Private, baseline: float) -> str:
     floor = "" if suite.floor is None else f", nor below {suite.floor:g}"
     return (
         f"The Model's score on the Customer's tasks ({suite.protocol}), as the Customer measures it, shall not fall "
-        f"more than {suite.margin:g} point{'s' * (suite.margin != 1)} below {baseline:.1f}{floor}."
+        f"more than {suite.margin:g} point{'s' * (suite.margin != 1)} below its baseline of {baseline:.1f}{floor}."
     )
 
 

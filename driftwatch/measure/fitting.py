@@ -46,6 +46,7 @@ def fit(
     trial = _Trial(workspace, endpoint, prompts)
     first, *rest = prompts
     replies = trial.ask([first])
+    trial.leave_ignored_settings()
     may_reason = bool(trial.found.faults) or any(map(_has_reasoned, replies.values()))
     if rest and not _cut_in(replies) and (may_reason or 0 < trial.budget < ROOMY_BUDGET):
         replies |= trial.ask(rest)
@@ -73,7 +74,7 @@ class _Trial:
         self._line = Line(client := connect(endpoint, workspace.endpoint(endpoint), workspace.root))
         cap = workspace.settings.max_cost.run
         self._budgets = [] if cap is None else [Budget("the run's cap", cap, 0.0)]
-        self._pinned = (first := next(iter(prompts.values()))).decode
+        self._pinned = next(iter(prompts.values())).decode
         window, longest = client.endpoint.context_window, max(expected_usage(one).input for one in prompts.values())
         self._ceiling = window - longest if window and window > longest else None
         if self._ceiling and self.budget > self._ceiling:
@@ -82,7 +83,11 @@ class _Trial:
         if isinstance(price := client.price, ListPrice):
             rates = f"{price.input:g} in and {price.output:g} out, in USD per million tokens"
             self.found.remarks.append(f"it has no price, so costs are at its list price of {rates}")
-        if ignored := client.ignored(first):
+
+    def leave_ignored_settings(self) -> None:
+        """Some servers are known only by their first reply."""
+        prompt = replace(next(iter(self._prompts.values())), decode=self._decode)
+        if ignored := self._line.client.ignored(prompt):
             self.found.remarks.append(f"the model ignores {listed(ignored)}")
             self.found.changes |= dict.fromkeys(ignored, PROVIDER_DEFAULT)
 
@@ -101,20 +106,25 @@ class _Trial:
         name = self._line.client.name
         while True:
             prompts = [(item, replace(self._prompts[item], decode=self._decode)) for item in items]
-            if not isinstance(results := call_each(self._line, prompts, self._budgets), Failure):
+            results = call_each(self._line, prompts, self._budgets)
+            if isinstance(results, Failure):
+                if results.kind != "setting":
+                    raise Unavailable(results.message)
+                self._give_way(results)
+                continue
+            failures = [result for result in results.values() if isinstance(result, CallFailed)]
+            # A budget that fills the context fails single items, and not the run.
+            if not (too_long := [one for one in failures if one.setting == "max_tokens"]):
                 break
-            if results.kind != "setting":
-                raise Unavailable(results.message)
-            self._give_way(results)
-        failure = next((result for result in results.values() if isinstance(result, CallFailed)), None)
+            self._give_way(min(too_long, key=lambda one: one.limit or 0))
         replies = {item: result for item, result in results.items() if isinstance(result, Reply)}
-        if failure and not replies:
-            if failure.fault == "item":
-                raise InputError(f"{name} rejects the request. {failure.message}", fix="Change the protocol.")
-            raise Unavailable(failure.message, where=name)
+        if not replies and failures[0].fault == "item":
+            raise InputError(f"{name} rejects the request. {failures[0].message}", fix="Change the protocol.")
+        if not replies:
+            raise Unavailable(failures[0].message, where=name)
         return replies
 
-    def _give_way(self, rejection: Failure) -> None:
+    def _give_way(self, rejection: Failure | CallFailed) -> None:
         setting = rejection.setting or ""
         value: Any = [] if setting == "stop" else PROVIDER_DEFAULT
         if setting == "max_tokens":

@@ -41,6 +41,11 @@ class Series:
         return self.looks[-1][1] if self.looks else self.baseline
 
     @property
+    def ignored(self) -> tuple[str, ...]:
+        """The decode settings that the endpoint is known to have ignored in the newest run."""
+        return tuple(self.newest.settings.get("ignored", ())) if self.newest else ()
+
+    @property
     def successor_from(self) -> int | None:
         """The first look at the successor in force, unless the pin is of that one."""
         release = self.case.evidence.release.since
@@ -85,7 +90,8 @@ class Series:
             served_before=self._first_served(),
             failure=failure.message if failure else None,
             retired=failure is not None and failure.kind == "model_retired",
-            facets=self.plan.protocol.facets(),
+            facets=self.plan.protocol.facets(self.ignored),
+            ignored=self.ignored,
             earlier_baseline=self._earlier_baseline(),
             subset=self.plan.subset,
             provider_defaults=self.plan.protocol.decode.provider_defaults(),

@@ -68,7 +68,9 @@ def _is_it_met(dossier: Dossier) -> Answer:
         lead, tone = "The clause sets no floor, so no score can breach it.", "plain"
     if result.status == "met" and (since := stale_since(dossier)):
         lead, tone = f"It was on {day(since)}. Since then it is not known.", "warn"
-    return Answer(question=question, lead=lead, text=_why(dossier), note=_proviso(dossier), tone=tone)
+    is_unbound = dossier.fell_unbound and result.status != "breached" and not dossier.for_vendor
+    text = f"{_why(dossier)} {_NOT_BINDING}" if is_unbound else _why(dossier)
+    return Answer(question=question, lead=lead, text=text, note=_proviso(dossier), tone=tone)
 
 
 def _proviso(dossier: Dossier) -> str:
@@ -76,13 +78,11 @@ def _proviso(dossier: Dossier) -> str:
     result = dossier.result
     if result.status == "breached":
         return ""
-    told = [_NOT_BINDING] if dossier.fell_unbound and not dossier.for_vendor else []
     withdrawn = max(
         (at for at, one in enumerate(dossier.since_pin) if any(f.withdrawn for f in one.findings)), default=0
     )
-    if days := [one.checked_at for one in dossier.since_pin[withdrawn:] if one.status == "breached" and one.checked_at]:
-        told.append(f"It was breached in {count(len(days), 'earlier check')}, last on {day(days[-1])}.")
-    return " ".join(told)
+    days = [one.checked_at for one in dossier.since_pin[withdrawn:] if one.status == "breached" and one.checked_at]
+    return f"It was breached in {count(len(days), 'earlier check')}, last on {day(days[-1])}." if days else ""
 
 
 def _undecided(dossier: Dossier) -> str:

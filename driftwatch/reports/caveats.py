@@ -106,6 +106,8 @@ def _about_a_suite(suite: SuiteResult) -> Iterator[str]:
     if suite.provider_defaults:
         settings = listed(map(facet_label, suite.provider_defaults))
         yield f"pinned to the provider's default, which the provider can change unseen: {settings}."
+    if suite.ignored:
+        yield f"pinned, but ignored by this endpoint: {listed(map(facet_label, suite.ignored))}."
     if suite.latest.cut:
         yield describe_cut(suite.latest, suite.limit)
     if suite.latest.repeated:

@@ -173,6 +173,7 @@ def _method(dossier: Dossier, suite: SuiteResult, settings: dict[str, str]) -> l
         "judge check": Cell(text=suite.judge.summary, note=suite.judge.state) if suite.judge else "",
         **settings,
         "provider's default": listed(suite.provider_defaults),
+        "ignored by the endpoint": listed(suite.ignored),
         "fine print": " ".join(suite.caveats),
         "digest": Cell(text=suite.digest, style="code"),
         "runs": Cell(text=suite.latest.run + (f" (at the pin: {at_pin.run})" if at_pin else ""), style="code"),

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -94,9 +94,9 @@ class Protocol(Model):
         """Those of its rules, then those that its judge looks for."""
         return tuple(dict.fromkeys((*self.prohibited, *(self.rubric.prohibited if self.rubric else ()))))
 
-    def facets(self) -> dict[str, bool | int | float | str]:
-        """What it fixes, under the names of a claim's facets."""
-        sent = self.decode.sent()
+    def facets(self, ignored: Collection[str] = ()) -> dict[str, bool | int | float | str]:
+        """What it fixes, under the names of a claim's facets, on an endpoint that ignores these decode settings."""
+        sent = {name: value for name, value in self.decode.sent().items() if name not in ignored}
         # pass@1 from several samples is their mean, and cards call it that.
         is_mean = self.attempts.aggregation in ("pass@k", "pass^k") and self.attempts.drawn == 1
         facets = {

@@ -35,6 +35,7 @@ class SuiteEvidence:
     earlier_baseline: float | None = None
     subset: str | None = None
     provider_defaults: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
     sandboxes: tuple[str | None, str | None] = (None, None)
     """That of the pin, and that of the latest look."""
     slices: Slices = field(default_factory=dict)

@@ -220,6 +220,8 @@ class SuiteResult(Record):
     subset: str | None = None
     provider_defaults: tuple[str, ...] = ()
     """The settings that are pinned to whatever the provider chooses."""
+    ignored: tuple[str, ...] = ()
+    """The settings that are sent, and that the endpoint is known to ignore."""
     caveats: tuple[str, ...] = ()
     latest: Measured
     at_pin: Measured | None = None

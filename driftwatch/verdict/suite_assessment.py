@@ -88,6 +88,7 @@ def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, parts: Parts, bindin
         judge=parts.judge,
         subset=evidence.subset,
         provider_defaults=evidence.provider_defaults,
+        ignored=evidence.ignored,
         caveats=(*verdict.caveats, *_caveats(evidence, parts)),
         latest=latest,
         at_pin=evidence.tallies[0],

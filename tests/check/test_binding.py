@@ -34,7 +34,7 @@ def test_a_fall_on_a_suite_that_the_contract_does_not_name_is_grounds_to_ask_and
     page = report(buyer)
     assert "Yes. It is met." in page
     assert "grounds to ask the vendor, and to renegotiate" in page
-    assert "shall not fall more than 1 point below 90.0" in page
+    assert "shall not fall more than 1 point below its baseline of 90.0" in page
     assert "renegotiate" not in report(buyer, "--for-vendor")
     assert (buyer("pack", "acme", "-o", "p.zip").code, buyer("verify", "p.zip", "--json").json["confirmed"]) == (
         0,

@@ -7,7 +7,6 @@ import time
 
 import pytest
 
-from driftwatch.reproduce.endpoints.client import Client
 from tests.support.buyer import card
 from tests.support.formats import Speech, spoken
 from tests.support.judging import RUBRIC, material, verdict
@@ -162,16 +161,27 @@ def test_for_a_library_protocol_doctor_prints_a_whole_file(buyer, vendor):
     assert buyer("doctor").code == 0
 
 
-def test_a_setting_that_is_known_to_be_ignored_is_left_to_the_provider(buyer, vendor, monkeypatch):
-    vendor.takes_temperature = True
-    monkeypatch.setattr(Client, "ignored", lambda self, prompt: ("temperature",))
-    monkeypatch.delattr("driftwatch.reproduce.endpoints.web.WebClient.ignored")
-    buyer.write_protocol("code", decode={"temperature": 0, "max_tokens": 16384})
+def test_a_setting_that_is_known_to_be_ignored_is_not_taken_for_applied(buyer, serve):
+    server = serve(lambda request: spoken("gemini", Speech("yes", model="gemini-3.6-flash", id=None), request))
+    buyer.settings["endpoints"]["acme"] = {"api": "gemini", "base_url": server.url, "model": "gemini-3.6-flash"}
     result = buyer("doctor")
-    assert (result.code, printed_yaml(result.out)) == (
-        0,
-        "decode: {temperature: provider_default, max_tokens: 16384}\n",
-    )
+    assert (result.code, printed_yaml(result.out)) == (0, "decode: {temperature: provider_default}\n" * 2)
+
+    assert (buyer.look("pin"), buyer.result["pinned"]["ignored"]) == ((0, {}), ["temperature"])
+    facets = {row["facet"]: row["verdict"] for row in buyer.result["headline"]["facets"]}
+    assert facets["greedy"] == "not pinned"
+    assert "ignored by this endpoint: temperature" in json.dumps(buyer("report", "--json").json)
+
+
+def test_doctor_lowers_a_budget_that_fills_the_servers_context(buyer, vendor, serve):
+    def respond(request):
+        if (budget := request.json["max_tokens"]) < 8190:
+            return vendor(request)
+        asked = f"you requested {budget + 10} tokens (10 in the messages, {budget} in the completion)"
+        return error(400, f"This model's maximum context length is 8192 tokens. However, {asked}.")
+
+    buyer.settings["endpoints"]["acme"]["base_url"] = serve(respond).url
+    assert 4096 <= int(re.search(r"\d+", mended(buyer, {"max_tokens": 16384})[1])[0]) < 8190
 
 
 def test_a_judge_has_room_to_reason_by_default_and_doctor_mends_its_temperature(buyer, vendor, serve):

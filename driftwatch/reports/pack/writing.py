@@ -174,7 +174,9 @@ def _add_public(job: Job, session: Session, draft: _Draft, series: Series, suite
         if run:
             draft.files[file] = runs.run_file(session, run)
         looks.append(look.model_copy(update={"file": file}) if run else look)
-    return suite.model_copy(update={"looks": tuple(looks), "facets": plan.protocol.facets(), "subset": plan.subset})
+    return suite.model_copy(
+        update={"looks": tuple(looks), "facets": plan.protocol.facets(series.ignored), "subset": plan.subset}
+    )
 
 
 def _add_explanation(session: Session, draft: _Draft, series: Series, result: ClauseResult) -> None:

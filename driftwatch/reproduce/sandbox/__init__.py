@@ -87,7 +87,7 @@ def open_sandbox(note: Note = lambda text: None) -> Sandbox:
             reasons.append(f"{name}: {error}")
         else:
             return sandbox
-    fix = "Install bubblewrap, or reinstall driftwatch for wasmtime." if len(allowed) > 1 else f"Unset {VARIABLE}."
+    fix = "Install bubblewrap, or wasmtime and componentize-py." if len(allowed) > 1 else f"Unset {VARIABLE}."
     told = "; ".join(reasons) or f"{VARIABLE} is 'none'"
     raise Unavailable(f"no sandbox works, so model-written code is not run ({told})", fix=fix)
 
