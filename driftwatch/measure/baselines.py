@@ -1,6 +1,7 @@
 """A suite's baseline: from a run into the lock and back out of it, and the plan that it was taken with."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -38,7 +39,9 @@ def plan_from(root: Path, case: Case, suite: Suite, shared: Callable[[str], Plan
 
 
 def as_pinned(plan: Plan, pin: SuitePin) -> Plan:
-    """A judge whose settings the protocol leaves out keeps those of the pin, whatever the default is today."""
+    """What the protocol leaves to driftwatch stays as at the pin: Claude's thinking, and a judge's settings."""
+    if plan.protocol.decode.reasoning_effort and not pin.adaptive_thinking:
+        plan = replace(plan, adaptive_thinking=False)
     rubric, pinned = plan.protocol.rubric, pin.protocol["scorer"].get("decode")
     if rubric is None or pinned is None or "decode" in rubric.model_fields_set or pinned == rubric.decode.sent():
         return plan
@@ -85,6 +88,7 @@ def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime)
         release=case.evidence.release.since,
         served_models=tuple(sorted(run.served_models)),
         sandbox=run.sandbox,
+        adaptive_thinking=plan.adaptive_thinking,
         counts=dict(run.counts),
         items={
             item: (marks[item], [None if np.isnan(score) else round(score, 6) for score in scores])

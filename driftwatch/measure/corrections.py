@@ -1,4 +1,4 @@
-"""Putting the record right, once, after a clause's stored replies were graded again."""
+"""Correcting the record after a clause's replies were graded again or another of its suites came to bind."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -38,22 +38,25 @@ class Corrections:
 
 def corrections_for(job: Job, case: Case, known: Sequence[Tracked]) -> Corrections:
     found, clause = Corrections(), case.clause
+    may_switch = not clause.pinned and len(clause.private) > 1
+    if not (may_switch or any(suite.regraded for suite in case.evidence.suites.values())):
+        return found
+    with job.store.read() as session:
+        last = [suite for result in results.results_of(session, clause.id, last=1) for suite in result.suites]
+    baselines = {suite.at_pin.run for suite in last if suite.at_pin}
+    scored_before = next((suite.protocol for suite in sorted(last, key=lambda suite: not suite.binding)), None)
     for name, suite in case.evidence.suites.items():
-        if suite.regraded and _last_baseline(job, clause.id, name) != suite.tallies[0].run:
+        is_regraded, is_scored = (
+            suite.regraded and suite.tallies[0].run not in baselines,
+            suite.suite is clause.scored_suite,
+        )
+        if is_regraded or (is_scored and may_switch and name != scored_before):
             checks = past_checks(case.evidence, name)
+            found.rows += _score_corrections(job, clause.id, name, checks) if is_scored else []
+        if is_regraded:
             found.protocols.append(name)
             found.withdrawn += withdrawals(case.evidence, name, checks, known)
-            if suite.suite is clause.credited_suite:
-                found.rows += _score_corrections(job, clause.id, name, checks)
     return found
-
-
-def _last_baseline(job: Job, clause: str, protocol: str) -> str | None:
-    """The baseline's run in the clause's last result."""
-    with job.store.read() as session:
-        last = results.results_of(session, clause, last=1)
-    pins = (suite.at_pin for result in last for suite in result.suites if suite.protocol == protocol)
-    return next((pin.run for pin in pins if pin), None)
 
 
 def _score_corrections(job: Job, clause: str, protocol: str, checks: Sequence[PastCheck]) -> list[CorrectionRow]:

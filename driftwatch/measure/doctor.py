@@ -17,7 +17,7 @@ from driftwatch.measure.trying import try_protocol
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.clause import Suite
-from driftwatch.verdict.phrases import describe_cut
+from driftwatch.verdict.phrases import describe_cut, describe_repeats
 
 
 @dataclass(frozen=True)
@@ -61,17 +61,21 @@ def _files(job: Job, case: Case, suite: Suite) -> str:
     items = count(len(plan_of(job, case, suite).items), "item")
     if suite.protocol not in case.pin.suites:
         return f"{items}, not pinned yet"
-    series = load_series(job, case, suite)
-    return f"{items}, as pinned" + ", and graded again under a fixed scorer" * (series.pin is not series.locked)
+    series = load_series(job, case, suite, may_spend=True)
+    told = f"{items}, as pinned" + ", and graded again under a fixed scorer" * (series.pin is not series.locked)
+    latest = series.evidence(job).tallies[-1]
+    return f"{told}. In its last run, {describe_repeats(latest)}" if latest.repeated else told
 
 
 def _endpoint(job: Job, case: Case, suite: Suite, endpoint: str) -> str:
-    plan, cut = plan_of(job, case, suite), None
-    if suite.protocol in case.pin.suites:
-        series = load_series(job, case, suite)
-        plan, evidence = series.plan, series.evidence(job)
-        cut = describe_cut(evidence.tallies[-1], evidence.limit) if evidence.tallies[-1].cut else None
-    return try_protocol(job.workspace, plan, endpoint, fixed_budget=suite.fixed_budget, cut=cut)
+    if suite.protocol not in case.pin.suites:
+        return try_protocol(job.workspace, plan_of(job, case, suite), endpoint, fixed_budget=suite.fixed_budget)
+    series = load_series(job, case, suite, may_spend=True)
+    evidence = series.evidence(job)
+    cut = describe_cut(evidence.tallies[-1], evidence.limit) if evidence.tallies[-1].cut else None
+    return try_protocol(
+        job.workspace, series.plan, endpoint, fixed_budget=suite.fixed_budget, cut=cut, pinned_in=case.clause.id
+    )
 
 
 def _scorer(plan: Plan) -> str:

@@ -10,7 +10,7 @@ from driftwatch.measure.baselines import item_marks
 from driftwatch.measure.cases import Case, by_endpoint
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs import measure, recording_of
-from driftwatch.measure.series import Series, load_series
+from driftwatch.measure.series import Series, load_series, regraded, stored_series
 from driftwatch.spec.clause import Pinned, Suite
 from driftwatch.store import blobs, results
 from driftwatch.store.results import LookRow
@@ -58,7 +58,17 @@ def recall_suites(job: Job, cases: Sequence[Case]) -> None:
             case.evidence.judges = {one.protocol: one.judge for past in last for one in past.suites if one.judge}
         for suite in case.clause.suites:
             with case.alone():
-                case.evidence.suites[suite.protocol] = load_series(job, case, suite).evidence(job)
+                case.evidence.suites[suite.protocol] = _recalled(job, stored_series(job, case, suite)).evidence(job)
+
+
+def _recalled(job: Job, series: Series) -> Series:
+    """A regrade that cannot be made now waits for a full check, as long as all the grades are of one scorer."""
+    try:
+        return regraded(job, series, may_spend=False)
+    except Unavailable:
+        if series.locked.earlier_runs or any(run.digest == series.plan.digest for _, run in series.looks):
+            raise
+        return series
 
 
 @contextmanager

@@ -16,10 +16,11 @@ from driftwatch.measure.job import Job
 from driftwatch.measure.regrading import asks_the_same
 from driftwatch.measure.runs import measure
 from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.reply_marks import repeats
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, SuitePin
 from driftwatch.store import results
-from driftwatch.store.runs import Run
+from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import tally_of
 from driftwatch.verdict.phrases import describe_cut, raise_budget
 from driftwatch.verdict.result import OutputLimit
@@ -164,6 +165,7 @@ def take_baseline(job: Job, case: Case, suite: Suite, plan: Plan, options: PinOp
         run = measure(job, plan, case.evidence.release.endpoint or "", trials)
         if not suite.fixed_budget:
             _require_room(case, plan, run)
+    _require_fresh(job, case, suite, run)
     where = f"{case.clause.id}: {plan.protocol.id}"
     if run.failure:
         raise Unavailable(f"not pinned: {run.failure.message}", where=where, fix="Run `driftwatch pin` again.")
@@ -175,6 +177,18 @@ def take_baseline(job: Job, case: Case, suite: Suite, plan: Plan, options: PinOp
             fix=f"`driftwatch show {run.id}` says why. Pin again, with --allow-missing if that cannot be mended.",
         )
     return run
+
+
+def _require_fresh(job: Job, case: Case, suite: Suite, run: Run) -> None:
+    """A new baseline is not to be the old one's replies, given again by a cache."""
+    if (old := case.pin.suites.get(suite.protocol)) is None:
+        return
+    with job.store.read() as session:
+        names = [old.run, *(row.run for row in results.looks_of(session, case.clause.id, old.runs))]
+        earlier = [one for one in load_runs(session, names).values() if one.id != run.id]
+    if repeats([(one.items, one.marks) for one in (*earlier, run)])[-1].all(axis=0).mean() > 0.5:
+        problem, fix = "not pinned: a cache repeated the earlier replies", "Turn it off, and pin again."
+        raise Unavailable(problem, where=f"{case.clause.id}: {suite.protocol}", fix=fix)
 
 
 def _require_room(case: Case, plan: Plan, run: Run) -> None:

@@ -25,8 +25,8 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
     """The pin with its baseline under the plan's scorer and answers."""
     with job.store.read() as session:
         origin = load_runs(session, [pin.run]).get(pin.run)
+    command = f"driftwatch pin {case.clause.id} --only {plan.protocol.id} --reason TEXT"
     if origin is None:
-        command = f"driftwatch pin {case.clause.id} --only {plan.protocol.id} --reason TEXT"
         raise Unavailable(
             "its scorer has been fixed since the pin, and the store lacks the baseline's replies to grade them again",
             where=f"{case.clause.id}: {plan.protocol.id}",
@@ -37,6 +37,13 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
     name = _stand_in(job, origin, plan.narrowed(pin.items), trials, may_spend=may_spend).id
     with job.store.read() as session:
         baseline = load_runs(session, [name], adjudicated=False)[name]
+    if 2 * (baseline.counts["passed"] + baseline.counts["failed"]) < pin.counts["passed"] + pin.counts["failed"]:
+        problem = (
+            f"most of its baseline's replies were no answers ({next(iter(baseline.errors), 'no reason is known')})"
+        )
+        raise Unavailable(
+            problem, where=f"{case.clause.id}: {plan.protocol.id}", fix=f"Take a new one with `{command}`."
+        )
     new = pin_run(case, plan.narrowed(pin.items), baseline, pin.reason, pin.at)
     kept = {"release": pin.release, "served_models": pin.served_models}
     return new.model_copy(update=kept | {"earlier_runs": pin.earlier_runs if name == pin.run else pin.runs})

@@ -1,7 +1,7 @@
 """One suite of one clause from its pin on: its runs, loaded from the store and made into evidence."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from driftwatch.measure.baselines import as_pinned, baseline_look, field_of, has_older_scorer, pin_of, plan_of
@@ -77,7 +77,7 @@ class Series:
         endpoint = job.workspace.settings.endpoints.get(self.case.evidence.release.endpoint or "")
         return SuiteEvidence(
             suite=self.suite,
-            digest=self.plan.digest,
+            digest=self.pin.digest if has_older_scorer(self.pin, self.plan) else self.plan.digest,
             history=history,
             tallies=(
                 tally(self.pin.run, history.baseline, self.pin.counts),
@@ -100,12 +100,17 @@ class Series:
             observed=observed,
             judged_prohibited=tuple(rubric.prohibited) if (rubric := self.plan.protocol.rubric) else (),
             facts=endpoint.facts if endpoint else {},
-            pinned_digest=self.locked.digest,
+            pinned_digest=self._first_digest(),
             limit=OutputLimit.of(self.plan.protocol.decode),
             recorded=bool(newest and newest.recording),
             regraded=bool(self.pin.earlier_runs),
             successor_from=self.successor_from,
         )
+
+    def _first_digest(self) -> str:
+        """The one that the baseline was taken under, and that a contract may quote."""
+        gone = (pin for one in self.case.pin.superseded for pin in one.suites.values())
+        return next((pin.digest for pin in gone if pin.run == self.locked.runs[0]), self.locked.digest)
 
     def _earlier_baseline(self) -> float | None:
         gone = (one.suites.get(self.suite.protocol) for one in self.case.pin.superseded if one.at == self.pin.at)
@@ -131,6 +136,11 @@ def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) 
 
     `may_spend` lets a judge be asked about the stored replies that a fix has changed.
     """
+    return regraded(job, stored_series(job, case, suite), may_spend=may_spend)
+
+
+def stored_series(job: Job, case: Case, suite: Suite) -> Series:
+    """The history as it was graded, whatever has been fixed since."""
     plan = plan_of(job, case, suite)
     if (locked := pin_of(case, suite, plan)) is None:
         raise case.not_pinned(*field_of(case, suite))
@@ -145,10 +155,16 @@ def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) 
     require_fitting_terms(case, suite, plan)
     series = Series(case, suite, plan, locked, locked, runs.get(locked.run))
     series.add((row, runs[row.run]) for row in rows)
-    if has_older_scorer(locked, plan):
-        series.pin = regraded_pin(job, case, plan, locked, may_spend=may_spend)
-        with job.store.read() as session:
-            series.baseline = load_runs(session, [series.pin.run])[series.pin.run]
-    if series.pin.earlier_runs:
-        series.looks = [(row, regraded_run(job, run, plan, may_spend=may_spend)) for row, run in series.looks]
     return series
+
+
+def regraded(job: Job, series: Series, *, may_spend: bool) -> Series:
+    pin, baseline, plan = series.locked, series.baseline, series.plan
+    if has_older_scorer(pin, plan):
+        pin = regraded_pin(job, series.case, plan, pin, may_spend=may_spend)
+        with job.store.read() as session:
+            baseline = load_runs(session, [pin.run])[pin.run]
+    if not pin.earlier_runs:
+        return series
+    looks = [(row, regraded_run(job, run, plan, may_spend=may_spend)) for row, run in series.looks]
+    return replace(series, pin=pin, baseline=baseline, looks=looks)

@@ -19,11 +19,17 @@ from driftwatch.spec.workspace import Workspace
 
 
 def try_protocol(
-    workspace: Workspace, plan: Plan, endpoint: str, *, fixed_budget: bool = False, cut: str | None = None
+    workspace: Workspace,
+    plan: Plan,
+    endpoint: str,
+    *,
+    fixed_budget: bool = False,
+    cut: str | None = None,
+    pinned_in: str | None = None,
 ) -> str:
     """Say what came back. Raises InputError, with the protocol that runs, if this one does not.
 
-    `cut` tells of the replies that were cut in the suite's last run.
+    `cut` tells of the replies that were cut in the suite's last run, and `pinned_in` is the clause that has a pin of it.
     """
     require_may_test(workspace, endpoint)
     vet_judges(workspace, plan)
@@ -34,7 +40,11 @@ def try_protocol(
         judge = _try_recording(workspace, plan, rubric.endpoint) or fit(workspace, rubric.endpoint, {item.id: request})
     told = _told(found) + (f"; of the judge {rubric.endpoint}, {_told(judge)}" if rubric else "")
     told += f"; in its last run, {cut.rstrip('.')}" if cut else ""
-    fix = _protocol_that_runs(workspace, plan, endpoint, found, judge) if found.changes or judge.changes else None
+    fix = (
+        _protocol_that_runs(workspace, plan, endpoint, found, judge, pinned_in)
+        if found.changes or judge.changes
+        else None
+    )
     if found.faults or judge.faults:
         raise InputError(told, fix=fix)
     return f"{told}. {fix}" if fix else told
@@ -63,8 +73,10 @@ def _told(found: Fit) -> str:
     return "; ".join([*(found.faults or accepted), *found.remarks]) or "its settings are accepted"
 
 
-def _protocol_that_runs(workspace: Workspace, plan: Plan, endpoint: str, found: Fit, judge: Fit) -> str:
-    protocol = plan.protocol
+def _protocol_that_runs(
+    workspace: Workspace, plan: Plan, endpoint: str, found: Fit, judge: Fit, pinned_in: str | None
+) -> str:
+    protocol, name = plan.protocol, plan.protocol.id
     lines = [f"decode: {_changed(protocol.decode, found.changes)}"] if found.changes else []
     if judge.changes and protocol.rubric:
         lines += ["scorer:  # beside its other keys", f"  decode: {_changed(protocol.rubric.decode, judge.changes)}"]
@@ -74,7 +86,8 @@ def _protocol_that_runs(workspace: Workspace, plan: Plan, endpoint: str, found: 
         name = slug(protocol.id, endpoint)
         where = f"Save this as protocols/{name}.yaml, and name {name} in the clause"
         lines = [f"id: {scalar(name)}", f"extends: {scalar(protocol.id)}", *lines]
-    return "\n    ".join([f"{where} (a suite that is pinned then needs `driftwatch pin --reason TEXT`):", *lines])
+    then = f", and then run `driftwatch pin {pinned_in} --only {name} --reason TEXT`" if pinned_in else ""
+    return "\n    ".join([f"{where}{then}:", *lines])
 
 
 def _changed(decode: Decode, changes: dict[str, Any]) -> str:

@@ -62,7 +62,7 @@ def judge_cases(job: Job, cases: Sequence[Case], now: datetime) -> Judged:
         exact = [one for one in judgements if isinstance(one, Withdrawn)]
         after = advance(others, [*judgements, *corrections.withdrawn, *exact], acks, now)
         judged.scores.extend(corrections.rows)
-        score = clause.credited_suite and scores.check_score(result, clause.credited_suite.protocol)
+        score = clause.scored_suite and scores.check_score(result, clause.scored_suite.protocol)
         if score and score.at == now and not result.cards_only:
             judged.scores.append(ScoreRow(job=job.id, clause=clause.id, **score._asdict()))
             months.append(score)

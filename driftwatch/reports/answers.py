@@ -79,7 +79,12 @@ def _proviso(dossier: Dossier) -> str:
     if result.status == "breached":
         return ""
     withdrawn = max(
-        (at for at, one in enumerate(dossier.since_pin) if any(f.withdrawn for f in one.findings)), default=0
+        (
+            at
+            for at, one in enumerate(dossier.since_pin)
+            if any(f.withdrawn and f.kind != "deadline_near" for f in one.findings)
+        ),
+        default=0,
     )
     days = [one.checked_at for one in dossier.since_pin[withdrawn:] if one.status == "breached" and one.checked_at]
     return f"It was breached in {count(len(days), 'earlier check')}, last on {day(days[-1])}." if days else ""

@@ -37,6 +37,8 @@ class Prompt:
     output_schema: Mapping[str, Any] | None = None
     """A JSON Schema that the API is asked to hold the reply to."""
     logprobs: bool = False
+    adaptive_thinking: bool = True
+    """Whether a `reasoning_effort` turns on the thinking of a model that needs to be told."""
 
     def turns(self) -> list[dict[str, str]]:
         """All that it says, as data for a judge."""

@@ -59,7 +59,7 @@ class Grader:
         )
         if self._protocol.prohibited or grade.prohibited:
             outcome = self.ruled(item, outcome, said)
-        if said.cut and is_known(outcome) and outcome.score < 1 and not outcome.prohibited:
+        if said.cut and is_known(outcome) and outcome.score < 1:
             outcome.cut = True
         return outcome
 

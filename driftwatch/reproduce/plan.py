@@ -44,6 +44,7 @@ class Plan:
     """As `prompt.examples.ids` would name them, in the order shown."""
     examples: tuple[Item, ...] = ()
     """The worked examples of all parts."""
+    adaptive_thinking: bool = True
 
     @property
     def grows(self) -> bool:
@@ -54,7 +55,8 @@ class Plan:
         return {item.id: _item_digest(item).hex() for item in self.items}
 
     def prompt(self, item: Item) -> Prompt:
-        return self.prompter.prompt(item)
+        prompt = self.prompter.prompt(item)
+        return prompt if self.adaptive_thinking else replace(prompt, adaptive_thinking=False)
 
     @functools.cached_property
     def scaffold(self) -> Scaffold:

@@ -241,6 +241,11 @@ class Clause(Model):
         """The one whose monthly scores earn credits."""
         return next(iter(self.binding_suites), None)
 
+    @property
+    def scored_suite(self) -> Suite | None:
+        """The one whose score each check keeps for the months. While none binds, the first, which may come to."""
+        return self.credited_suite or next(iter(self.suites), None)
+
     def release_on(self, day: date) -> Release:
         model, sources = (self.headline.model, self.headline.sources) if self.headline else (None, ())
         release = Release(None, self.endpoint, model, sources)

@@ -36,6 +36,8 @@ class SuitePin(Model):
     """The successor in force at the pin."""
     served_models: tuple[str, ...] = ()
     sandbox: str | None = None
+    adaptive_thinking: bool = False
+    """Whether a `reasoning_effort` turned on Claude's thinking. Later looks ask as the baseline did."""
     counts: dict[str, int]
     items: dict[str, tuple[str, list[float | None]]]
     """By id: the start of the item's digest, and its score in each trial, null where it went missing."""

@@ -19,7 +19,7 @@ class ScoreRow(SQLModel, table=True):
     clause: str = Field(index=True)
     at: Moment
     score: float
-    """Of the clause's first binding suite. A result that is missing, or cut by our own limit, counts as passed."""
+    """Of the clause's `scored_suite`. A result that is missing, or cut by our own limit, counts as passed."""
     breached: bool
 
 
@@ -50,9 +50,9 @@ def check_score(result: ClauseResult, protocol: str) -> CheckScore | None:
     latest = suite.latest
     if latest.at is None or latest.best_score is None:
         return None
-    # A failed gate breaches a suite too, but says nothing of its score.
-    too_low = suite.interval[1] < (suite.at_least or 0) or suite.change_interval[1] < -suite.margin
-    return CheckScore(latest.at, latest.best_score, suite.status == "breached" and too_low)
+    # Not by its status: a failed gate says nothing of the score, and a suite may come to bind later.
+    dropped = suite.drop_is_term and suite.change_interval[1] < -suite.margin
+    return CheckScore(latest.at, latest.best_score, suite.interval[1] < (suite.at_least or 0) or dropped)
 
 
 def scores_by_clause(session: Session, clauses: Collection[str]) -> defaultdict[str, dict[int, CheckScore]]:

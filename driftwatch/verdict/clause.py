@@ -48,9 +48,7 @@ def judge(evidence: Evidence, now: datetime) -> tuple[ClauseResult, list[Judgeme
     return result, [
         *_about_the_card(evidence, result, now),
         *_about_the_suites(evidence, suites),
-        *endpoint_findings(
-            evidence, {name for name, suite in suites.items() if not suite.verdict.complete}, open_by_cut
-        ),
+        *endpoint_findings(evidence, {name for name, suite in suites.items() if suite.is_incomplete}, open_by_cut),
         *history_findings(evidence),
     ]
 

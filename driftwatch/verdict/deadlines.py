@@ -11,7 +11,7 @@ from driftwatch.contracts.position import Deadline, Position
 from driftwatch.contracts.situation import Issue, Score, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
-from driftwatch.verdict.findings import Judgement, Topic, Unsettled, reading_order
+from driftwatch.verdict.findings import Judgement, Topic, Unsettled, Withdrawn, reading_order
 from driftwatch.verdict.lifecycle import Tracked, advance
 from driftwatch.verdict.observations import is_binding, is_own_matter
 from driftwatch.verdict.result import ClauseResult, Finding
@@ -74,7 +74,7 @@ def advance_deadlines(
     if decisions is None:
         position = _without_notices(position)
     judgements: list[Judgement] = [] if decisions else [Unsettled(name) for name in known]
-    judgements += _near(situation, position.deadlines)
+    judgements += [*_never_due(situation), *_near(situation, position.deadlines)]
     return position, advance(known, judgements, decisions.acknowledgements if decisions else (), now)
 
 
@@ -83,6 +83,15 @@ def _without_notices(position: Position) -> Position:
     upcoming = tuple(one for one in position.deadlines if one.state == "upcoming")
     caveat = "Notices", "decisions.yaml cannot be read, so these deadlines take no notice into account."
     return Position(as_of=position.as_of, deadlines=upcoming, facts=(caveat,))
+
+
+def _never_due(situation: Situation) -> Iterator[Withdrawn]:
+    """The periods for notice that began on days on which nothing was found that can be a breach."""
+    critical = [issue for issue in situation.issues if issue.critical]
+    due = {issue.opened for issue in critical if issue.binding and not issue.withdrawn}
+    for found in {issue.opened for issue in critical} - due:
+        name = Topic(situation.clause.id, f"breach_notice/{found}").id_of("deadline_near")
+        yield Withdrawn(name, f"What was found on {day(found)} is no breach, so no period for notice runs.")
 
 
 def _near(situation: Situation, deadlines: Sequence[Deadline]) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from driftwatch.base.text import listed
+from driftwatch.base.text import day, listed
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test
 from driftwatch.verdict.findings import Judgement, Topic
 from driftwatch.verdict.phrases import describe_cut, describe_repeats, raise_budget
@@ -30,7 +30,9 @@ def endpoint_findings(evidence: Evidence, incomplete: Set[str], open_by_cut: Set
             gaps.append(describe_gap(suite))
         if name in open_by_cut:
             cut = next(tally for tally in reversed(suite.tallies) if tally.cut)
-            gaps.append(f"{name}: {describe_cut(cut, suite.limit)} {raise_budget(name, suite.limit)}")
+            when = "" if cut is latest or cut.at is None else f"on {day(cut.at)}, "
+            hides = " A fall since then can hide behind that." if cut is suite.tallies[0] is not latest else ""
+            gaps.append(f"{name}: {when}{describe_cut(cut, suite.limit)}{hides} {raise_budget(name, suite.limit)}")
     gaps += _recordings_older_than_the_card(evidence)
     if gaps:
         reasons = " ".join(f"{gap.rstrip('.')}." for gap in gaps)

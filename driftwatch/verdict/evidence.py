@@ -16,6 +16,9 @@ from driftwatch.verdict.result import HeadlineResult, Measured, OutputLimit, Pro
 from driftwatch.verdict.slices import Slices
 from driftwatch.verdict.suite import History, Look, Terms
 
+# Of its items, beyond the share that was cut at the pin too.
+_MOST_UNKNOWN = 0.1
+
 
 @dataclass(frozen=True)
 class SuiteEvidence:
@@ -59,10 +62,19 @@ class SuiteEvidence:
         return replace(self, history=history, tallies=self.tallies[: looks + 1])
 
     def successor_history(self) -> History | None:
-        """The successor's looks, with its first as their baseline. None until it has had two."""
+        """The successor's looks, with the first that is nearly whole as their baseline. None until there are two."""
         own = () if self.successor_from is None else self.history.later[self.successor_from :]
-        own = tuple(dropwhile(lambda look: not len(look.trials), own))
+        own = tuple(dropwhile(self._is_patchy, own))
         return History(own[0], own[1:]) if own[1:] else None
+
+    def _is_patchy(self, look: Look) -> bool:
+        known = (look if self.suite.fixed_budget else look.with_cut("missing")).trials
+        usual = (
+            0
+            if self.suite.fixed_budget
+            else self.history.baseline.cut_results / max(self.history.baseline.trials.size, 1)
+        )
+        return not len(known) or float(np.isnan(known).all(axis=0).mean()) > usual + _MOST_UNKNOWN
 
 
 @dataclass

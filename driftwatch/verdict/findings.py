@@ -1,6 +1,7 @@
 """Making findings: their ids, severities and order."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import get_args
 
 from driftwatch.base.secrets import redact
@@ -59,6 +60,7 @@ class Topic:
         level: float | None = None,
         slack: float = 0.0,
         severity: Severity | None = None,
+        since: datetime | None = None,
     ) -> Finding:
         return Finding(
             id=self.id_of(kind),
@@ -69,6 +71,7 @@ class Topic:
             seen=seen,
             level=level,
             slack=slack,
+            since=since,
         )
 
     def unsettled(self, *kinds: Kind) -> list[Judgement]:

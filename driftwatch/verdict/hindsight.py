@@ -11,7 +11,7 @@ from driftwatch.verdict.lifecycle import Tracked
 from driftwatch.verdict.measured_rules import kinds_of, topic_of
 from driftwatch.verdict.result import ClauseResult, Finding
 
-_REASON = "The stored replies were graded again after a fix on our side, and no check since it opened bears it out."
+_REASON = "The stored replies were judged again after a fix on our side, and no check since it opened bears it out."
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,9 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
         *_questions(result),
         fill(_evidence(result)),
     ]
+    if numbers and any(suite.at_pin is None and suite.counts["truncated"] for suite in result.suites):
+        fix = "`driftwatch check --cards-only` judges it again, and costs nothing."
+        raise InputError("its last verdict held cut replies against the vendor", where=result.id, fix=fix)
     subject = "Notice of breach" if numbers else "Notice of a change in reported or measured performance"
     cautions = list(_cautions(situation, result, list(told), alleges=bool(numbers)))
     if earlier:

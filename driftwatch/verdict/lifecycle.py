@@ -61,6 +61,9 @@ def _resolved(tracked: Tracked, now: datetime) -> Tracked:
 
 
 def _episode(before: Tracked | None, finding: Finding, now: datetime) -> Tracked:
+    if before and before.finding.withdrawn and finding.since and finding.since <= (before.resolved_at or now):
+        # The score has been this low all along, so periods for notice run from when that was first seen.
+        return Tracked(finding=finding, opened_at=before.opened_at)
     if before is None or (before.finding.state == "resolved" and not before.news):
         return Tracked(finding=finding, opened_at=now, resolved_at=before.resolved_at if before else None)
     return before.model_copy(update={"finding": finding.model_copy(update={"state": before.finding.state})})

@@ -46,7 +46,7 @@ def suite_findings(topic: Topic, suite: Suite, assessment: Assessment) -> Iterat
     elif any(_may_have_fallen(one, suite) for one in (verdict, assessment.successor) if one):
         yield from topic.unsettled(regression)
     if status == "breached" and result.binding:
-        yield topic.found(breach, _shortfall(result, verdict), level=level, slack=slack)
+        yield topic.found(breach, _shortfall(result, verdict), level=level, slack=slack, since=verdict.since)
     elif status == "undecided" and _looks_breached(suite, result):
         yield from topic.unsettled(breach if result.binding else regression)
     if verdict.flipped and result.latest.answered:

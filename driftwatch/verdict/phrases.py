@@ -98,7 +98,8 @@ def describe_cut(tally: Measured, limit: OutputLimit) -> str:
 def raise_budget(protocol: str, limit: OutputLimit) -> str:
     decode = f"max_tokens: {larger_budget(limit.max_tokens)}" + ", stop: []" * limit.has_stop
     return (
-        f"Set 'decode: {{{decode}}}' for {protocol} (`driftwatch doctor` prints all that fits), and pin again. "
+        f"Set 'decode: {{{decode}}}' for {protocol} (`driftwatch doctor` prints all that fits), and pin it again; "
+        f"if it is pinned, with `--only {protocol} --reason TEXT`. "
         "If the contract fixes the limit, give the suite 'fixed_budget: true' in the clause."
     )
 
@@ -205,7 +206,8 @@ def facts(result: ClauseResult) -> list[tuple[str, str]]:
     if result.not_run and result.private:
         lines.append(("Not measured", f"the promise on {result.not_run}, since no pinned protocol reruns it"))
     if result.pinned:
-        lines.append((f"Pinned, {result.pinned.protocol}", describe_suite(result.pinned)))
+        no_floor = ". The clause sets no floor for it" * (result.pinned.at_least is None)
+        lines.append((f"Pinned, {result.pinned.protocol}", describe_suite(result.pinned) + no_floor))
     for suite in result.private:
         worth = "" if suite.binding or not suite.fell else ". The contract does not name it, so that is no breach"
         lines.append((f"Private, {suite.protocol}", describe_suite(suite) + worth))

@@ -58,6 +58,8 @@ class Finding(Record):
     """For a finding about a score, that score."""
     slack: float = 0.0
     """How much further `level` must fall to be a material change."""
+    since: AwareDatetime | None = None
+    """For a breach, the first check that its score rests on."""
     withdrawn: bool = False
     """It is resolved because it should never have been raised. The summary says why."""
 
@@ -176,7 +178,7 @@ class SuiteResult(Record):
     protocol: str
     digest: str
     pinned_digest: str | None = None
-    """The digest in the lock. It differs from `digest` once the scorer is fixed or the suite has grown."""
+    """The digest at the pin. It differs from `digest` once the grading is fixed or the suite has grown."""
     binding: bool = True
     """The contract names the suite. One that it does not name is never breached, and has no part in the status."""
     status: Literal["breached", "undecided", "met"]

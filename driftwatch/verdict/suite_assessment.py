@@ -22,6 +22,13 @@ class Assessment:
     """Against the successor's own first check. The clause's terms are held against the pin alone."""
 
     @property
+    def is_incomplete(self) -> bool:
+        """Missing or cut replies leave the verdict open, or a cache keeps further trials from settling it."""
+        result = self.result
+        is_open = "undecided" in (self.verdict.status, self.verdict.movement) and not result.is_baseline
+        return not self.verdict.complete or bool(result.latest.repeated and is_open)
+
+    @property
     def open_by_cut(self) -> bool:
         """Cut replies keep a breach or a fall from standing."""
         verdicts = (self.verdict, self.successor, *(verdict for _, verdict in self.parts.slices.values()))

@@ -19,7 +19,7 @@ class Divergence:
     interval: Interval
     trials: int
     open_by_cut: bool = False
-    """It would be found, but not with the cut replies passed."""
+    """Whether it is found depends on how the cut replies are counted."""
 
 
 def judge_divergence(history: History, terms: Terms, move: float, since: datetime) -> Divergence:
@@ -39,7 +39,19 @@ def judge_divergence(history: History, terms: Terms, move: float, since: datetim
     found = ways[0].found if len({way.found for way in ways}) == 1 else None
     nearest = max(ways, key=lambda way: way.change if move > 0 else -way.change)
     interval = hull(way.interval for way in ways)
-    return Divergence(found, nearest.change, interval, nearest.trials, open_by_cut=as_scored and not found)
+    is_hidden = (
+        found is False and move > 0 and not terms.fixed_budget and _is_found_without_cuts(history, terms, first, move)
+    )
+    open_by_cut = is_hidden or (as_scored and not found)
+    return Divergence(None if is_hidden else found, nearest.change, interval, nearest.trials, open_by_cut)
+
+
+def _is_found_without_cuts(history: History, terms: Terms, first: int, move: float) -> bool:
+    """Fewer cut replies than at the pin look like the gain that the card claims."""
+    reading = history.without_baseline_cuts
+    if reading is None or not len(reading.baseline.trials):
+        return False
+    return all(_divergence(levels, first, move).found for levels in reading.extremes(terms.alpha))
 
 
 def _divergence(levels: Levels, first: int, move: float) -> Divergence:

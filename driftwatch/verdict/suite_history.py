@@ -99,11 +99,15 @@ class History:
         """
         if not any(look.cut_results for look in self.looks):
             return ()
-        later = tuple(look.with_cut("passed") for look in self.later)
-        passed = History(self.baseline.with_cut("passed"), later)
-        if not (later and self.baseline.cut_results):
-            return (passed,)
-        return passed, History(self.baseline.with_cut("missing"), later)
+        passed = History(self.baseline.with_cut("passed"), tuple(look.with_cut("passed") for look in self.later))
+        return (passed, self.without_baseline_cuts) if self.without_baseline_cuts else (passed,)
+
+    @cached_property
+    def without_baseline_cuts(self) -> "History | None":
+        """The baseline's cut replies left out, and later ones passed. None if there are none, or nothing to compare."""
+        if not (self.later and self.baseline.cut_results):
+            return None
+        return History(self.baseline.with_cut("missing"), tuple(look.with_cut("passed") for look in self.later))
 
     def extremes(self, alpha: float) -> list[Levels]:
         """The levels with the last look's missing items all failed, then all passed; just one if none is missing."""

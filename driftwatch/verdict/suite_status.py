@@ -59,16 +59,25 @@ def judge_suite(history: History, terms: Terms) -> SuiteVerdict:
     verdict = _as_scored(history, terms)
     if terms.fixed_budget or not history.uncut:
         return verdict
-    accuses = verdict.status == "breached" or verdict.movement == "down"
     # A floor that is cleared in spite of the cuts is met, but a fall cannot show among replies that fail anyway.
-    is_blind = history.looks[-1].mostly_cut and not (verdict.status == "met" and terms.at_least and not terms.max_drop)
-    if not (accuses or is_blind or verdict.flipped or verdict.status == "undecided"):
+    meets_floor = verdict.status == "met" and terms.at_least is not None and terms.max_drop is None
+    is_blind = history.looks[-1].mostly_cut and not meets_floor
+    if _accuses(verdict) or is_blind or verdict.flipped or verdict.status == "undecided":
+        verdict = _allowing_for([_as_scored(reading, terms) for reading in history.uncut], verdict, terms)
+    if _accuses(verdict) or not (is_blind or _baseline_hides_a_fall(history, terms)):
         return verdict
-    uncut = [_as_scored(reading, terms) for reading in history.uncut]
-    verdict = _allowing_for(uncut, verdict, terms)
-    if is_blind and verdict.status != "breached" and verdict.movement != "down":
-        return replace(verdict, status="undecided", movement="undecided", complete=False, open_by_cut=True)
-    return verdict
+    status: Status = "met" if meets_floor else "undecided"
+    return replace(verdict, status=status, movement="undecided", complete=False, open_by_cut=True)
+
+
+def _accuses(verdict: SuiteVerdict) -> bool:
+    return verdict.status == "breached" or verdict.movement == "down"
+
+
+def _baseline_hides_a_fall(history: History, terms: Terms) -> bool:
+    """Replies that were cut at the pin and no longer are make a gain, behind which the other items can get worse."""
+    reading = history.without_baseline_cuts
+    return reading is not None and _as_scored(reading, terms).movement == "down"
 
 
 def _allowing_for(uncut: Sequence[SuiteVerdict], scored: SuiteVerdict, terms: Terms) -> SuiteVerdict:

@@ -1,9 +1,15 @@
 """Only terms that are written, on the pinned protocol or a suite that the contract names, can be breached."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
+from driftwatch.check import check
+from driftwatch.pin import pin
+from driftwatch.spec.workspace import Workspace
 from tests.support.buyer import card
 
+START = datetime(2026, 10, 5, tzinfo=UTC)
 CONTRACT = {"vendor": "Acme AI", "breach_notice": "30 days from discovery", "credits": {"below 89": "10%"}}
 
 
@@ -88,6 +94,28 @@ def test_a_small_fall_past_the_buyers_own_floor_is_still_told(buyer):
     buyer.right["tickets"] = 86
     assert buyer.look()[1]["private_regression/tickets"] == "new"
     assert "below the 88.0 that your own limit requires" in buyer.finding("private_regression")["summary"]
+
+
+def test_a_breach_that_returns_once_its_suite_binds_keeps_its_day_and_its_months(buyer):
+    def on(days, command=check):
+        buyer.save()
+        return command(Workspace.open(buyer.root), clock=lambda: START + timedelta(days=days)).clauses[0]
+
+    del buyer.clause["pinned"]
+    buyer.clause["contract"] = CONTRACT
+    buyer.clause["private"].insert(0, {"protocol": "code"})
+    on(0, pin)
+    buyer.right["tickets"] = 70
+    first = on(1)
+    buyer.clause["private"][1]["binding"] = False
+    withdrawn = on(8)
+    assert {one.kind for one in withdrawn.findings if one.withdrawn} == {"threshold_breached", "deadline_near"}
+    assert (withdrawn.position.deadlines, withdrawn.position.misses) == ((), ())
+
+    buyer.clause["private"][1]["binding"] = True
+    back = on(15)
+    assert (back.status, back.position.deadlines) == ("breached", first.position.deadlines)
+    assert [(miss.score, miss.checks, miss.confirmed) for miss in back.position.misses] == [(70, 3, True)]
 
 
 def test_a_gate_on_a_suite_that_does_not_bind_is_a_finding_and_no_breach(buyer):

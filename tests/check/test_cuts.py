@@ -99,6 +99,43 @@ def test_cuts_that_move_from_wrong_items_to_right_ones_are_no_fall(buyer):
     assert buyer.look()[1] == {"evidence_incomplete": "new"}
 
 
+def test_a_fall_cannot_hide_behind_replies_that_are_no_longer_cut(buyer):
+    buyer.api, buyer.right["tickets"] = cutting(range(80, 100), "tickets"), 100
+    buyer.look("pin")
+    buyer.api = None
+    assert buyer.look() == (0, {})
+    buyer.right["tickets"] = range(20, 100)
+    assert (buyer.look()[1], buyer.result["status"]) == ({"evidence_incomplete": "new"}, "undecided")
+    assert "A fall since then can hide behind that" in buyer.finding("evidence_incomplete")["summary"]
+
+
+def test_fewer_cuts_than_at_the_pin_are_not_the_gain_that_the_card_claims(buyer):
+    buyer.api, buyer.right["code"] = cutting(range(85, 90)), 90
+    buyer.look("pin")
+    buyer.api, buyer.pages["/card"] = None, card("87.0")
+    assert set(buyer.look()[1]) == {"headline_changed", "evidence_incomplete"}
+
+
+def test_a_successors_own_level_is_not_that_of_a_check_that_was_cut(pinned):
+    pinned.clause["successors"], pinned.right["tickets"] = [{"since": "2020-01-01", "endpoint": "acme-2"}], 100
+    pinned.api = cutting(range(100), "tickets")
+    pinned.look()
+    pinned.api = None
+    pinned.look()
+    pinned.right["tickets"] = 91
+    assert pinned.look()[1] == {"private_regression/tickets": "new"}
+
+
+def test_a_stop_string_that_fires_before_any_answer_is_a_cut(pinned):
+    pinned.api = Response({"choices": [{"message": {"content": ""}, "finish_reason": "stop_sequence"}]})
+    assert pinned.look()[1] == {"evidence_incomplete": "new"}
+
+
+def test_doctor_names_the_one_suite_to_pin_again(pinned):
+    pinned.api = cutting(range(100))
+    assert "`driftwatch pin acme --only code --reason TEXT`" in pinned("doctor").out
+
+
 def test_a_breach_that_stood_is_not_resolved_by_a_week_of_cuts(pinned):
     pinned.right["code"] = 70
     assert pinned.look()[1]["threshold_breached"] == "new"

@@ -43,6 +43,8 @@ def test_a_cache_that_repeats_the_pins_replies_is_named_and_meets_nothing(buyer)
         0,
         True,
     )
+    assert "come from a cache" in buyer("doctor").out
+    assert "a cache repeated the earlier replies" in buyer("pin", "--reason", "Anew").err
 
     gateway.caches = lambda question: False
     assert (buyer.look(), buyer.result["status"]) == ((0, {"evidence_incomplete": "resolved"}), "met")

@@ -170,7 +170,8 @@ def test_a_setting_that_is_known_to_be_ignored_is_not_taken_for_applied(buyer, s
     assert (buyer.look("pin"), buyer.result["pinned"]["ignored"]) == ((0, {}), ["temperature"])
     facets = {row["facet"]: row["verdict"] for row in buyer.result["headline"]["facets"]}
     assert facets["greedy"] == "not pinned"
-    assert "ignored by this endpoint: temperature" in json.dumps(buyer("report", "--json").json)
+    buyer("report", "-o", "report.md")
+    assert "ignored by this endpoint: temperature" in (buyer.root / "report.md").read_text()
 
 
 def test_doctor_lowers_a_budget_that_fills_the_servers_context(buyer, vendor, serve):

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+from driftwatch.base.clock import utc_now
 from driftwatch.check import check
 from driftwatch.reports.view import build_report
 from driftwatch.reproduce.endpoints.stored import read_again
@@ -16,6 +17,7 @@ from driftwatch.reproduce.scorers.grade import verdict
 from driftwatch.reproduce.scorers.text import Exact
 from driftwatch.spec.workspace import Workspace
 from scripts import misjudged
+from tests.support.formats import Speech, spoken
 from tests.support.stores import problems
 from tests.support.web import Response
 
@@ -60,8 +62,8 @@ def test_after_a_fix_of_the_scorer_checks_go_on_in_silence(watched, monkeypatch,
     assert (lock(watched) == before, problems(watched)) == ("--upgrade" not in first, "")
     assert watched("check", "--dry-run").code == 0
 
-    (line,) = json.loads(watched("report", "--json").out)["clauses"][0]["panels"][0]["lines"]
-    assert [point["value"] for point in line["points"]] == [75] * (suite["trials"] + 1)
+    (line,) = build_report(Workspace.open(watched.root), [], utc_now()).clauses[0].panels[0].lines
+    assert [point.value for point in line["points"]] == [75] * (suite["trials"] + 1)
     assert (watched("pack", "acme", "-o", "p.zip").code, watched("verify", "p.zip", "--json").json["confirmed"]) == (
         0,
         True,
@@ -148,9 +150,32 @@ def test_a_pack_of_replies_among_control_tokens_is_confirmed(buyer):
     assert buyer("verify", "p.zip", "--json").json["confirmed"]
 
 
+def test_a_suite_that_was_pinned_without_adaptive_thinking_goes_on_without_it(buyer, serve):
+    def thinking(*command):
+        server.requests.clear()
+        buyer.look(*command)
+        return {json.dumps(request.json.get("thinking")) for request in server.requests}
+
+    server = serve(lambda request: spoken("anthropic", Speech("yes", id=None), request))
+    buyer.settings["endpoints"]["acme"] = {"api": "anthropic", "base_url": server.url, "model": "claude-opus-4-6"}
+    buyer.write_protocol("code", decode={"reasoning_effort": "high"})
+    del buyer.clause["private"]
+    assert thinking("pin") == thinking("check") == {'{"type": "adaptive"}'}
+    buyer.write("driftwatch.lock", lock(buyer).replace('"adaptive_thinking": true,', ""))
+    assert (thinking("check"), thinking("pin", "--reason", "To think")) == ({"null"}, {'{"type": "adaptive"}'})
+
+
+def test_before_the_first_check_after_an_upgrade_nothing_accuses_on_the_old_grades(upgraded, cli):
+    refused = [cli("notice", "cut", "--draft"), cli("pack", "misread", "-o", "p.zip")]
+    assert [(result.code, "check --cards-only" in result.err) for result in refused] == [(2, True)] * 2
+    cli("check", "--cards-only")
+    assert (cli("pack", "misread", "-o", "p.zip").code, len(upgraded.requests)) == (0, len(upgraded.alerts))
+
+
 def test_where_the_replies_are_gone_it_says_what_to_do(watched, monkeypatch):
     shutil.rmtree(watched.root / ".driftwatch")
     fix_the_scorer(monkeypatch)
+    assert watched.look("check", "--cards-only") == (1, {"history_missing": "new"})
     code, findings = watched.look()
     assert (code, set(findings), watched.paid) == (3, {"evidence_incomplete", "history_missing"}, 0)
     assert "`driftwatch pin acme --only code --reason TEXT`" in watched.finding("evidence_incomplete")["summary"]
@@ -232,6 +257,9 @@ def test_the_first_check_after_an_upgrade_withdraws_what_no_longer_stands_and_no
         for one in told["findings"]
     }
     about_scores = {name: told for name, told in news.items() if "/deadline_near/" not in name}
+    assert {told for name, told in news.items() if "/deadline_near/" in name and not name.startswith("real/")} == {
+        "withdrawn"
+    }
     assert about_scores == {
         **{
             f"{name}/{kind}": "withdrawn"

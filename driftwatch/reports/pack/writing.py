@@ -142,6 +142,9 @@ def _add_suite(job: Job, session: Session, draft: _Draft, series: Series, result
     if any(result.checked_at and label.at > result.checked_at for look in suite.looks for label in look.labels):
         fix = "`driftwatch check --cards-only` judges with them, and costs nothing."
         raise InputError(f"{suite.protocol} has labels that are newer than its verdict", where=result.id, fix=fix)
+    if series.pin.earlier_runs and series.pin.run not in {one.at_pin.run for one in result.suites if one.at_pin}:
+        fix = "`driftwatch check --cards-only` judges with the new grades, and costs nothing."
+        raise InputError(f"{suite.protocol} has been graded again since its verdict", where=result.id, fix=fix)
     if isinstance(series.suite, Private):
         suite, kept = commitments.commit(session, suite)
         draft.withheld.append(kept)

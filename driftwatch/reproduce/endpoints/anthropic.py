@@ -106,7 +106,11 @@ class Anthropic(WebClient):
             most = min(most, self._most_tokens)
         messages = [{"role": turn.role, "content": turn.content} for turn in wire.filled_turns(prompt)]
         body: Json = {"model": self.model, "max_tokens": self._extra.get("max_tokens", most), "messages": messages}
-        thinking = claude.thinking(self.model, prompt.decode, may_adapt=self._adapts and "thinking" not in self._extra)
+        thinking = claude.thinking(
+            self.model,
+            prompt.decode,
+            may_adapt=prompt.adaptive_thinking and self._adapts and "thinking" not in self._extra,
+        )
         if thinking:
             body["thinking"] = thinking
         if prompt.system:

@@ -139,7 +139,9 @@ class Bedrock(WebClient):
         if not (self._is_claude or "thinking_budget" in prompt.decode):
             return {}
         may_adapt = not dig(self._extra, "additionalModelRequestFields", "thinking")
-        if not (thinking := claude.thinking(self.model, prompt.decode, may_adapt=may_adapt)):
+        if not (
+            thinking := claude.thinking(self.model, prompt.decode, may_adapt=prompt.adaptive_thinking and may_adapt)
+        ):
             return {}
         most = claude.max_tokens(self.model, prompt.decode, self.where("api"))
         limit = {"maxTokens": dig(self._extra, "inferenceConfig", "maxTokens") or most}

@@ -45,4 +45,6 @@ def ended(reply: Reply, reason: Any) -> Reply:
     finish = finish_of(reason or "stop")
     if finish in ("stop", "tool_calls"):
         finish = "tool_calls" if reply.tool_calls else "stop"
+    if finish == "stop" and str(reason).lower() == "stop_sequence" and not reply.text.strip():
+        finish = "truncated"  # Our stop string fired before any answer, perhaps in reasoning that is not shown.
     return replace(reply, finish="refused" if reply.finish == "refused" else finish)

@@ -116,7 +116,8 @@ class WebClient(Client):
         )
 
     def identity(self, prompt: Prompt) -> dict[str, Any]:
-        return {"url": secrets.redact(self.url), "extra_body": secrets.redact(_encode(self._extra))}
+        identity = {"url": secrets.redact(self.url), "extra_body": secrets.redact(_encode(self._extra))}
+        return identity if prompt.adaptive_thinking else {**identity, "adaptive_thinking": False}
 
     def ignored(self, prompt: Prompt) -> tuple[str, ...]:
         names = self.ignored_settings()

@@ -65,7 +65,7 @@ def instructed(prompt: Prompt, instructions: str) -> Prompt:
 def aside(prompt: Prompt, system: str | None, text: str) -> Prompt:
     """A conversation of its own. The task's tools, schema and stop strings are meant for the answer, not for this."""
     decode = {name: value for name, value in prompt.decode.items() if name != "stop"}
-    return Prompt((Message("user", text),), system=system, decode=decode)
+    return Prompt((Message("user", text),), system=system, decode=decode, adaptive_thinking=prompt.adaptive_thinking)
 
 
 def task_text(prompt: Prompt) -> str:
