@@ -29,7 +29,7 @@ def try_protocol(
 ) -> str:
     """Say what came back. Raises InputError, with the protocol that runs, if this one does not.
 
-    `cut` tells of the replies that were cut in the suite's last run, and `pinned_in` is the clause that has a pin of it.
+    `cut` tells of the replies that were cut in the suite's last run, and `pinned_in` is the clause that pins it.
     """
     require_may_test(workspace, endpoint)
     vet_judges(workspace, plan)

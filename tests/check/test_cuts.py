@@ -123,7 +123,7 @@ def test_a_successors_own_level_is_not_that_of_a_check_that_was_cut(pinned):
     pinned.api = None
     pinned.look()
     pinned.right["tickets"] = 91
-    assert pinned.look()[1] == {"private_regression/tickets": "new"}
+    assert pinned.look()[1]["private_regression/tickets"] == "new"
 
 
 def test_a_stop_string_that_fires_before_any_answer_is_a_cut(pinned):

@@ -63,7 +63,7 @@ def test_after_a_fix_of_the_scorer_checks_go_on_in_silence(watched, monkeypatch,
     assert watched("check", "--dry-run").code == 0
 
     (line,) = build_report(Workspace.open(watched.root), [], utc_now()).clauses[0].panels[0].lines
-    assert [point.value for point in line["points"]] == [75] * (suite["trials"] + 1)
+    assert [point.value for point in line.points] == [75] * (suite["trials"] + 1)
     assert (watched("pack", "acme", "-o", "p.zip").code, watched("verify", "p.zip", "--json").json["confirmed"]) == (
         0,
         True,
