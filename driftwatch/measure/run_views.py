@@ -61,7 +61,7 @@ def summary(run: Run) -> View:
         "judge": (judge := run.settings.get("judge")) and {name: judge[name] for name in ("endpoint", "model")},
         "adjudicated": run.adjudicated,
         "errors": run.errors,
-        "failure": run.failure and asdict(run.failure),
+        "failure": run.failure and {"kind": run.failure.kind, "message": run.failure.message},
     }
 
 

@@ -79,7 +79,7 @@ def test_the_nearest_protocol_is_the_cheapest_that_can_take_the_card_s_shots(sta
 )
 def test_every_library_protocol_makes_a_draft_that_loads_and_owns_up_to_what_it_does_not_follow(tmp_path, stated):
     for entry in library_protocols():
-        made = draft_protocol("p", load_protocol(ROOT, entry.id), Cited("s", "m", "b", 1, facets=stated))
+        made = draft_protocol("p", load_protocol(ROOT, entry.id), Cited("s", "m", "b", 1, facets=stated), {})
         (tmp_path / "p.yaml").write_text(made.text)
         fixed = load_protocol(tmp_path, tmp_path / "p.yaml").facets()
         differing = {name for name, value in stated.items() if str(fixed.get(name)).lower() != str(value).lower()}
@@ -158,5 +158,5 @@ def test_a_card_s_words_stay_text(text):
         "contract": {"vendor": text},
         "headline": {"sources": [text], "model": text, "benchmark": text, "where": {"metric": text}, "cited": 84.0},
     }
-    protocol = draft_protocol("p", load_protocol(ROOT, "humaneval-greedy"), cited)
+    protocol = draft_protocol("p", load_protocol(ROOT, "humaneval-greedy"), cited, {})
     assert parse_yaml(protocol.text, "protocol").value == {"id": "p", "extends": "humaneval-greedy"}

@@ -182,7 +182,15 @@ def test_a_mistake_in_a_rubric_names_its_own_key(desk, keys, told):
 
 
 def test_the_judge_s_calls_are_estimated_costed_apart_and_capped(desk, serve):
-    judged(desk, serve(doubling), judge := serve(fair), 10, endpoint=PRICE, decode={"max_tokens": 5})
+    judged(
+        desk,
+        serve(doubling),
+        judge := serve(fair),
+        10,
+        endpoint=PRICE,
+        decode={"max_tokens": 5},
+        scorer={"decode": {"max_tokens": 1024}},
+    )
     expected = desk.cli("run", "p", "-e", "e", "--dry-run", "--json").json_as("run-dry-run")
     run = desk.run()
     assert (expected["requests"], expected["judge_requests"], run["requests"]) == (20, 10, 20)

@@ -186,7 +186,8 @@ def test_each_runs_on_a_real_model_within_its_estimate(desk, llama, bubblewrap, 
 
 def test_the_prompts_and_limits_are_pinned(desk):
     digests = {name: first_digest(desk.protocol(SUM, scaffold=name).plan())[:16] for name in SCAFFOLDS}
-    assert digests | {"rubric": first_digest(desk.protocol(SUM, scorer=RUBRIC).plan())[:16]} == FROZEN
+    rubric = RUBRIC | {"decode": {"temperature": 0, "max_tokens": 1024}}
+    assert digests | {"rubric": first_digest(desk.protocol(SUM, scorer=rubric).plan())[:16]} == FROZEN
     assert first_digest(desk.protocol(SUM, scaffold={"type": "critic", "rounds": 1}).plan())[:16] == FROZEN["critic"]
     for change in ({"rounds": 2}, {"review": "Check it."}):
         assert first_digest(desk.protocol(SUM, scaffold={"type": "critic"} | change).plan())[:16] != FROZEN["critic"]

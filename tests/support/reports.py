@@ -182,7 +182,15 @@ def awkward(root):
     terms |= {"fee": "20,000 USD a month", "credits": {"below 86": "10%"}, "misses": "2 in 3 months"}
     vendor = "The Very Long Named Artificial Intelligence Company of Europe GmbH & Co. KG"
     last = drifted(headline=long_note, private=suites)
-    return made.clause("crowded", first, first, last, found=DRIFT[:1], contract=TERMS | terms, vendor=vendor)
+    return made.clause(
+        "crowded",
+        first,
+        first,
+        last,
+        found=[DRIFT[0], ("threshold_breached", suites[1]["protocol"], "It fell.")],
+        contract=TERMS | terms,
+        vendor=vendor,
+    )
 
 
 def pdf_pages(data):
