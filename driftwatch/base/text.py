@@ -3,7 +3,7 @@
 import codecs
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 # UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
@@ -96,3 +96,12 @@ def suggest(given: str, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(given.casefold(), folded, n=1, cutoff=0.7):
         return f"Did you mean '{folded[close[0]]}'?"
     return f"Use one of: {', '.join(names)}." if names else "None is defined yet."
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Each string in a JSON value, at any depth. Keys are left out."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(inner)

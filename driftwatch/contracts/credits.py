@@ -81,7 +81,7 @@ def monthly_results(situation: Situation) -> Iterator[Piece]:
 def _measured(situation: Situation, miss: Miss) -> str:
     clause, days = situation.clause, listed(dict.fromkeys(day(check.day) for check in miss.checks))
     suite = f"the protocol {clause.pinned.protocol}" if clause.pinned else "the private suite"
-    floor = clause.credited_suite.floor if clause.credited_suite else None
+    floor = clause.credited_floor
     promised = "" if floor is None else f", where {floor:g} is promised"
     return f"Scores are points out of 100 on {suite}{promised}, measured on {days}."
 

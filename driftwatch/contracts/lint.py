@@ -188,7 +188,7 @@ def _unclear_terms(clause: Clause) -> Iterator[tuple[str, str, str]]:
         yield "months", "Credits and misses need measurements, and this clause takes none.", "Add 'pinned'."
     elif contract.counts_months and "month_result" not in contract.model_fields_set:
         yield "months", "Nothing says how checks make a month's score. The mean is taken.", "Agree on 'month_result'."
-    floor = clause.credited_suite.floor if clause.credited_suite else None
+    floor = clause.credited_floor
     if floor is not None and (target := target_of(clause)) and target > floor:
         detail = f"A credit is due below {target:g}, though only {floor:g} is promised."
         yield "credits", detail, "Check that the tiers are scores in points, not uptime."

@@ -49,7 +49,7 @@ class Miss:
 def target_of(clause: Clause) -> float | None:
     """A month under this is a miss. Without one, a month is missed if a check in it found a breach."""
     bounds = [tier.below for tier in clause.contract.credits]
-    floors = [suite.floor for suite in clause.binding_suites[:1] if suite.floor is not None]
+    floors = [] if clause.credited_floor is None else [clause.credited_floor]
     return max([*bounds, *floors], default=None)
 
 

@@ -16,6 +16,7 @@ from driftwatch.spec.asking import Decode
 from driftwatch.spec.clause import Pinned, Suite
 from driftwatch.spec.digest import digest_of
 from driftwatch.spec.lock import SuitePin
+from driftwatch.stats.series import Flags
 from driftwatch.store.runs import Run
 from driftwatch.verdict.suite import Look
 
@@ -73,7 +74,7 @@ def digest_under(pin: SuitePin, plan: Plan) -> str:
 
 
 def has_older_scorer(pin: SuitePin, plan: Plan) -> bool:
-    return digest_under(pin, plan) != plan.digest
+    return bool(pin.protocol["scorer"]["version"] != plan.manifest["scorer"]["version"])
 
 
 def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime) -> SuitePin:
@@ -101,6 +102,10 @@ def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime)
             if any(again)
         },
     )
+
+
+def run_look(run: Run, at: datetime, repeated: Flags | None = None) -> Look:
+    return Look(at, run.items, run.scores, run.cut, repeated)
 
 
 def baseline_look(pin: SuitePin) -> Look:

@@ -46,10 +46,8 @@ def corrections_for(job: Job, case: Case, known: Sequence[Tracked]) -> Correctio
     baselines = {suite.at_pin.run for suite in last if suite.at_pin}
     scored_before = next((suite.protocol for suite in sorted(last, key=lambda suite: not suite.binding)), None)
     for name, suite in case.evidence.suites.items():
-        is_regraded, is_scored = (
-            suite.regraded and suite.tallies[0].run not in baselines,
-            suite.suite is clause.scored_suite,
-        )
+        is_regraded = suite.regraded and suite.tallies[0].run not in baselines
+        is_scored = suite.suite is clause.scored_suite
         if is_regraded or (is_scored and may_switch and name != scored_before):
             checks = past_checks(case.evidence, name)
             found.rows += _score_corrections(job, clause.id, name, checks) if is_scored else []

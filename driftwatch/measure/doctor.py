@@ -12,11 +12,12 @@ from driftwatch.measure.cases import Case
 from driftwatch.measure.headlines import Watched, require_headline_pin, take_headline_pin, watch_cards
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.series import load_series
+from driftwatch.measure.series import Series, load_series
 from driftwatch.measure.trying import try_protocol
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.clause import Suite
+from driftwatch.verdict.evidence import SuiteEvidence
 from driftwatch.verdict.phrases import describe_cut, describe_repeats
 
 
@@ -57,21 +58,28 @@ def _card(job: Job, watched: Watched) -> str:
     return "; ".join(f"{source} gives {Claim(**taken.claim).printed}" for source, taken in found.items())
 
 
+def _pinned(job: Job, case: Case, suite: Suite) -> tuple[Series, SuiteEvidence]:
+    def load() -> tuple[Series, SuiteEvidence]:
+        series = load_series(job, case, suite, may_spend=True)
+        return series, series.evidence(job)
+
+    return job.once(("history", case.clause.id, suite.protocol), load)
+
+
 def _files(job: Job, case: Case, suite: Suite) -> str:
     items = count(len(plan_of(job, case, suite).items), "item")
     if suite.protocol not in case.pin.suites:
         return f"{items}, not pinned yet"
-    series = load_series(job, case, suite, may_spend=True)
+    series, evidence = _pinned(job, case, suite)
     told = f"{items}, as pinned" + ", and graded again under a fixed scorer" * (series.pin is not series.locked)
-    latest = series.evidence(job).tallies[-1]
+    latest = evidence.tallies[-1]
     return f"{told}. In its last run, {describe_repeats(latest)}" if latest.repeated else told
 
 
 def _endpoint(job: Job, case: Case, suite: Suite, endpoint: str) -> str:
     if suite.protocol not in case.pin.suites:
         return try_protocol(job.workspace, plan_of(job, case, suite), endpoint, fixed_budget=suite.fixed_budget)
-    series = load_series(job, case, suite, may_spend=True)
-    evidence = series.evidence(job)
+    series, evidence = _pinned(job, case, suite)
     cut = describe_cut(evidence.tallies[-1], evidence.limit) if evidence.tallies[-1].cut else None
     return try_protocol(
         job.workspace, series.plan, endpoint, fixed_budget=suite.fixed_budget, cut=cut, pinned_in=case.clause.id

@@ -18,6 +18,7 @@ from driftwatch.store import blobs
 from driftwatch.store.results import looks_of
 from driftwatch.store.runs import load_runs
 from driftwatch.store.tasks import Task, tasks_of
+from driftwatch.verdict.phrases import repin_command
 
 ITEMS = "test_set items"
 """The field under which `edits` lists items."""
@@ -32,7 +33,7 @@ def edits(pin: SuitePin, plan: Plan, joined: Mapping[str, str] | None = None) ->
         for field, before, after in manifest_differences(pin.protocol, plan.manifest)
         if not field.startswith("items") and field != "scorer.version"
     }
-    before, after = {**(joined or {}), **{item: mark for item, (mark, _) in pin.items.items()}}, item_marks(plan)
+    before, after = _marks_before(pin, joined or {}), item_marks(plan)
     kinds = {
         "removed": [item for item in before if item not in after],
         "edited": [item for item in before if after.get(item, before[item]) != before[item]],
@@ -55,7 +56,7 @@ def user_edits(session: Session, case: Case, pin: SuitePin, plan: Plan) -> dict[
     plan = as_pinned(plan, pin)
     changed = edits(pin, plan, joined)
     if set(changed) == {ITEMS} and has_older_scorer(pin, plan) and load_runs(session, [pin.run]):
-        marks = {**joined, **{item: mark for item, (mark, _) in pin.items.items()}}
+        marks = _marks_before(pin, joined)
         before = (tasks_of(session, rows[-1].run) if joined else {}) | tasks_of(session, pin.run)
         after = item_marks(plan)
         edited = [item for item in plan.items if marks.get(item.id, after[item.id]) != after[item.id]]
@@ -65,11 +66,17 @@ def user_edits(session: Session, case: Case, pin: SuitePin, plan: Plan) -> dict[
     return changed
 
 
+def _marks_before(pin: SuitePin, joined: Mapping[str, str]) -> dict[str, str]:
+    return {**joined, **{item: mark for item, (mark, _) in pin.items.items()}}
+
+
+def _digits(answer: object) -> str:
+    return re.sub(r"[.,]", "", str(answer)).rstrip("0")
+
+
 def _is_read_better(old: Task, new: Item) -> bool:
     """Whether the same row can give both: a merged cell fills a blank, and a decimal comma leaves the digits."""
-    same_digits = re.sub(r"[.,]", "", str(old.expected)).rstrip("0") == re.sub(r"[.,]", "", str(new.expected)).rstrip(
-        "0"
-    )
+    same_digits = _digits(old.expected) == _digits(new.expected)
     is_same_question = all(
         getattr(old, key) == getattr(new, key) for key in ("input", "choices", "history", "follow_ups", "shown")
     )
@@ -84,8 +91,7 @@ def _shown(value: object) -> str:
 def require_unedited(case: Case, suite: Suite, changed: Mapping[str, str]) -> None:
     if not changed:
         return
-    command = f"driftwatch pin {case.clause.id} --only {suite.protocol}"
-    fix = f"Undo the edit, or take a new baseline with `{command} --reason TEXT`."
+    fix = f"Undo the edit, or take a new baseline with `{repin_command(case.clause.id, suite.protocol)}`."
     if set(changed) == {ITEMS}:
         fix += " If only expected answers changed, that regrades the stored replies instead, and the history stays."
     told = "; ".join(f"{field}: {change}" for field, change in changed.items())

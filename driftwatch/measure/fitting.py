@@ -17,6 +17,8 @@ from driftwatch.reproduce.spending import Budget, expected_usage
 from driftwatch.spec.asking import PROVIDER_DEFAULT
 from driftwatch.spec.budgets import ROOMY_BUDGET, larger_budget
 from driftwatch.spec.workspace import Workspace
+from driftwatch.verdict.phrases import limit_in_words
+from driftwatch.verdict.result import OutputLimit
 
 SAMPLE_ITEMS = 12
 """Enough to meet a cut that hits two items in five, 499 times in 500."""
@@ -43,19 +45,19 @@ def fit(
 
     With `fixed_budget`, `max_tokens` is not raised. `cut` says that earlier runs have had replies cut.
     """
-    trial = _Trial(workspace, endpoint, prompts)
+    fitter = _Fitter(workspace, endpoint, prompts)
     first, *rest = prompts
-    replies = trial.ask([first])
-    trial.leave_ignored_settings()
-    may_reason = bool(trial.found.faults) or any(map(_has_reasoned, replies.values()))
-    if rest and not _cut_in(replies) and (may_reason or 0 < trial.budget < ROOMY_BUDGET):
-        replies |= trial.ask(rest)
-    trial.found.model = next((reply.model for reply in replies.values() if reply.model), None)
+    replies = fitter.ask([first])
+    fitter.leave_ignored_settings()
+    may_reason = bool(fitter.found.faults) or any(map(_has_reasoned, replies.values()))
+    if rest and not _cut_in(replies) and (may_reason or 0 < fitter.budget < ROOMY_BUDGET):
+        replies |= fitter.ask(rest)
+    fitter.found.model = next((reply.model for reply in replies.values() if reply.model), None)
     if fixed_budget:
-        trial.found.remarks += [trial.describe_cuts(replies)] if _cut_in(replies) else []
+        fitter.found.remarks += [fitter.describe_cuts(replies)] if _cut_in(replies) else []
     else:
-        trial.make_room(replies, is_tight=cut, may_reason=may_reason or any(map(_has_reasoned, replies.values())))
-    return trial.found
+        fitter.make_room(replies, is_tight=cut, may_reason=may_reason or any(map(_has_reasoned, replies.values())))
+    return fitter.found
 
 
 def _has_reasoned(reply: Reply) -> bool:
@@ -66,7 +68,7 @@ def _cut_in(replies: Mapping[str, Reply]) -> dict[str, Reply]:
     return {item: reply for item, reply in replies.items() if reply.finish == "truncated"}
 
 
-class _Trial:
+class _Fitter:
     """The settings so far, and what has been learnt of the endpoint."""
 
     def __init__(self, workspace: Workspace, endpoint: str, prompts: Mapping[str, Prompt]) -> None:
@@ -137,8 +139,7 @@ class _Trial:
         self.found.changes[setting] = value
 
     def describe_cuts(self, replies: Mapping[str, Reply]) -> str:
-        limit = f"max_tokens ({self.budget})" if self.budget else "the provider's default for max_tokens"
-        limit += " or a stop string" * ("stop" in self._decode)
+        limit = limit_in_words(OutputLimit(max_tokens=self.budget or None, has_stop="stop" in self._decode))
         return f"{len(_cut_in(replies))} of {count(len(replies), 'item')} tried had the reply cut off by {limit}"
 
     def make_room(self, replies: Mapping[str, Reply], *, is_tight: bool, may_reason: bool) -> None:

@@ -8,7 +8,7 @@ from sqlmodel import Session
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
 from driftwatch.measure import run_views
-from driftwatch.measure.baselines import field_of
+from driftwatch.measure.baselines import field_of, run_look
 from driftwatch.measure.cases import Case
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
@@ -19,7 +19,7 @@ from driftwatch.store.tasks import Task, tasks_of
 from driftwatch.verdict.gate_rules import Observed, judge_gates
 from driftwatch.verdict.gates import GateResult
 from driftwatch.verdict.slices import Slices, find_slice
-from driftwatch.verdict.suite import History, Look
+from driftwatch.verdict.suite import History
 
 
 def slices_of(items: Iterable[Item | Task]) -> Slices:
@@ -55,10 +55,8 @@ def observe(session: Session, run: Run, gates: Gates) -> Observed:
 
 def gates_of_run(session: Session, run: Run, gates: Gates, facts: Mapping[str, object]) -> tuple[GateResult, ...]:
     """The gates on one run by itself."""
-    history, slices = (
-        History(Look(run.at, run.items, run.scores, run.cut)),
-        slices_of(tasks_of(session, run.id).values()),
-    )
+    history = History(run_look(run, run.at))
+    slices = slices_of(tasks_of(session, run.id).values())
     return judge_gates(gates, observe(session, run, gates), history, slices, facts)
 
 

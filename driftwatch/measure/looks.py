@@ -89,11 +89,10 @@ def hand_in(job: Job, series: Series) -> None:
 def _has_nothing_new(job: Job, series: Series) -> bool:
     """Whether the endpoint would replay the recording that was last read, and graded in full."""
     last, plan = series.newest, series.plan
-    if last is None or last.failure or last.counts["unknown"] or set(last.items) != plan.item_digests.keys():
+    if last is None or not last.recording or last.failure or last.counts["unknown"]:
         return False
-    return bool(last.recording) and last.recording == recording_of(
-        job, plan, series.case.evidence.release.endpoint or ""
-    )
+    endpoint = series.case.evidence.release.endpoint or ""
+    return set(last.items) == plan.item_digests.keys() and last.recording == recording_of(job, plan, endpoint)
 
 
 def _look(job: Job, series: Series, now: datetime) -> Series:

@@ -7,7 +7,7 @@ import numpy as np
 
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.text import count, listed, suggest
-from driftwatch.measure.baselines import as_pinned, has_older_scorer, pin_of, plan_of
+from driftwatch.measure.baselines import as_pinned, has_older_scorer, pin_of, plan_of, run_look
 from driftwatch.measure.cases import Case
 from driftwatch.measure.edits import ITEMS, require_unedited, user_edits
 from driftwatch.measure.gates import require_fitting_terms
@@ -22,9 +22,8 @@ from driftwatch.spec.lock import HEADLINE, SuitePin
 from driftwatch.store import results
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import tally_of
-from driftwatch.verdict.phrases import describe_cut, raise_budget
+from driftwatch.verdict.phrases import describe_cut, raise_budget, repin_command
 from driftwatch.verdict.result import OutputLimit
-from driftwatch.verdict.suite import Look
 
 
 @dataclass(frozen=True)
@@ -149,7 +148,7 @@ def _plan_dropped(case: Case, work: Work, options: PinOptions) -> None:
         raise InputError(
             f"{listed(work.measure)} would take the place of {listed(dropped)}, and so of its baseline",
             where=case.file.name,
-            fix=f"Say why: `driftwatch pin {case.clause.id} --only {next(iter(work.measure))} --reason TEXT`.",
+            fix=f"Say why: `{repin_command(case.clause.id, next(iter(work.measure)))}`.",
         )
     if options.reason:
         takes_a_place = not work.measure.keys() <= case.pin.suites.keys()
@@ -192,7 +191,7 @@ def _require_fresh(job: Job, case: Case, suite: Suite, run: Run) -> None:
 
 
 def _require_room(case: Case, plan: Plan, run: Run) -> None:
-    look = Look(run.at, run.items, run.scores, run.cut)
+    look = run_look(run, run.at)
     if look.mostly_cut:
         budget, name = OutputLimit.of(plan.protocol.decode), plan.protocol.id
         problem = f"not pinned: {describe_cut(tally_of(run.id, look, run.counts), budget)}"

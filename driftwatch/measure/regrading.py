@@ -16,6 +16,8 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import SuitePin
 from driftwatch.store.runs import Run, load_runs, regradings_of
 from driftwatch.store.tasks import tasks_of
+from driftwatch.verdict.phrases import repin_command
+from driftwatch.verdict.result import graded
 
 # A few results may go missing, as in any run. With more, the grader was not at work.
 _MOST_LOST = 0.05
@@ -25,26 +27,24 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
     """The pin with its baseline under the plan's scorer and answers."""
     with job.store.read() as session:
         origin = load_runs(session, [pin.run]).get(pin.run)
-    command = f"driftwatch pin {case.clause.id} --only {plan.protocol.id} --reason TEXT"
+    where, command = f"{case.clause.id}: {plan.protocol.id}", repin_command(case.clause.id, plan.protocol.id)
     if origin is None:
         raise Unavailable(
             "its scorer has been fixed since the pin, and the store lacks the baseline's replies to grade them again",
-            where=f"{case.clause.id}: {plan.protocol.id}",
+            where=where,
             fix="Restore the store; or run `driftwatch pin --upgrade` where the store is, and bring its lock "
             f"here; or take a new baseline with `{command}`.",
         )
     trials = len(next(iter(pin.items.values()))[1])
-    name = _stand_in(job, origin, plan.narrowed(pin.items), trials, may_spend=may_spend).id
+    at_pin = plan.narrowed(pin.items)
+    name = _stand_in(job, origin, at_pin, trials, may_spend=may_spend).id
     with job.store.read() as session:
         baseline = load_runs(session, [name], adjudicated=False)[name]
-    if 2 * (baseline.counts["passed"] + baseline.counts["failed"]) < pin.counts["passed"] + pin.counts["failed"]:
-        problem = (
-            f"most of its baseline's replies were no answers ({next(iter(baseline.errors), 'no reason is known')})"
-        )
-        raise Unavailable(
-            problem, where=f"{case.clause.id}: {plan.protocol.id}", fix=f"Take a new one with `{command}`."
-        )
-    new = pin_run(case, plan.narrowed(pin.items), baseline, pin.reason, pin.at)
+    if 2 * graded(baseline.counts) < graded(pin.counts):
+        reason = next(iter(baseline.errors), "no reason is known")
+        problem = f"most of its baseline's replies were no answers ({reason})"
+        raise Unavailable(problem, where=where, fix=f"Take a new one with `{command}`.")
+    new = pin_run(case, at_pin, baseline, pin.reason, pin.at)
     kept = {"release": pin.release, "served_models": pin.served_models}
     return new.model_copy(update=kept | {"earlier_runs": pin.earlier_runs if name == pin.run else pin.runs})
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from driftwatch.measure.baselines import as_pinned, baseline_look, field_of, has_older_scorer, pin_of, plan_of
+from driftwatch.measure.baselines import as_pinned, baseline_look, field_of, has_older_scorer, pin_of, plan_of, run_look
 from driftwatch.measure.cases import Case
 from driftwatch.measure.edits import require_unedited, user_edits
 from driftwatch.measure.gates import observe, require_fitting_terms, slices_of
@@ -19,8 +19,8 @@ from driftwatch.store import results
 from driftwatch.store.results import LookRow
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import SuiteEvidence, tally_of
-from driftwatch.verdict.result import OutputLimit
-from driftwatch.verdict.suite import History, Look
+from driftwatch.verdict.result import OutputLimit, graded
+from driftwatch.verdict.suite import History
 
 
 @dataclass
@@ -57,14 +57,14 @@ class Series:
             before = self.newest
             if not (before and run.recording and (run.recording, run.items) == (before.recording, before.items)):
                 self.looks.append((row, run))
-            elif self.looks and _graded(run) > _graded(before):
+            elif self.looks and graded(run.counts) > graded(before.counts):
                 self.looks[-1] = self.looks[-1][0], run
 
     def history(self) -> History:
         earlier = [(self.baseline.items, self.baseline.marks)] if self.baseline else []
         repeated = repeats([*earlier, *((run.items, run.marks) for _, run in self.looks)])[len(earlier) :]
         pairs = zip(self.looks, repeated, strict=True)
-        later = (Look(row.at, run.items, run.scores, run.cut, again) for (row, run), again in pairs)
+        later = (run_look(run, row.at, again) for (row, run), again in pairs)
         return History(baseline_look(self.pin), tuple(later))
 
     def evidence(self, job: Job) -> SuiteEvidence:
@@ -125,10 +125,6 @@ class Series:
         runs = (run for row, run in self.looks if row.release == release and run.endpoint == endpoint)
         answers = (run.served_models for run in runs if run.served_models)
         return tuple(sorted(next(answers, ())))
-
-
-def _graded(run: Run) -> int:
-    return run.counts["passed"] + run.counts["failed"]
 
 
 def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) -> Series:

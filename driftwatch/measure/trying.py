@@ -16,6 +16,7 @@ from driftwatch.spec.asking import Decode
 from driftwatch.spec.drafting import flow, scalar, slug
 from driftwatch.spec.protocol import list_protocols
 from driftwatch.spec.workspace import Workspace
+from driftwatch.verdict.phrases import repin_command
 
 
 def try_protocol(
@@ -86,7 +87,7 @@ def _protocol_that_runs(
         name = slug(protocol.id, endpoint)
         where = f"Save this as protocols/{name}.yaml, and name {name} in the clause"
         lines = [f"id: {scalar(name)}", f"extends: {scalar(protocol.id)}", *lines]
-    then = f", and then run `driftwatch pin {pinned_in} --only {name} --reason TEXT`" if pinned_in else ""
+    then = f", and then run `{repin_command(pinned_in, name)}`" if pinned_in else ""
     return "\n    ".join([f"{where}{then}:", *lines])
 
 

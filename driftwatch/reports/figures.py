@@ -98,8 +98,8 @@ def _suite_row(dossier: Dossier, suite: SuiteResult) -> list[Cell | str]:
         change = Cell(
             text=f"{signed(suite.change)} to {signed(suite.best_change)}", note=words, tone=tone, style="strong"
         )
-    if suite.successor and suite.fell and suite.movement != "down":
-        own = f"{signed(suite.successor.change)} from the successor's own {suite.successor.baseline:.1f}"
+    if fall := suite.own_fall:
+        own = f"{signed(fall.change)} from the successor's own {fall.baseline:.1f}"
         change = change.model_copy(update={"note": own, "tone": "bad"})
     joined = f"without {count(suite.added, 'newer item')}" if suite.added else ""
     if not suite.latest.answered:

@@ -242,6 +242,10 @@ class Clause(Model):
         return next(iter(self.binding_suites), None)
 
     @property
+    def credited_floor(self) -> float | None:
+        return self.credited_suite.floor if self.credited_suite else None
+
+    @property
     def scored_suite(self) -> Suite | None:
         """The one whose score each check keeps for the months. While none binds, the first, which may come to."""
         return self.credited_suite or next(iter(self.suites), None)

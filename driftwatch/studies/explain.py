@@ -10,6 +10,7 @@ from driftwatch.base.clock import Clock, utc_now
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.progress import Progress
+from driftwatch.measure.baselines import run_look
 from driftwatch.measure.cases import Case, open_cases
 from driftwatch.measure.headlines import gather_headline, watch_cards
 from driftwatch.measure.job import Job, start_job
@@ -28,7 +29,7 @@ from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.explaining import explanation_of
 from driftwatch.verdict.explanation import Explanation, Part
 from driftwatch.verdict.result import HeadlineResult
-from driftwatch.verdict.suite import History, Look, judge_divergence
+from driftwatch.verdict.suite import History, judge_divergence
 
 _MOST_MISSING = 0.2
 """Of a run's items. Past this, the intervals would say nothing."""
@@ -206,4 +207,4 @@ def _with_look(series: Series, run: Run, now: datetime) -> History:
     played = {one.recording for one in (run, series.baseline) if one} - {None}
     pairs = zip(history.later, series.looks, strict=True)
     later = [look for look, (_, past) in pairs if past.recording not in played]
-    return History(history.baseline, (*later, Look(now, run.items, run.scores, run.cut)))
+    return History(history.baseline, (*later, run_look(run, now)))

@@ -108,10 +108,8 @@ def tally_of(
     """A look's own figures. A trial that a cache gave again in full is left out of the scores."""
     repeated = np.zeros(look.fresh.shape, bool) if look.repeated is None else look.repeated
     own = ~(repeated.any(axis=1) & np.isnan(look.fresh).all(axis=1))
-    score, best = (
-        look.fresh[own],
-        np.nan_to_num((look if fixed_budget else look.with_cut("passed")).fresh[own], nan=1.0),
-    )
+    score = look.fresh[own]
+    best = np.nan_to_num((look if fixed_budget else look.with_cut("passed")).fresh[own], nan=1.0)
     return Measured(
         run=run,
         at=look.at,

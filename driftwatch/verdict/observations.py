@@ -187,8 +187,7 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
         f"{_change(suite)}."
     )
     if finding.kind != "threshold_breached":
-        has_own = suite.successor and suite.fell and suite.movement != "down"
-        return f"{text} It changed by {successor_fall(suite.successor)}." if suite.successor and has_own else text
+        return f"{text} It changed by {successor_fall(suite.own_fall)}." if suite.own_fall else text
     if suite.at_least is not None and (is_pinned or suite.interval[1] < suite.at_least):
         return f"{text} The required score is {figure(suite.at_least)}{floor_as_error_rate(suite)}."
     return f"{text} The largest drop allowed is {figure(suite.margin)}."

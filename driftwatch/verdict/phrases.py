@@ -88,11 +88,18 @@ def doubts_of(latest: Measured) -> str:
     return listed(count(number, noun) for number, noun in counts if number) or "earlier cut results"
 
 
+def limit_in_words(limit: OutputLimit) -> str:
+    budget = f"max_tokens ({limit.max_tokens})" if limit.max_tokens else "the provider's default for max_tokens"
+    return budget + " or a stop string" * limit.has_stop
+
+
+def repin_command(clause_id: str, protocol: str) -> str:
+    return f"driftwatch pin {clause_id} --only {protocol} --reason TEXT"
+
+
 def describe_cut(tally: Measured, limit: OutputLimit) -> str:
-    by = f"max_tokens ({limit.max_tokens})" if limit.max_tokens else "the provider's default for max_tokens"
-    by += " or a stop string" * limit.has_stop
     share = f"{100 * tally.cut / tally.answered:.3g}%"
-    return f"{tally.cut:,} of {count(tally.answered, 'result')} ({share}) were cut off by {by}."
+    return f"{tally.cut:,} of {count(tally.answered, 'result')} ({share}) were cut off by {limit_in_words(limit)}."
 
 
 def raise_budget(protocol: str, limit: OutputLimit) -> str:
@@ -267,8 +274,8 @@ def _suite_in_short(name: str, suite: SuiteResult) -> str:
         return f"{name} starts at {suite.score:.1f}"
     if is_in_doubt(suite.judge):
         return f"{name} cannot be told, because the judge may have changed"
-    if suite.successor and suite.fell and suite.movement != "down":
-        return f"{name} fell to {suite.score:.1f} from the successor's own level of {suite.successor.baseline:.1f}"
+    if own := suite.own_fall:
+        return f"{name} fell to {suite.score:.1f} from the successor's own level of {own.baseline:.1f}"
     if suite.best_score is not None:
         moved = {"steady": "held at", "down": "fell to", "up": "rose to", "undecided": "is"}[suite.movement]
         return f"{name} {moved} {level_in_words(suite)}"

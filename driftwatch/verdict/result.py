@@ -1,5 +1,6 @@
 """What one check concluded about one clause. This is the `--json` output, and what the store keeps of it."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Literal, Self
 
@@ -121,6 +122,11 @@ class HeadlineResult(Statement):
     facets: tuple[FacetResult, ...] = ()
 
 
+def graded(counts: Mapping[str, int]) -> int:
+    """How many results passed or failed."""
+    return counts["passed"] + counts["failed"]
+
+
 class Measured(Record):
     """One check's own trials."""
 
@@ -139,11 +145,11 @@ class Measured(Record):
 
     @property
     def answered(self) -> int:
-        return self.counts["passed"] + self.counts["failed"] - self.repeated
+        return graded(self.counts) - self.repeated
 
     @property
     def missing(self) -> int:
-        return self.counts["scheduled"] - self.counts["passed"] - self.counts["failed"]
+        return self.counts["scheduled"] - graded(self.counts)
 
 
 class OutputLimit(Record):
@@ -238,6 +244,11 @@ class SuiteResult(Record):
     def fell(self) -> bool:
         """From the pin's level, or from a successor's own."""
         return self.movement == "down" or (self.successor is not None and self.successor.movement == "down")
+
+    @property
+    def own_fall(self) -> SuccessorLevel | None:
+        """The successor's own level, where the score fell from that and not from the pin's."""
+        return self.successor if self.fell and self.movement != "down" else None
 
 
 class Problem(Record):

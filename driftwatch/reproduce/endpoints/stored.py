@@ -1,9 +1,9 @@
 """Reads a stored reply again from its raw body by today's rules: its answer, its ending and its time stamp."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from driftwatch.base.text import texts_in
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed, settled
 from driftwatch.reproduce.endpoints.endings import ended
@@ -36,7 +36,7 @@ def read_again(call: Execution) -> Execution:
 def _with_whole_answer(reply: Reply, body: Any) -> Reply:
     """Undoes a split of inline reasoning where today's split gives another answer."""
     if thought := reply.reasoning:
-        sources = (text for text in _texts(body) if text != thought and thought in text and text.endswith(reply.text))
+        sources = (text for text in texts_in(body) if text != thought and thought in text and text.endswith(reply.text))
         if source := next(sources, None):
             # Reasoning that never seemed to end was taken for a cut.
             was_cut = reply.finish == "truncated" and not reply.text
@@ -44,11 +44,3 @@ def _with_whole_answer(reply: Reply, body: Any) -> Reply:
             if again.text != settled(reply).text:
                 return again
     return reply
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)

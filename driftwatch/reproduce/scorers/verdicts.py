@@ -3,11 +3,11 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from driftwatch.base.text import one_line
+from driftwatch.base.text import one_line, texts_in
 from driftwatch.reproduce.scorers.blocks import unfenced
 from driftwatch.spec.rubric import Dimension, RubricScoring
 
@@ -107,19 +107,11 @@ def _squashed(text: str) -> str:
 def _searchable(parts: Mapping[str, Any]) -> str:
     """Each text as it is, and each structure also as the JSON that the judge saw."""
     structures = [json.dumps(part, ensure_ascii=False) for part in parts.values() if not isinstance(part, str)]
-    return _tight(_plain("\n".join([*_texts(list(parts.values())), *structures])))
+    return _tight(_plain("\n".join([*texts_in(list(parts.values())), *structures])))
 
 
 def _tight(text: str) -> str:
     return re.sub(r" ?([][{}]) ?", r"\1", text)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
 
 
 def _pieces(quote: str) -> list[str]:
