@@ -47,7 +47,8 @@ def play(buyer: Buyer, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    shutil.rmtree(FOLDER, ignore_errors=True)
+    if FOLDER.exists():
+        raise SystemExit(f"{FOLDER} is never written again. Raise the version in driftwatch/__init__.py.")
     FOLDER.mkdir(parents=True)
     mailbox = Mailbox()
     with tempfile.TemporaryDirectory() as root:
