@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, one_line
-from driftwatch.measure.baselines import as_pinned, digest_under, field_of, has_older_scorer, item_marks
+from driftwatch.measure.baselines import digest_under, field_of, has_older_scorer, item_marks
 from driftwatch.measure.cases import Case
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan, manifest_differences
@@ -45,7 +45,10 @@ def edits(pin: SuitePin, plan: Plan, joined: Mapping[str, str] | None = None) ->
 
 
 def user_edits(session: Session, case: Case, pin: SuitePin, plan: Plan) -> dict[str, str]:
-    """As `edits`, also of the items that joined a growing suite, and without those that only we read otherwise."""
+    """As `edits`, also of the items that joined a growing suite, and without those that only we read otherwise.
+
+    The plan is the one that `as_pinned` gives.
+    """
     rows = looks_of(session, case.clause.id, pin.runs) if plan.grows else []
     # Marks from before a correction of the answers no longer hold.
     joined = (
@@ -53,7 +56,6 @@ def user_edits(session: Session, case: Case, pin: SuitePin, plan: Plan) -> dict[
         if rows and rows[-1].baseline == pin.run and (name := rows[-1].items)
         else {}
     )
-    plan = as_pinned(plan, pin)
     changed = edits(pin, plan, joined)
     if set(changed) == {ITEMS} and has_older_scorer(pin, plan) and load_runs(session, [pin.run]):
         marks = _marks_before(pin, joined)

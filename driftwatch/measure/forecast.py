@@ -66,9 +66,9 @@ def forecast(
                 plan, baseline = plan_from(workspace.root, case, suite, shared), None
                 require_fitting_terms(case, suite, plan)
                 if pin := pin_of(case, suite, plan):
-                    changed = _edits(workspace, case, pin, plan)
+                    changed = _edits(workspace, case, pin, pinned := as_pinned(plan, pin))
                     require_unedited(case, suite, {} if may_be_edited(suite.protocol) else changed)
-                    plan, baseline = (plan, None) if changed else (as_pinned(plan, pin), baseline_look(pin))
+                    plan, baseline = (plan, None) if changed else (pinned, baseline_look(pin))
                 forecasts.append(_forecast(workspace, case, suite, plan, baseline, wanted_drop))
     clauses = [
         ClauseResult(id=case.clause.id, vendor=case.clause.contract.vendor, problems=tuple(case.evidence.problems))
@@ -79,7 +79,7 @@ def forecast(
 
 def _edits(workspace: Workspace, case: Case, pin: SuitePin, plan: Plan) -> dict[str, str]:
     """The store is opened only where the lock cannot tell."""
-    if not (plan.grows or edits(pin, as_pinned(plan, pin))):
+    if not (plan.grows or edits(pin, plan)):
         return {}
     with Store.open(workspace) as store, store.read() as session:
         return user_edits(session, case, pin, plan)

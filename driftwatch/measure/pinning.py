@@ -92,35 +92,47 @@ def corrects_answers(job: Job, cases: Sequence[Case]) -> bool:
 
     def is_corrected(case: Case, suite: Suite) -> bool:
         try:
-            return _changes(job, case, suite)[1]
+            return _is_corrected(job, case, suite)
         except DriftwatchError:
             return False  # `plan_work` tells it.
 
     return any(is_corrected(case, suite) for case in cases for suite in case.clause.suites)
 
 
-def _changes(job: Job, case: Case, suite: Suite) -> tuple[dict[str, str], bool]:
-    """The edits since the pin, and whether the stored replies still answer what is asked."""
+def _edits(job: Job, case: Case, suite: Suite) -> dict[str, str]:
+    """Those since the pin; none for a suite that is not pinned."""
 
-    def found() -> tuple[dict[str, str], bool]:
+    def found() -> dict[str, str]:
         plan = plan_of(job, case, suite)
         if (old := pin_of(case, suite, plan)) is None:
-            return {}, False
+            return {}
         with job.store.read() as session:
-            rows = results.looks_of(session, case.clause.id, old.runs)
-            changed = user_edits(session, case, old, plan := as_pinned(plan, old))
-        if set(changed) != {ITEMS} or not (plan.grows or len(old.items) == len(plan.items)):
-            return changed, False
-        return changed, all(asks_the_same(job, plan, run) for run in (old.run, *(row.run for row in rows[-1:])))
+            return user_edits(session, case, old, as_pinned(plan, old))
 
-    return job.once(("changes", case.clause.id, suite.protocol), found)
+    return job.once(("edits", case.clause.id, suite.protocol), found)
+
+
+def _is_corrected(job: Job, case: Case, suite: Suite) -> bool:
+    """Whether only items were edited, and the stored replies still answer what they ask. It reads those replies."""
+
+    def found() -> bool:
+        plan = plan_of(job, case, suite)
+        if (old := pin_of(case, suite, plan)) is None or set(_edits(job, case, suite)) != {ITEMS}:
+            return False
+        if not (plan.grows or len(old.items) == len(plan.items)):
+            return False
+        with job.store.read() as session:
+            last = [row.run for row in results.looks_of(session, case.clause.id, old.runs)[-1:]]
+        return all(asks_the_same(job, as_pinned(plan, old), run) for run in (old.run, *last))
+
+    return job.once(("corrected", case.clause.id, suite.protocol), found)
 
 
 def _plan_suite(job: Job, case: Case, suite: Suite, work: Work, options: PinOptions) -> None:
     plan, name = plan_of(job, case, suite), suite.protocol
     require_fitting_terms(case, suite, plan)
-    old, (changed, is_corrected) = pin_of(case, suite, plan), _changes(job, case, suite)
-    if old and options.reason and is_corrected:
+    old, changed = pin_of(case, suite, plan), _edits(job, case, suite)
+    if old and options.reason and _is_corrected(job, case, suite):
         job.progress.note(f"{case.clause.id}: the stored replies of {name} are graded again, and its history stays.")
         work.regrade[name] = as_pinned(plan, old), old
     elif old is None or options.again or (changed and options.reason and not options.upgrade):

@@ -4,7 +4,9 @@ Each run of the history is graded again from its stored replies, once, and the n
 The baseline and every check get the same fix, so the fix cannot look like a drift.
 """
 
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.measure.baselines import pin_run
@@ -37,7 +39,7 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
         )
     trials = len(next(iter(pin.items.values()))[1])
     at_pin = plan.narrowed(pin.items)
-    name = _stand_in(job, origin, at_pin, trials, may_spend=may_spend).id
+    name = _stand_in(job, origin, at_pin, trials, _regradings(job, [origin.id])[origin.id], may_spend=may_spend).id
     with job.store.read() as session:
         baseline = load_runs(session, [name], adjudicated=False)[name]
     if 2 * graded(baseline.counts) < graded(pin.counts):
@@ -49,21 +51,35 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
     return new.model_copy(update=kept | {"earlier_runs": pin.earlier_runs if name == pin.run else pin.runs})
 
 
-def regraded_run(job: Job, run: Run, plan: Plan, *, may_spend: bool) -> Run:
-    """A check's run under the plan's scorer and answers, with what only the check itself can tell."""
-    if run.digest == plan.digest or run.counts["system_errors"] == run.counts["scheduled"]:
-        return run
-    new = _stand_in(job, run, plan.narrowed(set(run.items)), run.trials, may_spend=may_spend)
-    return replace(new, failure=run.failure, cost=run.cost)
+def regraded_runs(job: Job, runs: Sequence[Run], plan: Plan, *, may_spend: bool) -> Iterator[Run]:
+    """The checks' runs under the plan's scorer and answers, with what only each check itself can tell."""
+    stale = {
+        run.id for run in runs if run.digest != plan.digest and run.counts["system_errors"] != run.counts["scheduled"]
+    }
+    made = _regradings(job, stale)
+    for run in runs:
+        if run.id in stale:
+            then = plan.narrowed(set(run.items))
+            new = _stand_in(job, run, then, run.trials, made[run.id], may_spend=may_spend)
+            yield replace(new, failure=run.failure, cost=run.cost)
+        else:
+            yield run
 
 
-def _stand_in(job: Job, origin: Run, plan: Plan, trials: int, *, may_spend: bool) -> Run:
+def _regradings(job: Job, origins: Collection[str]) -> dict[str, list[Run]]:
+    """For each run, the stored ones that have stood in for it."""
+    with job.store.read() as session:
+        names = regradings_of(session, origins)
+        runs = load_runs(session, chain.from_iterable(names.values()))
+    return {origin: [runs[name] for name in names.get(origin, ())] for origin in origins}
+
+
+def _stand_in(job: Job, origin: Run, plan: Plan, trials: int, made: Sequence[Run], *, may_spend: bool) -> Run:
+    """One of those that were `made` before, if it fits, or else a new one."""
     if origin.digest == plan.digest:
         return origin
-    with job.store.read() as session:
-        made = load_runs(session, regradings_of(session, [origin.id]).get(origin.id, ()))
     # One that an interrupted job left may lack its labels, so this job goes on with it.
-    for run in made.values():
+    for run in made:
         if (run.digest, run.trials) == (plan.digest, trials) and _is_sound(run, origin) and run.job != job.id:
             return run
     run = replace_run(job, origin.id, plan, trials, may_spend=may_spend)

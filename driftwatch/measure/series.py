@@ -9,7 +9,7 @@ from driftwatch.measure.cases import Case
 from driftwatch.measure.edits import require_unedited, user_edits
 from driftwatch.measure.gates import observe, require_fitting_terms, slices_of
 from driftwatch.measure.job import Job
-from driftwatch.measure.regrading import regraded_pin, regraded_run
+from driftwatch.measure.regrading import regraded_pin, regraded_runs
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.reply_marks import repeats
 from driftwatch.spec.clause import Suite
@@ -162,5 +162,6 @@ def regraded(job: Job, series: Series, *, may_spend: bool) -> Series:
             baseline = load_runs(session, [pin.run])[pin.run]
     if not pin.earlier_runs:
         return series
-    looks = [(row, regraded_run(job, run, plan, may_spend=may_spend)) for row, run in series.looks]
+    runs = regraded_runs(job, [run for _, run in series.looks], plan, may_spend=may_spend)
+    looks = [(row, run) for (row, _), run in zip(series.looks, runs, strict=True)]
     return replace(series, pin=pin, baseline=baseline, looks=looks)

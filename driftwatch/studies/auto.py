@@ -14,7 +14,7 @@ from driftwatch.store.evidence import spent
 from driftwatch.store.explanations import current_explanation, explanations_of
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.studies.explain import Inquiry, subject_of, usable
-from driftwatch.verdict.divergence import divergence
+from driftwatch.verdict.divergence import divergence, divergence_test
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.result import Finding, HeadlineResult
@@ -60,7 +60,8 @@ def _still_holds(explanation: Explanation, card: HeadlineResult, suite: SuiteEvi
 def _is_due(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> bool:
     if case.clause.explain != "auto" or suite.failure:
         return False
-    return any(isinstance(found, Finding) for found in divergence(case.evidence, card, suite))
+    test = divergence_test(case.evidence, card, suite)
+    return any(isinstance(found, Finding) for found in divergence(case.evidence, card, suite, test))
 
 
 def _explain(job: Job, cases: Sequence[Case], case: Case, card: HeadlineResult, now: datetime) -> Explanation:

@@ -6,13 +6,14 @@ from typing import get_args
 
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.verdict.card_rules import CARD_KINDS, card_findings, successor_seen
-from driftwatch.verdict.divergence import divergence, is_open_by_cut, not_reproduced
+from driftwatch.verdict.divergence import divergence, divergence_test, not_reproduced
 from driftwatch.verdict.endpoint_rules import endpoint_findings, history_findings
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.facets import compare_facets
 from driftwatch.verdict.findings import Judgement, Topic, Unsettled, Withdrawn
 from driftwatch.verdict.measured_rules import kinds_of, suite_findings, topic_of
 from driftwatch.verdict.result import ClauseResult, Status, is_in_doubt
+from driftwatch.verdict.suite import Divergence
 from driftwatch.verdict.suite_assessment import Assessment, assess_suite
 from driftwatch.verdict.suite_parts import part_findings
 
@@ -43,10 +44,11 @@ def judge(evidence: Evidence, now: datetime) -> tuple[ClauseResult, list[Judgeme
         problems=tuple(dict.fromkeys(evidence.problems)),
     )
     open_by_cut = {name for name, suite in suites.items() if suite.open_by_cut}
-    if card and pinned and is_open_by_cut(evidence, card, pinned):
+    test = divergence_test(evidence, card, pinned) if card and pinned else None
+    if pinned and test and test.open_by_cut:
         open_by_cut.add(pinned.suite.protocol)
     return result, [
-        *_about_the_card(evidence, result, now),
+        *_about_the_card(evidence, result, test, now),
         *_about_the_suites(evidence, suites),
         *endpoint_findings(evidence, {name for name, suite in suites.items() if suite.is_incomplete}, open_by_cut),
         *history_findings(evidence),
@@ -59,7 +61,9 @@ def clause_status(clause: Clause, suites: Mapping[str, Status]) -> Status:
     return min(binding, key=get_args(Status).index, default="not_measured")
 
 
-def _about_the_card(evidence: Evidence, result: ClauseResult, now: datetime) -> Iterator[Judgement]:
+def _about_the_card(
+    evidence: Evidence, result: ClauseResult, test: Divergence | None, now: datetime
+) -> Iterator[Judgement]:
     clause, card, topic = evidence.clause, result.headline, Topic(result.id)
     if clause.headline is None:
         return
@@ -67,7 +71,7 @@ def _about_the_card(evidence: Evidence, result: ClauseResult, now: datetime) -> 
         yield from topic.unsettled(*CARD_KINDS, "source_unreadable")
     if clause.pinned and card and result.pinned and not is_in_doubt(result.pinned.judge):
         pinned = evidence.suites[clause.pinned.protocol]
-        yield from divergence(evidence, card, pinned)
+        yield from divergence(evidence, card, pinned, test)
         yield from not_reproduced(topic, clause.headline, card, pinned, result.pinned)
     elif clause.pinned:
         yield from topic.unsettled("headline_divergence", "not_reproduced", "protocol_mismatch")

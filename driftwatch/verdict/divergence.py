@@ -11,21 +11,26 @@ from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, t
 from driftwatch.verdict.findings import Judgement, Topic
 from driftwatch.verdict.phrases import change_with_interval, doubts_of, figure, signed, verdict_level
 from driftwatch.verdict.result import HeadlineResult, SuiteResult
-from driftwatch.verdict.suite import History, SuiteVerdict, judge_divergence, judge_suite
+from driftwatch.verdict.suite import Divergence, History, SuiteVerdict, judge_divergence, judge_suite
 
 
-def divergence(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) -> Iterator[Judgement]:
+def divergence_test(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) -> Divergence | None:
+    """None unless the card moved far enough, and after the baseline, which gives the level from before."""
+    move = move_to_test(evidence)
+    if move is None or card.since is None or card.since <= pinned.history.baseline.at:
+        return None
+    return judge_divergence(pinned.history, terms_of(pinned.suite), move, card.since)
+
+
+def divergence(
+    evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence, test: Divergence | None
+) -> Iterator[Judgement]:
     topic, move = Topic(evidence.clause.id), move_to_test(evidence)
     if card.value is None or card.flapping or any(source.problem for source in card.sources):
         yield from topic.unsettled("headline_divergence")
     if move is None or card.since is None or card.value is None or card.at_pin.value is None:
         return
-    if card.since <= pinned.history.baseline.at:
-        # The baseline was taken again after the card moved, so there is no level from before to compare with.
-        yield from topic.unsettled("headline_divergence")
-        return
-    test = judge_divergence(pinned.history, terms_of(pinned.suite), move, card.since)
-    if test.found is None:
+    if test is None or test.found is None:
         yield from topic.unsettled("headline_divergence")
     elif test.found:
         served = listed(pinned.served) or f"the model behind '{evidence.release.endpoint}'"
@@ -40,14 +45,6 @@ def divergence(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) 
             f"The {'gain' if move > 0 else 'loss'} on the card does not show in what you are served."
         )
         yield topic.found("headline_divergence", summary, seen=values_seen(card))
-
-
-def is_open_by_cut(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) -> bool:
-    """Whether cut replies are all that keeps a divergence from being found."""
-    move = move_to_test(evidence)
-    if not (move and card.since and pinned.history.uncut) or card.since <= pinned.history.baseline.at:
-        return False
-    return judge_divergence(pinned.history, terms_of(pinned.suite), move, card.since).open_by_cut
 
 
 def not_reproduced(

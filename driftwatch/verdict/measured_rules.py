@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.spec.clause import Private, Suite
+from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.findings import Judgement, Topic
 from driftwatch.verdict.phrases import (
     as_error_rate,
@@ -47,7 +48,7 @@ def suite_findings(topic: Topic, suite: Suite, assessment: Assessment) -> Iterat
         yield from topic.unsettled(regression)
     if status == "breached" and result.binding:
         yield topic.found(breach, _shortfall(result, verdict), level=level, slack=slack, since=verdict.since)
-    elif status == "undecided" and _looks_breached(suite, result):
+    elif status == "undecided" and terms_of(suite).seem_breached(result.score, result.change):
         yield from topic.unsettled(breach if result.binding else regression)
     if verdict.flipped and result.latest.answered:
         yield _behaviour_changed(topic, result, verdict.flipped)
@@ -64,11 +65,6 @@ def _regression(result: SuiteResult, verdict: SuiteVerdict, *, is_short: bool) -
 
 def _may_have_fallen(verdict: SuiteVerdict, suite: Suite) -> bool:
     return not verdict.complete or (verdict.movement == "undecided" and verdict.change < -suite.margin / 2)
-
-
-def _looks_breached(suite: Suite, result: SuiteResult) -> bool:
-    too_low = suite.floor is not None and result.score < suite.floor
-    return too_low or (suite.max_drop is not None and result.change < -suite.max_drop)
 
 
 def _at_best(result: SuiteResult) -> str | None:

@@ -69,6 +69,11 @@ class Terms:
     fixed_budget: bool = False
     """Cut replies count against the vendor."""
 
+    def seem_breached(self, score: float, change: float) -> bool:
+        """By the estimates alone, however wide their intervals are."""
+        too_low = self.at_least is not None and score < self.at_least
+        return too_low or (self.max_drop is not None and change < -self.max_drop)
+
 
 @dataclass(frozen=True, eq=False)
 class History:

@@ -86,7 +86,7 @@ def _allowing_for(uncut: Sequence[SuiteVerdict], scored: SuiteVerdict, terms: Te
     fell = scored.movement == "down" and all(one.movement == "down" for one in uncut)
     withheld = (bool(scored.breached) and not breached) or (scored.movement == "down" and not fell)
     # Where the score seems too low and the cuts are all that keeps the clause from being met, no later check will tell.
-    too_low = scored.score < (terms.at_least or 0) or (terms.max_drop is not None and scored.change < -terms.max_drop)
+    too_low = terms.seem_breached(scored.score, scored.change)
     withheld |= too_low and scored.status == "undecided" and all(one.status == "met" for one in uncut)
     best = [one.best or (one.score, one.change) for one in (scored, *uncut)]
     score, change = max(score for score, _ in best), max(change for _, change in best)
