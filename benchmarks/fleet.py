@@ -41,9 +41,9 @@ def serve(latency):
 
 def job(root, command, weeks_ago):
     from driftwatch.base.clock import utc_now
-    from driftwatch.check import check
-    from driftwatch.pin import pin
     from driftwatch.spec.workspace import Workspace
+    from driftwatch.workflows.check import check
+    from driftwatch.workflows.pin import pin
 
     call = pin if command == "pin" else check
     summary = call(Workspace.open(root), clock=lambda: utc_now() - timedelta(weeks=weeks_ago))

@@ -5,15 +5,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from driftwatch import check as checking
-from driftwatch import pin as pinning
 from driftwatch.alerts.freshness import status_of
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
-from driftwatch.measure.pinning import PinOptions
 from driftwatch.reports import write_report
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
+from driftwatch.workflows import check as checking
+from driftwatch.workflows import pin as pinning
+from driftwatch.workflows.pin_plan import PinOptions
 
 __all__ = ["DriftwatchError", "InputError", "Unavailable", "check", "pin", "report", "status"]
 

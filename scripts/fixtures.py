@@ -11,13 +11,13 @@ from pathlib import Path
 
 from driftwatch import __version__
 from driftwatch.base.clock import utc_now
-from driftwatch.check import check
-from driftwatch.measure.pruning import prune
-from driftwatch.pin import pin
 from driftwatch.reports.pack.commitments import reveal
 from driftwatch.reports.pack.writing import write_pack
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.backups import back_up
+from driftwatch.workflows.check import check
+from driftwatch.workflows.pin import pin
+from driftwatch.workflows.prune import prune
 from tests.support.buyer import Buyer
 from tests.support.mail import Mailbox
 from tests.support.stores import shrink

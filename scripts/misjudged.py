@@ -14,10 +14,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from driftwatch.check import check
-from driftwatch.pin import pin
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.backups import back_up
+from driftwatch.workflows.check import check
+from driftwatch.workflows.pin import pin
 from tests.support.cli import driftwatch
 from tests.support.web import Request, Response, Server
 

@@ -14,12 +14,12 @@ from driftwatch.cli.completion import complete_channel
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import tell_problems
-from driftwatch.measure.doctor import attempt
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store import outbox
 from driftwatch.store.store import Store
 from driftwatch.verdict.audience import Audience
 from driftwatch.verdict.result import Problem
+from driftwatch.workflows.doctor import attempt
 
 _channels = click.argument("channels", nargs=-1, metavar="[CHANNEL]...", shell_complete=complete_channel)
 

@@ -8,7 +8,6 @@ from driftwatch.alerts.heartbeat import Scope, monitored
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit, InputError
 from driftwatch.base.text import listed
-from driftwatch.check import check
 from driftwatch.cli.completion import complete_clause
 from driftwatch.cli.forecast import show_check_forecast
 from driftwatch.cli.output import json_option, warn
@@ -22,6 +21,7 @@ from driftwatch.spec.lock import Lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.audience import Audience, problem_for, summary_for
 from driftwatch.verdict.result import Summary
+from driftwatch.workflows.check import check
 
 
 @click.command("check")

@@ -11,10 +11,10 @@ from driftwatch.base.text import count, listed
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.lint import Point
-from driftwatch.measure.wordings import ContractLint, DraftOptions, gaps_of, lint_contract, wording_of
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.workspace import Workspace
+from driftwatch.workflows.clause_lint import ContractLint, DraftOptions, gaps_of, lint_contract, wording_of
 
 _STATES = {"open": "open", "pinned": "pinned only", "agreed": "agreed"}
 

@@ -24,7 +24,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.store import Store
 from driftwatch.studies.choosing.compared import Compared
-from driftwatch.studies.choosing.contest import Terms, contest, take_runs
+from driftwatch.workflows.compare import Terms, contest, take_runs
 
 _MOST_RATED, _MOST_NAMED, _LONGEST_NOTE = 12, 20, 50
 _FILE = click.Path(dir_okay=False, path_type=Path)

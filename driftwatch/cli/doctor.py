@@ -12,11 +12,11 @@ from driftwatch.base.text import count
 from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.measure.account import open_account
-from driftwatch.measure.doctor import Diagnosis, attempt, examine
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.verdicts import try_decisions
 from driftwatch.spec.workspace import Workspace
+from driftwatch.workflows.doctor import Diagnosis, attempt, examine
 
 
 @click.command("doctor")

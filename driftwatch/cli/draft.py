@@ -17,10 +17,10 @@ from driftwatch.cards.sources import load_card
 from driftwatch.cards.sources.names import name_of
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.run_options import F
-from driftwatch.measure.drafts import Drafted, write_drafts
 from driftwatch.spec.clause import Where
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
+from driftwatch.workflows.drafting import Drafted, write_drafts
 
 _OPTIONS = (
     click.option("--card", metavar="SOURCE", help="Draft a clause from this card: a URL, hf:owner/name or a file."),

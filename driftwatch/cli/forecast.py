@@ -9,11 +9,11 @@ from driftwatch.base.text import count
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.summary import say_wrapped, tell_problems
 from driftwatch.measure.estimates import forecast_text
-from driftwatch.measure.forecast import Forecast, Spend, forecast, total
-from driftwatch.measure.pinning import PinOptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.verdict.suite_power import POWER, Outlook
+from driftwatch.workflows.forecast import Forecast, Spend, forecast, total
+from driftwatch.workflows.pin_plan import PinOptions
 
 
 def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool) -> Exit:

@@ -11,7 +11,6 @@ from driftwatch.cards.claim import Change
 from driftwatch.cards.wording import word_diff
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.measure.backfill import Imported, backfill
 from driftwatch.measure.cards import watch
 from driftwatch.measure.job import start_job
 from driftwatch.measure.shelf import Shelf
@@ -23,6 +22,7 @@ from driftwatch.store.snapshots import LIVE
 from driftwatch.store.store import Store
 from driftwatch.verdict.facets import facet_label, facet_value
 from driftwatch.verdict.versions import Disagreement, Version, disagreements
+from driftwatch.workflows.backfill import Imported, backfill
 
 _NO_CLAIM: dict[str, object] = dict.fromkeys(("printed", "value", "metric", "page")) | {"methodology": {}, "notes": []}
 _CONTEXT = 60

@@ -12,7 +12,12 @@ from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.assess import describe_notice
 from driftwatch.contracts.breach import covers
 from driftwatch.contracts.clocks import arrival
-from driftwatch.measure.notices import (
+from driftwatch.spec.decisions import DECISIONS_FILE, Notice, NoticeKind, read_decisions, read_month
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.store import Store
+from driftwatch.verdict.deadlines import describe_deadline
+from driftwatch.verdict.letters import letter
+from driftwatch.workflows.notices import (
     Subject,
     clause_named,
     deadlines_overrun,
@@ -20,11 +25,6 @@ from driftwatch.measure.notices import (
     record_notice,
     subject_of,
 )
-from driftwatch.spec.decisions import DECISIONS_FILE, Notice, NoticeKind, read_decisions, read_month
-from driftwatch.spec.workspace import Workspace
-from driftwatch.store.store import Store
-from driftwatch.verdict.deadlines import describe_deadline
-from driftwatch.verdict.letters import letter
 
 _COLUMNS = ("clause", "kind", "sent", "via", "received", "month", "effective", "note")
 

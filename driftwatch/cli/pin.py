@@ -9,10 +9,10 @@ from driftwatch.cli.forecast import say_outlooks, show_pin_forecast, warn_of
 from driftwatch.cli.output import json_option
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import show_summary
-from driftwatch.measure.forecast import forecast
-from driftwatch.measure.pinning import PinOptions
-from driftwatch.pin import pin
 from driftwatch.spec.workspace import Workspace
+from driftwatch.workflows.forecast import forecast
+from driftwatch.workflows.pin import pin
+from driftwatch.workflows.pin_plan import PinOptions
 
 
 @click.command("pin")

@@ -10,15 +10,15 @@ from driftwatch.base.errors import DriftwatchError, Exit, InputError
 from driftwatch.base.text import count
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
 from driftwatch.measure.job import start_job
-from driftwatch.measure.review import sample, sheet
-from driftwatch.measure.review.adjudicating import adjudicate
-from driftwatch.measure.review.agreement import agreement
-from driftwatch.measure.review.labels import read_labels
 from driftwatch.reports.outputs import claim
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.store import Store
+from driftwatch.workflows.review import blind_sample, label_sheet
+from driftwatch.workflows.review.agreement import agreement
+from driftwatch.workflows.review.label_file import read_labels
+from driftwatch.workflows.review.label_import import adjudicate
 
 _DISAGREEMENTS_SHOWN = 10
 
@@ -48,15 +48,15 @@ def export_command(run_id: str, output: Path, size: int, unknown: bool, force: b
     Example:
       driftwatch review export last -o sample.xlsx --size 100
     """
-    if output.suffix.lower() not in sheet.SUFFIXES:
+    if output.suffix.lower() not in label_sheet.SUFFIXES:
         raise InputError("is no spreadsheet", where=output, fix="End its name in .xlsx or .csv.")
     file = claim(output, kind="record", force=force)
     workspace = Workspace.open(Path.cwd())
     with Store.open(workspace) as store, store.read() as session:
-        reviewed = sample.Reviewed(session, run := find_run(session, run_id))
-        entries = sample.draw(session, reviewed, _own_plan(workspace, run), size, only_unknown=unknown)
+        reviewed = blind_sample.Reviewed(session, run := find_run(session, run_id))
+        entries = blind_sample.draw(session, reviewed, _own_plan(workspace, run), size, only_unknown=unknown)
     if entries:
-        file.write(sheet.as_file(entries, sample.guidance(reviewed.manifest), output.suffix.lower()))
+        file.write(label_sheet.as_file(entries, blind_sample.guidance(reviewed.manifest), output.suffix.lower()))
     if as_json:
         print_json({"run": run.id, "file": str(output) if entries else None, "replies": len(entries)})
     elif entries:
@@ -100,7 +100,7 @@ def import_command(file: Path, by: str | None, run_id: str | None, as_json: bool
     with start_job(workspace, "review") as job:
         recorded = adjudicate(job, labels, run_id)
         with job.store.read() as session:
-            view = agreement(sample.Reviewed(session, find_run(session, recorded.run)))
+            view = agreement(blind_sample.Reviewed(session, find_run(session, recorded.run)))
     for reason, number in recorded.skipped.items():
         warn(f"warning: {count(number, 'label')} left out, since for each {reason}")
     if as_json:
@@ -124,7 +124,7 @@ def agreement_command(run_id: str, as_json: bool) -> Exit:
       driftwatch review agreement last
     """
     with Store.open(Workspace.open(Path.cwd())) as store, store.read() as session:
-        view = agreement(sample.Reviewed(session, find_run(session, run_id)))
+        view = agreement(blind_sample.Reviewed(session, find_run(session, run_id)))
     print_json(view) if as_json else _say_agreement(view)
     return Exit.OK
 

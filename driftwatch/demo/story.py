@@ -9,13 +9,13 @@ from unittest.mock import patch
 
 from driftwatch.base.progress import Progress
 from driftwatch.base.templates import render
-from driftwatch.check import check
 from driftwatch.demo.scaffolding import suite_files, write_new
 from driftwatch.demo.tasks import code_tasks, ticket_tasks
 from driftwatch.demo.vendor import CARD_PATH, SimulatedVendor
-from driftwatch.pin import pin
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
+from driftwatch.workflows.check import check
+from driftwatch.workflows.pin import pin
 
 WEEKS = 8
 _REDESIGN_WEEK, _RELEASE_WEEK = 3, 7

@@ -12,7 +12,6 @@ from driftwatch.base.errors import CapReached, InputError, Unavailable
 from driftwatch.measure.baselines import pin_run
 from driftwatch.measure.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.measure.review.adjudicating import carry_labels
 from driftwatch.measure.runs import replace_run, replies_to_regrade
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import SuitePin
@@ -20,6 +19,7 @@ from driftwatch.store.runs import Run, load_runs, regradings_of
 from driftwatch.store.tasks import tasks_of
 from driftwatch.verdict.phrases import repin_command
 from driftwatch.verdict.result import graded
+from driftwatch.workflows.review.label_import import carry_labels
 
 # A few results may go missing, as in any run. With more, the grader was not at work.
 _MOST_LOST = 0.05

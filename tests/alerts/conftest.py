@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 
 from driftwatch.base.clock import utc_now
-from driftwatch.check import check
 from driftwatch.spec.workspace import Workspace
+from driftwatch.workflows.check import check
 from tests.support.buyer import card
 from tests.support.web import Response
 

@@ -66,7 +66,7 @@ def test_a_crash_is_a_failure(watcher, monitor, monkeypatch, fault, code):
     def crash(*given):
         raise fault
 
-    monkeypatch.setattr("driftwatch.check.watch_cards", crash)
+    monkeypatch.setattr("driftwatch.workflows.check.watch_cards", crash)
     assert (watcher("check").code, monitor.heard()) == (code, [START, FAIL])
 
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from driftwatch.check import check
-from driftwatch.pin import pin
 from driftwatch.spec.workspace import Workspace
+from driftwatch.workflows.check import check
+from driftwatch.workflows.pin import pin
 from tests.support.buyer import card
 
 START = datetime(2026, 10, 5, tzinfo=UTC)

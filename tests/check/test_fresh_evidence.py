@@ -8,9 +8,9 @@ from datetime import timedelta
 import pytest
 
 from driftwatch.base.clock import utc_now
-from driftwatch.check import check
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.phrases import facts
+from driftwatch.workflows.check import check
 from tests.support.web import Response
 
 

@@ -8,7 +8,6 @@ from datetime import timedelta
 import pytest
 
 from driftwatch.base.clock import utc_now
-from driftwatch.check import check
 from driftwatch.reports.view import build_report
 from driftwatch.reproduce.endpoints.stored import read_again
 from driftwatch.reproduce.exchange import Reply
@@ -16,6 +15,7 @@ from driftwatch.reproduce.records import Execution, Key
 from driftwatch.reproduce.scorers.grade import verdict
 from driftwatch.reproduce.scorers.text import Exact
 from driftwatch.spec.workspace import Workspace
+from driftwatch.workflows.check import check
 from scripts import misjudged
 from tests.support.formats import Speech, spoken
 from tests.support.stores import problems

@@ -131,7 +131,7 @@ def test_a_check_that_is_killed_every_week_tells_of_it_before_it_dies_again(brea
     def die(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("driftwatch.check.measure_suites", die)
+    monkeypatch.setattr("driftwatch.workflows.check.measure_suites", die)
     assert (breached("check", day=14).code, breached.news) == (130, {})
     assert (breached("check", day=21).code, breached.news) == (130, {"watch_stopped": "opened"})
 

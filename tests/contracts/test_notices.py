@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from driftwatch.check import check
 from driftwatch.measure.standing import standing
-from driftwatch.pin import pin
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
 from driftwatch.verdict.observations import observation
+from driftwatch.workflows.check import check
+from driftwatch.workflows.pin import pin
 from tests.support.buyer import card
 from tests.support.reports import MadeUp, suite
 from tests.support.web import Response

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 
 from driftwatch.base.clock import utc_now
-from driftwatch.check import check
 from driftwatch.measure.job import start_job
-from driftwatch.pin import pin
 from driftwatch.spec.workspace import Workspace
+from driftwatch.workflows.check import check
+from driftwatch.workflows.pin import pin
 from tests.support.stores import problems, sql
 
 

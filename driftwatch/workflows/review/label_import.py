@@ -10,14 +10,14 @@ from sqlmodel import Session
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.measure.job import Job
-from driftwatch.measure.review.labels import Label
-from driftwatch.measure.review.sample import Reviewed
 from driftwatch.reproduce.aggregation import aggregate
 from driftwatch.reproduce.records import SELECTION, Key
 from driftwatch.spec.asking import Attempts
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.tasks import tasks_of
+from driftwatch.workflows.review.blind_sample import Reviewed
+from driftwatch.workflows.review.label_file import Label
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from driftwatch.cards.sources.files import fetch_file, locate
 from driftwatch.cards.sources.github import github_file
 from driftwatch.cards.sources.hub import hub_file
 from driftwatch.cards.sources.names import name_of
-from driftwatch.measure.fitting import fit
 from driftwatch.measure.permission import require_may_test
 from driftwatch.reproduce.exchange import Message, Prompt
 from driftwatch.spec.clause import Clause
@@ -35,6 +34,7 @@ from driftwatch.spec.paths import confined, is_remote
 from driftwatch.spec.protocol import Protocol, library_protocols, list_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
+from driftwatch.workflows.decode_fitting import fit
 
 _MANY_SAMPLES = 5
 _QUESTION = "How many whole numbers from 1 to 100 are divisible by 3 or by 5, but not by both? Give only the number."

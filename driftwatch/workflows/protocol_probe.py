@@ -6,7 +6,6 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
 from driftwatch.base.text import count
 from driftwatch.measure.estimates import trials_available, vet_judges
-from driftwatch.measure.fitting import SAMPLE_ITEMS, Fit, fit
 from driftwatch.measure.permission import require_may_test
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.exchange import Reply
@@ -17,6 +16,7 @@ from driftwatch.spec.drafting import flow, scalar, slug
 from driftwatch.spec.protocol import list_protocols
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.phrases import repin_command
+from driftwatch.workflows.decode_fitting import SAMPLE_ITEMS, Fit, fit
 
 
 def try_protocol(

@@ -17,7 +17,6 @@ from driftwatch.contracts.passages import Passage, read_contract
 from driftwatch.contracts.proposals import Proposal, card_in, draft_file, particulars_of
 from driftwatch.contracts.wording import Method, clause_text
 from driftwatch.measure.baselines import baseline_look
-from driftwatch.measure.drafts import library_for
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.drafting import nearest, slug
@@ -26,6 +25,7 @@ from driftwatch.spec.lock import SuitePin, read_lock
 from driftwatch.spec.protocol import load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
+from driftwatch.workflows.drafting import library_for
 
 MOST_CONTRACT_BYTES = 100 * MB
 MOST_DRAFTS = 100

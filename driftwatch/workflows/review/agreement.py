@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from driftwatch.measure.review.sample import Reviewed
 from driftwatch.stats.graders import kappa
+from driftwatch.workflows.review.blind_sample import Reviewed
 
 _SIDES = ("passed", "failed", "unknown")
 

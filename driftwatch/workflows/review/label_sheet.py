@@ -8,7 +8,7 @@ from typing import Any
 
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import as_cell, printable
-from driftwatch.measure.review.sample import Entry
+from driftwatch.workflows.review.blind_sample import Entry
 
 SUFFIXES = (".xlsx", ".csv")
 

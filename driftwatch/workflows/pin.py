@@ -14,7 +14,6 @@ from driftwatch.measure.cases import Case, by_endpoint
 from driftwatch.measure.headlines import Watched, gather_headline, take_headline_pin, watch_cards
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.looks import hand_in
-from driftwatch.measure.pinning import PinOptions, Work, corrects_answers, plan_work, take_baseline
 from driftwatch.measure.recording import recording
 from driftwatch.measure.regrading import regraded_pin
 from driftwatch.measure.scales import with_implied_scale
@@ -24,6 +23,7 @@ from driftwatch.measure.verdicts import judge_clauses, summarise_job, try_decisi
 from driftwatch.spec.lock import HEADLINE, ClausePin, HeadlinePin, Lock, SuitePin, Superseded, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
+from driftwatch.workflows.pin_plan import PinOptions, Work, corrects_answers, plan_work, take_baseline
 
 
 @dataclass

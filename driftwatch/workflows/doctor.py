@@ -13,11 +13,11 @@ from driftwatch.measure.headlines import Watched, require_headline_pin, take_hea
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.series import Series, load_series
-from driftwatch.measure.trying import try_protocol
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.clause import Suite
 from driftwatch.verdict.evidence import SuiteEvidence
 from driftwatch.verdict.phrases import describe_cut, describe_repeats
+from driftwatch.workflows.protocol_probe import try_protocol
 
 
 @dataclass(frozen=True)
