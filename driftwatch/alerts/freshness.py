@@ -9,8 +9,8 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.record import Record
 from driftwatch.base.text import listed
+from driftwatch.measure.clauses.last_results import standing
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.standing import standing
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.last_checks import last_checks
 from driftwatch.store.results import times_by_clause

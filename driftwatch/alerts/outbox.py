@@ -12,9 +12,9 @@ from driftwatch.alerts.ledger import note_told, put_message
 from driftwatch.alerts.message import Message, item_of, section_of
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
+from driftwatch.measure.clauses.judging import Judged
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.verdicts import Judged
 from driftwatch.spec.secret import commands_in, reveal
 from driftwatch.spec.variables import expand
 from driftwatch.store import last_checks, outbox

@@ -9,7 +9,7 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import day
 from driftwatch.cli.output import json_option, print_json, say
-from driftwatch.measure.standing import acknowledge
+from driftwatch.measure.clauses.last_results import acknowledge
 from driftwatch.spec.decisions import DECISIONS_FILE, Acknowledgement
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace

@@ -13,10 +13,10 @@ from driftwatch.cli.forecast import show_check_forecast
 from driftwatch.cli.output import json_option, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import show_news, show_summary
-from driftwatch.measure.cases import open_cases
+from driftwatch.measure.clauses.cases import open_cases
+from driftwatch.measure.clauses.last_results import clauses_held_elsewhere
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.shards import holds, parse_shard
-from driftwatch.measure.standing import clauses_held_elsewhere
 from driftwatch.spec.lock import Lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.audience import Audience, problem_for, summary_for

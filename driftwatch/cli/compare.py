@@ -14,7 +14,7 @@ from driftwatch.cli.output import force_option, json_option, print_json, say, sa
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MOST_TRIALS, FiniteRange, max_cost_option
-from driftwatch.measure import run_views
+from driftwatch.measure.runs import run_views
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Table
 from driftwatch.reports.choosing import evidence, memo
 from driftwatch.reports.choosing.comparison import drawer_for

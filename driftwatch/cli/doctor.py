@@ -11,10 +11,10 @@ from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.text import count
 from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.measure.account import open_account
+from driftwatch.measure.clauses.judging import try_decisions
+from driftwatch.measure.clauses.pin_states import open_account
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.verdicts import try_decisions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.doctor import Diagnosis, attempt, examine
 

@@ -7,9 +7,9 @@ import click
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
-from driftwatch.measure import run_views
 from driftwatch.measure.imports import LoggedRun, record_import
 from driftwatch.measure.job import start_job
+from driftwatch.measure.runs import run_views
 from driftwatch.reports.exchange.every_eval import Submission
 from driftwatch.reports.exchange.logs import read_log
 from driftwatch.reports.exchange.writing import export

@@ -8,7 +8,7 @@ from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.summary import say_wrapped, tell_problems
-from driftwatch.measure.estimates import forecast_text
+from driftwatch.measure.runs.estimates import forecast_text
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.verdict.suite_power import POWER, Outlook

@@ -11,10 +11,10 @@ from driftwatch.cards.claim import Change
 from driftwatch.cards.wording import word_diff
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.measure.cards import watch
 from driftwatch.measure.job import start_job
-from driftwatch.measure.shelf import Shelf
-from driftwatch.measure.timeline import Timeline, releases, timelines
+from driftwatch.measure.snapshots.card_cache import Shelf
+from driftwatch.measure.snapshots.source_readings import watch
+from driftwatch.measure.snapshots.timeline import Timeline, releases, timelines
 from driftwatch.spec.clause import Clause, Headline
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace

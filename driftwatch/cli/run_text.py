@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from driftwatch.base.text import cost_text, count, money, one_line
 from driftwatch.cli.output import say, say_table
-from driftwatch.measure.estimates import forecast_text
-from driftwatch.measure.run_views import View
+from driftwatch.measure.runs.estimates import forecast_text
+from driftwatch.measure.runs.run_views import View
 from driftwatch.reproduce.tally import FLAGGED_FINISHES
 
 _KS_SHOWN = 6

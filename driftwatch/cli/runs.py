@@ -12,12 +12,12 @@ from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MOST_TRIALS, chosen_endpoint, endpoint_option, max_cost_option
-from driftwatch.measure import run_views
-from driftwatch.measure.estimates import Estimate, estimate, estimate_regrade
 from driftwatch.measure.job import start_job
-from driftwatch.measure.regradable import require_own_replies
-from driftwatch.measure.runs import measure, regrade, replies_to_regrade, run_job
-from driftwatch.measure.usage import PastUse, past_use
+from driftwatch.measure.runs import run_views
+from driftwatch.measure.runs.estimates import Estimate, estimate, estimate_regrade
+from driftwatch.measure.runs.past_usage import PastUse, past_use
+from driftwatch.measure.runs.regradable import require_own_replies
+from driftwatch.measure.runs.take_run import measure, regrade, replies_to_regrade, run_job
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run, find_run

@@ -10,8 +10,8 @@ from typing import Any
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.text import count, day, printable
 from driftwatch.cards.select import select_claim
-from driftwatch.measure import run_views
-from driftwatch.measure.shelf import Shelf
+from driftwatch.measure.runs import run_views
+from driftwatch.measure.snapshots.card_cache import Shelf
 from driftwatch.reports.blocks import Block, Cell, Paragraph, Picture, table
 from driftwatch.reports.dossier import Dossier
 from driftwatch.spec.clause import Headline

@@ -11,9 +11,9 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.cards.sources.names import mask_sources
 from driftwatch.contracts.assess import SHARING
-from driftwatch.measure.account import read_pinnings
-from driftwatch.measure.scales import with_implied_scale
-from driftwatch.measure.standing import standing
+from driftwatch.measure.clauses.last_results import standing
+from driftwatch.measure.clauses.pin_states import read_pinnings
+from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.reports import portfolio
 from driftwatch.reports.addressee import chosen
 from driftwatch.reports.blocks import Section, Shown

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from driftwatch.base.errors import CapReached, DriftwatchError, Unavailable
-from driftwatch.measure.cases import Case
-from driftwatch.measure.estimates import estimate
+from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.measure.series import load_series
+from driftwatch.measure.runs.estimates import estimate
+from driftwatch.measure.suites.suite_runs import load_series
 from driftwatch.store import results
 from driftwatch.store.evidence import spent
 from driftwatch.store.explanations import current_explanation, explanations_of

@@ -10,12 +10,12 @@ from driftwatch.base.clock import Clock, utc_now
 from driftwatch.base.errors import CapReached, InputError, Unavailable
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.progress import Progress
-from driftwatch.measure.baselines import run_look
-from driftwatch.measure.cases import Case, open_cases
-from driftwatch.measure.headlines import gather_headline, watch_cards
+from driftwatch.measure.clauses.cases import Case, open_cases
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.permission import may_not_test
-from driftwatch.measure.series import Series, load_series
+from driftwatch.measure.runs.permission import may_not_test
+from driftwatch.measure.snapshots.headline_claims import gather_headline, watch_cards
+from driftwatch.measure.suites.baselines import run_look
+from driftwatch.measure.suites.suite_runs import Series, load_series
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import read_lock
 from driftwatch.spec.workspace import Workspace

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from driftwatch.base.errors import CapReached
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, listed, money
-from driftwatch.measure.estimates import Basis, Estimate, estimate, forecast_text, weakest
 from driftwatch.measure.job import Job
-from driftwatch.measure.permission import require_may_test
-from driftwatch.measure.runs import measure, regrade
-from driftwatch.measure.usage import past_use
+from driftwatch.measure.runs.estimates import Basis, Estimate, estimate, forecast_text, weakest
+from driftwatch.measure.runs.past_usage import past_use
+from driftwatch.measure.runs.permission import require_may_test
+from driftwatch.measure.runs.take_run import measure, regrade
 from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import mark

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed
 from driftwatch.cards.facets import add_facets
-from driftwatch.measure.estimates import estimate
+from driftwatch.measure.runs.estimates import estimate
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.card_protocol import Method, method_of

@@ -12,9 +12,9 @@ from driftwatch.cards.sources.archives.edition import Edition, NoArchive
 from driftwatch.cards.sources.client import Client
 from driftwatch.cards.sources.routing import Target
 from driftwatch.measure.job import Job
-from driftwatch.measure.shelf import Shelf
-from driftwatch.measure.timeline import linked_documents
-from driftwatch.measure.visits import Visit, fetch_row
+from driftwatch.measure.snapshots.card_cache import Shelf
+from driftwatch.measure.snapshots.fetching import Visit, fetch_row
+from driftwatch.measure.snapshots.timeline import linked_documents
 from driftwatch.store import snapshots
 from driftwatch.store.snapshots import Standing
 

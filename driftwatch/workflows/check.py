@@ -10,15 +10,15 @@ from driftwatch.alerts.alarm import raise_alarm
 from driftwatch.base.clock import Clock, utc_now
 from driftwatch.base.errors import DriftwatchError, Unavailable
 from driftwatch.base.progress import Progress
-from driftwatch.measure.account import Account, open_account
-from driftwatch.measure.cases import require_clauses
-from driftwatch.measure.headlines import gather_headline, watch_cards
+from driftwatch.measure.clauses.cases import require_clauses
+from driftwatch.measure.clauses.judging import Judged, judge_clauses, summarise_job
+from driftwatch.measure.clauses.pin_states import Account, open_account
+from driftwatch.measure.clauses.save_results import recording
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.judges import check_judges
-from driftwatch.measure.looks import measure_suites, recall_suites
-from driftwatch.measure.recording import recording
 from driftwatch.measure.shards import Shard
-from driftwatch.measure.verdicts import Judged, judge_clauses, summarise_job
+from driftwatch.measure.snapshots.headline_claims import gather_headline, watch_cards
+from driftwatch.measure.suites.judge_checks import check_judges
+from driftwatch.measure.suites.looks import measure_suites, recall_suites
 from driftwatch.reports import report_as_pdf
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import chain, jobs

@@ -16,7 +16,7 @@ from driftwatch.contracts.lint import Point, lint_clause, lint_words
 from driftwatch.contracts.passages import Passage, read_contract
 from driftwatch.contracts.proposals import Proposal, card_in, draft_file, particulars_of
 from driftwatch.contracts.wording import Method, clause_text
-from driftwatch.measure.baselines import baseline_look
+from driftwatch.measure.suites.baselines import baseline_look
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.drafting import nearest, slug

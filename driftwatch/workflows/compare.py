@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
-from driftwatch.measure.estimates import vet_judges
-from driftwatch.measure.gates import slices_of
 from driftwatch.measure.job import start_job
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.estimates import vet_judges
+from driftwatch.measure.runs.take_run import measure
+from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.assumptions import Assumptions

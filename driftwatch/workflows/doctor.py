@@ -7,12 +7,12 @@ from functools import partial
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
 from driftwatch.cards.claim import Claim
-from driftwatch.measure.baselines import plan_of
-from driftwatch.measure.cases import Case
-from driftwatch.measure.headlines import Watched, require_headline_pin, take_headline_pin, watch_cards
+from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.series import Series, load_series
+from driftwatch.measure.snapshots.headline_claims import Watched, require_headline_pin, take_headline_pin, watch_cards
+from driftwatch.measure.suites.baselines import plan_of
+from driftwatch.measure.suites.suite_runs import Series, load_series
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.clause import Suite
 from driftwatch.verdict.evidence import SuiteEvidence

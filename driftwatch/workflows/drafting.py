@@ -15,7 +15,7 @@ from driftwatch.cards.sources.files import fetch_file, locate
 from driftwatch.cards.sources.github import github_file
 from driftwatch.cards.sources.hub import hub_file
 from driftwatch.cards.sources.names import name_of
-from driftwatch.measure.permission import require_may_test
+from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.exchange import Message, Prompt
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.drafting import (

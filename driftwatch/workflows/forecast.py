@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 
-from driftwatch.measure.baselines import as_pinned, baseline_look, pin_of, plan_from
-from driftwatch.measure.cases import Case, open_cases
-from driftwatch.measure.edits import edits, require_unedited, user_edits
-from driftwatch.measure.estimates import Basis, estimate, estimate_regrade, weakest
-from driftwatch.measure.gates import require_fitting_terms
-from driftwatch.measure.headlines import require_headline_pin
-from driftwatch.measure.judges import SAMPLE_ITEMS
-from driftwatch.measure.usage import PastUse, past_use
+from driftwatch.measure.clauses.cases import Case, open_cases
+from driftwatch.measure.runs.estimates import Basis, estimate, estimate_regrade, weakest
+from driftwatch.measure.runs.past_usage import PastUse, past_use
+from driftwatch.measure.snapshots.headline_claims import require_headline_pin
+from driftwatch.measure.suites.baselines import as_pinned, baseline_look, pin_of, plan_from
+from driftwatch.measure.suites.edits import edits, require_unedited, user_edits
+from driftwatch.measure.suites.gate_evidence import require_fitting_terms
+from driftwatch.measure.suites.judge_checks import SAMPLE_ITEMS
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, SuitePin, read_lock

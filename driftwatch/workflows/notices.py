@@ -11,8 +11,8 @@ from driftwatch.contracts.assess import position_of
 from driftwatch.contracts.clocks import arrival
 from driftwatch.contracts.position import Deadline
 from driftwatch.contracts.situation import Situation
-from driftwatch.measure.account import open_account
-from driftwatch.measure.standing import situations
+from driftwatch.measure.clauses.last_results import situations
+from driftwatch.measure.clauses.pin_states import open_account
 from driftwatch.spec.contract import ANY_WAY
 from driftwatch.spec.decisions import Notice, NoticeKind, add_notice, read_decisions
 from driftwatch.spec.loading import validate

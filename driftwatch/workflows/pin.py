@@ -8,18 +8,18 @@ from driftwatch.alerts.routing import gaps
 from driftwatch.base.clock import Clock, utc_now
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
-from driftwatch.measure.account import Unread, open_account, read_pinnings
-from driftwatch.measure.baselines import pin_run
-from driftwatch.measure.cases import Case, by_endpoint
-from driftwatch.measure.headlines import Watched, gather_headline, take_headline_pin, watch_cards
+from driftwatch.measure.clauses.cases import Case, by_endpoint
+from driftwatch.measure.clauses.judging import judge_clauses, summarise_job, try_decisions
+from driftwatch.measure.clauses.last_results import standing_of, unread_standing
+from driftwatch.measure.clauses.pin_states import Unread, open_account, read_pinnings
+from driftwatch.measure.clauses.save_results import recording
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.looks import hand_in
-from driftwatch.measure.recording import recording
-from driftwatch.measure.regrading import regraded_pin
-from driftwatch.measure.scales import with_implied_scale
-from driftwatch.measure.series import load_series
-from driftwatch.measure.standing import standing_of, unread_standing
-from driftwatch.measure.verdicts import judge_clauses, summarise_job, try_decisions
+from driftwatch.measure.snapshots.headline_claims import Watched, gather_headline, take_headline_pin, watch_cards
+from driftwatch.measure.snapshots.scales import with_implied_scale
+from driftwatch.measure.suites.baselines import pin_run
+from driftwatch.measure.suites.looks import hand_in
+from driftwatch.measure.suites.regrading import regraded_pin
+from driftwatch.measure.suites.suite_runs import load_series
 from driftwatch.spec.lock import HEADLINE, ClausePin, HeadlinePin, Lock, SuitePin, Superseded, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary

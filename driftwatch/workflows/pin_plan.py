@@ -7,14 +7,14 @@ import numpy as np
 
 from driftwatch.base.errors import CapReached, DriftwatchError, InputError, Unavailable
 from driftwatch.base.text import count, listed, suggest
-from driftwatch.measure.baselines import as_pinned, has_older_scorer, pin_of, plan_of, run_look
-from driftwatch.measure.cases import Case
-from driftwatch.measure.edits import ITEMS, require_unedited, user_edits
-from driftwatch.measure.gates import require_fitting_terms
-from driftwatch.measure.headlines import require_headline_pin
+from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.measure.regrading import asks_the_same
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
+from driftwatch.measure.snapshots.headline_claims import require_headline_pin
+from driftwatch.measure.suites.baselines import as_pinned, has_older_scorer, pin_of, plan_of, run_look
+from driftwatch.measure.suites.edits import ITEMS, require_unedited, user_edits
+from driftwatch.measure.suites.gate_evidence import require_fitting_terms
+from driftwatch.measure.suites.regrading import asks_the_same
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.reply_marks import repeats
 from driftwatch.spec.clause import Suite

@@ -5,8 +5,8 @@ from typing import Any
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
 from driftwatch.base.text import count
-from driftwatch.measure.estimates import trials_available, vet_judges
-from driftwatch.measure.permission import require_may_test
+from driftwatch.measure.runs.estimates import trials_available, vet_judges
+from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.plan import Plan

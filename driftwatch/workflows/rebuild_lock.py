@@ -7,7 +7,7 @@ from pathlib import Path
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed
-from driftwatch.measure.account import held_against_the_store
+from driftwatch.measure.clauses.pin_states import held_against_the_store
 from driftwatch.measure.job import start_job
 from driftwatch.spec.lock import LOCK_FILE, Lock, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace

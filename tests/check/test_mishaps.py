@@ -7,7 +7,7 @@ from tests.support.mishaps import Broken, Game
 from tests.support.watch import Clock
 
 PLANTED = {
-    1: ("driftwatch.measure.verdicts.stop_of", lambda *given: []),
+    1: ("driftwatch.measure.clauses.judging.stop_of", lambda *given: []),
     2: ("driftwatch.store.register.read_register", lambda root: {}),
     3: (f"{Message.__module__}.Message.for_audience", lambda message, audience: message),
 }

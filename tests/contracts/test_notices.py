@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from driftwatch.measure.standing import standing
+from driftwatch.measure.clauses.last_results import standing
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
 from driftwatch.verdict.observations import observation

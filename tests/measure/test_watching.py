@@ -10,8 +10,8 @@ import typst
 from driftwatch.base.files import sha256
 from driftwatch.cards import read
 from driftwatch.cards.sources import client
-from driftwatch.measure.cards import reread, watch
 from driftwatch.measure.job import start_job
+from driftwatch.measure.snapshots.source_readings import reread, watch
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import snapshots
 from tests.support.sites import card, paths, site

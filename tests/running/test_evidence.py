@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sqlmodel import func, select
 
 from driftwatch.base.errors import Unavailable
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.exchange import Reply, ToolCall, Usage
 from driftwatch.reproduce.records import Choice, Execution, Key, Outcome
 from driftwatch.store.blobs import Blob

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from tests.support.formats import Speech, events, frames, streamed
 from tests.support.judging import RUBRIC
 from tests.support.running import Overlap, chat, doubling, error, number_in

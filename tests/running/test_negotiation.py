@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from tests.support.formats import Speech, spoken, wants_stream
 from tests.support.running import error
 from tests.support.web import Response

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from tests.support.running import chat, doubling, error, in_turn, number_in
 from tests.support.web import Response
 

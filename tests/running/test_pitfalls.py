@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce import sandbox
 from driftwatch.reproduce.sandbox import Outcome
 from tests.support.running import chat, doubling, error, in_turn, number_in

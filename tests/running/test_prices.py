@@ -4,8 +4,8 @@ import pytest
 from genai_prices import Usage as Counted
 from genai_prices import calc_price
 
-from driftwatch.measure.gates import observe
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
+from driftwatch.measure.suites.gate_evidence import observe
 from driftwatch.reproduce.endpoints.prices import ListPrice, price_of
 from driftwatch.reproduce.exchange import Usage
 from driftwatch.reproduce.spending import cost_of

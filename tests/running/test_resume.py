@@ -10,7 +10,7 @@ from datetime import timedelta
 import pytest
 
 from driftwatch.base.clock import utc_now
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from tests.support.running import chat, doubling, error, number_in
 
 

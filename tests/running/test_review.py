@@ -4,7 +4,7 @@ from collections import Counter
 import openpyxl
 import pytest
 
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from driftwatch.stats.graders import kappa
 from driftwatch.store.runs import load_runs
 from tests.support.judging import RUBRIC, fair, judged, material, verdict

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.scorers.verdicts import BadVerdict, read_verdict
 from driftwatch.spec.rubric import RubricScoring
 from tests.support.judging import RUBRIC, fair, judged, material, verdict

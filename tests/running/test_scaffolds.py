@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.sandbox.shell import ShellBox, pack_files
 from driftwatch.reproduce.scaffolds.react import calculate
 from driftwatch.reproduce.scorers.open_answers import grade_open

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce import calls, limits
 from tests.support.running import doubling, error, number_in
 

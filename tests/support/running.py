@@ -7,7 +7,7 @@ import zlib
 from contextlib import closing
 
 from driftwatch.measure.job import start_job
-from driftwatch.measure.runs import run_job
+from driftwatch.measure.runs.take_run import run_job
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.workspace import Workspace
 from tests.support.cli import driftwatch

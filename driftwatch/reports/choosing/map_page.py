@@ -14,7 +14,7 @@ from sqlmodel import Session
 
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, one_line, printable
-from driftwatch.measure.run_views import View
+from driftwatch.measure.runs.run_views import View
 from driftwatch.reports.choosing.page import cut, draw_page, filled
 from driftwatch.stats.zones import Zone
 from driftwatch.store.runs import Run

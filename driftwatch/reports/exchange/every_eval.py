@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from driftwatch import __version__
 from driftwatch.base.files import sha256
-from driftwatch.measure import run_views
+from driftwatch.measure.runs import run_views
 from driftwatch.reports.exchange.exported import Exported
 from driftwatch.reports.exchange.values import Json, as_text
 from driftwatch.store.runs import Run

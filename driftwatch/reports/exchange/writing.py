@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from driftwatch.base.errors import InputError
-from driftwatch.measure.standing import standing
+from driftwatch.measure.clauses.last_results import standing
 from driftwatch.reports.exchange import junit, tables
 from driftwatch.reports.exchange.every_eval import Submission, files_of
 from driftwatch.reports.exchange.exported import Exported, load_exported

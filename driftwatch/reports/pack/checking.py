@@ -11,8 +11,8 @@ from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.files import sha256
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import count, decode, one_line
-from driftwatch.measure.baselines import as_pinned, baseline_look, digest_under, has_older_scorer
-from driftwatch.measure.edits import edits
+from driftwatch.measure.suites.baselines import as_pinned, baseline_look, digest_under, has_older_scorer
+from driftwatch.measure.suites.edits import edits
 from driftwatch.measure.verification import pin_fault
 from driftwatch.reports.pack import cards, runs
 from driftwatch.reports.pack.archive import Damaged, open_pack

@@ -13,7 +13,7 @@ from sqlmodel import Session
 from driftwatch.base.clock import utc_now
 from driftwatch.base.progress import Progress
 from driftwatch.base.secrets import redact
-from driftwatch.measure.series import Series
+from driftwatch.measure.suites.suite_runs import Series
 from driftwatch.reports.pack.layout import Label, PackedLook, PackedSuite
 from driftwatch.reports.pack.masks import CallMasks
 from driftwatch.reproduce.plan import Plan

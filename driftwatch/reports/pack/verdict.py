@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from driftwatch.measure.gates import slices_of
+from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.reports.pack.comparison import Basis, Comparison, Field
 from driftwatch.reports.pack.figures import compare_suite
 from driftwatch.reports.pack.findings import compare_findings

@@ -17,9 +17,9 @@ from driftwatch.base.files import MB, sha256
 from driftwatch.base.spill import SpilledFiles
 from driftwatch.base.templates import render
 from driftwatch.cards.sources.names import name_of
-from driftwatch.measure.cases import Case, open_cases
+from driftwatch.measure.clauses.cases import Case, open_cases
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.series import Series, load_series
+from driftwatch.measure.suites.suite_runs import Series, load_series
 from driftwatch.reports import draw
 from driftwatch.reports.outputs import claim
 from driftwatch.reports.pack import archive, commitments, runs

@@ -9,7 +9,7 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import count, listed, one_line
-from driftwatch.measure.gates import slices_of
+from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.spec.digest import manifest_differences
 from driftwatch.stats.paired import Comparison, compare_paired, holm
 from driftwatch.stats.scores import Floats, confirmed_score, points

@@ -8,7 +8,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import printable
 from driftwatch.measure.job import start_job
-from driftwatch.measure.runs import measure
+from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan, plan_of_items
 from driftwatch.spec.protocol import Protocol

@@ -6,7 +6,7 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, day, listed, suggest
-from driftwatch.measure.gates import gates_of_run
+from driftwatch.measure.suites.gate_evidence import gates_of_run
 from driftwatch.spec.assumptions import Assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run

@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlmodel import Session
 
-from driftwatch.measure import run_views
-from driftwatch.measure.run_views import View
+from driftwatch.measure.runs import run_views
+from driftwatch.measure.runs.run_views import View
 from driftwatch.reproduce.items import LETTERS
 from driftwatch.store import blobs
 from driftwatch.store.runs import Run, RunRow

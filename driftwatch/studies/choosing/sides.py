@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftwatch.measure.run_views import View
+from driftwatch.measure.runs.run_views import View
 from driftwatch.reproduce.records import STATUSES
 from driftwatch.stats.calibration import Calibration, calibration
 from driftwatch.stats.scores import confirmed_score, points, population_interval

@@ -8,7 +8,7 @@ from typing import Any
 from sqlmodel import Session
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.measure.run_views import Attempts
+from driftwatch.measure.runs.run_views import Attempts
 from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import LETTERS, Item, lettered
 from driftwatch.reproduce.plan import Plan

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import cost_text, count
-from driftwatch.measure.usage import PastUse, Use
+from driftwatch.measure.runs.past_usage import PastUse, Use
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Client
 from driftwatch.reproduce.endpoints.prices import is_list_priced, price_of

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from driftwatch.base.errors import InputError
-from driftwatch.measure.estimates import grading_loads, run_loads
 from driftwatch.measure.job import Job
-from driftwatch.measure.usage import PastUse
+from driftwatch.measure.runs.estimates import grading_loads, run_loads
+from driftwatch.measure.runs.past_usage import PastUse
 from driftwatch.reproduce.budgets import Budget, DefaultCap, MaxCost
 from driftwatch.reproduce.endpoints.client import Client
 from driftwatch.reproduce.exchange import Usage

@@ -4,12 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from driftwatch.measure.baselines import as_pinned, baseline_look, field_of, has_older_scorer, pin_of, plan_of, run_look
-from driftwatch.measure.cases import Case
-from driftwatch.measure.edits import require_unedited, user_edits
-from driftwatch.measure.gates import observe, require_fitting_terms, slices_of
+from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.measure.regrading import regraded_pin, regraded_runs
+from driftwatch.measure.suites.baselines import (
+    as_pinned,
+    baseline_look,
+    field_of,
+    has_older_scorer,
+    pin_of,
+    plan_of,
+    run_look,
+)
+from driftwatch.measure.suites.edits import require_unedited, user_edits
+from driftwatch.measure.suites.gate_evidence import observe, require_fitting_terms, slices_of
+from driftwatch.measure.suites.regrading import regraded_pin, regraded_runs
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.reply_marks import repeats
 from driftwatch.spec.clause import Suite

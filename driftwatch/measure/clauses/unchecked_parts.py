@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from driftwatch.measure.account import Unread, left_error
-from driftwatch.measure.cases import Case, Past
+from driftwatch.measure.clauses.cases import Case, Past
+from driftwatch.measure.clauses.pin_states import Unread, left_error
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.decisions import DECISIONS_FILE, Decisions
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE

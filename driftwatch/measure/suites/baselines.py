@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from driftwatch.base.errors import InputError
-from driftwatch.measure.cases import Case
+from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.reproduce.reply_marks import repeats

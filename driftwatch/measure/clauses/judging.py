@@ -9,12 +9,12 @@ from sqlmodel import select
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
-from driftwatch.measure.account import Unread
-from driftwatch.measure.cases import Case
-from driftwatch.measure.corrections import Corrections, corrections_for
+from driftwatch.measure.clauses.cases import Case
+from driftwatch.measure.clauses.corrections import Corrections, corrections_for
+from driftwatch.measure.clauses.pin_states import Unread
+from driftwatch.measure.clauses.unchecked_parts import dropped_parts, judge_unread, report_dropped, stop_of
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.stops import dropped_parts, judge_unread, report_dropped, stop_of
 from driftwatch.spec.clause import Pinned
 from driftwatch.spec.decisions import DECISIONS_FILE, Decisions, read_decisions
 from driftwatch.spec.lock import HEADLINE

@@ -12,8 +12,8 @@ from driftwatch.cards.select import select_claim
 from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.names import mask_sources, name_of
 from driftwatch.cards.sources.routing import Target
-from driftwatch.measure.shelf import Shelf, describes
-from driftwatch.measure.visits import require_same_language
+from driftwatch.measure.snapshots.card_cache import Shelf, describes
+from driftwatch.measure.snapshots.fetching import require_same_language
 from driftwatch.spec.clause import Clause, Headline, Release
 from driftwatch.store import snapshots
 from driftwatch.store.snapshots import LIVE, FetchRow, Snapshot

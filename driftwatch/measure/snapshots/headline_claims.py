@@ -11,9 +11,9 @@ from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.select import select_claim
 from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.successors import successors_on
-from driftwatch.measure.cards import Reading, reread, watch
-from driftwatch.measure.cases import Case
+from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
+from driftwatch.measure.snapshots.source_readings import Reading, reread, watch
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.lock import HeadlinePin, SourcePin
 from driftwatch.store import results

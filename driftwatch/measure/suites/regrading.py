@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import chain
 
 from driftwatch.base.errors import CapReached, InputError, Unavailable
-from driftwatch.measure.baselines import pin_run
-from driftwatch.measure.cases import Case
+from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs import replace_run, replies_to_regrade
+from driftwatch.measure.runs.take_run import replace_run, replies_to_regrade
+from driftwatch.measure.suites.baselines import pin_run
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import SuitePin
 from driftwatch.store.runs import Run, load_runs, regradings_of

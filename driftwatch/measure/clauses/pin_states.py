@@ -10,7 +10,7 @@ from sqlmodel import Session
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
 from driftwatch.base.text import day, listed
-from driftwatch.measure.cases import Case, Past, case_of, require_clauses
+from driftwatch.measure.clauses.cases import Case, Past, case_of, require_clauses
 from driftwatch.measure.shards import Shard, holds
 from driftwatch.measure.verification import pin_fault
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE, RESTORE_LOCK, ClausePin, Lock, read_lock

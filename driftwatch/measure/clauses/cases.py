@@ -11,7 +11,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.cards.sources.names import mask_sources
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.scales import with_implied_scale
+from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.lock import ClausePin, Lock
 from driftwatch.spec.workspace import ClauseFile, Workspace

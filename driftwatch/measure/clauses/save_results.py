@@ -6,9 +6,9 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from driftwatch.measure.account import Pinning
+from driftwatch.measure.clauses.judging import Judged
+from driftwatch.measure.clauses.pin_states import Pinning
 from driftwatch.measure.job import Job
-from driftwatch.measure.verdicts import Judged
 from driftwatch.store import findings, jobs, last_checks, pins, results
 from driftwatch.store.register import update_register
 

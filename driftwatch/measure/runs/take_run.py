@@ -12,12 +12,12 @@ from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import count, one_line
-from driftwatch.measure.caps import budgets_of, require_price
-from driftwatch.measure.estimates import Estimate, estimate, trials_available, vet_judges
-from driftwatch.measure.going_on import IdIn, take_over
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.permission import require_may_test
-from driftwatch.measure.regradable import require_same_questions
+from driftwatch.measure.runs.caps import budgets_of, require_price
+from driftwatch.measure.runs.estimates import Estimate, estimate, trials_available, vet_judges
+from driftwatch.measure.runs.permission import require_may_test
+from driftwatch.measure.runs.regradable import require_same_questions
+from driftwatch.measure.runs.resume_after_cap import IdIn, take_over
 from driftwatch.reproduce.calls import Line
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Place

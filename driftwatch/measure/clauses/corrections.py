@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from driftwatch.measure.cases import Case
+from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
 from driftwatch.store import results, scores
 from driftwatch.store.scores import CheckScore, CorrectionRow, check_score

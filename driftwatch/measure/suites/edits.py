@@ -8,8 +8,8 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, one_line
-from driftwatch.measure.baselines import digest_under, field_of, has_older_scorer, item_marks
-from driftwatch.measure.cases import Case
+from driftwatch.measure.clauses.cases import Case
+from driftwatch.measure.suites.baselines import digest_under, field_of, has_older_scorer, item_marks
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan, manifest_differences
 from driftwatch.spec.clause import Suite

@@ -7,10 +7,10 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
-from driftwatch.measure import run_views
-from driftwatch.measure.baselines import field_of, run_look
-from driftwatch.measure.cases import Case
-from driftwatch.measure.scales import baseline_points, is_fraction_of
+from driftwatch.measure.clauses.cases import Case
+from driftwatch.measure.runs import run_views
+from driftwatch.measure.snapshots.scales import baseline_points, is_fraction_of
+from driftwatch.measure.suites.baselines import field_of, run_look
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Suite

@@ -12,8 +12,8 @@ from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.loading import as_sure_as, with_warnings
 from driftwatch.cards.sources.routing import Target, not_followed
 from driftwatch.measure.job import Job
-from driftwatch.measure.shelf import Shelf, describes, in_order
-from driftwatch.measure.visits import Visit, Visitor
+from driftwatch.measure.snapshots.card_cache import Shelf, describes, in_order
+from driftwatch.measure.snapshots.fetching import Visit, Visitor
 from driftwatch.store import snapshots as stored
 
 Group = tuple[str, ...]

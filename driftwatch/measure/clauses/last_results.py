@@ -6,11 +6,11 @@ from datetime import datetime
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
 from driftwatch.contracts.situation import Situation
-from driftwatch.measure.account import Unread, open_account
-from driftwatch.measure.cases import Case
+from driftwatch.measure.clauses.cases import Case
+from driftwatch.measure.clauses.judging import summarise, try_decisions
+from driftwatch.measure.clauses.pin_states import Unread, open_account
+from driftwatch.measure.clauses.unchecked_parts import judge_unread, stop_by_the_lock
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.stops import judge_unread, stop_by_the_lock
-from driftwatch.measure.verdicts import summarise, try_decisions
 from driftwatch.spec.decisions import Acknowledgement, Decisions, add_acknowledgements
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import results

@@ -16,7 +16,7 @@ from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.loading import read_page
 from driftwatch.cards.sources.routing import Target, fetch_target
 from driftwatch.measure.job import Job
-from driftwatch.measure.shelf import Shelf
+from driftwatch.measure.snapshots.card_cache import Shelf
 from driftwatch.store import snapshots
 from driftwatch.store.snapshots import FetchRow, Snapshot, Standing
 

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from driftwatch.base.errors import CapReached, DriftwatchError, Unavailable
 from driftwatch.base.files import canonical_json
-from driftwatch.measure.baselines import item_marks
-from driftwatch.measure.cases import Case, by_endpoint
+from driftwatch.measure.clauses.cases import Case, by_endpoint
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs import measure, recording_of
-from driftwatch.measure.series import Series, load_series, regraded, stored_series
+from driftwatch.measure.runs.take_run import measure, recording_of
+from driftwatch.measure.suites.baselines import item_marks
+from driftwatch.measure.suites.suite_runs import Series, load_series, regraded, stored_series
 from driftwatch.spec.clause import Pinned, Suite
 from driftwatch.store import blobs, results
 from driftwatch.store.results import LookRow

@@ -1,0 +1,1 @@
+"""Loads each clause with its pin, has it judged, and stores the result."""

@@ -1,0 +1,1 @@
+"""Takes runs and records them: estimates, spending caps, resuming, and reading them back."""

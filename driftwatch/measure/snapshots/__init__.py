@@ -1,0 +1,1 @@
+"""Fetches a clause's cards, stores them as snapshots, and finds the cited claim on them."""
