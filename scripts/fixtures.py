@@ -11,8 +11,8 @@ from pathlib import Path
 
 from driftwatch import __version__
 from driftwatch.base.clock import utc_now
-from driftwatch.reports.pack.commitments import reveal
-from driftwatch.reports.pack.writing import write_pack
+from driftwatch.packs.commitments import reveal
+from driftwatch.packs.write_pack import write_pack
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.backups import back_up
 from driftwatch.workflows.check import check

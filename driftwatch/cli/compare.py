@@ -16,9 +16,9 @@ from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MOST_TRIALS, FiniteRange, max_cost_option
 from driftwatch.measure.runs import run_views
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Table
-from driftwatch.reports.choosing import evidence, memo
-from driftwatch.reports.choosing.comparison import drawer_for
-from driftwatch.reports.outputs import claim
+from driftwatch.reports.compare import comparison_blocks, memo_blocks
+from driftwatch.reports.compare.comparison_page import drawer_for
+from driftwatch.reports.output_files import claim
 from driftwatch.spec.assumptions import load_assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run, find_run
@@ -115,15 +115,15 @@ def _stored(workspace: Workspace, store: Store, sides: Sequence[str]) -> list[Ru
 
 
 def _say(compared: Compared) -> None:
-    say(evidence.verdict(compared))
-    _say_points([evidence.figures(compared), evidence.byline(compared), *compared.notes])
-    _say_sections(evidence.sections(compared))
-    for title, changes in evidence.item_lists(compared).items():
+    say(comparison_blocks.verdict(compared))
+    _say_points([comparison_blocks.figures(compared), comparison_blocks.byline(compared), *compared.notes])
+    _say_sections(comparison_blocks.sections(compared))
+    for title, changes in comparison_blocks.item_lists(compared).items():
         say(f"\n{title}: {listed((one_line(change.id, 60) for change in changes), _MOST_NAMED)}")
     if compared.memo:
-        _say_sections(memo.sections(compared.memo, evidence.heads(compared)))
+        _say_sections(memo_blocks.sections(compared.memo, comparison_blocks.heads(compared)))
         say(f"\n{compared.memo.headline}.")
-        _say_points(filter(None, [*compared.memo.reasons, memo.saving(compared.memo)]))
+        _say_points(filter(None, [*compared.memo.reasons, memo_blocks.saving(compared.memo)]))
     if compared.files:
         say(f"\nWrote {listed(compared.files)}")
     elif compared.fixed or compared.regressed:

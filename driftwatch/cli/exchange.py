@@ -7,12 +7,12 @@ import click
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
-from driftwatch.measure.imports import LoggedRun, record_import
+from driftwatch.interop.exporters.every_eval import Submission
+from driftwatch.interop.exporters.write_export import export
+from driftwatch.interop.importers.logged_run import LoggedRun, record_import
+from driftwatch.interop.importers.read_log import read_log
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs import run_views
-from driftwatch.reports.exchange.every_eval import Submission
-from driftwatch.reports.exchange.logs import read_log
-from driftwatch.reports.exchange.writing import export
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run
 from driftwatch.verdict.audience import Audience

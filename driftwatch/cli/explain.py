@@ -9,7 +9,7 @@ from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.summary import say_wrapped
-from driftwatch.reports.outputs import claim
+from driftwatch.reports.output_files import claim
 from driftwatch.reports.waterfall import waterfall_svg, waterfall_text
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.explain import Answer, explain

@@ -11,8 +11,8 @@ from driftwatch.cli.output import force_option, print_json, say, say_table, warn
 from driftwatch.cli.run_options import F, max_cost_option
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.reports.blocks import Bullets, Paragraph, Table
-from driftwatch.reports.outputs import Output
-from driftwatch.reports.studies.sheet import Sheet
+from driftwatch.reports.output_files import Output
+from driftwatch.reports.studies.answer_sheet import Sheet
 from driftwatch.studies.grid import Cost, Spending
 from driftwatch.studies.sensitivity import Sensitivity
 from driftwatch.studies.study_result import StudyResult

@@ -8,8 +8,8 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import listed, one_line
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table
-from driftwatch.reports.choosing import map_page
-from driftwatch.reports.outputs import claim
+from driftwatch.reports.compare import map_page
+from driftwatch.reports.output_files import claim
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
 from driftwatch.studies.choosing.outcome_map import OutcomeMap, marks_of, outcome_map

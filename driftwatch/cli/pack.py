@@ -5,8 +5,8 @@ import click
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import count
 from driftwatch.cli.output import force_option, json_option, print_json, say, warn
-from driftwatch.reports.pack.commitments import reveal
-from driftwatch.reports.pack.writing import write_pack
+from driftwatch.packs.commitments import reveal
+from driftwatch.packs.write_pack import write_pack
 from driftwatch.spec.workspace import Workspace
 
 _FILE = click.Path(dir_okay=False, path_type=Path)

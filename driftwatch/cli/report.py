@@ -8,7 +8,7 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.cli.output import force_option, json_option, print_json, say, warn
 from driftwatch.cli.summary import tell_problems
 from driftwatch.reports import write_report
-from driftwatch.reports.dossier import Period
+from driftwatch.reports.clause.clause_record import Period
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.audience import Audience

@@ -10,7 +10,7 @@ from driftwatch.base.errors import DriftwatchError, Exit, InputError
 from driftwatch.base.text import count
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
 from driftwatch.measure.job import start_job
-from driftwatch.reports.outputs import claim
+from driftwatch.reports.output_files import claim
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run, find_run

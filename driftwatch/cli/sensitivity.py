@@ -8,8 +8,8 @@ from driftwatch.cli.output import json_option, say_table
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import FiniteRange, chosen_endpoint, endpoint_option
-from driftwatch.reports.outputs import claim
-from driftwatch.reports.studies.sensitivity import sheet_of
+from driftwatch.reports.output_files import claim
+from driftwatch.reports.studies.sensitivity_page import sheet_of
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.sensitivity import Options, Probe
 

@@ -13,7 +13,7 @@ from driftwatch.cli.completion import complete_clause
 from driftwatch.cli.output import force_option, json_option, say
 from driftwatch.cli.summary import show_summary, tell_problems
 from driftwatch.measure.problems import problem_from
-from driftwatch.reports.outputs import claim
+from driftwatch.reports.output_files import claim
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 

@@ -7,8 +7,8 @@ from driftwatch.base.text import count
 from driftwatch.cli.grids import grid_options, show_dry_run, show_result, spending_of
 from driftwatch.cli.output import json_option, say
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.reports.outputs import claim
-from driftwatch.reports.studies.study import sheet_of
+from driftwatch.reports.output_files import claim
+from driftwatch.reports.studies.study_page import sheet_of
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.study import PlannedStudy, analyse_counts, is_plan
 

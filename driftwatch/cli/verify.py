@@ -15,7 +15,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.phrases import figure
 
 if TYPE_CHECKING:
-    from driftwatch.reports.pack.confirmed import Figures, NotChecked
+    from driftwatch.packs.verify.confirmed_figures import Figures, NotChecked
 
 _MOST_LINES = 50
 _PARTS = {
@@ -54,7 +54,7 @@ def verify_command(pack: Path | None, head: str | None, revealed: Path | None, a
         return show_verification(verify_store(Workspace.open(Path()), head), as_json)
     if head:
         raise click.UsageError("--head is for a store. Leave out the pack.")
-    from driftwatch.reports.pack.checking import verify_pack
+    from driftwatch.packs.verify.verify_pack import verify_pack
 
     found = verify_pack(pack, revealed, stderr_progress())
     if found.figures and not as_json:

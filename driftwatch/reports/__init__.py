@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 
 from driftwatch.base.errors import InputError
-from driftwatch.reports.dossier import Period
-from driftwatch.reports.outputs import claim
+from driftwatch.reports.clause.clause_record import Period
+from driftwatch.reports.output_files import claim
 from driftwatch.reports.view import ALL_TIME, Report, build_report
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.audience import Audience

@@ -7,8 +7,8 @@ from typing import get_args
 
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.reports.blocks import Cell, Section, table
-from driftwatch.reports.deadlines import by_when, deadline_cells, urgency
-from driftwatch.reports.page import Page
+from driftwatch.reports.clause.clause_page import Page
+from driftwatch.reports.clause.deadline_text import by_when, deadline_cells, urgency
 from driftwatch.verdict.result import Severity, Status
 
 SHARING = "Each clause's page says what its contract allows as to third parties."

@@ -17,10 +17,10 @@ from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.reports import portfolio
 from driftwatch.reports.addressee import chosen
 from driftwatch.reports.blocks import Section, Shown
-from driftwatch.reports.dossier import Dossier, Period
-from driftwatch.reports.exhibits import Exhibits
+from driftwatch.reports.clause.clause_page import Page, page_of
+from driftwatch.reports.clause.clause_record import Dossier, Period
+from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.marking import marking
-from driftwatch.reports.page import Page, page_of
 from driftwatch.reports.private_suites import kept_private
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.workspace import Workspace

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftwatch.base.urls import masked_url
-from driftwatch.reports.pack.masks import SourceMasks
+from driftwatch.packs.masks import SourceMasks
 from driftwatch.reproduce.endpoints.masking import hidden_fields, is_a_credential
 from tests.support.leaks import leaked
 

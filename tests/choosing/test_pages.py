@@ -2,7 +2,7 @@
 
 import pytest
 
-from driftwatch.reports.choosing import map_page
+from driftwatch.reports.compare import map_page
 from tests.support.choosing import WORKED_ASSUMPTIONS, question, six_zones
 
 HOSTILE = '</script><!--<script></pre><img src=x onerror="document.title=1">{{ 7*7 }} & ' + "w" * 110

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import pytest
 from icalendar import Calendar
 
-from driftwatch.contracts.calendar import as_ics
 from driftwatch.contracts.days import local_day
 from driftwatch.contracts.situation import Issue
+from driftwatch.reports.formats.ics_events import as_ics
 from driftwatch.spec.contract import Contract
 from tests.support.contracts import dues, on, position
 

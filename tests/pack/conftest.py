@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from driftwatch.reports.pack.archive import manifest_of
+from driftwatch.packs.archive import manifest_of
 from tests.support.buyer import Buyer
 from tests.support.cli import driftwatch
 from tests.support.mail import Mailbox

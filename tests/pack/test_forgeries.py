@@ -7,7 +7,7 @@ import zipfile
 import pytest
 import typst
 
-from driftwatch.reports.pack.layout import reader_versions
+from driftwatch.packs.pack_format import reader_versions
 from tests.pack.test_verifying import replaced, with_result
 from tests.support.machine import ROOT
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from pypdf import PdfReader
 
-from driftwatch.reports.pack.protocol import pack_protocol, plan_in
+from driftwatch.packs.protocol_files import pack_protocol, plan_in
 from driftwatch.reproduce import datasets
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.workspace import Workspace

@@ -12,8 +12,8 @@ import pytest
 
 from driftwatch import api
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.reports.outputs import claim
-from driftwatch.reports.signatures import is_ours
+from driftwatch.reports.file_signatures import is_ours
+from driftwatch.reports.output_files import claim
 from tests.support.buyer import card
 from tests.support.machine import ROOT
 from tests.support.stores import shrink

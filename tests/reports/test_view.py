@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from driftwatch.reports import draw
-from driftwatch.reports.dossier import Period
+from driftwatch.reports.clause.clause_record import Period
 from tests.support.reports import DRIFT, NOW, TERMS, MadeUp, awkward, drifted, headline, quiet, suite, text_in
 
 

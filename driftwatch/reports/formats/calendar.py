@@ -1,7 +1,7 @@
 """The report's deadlines, for a calendar."""
 
-from driftwatch.contracts.calendar import as_ics
 from driftwatch.reports import Warn
+from driftwatch.reports.formats.ics_events import as_ics
 from driftwatch.reports.view import Report
 
 

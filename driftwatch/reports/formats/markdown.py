@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from driftwatch.reports import Warn
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Quote, Section, Table
-from driftwatch.reports.page import Page
+from driftwatch.reports.clause.clause_page import Page
 from driftwatch.reports.view import Report
 
 # All that CommonMark or GitHub could take for markup, a link, a formula or an emoji, inside a line or at its start.

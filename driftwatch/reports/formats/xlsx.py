@@ -17,7 +17,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from driftwatch.reports import Warn
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Quote, Section, Table, Tone
-from driftwatch.reports.page import Page
+from driftwatch.reports.clause.clause_page import Page
 from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.reports.view import Report
 

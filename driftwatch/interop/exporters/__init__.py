@@ -1,0 +1,1 @@
+"""Writes runs and results in other tools' formats."""

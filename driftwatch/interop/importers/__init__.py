@@ -1,0 +1,1 @@
+"""Reads other harnesses' logs as runs."""

@@ -1,0 +1,90 @@
+"""promptfoo's output: formats 2 and 3, or its rows one a line."""
+
+import json
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
+
+from driftwatch.base.files import sha256
+from driftwatch.base.text import one_line
+from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
+from driftwatch.interop.loose_json import Json, as_counts, as_moment, as_number, as_text
+from driftwatch.reproduce.exchange import Reply, Usage
+from driftwatch.store.tasks import Task
+
+TOOL = "promptfoo"
+
+_PROVIDER_ERROR = 2
+
+
+def is_row(document: Any) -> bool:
+    return isinstance(document, dict) and "provider" in document and "success" in document
+
+
+def is_output(document: Any) -> bool:
+    if not isinstance(document, dict):
+        return False
+    inner = document["results"] if isinstance(document.get("results"), dict) else document
+    return isinstance(inner.get("results"), list) and ("stats" in inner or any(map(is_row, inner["results"][:1])))
+
+
+def read(output: Json, path: Path, warnings: list[str], *, by_prompt: bool) -> list[LoggedRun]:
+    """A run for each provider, whose items are each test under each prompt; or a run for each prompt too."""
+    inner = output["results"] if isinstance(output["results"], dict) else output
+    rows, stats = inner["results"], inner.get("stats") or {}
+    if (total := sum(stats.get(name) or 0 for name in ("successes", "failures", "errors"))) > len(rows):
+        warnings.append(f"{path}: samples are missing: it counts {total:,} results, and holds {len(rows):,}.")
+    groups: dict[tuple[str, str], list[Json]] = defaultdict(list)
+    for row in rows:
+        provider = row["provider"] if isinstance(row["provider"], dict) else {"id": row["provider"]}
+        groups[provider.get("label") or provider["id"], _prompt(row) if by_prompt else ""].append(row)
+    task = as_text((output.get("config") or {}).get("description")) or path.stem
+    runs = []
+    for (model, prompt), group in groups.items():
+        run = LoggedRun(TOOL, model, task, f"pass, {one_line(prompt, 60)}" if by_prompt else "pass")
+        run.at = as_moment(inner.get("timestamp"))
+        _add_rows(run, group, by_prompt)
+        runs.append(run)
+    return runs
+
+
+def _prompt(row: Json) -> str:
+    prompt = row.get("prompt") or {}
+    return as_text(prompt.get("label") or prompt.get("display") or prompt.get("raw"))
+
+
+def _add_rows(run: LoggedRun, rows: list[Json], by_prompt: bool) -> None:
+    """Rows have no lasting id, so an item is named by what it asks. Rows that all come as often are repeats."""
+    names = [_name(row, by_prompt) for row in rows]
+    are_repeats, seen = len(set(Counter(names).values())) == 1, Counter[str]()
+    for name, row in zip(names, rows, strict=True):
+        before = seen[name]
+        seen[name] += 1
+        item = name if are_repeats or not before else f"{name}-{before + 1}"
+        asked = as_text(row.get("vars")) if by_prompt else as_text((row.get("prompt") or {}).get("raw"))
+        run.tasks.setdefault(item, Task(item, asked, slice=None if by_prompt else one_line(_prompt(row), 60)))
+        run.attempts.append(_attempt(item, before if are_repeats else 0, row))
+    run.tasks = dict(sorted(run.tasks.items()))
+
+
+def _name(row: Json, by_prompt: bool) -> str:
+    test = row.get("testCase") or {}
+    asked = [row.get("vars"), test.get("assert"), None if by_prompt else _prompt(row)]
+    mark = sha256(json.dumps(asked, sort_keys=True).encode())[:8]
+    return f"{one_line(as_text(test['description']), 40)} {mark}" if test.get("description") else mark
+
+
+def _attempt(item: str, trial: int, row: Json) -> LoggedAttempt:
+    response = row.get("response") or {}
+    failed_call = row.get("failureReason") == _PROVIDER_ERROR or (row.get("error") and response.get("output") is None)
+    tokens = as_counts(response.get("tokenUsage"), "prompt", "completion")
+    usage = Usage(*tokens) if any(tokens) else None
+    return LoggedAttempt(
+        item=item,
+        trial=trial,
+        score=None if failed_call else float(bool(row["success"])),
+        reply=None if failed_call else Reply(as_text(response.get("output")), usage=usage),
+        detail=as_text(row.get("error")) or None,
+        latency=0.0 if response.get("cached") else (as_number(row.get("latencyMs")) or 0.0) / 1000,
+        cost=as_number(row.get("cost")),
+    )

@@ -1,0 +1,142 @@
+"""The cards in a pack: every version since the pin as it was served, and reading the claim from them again."""
+
+import mimetypes
+from collections.abc import Iterator, MutableMapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlmodel import Session
+
+from driftwatch.base.errors import DriftwatchError
+from driftwatch.base.files import sha256
+from driftwatch.base.urls import masked_url
+from driftwatch.cards.claim import Claim
+from driftwatch.cards.read import read_card
+from driftwatch.cards.select import select_claim
+from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.packs.archive import Damaged
+from driftwatch.packs.masks import SourceMasks
+from driftwatch.packs.pack_format import Files, Index, PackedCard
+from driftwatch.spec.clause import Headline
+from driftwatch.spec.lock import HeadlinePin
+from driftwatch.store.snapshots import Snapshot, load_snapshots
+from driftwatch.verdict.headline import Sighting, read_headline
+from driftwatch.verdict.result import ClauseResult, HeadlineResult
+
+_SUFFIXES = (".html", ".htm", ".pdf", ".md", ".json", ".yaml", ".yml", ".csv", ".txt", ".xml")
+
+
+def pack_cards(
+    session: Session,
+    pin: HeadlinePin,
+    past: Sequence[ClauseResult],
+    masks: SourceMasks,
+    files: MutableMapping[str, bytes],
+) -> Iterator[PackedCard]:
+    """Those of the pin, of each edit to the claim, and of the last check. The weeks between said the same."""
+    since = [one for one in past if one.checked_at and one.checked_at >= pin.at]
+    seen: dict[str, datetime | None] = {name: pin.at for taken in pin.sources.values() for name in taken.snapshots}
+    wanted, state = set(seen), "read"
+    for result in since:
+        if card := result.headline:
+            names = [name for source in card.sources for name in source.snapshots]
+            seen = dict.fromkeys(names, result.checked_at) | seen
+            if card.edited or card.state != state or result is since[-1]:
+                wanted.update(names)
+            state = card.state
+    held = load_snapshots(session, wanted)
+    for name in sorted(held, key=lambda name: (seen[name] or pin.at, name)):
+        page = _masked(held[name].page, masks)
+        yield PackedCard(
+            id=name,
+            first_seen=seen[name],
+            file=_add(files, page.body, page.location, page.content_type),
+            extras=tuple((extra, _add(files, body, extra, None)) for extra, body in page.extras),
+            source=page.source,
+            # Where the workspace lies is not the vendor's business.
+            location=page.source if page.zone is Zone.FILE else page.location,
+            content_type=page.content_type,
+            zone=page.zone,
+            rendered=page.rendered,
+            masked_id=None if page == held[name].page else Snapshot.of(page).id,
+        )
+
+
+def _masked(page: Fetched, masks: SourceMasks) -> Fetched:
+    return replace(
+        page,
+        source=masks.json(page.source),
+        location=masked_url(page.location),
+        body=masks.card(page.body),
+        extras=tuple((name, masks.card(body)) for name, body in page.extras),
+    )
+
+
+def _add(files: MutableMapping[str, bytes], body: bytes, location: str, content_type: str | None) -> str:
+    by_name = next((suffix for suffix in _SUFFIXES if location.lower().endswith(suffix)), None)
+    by_type = mimetypes.guess_extension((content_type or "").partition(";")[0].strip())
+    name = f"cards/{sha256(body)[:16]}{by_name or (by_type if by_type in _SUFFIXES else '.bin')}"
+    files[name] = body
+    return name
+
+
+def pages_of(files: Files, index: Index) -> dict[str, Fetched]:
+    """By snapshot id, which the lock and the result cite."""
+    pages = {}
+    for card in index.cards:
+        extras = tuple((name, files[file]) for name, file in card.extras)
+        page = Fetched(card.source, card.location, files[card.file], card.content_type, extras=extras)
+        pages[card.id] = page = replace(page, zone=card.zone, rendered=card.rendered)
+        is_named_rightly = card.file.startswith(f"cards/{sha256(page.body)[:16]}.")
+        if not is_named_rightly or (card.zone is not Zone.FILE and Snapshot.of(page).id != (card.masked_id or card.id)):
+            raise Damaged(f"{card.file}: is not the snapshot {card.id}")
+    return pages
+
+
+def read_again(
+    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, pages: dict[str, Fetched], index: Index
+) -> HeadlineResult:
+    """What this release reads from the same bytes. Raises a DriftwatchError where it cannot."""
+    where = terms.where.model_dump(exclude_none=True)
+
+    def claim_in(snapshots: Sequence[str], model: str, previous: Claim) -> Claim | None:
+        if not snapshots or any(name not in pages for name in snapshots):
+            raise DriftwatchError("a copy of the card that it rests on is not in the pack")
+        first, *linked = (pages[name] for name in snapshots)
+        card = read_card(first, linked=linked, benchmarks=index.benchmarks)
+        return select_claim(card, model, terms.benchmark, where, previous=previous, benchmarks=index.benchmarks)
+
+    at_pin = {}
+    for source, taken in pin.sources.items():
+        locked = Claim.model_validate(taken.claim)
+        if (claim := claim_in(taken.snapshots, locked.model, locked)) is None:
+            raise DriftwatchError(f"the pin's copy of {source} does not give the claim")
+        at_pin[source] = claim
+    sightings = []
+    for now in stated.sources:
+        before = at_pin.get(now.source) or next(iter(at_pin.values()))
+        claim = None if now.state == "unreadable" else claim_in(now.snapshots, stated.model, before)
+        sightings.append(Sighting(now.source, before, claim, now.problem, now.snapshots))
+    return read_headline(terms, stated.model, sightings, (), index.made_at)
+
+
+def benchmarks_needed(
+    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, files: Files, index: Index
+) -> dict[str, tuple[str, ...]]:
+    """Those of the workspace's benchmark names that reading this claim takes. The rest may be of other contracts."""
+    pages = pages_of(files, index)
+
+    def reading(names: dict[str, tuple[str, ...]]) -> HeadlineResult | None:
+        try:
+            return read_again(terms, pin, stated, pages, index.model_copy(update={"benchmarks": names}))
+        except DriftwatchError:
+            return None
+
+    kept = index.benchmarks
+    if not kept or (wanted := reading(kept)) == reading({}):
+        return {}
+    for name in index.benchmarks:
+        if reading(fewer := {other: kept[other] for other in kept if other != name}) == wanted:
+            kept = fewer
+    return kept

@@ -1,0 +1,155 @@
+"""What a pack holds. Later releases read these files, so a field that is added needs a default."""
+
+import functools
+import hashlib
+import io
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import AwareDatetime
+from ruamel.yaml import YAML
+
+from driftwatch.base.record import Record
+from driftwatch.cards.claim import FacetValue
+from driftwatch.cards.read import extractor_version
+from driftwatch.cards.sources.addresses import Zone
+from driftwatch.measure.verification import same_scores
+from driftwatch.packs.verify import check_exchanges
+from driftwatch.verdict.suite import Look
+
+FORMAT = 1
+MANIFEST = "SHA256SUMS"
+INDEX = "pack.json"
+CLAUSE = "clause.yaml"
+RESULT = "result.json"
+README = "README.txt"
+REPORTS = ("report.html", "report.pdf")
+
+Files = Mapping[str, bytes]
+Reader = Literal["cards", "rules", "exchanges"]
+
+
+class PackedCard(Record):
+    """A snapshot, with its bytes in files."""
+
+    id: str
+    first_seen: AwareDatetime | None
+    file: str
+    extras: tuple[tuple[str, str], ...] = ()
+    """Each one's name and file."""
+    source: str
+    location: str
+    content_type: str | None
+    zone: Zone
+    rendered: bool
+    masked_id: str | None = None
+    """Where a value of its URL is masked in its source or bytes: the id of what the pack holds."""
+
+
+class Label(Record):
+    """A score that rests on a person's label, and not on the scorer alone."""
+
+    trial: int
+    column: int
+    at: AwareDatetime
+
+
+class PackedLook(Record):
+    run: str
+    at: AwareDatetime
+    model: str | None = None
+    served_models: tuple[str, ...] = ()
+    sandbox: str | None = None
+    file: str | None = None
+    """Its requests, replies and grades. None for a private suite, and where the store lacks them."""
+    counts: dict[str, int]
+    columns: tuple[int, ...] | None = None
+    """Which of the suite's items it had, where that is not all of them in order."""
+    scores: tuple[tuple[float | None, ...], ...]
+    """Trials by items, from 0 to 1, and null where an item is missing."""
+    labels: tuple[Label, ...] = ()
+    cut: tuple[tuple[int, int, float], ...] = ()
+    """Each score with a reply that the output limit cut: its trial, its column, and what it would gain if passed."""
+    repeated: tuple[tuple[int, int], ...] = ()
+    """The trial and column of each score whose reply a cache gave again."""
+
+    def as_look(self, items: tuple[str, ...]) -> Look:
+        scores = np.array(self.scores, dtype=float)
+        cut, repeated = np.zeros(scores.shape), np.zeros(scores.shape, bool)
+        for trial, column, gain in self.cut:
+            cut[trial, column] = gain
+        for cell in self.repeated:
+            repeated[cell] = True
+        return Look(self.at, items, scores, cut, repeated)
+
+    def agrees_with(self, graded: ArrayLike, column: int | None = None) -> bool:
+        """Whether these are its scores, or those of one column, wherever no label stands in their place."""
+        stated, found = np.array(self.scores, dtype=float), np.array(graded, dtype=float)
+        columns = slice(None) if column is None else column
+        unlabelled = np.ones(stated.shape, bool)
+        for label in self.labels:
+            unlabelled[label.trial, label.column] = False
+        compared = unlabelled[:, columns]
+        return found.shape == compared.shape and same_scores(stated[:, columns][compared], found[compared])
+
+
+class PackedSuite(Record):
+    protocol: str
+    digest: str
+    items: tuple[str, ...]
+    """Ids; for a private suite, only the numbers #1, #2 and so on."""
+    commitments: tuple[str, ...] = ()
+    """For a private suite, one for each item."""
+    facets: dict[str, FacetValue] = {}
+    subset: str | None = None
+    looks: tuple[PackedLook, ...]
+    """The baseline, then each check since."""
+    successor_from: int | None = None
+    """The first of the checks that a successor answered."""
+
+    def items_of(self, look: PackedLook) -> tuple[str, ...]:
+        return self.items if look.columns is None else tuple(self.items[column] for column in look.columns)
+
+
+class Index(Record):
+    format: int = FORMAT
+    driftwatch: str
+    clause: str
+    made_at: AwareDatetime
+    head: str | None
+    """Of the chain of the store that it came from."""
+    may_share: bool | None
+    readers: dict[str, str | None]
+    """The version of the code that gives the result from this evidence. Null where the packing release did not."""
+    benchmarks: dict[str, tuple[str, ...]] = {}
+    cards: tuple[PackedCard, ...] = ()
+    protocol: str | None = None
+    """The pinned protocol's file."""
+    test_set: tuple[str, ...] = ()
+    scores: tuple[str, ...] = ()
+    """A file for each suite."""
+    explanation: tuple[str, ...] = ()
+
+
+@functools.cache
+def reader_versions() -> dict[Reader, str]:
+    rules, package = hashlib.sha256(), Path(__file__).parents[1]
+    for path in sorted(path for part in ("verdict", "stats") for path in (package / part).rglob("*.py")):
+        rules.update(path.read_bytes())
+    return {"cards": extractor_version(), "rules": rules.hexdigest()[:16], "exchanges": check_exchanges.VERSION}
+
+
+def as_json(record: Record, *, indent: int | None = 1) -> bytes:
+    return (json.dumps(record.model_dump(mode="json"), indent=indent) + "\n").encode()
+
+
+def as_yaml(value: Any) -> bytes:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = False, 1_000_000
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(value, text)
+    return text.getvalue().encode()

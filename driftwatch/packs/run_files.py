@@ -1,0 +1,143 @@
+"""The runs in a pack: their scores, a public run's records, and grading those again."""
+
+import io
+import json
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlmodel import Session
+
+from driftwatch.base.clock import utc_now
+from driftwatch.base.progress import Progress
+from driftwatch.base.secrets import redact
+from driftwatch.measure.suites.suite_runs import Series
+from driftwatch.packs.masks import CallMasks
+from driftwatch.packs.pack_format import Label, PackedLook, PackedSuite
+from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.recall import Recall, resume
+from driftwatch.reproduce.records import STATUSES, Execution, Key, Outcome, Record
+from driftwatch.reproduce.runner import Runner, Setup
+from driftwatch.reproduce.scorers import Scorer
+from driftwatch.reproduce.tally import Tally
+from driftwatch.spec.asking import Attempts
+from driftwatch.spec.endpoint import Endpoint
+from driftwatch.store.adjudications import adjudications_of
+from driftwatch.store.evidence import pack_record, read_records, unpack_record
+from driftwatch.store.runs import Run
+from driftwatch.verdict.suite import Look
+
+_GRADED = ("passed", "failed")
+
+
+def records_of(session: Session, run: Run, *, bodies: bool) -> Iterator[Record]:
+    """A run that was graded again has its replies in another."""
+    if run.regraded_from:
+        replies = read_records(session, run.regraded_from, bodies=bodies)
+        yield from (record for record in replies if isinstance(record, Execution))
+    yield from read_records(session, run.id, bodies=bodies)
+
+
+def run_lines(session: Session, run: Run, endpoints: Iterable[Endpoint]) -> Iterator[bytes]:
+    masked = CallMasks(run, endpoints)
+    lines = (json.dumps(pack_record(masked(record))) + "\n" for record in records_of(session, run, bodies=True))
+    return (redact(line).encode() for line in lines)
+
+
+class RunFile:
+    """A packed run's records. They are parsed anew for each pass, since they take several times the file's size."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    def __iter__(self) -> Iterator[Record]:
+        return (unpack_record(json.loads(line)) for line in io.BytesIO(self._data))
+
+
+def runs_in(series: Series) -> list[Run | None]:
+    """One for each look, the baseline first."""
+    return [series.baseline, *(run for _, run in series.looks)]
+
+
+def scores_of(session: Session, series: Series) -> PackedSuite:
+    """With the items' own ids, and without any text."""
+    history = series.history()
+    looks = (history.baseline, *history.later)
+    column = {item: n for n, item in enumerate(dict.fromkeys(item for look in looks for item in look.items))}
+    packed = []
+    for look, run in zip(looks, runs_in(series), strict=True):
+        is_baseline = look is history.baseline
+        packed.append(
+            PackedLook(
+                run=run.id if run else series.pin.run,
+                at=look.at,
+                model=run.model if run else None,
+                served_models=tuple(run.served_models) if run else series.pin.served_models,
+                sandbox=run.sandbox if run else None,
+                counts=series.pin.counts if is_baseline or not run else run.counts,
+                columns=None if look.items == tuple(column) else tuple(column[item] for item in look.items),
+                scores=tuple(tuple(None if np.isnan(one) else one for one in row) for row in look.scores.tolist()),
+                cut=tuple((*cell, float(look.cut[cell])) for cell in _cells(look.cut) if look.cut is not None),
+                repeated=_cells(look.repeated),
+                labels=tuple(_labels(session, run, look)) if run and run.adjudicated else (),
+            )
+        )
+    return PackedSuite(
+        protocol=series.suite.protocol,
+        digest=series.plan.digest,
+        items=tuple(column),
+        looks=tuple(packed),
+        successor_from=series.successor_from,
+    )
+
+
+def _cells(flags: NDArray[Any] | None) -> tuple[tuple[int, int], ...]:
+    return () if flags is None else tuple((trial, column) for trial, column in np.argwhere(flags).tolist())
+
+
+def _labels(session: Session, run: Run, look: Look) -> Iterator[Label]:
+    column = {item: number for number, item in enumerate(look.items)}
+    for label in adjudications_of(session, [run.id]):
+        if label.trial < len(look.scores):
+            yield Label(trial=label.trial, column=column[label.item], at=label.at)
+
+
+def follows_from_grades(look: PackedLook, items: Sequence[str], attempts: Attempts, records: RunFile) -> bool:
+    tally = Tally(attempts, items, range(len(look.scores)))
+    resume(records, tally, Recall())
+    trials = tally.trials.values()
+    passed = sum(int((one.statuses == STATUSES.index("passed")).sum()) for one in trials)
+    if not look.labels and passed != look.counts["passed"]:
+        return False
+    uncut = look.model_copy(update={"scores": look.as_look(tuple(items)).with_cut("passed").scores})
+    return look.agrees_with([one.scores for one in trials]) and uncut.agrees_with(
+        [one.scores + one.cut for one in trials]
+    )
+
+
+def regrade(
+    plan: Plan, scorer: Scorer, items: Sequence[str], trials: int, records: RunFile, progress: Progress
+) -> list[tuple[Outcome, Outcome]]:
+    """Each attempt whose stored grade is not the one that its reply gets now, with both. Nothing is sent."""
+    stated = _outcomes(records)
+    made: list[Record] = []
+    by_id = {item.id: item for item in plan.items}
+    setup = Setup(plan, [by_id[item] for item in items], scorer, utc_now, threading.Event())
+    tally = Tally(plan.protocol.attempts, items, range(trials))
+    with progress.task(f"Grading {plan.protocol.id} again", len(tally.pending())) as advance:
+        Runner(setup, tally, Recall.of(records), made.extend).run(advance)
+    return [
+        (old, new)
+        for key, new in _outcomes(made).items()
+        if (old := stated.get(key)) and old.status in _GRADED and _grade(old) != _grade(new)
+    ]
+
+
+def _outcomes(records: Iterable[Record]) -> dict[Key, Outcome]:
+    return {record.key: record for record in records if isinstance(record, Outcome)}
+
+
+def _grade(outcome: Outcome) -> tuple[str, float]:
+    return outcome.status, round(outcome.score, 6)

@@ -1,0 +1,1 @@
+"""Verifies an evidence pack by working its result out again from its files."""

@@ -1,0 +1,114 @@
+"""A pack's stated claim against its cards."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from driftwatch.base.errors import DriftwatchError
+from driftwatch.cards.read import read_card
+from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.packs.card_files import read_again
+from driftwatch.packs.pack_format import Index
+from driftwatch.packs.verify.field_checks import Basis, Comparison
+from driftwatch.packs.verify.printed_numbers import digits_of, numbers_in
+from driftwatch.spec.clause import Clause, Headline
+from driftwatch.spec.lock import LOCK_FILE, HeadlinePin
+from driftwatch.verdict.result import ClauseResult, HeadlineResult
+
+Pages = dict[str, Fetched]
+"""By snapshot id."""
+
+_STATEMENT = ("value", "printed", "metric", "methodology", "notes")
+_READ = (*_STATEMENT, "state", "source", "page", "ocr")
+
+
+def compare_headline(
+    comparison: Comparison, clause: Clause, pin: HeadlinePin | None, result: ClauseResult, pages: Pages, index: Index
+) -> None:
+    terms, stated = clause.headline, result.headline
+    if stated is None:
+        return
+    if terms is None or pin is None or not pin.sources or result.checked_at is None:
+        comparison.fault("copy", "it states a claim that the clause or the lock lacks", "cards")
+        return
+    model = clause.release_on(result.checked_at.date()).model or terms.model
+    for name, written in (("model", model), ("benchmark", terms.benchmark)):
+        comparison.compare(("headline", name), f"the card's {name}", getattr(stated, name), written, "judgement")
+    if (pin.model, pin.benchmark) != (terms.model, terms.benchmark):
+        comparison.fault("judgement", "it pins another claim than the clause's", file=LOCK_FILE)
+    _check_arithmetic(comparison, terms, stated)
+    if not _has_the_copies(comparison, pin, result, stated, pages):
+        return
+    _check_printed(comparison, pin, stated, pages, index)
+    try:
+        _compare_readings(comparison, stated, read_again(terms, pin, stated, pages, index))
+    except DriftwatchError as error:
+        comparison.fault("judgement", f"the claim cannot be read again: {error}", "cards")
+
+
+def _check_arithmetic(comparison: Comparison, terms: Headline, stated: HeadlineResult) -> None:
+    now, then = (None if value is None else terms.points(value) for value in (stated.value, stated.at_pin.value))
+    change = None if stated.value is None else stated.value - stated.cited
+    move = None if now is None or then is None else now - then
+    rows: list[tuple[str, float | None, Basis]] = [("change", change, "fact"), ("move", move, "fact")]
+    rows.append(("cited", stated.at_pin.value if terms.cited is None else terms.cited, "copy"))
+    for name, found, basis in rows:
+        comparison.compare(("headline", name), f"the card's {name}", getattr(stated, name), found, basis, "cards")
+    if stated.value is not None and stated.value not in (source.value for source in stated.sources):
+        comparison.fault("fact", f"the card's value is stated as {stated.value:g}, which none of its sources has")
+
+
+def _has_the_copies(
+    comparison: Comparison, pin: HeadlinePin, result: ClauseResult, stated: HeadlineResult, pages: Pages
+) -> bool:
+    """A store can lack the pin's copy of a card, but not one that its own last check read."""
+    of_the_pin = {name for taken in pin.sources.values() for name in taken.snapshots}
+    of_the_check = {name for source in stated.sources if source.state != "unreadable" for name in source.snapshots}
+    if lacking := (of_the_pin | of_the_check) - pages.keys():
+        is_lost = lacks_history(result) and lacking.isdisjoint(of_the_check)
+        problem = "a copy of the card that it rests on is not in the pack"
+        comparison.fault("copy" if is_lost else "fact", problem, "cards")
+    return not lacking
+
+
+def lacks_history(result: ClauseResult) -> bool:
+    return any(one.kind == "history_missing" for one in result.findings)
+
+
+def _check_printed(
+    comparison: Comparison, pin: HeadlinePin, stated: HeadlineResult, pages: Pages, index: Index
+) -> None:
+    """Another release may take another number of a card for the claim, but none that the card does not print."""
+    at_pin = [pages[name] for taken in pin.sources.values() for name in taken.snapshots]
+    claimed = [("at the pin", stated.at_pin.value, at_pin)]
+    claimed += [(f"in {LOCK_FILE}", taken.claim["value"], at_pin) for taken in pin.sources.values()]
+    for source in stated.sources:
+        claimed.append((f"in {source.source}", source.value, [pages[one] for one in source.snapshots if one in pages]))
+    for where, value, copies in claimed:
+        if value is not None and not any(_may_print(page, value, index) for page in copies):
+            comparison.fault("fact", f"the card's value {where} is stated as {value:g}, which that card does not print")
+
+
+def _may_print(page: Fetched, value: float, index: Index) -> bool:
+    with suppress(DriftwatchError):
+        numbers, is_whole = numbers_in(page)
+        if is_whole and digits_of(value) not in map(digits_of, numbers):
+            claims = read_card(page, benchmarks=index.benchmarks).claims
+            return any(claim.ocr or digits_of(claim.value) == digits_of(value) for claim in claims)
+    return True
+
+
+def _compare_readings(comparison: Comparison, stated: HeadlineResult, read: HeadlineResult) -> None:
+    """The parts that rest on the cards alone, and not on the weeks between."""
+
+    def compare(place: Sequence[str | int], title: str, old: object, new: object, names: Sequence[str]) -> None:
+        for name in names:
+            values = getattr(old, name), getattr(new, name)
+            comparison.compare(("headline", *place, name), f"{title} {name}", *values, "judgement", "cards")
+
+    compare((), "the card's", stated, read, _READ)
+    compare(("at_pin",), "at the pin, the card's", stated.at_pin, read.at_pin, _STATEMENT)
+    for number, (old, new) in enumerate(zip(stated.sources, read.sources, strict=True)):
+        compare(("sources", number), f"{old.source}: the", old, new, ("state", "value", "snapshots"))
+    changed = bool(stated.method_mark), bool(read.method_mark)
+    if changed[0] != changed[1]:
+        comparison.compare(("headline", "method_mark"), "a change of the card's method", *changed, "judgement", "cards")

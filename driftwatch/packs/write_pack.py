@@ -1,0 +1,258 @@
+"""`pack`: one clause's evidence as files for the vendor. Each file is built from what may be shown, never filtered."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from sqlmodel import Session
+
+from driftwatch import __version__
+from driftwatch.base.clock import Clock, utc_now
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.files import MB, sha256
+from driftwatch.base.spill import SpilledFiles
+from driftwatch.base.templates import render
+from driftwatch.cards.sources.names import name_of
+from driftwatch.measure.clauses.cases import Case, open_cases
+from driftwatch.measure.job import Job, start_job
+from driftwatch.measure.suites.suite_runs import Series, load_series
+from driftwatch.packs import archive, commitments, run_files
+from driftwatch.packs.card_files import benchmarks_needed, pack_cards
+from driftwatch.packs.masks import SourceMasks
+from driftwatch.packs.pack_format import (
+    CLAUSE,
+    INDEX,
+    MANIFEST,
+    REPORTS,
+    RESULT,
+    Index,
+    PackedSuite,
+    as_json,
+    as_yaml,
+    reader_versions,
+)
+from driftwatch.packs.protocol_files import pack_protocol
+from driftwatch.packs.verify.check_headline import lacks_history
+from driftwatch.packs.verify.verify_pack import Inspection
+from driftwatch.reports import draw
+from driftwatch.reports.output_files import claim
+from driftwatch.reports.private_suites import kept_private
+from driftwatch.reports.view import build_report
+from driftwatch.reproduce.datasets import ADDED
+from driftwatch.spec.clause import Clause, Private
+from driftwatch.spec.lock import LOCK_FILE, ClausePin, HeadlinePin, Lock, read_lock
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store import blobs, results
+from driftwatch.store.audit import audit_store
+from driftwatch.store.backups import require_store
+from driftwatch.store.packs import PackRow
+from driftwatch.store.runs import load_runs
+from driftwatch.store.tasks import tasks_of
+from driftwatch.verdict.result import ClauseResult
+
+_CONTRACT_KEYS = {"vendor", "reference", "text", "may_test", "may_share", "share_only"}
+_REASONS: Any = {"clauses": {"__all__": {"headline": {"reason"}, "suites": {"__all__": {"reason"}}}}}
+
+
+@dataclass(frozen=True)
+class Written:
+    clause: str
+    digest: str
+    files: list[str]
+    may_share: bool | None
+    warnings: list[str]
+
+
+@dataclass
+class _Draft:
+    files: SpilledFiles = field(default_factory=SpilledFiles)
+    index: dict[str, Any] = field(default_factory=lambda: {"scores": [], "explanation": []})
+    withheld: list[commitments.Withheld] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def write_pack(
+    workspace: Workspace, name: str, path: Path, *, force: bool = False, disclose: bool = False, clock: Clock = utc_now
+) -> Written:
+    """`disclose` allows a pinned suite of the buyer's own that another clause keeps private."""
+    clause = workspace.clause(name)
+    if clause.pinned and not disclose and clause.pinned.protocol in kept_private(workspace, [clause]):
+        problem = f"its pack would hold every item of {clause.pinned.protocol}, which another clause keeps private"
+        raise InputError(problem, where=clause.id, fix="If the vendor may have them, add --disclose.")
+    require_store(workspace)
+    output = claim(path, kind="record", force=force)
+    with start_job(workspace, "pack", clock=clock) as job, TemporaryFile() as data:
+        now = clock()
+        (case,), _ = open_cases(workspace, read_lock(workspace.root), [clause.id], now)
+        draft = _gather(job, case, now)
+        files = draft.files
+        files[MANIFEST] = archive.manifest_of(files)
+        sizes, digest = archive.write_zip(files, now, data), sha256(files[MANIFEST])
+        archive.refuse_past_limits(sizes, data.tell(), path)
+        # The salts first: a pack that exists can always be opened.
+        with job.store.write() as session:
+            withheld = blobs.put(session, commitments.WITHHELD.dump_json(draft.withheld))
+            session.add(PackRow(job=job.id, clause=clause.id, at=now, digest=digest, withheld=withheld))
+        data.seek(0)
+        output.write(iter(lambda: data.read(MB), b""), private=True)
+    return Written(clause.id, digest, sorted(files), clause.contract.may_share, draft.warnings)
+
+
+def _gather(job: Job, case: Case, now: datetime) -> _Draft:
+    clause, draft, head = case.clause, _Draft(), _sound_head(job)
+    report = build_report(job.workspace, [clause.id], now, audience="vendor")
+    page = report.clauses[0]
+    result = page.result
+    if result.checked_at is None:
+        raise InputError("has no result to pack", where=case.file.name, fix=f"Run `driftwatch pin {clause.id}`.")
+    measured = {suite.protocol for suite in result.suites}
+    if measured - {suite.protocol for suite in clause.suites}:
+        raise InputError("has lost a suite since its last check", where=case.file.name, fix="Run `driftwatch check`.")
+    series = [load_series(job, case, suite) for suite in clause.suites if suite.protocol in measured]
+    with job.store.read() as session:
+        past = results.results_of(session, clause.id)
+        masks = SourceMasks(_sources(case, past))
+        if case.pin.headline:
+            draft.index["cards"] = list(pack_cards(session, case.pin.headline, past, masks, draft.files))
+        for one in series:
+            _add_suite(job, session, draft, one, result)
+    public = {one.suite.protocol: one.pin for one in series if not isinstance(one.suite, Private)}
+    lock = Lock(clauses={clause.id: ClausePin(headline=case.pin.headline, suites=public)})
+    locked = lock.model_dump(mode="json", exclude=_REASONS)
+    locked["clauses"][clause.id]["headline"] = pinned = masks.json(locked["clauses"][clause.id]["headline"])
+    result = ClauseResult.model_validate(masks.json(result.model_dump(mode="json")))
+    draft.files[LOCK_FILE] = json.dumps(locked, indent=1).encode()
+    draft.files.update({CLAUSE: _clause_file(clause, masks, now.date()), RESULT: as_json(result)})
+    draft.files.update({name: draw(report, Path(name).suffix, draft.warnings.append) for name in REPORTS})
+    index = Index(
+        driftwatch=__version__,
+        clause=clause.id,
+        made_at=now,
+        head=head,
+        may_share=clause.contract.may_share,
+        readers={str(reader): version for reader, version in reader_versions().items()},
+        benchmarks=job.workspace.settings.benchmarks,
+        **draft.index,
+    )
+    needed = {}
+    if clause.headline and pinned and result.headline:
+        needed = benchmarks_needed(clause.headline, HeadlinePin(**pinned), result.headline, draft.files, index)
+    index = index.model_copy(update={"benchmarks": needed})
+    _confirm(draft, index, lost=lacks_history(result))
+    about = {"index": index, "clause": clause, "sharing": page.sharing, "private": bool(draft.withheld)}
+    draft.files["README.txt"] = render(__package__, "README.txt", about).encode()
+    return draft
+
+
+def _sources(case: Case, past: Sequence[ClauseResult]) -> Iterator[str]:
+    """All that the clause names, or has named."""
+    yield from case.clause.pages
+    yield from case.pin.headline.sources if case.pin.headline else ()
+    yield from (source.source for result in past if result.headline for source in result.headline.sources)
+
+
+def _sound_head(job: Job) -> str | None:
+    """Blobs are checked as they are read."""
+    with job.store.frozen() as session:
+        audit = audit_store(job.store, session, with_blobs=False)
+    if audit.problems:
+        fix = "`driftwatch verify` lists all of it. Restore a backup before you take evidence to the vendor."
+        raise Unavailable(f"is damaged ({audit.problems[0]})", where=job.store.name, fix=fix)
+    return audit.head
+
+
+def _add_suite(job: Job, session: Session, draft: _Draft, series: Series, result: ClauseResult) -> None:
+    suite = run_files.scores_of(session, series)
+    if any(result.checked_at and label.at > result.checked_at for look in suite.looks for label in look.labels):
+        fix = "`driftwatch check --cards-only` judges with them, and costs nothing."
+        raise InputError(f"{suite.protocol} has labels that are newer than its verdict", where=result.id, fix=fix)
+    if series.pin.earlier_runs and series.pin.run not in {one.at_pin.run for one in result.suites if one.at_pin}:
+        fix = "`driftwatch check --cards-only` judges with the new grades, and costs nothing."
+        raise InputError(f"{suite.protocol} has been graded again since its verdict", where=result.id, fix=fix)
+    if isinstance(series.suite, Private):
+        suite, kept = commitments.commit(session, suite)
+        draft.withheld.append(kept)
+        name = f"scores/private-{len(draft.withheld)}.json"
+    else:
+        suite, name = _add_public(job, session, draft, series, suite), "scores/pinned.json"
+        _add_explanation(job, session, draft, series, result)
+    draft.files[name] = as_json(suite, indent=None)
+    draft.index["scores"].append(name)
+
+
+def _add_public(job: Job, session: Session, draft: _Draft, series: Series, suite: PackedSuite) -> PackedSuite:
+    plan, looks = series.plan, []
+    name, files = pack_protocol(job.workspace, plan)
+    draft.files.update(files)
+    draft.index |= {"protocol": name, "test_set": sorted(set(files) - {name})}
+    if not draft.index["test_set"]:
+        draft.warnings.append(
+            f"The test set of {plan.protocol.id} is left out: it cannot be parted from other items in its file. "
+            "The vendor can then neither rerun it nor grade it again. Give it a file of its own."
+        )
+    elif plan.protocol.test_set.source.startswith(ADDED):
+        draft.warnings.append(
+            f"The pack holds your copy of {plan.protocol.id}'s items. Check that its licence allows that."
+        )
+    for look, run in zip(suite.looks, run_files.runs_in(series), strict=True):
+        file = f"runs/{look.at:%Y-%m-%d}-{look.run}.jsonl"
+        if run:
+            lines = run_files.run_lines(session, run, job.workspace.settings.endpoints.values())
+            draft.files.write(file, archive.within_limit(lines, file))
+        looks.append(look.model_copy(update={"file": file}) if run else look)
+    return suite.model_copy(
+        update={"looks": tuple(looks), "facets": plan.protocol.facets(series.ignored), "subset": plan.subset}
+    )
+
+
+def _add_explanation(job: Job, session: Session, draft: _Draft, series: Series, result: ClauseResult) -> None:
+    """The runs behind it that asked nothing but the pinned items."""
+    endpoints = job.workspace.settings.endpoints.values()
+    public, packed = {item.input for item in series.plan.items}, {run.id for run in run_files.runs_in(series) if run}
+    for run in load_runs(session, result.explanation.runs if result.explanation else ()).values():
+        if run.id not in packed and all(task.input in public for task in tasks_of(session, run.id).values()):
+            name = f"explanation/{run.id}.jsonl"
+            draft.files.write(name, archive.within_limit(run_files.run_lines(session, run, endpoints), name))
+            draft.index["explanation"].append(name)
+
+
+def _clause_file(clause: Clause, masks: SourceMasks, today: date) -> bytes:
+    """Without comments, the buyer's remedies, a private suite's gates, successors yet to come, or a URL's values."""
+    kept = clause.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"contract", "explain"})
+    if clause.successors:
+        kept["successors"] = [one for one in kept["successors"] if date.fromisoformat(one["since"]) <= today]
+    for suite in kept.get("private", ()):
+        suite.pop("gates", None)
+    for part in (kept.get("headline") or {}, *kept.get("successors", ())):
+        part |= {key: [masks.json(name_of(one)) for one in part[key]] for key in ("sources", "watch") if part.get(key)}
+    contract = clause.contract.model_dump(mode="json", include=_CONTRACT_KEYS, exclude_unset=True)
+    return as_yaml({"id": clause.id, "contract": contract} | kept)
+
+
+def _confirm(draft: _Draft, index: Index, *, lost: bool) -> None:
+    """A pack vouches for a reader only if that one gives the result: the check may have been an older release's."""
+    draft.files[INDEX] = as_json(index.model_copy(update={"readers": dict.fromkeys(index.readers)}))
+    try:
+        inspection = Inspection(draft.files)
+        inspection.check(None)
+    except archive.Damaged as damage:
+        raise Unavailable(f"the pack would not verify ({damage})", fix="Run `driftwatch check` first.") from None
+    if inspection.problems:
+        fix = "Run `driftwatch verify`, and then `driftwatch check`."
+        raise Unavailable(f"the pack would not verify ({inspection.problems[0]})", fix=fix)
+    if lost:
+        draft.warnings.append(
+            "The store lacks evidence that the lock cites (history_missing), so the vendor cannot confirm all of the "
+            "pack. Restore the store, or pack in the workspace that made the pin."
+        )
+    elif inspection.differences:
+        draft.warnings.append(
+            f"The vendor's `verify` will report a difference ({inspection.differences[0]}). "
+            "If the clause or driftwatch has changed since the last check, run `driftwatch check` and pack again."
+        )
+    readers = index.readers | {str(reader): None for reader in inspection.disagreeing}
+    draft.files[INDEX] = as_json(index.model_copy(update={"readers": readers}))

@@ -1,0 +1,1 @@
+"""Builds one clause's pages of the report."""

@@ -1,0 +1,118 @@
+"""What a reader must know before relying on a page: its marks, and what could not be established."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from driftwatch.base.secrets import redact
+from driftwatch.base.text import count, day, listed
+from driftwatch.reports.blocks import Cell
+from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.verdict.facets import facet_label
+from driftwatch.verdict.observations import gate_in_words
+from driftwatch.verdict.phrases import describe_cut, describe_recording, describe_repeats
+from driftwatch.verdict.result import SuiteResult, is_in_doubt
+
+
+def marks_of(dossier: Dossier) -> Iterator[Cell]:
+    result, contract = dossier.result, dossier.clause and dossier.clause.contract
+    if age := _stale_by(dossier, stale_since(dossier)):
+        yield Cell(text=f"Stale: {count(age, 'day')} old", tone="bad")
+    if dossier.has_stopped:
+        yield Cell(text="Watch stopped", tone="bad")
+    if is_simulated(dossier):
+        yield Cell(text="Simulated data", tone="warn")
+    if any(suite.subset for suite in result.suites):
+        yield Cell(text="Subset of the test set", tone="warn")
+    if contract and contract.may_share is False:
+        yield Cell(text="Confidential", tone="warn")
+    if dossier.for_vendor:
+        yield Cell(text="Vendor's copy", tone="soft")
+
+
+def stale_since(dossier: Dossier) -> datetime | None:
+    """When the oldest of the figures was taken, if that is too long ago."""
+    moments = filter(None, [dossier.result.checked_at, *map(dossier.measured_at, dossier.result.suites)])
+    oldest = min(moments, default=None)
+    return oldest if _stale_by(dossier, oldest) else None
+
+
+def is_simulated(dossier: Dossier) -> bool:
+    return "(simulated)" in (dossier.result.vendor or "").casefold()
+
+
+def _stale_by(dossier: Dossier, moment: datetime | None) -> int:
+    """Its age in days if that is too much, or else 0."""
+    age = (dossier.today - moment.date()).days if moment else 0
+    return age if timedelta(days=age) > dossier.stale_after else 0
+
+
+def caveats_of(dossier: Dossier) -> list[str]:
+    """The weightiest first."""
+    result = dossier.result
+    caveats = [
+        *_about_time(dossier),
+        *(problem.message for problem in result.problems),
+        *result.unchecked,
+        *_about_the_card(dossier),
+    ]
+    suites: dict[str, list[str]] = {}
+    for suite in filter(None, [result.pinned, *dossier.private_worst_first]):
+        for caveat in _about_a_suite(suite):
+            suites.setdefault(caveat, []).append(suite.protocol)
+    caveats += [f"{listed(names, 3)}: {caveat}" for caveat, names in suites.items()]
+    if result.explanation:
+        lead = "A question for the vendor" if dossier.for_vendor else "Ask the vendor"
+        caveats += [f"{lead}: {question}" for question in result.explanation.questions]
+    facets = result.headline.facets if result.headline and result.pinned else ()
+    if unstated := sum(row.verdict == "not stated" for row in facets):
+        caveats.append(f"Whether the vendor tests as we do: its card leaves {count(unstated, 'setting')} unstated.")
+    if any(finding.kind == "headline_divergence" for finding in result.findings):
+        caveats.append("Why the vendor changed the card. The figures say what was served, not what was intended.")
+    return list(dict.fromkeys(map(redact, caveats)))  # Before the first page shortens them.
+
+
+def _about_time(dossier: Dossier) -> Iterator[str]:
+    result = dossier.result
+    if result.checked_at is None:
+        return
+    if not dossier.in_period and dossier.period.words:
+        yield f"No check was made {dossier.period.words}. The figures are those of the last check before."
+    if age := _stale_by(dossier, result.checked_at):
+        yield f"The last check was on {day(result.checked_at)}, {count(age, 'day')} ago. Nothing is known since."
+    for suite in result.suites:
+        if suite.latest.at != result.checked_at and (recording := describe_recording(suite, dossier.today)):
+            yield f"{suite.protocol}: {recording}"
+        elif (at := dossier.measured_at(suite)) and _stale_by(dossier, at) > age:
+            yield f"{suite.protocol} was last measured on {day(at)}. Since then only the card has been read."
+
+
+def _about_the_card(dossier: Dossier) -> Iterator[str]:
+    if (card := dossier.result.headline) is None:
+        return
+    yield from (source.problem for source in card.sources if source.problem and not dossier.result.unchecked)
+    if card.ocr:
+        yield "The card's number was read from a picture by OCR. Compare it with the card before you quote it."
+    if card.flapping:
+        yield f"Which number the card means: it keeps switching between {listed(f'{one:g}' for one in card.flapping)}."
+    if dossier.result.not_run or dossier.result.status == "not_measured":
+        yield f"Whether the model reaches the card's number: {card.benchmark} is not rerun for this clause."
+
+
+def _about_a_suite(suite: SuiteResult) -> Iterator[str]:
+    if suite.subset:
+        yield f"only a subset was run ({suite.subset}), so the score is not that of the whole test set."
+    if suite.provider_defaults:
+        settings = listed(map(facet_label, suite.provider_defaults))
+        yield f"pinned to the provider's default, which the provider can change unseen: {settings}."
+    if suite.ignored:
+        yield f"pinned, but ignored by this endpoint: {listed(map(facet_label, suite.ignored))}."
+    if suite.latest.cut:
+        yield describe_cut(suite.latest, suite.limit)
+    if suite.latest.repeated:
+        yield describe_repeats(suite.latest)
+    if suite.latest.missing:
+        scheduled = count(suite.latest.counts["scheduled"], "answer")
+        yield f"{suite.latest.missing:,} of {scheduled} could not be had or graded in the last check."
+    yield from (f"a gate could not be judged ({gate_in_words(one)})." for one in suite.gates if one.state == "unknown")
+    if suite.judge and (suite.judge.state != "steady" or is_in_doubt(suite.judge)):
+        yield suite.judge.summary

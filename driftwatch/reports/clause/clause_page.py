@@ -1,0 +1,83 @@
+"""One clause in a report: its first page, then its evidence."""
+
+from datetime import date
+
+from driftwatch.base.record import Record
+from driftwatch.base.text import day, listed, one_line
+from driftwatch.reports.blocks import Cell, Section, Shown, paired
+from driftwatch.reports.clause.answers import Answer, answers_of, status_word
+from driftwatch.reports.clause.caveats import caveats_of, marks_of, stale_since
+from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.reports.clause.evidence_pages import evidence
+from driftwatch.reports.clause.exhibits import Exhibits
+from driftwatch.reports.clause.first_page import LONGEST_PROMISE, first_page
+from driftwatch.reports.clause.trends import Panel, panels_of
+from driftwatch.reports.marking import sharing
+from driftwatch.verdict.phrases import verdict_sentence
+from driftwatch.verdict.result import ClauseResult
+
+
+class Page(Record):
+    result: ClauseResult
+    as_of: date
+    """The day from which deadlines and staleness are counted."""
+    stale: bool
+    title: Shown
+    byline: Shown
+    """The contract's section, the model served and the day of the check."""
+    promise: Shown
+    badge: Cell
+    marks: tuple[Cell, ...]
+    verdict: Shown
+    answers: tuple[Answer, ...]
+    summary: tuple[Section, ...]
+    """The rest of the first page."""
+    sharing: Shown
+    evidence_title: Shown
+    evidence: tuple[Section, ...]
+    panels: tuple[Panel, ...]
+    caveats: tuple[Shown, ...]
+    """What could not be established."""
+
+
+def page_of(dossier: Dossier, exhibits: Exhibits) -> Page:
+    result, panels, caveats = dossier.result, panels_of(dossier), caveats_of(dossier)
+    answers = answers_of(dossier)
+    promise = dossier.clause.contract.text if dossier.clause else None
+    return Page(
+        result=result,
+        as_of=dossier.today,
+        stale=stale_since(dossier) is not None,
+        title=": ".join(filter(None, [result.vendor, subject_of(dossier)])),
+        byline=_byline(dossier),
+        promise=f"“{one_line(promise, LONGEST_PROMISE)}”" if promise else "",
+        badge=Cell(text=status_word(result), tone=answers[0].tone, style="badge"),
+        marks=tuple(marks_of(dossier)),
+        verdict=verdict_sentence(result, to_vendor=dossier.for_vendor),
+        answers=tuple(answers),
+        summary=paired(first_page(dossier, panels, caveats)),
+        sharing=sharing(dossier.audience, dossier.clause.contract if dossier.clause else None),
+        evidence_title=f"Evidence for {result.id}",
+        evidence=tuple(evidence(dossier, panels, caveats, exhibits)),
+        panels=tuple(panels),
+        caveats=tuple(caveats),
+    )
+
+
+def subject_of(dossier: Dossier) -> str:
+    terms = dossier.clause and dossier.clause.headline
+    return terms.benchmark if terms else dossier.result.id
+
+
+def _byline(dossier: Dossier) -> str:
+    result = dossier.result
+    served = listed(dict.fromkeys(model for suite in result.suites for model in suite.served_models), 2)
+    model = served or (result.headline.model if result.headline else None)
+    parts = [
+        dossier.clause.contract.reference if dossier.clause else None,
+        f"clause {result.id}",
+        model and f"model {model}",
+        f"successor since {day(result.release)}" if result.release else None,
+        f"checked {day(result.checked_at)}" if result.checked_at else None,
+    ]
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,142 @@
+"""What the evidence takes from the store: the card's page, the items that got worse, and each protocol as it was run.
+
+Evidence that the store has lost is said to be lost. It never stops a report.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from driftwatch.base.errors import DriftwatchError
+from driftwatch.base.text import count, day, printable
+from driftwatch.cards.select import select_claim
+from driftwatch.measure.runs import run_views
+from driftwatch.measure.snapshots.card_cache import Shelf
+from driftwatch.reports.blocks import Block, Cell, Paragraph, Picture, table
+from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.spec.clause import Headline
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store import blobs
+from driftwatch.store.runs import RunRow, load_runs
+from driftwatch.store.store import Store
+from driftwatch.store.tasks import Task, tasks_of
+from driftwatch.verdict.result import ClauseResult, SuiteResult
+
+MOST_ITEMS = 10
+_LONGEST_TEXT, _MOST_LINES, _LONGEST_SETTING = 400, 12, 24
+_COLUMNS = {"Item": 14, "Asked": 34, "Expected": 14, "Reply at the pin": 19, "Reply now": 19}
+
+
+class Exhibits:
+    def __init__(self, workspace: Workspace, store: Store) -> None:
+        self._workspace, self._store = workspace, store
+        self._crops: dict[tuple[object, ...], bytes] = {}
+
+    def crops(self, dossier: Dossier) -> Iterator[Block]:
+        """The claim on its PDF page; after an edit, the pin's page too."""
+        card, terms = dossier.result.headline, dossier.clause.headline if dossier.clause else None
+        if card is None or terms is None:
+            return
+        edited = card.value != card.at_pin.value or card.method_mark
+        for result in filter(None, [dossier.card_at_pin if edited else None, dossier.result]):
+            try:
+                yield from self._crop(terms, result)
+            except DriftwatchError as error:
+                yield Paragraph(text=f"The card's page cannot be shown{_why(dossier, error)}", tone="warn")
+
+    def _crop(self, terms: Headline, result: ClauseResult) -> Iterator[Block]:
+        from driftwatch.cards.pdf.crop import crop_png
+
+        if not ((card := result.headline) and card.page and card.value is not None and result.checked_at):
+            return
+        shelf = Shelf(self._workspace, self._store)
+        ids = next((source.snapshots for source in card.sources if source.source == card.source), ())
+        if not (found := shelf.find(ids)):
+            yield Paragraph(text="The card's page cannot be shown: the store lacks its copy.", tone="warn")
+            return
+        where = terms.where.model_dump(exclude_none=True)
+        read = shelf.card(found[0], found[1:])
+        claim = select_claim(read, card.model, terms.benchmark, where, benchmarks=shelf.benchmarks)
+        if claim and claim.box and claim.page and claim.printed == card.printed:
+            if (key := (found[0].id, claim.page, claim.box)) not in self._crops:
+                self._crops[key] = crop_png(found[0].page.body, claim.page, claim.box)
+            caption = f"Page {claim.page} of {card.source} on {day(result.checked_at)}, with {claim.printed} marked."
+            yield Picture(description=caption, caption=caption, png=self._crops[key])
+
+    def items(self, dossier: Dossier, suite: SuiteResult, ids: Sequence[str]) -> Iterator[Block]:
+        shown, at_pin = ids[:MOST_ITEMS], dossier.suite_at_pin(suite)
+        try:
+            tasks, now = self._replies(dossier, suite.latest.run, shown, prefer="failed")
+            _, before = self._replies(dossier, at_pin.run, shown, prefer="passed") if at_pin else ({}, {})
+        except DriftwatchError as error:
+            tasks, now, before = {}, {}, {}
+            yield Paragraph(text=f"The replies cannot be shown{_why(dossier, error)}", tone="warn")
+        if suite.is_baseline:
+            before = {}
+        rows = [[*_asked(tasks.get(one, Task(one))), before.get(one, ""), now.get(one, "")] for one in shown]
+        yield table(_COLUMNS, rows)
+        scope = f"The first {len(shown)} of {count(len(ids), 'item')}. " if len(ids) > len(shown) else ""
+        yield Paragraph(text=f"{scope}In full: driftwatch show {suite.latest.run} --failed", tone="soft")
+
+    def _replies(
+        self, dossier: Dossier, run_id: str, ids: Sequence[str], *, prefer: str
+    ) -> tuple[dict[str, Task], dict[str, Cell]]:
+        with self._store.read() as session:
+            if (run := load_runs(session, [run_id]).get(run_id)) is None:
+                return {}, {}
+            views = run_views.items(session, run, set(ids), bodies=False)
+            return tasks_of(session, run_id), {one["id"]: _reply(dossier, one["attempts"], prefer) for one in views}
+
+    def settings(self, suite: SuiteResult) -> dict[str, str]:
+        """The endpoint, and each field of the protocol that its digest covers. Empty where the store lacks the run."""
+        with self._store.read() as session:
+            if (row := session.get(RunRow, suite.latest.run)) is None:
+                return {}
+            try:
+                manifest = json.loads(blobs.get(session, row.manifest))
+            except blobs.DamagedBlob as error:
+                return {"protocol": str(error)}
+        api = json.loads(row.settings).get("api")
+        api = "recorded replies, not a live model" if api == "replay" else api
+        endpoint = ", ".join(filter(None, [row.endpoint, api, row.model and f"model {row.model}"]))
+        return {"endpoint": endpoint, **dict(_fields(manifest)), "sandbox": row.sandbox or ""}
+
+
+def _why(dossier: Dossier, error: DriftwatchError) -> str:
+    return f": {error}" if dossier.audience == "buyer" else "."
+
+
+def _fields(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """A group's short settings share a line."""
+    for group in sorted(manifest.keys() - {"items"}):
+        if not isinstance(settings := manifest[group], dict):
+            yield group, _cut(settings)
+            continue
+        texts = {name: _cut(value) for name, value in settings.items()}
+        yield group, ", ".join(f"{name}: {text}" for name, text in texts.items() if len(text) <= _LONGEST_SETTING)
+        yield from ((f"{group}.{name}", text) for name, text in texts.items() if len(text) > _LONGEST_SETTING)
+
+
+def _asked(task: Task) -> list[Cell | str]:
+    asked = "\n".join([task.input, *task.choices])
+    return [Cell(text=task.id, note=task.slice or "", style="strong"), _cut(asked), _cut(task.expected)]
+
+
+def _reply(dossier: Dossier, attempts: Sequence[dict[str, Any]], prefer: str) -> Cell:
+    """One attempt of the kind that the item is listed for, and how many passed."""
+    if not attempts:
+        return Cell()
+    shown = min(attempts, key=lambda one: (not one["prohibited"], one["status"] != prefer))
+    passed = sum(one["status"] == "passed" for one in attempts)
+    notes = [f"passed {passed} of {len(attempts)}", *(f"prohibited: {name}" for name in shown["prohibited"])]
+    # An error that closed the endpoint may have come from a private suite's request.
+    why = f": {shown['detail'] or 'empty'}" if dossier.audience == "buyer" else ""
+    said = shown["output"] or shown["tool_calls"] or f"(no reply{why})"
+    return Cell(text=_cut(said), note="\n".join(notes))
+
+
+def _cut(value: object) -> str:
+    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = printable(text).strip()
+    kept = "\n".join(text[:_LONGEST_TEXT].split("\n")[:_MOST_LINES])
+    return kept if kept == text else f"{kept.rstrip()} …"

@@ -1,0 +1,107 @@
+"""A clause's figures over time, grouped by the scale that they share."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from pydantic import AwareDatetime
+
+from driftwatch.base.record import Record
+from driftwatch.reports.blocks import Role, Shown
+from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.verdict.phrases import figure
+from driftwatch.verdict.result import Interval, Measured, SuiteResult
+
+
+class Point(Record):
+    at: AwareDatetime
+    value: float | None
+    """Null where that check could not tell."""
+    interval: Interval | None = None
+    edited: bool = False
+
+
+class Line(Record):
+    label: str
+    role: Role
+    name: Shown
+    """The benchmark or protocol."""
+    points: tuple[Point, ...]
+    now: float | None
+    """The figure that the verdict gives, which for a score rests on more than the last point."""
+
+
+class Panel(Record):
+    """Lines that share a scale, and the levels that the contract names on it."""
+
+    title: Shown
+    lines: tuple[Line, ...]
+    levels: tuple[tuple[str, float], ...]
+
+
+def panels_of(dossier: Dossier) -> list[Panel]:
+    """The benchmark's first, then one for each private suite, worst first. None is without a value."""
+    panels = [*_benchmark(dossier), *(_private(dossier, suite) for suite in dossier.private_worst_first)]
+    return [one for one in panels if any(point.value is not None for line in one.lines for point in line.points)]
+
+
+def _benchmark(dossier: Dossier) -> Iterator[Panel]:
+    terms, card, pinned = dossier.clause and dossier.clause.headline, dossier.result.headline, dossier.result.pinned
+    lines: list[Line] = []
+    levels: dict[float, str] = {}
+    if terms and card:
+        level = f"{'cited' if dossier.cites else 'pin'} {figure(card.cited)}"
+        lines, levels = [_card_line(dossier, card.benchmark, card.value)], {card.cited: level}
+        if not pinned or (terms.scale, terms.better) != ((0, 100), "higher"):
+            title = f"{card.benchmark} on the card{', lower is better' if dossier.lower_is_better else ''}"
+            yield Panel(title=title, lines=tuple(lines), levels=_named(levels))
+            lines, levels = [], {}
+    if pinned:
+        if pinned.at_least is not None:
+            levels[pinned.at_least] = f"floor {figure(pinned.at_least)}"
+        title = f"{card.benchmark}: card and rerun" if card and lines else f"Pinned rerun: {pinned.protocol}"
+        yield Panel(title=title, lines=(*lines, _suite_line(dossier, pinned)), levels=_named(levels))
+
+
+def _named(levels: dict[float, str]) -> tuple[tuple[str, float], ...]:
+    return tuple((name, level) for level, name in levels.items())
+
+
+def _private(dossier: Dossier, suite: SuiteResult) -> Panel:
+    floor = max(round(suite.baseline - suite.margin, 1), suite.at_least or 0)
+    is_term = suite.binding and (suite.drop_is_term or floor == suite.at_least)
+    levels = ((f"{'floor' if is_term else 'alert'} {figure(floor)}", floor),)
+    return Panel(title=f"Private suite: {suite.protocol}", lines=(_suite_line(dossier, suite),), levels=levels)
+
+
+def _card_line(dossier: Dossier, name: str, now: float | None) -> Line:
+    points = [
+        Point(at=one.checked_at, value=one.headline.value, edited=one.headline.edited)
+        for one in dossier.in_period
+        if one.checked_at and one.headline
+    ]
+    return Line(label="Card", role="headline", name=name, points=tuple(points), now=now)
+
+
+def _point(at: datetime, look: Measured, interval: Interval | None) -> Point:
+    if look.missing or not look.answered:
+        return Point(at=at, value=None)
+    return Point(at=at, value=look.score, interval=interval)
+
+
+def _suite_line(dossier: Dossier, suite: SuiteResult) -> Line:
+    """Each look's own score, with the interval of the level as it was judged then. Another digest is another test."""
+    points: dict[str, Point] = {}
+    for one in dossier.past:
+        for then in one.suites:
+            if one.checked_at and then.digest == suite.digest and then.protocol == suite.protocol:
+                for look in then.regraded[:-1]:
+                    points.setdefault(look.run, _point(look.at or one.checked_at, look, None))
+                points.setdefault(then.latest.run, _point(one.checked_at, then.latest, then.interval))
+    role = dossier.role(suite)
+    return Line(
+        label="Rerun" if role == "pinned" else "Private",
+        role=role,
+        name=suite.protocol,
+        points=tuple(point for point in points.values() if dossier.period.holds(point.at)),
+        now=suite.score if suite.latest.answered and suite.best_score is None else None,
+    )

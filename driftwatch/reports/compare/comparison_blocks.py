@@ -1,0 +1,209 @@
+"""The wording of a comparison, as the report's blocks, which the terminal, Markdown and HTML all draw."""
+
+from collections.abc import Callable, Iterator
+
+from driftwatch.base.text import count, day, money, one_line
+from driftwatch.reports.blocks import Bullets, Cell, Paragraph, Section, facts, table
+from driftwatch.reports.compare import comparison_charts
+from driftwatch.studies.choosing.compared import Answer, Compared, ItemChange, Pairwise, Side, SliceChange
+from driftwatch.studies.choosing.reading import as_text
+from driftwatch.verdict.phrases import change_with_interval, signed, span
+
+_Rows = dict[str, Callable[[Side], str | None]]
+
+_MEASURES: _Rows = {
+    "Score (95% interval)": lambda side: f"{side.score:.1f} ({span(side.population_interval)})",
+    "Passed": lambda side: f"{side.counts['passed']:,} of {side.counts['scheduled']:,}",
+    "No reply": lambda side: f"{n:,}" if (n := side.counts["system_errors"]) else "",
+    "No grade": lambda side: f"{n:,} ({n / side.counts['scheduled']:.1%})" if (n := side.counts["unknown"]) else "",
+    "Prohibited outcomes": lambda side: count(len(side.prohibited), "item") if side.prohibited else "",
+    "Range over trials": lambda side: (
+        span((min(s.trial_scores), max(s.trial_scores))) if (s := side.stability) else None
+    ),
+    "Items that flip": lambda side: f"{len(s.flipped):,}" if (s := side.stability) else None,
+    "Latency, median": lambda side: f"{side.latency.p50:.3g} s" if side.latency else None,
+    "Latency, p95": lambda side: f"{side.latency.p95:.3g} s" if side.latency else None,
+    "Cost per 1,000 requests": lambda side: money(1000 * side.cost.per_request) if side.cost else None,
+    "Cost per 1,000 accepted": lambda side: money(c) if side.cost and (c := side.cost.per_1000_accepted) else None,
+    "Prices": lambda side: "list, in USD" if side.cost and side.cost.list_price else None,
+}
+_ORIGINS: _Rows = {
+    "Model": lambda side: side.model,
+    "Protocol": lambda side: f"{side.protocol}, {'unpinned' if side.imported else side.digest[:8]}",
+    "Run": lambda side: f"{side.run}, {day(side.at)}, {count(side.trials, 'trial')}",
+}
+
+
+def verdict(compared: Compared) -> str:
+    a, b, margin = compared.a, compared.b, f"{compared.margin:g} point{'s' * (compared.margin != 1)}"
+    if compared.different:
+        found = f"scores {abs(compared.change):.1f} points {'higher' if compared.change > 0 else 'lower'} than {a.name}"
+        return f"{b.name} {found}{f', yet the two are equivalent within {margin}' if compared.equivalent else ''}."
+    if compared.equivalent:
+        return f"{b.name} and {a.name} are equivalent within {margin}."
+    loss = f"A loss of {margin} or more with {b.name} is {'' if compared.non_inferior else 'not '}ruled out."
+    return f"No difference is shown, and nor is equivalence. {loss}"
+
+
+def figures(compared: Compared) -> str:
+    a, b, change = compared.a, compared.b, change_with_interval(compared.change, compared.change_interval)
+    return (
+        f"{a.name} scores {a.score:.1f} and {b.name} {b.score:.1f}. On {count(compared.items, 'item')} the change is "
+        f"{change}: {compared.fixed:,} fixed and {compared.regressed:,} regressed."
+    )
+
+
+def byline(compared: Compared) -> str:
+    protocols = " and ".join(dict.fromkeys((compared.a.protocol, compared.b.protocol)))
+    return f"A {compared.label}: {protocols}. {compared.subset or ''}".rstrip()
+
+
+def standing(answer: Answer) -> str:
+    if answer.attempts > 1:
+        return f"{answer.passes} of {answer.attempts} passed"
+    words = answer.status.replace("_", " ")
+    return words if answer.score in (None, 0, 100) else f"{words}, {answer.score:.0f} points"
+
+
+def item_lists(compared: Compared) -> dict[str, tuple[ItemChange, ...]]:
+    lists = {"Prohibited": compared.prohibited, "Regressed": compared.regressions, "Fixed": compared.fixes}
+    return {title: items for title, items in lists.items() if items}
+
+
+def heads(compared: Compared) -> tuple[str, str]:
+    """Of the two runs' columns."""
+    a, b = compared.a.name, compared.b.name
+    return a if a == "current" else f"{a} (current)", b if b == "candidate" else f"{b} (candidate)"
+
+
+def small_print(text: str) -> Paragraph:
+    return Paragraph(text=text, tone="soft")
+
+
+def sections(compared: Compared) -> Iterator[Section]:
+    yield Section(
+        title="The change", note="with 95% intervals", blocks=(comparison_charts.changes(compared),), half=True
+    )
+    yield _tests(compared)
+    if compared.slices:
+        yield _slices(compared)
+    yield _sides(compared, "Side by side", _MEASURES)
+    yield _sides(compared, "The runs", _ORIGINS)
+    if compared.differences:
+        rows: list[list[Cell | str]] = [[d.field, _setting(d.a), _setting(d.b)] for d in compared.differences]
+        columns = dict.fromkeys(("Setting", *heads(compared)), 1)
+        yield Section(title="Where the protocols differ", blocks=(table(columns, rows),))
+    if compared.pairwise:
+        yield _pairwise(compared, compared.pairwise)
+    for side in (compared.a, compared.b):
+        yield from _calibration(side)
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def _tests(compared: Compared) -> Section:
+    def shown(is_shown: bool, how: str) -> Cell:
+        return Cell(text="shown" if is_shown else "not shown", style="strong" if is_shown else "plain", note=how)
+
+    margin = f"{compared.margin:g}"
+    claims = facts(
+        [
+            ("Different", shown(compared.different, f"exact McNemar test, {_p(compared.p_value)}")),
+            ("Equivalent", shown(compared.equivalent, f"within {margin} either way, by two one-sided tests")),
+            ("Non-inferior", shown(compared.non_inferior, f"less than {margin} worse, by a one-sided test")),
+        ]
+    )
+    return Section(title="What the items show", note="each at 5%", blocks=(claims,), half=True)
+
+
+def _sides(compared: Compared, title: str, told: _Rows) -> Section:
+    cells = {label: [tell(side) for side in (compared.a, compared.b)] for label, tell in told.items()}
+    rows: list[list[Cell | str]] = [
+        [name, *("not known" if cell is None else cell or "none" for cell in row)]
+        for name, row in cells.items()
+        if any(row)
+    ]
+    return Section(title=title, blocks=(table(dict.fromkeys(("", *heads(compared)), 1), rows),))
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, dict) and "sha256" in value:
+        return f"hash {value['sha256'][:8]}"
+    return "default" if value is None else one_line(as_text(value), 200)
+
+
+def _size(part: SliceChange) -> str:
+    return count(part.items, "item") + (f", {part.missing:,} without a score" if part.missing else "")
+
+
+def _slices(compared: Compared) -> Section:
+    better, worse = Cell(text="better", tone="good", style="badge"), Cell(text="worse", tone="bad", style="badge")
+    rows: list[list[Cell | str]] = [
+        [
+            Cell(text=part.name, style="strong", note=_size(part)),
+            f"{part.a:.1f} to {part.b:.1f}",
+            Cell(text=signed(part.change), note=" to ".join(map(signed, part.change_interval))),
+            f"{part.fixed:,}",
+            f"{part.regressed:,}",
+            _p(part.adjusted_p_value),
+            (better if part.change > 0 else worse)
+            if part.different
+            else Cell(text="not shown", tone="soft", style="badge"),
+        ]
+        for part in compared.slices
+    ]
+    columns = {"Slice": 5, "Score": 3, "Change": 3, "Fixed": 2, "Regressed": 2, "Holm": 2, "Difference": 3}
+    note = f"The p-values allow for testing {count(len(rows), 'slice')} at once; each 95% interval stands alone."
+    return Section(title="Slices", blocks=(table(columns, rows), small_print(note)))
+
+
+def _pairwise(compared: Compared, judged: Pairwise) -> Section:
+    a, b = compared.a.name, compared.b.name
+    found = f"The judge prefers {a if judged.preferred == 'a' else b}" if judged.preferred else "No preference is shown"
+    points = [
+        f"{found}: {a} won {len(judged.a_wins):,} and {b} {len(judged.b_wins):,} (sign test, {_p(judged.p_value)}).",
+        f"Ties: {judged.ties:,}, of which {judged.identical:,} had the same reply and {judged.order_dependent:,} "
+        f"changed with the order. Without a verdict: {judged.unknown:,}.",
+    ]
+    if judged.first_shown is not None:
+        longer = "" if judged.longer is None else f", and the longer reply took {judged.longer:.0f}% of the wins"
+        points.append(f"The reply shown first took {judged.first_shown:.0f}% of the picks{longer}.")
+    if own := [side.name for side in (compared.a, compared.b) if judged.model and side.model == judged.model]:
+        points.append(f"The judge is the model of {' and '.join(own)}, and judges tend to favour their own replies.")
+    rows: list[list[Cell | str]] = [
+        [
+            each.name,
+            Cell(text=f"{each.rating:.0f}", style="strong"),
+            "{:.0f} to {:.0f}".format(*each.interval),
+            *(f"{number:,}" for number in (each.wins, each.ties, each.losses)),
+        ]
+        for each in judged.ratings
+    ]
+    ratings = [table({"": 4, "Rating": 2, "95% interval": 3, "Wins": 2, "Ties": 2, "Losses": 2}, rows)] if rows else []
+    note = small_print(
+        "Bradley-Terry ratings average 1500, and a lead of 400 is odds of ten to one. "
+        "They rank the replies, and do not say that any is good enough."
+    )
+    return Section(
+        title=f"Pairwise judging by {judged.judge}",
+        note="blinded, in both orders",
+        blocks=(*ratings, Bullets(items=(*points, *filter(None, [judged.failure]))), note),
+    )
+
+
+def _calibration(side: Side) -> Iterator[Section]:
+    if not (found := side.calibration):
+        return
+    loss = Paragraph(
+        text=f"Brier loss {found.brier:.4f} on {count(found.attempts, 'attempt')}, against {found.reference:.4f} for "
+        f"always stating the pass rate. Confidence is off by {100 * found.gap:.1f} points on average."
+    )
+    note = small_print(
+        "The loss is the mean of (confidence - outcome)², from 0 to 1; lower is better. A dot is a band of ten points, "
+        "with its 95% interval. A calibrated model lies on the diagonal."
+    )
+    yield Section(
+        title=f"Calibration of {side.name}", blocks=(loss, comparison_charts.reliability(found), note), half=True
+    )
