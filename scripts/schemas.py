@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from driftwatch.compare.outcome_map import OutcomeMap
+from driftwatch.compare.result_types import Compared
 from driftwatch.spec.schemas import file_schemas, schema_text
-from driftwatch.studies.choosing.compared import Compared
-from driftwatch.studies.choosing.outcome_map import OutcomeMap
 from driftwatch.verdict.result import Summary
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"

@@ -14,6 +14,7 @@ from driftwatch.cli.output import force_option, json_option, print_json, say, sa
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MOST_TRIALS, FiniteRange, max_cost_option
+from driftwatch.compare.result_types import Compared
 from driftwatch.measure.runs import run_views
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Table
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
@@ -23,7 +24,6 @@ from driftwatch.spec.assumptions import load_assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.store import Store
-from driftwatch.studies.choosing.compared import Compared
 from driftwatch.workflows.compare import Terms, contest, take_runs
 
 _MOST_RATED, _MOST_NAMED, _LONGEST_NOTE = 12, 20, 50

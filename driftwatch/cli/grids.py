@@ -13,7 +13,7 @@ from driftwatch.cli.summary import say_wrapped
 from driftwatch.reports.blocks import Bullets, Paragraph, Table
 from driftwatch.reports.output_files import Output
 from driftwatch.reports.studies.answer_sheet import Sheet
-from driftwatch.studies.grid import Cost, Spending
+from driftwatch.studies.run_grid import Cost, Spending
 from driftwatch.studies.sensitivity import Sensitivity
 from driftwatch.studies.study_result import StudyResult
 

@@ -8,12 +8,12 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import listed, one_line
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table
+from driftwatch.compare.map_rows import rows_of_runs, rows_of_weeks
+from driftwatch.compare.outcome_map import OutcomeMap, marks_of, outcome_map
 from driftwatch.reports.compare import map_page
 from driftwatch.reports.output_files import claim
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
-from driftwatch.studies.choosing.outcome_map import OutcomeMap, marks_of, outcome_map
-from driftwatch.studies.choosing.rows import rows_of_runs, rows_of_weeks
 
 _USUAL_FILE = Path("map.html")
 

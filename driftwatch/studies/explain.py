@@ -23,8 +23,8 @@ from driftwatch.stats.contrasts import Contrasts, Scored, shapley
 from driftwatch.stats.scores import hull
 from driftwatch.store.explanations import ExplanationRow
 from driftwatch.store.runs import Run
-from driftwatch.studies.grid import Cell, Cost, Grid, Spending, scored, shortfall, spent_on
-from driftwatch.studies.rerun import rerun_for
+from driftwatch.studies.rerun_plan import rerun_for
+from driftwatch.studies.run_grid import Cell, Cost, Grid, Spending, scored, shortfall, spent_on
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.explaining import explanation_of
 from driftwatch.verdict.explanation import Explanation, Part

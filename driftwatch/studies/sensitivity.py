@@ -18,9 +18,9 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import Contrasts
 from driftwatch.stats.scores import confirmed_score, points
 from driftwatch.store.runs import Run
-from driftwatch.studies.grid import Cell, Grid, Spending, is_replay, scored, shortfall, spent_on
 from driftwatch.studies.reach import Attempted, Reach, curve_of, reach_of
 from driftwatch.studies.rewording import PER_KIND, Kind, Variant, variants_of
+from driftwatch.studies.run_grid import Cell, Grid, Spending, is_replay, scored, shortfall, spent_on
 from driftwatch.verdict.phrases import signed
 
 ALPHA = 0.05

@@ -20,7 +20,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store.studies import StudyRow, starts_of
 from driftwatch.studies.arms import Arm, Place
 from driftwatch.studies.cell_counts import read_counts
-from driftwatch.studies.grid import Cell, Grid, Spending, is_replay, shortfall, spent_on
+from driftwatch.studies.run_grid import Cell, Grid, Spending, is_replay, shortfall, spent_on
 from driftwatch.studies.study_analysis import TESTS, Analysis, reference_among
 from driftwatch.studies.study_result import StudyResult
 from driftwatch.studies.variants import Settings, vary

@@ -25,7 +25,7 @@ from driftwatch.store import chain, jobs
 from driftwatch.store.locks import Busy
 from driftwatch.store.register import catch_up
 from driftwatch.store.results import LookRow
-from driftwatch.studies.auto import explain_divergences
+from driftwatch.studies.auto_explain import explain_divergences
 from driftwatch.verdict.audience import Audience
 from driftwatch.verdict.phrases import describe_misdated
 from driftwatch.verdict.result import Problem, Summary

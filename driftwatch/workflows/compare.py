@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
+from driftwatch.compare.memo import require_known_slices, write_memo
+from driftwatch.compare.pair_runs import compare, line_up
+from driftwatch.compare.pairwise import judge_pairs
+from driftwatch.compare.pairwise_judge import require_judge
+from driftwatch.compare.result_types import Compared
+from driftwatch.compare.run_items import manifest_of_run
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs.estimates import vet_judges
 from driftwatch.measure.runs.take_run import measure
@@ -15,12 +21,6 @@ from driftwatch.spec.assumptions import Assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run
 from driftwatch.store.store import Store
-from driftwatch.studies.choosing.compare import compare, line_up
-from driftwatch.studies.choosing.compared import Compared
-from driftwatch.studies.choosing.judging import require_judge
-from driftwatch.studies.choosing.memo import require_known_slices, write_memo
-from driftwatch.studies.choosing.pairwise import judge_pairs
-from driftwatch.studies.choosing.reading import manifest_of_run
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from driftwatch.base.text import count, day, money, one_line
+from driftwatch.compare.result_types import Answer, Compared, ItemChange, Pairwise, Side, SliceChange
+from driftwatch.compare.run_items import as_text
 from driftwatch.reports.blocks import Bullets, Cell, Paragraph, Section, facts, table
 from driftwatch.reports.compare import comparison_charts
-from driftwatch.studies.choosing.compared import Answer, Compared, ItemChange, Pairwise, Side, SliceChange
-from driftwatch.studies.choosing.reading import as_text
 from driftwatch.verdict.phrases import change_with_interval, signed, span
 
 _Rows = dict[str, Callable[[Side], str | None]]

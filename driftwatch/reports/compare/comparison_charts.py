@@ -1,10 +1,10 @@
 """The pictures of a comparison: changes with their intervals, and the reliability diagram."""
 
 from driftwatch.base.text import count, one_line
+from driftwatch.compare.result_types import Compared
 from driftwatch.reports.blocks import Picture
 from driftwatch.reports.compare.html_frame import filled
 from driftwatch.stats.calibration import Calibration
-from driftwatch.studies.choosing.compared import Compared
 from driftwatch.verdict.phrases import change_with_interval
 
 _MOST_SLICES = 6

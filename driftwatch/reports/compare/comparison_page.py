@@ -7,13 +7,13 @@ from pathlib import Path
 from driftwatch import __version__
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import day, listed, one_line
+from driftwatch.compare.result_types import Compared, ItemChange
+from driftwatch.compare.run_items import as_text
 from driftwatch.reports.blocks import Block, Bullets, Paragraph, Quote, Section
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
 from driftwatch.reports.compare.html_frame import cut, draw_page
 from driftwatch.reports.formats import markdown
 from driftwatch.reports.marking import INTERNAL
-from driftwatch.studies.choosing.compared import Compared, ItemChange
-from driftwatch.studies.choosing.reading import as_text
 
 Drawer = Callable[[Compared, datetime], bytes]
 

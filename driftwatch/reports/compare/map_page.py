@@ -14,12 +14,12 @@ from sqlmodel import Session
 
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, one_line, printable
+from driftwatch.compare.outcome_map import FAILED, PASSED, Marks, OutcomeMap, Rows
+from driftwatch.compare.run_items import as_text, attempts_of, question_of, reply_of
 from driftwatch.measure.runs.run_views import View
 from driftwatch.reports.compare.html_frame import cut, draw_page, filled
 from driftwatch.stats.zones import Zone
 from driftwatch.store.runs import Run
-from driftwatch.studies.choosing.outcome_map import FAILED, PASSED, Marks, OutcomeMap, Rows
-from driftwatch.studies.choosing.reading import as_text, attempts_of, question_of, reply_of
 
 REPLY_BUDGET = 24_000_000
 """Characters of replies in one file, shared equally among the runs."""

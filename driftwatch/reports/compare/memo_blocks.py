@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from driftwatch.base.text import listed, money
+from driftwatch.compare.result_types import Memo, Monthly, Outcome, TippingPoint
 from driftwatch.reports.blocks import Bullets, Cell, Paragraph, Section, Tone, facts, table
 from driftwatch.reports.compare.comparison_blocks import small_print
-from driftwatch.studies.choosing.compared import Memo, Monthly, Outcome, TippingPoint
 from driftwatch.verdict.gates import GateResult, GateState
 
 TONES: dict[Outcome, Tone] = {

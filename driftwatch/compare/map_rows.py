@@ -7,14 +7,14 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.text import count, day, suggest
+from driftwatch.compare.outcome_map import MAX_RUNS, Rows
+from driftwatch.compare.run_items import names_of
+from driftwatch.compare.same_items import shared_tasks
 from driftwatch.spec.lock import LOCK_FILE, read_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.results import looks_of
 from driftwatch.store.runs import find_run, load_runs, regradings_of
 from driftwatch.store.tasks import tasks_of
-from driftwatch.studies.choosing.outcome_map import MAX_RUNS, Rows
-from driftwatch.studies.choosing.reading import names_of
-from driftwatch.studies.choosing.same_items import shared_tasks
 
 _MOST_LOOKS = 53
 

@@ -10,12 +10,12 @@ from sqlmodel import Session
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import count
+from driftwatch.compare.run_items import attempts_of
+from driftwatch.compare.same_items import Tasks
 from driftwatch.reproduce.records import STATUSES
 from driftwatch.stats.scores import points
 from driftwatch.stats.zones import ZONES, Zone, separates, trainability, zones_of
 from driftwatch.store.runs import Run
-from driftwatch.studies.choosing.reading import attempts_of
-from driftwatch.studies.choosing.same_items import Tasks
 
 PASSED, FAILED = STATUSES.index("passed"), STATUSES.index("failed")
 MAX_RUNS = 200

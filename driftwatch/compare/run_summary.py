@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from driftwatch.compare.result_types import Cost, Latency, Side, Stability
+from driftwatch.compare.run_items import Attempts
 from driftwatch.measure.runs.run_views import View
 from driftwatch.reproduce.records import STATUSES
 from driftwatch.stats.calibration import Calibration, calibration
 from driftwatch.stats.scores import confirmed_score, points, population_interval
 from driftwatch.store.runs import Run
-from driftwatch.studies.choosing.compared import Cost, Latency, Side, Stability
-from driftwatch.studies.choosing.reading import Attempts
 
 
 def side_of(run: Run, name: str, attempts: Attempts) -> Side:

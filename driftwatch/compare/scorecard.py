@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from driftwatch.compare.result_types import Compared, Monthly, ScorecardRow, Side, TippingPoint
 from driftwatch.spec.assumptions import Assumptions, Criterion, OwnCosts
-from driftwatch.studies.choosing.compared import Compared, Monthly, ScorecardRow, Side, TippingPoint
 
 Scorecard = Sequence[ScorecardRow]
 

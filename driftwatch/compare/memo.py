@@ -6,13 +6,13 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, day, listed, suggest
+from driftwatch.compare.memo_decision import decide
+from driftwatch.compare.result_types import Compared, Memo, Option, Outcome
+from driftwatch.compare.scorecard import monthly_cost, scorecard, tipping_points, totals
 from driftwatch.measure.suites.gate_evidence import gates_of_run
 from driftwatch.spec.assumptions import Assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run
-from driftwatch.studies.choosing.compared import Compared, Memo, Option, Outcome
-from driftwatch.studies.choosing.decision import decide
-from driftwatch.studies.choosing.scorecard import monthly_cost, scorecard, tipping_points, totals
 from driftwatch.verdict.slices import Slices, find_slice
 
 # With fewer items than this, a slice's score is uncertain by more than 15 points or so either way.

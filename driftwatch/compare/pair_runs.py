@@ -9,15 +9,15 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import count, listed, one_line
+from driftwatch.compare.result_types import Answer, Compared, Difference, ItemChange, Side, SliceChange
+from driftwatch.compare.run_items import Attempts, attempts_of, manifest_of_run, names_of, question_of, reply_of
+from driftwatch.compare.run_summary import side_of
+from driftwatch.compare.same_items import Tasks, shared_tasks
 from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.spec.digest import manifest_differences
 from driftwatch.stats.paired import Comparison, compare_paired, holm
 from driftwatch.stats.scores import Floats, confirmed_score, points
 from driftwatch.store.runs import Run
-from driftwatch.studies.choosing.compared import Answer, Compared, Difference, ItemChange, Side, SliceChange
-from driftwatch.studies.choosing.reading import Attempts, attempts_of, manifest_of_run, names_of, question_of, reply_of
-from driftwatch.studies.choosing.same_items import Tasks, shared_tasks
-from driftwatch.studies.choosing.sides import side_of
 
 ALPHA = 0.05
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from driftwatch.base.text import listed
+from driftwatch.compare.pair_runs import ALPHA
+from driftwatch.compare.result_types import Compared, Option, Outcome
+from driftwatch.compare.scorecard import Scorecard, lead, unmeasured
 from driftwatch.stats.quantiles import NORMAL
-from driftwatch.studies.choosing.compare import ALPHA
-from driftwatch.studies.choosing.compared import Compared, Option, Outcome
-from driftwatch.studies.choosing.scorecard import Scorecard, lead, unmeasured
 from driftwatch.verdict.phrases import change_with_interval
 
 _POWER = 0.8

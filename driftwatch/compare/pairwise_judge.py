@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import printable
+from driftwatch.compare.run_items import attempts_of, question_of
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.items import Item
@@ -15,7 +16,6 @@ from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store.runs import Run
 from driftwatch.store.tasks import Task
-from driftwatch.studies.choosing.reading import attempts_of, question_of
 
 VERDICTS = ("1", "2", "tie", "unjudgeable")
 

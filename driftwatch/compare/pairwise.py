@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from driftwatch.base.progress import Progress
+from driftwatch.compare.pair_runs import ALPHA, Entrant
+from driftwatch.compare.pairwise_judge import ask_judge, blinded, question
+from driftwatch.compare.result_types import Pairwise, Rated
+from driftwatch.compare.run_items import reply_of
+from driftwatch.compare.same_items import Tasks
 from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.paired import mcnemar
 from driftwatch.stats.ratings import Game, bradley_terry
 from driftwatch.stats.scores import points
 from driftwatch.store.runs import Run
-from driftwatch.studies.choosing.compare import ALPHA, Entrant
-from driftwatch.studies.choosing.compared import Pairwise, Rated
-from driftwatch.studies.choosing.judging import ask_judge, blinded, question
-from driftwatch.studies.choosing.reading import reply_of
-from driftwatch.studies.choosing.same_items import Tasks
 
 _FOR_FIRST_SHOWN = {"1": 1.0, "2": 0.0, "tie": 0.5}
 

@@ -9,8 +9,8 @@ from driftwatch.measure.runs.estimates import estimate
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.card_protocol import Method, method_of
-from driftwatch.studies.facets import Facet, combinations, facets_of
-from driftwatch.studies.grid import is_replay
+from driftwatch.studies.facet_plans import Facet, combinations, facets_of
+from driftwatch.studies.run_grid import is_replay
 from driftwatch.studies.variants import Settings, differences, settings_of, vary
 from driftwatch.verdict.facets import facet_label
 from driftwatch.verdict.result import HeadlineResult, Statement
