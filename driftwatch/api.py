@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from driftwatch.alerts.freshness import status_of
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
+from driftwatch.operations.freshness import status_of
 from driftwatch.reports import write_report
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary

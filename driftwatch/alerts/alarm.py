@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from driftwatch.alerts import routing, senders
-from driftwatch.alerts.channel import Envelope, Undelivered, place_of
+from driftwatch.alerts.channels.envelope import Envelope, Undelivered, place_of
 from driftwatch.alerts.message import Message, Section, item_of, section_of
 from driftwatch.alerts.retries import with_retries
 from driftwatch.base.errors import InputError

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from driftwatch.alerts import routing, senders
-from driftwatch.alerts.channel import Envelope, Undelivered, place_of
-from driftwatch.alerts.ledger import message_of, note_told, put_message
+from driftwatch.alerts.alert_log import message_of, note_told, put_message
+from driftwatch.alerts.channels.envelope import Envelope, Undelivered, place_of
 from driftwatch.alerts.retries import Patience, with_retries
 from driftwatch.base.clock import Clock
 from driftwatch.base.errors import DriftwatchError, Unavailable

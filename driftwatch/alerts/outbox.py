@@ -6,9 +6,9 @@ from datetime import datetime
 from sqlmodel import Session
 
 from driftwatch.alerts import routing
-from driftwatch.alerts.channel import place_of
+from driftwatch.alerts.alert_log import note_told, put_message
+from driftwatch.alerts.channels.envelope import place_of
 from driftwatch.alerts.delivery import Courier
-from driftwatch.alerts.ledger import note_told, put_message
 from driftwatch.alerts.message import Message, item_of, section_of
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256

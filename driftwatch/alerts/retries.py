@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic, sleep
 
-from driftwatch.alerts.channel import Undelivered
+from driftwatch.alerts.channels.envelope import Undelivered
 
 _PAUSES = (0.5, 2, 5)
 

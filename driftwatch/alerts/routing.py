@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 
-from driftwatch.alerts.channel import place_of
+from driftwatch.alerts.channels.envelope import place_of
 from driftwatch.alerts.message import Item, Message, Section, worst_first
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, suggest

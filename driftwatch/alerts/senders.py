@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, Protocol
 
-from driftwatch.alerts import apprise, mail, pagerduty, slack, teams, webhook
-from driftwatch.alerts.channel import Envelope, Undelivered, place_of
+from driftwatch.alerts.channels import apprise, email, pagerduty, slack, teams, webhook
+from driftwatch.alerts.channels.envelope import Envelope, Undelivered, place_of
 from driftwatch.alerts.message import Message
 from driftwatch.base.errors import Unavailable
 from driftwatch.spec.channels import Channel
@@ -26,7 +26,7 @@ _REFUSED_SECRET = (401, 403, 535)
 """The HTTP statuses and the SMTP code for a secret that may have expired."""
 _SENDERS: dict[str, Sender] = {
     "apprise": apprise,
-    "email": mail,
+    "email": email,
     "pagerduty": pagerduty,
     "slack": slack,
     "teams": teams,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from driftwatch.alerts import ledger, routing
+from driftwatch.alerts import alert_log, routing
 from driftwatch.alerts.delivery import Courier
 from driftwatch.alerts.senders import send_test
 from driftwatch.base.clock import utc_now
@@ -72,7 +72,7 @@ def list_alerts(last: int, as_json: bool) -> Exit:
       driftwatch alerts list --last 0
     """
     with Store.open(Workspace.open(Path())) as store, store.read() as session:
-        return _show(ledger.recent(session, last), (), as_json, "There is no alert to list.")
+        return _show(alert_log.recent(session, last), (), as_json, "There is no alert to list.")
 
 
 @alerts_command.command("retry")
@@ -93,7 +93,7 @@ def retry(channels: tuple[str, ...], as_json: bool) -> Exit:
         report_of = partial(_report_of, workspace)
         problems = Courier(workspace, store, report_of, utc_now, stderr_progress()).deliver(channels)
         with store.read() as session:
-            tried = ledger.as_they_stand(session, [one for one in owed if not channels or one.channel in channels])
+            tried = alert_log.as_they_stand(session, [one for one in owed if not channels or one.channel in channels])
     return _show(tried, problems, as_json, "Nothing is owed.")
 
 
@@ -108,7 +108,7 @@ def drop(names: tuple[str, ...], as_json: bool) -> Exit:
       driftwatch alerts drop old-hook
     """
     with Store.open(Workspace.open(Path())) as store, store.write() as session:
-        dropped = ledger.drop(session, names, utc_now())
+        dropped = alert_log.drop(session, names, utc_now())
     return _show(dropped, (), as_json, "")
 
 
@@ -124,7 +124,7 @@ def _require_known(names: Sequence[str], known: Sequence[str]) -> None:
             raise InputError(f"has no entry '{name}'", where=f"{SETTINGS_FILE}: alerts", fix=suggest(name, set(known)))
 
 
-def _show(entries: Sequence[ledger.Entry], problems: Sequence[Problem], as_json: bool, if_none: str) -> Exit:
+def _show(entries: Sequence[alert_log.Entry], problems: Sequence[Problem], as_json: bool, if_none: str) -> Exit:
     if as_json:
         lists = {"alerts": entries, "problems": problems}
         print_json({key: [one.model_dump(mode="json") for one in records] for key, records in lists.items()})

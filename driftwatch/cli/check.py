@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from driftwatch.alerts.heartbeat import Scope, monitored
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit, InputError
 from driftwatch.base.text import listed
@@ -17,6 +16,7 @@ from driftwatch.measure.clauses.cases import open_cases
 from driftwatch.measure.clauses.last_results import clauses_held_elsewhere
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.shards import holds, parse_shard
+from driftwatch.operations.heartbeat import Scope, monitored
 from driftwatch.spec.lock import Lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.audience import Audience, problem_for, summary_for

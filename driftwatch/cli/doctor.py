@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from driftwatch.alerts.heartbeat import try_heartbeat
 from driftwatch.alerts.routing import gaps
 from driftwatch.alerts.senders import try_channel
 from driftwatch.base.errors import Exit, worst_exit
@@ -15,6 +14,7 @@ from driftwatch.measure.clauses.judging import try_decisions
 from driftwatch.measure.clauses.pin_states import open_account
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.problems import problem_from
+from driftwatch.operations.heartbeat import try_heartbeat
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.doctor import Diagnosis, attempt, examine
 

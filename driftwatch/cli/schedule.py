@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
-from driftwatch.alerts.schedule import DAYS, FORMS, Options, copy_datasets, write_schedule
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.files import write_atomically
 from driftwatch.cli.output import json_option, print_json, say, warn
+from driftwatch.operations.schedule import DAYS, FORMS, Options, copy_datasets, write_schedule
 from driftwatch.spec.workspace import Workspace
 
 _SPELLINGS = {"crontab": "cron", "github-actions": "github", "actions": "github", "gha": "github"}

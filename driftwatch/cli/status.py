@@ -4,8 +4,6 @@ from pathlib import Path
 import click
 
 from driftwatch.alerts.alarm import stopped_clauses
-from driftwatch.alerts.freshness import Freshness, status_of
-from driftwatch.alerts.metrics import as_metrics
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit
 from driftwatch.base.text import count, day
@@ -13,6 +11,8 @@ from driftwatch.cli.completion import complete_clause
 from driftwatch.cli.output import force_option, json_option, say
 from driftwatch.cli.summary import show_summary, tell_problems
 from driftwatch.measure.problems import problem_from
+from driftwatch.operations.freshness import Freshness, status_of
+from driftwatch.operations.metrics import as_metrics
 from driftwatch.reports.output_files import claim
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary

@@ -7,10 +7,10 @@ from datetime import date
 import pytest
 from apprise.plugins.custom_json import NotifyJSON
 
-from driftwatch.alerts import pagerduty, slack, teams
-from driftwatch.alerts.channel import Envelope
+from driftwatch.alerts.channels import pagerduty, slack, teams
+from driftwatch.alerts.channels.envelope import Envelope
+from driftwatch.alerts.channels.posting import as_body
 from driftwatch.alerts.message import Item, Message, Section, section_of
-from driftwatch.alerts.posting import as_body
 from driftwatch.alerts.senders import send
 from driftwatch.base.clock import utc_now
 from driftwatch.contracts.position import Action, Deadline, Position

@@ -10,7 +10,7 @@ import trustme
 from aiosmtpd.smtp import AuthResult
 from standardwebhooks import Webhook
 
-from driftwatch.alerts.webhook import signature
+from driftwatch.alerts.channels.webhook import signature
 from tests.support.buyer import card
 from tests.support.mail import Mailbox, text_of
 from tests.support.web import Response

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.alerts import retries
-from driftwatch.alerts.channel import Undelivered
+from driftwatch.alerts.channels.envelope import Undelivered
 from tests.support.web import Response
 
 OVER_HTTP = ("webhook", "slack", "teams", "pagerduty", "apprise")

@@ -68,7 +68,9 @@ def workflow_of(buyer, *arguments):
 
 @pytest.mark.parametrize("settings", [{}, {"database": "${DATABASE_URL}"}, {"alerts": {}}])
 def test_actionlint_accepts_the_workflow(office, settings, monkeypatch):
-    monkeypatch.setattr("driftwatch.alerts.schedule.github._is_pinned_in_bubblewrap", lambda workspace: not settings)
+    monkeypatch.setattr(
+        "driftwatch.operations.schedule.github_actions._is_pinned_in_bubblewrap", lambda workspace: not settings
+    )
     need(shutil.which("actionlint"), "needs actionlint")
     office.settings |= settings
     _, text, steps = workflow_of(office)

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from driftwatch.alerts.heartbeat import url_of
 from driftwatch.base.clock import utc_now
 from driftwatch.base.files import sha256
 from driftwatch.measure.shards import Shard
+from driftwatch.operations.heartbeat import url_of
 from driftwatch.spec.salvage import salvage_settings
 from tests.support.buyer import card
 from tests.support.web import Response

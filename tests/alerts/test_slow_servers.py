@@ -90,6 +90,6 @@ def test_http_channels_apprise_and_the_heartbeat_let_the_process_end(news, dripp
         "chat": {"type": "apprise", "url": url.replace("http", "json"), "timeout": 0.3},
     }
     news.save()
-    program = "import driftwatch.alerts.heartbeat as h; h._SECONDS = 0.3; import driftwatch.__main__"
+    program = "import driftwatch.operations.heartbeat as h; h._SECONDS = 0.3; import driftwatch.__main__"
     done = subprocess.run([sys.executable, "-c", program, "-C", news.root, "check"], capture_output=True, timeout=120)
     assert (done.returncode, done.stderr.count(b"timed out")) == (3, 3)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from driftwatch.alerts.channel import Envelope
+from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.message import Message
 from driftwatch.alerts.senders import send
 from driftwatch.spec.workspace import Workspace

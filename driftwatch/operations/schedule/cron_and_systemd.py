@@ -6,7 +6,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from driftwatch.alerts.schedule.needs import (
+from driftwatch.base.errors import InputError
+from driftwatch.base.templates import render
+from driftwatch.base.text import listed
+from driftwatch.operations.schedule.job_settings import (
     DAYS,
     Options,
     Schedule,
@@ -16,9 +19,6 @@ from driftwatch.alerts.schedule.needs import (
     variables_of,
     variables_of_this_machine,
 )
-from driftwatch.base.errors import InputError
-from driftwatch.base.templates import render
-from driftwatch.base.text import listed
 from driftwatch.spec.workspace import Workspace
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")

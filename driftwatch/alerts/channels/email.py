@@ -11,10 +11,10 @@ from email.utils import parseaddr
 from functools import partial
 from pathlib import Path
 
-from driftwatch.alerts.channel import Envelope, Undelivered, broken_off
-from driftwatch.alerts.letter import build
-from driftwatch.alerts.posting import secret_url
-from driftwatch.alerts.smtp_login import log_in_with_password, log_in_with_token
+from driftwatch.alerts.channels.email_body import build
+from driftwatch.alerts.channels.envelope import Envelope, Undelivered, broken_off
+from driftwatch.alerts.channels.posting import secret_url
+from driftwatch.alerts.channels.smtp_login import log_in_with_password, log_in_with_token
 from driftwatch.alerts.tunnel import open_tunnel, proxy_address
 from driftwatch.base.authorities import custom_authorities
 from driftwatch.base.deadlines import Deadline, on_expiry, within

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from driftwatch.alerts.schedule.needs import card_sources, clauses_of
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import write_atomically
+from driftwatch.operations.schedule.job_settings import card_sources, clauses_of
 from driftwatch.reproduce.datasets import ADDED, DataFile, Fetcher, files_of_protocol
 from driftwatch.spec.lock import LOCK_FILE
 from driftwatch.spec.paths import is_remote

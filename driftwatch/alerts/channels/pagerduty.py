@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from driftwatch.alerts.channel import Envelope, Undelivered
+from driftwatch.alerts.channels.envelope import Envelope, Undelivered
+from driftwatch.alerts.channels.plain_text import TEST_TEXT
+from driftwatch.alerts.channels.posting import as_body, post, secret_url
 from driftwatch.alerts.message import Item, Message, Section
-from driftwatch.alerts.outline import TEST_TEXT
-from driftwatch.alerts.posting import as_body, post, secret_url
 from driftwatch.base.files import sha256
 from driftwatch.base.text import one_line
 from driftwatch.spec.channels import PagerDuty

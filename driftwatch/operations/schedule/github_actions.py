@@ -10,8 +10,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import driftwatch
-from driftwatch.alerts.schedule.files import DATASETS_FOLDER, datasets_left_behind, files_left_behind
-from driftwatch.alerts.schedule.needs import (
+from driftwatch.base.errors import InputError
+from driftwatch.base.templates import render
+from driftwatch.base.text import listed
+from driftwatch.cards.sources.github import github_file
+from driftwatch.operations.schedule.job_settings import (
     PROXY_VARIABLES,
     Options,
     Schedule,
@@ -22,10 +25,7 @@ from driftwatch.alerts.schedule.needs import (
     variables_of,
     variables_of_this_machine,
 )
-from driftwatch.base.errors import InputError
-from driftwatch.base.templates import render
-from driftwatch.base.text import listed
-from driftwatch.cards.sources.github import github_file
+from driftwatch.operations.schedule.missing_files import DATASETS_FOLDER, datasets_left_behind, files_left_behind
 from driftwatch.spec.lock import read_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.engines import STORE_FOLDER

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
-from driftwatch.alerts.channel import Envelope
+from driftwatch.alerts.channels.envelope import Envelope
+from driftwatch.alerts.channels.plain_text import Line, fitted
+from driftwatch.alerts.channels.posting import as_body, post, secret_url
 from driftwatch.alerts.message import Message
-from driftwatch.alerts.outline import Line, fitted
-from driftwatch.alerts.posting import as_body, post, secret_url
 from driftwatch.spec.channels import Teams
 
 MAX_BYTES = 24_000

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from driftwatch.alerts.channel import Undelivered, broken_off
+from driftwatch.alerts.channels.envelope import Undelivered, broken_off
 from driftwatch.base import secrets
 from driftwatch.base.deadlines import within
 from driftwatch.base.errors import InputError

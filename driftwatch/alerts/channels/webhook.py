@@ -6,9 +6,9 @@ import hmac
 import json
 import time
 
-from driftwatch.alerts.channel import Envelope
+from driftwatch.alerts.channels.envelope import Envelope
+from driftwatch.alerts.channels.posting import post, secret_url
 from driftwatch.alerts.message import Message
-from driftwatch.alerts.posting import post, secret_url
 from driftwatch.spec.channels import Webhook
 from driftwatch.spec.secret import reveal
 

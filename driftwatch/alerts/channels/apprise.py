@@ -5,8 +5,8 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from driftwatch.alerts.channel import Envelope, Undelivered, broken_off
-from driftwatch.alerts.outline import Line, fitted
+from driftwatch.alerts.channels.envelope import Envelope, Undelivered, broken_off
+from driftwatch.alerts.channels.plain_text import Line, fitted
 from driftwatch.base.authorities import custom_authorities
 from driftwatch.base.deadlines import within
 from driftwatch.base.errors import InputError

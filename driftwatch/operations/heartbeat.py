@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Literal, get_args
 from urllib.parse import urlsplit
 
-from driftwatch.alerts.channel import Undelivered
-from driftwatch.alerts.freshness import round_is_whole
-from driftwatch.alerts.posting import call, secret_url
+from driftwatch.alerts.channels.envelope import Undelivered
+from driftwatch.alerts.channels.posting import call, secret_url
 from driftwatch.alerts.retries import with_retries
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import listed
+from driftwatch.operations.freshness import round_is_whole
 from driftwatch.spec.channels import Heartbeat
 from driftwatch.spec.salvage import salvage_settings
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace

@@ -4,8 +4,8 @@ from email import policy
 from email.message import EmailMessage
 from email.utils import format_datetime
 
-from driftwatch.alerts.channel import Envelope
-from driftwatch.alerts.outline import TEST_TEXT
+from driftwatch.alerts.channels.envelope import Envelope
+from driftwatch.alerts.channels.plain_text import TEST_TEXT
 from driftwatch.base.files import sha256
 from driftwatch.base.templates import render
 from driftwatch.base.text import day

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from driftwatch.alerts.schedule.files import copy_datasets
-from driftwatch.alerts.schedule.github import for_github
-from driftwatch.alerts.schedule.local import for_cron, for_systemd
-from driftwatch.alerts.schedule.needs import DAYS, Options, Schedule
 from driftwatch.base.errors import InputError
+from driftwatch.operations.schedule.cron_and_systemd import for_cron, for_systemd
+from driftwatch.operations.schedule.github_actions import for_github
+from driftwatch.operations.schedule.job_settings import DAYS, Options, Schedule
+from driftwatch.operations.schedule.missing_files import copy_datasets
 from driftwatch.spec.workspace import Workspace
 
 __all__ = ["DAYS", "FORMS", "Options", "Schedule", "copy_datasets", "write_schedule"]

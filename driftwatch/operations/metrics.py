@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import get_args
 
-from driftwatch.alerts.freshness import Freshness
 from driftwatch.base.text import printable
+from driftwatch.operations.freshness import Freshness
 from driftwatch.verdict.result import ClauseResult, Severity, Status, Summary
 
 Sample = tuple[Mapping[str, str], float]

@@ -1,0 +1,1 @@
+"""Keeps the weekly job running: its schedule, heartbeat, freshness and metrics."""
