@@ -221,7 +221,7 @@ def _get(url: str) -> bytes:
     import requests
     import urllib3
 
-    from driftwatch.base.http import describe_failure, new_session
+    from driftwatch.net.sessions import describe_failure, new_session
 
     deadline = time.monotonic() + DOWNLOAD_SECONDS
     for tried in range(_TRIES):

@@ -10,8 +10,8 @@ import pytest
 import trustme
 from aiosmtpd.smtp import AuthResult
 
-from driftwatch.base.authorities import CA_VARIABLES
 from driftwatch.base.files import sha256
+from driftwatch.net.certificates import CA_VARIABLES
 from tests.support.buyer import card
 from tests.support.mail import Mailbox
 from tests.support.web import Response

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.base import spill
-from driftwatch.base.deadlines import Deadline
+from driftwatch.net.time_limits import Deadline
 from driftwatch.reproduce import runner
 from driftwatch.reproduce.endpoints import recordings, reply_memory
 from tests.support.formats import APIS, Speech, spoken, streamed

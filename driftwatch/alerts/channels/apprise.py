@@ -7,10 +7,10 @@ from typing import Any
 
 from driftwatch.alerts.channels.envelope import Envelope, Undelivered, broken_off
 from driftwatch.alerts.channels.plain_text import Line, fitted
-from driftwatch.base.authorities import custom_authorities
-from driftwatch.base.deadlines import within
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
+from driftwatch.net.certificates import custom_authorities
+from driftwatch.net.time_limits import within
 from driftwatch.spec.channels import Apprise
 from driftwatch.spec.secret import reveal
 

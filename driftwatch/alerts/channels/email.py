@@ -15,12 +15,12 @@ from driftwatch.alerts.channels.email_body import build
 from driftwatch.alerts.channels.envelope import Envelope, Undelivered, broken_off
 from driftwatch.alerts.channels.posting import secret_url
 from driftwatch.alerts.channels.smtp_login import log_in_with_password, log_in_with_token
-from driftwatch.alerts.tunnel import open_tunnel, proxy_address
-from driftwatch.base.authorities import custom_authorities
-from driftwatch.base.deadlines import Deadline, on_expiry, within
 from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
+from driftwatch.net.certificates import custom_authorities
+from driftwatch.net.time_limits import Deadline, on_expiry, within
+from driftwatch.net.tunnel import open_tunnel, proxy_address
 from driftwatch.spec.channels import Email, Smtp, check_address
 from driftwatch.spec.secret import reveal
 from driftwatch.spec.variables import expand

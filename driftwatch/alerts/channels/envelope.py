@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from driftwatch.alerts.message import Message
-from driftwatch.base.http import causes, describe_failure
+from driftwatch.net.sessions import causes, describe_failure
 from driftwatch.spec.workspace import SETTINGS_FILE
 
 

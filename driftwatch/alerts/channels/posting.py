@@ -9,10 +9,10 @@ import urllib3
 
 from driftwatch.alerts.channels.envelope import Undelivered, broken_off
 from driftwatch.base import secrets
-from driftwatch.base.deadlines import within
 from driftwatch.base.errors import InputError
-from driftwatch.base.http import new_session, retry_after
 from driftwatch.base.text import one_line
+from driftwatch.net.sessions import new_session, retry_after
+from driftwatch.net.time_limits import within
 from driftwatch.spec.channels import check_url
 from driftwatch.spec.secret import Secret, reveal
 

@@ -17,7 +17,6 @@ from protego import Protego
 
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
-from driftwatch.base.http import new_session
 from driftwatch.base.text import decode
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.served import SourceUnreadable
@@ -26,6 +25,7 @@ from driftwatch.cards.sources.connections import Call, GuardedAdapter
 from driftwatch.cards.sources.exchange import Answer, NoReply, exchange
 from driftwatch.cards.sources.fetched import MAX_BYTES
 from driftwatch.cards.sources.names import is_url, name_of, origin_of, split_login
+from driftwatch.net.sessions import new_session
 from driftwatch.spec.secret import TOKEN_VARIABLES, Tokens, reveal
 
 LANGUAGE = "en"

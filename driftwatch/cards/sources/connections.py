@@ -21,8 +21,8 @@ from requests.adapters import HTTPAdapter
 from requests.utils import select_proxy
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from driftwatch.base.authorities import trusting
 from driftwatch.cards.sources.addresses import OutOfBounds, Zone, zone_of
+from driftwatch.net.certificates import trusting
 
 CONNECT_SECONDS = 5.0
 _POLL_SECONDS = 0.25

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from driftwatch.base.authorities import CA_VARIABLES
 from driftwatch.base.record import Record
+from driftwatch.net.certificates import CA_VARIABLES
 from driftwatch.reproduce.endpoints.bedrock import aws_credentials, written_region
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.endpoint import Endpoint

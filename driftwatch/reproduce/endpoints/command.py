@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from driftwatch.base.deadlines import Deadline
 from driftwatch.base.programs import find_program, kill_group
 from driftwatch.base.secrets import redact
+from driftwatch.net.time_limits import Deadline
 from driftwatch.reproduce.endpoints import masking, neutral, wire
 from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Place
 from driftwatch.reproduce.endpoints.reply_memory import FREE_BYTES, make_room, require_size

@@ -87,7 +87,7 @@ def is_too_long(words: str) -> bool:
 
 def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prompt) -> CallFailed:
     """`payload` is the parsed body, or its text where that is not JSON."""
-    from driftwatch.base.http import retry_after  # It imports `requests`, which a clean run does without.
+    from driftwatch.net.sessions import retry_after  # It imports `requests`, which a clean run does without.
 
     if 300 <= status < 400:
         return CallFailed("address", f"HTTP {status}: redirects are not followed. Set base_url to the final address")

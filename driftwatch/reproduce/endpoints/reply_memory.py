@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from driftwatch.base.deadlines import Deadline
 from driftwatch.base.files import MB
+from driftwatch.net.time_limits import Deadline
 from driftwatch.reproduce.endpoints.client import MAX_REPLY_BYTES, CallFailed
 
 FREE_BYTES = 64 * 1024

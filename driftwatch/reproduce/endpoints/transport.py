@@ -18,10 +18,10 @@ from typing import Any
 
 import urllib3
 
-from driftwatch.base.authorities import custom_authorities
-from driftwatch.base.deadlines import Deadline, on_expiry
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
+from driftwatch.net.certificates import custom_authorities
+from driftwatch.net.time_limits import Deadline, on_expiry
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.reply_memory import make_room, require_size
 
@@ -219,7 +219,7 @@ def _tls_context() -> ssl.SSLContext:
 
 
 def _unreachable(error: BaseException) -> CallFailed:
-    from driftwatch.base.http import describe_failure
+    from driftwatch.net.sessions import describe_failure
 
     reason = describe_failure(error)
     if isinstance(error, urllib3.exceptions.ProxyError):

@@ -8,8 +8,8 @@ from email.utils import parsedate_to_datetime
 import requests
 
 from driftwatch import __version__
-from driftwatch.base.authorities import custom_authorities
 from driftwatch.base.text import lowered
+from driftwatch.net.certificates import custom_authorities
 
 USER_AGENT = f"driftwatch/{__version__}"
 

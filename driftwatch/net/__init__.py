@@ -1,0 +1,1 @@
+"""Network code that every package shares."""
