@@ -2,9 +2,9 @@
 
 import re
 
-from driftwatch.cards.document import Block, Heading, Paragraph, Table
 from driftwatch.cards.markers import leading_marker
 from driftwatch.cards.sentences import CAPTION_NUMBER, NOTE_START
+from driftwatch.documents.document import Block, Heading, Paragraph, Table
 
 _NUMBER = r"[A-Z]?\d+(?:\.\d+)*"
 _TABLES = re.compile(rf"\b(?:Tables?|Tab\.) ({_NUMBER}(?:(?:,? and|,) {_NUMBER}\b(?!-))*)")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from driftwatch.cards.document import Box
+from driftwatch.documents.document import Box
 
 FacetValue = bool | int | float | str
 

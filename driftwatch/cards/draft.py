@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from driftwatch.cards.document import Link, Place
 from driftwatch.cards.facets import Facets
+from driftwatch.documents.document import Link, Place
 
 
 @dataclass(slots=True)

@@ -4,8 +4,8 @@ import json
 import re
 from collections import Counter
 
-from driftwatch.cards.document import Document, Heading, Paragraph, Table
-from driftwatch.cards.served import SourceUnreadable
+from driftwatch.documents.document import Document, Heading, Paragraph, Table
+from driftwatch.documents.served import SourceUnreadable
 
 _WALL = re.compile(
     r"(?i)(?:enable|turn on|requires?|need|activate) (?:\w+ ){0,3}"

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field, replace
 
 from driftwatch.cards.anchors import anchor_tables, table_number
-from driftwatch.cards.document import Block, Document, Heading, Paragraph, Table
 from driftwatch.cards.markers import leading_marker, split_notes
 from driftwatch.cards.names import Benchmarks
 from driftwatch.cards.sentences import CAPTION_NUMBER
 from driftwatch.cards.tables.layout import note_rows
 from driftwatch.cards.tables.vocabulary import ABOUT_RESULTS
+from driftwatch.documents.document import Block, Document, Heading, Paragraph, Table
 
 METHOD_HEADING = re.compile(
     r"(?i)methodolog|\b(?:eval\w*|benchmark\w*|test\w*|experiment\w*"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from driftwatch.cards.document import Paragraph
 from driftwatch.cards.draft import Draft
 from driftwatch.cards.facets import Facets, add_facets, find_phrases, without
 from driftwatch.cards.markers import canonical, split_markers
@@ -16,6 +15,7 @@ from driftwatch.cards.sentences import split_sentences
 from driftwatch.cards.tables.labels import read_label
 from driftwatch.cards.tables.scores import to_number
 from driftwatch.cards.tables.vocabulary import METRIC
+from driftwatch.documents.document import Paragraph
 
 _NUMBER = re.compile(
     r"(?:(?<![\w.,@^+−/$=#-])(?<!\d–)|(?<= \d\d\.\d/)(?=\d\d\.\d))(\d{1,4}(?:\.\d{1,6})?)(?:\s?(%|percent\b))?"

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from driftwatch.cards.claim import Card
-from driftwatch.cards.served import Served
+from driftwatch.documents.served import Served
 
 NO_BENCHMARKS: Mapping[str, Sequence[str]] = MappingProxyType({})
 _PARSERS = ("lxml", "markdown-it-py", "pypdf", "pypdfium2", "rapidocr", "onnxruntime")

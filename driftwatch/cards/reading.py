@@ -7,11 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, decode
 from driftwatch.cards.claim import Card, Claim, Method
-from driftwatch.cards.document import Document, Heading, Paragraph, Table
 from driftwatch.cards.draft import Draft
+from driftwatch.cards.extract import hub_results
 from driftwatch.cards.facets import read_facets
-from driftwatch.cards.formats import hub, read_document
-from driftwatch.cards.formats.limits import MOST_CLAIMS, too_large
 from driftwatch.cards.governing.attach import Governor, Shelf
 from driftwatch.cards.governing.links import absolute
 from driftwatch.cards.governing.reach import Reach
@@ -22,10 +20,13 @@ from driftwatch.cards.names import Benchmarks, key, model_likeness, words
 from driftwatch.cards.outline import Outline
 from driftwatch.cards.prose import read_prose
 from driftwatch.cards.sentences import CAPTION_NUMBER
-from driftwatch.cards.served import Served
 from driftwatch.cards.successors import versioned_names
 from driftwatch.cards.tables.entries import Surroundings, read_table
 from driftwatch.cards.tables.vocabulary import ABOUT_OTHER_NUMBERS, ABOUT_RESULTS
+from driftwatch.documents.document import Document, Heading, Paragraph, Table
+from driftwatch.documents.formats import read_document
+from driftwatch.documents.served import Served
+from driftwatch.documents.size_limits import MOST_CLAIMS, too_large
 
 _CHART = re.compile(r"(?i)bench|eval|result|perf|score|compar|leaderboard|radar|table|instruct|chart")
 
@@ -110,14 +111,14 @@ class Reading:
     def _metadata(self, model: str) -> list[Draft]:
         drafts: list[Draft] = []
         files = list(self._served.extras)
-        if self._document.format == "markdown" and hub.is_eval_results(decode(self._served.body[:4000])):
+        if self._document.format == "markdown" and hub_results.is_eval_results(decode(self._served.body[:4000])):
             files.append((self._served.source, self._served.body))
         for name, body in [("", b""), *files]:
             try:
                 if name:
-                    drafts += hub.read_eval_results(decode(body), name, model)
+                    drafts += hub_results.read_eval_results(decode(body), name, model)
                 else:
-                    drafts += hub.read_model_index(self._document.front_matter, model)
+                    drafts += hub_results.read_model_index(self._document.front_matter, model)
             except InputError as error:
                 self._warnings.append(f"Its structured results were not read: {error.where}: {error.problem}.")
                 self._complete = False

@@ -16,8 +16,8 @@ from driftwatch.cards.matching import (
 )
 from driftwatch.cards.names import Benchmarks, key, unbracketed, words
 from driftwatch.cards.read import NO_BENCHMARKS
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.tables.labels import Label, read_label
+from driftwatch.documents.served import SourceUnreadable
 
 WHERE_KEYS = ("table", "metric", *NAMES)
 _MOST_LISTED = 12

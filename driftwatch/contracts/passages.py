@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import decode, one_line
-from driftwatch.cards.document import Block, Document, Heading, Paragraph, Table
-from driftwatch.cards.formats import read_document
 from driftwatch.cards.sentences import split_sentences
-from driftwatch.cards.served import Served, SourceUnreadable
 from driftwatch.contracts.tables import rows_of, split_off_tables
+from driftwatch.documents.document import Block, Document, Heading, Paragraph, Table
+from driftwatch.documents.formats import read_document
+from driftwatch.documents.served import Served, SourceUnreadable
 
 MOST_CHARACTERS = 2_000_000
 _LONGEST_SENTENCE = 3000
@@ -75,7 +75,7 @@ def _sentences(text: str) -> list[str]:
 
 def _document(body: bytes, source: str) -> Document:
     if body.startswith(b"PK\x03\x04"):
-        from driftwatch.contracts.docx import read_docx
+        from driftwatch.documents.docx import read_docx
 
         return read_docx(body, source)
     if body.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):

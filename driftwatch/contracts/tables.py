@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
-from driftwatch.cards.document import Cell, Table
+from driftwatch.documents.document import Cell, Table
 
 _LONGEST_CELL = 80
 _FIGURE = re.compile(r"\d ?%|^[≥≤<>= ]*\d[\d.,]*$|\((?:\d[\d.]*)\)|(?:^|[≥≤<>=] ?|\b[a-z]+ )\d+\.\d")

@@ -5,11 +5,11 @@ from importlib.util import find_spec
 
 import pytest
 
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources import browser, client, fetch, load_card
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.client import Client
 from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.documents.served import SourceUnreadable
 from tests.support.machine import need
 from tests.support.sites import card, paths, site
 from tests.support.watching import outcome, write_clause

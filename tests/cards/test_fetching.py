@@ -19,10 +19,10 @@ from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources import client, fetch
 from driftwatch.cards.sources.client import Ask, Client
 from driftwatch.cards.sources.names import name_of
+from driftwatch.documents.served import SourceUnreadable
 from driftwatch.net.certificates import trusting
 from tests.support.sites import paths, site
 from tests.support.web import Response

@@ -7,7 +7,7 @@ import pytest
 
 from driftwatch.cards.changes import compare_cards
 from driftwatch.cards.read import read_card
-from driftwatch.cards.served import Served
+from driftwatch.documents.served import Served
 from tests.support.machine import shared
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from driftwatch.base.errors import InputError
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources import client, fetch
 from driftwatch.cards.sources.hub import HubFile, hub_file
+from driftwatch.documents.served import SourceUnreadable
 from tests.support.buyer import card
 from tests.support.sites import Hub, site
 from tests.support.tokens import Issuer

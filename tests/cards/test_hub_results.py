@@ -1,5 +1,5 @@
 from driftwatch.cards.read import read_card
-from driftwatch.cards.served import Served
+from driftwatch.documents.served import Served
 from tests.support.cards import card, changes
 
 INDEX = """---

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftwatch.cards.changes import compare_cards
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.wording import word_diff
+from driftwatch.documents.served import SourceUnreadable
 from tests.support.cards import card, html_table, markdown_table, page
 
 MODELS = ["Acme 2", "Acme 2 Mini", "Zorblax-7B", "GPT-4o", "Rival (March)", "Nimbus"]

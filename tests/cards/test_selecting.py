@@ -4,8 +4,8 @@ from driftwatch.base.errors import InputError
 from driftwatch.cards.changes import compare_cards, compare_claims
 from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.select import select_claim
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.successors import later_versions, successors_on
+from driftwatch.documents.served import SourceUnreadable
 from tests.support.cards import card, claim, markdown_table, page, results
 from tests.support.machine import shared
 

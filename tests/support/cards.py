@@ -3,7 +3,7 @@
 from driftwatch.cards.changes import compare_cards
 from driftwatch.cards.read import read_card
 from driftwatch.cards.select import select_claim
-from driftwatch.cards.served import Served
+from driftwatch.documents.served import Served
 
 
 def served(body, name="card.md", **more):

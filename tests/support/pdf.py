@@ -7,8 +7,8 @@ import pypdf
 import pypdfium2
 import typst
 
-from driftwatch.cards.document import Paragraph, Table
-from driftwatch.cards.pdf.reader import Budget, read_document
+from driftwatch.documents.document import Paragraph, Table
+from driftwatch.documents.pdf.build_document import Budget, read_document
 
 PROSE = (
     "We evaluate the model on a wide range of public benchmarks and report the results of our own harness, "

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from driftwatch.cards.document import Paragraph, Table
 from driftwatch.cards.draft import Draft
 from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, without
 from driftwatch.cards.governing.fit import (
@@ -29,6 +28,7 @@ from driftwatch.cards.models import Models, variant_of
 from driftwatch.cards.names import Benchmarks, fields_by_benchmark, fields_in, key, words
 from driftwatch.cards.outline import Outline, Section
 from driftwatch.cards.sentences import PAGE_DATE
+from driftwatch.documents.document import Paragraph, Table
 
 _QUOTED_FROM = re.compile(
     r"(?i)\b(?:taken|sourced|copied|cited|quoted|directly|drawn|comes?|are"

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from driftwatch.cards.document import Heading, Link, Paragraph, Table
 from driftwatch.cards.markers import canonical, leading_marker, split_markers
 from driftwatch.cards.outline import Outline
+from driftwatch.documents.document import Heading, Link, Paragraph, Table
 
 _FARTHEST_PAGES = 2
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-from driftwatch.cards.document import Link
+from driftwatch.documents.document import Link
 
 NAMES_METHOD = re.compile(
     r"(?i)methodolog|(?:eval\w*?|benchmark\w*?|test(?:ing)?|scoring)[-_ ]"

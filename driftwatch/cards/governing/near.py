@@ -6,12 +6,12 @@ from dataclasses import replace
 from enum import IntEnum
 
 from driftwatch.cards import sentences as kinds
-from driftwatch.cards.document import Paragraph, Table
 from driftwatch.cards.facets import read_facets
 from driftwatch.cards.governing.said import Said
 from driftwatch.cards.governing.statements import Statement
 from driftwatch.cards.governing.weights import Weight
 from driftwatch.cards.outline import Section
+from driftwatch.documents.document import Paragraph, Table
 
 _LEADS_ON = re.compile(r"(?i)[:：]$|\b(?:below|following table|as follows|next table)\b")
 _NEW_SUBJECT = re.compile(

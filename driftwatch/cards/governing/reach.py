@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from driftwatch.cards import sentences as kinds
-from driftwatch.cards.document import Table
 from driftwatch.cards.governing.links import NAMES_METHOD
 from driftwatch.cards.governing.reader import StatementReader
 from driftwatch.cards.governing.said import Said
@@ -12,6 +11,7 @@ from driftwatch.cards.governing.statements import Statement
 from driftwatch.cards.governing.weights import Weight
 from driftwatch.cards.names import Benchmarks
 from driftwatch.cards.outline import METHOD_HEADING, Outline, Section
+from driftwatch.documents.document import Table
 
 _OWN_CHAPTER = re.compile(
     r"(?i)\b(?:safety|preparedness|responsib\w+|ethic\w+|risks?|ablations?|discussion|red[ -]team\w*)\b"

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from driftwatch.cards import sentences as kinds
 from driftwatch.cards.anchors import tables_in
-from driftwatch.cards.document import Link
 from driftwatch.cards.facets import Facets, find_phrases, read_facets, says_averaged
 from driftwatch.cards.governing.clauses import (
     REST,
@@ -35,6 +34,7 @@ from driftwatch.cards.governing.weights import Weight, reports, weigh
 from driftwatch.cards.markers import named_marker
 from driftwatch.cards.models import Models, variant_of
 from driftwatch.cards.names import Benchmarks, fields_in, key
+from driftwatch.documents.document import Link
 
 _NEW_TOPIC = re.compile(
     r"(?i)(?:for|in|on) (?!each (?:q|prob|task|item|sample)|th(?:is|ese|em)|the (?:\d|two)|both (?:b|t|d|of))"

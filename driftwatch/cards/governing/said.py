@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from driftwatch.cards import sentences as kinds
-from driftwatch.cards.document import Paragraph, Table
 from driftwatch.cards.facets import find_phrases
 from driftwatch.cards.governing.footnotes import Footnotes
 from driftwatch.cards.governing.reader import StatementReader
@@ -15,6 +14,7 @@ from driftwatch.cards.models import variant_of
 from driftwatch.cards.names import Benchmarks, fields_in
 from driftwatch.cards.outline import Outline, Section
 from driftwatch.cards.tables.settings import read_settings_table
+from driftwatch.documents.document import Paragraph, Table
 
 _LIST_TITLE = re.compile(r"(?:[^\s.:]+ ){0,4}[^\s.:]+:?")
 _LONGEST_LIST = 20

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from driftwatch.cards.claim import Card
-from driftwatch.cards.served import Served
+from driftwatch.documents.served import Served
 
 if TYPE_CHECKING:
     from driftwatch.spec.secret import Tokens

@@ -3,7 +3,7 @@
 import ipaddress
 from enum import StrEnum
 
-from driftwatch.cards.served import SourceUnreadable
+from driftwatch.documents.served import SourceUnreadable
 
 
 class Zone(StrEnum):

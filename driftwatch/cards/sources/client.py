@@ -19,12 +19,12 @@ from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import decode
 from driftwatch.base.urls import masked_url
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.addresses import ANYWHERE, OutOfBounds, Zone, within_reach
 from driftwatch.cards.sources.connections import Call, GuardedAdapter
 from driftwatch.cards.sources.exchange import Answer, NoReply, exchange
 from driftwatch.cards.sources.fetched import MAX_BYTES
 from driftwatch.cards.sources.names import is_url, name_of, origin_of, split_login
+from driftwatch.documents.served import SourceUnreadable
 from driftwatch.net.sessions import new_session
 from driftwatch.spec.secret import TOKEN_VARIABLES, Tokens, reveal
 

@@ -9,9 +9,9 @@ import requests
 import urllib3
 
 from driftwatch.base.files import MB
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.connections import CONNECT_SECONDS, Call, current_call
+from driftwatch.documents.served import SourceUnreadable
 from driftwatch.net.sessions import describe_failure, retry_after
 
 _CHUNK = 256 * 1024

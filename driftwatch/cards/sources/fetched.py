@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from driftwatch.base.files import MB
-from driftwatch.cards.served import Served
 from driftwatch.cards.sources.addresses import Zone
+from driftwatch.documents.served import Served
 
 MAX_BYTES = 100 * MB
 """Of one document, after decompression."""

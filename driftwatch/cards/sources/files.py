@@ -7,10 +7,10 @@ from urllib.parse import unquote
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import read_bytes
 from driftwatch.base.text import one_line
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
 from driftwatch.cards.sources.names import name_of
+from driftwatch.documents.served import SourceUnreadable
 from driftwatch.spec.paths import confined
 
 _FILE_URL = re.compile(r"file://(localhost)?(?=/)", re.I)

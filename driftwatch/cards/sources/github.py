@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlencode
 
-from driftwatch.cards.served import Served
 from driftwatch.cards.sources.client import Ask, Client
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import listing
 from driftwatch.cards.sources.names import without_query
 from driftwatch.cards.sources.web import fetch_url, require_ok
+from driftwatch.documents.served import Served
 
 _FILE = re.compile(
     r"https?://(?:(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/(?:blob|raw)|raw\.githubusercontent\.com/([\w.-]+/[\w.-]+))"

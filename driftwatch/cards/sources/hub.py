@@ -9,7 +9,6 @@ from urllib.parse import quote, unquote
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
-from driftwatch.cards.served import Served, SourceUnreadable
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.client import Ask, Client
 from driftwatch.cards.sources.exchange import Answer
@@ -17,6 +16,7 @@ from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import NoListing, listing
 from driftwatch.cards.sources.names import is_url, name_of, remember_secrets, without_query
 from driftwatch.cards.sources.web import NotFound, as_fetched, require_ok, validators
+from driftwatch.documents.served import Served, SourceUnreadable
 
 README = "README.md"
 MOST_RESULT_FILES = 200

@@ -9,10 +9,10 @@ from urllib.parse import urljoin
 from requests.utils import parse_header_links
 
 from driftwatch.base.files import MB
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.client import Ask, Client
 from driftwatch.cards.sources.exchange import Answer
 from driftwatch.cards.sources.names import origin_of
+from driftwatch.documents.served import SourceUnreadable
 
 _MOST_PAGES = 100
 _JSON = {"Accept": "application/json"}

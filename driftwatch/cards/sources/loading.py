@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.cards.claim import Card
 from driftwatch.cards.read import read_card
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.browser import NoBrowser, render
 from driftwatch.cards.sources.client import Client
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.routing import Target, fetch_target, follow_links, not_followed
+from driftwatch.documents.served import SourceUnreadable
 from driftwatch.spec.secret import Tokens
 
 

@@ -9,7 +9,6 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
-from driftwatch.cards.served import Served, SourceUnreadable
 from driftwatch.cards.sources.addresses import OutOfBounds, Zone, within_reach
 from driftwatch.cards.sources.client import Ask, Client
 from driftwatch.cards.sources.fetched import Fetched
@@ -18,6 +17,7 @@ from driftwatch.cards.sources.github import fetch_github, github_file
 from driftwatch.cards.sources.hub import fetch_hub, hub_ask, hub_file
 from driftwatch.cards.sources.names import is_url, name_of, remember_secrets
 from driftwatch.cards.sources.web import fetch_url
+from driftwatch.documents.served import Served, SourceUnreadable
 
 MOST_LINKS = 10
 _LONGEST_LINK = 2000

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from http import HTTPStatus
 
-from driftwatch.cards.served import Served, SourceUnreadable
 from driftwatch.cards.sources.client import LANGUAGE, Ask, Client
 from driftwatch.cards.sources.exchange import Answer
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.names import name_of, without_query
+from driftwatch.documents.served import Served, SourceUnreadable
 
 _FIXES = {
     401: "If it needs a login, write it in the URL: https://user:password@host/page.",

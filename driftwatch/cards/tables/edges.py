@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from driftwatch.cards.document import Cell, Link
 from driftwatch.cards.facets import Facets, add_facets, read_facets, read_label_word
 from driftwatch.cards.markers import canonical
 from driftwatch.cards.names import Benchmarks, key, model_likeness, word_set
@@ -15,6 +14,7 @@ from driftwatch.cards.tables.layout import EMPTY, Line, Part
 from driftwatch.cards.tables.scores import is_blank
 from driftwatch.cards.tables.settings import read_setting
 from driftwatch.cards.tables.vocabulary import MODEL_GROUP, names_other_quantity
+from driftwatch.documents.document import Cell, Link
 
 _SIZE_CLASS = re.compile(r"(?i)(?:similar|same|small(?:er)?|larger?|comparable|\d+x)[ -](?:size[ds]?|scale)")
 

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 
-from driftwatch.cards.document import Cell, Table
 from driftwatch.cards.draft import Draft
 from driftwatch.cards.facets import add_facets, read_facets, without
 from driftwatch.cards.markers import canonical
@@ -15,6 +14,7 @@ from driftwatch.cards.tables.layout import EMPTY, Part, split_table
 from driftwatch.cards.tables.scores import Score, read_scores
 from driftwatch.cards.tables.slots import slot_facets, slot_names
 from driftwatch.cards.tables.vocabulary import GENERIC, SUMMARY, names_other_quantity, role_of
+from driftwatch.documents.document import Cell, Table
 
 _TOOL = re.compile(r"(?i)python|search|browsing|code")
 _LONGEST_NAME = 110

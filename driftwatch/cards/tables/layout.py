@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from driftwatch.cards.document import Cell, Table
 from driftwatch.cards.markers import leading_marker
 from driftwatch.cards.names import Benchmarks, key, model_likeness
 from driftwatch.cards.tables.labels import read_label
 from driftwatch.cards.tables.scores import is_blank, read_scores
 from driftwatch.cards.tables.stacks import unstacked
 from driftwatch.cards.tables.vocabulary import names_other_quantity, role_of
+from driftwatch.documents.document import Cell, Table
 
 Row = tuple[Cell, ...]
 EMPTY = Cell("")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from driftwatch.cards.document import Table
 from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, read_label_word
 from driftwatch.cards.names import Benchmarks
 from driftwatch.cards.phrasings import NUMBER_WORDS
 from driftwatch.cards.tables.labels import read_label
 from driftwatch.cards.tables.scores import is_blank
 from driftwatch.cards.tables.vocabulary import role_of
+from driftwatch.documents.document import Table
 
 _YES = re.compile(r"(?i)yes|y|true|on|enabled|[✓✔✅]")
 _NO = re.compile(r"(?i)no|n|false|off|disabled|[✗✘❌]")

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from driftwatch.cards.document import Cell
 from driftwatch.cards.names import Benchmarks
 from driftwatch.cards.tables.labels import read_label
 from driftwatch.cards.tables.scores import read_scores
+from driftwatch.documents.document import Cell
 
 
 def unstacked(row: tuple[Cell, ...], benchmarks: Benchmarks) -> list[tuple[Cell, ...]]:

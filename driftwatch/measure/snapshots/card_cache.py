@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.cards import read
 from driftwatch.cards.claim import Card
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.routing import Target, follow_links
+from driftwatch.documents.served import SourceUnreadable
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import readings, snapshots
 from driftwatch.store.snapshots import Snapshot

@@ -9,8 +9,8 @@ from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.text import day, suggest
 from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.select import select_claim
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.successors import successors_on
+from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
 from driftwatch.measure.snapshots.source_readings import Reading, reread, watch

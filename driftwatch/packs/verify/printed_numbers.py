@@ -4,9 +4,9 @@ import functools
 import re
 from collections.abc import Iterator
 
-from driftwatch.cards.document import Document, Table
-from driftwatch.cards.formats import read_document
 from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.documents.document import Document, Table
+from driftwatch.documents.formats import read_document
 
 
 @functools.lru_cache(maxsize=8)

@@ -45,7 +45,7 @@ class Exhibits:
                 yield Paragraph(text=f"The card's page cannot be shown{_why(dossier, error)}", tone="warn")
 
     def _crop(self, terms: Headline, result: ClauseResult) -> Iterator[Block]:
-        from driftwatch.cards.pdf.crop import crop_png
+        from driftwatch.documents.pdf.crop import crop_png
 
         if not ((card := result.headline) and card.page and card.value is not None and result.checked_at):
             return

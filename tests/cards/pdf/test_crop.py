@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from driftwatch.cards.pdf.crop import crop_png
-from driftwatch.cards.served import SourceUnreadable
+from driftwatch.documents.pdf.crop import crop_png
+from driftwatch.documents.served import SourceUnreadable
 from tests.support.cards import card
 from tests.support.pdf import typeset
 

@@ -1,5 +1,5 @@
-from driftwatch.cards.pdf.spans import full_grid
-from driftwatch.cards.pdf.tags import TaggedCell
+from driftwatch.documents.pdf.tables.cell_spans import full_grid
+from driftwatch.documents.pdf.tables.structure_tags import TaggedCell
 from tests.support.cards import card
 from tests.support.pdf import PROSE, typeset
 

@@ -5,8 +5,8 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
-from driftwatch.cards.pdf import ocr, read_pdf
-from driftwatch.cards.served import SourceUnreadable
+from driftwatch.documents.pdf import ocr, read_pdf
+from driftwatch.documents.served import SourceUnreadable
 from tests.support.machine import need
 from tests.support.pdf import PROSE, paragraphs, photographed, read, tables, text, texts, typeset, with_picture
 

@@ -1,6 +1,6 @@
 import pytest
 
-from driftwatch.cards.document import Heading, Link
+from driftwatch.documents.document import Heading, Link
 from tests.support.pdf import PROSE, bare_pdf, grid, paragraphs, read, tables, text, typeset
 
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftwatch.cards.pdf import isolation, ocr, read_pdf
-from driftwatch.cards.pdf.limits import Refused
-from driftwatch.cards.served import SourceUnreadable
+from driftwatch.documents.pdf import isolation, ocr, read_pdf
+from driftwatch.documents.pdf.limits import Refused
+from driftwatch.documents.served import SourceUnreadable
 from tests.support.pdf import bare_pdf, edited, grid, read, stream, tables, text, texts, typeset
 from tests.support.pdf_tables import simulate
 
@@ -91,7 +91,7 @@ def test_a_workspace_file_is_not_imported_by_the_worker(tmp_path, monkeypatch):
     [("MAX_STEP_SECONDS = 0.01", "took more than the limit"), ("MAX_MEMORY_BYTES = 2**25", "MB of memory")],
 )
 def test_a_worker_that_overruns_is_ended(limit, reason, monkeypatch):
-    lowered = f"import driftwatch.cards.pdf.limits as limits; limits.{limit}; from driftwatch"
+    lowered = f"import driftwatch.documents.pdf.limits as limits; limits.{limit}; from driftwatch"
     monkeypatch.setattr(isolation, "_START", isolation._START.replace("from driftwatch", lowered))
     with pytest.raises(SourceUnreadable, match=reason):
         read_pdf(bare_pdf(b"0 0 m 9 9 l S\n" * 300_000, compress=True), "card.pdf")

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from driftwatch.cards.changes import compare_cards
-from driftwatch.cards.pdf import ocr
 from driftwatch.cards.read import read_card
-from driftwatch.cards.served import Served
+from driftwatch.documents.pdf import ocr
+from driftwatch.documents.served import Served
 from tests.support.machine import need, shared
 from tests.support.pdf import PROSE, bare_pdf, grid, text, typeset
 

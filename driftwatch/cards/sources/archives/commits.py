@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources import github, hub
 from driftwatch.cards.sources.archives.edition import Edition, read_time
 from driftwatch.cards.sources.client import Ask, Client
@@ -13,6 +12,7 @@ from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.names import name_of
 from driftwatch.cards.sources.routing import Target
 from driftwatch.cards.sources.web import NotFound
+from driftwatch.documents.served import SourceUnreadable
 
 
 def on_hub(client: Client, target: Target, file: hub.HubFile) -> list[Edition]:

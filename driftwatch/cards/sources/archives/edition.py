@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.documents.served import SourceUnreadable
 
 
 class NoArchive(SourceUnreadable):

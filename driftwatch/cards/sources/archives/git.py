@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from driftwatch.base.text import one_line
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
 from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
+from driftwatch.documents.served import SourceUnreadable
 
 _SECONDS = 120
 # The first parent is what was published. With the branches too, old and new would alternate as if the card flapped.

@@ -11,7 +11,6 @@ from urllib.parse import unquote_plus, urlencode, urlsplit
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.base.urls import masked_url
-from driftwatch.cards.served import SourceUnreadable
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
 from driftwatch.cards.sources.client import Ask, Client
@@ -20,6 +19,7 @@ from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import json_list
 from driftwatch.cards.sources.names import is_url
 from driftwatch.cards.sources.web import as_fetched, require_ok
+from driftwatch.documents.served import SourceUnreadable
 
 VARIABLE = "DRIFTWATCH_WAYBACK_URL"
 

@@ -1,0 +1,1 @@
+"""Extracts claims from a card's document."""

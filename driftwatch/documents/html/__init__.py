@@ -1,0 +1,216 @@
+"""HTML, as a page or as what Markdown renders to."""
+
+import re
+from dataclasses import replace
+
+import lxml.etree
+import lxml.html
+from lxml.html import HtmlElement
+
+from driftwatch.documents.document import Block, Cell, Document, Heading, Link, Paragraph, Place, Table
+from driftwatch.documents.html.css_tables import mark_tables
+from driftwatch.documents.html.inline import BLOCK_TAGS, MARKED, OPEN, Run, is_unseen, plain, read_cell
+from driftwatch.documents.html.table_grid import is_table, read_table
+from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.size_limits import MOST_CELLS, MOST_DEPTH, too_large
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_FOLD_LEVEL = 7
+_TYPED_NOTE = re.compile(rf"{OPEN}|[*∗†‡§¶¹²³⁴⁵⁶⁷⁸⁹•]|\[\^?\w{{1,2}}\]|\(\w\) |\d{{1,2}}[.):] |- |Notes?:")
+_MOUNT = re.compile(r"(?i)^_*(?:root|app|next|nuxt|gatsby|main|content)$|result|table|bench|score|leaderboard")
+_ON_SCORES = re.compile(r"(?i)\b(?:scores|evaluat(?:ed|ions)|measured|decoding|shot|best.of)\b")
+_LINE_END = (".", "!", "?", "。", ":")
+
+
+def read_html(text: str, source: str, *, rendered: bool = False) -> Document:
+    """`rendered` is for Markdown's output, whose own line numbers stand in `data-line`."""
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    try:
+        # The parser would drop what follows a stray end tag, which browsers show.
+        root = lxml.html.document_fromstring(re.sub(r"(?i)</(?:html|body)\s*>", "", text).encode(), parser)
+    except lxml.etree.LxmlError as error:
+        raise SourceUnreadable("the page is empty", where=source) from error
+    _limit_depth(root, source)
+    mark_tables(root)
+    reader = _Reader(root, source, rendered)
+    reader.read(root)
+    reader.flush()
+    cut = not rendered and _is_cut_short(text)
+    return Document(
+        "markdown" if rendered else "html",
+        tuple(reader.blocks),
+        title=" ".join((root.findtext("head/title") or "").split()),
+        warnings=("The page ends before its closing tags, so it may be cut short.",) if cut else (),
+        complete=not cut,
+        language=root.get("lang"),
+        pictures=tuple(Link(image.get("alt", ""), image.get("src", "")[:300]) for image in root.iter("img")),
+        scripted=not rendered and _is_shell(root, reader.blocks),
+    )
+
+
+def _limit_depth(root: HtmlElement, source: str) -> None:
+    # Unclosed inline tags pile up in hand-written pages, and mean nothing to us.
+    lxml.etree.strip_tags(root, "font", "b", "i", "u", "em", "strong", "ins", "mark")
+    level, depth = [root], 0
+    while level := [child for element in level for child in element]:
+        if (depth := depth + 1) > MOST_DEPTH:
+            raise too_large(source, f"nests elements over {MOST_DEPTH} deep")
+
+
+def _is_shell(root: HtmlElement, blocks: list[Block]) -> bool:
+    """Most pages have scripts. A shell also has next to no text, or an empty place for its scripts to fill."""
+    scripts = [script for script in root.iter("script") if "ld+json" not in script.get("type", "")]
+    if not scripts:
+        return False
+    code = " ".join(script.text or "" for script in scripts)
+    for element in root.iter("div", "main", "section", "table", "tbody"):
+        name = element.get("id", "")
+        is_place = (
+            _MOUNT.search(name)
+            or element.tag in ("table", "tbody")
+            or (name and re.search(f"['\"#]{re.escape(name)}['\"]", code))
+        )
+        if is_place and len(element) < 3 and re.fullmatch(r"(?is)\s*(?:loading.{0,40})?\s*", element.text_content()):
+            return True
+    return sum(len(block.text) for block in blocks if not isinstance(block, Table)) < 25 or bool(
+        re.search(r"<t[dr]\b", code)
+    )
+
+
+def _is_cut_short(text: str) -> bool:
+    lower = text.lower()
+    if "</html" in lower or "</body" in lower:
+        return False
+    return ("<body" in lower and "</head>" in lower) or lower.rfind("<table") > lower.rfind("</table")
+
+
+class _Reader:
+    def __init__(self, root: HtmlElement, source: str, rendered: bool) -> None:
+        self.blocks: list[Block] = []
+        self._source, self._rendered = source, rendered
+        self._run = Run()
+        self._place = Place()
+        self._item: int | None = None
+        self._label: str | None = None
+        self._cells = 0
+        self._numbers: dict[HtmlElement, int] = {}
+        self._labels = _labels_by_target(root)
+        self._in_footer = False
+
+    def read(self, element: HtmlElement) -> None:
+        self._run.add_text(element.text)
+        for child in element:
+            if not is_unseen(child):
+                self._read_child(child)
+            self._run.add_text(child.tail)
+
+    def _read_child(self, element: HtmlElement) -> None:
+        if element.tag not in BLOCK_TAGS and next(element.iterdescendants(*BLOCK_TAGS), None) is None:
+            self._run.add_element(element)
+            return
+        self.flush()
+        line = element.get("data-line", "") if self._rendered else str(element.sourceline)
+        self._place = Place(line=int(line)) if line.isdecimal() and len(line) < 9 else self._place
+        if is_table(element):
+            self._read_table(element)
+        elif element.tag in _HEADINGS or element.tag == "summary":
+            self._read_heading(element)
+        elif element.tag == "pre":
+            self.blocks.append(Paragraph(element.text_content().strip(), place=self._place, code=True))
+        elif element.tag != "figcaption" or not _captions_table(element):
+            self._read_container(element)
+
+    def _read_container(self, element: HtmlElement) -> None:
+        outer = self._item, self._in_footer
+        if element.tag == "li":
+            self._item = self._number(element)
+        self._in_footer |= _is_page_footer(element)
+        self._label = element.get("data-label") or self._labels.get(element.get("id", "")) or self._label
+        self.read(element)
+        self.flush()
+        self._item, self._in_footer = outer
+
+    def _number(self, item: HtmlElement) -> int:
+        parent = item.getparent()
+        if parent is None or parent.tag != "ol":
+            return 0
+        start = parent.get("start", "")
+        first = int(start) if start.isdecimal() and len(start) < 6 else 1
+        self._numbers[parent] = self._numbers.get(parent, first - 1) + 1
+        return self._numbers[parent]
+
+    def _read_heading(self, element: HtmlElement) -> None:
+        if element.find(".//table") is not None:
+            self._read_container(element)
+        elif (cell := read_cell(element)).text:
+            level = _HEADINGS.get(str(element.tag), _FOLD_LEVEL)
+            self.blocks.append(Heading(" ".join(cell.text.split()).rstrip(" #¶"), level, self._place, cell.markers))
+
+    def _read_table(self, element: HtmlElement) -> None:
+        table, notes = read_table(element, self._place, self._source)
+        self._cells += sum(map(len, table.rows))
+        if self._cells > MOST_CELLS:
+            raise too_large(self._source, f"has over {MOST_CELLS:,} table cells")
+        if table.rows:
+            self.blocks.append(_with_figure_caption(table, element))
+        for note in notes:
+            self._read_container(note)
+
+    def flush(self) -> None:
+        run, self._run = self._run, Run()
+        for text in _paragraphs(run.lines()):
+            lead = MARKED.match(text)
+            body = text[lead.end() :].lstrip(" .:)") if lead else text
+            if not (words := plain(body)):
+                self._label = lead[1] if lead else self._label
+                continue
+            label = self._label or (lead[1] if lead else None)
+            self._label = None
+            if self._in_footer and not (label or self._item or _TYPED_NOTE.match(words) or _ON_SCORES.search(words)):
+                continue
+            links = tuple(link for link in run.links if link.text in words)
+            self.blocks.append(Paragraph(words, label, tuple(MARKED.findall(body)), links, self._place, self._item))
+
+
+def _paragraphs(lines: list[str]) -> list[str]:
+    """Notes often share one element, parted by line breaks or only by their marks."""
+    found: list[list[str]] = []
+    for line in lines:
+        if not found or _TYPED_NOTE.match(line) or found[-1][-1].endswith(_LINE_END) or line[0].isupper():
+            found.append([])
+        found[-1].append(line)
+    texts = [" ".join(group) for group in found]
+    return [part for text in texts for part in (re.split(f" (?={OPEN})", text) if text[0] == OPEN else [text])]
+
+
+def _labels_by_target(root: HtmlElement) -> dict[str, str]:
+    """The mark that points at each element, for notes that print no mark of their own."""
+    labels = {}
+    for link in root.iter("a"):
+        if (target := link.get("href", "")).startswith("#"):
+            parent, run = link.getparent(), Run()
+            run.add_element(link)
+            if marks := MARKED.findall("".join(run.parts)):
+                labels[target[1:]] = marks[0]
+            elif parent is not None and parent.tag == "sup":
+                labels[target[1:]] = link.text_content().strip("[]() \n")
+    return labels
+
+
+def _is_page_footer(element: HtmlElement) -> bool:
+    """Where only notes count: the rest is the site's, not the card's."""
+    named = element.tag == "footer" or element.get("role") == "contentinfo"
+    return named and next(element.iterancestors("article", "section", "figure", "main"), None) is None
+
+
+def _captions_table(caption: HtmlElement) -> bool:
+    figure = next(caption.iterancestors("figure"), None)
+    return figure is not None and figure.find(".//table") is not None
+
+
+def _with_figure_caption(table: Table, element: HtmlElement) -> Table:
+    figure = next(element.iterancestors("figure"), None)
+    caption = None if figure is None else figure.find(".//figcaption")
+    cell = Cell("") if caption is None else read_cell(caption)
+    text = " ".join(f"{table.caption} {cell.text}".split())
+    return replace(table, caption=text, markers=table.markers + cell.markers, links=table.links + cell.links)

@@ -1,0 +1,93 @@
+"""Tables that a page builds from plain boxes. They are given the roles that say so, and then read like any other."""
+
+import re
+from itertools import groupby, islice
+
+from lxml.html import HtmlElement
+
+from driftwatch.documents.html.inline import is_unseen, read_cell
+from driftwatch.documents.html.table_grid import has_table_role
+
+_BOXES = ("div", "section", "ul", "ol", "li", "span", "p", "a")
+_SCORE = re.compile(r"\s*\d{1,4}(?:[.,]\d+ ?%?|%)[*†‡]*\s*")
+_COLUMNS = re.compile(r"(?:\bgrid-cols-|grid-template-columns\s*:\s*repeat\(\s*)(\d{1,2})\b")
+_LEVELS = 5
+"""From a score up to its table: the cell, the row, the body, and a wrapper or two."""
+_LONGEST_CELL, _LONGEST_BAND = 160, 40
+
+
+def mark_tables(root: HtmlElement) -> None:
+    scores = [box for box in root.iter(*_BOXES) if _SCORE.fullmatch(box.text or "")]
+    holders = dict.fromkeys(holder for box in scores for holder in islice(box.iterancestors(*_BOXES), _LEVELS))
+    for holder in sorted(holders, key=lambda each: -sum(1 for _ in each.iterancestors())):
+        if not any(map(has_table_role, (holder, *holder.iterancestors()))):
+            _wrap_rows(holder)
+            _mark_runs(holder)
+
+
+def _parts(box: HtmlElement) -> list[HtmlElement]:
+    """Its boxes, if it holds nothing else."""
+    parts = [child for child in box if not is_unseen(child)]
+    has_text = (box.text or "").strip() or any((child.tail or "").strip() for child in box)
+    return [] if has_text or any(part.tag not in _BOXES or has_table_role(part) for part in parts) else parts
+
+
+def _has_scores(cells: list[HtmlElement]) -> bool:
+    """`3.5 Sonnet` is none."""
+    found = filter(None, (_SCORE.match(read_cell(cell).text.partition("\n")[0]) for cell in cells[1:]))
+    return any("%" in each[0] or not each.string[each.end() :][:1].isupper() for each in found)
+
+
+def _wrap_rows(holder: HtmlElement) -> None:
+    """A CSS grid has no boxes for its rows, only a number of columns."""
+    width = max(map(int, _COLUMNS.findall(f"{holder.get('class', '')} {holder.get('style', '')}")), default=0)
+    cells = _parts(holder)
+    if 1 < width < len(cells) and len(cells) % width == 0:
+        rows = [cells[at : at + width] for at in range(0, len(cells), width)]
+        if _is_grid(rows):
+            for row in rows:
+                holder.append(wrapper := holder.makeelement("div"))
+                wrapper.extend(row)
+
+
+def _rows_in(box: HtmlElement, depth: int = 2) -> list[HtmlElement]:
+    """Itself if it is a row, or the rows of a head or body. A few words alone are a band across the table."""
+    parts = _parts(box)
+    inner = [_rows_in(part, depth - 1) for part in parts] if depth else []
+    rows = [row for each in inner for row in each]
+    if all(inner) and any(_has_scores(_parts(row)) or len(parts) == 1 < len(_parts(row)) for row in rows):
+        return rows
+    if len(parts) > 1:
+        return [box] if all(len(part.text_content().strip()) <= _LONGEST_CELL for part in parts) else []
+    return [box] if box.tag in _BOXES and len(box.text_content().strip()) <= _LONGEST_BAND else []
+
+
+def _is_grid(rows: list[list[HtmlElement]]) -> bool:
+    """A header, and under it rows of the same width with scores."""
+    if len(rows) < 2 or len(set(map(len, rows))) > 1 or _has_scores(rows[0]):
+        return False
+    return 2 * sum(map(_has_scores, rows[1:])) >= len(rows)
+
+
+def _mark_runs(holder: HtmlElement) -> None:
+    children = [(child, _rows_in(child)) for child in holder if not is_unseen(child)]
+    for are_rows, group in groupby(children, lambda pair: bool(pair[1]) and not (pair[0].tail or "").strip()):
+        run = list(group)
+        full = [at for at, (_, rows) in enumerate(run) if any(len(_parts(row)) > 1 for row in rows)]
+        run = run[full[0] : full[-1] + 1] if full else []
+        rows = [row for _, each in run for row in each]
+        if are_rows and _is_grid([cells for row in rows if len(cells := _parts(row)) > 1]):
+            run[0][0].addprevious(table := holder.makeelement("div", role="table"))
+            table.extend(child for child, _ in run)
+            for row in rows:
+                _mark_row(row)
+
+
+def _mark_row(row: HtmlElement) -> None:
+    if len(cells := _parts(row)) < 2:
+        row.addprevious(band := row.makeelement("div"))
+        band.append(row)
+        row, cells = band, [row]
+    row.set("role", "row")
+    for cell in cells:
+        cell.set("role", "cell")

@@ -1,0 +1,184 @@
+"""The text of an HTML element as a reader sees it, with footnote marks and links kept apart."""
+
+import re
+from dataclasses import dataclass, field
+
+from lxml.html import HtmlElement
+
+from driftwatch.cards.facets import find_phrases
+from driftwatch.documents.document import Cell, Link
+
+BLOCK_TAGS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hr",
+        "html",
+        "li",
+        "main",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "td",
+        "tfoot",
+        "th",
+        "thead",
+        "tr",
+        "ul",
+    ]
+)
+# Struck-out text is what the card no longer says.
+_UNSEEN_TAGS = frozenset(
+    [
+        "script",
+        "style",
+        "template",
+        "svg",
+        "head",
+        "nav",
+        "button",
+        "select",
+        "textarea",
+        "iframe",
+        "noscript",
+        "canvas",
+        "dialog",
+        "del",
+        "s",
+        "strike",
+        "annotation",
+        "object",
+        "video",
+        "audio",
+    ]
+)
+_UNSEEN_ROLES = frozenset({"navigation", "search", "dialog", "alertdialog", "menu", "menubar", "doc-backlink"})
+_UNSEEN_CLASS = re.compile(
+    r"(?:^|\s)(?:site-?|top-?|main-?)?(?:nav|navbar|navigation|menu|breadcrumbs?|toc|cookies?(?:-\w+)?|consent(?:-\w+)?"
+    r"|newsletter|pagination|paginav|share(?:-\w+)?|related(?:-\w+)?|headerlink|footnote-back\w*|katex-html)(?:\s|$)"
+)
+_MARK = r"(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4}|[*∗⁎✱＊†‡§¶‖#^▲△▽◁▷◃▹♦◆◇♢⋄◊♡♠♣♥★☆※+α-ω]{1,4})"
+_MARKS = re.compile(rf"[\[(]?{_MARK}[\])]?(?:[,; ]*(?<![a-zA-Z\d])[\[(]?{_MARK}[\])]?|[*†‡§]){{0,5}}")
+_LONGEST_LOGO = 50
+OPEN, CLOSE = "\x01", "\x02"
+MARKED = re.compile(f"{OPEN}([^{CLOSE}]*){CLOSE}")
+
+
+def is_unseen(element: HtmlElement) -> bool:
+    if not isinstance(element.tag, str) or element.tag in _UNSEEN_TAGS:
+        return True
+    if not element.attrib or element.tag in ("html", "body", "main", "article"):
+        return False
+    chrome = element.get("role") in _UNSEEN_ROLES or _UNSEEN_CLASS.search(element.get("class", "").lower())
+    hidden = element.get("hidden") is not None or re.search(r"display\s*:\s*none", element.get("style", ""))
+    # A hidden table is a tab that one click shows.
+    is_tab = hidden and (element.get("role") == "tabpanel" or element.tag == "table")
+    return bool(chrome or hidden) and not is_tab and element.find(".//table") is None
+
+
+@dataclass
+class Run:
+    """Inline content as it is gathered. Marks stand in the text between OPEN and CLOSE."""
+
+    parts: list[str] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    in_cell: bool = False
+    """There, small print is a line of its own."""
+
+    def add_text(self, text: str | None) -> None:
+        if text:
+            self.parts.append(text.replace("\n", " "))
+
+    def add_content(self, element: HtmlElement) -> None:
+        self.add_text(element.text)
+        for child in element:
+            self.add_element(child)
+            self.add_text(child.tail)
+
+    def add_element(self, element: HtmlElement) -> None:
+        if is_unseen(element):
+            return
+        if marks := _marks(element):
+            self.parts += [f"{OPEN}{mark}{CLOSE}" for mark in marks]
+            return
+        apart = element.tag in ("sup", "sub", "small") and len(element.text_content().strip()) > 2
+        edge = "\n" if element.tag in BLOCK_TAGS or element.tag == "br" else ""
+        edge = "\n" if self.in_cell and apart and element.tag == "small" else edge
+        self.parts.append(edge or (" " if apart else ""))
+        start = len(self.parts)
+        self.add_content(element)
+        if element.tag == "a" and (url := element.get("href", "").strip()):
+            self.links.append(Link(plain("".join(self.parts[start:])), url))
+        if element.tag != "br":
+            self.parts.append(edge)
+
+    def lines(self) -> list[str]:
+        text = re.sub("[\u200b-\u200d\u2060\ufeff\u00ad\ufe0e\ufe0f]|↩", "", "".join(self.parts))
+        return [line for line in (" ".join(line.split()) for line in text.split("\n")) if line]
+
+
+def plain(marked: str) -> str:
+    return " ".join(MARKED.sub("", marked).split())
+
+
+def read_cell(element: HtmlElement) -> Cell:
+    run = Run(in_cell=True)
+    run.add_content(element)
+    lines = run.lines()
+    # Small print is often made with superscripts, so a number that stands alone in one is no mark.
+    lines = [lone[1]] if (lone := re.fullmatch(f"{OPEN}(\\d+){CLOSE}", " ".join(lines))) else lines
+    text = "\n".join(filter(None, map(plain, lines)))
+    text = text.rstrip(" ⓘℹ") or _logo(element)
+    # A tooltip is a remark on a number, or a label's settings.
+    tips = (each.get("title") or each.get("data-tooltip") for each in element.iter("td", "th", "abbr", "span"))
+    if tip := next(filter(None, tips), ""):
+        is_remark = re.search("[A-Za-z]{3}", tip) if re.fullmatch(r"[\d.]+%?", text) else text and find_phrases(tip)
+        text += f" ({tip})" if is_remark else ""
+    return Cell(text, tuple(MARKED.findall(" ".join(lines))), tuple(run.links))
+
+
+def _logo(cell: HtmlElement) -> str:
+    """The name of a model that heads its row or column as a picture."""
+    is_label = cell.tag == "th" or (cell.tag == "td" and cell.getprevious() is None)
+    names = [image.get("alt", "") for image in cell.iter("img")] if is_label else []
+    return re.sub(r"(?i) logo$", "", names[0].strip()) if len(names) == 1 and len(names[0]) < _LONGEST_LOGO else ""
+
+
+def _marks(element: HtmlElement) -> list[str]:
+    if own := element.get("data-footnote"):
+        return [own]
+    to_note = element.tag == "a" and re.match(r"#.*(?:fn|foot|note|ref|cite)", element.get("href", ""), re.I)
+    raised = element.tag == "span" and re.search(
+        r"vertical-align\s*:\s*super|\bsup(?:er(?:script)?)?\b|footnote-?(?:ref|mark)|\bfn-?(?:ref|mark)?\b",
+        f"{element.get('style', '')} {element.get('class', '')}",
+    )
+    if not (element.tag == "sup" or to_note or raised):
+        return []
+    text = " ".join(element.text_content().split())
+    return re.findall(_MARK, text) if len(text) < 20 and _MARKS.fullmatch(text) else []

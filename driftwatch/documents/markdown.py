@@ -1,0 +1,149 @@
+"""Markdown as GitHub and the Hub show it: with tables, footnotes, alerts and embedded HTML."""
+
+import functools
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from driftwatch.documents.document import Document
+from driftwatch.documents.html import read_html
+from driftwatch.documents.size_limits import MOST_DEPTH, MOST_MARKDOWN_CHARACTERS, too_large
+
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:#.*\n|\s*\n)*[\w\"'-]+ *:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_DEFINITION = re.compile(r" {0,3}\[\^([^\]\s]{1,40})\]:[ \t]*")
+_RULE = re.compile(r"[ \t>]*+\|?+(?:[ \t]*+:?[-–—]++:?[ \t]*+\|?+)++[ \t]*")
+_STARRED_NOTE = re.compile(r"( {0,3})(\*{1,3})(?= ?[^*\s][^*]*$)")
+_BORDER = re.compile(r" *+(?:\+[-=:+]{3,}+|[┌┏╒╭├┡╞┣└┗╘╰][\u2500-\u257f]{3,}+) *")
+_BARS = str.maketrans("│┃║", "|||")
+_MOST_LINE_MARKUP = 2000
+
+
+def split_front_matter(text: str) -> tuple[str, str]:
+    """The YAML at the top, and the rest with its line numbers kept."""
+    found = _FRONT_MATTER.match(text)
+    return (found[1], "\n" * found[0].count("\n") + text[found.end() :]) if found else ("", text)
+
+
+def read_markdown(text: str, source: str) -> Document:
+    front, body = split_front_matter(text)
+    body = re.sub(r"data:[\w/+.-]+;base64,[\w+/=]+", "data:", body)
+    if len(body) > MOST_MARKDOWN_CHARACTERS:
+        raise too_large(source, f"is over {MOST_MARKDOWN_CHARACTERS >> 20} MB of Markdown")
+    lines = _without_comments(body).split("\n")
+    if any(line.count("[") > _MOST_LINE_MARKUP or re.match(f"(?:> ?){{{MOST_DEPTH}}}", line) for line in lines):
+        raise too_large(source, "nests its markup too deeply")
+    parser = _parser()
+    tokens = parser.parse("\n".join(_mend(_unfenced(_without_borders(lines)))))
+    for token in tokens:
+        _number_lines(token)
+    page = parser.renderer.render(tokens, parser.options, {})
+    page = re.sub(r"\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]", "", page, flags=re.I)
+    page = re.sub(r"\[\^([^\]\s<>\"]{1,40})\]", r'<sup data-footnote="\1"></sup>', page)
+    # Placeholders such as <title> in prose would swallow the rest of the card.
+    page = re.sub(r"<(?=/?(?:title|textarea|plaintext|xmp|template|select|object|s)>)", _escape_unpaired(page), page)
+    return replace(read_html(f"<body>{page}", source, rendered=True), front_matter=front)
+
+
+def _without_comments(text: str) -> str:
+    """Markdown would end a comment at its first blank line, and show the rest."""
+    kept, done = [], 0
+    while (start := text.find("<!--", done)) >= 0 and (end := text.find("-->", start + 4)) >= 0:
+        kept += [text[done:start], "\n".join(["<!---->"] * (text.count("\n", start, end) + 1))]
+        done = end + 3
+    return "".join([*kept, text[done:]])
+
+
+def _escape_unpaired(page: str) -> str:
+    return "<" if page.count("<s>") == page.count("</s>") and not re.search("<(?:title|template)>", page) else "&lt;"
+
+
+@functools.cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": True, "maxNesting": 40}).enable(["table", "strikethrough"])
+    # Indented HTML is far more common on cards than indented code.
+    parser.disable("code")
+    parser.add_render_rule("softbreak", _soft_break)
+    return parser
+
+
+def _soft_break(_renderer: object, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    """A new line that starts with a footnote mark starts a new note; any other is only wrapping."""
+    following = next((token.content for token in tokens[index + 1 : index + 4] if token.content), "")
+    return "<br>" if re.match(r"[*∗†‡§¶¹²³⁴⁵⁶⁷⁸⁹]|<sup>|\[\^?\w{1,2}\]|\(\d\) |\^", following) else " "
+
+
+def _number_lines(token: Token) -> None:
+    if token.map and token.nesting == 1:
+        token.attrSet("data-line", token.map[0] + 1)
+    elif token.map and token.type == "html_block":
+        first = token.map[0] + 1
+        token.content = "\n".join(
+            re.sub(r"<(table|p|div|li|h[1-6])\b", rf'<\1 data-line="{first + offset}"', line)
+            for offset, line in enumerate(token.content.split("\n"))
+        )
+
+
+def _without_borders(lines: list[str]) -> list[str]:
+    """Tables that are drawn with `+---+` or box characters, as plain ones of as many lines."""
+
+    def is_drawn(line: str) -> bool:
+        return line.lstrip()[:1] in tuple("|│┃║") or bool(_BORDER.fullmatch(line))
+
+    kept: list[str] = []
+    for _, group in groupby(lines, is_drawn):
+        run = list(group)
+        if _BORDER.fullmatch(run[0]):
+            rows = [line.translate(_BARS) for line in run if not (_BORDER.fullmatch(line) or _RULE.fullmatch(line))]
+            if len(run) - 1 > len(rows) > 1:
+                run = ["", rows[0], "|---|", *rows[1:], *[""] * (len(run) - len(rows) - 2)]
+        kept += run
+    return kept
+
+
+def _unfenced(lines: list[str]) -> list[str]:
+    """Harnesses print their results as Markdown tables, which authors paste into code blocks."""
+    lines = list(lines)
+    fences = [at for at, line in enumerate(lines) if line.lstrip().startswith("```") and line.count("```") == 1]
+    for start, end in zip(fences[::2], fences[1::2], strict=False):
+        inside = list(filter(None, lines[start + 1 : end]))
+        if 2 * sum(line.lstrip().startswith("|") for line in inside) > len(inside) and any(
+            map(_RULE.fullmatch, inside)
+        ):
+            lines[start] = lines[end] = ""
+    return lines
+
+
+def _mend(lines: list[str]) -> list[str]:
+    """Rewrite, line for line, what authors mean as tables and notes but strict Markdown would lose."""
+    mended: list[str] = []
+    fenced = in_table = starred = False
+    for line in lines:
+        fenced ^= line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
+        if fenced:
+            pass
+        elif "|" in line and mended and "|" in mended[-1] and not in_table and _RULE.fullmatch(line):
+            line, in_table, starred = _rule_for(mended[-1], line), True, False
+        elif in_table and "|" in line:
+            starred |= "*" in re.sub(r"\*\*[^*|]+\*\*", "", line)
+        else:
+            if definition := _DEFINITION.match(line):
+                line = f"- [^{html.escape(definition[1])}] {line[definition.end() :]}"
+            elif starred and not (mended and mended[-1].lstrip().startswith("* ")) and _STARRED_NOTE.match(line):
+                line, starred = line.replace("*", r"\*"), False
+            if in_table and line.strip() and not line.lstrip().startswith(("#", "- ", "* ", ">", "</")):
+                # Text right under a table would be taken for one more row.
+                line = f"> {line}"
+            in_table = False
+        mended.append(line)
+    return mended
+
+
+def _rule_for(header: str, rule: str) -> str:
+    columns = len(re.split(r"(?<!\\)\|", header.strip(" \t>").removeprefix("|").removesuffix("|")))
+    return rule[: len(rule) - len(rule.lstrip(" \t>"))] + "|---" * columns + "|"

@@ -1,0 +1,111 @@
+"""A whole PDF or picture read into a Document. This runs in the worker process."""
+
+import io
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from driftwatch.documents.document import Block, Document, Heading, Table
+from driftwatch.documents.pdf import ocr
+from driftwatch.documents.pdf.limits import MAX_PIXELS, Refused, check_blank_pages
+from driftwatch.documents.pdf.lines import is_score
+from driftwatch.documents.pdf.page import Page
+from driftwatch.documents.pdf.pdfium_pages import open_pdf, scan_page
+from driftwatch.documents.pdf.pictures import Picture, find_pictures, read_pictures
+from driftwatch.documents.pdf.reading_order import lay_out
+from driftwatch.documents.pdf.tables.structure_tags import Tags
+
+_PICTURE_PIXELS = 2400
+
+
+class Budget:
+    """Told when each bounded piece of work starts."""
+
+    def step(self) -> None: ...
+
+    def ocr_step(self) -> None: ...
+
+
+def read_document(body: bytes, budget: Budget) -> Document:
+    budget.step()
+    document = open_pdf(body)
+    pages: list[Page] = []
+    pictures: list[Picture] = []
+    blank: list[int] = []
+    tags = Tags()
+    for number in range(1, len(document) + 1):
+        budget.step()
+        try:
+            page = document[number - 1]
+            scan = scan_page(document, page, number)
+            pictures += find_pictures(page, scan)
+        except pdfium.PdfiumError:
+            raise Refused(f"the PDF is damaged: page {number} cannot be read") from None
+        tags.read(page.raw, number)
+        pages += scan.views
+        if not raw.FPDFPage_CountObjects(page.raw):
+            blank.append(number)
+        page.close()
+    if blank:
+        check_blank_pages(body, blank)
+    seen = read_pictures(document, pictures, budget.ocr_step)
+    with_scores = {
+        page.number for page in seen.pages if sum(is_score(word.text) for word in page.words) >= 6 and page.inset
+    }
+    pages = sorted(pages + seen.pages, key=lambda page: page.number)
+    blocks = lay_out(pages, tags.tables.values(), budget.ocr_step if seen.pages else budget.step)
+    seen.warnings += _without_a_table(with_scores, blocks)
+    if not blocks and not seen.warnings:
+        raise Refused("the PDF has no text: it is blank or damaged")
+    return Document("pdf", blocks, _title(document, blocks), tuple(seen.warnings), complete=not seen.warnings)
+
+
+def _without_a_table(numbers: set[int], blocks: tuple[Block, ...]) -> list[str]:
+    missed = numbers - {block.place.page for block in blocks if isinstance(block, Table) and block.ocr}
+    return [
+        f"On page {number}, OCR found numbers in a picture but could not make a table of them."
+        for number in sorted(missed)
+    ]
+
+
+def _title(document: Any, blocks: tuple[Block, ...]) -> str:
+    """The tallest of the first headings. The file's own title is often only its name, so that comes second."""
+    headings = [block for block in blocks[:8] if isinstance(block, Heading) and block.place.page == 1]
+    if headings:
+        return min(headings, key=lambda heading: heading.level).text
+    try:
+        return " ".join(document.get_metadata_value("Title").split())
+    except UnicodeError:
+        return ""
+
+
+def read_picture(body: bytes, budget: Budget) -> Document:
+    import numpy as np
+    from PIL import Image, ImageOps
+
+    from driftwatch.documents.pdf.ink import looks_like_table, looks_like_text
+
+    budget.ocr_step()
+    Image.MAX_IMAGE_PIXELS = None
+    try:
+        opened = Image.open(io.BytesIO(body), formats=("PNG", "JPEG", "WEBP", "GIF"))
+        if opened.width * opened.height > MAX_PIXELS:
+            raise Refused(f"the picture has more than the limit of {MAX_PIXELS:,} pixels")
+        image = ImageOps.exif_transpose(opened).convert("RGBA")
+    except (OSError, SyntaxError, ValueError):
+        raise Refused("the picture is damaged, or is not a PNG, JPEG, WebP or GIF") from None
+    width, height = image.size
+    scale = min(2.0, _PICTURE_PIXELS / max(width, height), max(1.0, 1400 / width))
+    image = image.resize((max(1, round(scale * width)), max(1, round(scale * height))), Image.Resampling.LANCZOS)
+    grey = np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("L"))
+    if not (looks_like_table(grey) or looks_like_text(grey)):
+        raise Refused("the picture holds no table or text")
+    if obstacle := ocr.obstacle():
+        raise Refused(f"the card is a picture. {obstacle}")
+    # The layout's distances are in points, so the picture is given a page's width.
+    points = 600 / width
+    page, doubts = ocr.recognise(grey, (0, 0, 600, points * height))
+    page.inset, page.zoom = True, 1 / points
+    warnings = (ocr.doubted(doubts),) if doubts else ()
+    return Document("image", lay_out([page], (), budget.ocr_step), warnings=warnings, complete=not warnings)

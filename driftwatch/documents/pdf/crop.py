@@ -1,0 +1,12 @@
+"""A picture of a claim where it stands in a PDF."""
+
+from driftwatch.documents.document import Box
+from driftwatch.documents.pdf.isolation import run_apart
+
+
+def crop_png(pdf_bytes: bytes, page: int, box: Box) -> bytes:
+    """The page's whole width around a claim's `box`, which is marked, 1,400 pixels wide.
+
+    Raises SourceUnreadable if the file cannot be opened or has no such place. Safe to call from threads.
+    """
+    return run_apart("crop", (pdf_bytes, page, box), "the stored PDF", bytes)

@@ -1,0 +1,188 @@
+"""Words gathered into lines, and lines cut into phrases where a gap is wider than a space."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from operator import attrgetter
+from statistics import median
+
+from driftwatch.documents.pdf.page import Rule, Word
+
+_NUMBER = r"[-+−–~≈<>≤≥$€£]{0,2}(?:\d[\d,]*(?:\.\d+)?|\.\d+)\s?%?[*†‡§¶↑↓]{0,3}"
+_SCORE = re.compile(rf"{_NUMBER}(?:\s?(?:[/±|]|\+/-)\s?(?:{_NUMBER}|[-–—]))*(?:\s?[(\[].*|\s?[/±])?")
+_BLANK = re.compile(r"[-–—−]{1,3}|n/?a|[✓✗×]", re.I)
+_DECIMAL_POINT = re.compile(r"\.\d")
+_JOINER = re.compile(r"[/±+=&×→%~≈<>$]|\+/-")
+_TEXT, _LEFT, _RIGHT, _BASELINE, _SIZE = map(attrgetter, ("text", "left", "right", "baseline", "size"))
+BULLET = re.compile(r"[•●○◦▪■□‣⁃∙·➢➤►\ufffd]")
+ENUMERATOR = re.compile(r"\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\[\d{1,3}\]")
+CAPTION = re.compile(
+    r"\[?(?:(?:Supplementary|Extended Data|Appendix) )?(?:(?P<table>Table|TABLE|Tab\.|表)|Figure|FIGURE|Fig\.|图)"
+    r" ?(?:[A-Z][.-]?)?(?:\d+(?:[.-]\w{1,2}){0,3}[a-z]?|[IVX]+|[A-Z])"
+    r"(?: ?[:|：\]]| [-–—]|[.—](?: |$|(?=[A-Z]))|$| (?=[A-Z\u4e00-\u9fff])| ?\((?i:cont))"
+)
+
+
+@lru_cache(maxsize=2**14)
+def is_score(text: str) -> bool:
+    return bool(_SCORE.fullmatch(text))
+
+
+@lru_cache(maxsize=2**14)
+def is_value(text: str) -> bool:
+    """A score, or what stands in for a missing one."""
+    return bool(_SCORE.fullmatch(text) or _BLANK.fullmatch(text))
+
+
+class Phrase:
+    """Words side by side."""
+
+    def __init__(self, words: Sequence[Word]) -> None:
+        self.words = words
+        self.left = words[0].left
+        self.right: float = max(map(_RIGHT, words))
+        main = max(words, key=_SIZE) if len(words) < 5 else sorted(words, key=_SIZE)[len(words) * 2 // 3]
+        self.size, self.baseline = main.size, main.baseline
+        self.top, self.bottom = main.top, main.bottom
+        self.text = " ".join(map(_TEXT, words))
+        self.order = words[0].order
+
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @cached_property
+    def bold(self) -> bool:
+        return all(word.bold for word in self.words if any(map(str.isalpha, word.text))) and self.words[-1].bold
+
+    @cached_property
+    def is_wordy(self) -> bool:
+        """It reads like part of a sentence."""
+        plain = sum(word.text[0].islower() and not word.text[-1].isdigit() for word in self.words)
+        return (plain >= 3 and plain >= 0.3 * len(self.words)) or len(re.findall("[\u3040-\u9fff]", self.text)) > 12
+
+    @cached_property
+    def is_running_text(self) -> bool:
+        """Words and plain spaces only, as in prose or a list of references."""
+        if len(self.words) < 4:
+            return len(self.text) > 12 and self.is_wordy
+        close = sum(word.left - before.right > 1.2 * self.size for before, word in pairwise(self.words)) < 2
+        return close and sum(not is_value(word.text) for word in self.words) > 0.7 * len(self.words)
+
+
+class Line(Phrase):
+    def __init__(self, words: Sequence[Word], uprights: Sequence[Rule] = ()) -> None:
+        super().__init__(words)
+        self._uprights = uprights
+
+    @cached_property
+    def _walls(self) -> list[float]:
+        return [rule.at for rule in self._uprights if rule.covers(self.baseline) and rule.covers(self.top + 1)]
+
+    @cached_property
+    def phrases(self) -> list[Phrase]:
+        if not self._walls and self._is_tight():
+            return [Phrase(self.words)]
+        space = self._widest_space()
+        groups = [[self.words[0]]]
+        for before, word in pairwise(self.words):
+            walled = self._walls and any(before.right - 1 <= wall <= word.left + 1 for wall in self._walls)
+            if walled or (_parts(before, word, space) and not (before is self.words[0] and self._is_item)):
+                groups.append([])
+            groups[-1].append(word)
+        return [Phrase(group) for group in groups]
+
+    def _is_tight(self) -> bool:
+        """Plain spaces only, and no two decimals: most lines are so, and need no closer look."""
+        if len(_DECIMAL_POINT.findall(self.text)) > 1:
+            return False
+        return all(
+            word.left - before.right <= 0.45 * word.size and not (word.turned or before.turned)
+            for before, word in pairwise(self.words)
+        )
+
+    def _widest_space(self) -> float:
+        """In ems. Justified prose stretches all its spaces alike."""
+        if len(self.words) >= 4 and self.is_wordy:
+            usual = median(word.left - before.right for before, word in pairwise(self.words)) / self.size
+            if usual < 0.9:
+                return max(0.6, min(1.8 * usual, usual + 0.5))
+        return 0.55
+
+    @property
+    def _is_item(self) -> bool:
+        first = self.words[0].text
+        return bool(BULLET.fullmatch(first) or ENUMERATOR.fullmatch(first) or first in ("*", "**", "†", "‡"))
+
+    @cached_property
+    def is_caption(self) -> bool:
+        return bool(CAPTION.match(self.text))
+
+    @cached_property
+    def is_tabular(self) -> bool:
+        """It could be a row of a table."""
+        phrases = self.phrases
+        if len(phrases) < 2 or self.is_caption:
+            return False
+        if any(phrases[0].right - 1 <= wall <= phrases[-1].left + 1 for wall in self._walls):
+            return True
+        if sum(is_value(phrase.text) for phrase in phrases) >= max(2, len(phrases) / 2):
+            return True
+        gaps = [(after.left - before.right) / self.size for before, after in pairwise(phrases)]
+        if len(phrases) == 2 and re.fullmatch(r"(?:[A-Z]|\d+)(?:\.\d+)*\.?", phrases[0].text) and gaps[0] < 2:
+            return False
+        if any(
+            gap > 0.7 and _is_jump(a.words[-1], b.words[0]) for gap, (a, b) in zip(gaps, pairwise(phrases), strict=True)
+        ):
+            return True
+        if self.is_wordy and len(self.words) > 5 and not is_value(phrases[-1].text):
+            return max(gaps) > 1.6 or sum(gap > 1.05 for gap in gaps) >= 2
+        return max(gaps) > 0.8 or len(phrases) > 3
+
+
+def _parts(before: Word, word: Word, space: float) -> bool:
+    size = max(before.size, word.size)
+    gap = (word.left - before.right) / size
+    if before.turned or word.turned:
+        return True
+    if before.monospaced and word.monospaced:
+        return gap > 0.9
+    if gap < 0.8 and (_JOINER.fullmatch(before.text) or _JOINER.fullmatch(word.text) or word.text[0] == "±"):
+        return False
+    if gap > space or (gap > 0.45 and _is_jump(before, word)):
+        return True
+    # Tight tables leave no more than a space between scores.
+    return "." in before.text and "." in word.text and before.text[-1] != "," and _both_scores(before, word)
+
+
+def _is_jump(before: Word, word: Word) -> bool:
+    """Other text was written between the two, as the further lines of a cell are."""
+    return not 0 <= word.order - before.order <= len(before.text) + 8
+
+
+def _both_scores(before: Word, word: Word) -> bool:
+    return is_score(before.text) and is_score(word.text) and word.size > 0.9 * before.size
+
+
+def are_staggered(line: Line, other: Line) -> bool:
+    """They are cells of one row, half a line apart because one of them wraps and both are centred."""
+    size = max(line.size, other.size)
+    apart = max(line.left - other.right, other.left - line.right) > 0.8 * size
+    plain = any(each.is_caption or each.words[0].turned or len(each.words) > 8 for each in (line, other))
+    return apart and not plain and abs(line.baseline - other.baseline) < 0.85 * size
+
+
+def gather_lines(words: Iterable[Word], uprights: Sequence[Rule] = ()) -> list[Line]:
+    """From top to bottom, each from left to right."""
+    groups: list[list[Word]] = []
+    for word in sorted(words, key=_BASELINE):
+        if groups and word.baseline - groups[-1][0].baseline < 0.33 * max(word.size, groups[-1][0].size):
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return [Line(sorted(group, key=_LEFT), uprights) for group in groups]

@@ -1,0 +1,100 @@
+"""Text in pictures, through the `ocr` extra."""
+
+import os
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from driftwatch.base.text import count
+from driftwatch.documents.document import Box, Document
+from driftwatch.documents.pdf.isolation import read_apart
+from driftwatch.documents.pdf.page import Page
+from driftwatch.documents.served import SourceUnreadable
+
+if TYPE_CHECKING:
+    from driftwatch.documents.pdf.ink import Grey
+
+INSTALL = "Install the OCR extra to read it: pip install 'driftwatch-clauses[ocr]'."
+
+
+def available() -> bool:
+    return _models() is not None
+
+
+def obstacle() -> str | None:
+    """What keeps OCR from running, as a sentence."""
+    if not available():
+        return INSTALL
+    try:
+        _engine()
+    except ImportError as error:
+        return f"The OCR extra does not load: {error}."
+    return None
+
+
+def read_image(body: bytes, source: str) -> Document:
+    """A PNG, JPEG, WebP or GIF. Boxes are in its pixels."""
+    if not available():
+        raise SourceUnreadable("the card is a picture", where=source, fix=INSTALL)
+    return read_apart("image", body, source)
+
+
+def recognise(grey: "Grey", box: Box) -> tuple[Page, int]:
+    """The words and rules of a picture that fills this box, and how many numbers were too unclear to keep."""
+    from driftwatch.documents.pdf.ocr_page import Recognised, page_of
+
+    result = _engine()(grey, return_word_box=True)
+    lines = (
+        [
+            Recognised(
+                (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()),
+                text,
+                confidence,
+                [(word, (outline[0][0] + outline[2][0]) / 2) for word, _, outline in words if outline],
+            )
+            for corners, text, confidence, words in zip(
+                result.boxes, result.txts, result.scores, result.word_results, strict=False
+            )
+        ]
+        if getattr(result, "txts", None)
+        else []
+    )
+    return page_of(lines, grey, box)
+
+
+def doubted(numbers: int) -> str:
+    return f"OCR left out {count(numbers, 'number')} that it could not read with confidence."
+
+
+def _models() -> tuple[Path, Path] | None:
+    """The detector and the recogniser in rapidocr's wheel. Naming them keeps it from downloading any."""
+    try:
+        spec = find_spec("rapidocr") if find_spec("onnxruntime") else None
+    except (ImportError, ValueError):
+        return None
+    folder = Path(spec.origin).parent / "models" if spec and spec.origin else None
+    detector, recogniser = (
+        max(folder.glob(f"*_{kind}*.onnx"), default=None) if folder else None for kind in ("det", "rec")
+    )
+    return (detector, recogniser) if detector and recogniser else None
+
+
+@cache
+def _engine() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    from rapidocr import RapidOCR
+
+    detector, recogniser = _models() or (None, None)
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            "Global.use_cls": False,
+            "Global.text_score": 0.0,
+            "Global.max_side_len": 2400,
+            "Det.model_path": str(detector),
+            "Det.limit_side_len": 64,
+            "Rec.model_path": str(recogniser),
+            "EngineConfig.onnxruntime.intra_op_num_threads": min(2, os.cpu_count() or 1),
+        }
+    )

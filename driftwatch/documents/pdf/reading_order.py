@@ -1,0 +1,210 @@
+"""Pages laid out as blocks in reading order."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+
+from driftwatch.documents.document import Block, Heading, Table
+from driftwatch.documents.pdf.dehyphenation import Speller
+from driftwatch.documents.pdf.lines import Line, gather_lines
+from driftwatch.documents.pdf.page import Page, Word, bounds
+from driftwatch.documents.pdf.paragraphs import SECTION_NUMBER, Passage, Style, gather_passages, starts_note
+from driftwatch.documents.pdf.regions import split_regions
+from driftwatch.documents.pdf.running_headers import drop_furniture
+from driftwatch.documents.pdf.tables.detection import find_tables
+from driftwatch.documents.pdf.tables.from_layout import build_table, is_contents, is_regular, split_twins
+from driftwatch.documents.pdf.tables.from_tags import TaggedTables
+from driftwatch.documents.pdf.tables.placement import Item, attach_captions, continue_tables, drop_charts
+from driftwatch.documents.pdf.tables.structure_tags import TaggedTable
+
+_LEADERS = re.compile(r"(?:\. ?){5,} ?\d+$")
+
+
+def lay_out(pages: Sequence[Page], tagged: Iterable[TaggedTable], step: Callable[[], None]) -> tuple[Block, ...]:
+    """A page may come several times: its text, what is printed sideways on it, and each picture that OCR read."""
+    speller = Speller(word for page in pages for word in page.words)
+    declared = TaggedTables(pages, speller).take(tagged)
+    taken = {word for parts in declared.values() for _, words in parts for word in words}
+    for page in pages:
+        page.words = [word for word in page.words if word not in taken]
+    drop_furniture([page for page in pages if not page.inset])
+    regions = []
+    for page in pages:
+        step()
+        regions.append([gather_lines(words, page.uprights) for words in split_regions(page.words, page.rules)])
+    style = Style.of(lines for own in regions for lines in own)
+    by_page: dict[int, list[Item]] = {}
+    for page, own in zip(pages, regions, strict=True):
+        step()
+        ready = [] if page.inset else [table for table, _ in declared.pop(page.number, ())]
+        items = by_page.setdefault(page.number, [])
+        found = _page_items(page, own, ready, style, speller)
+        if page.inset:
+            _insert(items, found)
+        else:
+            items += found
+    items = [item for own in by_page.values() for item in drop_charts(own, style)]
+    items = continue_tables(attach_captions(_join_passages(items, style), speller))
+    return _blocks(items, style, speller)
+
+
+def _page_items(
+    page: Page, regions: list[list[Line]], ready: list[Table], style: Style, speller: Speller
+) -> list[Item]:
+    items: list[Item] = []
+    for lines in regions:
+        margin = _margin(lines, page)
+        done = 0
+        for span in find_tables(lines, page.rules):
+            table = build_table(lines[span.start : span.stop], page, speller)
+            if table and (is_regular(table) or _is_captioned(lines, span)):
+                items += gather_passages(_level(lines[done : span.start]), page, margin, style)
+                items += [] if is_contents(table) else split_twins(table)
+                done = span.stop
+        items += gather_passages(_level(lines[done:]), page, margin, style)
+    for table in ready:
+        _insert(items, [table])
+    _mark_footnotes(items, page, style)
+    return [item for item in items if isinstance(item, Passage) or item.rows]
+
+
+def _is_captioned(lines: list[Line], span: range) -> bool:
+    near = [*lines[max(0, span.start - 5) : span.start], *lines[span.stop : span.stop + 1]]
+    return any(line.is_caption and line.text.lower().startswith("tab") for line in near)
+
+
+def _margin(lines: list[Line], page: Page) -> float:
+    """Where this column's prose would wrap."""
+    ends = sorted(
+        line.right
+        for line, following in pairwise(lines)
+        if line.is_running_text and not line.is_tabular and line.text[-1] not in ".:" and following.text[0].islower()
+    )
+    left, _, right, _ = bounds(lines)
+    return ends[-1 - len(ends) // 10] if ends else max(right, min(left + 460, page.width - left))
+
+
+def _level(lines: Sequence[Line]) -> list[Line]:
+    """Without the stamps and axis titles that are set at an angle, or the entries of a table of contents."""
+    kept: list[Line] = []
+    for line in lines:
+        words: list[Word] = [word for word in line.words if not word.turned]
+        if words and not _LEADERS.search(line.text[-40:]):
+            kept.append(line if len(words) == len(line.words) else Line(words))
+    return kept
+
+
+def _insert(items: list[Item], new: list[Item]) -> None:
+    """Put them before the first item that lies below them in their column."""
+    if not new or not (box := new[0].place.box):
+        return
+    boxes = [item.place.box or box for item in items]
+    beside = [at for at, other in enumerate(boxes) if other[0] < box[2] and other[2] > box[0] - 100]
+    at = next((at for at in beside if boxes[at][1] > box[1]), beside[-1] + 1 if beside else len(items))
+    items[at:at] = new
+
+
+def _mark_footnotes(items: list[Item], page: Page, style: Style) -> None:
+    """Small print low on the page that starts with a mark, or follows a short rule or another footnote."""
+    before: Item | None = None
+    for item in items:
+        if isinstance(item, Passage) and item.size < 0.96 * style.size and item.lines[0].top > page.height / 2:
+            first = item.lines[0]
+            ruled = any(
+                0 < first.top - rule.at + 2 < 16 and -20 < rule.start - first.left < 3 and 30 < rule.length < 220
+                for rule in page.rules
+            )
+            follows = isinstance(before, Passage) and before.is_footnote and before.lines[0].top < first.top
+            under_table = isinstance(before, Table)
+            item.is_footnote = not item.caption and (follows or (not under_table and (ruled or starts_note(first))))
+        before = item
+
+
+def _join_passages(items: list[Item], style: Style) -> list[Item]:
+    """Mend the paragraphs that a column's end, a page's end or a float has cut."""
+    joined: list[Item] = []
+    open_ended: Passage | None = None
+    note: Passage | None = None
+    cut = False
+    for before, item in zip([None, *items], items, strict=False):
+        if isinstance(before, Passage) and isinstance(item, Passage) and _is_cut_mid_sentence(before, item, style):
+            before.sequel = item
+            open_ended = item if open_ended is before else open_ended
+            continue
+        if isinstance(item, Table) or item.caption or item.page.inset:
+            cut = True
+        elif item.is_footnote:
+            if (
+                note
+                and note.page is not item.page
+                and note.goes_on_in(item, style)
+                and not item.lines[0].text[0].isdigit()
+            ):
+                note.sequel = note = item
+                continue
+            note = item
+        elif open_ended and (cut or _is_elsewhere(open_ended, item)) and open_ended.goes_on_in(item, style):
+            open_ended.sequel = item
+            open_ended, cut = item, False
+            continue
+        elif item.size > 0.9 * style.size or not open_ended or open_ended.size < 0.9 * style.size:
+            open_ended, cut = None if item.is_heading(style) else item, False
+        joined.append(item)
+    return joined
+
+
+def _is_cut_mid_sentence(before: Passage, after: Passage, style: Style) -> bool:
+    """By a line that is set further off than the rest, or that the columns below it drew in."""
+    last, first = before.lines[-1], after.lines[0]
+    is_next = before.page is after.page and 0 < first.baseline - last.baseline < 2.6 * last.size
+    return is_next and first.text[0].islower() and last.is_wordy and before.goes_on_in(after, style)
+
+
+def _is_elsewhere(before: Passage, after: Passage) -> bool:
+    last, first = before.lines[-1], after.lines[0]
+    return before.page is not after.page or first.baseline < last.baseline or before.margin != after.margin
+
+
+def _blocks(items: list[Item], style: Style, speller: Speller) -> tuple[Block, ...]:
+    headings = [item for item in items if isinstance(item, Passage) and not item.page.inset and item.is_heading(style)]
+    levels = _levels(headings)
+    blocks: list[Block] = []
+    for item in items:
+        if isinstance(item, Table):
+            blocks.append(item)
+        elif item in levels:
+            heading = item.paragraph(speller)
+            blocks.append(Heading(item.text(speller), levels[item], item.place, heading.markers))
+        elif (paragraph := item.paragraph(speller)).text:
+            blocks.append(paragraph)
+    return tuple(blocks)
+
+
+def _levels(headings: list[Passage]) -> dict[Passage, int]:
+    """By a heading's number; else that of numbered headings of its size; else by the rank of its size."""
+    numbered: dict[Passage, int] = {}
+    by_size: dict[int, int] = {}
+    for heading in headings:
+        number = SECTION_NUMBER.match(heading.lines[0].text)
+        if number and not (number[0] == "A " and len(heading.lines[0].phrases) == 1):
+            numbered[heading] = level = number[1].count(".") + 1
+            by_size[round(heading.size)] = min(level, by_size.get(round(heading.size), level))
+    sizes = sorted({round(heading.size) for heading in headings}, reverse=True)
+    levels: dict[Passage, int] = {}
+    depth = 0
+    for heading in headings:
+        size = round(heading.size)
+        if heading in numbered:
+            level = depth = numbered[heading]
+        elif not by_size:
+            level = sizes.index(size) + 1
+        elif size >= max(by_size) and (len(by_size) > 1 or size > max(by_size) or _is_back_matter(heading)):
+            level = depth = 1
+        else:
+            level = 1 if _is_back_matter(heading) else depth + 1
+        levels[heading] = min(level, 6)
+    return levels
+
+
+def _is_back_matter(heading: Passage) -> bool:
+    return bool(re.match(r"appendi|references$|bibliography|acknowledg|abstract$", heading.lines[0].text, re.I))

@@ -1,0 +1,1 @@
+"""Finds the tables on a PDF's pages and rebuilds their cells."""

@@ -1,0 +1,128 @@
+"""Tables built from a PDF's own tags, which beat any guess from the layout when they add up to a grid."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from driftwatch.documents.document import Cell, Place, Table
+from driftwatch.documents.pdf.dehyphenation import Speller
+from driftwatch.documents.pdf.lines import gather_lines, is_score
+from driftwatch.documents.pdf.page import Page, Word, bounds, holds
+from driftwatch.documents.pdf.tables.cell_spans import full_grid
+from driftwatch.documents.pdf.tables.structure_tags import TaggedCell, TaggedTable
+
+
+class TaggedTables:
+    def __init__(self, pages: Sequence[Page], speller: Speller) -> None:
+        self._speller = speller
+        self._pages = {page.number: page for page in reversed(pages) if not page.ocr}
+        self._words: dict[tuple[int, int], list[Word]] = defaultdict(list)
+        for page in self._pages.values():
+            for word in page.words:
+                self._words[page.number, word.content_id].append(word)
+
+    def take(self, tagged: Iterable[TaggedTable]) -> dict[int, list[tuple[Table, list[Word]]]]:
+        """Each page's tables, a table that runs over pages having a part on each, with the words that they hold."""
+        found: dict[int, list[tuple[Table, list[Word]]]] = defaultdict(list)
+        for table in tagged:
+            grid = full_grid([row for _, row in sorted(table.items())], self._middle)
+            if grid and not any(map(self._is_layout, (cell for row in grid for cell in row))):
+                for part, words in self._parts(grid):
+                    found[part.place.page or 0].append((part, words))
+        return found
+
+    def _paragraphs(self, cell: TaggedCell) -> list[tuple[int, list[Word]]]:
+        found = [
+            (number, [word for content in contents for word in self._words.get((number, content), ())])
+            for number, contents in cell.paragraphs
+        ]
+        return [(number, words) for number, words in found if words]
+
+    def _middle(self, cell: TaggedCell) -> float | None:
+        words = [word for _, words in self._paragraphs(cell) for word in words]
+        return (min(word.left for word in words) + max(word.right for word in words)) / 2 if words else None
+
+    def _is_layout(self, cell: TaggedCell) -> bool:
+        """The cell holds a whole table, so that its own only arranges the page."""
+        words = [word for _, words in self._paragraphs(cell) for word in words]
+        return len(words) > 12 and sum(is_score(word.text) for word in words) > max(8, len(words) / 4)
+
+    def _parts(self, grid: list[list[TaggedCell]]) -> Iterable[tuple[Table, list[Word]]]:
+        made: dict[int, Cell] = {}
+        words: dict[int, list[Word]] = defaultdict(list)
+        rows: list[tuple[int, tuple[Cell, ...], bool]] = []
+        for row in grid:
+            cells, pages = [], Counter[int]()
+            for cell in row:
+                if id(cell) in made:
+                    cells.append(replace(made[id(cell)], continued=True))
+                    continue
+                paragraphs = self._paragraphs(cell)
+                for number, own in paragraphs:
+                    words[number] += own
+                pages.update(number for number, _ in paragraphs[:1])
+                made[id(cell)] = self._cell(paragraphs)
+                cells.append(made[id(cell)])
+            if pages:
+                rows.append(
+                    (pages.most_common(1)[0][0], tuple(cells), all(c.is_header or not c.paragraphs for c in row))
+                )
+        if len(rows) < 2 or any(self._has_strays(self._pages[number], own) for number, own in words.items()):
+            return
+        count = _count_header_rows([cells for _, cells, _ in rows], [marked for _, _, marked in rows])
+        header = tuple(cells for _, cells, _ in rows[:count])
+        texts = [[cell.text for cell in cells] for cells in header]
+        body = {number: [row[1] for row in own] for number, own in groupby(rows[count:], key=lambda row: row[0])}
+        for number, own_words in words.items():
+            page = self._pages[number]
+            box = bounds(own_words)
+            own_rows = tuple(row for row in body.get(number, ()) if [cell.text for cell in row] not in texts)
+            table = Table(header + own_rows if own_rows else (), count, place=Place(number, box=page.shown(box)))
+            yield table, own_words + _repeated_header(page, box[1], texts)
+
+    @staticmethod
+    def _has_strays(page: Page, words: list[Word]) -> bool:
+        """The tags leave out text that lies in the table, so they cannot be trusted with it."""
+        box, own = bounds(words), set(words)
+        return any(
+            word not in own and word.text[0].isalnum() and not word.turned and holds(box, word) for word in page.words
+        )
+
+    def _cell(self, paragraphs: list[tuple[int, list[Word]]]) -> Cell:
+        if not paragraphs:
+            return Cell("")
+        page = self._pages[paragraphs[0][0]]
+        by_page = groupby(paragraphs, key=lambda paragraph: paragraph[0])
+        if len({tuple(word.text for _, words in own for word in words) for _, own in by_page}) == 1:
+            # A header that is printed again on each page may be tagged as more of the same cell.
+            paragraphs = [(number, words) for number, words in paragraphs if number == page.number]
+        cell = self._speller.cell([gather_lines(words) for _, words in paragraphs], page)
+        first = [word for number, words in paragraphs if number == page.number for word in words]
+        return replace(cell, box=page.shown(bounds(first)))
+
+
+def _repeated_header(page: Page, top: float, header: list[list[str]]) -> list[Word]:
+    """The header that a writer prints again, untagged, at the top of each further page."""
+    text = "".join(name for row in header for name in row).replace("\n", "").replace(" ", "")
+    repeated: list[Word] = []
+    for line in reversed(gather_lines(word for word in page.words if word.baseline < top)):
+        if not all(word.text.rstrip("-") in text for word in line.words):
+            break
+        repeated += line.words
+    return repeated if 2 * sum(len(word.text) for word in repeated) > len(text) else []
+
+
+def _count_header_rows(rows: list[tuple[Cell, ...]], marked: list[bool]) -> int:
+    def has_scores(row: tuple[Cell, ...]) -> bool:
+        return any(is_score(cell.text.partition("\n")[0]) for cell in row[1:])
+
+    count = next((at for at, is_header in enumerate(marked) if not is_header), 0)
+    # Google Docs marks every row of some tables, and Word none unless asked to.
+    if count == 0 or any(map(has_scores, rows[1:count])):
+        count = 0 if has_scores(rows[0]) and not marked[0] else 1
+    while 0 < count < len(rows) - 1 and not has_scores(rows[count]):
+        if not any(cell.continued and cell.text for cell in rows[count - 1][1:]) or len(set(rows[count][1:])) < 2:
+            break
+        count += 1
+    return count
