@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from driftwatch.base.errors import InputError
 from driftwatch.cards.claim import Card, Claim, FacetValue
-from driftwatch.cards.facets import NAMES, describe, show
-from driftwatch.cards.matching import (
+from driftwatch.cards.compare.same_claim import (
     could_be_renamed,
     is_same_name,
     likeness,
@@ -14,9 +13,10 @@ from driftwatch.cards.matching import (
     may_still_stand,
     with_method_of,
 )
+from driftwatch.cards.extract.tables.labels import Label, read_label
+from driftwatch.cards.extractor import NO_BENCHMARKS
+from driftwatch.cards.facets import NAMES, describe, show
 from driftwatch.cards.names import Benchmarks, key, unbracketed, words
-from driftwatch.cards.read import NO_BENCHMARKS
-from driftwatch.cards.tables.labels import Label, read_label
 from driftwatch.documents.served import SourceUnreadable
 
 WHERE_KEYS = ("table", "metric", *NAMES)

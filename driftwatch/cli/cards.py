@@ -6,13 +6,13 @@ import click
 
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count, one_line
-from driftwatch.cards.changes import compare_cards
 from driftwatch.cards.claim import Card, Change, Claim
+from driftwatch.cards.compare.claim_changes import compare_cards
+from driftwatch.cards.compare.same_claim import may_still_stand
+from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.cards.facets import describe, show
-from driftwatch.cards.matching import may_still_stand
 from driftwatch.cards.names import key
 from driftwatch.cards.sources import load_card
-from driftwatch.cards.wording import word_diff
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 
 follow_option = click.option(

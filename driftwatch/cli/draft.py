@@ -14,7 +14,7 @@ from driftwatch.cards.citing import candidates, cite
 from driftwatch.cards.claim import Claim, FacetValue
 from driftwatch.cards.facets import describe
 from driftwatch.cards.sources import load_card
-from driftwatch.cards.sources.names import name_of
+from driftwatch.cards.sources.source_names import name_of
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.run_options import F
 from driftwatch.spec.clause import Where

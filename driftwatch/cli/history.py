@@ -8,7 +8,7 @@ import click
 from driftwatch.base.errors import Exit, InputError, worst_exit
 from driftwatch.base.text import count, one_line
 from driftwatch.cards.claim import Change
-from driftwatch.cards.wording import word_diff
+from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.measure.job import start_job

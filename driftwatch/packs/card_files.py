@@ -11,7 +11,7 @@ from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.files import sha256
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Claim
-from driftwatch.cards.read import read_card
+from driftwatch.cards.extractor import read_card
 from driftwatch.cards.select import select_claim
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.fetched import Fetched

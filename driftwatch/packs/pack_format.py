@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 from driftwatch.base.record import Record
 from driftwatch.cards.claim import FacetValue
-from driftwatch.cards.read import extractor_version
+from driftwatch.cards.extractor import extractor_version
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.measure.verification import same_scores
 from driftwatch.packs.verify import check_exchanges

@@ -16,7 +16,7 @@ from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.files import MB, sha256
 from driftwatch.base.spill import SpilledFiles
 from driftwatch.base.templates import render
-from driftwatch.cards.sources.names import name_of
+from driftwatch.cards.sources.source_names import name_of
 from driftwatch.measure.clauses.cases import Case, open_cases
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.suites.suite_runs import Series, load_series

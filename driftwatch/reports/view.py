@@ -9,7 +9,7 @@ from sqlmodel import Session
 from driftwatch import __version__
 from driftwatch.base.record import Record
 from driftwatch.base.text import day
-from driftwatch.cards.sources.names import mask_sources
+from driftwatch.cards.sources.source_names import mask_sources
 from driftwatch.contracts.assess import SHARING
 from driftwatch.measure.clauses.last_results import standing
 from driftwatch.measure.clauses.pin_states import read_pinnings

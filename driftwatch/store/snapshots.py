@@ -12,7 +12,7 @@ from sqlmodel import Field, Session, SQLModel, col, select
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.fetched import Fetched
-from driftwatch.cards.sources.names import without_query
+from driftwatch.cards.sources.source_names import without_query
 from driftwatch.store import blobs
 from driftwatch.store.columns import Moment
 

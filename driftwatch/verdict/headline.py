@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.cards.changes import compare_claims
 from driftwatch.cards.claim import Claim
+from driftwatch.cards.compare.claim_changes import compare_claims
 from driftwatch.spec.clause import Headline
 from driftwatch.verdict.result import HeadlineResult, SourceResult, SourceState, Statement
 from driftwatch.verdict.versions import SETTLED_AFTER, is_flapping

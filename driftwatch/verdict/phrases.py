@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 
 from driftwatch.base.text import count, day, listed, one_line
-from driftwatch.cards.wording import Piece, word_diff
+from driftwatch.cards.compare.text_diff import Piece, word_diff
 from driftwatch.spec.budgets import larger_budget
 from driftwatch.verdict.result import (
     ClauseResult,

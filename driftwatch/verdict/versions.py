@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
-from driftwatch.cards.changes import compare_claims
 from driftwatch.cards.claim import Change, Claim
+from driftwatch.cards.compare.claim_changes import compare_claims
 
 FLAPPING_WINDOW = 12
 """How many of the latest looks count: a quarter of weekly checks."""

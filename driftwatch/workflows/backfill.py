@@ -8,8 +8,8 @@ from pathlib import Path
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.cards.sources.archives import editions, git
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive
-from driftwatch.cards.sources.client import Client
-from driftwatch.cards.sources.routing import Target
+from driftwatch.cards.sources.card_client import Client
+from driftwatch.cards.sources.source_routes import Target
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
 from driftwatch.measure.snapshots.card_cache import Shelf

@@ -11,10 +11,10 @@ from pydantic import TypeAdapter, ValidationError
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.files import sha256, write_atomically
 from driftwatch.cards.names import Benchmarks, unbracketed
-from driftwatch.cards.sources.files import fetch_file, locate
 from driftwatch.cards.sources.github import github_file
 from driftwatch.cards.sources.hub import hub_file
-from driftwatch.cards.sources.names import name_of
+from driftwatch.cards.sources.local_files import fetch_file, locate
+from driftwatch.cards.sources.source_names import name_of
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.exchange import Message, Prompt
 from driftwatch.spec.clause import Clause

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources import connections, fetch
 from driftwatch.cards.sources.addresses import OutOfBounds, Zone, within_reach, zone_of
-from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.card_client import Ask, Client
 from driftwatch.cards.sources.fetched import Fetched
-from driftwatch.cards.sources.routing import Target, fetch_target, follow_links
+from driftwatch.cards.sources.source_routes import Target, fetch_target, follow_links
 from tests.support.sites import paths, site
 from tests.support.web import Response
 

@@ -5,9 +5,9 @@ from importlib.util import find_spec
 
 import pytest
 
-from driftwatch.cards.sources import browser, client, fetch, load_card
+from driftwatch.cards.sources import browser, card_client, fetch, load_card
 from driftwatch.cards.sources.addresses import Zone
-from driftwatch.cards.sources.client import Client
+from driftwatch.cards.sources.card_client import Client
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.documents.served import SourceUnreadable
 from tests.support.machine import need
@@ -26,7 +26,7 @@ def chromium():
 
 @pytest.fixture
 def app(serve, monkeypatch):
-    monkeypatch.setattr(client, "PAUSES", (0, 0))
+    monkeypatch.setattr(card_client, "PAUSES", (0, 0))
     shell = Response(SHELL, 200, {"Content-Type": "text/html", "ETag": '"shell"'})
     pages = {"/card": lambda request: Response(status=304) if request.headers["If-None-Match"] else shell}
     pages |= {"/app.js": Response(APP, 200, {"Content-Type": "text/javascript"}), "/data": card()}

@@ -19,9 +19,9 @@ from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
-from driftwatch.cards.sources import client, fetch
-from driftwatch.cards.sources.client import Ask, Client
-from driftwatch.cards.sources.names import name_of
+from driftwatch.cards.sources import card_client, fetch
+from driftwatch.cards.sources.card_client import Ask, Client
+from driftwatch.cards.sources.source_names import name_of
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.net.certificates import trusting
 from tests.support.sites import paths, site
@@ -32,7 +32,7 @@ CARD = "87.5 ± 0.3".encode()
 
 @pytest.fixture(autouse=True)
 def brief_pauses(monkeypatch):
-    monkeypatch.setattr(client, "PAUSES", (0.01, 0.01))
+    monkeypatch.setattr(card_client, "PAUSES", (0.01, 0.01))
 
 
 def test_the_bytes_are_kept_as_served_and_the_language_is_fixed(serve):

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from driftwatch.cards.changes import compare_cards
-from driftwatch.cards.read import read_card
+from driftwatch.cards.compare.claim_changes import compare_cards
+from driftwatch.cards.extractor import read_card
 from driftwatch.documents.served import Served
 from tests.support.machine import shared
 

@@ -1,7 +1,7 @@
 import pytest
 
-from driftwatch.cards.changes import compare_cards
-from driftwatch.cards.read import read_card
+from driftwatch.cards.compare.claim_changes import compare_cards
+from driftwatch.cards.extractor import read_card
 from tests.support.cards import card, changes, claim, markdown_table, results, served
 from tests.support.pdf import bare_pdf
 from tests.support.pdf import text as line

@@ -1,7 +1,7 @@
 import pytest
 
 from driftwatch.base.errors import InputError
-from driftwatch.cards.sources import client, fetch
+from driftwatch.cards.sources import card_client, fetch
 from driftwatch.cards.sources.hub import HubFile, hub_file
 from driftwatch.documents.served import SourceUnreadable
 from tests.support.buyer import card
@@ -21,7 +21,7 @@ def hub(serve, monkeypatch):
     hub.server = serve(lambda request: hub.overrides.get(request.path) or hub(request))
     monkeypatch.setenv("HF_ENDPOINT", hub.server.url)
     monkeypatch.delenv("HF_TOKEN", raising=False)
-    monkeypatch.setattr(client, "PAUSES", (0, 0))
+    monkeypatch.setattr(card_client, "PAUSES", (0, 0))
     return hub
 
 

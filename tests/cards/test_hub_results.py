@@ -1,4 +1,4 @@
-from driftwatch.cards.read import read_card
+from driftwatch.cards.extractor import read_card
 from driftwatch.documents.served import Served
 from tests.support.cards import card, changes
 

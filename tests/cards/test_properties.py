@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftwatch.cards.changes import compare_cards
-from driftwatch.cards.wording import word_diff
+from driftwatch.cards.compare.claim_changes import compare_cards
+from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.documents.served import SourceUnreadable
 from tests.support.cards import card, html_table, markdown_table, page
 

@@ -1,8 +1,8 @@
 import pytest
 
 from driftwatch.base.errors import InputError
-from driftwatch.cards.changes import compare_cards, compare_claims
 from driftwatch.cards.claim import Card, Claim
+from driftwatch.cards.compare.claim_changes import compare_cards, compare_claims
 from driftwatch.cards.select import select_claim
 from driftwatch.cards.successors import later_versions, successors_on
 from driftwatch.documents.served import SourceUnreadable

@@ -2,10 +2,10 @@
 
 import pytest
 
-from driftwatch.cards.changes import compare_cards
-from driftwatch.cards.read import read_card
+from driftwatch.cards.compare.claim_changes import compare_cards
+from driftwatch.cards.compare.text_diff import same_content, word_diff
+from driftwatch.cards.extractor import read_card
 from driftwatch.cards.select import select_claim
-from driftwatch.cards.wording import same_content, word_diff
 from driftwatch.documents.served import SourceUnreadable
 from tests.support.cards import card, changes, claim, html_table, markdown_table, page, results, served
 

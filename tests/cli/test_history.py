@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from driftwatch.cards.sources import client
+from driftwatch.cards.sources import card_client
 from driftwatch.workflows import backfill
 from tests.support.sites import Hub, card, paths, site
 from tests.support.watching import outcome, write_clause
@@ -23,7 +23,7 @@ def only_mocks(serve, monkeypatch):
         monkeypatch.setenv(name, nothing)
     for name in ("HF_TOKEN", "GITHUB_TOKEN"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(client, "PAUSES", (0, 0))
+    monkeypatch.setattr(card_client, "PAUSES", (0, 0))
 
 
 def story(result):

@@ -8,8 +8,8 @@ import pytest
 import typst
 
 from driftwatch.base.files import sha256
-from driftwatch.cards import read
-from driftwatch.cards.sources import client
+from driftwatch.cards import extractor
+from driftwatch.cards.sources import card_client
 from driftwatch.measure.job import start_job
 from driftwatch.measure.snapshots.source_readings import reread, watch
 from driftwatch.spec.workspace import Workspace
@@ -26,7 +26,7 @@ METHOD = "# Evaluation methodology\n\nHumanEval is scored with {}.\n\nGSM8K is r
 
 @pytest.fixture
 def vendor(serve, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "PAUSES", (0, 0))
+    monkeypatch.setattr(card_client, "PAUSES", (0, 0))
     pages = {"/card": card()}
     server = serve(site(pages))
     server.pages = pages
@@ -57,8 +57,10 @@ def pin(cli):
 
 @pytest.fixture
 def parses(monkeypatch):
-    calls, read_card = [], read.read_card
-    monkeypatch.setattr(read, "read_card", lambda page, **more: calls.append(page.source) or read_card(page, **more))
+    calls, read_card = [], extractor.read_card
+    monkeypatch.setattr(
+        extractor, "read_card", lambda page, **more: calls.append(page.source) or read_card(page, **more)
+    )
     return calls
 
 
@@ -233,7 +235,7 @@ def test_a_card_that_lost_its_scores_is_not_taken_for_a_methodology_document(ven
 def test_unchanged_bytes_are_parsed_once_until_the_extractor_changes(week, pin, parses, monkeypatch):
     pin()
     assert (outcome(week()), len(parses)) == (QUIET, 1)
-    monkeypatch.setattr(read, "extractor_version", lambda: "next")
+    monkeypatch.setattr(extractor, "extractor_version", lambda: "next")
     assert (outcome(week()), outcome(week()), len(parses)) == (QUIET, QUIET, 2)
 
 

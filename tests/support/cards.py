@@ -1,7 +1,7 @@
 """Small invented cards, and short ways to read and compare them."""
 
-from driftwatch.cards.changes import compare_cards
-from driftwatch.cards.read import read_card
+from driftwatch.cards.compare.claim_changes import compare_cards
+from driftwatch.cards.extractor import read_card
 from driftwatch.cards.select import select_claim
 from driftwatch.documents.served import Served
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from driftwatch.cards.draft import Draft
+from driftwatch.cards.extract.raw_score import Draft
+from driftwatch.cards.extract.tables.cell_scores import read_scores
+from driftwatch.cards.extract.tables.labels import read_label
+from driftwatch.cards.extract.tables.setting_columns import read_setting
+from driftwatch.cards.extract.tables.vocabulary import role_of
 from driftwatch.cards.facets import Facets, add_facets, read_facets
-from driftwatch.cards.tables.labels import read_label
-from driftwatch.cards.tables.scores import read_scores
-from driftwatch.cards.tables.settings import read_setting
-from driftwatch.cards.tables.vocabulary import role_of
 from driftwatch.documents.document import Place
 
 if TYPE_CHECKING:

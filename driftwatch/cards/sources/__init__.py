@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 def fetch(source: str, root: Path | None = None, previous: Served | None = None) -> Served:
     """What the source serves now. A file must lie inside `root`; `previous` saves downloading the same bytes again."""
-    from driftwatch.cards.sources.client import Client
-    from driftwatch.cards.sources.routing import Target, fetch_target
+    from driftwatch.cards.sources.card_client import Client
+    from driftwatch.cards.sources.source_routes import Target, fetch_target
 
     with Client() as client:
         return fetch_target(client, Target(source), root, previous)
@@ -28,6 +28,6 @@ def load_card(
     tokens: "Tokens | None" = None,
 ) -> Card:
     """Fetch a card, render it if scripts build it, and read it with the methodology documents that it links to."""
-    from driftwatch.cards.sources.loading import load
+    from driftwatch.cards.sources.load_card import load
 
     return load(source, follow, benchmarks, tokens)

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING
 
 from driftwatch.base.text import one_line
 from driftwatch.cards.sources.addresses import Zone, within_reach
-from driftwatch.cards.sources.client import LANGUAGE, Ask, Client
+from driftwatch.cards.sources.card_client import LANGUAGE, Ask, Client
 from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
-from driftwatch.cards.sources.names import is_url, name_of, origin_of, split_login, without_query
+from driftwatch.cards.sources.source_names import is_url, name_of, origin_of, split_login, without_query
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.net.sessions import USER_AGENT
 

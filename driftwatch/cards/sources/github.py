@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlencode
 
-from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.card_client import Ask, Client
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import listing
-from driftwatch.cards.sources.names import without_query
-from driftwatch.cards.sources.web import fetch_url, require_ok
+from driftwatch.cards.sources.source_names import without_query
+from driftwatch.cards.sources.web_page import fetch_url, require_ok
 from driftwatch.documents.served import Served
 
 _FILE = re.compile(

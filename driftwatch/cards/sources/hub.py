@@ -10,12 +10,12 @@ from urllib.parse import quote, unquote
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.cards.sources.addresses import Zone
-from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.card_client import Ask, Client
 from driftwatch.cards.sources.exchange import Answer
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import NoListing, listing
-from driftwatch.cards.sources.names import is_url, name_of, remember_secrets, without_query
-from driftwatch.cards.sources.web import NotFound, as_fetched, require_ok, validators
+from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets, without_query
+from driftwatch.cards.sources.web_page import NotFound, as_fetched, require_ok, validators
 from driftwatch.documents.served import Served, SourceUnreadable
 
 README = "README.md"

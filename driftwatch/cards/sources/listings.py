@@ -9,9 +9,9 @@ from urllib.parse import urljoin
 from requests.utils import parse_header_links
 
 from driftwatch.base.files import MB
-from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.card_client import Ask, Client
 from driftwatch.cards.sources.exchange import Answer
-from driftwatch.cards.sources.names import origin_of
+from driftwatch.cards.sources.source_names import origin_of
 from driftwatch.documents.served import SourceUnreadable
 
 _MOST_PAGES = 100

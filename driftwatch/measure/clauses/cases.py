@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from driftwatch.base.errors import InputError
-from driftwatch.cards.sources.names import mask_sources
+from driftwatch.cards.sources.source_names import mask_sources
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.snapshots.scales import with_implied_scale

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.cards import read
+from driftwatch.cards import extractor
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.fetched import Fetched
-from driftwatch.cards.sources.routing import Target, follow_links
+from driftwatch.cards.sources.source_routes import Target, follow_links
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import readings, snapshots
@@ -20,7 +20,7 @@ class Shelf:
     def __init__(self, workspace: Workspace, store: Store) -> None:
         self.root, self.store = workspace.root, store
         self.benchmarks = workspace.settings.benchmarks
-        self._extractor = sha256(canonical_json([read.extractor_version(), self.benchmarks]))
+        self._extractor = sha256(canonical_json([extractor.extractor_version(), self.benchmarks]))
         self._snapshots: dict[str, Snapshot] = {}
         self._cards: dict[str, Card] = {}
         self._unsaved: dict[str, Card] = {}
@@ -45,7 +45,9 @@ class Shelf:
                 card = readings.load_reading(session, key, self._extractor)
             if card is None:
                 linked = [document.page for document in documents]
-                card = self._unsaved[key] = read.read_card(snapshot.page, linked=linked, benchmarks=self.benchmarks)
+                card = self._unsaved[key] = extractor.read_card(
+                    snapshot.page, linked=linked, benchmarks=self.benchmarks
+                )
             self._cards[key] = card
         return self._cards[key]
 

@@ -10,10 +10,10 @@ from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.addresses import OutOfBounds
-from driftwatch.cards.sources.client import LANGUAGE, Client
+from driftwatch.cards.sources.card_client import LANGUAGE, Client
 from driftwatch.cards.sources.fetched import Fetched
-from driftwatch.cards.sources.loading import read_page
-from driftwatch.cards.sources.routing import Target, fetch_target
+from driftwatch.cards.sources.load_card import read_page
+from driftwatch.cards.sources.source_routes import Target, fetch_target
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
 from driftwatch.measure.snapshots.card_cache import Shelf

@@ -8,8 +8,8 @@ from datetime import datetime
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources.loading import as_sure_as, with_warnings
-from driftwatch.cards.sources.routing import Target, not_followed
+from driftwatch.cards.sources.load_card import as_sure_as, with_warnings
+from driftwatch.cards.sources.source_routes import Target, not_followed
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
 from driftwatch.measure.snapshots.card_cache import Shelf, describes, in_order

@@ -9,8 +9,8 @@ from itertools import groupby
 from driftwatch.base.errors import InputError
 from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.select import select_claim
-from driftwatch.cards.sources.names import mask_sources, name_of
-from driftwatch.cards.sources.routing import Target
+from driftwatch.cards.sources.source_names import mask_sources, name_of
+from driftwatch.cards.sources.source_routes import Target
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.snapshots.card_cache import Shelf, describes
 from driftwatch.measure.snapshots.fetching import require_same_language

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from driftwatch.base.errors import DriftwatchError
-from driftwatch.cards.read import read_card
+from driftwatch.cards.extractor import read_card
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.packs.card_files import read_again
 from driftwatch.packs.pack_format import Index

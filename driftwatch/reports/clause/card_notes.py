@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import day, one_line
-from driftwatch.cards.wording import Piece, word_diff
+from driftwatch.cards.compare.text_diff import Piece, word_diff
 from driftwatch.reports.blocks import Paragraph, Quote
 from driftwatch.reports.clause.clause_record import Dossier
 from driftwatch.verdict.phrases import note_edits

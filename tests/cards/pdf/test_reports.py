@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from driftwatch.cards.changes import compare_cards
-from driftwatch.cards.read import read_card
+from driftwatch.cards.compare.claim_changes import compare_cards
+from driftwatch.cards.extractor import read_card
 from driftwatch.documents.pdf import ocr
 from driftwatch.documents.served import Served
 from tests.support.machine import need, shared

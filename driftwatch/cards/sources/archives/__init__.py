@@ -5,10 +5,10 @@ from pathlib import Path
 from driftwatch.cards.sources import github, hub
 from driftwatch.cards.sources.archives import commits, git, wayback
 from driftwatch.cards.sources.archives.edition import Edition
-from driftwatch.cards.sources.client import Client
-from driftwatch.cards.sources.files import locate
-from driftwatch.cards.sources.names import is_url
-from driftwatch.cards.sources.routing import Target
+from driftwatch.cards.sources.card_client import Client
+from driftwatch.cards.sources.local_files import locate
+from driftwatch.cards.sources.source_names import is_url
+from driftwatch.cards.sources.source_routes import Target
 
 
 def editions(client: Client, target: Target, root: Path) -> list[Edition]:

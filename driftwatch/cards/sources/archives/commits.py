@@ -7,11 +7,11 @@ from typing import Any
 
 from driftwatch.cards.sources import github, hub
 from driftwatch.cards.sources.archives.edition import Edition, read_time
-from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.card_client import Ask, Client
 from driftwatch.cards.sources.fetched import Fetched
-from driftwatch.cards.sources.names import name_of
-from driftwatch.cards.sources.routing import Target
-from driftwatch.cards.sources.web import NotFound
+from driftwatch.cards.sources.source_names import name_of
+from driftwatch.cards.sources.source_routes import Target
+from driftwatch.cards.sources.web_page import NotFound
 from driftwatch.documents.served import SourceUnreadable
 
 

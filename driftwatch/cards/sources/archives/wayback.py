@@ -13,12 +13,12 @@ from driftwatch.base.files import MB
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
-from driftwatch.cards.sources.client import Ask, Client
+from driftwatch.cards.sources.card_client import Ask, Client
 from driftwatch.cards.sources.connections import zones_of_host
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import json_list
-from driftwatch.cards.sources.names import is_url
-from driftwatch.cards.sources.web import as_fetched, require_ok
+from driftwatch.cards.sources.source_names import is_url
+from driftwatch.cards.sources.web_page import as_fetched, require_ok
 from driftwatch.documents.served import SourceUnreadable
 
 VARIABLE = "DRIFTWATCH_WAYBACK_URL"

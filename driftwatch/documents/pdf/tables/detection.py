@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from driftwatch.cards.tables.vocabulary import role_of
+from driftwatch.cards.extract.tables.vocabulary import role_of
 from driftwatch.documents.pdf.lines import BULLET, Line, are_staggered, is_score, is_value
 from driftwatch.documents.pdf.page import Rule, bounds
 

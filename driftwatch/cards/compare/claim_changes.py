@@ -1,0 +1,181 @@
+"""What changed between two readings of a claim, or of a whole card."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from driftwatch.cards.claim import Card, Change, Claim, FacetValue, Method
+from driftwatch.cards.compare.pair_claims import pair_claims
+from driftwatch.cards.compare.same_claim import may_lack_notes, may_still_stand, with_method_of
+from driftwatch.cards.compare.text_diff import same_content
+from driftwatch.cards.extract.card_models import NAME
+from driftwatch.cards.facets import NAMES, describe, read_facets
+from driftwatch.cards.names import Benchmarks, Mention, key, model_likeness, unbracketed
+
+_FAMILY = r"[Tt]he [A-Z][\w.-]* (?:series|family)(?: (?:of )?models)?"
+_LIST_GAP = re.compile(r"\s*(?:,|、|/|,? and|,? or)\s*")
+
+
+def compare_claims(before: Claim, after: Claim) -> list[Change]:
+    """Also for a successor's claim, whose other name is reported as `renamed` and does not count."""
+    heading = after.heading if after.heading and key(after.heading) == key(before.heading) else after.benchmark
+    change = functools.partial(Change, model=after.model, benchmark=heading, metric=after.metric)
+    changes = []
+    for old, new in ((before.model, after.model), (before.benchmark, after.benchmark)):
+        if key(old) != key(new):
+            changes.append(change(what="renamed", before=old, after=new))
+    if before.value != after.value:
+        changes.append(change(what="value", before=before.printed, after=after.printed))
+    if before.language and after.language and before.language != after.language:
+        return changes
+    before = _without_stale_quotes(before, after)
+    facets = _facet_changes(before.methodology, after.methodology)
+    same_notes = before.notes == after.notes or same_content(_neutral(before, after), _neutral(after, before))
+    same_labels = _same_labels(before, after)
+    if same_notes and sorted(before.notes) != sorted(after.notes) and _only_respelled(before, after, facets):
+        facets = {}
+    if facets or not same_notes or not same_labels:
+        said, says = _method_text(before, after, facets), _method_text(after, before, facets)
+        changes.append(change(what="methodology", before=said, after=says, facets=facets))
+    elif _spelled(before, after) != _spelled(after, before):
+        changes.append(
+            change(what="wording", before=_method_text(before, after, {}), after=_method_text(after, before, {}))
+        )
+    return changes
+
+
+def compare_cards(old: Card, new: Card) -> list[Change]:
+    pairs, removed, added = pair_claims(old.claims, new.claims)
+    pairs = [(was, with_method_of(was, now) if may_lack_notes(was, now, new) else now) for was, now in pairs]
+    changes = [change for before, after in pairs for change in compare_claims(before, after)]
+    standing = {(key(claim.benchmark), claim.value) for claim in new.claims}
+    for claim in removed:
+        repeated = (key(claim.benchmark), claim.value) in standing
+        # A sentence that went or was reworded withdraws nothing while the card still gives its number.
+        if new.complete and not (claim.origin == "prose" and repeated) and not may_still_stand(claim, new):
+            changes.append(_presence(claim, claim.printed, None))
+    changes += [_presence(claim, None, claim.printed) for claim in added]
+    reported = {key(change.benchmark) for change in changes if change.what == "methodology"}
+    return changes + [
+        each for each in _compare_methods(old.methods, new.methods) if key(each.benchmark) not in reported
+    ]
+
+
+def _presence(claim: Claim, before: str | None, after: str | None) -> Change:
+    return Change(
+        model=claim.model,
+        benchmark=claim.heading or claim.benchmark,
+        what="added" if before is None else "removed",
+        before=before,
+        after=after,
+        metric=claim.metric,
+    )
+
+
+def _compare_methods(old: Sequence[Method], new: Sequence[Method]) -> Iterator[Change]:
+    later = {_known().identity(method.benchmark): method for method in new}
+    for method in old:
+        if (after := later.get(_known().identity(method.benchmark))) is not None:
+            claims = [Claim(model="", printed="", value=0, **each.model_dump()) for each in (method, after)]
+            changes = (each for each in compare_claims(*claims) if each.what != "renamed")
+            yield from (each.model_copy(update={"model": None}) for each in changes)
+
+
+@functools.cache
+def _known() -> Benchmarks:
+    return Benchmarks()
+
+
+def _facet_changes(
+    old: Mapping[str, FacetValue], new: Mapping[str, FacetValue]
+) -> dict[str, tuple[FacetValue | None, FacetValue | None]]:
+    def plain(value: FacetValue | None) -> object:
+        return key(value) if isinstance(value, str) else value
+
+    return {name: (old.get(name), new.get(name)) for name in NAMES if plain(old.get(name)) != plain(new.get(name))}
+
+
+def _only_respelled(before: Claim, after: Claim, facets: Mapping[str, tuple[object, object]]) -> bool:
+    """Whether the facets differ only because a slip in the notes hid one from us."""
+    in_notes = {name for note in {*before.notes} ^ {*after.notes} for name in read_facets(note)}
+    return all(None in pair and name in in_notes for name, pair in facets.items())
+
+
+def _same_labels(before: Claim, after: Claim) -> bool:
+    if before.origin != after.origin:
+        return True
+    if key(before.benchmark) != key(after.benchmark) and key(unbracketed(before.benchmark)) == key(
+        unbracketed(after.benchmark)
+    ):
+        return False
+    old, new = (re.sub(r"(?i)\bacc\b\.?", "accuracy", f"{each.metric or ''} {each.label}") for each in (before, after))
+    old, new = (re.sub(r"(?i)\bscores?\b", "", re.sub(r"(?i)\bem\b", "exact match", text)) for text in (old, new))
+    return key(old) == key(new) or same_content([old], [new])
+
+
+def _without_stale_quotes(before: Claim, after: Claim) -> Claim:
+    """A sentence that quotes the old score stops governing when the score moves, and that is no second change."""
+    quoting = [note for note in before.notes if _quotes(note, before)]
+    if before.value == after.value or not quoting or any(_quotes(note, after) for note in after.notes):
+        return before
+    lost = {name for note in quoting for name in read_facets(note)} - after.methodology.keys()
+    facets = {name: value for name, value in before.methodology.items() if name not in lost}
+    return before.model_copy(
+        update={"notes": tuple(each for each in before.notes if each not in quoting), "methodology": facets}
+    )
+
+
+def _quotes(note: str, claim: Claim) -> bool:
+    return len(claim.printed) > 2 and bool(re.search(rf"(?<![\d.]){re.escape(claim.printed)}(?!\.?\d)", note))
+
+
+def _neutral(claim: Claim, other: Claim) -> list[str]:
+    """Without what may differ while the method stays: scores, the model's name, other benchmarks in a list."""
+    notes = []
+    for note in claim.notes:
+        if _quotes(note, claim):
+            note = re.sub(r"(?<![\w.=-])(?:\d{2,4}\.\d+|\d\d(?=%))", "", note.replace(claim.printed, ""))
+        note = _without_listed(note, claim).removeprefix(f"{claim.benchmark}: ")
+        names = map(re.escape, sorted(filter(None, (claim.model, other.model)), key=len, reverse=True))
+        notes.append(re.sub(rf"(?<![\w-])(?:{'|'.join([*names, _FAMILY])})(?![\w-])", "model", note))
+    return notes
+
+
+def _without_listed(note: str, claim: Claim) -> str:
+    """Without the other names in a list that holds the claim's own benchmark or model."""
+    own = _known().covered_by(claim.benchmark)
+    note = _without_others(note, _known().mentions(note), lambda name: _known().identity(name) in own)
+    models = [Mention(each.start(), each.end(), each[0]) for each in NAME.finditer(note) if model_likeness(each[0])]
+    return _without_others(note, models, lambda name: key(claim.model).startswith(key(name)))
+
+
+def _without_others(note: str, mentions: list[Mention], is_own: Callable[[str], bool]) -> str:
+    lists: list[list[Mention]] = []
+    for each in mentions:
+        if not lists or not _LIST_GAP.fullmatch(note, lists[-1][-1].end, each.start):
+            lists.append([])
+        lists[-1].append(each)
+    for names in reversed(lists):
+        if mine := [each.name for each in names if is_own(each.name)]:
+            note = f"{note[: names[0].start]}{' '.join(mine)}{note[names[-1].end :]}"
+    return note
+
+
+def _spelled(claim: Claim, other: Claim) -> set[str]:
+    """The notes but for spacing, quoted scores and the order of their words."""
+    return {" ".join(sorted(re.findall(r"\w+", note))) for note in _neutral(claim, other)}
+
+
+def _method_text(claim: Claim, other: Claim, facets: Mapping[str, object]) -> str | None:
+    """What this version says that the other does not."""
+    notes = [note for note in claim.notes if note not in other.notes]
+    in_notes = {name for note in notes for name in read_facets(note)}
+    labels = []
+    if not _same_labels(claim, other):
+        labels = [
+            *([claim.benchmark] if key(claim.benchmark) != key(other.benchmark) else []),
+            claim.metric or "",
+            claim.label,
+        ]
+    stated = {name: claim.methodology[name] for name in facets if name in claim.methodology and name not in in_notes}
+    return " ".join(filter(None, (*labels, describe(stated), *notes))) or None

@@ -1,0 +1,75 @@
+"""Whether a statement fits one score, and which of several decides a facet."""
+
+import re
+
+from driftwatch.cards.extract.card_models import variant_of
+from driftwatch.cards.extract.governing.nearby_statements import Nearness
+from driftwatch.cards.extract.governing.statements import Statement
+from driftwatch.cards.extract.raw_score import Draft
+from driftwatch.cards.facets import Facets
+from driftwatch.cards.names import key, words
+
+_COUNTED_METRIC = re.compile(r"(?i)\b(?:pass|cons|maj|avg|mean|best)\s?@\s?\d+")
+
+
+def is_exception(statement: Statement, draft: Draft) -> bool:
+    """ "Chat models are 0-shot on MMLU" overrules the `5-shot` that heads the whole column."""
+    names_kind = statement.variant is not None and statement.variant == variant_of(draft.model)
+    return names_kind and bool(statement.benchmarks) and draft.origin == "table" and not draft.cell_markers
+
+
+def names_whose(statement: Statement) -> bool:
+    return bool(statement.marker or statement.models or statement.party == "rivals")
+
+
+def spares(statement: Statement, draft: Draft, names: set[str]) -> bool:
+    """Whether an exception or a condition leaves this score out."""
+    meant = all(key(str(value)) in key(str(draft.facets.get(name, value))) for name, value in statement.given.items())
+    return meant and not names.isdisjoint(statement.excepted) if statement.excepted else not meant
+
+
+def is_for_other_metric(statement: Statement, draft: Draft) -> bool:
+    """As "temperature 0.8 for pass@100" is to a pass@1."""
+    own, meant = _COUNTED_METRIC.search(draft.metric or ""), re.search(r"(?i)\bfor pass@.*", statement.text)
+    return bool(own and meant and key(own[0]) not in map(key, _COUNTED_METRIC.findall(meant[0])))
+
+
+def fits_metric(statement: Statement, draft: Draft) -> bool:
+    """A sentence on `cons@64` or on "multiple attempts" says nothing of the `pass@1` beside it."""
+    own = f"{draft.metric or ''} {draft.label}"
+    named = {key(each) for each in _COUNTED_METRIC.findall(statement.text)}
+    if named - {"pass1"} and statement.facets.get("aggregation") != "mean":
+        if mine := _COUNTED_METRIC.search(own):
+            return key(mine[0]) in named - {"pass1"}
+        if "pass1" in named:
+            return False
+    if "pass@1" in statement.text.lower() and re.fullmatch(r"(?i)EM|F1|rating|percentile", draft.metric or ""):
+        return False
+    if statement.further:
+        return "multiple" in words(own) or bool(statement.values)
+    return True
+
+
+def precedence(near: Nearness, statement: Statement) -> tuple[int, ...]:
+    """What names the score, benchmark or model outranks what speaks of all; then the nearer outranks the farther."""
+    is_default = not (statement.marker or statement.values or statement.benchmarks)
+    close = near <= Nearness.UNDER and not re.search(r"(?i)unless|by default|except", statement.text)
+    return (
+        not (statement.marker or statement.values),
+        is_default and not close,
+        near,
+        is_default and not statement.fields,
+        len(statement.benchmarks) != 1,
+        not statement.models,
+        not statement.variant,
+    )
+
+
+def agreed(stated: list[Facets]) -> Facets:
+    merged: Facets = {}
+    disputed = set()
+    for facets in stated:
+        disputed |= {name for name, value in facets.items() if merged.setdefault(name, value) != value}
+    if "shots" in disputed and not all("cot" in facets for facets in stated if "shots" in facets):
+        disputed.add("cot")
+    return {name: value for name, value in merged.items() if name not in disputed}

@@ -1,0 +1,91 @@
+"""Footnotes: the note that each mark stands for."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from driftwatch.cards.extract.footnote_marks import canonical, leading_marker, split_markers
+from driftwatch.cards.extract.outline import Outline
+from driftwatch.documents.document import Heading, Link, Paragraph, Table
+
+_FARTHEST_PAGES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Footnote:
+    mark: str
+    text: str
+    block: int
+    links: tuple[Link, ...]
+    listed: bool
+    """Only an item of a numbered list, which may be no note at all."""
+
+
+class Footnotes:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self.by_block: dict[int, Footnote] = {}
+        self._by_mark: dict[str, list[Footnote]] = {}
+        for index, block in outline.paragraphs():
+            if note := _footnote(block, index):
+                self.by_block[index] = note
+                self._by_mark.setdefault(note.mark, []).append(note)
+        self.used = {note.block for index in range(len(outline.blocks)) for note in self._used_by(index)}
+        """The blocks that some mark points at. They govern only what carries that mark."""
+
+    def find(self, mark: str, block: int) -> Footnote | None:
+        """The first note with this mark after the block, or else the last one before it in its section."""
+        notes = self._by_mark.get(mark, [])
+        at = bisect_left(notes, block, key=lambda note: note.block)
+        after = [note for note in notes[at : at + 30] if note.block != block and self._reaches(note, block)]
+        section = self._outline.sections[block]
+        near = [note for note in after if self._outline.sections[note.block] is section]
+        before = [note for note in notes[max(0, at - 1) : at] if not note.listed]
+        before = [note for note in before if self._outline.sections[note.block] is section]
+        marked = [note for note in after if not note.listed]
+        return next(iter([note for note in near if not note.listed] or near or marked or after or before), None)
+
+    def _reaches(self, note: Footnote, block: int) -> bool:
+        outline = self._outline
+        if outline.paged:
+            pages = (outline.blocks[note.block].place.page or 0) - (outline.blocks[block].place.page or 0)
+            if pages and not note.mark.isalnum() and self._is_under_another(note, block):
+                return False
+            return pages <= _FARTHEST_PAGES or outline.sections[note.block].is_method
+        home = outline.sections[note.block]
+        at_the_end = note.block >= len(outline.blocks) - 12 and not home.is_off_topic
+        return not note.listed or home is outline.sections[block] or home.is_method or at_the_end
+
+    def _is_under_another(self, note: Footnote, block: int) -> bool:
+        """Numbered tables each have their own stars and daggers."""
+        at, numbers = note.block - 1, self._outline.numbers
+        while at in self.by_block:
+            at -= 1
+        return at in numbers and block in numbers and numbers[at] != numbers[block]
+
+    def _used_by(self, index: int) -> list[Footnote]:
+        block = self._outline.blocks[index]
+        marks = set(block.markers)
+        if isinstance(block, Table):
+            cells = [
+                cell for row in block.rows for cell in row if not leading_marker(cell.text)[0] or len(cell.text) < 25
+            ]
+            marks.update(mark for cell in cells for mark in cell.markers)
+            texts = [block.caption, *(line for cell in cells for line in cell.text.split("\n"))]
+        elif isinstance(block, Heading):
+            texts = [block.text]
+        else:
+            texts = [] if block.code or index in self.by_block else [block.text]
+        marks.update(mark for text in texts for mark in split_markers(text)[1])
+        return [note for mark in marks if (note := self.find(canonical(mark), index))]
+
+
+def _footnote(block: Paragraph, index: int) -> Footnote | None:
+    if block.label:
+        return Footnote(canonical(block.label), block.text, index, block.links, listed=False)
+    mark, text = leading_marker(block.text)
+    if mark:
+        return Footnote(mark, text, index, block.links, listed=block.text[0].isalnum())
+    if block.item is not None:
+        # Markdown turns a note that starts with a star into a bullet.
+        return Footnote(str(block.item or "*"), block.text, index, block.links, listed=True) if block.item else None
+    return None

@@ -1,0 +1,190 @@
+"""The statements that stand around a table or paragraph of scores, and how directly each bears on them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from enum import IntEnum
+
+from driftwatch.cards import sentences as kinds
+from driftwatch.cards.extract.governing.block_statements import Said
+from driftwatch.cards.extract.governing.statements import Statement
+from driftwatch.cards.extract.governing.weights import Weight
+from driftwatch.cards.extract.outline import Section
+from driftwatch.cards.facets import read_facets
+from driftwatch.documents.document import Paragraph, Table
+
+_LEADS_ON = re.compile(r"(?i)[:：]$|\b(?:below|following table|as follows|next table)\b")
+_NEW_SUBJECT = re.compile(
+    r"(?i)(?:training|licen[cs]e|infrastructure|limitations|ethical|intended|citation|usage)[\w ]{0,30}:"
+)
+_COMPARES = re.compile(r"(?i)\bcompar(?:ed|ison|ing)\b|\bvs\b|\bversus\b")
+_NEIGHBOURS = 60
+
+
+class Nearness(IntEnum):
+    CAPTION = 0
+    UNDER = 1
+    INTRODUCTION = 2
+    CHAPTER = 3
+    ELSEWHERE = 4
+    LINKED = 5
+
+
+Placed = tuple[Nearness, Statement]
+
+
+class Neighbourhood:
+    def __init__(self, said: Said) -> None:
+        self._said, self._outline, self._scored = said, said.outline, said.scored
+
+    def around(self, index: int) -> list[Placed]:
+        """The statements around a table or paragraph of scores, nearest first."""
+        block, section = self._outline.blocks[index], self._outline.sections[index]
+        found: list[Placed] = []
+        if isinstance(block, Table):
+            found += [(Nearness.CAPTION, each) for each in self._caption(block, index)]
+            # The running text under a numbered table of a report stands there by chance.
+            floats = self._outline.paged and index in self._outline.numbers
+            found += [
+                (Nearness.INTRODUCTION if floats and not self._is_small_print(each.block) else Nearness.UNDER, each)
+                for each in self._under(self._outline.end_part(index, 1))
+            ]
+        else:
+            found += [(Nearness.UNDER, each) for each in self._said.at_least([index], Weight.METHOD)]
+            found += [(Nearness.INTRODUCTION, each) for each in self._list_opening(index)]
+        for each in section.chain:
+            if facets := read_facets(each.heading.text) if each.heading.level > 1 else {}:
+                found.append((Nearness.INTRODUCTION, Statement(each.heading.text, index, Weight.FACET, facets)))
+        beside = self._beside(self._outline.end_part(index, -1), isinstance(block, Table))
+        found += [(Nearness.INTRODUCTION, each) for each in beside]
+        for ancestor in section.chain[1:]:
+            found += [(Nearness.CHAPTER, each) for each in self._for_subsections(ancestor)]
+        return found
+
+    def _for_subsections(self, section: Section) -> list[Statement]:
+        """What stands between or under a section's own tables is about those, unless it says otherwise."""
+        blocks = [at for at in section.blocks[:_NEIGHBOURS] if not self._said.is_note(at)]
+        first = next((at for at in blocks if at in self._scored), len(self._outline.blocks))
+        found = self._in_passing(blocks, section)
+        return [each for each in found if each.block < first or each.universal or each.benchmarks or each.links]
+
+    def _caption(self, table: Table, index: int) -> list[Statement]:
+        text = kinds.CAPTION_NUMBER.sub("", table.caption) or _spanning_title(table)
+        found = self._said.reader.read(text, index, table.links)
+        # The models that a title lists are all that the table holds, in whatever words.
+        found[:1] = [replace(each, models=frozenset()) if _COMPARES.search(each.text) else each for each in found[:1]]
+        # A caption's first sentence is a title, unless it says more than what the table holds.
+        titles = [
+            each for each in found[:1] if each.weight < Weight.METHOD and not re.search(r"[(,;].*[a-z]{4}", each.text)
+        ]
+        return [each for each in found if each.links or (each.weight > Weight.NEVER and each not in titles)]
+
+    def _under(self, index: int) -> list[Statement]:
+        blocks = self._outline.blocks
+        found: list[Statement] = []
+        in_notes, plain = False, 0
+        for at in self._run(index, 1):
+            block = blocks[at]
+            if not isinstance(block, Paragraph) or self._said.is_note(at):
+                continue
+            if at + 1 in self._scored and _LEADS_ON.search(block.text) and "above" not in block.text:
+                break
+            if _NEW_SUBJECT.match(block.text):
+                break
+            is_note = bool(kinds.NOTE_START.match(block.text)) or (in_notes and block.item is not None)
+            in_notes = is_note and (in_notes or block.text.endswith(":"))
+            is_small_print = is_note or at in self._said.footnotes.by_block or block.text.startswith("•")
+            adjacent = not self._outline.paged and (plain == 0 or (plain < 3 and block.item is not None))
+            least = Weight.PLAIN if is_small_print else Weight.MAYBE if adjacent else Weight.METHOD
+            statements = [
+                each
+                for each in self._said.at_least([at], least)
+                if not re.fullmatch(r"\W*\w+\W*", each.text) or each.facets
+            ]
+            if statements and least is Weight.MAYBE and statements[0].weight >= Weight.METHOD and len(block.text) < 400:
+                statements = self._said.at_least([at], Weight.PLAIN)
+            found += statements
+            plain += not statements and not kinds.CHROME.search(block.text) and not is_small_print
+        return found
+
+    def _is_small_print(self, index: int) -> bool:
+        block = self._outline.blocks[index]
+        is_note = isinstance(block, Paragraph) and (block.item is not None or kinds.NOTE_START.match(block.text))
+        return bool(is_note) or index in self._said.footnotes.by_block
+
+    def _run(self, index: int, step: int) -> list[int]:
+        """The blocks of the section on one side of a block, up to the next table of scores."""
+        found: list[int] = []
+        section, at = self._outline.sections[index], index + step
+        while (
+            0 <= at < len(self._outline.blocks) and self._outline.sections[at] is section and len(found) < _NEIGHBOURS
+        ):
+            if at in self._scored:
+                break
+            found.append(at)
+            at += step
+        return found
+
+    def _beside(self, index: int, is_table: bool) -> list[Statement]:
+        section = self._outline.sections[index]
+        if not is_table:
+            others = [at for at in self._run(index, -1) + self._run(index, 1) if not self._said.is_note(at)]
+            found = self._said.at_least(others, Weight.METHOD if self._said.topic(section) else Weight.FACET)
+            return [each for each in found if each.benchmarks or each.universal or section.is_about_results]
+        above = [at for at in self._run(index, -1) if not self._said.is_note(at)]
+        earlier = [at for at in section.blocks if at < index and at in self._scored]
+        if earlier:
+            own = [at for at in above if self._introduces(at, index)]
+            opening = [at for at in self._run(earlier[0], -1) if not self._said.is_note(at)]
+            found = self._said.at_least(own, Weight.METHOD) + self._said.at_least(opening, Weight.FACET)
+        else:
+            own, found = above, self._in_passing(above, section, self._run(index, -1)[:1])
+        closing = [at for at in section.blocks[-_NEIGHBOURS:] if at not in own and not self._said.is_note(at)]
+        return found + [
+            each
+            for each in self._said.at_least(closing, Weight.FACET)
+            if self._outline.paged and (each.universal or each.benchmarks or each.mode or each.tables)
+        ]
+
+    def _list_opening(self, index: int) -> list[Statement]:
+        """The sentence whose colon opens the list that a block is an item of."""
+        for at in (index, *self._run(index, -1)):
+            if not isinstance(block := self._outline.blocks[at], Paragraph):
+                break
+            if block.item is None:
+                opening = self._said.at(at)[-1:] if at != index and block.text.endswith(":") else []
+                return [replace(each, benchmarks=frozenset()) for each in opening if each.weight >= Weight.METHOD]
+        return []
+
+    def _introduces(self, at: int, table: int) -> bool:
+        block = self._outline.blocks[at]
+        if self._outline.paged or not isinstance(block, Paragraph):
+            return True
+        follows_table = at - 1 in self._scored
+        is_note = kinds.NOTE_START.match(block.text) or block.item is not None or at in self._said.footnotes.by_block
+        return bool(_LEADS_ON.search(block.text)) or not (is_note or follows_table or at + 1 != table)
+
+    def _in_passing(self, blocks: list[int], section: Section, adjacent: Iterable[int] = ()) -> list[Statement]:
+        """Outside a section on results, a sentence must itself speak of evaluation."""
+        found = self._said.at_least(blocks, Weight.METHOD)
+        if section.is_about_results or self._said.topic(section):
+            return found
+        close = set(adjacent)
+        return [
+            each
+            for each in found
+            if (each.block in close and not _describes_model(each))
+            or (kinds.ABOUT_EVALUATION.search(each.text) and (each.facets or each.links or each.universal or close))
+            or (each.benchmarks and each.facets)
+        ]
+
+
+def _describes_model(statement: Statement) -> bool:
+    return bool(re.search(r"(?i)\b(?:is an?|supports?|offers?|features?|trained|can)\b", statement.text)) and not (
+        kinds.ABOUT_EVALUATION.search(statement.text)
+    )
+
+
+def _spanning_title(table: Table) -> str:
+    texts = {cell.text for cell in table.rows[0]}
+    return texts.pop() if len(texts) == 1 and len(table.rows[0]) > 1 else ""

@@ -1,0 +1,220 @@
+"""Where each block stands: under which headings, and beside which tables."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from driftwatch.cards.extract.footnote_marks import leading_marker, split_notes
+from driftwatch.cards.extract.table_mentions import anchor_tables, table_number
+from driftwatch.cards.extract.tables.table_shape import note_rows
+from driftwatch.cards.extract.tables.vocabulary import ABOUT_RESULTS
+from driftwatch.cards.names import Benchmarks
+from driftwatch.cards.sentences import CAPTION_NUMBER
+from driftwatch.documents.document import Block, Document, Heading, Paragraph, Table
+
+METHOD_HEADING = re.compile(
+    r"(?i)methodolog|\b(?:eval\w*|benchmark\w*|test\w*|experiment\w*"
+    r"|measurement|scoring)[ -](?:details?|set-?ups?|settings?"
+    r"|protocols?|methods?|notes?|config\w*|procedures?|approach|prompts?"
+    r"|conditions|parameters)|\bhow (?:we|.* (?:was|were|are|is)) "
+    r"(?:eval|measur|test|scor|ran|run)|(?:details|notes) (?:on|of"
+    r"|about) .*(?:eval|benchmark|result|score)|about (?:these|the) "
+    r"(?:results|scores|numbers)|^[\W\d]*(?:(?:foot|end|table )?notes?|methods?)\W*$|评测(?:方法|设置|细节)"
+)
+_OTHER_TOPIC = re.compile(
+    r"(?i)usage|quick ?start|install|deploy|how to (?:use|run)"
+    r"|getting started|best practice|licen[sc]e|citation|^\W*references"
+    r"|bibliograph|related work|acknowledg|contact|pricing|hardware"
+    r"|emission|(?<!post-)(?<!pre-)\btraining|fine-?tuning|inference"
+)
+_MAKING = re.compile(
+    r"(?i)training|reinforcement|\b(?:RL|SFT|RLHF|data|datasets?)\b|architecture|infrastructure|alignment|reward"
+)
+_LONE_SCORE = re.compile(r"\d{1,4}(?:\.\d+ ?%?|%)[*†‡]?")
+_RUN_IN_LEVEL = 8
+_LONGEST_HEADING = 300
+
+
+@dataclass(eq=False, slots=True)
+class Section:
+    heading: Heading
+    parent: "Section | None" = None
+    blocks: list[int] = field(default_factory=list)
+    """Those directly under its heading."""
+
+    @property
+    def chain(self) -> list["Section"]:
+        """Itself and its ancestors, nearest first."""
+        return [self, *(self.parent.chain if self.parent else ())]
+
+    @property
+    def is_method(self) -> bool:
+        return not self.is_off_topic and any(METHOD_HEADING.search(each.heading.text) for each in self.chain)
+
+    @property
+    def is_part(self) -> bool:
+        """Its heading names a part of the document, and is not the title."""
+        return self.heading.level > 1 or bool(re.match(r"(?:\d{1,2}|[A-Z])\.? [A-Z]", self.heading.text))
+
+    @property
+    def is_about_making(self) -> bool:
+        """Of a report's chapters on data and training, which mention benchmarks without giving their results."""
+        return not self.is_about_results and any(
+            each.is_part and _MAKING.search(each.heading.text) for each in self.chain
+        )
+
+    @property
+    def is_about_results(self) -> bool:
+        return any(ABOUT_RESULTS.search(each.heading.text) or "xperiment" in each.heading.text for each in self.chain)
+
+    @property
+    def is_off_topic(self) -> bool:
+        """About using or training the model, where a temperature says nothing of how it was scored."""
+        for each in self.chain:
+            if re.search(r"(?i)eval|benchmark|result|performance", each.heading.text):
+                return False
+            if each.heading.level > 1 and _OTHER_TOPIC.search(each.heading.text):
+                return True
+        return False
+
+
+class Outline:
+    def __init__(self, document: Document) -> None:
+        self.paged = document.format == "pdf"
+        self.blocks: list[Block] = _with_captions(
+            _with_tiles([part for block in document.blocks for part in _parts(block)])
+        )
+        self._turns = {id(block): turn for turn, block in enumerate(self.blocks)}
+        if self.paged:
+            self.blocks = anchor_tables(self.blocks)
+        self.numbers = {at: number for at, table in self.tables() if (number := table_number(table))}
+        """The number that each table's caption gives it."""
+        self.sections: list[Section] = []
+        """The section of each block."""
+        current = Section(Heading("", 0))
+        for index, block in enumerate(self.blocks):
+            if (
+                isinstance(block, Paragraph)
+                and _heads_list(block, self.blocks[index + 1 : index + 2])
+                and current.is_method
+            ):
+                block = self.blocks[index] = Heading(block.text, _RUN_IN_LEVEL + 1, block.place)
+            if isinstance(block, Heading):
+                while current.parent and current.heading.level >= block.level:
+                    current = current.parent
+                current = Section(block, current)
+            else:
+                current.blocks.append(index)
+            self.sections.append(current)
+
+    def paragraphs(self) -> list[tuple[int, Paragraph]]:
+        return [(at, block) for at, block in enumerate(self.blocks) if isinstance(block, Paragraph) and not block.code]
+
+    def tables(self) -> list[tuple[int, Table]]:
+        """In the order in which they are printed."""
+        found = [(at, block) for at, block in enumerate(self.blocks) if isinstance(block, Table)]
+        return sorted(found, key=lambda pair: self._turns[id(pair[1])])
+
+    def end_part(self, index: int, step: int) -> int:
+        """The first or last part of a table that runs over pages, so that no page break decides a note's reach."""
+        part, at = self.blocks[index], index + step
+        while self.paged and isinstance(part, Table) and 0 <= at < len(self.blocks):
+            block = self.blocks[at]
+            if isinstance(block, Table) and _are_parts(part, block):
+                part, index = block, at
+            elif not (isinstance(block, Paragraph) and (block.label or leading_marker(block.text)[0])):
+                break
+            at += step
+        return index
+
+    def headings(self, index: int) -> list[str]:
+        return [section.heading.text for section in self.sections[index].chain if section.heading.text]
+
+    def earlier(self, index: int) -> list[str]:
+        """The prose above a block, nearest first, back to the previous table."""
+        found = []
+        for block in reversed(self.blocks[max(0, index - 6) : index]):
+            if isinstance(block, Table):
+                break
+            found.append(block.text)
+        return found
+
+    def introduction(self, index: int) -> str:
+        """The paragraph just above a block."""
+        above = self.blocks[index - 1] if index else None
+        return above.text if isinstance(above, Paragraph) and not above.code else ""
+
+
+def _are_parts(one: Table, other: Table) -> bool:
+    headers = [[cell.text for row in each.rows[: each.header_rows] for cell in row] for each in (one, other)]
+    is_next = abs((one.place.page or 0) - (other.place.page or 0)) == 1
+    return is_next and one.caption == other.caption and headers[0] == headers[1] != []
+
+
+def _heads_list(block: Paragraph, following: list[Block]) -> bool:
+    """A numbered item such as "2. Coding tasks" with bullets under it."""
+    is_title = bool(block.item) and len(block.text.split()) < 6 and not block.text.endswith(".")
+    return is_title and any(isinstance(each, Paragraph) and each.item == 0 for each in following)
+
+
+def _parts(block: Block) -> list[Block]:
+    if isinstance(block, Table):
+        lines = [(line, cell) for cell in note_rows(block) for line in cell.text.split("\n")]
+        notes = [Paragraph(line, next(iter(cell.markers), None), (), cell.links, block.place) for line, cell in lines]
+        caption, *marked = split_notes(block.caption)
+        notes += [Paragraph(text, place=block.place) for text in marked]
+        return [replace(block, caption=caption), *notes]
+    if isinstance(block, Heading) and len(block.text) > _LONGEST_HEADING:
+        return [Paragraph(block.text, place=block.place)]
+    if isinstance(block, Heading) or block.code:
+        return [block]
+    is_title = len(block.text.split()) < 5 and not re.search(r"(?i)[:：].|\.$|^\W*notes?\W*$", block.text)
+    if (
+        is_title
+        and block.label is None
+        and (block.item is None or (block.item == 0 and block.text.lower() == "footnotes"))
+        and not block.links
+        and METHOD_HEADING.search(block.text)
+    ):
+        return [Heading(block.text, _RUN_IN_LEVEL, block.place)]
+    first, *more = split_notes(block.text)
+    return [replace(block, text=first), *(replace(block, text=text, label=None, item=None) for text in more)]
+
+
+def _with_tiles(blocks: list[Block]) -> list[Block]:
+    """A score and its benchmark's name in two boxes of their own, joined into one line."""
+    known = Benchmarks()
+    lone = {at for at, each in enumerate(blocks) if not isinstance(each, Table) and _LONE_SCORE.fullmatch(each.text)}
+    # Scores side by side are a row of some table, and nothing says whose they are.
+    tiles = {id(blocks[at]) for at in lone if not {at - 1, at + 1} & lone}
+    kept: list[Block] = []
+    for block in blocks:
+        pair = [each for each in (*kept[-1:], block) if not isinstance(each, Table) and len(each.text) < 40]
+        scores = [each for each in pair if id(each) in tiles]
+        names = [each for each in pair if scores and ":" not in each.text[:-1] and known.likeness(each.text)]
+        if len(scores) == len(names) == 1 and not (isinstance(names[0], Heading) and names[0].level < 3):
+            text = f"{names[0].text.rstrip(':')}: {scores[0].text}"
+            kept[-1] = Paragraph(text, markers=names[0].markers + scores[0].markers, place=scores[0].place)
+        else:
+            kept.append(block)
+    return kept
+
+
+def _with_captions(blocks: list[Block]) -> list[Block]:
+    """Markdown has no captions, so a paragraph such as "Table 2: ..." beside a table is taken for one."""
+    kept: list[Block] = []
+    for block in blocks:
+        pair = (kept[-1], block) if kept else ()
+        table = next((each for each in pair if isinstance(each, Table) and not each.caption), None)
+        text = next((each for each in pair if isinstance(each, Paragraph) and _is_caption(each.text)), None)
+        if table and text:
+            caption = re.sub(r"^:::\s*caption\s*|\s*:::$", "", text.text)
+            kept[-1] = replace(table, caption=caption, markers=text.markers, links=text.links)
+        else:
+            kept.append(block)
+    return kept
+
+
+def _is_caption(text: str) -> bool:
+    text = re.sub(r"^:::\s*caption\s*", "", text)
+    number = CAPTION_NUMBER.match(text)
+    return text.startswith("Table: ") or bool(number and not text[number.end() :][:1].islower())

@@ -1,0 +1,132 @@
+"""Which lines of labels name the models, and which the benchmarks."""
+
+import re
+from dataclasses import dataclass
+from statistics import fmean
+
+from driftwatch.cards.extract.tables.labels import read_label
+from driftwatch.cards.extract.tables.table_shape import Line, Part
+from driftwatch.cards.extract.tables.vocabulary import SUB_TASK, names_other_quantity, role_of
+from driftwatch.cards.names import Benchmarks, key, model_likeness, word_set, words
+
+
+@dataclass(frozen=True, slots=True)
+class Axes:
+    model_lines: list[Line]
+    benchmark_line: Line | None
+    sure: bool
+    """The labels alone show that the numbers are scores."""
+    named: bool = True
+    """A heading or a name shows that one side is models or benchmarks."""
+
+
+def names_in(line: Line) -> list[str]:
+    return list(dict.fromkeys(name for cell in line.cells.values() if (name := read_label(cell.text).name)))
+
+
+def is_sub_task(name: str) -> bool:
+    return bool(SUB_TASK.search(name)) or name.lower() in word_set("languages")
+
+
+def find_axes(part: Part, benchmarks: Benchmarks, subject: str) -> Axes:
+    """`subject` is the card's title, which often names one of the models."""
+    rows, columns = _naming(part.row_lines, benchmarks), _naming(part.column_lines, benchmarks)
+    columns = [line for line in columns if not all(_is_quantity(name, benchmarks) for name in names_in(line))]
+
+    def as_models(line: Line) -> float:
+        return _share(line, [_model_score(name, subject, benchmarks) for name in names_in(line)], "model")
+
+    def as_benchmarks(line: Line) -> float:
+        return _share(line, [_benchmark_score(name, benchmarks) for name in names_in(line)], "benchmark")
+
+    def lean(lines: list[Line]) -> float:
+        return max(map(as_models, lines), default=0) - max(map(as_benchmarks, lines), default=0)
+
+    def best(lines: list[Line]) -> Line | None:
+        named = [line for line in lines if line.role != "category"] or lines
+        return max(named, key=lambda line: (round(as_benchmarks(line), 1), len(names_in(line))), default=None)
+
+    sure = any(benchmarks.likeness(name) for line in rows + columns for name in names_in(line))
+    sure |= bool(re.search(r"(?i)benchmark|eval", " ".join(line.heading for line in rows)))
+    for side, other in ((rows, columns), (columns, rows)):
+        # Both on one side, as in `Model | Benchmark | Score`.
+        models = [line for line in side if as_models(line) >= 0.5 and as_models(line) > as_benchmarks(line)]
+        tests = [line for line in side if line not in models and as_benchmarks(line) >= 0.5]
+        if models and tests and all(as_models(line) < 0.15 and as_benchmarks(line) < 0.5 for line in other):
+            return Axes(models, best(tests), sure)
+    models, tests = (rows, columns) if lean(rows) > lean(columns) else (columns, rows)
+    if not rows or not columns:
+        only = rows or columns
+        models, tests = (only, []) if lean(only) > 0.15 else ([], only)
+    elif max(map(as_models, models)) == 0 and all(is_sub_task(name) for line in models for name in names_in(line)):
+        models = []
+    named = any(as_models(line) >= 0.2 for line in models) or any(line.role == "benchmark" for line in tests)
+    return Axes(_model_lines(models, part), best(tests), sure, named)
+
+
+def _is_quantity(name: str, benchmarks: Benchmarks) -> bool:
+    return names_other_quantity(name) and not benchmarks.likeness(name) and model_likeness(name) < 0.6
+
+
+def _naming(lines: list[Line], benchmarks: Benchmarks) -> list[Line]:
+    """The lines that may hold names. A column headed `Metric` or `Method` often does."""
+    if lines and lines[0].role is None and is_aside(lines[0]) and _all_models(lines[0]):
+        lines[0].role = "model"  # as under `Version` or `Checkpoint`
+    found = [
+        line
+        for line in lines
+        if line.role in (None, "model", "benchmark", "category") and (line.leading or line.role == "model")
+    ]
+    found = [line for line in found if line.role or not is_aside(line)] or found[:1]
+    for line in lines:
+        if (
+            line.leading
+            and line.role in ("metric", "setting", "test_set", "size", "reasoning_effort")
+            and names_in(line)
+        ):
+            known = fmean(benchmarks.likeness(name) for name in names_in(line)) > 0.4
+            leads = line is lines[0] and line.role == "setting" and all(each.role is None for each in found)
+            if known or leads or not any(each.role != "category" for each in found):
+                line.role = None
+                found.append(line)
+    return [line for line in lines if any(line is each for each in found) and names_in(line)]
+
+
+def _all_models(line: Line) -> bool:
+    return {model_likeness(name) for name in names_in(line) if re.search("[A-Za-z]{3}", name)} == {1}
+
+
+def is_aside(line: Line) -> bool:
+    """A column such as `License` or `Checkpoint`, which stands among the labels without naming anything."""
+    aside = re.search(
+        r"(?i)checkpoint|paper|source|provider|organi[sz]ation|description|developer|^open|access"
+        r"|tokeni[sz]er|backbone|encoder",
+        line.heading,
+    )
+    return bool(aside or names_other_quantity(line.heading))
+
+
+def _share(line: Line, scores: list[float], role: str) -> float:
+    """A corner cell that says `Model` may head the column under it or the row beside it, so content can overrule it."""
+    return fmean(scores) + (0.55 if line.role == role else 0.3 if line.role == "category" and role != "model" else 0)
+
+
+def _model_score(name: str, subject: str, benchmarks: Benchmarks) -> float:
+    if benchmarks.likeness(name) >= 0.9:
+        return 0
+    in_title = len(key(name)) > 2 and (set(words(name)) <= set(words(subject)) or words(name)[:1] == words(subject)[:1])
+    return max(model_likeness(name), 0.5 if in_title and role_of(name) is None else 0)
+
+
+def _benchmark_score(name: str, benchmarks: Benchmarks) -> float:
+    likeness = benchmarks.likeness(name)
+    if likeness < 0.9 and model_likeness(name) == 1:
+        return 0
+    return likeness or (0.3 if is_sub_task(name) or names_other_quantity(name) else 0)
+
+
+def _model_lines(lines: list[Line], part: Part) -> list[Line]:
+    named = [line for line in lines if line.role == "model"]
+    if named and any(line is named[0] for line in part.row_lines):
+        return [line for line in lines if line is named[0] or line.heading in ("", named[0].heading)]
+    return [line for line in lines if line.role != "category"] or lines

@@ -1,0 +1,168 @@
+"""The scores in one cell."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from driftwatch.cards.extract.footnote_marks import split_markers
+from driftwatch.cards.facets import find_phrases, read_label_word
+
+_NUMBER = r"[-−]?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d{1,6}(?:\.\d{1,20}|,\d{1,2}(?!\d))?|\.\d{1,20})"
+_SCORE = re.compile(
+    rf"[~≈]?\s*(?P<number>{_NUMBER})(?!\d)\s*(?P<percent>%|％)?"
+    r"(?:\s*\(?\s*(?:±|\+/?-|\\pm)\s*(?P<error>\d*\.?\d+)\s*%?\)?)?"
+)
+_NOT_A_SCORE = re.compile(
+    r"[a-zA-Z×]|[.:/-]\d|\s*(?:[-–~]|to)\s*\d|-\w|\s*(?:[KMBTGx×]"
+    r"|[KMGT]i?B|ms|s|sec|min|h|hours?|days?|W|kWh|tons?|tokens?"
+    r"|tok/s|t/s|[bm]illion|trillion|USD|EUR|[€$万亿]|bits?|shots?|GPUs?|layers|languages|runs|samples)\b",
+)
+_DATE = re.compile(r"(?:19|20)\d\d[./-][01]?\d(?:[./-]\d\d?)?$|\d\d?([./-])\d\d?\1\d{2,4}$|\d\d?/(?:19|20)\d\d$")
+_LABELLED = re.compile(
+    r"(?P<label>(?:\d+-)?[^\W\d][\w@/ -]{0,24}?)(?P<colon>: ?| )(?P<number>\d{1,4}(?:\.\d{1,6})?)(?P<percent>%)?"
+    r"(?: ?± ?(?P<error>\d*\.?\d+))?(?: ?[,;/|] ?| |$)"
+)
+_ORNAMENT = re.compile(r"\\(?:textbf|mathbf|underline|text|bf)|[${}\\]|__|[\U0001f300-\U0001faff⭐✅]")
+_CHANGE = re.compile(r"\(?\s*(?:[-+−↑↓▼]\s*[\d.]+\s*(?:%|pp|pts?)?\s*[↑↓]?|[\d.]+%?\s*[↑↓])\s*\)?|[↑↓]")
+_BLANK = re.compile(r"[-–—−_/\\?.×✗x ]*|n/?\.?a\.?|tb[ad]|none|nan|null", re.IGNORECASE)
+_LONGEST_CELL = 160
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    printed: str
+    value: float
+    error: float | None = None
+    remark: str = ""
+    """What the cell says beside the number, such as `5-shot` or `Codex CLI`."""
+    markers: tuple[str, ...] = ()
+    position: int = 0
+    """Its place among the slots of a cell such as `54.0 / - / 46.4`."""
+    bracketed: bool = False
+
+
+def is_blank(text: str) -> bool:
+    return bool(_BLANK.fullmatch(text))
+
+
+def to_number(printed: str) -> float:
+    text = printed.replace("−", "-")
+    return float(text.replace(",", "." if re.search(r",\d{1,2}$", text) else ""))
+
+
+@functools.lru_cache(maxsize=50_000)
+def read_scores(text: str) -> tuple[Score, ...]:
+    if (
+        len(text) > _LONGEST_CELL
+        or not re.search(r"\d", text)
+        or re.match(r"\$[\d.,]+(?:\s*/[^$]*)?$|\$\d.* \$\d", text)
+    ):
+        return ()
+    bare, marks = split_markers(text)
+    if lined := _read_lines(bare.split("\n"), marks):
+        return lined
+    bare = " ".join(_ORNAMENT.sub("", bare.replace("_{", " {").replace("\\pm", "±")).split())
+    if _DATE.match(bare):
+        return ()
+    if found := _read_fraction(bare, marks) or _read_labelled(bare, marks):
+        return found
+    slots = re.split(r"\s*[/|]\s*(?![^()]*\))(?=[\d.—–-])", bare) if not re.search(r"\+/-", bare) else [bare]
+    if len(slots) > 1 and all(is_blank(slot) or _SCORE.match(slot) for slot in slots):
+        return _read_slots(slots, text)
+    return _read_run(bare, marks)
+
+
+def _read_fraction(text: str, marks: tuple[str, ...]) -> tuple[Score, ...]:
+    """`138/164` or `8.35/10`. Where the cell works it out, as in `138/164 (84.1%)`, the percentage is the score."""
+    fraction = re.fullmatch(r"(\d{1,4}|\d\.\d\d?(?= ?/ ?10$)) ?/ ?(\d{1,4})(?:( [a-z]+)| \((\d+(?:\.\d+)?)%\))?", text)
+    if not fraction or (passed := float(fraction[1])) > (total := int(fraction[2])):
+        return ()
+    if fraction[4]:
+        return (Score(fraction[4], float(fraction[4]), markers=marks),)
+    is_total = total % 5 == 0 or total > 100 or fraction[3]
+    return (Score(fraction[1], passed, remark=f"out of {total}", markers=marks),) if is_total else ()
+
+
+def _read_labelled(text: str, marks: tuple[str, ...]) -> tuple[Score, ...]:
+    """Each score after its label, as in `Retail 86.2% Airline 70.0%`. `GPT 4.1` and `top_p: 0.95` are none."""
+    found: list[Score] = []
+    at = 0
+    while at < len(text):
+        piece = _LABELLED.match(text, at)
+        if not piece or any(each.start <= piece.start("number") < each.end for each in find_phrases(text)):
+            return ()
+        is_alone, has_colon = piece[0] == text, ":" in piece["colon"]
+        is_setting = find_phrases(piece["label"]) or read_label_word(piece["label"])
+        looks_like_one = piece["percent"] or ("." in piece["number"] and (has_colon or is_setting))
+        if not (has_colon or (is_setting and looks_like_one) if is_alone else looks_like_one):
+            return ()
+        found.append(_score(piece, piece["label"], marks))
+        at = piece.end()
+    return tuple(found)
+
+
+def _read_lines(lines: list[str], marks: tuple[str, ...]) -> tuple[Score, ...]:
+    """Scores on lines of their own, each with the words under it or, if the cell starts with words, above it."""
+    starts = [at for at, line in enumerate(lines) if re.match(r"[\d.]+%?$|\d+(?:\.\d+%?|%) [A-Z(]", line)]
+    if len(lines) < 2 or not starts or any(re.match(r"[/±]|\(?[-+−\d.]+%?\)|.*/", line) for line in lines):
+        return ()
+    # Without a per cent sign or a second score, words over a number are a name that wraps, as `Acme` over `2.5` is.
+    if starts[0] and (starts[0] > 1 or len(lines[0].split()) > 2 or not (len(starts) > 1 or "%" in lines[1])):
+        return ()
+    is_above = starts[0] and not lines[0].startswith("(")
+    found = []
+    for number, at in enumerate(starts):
+        following = starts[number + 1] if number + 1 < len(starts) else len(lines)
+        words = lines[at - 1] if is_above else " ".join(lines[at + 1 : following])
+        if match := _SCORE.match(lines[at]):
+            remark = f"{lines[at][match.end() :]} {words}".strip()
+            found.append(_score(match, remark, marks, 0 if remark else number))
+    return tuple(found)
+
+
+def _read_slots(slots: list[str], text: str) -> tuple[Score, ...]:
+    marked = re.split(r"[/|]", text)
+    found = []
+    for position, slot in enumerate(slots):
+        if match := _SCORE.match(slot):
+            if _NOT_A_SCORE.match(slot, match.end("number")):
+                return ()
+            marks = split_markers(marked[position] if position < len(marked) else "")[1]
+            found.append(_score(match, slot[match.end() :].strip(), marks, position))
+    names = re.split(r"\s*/\s*", found[-1].remark) if found else []
+    if len(names) == len(found) > 1:
+        return tuple(
+            Score(s.printed, s.value, s.error, n, s.markers, s.position) for s, n in zip(found, names, strict=True)
+        )
+    return tuple(found)
+
+
+def _read_run(text: str, marks: tuple[str, ...]) -> tuple[Score, ...]:
+    """One score with what follows it, or several that each have a remark: `88.0 (single) 93.3 (multi)`."""
+    text = re.sub(r"(?i)^([\d,]+) (Elo)$", r"\1 (\2)", text)
+    match = _SCORE.match(text)
+    if not match or _NOT_A_SCORE.match(text, match.end("number")):
+        return ()
+    rest = (
+        _CHANGE.sub("", text[match.end() :]) if _CHANGE.fullmatch(text[match.end() :].strip()) else text[match.end() :]
+    )
+    rest = rest.strip()
+    if second := re.fullmatch(rf"\(\s*({_NUMBER})\s*%?\s*\)", rest):
+        return _score(match, "", marks), Score(
+            second[1], to_number(second[1]), markers=marks, position=1, bracketed=True
+        )
+    if spread := re.fullmatch(r"(\d*\.\d+)?\s*(?:[(\[][-–\d.,/%\s]+[)\]])?", rest):
+        error = float(spread[1]) if spread[1] else None
+        first = _score(match, "", marks)
+        return (Score(first.printed, first.value, first.error or error, markers=marks),)
+    if more := re.fullmatch(r"(\([^()]*\)|[^\d()]+)[,;]? (\d+(?:\.\d|% \().*)", rest):
+        return _score(match, more[1], marks), *_read_run(more[2], marks)
+    is_text = not rest.startswith(("(", "[")) and (len(rest.split()) > 5 or not re.search(r"[.%]", match[0]))
+    return () if is_text else (_score(match, rest, marks),)
+
+
+def _score(match: re.Match[str], remark: str, marks: tuple[str, ...], position: int = 0) -> Score:
+    error = float(match["error"]) if match["error"] else None
+    remark = remark.strip(" ,;")
+    remark = remark[1:-1].strip() if re.fullmatch(r"\([^()]*\)", remark) else remark
+    return Score(match["number"], to_number(match["number"]), error, remark, marks, position)

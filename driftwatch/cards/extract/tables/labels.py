@@ -1,0 +1,144 @@
+"""A row or column label, parted into a name, a metric and settings."""
+
+import functools
+import re
+from dataclasses import dataclass, field
+
+from driftwatch.cards.extract.footnote_marks import split_markers
+from driftwatch.cards.extract.tables.vocabulary import GENERIC, METRIC
+from driftwatch.cards.facets import Facets, find_phrases, read_facets, read_label_word
+from driftwatch.cards.names import Benchmarks, word_set
+
+_BRACKET = re.compile(r"\s*[(\[（]((?:[^()\[\]（）]|\([^()]*\))*)[)\]）]")
+_METRIC = re.compile(rf"(?<![^\s/,:(]){METRIC}(?![^\s/,)-])", re.IGNORECASE)
+_LAST_METRIC = re.compile(rf"(?:^|[\s/,:]+|[-_](?=\w+@)){METRIC}(?:\s*/\s*{METRIC})*$", re.IGNORECASE)
+_DECORATION = re.compile(
+    r"(?-i: (?:NEW|New!)$)|[™®↑↓⬆⬇\U0001f300-\U0001faff⭐✨✅]|\(\s*%?\s*\)|,? ?(?:higher|lower) is better",
+    re.IGNORECASE,
+)
+_CITATION = re.compile(
+    r"\s*\([^()]*(?:et al\.?|[a-z],) ?,? ?(?:19|20)\d\d[a-z]?\)|\s*\[[A-Z][A-Za-z]{1,3}\+? ?\d\d[a-z]?\]"
+)
+_CATEGORY = re.compile(
+    r"(?i)(?:(?:reasoning|knowledge|science|mathematics|code|coding"
+    r"|generation|editing|agentic|factuality|visual|image|video|audio"
+    r"|understanding|long|context|multilingual|performance|general|&|and) ?)+"
+)
+_METRIC_FIRST = re.compile(rf"(?P<metric>{METRIC}) (?:on |\()(?P<name>[^()]+)\)?", re.IGNORECASE)
+_WITH_SPLIT = re.compile(r"(.+) (20\d\d-\d\d-\d\d|val|test|dev|testmini|test-dev)")
+_EDGES = " ,;:/-–—|_"
+_LONGEST_LABEL = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    text: str
+    """As printed, on one line and without marks."""
+    name: str = ""
+    metric: str | None = None
+    facets: Facets = field(default_factory=dict)
+    markers: tuple[str, ...] = ()
+
+
+def one_name(text: str) -> str:
+    text = re.sub(r"^\[([^\[\]]+)\]\[[^\[\]]*\]", r"\1", text)  # a link whose target the card never defines
+    return " ".join(_DECORATION.sub("", _CITATION.sub("", _DECORATION.sub("", text))).split())
+
+
+def without_category(printed: str) -> str:
+    """Without a first line such as `Code generation` over the benchmark's name."""
+    first, _, rest = printed.partition("\n")
+    if not _CATEGORY.fullmatch(first.strip()):
+        return printed
+    rest = without_category(rest)
+    return (
+        rest
+        if re.match(r"[A-Zτ](?!ench)", rest) and read_label(rest).name not in ("", "Hard", "Verified", "Pro", "Plus")
+        else printed
+    )
+
+
+@functools.lru_cache(maxsize=20_000)
+def read_label(printed: str) -> Label:
+    printed = re.sub(r"^@(?=\d+$)", "pass@", printed).removeprefix("+") if re.match(r"@|\+\w+@", printed) else printed
+    marked = [split_markers(line) for line in printed[:_LONGEST_LABEL].split("\n")]
+    lines = _without_description([line for line, _ in marked])
+    text = one_name(" ".join(lines))
+    facets = read_facets(text)
+    metrics: list[str] = []
+
+    def without_settings(piece: str) -> str:
+        if stated := read_label_word(piece.strip()):
+            facets.update(stated)
+            return ""
+        rest = _METRIC.sub("", _without_phrases(piece)).strip(_EDGES)
+        if len(rest.split()) > 1 and not find_phrases(piece) and "@" not in piece:
+            return piece
+        metrics.extend(found[0] for found in _METRIC.finditer(piece))
+        return (
+            ""
+            if re.fullmatch(
+                r"(?i)(?:\W|with|and|prompt\w*|setting|decoding|UI|level|harness|agent|scaffold|framework)*", rest
+            )
+            and rest != "+"
+            else rest
+        )
+
+    def shorten(bracket: re.Match[str]) -> str:
+        pieces = re.split(r"\s*[,;]\s*", bracket[1])
+        kept = [without_settings(piece) for piece in pieces]
+        return bracket[0] if kept == pieces else f" ({', '.join(filter(None, kept))})" if any(kept) else ""
+
+    if len(lines) > 1 and (stated := read_label_word(lines[-1].strip())):
+        facets.update(stated)
+        lines.pop()
+    name = _BRACKET.sub(shorten, one_name(" ".join(lines)))
+    name = re.sub(r"\bUI:", "", _without_phrases(name)).strip(_EDGES)
+    if last := _LAST_METRIC.search(name):
+        metrics.insert(0, last[0].strip(_EDGES))
+        name = name[: last.start()]
+    if (turned := _METRIC_FIRST.fullmatch(name)) and _is_known(turned["name"]):
+        name, metrics = turned["name"], [turned["metric"], *metrics]
+    if (split := _WITH_SPLIT.fullmatch(name)) and _is_known(split[1]):
+        name, facets["test_set"] = split[1], split[2]
+    if stated := read_label_word(name):
+        facets, name = {**facets, **stated}, ""
+    name = " ".join(name.split()).strip(_EDGES)
+    name = name[1:-1] if re.fullmatch(r"\([^()]*\)", name) else name
+    metric = None if GENERIC.fullmatch(text) else " ".join(each.strip() for each in metrics) or None
+    marks = tuple(mark for _, found in marked for mark in found)
+    return Label(text, "" if GENERIC.fullmatch(name) else name, metric, facets, marks)
+
+
+def _without_description(lines: list[str]) -> list[str]:
+    """Over or under a benchmark's name, a line such as `Grade school math` only describes it."""
+    if len(lines) < 2:
+        return lines
+    known = Benchmarks()
+    if _describes(lines[0]) and known.likeness(lines[1]) and not known.likeness(lines[0]):
+        return lines[1:]
+    words, bracket, rest = " ".join(lines[1:]).partition("(")
+    is_name = known.likeness(lines[0]) or re.fullmatch(r"[A-Z]{3}[\w-]*", lines[0])
+    if not is_name or known.knows(f"{lines[0]} {words.partition(' ')[0]}"):
+        return lines
+    if _describes(words.strip()):
+        return [lines[0], bracket + rest]
+    is_remark = re.match(r"[A-Z][a-z]+[ -][A-Za-z]", words) and known.knows(lines[0])
+    return [lines[0], f"({words.strip()}) {bracket}{rest}"] if is_remark else lines
+
+
+def _describes(text: str) -> bool:
+    in_words = re.fullmatch(r"[A-Z][a-z][A-Za-z&,/ -]+", text) and re.search(r" [a-z]|&", text)
+    return bool(in_words) and not (find_phrases(text) or _METRIC.search(text) or re.search(r"\bw(?:ith|/)", text))
+
+
+def _is_known(name: str) -> bool:
+    return bool(Benchmarks().likeness(name)) or name.lower() in word_set("languages")
+
+
+def _without_phrases(text: str) -> str:
+    """Metrics such as `avg@8` state facets too, but stay to be read as metrics."""
+    for phrase in reversed(find_phrases(text)):
+        if not re.search("(?i)(?<!cot)[@^]", text[phrase.start : phrase.end]):
+            text = f"{text[: phrase.start].rstrip('-_')} {text[phrase.end :].lstrip('-_')}"
+    return text

@@ -1,0 +1,257 @@
+"""The shape of a table: which cells hold numbers, and which lines of labels describe them."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from driftwatch.cards.extract.footnote_marks import leading_marker
+from driftwatch.cards.extract.tables.cell_scores import is_blank, read_scores
+from driftwatch.cards.extract.tables.labels import read_label
+from driftwatch.cards.extract.tables.stacked_rows import unstacked
+from driftwatch.cards.extract.tables.vocabulary import names_other_quantity, role_of
+from driftwatch.cards.names import Benchmarks, key, model_likeness
+from driftwatch.documents.document import Cell, Table
+
+Row = tuple[Cell, ...]
+EMPTY = Cell("")
+_NAMING_ROLES = (None, "model", "benchmark", "category")
+
+
+@dataclass(slots=True)
+class Line:
+    """A column of row labels or a row of column labels, by the index of the row or column that each describes."""
+
+    heading: str
+    cells: dict[int, Cell]
+    role: str | None = None
+    leading: bool = True
+    """It comes before the numbers, where names stand."""
+
+
+@dataclass(slots=True)
+class Part:
+    """A table, or the stretch of one that lies under the same header."""
+
+    title: Cell
+    corner: str
+    row_lines: list[Line]
+    column_lines: list[Line]
+    cells: dict[tuple[int, int], Cell]
+    bands: dict[int, Cell] = field(default_factory=dict)
+    """The full-width label that each row stands under."""
+    corners: tuple[Cell, ...] = ()
+    """The headings of the label columns, whose marks speak for the whole table."""
+    head: tuple[Row, ...] = ()
+
+
+def note_rows(table: Table) -> list[Cell]:
+    """Last rows that hold a note in place of data."""
+    notes: list[Cell] = []
+    for row in reversed(table.rows[2:]):
+        cell = band(row)
+        if cell is None or not (leading_marker(cell.text)[0] or len(cell.text.split()) > 5):
+            break
+        notes.insert(0, cell)
+    return notes
+
+
+def band(row: Row) -> Cell | None:
+    """The one text of a row that labels the rows under it."""
+    filled = [cell for cell in row if cell.text]
+    alone = len(row) > 1 and len({cell.text for cell in filled}) == 1 and not read_scores(filled[0].text)
+    if alone and not row[0].text and not read_label(filled[0].text).name:
+        return None
+    return filled[0] if alone and all(cell.continued for cell in filled[1:]) else None
+
+
+def split_table(table: Table, benchmarks: Benchmarks) -> list[Part]:
+    rows = [row for row in table.rows[: len(table.rows) - len(note_rows(table))] if any(cell.text for cell in row)]
+    declared = table.header_rows if rows and rows[0] is table.rows[0] else 0
+    rows = [each for row in rows for each in unstacked(row, benchmarks)]
+    parts: list[Part] = []
+    header: list[Row] = []
+    title = EMPTY
+    while rows:
+        if len(rows) > 2 and (cell := band(rows[0])) and (rows[0][0].text and not _has_scores(rows[1])):
+            title, rows, declared = cell, rows[1:], max(0, declared - 1)
+        head = _header_size(rows, declared, benchmarks)
+        end = next((index for index in range(head + 1, len(rows)) if _starts_again(rows, index, benchmarks)), len(rows))
+        # A header that starts again often leaves its upper rows as they were.
+        header = (
+            [*header[: max(0, len(header) - head)], *rows[:head]] if parts and title is parts[-1].title else rows[:head]
+        )
+        parts.append(_part(title, header, rows[head:end], benchmarks))
+        rows, declared = rows[end:], 0
+    return parts
+
+
+def _has_scores(row: Row) -> bool:
+    return any(read_scores(cell.text) for cell in row[1:] or row)
+
+
+def _has_decimals(row: Row) -> bool:
+    return any(re.search(r"\d\.\d|%", cell.text) and read_scores(cell.text) for cell in row)
+
+
+def _header_size(rows: list[Row], declared: int, benchmarks: Benchmarks) -> int:
+    first = rows[0]
+    if _has_decimals(first) and (not declared or benchmarks.likeness(first[0].text) >= 0.9):
+        return 0
+    size = 1
+    while size < len(rows) - 1 and size < 5:
+        row = rows[size]
+        if band(row) and (row[0].text or size >= declared):
+            break
+        if _has_decimals(row) or (_has_scores(row) and size >= declared):
+            break
+        if row[0].text and not row[0].continued and all(is_blank(cell.text) for cell in row[1:]):
+            break
+        label = next((cell.text for cell in row[:2] if cell.text and not cell.continued), "")
+        if size >= declared and (names_other_quantity(label) or benchmarks.likeness(row[0].text) >= 0.9):
+            break
+        size += 1
+    return size if any(map(_has_scores, rows[size:])) else max(1, min(declared, size))
+
+
+def _starts_again(rows: list[Row], index: int, benchmarks: Benchmarks) -> bool:
+    """A second header in the middle of the table, or the title just above one."""
+    if not _has_scores(rows[index - 1]) or index + 1 >= len(rows):
+        return False
+    row = rows[index + 1] if band(rows[index]) else rows[index]
+    names = [cell.text for cell in row[1:] if not is_blank(cell.text) and not cell.continued]
+    if _has_scores(row) or not names or row is rows[-1]:
+        return False
+    if role_of(row[0].text) in ("model", "benchmark") or (row[0].text and key(row[0].text) == key(rows[0][0].text)):
+        return True
+    return len(names) > 1 and all(benchmarks.likeness(name) >= 0.9 for name in names)
+
+
+def _part(title: Cell, head: list[Row], body: list[Row], benchmarks: Benchmarks) -> Part:
+    width = len((head or body)[0])
+    bands, data, current = {}, {}, EMPTY
+    # Among other benchmarks, one without scores is an empty row. Among models, it heads them.
+    lists_models = any(_has_scores(row) and model_likeness(row[0].text) >= 0.6 for row in body)
+    for index, row in enumerate(body):
+        if (cell := band(row)) and (lists_models or row[-1].text or not benchmarks.knows(cell.text)):
+            current = cell
+        else:
+            bands[index], data[index] = current, row
+    headings = [_heading([row[column].text for row in head]) for column in range(width)]
+    columns = [
+        column
+        for column in range(width)
+        if _holds_scores(headings[column], [row[column] for row in data.values()], benchmarks)
+        and (column or not _labels_rows(headings[0], width))
+    ]
+    while (
+        len(columns) > 1 and names_other_quantity(headings[columns[0]]) and model_likeness(headings[columns[0]]) < 0.6
+    ):
+        columns.pop(0)
+    first = columns[0] if columns else width
+    row_lines = [
+        Line(
+            headings[column],
+            {index: row[column] for index, row in data.items()},
+            role_of(headings[column]),
+            column < first,
+        )
+        for column in range(width)
+        if column not in columns
+    ]
+    column_lines = [_header_line(row, columns, first, upper=row is not head[-1]) for row in head]
+    for index, row in list(data.items()):
+        name = next((cell.text for cell in reversed(row[:first]) if cell.text), "")
+        if (role := role_of(name)) not in _NAMING_ROLES and not _is_scores(role, [row[column] for column in columns]):
+            column_lines.append(Line(name, {column: row[column] for column in columns}, role, leading=False))
+            del data[index]
+    for line in row_lines:
+        line.cells = {index: line.cells[index] for index in data}
+    _fill_down([line for line in row_lines if line.leading])
+    cells = {(index, column): row[column] for index, row in data.items() for column in columns}
+    corners = tuple(row[column] for row in head for column in range(first) if role_of(headings[column]) != "size")
+    return Part(title, headings[0] if first else "", row_lines, column_lines, cells, bands, corners, tuple(head))
+
+
+def _heading(texts: list[str]) -> str:
+    """The lowest of a column's headings; but `Model` outranks a `Shots` under it, which labels its own row."""
+    naming = [text for text in texts if role_of(text) in ("model", "benchmark")]
+    lowest = next(filter(None, reversed(texts)), "")
+    return (
+        naming[0]
+        if naming and role_of(lowest) not in _NAMING_ROLES and len(set(texts)) > 1 and lowest == texts[-1]
+        else lowest
+    )
+
+
+def _labels_rows(heading: str, width: int) -> bool:
+    """Whether a first column of numbers names the rows, as versions or steps do."""
+    return width > 1 and (not heading or role_of(heading) is not None)
+
+
+def _is_scores(role: str | None, cells: list[Cell]) -> bool:
+    """A benchmark may be called `Thinking` or `Language`, too. Its decimals give it away."""
+    return role not in ("temperature", "top_p", "error", "size") and _has_decimals(tuple(cells))
+
+
+def _holds_scores(heading: str, cells: list[Cell], benchmarks: Benchmarks) -> bool:
+    role = role_of(heading)
+    if role not in _NAMING_ROLES and not _is_scores(role, cells):
+        return False
+    filled = [cell.text for cell in cells if not is_blank(cell.text)]
+    numbers = sum(bool(read_scores(text)) for text in filled)
+    if not filled:
+        return bool(heading) and role is None and not names_other_quantity(heading)
+    named = benchmarks.likeness(heading) >= 0.9 or model_likeness(heading) == 1
+    return numbers > 0 and (named or 3 * numbers >= len(filled) or _has_decimals(tuple(cells)))
+
+
+def _header_line(row: Row, columns: list[int], first: int, *, upper: bool) -> Line:
+    # Where several cells stand before the labels, they head their own columns and not this row.
+    own = [cell.text for cell in row[:first] if cell.text and not cell.continued]
+    heading = own[0] if len(own) == 1 else ""
+    cells = {column: row[column] for column in columns}
+    if upper:
+        _spread_groups(cells)
+    role = role_of(heading)
+    if role in _NAMING_ROLES or (role is not None and not _fits(role, cells)):
+        role = "other" if role is None and names_other_quantity(heading) and not _are_names(cells) else None
+    return Line(heading, cells, role)
+
+
+def _are_names(cells: dict[int, Cell]) -> bool:
+    return any(re.search(r"[A-Za-z]{3}", cell.text) and len(cell.text) > 5 for cell in cells.values())
+
+
+def _fits(role: str, cells: dict[int, Cell]) -> bool:
+    """Whether a header row holds what its first cell says, or that cell only heads the column below it."""
+    texts = [cell.text for cell in cells.values() if not is_blank(cell.text)]
+    if role == "size":
+        return all(re.match(r"[\d~]", text) for text in texts)
+    if role == "test_set" or (role not in ("metric", "setting") and any(read_label(text).metric for text in texts)):
+        return False
+    return all(len(text) < 4 or not read_label(text).name for text in texts)
+
+
+def _spread_groups(cells: dict[int, Cell]) -> None:
+    """Markdown has no spans, so a group's name is written once: over its first column, or its middle one."""
+    order = list(cells)
+    named = [column for column in order if cells[column].text]
+    if not named or any(cell.continued for cell in cells.values()):
+        return
+    centred = named[0] == order[0] + 1 and named[-1] == order[-1] - 1 and len(named) > 1
+    for column in order:
+        sources = named if centred else [each for each in named if each <= column]
+        if sources and not cells[column].text:
+            cells[column] = replace(cells[min(sources, key=lambda each: abs(each - column))], continued=True)
+
+
+def _fill_down(lines: list[Line]) -> None:
+    """An empty label repeats the one above, until a label to its left starts a new group."""
+    fresh: set[int] = set()
+    for line in (line for line in lines if line.role in (*_NAMING_ROLES, "test_set")):
+        above = EMPTY
+        for index, cell in line.cells.items():
+            if cell.text or index in fresh:
+                above = cell
+            elif line is not lines[-1]:
+                line.cells[index] = replace(above, continued=True)
+        fresh |= {index for index, cell in line.cells.items() if cell.text and not cell.continued}

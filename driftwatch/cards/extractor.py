@@ -1,0 +1,43 @@
+"""From the bytes that a source served to its claims."""
+
+import functools
+import hashlib
+from collections.abc import Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from types import MappingProxyType
+
+from driftwatch.cards.claim import Card
+from driftwatch.documents.served import Served
+
+NO_BENCHMARKS: Mapping[str, Sequence[str]] = MappingProxyType({})
+_PARSERS = ("lxml", "markdown-it-py", "pypdf", "pypdfium2", "rapidocr", "onnxruntime")
+
+
+def read_card(
+    served: Served, *, linked: Sequence[Served] = (), benchmarks: Mapping[str, Sequence[str]] = NO_BENCHMARKS
+) -> Card:
+    """Raises SourceUnreadable for a bot wall, an empty or error page, or a file that cannot be read.
+
+    `linked` are methodology documents. One that a claim links to governs the claims that link to it; any other
+    governs them all. `benchmarks` are the user's names, each with its other spellings.
+    """
+    # The readers load slowly, and a check whose sources are all unchanged needs none of them.
+    from driftwatch.cards.extract.pipeline import Reading
+
+    return Reading(served, benchmarks).card(linked)
+
+
+@functools.cache
+def extractor_version() -> str:
+    """Changes whenever the same bytes could be read differently: with our code, our data or a parser."""
+    digest = hashlib.sha256()
+    home = Path(__file__).parent
+    for path in sorted([*home.rglob("*.py"), *home.rglob("*.txt")]):
+        digest.update(path.read_bytes())
+    for name in _PARSERS:
+        try:
+            digest.update(f"{name} {metadata.version(name)}".encode())
+        except metadata.PackageNotFoundError:
+            continue
+    return digest.hexdigest()[:16]

@@ -1,0 +1,121 @@
+"""Which way a source is fetched, and on what terms when a card named it rather than the user."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import one_line
+from driftwatch.base.urls import masked_url
+from driftwatch.cards.claim import Card
+from driftwatch.cards.sources.addresses import OutOfBounds, Zone, within_reach
+from driftwatch.cards.sources.card_client import Ask, Client
+from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.github import fetch_github, github_file
+from driftwatch.cards.sources.hub import fetch_hub, hub_ask, hub_file
+from driftwatch.cards.sources.local_files import fetch_file, locate
+from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets
+from driftwatch.cards.sources.web_page import fetch_url
+from driftwatch.documents.served import Served, SourceUnreadable
+
+MOST_LINKS = 10
+_LONGEST_LINK = 2000
+_URL = re.compile(r"https?://([^/?#]*@)?(\[[\da-f:.]+\]|[^\s/?#:@\[\]]+)(:\d{0,5})?([/?#].*)?", re.I)
+
+
+@dataclass(frozen=True)
+class Target:
+    """Something to fetch."""
+
+    source: str
+    linked_from: Zone | None = None
+    """The zone of the card that names it; None if the user does."""
+    trusted: bool = True
+    """Named by the user, or a file in the same repository as one that is. Only these get a token."""
+
+    @property
+    def name(self) -> str:
+        return name_of(self.source)
+
+    def admits(self, zone: Zone) -> bool:
+        return self.trusted or self.linked_from is None or zone in within_reach(self.linked_from)
+
+
+def fetch_target(client: Client, target: Target, root: Path | None, previous: Served | None = None) -> Fetched:
+    try:
+        return _route(client, target, root, previous)
+    except SourceUnreadable as failure:
+        kind = OutOfBounds if isinstance(failure, OutOfBounds) else SourceUnreadable
+        raise kind(failure.problem, where=target.name, fix=failure.fix) from None
+
+
+def _route(client: Client, target: Target, root: Path | None, previous: Served | None) -> Fetched:
+    source = target.source.strip()
+    if target.linked_from is None:
+        remember_secrets(source)
+    guarded = Ask() if target.trusted or not target.linked_from else Ask(within_reach(target.linked_from))
+    if on_hub := hub_file(source):
+        ask = replace(hub_ask(client, with_token=target.trusted), zones=guarded.zones)
+        return fetch_hub(client, source, on_hub, previous, ask)
+    if on_github := github_file(source):
+        ask = replace(guarded, authorization=client.authorization("github")) if target.trusted else guarded
+        return fetch_github(client, source, on_github, previous, ask)
+    if not is_url(source):
+        return fetch_file(source, root)
+    if not _URL.fullmatch(source):
+        raise InputError("is no valid URL", where=target.name, fix="Copy it again from the browser's address bar.")
+    return fetch_url(client, source, source, previous, guarded)
+
+
+def follow_links(page: Fetched, card: Card, root: Path | None) -> tuple[list[Target], list[str]]:
+    """The methodology documents to fetch for a card, and a warning for each link that is not followed."""
+    targets, warnings = {}, []
+    for link in card.links:
+        try:
+            target = _link_target(page, link, root)
+        except OutOfBounds as refusal:
+            warnings.append(not_followed(link, refusal))
+            continue
+        if target.name not in (page.source, page.location):
+            targets[target.name] = target
+    if len(targets) > MOST_LINKS:
+        warnings.append(f"Only the first {MOST_LINKS} of {len(targets)} linked methodology documents were read.")
+    return list(targets.values())[:MOST_LINKS], warnings
+
+
+def not_followed(link: str, reason: Exception) -> str:
+    problem = getattr(reason, "problem", reason)
+    return f"The linked document {one_line(masked_url(name_of(link)), 200)} was not read: {problem}."
+
+
+def _link_target(page: Fetched, link: str, root: Path | None) -> Target:
+    if len(link.encode(errors="replace")) > _LONGEST_LINK or not link.isprintable():
+        raise OutOfBounds("it is no usable address")
+    if page.zone is not Zone.FILE:
+        if not is_url(link):
+            raise OutOfBounds("a web page may link only to web pages")
+        return Target(link, page.zone, trusted=_same_repository(page, link))
+    if is_url(link):
+        raise OutOfBounds("a card that is a file never leads to the network. To watch it, list it in `sources`")
+    home = (root or _home_of(Path(page.location))).resolve()
+    try:
+        path = locate(link, home)
+        if path.exists() and not path.is_file():
+            raise OutOfBounds("it is no ordinary file")
+    except (InputError, OSError):
+        raise OutOfBounds("it is a dotfile, or lies outside the workspace or the card's folder") from None
+    return Target(path.relative_to(home).as_posix() if root else str(path), Zone.FILE, trusted=False)
+
+
+def _home_of(card: Path) -> Path:
+    """The workspace that a card lies in, so that `extract` reads it as `check` does; else its folder."""
+    here = Path.cwd().resolve()
+    return here if card.is_relative_to(here) and (here / "driftwatch.yaml").exists() else card.parent
+
+
+def _same_repository(page: Fetched, link: str) -> bool:
+    for parse in (hub_file, github_file):
+        if (ours := parse(page.source)) and (theirs := parse(link)):
+            return ours.repo == theirs.repo and ".." not in unquote(link)
+    return False
