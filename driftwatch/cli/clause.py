@@ -10,7 +10,7 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import count, listed
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.summary import say_wrapped
-from driftwatch.contracts.lint import Point
+from driftwatch.contracts.reading.lint import Point
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.workspace import Workspace

@@ -9,9 +9,9 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import day
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.summary import say_wrapped
-from driftwatch.contracts.assess import describe_notice
-from driftwatch.contracts.breach import covers
-from driftwatch.contracts.clocks import arrival
+from driftwatch.contracts.terms.assess import describe_notice
+from driftwatch.contracts.terms.breach import covers
+from driftwatch.contracts.terms.due_dates import arrival
 from driftwatch.spec.decisions import DECISIONS_FILE, Notice, NoticeKind, read_decisions, read_month
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store

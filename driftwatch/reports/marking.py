@@ -1,6 +1,6 @@
 """The line on every page that says whom a document is for."""
 
-from driftwatch.contracts.assess import sharing_terms
+from driftwatch.contracts.terms.assess import sharing_terms
 from driftwatch.spec.contract import Contract
 from driftwatch.verdict.audience import Audience
 

@@ -10,7 +10,7 @@ from driftwatch import __version__
 from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.cards.sources.source_names import mask_sources
-from driftwatch.contracts.assess import SHARING
+from driftwatch.contracts.terms.assess import SHARING
 from driftwatch.measure.clauses.last_results import standing
 from driftwatch.measure.clauses.pin_states import read_pinnings
 from driftwatch.measure.snapshots.scales import with_implied_scale

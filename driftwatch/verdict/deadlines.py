@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 
 from driftwatch.base.text import count, day, lowered
-from driftwatch.contracts.assess import position_of
-from driftwatch.contracts.clocks import CLOSE_DAYS, days_to_act, is_near
-from driftwatch.contracts.days import local_day
-from driftwatch.contracts.position import Deadline, Position
-from driftwatch.contracts.situation import Issue, Score, Situation
+from driftwatch.contracts.terms.assess import position_of
+from driftwatch.contracts.terms.day_counting import local_day
+from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act, is_near
+from driftwatch.contracts.terms.position import Deadline, Position
+from driftwatch.contracts.terms.situation import Issue, Score, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
 from driftwatch.verdict.findings import Judgement, Topic, Unsettled, Withdrawn, reading_order

@@ -7,9 +7,9 @@ from datetime import date
 from driftwatch.base.errors import InputError
 from driftwatch.base.templates import render
 from driftwatch.base.text import day, listed, one_line
-from driftwatch.contracts.breach import covers
-from driftwatch.contracts.position import Month
-from driftwatch.contracts.situation import Situation
+from driftwatch.contracts.terms.breach import covers
+from driftwatch.contracts.terms.position import Month
+from driftwatch.contracts.terms.situation import Situation
 from driftwatch.contracts.wording import NOT_ADVICE, fill, within
 from driftwatch.spec.decisions import Notice, NoticeKind
 from driftwatch.verdict.deadlines import describe_deadline

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime
 from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.record import Record
 from driftwatch.cards.claim import FacetValue
-from driftwatch.contracts.position import Position
+from driftwatch.contracts.terms.position import Position
 from driftwatch.spec.asking import Decode
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.gates import GateResult, SliceResult

@@ -10,11 +10,11 @@ from driftwatch.base.files import MB, read_bytes, write_atomically
 from driftwatch.base.record import Record
 from driftwatch.cards.facets import read_facets
 from driftwatch.cards.names import Benchmarks
-from driftwatch.contracts.citations import Citation, find_citations
-from driftwatch.contracts.days import local_day
-from driftwatch.contracts.lint import Point, lint_clause, lint_words
-from driftwatch.contracts.passages import Passage, read_contract
-from driftwatch.contracts.proposals import Proposal, card_in, draft_file, particulars_of
+from driftwatch.contracts.reading.citations import Citation, find_citations
+from driftwatch.contracts.reading.lint import Point, lint_clause, lint_words
+from driftwatch.contracts.reading.passages import Passage, read_contract
+from driftwatch.contracts.reading.proposals import Proposal, card_in, draft_file, particulars_of
+from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.contracts.wording import Method, clause_text
 from driftwatch.measure.suites.baselines import baseline_look
 from driftwatch.reproduce.plan import prepare

@@ -7,10 +7,10 @@ from typing import Any
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
-from driftwatch.contracts.assess import position_of
-from driftwatch.contracts.clocks import arrival
-from driftwatch.contracts.position import Deadline
-from driftwatch.contracts.situation import Situation
+from driftwatch.contracts.terms.assess import position_of
+from driftwatch.contracts.terms.due_dates import arrival
+from driftwatch.contracts.terms.position import Deadline
+from driftwatch.contracts.terms.situation import Situation
 from driftwatch.measure.clauses.last_results import situations
 from driftwatch.measure.clauses.pin_states import open_account
 from driftwatch.spec.contract import ANY_WAY

@@ -13,7 +13,7 @@ from driftwatch.alerts.channels.posting import as_body
 from driftwatch.alerts.message import Item, Message, Section, section_of
 from driftwatch.alerts.senders import send
 from driftwatch.base.clock import utc_now
-from driftwatch.contracts.position import Action, Deadline, Position
+from driftwatch.contracts.terms.position import Action, Deadline, Position
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.result import ClauseResult

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.cards.names import Benchmarks
-from driftwatch.contracts.citations import Citation, find_citations
-from driftwatch.contracts.lint import lint_words
-from driftwatch.contracts.passages import Passage, read_contract
-from driftwatch.contracts.proposals import Particulars, Proposal, draft_file, particulars_of
+from driftwatch.contracts.reading.citations import Citation, find_citations
+from driftwatch.contracts.reading.lint import lint_words
+from driftwatch.contracts.reading.passages import Passage, read_contract
+from driftwatch.contracts.reading.proposals import Particulars, Proposal, draft_file, particulars_of
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.yamlfile import parse_yaml

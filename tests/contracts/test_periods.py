@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from icalendar import Calendar
 
-from driftwatch.contracts.days import local_day
-from driftwatch.contracts.situation import Issue
+from driftwatch.contracts.terms.day_counting import local_day
+from driftwatch.contracts.terms.situation import Issue
 from driftwatch.reports.formats.ics_events import as_ics
 from driftwatch.spec.contract import Contract
 from tests.support.contracts import dues, on, position

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
-from driftwatch.contracts.days import add_months, day_off, last_day_to_send, shift, span_around
+from driftwatch.contracts.terms.day_counting import add_months, day_off, last_day_to_send, shift, span_around
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.loading import validate
 from driftwatch.spec.periods import Period, read_period

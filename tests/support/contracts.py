@@ -5,8 +5,8 @@ import zipfile
 from datetime import date
 from xml.sax.saxutils import escape
 
-from driftwatch.contracts.assess import position_of
-from driftwatch.contracts.situation import Issue, Score, Situation
+from driftwatch.contracts.terms.assess import position_of
+from driftwatch.contracts.terms.situation import Issue, Score, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
-from driftwatch.contracts.situation import Situation
+from driftwatch.contracts.terms.situation import Situation
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.clauses.judging import summarise, try_decisions
 from driftwatch.measure.clauses.pin_states import Unread, open_account

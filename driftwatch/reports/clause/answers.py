@@ -2,8 +2,8 @@
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, day, listed
-from driftwatch.contracts.assess import BEFORE_RENEWAL
-from driftwatch.contracts.position import Action
+from driftwatch.contracts.terms.assess import BEFORE_RENEWAL
+from driftwatch.contracts.terms.position import Action
 from driftwatch.reports.blocks import Shown, Tone, sentence
 from driftwatch.reports.clause.caveats import stale_since
 from driftwatch.reports.clause.clause_record import STATUS_TONES, Dossier

@@ -3,7 +3,7 @@
 from datetime import date
 
 from driftwatch.base.text import count, day, lowered
-from driftwatch.contracts.position import Deadline
+from driftwatch.contracts.terms.position import Deadline
 from driftwatch.reports.blocks import Cell, Tone, sentence
 
 _URGENT_DAYS = 14

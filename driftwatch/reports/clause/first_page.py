@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import count, listed, one_line
-from driftwatch.contracts.assess import SHARING
+from driftwatch.contracts.terms.assess import SHARING
 from driftwatch.contracts.wording import binding_words
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Tone, facts
 from driftwatch.reports.clause.answers import explained, suite_status_word

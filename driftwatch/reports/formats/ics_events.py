@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from driftwatch.base.files import sha256
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
-from driftwatch.contracts.position import Deadline
+from driftwatch.contracts.terms.position import Deadline
 
 _REMINDER_DAYS = (7, 1)
 _FIRST_SEQUENCE = datetime(2020, 1, 1, tzinfo=UTC)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from driftwatch.base.text import day
-from driftwatch.contracts.clocks import End, arrival, deadline, reminder
-from driftwatch.contracts.days import DAY, add_months, day_off, shift
-from driftwatch.contracts.leaving import exit_day
-from driftwatch.contracts.situation import Fact, Piece, Situation
+from driftwatch.contracts.terms.day_counting import DAY, add_months, day_off, shift
+from driftwatch.contracts.terms.due_dates import End, arrival, deadline, reminder
+from driftwatch.contracts.terms.situation import Fact, Piece, Situation
+from driftwatch.contracts.terms.termination import exit_day
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Notice
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import date
 
 from driftwatch.base.text import day
-from driftwatch.contracts.clocks import End, arrival, deadline, end_of, reminder, start_of
-from driftwatch.contracts.days import DAY, span_around
-from driftwatch.contracts.situation import RECORD_EXIT, Fact, Piece, Situation
+from driftwatch.contracts.terms.day_counting import DAY, span_around
+from driftwatch.contracts.terms.due_dates import End, arrival, deadline, end_of, reminder, start_of
+from driftwatch.contracts.terms.situation import RECORD_EXIT, Fact, Piece, Situation
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Notice
 

@@ -8,9 +8,9 @@ from itertools import islice
 
 from driftwatch.base.text import count
 from driftwatch.cards.names import model_likeness
-from driftwatch.contracts.citations import Citation
-from driftwatch.contracts.parties import model_of, vendor_of
-from driftwatch.contracts.passages import Passage
+from driftwatch.contracts.reading.citations import Citation
+from driftwatch.contracts.reading.parties import model_of, vendor_of
+from driftwatch.contracts.reading.passages import Passage
 from driftwatch.spec.drafting import comment, scalar
 from driftwatch.spec.periods import BACKWARDS, Event, read_period
 

@@ -8,9 +8,9 @@ from statistics import fmean
 from typing import Literal
 
 from driftwatch.base.text import count
-from driftwatch.contracts.clocks import End, Start, arrival, end_of
-from driftwatch.contracts.days import month_end
-from driftwatch.contracts.situation import Score, Situation
+from driftwatch.contracts.terms.day_counting import month_end
+from driftwatch.contracts.terms.due_dates import End, Start, arrival, end_of
+from driftwatch.contracts.terms.situation import Score, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.periods import Period
 

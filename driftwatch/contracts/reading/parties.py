@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from driftwatch.contracts.passages import Passage
+from driftwatch.contracts.reading.passages import Passage
 
 _SELLER = r"(?i:vendor|provider|supplier|licensor|contractor|service provider)"
 _BUYER = r"(?i:customer|client|buyer|licensee|purchaser|subscriber|authority)"

@@ -4,9 +4,9 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from driftwatch.base.text import day
-from driftwatch.contracts.days import DAY, day_off, last_day_to_send, receipt_days, shift
-from driftwatch.contracts.position import Action, Deadline
-from driftwatch.contracts.situation import Situation, Step, Urgency
+from driftwatch.contracts.terms.day_counting import DAY, day_off, last_day_to_send, receipt_days, shift
+from driftwatch.contracts.terms.position import Action, Deadline
+from driftwatch.contracts.terms.situation import Situation, Step, Urgency
 from driftwatch.spec.contract import ANY_WAY, Contract
 from driftwatch.spec.decisions import Notice
 from driftwatch.spec.periods import Period

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import decode, one_line
 from driftwatch.cards.sentences import split_sentences
-from driftwatch.contracts.tables import rows_of, split_off_tables
+from driftwatch.contracts.reading.table_sentences import rows_of, split_off_tables
 from driftwatch.documents.document import Block, Document, Heading, Paragraph, Table
 from driftwatch.documents.formats import read_document
 from driftwatch.documents.served import Served, SourceUnreadable

@@ -9,7 +9,7 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import one_line
 from driftwatch.cards.facets import describe, read_facets
 from driftwatch.cards.sentences import split_sentences
-from driftwatch.contracts.months import target_of
+from driftwatch.contracts.terms.missed_months import target_of
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.periods import Period
 from driftwatch.spec.protocol import Protocol

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from driftwatch.cards.names import Mention
-from driftwatch.contracts.figures import figures_in
-from driftwatch.contracts.passages import Passage
+from driftwatch.contracts.reading.passages import Passage
+from driftwatch.contracts.reading.promised_scores import figures_in
 
 _MOST_TERMS = 100
 _NOUNS = (

@@ -7,11 +7,18 @@ from decimal import Decimal
 from functools import partial
 
 from driftwatch.base.text import count, day, listed
-from driftwatch.contracts.clocks import End, deadline, reminder
-from driftwatch.contracts.days import add_months, span_around
-from driftwatch.contracts.months import Miss, describe_score, missed_months, notice_state, target_of, window_end
-from driftwatch.contracts.position import Action, Month
-from driftwatch.contracts.situation import RECORD_EXIT, Fact, Piece, Situation, Step, Urgency
+from driftwatch.contracts.terms.day_counting import add_months, span_around
+from driftwatch.contracts.terms.due_dates import End, deadline, reminder
+from driftwatch.contracts.terms.missed_months import (
+    Miss,
+    describe_score,
+    missed_months,
+    notice_state,
+    target_of,
+    window_end,
+)
+from driftwatch.contracts.terms.position import Action, Month
+from driftwatch.contracts.terms.situation import RECORD_EXIT, Fact, Piece, Situation, Step, Urgency
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.remedies import Misses, cents
 

@@ -6,7 +6,7 @@ from datetime import date
 from enum import IntEnum
 from typing import NamedTuple
 
-from driftwatch.contracts.position import Action, Deadline, Month
+from driftwatch.contracts.terms.position import Action, Deadline, Month
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Notice, NoticeKind

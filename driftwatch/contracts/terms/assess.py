@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import day, listed, lowered
-from driftwatch.contracts.breach import breach, late_notices, notices_about
-from driftwatch.contracts.clocks import CLOSE_DAYS, days_to_act
-from driftwatch.contracts.credits import monthly_results
-from driftwatch.contracts.days import DAY
-from driftwatch.contracts.leaving import changes, exiting, retirement
-from driftwatch.contracts.position import Action, Deadline, Month, Position
-from driftwatch.contracts.renewal import renewal
-from driftwatch.contracts.situation import RECORD_EXIT, Fact, Piece, Situation, Step, Urgency
+from driftwatch.contracts.terms.breach import breach, late_notices, notices_about
+from driftwatch.contracts.terms.credits import monthly_results
+from driftwatch.contracts.terms.day_counting import DAY
+from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act
+from driftwatch.contracts.terms.position import Action, Deadline, Month, Position
+from driftwatch.contracts.terms.renewal import renewal
+from driftwatch.contracts.terms.situation import RECORD_EXIT, Fact, Piece, Situation, Step, Urgency
+from driftwatch.contracts.terms.termination import changes, exiting, retirement
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import FROM_THE_VENDOR, Notice
 

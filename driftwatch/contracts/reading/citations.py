@@ -8,10 +8,10 @@ from itertools import islice
 
 from driftwatch.base.errors import InputError
 from driftwatch.cards.names import Benchmarks, Mention, model_likeness
-from driftwatch.contracts.definitions import Term, defined_terms
-from driftwatch.contracts.figures import figures_in, is_ceiling, paired, promised, reported
-from driftwatch.contracts.numerals import numerals_in, overlaps, value_of
-from driftwatch.contracts.passages import Passage
+from driftwatch.contracts.reading.defined_terms import Term, defined_terms
+from driftwatch.contracts.reading.number_words import numerals_in, overlaps, value_of
+from driftwatch.contracts.reading.passages import Passage
+from driftwatch.contracts.reading.promised_scores import figures_in, is_ceiling, paired, promised, reported
 
 MOST_MENTIONS = 2000
 _MOST_IN_A_SENTENCE = 30

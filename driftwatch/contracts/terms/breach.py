@@ -4,9 +4,19 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from driftwatch.base.text import day
-from driftwatch.contracts.clocks import End, Party, Start, arrival, deadline, end_of, is_near, reminder, start_of
-from driftwatch.contracts.position import Action, Deadline
-from driftwatch.contracts.situation import RECORD_EXIT, Fact, Issue, Piece, Situation, Step, Urgency
+from driftwatch.contracts.terms.due_dates import (
+    End,
+    Party,
+    Start,
+    arrival,
+    deadline,
+    end_of,
+    is_near,
+    reminder,
+    start_of,
+)
+from driftwatch.contracts.terms.position import Action, Deadline
+from driftwatch.contracts.terms.situation import RECORD_EXIT, Fact, Issue, Piece, Situation, Step, Urgency
 from driftwatch.spec.decisions import Notice
 from driftwatch.spec.periods import Period
 

@@ -1,0 +1,1 @@
+"""Reads a contract's text for the scores that it promises."""
