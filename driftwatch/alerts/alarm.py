@@ -26,7 +26,7 @@ from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.register import Alarm, Registration, read_register, write_registration
 from driftwatch.verdict.lifecycle import Tracked
 from driftwatch.verdict.result import ClauseResult
-from driftwatch.verdict.watch import watch_stopped
+from driftwatch.verdict.rules.watch_findings import watch_stopped
 
 
 def raise_alarm(

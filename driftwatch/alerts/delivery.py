@@ -22,8 +22,8 @@ from driftwatch.store import blobs, outbox
 from driftwatch.store.locks import named_lock
 from driftwatch.store.outbox import AlertRow, DeliveryRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.audience import Audience
 from driftwatch.verdict.result import Problem
+from driftwatch.wording.audience import Audience
 
 MAX_PDF_BYTES = 7 * MB
 """In base64 this stays under the 10 MB that strict mail servers take."""

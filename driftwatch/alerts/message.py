@@ -9,12 +9,12 @@ from pydantic import AwareDatetime
 from driftwatch.base.errors import Exit
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, day, one_line
-from driftwatch.verdict.audience import Audience, finding_for_chat, result_for
-from driftwatch.verdict.deadlines import describe_deadline
 from driftwatch.verdict.findings import reading_order
 from driftwatch.verdict.lifecycle import News
-from driftwatch.verdict.phrases import STATUS_WORDS, TITLES, facts, figure, level_in_words, verdict_sentence
 from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Problem, Status, SuiteResult
+from driftwatch.verdict.rules.deadline_findings import describe_deadline
+from driftwatch.wording.audience import Audience, finding_for_chat, result_for
+from driftwatch.wording.phrases import STATUS_WORDS, TITLES, facts, figure, level_in_words, verdict_sentence
 
 Telling = Literal[News, "reminder"]
 """Why a finding is in a message."""

@@ -19,8 +19,8 @@ from driftwatch.spec.secret import commands_in, reveal
 from driftwatch.spec.variables import expand
 from driftwatch.store import last_checks, outbox
 from driftwatch.store.outbox import AlertRow
-from driftwatch.verdict.audience import Audience
 from driftwatch.verdict.result import ClauseResult, Problem
+from driftwatch.wording.audience import Audience
 
 
 def announce(

@@ -9,7 +9,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, suggest
 from driftwatch.spec.channels import Readable, Route, matches
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
-from driftwatch.verdict.dating import LEEWAY
+from driftwatch.verdict.wrong_clock import LEEWAY
 
 Heard = Mapping[str, datetime]
 """When the channel was last told of each open finding, and given each clause's summary."""

@@ -17,8 +17,8 @@ from driftwatch.cli.summary import tell_problems
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store import outbox
 from driftwatch.store.store import Store
-from driftwatch.verdict.audience import Audience
 from driftwatch.verdict.result import Problem
+from driftwatch.wording.audience import Audience
 from driftwatch.workflows.doctor import attempt
 
 _channels = click.argument("channels", nargs=-1, metavar="[CHANNEL]...", shell_complete=complete_channel)

@@ -19,8 +19,8 @@ from driftwatch.measure.shards import holds, parse_shard
 from driftwatch.operations.heartbeat import Scope, monitored
 from driftwatch.spec.lock import Lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.audience import Audience, problem_for, summary_for
 from driftwatch.verdict.result import Summary
+from driftwatch.wording.audience import Audience, problem_for, summary_for
 from driftwatch.workflows.check import check
 
 

@@ -13,7 +13,7 @@ from driftwatch.demo.story import WEEKS, Week, play
 from driftwatch.reports import write_report
 from driftwatch.reports.waterfall import waterfall_text
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.phrases import TITLES, verdict_sentence
+from driftwatch.wording.phrases import TITLES, verdict_sentence
 
 _FOLDER = "driftwatch-demo"
 

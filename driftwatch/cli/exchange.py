@@ -15,7 +15,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.measure.runs import run_views
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run
-from driftwatch.verdict.audience import Audience
+from driftwatch.wording.audience import Audience
 
 
 @click.command("import")

@@ -11,7 +11,7 @@ from driftwatch.cli.summary import say_wrapped, tell_problems
 from driftwatch.measure.runs.estimates import forecast_text
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
-from driftwatch.verdict.suite_power import POWER, Outlook
+from driftwatch.verdict.suite.power import POWER, Outlook
 from driftwatch.workflows.forecast import Forecast, Spend, forecast, total
 from driftwatch.workflows.pin_plan import PinOptions
 

@@ -20,8 +20,8 @@ from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.snapshots import LIVE
 from driftwatch.store.store import Store
-from driftwatch.verdict.facets import facet_label, facet_value
-from driftwatch.verdict.versions import Disagreement, Version, disagreements
+from driftwatch.verdict.claim_versions import Disagreement, Version, disagreements
+from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.workflows.backfill import Imported, backfill
 
 _NO_CLAIM: dict[str, object] = dict.fromkeys(("printed", "value", "metric", "page")) | {"methodology": {}, "notes": []}

@@ -15,8 +15,8 @@ from driftwatch.contracts.terms.due_dates import arrival
 from driftwatch.spec.decisions import DECISIONS_FILE, Notice, NoticeKind, read_decisions, read_month
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
-from driftwatch.verdict.deadlines import describe_deadline
-from driftwatch.verdict.letters import letter
+from driftwatch.verdict.rules.deadline_findings import describe_deadline
+from driftwatch.wording.letters import letter
 from driftwatch.workflows.notices import (
     Subject,
     clause_named,

@@ -11,7 +11,7 @@ from driftwatch.reports import write_report
 from driftwatch.reports.clause.clause_record import Period
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.audience import Audience
+from driftwatch.wording.audience import Audience
 
 
 @click.command("report")

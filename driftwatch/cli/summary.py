@@ -8,9 +8,9 @@ from driftwatch.alerts.message import next_action_of
 from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.text import cost_text, count, day
 from driftwatch.cli.output import print_json, say, warn
-from driftwatch.verdict.deadlines import describe_deadline
-from driftwatch.verdict.phrases import STATUS_WORDS, facts
 from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
+from driftwatch.verdict.rules.deadline_findings import describe_deadline
+from driftwatch.wording.phrases import STATUS_WORDS, facts
 
 
 def show_summary(summary: Summary, as_json: bool, more: Mapping[str, object] | None = None) -> Exit:

@@ -12,7 +12,7 @@ from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.measure.verification import Verification, verify_store
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.phrases import figure
+from driftwatch.wording.phrases import figure
 
 if TYPE_CHECKING:
     from driftwatch.packs.verify.confirmed_figures import Figures, NotChecked

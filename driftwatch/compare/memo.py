@@ -13,7 +13,7 @@ from driftwatch.measure.suites.gate_evidence import gates_of_run
 from driftwatch.spec.assumptions import Assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run
-from driftwatch.verdict.slices import Slices, find_slice
+from driftwatch.verdict.suite.slices import Slices, find_slice
 
 # With fewer items than this, a slice's score is uncertain by more than 15 points or so either way.
 _SMALL_SLICE = 30

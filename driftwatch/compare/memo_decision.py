@@ -7,7 +7,7 @@ from driftwatch.compare.pair_runs import ALPHA
 from driftwatch.compare.result_types import Compared, Option, Outcome
 from driftwatch.compare.scorecard import Scorecard, lead, unmeasured
 from driftwatch.stats.quantiles import NORMAL
-from driftwatch.verdict.phrases import change_with_interval
+from driftwatch.wording.phrases import change_with_interval
 
 _POWER = 0.8
 _TO_MEASURE = {

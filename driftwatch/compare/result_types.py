@@ -7,7 +7,7 @@ from driftwatch.base.record import Record
 from driftwatch.reproduce.records import Status
 from driftwatch.spec.assumptions import Criterion
 from driftwatch.stats.calibration import Calibration
-from driftwatch.verdict.gates import GateResult
+from driftwatch.verdict.gate_results import GateResult
 
 Interval = tuple[float, float]
 Outcome = Literal["switch", "keep_current", "not_enough_evidence", "neither"]

@@ -15,8 +15,8 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store.last_checks import last_checks
 from driftwatch.store.results import times_by_clause
 from driftwatch.store.store import Store
-from driftwatch.verdict.dating import LEEWAY, safe_dates
 from driftwatch.verdict.result import Summary
+from driftwatch.verdict.wrong_clock import LEEWAY, safe_dates
 
 _ROUND = timedelta(days=1)
 """Parts of a check that start within this time of each other belong together."""

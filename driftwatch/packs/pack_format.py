@@ -138,7 +138,7 @@ class Index(Record):
 @functools.cache
 def reader_versions() -> dict[Reader, str]:
     rules, package = hashlib.sha256(), Path(__file__).parents[1]
-    for path in sorted(path for part in ("verdict", "stats") for path in (package / part).rglob("*.py")):
+    for path in sorted(path for part in ("verdict", "wording", "stats") for path in (package / part).rglob("*.py")):
         rules.update(path.read_bytes())
     return {"cards": extractor_version(), "rules": rules.hexdigest()[:16], "exchanges": check_exchanges.VERSION}
 

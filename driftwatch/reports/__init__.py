@@ -10,7 +10,7 @@ from driftwatch.reports.clause.clause_record import Period
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.view import ALL_TIME, Report, build_report
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.audience import Audience
+from driftwatch.wording.audience import Audience
 
 Warn = Callable[[str], object]
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, suggest
 from driftwatch.spec.clause import Clause
-from driftwatch.verdict.audience import Audience
 from driftwatch.verdict.result import ClauseResult
+from driftwatch.wording.audience import Audience
 
 
 def chosen(

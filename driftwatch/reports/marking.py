@@ -2,7 +2,7 @@
 
 from driftwatch.contracts.terms.assess import sharing_terms
 from driftwatch.spec.contract import Contract
-from driftwatch.verdict.audience import Audience
+from driftwatch.wording.audience import Audience
 
 INTERNAL = "Internal. Not for the vendor, or for anyone outside your organisation."
 _UNKNOWN = "Whether you may quote the scores to others is not recorded: check the contract first."

@@ -26,8 +26,8 @@ from driftwatch.spec.clause import Clause
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import results
 from driftwatch.store.store import Store
-from driftwatch.verdict.audience import Audience, problem_for, result_for
 from driftwatch.verdict.result import ClauseResult, Problem
+from driftwatch.wording.audience import Audience, problem_for, result_for
 
 ALL_TIME = Period()
 _GLOSSARY = (

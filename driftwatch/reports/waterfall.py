@@ -10,7 +10,7 @@ from driftwatch.base.text import one_line
 from driftwatch.reports.palette import COLOURS
 from driftwatch.verdict.explaining import signed_span
 from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.phrases import signed
+from driftwatch.wording.phrases import signed
 
 Role = Literal["card", "model", "protocol", "unexplained"]
 

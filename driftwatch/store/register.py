@@ -22,8 +22,8 @@ from driftwatch.store.jobs import JobRow
 from driftwatch.store.last_checks import ClauseAccount, LostChecks
 from driftwatch.store.scores import CheckScore, ScoreRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.dating import LEEWAY, SafeDates
 from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.wrong_clock import LEEWAY, SafeDates
 
 
 class Alarm(Record):

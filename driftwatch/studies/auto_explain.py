@@ -14,10 +14,10 @@ from driftwatch.store.evidence import spent
 from driftwatch.store.explanations import current_explanation, explanations_of
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.studies.explain import Inquiry, subject_of, usable
-from driftwatch.verdict.divergence import divergence, divergence_test
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.result import Finding, HeadlineResult
+from driftwatch.verdict.rules.divergence_findings import divergence, divergence_test
 from driftwatch.verdict.suite import judge_divergence
 
 MOST_PASSES = 100

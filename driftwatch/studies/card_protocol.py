@@ -8,7 +8,7 @@ from driftwatch.cards.facets import find_phrases
 from driftwatch.spec.asking import MAX_SAMPLES
 from driftwatch.spec.protocol import Protocol
 from driftwatch.studies.variants import Settings, as_template, asks_for_reasoning, step_by_step
-from driftwatch.verdict.facets import compare_facets, facet_label, facet_value
+from driftwatch.verdict.facet_comparison import compare_facets, facet_label, facet_value
 from driftwatch.verdict.result import Statement
 
 SAMPLING_TEMPERATURE = 0.8

@@ -9,7 +9,7 @@ from driftwatch.base.text import count, listed
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.asking import Attempts
 from driftwatch.studies.variants import Settings, vary
-from driftwatch.verdict.facets import facet_label, facet_value
+from driftwatch.verdict.facet_comparison import facet_label, facet_value
 
 MAX_FACETS = 5
 """Each one doubles the grid."""

@@ -12,7 +12,7 @@ from driftwatch.studies.card_protocol import Method, method_of
 from driftwatch.studies.facet_plans import Facet, combinations, facets_of
 from driftwatch.studies.run_grid import is_replay
 from driftwatch.studies.variants import Settings, differences, settings_of, vary
-from driftwatch.verdict.facets import facet_label
+from driftwatch.verdict.facet_comparison import facet_label
 from driftwatch.verdict.result import HeadlineResult, Statement
 
 _SENT = ("prompt", "decode", "scaffold")

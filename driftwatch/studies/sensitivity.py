@@ -21,7 +21,7 @@ from driftwatch.store.runs import Run
 from driftwatch.studies.reach import Attempted, Reach, curve_of, reach_of
 from driftwatch.studies.rewording import PER_KIND, Kind, Variant, variants_of
 from driftwatch.studies.run_grid import Cell, Grid, Spending, is_replay, scored, shortfall, spent_on
-from driftwatch.verdict.phrases import signed
+from driftwatch.wording.phrases import signed
 
 ALPHA = 0.05
 

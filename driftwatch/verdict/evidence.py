@@ -10,11 +10,11 @@ from driftwatch.cards.claim import FacetValue
 from driftwatch.spec.clause import Clause, Release, Suite
 from driftwatch.stats.scores import confirmed_score
 from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.gate_rules import Observed
-from driftwatch.verdict.judges import JudgeCheck
+from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.result import HeadlineResult, Measured, OutputLimit, Problem
-from driftwatch.verdict.slices import Slices
 from driftwatch.verdict.suite import History, Look, Terms
+from driftwatch.verdict.suite.gate_verdicts import Observed
+from driftwatch.verdict.suite.slices import Slices
 
 # Of its items, beyond the share that was cut at the pin too.
 _MOST_UNKNOWN = 0.1

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from driftwatch.stats.contrasts import Effect, remainder
 from driftwatch.stats.proportions import Interval
 from driftwatch.verdict.explanation import Explanation, Part
-from driftwatch.verdict.phrases import notes_before_and_after, signed
 from driftwatch.verdict.result import HeadlineResult
+from driftwatch.wording.phrases import notes_before_and_after, signed
 
 
 def explanation_of(

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from driftwatch.spec.clause import Pinned, Suite
-from driftwatch.verdict.clause import judge
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import Withdrawn
+from driftwatch.verdict.judge_clause import judge
 from driftwatch.verdict.lifecycle import Tracked
-from driftwatch.verdict.measured_rules import kinds_of, topic_of
 from driftwatch.verdict.result import ClauseResult, Finding
+from driftwatch.verdict.rules.score_findings import kinds_of, topic_of
 
 _REASON = "The stored replies were judged again after a fix on our side, and no check since it opened bears it out."
 

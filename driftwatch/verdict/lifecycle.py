@@ -9,10 +9,10 @@ from pydantic import AwareDatetime
 from driftwatch.base.record import Record
 from driftwatch.base.text import one_line
 from driftwatch.spec.decisions import Acknowledgement
-from driftwatch.verdict.dating import SafeDates
+from driftwatch.verdict.claim_versions import FLAPPING_WINDOW, SETTLED_AFTER, is_flapping
 from driftwatch.verdict.findings import Closed, Judgement, Unsettled, Withdrawn
 from driftwatch.verdict.result import Finding, State
-from driftwatch.verdict.versions import FLAPPING_WINDOW, SETTLED_AFTER, is_flapping
+from driftwatch.verdict.wrong_clock import SafeDates
 
 News = Literal["opened", "changed", "reopened", "resolved"]
 

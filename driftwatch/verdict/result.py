@@ -12,8 +12,8 @@ from driftwatch.cards.claim import FacetValue
 from driftwatch.contracts.terms.position import Position
 from driftwatch.spec.asking import Decode
 from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.gates import GateResult, SliceResult
-from driftwatch.verdict.judges import JudgeCheck
+from driftwatch.verdict.gate_results import GateResult, SliceResult
+from driftwatch.verdict.judge_results import JudgeCheck
 
 Status = Literal["breached", "undecided", "met", "not_measured"]
 """Worst first."""

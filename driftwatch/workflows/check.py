@@ -26,9 +26,9 @@ from driftwatch.store.locks import Busy
 from driftwatch.store.register import catch_up
 from driftwatch.store.results import LookRow
 from driftwatch.studies.auto_explain import explain_divergences
-from driftwatch.verdict.audience import Audience
-from driftwatch.verdict.phrases import describe_misdated
 from driftwatch.verdict.result import Problem, Summary
+from driftwatch.wording.audience import Audience
+from driftwatch.wording.phrases import describe_misdated
 
 
 def check(

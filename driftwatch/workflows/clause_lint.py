@@ -15,7 +15,6 @@ from driftwatch.contracts.reading.lint import Point, lint_clause, lint_words
 from driftwatch.contracts.reading.passages import Passage, read_contract
 from driftwatch.contracts.reading.proposals import Proposal, card_in, draft_file, particulars_of
 from driftwatch.contracts.terms.day_counting import local_day
-from driftwatch.contracts.wording import Method, clause_text
 from driftwatch.measure.suites.baselines import baseline_look
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.clause import Clause, Suite
@@ -25,6 +24,7 @@ from driftwatch.spec.lock import SuitePin, read_lock
 from driftwatch.spec.protocol import load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
+from driftwatch.wording.contract_text import Method, clause_text
 from driftwatch.workflows.drafting import library_for
 
 MOST_CONTRACT_BYTES = 100 * MB

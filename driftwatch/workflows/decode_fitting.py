@@ -18,8 +18,8 @@ from driftwatch.reproduce.spending import expected_usage
 from driftwatch.spec.asking import PROVIDER_DEFAULT
 from driftwatch.spec.budgets import ROOMY_BUDGET, larger_budget
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.phrases import limit_in_words
 from driftwatch.verdict.result import OutputLimit
+from driftwatch.wording.phrases import limit_in_words
 
 SAMPLE_ITEMS = 12
 """Enough to meet a cut that hits two items in five, 499 times in 500."""

@@ -16,7 +16,7 @@ from driftwatch.measure.suites.suite_runs import Series, load_series
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.clause import Suite
 from driftwatch.verdict.evidence import SuiteEvidence
-from driftwatch.verdict.phrases import describe_cut, describe_repeats
+from driftwatch.wording.phrases import describe_cut, describe_repeats
 from driftwatch.workflows.protocol_probe import try_protocol
 
 

@@ -21,7 +21,7 @@ from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
 from driftwatch.verdict.suite import Look
-from driftwatch.verdict.suite_power import Outlook, outlook
+from driftwatch.verdict.suite.power import Outlook, outlook
 
 
 @dataclass(frozen=True)

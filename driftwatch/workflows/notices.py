@@ -20,9 +20,9 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import Parsed
 from driftwatch.store.register import catch_up
 from driftwatch.store.store import Store
-from driftwatch.verdict.audience import chat_id
-from driftwatch.verdict.letters import kind_for
 from driftwatch.verdict.result import ClauseResult
+from driftwatch.wording.audience import chat_id
+from driftwatch.wording.letters import kind_for
 
 
 @dataclass(frozen=True)

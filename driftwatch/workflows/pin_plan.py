@@ -22,8 +22,8 @@ from driftwatch.spec.lock import HEADLINE, SuitePin
 from driftwatch.store import results
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import tally_of
-from driftwatch.verdict.phrases import describe_cut, raise_budget, repin_command
 from driftwatch.verdict.result import OutputLimit
+from driftwatch.wording.phrases import describe_cut, raise_budget, repin_command
 
 
 @dataclass(frozen=True)

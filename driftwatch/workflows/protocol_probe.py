@@ -15,7 +15,7 @@ from driftwatch.spec.asking import Decode
 from driftwatch.spec.drafting import flow, scalar, slug
 from driftwatch.spec.protocol import list_protocols
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.phrases import repin_command
+from driftwatch.wording.phrases import repin_command
 from driftwatch.workflows.decode_fitting import SAMPLE_ITEMS, Fit, fit
 
 

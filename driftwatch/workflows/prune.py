@@ -21,7 +21,7 @@ from driftwatch.store.jobs import JobRow
 from driftwatch.store.results import LookRow, ResultRow
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.card_rules import CARD_KINDS
+from driftwatch.verdict.rules.card_findings import CARD_KINDS
 
 _CITE_NO_LOOK = (
     *CARD_KINDS,

@@ -7,7 +7,7 @@ import pytest
 from driftwatch.measure.clauses.last_results import standing
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
-from driftwatch.verdict.observations import observation
+from driftwatch.wording.vendor_findings import observation
 from driftwatch.workflows.check import check
 from driftwatch.workflows.pin import pin
 from tests.support.buyer import card

@@ -5,8 +5,8 @@ import pytest
 
 from driftwatch.stats.graders import sign_flip_p
 from driftwatch.stats.paired import mcnemar
-from driftwatch.verdict.judge_drift import Regrading, judge_drift
-from driftwatch.verdict.suite_history import Terms
+from driftwatch.verdict.suite.judge_drift import Regrading, judge_drift
+from driftwatch.verdict.suite.look_history import Terms
 from tests.support.judging import RUBRIC, material, verdict
 from tests.support.running import chat, error
 

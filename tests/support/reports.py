@@ -15,7 +15,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store import findings, results
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.facets import compare_facets
+from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Topic
 from driftwatch.verdict.lifecycle import Tracked
 from driftwatch.verdict.result import ClauseResult

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftwatch.verdict.dating import safe_dates
+from driftwatch.verdict.wrong_clock import safe_dates
 
 START = datetime(2027, 1, 4, tzinfo=UTC)
 

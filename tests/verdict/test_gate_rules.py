@@ -6,8 +6,8 @@ from scipy.stats import beta
 
 from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import rate_bounds
-from driftwatch.verdict.gate_rules import Observed, judge_gates
 from driftwatch.verdict.suite import History
+from driftwatch.verdict.suite.gate_verdicts import Observed, judge_gates
 from tests.support.simulated import look
 
 

@@ -9,7 +9,7 @@ from driftwatch import stats
 from driftwatch.base.errors import InputError
 from driftwatch.stats.scores import population_interval
 from driftwatch.verdict.suite import History, Look, Terms, judge_divergence, judge_suite, more_trials
-from driftwatch.verdict.suite_power import outlook
+from driftwatch.verdict.suite.power import outlook
 from tests.support import error_rates
 from tests.support.error_rates import PINNED_TERMS, PRIVATE_TERMS, step
 from tests.support.simulated import ENDPOINTS, Endpoint, look, week, weekly_checks

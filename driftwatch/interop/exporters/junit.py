@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from driftwatch.base.text import printable
 from driftwatch.interop.exporters.exported_run import Exported
-from driftwatch.verdict.phrases import STATUS_WORDS, TITLES, verdict_sentence
 from driftwatch.verdict.result import ClauseResult
+from driftwatch.wording.phrases import STATUS_WORDS, TITLES, verdict_sentence
 
 _LONGEST_REPLY = 20_000
 

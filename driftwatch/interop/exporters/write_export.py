@@ -14,7 +14,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store import results
 from driftwatch.store.runs import find_run
 from driftwatch.store.store import Store
-from driftwatch.verdict.audience import Audience, result_for
+from driftwatch.wording.audience import Audience, result_for
 
 _FORMATS = "Use .csv, .xml (JUnit), or for Every Eval Ever .json or a folder."
 

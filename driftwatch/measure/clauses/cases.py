@@ -18,10 +18,10 @@ from driftwatch.spec.workspace import ClauseFile, Workspace
 from driftwatch.spec.yamlfile import Parsed
 from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.scores import CheckScore
-from driftwatch.verdict.dating import SafeDates
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.lifecycle import Tracked
 from driftwatch.verdict.result import ClauseResult
+from driftwatch.verdict.wrong_clock import SafeDates
 
 _ENDPOINTS_AT_ONCE = 16
 

@@ -25,14 +25,20 @@ from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.runs import RunRow
 from driftwatch.store.scores import CorrectionRow, ScoreRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.clause import judge
-from driftwatch.verdict.deadlines import advance_deadlines, is_deadline, situation_of
-from driftwatch.verdict.facets import compare_facets
+from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Judgement, Unsettled, Withdrawn, reading_order
+from driftwatch.verdict.judge_clause import judge
 from driftwatch.verdict.lifecycle import News, Tracked, advance, still_resolved
-from driftwatch.verdict.observations import ABOUT_A_SUITE
 from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
-from driftwatch.verdict.watch import basis_of, renamed_suites, unchecked_parts, under_new_names, unless_found
+from driftwatch.verdict.rules.deadline_findings import advance_deadlines, is_deadline, situation_of
+from driftwatch.verdict.rules.watch_findings import (
+    basis_of,
+    renamed_suites,
+    unchecked_parts,
+    under_new_names,
+    unless_found,
+)
+from driftwatch.wording.vendor_findings import ABOUT_A_SUITE
 
 _NEED_A_TEST = ("headline_divergence", *ABOUT_A_SUITE)
 

@@ -17,12 +17,12 @@ from driftwatch.store import results
 from driftwatch.store.explanations import current_explanation
 from driftwatch.store.register import catch_up
 from driftwatch.store.store import Store
-from driftwatch.verdict.audience import chat_id
-from driftwatch.verdict.deadlines import advance_deadlines, is_deadline, situation_of
-from driftwatch.verdict.endpoint_rules import history_missing
 from driftwatch.verdict.findings import reading_order
 from driftwatch.verdict.lifecycle import Tracked, advance, as_of
 from driftwatch.verdict.result import ClauseResult, Finding, Status, Summary
+from driftwatch.verdict.rules.deadline_findings import advance_deadlines, is_deadline, situation_of
+from driftwatch.verdict.rules.endpoint_findings import history_missing
+from driftwatch.wording.audience import chat_id
 
 
 def standing(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> Summary:

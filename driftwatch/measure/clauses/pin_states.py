@@ -20,7 +20,7 @@ from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.register import read_register
 from driftwatch.store.runs import load_runs
 from driftwatch.store.store import Store
-from driftwatch.verdict.dating import safe_dates
+from driftwatch.verdict.wrong_clock import safe_dates
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from driftwatch.spec.lock import HEADLINE, LOCK_FILE
 from driftwatch.spec.periods import Period
 from driftwatch.store import results
 from driftwatch.store.store import Store
-from driftwatch.verdict.deadlines import is_deadline, only_upcoming
 from driftwatch.verdict.findings import Closed, Judgement, Topic, Unsettled, reading_order
 from driftwatch.verdict.lifecycle import Tracked, advance
 from driftwatch.verdict.result import ClauseResult, Finding
-from driftwatch.verdict.watch import renamed_suites, watch_stopped
+from driftwatch.verdict.rules.deadline_findings import is_deadline, only_upcoming
+from driftwatch.verdict.rules.watch_findings import renamed_suites, watch_stopped
 
 _DOCTOR = "`driftwatch doctor` names the fix."
 

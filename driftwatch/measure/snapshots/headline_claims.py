@@ -17,9 +17,9 @@ from driftwatch.measure.snapshots.source_readings import Reading, reread, watch
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.lock import HeadlinePin, SourcePin
 from driftwatch.store import results
+from driftwatch.verdict.claim_versions import FLAPPING_WINDOW
 from driftwatch.verdict.headline import Sighting, on_scale, read_headline
-from driftwatch.verdict.phrases import figure
-from driftwatch.verdict.versions import FLAPPING_WINDOW
+from driftwatch.wording.phrases import figure
 
 _STALE_AFTER = 3
 """Failed fetches in a row."""

@@ -17,7 +17,7 @@ from driftwatch.measure.snapshots.fetching import require_same_language
 from driftwatch.spec.clause import Clause, Headline, Release
 from driftwatch.store import snapshots
 from driftwatch.store.snapshots import LIVE, FetchRow, Snapshot
-from driftwatch.verdict.versions import Observation, Version, is_flapping, versions_of
+from driftwatch.verdict.claim_versions import Observation, Version, is_flapping, versions_of
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from driftwatch.store import blobs
 from driftwatch.store.results import looks_of
 from driftwatch.store.runs import load_runs
 from driftwatch.store.tasks import Task, tasks_of
-from driftwatch.verdict.phrases import repin_command
+from driftwatch.wording.phrases import repin_command
 
 ITEMS = "test_set items"
 """The field under which `edits` lists items."""

@@ -17,10 +17,10 @@ from driftwatch.spec.clause import Suite
 from driftwatch.spec.gates import Gates
 from driftwatch.store.runs import Run
 from driftwatch.store.tasks import Task, tasks_of
-from driftwatch.verdict.gate_rules import Observed, judge_gates
-from driftwatch.verdict.gates import GateResult
-from driftwatch.verdict.slices import Slices, find_slice
+from driftwatch.verdict.gate_results import GateResult
 from driftwatch.verdict.suite import History
+from driftwatch.verdict.suite.gate_verdicts import Observed, judge_gates
+from driftwatch.verdict.suite.slices import Slices, find_slice
 
 
 def slices_of(items: Iterable[Item | Task]) -> Slices:

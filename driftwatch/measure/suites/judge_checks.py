@@ -13,9 +13,9 @@ from driftwatch.spec.clause import Suite
 from driftwatch.store import results
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import terms_of
-from driftwatch.verdict.judge_drift import Regrading, judge_drift, needs_closer_look
-from driftwatch.verdict.judges import JudgeCheck
+from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.suite import judge_suite
+from driftwatch.verdict.suite.judge_drift import Regrading, judge_drift, needs_closer_look
 
 SAMPLE_ITEMS = 50
 MOST_REPLIES = 5000

@@ -14,8 +14,8 @@ from driftwatch.measure.suites.suite_runs import Series, load_series, regraded, 
 from driftwatch.spec.clause import Pinned, Suite
 from driftwatch.store import blobs, results
 from driftwatch.store.results import LookRow
-from driftwatch.verdict.endpoint_rules import describe_gap
 from driftwatch.verdict.evidence import move_to_test, terms_of
+from driftwatch.verdict.rules.endpoint_findings import describe_gap
 from driftwatch.verdict.suite import more_trials
 
 

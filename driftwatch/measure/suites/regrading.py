@@ -17,8 +17,8 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import SuitePin
 from driftwatch.store.runs import Run, load_runs, regradings_of
 from driftwatch.store.tasks import tasks_of
-from driftwatch.verdict.phrases import repin_command
 from driftwatch.verdict.result import graded
+from driftwatch.wording.phrases import repin_command
 from driftwatch.workflows.review.label_import import carry_labels
 
 # A few results may go missing, as in any run. With more, the grader was not at work.

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from driftwatch.packs.verify.field_checks import Basis, Comparison, Field
-from driftwatch.verdict.card_rules import CARD_KINDS
 from driftwatch.verdict.findings import Judgement, Unsettled
 from driftwatch.verdict.result import ClauseResult, Finding
+from driftwatch.verdict.rules.card_findings import CARD_KINDS
 
 _RECOMPUTED = (
     *CARD_KINDS,

@@ -11,13 +11,13 @@ from driftwatch.packs.verify.field_checks import Basis, Comparison, Field
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.gates import Gates
-from driftwatch.verdict.audience import result_for
-from driftwatch.verdict.clause import clause_status, judge
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, tally_of
 from driftwatch.verdict.explanation import Explanation
+from driftwatch.verdict.judge_clause import clause_status, judge
 from driftwatch.verdict.result import ClauseResult, Finding, OutputLimit, SuiteResult
+from driftwatch.verdict.rules.part_findings import Parts
 from driftwatch.verdict.suite import History
-from driftwatch.verdict.suite_parts import Parts
+from driftwatch.wording.audience import result_for
 
 _OF_THE_CLAUSE: dict[str, Basis] = {
     "id": "fact",

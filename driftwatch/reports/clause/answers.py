@@ -9,9 +9,9 @@ from driftwatch.reports.clause.caveats import stale_since
 from driftwatch.reports.clause.clause_record import STATUS_TONES, Dossier
 from driftwatch.reports.clause.deadline_text import by_when, time_left, urgency, why_then
 from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.observations import floor_as_error_rate, gate_in_words, is_own_gate
-from driftwatch.verdict.phrases import STATUS_WORDS, TITLES, figure, level_in_words, own_tasks, signed, verdict_sentence
 from driftwatch.verdict.result import ClauseResult, Kind, SuiteResult, is_in_doubt
+from driftwatch.wording.phrases import STATUS_WORDS, TITLES, figure, level_in_words, own_tasks, signed, verdict_sentence
+from driftwatch.wording.vendor_findings import floor_as_error_rate, gate_in_words, is_own_gate
 
 _MOST_NAMED = 2
 _NO_DATE = "The clause records no deadline for it."

@@ -6,8 +6,8 @@ from driftwatch.base.text import day, one_line
 from driftwatch.cards.compare.text_diff import Piece, word_diff
 from driftwatch.reports.blocks import Paragraph, Quote
 from driftwatch.reports.clause.clause_record import Dossier
-from driftwatch.verdict.phrases import note_edits
 from driftwatch.verdict.result import HeadlineResult
+from driftwatch.wording.phrases import note_edits
 
 _ROOM = 260
 """Characters of each note on the first page."""

@@ -7,10 +7,10 @@ from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import Cell
 from driftwatch.reports.clause.clause_record import Dossier
-from driftwatch.verdict.facets import facet_label
-from driftwatch.verdict.observations import gate_in_words
-from driftwatch.verdict.phrases import describe_cut, describe_recording, describe_repeats
+from driftwatch.verdict.facet_comparison import facet_label
 from driftwatch.verdict.result import SuiteResult, is_in_doubt
+from driftwatch.wording.phrases import describe_cut, describe_recording, describe_repeats
+from driftwatch.wording.vendor_findings import gate_in_words
 
 
 def marks_of(dossier: Dossier) -> Iterator[Cell]:

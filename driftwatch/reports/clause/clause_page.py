@@ -13,8 +13,8 @@ from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.first_page import LONGEST_PROMISE, first_page
 from driftwatch.reports.clause.trends import Panel, panels_of
 from driftwatch.reports.marking import sharing
-from driftwatch.verdict.phrases import verdict_sentence
 from driftwatch.verdict.result import ClauseResult
+from driftwatch.wording.phrases import verdict_sentence
 
 
 class Page(Record):

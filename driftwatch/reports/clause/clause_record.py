@@ -10,10 +10,10 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.reports.blocks import Role, Tone
 from driftwatch.spec.clause import Clause
-from driftwatch.verdict.audience import Audience
-from driftwatch.verdict.observations import suite_behind
-from driftwatch.verdict.phrases import title_of
 from driftwatch.verdict.result import ClauseResult, Kind, Measured, Status, SuiteResult
+from driftwatch.wording.audience import Audience
+from driftwatch.wording.phrases import title_of
+from driftwatch.wording.vendor_findings import suite_behind
 
 STATUS_TONES: dict[Status, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
 _MOVEMENTS = ("down", "undecided", "up", "steady")

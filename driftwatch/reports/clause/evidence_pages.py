@@ -12,9 +12,9 @@ from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.figures_table import change_cell, figures_table, range_of, score_cell
 from driftwatch.reports.clause.trends import Panel
 from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.facets import facet_label, facet_value
-from driftwatch.verdict.phrases import STATUS_WORDS, figure, signed, span
+from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, SuiteResult
+from driftwatch.wording.phrases import STATUS_WORDS, figure, signed, span
 
 _MOST_EVENTS = 30
 _TONES: dict[str, Tone] = {"critical": "bad", "failed": "bad", "drifted": "bad", "passed": "good", "steady": "good"}

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.contracts.terms.assess import SHARING
-from driftwatch.contracts.wording import binding_words
 from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Tone, facts
 from driftwatch.reports.clause.answers import explained, suite_status_word
 from driftwatch.reports.clause.card_notes import footnotes_in_short
@@ -15,8 +14,9 @@ from driftwatch.reports.clause.trend_chart import chart_of
 from driftwatch.reports.clause.trends import Panel
 from driftwatch.reports.waterfall import waterfall_svg
 from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.facets import facet_label, facet_value
+from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.result import FacetResult
+from driftwatch.wording.contract_text import binding_words
 
 MOST_SUITES, MOST_CHARTS, MOST_CAVEATS, MOST_DEADLINES, MOST_FACTS = 3, 2, 4, 3, 2
 LONGEST_LINE, LONGEST_PROMISE = 220, 400

@@ -8,8 +8,8 @@ from pydantic import AwareDatetime
 from driftwatch.base.record import Record
 from driftwatch.reports.blocks import Role, Shown
 from driftwatch.reports.clause.clause_record import Dossier
-from driftwatch.verdict.phrases import figure
 from driftwatch.verdict.result import Interval, Measured, SuiteResult
+from driftwatch.wording.phrases import figure
 
 
 class Point(Record):

@@ -7,7 +7,7 @@ from driftwatch.compare.result_types import Answer, Compared, ItemChange, Pairwi
 from driftwatch.compare.run_items import as_text
 from driftwatch.reports.blocks import Bullets, Cell, Paragraph, Section, facts, table
 from driftwatch.reports.compare import comparison_charts
-from driftwatch.verdict.phrases import change_with_interval, signed, span
+from driftwatch.wording.phrases import change_with_interval, signed, span
 
 _Rows = dict[str, Callable[[Side], str | None]]
 

@@ -5,7 +5,7 @@ from driftwatch.compare.result_types import Compared
 from driftwatch.reports.blocks import Picture
 from driftwatch.reports.compare.html_frame import filled
 from driftwatch.stats.calibration import Calibration
-from driftwatch.verdict.phrases import change_with_interval
+from driftwatch.wording.phrases import change_with_interval
 
 _MOST_SLICES = 6
 

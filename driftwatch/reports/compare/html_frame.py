@@ -8,7 +8,7 @@ from driftwatch.base.templates import render
 from driftwatch.base.text import count, day, listed
 from driftwatch.reports.marking import INTERNAL
 from driftwatch.reports.palette import COLOURS, TINTS
-from driftwatch.verdict import phrases
+from driftwatch.wording import phrases
 
 
 def filled(template: str, values: Mapping[str, object]) -> str:

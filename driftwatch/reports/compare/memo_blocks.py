@@ -6,7 +6,7 @@ from driftwatch.base.text import listed, money
 from driftwatch.compare.result_types import Memo, Monthly, Outcome, TippingPoint
 from driftwatch.reports.blocks import Bullets, Cell, Paragraph, Section, Tone, facts, table
 from driftwatch.reports.compare.comparison_blocks import small_print
-from driftwatch.verdict.gates import GateResult, GateState
+from driftwatch.verdict.gate_results import GateResult, GateState
 
 TONES: dict[Outcome, Tone] = {
     "switch": "good",

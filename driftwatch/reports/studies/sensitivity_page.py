@@ -6,7 +6,7 @@ from driftwatch.reports.studies.answer_sheet import Sheet, bullets
 from driftwatch.reports.studies.study_charts import Bar, Curve, curves_chart, effects_chart
 from driftwatch.studies.sensitivity import Sensitivity, Verdict
 from driftwatch.verdict.explaining import signed_span
-from driftwatch.verdict.phrases import signed
+from driftwatch.wording.phrases import signed
 
 _TONES: dict[Verdict, Tone] = {"robust": "good", "brittle": "bad", "undecided": "warn"}
 _MOST_NAMED = 200

@@ -8,7 +8,7 @@ from driftwatch.base.templates import render
 from driftwatch.base.text import one_line
 from driftwatch.reports.blocks import Picture, Tone
 from driftwatch.reports.palette import COLOURS, TINTS
-from driftwatch.verdict.phrases import signed
+from driftwatch.wording.phrases import signed
 
 _ROW, _LABEL_HEIGHT = 22, 13
 _LEAST_RANGE = 10

@@ -8,7 +8,7 @@ from driftwatch.reports.studies.answer_sheet import Sheet, bullets
 from driftwatch.reports.studies.study_charts import Bar, effects_chart
 from driftwatch.studies.study_result import Conclusion, Contrast, Opposition, StudyResult
 from driftwatch.verdict.explaining import signed_span
-from driftwatch.verdict.phrases import signed
+from driftwatch.wording.phrases import signed
 
 _TONES: dict[Conclusion, Tone] = {"lower": "bad", "higher": "good", "equivalent": "plain", "undecided": "warn"}
 _DEPENDABLE = 0.8

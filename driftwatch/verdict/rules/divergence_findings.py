@@ -6,12 +6,12 @@ from dataclasses import replace
 from driftwatch.base.text import count, listed
 from driftwatch.spec.clause import Headline
 from driftwatch.stats.proportions import Interval
-from driftwatch.verdict.card_rules import values_seen
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, terms_of
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.phrases import change_with_interval, doubts_of, figure, signed, verdict_level
 from driftwatch.verdict.result import HeadlineResult, SuiteResult
+from driftwatch.verdict.rules.card_findings import values_seen
 from driftwatch.verdict.suite import Divergence, History, SuiteVerdict, judge_divergence, judge_suite
+from driftwatch.wording.phrases import change_with_interval, doubts_of, figure, signed, verdict_level
 
 
 def divergence_test(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) -> Divergence | None:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import listed
 from driftwatch.spec.clause import Headline
-from driftwatch.verdict.facets import facet_label, facet_value
+from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.phrases import figure, notes_before_and_after
 from driftwatch.verdict.result import Finding, HeadlineResult, Kind
+from driftwatch.wording.phrases import figure, notes_before_and_after
 
 CARD_KINDS: tuple[Kind, ...] = ("headline_changed", "claim_withdrawn", "methodology_changed", "protocol_mismatch")
 

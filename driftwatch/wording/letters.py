@@ -10,11 +10,11 @@ from driftwatch.base.text import day, listed, one_line
 from driftwatch.contracts.terms.breach import covers
 from driftwatch.contracts.terms.position import Month
 from driftwatch.contracts.terms.situation import Situation
-from driftwatch.contracts.wording import NOT_ADVICE, fill, within
 from driftwatch.spec.decisions import Notice, NoticeKind
-from driftwatch.verdict.deadlines import describe_deadline
-from driftwatch.verdict.observations import ABOUT_A_SUITE, observation, suite_behind
 from driftwatch.verdict.result import ClauseResult, Finding
+from driftwatch.verdict.rules.deadline_findings import describe_deadline
+from driftwatch.wording.contract_text import NOT_ADVICE, fill, within
+from driftwatch.wording.vendor_findings import ABOUT_A_SUITE, observation, suite_behind
 
 _TERMS: dict[NoticeKind, tuple[str, ...]] = {
     "breach": ("breach_notice",),
@@ -72,9 +72,7 @@ def letter(
         "subject": one_line(", ".join(filter(None, [body.subject, contract.reference]))),
         "paragraphs": [fill(f"We write under {agreement}{promise}"), *body.paragraphs],
     }
-    return Draft(
-        render("driftwatch.contracts", "letter.txt", values), [*notes, f"Once it is sent, record that: {record}"]
-    )
+    return Draft(render(__package__, "letter.txt", values), [*notes, f"Once it is sent, record that: {record}"])
 
 
 def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[str]) -> _Body:

@@ -13,8 +13,8 @@ from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
 from driftwatch.verdict.findings import Judgement, Topic, Unsettled, Withdrawn, reading_order
 from driftwatch.verdict.lifecycle import Tracked, advance
-from driftwatch.verdict.observations import is_binding, is_own_matter
 from driftwatch.verdict.result import ClauseResult, Finding
+from driftwatch.wording.vendor_findings import is_binding, is_own_matter
 
 _OVER = "over"
 

@@ -11,8 +11,8 @@ from driftwatch.stats.changes import threshold_for
 from driftwatch.stats.noise import USUAL_DAY_EFFECT, variance_within_looks
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.stats.series import Series
-from driftwatch.verdict.suite_history import History, Look, Terms
-from driftwatch.verdict.suite_status import judge_suite
+from driftwatch.verdict.suite.look_history import History, Look, Terms
+from driftwatch.verdict.suite.suite_status import judge_suite
 
 POWER = 0.85
 WEEKS = 8

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from driftwatch.verdict.gates import SliceResult
+from driftwatch.verdict.gate_results import SliceResult
 from driftwatch.verdict.suite import History, SuiteVerdict, Terms, judge_suite
 
 Slices = Mapping[str, Sequence[str]]

@@ -7,7 +7,7 @@ from datetime import datetime
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval
 from driftwatch.stats.scores import hull, in_points, points
-from driftwatch.verdict.suite_history import History, Terms
+from driftwatch.verdict.suite.look_history import History, Terms
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,10 @@ from driftwatch.base.text import count, day
 from driftwatch.spec.clause import Private, Suite
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.phrases import (
+from driftwatch.verdict.result import Finding, Kind, SuiteResult, is_in_doubt
+from driftwatch.verdict.suite import Flipped, SuiteVerdict
+from driftwatch.verdict.suite.assessment import Assessment
+from driftwatch.wording.phrases import (
     as_error_rate,
     baseline_in_words,
     change_with_interval,
@@ -17,9 +20,6 @@ from driftwatch.verdict.phrases import (
     signed,
     successor_fall,
 )
-from driftwatch.verdict.result import Finding, Kind, SuiteResult, is_in_doubt
-from driftwatch.verdict.suite import Flipped, SuiteVerdict
-from driftwatch.verdict.suite_assessment import Assessment
 
 
 def topic_of(clause: str, suite: Suite) -> Topic:

@@ -7,13 +7,13 @@ from driftwatch.base.text import count
 from driftwatch.spec.clause import Private
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.findings import Judgement, Topic, Unsettled
-from driftwatch.verdict.gate_rules import Observed, judge_gates
-from driftwatch.verdict.gates import GateResult, SliceResult
-from driftwatch.verdict.judges import JudgeCheck
-from driftwatch.verdict.phrases import change_with_interval, counted_and_named
+from driftwatch.verdict.gate_results import GateResult, SliceResult
+from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.result import is_in_doubt
-from driftwatch.verdict.slices import judge_slices
 from driftwatch.verdict.suite import Status, SuiteVerdict
+from driftwatch.verdict.suite.gate_verdicts import Observed, judge_gates
+from driftwatch.verdict.suite.slices import judge_slices
+from driftwatch.wording.phrases import change_with_interval, counted_and_named
 
 
 @dataclass(frozen=True)

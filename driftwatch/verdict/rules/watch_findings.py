@@ -7,12 +7,12 @@ from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.text import day, listed
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.lock import HEADLINE, ClausePin
-from driftwatch.verdict.card_rules import CARD_KINDS
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import Closed, Judgement, Topic, Unsettled
 from driftwatch.verdict.lifecycle import Basis, Tracked
-from driftwatch.verdict.observations import ABOUT_A_SUITE
 from driftwatch.verdict.result import Finding
+from driftwatch.verdict.rules.card_findings import CARD_KINDS
+from driftwatch.wording.vendor_findings import ABOUT_A_SUITE
 
 LastChecked = Mapping[str, datetime | None]
 """When each part was last checked. A part is `headline`, or a protocol."""

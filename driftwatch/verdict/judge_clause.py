@@ -5,17 +5,17 @@ from datetime import datetime
 from typing import get_args
 
 from driftwatch.spec.clause import Clause, Suite
-from driftwatch.verdict.card_rules import CARD_KINDS, card_findings, successor_seen
-from driftwatch.verdict.divergence import divergence, divergence_test, not_reproduced
-from driftwatch.verdict.endpoint_rules import endpoint_findings, history_findings
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.facets import compare_facets
+from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Judgement, Topic, Unsettled, Withdrawn
-from driftwatch.verdict.measured_rules import kinds_of, suite_findings, topic_of
 from driftwatch.verdict.result import ClauseResult, Status, is_in_doubt
+from driftwatch.verdict.rules.card_findings import CARD_KINDS, card_findings, successor_seen
+from driftwatch.verdict.rules.divergence_findings import divergence, divergence_test, not_reproduced
+from driftwatch.verdict.rules.endpoint_findings import endpoint_findings, history_findings
+from driftwatch.verdict.rules.part_findings import part_findings
+from driftwatch.verdict.rules.score_findings import kinds_of, suite_findings, topic_of
 from driftwatch.verdict.suite import Divergence
-from driftwatch.verdict.suite_assessment import Assessment, assess_suite
-from driftwatch.verdict.suite_parts import part_findings
+from driftwatch.verdict.suite.assessment import Assessment, assess_suite
 
 
 def judge(evidence: Evidence, now: datetime) -> tuple[ClauseResult, list[Judgement]]:

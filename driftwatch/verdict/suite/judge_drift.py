@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from driftwatch.stats.graders import sign_flip_p
 from driftwatch.stats.paired import paired_error
-from driftwatch.verdict.judges import JudgeCheck
+from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.suite import SuiteVerdict
-from driftwatch.verdict.suite_history import Terms
+from driftwatch.verdict.suite.look_history import Terms
 
 # Each week tests the fixed sample, and may then test all the replies.
 _TESTS_A_YEAR = 52 * 2

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from driftwatch.spec.clause import Private
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
-from driftwatch.verdict.judges import JudgeCheck
+from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.result import SuccessorLevel, SuiteResult
-from driftwatch.verdict.slices import MOST_SLICES
+from driftwatch.verdict.rules.part_findings import Parts, judge_parts
 from driftwatch.verdict.suite import SuiteVerdict, judge_suite
-from driftwatch.verdict.suite_parts import Parts, judge_parts
+from driftwatch.verdict.suite.slices import MOST_SLICES
 
 
 @dataclass(frozen=True)

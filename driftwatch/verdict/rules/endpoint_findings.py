@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence, Set
 from driftwatch.base.text import day, listed
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.phrases import describe_cut, describe_repeats, raise_budget
 from driftwatch.verdict.result import Finding
+from driftwatch.wording.phrases import describe_cut, describe_repeats, raise_budget
 
 _CAUSES = {
     "auth": "the endpoint refused the credentials",

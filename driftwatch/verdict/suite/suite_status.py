@@ -12,7 +12,7 @@ from driftwatch.stats.drift import Kind, Movement, movement_of, whichever_way
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval, wilson
 from driftwatch.stats.scores import effective_items, hull, in_points, points, population_interval
-from driftwatch.verdict.suite_history import History, Terms
+from driftwatch.verdict.suite.look_history import History, Terms
 
 Status = Literal["met", "breached", "undecided"]
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from driftwatch.base.text import count, listed, money
 from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import items_for_zero_failure_bound, rate_bounds
-from driftwatch.verdict.gates import GateResult, GateState
-from driftwatch.verdict.phrases import verdict_level
-from driftwatch.verdict.slices import Slices, find_slice, history_of
+from driftwatch.verdict.gate_results import GateResult, GateState
 from driftwatch.verdict.suite import History, Terms, judge_suite
+from driftwatch.verdict.suite.slices import Slices, find_slice, history_of
+from driftwatch.wording.phrases import verdict_level
 
 _ALPHA = 0.05
 

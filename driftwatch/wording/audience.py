@@ -11,10 +11,10 @@ from typing import Literal, TypeVar
 from driftwatch.base.errors import Exit
 from driftwatch.base.files import sha256
 from driftwatch.spec.gates import Gates
-from driftwatch.verdict.gates import GateResult
-from driftwatch.verdict.observations import is_own_gate, observation
-from driftwatch.verdict.phrases import title_of
+from driftwatch.verdict.gate_results import GateResult
 from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Kind, Problem, SuiteResult, Summary
+from driftwatch.wording.phrases import title_of
+from driftwatch.wording.vendor_findings import is_own_gate, observation
 
 Audience = Literal["buyer", "chat", "vendor"]
 F = TypeVar("F", bound=Finding)

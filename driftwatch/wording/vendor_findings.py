@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.spec.clause import Clause
-from driftwatch.verdict.facets import facet_label, facet_value
+from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.findings import Topic
-from driftwatch.verdict.gates import GateResult
-from driftwatch.verdict.phrases import (
+from driftwatch.verdict.gate_results import GateResult
+from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Kind, SuiteResult
+from driftwatch.wording.phrases import (
     as_error_rate,
     baseline_in_words,
     change_with_interval,
@@ -18,7 +19,6 @@ from driftwatch.verdict.phrases import (
     size_of,
     successor_fall,
 )
-from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Kind, SuiteResult
 
 ABOUT_A_SUITE = ("threshold_breached", "gate_failed", "pinned_regression", "private_regression")
 _GATES = {

@@ -73,7 +73,7 @@ def clause_text(clause: Clause, methods: Sequence[Method]) -> str:
         "annex": list(_annex(pinned)) if pinned else [],
         "private": [line for one in private for line in _private_annex(one)],
     }
-    return render("driftwatch.contracts", "clause.txt", values)
+    return render(__package__, "clause.txt", values)
 
 
 def _promise(clause: Clause, pinned: Method | None) -> Iterator[str]:

@@ -5,9 +5,9 @@ from datetime import datetime
 import numpy as np
 
 from driftwatch.stats.levels import Levels
-from driftwatch.verdict.suite_divergence import judge_divergence
-from driftwatch.verdict.suite_history import History, Terms
-from driftwatch.verdict.suite_status import judge_suite
+from driftwatch.verdict.suite.divergence import judge_divergence
+from driftwatch.verdict.suite.look_history import History, Terms
+from driftwatch.verdict.suite.suite_status import judge_suite
 
 # Enough trials to see that a difference repeats.
 CONFIRMING_TRIALS = 3

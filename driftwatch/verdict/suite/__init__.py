@@ -1,0 +1,19 @@
+"""The verdict on one suite, pinned or private, from its history of looks. docs/statistics.md gives the method."""
+
+from driftwatch.verdict.suite.divergence import Divergence, judge_divergence
+from driftwatch.verdict.suite.escalation import more_trials
+from driftwatch.verdict.suite.look_history import History, Look, Terms
+from driftwatch.verdict.suite.suite_status import Flipped, Status, SuiteVerdict, judge_suite
+
+__all__ = [
+    "Divergence",
+    "Flipped",
+    "History",
+    "Look",
+    "Status",
+    "SuiteVerdict",
+    "Terms",
+    "judge_divergence",
+    "judge_suite",
+    "more_trials",
+]
