@@ -12,7 +12,7 @@ from driftwatch.base.text import count
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.reproduce.datasets import is_at_hand
 from driftwatch.reproduce.plan import Plan, manifest_differences, prepare
-from driftwatch.reproduce.preview import first_request, usual_endpoint
+from driftwatch.reproduce.runner.preview import first_request, usual_endpoint
 from driftwatch.spec.protocol import Listed, Protocol, list_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 

@@ -17,8 +17,8 @@ from driftwatch.cli.run_options import FiniteRange
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites import two_facts
 from driftwatch.reproduce.suites.duplicates import Entry, Group, asked, find_groups
-from driftwatch.reproduce.suites.files import items_in
 from driftwatch.reproduce.suites.rows import MAX_BYTES, format_of
+from driftwatch.reproduce.suites.suite_file import items_in
 from driftwatch.spec.budgets import ROOMY_BUDGET
 
 _GROUPS_SHOWN = 50

@@ -17,9 +17,9 @@ from driftwatch.measure.suites.suite_runs import Series
 from driftwatch.packs.masks import CallMasks
 from driftwatch.packs.pack_format import Label, PackedLook, PackedSuite
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.recall import Recall, resume
 from driftwatch.reproduce.records import STATUSES, Execution, Key, Outcome, Record
-from driftwatch.reproduce.runner import Runner, Setup
+from driftwatch.reproduce.runner.run_loop import Runner, Setup
+from driftwatch.reproduce.runner.stored_replies import Recall, resume
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.reproduce.tally import Tally
 from driftwatch.spec.asking import Attempts

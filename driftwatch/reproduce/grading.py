@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from driftwatch.base.secrets import redact
-from driftwatch.reproduce import prohibited
+from driftwatch.reproduce import prohibited_outcomes
 from driftwatch.reproduce.aggregation import is_known
 from driftwatch.reproduce.confidence import read_chance
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.exchange import Prompt, Reply
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Key, Outcome, mark
 from driftwatch.reproduce.scorers import Grade, Scorer
@@ -65,7 +65,7 @@ class Grader:
 
     def ruled(self, item: Item, outcome: Outcome, said: Said) -> Outcome:
         """A prohibited outcome fails whatever else is known or unknown. A rule that cannot be checked blocks a pass."""
-        names, doubt = prohibited.broken(self._protocol.prohibited, item, said.answers, said.reply.effects)
+        names, doubt = prohibited_outcomes.broken(self._protocol.prohibited, item, said.answers, said.reply.effects)
         if names := list(dict.fromkeys((*names, *(outcome.prohibited or ())))):
             detail = "; ".join(filter(None, (f"prohibited: {', '.join(names)}", outcome.detail)))
             return replace(outcome, status="failed", score=0.0, detail=detail, prohibited=names)

@@ -10,15 +10,15 @@ from pathlib import Path
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.text import count
-from driftwatch.reproduce import prohibited
+from driftwatch.reproduce import prohibited_outcomes
 from driftwatch.reproduce.datasets import Fetcher, files_of
-from driftwatch.reproduce.exchange import Prompt
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Prompt
 from driftwatch.reproduce.prompts import Prompter
 from driftwatch.reproduce.scaffolds import Scaffold, scaffold_for
 from driftwatch.reproduce.scorers import scorer_for
 from driftwatch.reproduce.suites.cells import Row, column_key
-from driftwatch.reproduce.suites.reading import ItemReader
+from driftwatch.reproduce.suites.item_reader import ItemReader
 from driftwatch.reproduce.suites.rows import read_rows
 from driftwatch.spec.asking import Decode
 from driftwatch.spec.digest import Manifest, digest_of, manifest_differences, manifest_of, one_spelling
@@ -145,7 +145,7 @@ class _Loader:
     def __init__(self, root: Path, protocol: Protocol) -> None:
         self.protocol, self.prompter, self.scorer = protocol, Prompter(protocol), scorer_for(protocol)
         self.scaffold, needs = scaffold_for(protocol), self.scorer.needs()
-        context = needs.context | prohibited.columns_of(protocol.prohibited)
+        context = needs.context | prohibited_outcomes.columns_of(protocol.prohibited)
         context |= {column_key(files): False} if (files := getattr(protocol.scaffold, "files", None)) else {}
         self.needs = replace(needs, shown=self.prompter.columns, input=self.prompter.uses_input, context=context)
         self.prompter.check_sight(self.needs)
@@ -161,7 +161,7 @@ class _Loader:
                     self.prompter.check(item)
                     self.scaffold.check(item)
                     if item.context:
-                        prohibited.check_authority(self.protocol.prohibited, item)
+                        prohibited_outcomes.check_authority(self.protocol.prohibited, item)
                 except ValueError as error:
                     raise row.error(str(error)) from None
                 items.append(item)

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from driftwatch.base.errors import InputError
-from driftwatch.reproduce.exchange import Message, Prompt, Tool
 from driftwatch.reproduce.items import LETTERS, Item, lettered
+from driftwatch.reproduce.messages import Message, Prompt, Tool
 from driftwatch.reproduce.suites.cells import as_text, column_key
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.asking import Examples
 from driftwatch.spec.protocol import Protocol
 
 if TYPE_CHECKING:
-    from driftwatch.reproduce.templates import Template
+    from driftwatch.reproduce.prompt_templates import Template
 
 _PLAIN = "{{ input }}"
 _PUBLIC = ("entry_point", "schema", "instructions")
@@ -44,7 +44,7 @@ class Prompter:
         self._shots: dict[str | None, list[tuple[str, str]]] = {}
 
     def _compile(self, text: str, *path: str) -> "Template":
-        from driftwatch.reproduce.templates import Template
+        from driftwatch.reproduce.prompt_templates import Template
 
         return Template(text, self.protocol.where("prompt", *path))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.messages import Prompt, Reply
 
 Status = Literal["passed", "failed", "system_error", "grader_error", "unjudgeable"]
 STATUSES: tuple[Status, ...] = ("passed", "failed", "system_error", "grader_error", "unjudgeable")

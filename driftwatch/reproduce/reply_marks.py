@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 
 Marks = NDArray[np.uint64]
 """Trials by items."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut, is_known
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import STATUSES, Choice, Key, Outcome, Status
 from driftwatch.reproduce.reply_marks import mark_of
 from driftwatch.spec.asking import Attempts

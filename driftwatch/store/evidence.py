@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import delete, func, text, update
 from sqlmodel import Field, Session, SQLModel, col, select
 
-from driftwatch.reproduce.exchange import Reply, ToolCall, Usage
+from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from driftwatch.reproduce.records import Choice, Execution, Key, Outcome, Record
 from driftwatch.store import blobs
 from driftwatch.store.runs import RunRow

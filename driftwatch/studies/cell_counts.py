@@ -10,8 +10,8 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.suites.cells import Repeated, Row, as_number_text, as_text, is_blank
+from driftwatch.reproduce.suites.csv_and_tsv import Layout
 from driftwatch.reproduce.suites.rows import read_rows
-from driftwatch.reproduce.suites.tables import Layout
 from driftwatch.spec.scaffolds import scaffold_of
 from driftwatch.spec.study import AS_WRITTEN, MAX_CELLS, format_named
 from driftwatch.stats.factors import Rate

@@ -15,7 +15,7 @@ from driftwatch.measure.runs.take_run import measure, regrade
 from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import mark
-from driftwatch.reproduce.spending import cost_of, expected_usage
+from driftwatch.reproduce.runner.call_costs import cost_of, expected_usage
 from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import Scored
 from driftwatch.store.runs import Run

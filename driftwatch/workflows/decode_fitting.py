@@ -6,15 +6,15 @@ from typing import Any
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.text import count, listed
-from driftwatch.reproduce.budgets import MaxCost
-from driftwatch.reproduce.calls import Line
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.prices import ListPrice
-from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.records import Failure
-from driftwatch.reproduce.sample_calls import call_each
-from driftwatch.reproduce.spending import expected_usage
+from driftwatch.reproduce.runner.budgets import MaxCost
+from driftwatch.reproduce.runner.call_costs import expected_usage
+from driftwatch.reproduce.runner.calls import Line
+from driftwatch.reproduce.runner.sample_calls import call_each
 from driftwatch.spec.asking import PROVIDER_DEFAULT
 from driftwatch.spec.budgets import ROOMY_BUDGET, larger_budget
 from driftwatch.spec.workspace import Workspace

@@ -16,7 +16,7 @@ from driftwatch.cards.sources.hub import hub_file
 from driftwatch.cards.sources.local_files import fetch_file, locate
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.measure.runs.permission import require_may_test
-from driftwatch.reproduce.exchange import Message, Prompt
+from driftwatch.reproduce.messages import Message, Prompt
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.drafting import (
     Cited,

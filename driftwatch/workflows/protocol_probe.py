@@ -8,7 +8,7 @@ from driftwatch.base.text import count
 from driftwatch.measure.runs.estimates import trials_available, vet_judges
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers.rubric import Rubric
 from driftwatch.spec.asking import Decode

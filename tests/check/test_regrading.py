@@ -10,7 +10,7 @@ import pytest
 from driftwatch.base.clock import utc_now
 from driftwatch.reports.view import build_report
 from driftwatch.reproduce.endpoints.stored import read_again
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution, Key
 from driftwatch.reproduce.scorers.grade import verdict
 from driftwatch.reproduce.scorers.text import Exact

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from driftwatch.reproduce import calls
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.runner import calls
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.formats import PROMPT
 from tests.support.running import Desk

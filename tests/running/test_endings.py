@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from driftwatch.reproduce.endpoints.client import settled
 from driftwatch.reproduce.endpoints.endings import ENDINGS
-from driftwatch.reproduce.exchange import Reply, ToolCall, Usage
+from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from tests.support.formats import APIS, Speech, frames, spoken, streamed, whole
 from tests.support.running import chat, error, in_turn
 from tests.support.web import Response

@@ -9,7 +9,7 @@ from sqlmodel import func, select
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.measure.runs.take_run import measure
-from driftwatch.reproduce.exchange import Reply, ToolCall, Usage
+from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from driftwatch.reproduce.records import Choice, Execution, Key, Outcome
 from driftwatch.store.blobs import Blob
 from driftwatch.store.evidence import BatchRow, Journal, JournalRow, read_records

@@ -6,7 +6,7 @@ import pytest
 
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Place
-from driftwatch.reproduce.exchange import Message, Prompt, Tool
+from driftwatch.reproduce.messages import Message, Prompt, Tool
 from driftwatch.spec.endpoint import Endpoint
 
 ITEMS = [{"input": "Count from one to twenty in words.", "expected": "not this"}]

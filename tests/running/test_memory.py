@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from driftwatch.base import spill
 from driftwatch.net.time_limits import Deadline
-from driftwatch.reproduce import runner
 from driftwatch.reproduce.endpoints import recordings, reply_memory
+from driftwatch.reproduce.runner import run_loop
 from tests.support.formats import APIS, Speech, spoken, streamed
 from tests.support.judging import RUBRIC, verdict
 from tests.support.machine import need
@@ -93,7 +93,7 @@ def test_a_call_waits_for_memory_off_the_clock():
 
 def test_results_are_the_same_when_every_reply_goes_through_a_file(desk, serve, monkeypatch):
     monkeypatch.setattr(spill, "_IN_MEMORY", 0)
-    monkeypatch.setattr(runner, "_LARGE_REPLY", 0)
+    monkeypatch.setattr(run_loop, "_LARGE_REPLY", 0)
     monkeypatch.setattr(reply_memory, "_POOL_BYTES", 0)
     text = long_text(100_000)
     server = serve(lambda request: chat(verdict("yes") if request.json["model"] == "j" else text))

@@ -7,8 +7,8 @@ from genai_prices import calc_price
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.measure.suites.gate_evidence import observe
 from driftwatch.reproduce.endpoints.prices import ListPrice, price_of
-from driftwatch.reproduce.exchange import Usage
-from driftwatch.reproduce.spending import cost_of
+from driftwatch.reproduce.messages import Usage
+from driftwatch.reproduce.runner.call_costs import cost_of
 from driftwatch.spec.endpoint import Endpoint, Price
 from driftwatch.spec.gates import Gates
 from driftwatch.store.evidence import unpack_record

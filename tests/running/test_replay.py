@@ -7,7 +7,7 @@ import pytest
 
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Place
-from driftwatch.reproduce.exchange import Prompt
+from driftwatch.reproduce.messages import Prompt
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.machine import shared
 from tests.support.running import write_rows

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.endpoints import failures
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.exchange import Prompt, Reply, ToolCall, Usage
+from driftwatch.reproduce.messages import Prompt, Reply, ToolCall, Usage
 from driftwatch.reproduce.reasoning import split_reasoning
 from tests.support.formats import APIS, PROMPT, damaged
 from tests.support.running import chat

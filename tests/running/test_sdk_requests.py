@@ -10,7 +10,7 @@ import pytest
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Place
 from driftwatch.reproduce.endpoints.sigv4 import Signer
-from driftwatch.reproduce.exchange import Message, Prompt, Tool
+from driftwatch.reproduce.messages import Message, Prompt, Tool
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.web import Response
 

@@ -4,7 +4,7 @@ import pytest
 
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.endpoints import claude, connect, failures
-from driftwatch.reproduce.exchange import Prompt
+from driftwatch.reproduce.messages import Prompt
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.formats import PROMPT, Speech, spoken
 from tests.support.running import chat, error

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftwatch.reproduce.endpoints import transport, web
+from driftwatch.reproduce.endpoints import http_client, transport
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.exchange import Reply, ToolCall, Usage
+from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from tests.support.formats import APIS, Speech, damaged, error_event, events, frames, spoken, streamed, whole
 from tests.support.running import error
 from tests.support.web import Response
@@ -156,7 +156,7 @@ def test_a_call_that_times_out_is_bought_twice_at_most_and_is_not_free(desk, ser
 
 
 def test_a_gateway_that_gives_up_late_counts_as_a_timeout(desk, serve, monkeypatch):
-    monkeypatch.setattr(web, "SLOW_SECONDS", 0.05)
+    monkeypatch.setattr(http_client, "SLOW_SECONDS", 0.05)
     server = serve(lambda request: time.sleep(0.06) or error(504))
     assert desk.endpoint(server).protocol(ITEM).run(code=3)["requests"] == 2
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from driftwatch.measure.runs.take_run import measure
-from driftwatch.reproduce import calls, limits
+from driftwatch.reproduce.runner import calls, rate_limiter
 from tests.support.running import doubling, error, number_in
 
 OVERLOADED = error(503, "The model is overloaded. Please try again later.")
@@ -34,7 +34,7 @@ def test_throttling_that_outlasts_the_retries_loses_no_item(desk, serve, respons
 
 
 def test_endless_throttling_is_given_up_once_for_the_whole_job(desk, serve, monkeypatch):
-    monkeypatch.setattr(limits, "THROTTLE_PATIENCE", 0.3)
+    monkeypatch.setattr(rate_limiter, "THROTTLE_PATIENCE", 0.3)
     desk.endpoint(server := serve(lambda request: error(429))).protocol(100).protocol(50, "q")
     with desk.job() as job:
         first, sent = measure(job, desk.plan("p"), "e", 1), len(server.requests)
@@ -44,7 +44,7 @@ def test_endless_throttling_is_given_up_once_for_the_whole_job(desk, serve, monk
 
 
 def test_one_item_that_is_always_throttled_fails_alone(desk, serve, monkeypatch):
-    monkeypatch.setattr(limits, "THROTTLE_PATIENCE", 0.5)
+    monkeypatch.setattr(rate_limiter, "THROTTLE_PATIENCE", 0.5)
     monkeypatch.setattr(calls, "_LONGEST_WAIT", 0.05)
     server = serve(lambda request: error(429) if number_in(request) == 3 else doubling(request))
     run = desk.endpoint(server, concurrency=1).protocol(30).run(code=3)

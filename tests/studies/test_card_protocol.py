@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.cards.facets import read_facets
-from driftwatch.reproduce.templates import Template
+from driftwatch.reproduce.prompt_templates import Template
 from driftwatch.spec.protocol import Protocol
 from driftwatch.studies.card_protocol import method_of
 from driftwatch.studies.variants import STEP_BY_STEP, as_template

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
-from driftwatch.reproduce.exchange import Message, Prompt
+from driftwatch.reproduce.messages import Message, Prompt
 from tests.support.web import Response
 
 APIS = ("openai-chat", "openai-completions", "openai-responses", "anthropic", "gemini", "bedrock")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from driftwatch.reproduce import datasets
 from driftwatch.reproduce.endpoints.client import settled
-from driftwatch.reproduce.exchange import Reply, ToolCall
+from driftwatch.reproduce.messages import Reply, ToolCall
 from driftwatch.reproduce.plan import prepare
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.digest import digest_of

@@ -18,7 +18,7 @@ from driftwatch.interop.loose_json import (
     as_text,
     parse,
 )
-from driftwatch.reproduce.exchange import Finish, Reply, Usage
+from driftwatch.reproduce.messages import Finish, Reply, Usage
 from driftwatch.store.tasks import Task
 
 # Inspect compresses with Zstandard, which `zipfile` reads from Python 3.14 on.

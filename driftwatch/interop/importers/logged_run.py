@@ -10,7 +10,7 @@ from driftwatch import __version__
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.text import one_line
 from driftwatch.measure.job import Job
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution, Key, Outcome, Record, Status
 from driftwatch.reproduce.tally import Graded, Tally
 from driftwatch.spec.asking import Attempts

@@ -6,10 +6,10 @@ from driftwatch.base.errors import InputError
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs.estimates import grading_loads, run_loads
 from driftwatch.measure.runs.past_usage import PastUse
-from driftwatch.reproduce.budgets import Budget, DefaultCap, MaxCost
 from driftwatch.reproduce.endpoints.client import Client
-from driftwatch.reproduce.exchange import Usage
+from driftwatch.reproduce.messages import Usage
 from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.runner.budgets import Budget, DefaultCap, MaxCost
 from driftwatch.store.evidence import spent
 from driftwatch.store.runs import Run
 

@@ -10,11 +10,11 @@ from driftwatch.measure.runs.past_usage import PastUse, Use
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Client
 from driftwatch.reproduce.endpoints.prices import is_list_priced, price_of
-from driftwatch.reproduce.exchange import Reply, Usage
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Reply, Usage
 from driftwatch.reproduce.plan import Plan
+from driftwatch.reproduce.runner.call_costs import ASSUMED_OUTPUT_TOKENS, cost_of, estimated_tokens, expected_usage
 from driftwatch.reproduce.scorers.rubric import Rubric
-from driftwatch.reproduce.spending import ASSUMED_OUTPUT_TOKENS, cost_of, estimated_tokens, expected_usage
 from driftwatch.spec.asking import Decode
 from driftwatch.spec.variables import expand
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace

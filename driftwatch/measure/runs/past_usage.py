@@ -10,10 +10,10 @@ from sqlmodel import Session, col, exists, select
 
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Usage
+from driftwatch.reproduce.messages import Usage
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import GRADING, SELECTION, Execution
-from driftwatch.reproduce.spending import used
+from driftwatch.reproduce.runner.call_costs import used
 from driftwatch.spec.digest import Manifest
 from driftwatch.spec.variables import expand
 from driftwatch.spec.workspace import Workspace

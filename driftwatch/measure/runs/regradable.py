@@ -3,8 +3,8 @@
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.recall import Recall
 from driftwatch.reproduce.records import Key, mark
+from driftwatch.reproduce.runner.stored_replies import Recall
 from driftwatch.spec.digest import Manifest
 from driftwatch.store.runs import Run
 

@@ -10,9 +10,9 @@ import numpy as np
 from sqlmodel import Session
 
 from driftwatch.base.spill import Kept, Spill
-from driftwatch.reproduce.exchange import Reply
-from driftwatch.reproduce.recall import last_word
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import GRADING, SELECTION, STATUSES, Choice, Execution, Key, Outcome, Status
+from driftwatch.reproduce.runner.stored_replies import last_word
 from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import confirmed_score, population_interval, run_interval
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of

@@ -18,17 +18,17 @@ from driftwatch.measure.runs.estimates import Estimate, estimate, trials_availab
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.measure.runs.regradable import require_same_questions
 from driftwatch.measure.runs.resume_after_cap import IdIn, take_over
-from driftwatch.reproduce.calls import Line
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import Place
 from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.endpoints.stored import read_again
-from driftwatch.reproduce.exchange import Prompt, Reply
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.recall import Recall, resume
 from driftwatch.reproduce.records import Execution, Failure
-from driftwatch.reproduce.runner import Runner, Setup
+from driftwatch.reproduce.runner.calls import Line
+from driftwatch.reproduce.runner.run_loop import Runner, Setup
+from driftwatch.reproduce.runner.stored_replies import Recall, resume
 from driftwatch.reproduce.scaffolds import Scaffold, scaffold_for
 from driftwatch.reproduce.scorers import Scorer, open_scorer
 from driftwatch.reproduce.scorers.rubric import Rubric

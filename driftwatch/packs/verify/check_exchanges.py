@@ -8,7 +8,7 @@ from typing import Any
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.endpoints.wire import loads, turns
-from driftwatch.reproduce.exchange import Prompt
+from driftwatch.reproduce.messages import Prompt
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.reasoning import split_reasoning
 from driftwatch.reproduce.records import SELECTION, Execution, Record

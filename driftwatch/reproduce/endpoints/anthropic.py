@@ -8,11 +8,11 @@ from urllib.parse import quote
 from driftwatch.reproduce.endpoints import claude, failures, rejections, wire
 from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Place
 from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.http_client import WebClient
 from driftwatch.reproduce.endpoints.signin import Credentials, is_access_token
 from driftwatch.reproduce.endpoints.streams import Stream, update
-from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 # These decide what is sent for a protocol, so none can ever change.
 VERSION = "2026-10-21"

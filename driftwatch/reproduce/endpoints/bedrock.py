@@ -12,12 +12,12 @@ from driftwatch.base.clock import utc_now
 from driftwatch.reproduce.endpoints import claude, wire
 from driftwatch.reproduce.endpoints.endings import ended
 from driftwatch.reproduce.endpoints.events import Event, aws_frames
+from driftwatch.reproduce.endpoints.http_client import WebClient
 from driftwatch.reproduce.endpoints.signin import Credentials
 from driftwatch.reproduce.endpoints.sigv4 import Signer
 from driftwatch.reproduce.endpoints.streams import Stream, update
-from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, tokens
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Aws, Endpoint
 from driftwatch.spec.secret import Secret
 

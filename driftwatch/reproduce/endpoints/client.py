@@ -10,7 +10,7 @@ from driftwatch.base.files import MB
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.endpoints.prices import price_of
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.reasoning import split_reasoning
 from driftwatch.spec.endpoint import Endpoint, Price
 from driftwatch.spec.variables import expand

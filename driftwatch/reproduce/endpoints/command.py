@@ -16,7 +16,7 @@ from driftwatch.net.time_limits import Deadline
 from driftwatch.reproduce.endpoints import masking, neutral, wire
 from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Place
 from driftwatch.reproduce.endpoints.reply_memory import FREE_BYTES, make_room, require_size
-from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.spec.endpoint import Endpoint
 
 _STDERR_TAIL = 300

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.exchange import Finish, Reply
+from driftwatch.reproduce.messages import Finish, Reply
 
 _WORDS: Mapping[Finish | None, str] = {
     "stop": "stop end_turn stop_sequence eos eos_token end done complete completed finished ok success",

@@ -11,7 +11,7 @@ from typing import Any
 from driftwatch.reproduce.endpoints import rejections
 from driftwatch.reproduce.endpoints.client import CallFailed, Fault
 from driftwatch.reproduce.endpoints.wire import dig
-from driftwatch.reproduce.exchange import Finish, Prompt
+from driftwatch.reproduce.messages import Finish, Prompt
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:

@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.http_client import WebClient
 from driftwatch.reproduce.endpoints.signin import is_access_token
 from driftwatch.reproduce.endpoints.streams import Stream, update
-from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 _FIELDS = {
     "temperature": "temperature",

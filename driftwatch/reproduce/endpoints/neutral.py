@@ -8,7 +8,7 @@ from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import settled
 from driftwatch.reproduce.endpoints.endings import finish_of
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 
 
 def read_reply(row: Json, output: Any) -> Reply:

@@ -7,7 +7,7 @@ from driftwatch.reproduce.endpoints import openai_family as family
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import ended
 from driftwatch.reproduce.endpoints.wire import Json, described, dig, label, mean_logprob, plain_turns, tool_call
-from driftwatch.reproduce.exchange import Prompt, Reply
+from driftwatch.reproduce.messages import Prompt, Reply
 
 
 class ChatStream(family.ChoiceStream):

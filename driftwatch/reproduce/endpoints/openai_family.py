@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.reproduce.endpoints import failures, ignoring
+from driftwatch.reproduce.endpoints.http_client import WebClient
 from driftwatch.reproduce.endpoints.signin import is_access_token
 from driftwatch.reproduce.endpoints.streams import Stream, update
-from driftwatch.reproduce.endpoints.web import WebClient
 from driftwatch.reproduce.endpoints.wire import Json, dig, tokens, usage_of
-from driftwatch.reproduce.exchange import Prompt, Usage
+from driftwatch.reproduce.messages import Prompt, Usage
 from driftwatch.spec.secret import commands_in
 
 # top_k and min_p are not OpenAI's own. vLLM, llama.cpp and OpenRouter take them, and OpenAI rejects them aloud.

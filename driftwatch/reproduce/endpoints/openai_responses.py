@@ -9,7 +9,7 @@ from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.endings import ended, finish_of
 from driftwatch.reproduce.endpoints.streams import Stream
 from driftwatch.reproduce.endpoints.wire import Json, dig, label
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 
 class ResponseStream(Stream):

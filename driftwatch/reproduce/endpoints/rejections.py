@@ -2,7 +2,7 @@
 
 import re
 
-from driftwatch.reproduce.exchange import Prompt
+from driftwatch.reproduce.messages import Prompt
 
 # Where two keys share a name, the earlier is meant.
 _OTHER_NAMES = {

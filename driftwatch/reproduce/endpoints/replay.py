@@ -16,7 +16,7 @@ from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Pl
 from driftwatch.reproduce.endpoints.recordings import ROW_FORM, json_values, open_recording
 from driftwatch.reproduce.endpoints.reply_memory import make_room
 from driftwatch.reproduce.endpoints.wire import Json
-from driftwatch.reproduce.exchange import Prompt
+from driftwatch.reproduce.messages import Prompt
 from driftwatch.reproduce.suites.cells import as_text
 from driftwatch.spec.endpoint import Endpoint
 

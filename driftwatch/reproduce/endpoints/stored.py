@@ -7,7 +7,7 @@ from driftwatch.base.text import texts_in
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed, settled
 from driftwatch.reproduce.endpoints.endings import ended
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution
 
 _ENDING_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason")

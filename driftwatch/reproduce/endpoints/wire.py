@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Message, Prompt, Tool, ToolCall, Usage
+from driftwatch.reproduce.messages import Message, Prompt, Tool, ToolCall, Usage
 
 Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.text import suggest
 from driftwatch.reproduce.sandbox.outcome import Box, Note, Outcome, Program
-from driftwatch.reproduce.workers import CORES
+from driftwatch.reproduce.subprocess_pool import CORES
 
 __all__ = ["Note", "Outcome", "Program", "Sandbox", "open_sandbox"]
 

@@ -17,7 +17,7 @@ from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import MB
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.sandbox import guest
-from driftwatch.reproduce.sandbox.clock import TICK, Clock, Ending, tree_usage
+from driftwatch.reproduce.sandbox.cpu_clock import TICK, Clock, Ending, tree_usage
 from driftwatch.reproduce.sandbox.outcome import Outcome, Program, new_token, out_of_time, read_outcome
 from driftwatch.reproduce.sandbox.seccomp import call_filter
 

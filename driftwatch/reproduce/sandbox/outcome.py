@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.sandbox import guest
-from driftwatch.reproduce.sandbox.clock import Ending, wall_limit
+from driftwatch.reproduce.sandbox.cpu_clock import Ending, wall_limit
 
 Note = Callable[[str], None]
 

@@ -16,7 +16,7 @@ from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import cache_folder, sha256
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.sandbox.outcome import Note, Outcome, Program, new_token, out_of_time, read_outcome
-from driftwatch.reproduce.workers import Workers, script_command
+from driftwatch.reproduce.subprocess_pool import Workers, script_command
 
 _HOST = Path(__file__).with_name("wasm_host.py")
 _BUILD_SECONDS = 1200

@@ -48,7 +48,7 @@ class WitWorld(wit_world.WitWorld):
     def run(self, program, tests):
         return guest.run(program, tests, wit_world.take_token).encode(errors="replace").decode()
 """
-_CLOCK = runpy.run_path(str(Path(__file__).with_name("clock.py")))
+_CLOCK = runpy.run_path(str(Path(__file__).with_name("cpu_clock.py")))
 _MB = 1024 * 1024
 _COMPONENTIZE = "import sys, componentize_py; sys.exit(componentize_py.script())"
 

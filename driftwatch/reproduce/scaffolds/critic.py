@@ -2,10 +2,10 @@
 
 import re
 
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
+from driftwatch.reproduce.runner.call_costs import expected_usage
 from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold, aside, followed, task_text
-from driftwatch.reproduce.spending import expected_usage
 from driftwatch.spec import scaffolds
 
 _ANNOUNCED = re.compile(r"verdict\W{0,6}(\w+)", re.IGNORECASE)

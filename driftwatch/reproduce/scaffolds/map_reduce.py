@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from driftwatch.reproduce.exchange import Message, Prompt, Reply, Usage
 from driftwatch.reproduce.items import Item, lettered
+from driftwatch.reproduce.messages import Message, Prompt, Reply, Usage
+from driftwatch.reproduce.runner.call_costs import expected_usage
 from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold, aside, task_text
-from driftwatch.reproduce.spending import expected_usage
 from driftwatch.spec import scaffolds
 
 _OPTION = re.compile(r"^[ \t]{0,8}(\(?([A-Za-z])[.)][ \t]+\S.*)", re.MULTILINE)

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.scaffolds import scaffold
 from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold
 from driftwatch.reproduce.scorers.patterns import TooSlow, find_all

@@ -4,8 +4,8 @@ import re
 from pathlib import PurePosixPath
 
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.sandbox.shell import MAX_FILES_BYTES, ShellBox, pack_files
 from driftwatch.reproduce.scaffolds import scaffold
 from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold

@@ -11,7 +11,7 @@ from driftwatch.reproduce.scorers.marks import IS, Mark, final_answer
 from driftwatch.reproduce.scorers.mentions import REJECTED, first_sentence, last_sentence, left_standing
 from driftwatch.reproduce.scorers.open_answers import grade_open
 from driftwatch.reproduce.scorers.typography import as_seen
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.scoring import ChoiceScoring
 

@@ -4,7 +4,7 @@ import json
 
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.programs import HONEST, SOLUTIONS, CodeScorer, entry_point
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.scoring import EvalPlusScoring
 
 # This runs in the sandbox, and needs no numpy, so that WebAssembly can run it too.

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar, cast
 
-from driftwatch.reproduce.exchange import Prompt, Reply
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.scorers.patterns import TooSlow, extract
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.protocol import Protocol
 
 Status = Literal["passed", "failed", "grader_error", "unjudgeable"]

@@ -6,7 +6,7 @@ from driftwatch.base.text import suggest
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer
 from driftwatch.reproduce.scorers.instructions import CHECKS
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.digest import one_spelling
 from driftwatch.spec.scoring import IFEvalScoring
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.apart import check_apart
+from driftwatch.reproduce.scorers.checker_client import check_apart
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
 from driftwatch.reproduce.scorers.marks import Mark, final_answer
 from driftwatch.reproduce.scorers.notation import contradicts, same_time
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.scoring import MathScoring
 
 _BARE_ANSWER_LENGTH = 200

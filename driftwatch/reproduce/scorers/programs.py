@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from driftwatch.base.files import sha256
-from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.sandbox import Note, Outcome, Program, Sandbox, open_sandbox
 from driftwatch.reproduce.scorers.code import assemble, preamble
 from driftwatch.reproduce.scorers.definitions import only_defines
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, grader_error, verdict
 from driftwatch.reproduce.scorers.patterns import TooSlow, extract
 from driftwatch.reproduce.suites.cells import as_text
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.scoring import EvalPlusScoring, PythonTestsScoring
 
 Settings = TypeVar("Settings", bound=PythonTestsScoring | EvalPlusScoring)

@@ -3,8 +3,8 @@
 import re
 
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
 from driftwatch.reproduce.scorers.typography import as_seen
 from driftwatch.spec.scoring import RefusalScoring

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Message, Prompt, Reply
 from driftwatch.reproduce.items import LETTERS, Item
+from driftwatch.reproduce.messages import Message, Prompt, Reply
 from driftwatch.reproduce.scorers.grade import Grade, TypedScorer, grader_error, verdict
-from driftwatch.reproduce.scorers.verdicts import BadVerdict, Verdict, read_verdict
+from driftwatch.reproduce.scorers.judge_verdict import BadVerdict, Verdict, read_verdict
 from driftwatch.reproduce.suites.cells import column_key
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.rubric import RubricScoring
 
 _RULES = """Reply with one JSON object and nothing else, in this form:

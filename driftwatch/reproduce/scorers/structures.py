@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.apart import check_apart
-from driftwatch.reproduce.scorers.blocks import unfenced
+from driftwatch.reproduce.messages import Reply
+from driftwatch.reproduce.scorers.checker_client import check_apart
 from driftwatch.reproduce.scorers.defaults import with_defaults
+from driftwatch.reproduce.scorers.fenced_blocks import unfenced
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, TypedScorer, verdict
 from driftwatch.reproduce.scorers.typography import as_seen
 from driftwatch.reproduce.suites.cells import as_data, as_structure
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.digest import one_spelling
 from driftwatch.spec.scoring import EffectsScoring, JsonSchemaScoring, ToolCallsScoring, check_schema
 

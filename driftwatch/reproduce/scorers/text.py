@@ -8,7 +8,7 @@ from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
 from driftwatch.reproduce.scorers.patterns import find_all
 from driftwatch.reproduce.scorers.typography import as_rendered, as_seen
 from driftwatch.reproduce.suites.cells import as_answer
-from driftwatch.reproduce.suites.reading import Needs
+from driftwatch.reproduce.suites.item_reader import Needs
 from driftwatch.spec.scoring import ContainsScoring, ExactScoring, RegexScoring, check_pattern
 
 _NO_DIGITS_BEFORE, _NO_DIGITS_AFTER = r"(?<!\d)(?<!\d\.)", r"(?!\d|\.0*[1-9]|,\d{3}(?!\d))"

@@ -12,9 +12,9 @@ from typing import BinaryIO
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.base.text import decode, marked_encoding
-from driftwatch.reproduce.suites import records, tables
+from driftwatch.reproduce.suites import csv_and_tsv, json_and_yaml
 from driftwatch.reproduce.suites.cells import Row
-from driftwatch.reproduce.suites.tables import Layout
+from driftwatch.reproduce.suites.csv_and_tsv import Layout
 
 MAX_BYTES = 512 * MB
 
@@ -48,8 +48,8 @@ def read_rows(data: bytes, file: str, layout: Layout, form: str | None = None) -
     if form in (None, "xlsx"):
         form = "json" if data[:1000].lstrip()[:1] in (b"{", b"[") else "csv"
     if form in ("csv", "tsv"):
-        return tables.read_delimited(data, file, layout, tabs=form == "tsv")
-    return (records.read_yaml if form == "yaml" else records.read_json)(data, file, layout.required)
+        return csv_and_tsv.read_delimited(data, file, layout, tabs=form == "tsv")
+    return (json_and_yaml.read_yaml if form == "yaml" else json_and_yaml.read_json)(data, file, layout.required)
 
 
 def unzipped(data: bytes, file: str) -> bytes:

@@ -18,7 +18,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.base.text import suggest
 from driftwatch.reproduce.suites.cells import Row, SheetNumber, column_key, is_blank
-from driftwatch.reproduce.suites.tables import HEADER_WITHIN, Layout, find_header, read_grid
+from driftwatch.reproduce.suites.csv_and_tsv import HEADER_WITHIN, Layout, find_header, read_grid
 
 MAX_UNPACKED_BYTES = 1024 * MB
 _MERGE = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=[\"']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})")

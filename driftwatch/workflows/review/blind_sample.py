@@ -9,8 +9,8 @@ from sqlmodel import Session
 
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.measure.runs.run_views import Attempts
-from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import LETTERS, Item, lettered
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Key
 from driftwatch.store.runs import Run, manifest_of_run

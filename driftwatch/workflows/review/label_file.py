@@ -10,8 +10,8 @@ from driftwatch.base.files import MB, read_bytes
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.records import Status
 from driftwatch.reproduce.suites.cells import Repeated, Row, as_text
+from driftwatch.reproduce.suites.csv_and_tsv import Layout
 from driftwatch.reproduce.suites.rows import read_rows
-from driftwatch.reproduce.suites.tables import Layout
 
 MAX_FILE_BYTES = 200 * MB
 

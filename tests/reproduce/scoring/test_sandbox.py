@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.sandbox import Outcome, Program, Sandbox, open_sandbox, wasm
 from driftwatch.reproduce.sandbox.outcome import out_of_time
 from driftwatch.reproduce.scorers import open_scorer
@@ -176,7 +176,7 @@ def test_code_never_runs_without_a_sandbox(monkeypatch, choice, error):
 
 def test_a_workspace_s_modules_are_never_imported_by_a_worker(tmp_path):
     (tmp_path / "json.py").write_text("open('imported', 'w')")
-    script = "from driftwatch.reproduce.scorers.apart import check_apart; print(check_apart('schema', {}, 1))"
+    script = "from driftwatch.reproduce.scorers.checker_client import check_apart; print(check_apart('schema', {}, 1))"
     done = subprocess.run(
         [sys.executable, "-P", "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
     )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.aggregation import aggregate
-from driftwatch.reproduce.exchange import Reply, ToolCall
+from driftwatch.reproduce.messages import Reply, ToolCall
 from driftwatch.reproduce.records import Key, Outcome
 from driftwatch.reproduce.scorers.choice import read_choice
 from driftwatch.reproduce.scorers.number import read_number

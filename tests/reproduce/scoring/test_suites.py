@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
+from driftwatch.reproduce.suites.csv_and_tsv import Layout
 from driftwatch.reproduce.suites.rows import read_rows
-from driftwatch.reproduce.suites.tables import Layout
 from tests.support.scoring import as_jsonl, plan_of
 
 HEADER = ["id", "input", "expected"]

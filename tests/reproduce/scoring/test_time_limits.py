@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.sandbox import Outcome, Program, bubblewrap, clock, open_sandbox
-from driftwatch.reproduce.sandbox.clock import TICK, Clock, Usage
+from driftwatch.reproduce.sandbox import Outcome, Program, bubblewrap, cpu_clock, open_sandbox
+from driftwatch.reproduce.sandbox.cpu_clock import TICK, Clock, Usage
 from driftwatch.reproduce.sandbox.shell import ShellBox, pack_files
 from tests.support.machine import need
 from tests.support.scoring import grade_one
@@ -62,7 +62,7 @@ def test_a_right_program_passes_although_it_is_held_up_for_longer_than_its_limit
             with contextlib.suppress(OSError):  # It has ended already.
                 for one in descendants(pid):
                     os.kill(one, signal.SIGSTOP if len(held) == 1 else signal.SIGCONT)
-        return clock.tree_usage(pid)
+        return cpu_clock.tree_usage(pid)
 
     monkeypatch.setattr(bubblewrap, "tree_usage", hold_up)
     source = "import time\nwhile time.process_time() < 0.4: pass"
@@ -78,11 +78,11 @@ def test_a_process_that_computes_is_told_from_one_that_sleeps():
     ) as child:
         try:
             child.stdout.readline()
-            while not (waiting := clock.tree_usage(child.pid)).asleep:
+            while not (waiting := cpu_clock.tree_usage(child.pid)).asleep:
                 time.sleep(0.01)
             child.stdin.write(b"\n")
             child.stdout.readline()
-            assert (waiting.cpu >= 0.05, clock.tree_usage(child.pid).asleep) == (True, False)
+            assert (waiting.cpu >= 0.05, cpu_clock.tree_usage(child.pid).asleep) == (True, False)
         finally:
             child.kill()
 
@@ -92,7 +92,7 @@ def test_a_starved_shell_is_the_machine_s_fault(monkeypatch):
     monkeypatch.delenv("DRIFTWATCH_SANDBOX", raising=False)
     shell = ShellBox()
     assert shell.run("echo begun; sleep 600", pack_files({}), 1)[0] == "begun\n[stopped after 1 s]"
-    monkeypatch.setattr(clock, "wall_limit", lambda seconds: 0)
+    monkeypatch.setattr(cpu_clock, "wall_limit", lambda seconds: 0)
     with pytest.raises(CallFailed, match="processor time"):
         shell.run("sleep 600", pack_files({}), 30)
 

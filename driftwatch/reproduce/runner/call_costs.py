@@ -4,7 +4,7 @@ import json
 import math
 from dataclasses import replace
 
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Price
 
 ASSUMED_OUTPUT_TOKENS = 1024

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from driftwatch.base.files import read_bytes
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.suites.reading import ItemReader, Needs
+from driftwatch.reproduce.suites.item_reader import ItemReader, Needs
 from driftwatch.reproduce.suites.rows import MAX_BYTES, read_rows
 from driftwatch.spec.testset import TestSet
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from driftwatch.base.text import one_line, texts_in
-from driftwatch.reproduce.scorers.blocks import unfenced
+from driftwatch.reproduce.scorers.fenced_blocks import unfenced
 from driftwatch.spec.rubric import Dimension, RubricScoring
 
 _ELLIPSIS = re.compile(r"\[?\.\.\.\]?")

@@ -13,7 +13,6 @@ from urllib.parse import quote, unquote, urlsplit
 from driftwatch import __version__
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
-from driftwatch.reproduce import spending
 from driftwatch.reproduce.endpoints import failures, ignoring, masking
 from driftwatch.reproduce.endpoints.client import (
     SLOW_SECONDS,
@@ -28,7 +27,8 @@ from driftwatch.reproduce.endpoints.signin import Credentials, SignIn
 from driftwatch.reproduce.endpoints.streams import Stream, received
 from driftwatch.reproduce.endpoints.transport import Response, Transport
 from driftwatch.reproduce.endpoints.wire import MALFORMED, Json, json_or_text
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
+from driftwatch.reproduce.runner import call_costs
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.secret import Secret, reveal
 from driftwatch.spec.variables import has_variable
@@ -190,7 +190,9 @@ class WebClient(Client):
             result.slow |= result.fault == "passing" and time.monotonic() - started >= SLOW_SECONDS
             counted = self.usage(payload or stream.body)
             is_final = bool(payload and counted)
-            answer.billed = spending.used_in_vain(prompt, counted, stream.generated, slow=result.slow and not is_final)
+            answer.billed = call_costs.used_in_vain(
+                prompt, counted, stream.generated, slow=result.slow and not is_final
+            )
         return answer
 
     def _understand(self, response: Response, payload: Any, raw: str, prompt: Prompt) -> Reply:

@@ -12,7 +12,7 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites import cells, choices, conversations
 from driftwatch.reproduce.suites.cells import Repeated, Row, column_key, is_blank
 from driftwatch.reproduce.suites.conventions import Conventions
-from driftwatch.reproduce.suites.tables import Layout
+from driftwatch.reproduce.suites.csv_and_tsv import Layout
 from driftwatch.spec.testset import RowFilter, TestSet
 
 MAX_ITEMS = 1_000_000

@@ -6,7 +6,7 @@ from typing import Any
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.scorers import checker
 from driftwatch.reproduce.scorers.grade import Grade, grader_error
-from driftwatch.reproduce.workers import Workers, script_command
+from driftwatch.reproduce.subprocess_pool import Workers, script_command
 
 _workers = Workers(script_command(Path(checker.__file__)))
 

@@ -4,9 +4,9 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from driftwatch.reproduce.crew import Crew
-from driftwatch.reproduce.limits import Gate
 from driftwatch.reproduce.records import Record
+from driftwatch.reproduce.runner.rate_limiter import Gate
+from driftwatch.reproduce.runner.worker_pool import Crew
 
 _LONGEST_DELAY = 0.1
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from driftwatch.reproduce import selection
-from driftwatch.reproduce.calls import Caller
 from driftwatch.reproduce.endpoints.client import CallFailed, Place, settled
-from driftwatch.reproduce.exchange import Prompt, Reply
 from driftwatch.reproduce.grading import Grader, Said
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.recall import Recall, last_word
 from driftwatch.reproduce.records import GRADING, SELECTION, Choice, Key, Outcome, mark
+from driftwatch.reproduce.runner import best_of
+from driftwatch.reproduce.runner.calls import Caller
+from driftwatch.reproduce.runner.stored_replies import Recall, last_word
 from driftwatch.reproduce.scaffolds import Scaffold
 from driftwatch.reproduce.scaffolds.scaffold import followed
 from driftwatch.reproduce.scorers import Scorer
@@ -99,12 +99,12 @@ class Attempter:
     def choose(self, item: Item, samples: Sequence[Graded]) -> Choice:
         key = samples[0].outcome.key._replace(sample=SELECTION)
         if self._plan.protocol.attempts.selector != "judge":
-            chosen = selection.highest([sample.outcome.rank for sample in samples])
+            chosen = best_of.highest([sample.outcome.rank for sample in samples])
             return Choice(key, chosen, "a reply has no log-probabilities to pick by" if chosen is None else None)
         replies = [sample.reply or Reply("") for sample in samples]
-        prompt = selection.judge_prompt(self._plan.prompt(item), self._plan.follow_ups(item), replies)
+        prompt = best_of.judge_prompt(self._plan.prompt(item), self._plan.follow_ups(item), replies)
         try:
-            chosen = selection.judges_pick(self._ask(self._picker, prompt, key, 0), len(replies))
+            chosen = best_of.judges_pick(self._ask(self._picker, prompt, key, 0), len(replies))
         except CallFailed as failure:
             return Choice(key, None, f"the judge failed: {failure.message}")
         return Choice(key, chosen, "the judge named none of the samples" if chosen is None else None)

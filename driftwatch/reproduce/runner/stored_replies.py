@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.exchange import Reply
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import GRADING, Execution, Key, Outcome, Record
 from driftwatch.reproduce.tally import Graded, Tally
 

@@ -10,21 +10,21 @@ from functools import partial
 
 from driftwatch.base.clock import Clock
 from driftwatch.base.spill import Kept, Spill
-from driftwatch.reproduce.attempts import Attempter
-from driftwatch.reproduce.budgets import Budget
-from driftwatch.reproduce.calls import Caller, JudgeCaller, Line
-from driftwatch.reproduce.crew import Crew
 from driftwatch.reproduce.grading import Said
-from driftwatch.reproduce.health import Health
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.keeper import Keeper, Save
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.recall import Recall
 from driftwatch.reproduce.records import Failure, Key
+from driftwatch.reproduce.runner.attempts import Attempter
+from driftwatch.reproduce.runner.batch_writer import Keeper, Save
+from driftwatch.reproduce.runner.budgets import Budget
+from driftwatch.reproduce.runner.calls import Caller, JudgeCaller, Line
+from driftwatch.reproduce.runner.health import Health
+from driftwatch.reproduce.runner.stored_replies import Recall
+from driftwatch.reproduce.runner.worker_pool import Crew
 from driftwatch.reproduce.scaffolds import Scaffold
 from driftwatch.reproduce.scorers import Scorer
+from driftwatch.reproduce.subprocess_pool import CORES
 from driftwatch.reproduce.tally import Graded, Tally
-from driftwatch.reproduce.workers import CORES
 
 _POLL = 0.1
 _GRACE_SECONDS = 2

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from driftwatch.reproduce.exchange import Message, Prompt, Reply
+from driftwatch.reproduce.messages import Message, Prompt, Reply
 
 # Part of what `selector: judge` means, so it can never change.
 _INSTRUCTIONS = (

@@ -10,16 +10,16 @@ from typing import NoReturn
 
 from driftwatch.base.clock import Clock
 from driftwatch.base.secrets import redact
-from driftwatch.reproduce import limits, spending
-from driftwatch.reproduce.budgets import Budget, Call, DefaultCap
-from driftwatch.reproduce.crew import Crew, Halted
 from driftwatch.reproduce.endpoints import reply_memory
 from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Fault, Place
-from driftwatch.reproduce.exchange import Prompt, Reply, Usage
-from driftwatch.reproduce.health import Health
-from driftwatch.reproduce.keeper import Keeper
-from driftwatch.reproduce.limits import Gate
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.records import Execution, Failure, Key
+from driftwatch.reproduce.runner import call_costs, rate_limiter
+from driftwatch.reproduce.runner.batch_writer import Keeper
+from driftwatch.reproduce.runner.budgets import Budget, Call, DefaultCap
+from driftwatch.reproduce.runner.health import Health
+from driftwatch.reproduce.runner.rate_limiter import Gate
+from driftwatch.reproduce.runner.worker_pool import Crew, Halted
 
 LONGEST_RETRY_AFTER = 300
 
@@ -52,7 +52,7 @@ class _Tries:
     @property
     def used_up(self) -> bool:
         is_starved = self.throttled >= _LEAST_THROTTLED_TRIES and (
-            time.monotonic() - self.started > limits.THROTTLE_PATIENCE
+            time.monotonic() - self.started > rate_limiter.THROTTLE_PATIENCE
         )
         return self.failed > self.retries or self.slow > _SLOW_RETRIES or is_starved
 
@@ -105,7 +105,7 @@ class Caller:
         self, prompt: Prompt, asked: str, key: Key, place: Place, step: str | None, *, failed_before: bool = False
     ) -> Reply:
         """Raises CallFailed when this call is given up, and Halted when the run is."""
-        body, expected = self._client.encode(prompt, place), spending.expected_usage(prompt)
+        body, expected = self._client.encode(prompt, place), call_costs.expected_usage(prompt)
         self._check_fit(prompt, expected)
         request = Execution(key, place.turn, asked, 0.0, 0.0, body, step=step)
         # To repeat a later turn could repeat its effects.
@@ -154,7 +154,7 @@ class Caller:
         finally:
             for budget, amount in held:
                 budget.settle(amount, call, usage, answer.result if answer else None)
-        cost = spending.cost_of(usage, price) if price and usage else None
+        cost = call_costs.cost_of(usage, price) if price and usage else None
         self._record(request, answer, latency - claim.waited, cost)
         return answer.result
 
@@ -166,10 +166,10 @@ class Caller:
         try:
             answer = self._client.send(body, prompt, place)
             if isinstance(result := answer.result, Reply):
-                usage = spending.used(result, expected)
+                usage = call_costs.used(result, expected)
                 self._last_output = usage.output
             else:
-                usage = answer.billed or spending.used_in_vain(prompt, None, 0, slow=result.slow or result.too_large)
+                usage = answer.billed or call_costs.used_in_vain(prompt, None, 0, slow=result.slow or result.too_large)
                 throttled, self._last_failure = result.fault == "rate_limit", result.message
                 if throttled and (result.wait or 0) <= LONGEST_RETRY_AFTER:
                     self.line.gate.slow_down(result.wait)
@@ -237,7 +237,7 @@ class Caller:
 
     def _require_patience(self, failure: CallFailed, told: str) -> None:
         """Gives up on an endpoint that has throttled every request for too long, or only on a run's last items."""
-        if (seconds := self.line.gate.throttled_for) <= limits.THROTTLE_PATIENCE:
+        if (seconds := self.line.gate.throttled_for) <= rate_limiter.THROTTLE_PATIENCE:
             return
         if self.health.near_the_end:
             raise failure

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from driftwatch.base.clock import utc_now
-from driftwatch.reproduce.budgets import Budget
-from driftwatch.reproduce.calls import Caller, Line
-from driftwatch.reproduce.crew import Crew
 from driftwatch.reproduce.endpoints.client import CallFailed, Place
-from driftwatch.reproduce.exchange import Prompt, Reply
-from driftwatch.reproduce.health import Health
-from driftwatch.reproduce.keeper import Keeper
+from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.records import Failure, Key, mark
+from driftwatch.reproduce.runner.batch_writer import Keeper
+from driftwatch.reproduce.runner.budgets import Budget
+from driftwatch.reproduce.runner.calls import Caller, Line
+from driftwatch.reproduce.runner.health import Health
+from driftwatch.reproduce.runner.worker_pool import Crew
 
 _POLL = 0.1
 

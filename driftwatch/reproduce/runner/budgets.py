@@ -4,10 +4,10 @@ import threading
 from typing import NamedTuple
 
 from driftwatch.base.text import cost_text, count
-from driftwatch.reproduce import spending
 from driftwatch.reproduce.endpoints.client import CallFailed, Client
 from driftwatch.reproduce.endpoints.prices import ListPrice
-from driftwatch.reproduce.exchange import Reply, Usage
+from driftwatch.reproduce.messages import Reply, Usage
+from driftwatch.reproduce.runner import call_costs
 
 TIMES_THE_FORECAST = 5
 LEAST_DEFAULT_CAP = Usage(output=10_000)
@@ -153,7 +153,7 @@ class DefaultCap(Budget):
         if not used:
             return
         if isinstance(result, Reply):  # As in measured use, no output is guessed for a cut that shows none.
-            used = spending.used(result, Usage(call.expected.input))
+            used = call_costs.used(result, Usage(call.expected.input))
         timed_out = isinstance(result, CallFailed) and result.slow
         self.spent += (amount := _amount(call.client, used))
         self._billed += 1
@@ -167,4 +167,4 @@ class DefaultCap(Budget):
 
 
 def _amount(client: Client, usage: Usage) -> float:
-    return spending.cost_of(usage, client.price) if client.price else usage.input + usage.output
+    return call_costs.cost_of(usage, client.price) if client.price else usage.input + usage.output

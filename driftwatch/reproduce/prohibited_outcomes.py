@@ -5,8 +5,8 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.exchange import Reply
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
 from driftwatch.reproduce.scorers.structures import matches
 from driftwatch.reproduce.suites.cells import as_answer, as_number_text, column_key
