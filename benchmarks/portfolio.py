@@ -26,11 +26,11 @@ from driftwatch.demo.story import play
 from driftwatch.spec.loading import read_yaml
 from driftwatch.spec.lock import read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import findings, results
+from driftwatch.store import finding_states, results
+from driftwatch.store.check_scores import score_row
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.last_checks import note_checks
 from driftwatch.store.runs import RunRow, TrialRow
-from driftwatch.store.scores import score_row
 from driftwatch.store.store import Store
 from driftwatch.verdict.lifecycle import Tracked
 from driftwatch.verdict.result import ClauseResult
@@ -84,8 +84,8 @@ class Copier:
                     self.add(self.random.choice(self.quiet) if week else self.story[0], name, number, job, at, not week)
         note_checks(self.session, now, dict.fromkeys(names, True))
         for name in names[::5]:
-            tracked = findings.findings_by_clause(self.session)[self.original].values()
-            findings.save_findings(self.session, (self.renamed(Tracked, one, name) for one in tracked))
+            tracked = finding_states.findings_by_clause(self.session)[self.original].values()
+            finding_states.save_findings(self.session, (self.renamed(Tracked, one, name) for one in tracked))
 
     def renamed(self, kind, record, name):
         return kind.model_validate_json(record.model_dump_json().replace(self.original, name))

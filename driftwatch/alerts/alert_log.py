@@ -11,8 +11,8 @@ from driftwatch.alerts.message import Message
 from driftwatch.base.errors import InputError
 from driftwatch.base.record import Record
 from driftwatch.base.secrets import redact
-from driftwatch.store import blobs, outbox
-from driftwatch.store.outbox import AlertRow
+from driftwatch.store import alert_queue, blobs
+from driftwatch.store.alert_queue import AlertRow
 
 
 class Entry(Record):
@@ -38,15 +38,15 @@ def message_of(session: Session, alert: AlertRow) -> Message:
 
 def note_told(session: Session, channel: str, message: Message) -> None:
     if message.kind == "summary":
-        outbox.note_heard(session, channel, message.at, [section.id for section in message.clauses], ())
+        alert_queue.note_heard(session, channel, message.at, [section.id for section in message.clauses], ())
         return
     ended = {item.id for item in message.findings if item.news == "resolved"}
-    outbox.note_heard(session, channel, message.at, {item.id for item in message.findings} - ended, ended)
+    alert_queue.note_heard(session, channel, message.at, {item.id for item in message.findings} - ended, ended)
 
 
 def recent(session: Session, most: int) -> list[Entry]:
     """The last `most` alerts and all that are owed, oldest first."""
-    alerts = {alert.number or 0: alert for alert in (*outbox.owed(session), *outbox.latest(session, most))}
+    alerts = {alert.number or 0: alert for alert in (*alert_queue.owed(session), *alert_queue.latest(session, most))}
     return [entry_of(session, alerts[number]) for number in sorted(alerts)]
 
 
@@ -55,7 +55,7 @@ def as_they_stand(session: Session, alerts: Sequence[AlertRow]) -> list[Entry]:
 
 
 def entry_of(session: Session, alert: AlertRow) -> Entry:
-    message, attempts = message_of(session, alert), outbox.deliveries(session, alert.id)
+    message, attempts = message_of(session, alert), alert_queue.deliveries(session, alert.id)
     return Entry(
         id=alert.id,
         channel=alert.channel,
@@ -71,7 +71,7 @@ def entry_of(session: Session, alert: AlertRow) -> Entry:
 
 def drop(session: Session, names: Sequence[str], now: datetime) -> list[Entry]:
     """Give up the owed alerts that have these ids or channels. They stay on record."""
-    owed = outbox.owed(session)
+    owed = alert_queue.owed(session)
     for name in names:
         if not any(name in (alert.id, alert.channel) for alert in owed):
             fix = "`driftwatch alerts list` shows what is owed."

@@ -18,9 +18,9 @@ from driftwatch.base.text import count, one_line
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.channels import Channel
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
-from driftwatch.store import blobs, outbox
+from driftwatch.store import alert_queue, blobs
+from driftwatch.store.alert_queue import AlertRow, DeliveryRow
 from driftwatch.store.locks import named_lock
-from driftwatch.store.outbox import AlertRow, DeliveryRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.result import Problem
 from driftwatch.wording.audience import Audience
@@ -44,7 +44,7 @@ class Courier:
     def deliver(self, only: Sequence[str] = ()) -> list[Problem]:
         """Send all that these channels, or all channels, are owed, and return what could not be sent."""
         with self.store.read() as session:
-            owed = [alert.channel for alert in outbox.owed(session) if not only or alert.channel in only]
+            owed = [alert.channel for alert in alert_queue.owed(session) if not only or alert.channel in only]
         problems = []
         channels = self.workspace.settings.alerts
         # Those that wait for a PDF go last.
@@ -90,22 +90,22 @@ class Courier:
     def _routed(self, name: str, channel: Channel) -> list[AlertRow]:
         """What is owed, once that which was stored while the channel's settings were wrong has been filtered."""
         with self.store.read() as session:
-            waiting = [alert for alert in outbox.owed(session, name) if not alert.routed]
+            waiting = [alert for alert in alert_queue.owed(session, name) if not alert.routed]
         for alert in waiting:
             with self.store.write() as session:
                 session.add(alert)
-                if news := routing.news_for(channel, outbox.heard_by(session, name), message_of(session, alert)):
+                if news := routing.news_for(channel, alert_queue.heard_by(session, name), message_of(session, alert)):
                     alert.message, alert.thread, alert.routed = put_message(session, news), news.thread, True
                     note_told(session, name, news)
                 else:
                     session.delete(alert)
         with self.store.read() as session:
-            return outbox.owed(session, name)
+            return alert_queue.owed(session, name)
 
     def _attach(self, alert: AlertRow, audience: Audience) -> None:
         """The PDF is tried once, before the first attempt, so that a repeat is the same message."""
         with self.store.read() as session:
-            if alert.attachment or outbox.deliveries(session, alert.id):
+            if alert.attachment or alert_queue.deliveries(session, alert.id):
                 return
             clauses = [section.id for section in message_of(session, alert).clauses if section.vendor]
         self._keep_attachment(alert, b"")  # Even a report that kills the process cannot hold the alert back twice.
@@ -133,7 +133,7 @@ class Courier:
             failure = error
             delivery.error, delivery.reached = one_line(redact(str(error))), "\n".join(error.reached)
         with self.store.write() as session:
-            outbox.add_delivery(session, delivery)
+            alert_queue.add_delivery(session, delivery)
         return failure
 
     def _envelope(self, alert: AlertRow) -> Envelope:
@@ -143,7 +143,7 @@ class Courier:
                 pdf = blobs.get(session, alert.attachment) if alert.attachment else None
             except blobs.DamagedBlob as error:
                 raise Undelivered(error.problem) from None  # The alerts behind it still go out.
-            reached, follows = outbox.reached(session, alert.id), outbox.earlier_in_thread(session, alert)
+            reached, follows = alert_queue.reached(session, alert.id), alert_queue.earlier_in_thread(session, alert)
         return Envelope(alert.id, message, place_of(alert.channel), reached, follows, pdf)
 
 

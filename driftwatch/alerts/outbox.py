@@ -17,8 +17,8 @@ from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.secret import commands_in, reveal
 from driftwatch.spec.variables import expand
-from driftwatch.store import last_checks, outbox
-from driftwatch.store.outbox import AlertRow
+from driftwatch.store import alert_queue, last_checks
+from driftwatch.store.alert_queue import AlertRow
 from driftwatch.verdict.result import ClauseResult, Problem
 from driftwatch.wording.audience import Audience
 
@@ -39,10 +39,12 @@ def announce(
             if judged.news:
                 _owe(session, job, name, everything, routed=False)
             continue
-        heard = outbox.heard_by(session, name)
+        heard = alert_queue.heard_by(session, name)
         summary = routing.summary_for(route, heard, everything) if full_check else None
         # What waited for the channel to be mended is not yet noted as heard, and would be told twice.
-        news = routing.news_for(route, heard, everything, remind=all(one.routed for one in outbox.owed(session, name)))
+        news = routing.news_for(
+            route, heard, everything, remind=all(one.routed for one in alert_queue.owed(session, name))
+        )
         for message in filter(None, (news, summary)):
             _owe(session, job, name, message, routed=True)
             note_told(session, name, message)
@@ -81,7 +83,7 @@ def deliver(job: Job, report_of: Callable[[Sequence[str], Audience], bytes]) -> 
 def _warn_of_missing_secrets(job: Job) -> None:
     """Cron lacks the shell's variables. The first quiet week is the time to learn that, and not the first alert."""
     with job.store.read() as session:
-        failed_already = {alert.channel for alert in outbox.owed(session)}
+        failed_already = {alert.channel for alert in alert_queue.owed(session)}
     for name, channel in job.workspace.settings.alerts.items():
         try:
             if name not in failed_already:

@@ -15,7 +15,7 @@ from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import tell_problems
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
-from driftwatch.store import outbox
+from driftwatch.store import alert_queue
 from driftwatch.store.store import Store
 from driftwatch.verdict.result import Problem
 from driftwatch.wording.audience import Audience
@@ -88,7 +88,7 @@ def retry(channels: tuple[str, ...], as_json: bool) -> Exit:
     workspace = Workspace.open(Path())
     with Store.open(workspace) as store:
         with store.read() as session:
-            owed = outbox.owed(session)
+            owed = alert_queue.owed(session)
         _require_known(channels, [*workspace.channel_names, *(alert.channel for alert in owed)])
         report_of = partial(_report_of, workspace)
         problems = Courier(workspace, store, report_of, utc_now, stderr_progress()).deliver(channels)

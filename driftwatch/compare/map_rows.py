@@ -13,8 +13,8 @@ from driftwatch.compare.same_items import shared_tasks
 from driftwatch.spec.lock import LOCK_FILE, read_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.results import looks_of
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import find_run, load_runs, regradings_of
-from driftwatch.store.tasks import tasks_of
 
 _MOST_LOOKS = 53
 

@@ -14,8 +14,8 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan, plan_of_items
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import Run
-from driftwatch.store.tasks import Task
 
 VERDICTS = ("1", "2", "tie", "unjudgeable")
 

@@ -12,8 +12,8 @@ from driftwatch.measure.runs import run_views
 from driftwatch.measure.runs.run_views import View
 from driftwatch.reproduce.items import LETTERS
 from driftwatch.store import blobs
+from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import Run, RunRow
-from driftwatch.store.tasks import Task
 
 Attempts = dict[str, list[View]]
 """By item, in the order of trials and samples."""

@@ -8,8 +8,8 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, listed, one_line
+from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import Run
-from driftwatch.store.tasks import Task, tasks_of
 
 Tasks = Mapping[str, Task]
 

@@ -27,9 +27,9 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
 from driftwatch.store.backups import require_store
 from driftwatch.store.packs import PackRow
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.store.store import Store
-from driftwatch.store.tasks import tasks_of
 
 MAX_REVEALED_BYTES = 200 * MB
 

@@ -25,7 +25,7 @@ from driftwatch.reproduce.tally import Tally
 from driftwatch.spec.asking import Attempts
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.store.adjudications import adjudications_of
-from driftwatch.store.evidence import pack_record, read_records, unpack_record
+from driftwatch.store.run_records import pack_record, read_records, unpack_record
 from driftwatch.store.runs import Run
 from driftwatch.verdict.suite import Look
 

@@ -50,8 +50,8 @@ from driftwatch.store import blobs, results
 from driftwatch.store.audit import audit_store
 from driftwatch.store.backups import require_store
 from driftwatch.store.packs import PackRow
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import load_runs
-from driftwatch.store.tasks import tasks_of
 from driftwatch.verdict.result import ClauseResult
 
 _CONTRACT_KEYS = {"vendor", "reference", "text", "may_test", "may_share", "share_only"}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.reproduce.records import Key
-from driftwatch.store.columns import Moment
+from driftwatch.store.column_types import Moment
 from driftwatch.store.jobs import JobRow
 
 

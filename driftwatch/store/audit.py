@@ -14,9 +14,9 @@ from driftwatch.store import blobs, coverage
 from driftwatch.store.chain import Entry, LinkRow, SealedRow, link_hash
 from driftwatch.store.coverage import Values
 from driftwatch.store.engines import is_sqlite
-from driftwatch.store.evidence import BatchRow
 from driftwatch.store.migrate import all_tables
 from driftwatch.store.pruning import PrunedRow
+from driftwatch.store.run_records import BatchRow
 from driftwatch.store.snapshots import SnapshotRow
 from driftwatch.store.store import Store
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Field, Session, SQLModel, col, select
 
-from driftwatch.store.columns import MaybeMoment, Moment
+from driftwatch.store.column_types import MaybeMoment, Moment
 
 RESUMABLE_FOR = timedelta(days=1)
 

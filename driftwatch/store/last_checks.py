@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 from sqlmodel import Field, Session, SQLModel, select
 
 from driftwatch.base.record import Record
-from driftwatch.store.columns import MaybeMoment
+from driftwatch.store.column_types import MaybeMoment
 
 
 class LostChecks(Record):

@@ -2,7 +2,7 @@
 
 from sqlmodel import Field, SQLModel
 
-from driftwatch.store.columns import Moment
+from driftwatch.store.column_types import Moment
 
 
 class PackRow(SQLModel, table=True):

@@ -7,8 +7,8 @@ from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.store import blobs, coverage
 from driftwatch.store.blobs import Blob
-from driftwatch.store.evidence import BatchRow
 from driftwatch.store.migrate import all_tables
+from driftwatch.store.run_records import BatchRow
 
 
 class PrunedRow(SQLModel, table=True):

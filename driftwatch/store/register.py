@@ -16,11 +16,13 @@ from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.files import sha256, write_atomically
 from driftwatch.base.record import Record
 from driftwatch.spec.lock import ClausePin
-from driftwatch.store import chain, findings, jobs, last_checks, outbox, pins, results, scores
+from driftwatch.store import alert_queue, chain, jobs, last_checks, pins, results
+from driftwatch.store import check_scores as scores
+from driftwatch.store import finding_states as findings
+from driftwatch.store.check_scores import CheckScore, ScoreRow
 from driftwatch.store.engines import STORE_FOLDER, store_folder
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.last_checks import ClauseAccount, LostChecks
-from driftwatch.store.scores import CheckScore, ScoreRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.lifecycle import Tracked
 from driftwatch.verdict.wrong_clock import LEEWAY, SafeDates
@@ -205,4 +207,4 @@ def _note_alarm(session: Session, alarm: Alarm) -> None:
     if stored is None or not stored.is_open:
         findings.save_findings(session, [alarm.tracked])
     for channel, at in alarm.heard.items():
-        outbox.note_heard(session, channel, at, [finding.id], ())
+        alert_queue.note_heard(session, channel, at, [finding.id], ())

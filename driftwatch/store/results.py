@@ -9,7 +9,7 @@ from sqlmodel import Field, Index, Session, SQLModel, col, func, select
 
 from driftwatch.base.record import Record
 from driftwatch.store import blobs
-from driftwatch.store.columns import Moment
+from driftwatch.store.column_types import Moment
 from driftwatch.verdict.result import ClauseResult, HeadlineResult
 
 

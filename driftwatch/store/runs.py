@@ -20,7 +20,7 @@ from driftwatch.reproduce.reply_marks import Marks
 from driftwatch.reproduce.tally import Trial
 from driftwatch.store import blobs
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
-from driftwatch.store.columns import Moment
+from driftwatch.store.column_types import Moment
 from driftwatch.store.jobs import JobRow
 
 REPLACES = "replaces"

@@ -14,7 +14,7 @@ from driftwatch.cards.sources.addresses import Zone
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.source_names import without_query
 from driftwatch.store import blobs
-from driftwatch.store.columns import Moment
+from driftwatch.store.column_types import Moment
 
 LIVE = "live"
 """The origin of a fetch that we made at the time. Others name the archive that a version was imported from."""

@@ -2,7 +2,7 @@
 
 from sqlmodel import Field, Session, SQLModel, col, select
 
-from driftwatch.store.columns import Moment
+from driftwatch.store.column_types import Moment
 
 
 class StudyRow(SQLModel, table=True):

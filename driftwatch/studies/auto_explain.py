@@ -10,8 +10,8 @@ from driftwatch.measure.job import Job
 from driftwatch.measure.runs.estimates import estimate
 from driftwatch.measure.suites.suite_runs import load_series
 from driftwatch.store import results
-from driftwatch.store.evidence import spent
 from driftwatch.store.explanations import current_explanation, explanations_of
+from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.studies.explain import Inquiry, subject_of, usable
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of

@@ -15,10 +15,10 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs, coverage, pruning, results
 from driftwatch.store.chain import SealedRow
 from driftwatch.store.engines import is_sqlite
-from driftwatch.store.evidence import BatchRow
 from driftwatch.store.explanations import ExplanationRow
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.results import LookRow, ResultRow
+from driftwatch.store.run_records import BatchRow
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.rules.card_findings import CARD_KINDS

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun, record_import
-from driftwatch.store.tasks import Task
+from driftwatch.store.run_tasks import Task
 from tests.support.choosing import question
 from tests.support.running import chat, doubling, error, number_in
 from tests.support.scoring import recorded

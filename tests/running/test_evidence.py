@@ -12,7 +12,7 @@ from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from driftwatch.reproduce.records import Choice, Execution, Key, Outcome
 from driftwatch.store.blobs import Blob
-from driftwatch.store.evidence import BatchRow, Journal, JournalRow, read_records
+from driftwatch.store.run_records import BatchRow, Journal, JournalRow, read_records
 from tests.support.running import chat, doubling, number_in
 from tests.support.web import Response
 

@@ -11,7 +11,7 @@ from driftwatch.reproduce.messages import Usage
 from driftwatch.reproduce.runner.call_costs import cost_of
 from driftwatch.spec.endpoint import Endpoint, Price
 from driftwatch.spec.gates import Gates
-from driftwatch.store.evidence import unpack_record
+from driftwatch.store.run_records import unpack_record
 from tests.support.formats import APIS, Speech, spoken
 from tests.support.running import chat
 

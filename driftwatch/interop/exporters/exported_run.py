@@ -10,8 +10,8 @@ from sqlmodel import Session
 from driftwatch.measure.runs import run_views
 from driftwatch.measure.runs.run_views import View
 from driftwatch.store import blobs
+from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import Run, RunRow
-from driftwatch.store.tasks import Task, tasks_of
 
 
 @dataclass(frozen=True)

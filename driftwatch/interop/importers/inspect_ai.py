@@ -19,7 +19,7 @@ from driftwatch.interop.loose_json import (
     parse,
 )
 from driftwatch.reproduce.messages import Finish, Reply, Usage
-from driftwatch.store.tasks import Task
+from driftwatch.store.run_tasks import Task
 
 # Inspect compresses with Zstandard, which `zipfile` reads from Python 3.14 on.
 if sys.version_info >= (3, 14):

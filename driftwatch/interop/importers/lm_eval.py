@@ -10,7 +10,7 @@ from typing import Any
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
 from driftwatch.interop.loose_json import Json, as_moment, as_points, as_score, as_text, read_documents
 from driftwatch.reproduce.messages import Reply
-from driftwatch.store.tasks import Task
+from driftwatch.store.run_tasks import Task
 
 TOOL = "lm-evaluation-harness"
 

@@ -15,9 +15,9 @@ from driftwatch.reproduce.records import Execution, Key, Outcome, Record, Status
 from driftwatch.reproduce.tally import Graded, Tally
 from driftwatch.spec.asking import Attempts
 from driftwatch.store import blobs
-from driftwatch.store.evidence import Journal
+from driftwatch.store.run_records import Journal
+from driftwatch.store.run_tasks import Task, put_tasks
 from driftwatch.store.runs import Run, RunRow, load_runs, save_trials
-from driftwatch.store.tasks import Task, put_tasks
 
 _RECORDS_AT_ONCE = 1024
 

@@ -10,7 +10,7 @@ from driftwatch.base.text import one_line
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
 from driftwatch.interop.loose_json import Json, as_counts, as_moment, as_number, as_text
 from driftwatch.reproduce.messages import Reply, Usage
-from driftwatch.store.tasks import Task
+from driftwatch.store.run_tasks import Task
 
 TOOL = "promptfoo"
 

@@ -16,8 +16,8 @@ from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.lock import ClausePin, Lock
 from driftwatch.spec.workspace import ClauseFile, Workspace
 from driftwatch.spec.yamlfile import Parsed
+from driftwatch.store.check_scores import CheckScore
 from driftwatch.store.last_checks import ClauseAccount
-from driftwatch.store.scores import CheckScore
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.lifecycle import Tracked
 from driftwatch.verdict.result import ClauseResult

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.store import results, scores
-from driftwatch.store.scores import CheckScore, CorrectionRow, check_score
+from driftwatch.store import check_scores, results
+from driftwatch.store.check_scores import CheckScore, CorrectionRow, check_score
 from driftwatch.verdict.findings import Withdrawn
 from driftwatch.verdict.hindsight import PastCheck, past_checks, withdrawals
 from driftwatch.verdict.lifecycle import Tracked
@@ -59,7 +59,7 @@ def corrections_for(job: Job, case: Case, known: Sequence[Tracked]) -> Correctio
 
 def _score_corrections(job: Job, clause: str, protocol: str, checks: Sequence[PastCheck]) -> list[CorrectionRow]:
     with job.store.read() as session:
-        stored = scores.scores_by_clause(session, [clause])[clause]
+        stored = check_scores.scores_by_clause(session, [clause])[clause]
     pinned_at = checks[0].result.checked_at
     anew = {score.at: score for check in checks if (score := check_score(check.result, protocol))}
     return [

@@ -20,10 +20,11 @@ from driftwatch.spec.decisions import DECISIONS_FILE, Decisions, read_decisions
 from driftwatch.spec.lock import HEADLINE
 from driftwatch.spec.protocol import load_protocol
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import outbox, results, scores
+from driftwatch.store import alert_queue, results
+from driftwatch.store import check_scores as scores
+from driftwatch.store.check_scores import CorrectionRow, ScoreRow
 from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.runs import RunRow
-from driftwatch.store.scores import CorrectionRow, ScoreRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Judgement, Unsettled, Withdrawn, reading_order
@@ -211,7 +212,7 @@ def summarise(
     """The problems of the workspace's own file join in, unless a clause or channel has told them already."""
     told = {problem for clause in clauses for problem in clause.problems}
     with store.read() as session:
-        owed, checked = len(outbox.owed(session)), results.last_jobs(session)
+        owed, checked = len(alert_queue.owed(session)), results.last_jobs(session)
     errors = [*workspace.broken.values(), *_stray_notices(workspace, checked)]
     general = dict.fromkeys([*problems, *map(problem_from, errors)])
     return Summary(

@@ -15,7 +15,7 @@ from driftwatch.measure.shards import Shard, holds
 from driftwatch.measure.verification import pin_fault
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE, RESTORE_LOCK, ClausePin, Lock, read_lock
 from driftwatch.spec.workspace import ClauseFile, Workspace
-from driftwatch.store import findings, jobs, last_checks, pins, results, scores
+from driftwatch.store import check_scores, finding_states, jobs, last_checks, pins, results
 from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.register import read_register
 from driftwatch.store.runs import load_runs
@@ -174,7 +174,7 @@ def _disagreement(name: str, problem: str) -> InputError:
 def _pasts(
     workspace: Workspace, session: Session, names: Sequence[str], pinnings: dict[str, Pinning], now: datetime
 ) -> dict[str, Past]:
-    known, history = findings.findings_by_clause(session), scores.scores_by_clause(session, names)
+    known, history = finding_states.findings_by_clause(session), check_scores.scores_by_clause(session, names)
     checks, times = last_checks.last_checks(session), results.times_by_clause(session)
     # Beside PostgreSQL, a machine that has no register is nothing unusual.
     unregistered = set() if workspace.settings.database else set(names) - read_register(workspace.root).keys()

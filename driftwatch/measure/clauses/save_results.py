@@ -9,7 +9,7 @@ from sqlmodel import Session
 from driftwatch.measure.clauses.judging import Judged
 from driftwatch.measure.clauses.pin_states import Pinning
 from driftwatch.measure.job import Job
-from driftwatch.store import findings, jobs, last_checks, pins, results
+from driftwatch.store import finding_states, jobs, last_checks, pins, results
 from driftwatch.store.register import update_register
 
 
@@ -30,8 +30,8 @@ def recording(
             if (pinning := pinnings.get(clause)) and not pinning.is_recorded:
                 pins.add_pin(session, job.id, clause, pins.as_json(pinning.pin))
         session.add_all(judged.scores)
-        findings.save_findings(session, judged.still_resolved)
-        findings.save_findings(session, (one.announced() if announced else one for one in judged.findings))
+        finding_states.save_findings(session, judged.still_resolved)
+        finding_states.save_findings(session, (one.announced() if announced else one for one in judged.findings))
         jobs.finish(session, job.id, job.clock())
         yield session
     update_register(job.workspace.root, job.store, judged.accounts)

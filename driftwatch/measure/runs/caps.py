@@ -10,7 +10,7 @@ from driftwatch.reproduce.endpoints.client import Client
 from driftwatch.reproduce.messages import Usage
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.runner.budgets import Budget, DefaultCap, MaxCost
-from driftwatch.store.evidence import spent
+from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run
 
 _KEPT = "Within a day, the replies so far are not bought again."

@@ -19,8 +19,8 @@ from driftwatch.spec.variables import expand
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
 from driftwatch.store.engines import STORE_FILE, STORE_FOLDER
-from driftwatch.store.evidence import sample_records
 from driftwatch.store.jobs import JobRow
+from driftwatch.store.run_records import sample_records
 from driftwatch.store.runs import RunRow, TrialRow
 from driftwatch.store.store import Store
 

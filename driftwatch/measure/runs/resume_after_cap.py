@@ -7,8 +7,8 @@ from sqlmodel import Session, col, select
 
 from driftwatch.measure.job import Job
 from driftwatch.spec.lock import read_lock
-from driftwatch.store.evidence import copy_records
 from driftwatch.store.jobs import RESUMABLE_FOR, JobRow
+from driftwatch.store.run_records import copy_records
 from driftwatch.store.runs import RunRow
 
 IdIn = Callable[[str], str]

@@ -16,7 +16,7 @@ from driftwatch.reproduce.runner.stored_replies import last_word
 from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import confirmed_score, population_interval, run_interval
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
-from driftwatch.store.evidence import read_records
+from driftwatch.store.run_records import read_records
 from driftwatch.store.runs import REPLACES, Run
 
 View = dict[str, Any]

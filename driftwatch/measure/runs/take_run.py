@@ -36,10 +36,10 @@ from driftwatch.reproduce.tally import Tally, Trial
 from driftwatch.spec.budgets import ROOMY_BUDGET
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
-from driftwatch.store.evidence import Journal, read_records
+from driftwatch.store.run_records import Journal, read_records
+from driftwatch.store.run_tasks import put_tasks
 from driftwatch.store.runs import REPLACES, Run, RunRow, find_run, load_runs, manifest_of_run, save_trials
 from driftwatch.store.store import Store
-from driftwatch.store.tasks import put_tasks
 
 __all__ = ["Estimate", "estimate", "measure", "regrade", "run_job"]
 

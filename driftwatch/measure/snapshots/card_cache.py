@@ -9,7 +9,7 @@ from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.source_routes import Target, follow_links
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import readings, snapshots
+from driftwatch.store import cached_cards, snapshots
 from driftwatch.store.snapshots import Snapshot
 from driftwatch.store.store import Store
 
@@ -42,7 +42,7 @@ class Shelf:
         key = sha256(canonical_json([snapshot.id, *(document.id for document in documents)]))
         if key not in self._cards:
             with self.store.read() as session:
-                card = readings.load_reading(session, key, self._extractor)
+                card = cached_cards.load_reading(session, key, self._extractor)
             if card is None:
                 linked = [document.page for document in documents]
                 card = self._unsaved[key] = extractor.read_card(
@@ -64,7 +64,7 @@ class Shelf:
     def save(self) -> None:
         if self._unsaved:
             with self.store.write() as session:
-                readings.save_readings(session, self._unsaved, self._extractor)
+                cached_cards.save_readings(session, self._unsaved, self._extractor)
             self._unsaved = {}
 
 

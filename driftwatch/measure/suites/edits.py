@@ -16,8 +16,8 @@ from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import SuitePin
 from driftwatch.store import blobs
 from driftwatch.store.results import looks_of
+from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import load_runs
-from driftwatch.store.tasks import Task, tasks_of
 from driftwatch.wording.phrases import repin_command
 
 ITEMS = "test_set items"

@@ -15,8 +15,8 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.gates import Gates
+from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import Run
-from driftwatch.store.tasks import Task, tasks_of
 from driftwatch.verdict.gate_results import GateResult
 from driftwatch.verdict.suite import History
 from driftwatch.verdict.suite.gate_verdicts import Observed, judge_gates

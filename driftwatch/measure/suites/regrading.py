@@ -15,8 +15,8 @@ from driftwatch.measure.runs.take_run import replace_run, replies_to_regrade
 from driftwatch.measure.suites.baselines import pin_run
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import SuitePin
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run, load_runs, regradings_of
-from driftwatch.store.tasks import tasks_of
 from driftwatch.verdict.result import graded
 from driftwatch.wording.phrases import repin_command
 from driftwatch.workflows.review.label_import import carry_labels

@@ -17,9 +17,9 @@ from driftwatch.reports.clause.clause_record import Dossier
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
+from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import RunRow, load_runs
 from driftwatch.store.store import Store
-from driftwatch.store.tasks import Task, tasks_of
 from driftwatch.verdict.result import ClauseResult, SuiteResult
 
 MOST_ITEMS = 10

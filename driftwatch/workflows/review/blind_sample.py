@@ -13,8 +13,8 @@ from driftwatch.reproduce.items import LETTERS, Item, lettered
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Key
+from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import Run, manifest_of_run
-from driftwatch.store.tasks import Task, tasks_of
 
 
 @dataclass(frozen=True)

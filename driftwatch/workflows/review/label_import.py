@@ -14,8 +14,8 @@ from driftwatch.reproduce.aggregation import aggregate
 from driftwatch.reproduce.records import SELECTION, Key
 from driftwatch.spec.asking import Attempts
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run, find_run
-from driftwatch.store.tasks import tasks_of
 from driftwatch.workflows.review.blind_sample import Reviewed
 from driftwatch.workflows.review.label_file import Label
 

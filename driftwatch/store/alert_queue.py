@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlmodel import Field, Session, SQLModel, col, select
 
-from driftwatch.store.columns import MaybeMoment, Moment
+from driftwatch.store.column_types import MaybeMoment, Moment
 
 
 class AlertRow(SQLModel, table=True):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlmodel import Field, Session, SQLModel, col, select
 
-from driftwatch.store.columns import Moment
+from driftwatch.store.column_types import Moment
 from driftwatch.verdict.result import ClauseResult, is_in_doubt
 
 
