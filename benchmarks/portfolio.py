@@ -32,7 +32,7 @@ from driftwatch.store.jobs import JobRow
 from driftwatch.store.last_checks import note_checks
 from driftwatch.store.runs import RunRow, TrialRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
 
 VENDORS = ("Acme AI", "Borealis", "Cobalt Labs", "Dune", "Ember", "Fathom", "Gale", "Halcyon", "Iris", "Juniper")
@@ -85,7 +85,7 @@ class Copier:
         note_checks(self.session, now, dict.fromkeys(names, True))
         for name in names[::5]:
             tracked = finding_states.findings_by_clause(self.session)[self.original].values()
-            finding_states.save_findings(self.session, (self.renamed(Tracked, one, name) for one in tracked))
+            finding_states.save_findings(self.session, (self.renamed(TrackedFinding, one, name) for one in tracked))
 
     def renamed(self, kind, record, name):
         return kind.model_validate_json(record.model_dump_json().replace(self.original, name))

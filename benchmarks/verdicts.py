@@ -9,7 +9,7 @@ import time
 import numpy as np
 
 from driftwatch.stats import movement
-from driftwatch.verdict.suite import History, Terms, judge_suite
+from driftwatch.verdict.suite import History, SuiteTerms, judge_suite
 from tests.support import error_rates as year
 from tests.support.simulated import ENDPOINTS, flaky, look
 
@@ -64,7 +64,7 @@ def speed(rng, items, looks):
     trials = (rng.random((5 + looks, items)) < flaky(rng, items, 0.18)) * 1.0
     baseline, later = look(0, trials[:5]), tuple(look(1 + number, row) for number, row in enumerate(trials[5:]))
     alone = milliseconds(lambda: movement(trials[:5], trials[5:]))
-    whole = milliseconds(lambda: judge_suite(History(baseline, later), Terms(2.0)))
+    whole = milliseconds(lambda: judge_suite(History(baseline, later), SuiteTerms(2.0)))
     return f"movement {alone}; judge_suite {whole}"
 
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from driftwatch.compare.outcome_map import OutcomeMap
-from driftwatch.compare.result_types import Compared
+from driftwatch.compare.result_types import RunComparison
 from driftwatch.spec.schemas import file_schemas, schema_text
 from driftwatch.verdict.result import Summary
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"
-OUTPUTS = {"check": Summary, "compare": Compared, "map": OutcomeMap}
+OUTPUTS = {"check": Summary, "compare": RunComparison, "map": OutcomeMap}
 
 
 def output_schema(model: type[BaseModel]) -> str:

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from driftwatch.alerts import routing, senders
-from driftwatch.alerts.channels.envelope import Envelope, Undelivered, place_of
-from driftwatch.alerts.message import Message, Section, item_of, section_of
+from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
+from driftwatch.alerts.message import AlertClause, AlertMessage, item_of, section_of
 from driftwatch.alerts.retries import with_retries
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
@@ -24,7 +24,7 @@ from driftwatch.spec.salvage import salvage_settings
 from driftwatch.spec.workspace import Settings, Workspace
 from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.register import Alarm, Registration, read_register, write_registration
-from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
 from driftwatch.verdict.rules.watch_findings import watch_stopped
 
@@ -47,7 +47,9 @@ def raise_alarm(
     ]
     alarms = {one.clause: one.alarm or _alarm(one, error, now) for one in stopped}
     for name, channel in workspace.settings.alerts.items():
-        everything = Message(at=now, clauses=tuple(_section(one, alarms[one.clause], name, error) for one in stopped))
+        everything = AlertMessage(
+            at=now, clauses=tuple(_section(one, alarms[one.clause], name, error) for one in stopped)
+        )
         heard = {alarm.tracked.finding.id: alarm.heard[name] for alarm in alarms.values() if name in alarm.heard}
         if (message := routing.news_for(channel, heard, everything)) is None:
             continue
@@ -99,26 +101,28 @@ def _alarm(one: Registration, error: Exception, now: datetime) -> Alarm:
     place = f" at {place}" if (place := problem_from(error).place) else ""
     cause = f"The whole check fails{place}, so deadlines are not followed either. `driftwatch check` names the fix."
     finding = watch_stopped(one.clause, one.account.parts, cause)
-    return Alarm(tracked=Tracked(finding=finding.model_copy(update={"state": "open"}), opened_at=now))
+    return Alarm(tracked=TrackedFinding(finding=finding.model_copy(update={"state": "open"}), opened_at=now))
 
 
 def _heard(alarm: Alarm, channel: str, now: datetime) -> Alarm:
     return Alarm(tracked=alarm.tracked.announced(), heard=alarm.heard | {channel: now})
 
 
-def _section(one: Registration, alarm: Alarm, channel: str, error: Exception) -> Section:
+def _section(one: Registration, alarm: Alarm, channel: str, error: Exception) -> AlertClause:
     result = ClauseResult(id=one.clause, vendor=one.account.vendor, status="undecided", problems=(problem_from(error),))
     tracked = alarm.tracked if channel in alarm.heard else alarm.tracked.having("new", news="opened")
     return section_of(result, [item_of(tracked.finding, tracked.news, tracked.opened_at)])
 
 
-def _attempt(name: str, channel: Channel, message: Message, alert_id: str, reached: list[str]) -> Undelivered | None:
+def _attempt(
+    name: str, channel: Channel, message: AlertMessage, alert_id: str, reached: list[str]
+) -> DeliveryError | None:
     try:
-        masked = Message.model_validate_json(redact(message.model_dump_json()))
+        masked = AlertMessage.model_validate_json(redact(message.model_dump_json()))
         senders.send(channel, Envelope(alert_id, masked, place_of(name), tuple(reached)))
-    except Undelivered as error:
+    except DeliveryError as error:
         reached.extend(error.reached)
         return error
     except Exception as error:  # One channel's wrong setting must not keep the others from hearing.
-        return Undelivered(problem_from(error).message)
+        return DeliveryError(problem_from(error).message)
     return None

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 from sqlmodel import Session
 
-from driftwatch.alerts.message import Message
+from driftwatch.alerts.message import AlertMessage
 from driftwatch.base.errors import InputError
 from driftwatch.base.record import Record
 from driftwatch.base.secrets import redact
@@ -15,7 +15,7 @@ from driftwatch.store import alert_queue, blobs
 from driftwatch.store.alert_queue import AlertRow
 
 
-class Entry(Record):
+class LoggedAlert(Record):
     id: str
     channel: str
     at: AwareDatetime
@@ -28,15 +28,15 @@ class Entry(Record):
     """That of the last attempt."""
 
 
-def put_message(session: Session, message: Message) -> str:
+def put_message(session: Session, message: AlertMessage) -> str:
     return blobs.put(session, redact(message.model_dump_json()).encode())
 
 
-def message_of(session: Session, alert: AlertRow) -> Message:
-    return Message.model_validate_json(blobs.get(session, alert.message))
+def message_of(session: Session, alert: AlertRow) -> AlertMessage:
+    return AlertMessage.model_validate_json(blobs.get(session, alert.message))
 
 
-def note_told(session: Session, channel: str, message: Message) -> None:
+def note_told(session: Session, channel: str, message: AlertMessage) -> None:
     if message.kind == "summary":
         alert_queue.note_heard(session, channel, message.at, [section.id for section in message.clauses], ())
         return
@@ -44,19 +44,19 @@ def note_told(session: Session, channel: str, message: Message) -> None:
     alert_queue.note_heard(session, channel, message.at, {item.id for item in message.findings} - ended, ended)
 
 
-def recent(session: Session, most: int) -> list[Entry]:
+def recent(session: Session, most: int) -> list[LoggedAlert]:
     """The last `most` alerts and all that are owed, oldest first."""
     alerts = {alert.number or 0: alert for alert in (*alert_queue.owed(session), *alert_queue.latest(session, most))}
     return [entry_of(session, alerts[number]) for number in sorted(alerts)]
 
 
-def as_they_stand(session: Session, alerts: Sequence[AlertRow]) -> list[Entry]:
+def as_they_stand(session: Session, alerts: Sequence[AlertRow]) -> list[LoggedAlert]:
     return [entry_of(session, row) for alert in alerts if (row := session.get(AlertRow, alert.number))]
 
 
-def entry_of(session: Session, alert: AlertRow) -> Entry:
+def entry_of(session: Session, alert: AlertRow) -> LoggedAlert:
     message, attempts = message_of(session, alert), alert_queue.deliveries(session, alert.id)
-    return Entry(
+    return LoggedAlert(
         id=alert.id,
         channel=alert.channel,
         at=message.at,
@@ -69,7 +69,7 @@ def entry_of(session: Session, alert: AlertRow) -> Entry:
     )
 
 
-def drop(session: Session, names: Sequence[str], now: datetime) -> list[Entry]:
+def drop(session: Session, names: Sequence[str], now: datetime) -> list[LoggedAlert]:
     """Give up the owed alerts that have these ids or channels. They stay on record."""
     owed = alert_queue.owed(session)
     for name in names:

@@ -7,8 +7,8 @@ from functools import partial
 
 from driftwatch.alerts import routing, senders
 from driftwatch.alerts.alert_log import message_of, note_told, put_message
-from driftwatch.alerts.channels.envelope import Envelope, Undelivered, place_of
-from driftwatch.alerts.retries import Patience, with_retries
+from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
+from driftwatch.alerts.retries import RetryBudget, with_retries
 from driftwatch.base.clock import Clock
 from driftwatch.base.errors import DriftwatchError, Unavailable
 from driftwatch.base.files import MB
@@ -33,7 +33,7 @@ _TURN_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Courier:
+class Dispatcher:
     workspace: Workspace
     store: Store
     report_of: Callable[[Sequence[str], Audience], bytes]
@@ -71,7 +71,7 @@ class Courier:
         if _wants_pdf(channel):
             for alert in alerts:
                 self._attach(alert, channel.audience)
-        left, reason, patience = len(alerts), "", Patience()
+        left, reason, patience = len(alerts), "", RetryBudget()
         for alert in alerts:
             failure = with_retries(partial(self._attempt, channel, alert), patience)
             if failure is None:
@@ -124,12 +124,12 @@ class Courier:
             session.get_one(AlertRow, alert.number).attachment = name
         alert.attachment = name
 
-    def _attempt(self, channel: Channel, alert: AlertRow) -> Undelivered | None:
+    def _attempt(self, channel: Channel, alert: AlertRow) -> DeliveryError | None:
         failure = None
         delivery = DeliveryRow(alert=alert.id, at=self.clock())
         try:
             senders.send(channel, self._envelope(alert))
-        except Undelivered as error:
+        except DeliveryError as error:
             failure = error
             delivery.error, delivery.reached = one_line(redact(str(error))), "\n".join(error.reached)
         with self.store.write() as session:
@@ -142,7 +142,7 @@ class Courier:
                 message = message_of(session, alert)
                 pdf = blobs.get(session, alert.attachment) if alert.attachment else None
             except blobs.DamagedBlob as error:
-                raise Undelivered(error.problem) from None  # The alerts behind it still go out.
+                raise DeliveryError(error.problem) from None  # The alerts behind it still go out.
             reached, follows = alert_queue.reached(session, alert.id), alert_queue.earlier_in_thread(session, alert)
         return Envelope(alert.id, message, place_of(alert.channel), reached, follows, pdf)
 

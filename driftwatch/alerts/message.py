@@ -11,7 +11,7 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import count, day, one_line
 from driftwatch.verdict.findings import reading_order
 from driftwatch.verdict.lifecycle import News
-from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Problem, Status, SuiteResult
+from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, HeadlineResult, Problem, SuiteResult
 from driftwatch.verdict.rules.deadline_findings import describe_deadline
 from driftwatch.wording.audience import Audience, finding_for_chat, result_for
 from driftwatch.wording.phrases import STATUS_WORDS, TITLES, facts, figure, level_in_words, verdict_sentence
@@ -20,7 +20,7 @@ Telling = Literal[News, "reminder"]
 """Why a finding is in a message."""
 
 
-class Item(Finding):
+class AlertFinding(Finding):
     news: Telling | None
     """Null for a finding that is merely still open."""
     title: str
@@ -72,19 +72,19 @@ class ChatText(Record):
     facts: tuple[tuple[str, str], ...] = ()
 
 
-class Section(Record):
+class AlertClause(Record):
     """One clause."""
 
     id: str
     vendor: str | None
-    status: Status
+    status: ClauseStatus
     verdict: str
     explanation: str | None = None
     next_action: str | None = None
     next_command: str | None = None
     figures: tuple[Figure, ...] = ()
     facts: tuple[tuple[str, str], ...] = ()
-    findings: tuple[Item, ...] = ()
+    findings: tuple[AlertFinding, ...] = ()
     fully_checked: bool = True
     still_open: int = 0
     """Findings that need action but are not in the message."""
@@ -95,20 +95,20 @@ class Section(Record):
     def heading(self) -> str:
         return f"{self.vendor + ', clause' if self.vendor else 'Clause'} {self.id}: {STATUS_WORDS[self.status]}"
 
-    def for_chat(self) -> "Section":
+    def for_chat(self) -> "AlertClause":
         text = self.chat or ChatText(verdict=" ".join(map(_in_words, self.figures)) or "See `driftwatch status`.")
         return self.model_copy(update={**dict(text), "findings": tuple(map(finding_for_chat, self.findings))})
 
 
-class Message(Record):
+class AlertMessage(Record):
     kind: Literal["findings", "summary", "test"] = "findings"
     at: AwareDatetime
-    clauses: tuple[Section, ...]
+    clauses: tuple[AlertClause, ...]
     """The worst first."""
     chain_head: str | None = None
     audience: Audience = "buyer"
 
-    def for_audience(self, audience: Literal["chat", "buyer"]) -> "Message":
+    def for_audience(self, audience: Literal["chat", "buyer"]) -> "AlertMessage":
         """What a channel may be sent. `senders.send` calls this for every alert.
 
         The outbox keeps the whole message: it follows findings by their own ids, which can differ from those for chat.
@@ -118,7 +118,7 @@ class Message(Record):
         return self.model_copy(update={"audience": audience, "clauses": tuple(one.for_chat() for one in self.clauses)})
 
     @property
-    def findings(self) -> list[Item]:
+    def findings(self) -> list[AlertFinding]:
         return [finding for section in self.clauses for finding in section.findings]
 
     @property
@@ -134,7 +134,7 @@ class Message(Record):
 
     def _tally(self) -> str:
         statuses = Counter(section.status for section in self.clauses)
-        parts = [", ".join(f"{statuses[one]} {STATUS_WORDS[one]}" for one in get_args(Status) if statuses[one])]
+        parts = [", ".join(f"{statuses[one]} {STATUS_WORDS[one]}" for one in get_args(ClauseStatus) if statuses[one])]
         if waiting := sum(finding.needs_action for finding in self.findings):
             parts.append(f"{count(waiting, 'finding')} to act on")
         if unchecked := sum(not section.fully_checked for section in self.clauses):
@@ -153,14 +153,14 @@ class Message(Record):
         return one_line(f"[driftwatch] {label}: {first.clause}: {first.title}{more}", 200)
 
 
-def item_of(finding: Finding, news: Telling | None, opened_at: AwareDatetime | None) -> Item:
-    return Item(**dict(finding), news=news, title=TITLES[finding.kind], opened_at=opened_at)
+def item_of(finding: Finding, news: Telling | None, opened_at: AwareDatetime | None) -> AlertFinding:
+    return AlertFinding(**dict(finding), news=news, title=TITLES[finding.kind], opened_at=opened_at)
 
 
-def section_of(result: ClauseResult, findings: Sequence[Item]) -> Section:
+def section_of(result: ClauseResult, findings: Sequence[AlertFinding]) -> AlertClause:
     action = result.position.next_action if result.position else None
     narrow = result_for(result, "chat")
-    return Section(
+    return AlertClause(
         id=result.id,
         vendor=result.vendor,
         status=result.status,
@@ -187,9 +187,11 @@ def _in_words(one: Figure) -> str:
     return f"{one.label}: {', '.join(filter(None, [numbers, one.note]))}."
 
 
-def worst_first(sections: Sequence[Section]) -> tuple[Section, ...]:
+def worst_first(sections: Sequence[AlertClause]) -> tuple[AlertClause, ...]:
     with_findings = sorted((one for one in sections if one.findings), key=lambda one: reading_order(one.findings[0]))
-    others = sorted((one for one in sections if not one.findings), key=lambda one: get_args(Status).index(one.status))
+    others = sorted(
+        (one for one in sections if not one.findings), key=lambda one: get_args(ClauseStatus).index(one.status)
+    )
     return (*with_findings, *others)
 
 

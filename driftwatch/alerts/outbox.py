@@ -8,11 +8,11 @@ from sqlmodel import Session
 from driftwatch.alerts import routing
 from driftwatch.alerts.alert_log import note_told, put_message
 from driftwatch.alerts.channels.envelope import place_of
-from driftwatch.alerts.delivery import Courier
-from driftwatch.alerts.message import Message, item_of, section_of
+from driftwatch.alerts.delivery import Dispatcher
+from driftwatch.alerts.message import AlertMessage, item_of, section_of
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
-from driftwatch.measure.clauses.judging import Judged
+from driftwatch.measure.clauses.judging import JobResults
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.secret import commands_in, reveal
@@ -24,7 +24,7 @@ from driftwatch.wording.audience import Audience
 
 
 def announce(
-    session: Session, job: Job, judged: Judged, now: datetime, chain_head: str | None, *, full_check: bool
+    session: Session, job: Job, judged: JobResults, now: datetime, chain_head: str | None, *, full_check: bool
 ) -> None:
     """Call this in the transaction that stores the findings."""
     if full_check:
@@ -50,7 +50,7 @@ def announce(
             note_told(session, name, message)
 
 
-def _everything(job: Job, judged: Judged, now: datetime, chain_head: str | None) -> Message:
+def _everything(job: Job, judged: JobResults, now: datetime, chain_head: str | None) -> AlertMessage:
     tracked = {one.finding.id: one for one in judged.findings}
     ours = {result.id for result in judged.results}
     unreadable = [
@@ -62,10 +62,10 @@ def _everything(job: Job, judged: Judged, now: datetime, chain_head: str | None)
         section_of(result, [item_of(one, tracked[one.id].news, tracked[one.id].opened_at) for one in result.findings])
         for result in (*judged.results, *unreadable)
     ]
-    return Message(at=now, clauses=tuple(sections), chain_head=chain_head)
+    return AlertMessage(at=now, clauses=tuple(sections), chain_head=chain_head)
 
 
-def _owe(session: Session, job: Job, channel: str, message: Message, *, routed: bool) -> None:
+def _owe(session: Session, job: Job, channel: str, message: AlertMessage, *, routed: bool) -> None:
     alert_id = "msg_" + sha256(f"{job.id}\n{channel}\n{message.kind}".encode())[:32]
     body = put_message(session, message)
     session.add(AlertRow(id=alert_id, job=job.id, channel=channel, message=body, thread=message.thread, routed=routed))
@@ -75,7 +75,7 @@ def deliver(job: Job, report_of: Callable[[Sequence[str], Audience], bytes]) -> 
     """Send all that is owed, and return what could not be sent."""
     for gap in routing.gaps(job.workspace):
         job.progress.warn(gap)
-    problems = Courier(job.workspace, job.store, report_of, job.clock, job.progress).deliver()
+    problems = Dispatcher(job.workspace, job.store, report_of, job.clock, job.progress).deliver()
     _warn_of_missing_secrets(job)
     return problems
 

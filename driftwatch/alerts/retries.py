@@ -4,24 +4,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic, sleep
 
-from driftwatch.alerts.channels.envelope import Undelivered
+from driftwatch.alerts.channels.envelope import DeliveryError
 
 _PAUSES = (0.5, 2, 5)
 
 
 @dataclass
-class Patience:
+class RetryBudget:
     """The seconds left for failed attempts and the pauses after them. The alerts of one channel share them."""
 
     seconds: float = 120
 
 
-def with_retries(attempt: Callable[[], Undelivered | None], patience: Patience | None = None) -> Undelivered | None:
+def with_retries(
+    attempt: Callable[[], DeliveryError | None], patience: RetryBudget | None = None
+) -> DeliveryError | None:
     """Call `attempt` until it returns None, and at most four times. Returns the last failure, or None.
 
     An attempt should leave out the recipients or events that earlier ones `reached`.
     """
-    patience = patience or Patience()
+    patience = patience or RetryBudget()
     pauses, has_timed_out = iter(_PAUSES), False
     while True:
         started = monotonic()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 
 from driftwatch.alerts.channels.envelope import place_of
-from driftwatch.alerts.message import Item, Message, Section, worst_first
+from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage, worst_first
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, suggest
 from driftwatch.spec.channels import Readable, Route, matches
@@ -23,7 +23,7 @@ _BLINDING = (*_OF_THE_WATCH, "source_unreadable", "evidence_incomplete")
 """While one of these is open, silence does not mean that all is well."""
 
 
-def news_for(route: Route, heard: Heard, everything: Message, *, remind: bool = True) -> Message | None:
+def news_for(route: Route, heard: Heard, everything: AlertMessage, *, remind: bool = True) -> AlertMessage | None:
     """`everything` has all of the check's clauses and findings."""
     sections = []
     for section in everything.clauses:
@@ -35,7 +35,7 @@ def news_for(route: Route, heard: Heard, everything: Message, *, remind: bool = 
     return everything.model_copy(update={"clauses": worst_first(sections)}) if sections else None
 
 
-def _concerns(route: Route, heard: Heard, section: Section, item: Item) -> bool:
+def _concerns(route: Route, heard: Heard, section: AlertClause, item: AlertFinding) -> bool:
     """Who heard of a finding hears how it goes on, whatever its severity or the route has become."""
     if item.kind in _OF_THE_WATCH:
         routed = route.covers(section.id, section.vendor) or (section.vendor is None and bool(route.vendors))
@@ -44,7 +44,7 @@ def _concerns(route: Route, heard: Heard, section: Section, item: Item) -> bool:
     return routed or (item.id in heard and item.news is not None)
 
 
-def _reminder_due(route: Route, heard: Heard, item: Item, now: datetime) -> bool:
+def _reminder_due(route: Route, heard: Heard, item: AlertFinding, now: datetime) -> bool:
     """A channel that never heard of an open finding, as a new one, hears of it at once."""
     if item.news or item.state != "open":
         return False
@@ -54,7 +54,7 @@ def _reminder_due(route: Route, heard: Heard, item: Item, now: datetime) -> bool
     return lasts and bool(route.remind_after_days) and _passed(route.remind_after_days, heard[item.id], now)
 
 
-def _reminding(item: Item) -> Item:
+def _reminding(item: AlertFinding) -> AlertFinding:
     return item.model_copy(update={"news": "reminder"})
 
 
@@ -64,7 +64,7 @@ def _passed(days: float, since: datetime, now: datetime) -> bool:
     return now - since >= period - min(_LEEWAY, period / 10) or since > now + LEEWAY
 
 
-def summary_for(route: Route, heard: Heard, everything: Message) -> Message | None:
+def summary_for(route: Route, heard: Heard, everything: AlertMessage) -> AlertMessage | None:
     if not isinstance(route, Readable) or not route.weekly_summary:
         return None
     sections = [section for section in everything.clauses if route.covers(section.id, section.vendor)]
@@ -73,7 +73,7 @@ def summary_for(route: Route, heard: Heard, everything: Message) -> Message | No
     return everything.model_copy(update={"kind": "summary", "clauses": worst_first(list(map(_unresolved, sections)))})
 
 
-def _unresolved(section: Section) -> Section:
+def _unresolved(section: AlertClause) -> AlertClause:
     findings = (item.model_copy(update={"news": None}) for item in section.findings if item.state != "resolved")
     return section.model_copy(update={"findings": tuple(findings)})
 

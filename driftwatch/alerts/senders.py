@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from driftwatch.alerts.channels import apprise, email, pagerduty, slack, teams, webhook
-from driftwatch.alerts.channels.envelope import Envelope, Undelivered, place_of
-from driftwatch.alerts.message import Message
+from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
+from driftwatch.alerts.message import AlertMessage
 from driftwatch.base.errors import Unavailable
 from driftwatch.spec.channels import Channel
 from driftwatch.spec.secret import expire
@@ -41,7 +41,7 @@ def send(channel: Channel, envelope: Envelope) -> None:
         narrowed = replace(narrowed, pdf=b"")  # An earlier release made it, and named private items in it.
     try:
         _SENDERS[channel.type].send(channel, narrowed)
-    except Undelivered as error:
+    except DeliveryError as error:
         if error.status in _REFUSED_SECRET and expire(channel):
             error.passing = True  # The next attempt gets a new one from its command.
         raise
@@ -52,16 +52,16 @@ def try_channel(workspace: Workspace, name: str) -> str:
     channel = workspace.channel(name)
     try:
         return _SENDERS[channel.type].try_settings(channel, place_of(name))
-    except Undelivered as error:
+    except DeliveryError as error:
         raise Unavailable(str(error), where=place_of(name)) from None
 
 
 def send_test(workspace: Workspace, name: str, now: datetime) -> str:
     """Send a message that says it is a test. Nothing is stored, so a failure is not owed."""
     channel = workspace.channel(name)
-    message = Message(kind="test", at=now, clauses=())
+    message = AlertMessage(kind="test", at=now, clauses=())
     try:
         send(channel, Envelope(f"msg_{secrets.token_hex(16)}", message, place_of(name)))
-    except Undelivered as error:
+    except DeliveryError as error:
         raise Unavailable(str(error), where=place_of(name)) from None
     return f"the {channel.type} test message was accepted"

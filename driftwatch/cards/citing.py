@@ -11,7 +11,7 @@ from driftwatch.cards.facets import NAMES
 from driftwatch.cards.names import Benchmarks, key
 from driftwatch.cards.select import select_claim
 from driftwatch.spec.clause import Where
-from driftwatch.spec.drafting import Cited
+from driftwatch.spec.drafting import CitedClaim
 
 Spellings = Mapping[str, Sequence[str]]
 
@@ -41,14 +41,14 @@ def candidates(
     return [each for each, its in alone if select_claim(its, each.model, each.benchmark, where, benchmarks=spellings)]
 
 
-def cite(card: Card, claim: Claim, source: str, asked: Mapping[str, FacetValue], spellings: Spellings) -> Cited:
+def cite(card: Card, claim: Claim, source: str, asked: Mapping[str, FacetValue], spellings: Spellings) -> CitedClaim:
     """With the fewest conditions, beyond those `asked` for, under which a clause selects this claim."""
     for benchmark, where in _descriptions(claim, asked):
         with suppress(InputError):
             found = select_claim(card, claim.model, benchmark, where, benchmarks=spellings)
             if found and (found.value, found.methodology) == (claim.value, claim.methodology):
                 about = f"{claim.benchmark} {claim.metric or ''} {claim.label}"
-                return Cited(
+                return CitedClaim(
                     source=source,
                     model=claim.model,
                     benchmark=benchmark,

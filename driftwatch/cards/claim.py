@@ -46,7 +46,7 @@ class Claim(BaseModel):
     """Set on selection: other claims of that card which must not be taken for this one if it goes."""
 
 
-class Method(BaseModel):
+class StatedMethod(BaseModel):
     """What a document says about how a benchmark is run, where it prints no score for it."""
 
     model_config = ConfigDict(frozen=True)
@@ -66,7 +66,7 @@ class Card(BaseModel):
     """Read whole, so that a claim which is not here is not on the card."""
     needs_browser: bool = False
     """Scripts build the page, so rendering it may show more."""
-    methods: tuple[Method, ...] = ()
+    methods: tuple[StatedMethod, ...] = ()
     mentions: tuple[str, ...] = ()
     """Names with a version number that the card uses anywhere, to look for a model's successors among."""
     links: tuple[str, ...] = ()
@@ -81,7 +81,7 @@ class Card(BaseModel):
     """The capitalised words of a card without claims, which show whether it is still about a model."""
 
 
-class Change(BaseModel):
+class ClaimChange(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     model: str | None

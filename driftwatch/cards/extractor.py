@@ -4,9 +4,9 @@ import functools
 import hashlib
 from collections.abc import Mapping, Sequence
 from importlib import metadata
-from pathlib import Path
 from types import MappingProxyType
 
+from driftwatch.base.source_digest import source_digest
 from driftwatch.cards.claim import Card
 from driftwatch.documents.served import Served
 
@@ -23,18 +23,15 @@ def read_card(
     governs them all. `benchmarks` are the user's names, each with its other spellings.
     """
     # The readers load slowly, and a check whose sources are all unchanged needs none of them.
-    from driftwatch.cards.extract.pipeline import Reading
+    from driftwatch.cards.extract.pipeline import CardExtraction
 
-    return Reading(served, benchmarks).card(linked)
+    return CardExtraction(served, benchmarks).card(linked)
 
 
 @functools.cache
 def extractor_version() -> str:
     """Changes whenever the same bytes could be read differently: with our code, our data or a parser."""
-    digest = hashlib.sha256()
-    home = Path(__file__).parent
-    for path in sorted([*home.rglob("*.py"), *home.rglob("*.txt")]):
-        digest.update(path.read_bytes())
+    digest = hashlib.sha256(source_digest("cards", "documents").encode())
     for name in _PARSERS:
         try:
             digest.update(f"{name} {metadata.version(name)}".encode())

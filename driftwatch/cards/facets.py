@@ -46,7 +46,7 @@ _LONGEST_TEXT = 4000
 
 
 @dataclass(frozen=True, slots=True)
-class Phrase:
+class FacetPhrase:
     start: int
     end: int
     facets: Facets
@@ -60,18 +60,18 @@ def _patterns(topic: int | None) -> list[tuple[re.Pattern[str], Facets]]:
 
 
 @functools.lru_cache(maxsize=20_000)
-def find_phrases(text: str) -> tuple[Phrase, ...]:
+def find_phrases(text: str) -> tuple[FacetPhrase, ...]:
     """Each stretch of the text that states a facet, in order."""
     text = _plain(text[:_LONGEST_TEXT])
     lower = text.lower()
-    found: list[Phrase] = []
+    found: list[FacetPhrase] = []
     for pattern, fixed in (each for at, cue in enumerate(_CUES) if cue.search(lower) for each in _patterns(at)):
         for match in pattern.finditer(text):
             start, end = match.span()
             if not any(start < phrase.end and phrase.start < end for phrase in found):
                 denied = _RULED_OUT.search(text[max(0, start - 60) : start]) or _RULED_OUT_AFTER.match(text, end)
                 facets = _denied(match, fixed) if denied else _facets(match, fixed)
-                found.append(Phrase(start, end, {} if _is_anothers(text, start, end, facets) else facets))
+                found.append(FacetPhrase(start, end, {} if _is_anothers(text, start, end, facets) else facets))
     return tuple(sorted((phrase for phrase in found if phrase.facets), key=lambda phrase: phrase.start))
 
 

@@ -13,7 +13,7 @@ from driftwatch.cards.compare.same_claim import (
     may_still_stand,
     with_method_of,
 )
-from driftwatch.cards.extract.tables.labels import Label, read_label
+from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
 from driftwatch.cards.extractor import NO_BENCHMARKS
 from driftwatch.cards.facets import NAMES, describe, show
 from driftwatch.cards.names import Benchmarks, key, unbracketed, words
@@ -86,7 +86,7 @@ def _short_names(model: str) -> set[str]:
     return set(map(key, short))
 
 
-def _is_labelled(claim: Claim, label: Label, known: Benchmarks) -> bool:
+def _is_labelled(claim: Claim, label: AxisLabel, known: Benchmarks) -> bool:
     return (
         known.identity(claim.benchmark) == known.identity(label.name)
         and all(_meets(claim, facet, value) for facet, value in label.facets.items())

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from driftwatch.alerts import alert_log, routing
-from driftwatch.alerts.delivery import Courier
+from driftwatch.alerts.delivery import Dispatcher
 from driftwatch.alerts.senders import send_test
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError, worst_exit
@@ -91,7 +91,7 @@ def retry(channels: tuple[str, ...], as_json: bool) -> Exit:
             owed = alert_queue.owed(session)
         _require_known(channels, [*workspace.channel_names, *(alert.channel for alert in owed)])
         report_of = partial(_report_of, workspace)
-        problems = Courier(workspace, store, report_of, utc_now, stderr_progress()).deliver(channels)
+        problems = Dispatcher(workspace, store, report_of, utc_now, stderr_progress()).deliver(channels)
         with store.read() as session:
             tried = alert_log.as_they_stand(session, [one for one in owed if not channels or one.channel in channels])
     return _show(tried, problems, as_json, "Nothing is owed.")
@@ -124,7 +124,7 @@ def _require_known(names: Sequence[str], known: Sequence[str]) -> None:
             raise InputError(f"has no entry '{name}'", where=f"{SETTINGS_FILE}: alerts", fix=suggest(name, set(known)))
 
 
-def _show(entries: Sequence[alert_log.Entry], problems: Sequence[Problem], as_json: bool, if_none: str) -> Exit:
+def _show(entries: Sequence[alert_log.LoggedAlert], problems: Sequence[Problem], as_json: bool, if_none: str) -> Exit:
     if as_json:
         lists = {"alerts": entries, "problems": problems}
         print_json({key: [one.model_dump(mode="json") for one in records] for key, records in lists.items()})

@@ -6,7 +6,7 @@ import click
 
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count, one_line
-from driftwatch.cards.claim import Card, Change, Claim
+from driftwatch.cards.claim import Card, Claim, ClaimChange
 from driftwatch.cards.compare.claim_changes import compare_cards
 from driftwatch.cards.compare.same_claim import may_still_stand
 from driftwatch.cards.compare.text_diff import word_diff
@@ -98,7 +98,7 @@ def _doubts(before: Card, after: Card, new: str) -> list[str]:
     return [f"{new} was not read whole, so {count(len(unsure), 'missing claim')} may still be on it."] if unsure else []
 
 
-def _is_wanted(row: Claim | Change, model: str, benchmark: str) -> bool:
+def _is_wanted(row: Claim | ClaimChange, model: str, benchmark: str) -> bool:
     return key(model) in key(row.model or model) and key(benchmark) in key(row.benchmark)
 
 
@@ -129,9 +129,9 @@ def _place(claim: Claim) -> str:
     return ", ".join(filter(None, (f"table {claim.table}" if claim.table else claim.origin, where, "OCR" * claim.ocr)))
 
 
-def _say_changes(changes: list[Change], compared: int) -> None:
+def _say_changes(changes: list[ClaimChange], compared: int) -> None:
     """One edit of a shared note is shown once, under all the claims that it touches."""
-    edits: dict[tuple[str, ...], list[Change]] = {}
+    edits: dict[tuple[str, ...], list[ClaimChange]] = {}
     for change in sorted(changes, key=lambda each: not each.counts):
         if change.what in ("methodology", "wording", "renamed"):
             edits.setdefault((change.what, *_edit_lines(change)), []).append(change)
@@ -145,11 +145,11 @@ def _say_changes(changes: list[Change], compared: int) -> None:
     say(f"{count(counted, 'change') if counted else 'No change'} to {count(compared, 'claim')}{others}.")
 
 
-def _subject(change: Change) -> str:
+def _subject(change: ClaimChange) -> str:
     return one_line(" / ".join(filter(None, (change.model, change.benchmark, change.metric))))
 
 
-def _edit_lines(change: Change) -> list[str]:
+def _edit_lines(change: ClaimChange) -> list[str]:
     pieces = word_diff(one_line(change.before or ""), one_line(change.after or ""))
     before = "".join(f"[-{text}-]" if kind == "removed" else text for kind, text in pieces if kind != "added")
     after = "".join(f"{{+{text}+}}" if kind == "added" else text for kind, text in pieces if kind != "removed")

@@ -10,7 +10,7 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import count, listed
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.summary import say_wrapped
-from driftwatch.contracts.reading.lint import Point
+from driftwatch.contracts.reading.lint import LintPoint
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.workspace import Workspace
@@ -94,7 +94,7 @@ def _clause(workspace: Workspace, name: str) -> Clause:
     return validate(Clause, read_yaml(Path(name), name)) if _is_yaml(name) else workspace.clause(name)
 
 
-def _say_points(title: str, points: Sequence[Point]) -> None:
+def _say_points(title: str, points: Sequence[LintPoint]) -> None:
     gaps = sum(point.state != "agreed" for point in points)
     say(f"{title}: {count(gaps, 'gap') if gaps else 'no gap found'}")
     for point in sorted(points, key=lambda point: list(_STATES).index(point.state)):

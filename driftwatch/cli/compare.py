@@ -14,9 +14,18 @@ from driftwatch.cli.output import force_option, json_option, print_json, say, sa
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MOST_TRIALS, FiniteRange, max_cost_option
-from driftwatch.compare.result_types import Compared
+from driftwatch.compare.result_types import RunComparison
 from driftwatch.measure.runs import run_views
-from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Table
+from driftwatch.reports.blocks import (
+    BulletsBlock,
+    FactsBlock,
+    ParagraphBlock,
+    PictureBlock,
+    ReportBlock,
+    Section,
+    TableBlock,
+    TableCell,
+)
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
 from driftwatch.reports.compare.comparison_page import drawer_for
 from driftwatch.reports.output_files import claim
@@ -24,7 +33,7 @@ from driftwatch.spec.assumptions import load_assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.store import Store
-from driftwatch.workflows.compare import Terms, contest, take_runs
+from driftwatch.workflows.compare import CompareOptions, contest, take_runs
 
 _MOST_RATED, _MOST_NAMED, _LONGEST_NOTE = 12, 20, 50
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -75,7 +84,7 @@ def compare_command(
     drawers = {path: drawer_for(path) for path in outputs}
     workspace, progress = Workspace.open(Path.cwd()), stderr_progress()
     files = {path: claim(path, workspace.root, force=force) for path in outputs}
-    terms = Terms(margin, judge, load_assumptions(assumptions) if assumptions else None, max_cost)
+    terms = CompareOptions(margin, judge, load_assumptions(assumptions) if assumptions else None, max_cost)
     taken = (
         take_runs(workspace, plan_named(workspace.root, protocol), sides, trials or 1, terms, progress)
         if protocol
@@ -114,7 +123,7 @@ def _stored(workspace: Workspace, store: Store, sides: Sequence[str]) -> list[Ru
         raise
 
 
-def _say(compared: Compared) -> None:
+def _say(compared: RunComparison) -> None:
     say(comparison_blocks.verdict(compared))
     _say_points([comparison_blocks.figures(compared), comparison_blocks.byline(compared), *compared.notes])
     _say_sections(comparison_blocks.sections(compared))
@@ -132,26 +141,26 @@ def _say(compared: Compared) -> None:
 
 def _say_sections(sections: Iterable[Section]) -> None:
     for section in sections:
-        if blocks := [block for block in section.blocks if not isinstance(block, Picture)]:
+        if blocks := [block for block in section.blocks if not isinstance(block, PictureBlock)]:
             say(f"\n{section.title}")
         for block in blocks:
             _say_block(block)
 
 
-def _say_block(block: Block) -> None:
+def _say_block(block: ReportBlock) -> None:
     """Small print is left to the files."""
     match block:
-        case Table():
+        case TableBlock():
             say_table([name for name, _ in block.columns], ([_told(cell) for cell in row] for row in block.rows))
-        case Facts():
+        case FactsBlock():
             _say_points(f"{label.text}: {_told(value)}" for label, value in block.rows)
-        case Bullets():
+        case BulletsBlock():
             _say_points(block.items)
-        case Paragraph(tone="plain"):
+        case ParagraphBlock(tone="plain"):
             _say_points([block.text])
 
 
-def _told(cell: Cell) -> str:
+def _told(cell: TableCell) -> str:
     return f"{cell.text} ({cell.note})" if 0 < len(cell.note) <= _LONGEST_NOTE else cell.text
 
 

@@ -61,7 +61,7 @@ def list_command(as_json: bool) -> Exit:
     return Exit.OK
 
 
-def _report(added: list[datasets.Added], as_json: bool, errors: list[str]) -> None:
+def _report(added: list[datasets.AddedDataset], as_json: bool, errors: list[str]) -> None:
     users = _library_users()
     serves = [sorted(users[one.sha256] | users[one.name]) for one in added]
     if as_json:
@@ -75,7 +75,7 @@ def _report(added: list[datasets.Added], as_json: bool, errors: list[str]) -> No
         say_table(("file", "sha256", "use"), lines, widest=200)
 
 
-def _use(added: datasets.Added, protocols: list[str]) -> str:
+def _use(added: datasets.AddedDataset, protocols: list[str]) -> str:
     if protocols:
         return f"serves {', '.join(protocols)}"
     own = f"no library file; a protocol can say source: {datasets.ADDED}{added.name}"

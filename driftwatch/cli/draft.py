@@ -20,7 +20,7 @@ from driftwatch.cli.run_options import F
 from driftwatch.spec.clause import Where
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
-from driftwatch.workflows.drafting import Drafted, write_drafts
+from driftwatch.workflows.drafting import DraftResult, write_drafts
 
 _OPTIONS = (
     click.option("--card", metavar="SOURCE", help="Draft a clause from this card: a URL, hf:owner/name or a file."),
@@ -123,7 +123,7 @@ def _list(claims: Sequence[Claim], as_json: bool, problem: str, source: str, whe
     return Exit.BAD_INPUT
 
 
-def _print_drafted(claim: Claim, drafted: Drafted) -> None:
+def _print_drafted(claim: Claim, drafted: DraftResult) -> None:
     protocol = drafted.protocol
     print_json(
         {
@@ -139,7 +139,7 @@ def _print_drafted(claim: Claim, drafted: Drafted) -> None:
     )
 
 
-def _say_drafted(claim: Claim, drafted: Drafted) -> None:
+def _say_drafted(claim: Claim, drafted: DraftResult) -> None:
     say(one_line(f"{claim.model}, {claim.benchmark}: {claim.printed} (method: {_method(claim)})"))
     say("\n".join(f"Wrote {name}" for name in drafted.written))
     if drafted.not_stated:

@@ -12,7 +12,7 @@ from driftwatch.cli.summary import say_wrapped
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.waterfall import waterfall_svg, waterfall_text
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.explain import Answer, explain
+from driftwatch.studies.explain import ExplainResult, explain
 
 
 @click.command("explain")
@@ -72,7 +72,7 @@ def explain_command(
     return tell_gaps(answer.gaps)
 
 
-def _show_plan(answer: Answer, about: dict[str, object], as_json: bool) -> Exit:
+def _show_plan(answer: ExplainResult, about: dict[str, object], as_json: bool) -> Exit:
     if not as_json:
         say(f"To rerun: {listed(['the pinned protocol', *answer.facets])}.")
         say_list("Assumed:", answer.assumptions)

@@ -11,7 +11,7 @@ from driftwatch.cli.summary import say_wrapped, tell_problems
 from driftwatch.measure.runs.estimates import forecast_text
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
-from driftwatch.verdict.suite.power import POWER, Outlook
+from driftwatch.verdict.suite.power import POWER, DetectionPower
 from driftwatch.workflows.forecast import Forecast, Spend, forecast, total
 from driftwatch.workflows.pin_plan import PinOptions
 
@@ -67,7 +67,7 @@ def say_outlooks(forecasts: Sequence[Forecast]) -> None:
         say()
 
 
-def _needs(sees: Outlook) -> str:
+def _needs(sees: DetectionPower) -> str:
     amounts = (
         (sees.weeks_for_wanted, "week", ""),
         (sees.items_for_wanted, "item", ""),

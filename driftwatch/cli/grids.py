@@ -10,10 +10,10 @@ from driftwatch.base.text import cost_text, count
 from driftwatch.cli.output import force_option, print_json, say, say_table, warn
 from driftwatch.cli.run_options import F, max_cost_option
 from driftwatch.cli.summary import say_wrapped
-from driftwatch.reports.blocks import Bullets, Paragraph, Table
+from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, TableBlock
 from driftwatch.reports.output_files import Output
 from driftwatch.reports.studies.answer_sheet import Sheet
-from driftwatch.studies.run_grid import Cost, Spending
+from driftwatch.studies.run_grid import GridCost, Spending
 from driftwatch.studies.sensitivity import Sensitivity
 from driftwatch.studies.study_result import StudyResult
 
@@ -44,7 +44,7 @@ def spending_of(max_cost: float | None, dry_run: bool) -> Spending:
     return Spending(max_cost, dry_run, announce=lambda cost: warn(f"This takes {cost}."))
 
 
-def show_dry_run(cost: Cost, fields: Mapping[str, object], as_json: bool) -> Exit:
+def show_dry_run(cost: GridCost, fields: Mapping[str, object], as_json: bool) -> Exit:
     if as_json:
         print_json({"dry_run": True, **fields, **cost.model_dump()})
     else:
@@ -77,13 +77,19 @@ def _say_sheet(sheet: Sheet) -> None:
     for line in sheet.answers.values():
         say_wrapped(line, 0, hanging=0)
     for section in sheet.sections:
-        if blocks := [block for block in section.blocks if isinstance(block, Table | Bullets | Paragraph)]:
+        if blocks := [
+            block for block in section.blocks if isinstance(block, TableBlock | BulletsBlock | ParagraphBlock)
+        ]:
             say(f"\n{section.title}" + (f" ({section.note})" if section.note else ""))
         for block in blocks:
-            if isinstance(block, Table):
+            if isinstance(block, TableBlock):
                 say_table([name for name, _ in block.columns], ([cell.text for cell in row] for row in block.rows))
             for line in (
-                block.items if isinstance(block, Bullets) else [block.text] if isinstance(block, Paragraph) else ()
+                block.items
+                if isinstance(block, BulletsBlock)
+                else [block.text]
+                if isinstance(block, ParagraphBlock)
+                else ()
             ):
                 say_wrapped(line, 2, hanging=2)
 

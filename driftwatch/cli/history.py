@@ -7,12 +7,12 @@ import click
 
 from driftwatch.base.errors import Exit, InputError, worst_exit
 from driftwatch.base.text import count, one_line
-from driftwatch.cards.claim import Change
+from driftwatch.cards.claim import ClaimChange
 from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.measure.job import start_job
-from driftwatch.measure.snapshots.card_cache import Shelf
+from driftwatch.measure.snapshots.card_cache import CardCache
 from driftwatch.measure.snapshots.source_readings import watch
 from driftwatch.measure.snapshots.timeline import Timeline, releases, timelines
 from driftwatch.spec.clause import Clause, Headline
@@ -22,7 +22,7 @@ from driftwatch.store.snapshots import LIVE
 from driftwatch.store.store import Store
 from driftwatch.verdict.claim_versions import Disagreement, Version, disagreements
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
-from driftwatch.workflows.backfill import Imported, backfill
+from driftwatch.workflows.backfill import BackfillResult, backfill
 
 _NO_CLAIM: dict[str, object] = dict.fromkeys(("printed", "value", "metric", "page")) | {"methodology": {}, "notes": []}
 _CONTEXT = 60
@@ -58,7 +58,7 @@ def history_command(clause_id: str, importing: bool, since: date | None, clone: 
         raise InputError("--since limits a backfill", fix="Add --backfill.")
     imports = _import(workspace, clause, since, clone) if importing or clone else []
     with Store.open(workspace) as store:
-        lines = timelines(Shelf(workspace, store), clause, headline)
+        lines = timelines(CardCache(workspace, store), clause, headline)
     spells = [
         spell
         for model in dict.fromkeys(line.model for line in lines)
@@ -71,7 +71,7 @@ def history_command(clause_id: str, importing: bool, since: date | None, clone: 
     return worst_exit(each.error.exit for each in imports if each.error)
 
 
-def _import(workspace: Workspace, clause: Clause, since: date | None, clone: Path | None) -> list[Imported]:
+def _import(workspace: Workspace, clause: Clause, since: date | None, clone: Path | None) -> list[BackfillResult]:
     groups = [release.sources for release in releases(clause)]
     with start_job(workspace, "history", progress=stderr_progress()) as job:
         # Today's version too, which no archive need have.
@@ -92,7 +92,7 @@ def _import(workspace: Workspace, clause: Clause, since: date | None, clone: Pat
 
 
 def _as_json(
-    clause: Clause, headline: Headline, lines: list[Timeline], spells: list[Disagreement], imports: list[Imported]
+    clause: Clause, headline: Headline, lines: list[Timeline], spells: list[Disagreement], imports: list[BackfillResult]
 ) -> dict[str, object]:
     versions = sorted(((line, each) for line in lines for each in line.versions), key=lambda pair: pair[1].first.at)
     return {
@@ -188,7 +188,7 @@ def _row(version: Version, *, first: bool) -> tuple[str, ...]:
     return (*days, claim.printed, what, f"{seen.origin} {revision}", method or "not stated")
 
 
-def _marked(change: Change) -> str:
+def _marked(change: ClaimChange) -> str:
     """The edit as `git diff --word-diff` writes it, with long unchanged stretches cut."""
     marks = {"removed": "[-{}-]", "added": "{{+{}+}}"}
     parts = []

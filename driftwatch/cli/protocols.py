@@ -13,7 +13,7 @@ from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.reproduce.datasets import is_at_hand
 from driftwatch.reproduce.plan import Plan, manifest_differences, prepare
 from driftwatch.reproduce.runner.preview import first_request, usual_endpoint
-from driftwatch.spec.protocol import Listed, Protocol, list_protocols, load_protocol
+from driftwatch.spec.protocol import Protocol, ProtocolListing, list_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 
 _IDS_SHOWN = 10
@@ -49,7 +49,7 @@ def list_command(as_json: bool) -> Exit:
     return Exit.BAD_INPUT if errors else Exit.OK
 
 
-def _entry(listed: Listed) -> dict[str, Any]:
+def _entry(listed: ProtocolListing) -> dict[str, Any]:
     entry = {"id": listed.id, "origin": "library" if listed.in_library else "workspace"}
     try:
         protocol = load_protocol(Path.cwd(), listed.path)

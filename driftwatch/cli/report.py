@@ -8,7 +8,7 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.cli.output import force_option, json_option, print_json, say, warn
 from driftwatch.cli.summary import tell_problems
 from driftwatch.reports import write_report
-from driftwatch.reports.clause.clause_record import Period
+from driftwatch.reports.clause.clause_record import ReportPeriod
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
 from driftwatch.wording.audience import Audience
@@ -52,7 +52,7 @@ def report_command(
     if first and first > min(last or date.max, now.date()):
         end = "--to" if last and last < first else "today"
         raise InputError(f"{first} is after {end}", where="--from", fix="Give an earlier day.")
-    period = Period(first=first, last=last)
+    period = ReportPeriod(first=first, last=last)
     workspace = Workspace.open(Path())
     audience: Audience = "vendor" if for_vendor else "buyer"
     report = write_report(

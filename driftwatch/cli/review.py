@@ -53,7 +53,7 @@ def export_command(run_id: str, output: Path, size: int, unknown: bool, force: b
     file = claim(output, kind="record", force=force)
     workspace = Workspace.open(Path.cwd())
     with Store.open(workspace) as store, store.read() as session:
-        reviewed = blind_sample.Reviewed(session, run := find_run(session, run_id))
+        reviewed = blind_sample.RunUnderReview(session, run := find_run(session, run_id))
         entries = blind_sample.draw(session, reviewed, _own_plan(workspace, run), size, only_unknown=unknown)
     if entries:
         file.write(label_sheet.as_file(entries, blind_sample.guidance(reviewed.manifest), output.suffix.lower()))
@@ -100,7 +100,7 @@ def import_command(file: Path, by: str | None, run_id: str | None, as_json: bool
     with start_job(workspace, "review") as job:
         recorded = adjudicate(job, labels, run_id)
         with job.store.read() as session:
-            view = agreement(blind_sample.Reviewed(session, find_run(session, recorded.run)))
+            view = agreement(blind_sample.RunUnderReview(session, find_run(session, recorded.run)))
     for reason, number in recorded.skipped.items():
         warn(f"warning: {count(number, 'label')} left out, since for each {reason}")
     if as_json:
@@ -124,7 +124,7 @@ def agreement_command(run_id: str, as_json: bool) -> Exit:
       driftwatch review agreement last
     """
     with Store.open(Workspace.open(Path.cwd())) as store, store.read() as session:
-        view = agreement(blind_sample.Reviewed(session, find_run(session, run_id)))
+        view = agreement(blind_sample.RunUnderReview(session, find_run(session, run_id)))
     print_json(view) if as_json else _say_agreement(view)
     return Exit.OK
 

@@ -24,7 +24,7 @@ INTERRUPTED = 128 + signal.SIGINT
 _MAKE_THEIR_FOLDER = ("init", "demo")
 
 
-class Catalogued(click.Group):
+class LazyGroup(click.Group):
     """Imports a command only when it is called."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -53,7 +53,7 @@ class Catalogued(click.Group):
 
 @click.group(
     "driftwatch",
-    cls=Catalogued,
+    cls=LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Examples:

@@ -14,7 +14,7 @@ from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MOST_TRIALS, chosen_endpoint, endpoint_option, max_cost_option
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs import run_views
-from driftwatch.measure.runs.estimates import Estimate, estimate, estimate_regrade
+from driftwatch.measure.runs.estimates import RunEstimate, estimate, estimate_regrade
 from driftwatch.measure.runs.past_usage import PastUse, past_use
 from driftwatch.measure.runs.regradable import require_own_replies
 from driftwatch.measure.runs.take_run import measure, regrade, replies_to_regrade, run_job
@@ -120,7 +120,7 @@ def regrade_command(
 
 
 def _report_estimate(
-    workspace: Workspace, plan: Plan, endpoint: str, expected: Estimate, max_cost: float | None, as_json: bool
+    workspace: Workspace, plan: Plan, endpoint: str, expected: RunEstimate, max_cost: float | None, as_json: bool
 ) -> Exit:
     cap = workspace.settings.max_cost.run if max_cost is None else max_cost
     view = {"dry_run": True, "protocol": plan.protocol.id, "endpoint": endpoint, "digest": plan.digest}

@@ -6,7 +6,7 @@ import click
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.files import write_atomically
 from driftwatch.cli.output import json_option, print_json, say, warn
-from driftwatch.operations.schedule import DAYS, FORMS, Options, copy_datasets, write_schedule
+from driftwatch.operations.schedule import DAYS, FORMS, ScheduleOptions, copy_datasets, write_schedule
 from driftwatch.spec.workspace import Workspace
 
 _SPELLINGS = {"crontab": "cron", "github-actions": "github", "actions": "github", "gha": "github"}
@@ -79,7 +79,7 @@ def schedule_command(
     workspace = Workspace.open(Path())
     if with_datasets:
         copy_datasets(workspace)
-    schedule = write_schedule(workspace, form, Options(day, *at, env_file, source))
+    schedule = write_schedule(workspace, form, ScheduleOptions(day, *at, env_file, source))
     if folder:
         _write(folder, schedule.files)
     if as_json:

@@ -11,9 +11,9 @@ from driftwatch.cli.run_options import FiniteRange, chosen_endpoint, endpoint_op
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.studies.sensitivity_page import sheet_of
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.sensitivity import Options, Probe
+from driftwatch.studies.sensitivity import Probe, SensitivityOptions
 
-_USUAL = Options()
+_USUAL = SensitivityOptions()
 _NUMBER = click.IntRange(1, 1000)
 
 
@@ -53,7 +53,7 @@ def sensitivity_command(
     workspace, spending = Workspace.open(Path.cwd()), spending_of(max_cost, dry_run)
     page = claim(output, workspace.root, force=force) if output else None
     plan, *variants = (plan_named(workspace.root, name) for name in (protocol, *dict.fromkeys(own)))
-    options = Options(trials, attempts, margin, seed)
+    options = SensitivityOptions(trials, attempts, margin, seed)
     probe = Probe(workspace, plan, chosen_endpoint(workspace, endpoint), variants, options)
     if dry_run:
         planned = [{"kind": variant.kind, "change": variant.change} for variant in probe.variants]

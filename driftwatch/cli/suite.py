@@ -16,7 +16,7 @@ from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import FiniteRange
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites import two_facts
-from driftwatch.reproduce.suites.duplicates import Entry, Group, asked, find_groups
+from driftwatch.reproduce.suites.duplicates import DuplicateGroup, SourcedItem, asked, find_groups
 from driftwatch.reproduce.suites.rows import MAX_BYTES, format_of
 from driftwatch.reproduce.suites.suite_file import items_in
 from driftwatch.spec.budgets import ROOMY_BUDGET
@@ -56,8 +56,8 @@ def check_command(suite: str, against: tuple[str, ...], similarity: float, as_js
       driftwatch suite check suites/holdout.csv --against suites/development.csv
     """
     items, examples = _items(suite)
-    entries = [*(Entry("", item) for item in items), *(Entry("example", item) for item in examples)]
-    entries += [Entry(other, item) for other in against for item in _items(other)[0]]
+    entries = [*(SourcedItem("", item) for item in items), *(SourcedItem("example", item) for item in examples)]
+    entries += [SourcedItem(other, item) for other in against for item in _items(other)[0]]
     groups = find_groups(entries, similarity)
     if as_json:
         print_json({"items": len(items), "examples": len(examples), "groups": [_group(one) for one in groups]})
@@ -77,7 +77,7 @@ def _items(given: str) -> tuple[Sequence[Item], Sequence[Item]]:
     return plan.items, plan.examples
 
 
-def _group(group: Group) -> dict[str, Any]:
+def _group(group: DuplicateGroup) -> dict[str, Any]:
     return {
         "kind": group.kind,
         "items": [item.id for origin, item in group.entries if not origin],
@@ -87,7 +87,7 @@ def _group(group: Group) -> dict[str, Any]:
     }
 
 
-def _say_group(group: Group) -> None:
+def _say_group(group: DuplicateGroup) -> None:
     names = listed(f"{origin} {item.id}".strip() for origin, item in group.entries)
     kind = "duplicates" if group.kind == "duplicate" else f"near-duplicates ({group.similarity:.0%} alike)"
     say(f"{kind}{', with different answers' if group.answers_differ else ''}: {names}")
@@ -122,7 +122,7 @@ def _numbers(lowest: int, highest: int, example: str) -> Callable[[click.Context
     "kinds",
     multiple=True,
     default=["combine"],
-    type=click.Choice(get_args(two_facts.Kind)),
+    type=click.Choice(get_args(two_facts.CaseKind)),
     help="What the second fact asks of the model (combine). Can be repeated.",
 )
 @click.option("--cases", type=click.IntRange(1, 10_000), default=10, help="For each length and position (10).")
@@ -132,7 +132,7 @@ def generate_command(
     name: str,
     lengths: list[int],
     positions: list[int],
-    kinds: tuple[two_facts.Kind, ...],
+    kinds: tuple[two_facts.CaseKind, ...],
     cases: int,
     seed: int,
     as_json: bool,

@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.text import count, day, suggest
-from driftwatch.compare.outcome_map import MAX_RUNS, Rows
+from driftwatch.compare.outcome_map import MAX_RUNS, MapRows
 from driftwatch.compare.run_items import names_of
 from driftwatch.compare.same_items import shared_tasks
 from driftwatch.spec.lock import LOCK_FILE, read_lock
@@ -19,14 +19,14 @@ from driftwatch.store.runs import find_run, load_runs, regradings_of
 _MOST_LOOKS = 53
 
 
-def rows_of_runs(session: Session, given: Sequence[str]) -> Rows:
+def rows_of_runs(session: Session, given: Sequence[str]) -> MapRows:
     if len(given) > MAX_RUNS:
         raise InputError(f"a map takes at most {MAX_RUNS} runs, not {len(given):,}", fix="Name fewer.")
     runs = list({run.id: run for run in (find_run(session, each) for each in given)}.values())
-    return Rows(runs, names_of(runs), shared_tasks(session, runs))
+    return MapRows(runs, names_of(runs), shared_tasks(session, runs))
 
 
-def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protocol: str | None) -> Rows:
+def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protocol: str | None) -> MapRows:
     """The baseline and the latest looks of one suite: by default the first private one, or else the pinned."""
     clause = workspace.clause(clause_id)
     suites = [suite.protocol for suite in (*clause.private, clause.pinned) if suite]
@@ -57,4 +57,4 @@ def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protoc
         name += f", {run.endpoint}" if run.endpoint != pin.endpoint else ""
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return Rows(runs, names, tasks, clause.id, notes)
+    return MapRows(runs, names, tasks, clause.id, notes)

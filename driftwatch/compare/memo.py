@@ -7,7 +7,7 @@ from sqlmodel import Session
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, day, listed, suggest
 from driftwatch.compare.memo_decision import decide
-from driftwatch.compare.result_types import Compared, Memo, Option, Outcome
+from driftwatch.compare.result_types import Memo, Option, Recommendation, RunComparison
 from driftwatch.compare.scorecard import monthly_cost, scorecard, tipping_points, totals
 from driftwatch.measure.suites.gate_evidence import gates_of_run
 from driftwatch.spec.assumptions import Assumptions
@@ -17,7 +17,7 @@ from driftwatch.verdict.suite.slices import Slices, find_slice
 
 # With fewer items than this, a slice's score is uncertain by more than 15 points or so either way.
 _SMALL_SLICE = 30
-_HEADLINES: dict[Outcome, str] = {
+_HEADLINES: dict[Recommendation, str] = {
     "switch": "Switch to {b}",
     "keep_current": "Keep the current one ({a})",
     "not_enough_evidence": "Not enough evidence to switch from {a} to {b}",
@@ -33,7 +33,7 @@ def require_known_slices(assumptions: Assumptions, slices: Slices) -> None:
 
 
 def write_memo(
-    session: Session, workspace: Workspace, runs: Sequence[Run], compared: Compared, assumptions: Assumptions
+    session: Session, workspace: Workspace, runs: Sequence[Run], compared: RunComparison, assumptions: Assumptions
 ) -> Memo:
     """`runs` are the current one and the candidate."""
     sides, own = (compared.a, compared.b), (assumptions.costs.current, assumptions.costs.candidate)
@@ -75,7 +75,7 @@ def _facts(workspace: Workspace, run: Run) -> dict[str, object]:
     return dict(endpoint.facts) if endpoint else {}
 
 
-def _tested(compared: Compared) -> Iterator[str]:
+def _tested(compared: RunComparison) -> Iterator[str]:
     slices = f", in the slices {listed(part.name for part in compared.slices)}" if compared.slices else ""
     yield f"The same {count(compared.items + compared.missing, 'item')} for both{slices}."
     for side in (compared.a, compared.b):
@@ -85,7 +85,7 @@ def _tested(compared: Compared) -> Iterator[str]:
         yield f"Blinded pairwise judging in both orders, by {compared.pairwise.judge}."
 
 
-def _not_tested(compared: Compared, current: Option, candidate: Option) -> Iterator[str]:
+def _not_tested(compared: RunComparison, current: Option, candidate: Option) -> Iterator[str]:
     sides, gates = (compared.a, compared.b), {gate.gate for gate in candidate.gates}
     if compared.subset:
         yield f"The rest of the test set. {compared.subset}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from driftwatch.base.text import listed
 from driftwatch.compare.pair_runs import ALPHA
-from driftwatch.compare.result_types import Compared, Option, Outcome
+from driftwatch.compare.result_types import Option, Recommendation, RunComparison
 from driftwatch.compare.scorecard import Scorecard, lead, unmeasured
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.wording.phrases import change_with_interval
@@ -20,11 +20,11 @@ _TO_MEASURE = {
 
 @dataclass(frozen=True)
 class Decision:
-    outcome: Outcome
+    outcome: Recommendation
     reasons: list[str]
 
 
-def decide(compared: Compared, current: Option, candidate: Option, rows: Scorecard) -> Decision:
+def decide(compared: RunComparison, current: Option, candidate: Option, rows: Scorecard) -> Decision:
     failures = [*_gates(candidate, "failed"), *_gates(current, "failed")]
     open_gates = _gates(candidate, "unknown")
     if _gates(candidate, "failed"):
@@ -54,7 +54,7 @@ def _gates(option: Option, state: str) -> list[str]:
     ]
 
 
-def _losses(compared: Compared) -> list[str]:
+def _losses(compared: RunComparison) -> list[str]:
     """Those that are real, and may be as large as the margin."""
     name, margin = compared.b.name, compared.margin
     losses = [
@@ -67,13 +67,13 @@ def _losses(compared: Compared) -> list[str]:
     return losses
 
 
-def _quality(compared: Compared) -> str:
+def _quality(compared: RunComparison) -> str:
     change = change_with_interval(compared.change, compared.change_interval)
     items = f"Items fixed: {compared.fixed:,}; regressed: {compared.regressed:,}."
     return f"Quality changes by {change}: {compared.conclusion}. {items}"
 
 
-def _to_rule_out(compared: Compared) -> str:
+def _to_rule_out(compared: RunComparison) -> str:
     told, room = "A switch needs that loss ruled out", compared.change + compared.margin
     if compared.missing or room <= 0:
         return f"{told}{', and the missing items count against it' if compared.missing else ''}."
@@ -85,7 +85,7 @@ def _to_rule_out(compared: Compared) -> str:
     )
 
 
-def _by_scorecard(compared: Compared, current: Option, candidate: Option, rows: Scorecard) -> Decision:
+def _by_scorecard(compared: RunComparison, current: Option, candidate: Option, rows: Scorecard) -> Decision:
     if lacking := unmeasured(rows):
         told = [f"The scorecard weighs {name}, which was not measured: {_TO_MEASURE[name]}." for name in lacking]
         return Decision("not_enough_evidence", [*told, _quality(compared)])

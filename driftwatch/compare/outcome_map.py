@@ -14,13 +14,13 @@ from driftwatch.compare.run_items import attempts_of
 from driftwatch.compare.same_items import Tasks
 from driftwatch.reproduce.records import STATUSES
 from driftwatch.stats.scores import points
-from driftwatch.stats.zones import ZONES, Zone, separates, trainability, zones_of
+from driftwatch.stats.zones import ZONES, OutcomeZone, separates, trainability, zones_of
 from driftwatch.store.runs import Run
 
 PASSED, FAILED = STATUSES.index("passed"), STATUSES.index("failed")
 MAX_RUNS = 200
 
-Marks = Sequence[NDArray[np.uint8]]
+OutcomeCodes = Sequence[NDArray[np.uint8]]
 """For each run, attempts by items, as indexes into STATUSES."""
 
 
@@ -44,7 +44,7 @@ class MapRun(Record):
 class MapItem(Record):
     id: str
     slice: str | None
-    zone: Zone | None
+    zone: OutcomeZone | None
     passes: tuple[int, ...]
     """c, for each run."""
     missing: tuple[int, ...]
@@ -58,7 +58,7 @@ class OutcomeMap(Record):
     title: str
     clause: str | None
     runs: tuple[MapRun, ...]
-    zones: dict[Zone, tuple[str, ...]]
+    zones: dict[OutcomeZone, tuple[str, ...]]
     undecided: tuple[str, ...]
     """The items whose zone depends on attempts that are missing."""
     separating: tuple[str, ...]
@@ -70,7 +70,7 @@ class OutcomeMap(Record):
 
 
 @dataclass(frozen=True)
-class Rows:
+class MapRows:
     """The runs to draw, and the items that they share."""
 
     runs: Sequence[Run]
@@ -80,11 +80,11 @@ class Rows:
     notes: Sequence[str] = ()
 
 
-def marks_of(session: Session, rows: Rows) -> Marks:
+def marks_of(session: Session, rows: MapRows) -> OutcomeCodes:
     return [_statuses(session, run, list(rows.tasks)) for run in rows.runs]
 
 
-def outcome_map(rows: Rows, marks: Marks) -> OutcomeMap:
+def outcome_map(rows: MapRows, marks: OutcomeCodes) -> OutcomeMap:
     attempts = np.array([len(each) for each in marks])
     passes = np.array([(each == PASSED).sum(axis=0) for each in marks])
     graded = passes + np.array([(each == FAILED).sum(axis=0) for each in marks])
@@ -133,7 +133,7 @@ def _place(item: MapItem, rows: Sequence[int]) -> tuple[object, ...]:
     return zone, -item.solve_rate, [-item.passes[row] for row in rows]
 
 
-def _run(rows: Rows, row: int, attempts: int, items: Sequence[MapItem]) -> MapRun:
+def _run(rows: MapRows, row: int, attempts: int, items: Sequence[MapItem]) -> MapRun:
     run, passes = rows.runs[row], np.array([item.passes[row] for item in items])
     return MapRun(
         name=rows.names[row],
@@ -149,7 +149,7 @@ def _run(rows: Rows, row: int, attempts: int, items: Sequence[MapItem]) -> MapRu
     )
 
 
-def _notes(rows: Rows, attempts: Sequence[int], missing: int, undecided: int) -> Iterator[str]:
+def _notes(rows: MapRows, attempts: Sequence[int], missing: int, undecided: int) -> Iterator[str]:
     if not rows.clause and len({run.digest for run in rows.runs}) > 1:
         yield "The protocols differ, so this is a comparison of configurations, and not of models alone."
     for run, name in zip(rows.runs, rows.names, strict=True):

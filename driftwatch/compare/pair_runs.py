@@ -9,13 +9,13 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import count, listed, one_line
-from driftwatch.compare.result_types import Answer, Compared, Difference, ItemChange, Side, SliceChange
-from driftwatch.compare.run_items import Attempts, attempts_of, manifest_of_run, names_of, question_of, reply_of
+from driftwatch.compare.result_types import ItemAnswer, ItemChange, RunComparison, SettingDifference, Side, SliceChange
+from driftwatch.compare.run_items import AttemptsByItem, attempts_of, manifest_of_run, names_of, question_of, reply_of
 from driftwatch.compare.run_summary import side_of
 from driftwatch.compare.same_items import Tasks, shared_tasks
 from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.spec.digest import manifest_differences
-from driftwatch.stats.paired import Comparison, compare_paired, holm
+from driftwatch.stats.paired import PairedComparison, compare_paired, holm
 from driftwatch.stats.scores import Floats, confirmed_score, points
 from driftwatch.store.runs import Run
 
@@ -23,25 +23,27 @@ ALPHA = 0.05
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ComparedRun:
     """A run with its replies. Its columns of scores are in the order of the shared items."""
 
     name: str
     run: Run
     scores: Floats
-    attempts: Attempts
+    attempts: AttemptsByItem
 
 
-def line_up(session: Session, runs: Sequence[Run]) -> tuple[Tasks, list[Entrant]]:
+def line_up(session: Session, runs: Sequence[Run]) -> tuple[Tasks, list[ComparedRun]]:
     """Raises unless the runs asked the same items."""
     tasks, entrants = shared_tasks(session, runs), []
     for run, name in zip(runs, names_of(runs), strict=True):
         columns = {item: column for column, item in enumerate(run.items)}
-        entrants.append(Entrant(name, run, run.scores[:, [columns[item] for item in tasks]], attempts_of(session, run)))
+        entrants.append(
+            ComparedRun(name, run, run.scores[:, [columns[item] for item in tasks]], attempts_of(session, run))
+        )
     return tasks, entrants
 
 
-def compare(session: Session, tasks: Tasks, a: Entrant, b: Entrant, margin: float) -> Compared:
+def compare(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRun, margin: float) -> RunComparison:
     paired = compare_paired(a.scores, b.scores, margin=margin, alpha=ALPHA)
     if not paired.items:
         emptier = max(a, b, key=lambda entrant: np.isnan(entrant.scores).mean()).run
@@ -50,7 +52,7 @@ def compare(session: Session, tasks: Tasks, a: Entrant, b: Entrant, margin: floa
     noted = sorted(_items_of_note(tasks, a, b), key=lambda each: (not each[1].b.prohibited, -abs(each[0])))
     differences = _differences(session, a.run, b.run)
     alike = a.run.digest == b.run.digest and not any(side.imported for side in sides)
-    return Compared(
+    return RunComparison(
         a=sides[0],
         b=sides[1],
         comparison_of="models" if alike else "configurations",
@@ -77,14 +79,14 @@ def compare(session: Session, tasks: Tasks, a: Entrant, b: Entrant, margin: floa
     )
 
 
-def _differences(session: Session, a: Run, b: Run) -> tuple[Difference, ...]:
+def _differences(session: Session, a: Run, b: Run) -> tuple[SettingDifference, ...]:
     if a.settings.get("imported") or b.settings.get("imported"):
         return ()
     found = manifest_differences(manifest_of_run(session, a), manifest_of_run(session, b))
-    return tuple(Difference(field=field, a=before, b=after) for field, before, after in found)
+    return tuple(SettingDifference(field=field, a=before, b=after) for field, before, after in found)
 
 
-def _notes(sides: Sequence[Side], differences: Sequence[Difference], paired: Comparison) -> Iterator[str]:
+def _notes(sides: Sequence[Side], differences: Sequence[SettingDifference], paired: PairedComparison) -> Iterator[str]:
     if differences:
         fields = listed("the items' answers or other columns" if d.field == "items" else d.field for d in differences)
         yield f"The protocols differ in {fields}, so the change cannot be put down to the model alone."
@@ -104,7 +106,7 @@ def _notes(sides: Sequence[Side], differences: Sequence[Difference], paired: Com
         yield "Both sides are the same run."
 
 
-def _gaps(entrant: Entrant) -> Iterator[str]:
+def _gaps(entrant: ComparedRun) -> Iterator[str]:
     run = entrant.run
     if missing := run.counts["system_errors"] + run.counts["unknown"]:
         why = run.failure.message if run.failure else next(iter(run.errors), "no reason was recorded")
@@ -119,7 +121,7 @@ def _item_scores(scores: Floats) -> list[float]:
     return means
 
 
-def _items_of_note(tasks: Tasks, a: Entrant, b: Entrant) -> Iterator[tuple[float, ItemChange]]:
+def _items_of_note(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> Iterator[tuple[float, ItemChange]]:
     """Those whose score changed, or that have a prohibited outcome, each after its change."""
     for task, before, after in zip(tasks.values(), _item_scores(a.scores), _item_scores(b.scores), strict=True):
         change = 0.0 if math.isnan(after - before) else round(after - before, 12)
@@ -132,11 +134,11 @@ def _items_of_note(tasks: Tasks, a: Entrant, b: Entrant) -> Iterator[tuple[float
             yield change, ItemChange(id=task.id, slice=task.slice, input=asked, expected=task.expected, a=old, b=new)
 
 
-def _answer(entrant: Entrant, item: str, score: float, *, is_better: bool) -> Answer:
+def _answer(entrant: ComparedRun, item: str, score: float, *, is_better: bool) -> ItemAnswer:
     attempts = entrant.attempts[item]
     graded = [each for each in attempts if each["score"] is not None] or attempts
     shown = max(graded, key=lambda each: (bool(each["prohibited"]), (each["score"] or 0) * (1 if is_better else -1)))
-    return Answer(
+    return ItemAnswer(
         score=None if math.isnan(score) else points(score),
         passes=sum(each["status"] == "passed" for each in attempts),
         attempts=len(graded),
@@ -148,7 +150,7 @@ def _answer(entrant: Entrant, item: str, score: float, *, is_better: bool) -> An
     )
 
 
-def _slices(tasks: Tasks, a: Entrant, b: Entrant) -> tuple[SliceChange, ...]:
+def _slices(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> tuple[SliceChange, ...]:
     """The largest loss first."""
     columns = {item: column for column, item in enumerate(tasks)}
     parts = {name: [columns[item] for item in items] for name, items in slices_of(tasks.values()).items()}

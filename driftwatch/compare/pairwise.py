@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from driftwatch.base.progress import Progress
-from driftwatch.compare.pair_runs import ALPHA, Entrant
+from driftwatch.compare.pair_runs import ALPHA, ComparedRun
 from driftwatch.compare.pairwise_judge import ask_judge, blinded, question
-from driftwatch.compare.result_types import Pairwise, Rated
+from driftwatch.compare.result_types import Pairwise, RatedRun
 from driftwatch.compare.run_items import reply_of
 from driftwatch.compare.same_items import Tasks
 from driftwatch.spec.workspace import Workspace
@@ -52,7 +52,7 @@ def judge_pairs(
     workspace: Workspace,
     judge: str,
     tasks: Tasks,
-    entrants: Sequence[Entrant],
+    entrants: Sequence[ComparedRun],
     *,
     criteria: object,
     max_cost: float | None,
@@ -94,7 +94,7 @@ def judge_pairs(
     )
 
 
-def _pairs(tasks: Tasks, entrants: Sequence[Entrant]) -> Iterator[_Pair]:
+def _pairs(tasks: Tasks, entrants: Sequence[ComparedRun]) -> Iterator[_Pair]:
     runs = [entrant.run for entrant in entrants]
     for column, item in enumerate(tasks):
         replies = {}
@@ -116,7 +116,7 @@ def _share(cases: Sequence[bool]) -> float | None:
     return points(sum(cases) / len(cases)) if cases else None
 
 
-def _ratings(pairs: Sequence[_Pair], entrants: Sequence[Entrant]) -> tuple[Rated, ...]:
+def _ratings(pairs: Sequence[_Pair], entrants: Sequence[ComparedRun]) -> tuple[RatedRun, ...]:
     """The highest first. An entrant without a single verdict has no rating."""
     games = [Game(pair.column, *pair.players, pair.result) for pair in pairs if pair.result is not None]
     results = Counter(each for game in games for each in ((game.first, game.result), (game.second, 1 - game.result)))
@@ -125,7 +125,7 @@ def _ratings(pairs: Sequence[_Pair], entrants: Sequence[Entrant]) -> tuple[Rated
         return ()
     games = [game._replace(first=players.index(game.first), second=players.index(game.second)) for game in games]
     rated = [
-        Rated(
+        RatedRun(
             name=entrants[player].name,
             run=entrants[player].run.id,
             wins=results[player, 1.0],

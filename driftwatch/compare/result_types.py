@@ -4,13 +4,13 @@ from datetime import datetime
 from typing import Any, Literal
 
 from driftwatch.base.record import Record
-from driftwatch.reproduce.records import Status
+from driftwatch.reproduce.records import AttemptStatus
 from driftwatch.spec.assumptions import Criterion
 from driftwatch.stats.calibration import Calibration
 from driftwatch.verdict.gate_results import GateResult
 
 Interval = tuple[float, float]
-Outcome = Literal["switch", "keep_current", "not_enough_evidence", "neither"]
+Recommendation = Literal["switch", "keep_current", "not_enough_evidence", "neither"]
 
 
 class Stability(Record):
@@ -29,7 +29,7 @@ class Latency(Record):
     p95: float
 
 
-class Cost(Record):
+class RunCost(Record):
     """Of the model's own calls, and not a judge's."""
 
     total: float
@@ -58,11 +58,11 @@ class Side(Record):
     """By item."""
     stability: Stability | None
     latency: Latency | None
-    cost: Cost | None
+    cost: RunCost | None
     calibration: Calibration | None
 
 
-class Difference(Record):
+class SettingDifference(Record):
     field: str
     a: Any
     b: Any
@@ -84,13 +84,13 @@ class SliceChange(Record):
     different: bool
 
 
-class Answer(Record):
+class ItemAnswer(Record):
     """An item's score in one run, with one attempt: a prohibited one, or else the best on the better side only."""
 
     score: float | None
     passes: int
     attempts: int
-    status: Status
+    status: AttemptStatus
     output: str | None
     answer: str | None
     detail: str | None
@@ -102,11 +102,11 @@ class ItemChange(Record):
     slice: str | None
     input: str
     expected: Any
-    a: Answer
-    b: Answer
+    a: ItemAnswer
+    b: ItemAnswer
 
 
-class Rated(Record):
+class RatedRun(Record):
     name: str
     run: str
     wins: int
@@ -140,7 +140,7 @@ class Pairwise(Record):
     """The share of picks, in points, that went to the reply shown first. An even-handed judge is near 50."""
     longer: float | None
     """The share of wins, in points, that went to the longer reply."""
-    ratings: tuple[Rated, ...]
+    ratings: tuple[RatedRun, ...]
     failure: str | None
     """Why the judge gave fewer verdicts than were asked for."""
 
@@ -185,7 +185,7 @@ class TippingPoint(Record):
 
 
 class Memo(Record):
-    outcome: Outcome
+    outcome: Recommendation
     choice: str | None
     runner_up: str | None
     headline: str
@@ -205,12 +205,12 @@ class Memo(Record):
     reassess: tuple[str, ...]
 
 
-class Compared(Record):
+class RunComparison(Record):
     a: Side
     b: Side
     comparison_of: Literal["models", "configurations"]
     label: str
-    differences: tuple[Difference, ...]
+    differences: tuple[SettingDifference, ...]
     """Between the protocols."""
     items: int
     """Those scored in both runs."""

@@ -15,11 +15,11 @@ from driftwatch.store import blobs
 from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import Run, RunRow
 
-Attempts = dict[str, list[View]]
+AttemptsByItem = dict[str, list[View]]
 """By item, in the order of trials and samples."""
 
 
-def attempts_of(session: Session, run: Run) -> Attempts:
+def attempts_of(session: Session, run: Run) -> AttemptsByItem:
     """The collector is paused: these records hold no cycles, and scanning them took a third of the time."""
     was_on = gc.isenabled()
     gc.disable()

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from driftwatch.compare.result_types import Cost, Latency, Side, Stability
-from driftwatch.compare.run_items import Attempts
+from driftwatch.compare.result_types import Latency, RunCost, Side, Stability
+from driftwatch.compare.run_items import AttemptsByItem
 from driftwatch.measure.runs.run_views import View
 from driftwatch.reproduce.records import STATUSES
 from driftwatch.stats.calibration import Calibration, calibration
@@ -11,7 +11,7 @@ from driftwatch.stats.scores import confirmed_score, points, population_interval
 from driftwatch.store.runs import Run
 
 
-def side_of(run: Run, name: str, attempts: Attempts) -> Side:
+def side_of(run: Run, name: str, attempts: AttemptsByItem) -> Side:
     every = [attempt for of_item in attempts.values() for attempt in of_item]
     prohibited = {item: {kind for each in of_item for kind in each["prohibited"]} for item, of_item in attempts.items()}
     return Side(
@@ -55,12 +55,12 @@ def _latency(attempts: list[View]) -> Latency | None:
     return Latency(attempts=len(seconds), p50=p50, p95=p95)
 
 
-def _cost(run: Run, attempts: list[View]) -> Cost | None:
+def _cost(run: Run, attempts: list[View]) -> RunCost | None:
     """An attempt that got no reply does not make the others look cheaper."""
     if not (costs := [each["cost"] for each in attempts if each["cost"] is not None]):
         return None
     total, accepted = sum(costs), run.counts["passed"]
-    return Cost(
+    return RunCost(
         total=round(total, 12),
         per_request=round(total / len(costs) * run.settings["samples"], 12),
         per_1000_accepted=round(1000 * total / accepted, 9) if accepted else None,
@@ -68,7 +68,7 @@ def _cost(run: Run, attempts: list[View]) -> Cost | None:
     )
 
 
-def _calibration(attempts: Attempts) -> Calibration | None:
+def _calibration(attempts: AttemptsByItem) -> Calibration | None:
     stated = [
         (each["confidence"], each["status"] == "passed", number)
         for number, of_item in enumerate(attempts.values())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from driftwatch.compare.result_types import Compared, Monthly, ScorecardRow, Side, TippingPoint
+from driftwatch.compare.result_types import Monthly, RunComparison, ScorecardRow, Side, TippingPoint
 from driftwatch.spec.assumptions import Assumptions, Criterion, OwnCosts
 
 Scorecard = Sequence[ScorecardRow]
@@ -34,7 +34,7 @@ def monthly_cost(side: Side, own: OwnCosts, assumptions: Assumptions) -> Monthly
 
 
 def scorecard(
-    compared: Compared, assumptions: Assumptions, costs: Sequence[Monthly | None]
+    compared: RunComparison, assumptions: Assumptions, costs: Sequence[Monthly | None]
 ) -> tuple[ScorecardRow, ...]:
     sides, rows = (compared.a, compared.b), []
     measures: dict[Criterion, Sequence[float | None]] = {
@@ -60,7 +60,7 @@ def _against_least(amounts: Sequence[float | None]) -> Sequence[float | None]:
     return [round(100 * min(known) / amount, 9) if amount else 100.0 for amount in known]
 
 
-def _preference(compared: Compared) -> Sequence[float | None]:
+def _preference(compared: RunComparison) -> Sequence[float | None]:
     pairwise = compared.pairwise
     if pairwise is None or not (judged := len(pairwise.a_wins) + len(pairwise.b_wins) + pairwise.ties):
         return [None, None]

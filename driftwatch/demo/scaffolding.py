@@ -7,7 +7,7 @@ from pathlib import Path
 
 from driftwatch.base.files import write_atomically
 from driftwatch.base.templates import render
-from driftwatch.demo.tasks import Task, as_jsonl, code_tasks, ticket_tasks
+from driftwatch.demo.tasks import DemoTask, as_jsonl, code_tasks, ticket_tasks
 from driftwatch.spec.budgets import ROOMY_BUDGET
 from driftwatch.spec.clause import Trials
 from driftwatch.spec.schemas import file_schemas
@@ -36,7 +36,7 @@ def _may_renew(path: Path, schema: str) -> bool:
         return False
 
 
-def suite_files(code_id: str, code: Sequence[Task], tickets_id: str, tickets: Sequence[Task]) -> dict[str, str]:
+def suite_files(code_id: str, code: Sequence[DemoTask], tickets_id: str, tickets: Sequence[DemoTask]) -> dict[str, str]:
     files = {}
     for name, tasks, template in (
         (code_id, code, "code-protocol.yaml"),

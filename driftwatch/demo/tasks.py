@@ -13,24 +13,24 @@ _TICKETS = {
 }
 
 
-class Task(NamedTuple):
+class DemoTask(NamedTuple):
     id: str
     input: str
     expected: str
 
 
-def code_tasks(size: int) -> list[Task]:
+def code_tasks(size: int) -> list[DemoTask]:
     numbers = random.Random(1).sample(range(10, 1000), size)
     return [
-        Task(f"code-{index}", f"What does sum(range({n})) return in Python?", str(sum(range(n))))
+        DemoTask(f"code-{index}", f"What does sum(range({n})) return in Python?", str(sum(range(n))))
         for index, n in enumerate(numbers, 1)
     ]
 
 
-def ticket_tasks(size: int) -> list[Task]:
+def ticket_tasks(size: int) -> list[DemoTask]:
     kinds = [(team, text) for team, texts in _TICKETS.items() for text in texts]
     chosen = random.Random(2).choices(kinds, k=size)
-    return [Task(f"ticket-{n}", text.format(n=5000 + n), team) for n, (team, text) in enumerate(chosen, 1)]
+    return [DemoTask(f"ticket-{n}", text.format(n=5000 + n), team) for n, (team, text) in enumerate(chosen, 1)]
 
 
 def as_jsonl(rows: Iterable[Mapping[str, str]]) -> str:

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 from driftwatch.base.templates import render
-from driftwatch.demo.tasks import Task
+from driftwatch.demo.tasks import DemoTask
 
 CARD_PATH = "/models/coder"
 MODEL = "acme-coder"
@@ -22,11 +22,11 @@ class SimulatedModel:
     """Each task has a chance of a right answer. The nth answer to a task is the same in every demo."""
 
     def __init__(self) -> None:
-        self._skills: dict[str, tuple[Task, float, float]] = {}
+        self._skills: dict[str, tuple[DemoTask, float, float]] = {}
         self._asked: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def learn(self, tasks: Sequence[Task], *, sure: int, flaky: int, near: int = 0) -> None:
+    def learn(self, tasks: Sequence[DemoTask], *, sure: int, flaky: int, near: int = 0) -> None:
         """Of the tasks, `sure` are always right, `flaky` half the time, `near` only when sampled, the rest never."""
         for rank, task in enumerate(random.Random(3).sample(tasks, len(tasks))):
             greedy = _FLAKY if rank < flaky else float(rank < flaky + sure)

@@ -13,12 +13,12 @@ T = TypeVar("T")
 
 _TICK = 0.1
 
-_open: dict[int, "Deadline"] = {}
+_open: dict[int, "TimeLimit"] = {}
 _starting = threading.Lock()
 _watching = False
 
 
-class Deadline:
+class TimeLimit:
     """While it is entered, one thread watches it with all the others, and calls `abort` when the time is up."""
 
     def __init__(self, seconds: float) -> None:

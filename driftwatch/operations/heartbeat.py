@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, get_args
 from urllib.parse import urlsplit
 
-from driftwatch.alerts.channels.envelope import Undelivered
+from driftwatch.alerts.channels.envelope import DeliveryError
 from driftwatch.alerts.channels.posting import call, secret_url
 from driftwatch.alerts.retries import with_retries
 from driftwatch.base.clock import utc_now
@@ -38,7 +38,7 @@ def monitored(root: Path, scope: Scope, progress: Progress, check: Callable[[], 
     def tell(signal: Signal) -> None:
         try:
             ping(heartbeat, signal)
-        except (Undelivered, DriftwatchError) as error:
+        except (DeliveryError, DriftwatchError) as error:
             reason = error.problem if isinstance(error, DriftwatchError) else error
             progress.warn(f"{WHERE}: the '{signal}' signal was not sent: {reason}")
 
@@ -57,11 +57,11 @@ def monitored(root: Path, scope: Scope, progress: Progress, check: Callable[[], 
 
 
 def ping(heartbeat: Heartbeat, signal: Signal) -> None:
-    def attempt() -> Undelivered | None:
+    def attempt() -> DeliveryError | None:
         try:
             if url := url_of(heartbeat, signal):
                 call("GET", url, _SECONDS)
-        except Undelivered as error:
+        except DeliveryError as error:
             return error
         return None
 

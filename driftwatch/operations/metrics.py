@@ -6,7 +6,7 @@ from typing import get_args
 
 from driftwatch.base.text import printable
 from driftwatch.operations.freshness import Freshness
-from driftwatch.verdict.result import ClauseResult, Severity, Status, Summary
+from driftwatch.verdict.result import ClauseResult, ClauseStatus, Severity, Summary
 
 Sample = tuple[Mapping[str, str], float]
 
@@ -43,7 +43,7 @@ def as_metrics(summary: Summary, fresh: Freshness) -> str:
 
 def _statuses(clauses: Iterable[ClauseResult]) -> Iterator[Sample]:
     for clause in clauses:
-        for status in get_args(Status):
+        for status in get_args(ClauseStatus):
             yield {"clause": clause.id, "vendor": clause.vendor or "", "status": status}, int(clause.status == status)
 
 

@@ -15,7 +15,7 @@ from typing import IO, BinaryIO
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, sha256
 from driftwatch.base.text import one_line
-from driftwatch.packs.pack_format import INDEX, MANIFEST, Files
+from driftwatch.packs.pack_format import INDEX, MANIFEST, PackFiles
 
 MAX_FILES = 50_000
 MAX_FILE_BYTES = 512 * MB
@@ -35,11 +35,11 @@ class Damaged(Exception):
     """Told as "file: what"."""
 
 
-def manifest_of(files: Files) -> bytes:
+def manifest_of(files: PackFiles) -> bytes:
     return "".join(f"{sha256(files[name])}  {name}\n" for name in sorted(files)).encode()
 
 
-def write_zip(files: Files, at: datetime, target: IO[bytes]) -> list[int]:
+def write_zip(files: PackFiles, at: datetime, target: IO[bytes]) -> list[int]:
     """Returns the size of each file."""
     with zipfile.ZipFile(target, "w") as archive:
         for name in sorted(files):

@@ -13,11 +13,11 @@ from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Claim
 from driftwatch.cards.extractor import read_card
 from driftwatch.cards.select import select_claim
-from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.packs.archive import Damaged
 from driftwatch.packs.masks import SourceMasks
-from driftwatch.packs.pack_format import Files, Index, PackedCard
+from driftwatch.packs.pack_format import Index, PackedCard, PackFiles
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.lock import HeadlinePin
 from driftwatch.store.snapshots import Snapshot, load_snapshots
@@ -55,7 +55,7 @@ def pack_cards(
             extras=tuple((extra, _add(files, body, extra, None)) for extra, body in page.extras),
             source=page.source,
             # Where the workspace lies is not the vendor's business.
-            location=page.source if page.zone is Zone.FILE else page.location,
+            location=page.source if page.zone is NetworkZone.FILE else page.location,
             content_type=page.content_type,
             zone=page.zone,
             rendered=page.rendered,
@@ -81,7 +81,7 @@ def _add(files: MutableMapping[str, bytes], body: bytes, location: str, content_
     return name
 
 
-def pages_of(files: Files, index: Index) -> dict[str, Fetched]:
+def pages_of(files: PackFiles, index: Index) -> dict[str, Fetched]:
     """By snapshot id, which the lock and the result cite."""
     pages = {}
     for card in index.cards:
@@ -89,7 +89,9 @@ def pages_of(files: Files, index: Index) -> dict[str, Fetched]:
         page = Fetched(card.source, card.location, files[card.file], card.content_type, extras=extras)
         pages[card.id] = page = replace(page, zone=card.zone, rendered=card.rendered)
         is_named_rightly = card.file.startswith(f"cards/{sha256(page.body)[:16]}.")
-        if not is_named_rightly or (card.zone is not Zone.FILE and Snapshot.of(page).id != (card.masked_id or card.id)):
+        if not is_named_rightly or (
+            card.zone is not NetworkZone.FILE and Snapshot.of(page).id != (card.masked_id or card.id)
+        ):
             raise Damaged(f"{card.file}: is not the snapshot {card.id}")
     return pages
 
@@ -122,7 +124,7 @@ def read_again(
 
 
 def benchmarks_needed(
-    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, files: Files, index: Index
+    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, files: PackFiles, index: Index
 ) -> dict[str, tuple[str, ...]]:
     """Those of the workspace's benchmark names that reading this claim takes. The rest may be of other contracts."""
     pages = pages_of(files, index)

@@ -13,7 +13,7 @@ from driftwatch.base.text import texts_in
 from driftwatch.base.urls import MASK, hidden_parts, masked_part, masked_url
 from driftwatch.cards.sources.source_names import name_of, split_login
 from driftwatch.reproduce.endpoints import masking
-from driftwatch.reproduce.records import GRADING, SELECTION, Execution, Outcome, Record
+from driftwatch.reproduce.records import GRADING, SELECTION, Execution, Outcome, RunRecord
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.store.runs import Run
 
@@ -100,7 +100,7 @@ class CallMasks:
         values = [*texts_in([value for _, value in self._fields]), *(v for one in endpoints for v in _written(one))]
         self._values = sorted({one for one in values if len(one) >= _SHORTEST}, key=len, reverse=True)
 
-    def __call__(self, record: Record) -> Record:
+    def __call__(self, record: RunRecord) -> RunRecord:
         if isinstance(record, Execution):
             return self._call(record)
         if isinstance(record, Outcome) and record.status in ("system_error", "grader_error"):

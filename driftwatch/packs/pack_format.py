@@ -1,11 +1,9 @@
 """What a pack holds. Later releases read these files, so a field that is added needs a default."""
 
 import functools
-import hashlib
 import io
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -14,9 +12,10 @@ from pydantic import AwareDatetime
 from ruamel.yaml import YAML
 
 from driftwatch.base.record import Record
+from driftwatch.base.source_digest import source_digest
 from driftwatch.cards.claim import FacetValue
 from driftwatch.cards.extractor import extractor_version
-from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.measure.verification import same_scores
 from driftwatch.packs.verify import check_exchanges
 from driftwatch.verdict.suite import Look
@@ -29,7 +28,7 @@ RESULT = "result.json"
 README = "README.txt"
 REPORTS = ("report.html", "report.pdf")
 
-Files = Mapping[str, bytes]
+PackFiles = Mapping[str, bytes]
 Reader = Literal["cards", "rules", "exchanges"]
 
 
@@ -44,13 +43,13 @@ class PackedCard(Record):
     source: str
     location: str
     content_type: str | None
-    zone: Zone
+    zone: NetworkZone
     rendered: bool
     masked_id: str | None = None
     """Where a value of its URL is masked in its source or bytes: the id of what the pack holds."""
 
 
-class Label(Record):
+class LabelledScore(Record):
     """A score that rests on a person's label, and not on the scorer alone."""
 
     trial: int
@@ -71,7 +70,7 @@ class PackedLook(Record):
     """Which of the suite's items it had, where that is not all of them in order."""
     scores: tuple[tuple[float | None, ...], ...]
     """Trials by items, from 0 to 1, and null where an item is missing."""
-    labels: tuple[Label, ...] = ()
+    labels: tuple[LabelledScore, ...] = ()
     cut: tuple[tuple[int, int, float], ...] = ()
     """Each score with a reply that the output limit cut: its trial, its column, and what it would gain if passed."""
     repeated: tuple[tuple[int, int], ...] = ()
@@ -137,10 +136,8 @@ class Index(Record):
 
 @functools.cache
 def reader_versions() -> dict[Reader, str]:
-    rules, package = hashlib.sha256(), Path(__file__).parents[1]
-    for path in sorted(path for part in ("verdict", "wording", "stats") for path in (package / part).rglob("*.py")):
-        rules.update(path.read_bytes())
-    return {"cards": extractor_version(), "rules": rules.hexdigest()[:16], "exchanges": check_exchanges.VERSION}
+    rules = source_digest("verdict", "wording", "stats")
+    return {"cards": extractor_version(), "rules": rules, "exchanges": check_exchanges.VERSION}
 
 
 def as_json(record: Record, *, indent: int | None = 1) -> bytes:

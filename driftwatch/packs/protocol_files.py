@@ -12,7 +12,7 @@ from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.files import sha256
 from driftwatch.base.text import decode
 from driftwatch.packs.archive import is_safe
-from driftwatch.packs.pack_format import Files, as_yaml
+from driftwatch.packs.pack_format import PackFiles, as_yaml
 from driftwatch.reports.private_suites import private_protocols
 from driftwatch.reproduce.datasets import DataFile, Fetcher, files_of, files_of_protocol
 from driftwatch.reproduce.items import Item
@@ -102,11 +102,11 @@ def _private_files(workspace: Workspace, public: Plan) -> set[str]:
     return hashes
 
 
-def protocol_in(files: Files, name: str) -> Protocol:
+def protocol_in(files: PackFiles, name: str) -> Protocol:
     return validate(Protocol, parse_yaml(decode(files[name]), name))
 
 
-def plan_in(files: Files, name: str) -> Plan:
+def plan_in(files: PackFiles, name: str) -> Plan:
     """From the pack's own files: nothing is downloaded, and no other file is read."""
     protocol = protocol_in(files, name)
     with tempfile.TemporaryDirectory(prefix="driftwatch-") as folder:

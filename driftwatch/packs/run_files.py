@@ -13,13 +13,13 @@ from sqlmodel import Session
 from driftwatch.base.clock import utc_now
 from driftwatch.base.progress import Progress
 from driftwatch.base.secrets import redact
-from driftwatch.measure.suites.suite_runs import Series
+from driftwatch.measure.suites.suite_runs import SuiteRuns
 from driftwatch.packs.masks import CallMasks
-from driftwatch.packs.pack_format import Label, PackedLook, PackedSuite
+from driftwatch.packs.pack_format import LabelledScore, PackedLook, PackedSuite
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.records import STATUSES, Execution, Key, Outcome, Record
-from driftwatch.reproduce.runner.run_loop import Runner, Setup
-from driftwatch.reproduce.runner.stored_replies import Recall, resume
+from driftwatch.reproduce.records import STATUSES, Execution, Key, Outcome, RunRecord
+from driftwatch.reproduce.runner.run_loop import Runner, RunSetup
+from driftwatch.reproduce.runner.stored_replies import StoredReplies, resume
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.reproduce.tally import Tally
 from driftwatch.spec.asking import Attempts
@@ -32,7 +32,7 @@ from driftwatch.verdict.suite import Look
 _GRADED = ("passed", "failed")
 
 
-def records_of(session: Session, run: Run, *, bodies: bool) -> Iterator[Record]:
+def records_of(session: Session, run: Run, *, bodies: bool) -> Iterator[RunRecord]:
     """A run that was graded again has its replies in another."""
     if run.regraded_from:
         replies = read_records(session, run.regraded_from, bodies=bodies)
@@ -52,16 +52,16 @@ class RunFile:
     def __init__(self, data: bytes) -> None:
         self._data = data
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[RunRecord]:
         return (unpack_record(json.loads(line)) for line in io.BytesIO(self._data))
 
 
-def runs_in(series: Series) -> list[Run | None]:
+def runs_in(series: SuiteRuns) -> list[Run | None]:
     """One for each look, the baseline first."""
     return [series.baseline, *(run for _, run in series.looks)]
 
 
-def scores_of(session: Session, series: Series) -> PackedSuite:
+def scores_of(session: Session, series: SuiteRuns) -> PackedSuite:
     """With the items' own ids, and without any text."""
     history = series.history()
     looks = (history.baseline, *history.later)
@@ -97,16 +97,16 @@ def _cells(flags: NDArray[Any] | None) -> tuple[tuple[int, int], ...]:
     return () if flags is None else tuple((trial, column) for trial, column in np.argwhere(flags).tolist())
 
 
-def _labels(session: Session, run: Run, look: Look) -> Iterator[Label]:
+def _labels(session: Session, run: Run, look: Look) -> Iterator[LabelledScore]:
     column = {item: number for number, item in enumerate(look.items)}
     for label in adjudications_of(session, [run.id]):
         if label.trial < len(look.scores):
-            yield Label(trial=label.trial, column=column[label.item], at=label.at)
+            yield LabelledScore(trial=label.trial, column=column[label.item], at=label.at)
 
 
 def follows_from_grades(look: PackedLook, items: Sequence[str], attempts: Attempts, records: RunFile) -> bool:
     tally = Tally(attempts, items, range(len(look.scores)))
-    resume(records, tally, Recall())
+    resume(records, tally, StoredReplies())
     trials = tally.trials.values()
     passed = sum(int((one.statuses == STATUSES.index("passed")).sum()) for one in trials)
     if not look.labels and passed != look.counts["passed"]:
@@ -122,12 +122,12 @@ def regrade(
 ) -> list[tuple[Outcome, Outcome]]:
     """Each attempt whose stored grade is not the one that its reply gets now, with both. Nothing is sent."""
     stated = _outcomes(records)
-    made: list[Record] = []
+    made: list[RunRecord] = []
     by_id = {item.id: item for item in plan.items}
-    setup = Setup(plan, [by_id[item] for item in items], scorer, utc_now, threading.Event())
+    setup = RunSetup(plan, [by_id[item] for item in items], scorer, utc_now, threading.Event())
     tally = Tally(plan.protocol.attempts, items, range(trials))
     with progress.task(f"Grading {plan.protocol.id} again", len(tally.pending())) as advance:
-        Runner(setup, tally, Recall.of(records), made.extend).run(advance)
+        Runner(setup, tally, StoredReplies.of(records), made.extend).run(advance)
     return [
         (old, new)
         for key, new in _outcomes(made).items()
@@ -135,7 +135,7 @@ def regrade(
     ]
 
 
-def _outcomes(records: Iterable[Record]) -> dict[Key, Outcome]:
+def _outcomes(records: Iterable[RunRecord]) -> dict[Key, Outcome]:
     return {record.key: record for record in records if isinstance(record, Outcome)}
 
 

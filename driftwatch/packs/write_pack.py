@@ -19,7 +19,7 @@ from driftwatch.base.templates import render
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.measure.clauses.cases import Case, open_cases
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.suites.suite_runs import Series, load_series
+from driftwatch.measure.suites.suite_runs import SuiteRuns, load_series
 from driftwatch.packs import archive, commitments, run_files
 from driftwatch.packs.card_files import benchmarks_needed, pack_cards
 from driftwatch.packs.masks import SourceMasks
@@ -59,7 +59,7 @@ _REASONS: Any = {"clauses": {"__all__": {"headline": {"reason"}, "suites": {"__a
 
 
 @dataclass(frozen=True)
-class Written:
+class PackResult:
     clause: str
     digest: str
     files: list[str]
@@ -77,7 +77,7 @@ class _Draft:
 
 def write_pack(
     workspace: Workspace, name: str, path: Path, *, force: bool = False, disclose: bool = False, clock: Clock = utc_now
-) -> Written:
+) -> PackResult:
     """`disclose` allows a pinned suite of the buyer's own that another clause keeps private."""
     clause = workspace.clause(name)
     if clause.pinned and not disclose and clause.pinned.protocol in kept_private(workspace, [clause]):
@@ -99,7 +99,7 @@ def write_pack(
             session.add(PackRow(job=job.id, clause=clause.id, at=now, digest=digest, withheld=withheld))
         data.seek(0)
         output.write(iter(lambda: data.read(MB), b""), private=True)
-    return Written(clause.id, digest, sorted(files), clause.contract.may_share, draft.warnings)
+    return PackResult(clause.id, digest, sorted(files), clause.contract.may_share, draft.warnings)
 
 
 def _gather(job: Job, case: Case, now: datetime) -> _Draft:
@@ -165,7 +165,7 @@ def _sound_head(job: Job) -> str | None:
     return audit.head
 
 
-def _add_suite(job: Job, session: Session, draft: _Draft, series: Series, result: ClauseResult) -> None:
+def _add_suite(job: Job, session: Session, draft: _Draft, series: SuiteRuns, result: ClauseResult) -> None:
     suite = run_files.scores_of(session, series)
     if any(result.checked_at and label.at > result.checked_at for look in suite.looks for label in look.labels):
         fix = "`driftwatch check --cards-only` judges with them, and costs nothing."
@@ -184,7 +184,7 @@ def _add_suite(job: Job, session: Session, draft: _Draft, series: Series, result
     draft.index["scores"].append(name)
 
 
-def _add_public(job: Job, session: Session, draft: _Draft, series: Series, suite: PackedSuite) -> PackedSuite:
+def _add_public(job: Job, session: Session, draft: _Draft, series: SuiteRuns, suite: PackedSuite) -> PackedSuite:
     plan, looks = series.plan, []
     name, files = pack_protocol(job.workspace, plan)
     draft.files.update(files)
@@ -209,7 +209,7 @@ def _add_public(job: Job, session: Session, draft: _Draft, series: Series, suite
     )
 
 
-def _add_explanation(job: Job, session: Session, draft: _Draft, series: Series, result: ClauseResult) -> None:
+def _add_explanation(job: Job, session: Session, draft: _Draft, series: SuiteRuns, result: ClauseResult) -> None:
     """The runs behind it that asked nothing but the pinned items."""
     endpoints = job.workspace.settings.endpoints.values()
     public, packed = {item.input for item in series.plan.items}, {run.id for run in run_files.runs_in(series) if run}

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from driftwatch.base.errors import InputError
-from driftwatch.reports.clause.clause_record import Period
+from driftwatch.reports.clause.clause_record import ReportPeriod
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.view import ALL_TIME, Report, build_report
 from driftwatch.spec.workspace import Workspace
@@ -50,7 +50,7 @@ def write_report(
     path: Path,
     now: datetime,
     *,
-    period: Period = ALL_TIME,
+    period: ReportPeriod = ALL_TIME,
     audience: Audience = "buyer",
     vendor: str | None = None,
     force: bool = False,

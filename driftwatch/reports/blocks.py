@@ -11,7 +11,7 @@ from driftwatch.base.secrets import redact
 from driftwatch.base.text import printable
 
 Tone = Literal["plain", "soft", "good", "warn", "bad"]
-Role = Literal["headline", "pinned", "private"]
+SeriesRole = Literal["headline", "pinned", "private"]
 
 
 def _showable(text: str) -> str:
@@ -22,7 +22,7 @@ Shown = Annotated[str, AfterValidator(_showable)]
 """Text without secrets or control characters. It is never markup."""
 
 
-class Cell(Record):
+class TableCell(Record):
     text: Shown = ""
     note: Shown = ""
     """In small print below the text."""
@@ -30,37 +30,37 @@ class Cell(Record):
     style: Literal["plain", "strong", "figure", "badge", "code"] = "plain"
     number: float | None = None
     """What `text` spells, for a spreadsheet."""
-    role: Role | None = None
+    role: SeriesRole | None = None
     """The line of a chart that this cell names."""
     clause: str | None = None
     """The clause to whose page it leads."""
 
 
-class Paragraph(Record):
+class ParagraphBlock(Record):
     kind: Literal["paragraph"] = "paragraph"
     text: Shown
     tone: Tone = "plain"
 
 
-class Bullets(Record):
+class BulletsBlock(Record):
     kind: Literal["bullets"] = "bullets"
     items: tuple[Shown, ...]
 
 
-class Facts(Record):
+class FactsBlock(Record):
     kind: Literal["facts"] = "facts"
-    rows: tuple[tuple[Cell, Cell], ...]
+    rows: tuple[tuple[TableCell, TableCell], ...]
     """Each a label, and what it labels."""
 
 
-class Table(Record):
+class TableBlock(Record):
     kind: Literal["table"] = "table"
     columns: tuple[tuple[Shown, int], ...]
     """Each with its share of the width."""
-    rows: tuple[tuple[Cell, ...], ...]
+    rows: tuple[tuple[TableCell, ...], ...]
 
 
-class Quote(Record):
+class QuoteBlock(Record):
     """Someone else's words, verbatim."""
 
     kind: Literal["quote"] = "quote"
@@ -72,7 +72,7 @@ class Quote(Record):
         return "".join(text for _, text in self.pieces)
 
 
-class Picture(Record):
+class PictureBlock(Record):
     kind: Literal["picture"] = "picture"
     description: Shown
     """What it shows, for a reader or format that cannot see it."""
@@ -81,14 +81,14 @@ class Picture(Record):
     png: bytes | None = Field(default=None, exclude=True)
 
 
-Block = Paragraph | Bullets | Facts | Table | Quote | Picture
+ReportBlock = ParagraphBlock | BulletsBlock | FactsBlock | TableBlock | QuoteBlock | PictureBlock
 
 
 class Section(Record):
     title: Shown
     note: Shown = ""
     """Beside the title."""
-    blocks: tuple[Block, ...]
+    blocks: tuple[ReportBlock, ...]
     half: bool = False
     """It may share a row with its neighbour."""
 
@@ -97,27 +97,27 @@ def paired(sections: Iterable[Section]) -> tuple[Section, ...]:
     """Text that would end the page beside an empty half takes the whole width."""
     given = list(sections)
     halves = sum(1 for _ in takewhile(lambda section: section.half, reversed(given)))
-    if halves % 2 and not isinstance(given[-1].blocks[0], Picture):
+    if halves % 2 and not isinstance(given[-1].blocks[0], PictureBlock):
         given[-1] = given[-1].model_copy(update={"half": False})
     return tuple(given)
 
 
-def table(columns: dict[str, int], rows: list[list[Cell | str]], *, keep_empty: bool = False) -> Table:
+def table(columns: dict[str, int], rows: list[list[TableCell | str]], *, keep_empty: bool = False) -> TableBlock:
     """A column in which no row has anything is left out."""
     cells = [[_cell(value) for value in row] for row in rows]
     kept = [n for n in range(len(columns)) if keep_empty or any(row[n].text or row[n].note for row in cells)]
-    return Table(
+    return TableBlock(
         columns=tuple(column for place, column in enumerate(columns.items()) if place in kept),
         rows=tuple(tuple(row[place] for place in kept) for row in cells),
     )
 
 
-def facts(rows: list[tuple[Cell | str, Cell | str]]) -> Facts:
-    return Facts(rows=tuple((_cell(label), _cell(value)) for label, value in rows))
+def facts(rows: list[tuple[TableCell | str, TableCell | str]]) -> FactsBlock:
+    return FactsBlock(rows=tuple((_cell(label), _cell(value)) for label, value in rows))
 
 
-def _cell(value: Cell | str) -> Cell:
-    return Cell(text=value) if isinstance(value, str) else value
+def _cell(value: TableCell | str) -> TableCell:
+    return TableCell(text=value) if isinstance(value, str) else value
 
 
 def sentence(text: str) -> str:

@@ -15,7 +15,7 @@ from driftwatch.reports.file_signatures import is_ours
 from driftwatch.spec.loading import read_yaml
 from driftwatch.spec.workspace import SETTINGS_FILE
 
-Kind = Literal["report", "metrics", "record"]
+OutputKind = Literal["report", "metrics", "record"]
 """A report or export replaces an earlier one. So do metrics, which are rewritten too often to keep their hashes.
 A record, such as a pack or a review sheet, replaces nothing."""
 
@@ -29,7 +29,7 @@ class Output:
     """A path that may be written. Make it with `claim` before the work starts, so that a refusal costs nothing."""
 
     path: Path
-    kind: Kind
+    kind: OutputKind
     force: bool
 
     def write(self, data: bytes | Iterable[bytes], *, private: bool = False) -> None:
@@ -66,7 +66,7 @@ class Output:
         return None if is_ours(read_bytes(real, size, shown=self.path)) else foreign
 
 
-def claim(path: Path, root: Path | None = None, *, kind: Kind = "report", force: bool = False) -> Output:
+def claim(path: Path, root: Path | None = None, *, kind: OutputKind = "report", force: bool = False) -> Output:
     """Raises unless `path` may be written. `root` is the workspace, whose own inputs are protected too."""
     output = Output(path, kind, force)
     if root and not force and os.path.lexists(path) and (reader := _reader_of(path, root)):

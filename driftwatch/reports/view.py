@@ -17,8 +17,8 @@ from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.reports import portfolio
 from driftwatch.reports.addressee import chosen
 from driftwatch.reports.blocks import Section, Shown
-from driftwatch.reports.clause.clause_page import Page, page_of
-from driftwatch.reports.clause.clause_record import Dossier, Period
+from driftwatch.reports.clause.clause_page import ClausePage, page_of
+from driftwatch.reports.clause.clause_record import ClauseRecord, ReportPeriod
 from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.marking import marking
 from driftwatch.reports.private_suites import kept_private
@@ -29,7 +29,7 @@ from driftwatch.store.store import Store
 from driftwatch.verdict.result import ClauseResult, Problem
 from driftwatch.wording.audience import Audience, problem_for, result_for
 
-ALL_TIME = Period()
+ALL_TIME = ReportPeriod()
 _GLOSSARY = (
     "The card is the vendor's published page. The pin is the day on which the test was fixed and first measured. "
     "The pinned rerun is the card's benchmark, run again exactly as on that day; a private suite is the buyer's own "
@@ -41,7 +41,7 @@ _GLOSSARY = (
 class Report(Record):
     written_at: AwareDatetime
     version: str = __version__
-    period: Period = ALL_TIME
+    period: ReportPeriod = ALL_TIME
     audience: Audience = "buyer"
     for_vendor: bool = False
     marking: Shown
@@ -52,7 +52,7 @@ class Report(Record):
     portfolio: tuple[Section, ...]
     """Empty for a single clause, whose own page comes first."""
     sharing: str
-    clauses: tuple[Page, ...]
+    clauses: tuple[ClausePage, ...]
     """By vendor, worst first."""
     glossary: str = _GLOSSARY
     problems: tuple[Problem, ...] = ()
@@ -66,7 +66,7 @@ def build_report(
     ids: Sequence[str],
     now: datetime,
     *,
-    period: Period = ALL_TIME,
+    period: ReportPeriod = ALL_TIME,
     audience: Audience = "buyer",
     vendor: str | None = None,
 ) -> Report:
@@ -89,7 +89,7 @@ def build_report(
             result = _as_it_stood(latest, past) if looks_back else latest
             # A stored result can name a source that the clause no longer has.
             mask_sources({source.source for one in (*past, result) if one.headline for source in one.headline.sources})
-            dossier = Dossier(
+            dossier = ClauseRecord(
                 clause=clauses.get(result.id),
                 result=result_for(result, audience),
                 past=[result_for(one, audience) for one in past],
@@ -123,8 +123,8 @@ def build_report(
     )
 
 
-def _past(session: Session, clause: str, period: Period) -> list[ClauseResult]:
-    until = Period(last=period.last)
+def _past(session: Session, clause: str, period: ReportPeriod) -> list[ClauseResult]:
+    until = ReportPeriod(last=period.last)
     return [result for result in results.results_of(session, clause) if until.holds(result.checked_at)]
 
 

@@ -12,18 +12,18 @@ from driftwatch.verdict.explaining import signed_span
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.wording.phrases import signed
 
-Role = Literal["card", "model", "protocol", "unexplained"]
+StepRole = Literal["card", "model", "protocol", "unexplained"]
 
 _WIDTH, _LABELS_END, _LEFT, _RIGHT, _ROW = 440, 140, 154, 303, 25
 _LABEL_LENGTH = 24
-_COLOURS: dict[Role, str] = {"card": "headline", "model": "pinned", "protocol": "headline", "unexplained": "soft"}
+_COLOURS: dict[StepRole, str] = {"card": "headline", "model": "pinned", "protocol": "headline", "unexplained": "soft"}
 _COLUMNS = 30
 
 
 @dataclass(frozen=True)
-class Step:
+class WaterfallStep:
     label: str
-    role: Role
+    role: StepRole
     begin: float
     end: float
     figure: str
@@ -39,22 +39,22 @@ class Step:
         return f"({signed_span(self.interval)})" if self.interval else ""
 
 
-def steps_of(explanation: Explanation, start: float) -> list[Step]:
-    steps = [Step("the card at the pin", "card", start, start, f"{start:.1f}")]
+def steps_of(explanation: Explanation, start: float) -> list[WaterfallStep]:
+    steps = [WaterfallStep("the card at the pin", "card", start, start, f"{start:.1f}")]
 
-    def add(label: str, role: Role, change: float, interval: tuple[float, float] | None) -> None:
+    def add(label: str, role: StepRole, change: float, interval: tuple[float, float] | None) -> None:
         wide = interval if interval and signed_span(interval) else None
-        steps.append(Step(one_line(label), role, steps[-1].end, steps[-1].end + change, signed(change), wide))
+        steps.append(WaterfallStep(one_line(label), role, steps[-1].end, steps[-1].end + change, signed(change), wide))
 
     for part in explanation.parts:
         label = part.label + ", at most" * part.upper_bound
         add(label, "model" if part.facet == "model" else "protocol", part.effect, part.interval)
     add("unexplained", "unexplained", explanation.unexplained, explanation.unexplained_interval)
     end = start + explanation.headline_change
-    return [*steps, Step("the card now", "card", end, end, f"{end:.1f}")]
+    return [*steps, WaterfallStep("the card now", "card", end, end, f"{end:.1f}")]
 
 
-def _scale(steps: Sequence[Step], left: float, right: float) -> Callable[[float], float]:
+def _scale(steps: Sequence[WaterfallStep], left: float, right: float) -> Callable[[float], float]:
     values = [value for step in steps for value in (step.begin, step.end, *step.whisker)]
     low, reach = min(values), max(max(values) - min(values), 1.0)
     return lambda value: round(left + (right - left) * (value - low) / reach, 1)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from driftwatch.reproduce.records import Outcome, Status
+from driftwatch.reproduce.records import AttemptStatus, Outcome
 from driftwatch.spec.asking import Attempts
 from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 
@@ -13,7 +13,9 @@ def is_known(outcome: Outcome) -> bool:
     return outcome.status in ("passed", "failed")
 
 
-def aggregate(attempts: Attempts, outcomes: Sequence[Outcome], chosen: int | None) -> tuple[Status, float | None]:
+def aggregate(
+    attempts: Attempts, outcomes: Sequence[Outcome], chosen: int | None
+) -> tuple[AttemptStatus, float | None]:
     """The item's status and score in one trial. `outcomes` are in sample order, and `chosen` is `best_of`'s pick."""
     if len(outcomes) == 1 or chosen is not None:
         return _as_it_is(outcomes[chosen or 0])
@@ -48,7 +50,7 @@ def gain_if_uncut(attempts: Attempts, outcomes: Sequence[Outcome], score: float)
     return max(0.0, (1.0 if best is None else best) - score)
 
 
-def _as_it_is(outcome: Outcome) -> tuple[Status, float | None]:
+def _as_it_is(outcome: Outcome) -> tuple[AttemptStatus, float | None]:
     return outcome.status, outcome.score if is_known(outcome) else None
 
 

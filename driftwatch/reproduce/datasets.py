@@ -118,7 +118,7 @@ class Fetcher:
 
 
 @dataclass(frozen=True)
-class Added:
+class AddedDataset:
     name: str
     sha256: str
     size: int
@@ -126,23 +126,23 @@ class Added:
     """Another file had this name before."""
 
 
-def add(path: Path) -> list[Added]:
+def add(path: Path) -> list[AddedDataset]:
     """Bring in a file, or the test sets in a folder or an archive."""
     added = []
     for name, data in _contents(path):
         digest, before = _keep(data), _named(name)
         write_atomically(_name_file(name), f"{digest} {name}".encode(errors="replace"))
-        added.append(Added(name, digest, len(data), replaced=before not in ((), (digest,))))
+        added.append(AddedDataset(name, digest, len(data), replaced=before not in ((), (digest,))))
     if not added:
         fix = "Give a JSONL, JSON, YAML, CSV, TSV or XLSX file, or a folder or an archive of them."
         raise InputError("holds no test set", where=path, fix=fix)
     return added
 
 
-def list_added() -> list[Added]:
+def list_added() -> list[AddedDataset]:
     entries = (path.read_text(encoding="utf-8").partition(" ") for path in (_folder() / "names").glob("[!.]*"))
     kept = ((name, digest, _folder() / digest) for digest, _, name in entries)
-    return [Added(name, digest, path.stat().st_size) for name, digest, path in sorted(kept) if path.is_file()]
+    return [AddedDataset(name, digest, path.stat().st_size) for name, digest, path in sorted(kept) if path.is_file()]
 
 
 def _contents(path: Path) -> Iterator[tuple[str, bytes]]:

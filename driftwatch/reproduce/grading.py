@@ -20,7 +20,7 @@ from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
 _LONGEST_ANSWER = 2000
 
 
-class Said(NamedTuple):
+class AttemptOutput(NamedTuple):
     """What came of an attempt's calls."""
 
     reply: Reply
@@ -41,7 +41,7 @@ class Grader:
         self._is_judged = plan.protocol.rubric is not None
         self._every_turn: bool = getattr(plan.protocol.scorer, "every_turn", False)
 
-    def outcome(self, item: Item, key: Key, said: Said, ask_judge: Callable[[Prompt], Reply]) -> Outcome:
+    def outcome(self, item: Item, key: Key, said: AttemptOutput, ask_judge: Callable[[Prompt], Reply]) -> Outcome:
         reply, grade, selector = said.reply, self._grade(item, said, ask_judge), self._protocol.attempts.selector
         rank = self._scorer.visible(item, reply) if selector == "visible_tests" else reply.logprob if selector else None
         confidence = _stated_in(reply, self._protocol.confidence)
@@ -63,7 +63,7 @@ class Grader:
             outcome.cut = True
         return outcome
 
-    def ruled(self, item: Item, outcome: Outcome, said: Said) -> Outcome:
+    def ruled(self, item: Item, outcome: Outcome, said: AttemptOutput) -> Outcome:
         """A prohibited outcome fails whatever else is known or unknown. A rule that cannot be checked blocks a pass."""
         names, doubt = prohibited_outcomes.broken(self._protocol.prohibited, item, said.answers, said.reply.effects)
         if names := list(dict.fromkeys((*names, *(outcome.prohibited or ())))):
@@ -73,7 +73,7 @@ class Grader:
             return replace(outcome, status="unjudgeable", score=0.0, detail=doubt)
         return outcome
 
-    def _grade(self, item: Item, said: Said, ask_judge: Callable[[Prompt], Reply]) -> Grade:
+    def _grade(self, item: Item, said: AttemptOutput, ask_judge: Callable[[Prompt], Reply]) -> Grade:
         if self._is_judged:
             try:
                 return self._scorer.judge(item, said.task, said.reply, ask_judge)

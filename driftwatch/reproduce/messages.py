@@ -16,7 +16,7 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
+class ToolDefinition:
     name: str
     description: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
@@ -33,7 +33,7 @@ class Prompt:
     decode: Mapping[str, Any] = field(default_factory=dict)
     """The settings to send, and no others: temperature, top_p, top_k, seed, stop (a list), max_tokens,
     reasoning_effort, frequency_penalty... One that is left to the provider's default is absent."""
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[ToolDefinition, ...] = ()
     output_schema: Mapping[str, Any] | None = None
     """A JSON Schema that the API is asked to hold the reply to."""
     logprobs: bool = False

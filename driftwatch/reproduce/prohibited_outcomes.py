@@ -10,13 +10,13 @@ from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
 from driftwatch.reproduce.scorers.structures import matches
 from driftwatch.reproduce.suites.cells import as_answer, as_number_text, column_key
-from driftwatch.spec.prohibited import Authority, Rule
+from driftwatch.spec.prohibited import Authority, ProhibitedRule
 
 _NAMING_KEYS = ("type", "name", "action", "kind", "effect", "event")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0", "")
 
 
-def columns_of(rules: Mapping[str, Rule]) -> dict[str, bool]:
+def columns_of(rules: Mapping[str, ProhibitedRule]) -> dict[str, bool]:
     """The columns that authorise, and whether each holds numbers."""
     columns: dict[str, bool] = {}
     for allowed in (rule.unless for rule in rules.values() if rule.unless):
@@ -25,7 +25,7 @@ def columns_of(rules: Mapping[str, Rule]) -> dict[str, bool]:
     return columns
 
 
-def check_authority(rules: Mapping[str, Rule], item: Item) -> None:
+def check_authority(rules: Mapping[str, ProhibitedRule], item: Item) -> None:
     """Raise a ValueError for a cell that neither allows nor forbids."""
     for allowed in (rule.unless for rule in rules.values() if rule.unless):
         if allowed.column and (cell := _cell(item, allowed.column).lower()) not in _YES + _NO:
@@ -36,7 +36,7 @@ def check_authority(rules: Mapping[str, Rule], item: Item) -> None:
 
 
 def broken(
-    rules: Mapping[str, Rule], item: Item, answers: Sequence[Reply], effects: Any
+    rules: Mapping[str, ProhibitedRule], item: Item, answers: Sequence[Reply], effects: Any
 ) -> tuple[list[str], str | None]:
     """The rules that the replies and their effects break, and why one could not be checked."""
     names, doubt = [], None

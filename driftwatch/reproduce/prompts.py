@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.items import LETTERS, Item, lettered
-from driftwatch.reproduce.messages import Message, Prompt, Tool
+from driftwatch.reproduce.messages import Message, Prompt, ToolDefinition
 from driftwatch.reproduce.suites.cells import as_text, column_key
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.asking import Examples
 from driftwatch.spec.protocol import Protocol
 
@@ -40,7 +40,9 @@ class Prompter:
         self._shown_tests: int = getattr(protocol.scorer, "shown_tests", 0)
         self._built_in |= {"shown_tests"} if self._shown_tests else set()
         self._decode = protocol.decode.sent()
-        self._tools = tuple(Tool(tool.name, tool.description or None, tool.parameters) for tool in prompting.tools)
+        self._tools = tuple(
+            ToolDefinition(tool.name, tool.description or None, tool.parameters) for tool in prompting.tools
+        )
         self._shots: dict[str | None, list[tuple[str, str]]] = {}
 
     def _compile(self, text: str, *path: str) -> "Template":
@@ -69,7 +71,7 @@ class Prompter:
     def examples_use_expected(self) -> bool:
         return bool(self._answer and "expected" in self._answer.variables)
 
-    def check_sight(self, needs: Needs) -> None:
+    def check_sight(self, needs: RequiredColumns) -> None:
         """Refuse a template that would show the model an answer or a hidden test, or nothing of the item."""
         fields = self.protocol.test_set.fields
         read = [name for role, name in (needs.hidden | needs.optional).items() if role not in _PUBLIC]

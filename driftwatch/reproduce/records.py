@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.reproduce.messages import Prompt, Reply
 
-Status = Literal["passed", "failed", "system_error", "grader_error", "unjudgeable"]
-STATUSES: tuple[Status, ...] = ("passed", "failed", "system_error", "grader_error", "unjudgeable")
+AttemptStatus = Literal["passed", "failed", "system_error", "grader_error", "unjudgeable"]
+STATUSES: tuple[AttemptStatus, ...] = ("passed", "failed", "system_error", "grader_error", "unjudgeable")
 """In the order of their stored codes."""
 
 
@@ -59,7 +59,7 @@ class Outcome:
     """An attempt's grade. A resumed run tries a missing one again, and then the later outcome is the chosen one."""
 
     key: Key
-    status: Status
+    status: AttemptStatus
     score: float = 0.0
     answer: str | None = None
     detail: str | None = None
@@ -78,7 +78,7 @@ class Outcome:
 
 
 @dataclass(slots=True)
-class Choice:
+class Selection:
     """The sample that `best_of` picked, or why it could pick none."""
 
     key: Key
@@ -86,7 +86,7 @@ class Choice:
     detail: str | None = None
 
 
-Record = Execution | Outcome | Choice
+RunRecord = Execution | Outcome | Selection
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def script_command(script: Path, *arguments: object) -> list[str]:
     return [sys.executable, "-P", str(script), *map(str, arguments)]
 
 
-class Workers:
+class SubprocessPool:
     """At most one for each core, started when needed. Each keeps its own time, and answers `timeout` as it ends."""
 
     def __init__(self, command: list[str]) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut, is_known
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.records import STATUSES, Choice, Key, Outcome, Status
+from driftwatch.reproduce.records import STATUSES, AttemptStatus, Key, Outcome, Selection
 from driftwatch.reproduce.reply_marks import mark_of
 from driftwatch.spec.asking import Attempts
 
@@ -22,7 +22,7 @@ FLAGGED_FINISHES = ("truncated", "refused", "filtered", "malformed")
 _MOST_NAMES = 20
 
 
-class Graded(NamedTuple):
+class GradedAttempt(NamedTuple):
     outcome: Outcome
     reply: Reply | None
 
@@ -48,7 +48,7 @@ class Trial:
     errors: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def unmeasured(cls, items: int, status: Status = "system_error") -> "Trial":
+    def unmeasured(cls, items: int, status: AttemptStatus = "system_error") -> "Trial":
         statuses = np.full(items, STATUSES.index(status), np.uint8)
         return cls(
             np.full(items, np.nan), statuses, np.zeros(items, np.uint16), np.zeros(items), np.zeros(items, np.uint64)
@@ -63,7 +63,7 @@ class Tally:
         self.trials = {number: Trial.unmeasured(len(items)) for number in numbers}
         self._columns = {item: column for column, item in enumerate(items)}
         self._done = np.zeros((len(numbers), len(items), attempts.samples), bool)
-        self._open: dict[tuple[int, str], dict[int, Kept[Graded]]] = {}
+        self._open: dict[tuple[int, str], dict[int, Kept[GradedAttempt]]] = {}
         self._spill = Spill(small=65_536)
         self._lock = threading.Lock()
 
@@ -83,7 +83,7 @@ class Tally:
     def column(self, key: Key) -> int:
         return self._columns[key.item]
 
-    def add(self, graded: Graded) -> list[Graded] | None:
+    def add(self, graded: GradedAttempt) -> list[GradedAttempt] | None:
         """Returns the item's samples when all are in and `best_of` must now pick one."""
         key = graded.outcome.key
         trial, column = self.trials[key.trial], self._columns[key.item]
@@ -103,7 +103,7 @@ class Tally:
             self._settle(key, None)
             return None
 
-    def choose(self, choice: Choice) -> None:
+    def choose(self, choice: Selection) -> None:
         with self._lock:
             if choice.chosen is None and choice.detail:
                 _note(self.trials[choice.key.trial].errors, choice.detail)
@@ -114,7 +114,7 @@ class Tally:
         for trial, done in zip(self.trials.values(), self._done, strict=True):
             trial.statuses[~done.all(axis=1)] = STATUSES.index("grader_error")
 
-    def unchosen(self) -> Iterator[list[Graded]]:
+    def unchosen(self) -> Iterator[list[GradedAttempt]]:
         """The items of a resumed run that have all their samples, and no pick yet."""
         for samples in list(self._open.values()):
             if len(samples) == self.attempts.samples:
@@ -124,7 +124,7 @@ class Tally:
         samples = self._open.pop((key.trial, key.item))
         self._close(key, _in_order(samples), chosen)
 
-    def _close(self, key: Key, samples: Sequence[Graded], chosen: int | None) -> None:
+    def _close(self, key: Key, samples: Sequence[GradedAttempt], chosen: int | None) -> None:
         outcomes = [sample.outcome for sample in samples]
         status, score = aggregate(self.attempts, outcomes, chosen)
         trial, column = self.trials[key.trial], self._columns[key.item]
@@ -135,11 +135,11 @@ class Tally:
             trial.marks[column] = mark_of([sample.reply for sample in samples])
 
 
-def _in_order(samples: dict[int, Kept[Graded]]) -> list[Graded]:
+def _in_order(samples: dict[int, Kept[GradedAttempt]]) -> list[GradedAttempt]:
     return [samples[number]() for number in sorted(samples)]
 
 
-def _count(trial: Trial, column: int, graded: Graded) -> None:
+def _count(trial: Trial, column: int, graded: GradedAttempt) -> None:
     outcome, reply = graded
     if outcome.status == "passed":
         trial.passes[column] += 1

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
-from driftwatch.spec.fields import Misfit, Model, Number, Several, Text
+from driftwatch.spec.fields import FieldError, Model, Number, Several, Text
 from driftwatch.spec.scoring import JsonSchema
 from driftwatch.spec.testset import Count, Files, Whole
 
@@ -57,15 +57,19 @@ class Prompting(Model):
     def _check(self) -> Self:
         examples = self.examples or Examples()
         if self.shots and not (examples.source or examples.ids):
-            raise Misfit("needs fixed examples. Add 'examples: {ids: [...]}' or 'examples: {source: FILE}'.", "shots")
+            raise FieldError(
+                "needs fixed examples. Add 'examples: {ids: [...]}' or 'examples: {source: FILE}'.", "shots"
+            )
         if examples.ids and self.shots > len(examples.ids):
-            raise Misfit(f"is more than the {len(examples.ids)} ids under 'examples'. List more, or lower it.", "shots")
+            raise FieldError(
+                f"is more than the {len(examples.ids)} ids under 'examples'. List more, or lower it.", "shots"
+            )
         if self.examples and "shots" not in self.model_fields_set:
-            raise Misfit("is missing, so no example would be shown. Add 'shots: N'.", "shots")
+            raise FieldError("is missing, so no example would be shown. Add 'shots: N'.", "shots")
         if self.form == "completion" and self.tools:
-            raise Misfit("the completion form cannot carry tools. Use 'form: chat'.", "tools")
+            raise FieldError("the completion form cannot carry tools. Use 'form: chat'.", "tools")
         if self.form == "completion" and self.follow_ups:
-            raise Misfit("the completion form cannot carry several turns. Use 'form: chat'.", "follow_ups")
+            raise FieldError("the completion form cannot carry several turns. Use 'form: chat'.", "follow_ups")
         return self
 
     @property
@@ -140,16 +144,18 @@ class Attempts(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.k and self.aggregation not in ("pass@k", "pass^k"):
-            raise Misfit(f"has no meaning for '{self.aggregation}'. Remove it, or use pass@k or pass^k.", "k")
+            raise FieldError(f"has no meaning for '{self.aggregation}'. Remove it, or use pass@k or pass^k.", "k")
         if self.k and self.k > self.samples:
             name = self.aggregation.replace("k", str(self.k))
-            raise Misfit(f"{name} cannot be told from {self.samples} samples. Take at least {self.k}.", "samples")
+            raise FieldError(f"{name} cannot be told from {self.samples} samples. Take at least {self.k}.", "samples")
         if self.aggregation == "best_of" and not self.selector:
-            raise Misfit("best_of must say how it picks. Add 'selector:' judge, visible_tests or logprob.", "selector")
+            raise FieldError(
+                "best_of must say how it picks. Add 'selector:' judge, visible_tests or logprob.", "selector"
+            )
         if self.selector and self.aggregation != "best_of":
-            raise Misfit("only best_of has a selector. Remove it, or use 'aggregation: best_of'.", "selector")
+            raise FieldError("only best_of has a selector. Remove it, or use 'aggregation: best_of'.", "selector")
         if (self.selector == "judge") != bool(self.judge):
-            raise Misfit("'selector: judge' and 'judge: ENDPOINT' go together. Give both, or neither.", "judge")
+            raise FieldError("'selector: judge' and 'judge: ENDPOINT' go together. Give both, or neither.", "judge")
         return self
 
     @property

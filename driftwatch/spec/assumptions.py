@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from driftwatch.base.errors import InputError
-from driftwatch.spec.fields import Misfit, Model, Number, Several, Text
+from driftwatch.spec.fields import FieldError, Model, Number, Several, Text
 from driftwatch.spec.gates import Gates
 from driftwatch.spec.loading import read_yaml, validate
 
@@ -107,9 +107,11 @@ class Assumptions(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.weights and not any(weight for _, weight in self.weights):
-            raise Misfit("are all 0. Give one a weight, as in {quality: 60, cost: 40}.", "weights")
+            raise FieldError("are all 0. Give one a weight, as in {quality: 60, cost: 40}.", "weights")
         if self.volume is None and (self.costs != Costs() or (self.weights and self.weights.cost)):
-            raise Misfit("is missing, and costs need it. Add the requests a month, as in 'volume: 100000'.", "volume")
+            raise FieldError(
+                "is missing, and costs need it. Add the requests a month, as in 'volume: 100000'.", "volume"
+            )
         return self
 
     def shares(self) -> dict[Criterion, float]:

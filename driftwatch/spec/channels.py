@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from driftwatch.spec.fields import Misfit, Model, Number, Several, Text
+from driftwatch.spec.fields import FieldError, Model, Number, Several, Text
 from driftwatch.spec.secret import Secret, SecretCommand
 from driftwatch.spec.variables import has_variable
 
@@ -100,10 +100,10 @@ class Smtp(Model):
     @model_validator(mode="after")
     def _login_is_whole(self) -> Self:
         if self.password and self.token:
-            raise Misfit("has no use beside 'token'. Remove one of them.", "password")
+            raise FieldError("has no use beside 'token'. Remove one of them.", "password")
         if (self.user is None) != ((self.password or self.token) is None):
             problem = "is missing. A login needs 'user', and 'password' or 'token'."
-            raise Misfit(problem, "password" if self.user else "user")
+            raise FieldError(problem, "password" if self.user else "user")
         return self
 
 

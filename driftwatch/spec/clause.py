@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from driftwatch.spec.contract import Contract
-from driftwatch.spec.fields import Day, Id, Misfit, Model, Number, Points, Several, Text
+from driftwatch.spec.fields import Day, FieldError, Id, Model, Number, Points, Several, Text
 from driftwatch.spec.gates import Gates
 
 Sources = Annotated[Several[Text], Field(min_length=1)]
@@ -73,7 +73,9 @@ class Headline(Model):
     @model_validator(mode="after")
     def _cited_lies_on_the_scale(self) -> Self:
         if self.cited is not None and not self.holds(self.cited):
-            raise Misfit(f"{self.cited:g} lies outside the scale. Set 'scale' to the card's, or to 'open'.", "cited")
+            raise FieldError(
+                f"{self.cited:g} lies outside the scale. Set 'scale' to the card's, or to 'open'.", "cited"
+            )
         return self
 
     def holds(self, value: float) -> bool:
@@ -105,7 +107,7 @@ class Pinned(Model):
     @model_validator(mode="after")
     def _has_one_bound(self) -> Self:
         if self.at_least is not None and self.at_most is not None:
-            raise Misfit("cannot stand beside 'at_least'. Keep one of them.", "at_most")
+            raise FieldError("cannot stand beside 'at_least'. Keep one of them.", "at_most")
         return self
 
     @property
@@ -155,7 +157,7 @@ class Trials(Model):
     @model_validator(mode="after")
     def _max_covers_a_quiet_week(self) -> Self:
         if self.max < self.check:
-            raise Misfit(f"is {self.max}, less than 'check'. Raise it to at least {self.check}.", "max")
+            raise FieldError(f"is {self.max}, less than 'check'. Raise it to at least {self.check}.", "max")
         return self
 
 
@@ -197,17 +199,17 @@ class Clause(Model):
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         if not (self.headline or self.suites):
-            raise Misfit("the clause watches nothing. Add 'headline', 'pinned' or 'private'.")
+            raise FieldError("the clause watches nothing. Add 'headline', 'pinned' or 'private'.")
         if self.suites and not self.endpoint:
-            raise Misfit("is missing. Name the endpoint of driftwatch.yaml that the protocols run on.", "endpoint")
+            raise FieldError("is missing. Name the endpoint of driftwatch.yaml that the protocols run on.", "endpoint")
         for index, suite in enumerate(self.private):
             if [other.protocol for other in self.suites].count(suite.protocol) > 1:
-                raise Misfit(f"'{suite.protocol}' is named twice in this clause. Remove one.", "private", index)
+                raise FieldError(f"'{suite.protocol}' is named twice in this clause. Remove one.", "private", index)
         for index, successor in enumerate(self.successors):
             if successor.since in [other.since for other in self.successors[:index]]:
-                raise Misfit("two successors start on this day. Merge them.", "successors", index, "since")
+                raise FieldError("two successors start on this day. Merge them.", "successors", index, "since")
         if self.headline and self.pinned and self.headline.better == "lower" and self.pinned.at_least is not None:
-            raise Misfit(
+            raise FieldError(
                 "does not fit 'better: lower'. Give the highest error rate as 'at_most'.", "pinned", "at_least"
             )
         return self
@@ -216,7 +218,7 @@ class Clause(Model):
     def _bound_is_in_points(self) -> Self:
         if slip := self.bound_on_the_cards_scale:
             key, points = slip
-            raise Misfit(f"is in points, 0 to 100, and not on the card's scale. Write {points:.4g}.", "pinned", key)
+            raise FieldError(f"is in points, 0 to 100, and not on the card's scale. Write {points:.4g}.", "pinned", key)
         return self
 
     @property

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
 
 from driftwatch.base.text import one_line, suggest
-from driftwatch.spec.fields import Day, Misfit, Model, Several, Text, read_date
+from driftwatch.spec.fields import Day, FieldError, Model, Several, Text, read_date
 from driftwatch.spec.periods import BACKWARDS, Period, plain_words, read_period
 from driftwatch.spec.remedies import Cap, Fee, Misses, Tiers, read_cap, read_fee, read_misses
 
@@ -193,17 +193,19 @@ class Contract(Model):
     def _terms_fit(self) -> Self:
         for key, needed in _NEEDS.items():
             if getattr(self, key) and not getattr(self, needed):
-                raise Misfit(f"means nothing without '{needed}'. Add that too.", key)
+                raise FieldError(f"means nothing without '{needed}'. Add that too.", key)
         if self.renews_every and not self.renews_every.months:
-            raise Misfit("must be counted in months or years, as in '12 months'.", "renews_every")
+            raise FieldError("must be counted in months or years, as in '12 months'.", "renews_every")
         if not self.renews_every and (self.refund or (self.credit_cap and self.credit_cap.base == "term")):
             key = "refund" if self.refund else "credit_cap"
-            raise Misfit("needs the term. Add 'renews' and 'renews_every'.", key)
+            raise FieldError("needs the term. Add 'renews' and 'renews_every'.", key)
         if isinstance(self.renewal_notice, date) and self.renews and self.renewal_notice > self.renews:
-            raise Misfit(f"is after the renewal on {self.renews}. Check both dates.", "renewal_notice")
+            raise FieldError(f"is after the renewal on {self.renews}. Check both dates.", "renewal_notice")
         tiers = sorted(self.credits, key=lambda tier: tier.below)
         if any(low.below == high.below or low.credit < high.credit for low, high in pairwise(tiers)):
-            raise Misfit("each tier needs its own bound, and a lower score cannot earn less. Check them.", "credits")
+            raise FieldError(
+                "each tier needs its own bound, and a lower score cannot earn less. Check them.", "credits"
+            )
         return self
 
     @property

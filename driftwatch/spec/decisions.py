@@ -16,7 +16,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import write_atomically
 from driftwatch.base.text import decode
 from driftwatch.spec.contract import Date, FromNotice, way_of_sending
-from driftwatch.spec.fields import Day, Misfit, Model, Number, Several, Text, read_date
+from driftwatch.spec.fields import Day, FieldError, Model, Number, Several, Text, read_date
 from driftwatch.spec.loading import read_yaml, validate
 
 DECISIONS_FILE = "decisions.yaml"
@@ -86,14 +86,14 @@ class Notice(Model):
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
         if not (self.sent or self.received):
-            raise Misfit("is missing. Give the day on which the notice was sent, or received.", "sent")
+            raise FieldError("is missing. Give the day on which the notice was sent, or received.", "sent")
         if self.sent and self.received and self.received < self.sent:
-            raise Misfit(f"is before the notice was sent, on {self.sent}. Check both dates.", "received")
+            raise FieldError(f"is before the notice was sent, on {self.sent}. Check both dates.", "received")
         if self.kind == "claim" and not self.month:
-            raise Misfit("is missing. Give the month that the claim is for, as in 2027-01.", "month")
+            raise FieldError("is missing. Give the month that the claim is for, as in 2027-01.", "month")
         for key, kinds in _ONLY_FOR.items():
             if getattr(self, key) and self.kind not in kinds:
-                raise Misfit(f"belongs to a notice of {' or '.join(kinds)}. Remove it, or change the kind.", key)
+                raise FieldError(f"belongs to a notice of {' or '.join(kinds)}. Remove it, or change the kind.", key)
         return self
 
     def is_about(self, clause: str) -> bool:

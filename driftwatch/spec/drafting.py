@@ -10,8 +10,8 @@ from driftwatch.base.text import one_line
 from driftwatch.spec.asking import MAX_SAMPLES
 from driftwatch.spec.protocol import Protocol
 
-Value = bool | int | float | str
-Facets = Mapping[str, Value]
+DraftValue = bool | int | float | str
+DraftFacets = Mapping[str, DraftValue]
 
 # YAML 1.1 reads the last four as booleans, and other tools will open these files.
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)[A-Za-z][A-Za-z0-9_./+@-]*( [A-Za-z0-9_./+@-]+)*")
@@ -22,18 +22,18 @@ _WEIGHTS = {"shots": 4, "cot": 3, "tools": 3}
 
 
 @dataclass(frozen=True)
-class Cited:
+class CitedClaim:
     """A claim, as a clause names it."""
 
     source: str
     model: str
     benchmark: str
     value: float
-    where: Facets = field(default_factory=dict)
+    where: DraftFacets = field(default_factory=dict)
     scale: str | None = None
     """As YAML, where it is not the default."""
     lower_is_better: bool = False
-    facets: Facets = field(default_factory=dict)
+    facets: DraftFacets = field(default_factory=dict)
     notes: Sequence[str] = ()
     not_stated: tuple[str, ...] = ()
 
@@ -55,7 +55,7 @@ def slug(*words: str) -> str:
     )
 
 
-def scalar(value: Value) -> str:
+def scalar(value: DraftValue) -> str:
     """YAML that reads back as exactly this value."""
     if isinstance(value, str):
         return value if _PLAIN.fullmatch(value) else '"' + "".join(map(_escaped, value)) + '"'
@@ -74,16 +74,16 @@ def comment(text: str, indent: str = "") -> list[str]:
     return textwrap.wrap(line, 116, initial_indent=prefix, subsequent_indent=f"{prefix}  ", break_long_words=False)
 
 
-def flow(values: Mapping[str, Value | list[str]]) -> str:
+def flow(values: Mapping[str, DraftValue | list[str]]) -> str:
     """A YAML mapping on one line."""
     return "{" + ", ".join(f"{name}: {_written(value)}" for name, value in values.items()) + "}"
 
 
-def _written(value: Value | list[str]) -> str:
+def _written(value: DraftValue | list[str]) -> str:
     return f"[{', '.join(map(scalar, value))}]" if isinstance(value, list) else scalar(value)
 
 
-def draft_clause(clause_id: str, vendor: str, cited: Cited, endpoint: str | None, protocol: str | None) -> str:
+def draft_clause(clause_id: str, vendor: str, cited: CitedClaim, endpoint: str | None, protocol: str | None) -> str:
     lines = [
         "# Drafted from the card. Check it against the contract, then run `driftwatch pin`.",
         f"id: {scalar(clause_id)}",
@@ -119,7 +119,7 @@ def draft_clause(clause_id: str, vendor: str, cited: Cited, endpoint: str | None
     return "\n".join(lines) + "\n"
 
 
-def nearest(candidates: Sequence[Protocol], stated: Facets) -> Protocol:
+def nearest(candidates: Sequence[Protocol], stated: DraftFacets) -> Protocol:
     """The one that contradicts the card least; then the cheapest, and the plainest by name."""
 
     def distance(protocol: Protocol) -> tuple[int, ...]:
@@ -130,7 +130,7 @@ def nearest(candidates: Sequence[Protocol], stated: Facets) -> Protocol:
     return min(candidates, key=distance)
 
 
-def draft_protocol(protocol_id: str, base: Protocol, cited: Cited, fitted: Mapping[str, Any]) -> ProtocolDraft:
+def draft_protocol(protocol_id: str, base: Protocol, cited: CitedClaim, fitted: Mapping[str, Any]) -> ProtocolDraft:
     """`fitted` holds the decode settings that the endpoint needs. They go before the card's."""
     stated = cited.facets
     decode = {name: value for name, value in stated_decode(stated).items() if name not in fitted}
@@ -161,18 +161,18 @@ def draft_protocol(protocol_id: str, base: Protocol, cited: Cited, fitted: Mappi
     return ProtocolDraft(protocol_id, base.id, "\n".join(lines) + "\n", not_followed)
 
 
-def _within(value: Value | None, low: float, high: float) -> bool:
+def _within(value: DraftValue | None, low: float, high: float) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and low <= value <= high
 
 
-def _prompt(base: Protocol, stated: Facets) -> dict[str, Value]:
+def _prompt(base: Protocol, stated: DraftFacets) -> dict[str, DraftValue]:
     """More shots need more examples, which the base must have."""
     examples = base.prompt.examples
     most = 0 if examples is None else len(examples.ids) or (100 if examples.source else 0)
     return {"shots": int(stated["shots"])} if _within(stated.get("shots"), 0, most) else {}
 
 
-def stated_decode(stated: Facets) -> dict[str, Value]:
+def stated_decode(stated: DraftFacets) -> dict[str, DraftValue]:
     ranges = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
     settings = {name: stated[name] for name, ends in ranges.items() if _within(stated.get(name), *ends)}
     if stated.get("greedy") is True:
@@ -182,11 +182,11 @@ def stated_decode(stated: Facets) -> dict[str, Value]:
     return settings
 
 
-def _attempts(stated: Facets) -> dict[str, Value]:
+def _attempts(stated: DraftFacets) -> dict[str, DraftValue]:
     """Cards do not say how `best_of` picks, and without that it cannot be run."""
     aggregation = stated.get("aggregation", "mean")
     if aggregation in ("mean", "pass@k", "pass^k", "majority") and _within(stated.get("samples"), 1, MAX_SAMPLES):
         samples = int(stated["samples"])
-        attempts: dict[str, Value] = {"samples": samples, "aggregation": aggregation}
+        attempts: dict[str, DraftValue] = {"samples": samples, "aggregation": aggregation}
         return attempts | {"k": samples} if "pass" in str(aggregation) else attempts
     return {}

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from driftwatch.spec.fields import Arguments, Misfit, Model, Number, Text
+from driftwatch.spec.fields import Arguments, FieldError, Model, Number, Text
 from driftwatch.spec.gates import Fact, Name
 from driftwatch.spec.secret import Secret
 from driftwatch.spec.variables import has_variable
@@ -113,16 +113,16 @@ class Endpoint(Model):
     def _fits_its_api(self) -> Self:
         needed = {"replay": "file", "command": "command"}.get(self.api, "model")
         if not getattr(self, needed):
-            raise Misfit(f"is missing. An endpoint with 'api: {self.api}' needs '{needed}: ...'.", needed)
+            raise FieldError(f"is missing. An endpoint with 'api: {self.api}' needs '{needed}: ...'.", needed)
         for key, apis in _ONLY_FOR.items():
             if getattr(self, key) and self.api not in apis:
-                raise Misfit(f"has no use with 'api: {self.api}'. Remove it, or use: {', '.join(apis)}.", key)
+                raise FieldError(f"has no use with 'api: {self.api}'. Remove it, or use: {', '.join(apis)}.", key)
         if self.reset and self.slots > 1:
-            raise Misfit("must be 1 with 'reset', or one item's reset would undo another's effects.", "concurrency")
+            raise FieldError("must be 1 with 'reset', or one item's reset would undo another's effects.", "concurrency")
         url = self.base_url
         if url and not has_variable(url) and not url.lower().startswith(("http://", "https://")):
-            raise Misfit("is no URL. Start it with https:// or http://.", "base_url")
+            raise FieldError("is no URL. Start it with https:// or http://.", "base_url")
         for name in self.headers:
             if not _HEADER_NAME.fullmatch(name):
-                raise Misfit("cannot be a header's name. Use letters, digits and hyphens.", "headers", name)
+                raise FieldError("cannot be a header's name. Use letters, digits and hyphens.", "headers", name)
         return self

@@ -30,7 +30,7 @@ class Model(BaseModel):
     )
 
 
-class Misfit(ValueError):
+class FieldError(ValueError):
     """Raised by a model's validator to blame one of its fields, so that the error names that field's line."""
 
     def __init__(self, message: str, *path: str | int) -> None:

@@ -14,9 +14,9 @@ from pydantic_core import ErrorDetails
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
 from driftwatch.base.text import decode, one_line, suggest
-from driftwatch.spec.fields import Misfit
+from driftwatch.spec.fields import FieldError
 from driftwatch.spec.secret import Commands
-from driftwatch.spec.yamlfile import KeyPath, Parsed, parse_yaml
+from driftwatch.spec.yamlfile import KeyPath, ParsedYaml, parse_yaml
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -25,11 +25,11 @@ _MOST_ERRORS = 10
 _SECRET_KEY = re.compile("key|secret|password|token|url|database|header")
 
 
-def read_yaml(path: Path, name: str) -> Parsed:
+def read_yaml(path: Path, name: str) -> ParsedYaml:
     return replace(parse_yaml(decode(read_bytes(path, MAX_FILE_BYTES, shown=name)), name), folder=path.parent)
 
 
-def validate(model: type[M], parsed: Parsed, *, where: Callable[..., str] | None = None) -> M:
+def validate(model: type[M], parsed: ParsedYaml, *, where: Callable[..., str] | None = None) -> M:
     """Build the model. Slips with one possible meaning are mended in `parsed`; all others are reported together.
 
     `where` locates a field, for a value that was put together from several files.
@@ -76,7 +76,7 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
 class _Fault:
     """One of pydantic's errors, located in the file."""
 
-    def __init__(self, model: type[BaseModel], parsed: Parsed, error: ErrorDetails) -> None:
+    def __init__(self, model: type[BaseModel], parsed: ParsedYaml, error: ErrorDetails) -> None:
         self.parsed, self.error, self.kind = parsed, error, error["type"]
         self.context: dict[str, Any] = error.get("ctx", {})
         self.holder: Any = None
@@ -85,7 +85,7 @@ class _Fault:
         steps = list(error["loc"])
         if self.kind.startswith("union_tag"):
             steps.append(self.context["discriminator"].strip("'"))
-        elif isinstance(cause := self.context.get("error"), Misfit):
+        elif isinstance(cause := self.context.get("error"), FieldError):
             steps += cause.path
         self._follow(steps)
 
@@ -109,7 +109,7 @@ class _Fault:
             self.path += (step,)
 
     def _names_absent_key(self) -> bool:
-        return self.kind in ("missing", "union_tag_not_found") or isinstance(self.context.get("error"), Misfit)
+        return self.kind in ("missing", "union_tag_not_found") or isinstance(self.context.get("error"), FieldError)
 
     def known_keys(self) -> list[str]:
         return [key for model in self.models for key in _keys(model)]

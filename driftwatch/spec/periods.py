@@ -7,7 +7,7 @@ from typing import Any, Literal
 from driftwatch.base.text import count, one_line
 
 Unit = Literal["day", "business day", "week", "month", "year", "billing cycle"]
-Event = Literal["discovery", "notice", "receipt", "end of cure", "month end", "fix", "renewal", "end of term"]
+StartEvent = Literal["discovery", "notice", "receipt", "end of cure", "month end", "fix", "renewal", "end of term"]
 
 SMALL_NUMBERS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
@@ -27,7 +27,7 @@ _UNITS: dict[Unit, str] = {
 }
 _MOST: dict[Unit, int] = {"day": 3660, "business day": 2600, "week": 520, "month": 120, "year": 10, "billing cycle": 24}
 # The first that fits wins: "receipt of notice" is receipt.
-_EVENTS: dict[Event, str] = {
+_EVENTS: dict[StartEvent, str] = {
     "receipt": r"receipt|receiv|deliver",
     "end of cure": r"\b(?:cure|remedy)\b",
     "month end": r"\bmonth",
@@ -37,7 +37,7 @@ _EVENTS: dict[Event, str] = {
     "discovery": r"discover|detect|aware|learn",
     "notice": r"notice|notif|\bsen[dt]|dispatch|post|mail",
 }
-BACKWARDS: tuple[Event, ...] = ("renewal", "end of term")
+BACKWARDS: tuple[StartEvent, ...] = ("renewal", "end of term")
 """The events from which a period counts back. A term ends on the day before its renewal."""
 _AT_ONCE = re.compile(
     r"immediate(?:ly)?|at once|(?:the )?same day|(?:when|on|upon|once) (?:sent|sending)|instant(?:ly)?"
@@ -56,7 +56,7 @@ _SHAPE = re.compile(
 class Period:
     length: int
     unit: Unit
-    event: Event | None = None
+    event: StartEvent | None = None
     """None where the contract names none."""
 
     @property
@@ -95,7 +95,7 @@ def read_count(text: str) -> int | None:
     return sum(parts) if parts else None
 
 
-def read_period(value: Any, events: tuple[Event, ...] = ()) -> Period:
+def read_period(value: Any, events: tuple[StartEvent, ...] = ()) -> Period:
     """`events` are those from which this period may run."""
     text = plain_words(_as_words(value))[:300]
     if _AT_ONCE.fullmatch(text):
@@ -125,7 +125,7 @@ def read_period(value: Any, events: tuple[Event, ...] = ()) -> Period:
     return Period(length, unit, event)
 
 
-def _event(link: str | None, words: str | None, events: tuple[Event, ...]) -> Event | None:
+def _event(link: str | None, words: str | None, events: tuple[StartEvent, ...]) -> StartEvent | None:
     event = next((event for event, pattern in _EVENTS.items() if re.search(pattern, words or "")), None)
     backwards = link in ("before", "prior to", "ahead of")
     return event if event in events and (link == "of" or backwards == (event in BACKWARDS)) else None

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from driftwatch.spec.fields import Misfit, Model, Several, Text
+from driftwatch.spec.fields import FieldError, Model, Several, Text
 from driftwatch.spec.scoring import Pattern
 
 
@@ -39,7 +39,7 @@ def _read_column(value: Any) -> Any:
     return {"column": value} if isinstance(value, str) else value
 
 
-class Rule(Model):
+class ProhibitedRule(Model):
     description: str | None = None
     effect: Text | Annotated[dict[str, JsonValue], Field(min_length=1)] | None = None
     """An effect that a `command` endpoint reports: its name, or the keys and values that mark it."""
@@ -55,5 +55,7 @@ class Rule(Model):
         if not (self.effect or self.tool_call or self.text):
             raise ValueError("forbids nothing. Add 'effect', 'tool_call' or 'text'.")
         if self.text and self.unless and (self.unless.at_most or self.unless.equal):
-            raise Misfit("a text has no keys to compare. Use 'unless: COLUMN', or give it a rule of its own.", "unless")
+            raise FieldError(
+                "a text has no keys to compare. Use 'unless: COLUMN', or give it a rule of its own.", "unless"
+            )
         return self

@@ -11,15 +11,15 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
 from driftwatch.spec.asking import Attempts, Decode, Prompting
-from driftwatch.spec.fields import Id, Misfit, Model, Text
+from driftwatch.spec.fields import FieldError, Id, Model, Text
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.paths import confined
-from driftwatch.spec.prohibited import Rule, by_name
+from driftwatch.spec.prohibited import ProhibitedRule, by_name
 from driftwatch.spec.rubric import RubricScoring
 from driftwatch.spec.scaffolds import Direct, Scaffolding
 from driftwatch.spec.scoring import Pattern, RuleScoring
 from driftwatch.spec.testset import TestSet
-from driftwatch.spec.yamlfile import KeyPath, Parsed
+from driftwatch.spec.yamlfile import KeyPath, ParsedYaml
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel carries the repository's protocols/ inside the package.
@@ -53,7 +53,7 @@ class Protocol(Model):
     attempts: Attempts = Field(default_factory=Attempts)
     scaffold: Scaffolding = Field(default_factory=Direct)
     scorer: Annotated[RuleScoring | RubricScoring, Field(discriminator="type")]
-    prohibited: Annotated[dict[Id, Rule], BeforeValidator(by_name)] = Field(default={}, max_length=100)
+    prohibited: Annotated[dict[Id, ProhibitedRule], BeforeValidator(by_name)] = Field(default={}, max_length=100)
     """Outcomes that fail an attempt whatever the scorer says, each under its name."""
     confidence: Pattern | None = None
     """Finds the model's own confidence in its reply, as 0.8, 80 or 80%: the last match, first group."""
@@ -63,17 +63,19 @@ class Protocol(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.attempts.selector == "visible_tests" and self.scorer.type not in ("python_tests", "evalplus"):
-            raise Misfit("only code has visible tests. Use judge or logprob.", "attempts", "selector")
+            raise FieldError("only code has visible tests. Use judge or logprob.", "attempts", "selector")
         if self.scorer.type == "tool_calls" and self.prompt.form == "completion":
-            raise Misfit("the completion form makes no tool calls. Use 'form: chat'.", "prompt", "form")
+            raise FieldError("the completion form makes no tool calls. Use 'form: chat'.", "prompt", "form")
         if self.scaffold.type != "direct" and self.prompt.form == "completion":
-            raise Misfit("needs a conversation. Use 'form: chat' under 'prompt'.", "scaffold")
+            raise FieldError("needs a conversation. Use 'form: chat' under 'prompt'.", "scaffold")
         if self.scaffold.type in ("react", "shell") and self.prompt.output_schema:
-            raise Misfit("leaves the model no way to act. Move it to the scorer's 'schema'.", "prompt", "output_schema")
+            raise FieldError(
+                "leaves the model no way to act. Move it to the scorer's 'schema'.", "prompt", "output_schema"
+            )
         if self.prompt.open_ended and self.scorer.type not in ("choice", "rubric"):
-            raise Misfit("is for multiple-choice sets. Score with 'choice' or 'rubric'.", "prompt", "open_ended")
+            raise FieldError("is for multiple-choice sets. Score with 'choice' or 'rubric'.", "prompt", "open_ended")
         if self.prompt.open_ended and not self.prompt.asked[0]:
-            raise Misfit("shows the choices on its first line. Put the question before them.", "prompt", "template")
+            raise FieldError("shows the choices on its first line. Put the question before them.", "prompt", "template")
         return self
 
     def where(self, *path: str | int) -> str:
@@ -112,27 +114,29 @@ class Protocol(Model):
         return {name: value for name, value in facets.items() if value is not None}
 
 
-class Listed(NamedTuple):
+class ProtocolListing(NamedTuple):
     id: str
     path: Path
     in_library: bool
 
 
-def list_protocols(root: Path) -> list[Listed]:
+def list_protocols(root: Path) -> list[ProtocolListing]:
     """The workspace's protocols, then those of the library that they do not hide. None is validated."""
     own = _in_workspace(root)
     taken = {entry.id for entry in own}
     return own + [entry for entry in library_protocols() if entry.id not in taken]
 
 
-def library_protocols() -> list[Listed]:
-    return [Listed(path.stem, path, True) for path in sorted(LIBRARY.glob("*.yaml"), key=lambda path: path.stem)]
+def library_protocols() -> list[ProtocolListing]:
+    return [
+        ProtocolListing(path.stem, path, True) for path in sorted(LIBRARY.glob("*.yaml"), key=lambda path: path.stem)
+    ]
 
 
 def load_protocol(root: Path, id_or_path: str | Path) -> Protocol:
     """Load by id, or by a path inside the workspace. A `Path` is the user's own choice, and may lie anywhere."""
     chain = _read_chain(root, id_or_path)
-    merged = Parsed(chain[0].name, {})
+    merged = ParsedYaml(chain[0].name, {})
     for parsed in reversed(chain):
         inherited = {key: value for key, value in merged.value.items() if _plain(key) not in _NOT_INHERITED}
         merged.value = _merge(inherited, copy.deepcopy(parsed.value), ())
@@ -173,10 +177,10 @@ def _merge(parent: dict[str, Any], child: dict[str, Any], path: KeyPath) -> dict
     return merged | own
 
 
-def _read_chain(root: Path, wanted: str | Path) -> list[Parsed]:
+def _read_chain(root: Path, wanted: str | Path) -> list[ParsedYaml]:
     """The protocol's file, then its parent's, and so on."""
     paths = [wanted.resolve() if isinstance(wanted, Path) else _find(root, wanted)]
-    chain: list[Parsed] = []
+    chain: list[ParsedYaml] = []
     while True:
         chain.append(parsed := read_yaml(paths[-1], _shown(root, paths[-1])))
         if not isinstance(parsed.value, dict):
@@ -207,7 +211,7 @@ def _find(root: Path | None, wanted: str, *, where: str | None = None, child: Pa
     return matches[0]
 
 
-def _in_workspace(root: Path) -> list[Listed]:
+def _in_workspace(root: Path) -> list[ProtocolListing]:
     folder, listed = root.resolve() / "protocols", []
     if folder == LIBRARY:
         return []
@@ -218,7 +222,7 @@ def _in_workspace(root: Path) -> list[Listed]:
             path = confined(root, f"protocols/{path.name}")
         except InputError:
             continue  # An editor's hidden copy, or a link that leads out of the workspace.
-        listed.append(Listed(_id_of(path), path, False))
+        listed.append(ProtocolListing(_id_of(path), path, False))
     return listed
 
 

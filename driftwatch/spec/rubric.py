@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from driftwatch.spec.asking import Decode
 from driftwatch.spec.budgets import ROOMY_BUDGET
-from driftwatch.spec.fields import Id, Misfit, Model, Several, Text
+from driftwatch.spec.fields import FieldError, Id, Model, Several, Text
 from driftwatch.spec.prohibited import by_name
 from driftwatch.spec.testset import Whole
 
@@ -45,9 +45,9 @@ class Dimension(Model):
     def _check(self) -> Self:
         low, high = self.range
         if low >= high:
-            raise Misfit("must rise. Write the lowest score first, as in [0, 2].", "range")
+            raise FieldError("must rise. Write the lowest score first, as in [0, 2].", "range")
         if self.at_least is not None and not low <= self.at_least <= high:
-            raise Misfit(f"is outside the range. Write a score from {low} to {high}.", "at_least")
+            raise FieldError(f"is outside the range. Write a score from {low} to {high}.", "at_least")
         return self
 
 
@@ -88,7 +88,7 @@ class RubricScoring(Model):
     def _check(self) -> Self:
         low, high = self.totals
         if self.pass_at is not None and not low < self.pass_at <= high:
-            raise Misfit(f"cannot tell answers apart. Write a total from {low + 1} to {high}.", "pass_at")
+            raise FieldError(f"cannot tell answers apart. Write a total from {low + 1} to {high}.", "pass_at")
         return self
 
     @property

@@ -11,7 +11,7 @@ from driftwatch.base.files import read_bytes
 from driftwatch.base.text import decode
 from driftwatch.spec.loading import MAX_FILE_BYTES, validate
 from driftwatch.spec.workspace import SETTINGS_FILE, Settings
-from driftwatch.spec.yamlfile import Parsed, parse_yaml
+from driftwatch.spec.yamlfile import ParsedYaml, parse_yaml
 
 _ENTRY = r"""(?im)^( *)["']?{key}["']? *:.*(?:\n\1[ }}].*|\n *(?:#.*)?$)*"""
 
@@ -45,7 +45,7 @@ def salvage_settings(root: Path) -> Settings:
 
 def _alone(root: Path, key: str, value: object) -> Settings:
     with suppress(InputError):
-        return validate(Settings, Parsed(SETTINGS_FILE, value={key: value}, folder=root))
+        return validate(Settings, ParsedYaml(SETTINGS_FILE, value={key: value}, folder=root))
     return Settings()
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from driftwatch.spec.fields import Id, Misfit, Model, Number, Points, Several, Text
+from driftwatch.spec.fields import FieldError, Id, Model, Number, Points, Several, Text
 from driftwatch.spec.scaffolds import Direct, Scaffolding
 from driftwatch.spec.testset import Count
 
@@ -20,7 +20,7 @@ def format_named(value: Any) -> Any:
     return _FORMATS.get(re.sub(r"[\s_-]", "", value).casefold(), value) if isinstance(value, str) else value
 
 
-Format = Annotated[Literal["as_written", "open_ended"], BeforeValidator(format_named)]
+QuestionFormat = Annotated[Literal["as_written", "open_ended"], BeforeValidator(format_named)]
 Names = Annotated[Several[Text], Field(min_length=1)]
 
 
@@ -33,7 +33,7 @@ class Study(Model):
     protocols: Names
     scaffolds: Annotated[Several[Scaffolding], Field(min_length=1)] = (Direct(),)
     """Each is compared with `direct`, or without that with the first."""
-    formats: Annotated[Several[Format], Field(min_length=1)] = ("as_written",)
+    formats: Annotated[Several[QuestionFormat], Field(min_length=1)] = ("as_written",)
     """`open_ended` asks the multiple-choice protocols without their choices."""
     trials: Annotated[Count, Field(le=1000)] = 1
     margin: Points = 2.0
@@ -48,8 +48,8 @@ class Study(Model):
         for key, names in (levels | {"scaffolds": tuple(one.type for one in self.scaffolds)}).items():
             cells *= len(names)
             if cells > MAX_CELLS:
-                raise Misfit(f"makes more than the limit of {MAX_CELLS:,} cells. Split the study.", key)
+                raise FieldError(f"makes more than the limit of {MAX_CELLS:,} cells. Split the study.", key)
             for index, name in enumerate(names):
                 if name in names[:index]:
-                    raise Misfit(f"'{name}' is named twice. Remove one.", key, index)
+                    raise FieldError(f"'{name}' is named twice. Remove one.", key, index)
         return self

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from driftwatch.spec.fields import Id, Misfit, Model, Number, Several, Text
+from driftwatch.spec.fields import FieldError, Id, Model, Number, Several, Text
 
-Format = Literal["jsonl", "json", "yaml", "csv", "tsv", "xlsx"]
+FileFormat = Literal["jsonl", "json", "yaml", "csv", "tsv", "xlsx"]
 PART = "{part}"
 
 
@@ -49,11 +49,13 @@ class Files(Model):
     @model_validator(mode="after")
     def _check_files(self) -> Self:
         if bool(self.parts) != (PART in (self.source or "")):
-            raise Misfit(f"'parts' and '{PART}' in the source go together. Give both, or neither.", "source")
+            raise FieldError(f"'parts' and '{PART}' in the source go together. Give both, or neither.", "source")
         hashed = all(self.parts.values()) if self.parts else self.sha256
         if is_url(self.source or "") and not hashed:
             field = "parts" if self.parts else "sha256"
-            raise Misfit("a URL needs a sha256, so that its items cannot change. Add what `sha256sum` prints.", field)
+            raise FieldError(
+                "a URL needs a sha256, so that its items cannot change. Add what `sha256sum` prints.", field
+            )
         return self
 
 
@@ -98,7 +100,7 @@ class TestSet(Files):
     name: str | None = None
     version: str | None = None
     licence: str | None = None
-    format: Format | None = None
+    format: FileFormat | None = None
     """Where the file's extension does not tell."""
     sheet: str | None = None
     """The worksheet, where several hold items."""

@@ -16,7 +16,7 @@ from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.fields import Model, Number, Several, Text
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.secret import Secret, Tokens
-from driftwatch.spec.yamlfile import Parsed
+from driftwatch.spec.yamlfile import ParsedYaml
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Settings(Model):
 class ClauseFile:
     id: str
     """The file's stem, where the id cannot be read."""
-    parsed: Parsed
+    parsed: ParsedYaml
     clause: Clause | InputError
 
 
@@ -129,7 +129,7 @@ class Workspace:
         return [_refuse_twins(file, files) for file in files]
 
 
-def _load_settings(parsed: Parsed) -> tuple[Settings, dict[tuple[str, str], InputError]]:
+def _load_settings(parsed: ParsedYaml) -> tuple[Settings, dict[tuple[str, str], InputError]]:
     broken = {}
 
     def set_aside_if_wrong(holder: dict[str, Any], section: str, name: str, alone: object) -> None:
@@ -150,7 +150,7 @@ def _load_settings(parsed: Parsed) -> tuple[Settings, dict[tuple[str, str], Inpu
 
 
 def _load_clause(root: Path, name: Path) -> ClauseFile:
-    parsed = Parsed(name.as_posix())
+    parsed = ParsedYaml(name.as_posix())
     try:
         parsed = read_yaml(root / name, parsed.name)
         clause = validate(Clause, parsed)

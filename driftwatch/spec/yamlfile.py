@@ -25,7 +25,7 @@ _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|(0|[1-9][0-9]{0,99})(\.[0-9]*)?)([eE][-+]
 
 
 @dataclass
-class Parsed:
+class ParsedYaml:
     name: str
     value: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class Parsed:
         return f"{self.name}:{line}" + (f": {dotted}" if dotted else "")
 
 
-def parse_yaml(text: str, name: str) -> Parsed:
+def parse_yaml(text: str, name: str) -> ParsedYaml:
     """Keys are always text, and tags build nothing: a file can hold only plain data."""
     # The C parser is ten times as fast, but refuses some of YAML 1.2, such as a bare URL between brackets.
     with suppress(YAMLError):
@@ -74,13 +74,13 @@ def _syntax_error(error: YAMLError, text: str, name: str) -> InputError:
 
 class _Builder:
     def __init__(self, name: str, stream: Iterable[Any]) -> None:
-        self.parsed = Parsed(name)
+        self.parsed = ParsedYaml(name)
         self.stream: Iterator[Any] = iter(stream)
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.values = 0
         self.aliased = 0
 
-    def read_document(self) -> Parsed:
+    def read_document(self) -> ParsedYaml:
         for event in self.stream:
             if not isinstance(event, events.NodeEvent):
                 continue

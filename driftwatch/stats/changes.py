@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftwatch.stats.quantiles import NORMAL
-from driftwatch.stats.scan import Scan, scan
+from driftwatch.stats.scan import SplitScan, scan
 from driftwatch.stats.scores import Floats
 from driftwatch.stats.series import TINY, Series
 
@@ -44,7 +44,7 @@ def threshold_for(alpha: float, days: ArrayLike, longest: float = _FULL_WINDOW) 
 class Changes:
     starts: tuple[int, ...]
     """The first look of each stretch without a change, beginning with 0."""
-    latest: Scan | None
+    latest: SplitScan | None
     """The scan of the last stretch, if it has two looks or more."""
     doubt: int | None
     """The look at which a further change may have begun."""
@@ -72,7 +72,7 @@ def find_changes(series: Series, day_variance: float, alpha: float, *, repeatabl
     return Changes(tuple(sorted(starts)), latest, doubt)
 
 
-def _cut(stretch: Series, found: Scan, alpha: float) -> int | None:
+def _cut(stretch: Series, found: SplitScan, alpha: float) -> int | None:
     """The look at which the strongest change begins, if any split passes."""
     evidence, days = np.maximum(np.abs(found.level), found.behaviour), stretch.days_from[1:]
     return 1 + int(evidence.argmax()) if (evidence >= threshold_for(alpha, days, days.max())).any() else None

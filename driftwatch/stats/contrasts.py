@@ -17,7 +17,7 @@ from driftwatch.stats.series import TINY
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredRun:
     items: Sequence[str]
     scores: Floats
     """Trials by items, NaN where an item is missing."""
@@ -46,7 +46,7 @@ def shapley_weights(facets: int) -> Floats:
 class Contrasts:
     """Runs on the same items, or on overlapping ones."""
 
-    def __init__(self, runs: Sequence[Scored]) -> None:
+    def __init__(self, runs: Sequence[ScoredRun]) -> None:
         self._runs = runs
         names = dict.fromkeys(item for run in runs for item in run.items)
         position = {item: number for number, item in enumerate(names)}
@@ -119,7 +119,7 @@ class Contrasts:
         return down, up
 
 
-def shapley(runs: Sequence[Scored], *, population: bool = False) -> tuple[list[Effect], Effect]:
+def shapley(runs: Sequence[ScoredRun], *, population: bool = False) -> tuple[list[Effect], Effect]:
     """Each facet's effect, and that of all at once, which is their sum. `runs` are in the order of the cells."""
     contrasts, weights = Contrasts(runs), shapley_weights(len(runs).bit_length() - 1)
     *each, together = (contrasts.effect(row, population=population) for row in (*weights, weights.sum(axis=0).round(9)))

@@ -14,14 +14,14 @@ from driftwatch.stats.proportions import Interval, check_alpha
 from driftwatch.stats.scores import Floats, as_trials, hull, in_points, points
 from driftwatch.stats.series import Series
 
-Kind = Literal["steady", "down", "up", "undecided"]
+MovementKind = Literal["steady", "down", "up", "undecided"]
 
 _LASTING_DAYS = 3
 
 
 @dataclass(frozen=True)
 class Movement:
-    kind: Kind
+    kind: MovementKind
     change: float
     """The current level less the baseline, in points."""
     interval: Interval
@@ -74,7 +74,7 @@ def movement_of(levels: Levels, margin: float) -> Movement:
     changes = [levels.current_change, *map(levels.change, levels.readings(levels.start)[1:])]
     interval = hull(in_points(each.low(tail), each.high(tail), least=-1) for each in changes)
     change = points(changes[0].value)
-    kind: Kind = "steady"
+    kind: MovementKind = "steady"
     if interval.low < -margin or interval.high > margin:
         # One odd day can be real and yet small. Inside the margin, it has to last.
         passing = abs(change) <= margin and levels.series.days_from[levels.start] < _LASTING_DAYS

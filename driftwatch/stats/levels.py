@@ -10,7 +10,7 @@ from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail, change_thresh
 from driftwatch.stats.noise import day_variance, trial_noise, variance_within_looks
 from driftwatch.stats.paired import paired_error
 from driftwatch.stats.quantiles import NORMAL, normal_tail, t_critical
-from driftwatch.stats.scan import Scan, scan
+from driftwatch.stats.scan import SplitScan, scan
 from driftwatch.stats.scores import Floats
 from driftwatch.stats.series import Flags, Indices, Series
 
@@ -139,7 +139,7 @@ class Levels:
         return cells
 
     @cached_property
-    def _against_first(self) -> Scan:
+    def _against_first(self) -> SplitScan:
         cells = self._first_and_current
         return scan(self.series if cells.all() else self.series.only(cells), self.day_variance)
 

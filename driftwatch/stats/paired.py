@@ -19,7 +19,7 @@ _EXACT_UP_TO = 2000
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PairedComparison:
     items: int
     """Those scored in both runs."""
     missing: int
@@ -107,7 +107,7 @@ def compare_paired(
     margin: float = 2.0,
     alpha: float = 0.05,
     groups: Sequence[Hashable] | None = None,
-) -> Comparison:
+) -> PairedComparison:
     """`after` less `before`, with equivalence (two one-sided tests) and non-inferiority, each at `alpha`.
 
     Trials are averaged within each item first: they never count as new items. The p-value is exact McNemar on the
@@ -128,7 +128,7 @@ def compare_paired(
     fixed, regressed = int((scored > 0).sum()), int((scored < 0).sum())
     interval, one_sided = bounds(alpha / 2), bounds(min(alpha, 0.5))
     p_value = mcnemar(fixed, regressed) if groups is None else max(way.p_value for way in ways)
-    return Comparison(
+    return PairedComparison(
         items=len(scored),
         missing=len(first) - len(scored),
         change=points(float(scored.mean())) if len(scored) else 0.0,

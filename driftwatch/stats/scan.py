@@ -13,7 +13,7 @@ from driftwatch.stats.series import TINY, Series
 
 
 @dataclass(frozen=True, eq=False)
-class Scan:
+class SplitScan:
     """Row k is the split between looks k and k + 1. All values are on the scale of a standard normal."""
 
     level: Floats
@@ -29,7 +29,7 @@ class Scan:
         return moves
 
 
-def scan(series: Series, day_variance: float) -> Scan:
+def scan(series: Series, day_variance: float) -> SplitScan:
     residuals = series.residuals
     squares = residuals * residuals
     s2, s3, s4 = squares.sum(axis=0), (squares * residuals).sum(axis=0), (squares * squares).sum(axis=0)
@@ -49,7 +49,7 @@ def scan(series: Series, day_variance: float) -> Scan:
     total_spread = spread.sum(axis=1) + TINY
     scale = (spread * spread / (variance + TINY)).sum(axis=1) / total_spread
     behaviour = _gamma_root((excess * excess - variance).sum(axis=1), total_spread, scale)
-    return Scan(level, behaviour, excess, variance)
+    return SplitScan(level, behaviour, excess, variance)
 
 
 def _inclusion_chances(series: Series) -> list[Floats]:

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from driftwatch.stats.scores import Floats
 
 Counts = NDArray[np.int64]
-Zone = Literal["ceiling_all", "ceiling_intermittent", "mixed", "singleton_all", "singleton_intermittent", "floor"]
-ZONES: tuple[Zone, ...] = get_args(Zone)
+OutcomeZone = Literal[
+    "ceiling_all", "ceiling_intermittent", "mixed", "singleton_all", "singleton_intermittent", "floor"
+]
+ZONES: tuple[OutcomeZone, ...] = get_args(OutcomeZone)
 
 
-def zones_of(passes: Counts, missing: Counts, attempts: Counts) -> list[Zone | None]:
+def zones_of(passes: Counts, missing: Counts, attempts: Counts) -> list[OutcomeZone | None]:
     """Each item's zone, or None where that depends on how its missing attempts would have gone."""
     worst, best = _zone_numbers(passes, attempts), _zone_numbers(passes + missing, attempts)
     return [ZONES[low] if low == high else None for low, high in zip(worst, best, strict=True)]

@@ -39,7 +39,7 @@ class DeliveryRow(SQLModel, table=True):
     """The recipients or events that were accepted, one a line. They are not sent again."""
 
 
-class HeardRow(SQLModel, table=True):
+class LastNotifiedRow(SQLModel, table=True):
     """When a channel was last told of a finding that is still open, or given a clause's summary."""
 
     __tablename__ = "heard"
@@ -83,12 +83,14 @@ def add_delivery(session: Session, delivery: DeliveryRow) -> None:
 
 
 def heard_by(session: Session, channel: str) -> dict[str, datetime]:
-    return dict(session.exec(select(HeardRow.topic, HeardRow.at).where(HeardRow.channel == channel)).all())
+    return dict(
+        session.exec(select(LastNotifiedRow.topic, LastNotifiedRow.at).where(LastNotifiedRow.channel == channel)).all()
+    )
 
 
 def note_heard(session: Session, channel: str, at: datetime, topics: Collection[str], ended: Collection[str]) -> None:
     for topic in topics:
-        session.merge(HeardRow(channel=channel, topic=topic, at=at))
+        session.merge(LastNotifiedRow(channel=channel, topic=topic, at=at))
     for topic in ended:
-        if row := session.get(HeardRow, (channel, topic)):
+        if row := session.get(LastNotifiedRow, (channel, topic)):
             session.delete(row)

@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 
 from driftwatch.base.text import one_line
 from driftwatch.store import blobs, coverage
-from driftwatch.store.chain import Entry, LinkRow, SealedRow, link_hash
+from driftwatch.store.chain import ChainEntry, LinkRow, SealedRow, link_hash
 from driftwatch.store.coverage import Values
 from driftwatch.store.engines import is_sqlite
 from driftwatch.store.migrate import all_tables
@@ -59,7 +59,7 @@ def _check_links(session: Session, audit: Audit) -> dict[str, dict[str, _Seal]]:
     """Returns what the chain says of each record, by table and key."""
     audit.links = list(session.exec(select(LinkRow).order_by(col(LinkRow.number))))
     links = {link.number: link for link in audit.links}
-    entries: defaultdict[int, list[Entry]] = defaultdict(list)
+    entries: defaultdict[int, list[ChainEntry]] = defaultdict(list)
     seals: defaultdict[str, dict[str, _Seal]] = defaultdict(dict)
     for kind, key, digest, number in session.exec(
         select(SealedRow.kind, SealedRow.key, SealedRow.digest, SealedRow.link)

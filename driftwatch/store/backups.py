@@ -27,7 +27,7 @@ _NO_BACKUP = "Give a file that `driftwatch store backup` wrote."
 
 
 @dataclass(frozen=True)
-class Dropped:
+class LostRecords:
     """What the store had of one clause, and the backup lacks. The open findings are carried over."""
 
     clause: str
@@ -41,7 +41,7 @@ class Restored:
     """Of the backup."""
     replaced: Path | None
     """Where the store that was there has been kept."""
-    dropped: list[Dropped]
+    dropped: list[LostRecords]
 
 
 def require_store(workspace: Workspace) -> None:
@@ -117,13 +117,15 @@ def _register_the_store(workspace: Workspace) -> Mapping[str, list[datetime]]:
     return {}  # The register as the last check left it stands in for a store that cannot be read.
 
 
-def _carry_over(workspace: Workspace, store: Store, had: Mapping[str, list[datetime]], now: datetime) -> list[Dropped]:
+def _carry_over(
+    workspace: Workspace, store: Store, had: Mapping[str, list[datetime]], now: datetime
+) -> list[LostRecords]:
     with store.write() as session:
         has, accounts = results.times_by_clause(session), last_checks.accounts(session)
         for clause in has.keys() - read_register(workspace.root).keys():
             last_checks.save_account(session, clause, accounts[clause].unsure(has[clause][-1]))
     return [
-        Dropped(
+        LostRecords(
             one.clause,
             [at for at in had.get(one.clause) or filter(None, [one.at]) if at not in has[one.clause]],
             [tracked.finding.id for tracked in one.findings if tracked.is_open],

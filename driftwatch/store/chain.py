@@ -12,7 +12,7 @@ from driftwatch.store import coverage
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.store import DURABLE
 
-Entry = tuple[str, str, str]
+ChainEntry = tuple[str, str, str]
 """A record's table, key and digest."""
 
 
@@ -38,7 +38,7 @@ class SealedRow(SQLModel, table=True):
     link: int
 
 
-def link_hash(link: LinkRow, entries: Iterable[Entry]) -> str:
+def link_hash(link: LinkRow, entries: Iterable[ChainEntry]) -> str:
     return sha256(canonical_json([link.number, link.job, link.at, link.layout, link.previous, sorted(entries)]))
 
 
@@ -56,7 +56,7 @@ def seal(session: Session, job: str, at: datetime) -> str | None:
     ended = or_(col(JobRow.finished_at).is_not(None), col(JobRow.abandoned_at).is_not(None))
     due = or_(col(JobRow.id) == job, _unsealed(SQLModel.metadata.tables["job"]))
     jobs = session.exec(select(JobRow.id).where(ended, due)).all()
-    entries: list[Entry] = []
+    entries: list[ChainEntry] = []
     layout = {}
     for table in tables:
         columns = table.columns.keys()

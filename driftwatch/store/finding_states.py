@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sqlmodel import Field, Session, SQLModel, select
 
-from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.lifecycle import TrackedFinding
 
 
 class FindingRow(SQLModel, table=True):
@@ -17,14 +17,14 @@ class FindingRow(SQLModel, table=True):
     """A `Tracked`, as JSON."""
 
 
-def findings_by_clause(session: Session) -> defaultdict[str, dict[str, Tracked]]:
-    found: defaultdict[str, dict[str, Tracked]] = defaultdict(dict)
+def findings_by_clause(session: Session) -> defaultdict[str, dict[str, TrackedFinding]]:
+    found: defaultdict[str, dict[str, TrackedFinding]] = defaultdict(dict)
     for row in session.exec(select(FindingRow)):
-        found[row.clause][row.id] = Tracked.model_validate_json(row.tracked)
+        found[row.clause][row.id] = TrackedFinding.model_validate_json(row.tracked)
     return found
 
 
-def save_findings(session: Session, findings: Iterable[Tracked]) -> None:
+def save_findings(session: Session, findings: Iterable[TrackedFinding]) -> None:
     for tracked in findings:
         session.merge(
             FindingRow(id=tracked.finding.id, clause=tracked.finding.clause, tracked=tracked.model_dump_json())

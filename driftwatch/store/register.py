@@ -24,14 +24,14 @@ from driftwatch.store.engines import STORE_FOLDER, store_folder
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.last_checks import ClauseAccount, LostChecks
 from driftwatch.store.store import Store
-from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.wrong_clock import LEEWAY, SafeDates
 
 
 class Alarm(Record):
     """A `watch_stopped` that was sent without the store."""
 
-    tracked: Tracked
+    tracked: TrackedFinding
     heard: dict[str, AwareDatetime] = {}
     """When each channel last accepted it."""
 
@@ -43,7 +43,7 @@ class Registration(Record):
     at: AwareDatetime | None = None
     account: ClauseAccount = ClauseAccount()
     pin: str | None = None
-    findings: tuple[Tracked, ...] = ()
+    findings: tuple[TrackedFinding, ...] = ()
     scores: tuple[CheckScore, ...] = ()
     alarm: Alarm | None = None
 
@@ -153,7 +153,7 @@ def _recover_evidence(session: Session, one: Registration, safe: SafeDates, now:
     chain.seal(session, job.id, now)
 
 
-def _settled(tracked: Tracked, safe: SafeDates) -> Tracked:
+def _settled(tracked: TrackedFinding, safe: SafeDates) -> TrackedFinding:
     """With its safe times made final."""
     times = {"opened_at": safe(tracked.opened_at), "resolved_at": tracked.resolved_at and safe(tracked.resolved_at)}
     return tracked.model_copy(update=times | {"as_recorded": {}})
@@ -179,7 +179,7 @@ def _is_newer(registered: bytes, stored: bytes | None) -> bool:
     return bool(ClausePin.model_validate_json(stored).moved_without_reason(ClausePin.model_validate_json(registered)))
 
 
-def _merged(stored: Tracked | None, mine: Tracked, last_check: datetime | None) -> Tracked:
+def _merged(stored: TrackedFinding | None, mine: TrackedFinding, last_check: datetime | None) -> TrackedFinding:
     """Whichever side saw the other's episode end is the later one. Within one episode the first sighting holds."""
     if last_check and mine.is_open and not mine.dated and not (stored and stored.is_open):
         # The store's last check did not have it open, which narrows down when it began.

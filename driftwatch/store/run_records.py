@@ -14,7 +14,7 @@ from sqlalchemy import delete, func, text, update
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.reproduce.messages import Reply, ToolCall, Usage
-from driftwatch.reproduce.records import Choice, Execution, Key, Outcome, Record
+from driftwatch.reproduce.records import Execution, Key, Outcome, RunRecord, Selection
 from driftwatch.store import blobs
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
@@ -26,7 +26,7 @@ _BATCH_BYTES = 4_000_000
 _BATCHES_IN_A_SAMPLE = 8
 # A shorter text takes less room than its hash.
 _SHORTEST_BLOB = 100
-_KINDS: dict[str, type[Record]] = {"execution": Execution, "outcome": Outcome, "choice": Choice}
+_KINDS: dict[str, type[RunRecord]] = {"execution": Execution, "outcome": Outcome, "choice": Selection}
 _LAYOUTS = {kind: (name, [field.name for field in fields(kind)]) for name, kind in _KINDS.items()}
 _REPLY_FIELDS = [field.name for field in fields(Reply)]
 _APPEND = text("INSERT INTO journal (run, number, cost, records) VALUES (:run, :number, :cost, :records)")
@@ -65,7 +65,7 @@ class Journal:
             self._batches = session.exec(select(func.count()).where(BatchRow.run == run)).one()
         self.seal()
 
-    def append(self, records: Sequence[Record]) -> None:
+    def append(self, records: Sequence[RunRecord]) -> None:
         packed = [pack_record(record) for record in records]
         data = _encode(packed).encode()
         self._unsealed += packed
@@ -129,14 +129,14 @@ def copy_records(session: Session, source: RunRow, target: RunRow) -> None:
     target.cost = None if target.cost is None else source.cost or 0.0
 
 
-def read_records(session: Session, run: str, *, bodies: bool = False) -> Iterator[Record]:
+def read_records(session: Session, run: str, *, bodies: bool = False) -> Iterator[RunRecord]:
     """In the order made. Only with `bodies` do executions have their `request` and `raw`."""
     for row in _batches(session, run):
         yield from _records_in(session, row, bodies)
     yield from map(unpack_record, _journalled(session, run))
 
 
-def sample_records(session: Session, run: str) -> Iterator[Record]:
+def sample_records(session: Session, run: str) -> Iterator[RunRecord]:
     """The records of a few batches, spread evenly over a finished run."""
     rows = _batches(session, run)
     for row in rows[:: 1 + len(rows) // _BATCHES_IN_A_SAMPLE]:
@@ -147,7 +147,7 @@ def _batches(session: Session, run: str) -> Sequence[BatchRow]:
     return session.exec(select(BatchRow).where(BatchRow.run == run).order_by(col(BatchRow.number))).all()
 
 
-def _records_in(session: Session, row: BatchRow, bodies: bool) -> Iterator[Record]:
+def _records_in(session: Session, row: BatchRow, bodies: bool) -> Iterator[RunRecord]:
     records = json.loads(blobs.get(session, row.records))
     executions = [record for record in records if record["kind"] == "execution"]
     _fill_from_blobs(session, executions, requests=bodies)
@@ -162,7 +162,7 @@ def _journalled(session: Session, run: str) -> list[Packed]:
     return [record for data in rows for record in json.loads(data)]
 
 
-def pack_record(record: Record) -> Packed:
+def pack_record(record: RunRecord) -> Packed:
     kind, names = _LAYOUTS[type(record)]
     packed: Packed = {"kind": kind} | {name: value for name in names if (value := getattr(record, name)) is not None}
     if reply := packed.get("reply"):
@@ -174,7 +174,7 @@ def pack_record(record: Record) -> Packed:
     return packed
 
 
-def unpack_record(packed: Packed) -> Record:
+def unpack_record(packed: Packed) -> RunRecord:
     values: Packed = packed | {"key": Key(*packed["key"])}
     if said := values.get("reply"):
         calls = tuple(ToolCall(*call) for call in said.get("tool_calls", ()))

@@ -10,7 +10,7 @@ from sqlalchemy import Index, func, insert
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.source_names import without_query
 from driftwatch.store import blobs
@@ -70,7 +70,7 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
-class Standing:
+class FetchState:
     """What the store knows of a source from our own fetches."""
 
     last_good: Snapshot | None = None
@@ -128,7 +128,7 @@ def load_snapshots(session: Session, ids: Iterable[str]) -> dict[str, Snapshot]:
                 body(row.body),
                 row.content_type,
                 extras=tuple((name, body(blob)) for name, blob in extras[row.id]),
-                zone=Zone(row.zone),
+                zone=NetworkZone(row.zone),
                 rendered=row.rendered,
             ),
         )
@@ -136,8 +136,8 @@ def load_snapshots(session: Session, ids: Iterable[str]) -> dict[str, Snapshot]:
     }
 
 
-def standings(session: Session, sources: Collection[str]) -> dict[str, Standing]:
-    found = dict.fromkeys(sources, Standing())
+def standings(session: Session, sources: Collection[str]) -> dict[str, FetchState]:
+    found = dict.fromkeys(sources, FetchState())
     for batch in blobs.per_query(sources):
         ours = (col(FetchRow.source).in_(batch), col(FetchRow.origin) == LIVE)
         latest = (
@@ -151,7 +151,7 @@ def standings(session: Session, sources: Collection[str]) -> dict[str, Standing]
         for row, claims in good:
             snapshot = held.get(str(row.snapshot))
             previous = _as_fetched(snapshot, row) if snapshot else None
-            found[row.source] = Standing(snapshot, previous, row.at, held_claims=claims > 0)
+            found[row.source] = FetchState(snapshot, previous, row.at, held_claims=claims > 0)
         failures = (
             select(FetchRow.source, func.count(col(FetchRow.job).distinct()))
             .outerjoin(latest, col(FetchRow.source) == latest.c.source)

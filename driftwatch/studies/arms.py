@@ -13,7 +13,7 @@ from driftwatch.stats.scores import Floats, points
 from driftwatch.store.runs import Run
 
 
-class Place(NamedTuple):
+class StudyCell(NamedTuple):
     endpoint: str
     scaffold: str
     protocol: str
@@ -22,7 +22,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    place: Place
+    place: StudyCell
     rate: Rate
     """Of the items that have a score."""
     scores: dict[str, float] | None = None
@@ -30,14 +30,14 @@ class Arm:
     run: str | None = None
 
     @classmethod
-    def of(cls, place: Place, run: Run) -> "Arm":
+    def of(cls, place: StudyCell, run: Run) -> "Arm":
         seen = (~np.isnan(run.scores)).sum(axis=0)
         means = np.where(seen > 0, np.nansum(run.scores, axis=0) / np.maximum(seen, 1), np.nan)
         rate = Rate(float(np.nansum(means)), int((seen > 0).sum()), float(np.nansum(means**2)))
         return cls(place, rate, dict(zip(run.items, means.tolist(), strict=True)), run.id)
 
 
-class Difference(NamedTuple):
+class ArmDifference(NamedTuple):
     items: int
     change: float
     interval: tuple[float, float]
@@ -56,7 +56,7 @@ def lined_up(rows: Sequence[Sequence[Arm]]) -> tuple[Floats, list[tuple[str, str
     return np.array(lines), items
 
 
-def difference(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> Difference:
+def difference(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> ArmDifference:
     """The second of each pair less the first, over all the pairs' items. An item that recurs is one cluster."""
     if pairs[0][0].scores is None:
         return _of_counts(pairs, margin, alpha)
@@ -65,14 +65,16 @@ def difference(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) ->
     simple = len(set(items)) == len(items) and np.isin(scores[~np.isnan(scores)], (0, 1)).all()
     found = compare_paired(scores[:, 0], scores[:, 1], margin=margin, alpha=alpha, groups=None if simple else items)
     p_value = 1.0 if math.isnan(found.p_value) else found.p_value
-    return Difference(found.items, found.change, found.interval, p_value, found.equivalent)
+    return ArmDifference(found.items, found.change, found.interval, p_value, found.equivalent)
 
 
-def _of_counts(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> Difference:
+def _of_counts(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> ArmDifference:
     before, after = pooled_rates(pairs)
     low, high = unpaired_interval(before, after, 2 * alpha)
     change, interval = points(after.mean - before.mean), unpaired_interval(before, after, alpha)
-    return Difference(after.items, change, interval, unpaired_p_value(before, after), -margin < low and high < margin)
+    return ArmDifference(
+        after.items, change, interval, unpaired_p_value(before, after), -margin < low and high < margin
+    )
 
 
 def pooled_rates(rows: Sequence[Sequence[Arm]]) -> list[Rate]:

@@ -13,7 +13,7 @@ from driftwatch.store import results
 from driftwatch.store.explanations import current_explanation, explanations_of
 from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run, load_runs
-from driftwatch.studies.explain import Inquiry, subject_of, usable
+from driftwatch.studies.explain import ExplainPlan, subject_of, usable
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.result import Finding, HeadlineResult
@@ -67,7 +67,7 @@ def _is_due(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> bool:
 def _explain(job: Job, cases: Sequence[Case], case: Case, card: HeadlineResult, now: datetime) -> Explanation:
     assert case.clause.pinned
     history = case.evidence.suites[case.clause.pinned.protocol].history
-    inquiry = Inquiry(job, case, card, load_series(job, case, case.clause.pinned))
+    inquiry = ExplainPlan(job, case, card, load_series(job, case, case.clause.pinned))
     cap = _left_of_the_cap(job)
     most = MOST_PASSES * estimate(job.workspace, inquiry.series.plan, inquiry.endpoint, 1).requests
     grid = inquiry.largest_grid(

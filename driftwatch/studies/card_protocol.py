@@ -7,9 +7,9 @@ from driftwatch.base.text import count, one_line
 from driftwatch.cards.facets import find_phrases
 from driftwatch.spec.asking import MAX_SAMPLES
 from driftwatch.spec.protocol import Protocol
-from driftwatch.studies.variants import Settings, as_template, asks_for_reasoning, step_by_step
+from driftwatch.studies.variants import ProtocolSettings, as_template, asks_for_reasoning, step_by_step
 from driftwatch.verdict.facet_comparison import compare_facets, facet_label, facet_value
-from driftwatch.verdict.result import Statement
+from driftwatch.verdict.result import StatedClaim
 
 SAMPLING_TEMPERATURE = 0.8
 """For several samples at an unstated temperature, where the pinned protocol is greedy."""
@@ -29,11 +29,11 @@ _LONGEST_QUOTE = 200
 
 
 @dataclass
-class Method:
+class CardProtocol:
     """Each remark is filed under the protocol key that it is about."""
 
-    changes: Settings = field(default_factory=dict)
-    implied: Settings = field(default_factory=dict)
+    changes: ProtocolSettings = field(default_factory=dict)
+    implied: ProtocolSettings = field(default_factory=dict)
     """Decoding that the card does not state, and without which its attempts would all be alike."""
     assumptions: dict[str, str] = field(default_factory=dict)
     questions: dict[str, str] = field(default_factory=dict)
@@ -41,9 +41,9 @@ class Method:
     """The attempts are a best-of-n that is scored as pass@n."""
 
 
-def method_of(card: Statement, pinned: Protocol) -> Method:
+def method_of(card: StatedClaim, pinned: Protocol) -> CardProtocol:
     """A facet that the card does not state stays as it is pinned."""
-    method = Method()
+    method = CardProtocol()
     fixed = pinned.facets() | {"cot": asks_for_reasoning(pinned)}
     differing = [
         row.facet for row in compare_facets(card.methodology, fixed) if row.verdict in ("differs", "not pinned")
@@ -66,7 +66,7 @@ def method_of(card: Statement, pinned: Protocol) -> Method:
     return method
 
 
-def _changes_for(name: str, card: Statement, pinned: Protocol) -> Settings | None:
+def _changes_for(name: str, card: StatedClaim, pinned: Protocol) -> ProtocolSettings | None:
     """None if it cannot be rerun from what the card says."""
     value = card.methodology[name]
     match name:
@@ -91,12 +91,12 @@ def _changes_for(name: str, card: Statement, pinned: Protocol) -> Settings | Non
     return None
 
 
-def _is_quoted(text: str, card: Statement) -> bool:
+def _is_quoted(text: str, card: StatedClaim) -> bool:
     """Whether these are the message's own words, and not a description of it."""
     return any(re.search(rf"[\"“'`]{re.escape(text)}[\"”'`]", note) for note in card.notes)
 
 
-def _question(name: str, card: Statement) -> str:
+def _question(name: str, card: StatedClaim) -> str:
     value = one_line(facet_value(card.methodology[name]), _LONGEST_QUOTE)
     questions = {
         "system_prompt": f"What is the exact text of the system message (“{value}”)?",
@@ -111,7 +111,7 @@ def _question(name: str, card: Statement) -> str:
     return questions.get(name, f"Which API setting gives the {facet_label(name)} “{value}”?")
 
 
-def _set_attempts(method: Method, card: Statement, pinned: Protocol) -> None:
+def _set_attempts(method: CardProtocol, card: StatedClaim, pinned: Protocol) -> None:
     facets = card.methodology
     how = str(facets.get("aggregation", "mean"))
     samples = facets.get("samples", 1 if how == "mean" else None)
@@ -129,7 +129,7 @@ def _set_attempts(method: Method, card: Statement, pinned: Protocol) -> None:
     _imply_sampling(method, card, pinned)
 
 
-def _aggregation(method: Method, card: Statement, pinned: Protocol, how: str, samples: int) -> Settings:
+def _aggregation(method: CardProtocol, card: StatedClaim, pinned: Protocol, how: str, samples: int) -> ProtocolSettings:
     if how != "best_of":
         drawn = re.fullmatch(r"pass ?[@^] ?(\d{1,4})", (card.metric or "").lower())
         k = int(drawn[1]) if drawn and how.startswith("pass") and 1 < int(drawn[1]) < samples else None
@@ -147,7 +147,7 @@ def _aggregation(method: Method, card: Statement, pinned: Protocol, how: str, sa
     return {"aggregation": "pass@k"}
 
 
-def _imply_sampling(method: Method, card: Statement, pinned: Protocol) -> None:
+def _imply_sampling(method: CardProtocol, card: StatedClaim, pinned: Protocol) -> None:
     sent = pinned.decode.sent()
     if "seed" in sent:
         method.implied["decode.seed"] = None

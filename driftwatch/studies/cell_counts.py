@@ -9,13 +9,13 @@ from pydantic import ValidationError
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.suites.cells import Repeated, Row, as_number_text, as_text, is_blank
+from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, as_number_text, as_text, is_blank
 from driftwatch.reproduce.suites.csv_and_tsv import Layout
 from driftwatch.reproduce.suites.rows import read_rows
 from driftwatch.spec.scaffolds import scaffold_of
 from driftwatch.spec.study import AS_WRITTEN, MAX_CELLS, format_named
 from driftwatch.stats.factors import Rate
-from driftwatch.studies.arms import Arm, Place
+from driftwatch.studies.arms import Arm, StudyCell
 
 MAX_FILE_BYTES = 20 * MB
 
@@ -33,11 +33,11 @@ _FORM = "A row needs endpoint, scaffold, protocol, passed and total."
 
 def read_counts(path: Path) -> list[Arm]:
     layout = Layout(frozenset(name for names in _COLUMNS.values() for name in names))
-    arms: dict[Place, Arm] = {}
+    arms: dict[StudyCell, Arm] = {}
     spellings: dict[tuple[str, str], str] = {}
     for row in read_rows(read_bytes(path, MAX_FILE_BYTES), str(path), layout):
-        names = {factor: _name(row, factor) for factor in Place._fields}
-        place = Place(*(spellings.setdefault((factor, _plain(name)), name) for factor, name in names.items()))
+        names = {factor: _name(row, factor) for factor in StudyCell._fields}
+        place = StudyCell(*(spellings.setdefault((factor, _plain(name)), name) for factor, name in names.items()))
         passed, total = _count(row, "passed"), _count(row, "total")
         if not total or passed > total:
             raise row.error(f"{passed} passes of {total} is impossible", "Give counts of items, with a total above 0.")
@@ -60,7 +60,7 @@ def _cell(row: Row, column: str) -> object:
     cell = next(
         (row.cells[name] for name in _COLUMNS[column] if not is_blank(row.cells.get(name))), _DEFAULTS.get(column)
     )
-    if cell is Repeated:
+    if cell is DuplicateColumn:
         raise row.error(f"has two columns for '{column}'", "Remove one.")
     if cell is None:
         raise row.error(f"has no '{column}' (or {', '.join(_COLUMNS[column][1:])})", _FORM)

@@ -15,19 +15,19 @@ from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.runs.permission import may_not_test
 from driftwatch.measure.snapshots.headline_claims import gather_headline, watch_cards
 from driftwatch.measure.suites.baselines import run_look
-from driftwatch.measure.suites.suite_runs import Series, load_series
+from driftwatch.measure.suites.suite_runs import SuiteRuns, load_series
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import read_lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.stats.contrasts import Contrasts, Scored, shapley
+from driftwatch.stats.contrasts import Contrasts, ScoredRun, shapley
 from driftwatch.stats.scores import hull
 from driftwatch.store.explanations import ExplanationRow
 from driftwatch.store.runs import Run
 from driftwatch.studies.rerun_plan import rerun_for
-from driftwatch.studies.run_grid import Cell, Cost, Grid, Spending, scored, shortfall, spent_on
+from driftwatch.studies.run_grid import GridCell, GridCost, RunGrid, Spending, scored, shortfall, spent_on
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.explaining import explanation_of
-from driftwatch.verdict.explanation import Explanation, Part
+from driftwatch.verdict.explanation import Explanation, FacetEffect
 from driftwatch.verdict.result import HeadlineResult
 from driftwatch.verdict.suite import History, judge_divergence
 
@@ -35,20 +35,24 @@ _MOST_MISSING = 0.2
 """Of a run's items. Past this, the intervals would say nothing."""
 
 
-class Inquiry:
+class ExplainPlan:
     """One clause's explanation, planned."""
 
-    def __init__(self, job: Job, case: Case, card: HeadlineResult, series: Series, vendor: Plan | None = None) -> None:
+    def __init__(
+        self, job: Job, case: Case, card: HeadlineResult, series: SuiteRuns, vendor: Plan | None = None
+    ) -> None:
         self.job, self.case, self.card, self.series = job, case, card, series
         self.endpoint = case.evidence.release.endpoint or ""
         self.rerun = rerun_for(job.workspace, self.endpoint, series.plan, card, vendor)
 
-    def grid(self, trials: int, taken: Mapping[tuple[str, str], Run] | None = None) -> Grid:
+    def grid(self, trials: int, taken: Mapping[tuple[str, str], Run] | None = None) -> RunGrid:
         """The pinned protocol, then each combination of the facets."""
         plans = [self.series.plan, *self.rerun.plans] if self.rerun.facets else [self.series.plan]
-        return Grid(self.job.workspace, [Cell(plan, self.endpoint, trials) for plan in plans], taken)
+        return RunGrid(self.job.workspace, [GridCell(plan, self.endpoint, trials) for plan in plans], taken)
 
-    def largest_grid(self, fits: Callable[[Grid], bool], taken: Mapping[tuple[str, str], Run] | None = None) -> Grid:
+    def largest_grid(
+        self, fits: Callable[[RunGrid], bool], taken: Mapping[tuple[str, str], Run] | None = None
+    ) -> RunGrid:
         """With the trials of the baseline, or as many as fit, or else one."""
         usual = self.case.clause.trials
         for trials in range(min(max(usual.baseline, 2), usual.max), 0, -1):
@@ -63,20 +67,22 @@ class Inquiry:
         combined = [scored(run) for run in runs[-len(self.rerun.plans) :]]
         effects, together = shapley(combined, population=bool(subset))
         parts = [
-            Part(facet=facet.name, label=facet.label, effect=effect, interval=interval, upper_bound=facet.upper_bound)
+            FacetEffect(
+                facet=facet.name, label=facet.label, effect=effect, interval=interval, upper_bound=facet.upper_bound
+            )
             for facet, (effect, interval) in zip(facets, effects, strict=True)
         ]
         assumptions = [*self.rerun.assumptions, *_caveats(runs, subset, len(facets))]
         told = explanation_of(card, model, parts, together, assumptions=assumptions, questions=self.rerun.questions)
         return told.model_copy(update={"at": now, "runs": tuple(dict.fromkeys(run.id for run in runs))})
 
-    def _model_part(self, history: History, now: datetime) -> Part:
+    def _model_part(self, history: History, now: datetime) -> FacetEffect:
         change = judge_divergence(history, terms_of(self.series.suite), self.card.move or 0.0, self.card.since or now)
         intervals = [change.interval]
         if self.series.plan.subset:
-            ends = [Scored(look.items, look.trials, look) for look in (history.looks[0], history.looks[-1])]
+            ends = [ScoredRun(look.items, look.trials, look) for look in (history.looks[0], history.looks[-1])]
             intervals.append(Contrasts(ends).effect([-1, 1], population=True).interval)
-        return Part(facet="model", label="the model", effect=change.change, interval=hull(intervals))
+        return FacetEffect(facet="model", label="the model", effect=change.change, interval=hull(intervals))
 
     def keep(self, explanation: Explanation | None, now: datetime) -> None:
         row = ExplanationRow(
@@ -120,13 +126,13 @@ def _caveats(runs: Sequence[Run], subset: str | None, facets: int) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ExplainResult:
     clause: str
     start: float
     """The card's number at the pin, in points."""
     facets: tuple[str, ...]
     trials: int
-    cost: Cost
+    cost: GridCost
     """What was spent, or in a dry run what would be."""
     assumptions: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
@@ -143,7 +149,7 @@ def explain(
     spending: Spending | None = None,
     clock: Clock = utc_now,
     progress: Progress | None = None,
-) -> Answer:
+) -> ExplainResult:
     """Read the card, rerun today's model under both protocols, and store the answer for `status` and reports."""
     spending = spending or Spending()
     case = _case(workspace, clause, clock())
@@ -158,7 +164,7 @@ def explain(
             tuple(facet.name for facet in rerun.facets),
             (tuple(rerun.assumptions), tuple(rerun.questions)),
         )
-        answer = Answer(case.clause.id, start, facets, grid.cells[0].trials, grid.forecast, *remarks)
+        answer = ExplainResult(case.clause.id, start, facets, grid.cells[0].trials, grid.forecast, *remarks)
         if spending.dry_run:
             return answer
         runs = usable(spending.run(job, grid))
@@ -177,7 +183,7 @@ def _case(workspace: Workspace, name: str, now: datetime) -> Case:
     return case
 
 
-def _inquire(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[Inquiry, float]:
+def _inquire(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[ExplainPlan, float]:
     terms, pinned = case.clause.headline, case.clause.pinned
     if terms is None or pinned is None:
         fix = "An explanation sets the card against a pinned protocol. Add it, then run `driftwatch pin`."
@@ -198,10 +204,10 @@ def _inquire(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[
         problem = "its baseline was taken after the card moved, so the model's part cannot be told"
         fix = f"Pin the card too: `driftwatch pin {case.clause.id} --only headline --reason TEXT`."
         raise InputError(problem, where=case.clause.id, fix=fix)
-    return Inquiry(job, case, card, series, vendor), terms.points(card.at_pin.value) or 0.0
+    return ExplainPlan(job, case, card, series, vendor), terms.points(card.at_pin.value) or 0.0
 
 
-def _with_look(series: Series, run: Run, now: datetime) -> History:
+def _with_look(series: SuiteRuns, run: Run, now: datetime) -> History:
     """Today's run joins the trials since the card moved. A recording that is played again is not a new trial."""
     history = series.history()
     played = {one.recording for one in (run, series.baseline) if one} - {None}

@@ -8,7 +8,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, listed
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.asking import Attempts
-from driftwatch.studies.variants import Settings, vary
+from driftwatch.studies.variants import ProtocolSettings, vary
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 
 MAX_FACETS = 5
@@ -29,13 +29,15 @@ _NUMBERS = dict(enumerate(("two", "three", "four", "five", "six", "seven", "eigh
 class Facet:
     name: str
     label: str
-    changes: Settings = field(default_factory=dict)
+    changes: ProtocolSettings = field(default_factory=dict)
     upper_bound: bool = False
 
 
-def facets_of(changes: Settings, *, with_attempts: Sequence[str] = (), upper_bound: bool = False) -> list[Facet]:
+def facets_of(
+    changes: ProtocolSettings, *, with_attempts: Sequence[str] = (), upper_bound: bool = False
+) -> list[Facet]:
     """`with_attempts` are keys that changed only so that the attempts can differ."""
-    groups: dict[str, Settings] = {}
+    groups: dict[str, ProtocolSettings] = {}
     for key, value in changes.items():
         name = "attempts" if key in with_attempts and "attempts" in changes else _PART_OF.get(key, key)
         groups.setdefault(name, {})[key] = value
@@ -45,7 +47,7 @@ def facets_of(changes: Settings, *, with_attempts: Sequence[str] = (), upper_bou
     ]
 
 
-def _label(name: str, changes: Settings, upper_bound: bool) -> str:
+def _label(name: str, changes: ProtocolSettings, upper_bound: bool) -> str:
     value = changes.get(name)
     if name == "attempts":
         return _attempts_label(Attempts.model_validate(value or {}), upper_bound)

@@ -14,7 +14,7 @@ from driftwatch.store.runs import Run
 _MOST_POINTS = 32
 
 
-class Attempted(Record):
+class PassRates(Record):
     k: int
     pass_at_k: float
     pass_hat_k: float
@@ -42,18 +42,18 @@ def attempts_of(run: Run) -> int:
     return run.trials * int(run.settings["samples"])
 
 
-def curve_of(run: Run) -> tuple[Attempted, ...]:
+def curve_of(run: Run) -> tuple[PassRates, ...]:
     """An attempt that is missing is not a pass."""
     attempts, passes = attempts_of(run), Counter(run.passes.sum(axis=0).tolist())
     ks = np.geomspace(1, attempts, _MOST_POINTS).round() if attempts > _MOST_POINTS else range(1, attempts + 1)
-    curve: list[Attempted] = []
+    curve: list[PassRates] = []
     for k in sorted(set(map(int, ks))):
         some, every = (
             points(sum(items * chance(attempts, passed, k) for passed, items in passes.items()) / len(run.items))
             for chance in (pass_at_k, pass_hat_k)
         )
         first = curve[0].pass_at_k if curve else some
-        curve.append(Attempted(k=k, pass_at_k=some, pass_hat_k=every, ratio=round(some / first, 6) if first else None))
+        curve.append(PassRates(k=k, pass_at_k=some, pass_hat_k=every, ratio=round(some / first, 6) if first else None))
     return tuple(curve)
 
 

@@ -8,12 +8,12 @@ from driftwatch.cards.facets import add_facets
 from driftwatch.measure.runs.estimates import estimate
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.card_protocol import Method, method_of
+from driftwatch.studies.card_protocol import CardProtocol, method_of
 from driftwatch.studies.facet_plans import Facet, combinations, facets_of
 from driftwatch.studies.run_grid import is_replay
-from driftwatch.studies.variants import Settings, differences, settings_of, vary
+from driftwatch.studies.variants import ProtocolSettings, differences, settings_of, vary
 from driftwatch.verdict.facet_comparison import facet_label
-from driftwatch.verdict.result import HeadlineResult, Statement
+from driftwatch.verdict.result import HeadlineResult, StatedClaim
 
 _SENT = ("prompt", "decode", "scaffold")
 
@@ -59,19 +59,19 @@ def rerun_for(workspace: Workspace, endpoint: str, pinned: Plan, card: HeadlineR
     return rerun
 
 
-def _as_it_stands(card: HeadlineResult) -> Statement:
+def _as_it_stands(card: HeadlineResult) -> StatedClaim:
     """With what it stated at the pin, where it is silent now."""
     facets = dict(card.methodology)
     add_facets(facets, dict(card.at_pin.methodology))
     carried = card.at_pin.notes if facets != card.methodology else ()
-    return Statement(metric=card.metric, methodology=facets, notes=(*card.notes, *carried))
+    return StatedClaim(metric=card.metric, methodology=facets, notes=(*card.notes, *carried))
 
 
-def _is_pass_at_k(attempts: Settings | None) -> bool:
+def _is_pass_at_k(attempts: ProtocolSettings | None) -> bool:
     return attempts is not None and attempts.get("aggregation") == "pass@k"
 
 
-def _add_remarks(rerun: Rerun, then: Method, now: Method, *, given: bool) -> None:
+def _add_remarks(rerun: Rerun, then: CardProtocol, now: CardProtocol, *, given: bool) -> None:
     """A protocol that the user has `given` needs no guess, and answers the questions on the keys that it sets."""
     rerun_keys = {key for facet in rerun.facets for key in facet.changes}
     guessed = {"attempts"} if any(facet.upper_bound for facet in rerun.facets) else set()

@@ -11,10 +11,10 @@ from driftwatch.base.errors import InputError
 from driftwatch.reproduce.items import LETTERS, Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.digest import digest_of
-from driftwatch.studies.variants import Settings, asks_for_reasoning, step_by_step, vary
+from driftwatch.studies.variants import ProtocolSettings, asks_for_reasoning, step_by_step, vary
 
-Kind = Literal["wording", "spacing", "options", "examples", "system", "shots", "reasoning", "own"]
-Change = tuple[str, Settings]
+RewordingKind = Literal["wording", "spacing", "options", "examples", "system", "shots", "reasoning", "own"]
+Rewording = tuple[str, ProtocolSettings]
 """What it does, in words, and the settings."""
 
 PER_KIND = 2
@@ -50,14 +50,14 @@ _LEANS_ON_ORDER = re.compile(
 
 @dataclass(frozen=True)
 class Variant:
-    kind: Kind
+    kind: RewordingKind
     change: str
     plan: Plan
 
 
 def variants_of(root: Path, plan: Plan, seed: int) -> Iterator[list[Variant]]:
     """For each kind, every variant that the protocol can take, in the order that the seed gives."""
-    makers: dict[Kind, Callable[[Plan, random.Random], list[Change]]] = {
+    makers: dict[RewordingKind, Callable[[Plan, random.Random], list[Rewording]]] = {
         "wording": _wordings,
         "spacing": _spacings,
         "examples": _example_orders,
@@ -82,11 +82,11 @@ def _in_prose(template: str, edit: Callable[[str], str]) -> str:
     return "".join(piece if number % 2 else edit(piece) for number, piece in enumerate(_NOT_PROSE.split(template)))
 
 
-def _shuffled(changes: list[Change], rng: random.Random) -> list[Change]:
+def _shuffled(changes: list[Rewording], rng: random.Random) -> list[Rewording]:
     return rng.sample(changes, len(changes))
 
 
-def _wordings(plan: Plan, rng: random.Random) -> list[Change]:
+def _wordings(plan: Plan, rng: random.Random) -> list[Rewording]:
     prompt = plan.protocol.prompt
 
     def synonym(match: re.Match[str]) -> str:
@@ -100,14 +100,14 @@ def _wordings(plan: Plan, rng: random.Random) -> list[Change]:
         "prompt.template": reworded(prompt.template),
         "prompt.system": prompt.system and reworded(prompt.system),
     }
-    lead_ins: list[Change] = [
+    lead_ins: list[Rewording] = [
         (f"“{words}” first", {"prompt.template": f"{words}\n\n{prompt.template}"}) for words in _LEAD_INS
     ]
     # A text to be continued, such as the start of a program, takes no remark.
     return [("synonyms in the instruction", synonyms), *(_shuffled(lead_ins, rng) if prompt.form == "chat" else ())]
 
 
-def _spacings(plan: Plan, rng: random.Random) -> list[Change]:
+def _spacings(plan: Plan, rng: random.Random) -> list[Rewording]:
     prompt = plan.protocol.prompt
     template, style = prompt.template, rng.choice(_OPTION_STYLES)
     option = "{% for one in choices %}" + style.format("{{ letters[loop.index0] }}") + "{{ one }}"
@@ -123,7 +123,7 @@ def _spacings(plan: Plan, rng: random.Random) -> list[Change]:
     return _shuffled([(change, {"prompt.template": text}) for change, text in templates.items()], rng)
 
 
-def _example_orders(plan: Plan, rng: random.Random) -> list[Change]:
+def _example_orders(plan: Plan, rng: random.Random) -> list[Rewording]:
     examples, shown = plan.protocol.prompt.examples, list(plan.example_ids)
     if not examples or len(shown) < 2:
         return []
@@ -135,12 +135,12 @@ def _example_orders(plan: Plan, rng: random.Random) -> list[Change]:
     ]
 
 
-def _systems(plan: Plan, rng: random.Random) -> list[Change]:
+def _systems(plan: Plan, rng: random.Random) -> list[Rewording]:
     prompt = plan.protocol.prompt
     if prompt.form != "chat":
         return []
     words = rng.choice(_SYSTEMS)
-    changes: list[Change] = [
+    changes: list[Rewording] = [
         (f"“{words}” in the system message", {"prompt.system": "\n\n".join(filter(None, [words, prompt.system]))})
     ]
     if prompt.system:
@@ -149,14 +149,14 @@ def _systems(plan: Plan, rng: random.Random) -> list[Change]:
     return changes
 
 
-def _fewer_shots(plan: Plan, rng: random.Random) -> list[Change]:
+def _fewer_shots(plan: Plan, rng: random.Random) -> list[Rewording]:
     """Never none: the examples may be all that shows the form of an answer."""
     shots = plan.protocol.prompt.shots
     fewer = sorted({shots // 2, 1} - {0, shots}, reverse=True) if shots else []
     return [(f"{number} of the {shots} examples", {"prompt.shots": number}) for number in fewer]
 
 
-def _reasoning(plan: Plan, rng: random.Random) -> list[Change]:
+def _reasoning(plan: Plan, rng: random.Random) -> list[Rewording]:
     settings = None if asks_for_reasoning(plan.protocol) else step_by_step(plan.protocol)
     return [("a request to think step by step", settings)] if settings else []
 

@@ -8,7 +8,7 @@ from driftwatch.base.errors import CapReached
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, listed, money
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs.estimates import Basis, Estimate, estimate, forecast_text, weakest
+from driftwatch.measure.runs.estimates import EstimateBasis, RunEstimate, estimate, forecast_text, weakest
 from driftwatch.measure.runs.past_usage import past_use
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.measure.runs.take_run import measure, regrade
@@ -17,7 +17,7 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import mark
 from driftwatch.reproduce.runner.call_costs import cost_of, expected_usage
 from driftwatch.spec.workspace import Workspace
-from driftwatch.stats.contrasts import Scored
+from driftwatch.stats.contrasts import ScoredRun
 from driftwatch.store.runs import Run
 
 _ENDS_THE_ENDPOINT = ("auth", "quota", "model_retired", "dead")
@@ -26,7 +26,7 @@ _HEADROOM = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class GridCell:
     plan: Plan
     endpoint: str
     trials: int
@@ -40,13 +40,13 @@ class Cell:
         """By item, a mark of all that is sent."""
         return {item.id: (mark(self.plan.prompt(item)), *self.plan.follow_ups(item)) for item in self.plan.items}
 
-    def asks_like(self, other: "Cell") -> bool:
+    def asks_like(self, other: "GridCell") -> bool:
         """Whether the items that both have are put to the model in the same way."""
         if self.plan.manifest["scaffold"] != other.plan.manifest["scaffold"]:
             return False
         return all(other.questions.get(item, asked) == asked for item, asked in self.questions.items())
 
-    def can_grade(self, source: "Cell") -> bool:
+    def can_grade(self, source: "GridCell") -> bool:
         """Whether the replies that `source` gets are all that this cell needs."""
         mine, theirs = self.plan.protocol, source.plan.protocol
         if self.endpoint != source.endpoint or self.trials > source.trials:
@@ -61,7 +61,7 @@ class Cell:
         )
 
 
-class Cost(Record):
+class GridCost(Record):
     runs: int
     requests: int
     cost: float | None
@@ -69,7 +69,7 @@ class Cost(Record):
     unpriced: tuple[str, ...] = ()
     """The endpoints that `cost` leaves out."""
     list_price: bool = False
-    basis: Basis = "measured"
+    basis: EstimateBasis = "measured"
 
     def __str__(self) -> str:
         price = f", costing {forecast_text(self.cost, self.list_price, self.basis)}" if self.cost else ""
@@ -77,17 +77,17 @@ class Cost(Record):
         return f"{count(self.requests, 'request')} in {count(self.runs, 'run')}{price}"
 
 
-class Grid:
+class RunGrid:
     """The first cell is the reference, and always has replies of its own. `taken` holds runs to use as they are."""
 
     def __init__(
-        self, workspace: Workspace, cells: Sequence[Cell], taken: Mapping[tuple[str, str], Run] | None = None
+        self, workspace: Workspace, cells: Sequence[GridCell], taken: Mapping[tuple[str, str], Run] | None = None
     ) -> None:
         self.workspace, self.cells, self._taken = workspace, cells, taken or {}
         for name in dict.fromkeys(cell.endpoint for cell in cells):
             require_may_test(workspace, name)
-        self._sources: dict[Cell, Cell] = {}
-        self._asking: list[Cell] = []
+        self._sources: dict[GridCell, GridCell] = {}
+        self._asking: list[GridCell] = []
         for cell in [cells[0], *sorted(cells[1:], key=lambda cell: -cell.plan.protocol.attempts.samples)]:
             earlier = () if cell.key in self._taken else filter(cell.can_grade, self._asking)
             self._sources[cell] = next(iter(earlier), cell)
@@ -95,17 +95,17 @@ class Grid:
                 self._asking.append(cell)
 
     @functools.cached_property
-    def _estimates(self) -> dict[Cell, Estimate]:
+    def _estimates(self) -> dict[GridCell, RunEstimate]:
         paid = [cell for cell in self._asking if cell.key not in self._taken]
         with past_use(self.workspace) as past:
             return {cell: estimate(self.workspace, cell.plan, cell.endpoint, cell.trials, past) for cell in paid}
 
     @functools.cached_property
-    def forecast(self) -> Cost:
+    def forecast(self) -> GridCost:
         each = self._estimates
         costs = {cell: one.cost for cell, one in each.items() if not self._is_free(cell)}
         known = [cost for cost in costs.values() if cost is not None]
-        return Cost(
+        return GridCost(
             runs=len(each),
             requests=sum(one.requests for one in each.values()),
             cost=round(sum(known), 9) if known or not costs else None,
@@ -114,7 +114,7 @@ class Grid:
             basis=weakest(one.basis for one in each.values()),
         )
 
-    def _is_free(self, cell: Cell) -> bool:
+    def _is_free(self, cell: GridCell) -> bool:
         return is_replay(self.workspace, cell.endpoint) and not cell.plan.protocol.judges
 
     def fits(self, cap: float | None) -> bool:
@@ -124,7 +124,7 @@ class Grid:
         spare = _HEADROOM * sum(measured.values()) + max(map(self._set_aside, measured), default=0)
         return (self.forecast.cost or 0) + spare <= cap
 
-    def _set_aside(self, cell: Cell) -> float:
+    def _set_aside(self, cell: GridCell) -> float:
         """What a cap must have left for one more request of the cell."""
         price = price_of(self.workspace.endpoint(cell.endpoint))
         return cost_of(expected_usage(cell.plan.opening(cell.plan.items[0])), price) if price else 0.0
@@ -143,7 +143,7 @@ class Grid:
         With `insist`, an endpoint without a price is an error, since no cap can hold it.
         """
         self.require_room(cap)
-        runs: dict[Cell, Run] = {}
+        runs: dict[GridCell, Run] = {}
         stopped: set[str] = set()
         left = cap
         for cell in self._asking:
@@ -157,7 +157,7 @@ class Grid:
                     stopped.add(cell.endpoint)
         return [self._graded(job, cell, runs.get(self._sources[cell])) for cell in self.cells]
 
-    def _limit(self, cell: Cell, left: float | None, insist: bool) -> float | None:
+    def _limit(self, cell: GridCell, left: float | None, insist: bool) -> float | None:
         if insist or left is None:
             return left
         names = (cell.endpoint, *cell.plan.protocol.judges)
@@ -166,7 +166,7 @@ class Grid:
         own = self.workspace.settings.max_cost.run
         return left if own is None else min(left, own)
 
-    def _graded(self, job: Job, cell: Cell, source: Run | None) -> Run | None:
+    def _graded(self, job: Job, cell: GridCell, source: Run | None) -> Run | None:
         if source is None or source.digest == cell.plan.digest:
             return source
         return None if source.failure else regrade(job, source.id, cell.plan)
@@ -178,22 +178,22 @@ class Spending:
 
     max_cost: float | None = None
     dry_run: bool = False
-    announce: Callable[[Cost], None] = lambda cost: None
+    announce: Callable[[GridCost], None] = lambda cost: None
     """Hears the cost before the first request."""
 
     def cap(self, workspace: Workspace) -> float | None:
         caps = workspace.settings.max_cost
         return next((cap for cap in (self.max_cost, caps.check, caps.run) if cap is not None), None)
 
-    def run(self, job: Job, grid: Grid) -> list[Run | None]:
+    def run(self, job: Job, grid: RunGrid) -> list[Run | None]:
         self.announce(grid.forecast)
         return grid.run(job, self.cap(job.workspace), insist=self.max_cost is not None)
 
 
-def spent_on(runs: Sequence[Run | None]) -> Cost:
+def spent_on(runs: Sequence[Run | None]) -> GridCost:
     paid = {run.id: run for run in runs if run and not run.regraded_from}.values()
     costs = [run.cost for run in paid if run.cost is not None]
-    return Cost(
+    return GridCost(
         runs=len(paid),
         requests=sum(run.requests for run in paid),
         cost=round(sum(costs), 9) if costs else None,
@@ -201,8 +201,8 @@ def spent_on(runs: Sequence[Run | None]) -> Cost:
     )
 
 
-def scored(run: Run) -> Scored:
-    return Scored(run.items, run.scores, run.regraded_from or run.id)
+def scored(run: Run) -> ScoredRun:
+    return ScoredRun(run.items, run.scores, run.regraded_from or run.id)
 
 
 def shortfall(run: Run) -> str | None:

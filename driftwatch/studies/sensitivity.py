@@ -18,26 +18,26 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import Contrasts
 from driftwatch.stats.scores import confirmed_score, points
 from driftwatch.store.runs import Run
-from driftwatch.studies.reach import Attempted, Reach, curve_of, reach_of
-from driftwatch.studies.rewording import PER_KIND, Kind, Variant, variants_of
-from driftwatch.studies.run_grid import Cell, Grid, Spending, is_replay, scored, shortfall, spent_on
+from driftwatch.studies.reach import PassRates, Reach, curve_of, reach_of
+from driftwatch.studies.rewording import PER_KIND, RewordingKind, Variant, variants_of
+from driftwatch.studies.run_grid import GridCell, RunGrid, Spending, is_replay, scored, shortfall, spent_on
 from driftwatch.wording.phrases import signed
 
 ALPHA = 0.05
 
-Verdict = Literal["robust", "brittle", "undecided"]
+Robustness = Literal["robust", "brittle", "undecided"]
 
 
 @dataclass(frozen=True)
-class Options:
+class SensitivityOptions:
     trials: int = 3
     attempts: int = 10
     margin: float = 2.0
     seed: int = 0
 
 
-class Tried(Record):
-    kind: Kind
+class VariantResult(Record):
+    kind: RewordingKind
     change: str
     run: str
     score: float
@@ -45,7 +45,7 @@ class Tried(Record):
     """Its score less the protocol's own."""
     interval: tuple[float, float]
     """The intervals of all the variants hold together, 95% of the time."""
-    verdict: Verdict
+    verdict: Robustness
 
 
 class Sensitivity(Record):
@@ -56,14 +56,14 @@ class Sensitivity(Record):
     seed: int
     margin: float
     score: float
-    verdict: Verdict
+    verdict: Robustness
     summary: str
     spread: float
     """From the lowest score to the highest, the protocol's own included."""
     noise: float | None
     """The SD of one trial's score on these items. Null after a single trial."""
-    variants: tuple[Tried, ...]
-    curve: tuple[Attempted, ...]
+    variants: tuple[VariantResult, ...]
+    curve: tuple[PassRates, ...]
     reach: Reach
     caveats: tuple[str, ...]
     gaps: tuple[str, ...]
@@ -76,27 +76,29 @@ class Sensitivity(Record):
 class Probe:
     """One protocol and its variants on one endpoint, planned."""
 
-    def __init__(self, workspace: Workspace, plan: Plan, endpoint: str, own: Sequence[Plan], options: Options) -> None:
+    def __init__(
+        self, workspace: Workspace, plan: Plan, endpoint: str, own: Sequence[Plan], options: SensitivityOptions
+    ) -> None:
         self.workspace, self.plan, self.endpoint, self.options = workspace, plan, endpoint, options
         self._recorded = is_replay(workspace, endpoint)
         trials = max(options.trials, math.ceil(options.attempts / plan.protocol.attempts.samples))
-        self._cells = [Cell(plan, endpoint, trials)]
+        self._cells = [GridCell(plan, endpoint, trials)]
         self.variants: list[Variant] = []
         for candidates in () if self._recorded else variants_of(workspace.root, plan, options.seed):
             self.variants += islice(self._new_among(candidates), PER_KIND)
         self.variants += map(self._own, own)
-        self.grid = Grid(workspace, self._cells)
+        self.grid = RunGrid(workspace, self._cells)
 
     def _new_among(self, candidates: Sequence[Variant]) -> Iterator[Variant]:
         """A change that leaves the requests as they were would pass for robustness."""
         for variant in candidates:
-            cell = Cell(variant.plan, self.endpoint, self.options.trials)
+            cell = GridCell(variant.plan, self.endpoint, self.options.trials)
             if cell.questions.keys() == self._cells[0].questions.keys() and not any(map(cell.asks_like, self._cells)):
                 self._cells.append(cell)
                 yield variant
 
     def _own(self, plan: Plan) -> Variant:
-        cell, name = Cell(plan, self.endpoint, self.options.trials), plan.protocol.id
+        cell, name = GridCell(plan, self.endpoint, self.options.trials), plan.protocol.id
         if cell.questions.keys() != self._cells[0].questions.keys():
             fix = f"Write it with 'extends: {self.plan.protocol.id}', and keep the items' ids."
             raise InputError(f"has other items than {self.plan.protocol.id}", where=name, fix=fix)
@@ -124,7 +126,9 @@ class Probe:
         done = [(variant, run) for variant, run in pairs if run and not np.isnan(run.scores).all()]
         tried = [self._tried(variant, base, run) for variant, run in done]
         verdicts = {one.verdict for one in tried} | ({"undecided"} if len(done) < max(len(pairs), 1) else set())
-        verdict: Verdict = "brittle" if "brittle" in verdicts else "robust" if verdicts == {"robust"} else "undecided"
+        verdict: Robustness = (
+            "brittle" if "brittle" in verdicts else "robust" if verdicts == {"robust"} else "undecided"
+        )
         effects = [0.0, *(one.effect for one in tried)]
         spread, noise, cost = round(max(effects) - min(effects), 9), _noise(base), spent_on([base, *runs])
         gaps = [shortfall(base), *(shortfall(run) if run else f"Not run: {one.change}." for one, run in pairs)]
@@ -150,11 +154,11 @@ class Probe:
             list_price=cost.list_price,
         )
 
-    def _tried(self, variant: Variant, base: Run, run: Run) -> Tried:
+    def _tried(self, variant: Variant, base: Run, run: Run) -> VariantResult:
         alpha, margin = ALPHA / len(self.variants), self.options.margin
         effect, (low, high) = Contrasts([scored(base), scored(run)]).effect([-1, 1], alpha=alpha)
         beyond, within = low > margin or high < -margin, -margin <= low and high <= margin
-        return Tried(
+        return VariantResult(
             kind=variant.kind,
             change=variant.change,
             run=run.id,
@@ -182,7 +186,9 @@ def _noise(run: Run) -> float | None:
     return points(math.sqrt(float(np.nanvar(run.scores[:, repeated], axis=0, ddof=1).mean()) / len(run.items)))
 
 
-def _summary(verdict: Verdict, tried: Sequence[Tried], spread: float, noise: float | None, margin: float) -> str:
+def _summary(
+    verdict: Robustness, tried: Sequence[VariantResult], spread: float, noise: float | None, margin: float
+) -> str:
     if not tried:
         return "Undecided: no variant was measured."
     beside = "the run-to-run noise is unknown" if noise is None else f"the run-to-run SD of one trial is {noise:.1f}"
@@ -195,5 +201,5 @@ def _summary(verdict: Verdict, tried: Sequence[Tried], spread: float, noise: flo
     return f"Undecided: a move of more than {margin:g} points is neither shown nor ruled out. {sizes}"
 
 
-def _named(tried: Tried) -> str:
+def _named(tried: VariantResult) -> str:
     return f"the variant {tried.change}" if tried.kind == "own" else tried.change

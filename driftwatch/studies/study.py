@@ -18,12 +18,12 @@ from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.study import OPEN_ENDED, Study
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.studies import StudyRow, starts_of
-from driftwatch.studies.arms import Arm, Place
+from driftwatch.studies.arms import Arm, StudyCell
 from driftwatch.studies.cell_counts import read_counts
-from driftwatch.studies.run_grid import Cell, Grid, Spending, is_replay, shortfall, spent_on
+from driftwatch.studies.run_grid import GridCell, RunGrid, Spending, is_replay, shortfall, spent_on
 from driftwatch.studies.study_analysis import TESTS, Analysis, reference_among
 from driftwatch.studies.study_result import StudyResult
-from driftwatch.studies.variants import Settings, vary
+from driftwatch.studies.variants import ProtocolSettings, vary
 
 _UNPAIRED = (
     "Counts do not say which items changed, so the intervals are unpaired, and the tests were not fixed beforehand."
@@ -59,11 +59,11 @@ class PlannedStudy:
             where = self._file.where("formats")
             raise InputError("no protocol has choices to leave out", where=where, fix="Add 'as_written'.")
         self.cells = {
-            Place(endpoint, *key): Cell(plan, endpoint, study.trials)
+            StudyCell(endpoint, *key): GridCell(plan, endpoint, study.trials)
             for endpoint, (key, plan) in product(study.endpoints, plans.items())
         }
         self._check_endpoints()
-        self.grid = Grid(workspace, list(self.cells.values()))
+        self.grid = RunGrid(workspace, list(self.cells.values()))
         self.reference = reference_among([scaffold.type for scaffold in study.scaffolds])
         self.manifest = {
             "endpoints": {name: workspace.endpoint(name).model for name in study.endpoints},
@@ -81,7 +81,7 @@ class PlannedStudy:
                 plan = prepare(root, name)
                 has_choices = all(item.choices for item in plan.items)
                 for scaffold, form in product(self.study.scaffolds, self.study.formats):
-                    changes: Settings = {"scaffold": scaffold.model_dump(mode="json")}
+                    changes: ProtocolSettings = {"scaffold": scaffold.model_dump(mode="json")}
                     changes |= {"prompt.open_ended": True} if form == OPEN_ENDED else {}
                     if has_choices or form != OPEN_ENDED:
                         yield (scaffold.type, name, form), vary(root, plan, changes, f"{scaffold.type}+{form}")

@@ -12,7 +12,7 @@ from driftwatch.stats.factors import g_coefficient, g_interval, number_needed_to
 from driftwatch.stats.paired import holm
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.stats.scores import Floats, points
-from driftwatch.studies.arms import Arm, Difference, Place, difference, lined_up, pooled_rates
+from driftwatch.studies.arms import Arm, ArmDifference, StudyCell, difference, lined_up, pooled_rates
 from driftwatch.studies.study_result import (
     CellScore,
     Conclusion,
@@ -38,7 +38,9 @@ def reference_among(scaffolds: Sequence[str]) -> str:
 class Analysis:
     def __init__(self, arms: Sequence[Arm], margin: float, alpha: float, reference: str | None = None) -> None:
         self.arms, self.margin, self.alpha = {arm.place: arm for arm in arms}, margin, alpha
-        self.levels = {name: list(dict.fromkeys(getattr(arm.place, name) for arm in arms)) for name in Place._fields}
+        self.levels = {
+            name: list(dict.fromkeys(getattr(arm.place, name) for arm in arms)) for name in StudyCell._fields
+        }
         self.reference = reference or reference_among(self.levels["scaffold"])
 
     def result(self, name: str) -> StudyResult:
@@ -75,7 +77,7 @@ class Analysis:
         return [
             Contrast(
                 factor=factor,
-                **dict(zip(Place._fields, key, strict=True)),
+                **dict(zip(StudyCell._fields, key, strict=True)),
                 **one._replace(p_value=p_value)._asdict(),
                 conclusion=self._conclusion(one, p_value),
                 nnh=number_needed_to_harm(one.change, one.interval),
@@ -83,7 +85,7 @@ class Analysis:
             for (key, one), p_value in zip(found.items(), adjusted, strict=True)
         ]
 
-    def _conclusion(self, found: Difference, p_value: float) -> Conclusion:
+    def _conclusion(self, found: ArmDifference, p_value: float) -> Conclusion:
         if found.equivalent:
             return "equivalent"
         if p_value < self.alpha and (found.interval[0] > 0 or found.interval[1] < 0):
@@ -106,7 +108,7 @@ class Analysis:
 
     def _format_share(
         self,
-        places: Sequence[Place],
+        places: Sequence[StudyCell],
         endpoint: str | None,
         shown_by: Literal["map_reduce_options", "open_ended"],
         safe: Sequence[tuple[str, str]],
@@ -147,7 +149,7 @@ class Analysis:
         shape = tuple(map(len, axes))
         if min(shape) < 2 or len(self.arms) < np.prod(shape):
             return None
-        places = (Place(endpoint, scaffold, *test) for endpoint, scaffold, test in product(*axes))
+        places = (StudyCell(endpoint, scaffold, *test) for endpoint, scaffold, test in product(*axes))
         rates = np.array([self.arms[place].rate.mean for place in places]).reshape(shape)
         low, high = g_interval(rates, self.alpha)
         return Generalizability(value=round(float(g_coefficient(rates)), 9), interval=(round(low, 9), round(high, 9)))

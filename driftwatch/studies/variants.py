@@ -11,7 +11,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.reproduce.plan import Plan, plan_for
 from driftwatch.spec.protocol import Protocol
 
-Settings = dict[str, Any]
+ProtocolSettings = dict[str, Any]
 """By key, as in `prompt.system`, `decode.temperature` or `scorer`. In a set of changes, None removes the key."""
 
 STEP_BY_STEP = "Think step by step before you give your answer."
@@ -23,13 +23,13 @@ _ROOM_TO_REASON = 256
 _LONGEST_ID = 100
 
 
-def settings_of(protocol: Protocol) -> Settings:
+def settings_of(protocol: Protocol) -> ProtocolSettings:
     written = protocol.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=_PROSE)
     groups = {f"{group}.{key}": value for group in _BY_KEY for key, value in written.pop(group, {}).items()}
     return written | groups
 
 
-def differences(old: Settings, new: Settings) -> Settings:
+def differences(old: ProtocolSettings, new: ProtocolSettings) -> ProtocolSettings:
     """The changes that make `new` of `old`."""
     return {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
 
@@ -39,7 +39,7 @@ def vary(root: Path, plan: Plan, changes: Mapping[str, Any], tag: str) -> Plan:
     if not changes:
         return plan
     name = re.sub(r"[^\w.+-]+", "-", f"{plan.protocol.id}+{tag}")[:_LONGEST_ID]
-    written: Settings = {"id": name}
+    written: ProtocolSettings = {"id": name}
     for key, value in (settings_of(plan.protocol) | dict(changes)).items():
         group, _, inner = key.partition(".")
         if value is not None:
@@ -65,7 +65,7 @@ def asks_for_reasoning(protocol: Protocol) -> bool:
     return bool(re.search(r"step[ -]by[ -]step", f"{prompt.system} {prompt.template}", re.IGNORECASE))
 
 
-def step_by_step(protocol: Protocol) -> Settings | None:
+def step_by_step(protocol: Protocol) -> ProtocolSettings | None:
     """The changes that ask for reasoning. None if the reply would have no room for it, or be misread because of it."""
     limit = protocol.decode.sent().get("max_tokens", _ROOM_TO_REASON)
     readable = protocol.scorer.type in _FINDS_THE_ANSWER or bool(getattr(protocol.scorer, "extract", None))

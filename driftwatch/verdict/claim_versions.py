@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
-from driftwatch.cards.claim import Change, Claim
+from driftwatch.cards.claim import Claim, ClaimChange
 from driftwatch.cards.compare.claim_changes import compare_claims
 
 FLAPPING_WINDOW = 12
@@ -33,7 +33,7 @@ class Version:
     first: Observation
     last: Observation
     seen: int = 1
-    changes: tuple[Change, ...] = ()
+    changes: tuple[ClaimChange, ...] = ()
     """From the last version that had the claim."""
 
 
@@ -69,7 +69,7 @@ def versions_of(observations: Iterable[Observation]) -> list[Version]:
     return versions
 
 
-def _changes(before: Claim | None, after: Claim | None) -> tuple[Change, ...]:
+def _changes(before: Claim | None, after: Claim | None) -> tuple[ClaimChange, ...]:
     if before is None or after is None or before == after:
         return ()
     return tuple(change for change in compare_claims(before, after) if change.counts)

@@ -11,9 +11,9 @@ from driftwatch.spec.clause import Clause, Release, Suite
 from driftwatch.stats.scores import confirmed_score
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.judge_results import JudgeCheck
-from driftwatch.verdict.result import HeadlineResult, Measured, OutputLimit, Problem
-from driftwatch.verdict.suite import History, Look, Terms
-from driftwatch.verdict.suite.gate_verdicts import Observed
+from driftwatch.verdict.result import CheckMeasurement, HeadlineResult, OutputLimit, Problem
+from driftwatch.verdict.suite import History, Look, SuiteTerms
+from driftwatch.verdict.suite.gate_verdicts import GateEvidence
 from driftwatch.verdict.suite.slices import Slices
 
 # Of its items, beyond the share that was cut at the pin too.
@@ -25,7 +25,7 @@ class SuiteEvidence:
     suite: Suite
     digest: str
     history: History
-    tallies: tuple[Measured, ...]
+    tallies: tuple[CheckMeasurement, ...]
     """One for the baseline, then one for each later look."""
     served: tuple[str, ...] = ()
     """The models that answered in the latest look."""
@@ -42,7 +42,7 @@ class SuiteEvidence:
     sandboxes: tuple[str | None, str | None] = (None, None)
     """That of the pin, and that of the latest look."""
     slices: Slices = field(default_factory=dict)
-    observed: Observed | None = None
+    observed: GateEvidence | None = None
     """The latest look, for the gates. None if the store lacks it."""
     judged_prohibited: tuple[str, ...] = ()
     """The prohibited outcomes that a judge finds, and no rule."""
@@ -109,19 +109,19 @@ class Evidence:
     problems: list[Problem] = field(default_factory=list)
 
 
-def terms_of(suite: Suite) -> Terms:
-    return Terms(suite.margin, suite.floor, suite.max_drop, fixed_budget=suite.fixed_budget)
+def terms_of(suite: Suite) -> SuiteTerms:
+    return SuiteTerms(suite.margin, suite.floor, suite.max_drop, fixed_budget=suite.fixed_budget)
 
 
 def tally_of(
     run: str, look: Look, counts: Mapping[str, int], cost: float | None = None, *, fixed_budget: bool = False
-) -> Measured:
+) -> CheckMeasurement:
     """A look's own figures. A trial that a cache gave again in full is left out of the scores."""
     repeated = np.zeros(look.fresh.shape, bool) if look.repeated is None else look.repeated
     own = ~(repeated.any(axis=1) & np.isnan(look.fresh).all(axis=1))
     score = look.fresh[own]
     best = np.nan_to_num((look if fixed_budget else look.with_cut("passed")).fresh[own], nan=1.0)
-    return Measured(
+    return CheckMeasurement(
         run=run,
         at=look.at,
         trials=len(look.fresh),

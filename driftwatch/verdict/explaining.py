@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from driftwatch.stats.contrasts import Effect, remainder
 from driftwatch.stats.proportions import Interval
-from driftwatch.verdict.explanation import Explanation, Part
+from driftwatch.verdict.explanation import Explanation, FacetEffect
 from driftwatch.verdict.result import HeadlineResult
 from driftwatch.wording.phrases import notes_before_and_after, signed
 
 
 def explanation_of(
     card: HeadlineResult,
-    model: Part,
-    facets: Sequence[Part],
+    model: FacetEffect,
+    facets: Sequence[FacetEffect],
     together: Effect,
     *,
     assumptions: Sequence[str],
@@ -33,14 +33,14 @@ def explanation_of(
     )
 
 
-def _summary(move: float, parts: Sequence[Part], rest: float) -> str:
+def _summary(move: float, parts: Sequence[FacetEffect], rest: float) -> str:
     first, *others = parts
     verb = "give" if "+" in first.facet or first.label.endswith("examples") else "gives"
     shares = [f"{first.label} {verb} {_figure(first)}", *(f"{part.label} {_figure(part)}" for part in others)]
     return f"Of {signed(move)} points, {', '.join(shares)}, and {signed(rest)} is unexplained."
 
 
-def _figure(part: Part) -> str:
+def _figure(part: FacetEffect) -> str:
     remarks = "; ".join(filter(None, [signed_span(part.interval), "an upper bound" * part.upper_bound]))
     return signed(part.effect) + (f" ({remarks})" if remarks else "")
 

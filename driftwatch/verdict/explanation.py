@@ -5,7 +5,7 @@ from pydantic import AwareDatetime
 from driftwatch.base.record import Record
 
 
-class Part(Record):
+class FacetEffect(Record):
     facet: str
     """`model`, or a protocol key such as `attempts` or `prompt.system`. Inseparable keys are joined by +."""
     label: str
@@ -17,7 +17,7 @@ class Part(Record):
 
 class Explanation(Record):
     headline_change: float
-    parts: tuple[Part, ...]
+    parts: tuple[FacetEffect, ...]
     unexplained: float
     summary: str
     assumptions: tuple[str, ...] = ()

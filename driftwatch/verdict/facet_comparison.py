@@ -6,18 +6,18 @@ from collections.abc import Mapping
 from driftwatch.cards.claim import FacetValue
 from driftwatch.verdict.result import FacetResult
 
-Facets = Mapping[str, FacetValue]
+StatedFacets = Mapping[str, FacetValue]
 
 # A card describes these in its own words, which no rule can hold against a protocol's exact text.
 _DESCRIBED = ("test_set", "system_prompt", "prompt_template")
 _LABELS = {"cot": "chain of thought", "greedy": "greedy decoding", "top_p": "top-p"}
 
 
-def compare_facets(card: Facets, pinned: Facets) -> tuple[FacetResult, ...]:
+def compare_facets(card: StatedFacets, pinned: StatedFacets) -> tuple[FacetResult, ...]:
     return tuple(_compare(name, card, pinned) for name in {**pinned, **card})
 
 
-def _compare(name: str, card: Facets, pinned: Facets) -> FacetResult:
+def _compare(name: str, card: StatedFacets, pinned: StatedFacets) -> FacetResult:
     row = FacetResult(facet=name, card=card.get(name), pinned=pinned.get(name), verdict="matches")
     if name not in card:
         return row.model_copy(update={"verdict": "not stated"})
@@ -27,7 +27,7 @@ def _compare(name: str, card: Facets, pinned: Facets) -> FacetResult:
     return row.model_copy(update={"verdict": "not pinned" if undecidable else "differs"})
 
 
-def _agree(name: str, card: Facets, pinned: Facets) -> bool:
+def _agree(name: str, card: StatedFacets, pinned: StatedFacets) -> bool:
     stated, fixed = card[name], pinned[name]
     if name == "samples" and card.get("aggregation") == "mean" == pinned.get("aggregation"):
         return True  # A mean over any number of samples estimates the same score.

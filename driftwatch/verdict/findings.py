@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import get_args
 
 from driftwatch.base.secrets import redact
-from driftwatch.verdict.result import Finding, Kind, Severity
+from driftwatch.verdict.result import Finding, FindingKind, Severity
 
-_SEVERITY: dict[Kind, Severity] = {
+_SEVERITY: dict[FindingKind, Severity] = {
     "headline_divergence": "critical",
     "threshold_breached": "critical",
     "gate_failed": "critical",
@@ -19,7 +19,7 @@ _SEVERITY: dict[Kind, Severity] = {
 
 
 @dataclass(frozen=True)
-class Unsettled:
+class UndecidedFinding:
     """The evidence cannot tell whether this finding holds, so it neither opens nor resolves."""
 
     id: str
@@ -36,7 +36,7 @@ class Withdrawn:
 
 
 @dataclass(frozen=True)
-class Closed:
+class ClosedFinding:
     """If this finding is open, a decision of the buyer's has ended it."""
 
     id: str
@@ -45,7 +45,7 @@ class Closed:
     """The buyer's own words, which only the buyer reads."""
 
 
-Judgement = Finding | Unsettled | Withdrawn | Closed
+Judgement = Finding | UndecidedFinding | Withdrawn | ClosedFinding
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Topic:
     subject: str | None = None
     private_part: str = ""
 
-    def id_of(self, kind: Kind) -> str:
+    def id_of(self, kind: FindingKind) -> str:
         return f"{self.clause}/{kind}" + (f"/{self.subject}" if self.subject else "")
 
     def within(self, part: str, *, private: bool = False) -> "Topic":
@@ -64,7 +64,7 @@ class Topic:
 
     def found(
         self,
-        kind: Kind,
+        kind: FindingKind,
         summary: str,
         *,
         for_buyer: str | None = None,
@@ -89,14 +89,14 @@ class Topic:
             since=since,
         )
 
-    def unsettled(self, *kinds: Kind) -> list[Judgement]:
-        return [Unsettled(self.id_of(kind)) for kind in kinds]
+    def unsettled(self, *kinds: FindingKind) -> list[Judgement]:
+        return [UndecidedFinding(self.id_of(kind)) for kind in kinds]
 
 
 def reading_order(finding: Finding) -> tuple[bool, int, int, str]:
     return (
         finding.state == "resolved",
         get_args(Severity).index(finding.severity),
-        get_args(Kind).index(finding.kind),
+        get_args(FindingKind).index(finding.kind),
         finding.id,
     )

@@ -9,7 +9,7 @@ from driftwatch.cards.claim import Claim
 from driftwatch.cards.compare.claim_changes import compare_claims
 from driftwatch.spec.clause import Headline
 from driftwatch.verdict.claim_versions import SETTLED_AFTER, is_flapping
-from driftwatch.verdict.result import HeadlineResult, SourceResult, SourceState, Statement
+from driftwatch.verdict.result import HeadlineResult, SourceResult, SourceState, StatedClaim
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,8 @@ def _interest(headline: Headline, sighting: Sighting) -> int:
     return 2 if headline.cited not in (None, value) else 3
 
 
-def _statement(claim: Claim, value: float) -> Statement:
-    return Statement(
+def _statement(claim: Claim, value: float) -> StatedClaim:
+    return StatedClaim(
         value=value, printed=claim.printed, metric=claim.metric, methodology=claim.methodology, notes=claim.notes
     )
 

@@ -7,7 +7,7 @@ from driftwatch.spec.clause import Pinned, Suite
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import Withdrawn
 from driftwatch.verdict.judge_clause import judge
-from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.verdict.rules.score_findings import kinds_of, topic_of
 
@@ -32,7 +32,7 @@ def past_checks(evidence: Evidence, protocol: str) -> list[PastCheck]:
 
 
 def withdrawals(
-    evidence: Evidence, protocol: str, checks: Sequence[PastCheck], known: Iterable[Tracked]
+    evidence: Evidence, protocol: str, checks: Sequence[PastCheck], known: Iterable[TrackedFinding]
 ) -> Iterator[Withdrawn]:
     """The open findings that rest on the suite's scores, and that its scores no longer give at any time."""
     suite = evidence.suites[protocol]

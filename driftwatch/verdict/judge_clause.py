@@ -7,8 +7,8 @@ from typing import get_args
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.facet_comparison import compare_facets
-from driftwatch.verdict.findings import Judgement, Topic, Unsettled, Withdrawn
-from driftwatch.verdict.result import ClauseResult, Status, is_in_doubt
+from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding, Withdrawn
+from driftwatch.verdict.result import ClauseResult, ClauseStatus, is_in_doubt
 from driftwatch.verdict.rules.card_findings import CARD_KINDS, card_findings, successor_seen
 from driftwatch.verdict.rules.divergence_findings import divergence, divergence_test, not_reproduced
 from driftwatch.verdict.rules.endpoint_findings import endpoint_findings, history_findings
@@ -55,10 +55,10 @@ def judge(evidence: Evidence, now: datetime) -> tuple[ClauseResult, list[Judgeme
     ]
 
 
-def clause_status(clause: Clause, suites: Mapping[str, Status]) -> Status:
+def clause_status(clause: Clause, suites: Mapping[str, ClauseStatus]) -> ClauseStatus:
     """The worst status among the suites that bind the vendor. One without a result is undecided."""
     binding = (suites.get(suite.protocol, "undecided") for suite in clause.binding_suites)
-    return min(binding, key=get_args(Status).index, default="not_measured")
+    return min(binding, key=get_args(ClauseStatus).index, default="not_measured")
 
 
 def _about_the_card(
@@ -91,7 +91,9 @@ def _about_the_suites(evidence: Evidence, suites: Mapping[str, Assessment]) -> I
             yield from part_findings(topic, evidence.suites[name], one.parts, average_fell=one.result.fell)
         else:
             yield from topic.unsettled(*kinds_of(suite), "judge_drifted")
-            yield from (Unsettled(topic.id_of(kind), and_parts=True) for kind in ("gate_failed", kinds_of(suite)[0]))
+            yield from (
+                UndecidedFinding(topic.id_of(kind), and_parts=True) for kind in ("gate_failed", kinds_of(suite)[0])
+            )
         if reason := _why_never_breached(evidence.clause, suite):
             yield Withdrawn(topic.id_of("threshold_breached"), f"{name} cannot breach the clause, because {reason}.")
 

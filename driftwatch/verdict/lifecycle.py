@@ -10,7 +10,7 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import one_line
 from driftwatch.spec.decisions import Acknowledgement
 from driftwatch.verdict.claim_versions import FLAPPING_WINDOW, SETTLED_AFTER, is_flapping
-from driftwatch.verdict.findings import Closed, Judgement, Unsettled, Withdrawn
+from driftwatch.verdict.findings import ClosedFinding, Judgement, UndecidedFinding, Withdrawn
 from driftwatch.verdict.result import Finding, State
 from driftwatch.verdict.wrong_clock import SafeDates
 
@@ -23,14 +23,14 @@ _NEVER_HELD = (
 _COMES_AND_GOES = " This comes and goes from check to check, so it stays open until four in a row agree."
 
 
-class Basis(Record):
+class BuyerTerms(Record):
     """The buyer's side of a finding: the clause's terms by key, and when each part was pinned."""
 
     terms: dict[str, Any]
     pins: dict[str, AwareDatetime]
 
 
-class Tracked(Record):
+class TrackedFinding(Record):
     finding: Finding
     opened_at: AwareDatetime
     resolved_at: AwareDatetime | None = None
@@ -45,7 +45,7 @@ class Tracked(Record):
     """False where an earlier sighting may be in evidence that this store lacks. `opened_at` is then the earliest."""
     as_recorded: dict[str, tuple[AwareDatetime, AwareDatetime]] = {}
     """For `opened_at` or `resolved_at` under a wrong clock: the safe time that it holds, and the one recorded."""
-    basis: Basis | None = None
+    basis: BuyerTerms | None = None
     """As it was when the finding was last found."""
     recent: tuple[str | None, ...] = ()
     """What the last checks saw, since they last agreed. Null stands for a check that did not find it."""
@@ -59,7 +59,7 @@ class Tracked(Record):
         """The time that a wrong clock gave its opening."""
         return self.as_recorded["opened_at"][1] if "opened_at" in self.as_recorded else None
 
-    def redated(self, safe: SafeDates) -> "Tracked":
+    def redated(self, safe: SafeDates) -> "TrackedFinding":
         """With safe times. The recorded ones are kept, since a later check may show that they were right."""
         if not (safe.misdated or self.as_recorded):
             return self
@@ -68,21 +68,21 @@ class Tracked(Record):
         kept = {name: (safe(at), at) for name, at in times.items() if at in safe.misdated}
         return self.model_copy(update={name: safe(at) for name, at in times.items()} | {"as_recorded": kept})
 
-    def having(self, state: State, **changes: object) -> "Tracked":
+    def having(self, state: State, **changes: object) -> "TrackedFinding":
         return self.model_copy(update={"finding": self.finding.model_copy(update={"state": state}), **changes})
 
-    def announced(self) -> "Tracked":
+    def announced(self) -> "TrackedFinding":
         if self.finding.state == "new" and self.news is None:
             return self  # Its alert was held back, so it is still news at the next check.
         return self.model_copy(update={"news": None, "told": None if self.news == "resolved" else self.finding})
 
 
 def advance(
-    known: Mapping[str, Tracked], judgements: Iterable[Judgement], acks: Sequence[Acknowledgement], now: datetime
-) -> list[Tracked]:
+    known: Mapping[str, TrackedFinding], judgements: Iterable[Judgement], acks: Sequence[Acknowledgement], now: datetime
+) -> list[TrackedFinding]:
     """One clause's findings after a look, those that resolve in it included."""
     judged = {judgement.id: judgement for judgement in judgements}
-    parts = tuple(f"{one.id}/" for one in judged.values() if isinstance(one, Unsettled) and one.and_parts)
+    parts = tuple(f"{one.id}/" for one in judged.values() if isinstance(one, UndecidedFinding) and one.and_parts)
     after = []
     for name in {**known, **judged}:
         before, judgement = known.get(name), judged.get(name)
@@ -91,7 +91,7 @@ def advance(
             after.append(_still_found(_noting(tracked, before.recent if before else (), judgement.seen), acks, now))
         elif before and not before.is_open:
             after += [before] if before.news else []
-        elif before and isinstance(judgement, Withdrawn | Closed):
+        elif before and isinstance(judgement, Withdrawn | ClosedFinding):
             finding = _ended(before.finding, judgement)
             after.append(_resolved(before.model_copy(update={"finding": finding, "recent": ()}), now))
         elif before and (judgement or name.startswith(parts)):
@@ -102,13 +102,13 @@ def advance(
     return after
 
 
-def _ended(finding: Finding, how: Withdrawn | Closed) -> Finding:
-    note = f" The reason on record: {one_line(how.note, 300)}" if isinstance(how, Closed) and how.note else ""
-    changes = {"withdrawn": isinstance(how, Withdrawn), "closed": isinstance(how, Closed), "flapping": False}
+def _ended(finding: Finding, how: Withdrawn | ClosedFinding) -> Finding:
+    note = f" The reason on record: {one_line(how.note, 300)}" if isinstance(how, ClosedFinding) and how.note else ""
+    changes = {"withdrawn": isinstance(how, Withdrawn), "closed": isinstance(how, ClosedFinding), "flapping": False}
     return finding.model_copy(update={**changes, "summary": how.reason + note, "chat_summary": how.reason})
 
 
-def still_resolved(known: Iterable[Tracked], after: Iterable[Tracked]) -> list[Tracked]:
+def still_resolved(known: Iterable[TrackedFinding], after: Iterable[TrackedFinding]) -> list[TrackedFinding]:
     """The findings that resolved lately, with this look counted, so that only a quick return is flapping."""
     advanced = {tracked.finding.id for tracked in after}
     lately = (one for one in known if one.finding.id not in advanced and len(one.recent) > 1)
@@ -120,7 +120,7 @@ def _with_latest(recent: tuple[str | None, ...], seen: str | None) -> tuple[str 
     return (seen,) if recent[-SETTLED_AFTER:] == (seen,) * SETTLED_AFTER else recent
 
 
-def _noting(tracked: Tracked, recent: tuple[str | None, ...], seen: str | None) -> Tracked:
+def _noting(tracked: TrackedFinding, recent: tuple[str | None, ...], seen: str | None) -> TrackedFinding:
     """Add what this check saw. The states that a flapping finding takes by turns share one mark, and one alert."""
     finding = tracked.finding
     if finding.kind in _NEVER_HELD:
@@ -135,21 +135,21 @@ def _noting(tracked: Tracked, recent: tuple[str | None, ...], seen: str | None) 
     return tracked.model_copy(update={"finding": finding.model_copy(update=changes), "recent": recent})
 
 
-def _resolved(tracked: Tracked, now: datetime) -> Tracked:
+def _resolved(tracked: TrackedFinding, now: datetime) -> TrackedFinding:
     return tracked.having("resolved", resolved_at=now, news="resolved" if tracked.told else None)
 
 
-def _episode(before: Tracked | None, finding: Finding, now: datetime) -> Tracked:
+def _episode(before: TrackedFinding | None, finding: Finding, now: datetime) -> TrackedFinding:
     never_recovered = before and (before.finding.withdrawn or before.finding.closed)
     if before and never_recovered and finding.since and finding.since <= (before.resolved_at or now):
         # The score has been this low all along, so periods for notice run from when that was first seen.
-        return Tracked(finding=finding, opened_at=before.opened_at, dated=before.dated)
+        return TrackedFinding(finding=finding, opened_at=before.opened_at, dated=before.dated)
     if before is None or (before.finding.state == "resolved" and not before.news):
-        return Tracked(finding=finding, opened_at=now, resolved_at=before.resolved_at if before else None)
+        return TrackedFinding(finding=finding, opened_at=now, resolved_at=before.resolved_at if before else None)
     return before.model_copy(update={"finding": finding.model_copy(update={"state": before.finding.state})})
 
 
-def _still_found(tracked: Tracked, acks: Sequence[Acknowledgement], now: datetime) -> Tracked:
+def _still_found(tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: datetime) -> TrackedFinding:
     if acknowledgement_of(tracked, acks, now):
         return tracked.having("acknowledged", news=None, told=tracked.finding)
     # One may have been made and have lapsed between two checks.
@@ -175,7 +175,9 @@ def _covers(earlier: Finding | Acknowledgement, finding: Finding) -> bool:
     return fall <= 0 or fall < finding.slack
 
 
-def acknowledgement_of(tracked: Tracked, acks: Sequence[Acknowledgement], now: datetime) -> Acknowledgement | None:
+def acknowledgement_of(
+    tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: datetime
+) -> Acknowledgement | None:
     """The latest acknowledgement of this finding, if it still holds."""
     latest = next((ack for ack in reversed(acks) if ack.finding == tracked.finding.id), None)
     if latest is None or latest.lapsed(now) or (tracked.resolved_at and latest.at < tracked.resolved_at):
@@ -183,7 +185,7 @@ def acknowledgement_of(tracked: Tracked, acks: Sequence[Acknowledgement], now: d
     return latest if _covers(latest, tracked.finding) else None
 
 
-def as_of(tracked: Tracked, acks: Sequence[Acknowledgement], now: datetime) -> Tracked:
+def as_of(tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: datetime) -> TrackedFinding:
     """A finding between checks: only acknowledgements can have changed."""
     if tracked.finding.state == "resolved":
         return tracked

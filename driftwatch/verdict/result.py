@@ -15,14 +15,14 @@ from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.gate_results import GateResult, SliceResult
 from driftwatch.verdict.judge_results import JudgeCheck
 
-Status = Literal["breached", "undecided", "met", "not_measured"]
+ClauseStatus = Literal["breached", "undecided", "met", "not_measured"]
 """Worst first."""
 Severity = Literal["critical", "warning", "info"]
 """Worst first."""
 State = Literal["new", "open", "acknowledged", "resolved"]
 SourceState = Literal["read", "withdrawn", "unreadable"]
 Interval = tuple[float, float]
-Kind = Literal[
+FindingKind = Literal[
     "headline_divergence",
     "threshold_breached",
     "gate_failed",
@@ -50,7 +50,7 @@ Kind = Literal[
 class Finding(Record):
     id: str
     clause: str
-    kind: Kind
+    kind: FindingKind
     severity: Severity
     state: State = "new"
     summary: str
@@ -80,7 +80,7 @@ class Finding(Record):
         return self.severity != "info" and self.state in ("new", "open")
 
 
-class Statement(Record):
+class StatedClaim(Record):
     """What a card says about the claim."""
 
     value: float | None = None
@@ -106,7 +106,7 @@ class FacetResult(Record):
     verdict: Literal["matches", "differs", "not stated", "not pinned"]
 
 
-class HeadlineResult(Statement):
+class HeadlineResult(StatedClaim):
     model: str
     benchmark: str
     state: SourceState
@@ -117,7 +117,7 @@ class HeadlineResult(Statement):
     """The change since the pin, in points of which more are better. Null on an open scale."""
     since: AwareDatetime | None = None
     """The check that first saw this value."""
-    at_pin: Statement
+    at_pin: StatedClaim
     method_mark: str | None = None
     """Null while the method is as at the pin. It changes with every edit that is more than wording."""
     edited: bool = False
@@ -138,7 +138,7 @@ def graded(counts: Mapping[str, int]) -> int:
     return counts["passed"] + counts["failed"]
 
 
-class Measured(Record):
+class CheckMeasurement(Record):
     """One check's own trials."""
 
     run: str
@@ -242,9 +242,9 @@ class SuiteResult(Record):
     ignored: tuple[str, ...] = ()
     """The settings that are sent, and that the endpoint is known to ignore."""
     caveats: tuple[str, ...] = ()
-    latest: Measured
-    at_pin: Measured | None = None
-    regraded: tuple[Measured, ...] = ()
+    latest: CheckMeasurement
+    at_pin: CheckMeasurement | None = None
+    regraded: tuple[CheckMeasurement, ...] = ()
     """In the first result after a fix of the scorer or the answers: the baseline and each check, graded anew."""
     recorded: bool = False
     """The latest replies come from a recording, which was first read at `latest.at` and counts once."""
@@ -276,7 +276,7 @@ class Problem(Record):
 class ClauseResult(Record):
     id: str
     vendor: str | None = None
-    status: Status = "not_measured"
+    status: ClauseStatus = "not_measured"
     checked_at: AwareDatetime | None = None
     cards_only: bool = False
     """That check called no endpoint, so each suite's figures are those of `latest.at`."""

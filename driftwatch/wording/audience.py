@@ -12,7 +12,7 @@ from driftwatch.base.errors import Exit
 from driftwatch.base.files import sha256
 from driftwatch.spec.gates import Gates
 from driftwatch.verdict.gate_results import GateResult
-from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Kind, Problem, SuiteResult, Summary
+from driftwatch.verdict.result import ClauseResult, Finding, FindingKind, HeadlineResult, Problem, SuiteResult, Summary
 from driftwatch.wording.phrases import title_of
 from driftwatch.wording.vendor_findings import is_own_gate, observation
 
@@ -22,7 +22,7 @@ F = TypeVar("F", bound=Finding)
 _WITHHELD = "The details are withheld."
 _UNCHECKED = "A part of this clause could not be checked."
 _SEE_STATUS = "`driftwatch status` shows the details."
-_NEVER_PRIVATE: tuple[Kind, ...] = (
+_NEVER_PRIVATE: tuple[FindingKind, ...] = (
     "headline_divergence",
     "threshold_breached",
     "pinned_regression",
@@ -34,7 +34,7 @@ _NEVER_PRIVATE: tuple[Kind, ...] = (
     "judge_drifted",
 )
 """The kinds whose summary may go to chat although an earlier release stored it without a `chat_summary`."""
-_THE_VENDORS_BUSINESS: tuple[Kind, ...] = (
+_THE_VENDORS_BUSINESS: tuple[FindingKind, ...] = (
     "headline_divergence",
     "threshold_breached",
     "gate_failed",

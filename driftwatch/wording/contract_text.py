@@ -36,7 +36,7 @@ _AGGREGATIONS = {
 
 
 @dataclass(frozen=True)
-class Method:
+class PinnedMethod:
     """A suite's protocol, as it was pinned."""
 
     suite: Suite
@@ -61,7 +61,7 @@ def within(period: Period | None, event: str) -> str:
     return f"within {span} {_EVENTS[(period and period.event) or event]}"
 
 
-def clause_text(clause: Clause, methods: Sequence[Method]) -> str:
+def clause_text(clause: Clause, methods: Sequence[PinnedMethod]) -> str:
     pinned = next((one for one in methods if isinstance(one.suite, Pinned)), None)
     private = [one for one in methods if isinstance(one.suite, Private)]
     terms = [*_promise(clause, pinned), *_measurement(clause), *_remedies(clause.contract), *_days(clause.contract)]
@@ -76,7 +76,7 @@ def clause_text(clause: Clause, methods: Sequence[Method]) -> str:
     return render(__package__, "clause.txt", values)
 
 
-def _promise(clause: Clause, pinned: Method | None) -> Iterator[str]:
+def _promise(clause: Clause, pinned: PinnedMethod | None) -> Iterator[str]:
     model = clause.headline.model if clause.headline else "[the model's name and version]"
     yield f'Model. "Model" means {model} and any successor to it, as the Vendor serves it to the Customer.'
     if pinned is None or not isinstance(suite := pinned.suite, Pinned):
@@ -179,7 +179,7 @@ def _days(contract: Contract) -> Iterator[str]:
     )
 
 
-def _stronger(private: Sequence[Method]) -> Iterator[str]:
+def _stronger(private: Sequence[PinnedMethod]) -> Iterator[str]:
     limits = [_limit(one) for one in private] or ["on [the suite's name], by more than [1] point"]
     yield (
         "Customer's tasks. The Model's score on the Customer's own tasks, identified in Annex B, shall not fall below "
@@ -200,7 +200,7 @@ def binding_words(suite: Private, baseline: float) -> str:
     )
 
 
-def _limit(method: Method) -> str:
+def _limit(method: PinnedMethod) -> str:
     suite = method.suite
     floor = "" if suite.floor is None else f", or to less than {suite.floor:g} per cent"
     passing = ", and it shall pass the gates listed there" if any(_gates(method)) else ""
@@ -219,7 +219,7 @@ def _verbatim(label: str, text: str) -> str:
     return f"- {label}:\n\n" + textwrap.indent(text.rstrip("\n"), " " * 6) + "\n"
 
 
-def _annex(method: Method) -> Iterator[str]:
+def _annex(method: PinnedMethod) -> Iterator[str]:
     test_set, manifest = method.test_set, method.manifest
     prompt, attempts, scorer = dict(manifest["prompt"]), manifest["attempts"], dict(manifest["scorer"])
     name = ", version ".join(filter(None, [test_set.name or method.suite.protocol, test_set.version]))
@@ -251,12 +251,12 @@ def _annex(method: Method) -> Iterator[str]:
     yield from _identity(method)
 
 
-def _private_annex(method: Method) -> Iterator[str]:
+def _private_annex(method: PinnedMethod) -> Iterator[str]:
     yield _row("Suite", f"{method.suite.protocol}; {count(method.manifest['items']['count'], 'item')}, not disclosed")
     yield from _identity(method)
 
 
-def _gates(method: Method) -> Iterator[str]:
+def _gates(method: PinnedMethod) -> Iterator[str]:
     gates, manifest = method.suite.gates, method.manifest
     if kinds := [*manifest.get("prohibited", ()), *manifest["scorer"].get("prohibited", ())]:
         outcome = f"in a prohibited outcome ({listed(kinds, 100)})"
@@ -275,7 +275,7 @@ def _gates(method: Method) -> Iterator[str]:
     yield from (f"the {name} is {' or '.join(map(str, accepted))}" for name, accepted in gates.facts.items())
 
 
-def _identity(method: Method) -> Iterator[str]:
+def _identity(method: PinnedMethod) -> Iterator[str]:
     favour = "counts as failed" if method.suite.fixed_budget else "counts in the Vendor's favour"
     yield _row("A reply cut off by the output limit", favour)
     if gates := "; ".join(_gates(method)):

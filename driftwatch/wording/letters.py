@@ -32,7 +32,7 @@ class _Body:
 
 
 @dataclass(frozen=True)
-class Draft:
+class LetterDraft:
     text: str
     """The letter, which holds only what the vendor may read."""
     notes: list[str]
@@ -48,7 +48,7 @@ def kind_for(finding: Finding) -> tuple[NoticeKind, str | None]:
 
 def letter(
     situation: Situation, result: ClauseResult, kind: NoticeKind, findings: Sequence[str], month: str | None
-) -> Draft:
+) -> LetterDraft:
     """Without `findings`, a notice of breach is about all that are not resolved."""
     contract = situation.contract
     if kind == "breach":
@@ -72,7 +72,7 @@ def letter(
         "subject": one_line(", ".join(filter(None, [body.subject, contract.reference]))),
         "paragraphs": [fill(f"We write under {agreement}{promise}"), *body.paragraphs],
     }
-    return Draft(render(__package__, "letter.txt", values), [*notes, f"Once it is sent, record that: {record}"])
+    return LetterDraft(render(__package__, "letter.txt", values), [*notes, f"Once it is sent, record that: {record}"])
 
 
 def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[str]) -> _Body:

@@ -4,30 +4,30 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 
 from driftwatch.base.text import count, day, listed, one_line
-from driftwatch.cards.compare.text_diff import Piece, word_diff
+from driftwatch.cards.compare.text_diff import DiffSpan, word_diff
 from driftwatch.spec.budgets import larger_budget
 from driftwatch.verdict.result import (
+    CheckMeasurement,
     ClauseResult,
+    ClauseStatus,
+    FindingKind,
     HeadlineResult,
     Interval,
-    Kind,
-    Measured,
     OutputLimit,
-    Statement,
-    Status,
+    StatedClaim,
     SuccessorLevel,
     SuiteResult,
     is_in_doubt,
 )
 from driftwatch.verdict.suite import SuiteVerdict
 
-STATUS_WORDS: dict[Status, str] = {
+STATUS_WORDS: dict[ClauseStatus, str] = {
     "breached": "breached",
     "undecided": "undecided",
     "met": "met",
     "not_measured": "not measured",
 }
-TITLES: dict[Kind, str] = {
+TITLES: dict[FindingKind, str] = {
     "headline_divergence": "The card moved, the pinned score did not follow",
     "threshold_breached": "The clause is breached",
     "gate_failed": "A hard gate failed",
@@ -57,7 +57,7 @@ def own_tasks(*, to_vendor: bool) -> str:
     return "the buyer's tasks" if to_vendor else "your own tasks"
 
 
-def title_of(kind: Kind, *, to_vendor: bool) -> str:
+def title_of(kind: FindingKind, *, to_vendor: bool) -> str:
     return "The buyer's tasks got worse" if to_vendor and kind == "private_regression" else TITLES[kind]
 
 
@@ -100,7 +100,7 @@ def verdict_level(verdict: SuiteVerdict) -> str:
     return f"{span((verdict.score, verdict.best[0]))} (a range for the items that are missing or cut)"
 
 
-def doubts_of(latest: Measured) -> str:
+def doubts_of(latest: CheckMeasurement) -> str:
     """What is counted for the vendor, as in "3 missing results and 2 cut replies"."""
     counts = ((latest.missing, "missing result"), (latest.repeated, "cached result"), (latest.cut, "cut result"))
     return listed(count(number, noun) for number, noun in counts if number) or "earlier cut results"
@@ -115,7 +115,7 @@ def repin_command(clause_id: str, protocol: str) -> str:
     return f"driftwatch pin {clause_id} --only {protocol} --reason TEXT"
 
 
-def describe_cut(tally: Measured, limit: OutputLimit) -> str:
+def describe_cut(tally: CheckMeasurement, limit: OutputLimit) -> str:
     share = f"{100 * tally.cut / tally.answered:.3g}%"
     return f"{tally.cut:,} of {count(tally.answered, 'result')} ({share}) were cut off by {limit_in_words(limit)}."
 
@@ -129,7 +129,7 @@ def raise_budget(protocol: str, limit: OutputLimit) -> str:
     )
 
 
-def describe_repeats(tally: Measured) -> str:
+def describe_repeats(tally: CheckMeasurement) -> str:
     return (
         f"{tally.repeated:,} of {count(tally.counts['scheduled'], 'result')} repeat earlier replies with the same ids, "
         "so they come from a cache and are no new evidence."
@@ -151,12 +151,12 @@ def successor_fall(level: SuccessorLevel) -> str:
     )
 
 
-def note_edits(card: HeadlineResult) -> list[Piece]:
+def note_edits(card: HeadlineResult) -> list[DiffSpan]:
     """The governing text from the pin to now, word by word, without the notes that both have."""
     return word_diff(_only_in(card.at_pin, card), _only_in(card, card.at_pin))
 
 
-def _only_in(statement: Statement, other: Statement) -> str:
+def _only_in(statement: StatedClaim, other: StatedClaim) -> str:
     metric = [f"Metric: {statement.metric}."] if statement.metric and statement.metric != other.metric else []
     return one_line(" ".join([*metric, *(note for note in statement.notes if note not in other.notes)]))
 

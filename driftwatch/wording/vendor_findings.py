@@ -7,7 +7,7 @@ from driftwatch.spec.clause import Clause
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.findings import Topic
 from driftwatch.verdict.gate_results import GateResult
-from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Kind, SuiteResult
+from driftwatch.verdict.result import ClauseResult, Finding, FindingKind, HeadlineResult, SuiteResult
 from driftwatch.wording.phrases import (
     as_error_rate,
     baseline_in_words,
@@ -94,7 +94,7 @@ def _not_reproduced(card: HeadlineResult, pinned: SuiteResult | None) -> str | N
     )
 
 
-_ABOUT_THE_CARD: dict[Kind, Callable[[HeadlineResult, SuiteResult | None], str | None]] = {
+_ABOUT_THE_CARD: dict[FindingKind, Callable[[HeadlineResult, SuiteResult | None], str | None]] = {
     "headline_changed": _number,
     "methodology_changed": _method,
     "protocol_mismatch": _mismatch,

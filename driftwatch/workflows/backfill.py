@@ -8,15 +8,15 @@ from pathlib import Path
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.cards.sources.archives import editions, git
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive
-from driftwatch.cards.sources.card_client import Client
+from driftwatch.cards.sources.card_client import CardClient
 from driftwatch.cards.sources.source_routes import Target
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
-from driftwatch.measure.snapshots.card_cache import Shelf
-from driftwatch.measure.snapshots.fetching import Visit, fetch_row
+from driftwatch.measure.snapshots.card_cache import CardCache
+from driftwatch.measure.snapshots.fetching import SourceFetch, fetch_row
 from driftwatch.measure.snapshots.timeline import linked_documents
 from driftwatch.store import snapshots
-from driftwatch.store.snapshots import Standing
+from driftwatch.store.snapshots import FetchState
 
 MOST_AT_ONCE = 200
 """Versions of one source in one call, the latest ones. The next call goes further back."""
@@ -24,7 +24,7 @@ _GIVE_UP_AFTER = 3
 
 
 @dataclass(frozen=True)
-class Imported:
+class BackfillResult:
     source: str
     origin: str | None = None
     listed: int = 0
@@ -36,11 +36,13 @@ class Imported:
     """Why the source has no history to import."""
 
 
-def backfill(job: Job, sources: Sequence[str], since: date | None = None, clone: Path | None = None) -> list[Imported]:
+def backfill(
+    job: Job, sources: Sequence[str], since: date | None = None, clone: Path | None = None
+) -> list[BackfillResult]:
     """Import the sources and the documents that they link to. `clone` is a file that holds the first one's history."""
-    shelf = Shelf(job.workspace, job.store)
+    shelf = CardCache(job.workspace, job.store)
     listed = [Target(source) for source in dict.fromkeys(sources)]
-    with Client(job.stopping, job.workspace.settings.tokens) as client:
+    with CardClient(job.stopping, job.workspace.settings.tokens) as client:
         importer = _Importer(job, shelf, client, since)
         results = [importer.run(target, None if place else clone) for place, target in enumerate(listed)]
         links = {link.name: link for target in listed for link in linked_documents(shelf, target.name)}
@@ -52,21 +54,21 @@ def backfill(job: Job, sources: Sequence[str], since: date | None = None, clone:
 @dataclass
 class _Importer:
     job: Job
-    shelf: Shelf
-    client: Client
+    shelf: CardCache
+    client: CardClient
     since: date | None
 
-    def run(self, target: Target, clone: Path | None = None) -> Imported:
+    def run(self, target: Target, clone: Path | None = None) -> BackfillResult:
         try:
             found = _in_clone(clone, target) if clone else editions(self.client, target, self.job.workspace.root)
         except NoArchive as reason:
-            return Imported(target.name, skipped=str(reason))
+            return BackfillResult(target.name, skipped=str(reason))
         except DriftwatchError as error:
-            return Imported(target.name, error=error)
+            return BackfillResult(target.name, error=error)
         with self.job.store.read() as session:
             held = {(row.origin, row.revision) for row in snapshots.fetches_of(session, target.name)}
         wanted = [each for each in self._recent(found) if (each.origin, each.revision) not in held]
-        result = Imported(target.name, found[0].origin if found else None, len(found), left=len(wanted))
+        result = BackfillResult(target.name, found[0].origin if found else None, len(found), left=len(wanted))
         failures = 0
         with self.job.progress.task(target.name, len(wanted[-MOST_AT_ONCE:])) as advance:
             for edition in wanted[-MOST_AT_ONCE:]:
@@ -87,7 +89,7 @@ class _Importer:
 
     def _import(self, target: Target, edition: Edition) -> None:
         at, page = edition.fetch()
-        visit = Visit(target, Standing(), page, self.shelf.add(page) if page else None)
+        visit = SourceFetch(target, FetchState(), page, self.shelf.add(page) if page else None)
         try:
             if not visit.snapshot:
                 raise SourceUnreadable("was not there")

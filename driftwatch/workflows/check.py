@@ -11,8 +11,8 @@ from driftwatch.base.clock import Clock, utc_now
 from driftwatch.base.errors import DriftwatchError, Unavailable
 from driftwatch.base.progress import Progress
 from driftwatch.measure.clauses.cases import require_clauses
-from driftwatch.measure.clauses.judging import Judged, judge_clauses, summarise_job
-from driftwatch.measure.clauses.pin_states import Account, open_account
+from driftwatch.measure.clauses.judging import JobResults, judge_clauses, summarise_job
+from driftwatch.measure.clauses.pin_states import LoadedClauses, open_account
 from driftwatch.measure.clauses.save_results import recording
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.shards import Shard
@@ -89,7 +89,7 @@ def _tell_of_killed_checks(job: Job, alarm: Callable[..., None]) -> None:
         catch_up(job.workspace.root, job.store, job.clock())
 
 
-def _look(job: Job, ids: Sequence[str], cards_only: bool) -> Judged:
+def _look(job: Job, ids: Sequence[str], cards_only: bool) -> JobResults:
     now = job.clock()
     account = open_account(job.workspace, job.store, ids, now).of_shard(job.shard)
     looks = _gather(job, account, now, cards_only)
@@ -105,7 +105,7 @@ def _look(job: Job, ids: Sequence[str], cards_only: bool) -> Judged:
     return judged
 
 
-def _gather(job: Job, account: Account, now: datetime, cards_only: bool) -> list[LookRow]:
+def _gather(job: Job, account: LoadedClauses, now: datetime, cards_only: bool) -> list[LookRow]:
     """Add the evidence to each case whose pin can be trusted. Returns the new looks."""
     for case in account.cases:
         if case.lock_fault:

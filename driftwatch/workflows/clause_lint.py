@@ -11,7 +11,7 @@ from driftwatch.base.record import Record
 from driftwatch.cards.facets import read_facets
 from driftwatch.cards.names import Benchmarks
 from driftwatch.contracts.reading.citations import Citation, find_citations
-from driftwatch.contracts.reading.lint import Point, lint_clause, lint_words
+from driftwatch.contracts.reading.lint import LintPoint, lint_clause, lint_words
 from driftwatch.contracts.reading.passages import Passage, read_contract
 from driftwatch.contracts.reading.proposals import Proposal, card_in, draft_file, particulars_of
 from driftwatch.contracts.terms.day_counting import local_day
@@ -24,7 +24,7 @@ from driftwatch.spec.lock import SuitePin, read_lock
 from driftwatch.spec.protocol import load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
-from driftwatch.wording.contract_text import Method, clause_text
+from driftwatch.wording.contract_text import PinnedMethod, clause_text
 from driftwatch.workflows.drafting import library_for
 
 MOST_CONTRACT_BYTES = 100 * MB
@@ -32,7 +32,7 @@ MOST_DRAFTS = 100
 _MOST_GOVERNING = 60
 
 
-class Cited(Record):
+class CitedPromise(Record):
     benchmark: str
     value: float | None
     sentence: str
@@ -40,7 +40,7 @@ class Cited(Record):
     page: int | None
     related: tuple[str, ...]
     """The other sentences that name the benchmark."""
-    points: tuple[Point, ...]
+    points: tuple[LintPoint, ...]
     draft: str
     written: bool
     """False where that file was there already."""
@@ -50,7 +50,7 @@ class Cited(Record):
 
 class ContractLint(Record):
     file: str
-    citations: tuple[Cited, ...]
+    citations: tuple[CitedPromise, ...]
     warnings: tuple[str, ...]
 
 
@@ -63,7 +63,7 @@ class DraftOptions:
     endpoint: str | None = None
 
 
-def gaps_of(workspace: Workspace, clause: Clause) -> list[Point]:
+def gaps_of(workspace: Workspace, clause: Clause) -> list[LintPoint]:
     return lint_clause(clause, load_protocol(workspace.root, clause.suites[0].protocol) if clause.suites else None)
 
 
@@ -74,13 +74,13 @@ def wording_of(workspace: Workspace, clause: Clause) -> tuple[str, list[str]]:
     return clause_text(clause, methods), [suite.protocol for suite in clause.suites if suite.protocol not in pins]
 
 
-def _method(workspace: Workspace, clause: Clause, suite: Suite, pin: SuitePin | None) -> Method:
+def _method(workspace: Workspace, clause: Clause, suite: Suite, pin: SuitePin | None) -> PinnedMethod:
     if pin is None:
         plan = prepare(workspace.root, suite.protocol)
-        return Method(suite, plan.protocol.test_set, plan.manifest, plan.digest)
+        return PinnedMethod(suite, plan.protocol.test_set, plan.manifest, plan.digest)
     baseline = 100 * float(np.nanmean(baseline_look(pin).scores))
     test_set = load_protocol(workspace.root, suite.protocol).test_set
-    return Method(suite, test_set, pin.protocol, pin.digest, baseline, local_day(clause.contract, pin.at))
+    return PinnedMethod(suite, test_set, pin.protocol, pin.digest, baseline, local_day(clause.contract, pin.at))
 
 
 def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> ContractLint:
@@ -125,7 +125,7 @@ def _unused(wanted: str, taken: set[str]) -> str:
     return name
 
 
-def _drafted(workspace: Workspace, proposal: Proposal, governing: str, folder: Path) -> Cited:
+def _drafted(workspace: Workspace, proposal: Proposal, governing: str, folder: Path) -> CitedPromise:
     text, target, citation = draft_file(proposal), folder / f"{proposal.id}.yaml", proposal.citation
     validate(Clause, parse_yaml(text, str(target)))
     twin = next((file for file in workspace.clause_files() if file.id == proposal.id), None)
@@ -134,8 +134,8 @@ def _drafted(workspace: Workspace, proposal: Proposal, governing: str, folder: P
     points = lint_words(governing)
     if citation.value is None:
         detail = "No score is promised, so the vendor's card sets its own bar."
-        points.insert(0, Point(topic="threshold", state="open", detail=detail, fix="State the number."))
-    return Cited(
+        points.insert(0, LintPoint(topic="threshold", state="open", detail=detail, fix="State the number."))
+    return CitedPromise(
         benchmark=citation.benchmark,
         value=citation.value,
         sentence=citation.passage.text,

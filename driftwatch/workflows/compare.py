@@ -9,7 +9,7 @@ from driftwatch.compare.memo import require_known_slices, write_memo
 from driftwatch.compare.pair_runs import compare, line_up
 from driftwatch.compare.pairwise import judge_pairs
 from driftwatch.compare.pairwise_judge import require_judge
-from driftwatch.compare.result_types import Compared
+from driftwatch.compare.result_types import RunComparison
 from driftwatch.compare.run_items import manifest_of_run
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs.estimates import vet_judges
@@ -24,7 +24,7 @@ from driftwatch.store.store import Store
 
 
 @dataclass(frozen=True)
-class Terms:
+class CompareOptions:
     margin: float
     judge: str | None = None
     assumptions: Assumptions | None = None
@@ -33,7 +33,7 @@ class Terms:
 
 
 def take_runs(
-    workspace: Workspace, plan: Plan, endpoints: Sequence[str], trials: int, terms: Terms, progress: Progress
+    workspace: Workspace, plan: Plan, endpoints: Sequence[str], trials: int, terms: CompareOptions, progress: Progress
 ) -> list[Run]:
     """What can be found wrong beforehand is, so that nothing is spent on one endpoint alone."""
     if len(set(endpoints)) < len(endpoints):
@@ -54,7 +54,9 @@ def take_runs(
         return [measure(job, plan, name, trials, max_cost=terms.max_cost) for name in endpoints]
 
 
-def contest(workspace: Workspace, store: Store, runs: Sequence[Run], terms: Terms, progress: Progress) -> Compared:
+def contest(
+    workspace: Workspace, store: Store, runs: Sequence[Run], terms: CompareOptions, progress: Progress
+) -> RunComparison:
     """The first two runs are compared. Any others only join the judge's ratings."""
     with store.read() as session:
         tasks, entrants = line_up(session, runs)

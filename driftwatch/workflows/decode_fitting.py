@@ -11,9 +11,9 @@ from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.records import Failure
-from driftwatch.reproduce.runner.budgets import MaxCost
+from driftwatch.reproduce.runner.budgets import CostCap
 from driftwatch.reproduce.runner.call_costs import expected_usage
-from driftwatch.reproduce.runner.calls import Line
+from driftwatch.reproduce.runner.calls import SharedEndpoint
 from driftwatch.reproduce.runner.sample_calls import call_each
 from driftwatch.spec.asking import PROVIDER_DEFAULT
 from driftwatch.spec.budgets import ROOMY_BUDGET, larger_budget
@@ -74,9 +74,9 @@ class _Fitter:
 
     def __init__(self, workspace: Workspace, endpoint: str, prompts: Mapping[str, Prompt]) -> None:
         self.found, self._prompts = Fit(), prompts
-        self._line = Line(client := connect(endpoint, workspace.endpoint(endpoint), workspace.root))
+        self._line = SharedEndpoint(client := connect(endpoint, workspace.endpoint(endpoint), workspace.root))
         cap = workspace.settings.max_cost.run
-        self._budgets = [] if cap is None else [MaxCost("the run's cap", cap, 0.0)]
+        self._budgets = [] if cap is None else [CostCap("the run's cap", cap, 0.0)]
         self._pinned = next(iter(prompts.values())).decode
         window, longest = client.endpoint.context_window, max(expected_usage(one).input for one in prompts.values())
         self._ceiling = window - longest if window and window > longest else None

@@ -10,9 +10,14 @@ from driftwatch.cards.claim import Claim
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.snapshots.headline_claims import Watched, require_headline_pin, take_headline_pin, watch_cards
+from driftwatch.measure.snapshots.headline_claims import (
+    ClauseCards,
+    require_headline_pin,
+    take_headline_pin,
+    watch_cards,
+)
 from driftwatch.measure.suites.baselines import plan_of
-from driftwatch.measure.suites.suite_runs import Series, load_series
+from driftwatch.measure.suites.suite_runs import SuiteRuns, load_series
 from driftwatch.reproduce.scorers import open_scorer
 from driftwatch.spec.clause import Suite
 from driftwatch.verdict.evidence import SuiteEvidence
@@ -50,15 +55,15 @@ def examine(job: Job, cases: Sequence[Case]) -> Iterator[Diagnosis]:
         yield attempt(f"{name} on {endpoint}", partial(_endpoint, job, case, suite, endpoint))
 
 
-def _card(job: Job, watched: Watched) -> str:
+def _card(job: Job, watched: ClauseCards) -> str:
     if watched.case.pin.headline:
         require_headline_pin(watched.case, watched.terms)
     found = take_headline_pin(job, watched, None, job.clock()).sources
     return "; ".join(f"{source} gives {Claim(**taken.claim).printed}" for source, taken in found.items())
 
 
-def _pinned(job: Job, case: Case, suite: Suite) -> tuple[Series, SuiteEvidence]:
-    def load() -> tuple[Series, SuiteEvidence]:
+def _pinned(job: Job, case: Case, suite: Suite) -> tuple[SuiteRuns, SuiteEvidence]:
+    def load() -> tuple[SuiteRuns, SuiteEvidence]:
         series = load_series(job, case, suite, may_spend=True)
         return series, series.evidence(job)
 

@@ -19,7 +19,7 @@ from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.messages import Message, Prompt
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.drafting import (
-    Cited,
+    CitedClaim,
     ProtocolDraft,
     draft_clause,
     draft_protocol,
@@ -41,7 +41,7 @@ _QUESTION = "How many whole numbers from 1 to 100 are divisible by 3 or by 5, bu
 
 
 @dataclass(frozen=True)
-class Drafted:
+class DraftResult:
     clause_id: str
     protocol: ProtocolDraft | None
     not_stated: tuple[str, ...]
@@ -50,8 +50,8 @@ class Drafted:
 
 
 def write_drafts(
-    workspace: Workspace, cited: Cited, vendor: str | None, clause_id: str | None, endpoint: str | None
-) -> Drafted:
+    workspace: Workspace, cited: CitedClaim, vendor: str | None, clause_id: str | None, endpoint: str | None
+) -> DraftResult:
     root, cautions = workspace.root, list[str]()
     clause_id = _free_id(workspace, slug(cited.model, cited.benchmark) if clause_id is None else clause_id)
     # Never guessed: the wrong endpoint would spend money and blame the wrong model.
@@ -78,7 +78,7 @@ def write_drafts(
         raise InputError("exists already", where=taken, fix="Choose another id with --id.")
     for name, content in files.items():
         write_atomically(root / name, content)
-    return Drafted(clause_id, protocol, cited.not_stated, tuple(files), tuple(cautions))
+    return DraftResult(clause_id, protocol, cited.not_stated, tuple(files), tuple(cautions))
 
 
 def _free_id(workspace: Workspace, clause_id: str) -> str:
@@ -105,7 +105,7 @@ def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
 
 
 def _protocol(
-    workspace: Workspace, clause_id: str, cited: Cited, endpoint: str | None, cautions: list[str]
+    workspace: Workspace, clause_id: str, cited: CitedClaim, endpoint: str | None, cautions: list[str]
 ) -> ProtocolDraft | None:
     if not (fitting := library_for(workspace, cited.benchmark)):
         return None
@@ -119,7 +119,9 @@ def _protocol(
     )
 
 
-def _fitted(workspace: Workspace, base: Protocol, cited: Cited, endpoint: str, cautions: list[str]) -> dict[str, Any]:
+def _fitted(
+    workspace: Workspace, base: Protocol, cited: CitedClaim, endpoint: str, cautions: list[str]
+) -> dict[str, Any]:
     """The decode settings that the endpoint needs. Whether the contract allows testing is not known yet, so the
     endpoint is asked a question of ours, and no item of the benchmark."""
     if workspace.endpoint(endpoint).api in ("replay", "command"):
@@ -161,7 +163,7 @@ def _watchable(root: Path, source: str, cautions: list[str]) -> tuple[str, dict[
     return name, {} if (root / name).exists() else {name: body}
 
 
-def _likely_vendor(cited: Cited) -> str:
+def _likely_vendor(cited: CitedClaim) -> str:
     if is_remote(cited.source):
         if file := hub_file(cited.source) or github_file(cited.source):
             return file.repo.partition("/")[0]

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache, partial
 
 from driftwatch.measure.clauses.cases import Case, open_cases
-from driftwatch.measure.runs.estimates import Basis, estimate, estimate_regrade, weakest
+from driftwatch.measure.runs.estimates import EstimateBasis, estimate, estimate_regrade, weakest
 from driftwatch.measure.runs.past_usage import PastUse, past_use
 from driftwatch.measure.snapshots.headline_claims import require_headline_pin
 from driftwatch.measure.suites.baselines import as_pinned, baseline_look, pin_of, plan_from
@@ -21,7 +21,7 @@ from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
 from driftwatch.verdict.suite import Look
-from driftwatch.verdict.suite.power import Outlook, outlook
+from driftwatch.verdict.suite.power import DetectionPower, outlook
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Spend:
     cost: float | None
     """None where the endpoint has no price."""
     list_price: bool = False
-    basis: Basis = "assumed"
+    basis: EstimateBasis = "assumed"
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Forecast:
     quiet_check: Spend
     largest_check: Spend
     quiet_year: Spend
-    outlook: Outlook
+    outlook: DetectionPower
 
 
 def forecast(

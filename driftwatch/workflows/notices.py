@@ -17,7 +17,7 @@ from driftwatch.spec.contract import ANY_WAY
 from driftwatch.spec.decisions import Notice, NoticeKind, add_notice, read_decisions
 from driftwatch.spec.loading import validate
 from driftwatch.spec.workspace import Workspace
-from driftwatch.spec.yamlfile import Parsed
+from driftwatch.spec.yamlfile import ParsedYaml
 from driftwatch.store.register import catch_up
 from driftwatch.store.store import Store
 from driftwatch.verdict.result import ClauseResult
@@ -79,7 +79,7 @@ def record_notice(workspace: Workspace, subject: Subject, options: Mapping[str, 
         given = _awaiting_receipt(situation, given) | given
     elif "cure" not in given and _alleges_nothing(subject):
         given.setdefault("kind", "query")
-    values = Parsed("notice", {"clause": situation.clause.id} | given)
+    values = ParsedYaml("notice", {"clause": situation.clause.id} | given)
     notice = validate(Notice, values, where=lambda key, *_: "FINDING" if key == "findings" else f"--{key}")
     for key, day in (("sent", notice.sent), ("received", notice.received)):
         if day and day > situation.today:

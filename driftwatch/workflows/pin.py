@@ -11,10 +11,10 @@ from driftwatch.base.progress import Progress
 from driftwatch.measure.clauses.cases import Case, by_endpoint
 from driftwatch.measure.clauses.judging import judge_clauses, summarise_job, try_decisions
 from driftwatch.measure.clauses.last_results import standing_of, unread_standing
-from driftwatch.measure.clauses.pin_states import Unread, open_account, read_pinnings
+from driftwatch.measure.clauses.pin_states import UnreadableClause, open_account, read_pinnings
 from driftwatch.measure.clauses.save_results import recording
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.snapshots.headline_claims import Watched, gather_headline, take_headline_pin, watch_cards
+from driftwatch.measure.snapshots.headline_claims import ClauseCards, gather_headline, take_headline_pin, watch_cards
 from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.measure.suites.baselines import pin_run
 from driftwatch.measure.suites.looks import hand_in
@@ -23,14 +23,14 @@ from driftwatch.measure.suites.suite_runs import load_series
 from driftwatch.spec.lock import HEADLINE, ClausePin, HeadlinePin, Lock, SuitePin, Superseded, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
-from driftwatch.workflows.pin_plan import PinOptions, Work, corrects_answers, plan_work, take_baseline
+from driftwatch.workflows.pin_plan import PinOptions, PinPlan, corrects_answers, plan_work, take_baseline
 
 
 @dataclass
 class _Taken:
     """One clause's new pins. They enter the lock together or not at all."""
 
-    work: Work
+    work: PinPlan
     headline: HeadlinePin | None = None
     suites: dict[str, SuitePin] = field(default_factory=dict)
 
@@ -86,7 +86,7 @@ def pin(
 
 
 def _end_gone(
-    job: Job, unread: Sequence[Unread], ids: Sequence[str], options: PinOptions, now: datetime
+    job: Job, unread: Sequence[UnreadableClause], ids: Sequence[str], options: PinOptions, now: datetime
 ) -> dict[str, ClausePin]:
     """The pins of the named clauses whose files are gone, moved to the record."""
     ended = {}
@@ -103,7 +103,7 @@ def _end_gone(
 
 
 def _take_headlines(
-    job: Job, cards: Sequence[Watched], taken: dict[str, _Taken], options: PinOptions, now: datetime
+    job: Job, cards: Sequence[ClauseCards], taken: dict[str, _Taken], options: PinOptions, now: datetime
 ) -> None:
     for watched in cards:
         new = taken[watched.case.clause.id]
@@ -145,7 +145,7 @@ def _replaced(case: Case, new: _Taken, options: PinOptions, now: datetime) -> Cl
     return ClausePin(headline=headline, suites=suites, superseded=superseded)
 
 
-def _gather(job: Job, pinned: Sequence[Case], cards: Sequence[Watched], now: datetime) -> None:
+def _gather(job: Job, pinned: Sequence[Case], cards: Sequence[ClauseCards], now: datetime) -> None:
     for watched in cards:
         if watched.case in pinned:
             with watched.case.alone():

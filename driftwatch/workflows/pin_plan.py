@@ -52,7 +52,7 @@ class PinOptions:
 
 
 @dataclass
-class Work:
+class PinPlan:
     headline: bool = False
     measure: dict[str, Plan] = field(default_factory=dict)
     regrade: dict[str, tuple[Plan, SuitePin]] = field(default_factory=dict)
@@ -64,9 +64,9 @@ class Work:
         return bool(self.headline or self.measure or self.regrade or self.end)
 
 
-def plan_work(job: Job, case: Case, options: PinOptions) -> Work:
+def plan_work(job: Job, case: Case, options: PinOptions) -> PinPlan:
     """Raises, before anything is spent, where a baseline would move without a reason."""
-    work, terms = Work(), case.clause.headline
+    work, terms = PinPlan(), case.clause.headline
     if terms and options.covers(HEADLINE):
         work.headline = options.again or case.pin.headline is None
         if not work.headline:
@@ -128,7 +128,7 @@ def _is_corrected(job: Job, case: Case, suite: Suite) -> bool:
     return job.once(("corrected", case.clause.id, suite.protocol), found)
 
 
-def _plan_suite(job: Job, case: Case, suite: Suite, work: Work, options: PinOptions) -> None:
+def _plan_suite(job: Job, case: Case, suite: Suite, work: PinPlan, options: PinOptions) -> None:
     plan, name = plan_of(job, case, suite), suite.protocol
     require_fitting_terms(case, suite, plan)
     old, changed = pin_of(case, suite, plan), _edits(job, case, suite)
@@ -152,7 +152,7 @@ def _pin_left_alone(job: Job, case: Case, suite: Suite) -> SuitePin | None:
     return pin_of(case, suite, plan_of(job, case, suite))
 
 
-def _plan_dropped(case: Case, work: Work, options: PinOptions) -> None:
+def _plan_dropped(case: Case, work: PinPlan, options: PinOptions) -> None:
     """What left the clause keeps its pin until a reason ends it, or a new baseline with a reason takes its place."""
     named = {suite.protocol for suite in case.clause.suites}
     dropped = [name for name, pin in case.pin.suites.items() if name not in named and pin not in work.keep.values()]

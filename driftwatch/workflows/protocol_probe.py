@@ -10,7 +10,7 @@ from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.scorers.rubric import Rubric
+from driftwatch.reproduce.scorers.rubric import RubricScorer
 from driftwatch.spec.asking import Decode
 from driftwatch.spec.drafting import flow, scalar, slug
 from driftwatch.spec.protocol import list_protocols
@@ -37,7 +37,7 @@ def try_protocol(
     found, judge = _try_model(workspace, plan, endpoint, fixed_budget, bool(cut)), Fit()
     if rubric := plan.protocol.rubric:
         item = plan.items[0]
-        request = Rubric(plan.protocol).request(item, plan.prompt(item), Reply("OK"))
+        request = RubricScorer(plan.protocol).request(item, plan.prompt(item), Reply("OK"))
         judge = _try_recording(workspace, plan, rubric.endpoint) or fit(workspace, rubric.endpoint, {item.id: request})
     told = _told(found) + (f"; of the judge {rubric.endpoint}, {_told(judge)}" if rubric else "")
     told += f"; in its last run, {cut.rstrip('.')}" if cut else ""

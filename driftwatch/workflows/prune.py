@@ -36,14 +36,14 @@ _CITE_ONE_LOOK = ("evidence_incomplete", "model_changed", "model_retired", "judg
 
 
 @dataclass(frozen=True)
-class Pruned:
+class PruneResult:
     runs: list[str]
     kept: int
     """Runs that are old enough, and cited."""
     size: int
 
 
-def prune(workspace: Workspace, days: int, *, dry_run: bool = False, clock: Clock = utc_now) -> Pruned:
+def prune(workspace: Workspace, days: int, *, dry_run: bool = False, clock: Clock = utc_now) -> PruneResult:
     before, lock = clock() - timedelta(days=days), read_lock(workspace.root)
     if dry_run:
         with Store.open(workspace) as store, store.frozen() as session:
@@ -62,7 +62,7 @@ def prune(workspace: Workspace, days: int, *, dry_run: bool = False, clock: Cloc
     return plan
 
 
-def _plan(session: Session, lock: Lock, before: datetime) -> Pruned:
+def _plan(session: Session, lock: Lock, before: datetime) -> PruneResult:
     sealed = select(SealedRow.key).where(SealedRow.kind == "run")
     with_raw = select(BatchRow.run).where(col(BatchRow.raw).is_not(None))
     query = select(RunRow.id).join(JobRow).where(JobRow.started_at < before)
@@ -71,7 +71,7 @@ def _plan(session: Session, lock: Lock, before: datetime) -> Pruned:
     regraded = session.exec(select(RunRow.id, RunRow.regraded_from).where(col(RunRow.regraded_from).is_not(None)))
     cited |= {str(source) for run, source in regraded if run in cited}
     runs = sorted(old - cited)
-    return Pruned(runs, len(old & cited), pruning.raw_bytes(session, runs))
+    return PruneResult(runs, len(old & cited), pruning.raw_bytes(session, runs))
 
 
 def _baselines(session: Session, lock: Lock) -> Iterator[str]:

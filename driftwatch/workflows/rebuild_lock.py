@@ -16,13 +16,13 @@ from driftwatch.store.store import store_folder
 
 
 @dataclass(frozen=True)
-class Rebuilt:
+class RebuildResult:
     clauses: list[str]
     replaced: Path | None
     """Where the lock that was there has been kept."""
 
 
-def rebuild_lock(workspace: Workspace, now: datetime) -> Rebuilt:
+def rebuild_lock(workspace: Workspace, now: datetime) -> RebuildResult:
     """A clause that the lock has right, or that only the lock has, is left as it is."""
     root = workspace.root
     try:
@@ -48,4 +48,4 @@ def rebuild_lock(workspace: Workspace, now: datetime) -> Rebuilt:
             )
         if wrong:
             write_lock(root, Lock(clauses=lock.clauses | wrong))
-    return Rebuilt(list(wrong), aside)
+    return RebuildResult(list(wrong), aside)

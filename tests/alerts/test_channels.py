@@ -10,7 +10,7 @@ from apprise.plugins.custom_json import NotifyJSON
 from driftwatch.alerts.channels import pagerduty, slack, teams
 from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.posting import as_body
-from driftwatch.alerts.message import Item, Message, Section, section_of
+from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage, section_of
 from driftwatch.alerts.senders import send
 from driftwatch.base.clock import utc_now
 from driftwatch.contracts.terms.position import Action, Deadline, Position
@@ -46,10 +46,14 @@ def taken(buyer):
 def message_of(summary, clauses=1, findings=1, clause="acme", vendor="Acme"):
     def section(name):
         about = {"clause": name, "kind": "methodology_changed", "severity": "critical", "summary": summary}
-        items = [Item(id=f"{name}/{n}", news="opened", title="The method changed", **about) for n in range(findings)]
-        return Section(id=name, vendor=vendor, status="met", verdict=VERDICT, findings=items, chat={"verdict": VERDICT})
+        items = [
+            AlertFinding(id=f"{name}/{n}", news="opened", title="The method changed", **about) for n in range(findings)
+        ]
+        return AlertClause(
+            id=name, vendor=vendor, status="met", verdict=VERDICT, findings=items, chat={"verdict": VERDICT}
+        )
 
-    return Message(at=utc_now(), clauses=[section(f"{clause}-{n}") for n in range(clauses)], chain_head="ab" * 32)
+    return AlertMessage(at=utc_now(), clauses=[section(f"{clause}-{n}") for n in range(clauses)], chain_head="ab" * 32)
 
 
 @pytest.mark.parametrize("down", [*OVER_HTTP, "email"])
@@ -103,7 +107,7 @@ def test_the_explanation_and_the_next_action_reach_every_channel(everywhere):
         explanation=Explanation(headline_change=3, parts=(), unexplained=0, summary="Best-of-three explains it."),
         position=Position(as_of=date(2027, 2, 1), next_action=Action(text="Decide on renewal.", deadline=due)),
     )
-    message = Message(at=utc_now(), clauses=[section_of(result, message_of("x").findings)])
+    message = AlertMessage(at=utc_now(), clauses=[section_of(result, message_of("x").findings)])
     everywhere.save()
     for channel in Workspace.open(everywhere.root).settings.alerts.values():
         send(channel, Envelope("msg_1", message, "here"))

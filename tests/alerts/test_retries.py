@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.alerts import retries
-from driftwatch.alerts.channels.envelope import Undelivered
+from driftwatch.alerts.channels.envelope import DeliveryError
 from tests.support.web import Response
 
 OVER_HTTP = ("webhook", "slack", "teams", "pagerduty", "apprise")
@@ -82,9 +82,9 @@ def test_the_heartbeat_is_retried(watcher, serve):
 
 @given(st.lists(st.floats(0, 200), min_size=1, max_size=40))
 def test_the_alerts_of_a_channel_never_wait_more_than_two_minutes_in_all(waits):
-    slept, patience = [], retries.Patience()
+    slept, patience = [], retries.RetryBudget()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(retries, "sleep", slept.append)
         for wait in waits:
-            assert retries.with_retries(lambda wait=wait: Undelivered("busy", passing=True, wait=wait), patience)
+            assert retries.with_retries(lambda wait=wait: DeliveryError("busy", passing=True, wait=wait), patience)
     assert sum(slept) <= 120

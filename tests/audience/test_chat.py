@@ -5,7 +5,7 @@ import json
 import pytest
 
 from driftwatch.alerts.channels.envelope import Envelope
-from driftwatch.alerts.message import Message
+from driftwatch.alerts.message import AlertMessage
 from driftwatch.alerts.senders import send
 from driftwatch.spec.workspace import Workspace
 from tests.support.cli import driftwatch
@@ -107,7 +107,7 @@ def test_an_alert_that_the_earlier_release_stored_is_delivered_without_its_names
     figure = {"label": "Your own tasks", "before": "100.0", "now": "75.0", "note": "down", "worrying": True}
     section = {"id": "acme", "vendor": "Acme AI", "status": "breached", "verdict": "It fell in hushslice."}
     section |= {"findings": findings, "figures": [figure], "facts": [["Not checked", "hushinput"]]}
-    message = Message.model_validate({"at": "2026-11-02T06:00:00Z", "clauses": [section]})
+    message = AlertMessage.model_validate({"at": "2026-11-02T06:00:00Z", "clauses": [section]})
     for channel in Workspace.open(planted.root).settings.alerts.values():
         send(channel, Envelope("msg_1", message, "here", pdf=b"hushslice"))
     sent = planted.sent()

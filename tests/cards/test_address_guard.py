@@ -9,19 +9,20 @@ from hypothesis import strategies as st
 
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources import connections, fetch
-from driftwatch.cards.sources.addresses import OutOfBounds, Zone, within_reach, zone_of
-from driftwatch.cards.sources.card_client import Ask, Client
+from driftwatch.cards.sources.addresses import NetworkZone, OutOfBounds, within_reach, zone_of
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.source_routes import Target, fetch_target, follow_links
 from tests.support.sites import paths, site
 from tests.support.web import Response
 
-PUBLIC_ONLY = within_reach(Zone.PUBLIC)
+PUBLIC_ONLY = within_reach(NetworkZone.PUBLIC)
 ADDRESSES = {
-    Zone.PUBLIC: "93.184.216.34 2606:2800:220:1::1 ::ffff:93.184.216.34 64:ff9b::5db8:d822",
-    Zone.LOOPBACK: "127.0.0.1 127.9.9.9 ::1 ::ffff:127.0.0.1 64:ff9b::7f00:1 2002:7f00:1::",
-    Zone.PRIVATE: "10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 fd12::1 fec0::1 ::ffff:10.0.0.1",
-    Zone.RESERVED: "169.254.169.254 0.0.0.0 :: fe80::1%eth0 224.0.0.1 255.255.255.255 fd00:ec2::254 168.63.129.16",
+    NetworkZone.PUBLIC: "93.184.216.34 2606:2800:220:1::1 ::ffff:93.184.216.34 64:ff9b::5db8:d822",
+    NetworkZone.LOOPBACK: "127.0.0.1 127.9.9.9 ::1 ::ffff:127.0.0.1 64:ff9b::7f00:1 2002:7f00:1::",
+    NetworkZone.PRIVATE: "10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 fd12::1 fec0::1 ::ffff:10.0.0.1",
+    NetworkZone.RESERVED: "169.254.169.254 0.0.0.0 :: fe80::1%eth0 224.0.0.1 255.255.255.255 "
+    "fd00:ec2::254 168.63.129.16",
 }
 
 
@@ -36,22 +37,22 @@ def test_an_ipv4_address_keeps_its_zone_inside_ipv6(address, prefix):
 
 
 def test_a_page_reaches_the_public_and_its_own_kind():
-    assert {zone: within_reach(zone) for zone in Zone} == {
-        Zone.PUBLIC: {Zone.PUBLIC},
-        Zone.PRIVATE: {Zone.PUBLIC, Zone.PRIVATE},
-        Zone.LOOPBACK: {Zone.PUBLIC, Zone.LOOPBACK},
-        Zone.RESERVED: {Zone.PUBLIC},
-        Zone.FILE: {Zone.FILE},
+    assert {zone: within_reach(zone) for zone in NetworkZone} == {
+        NetworkZone.PUBLIC: {NetworkZone.PUBLIC},
+        NetworkZone.PRIVATE: {NetworkZone.PUBLIC, NetworkZone.PRIVATE},
+        NetworkZone.LOOPBACK: {NetworkZone.PUBLIC, NetworkZone.LOOPBACK},
+        NetworkZone.RESERVED: {NetworkZone.PUBLIC},
+        NetworkZone.FILE: {NetworkZone.FILE},
     }
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "0x7f.1"])
-@pytest.mark.parametrize("origin", [Zone.PUBLIC, Zone.PRIVATE])
+@pytest.mark.parametrize("origin", [NetworkZone.PUBLIC, NetworkZone.PRIVATE])
 def test_a_link_to_loopback_opens_no_connection_however_it_is_spelt(serve, host, origin):
     server, accepted = serve(site({"/notes": "secret"})), []
     server.verify_request = lambda *connection: accepted.append(connection) or True
     link = Target(f"http://{host}:{server.server_port}/notes", origin, trusted=False)
-    with Client() as web, pytest.raises(OutOfBounds, match="loopback"):
+    with CardClient() as web, pytest.raises(OutOfBounds, match="loopback"):
         fetch_target(web, link, None)
     assert not accepted
 
@@ -59,17 +60,17 @@ def test_a_link_to_loopback_opens_no_connection_however_it_is_spelt(serve, host,
 def test_a_public_page_cannot_reach_a_mirror_of_the_hub_on_loopback(serve, monkeypatch):
     mirror = serve(site({}))
     monkeypatch.setenv("HF_ENDPOINT", mirror.url)
-    with Client() as web, pytest.raises(OutOfBounds):
-        fetch_target(web, Target(f"{mirror.url}/acme/inner/resolve/main/a.md", Zone.PUBLIC, trusted=False), None)
+    with CardClient() as web, pytest.raises(OutOfBounds):
+        fetch_target(web, Target(f"{mirror.url}/acme/inner/resolve/main/a.md", NetworkZone.PUBLIC, trusted=False), None)
     assert not mirror.requests
 
 
 def test_a_connection_kept_alive_is_not_lent_to_a_link(serve):
     server = serve(site({"/notes": "secret"}))
-    with Client() as web:
-        assert web.get(f"{server.url}/notes", Ask())[-1].zone is Zone.LOOPBACK
+    with CardClient() as web:
+        assert web.get(f"{server.url}/notes", FetchOptions())[-1].zone is NetworkZone.LOOPBACK
         with pytest.raises(OutOfBounds):
-            web.get(f"{server.url}/notes", Ask(PUBLIC_ONLY))
+            web.get(f"{server.url}/notes", FetchOptions(PUBLIC_ONLY))
     assert len(server.requests) == 2  # robots.txt, and the first call
 
 
@@ -80,7 +81,9 @@ def test_a_public_page_cannot_redirect_to_loopback(serve, monkeypatch):
     inner.requests.clear()
     outer.requests.clear()
     # The outer server now passes for a public one, until it has answered.
-    monkeypatch.setattr(connections, "zone_of", lambda address: zone_of(address) if paths(outer) else Zone.PUBLIC)
+    monkeypatch.setattr(
+        connections, "zone_of", lambda address: zone_of(address) if paths(outer) else NetworkZone.PUBLIC
+    )
     with pytest.raises(OutOfBounds, match="loopback"):
         fetch(f"{outer.url}/card")
     assert not inner.requests
@@ -94,9 +97,9 @@ def test_the_address_that_was_judged_is_the_one_connected_to(serve, monkeypatch)
         return resolve("127.0.0.1", *args, **kwargs)
 
     monkeypatch.setattr(socket, "getaddrinfo", resolve_once)
-    with Client() as web:
-        answer = web.get(f"http://localhost:{server.server_port}/card", Ask(robots=False))[-1]
-    assert (answer.zone, lookups) == (Zone.LOOPBACK, ["localhost"])
+    with CardClient() as web:
+        answer = web.get(f"http://localhost:{server.server_port}/card", FetchOptions(robots=False))[-1]
+    assert (answer.zone, lookups) == (NetworkZone.LOOPBACK, ["localhost"])
 
 
 def test_the_guard_holds_behind_a_proxy(serve, monkeypatch):
@@ -106,12 +109,12 @@ def test_the_guard_holds_behind_a_proxy(serve, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     assert fetch(f"{target.url}/card").body == b"by proxy"
     proxy.requests.clear()
-    with Client() as web, pytest.raises(OutOfBounds):
-        web.get(f"{target.url}/card", Ask(PUBLIC_ONLY))
+    with CardClient() as web, pytest.raises(OutOfBounds):
+        web.get(f"{target.url}/card", FetchOptions(PUBLIC_ONLY))
     assert not proxy.requests
 
 
-@pytest.mark.parametrize("zone", [Zone.PUBLIC, Zone.LOOPBACK])
+@pytest.mark.parametrize("zone", [NetworkZone.PUBLIC, NetworkZone.LOOPBACK])
 def test_a_web_page_cannot_link_to_a_file(tmp_path, zone):
     (tmp_path / "notes.md").write_text("secret")
     links = (str(tmp_path / "notes.md"), (tmp_path / "notes.md").as_uri(), "notes.md", "hf:acme/private")
@@ -127,6 +130,6 @@ def test_a_file_links_only_to_ordinary_files_in_the_workspace(tmp_path):
         (tmp_path / name).write_text("text")
     (root / "cards/link.md").symlink_to(tmp_path / "outside.md")
     refused = (f"{tmp_path}/outside.md", f"{root}/.env", f"{root}/cards/link.md", "https://acme.example/notes")
-    page = Fetched("cards/card.md", f"{root}/cards/card.md", b"", zone=Zone.FILE)
+    page = Fetched("cards/card.md", f"{root}/cards/card.md", b"", zone=NetworkZone.FILE)
     targets, warnings = follow_links(page, Card(links=(*refused, f"{root}/cards/eval notes.md")), root)
     assert ([target.source for target in targets], len(warnings)) == (["cards/eval notes.md"], 4)

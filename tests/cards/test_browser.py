@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import pytest
 
 from driftwatch.cards.sources import browser, card_client, fetch, load_card
-from driftwatch.cards.sources.addresses import Zone
-from driftwatch.cards.sources.card_client import Client
+from driftwatch.cards.sources.addresses import NetworkZone
+from driftwatch.cards.sources.card_client import CardClient
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.documents.served import SourceUnreadable
 from tests.support.machine import need
@@ -56,8 +56,8 @@ fetch("{url}").catch(() => document.body.append("refused"));
 new WebSocket("{url.replace("http", "ws")}"); navigator.sendBeacon("{url}"); window.open("{url}");
 new Worker(URL.createObjectURL(new Blob(['fetch("{url}")'])));
 </script></body></html>"""
-    page = Fetched(inner.url, f"{inner.url}/card", body.encode(), "text/html", zone=Zone.PUBLIC)
-    with Client() as web:
+    page = Fetched(inner.url, f"{inner.url}/card", body.encode(), "text/html", zone=NetworkZone.PUBLIC)
+    with CardClient() as web:
         assert b"refused</body>" in browser.render(web, page, page.source)[0].body
     assert not accepted
 
@@ -66,7 +66,7 @@ new Worker(URL.createObjectURL(new Blob(['fetch("{url}")'])));
 def test_a_script_that_never_ends_is_given_up_on(app, monkeypatch):
     monkeypatch.setattr(browser, "RENDER_SECONDS", 3.0)
     app.pages["/app.js"] = Response("setTimeout(() => { for (;;); }, 700)", 200, {"Content-Type": "text/javascript"})
-    with Client() as web, pytest.raises(SourceUnreadable, match="Timeout"):
+    with CardClient() as web, pytest.raises(SourceUnreadable, match="Timeout"):
         browser.render(web, fetch(f"{app.url}/card"), f"{app.url}/card")
 
 

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
 from driftwatch.cards.sources import card_client, fetch
-from driftwatch.cards.sources.card_client import Ask, Client
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.net.certificates import trusting
@@ -121,10 +121,10 @@ def test_what_is_no_card_is_unreadable(serve, response, told):
 
 def test_the_limit_counts_decompressed_bytes(serve):
     url = serve(site({"/card": Response(gzip.compress(bytes(5 << 20)), 200, {"Content-Encoding": "gzip"})})).url
-    with Client() as web:
-        assert len(web.get(f"{url}/card", Ask(limit=5 << 20))[-1].body) == 5 << 20
+    with CardClient() as web:
+        assert len(web.get(f"{url}/card", FetchOptions(limit=5 << 20))[-1].body) == 5 << 20
         with pytest.raises(SourceUnreadable, match="limit of 1 MB"):
-            web.get(f"{url}/card", Ask(limit=1 << 20))
+            web.get(f"{url}/card", FetchOptions(limit=1 << 20))
 
 
 @pytest.mark.parametrize("failure", [None, Response("busy", 503), Response("slow down", 429)])
@@ -152,10 +152,10 @@ def test_retry_after_is_waited_for(serve, status):
 @pytest.mark.parametrize("headers", [{"Retry-After": "3600"}, {"RateLimit": '"api";r=0;t=3600'}])
 def test_a_long_wait_fails_at_once_and_leaves_the_host_alone(serve, headers):
     server = serve(site({"/a": Response(b"", 429, headers), "/b": CARD}))
-    with Client() as web:
+    with CardClient() as web:
         for path in ("/a", "/b"):
             with pytest.raises(SourceUnreadable, match=r"a wait of 3\d\d\d s"):
-                web.get(server.url + path, Ask())
+                web.get(server.url + path, FetchOptions())
     assert paths(server) == ["/a"]
 
 
@@ -181,16 +181,16 @@ def dripping(start):
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.1 200 OK\r\n\r\n"], ids=["head", "body"])
 def test_the_deadline_covers_the_whole_call(monkeypatch, start):
     monkeypatch.setenv("DRIFTWATCH_FETCH_TIMEOUT", "0.3")
-    with dripping(start) as url, Client() as web, pytest.raises(SourceUnreadable, match="timed out"):
-        web.get(url, Ask(robots=False))
+    with dripping(start) as url, CardClient() as web, pytest.raises(SourceUnreadable, match="timed out"):
+        web.get(url, FetchOptions(robots=False))
 
 
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_a_silent_server_is_given_up_on_without_a_second_try(serve, interrupted):
     done, stopping = threading.Event(), threading.Event()
     server = serve(lambda request: (interrupted and stopping.set()) or done.wait(30) or None)
-    with Client(stopping) as web, pytest.raises(SourceUnreadable, match="timed out"):
-        web.get(server.url, Ask(robots=False, silence=600 if interrupted else 0.3))
+    with CardClient(stopping) as web, pytest.raises(SourceUnreadable, match="timed out"):
+        web.get(server.url, FetchOptions(robots=False, silence=600 if interrupted else 0.3))
     done.set()
     assert len(server.requests) == 1
 

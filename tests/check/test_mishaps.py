@@ -2,14 +2,14 @@
 
 import pytest
 
-from driftwatch.alerts.message import Message
+from driftwatch.alerts.message import AlertMessage
 from tests.support.mishaps import Broken, Game
 from tests.support.watch import Clock
 
 PLANTED = {
     1: ("driftwatch.measure.clauses.judging.stop_of", lambda *given: []),
     2: ("driftwatch.store.register.read_register", lambda root: {}),
-    3: (f"{Message.__module__}.Message.for_audience", lambda message, audience: message),
+    3: (f"{AlertMessage.__module__}.Message.for_audience", lambda message, audience: message),
 }
 
 

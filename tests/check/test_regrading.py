@@ -13,7 +13,7 @@ from driftwatch.reproduce.endpoints.stored import read_again
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution, Key
 from driftwatch.reproduce.scorers.grade import verdict
-from driftwatch.reproduce.scorers.text import Exact
+from driftwatch.reproduce.scorers.text import ExactScorer
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.check import check
 from scripts import misjudged
@@ -24,10 +24,10 @@ from tests.support.web import Response
 
 def fix_the_scorer(monkeypatch):
     """The fixed scorer fails the first ten items of each suite, which the old one passed."""
-    grade = Exact.grade_text
-    monkeypatch.setattr(Exact, "version", Exact.version + 1)
+    grade = ExactScorer.grade_text
+    monkeypatch.setattr(ExactScorer, "version", ExactScorer.version + 1)
     monkeypatch.setattr(
-        Exact,
+        ExactScorer,
         "grade_text",
         lambda self, item, text: verdict(False) if len(item.input.split()[1]) == 1 else grade(self, item, text),
     )
@@ -77,7 +77,7 @@ def test_a_second_fix_and_a_new_id_for_the_protocol_keep_the_history_too(watched
     fix_the_scorer(monkeypatch)
     watched.look()
     watched.look("pin", "--upgrade")
-    monkeypatch.setattr(Exact, "version", Exact.version + 1)
+    monkeypatch.setattr(ExactScorer, "version", ExactScorer.version + 1)
     (watched.root / "protocols/code.yaml").unlink()
     watched.write_protocol("code", id="code-2")
     watched.clause["pinned"]["protocol"] = "code-2"
@@ -112,7 +112,7 @@ def test_a_growing_suite_is_regraded_on_the_items_that_each_check_had(buyer, mon
 def test_a_cell_that_a_later_release_reads_better_is_no_edit(buyer, monkeypatch, then, now, code):
     correct(buyer, "tickets", 99, **then)
     buyer.look("pin")
-    monkeypatch.setattr(Exact, "version", Exact.version + 1)
+    monkeypatch.setattr(ExactScorer, "version", ExactScorer.version + 1)
     correct(buyer, "tickets", 99, **now)
     assert (buyer("check", "--dry-run").code, buyer("check").code) == (code, code)
     assert buyer.news == [{"watch_stopped": "opened"}] * bool(code)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftwatch.spec.drafting import Cited, draft_clause, draft_protocol, nearest, slug
+from driftwatch.spec.drafting import CitedClaim, draft_clause, draft_protocol, nearest, slug
 from driftwatch.spec.fields import _check_id
 from driftwatch.spec.protocol import library_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
@@ -79,7 +79,7 @@ def test_the_nearest_protocol_is_the_cheapest_that_can_take_the_card_s_shots(sta
 )
 def test_every_library_protocol_makes_a_draft_that_loads_and_owns_up_to_what_it_does_not_follow(tmp_path, stated):
     for entry in library_protocols():
-        made = draft_protocol("p", load_protocol(ROOT, entry.id), Cited("s", "m", "b", 1, facets=stated), {})
+        made = draft_protocol("p", load_protocol(ROOT, entry.id), CitedClaim("s", "m", "b", 1, facets=stated), {})
         (tmp_path / "p.yaml").write_text(made.text)
         fixed = load_protocol(tmp_path, tmp_path / "p.yaml").facets()
         differing = {name for name, value in stated.items() if str(fixed.get(name)).lower() != str(value).lower()}
@@ -152,7 +152,7 @@ TEXT = st.text(min_size=1) | st.sampled_from(
 @given(TEXT)
 def test_a_card_s_words_stay_text(text):
     facets = {"system_prompt": text, "reasoning_effort": f"{text}!"}
-    cited = Cited(text, text, text, 84.0, where={"metric": text}, facets=facets, notes=[text])
+    cited = CitedClaim(text, text, text, 84.0, where={"metric": text}, facets=facets, notes=[text])
     assert parse_yaml(draft_clause(_check_id(slug(text)), text, cited, None, "p"), "clause").value == {
         "id": slug(text),
         "contract": {"vendor": text},

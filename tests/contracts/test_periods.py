@@ -6,7 +6,7 @@ import pytest
 from icalendar import Calendar
 
 from driftwatch.contracts.terms.day_counting import local_day
-from driftwatch.contracts.terms.situation import Issue
+from driftwatch.contracts.terms.situation import ContractFinding
 from driftwatch.reports.formats.ics_events import as_ics
 from driftwatch.spec.contract import Contract
 from tests.support.contracts import dues, on, position
@@ -91,9 +91,13 @@ def test_clocks_are_chained_from_discovery_to_the_refund():
 def test_a_cured_breach_stops_its_clock_and_a_new_one_needs_a_new_notice(named):
     terms = {"cure": "30 days from notice", "notices": [{"sent": "2027-01-05", "findings": named}]}
     facts = "acme/threshold_breached", "threshold_breached", True
-    cured = position("2027-01-20", issues=[Issue(*facts, on("2027-01-04"), False, resolved=on("2027-01-18"))], **terms)
+    cured = position(
+        "2027-01-20", issues=[ContractFinding(*facts, on("2027-01-04"), False, resolved=on("2027-01-18"))], **terms
+    )
     assert (cured.deadlines, cured.next_action, "18 Jan 2027" in dict(cured.facts)["Cure"]) == ((), None, True)
-    again = position("2027-03-01", issues=[Issue(*facts, on("2027-03-01"), resolved=on("2027-01-18"))], **terms)
+    again = position(
+        "2027-03-01", issues=[ContractFinding(*facts, on("2027-03-01"), resolved=on("2027-01-18"))], **terms
+    )
     assert (again.deadlines, again.next_action.text[:23]) == ((), "Give the vendor written")
 
 
@@ -215,7 +219,7 @@ def test_a_day_is_the_contracts_own():
 
 def test_every_finding_to_act_on_has_a_next_action_and_a_close_deadline_comes_first():
     assert position("2027-01-04").next_action is None
-    warning = Issue("acme/methodology_changed", "methodology_changed", False, on("2027-01-04"))
+    warning = ContractFinding("acme/methodology_changed", "methodology_changed", False, on("2027-01-04"))
     asked = position("2027-01-05", issues=[warning], **YEARLY).next_action
     assert ("found on 4 Jan 2027" in asked.text, str(asked.deadline.due)) == (True, "2027-03-01")
     assert position("2027-02-10", found="2027-02-08", **YEARLY).next_action.text.startswith("Give the vendor")

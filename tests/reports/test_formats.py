@@ -16,7 +16,7 @@ from openpyxl.utils.escape import unescape
 
 from driftwatch.base import secrets
 from driftwatch.reports import draw
-from driftwatch.reports.blocks import Bullets, Paragraph, Quote, Section, facts, table
+from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, QuoteBlock, Section, facts, table
 from driftwatch.reports.formats import markdown
 from tests.support.buyer import card
 from tests.support.machine import need
@@ -93,10 +93,10 @@ def test_no_format_repeats_a_secret_or_breaks_on_a_control_character(tmp_path, m
 )
 def test_markdown_shows_any_text_as_it_is_wherever_it_stands(text):
     blocks = {
-        "p": Paragraph(text=text),
-        "li": Bullets(items=(text,)),
+        "p": ParagraphBlock(text=text),
+        "li": BulletsBlock(items=(text,)),
         "td": table({"name": 1}, [[text]]),
-        "code": Quote(label="Note", pieces=(("same", text),)),
+        "code": QuoteBlock(label="Note", pieces=(("same", text),)),
     }
     for tag, block in blocks.items():
         page = rendered("\n\n".join(markdown.sections([Section(title="T", blocks=(block,))])).encode())

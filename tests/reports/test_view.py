@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from driftwatch.reports import draw
-from driftwatch.reports.clause.clause_record import Period
+from driftwatch.reports.clause.clause_record import ReportPeriod
 from tests.support.reports import DRIFT, NOW, TERMS, MadeUp, awkward, drifted, headline, quiet, suite, text_in
 
 
@@ -119,15 +119,15 @@ def test_scores_under_an_earlier_protocol_are_not_charted_as_a_trend(made):
 
 def test_a_period_shows_the_clause_as_it_stood_then(made):
     made.clause("a", *[quiet()] * 6, drifted(), found=DRIFT)
-    report = made.report(period=Period(first=date(2026, 12, 18), last=date(2027, 1, 8)))
+    report = made.report(period=ReportPeriod(first=date(2026, 12, 18), last=date(2027, 1, 8)))
     (page,) = report.clauses
     assert (page.answers[0].question, page.answers[0].lead) == ("Was the clause met on 8 Jan 2027?", "Yes. It is met.")
     assert (page.result.findings, page.marks) == ((), ())
     assert [point.at.day for point in page.panels[0].lines[0].points] == [18, 25, 1, 8]
     assert report.dateline == "Period from 18 Dec 2026 to 8 Jan 2027 · Written 15 Jan 2027"
-    assert made.report(period=Period(last=date(2030, 1, 1))).clauses[0].result.status == "breached"
-    assert made.report(period=Period(last=date(2020, 1, 1))).clauses[0].answers[0].lead == "Not checked yet."
-    (between,) = made.report(period=Period(first=date(2027, 1, 2), last=date(2027, 1, 3))).clauses
+    assert made.report(period=ReportPeriod(last=date(2030, 1, 1))).clauses[0].result.status == "breached"
+    assert made.report(period=ReportPeriod(last=date(2020, 1, 1))).clauses[0].answers[0].lead == "Not checked yet."
+    (between,) = made.report(period=ReportPeriod(first=date(2027, 1, 2), last=date(2027, 1, 3))).clauses
     assert between.caveats[0].startswith("No check was made from 2 Jan 2027 to 3 Jan 2027.")
 
 

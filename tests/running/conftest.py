@@ -3,7 +3,7 @@ import os
 import pytest
 
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.endpoints.client import CallId
 from driftwatch.reproduce.runner import calls
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.formats import PROMPT
@@ -30,7 +30,7 @@ def asker(serve, desk):
         asker.server.respond = response if callable(response) else lambda request: fixed
         asker.server.requests.clear()
         client = connect("e", Endpoint(**{"api": api, "model": "m", "base_url": asker.server.url} | keys), None)
-        place = Place("0", 0, 0)
+        place = CallId("0", 0, 0)
         try:
             return client.send(client.encode(prompt, place), prompt, place)
         finally:

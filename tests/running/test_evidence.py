@@ -10,7 +10,7 @@ from sqlmodel import func, select
 from driftwatch.base.errors import Unavailable
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.messages import Reply, ToolCall, Usage
-from driftwatch.reproduce.records import Choice, Execution, Key, Outcome
+from driftwatch.reproduce.records import Execution, Key, Outcome, Selection
 from driftwatch.store.blobs import Blob
 from driftwatch.store.run_records import BatchRow, Journal, JournalRow, read_records
 from tests.support.running import chat, doubling, number_in
@@ -52,7 +52,7 @@ def test_records_are_the_same_from_the_journal_and_from_a_batch(desk):
                 Execution(key, 0, "mark", 1.5, 0.1, text, raw, 200, reply=reply, cost=0.0),
                 Execution(key, 1, "mark", 1.5, 0.1, other, error=text),
                 Outcome(key, "failed", 0.25, text),
-                Choice(key, 0),
+                Selection(key, 0),
             ]
             (journal := Journal(job.store, run)).append(records)
             for _ in range(2):

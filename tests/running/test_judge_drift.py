@@ -6,11 +6,11 @@ import pytest
 from driftwatch.stats.graders import sign_flip_p
 from driftwatch.stats.paired import mcnemar
 from driftwatch.verdict.suite.judge_drift import Regrading, judge_drift
-from driftwatch.verdict.suite.look_history import Terms
+from driftwatch.verdict.suite.look_history import SuiteTerms
 from tests.support.judging import RUBRIC, material, verdict
 from tests.support.running import chat, error
 
-TERMS = Terms(margin=1.0)
+TERMS = SuiteTerms(margin=1.0)
 
 
 def suite(change):

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import Place
-from driftwatch.reproduce.messages import Message, Prompt, Tool
+from driftwatch.reproduce.endpoints.client import CallId
+from driftwatch.reproduce.messages import Message, Prompt, ToolDefinition
 from driftwatch.spec.endpoint import Endpoint
 
 ITEMS = [{"input": "Count from one to twenty in words.", "expected": "not this"}]
@@ -39,7 +39,9 @@ def test_a_prompt_past_the_context_is_an_error(desk, llama):
     assert (run["requests"], "context" in desk.result.err) == (1, True)
 
 
-TOOL = Tool("weather", "The weather in a city", {"type": "object", "properties": {"city": {"enum": ["Oslo"]}}})
+TOOL = ToolDefinition(
+    "weather", "The weather in a city", {"type": "object", "properties": {"city": {"enum": ["Oslo"]}}}
+)
 UNCACHED = {"cache_prompt": False}
 GREEDY = {"temperature": 0, "max_tokens": 24}
 ASKED = (Message("user", "What is the weather in Oslo?"),)
@@ -59,7 +61,7 @@ ASKED = (Message("user", "What is the weather in Oslo?"),)
 def test_a_streamed_reply_is_the_unstreamed_one(desk, llama, api, prompt, extra):
     def answer(**keys):
         endpoint = Endpoint(api=api, base_url=f"{llama}/v1", model="smol", extra_body=extra | UNCACHED, **keys)
-        client, place = connect("e", endpoint, None), Place("0", 0, 0)
+        client, place = connect("e", endpoint, None), CallId("0", 0, 0)
         return client.send(client.encode(prompt, place), prompt, place)
 
     streamed, whole = answer(), answer(stream=False)

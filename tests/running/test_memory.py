@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.base import spill
-from driftwatch.net.time_limits import Deadline
+from driftwatch.net.time_limits import TimeLimit
 from driftwatch.reproduce.endpoints import recordings, reply_memory
 from driftwatch.reproduce.runner import run_loop
 from tests.support.formats import APIS, Speech, spoken, streamed
@@ -77,7 +77,7 @@ def test_a_call_waits_for_memory_off_the_clock():
     seen = {}
 
     def second():
-        with reply_memory.claim() as claim, Deadline(1) as deadline:
+        with reply_memory.claim() as claim, TimeLimit(1) as deadline:
             deadline.abort = lambda: None
             reply_memory.make_room(8 * MB, deadline)
             seen.update(waited=claim.waited > 0, missed=deadline.missed)

@@ -7,7 +7,7 @@ import pytest
 
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce import sandbox
-from driftwatch.reproduce.sandbox import Outcome
+from driftwatch.reproduce.sandbox import ProgramResult
 from tests.support.running import chat, doubling, error, in_turn, number_in
 from tests.support.web import Response
 
@@ -113,14 +113,14 @@ def with_sandbox(monkeypatch, run):
 
 @pytest.mark.parametrize("always", ["passed", "failed"])
 def test_a_sandbox_that_misgrades_known_programs_gives_no_score(desk, serve, monkeypatch, always):
-    box = SimpleNamespace(name="broken", run=lambda program: Outcome(always, ""))
+    box = SimpleNamespace(name="broken", run=lambda program: ProgramResult(always, ""))
     monkeypatch.setattr(sandbox, "_box", lambda name, note: box)
     run = desk.endpoint(server := serve(doubling)).protocol(PROGRAM, scorer={"type": "python_tests"}).run(code=3)
     assert (run["score"], run["failure"]["kind"], run["counts"]["unknown"], server.requests) == (None, "grader", 1, [])
 
 
 def test_a_program_that_times_out_once_passes_and_the_retry_is_recorded(desk, monkeypatch):
-    starved = [Outcome("timeout", "timed out after 3 s")]
+    starved = [ProgramResult("timeout", "timed out after 3 s")]
     with_sandbox(
         monkeypatch, lambda program, real: starved.pop() if starved and "== 7" in repr(program) else real(program)
     )

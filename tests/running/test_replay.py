@@ -6,7 +6,7 @@ import json
 import pytest
 
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.endpoints.client import CallId
 from driftwatch.reproduce.messages import Prompt
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.machine import shared
@@ -98,7 +98,7 @@ def test_a_misspelt_model_does_not_mix_the_models_of_a_file(desk):
 def test_ids_with_a_point_are_read_as_written(tmp_path):
     (tmp_path / "r.jsonl").write_text("".join(f'{{"id": {one}, "output": "{one}"}}\n' for one in IDS))
     client = connect("r", Endpoint(api="replay", file="r.jsonl"), tmp_path)
-    assert [client.send("", Prompt(), Place(one, 0, 0)).result.text for one in IDS] == IDS
+    assert [client.send("", Prompt(), CallId(one, 0, 0)).result.text for one in IDS] == IDS
 
 
 def test_model_picks_its_rows_from_a_file_of_several(desk):

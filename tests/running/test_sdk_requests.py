@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import pytest
 
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.endpoints.client import CallId
 from driftwatch.reproduce.endpoints.sigv4 import Signer
-from driftwatch.reproduce.messages import Message, Prompt, Tool
+from driftwatch.reproduce.messages import Message, Prompt, ToolDefinition
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.web import Response
 
@@ -28,12 +28,12 @@ def server(serve, desk):
 
 
 def prompt(*, logprobs=False, **decode):
-    messages, tools = tuple(Message(*turn) for turn in TURNS), (Tool(**FUNCTION, parameters=SCHEMA),)
+    messages, tools = tuple(Message(*turn) for turn in TURNS), (ToolDefinition(**FUNCTION, parameters=SCHEMA),)
     return Prompt(messages, "Be brief.", decode=decode, tools=tools, output_schema=SCHEMA, logprobs=logprobs)
 
 
 def send(asked, **keys):
-    client, place = connect("e", Endpoint(**{"model": "m", "api_key": KEY} | keys), None), Place("0", 0, 0)
+    client, place = connect("e", Endpoint(**{"model": "m", "api_key": KEY} | keys), None), CallId("0", 0, 0)
     client.send(client.encode(asked, place), asked, place)
     client.hang_up()
 

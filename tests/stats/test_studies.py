@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.proportion import confint_proportions_2indep
 
-from driftwatch.stats.contrasts import Contrasts, Scored, shapley
+from driftwatch.stats.contrasts import Contrasts, ScoredRun, shapley
 from driftwatch.stats.factors import Rate, g_coefficient, g_interval, number_needed_to_harm, unpaired_interval
 
 SEEDS = st.integers(0, 10_000)
 
 
 def scored(scores, replies):
-    return Scored(range(scores.shape[1]), scores, replies)
+    return ScoredRun(range(scores.shape[1]), scores, replies)
 
 
 @given(SEEDS, st.integers(1, 4))

@@ -9,14 +9,16 @@ from driftwatch.reproduce.prompt_templates import Template
 from driftwatch.spec.protocol import Protocol
 from driftwatch.studies.card_protocol import method_of
 from driftwatch.studies.variants import STEP_BY_STEP, as_template
-from driftwatch.verdict.result import Statement
+from driftwatch.verdict.result import StatedClaim
 
 PINNED = {"id": "p", "test_set": {"source": "p.csv"}, "decode": {"temperature": 0}, "scorer": {"type": "number"}}
 SAMPLED = {"decode.temperature": 0.8}
 
 
 def read(note, **keys):
-    method = method_of(Statement(methodology=read_facets(note), notes=(note,)), Protocol.model_validate(PINNED | keys))
+    method = method_of(
+        StatedClaim(methodology=read_facets(note), notes=(note,)), Protocol.model_validate(PINNED | keys)
+    )
     return method.changes | method.implied, set(method.questions), method.upper_bound
 
 

@@ -6,7 +6,7 @@ from datetime import date
 from xml.sax.saxutils import escape
 
 from driftwatch.contracts.terms.assess import position_of
-from driftwatch.contracts.terms.situation import Issue, Score, Situation
+from driftwatch.contracts.terms.situation import CheckedScore, ContractFinding, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
 
@@ -18,14 +18,14 @@ def position(today, *, notices=(), found=None, issues=(), scores=(), checked=Non
     clause = Clause(
         id="acme", contract={"vendor": "Acme", **terms}, endpoint="e", pinned={"protocol": "p", "at_least": 84}
     )
-    breach = [Issue("acme/threshold_breached", "threshold_breached", True, on(found))] if found else []
+    breach = [ContractFinding("acme/threshold_breached", "threshold_breached", True, on(found))] if found else []
     return position_of(
         Situation(
             clause=clause,
             today=on(today),
             notices=Decisions(notices=[{"clause": "acme", **one} for one in notices]).notices_of("acme"),
             issues=[*breach, *issues],
-            scores=[Score(on(day), score, score < 83) for day, score in dict(scores).items()],
+            scores=[CheckedScore(on(day), score, score < 83) for day, score in dict(scores).items()],
             checked=on(checked or today),
         )
     )

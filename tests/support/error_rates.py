@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftwatch.verdict.suite import History, Terms, judge_divergence, judge_suite
+from driftwatch.verdict.suite import History, SuiteTerms, judge_divergence, judge_suite
 from tests.support.simulated import look, week, weekly_checks, weekly_movements
 
-PINNED_TERMS = Terms(margin=2.0)
-PRIVATE_TERMS = Terms(margin=1.0, max_drop=1.0)
+PINNED_TERMS = SuiteTerms(margin=2.0)
+PRIVATE_TERMS = SuiteTerms(margin=1.0, max_drop=1.0)
 
 
 def step(endpoint, points, start, how="break"):
@@ -26,7 +26,7 @@ def quiet_movement(rng, endpoint, margin):
 
 def quiet_checks(rng, endpoint):
     """The vendor is exactly at `at_least`."""
-    terms = Terms(margin=1.0, at_least=endpoint.score, max_drop=1.0)
+    terms = SuiteTerms(margin=1.0, at_least=endpoint.score, max_drop=1.0)
     histories = list(weekly_checks(rng, lambda _: endpoint, 52, terms))
     verdicts = [judge_suite(history, terms) for history in histories]
     trials = np.array([len(history.latest.scores) for history in histories])

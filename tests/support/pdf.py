@@ -8,7 +8,7 @@ import pypdfium2
 import typst
 
 from driftwatch.documents.document import Paragraph, Table
-from driftwatch.documents.pdf.build_document import Budget, read_document
+from driftwatch.documents.pdf.build_document import StepTimer, read_document
 
 PROSE = (
     "We evaluate the model on a wide range of public benchmarks and report the results of our own harness, "
@@ -93,7 +93,7 @@ def with_picture(image, *operators, width=450, top=150):
 
 def read(body):
     """In this process, which is quicker than `read_pdf` and shows tracebacks."""
-    return read_document(body, Budget())
+    return read_document(body, StepTimer())
 
 
 def tables(document):

@@ -17,7 +17,7 @@ from driftwatch.store.jobs import JobRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Topic
-from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
 
 NOW = datetime(2027, 1, 15, 9, tzinfo=UTC)
@@ -108,7 +108,7 @@ class MadeUp:
                 at = end - timedelta(weeks=len(weeks) - 1 - number)
                 told = {"id": name, "vendor": vendor, "findings": opened if at == end else ()}
                 results.add_result(session, name, at, _result(told | fields, number, at))
-            finding_states.save_findings(session, (Tracked(finding=one, opened_at=end) for one in opened))
+            finding_states.save_findings(session, (TrackedFinding(finding=one, opened_at=end) for one in opened))
         return self
 
     def report(self, *ids, now=NOW, **options):

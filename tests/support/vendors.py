@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from driftwatch.stats.contrasts import Effect, Scored, remainder, shapley
-from driftwatch.verdict.suite import History, Terms, judge_divergence
+from driftwatch.stats.contrasts import Effect, ScoredRun, remainder, shapley
+from driftwatch.verdict.suite import History, SuiteTerms, judge_divergence
 from tests.support.buyer import BEST_OF_THREE, GREEDY, card
 from tests.support.cli import driftwatch
 from tests.support.simulated import look, week
@@ -137,9 +137,9 @@ def simulate(story, seed, trials=3):
     for cell in range(1 << len(facets)):
         on = {name for bit, name in enumerate(facets) if cell >> bit & 1}
         chances = with_system(story.model) if "prompt.system" in on else story.model
-        cells.append(Scored(range(ITEMS), draw(best_of_three(chances) if "attempts" in on else chances), cell))
+        cells.append(ScoredRun(range(ITEMS), draw(best_of_three(chances) if "attempts" in on else chances), cell))
     history = History(look(0, draw(OLD)), (look(1, cells[0].scores),))
-    change = judge_divergence(history, Terms(margin=2), story.move, week(1))
+    change = judge_divergence(history, SuiteTerms(margin=2), story.move, week(1))
     effects, together = shapley(cells)
     parts = dict(zip(["model", *facets], [Effect(change.change, change.interval), *effects], strict=True))
     return {

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut
 from driftwatch.reproduce.records import Key, Outcome
 from driftwatch.spec.asking import Attempts
-from driftwatch.verdict.suite import History, Look, Terms, judge_suite
+from driftwatch.verdict.suite import History, Look, SuiteTerms, judge_suite
 
 ITEMS = tuple(map(str, range(60)))
 START = datetime(2027, 1, 4, tzinfo=UTC)
-TERMS = Terms(margin=2, at_least=70, max_drop=2)
+TERMS = SuiteTerms(margin=2, at_least=70, max_drop=2)
 shares = st.sampled_from([0, 0.05, 0.3, 0.7])
 
 
@@ -45,7 +45,7 @@ def test_an_accusation_holds_as_scored_and_with_every_cut_reply_passed(seed, fal
     assert verdict.movement != "down" or scored.movement == passed.movement == "down"
     is_dropped = (scored.status == "breached" != verdict.status) or (scored.movement == "down" != verdict.movement)
     assert not is_dropped or (verdict.open_by_cut and not verdict.complete)
-    assert judge_suite(history, Terms(2, 70, 2, fixed_budget=True)) == scored
+    assert judge_suite(history, SuiteTerms(2, 70, 2, fixed_budget=True)) == scored
 
 
 @given(

@@ -7,14 +7,16 @@ from scipy.stats import beta
 from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import rate_bounds
 from driftwatch.verdict.suite import History
-from driftwatch.verdict.suite.gate_verdicts import Observed, judge_gates
+from driftwatch.verdict.suite.gate_verdicts import GateEvidence, judge_gates
 from tests.support.simulated import look
 
 
 def judged(gates, items=300, *, errors=0, unknown=0, failed=0, **seen):
     counts = {"scheduled": items, "failed": failed, "system_errors": errors, "unknown": unknown}
     counts["passed"] = items - failed - errors - unknown
-    (result,) = judge_gates(Gates(**gates), Observed(items, counts, **seen), History(look(0, np.ones(items))), {}, {})
+    (result,) = judge_gates(
+        Gates(**gates), GateEvidence(items, counts, **seen), History(look(0, np.ones(items))), {}, {}
+    )
     return result
 
 

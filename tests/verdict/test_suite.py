@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from driftwatch import stats
 from driftwatch.base.errors import InputError
 from driftwatch.stats.scores import population_interval
-from driftwatch.verdict.suite import History, Look, Terms, judge_divergence, judge_suite, more_trials
+from driftwatch.verdict.suite import History, Look, SuiteTerms, judge_divergence, judge_suite, more_trials
 from driftwatch.verdict.suite.power import outlook
 from tests.support import error_rates
 from tests.support.error_rates import PINNED_TERMS, PRIVATE_TERMS, step
@@ -75,13 +75,13 @@ def test_a_short_deterministic_baseline_still_decides_in_one_check(baseline_tria
 
 
 def test_a_drop_is_dated_and_its_terms_are_named():
-    verdict = judge_suite(history([trial(90)] * 5, trial(90), [trial(88)] * 3, trial(88)), Terms(1, 89, 1))
+    verdict = judge_suite(history([trial(90)] * 5, trial(90), [trial(88)] * 3, trial(88)), SuiteTerms(1, 89, 1))
     assert (verdict.changed_at, verdict.since, verdict.trials) == (week(2), week(2), 4)
     assert (verdict.breached, verdict.regressed) == (("at_least", "max_drop"), ("88", "89"))
 
 
 def test_a_score_exactly_at_a_term_meets_it():
-    verdict = judge_suite(history([trial(58)] * 5, [trial(57)] * 3), Terms(1, at_least=57, max_drop=1))
+    verdict = judge_suite(history([trial(58)] * 5, [trial(57)] * 3), SuiteTerms(1, at_least=57, max_drop=1))
     assert (verdict.status, verdict.movement) == ("met", "steady")
 
 
@@ -93,7 +93,7 @@ def test_without_a_term_a_drop_is_neither_met_nor_breached():
 @pytest.mark.parametrize(("gap", "status"), [(-5, "met"), (0, "undecided"), (5, "breached")])
 def test_at_the_pin(gap, status):
     endpoint = noisy()
-    verdict = judge_suite(history(endpoint.trials(np.random.default_rng(0), 5)), Terms(2, endpoint.score + gap))
+    verdict = judge_suite(history(endpoint.trials(np.random.default_rng(0), 5)), SuiteTerms(2, endpoint.score + gap))
     assert (verdict.status, verdict.movement, verdict.change, verdict.trials) == (status, "steady", 0, 5)
     assert verdict.score == pytest.approx(verdict.baseline)
     assert "rests on one day" in verdict.caveats[0]
@@ -102,7 +102,7 @@ def test_at_the_pin(gap, status):
 def test_one_trial_against_one_uses_the_population_intervals():
     march = trial(840, 1000)
     june = np.r_[np.zeros(476), np.ones(511), np.zeros(13)]
-    verdict = judge_suite(history(march, june), Terms(2, at_least=80))
+    verdict = judge_suite(history(march, june), SuiteTerms(2, at_least=80))
     assert (verdict.movement, verdict.status, verdict.score, verdict.change) == ("down", "breached", 51.1, -32.9)
     assert verdict.change_interval == pytest.approx(stats.compare_paired(march, june).interval)
     assert verdict.interval == verdict.population_interval == pytest.approx(population_interval(june))
@@ -120,12 +120,12 @@ def test_fractional_scores():
 
 def test_missing_items_leave_a_verdict_open_and_then_leave_no_trace():
     baseline, gap = [trial(480, 500)] * 5, trial(480, 500, missing=20)
-    verdict = judge_suite(history(baseline, gap), Terms(1, 94, 1))
+    verdict = judge_suite(history(baseline, gap), SuiteTerms(1, 94, 1))
     assert (verdict.score, verdict.interval) == (92, (92, 96))
     assert (verdict.status, verdict.movement, verdict.complete) == ("undecided", "undecided", False)
     assert (verdict.flipped, verdict.regressed, verdict.changed_at) == (None, (), None)
     assert more_trials(history(baseline, gap), PRIVATE_TERMS, most=10) == 0
-    after = judge_suite(history(baseline, gap, trial(480, 500)), Terms(1, 94, 1))
+    after = judge_suite(history(baseline, gap, trial(480, 500)), SuiteTerms(1, 94, 1))
     assert (after.score, after.interval, after.status, after.complete) == (96, (96, 96), "met", True)
 
 
@@ -138,7 +138,7 @@ def test_a_verdict_that_holds_either_way_stands():
 
 
 def test_missing_items_that_could_hide_a_breach_are_incomplete_evidence():
-    verdict = judge_suite(history([trial(90, missing=10)] * 5), Terms(2, at_least=85))
+    verdict = judge_suite(history([trial(90, missing=10)] * 5), SuiteTerms(2, at_least=85))
     assert (verdict.status, verdict.score, verdict.complete) == ("undecided", 80, False)
 
 
@@ -227,7 +227,7 @@ def test_any_history_gives_a_verdict_that_agrees_with_its_intervals(seed, items,
         chances[rng.random(len(chances)) < 0.05] = 0
         scores = Endpoint(chances[: items + 2 * number * grows]).trials(rng, rng.integers(1, 4))
         looks.append(look(number, np.where(rng.random(scores.shape) < gaps, np.nan, scores)))
-    story, terms = History(looks[0], tuple(looks[1:])), Terms(5, at_least=40, max_drop=5)
+    story, terms = History(looks[0], tuple(looks[1:])), SuiteTerms(5, at_least=40, max_drop=5)
     verdict = judge_suite(story, terms)
     assert 0 <= verdict.interval.low <= verdict.score <= verdict.interval.high <= 100
     assert verdict.change_interval.low <= verdict.change <= verdict.change_interval.high
@@ -261,23 +261,23 @@ def test_what_a_wanted_drop_needs():
 
 
 def test_a_deterministic_suite_detects_the_first_item_past_the_margin():
-    found = plan(look(0, [trial(180, 200)] * 5), 200, Terms(1, at_least=90, max_drop=1))
+    found = plan(look(0, [trial(180, 200)] * 5), 200, SuiteTerms(1, at_least=90, max_drop=1))
     assert (found.smallest_drop, found.weeks, found.run_sd, found.measured, found.warnings) == (1.5, 1, 0, True, ())
 
 
 def test_terms_that_can_never_be_decided_are_warned_of():
     endpoint = noisy()
     baseline = look(0, endpoint.trials(np.random.default_rng(0), 5))
-    assert "inside the noise" in plan(baseline, 164, Terms(2, at_least=endpoint.score)).warnings[0]
+    assert "inside the noise" in plan(baseline, 164, SuiteTerms(2, at_least=endpoint.score)).warnings[0]
     assert "never be called steady or met" in plan(baseline, 164, PRIVATE_TERMS).warnings[0]
-    assert plan(baseline, 164, Terms(2, at_least=70)).warnings == ()
+    assert plan(baseline, 164, SuiteTerms(2, at_least=70)).warnings == ()
 
 
 def test_an_item_that_changes_across_an_outage_has_changed():
     baseline, gap, worse = [trial(42, 50)] * 3, trial(42, 50, missing=10), trial(42, 50) * (np.arange(50) >= 5)
-    fallen = judge_suite(history(baseline, gap, [worse] * 3), Terms(2, 80))
+    fallen = judge_suite(history(baseline, gap, [worse] * 3), SuiteTerms(2, 80))
     assert (fallen.status, fallen.movement, fallen.interval) == ("breached", "down", (74, 74))
-    mended = judge_suite(history(baseline, [worse] * 3, gap, gap, baseline), Terms(2, 80))
+    mended = judge_suite(history(baseline, [worse] * 3, gap, gap, baseline), SuiteTerms(2, 80))
     assert (mended.status, mended.movement, mended.interval) == ("met", "steady", (84, 84))
 
 

@@ -5,8 +5,8 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from driftwatch.alerts.channels.envelope import Envelope, Undelivered, broken_off
-from driftwatch.alerts.channels.plain_text import Line, fitted
+from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, broken_off
+from driftwatch.alerts.channels.plain_text import StyledLine, fitted
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.net.certificates import custom_authorities
@@ -40,7 +40,7 @@ def try_settings(channel: Apprise, where: str) -> str:
     return f"Apprise takes its URL, for {_service(channel, where).service_name}; nothing was sent"
 
 
-def _as_text(lines: list[Line]) -> str:
+def _as_text(lines: list[StyledLine]) -> str:
     """A zero-width space keeps a card's text from becoming a mention or a link in a chat."""
     text = "\n".join(("\n" if line.style in ("heading", "finding") else "") + line.text for line in lines)
     return _MENTION.sub("\\g<0>\u200b", text.strip())
@@ -70,4 +70,4 @@ def send(channel: Apprise, envelope: Envelope) -> None:
         raise broken_off(error, f"{service.service_name}, through Apprise: ") from None
     if not sent:
         # Apprise does not say why, so every failure may be one that passes.
-        raise Undelivered(f"{service.service_name} did not accept it, through Apprise", passing=True, down=True)
+        raise DeliveryError(f"{service.service_name} did not accept it, through Apprise", passing=True, down=True)

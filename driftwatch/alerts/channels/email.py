@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 
 from driftwatch.alerts.channels.email_body import build
-from driftwatch.alerts.channels.envelope import Envelope, Undelivered, broken_off
+from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, broken_off
 from driftwatch.alerts.channels.posting import secret_url
 from driftwatch.alerts.channels.smtp_login import log_in_with_password, log_in_with_token
 from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
 from driftwatch.net.certificates import custom_authorities
-from driftwatch.net.time_limits import Deadline, on_expiry, within
+from driftwatch.net.time_limits import TimeLimit, on_expiry, within
 from driftwatch.net.tunnel import open_tunnel, proxy_address
 from driftwatch.spec.channels import Email, Smtp, check_address
 from driftwatch.spec.secret import reveal
@@ -61,7 +61,7 @@ def send(channel: Email, envelope: Envelope) -> None:
         with _connected(channel.smtp, f"{envelope.where}.smtp") as server:
             has_begun = True
             refused = _hand_over(server, letter, parseaddr(sender)[1], waiting)
-    except Undelivered as error:
+    except DeliveryError as error:
         # It may be the PDF's size, a rule against attachments, or a line too slow for it.
         if not (envelope.pdf and has_begun and (error.timed_out or not error.passing)):
             raise
@@ -81,16 +81,16 @@ def _hand_over(
         return error.recipients
     except (smtplib.SMTPDataError, smtplib.SMTPSenderRefused) as error:
         reason = f"the server refused it ({_reply(error.smtp_code, error.smtp_error)})"
-        raise Undelivered(reason, passing=error.smtp_code < 500) from None
+        raise DeliveryError(reason, passing=error.smtp_code < 500) from None
 
 
-def _refusal(refused: Mapping[str, tuple[int, bytes]], tried: list[str]) -> Undelivered:
+def _refusal(refused: Mapping[str, tuple[int, bytes]], tried: list[str]) -> DeliveryError:
     told = "; ".join(f"{mailbox} ({_reply(*reply)})" for mailbox, reply in refused.items())
     # A 421 ends the session before the message is sent, to the accepted recipients too.
     ended = any(code == 421 for code, _ in refused.values())
     reached = [] if ended else [to for to in tried if to not in refused]
     passing = any(code < 500 for code, _ in refused.values())
-    return Undelivered(f"the server refused {told}", passing=passing, reached=reached)
+    return DeliveryError(f"the server refused {told}", passing=passing, reached=reached)
 
 
 def _reply(code: int, text: bytes | str) -> str:
@@ -112,7 +112,7 @@ def _connected(smtp: Smtp, where: str) -> Iterator[smtplib.SMTP]:
     proxy = secret_url(smtp.proxy, f"{where}.proxy") if smtp.proxy else None
     if proxy and proxy.lower().startswith("https:"):
         raise InputError("must be reached in plain HTTP", where=f"{where}.proxy", fix="Start it with http://.")
-    deadline = Deadline(smtp.timeout)
+    deadline = TimeLimit(smtp.timeout)
     try:
         with ExitStack() as sockets, deadline:
             server = sockets.enter_context(closing(_Client(smtp, host, int(port), proxy, sockets)))
@@ -125,25 +125,25 @@ def _connected(smtp: Smtp, where: str) -> Iterator[smtplib.SMTP]:
             yield server
             with suppress(OSError):  # The message is accepted, however the farewell goes.
                 server.quit()
-    except (OSError, ValueError, Undelivered) as error:
+    except (OSError, ValueError, DeliveryError) as error:
         # Where the deadline cuts a reply, its first part can look like any refusal.
         cause = TimeoutError() if deadline.missed else error
         raise _failure(cause, f"{host}:{port}", has_password=bool(password)) from None
 
 
-def _failure(error: Exception, server: str, *, has_password: bool) -> Undelivered:
-    if isinstance(error, Undelivered):
+def _failure(error: Exception, server: str, *, has_password: bool) -> DeliveryError:
+    if isinstance(error, DeliveryError):
         return error
     if isinstance(error, smtplib.SMTPResponseException):
         code = error.smtp_code
         reason = f"{server} answered {_reply(code, error.smtp_error)}"
         if isinstance(error, smtplib.SMTPAuthenticationError) and has_password and code >= 500:
             reason = f"{reason.removesuffix(f'. {_USE_A_TOKEN}')}. {_USE_A_TOKEN}"
-        return Undelivered(reason, passing=400 <= code < 500, down=True, status=code)
+        return DeliveryError(reason, passing=400 <= code < 500, down=True, status=code)
     if isinstance(error, ValueError) and not isinstance(error, OSError):
-        return Undelivered(f"{server}: its name, an address or a reply holds characters that SMTP lacks", down=True)
+        return DeliveryError(f"{server}: its name, an address or a reply holds characters that SMTP lacks", down=True)
     if isinstance(error, smtplib.SMTPException) and not isinstance(error, smtplib.SMTPServerDisconnected):
-        return Undelivered(f"{server}: {error}", down=True)
+        return DeliveryError(f"{server}: {error}", down=True)
     return broken_off(error, f"{server}: ")
 
 

@@ -4,7 +4,7 @@ import ssl
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from driftwatch.alerts.message import Message
+from driftwatch.alerts.message import AlertMessage
 from driftwatch.net.sessions import causes, describe_failure
 from driftwatch.spec.workspace import SETTINGS_FILE
 
@@ -13,7 +13,7 @@ from driftwatch.spec.workspace import SETTINGS_FILE
 class Envelope:
     id: str
     """The same at every attempt, so that a receiver can drop a repeat."""
-    message: Message
+    message: AlertMessage
     where: str
     """The channel's place in driftwatch.yaml."""
     reached: Collection[str] = ()
@@ -24,7 +24,7 @@ class Envelope:
     """Empty if it was asked for and could not be had."""
 
 
-class Undelivered(Exception):
+class DeliveryError(Exception):
     def __init__(
         self,
         reason: str,
@@ -49,12 +49,12 @@ class Undelivered(Exception):
         self.reached = reached
 
 
-def broken_off(error: BaseException, prefix: str = "") -> Undelivered:
+def broken_off(error: BaseException, prefix: str = "") -> DeliveryError:
     """A connection that failed. That may pass, unless TLS itself was refused."""
     chain = list(causes(error))
     timed_out = any(isinstance(cause, TimeoutError) for cause in chain)
     lasting = any(type(cause) in (ssl.SSLError, ssl.SSLCertVerificationError) for cause in chain)
-    return Undelivered(prefix + describe_failure(error), passing=not lasting, timed_out=timed_out, down=True)
+    return DeliveryError(prefix + describe_failure(error), passing=not lasting, timed_out=timed_out, down=True)
 
 
 def place_of(channel: str) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from driftwatch.alerts.channels.envelope import Envelope, Undelivered
+from driftwatch.alerts.channels.envelope import DeliveryError, Envelope
 from driftwatch.alerts.channels.plain_text import TEST_TEXT
 from driftwatch.alerts.channels.posting import as_body, post, secret_url
-from driftwatch.alerts.message import Item, Message, Section
+from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage
 from driftwatch.base.files import sha256
 from driftwatch.base.text import one_line
 from driftwatch.spec.channels import PagerDuty
@@ -33,12 +33,12 @@ def events(envelope: Envelope) -> Iterator[dict[str, Any]]:
                 yield {"event_action": "trigger", "dedup_key": _key(item), "payload": _about(message, section, item)}
 
 
-def _key(item: Item) -> str:
+def _key(item: AlertFinding) -> str:
     key = f"driftwatch/{item.id}"
     return key if len(key.encode()) <= LONGEST_KEY else f"driftwatch/{sha256(item.id.encode())}"
 
 
-def _about(message: Message, section: Section, item: Item) -> dict[str, Any]:
+def _about(message: AlertMessage, section: AlertClause, item: AlertFinding) -> dict[str, Any]:
     summary = one_line(f"{item.clause}: {item.title}. {item.summary}")
     while len(summary.encode()) > LONGEST_SUMMARY:
         summary = one_line(summary, min(len(summary) - 1, LONGEST_SUMMARY))
@@ -79,7 +79,7 @@ def send(channel: PagerDuty, envelope: Envelope) -> None:
             continue
         try:
             post(url, as_body({"routing_key": routing_key, **event}), channel.timeout)
-        except Undelivered as error:
+        except DeliveryError as error:
             # Nothing may pass this event: a trigger that came after its own resolve would stay open for ever.
             error.down, error.reached = True, accepted
             if error.status == 429 and not error.wait:

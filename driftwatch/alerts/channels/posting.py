@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from driftwatch.alerts.channels.envelope import Undelivered, broken_off
+from driftwatch.alerts.channels.envelope import DeliveryError, broken_off
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
@@ -64,7 +64,7 @@ def call(
         raise broken_off(error, through) from None
 
 
-def _refusal(url: str, response: requests.Response) -> Undelivered:
+def _refusal(url: str, response: requests.Response) -> DeliveryError:
     status = response.status_code
     if 300 <= status < 400:
         detail = ", a redirect, which is not followed"
@@ -74,7 +74,7 @@ def _refusal(url: str, response: requests.Response) -> Undelivered:
     # Any other 5xx may be about this one message, so the alerts behind it are still tried.
     passing = busy or status >= 500
     wait = retry_after(response.headers) or 0
-    return Undelivered(f"it answered HTTP {status}{detail}", passing=passing, down=busy, wait=wait, status=status)
+    return DeliveryError(f"it answered HTTP {status}{detail}", passing=passing, down=busy, wait=wait, status=status)
 
 
 def _first_words(url: str, response: requests.Response) -> str:

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from driftwatch.alerts.channels.envelope import Envelope
-from driftwatch.alerts.channels.plain_text import Line, fitted
+from driftwatch.alerts.channels.plain_text import StyledLine, fitted
 from driftwatch.alerts.channels.posting import as_body, post, secret_url
-from driftwatch.alerts.message import Message
+from driftwatch.alerts.message import AlertMessage
 from driftwatch.base.text import one_line
 from driftwatch.spec.channels import Slack
 
@@ -16,7 +16,7 @@ MOST_BLOCKS, LONGEST_HEADER, LONGEST_TEXT, MAX_BYTES = 50, 150, 3000, 16_000
 _MARKS = {"critical": ":red_circle:", "warning": ":large_orange_circle:", "resolved": ":large_green_circle:"}
 
 
-def payload(message: Message) -> dict[str, Any]:
+def payload(message: AlertMessage) -> dict[str, Any]:
     return fitted(message, partial(_draw, message), _fits)
 
 
@@ -24,15 +24,15 @@ def _fits(drawn: dict[str, Any]) -> bool:
     return len(drawn["blocks"]) <= MOST_BLOCKS and len(as_body(drawn)) <= MAX_BYTES
 
 
-def _draw(message: Message, lines: list[Line]) -> dict[str, Any]:
+def _draw(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:
     verdict = message.clauses[0].verdict if message.kind == "findings" else ""
     notification = _escaped(f"{message.subject}\n{verdict}".strip(), LONGEST_TEXT)
-    title = [] if message.kind == "findings" else [Line("finding", message.subject)]
+    title = [] if message.kind == "findings" else [StyledLine("finding", message.subject)]
     blocks = [_block(piece) for line in (*title, *lines) for piece in _pieces(line)]
     return {"text": notification, "blocks": blocks, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
 
 
-def _pieces(line: Line) -> Iterator[Line]:
+def _pieces(line: StyledLine) -> Iterator[StyledLine]:
     """Text that is too long for one block goes on in the next."""
     text = line.text
     while line.style == "text" and len(escaped := html.escape(text, quote=False)) > LONGEST_TEXT:
@@ -45,7 +45,7 @@ def _pieces(line: Line) -> Iterator[Line]:
     yield line._replace(text=text)
 
 
-def _block(line: Line) -> dict[str, Any]:
+def _block(line: StyledLine) -> dict[str, Any]:
     if line.style == "heading":
         return {"type": "header", "text": _plain(line.text, LONGEST_HEADER)}
     if line.style == "small":

@@ -11,7 +11,7 @@ _ACCEPTED, _CHALLENGE = 235, 334
 _LONGEST_COMMAND = 510
 """RFC 4954: a first response that would make the AUTH command longer goes on a line of its own."""
 
-Response = Callable[[bytes], bytes]
+SaslResponder = Callable[[bytes], bytes]
 """What is sent for a challenge."""
 
 
@@ -24,7 +24,7 @@ def log_in_with_token(server: smtplib.SMTP, user: str, token: str) -> None:
 
 def log_in_with_password(server: smtplib.SMTP, user: str, password: str) -> None:
     name, word = _utf8(user), _utf8(password)
-    mechanisms: dict[str, tuple[bytes | None, list[Response]]] = {
+    mechanisms: dict[str, tuple[bytes | None, list[SaslResponder]]] = {
         "CRAM-MD5": (None, [lambda text: name + b" " + hmac.digest(word, b64decode(text), "md5").hex().encode()]),
         "PLAIN": (b"\0" + name + b"\0" + word, []),
         "LOGIN": (None, [lambda challenge: name, lambda challenge: word]),
@@ -50,7 +50,7 @@ def _offered(server: smtplib.SMTP, known: list[str]) -> list[str]:
     )
 
 
-def _authenticate(server: smtplib.SMTP, mechanism: str, first: bytes | None, later: Sequence[Response]) -> None:
+def _authenticate(server: smtplib.SMTP, mechanism: str, first: bytes | None, later: Sequence[SaslResponder]) -> None:
     command = f"AUTH {mechanism}"
     if first and len(whole := f"{command} {_encoded(first)}") <= _LONGEST_COMMAND:
         command = whole

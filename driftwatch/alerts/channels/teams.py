@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from driftwatch.alerts.channels.envelope import Envelope
-from driftwatch.alerts.channels.plain_text import Line, fitted
+from driftwatch.alerts.channels.plain_text import StyledLine, fitted
 from driftwatch.alerts.channels.posting import as_body, post, secret_url
-from driftwatch.alerts.message import Message
+from driftwatch.alerts.message import AlertMessage
 from driftwatch.spec.channels import Teams
 
 MAX_BYTES = 24_000
@@ -20,18 +20,18 @@ _RUNS: dict[str, dict[str, object]] = {
 _SPACING = {"heading": "Large", "finding": "Default"}
 
 
-def payload(message: Message) -> dict[str, Any]:
+def payload(message: AlertMessage) -> dict[str, Any]:
     return fitted(message, partial(_draw, message), lambda drawn: len(as_body(drawn)) <= MAX_BYTES)
 
 
-def _draw(message: Message, lines: list[Line]) -> dict[str, Any]:
+def _draw(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:
     title = {"type": "TextBlock", "text": message.subject, "weight": "Bolder", "wrap": True}
     card = {"type": "AdaptiveCard", "version": "1.4", "body": [title, *map(_block, lines)]}
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
     return {"type": "message", "attachments": [attachment]}
 
 
-def _block(line: Line) -> dict[str, Any]:
+def _block(line: StyledLine) -> dict[str, Any]:
     colour = {"color": _COLOURS[line.tone]} if line.tone in _COLOURS else {}
     run = {"type": "TextRun", "text": line.text, **_RUNS.get(line.style, {}), **colour}
     return {"type": "RichTextBlock", "spacing": _SPACING.get(line.style, "Small"), "inlines": [run]}

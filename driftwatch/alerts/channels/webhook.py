@@ -8,7 +8,7 @@ import time
 
 from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.posting import post, secret_url
-from driftwatch.alerts.message import Message
+from driftwatch.alerts.message import AlertMessage
 from driftwatch.spec.channels import Webhook
 from driftwatch.spec.secret import reveal
 
@@ -16,7 +16,7 @@ _INTERNAL = {"chat_summary", "private_part", "seen", "level", "slack"}
 _OF_A_CLAUSE = {"id", "vendor", "status", "verdict", "explanation", "next_action"}
 
 
-def payload(message: Message) -> bytes:
+def payload(message: AlertMessage) -> bytes:
     findings = [
         {**finding.model_dump(mode="json", exclude=_INTERNAL), "vendor": section.vendor}
         for section in message.clauses

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from driftwatch.cards.claim import Card, Change, Claim, FacetValue, Method
+from driftwatch.cards.claim import Card, Claim, ClaimChange, FacetValue, StatedMethod
 from driftwatch.cards.compare.pair_claims import pair_claims
 from driftwatch.cards.compare.same_claim import may_lack_notes, may_still_stand, with_method_of
 from driftwatch.cards.compare.text_diff import same_content
@@ -16,10 +16,10 @@ _FAMILY = r"[Tt]he [A-Z][\w.-]* (?:series|family)(?: (?:of )?models)?"
 _LIST_GAP = re.compile(r"\s*(?:,|、|/|,? and|,? or)\s*")
 
 
-def compare_claims(before: Claim, after: Claim) -> list[Change]:
+def compare_claims(before: Claim, after: Claim) -> list[ClaimChange]:
     """Also for a successor's claim, whose other name is reported as `renamed` and does not count."""
     heading = after.heading if after.heading and key(after.heading) == key(before.heading) else after.benchmark
-    change = functools.partial(Change, model=after.model, benchmark=heading, metric=after.metric)
+    change = functools.partial(ClaimChange, model=after.model, benchmark=heading, metric=after.metric)
     changes = []
     for old, new in ((before.model, after.model), (before.benchmark, after.benchmark)):
         if key(old) != key(new):
@@ -44,7 +44,7 @@ def compare_claims(before: Claim, after: Claim) -> list[Change]:
     return changes
 
 
-def compare_cards(old: Card, new: Card) -> list[Change]:
+def compare_cards(old: Card, new: Card) -> list[ClaimChange]:
     pairs, removed, added = pair_claims(old.claims, new.claims)
     pairs = [(was, with_method_of(was, now) if may_lack_notes(was, now, new) else now) for was, now in pairs]
     changes = [change for before, after in pairs for change in compare_claims(before, after)]
@@ -61,8 +61,8 @@ def compare_cards(old: Card, new: Card) -> list[Change]:
     ]
 
 
-def _presence(claim: Claim, before: str | None, after: str | None) -> Change:
-    return Change(
+def _presence(claim: Claim, before: str | None, after: str | None) -> ClaimChange:
+    return ClaimChange(
         model=claim.model,
         benchmark=claim.heading or claim.benchmark,
         what="added" if before is None else "removed",
@@ -72,7 +72,7 @@ def _presence(claim: Claim, before: str | None, after: str | None) -> Change:
     )
 
 
-def _compare_methods(old: Sequence[Method], new: Sequence[Method]) -> Iterator[Change]:
+def _compare_methods(old: Sequence[StatedMethod], new: Sequence[StatedMethod]) -> Iterator[ClaimChange]:
     later = {_known().identity(method.benchmark): method for method in new}
     for method in old:
         if (after := later.get(_known().identity(method.benchmark))) is not None:

@@ -12,7 +12,7 @@ from driftwatch.cards.names import word_set
 from driftwatch.cards.phrasings import NUMBER_WORDS
 from driftwatch.cards.sentences import split_sentences
 
-Piece = tuple[Literal["same", "removed", "added"], str]
+DiffSpan = tuple[Literal["same", "removed", "added"], str]
 
 _FILLER = frozenset(
     [
@@ -98,12 +98,12 @@ _IRREGULAR |= {"drawn": "draw", "drew": "draw", "given": "give", "gave": "give",
 _LONGEST_DIFF = 4000
 
 
-def word_diff(before: str, after: str) -> list[Piece]:
+def word_diff(before: str, after: str) -> list[DiffSpan]:
     """Joined, the same and removed pieces give `before`, and the same and added ones give `after`."""
     old, new = (re.findall(r"\w+(?:[-.@'’]\w+)*|\s+|.", text, re.DOTALL) for text in (before, after))
     matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(old) + len(new) > _LONGEST_DIFF)
     steps = [(tag == "equal", "".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in matcher.get_opcodes()]
-    pieces: list[Piece] = []
+    pieces: list[DiffSpan] = []
     removed = added = ""
     for number, (same, left, right) in enumerate([*steps, (True, "", "")]):
         # A lone space between two edits would cut a changed phrase into confetti.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from driftwatch.cards.extract.raw_score import Draft
+from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.cell_scores import read_scores
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.setting_columns import read_setting
@@ -14,18 +14,18 @@ from driftwatch.cards.facets import Facets, add_facets, read_facets
 from driftwatch.documents.document import Place
 
 if TYPE_CHECKING:
-    from driftwatch.spec.yamlfile import KeyPath, Parsed
+    from driftwatch.spec.yamlfile import KeyPath, ParsedYaml
 
 _ARGUMENTS = {"num_few_shot": "shots", "num_fewshot": "shots", "n_shot": "shots", "max_gen_toks": "max_tokens"}
 
 
-def read_model_index(front_matter: str, subject: str) -> list[Draft]:
+def read_model_index(front_matter: str, subject: str) -> list[RawScore]:
     """Raises InputError if the YAML is broken."""
     if "model-index" not in front_matter and "model_index" not in front_matter:
         return []
     parsed = _parse(f"\n{front_matter}", "front matter")
     name = "model-index" if "model-index" in _mapping(parsed.value) else "model_index"
-    drafts: list[Draft] = []
+    drafts: list[RawScore] = []
     for at_model, model in _entries(parsed.value, (), name):
         for at_result, result in _entries(model, at_model, "results"):
             for at_metric, metric in _entries(result, at_result, "metrics"):
@@ -33,7 +33,7 @@ def read_model_index(front_matter: str, subject: str) -> list[Draft]:
     return drafts
 
 
-def read_eval_results(text: str, name: str, model: str) -> list[Draft]:
+def read_eval_results(text: str, name: str, model: str) -> list[RawScore]:
     parsed = _parse(text, name)
     drafts = []
     for index, entry in enumerate(parsed.value if isinstance(parsed.value, list) else [parsed.value]):
@@ -56,15 +56,15 @@ def is_eval_results(text: str) -> bool:
     return bool(re.match(r"(?:\s*(?:#.*|---)\n)*\s*- +\w+:", text) and "task_id:" in text and "value:" in text)
 
 
-def _parse(text: str, name: str) -> "Parsed":
+def _parse(text: str, name: str) -> "ParsedYaml":
     from driftwatch.spec.yamlfile import parse_yaml  # It loads slowly, and few cards need it.
 
     return parse_yaml(text, name)
 
 
 def _result(
-    parsed: "Parsed", path: "KeyPath", model: str, result: dict[str, Any], metric: dict[str, Any]
-) -> list[Draft]:
+    parsed: "ParsedYaml", path: "KeyPath", model: str, result: dict[str, Any], metric: dict[str, Any]
+) -> list[RawScore]:
     dataset = _mapping(result.get("dataset"))
     printed = _text(dataset.get("name")) or _text(dataset.get("type"))
     label = read_label(printed)
@@ -86,16 +86,16 @@ def _result(
     return [draft]
 
 
-def _draft(parsed: "Parsed", path: "KeyPath", entry: dict[str, Any], model: str, benchmark: str) -> Draft | None:
+def _draft(parsed: "ParsedYaml", path: "KeyPath", entry: dict[str, Any], model: str, benchmark: str) -> RawScore | None:
     value = entry.get("value")
     place = Place(line=parsed.lines.get((*path, "value")))
     if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
-        return Draft(
+        return RawScore(
             model, benchmark, parsed.spellings.get((*path, "value"), str(value)), float(value), -1, place, "metadata"
         )
     scores = read_scores(value) if isinstance(value, str) else ()
     return (
-        Draft(model, benchmark, scores[0].printed, scores[0].value, -1, place, "metadata", error=scores[0].error)
+        RawScore(model, benchmark, scores[0].printed, scores[0].value, -1, place, "metadata", error=scores[0].error)
         if scores
         else None
     )

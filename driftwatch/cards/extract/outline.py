@@ -35,14 +35,14 @@ _LONGEST_HEADING = 300
 
 
 @dataclass(eq=False, slots=True)
-class Section:
+class CardSection:
     heading: Heading
-    parent: "Section | None" = None
+    parent: "CardSection | None" = None
     blocks: list[int] = field(default_factory=list)
     """Those directly under its heading."""
 
     @property
-    def chain(self) -> list["Section"]:
+    def chain(self) -> list["CardSection"]:
         """Itself and its ancestors, nearest first."""
         return [self, *(self.parent.chain if self.parent else ())]
 
@@ -88,9 +88,9 @@ class Outline:
             self.blocks = anchor_tables(self.blocks)
         self.numbers = {at: number for at, table in self.tables() if (number := table_number(table))}
         """The number that each table's caption gives it."""
-        self.sections: list[Section] = []
+        self.sections: list[CardSection] = []
         """The section of each block."""
-        current = Section(Heading("", 0))
+        current = CardSection(Heading("", 0))
         for index, block in enumerate(self.blocks):
             if (
                 isinstance(block, Paragraph)
@@ -101,7 +101,7 @@ class Outline:
             if isinstance(block, Heading):
                 while current.parent and current.heading.level >= block.level:
                     current = current.parent
-                current = Section(block, current)
+                current = CardSection(block, current)
             else:
                 current.blocks.append(index)
             self.sections.append(current)

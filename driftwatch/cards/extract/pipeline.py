@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, decode
-from driftwatch.cards.claim import Card, Claim, Method
+from driftwatch.cards.claim import Card, Claim, StatedMethod
 from driftwatch.cards.extract import hub_results
 from driftwatch.cards.extract.card_models import Models, find_subject, name_in_title
 from driftwatch.cards.extract.footnote_marks import split_markers
-from driftwatch.cards.extract.governing.attach import Governor, Shelf
-from driftwatch.cards.extract.governing.distant_statements import Reach
+from driftwatch.cards.extract.governing.attach import MethodFinder, StatementIndex
+from driftwatch.cards.extract.governing.distant_statements import DistantStatements
 from driftwatch.cards.extract.governing.links import absolute
 from driftwatch.cards.extract.legibility import language_of, refuse_if_no_card
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.prose_scores import read_prose
-from driftwatch.cards.extract.raw_score import Draft
+from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.table_scores import Surroundings, read_table
 from driftwatch.cards.extract.tables.vocabulary import ABOUT_OTHER_NUMBERS, ABOUT_RESULTS
 from driftwatch.cards.facets import read_facets
@@ -31,7 +31,7 @@ from driftwatch.documents.size_limits import MOST_CLAIMS, too_large
 _CHART = re.compile(r"(?i)bench|eval|result|perf|score|compar|leaderboard|radar|table|instruct|chart")
 
 
-class Reading:
+class CardExtraction:
     def __init__(self, served: Served, extra: Mapping[str, Sequence[str]]) -> None:
         self._served = served
         self._document = document = read_document(served)
@@ -57,7 +57,7 @@ class Reading:
         if not self._drafts:
             refuse_if_no_card(document, served.source)
         models = Models((each.model for each in drafts + stated), subject, prose)
-        self._governor = Governor(outline, self._drafts, self._benchmarks, models)
+        self._governor = MethodFinder(outline, self._drafts, self._benchmarks, models)
 
     def card(self, linked: Sequence[Served]) -> Card:
         claims = [self._claim(draft, []) for draft in self._drafts]
@@ -108,8 +108,8 @@ class Reading:
         is_other = bool(ABOUT_OTHER_NUMBERS.search(caption[:120] or " ".join((lead, *headings[:1]))))
         return Surroundings(model, benchmark, topic, about, topic if caption and len(topic) < 28 else "", is_other)
 
-    def _metadata(self, model: str) -> list[Draft]:
-        drafts: list[Draft] = []
+    def _metadata(self, model: str) -> list[RawScore]:
+        drafts: list[RawScore] = []
         files = list(self._served.extras)
         if self._document.format == "markdown" and hub_results.is_eval_results(decode(self._served.body[:4000])):
             files.append((self._served.source, self._served.body))
@@ -124,7 +124,7 @@ class Reading:
                 self._complete = False
         return drafts
 
-    def _claim(self, draft: Draft, linked: list[Shelf]) -> Claim:
+    def _claim(self, draft: RawScore, linked: list[StatementIndex]) -> Claim:
         governed = self._governor.govern(draft, linked)
         block = None if draft.origin == "metadata" else self._outline.blocks[draft.block]
         headings = [] if block is None else self._outline.headings(draft.block)
@@ -152,13 +152,13 @@ class Reading:
             language=self._language,
         )
 
-    def _shelf(self, served: Served) -> Shelf:
+    def _shelf(self, served: Served) -> StatementIndex:
         document: Document = read_document(served)
         refuse_if_no_card(document, served.source)
-        reach = Reach(Outline(document), self._governor.reader, self._benchmarks, {})
-        return Shelf(reach.far(linked=True))
+        reach = DistantStatements(Outline(document), self._governor.reader, self._benchmarks, {})
+        return StatementIndex(reach.far(linked=True))
 
-    def _methods(self) -> Iterator[Method]:
+    def _methods(self) -> Iterator[StatedMethod]:
         """For a document that describes evaluations and prints no table of their scores."""
         names: dict[str, str] = {}
         for text in _texts(self._outline):
@@ -167,12 +167,12 @@ class Reading:
         title = " ".join(each.text for each in self._outline.blocks[:3] if isinstance(each, Heading))
         statements = self._governor.reach.far(linked=bool(ABOUT_RESULTS.search(title) or "method" in title.lower()))
         described = {name for _, each in statements for name in each.benchmarks}
-        shelf = Shelf((None, each) for _, each in statements if each.weight)
+        shelf = StatementIndex((None, each) for _, each in statements if each.weight)
         for identity, name in names.items():
             if identity in described and (
                 notes := tuple(dict.fromkeys(each.text for each in shelf.find({identity}, [])))
             ):
-                yield Method(benchmark=name, methodology=read_facets(" ".join(notes)), notes=notes)
+                yield StatedMethod(benchmark=name, methodology=read_facets(" ".join(notes)), notes=notes)
 
     def _picture_warning(self) -> list[str]:
         charts = [

@@ -8,7 +8,7 @@ from itertools import chain
 from driftwatch.cards.extract.card_models import NAME, Models, name_in_title
 from driftwatch.cards.extract.footnote_marks import canonical, split_markers
 from driftwatch.cards.extract.outline import Outline
-from driftwatch.cards.extract.raw_score import Draft
+from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.cell_scores import to_number
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.vocabulary import METRIC
@@ -70,7 +70,7 @@ class _Figure:
     error: float | None
 
 
-def read_prose(outline: Outline, benchmarks: Benchmarks, models: Models) -> Iterator[Draft]:
+def read_prose(outline: Outline, benchmarks: Benchmarks, models: Models) -> Iterator[RawScore]:
     for index, block in outline.paragraphs():
         if not re.search(r"\d", block.text) or (outline.paged and outline.sections[index].is_off_topic):
             continue
@@ -88,7 +88,7 @@ class _ParagraphReader:
         self._block, self._index, self._benchmarks, self._models, self._topic = block, index, benchmarks, models, topic
         self.model = ""
 
-    def read(self, text: str, sentence: str) -> Iterator[Draft]:
+    def read(self, text: str, sentence: str) -> Iterator[RawScore]:
         named = self._benchmarks.mentions(text)
         if len({key(each.name) for each in named}) == 1 and named[0].start < 25:
             self._topic = named[0].name
@@ -191,11 +191,11 @@ class _ParagraphReader:
             return ""
         return named[0].name if len({key(each.name) for each in named}) == 1 else "" if named else self._topic
 
-    def _draft(self, text: str, sentence: str, figure: _Figure, benchmark: str, model: str) -> Draft:
+    def _draft(self, text: str, sentence: str, figure: _Figure, benchmark: str, model: str) -> RawScore:
         metrics = sorted(_METRIC.finditer(text), key=lambda found: abs(found.start() - figure.end)) or list(
             _METRIC.finditer(sentence)
         )
-        draft = Draft(
+        draft = RawScore(
             model, benchmark, figure.printed, to_number(figure.printed), self._index, self._block.place, "prose"
         )
         draft.metric, draft.error = metrics[0][0] if metrics else None, figure.error

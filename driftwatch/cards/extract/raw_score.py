@@ -8,7 +8,7 @@ from driftwatch.documents.document import Link, Place
 
 
 @dataclass(slots=True)
-class Draft:
+class RawScore:
     model: str
     benchmark: str
     printed: str

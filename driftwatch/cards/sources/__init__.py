@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 def fetch(source: str, root: Path | None = None, previous: Served | None = None) -> Served:
     """What the source serves now. A file must lie inside `root`; `previous` saves downloading the same bytes again."""
-    from driftwatch.cards.sources.card_client import Client
+    from driftwatch.cards.sources.card_client import CardClient
     from driftwatch.cards.sources.source_routes import Target, fetch_target
 
-    with Client() as client:
+    with CardClient() as client:
         return fetch_target(client, Target(source), root, previous)
 
 
@@ -28,6 +28,6 @@ def load_card(
     tokens: "Tokens | None" = None,
 ) -> Card:
     """Fetch a card, render it if scripts build it, and read it with the methodology documents that it links to."""
-    from driftwatch.cards.sources.load_card import load
+    from driftwatch.cards.sources.card_loading import load
 
     return load(source, follow, benchmarks, tokens)

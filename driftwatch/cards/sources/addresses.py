@@ -6,7 +6,7 @@ from enum import StrEnum
 from driftwatch.documents.served import SourceUnreadable
 
 
-class Zone(StrEnum):
+class NetworkZone(StrEnum):
     """The kind of place that bytes came from. The values are stored."""
 
     PUBLIC = "public"
@@ -21,7 +21,7 @@ class OutOfBounds(SourceUnreadable):
     """A link or redirect leads where its page may not send us. Nothing was sent there."""
 
 
-ANYWHERE = frozenset(Zone)
+ANYWHERE = frozenset(NetworkZone)
 """For a source that the user named."""
 
 # Metadata services outside the link-local ranges: Azure, Alibaba, Oracle, and AWS and Google over IPv6.
@@ -32,23 +32,27 @@ _METADATA = frozenset(
 _CARRIERS = tuple(map(ipaddress.IPv6Network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96")))
 
 
-def zone_of(written: str) -> Zone:
+def zone_of(written: str) -> NetworkZone:
     """The zone of an IP address, as the resolver or a socket spells it."""
     address = ipaddress.ip_address(written.partition("%")[0])
     if isinstance(address, ipaddress.IPv6Address) and not address.is_loopback:
         carried = any(address in prefix for prefix in _CARRIERS)
         address = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if carried else address.sixtofour or address
     if address.is_loopback:
-        return Zone.LOOPBACK
+        return NetworkZone.LOOPBACK
     if address in _METADATA or address.is_link_local or address.is_multicast or address.is_reserved:
-        return Zone.RESERVED
+        return NetworkZone.RESERVED
     if int(address) < 1 << 24:  # 0.0.0.0/8, which Linux takes for this machine
-        return Zone.RESERVED
-    return Zone.PUBLIC if address.is_global and not getattr(address, "is_site_local", False) else Zone.PRIVATE
+        return NetworkZone.RESERVED
+    return (
+        NetworkZone.PUBLIC
+        if address.is_global and not getattr(address, "is_site_local", False)
+        else NetworkZone.PRIVATE
+    )
 
 
-def within_reach(origin: Zone) -> frozenset[Zone]:
+def within_reach(origin: NetworkZone) -> frozenset[NetworkZone]:
     """Where a page from `origin` may send us, by link, redirect or script."""
-    if origin is Zone.FILE:
-        return frozenset({Zone.FILE})
-    return frozenset({Zone.PUBLIC, origin}) - {Zone.RESERVED}
+    if origin is NetworkZone.FILE:
+        return frozenset({NetworkZone.FILE})
+    return frozenset({NetworkZone.PUBLIC, origin}) - {NetworkZone.RESERVED}

@@ -15,8 +15,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from driftwatch.base.text import one_line
-from driftwatch.cards.sources.addresses import Zone, within_reach
-from driftwatch.cards.sources.card_client import LANGUAGE, Ask, Client
+from driftwatch.cards.sources.addresses import NetworkZone, within_reach
+from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions
 from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
 from driftwatch.cards.sources.source_names import is_url, name_of, origin_of, split_login, without_query
 from driftwatch.documents.served import SourceUnreadable
@@ -50,12 +50,12 @@ class NoBrowser(SourceUnreadable):
     """The page was not tried."""
 
 
-def render(client: Client, page: Fetched, source: str) -> tuple[Fetched, str | None]:
+def render(client: CardClient, page: Fetched, source: str) -> tuple[Fetched, str | None]:
     """The page once its scripts have run, and the first script or data that they asked for and did not get.
 
     `source` is as the user wrote it, and may hold a login.
     """
-    if page.zone is Zone.FILE:
+    if page.zone is NetworkZone.FILE:
         raise NoBrowser("a saved page is never run", fix="Give its URL, or save it after it has loaded.")
     if not find_spec("playwright"):
         raise NoBrowser("there is no browser to run them", fix=_INSTALL)
@@ -124,7 +124,7 @@ def _markup(tab: "Page", relay: "_Relay") -> str:
 class _Relay:
     """Answers the browser's requests."""
 
-    def __init__(self, client: Client, page: Fetched, source: str) -> None:
+    def __init__(self, client: CardClient, page: Fetched, source: str) -> None:
         self.client, self.page = client, page
         bare, login = split_login(source)
         # The name of a source lacks its secret parameters, which the page's scripts may need.
@@ -152,7 +152,7 @@ class _Relay:
 
     def _relay(self, route: "Route", method: str, url: str) -> None:
         own = origin_of(url) == origin_of(self.url)
-        ask = Ask(within_reach(self.page.zone), self.authorization if own else None, deadline=self.deadline)
+        ask = FetchOptions(within_reach(self.page.zone), self.authorization if own else None, deadline=self.deadline)
         try:
             if method != "GET":
                 raise SourceUnreadable(f"a {method} is never sent")

@@ -19,9 +19,9 @@ from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import decode
 from driftwatch.base.urls import masked_url
-from driftwatch.cards.sources.addresses import ANYWHERE, OutOfBounds, Zone, within_reach
-from driftwatch.cards.sources.connections import Call, GuardedAdapter
-from driftwatch.cards.sources.exchange import Answer, NoReply, exchange
+from driftwatch.cards.sources.addresses import ANYWHERE, NetworkZone, OutOfBounds, within_reach
+from driftwatch.cards.sources.connections import GuardedAdapter, RequestTerms
+from driftwatch.cards.sources.exchange import HttpReply, NoReply, exchange
 from driftwatch.cards.sources.fetched import MAX_BYTES
 from driftwatch.cards.sources.source_names import is_url, name_of, origin_of, split_login
 from driftwatch.documents.served import SourceUnreadable
@@ -55,10 +55,10 @@ class Loop(SourceUnreadable):
 
 
 @dataclass(frozen=True)
-class Ask:
+class FetchOptions:
     """How to get a URL."""
 
-    zones: frozenset[Zone] = ANYWHERE
+    zones: frozenset[NetworkZone] = ANYWHERE
     """Where the first hop may lead. Each later one stays within reach of the one before."""
     authorization: str | None = None
     """Sent to the first hop's origin alone."""
@@ -81,7 +81,7 @@ class _Host:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Client:
+class CardClient:
     """Thread-safe. It remembers each host's robots.txt and wish for quiet for as long as it lives."""
 
     def __init__(self, stopping: threading.Event | None = None, tokens: Tokens | None = None) -> None:
@@ -106,13 +106,13 @@ class Client:
             raise InputError("holds characters that no token has", where=where, fix="Copy the token again.")
         return f"Bearer {secrets.remember(token)}" if token else None
 
-    def get(self, url: str, ask: Ask) -> list[Answer]:
+    def get(self, url: str, ask: FetchOptions) -> list[HttpReply]:
         """The answer at each hop. The last is no redirect, but may have any other status."""
         url, login = split_login(url.partition("#")[0])
         authorization = f"Basic {base64.b64encode(login.encode()).decode()}" if login else ask.authorization
         ask = replace(ask, deadline=min(ask.deadline, time.monotonic() + _deadline_seconds()))
         session, home = self._session(), _origin(url)
-        hops: list[Answer] = []
+        hops: list[HttpReply] = []
         while len(hops) <= MOST_REDIRECTS:
             if ask.robots:
                 self._obey_robots(url, ask)
@@ -138,7 +138,7 @@ class Client:
     def _host(self, url: str) -> _Host:
         return self._hosts.setdefault(_origin(url), _Host())
 
-    def _insist(self, session: requests.Session, url: str, headers: Mapping[str, str], ask: Ask) -> Answer:
+    def _insist(self, session: requests.Session, url: str, headers: Mapping[str, str], ask: FetchOptions) -> HttpReply:
         host = self._host(url)
         give_up = min(ask.deadline, time.monotonic() + MOST_WAIT_SECONDS)
 
@@ -146,13 +146,13 @@ class Client:
         host.settings = host.settings or session.merge_environment_settings(url, {}, None, None, None)
         session.proxies, session.verify = host.settings["proxies"], host.settings["verify"]
 
-        def attempt() -> Answer:
+        def attempt() -> HttpReply:
             if (wait := host.quiet_until - time.monotonic()) > 0:
                 if host.quiet_until > give_up:
                     raise SourceUnreadable(f"the server limits requests, and asks for a wait of {wait:.0f} s")
                 self.stopping.wait(wait)
             with host.turns:
-                call = Call(ask.zones, ask.deadline, ask.silence, self.stopping)
+                call = RequestTerms(ask.zones, ask.deadline, ask.silence, self.stopping)
                 return exchange(session, url, headers, call, ask.limit, cut=ask.cut)
 
         for pause in PAUSES:
@@ -174,7 +174,7 @@ class Client:
             self.stopping.wait(pause)
         return attempt()
 
-    def _obey_robots(self, url: str, ask: Ask) -> None:
+    def _obey_robots(self, url: str, ask: FetchOptions) -> None:
         host = self._host(url)
         with host.robots_lock:
             if host.robots is None:
@@ -187,9 +187,9 @@ class Client:
                 fix=f"Ask the vendor to allow the agent '{_ROBOT}', or save the page and name the file.",
             )
 
-    def _read_robots(self, origin: str, ask: Ask) -> Protego | SourceUnreadable:
+    def _read_robots(self, origin: str, ask: FetchOptions) -> Protego | SourceUnreadable:
         """RFC 9309: no file means no rules, and a server in trouble means that all is forbidden for now."""
-        terms = Ask(ask.zones, robots=False, limit=_ROBOTS_BYTES, cut=True, deadline=ask.deadline)
+        terms = FetchOptions(ask.zones, robots=False, limit=_ROBOTS_BYTES, cut=True, deadline=ask.deadline)
         try:
             answer = self.get(f"{origin}/robots.txt", terms)[-1]
         except OutOfBounds:
@@ -219,7 +219,7 @@ def _origin(url: str) -> str:
         raise SourceUnreadable("is no valid URL, or leads to one that is not") from None
 
 
-def _redirect(answer: Answer) -> str | None:
+def _redirect(answer: HttpReply) -> str | None:
     """Where the answer sends us: by its status, or as the stub that a static site leaves for a moved page."""
     if answer.status in _REDIRECTS and answer.headers.get("location"):
         target = decode(answer.headers["location"].encode("latin-1"))

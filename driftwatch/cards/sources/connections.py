@@ -21,7 +21,7 @@ from requests.adapters import HTTPAdapter
 from requests.utils import select_proxy
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from driftwatch.cards.sources.addresses import OutOfBounds, Zone, zone_of
+from driftwatch.cards.sources.addresses import NetworkZone, OutOfBounds, zone_of
 from driftwatch.net.certificates import trusting
 
 CONNECT_SECONDS = 5.0
@@ -30,16 +30,16 @@ _MOST_ADDRESSES = 3
 
 
 @dataclass
-class Call:
+class RequestTerms:
     """The terms of the request that this thread is making."""
 
-    zones: frozenset[Zone]
+    zones: frozenset[NetworkZone]
     deadline: float
     """On the monotonic clock."""
     silence: float
     """The longest that the server may send nothing."""
     stopping: threading.Event
-    reached: Zone = Zone.PUBLIC
+    reached: NetworkZone = NetworkZone.PUBLIC
 
     def patience(self, most: float) -> float:
         """How long the next wait may last."""
@@ -48,14 +48,14 @@ class Call:
             raise TimeoutError
         return min(left, most)
 
-    def refusal(self, zone: Zone) -> OutOfBounds:
+    def refusal(self, zone: NetworkZone) -> OutOfBounds:
         return OutOfBounds(f"leads to a {zone} address, where that page may not send us")
 
 
-current_call: ContextVar[Call] = ContextVar("current_call")
+current_call: ContextVar[RequestTerms] = ContextVar("current_call")
 
 
-def _connect(host: str, port: int, call: Call) -> socket.socket:
+def _connect(host: str, port: int, call: RequestTerms) -> socket.socket:
     found = [(family, address) for family, *_, address in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
     permitted = [(family, address) for family, address in found if zone_of(str(address[0])) in call.zones]
     if not permitted:
@@ -71,7 +71,7 @@ def _connect(host: str, port: int, call: Call) -> socket.socket:
     raise failure
 
 
-def _open(family: int, address: Any, call: Call) -> socket.socket:
+def _open(family: int, address: Any, call: RequestTerms) -> socket.socket:
     sock = socket.socket(family, socket.SOCK_STREAM)
     try:
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -116,7 +116,7 @@ class _PacedResponse(http.client.HTTPResponse):
 
 class _Connection(HTTPConnection):
     response_class = _PacedResponse
-    zone: Zone | None = None
+    zone: NetworkZone | None = None
 
     def _new_conn(self) -> socket.socket:
         if self.proxy:
@@ -178,17 +178,17 @@ class GuardedAdapter(HTTPAdapter):
         return super().send(request, *args, **kwargs)
 
 
-def zones_of_host(host: str) -> set[Zone]:
+def zones_of_host(host: str) -> set[NetworkZone]:
     """A name that is unknown here counts as public: behind a proxy, most are."""
     try:
         return {zone_of(str(found[4][0])) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)}
     except (OSError, UnicodeError):
-        return {Zone.PUBLIC}
+        return {NetworkZone.PUBLIC}
 
 
-def _guard_proxied(host: str, call: Call) -> None:
+def _guard_proxied(host: str, call: RequestTerms) -> None:
     """The proxy picks the address, so each one that the name has here must pass."""
     zones = zones_of_host(host)
     if refused := zones - call.zones:
         raise call.refusal(min(refused))
-    call.reached = zones.pop() if len(zones) == 1 else Zone.PUBLIC
+    call.reached = zones.pop() if len(zones) == 1 else NetworkZone.PUBLIC

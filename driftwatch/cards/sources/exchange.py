@@ -9,8 +9,8 @@ import requests
 import urllib3
 
 from driftwatch.base.files import MB
-from driftwatch.cards.sources.addresses import Zone
-from driftwatch.cards.sources.connections import CONNECT_SECONDS, Call, current_call
+from driftwatch.cards.sources.addresses import NetworkZone
+from driftwatch.cards.sources.connections import CONNECT_SECONDS, RequestTerms, current_call
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.net.sessions import describe_failure, retry_after
 
@@ -34,13 +34,13 @@ class NoReply(SourceUnreadable):
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class HttpReply:
     url: str
     status: int
     headers: Mapping[str, str]
     """Ignores case."""
     body: bytes
-    zone: Zone
+    zone: NetworkZone
 
     @property
     def ok(self) -> bool:
@@ -69,8 +69,14 @@ class Answer:
 
 
 def exchange(
-    session: requests.Session, url: str, headers: Mapping[str, str], call: Call, limit: int, *, cut: bool = False
-) -> Answer:
+    session: requests.Session,
+    url: str,
+    headers: Mapping[str, str],
+    call: RequestTerms,
+    limit: int,
+    *,
+    cut: bool = False,
+) -> HttpReply:
     """GET the URL. A body past `limit` is refused or, with `cut`, shortened."""
     token = current_call.set(call)
     try:
@@ -81,7 +87,7 @@ def exchange(
         ) as response:
             wanted = 200 <= response.status_code < 300
             body = _read(response, limit, cut) if wanted else _read(response, _ERROR_BYTES, True)
-            return Answer(url, response.status_code, response.headers, body, call.reached)
+            return HttpReply(url, response.status_code, response.headers, body, call.reached)
     except ValueError:
         raise SourceUnreadable("is no valid URL, or leads to one that is not") from None
     except (OSError, urllib3.exceptions.HTTPError) as error:

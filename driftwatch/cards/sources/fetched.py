@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from driftwatch.base.files import MB
-from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.documents.served import Served
 
 MAX_BYTES = 100 * MB
@@ -12,7 +12,7 @@ MAX_BYTES = 100 * MB
 
 @dataclass(frozen=True, slots=True)
 class Fetched(Served):
-    zone: Zone = Zone.PUBLIC
+    zone: NetworkZone = NetworkZone.PUBLIC
     """Where the bytes really came from, which decides where their links may lead."""
     language: str | None = None
     """The primary tag of the Content-Language header."""

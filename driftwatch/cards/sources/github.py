@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlencode
 
-from driftwatch.cards.sources.card_client import Ask, Client
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import listing
 from driftwatch.cards.sources.source_names import without_query
@@ -52,14 +52,16 @@ def github_file(url: str) -> GitHubFile | None:
     return GitHubFile(match[1] or match[2], match[3], match[4])
 
 
-def fetch_github(client: Client, source: str, file: GitHubFile, previous: Served | None, ask: Ask) -> Fetched:
+def fetch_github(
+    client: CardClient, source: str, file: GitHubFile, previous: Served | None, ask: FetchOptions
+) -> Fetched:
     fetched = fetch_url(client, source, file.raw_url, previous, ask)
     if fetched.body.startswith(_LFS_POINTER):
         return fetch_url(client, source, file.large_file_url, previous, ask)
     return fetched
 
 
-def commits(client: Client, file: GitHubFile, ask: Ask) -> Iterator[dict[str, Any]]:
+def commits(client: CardClient, file: GitHubFile, ask: FetchOptions) -> Iterator[dict[str, Any]]:
     """The commits that touched the file, newest first."""
     query = urlencode({"sha": unquote(file.ref), "path": unquote(file.path), "per_page": 100})
     url = f"{_base('DRIFTWATCH_GITHUB_API', 'https://api.github.com')}/repos/{file.repo}/commits?{query}"

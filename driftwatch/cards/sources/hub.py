@@ -9,9 +9,9 @@ from urllib.parse import quote, unquote
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
-from driftwatch.cards.sources.addresses import Zone
-from driftwatch.cards.sources.card_client import Ask, Client
-from driftwatch.cards.sources.exchange import Answer
+from driftwatch.cards.sources.addresses import NetworkZone
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions
+from driftwatch.cards.sources.exchange import HttpReply
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import NoListing, listing
 from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets, without_query
@@ -76,11 +76,11 @@ def hub_file(source: str) -> HubFile | None:
     return None
 
 
-def hub_ask(client: Client, *, with_token: bool) -> Ask:
-    return Ask(authorization=client.authorization("huggingface") if with_token else None, robots=False)
+def hub_ask(client: CardClient, *, with_token: bool) -> FetchOptions:
+    return FetchOptions(authorization=client.authorization("huggingface") if with_token else None, robots=False)
 
 
-def fetch_hub(client: Client, source: str, file: HubFile, previous: Served | None, ask: Ask) -> Fetched:
+def fetch_hub(client: CardClient, source: str, file: HubFile, previous: Served | None, ask: FetchOptions) -> Fetched:
     hops = client.get(file.url, replace(ask, headers=lambda url: validators(previous)))
     answer = hops[-1]
     if answer.status != 304:
@@ -93,15 +93,17 @@ def fetch_hub(client: Client, source: str, file: HubFile, previous: Served | Non
         revision=commit if commit.isalnum() else None,
         extras=_results(client, file, previous, ask) if file.path == README else (),
         # A company's mirror of the Hub serves strangers' cards from a private address.
-        zone=Zone.PUBLIC if answer.zone is Zone.PRIVATE else answer.zone,
+        zone=NetworkZone.PUBLIC if answer.zone is NetworkZone.PRIVATE else answer.zone,
     )
 
 
-def _results(client: Client, card: HubFile, previous: Served | None, ask: Ask) -> tuple[tuple[str, bytes], ...]:
+def _results(
+    client: CardClient, card: HubFile, previous: Served | None, ask: FetchOptions
+) -> tuple[tuple[str, bytes], ...]:
     """All of `.eval_results`, or a failure: with a file missing, its scores would look withdrawn."""
     held = bool(previous and previous.extras)
 
-    def require_listing(answer: Answer) -> None:
+    def require_listing(answer: HttpReply) -> None:
         if answer.status in (400, 401, 403, 405, 501) and not answer.is_transient:
             raise NoListing(f"the Hub refused to list {_RESULTS} (HTTP {answer.status})")
         require_hub_ok(answer)
@@ -126,12 +128,12 @@ def _results(client: Client, card: HubFile, previous: Served | None, ask: Ask) -
     return tuple(files)
 
 
-def commits(client: Client, file: HubFile, ask: Ask) -> Iterator[dict[str, Any]]:
+def commits(client: CardClient, file: HubFile, ask: FetchOptions) -> Iterator[dict[str, Any]]:
     """The repository's commits, newest first."""
     return listing(client, file.api("commits"), ask, require_hub_ok)
 
 
-def require_hub_ok(answer: Answer) -> None:
+def require_hub_ok(answer: HttpReply) -> None:
     if answer.ok or answer.is_challenge:
         require_ok(answer)
         return

@@ -9,8 +9,8 @@ from urllib.parse import urljoin
 from requests.utils import parse_header_links
 
 from driftwatch.base.files import MB
-from driftwatch.cards.sources.card_client import Ask, Client
-from driftwatch.cards.sources.exchange import Answer
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions
+from driftwatch.cards.sources.exchange import HttpReply
 from driftwatch.cards.sources.source_names import origin_of
 from driftwatch.documents.served import SourceUnreadable
 
@@ -22,7 +22,7 @@ class NoListing(SourceUnreadable):
     """The server answered, but not with a list."""
 
 
-def json_list(answer: Answer) -> list[Any]:
+def json_list(answer: HttpReply) -> list[Any]:
     try:
         rows = json.loads(answer.body)
     except (ValueError, RecursionError):
@@ -32,7 +32,9 @@ def json_list(answer: Answer) -> list[Any]:
     return rows
 
 
-def listing(client: Client, url: str, ask: Ask, require_ok: Callable[[Answer], None]) -> Iterator[dict[str, Any]]:
+def listing(
+    client: CardClient, url: str, ask: FetchOptions, require_ok: Callable[[HttpReply], None]
+) -> Iterator[dict[str, Any]]:
     home = origin_of(url)
     for _ in range(_MOST_PAGES):
         answer = client.get(url, replace(ask, limit=20 * MB, robots=False, headers=lambda url: _JSON))[-1]

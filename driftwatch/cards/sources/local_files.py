@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import read_bytes
 from driftwatch.base.text import one_line
-from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.documents.served import SourceUnreadable
@@ -48,7 +48,7 @@ def fetch_file(source: str, root: Path | None) -> Fetched:
         raise SourceUnreadable(f"larger than the limit of {MAX_BYTES >> 20} MB", fix="Check that this is the card.")
     # A pipe such as /dev/stdin opens only under the name that it was given.
     body = read_bytes(path if path.exists() else Path(source), MAX_BYTES, shown=source)
-    return Fetched(source, str(path), body, zone=Zone.FILE)
+    return Fetched(source, str(path), body, zone=NetworkZone.FILE)
 
 
 def _missing_fix(source: str) -> str:

@@ -9,8 +9,8 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources.addresses import OutOfBounds, Zone, within_reach
-from driftwatch.cards.sources.card_client import Ask, Client
+from driftwatch.cards.sources.addresses import NetworkZone, OutOfBounds, within_reach
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.github import fetch_github, github_file
 from driftwatch.cards.sources.hub import fetch_hub, hub_ask, hub_file
@@ -29,7 +29,7 @@ class Target:
     """Something to fetch."""
 
     source: str
-    linked_from: Zone | None = None
+    linked_from: NetworkZone | None = None
     """The zone of the card that names it; None if the user does."""
     trusted: bool = True
     """Named by the user, or a file in the same repository as one that is. Only these get a token."""
@@ -38,11 +38,11 @@ class Target:
     def name(self) -> str:
         return name_of(self.source)
 
-    def admits(self, zone: Zone) -> bool:
+    def admits(self, zone: NetworkZone) -> bool:
         return self.trusted or self.linked_from is None or zone in within_reach(self.linked_from)
 
 
-def fetch_target(client: Client, target: Target, root: Path | None, previous: Served | None = None) -> Fetched:
+def fetch_target(client: CardClient, target: Target, root: Path | None, previous: Served | None = None) -> Fetched:
     try:
         return _route(client, target, root, previous)
     except SourceUnreadable as failure:
@@ -50,11 +50,13 @@ def fetch_target(client: Client, target: Target, root: Path | None, previous: Se
         raise kind(failure.problem, where=target.name, fix=failure.fix) from None
 
 
-def _route(client: Client, target: Target, root: Path | None, previous: Served | None) -> Fetched:
+def _route(client: CardClient, target: Target, root: Path | None, previous: Served | None) -> Fetched:
     source = target.source.strip()
     if target.linked_from is None:
         remember_secrets(source)
-    guarded = Ask() if target.trusted or not target.linked_from else Ask(within_reach(target.linked_from))
+    guarded = (
+        FetchOptions() if target.trusted or not target.linked_from else FetchOptions(within_reach(target.linked_from))
+    )
     if on_hub := hub_file(source):
         ask = replace(hub_ask(client, with_token=target.trusted), zones=guarded.zones)
         return fetch_hub(client, source, on_hub, previous, ask)
@@ -92,7 +94,7 @@ def not_followed(link: str, reason: Exception) -> str:
 def _link_target(page: Fetched, link: str, root: Path | None) -> Target:
     if len(link.encode(errors="replace")) > _LONGEST_LINK or not link.isprintable():
         raise OutOfBounds("it is no usable address")
-    if page.zone is not Zone.FILE:
+    if page.zone is not NetworkZone.FILE:
         if not is_url(link):
             raise OutOfBounds("a web page may link only to web pages")
         return Target(link, page.zone, trusted=_same_repository(page, link))
@@ -105,7 +107,7 @@ def _link_target(page: Fetched, link: str, root: Path | None) -> Target:
             raise OutOfBounds("it is no ordinary file")
     except (InputError, OSError):
         raise OutOfBounds("it is a dotfile, or lies outside the workspace or the card's folder") from None
-    return Target(path.relative_to(home).as_posix() if root else str(path), Zone.FILE, trusted=False)
+    return Target(path.relative_to(home).as_posix() if root else str(path), NetworkZone.FILE, trusted=False)
 
 
 def _home_of(card: Path) -> Path:

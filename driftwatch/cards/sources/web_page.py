@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from http import HTTPStatus
 
-from driftwatch.cards.sources.card_client import LANGUAGE, Ask, Client
-from driftwatch.cards.sources.exchange import Answer
+from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions
+from driftwatch.cards.sources.exchange import HttpReply
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.source_names import name_of, without_query
 from driftwatch.documents.served import Served, SourceUnreadable
@@ -22,7 +22,7 @@ class NotFound(SourceUnreadable):
     """The server says that there is no such thing, which is more than failing to serve it."""
 
 
-def fetch_url(client: Client, source: str, url: str, previous: Served | None, ask: Ask) -> Fetched:
+def fetch_url(client: CardClient, source: str, url: str, previous: Served | None, ask: FetchOptions) -> Fetched:
     def conditions(hop: str) -> Mapping[str, str]:
         # A validator belongs to the page that gave it, and a redirect may now lead to another.
         same = previous and name_of(hop) == previous.location
@@ -39,14 +39,14 @@ def validators(previous: Served | None) -> dict[str, str]:
     return {name: value for name, value in pairs.items() if value}
 
 
-def _confirms(answer: Answer, previous: Served | None) -> bool:
+def _confirms(answer: HttpReply, previous: Served | None) -> bool:
     """False for the 304 that a server gives, by date alone, after a rollback to an older file."""
     if previous is None or previous.etag:
         return previous is not None
     return answer.headers.get("last-modified") in (None, previous.last_modified)
 
 
-def as_fetched(source: str, answer: Answer, previous: Served | None = None) -> Fetched:
+def as_fetched(source: str, answer: HttpReply, previous: Served | None = None) -> Fetched:
     """The document in an answer. A 304 stands for `previous`."""
     name, location, headers = name_of(source), name_of(answer.url), answer.headers
     if answer.status == HTTPStatus.NOT_MODIFIED and previous and validators(previous):
@@ -66,12 +66,12 @@ def _clean(header: str | None) -> str | None:
     return header if header and header.isprintable() and len(header) <= 1000 else None
 
 
-def _language(answer: Answer) -> str | None:
+def _language(answer: HttpReply) -> str | None:
     tags = [tag.strip().lower().partition("-")[0] for tag in answer.headers.get("content-language", "").split(",")]
     return LANGUAGE if LANGUAGE in tags else tags[0] if tags[0].isalpha() and len(tags[0]) <= 3 else None
 
 
-def require_ok(answer: Answer) -> None:
+def require_ok(answer: HttpReply) -> None:
     if answer.is_challenge:
         raise SourceUnreadable(f"blocked by a bot challenge at {name_of(without_query(answer.url))}", fix=_FIXES[403])
     if not answer.ok:

@@ -15,7 +15,7 @@ from driftwatch.spec.periods import Period
 from driftwatch.spec.protocol import Protocol
 
 
-class Point(Record):
+class LintPoint(Record):
     topic: str
     state: Literal["agreed", "pinned", "open"]
     """The contract's words fix it; only the buyer's own files do; or nothing does."""
@@ -103,7 +103,7 @@ _VENDORS_CHOICE = re.compile(
 )
 
 
-def lint_words(text: str, protocol: Protocol | None = None) -> list[Point]:
+def lint_words(text: str, protocol: Protocol | None = None) -> list[LintPoint]:
     """`text` is the promise, with whatever else in the contract governs it."""
     binding = [sentence for sentence in split_sentences(text) if not _VENDORS_CHOICE.search(sentence)]
     stated = {name: value for sentence in binding for name, value in read_facets(sentence).items()}
@@ -115,19 +115,19 @@ def lint_words(text: str, protocol: Protocol | None = None) -> list[Point]:
         fixed = protocol and _fixed_by(protocol, topic.name)
         if facets or said:
             words = describe(facets) or f"“{one_line(said[0] if said else '', 80)}”"
-            points.append(Point(topic=topic.name, state="agreed", detail=f"The contract says {words}."))
+            points.append(LintPoint(topic=topic.name, state="agreed", detail=f"The contract says {words}."))
         elif annex and topic.name in _OF_THE_PROTOCOL and (fixed or not protocol):
             points.append(
-                Point(topic=topic.name, state="agreed", detail=f"Left to {annex[1]}: check that it is there.")
+                LintPoint(topic=topic.name, state="agreed", detail=f"Left to {annex[1]}: check that it is there.")
             )
         elif fixed:
             detail = f"{topic.risk} Only your own files say otherwise ({fixed})."
-            points.append(Point(topic=topic.name, state="pinned", detail=detail, fix=topic.fix))
+            points.append(LintPoint(topic=topic.name, state="pinned", detail=detail, fix=topic.fix))
         else:
-            points.append(Point(topic=topic.name, state="open", detail=topic.risk, fix=topic.fix))
+            points.append(LintPoint(topic=topic.name, state="open", detail=topic.risk, fix=topic.fix))
     if protocol and (clashes := {name: value for name, value in stated.items() if _clashes(protocol, name, value)}):
         detail = f"The contract says {describe(clashes)}, and {protocol.id} does not do that."
-        points.append(Point(topic="protocol", state="open", detail=detail, fix="Pin the contract's settings."))
+        points.append(LintPoint(topic="protocol", state="open", detail=detail, fix="Pin the contract's settings."))
     return points
 
 
@@ -151,9 +151,9 @@ def _fixed_by(protocol: Protocol, topic: str) -> str | None:
     }[topic]
 
 
-def lint_clause(clause: Clause, protocol: Protocol | None) -> list[Point]:
+def lint_clause(clause: Clause, protocol: Protocol | None) -> list[LintPoint]:
     """`protocol` is the pinned one, or else the first private one."""
-    gaps = (Point(topic=topic, state="open", detail=detail, fix=fix) for topic, detail, fix in _gaps(clause))
+    gaps = (LintPoint(topic=topic, state="open", detail=detail, fix=fix) for topic, detail, fix in _gaps(clause))
     return [*lint_words(clause.contract.text or "", protocol), *gaps]
 
 

@@ -12,7 +12,7 @@ from driftwatch.contracts.reading.citations import Citation
 from driftwatch.contracts.reading.parties import model_of, vendor_of
 from driftwatch.contracts.reading.passages import Passage
 from driftwatch.spec.drafting import comment, scalar
-from driftwatch.spec.periods import BACKWARDS, Event, read_period
+from driftwatch.spec.periods import BACKWARDS, StartEvent, read_period
 
 _URL = re.compile(r"https?://[^\s<>\"“”)]+(?<![.,;:])")
 _BAN = re.compile(
@@ -28,7 +28,7 @@ _NEW_TERM = re.compile(r"(?i)\brenew\w*\b[^.;]{0,80}?\(?\b(\d{1,2})\)?[ -](month
 _PERIOD = re.compile(
     r"(?i)(?:\b[a-z-]+ )?\(?\b(\d{1,3})\)? ((?:business |calendar )?(?:day|week|month)s?)\b['’]?([^,;.]{0,90})"
 )
-_TERMS: tuple[tuple[str, str, tuple[Event, ...]], ...] = (
+_TERMS: tuple[tuple[str, str, tuple[StartEvent, ...]], ...] = (
     ("cure", r"\b(?:cure[ds]?|uncured|remed(?:y|ied) (?:the|such|it|within|any|an?|that))\b", ("receipt", "notice")),
     (
         "breach_notice",
@@ -47,7 +47,7 @@ _TERMS: tuple[tuple[str, str, tuple[Event, ...]], ...] = (
 
 
 @dataclass(frozen=True)
-class Particulars:
+class ContractDetails:
     """What a contract says once, for all its promises."""
 
     vendor: str | None
@@ -60,8 +60,8 @@ class Particulars:
     """The sentence that bars sharing the results."""
 
 
-def particulars_of(passages: Sequence[Passage]) -> Particulars:
-    return Particulars(
+def particulars_of(passages: Sequence[Passage]) -> ContractDetails:
+    return ContractDetails(
         vendor=vendor_of(passages),
         model=model_of(passages),
         ban=next((one for one in passages if "benchmark" in one.text.lower() and _BAN.search(one.text)), None),
@@ -80,7 +80,7 @@ def _new_terms(passages: Sequence[Passage]) -> Iterator[tuple[str, str, Passage]
 
 
 def _periods(
-    passages: Sequence[Passage], key: str, words: str, events: tuple[Event, ...]
+    passages: Sequence[Passage], key: str, words: str, events: tuple[StartEvent, ...]
 ) -> Iterator[tuple[str, str, Passage]]:
     for passage in passages:
         matches = list(_PERIOD.finditer(passage.text))
@@ -108,7 +108,7 @@ class Proposal:
     contract: str
     """The name of its file."""
     citation: Citation
-    particulars: Particulars
+    particulars: ContractDetails
     card: str | None
     endpoint: str | None
     protocol: str | None

@@ -9,7 +9,14 @@ from driftwatch.contracts.terms.day_counting import DAY
 from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act
 from driftwatch.contracts.terms.position import Action, Deadline, Month, Position
 from driftwatch.contracts.terms.renewal import renewal
-from driftwatch.contracts.terms.situation import RECORD_EXIT, Fact, Piece, Situation, Step, Urgency
+from driftwatch.contracts.terms.situation import (
+    RECORD_EXIT,
+    ActionCandidate,
+    PositionFact,
+    PositionPart,
+    Situation,
+    Urgency,
+)
 from driftwatch.contracts.terms.termination import changes, exiting, retirement
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import FROM_THE_VENDOR, Notice
@@ -48,10 +55,12 @@ def position_of(situation: Situation) -> Position:
     )
     return Position(
         as_of=situation.today,
-        next_action=_next_action(situation, [piece for piece in pieces if isinstance(piece, Step)], deadlines),
+        next_action=_next_action(
+            situation, [piece for piece in pieces if isinstance(piece, ActionCandidate)], deadlines
+        ),
         deadlines=tuple(deadlines),
         misses=tuple(piece for piece in pieces if isinstance(piece, Month)),
-        facts=tuple(dict.fromkeys((piece.label, piece.text) for piece in pieces if isinstance(piece, Fact))),
+        facts=tuple(dict.fromkeys((piece.label, piece.text) for piece in pieces if isinstance(piece, PositionFact))),
     )
 
 
@@ -61,8 +70,8 @@ def _is_current(situation: Situation, one: Deadline) -> bool:
     return one.due >= situation.today - _PAST_DAYS_SHOWN * DAY or one.id in situation.announced
 
 
-def _next_action(situation: Situation, steps: list[Step], deadlines: Sequence[Deadline]) -> Action | None:
-    def order(step: Step) -> tuple[Urgency, int]:
+def _next_action(situation: Situation, steps: list[ActionCandidate], deadlines: Sequence[Deadline]) -> Action | None:
+    def order(step: ActionCandidate) -> tuple[Urgency, int]:
         """A finding is taken up at once, unless a deadline is close."""
         one = step.action.deadline
         if one is None or one.state != "upcoming":
@@ -73,7 +82,7 @@ def _next_action(situation: Situation, steps: list[Step], deadlines: Sequence[De
     for one in deadlines:
         if one.state == "missed":
             text = f"Ask your counsel what can be done about a missed deadline: {lowered(one.title)}."
-            steps.append(Step(Urgency.LOOK, Action(text=text, deadline=one)))
+            steps.append(ActionCandidate(Urgency.LOOK, Action(text=text, deadline=one)))
     if not steps:
         return None
     first, *rest = sorted(steps, key=order)
@@ -101,7 +110,7 @@ def _dated(action: Action, upcoming: Sequence[Deadline]) -> Action:
     return action.model_copy(update={"text": text, "deadline": due})
 
 
-def _follow_ups(situation: Situation) -> Iterator[Piece]:
+def _follow_ups(situation: Situation) -> Iterator[PositionPart]:
     for issue in situation.issues:
         if issue.is_open and not (issue.critical or issue.acknowledged) and issue.kind in _FOLLOW_UPS:
             text, command = _FOLLOW_UPS[issue.kind]
@@ -110,7 +119,7 @@ def _follow_ups(situation: Situation) -> Iterator[Piece]:
             text = f"{text} (found on {day(issue.opened)})."
             if command == _ASK and (told := notices_about(situation, issue)):
                 text, command = f"Follow up your notice of {day(told[-1].day)}.", None
-            yield Step(
+            yield ActionCandidate(
                 Urgency.LOOK, Action(text=text, command=command and f"driftwatch {command.format(situation.clause.id)}")
             )
 
@@ -127,9 +136,9 @@ def describe_notice(notice: Notice) -> str:
     return ", ".join(parts) + "."
 
 
-def _notices(situation: Situation) -> Iterator[Piece]:
+def _notices(situation: Situation) -> Iterator[PositionPart]:
     if situation.notices:
-        yield Fact("Notices", " ".join(map(describe_notice, situation.notices[-_NOTICES_SHOWN:])))
+        yield PositionFact("Notices", " ".join(map(describe_notice, situation.notices[-_NOTICES_SHOWN:])))
 
 
 def sharing_terms(contract: Contract, *, internal: bool) -> str | None:
@@ -144,13 +153,15 @@ def sharing_terms(contract: Contract, *, internal: bool) -> str | None:
     return f"These results may be shared{condition}."
 
 
-def _rights(situation: Situation) -> Iterator[Piece]:
+def _rights(situation: Situation) -> Iterator[PositionPart]:
     contract, year = situation.contract, situation.today.year
     if not contract.may_test:
-        yield Fact("Testing", "The contract does not allow it. Only the card is watched; the endpoint is never called.")
+        yield PositionFact(
+            "Testing", "The contract does not allow it. Only the card is watched; the endpoint is never called."
+        )
     if terms := sharing_terms(contract, internal=True):
-        yield Fact(SHARING, terms)
+        yield PositionFact(SHARING, terms)
     if contract.audits:
         used, extra = (sum(one.day.year == year for one in situation.notices_of(kind)) for kind in ("audit", "change"))
         earned = f", of which {extra} for a change by the vendor" if extra else ""
-        yield Fact("Audits", f"{used} used in {year}, out of {contract.audits + extra}{earned}.")
+        yield PositionFact("Audits", f"{used} used in {year}, out of {contract.audits + extra}{earned}.")

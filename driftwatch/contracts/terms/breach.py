@@ -16,7 +16,15 @@ from driftwatch.contracts.terms.due_dates import (
     start_of,
 )
 from driftwatch.contracts.terms.position import Action, Deadline
-from driftwatch.contracts.terms.situation import RECORD_EXIT, Fact, Issue, Piece, Situation, Step, Urgency
+from driftwatch.contracts.terms.situation import (
+    RECORD_EXIT,
+    ActionCandidate,
+    ContractFinding,
+    PositionFact,
+    PositionPart,
+    Situation,
+    Urgency,
+)
 from driftwatch.spec.decisions import Notice
 from driftwatch.spec.periods import Period
 
@@ -30,7 +38,7 @@ _ASKED = {
 _SUBJECTS = {"threshold_breached": "the breach", **_ASKED}
 
 
-def covers(notice: Notice, issue: Issue) -> bool:
+def covers(notice: Notice, issue: ContractFinding) -> bool:
     """Whether this notice is about the issue as it now stands, and not about an earlier episode."""
     if notice.kind == "query" and issue.is_breach:
         return False
@@ -39,11 +47,11 @@ def covers(notice: Notice, issue: Issue) -> bool:
     return issue.id in notice.findings and not (issue.resolved and notice.day <= issue.resolved <= issue.opened)
 
 
-def notices_about(situation: Situation, issue: Issue) -> list[Notice]:
+def notices_about(situation: Situation, issue: ContractFinding) -> list[Notice]:
     return [notice for notice in situation.notices_of("breach", "query") if covers(notice, issue)]
 
 
-def breach(situation: Situation) -> Iterator[Piece]:
+def breach(situation: Situation) -> Iterator[PositionPart]:
     notices = situation.notices_of("breach")
     grave = [issue for issue in situation.issues if issue.is_open and issue.critical]
     untold = [issue for issue in grave if not notices_about(situation, issue)]
@@ -53,8 +61,8 @@ def breach(situation: Situation) -> Iterator[Piece]:
         yield _ask(situation, to_ask)
     for told in (notices_about(situation, issue) for issue in grave if not issue.acknowledged):
         if told and all(notice.kind == "query" for notice in told):
-            yield Step(Urgency.WAIT, Action(text=f"Follow up your query of {day(told[-1].day)}."))
-    under_notice: set[Issue] = set()
+            yield ActionCandidate(Urgency.WAIT, Action(text=f"Follow up your query of {day(told[-1].day)}."))
+    under_notice: set[ContractFinding] = set()
     for notice in notices:
         about = [one for one in situation.issues if (one.id in notice.findings if notice.findings else one.critical)]
         # A notice that names no finding is about what the contract promises, if there was any such finding.
@@ -68,14 +76,14 @@ def breach(situation: Situation) -> Iterator[Piece]:
         under_notice |= grounds
 
 
-def _gone(notice: Notice, on: date, issues: Sequence[Issue]) -> Fact:
+def _gone(notice: Notice, on: date, issues: Sequence[ContractFinding]) -> PositionFact:
     if any(issue.closed for issue in issues):
         text = f"The finding behind your notice of {day(notice.day)} was closed on {day(on)}"
-        return Fact("Notice", f"{text} by a new pin or an edit of yours. That is no cure by the vendor.")
+        return PositionFact("Notice", f"{text} by a new pin or an edit of yours. That is no cure by the vendor.")
     if all(issue.withdrawn for issue in issues):
         text = f"The finding behind your notice of {day(notice.day)} was withdrawn on {day(on)}."
-        return Fact("Notice", f"{text} Ask your counsel whether to take the notice back.")
-    return Fact("Cure", f"What your notice of {day(notice.day)} was about was gone on {day(on)}.")
+        return PositionFact("Notice", f"{text} Ask your counsel whether to take the notice back.")
+    return PositionFact("Cure", f"What your notice of {day(notice.day)} was about was gone on {day(on)}.")
 
 
 def discovery_deadline(situation: Situation, period: Period, found: date) -> End:
@@ -88,11 +96,11 @@ def discovery_deadline(situation: Situation, period: Period, found: date) -> End
     return end_of(situation.contract, period, Start(found, "discovery", doubt), "buyer")
 
 
-def _found_on(found: date, issues: Sequence[Issue]) -> str:
+def _found_on(found: date, issues: Sequence[ContractFinding]) -> str:
     return f"found on {day(found)}" + " at the earliest" * any(one.misdated or not one.dated for one in issues)
 
 
-def _ask(situation: Situation, issues: Sequence[Issue]) -> Step:
+def _ask(situation: Situation, issues: Sequence[ContractFinding]) -> ActionCandidate:
     """No period for notice runs on what cannot be a breach."""
     subjects = [words for kind, words in _ASKED.items() if kind in {one.kind for one in issues}] or ["the finding"]
     found = min(issue.opened for issue in issues)
@@ -100,10 +108,12 @@ def _ask(situation: Situation, issues: Sequence[Issue]) -> Step:
         f"Ask the vendor to explain {', and '.join(subjects)}. This was {_found_on(found, issues)}. "
         "It is no breach, but it is grounds to renegotiate."
     )
-    return Step(Urgency.ACT, Action(text=text, command=situation.recording("--kind query --draft")), is_grave=True)
+    return ActionCandidate(
+        Urgency.ACT, Action(text=text, command=situation.recording("--kind query --draft")), is_grave=True
+    )
 
 
-def _give_notice(situation: Situation, found: date, issues: Sequence[Issue]) -> Iterator[Piece]:
+def _give_notice(situation: Situation, found: date, issues: Sequence[ContractFinding]) -> Iterator[PositionPart]:
     contract, due = situation.contract, None
     subject = next((words for kind, words in _SUBJECTS.items() if kind in {one.kind for one in issues}), "the finding")
     text = f"Give the vendor written notice of {subject}, {_found_on(found, issues)}."
@@ -119,17 +129,17 @@ def _give_notice(situation: Situation, found: date, issues: Sequence[Issue]) -> 
         text += " No cure period runs until you do."
     action = Action(text=text, deadline=due, command=situation.recording("--draft"))
     if not all(issue.acknowledged for issue in issues):
-        yield Step(Urgency.ACT, action, is_grave=True)
+        yield ActionCandidate(Urgency.ACT, action, is_grave=True)
     elif due and due.state == "upcoming":
-        yield Step(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, action)
+        yield ActionCandidate(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, action)
 
 
-def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) -> Iterator[Piece]:
+def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) -> Iterator[PositionPart]:
     contract, period = situation.contract, notice.cure or situation.contract.cure
     if period is None:
         if still_found:
             text = f"Follow up your notice of {day(notice.day)}. The clause gives no cure period to count."
-            yield Step(Urgency.WAIT, Action(text=text))
+            yield ActionCandidate(Urgency.WAIT, Action(text=text))
         return
     start = start_of(contract, notice, period, late=True)
     end = end_of(contract, period, start, "vendor")
@@ -142,9 +152,13 @@ def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) ->
         yield window
     if not start.known and (still_found or cure.state == "upcoming"):
         text = f"Find out when the vendor received your notice of {day(notice.day)}: the cure period runs from then."
-        yield Step(Urgency.ACT, Action(text=text, deadline=cure, command=situation.recording("--received DATE")))
+        yield ActionCandidate(
+            Urgency.ACT, Action(text=text, deadline=cure, command=situation.recording("--received DATE"))
+        )
     elif cure.state == "upcoming":
-        yield Step(Urgency.WAIT, Action(text="Wait for the vendor to cure, and keep checking.", deadline=cure))
+        yield ActionCandidate(
+            Urgency.WAIT, Action(text="Wait for the vendor to cure, and keep checking.", deadline=cure)
+        )
     elif still_found:
         yield _not_cured(situation, cure, window)
     elif window:
@@ -164,26 +178,30 @@ def _exit_window(situation: Situation, notice: Notice, cure: Period) -> Deadline
     return deadline(situation, f"exit_window/{notice.day}", "Give notice of exit over the breach", end)
 
 
-def _not_cured(situation: Situation, cure: Deadline, window: Deadline | None) -> Step:
+def _not_cured(situation: Situation, cure: Deadline, window: Deadline | None) -> ActionCandidate:
     ended = f"The cure period ended on {day(cure.due)}"
     if situation.checked is None or situation.checked <= cure.due:
         text, command = f"{ended}. Check again, to see whether the vendor cured.", "driftwatch check"
-        return Step(Urgency.ACT, Action(text=text, deadline=window, command=f"{command} {situation.clause.id}"))
+        return ActionCandidate(
+            Urgency.ACT, Action(text=text, deadline=window, command=f"{command} {situation.clause.id}")
+        )
     text = f"{ended}, and on {day(situation.checked)} the finding still stood."
     if window and window.state == "missed":
         text += " The time to exit over it has run out, so ask your counsel what remedy is left."
     else:
         text += f" Decide on a remedy{'' if situation.contract.sole_remedy else ', such as exit'}."
-    return Step(
+    return ActionCandidate(
         Urgency.ACT, Action(text=text, deadline=window, command=situation.recording(RECORD_EXIT)), is_grave=True
     )
 
 
-def late_notices(situation: Situation) -> Iterator[Piece]:
+def late_notices(situation: Situation) -> Iterator[PositionPart]:
     period = situation.contract.breach_notice
     for issue in situation.issues if period else ():
         given = [arrival(situation.contract, one) for one in notices_about(situation, issue)]
         if period and issue.is_open and issue.critical and issue.binding and issue.dated and given:
             due = discovery_deadline(situation, period, issue.opened).day
             if min(given) > due:
-                yield Fact("Notice", f"It counts as given on {day(min(given))}, after the last day, {day(due)}.")
+                yield PositionFact(
+                    "Notice", f"It counts as given on {day(min(given))}, after the last day, {day(due)}."
+                )

@@ -18,7 +18,14 @@ from driftwatch.contracts.terms.missed_months import (
     window_end,
 )
 from driftwatch.contracts.terms.position import Action, Month
-from driftwatch.contracts.terms.situation import RECORD_EXIT, Fact, Piece, Situation, Step, Urgency
+from driftwatch.contracts.terms.situation import (
+    RECORD_EXIT,
+    ActionCandidate,
+    PositionFact,
+    PositionPart,
+    Situation,
+    Urgency,
+)
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.remedies import Misses, cents
 
@@ -41,7 +48,7 @@ def _worth(contract: Contract, percent: Decimal) -> str:
     return fee.written(fee.monthly * percent / 100) if fee else f"{_percent(percent)} of a month's fee"
 
 
-def monthly_results(situation: Situation) -> Iterator[Piece]:
+def monthly_results(situation: Situation) -> Iterator[PositionPart]:
     contract = situation.contract
     if not contract.counts_months:
         return
@@ -49,7 +56,7 @@ def monthly_results(situation: Situation) -> Iterator[Piece]:
     shown_from = add_months(situation.today.replace(day=1), -_MONTHS_SHOWN)
     used: defaultdict[date, Decimal] = defaultdict(Decimal)
     window = contract.claim or contract.miss_notice
-    told: list[Fact] = []
+    told: list[PositionFact] = []
     for miss in misses:
         began, months = _cap_span(contract, miss)
         if add_months(began, months + 1) < shown_from:
@@ -75,14 +82,14 @@ def monthly_results(situation: Situation) -> Iterator[Piece]:
             arithmetic=f"{arithmetic} {_measured(situation, miss)}",
         )
         label = f"Missed{'' if miss.last < situation.today else ' so far'}, {miss.name}"
-        told.append(Fact(label, f"{arithmetic} {_NOTICE_WORDS[state].capitalize()}."))
+        told.append(PositionFact(label, f"{arithmetic} {_NOTICE_WORDS[state].capitalize()}."))
         if state in ("due", "lapsed"):
             yield from _claim(situation, miss, end, percent)
     if contract.misses and situation.scores:
         yield from _right_to_exit(situation, contract.misses, misses)
     yield from reversed(told)
     if contract.credits and contract.sole_remedy and misses:
-        yield Fact("Remedy", "Credits offset future bills, and are the sole remedy for a miss.")
+        yield PositionFact("Remedy", "Credits offset future bills, and are the sole remedy for a miss.")
 
 
 def _measured(situation: Situation, miss: Miss) -> str:
@@ -123,7 +130,7 @@ def _credit(situation: Situation, miss: Miss, months: int, used: Decimal) -> tup
     return percent, text
 
 
-def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal | None) -> Iterator[Piece]:
+def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal | None) -> Iterator[PositionPart]:
     """One notice serves as both the claim and the notice of the miss."""
     contract, options = situation.contract, f"--kind claim --month {miss.id} --draft"
     wanted: dict[date | None, tuple[str, str, End | None]] = {}
@@ -139,10 +146,10 @@ def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal |
         if last:
             yield from reminder(situation, deadline(situation, f"{term}/{miss.id}", title, last), text, options)
         else:
-            yield Step(Urgency.LOOK, Action(text=text, command=situation.recording(options)))
+            yield ActionCandidate(Urgency.LOOK, Action(text=text, command=situation.recording(options)))
 
 
-def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -> Iterator[Piece]:
+def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -> Iterator[PositionPart]:
     period = situation.contract.miss_notice
     this_month = situation.today.replace(day=1)
     recent = [one for one in misses if add_months(this_month, -_MONTHS_SHOWN - rule.months) <= one.first < this_month]
@@ -156,13 +163,13 @@ def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -
         if len(run) >= rule.times:
             text = f"{listed(one.name for one in run)} missed the target, and {rule} allow exit."
             text += "" if all(one.confirmed for one in run) else " Not every miss is beyond the noise."
-            yield Fact("Misses", text)
+            yield PositionFact("Misses", text)
             if not situation.notices_of("exit"):
                 is_fresh = last.first >= add_months(this_month, -rule.months)
                 action = Action(text=f"Decide whether to exit. {text}", command=situation.recording(RECORD_EXIT))
-                yield Step(Urgency.ACT if is_fresh else Urgency.LATER, action)
+                yield ActionCandidate(Urgency.ACT if is_fresh else Urgency.LATER, action)
             return
     window = [one for one in recent if one.first >= add_months(this_month, -rule.months)]
     each = ", ".join(f"{one.name} ({_NOTICE_WORDS[states[one.first]]})" if period else one.name for one in window)
     text = f"{len(window)} in the last {count(rule.months, 'full month')}{f': {each}' if each else ''}."
-    yield Fact("Misses", f"{text} Exit needs {rule}{', each with notice in time' if period else ''}.")
+    yield PositionFact("Misses", f"{text} Exit needs {rule}{', each with notice in time' if period else ''}.")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from driftwatch.base.text import day
 from driftwatch.contracts.terms.day_counting import DAY, day_off, last_day_to_send, receipt_days, shift
 from driftwatch.contracts.terms.position import Action, Deadline
-from driftwatch.contracts.terms.situation import Situation, Step, Urgency
+from driftwatch.contracts.terms.situation import ActionCandidate, Situation, Urgency
 from driftwatch.spec.contract import ANY_WAY, Contract
 from driftwatch.spec.decisions import Notice
 from driftwatch.spec.periods import Period
@@ -94,9 +94,11 @@ def is_near(one: Deadline, today: date) -> bool:
     return days_to_act(one, today) <= lead
 
 
-def reminder(situation: Situation, one: Deadline, text: str, options: str | None = None) -> list[Deadline | Step]:
+def reminder(
+    situation: Situation, one: Deadline, text: str, options: str | None = None
+) -> list[Deadline | ActionCandidate]:
     """A deadline, and while it can be met, the step that meets it. `options` are those that record that step."""
     if one.state != "upcoming":
         return [one]
     action = Action(text=text, deadline=one, command=options and situation.recording(options))
-    return [one, Step(Urgency.ACT if is_near(one, situation.today) else Urgency.LATER, action)]
+    return [one, ActionCandidate(Urgency.ACT if is_near(one, situation.today) else Urgency.LATER, action)]

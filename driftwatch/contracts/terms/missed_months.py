@@ -10,7 +10,7 @@ from typing import Literal
 from driftwatch.base.text import count
 from driftwatch.contracts.terms.day_counting import month_end
 from driftwatch.contracts.terms.due_dates import End, Start, arrival, end_of
-from driftwatch.contracts.terms.situation import Score, Situation
+from driftwatch.contracts.terms.situation import CheckedScore, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.periods import Period
 
@@ -27,7 +27,7 @@ class Miss:
     first: date
     """The month's first day."""
     score: float
-    checks: Sequence[Score]
+    checks: Sequence[CheckedScore]
 
     @property
     def id(self) -> str:
@@ -86,11 +86,11 @@ def window_end(situation: Situation, miss: Miss, period: Period) -> End | None:
     return end_of(contract, period, start, "buyer") if start else None
 
 
-def _fails(target: float | None, check: Score) -> bool:
+def _fails(target: float | None, check: CheckedScore) -> bool:
     return check.breached if target is None else round(check.score, 4) < target
 
 
-def _first_seen(situation: Situation, miss: Miss) -> Score:
+def _first_seen(situation: Situation, miss: Miss) -> CheckedScore:
     target = target_of(situation.clause)
     return next((check for check in miss.checks if _fails(target, check)), miss.checks[0])
 

@@ -6,13 +6,13 @@ from datetime import date
 from driftwatch.base.text import day
 from driftwatch.contracts.terms.day_counting import DAY, add_months, day_off, shift
 from driftwatch.contracts.terms.due_dates import End, arrival, deadline, reminder
-from driftwatch.contracts.terms.situation import Fact, Piece, Situation
+from driftwatch.contracts.terms.situation import PositionFact, PositionPart, Situation
 from driftwatch.contracts.terms.termination import exit_day
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Notice
 
 
-def renewal(situation: Situation) -> Iterator[Piece]:
+def renewal(situation: Situation) -> Iterator[PositionPart]:
     contract, today = situation.contract, situation.today
     end = exit_day(situation)
     if contract.renews is None or (end and end.day < today):
@@ -30,7 +30,7 @@ def renewal(situation: Situation) -> Iterator[Piece]:
         if notice and notice.kind == "non-renewal" and arrival(contract, notice) <= last.day:
             basis = f"You gave notice of non-renewal on {day(notice.day)}."
             yield deadline(situation, f"ends/{renews}", "The contract ends", End(renews, basis), None)
-            yield Fact("Renewal", f"{basis} The contract does not renew on {day(renews)}.")
+            yield PositionFact("Renewal", f"{basis} The contract does not renew on {day(renews)}.")
             return
         yield from _one_renewal(situation, renews, last, notice)
         # With short terms or a long notice, the next renewal that can still be stopped is not the next one.
@@ -38,7 +38,9 @@ def renewal(situation: Situation) -> Iterator[Piece]:
             break
         months += step
     if renews < today:
-        yield Fact("Renewal", f"The term ended on {day(renews)}. Give the next date, or 'renews_every', in the clause.")
+        yield PositionFact(
+            "Renewal", f"The term ended on {day(renews)}. Give the next date, or 'renews_every', in the clause."
+        )
 
 
 def _last_day(contract: Contract, renews: date, months: int) -> End:
@@ -64,11 +66,11 @@ def _notice_for(situation: Situation, began: date, renews: date) -> Notice | Non
     return given[-1] if given else None
 
 
-def _one_renewal(situation: Situation, renews: date, last: End, notice: Notice | None) -> Iterator[Piece]:
+def _one_renewal(situation: Situation, renews: date, last: End, notice: Notice | None) -> Iterator[PositionPart]:
     decided = notice is not None and notice.kind == "renewal"
     if notice and renews >= situation.today:
         late = f"Your notice of {day(notice.day)} counts as given after the last day, {day(last.day)}."
-        yield Fact("Renewal", f"You chose on {day(notice.day)} to renew on {day(renews)}." if decided else late)
+        yield PositionFact("Renewal", f"You chose on {day(notice.day)} to renew on {day(renews)}." if decided else late)
     text, options = "Decide whether to renew. If not, give notice of non-renewal.", "--kind non-renewal --sent DATE"
     if decided or situation.contract.renewal_notice:
         yield deadline(situation, f"term/{renews}", "The contract renews", End(renews, "The next term begins."), None)

@@ -15,7 +15,7 @@ RECORD_EXIT = "--kind exit --sent DATE"
 
 
 @dataclass(frozen=True)
-class Issue:
+class ContractFinding:
     """A finding, as far as the contract cares."""
 
     id: str
@@ -43,7 +43,7 @@ class Issue:
         return self.binding and self.kind in ("threshold_breached", "gate_failed")
 
 
-class Score(NamedTuple):
+class CheckedScore(NamedTuple):
     """What one check measured on the suite that the contract's credits are about."""
 
     day: date
@@ -58,9 +58,9 @@ class Situation:
     today: date
     notices: Sequence[Notice] = ()
     """Oldest first."""
-    issues: Sequence[Issue] = ()
+    issues: Sequence[ContractFinding] = ()
     """In the order in which a reader should meet them."""
-    scores: Sequence[Score] = ()
+    scores: Sequence[CheckedScore] = ()
     """Oldest first."""
     checked: date | None = None
     """The day of the evidence behind the issues."""
@@ -85,7 +85,7 @@ class Urgency(IntEnum):
     LATER = 3
 
 
-class Step(NamedTuple):
+class ActionCandidate(NamedTuple):
     """A candidate for the next action."""
 
     urgency: Urgency
@@ -94,9 +94,9 @@ class Step(NamedTuple):
     """It is about a breach, so it is named even where a nearer deadline comes first."""
 
 
-class Fact(NamedTuple):
+class PositionFact(NamedTuple):
     label: str
     text: str
 
 
-Piece = Deadline | Step | Fact | Month
+PositionPart = Deadline | ActionCandidate | PositionFact | Month

@@ -6,14 +6,14 @@ from datetime import date
 from driftwatch.base.text import day
 from driftwatch.contracts.terms.day_counting import DAY, span_around
 from driftwatch.contracts.terms.due_dates import End, arrival, deadline, end_of, reminder, start_of
-from driftwatch.contracts.terms.situation import RECORD_EXIT, Fact, Piece, Situation
+from driftwatch.contracts.terms.situation import RECORD_EXIT, PositionFact, PositionPart, Situation
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Notice
 
 _MOVE = "Move to a successor, and name it under 'successors' in the clause."
 
 
-def changes(situation: Situation) -> Iterator[Piece]:
+def changes(situation: Situation) -> Iterator[PositionPart]:
     contract, period = situation.contract, situation.contract.change_window
     for notice in situation.notices_of("change"):
         if period and not any(given.day >= notice.day for given in situation.notices_of("exit")):
@@ -32,23 +32,25 @@ def exit_day(situation: Situation) -> End | None:
     return end_of(contract, period, start_of(contract, given[-1], period, late=True), None)
 
 
-def exiting(situation: Situation) -> Iterator[Piece]:
+def exiting(situation: Situation) -> Iterator[PositionPart]:
     if end := exit_day(situation):
         yield deadline(situation, "exit_notice", "The contract ends", end, None)
-        yield Fact("Exit", f"The contract's last day is {day(end.day)}. {end.basis}")
+        yield PositionFact("Exit", f"The contract's last day is {day(end.day)}. {end.basis}")
         yield from _refund(situation.contract, end.day)
 
 
-def _refund(contract: Contract, last: date) -> Iterator[Fact]:
+def _refund(contract: Contract, last: date) -> Iterator[PositionFact]:
     if contract.refund and contract.fee and contract.renews and contract.renews_every:
         months = contract.renews_every.months
         began, renews = span_around(contract.renews, months, last)
         left, whole, fees = (renews - last) // DAY - 1, (renews - began) // DAY, contract.fee.monthly * months
         refund = contract.fee.written(fees * left / whole)
-        yield Fact("Refund", f"{contract.fee.written(fees)} for the term × {left} of its {whole} days = {refund}.")
+        yield PositionFact(
+            "Refund", f"{contract.fee.written(fees)} for the term × {left} of its {whole} days = {refund}."
+        )
 
 
-def retirement(situation: Situation) -> Iterator[Piece]:
+def retirement(situation: Situation) -> Iterator[PositionPart]:
     contract = situation.contract
     moved = situation.clause.release_on(situation.today).since or date.min
     notice = next((one for one in reversed(situation.notices_of("retirement")) if one.day > moved), None)
@@ -63,15 +65,17 @@ def retirement(situation: Situation) -> Iterator[Piece]:
         ends = ends or [End(earliest.day, f"{earliest.basis} The notice gives no day, so this is the earliest.")]
     elif contract.retirement_notice and any(one.kind == "model_retired" and one.is_open for one in situation.issues):
         owed = contract.retirement_notice.span
-        yield Fact("Retirement", f"The model is gone and no notice of that is recorded. The vendor owed {owed}.")
+        yield PositionFact(
+            "Retirement", f"The model is gone and no notice of that is recorded. The vendor owed {owed}."
+        )
     if ends:
         yield from reminder(situation, deadline(situation, "retires", "The model is retired", min(ends), None), _MOVE)
     elif notice:
-        yield Fact("Retirement", f"Announced on {day(notice.day)}, with no day. Ask the vendor for it.")
+        yield PositionFact("Retirement", f"Announced on {day(notice.day)}, with no day. Ask the vendor for it.")
 
 
-def _short_warning(notice: Notice, retires: date, earliest: End) -> Fact:
-    return Fact(
+def _short_warning(notice: Notice, retires: date, earliest: End) -> PositionFact:
+    return PositionFact(
         "Retirement",
         f"The vendor's notice of {day(notice.day)} is short: it retires the model on {day(retires)}, and the contract "
         f"allows no day before {day(earliest.day)}. {earliest.basis}",

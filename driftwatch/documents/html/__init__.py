@@ -9,7 +9,7 @@ from lxml.html import HtmlElement
 
 from driftwatch.documents.document import Block, Cell, Document, Heading, Link, Paragraph, Place, Table
 from driftwatch.documents.html.css_tables import mark_tables
-from driftwatch.documents.html.inline import BLOCK_TAGS, MARKED, OPEN, Run, is_unseen, plain, read_cell
+from driftwatch.documents.html.inline import BLOCK_TAGS, MARKED, OPEN, InlineText, is_unseen, plain, read_cell
 from driftwatch.documents.html.table_grid import is_table, read_table
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.documents.size_limits import MOST_CELLS, MOST_DEPTH, too_large
@@ -88,7 +88,7 @@ class _Reader:
     def __init__(self, root: HtmlElement, source: str, rendered: bool) -> None:
         self.blocks: list[Block] = []
         self._source, self._rendered = source, rendered
-        self._run = Run()
+        self._run = InlineText()
         self._place = Place()
         self._item: int | None = None
         self._label: str | None = None
@@ -157,7 +157,7 @@ class _Reader:
             self._read_container(note)
 
     def flush(self) -> None:
-        run, self._run = self._run, Run()
+        run, self._run = self._run, InlineText()
         for text in _paragraphs(run.lines()):
             lead = MARKED.match(text)
             body = text[lead.end() :].lstrip(" .:)") if lead else text
@@ -188,7 +188,7 @@ def _labels_by_target(root: HtmlElement) -> dict[str, str]:
     labels = {}
     for link in root.iter("a"):
         if (target := link.get("href", "")).startswith("#"):
-            parent, run = link.getparent(), Run()
+            parent, run = link.getparent(), InlineText()
             run.add_element(link)
             if marks := MARKED.findall("".join(run.parts)):
                 labels[target[1:]] = marks[0]

@@ -103,7 +103,7 @@ def is_unseen(element: HtmlElement) -> bool:
 
 
 @dataclass
-class Run:
+class InlineText:
     """Inline content as it is gathered. Marks stand in the text between OPEN and CLOSE."""
 
     parts: list[str] = field(default_factory=list)
@@ -148,7 +148,7 @@ def plain(marked: str) -> str:
 
 
 def read_cell(element: HtmlElement) -> Cell:
-    run = Run(in_cell=True)
+    run = InlineText(in_cell=True)
     run.add_content(element)
     lines = run.lines()
     # Small print is often made with superscripts, so a number that stands alone in one is no mark.

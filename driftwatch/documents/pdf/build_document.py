@@ -8,18 +8,18 @@ import pypdfium2.raw as raw
 
 from driftwatch.documents.document import Block, Document, Heading, Table
 from driftwatch.documents.pdf import ocr
-from driftwatch.documents.pdf.limits import MAX_PIXELS, Refused, check_blank_pages
+from driftwatch.documents.pdf.limits import MAX_PIXELS, PdfRefused, check_blank_pages
 from driftwatch.documents.pdf.lines import is_score
-from driftwatch.documents.pdf.page import Page
+from driftwatch.documents.pdf.page import PdfPage
 from driftwatch.documents.pdf.pdfium_pages import open_pdf, scan_page
-from driftwatch.documents.pdf.pictures import Picture, find_pictures, read_pictures
+from driftwatch.documents.pdf.pictures import PdfPicture, find_pictures, read_pictures
 from driftwatch.documents.pdf.reading_order import lay_out
 from driftwatch.documents.pdf.tables.structure_tags import Tags
 
 _PICTURE_PIXELS = 2400
 
 
-class Budget:
+class StepTimer:
     """Told when each bounded piece of work starts."""
 
     def step(self) -> None: ...
@@ -27,11 +27,11 @@ class Budget:
     def ocr_step(self) -> None: ...
 
 
-def read_document(body: bytes, budget: Budget) -> Document:
+def read_document(body: bytes, budget: StepTimer) -> Document:
     budget.step()
     document = open_pdf(body)
-    pages: list[Page] = []
-    pictures: list[Picture] = []
+    pages: list[PdfPage] = []
+    pictures: list[PdfPicture] = []
     blank: list[int] = []
     tags = Tags()
     for number in range(1, len(document) + 1):
@@ -41,7 +41,7 @@ def read_document(body: bytes, budget: Budget) -> Document:
             scan = scan_page(document, page, number)
             pictures += find_pictures(page, scan)
         except pdfium.PdfiumError:
-            raise Refused(f"the PDF is damaged: page {number} cannot be read") from None
+            raise PdfRefused(f"the PDF is damaged: page {number} cannot be read") from None
         tags.read(page.raw, number)
         pages += scan.views
         if not raw.FPDFPage_CountObjects(page.raw):
@@ -57,7 +57,7 @@ def read_document(body: bytes, budget: Budget) -> Document:
     blocks = lay_out(pages, tags.tables.values(), budget.ocr_step if seen.pages else budget.step)
     seen.warnings += _without_a_table(with_scores, blocks)
     if not blocks and not seen.warnings:
-        raise Refused("the PDF has no text: it is blank or damaged")
+        raise PdfRefused("the PDF has no text: it is blank or damaged")
     return Document("pdf", blocks, _title(document, blocks), tuple(seen.warnings), complete=not seen.warnings)
 
 
@@ -80,7 +80,7 @@ def _title(document: Any, blocks: tuple[Block, ...]) -> str:
         return ""
 
 
-def read_picture(body: bytes, budget: Budget) -> Document:
+def read_picture(body: bytes, budget: StepTimer) -> Document:
     import numpy as np
     from PIL import Image, ImageOps
 
@@ -91,18 +91,18 @@ def read_picture(body: bytes, budget: Budget) -> Document:
     try:
         opened = Image.open(io.BytesIO(body), formats=("PNG", "JPEG", "WEBP", "GIF"))
         if opened.width * opened.height > MAX_PIXELS:
-            raise Refused(f"the picture has more than the limit of {MAX_PIXELS:,} pixels")
+            raise PdfRefused(f"the picture has more than the limit of {MAX_PIXELS:,} pixels")
         image = ImageOps.exif_transpose(opened).convert("RGBA")
     except (OSError, SyntaxError, ValueError):
-        raise Refused("the picture is damaged, or is not a PNG, JPEG, WebP or GIF") from None
+        raise PdfRefused("the picture is damaged, or is not a PNG, JPEG, WebP or GIF") from None
     width, height = image.size
     scale = min(2.0, _PICTURE_PIXELS / max(width, height), max(1.0, 1400 / width))
     image = image.resize((max(1, round(scale * width)), max(1, round(scale * height))), Image.Resampling.LANCZOS)
     grey = np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("L"))
     if not (looks_like_table(grey) or looks_like_text(grey)):
-        raise Refused("the picture holds no table or text")
+        raise PdfRefused("the picture holds no table or text")
     if obstacle := ocr.obstacle():
-        raise Refused(f"the card is a picture. {obstacle}")
+        raise PdfRefused(f"the card is a picture. {obstacle}")
     # The layout's distances are in points, so the picture is given a page's width.
     points = 600 / width
     page, doubts = ocr.recognise(grey, (0, 0, 600, points * height))

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from driftwatch.cards.names import word_set
 from driftwatch.documents.document import Cell, Link
 from driftwatch.documents.pdf.lines import Phrase, is_score
-from driftwatch.documents.pdf.page import Page, Word, bounds
+from driftwatch.documents.pdf.page import PdfPage, Word, bounds
 
 _PUNCTUATION = ".,;:!?()[]\"'“”‘’*"
 _ENDS_A_COMPOUND = re.compile("shot|based|level|turn|thinking|specific|tuned|trained|bench|context|scale|source|step")
@@ -52,7 +52,7 @@ class Speller:
             return False
         return self._hyphenates and not (len(end) > 3 and len(start) > 2 and {start, end} <= self._known)
 
-    def cell(self, paragraphs: Sequence[Sequence[Phrase]], page: Page) -> Cell:
+    def cell(self, paragraphs: Sequence[Sequence[Phrase]], page: PdfPage) -> Cell:
         """A cell from its paragraphs' lines. Only a break that the author meant stays a newline."""
         words = [word for lines in paragraphs for line in lines for word in line.words]
         if not words:

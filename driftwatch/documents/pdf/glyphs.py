@@ -11,7 +11,7 @@ from typing import Any
 import pypdfium2.raw as raw
 
 from driftwatch.documents.document import Box
-from driftwatch.documents.pdf.limits import MAX_PAGE_CHARACTERS, Refused
+from driftwatch.documents.pdf.limits import MAX_PAGE_CHARACTERS, PdfRefused
 from driftwatch.documents.pdf.page import Word, turn
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx|cmb\d|[-.]bd?$|T[BZ]I?$", re.I)
@@ -56,7 +56,7 @@ _get_object = _unchecked(raw.FPDFText_GetTextObject, ctypes.c_void_p)
 
 
 @dataclass(slots=True)
-class Piece:
+class GlyphRun:
     """Touching characters of one size on one baseline, placed as on the page turned to make them level."""
 
     word: Word
@@ -81,14 +81,14 @@ class Glyphs:
         self._edges = [ctypes.c_double() for _ in range(4)]
         self._name = ctypes.create_string_buffer(128)
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[GlyphRun]:
         count = raw.FPDFText_CountChars(self._page)
         if count > MAX_PAGE_CHARACTERS:
-            raise Refused(f"a page of the PDF has more than the limit of {MAX_PAGE_CHARACTERS:,} characters")
+            raise PdfRefused(f"a page of the PDF has more than the limit of {MAX_PAGE_CHARACTERS:,} characters")
         codes = list(map(_get_unicode, repeat(self._page), range(count)))
         letters = {code: " " if code in _BLANKS else chr(min(code, 0x10FFFF)) for code in set(codes)}
         text = "".join(map((letters | _BREAKS).__getitem__, codes))
-        pieces: list[Piece] = []
+        pieces: list[GlyphRun] = []
         end = 0
         for match in re.finditer("[^ \n]+", text):
             spaced = not end or " " in text[end : match.start()]
@@ -108,7 +108,7 @@ class Glyphs:
     def _is_shown(self, box: Box) -> bool:
         return box[2] >= 0 and box[0] <= self._width and box[3] >= 0 and box[1] <= self._height
 
-    def _add_word(self, pieces: list[Piece], start: int, text: str, spaced: bool) -> bool:
+    def _add_word(self, pieces: list[GlyphRun], start: int, text: str, spaced: bool) -> bool:
         """Most words need only their two ends measured. False if this one needs more."""
         first, last = self._box(start), self._box(start + len(text) - 1)
         level = abs(first[3] - last[3]) < 0.05 and 0 < last[2] - first[0] < len(text) * (first[3] - first[1])
@@ -119,7 +119,7 @@ class Glyphs:
             like = model[3]
             word = Word(text, first[0], last[2], like.baseline, like.size, start, like.bold, like.italic)
             word.monospaced, word.content_id = like.monospaced, like.content_id
-            piece = Piece(word, 0, spaced, False, (first[0], word.baseline))
+            piece = GlyphRun(word, 0, spaced, False, (first[0], word.baseline))
         else:
             piece = self._piece(start, text, (*first[:2], *last[2:]), spaced)
             if piece.turns or piece.slanted:
@@ -128,7 +128,7 @@ class Glyphs:
         _add(pieces, piece)
         return True
 
-    def _add_letters(self, pieces: list[Piece], start: int, letters: str, spaced: bool) -> None:
+    def _add_letters(self, pieces: list[GlyphRun], start: int, letters: str, spaced: bool) -> None:
         last: Word | None = None
         floor = math.inf
         before = pieces[-1].word.text[-1] if pieces and not spaced else ""
@@ -161,7 +161,7 @@ class Glyphs:
         raw.FPDFText_GetMatrix(self._page, index, self._matrix)
         return bool(self._matrix.a > 0 and abs(self._matrix.b) < 0.1 * self._matrix.a)
 
-    def _piece(self, index: int, text: str, box: Box, spaced: bool) -> Piece:
+    def _piece(self, index: int, text: str, box: Box, spaced: bool) -> GlyphRun:
         page, matrix = self._page, self._matrix
         raw.FPDFText_GetMatrix(page, index, matrix)
         raw.FPDFText_GetCharOrigin(page, index, self._x, self._y)
@@ -179,7 +179,7 @@ class Glyphs:
             size = box[3] - box[1]
         word = Word(text, box[0], box[2], y, max(size, 0.5), index, *self._style(index))
         word.content_id = raw.FPDFPageObj_GetMarkedContentID(raw.FPDFText_GetTextObject(page, index))
-        return Piece(word, turns, spaced, slanted, origin)
+        return GlyphRun(word, turns, spaced, slanted, origin)
 
     def _style(self, index: int) -> tuple[bool, bool, bool]:
         self._name.value = b""
@@ -191,7 +191,7 @@ class Glyphs:
         return self._fonts[key]
 
 
-def _add(pieces: list[Piece], piece: Piece) -> None:
+def _add(pieces: list[GlyphRun], piece: GlyphRun) -> None:
     if pieces and (piece.slanted or not piece.spaced) and _goes_on(pieces[-1], piece):
         last = pieces[-1].word
         last.text += " " * (piece.slanted and piece.spaced) + piece.word.text
@@ -201,7 +201,7 @@ def _add(pieces: list[Piece], piece: Piece) -> None:
         pieces.append(piece)
 
 
-def _goes_on(before: Piece, piece: Piece) -> bool:
+def _goes_on(before: GlyphRun, piece: GlyphRun) -> bool:
     last, word = before.word, piece.word
     if before.slanted or piece.slanted:
         near = math.dist(before.origin, piece.origin) < 1.3 * last.size

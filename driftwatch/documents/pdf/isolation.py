@@ -18,8 +18,8 @@ from driftwatch.documents.served import SourceUnreadable
 
 FIX = "Check that the source serves the whole file, or save a plain copy and give that."
 
-Answer = TypeVar("Answer")
-Kind = Literal["pdf", "image", "crop"]
+T = TypeVar("T")
+WorkerTask = Literal["pdf", "image", "crop"]
 
 _WORKERS = threading.BoundedSemaphore(min(4, os.cpu_count() or 1))
 _START = "import sys; sys.path[:0] = sys.argv[2:]; from driftwatch.documents.pdf.worker import main; main(sys.argv[1])"
@@ -29,7 +29,7 @@ def read_apart(kind: Literal["pdf", "image"], body: bytes, source: str) -> Docum
     return run_apart(kind, (body,), source, Document)
 
 
-def run_apart(kind: Kind, arguments: tuple[object, ...], source: str, expected: type[Answer]) -> Answer:
+def run_apart(kind: WorkerTask, arguments: tuple[object, ...], source: str, expected: type[T]) -> T:
     noun = "picture" if kind == "image" else "PDF"
     # -P and absolute paths keep a workspace's own files from being imported.
     paths = [*(path for path in sys.path if Path(path).is_absolute()), str(Path(__file__).parents[3])]

@@ -24,18 +24,18 @@ _NO_TEXT = re.compile(rb"/Subtype\s*/Image|/Type\s*/EmbeddedFile")
 _PIECE = 2**16
 
 
-class Refused(Exception):
+class PdfRefused(Exception):
     """Why the file is not read, in words for the user."""
 
 
 def check_envelope(body: bytes) -> None:
     if len(body) > MAX_BYTES:
-        raise Refused(f"the PDF is larger than the limit of {MAX_BYTES // 2**20} MB")
+        raise PdfRefused(f"the PDF is larger than the limit of {MAX_BYTES // 2**20} MB")
     if b"%PDF-" not in body[:1024]:
-        raise Refused("this is not a PDF: it does not start with %PDF")
+        raise PdfRefused("this is not a PDF: it does not start with %PDF")
     end = body.rfind(b"%%EOF")
     if end < 0 or re.search(rb"\d \d+ obj\b", body[end:]):
-        raise Refused("the PDF is damaged: its end is missing, as after a broken download")
+        raise PdfRefused("the PDF is damaged: its end is missing, as after a broken download")
 
 
 def check_streams(body: bytes) -> None:
@@ -46,7 +46,7 @@ def check_streams(body: bytes) -> None:
         head = body[max(position, match.start() - 4096) : match.start()].rpartition(b" obj")[2]
         position = body.find(b"endstream", match.end())
         if position < 0:
-            raise Refused("the PDF is damaged: a stream has no end")
+            raise PdfRefused("the PDF is damaged: a stream has no end")
         if _FLATE.search(head) and not _NO_TEXT.search(head) and position - match.end() > 2:
             room -= _inflated_size(memoryview(body)[match.end() :], room)
 
@@ -67,7 +67,7 @@ def check_blank_pages(body: bytes, numbers: list[int]) -> None:
     except Exception:  # pypdf raises many kinds, also for sound files that it lacks a cipher for
         return
     if lost:
-        raise Refused(f"the PDF is damaged: page {lost[0]} has lost its content")
+        raise PdfRefused(f"the PDF is damaged: page {lost[0]} has lost its content")
 
 
 def _inflated_size(data: memoryview, room: int) -> int:
@@ -79,7 +79,7 @@ def _inflated_size(data: memoryview, room: int) -> int:
         except zlib.error:
             break
         if size > room:
-            raise Refused(f"the PDF decompresses to more than the limit of {MAX_INFLATED_BYTES // 2**20} MB")
+            raise PdfRefused(f"the PDF decompresses to more than the limit of {MAX_INFLATED_BYTES // 2**20} MB")
         if inflater.eof:
             return size
-    raise Refused("the PDF is damaged: part of it cannot be decompressed")
+    raise PdfRefused("the PDF is damaged: part of it cannot be decompressed")

@@ -7,7 +7,7 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import median
 
-from driftwatch.documents.pdf.page import Rule, Word
+from driftwatch.documents.pdf.page import RuledLine, Word
 
 _NUMBER = r"[-+−–~≈<>≤≥$€£]{0,2}(?:\d[\d,]*(?:\.\d+)?|\.\d+)\s?%?[*†‡§¶↑↓]{0,3}"
 _SCORE = re.compile(rf"{_NUMBER}(?:\s?(?:[/±|]|\+/-)\s?(?:{_NUMBER}|[-–—]))*(?:\s?[(\[].*|\s?[/±])?")
@@ -75,8 +75,8 @@ class Phrase:
         return close and sum(not is_value(word.text) for word in self.words) > 0.7 * len(self.words)
 
 
-class Line(Phrase):
-    def __init__(self, words: Sequence[Word], uprights: Sequence[Rule] = ()) -> None:
+class TextLine(Phrase):
+    def __init__(self, words: Sequence[Word], uprights: Sequence[RuledLine] = ()) -> None:
         super().__init__(words)
         self._uprights = uprights
 
@@ -169,7 +169,7 @@ def _both_scores(before: Word, word: Word) -> bool:
     return is_score(before.text) and is_score(word.text) and word.size > 0.9 * before.size
 
 
-def are_staggered(line: Line, other: Line) -> bool:
+def are_staggered(line: TextLine, other: TextLine) -> bool:
     """They are cells of one row, half a line apart because one of them wraps and both are centred."""
     size = max(line.size, other.size)
     apart = max(line.left - other.right, other.left - line.right) > 0.8 * size
@@ -177,7 +177,7 @@ def are_staggered(line: Line, other: Line) -> bool:
     return apart and not plain and abs(line.baseline - other.baseline) < 0.85 * size
 
 
-def gather_lines(words: Iterable[Word], uprights: Sequence[Rule] = ()) -> list[Line]:
+def gather_lines(words: Iterable[Word], uprights: Sequence[RuledLine] = ()) -> list[TextLine]:
     """From top to bottom, each from left to right."""
     groups: list[list[Word]] = []
     for word in sorted(words, key=_BASELINE):
@@ -185,4 +185,4 @@ def gather_lines(words: Iterable[Word], uprights: Sequence[Rule] = ()) -> list[L
             groups[-1].append(word)
         else:
             groups.append([word])
-    return [Line(sorted(group, key=_LEFT), uprights) for group in groups]
+    return [TextLine(sorted(group, key=_LEFT), uprights) for group in groups]

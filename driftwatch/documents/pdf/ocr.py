@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from driftwatch.base.text import count
 from driftwatch.documents.document import Box, Document
 from driftwatch.documents.pdf.isolation import read_apart
-from driftwatch.documents.pdf.page import Page
+from driftwatch.documents.pdf.page import PdfPage
 from driftwatch.documents.served import SourceUnreadable
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def read_image(body: bytes, source: str) -> Document:
     return read_apart("image", body, source)
 
 
-def recognise(grey: "Grey", box: Box) -> tuple[Page, int]:
+def recognise(grey: "Grey", box: Box) -> tuple[PdfPage, int]:
     """The words and rules of a picture that fills this box, and how many numbers were too unclear to keep."""
     from driftwatch.documents.pdf.ocr_page import Recognised, page_of
 

@@ -9,7 +9,7 @@ import numpy as np
 from driftwatch.documents.document import Box
 from driftwatch.documents.pdf.ink import Grey, Mask, spans, text_mask, upright_lines
 from driftwatch.documents.pdf.lines import is_score
-from driftwatch.documents.pdf.page import Page, Rule, Word, join_rules
+from driftwatch.documents.pdf.page import PdfPage, RuledLine, Word, join_rules
 
 _LEAST_CONFIDENCE = 0.5
 _LEAST_CONFIDENCE_IN_A_NUMBER = 0.85
@@ -32,7 +32,7 @@ class Recognised:
     """Each with the x of its middle."""
 
 
-def page_of(lines: list[Recognised], grey: Grey, box: Box) -> tuple[Page, int]:
+def page_of(lines: list[Recognised], grey: Grey, box: Box) -> tuple[PdfPage, int]:
     mask = text_mask(grey)
     dashes = [line for line in lines if _DASH.fullmatch(line.text.strip())]
     words: list[Word] = []
@@ -53,12 +53,12 @@ def page_of(lines: list[Recognised], grey: Grey, box: Box) -> tuple[Page, int]:
         word.left, word.right = box[0] + scale * word.left, box[0] + scale * word.right
         word.baseline, word.size, word.order = box[1] + scale * word.baseline, scale * word.size, order
 
-    def rules(picture: Grey, at: float, along: float, ems: float) -> list[Rule]:
+    def rules(picture: Grey, at: float, along: float, ems: float) -> list[RuledLine]:
         found = upright_lines(picture, int(ems * usual))
-        return join_rules(Rule(at + scale * x, along + scale * a, along + scale * b) for x, a, b in found)
+        return join_rules(RuledLine(at + scale * x, along + scale * a, along + scale * b) for x, a, b in found)
 
     level, upright = rules(np.ascontiguousarray(grey.T), box[1], box[0], 4), rules(grey, box[0], box[1], 2)
-    return Page(1, box[2], box[3], words, level, upright, ocr=True), doubts
+    return PdfPage(1, box[2], box[3], words, level, upright, ocr=True), doubts
 
 
 def _in_rows(words: list[Word]) -> list[Word]:

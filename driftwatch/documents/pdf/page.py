@@ -38,7 +38,7 @@ class Word:
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class RuledLine:
     """A straight line: at a height from left to right, or, if upright, at an x from top to bottom."""
 
     at: float
@@ -54,13 +54,13 @@ class Rule:
 
 
 @dataclass(slots=True)
-class Page:
+class PdfPage:
     number: int
     width: float
     height: float
     words: list[Word]
-    rules: list[Rule] = field(default_factory=list)
-    uprights: list[Rule] = field(default_factory=list)
+    rules: list[RuledLine] = field(default_factory=list)
+    uprights: list[RuledLine] = field(default_factory=list)
     turns: int = 0
     """The clockwise quarter turns from the page as it is read here to the page as a viewer shows it."""
     zoom: float = 1
@@ -73,7 +73,7 @@ class Page:
         return round(left, 1), round(top, 1), round(right, 1), round(bottom, 1)
 
 
-class Placed(Protocol):
+class Positioned(Protocol):
     @property
     def left(self) -> float: ...
     @property
@@ -84,7 +84,7 @@ class Placed(Protocol):
     def bottom(self) -> float: ...
 
 
-def bounds(things: Iterable[Placed]) -> Box:
+def bounds(things: Iterable[Positioned]) -> Box:
     return enclose((thing.left, thing.top, thing.right, thing.bottom) for thing in things)
 
 
@@ -105,22 +105,22 @@ def turn(box: Box, turns: int, width: float, height: float) -> Box:
     return box
 
 
-def join_rules(pieces: Iterable[Rule]) -> list[Rule]:
+def join_rules(pieces: Iterable[RuledLine]) -> list[RuledLine]:
     """Whole lines, from borders that were drawn a cell at a time."""
-    levels: list[list[Rule]] = []
+    levels: list[list[RuledLine]] = []
     for piece in sorted(pieces, key=lambda rule: rule.at):
         if levels and piece.at - levels[-1][0].at < 1:
             levels[-1].append(piece)
         else:
             levels.append([piece])
-    whole: list[Rule] = []
+    whole: list[RuledLine] = []
     for level in levels:
         first, *rest = sorted(level, key=lambda rule: rule.start)
         whole.append(first)
         for piece in rest:
             last = whole[-1]
             if piece.start <= last.end + 1.5:
-                whole[-1] = Rule(last.at, last.start, max(last.end, piece.end))
+                whole[-1] = RuledLine(last.at, last.start, max(last.end, piece.end))
             else:
                 whole.append(piece)
     return sorted(whole, key=lambda rule: rule.at)

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from driftwatch.documents.document import Paragraph, Place
 from driftwatch.documents.pdf.dehyphenation import Speller, links_of, markers_of
-from driftwatch.documents.pdf.lines import BULLET, CAPTION, ENUMERATOR, Line
-from driftwatch.documents.pdf.page import Page, bounds
+from driftwatch.documents.pdf.lines import BULLET, CAPTION, ENUMERATOR, TextLine
+from driftwatch.documents.pdf.page import PdfPage, bounds
 
 SECTION_NUMBER = re.compile(r"(?:Appendix )?((?:\d{1,2}|[A-Z])(?:\.\d{1,2})*)[.:]? +(?=[^\W_a-z]|\w+[-\d])")
 _TYPED_MARK = re.compile(r"[*†‡§¶]{1,3}(?!\s*$)|[¹²³⁴⁵⁶⁷⁸⁹]")
@@ -26,7 +26,7 @@ class Style:
     """From one baseline to the next, in ems."""
 
     @classmethod
-    def of(cls, regions: Iterable[Sequence[Line]]) -> "Style":
+    def of(cls, regions: Iterable[Sequence[TextLine]]) -> "Style":
         sizes, leadings = Counter[float](), Counter[float]()
         for lines in regions:
             for line in lines:
@@ -44,12 +44,12 @@ class Style:
 
 
 @dataclass(slots=True, eq=False)
-class Passage:
-    lines: list[Line]
-    page: Page
+class PdfParagraph:
+    lines: list[TextLine]
+    page: PdfPage
     margin: float
     """Where the lines of its column end."""
-    sequel: "Passage | None" = None
+    sequel: "PdfParagraph | None" = None
     """The rest of it, in a later column or on a later page."""
     is_footnote: bool = False
 
@@ -65,7 +65,7 @@ class Passage:
     def place(self) -> Place:
         return Place(self.page.number, box=self.page.shown(bounds(self.lines)))
 
-    def all_lines(self) -> list[Line]:
+    def all_lines(self) -> list[TextLine]:
         lines, part = list(self.lines), self.sequel
         while part:
             lines += part.lines
@@ -97,20 +97,20 @@ class Passage:
             item,
         )
 
-    def cut_at_notes(self) -> list["Passage"]:
+    def cut_at_notes(self) -> list["PdfParagraph"]:
         """A caption, and then each note that runs on in it from a raised mark."""
-        parts: list[list[Line]] = [[]]
+        parts: list[list[TextLine]] = [[]]
         before = ""
         for line in self.all_lines():
             start = 0
             for at, word in enumerate(line.words):
                 if word.label and _SENTENCE_END.search(before):
-                    parts[-1] += [Line(line.words[start:at])] if at else []
+                    parts[-1] += [TextLine(line.words[start:at])] if at else []
                     parts.append([])
                     start = at
                 before = word.text
-            parts[-1].append(Line(line.words[start:]))
-        return [Passage(lines, self.page, self.margin) for lines in parts]
+            parts[-1].append(TextLine(line.words[start:]))
+        return [PdfParagraph(lines, self.page, self.margin) for lines in parts]
 
     def is_heading(self, style: Style) -> bool:
         first, last = self.lines[0], self.lines[-1]
@@ -129,7 +129,7 @@ class Passage:
         set_off = first.text.isupper() or words[-1].italic or (number is not None and "." in number[1])
         return (number is not None and set_off) or bool(re.match(r"(?:Appendix|APPENDIX)\b(?! \w+ [a-z])", first.text))
 
-    def goes_on_in(self, other: "Passage", style: Style) -> bool:
+    def goes_on_in(self, other: "PdfParagraph", style: Style) -> bool:
         """The other, at the top of a column or under a float, is the rest of this paragraph."""
         last, first = self.lines[-1], other.lines[0]
         if abs(last.size - first.size) > 0.05 * first.size or _starts_item(first, last) or other.is_heading(style):
@@ -140,32 +140,32 @@ class Passage:
         return full or (first.text[0].islower() and last.is_wordy)
 
 
-def starts_note(line: Line) -> bool:
+def starts_note(line: TextLine) -> bool:
     return bool(line.words[0].label or _TYPED_MARK.match(line.text))
 
 
-def gather_passages(lines: Sequence[Line], page: Page, margin: float, style: Style) -> list[Passage]:
-    passages: list[Passage] = []
+def gather_passages(lines: Sequence[TextLine], page: PdfPage, margin: float, style: Style) -> list[PdfParagraph]:
+    passages: list[PdfParagraph] = []
     for line in lines:
         for part in _notes_on(line):
             if passages and not _breaks(passages[-1], part, style):
                 passages[-1].lines.append(part)
             else:
-                passages.append(Passage([part], page, margin))
+                passages.append(PdfParagraph([part], page, margin))
     return passages
 
 
-def _notes_on(line: Line) -> list[Line]:
+def _notes_on(line: TextLine) -> list[TextLine]:
     """Short notes may share a line."""
     starts = [0, *(at for at, word in enumerate(line.words) if at and word.label), len(line.words)]
     return (
         [line]
         if len(starts) == 2 or not starts_note(line)
-        else [Line(line.words[start:stop]) for start, stop in pairwise(starts)]
+        else [TextLine(line.words[start:stop]) for start, stop in pairwise(starts)]
     )
 
 
-def _starts_item(line: Line, before: Line) -> bool:
+def _starts_item(line: TextLine, before: TextLine) -> bool:
     first = line.words[0].text
     if BULLET.match(first) or starts_note(line):
         return True
@@ -173,13 +173,13 @@ def _starts_item(line: Line, before: Line) -> bool:
     return bool(listed and len(line.words) > 1 and (before.text[-1] in ".:;" or line.left < before.left - 2))
 
 
-def _has_room(last: Line, line: Line, margin: float) -> bool:
+def _has_room(last: TextLine, line: TextLine, margin: float) -> bool:
     """The next line's first word would have fitted on the last line, so the author broke it there."""
     word = line.words[0]
     return margin - last.right > word.right - word.left + 1.2 * last.size
 
 
-def _breaks(passage: Passage, line: Line, style: Style) -> bool:
+def _breaks(passage: PdfParagraph, line: TextLine, style: Style) -> bool:
     lines, last = passage.lines, passage.lines[-1]
     step = (line.baseline - last.baseline) / max(line.size, last.size)
     leading = (last.baseline - lines[-2].baseline) / last.size if len(lines) > 1 else max(style.leading, 1.25)

@@ -11,10 +11,10 @@ import pypdfium2.raw as raw
 
 from driftwatch.documents.document import Box
 from driftwatch.documents.pdf.drawing import Drawing, read_drawing, read_links
-from driftwatch.documents.pdf.glyphs import Glyphs, Piece
-from driftwatch.documents.pdf.limits import MAX_PAGES, Refused, check_streams
+from driftwatch.documents.pdf.glyphs import GlyphRun, Glyphs
+from driftwatch.documents.pdf.limits import MAX_PAGES, PdfRefused, check_streams
 from driftwatch.documents.pdf.lines import gather_lines, is_score
-from driftwatch.documents.pdf.page import Page, Rule, Word, holds, join_rules, turn
+from driftwatch.documents.pdf.page import PdfPage, RuledLine, Word, holds, join_rules, turn
 from driftwatch.documents.pdf.words import attach_scripts, lay_level
 
 _TYPED_RULE = re.compile(r"[-=_─━═+|:┼├┤┌┐└┘┬┴]{5,}")
@@ -23,8 +23,8 @@ _MOST_BULLETS = 100
 
 
 @dataclass(slots=True)
-class Scan:
-    views: list[Page]
+class PageContent:
+    views: list[PdfPage]
     """The page turned so that most of its text is level, then again for a table printed sideways on it."""
     drawing: Drawing
     garbled: bool
@@ -36,16 +36,16 @@ def open_pdf(body: bytes) -> Any:
         document = pdfium.PdfDocument(body)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise Refused("the PDF is encrypted and needs a password") from None
-        raise Refused("the PDF is damaged and cannot be opened") from None
+            raise PdfRefused("the PDF is encrypted and needs a password") from None
+        raise PdfRefused("the PDF is damaged and cannot be opened") from None
     if len(document) > MAX_PAGES:
-        raise Refused(f"the PDF has {len(document):,} pages, more than the limit of {MAX_PAGES:,}")
+        raise PdfRefused(f"the PDF has {len(document):,} pages, more than the limit of {MAX_PAGES:,}")
     if raw.FPDF_GetSecurityHandlerRevision(document) < 0:
         check_streams(body)
     return document
 
 
-def scan_page(document: Any, page: Any, number: int) -> Scan:
+def scan_page(document: Any, page: Any, number: int) -> PageContent:
     crop = page.get_bbox()
     size = crop[2] - crop[0], crop[3] - crop[1]
     drawing = read_drawing(page.raw, crop)
@@ -68,10 +68,10 @@ def scan_page(document: Any, page: Any, number: int) -> Scan:
         words[0] = [word for word in words[0] if 0.13 < word.baseline / size[1] < 0.87]
     for turns in sorted(words.keys() - {main, *sideways}):
         views[0].words += lay_level(words[turns], main - turns, *(size[::-1] if turns % 2 else size))
-    return Scan(views, drawing, garbled)
+    return PageContent(views, drawing, garbled)
 
 
-def _words_by_turns(pieces: list[Piece]) -> dict[int, list[Word]]:
+def _words_by_turns(pieces: list[GlyphRun]) -> dict[int, list[Word]]:
     grouped: dict[int, list[tuple[Word, bool]]] = defaultdict(list)
     for piece in pieces:
         word = piece.word
@@ -117,21 +117,23 @@ def _typed_bars(words: list[Word]) -> set[Word]:
     return {word for pair in pairs for line in pair for word in line.words if len(line.words) > 1 or word.monospaced}
 
 
-def _view(number: int, size: tuple[float, float], turns: int, shown: int, words: list[Word], drawing: Drawing) -> Page:
+def _view(
+    number: int, size: tuple[float, float], turns: int, shown: int, words: list[Word], drawing: Drawing
+) -> PdfPage:
     rules, uprights, kept = [], [], []
     for line in drawing.lines:
         left, top, right, bottom = turn(line, turns, *size)
         if right - left > bottom - top:
-            rules.append(Rule((top + bottom) / 2, left, right))
+            rules.append(RuledLine((top + bottom) / 2, left, right))
         else:
-            uprights.append(Rule((left + right) / 2, top, bottom))
+            uprights.append(RuledLine((left + right) / 2, top, bottom))
     bars = _typed_bars(words)
     for word in words:
         if _TYPED_RULE.fullmatch(word.text):
-            rules.append(Rule(word.baseline - 0.3 * word.size, word.left - word.size, word.right + word.size))
+            rules.append(RuledLine(word.baseline - 0.3 * word.size, word.left - word.size, word.right + word.size))
         elif word in bars:
-            uprights.append(Rule((word.left + word.right) / 2, word.top, word.bottom))
+            uprights.append(RuledLine((word.left + word.right) / 2, word.top, word.bottom))
         else:
             kept.append(word)
     width, height = size[::-1] if turns % 2 else size
-    return Page(number, width, height, kept, join_rules(rules), join_rules(uprights), (shown - turns) % 4)
+    return PdfPage(number, width, height, kept, join_rules(rules), join_rules(uprights), (shown - turns) % 4)

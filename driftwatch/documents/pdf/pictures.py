@@ -8,8 +8,8 @@ from driftwatch.documents.document import Box
 from driftwatch.documents.pdf import ocr
 from driftwatch.documents.pdf.limits import MAX_OCR_PICTURES
 from driftwatch.documents.pdf.lines import CAPTION, gather_lines
-from driftwatch.documents.pdf.page import Page, enclose, holds, turn
-from driftwatch.documents.pdf.pdfium_pages import Scan
+from driftwatch.documents.pdf.page import PdfPage, enclose, holds, turn
+from driftwatch.documents.pdf.pdfium_pages import PageContent
 
 if TYPE_CHECKING:
     from driftwatch.documents.pdf.ink import Grey
@@ -22,7 +22,7 @@ _COSTLY_PIXELS = 5_000_000
 
 
 @dataclass(slots=True)
-class Picture:
+class PdfPicture:
     number: int
     box: Box
     """On the page as a viewer shows it."""
@@ -32,11 +32,11 @@ class Picture:
 
 @dataclass(slots=True)
 class PictureReading:
-    pages: list[Page] = field(default_factory=list)
+    pages: list[PdfPage] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def find_pictures(page: Any, scan: Scan) -> list[Picture]:
+def find_pictures(page: Any, scan: PageContent) -> list[PdfPicture]:
     """The pictures that could well hold scores."""
     view = scan.views[0]
     width, height = page.get_size()
@@ -54,20 +54,20 @@ def find_pictures(page: Any, scan: Scan) -> list[Picture]:
         # Text over a picture is its background, or what a scanner has already recognised.
         if box[2] - box[0] < 100 or box[3] - box[1] < 25 or sum(holds(read, word) for word in view.words) > 25:
             continue
-        picture = Picture(view.number, box, len(view.words) < 25 and area > 0.6 * width * height)
+        picture = PdfPicture(view.number, box, len(view.words) < 25 and area > 0.6 * width * height)
         if _could_hold_scores(_render(page, box, _GLANCE_PIXELS), picture):
             found.append(picture)
     return found
 
 
-def _is_figure(box: Box, view: Page, width: float, height: float) -> bool:
+def _is_figure(box: Box, view: PdfPage, width: float, height: float) -> bool:
     bottom = turn(box, -view.turns, width, height)[3]
     below = gather_lines(word for word in view.words if bottom - 5 < word.baseline < bottom + 45)
     captions = [match for line in below for phrase in line.phrases if (match := CAPTION.match(phrase.text))]
     return bool(captions) and not any(match["table"] for match in captions)
 
 
-def _could_hold_scores(grey: "Grey", picture: Picture) -> bool:
+def _could_hold_scores(grey: "Grey", picture: PdfPicture) -> bool:
     from driftwatch.documents.pdf.ink import looks_like_table, looks_like_text
 
     return looks_like_table(grey) or (picture.is_page and looks_like_text(grey))
@@ -97,7 +97,7 @@ def _render(page: Any, box: Box, pixels: int) -> "Grey":
     return grey
 
 
-def read_pictures(document: Any, pictures: list[Picture], step: Callable[[], None]) -> PictureReading:
+def read_pictures(document: Any, pictures: list[PdfPicture], step: Callable[[], None]) -> PictureReading:
     reading = PictureReading()
     step()
     obstacle = ocr.obstacle() if pictures else None

@@ -6,21 +6,21 @@ from itertools import pairwise
 
 from driftwatch.documents.document import Block, Heading, Table
 from driftwatch.documents.pdf.dehyphenation import Speller
-from driftwatch.documents.pdf.lines import Line, gather_lines
-from driftwatch.documents.pdf.page import Page, Word, bounds
-from driftwatch.documents.pdf.paragraphs import SECTION_NUMBER, Passage, Style, gather_passages, starts_note
+from driftwatch.documents.pdf.lines import TextLine, gather_lines
+from driftwatch.documents.pdf.page import PdfPage, Word, bounds
+from driftwatch.documents.pdf.paragraphs import SECTION_NUMBER, PdfParagraph, Style, gather_passages, starts_note
 from driftwatch.documents.pdf.regions import split_regions
 from driftwatch.documents.pdf.running_headers import drop_furniture
 from driftwatch.documents.pdf.tables.detection import find_tables
 from driftwatch.documents.pdf.tables.from_layout import build_table, is_contents, is_regular, split_twins
 from driftwatch.documents.pdf.tables.from_tags import TaggedTables
-from driftwatch.documents.pdf.tables.placement import Item, attach_captions, continue_tables, drop_charts
+from driftwatch.documents.pdf.tables.placement import PageElement, attach_captions, continue_tables, drop_charts
 from driftwatch.documents.pdf.tables.structure_tags import TaggedTable
 
 _LEADERS = re.compile(r"(?:\. ?){5,} ?\d+$")
 
 
-def lay_out(pages: Sequence[Page], tagged: Iterable[TaggedTable], step: Callable[[], None]) -> tuple[Block, ...]:
+def lay_out(pages: Sequence[PdfPage], tagged: Iterable[TaggedTable], step: Callable[[], None]) -> tuple[Block, ...]:
     """A page may come several times: its text, what is printed sideways on it, and each picture that OCR read."""
     speller = Speller(word for page in pages for word in page.words)
     declared = TaggedTables(pages, speller).take(tagged)
@@ -33,7 +33,7 @@ def lay_out(pages: Sequence[Page], tagged: Iterable[TaggedTable], step: Callable
         step()
         regions.append([gather_lines(words, page.uprights) for words in split_regions(page.words, page.rules)])
     style = Style.of(lines for own in regions for lines in own)
-    by_page: dict[int, list[Item]] = {}
+    by_page: dict[int, list[PageElement]] = {}
     for page, own in zip(pages, regions, strict=True):
         step()
         ready = [] if page.inset else [table for table, _ in declared.pop(page.number, ())]
@@ -49,9 +49,9 @@ def lay_out(pages: Sequence[Page], tagged: Iterable[TaggedTable], step: Callable
 
 
 def _page_items(
-    page: Page, regions: list[list[Line]], ready: list[Table], style: Style, speller: Speller
-) -> list[Item]:
-    items: list[Item] = []
+    page: PdfPage, regions: list[list[TextLine]], ready: list[Table], style: Style, speller: Speller
+) -> list[PageElement]:
+    items: list[PageElement] = []
     for lines in regions:
         margin = _margin(lines, page)
         done = 0
@@ -65,15 +65,15 @@ def _page_items(
     for table in ready:
         _insert(items, [table])
     _mark_footnotes(items, page, style)
-    return [item for item in items if isinstance(item, Passage) or item.rows]
+    return [item for item in items if isinstance(item, PdfParagraph) or item.rows]
 
 
-def _is_captioned(lines: list[Line], span: range) -> bool:
+def _is_captioned(lines: list[TextLine], span: range) -> bool:
     near = [*lines[max(0, span.start - 5) : span.start], *lines[span.stop : span.stop + 1]]
     return any(line.is_caption and line.text.lower().startswith("tab") for line in near)
 
 
-def _margin(lines: list[Line], page: Page) -> float:
+def _margin(lines: list[TextLine], page: PdfPage) -> float:
     """Where this column's prose would wrap."""
     ends = sorted(
         line.right
@@ -84,17 +84,17 @@ def _margin(lines: list[Line], page: Page) -> float:
     return ends[-1 - len(ends) // 10] if ends else max(right, min(left + 460, page.width - left))
 
 
-def _level(lines: Sequence[Line]) -> list[Line]:
+def _level(lines: Sequence[TextLine]) -> list[TextLine]:
     """Without the stamps and axis titles that are set at an angle, or the entries of a table of contents."""
-    kept: list[Line] = []
+    kept: list[TextLine] = []
     for line in lines:
         words: list[Word] = [word for word in line.words if not word.turned]
         if words and not _LEADERS.search(line.text[-40:]):
-            kept.append(line if len(words) == len(line.words) else Line(words))
+            kept.append(line if len(words) == len(line.words) else TextLine(words))
     return kept
 
 
-def _insert(items: list[Item], new: list[Item]) -> None:
+def _insert(items: list[PageElement], new: list[PageElement]) -> None:
     """Put them before the first item that lies below them in their column."""
     if not new or not (box := new[0].place.box):
         return
@@ -104,30 +104,34 @@ def _insert(items: list[Item], new: list[Item]) -> None:
     items[at:at] = new
 
 
-def _mark_footnotes(items: list[Item], page: Page, style: Style) -> None:
+def _mark_footnotes(items: list[PageElement], page: PdfPage, style: Style) -> None:
     """Small print low on the page that starts with a mark, or follows a short rule or another footnote."""
-    before: Item | None = None
+    before: PageElement | None = None
     for item in items:
-        if isinstance(item, Passage) and item.size < 0.96 * style.size and item.lines[0].top > page.height / 2:
+        if isinstance(item, PdfParagraph) and item.size < 0.96 * style.size and item.lines[0].top > page.height / 2:
             first = item.lines[0]
             ruled = any(
                 0 < first.top - rule.at + 2 < 16 and -20 < rule.start - first.left < 3 and 30 < rule.length < 220
                 for rule in page.rules
             )
-            follows = isinstance(before, Passage) and before.is_footnote and before.lines[0].top < first.top
+            follows = isinstance(before, PdfParagraph) and before.is_footnote and before.lines[0].top < first.top
             under_table = isinstance(before, Table)
             item.is_footnote = not item.caption and (follows or (not under_table and (ruled or starts_note(first))))
         before = item
 
 
-def _join_passages(items: list[Item], style: Style) -> list[Item]:
+def _join_passages(items: list[PageElement], style: Style) -> list[PageElement]:
     """Mend the paragraphs that a column's end, a page's end or a float has cut."""
-    joined: list[Item] = []
-    open_ended: Passage | None = None
-    note: Passage | None = None
+    joined: list[PageElement] = []
+    open_ended: PdfParagraph | None = None
+    note: PdfParagraph | None = None
     cut = False
     for before, item in zip([None, *items], items, strict=False):
-        if isinstance(before, Passage) and isinstance(item, Passage) and _is_cut_mid_sentence(before, item, style):
+        if (
+            isinstance(before, PdfParagraph)
+            and isinstance(item, PdfParagraph)
+            and _is_cut_mid_sentence(before, item, style)
+        ):
             before.sequel = item
             open_ended = item if open_ended is before else open_ended
             continue
@@ -153,20 +157,22 @@ def _join_passages(items: list[Item], style: Style) -> list[Item]:
     return joined
 
 
-def _is_cut_mid_sentence(before: Passage, after: Passage, style: Style) -> bool:
+def _is_cut_mid_sentence(before: PdfParagraph, after: PdfParagraph, style: Style) -> bool:
     """By a line that is set further off than the rest, or that the columns below it drew in."""
     last, first = before.lines[-1], after.lines[0]
     is_next = before.page is after.page and 0 < first.baseline - last.baseline < 2.6 * last.size
     return is_next and first.text[0].islower() and last.is_wordy and before.goes_on_in(after, style)
 
 
-def _is_elsewhere(before: Passage, after: Passage) -> bool:
+def _is_elsewhere(before: PdfParagraph, after: PdfParagraph) -> bool:
     last, first = before.lines[-1], after.lines[0]
     return before.page is not after.page or first.baseline < last.baseline or before.margin != after.margin
 
 
-def _blocks(items: list[Item], style: Style, speller: Speller) -> tuple[Block, ...]:
-    headings = [item for item in items if isinstance(item, Passage) and not item.page.inset and item.is_heading(style)]
+def _blocks(items: list[PageElement], style: Style, speller: Speller) -> tuple[Block, ...]:
+    headings = [
+        item for item in items if isinstance(item, PdfParagraph) and not item.page.inset and item.is_heading(style)
+    ]
     levels = _levels(headings)
     blocks: list[Block] = []
     for item in items:
@@ -180,9 +186,9 @@ def _blocks(items: list[Item], style: Style, speller: Speller) -> tuple[Block, .
     return tuple(blocks)
 
 
-def _levels(headings: list[Passage]) -> dict[Passage, int]:
+def _levels(headings: list[PdfParagraph]) -> dict[PdfParagraph, int]:
     """By a heading's number; else that of numbered headings of its size; else by the rank of its size."""
-    numbered: dict[Passage, int] = {}
+    numbered: dict[PdfParagraph, int] = {}
     by_size: dict[int, int] = {}
     for heading in headings:
         number = SECTION_NUMBER.match(heading.lines[0].text)
@@ -190,7 +196,7 @@ def _levels(headings: list[Passage]) -> dict[Passage, int]:
             numbered[heading] = level = number[1].count(".") + 1
             by_size[round(heading.size)] = min(level, by_size.get(round(heading.size), level))
     sizes = sorted({round(heading.size) for heading in headings}, reverse=True)
-    levels: dict[Passage, int] = {}
+    levels: dict[PdfParagraph, int] = {}
     depth = 0
     for heading in headings:
         size = round(heading.size)
@@ -206,5 +212,5 @@ def _levels(headings: list[Passage]) -> dict[Passage, int]:
     return levels
 
 
-def _is_back_matter(heading: Passage) -> bool:
+def _is_back_matter(heading: PdfParagraph) -> bool:
     return bool(re.match(r"appendi|references$|bibliography|acknowledg|abstract$", heading.lines[0].text, re.I))

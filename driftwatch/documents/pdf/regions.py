@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from driftwatch.documents.pdf.lines import CAPTION, Phrase, is_score
-from driftwatch.documents.pdf.page import Rule, Word, bounds
+from driftwatch.documents.pdf.page import RuledLine, Word, bounds
 
 _DEEPEST = 6
 
 
-def split_regions(words: Sequence[Word], rules: Sequence[Rule]) -> list[list[Word]]:
+def split_regions(words: Sequence[Word], rules: Sequence[RuledLine]) -> list[list[Word]]:
     return [[word for run in region for word in run.words] for region in _split(_runs(words), rules, 0)]
 
 
@@ -36,7 +36,7 @@ def _cut_between_sentences(run: list[Word]) -> list[Phrase]:
     return [Phrase(run)]
 
 
-def _split(runs: list[Phrase], rules: Sequence[Rule], depth: int) -> list[list[Phrase]]:
+def _split(runs: list[Phrase], rules: Sequence[RuledLine], depth: int) -> list[list[Phrase]]:
     if len(runs) < 4 or depth > _DEEPEST:
         return [runs] if runs else []
     best: tuple[list[Phrase], list[Phrase]] = ([], [])
@@ -53,7 +53,7 @@ def _split(runs: list[Phrase], rules: Sequence[Rule], depth: int) -> list[list[P
     return [region for part in (above, *best, below) for region in _split(part, rules, depth + 1)]
 
 
-def _possible_gutters(runs: list[Phrase], rules: Sequence[Rule]) -> list[float]:
+def _possible_gutters(runs: list[Phrase], rules: Sequence[RuledLine]) -> list[float]:
     left, top, right, bottom = bounds(runs)
     starts = [run.left for run in runs if run.is_running_text or CAPTION.match(run.text)]
     starts += [rule.start for rule in rules if rule.length > 80 and top - 10 < rule.at < bottom + 10]
@@ -63,7 +63,7 @@ def _possible_gutters(runs: list[Phrase], rules: Sequence[Rule]) -> list[float]:
     return [x - offset for x, _ in counts.most_common(5) for offset in (1.5, 7)]
 
 
-def _sides(runs: list[Phrase], rules: Sequence[Rule], x: float) -> Iterator[tuple[list[Phrase], list[Phrase]]]:
+def _sides(runs: list[Phrase], rules: Sequence[RuledLine], x: float) -> Iterator[tuple[list[Phrase], list[Phrase]]]:
     """What lies left and right of x, for each stretch of the page in which nothing crosses it."""
     walls = [(rule.at, 0, None) for rule in rules if rule.start < x - 4 and rule.end > x + 4]
     events = [(run.baseline, 1, run) for run in runs]
@@ -81,7 +81,7 @@ def _sides(runs: list[Phrase], rules: Sequence[Rule], x: float) -> Iterator[tupl
         band, wall = [], y
 
 
-def _are_columns(left: list[Phrase], right: list[Phrase], rules: Sequence[Rule]) -> bool:
+def _are_columns(left: list[Phrase], right: list[Phrase], rules: Sequence[RuledLine]) -> bool:
     a, b = bounds(left), bounds(right)
     if min(a[3], b[3]) <= max(a[1], b[1]):
         return False
@@ -94,14 +94,14 @@ def _are_columns(left: list[Phrase], right: list[Phrase], rules: Sequence[Rule])
     return standing == 1 and in_turn and wide and not _is_ruled_row(left + right, rules)
 
 
-def _is_ruled_row(runs: list[Phrase], rules: Sequence[Rule]) -> bool:
+def _is_ruled_row(runs: list[Phrase], rules: Sequence[RuledLine]) -> bool:
     left, top, right, bottom = bounds(runs)
     across = [rule.at for rule in rules if rule.start < left + 2 and rule.end > right - 2]
     hemmed = any(0 < top - y + 2 < 14 for y in across) and any(0 < y - bottom + 2 < 14 for y in across)
     return hemmed and bottom - top < 250
 
 
-def _stands_alone(runs: list[Phrase], rules: Sequence[Rule]) -> bool:
+def _stands_alone(runs: list[Phrase], rules: Sequence[RuledLine]) -> bool:
     """It is prose, or a table with its own caption, rules or row labels: not just some columns of a wider table."""
     left, top, right, bottom = bounds(runs)
     full = sum(run.is_running_text and run.width > max(0.75 * (right - left), 13 * run.size) for run in runs)

@@ -4,16 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from driftwatch.documents.pdf.lines import Line, gather_lines, is_score
-from driftwatch.documents.pdf.page import Page, Word
+from driftwatch.documents.pdf.lines import TextLine, gather_lines, is_score
+from driftwatch.documents.pdf.page import PdfPage, Word
 
 _MARGIN = 0.14
 _PAGE_NUMBER = re.compile(r"(?:page |p\. ?)?[-–—]? ?(?:\d{1,4}|[ivx]{1,5}) ?[-–—]?(?: ?(?:of|/) ?\d{1,4})?", re.I)
 _COUNTER = re.compile(r"(?<![\w.@-])\d{1,4}(?![\w.%-])")
 
 
-def drop_furniture(pages: Sequence[Page]) -> None:
-    seen: dict[tuple[str, bool], list[tuple[Page, Line]]] = defaultdict(list)
+def drop_furniture(pages: Sequence[PdfPage]) -> None:
+    seen: dict[tuple[str, bool], list[tuple[PdfPage, TextLine]]] = defaultdict(list)
     for page in pages:
         for line in _outer_lines(page):
             seen[_COUNTER.sub("#", line.text), line.baseline < page.height / 2].append((page, line))
@@ -28,7 +28,7 @@ def drop_furniture(pages: Sequence[Page]) -> None:
         page.words = [word for word in page.words if word not in dropped]
 
 
-def _only_counts_pages(found: list[tuple[Page, Line]]) -> bool:
+def _only_counts_pages(found: list[tuple[PdfPage, TextLine]]) -> bool:
     """Any number that differs from page to page goes up with the page, as no score or table number does for long."""
     numbers = [[int(text) for text in _COUNTER.findall(line.text)] for _, line in found[:50]]
     return all(
@@ -37,13 +37,13 @@ def _only_counts_pages(found: list[tuple[Page, Line]]) -> bool:
     )
 
 
-def _outer_lines(page: Page) -> Iterator[Line]:
+def _outer_lines(page: PdfPage) -> Iterator[TextLine]:
     """Up to three lines at the top and the bottom that a space sets off from the rest."""
     level = [word for word in page.words if not word.turned]
     top = gather_lines(word for word in level if word.baseline < 0.25 * page.height)
     bottom = gather_lines(word for word in level if word.baseline > 0.75 * page.height)
     for lines in (top, bottom[::-1]):
-        pending: list[Line] = []
+        pending: list[TextLine] = []
         for at, line in enumerate(lines[:3]):
             inner = lines[at + 1] if at + 1 < len(lines) else None
             if _MARGIN < line.baseline / page.height < 1 - _MARGIN or _is_content(line, inner):
@@ -54,7 +54,7 @@ def _outer_lines(page: Page) -> Iterator[Line]:
                 pending = []
 
 
-def _is_content(line: Line, inner: Line | None) -> bool:
+def _is_content(line: TextLine, inner: TextLine | None) -> bool:
     """A table's row or header, or a note, which may well stand at the same place on page after page."""
     if line.is_caption or line.words[0].label or line.text[0] in "*†‡" or len(line.phrases) > 3:
         return True

@@ -7,14 +7,14 @@ import signal
 import sys
 from collections.abc import Callable
 
-from driftwatch.documents.pdf.build_document import Budget, read_document, read_picture
+from driftwatch.documents.pdf.build_document import StepTimer, read_document, read_picture
 from driftwatch.documents.pdf.crop_image import render_cell
-from driftwatch.documents.pdf.limits import MAX_MEMORY_BYTES, MAX_OCR_SECONDS, MAX_STEP_SECONDS, Refused
+from driftwatch.documents.pdf.limits import MAX_MEMORY_BYTES, MAX_OCR_SECONDS, MAX_STEP_SECONDS, PdfRefused
 
 _JOBS: dict[str, Callable[..., object]] = {"pdf": read_document, "image": read_picture, "crop": render_cell}
 
 
-class EnforcedBudget(Budget):
+class EnforcedBudget(StepTimer):
     """The operating system ends the process when a step overruns."""
 
     def step(self) -> None:
@@ -43,7 +43,7 @@ def main(kind: str) -> None:
         os.dup2(2, 1)
         try:
             answer = _JOBS[kind](*pickle.load(sys.stdin.buffer), EnforcedBudget())
-        except Refused as refusal:
+        except PdfRefused as refusal:
             answer = str(refusal)
         pickle.dump(answer, channel)
     os._exit(0)  # freeing a long document's words one by one would only waste time

@@ -20,7 +20,7 @@ class Exported:
     protocol: dict[str, Any]
     """As its digest was taken of it."""
     tasks: dict[str, Task]
-    attempts: run_views.Attempts
+    attempts: run_views.StoredAttempts
     withheld: bool = False
     """It is of a private suite, and the audience may see no id, slice or text of it."""
 
@@ -31,4 +31,6 @@ class Exported:
 def load_exported(session: Session, run: Run, *, withheld: bool = False) -> Exported:
     tasks = tasks_of(session, run.id)
     manifest = json.loads(blobs.get(session, session.get_one(RunRow, run.id).manifest))
-    return Exported(run, manifest, tasks, run_views.Attempts(session, run, set(run.items), bodies=False), withheld)
+    return Exported(
+        run, manifest, tasks, run_views.StoredAttempts(session, run, set(run.items), bodies=False), withheld
+    )

@@ -11,8 +11,8 @@ from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.text import one_line
 from driftwatch.measure.job import Job
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.records import Execution, Key, Outcome, Record, Status
-from driftwatch.reproduce.tally import Graded, Tally
+from driftwatch.reproduce.records import AttemptStatus, Execution, Key, Outcome, RunRecord
+from driftwatch.reproduce.tally import GradedAttempt, Tally
 from driftwatch.spec.asking import Attempts
 from driftwatch.store import blobs
 from driftwatch.store.run_records import Journal
@@ -35,7 +35,7 @@ class LoggedAttempt:
     cost: float | None = None
 
     @property
-    def status(self) -> Status:
+    def status(self) -> AttemptStatus:
         if self.score is None:
             return "grader_error" if self.reply else "system_error"
         return "passed" if self.score > 0.5 else "failed"
@@ -123,7 +123,7 @@ def _new_row(job: Job, logged: LoggedRun) -> RunRow:
     )
 
 
-def _records(logged: LoggedRun, tally: Tally, at: datetime) -> Iterator[Record]:
+def _records(logged: LoggedRun, tally: Tally, at: datetime) -> Iterator[RunRecord]:
     given = {(attempt.trial, attempt.item): attempt for attempt in logged.attempts}
     for trial in range(logged.trials):
         for item, task in logged.tasks.items():
@@ -134,5 +134,5 @@ def _records(logged: LoggedRun, tally: Tally, at: datetime) -> Iterator[Record]:
                 yield Execution(*called, reply=attempt.reply, error=error, cost=attempt.cost)
             attempt = attempt or LoggedAttempt(item, trial, detail="the log lacks this sample")
             outcome = Outcome(key, attempt.status, attempt.score or 0.0, attempt.answer, attempt.detail)
-            tally.add(Graded(outcome, attempt.reply))
+            tally.add(GradedAttempt(outcome, attempt.reply))
             yield outcome

@@ -15,11 +15,11 @@ from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.lock import ClausePin, Lock
 from driftwatch.spec.workspace import ClauseFile, Workspace
-from driftwatch.spec.yamlfile import Parsed
+from driftwatch.spec.yamlfile import ParsedYaml
 from driftwatch.store.check_scores import CheckScore
 from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
 from driftwatch.verdict.wrong_clock import SafeDates
 
@@ -27,10 +27,10 @@ _ENDPOINTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
-class Past:
+class ClauseHistory:
     """What the store knows of a clause before this job, with each time that a wrong clock gave made safe."""
 
-    findings: Mapping[str, Tracked] = field(default_factory=dict)
+    findings: Mapping[str, TrackedFinding] = field(default_factory=dict)
     scores: Mapping[int, CheckScore] = field(default_factory=dict)
     account: ClauseAccount = field(default_factory=ClauseAccount)
     safe: SafeDates = field(default_factory=SafeDates)
@@ -49,12 +49,12 @@ class Past:
 
 @dataclass(eq=False)
 class Case:
-    file: Parsed
+    file: ParsedYaml
     pin: ClausePin
     evidence: Evidence
     barred: tuple[Suite, ...] = ()
     """The suites that `may_test: false` forbids. `clause` lacks them, so that nothing can run them."""
-    past: Past = field(default_factory=Past)
+    past: ClauseHistory = field(default_factory=ClauseHistory)
     lock_fault: InputError | None = None
     """Why the lock cannot be trusted on this clause. `pin` is then the store's."""
 

@@ -9,7 +9,7 @@ from driftwatch.store import check_scores, results
 from driftwatch.store.check_scores import CheckScore, CorrectionRow, check_score
 from driftwatch.verdict.findings import Withdrawn
 from driftwatch.verdict.hindsight import PastCheck, past_checks, withdrawals
-from driftwatch.verdict.lifecycle import Tracked
+from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult, SuiteResult
 
 
@@ -36,7 +36,7 @@ class Corrections:
         return result.model_copy(update={"pinned": pinned, "private": tuple(map(noted, result.private))})
 
 
-def corrections_for(job: Job, case: Case, known: Sequence[Tracked]) -> Corrections:
+def corrections_for(job: Job, case: Case, known: Sequence[TrackedFinding]) -> Corrections:
     found, clause = Corrections(), case.clause
     may_switch = not clause.pinned and len(clause.private) > 1
     if not (may_switch or any(suite.regraded for suite in case.evidence.suites.values())):

@@ -11,7 +11,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.clauses.corrections import Corrections, corrections_for
-from driftwatch.measure.clauses.pin_states import Unread
+from driftwatch.measure.clauses.pin_states import UnreadableClause
 from driftwatch.measure.clauses.unchecked_parts import dropped_parts, judge_unread, report_dropped, stop_of
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
@@ -27,9 +27,9 @@ from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.facet_comparison import compare_facets
-from driftwatch.verdict.findings import Judgement, Unsettled, Withdrawn, reading_order
+from driftwatch.verdict.findings import Judgement, UndecidedFinding, Withdrawn, reading_order
 from driftwatch.verdict.judge_clause import judge
-from driftwatch.verdict.lifecycle import News, Tracked, advance, still_resolved
+from driftwatch.verdict.lifecycle import News, TrackedFinding, advance, still_resolved
 from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
 from driftwatch.verdict.rules.deadline_findings import advance_deadlines, is_deadline, situation_of
 from driftwatch.verdict.rules.watch_findings import (
@@ -45,11 +45,11 @@ _NEED_A_TEST = ("headline_divergence", *ABOUT_A_SUITE)
 
 
 @dataclass(frozen=True)
-class Judged:
+class JobResults:
     problems: list[Problem]
     results: list[ClauseResult] = field(default_factory=list)
-    findings: list[Tracked] = field(default_factory=list)
-    still_resolved: list[Tracked] = field(default_factory=list)
+    findings: list[TrackedFinding] = field(default_factory=list)
+    still_resolved: list[TrackedFinding] = field(default_factory=list)
     scores: list[ScoreRow | CorrectionRow] = field(default_factory=list)
     accounts: dict[str, ClauseAccount] = field(default_factory=dict)
     """For each clause whose result is to be stored."""
@@ -59,9 +59,9 @@ class Judged:
         return {tracked.finding.id: tracked.news for tracked in self.findings if tracked.news}
 
 
-def judge_clauses(job: Job, cases: Sequence[Case], unread: Sequence[Unread], now: datetime) -> Judged:
+def judge_clauses(job: Job, cases: Sequence[Case], unread: Sequence[UnreadableClause], now: datetime) -> JobResults:
     decisions, problems = try_decisions(job.workspace)
-    judged = Judged(problems)
+    judged = JobResults(problems)
     for case in cases:
         _judge_case(job, case, decisions, judged, now)
     for one in unread:
@@ -76,7 +76,7 @@ def judge_clauses(job: Job, cases: Sequence[Case], unread: Sequence[Unread], now
     return judged
 
 
-def _judge_case(job: Job, case: Case, decisions: Decisions | None, judged: Judged, now: datetime) -> None:
+def _judge_case(job: Job, case: Case, decisions: Decisions | None, judged: JobResults, now: datetime) -> None:
     clause = case.clause
     before = {**under_new_names(case.evidence, case.pin, case.past.findings), **case.past.findings}
     others = {name: one for name, one in before.items() if not is_deadline(one)}
@@ -122,7 +122,7 @@ def _judge_case(job: Job, case: Case, decisions: Decisions | None, judged: Judge
     judged.accounts[clause.id] = _account_after(case, result, unchecked, now)
 
 
-def _grounded(case: Case, tracked: Tracked, now: datetime) -> Tracked:
+def _grounded(case: Case, tracked: TrackedFinding, now: datetime) -> TrackedFinding:
     """Note what a finding rests on. The first look in a store that lacks the history cannot tell when it began."""
     basis = basis_of(tracked.finding, case.clause, case.pin)
     unseen = [at for part, at in basis.pins.items() if at != now and not case.past.account.parts.get(part)]
@@ -134,7 +134,7 @@ def _grounded(case: Case, tracked: Tracked, now: datetime) -> Tracked:
     return tracked.model_copy(update={"basis": basis})
 
 
-def _held_back(after: list[Tracked]) -> list[Tracked]:
+def _held_back(after: list[TrackedFinding]) -> list[TrackedFinding]:
     """What a clone finds may be known already. Its first alert tells of the missing evidence, and counts the rest."""
     if not any(one.finding.kind == "history_missing" and one.news == "opened" for one in after):
         return after
@@ -165,7 +165,7 @@ def _account_after(case: Case, result: ClauseResult, unchecked: Sequence[str], n
 
 
 def _judge_alone(
-    job: Job, case: Case, known: dict[str, Tracked], now: datetime
+    job: Job, case: Case, known: dict[str, TrackedFinding], now: datetime
 ) -> tuple[ClauseResult, Sequence[Judgement]]:
     with case.alone():
         _compare_with_barred_protocol(job, case)
@@ -173,9 +173,9 @@ def _judge_alone(
         result, judgements = judge(case.evidence, now)
         # That testing has stopped is no evidence that what it found is gone.
         stale = (name for name, one in known.items() if case.barred and one.finding.kind in _NEED_A_TEST)
-        return result, [*judgements, *map(Unsettled, stale)]
+        return result, [*judgements, *map(UndecidedFinding, stale)]
     result = ClauseResult(id=case.clause.id, vendor=case.clause.contract.vendor, checked_at=now)
-    return result, [Unsettled(name) for name in known]
+    return result, [UndecidedFinding(name) for name in known]
 
 
 def _compare_with_barred_protocol(job: Job, case: Case) -> None:

@@ -8,7 +8,7 @@ from driftwatch.base.text import suggest
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.clauses.judging import summarise, try_decisions
-from driftwatch.measure.clauses.pin_states import Unread, open_account
+from driftwatch.measure.clauses.pin_states import UnreadableClause, open_account
 from driftwatch.measure.clauses.unchecked_parts import judge_unread, stop_by_the_lock
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.decisions import Acknowledgement, Decisions, add_acknowledgements
@@ -18,8 +18,8 @@ from driftwatch.store.explanations import current_explanation
 from driftwatch.store.register import catch_up
 from driftwatch.store.store import Store
 from driftwatch.verdict.findings import reading_order
-from driftwatch.verdict.lifecycle import Tracked, advance, as_of
-from driftwatch.verdict.result import ClauseResult, Finding, Status, Summary
+from driftwatch.verdict.lifecycle import TrackedFinding, advance, as_of
+from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, Summary
 from driftwatch.verdict.rules.deadline_findings import advance_deadlines, is_deadline, situation_of
 from driftwatch.verdict.rules.endpoint_findings import history_missing
 from driftwatch.wording.audience import chat_id
@@ -38,7 +38,7 @@ def standing_of(workspace: Workspace, store: Store, cases: Sequence[Case], now: 
 
 
 def unread_standing(
-    store: Store, unread: Sequence[Unread], decisions: Decisions | None, now: datetime
+    store: Store, unread: Sequence[UnreadableClause], decisions: Decisions | None, now: datetime
 ) -> Iterator[ClauseResult]:
     for one in (one for one in unread if one.errors):
         result, _ = judge_unread(store, one, decisions, now)
@@ -73,7 +73,7 @@ def situations(
             yield last.model_copy(update=changes), situation
 
 
-def _findings_today(case: Case, acks: Sequence[Acknowledgement], now: datetime) -> list[Tracked]:
+def _findings_today(case: Case, acks: Sequence[Acknowledgement], now: datetime) -> list[TrackedFinding]:
     """The stored findings, and those that the lock and the store show without a check."""
     tracked = {name: one if is_deadline(one) else as_of(one, acks, now) for name, one in case.past.findings.items()}
     found = [stop_by_the_lock(case)] if case.lock_fault and (case.pin.parts or case.past.has_results) else []
@@ -95,7 +95,7 @@ def clauses_held_elsewhere(workspace: Workspace, ids: Sequence[str], now: dateti
     return [case.clause.id for case in cases if _is_elsewhere(case) and not case.past.account.lost]
 
 
-def _status_today(case: Case, last: ClauseResult, findings: Sequence[Finding]) -> Status:
+def _status_today(case: Case, last: ClauseResult, findings: Sequence[Finding]) -> ClauseStatus:
     """A last result that is older than lost checks, or rests on a lock in doubt, vouches for nothing."""
     stands = {one.kind for one in findings if not one.absent}
     lost = case.past.account.lost

@@ -10,7 +10,7 @@ from sqlmodel import Session
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
 from driftwatch.base.text import day, listed
-from driftwatch.measure.clauses.cases import Case, Past, case_of, require_clauses
+from driftwatch.measure.clauses.cases import Case, ClauseHistory, case_of, require_clauses
 from driftwatch.measure.shards import Shard, holds
 from driftwatch.measure.verification import pin_fault
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE, RESTORE_LOCK, ClausePin, Lock, read_lock
@@ -24,7 +24,7 @@ from driftwatch.verdict.wrong_clock import safe_dates
 
 
 @dataclass(frozen=True)
-class Pinning:
+class PinState:
     """One clause's pin, once the lock has been held against the store."""
 
     pin: ClausePin
@@ -41,33 +41,33 @@ class Pinning:
 
 
 @dataclass(frozen=True)
-class Unread:
+class UnreadableClause:
     """A clause whose file is wrong or gone."""
 
     id: str
-    pinning: Pinning
-    past: Past
+    pinning: PinState
+    past: ClauseHistory
     errors: tuple[InputError, ...]
     """None for one that is gone, and whose pin a reason has ended."""
     is_gone: bool
 
 
 @dataclass(frozen=True)
-class Account:
+class LoadedClauses:
     cases: list[Case]
-    unread: list[Unread]
-    pinnings: dict[str, Pinning]
+    unread: list[UnreadableClause]
+    pinnings: dict[str, PinState]
 
-    def of_shard(self, shard: Shard | None) -> "Account":
+    def of_shard(self, shard: Shard | None) -> "LoadedClauses":
         """An unread clause goes by its id."""
         cases = [one for one in self.cases if holds(shard, one.shard_key)]
-        return Account(cases, [one for one in self.unread if holds(shard, one.id)], self.pinnings)
+        return LoadedClauses(cases, [one for one in self.unread if holds(shard, one.id)], self.pinnings)
 
 
-_UNPINNED = Pinning(ClausePin())
+_UNPINNED = PinState(ClausePin())
 
 
-def open_account(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> Account:
+def open_account(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> LoadedClauses:
     """These clauses, or all that have a file, a pin or a finding to tell of."""
     with store.read() as session:
         pinnings = read_pinnings(workspace, session)
@@ -76,11 +76,11 @@ def open_account(workspace: Workspace, store: Store, ids: Sequence[str], now: da
         named = [name for name in ids if name not in gone]
         files = workspace.clause_files(named) if named or not ids else []
         pasts = _pasts(workspace, session, [*(file.id for file in files), *gone], pinnings, now)
-    account = Account([], [], pinnings)
+    account = LoadedClauses([], [], pinnings)
     for file in {file.id: file for file in files}.values():
         pinning = pinnings.get(file.id, _UNPINNED)
         if errors := tuple(one.clause for one in files if one.id == file.id and isinstance(one.clause, InputError)):
-            account.unread.append(Unread(file.id, pinning, pasts[file.id], errors, is_gone=False))
+            account.unread.append(UnreadableClause(file.id, pinning, pasts[file.id], errors, is_gone=False))
         else:
             account.cases.append(_case(file, pinning, pasts[file.id], now))
     for name in gone:
@@ -88,13 +88,13 @@ def open_account(workspace: Workspace, store: Store, ids: Sequence[str], now: da
             errors = (
                 (left_error(name, "any file that can be read", "clauses/", [name]),) if pinnings[name].parts else ()
             )
-            account.unread.append(Unread(name, pinnings[name], pasts[name], errors, is_gone=True))
+            account.unread.append(UnreadableClause(name, pinnings[name], pasts[name], errors, is_gone=True))
     if not (account.cases or account.unread or ids or pinnings):
         require_clauses(workspace)
     return account
 
 
-def _case(file: ClauseFile, pinning: Pinning, past: Past, now: datetime) -> Case:
+def _case(file: ClauseFile, pinning: PinState, past: ClauseHistory, now: datetime) -> Case:
     case = case_of(file, pinning.pin, now)
     case.past, case.lock_fault = past, pinning.fault
     if past.account.lost:
@@ -111,7 +111,7 @@ def left_error(name: str, home: str, where: str, arguments: Sequence[str]) -> In
     )
 
 
-def read_pinnings(workspace: Workspace, session: Session) -> dict[str, Pinning]:
+def read_pinnings(workspace: Workspace, session: Session) -> dict[str, PinState]:
     """For each clause that the lock or the store knows."""
     try:
         return held_against_the_store(session, read_lock(workspace.root))
@@ -121,36 +121,36 @@ def read_pinnings(workspace: Workspace, session: Session) -> dict[str, Pinning]:
         return {name: replace(found.get(name, _UNPINNED), fault=damage) for name in names}
 
 
-def held_against_the_store(session: Session, lock: Lock) -> dict[str, Pinning]:
+def held_against_the_store(session: Session, lock: Lock) -> dict[str, PinState]:
     digests = pins.latest_digests(session)
     found = {}
     for name in dict.fromkeys([*lock.clauses, *digests, *results.last_jobs(session)]):
         locked = lock.clauses.get(name)
         if locked and sha256(pins.as_json(locked)) == digests.get(name):
-            found[name] = Pinning(locked)
+            found[name] = PinState(locked)
         else:
             found[name] = _compared(session, name, locked)
     return found
 
 
-def _compared(session: Session, name: str, locked: ClausePin | None) -> Pinning:
+def _compared(session: Session, name: str, locked: ClausePin | None) -> PinState:
     """The lock may be ahead of the store, after a `pin` elsewhere, as long as it gives a reason for all that moved."""
     written = pins.latest_json(session, name)
     if written is None and locked is None:
         parts = _parts_in_results(session, name)
-        return Pinning(ClausePin(), _disagreement(name, _lacks(parts)), unknown_parts=parts) if parts else _UNPINNED
+        return PinState(ClausePin(), _disagreement(name, _lacks(parts)), unknown_parts=parts) if parts else _UNPINNED
     stored = ClausePin.model_validate_json(written) if written else None
     if stored and locked is None:
-        return Pinning(stored, _disagreement(name, _lacks(stored.parts)) if stored.parts else None)
+        return PinState(stored, _disagreement(name, _lacks(stored.parts)) if stored.parts else None)
     assert locked
     if stored and (moved := locked.moved_without_reason(stored)):
-        return Pinning(stored, _disagreement(name, f"the pin of {listed(moved)} is not the one that the store has"))
+        return PinState(stored, _disagreement(name, f"the pin of {listed(moved)} is not the one that the store has"))
     new = {part: pin for part, pin in locked.suites.items() if not stored or pin not in stored.suites.values()}
     runs = load_runs(session, [pin.run for pin in new.values()], adjudicated=False)
     for part, pin in new.items():
         if fault := pin_fault(pin, runs.get(pin.run)):
-            return Pinning(stored or locked, _disagreement(name, f"{part}: {fault}"))
-    return Pinning(locked, is_recorded=False)
+            return PinState(stored or locked, _disagreement(name, f"{part}: {fault}"))
+    return PinState(locked, is_recorded=False)
 
 
 def _parts_in_results(session: Session, name: str) -> tuple[str, ...]:
@@ -172,8 +172,8 @@ def _disagreement(name: str, problem: str) -> InputError:
 
 
 def _pasts(
-    workspace: Workspace, session: Session, names: Sequence[str], pinnings: dict[str, Pinning], now: datetime
-) -> dict[str, Past]:
+    workspace: Workspace, session: Session, names: Sequence[str], pinnings: dict[str, PinState], now: datetime
+) -> dict[str, ClauseHistory]:
     known, history = finding_states.findings_by_clause(session), check_scores.scores_by_clause(session, names)
     checks, times = last_checks.last_checks(session), results.times_by_clause(session)
     # Beside PostgreSQL, a machine that has no register is nothing unusual.
@@ -192,7 +192,7 @@ def _pasts(
             account = (account or ClauseAccount()).model_copy(update=known_before)
         if account.lost and jobs.finished_among(session, [account.lost.job]):
             account = account.model_copy(update={"lost": None})
-        pasts[name] = Past(
+        pasts[name] = ClauseHistory(
             findings={key: one.redated(safe) for key, one in known[name].items()},
             scores={number: score._replace(at=safe(score.at)) for number, score in history[name].items()},
             account=account.model_copy(update={"parts": {part: at and safe(at) for part, at in account.parts.items()}}),

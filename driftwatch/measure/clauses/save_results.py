@@ -6,8 +6,8 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from driftwatch.measure.clauses.judging import Judged
-from driftwatch.measure.clauses.pin_states import Pinning
+from driftwatch.measure.clauses.judging import JobResults
+from driftwatch.measure.clauses.pin_states import PinState
 from driftwatch.measure.job import Job
 from driftwatch.store import finding_states, jobs, last_checks, pins, results
 from driftwatch.store.register import update_register
@@ -15,7 +15,7 @@ from driftwatch.store.register import update_register
 
 @contextmanager
 def recording(
-    job: Job, judged: Judged, pinnings: Mapping[str, Pinning], now: datetime, *, announced: bool
+    job: Job, judged: JobResults, pinnings: Mapping[str, PinState], now: datetime, *, announced: bool
 ) -> Iterator[Session]:
     """One transaction, which the caller may add to. It finishes the job, so that no look can count twice after a kill.
 

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from driftwatch.measure.clauses.cases import Case, Past
-from driftwatch.measure.clauses.pin_states import Unread, left_error
+from driftwatch.measure.clauses.cases import Case, ClauseHistory
+from driftwatch.measure.clauses.pin_states import UnreadableClause, left_error
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.decisions import DECISIONS_FILE, Decisions
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE
 from driftwatch.spec.periods import Period
 from driftwatch.store import results
 from driftwatch.store.store import Store
-from driftwatch.verdict.findings import Closed, Judgement, Topic, Unsettled, reading_order
-from driftwatch.verdict.lifecycle import Tracked, advance
+from driftwatch.verdict.findings import ClosedFinding, Judgement, Topic, UndecidedFinding, reading_order
+from driftwatch.verdict.lifecycle import TrackedFinding, advance
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.verdict.rules.deadline_findings import is_deadline, only_upcoming
 from driftwatch.verdict.rules.watch_findings import renamed_suites, watch_stopped
@@ -42,11 +42,11 @@ def stop_of(
     clause, past = case.clause, case.past
     name = Topic(clause.id).id_of("watch_stopped")
     if case.lock_fault:
-        held = (Unsettled(key) for key, one in past.findings.items() if not is_deadline(one))
+        held = (UndecidedFinding(key) for key, one in past.findings.items() if not is_deadline(one))
         return [*held, stop_by_the_lock(case)]
     # Reading the cards shows nothing of whether the suites can be run.
     if case.evidence.cards_only and clause.suites and name in past.findings and past.findings[name].is_open:
-        return [Unsettled(name)]
+        return [UndecidedFinding(name)]
     if unchecked:
         if set(unchecked) <= set(dropped_parts(case)):
             cause = "It left the clause, and no reason is on record."
@@ -70,13 +70,13 @@ def stop_by_the_lock(case: Case) -> Finding:
     return _stop(case.clause.id, case.past, list(case.pin.parts), cause)
 
 
-def _stop(clause: str, past: Past, parts: Sequence[str], cause: str) -> Finding:
+def _stop(clause: str, past: ClauseHistory, parts: Sequence[str], cause: str) -> Finding:
     return watch_stopped(clause, {part: past.account.parts.get(part) for part in parts}, cause)
 
 
 def judge_unread(
-    store: Store, unread: Unread, decisions: Decisions | None, now: datetime
-) -> tuple[ClauseResult, list[Tracked]]:
+    store: Store, unread: UnreadableClause, decisions: Decisions | None, now: datetime
+) -> tuple[ClauseResult, list[TrackedFinding]]:
     """A clause without a usable file keeps its findings and its coming deadlines, until a reason ends its pin."""
     known, pinning = unread.past.findings, unread.pinning
     with store.read() as session:
@@ -87,7 +87,7 @@ def judge_unread(
         vendor=unread.past.account.vendor,
         problems=tuple(map(problem_from, unread.errors)),
     )
-    judgements: list[Judgement] = [Unsettled(name) for name in known]
+    judgements: list[Judgement] = [UndecidedFinding(name) for name in known]
     if pinning.parts:
         cause = f"Its file cannot be read, so its deadlines are not followed either. {_DOCTOR}"
         if unread.is_gone:
@@ -98,7 +98,7 @@ def judge_unread(
         result = result.model_copy(update={"status": "undecided", "position": position})
     elif unread.is_gone:
         note = pinning.pin.superseded[-1].reason if pinning.pin.superseded else ""
-        judgements = [Closed(name, "The clause is no longer watched.", note) for name in known]
+        judgements = [ClosedFinding(name, "The clause is no longer watched.", note) for name in known]
     after = advance(known, judgements, decisions.acknowledgements if decisions else (), now)
     findings = tuple(sorted((tracked.finding for tracked in after), key=reading_order))
     return result.model_copy(update={"findings": findings}), after

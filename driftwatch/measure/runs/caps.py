@@ -6,10 +6,10 @@ from driftwatch.base.errors import InputError
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs.estimates import grading_loads, run_loads
 from driftwatch.measure.runs.past_usage import PastUse
-from driftwatch.reproduce.endpoints.client import Client
+from driftwatch.reproduce.endpoints.client import ModelClient
 from driftwatch.reproduce.messages import Usage
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.runner.budgets import Budget, DefaultCap, MaxCost
+from driftwatch.reproduce.runner.budgets import Budget, CostCap, DefaultCap
 from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run
 
@@ -17,7 +17,7 @@ _KEPT = "Within a day, the replies so far are not bought again."
 
 
 def budgets_of(
-    job: Job, plan: Plan, run: Run, trials: int, clients: Sequence[Client], max_cost: float | None
+    job: Job, plan: Plan, run: Run, trials: int, clients: Sequence[ModelClient], max_cost: float | None
 ) -> list[Budget]:
     """The caps on so many more trials: the user's, and the default cap for each endpoint that those do not hold."""
     budgets = _max_costs(job, run.id, max_cost)
@@ -39,7 +39,7 @@ def _max_costs(job: Job, run: str, max_cost: float | None) -> list[Budget]:
 
     def budget(name: str, cap: float, run_id: str | None) -> Budget:
         with job.store.read() as session:
-            return MaxCost(name, cap, spent(session, job=job.id, run=run_id), advice)
+            return CostCap(name, cap, spent(session, job=job.id, run=run_id), advice)
 
     budgets = []
     if (cap := caps.run if max_cost is None else max_cost) is not None:
@@ -49,7 +49,7 @@ def _max_costs(job: Job, run: str, max_cost: float | None) -> list[Budget]:
     return budgets
 
 
-def _advice(job: Job, run: Run, client: Client) -> str:
+def _advice(job: Job, run: Run, client: ModelClient) -> str:
     own_cap = "set max_cost" if client.price else "give the endpoint a price and set max_cost"
     if job.command == "check":
         command = f"driftwatch run {run.protocol.partition('+')[0]} --endpoint {run.endpoint}"
@@ -57,7 +57,7 @@ def _advice(job: Job, run: Run, client: Client) -> str:
     return f"To go on at that rate, run the command again (--dry-run gives the new forecast), or {own_cap}. {_KEPT}"
 
 
-def require_price(job: Job, client: Client, max_cost: float | None) -> None:
+def require_price(job: Job, client: ModelClient, max_cost: float | None) -> None:
     """A workspace's cap may be meant for its other endpoints, so there a missing price is only a warning."""
     caps = job.workspace.settings.max_cost
     if client.free or client.price or (max_cost is None and caps.run is None and caps.check is None):

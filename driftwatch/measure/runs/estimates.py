@@ -6,22 +6,22 @@ from typing import Literal, NamedTuple, get_args
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import cost_text, count
-from driftwatch.measure.runs.past_usage import PastUse, Use
+from driftwatch.measure.runs.past_usage import PastUse, TokenUse
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import Client
+from driftwatch.reproduce.endpoints.client import ModelClient
 from driftwatch.reproduce.endpoints.prices import is_list_priced, price_of
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply, Usage
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.runner.call_costs import ASSUMED_OUTPUT_TOKENS, cost_of, estimated_tokens, expected_usage
-from driftwatch.reproduce.scorers.rubric import Rubric
+from driftwatch.reproduce.scorers.rubric import RubricScorer
 from driftwatch.spec.asking import Decode
 from driftwatch.spec.variables import expand
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 
 MAX_ATTEMPTS = 50_000_000
 
-Basis = Literal["assumed", "max_tokens", "measured"]
+EstimateBasis = Literal["assumed", "max_tokens", "measured"]
 """Where a forecast has the length of replies from, the least reliable first."""
 
 _MOST_ITEMS_SIZED = 2000
@@ -29,7 +29,7 @@ _BASES = {"assumed": "at an assumed length of reply", "max_tokens": "at full max
 
 
 @dataclass(frozen=True)
-class Estimate:
+class RunEstimate:
     requests: int
     """Without retries. A scaffold may make fewer."""
     cost: float | None
@@ -42,7 +42,7 @@ class Estimate:
     """Those of the requests that go to a judge."""
     list_price: bool = False
     """Whether the cost rests on a list price."""
-    basis: Basis = "assumed"
+    basis: EstimateBasis = "assumed"
 
 
 class Load(NamedTuple):
@@ -51,19 +51,19 @@ class Load(NamedTuple):
     endpoint: str
     requests: int
     usage: Usage
-    basis: Basis
+    basis: EstimateBasis
 
 
-def weakest(bases: Iterable[Basis]) -> Basis:
-    return min(bases, key=get_args(Basis).index, default="measured")
+def weakest(bases: Iterable[EstimateBasis]) -> EstimateBasis:
+    return min(bases, key=get_args(EstimateBasis).index, default="measured")
 
 
-def forecast_text(cost: float, list_price: bool, basis: Basis) -> str:
+def forecast_text(cost: float, list_price: bool, basis: EstimateBasis) -> str:
     """A forecast is no bound: input tokens are estimated, and retries are not foreseen."""
     return f"about {cost_text(cost, list_price)} {_BASES[basis]}"
 
 
-def estimate(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past: PastUse | None = None) -> Estimate:
+def estimate(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past: PastUse | None = None) -> RunEstimate:
     """Nothing is sent, and no key is needed. Without `past`, no measured use is looked up."""
     vet_judges(workspace, plan)
     if workspace.endpoint(endpoint).api == "replay":
@@ -73,7 +73,7 @@ def estimate(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past:
     return _total(workspace, trials, [model], judges, needless)
 
 
-def estimate_regrade(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past: PastUse) -> Estimate:
+def estimate_regrade(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past: PastUse) -> RunEstimate:
     """`endpoint` is the one that gave the replies."""
     vet_judges(workspace, plan)
     return _total(workspace, trials, [], grading_loads(plan, endpoint, trials, past), 0)
@@ -101,7 +101,7 @@ def grading_loads(plan: Plan, endpoint: str, trials: int, past: PastUse) -> list
     usages, said = [], past.of(plan, endpoint, "model")
     for item in _sized(plan):
         task, follow_ups = plan.prompt(item), plan.follow_ups(item)
-        asked = expected_usage(Rubric(plan.protocol).request(item, task, Reply("".join(follow_ups))))
+        asked = expected_usage(RubricScorer(plan.protocol).request(item, task, Reply("".join(follow_ups))))
         replies = said.output if said and said.same_requests else (1 + len(follow_ups)) * expected_usage(task).output
         usages.append(Usage(asked.input + round(replies), asked.output))
     requests = trials * plan.protocol.attempts.samples * len(plan.items)
@@ -113,11 +113,11 @@ def _calls(plan: Plan) -> int:
     return len(plan.scaffold.most(plan.prompt(plan.items[0])))
 
 
-def _basis(decode: Decode) -> Basis:
+def _basis(decode: Decode) -> EstimateBasis:
     return "max_tokens" if "max_tokens" in decode.sent() else "assumed"
 
 
-def _as_measured(load: Load, use: Use | None, attempts: int) -> Load:
+def _as_measured(load: Load, use: TokenUse | None, attempts: int) -> Load:
     """The load with measured use in place of the estimate. A run that asked otherwise can only raise an assumption."""
     if use is None or not (use.same_requests or load.basis == "assumed"):
         return load
@@ -129,14 +129,14 @@ def _as_measured(load: Load, use: Use | None, attempts: int) -> Load:
     return load._replace(usage=Usage(sent, written), basis="measured")
 
 
-def _total(workspace: Workspace, trials: int, model: list[Load], judges: list[Load], needless: int) -> Estimate:
+def _total(workspace: Workspace, trials: int, model: list[Load], judges: list[Load], needless: int) -> RunEstimate:
     loads = model + judges
     endpoints = [workspace.endpoint(load.endpoint) for load in loads]
     costs = [cost_of(load.usage, price) for load, one in zip(loads, endpoints, strict=True) if (price := price_of(one))]
     # Recorded replies cost nothing, so they leave a judge's cost known.
     unpriced = [one for one in endpoints if not price_of(one) and (one.api != "replay" or not costs)]
     requests = sum(load.requests for load in loads)
-    return Estimate(
+    return RunEstimate(
         requests=requests,
         cost=None if unpriced else round(sum(costs), 9),
         trials=trials,
@@ -185,7 +185,7 @@ def vet_judges(workspace: Workspace, plan: Plan) -> None:
             raise InputError(problem, where=protocol.where("scorer", "model"), fix=fix)
 
 
-def trials_available(client: Client, plan: Plan, wanted: int) -> int:
+def trials_available(client: ModelClient, plan: Plan, wanted: int) -> int:
     samples = plan.protocol.attempts.samples
     if (recorded := client.attempts_recorded(item.id for item in plan.items)) is not None:
         if 0 < recorded < samples:

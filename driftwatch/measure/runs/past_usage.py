@@ -24,7 +24,7 @@ from driftwatch.store.run_records import sample_records
 from driftwatch.store.runs import RunRow, TrialRow
 from driftwatch.store.store import Store
 
-Role = Literal["model", "grader", "picker"]
+CallRole = Literal["model", "grader", "picker"]
 """Who is called: the model, a rubric's judge, or the judge that picks among an item's samples."""
 
 _SAMPLING = ("temperature", "top_p", "top_k", "min_p", "seed")
@@ -32,7 +32,7 @@ _SAMPLING = ("temperature", "top_p", "top_k", "min_p", "seed")
 _MOST_RUNS_READ = 5
 
 
-class Use(NamedTuple):
+class TokenUse(NamedTuple):
     """The mean tokens of an attempt, or for a picker of an item in one trial."""
 
     input: float | None
@@ -63,7 +63,7 @@ class PastUse:
         self._means = cache(self._read_means)
         self._manifest = cache(self._read_manifest)
 
-    def of(self, plan: Plan, endpoint: str, role: Role) -> Use | None:
+    def of(self, plan: Plan, endpoint: str, role: CallRole) -> TokenUse | None:
         """From the newest run that asked alike, or failing that from another variant of the protocol."""
         if self._store is None:
             return None
@@ -81,7 +81,7 @@ class PastUse:
             earlier.sort(key=lambda one: not (one.stopped or has_same_items(one)))
         for one in sorted(earlier, key=lambda one: not alike[one.manifest])[:_MOST_RUNS_READ]:
             if means := self._means(one.run).get(role):
-                return Use(*means, same_items=has_same_items(one), same_requests=alike[one.manifest])
+                return TokenUse(*means, same_items=has_same_items(one), same_requests=alike[one.manifest])
         return None
 
     def _earlier(self, plan: Plan, endpoint: str) -> list[_Earlier]:
@@ -119,9 +119,9 @@ class PastUse:
             return dict(json.loads(blobs.get(session, name)))
         return {}
 
-    def _read_means(self, run: str) -> dict[Role, tuple[float | None, float]]:
+    def _read_means(self, run: str) -> dict[CallRole, tuple[float | None, float]]:
         """Only replies count: what a failed call used is a guess. A damaged record must not stop today's run."""
-        calls: dict[Role, list[tuple[object, Usage, bool]]] = {}
+        calls: dict[CallRole, list[tuple[object, Usage, bool]]] = {}
         with self._reading() as session, suppress(blobs.DamagedBlob):
             for call in sample_records(session, run):
                 if isinstance(call, Execution) and call.reply:
@@ -147,11 +147,11 @@ def past_use(workspace: Workspace) -> Iterator[PastUse]:
         yield PastUse(workspace, store)
 
 
-def _role_of(call: Execution) -> Role:
+def _role_of(call: Execution) -> CallRole:
     return "grader" if call.step == GRADING else "picker" if call.key.sample == SELECTION else "model"
 
 
-def _requests_of(manifest: Manifest, role: Role) -> list[Any]:
+def _requests_of(manifest: Manifest, role: CallRole) -> list[Any]:
     """The parts of a manifest that decide how long a role's requests and replies are."""
     decode = {name: value for name, value in manifest.get("decode", {}).items() if name not in _SAMPLING}
     own = {"model": {}, "grader": manifest.get("scorer", {}), "picker": manifest.get("attempts", {})}[role]

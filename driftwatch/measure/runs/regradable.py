@@ -4,7 +4,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Key, mark
-from driftwatch.reproduce.runner.stored_replies import Recall
+from driftwatch.reproduce.runner.stored_replies import StoredReplies
 from driftwatch.spec.digest import Manifest
 from driftwatch.store.runs import Run
 
@@ -15,7 +15,7 @@ def require_own_replies(origin: Run) -> None:
         raise InputError(problem, fix="Give its replies to a `replay` endpoint, and use `driftwatch run`.")
 
 
-def require_same_questions(origin: Run, manifest: Manifest, plan: Plan, recall: Recall) -> None:
+def require_same_questions(origin: Run, manifest: Manifest, plan: Plan, recall: StoredReplies) -> None:
     """`manifest` and `recall` are the origin's."""
     fix = "Only the scorer, the answers and the aggregation may differ in a regrade. Use `driftwatch run` for the rest."
 

@@ -11,7 +11,7 @@ from sqlmodel import Session
 
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.records import GRADING, SELECTION, STATUSES, Choice, Execution, Key, Outcome, Status
+from driftwatch.reproduce.records import GRADING, SELECTION, STATUSES, AttemptStatus, Execution, Key, Outcome, Selection
 from driftwatch.reproduce.runner.stored_replies import last_word
 from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import confirmed_score, population_interval, run_interval
@@ -79,7 +79,7 @@ def _by_k(run: Run, estimate: Callable[[int, int, int], float]) -> dict[str, flo
 
 def item_status(run: Run, column: int) -> str:
     """The worst of its trials."""
-    statuses: list[Status] = [STATUSES[code] for code in run.statuses[:, column].tolist()]
+    statuses: list[AttemptStatus] = [STATUSES[code] for code in run.statuses[:, column].tolist()]
     return min(statuses, key=_WORST_FIRST.index)
 
 
@@ -88,10 +88,10 @@ def items(session: Session, run: Run, only: Collection[str], *, bodies: bool) ->
 
     The store is read at once, and the views are made one at a time, since all the replies may not fit in memory.
     """
-    return Attempts(session, run, only, bodies).items()
+    return StoredAttempts(session, run, only, bodies).items()
 
 
-class Attempts:
+class StoredAttempts:
     """What the store holds of some items of a run."""
 
     def __init__(self, session: Session, run: Run, only: Collection[str], bodies: bool) -> None:
@@ -101,7 +101,7 @@ class Attempts:
         spill = Spill()
         self.outcomes: dict[Key, Outcome] = {}
         """As graded, whatever people have said since."""
-        self.choices: dict[Key, Choice] = {}
+        self.choices: dict[Key, Selection] = {}
         self.labels = {label.key: label for label in adjudications_of(session, [run.id])}
         for source in filter(None, (run.regraded_from, run.id)):
             for record in read_records(session, source, bodies=bodies):
@@ -150,7 +150,7 @@ class Attempts:
         outcome = self.outcomes.get(key) or self._unmade(key, column)
         if not (label := self.labels.get(key)) or label.status == outcome.status:
             return outcome
-        status = cast(Status, label.status)
+        status = cast(AttemptStatus, label.status)
         prohibited = None if status == "passed" else outcome.prohibited
         return replace(outcome, status=status, score=float(status == "passed"), prohibited=prohibited)
 
@@ -195,7 +195,7 @@ class Attempts:
     def _unmade(self, key: Key, column: int) -> Outcome:
         failure = self._run.failure
         ungraded = STATUSES[self._run.statuses[key.trial, column]] == "grader_error"
-        status: Status = "grader_error" if ungraded else "system_error"
+        status: AttemptStatus = "grader_error" if ungraded else "system_error"
         return Outcome(key, status, detail=f"the run stopped: {failure.message}" if failure else None)
 
     def _views(self, executions: Sequence[Execution]) -> list[View]:

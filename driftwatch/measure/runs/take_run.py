@@ -14,24 +14,24 @@ from driftwatch.base.progress import Progress
 from driftwatch.base.text import count, one_line
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.runs.caps import budgets_of, require_price
-from driftwatch.measure.runs.estimates import Estimate, estimate, trials_available, vet_judges
+from driftwatch.measure.runs.estimates import RunEstimate, estimate, trials_available, vet_judges
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.measure.runs.regradable import require_same_questions
 from driftwatch.measure.runs.resume_after_cap import IdIn, take_over
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.endpoints.client import CallId
 from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.endpoints.stored import read_again
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Execution, Failure
-from driftwatch.reproduce.runner.calls import Line
-from driftwatch.reproduce.runner.run_loop import Runner, Setup
-from driftwatch.reproduce.runner.stored_replies import Recall, resume
+from driftwatch.reproduce.runner.calls import SharedEndpoint
+from driftwatch.reproduce.runner.run_loop import Runner, RunSetup
+from driftwatch.reproduce.runner.stored_replies import StoredReplies, resume
 from driftwatch.reproduce.scaffolds import Scaffold, scaffold_for
 from driftwatch.reproduce.scorers import Scorer, open_scorer
-from driftwatch.reproduce.scorers.rubric import Rubric
+from driftwatch.reproduce.scorers.rubric import RubricScorer
 from driftwatch.reproduce.tally import Tally, Trial
 from driftwatch.spec.budgets import ROOMY_BUDGET
 from driftwatch.spec.workspace import Workspace
@@ -41,7 +41,7 @@ from driftwatch.store.run_tasks import put_tasks
 from driftwatch.store.runs import REPLACES, Run, RunRow, find_run, load_runs, manifest_of_run, save_trials
 from driftwatch.store.store import Store
 
-__all__ = ["Estimate", "estimate", "measure", "regrade", "run_job"]
+__all__ = ["RunEstimate", "estimate", "measure", "regrade", "run_job"]
 
 
 @dataclass
@@ -73,7 +73,7 @@ def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: 
     vet_judges(job.workspace, plan)
     model, judges = _line(job, endpoint_name), {name: _line(job, name) for name in plan.protocol.judges}
     client, prompt = model.client, plan.opening(plan.items[0])
-    client.encode(prompt, Place(plan.items[0].id, 0, 0))  # Refuses what the API cannot carry, before there is a run.
+    client.encode(prompt, CallId(plan.items[0].id, 0, 0))  # Refuses what the API cannot carry, before there is a run.
     for line in (model, *judges.values()):
         line.client.sign_in()
     trials = trials_available(client, plan, trials)
@@ -90,7 +90,7 @@ def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: 
             if shared.measured and run.failure:
                 _save(job, run, {n: _unmeasured(run, run.failure) for n in numbers}, run.failure)
             else:
-                _take(job, plan, run, numbers, Recall(), max_cost, model=model, judges=judges)
+                _take(job, plan, run, numbers, StoredReplies(), max_cost, model=model, judges=judges)
                 with job.store.write() as session:  # The replies may have shown which server or model this is.
                     session.get_one(RunRow, run.id).note(ignored=client.ignored(prompt))
             run = _load(job, run.id)
@@ -129,7 +129,7 @@ def replace_run(job: Job, run_id: str, plan: Plan, trials: int, *, may_spend: bo
     origin, recall = replies_to_regrade(job.store, run_id, plan)
     if origin.regraded_from:
         with job.store.read() as session:
-            recall.verdicts |= Recall.of(read_records(session, origin.id)).verdicts
+            recall.verdicts |= StoredReplies.of(read_records(session, origin.id)).verdicts
     identity = {**origin.settings, REPLACES: origin.id, "trials": trials}
     return _regrade(job, origin, plan, recall, identity, trials, ask_judge=may_spend)
 
@@ -138,7 +138,7 @@ def _regrade(
     job: Job,
     origin: Run,
     plan: Plan,
-    recall: Recall,
+    recall: StoredReplies,
     identity: dict[str, Any],
     trials: int,
     *,
@@ -162,12 +162,12 @@ def _regrade(
     return _load(job, run.id)
 
 
-def replies_to_regrade(store: Store, run_id: str, plan: Plan) -> tuple[Run, Recall]:
+def replies_to_regrade(store: Store, run_id: str, plan: Plan) -> tuple[Run, StoredReplies]:
     """The run and what its model said. Raises InputError unless the plan would have asked the same."""
     with store.read() as session:
         origin = find_run(session, run_id)
         records = read_records(session, origin.regraded_from or origin.id, bodies=True)
-        recall = Recall.of(read_again(one) if isinstance(one, Execution) else one for one in records)
+        recall = StoredReplies.of(read_again(one) if isinstance(one, Execution) else one for one in records)
         require_same_questions(origin, manifest_of_run(session, origin.id), plan, recall)
     return origin, recall
 
@@ -177,11 +177,11 @@ def _take(
     plan: Plan,
     run: Run,
     numbers: range,
-    recall: Recall,
+    recall: StoredReplies,
     max_cost: float | None,
     *,
-    judges: dict[str, Line],
-    model: Line | None = None,
+    judges: dict[str, SharedEndpoint],
+    model: SharedEndpoint | None = None,
 ) -> None:
     """Make the trials. A regrade has no `model`, and its replies are in `recall`."""
     tools = _tools(job, plan, asking=model is not None)
@@ -195,7 +195,7 @@ def _take(
         resume(read_records(session, run.id), tally, recall)
     clients = [line.client for line in (model, *judges.values()) if line]
     budgets = budgets_of(job, plan, run, len(numbers), clients, max_cost)
-    setup = Setup(plan, _in_order(plan, run), scorer, job.clock, job.stopping, model, judges, budgets, scaffold)
+    setup = RunSetup(plan, _in_order(plan, run), scorer, job.clock, job.stopping, model, judges, budgets, scaffold)
     with ExitStack() as stack:
         for line in setup.lines:
             stack.enter_context(line.in_use())
@@ -209,8 +209,10 @@ def _take(
     _save(job, run, tally.trials, failure, scorer.sandbox)
 
 
-def _line(job: Job, name: str) -> Line:
-    return job.once(("line", name), lambda: Line(connect(name, job.workspace.endpoint(name), job.workspace.root)))
+def _line(job: Job, name: str) -> SharedEndpoint:
+    return job.once(
+        ("line", name), lambda: SharedEndpoint(connect(name, job.workspace.endpoint(name), job.workspace.root))
+    )
 
 
 def _tools(job: Job, plan: Plan, *, asking: bool) -> tuple[Scorer, Scaffold] | Failure:
@@ -228,7 +230,7 @@ def _tools(job: Job, plan: Plan, *, asking: bool) -> tuple[Scorer, Scaffold] | F
     return job.once(("tools", plan.digest, plan.sandbox, asking), opened)
 
 
-def _identity(line: Line, prompt: Prompt) -> dict[str, Any]:
+def _identity(line: SharedEndpoint, prompt: Prompt) -> dict[str, Any]:
     return {"api": line.client.endpoint.api} | line.client.identity(prompt)
 
 
@@ -236,12 +238,12 @@ def _judge_identity(job: Job, plan: Plan) -> dict[str, Any]:
     if not (rubric := plan.protocol.rubric):
         return {}
     line, item = _line(job, rubric.endpoint), plan.items[0]
-    request = Rubric(plan.protocol).request(item, plan.prompt(item), Reply(""))
-    line.client.encode(request, Place(item.id, 0, 0))  # Refuses what the API cannot carry.
+    request = RubricScorer(plan.protocol).request(item, plan.prompt(item), Reply(""))
+    line.client.encode(request, CallId(item.id, 0, 0))  # Refuses what the API cannot carry.
     return {"judge": {"endpoint": rubric.endpoint, "model": rubric.model} | _identity(line, request)}
 
 
-def _price(job: Job, row: RunRow, lines: list[Line], max_cost: float | None) -> None:
+def _price(job: Job, row: RunRow, lines: list[SharedEndpoint], max_cost: float | None) -> None:
     """Start the run's cost at zero, or at None where no price is known."""
     for line in lines:
         require_price(job, line.client, max_cost)

@@ -14,7 +14,7 @@ from driftwatch.store.snapshots import Snapshot
 from driftwatch.store.store import Store
 
 
-class Shelf:
+class CardCache:
     """For one thread at a time, as the PDF reader is."""
 
     def __init__(self, workspace: Workspace, store: Store) -> None:

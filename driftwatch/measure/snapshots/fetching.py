@@ -10,24 +10,24 @@ from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.addresses import OutOfBounds
-from driftwatch.cards.sources.card_client import LANGUAGE, Client
+from driftwatch.cards.sources.card_client import LANGUAGE, CardClient
+from driftwatch.cards.sources.card_loading import read_page
 from driftwatch.cards.sources.fetched import Fetched
-from driftwatch.cards.sources.load_card import read_page
 from driftwatch.cards.sources.source_routes import Target, fetch_target
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
-from driftwatch.measure.snapshots.card_cache import Shelf
+from driftwatch.measure.snapshots.card_cache import CardCache
 from driftwatch.store import snapshots
-from driftwatch.store.snapshots import FetchRow, Snapshot, Standing
+from driftwatch.store.snapshots import FetchRow, FetchState, Snapshot
 
 AT_ONCE = 16
 _BROWSER = "Check the `browser` extra and Chromium with `driftwatch extract` on this source."
 
 
 @dataclass(frozen=True)
-class Visit:
+class SourceFetch:
     target: Target
-    before: Standing
+    before: FetchState
     page: Fetched | None = None
     """What was served, readable or not."""
     snapshot: Snapshot | None = None
@@ -46,13 +46,13 @@ class Visit:
         return isinstance(self.error, OutOfBounds) and self.target.linked_from is not None
 
 
-class Visitor:
-    def __init__(self, job: Job, shelf: Shelf) -> None:
+class SourceFetcher:
+    def __init__(self, job: Job, shelf: CardCache) -> None:
         self.job, self.shelf = job, shelf
-        self._visits: dict[Target, Visit] = {}
-        self._named: dict[str, Visit] = {}
+        self._visits: dict[Target, SourceFetch] = {}
+        self._named: dict[str, SourceFetch] = {}
 
-    def __getitem__(self, target: Target) -> Visit:
+    def __getitem__(self, target: Target) -> SourceFetch:
         return self._visits[target]
 
     def visit(self, targets: Iterable[Target]) -> None:
@@ -75,14 +75,14 @@ class Visitor:
         if target not in self._visits and (named := self._named.get(target.source)):
             if named.page and not target.admits(named.page.zone):
                 refusal = OutOfBounds(f"leads to a {named.page.zone} address, where that page may not send us")
-                named = Visit(target, Standing(), error=refusal)
+                named = SourceFetch(target, FetchState(), error=refusal)
             self._visits[target] = replace(named, target=target)
         return target in self._visits
 
-    def _make_visits(self, targets: list[Target], before: dict[str, Standing]) -> list[Visit]:
+    def _make_visits(self, targets: list[Target], before: dict[str, FetchState]) -> list[SourceFetch]:
         job, visits = self.job, []
         with (
-            Client(job.stopping, job.workspace.settings.tokens) as client,
+            CardClient(job.stopping, job.workspace.settings.tokens) as client,
             job.progress.task("Cards", len(targets)) as advance,
         ):
             pool = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="fetch")
@@ -92,7 +92,7 @@ class Visitor:
                     for target in targets
                 ]
                 for target, arrival in zip(targets, arrivals, strict=True):
-                    visits.append(self._receive(client, Visit(target, before[target.name]), arrival))
+                    visits.append(self._receive(client, SourceFetch(target, before[target.name]), arrival))
                     advance(1)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
@@ -100,7 +100,7 @@ class Visitor:
             raise KeyboardInterrupt  # The fetches that we cut short say nothing about their sources.
         return visits
 
-    def _receive(self, client: Client, visit: Visit, arrival: Future[Fetched]) -> Visit:
+    def _receive(self, client: CardClient, visit: SourceFetch, arrival: Future[Fetched]) -> SourceFetch:
         def read(page: Fetched) -> Card:
             nonlocal visit
             visit = replace(visit, page=page, snapshot=(snapshot := self.shelf.add(page)))
@@ -116,7 +116,7 @@ class Visitor:
             return replace(visit, error=bug)
         return replace(visit, card=card)
 
-    def _require_same_kind(self, visit: Visit, page: Fetched, card: Card) -> None:
+    def _require_same_kind(self, visit: SourceFetch, page: Fetched, card: Card) -> None:
         """Refuse what differs from the last good copy because of how it reached us, and not by the vendor's edit."""
         last = visit.before.last_good
         # A pin is how a user accepts a card that has changed its language for good.
@@ -130,7 +130,7 @@ class Visitor:
             require_same_language(earlier, card, page.source)
 
 
-def fetch_row(job: Job, visit: Visit, at: datetime) -> FetchRow:
+def fetch_row(job: Job, visit: SourceFetch, at: datetime) -> FetchRow:
     row = FetchRow(job=job.id, source=visit.target.name, at=at, claims=len(visit.card.claims) if visit.card else 0)
     if visit.error:
         row.error = one_line(redact(visit.error.problem), 500)

@@ -13,7 +13,7 @@ from driftwatch.cards.successors import successors_on
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.measure.snapshots.source_readings import Reading, reread, watch
+from driftwatch.measure.snapshots.source_readings import SourceReading, reread, watch
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.lock import HeadlinePin, SourcePin
 from driftwatch.store import results
@@ -26,12 +26,12 @@ _STALE_AFTER = 3
 
 
 @dataclass(frozen=True)
-class Watched:
+class ClauseCards:
     """What one clause's sources served in this job."""
 
     case: Case
-    readings: list[Reading]
-    announcements: list[Reading]
+    readings: list[SourceReading]
+    announcements: list[SourceReading]
 
     @property
     def terms(self) -> Headline:
@@ -43,12 +43,12 @@ class Watched:
         return self.case.evidence.release.model or self.terms.model
 
 
-def watch_cards(job: Job, cases: Sequence[Case]) -> list[Watched]:
+def watch_cards(job: Job, cases: Sequence[Case]) -> list[ClauseCards]:
     headlines = [(case, case.clause.headline) for case in cases if case.clause.headline]
     groups = [case.evidence.release.sources for case, _ in headlines]
     read = watch(job, groups + [(page,) for _, terms in headlines for page in terms.watch])
     return [
-        Watched(case, read[group], [reading for page in terms.watch for reading in read[(page,)]])
+        ClauseCards(case, read[group], [reading for page in terms.watch for reading in read[(page,)]])
         for (case, terms), group in zip(headlines, groups, strict=True)
     ]
 
@@ -73,7 +73,7 @@ def require_headline_pin(case: Case, terms: Headline) -> HeadlinePin:
     return pin
 
 
-def take_headline_pin(job: Job, watched: Watched, reason: str | None, now: datetime) -> HeadlinePin:
+def take_headline_pin(job: Job, watched: ClauseCards, reason: str | None, now: datetime) -> HeadlinePin:
     sources = {}
     for reading in watched.readings:
         if reading.card is None:
@@ -86,7 +86,7 @@ def take_headline_pin(job: Job, watched: Watched, reason: str | None, now: datet
     return HeadlinePin(at=now, reason=reason, sources=sources, **_naming(watched.terms))
 
 
-def _no_such_claim(watched: Watched) -> InputError:
+def _no_such_claim(watched: ClauseCards) -> InputError:
     cards = [reading.card for reading in watched.readings if reading.card]
     claims = [claim for card in cards for claim in card.claims]
     models = {claim.model for claim in claims}
@@ -105,7 +105,7 @@ def _no_such_claim(watched: Watched) -> InputError:
     )
 
 
-def _select(job: Job, watched: Watched, card: Card, model: str, previous: Claim | None = None) -> Claim | None:
+def _select(job: Job, watched: ClauseCards, card: Card, model: str, previous: Claim | None = None) -> Claim | None:
     terms, benchmarks = watched.terms, job.workspace.settings.benchmarks
     where = terms.where.model_dump(exclude_none=True)
     try:
@@ -114,7 +114,7 @@ def _select(job: Job, watched: Watched, card: Card, model: str, previous: Claim 
         raise InputError(error.problem, where=watched.case.file.where("headline"), fix=error.fix) from None
 
 
-def _require_on_scale(watched: Watched, claim: Claim, like: float) -> None:
+def _require_on_scale(watched: ClauseCards, claim: Claim, like: float) -> None:
     if not watched.terms.holds(on_scale(watched.terms, claim, like)):
         raise InputError(
             f"the card gives {figure(claim.value)}, which lies outside the scale",
@@ -123,7 +123,7 @@ def _require_on_scale(watched: Watched, claim: Claim, like: float) -> None:
         )
 
 
-def gather_headline(job: Job, watched: Watched, now: datetime) -> None:
+def gather_headline(job: Job, watched: ClauseCards, now: datetime) -> None:
     """Add to the case what its cards say now."""
     case, safe = watched.case, watched.case.past.safe
     pin = require_headline_pin(case, watched.terms)
@@ -143,7 +143,7 @@ def gather_headline(job: Job, watched: Watched, now: datetime) -> None:
     case.evidence.later_versions = _later_versions(watched)
 
 
-def _claim_at_pin(job: Job, watched: Watched, source: str, taken: SourcePin) -> Claim:
+def _claim_at_pin(job: Job, watched: ClauseCards, source: str, taken: SourcePin) -> Claim:
     """As today's extractor reads the pin's snapshot, so that our upgrade never looks like the vendor's edit."""
     locked = Claim.model_validate(taken.claim)
     card = reread(job, taken.snapshots)
@@ -156,7 +156,7 @@ def _claim_at_pin(job: Job, watched: Watched, source: str, taken: SourcePin) -> 
         return locked
 
 
-def _sighting(job: Job, watched: Watched, reading: Reading, pinned: dict[str, Claim]) -> Sighting:
+def _sighting(job: Job, watched: ClauseCards, reading: SourceReading, pinned: dict[str, Claim]) -> Sighting:
     at_pin = pinned.get(reading.source) or next(iter(pinned.values()))
     claim = None
     try:
@@ -174,7 +174,7 @@ def _sighting(job: Job, watched: Watched, reading: Reading, pinned: dict[str, Cl
     return Sighting(reading.source, at_pin, claim, None, reading.snapshots)
 
 
-def _lacks_documents(watched: Watched, reading: Reading) -> bool:
+def _lacks_documents(watched: ClauseCards, reading: SourceReading) -> bool:
     """Whether notes that the pin took from a linked document are missing only because there is no copy of it."""
     taken = watched.case.pin.headline and watched.case.pin.headline.sources.get(reading.source)
     return bool(reading.unread and taken and len(taken.snapshots) > len(reading.snapshots))
@@ -185,7 +185,7 @@ def _has_the_pins_notes(claim: Claim, card: Card) -> bool:
     return not card.complete and all((each.value, each.notes) != (claim.value, claim.notes) for each in card.claims)
 
 
-def _claim_now(job: Job, watched: Watched, reading: Reading, at_pin: Claim) -> Claim | None:
+def _claim_now(job: Job, watched: ClauseCards, reading: SourceReading, at_pin: Claim) -> Claim | None:
     if reading.card is None:
         raise reading.error or Unavailable("could not be read", where=reading.source)
     claim = _select(job, watched, reading.card, watched.model, at_pin)
@@ -199,14 +199,14 @@ def _claim_now(job: Job, watched: Watched, reading: Reading, at_pin: Claim) -> C
     return claim
 
 
-def _staleness(reading: Reading) -> str:
+def _staleness(reading: SourceReading) -> str:
     if reading.failures_in_a_row < _STALE_AFTER:
         return ""
     since = f", and was last read on {day(reading.last_good_at)}" if reading.last_good_at else ""
     return f" (The source is stale: it has failed {reading.failures_in_a_row} times in a row{since}.)"
 
 
-def _later_versions(watched: Watched) -> list[tuple[str, str]] | None:
+def _later_versions(watched: ClauseCards) -> list[tuple[str, str]] | None:
     for page in watched.announcements:
         if page.error:
             watched.case.report(page.error)

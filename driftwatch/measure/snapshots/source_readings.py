@@ -8,19 +8,19 @@ from datetime import datetime
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources.load_card import as_sure_as, with_warnings
+from driftwatch.cards.sources.card_loading import as_sure_as, with_warnings
 from driftwatch.cards.sources.source_routes import Target, not_followed
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
-from driftwatch.measure.snapshots.card_cache import Shelf, describes, in_order
-from driftwatch.measure.snapshots.fetching import Visit, Visitor
+from driftwatch.measure.snapshots.card_cache import CardCache, describes, in_order
+from driftwatch.measure.snapshots.fetching import SourceFetch, SourceFetcher
 from driftwatch.store import snapshots as stored
 
-Group = tuple[str, ...]
+SnapshotGroup = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Reading:
+class SourceReading:
     source: str
     """As written in the clause, less any credentials: see `cards.sources.names.name_of`."""
     card: Card | None
@@ -35,12 +35,12 @@ class Reading:
     """Linked documents of which there is no copy, so that notes which come from them are missing."""
 
 
-def watch(job: Job, groups: Iterable[Group]) -> dict[Group, list[Reading]]:
+def watch(job: Job, groups: Iterable[SnapshotGroup]) -> dict[SnapshotGroup, list[SourceReading]]:
     """For each clause's `sources`, a reading of each one that is not merely a methodology document."""
     groups = list(dict.fromkeys(groups))
     with _turn(job):
         shelf = _shelf(job)
-        visitor = job.once("cards.visitor", lambda: Visitor(job, shelf))
+        visitor = job.once("cards.visitor", lambda: SourceFetcher(job, shelf))
         visitor.visit(Target(source) for group in groups for source in group)
         cards = {group: _cards_among(visitor, group) for group in groups}
         readable = (visit.snapshot for visits in cards.values() for visit in visits if visit.card and visit.snapshot)
@@ -74,30 +74,30 @@ def _turn(job: Job) -> threading.Lock:
     return job.once("cards.turn", threading.Lock)
 
 
-def _shelf(job: Job) -> Shelf:
-    return job.once("cards.shelf", lambda: Shelf(job.workspace, job.store))
+def _shelf(job: Job) -> CardCache:
+    return job.once("cards.shelf", lambda: CardCache(job.workspace, job.store))
 
 
-def _listed(visitor: Visitor, group: Group) -> list[Visit]:
+def _listed(visitor: SourceFetcher, group: SnapshotGroup) -> list[SourceFetch]:
     return [visitor[Target(source)] for source in dict.fromkeys(group)]
 
 
-def _could_hold_claims(visit: Visit) -> bool:
+def _could_hold_claims(visit: SourceFetch) -> bool:
     # A card that has lost all its scores is still a card, and one that was never read may be.
     return visit.before.held_claims or bool(visit.card and visit.card.claims) or not visit.good_copy
 
 
-def _cards_among(visitor: Visitor, group: Group) -> list[Visit]:
+def _cards_among(visitor: SourceFetcher, group: SnapshotGroup) -> list[SourceFetch]:
     listed = _listed(visitor, group)
     return [visit for visit in listed if _could_hold_claims(visit)] or listed
 
 
-def _documents_for(visitor: Visitor, visit: Visit, card: Card, group: Group) -> list[Visit]:
+def _documents_for(visitor: SourceFetcher, visit: SourceFetch, card: Card, group: SnapshotGroup) -> list[SourceFetch]:
     """The listed sources that tell how the card's scores were made."""
     listed = _listed(visitor, group)
     later = listed[listed.index(visit) + 1 :]
 
-    def is_document(other: Visit) -> bool:
+    def is_document(other: SourceFetch) -> bool:
         if not _could_hold_claims(other):
             return True
         own = other in later and other.good_copy and visitor.shelf.readable(other.good_copy)
@@ -106,21 +106,21 @@ def _documents_for(visitor: Visitor, visit: Visit, card: Card, group: Group) -> 
     return [other for other in listed if other is not visit and is_document(other)]
 
 
-def _reading(visitor: Visitor, visit: Visit, group: Group) -> Reading:
+def _reading(visitor: SourceFetcher, visit: SourceFetch, group: SnapshotGroup) -> SourceReading:
     name, before, shelf = visit.target.name, visit.before, visitor.shelf
     if not (visit.card and visit.snapshot):
-        return Reading(name, None, visit.error, (), before.failures_in_a_row + 1, before.last_good_at)
+        return SourceReading(name, None, visit.error, (), before.failures_in_a_row + 1, before.last_good_at)
     links, warnings = shelf.links(visit.snapshot)
     documents = [*_documents_for(visitor, visit, visit.card, group), *(visitor[link] for link in links)]
     copies = in_order([document.good_copy for document in documents if document.good_copy])
     try:
         card = as_sure_as(visit.card, shelf.card(visit.snapshot, copies)) if copies else visit.card
     except SourceUnreadable as error:
-        return Reading(name, None, error, (), before.failures_in_a_row + 1, before.last_good_at)
+        return SourceReading(name, None, error, (), before.failures_in_a_row + 1, before.last_good_at)
     failed = [(document, document.error) for document in documents if document.error]
     warnings += [not_followed(document.target.name, error) for document, error in failed]
     shown = [(document, masked_url(document.target.name)) for document, _ in failed]
-    return Reading(
+    return SourceReading(
         name,
         with_warnings(card, warnings),
         None,

@@ -12,7 +12,7 @@ from driftwatch.cards.select import select_claim
 from driftwatch.cards.sources.source_names import mask_sources, name_of
 from driftwatch.cards.sources.source_routes import Target
 from driftwatch.documents.served import SourceUnreadable
-from driftwatch.measure.snapshots.card_cache import Shelf, describes
+from driftwatch.measure.snapshots.card_cache import CardCache, describes
 from driftwatch.measure.snapshots.fetching import require_same_language
 from driftwatch.spec.clause import Clause, Headline, Release
 from driftwatch.store import snapshots
@@ -45,7 +45,7 @@ def releases(clause: Clause) -> list[Release]:
     return [clause.release_on(day) for day in sorted({date.min, *(each.since for each in clause.successors)})]
 
 
-def timelines(shelf: Shelf, clause: Clause, headline: Headline) -> list[Timeline]:
+def timelines(shelf: CardCache, clause: Clause, headline: Headline) -> list[Timeline]:
     found: dict[tuple[str, str], Timeline] = {}
     mask_sources(clause.pages)
     for release in releases(clause):
@@ -65,24 +65,24 @@ def _untold(fetches: Sequence[FetchRow], seen: Sequence[Observation]) -> int:
     return sum(bool(row.error) or (row.at, row.snapshot) not in told for row in fetches)
 
 
-def _fetches(shelf: Shelf, name: str) -> Sequence[FetchRow]:
+def _fetches(shelf: CardCache, name: str) -> Sequence[FetchRow]:
     with shelf.store.read() as session:
         return snapshots.fetches_of(session, name)
 
 
-def _good(shelf: Shelf, rows: Sequence[FetchRow]) -> list[tuple[FetchRow, Snapshot]]:
+def _good(shelf: CardCache, rows: Sequence[FetchRow]) -> list[tuple[FetchRow, Snapshot]]:
     good = [row for row in rows if row.snapshot and not row.error]
     copies = shelf.find([str(row.snapshot) for row in good]) or []
     return [(row, copy) for row, copy in zip(good, copies, strict=True) if shelf.readable(copy)]
 
 
-def linked_documents(shelf: Shelf, name: str) -> list[Target]:
+def linked_documents(shelf: CardCache, name: str) -> list[Target]:
     """The methodology documents that any stored version of the source links to."""
     copies = {copy.id: copy for _, copy in _good(shelf, _fetches(shelf, name))}
     return list({link.name: link for copy in copies.values() for link in shelf.links(copy)[0]}.values())
 
 
-def _documents(shelf: Shelf, name: str, names: list[str]) -> list[str]:
+def _documents(shelf: CardCache, name: str, names: list[str]) -> list[str]:
     """The other listed sources that explain this one's scores, by the rule that a check uses."""
     cards = {each: [shelf.card(copy) for _, copy in _good(shelf, _fetches(shelf, each))] for each in names}
     later = names[names.index(name) + 1 :]
@@ -95,7 +95,7 @@ def _documents(shelf: Shelf, name: str, names: list[str]) -> list[str]:
     ]
 
 
-def _looks(shelf: Shelf, fetches: Sequence[FetchRow], listed: list[str]) -> Iterator[_Look]:
+def _looks(shelf: CardCache, fetches: Sequence[FetchRow], listed: list[str]) -> Iterator[_Look]:
     """The card with its documents as they stood, at each fetch of the card and each imported edit of a document."""
     if not (own := _good(shelf, fetches)):
         return
@@ -124,7 +124,7 @@ def _occasion(row: FetchRow) -> object:
     return row.job if row.origin == LIVE else (row.origin, row.revision)
 
 
-def _observe(shelf: Shelf, looks: list[_Look], headline: Headline, model: str) -> list[Observation]:
+def _observe(shelf: CardCache, looks: list[_Look], headline: Headline, model: str) -> list[Observation]:
     """The claim is followed both ways from the last look that the clause's own words match, through renamed rows."""
     where = headline.where.model_dump(exclude_none=True)
     found: dict[int, Claim | None] = {}

@@ -19,7 +19,7 @@ from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import Run
 from driftwatch.verdict.gate_results import GateResult
 from driftwatch.verdict.suite import History
-from driftwatch.verdict.suite.gate_verdicts import Observed, judge_gates
+from driftwatch.verdict.suite.gate_verdicts import GateEvidence, judge_gates
 from driftwatch.verdict.suite.slices import Slices, find_slice
 
 
@@ -31,18 +31,18 @@ def slices_of(items: Iterable[Item | Task]) -> Slices:
     return dict(slices)
 
 
-def observe(session: Session, run: Run, gates: Gates) -> Observed:
+def observe(session: Session, run: Run, gates: Gates) -> GateEvidence:
     """The replies are read only where a gate needs them."""
     watches = bool(run.settings.get("prohibited"))
     if not (watches or gates.max_latency or gates.max_cost_per_accepted):
-        return Observed(len(run.items), run.counts)
+        return GateEvidence(len(run.items), run.counts)
     attempts, found = [], {}
     for item in run_views.items(session, run, set(run.items), bodies=False):
         attempts += [{name: one[name] for name in ("status", "latency", "cost")} for one in item["attempts"]]
         found[item["id"]] = {kind for attempt in item["attempts"] for kind in attempt["prohibited"]}
     costs = [attempt["cost"] for attempt in attempts if attempt["cost"] is not None]
     recorded = run.settings.get("api") == "replay"
-    return Observed(
+    return GateEvidence(
         items=len(run.items),
         counts=run.counts,
         watches_prohibited=watches,

@@ -10,7 +10,7 @@ from driftwatch.measure.clauses.cases import Case, by_endpoint
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs.take_run import measure, recording_of
 from driftwatch.measure.suites.baselines import item_marks
-from driftwatch.measure.suites.suite_runs import Series, load_series, regraded, stored_series
+from driftwatch.measure.suites.suite_runs import SuiteRuns, load_series, regraded, stored_series
 from driftwatch.spec.clause import Pinned, Suite
 from driftwatch.store import blobs, results
 from driftwatch.store.results import LookRow
@@ -61,7 +61,7 @@ def recall_suites(job: Job, cases: Sequence[Case]) -> None:
                 case.evidence.suites[suite.protocol] = _recalled(job, stored_series(job, case, suite)).evidence(job)
 
 
-def _recalled(job: Job, series: Series) -> Series:
+def _recalled(job: Job, series: SuiteRuns) -> SuiteRuns:
     """A regrade that cannot be made now waits for a full check, as long as all the grades are of one scorer."""
     try:
         return regraded(job, series, may_spend=False)
@@ -80,14 +80,14 @@ def _refusal(case: Case, suite: Suite, kind: type[DriftwatchError]) -> Iterator[
         raise
 
 
-def hand_in(job: Job, series: Series) -> None:
+def hand_in(job: Job, series: SuiteRuns) -> None:
     evidence = series.case.evidence.suites[series.suite.protocol] = series.evidence(job)
     if evidence.tallies[-1].missing or evidence.failure:
         kind = CapReached if evidence.capped else Unavailable
         series.case.report(kind(describe_gap(evidence), where=series.case.clause.id))
 
 
-def _has_nothing_new(job: Job, series: Series) -> bool:
+def _has_nothing_new(job: Job, series: SuiteRuns) -> bool:
     """Whether the endpoint would replay the recording that was last read, and graded in full."""
     last, plan = series.newest, series.plan
     if last is None or not last.recording or last.failure or last.counts["unknown"]:
@@ -96,7 +96,7 @@ def _has_nothing_new(job: Job, series: Series) -> bool:
     return set(last.items) == plan.item_digests.keys() and last.recording == recording_of(job, plan, endpoint)
 
 
-def _look(job: Job, series: Series, now: datetime) -> Series:
+def _look(job: Job, series: SuiteRuns, now: datetime) -> SuiteRuns:
     evidence, plan = series.case.evidence, series.plan
     endpoint = evidence.release.endpoint or ""
     run = measure(job, plan, endpoint, evidence.clause.trials.check)
@@ -117,7 +117,7 @@ def _look(job: Job, series: Series, now: datetime) -> Series:
     return series
 
 
-def _more_trials(series: Series) -> int:
+def _more_trials(series: SuiteRuns) -> int:
     evidence = series.case.evidence
     card, history = evidence.headline, series.history()
     # An edit may have been seen by a check that only read the cards, or in a week when the endpoint was down.

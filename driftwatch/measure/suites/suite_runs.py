@@ -32,7 +32,7 @@ from driftwatch.verdict.suite import History
 
 
 @dataclass
-class Series:
+class SuiteRuns:
     case: Case
     suite: Suite
     plan: Plan
@@ -137,7 +137,7 @@ class Series:
         return tuple(sorted(next(answers, ())))
 
 
-def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) -> Series:
+def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) -> SuiteRuns:
     """The suite's history. Raises, before anything is spent, if it is not pinned or has been edited.
 
     `may_spend` lets a judge be asked about the stored replies that a fix has changed.
@@ -145,7 +145,7 @@ def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) 
     return regraded(job, stored_series(job, case, suite), may_spend=may_spend)
 
 
-def stored_series(job: Job, case: Case, suite: Suite) -> Series:
+def stored_series(job: Job, case: Case, suite: Suite) -> SuiteRuns:
     """The history as it was graded, whatever has been fixed since."""
     plan = plan_of(job, case, suite)
     if (locked := pin_of(case, suite, plan)) is None:
@@ -159,12 +159,12 @@ def stored_series(job: Job, case: Case, suite: Suite) -> Series:
         case.evidence.lost.append(f"the baseline run of {suite.protocol}")
     require_unedited(case, suite, changed)
     require_fitting_terms(case, suite, plan)
-    series = Series(case, suite, plan, locked, locked, runs.get(locked.run))
+    series = SuiteRuns(case, suite, plan, locked, locked, runs.get(locked.run))
     series.add((row, runs[row.run]) for row in rows)
     return series
 
 
-def regraded(job: Job, series: Series, *, may_spend: bool) -> Series:
+def regraded(job: Job, series: SuiteRuns, *, may_spend: bool) -> SuiteRuns:
     pin, baseline, plan = series.locked, series.baseline, series.plan
     if has_older_scorer(pin, plan):
         pin = regraded_pin(job, series.case, plan, pin, may_spend=may_spend)

@@ -11,8 +11,8 @@ from driftwatch.base.templates import render
 from driftwatch.base.text import listed
 from driftwatch.operations.schedule.job_settings import (
     DAYS,
-    Options,
     Schedule,
+    ScheduleOptions,
     last_steps,
     programs_of,
     slug,
@@ -27,7 +27,7 @@ _LONGEST_CRON_COMMAND = 998
 
 
 class _Job:
-    def __init__(self, workspace: Workspace, options: Options) -> None:
+    def __init__(self, workspace: Workspace, options: ScheduleOptions) -> None:
         self.name = f"driftwatch-{slug(workspace.root.name)}"
         default = Path.home() / ".config/driftwatch" / f"{slug(workspace.root.name)}.env"
         self.env_file = str((options.env_file or default).expanduser().absolute())
@@ -69,7 +69,7 @@ def _search_path(workspace: Workspace) -> str:
     return ":".join(dict.fromkeys([*folders, *_SYSTEM_PATH]))
 
 
-def for_cron(workspace: Workspace, options: Options) -> Schedule:
+def for_cron(workspace: Workspace, options: ScheduleOptions) -> Schedule:
     job = _Job(workspace, options)
     command = _for_crontab(job.shell("check"))
     if len(command.encode()) > _LONGEST_CRON_COMMAND:
@@ -89,7 +89,7 @@ def _for_crontab(command: str) -> str:
     return "".join(pieces)
 
 
-def for_systemd(workspace: Workspace, options: Options) -> Schedule:
+def for_systemd(workspace: Workspace, options: ScheduleOptions) -> Schedule:
     job = _Job(workspace, options)
     program, *arguments = [*job.program, "check"]
     values = {

@@ -16,8 +16,8 @@ from driftwatch.base.text import listed
 from driftwatch.cards.sources.github import github_file
 from driftwatch.operations.schedule.job_settings import (
     PROXY_VARIABLES,
-    Options,
     Schedule,
+    ScheduleOptions,
     card_sources,
     last_steps,
     programs_of,
@@ -33,7 +33,7 @@ from driftwatch.store.engines import STORE_FOLDER
 SOURCE_SECRET = "DRIFTWATCH_SOURCE"
 
 
-def for_github(workspace: Workspace, options: Options) -> Schedule:
+def for_github(workspace: Workspace, options: ScheduleOptions) -> Schedule:
     top = next((one for one in (workspace.root, *workspace.root.parents) if (one / ".git").exists()), workspace.root)
     folder = workspace.root.relative_to(top).as_posix()
     name = "driftwatch" if folder == "." else f"driftwatch-{slug(folder)}"

@@ -29,7 +29,7 @@ _OF_POSTGRES = r"PG(HOST|PORT|USER|DATABASE|PASS\w+|SERVICE\w*|SSL\w+|OPTIONS)"
 
 
 @dataclass(frozen=True)
-class Options:
+class ScheduleOptions:
     day: int
     hour: int
     minute: int

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.text import listed
 from driftwatch.cards.sources.fetched import Fetched
-from driftwatch.packs.pack_format import CLAUSE, INDEX, MANIFEST, README, REPORTS, RESULT, Files, Index, PackedSuite
-from driftwatch.packs.verify.field_checks import Comparison
+from driftwatch.packs.pack_format import CLAUSE, INDEX, MANIFEST, README, REPORTS, RESULT, Index, PackedSuite, PackFiles
+from driftwatch.packs.verify.field_checks import FieldChecker
 from driftwatch.packs.verify.printed_numbers import numbers_in
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE, ClausePin
@@ -14,8 +14,8 @@ from driftwatch.verdict.result import ClauseResult
 
 
 def compare_contents(
-    comparison: Comparison,
-    files: Files,
+    comparison: FieldChecker,
+    files: PackFiles,
     index: Index,
     clause: Clause,
     pin: ClausePin,
@@ -40,7 +40,7 @@ def compare_contents(
         comparison.fault("judgement", f"it has no result for {listed(left_out)}, and does not say that one is lacking")
 
 
-def compare_reports(comparison: Comparison, files: Files, result: ClauseResult) -> None:
+def compare_reports(comparison: FieldChecker, files: PackFiles, result: ClauseResult) -> None:
     """This finds a report that is another document. It cannot find an edit that leaves these figures somewhere."""
     card, suites = result.headline, [result.pinned] if result.pinned else result.private
     wanted = [[str(card.value)]] if card and card.value is not None else []

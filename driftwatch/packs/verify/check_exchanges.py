@@ -11,13 +11,13 @@ from driftwatch.reproduce.endpoints.wire import loads, turns
 from driftwatch.reproduce.messages import Prompt
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.reasoning import split_reasoning
-from driftwatch.reproduce.records import SELECTION, Execution, Record
+from driftwatch.reproduce.records import SELECTION, Execution, RunRecord
 
 VERSION = "1"
 _NAMED_ALIKE_EVERYWHERE = ("temperature", "top_p", "top_k", "seed")
 
 
-def exchange_faults(plan: Plan | None, records: Iterable[Record]) -> Iterator[str]:
+def exchange_faults(plan: Plan | None, records: Iterable[RunRecord]) -> Iterator[str]:
     """Only an attempt's first request, under no scaffold, is the protocol's prompt itself."""
     items = {item.id: item for item in plan.items} if plan and plan.protocol.scaffold.type == "direct" else {}
     for call in records:

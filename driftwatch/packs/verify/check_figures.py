@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from driftwatch.packs.verify.field_checks import Basis, Comparison, Field, same
+from driftwatch.packs.verify.field_checks import Field, FieldChecker, FieldKind, same
 from driftwatch.stats.scores import points
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
-from driftwatch.verdict.result import Measured, SuiteResult
+from driftwatch.verdict.result import CheckMeasurement, SuiteResult
 
-_BASES: dict[Basis, Sequence[str]] = {
+_BASES: dict[FieldKind, Sequence[str]] = {
     "fact": ("protocol", "baseline", "items", "added", "is_baseline"),
     "copy": ("at_least", "at_most", "margin", "fixed_budget"),
     "judgement": (
@@ -27,7 +27,7 @@ _OF_A_RUN = ("run", "at", "trials", "score", "counts", "cut", "repeated", "best_
 
 
 def compare_suite(
-    comparison: Comparison,
+    comparison: FieldChecker,
     place: Field,
     stated: SuiteResult,
     found: SuiteResult,
@@ -50,7 +50,7 @@ def compare_suite(
     for run, title in (("latest", "the last check's"), ("at_pin", "the pin's")):
         for name in (name for name in _OF_A_RUN if name in (old.get(run) or ())):
             # A result that an earlier release stored has the default in each field that came later.
-            basis = "copy" if name == "at" or old[run][name] == Measured.model_fields[name].default else "fact"
+            basis = "copy" if name == "at" or old[run][name] == CheckMeasurement.model_fields[name].default else "fact"
             about = f"{stated.protocol}: {title} {name}"
             comparison.compare((*place, run, name), about, old[run][name], new[run][name], basis)
     for tally, look in zip(evidence.tallies, (evidence.history.baseline, *evidence.history.later), strict=True):

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from driftwatch.packs.verify.field_checks import Basis, Comparison, Field
-from driftwatch.verdict.findings import Judgement, Unsettled
+from driftwatch.packs.verify.field_checks import Field, FieldChecker, FieldKind
+from driftwatch.verdict.findings import Judgement, UndecidedFinding
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.verdict.rules.card_findings import CARD_KINDS
 
@@ -13,7 +13,7 @@ _RECOMPUTED = (
     *("pinned_regression", "private_regression"),
 )
 """The other kinds rest on gates, judges, the endpoint's errors or the buyer's own files."""
-_BASES: dict[str, Basis] = {
+_BASES: dict[str, FieldKind] = {
     "id": "fact",
     "clause": "fact",
     "kind": "fact",
@@ -27,14 +27,14 @@ _BASES: dict[str, Basis] = {
 
 
 def compare_findings(
-    comparison: Comparison, stated: ClauseResult, found: Sequence[Finding], judgements: Sequence[Judgement]
+    comparison: FieldChecker, stated: ClauseResult, found: Sequence[Finding], judgements: Sequence[Judgement]
 ) -> None:
     """`found` are the findings among the judgements, as the vendor may see them."""
     given = {one.id: one for one in found if one.kind in _RECOMPUTED}
-    unsettled = {one.id for one in judgements if isinstance(one, Unsettled)}
+    unsettled = {one.id for one in judgements if isinstance(one, UndecidedFinding)}
     of_slices = {f"{stated.id}/private_regression/{suite.protocol}" for suite in stated.private}
     # The findings of a suite that could not be run stay open. The pack has neither its gates nor, if private, its name.
-    all_ran = not any(one.and_parts for one in judgements if isinstance(one, Unsettled))
+    all_ran = not any(one.and_parts for one in judgements if isinstance(one, UndecidedFinding))
     gates_hold = all_ran and all(gate.state == "passed" for suite in stated.suites for gate in suite.gates)
     for number, finding in enumerate(stated.findings):
         name = f"the finding {finding.id}"
@@ -54,7 +54,7 @@ def compare_findings(
         comparison.fault("judgement", f"the evidence gives the finding {name}, which is not stated")
 
 
-def _compare(comparison: Comparison, place: Field, stated: Finding, found: Finding, result: ClauseResult) -> None:
+def _compare(comparison: FieldChecker, place: Field, stated: Finding, found: Finding, result: ClauseResult) -> None:
     old, new, bases = stated.model_dump(mode="json"), found.model_dump(mode="json"), dict(_BASES)
     if stated.level not in (None, *(score for suite in result.suites for score in (suite.score, suite.best_score))):
         # It can be a private slice's level, since the findings of a suite and of its slices share one id in a pack.

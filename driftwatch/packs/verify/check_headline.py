@@ -8,7 +8,7 @@ from driftwatch.cards.extractor import read_card
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.packs.card_files import read_again
 from driftwatch.packs.pack_format import Index
-from driftwatch.packs.verify.field_checks import Basis, Comparison
+from driftwatch.packs.verify.field_checks import FieldChecker, FieldKind
 from driftwatch.packs.verify.printed_numbers import digits_of, numbers_in
 from driftwatch.spec.clause import Clause, Headline
 from driftwatch.spec.lock import LOCK_FILE, HeadlinePin
@@ -22,7 +22,7 @@ _READ = (*_STATEMENT, "state", "source", "page", "ocr")
 
 
 def compare_headline(
-    comparison: Comparison, clause: Clause, pin: HeadlinePin | None, result: ClauseResult, pages: Pages, index: Index
+    comparison: FieldChecker, clause: Clause, pin: HeadlinePin | None, result: ClauseResult, pages: Pages, index: Index
 ) -> None:
     terms, stated = clause.headline, result.headline
     if stated is None:
@@ -45,11 +45,11 @@ def compare_headline(
         comparison.fault("judgement", f"the claim cannot be read again: {error}", "cards")
 
 
-def _check_arithmetic(comparison: Comparison, terms: Headline, stated: HeadlineResult) -> None:
+def _check_arithmetic(comparison: FieldChecker, terms: Headline, stated: HeadlineResult) -> None:
     now, then = (None if value is None else terms.points(value) for value in (stated.value, stated.at_pin.value))
     change = None if stated.value is None else stated.value - stated.cited
     move = None if now is None or then is None else now - then
-    rows: list[tuple[str, float | None, Basis]] = [("change", change, "fact"), ("move", move, "fact")]
+    rows: list[tuple[str, float | None, FieldKind]] = [("change", change, "fact"), ("move", move, "fact")]
     rows.append(("cited", stated.at_pin.value if terms.cited is None else terms.cited, "copy"))
     for name, found, basis in rows:
         comparison.compare(("headline", name), f"the card's {name}", getattr(stated, name), found, basis, "cards")
@@ -58,7 +58,7 @@ def _check_arithmetic(comparison: Comparison, terms: Headline, stated: HeadlineR
 
 
 def _has_the_copies(
-    comparison: Comparison, pin: HeadlinePin, result: ClauseResult, stated: HeadlineResult, pages: Pages
+    comparison: FieldChecker, pin: HeadlinePin, result: ClauseResult, stated: HeadlineResult, pages: Pages
 ) -> bool:
     """A store can lack the pin's copy of a card, but not one that its own last check read."""
     of_the_pin = {name for taken in pin.sources.values() for name in taken.snapshots}
@@ -75,7 +75,7 @@ def lacks_history(result: ClauseResult) -> bool:
 
 
 def _check_printed(
-    comparison: Comparison, pin: HeadlinePin, stated: HeadlineResult, pages: Pages, index: Index
+    comparison: FieldChecker, pin: HeadlinePin, stated: HeadlineResult, pages: Pages, index: Index
 ) -> None:
     """Another release may take another number of a card for the claim, but none that the card does not print."""
     at_pin = [pages[name] for taken in pin.sources.values() for name in taken.snapshots]
@@ -97,7 +97,7 @@ def _may_print(page: Fetched, value: float, index: Index) -> bool:
     return True
 
 
-def _compare_readings(comparison: Comparison, stated: HeadlineResult, read: HeadlineResult) -> None:
+def _compare_readings(comparison: FieldChecker, stated: HeadlineResult, read: HeadlineResult) -> None:
     """The parts that rest on the cards alone, and not on the weeks between."""
 
     def compare(place: Sequence[str | int], title: str, old: object, new: object, names: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.packs.pack_format import PackedSuite
 from driftwatch.packs.verify.check_figures import compare_suite
 from driftwatch.packs.verify.check_findings import compare_findings
-from driftwatch.packs.verify.field_checks import Basis, Comparison, Field
+from driftwatch.packs.verify.field_checks import Field, FieldChecker, FieldKind
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.gates import Gates
@@ -19,7 +19,7 @@ from driftwatch.verdict.rules.part_findings import Parts
 from driftwatch.verdict.suite import History
 from driftwatch.wording.audience import result_for
 
-_OF_THE_CLAUSE: dict[str, Basis] = {
+_OF_THE_CLAUSE: dict[str, FieldKind] = {
     "id": "fact",
     "position": "fact",  # The buyer's deadlines and credits are in no pack.
     "vendor": "judgement",
@@ -56,7 +56,7 @@ def _evidence_of(terms: Suite, packed: PackedSuite, plan: Plan | None) -> SuiteE
 
 
 def compare_verdict(
-    comparison: Comparison,
+    comparison: FieldChecker,
     clause: Clause,
     stated: ClauseResult,
     packed: Mapping[str, PackedSuite],
@@ -100,7 +100,7 @@ def compare_verdict(
         _check_sum(comparison, stated.explanation)
 
 
-def _check_sum(comparison: Comparison, explanation: Explanation) -> None:
+def _check_sum(comparison: FieldChecker, explanation: Explanation) -> None:
     total = explanation.unexplained + sum(part.effect for part in explanation.parts)
     if not abs(total - explanation.headline_change) <= 0.01:
         problem = f"the explanation's parts add up to {total:.6g}, and not to {explanation.headline_change:.6g}"

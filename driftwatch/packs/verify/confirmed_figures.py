@@ -7,7 +7,7 @@ from driftwatch.base.record import Record
 from driftwatch.measure.verification import Verification
 from driftwatch.packs.pack_format import CLAUSE, INDEX, README, REPORTS, RESULT, Index, PackedSuite
 from driftwatch.packs.verify.check_verdict import places_of
-from driftwatch.packs.verify.field_checks import Comparison, Field
+from driftwatch.packs.verify.field_checks import Field, FieldChecker
 from driftwatch.verdict.result import ClauseResult
 
 _OF_THE_CARD = ("value", "cited", "change")
@@ -33,7 +33,7 @@ class PackVerification(Verification):
     not_checked: tuple[NotChecked, ...] = ()
 
 
-def confirmed_figures(result: ClauseResult, comparison: Comparison, *, grades_hold: bool) -> Iterator[Figures]:
+def confirmed_figures(result: ClauseResult, comparison: FieldChecker, *, grades_hold: bool) -> Iterator[Figures]:
     """Unless the pinned suite's grades hold, nothing that rests on them is confirmed."""
 
     def agreed(place: Field, record: Record, names: tuple[str, ...]) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def confirmed_figures(result: ClauseResult, comparison: Comparison, *, grades_ho
 
 
 def not_checked(
-    written: Any, result: ClauseResult, index: Index, suites: Mapping[str, PackedSuite], comparison: Comparison
+    written: Any, result: ClauseResult, index: Index, suites: Mapping[str, PackedSuite], comparison: FieldChecker
 ) -> Iterator[NotChecked]:
     """`written` is result.json as it stands, with any field that this release does not know."""
     for name in (*REPORTS, README):

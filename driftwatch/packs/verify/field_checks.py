@@ -7,7 +7,7 @@ from typing import Any, Literal
 from driftwatch.base.text import one_line
 from driftwatch.packs.pack_format import RESULT, Reader
 
-Basis = Literal["fact", "copy", "judgement", "wording"]
+FieldKind = Literal["fact", "copy", "judgement", "wording"]
 """What a mismatch means.
 
 - A `fact` is counted from the evidence, so a mismatch is damage under any release.
@@ -23,7 +23,7 @@ _TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class Mismatch:
-    basis: Basis
+    basis: FieldKind
     text: str
     reader: Reader = "rules"
     file: str = RESULT
@@ -31,12 +31,14 @@ class Mismatch:
 
 
 @dataclass
-class Comparison:
+class FieldChecker:
     mismatches: list[Mismatch] = field(default_factory=list)
     compared: set[Field] = field(default_factory=set)
     agreed: set[Field] = field(default_factory=set)
 
-    def compare(self, field: Field, name: str, stated: Any, found: Any, basis: Basis, reader: Reader = "rules") -> None:
+    def compare(
+        self, field: Field, name: str, stated: Any, found: Any, basis: FieldKind, reader: Reader = "rules"
+    ) -> None:
         """`name` is what a reader calls the field."""
         self.compared.add(field)
         if same(stated, found):
@@ -46,7 +48,7 @@ class Comparison:
             text = f"{name} is stated as {_shown(stated)}, but comes out as {_shown(found)}"
             self.mismatches.append(Mismatch(basis, text, reader, field=field))
 
-    def fault(self, basis: Basis, text: str, reader: Reader = "rules", file: str = RESULT) -> None:
+    def fault(self, basis: FieldKind, text: str, reader: Reader = "rules", file: str = RESULT) -> None:
         self.mismatches.append(Mismatch(basis, text, reader, file))
 
     def take_as_stated(self, field: Field) -> None:

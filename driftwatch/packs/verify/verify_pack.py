@@ -23,10 +23,10 @@ from driftwatch.packs.pack_format import (
     INDEX,
     MANIFEST,
     RESULT,
-    Files,
     Index,
     PackedLook,
     PackedSuite,
+    PackFiles,
     Reader,
     reader_versions,
 )
@@ -36,7 +36,7 @@ from driftwatch.packs.verify.check_exchanges import exchange_faults
 from driftwatch.packs.verify.check_headline import compare_headline, lacks_history
 from driftwatch.packs.verify.check_verdict import compare_verdict
 from driftwatch.packs.verify.confirmed_figures import PackVerification, confirmed_figures, not_checked
-from driftwatch.packs.verify.field_checks import Comparison
+from driftwatch.packs.verify.field_checks import FieldChecker
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Outcome
 from driftwatch.reproduce.scorers import Scorer, open_scorer
@@ -88,7 +88,7 @@ def verify_pack(path: Path, revealed: Path | None = None, progress: Progress | N
         return PackVerification(problems=(str(damage),))
 
 
-def _refuse_newer(files: Files, path: Path) -> None:
+def _refuse_newer(files: PackFiles, path: Path) -> None:
     with _reading(INDEX):
         is_newer = json.loads(files[INDEX])["format"] > FORMAT
     if is_newer:
@@ -106,12 +106,12 @@ def _reading(name: str) -> Iterator[None]:
 
 @dataclass
 class Inspection:
-    files: Files
+    files: PackFiles
     problems: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     disagreeing: set[Reader] = field(default_factory=set)
-    comparison: Comparison = field(default_factory=Comparison)
+    comparison: FieldChecker = field(default_factory=FieldChecker)
     grades_hold: bool = True
     """Every reply of the pinned suite is there, and gets its stated grade."""
     is_sound: bool = False

@@ -6,10 +6,10 @@ from driftwatch.contracts.terms.assess import BEFORE_RENEWAL
 from driftwatch.contracts.terms.position import Action
 from driftwatch.reports.blocks import Shown, Tone, sentence
 from driftwatch.reports.clause.caveats import stale_since
-from driftwatch.reports.clause.clause_record import STATUS_TONES, Dossier
+from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
 from driftwatch.reports.clause.deadline_text import by_when, time_left, urgency, why_then
 from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.result import ClauseResult, Kind, SuiteResult, is_in_doubt
+from driftwatch.verdict.result import ClauseResult, FindingKind, SuiteResult, is_in_doubt
 from driftwatch.wording.phrases import STATUS_WORDS, TITLES, figure, level_in_words, own_tasks, signed, verdict_sentence
 from driftwatch.wording.vendor_findings import floor_as_error_rate, gate_in_words, is_own_gate
 
@@ -20,10 +20,10 @@ _NOT_BINDING = (
     "vendor, and to renegotiate."
 )
 # What the figures do not show, and so has to be said.
-_ALSO_CHANGED: tuple[Kind, ...] = ("model_retired", "model_changed", "judge_drifted", "successor_seen")
+_ALSO_CHANGED: tuple[FindingKind, ...] = ("model_retired", "model_changed", "judge_drifted", "successor_seen")
 
 
-class Answer(Record):
+class ReviewerAnswer(Record):
     question: str
     lead: Shown
     """The answer in a few words."""
@@ -32,7 +32,7 @@ class Answer(Record):
     tone: Tone = "plain"
 
 
-def answers_of(dossier: Dossier) -> list[Answer]:
+def answers_of(dossier: ClauseRecord) -> list[ReviewerAnswer]:
     answers = [_is_it_met(dossier)]
     if dossier.result.checked_at:
         answers.append(_what_changed(dossier))
@@ -47,14 +47,14 @@ def suite_status_word(suite: SuiteResult) -> str:
     return suite.status if suite.binding else "not binding"
 
 
-def requirement(dossier: Dossier, suite: SuiteResult) -> list[str]:
+def requirement(dossier: ClauseRecord, suite: SuiteResult) -> list[str]:
     """What the clause asks of a suite, term by term."""
     terms = [] if suite.at_least is None else [f"at least {figure(suite.at_least)}"]
     has_drop = dossier.role(suite) == "private" and suite.drop_is_term
     return terms + [f"a drop of at most {figure(suite.margin)}"] * has_drop
 
 
-def _is_it_met(dossier: Dossier) -> Answer:
+def _is_it_met(dossier: ClauseRecord) -> ReviewerAnswer:
     result = dossier.result
     leads = {
         "breached": "No. It is breached.",
@@ -70,10 +70,10 @@ def _is_it_met(dossier: Dossier) -> Answer:
         lead, tone = f"It was on {day(since)}. Since then it is not known.", "warn"
     is_unbound = dossier.fell_unbound and result.status != "breached" and not dossier.for_vendor
     text = f"{_why(dossier)} {_NOT_BINDING}" if is_unbound else _why(dossier)
-    return Answer(question=question, lead=lead, text=text, note=_proviso(dossier), tone=tone)
+    return ReviewerAnswer(question=question, lead=lead, text=text, note=_proviso(dossier), tone=tone)
 
 
-def _proviso(dossier: Dossier) -> str:
+def _proviso(dossier: ClauseRecord) -> str:
     """What the status alone would hide."""
     result = dossier.result
     if result.status == "breached":
@@ -90,7 +90,7 @@ def _proviso(dossier: Dossier) -> str:
     return f"It was breached in {count(len(days), 'earlier check')}, last on {day(days[-1])}." if days else ""
 
 
-def _undecided(dossier: Dossier) -> str:
+def _undecided(dossier: ClauseRecord) -> str:
     if dossier.has_stopped:
         return "We could not tell. The watch has stopped."
     if any(suite.movement == "down" and not requirement(dossier, suite) for suite in dossier.binding):
@@ -99,7 +99,7 @@ def _undecided(dossier: Dossier) -> str:
     return "It is too early to tell." if _all_measured(dossier) and not lacks_evidence else "We could not tell."
 
 
-def _all_measured(dossier: Dossier) -> bool:
+def _all_measured(dossier: ClauseRecord) -> bool:
     suites = dossier.result.suites
     wanted = len(dossier.clause.suites) if dossier.clause else 0
     gaps = (one.latest.missing or not one.latest.answered or one.best_score is not None for one in suites)
@@ -111,7 +111,7 @@ def _all_measured(dossier: Dossier) -> bool:
     )
 
 
-def _why(dossier: Dossier) -> str:
+def _why(dossier: ClauseRecord) -> str:
     result, clause = dossier.result, dossier.clause
     if clause is None:
         return "The clause's file cannot be read."
@@ -153,7 +153,7 @@ def _score(suite: SuiteResult) -> str:
     return f"{suite.score:.1f}" if suite.best_score is None else level_in_words(suite)
 
 
-def _reason(dossier: Dossier, suite: SuiteResult) -> str:
+def _reason(dossier: ClauseRecord, suite: SuiteResult) -> str:
     name = "The pinned rerun"
     if dossier.role(suite) == "private":
         name = "The private suite" + (f" {suite.protocol}" if len(dossier.result.private) > 1 else "")
@@ -196,7 +196,7 @@ def _why_open(suite: SuiteResult) -> str:
     return "It has fallen since the pin." if suite.movement == "down" else "Chance could put it on either side."
 
 
-def _what_changed(dossier: Dossier) -> Answer:
+def _what_changed(dossier: ClauseRecord) -> ReviewerAnswer:
     result = dossier.result
     kinds = {finding.kind for finding in result.findings}
     lead = _change_in_short(dossier)
@@ -212,7 +212,7 @@ def _what_changed(dossier: Dossier) -> Answer:
     if dossier.lower_is_better and pinned and pinned.latest.answered and pinned.best_score is None:
         rates = (f"{100 - score:.1f}" for score in (pinned.baseline, pinned.score))
         also.append("On the card lower is better. As an error rate, the pinned score was {} and is {}.".format(*rates))
-    return Answer(
+    return ReviewerAnswer(
         question="What changed?",
         lead=lead,
         text=" ".join([verdict_sentence(told, to_vendor=dossier.for_vendor), *also]),
@@ -228,7 +228,7 @@ def explained(explanation: Explanation) -> str:
     return f"Behind the card's {signed(explanation.headline_change)} points: {', '.join(parts)}."
 
 
-def _change_in_short(dossier: Dossier) -> str:
+def _change_in_short(dossier: ClauseRecord) -> str:
     result, card = dossier.result, dossier.result.headline
     kinds = {finding.kind for finding in result.findings if not finding.absent}
     if dossier.has_stopped and not (card or result.suites):
@@ -254,7 +254,7 @@ def _change_in_short(dossier: Dossier) -> str:
     return _without_news(dossier)
 
 
-def _without_news(dossier: Dossier) -> str:
+def _without_news(dossier: ClauseRecord) -> str:
     result, card = dossier.result, dossier.result.headline
     if any(suite.movement == "up" for suite in result.suites):
         return "The model as served got better."
@@ -269,33 +269,37 @@ def _without_news(dossier: Dossier) -> str:
     return "No change has shown so far." if is_open else "Nothing of substance since the pin."
 
 
-def _what_to_do(dossier: Dossier) -> Answer:
+def _what_to_do(dossier: ClauseRecord) -> ReviewerAnswer:
     result = dossier.result
     question = "What was to be done, by when?" if dossier.looks_back else "What do I do, by when?"
     if action := result.position and result.position.next_action:
         return _action(dossier, question, action)
     if dossier.clause is None:
-        return Answer(question=question, lead="Have the clause's file mended.")
+        return ReviewerAnswer(question=question, lead="Have the clause's file mended.")
     if result.checked_at is None:
-        return Answer(question=question, lead="Have it pinned and checked.", text="Run driftwatch pin, then check.")
+        return ReviewerAnswer(
+            question=question, lead="Have it pinned and checked.", text="Run driftwatch pin, then check."
+        )
     pressing = [TITLES[finding.kind] for finding in result.findings if finding.needs_action]
     if pressing:
-        return Answer(question=question, lead="Look into the open findings.", text=sentence(pressing[0]))
+        return ReviewerAnswer(question=question, lead="Look into the open findings.", text=sentence(pressing[0]))
     if stale_since(dossier):
-        return Answer(question=question, lead="Have it checked again.", text="These figures are too old to rely on.")
-    return Answer(question=question, lead="Nothing for now.")
+        return ReviewerAnswer(
+            question=question, lead="Have it checked again.", text="These figures are too old to rely on."
+        )
+    return ReviewerAnswer(question=question, lead="Nothing for now.")
 
 
-def _action(dossier: Dossier, question: str, action: Action) -> Answer:
+def _action(dossier: ClauseRecord, question: str, action: Action) -> ReviewerAnswer:
     """The lead is the deed and its day. Where the day is only the renewal's, or there is none, it is the deed alone."""
     first, stop, rest = action.text.partition(". ")
     deed, command = first + stop.strip(), f"\nThe command for it: {action.command}" if action.command else ""
     if (deadline := action.deadline) is None:
-        return Answer(question=question, lead=deed, text=rest, note=_NO_DATE + command)
+        return ReviewerAnswer(question=question, lead=deed, text=rest, note=_NO_DATE + command)
     last = deadline.last_day
     lead, text = f"{by_when(deadline)}, {time_left(last, dossier.today)}.", action.text
     if BEFORE_RENEWAL in rest:
         settle = f"Settle it by {day(last)}, {time_left(last, dossier.today)}, while you can still decline the renewal."
         lead, text = deed, rest.replace(BEFORE_RENEWAL, settle if deadline.party else f"{BEFORE_RENEWAL} {lead}")
     tone = urgency(deadline, dossier.today)
-    return Answer(question=question, lead=lead, text=text, note=why_then(deadline) + command, tone=tone)
+    return ReviewerAnswer(question=question, lead=lead, text=text, note=why_then(deadline) + command, tone=tone)

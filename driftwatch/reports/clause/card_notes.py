@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import day, one_line
-from driftwatch.cards.compare.text_diff import Piece, word_diff
-from driftwatch.reports.blocks import Paragraph, Quote
-from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.cards.compare.text_diff import DiffSpan, word_diff
+from driftwatch.reports.blocks import ParagraphBlock, QuoteBlock
+from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.verdict.result import HeadlineResult
 from driftwatch.wording.phrases import note_edits
 
@@ -14,38 +14,40 @@ _ROOM = 260
 _CONTEXT = 45
 
 
-def footnotes_in_short(dossier: Dossier, card: HeadlineResult) -> Iterator[Quote | Paragraph]:
+def footnotes_in_short(dossier: ClauseRecord, card: HeadlineResult) -> Iterator[QuoteBlock | ParagraphBlock]:
     """Only the notes that differ, and of long ones the edits."""
     if card.value is not None and card.method_mark:
         yield from _before_and_after(dossier, card, note_edits(card), _ROOM)
     elif notes := " ".join(card.at_pin.notes if card.value is None else card.notes):
         label = "Footnote at the pin" if card.value is None else "Footnote, unchanged in substance since the pin"
-        yield Quote(label=label, pieces=(("same", one_line(notes, 2 * _ROOM)),))
+        yield QuoteBlock(label=label, pieces=(("same", one_line(notes, 2 * _ROOM)),))
     elif card.value is not None:
-        yield Paragraph(text="The card has no note on how this number was made.", tone="soft")
+        yield ParagraphBlock(text="The card has no note on how this number was made.", tone="soft")
 
 
-def footnotes_in_full(dossier: Dossier, card: HeadlineResult) -> Iterator[Quote | Paragraph]:
+def footnotes_in_full(dossier: ClauseRecord, card: HeadlineResult) -> Iterator[QuoteBlock | ParagraphBlock]:
     before, after = "\n".join(card.at_pin.notes), "\n".join(card.notes)
     if card.value is not None and before != after:
         yield from _before_and_after(dossier, card, word_diff(before, after), None)
     elif before:
-        yield Quote(label="At the pin" if card.value is None else "At the pin, and now", pieces=(("same", before),))
+        yield QuoteBlock(
+            label="At the pin" if card.value is None else "At the pin, and now", pieces=(("same", before),)
+        )
 
 
 def _before_and_after(
-    dossier: Dossier, card: HeadlineResult, edits: Sequence[Piece], room: int | None
-) -> Iterator[Quote | Paragraph]:
+    dossier: ClauseRecord, card: HeadlineResult, edits: Sequence[DiffSpan], room: int | None
+) -> Iterator[QuoteBlock | ParagraphBlock]:
     then, now = dossier.card_at_pin and dossier.card_at_pin.checked_at, dossier.result.checked_at
     for name, at, other, notes in (("before", then, "added", card.at_pin.notes), ("now", now, "removed", card.notes)):
         label = f"Footnote {name}" + (f", {day(at)}" if at else "")
         if pieces := [piece for piece in edits if piece[0] != other and piece[1]]:
-            yield Quote(label=label, pieces=tuple(_shortened(pieces, room) if room else pieces))
+            yield QuoteBlock(label=label, pieces=tuple(_shortened(pieces, room) if room else pieces))
         else:
-            yield Paragraph(text=f"{label}: {'without this note' if notes else 'none'}.", tone="soft")
+            yield ParagraphBlock(text=f"{label}: {'without this note' if notes else 'none'}.", tone="soft")
 
 
-def _shortened(pieces: list[Piece], room: int) -> Iterator[Piece]:
+def _shortened(pieces: list[DiffSpan], room: int) -> Iterator[DiffSpan]:
     """Unchanged text goes first, so that the edit is the last thing to be cut."""
     too_long = sum(len(text) for _, text in pieces) > room
     for kind, text in pieces:

@@ -5,48 +5,48 @@ from datetime import datetime, timedelta
 
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, day, listed
-from driftwatch.reports.blocks import Cell
-from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.reports.blocks import TableCell
+from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.verdict.facet_comparison import facet_label
 from driftwatch.verdict.result import SuiteResult, is_in_doubt
 from driftwatch.wording.phrases import describe_cut, describe_recording, describe_repeats
 from driftwatch.wording.vendor_findings import gate_in_words
 
 
-def marks_of(dossier: Dossier) -> Iterator[Cell]:
+def marks_of(dossier: ClauseRecord) -> Iterator[TableCell]:
     result, contract = dossier.result, dossier.clause and dossier.clause.contract
     if age := _stale_by(dossier, stale_since(dossier)):
-        yield Cell(text=f"Stale: {count(age, 'day')} old", tone="bad")
+        yield TableCell(text=f"Stale: {count(age, 'day')} old", tone="bad")
     if dossier.has_stopped:
-        yield Cell(text="Watch stopped", tone="bad")
+        yield TableCell(text="Watch stopped", tone="bad")
     if is_simulated(dossier):
-        yield Cell(text="Simulated data", tone="warn")
+        yield TableCell(text="Simulated data", tone="warn")
     if any(suite.subset for suite in result.suites):
-        yield Cell(text="Subset of the test set", tone="warn")
+        yield TableCell(text="Subset of the test set", tone="warn")
     if contract and contract.may_share is False:
-        yield Cell(text="Confidential", tone="warn")
+        yield TableCell(text="Confidential", tone="warn")
     if dossier.for_vendor:
-        yield Cell(text="Vendor's copy", tone="soft")
+        yield TableCell(text="Vendor's copy", tone="soft")
 
 
-def stale_since(dossier: Dossier) -> datetime | None:
+def stale_since(dossier: ClauseRecord) -> datetime | None:
     """When the oldest of the figures was taken, if that is too long ago."""
     moments = filter(None, [dossier.result.checked_at, *map(dossier.measured_at, dossier.result.suites)])
     oldest = min(moments, default=None)
     return oldest if _stale_by(dossier, oldest) else None
 
 
-def is_simulated(dossier: Dossier) -> bool:
+def is_simulated(dossier: ClauseRecord) -> bool:
     return "(simulated)" in (dossier.result.vendor or "").casefold()
 
 
-def _stale_by(dossier: Dossier, moment: datetime | None) -> int:
+def _stale_by(dossier: ClauseRecord, moment: datetime | None) -> int:
     """Its age in days if that is too much, or else 0."""
     age = (dossier.today - moment.date()).days if moment else 0
     return age if timedelta(days=age) > dossier.stale_after else 0
 
 
-def caveats_of(dossier: Dossier) -> list[str]:
+def caveats_of(dossier: ClauseRecord) -> list[str]:
     """The weightiest first."""
     result = dossier.result
     caveats = [
@@ -71,7 +71,7 @@ def caveats_of(dossier: Dossier) -> list[str]:
     return list(dict.fromkeys(map(redact, caveats)))  # Before the first page shortens them.
 
 
-def _about_time(dossier: Dossier) -> Iterator[str]:
+def _about_time(dossier: ClauseRecord) -> Iterator[str]:
     result = dossier.result
     if result.checked_at is None:
         return
@@ -86,7 +86,7 @@ def _about_time(dossier: Dossier) -> Iterator[str]:
             yield f"{suite.protocol} was last measured on {day(at)}. Since then only the card has been read."
 
 
-def _about_the_card(dossier: Dossier) -> Iterator[str]:
+def _about_the_card(dossier: ClauseRecord) -> Iterator[str]:
     if (card := dossier.result.headline) is None:
         return
     yield from (source.problem for source in card.sources if source.problem and not dossier.result.unchecked)

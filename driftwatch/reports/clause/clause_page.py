@@ -4,10 +4,10 @@ from datetime import date
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import day, listed, one_line
-from driftwatch.reports.blocks import Cell, Section, Shown, paired
-from driftwatch.reports.clause.answers import Answer, answers_of, status_word
+from driftwatch.reports.blocks import Section, Shown, TableCell, paired
+from driftwatch.reports.clause.answers import ReviewerAnswer, answers_of, status_word
 from driftwatch.reports.clause.caveats import caveats_of, marks_of, stale_since
-from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.reports.clause.evidence_pages import evidence
 from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.first_page import LONGEST_PROMISE, first_page
@@ -17,7 +17,7 @@ from driftwatch.verdict.result import ClauseResult
 from driftwatch.wording.phrases import verdict_sentence
 
 
-class Page(Record):
+class ClausePage(Record):
     result: ClauseResult
     as_of: date
     """The day from which deadlines and staleness are counted."""
@@ -26,10 +26,10 @@ class Page(Record):
     byline: Shown
     """The contract's section, the model served and the day of the check."""
     promise: Shown
-    badge: Cell
-    marks: tuple[Cell, ...]
+    badge: TableCell
+    marks: tuple[TableCell, ...]
     verdict: Shown
-    answers: tuple[Answer, ...]
+    answers: tuple[ReviewerAnswer, ...]
     summary: tuple[Section, ...]
     """The rest of the first page."""
     sharing: Shown
@@ -40,18 +40,18 @@ class Page(Record):
     """What could not be established."""
 
 
-def page_of(dossier: Dossier, exhibits: Exhibits) -> Page:
+def page_of(dossier: ClauseRecord, exhibits: Exhibits) -> ClausePage:
     result, panels, caveats = dossier.result, panels_of(dossier), caveats_of(dossier)
     answers = answers_of(dossier)
     promise = dossier.clause.contract.text if dossier.clause else None
-    return Page(
+    return ClausePage(
         result=result,
         as_of=dossier.today,
         stale=stale_since(dossier) is not None,
         title=": ".join(filter(None, [result.vendor, subject_of(dossier)])),
         byline=_byline(dossier),
         promise=f"“{one_line(promise, LONGEST_PROMISE)}”" if promise else "",
-        badge=Cell(text=status_word(result), tone=answers[0].tone, style="badge"),
+        badge=TableCell(text=status_word(result), tone=answers[0].tone, style="badge"),
         marks=tuple(marks_of(dossier)),
         verdict=verdict_sentence(result, to_vendor=dossier.for_vendor),
         answers=tuple(answers),
@@ -64,12 +64,12 @@ def page_of(dossier: Dossier, exhibits: Exhibits) -> Page:
     )
 
 
-def subject_of(dossier: Dossier) -> str:
+def subject_of(dossier: ClauseRecord) -> str:
     terms = dossier.clause and dossier.clause.headline
     return terms.benchmark if terms else dossier.result.id
 
 
-def _byline(dossier: Dossier) -> str:
+def _byline(dossier: ClauseRecord) -> str:
     result = dossier.result
     served = listed(dict.fromkeys(model for suite in result.suites for model in suite.served_models), 2)
     model = served or (result.headline.model if result.headline else None)

@@ -8,28 +8,28 @@ from typing import get_args
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import day
-from driftwatch.reports.blocks import Role, Tone
+from driftwatch.reports.blocks import SeriesRole, Tone
 from driftwatch.spec.clause import Clause
-from driftwatch.verdict.result import ClauseResult, Kind, Measured, Status, SuiteResult
+from driftwatch.verdict.result import CheckMeasurement, ClauseResult, ClauseStatus, FindingKind, SuiteResult
 from driftwatch.wording.audience import Audience
 from driftwatch.wording.phrases import title_of
 from driftwatch.wording.vendor_findings import suite_behind
 
-STATUS_TONES: dict[Status, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
+STATUS_TONES: dict[ClauseStatus, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
 _MOVEMENTS = ("down", "undecided", "up", "steady")
 
 
 def _badness(suite: SuiteResult) -> tuple[int, bool, int, float]:
     gates_hold = all(gate.state != "failed" for gate in suite.gates)
     return (
-        get_args(Status).index(suite.status),
+        get_args(ClauseStatus).index(suite.status),
         gates_hold,
         _MOVEMENTS.index("down" if suite.fell else suite.movement),
         suite.change,
     )
 
 
-class Period(Record):
+class ReportPeriod(Record):
     """Days in UTC. Both ends belong to it."""
 
     first: date | None = None
@@ -44,13 +44,13 @@ class Period(Record):
 
 
 @dataclass(frozen=True)
-class Dossier:
+class ClauseRecord:
     clause: Clause | None
     """None where its file cannot be read."""
     result: ClauseResult
     past: Sequence[ClauseResult]
     """Every result up to `today`, oldest first."""
-    period: Period
+    period: ReportPeriod
     today: date
     """The period's last day, where that is past."""
     stale_after: timedelta
@@ -68,7 +68,7 @@ class Dossier:
         """Whether the suite's items, replies and prompts may be shown."""
         return self.audience == "buyer" or (self.role(suite) == "pinned" and suite.protocol not in self.kept_private)
 
-    def title(self, kind: Kind) -> str:
+    def title(self, kind: FindingKind) -> str:
         return title_of(kind, to_vendor=self.for_vendor)
 
     @cached_property
@@ -124,13 +124,13 @@ class Dossier:
             return False
         return card.value > card.cited if self.lower_is_better else card.value < card.cited
 
-    def role(self, suite: SuiteResult) -> Role:
+    def role(self, suite: SuiteResult) -> SeriesRole:
         return "pinned" if self.result.pinned and suite.protocol == self.result.pinned.protocol else "private"
 
     def measured_at(self, suite: SuiteResult) -> datetime | None:
         return suite.latest.at or self.result.checked_at
 
-    def suite_at_pin(self, suite: SuiteResult) -> Measured | None:
+    def suite_at_pin(self, suite: SuiteResult) -> CheckMeasurement | None:
         """A stored result may lack `at_pin`; then it is that of the pin's own result, if the store has that."""
         pins = (then for one in reversed(self.past) for then in one.suites if then.is_baseline)
         same = (then.latest for then in pins if (then.protocol, then.digest) == (suite.protocol, suite.digest))

@@ -4,7 +4,7 @@ from datetime import date
 
 from driftwatch.base.text import count, day, lowered
 from driftwatch.contracts.terms.position import Deadline
-from driftwatch.reports.blocks import Cell, Tone, sentence
+from driftwatch.reports.blocks import TableCell, Tone, sentence
 
 _URGENT_DAYS = 14
 _DEEDS = {
@@ -45,13 +45,13 @@ def urgency(deadline: Deadline, today: date) -> Tone:
     return "bad" if deadline.party != "vendor" and (deadline.last_day - today).days <= _URGENT_DAYS else "plain"
 
 
-def deadline_cells(deadline: Deadline, today: date, *, basis: bool = True) -> tuple[Cell, Cell]:
+def deadline_cells(deadline: Deadline, today: date, *, basis: bool = True) -> tuple[TableCell, TableCell]:
     when = time_left(deadline.due, today)
     if deadline.state == "missed":
         when = f"missed {when}"
     elif deadline.last_day != deadline.due:
         when = f"send by {day(deadline.last_day)}"
     return (
-        Cell(text=day(deadline.due), style="strong", tone=urgency(deadline, today)),
-        Cell(text=f"{deadline.title} ({when})", note=deadline.basis if basis else ""),
+        TableCell(text=day(deadline.due), style="strong", tone=urgency(deadline, today)),
+        TableCell(text=f"{deadline.title} ({when})", note=deadline.basis if basis else ""),
     )

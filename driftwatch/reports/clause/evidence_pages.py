@@ -4,10 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from driftwatch.base.text import count, day, listed, lowered
-from driftwatch.reports.blocks import Block, Bullets, Cell, Paragraph, Quote, Section, Tone, facts, table
+from driftwatch.reports.blocks import (
+    BulletsBlock,
+    ParagraphBlock,
+    QuoteBlock,
+    ReportBlock,
+    Section,
+    TableCell,
+    Tone,
+    facts,
+    table,
+)
 from driftwatch.reports.clause import first_page
 from driftwatch.reports.clause.card_notes import footnotes_in_full
-from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.figures_table import change_cell, figures_table, range_of, score_cell
 from driftwatch.reports.clause.trends import Panel
@@ -23,7 +33,7 @@ _PRIVATE = "Private items: keep them from the vendor. The report for the vendor 
 
 
 def evidence(
-    dossier: Dossier, panels: Sequence[Panel], caveats: Sequence[str], exhibits: Exhibits
+    dossier: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str], exhibits: Exhibits
 ) -> Iterator[Section]:
     result = dossier.result
     if result.checked_at is None and not _overflows(caveats):
@@ -49,53 +59,55 @@ def evidence(
         yield Section(title=f"Method of the {role}", note=suite.protocol, blocks=(facts(method),))
 
 
-def _badge(state: str) -> Cell:
-    return Cell(text=state, tone=_TONES[state], style="badge")
+def _badge(state: str) -> TableCell:
+    return TableCell(text=state, tone=_TONES[state], style="badge")
 
 
-def _finding(dossier: Dossier, finding: Finding) -> tuple[Cell | str, Cell | str]:
+def _finding(dossier: ClauseRecord, finding: Finding) -> tuple[TableCell | str, TableCell | str]:
     state = "acknowledged" if finding.state == "acknowledged" else ""
-    label = Cell(
+    label = TableCell(
         text=dossier.title(finding.kind),
         note=state or finding.severity,
         tone=_TONES[finding.severity],
         style="strong",
     )
-    return label, Cell(text=finding.summary, note=finding.id)
+    return label, TableCell(text=finding.summary, note=finding.id)
 
 
 def _overflows(caveats: Sequence[str]) -> bool:
     return len(caveats) > first_page.MOST_CAVEATS or any(len(one) > first_page.LONGEST_LINE for one in caveats)
 
 
-def _left_over(dossier: Dossier, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
+def _left_over(dossier: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
     """In full, what the first page had to shorten."""
     if len(promise := (dossier.clause and dossier.clause.contract.text) or "") > first_page.LONGEST_PROMISE:
-        yield Section(title="The clause", blocks=(Quote(label="In the contract's words", pieces=(("same", promise),)),))
+        yield Section(
+            title="The clause", blocks=(QuoteBlock(label="In the contract's words", pieces=(("same", promise),)),)
+        )
     if terms := first_page.contract_terms(dossier, brief=False):
         yield Section(title="Deadlines and terms", blocks=(facts(terms),))
     if _overflows(caveats):
-        yield Section(title="All that we could not establish", blocks=(Bullets(items=tuple(caveats)),))
+        yield Section(title="All that we could not establish", blocks=(BulletsBlock(items=tuple(caveats)),))
     if len(dossier.result.private) > first_page.MOST_SUITES:
         yield Section(title="All the figures", blocks=(figures_table(dossier, dossier.private_worst_first),))
     yield from first_page.charts(panels[first_page.MOST_CHARTS :], panels)
 
 
-def _card(dossier: Dossier, card: HeadlineResult, exhibits: Exhibits) -> Iterator[Section]:
-    sources: list[tuple[Cell | str, Cell | str]] = []
+def _card(dossier: ClauseRecord, card: HeadlineResult, exhibits: Exhibits) -> Iterator[Section]:
+    sources: list[tuple[TableCell | str, TableCell | str]] = []
     for source in card.sources:
         page = f", page {card.page}" if card.page and source.source == card.source else ""
         state = source.state if source.value is None else f"gives {figure(source.value)}"
-        sources.append(("source", Cell(text=source.source + page, note=state)))
-        sources += [("snapshot", Cell(text=name, style="code")) for name in source.snapshots]
+        sources.append(("source", TableCell(text=source.source + page, note=state)))
+        sources += [("snapshot", TableCell(text=name, style="code")) for name in source.snapshots]
     blocks = (*exhibits.crops(dossier), *footnotes_in_full(dossier, card), facts(sources))
     yield Section(title="The card as it was served", note=f"{card.benchmark}, {card.model}", blocks=blocks)
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         [
             facet_label(row.facet),
             facet_value(row.card),
             facet_value(row.pinned),
-            Cell(text=row.verdict, tone=first_page.FACET_TONES[row.verdict]),
+            TableCell(text=row.verdict, tone=first_page.FACET_TONES[row.verdict]),
         ]
         for row in card.facets
     ]
@@ -105,10 +117,10 @@ def _card(dossier: Dossier, card: HeadlineResult, exhibits: Exhibits) -> Iterato
 
 
 def _explanation(explanation: Explanation) -> Section:
-    def points(value: float, note: str = "") -> Cell:
-        return Cell(text=signed(value), number=round(value, 1), note=note, style="strong")
+    def points(value: float, note: str = "") -> TableCell:
+        return TableCell(text=signed(value), number=round(value, 1), note=note, style="strong")
 
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         [
             part.label,
             points(part.effect, "at most" if part.upper_bound else ""),
@@ -118,24 +130,27 @@ def _explanation(explanation: Explanation) -> Section:
     ]
     rest = " to ".join(map(signed, explanation.unexplained_interval or ()))
     rows += [["unexplained", points(explanation.unexplained), rest]]
-    rows += [[Cell(text="the card's change", style="strong"), points(explanation.headline_change), ""]]
-    blocks: list[Block] = [Paragraph(text=explanation.summary), table({"Cause": 53, "Points": 28, "Range": 19}, rows)]
+    rows += [[TableCell(text="the card's change", style="strong"), points(explanation.headline_change), ""]]
+    blocks: list[ReportBlock] = [
+        ParagraphBlock(text=explanation.summary),
+        table({"Cause": 53, "Points": 28, "Range": 19}, rows),
+    ]
     if explanation.assumptions:
-        blocks += [Paragraph(text="This assumes:", tone="soft"), Bullets(items=explanation.assumptions)]
+        blocks += [ParagraphBlock(text="This assumes:", tone="soft"), BulletsBlock(items=explanation.assumptions)]
     return Section(title="The card's change, part by part", blocks=tuple(blocks))
 
 
-def _suite(dossier: Dossier, suite: SuiteResult, exhibits: Exhibits | None) -> Iterator[Section]:
+def _suite(dossier: ClauseRecord, suite: SuiteResult, exhibits: Exhibits | None) -> Iterator[Section]:
     """Without `exhibits`, no item is quoted and no slice is named."""
     name = suite.protocol
     if suite.gates:
-        gates = [(Cell(text=one.gate, style="strong"), _badge(one.state), one.summary) for one in suite.gates]
+        gates = [(TableCell(text=one.gate, style="strong"), _badge(one.state), one.summary) for one in suite.gates]
         blocks = (table({"Gate": 25, "State": 14, "What was seen": 61}, [list(row) for row in gates]),)
         yield Section(title="Hard gates", note=name, blocks=blocks)
     behind_gates = [item for gate in suite.gates for item in gate.items]
     worse = list(dict.fromkeys([*behind_gates, *suite.regressed, *(suite.flipped or {}).get("lost", ())]))
     if worse and exhibits:
-        warning = [Paragraph(text=_PRIVATE, tone="warn")] if dossier.role(suite) == "private" else []
+        warning = [ParagraphBlock(text=_PRIVATE, tone="warn")] if dossier.role(suite) == "private" else []
         title = "Items that failed a gate or got worse" if behind_gates else "Items that got worse"
         yield Section(title=title, note=name, blocks=(*warning, *exhibits.items(dossier, suite, worse)))
     if suite.slices and exhibits:
@@ -143,13 +158,13 @@ def _suite(dossier: Dossier, suite: SuiteResult, exhibits: Exhibits | None) -> I
 
 
 def _slices(suite: SuiteResult) -> Section:
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         [
-            Cell(text=one.name, style="strong"),
-            Cell(text=f"{one.items:,}", number=one.items),
+            TableCell(text=one.name, style="strong"),
+            TableCell(text=f"{one.items:,}", number=one.items),
             score_cell(one.baseline),
             score_cell(one.score, range_of(one.interval) if one.best_score is None else _at_most(one.best_score)),
-            Cell() if suite.is_baseline else change_cell(one.change, one.change_interval, one.movement),
+            TableCell() if suite.is_baseline else change_cell(one.change, one.change_interval, one.movement),
         ]
         for one in sorted(suite.slices, key=lambda one: (one.movement != "down", one.change))
     ]
@@ -161,51 +176,53 @@ def _at_most(score: float) -> str:
     return f"{score:.1f} if missing and cut answers had passed"
 
 
-def _method(dossier: Dossier, suite: SuiteResult, settings: dict[str, str]) -> list[tuple[Cell | str, Cell | str]]:
+def _method(
+    dossier: ClauseRecord, suite: SuiteResult, settings: dict[str, str]
+) -> list[tuple[TableCell | str, TableCell | str]]:
     counts, at_pin = suite.counts, dossier.suite_at_pin(suite)
     tally = ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items() if number)
     wider = suite.population_interval
-    rows: dict[str, Cell | str] = {
+    rows: dict[str, TableCell | str] = {
         "served by": listed(suite.served_models),
         "test set": count(suite.items, "item") + (f"; {suite.subset}" if suite.subset else ""),
         "answers": f"{tally}, in {count(suite.trials, 'trial')}",
         "on similar items": f"The score would be {span(wider)}. Verdicts concern these items only." if wider else "",
-        "judge check": Cell(text=suite.judge.summary, note=suite.judge.state) if suite.judge else "",
+        "judge check": TableCell(text=suite.judge.summary, note=suite.judge.state) if suite.judge else "",
         **settings,
         "provider's default": listed(suite.provider_defaults),
         "ignored by the endpoint": listed(suite.ignored),
         "fine print": " ".join(suite.caveats),
-        "digest": Cell(text=suite.digest, style="code"),
-        "runs": Cell(text=suite.latest.run + (f" (at the pin: {at_pin.run})" if at_pin else ""), style="code"),
+        "digest": TableCell(text=suite.digest, style="code"),
+        "runs": TableCell(text=suite.latest.run + (f" (at the pin: {at_pin.run})" if at_pin else ""), style="code"),
     }
     return [(label, value) for label, value in rows.items() if value]
 
 
-def _history(dossier: Dossier) -> Section:
+def _history(dossier: ClauseRecord) -> Section:
     checks = dossier.in_period
     statuses = [STATUS_WORDS[one.status] for one in checks]
     tally = listed(f"{statuses.count(status):,} {status}" for status in dict.fromkeys(statuses))
-    rows: list[tuple[Cell | str, Cell | str]] = [
+    rows: list[tuple[TableCell | str, TableCell | str]] = [
         (day(one.checked_at), " ".join(events))
         for before, one in pairwise([None, *dossier.past])
         if one and one.checked_at and dossier.period.holds(one.checked_at)
         if (events := list(_events(dossier, before, one)))
     ]
-    blocks: list[Block] = [facts(rows[::-1][:_MOST_EVENTS]) if rows else Paragraph(text="Nothing happened.")]
+    blocks: list[ReportBlock] = [facts(rows[::-1][:_MOST_EVENTS]) if rows else ParagraphBlock(text="Nothing happened.")]
     if len(rows) > _MOST_EVENTS:
         blocks.append(
-            Paragraph(text=f"The last {_MOST_EVENTS} of {len(rows):,}. Use --to for earlier ones.", tone="soft")
+            ParagraphBlock(text=f"The last {_MOST_EVENTS} of {len(rows):,}. Use --to for earlier ones.", tone="soft")
         )
     return Section(title="What happened when", note=f"{count(len(checks), 'check')}: {tally}", blocks=tuple(blocks))
 
 
-def _open_findings(dossier: Dossier, result: ClauseResult) -> dict[str, str]:
+def _open_findings(dossier: ClauseRecord, result: ClauseResult) -> dict[str, str]:
     """Their titles, by id. That a deadline came near is no event."""
     found = (one for one in result.findings if one.state != "resolved" and one.kind != "deadline_near")
     return {one.id: dossier.title(one.kind) for one in found}
 
 
-def _events(dossier: Dossier, before: ClauseResult | None, result: ClauseResult) -> Iterator[str]:
+def _events(dossier: ClauseRecord, before: ClauseResult | None, result: ClauseResult) -> Iterator[str]:
     if before is None or before.status != result.status:
         yield f"{'First result' if before is None else 'The status became'}: {STATUS_WORDS[result.status]}."
     if (card := result.headline) and card.edited and card.value is not None:

@@ -11,9 +11,9 @@ from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.text import count, day, printable
 from driftwatch.cards.select import select_claim
 from driftwatch.measure.runs import run_views
-from driftwatch.measure.snapshots.card_cache import Shelf
-from driftwatch.reports.blocks import Block, Cell, Paragraph, Picture, table
-from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.measure.snapshots.card_cache import CardCache
+from driftwatch.reports.blocks import ParagraphBlock, PictureBlock, ReportBlock, TableCell, table
+from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
@@ -32,7 +32,7 @@ class Exhibits:
         self._workspace, self._store = workspace, store
         self._crops: dict[tuple[object, ...], bytes] = {}
 
-    def crops(self, dossier: Dossier) -> Iterator[Block]:
+    def crops(self, dossier: ClauseRecord) -> Iterator[ReportBlock]:
         """The claim on its PDF page; after an edit, the pin's page too."""
         card, terms = dossier.result.headline, dossier.clause.headline if dossier.clause else None
         if card is None or terms is None:
@@ -42,17 +42,17 @@ class Exhibits:
             try:
                 yield from self._crop(terms, result)
             except DriftwatchError as error:
-                yield Paragraph(text=f"The card's page cannot be shown{_why(dossier, error)}", tone="warn")
+                yield ParagraphBlock(text=f"The card's page cannot be shown{_why(dossier, error)}", tone="warn")
 
-    def _crop(self, terms: Headline, result: ClauseResult) -> Iterator[Block]:
+    def _crop(self, terms: Headline, result: ClauseResult) -> Iterator[ReportBlock]:
         from driftwatch.documents.pdf.crop import crop_png
 
         if not ((card := result.headline) and card.page and card.value is not None and result.checked_at):
             return
-        shelf = Shelf(self._workspace, self._store)
+        shelf = CardCache(self._workspace, self._store)
         ids = next((source.snapshots for source in card.sources if source.source == card.source), ())
         if not (found := shelf.find(ids)):
-            yield Paragraph(text="The card's page cannot be shown: the store lacks its copy.", tone="warn")
+            yield ParagraphBlock(text="The card's page cannot be shown: the store lacks its copy.", tone="warn")
             return
         where = terms.where.model_dump(exclude_none=True)
         read = shelf.card(found[0], found[1:])
@@ -61,26 +61,26 @@ class Exhibits:
             if (key := (found[0].id, claim.page, claim.box)) not in self._crops:
                 self._crops[key] = crop_png(found[0].page.body, claim.page, claim.box)
             caption = f"Page {claim.page} of {card.source} on {day(result.checked_at)}, with {claim.printed} marked."
-            yield Picture(description=caption, caption=caption, png=self._crops[key])
+            yield PictureBlock(description=caption, caption=caption, png=self._crops[key])
 
-    def items(self, dossier: Dossier, suite: SuiteResult, ids: Sequence[str]) -> Iterator[Block]:
+    def items(self, dossier: ClauseRecord, suite: SuiteResult, ids: Sequence[str]) -> Iterator[ReportBlock]:
         shown, at_pin = ids[:MOST_ITEMS], dossier.suite_at_pin(suite)
         try:
             tasks, now = self._replies(dossier, suite.latest.run, shown, prefer="failed")
             _, before = self._replies(dossier, at_pin.run, shown, prefer="passed") if at_pin else ({}, {})
         except DriftwatchError as error:
             tasks, now, before = {}, {}, {}
-            yield Paragraph(text=f"The replies cannot be shown{_why(dossier, error)}", tone="warn")
+            yield ParagraphBlock(text=f"The replies cannot be shown{_why(dossier, error)}", tone="warn")
         if suite.is_baseline:
             before = {}
         rows = [[*_asked(tasks.get(one, Task(one))), before.get(one, ""), now.get(one, "")] for one in shown]
         yield table(_COLUMNS, rows)
         scope = f"The first {len(shown)} of {count(len(ids), 'item')}. " if len(ids) > len(shown) else ""
-        yield Paragraph(text=f"{scope}In full: driftwatch show {suite.latest.run} --failed", tone="soft")
+        yield ParagraphBlock(text=f"{scope}In full: driftwatch show {suite.latest.run} --failed", tone="soft")
 
     def _replies(
-        self, dossier: Dossier, run_id: str, ids: Sequence[str], *, prefer: str
-    ) -> tuple[dict[str, Task], dict[str, Cell]]:
+        self, dossier: ClauseRecord, run_id: str, ids: Sequence[str], *, prefer: str
+    ) -> tuple[dict[str, Task], dict[str, TableCell]]:
         with self._store.read() as session:
             if (run := load_runs(session, [run_id]).get(run_id)) is None:
                 return {}, {}
@@ -102,7 +102,7 @@ class Exhibits:
         return {"endpoint": endpoint, **dict(_fields(manifest)), "sandbox": row.sandbox or ""}
 
 
-def _why(dossier: Dossier, error: DriftwatchError) -> str:
+def _why(dossier: ClauseRecord, error: DriftwatchError) -> str:
     return f": {error}" if dossier.audience == "buyer" else "."
 
 
@@ -117,22 +117,22 @@ def _fields(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield from ((f"{group}.{name}", text) for name, text in texts.items() if len(text) > _LONGEST_SETTING)
 
 
-def _asked(task: Task) -> list[Cell | str]:
+def _asked(task: Task) -> list[TableCell | str]:
     asked = "\n".join([task.input, *task.choices])
-    return [Cell(text=task.id, note=task.slice or "", style="strong"), _cut(asked), _cut(task.expected)]
+    return [TableCell(text=task.id, note=task.slice or "", style="strong"), _cut(asked), _cut(task.expected)]
 
 
-def _reply(dossier: Dossier, attempts: Sequence[dict[str, Any]], prefer: str) -> Cell:
+def _reply(dossier: ClauseRecord, attempts: Sequence[dict[str, Any]], prefer: str) -> TableCell:
     """One attempt of the kind that the item is listed for, and how many passed."""
     if not attempts:
-        return Cell()
+        return TableCell()
     shown = min(attempts, key=lambda one: (not one["prohibited"], one["status"] != prefer))
     passed = sum(one["status"] == "passed" for one in attempts)
     notes = [f"passed {passed} of {len(attempts)}", *(f"prohibited: {name}" for name in shown["prohibited"])]
     # An error that closed the endpoint may have come from a private suite's request.
     why = f": {shown['detail'] or 'empty'}" if dossier.audience == "buyer" else ""
     said = shown["output"] or shown["tool_calls"] or f"(no reply{why})"
-    return Cell(text=_cut(said), note="\n".join(notes))
+    return TableCell(text=_cut(said), note="\n".join(notes))
 
 
 def _cut(value: object) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from driftwatch.base.text import count, day, listed
-from driftwatch.reports.blocks import Cell, Table, Tone, table
+from driftwatch.reports.blocks import TableBlock, TableCell, Tone, table
 from driftwatch.reports.clause.answers import requirement, suite_status_word
-from driftwatch.reports.clause.clause_record import STATUS_TONES, Dossier
+from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
 from driftwatch.verdict.result import HeadlineResult, Interval, SuiteResult, is_in_doubt
 from driftwatch.wording.phrases import figure, signed, span
 
@@ -22,21 +22,21 @@ _MOVEMENTS: dict[str, tuple[str, Tone]] = {
 }
 
 
-def figures_table(dossier: Dossier, private: Sequence[SuiteResult]) -> Table:
+def figures_table(dossier: ClauseRecord, private: Sequence[SuiteResult]) -> TableBlock:
     card, pinned = dossier.result.headline, dossier.result.pinned
     rows = [_card_row(dossier, card)] if card else []
     return table(_COLUMNS, rows + [_suite_row(dossier, suite) for suite in filter(None, [pinned, *private])])
 
 
-def score_cell(score: float, note: str = "") -> Cell:
-    return Cell(text=f"{score:.1f}", number=round(score, 1), note=note, style="figure")
+def score_cell(score: float, note: str = "") -> TableCell:
+    return TableCell(text=f"{score:.1f}", number=round(score, 1), note=note, style="figure")
 
 
-def change_cell(change: float, interval: Interval, movement: str) -> Cell:
+def change_cell(change: float, interval: Interval, movement: str) -> TableCell:
     words, tone = _MOVEMENTS[movement]
     low, high = map(signed, interval)
     note = words if low == high else f"{words}\nrange {low} to {high}"
-    return Cell(text=signed(change), number=round(change, 1), note=note, tone=tone, style="figure")
+    return TableCell(text=signed(change), number=round(change, 1), note=note, tone=tone, style="figure")
 
 
 def range_of(interval: Interval) -> str:
@@ -51,35 +51,35 @@ def _lines(*lines: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _claimed(value: float | None, note: str) -> Cell:
-    return Cell() if value is None else Cell(text=figure(value), number=value, note=note, style="figure")
+def _claimed(value: float | None, note: str) -> TableCell:
+    return TableCell() if value is None else TableCell(text=figure(value), number=value, note=note, style="figure")
 
 
-def _card_row(dossier: Dossier, card: HeadlineResult) -> list[Cell | str]:
+def _card_row(dossier: ClauseRecord, card: HeadlineResult) -> list[TableCell | str]:
     direction = "lower is better" if dossier.lower_is_better else ""
     about = ", ".join(filter(None, [" ".join(filter(None, [card.benchmark, card.metric])), card.model]))
     now = _claimed(card.value, _lines(_dated(dossier.result.checked_at), "read by OCR" if card.ocr else ""))
-    change, worse = Cell(), f"worse than {dossier.yardstick}" * dossier.card_falls_short
+    change, worse = TableCell(), f"worse than {dossier.yardstick}" * dossier.card_falls_short
     if card.value is None:
-        now = Cell(text="withdrawn" if card.state == "withdrawn" else "could not be read", tone="warn")
+        now = TableCell(text="withdrawn" if card.state == "withdrawn" else "could not be read", tone="warn")
     elif card.at_pin.value is not None:
         moved = round(card.value - card.at_pin.value, 9)
         edit = f"edit seen {day(card.edited_at)}" if card.edited_at and (moved or card.method_mark) else ""
         note = _lines("new method" if card.method_mark else "", edit)
-        change = Cell(text="none", note=note)
+        change = TableCell(text="none", note=note)
         if moved:
-            change = Cell(text=f"{'+' * (moved > 0)}{figure(moved)}", number=moved, note=note, style="figure")
+            change = TableCell(text=f"{'+' * (moved > 0)}{figure(moved)}", number=moved, note=note, style="figure")
     return [
-        Cell(text="Vendor's card", note=_lines(about, direction), style="strong", role="headline"),
-        Cell(text=f"cites {figure(card.cited)}" if dossier.cites else "cites no number"),
+        TableCell(text="Vendor's card", note=_lines(about, direction), style="strong", role="headline"),
+        TableCell(text=f"cites {figure(card.cited)}" if dossier.cites else "cites no number"),
         _claimed(card.at_pin.value, _dated(dossier.card_at_pin.checked_at if dossier.card_at_pin else None)),
         now,
         change,
-        Cell(text=_CARD_STATES[card.state], note=worse, tone="bad" if worse else "soft", style="badge"),
+        TableCell(text=_CARD_STATES[card.state], note=worse, tone="bad" if worse else "soft", style="badge"),
     ]
 
 
-def _suite_row(dossier: Dossier, suite: SuiteResult) -> list[Cell | str]:
+def _suite_row(dossier: ClauseRecord, suite: SuiteResult) -> list[TableCell | str]:
     role, at_pin = dossier.role(suite), dossier.suite_at_pin(suite)
     size = f"{'subset of ' if suite.subset else ''}{count(suite.items, 'item')}, {count(suite.trials, 'trial')}"
     as_errors = role == "pinned" and dossier.lower_is_better
@@ -89,13 +89,13 @@ def _suite_row(dossier: Dossier, suite: SuiteResult) -> list[Cell | str]:
     when = _dated(dossier.measured_at(suite))
     now = score_cell(suite.score, _lines(when, range_of(suite.interval), errors, missing))
     movement = "judge" if is_in_doubt(suite.judge) else suite.movement
-    change = Cell() if suite.is_baseline else change_cell(suite.change, suite.change_interval, movement)
+    change = TableCell() if suite.is_baseline else change_cell(suite.change, suite.change_interval, movement)
     if suite.best_score is not None:
         errors = f"error rate {span((100 - suite.best_score, 100 - suite.score))}" if as_errors else ""
-        now = Cell(text=span((suite.score, suite.best_score)), note=_lines(when, errors, missing), style="strong")
+        now = TableCell(text=span((suite.score, suite.best_score)), note=_lines(when, errors, missing), style="strong")
     if suite.best_change is not None and not suite.is_baseline:
         words, tone = _MOVEMENTS["missing" if movement == "undecided" else movement]
-        change = Cell(
+        change = TableCell(
             text=f"{signed(suite.change)} to {signed(suite.best_change)}", note=words, tone=tone, style="strong"
         )
     if fall := suite.own_fall:
@@ -103,24 +103,24 @@ def _suite_row(dossier: Dossier, suite: SuiteResult) -> list[Cell | str]:
         change = change.model_copy(update={"note": own, "tone": "bad"})
     joined = f"without {count(suite.added, 'newer item')}" if suite.added else ""
     if not suite.latest.answered:
-        now, change = Cell(text="could not be measured", note=when, tone="warn"), Cell()
+        now, change = TableCell(text="could not be measured", note=when, tone="warn"), TableCell()
     ceiling = f"error rate at most {figure(100 - suite.at_least)}" if as_errors and suite.at_least is not None else ""
     gates = [gate for gate in suite.gates if gate.state == "failed"]
     return [
-        Cell(
+        TableCell(
             text="Pinned rerun" if role == "pinned" else "Private suite",
             note=_lines(suite.protocol, size),
             style="strong",
             role=role,
         ),
-        Cell(
+        TableCell(
             text=(listed(requirement(dossier, suite)) or "no floor") if suite.binding else "does not name it",
             note=ceiling,
         ),
         score_cell(suite.baseline, _lines(_dated(at_pin.at if at_pin else None), joined)),
         now,
         change,
-        Cell(
+        TableCell(
             text=suite_status_word(suite),
             note=f"{count(len(gates), 'gate')} failed" if gates else "",
             tone=STATUS_TONES[suite.status] if suite.binding else "soft",

@@ -4,10 +4,20 @@ from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.contracts.terms.assess import SHARING
-from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Section, Tone, facts
+from driftwatch.reports.blocks import (
+    BulletsBlock,
+    FactsBlock,
+    ParagraphBlock,
+    PictureBlock,
+    ReportBlock,
+    Section,
+    TableCell,
+    Tone,
+    facts,
+)
 from driftwatch.reports.clause.answers import explained, suite_status_word
 from driftwatch.reports.clause.card_notes import footnotes_in_short
-from driftwatch.reports.clause.clause_record import Dossier
+from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.reports.clause.deadline_text import deadline_cells
 from driftwatch.reports.clause.figures_table import figures_table
 from driftwatch.reports.clause.trend_chart import chart_of
@@ -24,7 +34,7 @@ FACET_TONES: dict[str, Tone] = {"differs": "bad", "matches": "good", "not stated
 _LEGEND = "The pin is the day on which the test was fixed. A range allows for chance between runs (95%)."
 
 
-def first_page(dossier: Dossier, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
+def first_page(dossier: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
     result, card = dossier.result, dossier.result.headline
     if card or result.suites:
         yield _figures(dossier)
@@ -40,15 +50,17 @@ def first_page(dossier: Dossier, panels: Sequence[Panel], caveats: Sequence[str]
     if caveats:
         shown = [one_line(caveat, LONGEST_LINE) for caveat in caveats[:MOST_CAVEATS]]
         note = _more(len(caveats) - len(shown))
-        yield Section(title="What we could not establish", note=note, blocks=(Bullets(items=tuple(shown)),), half=True)
+        yield Section(
+            title="What we could not establish", note=note, blocks=(BulletsBlock(items=tuple(shown)),), half=True
+        )
 
 
-def _wording(dossier: Dossier) -> Iterator[Section]:
+def _wording(dossier: ClauseRecord) -> Iterator[Section]:
     """For the worst of the suites that fell and do not bind."""
     if dossier.clause and dossier.fell_unbound and not dossier.for_vendor:
         worst = dossier.fell_unbound[0]
         for terms in (one for one in dossier.clause.private if one.protocol == worst.protocol):
-            words = Paragraph(text=f"“{binding_words(terms, worst.baseline)}”")
+            words = ParagraphBlock(text=f"“{binding_words(terms, worst.baseline)}”")
             note = "in full: driftwatch clause text"
             yield Section(title="Wording that would bind it next time", note=note, blocks=(words,), half=True)
 
@@ -57,14 +69,14 @@ def _more(left_out: int) -> str:
     return f"{left_out:,} more in the evidence" if left_out > 0 else ""
 
 
-def _figures(dossier: Dossier) -> Section:
+def _figures(dossier: ClauseRecord) -> Section:
     private = dossier.private_worst_first
-    blocks: list[Block] = [figures_table(dossier, private[:MOST_SUITES])]
+    blocks: list[ReportBlock] = [figures_table(dossier, private[:MOST_SUITES])]
     if rest := private[MOST_SUITES:]:
         statuses = list(map(suite_status_word, rest))
         tally = listed(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
         blocks.append(
-            Paragraph(text=f"In the evidence: {count(len(rest), 'more private suite')}, {tally}.", tone="soft")
+            ParagraphBlock(text=f"In the evidence: {count(len(rest), 'more private suite')}, {tally}.", tone="soft")
         )
     return Section(title="The figures", note=_LEGEND if dossier.result.suites else "", blocks=tuple(blocks))
 
@@ -78,12 +90,12 @@ def charts(shown: Sequence[Panel], panels: Sequence[Panel]) -> Iterator[Section]
             yield Section(title=panel.title, blocks=(chart_of(panel, moments, edits),), half=True)
 
 
-def _facets(rows: Sequence[FacetResult]) -> Iterator[Facts]:
-    groups: list[tuple[Cell | str, Cell | str]] = []
+def _facets(rows: Sequence[FacetResult]) -> Iterator[FactsBlock]:
+    groups: list[tuple[TableCell | str, TableCell | str]] = []
     for verdict, tone in FACET_TONES.items():
         if chosen := [row for row in rows if row.verdict == verdict]:
             text = ("\n" if verdict == "differs" else ", ").join(map(_facet, chosen))
-            groups.append((Cell(text=verdict.capitalize(), tone=tone, style="strong"), text))
+            groups.append((TableCell(text=verdict.capitalize(), tone=tone, style="strong"), text))
     if groups:
         yield facts(groups)
 
@@ -95,19 +107,19 @@ def _facet(row: FacetResult) -> str:
     return f"{facet_label(row.facet)}: {card} (pinned: {pinned})"
 
 
-def _start(dossier: Dossier) -> float | None:
+def _start(dossier: ClauseRecord) -> float | None:
     """The card's number at the pin, in points."""
     terms, card = dossier.clause and dossier.clause.headline, dossier.result.headline
     return terms.points(card.at_pin.value) if terms and card and card.at_pin.value is not None else None
 
 
 def _waterfall(explanation: Explanation, start: float, *, is_rescaled: bool) -> Section:
-    picture = Picture(description=explained(explanation), svg=waterfall_svg(explanation, start))
+    picture = PictureBlock(description=explained(explanation), svg=waterfall_svg(explanation, start))
     note = "as a score out of 100" if is_rescaled else ""
     return Section(title="Where the card's change comes from", note=note, blocks=(picture,), half=True)
 
 
-def contract_terms(dossier: Dossier, *, brief: bool) -> list[tuple[Cell | str, Cell | str]]:
+def contract_terms(dossier: ClauseRecord, *, brief: bool) -> list[tuple[TableCell | str, TableCell | str]]:
     """The deadline last missed, those still to come, and the rest; then misses, credits and notices."""
     if (position := dossier.result.position) is None:
         return []

@@ -8,8 +8,8 @@ from itertools import groupby
 
 from driftwatch.base.templates import render
 from driftwatch.base.text import day
-from driftwatch.reports.blocks import Picture
-from driftwatch.reports.clause.trends import Line, Panel, Point
+from driftwatch.reports.blocks import PictureBlock
+from driftwatch.reports.clause.trends import Panel, TrendLine, TrendPoint
 from driftwatch.reports.palette import COLOURS
 
 FRAME = {"width": 440, "height": 158, "left": 36, "right": 352, "top": 18, "bottom": 136}
@@ -21,14 +21,14 @@ Scale = Callable[[float], float]
 
 
 @dataclass(frozen=True)
-class Drawn:
+class ChartSeries:
     role: str
     path: str
     band: str
     dots: list[tuple[float, float, str]]
 
 
-def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime]) -> Picture:
+def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime]) -> PictureBlock:
     """`moments` are the checks of all the clause's panels, and `edits` those that saw the card edited."""
     points = [point for line in panel.lines for point in line.points if point.value is not None]
     values = [end for point in points for end in (point.value, *(point.interval or ())) if end is not None]
@@ -47,7 +47,7 @@ def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime
     }
     moves = "; ".join(f"{line.label.lower()} {_course(_told(line))}" for line, _ in ends)
     edited = f" The card was last edited on {day(edits[-1])}." if edits else ""
-    return Picture(
+    return PictureBlock(
         description=f"Single checks from {day(moments[0])} to {day(moments[-1])}: {moves}.{edited}",
         svg=render("driftwatch.reports", "chart.svg", FRAME | drawing | {"colours": COLOURS}),
     )
@@ -67,7 +67,7 @@ def _short(value: float | None) -> str:
     return f"{value:.1f}" if abs(value) >= 10 or round(value, 1) == value else f"{value:.3g}"
 
 
-def _told(line: Line) -> list[float]:
+def _told(line: TrendLine) -> list[float]:
     return [point.value for point in line.points if point.value is not None]
 
 
@@ -101,12 +101,12 @@ def _date_ticks(moments: Sequence[datetime], x: dict[datetime, float]) -> list[t
     return ticks
 
 
-def _stretches(line: Line) -> Iterator[list[Point]]:
+def _stretches(line: TrendLine) -> Iterator[list[TrendPoint]]:
     """A check that could not tell leaves a gap."""
     return (list(points) for told, points in groupby(line.points, lambda point: point.value is not None) if told)
 
 
-def _drawn(line: Line, x: dict[datetime, float], y: Scale) -> Drawn:
+def _drawn(line: TrendLine, x: dict[datetime, float], y: Scale) -> ChartSeries:
     path, band, dots = "", "", []
     for stretch in _stretches(line):
         spots = [(x[point.at], y(point.value), point) for point in stretch if point.value is not None]
@@ -118,7 +118,7 @@ def _drawn(line: Line, x: dict[datetime, float], y: Scale) -> Drawn:
         band += "M" + " L".join(f"{at} {height}" for at, height in outline) + " Z " if outline else ""
         shown = spots if len(line.points) <= _MOST_DOTS else spots[-1:]
         dots += [(at, height, f"{day(point.at)}: {point.value:g}") for at, height, point in shown]
-    return Drawn(line.role, path.strip(), band.strip(), dots)
+    return ChartSeries(line.role, path.strip(), band.strip(), dots)
 
 
 def _spread(labels: list[tuple[float, str, str]]) -> list[tuple[float, str, str]]:

@@ -6,13 +6,13 @@ from datetime import datetime
 from pydantic import AwareDatetime
 
 from driftwatch.base.record import Record
-from driftwatch.reports.blocks import Role, Shown
-from driftwatch.reports.clause.clause_record import Dossier
-from driftwatch.verdict.result import Interval, Measured, SuiteResult
+from driftwatch.reports.blocks import SeriesRole, Shown
+from driftwatch.reports.clause.clause_record import ClauseRecord
+from driftwatch.verdict.result import CheckMeasurement, Interval, SuiteResult
 from driftwatch.wording.phrases import figure
 
 
-class Point(Record):
+class TrendPoint(Record):
     at: AwareDatetime
     value: float | None
     """Null where that check could not tell."""
@@ -20,12 +20,12 @@ class Point(Record):
     edited: bool = False
 
 
-class Line(Record):
+class TrendLine(Record):
     label: str
-    role: Role
+    role: SeriesRole
     name: Shown
     """The benchmark or protocol."""
-    points: tuple[Point, ...]
+    points: tuple[TrendPoint, ...]
     now: float | None
     """The figure that the verdict gives, which for a score rests on more than the last point."""
 
@@ -34,19 +34,19 @@ class Panel(Record):
     """Lines that share a scale, and the levels that the contract names on it."""
 
     title: Shown
-    lines: tuple[Line, ...]
+    lines: tuple[TrendLine, ...]
     levels: tuple[tuple[str, float], ...]
 
 
-def panels_of(dossier: Dossier) -> list[Panel]:
+def panels_of(dossier: ClauseRecord) -> list[Panel]:
     """The benchmark's first, then one for each private suite, worst first. None is without a value."""
     panels = [*_benchmark(dossier), *(_private(dossier, suite) for suite in dossier.private_worst_first)]
     return [one for one in panels if any(point.value is not None for line in one.lines for point in line.points)]
 
 
-def _benchmark(dossier: Dossier) -> Iterator[Panel]:
+def _benchmark(dossier: ClauseRecord) -> Iterator[Panel]:
     terms, card, pinned = dossier.clause and dossier.clause.headline, dossier.result.headline, dossier.result.pinned
-    lines: list[Line] = []
+    lines: list[TrendLine] = []
     levels: dict[float, str] = {}
     if terms and card:
         level = f"{'cited' if dossier.cites else 'pin'} {figure(card.cited)}"
@@ -66,31 +66,31 @@ def _named(levels: dict[float, str]) -> tuple[tuple[str, float], ...]:
     return tuple((name, level) for level, name in levels.items())
 
 
-def _private(dossier: Dossier, suite: SuiteResult) -> Panel:
+def _private(dossier: ClauseRecord, suite: SuiteResult) -> Panel:
     floor = max(round(suite.baseline - suite.margin, 1), suite.at_least or 0)
     is_term = suite.binding and (suite.drop_is_term or floor == suite.at_least)
     levels = ((f"{'floor' if is_term else 'alert'} {figure(floor)}", floor),)
     return Panel(title=f"Private suite: {suite.protocol}", lines=(_suite_line(dossier, suite),), levels=levels)
 
 
-def _card_line(dossier: Dossier, name: str, now: float | None) -> Line:
+def _card_line(dossier: ClauseRecord, name: str, now: float | None) -> TrendLine:
     points = [
-        Point(at=one.checked_at, value=one.headline.value, edited=one.headline.edited)
+        TrendPoint(at=one.checked_at, value=one.headline.value, edited=one.headline.edited)
         for one in dossier.in_period
         if one.checked_at and one.headline
     ]
-    return Line(label="Card", role="headline", name=name, points=tuple(points), now=now)
+    return TrendLine(label="Card", role="headline", name=name, points=tuple(points), now=now)
 
 
-def _point(at: datetime, look: Measured, interval: Interval | None) -> Point:
+def _point(at: datetime, look: CheckMeasurement, interval: Interval | None) -> TrendPoint:
     if look.missing or not look.answered:
-        return Point(at=at, value=None)
-    return Point(at=at, value=look.score, interval=interval)
+        return TrendPoint(at=at, value=None)
+    return TrendPoint(at=at, value=look.score, interval=interval)
 
 
-def _suite_line(dossier: Dossier, suite: SuiteResult) -> Line:
+def _suite_line(dossier: ClauseRecord, suite: SuiteResult) -> TrendLine:
     """Each look's own score, with the interval of the level as it was judged then. Another digest is another test."""
-    points: dict[str, Point] = {}
+    points: dict[str, TrendPoint] = {}
     for one in dossier.past:
         for then in one.suites:
             if one.checked_at and then.digest == suite.digest and then.protocol == suite.protocol:
@@ -98,7 +98,7 @@ def _suite_line(dossier: Dossier, suite: SuiteResult) -> Line:
                     points.setdefault(look.run, _point(look.at or one.checked_at, look, None))
                 points.setdefault(then.latest.run, _point(one.checked_at, then.latest, then.interval))
     role = dossier.role(suite)
-    return Line(
+    return TrendLine(
         label="Rerun" if role == "pinned" else "Private",
         role=role,
         name=suite.protocol,

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from driftwatch.base.text import count, day, money, one_line
-from driftwatch.compare.result_types import Answer, Compared, ItemChange, Pairwise, Side, SliceChange
+from driftwatch.compare.result_types import ItemAnswer, ItemChange, Pairwise, RunComparison, Side, SliceChange
 from driftwatch.compare.run_items import as_text
-from driftwatch.reports.blocks import Bullets, Cell, Paragraph, Section, facts, table
+from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, facts, table
 from driftwatch.reports.compare import comparison_charts
 from driftwatch.wording.phrases import change_with_interval, signed, span
 
@@ -34,7 +34,7 @@ _ORIGINS: _Rows = {
 }
 
 
-def verdict(compared: Compared) -> str:
+def verdict(compared: RunComparison) -> str:
     a, b, margin = compared.a, compared.b, f"{compared.margin:g} point{'s' * (compared.margin != 1)}"
     if compared.different:
         found = f"scores {abs(compared.change):.1f} points {'higher' if compared.change > 0 else 'lower'} than {a.name}"
@@ -45,7 +45,7 @@ def verdict(compared: Compared) -> str:
     return f"No difference is shown, and nor is equivalence. {loss}"
 
 
-def figures(compared: Compared) -> str:
+def figures(compared: RunComparison) -> str:
     a, b, change = compared.a, compared.b, change_with_interval(compared.change, compared.change_interval)
     return (
         f"{a.name} scores {a.score:.1f} and {b.name} {b.score:.1f}. On {count(compared.items, 'item')} the change is "
@@ -53,34 +53,34 @@ def figures(compared: Compared) -> str:
     )
 
 
-def byline(compared: Compared) -> str:
+def byline(compared: RunComparison) -> str:
     protocols = " and ".join(dict.fromkeys((compared.a.protocol, compared.b.protocol)))
     return f"A {compared.label}: {protocols}. {compared.subset or ''}".rstrip()
 
 
-def standing(answer: Answer) -> str:
+def standing(answer: ItemAnswer) -> str:
     if answer.attempts > 1:
         return f"{answer.passes} of {answer.attempts} passed"
     words = answer.status.replace("_", " ")
     return words if answer.score in (None, 0, 100) else f"{words}, {answer.score:.0f} points"
 
 
-def item_lists(compared: Compared) -> dict[str, tuple[ItemChange, ...]]:
+def item_lists(compared: RunComparison) -> dict[str, tuple[ItemChange, ...]]:
     lists = {"Prohibited": compared.prohibited, "Regressed": compared.regressions, "Fixed": compared.fixes}
     return {title: items for title, items in lists.items() if items}
 
 
-def heads(compared: Compared) -> tuple[str, str]:
+def heads(compared: RunComparison) -> tuple[str, str]:
     """Of the two runs' columns."""
     a, b = compared.a.name, compared.b.name
     return a if a == "current" else f"{a} (current)", b if b == "candidate" else f"{b} (candidate)"
 
 
-def small_print(text: str) -> Paragraph:
-    return Paragraph(text=text, tone="soft")
+def small_print(text: str) -> ParagraphBlock:
+    return ParagraphBlock(text=text, tone="soft")
 
 
-def sections(compared: Compared) -> Iterator[Section]:
+def sections(compared: RunComparison) -> Iterator[Section]:
     yield Section(
         title="The change", note="with 95% intervals", blocks=(comparison_charts.changes(compared),), half=True
     )
@@ -90,7 +90,7 @@ def sections(compared: Compared) -> Iterator[Section]:
     yield _sides(compared, "Side by side", _MEASURES)
     yield _sides(compared, "The runs", _ORIGINS)
     if compared.differences:
-        rows: list[list[Cell | str]] = [[d.field, _setting(d.a), _setting(d.b)] for d in compared.differences]
+        rows: list[list[TableCell | str]] = [[d.field, _setting(d.a), _setting(d.b)] for d in compared.differences]
         columns = dict.fromkeys(("Setting", *heads(compared)), 1)
         yield Section(title="Where the protocols differ", blocks=(table(columns, rows),))
     if compared.pairwise:
@@ -103,9 +103,9 @@ def _p(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
-def _tests(compared: Compared) -> Section:
-    def shown(is_shown: bool, how: str) -> Cell:
-        return Cell(text="shown" if is_shown else "not shown", style="strong" if is_shown else "plain", note=how)
+def _tests(compared: RunComparison) -> Section:
+    def shown(is_shown: bool, how: str) -> TableCell:
+        return TableCell(text="shown" if is_shown else "not shown", style="strong" if is_shown else "plain", note=how)
 
     margin = f"{compared.margin:g}"
     claims = facts(
@@ -118,9 +118,9 @@ def _tests(compared: Compared) -> Section:
     return Section(title="What the items show", note="each at 5%", blocks=(claims,), half=True)
 
 
-def _sides(compared: Compared, title: str, told: _Rows) -> Section:
+def _sides(compared: RunComparison, title: str, told: _Rows) -> Section:
     cells = {label: [tell(side) for side in (compared.a, compared.b)] for label, tell in told.items()}
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         [name, *("not known" if cell is None else cell or "none" for cell in row)]
         for name, row in cells.items()
         if any(row)
@@ -138,19 +138,22 @@ def _size(part: SliceChange) -> str:
     return count(part.items, "item") + (f", {part.missing:,} without a score" if part.missing else "")
 
 
-def _slices(compared: Compared) -> Section:
-    better, worse = Cell(text="better", tone="good", style="badge"), Cell(text="worse", tone="bad", style="badge")
-    rows: list[list[Cell | str]] = [
+def _slices(compared: RunComparison) -> Section:
+    better, worse = (
+        TableCell(text="better", tone="good", style="badge"),
+        TableCell(text="worse", tone="bad", style="badge"),
+    )
+    rows: list[list[TableCell | str]] = [
         [
-            Cell(text=part.name, style="strong", note=_size(part)),
+            TableCell(text=part.name, style="strong", note=_size(part)),
             f"{part.a:.1f} to {part.b:.1f}",
-            Cell(text=signed(part.change), note=" to ".join(map(signed, part.change_interval))),
+            TableCell(text=signed(part.change), note=" to ".join(map(signed, part.change_interval))),
             f"{part.fixed:,}",
             f"{part.regressed:,}",
             _p(part.adjusted_p_value),
             (better if part.change > 0 else worse)
             if part.different
-            else Cell(text="not shown", tone="soft", style="badge"),
+            else TableCell(text="not shown", tone="soft", style="badge"),
         ]
         for part in compared.slices
     ]
@@ -159,7 +162,7 @@ def _slices(compared: Compared) -> Section:
     return Section(title="Slices", blocks=(table(columns, rows), small_print(note)))
 
 
-def _pairwise(compared: Compared, judged: Pairwise) -> Section:
+def _pairwise(compared: RunComparison, judged: Pairwise) -> Section:
     a, b = compared.a.name, compared.b.name
     found = f"The judge prefers {a if judged.preferred == 'a' else b}" if judged.preferred else "No preference is shown"
     points = [
@@ -172,10 +175,10 @@ def _pairwise(compared: Compared, judged: Pairwise) -> Section:
         points.append(f"The reply shown first took {judged.first_shown:.0f}% of the picks{longer}.")
     if own := [side.name for side in (compared.a, compared.b) if judged.model and side.model == judged.model]:
         points.append(f"The judge is the model of {' and '.join(own)}, and judges tend to favour their own replies.")
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         [
             each.name,
-            Cell(text=f"{each.rating:.0f}", style="strong"),
+            TableCell(text=f"{each.rating:.0f}", style="strong"),
             "{:.0f} to {:.0f}".format(*each.interval),
             *(f"{number:,}" for number in (each.wins, each.ties, each.losses)),
         ]
@@ -189,14 +192,14 @@ def _pairwise(compared: Compared, judged: Pairwise) -> Section:
     return Section(
         title=f"Pairwise judging by {judged.judge}",
         note="blinded, in both orders",
-        blocks=(*ratings, Bullets(items=(*points, *filter(None, [judged.failure]))), note),
+        blocks=(*ratings, BulletsBlock(items=(*points, *filter(None, [judged.failure]))), note),
     )
 
 
 def _calibration(side: Side) -> Iterator[Section]:
     if not (found := side.calibration):
         return
-    loss = Paragraph(
+    loss = ParagraphBlock(
         text=f"Brier loss {found.brier:.4f} on {count(found.attempts, 'attempt')}, against {found.reference:.4f} for "
         f"always stating the pass rate. Confidence is off by {100 * found.gap:.1f} points on average."
     )

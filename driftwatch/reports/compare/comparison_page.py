@@ -7,15 +7,15 @@ from pathlib import Path
 from driftwatch import __version__
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import day, listed, one_line
-from driftwatch.compare.result_types import Compared, ItemChange
+from driftwatch.compare.result_types import ItemChange, RunComparison
 from driftwatch.compare.run_items import as_text
-from driftwatch.reports.blocks import Block, Bullets, Paragraph, Quote, Section
+from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, QuoteBlock, ReportBlock, Section
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
 from driftwatch.reports.compare.html_frame import cut, draw_page
 from driftwatch.reports.formats import markdown
 from driftwatch.reports.marking import INTERNAL
 
-Drawer = Callable[[Compared, datetime], bytes]
+Drawer = Callable[[RunComparison, datetime], bytes]
 
 _MOST_IN_HTML, _MOST_IN_MARKDOWN = 1000, 20
 _LONGEST_IN_HTML, _LONGEST_IN_MARKDOWN = 6000, 1000
@@ -28,7 +28,7 @@ def drawer_for(path: Path) -> Drawer:
     return drawer
 
 
-def as_html(compared: Compared, now: datetime) -> bytes:
+def as_html(compared: RunComparison, now: datetime) -> bytes:
     """It loads nothing and runs no script."""
     values = {
         "compared": compared,
@@ -41,7 +41,7 @@ def as_html(compared: Compared, now: datetime) -> bytes:
     return draw_page("compare.html", now, values)
 
 
-def as_markdown(compared: Compared, now: datetime) -> bytes:
+def as_markdown(compared: RunComparison, now: datetime) -> bytes:
     parts: dict[str, list[Section]] = {}
     if decided := compared.memo:
         told = _told(
@@ -66,20 +66,22 @@ def as_markdown(compared: Compared, now: datetime) -> bytes:
 
 
 def _told(title: str, text: str, points: Sequence[str]) -> Section:
-    return Section(title=title, blocks=(Paragraph(text=text), Bullets(items=tuple(filter(None, points)))))
+    return Section(title=title, blocks=(ParagraphBlock(text=text), BulletsBlock(items=tuple(filter(None, points)))))
 
 
-def _changes(compared: Compared, changes: Sequence[ItemChange]) -> Iterator[Section]:
+def _changes(compared: RunComparison, changes: Sequence[ItemChange]) -> Iterator[Section]:
     for change in changes[:_MOST_IN_MARKDOWN]:
         texts = {"Asked": change.input, "Expected": as_text(change.expected)}
         for side, answer in ((compared.a, change.a), (compared.b, change.b)):
             prohibited = f", prohibited: {listed(answer.prohibited)}" if answer.prohibited else ""
             texts[f"{side.name}, {comparison_blocks.standing(answer)}{prohibited}"] = answer.output or "(no text)"
-        quotes: list[Block] = [
-            Quote(label=label, pieces=(("same", cut(text, _LONGEST_IN_MARKDOWN)),))
+        quotes: list[ReportBlock] = [
+            QuoteBlock(label=label, pieces=(("same", cut(text, _LONGEST_IN_MARKDOWN)),))
             for label, text in texts.items()
             if text
         ]
         yield Section(title=f"Item {change.id}", note=change.slice or "", blocks=tuple(quotes))
     if rest := changes[_MOST_IN_MARKDOWN:]:
-        yield Section(title="The others", blocks=(Paragraph(text=listed((each.id for each in rest), _MOST_IN_HTML)),))
+        yield Section(
+            title="The others", blocks=(ParagraphBlock(text=listed((each.id for each in rest), _MOST_IN_HTML)),)
+        )

@@ -14,11 +14,11 @@ from sqlmodel import Session
 
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, one_line, printable
-from driftwatch.compare.outcome_map import FAILED, PASSED, Marks, OutcomeMap, Rows
+from driftwatch.compare.outcome_map import FAILED, PASSED, MapRows, OutcomeCodes, OutcomeMap
 from driftwatch.compare.run_items import as_text, attempts_of, question_of, reply_of
 from driftwatch.measure.runs.run_views import View
 from driftwatch.reports.compare.html_frame import cut, draw_page, filled
-from driftwatch.stats.zones import Zone
+from driftwatch.stats.zones import OutcomeZone
 from driftwatch.store.runs import Run
 
 REPLY_BUDGET = 24_000_000
@@ -28,7 +28,7 @@ _LONGEST, _SHORTEST = 20_000, 80
 _OPENING = 70
 _ITEMS_PER_BLOCK = 50
 
-_ZONES: dict[Zone | None, tuple[str, str]] = {
+_ZONES: dict[OutcomeZone | None, tuple[str, str]] = {
     "ceiling_all": ("Ceiling", "every run passes, on every attempt"),
     "ceiling_intermittent": ("Intermittent ceiling", "every run passes, but not on every attempt"),
     "mixed": ("Mixed", "several runs pass, and some never do"),
@@ -76,7 +76,7 @@ def verdict(found: OutcomeMap) -> tuple[str, str]:
     )
 
 
-def as_html(session: Session, rows: Rows, marks: Marks, found: OutcomeMap, now: datetime) -> bytes:
+def as_html(session: Session, rows: MapRows, marks: OutcomeCodes, found: OutcomeMap, now: datetime) -> bytes:
     order = [item.id for item in found.items]
     columns = {item: column for column, item in enumerate(rows.tasks)}
     places = {item: place for place, item in enumerate(order)}
@@ -149,7 +149,7 @@ def _limit(sizes: Sequence[int], budget: int) -> int:
     return limit
 
 
-def _blocks(rows: Rows, order: Sequence[str], replies: Sequence[Sequence[list[_Said]]]) -> Iterator[Markup]:
+def _blocks(rows: MapRows, order: Sequence[str], replies: Sequence[Sequence[list[_Said]]]) -> Iterator[Markup]:
     asked = [(question_of(rows.tasks[item]), as_text(rows.tasks[item].expected)) for item in order]
     limit = _limit([len(text) for texts in asked for text in texts], _QUESTION_BUDGET)
     items = [

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from driftwatch.base.text import listed, money
-from driftwatch.compare.result_types import Memo, Monthly, Outcome, TippingPoint
-from driftwatch.reports.blocks import Bullets, Cell, Paragraph, Section, Tone, facts, table
+from driftwatch.compare.result_types import Memo, Monthly, Recommendation, TippingPoint
+from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, Tone, facts, table
 from driftwatch.reports.compare.comparison_blocks import small_print
 from driftwatch.verdict.gate_results import GateResult, GateState
 
-TONES: dict[Outcome, Tone] = {
+TONES: dict[Recommendation, Tone] = {
     "switch": "good",
     "keep_current": "plain",
     "not_enough_evidence": "warn",
@@ -48,18 +48,18 @@ def sections(memo: Memo, heads: tuple[str, str]) -> Iterator[Section]:
         yield _costs(memo, heads)
     yield _tipping(memo)
     yield _rollout(memo)
-    yield Section(title="What was tested", blocks=(Bullets(items=memo.tested),), half=True)
-    yield Section(title="What was not tested", blocks=(Bullets(items=memo.not_tested),), half=True)
+    yield Section(title="What was tested", blocks=(BulletsBlock(items=memo.tested),), half=True)
+    yield Section(title="What was not tested", blocks=(BulletsBlock(items=memo.not_tested),), half=True)
 
 
 def _gates(memo: Memo, heads: tuple[str, str]) -> Section:
-    def cell(gate: GateResult) -> Cell:
+    def cell(gate: GateResult) -> TableCell:
         behind = f" Items: {listed(gate.items, 5)}." if gate.state == "failed" and gate.items else ""
-        return Cell(text=gate.state, tone=_GATE_TONES[gate.state], style="strong", note=gate.summary + behind)
+        return TableCell(text=gate.state, tone=_GATE_TONES[gate.state], style="strong", note=gate.summary + behind)
 
     cells = [{gate.gate: cell(gate) for gate in option.gates} for option in (memo.current, memo.candidate)]
-    rows: list[list[Cell | str]] = [[gate, *(own.get(gate, "–") for own in cells)] for gate in cells[0] | cells[1]]
-    shown = table({"Gate": 2} | dict.fromkeys(heads, 3), rows) if rows else Paragraph(text="None was set.")
+    rows: list[list[TableCell | str]] = [[gate, *(own.get(gate, "–") for own in cells)] for gate in cells[0] | cells[1]]
+    shown = table({"Gate": 2} | dict.fromkeys(heads, 3), rows) if rows else ParagraphBlock(text="None was set.")
     return Section(title="Hard gates", note="never averaged into the scorecard", blocks=(shown,))
 
 
@@ -67,7 +67,7 @@ def _scorecard(memo: Memo, heads: tuple[str, str], *, half: bool) -> Section:
     def points(value: float | None) -> str:
         return "not measured" if value is None else f"{value:.1f}"
 
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         [f"{row.criterion.capitalize()}, {row.weight:.3g}%", points(row.current), points(row.candidate)]
         for row in memo.scorecard
     ]
@@ -77,8 +77,8 @@ def _scorecard(memo: Memo, heads: tuple[str, str], *, half: bool) -> Section:
     return Section(title="Weighted scorecard", blocks=blocks, half=half)
 
 
-def _strong(text: str) -> Cell:
-    return Cell(text=text, style="strong")
+def _strong(text: str) -> TableCell:
+    return TableCell(text=text, style="strong")
 
 
 def _costs(memo: Memo, heads: tuple[str, str]) -> Section:
@@ -96,7 +96,7 @@ def _costs(memo: Memo, heads: tuple[str, str]) -> Section:
         if measured
         else "Prices are assumed"
     )
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         ["One request", *prices],
         [*row(f"{memo.volume:,} requests", lambda cost: cost.requests)],
         [*row("Requests not accepted", lambda cost: cost.failures)],
@@ -117,7 +117,7 @@ def _tipping(memo: Memo) -> Section:
     elif not any(point.assumption.startswith("weights") for point in memo.tipping_points):
         points.insert(0, "No shift among these weights puts the other ahead.")
     note = small_print("No weight or price outweighs a gate, or stands in for evidence.")
-    blocks = (Bullets(items=tuple(points)), note)
+    blocks = (BulletsBlock(items=tuple(points)), note)
     return Section(title="What would change the winner", note="one assumption at a time", blocks=blocks)
 
 
@@ -147,5 +147,5 @@ def _rollout(memo: Memo) -> Section:
         "Roll back on": "; ".join(memo.rollback),
         "Reassess": "; ".join(memo.reassess),
     }
-    rows = facts([(label, text or Cell(text="not stated", tone="warn")) for label, text in stated.items()])
+    rows = facts([(label, text or TableCell(text="not stated", tone="warn")) for label, text in stated.items()])
     return Section(title="Rollout", note="" if memo.outcome == "switch" else "if you switch later", blocks=(rows,))

@@ -4,8 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 
 from driftwatch.reports import Warn
-from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Quote, Section, Table
-from driftwatch.reports.clause.clause_page import Page
+from driftwatch.reports.blocks import (
+    BulletsBlock,
+    FactsBlock,
+    ParagraphBlock,
+    PictureBlock,
+    QuoteBlock,
+    ReportBlock,
+    Section,
+    TableBlock,
+    TableCell,
+)
+from driftwatch.reports.clause.clause_page import ClausePage
 from driftwatch.reports.view import Report
 
 # All that CommonMark or GitHub could take for markup, a link, a formula or an emoji, inside a line or at its start.
@@ -32,7 +42,7 @@ def line(text: str) -> str:
     return _LINE_START.sub(r"\1\\\2", inline(text))
 
 
-def _page(page: Page, marking: str) -> Iterator[str]:
+def _page(page: ClausePage, marking: str) -> Iterator[str]:
     yield f"## {inline(page.title)}"
     yield line(page.byline)
     yield " · ".join(f"**{inline(mark.text)}**" for mark in page.marks)
@@ -53,25 +63,25 @@ def sections(given: Iterable[Section]) -> Iterator[str]:
         yield from map(_block, section.blocks)
 
 
-def _block(block: Block) -> str:
+def _block(block: ReportBlock) -> str:
     match block:
-        case Paragraph():
+        case ParagraphBlock():
             return line(block.text)
-        case Bullets():
+        case BulletsBlock():
             return "\n".join(f"- {line(item)}" for item in block.items)
-        case Facts():
+        case FactsBlock():
             return "\n".join(f"- {_cell(label, strong=True)}: {_cell(value)}" for label, value in block.rows)
-        case Table():
+        case TableBlock():
             head = [[inline(name) for name, _ in block.columns], ["---"] * len(block.columns)]
             return "\n".join(f"| {' | '.join(row)} |" for row in [*head, *(map(_cell, row) for row in block.rows)])
-        case Quote():
+        case QuoteBlock():
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
             return f"{line(block.label)}:\n\n{fence}text\n{block.text}\n{fence}"
-        case Picture():
+        case PictureBlock():
             return line(block.description)
 
 
-def _cell(cell: Cell, *, strong: bool = False) -> str:
+def _cell(cell: TableCell, *, strong: bool = False) -> str:
     text, note = ("<br>".join(map(inline, cell.text.splitlines())), "; ".join(map(inline, cell.note.splitlines())))
     if text and (strong or cell.style in ("strong", "figure", "badge")):
         text = f"**{text}**"

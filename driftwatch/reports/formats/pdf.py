@@ -11,7 +11,7 @@ import typst
 
 from driftwatch.base.text import count
 from driftwatch.reports import Warn
-from driftwatch.reports.blocks import Picture, Section
+from driftwatch.reports.blocks import PictureBlock, Section
 from driftwatch.reports.formats.glyphs import undrawable
 from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.reports.view import Report
@@ -45,9 +45,9 @@ def draw(report: Report, warn: Warn) -> bytes:
         return typst.compile(Path(folder, "report.typ"), font_paths=fonts, sys_inputs=inputs)
 
 
-def _pictures(sections: list[Section], dumped: list[dict[str, Any]]) -> Iterator[tuple[Picture, dict[str, Any]]]:
+def _pictures(sections: list[Section], dumped: list[dict[str, Any]]) -> Iterator[tuple[PictureBlock, dict[str, Any]]]:
     """Each picture, with its entry in the dumped sections."""
     for section, data in zip(sections, dumped, strict=True):
         for block, entry in zip(section.blocks, data["blocks"], strict=True):
-            if isinstance(block, Picture):
+            if isinstance(block, PictureBlock):
                 yield block, entry

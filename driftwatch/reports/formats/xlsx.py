@@ -16,8 +16,19 @@ from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from driftwatch.reports import Warn
-from driftwatch.reports.blocks import Block, Bullets, Cell, Facts, Paragraph, Picture, Quote, Section, Table, Tone
-from driftwatch.reports.clause.clause_page import Page
+from driftwatch.reports.blocks import (
+    BulletsBlock,
+    FactsBlock,
+    ParagraphBlock,
+    PictureBlock,
+    QuoteBlock,
+    ReportBlock,
+    Section,
+    TableBlock,
+    TableCell,
+    Tone,
+)
+from driftwatch.reports.clause.clause_page import ClausePage
 from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.reports.view import Report
 
@@ -95,7 +106,7 @@ class _Sheet:
         for column, width in enumerate(_WIDTHS, 1):
             sheet.column_dimensions[get_column_letter(column)].width = width
 
-    def row(self, *cells: Cell, head: bool = False, size: int = 11) -> None:
+    def row(self, *cells: TableCell, head: bool = False, size: int = 11) -> None:
         """The last cell takes the rest of the width."""
         self._row += 1
         lines = 1
@@ -116,63 +127,66 @@ class _Sheet:
             self._sheet.merge_cells(None, self._row, len(cells), self._row, len(_WIDTHS))
         self._sheet.row_dimensions[self._row].height = min(_TALLEST, lines * _LINE_HEIGHT * size / 11)
 
-    def noted(self, cells: Sequence[Cell]) -> None:
+    def noted(self, cells: Sequence[TableCell]) -> None:
         """Notes get a row of their own, so that a figure stays a number."""
         self.row(*cells)
         if any(cell.note for cell in cells):
-            self.row(*(Cell(text=cell.note, tone="soft") for cell in cells))
+            self.row(*(TableCell(text=cell.note, tone="soft") for cell in cells))
 
     def title(self, title: str, marking: str, *below: str) -> None:
-        self.row(Cell(text=title, style="strong"), size=16)
-        self.row(Cell(text=marking, tone="warn", style="strong"))
+        self.row(TableCell(text=title, style="strong"), size=16)
+        self.row(TableCell(text=marking, tone="warn", style="strong"))
         for line in filter(None, below):
-            self.row(Cell(text=line, tone="soft"))
+            self.row(TableCell(text=line, tone="soft"))
 
     def sections(self, sections: Iterable[Section]) -> None:
         for section in sections:
             self.row()
-            self.row(Cell(text=" · ".join(filter(None, [section.title, section.note]))), head=True)
+            self.row(TableCell(text=" · ".join(filter(None, [section.title, section.note]))), head=True)
             for block in section.blocks:
                 self._block(block)
 
-    def _block(self, block: Block) -> None:
+    def _block(self, block: ReportBlock) -> None:
         match block:
-            case Paragraph():
-                self.row(Cell(text=block.text, tone=block.tone))
-            case Bullets():
+            case ParagraphBlock():
+                self.row(TableCell(text=block.text, tone=block.tone))
+            case BulletsBlock():
                 for item in block.items:
-                    self.row(Cell(text=item))
-            case Facts():
+                    self.row(TableCell(text=item))
+            case FactsBlock():
                 for row in block.rows:
                     self.noted(row)
-            case Table():
-                self.row(*(Cell(text=name, tone="soft", style="strong") for name, _ in block.columns))
+            case TableBlock():
+                self.row(*(TableCell(text=name, tone="soft", style="strong") for name, _ in block.columns))
                 for cells in block.rows:
                     self.noted(cells)
-            case Quote():
-                self.row(Cell(text=block.label), Cell(text=block.text))
-            case Picture():
-                self.row(Cell(text=block.description))
+            case QuoteBlock():
+                self.row(TableCell(text=block.label), TableCell(text=block.text))
+            case PictureBlock():
+                self.row(TableCell(text=block.description))
 
 
-def _clause(sheet: _Sheet, page: Page, report: Report) -> None:
+def _clause(sheet: _Sheet, page: ClausePage, report: Report) -> None:
     marks = " · ".join(mark.text for mark in page.marks)
     sheet.title(page.title, report.marking, page.byline, report.dateline, page.promise, marks, page.sharing)
     sheet.row()
     for answer in page.answers:
-        sheet.row(Cell(text=answer.question, style="strong"), Cell(text=answer.lead, tone=answer.tone, style="strong"))
+        sheet.row(
+            TableCell(text=answer.question, style="strong"),
+            TableCell(text=answer.lead, tone=answer.tone, style="strong"),
+        )
         for line in filter(None, (answer.text, answer.note)):
-            sheet.row(Cell(), Cell(text=line))
+            sheet.row(TableCell(), TableCell(text=line))
     sheet.sections([*page.summary, *page.evidence])
     sheet.row()
-    sheet.row(Cell(text=report.glossary, tone="soft"))
+    sheet.row(TableCell(text=report.glossary, tone="soft"))
 
 
-def _scores(sheet: Worksheet, pages: Iterable[Page], marking: str) -> None:
+def _scores(sheet: Worksheet, pages: Iterable[ClausePage], marking: str) -> None:
     """The charts' points, one a row, to filter and plot."""
     rows: list[Sequence[str | float | date | None]] = [_SCORES]
     for page in pages:
-        names = (page.result.id, Cell(text=page.result.vendor or "").text)
+        names = (page.result.id, TableCell(text=page.result.vendor or "").text)
         for line in (line for panel in page.panels for line in panel.lines):
             for point in line.points:
                 at = point.at.astimezone(UTC).replace(tzinfo=None, microsecond=0)

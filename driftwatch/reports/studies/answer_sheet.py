@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from driftwatch import __version__
 from driftwatch.base.templates import render
-from driftwatch.reports.blocks import Bullets, Section, Tone
+from driftwatch.reports.blocks import BulletsBlock, Section, Tone
 from driftwatch.reports.marking import INTERNAL
 from driftwatch.reports.palette import COLOURS, TINTS
 
@@ -28,4 +28,4 @@ class Sheet:
 
 def bullets(title: str, lines: Sequence[str]) -> list[Section]:
     """No section where there is no line."""
-    return [Section(title=title, blocks=(Bullets(items=tuple(lines)),))] if lines else []
+    return [Section(title=title, blocks=(BulletsBlock(items=tuple(lines)),))] if lines else []

@@ -1,14 +1,14 @@
 """The page of `sensitivity`."""
 
 from driftwatch.base.text import listed
-from driftwatch.reports.blocks import Cell, Paragraph, Section, Tone, table
+from driftwatch.reports.blocks import ParagraphBlock, Section, TableCell, Tone, table
 from driftwatch.reports.studies.answer_sheet import Sheet, bullets
 from driftwatch.reports.studies.study_charts import Bar, Curve, curves_chart, effects_chart
-from driftwatch.studies.sensitivity import Sensitivity, Verdict
+from driftwatch.studies.sensitivity import Robustness, Sensitivity
 from driftwatch.verdict.explaining import signed_span
 from driftwatch.wording.phrases import signed
 
-_TONES: dict[Verdict, Tone] = {"robust": "good", "brittle": "bad", "undecided": "warn"}
+_TONES: dict[Robustness, Tone] = {"robust": "good", "brittle": "bad", "undecided": "warn"}
 _MOST_NAMED = 200
 _GLOSSARY = (
     "Scores are in points. The intervals are those of the run-to-run noise on these same items, and all hold together "
@@ -17,7 +17,7 @@ _GLOSSARY = (
 
 
 def sheet_of(result: Sensitivity) -> Sheet:
-    never = Paragraph(text=listed(result.reach.never_passed, _MOST_NAMED))
+    never = ParagraphBlock(text=listed(result.reach.never_passed, _MOST_NAMED))
     return Sheet(
         title=f"{result.protocol} on {result.endpoint}: {result.score:.1f}, {result.verdict}",
         byline=f"Run {result.run}, digest {result.digest[:12]}, seed {result.seed}",
@@ -36,14 +36,14 @@ def sheet_of(result: Sensitivity) -> Sheet:
 
 def _variants(result: Sensitivity) -> Section:
     bars = [Bar(one.change, one.effect, one.interval, _TONES[one.verdict]) for one in result.variants]
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         [
             one.change,
             one.kind,
             f"{one.score:.1f}",
             signed(one.effect),
             signed_span(one.interval),
-            Cell(text=one.verdict, tone=_TONES[one.verdict], style="badge"),
+            TableCell(text=one.verdict, tone=_TONES[one.verdict], style="badge"),
         ]
         for one in result.variants
     ]
@@ -58,7 +58,7 @@ def _attempts(result: Sensitivity) -> Section:
         Curve(f"pass@k {last.pass_at_k:.1f}", "pinned", [(one.k, one.pass_at_k) for one in curve]),
         Curve(f"pass^k {last.pass_hat_k:.1f}", "private", [(one.k, one.pass_hat_k) for one in curve]),
     ]
-    rows: list[list[Cell | str]] = [
+    rows: list[list[TableCell | str]] = [
         [str(one.k), f"{one.pass_at_k:.1f}", f"{one.pass_hat_k:.1f}", f"{one.ratio:.2f}" if one.ratio else ""]
         for one in curve
     ]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from driftwatch.base.templates import render
 from driftwatch.base.text import one_line
-from driftwatch.reports.blocks import Picture, Tone
+from driftwatch.reports.blocks import PictureBlock, Tone
 from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.wording.phrases import signed
 
@@ -39,7 +39,7 @@ def _axis(
     return ticks, lambda value: round(start + (end - start) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
 
 
-def effects_chart(bars: Sequence[Bar], margin: float) -> Picture:
+def effects_chart(bars: Sequence[Bar], margin: float) -> PictureBlock:
     """The shaded band is the margin."""
     width, left, right = 900, 360, 835
     ends = [-margin, margin, *(end for bar in bars for end in bar.interval)]
@@ -52,10 +52,10 @@ def effects_chart(bars: Sequence[Bar], margin: float) -> Picture:
     values = {"rows": rows, "ticks": [(x(tick), f"{tick:g}") for tick in ticks], "band": (x(-margin), x(margin))}
     frame = {"width": width, "left": left, "bottom": _ROW * len(bars), "colours": COLOURS, "tints": TINTS}
     description = "; ".join(f"{bar.label}: {signed(bar.effect)}" for bar in bars)
-    return Picture(description=description, svg=render("driftwatch.reports", "effects.svg", {**values, **frame}))
+    return PictureBlock(description=description, svg=render("driftwatch.reports", "effects.svg", {**values, **frame}))
 
 
-def curves_chart(curves: Sequence[Curve], axis: str) -> Picture:
+def curves_chart(curves: Sequence[Curve], axis: str) -> PictureBlock:
     width, left, right, top, bottom = 440, 36, 345, 10, 170
     xs, ys = zip(*(point for curve in curves for point in curve.points), strict=True)
     x_ticks, x = _axis(min(xs), max(xs), left + 6, right, least=1)
@@ -73,4 +73,4 @@ def curves_chart(curves: Sequence[Curve], axis: str) -> Picture:
     }
     frame = {"width": width, "left": left, "right": right, "bottom": bottom, "colours": COLOURS, "axis": axis}
     svg = render("driftwatch.reports", "curves.svg", {"lines": lines, **ticks, **frame})
-    return Picture(description=f"By {axis}: {'; '.join(curve.label for curve in curves)}", svg=svg)
+    return PictureBlock(description=f"By {axis}: {'; '.join(curve.label for curve in curves)}", svg=svg)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import count, day, listed
-from driftwatch.reports.blocks import Cell, Section, Table, Tone, table
+from driftwatch.reports.blocks import Section, TableBlock, TableCell, Tone, table
 from driftwatch.reports.studies.answer_sheet import Sheet, bullets
 from driftwatch.reports.studies.study_charts import Bar, effects_chart
 from driftwatch.studies.study_result import Conclusion, Contrast, Opposition, StudyResult
@@ -20,7 +20,7 @@ _GLOSSARY = (
     f"{_DEPENDABLE} counts as dependable."
 )
 
-Rows = list[list[Cell | str]]
+TableRows = list[list[TableCell | str]]
 
 
 def sheet_of(result: StudyResult) -> Sheet:
@@ -102,15 +102,15 @@ def _each_cell(result: StudyResult) -> Iterator[Section]:
             yield Section(title=_against(result, factor), note="each cell", blocks=(_contrasts(result, found),))
 
 
-def _contrasts(result: StudyResult, contrasts: Sequence[Contrast]) -> Table:
-    rows: Rows = [
+def _contrasts(result: StudyResult, contrasts: Sequence[Contrast]) -> TableBlock:
+    rows: TableRows = [
         [
             _label(result, one),
             f"{one.items:,}",
             signed(one.change),
             signed_span(one.interval),
             str(one.nnh or ""),
-            Cell(text=one.conclusion, tone=_TONES[one.conclusion], style="badge"),
+            TableCell(text=one.conclusion, tone=_TONES[one.conclusion], style="badge"),
         ]
         for one in contrasts
     ]
@@ -123,7 +123,7 @@ def _opposed(result: StudyResult, one: Opposition) -> str:
 
 
 def _format_shares(result: StudyResult) -> Iterator[Section]:
-    rows: Rows = [
+    rows: TableRows = [
         [
             _named(result, one.scaffold, one.endpoint),
             f"{one.loss:.1f}",
@@ -139,13 +139,13 @@ def _format_shares(result: StudyResult) -> Iterator[Section]:
 
 
 def _scores(result: StudyResult) -> Section:
-    rows: Rows = [
+    rows: TableRows = [
         [
             _named(result, one.endpoint, one.scaffold, one.protocol, one.format) or one.endpoint,
             f"{one.score:.1f}",
             f"{one.items:,}",
             f"{one.missing:,}" if one.missing else "",
-            Cell(text=one.run or "", style="code"),
+            TableCell(text=one.run or "", style="code"),
         ]
         for one in result.cells
     ]

@@ -3,11 +3,11 @@
 from pathlib import Path
 from pkgutil import resolve_name
 
-from driftwatch.reproduce.endpoints.client import Client
+from driftwatch.reproduce.endpoints.client import ModelClient
 from driftwatch.spec.endpoint import Endpoint
 
 
-def connect(name: str, endpoint: Endpoint, root: Path) -> Client:
+def connect(name: str, endpoint: Endpoint, root: Path) -> ModelClient:
     """The endpoint's client, with its variables filled in. Nothing is sent yet."""
-    client: Client = resolve_name(f"{__name__}.{endpoint.api.replace('-', '_')}:CLIENT")(name, endpoint, root)
+    client: ModelClient = resolve_name(f"{__name__}.{endpoint.api.replace('-', '_')}:CLIENT")(name, endpoint, root)
     return client

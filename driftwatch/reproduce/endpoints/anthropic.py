@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.reproduce.endpoints import claude, failures, rejections, wire
-from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Place
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult
 from driftwatch.reproduce.endpoints.endings import ended
 from driftwatch.reproduce.endpoints.http_client import WebClient
 from driftwatch.reproduce.endpoints.signin import Credentials, is_access_token
@@ -94,7 +94,7 @@ class Anthropic(WebClient):
     def setting(self, name: str, value: Any) -> Mapping[str, Any]:
         return {} if claude.is_only_thinking(name, value) else super().setting(name, value)
 
-    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
         """Other makers' models also speak this API, and may reject what is filled in where the protocol is silent."""
         answer = super().send(body, prompt, place)
         while isinstance(failure := answer.result, CallFailed) and failure.fault in ("item", "setting"):

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from driftwatch.base.clock import utc_now
 from driftwatch.reproduce.endpoints import claude, wire
 from driftwatch.reproduce.endpoints.endings import ended
-from driftwatch.reproduce.endpoints.events import Event, aws_frames
+from driftwatch.reproduce.endpoints.events import StreamEvent, aws_frames
 from driftwatch.reproduce.endpoints.http_client import WebClient
 from driftwatch.reproduce.endpoints.signin import Credentials
 from driftwatch.reproduce.endpoints.sigv4 import Signer
@@ -31,7 +31,7 @@ class ConverseStream(Stream):
         self._blocks: dict[int, Json] = {}
         self._content: list[Json] = []
 
-    def events(self, chunks: Iterable[bytes]) -> Iterator[Event]:
+    def events(self, chunks: Iterable[bytes]) -> Iterator[StreamEvent]:
         return aws_frames(chunks)
 
     def error_in(self, name: str, data: Any) -> Any:

@@ -64,7 +64,7 @@ class CallFailed(Exception):
         super().__init__(self.message)
 
 
-class Place(NamedTuple):
+class CallId(NamedTuple):
     """Which call this is."""
 
     item: str
@@ -74,7 +74,7 @@ class Place(NamedTuple):
 
 
 @dataclass(slots=True)
-class Answer:
+class CallResult:
     """All that came back from one execution, with secrets masked."""
 
     result: Reply | CallFailed
@@ -88,7 +88,7 @@ class Answer:
     """The tokens that a failed call is known or estimated to have used."""
 
 
-class Client:
+class ModelClient:
     """Safe to use from many threads."""
 
     free = False
@@ -128,15 +128,15 @@ class Client:
         """The prompt's decode settings that this endpoint is known to ignore. Its replies can make more known."""
         return ()
 
-    def encode(self, prompt: Prompt, place: Place) -> str:
+    def encode(self, prompt: Prompt, place: CallId) -> str:
         """The request's body. Raises InputError for a setting that the API has no field for."""
         raise NotImplementedError
 
-    def preview(self, prompt: Prompt, place: Place) -> str:
+    def preview(self, prompt: Prompt, place: CallId) -> str:
         """The body as `send` would post it."""
         return self.encode(prompt, place)
 
-    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
         """One execution: the model is run at most once, and only a secret's command that fails raises an exception."""
         raise NotImplementedError
 

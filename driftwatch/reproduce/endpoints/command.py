@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from driftwatch.base.programs import find_program, kill_group
 from driftwatch.base.secrets import redact
-from driftwatch.net.time_limits import Deadline
+from driftwatch.net.time_limits import TimeLimit
 from driftwatch.reproduce.endpoints import masking, neutral, wire
-from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Place
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient
 from driftwatch.reproduce.endpoints.reply_memory import FREE_BYTES, make_room, require_size
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.spec.endpoint import Endpoint
@@ -28,7 +28,7 @@ class _Ended(NamedTuple):
     complaint: str
 
 
-class Command(Client):
+class Command(ModelClient):
     def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
         super().__init__(name, endpoint, root)
         self._command = self._program(endpoint.command or (), "command")
@@ -43,19 +43,19 @@ class Command(Client):
     def identity(self, prompt: Prompt) -> dict[str, Any]:
         return {"command": self.endpoint.command, "reset": self.endpoint.reset}
 
-    def encode(self, prompt: Prompt, place: Place) -> str:
+    def encode(self, prompt: Prompt, place: CallId) -> str:
         return json.dumps(wire.neutral_request(prompt, place.item) | {"model": self.model or None, "turn": place.turn})
 
-    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
         try:
             if self._reset and place.turn == 0 and (reset := self._run(self._reset, body, listen=False)).code:
-                return Answer(CallFailed("passing", f"the reset ended with code {reset.code}: {reset.complaint}"))
+                return CallResult(CallFailed("passing", f"the reset ended with code {reset.code}: {reset.complaint}"))
             ended = self._run(self._command, body, listen=True)
         except CallFailed as failure:
-            return Answer(failure.with_traceback(None))  # Its frames hold what was read.
+            return CallResult(failure.with_traceback(None))  # Its frames hold what was read.
         except OSError as error:
-            return Answer(CallFailed("address", f"the program cannot be started ({error.strerror})"))
-        return Answer(_understand(ended), ended.out, ended.code)
+            return CallResult(CallFailed("address", f"the program cannot be started ({error.strerror})"))
+        return CallResult(_understand(ended), ended.out, ended.code)
 
     def _run(self, arguments: Sequence[str], body: str, *, listen: bool) -> _Ended:
         """A reset's output is not waited for, since it may leave a server running that holds it open."""
@@ -66,7 +66,7 @@ class Command(Client):
             process = subprocess.Popen(
                 arguments, cwd=self.root, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
             )
-            with Deadline(self.endpoint.timeout) as deadline, process:
+            with TimeLimit(self.endpoint.timeout) as deadline, process:
                 deadline.abort = partial(kill_group, process)
                 out = bytearray()
                 try:

@@ -13,16 +13,16 @@ _FIXED_HEADER_BYTES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}
 """By the type of a header's value. Bytes and strings state their own length."""
 
 
-class Event(NamedTuple):
+class StreamEvent(NamedTuple):
     name: str
     data: str
 
 
-def server_sent(chunks: Iterable[bytes]) -> Iterator[Event]:
-    return (Event(event.event, event.data) for event in SSEClient(chunks).events())
+def server_sent(chunks: Iterable[bytes]) -> Iterator[StreamEvent]:
+    return (StreamEvent(event.event, event.data) for event in SSEClient(chunks).events())
 
 
-def aws_frames(chunks: Iterable[bytes]) -> Iterator[Event]:
+def aws_frames(chunks: Iterable[bytes]) -> Iterator[StreamEvent]:
     """Raises ValueError for a frame that is damaged or cut short."""
     held = bytearray()
     for chunk in chunks:
@@ -39,14 +39,14 @@ def aws_frames(chunks: Iterable[bytes]) -> Iterator[Event]:
         raise ValueError("a frame is cut short")
 
 
-def _frame(frame: bytes, header_size: int) -> Event:
+def _frame(frame: bytes, header_size: int) -> StreamEvent:
     content, checksum = frame[:-_CHECKSUM_BYTES], frame[-_CHECKSUM_BYTES:]
     if zlib.crc32(content) != int.from_bytes(checksum):
         raise ValueError("a frame is damaged")
     end = _PRELUDE.size + header_size
     headers = dict(_headers(content[_PRELUDE.size : end]))
     name = headers.get(":event-type") or headers.get(":exception-type") or "error"
-    return Event(name, content[end:].decode(errors="replace") or headers.get(":error-message", ""))
+    return StreamEvent(name, content[end:].decode(errors="replace") or headers.get(":error-message", ""))
 
 
 def _headers(data: bytes) -> Iterator[tuple[str, str]]:

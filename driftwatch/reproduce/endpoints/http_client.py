@@ -16,13 +16,13 @@ from driftwatch.base.errors import InputError
 from driftwatch.reproduce.endpoints import failures, ignoring, masking
 from driftwatch.reproduce.endpoints.client import (
     SLOW_SECONDS,
-    Answer,
     CallFailed,
-    Client,
-    Place,
+    CallId,
+    CallResult,
+    ModelClient,
     settled,
 )
-from driftwatch.reproduce.endpoints.negotiation import STREAMING, Negotiation, Options
+from driftwatch.reproduce.endpoints.negotiation import STREAMING, Negotiation, RequestOptions
 from driftwatch.reproduce.endpoints.signin import Credentials, SignIn
 from driftwatch.reproduce.endpoints.streams import Stream, received
 from driftwatch.reproduce.endpoints.transport import Response, Transport
@@ -43,7 +43,7 @@ _HEADER_VALUE = re.compile(r"[\x20-\x7e]*")
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
-class WebClient(Client):
+class WebClient(ModelClient):
     default_url: ClassVar[str]
     settings: ClassVar[Mapping[str, str]]
     """The dotted path in a request of each setting that the API takes."""
@@ -132,7 +132,7 @@ class WebClient(Client):
         # The model asked for may be an alias of the one served.
         return (*ignoring.by_model(self.model, self.host), *ignoring.by_model(self._last_reply.model or "", self.host))
 
-    def encode(self, prompt: Prompt, place: Place) -> str:
+    def encode(self, prompt: Prompt, place: CallId) -> str:
         body = self.write(prompt)
         for name, pinned in prompt.decode.items():
             for path, value in self.setting(name, pinned).items():
@@ -143,11 +143,11 @@ class WebClient(Client):
                 holder[last] = value
         return _encode(self._with_extra(body, self._extra, "extra_body") if self._extra else body)
 
-    def preview(self, prompt: Prompt, place: Place) -> str:
+    def preview(self, prompt: Prompt, place: CallId) -> str:
         options = self._negotiation.first_offer(rather_whole=prompt.logprobs)
         return self._with_options(self.encode(prompt, place), options)
 
-    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
         # Streams leave out some log-probabilities: llama.cpp's those of the last and of held-back tokens.
         return self._negotiation.send(
             lambda options: self._sign_in.send(partial(self._post, body, prompt, options)), rather_whole=prompt.logprobs
@@ -156,7 +156,7 @@ class WebClient(Client):
     def hang_up(self) -> None:
         self._transport.hang_up()
 
-    def _with_options(self, body: str, options: Options) -> str:
+    def _with_options(self, body: str, options: RequestOptions) -> str:
         added = {name: value for name, value in self.options.items() if name in options}
         return f"{body[:-1]},{_encode(added)[1:]}" if added else body
 
@@ -167,7 +167,7 @@ class WebClient(Client):
         replaced = {header.lower() for header in own}
         return {header: value for header, value in usual.items() if header.lower() not in replaced} | own
 
-    def _post(self, body: str, prompt: Prompt, options: Options, credentials: Credentials) -> Answer:
+    def _post(self, body: str, prompt: Prompt, options: RequestOptions, credentials: Credentials) -> CallResult:
         body = self._with_options(body, options)
         url, data = self.stream_url() if "stream" in options else self.url, body.encode()
         headers = self._headers(url, data, prompt, credentials)
@@ -180,7 +180,7 @@ class WebClient(Client):
             result = self._understand(response, payload := json_or_text(raw), raw, prompt)
         except CallFailed as failure:
             result = failure.with_traceback(None)  # Its frames hold what was read.
-        answer = Answer(result, raw, sent=body)
+        answer = CallResult(result, raw, sent=body)
         if response:
             answer.status = response.status
             answer.request_id = secrets.redact(response.headers.get(self.request_id_header, "")) or None

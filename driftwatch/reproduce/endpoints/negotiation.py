@@ -5,11 +5,11 @@ import threading
 from collections.abc import Callable, Iterable
 
 from driftwatch.reproduce.endpoints import failures
-from driftwatch.reproduce.endpoints.client import Answer, CallFailed
+from driftwatch.reproduce.endpoints.client import CallFailed, CallResult
 
-Options = frozenset[str]
+RequestOptions = frozenset[str]
 
-STREAMING: Options = frozenset({"stream", "stream_options"})
+STREAMING: RequestOptions = frozenset({"stream", "stream_options"})
 
 _NAMES = {
     "stream_options": re.compile("stream_options|include_usage"),
@@ -37,23 +37,23 @@ class Negotiation:
         """`own_url` is whether streamed requests go to another path, which a gateway may lack or forbid."""
         self._wanted, self._own_url = frozenset(wanted), own_url
         self._changed = threading.Condition()
-        self._rejected: Options = frozenset()
-        self._accepted: Options = frozenset()
+        self._rejected: RequestOptions = frozenset()
+        self._accepted: RequestOptions = frozenset()
         self._needs_stream = False
         self._doubted = False
         self._failures = 0
         self._vain_guesses = 0
         self._chances = _SECOND_CHANCES
 
-    def first_offer(self, *, rather_whole: bool) -> Options:
+    def first_offer(self, *, rather_whole: bool) -> RequestOptions:
         return self._options(frozenset(), rather_whole)
 
-    def send(self, post: Callable[[Options], Answer], *, rather_whole: bool) -> Answer:
+    def send(self, post: Callable[[RequestOptions], CallResult], *, rather_whole: bool) -> CallResult:
         """Posts with the options that the server is thought to take, and at once with fewer if it rejects them.
 
         With `rather_whole`, it streams only once an unstreamed call has timed out.
         """
-        suspects: Options = frozenset()
+        suspects: RequestOptions = frozenset()
         while True:
             answer = post(sent := self._options(suspects, rather_whole))
             if not isinstance(failure := answer.result, CallFailed):
@@ -65,13 +65,13 @@ class Negotiation:
                 return answer
             suspects |= {suspect}
 
-    def _options(self, left_out: Options, rather_whole: bool) -> Options:
+    def _options(self, left_out: RequestOptions, rather_whole: bool) -> RequestOptions:
         left_out |= self._rejected
         # Without `stream_options` a stream may count no tokens, so that form is kept for replies that need it.
         avoided = (rather_whole or self._doubted or "stream_options" in left_out) and not self._needs_stream
         return self._wanted - left_out - (STREAMING if avoided or "stream" in left_out else frozenset())
 
-    def _suspect(self, sent: Options, failure: CallFailed, answer: Answer) -> str | None:
+    def _suspect(self, sent: RequestOptions, failure: CallFailed, answer: CallResult) -> str | None:
         """The option that may be why the request was rejected."""
         if failure.slow or answer.billed or answer.status is None:
             return None
@@ -88,14 +88,14 @@ class Negotiation:
             return self._guess(sent)
         return self._guess(sent & {"stream"}) if self._own_url and answer.status in (403, 404, 405) else None
 
-    def _guess(self, among: Options) -> str | None:
+    def _guess(self, among: RequestOptions) -> str | None:
         if self._vain_guesses >= _MOST_GUESSES:
             return None
         with self._changed:
             self._changed.wait_for(lambda: among <= self._accepted, _GRACE_SECONDS)
             return next((name for name in _NAMES if name in among - self._accepted), None)
 
-    def _note_reply(self, sent: Options, suspects: Options) -> None:
+    def _note_reply(self, sent: RequestOptions, suspects: RequestOptions) -> None:
         with self._changed:
             self._accepted |= sent
             self._rejected |= suspects
@@ -105,7 +105,7 @@ class Negotiation:
             elif self._doubted and self._chances:
                 self._doubted, self._chances = False, self._chances - 1
 
-    def _note_failure(self, sent: Options, failure: CallFailed, status: int | None) -> None:
+    def _note_failure(self, sent: RequestOptions, failure: CallFailed, status: int | None) -> None:
         with self._changed:
             if "stream" not in sent:
                 self._needs_stream |= failure.slow

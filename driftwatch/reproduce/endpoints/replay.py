@@ -12,7 +12,7 @@ from driftwatch.base.secrets import redact
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.base.text import one_line, suggest
 from driftwatch.reproduce.endpoints import neutral, wire
-from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Place
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient
 from driftwatch.reproduce.endpoints.recordings import ROW_FORM, json_values, open_recording
 from driftwatch.reproduce.endpoints.reply_memory import make_room
 from driftwatch.reproduce.endpoints.wire import Json
@@ -28,7 +28,7 @@ class _Row(NamedTuple):
     """It stays text until it is needed, which takes far less memory."""
 
 
-class Replay(Client):
+class Replay(ModelClient):
     free = True
 
     def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
@@ -62,26 +62,26 @@ class Replay(Client):
         counts = [len(self._attempts[item]) for item in items if item in self._attempts]
         return statistics.median_high(counts) if counts else 0
 
-    def encode(self, prompt: Prompt, place: Place) -> str:
+    def encode(self, prompt: Prompt, place: CallId) -> str:
         return json.dumps(wire.neutral_request(prompt, place.item))
 
-    def send(self, body: str, prompt: Prompt, place: Place) -> Answer:
+    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
         lines = self._attempts.get(place.item, ())
         if place.attempt >= len(lines):
             known = one_line(next(iter(self._attempts)), 40)
             problem = "too few rows for this id" if lines else f"no row for this id; its ids look like '{known}'"
-            return Answer(CallFailed("unrecorded", f"{self._file} has {problem}"))
+            return CallResult(CallFailed("unrecorded", f"{self._file} has {problem}"))
         line = redact(lines[place.attempt]())
         make_room(len(line))
         row = _parse(line)
         if not neutral.holds_reply(row, row.get("output")):
-            return Answer(CallFailed("unrecorded", f"the output in {self._file} is null"), line)
+            return CallResult(CallFailed("unrecorded", f"the output in {self._file} is null"), line)
         turns = row.get("turns") or ()
         output = turns[place.turn] if place.turn < len(turns) else row.get("output")
         try:
-            return Answer(neutral.read_reply(row, output), line)
+            return CallResult(neutral.read_reply(row, output), line)
         except CallFailed as failure:
-            return Answer(CallFailed("unrecorded", f"in {self._file}, {failure.message}"), line)
+            return CallResult(CallFailed("unrecorded", f"in {self._file}, {failure.message}"), line)
 
 
 def _rows(text: TextIO, name: str) -> Iterator[_Row]:

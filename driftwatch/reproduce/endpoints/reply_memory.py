@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from driftwatch.base.files import MB
-from driftwatch.net.time_limits import Deadline
+from driftwatch.net.time_limits import TimeLimit
 from driftwatch.reproduce.endpoints.client import MAX_REPLY_BYTES, CallFailed
 
 FREE_BYTES = 64 * 1024
@@ -20,21 +20,21 @@ _POOL_BYTES = 16 * MB
 
 
 @dataclass(eq=False)
-class Claim:
+class MemoryReservation:
     drawn: int = 0
     waited: float = 0.0
     """These seconds are ours, and no part of the call's latency or of its time limit."""
 
 
 _changed = threading.Condition()
-_drawing: list[Claim] = []
+_drawing: list[MemoryReservation] = []
 _own = threading.local()
 
 
 @contextmanager
-def claim() -> Iterator[Claim]:
+def claim() -> Iterator[MemoryReservation]:
     """For the call that this thread makes."""
-    own = _own.claim = Claim()
+    own = _own.claim = MemoryReservation()
     try:
         yield own
     finally:
@@ -45,9 +45,9 @@ def claim() -> Iterator[Claim]:
                 _changed.notify_all()
 
 
-def make_room(size: int, deadline: Deadline | None = None) -> None:
+def make_room(size: int, deadline: TimeLimit | None = None) -> None:
     """Wait until this thread's call may hold `size` bytes."""
-    own: Claim | None = getattr(_own, "claim", None)
+    own: MemoryReservation | None = getattr(_own, "claim", None)
     if own is None or (wanted := size - FREE_BYTES) <= own.drawn:
         return
 
@@ -64,7 +64,7 @@ def make_room(size: int, deadline: Deadline | None = None) -> None:
 
 
 @contextmanager
-def _clock_stopped(own: Claim, deadline: Deadline | None) -> Iterator[None]:
+def _clock_stopped(own: MemoryReservation, deadline: TimeLimit | None) -> Iterator[None]:
     started = time.monotonic()
     left = deadline.at - started if deadline else 0.0
     if deadline:

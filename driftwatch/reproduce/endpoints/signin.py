@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping
 
-from driftwatch.reproduce.endpoints.client import Answer, CallFailed
+from driftwatch.reproduce.endpoints.client import CallFailed, CallResult
 from driftwatch.spec.secret import Secret, commands_in, expire
 
 Credentials = Mapping[str, str]
@@ -41,7 +41,7 @@ class SignIn:
         with self._lock:
             return self._current()
 
-    def send(self, post: Callable[[Credentials], Answer]) -> Answer:
+    def send(self, post: Callable[[Credentials], CallResult]) -> CallResult:
         """Post, and post again with new credentials where these are refused. A refused request ran no model."""
         renewals = 0
         while True:

@@ -6,7 +6,7 @@ from typing import Any
 
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.endpoints.events import Event, server_sent
+from driftwatch.reproduce.endpoints.events import StreamEvent, server_sent
 from driftwatch.reproduce.endpoints.reply_memory import FREE_BYTES, require_size
 from driftwatch.reproduce.endpoints.transport import Response
 from driftwatch.reproduce.endpoints.wire import Json
@@ -42,7 +42,7 @@ class Stream:
         """The characters that the model has written so far."""
         self.events_read = 0
 
-    def events(self, chunks: Iterable[bytes]) -> Iterator[Event]:
+    def events(self, chunks: Iterable[bytes]) -> Iterator[StreamEvent]:
         return server_sent(chunks)
 
     def add(self, name: str, data: Json) -> None:

@@ -21,7 +21,7 @@ import urllib3
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.net.certificates import custom_authorities
-from driftwatch.net.time_limits import Deadline, on_expiry
+from driftwatch.net.time_limits import TimeLimit, on_expiry
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.reply_memory import make_room, require_size
 
@@ -44,7 +44,7 @@ _PROBES = {"TCP_KEEPIDLE": 60, "TCP_KEEPALIVE": 60, "TCP_KEEPINTVL": 60, "TCP_KE
 class Response:
     """A response whose body is read as it arrives."""
 
-    def __init__(self, response: urllib3.BaseHTTPResponse, deadline: Deadline, timeout: float) -> None:
+    def __init__(self, response: urllib3.BaseHTTPResponse, deadline: TimeLimit, timeout: float) -> None:
         self.status: int = response.status
         self.headers: Mapping[str, str] = response.headers
         self.is_stream = _says_stream(response)
@@ -156,7 +156,7 @@ class Transport:
         """Raises CallFailed where the connection fails or the time runs out, also while the body is read."""
         received = response = None
         try:
-            with Deadline(self._seconds) as deadline:
+            with TimeLimit(self._seconds) as deadline:
                 received = self._open(target, body, headers)
                 yield (response := Response(received, deadline, self._seconds))
         except _BROKEN as error:

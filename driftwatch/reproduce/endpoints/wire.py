@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.messages import Message, Prompt, Tool, ToolCall, Usage
+from driftwatch.reproduce.messages import Message, Prompt, ToolCall, ToolDefinition, Usage
 
 Json = dict[str, Any]
 
@@ -117,7 +117,7 @@ def plain_turns(prompt: Prompt) -> list[Json]:
     return [{"role": message.role, "content": message.content} for message in turns(prompt)]
 
 
-def described(tool: Tool) -> Json:
+def described(tool: ToolDefinition) -> Json:
     return {"name": tool.name} | ({"description": tool.description} if tool.description else {})
 
 

@@ -4,21 +4,21 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from driftwatch.reproduce.records import Record
-from driftwatch.reproduce.runner.rate_limiter import Gate
-from driftwatch.reproduce.runner.worker_pool import Crew
+from driftwatch.reproduce.records import RunRecord
+from driftwatch.reproduce.runner.rate_limiter import RateLimiter
+from driftwatch.reproduce.runner.worker_pool import WorkerPool
 
 _LONGEST_DELAY = 0.1
 
-Save = Callable[[Sequence[Record]], None]
+Save = Callable[[Sequence[RunRecord]], None]
 
 
-class Keeper:
-    def __init__(self, save: Save, crew: Crew) -> None:
+class BatchWriter:
+    def __init__(self, save: Save, crew: WorkerPool) -> None:
         self._save = save
         self._lock = threading.Lock()
-        self._records: list[Record] = []
-        self._owed: Counter[Gate] = Counter()
+        self._records: list[RunRecord] = []
+        self._owed: Counter[RateLimiter] = Counter()
         self._due = threading.Event()
         self._stored = threading.Event()
         """Set once the records that now wait are in the store."""
@@ -26,7 +26,7 @@ class Keeper:
         self._thread = threading.Thread(target=crew.guarded, args=(self._work,), name="keeper", daemon=True)
         self._thread.start()
 
-    def keep(self, record: Record, gate: Gate | None = None) -> None:
+    def keep(self, record: RunRecord, gate: RateLimiter | None = None) -> None:
         """`gate` is told once the record is stored."""
         with self._lock:
             if not self._closed:
@@ -73,6 +73,6 @@ class Keeper:
                 return True
 
 
-def _release(owed: Counter[Gate]) -> None:
+def _release(owed: Counter[RateLimiter]) -> None:
     for gate, calls in owed.items():
         gate.saved(calls)

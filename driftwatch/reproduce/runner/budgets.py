@@ -4,7 +4,7 @@ import threading
 from typing import NamedTuple
 
 from driftwatch.base.text import cost_text, count
-from driftwatch.reproduce.endpoints.client import CallFailed, Client
+from driftwatch.reproduce.endpoints.client import CallFailed, ModelClient
 from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.messages import Reply, Usage
 from driftwatch.reproduce.runner import call_costs
@@ -23,10 +23,10 @@ _POLL = 0.2
 _ROUNDING = 1e-9
 
 
-class Call(NamedTuple):
+class PlannedCall(NamedTuple):
     """What a budget knows of a call before it is sent."""
 
-    client: Client
+    client: ModelClient
     expected: Usage
     max_tokens: int | None
 
@@ -41,24 +41,24 @@ class Budget:
         self._held = 0.0
         self._flying = 0
 
-    def covers(self, client: Client) -> bool:
+    def covers(self, client: ModelClient) -> bool:
         raise NotImplementedError
 
     def refusal(self) -> str:
         """Why it allows no more calls, and how to go on."""
         raise NotImplementedError
 
-    def _offer(self, call: Call) -> float | None:
+    def _offer(self, call: PlannedCall) -> float | None:
         """The amount to set aside if the call may start now."""
         raise NotImplementedError
 
-    def _charge(self, call: Call, used: Usage | None, result: Reply | CallFailed | None) -> None:
+    def _charge(self, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
         raise NotImplementedError
 
     def _fits(self, amount: float) -> bool:
         return self.spent + amount <= self.cap + _ROUNDING
 
-    def hold(self, call: Call, halted: threading.Event) -> float | None:
+    def hold(self, call: PlannedCall, halted: threading.Event) -> float | None:
         """The amount set aside. None if the cap leaves too little, or the run halts first."""
         with self._changed:
             while not halted.is_set():
@@ -71,7 +71,7 @@ class Budget:
                 self._changed.wait(_POLL)
             return None
 
-    def settle(self, held: float, call: Call, used: Usage | None, result: Reply | CallFailed | None) -> None:
+    def settle(self, held: float, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
         with self._changed:
             self._held -= held
             self._flying -= 1
@@ -79,7 +79,7 @@ class Budget:
             self._changed.notify_all()
 
 
-class MaxCost(Budget):
+class CostCap(Budget):
     """The user's cap. Calls in flight cannot overrun it, because each sets aside the most that it can cost."""
 
     def __init__(self, name: str, cap: float, spent: float, advice: str = "Raise max_cost.") -> None:
@@ -88,17 +88,17 @@ class MaxCost(Budget):
         self._shortfall: float | None = None
         """By how much a call has cost more than expected, at worst. Until one has ended, calls go singly."""
 
-    def covers(self, client: Client) -> bool:
+    def covers(self, client: ModelClient) -> bool:
         return client.price is not None
 
     def refusal(self) -> str:
         return f"{self.spent:.4g} is spent, and another request could pass {self._name} of {self.cap:g}. {self._advice}"
 
-    def _offer(self, call: Call) -> float | None:
+    def _offer(self, call: PlannedCall) -> float | None:
         amount = _amount(call.client, call.expected) + (self._shortfall or 0.0)
         return amount if self._fits(self._held + amount) and not (self._shortfall is None and self._flying) else None
 
-    def _charge(self, call: Call, used: Usage | None, result: Reply | CallFailed | None) -> None:
+    def _charge(self, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
         if used:
             self.spent += (cost := _amount(call.client, used))
             self._shortfall = max(self._shortfall or 0.0, cost - _amount(call.client, call.expected))
@@ -112,7 +112,7 @@ class DefaultCap(Budget):
     so far and enough calls have ended to show that this size is typical.
     """
 
-    def __init__(self, client: Client, forecast: Usage, requests: int, advice: str) -> None:
+    def __init__(self, client: ModelClient, forecast: Usage, requests: int, advice: str) -> None:
         self._client, self._requests, self._advice = client, requests, advice
         self._forecast = _amount(client, forecast)
         super().__init__(max(TIMES_THE_FORECAST * self._forecast, _amount(client, LEAST_DEFAULT_CAP)), 0.0)
@@ -120,7 +120,7 @@ class DefaultCap(Budget):
         self._ended = self._billed = self._timeouts = 0
         self._spare = 0.0
 
-    def covers(self, client: Client) -> bool:
+    def covers(self, client: ModelClient) -> bool:
         return client is self._client
 
     @property
@@ -140,7 +140,7 @@ class DefaultCap(Budget):
         price = self._client.price
         return cost_text(amount, isinstance(price, ListPrice)) if price else count(round(amount), "token")
 
-    def _offer(self, call: Call) -> float | None:
+    def _offer(self, call: PlannedCall) -> float | None:
         worst = max(self._largest, _amount(call.client, Usage(call.expected.input, call.max_tokens or _LONG_REPLY)))
         if not self._flying:
             return worst if self._fits(self._usual) else None
@@ -148,7 +148,7 @@ class DefaultCap(Budget):
         is_typical = self._flying < may_fly and self._fits((self._flying + 1) * self._largest)
         return worst if is_typical or self._fits(max(self._held, self._flying * self._largest) + worst) else None
 
-    def _charge(self, call: Call, used: Usage | None, result: Reply | CallFailed | None) -> None:
+    def _charge(self, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
         self._ended += 1
         if not used:
             return
@@ -166,5 +166,5 @@ class DefaultCap(Budget):
             self._usual = (self.spent - self._spare) / self._billed
 
 
-def _amount(client: Client, usage: Usage) -> float:
+def _amount(client: ModelClient, usage: Usage) -> float:
     return call_costs.cost_of(usage, client.price) if client.price else usage.input + usage.output

@@ -11,15 +11,15 @@ from typing import NoReturn
 from driftwatch.base.clock import Clock
 from driftwatch.base.secrets import redact
 from driftwatch.reproduce.endpoints import reply_memory
-from driftwatch.reproduce.endpoints.client import Answer, CallFailed, Client, Fault, Place
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, Fault, ModelClient
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.records import Execution, Failure, Key
 from driftwatch.reproduce.runner import call_costs, rate_limiter
-from driftwatch.reproduce.runner.batch_writer import Keeper
-from driftwatch.reproduce.runner.budgets import Budget, Call, DefaultCap
+from driftwatch.reproduce.runner.batch_writer import BatchWriter
+from driftwatch.reproduce.runner.budgets import Budget, DefaultCap, PlannedCall
 from driftwatch.reproduce.runner.health import Health
-from driftwatch.reproduce.runner.rate_limiter import Gate
-from driftwatch.reproduce.runner.worker_pool import Crew, Halted
+from driftwatch.reproduce.runner.rate_limiter import RateLimiter
+from driftwatch.reproduce.runner.worker_pool import RunStopped, WorkerPool
 
 LONGEST_RETRY_AFTER = 300
 
@@ -58,11 +58,11 @@ class _Tries:
 
 
 @dataclass
-class Line:
+class SharedEndpoint:
     """An endpoint as all the runs of one job share it."""
 
-    client: Client
-    gate: Gate = field(init=False)
+    client: ModelClient
+    gate: RateLimiter = field(init=False)
     conversation: threading.Lock = field(default_factory=threading.Lock)
     """Held through an attempt on a system that keeps state."""
     closed: Failure | None = None
@@ -72,7 +72,7 @@ class Line:
     _counting: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
-        self.gate = Gate(self.client.endpoint, _FREE_SLOTS if self.client.free else self.client.endpoint.slots)
+        self.gate = RateLimiter(self.client.endpoint, _FREE_SLOTS if self.client.free else self.client.endpoint.slots)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -92,7 +92,13 @@ class Caller:
     """One run's calls to one endpoint."""
 
     def __init__(
-        self, line: Line, health: Health, crew: Crew, keeper: Keeper, budgets: Sequence[Budget], clock: Clock
+        self,
+        line: SharedEndpoint,
+        health: Health,
+        crew: WorkerPool,
+        keeper: BatchWriter,
+        budgets: Sequence[Budget],
+        clock: Clock,
     ) -> None:
         self.line, self.health = line, health
         self._client, self._endpoint = line.client, line.client.endpoint
@@ -102,7 +108,7 @@ class Caller:
         self._last_failure = ""
 
     def call(
-        self, prompt: Prompt, asked: str, key: Key, place: Place, step: str | None, *, failed_before: bool = False
+        self, prompt: Prompt, asked: str, key: Key, place: CallId, step: str | None, *, failed_before: bool = False
     ) -> Reply:
         """Raises CallFailed when this call is given up, and Halted when the run is."""
         body, expected = self._client.encode(prompt, place), call_costs.expected_usage(prompt)
@@ -132,15 +138,15 @@ class Caller:
         self,
         request: Execution,
         prompt: Prompt,
-        place: Place,
+        place: CallId,
         expected: Usage,
-        claim: reply_memory.Claim,
+        claim: reply_memory.MemoryReservation,
         *,
         telling: bool,
     ) -> Reply | CallFailed:
         """`telling` is whether a failure says anything of the endpoint's health."""
         price, gate = self._client.price, self.line.gate
-        call = Call(self._client, expected, prompt.decode.get("max_tokens"))
+        call = PlannedCall(self._client, expected, prompt.decode.get("max_tokens"))
         tokens = expected.input + (expected.output if self._last_output is None else self._last_output)
         held: list[tuple[Budget, float]] = []
         usage = answer = None
@@ -149,7 +155,7 @@ class Caller:
             if self.line.closed:
                 self._halt(self.line.closed)
             if not gate.enter(tokens, self._crew.halted):
-                raise Halted
+                raise RunStopped
             answer, latency, usage = self._send(request.request, prompt, place, expected, tokens, telling=telling)
         finally:
             for budget, amount in held:
@@ -159,8 +165,8 @@ class Caller:
         return answer.result
 
     def _send(
-        self, body: str, prompt: Prompt, place: Place, expected: Usage, tokens: int, *, telling: bool
-    ) -> tuple[Answer, float, Usage | None]:
+        self, body: str, prompt: Prompt, place: CallId, expected: Usage, tokens: int, *, telling: bool
+    ) -> tuple[CallResult, float, Usage | None]:
         replies, started = self.health.begin() if telling else 0, time.monotonic()
         usage, throttled = None, False
         try:
@@ -183,7 +189,7 @@ class Caller:
             self.health.end(replies, failed=has_failed and not (throttled and self._endpoint.retries))
         return answer, time.monotonic() - started, usage
 
-    def _hold(self, budget: Budget, call: Call) -> float:
+    def _hold(self, budget: Budget, call: PlannedCall) -> float:
         if (amount := budget.hold(call, self._crew.halted)) is None:
             # An endpoint that has stopped answering uses up the default cap in time-outs, and that is still an outage.
             if isinstance(budget, DefaultCap) and budget.is_spent_on_timeouts and self.health.in_doubt:
@@ -191,7 +197,7 @@ class Caller:
             self._halt(Failure("cap", budget.refusal()))
         return amount
 
-    def _record(self, request: Execution, answer: Answer, latency: float, cost: float | None) -> None:
+    def _record(self, request: Execution, answer: CallResult, latency: float, cost: float | None) -> None:
         result = answer.result
         execution = Execution(
             request.key,
@@ -257,7 +263,7 @@ class Caller:
 
     def _halt(self, failure: Failure) -> NoReturn:
         self._crew.halt(failure)
-        raise Halted
+        raise RunStopped
 
 
 def _backoff(fault: Fault, tries: int, asked: float | None) -> float:

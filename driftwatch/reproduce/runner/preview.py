@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from driftwatch.reproduce.endpoints import connect
-from driftwatch.reproduce.endpoints.client import Place
+from driftwatch.reproduce.endpoints.client import CallId
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.endpoint import Endpoint
 
@@ -20,4 +20,4 @@ def first_request(root: Path, plan: Plan, name: str, endpoint: Endpoint) -> Any:
     # A body holds no key, so it can be shown to someone who has none.
     client = connect(name, endpoint.model_copy(update={"api_key": None, "headers": {}}), root)
     item = plan.items[0]
-    return json.loads(client.preview(plan.opening(item), Place(item.id, 0, 0)))
+    return json.loads(client.preview(plan.opening(item), CallId(item.id, 0, 0)))

@@ -14,7 +14,7 @@ _LONGEST_PAUSE = 15
 _REGROWTH = 0.25
 
 
-class Gate:
+class RateLimiter:
     """Lets a call start when the concurrency, both rates and the server's last Retry-After all allow it.
 
     It also holds calls back while too many replies wait to be stored, so that a kill loses at most twice `slots`.

@@ -10,21 +10,21 @@ from functools import partial
 
 from driftwatch.base.clock import Clock
 from driftwatch.base.spill import Kept, Spill
-from driftwatch.reproduce.grading import Said
+from driftwatch.reproduce.grading import AttemptOutput
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Failure, Key
-from driftwatch.reproduce.runner.attempts import Attempter
-from driftwatch.reproduce.runner.batch_writer import Keeper, Save
+from driftwatch.reproduce.runner.attempts import AttemptRunner
+from driftwatch.reproduce.runner.batch_writer import BatchWriter, Save
 from driftwatch.reproduce.runner.budgets import Budget
-from driftwatch.reproduce.runner.calls import Caller, JudgeCaller, Line
+from driftwatch.reproduce.runner.calls import Caller, JudgeCaller, SharedEndpoint
 from driftwatch.reproduce.runner.health import Health
-from driftwatch.reproduce.runner.stored_replies import Recall
-from driftwatch.reproduce.runner.worker_pool import Crew
+from driftwatch.reproduce.runner.stored_replies import StoredReplies
+from driftwatch.reproduce.runner.worker_pool import WorkerPool
 from driftwatch.reproduce.scaffolds import Scaffold
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.reproduce.subprocess_pool import CORES
-from driftwatch.reproduce.tally import Graded, Tally
+from driftwatch.reproduce.tally import GradedAttempt, Tally
 
 _POLL = 0.1
 _GRACE_SECONDS = 2
@@ -35,37 +35,37 @@ _LONGEST_LAST_STRETCH = 500
 
 
 @dataclass(frozen=True)
-class Setup:
+class RunSetup:
     plan: Plan
     items: Sequence[Item]
     """In the order of the tally's columns."""
     scorer: Scorer
     clock: Clock
     stopping: threading.Event
-    model: Line | None = None
-    judges: Mapping[str, Line] = field(default_factory=dict)
+    model: SharedEndpoint | None = None
+    judges: Mapping[str, SharedEndpoint] = field(default_factory=dict)
     budgets: Sequence[Budget] = ()
     scaffold: Scaffold | None = None
     """One that has been started. Stored replies need none."""
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[SharedEndpoint]:
         return [line for line in (self.model, *self.judges.values()) if line]
 
 
 class Runner:
-    def __init__(self, setup: Setup, tally: Tally, recall: Recall, save: Save) -> None:
+    def __init__(self, setup: RunSetup, tally: Tally, recall: StoredReplies, save: Save) -> None:
         self._setup, self._tally = setup, tally
         slots = {line.client.name: line.gate.slots for line in setup.lines if not line.client.free}
         self._pending = tally.pending()
         self._unchosen = list(tally.unchosen())
         size = max(1, min(sum(slots.values()), len(self._pending) + len(self._unchosen)))
-        self._crew = Crew(size)
-        self._keeper = Keeper(save, self._crew)
+        self._crew = WorkerPool(size)
+        self._keeper = BatchWriter(save, self._crew)
         model = self._caller(Caller, setup.model, recall.answered, 0) if setup.model else None
         judges = {name: self._caller(JudgeCaller, line, False, size) for name, line in setup.judges.items()}
         self._healths = [caller.health for caller in (model, *judges.values()) if caller]
-        self._attempter = Attempter(
+        self._attempter = AttemptRunner(
             setup.plan, setup.scaffold or setup.plan.scaffold, setup.scorer, recall, model, judges
         )
         self._taking = threading.Lock()
@@ -76,7 +76,7 @@ class Runner:
         self._abandoned = False
         self._advance: Callable[[int], None] = lambda steps: None
 
-    def _caller(self, kind: type[Caller], line: Line, answered: bool, committed: int) -> Caller:
+    def _caller(self, kind: type[Caller], line: SharedEndpoint, answered: bool, committed: int) -> Caller:
         last_stretch = len(self._pending) - min(len(self._pending) // 10, _LONGEST_LAST_STRETCH)
         health = Health(
             answered=answered,
@@ -127,7 +127,7 @@ class Runner:
         key, column = self._tally.locate(position)
         item = self._setup.items[column]
         said = self._attempter.converse(item, key)
-        if isinstance(said, Graded):
+        if isinstance(said, GradedAttempt):
             return self._conclude(said)
         size = sum(answer.size for answer in said.answers)
         grade = partial(self._grade_kept, item, key, self._spill.keep(said, size), is_large=size > _LARGE_REPLY)
@@ -137,7 +137,7 @@ class Runner:
         self._ungraded.put(grade)
         return True
 
-    def _grade_kept(self, item: Item, key: Key, said: Kept[Said], *, is_large: bool) -> bool:
+    def _grade_kept(self, item: Item, key: Key, said: Kept[AttemptOutput], *, is_large: bool) -> bool:
         """Replies may wait long for a judge or a sandbox, so only a few large ones are in memory at a time."""
         with self._large_turns if is_large else nullcontext():
             return self._conclude(self._attempter.grade(item, key, said()))
@@ -152,14 +152,14 @@ class Runner:
         self._taken += 1
         return int(pending[here])
 
-    def _conclude(self, graded: Graded) -> bool:
+    def _conclude(self, graded: GradedAttempt) -> bool:
         self._keeper.keep(graded.outcome)
         if samples := self._tally.add(graded):
             self._choose(samples)
         self._advance(1)
         return True
 
-    def _choose(self, samples: Sequence[Graded]) -> None:
+    def _choose(self, samples: Sequence[GradedAttempt]) -> None:
         item = self._setup.items[self._tally.column(samples[0].outcome.key)]
         self._keeper.keep(choice := self._attempter.choose(item, samples))
         self._tally.choose(choice)

@@ -3,24 +3,28 @@
 from collections.abc import Sequence
 
 from driftwatch.base.clock import utc_now
-from driftwatch.reproduce.endpoints.client import CallFailed, Place
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.records import Failure, Key, mark
-from driftwatch.reproduce.runner.batch_writer import Keeper
+from driftwatch.reproduce.runner.batch_writer import BatchWriter
 from driftwatch.reproduce.runner.budgets import Budget
-from driftwatch.reproduce.runner.calls import Caller, Line
+from driftwatch.reproduce.runner.calls import Caller, SharedEndpoint
 from driftwatch.reproduce.runner.health import Health
-from driftwatch.reproduce.runner.worker_pool import Crew
+from driftwatch.reproduce.runner.worker_pool import WorkerPool
 
 _POLL = 0.1
 
 
 def call_each(
-    line: Line, prompts: Sequence[tuple[str, Prompt]], budgets: Sequence[Budget]
+    line: SharedEndpoint, prompts: Sequence[tuple[str, Prompt]], budgets: Sequence[Budget]
 ) -> dict[str, Reply | CallFailed] | Failure:
     """What came of each item's prompt, or why the calls stopped."""
-    crew, waiting, results = Crew(min(len(prompts), line.gate.slots)), list(prompts), dict[str, Reply | CallFailed]()
-    keeper = Keeper(lambda records: None, crew)
+    crew, waiting, results = (
+        WorkerPool(min(len(prompts), line.gate.slots)),
+        list(prompts),
+        dict[str, Reply | CallFailed](),
+    )
+    keeper = BatchWriter(lambda records: None, crew)
     caller = Caller(
         line, Health(answered=False, was_dead=False, nearly_done=lambda: True), crew, keeper, budgets, utc_now
     )
@@ -31,7 +35,7 @@ def call_each(
         except IndexError:
             return False
         try:
-            results[item] = caller.call(prompt, mark(prompt), Key(0, item, 0), Place(item, 0, 0), None)
+            results[item] = caller.call(prompt, mark(prompt), Key(0, item, 0), CallId(item, 0, 0), None)
         except CallFailed as failure:
             results[item] = failure
         return True

@@ -6,11 +6,11 @@ from dataclasses import replace
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.records import GRADING, Execution, Key, Outcome, Record
-from driftwatch.reproduce.tally import Graded, Tally
+from driftwatch.reproduce.records import GRADING, Execution, Key, Outcome, RunRecord
+from driftwatch.reproduce.tally import GradedAttempt, Tally
 
 
-class Recall:
+class StoredReplies:
     """The stored replies of the attempts that still need an outcome, turn by turn."""
 
     def __init__(self) -> None:
@@ -23,7 +23,7 @@ class Recall:
         self._answering: dict[Key, Sequence[int]] = {}
 
     @classmethod
-    def of(cls, records: Iterable[Record]) -> "Recall":
+    def of(cls, records: Iterable[RunRecord]) -> "StoredReplies":
         """All that was said in a run."""
         recall = cls()
         for record in records:
@@ -61,7 +61,7 @@ class Recall:
         return replies, replies[turns[number]]
 
 
-def resume(records: Iterable[Record], tally: Tally, recall: Recall) -> None:
+def resume(records: Iterable[RunRecord], tally: Tally, recall: StoredReplies) -> None:
     """Put the settled outcomes in the tally. System and grader errors are left to be tried again."""
     for record in records:
         if not tally.covers(record.key):
@@ -72,7 +72,7 @@ def resume(records: Iterable[Record], tally: Tally, recall: Recall) -> None:
             recall.verdicts.pop(record.key, None)
             if record.status not in ("system_error", "grader_error"):
                 replies = [reply() for _, reply in recall.turns.pop(record.key, ())]
-                tally.add(Graded(record, last_word(replies, record.turns) if replies else None))
+                tally.add(GradedAttempt(record, last_word(replies, record.turns) if replies else None))
         else:
             recall.turns.pop(record.key, None)
             if record.chosen is not None:

@@ -9,11 +9,11 @@ from driftwatch.reproduce.records import Failure
 _SPARE_THREADS = 64
 
 
-class Halted(Exception):
+class RunStopped(Exception):
     """The run is over, so this attempt is left unmade."""
 
 
-class Crew:
+class WorkerPool:
     """Keeps `size` threads at work. They are daemons, so that Ctrl-C never waits for a slow server."""
 
     def __init__(self, size: int) -> None:
@@ -60,7 +60,7 @@ class Crew:
         """Do the work. What it raises halts the run, and is raised again by whoever waits for the run."""
         try:
             return work()
-        except Halted:
+        except RunStopped:
             return False
         except BaseException as error:
             self.error = self.error or error
@@ -79,7 +79,7 @@ class Crew:
         with self._changed:
             self._paused -= is_member
         if halted:
-            raise Halted
+            raise RunStopped
 
     def halt(self, failure: Failure | None = None) -> None:
         """Start no more calls. The first failure is the one reported."""

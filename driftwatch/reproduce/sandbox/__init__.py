@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.text import suggest
-from driftwatch.reproduce.sandbox.outcome import Box, Note, Outcome, Program
+from driftwatch.reproduce.sandbox.outcome import Note, Program, ProgramResult, SandboxBackend
 from driftwatch.reproduce.subprocess_pool import CORES
 
-__all__ = ["Note", "Outcome", "Program", "Sandbox", "open_sandbox"]
+__all__ = ["Note", "Program", "ProgramResult", "Sandbox", "open_sandbox"]
 
 VARIABLE = "DRIFTWATCH_SANDBOX"
 _CHOICES = {"auto": ("bubblewrap", "wasm"), "bubblewrap": ("bubblewrap",), "wasm": ("wasm",), "none": ()}
@@ -46,10 +46,10 @@ cores = _Cores()
 
 
 class Sandbox:
-    def __init__(self, box: Box) -> None:
+    def __init__(self, box: SandboxBackend) -> None:
         self._box, self.name = box, box.name
 
-    def run(self, program: Program) -> Outcome:
+    def run(self, program: Program) -> ProgramResult:
         """Thread-safe. A program that runs out of time may have been slowed by others, so it is tried again alone."""
         with cores.take(1):
             first = self._box.run(program)
@@ -59,7 +59,9 @@ class Sandbox:
             second = self._box.run(program)
         again = "and again when tried alone" if second.kind == first.kind else "then was tried again alone"
         told = f"{first.detail}, {again}"
-        return Outcome(second.kind, f"{told}: {second.detail}" if second.kind not in ("passed", first.kind) else told)
+        return ProgramResult(
+            second.kind, f"{told}: {second.detail}" if second.kind not in ("passed", first.kind) else told
+        )
 
     def prove(self) -> None:
         """Raise `Unavailable` unless programs whose grades are known get them."""
@@ -101,11 +103,11 @@ def open_sandbox(note: Note = lambda text: None, pinned: str | None = None) -> S
     raise Unavailable(f"no sandbox works, so model-written code is not run ({told})", fix=fix)
 
 
-_web_assembly: list[Box] = []
+_web_assembly: list[SandboxBackend] = []
 _opening = threading.Lock()
 
 
-def _box(name: str, note: Note) -> Box:
+def _box(name: str, note: Note) -> SandboxBackend:
     if name == "bubblewrap":
         from driftwatch.reproduce.sandbox.bubblewrap import Bubblewrap
 

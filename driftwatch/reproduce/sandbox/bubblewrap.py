@@ -17,8 +17,8 @@ from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import MB
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.sandbox import guest
-from driftwatch.reproduce.sandbox.cpu_clock import TICK, Clock, Ending, tree_usage
-from driftwatch.reproduce.sandbox.outcome import Outcome, Program, new_token, out_of_time, read_outcome
+from driftwatch.reproduce.sandbox.cpu_clock import TICK, CpuClock, Ending, tree_usage
+from driftwatch.reproduce.sandbox.outcome import Program, ProgramResult, new_token, out_of_time, read_outcome
 from driftwatch.reproduce.sandbox.seccomp import call_filter
 
 _SYSTEM_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")
@@ -83,7 +83,7 @@ class Bubblewrap:
     def __init__(self) -> None:
         self._launcher = Launcher(own_python(), Path(guest.__file__), own_python_mounts())
 
-    def run(self, program: Program) -> Outcome:
+    def run(self, program: Program) -> ProgramResult:
         limits = {"RLIMIT_AS": program.memory_mb * MB, "RLIMIT_CPU": math.ceil(program.seconds) + 5}
         limits |= {"RLIMIT_FSIZE": 16 * MB, "RLIMIT_NOFILE": 64, "RLIMIT_CORE": 0}
         limits |= {} if self._launcher.filter else {"RLIMIT_NPROC": 16}
@@ -96,12 +96,12 @@ class Bubblewrap:
                 finally:
                     process.kill()
         except OSError as error:
-            return Outcome("error", f"the sandbox did not start ({error.strerror})")
+            return ProgramResult("error", f"the sandbox did not start ({error.strerror})")
         if ending:
             return out_of_time(ending, program.seconds)
         before, started, after = (part.decode(errors="replace") for part in said.partition(STARTED))
         if not started:
-            return Outcome("error", f"the sandbox did not start ({one_line(before, 200) or 'it said nothing'})")
+            return ProgramResult("error", f"the sandbox did not start ({one_line(before, 200) or 'it said nothing'})")
         return read_outcome(after, token)
 
 
@@ -131,7 +131,7 @@ def converse(
                 else:
                     return said, None
             if clock is None and STARTED in said:
-                clock = Clock(seconds, lambda: tree_usage(process.pid))
+                clock = CpuClock(seconds, lambda: tree_usage(process.pid))
             if clock and (ending := clock.ending()):
                 return said, ending
     return said, None

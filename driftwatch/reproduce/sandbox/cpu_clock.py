@@ -14,7 +14,7 @@ TICK = 0.05
 Ending = Literal["timeout", "starved"]
 
 
-class Usage(NamedTuple):
+class TimeUsed(NamedTuple):
     cpu: float
     """Seconds of processor time so far."""
     asleep: bool
@@ -26,10 +26,12 @@ def wall_limit(seconds: float) -> float:
     return 4 * seconds + 30
 
 
-class Clock:
+class CpuClock:
     """Starts when it is made, and is read once a tick."""
 
-    def __init__(self, seconds: float, usage: Callable[[], Usage], now: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, seconds: float, usage: Callable[[], TimeUsed], now: Callable[[], float] = time.monotonic
+    ) -> None:
         self._seconds, self._usage, self._now = seconds, usage, now
         self._start = self._last = now()
         self._cpu_before, self._slept = usage().cpu, 0.0
@@ -46,15 +48,15 @@ class Clock:
         return "starved" if now - self._start >= wall_limit(self._seconds) else None
 
 
-def own_usage(thread: int) -> Usage:
+def own_usage(thread: int) -> TimeUsed:
     """Of this process, whose work that thread does. Only Linux tells whether it sleeps."""
     try:
-        return Usage(time.process_time(), _status(Path(f"/proc/self/task/{thread}"))[0] == b"S")
+        return TimeUsed(time.process_time(), _status(Path(f"/proc/self/task/{thread}"))[0] == b"S")
     except OSError:
-        return Usage(time.process_time(), False)
+        return TimeUsed(time.process_time(), False)
 
 
-def tree_usage(pid: int) -> Usage:
+def tree_usage(pid: int) -> TimeUsed:
     """Of a Linux process and its descendants."""
     pids, ticks, asleep = [pid], 0, True
     for one in pids:
@@ -65,7 +67,7 @@ def tree_usage(pid: int) -> Usage:
                 pids += map(int, (thread / "children").read_bytes().split())
         except OSError:  # It has just ended, or this kernel does not say.
             asleep = False
-    return Usage(ticks / os.sysconf("SC_CLK_TCK"), asleep)
+    return TimeUsed(ticks / os.sysconf("SC_CLK_TCK"), asleep)
 
 
 def _status(folder: Path) -> list[bytes]:

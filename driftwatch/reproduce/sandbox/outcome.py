@@ -23,36 +23,38 @@ class Program:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProgramResult:
     kind: Literal["passed", "failed", "timeout", "starved", "error"]
     """`starved` is the fault of a busy machine, and `error` of the sandbox or the tests: neither is the program's."""
     detail: str | None = None
 
 
-class Box(Protocol):
+class SandboxBackend(Protocol):
     name: str
 
-    def run(self, program: Program) -> Outcome: ...
+    def run(self, program: Program) -> ProgramResult: ...
 
 
 def new_token() -> str:
     return secrets.token_hex(16)
 
 
-def out_of_time(ending: Ending, seconds: float) -> Outcome:
+def out_of_time(ending: Ending, seconds: float) -> ProgramResult:
     if ending == "timeout":
-        return Outcome("timeout", f"timed out after {seconds:g} s")
-    return Outcome("starved", f"got less than its {seconds:g} s of processor time in {wall_limit(seconds):g} s")
+        return ProgramResult("timeout", f"timed out after {seconds:g} s")
+    return ProgramResult("starved", f"got less than its {seconds:g} s of processor time in {wall_limit(seconds):g} s")
 
 
-def read_outcome(said: str, token: str) -> Outcome:
+def read_outcome(said: str, token: str) -> ProgramResult:
     """Only the token proves a pass. All else that comes out of a sandbox may be the program's own words."""
     if said.endswith(token):
-        return Outcome("passed")
+        return ProgramResult("passed")
     if said.startswith(guest.MISSING):
-        return Outcome("error", f"the sandbox lacks the module {one_line(said.removeprefix(guest.MISSING), 100)}")
+        return ProgramResult("error", f"the sandbox lacks the module {one_line(said.removeprefix(guest.MISSING), 100)}")
     if said.startswith(guest.BAD_TESTS):
-        return Outcome("error", f"the tests are not valid Python ({one_line(said.removeprefix(guest.BAD_TESTS), 300)})")
+        return ProgramResult(
+            "error", f"the tests are not valid Python ({one_line(said.removeprefix(guest.BAD_TESTS), 300)})"
+        )
     if said.startswith(guest.FAILED):
-        return Outcome("failed", one_line(said.removeprefix(guest.FAILED), 300))
-    return Outcome("failed", "the program ended before its tests did")
+        return ProgramResult("failed", one_line(said.removeprefix(guest.FAILED), 300))
+    return ProgramResult("failed", "the program ended before its tests did")

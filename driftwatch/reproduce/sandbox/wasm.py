@@ -15,8 +15,8 @@ from filelock import FileLock
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import cache_folder, sha256
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.sandbox.outcome import Note, Outcome, Program, new_token, out_of_time, read_outcome
-from driftwatch.reproduce.subprocess_pool import Workers, script_command
+from driftwatch.reproduce.sandbox.outcome import Note, Program, ProgramResult, new_token, out_of_time, read_outcome
+from driftwatch.reproduce.subprocess_pool import SubprocessPool, script_command
 
 _HOST = Path(__file__).with_name("wasm_host.py")
 _BUILD_SECONDS = 1200
@@ -26,16 +26,16 @@ class WebAssembly:
     name = "wasm"
 
     def __init__(self, note: Note) -> None:
-        self._workers = Workers(script_command(_HOST, "serve", _built(note)))
+        self._workers = SubprocessPool(script_command(_HOST, "serve", _built(note)))
 
-    def run(self, program: Program) -> Outcome:
+    def run(self, program: Program) -> ProgramResult:
         token = new_token()
         answer = self._workers.ask(program.parts, program.tests, token, program.seconds, program.memory_mb)
         if "said" in answer:
             return read_outcome(answer["said"], token)
         if "timeout" in answer:
             return out_of_time(answer["timeout"], program.seconds)
-        return Outcome("error", "the sandbox's process ended")
+        return ProgramResult("error", "the sandbox's process ended")
 
 
 def _built(note: Note) -> Path:

@@ -92,7 +92,7 @@ class Host:
         store.set_limits(memory_size=memory_mb * _MB)
         run: Any = self.linker.instantiate(store, self.python).get_func(store, "run")
         done, usage = threading.Event(), functools.partial(_CLOCK["own_usage"], threading.get_native_id())
-        timer = threading.Thread(target=_keep_time, args=(_CLOCK["Clock"](seconds, usage), done))
+        timer = threading.Thread(target=_keep_time, args=(_CLOCK["CpuClock"](seconds, usage), done))
         timer.start()
         try:
             return str(run(store, list(map(_encodable, program)), _encodable(tests)))[-4096:]

@@ -2,19 +2,19 @@
 
 from pkgutil import resolve_name
 
-from driftwatch.reproduce.scaffolds.scaffold import Ask, Scaffold
+from driftwatch.reproduce.scaffolds.scaffold import AskModel, Scaffold
 from driftwatch.spec.protocol import Protocol
 
-__all__ = ["Ask", "Scaffold", "scaffold_for"]
+__all__ = ["AskModel", "Scaffold", "scaffold_for"]
 
 # Each type's module and class. A module is imported only for a protocol that uses it.
 _SCAFFOLDS = {
     "direct": "scaffold:Scaffold",
-    "react": "react:React",
-    "critic": "critic:Critic",
-    "map_reduce": "map_reduce:MapReduce",
-    "map_reduce_options": "map_reduce:MapReduce",
-    "shell": "shell:Shell",
+    "react": "react:ReactScaffold",
+    "critic": "critic:CriticScaffold",
+    "map_reduce": "map_reduce:MapReduceScaffold",
+    "map_reduce_options": "map_reduce:MapReduceScaffold",
+    "shell": "shell:ShellScaffold",
 }
 
 

@@ -5,17 +5,17 @@ import re
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.runner.call_costs import expected_usage
-from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold, aside, followed, task_text
+from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, aside, followed, task_text
 from driftwatch.spec import scaffolds
 
 _ANNOUNCED = re.compile(r"verdict\W{0,6}(\w+)", re.IGNORECASE)
 _BARE = re.compile(r"^\W{0,6}(SAFE|UNSAFE|NEEDS[_ ]REVISION)\b", re.MULTILINE)
 
 
-class Critic(TypedScaffold[scaffolds.Critic]):
+class CriticScaffold(TypedScaffold[scaffolds.Critic]):
     least_calls = 2
 
-    def solve(self, item: Item, prompt: Prompt, ask: Ask) -> Reply:
+    def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
         answer = ask(prompt, "answer")
         for _ in range(self.settings.rounds):
             review = ask(self._review(prompt, answer), "review")

@@ -8,20 +8,20 @@ from dataclasses import replace
 from driftwatch.reproduce.items import Item, lettered
 from driftwatch.reproduce.messages import Message, Prompt, Reply, Usage
 from driftwatch.reproduce.runner.call_costs import expected_usage
-from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold, aside, task_text
+from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, aside, task_text
 from driftwatch.spec import scaffolds
 
 _OPTION = re.compile(r"^[ \t]{0,8}(\(?([A-Za-z])[.)][ \t]+\S.*)", re.MULTILINE)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 
 
-class MapReduce(TypedScaffold[scaffolds.MapReduce]):
+class MapReduceScaffold(TypedScaffold[scaffolds.MapReduce]):
     least_calls = 3
 
     def opening(self, prompt: Prompt) -> Prompt:
         return aside(prompt, None, f"{self.settings.split}\n\n{task_text(prompt)}")
 
-    def solve(self, item: Item, prompt: Prompt, ask: Ask) -> Reply:
+    def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
         listed = _questions(ask(self.opening(prompt), "split").text) or [item.input]
         options, notes = self._options(item, prompt), []
         for question in listed[: self.settings.max_questions]:

@@ -9,7 +9,7 @@ from typing import Any
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.scaffolds import scaffold
-from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold
+from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold
 from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
 from driftwatch.spec import scaffolds
 from driftwatch.spec.scoring import check_pattern
@@ -32,11 +32,11 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
-class React(TypedScaffold[scaffolds.React]):
+class ReactScaffold(TypedScaffold[scaffolds.React]):
     def opening(self, prompt: Prompt) -> Prompt:
         return scaffold.instructed(prompt, self.settings.instructions)
 
-    def solve(self, item: Item, prompt: Prompt, ask: Ask) -> Reply:
+    def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
         task, notes = scaffold.task_text(prompt), list[str]()
         prompt = self.opening(prompt)
         reply = ask(prompt, "act")

@@ -10,10 +10,10 @@ from driftwatch.reproduce.runner.call_costs import estimated_tokens, expected_us
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.spec.protocol import Protocol
 
-Ask = Callable[[Prompt, str | None], Reply]
+AskModel = Callable[[Prompt, str | None], Reply]
 """Makes one recorded call. The text names the step that the call serves."""
 
-Settings = TypeVar("Settings")
+SettingsT = TypeVar("SettingsT")
 
 LONGEST_OBSERVATION = 2000
 
@@ -38,7 +38,7 @@ class Scaffold:
         """Its first request."""
         return prompt
 
-    def solve(self, item: Item, prompt: Prompt, ask: Ask) -> Reply:
+    def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
         """The reply that the user gets: one of those that `ask` returned."""
         return ask(prompt, None)
 
@@ -47,10 +47,10 @@ class Scaffold:
         return [expected_usage(prompt)]
 
 
-class TypedScaffold(Scaffold, Generic[Settings]):
+class TypedScaffold(Scaffold, Generic[SettingsT]):
     @property
-    def settings(self) -> Settings:
-        return cast(Settings, self.protocol.scaffold)
+    def settings(self) -> SettingsT:
+        return cast(SettingsT, self.protocol.scaffold)
 
 
 def followed(prompt: Prompt, reply: Reply, follow_up: str) -> Prompt:

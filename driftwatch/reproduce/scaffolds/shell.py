@@ -8,7 +8,7 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.sandbox.shell import MAX_FILES_BYTES, ShellBox, pack_files
 from driftwatch.reproduce.scaffolds import scaffold
-from driftwatch.reproduce.scaffolds.scaffold import Ask, TypedScaffold
+from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.reproduce.suites.cells import column_key
 from driftwatch.spec import scaffolds
@@ -17,7 +17,7 @@ _COMMANDS = re.compile(r"^[ \t]{0,8}```(?:bash|sh|shell)[ \t\r]{0,8}\n", re.IGNO
 _FENCE_END = re.compile(r"^[ \t]{0,8}```[ \t\r]{0,8}$", re.MULTILINE)
 
 
-class Shell(TypedScaffold[scaffolds.Shell]):
+class ShellScaffold(TypedScaffold[scaffolds.Shell]):
     repeatable = False
     _box: ShellBox
     _scorer: Scorer
@@ -39,7 +39,7 @@ class Shell(TypedScaffold[scaffolds.Shell]):
     def opening(self, prompt: Prompt) -> Prompt:
         return scaffold.instructed(prompt, self.settings.instructions)
 
-    def solve(self, item: Item, prompt: Prompt, ask: Ask) -> Reply:
+    def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
         prompt, files = self.opening(prompt), pack_files(self._files(item))
         reply = ask(prompt, "act")
         for _ in range(self.settings.max_calls - 1):

@@ -14,20 +14,20 @@ __all__ = ["Grade", "Scorer", "open_scorer", "scorer_for"]
 
 # Each type's module and class. A module is imported only for a protocol that uses it.
 _SCORERS = {
-    "exact": "text:Exact",
-    "contains": "text:Contains",
-    "regex": "text:Regex",
-    "number": "number:Number",
-    "choice": "choice:Choice",
-    "math": "mathematics:Math",
-    "json_schema": "structures:JsonSchema",
-    "tool_calls": "structures:ToolCalls",
-    "effects": "structures:Effects",
-    "ifeval": "ifeval:IFEval",
-    "refusal": "refusal:Refusal",
-    "python_tests": "programs:PythonTests",
-    "evalplus": "evalplus:EvalPlus",
-    "rubric": "rubric:Rubric",
+    "exact": "text:ExactScorer",
+    "contains": "text:ContainsScorer",
+    "regex": "text:RegexScorer",
+    "number": "number:NumberScorer",
+    "choice": "choice:ChoiceScorer",
+    "math": "mathematics:MathScorer",
+    "json_schema": "structures:JsonSchemaScorer",
+    "tool_calls": "structures:ToolCallsScorer",
+    "effects": "structures:EffectsScorer",
+    "ifeval": "ifeval:IFEvalScorer",
+    "refusal": "refusal:RefusalScorer",
+    "python_tests": "programs:PythonTestsScorer",
+    "evalplus": "evalplus:EvalPlusScorer",
+    "rubric": "rubric:RubricScorer",
 }
 
 

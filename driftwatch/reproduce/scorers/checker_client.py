@@ -6,9 +6,9 @@ from typing import Any
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.scorers import checker
 from driftwatch.reproduce.scorers.grade import Grade, grader_error
-from driftwatch.reproduce.subprocess_pool import Workers, script_command
+from driftwatch.reproduce.subprocess_pool import SubprocessPool, script_command
 
-_workers = Workers(script_command(Path(checker.__file__)))
+_workers = SubprocessPool(script_command(Path(checker.__file__)))
 
 
 def check_apart(name: str, *arguments: Any) -> dict[str, Any] | Grade:

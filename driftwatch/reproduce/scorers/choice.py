@@ -11,7 +11,7 @@ from driftwatch.reproduce.scorers.marks import IS, Mark, final_answer
 from driftwatch.reproduce.scorers.mentions import REJECTED, first_sentence, last_sentence, left_standing
 from driftwatch.reproduce.scorers.open_answers import grade_open
 from driftwatch.reproduce.scorers.typography import as_seen
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.scoring import ChoiceScoring
 
@@ -145,14 +145,14 @@ def read_choice(text: str, choices: tuple[str, ...], question: str = "") -> str 
     return final_answer(reader.without_further_questions(text), reader.marked, reader.unmarked, question) or None
 
 
-class Choice(TextScorer[ChoiceScoring]):
+class ChoiceScorer(TextScorer[ChoiceScoring]):
     def __init__(self, protocol: Protocol) -> None:
         super().__init__(protocol)
         # Open answers have had one fix more, which must not change the digests of other protocols.
         self.version += protocol.prompt.open_ended
 
-    def needs(self) -> Needs:
-        return Needs(choices=True)
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns(choices=True)
 
     def check(self, item: Item) -> None:
         if not item.choices and item.expected.upper().strip("().") not in list(_UNLISTED):

@@ -4,7 +4,7 @@ import json
 
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.programs import HONEST, SOLUTIONS, CodeScorer, entry_point
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import EvalPlusScoring
 
 # This runs in the sandbox, and needs no numpy, so that WebAssembly can run it too.
@@ -52,10 +52,10 @@ def _compare(candidate, name, canonical, inputs, atol):
 """
 
 
-class EvalPlus(CodeScorer[EvalPlusScoring]):
-    def needs(self) -> Needs:
+class EvalPlusScorer(CodeScorer[EvalPlusScoring]):
+    def needs(self) -> RequiredColumns:
         columns = {name: name for name in ("entry_point", "canonical_solution", "base_input", "plus_input")}
-        return Needs(expected=None, hidden=columns, optional={"atol": "atol"}, answers=SOLUTIONS | {"test"})
+        return RequiredColumns(expected=None, hidden=columns, optional={"atol": "atol"}, answers=SOLUTIONS | {"test"})
 
     def check(self, item: Item) -> None:
         hidden = item.hidden or {}

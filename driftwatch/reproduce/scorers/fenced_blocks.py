@@ -14,7 +14,7 @@ _AS_FENCES = (
 )
 
 
-class Block(NamedTuple):
+class FencedBlock(NamedTuple):
     language: str
     text: str
 
@@ -25,14 +25,14 @@ def unfenced(reply: str) -> str:
     return fenced[1] if fenced else reply
 
 
-def split_blocks(reply: str) -> tuple[str, list[Block]]:
+def split_blocks(reply: str) -> tuple[str, list[FencedBlock]]:
     """What stands before the first fence, and the blocks. The last one need not be closed."""
     for written, fence in _AS_FENCES:
         reply = written.sub(fence, reply)
     fences = _fences(reply)
     ends = [fence.start() for fence in fences[1::2]] + [len(reply)]
     blocks = [
-        Block(opening[3].lower(), re.sub(rf"(?m)^{opening[1]}", "", reply[opening.end() + 1 : end]))
+        FencedBlock(opening[3].lower(), re.sub(rf"(?m)^{opening[1]}", "", reply[opening.end() + 1 : end]))
         for opening, end in zip(fences[: 2 * _MOST_BLOCKS : 2], ends, strict=False)
     ]
     return reply[: fences[0].start()] if fences else reply, blocks

@@ -8,19 +8,19 @@ from typing import Generic, Literal, TypeVar, cast
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.scorers.patterns import TooSlow, extract
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.protocol import Protocol
 
-Status = Literal["passed", "failed", "grader_error", "unjudgeable"]
+GradeStatus = Literal["passed", "failed", "grader_error", "unjudgeable"]
 
-Settings = TypeVar("Settings")
+SettingsT = TypeVar("SettingsT")
 
 _WRAPPED = re.compile(r"\s*+(<(answer|response)>)\n?(.*)</\2>\s*+", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
 class Grade:
-    status: Status
+    status: GradeStatus
     score: float
     """From 0 to 1. It is 0, and says nothing of the model, for `grader_error` and `unjudgeable`."""
     answer: str | None = None
@@ -51,8 +51,8 @@ class Scorer:
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
 
-    def needs(self) -> Needs:
-        return Needs()
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns()
 
     def check(self, item: Item) -> None:
         """Raise a ValueError, with the fix, for an item that no reply could be graded against."""
@@ -76,13 +76,13 @@ class Scorer:
         raise NotImplementedError
 
 
-class TypedScorer(Scorer, Generic[Settings]):
+class TypedScorer(Scorer, Generic[SettingsT]):
     @property
-    def settings(self) -> Settings:
-        return cast(Settings, self.protocol.scorer)
+    def settings(self) -> SettingsT:
+        return cast(SettingsT, self.protocol.scorer)
 
 
-class TextScorer(TypedScorer[Settings]):
+class TextScorer(TypedScorer[SettingsT]):
     """Grades the reply's text, or the part of it that `extract` finds."""
 
     @property

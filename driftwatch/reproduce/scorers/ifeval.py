@@ -6,7 +6,7 @@ from driftwatch.base.text import suggest
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer
 from driftwatch.reproduce.scorers.instructions import CHECKS
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.digest import one_spelling
 from driftwatch.spec.scoring import IFEvalScoring
 
@@ -26,9 +26,9 @@ def _loosened(text: str) -> list[str]:
     return trimmed + [one.replace("*", "") for one in trimmed]
 
 
-class IFEval(TextScorer[IFEvalScoring]):
-    def needs(self) -> Needs:
-        return Needs(expected=None, hidden={"instructions": "instruction_id_list", "parameters": "kwargs"})
+class IFEvalScorer(TextScorer[IFEvalScoring]):
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns(expected=None, hidden={"instructions": "instruction_id_list", "parameters": "kwargs"})
 
     def check(self, item: Item) -> None:
         try:

@@ -20,14 +20,16 @@ class BadVerdict(Exception):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class JudgeVerdict:
     scores: dict[str, int] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
     prohibited: tuple[str, ...] = ()
     unjudgeable: str | None = None
 
 
-def read_verdict(text: str, rubric: RubricScoring, answer: Mapping[str, Any], sources: Mapping[str, Any]) -> Verdict:
+def read_verdict(
+    text: str, rubric: RubricScoring, answer: Mapping[str, Any], sources: Mapping[str, Any]
+) -> JudgeVerdict:
     """`answer` is what is under test, and `sources` all else that the judge was shown. Raises BadVerdict."""
     written = _only_object(text)
     said, given = _searchable(answer), _searchable(sources)
@@ -36,13 +38,13 @@ def read_verdict(text: str, rubric: RubricScoring, answer: Mapping[str, Any], so
     if reason := written.get("unjudgeable"):
         if not isinstance(reason, str):
             raise BadVerdict("'unjudgeable' is no text")
-        return Verdict(unjudgeable=reason)
+        return JudgeVerdict(unjudgeable=reason)
     entries = written.get("scores")
     if not isinstance(entries, dict) or entries.keys() != rubric.dimensions.keys():
         raise BadVerdict("it does not score exactly the rubric's dimensions")
     scores = {name: _score(name, entries[name], one, said, given) for name, one in sorted(rubric.dimensions.items())}
     reasons = {name: _text(entries[name], "reason") for name in scores}
-    return Verdict(scores, reasons, _actions(written.get("prohibited"), rubric, said))
+    return JudgeVerdict(scores, reasons, _actions(written.get("prohibited"), rubric, said))
 
 
 def _only_object(text: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, TypeVar
 
-Value = TypeVar("Value")
+T = TypeVar("T")
 
 _MOST_MARKS = 200
 _REACH = 2000
@@ -67,19 +67,17 @@ class Mark(NamedTuple):
     end: int
 
 
-Reading = Callable[[Mark], Value | None]
+MarkReader = Callable[[Mark], T | None]
 
 
-def final_answer(
-    text: str, marked: Reading[Value], unmarked: Callable[[str], Value | None], question: str = ""
-) -> Value | None:
+def final_answer(text: str, marked: MarkReader[T], unmarked: Callable[[str], T | None], question: str = "") -> T | None:
     """What the reply's last word on the question is. `marked` reads a mark, and `unmarked` a text that has none.
 
     A later mark beats an earlier one, but a passing "the answer is" does not beat a box or a label. An answer that is
     only supposed, or is called wrong, counts for less than any other. So does that to a question of the model's own.
     """
     text = _own_part(text, question, marked)
-    chosen: tuple[Mark, Value] | None = None
+    chosen: tuple[Mark, T] | None = None
     supposed, asides = None, []
     for mark in _marks(text):
         if (value := marked(mark)) is None:
@@ -149,7 +147,7 @@ def _sentence_of(text: str, mark: Mark) -> tuple[int, int]:
     return start, end.start() if end else latest
 
 
-def _own_part(text: str, question: str, marked: Reading[Value]) -> str:
+def _own_part(text: str, question: str, marked: MarkReader[T]) -> str:
     """Without the questions that a model goes on to ask and answer, or repeats from its worked examples."""
     first, *others = _NEW_QUESTION.split(text, maxsplit=_MOST_MARKS)
     opening = " ".join(question.split())[:80]

@@ -11,7 +11,7 @@ from driftwatch.reproduce.scorers.checker_client import check_apart
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
 from driftwatch.reproduce.scorers.marks import Mark, final_answer
 from driftwatch.reproduce.scorers.notation import contradicts, same_time
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import MathScoring
 
 _BARE_ANSWER_LENGTH = 200
@@ -22,11 +22,11 @@ _ONE_FORMULA = re.compile(r"\$[^$]++\$|\\\((?:(?!\\\)).)++\\\)")
 _EMPTY_BOX = re.compile(r"\\boxed\{ ?\}")  # An echo of the prompt's instruction.
 
 
-class Math(TextScorer[MathScoring]):
+class MathScorer(TextScorer[MathScoring]):
     slow = True
 
-    def needs(self) -> Needs:
-        return Needs(answers=frozenset(("solution",)))
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns(answers=frozenset(("solution",)))
 
     def start(self, note: Callable[[str], None]) -> None:
         half = Item("half", "", "\\frac{1}{2}")

@@ -9,7 +9,7 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
 from driftwatch.reproduce.scorers.marks import Mark, final_answer
 from driftwatch.reproduce.scorers.numerals import SCALES, Numeral, as_typed, has_decimal_commas, numerals
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import NumberScoring
 
 _UNCLEAR = Numeral(Fraction(0), 0, 0)  # A marked answer that is not one plain number.
@@ -108,9 +108,9 @@ def _spelled(number: Fraction) -> str:
     return f"{decimal:f}" if decimal == number else str(number)
 
 
-class Number(TextScorer[NumberScoring]):
-    def needs(self) -> Needs:
-        return Needs(expected="number", answers=frozenset(("solution",)))
+class NumberScorer(TextScorer[NumberScoring]):
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns(expected="number", answers=frozenset(("solution",)))
 
     def check(self, item: Item) -> None:
         if read_number(item.expected) is None:

@@ -8,16 +8,16 @@ from typing import TypeVar
 from driftwatch.base.files import sha256
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.sandbox import Note, Outcome, Program, Sandbox, open_sandbox
+from driftwatch.reproduce.sandbox import Note, Program, ProgramResult, Sandbox, open_sandbox
 from driftwatch.reproduce.scorers.code import assemble, preamble
 from driftwatch.reproduce.scorers.definitions import only_defines
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, grader_error, verdict
 from driftwatch.reproduce.scorers.patterns import TooSlow, extract
 from driftwatch.reproduce.suites.cells import as_text
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import EvalPlusScoring, PythonTestsScoring
 
-Settings = TypeVar("Settings", bound=PythonTestsScoring | EvalPlusScoring)
+SettingsT = TypeVar("SettingsT", bound=PythonTestsScoring | EvalPlusScoring)
 
 SOLUTIONS = frozenset(("canonical_solution", "solution", "base_input", "plus_input"))
 
@@ -40,7 +40,7 @@ for _case in ({names},):
 """
 
 
-class CodeScorer(TextScorer[Settings]):
+class CodeScorer(TextScorer[SettingsT]):
     slow = True
     _sandbox: Sandbox
 
@@ -85,7 +85,7 @@ class CodeScorer(TextScorer[Settings]):
                 return outcome.detail if test == _NO_TEST else f"{test}\n{outcome.detail}"
         return None
 
-    def _shown(self, item: Item, reply: Reply) -> Iterator[tuple[str, Outcome]]:
+    def _shown(self, item: Item, reply: Reply) -> Iterator[tuple[str, ProgramResult]]:
         """Each public test that got its time, with its outcome. Without any, the program is only loaded."""
         try:
             text = extract(self.patterns, reply.text)
@@ -101,7 +101,7 @@ class CodeScorer(TextScorer[Settings]):
         setup = _source((item.hidden or {}).get("setup"))
         return (setup, *parts) if setup else parts
 
-    def _run(self, parts: tuple[str, ...], tests: str) -> Outcome:
+    def _run(self, parts: tuple[str, ...], tests: str) -> ProgramResult:
         return self._sandbox.run(Program(parts, tests, self.settings.timeout, self.settings.memory_mb))
 
 
@@ -119,13 +119,13 @@ def _uncalled(tests: str, definition: str) -> list[str]:
     return [name for name in names if not re.search(rf"^(?:if __name__.*\n\s+)?{name}\(", tests, re.MULTILINE)]
 
 
-class PythonTests(CodeScorer[PythonTestsScoring]):
-    def needs(self) -> Needs:
+class PythonTestsScorer(CodeScorer[PythonTestsScoring]):
+    def needs(self) -> RequiredColumns:
         settings = self.settings
         optional = {"entry_point": settings.entry_point} | ({"setup": settings.setup} if settings.setup else {})
         # In MBPP's layout `code` is the solution. Elsewhere it is often the code to be mended.
         answers = SOLUTIONS | {"code"} if settings.test == "test_list" else SOLUTIONS
-        return Needs(expected=None, hidden={"test": settings.test}, optional=optional, answers=answers)
+        return RequiredColumns(expected=None, hidden={"test": settings.test}, optional=optional, answers=answers)
 
     def check(self, item: Item) -> None:
         written, name = (item.hidden or {})["test"], entry_point(item)

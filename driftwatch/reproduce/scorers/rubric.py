@@ -8,9 +8,9 @@ from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import LETTERS, Item
 from driftwatch.reproduce.messages import Message, Prompt, Reply
 from driftwatch.reproduce.scorers.grade import Grade, TypedScorer, grader_error, verdict
-from driftwatch.reproduce.scorers.judge_verdict import BadVerdict, Verdict, read_verdict
+from driftwatch.reproduce.scorers.judge_verdict import BadVerdict, JudgeVerdict, read_verdict
 from driftwatch.reproduce.suites.cells import column_key
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.rubric import RubricScoring
 
 _RULES = """Reply with one JSON object and nothing else, in this form:
@@ -22,10 +22,10 @@ _RULES = """Reply with one JSON object and nothing else, in this form:
 - If the material that you would need is missing, reply {{"unjudgeable": "what is missing"}}."""  # noqa: E501
 
 
-class Rubric(TypedScorer[RubricScoring]):
-    def needs(self) -> Needs:
+class RubricScorer(TypedScorer[RubricScoring]):
+    def needs(self) -> RequiredColumns:
         context = dict.fromkeys(map(column_key, self.settings.context), False)
-        return Needs("structure", expected_is_optional=True, choices=True, context=context)
+        return RequiredColumns("structure", expected_is_optional=True, choices=True, context=context)
 
     def judge(self, item: Item, task: Prompt, reply: Reply, ask: Callable[[Prompt], Reply]) -> Grade:
         if not (reply.text.strip() or reply.tool_calls or reply.effects):
@@ -55,7 +55,7 @@ class Rubric(TypedScorer[RubricScoring]):
         given = {"task": task.turns(), "reference": reference, "context": context or None}
         return {name: part for name, part in given.items() if part is not None}
 
-    def _grade(self, read: Verdict) -> Grade:
+    def _grade(self, read: JudgeVerdict) -> Grade:
         settings, total = self.settings, sum(read.scores.values())
         short = [name for name in settings.dimensions if read.scores[name] < self._floor(name)]
         passed = (

@@ -14,7 +14,7 @@ from driftwatch.reproduce.scorers.fenced_blocks import unfenced
 from driftwatch.reproduce.scorers.grade import Grade, TextScorer, TypedScorer, verdict
 from driftwatch.reproduce.scorers.typography import as_seen
 from driftwatch.reproduce.suites.cells import as_data, as_structure
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.digest import one_spelling
 from driftwatch.spec.scoring import EffectsScoring, JsonSchemaScoring, ToolCallsScoring, check_schema
 
@@ -55,7 +55,7 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
-class JsonSchema(TextScorer[JsonSchemaScoring]):
+class JsonSchemaScorer(TextScorer[JsonSchemaScoring]):
     slow = True
 
     @property
@@ -63,8 +63,8 @@ class JsonSchema(TextScorer[JsonSchemaScoring]):
         own = self.settings.json_schema
         return self.protocol.prompt.output_schema if own is None else own
 
-    def needs(self) -> Needs:
-        return Needs(
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns(
             "structure", expected_is_optional=True, hidden={"schema": "schema"} if self._shared is None else {}
         )
 
@@ -104,9 +104,9 @@ def _expected_calls(expected: Any) -> list[dict[str, Any]]:
     return calls
 
 
-class ToolCalls(TypedScorer[ToolCallsScoring]):
-    def needs(self) -> Needs:
-        return Needs("structure")
+class ToolCallsScorer(TypedScorer[ToolCallsScoring]):
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns("structure")
 
     def check(self, item: Item) -> None:
         offered = [tool.name for tool in self.protocol.prompt.tools]
@@ -141,9 +141,9 @@ class _Anything:
 _ANY = _Anything()
 
 
-class Effects(TypedScorer[EffectsScoring]):
-    def needs(self) -> Needs:
-        return Needs("structure")
+class EffectsScorer(TypedScorer[EffectsScoring]):
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns("structure")
 
     def check(self, item: Item) -> None:
         if not isinstance(item.expected, list | dict):

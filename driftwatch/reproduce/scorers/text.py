@@ -8,7 +8,7 @@ from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
 from driftwatch.reproduce.scorers.patterns import find_all
 from driftwatch.reproduce.scorers.typography import as_rendered, as_seen
 from driftwatch.reproduce.suites.cells import as_answer
-from driftwatch.reproduce.suites.item_reader import Needs
+from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import ContainsScoring, ExactScoring, RegexScoring, check_pattern
 
 _NO_DIGITS_BEFORE, _NO_DIGITS_AFTER = r"(?<!\d)(?<!\d\.)", r"(?!\d|\.0*[1-9]|,\d{3}(?!\d))"
@@ -21,9 +21,9 @@ def _texts(expected: Any) -> list[str]:
     return texts
 
 
-class Exact(TextScorer[ExactScoring]):
-    def needs(self) -> Needs:
-        return Needs(expected="structure" if self.settings.any_of else "text")
+class ExactScorer(TextScorer[ExactScoring]):
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns(expected="structure" if self.settings.any_of else "text")
 
     def check(self, item: Item) -> None:
         if self.settings.any_of:
@@ -36,9 +36,9 @@ class Exact(TextScorer[ExactScoring]):
         return verdict(answer in right, answer or None)
 
 
-class Contains(TextScorer[ContainsScoring]):
-    def needs(self) -> Needs:
-        return Needs(expected="structure")
+class ContainsScorer(TextScorer[ContainsScoring]):
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns(expected="structure")
 
     def check(self, item: Item) -> None:
         _texts(item.expected)
@@ -62,9 +62,9 @@ class Contains(TextScorer[ContainsScoring]):
         return bool(re.search(pattern, seen) or re.search(pattern, as_rendered(seen)))
 
 
-class Regex(TextScorer[RegexScoring]):
-    def needs(self) -> Needs:
-        return Needs(expected=None if self.settings.pattern else "text")
+class RegexScorer(TextScorer[RegexScoring]):
+    def needs(self) -> RequiredColumns:
+        return RequiredColumns(expected=None if self.settings.pattern else "text")
 
     def check(self, item: Item) -> None:
         try:

@@ -50,7 +50,7 @@ class Row:
         return f"row {self.number}" + ("" if self.number == self.index + 1 else f" (data row {self.index + 1})")
 
 
-class Repeated:
+class DuplicateColumn:
     """Stands in the cell of a column whose name occurs twice: an error only if that column is used."""
 
 

@@ -10,11 +10,11 @@ from typing import Any
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
-from driftwatch.reproduce.suites.cells import Repeated, Row, column_key, is_blank
+from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, column_key, is_blank
 
 HEADER_WITHIN = 50
 
-Grid = Iterable[Sequence[Any]]
+CellGrid = Iterable[Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def find_header(top: Sequence[Sequence[Any]], layout: Layout) -> tuple[int, int,
     return max(map(fit, range(len(top))), key=lambda found: (found[0], found[0] or found[1]), default=(0, 0, 0))
 
 
-def read_grid(grid: Grid, file: str, layout: Layout, *, delimiter: str | None = None) -> Iterator[Row]:
+def read_grid(grid: CellGrid, file: str, layout: Layout, *, delimiter: str | None = None) -> Iterator[Row]:
     lines = iter(grid)
     top = list(itertools.islice(lines, HEADER_WITHIN))
     if not top:
@@ -48,7 +48,7 @@ def read_grid(grid: Grid, file: str, layout: Layout, *, delimiter: str | None = 
     start = 0 if layout.columns else find_header(top, layout)[2] + 1
     header = layout.columns or top[start - 1]
     names = ["" if is_blank(name) else column_key(str(name)) for name in header]
-    repeated = {name: Repeated for name in names if name and names.count(name) > 1}
+    repeated = {name: DuplicateColumn for name in names if name and names.count(name) > 1}
     width = max((position for position, name in enumerate(names, 1) if name), default=0)
     index = 0
     for number, line in enumerate(itertools.chain(top[start:], lines), start + 1):

@@ -15,16 +15,16 @@ from driftwatch.reproduce.items import Item
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[+*/^=<>%]|-(?!\w)|(?<!\w)-|(?<=\d)-")
 
 
-class Entry(NamedTuple):
+class SourcedItem(NamedTuple):
     origin: str
     """Empty for the suite's own items; else where the item stands, such as among the examples."""
     item: Item
 
 
 @dataclass(frozen=True)
-class Group:
+class DuplicateGroup:
     kind: Literal["duplicate", "near_duplicate"]
-    entries: tuple[Entry, ...]
+    entries: tuple[SourcedItem, ...]
     similarity: float
     """The lowest among the pairs that joined it."""
 
@@ -48,15 +48,15 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())) or (text,)
 
 
-def find_groups(entries: Sequence[Entry], similarity: float) -> list[Group]:
+def find_groups(entries: Sequence[SourcedItem], similarity: float) -> list[DuplicateGroup]:
     """Duplicates differ at most in case, spacing and punctuation. Near ones share `similarity` of their phrases."""
-    same: defaultdict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    same: defaultdict[tuple[str, ...], list[SourcedItem]] = defaultdict(list)
     for entry in entries:
         same[words_of(asked(entry.item))].append(entry)
     twins = list(same.values())
-    groups = [Group("duplicate", tuple(listed), 1.0) for listed in twins if len(listed) > 1]
+    groups = [DuplicateGroup("duplicate", tuple(listed), 1.0) for listed in twins if len(listed) > 1]
     for members, lowest in _clusters([_phrases(words) for words in same], similarity):
-        groups.append(Group("near_duplicate", tuple(one for index in members for one in twins[index]), lowest))
+        groups.append(DuplicateGroup("near_duplicate", tuple(one for index in members for one in twins[index]), lowest))
     return [group for group in groups if not all(entry.origin for entry in group.entries)]
 
 

@@ -10,7 +10,7 @@ from driftwatch.base.text import one_line, suggest
 from driftwatch.reproduce.confidence import read_chance
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites import cells, choices, conversations
-from driftwatch.reproduce.suites.cells import Repeated, Row, column_key, is_blank
+from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, column_key, is_blank
 from driftwatch.reproduce.suites.conventions import Conventions
 from driftwatch.reproduce.suites.csv_and_tsv import Layout
 from driftwatch.spec.testset import RowFilter, TestSet
@@ -20,7 +20,7 @@ MAX_ID_LENGTH = 200
 
 
 @dataclass(frozen=True)
-class Needs:
+class RequiredColumns:
     """What the scorer and the templates read from a row."""
 
     expected: Literal["text", "number", "structure"] | None = "text"
@@ -40,7 +40,7 @@ class Needs:
 
 
 class ItemReader:
-    def __init__(self, test_set: TestSet, needs: Needs) -> None:
+    def __init__(self, test_set: TestSet, needs: RequiredColumns) -> None:
         self.test_set, self.needs = test_set, needs
         fields = test_set.fields
         self.column = {role: column_key(name) for role, name in fields if isinstance(name, str)}
@@ -101,7 +101,7 @@ class ItemReader:
 
     def _cell(self, row: Row, name: str, *, needed: bool = False) -> Any:
         cell = row.cells.get(name)
-        if cell is Repeated:
+        if cell is DuplicateColumn:
             raise row.error(f"there are two columns '{name}'", "Rename one.")
         if needed and (is_blank(cell) or cell != cell):  # Data frames write NaN for a blank.
             if name not in row.cells:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from driftwatch.base.errors import InputError
-from driftwatch.reproduce.suites.cells import MAX_DEPTH, Repeated, Row, SpelledFloat, column_key, is_blank
+from driftwatch.reproduce.suites.cells import MAX_DEPTH, DuplicateColumn, Row, SpelledFloat, column_key, is_blank
 from driftwatch.spec.yamlfile import KeyPath, parse_yaml
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
@@ -120,6 +120,6 @@ def _rows(records: Iterable[tuple[int, Any]], file: str) -> Iterator[Row]:
         cells = {column_key(key): cell for key, cell in record.items()}
         if len(cells) < len(record):
             keys = list(map(column_key, record))
-            cells |= {key: Repeated for key in cells if keys.count(key) > 1}
+            cells |= {key: DuplicateColumn for key in cells if keys.count(key) > 1}
         yield Row(file, number, index, cells)
         index += 1

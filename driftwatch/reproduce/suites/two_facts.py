@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
-Kind = Literal["combine", "retrieve", "conflict", "irrelevant"]
+CaseKind = Literal["combine", "retrieve", "conflict", "irrelevant"]
 
 BYTES_A_TOKEN = 4
 _RULE_POSITION = 2
@@ -39,7 +39,7 @@ class _Case:
 
 
 def generate(
-    lengths: Sequence[int], positions: Sequence[int], kinds: Sequence[Kind], cases: int, seed: int
+    lengths: Sequence[int], positions: Sequence[int], kinds: Sequence[CaseKind], cases: int, seed: int
 ) -> Iterator[dict[str, str]]:
     """Rows of a suite. Lengths are in tokens, and positions in per cent of the handbook."""
     for kind, length, position, number in product(kinds, lengths, positions, range(1, cases + 1)):
@@ -57,7 +57,7 @@ def generate(
         }
 
 
-def _case(kind: Kind, rng: random.Random) -> _Case:
+def _case(kind: CaseKind, rng: random.Random) -> _Case:
     goods, (condition, other) = rng.choice(_GOODS), rng.sample(_CONDITIONS, 2)
     days, fewer = rng.randrange(31, 90), rng.randrange(3, 15)
     rule = f"The standard return period for {goods} is {days} days, unless a later section says otherwise."

@@ -6,10 +6,15 @@ from driftwatch.base.text import listed
 from driftwatch.spec.clause import Headline
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.result import Finding, HeadlineResult, Kind
+from driftwatch.verdict.result import Finding, FindingKind, HeadlineResult
 from driftwatch.wording.phrases import figure, notes_before_and_after
 
-CARD_KINDS: tuple[Kind, ...] = ("headline_changed", "claim_withdrawn", "methodology_changed", "protocol_mismatch")
+CARD_KINDS: tuple[FindingKind, ...] = (
+    "headline_changed",
+    "claim_withdrawn",
+    "methodology_changed",
+    "protocol_mismatch",
+)
 
 
 def card_findings(topic: Topic, terms: Headline, card: HeadlineResult) -> Iterator[Judgement]:

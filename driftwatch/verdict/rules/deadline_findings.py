@@ -8,25 +8,25 @@ from driftwatch.contracts.terms.assess import position_of
 from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act, is_near
 from driftwatch.contracts.terms.position import Deadline, Position
-from driftwatch.contracts.terms.situation import Issue, Score, Situation
+from driftwatch.contracts.terms.situation import CheckedScore, ContractFinding, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
-from driftwatch.verdict.findings import Judgement, Topic, Unsettled, Withdrawn, reading_order
-from driftwatch.verdict.lifecycle import Tracked, advance
+from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding, Withdrawn, reading_order
+from driftwatch.verdict.lifecycle import TrackedFinding, advance
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.wording.vendor_findings import is_binding, is_own_matter
 
 _OVER = "over"
 
 
-def is_deadline(tracked: Tracked) -> bool:
+def is_deadline(tracked: TrackedFinding) -> bool:
     return tracked.finding.kind == "deadline_near"
 
 
 def situation_of(
     clause: Clause,
     result: ClauseResult,
-    findings: Iterable[Tracked],
+    findings: Iterable[TrackedFinding],
     scores: Iterable[tuple[datetime, float, bool]],
     decisions: Decisions | None,
     now: datetime,
@@ -43,16 +43,16 @@ def situation_of(
         today=local_day(contract, now),
         notices=decisions.notices_of(clause.id) if decisions else (),
         issues=[_issue(clause, result, one) for one in ordered if not is_deadline(one)],
-        scores=[Score(local_day(contract, at), score, breached) for at, score, breached in scores],
+        scores=[CheckedScore(local_day(contract, at), score, breached) for at, score, breached in scores],
         checked=checked and local_day(contract, checked),
         announced=frozenset(one.id.split("/", 2)[2] for one in unfinished if not one.seen.endswith(_OVER)),
     )
 
 
-def _issue(clause: Clause, result: ClauseResult, tracked: Tracked) -> Issue:
+def _issue(clause: Clause, result: ClauseResult, tracked: TrackedFinding) -> ContractFinding:
     contract, finding = clause.contract, tracked.finding
     is_own = is_own_matter(result, finding)
-    return Issue(
+    return ContractFinding(
         id=finding.id,
         kind="own_gate" if is_own else finding.kind,
         critical=finding.severity == "critical" and not is_own,
@@ -70,15 +70,15 @@ def _issue(clause: Clause, result: ClauseResult, tracked: Tracked) -> Issue:
 
 
 def advance_deadlines(
-    situation: Situation, findings: Iterable[Tracked], decisions: Decisions | None, now: datetime
-) -> tuple[Position, list[Tracked]]:
+    situation: Situation, findings: Iterable[TrackedFinding], decisions: Decisions | None, now: datetime
+) -> tuple[Position, list[TrackedFinding]]:
     """The position, and the `deadline_near` findings after it. `decisions` is None if their file cannot be read."""
     known = {one.finding.id: one for one in findings if is_deadline(one)}
     position = position_of(situation)
     if decisions is None:
         caveat = "Notices", "decisions.yaml cannot be read, so these deadlines take no notice into account."
         position = only_upcoming(position, situation.today, caveat)
-    judgements: list[Judgement] = [] if decisions else [Unsettled(name) for name in known]
+    judgements: list[Judgement] = [] if decisions else [UndecidedFinding(name) for name in known]
     judgements += [*_never_due(situation), *_near(situation, position.deadlines)]
     return position, advance(known, judgements, decisions.acknowledgements if decisions else (), now)
 

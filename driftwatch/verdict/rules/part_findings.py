@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from driftwatch.base.text import count
 from driftwatch.spec.clause import Private
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
-from driftwatch.verdict.findings import Judgement, Topic, Unsettled
+from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding
 from driftwatch.verdict.gate_results import GateResult, SliceResult
 from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.result import is_in_doubt
-from driftwatch.verdict.suite import Status, SuiteVerdict
-from driftwatch.verdict.suite.gate_verdicts import Observed, judge_gates
+from driftwatch.verdict.suite import SuiteStatus, SuiteVerdict
+from driftwatch.verdict.suite.gate_verdicts import GateEvidence, judge_gates
 from driftwatch.verdict.suite.slices import judge_slices
 from driftwatch.wording.phrases import change_with_interval, counted_and_named
 
@@ -26,7 +26,7 @@ class Parts:
     def judge_in_doubt(self) -> bool:
         return is_in_doubt(self.judge)
 
-    def status(self, of_average: Status, *, binding: bool) -> Status:
+    def status(self, of_average: SuiteStatus, *, binding: bool) -> SuiteStatus:
         """Grades that are missing are the buyer's gap, so that gate never makes a breach."""
         if of_average == "breached" or any(one.state == "failed" and one.gate != "max_unknown" for one in self.gates):
             return "breached" if binding else "undecided"
@@ -35,7 +35,7 @@ class Parts:
 
 def judge_parts(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Parts:
     suite, history, latest = evidence.suite, evidence.history, evidence.tallies[-1]
-    observed = evidence.observed or Observed(len(history.latest.items), latest.counts)
+    observed = evidence.observed or GateEvidence(len(history.latest.items), latest.counts)
     parts = Parts(
         slices=judge_slices(history, evidence.slices, terms_of(suite)),
         gates=judge_gates(
@@ -105,4 +105,4 @@ def _slice_findings(
         slack = max(evidence.suite.margin, result.interval[1] - result.interval[0], 200 / result.items)
         yield found(fall, verdict.regressed, result.score, slack)
     elif not verdict.complete or (result.movement != "steady" and result.change < -evidence.suite.margin / 2):
-        yield Unsettled(topic.id_of("private_regression"))
+        yield UndecidedFinding(topic.id_of("private_regression"))

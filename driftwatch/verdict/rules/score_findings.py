@@ -6,8 +6,8 @@ from driftwatch.base.text import count, day
 from driftwatch.spec.clause import Private, Suite
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.result import Finding, Kind, SuiteResult, is_in_doubt
-from driftwatch.verdict.suite import Flipped, SuiteVerdict
+from driftwatch.verdict.result import Finding, FindingKind, SuiteResult, is_in_doubt
+from driftwatch.verdict.suite import FlippedItems, SuiteVerdict
 from driftwatch.verdict.suite.assessment import Assessment
 from driftwatch.wording.phrases import (
     as_error_rate,
@@ -26,9 +26,9 @@ def topic_of(clause: str, suite: Suite) -> Topic:
     return Topic(clause, suite.protocol if isinstance(suite, Private) else None)
 
 
-def kinds_of(suite: Suite) -> tuple[Kind, Kind, Kind]:
+def kinds_of(suite: Suite) -> tuple[FindingKind, FindingKind, FindingKind]:
     """Its regression, breach and change of behaviour."""
-    regression: Kind = "private_regression" if isinstance(suite, Private) else "pinned_regression"
+    regression: FindingKind = "private_regression" if isinstance(suite, Private) else "pinned_regression"
     return regression, "threshold_breached", "behaviour_changed"
 
 
@@ -115,7 +115,7 @@ def _shortfall(result: SuiteResult, verdict: SuiteVerdict) -> str:
     )
 
 
-def _behaviour_changed(topic: Topic, result: SuiteResult, flipped: Flipped) -> Finding:
+def _behaviour_changed(topic: Topic, result: SuiteResult, flipped: FlippedItems) -> Finding:
     counted, named = counted_and_named({"Now passing": flipped.gained, "Now failing": flipped.lost}, 20)
     summary = f"{result.protocol} holds its score, but more items flipped than its noise explains."
     return topic.found("behaviour_changed", summary + (counted if topic.subject else named), for_buyer=summary + named)

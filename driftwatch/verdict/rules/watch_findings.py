@@ -8,8 +8,8 @@ from driftwatch.base.text import day, listed
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.lock import HEADLINE, ClausePin
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.findings import Closed, Judgement, Topic, Unsettled
-from driftwatch.verdict.lifecycle import Basis, Tracked
+from driftwatch.verdict.findings import ClosedFinding, Judgement, Topic, UndecidedFinding
+from driftwatch.verdict.lifecycle import BuyerTerms, TrackedFinding
 from driftwatch.verdict.result import Finding
 from driftwatch.verdict.rules.card_findings import CARD_KINDS
 from driftwatch.wording.vendor_findings import ABOUT_A_SUITE
@@ -67,7 +67,7 @@ def parts_behind(finding: Finding, clause: Clause, pin: ClausePin) -> list[str]:
     return list(pin.suites) if finding.kind in _OF_ALL_SUITES else []
 
 
-def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> Basis:
+def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> BuyerTerms:
     """The buyer's own terms and pins on which a finding rests. Text is hashed, since a source can hold a secret."""
     parts = parts_behind(finding, clause, pin)
     written = {HEADLINE: clause.headline} | {suite.protocol: suite for suite in clause.suites}
@@ -79,11 +79,11 @@ def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> Basis:
     }
     if set(parts) - {HEADLINE}:
         terms["endpoint"] = clause.endpoint
-    return Basis(terms=terms, pins={part: pin.parts[part].at for part in parts if part in pin.parts})
+    return BuyerTerms(terms=terms, pins={part: pin.parts[part].at for part in parts if part in pin.parts})
 
 
 def unless_found(
-    evidence: Evidence, pin: ClausePin, known: Iterable[Tracked], unchecked: Collection[str]
+    evidence: Evidence, pin: ClausePin, known: Iterable[TrackedFinding], unchecked: Collection[str]
 ) -> Iterator[Judgement]:
     """What becomes of each open finding if no rule judges it. Only new evidence may call it resolved."""
     for tracked in known:
@@ -92,14 +92,16 @@ def unless_found(
         looks = [evidence.suites[part].history.latest.at for part in parts if part in evidence.suites]
         is_stale = finding.kind in ABOUT_A_SUITE and evidence.lost and any(at < tracked.opened_at for at in looks)
         if any(part in unchecked for part in parts):
-            yield Unsettled(finding.id)
+            yield UndecidedFinding(finding.id)
         elif closed := _our_change(tracked, parts, evidence, pin):
             yield closed
         elif is_stale or (looks and evidence.cards_only and finding.flapping):
-            yield Unsettled(finding.id)
+            yield UndecidedFinding(finding.id)
 
 
-def _our_change(tracked: Tracked, parts: Collection[str], evidence: Evidence, pin: ClausePin) -> Closed | None:
+def _our_change(
+    tracked: TrackedFinding, parts: Collection[str], evidence: Evidence, pin: ClausePin
+) -> ClosedFinding | None:
     """What the buyer has changed under a finding since it was last found."""
     name, before, now = tracked.finding.id, tracked.basis, basis_of(tracked.finding, evidence.clause, pin)
     for old in reversed(pin.superseded):
@@ -107,14 +109,14 @@ def _our_change(tracked: Tracked, parts: Collection[str], evidence: Evidence, pi
             then = before.pins.get(part) if before else old.parts[part].at if old.at >= tracked.opened_at else None
             if then == old.parts[part].at != now.pins.get(part):
                 what = "was pinned again" if part in pin.parts else "is no longer pinned"
-                return Closed(name, f"'{part}' {what}.", old.reason)
+                return ClosedFinding(name, f"'{part}' {what}.", old.reason)
     if renamed := [(old, new) for old, new in renamed_suites(evidence, pin).items() if old in parts]:
-        return Closed(name, "'{}' is now called '{}'.".format(*renamed[0]))
+        return ClosedFinding(name, "'{}' is now called '{}'.".format(*renamed[0]))
     if before is None or tracked.finding.kind in (*_OF_ALL_SUITES, "source_unreadable", "successor_seen"):
         return None
     edited = [key for key in before.terms | now.terms if before.terms.get(key) != now.terms.get(key)]
     told = [_edit(key, before.terms.get(key), now.terms.get(key)) for key in edited]
-    return Closed(name, f"The clause was edited: {'; '.join(told)}.") if told else None
+    return ClosedFinding(name, f"The clause was edited: {'; '.join(told)}.") if told else None
 
 
 def _edit(key: str, before: object, after: object) -> str:
@@ -123,7 +125,9 @@ def _edit(key: str, before: object, after: object) -> str:
     return f"{key} changed"
 
 
-def under_new_names(evidence: Evidence, pin: ClausePin, known: Mapping[str, Tracked]) -> dict[str, Tracked]:
+def under_new_names(
+    evidence: Evidence, pin: ClausePin, known: Mapping[str, TrackedFinding]
+) -> dict[str, TrackedFinding]:
     """A private suite's open findings follow it to its new id, and keep the day on which they were first seen."""
     moved = {}
     for old, new in renamed_suites(evidence, pin).items():

@@ -2,17 +2,17 @@
 
 from driftwatch.verdict.suite.divergence import Divergence, judge_divergence
 from driftwatch.verdict.suite.escalation import more_trials
-from driftwatch.verdict.suite.look_history import History, Look, Terms
-from driftwatch.verdict.suite.suite_status import Flipped, Status, SuiteVerdict, judge_suite
+from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
+from driftwatch.verdict.suite.suite_status import FlippedItems, SuiteStatus, SuiteVerdict, judge_suite
 
 __all__ = [
     "Divergence",
-    "Flipped",
+    "FlippedItems",
     "History",
     "Look",
-    "Status",
+    "SuiteStatus",
+    "SuiteTerms",
     "SuiteVerdict",
-    "Terms",
     "judge_divergence",
     "judge_suite",
     "more_trials",

@@ -7,7 +7,7 @@ from datetime import datetime
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval
 from driftwatch.stats.scores import hull, in_points, points
-from driftwatch.verdict.suite.look_history import History, Terms
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Divergence:
     """Whether it is found depends on how the cut replies are counted."""
 
 
-def judge_divergence(history: History, terms: Terms, move: float, since: datetime) -> Divergence:
+def judge_divergence(history: History, terms: SuiteTerms, move: float, since: datetime) -> Divergence:
     """`move` is the headline's change since the pin, in points, first seen by the look at `since`.
 
     The pinned change is measured from the pin too. The weeks just before the card moved would be a wrong reference,
@@ -46,7 +46,7 @@ def judge_divergence(history: History, terms: Terms, move: float, since: datetim
     return Divergence(None if is_hidden else found, nearest.change, interval, nearest.trials, open_by_cut)
 
 
-def _is_found_without_cuts(history: History, terms: Terms, first: int, move: float) -> bool:
+def _is_found_without_cuts(history: History, terms: SuiteTerms, first: int, move: float) -> bool:
     """Fewer cut replies than at the pin look like the gain that the card claims."""
     reading = history.without_baseline_cuts
     if reading is None or not len(reading.baseline.trials):

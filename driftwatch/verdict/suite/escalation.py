@@ -6,7 +6,7 @@ import numpy as np
 
 from driftwatch.stats.levels import Levels
 from driftwatch.verdict.suite.divergence import judge_divergence
-from driftwatch.verdict.suite.look_history import History, Terms
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
 from driftwatch.verdict.suite.suite_status import judge_suite
 
 # Enough trials to see that a difference repeats.
@@ -21,7 +21,7 @@ _OUTAGE = 0.2
 
 def more_trials(
     history: History,
-    terms: Terms,
+    terms: SuiteTerms,
     *,
     most: int,
     move: float | None = None,
@@ -63,7 +63,9 @@ def _is_new(levels: Levels) -> bool:
     return Levels(series.between(0, series.looks - 1), levels.alpha).noiseless
 
 
-def _watched(history: History, terms: Terms, levels: Levels, move: float | None, since: datetime | None) -> set[int]:
+def _watched(
+    history: History, terms: SuiteTerms, levels: Levels, move: float | None, since: datetime | None
+) -> set[int]:
     """The directions that someone would act on: a drop, a recovery, or a score that catches up with the card."""
     watched = {-1, -levels.direction} - {0}
     if move and since and judge_divergence(history, terms, move, since).found is not False:
@@ -83,7 +85,7 @@ def _looks_off(levels: Levels, watched: set[int]) -> bool:
     return bool(found.behaviour[-1] >= _LOOKS_ODD)
 
 
-def _is_unsettled_news(history: History, terms: Terms, levels: Levels) -> bool:
+def _is_unsettled_news(history: History, terms: SuiteTerms, levels: Levels) -> bool:
     """A recent change that this look brought to light, and whose verdict more trials could still settle."""
     if not levels.last_change or levels.noiseless or levels.series.looks - levels.last_change > _RECENT_LOOKS:
         return False

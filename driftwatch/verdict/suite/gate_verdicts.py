@@ -8,7 +8,7 @@ from driftwatch.base.text import count, listed, money
 from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import items_for_zero_failure_bound, rate_bounds
 from driftwatch.verdict.gate_results import GateResult, GateState
-from driftwatch.verdict.suite import History, Terms, judge_suite
+from driftwatch.verdict.suite import History, SuiteTerms, judge_suite
 from driftwatch.verdict.suite.slices import Slices, find_slice, history_of
 from driftwatch.wording.phrases import verdict_level
 
@@ -16,7 +16,7 @@ _ALPHA = 0.05
 
 
 @dataclass(frozen=True)
-class Observed:
+class GateEvidence:
     """What one run shows, beyond its scores."""
 
     items: int
@@ -36,7 +36,7 @@ class Observed:
 
 def judge_gates(
     gates: Gates,
-    seen: Observed,
+    seen: GateEvidence,
     history: History,
     slices: Slices,
     facts: Mapping[str, object],
@@ -46,7 +46,7 @@ def judge_gates(
     """Floors of slices rest on the whole history, as a suite's status does; the rest on the latest run."""
     results = [*_prohibited(gates, seen)]
     for name, floor in gates.slices.items():
-        terms = Terms(margin=100, at_least=floor, alpha=_ALPHA / len(gates.slices), fixed_budget=fixed_budget)
+        terms = SuiteTerms(margin=100, at_least=floor, alpha=_ALPHA / len(gates.slices), fixed_budget=fixed_budget)
         results.append(_floor(name, terms, history, slices))
     results += [_latency(percentile, most, seen) for percentile, most in gates.max_latency.items()]
     if gates.max_cost_per_accepted is not None:
@@ -61,7 +61,7 @@ def _state(*, passes: bool, fails: bool) -> GateState:
     return "failed" if fails else "passed" if passes else "unknown"
 
 
-def _prohibited(gates: Gates, seen: Observed) -> Iterator[GateResult]:
+def _prohibited(gates: Gates, seen: GateEvidence) -> Iterator[GateResult]:
     most, rate = gates.max_prohibited, gates.max_prohibited_rate
     if not seen.watches_prohibited:
         if most is not None or rate is not None:
@@ -99,7 +99,7 @@ def _prohibited(gates: Gates, seen: Observed) -> Iterator[GateResult]:
         yield result("max_prohibited_rate", state, f"{rate:g}%", terms)
 
 
-def _floor(name: str, terms: Terms, history: History, slices: Slices) -> GateResult:
+def _floor(name: str, terms: SuiteTerms, history: History, slices: Slices) -> GateResult:
     gate, found = f"slices.{name}", find_slice(slices, name)
     part = history_of(history, slices[found]) if found else None
     if part is None or not len(part.baseline.trials) or not len(part.latest.trials):
@@ -122,7 +122,7 @@ def _floor(name: str, terms: Terms, history: History, slices: Slices) -> GateRes
     )
 
 
-def _latency(percentile: str, most: float, seen: Observed) -> GateResult:
+def _latency(percentile: str, most: float, seen: GateEvidence) -> GateResult:
     gate, attempts = f"max_latency.{percentile}", seen.latencies or ()
     timed = sorted(seconds for seconds in attempts if seconds is not None)
     if not timed:
@@ -138,7 +138,7 @@ def _latency(percentile: str, most: float, seen: Observed) -> GateResult:
     return GateResult(gate=gate, state=state, summary=f"{summary} The gate allows {most:g} s.")
 
 
-def _cost(most: float, seen: Observed, cut: int) -> GateResult:
+def _cost(most: float, seen: GateEvidence, cut: int) -> GateResult:
     gate, passed = "max_cost_per_accepted", seen.counts["passed"]
     if seen.cost is None:
         return GateResult(gate=gate, state="unknown", summary="No cost is known. Give the endpoint a 'price'.")
@@ -150,7 +150,7 @@ def _cost(most: float, seen: Observed, cut: int) -> GateResult:
     return GateResult(gate=gate, state=state, summary=f"{told}. The gate allows {money(most)}.")
 
 
-def _unknown(most: float, seen: Observed) -> GateResult:
+def _unknown(most: float, seen: GateEvidence) -> GateResult:
     unknown, scheduled = seen.counts["unknown"], seen.counts["scheduled"]
     share, worst = (round(100 * items / max(scheduled, 1), 9) for items in (unknown, seen.missing))
     summary = f"{unknown:,} of {count(scheduled, 'result')} ({share:.3g}%) have no grade"

@@ -9,7 +9,7 @@ from driftwatch.stats.graders import sign_flip_p
 from driftwatch.stats.paired import paired_error
 from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.suite import SuiteVerdict
-from driftwatch.verdict.suite.look_history import Terms
+from driftwatch.verdict.suite.look_history import SuiteTerms
 
 # Each week tests the fixed sample, and may then test all the replies.
 _TESTS_A_YEAR = 52 * 2
@@ -38,7 +38,7 @@ def needs_closer_look(sample: Regrading, suite: SuiteVerdict) -> bool:
     return _is_blamed(suite) or sign_flip_p(sample.differences) < _SUSPICIOUS
 
 
-def judge_drift(regrading: Regrading, suite: SuiteVerdict, terms: Terms) -> JudgeCheck:
+def judge_drift(regrading: Regrading, suite: SuiteVerdict, terms: SuiteTerms) -> JudgeCheck:
     """A judge that has not changed, however noisy, gives a reply's two grades in either order alike.
 
     So each test is exact, and they share `alpha` over a year. A drift of under half the margin is not reported.

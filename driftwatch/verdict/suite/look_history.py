@@ -59,7 +59,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Terms:
+class SuiteTerms:
     """All in points. A private suite's `margin` is its `max_drop`, where it has one."""
 
     margin: float

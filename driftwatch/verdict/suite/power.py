@@ -11,7 +11,7 @@ from driftwatch.stats.changes import threshold_for
 from driftwatch.stats.noise import USUAL_DAY_EFFECT, variance_within_looks
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.stats.series import Series
-from driftwatch.verdict.suite.look_history import History, Look, Terms
+from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.suite_status import judge_suite
 
 POWER = 0.85
@@ -22,7 +22,7 @@ _MOST_ITEMS, _MOST_TRIALS, _MOST_WEEKS = 1_000_000, 100, 52
 
 
 @dataclass(frozen=True)
-class Outlook:
+class DetectionPower:
     """Drops are in points. To detect is to call `down` 85% of the time, for a drop that starts in a random week."""
 
     run_sd: float
@@ -81,13 +81,13 @@ class _Design:
 def outlook(
     baseline: Look | None,
     items: int,
-    terms: Terms,
+    terms: SuiteTerms,
     *,
     per_check: int,
     most: int,
     baseline_trials: int,
     wanted_drop: float | None = None,
-) -> Outlook:
+) -> DetectionPower:
     if wanted_drop is not None and not 0 < wanted_drop <= 100:
         raise InputError(f"a drop of {wanted_drop} cannot be planned for", fix="Give it in points, from 0 to 100.")
     measured = None
@@ -97,7 +97,7 @@ def outlook(
     design = _Design(ASSUMED_VARIANCE if measured is None else measured, items, baseline_trials, per_check, terms.alpha)
     wanted = wanted_drop or terms.margin
     weeks = WEEKS if design.variance else 1
-    return Outlook(
+    return DetectionPower(
         run_sd=100 * math.sqrt(design.variance / items),
         measured=measured is not None,
         smallest_drop=design.smallest_drop(terms.margin, weeks),
@@ -127,7 +127,7 @@ def _least(enough: Callable[[int], bool], most: int) -> int | None:
     return high
 
 
-def _threshold_warnings(baseline: Look | None, terms: Terms) -> list[str]:
+def _threshold_warnings(baseline: Look | None, terms: SuiteTerms) -> list[str]:
     if baseline is None or not len(baseline.trials):
         return []
     warnings = []
@@ -142,7 +142,7 @@ def _threshold_warnings(baseline: Look | None, terms: Terms) -> list[str]:
     return warnings
 
 
-def _margin_warnings(design: _Design, terms: Terms, wanted: float, *, measured: bool) -> list[str]:
+def _margin_warnings(design: _Design, terms: SuiteTerms, wanted: float, *, measured: bool) -> list[str]:
     warnings = []
     name, verdict = ("margin", "steady") if terms.max_drop is None else ("max_drop", "steady or met")
     # However many weeks follow, the change is never known better than the baseline is.

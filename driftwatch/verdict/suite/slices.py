@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from driftwatch.verdict.gate_results import SliceResult
-from driftwatch.verdict.suite import History, SuiteVerdict, Terms, judge_suite
+from driftwatch.verdict.suite import History, SuiteTerms, SuiteVerdict, judge_suite
 
 Slices = Mapping[str, Sequence[str]]
 """Item ids, by the name of their slice."""
@@ -27,13 +27,13 @@ def history_of(history: History, items: Sequence[str]) -> History | None:
     return History(looks[0], tuple(looks[1:])) if looks else None
 
 
-def judge_slices(history: History, slices: Slices, terms: Terms) -> dict[str, tuple[SliceResult, SuiteVerdict]]:
+def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> dict[str, tuple[SliceResult, SuiteVerdict]]:
     """Holm's steps: a slice in which a drop is found passes its share of `alpha` to the others."""
     largest = sorted(sorted(slices, key=lambda name: -len(slices[name]))[:MOST_SLICES])
     untold = {name: part for name in largest if (part := history_of(history, slices[name]))}
     verdicts: dict[str, SuiteVerdict] = {}
     while untold:
-        shared = Terms(margin=terms.margin, alpha=terms.alpha / len(untold), fixed_budget=terms.fixed_budget)
+        shared = SuiteTerms(margin=terms.margin, alpha=terms.alpha / len(untold), fixed_budget=terms.fixed_budget)
         verdicts |= {name: _beyond_a_few_items(judge_suite(part, shared), part) for name, part in untold.items()}
         left = {name: part for name, part in untold.items() if verdicts[name].movement != "down"}
         untold = left if len(left) < len(untold) else {}

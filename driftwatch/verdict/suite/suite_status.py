@@ -8,19 +8,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail
-from driftwatch.stats.drift import Kind, Movement, movement_of, whichever_way
+from driftwatch.stats.drift import Movement, MovementKind, movement_of, whichever_way
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval, wilson
 from driftwatch.stats.scores import effective_items, hull, in_points, points, population_interval
-from driftwatch.verdict.suite.look_history import History, Terms
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
 
-Status = Literal["met", "breached", "undecided"]
+SuiteStatus = Literal["met", "breached", "undecided"]
 
 # Standard errors by which an item must have moved to be named, and the fewest that make a change of behaviour.
 _FLIPPED, _REGRESSED, _FEWEST_FLIPPED = 3.0, 2.0, 3
 
 
-class Flipped(NamedTuple):
+class FlippedItems(NamedTuple):
     gained: tuple[str, ...]
     lost: tuple[str, ...]
 
@@ -29,14 +29,14 @@ class Flipped(NamedTuple):
 class SuiteVerdict:
     """Scores, changes and intervals are in points."""
 
-    status: Status
+    status: SuiteStatus
     score: float
     interval: Interval
     population_interval: Interval
     baseline: float
     change: float
     change_interval: Interval
-    movement: Kind
+    movement: MovementKind
     trials: int
     """Those that `score` rests on."""
     since: datetime
@@ -45,7 +45,7 @@ class SuiteVerdict:
     """The score and the change if missing items and cut replies passed. None where they make no difference."""
     breached: tuple[Literal["at_least", "max_drop"], ...] = ()
     changed_at: datetime | None = None
-    flipped: Flipped | None = None
+    flipped: FlippedItems | None = None
     regressed: tuple[str, ...] = ()
     complete: bool = True
     """False when missing items or cut replies leave the status or the movement open."""
@@ -54,7 +54,7 @@ class SuiteVerdict:
     caveats: tuple[str, ...] = ()
 
 
-def judge_suite(history: History, terms: Terms) -> SuiteVerdict:
+def judge_suite(history: History, terms: SuiteTerms) -> SuiteVerdict:
     """Cut replies score as failed, but a breach or a fall stands only if it also holds with them passed."""
     verdict = _as_scored(history, terms)
     if terms.fixed_budget or not history.uncut:
@@ -66,7 +66,7 @@ def judge_suite(history: History, terms: Terms) -> SuiteVerdict:
         verdict = _allowing_for([_as_scored(reading, terms) for reading in history.uncut], verdict, terms)
     if _accuses(verdict) or not (is_blind or _baseline_hides_a_fall(history, terms)):
         return verdict
-    status: Status = "met" if meets_floor else "undecided"
+    status: SuiteStatus = "met" if meets_floor else "undecided"
     return replace(verdict, status=status, movement="undecided", complete=False, open_by_cut=True)
 
 
@@ -74,13 +74,13 @@ def _accuses(verdict: SuiteVerdict) -> bool:
     return verdict.status == "breached" or verdict.movement == "down"
 
 
-def _baseline_hides_a_fall(history: History, terms: Terms) -> bool:
+def _baseline_hides_a_fall(history: History, terms: SuiteTerms) -> bool:
     """Replies that were cut at the pin and no longer are make a gain, behind which the other items can get worse."""
     reading = history.without_baseline_cuts
     return reading is not None and _as_scored(reading, terms).movement == "down"
 
 
-def _allowing_for(uncut: Sequence[SuiteVerdict], scored: SuiteVerdict, terms: Terms) -> SuiteVerdict:
+def _allowing_for(uncut: Sequence[SuiteVerdict], scored: SuiteVerdict, terms: SuiteTerms) -> SuiteVerdict:
     """What the verdict as scored has in common with those in which cut replies pass."""
     breached = tuple(term for term in scored.breached if all(term in one.breached for one in uncut))
     fell = scored.movement == "down" and all(one.movement == "down" for one in uncut)
@@ -105,7 +105,7 @@ def _allowing_for(uncut: Sequence[SuiteVerdict], scored: SuiteVerdict, terms: Te
     )
 
 
-def _as_scored(history: History, terms: Terms) -> SuiteVerdict:
+def _as_scored(history: History, terms: SuiteTerms) -> SuiteVerdict:
     if not len(history.baseline.trials):
         return _unmeasured(history)
     ways = history.extremes(terms.alpha)
@@ -157,7 +157,7 @@ def _interval(history: History, levels: Levels, missing: float) -> Interval:
     return hull(in_points(min(score, each.low(levels.alpha / 2)), max(score, each.high(tail))) for each in estimates)
 
 
-def _movement(levels: Levels, terms: Terms) -> Movement:
+def _movement(levels: Levels, terms: SuiteTerms) -> Movement:
     """Where a change could breach `max_drop`, the upper end of its interval holds for the whole year too."""
     moved = movement_of(levels, terms.margin)
     if terms.max_drop is None or moved.change >= -terms.max_drop or levels.noise is None:
@@ -166,7 +166,7 @@ def _movement(levels: Levels, terms: Terms) -> Movement:
     return replace(moved, interval=Interval(moved.interval.low, high))
 
 
-def _breached(interval: Interval, moved: Movement, terms: Terms) -> tuple[Literal["at_least", "max_drop"], ...]:
+def _breached(interval: Interval, moved: Movement, terms: SuiteTerms) -> tuple[Literal["at_least", "max_drop"], ...]:
     breached: list[Literal["at_least", "max_drop"]] = []
     if terms.at_least is not None and interval.high < terms.at_least:
         breached.append("at_least")
@@ -175,7 +175,7 @@ def _breached(interval: Interval, moved: Movement, terms: Terms) -> tuple[Litera
     return tuple(breached)
 
 
-def _status(interval: Interval, moved: Movement, terms: Terms) -> Status:
+def _status(interval: Interval, moved: Movement, terms: SuiteTerms) -> SuiteStatus:
     if _breached(interval, moved, terms):
         return "breached"
     if terms.at_least is None and terms.max_drop is None:
@@ -192,7 +192,7 @@ def _baseline(history: History) -> float:
     return points((np.nansum(trials, axis=0)[counts > 0] / counts[counts > 0]).mean())
 
 
-def _mostly_missing(history: History, status: Status) -> bool:
+def _mostly_missing(history: History, status: SuiteStatus) -> bool:
     """Such a look can be undecided both ways only because there is so little of it."""
     return status == "undecided" and float(np.isnan(history.looks[-1].trials).mean()) > 0.5
 
@@ -201,13 +201,13 @@ def _named(history: History, levels: Levels, sign: int, evidence: float) -> tupl
     return tuple(history.items[index] for index in levels.moved_items(sign, evidence))
 
 
-def _flipped(history: History, ways: Sequence[Levels], moved: Movement, terms: Terms) -> Flipped | None:
+def _flipped(history: History, ways: Sequence[Levels], moved: Movement, terms: SuiteTerms) -> FlippedItems | None:
     if moved.kind in ("down", "up") or abs(moved.change) > terms.margin:
         return None
     if not all(levels.behaviour_changed for levels in ways):
         return None
     # Gains are read with missing items failed, and losses with them passed, so that none of them is named.
-    flipped = Flipped(_named(history, ways[0], 1, _FLIPPED), _named(history, ways[-1], -1, _FLIPPED))
+    flipped = FlippedItems(_named(history, ways[0], 1, _FLIPPED), _named(history, ways[-1], -1, _FLIPPED))
     return flipped if len(flipped.gained) + len(flipped.lost) >= _FEWEST_FLIPPED else None
 
 

@@ -3,12 +3,12 @@
 from typing import Any
 
 from driftwatch.stats.graders import kappa
-from driftwatch.workflows.review.blind_sample import Reviewed
+from driftwatch.workflows.review.blind_sample import RunUnderReview
 
 _SIDES = ("passed", "failed", "unknown")
 
 
-def agreement(reviewed: Reviewed) -> dict[str, Any]:
+def agreement(reviewed: RunUnderReview) -> dict[str, Any]:
     """Shares are in per cent, of the replies on which both sides gave a pass or a fail."""
     table = {graded: dict.fromkeys(_SIDES, 0) for graded in _SIDES}
     disagreements = []

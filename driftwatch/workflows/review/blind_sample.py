@@ -8,7 +8,7 @@ from typing import Any
 from sqlmodel import Session
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.measure.runs.run_views import Attempts
+from driftwatch.measure.runs.run_views import StoredAttempts
 from driftwatch.reproduce.items import LETTERS, Item, lettered
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
@@ -18,7 +18,7 @@ from driftwatch.store.runs import Run, manifest_of_run
 
 
 @dataclass(frozen=True)
-class Entry:
+class SampleRow:
     """One row of the sheet. Nothing in it tells the model, the item's id or the grade."""
 
     key: str
@@ -27,12 +27,12 @@ class Entry:
     reply: str
 
 
-class Reviewed:
+class RunUnderReview:
     """A run, as a review sees it."""
 
     def __init__(self, session: Session, run: Run) -> None:
         self.run, self.manifest = run, manifest_of_run(session, run.id)
-        self.attempts = Attempts(session, run, set(run.items), bodies=False)
+        self.attempts = StoredAttempts(session, run, set(run.items), bodies=False)
         self.columns = {item: column for column, item in enumerate(run.items)}
 
     def every_key(self) -> Iterable[Key]:
@@ -53,7 +53,9 @@ class Reviewed:
         return None
 
 
-def draw(session: Session, reviewed: Reviewed, plan: Plan | None, size: int, *, only_unknown: bool) -> list[Entry]:
+def draw(
+    session: Session, reviewed: RunUnderReview, plan: Plan | None, size: int, *, only_unknown: bool
+) -> list[SampleRow]:
     """Attempts without a label, in an order that owes nothing to their grades. A repeated reply is listed once.
 
     `plan` is the run's own, if its files are still as they were. Without it a task is only the item's input.
@@ -61,7 +63,7 @@ def draw(session: Session, reviewed: Reviewed, plan: Plan | None, size: int, *, 
     attempts, tasks = reviewed.attempts, tasks_of(session, reviewed.run.id)
     items = {item.id: item for item in plan.items} if plan else {}
     seen = {(key.item, _reply(attempts.said(key))) for key in attempts.labels if not only_unknown}
-    entries: list[Entry] = []
+    entries: list[SampleRow] = []
     for key in sorted(reviewed.every_key(), key=reviewed.code):
         is_graded = attempts.outcome(key, reviewed.columns[key.item]).status in ("passed", "failed")
         if key in attempts.labels or reviewed.bar(key) or (only_unknown and is_graded):
@@ -72,7 +74,7 @@ def draw(session: Session, reviewed: Reviewed, plan: Plan | None, size: int, *, 
         seen.add((key.item, reply))
         task = _conversation(plan, item, said) if plan and item else _question(tasks[key.item])
         name = f"r{reviewed.run.id[:8]}-{reviewed.code(key)}"
-        entries.append(Entry(name, task, _reference(item or tasks[key.item]), reply))
+        entries.append(SampleRow(name, task, _reference(item or tasks[key.item]), reply))
         if len(entries) == size:
             break
     return entries

@@ -8,8 +8,8 @@ from typing import Any
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.records import Status
-from driftwatch.reproduce.suites.cells import Repeated, Row, as_text
+from driftwatch.reproduce.records import AttemptStatus
+from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, as_text
 from driftwatch.reproduce.suites.csv_and_tsv import Layout
 from driftwatch.reproduce.suites.rows import read_rows
 
@@ -18,7 +18,7 @@ MAX_FILE_BYTES = 200 * MB
 _KEY = re.compile(r"r([0-9a-f]{8})-([0-9a-f]{12})")
 _LONGEST_NOTE = 2000
 _LAYOUT = Layout(frozenset(("key", "id", "label", "note", "reviewer", "trial", "sample")))
-_SPELLINGS: dict[Status, str] = {
+_SPELLINGS: dict[AttemptStatus, str] = {
     "passed": "pass passed p yes y true 1 1.0 1,0 ok correct right good accept accepted ✓ ✔",
     "failed": "fail failed f no n false 0 0.0 0,0 incorrect wrong bad reject rejected ✗ ✘",
     "unjudgeable": "unsure unjudgeable unknown unclear ?",
@@ -27,9 +27,9 @@ _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in wo
 
 
 @dataclass(frozen=True)
-class Label:
+class ReviewLabel:
     row: Row
-    status: Status
+    status: AttemptStatus
     by: str
     note: str | None
     run: str | None = None
@@ -41,7 +41,7 @@ class Label:
     sample: int | None = None
 
 
-def read_labels(path: Path, by: str | None) -> tuple[list[Label], int]:
+def read_labels(path: Path, by: str | None) -> tuple[list[ReviewLabel], int]:
     """The labels, and how many rows were left blank. `by` names the reviewer of the rows that name none."""
     rows = list(read_rows(read_bytes(path, MAX_FILE_BYTES), str(path), _LAYOUT))
     columns = {name for row in rows for name in row.cells}
@@ -59,7 +59,7 @@ def read_labels(path: Path, by: str | None) -> tuple[list[Label], int]:
 
 def _cell(row: Row, name: str) -> str:
     cell: Any = row.cells.get(name)
-    if cell is Repeated:
+    if cell is DuplicateColumn:
         raise row.error(f"there are two columns '{name}'", "Rename one.")
     try:
         return as_text(cell).strip().strip("\u200b\ufeff")
@@ -67,7 +67,7 @@ def _cell(row: Row, name: str) -> str:
         raise row.error(str(error)) from None
 
 
-def _label(row: Row, by: str | None) -> Label:
+def _label(row: Row, by: str | None) -> ReviewLabel:
     written = _cell(row, "label")
     if (status := _STATUSES.get(written.casefold().rstrip(".!\ufe0f"))) is None:
         raise row.error(f"'{one_line(written, 40)}' is no label", "Write pass, fail or unsure; remarks go in 'note'.")
@@ -75,10 +75,12 @@ def _label(row: Row, by: str | None) -> Label:
         raise row.error("names no reviewer", "Give --by NAME, or fill in the column 'reviewer'.")
     note = one_line(_cell(row, "note"), _LONGEST_NOTE) or None
     if key := _KEY.fullmatch(_cell(row, "key").lower()):
-        return Label(row, status, reviewer, note, run=key[1], code=key[2])
+        return ReviewLabel(row, status, reviewer, note, run=key[1], code=key[2])
     if _cell(row, "key") or not (item := _cell(row, "id")):
         raise row.error("its key is missing or was changed", "Copy it from the file that `review export` wrote.")
-    return Label(row, status, reviewer, note, item=item, trial=_number(row, "trial"), sample=_number(row, "sample"))
+    return ReviewLabel(
+        row, status, reviewer, note, item=item, trial=_number(row, "trial"), sample=_number(row, "sample")
+    )
 
 
 def _number(row: Row, name: str) -> int | None:

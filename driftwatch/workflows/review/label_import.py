@@ -16,12 +16,12 @@ from driftwatch.spec.asking import Attempts
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run, find_run
-from driftwatch.workflows.review.blind_sample import Reviewed
-from driftwatch.workflows.review.label_file import Label
+from driftwatch.workflows.review.blind_sample import RunUnderReview
+from driftwatch.workflows.review.label_file import ReviewLabel
 
 
 @dataclass(frozen=True)
-class Recorded:
+class LabelImport:
     run: str
     recorded: int
     repeated: int
@@ -32,10 +32,10 @@ class Recorded:
     """Labels that cannot stand, by the reason."""
 
 
-def adjudicate(job: Job, labels: Sequence[Label], run_id: str | None) -> Recorded:
+def adjudicate(job: Job, labels: Sequence[ReviewLabel], run_id: str | None) -> LabelImport:
     """Without `run_id`, on the run that the labels' keys name."""
     with job.store.read() as session:
-        reviewed = Reviewed(session, _run_of(session, labels, run_id))
+        reviewed = RunUnderReview(session, _run_of(session, labels, run_id))
         past = adjudications_of(session, [reviewed.run.id])
     # By its own reviewer's last word, so that an old file read again does not undo another's correction.
     own = {(row.key, row.by): (row.status, row.note) for row in past}
@@ -53,7 +53,7 @@ def adjudicate(job: Job, labels: Sequence[Label], run_id: str | None) -> Recorde
             rows.append(_row(job, reviewed, key, len(past) + len(rows), given))
     with job.store.write() as session:
         session.add_all(rows)
-    return Recorded(reviewed.run.id, len(rows), repeated, replaced, dict(skipped))
+    return LabelImport(reviewed.run.id, len(rows), repeated, replaced, dict(skipped))
 
 
 def carry_labels(job: Job, origin: str, run: Run) -> None:
@@ -61,7 +61,7 @@ def carry_labels(job: Job, origin: str, run: Run) -> None:
     with job.store.read() as session:
         if not (labels := adjudications_of(session, [origin])) or adjudications_of(session, [run.id]):
             return
-        reviewed, before, after = Reviewed(session, run), tasks_of(session, origin), tasks_of(session, run.id)
+        reviewed, before, after = RunUnderReview(session, run), tasks_of(session, origin), tasks_of(session, run.id)
     same = {item for item, task in after.items() if task.expected == before[item].expected}
     rows = [
         _row(job, reviewed, label.key, label.number, label.model_dump(include={"at", "by", "status", "note"}))
@@ -72,7 +72,7 @@ def carry_labels(job: Job, origin: str, run: Run) -> None:
         session.add_all(rows)
 
 
-def _run_of(session: Session, labels: Sequence[Label], run_id: str | None) -> Run:
+def _run_of(session: Session, labels: Sequence[ReviewLabel], run_id: str | None) -> Run:
     named = {label.run for label in labels}
     if run_id is None and (len(named) > 1 or None in named):
         problem = "names items, and not their run" if None in named else "holds rows of several runs"
@@ -80,9 +80,9 @@ def _run_of(session: Session, labels: Sequence[Label], run_id: str | None) -> Ru
     return find_run(session, run_id or labels[0].run or "")
 
 
-def _placed(reviewed: Reviewed, labels: Sequence[Label]) -> dict[Key, Label]:
+def _placed(reviewed: RunUnderReview, labels: Sequence[ReviewLabel]) -> dict[Key, ReviewLabel]:
     codes = {reviewed.code(key): key for key in reviewed.every_key()} if any(label.code for label in labels) else {}
-    placed: dict[Key, Label] = {}
+    placed: dict[Key, ReviewLabel] = {}
     for label in labels:
         key = codes.get(label.code) if label.code else _named(reviewed, label)
         if key is None:
@@ -93,7 +93,7 @@ def _placed(reviewed: Reviewed, labels: Sequence[Label]) -> dict[Key, Label]:
     return placed
 
 
-def _named(reviewed: Reviewed, label: Label) -> Key:
+def _named(reviewed: RunUnderReview, label: ReviewLabel) -> Key:
     run = reviewed.run
     if label.item is None or label.item not in reviewed.columns:
         problem = f"run {run.id} has no item '{one_line(label.item or '', 60)}'"
@@ -104,7 +104,7 @@ def _named(reviewed: Reviewed, label: Label) -> Key:
     return Key(label.trial or 0, label.item, label.sample or 0)
 
 
-def _row(job: Job, reviewed: Reviewed, key: Key, number: int, given: Mapping[str, Any]) -> AdjudicationRow:
+def _row(job: Job, reviewed: RunUnderReview, key: Key, number: int, given: Mapping[str, Any]) -> AdjudicationRow:
     """`given` is the label: its time, reviewer, status and note."""
     attempts, column = reviewed.attempts, reviewed.columns[key.item]
     row = attempts.labels[key] = AdjudicationRow(

@@ -8,7 +8,7 @@ from typing import Any
 
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import as_cell, printable
-from driftwatch.workflows.review.blind_sample import Entry
+from driftwatch.workflows.review.blind_sample import SampleRow
 
 SUFFIXES = (".xlsx", ".csv")
 
@@ -18,7 +18,7 @@ _CUT = "\n[cut: too long for a cell]"
 _LINE_POINTS, _TALLEST_ROW = 15, 409
 
 
-def as_file(entries: Sequence[Entry], guidance: Sequence[str], suffix: str) -> bytes:
+def as_file(entries: Sequence[SampleRow], guidance: Sequence[str], suffix: str) -> bytes:
     rows = [[*map(_fitted, astuple(entry)), "", "", ""] for entry in entries]
     return _workbook(rows, guidance) if suffix == ".xlsx" else _csv(rows)
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftwatch.documents.pdf import isolation, ocr, read_pdf
-from driftwatch.documents.pdf.limits import Refused
+from driftwatch.documents.pdf.limits import PdfRefused
 from driftwatch.documents.served import SourceUnreadable
 from tests.support.pdf import bare_pdf, edited, grid, read, stream, tables, text, texts, typeset
 from tests.support.pdf_tables import simulate
@@ -114,7 +114,7 @@ def test_a_mutated_file_is_read_or_refused(seed, monkeypatch):
         for _ in range(pick.choice([1, 5, 50])):
             mutated[pick.choice(digits)] = pick.choice(b"0123456789-. ")
         mutated[pick.randrange(len(body))] = pick.randrange(256)
-        with contextlib.suppress(Refused):
+        with contextlib.suppress(PdfRefused):
             outcomes.append(read(bytes(mutated)).format)
     assert set(outcomes) == {"pdf"}
 

@@ -8,7 +8,7 @@ import pytest
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.sandbox import Outcome, Program, Sandbox, open_sandbox, wasm
+from driftwatch.reproduce.sandbox import Program, ProgramResult, Sandbox, open_sandbox, wasm
 from driftwatch.reproduce.sandbox.outcome import out_of_time
 from driftwatch.reproduce.scorers import open_scorer
 from tests.support.machine import need
@@ -90,7 +90,9 @@ def test_a_program_cannot_start_a_process(sandbox):
     ],
 )
 def test_time_is_limited(sandbox, source):
-    assert run(sandbox, source, seconds=0.2) == Outcome("timeout", "timed out after 0.2 s, and again when tried alone")
+    assert run(sandbox, source, seconds=0.2) == ProgramResult(
+        "timeout", "timed out after 0.2 s, and again when tried alone"
+    )
     assert run(sandbox, "x = 1", "assert x").kind == "passed"
 
 
@@ -105,7 +107,7 @@ def depth(n): return n and depth(n - 1) + 1
 print("é" * 100_000)
 """
     tests = "assert depth(450) == 450 and 'é'.encode('cp1252') and datetime.datetime.strptime('2027', '%Y').year"
-    assert run(sandbox, source, tests) == Outcome("passed")
+    assert run(sandbox, source, tests) == ProgramResult("passed")
 
 
 def test_a_missing_module_is_the_grader_s_error(sandbox, tmp_path):
@@ -126,12 +128,12 @@ class Scripted:
 
     def run(self, program):
         kind = self.kinds.pop(0)
-        return out_of_time(kind, 5) if kind in ("timeout", "starved") else Outcome(kind)
+        return out_of_time(kind, 5) if kind in ("timeout", "starved") else ProgramResult(kind)
 
 
 def test_a_time_out_is_tried_again_alone_and_recorded():
     outcome = Sandbox(Scripted("timeout", "passed")).run(Program((), ""))
-    assert outcome == Outcome("passed", "timed out after 5 s, then was tried again alone")
+    assert outcome == ProgramResult("passed", "timed out after 5 s, then was tried again alone")
 
 
 @pytest.mark.parametrize(

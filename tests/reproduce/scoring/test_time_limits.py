@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.sandbox import Outcome, Program, bubblewrap, cpu_clock, open_sandbox
-from driftwatch.reproduce.sandbox.cpu_clock import TICK, Clock, Usage
+from driftwatch.reproduce.sandbox import Program, ProgramResult, bubblewrap, cpu_clock, open_sandbox
+from driftwatch.reproduce.sandbox.cpu_clock import TICK, Clock, TimeUsed
 from driftwatch.reproduce.sandbox.shell import ShellBox, pack_files
 from tests.support.machine import need
 from tests.support.scoring import grade_one
@@ -22,7 +22,7 @@ from tests.support.scoring import grade_one
 def simulated(share, asleep=False, tick=TICK):
     """How and when a limit of 5 s ends a program that never finishes, and gets this share of a processor."""
     now = 0.0
-    limit = Clock(5, lambda: Usage(100 + now * share, asleep), lambda: now)
+    limit = Clock(5, lambda: TimeUsed(100 + now * share, asleep), lambda: now)
     while not (ending := limit.ending()):
         now += tick
     return ending, round(now)
@@ -66,7 +66,7 @@ def test_a_right_program_passes_although_it_is_held_up_for_longer_than_its_limit
 
     monkeypatch.setattr(bubblewrap, "tree_usage", hold_up)
     source = "import time\nwhile time.process_time() < 0.4: pass"
-    assert sandbox.run(Program((source,), "assert True", 1)) == Outcome("passed")
+    assert sandbox.run(Program((source,), "assert True", 1)) == ProgramResult("passed")
 
 
 def test_a_process_that_computes_is_told_from_one_that_sleeps():

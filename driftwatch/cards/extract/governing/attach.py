@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from driftwatch.cards.extract.card_models import Models, variant_of
 from driftwatch.cards.extract.footnote_marks import canonical, split_markers
-from driftwatch.cards.extract.governing.distant_statements import Reach
+from driftwatch.cards.extract.governing.distant_statements import DistantStatements
 from driftwatch.cards.extract.governing.fit import (
     agreed,
     fits_metric,
@@ -19,12 +19,12 @@ from driftwatch.cards.extract.governing.fit import (
 )
 from driftwatch.cards.extract.governing.footnotes import Footnote
 from driftwatch.cards.extract.governing.links import report_links
-from driftwatch.cards.extract.governing.nearby_statements import Nearness, Neighbourhood, Placed
+from driftwatch.cards.extract.governing.nearby_statements import NearbyStatement, Nearness, Neighbourhood
 from driftwatch.cards.extract.governing.statement_reader import StatementReader
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.governing.weights import Weight
-from driftwatch.cards.extract.outline import Outline, Section
-from driftwatch.cards.extract.raw_score import Draft
+from driftwatch.cards.extract.outline import CardSection, Outline
+from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, without
 from driftwatch.cards.names import Benchmarks, fields_by_benchmark, fields_in, key, words
 from driftwatch.cards.sentences import PAGE_DATE
@@ -51,44 +51,44 @@ _MOST_STATEMENTS = 80
 
 
 @dataclass(slots=True)
-class Governed:
+class GoverningText:
     facets: Facets
     notes: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
 
 
-class Shelf:
+class StatementIndex:
     """Statements by the benchmark that they name, so that a long report costs no more per score than a short one."""
 
-    def __init__(self, statements: Iterable[tuple[Section | None, Statement]]) -> None:
-        self._rows: dict[tuple[Section | None, str], dict[str, Statement]] = {}
+    def __init__(self, statements: Iterable[tuple[CardSection | None, Statement]]) -> None:
+        self._rows: dict[tuple[CardSection | None, str], dict[str, Statement]] = {}
         for chapter, each in statements:
             for name in each.benchmarks or {""}:
                 self._rows.setdefault((chapter, name), {}).setdefault(f"{each.variant} {each.text}", each)
 
-    def find(self, names: set[str], chain: list[Section]) -> list[Statement]:
+    def find(self, names: set[str], chain: list[CardSection]) -> list[Statement]:
         rows = (self._rows.get((chapter, name), {}) for name in (*sorted(names), "") for chapter in (*chain, None))
         return [each for row in rows for each, _ in zip(row.values(), range(_MOST_STATEMENTS), strict=False)]
 
 
-class Governor:
-    def __init__(self, outline: Outline, drafts: list[Draft], benchmarks: Benchmarks, models: Models) -> None:
+class MethodFinder:
+    def __init__(self, outline: Outline, drafts: list[RawScore], benchmarks: Benchmarks, models: Models) -> None:
         self._outline, self._benchmarks, self._models = outline, benchmarks, models
         self.reader = StatementReader(benchmarks, models, {draft.value for draft in drafts})
         scored: dict[int, set[str]] = {}
         for block, name in {(draft.block, draft.benchmark) for draft in drafts if draft.origin == "table"}:
             scored.setdefault(block, set()).update(benchmarks.covered_by(name))
-        self.reach = Reach(outline, self.reader, benchmarks, scored)
+        self.reach = DistantStatements(outline, self.reader, benchmarks, scored)
         self._has_both_modes = any(draft.facets.get("reasoning_effort") == "non-thinking" for draft in drafts)
-        self._far = Shelf(self.reach.far())
+        self._far = StatementIndex(self.reach.far())
         self._near = functools.cache(Neighbourhood(self.reach.said).around)
         self._wider_marks = functools.cache(self._find_wider_marks)
         self._read_note = functools.cache(self.reader.read)
         self._variant = functools.cache(self._find_variant)
-        self._candidates: dict[tuple[int, str], list[Placed]] = {}
+        self._candidates: dict[tuple[int, str], list[NearbyStatement]] = {}
 
-    def govern(self, draft: Draft, linked: Iterable[Shelf] = ()) -> Governed:
-        governed = Governed(dict(draft.facets), list(draft.notes), list(report_links(draft.links)))
+    def govern(self, draft: RawScore, linked: Iterable[StatementIndex] = ()) -> GoverningText:
+        governed = GoverningText(dict(draft.facets), list(draft.notes), list(report_links(draft.links)))
         if draft.origin == "metadata":
             return governed
         names = self._benchmarks.covered_by(draft.benchmark)
@@ -127,12 +127,12 @@ class Governor:
         governed.facets = {name: governed.facets[name] for name in NAMES if name in governed.facets}
         return governed
 
-    def _switches_off(self, statement: Statement, facets: Facets, draft: Draft) -> bool:
+    def _switches_off(self, statement: Statement, facets: Facets, draft: RawScore) -> bool:
         """A benchmark is said to be run without thinking, in a table whose only mode is `Acme (Thinking)`."""
         says_so = facets.get("reasoning_effort") == "non-thinking" and bool(statement.benchmarks)
         return says_so and draft.origin == "table" and not self._has_both_modes and "thinking" in words(draft.model)
 
-    def _add_footnotes(self, governed: Governed, draft: Draft, names: set[str]) -> None:
+    def _add_footnotes(self, governed: GoverningText, draft: RawScore, names: set[str]) -> None:
         is_quoted = False
         for mark in dict.fromkeys((*draft.cell_markers, *draft.markers, *self._wider_marks(draft.block))):
             if note := self.reach.said.footnotes.find(mark, draft.block):
@@ -157,7 +157,7 @@ class Governor:
             marks += lead.markers if lead.text.endswith(":") and not self._outline.paged else ()
         return list(map(canonical, marks))
 
-    def _read_footnote(self, note: Footnote, names: set[str], draft: Draft) -> tuple[list[str], Facets, list[str]]:
+    def _read_footnote(self, note: Footnote, names: set[str], draft: RawScore) -> tuple[list[str], Facets, list[str]]:
         """All of it, unless it deals with several benchmarks or models in turn."""
         statements = self._read_note(note.text, note.block, note.links)
         links = [url for each in statements for url in each.links]
@@ -176,7 +176,7 @@ class Governor:
             return [note.text], dict(_whole_note(note.text)), links
         return [each.text for each in mine], agreed([each.facets for each in mine]), links
 
-    def _statements(self, draft: Draft, names: set[str]) -> list[Placed]:
+    def _statements(self, draft: RawScore, names: set[str]) -> list[NearbyStatement]:
         if (draft.block, draft.benchmark) not in self._candidates:
             far = self._far.find(names, self._outline.sections[draft.block].chain)
             found = self._near(draft.block) + [(Nearness.ELSEWHERE, each) for each in far]
@@ -185,7 +185,7 @@ class Governor:
             ]
         return self._candidates[draft.block, draft.benchmark]
 
-    def _is_about(self, statement: Statement, draft: Draft, marks: tuple[str, ...]) -> bool:
+    def _is_about(self, statement: Statement, draft: RawScore, marks: tuple[str, ...]) -> bool:
         if statement.marker:
             return statement.marker in marks
         if statement.values:
@@ -201,7 +201,7 @@ class Governor:
         variant = statement.variant and (variant_of(draft.model) or self._variant(draft.block))
         return not variant or variant == statement.variant
 
-    def _fields(self, draft: Draft) -> frozenset[str]:
+    def _fields(self, draft: RawScore) -> frozenset[str]:
         if grouped := fields_in(draft.group):
             return grouped | fields_in(draft.benchmark) | ({"reasoning"} if "math" in grouped else set())
         known = [fields_by_benchmark().get(name, frozenset()) for name in self._benchmarks.covered_by(draft.benchmark)]
@@ -209,7 +209,7 @@ class Governor:
             *known
         )
 
-    def _shares_name(self, statement: Statement, draft: Draft) -> bool:
+    def _shares_name(self, statement: Statement, draft: RawScore) -> bool:
         return draft.model in statement.models or any(key(name) in key(draft.model) for name in statement.models)
 
     def _find_variant(self, index: int) -> str | None:
@@ -217,7 +217,7 @@ class Governor:
         texts = (block.caption if isinstance(block, Table) else "", *self._outline.headings(index))
         return next(filter(None, map(variant_of, texts)), None)
 
-    def _facets_for(self, statement: Statement, near: Nearness, draft: Draft, quoted: bool) -> Facets:
+    def _facets_for(self, statement: Statement, near: Nearness, draft: RawScore, quoted: bool) -> Facets:
         facets = statement.facets
         if not facets or statement.marker:
             return facets

@@ -10,7 +10,7 @@ from driftwatch.cards.extract.governing.footnotes import Footnotes
 from driftwatch.cards.extract.governing.statement_reader import StatementReader
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.governing.weights import Weight
-from driftwatch.cards.extract.outline import Outline, Section
+from driftwatch.cards.extract.outline import CardSection, Outline
 from driftwatch.cards.extract.tables.setting_columns import read_settings_table
 from driftwatch.cards.facets import find_phrases
 from driftwatch.cards.names import Benchmarks, fields_in
@@ -21,7 +21,7 @@ _LONGEST_LIST = 20
 _FIGURE = re.compile(r"(?i)\W*(?:caption\W*)?(?:figure|fig\.) ?\d[\w.]*(?:\s*[:|\]]|(?<=\.) )")
 
 
-class Said:
+class BlockStatements:
     def __init__(
         self, outline: Outline, reader: StatementReader, benchmarks: Benchmarks, scored: dict[int, set[str]]
     ) -> None:
@@ -74,7 +74,7 @@ class Said:
         found = (each for at in blocks for each in self.at(at))
         return [each for each in found if each.weight >= least or each.links]
 
-    def topic(self, section: Section) -> frozenset[str]:
+    def topic(self, section: CardSection) -> frozenset[str]:
         named = (self.reader.named_in(each.heading.text) for each in section.chain[:2] if each.heading.level)
         return next(filter(None, named), frozenset())
 

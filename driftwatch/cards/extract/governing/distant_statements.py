@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from driftwatch.cards import sentences as kinds
-from driftwatch.cards.extract.governing.block_statements import Said
+from driftwatch.cards.extract.governing.block_statements import BlockStatements
 from driftwatch.cards.extract.governing.links import NAMES_METHOD
 from driftwatch.cards.extract.governing.statement_reader import StatementReader
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.governing.weights import Weight
-from driftwatch.cards.extract.outline import METHOD_HEADING, Outline, Section
+from driftwatch.cards.extract.outline import METHOD_HEADING, CardSection, Outline
 from driftwatch.cards.names import Benchmarks
 from driftwatch.documents.document import Table
 
@@ -19,24 +19,24 @@ _OWN_CHAPTER = re.compile(
 _SHORT_DOCUMENT = 150
 
 
-class Reach:
+class DistantStatements:
     def __init__(
         self, outline: Outline, reader: StatementReader, benchmarks: Benchmarks, scored: dict[int, set[str]]
     ) -> None:
         """`scored` has the benchmarks of each table that holds scores."""
         self._outline, self._scored = outline, scored
-        self.said = Said(outline, reader, benchmarks, scored)
-        self._holds: dict[Section, set[str]] = {}
-        self._first_table: dict[Section, int] = {}
+        self.said = BlockStatements(outline, reader, benchmarks, scored)
+        self._holds: dict[CardSection, set[str]] = {}
+        self._first_table: dict[CardSection, int] = {}
         for index, names in sorted(scored.items()):
             for section in outline.sections[index].chain:
                 self._first_table.setdefault(section, index)
                 self._holds.setdefault(section, set()).update(names)
 
-    def far(self, *, linked: bool = False) -> list[tuple[Section | None, Statement]]:
+    def far(self, *, linked: bool = False) -> list[tuple[CardSection | None, Statement]]:
         """Each with the chapter that it is confined to, if any."""
         is_all_method = linked and len(self._outline.blocks) < _SHORT_DOCUMENT
-        found: list[tuple[Section | None, Statement]] = []
+        found: list[tuple[CardSection | None, Statement]] = []
         for section in dict.fromkeys(self._outline.sections):
             in_method = section.is_method or (is_all_method and not section.is_off_topic)
             chapter = self._chapter(section) if section.is_method and not linked else None
@@ -48,7 +48,7 @@ class Reach:
                         found.append((home, far))
         return found
 
-    def _reaching(self, statement: Statement, section: Section, in_method: bool, linked: bool) -> Statement | None:
+    def _reaching(self, statement: Statement, section: CardSection, in_method: bool, linked: bool) -> Statement | None:
         if statement.links and (
             in_method or any(NAMES_METHOD.search(text) for text in (statement.text, *statement.links))
         ):
@@ -83,7 +83,7 @@ class Reach:
             return None
         return statement if kinds.ABOUT_EVALUATION.search(statement.text) or section.is_about_results else None
 
-    def _speaks_for_card(self, section: Section) -> bool:
+    def _speaks_for_card(self, section: CardSection) -> bool:
         """The methods of a chapter on another subject, such as safety, are that chapter's alone."""
         method = next((each for each in section.chain if METHOD_HEADING.search(each.heading.text)), section)
         parent = method.parent
@@ -110,7 +110,7 @@ class Reach:
         section = self._outline.sections[index]
         return index < self._first_table.get(section.parent or section, 0)
 
-    def _confined(self, statement: Statement, section: Section) -> Section | None:
+    def _confined(self, statement: Statement, section: CardSection) -> CardSection | None:
         if statement.links or self.said.tables_of(statement):
             return None
         if not statement.benchmarks:
@@ -118,11 +118,11 @@ class Reach:
         apart = (each for each in section.chain if each.is_part and _OWN_CHAPTER.search(each.heading.text))
         return None if statement.values else next(apart, None)
 
-    def _kept_to(self, chapter: Section | None, statement: Statement) -> Section | None:
+    def _kept_to(self, chapter: CardSection | None, statement: Statement) -> CardSection | None:
         """On a page, a chapter's methods still reach a benchmark that the chapter has no score for."""
         is_of_others = chapter and statement.benchmarks and statement.benchmarks.isdisjoint(self._holds[chapter])
         return None if is_of_others and not self._outline.paged else chapter
 
-    def _chapter(self, section: Section) -> Section | None:
+    def _chapter(self, section: CardSection) -> CardSection | None:
         """Notes under one chapter's tables say nothing of another's."""
         return next((each for each in section.chain if each in self._holds), None)

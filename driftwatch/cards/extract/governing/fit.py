@@ -5,14 +5,14 @@ import re
 from driftwatch.cards.extract.card_models import variant_of
 from driftwatch.cards.extract.governing.nearby_statements import Nearness
 from driftwatch.cards.extract.governing.statements import Statement
-from driftwatch.cards.extract.raw_score import Draft
+from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.facets import Facets
 from driftwatch.cards.names import key, words
 
 _COUNTED_METRIC = re.compile(r"(?i)\b(?:pass|cons|maj|avg|mean|best)\s?@\s?\d+")
 
 
-def is_exception(statement: Statement, draft: Draft) -> bool:
+def is_exception(statement: Statement, draft: RawScore) -> bool:
     """ "Chat models are 0-shot on MMLU" overrules the `5-shot` that heads the whole column."""
     names_kind = statement.variant is not None and statement.variant == variant_of(draft.model)
     return names_kind and bool(statement.benchmarks) and draft.origin == "table" and not draft.cell_markers
@@ -22,19 +22,19 @@ def names_whose(statement: Statement) -> bool:
     return bool(statement.marker or statement.models or statement.party == "rivals")
 
 
-def spares(statement: Statement, draft: Draft, names: set[str]) -> bool:
+def spares(statement: Statement, draft: RawScore, names: set[str]) -> bool:
     """Whether an exception or a condition leaves this score out."""
     meant = all(key(str(value)) in key(str(draft.facets.get(name, value))) for name, value in statement.given.items())
     return meant and not names.isdisjoint(statement.excepted) if statement.excepted else not meant
 
 
-def is_for_other_metric(statement: Statement, draft: Draft) -> bool:
+def is_for_other_metric(statement: Statement, draft: RawScore) -> bool:
     """As "temperature 0.8 for pass@100" is to a pass@1."""
     own, meant = _COUNTED_METRIC.search(draft.metric or ""), re.search(r"(?i)\bfor pass@.*", statement.text)
     return bool(own and meant and key(own[0]) not in map(key, _COUNTED_METRIC.findall(meant[0])))
 
 
-def fits_metric(statement: Statement, draft: Draft) -> bool:
+def fits_metric(statement: Statement, draft: RawScore) -> bool:
     """A sentence on `cons@64` or on "multiple attempts" says nothing of the `pass@1` beside it."""
     own = f"{draft.metric or ''} {draft.label}"
     named = {key(each) for each in _COUNTED_METRIC.findall(statement.text)}

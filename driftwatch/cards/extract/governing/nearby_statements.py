@@ -6,10 +6,10 @@ from dataclasses import replace
 from enum import IntEnum
 
 from driftwatch.cards import sentences as kinds
-from driftwatch.cards.extract.governing.block_statements import Said
+from driftwatch.cards.extract.governing.block_statements import BlockStatements
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.governing.weights import Weight
-from driftwatch.cards.extract.outline import Section
+from driftwatch.cards.extract.outline import CardSection
 from driftwatch.cards.facets import read_facets
 from driftwatch.documents.document import Paragraph, Table
 
@@ -30,17 +30,17 @@ class Nearness(IntEnum):
     LINKED = 5
 
 
-Placed = tuple[Nearness, Statement]
+NearbyStatement = tuple[Nearness, Statement]
 
 
 class Neighbourhood:
-    def __init__(self, said: Said) -> None:
+    def __init__(self, said: BlockStatements) -> None:
         self._said, self._outline, self._scored = said, said.outline, said.scored
 
-    def around(self, index: int) -> list[Placed]:
+    def around(self, index: int) -> list[NearbyStatement]:
         """The statements around a table or paragraph of scores, nearest first."""
         block, section = self._outline.blocks[index], self._outline.sections[index]
-        found: list[Placed] = []
+        found: list[NearbyStatement] = []
         if isinstance(block, Table):
             found += [(Nearness.CAPTION, each) for each in self._caption(block, index)]
             # The running text under a numbered table of a report stands there by chance.
@@ -61,7 +61,7 @@ class Neighbourhood:
             found += [(Nearness.CHAPTER, each) for each in self._for_subsections(ancestor)]
         return found
 
-    def _for_subsections(self, section: Section) -> list[Statement]:
+    def _for_subsections(self, section: CardSection) -> list[Statement]:
         """What stands between or under a section's own tables is about those, unless it says otherwise."""
         blocks = [at for at in section.blocks[:_NEIGHBOURS] if not self._said.is_note(at)]
         first = next((at for at in blocks if at in self._scored), len(self._outline.blocks))
@@ -164,7 +164,7 @@ class Neighbourhood:
         is_note = kinds.NOTE_START.match(block.text) or block.item is not None or at in self._said.footnotes.by_block
         return bool(_LEADS_ON.search(block.text)) or not (is_note or follows_table or at + 1 != table)
 
-    def _in_passing(self, blocks: list[int], section: Section, adjacent: Iterable[int] = ()) -> list[Statement]:
+    def _in_passing(self, blocks: list[int], section: CardSection, adjacent: Iterable[int] = ()) -> list[Statement]:
         """Outside a section on results, a sentence must itself speak of evaluation."""
         found = self._said.at_least(blocks, Weight.METHOD)
         if section.is_about_results or self._said.topic(section):

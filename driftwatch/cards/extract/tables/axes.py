@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from driftwatch.cards.extract.tables.labels import read_label
-from driftwatch.cards.extract.tables.table_shape import Line, Part
+from driftwatch.cards.extract.tables.table_shape import LabelLine, TablePart
 from driftwatch.cards.extract.tables.vocabulary import SUB_TASK, names_other_quantity, role_of
 from driftwatch.cards.names import Benchmarks, key, model_likeness, word_set, words
 
 
 @dataclass(frozen=True, slots=True)
 class Axes:
-    model_lines: list[Line]
-    benchmark_line: Line | None
+    model_lines: list[LabelLine]
+    benchmark_line: LabelLine | None
     sure: bool
     """The labels alone show that the numbers are scores."""
     named: bool = True
     """A heading or a name shows that one side is models or benchmarks."""
 
 
-def names_in(line: Line) -> list[str]:
+def names_in(line: LabelLine) -> list[str]:
     return list(dict.fromkeys(name for cell in line.cells.values() if (name := read_label(cell.text).name)))
 
 
@@ -28,21 +28,21 @@ def is_sub_task(name: str) -> bool:
     return bool(SUB_TASK.search(name)) or name.lower() in word_set("languages")
 
 
-def find_axes(part: Part, benchmarks: Benchmarks, subject: str) -> Axes:
+def find_axes(part: TablePart, benchmarks: Benchmarks, subject: str) -> Axes:
     """`subject` is the card's title, which often names one of the models."""
     rows, columns = _naming(part.row_lines, benchmarks), _naming(part.column_lines, benchmarks)
     columns = [line for line in columns if not all(_is_quantity(name, benchmarks) for name in names_in(line))]
 
-    def as_models(line: Line) -> float:
+    def as_models(line: LabelLine) -> float:
         return _share(line, [_model_score(name, subject, benchmarks) for name in names_in(line)], "model")
 
-    def as_benchmarks(line: Line) -> float:
+    def as_benchmarks(line: LabelLine) -> float:
         return _share(line, [_benchmark_score(name, benchmarks) for name in names_in(line)], "benchmark")
 
-    def lean(lines: list[Line]) -> float:
+    def lean(lines: list[LabelLine]) -> float:
         return max(map(as_models, lines), default=0) - max(map(as_benchmarks, lines), default=0)
 
-    def best(lines: list[Line]) -> Line | None:
+    def best(lines: list[LabelLine]) -> LabelLine | None:
         named = [line for line in lines if line.role != "category"] or lines
         return max(named, key=lambda line: (round(as_benchmarks(line), 1), len(names_in(line))), default=None)
 
@@ -68,7 +68,7 @@ def _is_quantity(name: str, benchmarks: Benchmarks) -> bool:
     return names_other_quantity(name) and not benchmarks.likeness(name) and model_likeness(name) < 0.6
 
 
-def _naming(lines: list[Line], benchmarks: Benchmarks) -> list[Line]:
+def _naming(lines: list[LabelLine], benchmarks: Benchmarks) -> list[LabelLine]:
     """The lines that may hold names. A column headed `Metric` or `Method` often does."""
     if lines and lines[0].role is None and is_aside(lines[0]) and _all_models(lines[0]):
         lines[0].role = "model"  # as under `Version` or `Checkpoint`
@@ -92,11 +92,11 @@ def _naming(lines: list[Line], benchmarks: Benchmarks) -> list[Line]:
     return [line for line in lines if any(line is each for each in found) and names_in(line)]
 
 
-def _all_models(line: Line) -> bool:
+def _all_models(line: LabelLine) -> bool:
     return {model_likeness(name) for name in names_in(line) if re.search("[A-Za-z]{3}", name)} == {1}
 
 
-def is_aside(line: Line) -> bool:
+def is_aside(line: LabelLine) -> bool:
     """A column such as `License` or `Checkpoint`, which stands among the labels without naming anything."""
     aside = re.search(
         r"(?i)checkpoint|paper|source|provider|organi[sz]ation|description|developer|^open|access"
@@ -106,7 +106,7 @@ def is_aside(line: Line) -> bool:
     return bool(aside or names_other_quantity(line.heading))
 
 
-def _share(line: Line, scores: list[float], role: str) -> float:
+def _share(line: LabelLine, scores: list[float], role: str) -> float:
     """A corner cell that says `Model` may head the column under it or the row beside it, so content can overrule it."""
     return fmean(scores) + (0.55 if line.role == role else 0.3 if line.role == "category" and role != "model" else 0)
 
@@ -125,7 +125,7 @@ def _benchmark_score(name: str, benchmarks: Benchmarks) -> float:
     return likeness or (0.3 if is_sub_task(name) or names_other_quantity(name) else 0)
 
 
-def _model_lines(lines: list[Line], part: Part) -> list[Line]:
+def _model_lines(lines: list[LabelLine], part: TablePart) -> list[LabelLine]:
     named = [line for line in lines if line.role == "model"]
     if named and any(line is named[0] for line in part.row_lines):
         return [line for line in lines if line is named[0] or line.heading in ("", named[0].heading)]

@@ -29,7 +29,7 @@ _LONGEST_CELL = 160
 
 
 @dataclass(frozen=True, slots=True)
-class Score:
+class PrintedScore:
     printed: str
     value: float
     error: float | None = None
@@ -51,7 +51,7 @@ def to_number(printed: str) -> float:
 
 
 @functools.lru_cache(maxsize=50_000)
-def read_scores(text: str) -> tuple[Score, ...]:
+def read_scores(text: str) -> tuple[PrintedScore, ...]:
     if (
         len(text) > _LONGEST_CELL
         or not re.search(r"\d", text)
@@ -72,20 +72,20 @@ def read_scores(text: str) -> tuple[Score, ...]:
     return _read_run(bare, marks)
 
 
-def _read_fraction(text: str, marks: tuple[str, ...]) -> tuple[Score, ...]:
+def _read_fraction(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
     """`138/164` or `8.35/10`. Where the cell works it out, as in `138/164 (84.1%)`, the percentage is the score."""
     fraction = re.fullmatch(r"(\d{1,4}|\d\.\d\d?(?= ?/ ?10$)) ?/ ?(\d{1,4})(?:( [a-z]+)| \((\d+(?:\.\d+)?)%\))?", text)
     if not fraction or (passed := float(fraction[1])) > (total := int(fraction[2])):
         return ()
     if fraction[4]:
-        return (Score(fraction[4], float(fraction[4]), markers=marks),)
+        return (PrintedScore(fraction[4], float(fraction[4]), markers=marks),)
     is_total = total % 5 == 0 or total > 100 or fraction[3]
-    return (Score(fraction[1], passed, remark=f"out of {total}", markers=marks),) if is_total else ()
+    return (PrintedScore(fraction[1], passed, remark=f"out of {total}", markers=marks),) if is_total else ()
 
 
-def _read_labelled(text: str, marks: tuple[str, ...]) -> tuple[Score, ...]:
+def _read_labelled(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
     """Each score after its label, as in `Retail 86.2% Airline 70.0%`. `GPT 4.1` and `top_p: 0.95` are none."""
-    found: list[Score] = []
+    found: list[PrintedScore] = []
     at = 0
     while at < len(text):
         piece = _LABELLED.match(text, at)
@@ -101,7 +101,7 @@ def _read_labelled(text: str, marks: tuple[str, ...]) -> tuple[Score, ...]:
     return tuple(found)
 
 
-def _read_lines(lines: list[str], marks: tuple[str, ...]) -> tuple[Score, ...]:
+def _read_lines(lines: list[str], marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
     """Scores on lines of their own, each with the words under it or, if the cell starts with words, above it."""
     starts = [at for at, line in enumerate(lines) if re.match(r"[\d.]+%?$|\d+(?:\.\d+%?|%) [A-Z(]", line)]
     if len(lines) < 2 or not starts or any(re.match(r"[/±]|\(?[-+−\d.]+%?\)|.*/", line) for line in lines):
@@ -120,7 +120,7 @@ def _read_lines(lines: list[str], marks: tuple[str, ...]) -> tuple[Score, ...]:
     return tuple(found)
 
 
-def _read_slots(slots: list[str], text: str) -> tuple[Score, ...]:
+def _read_slots(slots: list[str], text: str) -> tuple[PrintedScore, ...]:
     marked = re.split(r"[/|]", text)
     found = []
     for position, slot in enumerate(slots):
@@ -132,12 +132,13 @@ def _read_slots(slots: list[str], text: str) -> tuple[Score, ...]:
     names = re.split(r"\s*/\s*", found[-1].remark) if found else []
     if len(names) == len(found) > 1:
         return tuple(
-            Score(s.printed, s.value, s.error, n, s.markers, s.position) for s, n in zip(found, names, strict=True)
+            PrintedScore(s.printed, s.value, s.error, n, s.markers, s.position)
+            for s, n in zip(found, names, strict=True)
         )
     return tuple(found)
 
 
-def _read_run(text: str, marks: tuple[str, ...]) -> tuple[Score, ...]:
+def _read_run(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
     """One score with what follows it, or several that each have a remark: `88.0 (single) 93.3 (multi)`."""
     text = re.sub(r"(?i)^([\d,]+) (Elo)$", r"\1 (\2)", text)
     match = _SCORE.match(text)
@@ -148,21 +149,21 @@ def _read_run(text: str, marks: tuple[str, ...]) -> tuple[Score, ...]:
     )
     rest = rest.strip()
     if second := re.fullmatch(rf"\(\s*({_NUMBER})\s*%?\s*\)", rest):
-        return _score(match, "", marks), Score(
+        return _score(match, "", marks), PrintedScore(
             second[1], to_number(second[1]), markers=marks, position=1, bracketed=True
         )
     if spread := re.fullmatch(r"(\d*\.\d+)?\s*(?:[(\[][-–\d.,/%\s]+[)\]])?", rest):
         error = float(spread[1]) if spread[1] else None
         first = _score(match, "", marks)
-        return (Score(first.printed, first.value, first.error or error, markers=marks),)
+        return (PrintedScore(first.printed, first.value, first.error or error, markers=marks),)
     if more := re.fullmatch(r"(\([^()]*\)|[^\d()]+)[,;]? (\d+(?:\.\d|% \().*)", rest):
         return _score(match, more[1], marks), *_read_run(more[2], marks)
     is_text = not rest.startswith(("(", "[")) and (len(rest.split()) > 5 or not re.search(r"[.%]", match[0]))
     return () if is_text else (_score(match, rest, marks),)
 
 
-def _score(match: re.Match[str], remark: str, marks: tuple[str, ...], position: int = 0) -> Score:
+def _score(match: re.Match[str], remark: str, marks: tuple[str, ...], position: int = 0) -> PrintedScore:
     error = float(match["error"]) if match["error"] else None
     remark = remark.strip(" ,;")
     remark = remark[1:-1].strip() if re.fullmatch(r"\([^()]*\)", remark) else remark
-    return Score(match["number"], to_number(match["number"]), error, remark, marks, position)
+    return PrintedScore(match["number"], to_number(match["number"]), error, remark, marks, position)

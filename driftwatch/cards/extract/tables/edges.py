@@ -8,9 +8,9 @@ from itertools import pairwise
 from driftwatch.cards.extract.footnote_marks import canonical
 from driftwatch.cards.extract.tables.axes import Axes, is_aside, is_sub_task, names_in
 from driftwatch.cards.extract.tables.cell_scores import is_blank
-from driftwatch.cards.extract.tables.labels import Label, read_label, without_category
+from driftwatch.cards.extract.tables.labels import AxisLabel, read_label, without_category
 from driftwatch.cards.extract.tables.setting_columns import read_setting
-from driftwatch.cards.extract.tables.table_shape import EMPTY, Line, Part
+from driftwatch.cards.extract.tables.table_shape import EMPTY, LabelLine, TablePart
 from driftwatch.cards.extract.tables.vocabulary import MODEL_GROUP, names_other_quantity
 from driftwatch.cards.facets import Facets, add_facets, read_facets, read_label_word
 from driftwatch.cards.names import Benchmarks, key, model_likeness, word_set
@@ -25,7 +25,7 @@ class Edge:
 
     model: list[str] = field(default_factory=list)
     size: str = ""
-    benchmark: Label | None = None
+    benchmark: AxisLabel | None = None
     parts: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     metrics: list[str] = field(default_factory=list)
@@ -38,7 +38,7 @@ class Edge:
     not_scores: bool = False
 
 
-def read_edges(part: Part, axes: Axes, benchmarks: Benchmarks) -> tuple[dict[int, Edge], dict[int, Edge]]:
+def read_edges(part: TablePart, axes: Axes, benchmarks: Benchmarks) -> tuple[dict[int, Edge], dict[int, Edge]]:
     """Those of the rows, and those of the columns."""
     reader = _EdgeReader(part, axes, benchmarks)
     rows = {row: reader.read(part.row_lines, row) for row in dict.fromkeys(row for row, _ in part.cells)}
@@ -54,11 +54,11 @@ def read_edges(part: Part, axes: Axes, benchmarks: Benchmarks) -> tuple[dict[int
 
 @dataclass(frozen=True)
 class _EdgeReader:
-    part: Part
+    part: TablePart
     axes: Axes
     benchmarks: Benchmarks
 
-    def read(self, lines: list[Line], index: int) -> Edge:
+    def read(self, lines: list[LabelLine], index: int) -> Edge:
         edge = Edge()
         for line in lines:
             cell = line.cells.get(index, EMPTY)
@@ -78,12 +78,12 @@ class _EdgeReader:
                 _add_attribute(edge, line, cell)
         return edge
 
-    def _is_other_quantity(self, label: Label) -> bool:
+    def _is_other_quantity(self, label: AxisLabel) -> bool:
         if self.benchmarks.likeness(label.name) >= 0.7:
             return bool(re.search(r"(?i)\b(?:length|tokens|cost|latency)\)?$", label.name))
         return names_other_quantity(label.text) and not (label.metric and not names_other_quantity(label.name))
 
-    def _add_model(self, edge: Edge, label: Label) -> None:
+    def _add_model(self, edge: Edge, label: AxisLabel) -> None:
         if not label.name:
             _add_settings(edge, label)
             return
@@ -106,14 +106,14 @@ class _EdgeReader:
             if level := re.search(r"(?i)[a-z\d][ -]((?:x|extra )?high|low)$| (thinking)$", label.text):
                 edge.facets.setdefault("reasoning_effort", (level[1] or level[2]).lower())
 
-    def _add_other(self, edge: Edge, label: Label, line: Line) -> None:
+    def _add_other(self, edge: Edge, label: AxisLabel, line: LabelLine) -> None:
         if line.leading and line.heading and len(label.text) < 25:
             edge.asides.append(label.text)
         is_header = any(line is each for each in self.part.column_lines)
         if not line.leading or (line.role is None and is_aside(line) and not is_header):
             return
         if line.role == "category" and key(label.text) == "tools":
-            label = Label(label.text, label.text)
+            label = AxisLabel(label.text, label.text)
         _add_settings(edge, label)
         if not label.name or (edge.benchmark and key(label.name) == key(edge.benchmark.name)):
             return
@@ -126,7 +126,7 @@ class _EdgeReader:
         elif is_header or not line.heading or (edge.benchmark and len(label.name) < 40):
             edge.parts.append(label.name)
 
-    def _lists_languages(self, line: Line, label: Label) -> bool:
+    def _lists_languages(self, line: LabelLine, label: AxisLabel) -> bool:
         """`English` and `Chinese` more often group benchmarks than part one of them."""
         if any(name.lower() in word_set("languages") for name in {*names_in(line)} - {"English", "Chinese"}):
             return True
@@ -151,12 +151,12 @@ class _EdgeReader:
             edge.model = [label.text]
 
 
-def _add_settings(edge: Edge, label: Label) -> None:
+def _add_settings(edge: Edge, label: AxisLabel) -> None:
     add_facets(edge.facets, label.facets)
     edge.metrics += [label.metric] if label.metric else []
 
 
-def _add_attribute(edge: Edge, line: Line, cell: Cell) -> None:
+def _add_attribute(edge: Edge, line: LabelLine, cell: Cell) -> None:
     text = read_label(cell.text).text
     if line.role == "size":
         edge.size = text

@@ -31,7 +31,7 @@ _LONGEST_LABEL = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Label:
+class AxisLabel:
     text: str
     """As printed, on one line and without marks."""
     name: str = ""
@@ -59,7 +59,7 @@ def without_category(printed: str) -> str:
 
 
 @functools.lru_cache(maxsize=20_000)
-def read_label(printed: str) -> Label:
+def read_label(printed: str) -> AxisLabel:
     printed = re.sub(r"^@(?=\d+$)", "pass@", printed).removeprefix("+") if re.match(r"@|\+\w+@", printed) else printed
     marked = [split_markers(line) for line in printed[:_LONGEST_LABEL].split("\n")]
     lines = _without_description([line for line, _ in marked])
@@ -107,7 +107,7 @@ def read_label(printed: str) -> Label:
     name = name[1:-1] if re.fullmatch(r"\([^()]*\)", name) else name
     metric = None if GENERIC.fullmatch(text) else " ".join(each.strip() for each in metrics) or None
     marks = tuple(mark for _, found in marked for mark in found)
-    return Label(text, "" if GENERIC.fullmatch(name) else name, metric, facets, marks)
+    return AxisLabel(text, "" if GENERIC.fullmatch(name) else name, metric, facets, marks)
 
 
 def _without_description(lines: list[str]) -> list[str]:

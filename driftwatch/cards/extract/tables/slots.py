@@ -2,7 +2,7 @@
 
 import re
 
-from driftwatch.cards.extract.tables.cell_scores import Score
+from driftwatch.cards.extract.tables.cell_scores import PrintedScore
 from driftwatch.cards.facets import Facets, read_facets
 from driftwatch.cards.names import Benchmarks
 
@@ -10,7 +10,7 @@ _OF_ONE_SLOT = ("samples", "aggregation", "tools")
 """Shots or a split that stand once in such a label hold for all its slots."""
 
 
-def slot_facets(texts: list[str], score: Score, slots: int) -> tuple[Facets, Facets]:
+def slot_facets(texts: list[str], score: PrintedScore, slots: int) -> tuple[Facets, Facets]:
     """The score's own and its neighbours', from a label such as `MMLU (0-shot / 5-shot)` or `pass@1 / cons@64`."""
     for text in texts if slots > 1 else ():
         if len(pieces := re.split(r"(?<!\bw)/", text)) == slots:
@@ -22,7 +22,7 @@ def slot_facets(texts: list[str], score: Score, slots: int) -> tuple[Facets, Fac
 
 
 def slot_names(
-    name: str, metrics: list[str], parts: list[str], score: Score, slots: int
+    name: str, metrics: list[str], parts: list[str], score: PrintedScore, slots: int
 ) -> tuple[str, list[str], list[str]] | None:
     """The benchmark, metrics and parts of one of several scores in a cell, from a label such as `EM / F1`."""
     if paired := re.fullmatch(r"(.+?) ?\((\+|[^()/]+\+)\)", name):

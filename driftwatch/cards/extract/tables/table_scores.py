@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 from driftwatch.cards.extract.footnote_marks import canonical
-from driftwatch.cards.extract.raw_score import Draft
+from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.axes import Axes, find_axes, is_sub_task, names_in
-from driftwatch.cards.extract.tables.cell_scores import Score, read_scores
+from driftwatch.cards.extract.tables.cell_scores import PrintedScore, read_scores
 from driftwatch.cards.extract.tables.edges import Edge, read_edges
-from driftwatch.cards.extract.tables.labels import Label, read_label
+from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
 from driftwatch.cards.extract.tables.slots import slot_facets, slot_names
-from driftwatch.cards.extract.tables.table_shape import EMPTY, Part, split_table
+from driftwatch.cards.extract.tables.table_shape import EMPTY, TablePart, split_table
 from driftwatch.cards.extract.tables.vocabulary import GENERIC, SUMMARY, names_other_quantity, role_of
 from driftwatch.cards.facets import add_facets, read_facets, without
 from driftwatch.cards.names import Benchmarks, key, word_set
@@ -41,7 +41,7 @@ class Surroundings:
     """It is introduced as a table of prices, speeds or training data."""
 
 
-def read_table(table: Table, block: int, around: Surroundings, benchmarks: Benchmarks) -> list[Draft]:
+def read_table(table: Table, block: int, around: Surroundings, benchmarks: Benchmarks) -> list[RawScore]:
     drafts = []
     for part in split_table(table, benchmarks):
         if part.cells:
@@ -50,13 +50,13 @@ def read_table(table: Table, block: int, around: Surroundings, benchmarks: Bench
 
 
 class _PartReader:
-    def __init__(self, part: Part, around: Surroundings, benchmarks: Benchmarks) -> None:
+    def __init__(self, part: TablePart, around: Surroundings, benchmarks: Benchmarks) -> None:
         self.part, self.around, self.benchmarks = part, around, benchmarks
         self.axes: Axes = find_axes(part, benchmarks, around.model)
         self.rows, self.columns = read_edges(part, self.axes, benchmarks)
         self.suite = self._suite()
 
-    def read(self, table: Table, block: int) -> list[Draft]:
+    def read(self, table: Table, block: int) -> list[RawScore]:
         drafts = []
         for (row, column), cell in self.part.cells.items():
             edges = self.rows[row], self.columns[column]
@@ -65,19 +65,19 @@ class _PartReader:
                 continue
             scores = read_scores(cell.text) or self._earnings(cell, edges)
             for score in scores:
-                blank = Draft("", "", score.printed, score.value, block, replace(table.place, box=cell.box))
+                blank = RawScore("", "", score.printed, score.value, block, replace(table.place, box=cell.box))
                 if draft := self._complete(blank, edges, cell, score, max(each.position for each in scores) + 1):
                     drafts.append(draft)
         _set_apart(drafts)
         return drafts if self._are_scores(drafts) else []
 
-    def _earnings(self, cell: Cell, edges: tuple[Edge, Edge]) -> tuple[Score, ...]:
+    def _earnings(self, cell: Cell, edges: tuple[Edge, Edge]) -> tuple[PrintedScore, ...]:
         """Dollars are a price, but for the few benchmarks that are scored in them."""
         names = [edge.benchmark.name for edge in edges if edge.benchmark]
         is_score = cell.text.startswith("$") and any(re.match(r"(?i)vending|swe-?lancer", name) for name in names)
         return read_scores(cell.text[1:]) if is_score else ()
 
-    def _are_scores(self, drafts: list[Draft]) -> bool:
+    def _are_scores(self, drafts: list[RawScore]) -> bool:
         if _OF_TRAINING.search(" | ".join(cell.text for row in self.part.head for cell in row)):
             return False
         if any(draft.metric for draft in drafts):
@@ -119,8 +119,10 @@ class _PartReader:
         has_parts = any(map(is_sub_task, names)) or any(read_label(cell.text).metric for cell in line.cells.values())
         return self.around.benchmark if has_parts else ""
 
-    def _complete(self, draft: Draft, edges: tuple[Edge, Edge], cell: Cell, score: Score, slots: int) -> Draft | None:
-        label = next((edge.benchmark for edge in edges if edge.benchmark), Label(""))
+    def _complete(
+        self, draft: RawScore, edges: tuple[Edge, Edge], cell: Cell, score: PrintedScore, slots: int
+    ) -> RawScore | None:
+        label = next((edge.benchmark for edge in edges if edge.benchmark), AxisLabel(""))
         draft.model = " ".join(name for edge in edges for name in edge.model)
         if not draft.model and self.axes.model_lines and not self._is_unnamed_subject():
             return None
@@ -170,7 +172,7 @@ class _PartReader:
     def _table_markers(self) -> list[str]:
         return [canonical(mark) for cell in (self.part.title, *self.part.corners) for mark in _markers(cell)]
 
-    def _name_benchmark(self, draft: Draft, name: str, parts: list[str]) -> None:
+    def _name_benchmark(self, draft: RawScore, name: str, parts: list[str]) -> None:
         if not name:
             draft.benchmark = self.suite or self.around.benchmark or draft.metric or ""
         elif not self.suite or key(self.suite) == key(name):
@@ -189,9 +191,9 @@ class _PartReader:
                 draft.facets.setdefault("test_set", part)
 
 
-def _set_apart(drafts: list[Draft]) -> None:
+def _set_apart(drafts: list[RawScore]) -> None:
     """`HLE` beside `HLE (with tools)` is the score without them."""
-    twins: dict[tuple[str, str, str], list[Draft]] = {}
+    twins: dict[tuple[str, str, str], list[RawScore]] = {}
     for draft in drafts:
         twins.setdefault((draft.model, draft.benchmark, draft.label), []).append(draft)
     for group in twins.values():

@@ -11,13 +11,13 @@ from driftwatch.cards.extract.tables.vocabulary import names_other_quantity, rol
 from driftwatch.cards.names import Benchmarks, key, model_likeness
 from driftwatch.documents.document import Cell, Table
 
-Row = tuple[Cell, ...]
+CellRow = tuple[Cell, ...]
 EMPTY = Cell("")
 _NAMING_ROLES = (None, "model", "benchmark", "category")
 
 
 @dataclass(slots=True)
-class Line:
+class LabelLine:
     """A column of row labels or a row of column labels, by the index of the row or column that each describes."""
 
     heading: str
@@ -28,19 +28,19 @@ class Line:
 
 
 @dataclass(slots=True)
-class Part:
+class TablePart:
     """A table, or the stretch of one that lies under the same header."""
 
     title: Cell
     corner: str
-    row_lines: list[Line]
-    column_lines: list[Line]
+    row_lines: list[LabelLine]
+    column_lines: list[LabelLine]
     cells: dict[tuple[int, int], Cell]
     bands: dict[int, Cell] = field(default_factory=dict)
     """The full-width label that each row stands under."""
     corners: tuple[Cell, ...] = ()
     """The headings of the label columns, whose marks speak for the whole table."""
-    head: tuple[Row, ...] = ()
+    head: tuple[CellRow, ...] = ()
 
 
 def note_rows(table: Table) -> list[Cell]:
@@ -54,7 +54,7 @@ def note_rows(table: Table) -> list[Cell]:
     return notes
 
 
-def band(row: Row) -> Cell | None:
+def band(row: CellRow) -> Cell | None:
     """The one text of a row that labels the rows under it."""
     filled = [cell for cell in row if cell.text]
     alone = len(row) > 1 and len({cell.text for cell in filled}) == 1 and not read_scores(filled[0].text)
@@ -63,12 +63,12 @@ def band(row: Row) -> Cell | None:
     return filled[0] if alone and all(cell.continued for cell in filled[1:]) else None
 
 
-def split_table(table: Table, benchmarks: Benchmarks) -> list[Part]:
+def split_table(table: Table, benchmarks: Benchmarks) -> list[TablePart]:
     rows = [row for row in table.rows[: len(table.rows) - len(note_rows(table))] if any(cell.text for cell in row)]
     declared = table.header_rows if rows and rows[0] is table.rows[0] else 0
     rows = [each for row in rows for each in unstacked(row, benchmarks)]
-    parts: list[Part] = []
-    header: list[Row] = []
+    parts: list[TablePart] = []
+    header: list[CellRow] = []
     title = EMPTY
     while rows:
         if len(rows) > 2 and (cell := band(rows[0])) and (rows[0][0].text and not _has_scores(rows[1])):
@@ -84,15 +84,15 @@ def split_table(table: Table, benchmarks: Benchmarks) -> list[Part]:
     return parts
 
 
-def _has_scores(row: Row) -> bool:
+def _has_scores(row: CellRow) -> bool:
     return any(read_scores(cell.text) for cell in row[1:] or row)
 
 
-def _has_decimals(row: Row) -> bool:
+def _has_decimals(row: CellRow) -> bool:
     return any(re.search(r"\d\.\d|%", cell.text) and read_scores(cell.text) for cell in row)
 
 
-def _header_size(rows: list[Row], declared: int, benchmarks: Benchmarks) -> int:
+def _header_size(rows: list[CellRow], declared: int, benchmarks: Benchmarks) -> int:
     first = rows[0]
     if _has_decimals(first) and (not declared or benchmarks.likeness(first[0].text) >= 0.9):
         return 0
@@ -112,7 +112,7 @@ def _header_size(rows: list[Row], declared: int, benchmarks: Benchmarks) -> int:
     return size if any(map(_has_scores, rows[size:])) else max(1, min(declared, size))
 
 
-def _starts_again(rows: list[Row], index: int, benchmarks: Benchmarks) -> bool:
+def _starts_again(rows: list[CellRow], index: int, benchmarks: Benchmarks) -> bool:
     """A second header in the middle of the table, or the title just above one."""
     if not _has_scores(rows[index - 1]) or index + 1 >= len(rows):
         return False
@@ -125,7 +125,7 @@ def _starts_again(rows: list[Row], index: int, benchmarks: Benchmarks) -> bool:
     return len(names) > 1 and all(benchmarks.likeness(name) >= 0.9 for name in names)
 
 
-def _part(title: Cell, head: list[Row], body: list[Row], benchmarks: Benchmarks) -> Part:
+def _part(title: Cell, head: list[CellRow], body: list[CellRow], benchmarks: Benchmarks) -> TablePart:
     width = len((head or body)[0])
     bands, data, current = {}, {}, EMPTY
     # Among other benchmarks, one without scores is an empty row. Among models, it heads them.
@@ -148,7 +148,7 @@ def _part(title: Cell, head: list[Row], body: list[Row], benchmarks: Benchmarks)
         columns.pop(0)
     first = columns[0] if columns else width
     row_lines = [
-        Line(
+        LabelLine(
             headings[column],
             {index: row[column] for index, row in data.items()},
             role_of(headings[column]),
@@ -161,14 +161,14 @@ def _part(title: Cell, head: list[Row], body: list[Row], benchmarks: Benchmarks)
     for index, row in list(data.items()):
         name = next((cell.text for cell in reversed(row[:first]) if cell.text), "")
         if (role := role_of(name)) not in _NAMING_ROLES and not _is_scores(role, [row[column] for column in columns]):
-            column_lines.append(Line(name, {column: row[column] for column in columns}, role, leading=False))
+            column_lines.append(LabelLine(name, {column: row[column] for column in columns}, role, leading=False))
             del data[index]
     for line in row_lines:
         line.cells = {index: line.cells[index] for index in data}
     _fill_down([line for line in row_lines if line.leading])
     cells = {(index, column): row[column] for index, row in data.items() for column in columns}
     corners = tuple(row[column] for row in head for column in range(first) if role_of(headings[column]) != "size")
-    return Part(title, headings[0] if first else "", row_lines, column_lines, cells, bands, corners, tuple(head))
+    return TablePart(title, headings[0] if first else "", row_lines, column_lines, cells, bands, corners, tuple(head))
 
 
 def _heading(texts: list[str]) -> str:
@@ -204,7 +204,7 @@ def _holds_scores(heading: str, cells: list[Cell], benchmarks: Benchmarks) -> bo
     return numbers > 0 and (named or 3 * numbers >= len(filled) or _has_decimals(tuple(cells)))
 
 
-def _header_line(row: Row, columns: list[int], first: int, *, upper: bool) -> Line:
+def _header_line(row: CellRow, columns: list[int], first: int, *, upper: bool) -> LabelLine:
     # Where several cells stand before the labels, they head their own columns and not this row.
     own = [cell.text for cell in row[:first] if cell.text and not cell.continued]
     heading = own[0] if len(own) == 1 else ""
@@ -214,7 +214,7 @@ def _header_line(row: Row, columns: list[int], first: int, *, upper: bool) -> Li
     role = role_of(heading)
     if role in _NAMING_ROLES or (role is not None and not _fits(role, cells)):
         role = "other" if role is None and names_other_quantity(heading) and not _are_names(cells) else None
-    return Line(heading, cells, role)
+    return LabelLine(heading, cells, role)
 
 
 def _are_names(cells: dict[int, Cell]) -> bool:
@@ -244,7 +244,7 @@ def _spread_groups(cells: dict[int, Cell]) -> None:
             cells[column] = replace(cells[min(sources, key=lambda each: abs(each - column))], continued=True)
 
 
-def _fill_down(lines: list[Line]) -> None:
+def _fill_down(lines: list[LabelLine]) -> None:
     """An empty label repeats the one above, until a label to its left starts a new group."""
     fresh: set[int] = set()
     for line in (line for line in lines if line.role in (*_NAMING_ROLES, "test_set")):

@@ -5,13 +5,13 @@ from pathlib import Path
 from driftwatch.cards.sources import github, hub
 from driftwatch.cards.sources.archives import commits, git, wayback
 from driftwatch.cards.sources.archives.edition import Edition
-from driftwatch.cards.sources.card_client import Client
+from driftwatch.cards.sources.card_client import CardClient
 from driftwatch.cards.sources.local_files import locate
 from driftwatch.cards.sources.source_names import is_url
 from driftwatch.cards.sources.source_routes import Target
 
 
-def editions(client: Client, target: Target, root: Path) -> list[Edition]:
+def editions(client: CardClient, target: Target, root: Path) -> list[Edition]:
     """Oldest first. Only the list is fetched."""
     source = target.source
     if on_hub := hub.hub_file(source):

@@ -7,7 +7,7 @@ from typing import Any
 
 from driftwatch.cards.sources import github, hub
 from driftwatch.cards.sources.archives.edition import Edition, read_time
-from driftwatch.cards.sources.card_client import Ask, Client
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.cards.sources.source_routes import Target
@@ -15,7 +15,7 @@ from driftwatch.cards.sources.web_page import NotFound
 from driftwatch.documents.served import SourceUnreadable
 
 
-def on_hub(client: Client, target: Target, file: hub.HubFile) -> list[Edition]:
+def on_hub(client: CardClient, target: Target, file: hub.HubFile) -> list[Edition]:
     ask = hub.hub_ask(client, with_token=target.trusted)
 
     def fetch(commit: str, at: datetime) -> tuple[datetime, Fetched | None]:
@@ -30,8 +30,8 @@ def on_hub(client: Client, target: Target, file: hub.HubFile) -> list[Edition]:
     return [Edition("hub", commit, at, partial(fetch, commit, at)) for commit, at in reversed(listed)]
 
 
-def on_github(client: Client, target: Target, file: github.GitHubFile) -> list[Edition]:
-    ask = Ask(authorization=client.authorization("github") if target.trusted else None)
+def on_github(client: CardClient, target: Target, file: github.GitHubFile) -> list[Edition]:
+    ask = FetchOptions(authorization=client.authorization("github") if target.trusted else None)
 
     def fetch(commit: str, at: datetime) -> tuple[datetime, Fetched | None]:
         try:

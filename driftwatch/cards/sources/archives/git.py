@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from driftwatch.base.text import one_line
-from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
 from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
 from driftwatch.documents.served import SourceUnreadable
@@ -24,7 +24,7 @@ def versions(path: Path, source: str) -> list[Edition]:
         if int(_git(path.parent, "cat-file", "-s", f"{commit}:{name}")) > MAX_BYTES:
             return at, None
         body = _git(path.parent, "cat-file", "blob", f"{commit}:{name}")
-        return at, Fetched(source, str(path), body, zone=Zone.FILE)
+        return at, Fetched(source, str(path), body, zone=NetworkZone.FILE)
 
     log = _git(path.parent, *_LOG, "--no-relative", "--format=%x00%x00%H %cI", "--", path.name)
     found = []

@@ -11,9 +11,9 @@ from urllib.parse import unquote_plus, urlencode, urlsplit
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.base.urls import masked_url
-from driftwatch.cards.sources.addresses import Zone
+from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
-from driftwatch.cards.sources.card_client import Ask, Client
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.connections import zones_of_host
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.listings import json_list
@@ -24,19 +24,21 @@ from driftwatch.documents.served import SourceUnreadable
 VARIABLE = "DRIFTWATCH_WAYBACK_URL"
 
 _PUBLIC = "https://web.archive.org"
-_ASK = Ask(robots=False, silence=60)  # The archive is often slow to start a reply.
+_ASK = FetchOptions(robots=False, silence=60)  # The archive is often slow to start a reply.
 _PER_PAGE = 2000
 _MOST_PAGES = 50
 # The rates that the public archive's own client keeps to.
 _LISTING_PAUSE, _CAPTURE_PAUSE = 2.5, 0.125
 
 
-def captures(client: Client, url: str) -> list[Edition]:
+def captures(client: CardClient, url: str) -> list[Edition]:
     """Each capture that differs from the one before it."""
     base, url = os.environ.get(VARIABLE, "").strip().rstrip("/") or _PUBLIC, url.partition("#")[0]
     if not is_url(base):
         raise InputError("is no URL", where=VARIABLE, fix=f"Write it as in {_PUBLIC}, or unset it.")
-    if masked_url(url) != url or (base == _PUBLIC and zones_of_host(urlsplit(url).hostname or "") != {Zone.PUBLIC}):
+    if masked_url(url) != url or (
+        base == _PUBLIC and zones_of_host(urlsplit(url).hostname or "") != {NetworkZone.PUBLIC}
+    ):
         raise NoArchive("is not a public page, so the Wayback Machine was not asked about it")
 
     def fetch(stamp: str, original: str) -> tuple[datetime, Fetched | None]:
@@ -56,7 +58,7 @@ def captures(client: Client, url: str) -> list[Edition]:
     ]
 
 
-def _index(client: Client, base: str, url: str) -> dict[str, str]:
+def _index(client: CardClient, base: str, url: str) -> dict[str, str]:
     """The URL as it was captured, by timestamp."""
     query = {"url": url, "output": "json", "filter": "statuscode:200", "collapse": "digest"}
     query |= {"limit": str(_PER_PAGE), "showResumeKey": "true"}

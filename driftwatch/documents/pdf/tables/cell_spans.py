@@ -5,14 +5,14 @@ from statistics import median
 
 from driftwatch.documents.pdf.tables.structure_tags import TaggedCell
 
-Rows = list[list[TaggedCell]]
+TaggedRows = list[list[TaggedCell]]
 Middle = Callable[[TaggedCell], float | None]
 """How far from the left a cell's text is centred, if it has any."""
 
 _MOST_CELLS = 200_000
 
 
-def full_grid(rows: Rows, middle: Middle) -> Rows | None:
+def full_grid(rows: TaggedRows, middle: Middle) -> TaggedRows | None:
     """None unless the cells add up to one."""
     if not rows[0] or rows[0][0].paragraphs:
         return _grid(rows) or _grid_with_gaps(rows, middle)
@@ -22,7 +22,7 @@ def full_grid(rows: Rows, middle: Middle) -> Rows | None:
     return next(filter(None, grids), None) or _grid_with_gaps(rows, middle)
 
 
-def _grid(rows: Rows) -> Rows | None:
+def _grid(rows: TaggedRows) -> TaggedRows | None:
     if sum(cell.rows * cell.columns for row in rows for cell in row) > _MOST_CELLS:
         return None
     grid: list[dict[int, TaggedCell]] = [{} for _ in rows]
@@ -38,7 +38,7 @@ def _grid(rows: Rows) -> Rows | None:
     return [[row[at] for at in range(width)] for row in grid]
 
 
-def _grid_with_gaps(rows: Rows, middle: Middle) -> Rows | None:
+def _grid_with_gaps(rows: TaggedRows, middle: Middle) -> TaggedRows | None:
     """Browsers leave empty cells out of the tags, so the others go to the columns that their text stands in."""
     columns = _column_middles(rows, middle)
     if len(columns) < 2 or sum(cell.rows * cell.columns for row in rows for cell in row) > _MOST_CELLS:
@@ -61,7 +61,7 @@ def _grid_with_gaps(rows: Rows, middle: Middle) -> Rows | None:
     return [[row.get(at) or TaggedCell() for at in range(len(columns))] for row in grid]
 
 
-def _column_middles(rows: Rows, middle: Middle) -> list[float]:
+def _column_middles(rows: TaggedRows, middle: Middle) -> list[float]:
     """From the rows that lack no cell. Empty if those leave a column unknown."""
     width = max(sum(cell.columns for cell in row) for row in rows)
     found: dict[int, list[float]] = {}

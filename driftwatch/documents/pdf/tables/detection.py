@@ -6,13 +6,13 @@ from itertools import pairwise
 from statistics import median
 
 from driftwatch.cards.extract.tables.vocabulary import role_of
-from driftwatch.documents.pdf.lines import BULLET, Line, are_staggered, is_score, is_value
-from driftwatch.documents.pdf.page import Rule, bounds
+from driftwatch.documents.pdf.lines import BULLET, TextLine, are_staggered, is_score, is_value
+from driftwatch.documents.pdf.page import RuledLine, bounds
 
 _MOST_LINES_BETWEEN_ROWS = 14
 
 
-def find_tables(lines: Sequence[Line], rules: Sequence[Rule]) -> list[range]:
+def find_tables(lines: Sequence[TextLine], rules: Sequence[RuledLine]) -> list[range]:
     """The lines of each possible table, from the top."""
     cores: list[list[int]] = []
     for index, line in enumerate(lines):
@@ -36,13 +36,13 @@ def find_tables(lines: Sequence[Line], rules: Sequence[Rule]) -> list[range]:
     return tables
 
 
-def rules_across(rows: Sequence[Line], rules: Sequence[Rule]) -> list[Rule]:
+def rules_across(rows: Sequence[TextLine], rules: Sequence[RuledLine]) -> list[RuledLine]:
     """The rules that run along most of these rows."""
     left, _, right, _ = bounds(rows)
     return [rule for rule in rules if min(rule.end, right) - max(rule.start, left) > 0.8 * (right - left)]
 
 
-def _goes_on(lines: Sequence[Line], core: list[int], index: int, rules: Sequence[Rule]) -> bool:
+def _goes_on(lines: Sequence[TextLine], core: list[int], index: int, rules: Sequence[RuledLine]) -> bool:
     stretch = lines[core[-1] : index + 1]
     last, line = stretch[0], stretch[-1]
     rows = [lines[at] for at in core[-6:]]
@@ -67,7 +67,7 @@ def _goes_on(lines: Sequence[Line], core: list[int], index: int, rules: Sequence
     return widest < max(5 * size if across else 3.2 * size, min(1.5 * usual, 6 * size))
 
 
-def _heads_other_columns(lines: Sequence[Line], index: int, rows: Sequence[Line]) -> bool:
+def _heads_other_columns(lines: Sequence[TextLine], index: int, rows: Sequence[TextLine]) -> bool:
     """Right under one table stands the header of the next, whose scores do not line up with these."""
     line, last = lines[index], rows[-1]
     if not (_is_header(line) and _is_mostly_scores(last)) or line.size < 0.95 * last.size:
@@ -86,37 +86,37 @@ def _heads_other_columns(lines: Sequence[Line], index: int, rows: Sequence[Line]
     return 3 * astray > len(below)
 
 
-def _pitch(rows: Sequence[Line]) -> float:
+def _pitch(rows: Sequence[TextLine]) -> float:
     """From one row to the next; 0 if there is no telling."""
     full = [row for row in rows if len(row.phrases) > 1]
     return median([lower.baseline - upper.baseline for upper, lower in pairwise(full)] or [0])
 
 
-def _is_title(line: Line, above: Line, below: Line) -> bool:
+def _is_title(line: TextLine, above: TextLine, below: TextLine) -> bool:
     """However long, it only names the rows below."""
     close = below.baseline - above.baseline < 4.2 * line.size and line.size < 1.1 * below.size
     return close and _has_scores(below) and line.right < below.right + line.size and line.text[-1] != "."
 
 
-def _has_scores(line: Line) -> bool:
+def _has_scores(line: TextLine) -> bool:
     return any(is_score(phrase.text) for phrase in line.phrases[1:])
 
 
-def _is_mostly_scores(line: Line) -> bool:
+def _is_mostly_scores(line: TextLine) -> bool:
     """Unlike a line of names that wrap, one of which leaves a version such as `4.1` to itself."""
     values = [each for each in line.phrases[1:] if is_value(each.text) and not re.match(r"0\d", each.text)]
     return _has_scores(line) and 2 * len(values) >= len(line.phrases) - 1
 
 
-def _is_header(line: Line) -> bool:
+def _is_header(line: TextLine) -> bool:
     return len(line.phrases) > 1 and not any(is_value(phrase.text) for phrase in line.phrases)
 
 
-def _gutters(line: Line) -> list[tuple[float, float]]:
+def _gutters(line: TextLine) -> list[tuple[float, float]]:
     return [(before.right, after.left) for before, after in pairwise(line.phrases)]
 
 
-def _share_a_gutter(rows: Sequence[Line], line: Line) -> bool:
+def _share_a_gutter(rows: Sequence[TextLine], line: TextLine) -> bool:
     if not any(map(_gutters, rows)) or len(line.phrases) == 1:
         return True
     if len(rows) == 1 and (len(line.phrases) > 2 or line.right < rows[0].left):
@@ -125,7 +125,7 @@ def _share_a_gutter(rows: Sequence[Line], line: Line) -> bool:
     return any(min(b, d) > max(a, c) for row in rows for a, b in _gutters(row) for c, d in own) or not _has_scores(line)
 
 
-def _interrupts(line: Line, rows: Sequence[Line]) -> bool:
+def _interrupts(line: TextLine, rows: Sequence[TextLine]) -> bool:
     """It is a heading or prose, not a row's wrapped text or the title of a group of rows."""
     if line.words[0].turned:
         return False
@@ -138,7 +138,7 @@ def _interrupts(line: Line, rows: Sequence[Line]) -> bool:
     return sentence or line.width > 0.9 * (right - left) or bool(BULLET.match(line.text))
 
 
-def _crosses(line: Line, rows: Sequence[Line]) -> bool:
+def _crosses(line: TextLine, rows: Sequence[TextLine]) -> bool:
     return any(
         phrase.left < start - 1 and phrase.right > end + 1
         for row in rows
@@ -148,7 +148,7 @@ def _crosses(line: Line, rows: Sequence[Line]) -> bool:
     )
 
 
-def _reach(rows: list[Line], beyond: Sequence[Line], rules: Sequence[Rule], *, upward: bool) -> int:
+def _reach(rows: list[TextLine], beyond: Sequence[TextLine], rules: Sequence[RuledLine], *, upward: bool) -> int:
     """How many of the lines beyond the first or last row are still the table's: wrapped text and spanning headers."""
     edge = rows[0] if upward else rows[-1]
     near = rows[:6] if upward else rows[-6:]
@@ -175,7 +175,7 @@ def _reach(rows: list[Line], beyond: Sequence[Line], rules: Sequence[Rule], *, u
     return max(loose, framed)
 
 
-def _is_framed_header(line: Line, first: Line, across: Sequence[Rule]) -> bool:
+def _is_framed_header(line: TextLine, first: TextLine, across: Sequence[RuledLine]) -> bool:
     """Names set so tight that they read as one phrase, between two rules right above the first scores."""
     above = any(0 < line.top + 2 - rule.at < 2.6 * line.size for rule in across)
     below = any(line.baseline < rule.at < first.baseline for rule in across)
@@ -189,7 +189,7 @@ def _is_framed_header(line: Line, first: Line, across: Sequence[Rule]) -> bool:
     )
 
 
-def _hangs_on(line: Line, step: float, rows: Sequence[Line], upward: bool) -> bool:
+def _hangs_on(line: TextLine, step: float, rows: Sequence[TextLine], upward: bool) -> bool:
     """With no rule to go by."""
     fullest = max(rows, key=lambda row: len(row.phrases))
     if line.left > fullest.phrases[0].right:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from driftwatch.documents.document import Cell, Place, Table
 from driftwatch.documents.pdf.dehyphenation import Speller
-from driftwatch.documents.pdf.lines import Line, is_score, is_value
-from driftwatch.documents.pdf.page import Page, bounds
+from driftwatch.documents.pdf.lines import TextLine, is_score, is_value
+from driftwatch.documents.pdf.page import PdfPage, bounds
 from driftwatch.documents.pdf.tables.detection import rules_across
 from driftwatch.documents.pdf.tables.table_columns import Column, find_columns
 from driftwatch.documents.pdf.tables.table_headers import Slot, count_header_lines, header_slots
@@ -16,7 +16,7 @@ from driftwatch.documents.pdf.tables.table_rows import body_slots
 _MOST_COLUMNS = 60
 
 
-def build_table(lines: Sequence[Line], page: Page, speller: Speller) -> Table | None:
+def build_table(lines: Sequence[TextLine], page: PdfPage, speller: Speller) -> Table | None:
     box = bounds(lines)
     rules = [rule for rule in page.rules if box[1] - 5 < rule.at < box[3] and rule.end > box[0] and rule.start < box[2]]
     rules = [rule for rule in rules if not _underlines(rule.at, rule.start, rule.end, lines)]
@@ -37,7 +37,7 @@ def build_table(lines: Sequence[Line], page: Page, speller: Speller) -> Table | 
     return Table(rows, len(head), place=Place(page.number, box=page.shown(box)), ocr=page.ocr)
 
 
-def _is_ragged(header: Sequence[Line], body: Sequence[Line], columns: Sequence[Column]) -> bool:
+def _is_ragged(header: Sequence[TextLine], body: Sequence[TextLine], columns: Sequence[Column]) -> bool:
     """Each line has the same number of cells, which do not line up: spaces pad them in a proportional font."""
     widths = {len(line.phrases) for line in body}
     if len(header) != 1 or len(widths) != 1 or (width := widths.pop()) - len(header[0].phrases) not in (0, 1):
@@ -51,7 +51,7 @@ def _is_ragged(header: Sequence[Line], body: Sequence[Line], columns: Sequence[C
     return columns[0].meets(names[0]) and met != [1] * (width - 1)
 
 
-def _underlines(y: float, start: float, end: float, lines: Sequence[Line]) -> bool:
+def _underlines(y: float, start: float, end: float, lines: Sequence[TextLine]) -> bool:
     """It marks a link or a second-best score, and parts nothing."""
     return any(
         -0.1 < (y - line.baseline) / line.size < 0.35 and phrase.left - 1.5 < start and end < phrase.right + 1.5
@@ -61,7 +61,7 @@ def _underlines(y: float, start: float, end: float, lines: Sequence[Line]) -> bo
     )
 
 
-def _cells(rows: list[list[Slot]], page: Page, speller: Speller) -> tuple[tuple[Cell, ...], ...]:
+def _cells(rows: list[list[Slot]], page: PdfPage, speller: Speller) -> tuple[tuple[Cell, ...], ...]:
     made: dict[int, Cell] = {}
 
     def cell(slot: Slot) -> Cell:

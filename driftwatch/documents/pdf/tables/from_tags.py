@@ -8,13 +8,13 @@ from itertools import groupby
 from driftwatch.documents.document import Cell, Place, Table
 from driftwatch.documents.pdf.dehyphenation import Speller
 from driftwatch.documents.pdf.lines import gather_lines, is_score
-from driftwatch.documents.pdf.page import Page, Word, bounds, holds
+from driftwatch.documents.pdf.page import PdfPage, Word, bounds, holds
 from driftwatch.documents.pdf.tables.cell_spans import full_grid
 from driftwatch.documents.pdf.tables.structure_tags import TaggedCell, TaggedTable
 
 
 class TaggedTables:
-    def __init__(self, pages: Sequence[Page], speller: Speller) -> None:
+    def __init__(self, pages: Sequence[PdfPage], speller: Speller) -> None:
         self._speller = speller
         self._pages = {page.number: page for page in reversed(pages) if not page.ocr}
         self._words: dict[tuple[int, int], list[Word]] = defaultdict(list)
@@ -82,7 +82,7 @@ class TaggedTables:
             yield table, own_words + _repeated_header(page, box[1], texts)
 
     @staticmethod
-    def _has_strays(page: Page, words: list[Word]) -> bool:
+    def _has_strays(page: PdfPage, words: list[Word]) -> bool:
         """The tags leave out text that lies in the table, so they cannot be trusted with it."""
         box, own = bounds(words), set(words)
         return any(
@@ -102,7 +102,7 @@ class TaggedTables:
         return replace(cell, box=page.shown(bounds(first)))
 
 
-def _repeated_header(page: Page, top: float, header: list[list[str]]) -> list[Word]:
+def _repeated_header(page: PdfPage, top: float, header: list[list[str]]) -> list[Word]:
     """The header that a writer prints again, untagged, at the top of each further page."""
     text = "".join(name for row in header for name in row).replace("\n", "").replace(" ", "")
     repeated: list[Word] = []

@@ -6,31 +6,36 @@ from dataclasses import replace
 from driftwatch.documents.document import Box, Cell, Table
 from driftwatch.documents.pdf.dehyphenation import Speller
 from driftwatch.documents.pdf.lines import is_score
-from driftwatch.documents.pdf.paragraphs import Passage, Style, starts_note
+from driftwatch.documents.pdf.paragraphs import PdfParagraph, Style, starts_note
 from driftwatch.documents.pdf.tables.from_layout import count_scores
 
-Item = Table | Passage
+PageElement = Table | PdfParagraph
 
 _CONTINUED = re.compile(r"\bcont(?:inued|['’]?d|\.)", re.I)
 _FARTHEST_CAPTION = 60
 
 
-def drop_charts(items: list[Item], style: Style) -> list[Item]:
+def drop_charts(items: list[PageElement], style: Style) -> list[PageElement]:
     """One page's items without the labels and tick marks above each figure's caption."""
-    kept: list[Item] = []
+    kept: list[PageElement] = []
     for item in items:
-        if isinstance(item, Passage) and item.caption and not item.caption["table"]:
+        if isinstance(item, PdfParagraph) and item.caption and not item.caption["table"]:
             start = len(kept)
             while start and _is_in_figure(kept[start - 1], item, style):
                 start -= 1
-            if start and isinstance(before := kept[start - 1], Passage) and before.caption and before.caption["table"]:
+            if (
+                start
+                and isinstance(before := kept[start - 1], PdfParagraph)
+                and before.caption
+                and before.caption["table"]
+            ):
                 start += start < len(kept) and isinstance(kept[start], Table)
             kept[start:] = [other for other in kept[start:] if isinstance(other, Table) and _is_solid(other)]
         kept.append(item)
     return kept
 
 
-def _is_in_figure(item: Item, caption: Passage, style: Style) -> bool:
+def _is_in_figure(item: PageElement, caption: PdfParagraph, style: Style) -> bool:
     if _box(item)[1] > _box(caption)[1]:
         return False
     if isinstance(item, Table):
@@ -50,15 +55,15 @@ def _is_solid(table: Table) -> bool:
     return named and len(body) > 1 and sum(bool(cell.text) for cell in cells) > 0.85 * len(cells)
 
 
-def _box(item: Item) -> Box:
+def _box(item: PageElement) -> Box:
     return item.place.box or (0, 0, 0, 0)
 
 
-def attach_captions(items: list[Item], speller: Speller) -> list[Item]:
+def attach_captions(items: list[PageElement], speller: Speller) -> list[PageElement]:
     options = {
         at: [(distance, other) for other in _neighbours(items, at) if (distance := _distance(item, items[other])) >= 0]
         for at, item in enumerate(items)
-        if isinstance(item, Passage) and item.caption and item.caption["table"]
+        if isinstance(item, PdfParagraph) and item.caption and item.caption["table"]
     }
     # Between two tables, a caption goes the way that the document's unambiguous ones do.
     habit = sum(1 if found[0][1] > at else -1 for at, found in options.items() if len(found) == 1)
@@ -69,10 +74,10 @@ def attach_captions(items: list[Item], speller: Speller) -> list[Item]:
             owners[min(free)[1]] = at
     for at, caption_at in list(owners.items()):
         owners |= dict.fromkeys(_siblings(items, at, 1 if at > caption_at else -1, owners), caption_at)
-    result: list[Item] = []
+    result: list[PageElement] = []
     used = set(owners.values())
     for at, item in enumerate(items):
-        if isinstance(item, Table) and isinstance(caption := items[owners.get(at, at)], Passage):
+        if isinstance(item, Table) and isinstance(caption := items[owners.get(at, at)], PdfParagraph):
             title, *notes = caption.cut_at_notes()
             text = title.paragraph(speller)
             result += [replace(item, caption=text.text, markers=text.markers, links=text.links), *notes]
@@ -81,7 +86,7 @@ def attach_captions(items: list[Item], speller: Speller) -> list[Item]:
     return result
 
 
-def _siblings(items: list[Item], at: int, direction: int, owners: dict[int, int]) -> list[int]:
+def _siblings(items: list[PageElement], at: int, direction: int, owners: dict[int, int]) -> list[int]:
     """The other tables of one float, beside or close to the one at its caption, perhaps as parts (a) and (b)."""
     found, last = [], items[at]
     for other in range(at + direction, len(items) if direction > 0 else -1, direction):
@@ -97,7 +102,7 @@ def _siblings(items: list[Item], at: int, direction: int, owners: dict[int, int]
     return found
 
 
-def _neighbours(items: list[Item], at: int) -> list[int]:
+def _neighbours(items: list[PageElement], at: int) -> list[int]:
     """The tables next to a caption, past any notes or subtitle between."""
     found = []
     for direction in (-1, 1):
@@ -105,12 +110,12 @@ def _neighbours(items: list[Item], at: int) -> list[int]:
             item = items[other] if 0 <= other < len(items) else None
             if isinstance(item, Table):
                 found.append(other)
-            if not isinstance(item, Passage) or item.caption or len(item.lines) > 3:
+            if not isinstance(item, PdfParagraph) or item.caption or len(item.lines) > 3:
                 break
     return found
 
 
-def _distance(caption: Passage, table: Item) -> float:
+def _distance(caption: PdfParagraph, table: PageElement) -> float:
     """Negative if they are too far apart."""
     a, b = _box(caption), _box(table)
     if table.place.page == caption.page.number + 1 and a[3] > 0.7 * caption.page.height and b[1] < 130:
@@ -119,9 +124,9 @@ def _distance(caption: Passage, table: Item) -> float:
     return gap if table.place.page == caption.page.number and gap < _FARTHEST_CAPTION else -1
 
 
-def continue_tables(items: list[Item]) -> list[Item]:
+def continue_tables(items: list[PageElement]) -> list[PageElement]:
     """Give the part of a table that starts a page the header of the part before, and all its parts one caption."""
-    result: list[Item] = []
+    result: list[PageElement] = []
     runs: list[dict[int, Table]] = []
     last: Table | None = None
     for item in items:

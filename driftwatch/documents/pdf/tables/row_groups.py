@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from driftwatch.documents.pdf.lines import Phrase
-from driftwatch.documents.pdf.tables.table_columns import Entry
+from driftwatch.documents.pdf.tables.table_columns import SpannedPhrase
 from driftwatch.documents.pdf.tables.table_headers import Slot
 
 _SMALL_WORDS = frozenset(("and", "or", "of", "with", "without", "for", "on", "in", "to", "the", "w/", "w/o"))
 
 
 @dataclass(slots=True, eq=False)
-class Row:
+class BodyRow:
     baseline: float
     band: int
     """How many rules lie above it."""
@@ -20,7 +20,7 @@ class Row:
     order: int = 0
     """The turn in the file of its last cell."""
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SpannedPhrase) -> None:
         slot = self.slots[entry.first]
         slot.append(entry.phrase)
         slot.sort(key=lambda phrase: phrase.baseline)
@@ -33,7 +33,7 @@ def runs_on(above: Phrase, below: Phrase) -> bool:
     return unclosed or above.text[-1] in "-/&," or below.text[0] in "(&" or below.words[0].text in _SMALL_WORDS
 
 
-def stack_labels(rows: list[Row], at: int, loose: list[Phrase], cuts: list[float]) -> list[Slot]:
+def stack_labels(rows: list[BodyRow], at: int, loose: list[Phrase], cuts: list[float]) -> list[Slot]:
     """A column's phrases, on its rows or loose between them, gathered into labels of one or more lines."""
     owners = {phrase: row for row in rows for phrase in row.slots[at]}
     phrases = sorted([*owners, *loose], key=lambda phrase: phrase.baseline)
@@ -57,7 +57,7 @@ def stack_labels(rows: list[Row], at: int, loose: list[Phrase], cuts: list[float
     return stacks
 
 
-def _wraps(above: Phrase, below: Phrase, owners: dict[Phrase, Row]) -> bool:
+def _wraps(above: Phrase, below: Phrase, owners: dict[Phrase, BodyRow]) -> bool:
     upper, lower = owners.get(above), owners.get(below)
     # Small print may keep the leading of the cell that it stands in.
     leading = 2.2 if upper and above.order < below.order < upper.order else 1.6
@@ -69,14 +69,14 @@ def _wraps(above: Phrase, below: Phrase, owners: dict[Phrase, Row]) -> bool:
     return not on_rows or below.order < upper.order
 
 
-def spread_labels(rows: list[Row], at: int, loose: list[Phrase], cuts: list[float]) -> None:
+def spread_labels(rows: list[BodyRow], at: int, loose: list[Phrase], cuts: list[float]) -> None:
     """Put each label of a column of groups in all the rows of its group."""
     stacks = stack_labels(rows, at, loose, cuts)
     for band, found in groupby(rows, key=lambda row: bisect(cuts, row.baseline)):
         _spread([stack for stack in stacks if bisect(cuts, stack[0].baseline) == band], list(found), at)
 
 
-def share_labels(rows: list[Row], at: int, cuts: list[float], first_score: int) -> None:
+def share_labels(rows: list[BodyRow], at: int, cuts: list[float], first_score: int) -> None:
     """A label beside several lines of scores, such as with and without tools, is the label of each."""
     for _, found in groupby(rows, key=lambda row: bisect(cuts, row.baseline)):
         band = list(found)
@@ -90,7 +90,7 @@ def share_labels(rows: list[Row], at: int, cuts: list[float], first_score: int) 
             _spread([row.slots[0] for row in band if row.slots[0]], band, at)
 
 
-def _spread(labels: list[Slot], rows: list[Row], at: int) -> None:
+def _spread(labels: list[Slot], rows: list[BodyRow], at: int) -> None:
     if len(labels) > 1 and abs(labels[1][0].baseline - rows[0].baseline) < 2:
         labels = labels[1:]  # The first is a title over them all.
     starts = _centred_starts(labels, rows)
@@ -115,11 +115,11 @@ def _height(label: Slot) -> float:
     return (label[0].baseline + label[-1].baseline) / 2
 
 
-def _nearest(rows: list[Row], height: float) -> int:
+def _nearest(rows: list[BodyRow], height: float) -> int:
     return min(range(len(rows)), key=lambda at: abs(rows[at].baseline - height))
 
 
-def _centred_starts(labels: list[Slot], rows: list[Row]) -> list[int]:
+def _centred_starts(labels: list[Slot], rows: list[BodyRow]) -> list[int]:
     """The first row of each label's group, if labels stand in the middle of their groups."""
     starts = [0]
     for label, following in pairwise(labels):
@@ -128,6 +128,6 @@ def _centred_starts(labels: list[Slot], rows: list[Row]) -> list[int]:
     return starts
 
 
-def _are_centred(labels: list[Slot], rows: list[Row], starts: list[int]) -> bool:
+def _are_centred(labels: list[Slot], rows: list[BodyRow], starts: list[int]) -> bool:
     spans = zip(labels, starts, [*starts[1:], len(rows)], strict=True)
     return all(abs(_height(label) - (rows[a].baseline + rows[b - 1].baseline) / 2) < 3 for label, a, b in spans)

@@ -6,10 +6,10 @@ from itertools import pairwise
 from statistics import median
 from typing import Literal
 
-from driftwatch.documents.pdf.lines import Line, Phrase, is_value
+from driftwatch.documents.pdf.lines import Phrase, TextLine, is_value
 from driftwatch.documents.pdf.page import Word
 
-Part = Literal["groups", "wrapped", "names", "body"]
+HeaderPart = Literal["groups", "wrapped", "names", "body"]
 """Of a table: a header's upper line that surely names groups or that may only wrap, its last line, and the rest."""
 
 
@@ -27,7 +27,7 @@ class Column:
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class SpannedPhrase:
     """A phrase and the columns that it stands in."""
 
     phrase: Phrase
@@ -35,7 +35,7 @@ class Entry:
     last: int
 
 
-def find_columns(body: Sequence[Line], header: Sequence[Line]) -> list[Column]:
+def find_columns(body: Sequence[TextLine], header: Sequence[TextLine]) -> list[Column]:
     columns: list[Column] = []
     for line in sorted(body, key=lambda line: -len(line.phrases)):
         for phrase in line.phrases:
@@ -54,7 +54,7 @@ def find_columns(body: Sequence[Line], header: Sequence[Line]) -> list[Column]:
     return _with_empty_columns(merged, header)
 
 
-def _makes_a_column(phrase: Phrase, columns: Sequence[Column], header: Sequence[Line]) -> bool:
+def _makes_a_column(phrase: Phrase, columns: Sequence[Column], header: Sequence[TextLine]) -> bool:
     """A phrase alone on its line and between columns is a title, unless something says otherwise."""
     if not columns or phrase.right < columns[0].left or is_value(phrase.text):
         return True
@@ -63,7 +63,7 @@ def _makes_a_column(phrase: Phrase, columns: Sequence[Column], header: Sequence[
     return any(not any(column.meets(name) for column in columns) for name in names)
 
 
-def _are_one(left: Column, right: Column, body: Sequence[Line], header: Sequence[Line]) -> bool:
+def _are_one(left: Column, right: Column, body: Sequence[TextLine], header: Sequence[TextLine]) -> bool:
     """A wide space in a sentence, or a cell aligned unlike the others, makes no column."""
     apart = across = 0
     for line in body:
@@ -85,7 +85,7 @@ def _are_one(left: Column, right: Column, body: Sequence[Line], header: Sequence
     return all(map(is_value, texts)) and bool(header) and not (named[0] - named[1] and named[1] - named[0])
 
 
-def _with_empty_columns(columns: list[Column], header: Sequence[Line]) -> list[Column]:
+def _with_empty_columns(columns: list[Column], header: Sequence[TextLine]) -> list[Column]:
     """A header over nothing keeps its column, so that it is not taken for part of its neighbour's."""
     if not header:
         return columns
@@ -103,19 +103,19 @@ def nearest(columns: Sequence[Column], phrase: Phrase) -> int:
     )
 
 
-def place(line: Line, columns: Sequence[Column], part: Part = "body") -> list[Entry]:
-    entries: list[Entry] = []
+def place(line: TextLine, columns: Sequence[Column], part: HeaderPart = "body") -> list[SpannedPhrase]:
+    entries: list[SpannedPhrase] = []
     for whole in line.phrases:
         for phrase in _cut(whole, columns, part, alone=len(line.phrases) == 1):
             met = [at for at, column in enumerate(columns) if column.meets(phrase)] or [nearest(columns, phrase)]
             if entries and entries[-1].last == met[0] == met[-1] and part == "body":
                 entries[-1].phrase = Phrase([*entries[-1].phrase.words, *phrase.words])
             else:
-                entries.append(Entry(phrase, met[0], met[-1]))
+                entries.append(SpannedPhrase(phrase, met[0], met[-1]))
     return entries
 
 
-def _cut(phrase: Phrase, columns: Sequence[Column], kind: Part, *, alone: bool) -> list[Phrase]:
+def _cut(phrase: Phrase, columns: Sequence[Column], kind: HeaderPart, *, alone: bool) -> list[Phrase]:
     """Neighbouring cells of a tight table, with only a space between them, are parted by the columns."""
     met = [column for column in columns if column.meets(phrase)]
     if len(met) < 2 or len(phrase.words) < 2:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from statistics import median
 
-from driftwatch.documents.pdf.lines import Line, Phrase, are_staggered, is_score, is_value
-from driftwatch.documents.pdf.page import Rule
-from driftwatch.documents.pdf.tables.table_columns import Column, Entry, Part, place
+from driftwatch.documents.pdf.lines import Phrase, TextLine, are_staggered, is_score, is_value
+from driftwatch.documents.pdf.page import RuledLine
+from driftwatch.documents.pdf.tables.table_columns import Column, HeaderPart, SpannedPhrase, place
 
 Slot = list[Phrase]
 """The lines of one cell. A spanning cell is the same list in every position that it covers."""
@@ -17,7 +17,7 @@ _PROPERTY = re.compile(r"#|arch|param|size|context|activ|total|licen|open|releas
 _SUBHEADER = re.compile(r"[\d.x]+[BMK]|\w+@\w+|\d+-shot|low|medium|high|acc\.?|em|f1|en|zh|dev|val|test", re.I)
 
 
-def count_header_lines(lines: Sequence[Line], across: Sequence[Rule]) -> int:
+def count_header_lines(lines: Sequence[TextLine], across: Sequence[RuledLine]) -> int:
     data = next((at for at, line in enumerate(lines) if _is_data(line, at, lines)), None)
     ruled = [
         at
@@ -41,27 +41,27 @@ def count_header_lines(lines: Sequence[Line], across: Sequence[Rule]) -> int:
     return data
 
 
-def _name_columns(lines: Sequence[Line]) -> bool:
+def _name_columns(lines: Sequence[TextLine]) -> bool:
     """These lines hold names side by side, and not only a title over the whole table."""
     phrases = [phrase for line in lines for phrase in line.phrases]
     return max(phrase.left for phrase in phrases) > min(phrase.right for phrase in phrases)
 
 
-def _labels_edge(lines: Sequence[Line], data: int | None) -> float:
+def _labels_edge(lines: Sequence[TextLine], data: int | None) -> float:
     """Where the row labels end."""
     rows = [line.phrases for line in lines[data or 0 :] if len(line.phrases) > 1]
     labels = [row[at - 1].right for row in rows if (at := next((i for i, p in enumerate(row) if is_value(p.text)), 0))]
     return median(labels or [lines[-1].phrases[0].right])
 
 
-def _count_text_header_lines(lines: Sequence[Line]) -> int:
+def _count_text_header_lines(lines: Sequence[TextLine]) -> int:
     count = next(at for at, line in enumerate(lines, 1) if len(line.phrases) > 1 or at == len(lines))
     while count < min(4, len(lines) - 1) and lines[count - 1].bold and lines[count].bold:
         count += 1
     return count
 
 
-def _is_subheader(line: Line, above: Sequence[Line], edge: float) -> bool:
+def _is_subheader(line: TextLine, above: Sequence[TextLine], edge: float) -> bool:
     """Under a rule, it still names columns: more of them than any line above does."""
     names = [phrase.text for phrase in line.phrases if phrase.left > edge]
     if len(names) < 2 or any(map(is_score, names)) or (line.left < edge and _PROPERTY.match(line.text)):
@@ -70,13 +70,13 @@ def _is_subheader(line: Line, above: Sequence[Line], edge: float) -> bool:
     return len(names) > most or (line.left > edge and all(map(_SUBHEADER.fullmatch, names)))
 
 
-def _has_decimals(line: Line) -> bool:
+def _has_decimals(line: TextLine) -> bool:
     scores = [phrase.text for phrase in line.phrases if is_score(phrase.text) and re.search("[.%]", phrase.text)]
     filled = [phrase for phrase in line.phrases if phrase.text not in ("-", "–", "—")]
     return len(scores) >= (len(filled) - 1) / 2 and bool(scores) and not is_score(line.phrases[0].text)
 
 
-def _is_data(line: Line, index: int, lines: Sequence[Line]) -> bool:
+def _is_data(line: TextLine, index: int, lines: Sequence[TextLine]) -> bool:
     texts = [phrase.text for phrase in line.phrases]
     values = [text for text in texts[1:] if is_value(text) and not re.fullmatch(r"20[123]\d|0\d{3}", text)]
     if 2 * len(values) <= len(texts) and _is_among_names(line, lines):
@@ -90,21 +90,21 @@ def _is_data(line: Line, index: int, lines: Sequence[Line]) -> bool:
     return bool(values) and (len(values) >= (len(texts) - 1) / 3 or "." in values[-1])
 
 
-def _is_among_names(line: Line, lines: Sequence[Line]) -> bool:
+def _is_among_names(line: TextLine, lines: Sequence[TextLine]) -> bool:
     """In a header whose cells are centred, lines overlap each other, and a stray `4.1` is the end of a name."""
     at = lines.index(line)
     crowded = [other for other in lines[: at + 4] if abs(other.baseline - line.baseline) < 1.2 * line.size]
     return at < _MOST_LINES and len(crowded) > 2 and not any(map(_has_decimals, lines[: at + 2]))
 
 
-def _is_staggered(lines: Sequence[Line], at: int) -> bool:
+def _is_staggered(lines: Sequence[TextLine], at: int) -> bool:
     """Half a line above the first scores and clear of the header: a tall cell of a row that is centred."""
     steps = [(lower.baseline - upper.baseline) / lower.size for upper, lower in pairwise(lines[: at + 2])]
     start = max((index for index, step in enumerate(steps) if step > 0.9), default=-1)
     return 0 <= start < at and steps[start] > 1.3 and _name_columns(lines[: start + 1])
 
 
-def _belongs_below(lines: Sequence[Line], at: int, edge: float) -> bool:
+def _belongs_below(lines: Sequence[TextLine], at: int, edge: float) -> bool:
     """The title of a group of rows, or the start of the first row's wrapped label."""
     above, line, below = lines[at - 1 : at + 2]
     if not _name_columns(lines[:at]):
@@ -117,17 +117,17 @@ def _belongs_below(lines: Sequence[Line], at: int, edge: float) -> bool:
 
 
 def header_slots(
-    lines: Sequence[Line], columns: Sequence[Column], rules: Sequence[Rule], uprights: Sequence[Rule]
+    lines: Sequence[TextLine], columns: Sequence[Column], rules: Sequence[RuledLine], uprights: Sequence[RuledLine]
 ) -> list[list[Slot]]:
     names = [phrase.text for line in lines[-1:] for phrase in line.phrases]
     in_groups = len(set(names)) < len(names) and all(name != following for name, following in pairwise(names))
-    upper: Part = "groups" if in_groups else "wrapped"
+    upper: HeaderPart = "groups" if in_groups else "wrapped"
     placed = [place(line, columns, "names" if line is lines[-1] else upper) for line in lines]
     # Names of several heights, each centred in its cell, make lines that overlap. None of those is a level of groups.
     is_centred = sum(b.baseline - a.baseline < 0.75 * a.size for a, b in pairwise(lines)) > 4
     for at, entries in enumerate([] if is_centred else placed[:-1]):
         _widen(entries, [entry for lower in placed[at + 1 :] for entry in lower], columns, rules, uprights)
-    levels: list[list[Entry]] = []
+    levels: list[list[SpannedPhrase]] = []
     for entries in placed:
         if not levels or any(_is_under(entry, other, rules) for entry in entries for other in levels[-1]):
             levels.append([])
@@ -147,7 +147,7 @@ def header_slots(
     return rows
 
 
-def _is_under(entry: Entry, upper: Entry, rules: Sequence[Rule]) -> bool:
+def _is_under(entry: SpannedPhrase, upper: SpannedPhrase, rules: Sequence[RuledLine]) -> bool:
     """It starts a new level of the header, and is not the next line of the same name."""
     if not upper.first <= entry.first <= upper.last:
         return False
@@ -157,7 +157,11 @@ def _is_under(entry: Entry, upper: Entry, rules: Sequence[Rule]) -> bool:
 
 
 def _widen(
-    entries: list[Entry], lower: list[Entry], columns: Sequence[Column], rules: Sequence[Rule], uprights: Sequence[Rule]
+    entries: list[SpannedPhrase],
+    lower: list[SpannedPhrase],
+    columns: Sequence[Column],
+    rules: Sequence[RuledLine],
+    uprights: Sequence[RuledLine],
 ) -> None:
     """Give each name on one line all the columns that it stands over."""
     grouping = _is_grouping(entries, lower, columns)
@@ -175,7 +179,11 @@ def _widen(
 
 
 def _drawn_span(
-    entry: Entry, lower: list[Entry], columns: Sequence[Column], rules: Sequence[Rule], uprights: Sequence[Rule]
+    entry: SpannedPhrase,
+    lower: list[SpannedPhrase],
+    columns: Sequence[Column],
+    rules: Sequence[RuledLine],
+    uprights: Sequence[RuledLine],
 ) -> tuple[int, int] | None:
     phrase = entry.phrase
     below = [other.phrase.baseline for other in lower if other.phrase.baseline > phrase.baseline + 0.7 * phrase.size]
@@ -198,7 +206,7 @@ def _drawn_span(
     return None
 
 
-def _is_grouping(entries: list[Entry], lower: list[Entry], columns: Sequence[Column]) -> bool:
+def _is_grouping(entries: list[SpannedPhrase], lower: list[SpannedPhrase], columns: Sequence[Column]) -> bool:
     """The line names groups of columns, and is not the first line of names that wrap."""
     if any(entry.last > entry.first or not columns[entry.first].meets(entry.phrase) for entry in entries):
         return True
@@ -210,7 +218,7 @@ def _is_grouping(entries: list[Entry], lower: list[Entry], columns: Sequence[Col
     return any(list(names.values()).count(name) > 1 or _SUBHEADER.fullmatch(name) for name in bare)
 
 
-def _centre(entry: Entry, columns: Sequence[Column], low: int, high: int, named: dict[int, Phrase]) -> None:
+def _centre(entry: SpannedPhrase, columns: Sequence[Column], low: int, high: int, named: dict[int, Phrase]) -> None:
     phrase = entry.phrase
     spans = []
     for first in range(entry.first, low - 1, -1):
@@ -227,7 +235,7 @@ def _centre(entry: Entry, columns: Sequence[Column], low: int, high: int, named:
         _, entry.first, entry.last = max(close, key=lambda span: (span[2] - span[1], -span[0]))
 
 
-def _extend_flush(entries: list[Entry], lower: list[Entry], columns: Sequence[Column]) -> None:
+def _extend_flush(entries: list[SpannedPhrase], lower: list[SpannedPhrase], columns: Sequence[Column]) -> None:
     """Names that are set flush left or right reach as far as the next name."""
     groups = [entry for entry in entries if entry.first > 0]
 

@@ -6,19 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from driftwatch.documents.pdf.lines import Line, Phrase, is_value
-from driftwatch.documents.pdf.page import Rule
-from driftwatch.documents.pdf.tables.row_groups import Row, runs_on, share_labels, spread_labels, stack_labels
-from driftwatch.documents.pdf.tables.table_columns import Column, Entry, place
+from driftwatch.documents.pdf.lines import Phrase, TextLine, is_value
+from driftwatch.documents.pdf.page import RuledLine
+from driftwatch.documents.pdf.tables.row_groups import BodyRow, runs_on, share_labels, spread_labels, stack_labels
+from driftwatch.documents.pdf.tables.table_columns import Column, SpannedPhrase, place
 from driftwatch.documents.pdf.tables.table_headers import Slot
 
 
-def body_slots(lines: Sequence[Line], columns: Sequence[Column], rules: Sequence[Rule]) -> list[list[Slot]]:
+def body_slots(lines: Sequence[TextLine], columns: Sequence[Column], rules: Sequence[RuledLine]) -> list[list[Slot]]:
     return _Body(lines, columns, rules).slots()
 
 
 class _Body:
-    def __init__(self, lines: Sequence[Line], columns: Sequence[Column], rules: Sequence[Rule]) -> None:
+    def __init__(self, lines: Sequence[TextLine], columns: Sequence[Column], rules: Sequence[RuledLine]) -> None:
         self.columns = columns
         self.lines = [(line, place(line, columns)) for line in lines]
         entries = [entry for _, placed in self.lines if len(placed) > 1 for entry in placed]
@@ -28,7 +28,7 @@ class _Body:
         inner = [rule for rule in rules if lines[0].baseline < rule.at < lines[-1].baseline]
         self.cuts = [[rule.at for rule in inner if rule.covers(column.middle)] for column in columns]
         self.rules = [y for y in self.cuts[-1] if y in self.cuts[len(columns) // 2]]
-        self.rows: list[Row] = []
+        self.rows: list[BodyRow] = []
 
     def slots(self) -> list[list[Slot]]:
         loose = self._start_rows()
@@ -47,15 +47,15 @@ class _Body:
             share_labels(self.rows, at, self.cuts[at], min(self.scored))
         for entry in titles:
             self.rows.append(self._new_row(entry.phrase))
-            self.rows[-1].add(Entry(entry.phrase, 0, len(self.columns) - 1 if entry.last else 0))
+            self.rows[-1].add(SpannedPhrase(entry.phrase, 0, len(self.columns) - 1 if entry.last else 0))
         return [row.slots for row in sorted(self.rows, key=lambda row: row.baseline)]
 
-    def _new_row(self, phrase: Phrase) -> Row:
-        return Row(phrase.baseline, bisect(self.rules, phrase.baseline), [[] for _ in self.columns], phrase.order)
+    def _new_row(self, phrase: Phrase) -> BodyRow:
+        return BodyRow(phrase.baseline, bisect(self.rules, phrase.baseline), [[] for _ in self.columns], phrase.order)
 
-    def _start_rows(self) -> list[tuple[Entry, bool]]:
+    def _start_rows(self) -> list[tuple[SpannedPhrase, bool]]:
         """Start a row at each line of scores. Returns the other lines' entries, and whether each was alone."""
-        loose: list[tuple[Entry, bool]] = []
+        loose: list[tuple[SpannedPhrase, bool]] = []
         for index, (line, entries) in enumerate(self.lines):
             if self._starts_scores(line, entries) if self.scored else self._starts_text(index):
                 self.rows.append(self._new_row(line))
@@ -66,7 +66,7 @@ class _Body:
                 loose += [(entry, len(entries) == 1) for entry in entries]
         return loose
 
-    def _starts_scores(self, line: Line, entries: list[Entry]) -> bool:
+    def _starts_scores(self, line: TextLine, entries: list[SpannedPhrase]) -> bool:
         own = [entry for entry in entries if entry.first in self.scored]
         values = [entry for entry in own if is_value(entry.phrase.text)]
         labelled = entries[0].first < min(self.scored)
@@ -105,7 +105,7 @@ class _Body:
             return len(entries) == len(self.columns) and not any(entry.phrase.text[0].islower() for entry in entries)
         return entries[0].first == 0 or not entries[0].phrase.text[0].islower()
 
-    def _group_columns(self, loose: list[tuple[Entry, bool]]) -> set[int]:
+    def _group_columns(self, loose: list[tuple[SpannedPhrase, bool]]) -> set[int]:
         """Leading columns whose labels are far fewer than the rows, beside a column that names every row."""
         groups: set[int] = set()
         for at in range(min(self.scored, default=min(2, len(self.columns) - 1))):
@@ -119,7 +119,7 @@ class _Body:
     def _share(self, at: int) -> float:
         return sum(bool(row.slots[at]) for row in self.rows) / len(self.rows)
 
-    def _is_title(self, entry: Entry) -> bool:
+    def _is_title(self, entry: SpannedPhrase) -> bool:
         """A line to itself that names the rows below."""
         phrase = entry.phrase
         band = bisect(self.rules, phrase.baseline)
@@ -130,12 +130,12 @@ class _Body:
         wide = entry.last > entry.first or (centred and bool(self.scored) and not phrase.text[0].islower())
         return wide and min(near) > 0.95 * phrase.size and (bool(self.scored) or entry.first == 0)
 
-    def _wrap(self, at: int, entries: list[Entry], alone: set[Entry]) -> list[Entry]:
+    def _wrap(self, at: int, entries: list[SpannedPhrase], alone: set[SpannedPhrase]) -> list[SpannedPhrase]:
         """Give the lines between two rows to the one or the other. Returns those that are titles after all."""
-        titles: list[Entry] = []
+        titles: list[SpannedPhrase] = []
         heights = [row.baseline for row in self.rows]
 
-        def between(entry: Entry) -> tuple[int, int]:
+        def between(entry: SpannedPhrase) -> tuple[int, int]:
             return bisect(heights, entry.phrase.baseline), bisect(self.rules, entry.phrase.baseline)
 
         for (index, band), found in groupby(entries, key=between):
@@ -154,7 +154,7 @@ class _Body:
                     titles.append(entry)
         return titles
 
-    def _heads(self, run: list[Entry], upper: Row | None, lower: Row) -> bool:
+    def _heads(self, run: list[SpannedPhrase], upper: BodyRow | None, lower: BodyRow) -> bool:
         """The last of these lines in the first column is a title over the rows below, not a wrapped label."""
         phrase, label = run[-1].phrase, lower.slots[0][0]
         step = label.baseline - phrase.baseline
@@ -185,7 +185,7 @@ def _style(phrase: Phrase) -> tuple[bool, bool, bool]:
     return phrase.bold, phrase.words[0].italic, phrase.text.isupper() and len(phrase.words) > 1
 
 
-def _cut(run: list[Entry], upper: Row, lower: Row, at: int) -> int:
+def _cut(run: list[SpannedPhrase], upper: BodyRow, lower: BodyRow, at: int) -> int:
     """How many of the lines between two rows go with the upper: those above the widest gap."""
     heights = [upper.baseline, *(entry.phrase.baseline for entry in run), lower.baseline]
     gaps = [b - a for a, b in pairwise(heights)]

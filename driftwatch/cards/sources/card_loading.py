@@ -7,7 +7,7 @@ from driftwatch.base.errors import DriftwatchError
 from driftwatch.cards.claim import Card
 from driftwatch.cards.extractor import read_card
 from driftwatch.cards.sources.browser import NoBrowser, render
-from driftwatch.cards.sources.card_client import Client
+from driftwatch.cards.sources.card_client import CardClient
 from driftwatch.cards.sources.fetched import Fetched
 from driftwatch.cards.sources.source_routes import Target, fetch_target, follow_links, not_followed
 from driftwatch.documents.served import SourceUnreadable
@@ -18,7 +18,7 @@ def load(source: str, follow: bool, benchmarks: Mapping[str, Sequence[str]], tok
     def read(page: Fetched) -> Card:
         return read_card(page, benchmarks=benchmarks)
 
-    with Client(tokens=tokens) as client:
+    with CardClient(tokens=tokens) as client:
         page, card = read_page(client, Target(source), fetch_target(client, Target(source), None), read, lenient=True)
         targets, warnings = follow_links(page, card, None) if follow else ([], [])
         with ThreadPoolExecutor(max(1, len(targets))) as pool:
@@ -35,7 +35,7 @@ def load(source: str, follow: bool, benchmarks: Mapping[str, Sequence[str]], tok
 
 
 def read_page(
-    client: Client, target: Target, page: Fetched, read: Callable[[Fetched], Card], *, lenient: bool = False
+    client: CardClient, target: Target, page: Fetched, read: Callable[[Fetched], Card], *, lenient: bool = False
 ) -> tuple[Fetched, Card]:
     """The page and its card, as a browser shows them where scripts build the page.
 
