@@ -20,8 +20,8 @@ lint: .venv/.dev
 
 # The demo and a test file for each dependency, with the lowest versions that pyproject.toml allows.
 LOWEST := .cache/lowest
-LOWEST_TESTS := tests/spec/test_loading.py tests/store/test_releases.py tests/running/test_streams.py \
-	tests/running/test_prices.py tests/cards/test_commands.py tests/contracts/test_periods.py \
+LOWEST_TESTS := tests/spec/test_loading.py tests/store/test_releases.py tests/reproduce/endpoints/test_streams.py \
+	tests/reproduce/endpoints/test_prices.py tests/cli/test_cards.py tests/contracts/terms/test_periods.py \
 	tests/cli/test_suite.py tests/reports/test_formats.py
 lowest: .venv/.dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)

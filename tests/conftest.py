@@ -2,16 +2,22 @@ import functools
 import os
 import shutil
 import signal
+from datetime import timedelta
 
 import pytest
 from hypothesis import settings
 
-from tests.support.buyer import Buyer
+from driftwatch.base.clock import utc_now
+from driftwatch.reproduce.runner import calls
+from driftwatch.spec.workspace import Workspace
+from driftwatch.workflows.check import check
+from tests.support.buyer import Buyer, card
 from tests.support.cli import driftwatch
 from tests.support.machine import ROOT, need
 from tests.support.mail import Mailbox
+from tests.support.running import Desk
 from tests.support.watch import Clock, Watch
-from tests.support.web import Server
+from tests.support.web import Response, Server
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -110,3 +116,54 @@ def breached(watch, tmp_path_factory):
     watch.buyer.right["code"] = 10
     assert watch.look("check", day=7)["threshold_breached"] == "new"
     return watch
+
+
+@pytest.fixture
+def no_proxies(monkeypatch):
+    """Hides the developer's own proxies."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch, no_proxies):
+    """A workspace, with none of the developer's own AWS credentials, and with short waits to retry."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setattr(calls, "_FIRST_WAIT", {"passing": 0.004, "rate_limit": 0.01})
+    return Desk(tmp_path)
+
+
+@pytest.fixture
+def watcher(buyer, no_proxies):
+    """A buyer whose pinned clause only watches a card, and who can check `on_day` of the future."""
+    for key in ("pinned", "private"):
+        del buyer.clause[key]
+    buyer("pin")
+    start = utc_now()
+
+    def on_day(days, *ids, **options):
+        buyer("alerts", "list")  # Saves the files, and forgets what was heard.
+        return check(Workspace.open(buyer.root), ids, clock=lambda: start + timedelta(days=days), **options)
+
+    buyer.on_day = on_day
+    return buyer
+
+
+@pytest.fixture
+def news(watcher):
+    """One whose next check has one finding to tell."""
+    watcher.pages["/card"] = card("87.0")
+    return watcher
+
+
+@pytest.fixture
+def receiver(serve, no_proxies):
+    """`receiver()` starts a server that answers with its `status`."""
+
+    def start():
+        server = serve(lambda request: Response("ok", server.status))
+        server.status = 200
+        return server
+
+    return start

@@ -8,7 +8,7 @@ import pytest
 import typst
 
 from driftwatch.packs.pack_format import reader_versions
-from tests.pack.test_verifying import replaced, with_result
+from tests.packs.test_verifying import replaced, with_result
 from tests.support.machine import ROOT
 
 CLAIMS = {
