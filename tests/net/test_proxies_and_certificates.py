@@ -52,7 +52,7 @@ def proxy():
 
 
 @pytest.fixture
-def private(buyer, serve, tmp_path, monkeypatch):
+def private(buyer, serve, tmp_path, monkeypatch, no_proxies):
     """A buyer whose card, endpoint, test set, channels and heartbeat all have certificates of its own authority."""
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)

@@ -13,7 +13,7 @@ import pytest
 
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.sandbox import Program, ProgramResult, bubblewrap, cpu_clock, open_sandbox
-from driftwatch.reproduce.sandbox.cpu_clock import TICK, Clock, TimeUsed
+from driftwatch.reproduce.sandbox.cpu_clock import TICK, CpuClock, TimeUsed
 from driftwatch.reproduce.sandbox.shell import ShellBox, pack_files
 from tests.support.machine import need
 from tests.support.scoring import grade_one
@@ -22,7 +22,7 @@ from tests.support.scoring import grade_one
 def simulated(share, asleep=False, tick=TICK):
     """How and when a limit of 5 s ends a program that never finishes, and gets this share of a processor."""
     now = 0.0
-    limit = Clock(5, lambda: TimeUsed(100 + now * share, asleep), lambda: now)
+    limit = CpuClock(5, lambda: TimeUsed(100 + now * share, asleep), lambda: now)
     while not (ending := limit.ending()):
         now += tick
     return ending, round(now)
