@@ -1,3 +1,3 @@
-"""Watch the benchmark number that a contract cites. The public API is listed in docs/python-api.md."""
+"""Watch the benchmark number that a contract cites. The public API is listed in docs/scripting.md."""
 
 __version__ = "0.2.0"

@@ -27,5 +27,5 @@ def test_a_wrong_call_raises(tmp_path):
 
 
 def test_the_docs_list_exactly_the_public_names():
-    page = (ROOT / "docs/python-api.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/scripting.md").read_text(encoding="utf-8").partition("## Python API")[2]
     assert {*re.findall(r"(?m)^\| `(\w+)", page), "Movement"} == {*api.__all__, *stats.__all__}

@@ -124,4 +124,4 @@ def test_the_tutorial_runs_as_written(tmp_path):
 
 def test_the_support_desk_runs_as_written(tmp_path):
     folder = shutil.copytree(ROOT / "examples/support-desk", tmp_path / "desk")
-    assert walk_through(text_of(ROOT / "docs/gates.md").partition("## The support desk")[2], folder) == 3
+    assert walk_through(text_of(ROOT / "docs/clauses.md").partition("### The support desk")[2], folder) == 3

@@ -47,7 +47,7 @@ def try_out(channels: tuple[str, ...], as_json: bool) -> Exit:
     workspace = Workspace.open(Path())
     _require_known(channels, workspace.channel_names)
     if not workspace.channel_names:
-        raise InputError("has no channel", where=f"{SETTINGS_FILE}: alerts", fix="Add one, as docs/alerts.md shows.")
+        raise InputError("has no channel", where=f"{SETTINGS_FILE}: alerts", fix="Add one; see docs/operations.md.")
     names = dict.fromkeys(channels or workspace.channel_names)
     tried = [attempt(name, partial(send_test, workspace, name, utc_now())) for name in names]
     if as_json:

@@ -1,4 +1,4 @@
-"""Pure numbers. docs/python-api.md lists the names here, and docs/statistics.md gives their methods."""
+"""Pure numbers. docs/scripting.md lists the names here, and docs/checks.md gives their methods."""
 
 from driftwatch.stats.drift import Movement, movement
 from driftwatch.stats.paired import compare_paired, holm, mcnemar

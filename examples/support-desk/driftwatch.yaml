@@ -1,4 +1,4 @@
-# A worked example with a simulated support desk and a simulated judge: it needs no key. See docs/gates.md.
+# A worked example with a simulated support desk and a simulated judge: it needs no key. See docs/clauses.md.
 version: 1
 endpoints:
   current:
