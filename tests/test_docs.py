@@ -45,6 +45,13 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
 
 
+def test_the_measurements_name_scripts_and_tests_that_exist():
+    text = text_of(ROOT / "docs/measurements.md")
+    paths = re.findall(r"\b(?:tests|benchmarks)/[\w/.]+", text)
+    paths += [f"benchmarks/{name}.py" for name in re.findall(r"-m benchmarks\.(\w+)", text)]
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def test_the_reference_is_current():
     assert text_of(reference.PAGE) == reference.reference(), "run `make generated`"
 
