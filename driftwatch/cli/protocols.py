@@ -12,7 +12,7 @@ from driftwatch.base.text import count
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.reproduce.datasets import is_at_hand
 from driftwatch.reproduce.plan import Plan, manifest_differences, prepare
-from driftwatch.reproduce.runner.preview import first_request, usual_endpoint
+from driftwatch.reproduce.runner.preview import first_request, placeholder_endpoint
 from driftwatch.spec.protocol import Protocol, ProtocolListing, list_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 
@@ -91,7 +91,7 @@ def show_command(protocol: str, endpoint: str | None, as_json: bool) -> Exit:
     """
     named = Workspace.open(Path.cwd()).endpoint(endpoint) if endpoint else None
     plan = plan_named(Path.cwd(), protocol)
-    target = named or usual_endpoint(plan)
+    target = named or placeholder_endpoint(plan)
     body = first_request(Path.cwd(), plan, endpoint or target.api, target)
     request = {"endpoint": endpoint, "api": target.api, "item": plan.items[0].id, "body": body}
     if as_json:

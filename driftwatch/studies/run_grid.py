@@ -12,10 +12,10 @@ from driftwatch.measure.runs.estimates import EstimateBasis, RunEstimate, estima
 from driftwatch.measure.runs.past_usage import past_use
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.measure.runs.take_run import measure, regrade
+from driftwatch.reproduce.call_costs import cost_of, expected_usage
 from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import mark
-from driftwatch.reproduce.runner.call_costs import cost_of, expected_usage
 from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import ScoredRun
 from driftwatch.store.runs import Run

@@ -6,13 +6,13 @@ from typing import Any
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.text import count, listed
+from driftwatch.reproduce.call_costs import expected_usage
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.records import Failure
 from driftwatch.reproduce.runner.budgets import CostCap
-from driftwatch.reproduce.runner.call_costs import expected_usage
 from driftwatch.reproduce.runner.calls import SharedEndpoint
 from driftwatch.reproduce.runner.sample_calls import call_each
 from driftwatch.spec.asking import PROVIDER_DEFAULT

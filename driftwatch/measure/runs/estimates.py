@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple, get_args
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import cost_text, count
 from driftwatch.measure.runs.past_usage import PastUse, TokenUse
+from driftwatch.reproduce.call_costs import ASSUMED_OUTPUT_TOKENS, cost_of, estimated_tokens, expected_usage
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import ModelClient
 from driftwatch.reproduce.endpoints.prices import is_list_priced, price_of
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply, Usage
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.runner.call_costs import ASSUMED_OUTPUT_TOKENS, cost_of, estimated_tokens, expected_usage
 from driftwatch.reproduce.scorers.rubric import RubricScorer
 from driftwatch.spec.asking import Decode
 from driftwatch.spec.variables import expand

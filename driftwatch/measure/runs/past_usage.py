@@ -10,10 +10,10 @@ from sqlmodel import Session, col, exists, select
 
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.text import one_line
+from driftwatch.reproduce.call_costs import reply_usage
 from driftwatch.reproduce.messages import Usage
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import GRADING, SELECTION, Execution
-from driftwatch.reproduce.runner.call_costs import used
 from driftwatch.spec.digest import Manifest
 from driftwatch.spec.variables import expand
 from driftwatch.spec.workspace import Workspace
@@ -126,7 +126,7 @@ class PastUse:
             for call in sample_records(session, run):
                 if isinstance(call, Execution) and call.reply:
                     counted = call.reply.usage is not None
-                    calls.setdefault(_role_of(call), []).append((call.key, used(call.reply, Usage()), counted))
+                    calls.setdefault(_role_of(call), []).append((call.key, reply_usage(call.reply, Usage()), counted))
         means = {}
         for role, made in calls.items():
             keys, usages, counts = zip(*made, strict=True)

@@ -12,7 +12,7 @@ from sqlmodel import Session
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import GRADING, SELECTION, STATUSES, AttemptStatus, Execution, Key, Outcome, Selection
-from driftwatch.reproduce.runner.stored_replies import last_word
+from driftwatch.reproduce.runner.stored_replies import reply_to_grade
 from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import confirmed_score, population_interval, run_interval
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
@@ -143,7 +143,7 @@ class StoredAttempts:
         if not replies or (outcome and outcome.status == "system_error"):
             return []
         turns = outcome.turns if outcome else None
-        return [*([replies[turn] for turn in turns] if turns else replies)[:-1], last_word(replies, turns)]
+        return [*([replies[turn] for turn in turns] if turns else replies)[:-1], reply_to_grade(replies, turns)]
 
     def outcome(self, key: Key, column: int) -> Outcome:
         """With a person's label in place of the grade."""

@@ -197,7 +197,7 @@ def _take(
     budgets = budgets_of(job, plan, run, len(numbers), clients, max_cost)
     setup = RunSetup(plan, _in_order(plan, run), scorer, job.clock, job.stopping, model, judges, budgets, scaffold)
     with ExitStack() as stack:
-        for line in setup.lines:
+        for line in setup.endpoints:
             stack.enter_context(line.in_use())
         scheduled = len(numbers) * len(run.items) * plan.protocol.attempts.samples
         advance = stack.enter_context(job.progress.task(f"{plan.protocol.id} on {run.endpoint}", scheduled))

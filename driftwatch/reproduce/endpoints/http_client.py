@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote, urlsplit
 from driftwatch import __version__
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
+from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import failures, ignoring, masking
 from driftwatch.reproduce.endpoints.client import (
     SLOW_SECONDS,
@@ -28,7 +29,6 @@ from driftwatch.reproduce.endpoints.streams import Stream, received
 from driftwatch.reproduce.endpoints.transport import Response, Transport
 from driftwatch.reproduce.endpoints.wire import MALFORMED, Json, json_or_text
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
-from driftwatch.reproduce.runner import call_costs
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.secret import Secret, reveal
 from driftwatch.spec.variables import has_variable
@@ -190,7 +190,7 @@ class WebClient(ModelClient):
             result.slow |= result.fault == "passing" and time.monotonic() - started >= SLOW_SECONDS
             counted = self.usage(payload or stream.body)
             is_final = bool(payload and counted)
-            answer.billed = call_costs.used_in_vain(
+            answer.billed = call_costs.failed_call_usage(
                 prompt, counted, stream.generated, slow=result.slow and not is_final
             )
         return answer

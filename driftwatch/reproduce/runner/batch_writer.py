@@ -1,4 +1,4 @@
-"""Hands records to the store in batches, from one thread, so that no call waits for the disk."""
+"""Saves a run's records in batches from one thread, so that no call waits for the disk."""
 
 import threading
 from collections import Counter
@@ -14,33 +14,33 @@ Save = Callable[[Sequence[RunRecord]], None]
 
 
 class BatchWriter:
-    def __init__(self, save: Save, crew: WorkerPool) -> None:
+    def __init__(self, save: Save, pool: WorkerPool) -> None:
         self._save = save
         self._lock = threading.Lock()
         self._records: list[RunRecord] = []
-        self._owed: Counter[RateLimiter] = Counter()
+        self._unsaved: Counter[RateLimiter] = Counter()
         self._due = threading.Event()
         self._stored = threading.Event()
-        """Set once the records that now wait are in the store."""
+        """Set once the records that are queued now have been saved."""
         self._closed = False
-        self._thread = threading.Thread(target=crew.guarded, args=(self._work,), name="keeper", daemon=True)
+        self._thread = threading.Thread(target=pool.run_guarded, args=(self._work,), name="writer", daemon=True)
         self._thread.start()
 
-    def keep(self, record: RunRecord, gate: RateLimiter | None = None) -> None:
-        """`gate` is told once the record is stored."""
+    def add(self, record: RunRecord, limiter: RateLimiter | None = None) -> None:
+        """Queue a record. Once it is saved, `limiter` counts one unsaved call fewer."""
         with self._lock:
             if not self._closed:
                 self._records.append(record)
-                if gate:
-                    self._owed[gate] += 1
-                    if gate.backed_up and not self._due.is_set():
+                if limiter:
+                    self._unsaved[limiter] += 1
+                    if limiter.backed_up and not self._due.is_set():
                         self._due.set()
                 return
-        if gate:
-            gate.saved(1)
+        if limiter:
+            limiter.mark_saved(1)
 
     def flush(self) -> None:
-        """Wait until all that was handed in is stored, or never will be."""
+        """Wait until the queued records are saved, or the writer has failed."""
         with self._lock:
             stored = self._stored
             self._due.set()
@@ -48,31 +48,31 @@ class BatchWriter:
             pass
 
     def close(self) -> None:
-        """Store what is left. Calls that are still in flight are lost."""
+        """Save what is queued and end the thread. Records that are added later are dropped."""
         with self._lock:
             self._closed = True
         self._due.set()
         self._thread.join()
-        _release(self._owed)
+        _release(self._unsaved)
 
     def _work(self) -> bool:
         while True:
             self._due.wait(_LONGEST_DELAY)
             with self._lock:
                 self._due.clear()
-                records, owed, stored, closed = self._records, self._owed, self._stored, self._closed
-                self._records, self._owed, self._stored = [], Counter(), threading.Event()
+                records, unsaved, stored, closed = self._records, self._unsaved, self._stored, self._closed
+                self._records, self._unsaved, self._stored = [], Counter(), threading.Event()
             try:
                 if records:
                     self._save(records)
             finally:
                 records.clear()
-                _release(owed)
+                _release(unsaved)
                 stored.set()
             if closed:
                 return True
 
 
-def _release(owed: Counter[RateLimiter]) -> None:
-    for gate, calls in owed.items():
-        gate.saved(calls)
+def _release(unsaved: Counter[RateLimiter]) -> None:
+    for limiter, calls in unsaved.items():
+        limiter.mark_saved(calls)

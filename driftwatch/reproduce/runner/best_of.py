@@ -1,4 +1,4 @@
-"""How `best_of` picks one of an item's samples, never seeing the answer or the grades."""
+"""Selects one of an item's samples for `best_of`, without seeing the expected answer or the grades."""
 
 import json
 import re
@@ -16,8 +16,8 @@ _NAMED = re.compile(r"best\W{0,6}(?:candidate|reply)?\W{0,3}(\d{1,4})\b", re.IGN
 _BARE = re.compile(r"\W*(\d{1,4})\W*")
 
 
-def highest(ranks: Sequence[float | None]) -> int | None:
-    """The first sample of the highest rank. None unless all have one."""
+def highest_ranked(ranks: Sequence[float | None]) -> int | None:
+    """Return the index of the first sample with the highest rank, or None if any sample has no rank."""
     known = [rank for rank in ranks if rank is not None]
     return known.index(max(known)) if len(known) == len(ranks) else None
 
@@ -33,8 +33,8 @@ def judge_prompt(task: Prompt, follow_ups: Sequence[str], replies: Sequence[Repl
     return Prompt((Message("user", question),), system=_INSTRUCTIONS)
 
 
-def judges_pick(verdict: Reply, candidates: int) -> int | None:
-    """The sample that the judge named, counted from 0."""
+def read_selection(verdict: Reply, candidates: int) -> int | None:
+    """Return the index, from 0, of the sample that the judge named."""
     bare = _BARE.fullmatch(verdict.text.strip()[:50]) if len(verdict.text.strip()) < 50 else None
     numbers = _NAMED.findall(verdict.text) or ([bare[1]] if bare else [])
     return int(numbers[-1]) - 1 if numbers and 1 <= int(numbers[-1]) <= candidates else None

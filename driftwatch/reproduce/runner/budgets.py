@@ -1,22 +1,22 @@
-"""Spending caps. A call sets an amount aside before it is sent, and settles it when it ends."""
+"""Spending caps. A call reserves an amount before it is sent, and settles it when it ends."""
 
 import threading
 from typing import NamedTuple
 
 from driftwatch.base.text import cost_text, count
+from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints.client import CallFailed, ModelClient
 from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.messages import Reply, Usage
-from driftwatch.reproduce.runner import call_costs
 
-TIMES_THE_FORECAST = 5
-LEAST_DEFAULT_CAP = Usage(output=10_000)
-"""A run is not stopped for using less than this, however small its forecast."""
+FORECAST_MULTIPLE = 5
+MIN_DEFAULT_CAP = Usage(output=10_000)
+"""The default cap is never lower than the cost of this, however small the forecast."""
 SPARE_TIMEOUTS = 6
-"""A time-out counts as a whole `max_tokens`, which can be more than a small run's cap. The cap has room for so many."""
+"""How many timeouts do not count against the default cap. Each is charged a whole `max_tokens`."""
 
 _LONG_REPLY = 32_768
-# One item that the server rejects must not be all that is known of the server.
+# Two, so that the server is not judged by a single item that it rejects.
 _FIRST_IN_FLIGHT = 2
 _MORE_IN_FLIGHT = 4
 _POLL = 0.2
@@ -38,18 +38,18 @@ class Budget:
         self.cap = cap
         self.spent = spent
         self._changed = threading.Condition(threading.Lock())
-        self._held = 0.0
-        self._flying = 0
+        self._reserved = 0.0
+        self._in_flight = 0
 
     def covers(self, client: ModelClient) -> bool:
         raise NotImplementedError
 
-    def refusal(self) -> str:
-        """Why it allows no more calls, and how to go on."""
+    def stop_message(self) -> str:
+        """Say why the cap allows no more calls, and what the user can do."""
         raise NotImplementedError
 
     def _offer(self, call: PlannedCall) -> float | None:
-        """The amount to set aside if the call may start now."""
+        """Return the amount to reserve, or None if the call may not start now."""
         raise NotImplementedError
 
     def _charge(self, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
@@ -58,45 +58,49 @@ class Budget:
     def _fits(self, amount: float) -> bool:
         return self.spent + amount <= self.cap + _ROUNDING
 
-    def hold(self, call: PlannedCall, halted: threading.Event) -> float | None:
-        """The amount set aside. None if the cap leaves too little, or the run halts first."""
+    def reserve(self, call: PlannedCall, stopped: threading.Event) -> float | None:
+        """Wait for room, and return the amount reserved. Return None if the cap is used up, or the run stops first."""
         with self._changed:
-            while not halted.is_set():
+            while not stopped.is_set():
                 if (amount := self._offer(call)) is not None:
-                    self._held += amount
-                    self._flying += 1
+                    self._reserved += amount
+                    self._in_flight += 1
                     return amount
-                if not self._flying:
+                if not self._in_flight:
                     return None
                 self._changed.wait(_POLL)
             return None
 
-    def settle(self, held: float, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
+    def settle(self, reserved: float, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
         with self._changed:
-            self._held -= held
-            self._flying -= 1
+            self._reserved -= reserved
+            self._in_flight -= 1
             self._charge(call, used, result)
             self._changed.notify_all()
 
 
 class CostCap(Budget):
-    """The user's cap. Calls in flight cannot overrun it, because each sets aside the most that it can cost."""
+    """The user's `max_cost`. Calls in flight cannot overrun it, because each reserves the most that it can cost."""
 
     def __init__(self, name: str, cap: float, spent: float, advice: str = "Raise max_cost.") -> None:
         super().__init__(cap, spent)
         self._name, self._advice = name, advice
         self._shortfall: float | None = None
-        """By how much a call has cost more than expected, at worst. Until one has ended, calls go singly."""
+        """The most by which a call has cost more than expected. Calls go one at a time until this is known."""
 
     def covers(self, client: ModelClient) -> bool:
         return client.price is not None
 
-    def refusal(self) -> str:
+    def stop_message(self) -> str:
         return f"{self.spent:.4g} is spent, and another request could pass {self._name} of {self.cap:g}. {self._advice}"
 
     def _offer(self, call: PlannedCall) -> float | None:
         amount = _amount(call.client, call.expected) + (self._shortfall or 0.0)
-        return amount if self._fits(self._held + amount) and not (self._shortfall is None and self._flying) else None
+        return (
+            amount
+            if self._fits(self._reserved + amount) and not (self._shortfall is None and self._in_flight)
+            else None
+        )
 
     def _charge(self, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
         if used:
@@ -107,7 +111,7 @@ class CostCap(Budget):
 class DefaultCap(Budget):
     """A multiple of one run's forecast for one endpoint: in money, or in tokens where the endpoint has no price.
 
-    `max_tokens` is often hundreds of times the usual reply, and to set it aside for every call would make a run go one
+    `max_tokens` is often hundreds of times the usual reply, and to reserve it for every call would make a run go one
     call at a time. So a call starts if the cap has room for the worst case, or else if it has room for the largest call
     so far and enough calls have ended to show that this size is typical.
     """
@@ -115,7 +119,7 @@ class DefaultCap(Budget):
     def __init__(self, client: ModelClient, forecast: Usage, requests: int, advice: str) -> None:
         self._client, self._requests, self._advice = client, requests, advice
         self._forecast = _amount(client, forecast)
-        super().__init__(max(TIMES_THE_FORECAST * self._forecast, _amount(client, LEAST_DEFAULT_CAP)), 0.0)
+        super().__init__(max(FORECAST_MULTIPLE * self._forecast, _amount(client, MIN_DEFAULT_CAP)), 0.0)
         self._largest = self._usual = self._forecast / max(requests, 1)
         self._ended = self._billed = self._timeouts = 0
         self._spare = 0.0
@@ -127,33 +131,33 @@ class DefaultCap(Budget):
     def is_spent_on_timeouts(self) -> bool:
         return self._timeouts > SPARE_TIMEOUTS
 
-    def refusal(self) -> str:
+    def stop_message(self) -> str:
         timeouts = f" ({self._timeouts:,} timed out, and count in full)" if self._timeouts else ""
         return (
-            f"{self._client.name} used {self._told(self.spent)} in {count(self._billed, 'request')}{timeouts}, where "
-            f"the forecast for all {self._requests:,} was {self._told(self._forecast)}. At that rate they would take "
-            f"{self._told(self._requests * self.spent / max(self._billed, 1))}, and without max_cost a run stops at "
-            f"{TIMES_THE_FORECAST} times its forecast. {self._advice}"
+            f"{self._client.name} used {self._show(self.spent)} in {count(self._billed, 'request')}{timeouts}, where "
+            f"the forecast for all {self._requests:,} was {self._show(self._forecast)}. At that rate they would take "
+            f"{self._show(self._requests * self.spent / max(self._billed, 1))}, and without max_cost a run stops at "
+            f"{FORECAST_MULTIPLE} times its forecast. {self._advice}"
         )
 
-    def _told(self, amount: float) -> str:
+    def _show(self, amount: float) -> str:
         price = self._client.price
         return cost_text(amount, isinstance(price, ListPrice)) if price else count(round(amount), "token")
 
     def _offer(self, call: PlannedCall) -> float | None:
         worst = max(self._largest, _amount(call.client, Usage(call.expected.input, call.max_tokens or _LONG_REPLY)))
-        if not self._flying:
+        if not self._in_flight:
             return worst if self._fits(self._usual) else None
-        may_fly = max(_FIRST_IN_FLIGHT, _MORE_IN_FLIGHT * self._ended)
-        is_typical = self._flying < may_fly and self._fits((self._flying + 1) * self._largest)
-        return worst if is_typical or self._fits(max(self._held, self._flying * self._largest) + worst) else None
+        allowed = max(_FIRST_IN_FLIGHT, _MORE_IN_FLIGHT * self._ended)
+        is_typical = self._in_flight < allowed and self._fits((self._in_flight + 1) * self._largest)
+        return worst if is_typical or self._fits(max(self._reserved, self._in_flight * self._largest) + worst) else None
 
     def _charge(self, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
         self._ended += 1
         if not used:
             return
-        if isinstance(result, Reply):  # As in measured use, no output is guessed for a cut that shows none.
-            used = call_costs.used(result, Usage(call.expected.input))
+        if isinstance(result, Reply):  # As in forecasts, assume no output for a cut reply that shows none.
+            used = call_costs.reply_usage(result, Usage(call.expected.input))
         timed_out = isinstance(result, CallFailed) and result.slow
         self.spent += (amount := _amount(call.client, used))
         self._billed += 1

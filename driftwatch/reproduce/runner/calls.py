@@ -10,11 +10,12 @@ from typing import NoReturn
 
 from driftwatch.base.clock import Clock
 from driftwatch.base.secrets import redact
+from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import reply_memory
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, Fault, ModelClient
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.records import Execution, Failure, Key
-from driftwatch.reproduce.runner import call_costs, rate_limiter
+from driftwatch.reproduce.runner import rate_limiter
 from driftwatch.reproduce.runner.batch_writer import BatchWriter
 from driftwatch.reproduce.runner.budgets import Budget, DefaultCap, PlannedCall
 from driftwatch.reproduce.runner.health import Health
@@ -62,7 +63,7 @@ class SharedEndpoint:
     """An endpoint as all the runs of one job share it."""
 
     client: ModelClient
-    gate: RateLimiter = field(init=False)
+    limiter: RateLimiter = field(init=False)
     conversation: threading.Lock = field(default_factory=threading.Lock)
     """Held through an attempt on a system that keeps state."""
     closed: Failure | None = None
@@ -72,7 +73,9 @@ class SharedEndpoint:
     _counting: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
-        self.gate = RateLimiter(self.client.endpoint, _FREE_SLOTS if self.client.free else self.client.endpoint.slots)
+        self.limiter = RateLimiter(
+            self.client.endpoint, _FREE_SLOTS if self.client.free else self.client.endpoint.slots
+        )
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -93,16 +96,16 @@ class Caller:
 
     def __init__(
         self,
-        line: SharedEndpoint,
+        shared: SharedEndpoint,
         health: Health,
-        crew: WorkerPool,
-        keeper: BatchWriter,
+        pool: WorkerPool,
+        writer: BatchWriter,
         budgets: Sequence[Budget],
         clock: Clock,
     ) -> None:
-        self.line, self.health = line, health
-        self._client, self._endpoint = line.client, line.client.endpoint
-        self._crew, self._keeper, self._clock = crew, keeper, clock
+        self.shared, self.health = shared, health
+        self._client, self._endpoint = shared.client, shared.client.endpoint
+        self._pool, self._writer, self._clock = pool, writer, clock
         self._budgets = [budget for budget in budgets if budget.covers(self._client)]
         self._last_output: int | None = None
         self._last_failure = ""
@@ -110,7 +113,7 @@ class Caller:
     def call(
         self, prompt: Prompt, asked: str, key: Key, place: CallId, step: str | None, *, failed_before: bool = False
     ) -> Reply:
-        """Raises CallFailed when this call is given up, and Halted when the run is."""
+        """Raises CallFailed when this call is given up, and RunStopped when the run is."""
         body, expected = self._client.encode(prompt, place), call_costs.expected_usage(prompt)
         self._check_fit(prompt, expected)
         request = Execution(key, place.turn, asked, 0.0, 0.0, body, step=step)
@@ -121,12 +124,12 @@ class Caller:
                 telling = not tries.failed and not failed_before
                 result = self._execute(request, prompt, place, expected, claim, telling=telling)
                 if claim.drawn:
-                    self._keeper.flush()
+                    self._writer.flush()
             if isinstance(result, Reply):
                 self.health.replied()
                 return result
             tries.note(result)
-            self._crew.pause(self._wait_after(result, tries), replace=not self.health.failing)
+            self._pool.pause(self._wait_after(result, tries), replace=not self.health.failing)
 
     def _check_fit(self, prompt: Prompt, expected: Usage) -> None:
         window = self._endpoint.context_window
@@ -145,16 +148,16 @@ class Caller:
         telling: bool,
     ) -> Reply | CallFailed:
         """`telling` is whether a failure says anything of the endpoint's health."""
-        price, gate = self._client.price, self.line.gate
+        price, limiter = self._client.price, self.shared.limiter
         call = PlannedCall(self._client, expected, prompt.decode.get("max_tokens"))
         tokens = expected.input + (expected.output if self._last_output is None else self._last_output)
         held: list[tuple[Budget, float]] = []
         usage = answer = None
         try:
             held.extend((budget, self._hold(budget, call)) for budget in self._budgets)
-            if self.line.closed:
-                self._halt(self.line.closed)
-            if not gate.enter(tokens, self._crew.halted):
+            if self.shared.closed:
+                self._stop(self.shared.closed)
+            if not limiter.acquire(tokens, self._pool.stopped):
                 raise RunStopped
             answer, latency, usage = self._send(request.request, prompt, place, expected, tokens, telling=telling)
         finally:
@@ -172,29 +175,31 @@ class Caller:
         try:
             answer = self._client.send(body, prompt, place)
             if isinstance(result := answer.result, Reply):
-                usage = call_costs.used(result, expected)
+                usage = call_costs.reply_usage(result, expected)
                 self._last_output = usage.output
             else:
-                usage = answer.billed or call_costs.used_in_vain(prompt, None, 0, slow=result.slow or result.too_large)
+                usage = answer.billed or call_costs.failed_call_usage(
+                    prompt, None, 0, slow=result.slow or result.too_large
+                )
                 throttled, self._last_failure = result.fault == "rate_limit", result.message
                 if throttled and (result.wait or 0) <= LONGEST_RETRY_AFTER:
-                    self.line.gate.slow_down(result.wait)
+                    self.shared.limiter.slow_down(result.wait)
         except BaseException:
-            self.line.gate.saved(1)
+            self.shared.limiter.mark_saved(1)
             raise
         finally:
-            self.line.gate.leave((usage.input + usage.output if usage else 0) - tokens, throttled=throttled)
+            self.shared.limiter.release((usage.input + usage.output if usage else 0) - tokens, throttled=throttled)
         if telling:
             has_failed = isinstance(result, CallFailed) and result.fault != "unrecorded"
             self.health.end(replies, failed=has_failed and not (throttled and self._endpoint.retries))
         return answer, time.monotonic() - started, usage
 
     def _hold(self, budget: Budget, call: PlannedCall) -> float:
-        if (amount := budget.hold(call, self._crew.halted)) is None:
+        if (amount := budget.reserve(call, self._pool.stopped)) is None:
             # An endpoint that has stopped answering uses up the default cap in time-outs, and that is still an outage.
-            if isinstance(budget, DefaultCap) and budget.is_spent_on_timeouts and self.health.in_doubt:
-                self._halt(Failure("dead", f"{self._client.name}: {self._last_failure}"))
-            self._halt(Failure("cap", budget.refusal()))
+            if isinstance(budget, DefaultCap) and budget.is_spent_on_timeouts and self.health.is_suspect:
+                self._stop(Failure("dead", f"{self._client.name}: {self._last_failure}"))
+            self._stop(Failure("cap", budget.stop_message()))
         return amount
 
     def _record(self, request: Execution, answer: CallResult, latency: float, cost: float | None) -> None:
@@ -214,7 +219,7 @@ class Caller:
             cost=cost,
             step=request.step,
         )
-        self._keeper.keep(execution, self.line.gate)
+        self._writer.add(execution, self.shared.limiter)
 
     def _wait_after(self, failure: CallFailed, tries: _Tries) -> float:
         """The seconds until the next try. Raises where there is to be none."""
@@ -222,19 +227,19 @@ class Caller:
         if (failure.wait or 0) > LONGEST_RETRY_AFTER:
             told += f" (it asks for a wait of {failure.wait:,.0f} s)"
         if fault in ("auth", "quota", "model_retired", "address"):
-            self.line.closed = Failure("dead" if fault == "address" else fault, told)
-            self._halt(self.line.closed)
+            self.shared.closed = Failure("dead" if fault == "address" else fault, told)
+            self._stop(self.shared.closed)
         if fault == "setting":
-            self._halt(Failure("setting", told, failure.setting, failure.limit))
+            self._stop(Failure("setting", told, failure.setting, failure.limit))
         if fault not in _FIRST_WAIT:
             if self.health.failing and not self.health.replies:
-                self._halt(Failure("rejected", told))
+                self._stop(Failure("rejected", told))
             raise failure
         if fault == "rate_limit":
             self._require_patience(failure, told)
         if not (fault == "rate_limit" and tries.retries) and self.health.is_dead(out_of_retries=tries.used_up):
-            self.line.was_dead = True
-            self._halt(Failure("dead", told))
+            self.shared.was_dead = True
+            self._stop(Failure("dead", told))
         if tries.used_up:
             raise failure
         if self._client.stateful:  # No other item can be tried meanwhile.
@@ -243,12 +248,12 @@ class Caller:
 
     def _require_patience(self, failure: CallFailed, told: str) -> None:
         """Gives up on an endpoint that has throttled every request for too long, or only on a run's last items."""
-        if (seconds := self.line.gate.throttled_for) <= rate_limiter.THROTTLE_PATIENCE:
+        if (seconds := self.shared.limiter.throttled_for) <= rate_limiter.THROTTLE_PATIENCE:
             return
         if self.health.near_the_end:
             raise failure
-        self.line.closed = Failure("quota", f"{told} (it has throttled every request for {seconds:,.0f} s)")
-        self._halt(self.line.closed)
+        self.shared.closed = Failure("quota", f"{told} (it has throttled every request for {seconds:,.0f} s)")
+        self._stop(self.shared.closed)
 
     def _fault_now(self, failure: CallFailed) -> Fault:
         """Once the same address, key and settings have had a reply, they are not what is wrong."""
@@ -261,8 +266,8 @@ class Caller:
             return "item" if fault == "setting" else "passing"
         return fault
 
-    def _halt(self, failure: Failure) -> NoReturn:
-        self._crew.halt(failure)
+    def _stop(self, failure: Failure) -> NoReturn:
+        self._pool.stop(failure)
         raise RunStopped
 
 
@@ -274,6 +279,6 @@ def _backoff(fault: Fault, tries: int, asked: float | None) -> float:
 
 
 class JudgeCaller(Caller):
-    def _halt(self, failure: Failure) -> NoReturn:
+    def _stop(self, failure: Failure) -> NoReturn:
         """A judge that is retired or down must not be reported as the model's fault."""
-        super()._halt(failure if failure.kind == "cap" else Failure("grader", f"the judge {failure.message}"))
+        super()._stop(failure if failure.kind == "cap" else Failure("grader", f"the judge {failure.message}"))

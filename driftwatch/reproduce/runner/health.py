@@ -1,24 +1,24 @@
-"""Telling a dead endpoint from one that fails on some items, or for a moment."""
+"""Tells an endpoint that is down from one that fails on a few items, or for a moment."""
 
 import threading
 import time
 from collections.abc import Callable
 
 _FAILURES_FOR_DEAD = 10
-_FAILURES_FOR_DOUBT = 3
-_PATIENCE_SECONDS = 10
+_FAILURES_FOR_SUSPECT = 3
+_SECONDS_FOR_DEAD = 10
 
 
 class Health:
-    """Counts the calls that began since the last reply and whose first try failed.
+    """Counts the calls that began since the last reply and failed on their first try.
 
-    Retries are not counted, so the few bad items that are left at the end of a run never look like an outage.
-    Nor are throttled tries, which show that the server is alive.
+    Retries do not count, so a few bad items at the end of a run never look like an outage. Throttled tries do not count
+    either, since they show that the server is up.
     """
 
     def __init__(self, *, answered: bool, was_dead: bool, nearly_done: Callable[[], bool], committed: int = 0) -> None:
-        """`committed` calls may be on their way before other items can be tried, so they may all be bad ones."""
-        self._enough = _FAILURES_FOR_DEAD + committed
+        """`committed` is how many calls may start before other items can be tried; all of those may be bad items."""
+        self._threshold = _FAILURES_FOR_DEAD + committed
         self.replies = int(answered)
         self._was_dead = was_dead
         self._nearly_done = nearly_done
@@ -28,7 +28,7 @@ class Health:
         self._since = 0.0
 
     def begin(self) -> int:
-        """A first try is sent. Returns what `end` needs."""
+        """Record that a first try was sent, and return the number of replies so far, for `end`."""
         with self._lock:
             self._waiting += 1
             return self.replies
@@ -47,20 +47,20 @@ class Health:
             self._was_dead = False
 
     @property
-    def in_doubt(self) -> bool:
-        """Time to try items from elsewhere in the set, in case these neighbours are all bad."""
-        return self._failed >= _FAILURES_FOR_DOUBT
+    def is_suspect(self) -> bool:
+        """Whether to try items from elsewhere in the test set, in case a stretch of bad items is the cause."""
+        return self._failed >= _FAILURES_FOR_SUSPECT
 
     @property
     def failing(self) -> bool:
-        """Errors come faster than replies, so calls still in flight speak for the endpoint."""
-        return not self.near_the_end and self._failed >= max(self._enough, 4 * self._waiting)
+        """Whether there are so many failures that the calls still in flight are unlikely to succeed."""
+        return not self.near_the_end and self._failed >= max(self._threshold, 4 * self._waiting)
 
     @property
     def near_the_end(self) -> bool:
-        """All the items that are left may be bad ones, and it costs little to try them."""
+        """Whether so few items are left that all may be bad ones, and trying them costs little."""
         return bool(self.replies) and self._nearly_done()
 
     def is_dead(self, *, out_of_retries: bool) -> bool:
-        overdue = time.monotonic() - self._since > _PATIENCE_SECONDS
+        overdue = time.monotonic() - self._since > _SECONDS_FOR_DEAD
         return self.failing and (out_of_retries or overdue or self._was_dead)

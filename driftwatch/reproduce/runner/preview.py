@@ -1,4 +1,4 @@
-"""The first request that a run would send, made by the same code and not sent."""
+"""Builds the first request that a run would send, without sending it."""
 
 import json
 from pathlib import Path
@@ -10,14 +10,14 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.endpoint import Endpoint
 
 
-def usual_endpoint(plan: Plan) -> Endpoint:
-    """Stands in where the user names none."""
+def placeholder_endpoint(plan: Plan) -> Endpoint:
+    """Return a placeholder endpoint, for a preview where the user names none."""
     is_chat = plan.protocol.prompt.form == "chat"
     return Endpoint(api="openai-chat" if is_chat else "openai-completions", model="MODEL")
 
 
 def first_request(root: Path, plan: Plan, name: str, endpoint: Endpoint) -> Any:
-    # A body holds no key, so it can be shown to someone who has none.
+    # The body needs no key, so a user without one can see it too.
     client = connect(name, endpoint.model_copy(update={"api_key": None, "headers": {}}), root)
     item = plan.items[0]
     return json.loads(client.preview(plan.opening(item), CallId(item.id, 0, 0)))

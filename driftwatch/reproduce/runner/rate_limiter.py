@@ -1,4 +1,4 @@
-"""An endpoint's limits, shared by all the runs of a job."""
+"""Applies an endpoint's concurrency and rate limits. All the runs of a job share one limiter for each endpoint."""
 
 import threading
 import time
@@ -6,18 +6,18 @@ import time
 from driftwatch.spec.endpoint import Endpoint
 
 THROTTLE_PATIENCE = 600
-"""The seconds for which a server may throttle every request before it is given up."""
+"""How many seconds a server may throttle every request before the run gives up on it."""
 
 _POLL = 0.2
 _LONGEST_PAUSE = 15
-# After a 429 halves the calls in flight, each reply wins back this much of one.
+# After a 429 halves the calls in flight, each reply adds this fraction of a call back.
 _REGROWTH = 0.25
 
 
 class RateLimiter:
-    """Lets a call start when the concurrency, both rates and the server's last Retry-After all allow it.
+    """Lets a call start when the concurrency, the request and token rates, and the last Retry-After all allow it.
 
-    It also holds calls back while too many replies wait to be stored, so that a kill loses at most twice `slots`.
+    It also holds calls back while many replies are unsaved, so that a kill loses at most twice `slots` of them.
     """
 
     def __init__(self, endpoint: Endpoint, slots: int) -> None:
@@ -25,35 +25,35 @@ class RateLimiter:
         self.unsaved = 0
         """Calls that have started and are not yet in the store."""
         self._changed = threading.Condition(threading.Lock())
-        self._flying = 0
+        self._in_flight = 0
         self._window = float(slots)
         self._request_seconds = 60 / endpoint.requests_per_minute if endpoint.requests_per_minute else 0.0
         self._token_seconds = 60 / endpoint.tokens_per_minute if endpoint.tokens_per_minute else 0.0
         self._next_request = self._next_tokens = self._paused_until = 0.0
         self._throttled_since: float | None = None
 
-    def enter(self, tokens: int, halted: threading.Event) -> bool:
-        """Wait for a turn, for a call expected to use `tokens`. False if the run halts first."""
+    def acquire(self, tokens: int, stopped: threading.Event) -> bool:
+        """Wait until a call that is expected to use `tokens` may start. Return False if the run stops first."""
         with self._changed:
-            while not halted.is_set():
+            while not stopped.is_set():
                 now = time.monotonic()
                 early = max(self._next_request, self._next_tokens, self._paused_until) - now
                 if early > 0:
                     self._changed.wait(min(early, _POLL))
-                elif self._flying + 1 > self._window or self.unsaved >= 2 * self.slots:
+                elif self._in_flight + 1 > self._window or self.unsaved >= 2 * self.slots:
                     self._changed.wait(_POLL)
                 else:
-                    self._flying += 1
+                    self._in_flight += 1
                     self.unsaved += 1
                     self._next_request = _paced(self._next_request, now, self._request_seconds)
                     self._next_tokens = _paced(self._next_tokens, now, self._token_seconds * tokens)
                     return True
             return False
 
-    def leave(self, more_tokens: int, *, throttled: bool) -> None:
-        """The call has ended, having used `more_tokens` than expected, or fewer."""
+    def release(self, more_tokens: int, *, throttled: bool) -> None:
+        """Record that a call has ended. `more_tokens` is what it used beyond the expected, and may be negative."""
         with self._changed:
-            self._flying -= 1
+            self._in_flight -= 1
             self._next_tokens += self._token_seconds * more_tokens
             if not throttled:
                 self._window = min(self.slots, self._window + _REGROWTH)
@@ -61,9 +61,9 @@ class RateLimiter:
             self._changed.notify()
 
     def slow_down(self, seconds: float | None) -> None:
-        """The server said "too many": nothing starts for `seconds`, and then fewer at once.
+        """React to throttling: start nothing for `seconds`, and halve the number of calls in flight.
 
-        Where it names no time, the pause is a third of the time for which it has been saying so.
+        If the server names no time, the pause is a third of the time for which it has been throttling.
         """
         with self._changed:
             now = time.monotonic()
@@ -77,17 +77,17 @@ class RateLimiter:
         """The seconds for which every call has been throttled."""
         return time.monotonic() - since if (since := self._throttled_since) else 0.0
 
-    def saved(self, calls: int) -> None:
+    def mark_saved(self, calls: int) -> None:
         with self._changed:
             self.unsaved -= calls
             self._changed.notify(calls)
 
     @property
     def backed_up(self) -> bool:
-        """Enough replies wait that it is time to store them, before any call is held back."""
-        return 2 * (self.unsaved - self._flying) >= self.slots
+        """Whether so many replies are unsaved that they should be saved now, before a call is held back."""
+        return 2 * (self.unsaved - self._in_flight) >= self.slots
 
 
 def _paced(due: float, now: float, gap: float) -> float:
-    """When the next call may start. A late wake-up is made good, within reason, or fast rates would fall short."""
+    """Return when the next call may start. A short oversleep is made up, or high rates would not be reached."""
     return max(due, now - min(gap / 2, 0.01)) + gap

@@ -1,4 +1,4 @@
-"""Makes all the attempts that a tally lacks, at the endpoint's pace."""
+"""Runs every attempt that a tally still lacks: workers call the model, graders grade, and a writer saves."""
 
 import queue
 import random
@@ -28,17 +28,17 @@ from driftwatch.reproduce.tally import GradedAttempt, Tally
 
 _POLL = 0.1
 _GRACE_SECONDS = 2
-"""How long Ctrl-C waits for the replies that are already paid for."""
-_MOST_UNGRADED = 500
+"""How long Ctrl-C waits for replies in flight, which are already paid for."""
+_MAX_UNGRADED = 500
 _LARGE_REPLY, _LARGE_AT_ONCE = 128 * 1024, 4
-_LONGEST_LAST_STRETCH = 500
+_MAX_LAST_STRETCH = 500
 
 
 @dataclass(frozen=True)
 class RunSetup:
     plan: Plan
     items: Sequence[Item]
-    """In the order of the tally's columns."""
+    """The plan's items, in the order of the tally's columns."""
     scorer: Scorer
     clock: Clock
     stopping: threading.Event
@@ -46,69 +46,72 @@ class RunSetup:
     judges: Mapping[str, SharedEndpoint] = field(default_factory=dict)
     budgets: Sequence[Budget] = ()
     scaffold: Scaffold | None = None
-    """One that has been started. Stored replies need none."""
+    """A scaffold that has been started. None when only stored replies are graded."""
 
     @property
-    def lines(self) -> list[SharedEndpoint]:
-        return [line for line in (self.model, *self.judges.values()) if line]
+    def endpoints(self) -> list[SharedEndpoint]:
+        return [shared for shared in (self.model, *self.judges.values()) if shared]
 
 
 class Runner:
-    def __init__(self, setup: RunSetup, tally: Tally, recall: StoredReplies, save: Save) -> None:
+    def __init__(self, setup: RunSetup, tally: Tally, stored: StoredReplies, save: Save) -> None:
         self._setup, self._tally = setup, tally
-        slots = {line.client.name: line.gate.slots for line in setup.lines if not line.client.free}
+        slots = {shared.client.name: shared.limiter.slots for shared in setup.endpoints if not shared.client.free}
         self._pending = tally.pending()
         self._unchosen = list(tally.unchosen())
         size = max(1, min(sum(slots.values()), len(self._pending) + len(self._unchosen)))
-        self._crew = WorkerPool(size)
-        self._keeper = BatchWriter(save, self._crew)
-        model = self._caller(Caller, setup.model, recall.answered, 0) if setup.model else None
-        judges = {name: self._caller(JudgeCaller, line, False, size) for name, line in setup.judges.items()}
+        self._pool = WorkerPool(size)
+        self._writer = BatchWriter(save, self._pool)
+        model = self._caller(Caller, setup.model, stored.answered, 0) if setup.model else None
+        judges = {name: self._caller(JudgeCaller, shared, False, size) for name, shared in setup.judges.items()}
         self._healths = [caller.health for caller in (model, *judges.values()) if caller]
-        self._attempter = AttemptRunner(
-            setup.plan, setup.scaffold or setup.plan.scaffold, setup.scorer, recall, model, judges
+        self._attempts = AttemptRunner(
+            setup.plan, setup.scaffold or setup.plan.scaffold, setup.scorer, stored, model, judges
         )
         self._taking = threading.Lock()
         self._taken = 0
-        self._ungraded: queue.Queue[Callable[[], bool] | None] = queue.Queue(_MOST_UNGRADED)
-        self._spill, self._large_turns = Spill(_LARGE_REPLY), threading.Semaphore(_LARGE_AT_ONCE)
+        self._ungraded: queue.Queue[Callable[[], bool] | None] = queue.Queue(_MAX_UNGRADED)
+        self._spill, self._large_slots = Spill(_LARGE_REPLY), threading.Semaphore(_LARGE_AT_ONCE)
         self._graders: list[threading.Thread] = []
         self._abandoned = False
         self._advance: Callable[[int], None] = lambda steps: None
 
-    def _caller(self, kind: type[Caller], line: SharedEndpoint, answered: bool, committed: int) -> Caller:
-        last_stretch = len(self._pending) - min(len(self._pending) // 10, _LONGEST_LAST_STRETCH)
+    def _caller(self, kind: type[Caller], shared: SharedEndpoint, answered: bool, committed: int) -> Caller:
+        last_stretch = len(self._pending) - min(len(self._pending) // 10, _MAX_LAST_STRETCH)
         health = Health(
             answered=answered,
-            was_dead=line.was_dead,
+            was_dead=shared.was_dead,
             nearly_done=lambda: self._taken >= last_stretch,
             committed=committed,
         )
-        return kind(line, health, self._crew, self._keeper, self._setup.budgets, self._setup.clock)
+        return kind(shared, health, self._pool, self._writer, self._setup.budgets, self._setup.clock)
 
     def run(self, advance: Callable[[int], None]) -> Failure | None:
-        """Returns why it stopped short, if it did. All that was paid for is saved, also on Ctrl-C."""
+        """Run the attempts, and return the failure that stopped them early, if any.
+
+        Every reply that has arrived is saved, also on Ctrl-C.
+        """
         self._advance = advance
         try:
             self._start_graders()
-            self._crew.start(self._step)
-            self._wait(self._crew.wait)
+            self._pool.start(self._step)
+            self._wait(self._pool.wait)
             for _ in self._graders:
                 self._ungraded.put(None)
             for grader in self._graders:
                 self._wait(partial(_has_ended, grader))
         except BaseException:
             self._abandoned = True
-            self._crew.halt()
-            self._crew.wait(_GRACE_SECONDS)
+            self._pool.stop()
+            self._pool.wait(_GRACE_SECONDS)
             raise
         finally:
-            self._keeper.close()
-        if self._crew.error:
-            raise self._crew.error
-        if self._crew.failure and self._crew.failure.kind == "grader":
+            self._writer.close()
+        if self._pool.error:
+            raise self._pool.error
+        if self._pool.failure and self._pool.failure.kind == "grader":
             self._tally.blame_grader()
-        return self._crew.failure
+        return self._pool.failure
 
     def _wait(self, has_ended: Callable[[float], bool]) -> None:
         while not has_ended(_POLL):
@@ -116,9 +119,10 @@ class Runner:
                 raise KeyboardInterrupt
 
     def _step(self) -> bool:
+        """Do one worker's next piece of work: an attempt, or a `best_of` selection. Return False if none is left."""
         with self._taking:
             samples = self._unchosen.pop() if self._unchosen else None
-            position = None if samples else self._take()
+            position = None if samples else self._next_position()
         if samples:
             self._choose(samples)
             return True
@@ -126,34 +130,34 @@ class Runner:
             return False
         key, column = self._tally.locate(position)
         item = self._setup.items[column]
-        said = self._attempter.converse(item, key)
-        if isinstance(said, GradedAttempt):
-            return self._conclude(said)
-        size = sum(answer.size for answer in said.answers)
-        grade = partial(self._grade_kept, item, key, self._spill.keep(said, size), is_large=size > _LARGE_REPLY)
-        del said
+        output = self._attempts.ask_model(item, key)
+        if isinstance(output, GradedAttempt):
+            return self._record(output)
+        size = sum(answer.size for answer in output.answers)
+        grade = partial(self._grade_output, item, key, self._spill.keep(output, size), is_large=size > _LARGE_REPLY)
+        del output
         if not self._graders:
             return grade()
         self._ungraded.put(grade)
         return True
 
-    def _grade_kept(self, item: Item, key: Key, said: Kept[AttemptOutput], *, is_large: bool) -> bool:
-        """Replies may wait long for a judge or a sandbox, so only a few large ones are in memory at a time."""
-        with self._large_turns if is_large else nullcontext():
-            return self._conclude(self._attempter.grade(item, key, said()))
+    def _grade_output(self, item: Item, key: Key, output: Kept[AttemptOutput], *, is_large: bool) -> bool:
+        """Grade an attempt's output. Only a few large ones are loaded at a time, since grading can be slow."""
+        with self._large_slots if is_large else nullcontext():
+            return self._record(self._attempts.grade(item, key, output()))
 
-    def _take(self) -> int | None:
+    def _next_position(self) -> int | None:
         pending, here = self._pending, self._taken
         if here == len(pending):
             return None
-        if any(health.in_doubt for health in self._healths):
+        if any(health.is_suspect for health in self._healths):
             there = random.randrange(here, len(pending))
             pending[here], pending[there] = pending[there], pending[here]
         self._taken += 1
         return int(pending[here])
 
-    def _conclude(self, graded: GradedAttempt) -> bool:
-        self._keeper.keep(graded.outcome)
+    def _record(self, graded: GradedAttempt) -> bool:
+        self._writer.add(graded.outcome)
         if samples := self._tally.add(graded):
             self._choose(samples)
         self._advance(1)
@@ -161,7 +165,7 @@ class Runner:
 
     def _choose(self, samples: Sequence[GradedAttempt]) -> None:
         item = self._setup.items[self._tally.column(samples[0].outcome.key)]
-        self._keeper.keep(choice := self._attempter.choose(item, samples))
+        self._writer.add(choice := self._attempts.choose(item, samples))
         self._tally.choose(choice)
 
     def _start_graders(self) -> None:
@@ -171,10 +175,10 @@ class Runner:
             grader.start()
 
     def _grade(self) -> None:
-        """Goes on after a halt, since these replies are paid for, but not after Ctrl-C or a bug."""
+        """Grade queued outputs. This goes on after the run has stopped, but not after Ctrl-C or a bug."""
         while work := self._ungraded.get():
-            if not (self._abandoned or self._crew.error):
-                self._crew.guarded(work)
+            if not (self._abandoned or self._pool.error):
+                self._pool.run_guarded(work)
 
 
 def _has_ended(thread: threading.Thread, seconds: float) -> bool:

@@ -1,4 +1,4 @@
-"""A few calls outside any run: within the endpoint's limits and retried like a run's, but neither graded nor stored."""
+"""Makes a few trial calls with a run's limits and retries, but neither grades nor stores them."""
 
 from collections.abc import Sequence
 
@@ -16,17 +16,14 @@ _POLL = 0.1
 
 
 def call_each(
-    line: SharedEndpoint, prompts: Sequence[tuple[str, Prompt]], budgets: Sequence[Budget]
+    shared: SharedEndpoint, prompts: Sequence[tuple[str, Prompt]], budgets: Sequence[Budget]
 ) -> dict[str, Reply | CallFailed] | Failure:
-    """What came of each item's prompt, or why the calls stopped."""
-    crew, waiting, results = (
-        WorkerPool(min(len(prompts), line.gate.slots)),
-        list(prompts),
-        dict[str, Reply | CallFailed](),
-    )
-    keeper = BatchWriter(lambda records: None, crew)
+    """Return each item's reply or error, or the failure that stopped all the calls."""
+    pool, waiting = WorkerPool(min(len(prompts), shared.limiter.slots)), list(prompts)
+    results: dict[str, Reply | CallFailed] = {}
+    writer = BatchWriter(lambda records: None, pool)
     caller = Caller(
-        line, Health(answered=False, was_dead=False, nearly_done=lambda: True), crew, keeper, budgets, utc_now
+        shared, Health(answered=False, was_dead=False, nearly_done=lambda: True), pool, writer, budgets, utc_now
     )
 
     def call_next() -> bool:
@@ -40,14 +37,14 @@ def call_each(
             results[item] = failure
         return True
 
-    with line.in_use():
+    with shared.in_use():
         try:
-            crew.start(call_next)
-            while not crew.wait(_POLL):
+            pool.start(call_next)
+            while not pool.wait(_POLL):
                 pass
         finally:
-            crew.halt()
-            keeper.close()
-    if crew.error:
-        raise crew.error
-    return crew.failure or results
+            pool.stop()
+            writer.close()
+    if pool.error:
+        raise pool.error
+    return pool.failure or results

@@ -1,4 +1,4 @@
-"""What a run already has in the store, so that nothing is paid for twice."""
+"""Reuses the replies that a run has stored, so that resuming or regrading it pays for nothing twice."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,12 +11,12 @@ from driftwatch.reproduce.tally import GradedAttempt, Tally
 
 
 class StoredReplies:
-    """The stored replies of the attempts that still need an outcome, turn by turn."""
+    """The stored replies, turn by turn, of the attempts that have no outcome yet."""
 
     def __init__(self) -> None:
         self.answered = False
         self.errors: dict[Key, str] = {}
-        """The attempts whose last call failed."""
+        """The error of each attempt whose last call failed."""
         self.turns: dict[Key, list[tuple[str, Kept[Reply]]]] = {}
         self.verdicts: dict[Key, tuple[str, Kept[Reply]]] = {}
         self._spill = Spill()
@@ -24,14 +24,14 @@ class StoredReplies:
 
     @classmethod
     def of(cls, records: Iterable[RunRecord]) -> "StoredReplies":
-        """All that was said in a run."""
-        recall = cls()
+        """Collect every reply among a run's records."""
+        stored = cls()
         for record in records:
             if isinstance(record, Execution):
-                recall.note(record)
+                stored.note(record)
             elif isinstance(record, Outcome) and record.turns:
-                recall._answering[record.key] = record.turns
-        return recall
+                stored._answering[record.key] = record.turns
+        return stored
 
     def note(self, execution: Execution) -> None:
         if execution.reply is None:
@@ -54,35 +54,35 @@ class StoredReplies:
         return reply() if reply and mark == asked else None
 
     def answers(self, key: Key, number: int) -> tuple[list[Reply], Reply]:
-        """All of an attempt's replies, and that of them which the user saw in one turn. Raises CallFailed."""
+        """Return all of an attempt's replies, and the one that answered user turn `number`. Raises CallFailed."""
         if number >= len(turns := self._answering.get(key, ())):
             raise CallFailed("unrecorded", self.errors.get(key, "the run holds no answer for this attempt"))
         replies = [reply() for _, reply in self.turns[key]]
         return replies, replies[turns[number]]
 
 
-def resume(records: Iterable[RunRecord], tally: Tally, recall: StoredReplies) -> None:
-    """Put the settled outcomes in the tally. System and grader errors are left to be tried again."""
+def resume(records: Iterable[RunRecord], tally: Tally, stored: StoredReplies) -> None:
+    """Add a run's stored outcomes to the tally. Those with system or grader errors are left to be tried again."""
     for record in records:
         if not tally.covers(record.key):
             continue
         if isinstance(record, Execution):
-            recall.note(record)
+            stored.note(record)
         elif isinstance(record, Outcome):
-            recall.verdicts.pop(record.key, None)
+            stored.verdicts.pop(record.key, None)
             if record.status not in ("system_error", "grader_error"):
-                replies = [reply() for _, reply in recall.turns.pop(record.key, ())]
-                tally.add(GradedAttempt(record, last_word(replies, record.turns) if replies else None))
+                replies = [reply() for _, reply in stored.turns.pop(record.key, ())]
+                tally.add(GradedAttempt(record, reply_to_grade(replies, record.turns) if replies else None))
         else:
-            recall.turns.pop(record.key, None)
+            stored.turns.pop(record.key, None)
             if record.chosen is not None:
                 tally.choose(record)
 
 
-def last_word(replies: Sequence[Reply], turns: Sequence[int] | None = None) -> Reply:
-    """What is graded of an attempt's replies: the last that the user saw, with the effects of them all.
+def reply_to_grade(replies: Sequence[Reply], turns: Sequence[int] | None = None) -> Reply:
+    """Return the reply to grade: the last one that the user saw, with the effects of all the replies.
 
-    Lists of effects are joined. Any other value is a state, of which the last one reported holds.
+    Effects that are lists are joined. Any other value describes a state, so the last one holds.
     """
     answer = replies[turns[-1] if turns else -1]
     if len(replies) == 1 or not (effects := [reply.effects for reply in replies if reply.effects is not None]):

@@ -2,9 +2,9 @@
 
 import re
 
+from driftwatch.reproduce.call_costs import expected_usage
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
-from driftwatch.reproduce.runner.call_costs import expected_usage
 from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, aside, followed, task_text
 from driftwatch.spec import scaffolds
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from driftwatch.reproduce.call_costs import expected_usage
 from driftwatch.reproduce.items import Item, lettered
 from driftwatch.reproduce.messages import Message, Prompt, Reply, Usage
-from driftwatch.reproduce.runner.call_costs import expected_usage
 from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, aside, task_text
 from driftwatch.spec import scaffolds
 

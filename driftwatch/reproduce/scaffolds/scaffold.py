@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Generic, TypeVar, cast
 
+from driftwatch.reproduce.call_costs import estimated_tokens, expected_usage
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Message, Prompt, Reply, Usage
-from driftwatch.reproduce.runner.call_costs import estimated_tokens, expected_usage
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.spec.protocol import Protocol
 

@@ -6,9 +6,9 @@ from genai_prices import calc_price
 
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.measure.suites.gate_evidence import observe
+from driftwatch.reproduce.call_costs import cost_of
 from driftwatch.reproduce.endpoints.prices import ListPrice, price_of
 from driftwatch.reproduce.messages import Usage
-from driftwatch.reproduce.runner.call_costs import cost_of
 from driftwatch.spec.endpoint import Endpoint, Price
 from driftwatch.spec.gates import Gates
 from driftwatch.store.run_records import unpack_record

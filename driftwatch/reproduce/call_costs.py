@@ -1,4 +1,4 @@
-"""What calls cost, before and after."""
+"""Estimates and prices the tokens of a call."""
 
 import json
 import math
@@ -8,7 +8,7 @@ from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Price
 
 ASSUMED_OUTPUT_TOKENS = 1024
-"""For a protocol without `max_tokens`."""
+"""The output that is assumed where a protocol sets no `max_tokens`."""
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4
@@ -19,23 +19,23 @@ def estimated_tokens(text: str) -> int:
 
 
 def expected_usage(prompt: Prompt) -> Usage:
-    """The prompt's estimated size, and the whole of its output budget."""
+    """Return the prompt's estimated size as the input, and its whole `max_tokens` as the output."""
     texts = [prompt.system or "", prompt.completion or "", *(message.content for message in prompt.messages)]
     texts += [json.dumps([tool.name, tool.description, tool.parameters]) for tool in prompt.tools]
     sent = estimated_tokens("".join(texts)) + _TOKENS_PER_MESSAGE * len(prompt.messages)
     return Usage(sent, prompt.decode.get("max_tokens", ASSUMED_OUTPUT_TOKENS))
 
 
-def used(reply: Reply, expected: Usage) -> Usage:
-    """As the endpoint counted it, or else estimated from the texts. A cut that shows no text used the whole budget."""
+def reply_usage(reply: Reply, expected: Usage) -> Usage:
+    """Return the usage that the endpoint reported, or else an estimate. A cut reply without text used `max_tokens`."""
     written = estimated_tokens(reply.text + (reply.reasoning or ""))
     return reply.usage or Usage(expected.input, written or (expected.output if reply.finish == "truncated" else 0))
 
 
-def used_in_vain(prompt: Prompt, counted: Usage | None, characters: int, *, slow: bool) -> Usage | None:
-    """What a failed call is taken to have used, from what the server counted and the characters that it streamed.
+def failed_call_usage(prompt: Prompt, counted: Usage | None, characters: int, *, slow: bool) -> Usage | None:
+    """Estimate a failed call's usage from the server's count and the characters that it streamed.
 
-    After a time-out the model may have gone on unseen, so the whole output budget counts.
+    After a timeout (`slow`) the model may have kept generating, so the whole `max_tokens` counts.
     """
     if not (counted or characters or slow):
         return None
