@@ -16,6 +16,7 @@ from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.problems import problem_from
 from driftwatch.operations.heartbeat import try_heartbeat
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.workflows.doctor import Diagnosis, attempt, examine
 
 
@@ -33,7 +34,7 @@ def doctor_command(clauses: tuple[str, ...], as_json: bool) -> Exit:
       env -i PATH="$PATH" HOME="$HOME" driftwatch doctor
     """
     found = []
-    with start_job(Workspace.open(Path()), "doctor", progress=stderr_progress()) as job:
+    with start_job(Workspace.open(Path()), JobKind.DOCTOR, progress=stderr_progress()) as job:
         for one in _diagnoses(job, clauses):
             found.append(one)
             if not as_json:

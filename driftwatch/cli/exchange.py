@@ -14,6 +14,7 @@ from driftwatch.interop.importers.read_log import read_log
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs import run_views
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
 from driftwatch.wording.audience import Audience
 
@@ -34,7 +35,7 @@ def import_command(files: tuple[Path, ...], by_prompt: bool, as_json: bool) -> E
     workspace = Workspace.open(Path.cwd())
     warnings: list[str] = []
     entries, errors = {}, []
-    with start_job(workspace, "import") as job:
+    with start_job(workspace, JobKind.IMPORT) as job:
         for path in files:
             try:
                 for logged in read_log(path, warnings, by_prompt=by_prompt):

@@ -18,6 +18,7 @@ from driftwatch.measure.snapshots.timeline import Timeline, releases, timelines
 from driftwatch.spec.clause import Clause, Headline
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.snapshots import LIVE
 from driftwatch.store.store import Store
 from driftwatch.verdict.claim_versions import Disagreement, Version, disagreements
@@ -73,7 +74,7 @@ def history_command(clause_id: str, importing: bool, since: date | None, clone: 
 
 def _import(workspace: Workspace, clause: Clause, since: date | None, clone: Path | None) -> list[BackfillResult]:
     groups = [release.sources for release in releases(clause)]
-    with start_job(workspace, "history", progress=stderr_progress()) as job:
+    with start_job(workspace, JobKind.HISTORY, progress=stderr_progress()) as job:
         # Today's version too, which no archive need have.
         for readings in watch(job, groups).values():
             for reading in readings:

@@ -13,6 +13,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.reports.output_files import claim
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.store import Store
 from driftwatch.workflows.review import blind_sample, label_sheet
@@ -97,7 +98,7 @@ def import_command(file: Path, by: str | None, run_id: str | None, as_json: bool
     """
     workspace = Workspace.open(Path.cwd())
     labels, blank = read_labels(file, by)
-    with start_job(workspace, "review") as job:
+    with start_job(workspace, JobKind.REVIEW) as job:
         recorded = adjudicate(job, labels, run_id)
         with job.store.read() as session:
             view = agreement(blind_sample.RunUnderReview(session, find_run(session, recorded.run)))

@@ -20,6 +20,7 @@ from driftwatch.measure.runs.regradable import require_own_replies
 from driftwatch.measure.runs.take_run import measure, regrade, replies_to_regrade, run_job
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.store import Store
 
@@ -114,7 +115,7 @@ def regrade_command(
             replies_to_regrade(store, origin.id, plan)
             expected = estimate_regrade(workspace, plan, origin.endpoint, origin.trials, PastUse(workspace, store))
             return _report_estimate(workspace, plan, origin.endpoint, expected, max_cost, as_json)
-    with start_job(workspace, f"regrade {plan.digest[:16]}", progress=stderr_progress()) as job:
+    with start_job(workspace, JobKind.REGRADE, plan.digest[:16], progress=stderr_progress()) as job:
         run = regrade(job, origin.id, plan, max_cost=max_cost)
     return _report(run, as_json)
 

@@ -14,6 +14,7 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan, plan_of_items
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import Run
 
@@ -60,7 +61,7 @@ def ask_judge(
 ) -> tuple[Run, dict[str, str]]:
     """The judge's run, and by question each verdict that could be read."""
     plan = _plan(questions)
-    with start_job(workspace, f"judge {plan.digest[:16]} {judge}", progress=progress) as job:
+    with start_job(workspace, JobKind.JUDGE, f"{plan.digest[:16]} {judge}", progress=progress) as job:
         run = measure(job, plan, judge, 1, max_cost=max_cost)
         with job.store.read() as session:
             attempts = attempts_of(session, run)

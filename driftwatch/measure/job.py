@@ -11,6 +11,7 @@ from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.progress import Progress
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import chain, jobs
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.locks import Shard, locked
 from driftwatch.store.register import catch_up
 from driftwatch.store.store import Store
@@ -21,7 +22,7 @@ T = TypeVar("T")
 @dataclass
 class Job:
     id: str
-    command: str
+    kind: JobKind
     workspace: Workspace
     store: Store
     clock: Clock
@@ -44,7 +45,8 @@ class Job:
 @contextmanager
 def start_job(
     workspace: Workspace,
-    command: str,
+    kind: JobKind,
+    subject: str = "",
     *,
     shard: Shard | None = None,
     clock: Clock = utc_now,
@@ -53,9 +55,10 @@ def start_job(
     """A job that ends in any way but Ctrl-C, a kill or a bug is finished, and its replies are never used again."""
     with locked(workspace, shard) as holder, Store.open(workspace, holder=holder) as store:
         catch_up(workspace.root, store, clock())
+        command = f"{kind} {subject}" if subject else kind.value
         with store.write() as session:
             row = jobs.resume_or_start(session, command, clock(), str(shard) if shard else None)
-        job = Job(row.id, command, workspace, store, clock, progress or Progress(), shard=shard)
+        job = Job(row.id, kind, workspace, store, clock, progress or Progress(), shard=shard)
         try:
             yield job
         except DriftwatchError:

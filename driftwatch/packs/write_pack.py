@@ -49,6 +49,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs, results
 from driftwatch.store.audit import audit_store
 from driftwatch.store.backups import require_store
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.packs import PackRow
 from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import load_runs
@@ -85,7 +86,7 @@ def write_pack(
         raise InputError(problem, where=clause.id, fix="If the vendor may have them, add --disclose.")
     require_store(workspace)
     output = claim(path, kind="record", force=force)
-    with start_job(workspace, "pack", clock=clock) as job, TemporaryFile() as data:
+    with start_job(workspace, JobKind.PACK, clock=clock) as job, TemporaryFile() as data:
         now = clock()
         (case,), _ = open_cases(workspace, read_lock(workspace.root), [clause.id], now)
         draft = _gather(job, case, now)

@@ -3,7 +3,9 @@
 import secrets
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from enum import StrEnum
 
+from sqlalchemy import ColumnElement
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.store.column_types import MaybeMoment, Moment
@@ -11,16 +13,51 @@ from driftwatch.store.column_types import MaybeMoment, Moment
 RESUMABLE_FOR = timedelta(days=1)
 
 
+class JobKind(StrEnum):
+    """What a job does. The values are stored in `JobRow.command` and hash-chained, so they never change."""
+
+    CHECK = "check"
+    CARDS_CHECK = "check --cards-only"
+    PIN = "pin"
+    DOCTOR = "doctor"
+    HISTORY = "history"
+    RUN = "run"
+    REGRADE = "regrade"
+    IMPORT = "import"
+    REVIEW = "review"
+    COMPARE = "compare"
+    JUDGE = "judge"
+    EXPLAIN = "explain"
+    SENSITIVITY = "sensitivity"
+    STUDY = "study"
+    PACK = "pack"
+    PRUNE = "store prune"
+    REBUILD_LOCK = "store rebuild-lock"
+    RECOVER = "recover"
+
+    @property
+    def has_shared_cap(self) -> bool:
+        """Whether `max_cost.check` caps all the runs of such a job together."""
+        return self in (JobKind.CHECK, JobKind.PIN)
+
+
 class JobRow(SQLModel, table=True):
     __tablename__ = "job"
 
     id: str = Field(primary_key=True)
     command: str
+    """A `JobKind`, then a space and the job's subject if it has one. Only an equal command resumes a job."""
     started_at: Moment
     finished_at: MaybeMoment = None
     abandoned_at: MaybeMoment = None
     """When a later job found it interrupted and too old to be resumed."""
     shard: str | None = None
+
+
+def is_kind(kind: JobKind) -> ColumnElement[bool]:
+    """Return the SQL condition for the jobs of this kind, whatever their subject."""
+    command = col(JobRow.command)
+    return (command == kind.value) | (command.startswith(f"{kind} ") & command.not_in([one.value for one in JobKind]))
 
 
 def resume_or_start(session: Session, command: str, now: datetime, shard: str | None = None) -> JobRow:

@@ -21,7 +21,7 @@ from driftwatch.store import check_scores as scores
 from driftwatch.store import finding_states as findings
 from driftwatch.store.check_scores import CheckScore, ScoreRow
 from driftwatch.store.engines import STORE_FOLDER, store_folder
-from driftwatch.store.jobs import JobRow
+from driftwatch.store.jobs import JobKind, JobRow
 from driftwatch.store.last_checks import ClauseAccount, LostChecks
 from driftwatch.store.store import Store
 from driftwatch.verdict.lifecycle import TrackedFinding
@@ -144,7 +144,7 @@ def _recover_evidence(session: Session, one: Registration, safe: SafeDates, now:
     pin = one.pin if one.pin and _is_newer(one.pin.encode(), pins.latest_json(session, one.clause)) else None
     if not (lacking or pin):
         return
-    job = JobRow(id=jobs.new_id(now), command="recover", started_at=now, finished_at=now)
+    job = JobRow(id=jobs.new_id(now), command=JobKind.RECOVER.value, started_at=now, finished_at=now)
     session.add(job)
     session.flush()
     session.add_all(ScoreRow(job=job.id, clause=one.clause, **score._asdict()) for score in lacking)

@@ -21,7 +21,7 @@ from driftwatch.reproduce.tally import Trial
 from driftwatch.store import blobs
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.column_types import Moment
-from driftwatch.store.jobs import JobRow
+from driftwatch.store.jobs import JobKind, JobRow, is_kind
 
 REPLACES = "replaces"
 """The setting that names the run which this one stands in for."""
@@ -196,8 +196,8 @@ def find_run(session: Session, given: str) -> Run:
     query = select(RunRow.id).join(JobRow).order_by(col(JobRow.started_at).desc(), col(RunRow.at).desc())
     start = given.strip().lower()
     if start == "last":
-        of_check = col(RunRow.regraded_from).is_not(None) & col(JobRow.command).startswith("check")
-        found = session.exec(query.where(~col(JobRow.command).startswith("judge "), ~of_check).limit(1)).all()
+        of_check = col(RunRow.regraded_from).is_not(None) & (is_kind(JobKind.CHECK) | is_kind(JobKind.CARDS_CHECK))
+        found = session.exec(query.where(~is_kind(JobKind.JUDGE), ~of_check).limit(1)).all()
     elif re.fullmatch("[0-9a-f]+", start):
         found = session.exec(query.where(col(RunRow.id).startswith(start)).limit(5)).all()
     else:

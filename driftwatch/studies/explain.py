@@ -22,6 +22,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import Contrasts, ScoredRun, shapley
 from driftwatch.stats.scores import hull
 from driftwatch.store.explanations import ExplanationRow
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
 from driftwatch.studies.rerun_plan import rerun_for
 from driftwatch.studies.run_grid import GridCell, GridCost, RunGrid, Spending, scored, shortfall, spent_on
@@ -153,8 +154,8 @@ def explain(
     """Read the card, rerun today's model under both protocols, and store the answer for `status` and reports."""
     spending = spending or Spending()
     case = _case(workspace, clause, clock())
-    command = f"explain {case.clause.id}" + " --dry-run" * spending.dry_run
-    with start_job(workspace, command, clock=clock, progress=progress) as job:
+    subject = case.clause.id + " --dry-run" * spending.dry_run
+    with start_job(workspace, JobKind.EXPLAIN, subject, clock=clock, progress=progress) as job:
         now = job.clock()
         inquiry, start = _inquire(job, case, vendor, now)
         cap = spending.cap(workspace)

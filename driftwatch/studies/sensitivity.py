@@ -17,6 +17,7 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import Contrasts
 from driftwatch.stats.scores import confirmed_score, points
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
 from driftwatch.studies.reach import PassRates, Reach, curve_of, reach_of
 from driftwatch.studies.rewording import PER_KIND, RewordingKind, Variant, variants_of
@@ -112,7 +113,7 @@ class Probe:
 
     def run(self, spending: Spending, progress: Progress) -> Sensitivity:
         with start_job(
-            self.workspace, f"sensitivity {self.plan.digest[:16]} {self.endpoint}", progress=progress
+            self.workspace, JobKind.SENSITIVITY, f"{self.plan.digest[:16]} {self.endpoint}", progress=progress
         ) as job:
             runs = spending.run(job, self.grid)
         base = runs[0]

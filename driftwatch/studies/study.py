@@ -17,6 +17,7 @@ from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.study import OPEN_ENDED, Study
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.studies import StudyRow, starts_of
 from driftwatch.studies.arms import Arm, StudyCell
 from driftwatch.studies.cell_counts import read_counts
@@ -98,7 +99,7 @@ class PlannedStudy:
     def run(self, spending: Spending, progress: Progress) -> StudyResult:
         study = self.study
         self.grid.require_room(spending.cap(self.workspace))
-        with start_job(self.workspace, f"study {study.id}", progress=progress) as job:
+        with start_job(self.workspace, JobKind.STUDY, study.id, progress=progress) as job:
             starts = self._fix(job)
             runs = dict(zip(self.cells, spending.run(job, self.grid), strict=True))
         gaps = [shortfall(run) if run else f"Not run: {', '.join(place)}." for place, run in runs.items()]

@@ -22,6 +22,7 @@ from driftwatch.measure.suites.looks import measure_suites, recall_suites
 from driftwatch.reports import report_as_pdf
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import chain, jobs
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.locks import Busy
 from driftwatch.store.register import catch_up
 from driftwatch.store.results import LookRow
@@ -61,8 +62,8 @@ def check(
 
     try:
         opened = Workspace.open(root) if isinstance(workspace, Path) else workspace
-        command = "check --cards-only" if cards_only else "check"
-        with start_job(opened, command, shard=shard, clock=clock, progress=progress) as job:
+        kind = JobKind.CARDS_CHECK if cards_only else JobKind.CHECK
+        with start_job(opened, kind, shard=shard, clock=clock, progress=progress) as job:
             try:
                 _tell_of_killed_checks(job, alarm)
                 judged = _look(job, ids, cards_only)

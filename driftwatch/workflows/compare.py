@@ -19,6 +19,7 @@ from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.assumptions import Assumptions
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
 from driftwatch.store.store import Store
 
@@ -50,7 +51,7 @@ def take_runs(
             raise InputError(
                 "is missing, so --max-cost cannot hold this endpoint", where=client.where("price"), fix=fix
             )
-    with start_job(workspace, f"compare {plan.digest[:16]} {' '.join(endpoints)}", progress=progress) as job:
+    with start_job(workspace, JobKind.COMPARE, f"{plan.digest[:16]} {' '.join(endpoints)}", progress=progress) as job:
         return [measure(job, plan, name, trials, max_cost=terms.max_cost) for name in endpoints]
 
 

@@ -22,6 +22,7 @@ from driftwatch.measure.suites.regrading import regraded_pin
 from driftwatch.measure.suites.suite_runs import load_series
 from driftwatch.spec.lock import HEADLINE, ClausePin, HeadlinePin, Lock, SuitePin, Superseded, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.verdict.result import Summary
 from driftwatch.workflows.pin_plan import PinOptions, PinPlan, corrects_answers, plan_work, take_baseline
 
@@ -45,7 +46,7 @@ def pin(
 ) -> Summary:
     """Pin what is not pinned yet, or, given a reason, pin again. Its findings are announced by the next check."""
     options = options or PinOptions()
-    with start_job(workspace, "pin", clock=clock, progress=progress) as job:
+    with start_job(workspace, JobKind.PIN, clock=clock, progress=progress) as job:
         now, lock = clock(), read_lock(workspace.root)
         account = open_account(workspace, job.store, ids, now)
         cases, ended = account.cases, _end_gone(job, account.unread, ids, options, now)

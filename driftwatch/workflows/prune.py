@@ -16,7 +16,7 @@ from driftwatch.store import blobs, coverage, pruning, results
 from driftwatch.store.chain import SealedRow
 from driftwatch.store.engines import is_sqlite
 from driftwatch.store.explanations import ExplanationRow
-from driftwatch.store.jobs import JobRow
+from driftwatch.store.jobs import JobKind, JobRow, is_kind
 from driftwatch.store.results import LookRow, ResultRow
 from driftwatch.store.run_records import BatchRow
 from driftwatch.store.runs import RunRow
@@ -48,7 +48,7 @@ def prune(workspace: Workspace, days: int, *, dry_run: bool = False, clock: Cloc
     if dry_run:
         with Store.open(workspace) as store, store.frozen() as session:
             return _plan(session, lock, before)
-    with start_job(workspace, "store prune", clock=clock) as job:
+    with start_job(workspace, JobKind.PRUNE, clock=clock) as job:
         with job.store.read() as session:
             plan = _plan(session, lock, before)
         # Small transactions, since a disk that needs pruning has little room for a log.
@@ -79,7 +79,7 @@ def _baselines(session: Session, lock: Lock) -> Iterator[str]:
         for suites in (clause.suites, *(earlier.suites for earlier in clause.superseded)):
             yield from (run for pin in suites.values() for run in pin.runs)
     yield from session.exec(select(LookRow.baseline).distinct())
-    yield from session.exec(select(RunRow.id).join(JobRow).where(JobRow.command == "pin"))
+    yield from session.exec(select(RunRow.id).join(JobRow).where(is_kind(JobKind.PIN)))
 
 
 def _behind_findings(session: Session) -> Iterator[str]:

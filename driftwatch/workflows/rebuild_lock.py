@@ -12,6 +12,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.spec.lock import LOCK_FILE, Lock, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import pins
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.store import store_folder
 
 
@@ -29,7 +30,7 @@ def rebuild_lock(workspace: Workspace, now: datetime) -> RebuildResult:
         lock, is_damaged = read_lock(root), False
     except InputError:
         lock, is_damaged = Lock(), True
-    with start_job(workspace, "store rebuild-lock") as job:
+    with start_job(workspace, JobKind.REBUILD_LOCK) as job:
         with job.store.read() as session:
             pinnings, recorded = held_against_the_store(session, lock), pins.latest_digests(session)
         wrong = {

@@ -14,6 +14,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.measure.snapshots.source_readings import reread, watch
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import snapshots
+from driftwatch.store.jobs import JobKind
 from tests.support.sites import card, paths, site
 from tests.support.watching import findings, outcome, write_clause
 from tests.support.web import Response
@@ -65,7 +66,7 @@ def parses(monkeypatch):
 
 
 def watched(root, *sources):
-    with start_job(Workspace.open(root), "check") as job:
+    with start_job(Workspace.open(root), JobKind.CHECK) as job:
         return watch(job, [sources])[sources]
 
 
@@ -85,7 +86,7 @@ def test_a_page_that_is_no_card_removes_nothing_and_the_good_one_s_return_is_no_
 ):
     pin()
     assert outcome(week(page)) == UNREADABLE
-    with start_job(Workspace.open(tmp_path), "check") as job, job.store.read() as session:
+    with start_job(Workspace.open(tmp_path), JobKind.CHECK) as job, job.store.read() as session:
         [standing] = snapshots.standings(session, [f"{vendor.url}/card"]).values()
     assert standing.last_good.page.body == card().encode()
     assert outcome(week(card())) == QUIET
@@ -246,7 +247,7 @@ def test_a_cached_reading_is_the_reading_and_a_damaged_one_is_made_again(vendor,
     with sqlite3.connect(tmp_path / ".driftwatch/store.db") as database:
         database.execute("UPDATE cached_reading SET card = x'00'")
     database.close()
-    with start_job(Workspace.open(tmp_path), "check") as job:
+    with start_job(Workspace.open(tmp_path), JobKind.CHECK) as job:
         assert reread(job, fresh.snapshots) == fresh.card
         assert reread(job, ("0" * 64,)) is None
 
@@ -273,7 +274,7 @@ def test_sources_are_fetched_together_and_once_and_one_fails_alone(vendor, tmp_p
     for number in range(4):
         vendor.pages[f"/{number}"] = lambda request: Response(card() if together.wait() >= 0 else "")
     sources = [f"{vendor.url}/{number}" for number in range(5)]
-    with start_job(Workspace.open(tmp_path), "check") as job:
+    with start_job(Workspace.open(tmp_path), JobKind.CHECK) as job:
         readings = watch(job, [*((source,) for source in sources), tuple(sources[:2]), ("../outside.md",)])
         watch(job, [(sources[0],)])
     assert [[bool(each.card) for each in group] for group in readings.values()] == [

@@ -7,6 +7,7 @@ import pytest
 from driftwatch.base.clock import utc_now
 from driftwatch.measure.job import start_job
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from driftwatch.workflows.check import check
 from driftwatch.workflows.pin import pin
 from tests.support.stores import problems, sql
@@ -75,7 +76,7 @@ def test_a_file_too_damaged_to_open_can_be_replaced(small):
 
 def test_a_backup_spares_other_files_and_the_last_sound_copy(stored):
     assert [stored("store", "backup", name).code for name in ("driftwatch.lock", ".driftwatch/store.db")] == [2, 2]
-    with start_job(Workspace.open(stored.root), "check"):
+    with start_job(Workspace.open(stored.root), JobKind.CHECK):
         assert stored("store", "backup", "weekly.db").code == 0
     sound = (stored.root / "weekly.db").read_bytes()
     sql(stored, "UPDATE trial SET notes = '{}'")

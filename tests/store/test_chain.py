@@ -10,6 +10,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import coverage, migrate
 from driftwatch.store.audit import audit_store
+from driftwatch.store.jobs import JobKind
 from tests.support.stores import opened, problems, sql
 
 
@@ -42,7 +43,7 @@ def test_a_new_table_joins_the_chain_by_itself_and_a_new_column_breaks_nothing(s
     tables = migrate.all_tables()
     later = Table("later", tables, Column("id", Integer, primary_key=True), Column("job", String), Column("x", String))
     try:
-        with start_job(Workspace.open(stored.root), "review") as job, job.store.write() as session:
+        with start_job(Workspace.open(stored.root), JobKind.REVIEW) as job, job.store.write() as session:
             later.create(session.connection())
             session.execute(later.insert().values(id=7, job=job.id, x="a"))
         sql(stored, "ALTER TABLE later ADD COLUMN y INTEGER DEFAULT 3")
@@ -132,13 +133,13 @@ def test_an_alerts_head_shows_a_store_that_was_put_back(stored):
 
 
 def test_an_interrupted_job_is_sealed_when_it_is_resumed_or_given_up(stored):
-    def interrupt(command, after=timedelta()):
+    def interrupt(*command, after=timedelta()):
         workspace = Workspace.open(stored.root)
-        with pytest.raises(KeyboardInterrupt), start_job(workspace, command, clock=lambda: utc_now() + after):
+        with pytest.raises(KeyboardInterrupt), start_job(workspace, *command, clock=lambda: utc_now() + after):
             raise KeyboardInterrupt
 
-    interrupt("check")
-    interrupt("run x", -timedelta(days=2))
+    interrupt(JobKind.CHECK)
+    interrupt(JobKind.RUN, "x", after=-timedelta(days=2))
     assert (problems(stored), verified(stored)["notes"][0].startswith("2 records")) == ("", True)
     stored.look()
     assert (problems(stored), verified(stored)["notes"]) == ("", [])

@@ -9,6 +9,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.measure.shards import Shard, parse_shard
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import locks
+from driftwatch.store.jobs import JobKind
 from tests.support.buyer import card
 from tests.support.stores import ended, problems, sql, start_check
 
@@ -73,14 +74,16 @@ def test_who_excludes_whom(either, monkeypatch):
     def together(*shards):
         try:
             with ExitStack() as stack:
-                return len({stack.enter_context(start_job(workspace, "check", shard=one)).id for one in shards}) == 2
+                return (
+                    len({stack.enter_context(start_job(workspace, JobKind.CHECK, shard=one)).id for one in shards}) == 2
+                )
         except locks.Busy:
             return False
 
     first = Shard(0, 2)
     pairs = [(None, None), (None, first), (first, None), (first, first), (first, Shard(1, 3)), (first, Shard(1, 2))]
     assert [together(*pair) for pair in pairs] == [False] * 5 + [True]
-    with start_job(workspace, "check"), locks.named_lock(workspace, "ops"), locks.named_lock(workspace, "buyers"):
+    with start_job(workspace, JobKind.CHECK), locks.named_lock(workspace, "ops"), locks.named_lock(workspace, "buyers"):
         assert (either("check").code, either("store", "prune").code) == (3, 3)
         with pytest.raises(locks.Busy), locks.named_lock(workspace, "ops", wait=0.05):
             pass
@@ -89,7 +92,7 @@ def test_who_excludes_whom(either, monkeypatch):
 @pytest.mark.parametrize("either", ["postgresql"], indirect=True)
 def test_a_job_that_lost_its_lock_writes_no_more(either):
     ours = "locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
-    with pytest.raises(Unavailable, match="lock was lost"), start_job(Workspace.open(either.root), "check"):
+    with pytest.raises(Unavailable, match="lock was lost"), start_job(Workspace.open(either.root), JobKind.CHECK):
         sql(either, f"SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE {ours}")
     assert sql(either, "SELECT finished_at FROM job") == [(None,)]
 

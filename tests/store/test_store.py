@@ -14,6 +14,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs, migrate
 from driftwatch.store.engines import postgres_engine
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.store import Store
 from tests.support.mail import free_port
 from tests.support.stores import problems, sql
@@ -99,7 +100,7 @@ def test_only_the_owner_can_read_the_evidence_also_in_a_copy(small):
 
 def test_an_interrupted_job_is_resumed_for_a_day_and_a_failed_one_is_not(workspace):
     def job_id(ending, after=timedelta()):
-        with pytest.raises(type(ending)), start_job(workspace, "check", clock=lambda: utc_now() + after) as job:
+        with pytest.raises(type(ending)), start_job(workspace, JobKind.CHECK, clock=lambda: utc_now() + after) as job:
             raise ending
         return job.id
 

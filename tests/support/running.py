@@ -10,6 +10,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.measure.runs.take_run import run_job
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from tests.support.cli import driftwatch
 from tests.support.web import Response
 
@@ -109,8 +110,8 @@ class Desk:
     def attempt(self, *options):
         return self.show(*options)["items"][0]["attempts"][0]
 
-    def job(self, command="check", **options):
-        return start_job(Workspace.open(self.root), command, **options)
+    def job(self, **options):
+        return start_job(Workspace.open(self.root), JobKind.CHECK, **options)
 
     def run_job(self, **options):
         return run_job(Workspace.open(self.root), self.plan(), "e", **options)

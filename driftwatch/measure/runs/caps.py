@@ -10,6 +10,7 @@ from driftwatch.reproduce.endpoints.client import ModelClient
 from driftwatch.reproduce.messages import Usage
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.runner.budgets import Budget, CostCap, DefaultCap
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run
 
@@ -24,7 +25,7 @@ def budgets_of(
     unheld = [one for one in clients if not (one.free or any(budget.covers(one) for budget in budgets))]
     if not unheld:
         return budgets
-    past = job.once("past use", lambda: PastUse(job.workspace, job.store, job.id, accepted=job.command == "check"))
+    past = job.once("past use", lambda: PastUse(job.workspace, job.store, job.id, accepted=job.kind is JobKind.CHECK))
     loads = (grading_loads if run.regraded_from else run_loads)(plan, run.endpoint, trials, past)
     for client in dict.fromkeys(unheld):
         if own := [load for load in loads if load.endpoint == client.name]:
@@ -35,7 +36,7 @@ def budgets_of(
 
 def _max_costs(job: Job, run: str, max_cost: float | None) -> list[Budget]:
     caps = job.workspace.settings.max_cost
-    advice = "Raise max_cost." if job.command == "check" else f"Raise max_cost, and run the command again. {_KEPT}"
+    advice = "Raise max_cost." if job.kind is JobKind.CHECK else f"Raise max_cost, and run the command again. {_KEPT}"
 
     def budget(name: str, cap: float, run_id: str | None) -> Budget:
         with job.store.read() as session:
@@ -44,14 +45,14 @@ def _max_costs(job: Job, run: str, max_cost: float | None) -> list[Budget]:
     budgets = []
     if (cap := caps.run if max_cost is None else max_cost) is not None:
         budgets.append(budget("the run's cap", cap, run))
-    if (whole := caps.check) is not None and job.command in ("check", "pin"):
-        budgets.append(job.once("budget", lambda: budget(f"the {job.command}'s cap", whole, None)))
+    if (whole := caps.check) is not None and job.kind.has_shared_cap:
+        budgets.append(job.once("budget", lambda: budget(f"the {job.kind}'s cap", whole, None)))
     return budgets
 
 
 def _advice(job: Job, run: Run, client: ModelClient) -> str:
     own_cap = "set max_cost" if client.price else "give the endpoint a price and set max_cost"
-    if job.command == "check":
+    if job.kind is JobKind.CHECK:
         command = f"driftwatch run {run.protocol.partition('+')[0]} --endpoint {run.endpoint}"
         return f"To go on, {own_cap}, or accept the new use with `{command}`: later checks then go by it."
     return f"To go on at that rate, run the command again (--dry-run gives the new forecast), or {own_cap}. {_KEPT}"

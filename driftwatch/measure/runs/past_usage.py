@@ -19,7 +19,7 @@ from driftwatch.spec.variables import expand
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
 from driftwatch.store.engines import STORE_FILE, STORE_FOLDER
-from driftwatch.store.jobs import JobRow
+from driftwatch.store.jobs import JobKind, JobRow, is_kind
 from driftwatch.store.run_records import sample_records
 from driftwatch.store.runs import RunRow, TrialRow
 from driftwatch.store.store import Store
@@ -89,7 +89,7 @@ class PastUse:
         family, model = plan.protocol.id.partition("+")[0], self._model(endpoint)
         named = (col(RunRow.protocol) == family) | col(RunRow.protocol).startswith(f"{family}+", autoescape=True)
         query = (
-            select(RunRow, JobRow.command)
+            select(RunRow, is_kind(JobKind.CHECK))
             .join(JobRow)
             .where(RunRow.endpoint == endpoint, RunRow.model == model, RunRow.job != self._job, RunRow.requests > 0)
             .where(named | (col(RunRow.digest) == plan.digest), exists().where(col(TrialRow.run) == RunRow.id))
@@ -97,8 +97,8 @@ class PastUse:
         )
         with self._reading() as session:
             return [
-                _Earlier(row.id, row.manifest, bool(row.regraded_from), command == "check", bool(row.failure))
-                for row, command in session.exec(query)
+                _Earlier(row.id, row.manifest, bool(row.regraded_from), by_check, bool(row.failure))
+                for row, by_check in session.exec(query)
                 if not row.failure or json.loads(row.failure)["kind"] == "cap"
             ]
 

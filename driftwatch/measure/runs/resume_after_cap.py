@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from driftwatch.measure.job import Job
 from driftwatch.spec.lock import read_lock
-from driftwatch.store.jobs import RESUMABLE_FOR, JobRow
+from driftwatch.store.jobs import RESUMABLE_FOR, JobKind, JobRow
 from driftwatch.store.run_records import copy_records
 from driftwatch.store.runs import RunRow
 
@@ -20,10 +20,11 @@ def take_over(session: Session, job: Job, row: RunRow, id_in: IdIn) -> None:
 
     Replies that a verdict or a baseline rests on would count twice, so those of a check and those pinned are not used.
     """
-    if job.command == "check":
+    if job.kind is JobKind.CHECK:
         return
+    command = session.get_one(JobRow, job.id).command
     recent = select(JobRow.id).where(
-        JobRow.command == job.command, JobRow.id != job.id, JobRow.started_at > job.clock() - RESUMABLE_FOR
+        JobRow.command == command, JobRow.id != job.id, JobRow.started_at > job.clock() - RESUMABLE_FOR
     )
     jobs = session.exec(recent.order_by(col(JobRow.started_at).desc())).all()
     runs = (session.get(RunRow, id_in(name)) for name in jobs)
@@ -37,5 +38,5 @@ def take_over(session: Session, job: Job, row: RunRow, id_in: IdIn) -> None:
 
 
 def _is_pinned(job: Job, run: str) -> bool:
-    clauses = read_lock(job.workspace.root).clauses.values() if job.command == "pin" else ()
+    clauses = read_lock(job.workspace.root).clauses.values() if job.kind is JobKind.PIN else ()
     return any(run in pin.runs for one in clauses for pin in one.suites.values())

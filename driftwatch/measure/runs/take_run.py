@@ -36,6 +36,7 @@ from driftwatch.reproduce.tally import Tally, Trial
 from driftwatch.spec.budgets import ROOMY_BUDGET
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.run_records import Journal, read_records
 from driftwatch.store.run_tasks import put_tasks
 from driftwatch.store.runs import REPLACES, Run, RunRow, find_run, load_runs, manifest_of_run, save_trials
@@ -60,7 +61,7 @@ def run_job(
     for name in (endpoint_name, *plan.protocol.judges):
         if (endpoint := workspace.endpoint(name)).api != "replay":
             connect(name, endpoint, workspace.root)
-    return start_job(workspace, f"run {plan.digest[:16]} {endpoint_name}", clock=clock, progress=progress)
+    return start_job(workspace, JobKind.RUN, f"{plan.digest[:16]} {endpoint_name}", clock=clock, progress=progress)
 
 
 def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: float | None = None) -> Run:

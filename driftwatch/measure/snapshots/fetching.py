@@ -18,6 +18,7 @@ from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
 from driftwatch.measure.snapshots.card_cache import CardCache
 from driftwatch.store import snapshots
+from driftwatch.store.jobs import JobKind
 from driftwatch.store.snapshots import FetchRow, FetchState, Snapshot
 
 AT_ONCE = 16
@@ -120,7 +121,7 @@ class SourceFetcher:
         """Refuse what differs from the last good copy because of how it reached us, and not by the vendor's edit."""
         last = visit.before.last_good
         # A pin is how a user accepts a card that has changed its language for good.
-        if not last or last == visit.snapshot or self.job.command == "pin":
+        if not last or last == visit.snapshot or self.job.kind is JobKind.PIN:
             return
         if last.page.rendered and not page.rendered and card.needs_browser:
             raise SourceUnreadable("was read in a browser before, and cannot be now", where=page.source, fix=_BROWSER)

@@ -9,6 +9,7 @@ import pytest
 
 from driftwatch.measure.job import start_job
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.jobs import JobKind
 from tests.support.buyer import card
 from tests.support.web import Response
 
@@ -87,7 +88,7 @@ def test_a_rejected_setting_is_an_error_and_people_hear_of_it(pinned):
 
 
 def test_a_second_check_is_refused_while_one_runs(pinned):
-    with start_job(Workspace.open(pinned.root), "check"):
+    with start_job(Workspace.open(pinned.root), JobKind.CHECK):
         result = pinned("check", "--json")
     assert (result.code, pinned.paid, result.json["schema"]) == (3, 0, 1)
 
