@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from driftwatch.cards.claim import FacetValue
-from driftwatch.cards.phrasings import LABEL_PHRASINGS, NUMBER_WORDS, TOPICS
+from driftwatch.cards.facet_patterns import LABEL_PHRASINGS, NUMBER_WORDS, TOPICS
 
 Facets = dict[str, FacetValue]
 

@@ -27,6 +27,7 @@ _FIELDS = {
     "vision": r"\bvision|\bvisual|\bimage|\bvideo|multimodal",
 }
 _LONGEST_NAME = 6
+_OUT_OF_TEN = re.compile(r"(?i)\b(mt|align)[- ]?bench")
 _BENCHMARK_SHAPE = re.compile(r"(?i:bench|eval\b|evals\b|exam\b|arena\b|suite\b|test\b)|[a-z]Eval|QA\b|MMLU|Math\b")
 _COINED = re.compile(r"[A-Z]\w+(?:Bench|QA)\+?")
 """A benchmark's name by its shape alone."""
@@ -178,6 +179,11 @@ def _name_end(text: str, end: int) -> int:
     )
     found = suffix.match(text, end)
     return found.end() if found else end
+
+
+def is_out_of_ten(value: float, about: str) -> bool:
+    """Whether it is a score of a benchmark that a judge marks from 1 to 10."""
+    return bool(_OUT_OF_TEN.search(about)) and 1 <= value <= 10
 
 
 @functools.lru_cache(maxsize=10_000)

@@ -4,15 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.text import suggest
 from driftwatch.cards.claim import Card, Claim, FacetValue
-from driftwatch.cards.compare.same_claim import (
-    could_be_renamed,
-    is_same_name,
-    likeness,
-    may_lack_notes,
-    may_still_stand,
-    with_method_of,
-)
+from driftwatch.cards.compare.similarity import could_be_renamed, is_same_name, likeness
+from driftwatch.cards.compare.unread_parts import may_lack_notes, may_still_stand, with_method_of
 from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
 from driftwatch.cards.extractor import NO_BENCHMARKS
 from driftwatch.cards.facets import NAMES, describe, show
@@ -21,6 +16,21 @@ from driftwatch.documents.served import SourceUnreadable
 
 WHERE_KEYS = ("table", "metric", *NAMES)
 _MOST_LISTED = 12
+
+
+class ClaimNotFound(InputError):
+    """No card gives the score that a clause cites. `field` is the key of `headline` that is most likely wrong."""
+
+    def __init__(self, cards: Sequence[Card], model: str, benchmark: str) -> None:
+        models = {claim.model for card in cards for claim in card.claims}
+        benchmarks = {claim.benchmark for card in cards for claim in card.claims}
+        if model.casefold() not in map(str.casefold, models):
+            self.field, fix = "model", suggest(model, models) if 0 < len(models) <= 20 else None
+        elif benchmark not in benchmarks:
+            self.field, fix = "benchmark", suggest(benchmark, benchmarks)
+        else:
+            self.field, fix = "where", "Check what 'where' asks for."
+        super().__init__(f"the card gives no {benchmark} score for {model}", fix=fix)
 
 
 def select_claim(

@@ -1,19 +1,14 @@
 """`extract` and `diff`: reading cards without a clause, and without storing anything."""
 
-from pathlib import Path
-
 import click
 
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count, one_line
-from driftwatch.cards.claim import Card, Claim, ClaimChange
-from driftwatch.cards.compare.claim_changes import compare_cards
-from driftwatch.cards.compare.same_claim import may_still_stand
+from driftwatch.cards.claim import Claim, ClaimChange
 from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.cards.facets import describe, show
-from driftwatch.cards.names import key
-from driftwatch.cards.sources import load_card
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.workflows.read_cards import CardQuery, diff_cards, extract_claims
 
 follow_option = click.option(
     "--follow/--no-follow", default=True, help="Also read the methodology documents that a card links to."
@@ -39,8 +34,7 @@ def extract_command(source: str, model: str, benchmark: str, notes: bool, follow
     Example:
       driftwatch extract hf:HuggingFaceTB/SmolLM2-135M-Instruct --benchmark gsm8k --notes
     """
-    card = _load(source, follow)
-    claims = [claim for claim in card.claims if _is_wanted(claim, model, benchmark)]
+    card, claims = extract_claims(source, CardQuery(model, benchmark, follow), warn)
     if as_json:
         rows = [claim.model_dump(mode="json", exclude=_INTERNAL) for claim in claims]
         print_json({"source": source, "claims": rows, "warnings": list(card.warnings), "complete": card.complete})
@@ -65,41 +59,17 @@ def diff_command(old: str, new: str, model: str, benchmark: str, follow: bool, a
     Example:
       driftwatch diff signed/card.html https://acme.example/models/coder
     """
-    before, after = _load(old, follow), _load(new, follow)
-    changes = [change for change in compare_cards(before, after) if _is_wanted(change, model, benchmark)]
-    doubts = _doubts(before, after, new)
-    for doubt in doubts:
+    diff = diff_cards(old, new, CardQuery(model, benchmark, follow), warn)
+    for doubt in diff.doubts:
         warn(f"warning: {doubt}")
     if as_json:
-        rows = [change.model_dump(mode="json") for change in changes]
-        print_json({"changes": rows, "warnings": [*before.warnings, *after.warnings, *doubts]})
+        rows = [change.model_dump(mode="json") for change in diff.changes]
+        print_json({"changes": rows, "warnings": [*diff.before.warnings, *diff.after.warnings, *diff.doubts]})
     else:
-        _say_changes(changes, len(before.claims))
-    return Exit.UNAVAILABLE if doubts else Exit.FINDING if any(change.counts for change in changes) else Exit.OK
-
-
-def _load(source: str, follow: bool) -> Card:
-    if Path("driftwatch.yaml").exists():
-        from driftwatch.spec.workspace import Workspace
-
-        settings = Workspace.open(Path.cwd()).settings
-        card = load_card(source, follow=follow, benchmarks=settings.benchmarks, tokens=settings.tokens)
-    else:
-        card = load_card(source, follow=follow)
-    for warning in card.warnings:
-        warn(f"warning: {source}: {warning}")
-    return card
-
-
-def _doubts(before: Card, after: Card, new: str) -> list[str]:
-    still = {(key(claim.model), key(claim.benchmark)) for claim in after.claims}
-    missing = [claim for claim in before.claims if (key(claim.model), key(claim.benchmark)) not in still]
-    unsure = [each for each in missing if not after.complete or (each.table and may_still_stand(each, after))]
-    return [f"{new} was not read whole, so {count(len(unsure), 'missing claim')} may still be on it."] if unsure else []
-
-
-def _is_wanted(row: Claim | ClaimChange, model: str, benchmark: str) -> bool:
-    return key(model) in key(row.model or model) and key(benchmark) in key(row.benchmark)
+        _say_changes(diff.changes, len(diff.before.claims))
+    if diff.doubts:
+        return Exit.UNAVAILABLE
+    return Exit.FINDING if any(change.counts for change in diff.changes) else Exit.OK
 
 
 def _say_claims(claims: list[Claim], with_notes: bool) -> None:

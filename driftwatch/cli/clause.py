@@ -11,10 +11,9 @@ from driftwatch.base.text import count, listed
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.reading.lint import LintPoint
-from driftwatch.spec.clause import Clause
-from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.workspace import Workspace
-from driftwatch.workflows.clause_lint import ContractLint, DraftOptions, gaps_of, lint_contract, wording_of
+from driftwatch.workflows.clause_lint import find_clause, is_yaml, lint_all, wording_of
+from driftwatch.workflows.drafting.from_contract import ContractLint, DraftOptions
 
 _STATES = {"open": "open", "pinned": "pinned only", "agreed": "agreed"}
 
@@ -51,47 +50,24 @@ def lint_command(names: tuple[str, ...], folder: Path, as_json: bool, **given: s
     """
     workspace = Workspace.open(Path(), optional=bool(names))
     options = DraftOptions(folder, **{key: (value or "").strip() or None for key, value in given.items()})
-    if options.endpoint and (workspace.settings.endpoints or workspace.broken):
-        workspace.endpoint(options.endpoint)
-    if not (names := names or tuple(file.parsed.name for file in workspace.clause_files())):
-        raise InputError(
-            "there is no clause", where="clauses/", fix="Name a contract's file, to draft clauses from it."
-        )
     found: dict[str, list[Any]] = {"clauses": [], "contracts": [], "problems": []}
-    for name in names:
-        try:
-            if _is_contract(workspace, name):
-                contract = lint_contract(workspace, Path(name), options)
-                found["contracts"].append(contract.model_dump(mode="json"))
-                if not as_json:
-                    _say_contract(contract)
-                continue
-            points = gaps_of(workspace, clause := _clause(workspace, name))
-            found["clauses"].append({"id": clause.id, "points": [point.model_dump(mode="json") for point in points]})
+    for result in lint_all(workspace, names, options):
+        if isinstance(result, InputError):
+            found["problems"].append(str(result))
+            warn(f"error: {result}")
+        elif isinstance(result, ContractLint):
+            found["contracts"].append(result.model_dump(mode="json"))
             if not as_json:
-                _say_points(clause.id, points)
-        except InputError as error:
-            found["problems"].append(str(error))
-            warn(f"error: {error}")
+                _say_contract(result)
+        else:
+            found["clauses"].append(result.model_dump(mode="json"))
+            if not as_json:
+                _say_points(result.id, result.points)
     if as_json:
         print_json(found)
     elif found["clauses"] or found["contracts"]:
         say("This is not legal advice. `driftwatch clause text CLAUSE` gives words that close these gaps.")
     return Exit.BAD_INPUT if found["problems"] else Exit.OK
-
-
-def _is_yaml(name: str) -> bool:
-    return name.lower().endswith((".yaml", ".yml"))
-
-
-def _is_contract(workspace: Workspace, name: str) -> bool:
-    if _is_yaml(name) or name in {file.id for file in workspace.clause_files()}:
-        return False
-    return Path(name).exists() or Path(name).suffix[1:].isalpha()
-
-
-def _clause(workspace: Workspace, name: str) -> Clause:
-    return validate(Clause, read_yaml(Path(name), name)) if _is_yaml(name) else workspace.clause(name)
 
 
 def _say_points(title: str, points: Sequence[LintPoint]) -> None:
@@ -113,7 +89,7 @@ def _say_contract(contract: ContractLint) -> None:
         for sentence in (cited.sentence, *cited.related[:5]):
             say_wrapped(f"“{sentence}”", 2, hanging=1)
         blanks = f" Fill in {listed(cited.blanks)}." if cited.blanks else ""
-        move = "" if cited.draft.startswith("clauses/") else " Check it, and move it to clauses/."
+        move = "" if Path(cited.draft).is_relative_to("clauses") else " Check it, and move it to clauses/."
         say_wrapped(f"Drafted {cited.draft}.{blanks}{move}" if cited.written else f"Kept {cited.draft} as it was.", 2)
         _say_points(cited.benchmark + ("" if cited.value is None else f" at {cited.value:g}"), cited.points)
 
@@ -130,8 +106,8 @@ def text_command(name: str, as_json: bool) -> Exit:
     Example:
       driftwatch clause text acme-humaneval > annex.md
     """
-    workspace = Workspace.open(Path(), optional=_is_yaml(name))
-    text, unpinned = wording_of(workspace, clause := _clause(workspace, name))
+    workspace = Workspace.open(Path(), optional=is_yaml(name))
+    text, unpinned = wording_of(workspace, clause := find_clause(workspace, name))
     if unpinned:
         warn(f"warning: not pinned yet, and so without a baseline: {listed(unpinned)}.")
     if not clause.pinned:

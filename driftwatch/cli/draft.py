@@ -5,22 +5,20 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from driftwatch.base.errors import Exit, InputError
-from driftwatch.base.text import count, one_line, suggest
-from driftwatch.cards.citing import candidates, cite
+from driftwatch.base.text import one_line, suggest
 from driftwatch.cards.claim import Claim, FacetValue
 from driftwatch.cards.facets import describe
-from driftwatch.cards.sources import load_card
-from driftwatch.cards.sources.source_names import name_of
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.run_options import F
 from driftwatch.spec.clause import Where
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import parse_yaml
-from driftwatch.workflows.drafting import DraftResult, write_drafts
+from driftwatch.workflows.drafting.from_card import ClaimNotChosen, DraftRequest, DraftResult, draft_from_card
 
 _OPTIONS = (
     click.option("--card", metavar="SOURCE", help="Draft a clause from this card: a URL, hf:owner/name or a file."),
@@ -44,37 +42,17 @@ def card_options(command: F) -> F:
     return command
 
 
-def draft_from_card(
-    root: Path,
-    as_json: bool,
-    *,
-    card: str,
-    model: str | None = None,
-    benchmark: str | None = None,
-    where: Sequence[str] = (),
-    vendor: str | None = None,
-    clause_id: str | None = None,
-    endpoint: str | None = None,
-) -> Exit:
-    workspace, conditions, name = Workspace.open(root), _conditions(where), name_of(card)
-    spellings = workspace.settings.benchmarks
-    read = load_card(card, benchmarks=spellings, tokens=workspace.settings.tokens)
-    for warning in read.warnings:
-        warn(f"warning: {name}: {warning}")
-    if not read.claims:
-        raise InputError("has no scores that can be read", where=name, fix="Give the page that holds the table.")
-    claims = candidates(read, model or "", benchmark or "", conditions, spellings)
-    if not claims:
-        return _list(read.claims, as_json, "no claim fits what was asked for", name)
-    if len(claims) > 1 and (as_json or not (sys.stdin and sys.stdin.isatty())):
-        how = [cite(read, claims[0], name, conditions, spellings)] if model and benchmark else []
-        example = "".join(f" --where {shlex.quote(f'{k}={v}')}" for each in how for k, v in each.where.items())
-        return _list(claims, as_json, f"{count(len(claims), 'claim')} could be meant", name, example)
-    claim = claims[0] if len(claims) == 1 else _ask(claims)
-    drafted = write_drafts(workspace, cite(read, claim, card, conditions, spellings), vendor, clause_id, endpoint)
+def init_from_card(root: Path, as_json: bool, *, where: Sequence[str], **options: Any) -> Exit:
+    """Draft from a card and print the result. `options` are the other values of `card_options`."""
+    workspace, request = Workspace.open(root), DraftRequest(where=_conditions(where), **options)
+    can_ask = not as_json and sys.stdin and sys.stdin.isatty()
+    try:
+        drafted = draft_from_card(workspace, request, _ask if can_ask else None, warn)
+    except ClaimNotChosen as error:
+        return _show_choices(error, as_json)
     for caution in drafted.cautions:
         warn(f"warning: {caution}")
-    (_print_drafted if as_json else _say_drafted)(claim, drafted)
+    (_print_drafted if as_json else _say_drafted)(drafted)
     return Exit.OK
 
 
@@ -111,10 +89,11 @@ def _ask(claims: Sequence[Claim]) -> Claim:
     return claims[number - 1]
 
 
-def _list(claims: Sequence[Claim], as_json: bool, problem: str, source: str, where: str = "") -> Exit:
-    first = claims[0]
-    flags = shlex.join(["--model", one_line(first.model), "--benchmark", one_line(first.benchmark)]) + where
-    message = f"{source}: {problem}, so no clause was drafted. Pick one, as in: {flags}"
+def _show_choices(error: ClaimNotChosen, as_json: bool) -> Exit:
+    claims = error.claims
+    flags = ["--model", one_line(claims[0].model), "--benchmark", one_line(claims[0].benchmark)]
+    flags += [word for name, value in error.conditions.items() for word in ("--where", f"{name}={value}")]
+    message = f"{error}. Pick one, as in: {shlex.join(flags)}"
     if as_json:
         print_json({"error": message, "claims": [each.model_dump(mode="json", include=_SHOWN) for each in claims]})
     else:
@@ -123,12 +102,12 @@ def _list(claims: Sequence[Claim], as_json: bool, problem: str, source: str, whe
     return Exit.BAD_INPUT
 
 
-def _print_drafted(claim: Claim, drafted: DraftResult) -> None:
+def _print_drafted(drafted: DraftResult) -> None:
     protocol = drafted.protocol
     print_json(
         {
             "clause": drafted.clause_id,
-            "claim": claim.model_dump(mode="json", include=_SHOWN),
+            "claim": drafted.claim.model_dump(mode="json", include=_SHOWN),
             "protocol": protocol and protocol.id,
             "extends": protocol and protocol.extends,
             "not_stated": drafted.not_stated,
@@ -139,7 +118,8 @@ def _print_drafted(claim: Claim, drafted: DraftResult) -> None:
     )
 
 
-def _say_drafted(claim: Claim, drafted: DraftResult) -> None:
+def _say_drafted(drafted: DraftResult) -> None:
+    claim = drafted.claim
     say(one_line(f"{claim.model}, {claim.benchmark}: {claim.printed} (method: {_method(claim)})"))
     say("\n".join(f"Wrote {name}" for name in drafted.written))
     if drafted.not_stated:

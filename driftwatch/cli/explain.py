@@ -4,7 +4,7 @@ import click
 
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import listed
-from driftwatch.cli.grids import grid_options, say_list, say_spent, show_dry_run, spending_of, tell_gaps
+from driftwatch.cli.grid_commands import grid_options, say_list, say_spent, show_dry_run, spending_of, tell_gaps
 from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
@@ -12,7 +12,7 @@ from driftwatch.cli.summary import say_wrapped
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.waterfall import waterfall_svg, waterfall_text
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.explain import ExplainResult, explain
+from driftwatch.studies.explain.explain_move import ExplainResult, explain
 
 
 @click.command("explain")

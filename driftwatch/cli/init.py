@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from driftwatch.base.errors import Exit, InputError
-from driftwatch.cli.draft import card_options, draft_from_card
+from driftwatch.cli.draft import card_options, init_from_card
 from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.demo.scaffolding import init_workspace
 from driftwatch.spec.workspace import SETTINGS_FILE
@@ -27,7 +27,7 @@ def init_command(as_json: bool, card: str | None, **choice: Any) -> Exit:
         raise InputError("these options choose a claim on a card", fix="Name the card with --card SOURCE.")
     written = init_workspace(Path(), example=card is None)
     if card is not None:
-        return draft_from_card(Path(), as_json, card=card, **choice)
+        return init_from_card(Path(), as_json, card=card, **choice)
     if as_json:
         print_json({"written": written})
     elif SETTINGS_FILE in written:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from driftwatch.base.errors import Exit
-from driftwatch.cli.grids import grid_options, show_dry_run, show_result, spending_of
+from driftwatch.cli.grid_commands import grid_options, show_dry_run, show_result, spending_of
 from driftwatch.cli.output import json_option, say_table
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
@@ -11,7 +11,7 @@ from driftwatch.cli.run_options import FiniteRange, chosen_endpoint, endpoint_op
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.studies.sensitivity_page import sheet_of
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.sensitivity import Probe, SensitivityOptions
+from driftwatch.studies.sensitivity.run_sensitivity import Probe, SensitivityOptions
 
 _USUAL = SensitivityOptions()
 _NUMBER = click.IntRange(1, 1000)

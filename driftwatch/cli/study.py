@@ -4,13 +4,13 @@ import click
 
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import count
-from driftwatch.cli.grids import grid_options, show_dry_run, show_result, spending_of
+from driftwatch.cli.grid_commands import grid_options, show_dry_run, show_result, spending_of
 from driftwatch.cli.output import json_option, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.studies.study_page import sheet_of
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.study import PlannedStudy, analyse_counts, is_plan
+from driftwatch.studies.study.run_study import PlannedStudy, analyse_counts, is_plan
 
 
 @click.command("study")

@@ -26,7 +26,7 @@ from driftwatch.store.jobs import JobKind
 from driftwatch.store.locks import Busy
 from driftwatch.store.register import catch_up
 from driftwatch.store.results import LookRow
-from driftwatch.studies.auto_explain import explain_divergences
+from driftwatch.studies.explain.auto_explain import explain_divergences
 from driftwatch.verdict.result import Problem, Summary
 from driftwatch.wording.audience import Audience
 from driftwatch.wording.phrases import describe_misdated

@@ -1,70 +1,67 @@
 """A workspace's clauses against a contract's words: their gaps, their wording, and drafts of new ones."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from driftwatch.base.files import MB, read_bytes, write_atomically
+from driftwatch.base.errors import InputError
 from driftwatch.base.record import Record
-from driftwatch.cards.facets import read_facets
-from driftwatch.cards.names import Benchmarks
-from driftwatch.contracts.reading.citations import Citation, find_citations
-from driftwatch.contracts.reading.lint import LintPoint, lint_clause, lint_words
-from driftwatch.contracts.reading.passages import Passage, read_contract
-from driftwatch.contracts.reading.proposals import Proposal, card_in, draft_file, particulars_of
+from driftwatch.contracts.reading.lint import LintPoint, lint_clause
 from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.measure.suites.baselines import baseline_look
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.clause import Clause, Suite
-from driftwatch.spec.drafting import nearest, slug
-from driftwatch.spec.loading import validate
+from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.lock import SuitePin, read_lock
 from driftwatch.spec.protocol import load_protocol
 from driftwatch.spec.workspace import Workspace
-from driftwatch.spec.yamlfile import parse_yaml
 from driftwatch.wording.contract_text import PinnedMethod, clause_text
-from driftwatch.workflows.drafting import library_for
-
-MOST_CONTRACT_BYTES = 100 * MB
-MOST_DRAFTS = 100
-_MOST_GOVERNING = 60
+from driftwatch.workflows.drafting.from_contract import ContractLint, DraftOptions, lint_contract
 
 
-class CitedPromise(Record):
-    benchmark: str
-    value: float | None
-    sentence: str
-    section: str | None
-    page: int | None
-    related: tuple[str, ...]
-    """The other sentences that name the benchmark."""
+class ClauseLint(Record):
+    id: str
     points: tuple[LintPoint, ...]
-    draft: str
-    written: bool
-    """False where that file was there already."""
-    blanks: tuple[str, ...]
-    """The draft's keys that hold a placeholder."""
 
 
-class ContractLint(Record):
-    file: str
-    citations: tuple[CitedPromise, ...]
-    warnings: tuple[str, ...]
+def lint_all(
+    workspace: Workspace, names: Sequence[str], options: DraftOptions
+) -> Iterator[ClauseLint | ContractLint | InputError]:
+    """Lint each named clause or contract file, or else every clause. A file that is wrong yields its error."""
+    if options.endpoint and (workspace.settings.endpoints or workspace.broken):
+        workspace.endpoint(options.endpoint)
+    if not (names := names or [file.parsed.name for file in workspace.clause_files()]):
+        raise InputError(
+            "there is no clause", where="clauses/", fix="Name a contract's file, to draft clauses from it."
+        )
+    for name in names:
+        try:
+            is_contract = _is_contract(workspace, name)
+            yield lint_contract(workspace, Path(name), options) if is_contract else _lint_clause(workspace, name)
+        except InputError as error:
+            yield error
 
 
-@dataclass(frozen=True)
-class DraftOptions:
-    folder: Path
-    vendor: str | None = None
-    model: str | None = None
-    card: str | None = None
-    endpoint: str | None = None
+def is_yaml(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
 
 
-def gaps_of(workspace: Workspace, clause: Clause) -> list[LintPoint]:
-    return lint_clause(clause, load_protocol(workspace.root, clause.suites[0].protocol) if clause.suites else None)
+def _is_contract(workspace: Workspace, name: str) -> bool:
+    if is_yaml(name) or name in {file.id for file in workspace.clause_files()}:
+        return False
+    return Path(name).exists() or Path(name).suffix[1:].isalpha()
+
+
+def find_clause(workspace: Workspace, name: str) -> Clause:
+    """Return the clause with this id, or the one in this YAML file."""
+    return validate(Clause, read_yaml(Path(name), name)) if is_yaml(name) else workspace.clause(name)
+
+
+def _lint_clause(workspace: Workspace, name: str) -> ClauseLint:
+    clause = find_clause(workspace, name)
+    protocol = load_protocol(workspace.root, clause.suites[0].protocol) if clause.suites else None
+    return ClauseLint(id=clause.id, points=tuple(lint_clause(clause, protocol)))
 
 
 def wording_of(workspace: Workspace, clause: Clause) -> tuple[str, list[str]]:
@@ -81,69 +78,3 @@ def _method(workspace: Workspace, clause: Clause, suite: Suite, pin: SuitePin | 
     baseline = 100 * float(np.nanmean(baseline_look(pin).scores))
     test_set = load_protocol(workspace.root, suite.protocol).test_set
     return PinnedMethod(suite, test_set, pin.protocol, pin.digest, baseline, local_day(clause.contract, pin.at))
-
-
-def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> ContractLint:
-    passages, warnings = read_contract(read_bytes(path, MOST_CONTRACT_BYTES), str(path))
-    citations = find_citations(passages, Benchmarks(workspace.settings.benchmarks), str(path))
-    if len(citations) > MOST_DRAFTS:
-        warnings += (f"It makes {len(citations):,} promises. Only the first {MOST_DRAFTS} are read.",)
-    found = particulars_of(passages)
-    particulars = replace(found, vendor=options.vendor or found.vendor, model=options.model or found.model)
-    if particulars.ban:
-        warnings += (f"It seems to bar benchmarking, so the drafts say 'may_test: false': “{particulars.ban.text}”",)
-    cited, ids = [], set[str]()
-    for citation in citations[:MOST_DRAFTS]:
-        governing = " ".join(f"{one.text.rstrip('.')}." for one in _governing(citation, citations, passages))
-        library = library_for(workspace, citation.benchmark)
-        proposal = Proposal(
-            id=_unused(slug(*(particulars.vendor or path.stem).split()[:1], citation.benchmark), ids),
-            contract=path.name,
-            citation=citation,
-            particulars=particulars,
-            card=options.card or card_in(governing, passages),
-            endpoint=options.endpoint,
-            protocol=nearest(library, read_facets(governing)).id if library else None,
-        )
-        cited.append(_drafted(workspace, proposal, governing, options.folder))
-    return ContractLint(file=str(path), citations=tuple(cited), warnings=warnings)
-
-
-def _governing(citation: Citation, every: Sequence[Citation], passages: Sequence[Passage]) -> Iterator[Passage]:
-    """The promise, its section but for the sentences on other benchmarks, and what else names this one."""
-    own = [replace(citation.passage, text=citation.words), *citation.related[:_MOST_GOVERNING]]
-    others = {passage for one in every for passage in (one.passage, *one.related)}
-    section, block = citation.passage.section, citation.passage.block
-    beside = (one for one in passages if one.block == block or (section and one.section == section))
-    yield from own
-    yield from [one for one in beside if one not in others][:_MOST_GOVERNING]
-
-
-def _unused(wanted: str, taken: set[str]) -> str:
-    name = next(name for n in range(1, len(taken) + 2) if (name := wanted if n == 1 else f"{wanted}-{n}") not in taken)
-    taken.add(name)
-    return name
-
-
-def _drafted(workspace: Workspace, proposal: Proposal, governing: str, folder: Path) -> CitedPromise:
-    text, target, citation = draft_file(proposal), folder / f"{proposal.id}.yaml", proposal.citation
-    validate(Clause, parse_yaml(text, str(target)))
-    twin = next((file for file in workspace.clause_files() if file.id == proposal.id), None)
-    if written := not (twin or target.exists() or target.is_symlink()):
-        write_atomically(target, text.encode())
-    points = lint_words(governing)
-    if citation.value is None:
-        detail = "No score is promised, so the vendor's card sets its own bar."
-        points.insert(0, LintPoint(topic="threshold", state="open", detail=detail, fix="State the number."))
-    return CitedPromise(
-        benchmark=citation.benchmark,
-        value=citation.value,
-        sentence=citation.passage.text,
-        section=citation.passage.section,
-        page=citation.passage.page,
-        related=tuple(one.text for one in citation.related),
-        points=tuple(points),
-        draft=twin.parsed.name if twin else target.as_posix(),
-        written=written,
-        blanks=tuple(proposal.blanks),
-    )

@@ -12,9 +12,9 @@ from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers.rubric import RubricScorer
 from driftwatch.spec.asking import Decode
-from driftwatch.spec.drafting import flow, scalar, slug
 from driftwatch.spec.protocol import list_protocols
 from driftwatch.spec.workspace import Workspace
+from driftwatch.spec.yaml_writing import flow, scalar, slug
 from driftwatch.wording.phrases import repin_command
 from driftwatch.workflows.decode_fitting import SAMPLE_ITEMS, Fit, fit
 

@@ -6,11 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftwatch.spec.drafting import CitedClaim, draft_clause, draft_protocol, nearest, slug
 from driftwatch.spec.fields import _check_id
 from driftwatch.spec.protocol import library_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
+from driftwatch.spec.yaml_writing import slug
 from driftwatch.spec.yamlfile import parse_yaml
+from driftwatch.workflows.drafting.cited_claim import CitedClaim
+from driftwatch.workflows.drafting.clause_draft import draft_clause
+from driftwatch.workflows.drafting.protocol_draft import draft_protocol, nearest
 from tests.support.machine import ROOT
 from tests.support.sites import card, site
 from tests.support.watching import outcome

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from driftwatch.cards.facets import read_facets
 from driftwatch.reproduce.prompt_templates import Template
 from driftwatch.spec.protocol import Protocol
-from driftwatch.studies.card_protocol import method_of
-from driftwatch.studies.variants import STEP_BY_STEP, as_template
+from driftwatch.studies.explain.card_protocol import method_of
+from driftwatch.studies.protocol_edits import STEP_BY_STEP, as_template
 from driftwatch.verdict.result import StatedClaim
 
 PINNED = {"id": "p", "test_set": {"source": "p.csv"}, "decode": {"temperature": 0}, "scorer": {"type": "number"}}

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from driftwatch.cards.claim import Card, Claim, ClaimChange, FacetValue, StatedMethod
 from driftwatch.cards.compare.pair_claims import pair_claims
-from driftwatch.cards.compare.same_claim import may_lack_notes, may_still_stand, with_method_of
 from driftwatch.cards.compare.text_diff import same_content
+from driftwatch.cards.compare.unread_parts import may_lack_notes, may_still_stand, with_method_of
 from driftwatch.cards.extract.card_models import NAME
 from driftwatch.cards.facets import NAMES, describe, read_facets
 from driftwatch.cards.names import Benchmarks, Mention, key, model_likeness, unbracketed

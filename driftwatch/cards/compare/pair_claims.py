@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from driftwatch.cards.claim import Claim
-from driftwatch.cards.compare.same_claim import could_be_renamed, is_same_name, likeness
+from driftwatch.cards.compare.similarity import could_be_renamed, is_same_name, likeness
 from driftwatch.cards.names import Benchmarks, key
 
 Pair = tuple[Claim, Claim]

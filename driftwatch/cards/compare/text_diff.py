@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
+from driftwatch.cards.facet_patterns import NUMBER_WORDS
 from driftwatch.cards.names import word_set
-from driftwatch.cards.phrasings import NUMBER_WORDS
 from driftwatch.cards.sentences import split_sentences
 
 DiffSpan = tuple[Literal["same", "removed", "added"], str]

@@ -10,9 +10,9 @@ from driftwatch.cards.claim import Card, Claim, StatedMethod
 from driftwatch.cards.extract import hub_results
 from driftwatch.cards.extract.card_models import Models, find_subject, name_in_title
 from driftwatch.cards.extract.footnote_marks import split_markers
-from driftwatch.cards.extract.governing.attach import MethodFinder, StatementIndex
 from driftwatch.cards.extract.governing.distant_statements import DistantStatements
 from driftwatch.cards.extract.governing.links import absolute
+from driftwatch.cards.extract.governing.method_finder import MethodFinder, StatementIndex
 from driftwatch.cards.extract.legibility import language_of, refuse_if_no_card
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.prose_scores import read_prose

@@ -11,8 +11,8 @@ from driftwatch.cards.names import model_likeness
 from driftwatch.contracts.reading.citations import Citation
 from driftwatch.contracts.reading.parties import model_of, vendor_of
 from driftwatch.contracts.reading.passages import Passage
-from driftwatch.spec.drafting import comment, scalar
 from driftwatch.spec.periods import BACKWARDS, StartEvent, read_period
+from driftwatch.spec.yaml_writing import comment, scalar
 
 _URL = re.compile(r"https?://[^\s<>\"“”)]+(?<![.,;:])")
 _BAN = re.compile(

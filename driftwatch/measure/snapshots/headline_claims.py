@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any
 
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
-from driftwatch.base.text import day, suggest
+from driftwatch.base.text import day
 from driftwatch.cards.claim import Card, Claim
-from driftwatch.cards.select import select_claim
+from driftwatch.cards.select import ClaimNotFound, select_claim
 from driftwatch.cards.successors import successors_on
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.clauses.cases import Case
@@ -88,20 +88,13 @@ def take_headline_pin(job: Job, watched: ClauseCards, reason: str | None, now: d
 
 def _no_such_claim(watched: ClauseCards) -> InputError:
     cards = [reading.card for reading in watched.readings if reading.card]
-    claims = [claim for card in cards for claim in card.claims]
-    models = {claim.model for claim in claims}
-    if watched.model.casefold() not in map(str.casefold, models):
-        field, hint = "model", suggest(watched.model, models) if 0 < len(models) <= 20 else ""
-    else:
-        field, hint = "benchmark", suggest(watched.terms.benchmark, {claim.benchmark for claim in claims})
-        if hint == f"Did you mean '{watched.terms.benchmark}'?":
-            field, hint = "where", "Check what 'where' asks for."
+    error = ClaimNotFound(cards, watched.model, watched.terms.benchmark)
     warnings = [warning for card in cards for warning in card.warnings]
     listing = f"`driftwatch extract {watched.case.evidence.release.sources[0]}` lists the claims."
     return InputError(
-        f"the card gives no {watched.terms.benchmark} score for {watched.model}",
-        where=watched.case.file.where("headline", field),
-        fix=" ".join(filter(None, [hint, listing, *warnings[:3]])),
+        error.problem,
+        where=watched.case.file.where("headline", error.field),
+        fix=" ".join(filter(None, [error.fix, listing, *warnings[:3]])),
     )
 
 

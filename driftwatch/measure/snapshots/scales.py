@@ -4,8 +4,8 @@ import re
 from statistics import fmean
 from typing import Any
 
-from driftwatch.cards.citing import is_out_of_ten
 from driftwatch.cards.claim import Claim
+from driftwatch.cards.names import is_out_of_ten
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.lock import ClausePin, SuitePin
 

@@ -4,7 +4,7 @@ from driftwatch.base.text import listed
 from driftwatch.reports.blocks import ParagraphBlock, Section, TableCell, Tone, table
 from driftwatch.reports.studies.answer_sheet import Sheet, bullets
 from driftwatch.reports.studies.study_charts import Bar, Curve, curves_chart, effects_chart
-from driftwatch.studies.sensitivity import Robustness, Sensitivity
+from driftwatch.studies.sensitivity.run_sensitivity import Robustness, Sensitivity
 from driftwatch.verdict.explaining import signed_span
 from driftwatch.wording.phrases import signed
 

@@ -6,7 +6,7 @@ from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import Section, TableBlock, TableCell, Tone, table
 from driftwatch.reports.studies.answer_sheet import Sheet, bullets
 from driftwatch.reports.studies.study_charts import Bar, effects_chart
-from driftwatch.studies.study_result import Conclusion, Contrast, Opposition, StudyResult
+from driftwatch.studies.study.study_result import Conclusion, Contrast, Opposition, StudyResult
 from driftwatch.verdict.explaining import signed_span
 from driftwatch.wording.phrases import signed
 

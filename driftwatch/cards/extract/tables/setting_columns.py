@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from driftwatch.cards.extract.tables.cell_scores import is_blank
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.vocabulary import role_of
+from driftwatch.cards.facet_patterns import NUMBER_WORDS
 from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, read_label_word
 from driftwatch.cards.names import Benchmarks
-from driftwatch.cards.phrasings import NUMBER_WORDS
 from driftwatch.documents.document import Table
 
 _YES = re.compile(r"(?i)yes|y|true|on|enabled|[✓✔✅]")

@@ -7,7 +7,7 @@ from driftwatch.cards.extract.footnote_marks import canonical
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.axes import Axes, find_axes, is_sub_task, names_in
 from driftwatch.cards.extract.tables.cell_scores import PrintedScore, read_scores
-from driftwatch.cards.extract.tables.edges import Edge, read_edges
+from driftwatch.cards.extract.tables.label_summaries import Edge, read_edges
 from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
 from driftwatch.cards.extract.tables.slots import slot_facets, slot_names
 from driftwatch.cards.extract.tables.table_shape import EMPTY, TablePart, split_table

@@ -14,17 +14,18 @@ from driftwatch.base.progress import Progress
 from driftwatch.base.text import count, day, listed
 from driftwatch.measure.job import Job, start_job
 from driftwatch.reproduce.plan import Plan, prepare
+from driftwatch.spec.facet_settings import ProtocolSettings
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.study import OPEN_ENDED, Study
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.studies import StudyRow, starts_of
-from driftwatch.studies.arms import Arm, StudyCell
-from driftwatch.studies.cell_counts import read_counts
+from driftwatch.studies.protocol_edits import vary
 from driftwatch.studies.run_grid import GridCell, RunGrid, Spending, is_replay, shortfall, spent_on
-from driftwatch.studies.study_analysis import TESTS, Analysis, reference_among
-from driftwatch.studies.study_result import StudyResult
-from driftwatch.studies.variants import ProtocolSettings, vary
+from driftwatch.studies.study.analysis import TESTS, Analysis, reference_among
+from driftwatch.studies.study.arms import Arm, StudyCell
+from driftwatch.studies.study.cell_counts import read_counts
+from driftwatch.studies.study.study_result import StudyResult
 
 _UNPAIRED = (
     "Counts do not say which items changed, so the intervals are unpaired, and the tests were not fixed beforehand."

@@ -14,8 +14,8 @@ from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, TableBlock
 from driftwatch.reports.output_files import Output
 from driftwatch.reports.studies.answer_sheet import Sheet
 from driftwatch.studies.run_grid import GridCost, Spending
-from driftwatch.studies.sensitivity import Sensitivity
-from driftwatch.studies.study_result import StudyResult
+from driftwatch.studies.sensitivity.run_sensitivity import Sensitivity
+from driftwatch.studies.study.study_result import StudyResult
 
 
 def grid_options(suffix: str, drawn: str) -> Callable[[F], F]:

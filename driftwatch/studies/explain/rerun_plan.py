@@ -7,11 +7,12 @@ from driftwatch.base.text import listed
 from driftwatch.cards.facets import add_facets
 from driftwatch.measure.runs.estimates import estimate
 from driftwatch.reproduce.plan import Plan
+from driftwatch.spec.facet_settings import ProtocolSettings
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.card_protocol import CardProtocol, method_of
-from driftwatch.studies.facet_plans import Facet, combinations, facets_of
+from driftwatch.studies.explain.card_protocol import CardProtocol, method_of
+from driftwatch.studies.explain.facet_plans import Facet, combinations, facets_of
+from driftwatch.studies.protocol_edits import differences, settings_of, vary
 from driftwatch.studies.run_grid import is_replay
-from driftwatch.studies.variants import ProtocolSettings, differences, settings_of, vary
 from driftwatch.verdict.facet_comparison import facet_label
 from driftwatch.verdict.result import HeadlineResult, StatedClaim
 

@@ -9,10 +9,8 @@ from pydantic import ValidationError
 
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.plan import Plan, plan_for
+from driftwatch.spec.facet_settings import ProtocolSettings
 from driftwatch.spec.protocol import Protocol
-
-ProtocolSettings = dict[str, Any]
-"""By key, as in `prompt.system`, `decode.temperature` or `scorer`. In a set of changes, None removes the key."""
 
 STEP_BY_STEP = "Think step by step before you give your answer."
 

@@ -1,6 +1,7 @@
 """Putting a drafted clause and protocol into a workspace. No file is ever replaced."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.files import sha256, write_atomically
-from driftwatch.cards.names import Benchmarks, unbracketed
+from driftwatch.base.text import count
+from driftwatch.cards.claim import Card, Claim
+from driftwatch.cards.facets import Facets
 from driftwatch.cards.sources.github import github_file
 from driftwatch.cards.sources.hub import hub_file
 from driftwatch.cards.sources.local_files import fetch_file, locate
@@ -18,30 +21,45 @@ from driftwatch.cards.sources.source_names import name_of
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.messages import Message, Prompt
 from driftwatch.spec.clause import Clause
-from driftwatch.spec.drafting import (
-    CitedClaim,
-    ProtocolDraft,
-    draft_clause,
-    draft_protocol,
-    flow,
-    nearest,
-    slug,
-    stated_decode,
-)
 from driftwatch.spec.fields import Id
 from driftwatch.spec.loading import validate
 from driftwatch.spec.paths import confined, is_remote
-from driftwatch.spec.protocol import Protocol, library_protocols, list_protocols, load_protocol
+from driftwatch.spec.protocol import Protocol, list_protocols
 from driftwatch.spec.workspace import Workspace
+from driftwatch.spec.yaml_writing import flow, slug
 from driftwatch.spec.yamlfile import parse_yaml
 from driftwatch.workflows.decode_fitting import fit
+from driftwatch.workflows.drafting.cited_claim import CitedClaim, Spellings, candidates, cite
+from driftwatch.workflows.drafting.clause_draft import draft_clause
+from driftwatch.workflows.drafting.protocol_draft import (
+    ProtocolDraft,
+    draft_protocol,
+    draft_settings,
+    library_for,
+    nearest,
+)
+from driftwatch.workflows.read_cards import open_card
 
 _MANY_SAMPLES = 5
 _QUESTION = "How many whole numbers from 1 to 100 are divisible by 3 or by 5, but not by both? Give only the number."
 
 
 @dataclass(frozen=True)
+class DraftRequest:
+    """The options of `init --card`."""
+
+    card: str
+    model: str | None
+    benchmark: str | None
+    where: Facets
+    vendor: str | None
+    clause_id: str | None
+    endpoint: str | None
+
+
+@dataclass(frozen=True)
 class DraftResult:
+    claim: Claim
     clause_id: str
     protocol: ProtocolDraft | None
     not_stated: tuple[str, ...]
@@ -49,17 +67,52 @@ class DraftResult:
     cautions: tuple[str, ...]
 
 
-def write_drafts(
-    workspace: Workspace, cited: CitedClaim, vendor: str | None, clause_id: str | None, endpoint: str | None
+class ClaimNotChosen(InputError):
+    """The request fits no claim or several. `claims` are the choices, and `conditions` would select the first."""
+
+    def __init__(self, problem: str, source: str, claims: Sequence[Claim], conditions: Facets) -> None:
+        super().__init__(f"{problem}, so no clause was drafted", where=source)
+        self.claims, self.conditions = claims, conditions
+
+
+ClaimChooser = Callable[[Sequence[Claim]], Claim]
+
+
+def draft_from_card(
+    workspace: Workspace, request: DraftRequest, choose: ClaimChooser | None, warn: Callable[[str], None]
 ) -> DraftResult:
-    root, cautions = workspace.root, list[str]()
+    """Read the card, find the requested claim, and write its drafts. Where several claims fit, `choose` picks."""
+    spellings = workspace.settings.benchmarks
+    card = open_card(request.card, workspace, warn)
+    claim = _choose_claim(card, request, spellings, choose)
+    return _write_drafts(workspace, request, claim, cite(card, claim, request.card, request.where, spellings))
+
+
+def _choose_claim(card: Card, request: DraftRequest, spellings: Spellings, choose: ClaimChooser | None) -> Claim:
+    source = name_of(request.card)
+    if not card.claims:
+        raise InputError("has no scores that can be read", where=source, fix="Give the page that holds the table.")
+    claims = candidates(card, request.model or "", request.benchmark or "", request.where, spellings)
+    if not claims:
+        raise ClaimNotChosen("no claim fits what was asked for", source, card.claims, {})
+    if len(claims) == 1:
+        return claims[0]
+    if choose:
+        return choose(claims)
+    is_named = request.model and request.benchmark
+    conditions = cite(card, claims[0], source, request.where, spellings).where if is_named else {}
+    raise ClaimNotChosen(f"{count(len(claims), 'claim')} could be meant", source, claims, conditions)
+
+
+def _write_drafts(workspace: Workspace, request: DraftRequest, claim: Claim, cited: CitedClaim) -> DraftResult:
+    root, clause_id, endpoint, cautions = workspace.root, request.clause_id, request.endpoint, list[str]()
     clause_id = _free_id(workspace, slug(cited.model, cited.benchmark) if clause_id is None else clause_id)
     # Never guessed: the wrong endpoint would spend money and blame the wrong model.
     if endpoint is not None:
         workspace.endpoint(endpoint)
     protocol = _protocol(workspace, clause_id, cited, endpoint, cautions)
     source, files = _watchable(root, cited.source, cautions)
-    if not (vendor := (vendor or "").strip()):
+    if not (vendor := (request.vendor or "").strip()):
         vendor = _likely_vendor(cited)
         cautions.append(f"The vendor's name is a guess ('{vendor}'). Correct it in the clause.")
     if protocol:
@@ -78,7 +131,7 @@ def write_drafts(
         raise InputError("exists already", where=taken, fix="Choose another id with --id.")
     for name, content in files.items():
         write_atomically(root / name, content)
-    return DraftResult(clause_id, protocol, cited.not_stated, tuple(files), tuple(cautions))
+    return DraftResult(claim, clause_id, protocol, cited.not_stated, tuple(files), tuple(cautions))
 
 
 def _free_id(workspace: Workspace, clause_id: str) -> str:
@@ -92,16 +145,6 @@ def _free_id(workspace: Workspace, clause_id: str) -> str:
                 f"has the id '{clause_id}' already", where=file.parsed.name, fix="Choose another with --id."
             )
     return clause_id
-
-
-def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
-    """The library's protocols for a benchmark, however it is spelled."""
-    known = Benchmarks(workspace.settings.benchmarks)
-    wanted = {known.identity(benchmark), known.identity(unbracketed(benchmark))}
-    library = [load_protocol(workspace.root, entry.path) for entry in library_protocols()]
-    # "MBPP sanitized" is the nearest there is to "MBPP", but "MATH-500" is another benchmark than "MATH".
-    names = {each.id: {each.test_set.name or "", (each.test_set.name or "").partition(" ")[0]} for each in library}
-    return [each for each in library if wanted & set(map(known.identity, names[each.id]))]
 
 
 def _protocol(
@@ -126,7 +169,7 @@ def _fitted(
     endpoint is asked a question of ours, and no item of the benchmark."""
     if workspace.endpoint(endpoint).api in ("replay", "command"):
         return {}
-    stated = stated_decode(cited.facets)
+    stated = draft_settings(base, cited.facets)["decode"]
     prompt = Prompt((Message("user", _QUESTION),), decode=base.decode.sent() | stated)
     if base.prompt.form == "completion":
         prompt = replace(prompt, messages=(), completion=_QUESTION)

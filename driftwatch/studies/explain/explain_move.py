@@ -24,7 +24,7 @@ from driftwatch.stats.scores import hull
 from driftwatch.store.explanations import ExplanationRow
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
-from driftwatch.studies.rerun_plan import rerun_for
+from driftwatch.studies.explain.rerun_plan import rerun_for
 from driftwatch.studies.run_grid import GridCell, GridCost, RunGrid, Spending, scored, shortfall, spent_on
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.explaining import explanation_of

@@ -5,19 +5,15 @@ from dataclasses import dataclass, field
 
 from driftwatch.base.text import count, one_line
 from driftwatch.cards.facets import find_phrases
-from driftwatch.spec.asking import MAX_SAMPLES
+from driftwatch.spec.facet_settings import SETTING_KEYS, ProtocolSettings, stated_attempts, stated_settings
 from driftwatch.spec.protocol import Protocol
-from driftwatch.studies.variants import ProtocolSettings, as_template, asks_for_reasoning, step_by_step
+from driftwatch.studies.protocol_edits import as_template, asks_for_reasoning, step_by_step
 from driftwatch.verdict.facet_comparison import compare_facets, facet_label, facet_value
 from driftwatch.verdict.result import StatedClaim
 
 SAMPLING_TEMPERATURE = 0.8
 """For several samples at an unstated temperature, where the pinned protocol is greedy."""
 
-_KEYS = {"system_prompt": "prompt.system", "prompt_template": "prompt.template", "cot": "prompt.cot"}
-_KEYS |= {"shots": "prompt.shots", "tools": "prompt.tools", "greedy": "decode.temperature"}
-_KEYS |= {"reasoning_effort": "decode.reasoning_effort"}
-_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _PICKED = r"\b(?:select|pick|chos|choos|rank|rerank|filter)\w*\b[^.;]{0,60}"
 _SELECTORS = {
     "logprob": re.compile(_PICKED + r"\blog[ -]?(?:prob|likelihood)", re.IGNORECASE),
@@ -51,7 +47,7 @@ def method_of(card: StatedClaim, pinned: Protocol) -> CardProtocol:
     for name in differing:
         changes = _changes_for(name, card, pinned)
         if changes is None:
-            method.questions[_KEYS.get(name, name)] = _question(name, card)
+            method.questions[SETTING_KEYS.get(name, name)] = _question(name, card)
         method.changes |= changes or {}
     for aid in (match for note in card.notes for match in _AID.finditer(note)):
         phrases = find_phrases(aid.string)
@@ -72,23 +68,19 @@ def _changes_for(name: str, card: StatedClaim, pinned: Protocol) -> ProtocolSett
     match name:
         case "samples" | "aggregation":
             return {}
-        case "temperature" | "top_p" | "max_tokens":
-            return {f"decode.{name}": value}
-        case "greedy" if "temperature" not in card.methodology:
-            return {"decode.temperature": 0} if value else None if pinned.facets().get("greedy") else {}
-        case "greedy":
+        case "greedy" if "temperature" in card.methodology:
             return {}
-        case "reasoning_effort" if value in _EFFORTS:
-            return {"decode.reasoning_effort": value}
-        case "shots" if not value or pinned.prompt.examples:
-            return {"prompt.shots": value}
+        case "greedy" if not value:
+            return None if pinned.facets().get("greedy") else {}
+        case "shots" if value and not pinned.prompt.examples:
+            return None
         case "cot" if value:
             return step_by_step(pinned)
         case "tools" if not value:
             return {"prompt.tools": None}
         case "system_prompt" if value == "none" or _is_quoted(str(value), card):
             return {"prompt.system": None if value == "none" else as_template(str(value))}
-    return None
+    return stated_settings({name: value}) or None
 
 
 def _is_quoted(text: str, card: StatedClaim) -> bool:
@@ -114,8 +106,8 @@ def _question(name: str, card: StatedClaim) -> str:
 def _set_attempts(method: CardProtocol, card: StatedClaim, pinned: Protocol) -> None:
     facets = card.methodology
     how = str(facets.get("aggregation", "mean"))
-    samples = facets.get("samples", 1 if how == "mean" else None)
-    if not isinstance(samples, int) or not 1 <= samples <= MAX_SAMPLES:
+    samples = stated_attempts({"samples": 1, **facets} if how == "mean" else facets).get("samples")
+    if samples is None:
         method.questions["attempts"] = f"How many samples were drawn for each item ({facet_value(how)})?"
         return
     if how == "mean" or samples == 1:

@@ -3,21 +3,37 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import combinations
 
 from driftwatch.base.errors import InputError
 from driftwatch.cards.claim import Card, Claim, FacetValue
-from driftwatch.cards.facets import NAMES
-from driftwatch.cards.names import Benchmarks, key
+from driftwatch.cards.facets import NAMES, Facets
+from driftwatch.cards.names import Benchmarks, is_out_of_ten, key
 from driftwatch.cards.select import select_claim
 from driftwatch.spec.clause import Where
-from driftwatch.spec.drafting import CitedClaim
 
 Spellings = Mapping[str, Sequence[str]]
 
 _LOWER_IS_BETTER = re.compile(r"(?i)\b(wer|cer|ppl|perplexity|bpb|loss|error|hallucination rate)\b|↓")
-_OUT_OF_TEN = re.compile(r"(?i)\b(mt|align)[- ]?bench")
 _NO_CEILING = re.compile(r"(?i)\b(elo|rating|ppl|perplexity|bpb|loss)\b")
+
+
+@dataclass(frozen=True)
+class CitedClaim:
+    """A claim, as a clause names it."""
+
+    source: str
+    model: str
+    benchmark: str
+    value: float
+    where: Facets = field(default_factory=dict)
+    scale: str | None = None
+    """As YAML, where it is not the default."""
+    lower_is_better: bool = False
+    facets: Facets = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    not_stated: tuple[str, ...] = ()
 
 
 def candidates(
@@ -76,11 +92,6 @@ def _descriptions(claim: Claim, asked: Mapping[str, FacetValue]) -> Iterator[tup
     for size in range(4):
         for conditions in combinations(usable, size):
             yield from ((name, {**asked, **dict(conditions)}) for name in names)
-
-
-def is_out_of_ten(value: float, about: str) -> bool:
-    """Whether it is a score of a benchmark that a judge marks from 1 to 10."""
-    return bool(_OUT_OF_TEN.search(about)) and 1 <= value <= 10
 
 
 def _scale(card: Card, claim: Claim, about: str) -> str | None:

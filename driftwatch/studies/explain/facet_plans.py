@@ -8,7 +8,8 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, listed
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.asking import Attempts
-from driftwatch.studies.variants import ProtocolSettings, vary
+from driftwatch.spec.facet_settings import ProtocolSettings
+from driftwatch.studies.protocol_edits import vary
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 
 MAX_FACETS = 5

@@ -12,8 +12,8 @@ from driftwatch.stats.factors import g_coefficient, g_interval, number_needed_to
 from driftwatch.stats.paired import holm
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.stats.scores import Floats, points
-from driftwatch.studies.arms import Arm, ArmDifference, StudyCell, difference, lined_up, pooled_rates
-from driftwatch.studies.study_result import (
+from driftwatch.studies.study.arms import Arm, ArmDifference, StudyCell, difference, lined_up, pooled_rates
+from driftwatch.studies.study.study_result import (
     CellScore,
     Conclusion,
     Contrast,

@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from driftwatch.cards.extract.card_models import Models, variant_of
 from driftwatch.cards.extract.footnote_marks import canonical, split_markers
 from driftwatch.cards.extract.governing.distant_statements import DistantStatements
-from driftwatch.cards.extract.governing.fit import (
+from driftwatch.cards.extract.governing.footnotes import Footnote
+from driftwatch.cards.extract.governing.links import report_links
+from driftwatch.cards.extract.governing.nearby_statements import NearbyStatement, Nearness, Neighbourhood
+from driftwatch.cards.extract.governing.statement_fit import (
     agreed,
     fits_metric,
     is_exception,
@@ -17,9 +20,6 @@ from driftwatch.cards.extract.governing.fit import (
     precedence,
     spares,
 )
-from driftwatch.cards.extract.governing.footnotes import Footnote
-from driftwatch.cards.extract.governing.links import report_links
-from driftwatch.cards.extract.governing.nearby_statements import NearbyStatement, Nearness, Neighbourhood
 from driftwatch.cards.extract.governing.statement_reader import StatementReader
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.governing.weights import Weight

@@ -11,7 +11,8 @@ from driftwatch.base.errors import InputError
 from driftwatch.reproduce.items import LETTERS, Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.digest import digest_of
-from driftwatch.studies.variants import ProtocolSettings, asks_for_reasoning, step_by_step, vary
+from driftwatch.spec.facet_settings import ProtocolSettings
+from driftwatch.studies.protocol_edits import asks_for_reasoning, step_by_step, vary
 
 RewordingKind = Literal["wording", "spacing", "options", "examples", "system", "shots", "reasoning", "own"]
 Rewording = tuple[str, ProtocolSettings]

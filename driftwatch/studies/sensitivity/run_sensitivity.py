@@ -19,9 +19,9 @@ from driftwatch.stats.contrasts import Contrasts
 from driftwatch.stats.scores import confirmed_score, points
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
-from driftwatch.studies.reach import PassRates, Reach, curve_of, reach_of
-from driftwatch.studies.rewording import PER_KIND, RewordingKind, Variant, variants_of
 from driftwatch.studies.run_grid import GridCell, RunGrid, Spending, is_replay, scored, shortfall, spent_on
+from driftwatch.studies.sensitivity.reach import PassRates, Reach, curve_of, reach_of
+from driftwatch.studies.sensitivity.variants import PER_KIND, RewordingKind, Variant, variants_of
 from driftwatch.wording.phrases import signed
 
 ALPHA = 0.05

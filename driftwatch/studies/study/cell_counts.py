@@ -15,7 +15,7 @@ from driftwatch.reproduce.suites.rows import read_rows
 from driftwatch.spec.scaffolds import scaffold_of
 from driftwatch.spec.study import AS_WRITTEN, MAX_CELLS, format_named
 from driftwatch.stats.factors import Rate
-from driftwatch.studies.arms import Arm, StudyCell
+from driftwatch.studies.study.arms import Arm, StudyCell
 
 MAX_FILE_BYTES = 20 * MB
 

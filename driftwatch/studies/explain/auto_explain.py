@@ -13,7 +13,7 @@ from driftwatch.store import results
 from driftwatch.store.explanations import current_explanation, explanations_of
 from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run, load_runs
-from driftwatch.studies.explain import ExplainPlan, subject_of, usable
+from driftwatch.studies.explain.explain_move import ExplainPlan, subject_of, usable
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.result import Finding, HeadlineResult

@@ -1,0 +1,103 @@
+"""Drafts a protocol: the nearest one in the library, extended with the settings that the card states."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from driftwatch.cards.claim import FacetValue
+from driftwatch.cards.facets import Facets
+from driftwatch.cards.names import Benchmarks, unbracketed
+from driftwatch.spec.facet_settings import stated_attempts, stated_settings
+from driftwatch.spec.protocol import Protocol, library_protocols, load_protocol
+from driftwatch.spec.workspace import Workspace
+from driftwatch.spec.yaml_writing import comment, inline, scalar
+from driftwatch.workflows.drafting.cited_claim import CitedClaim
+
+_RANGES = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
+_DRAFTED_EFFORTS = ("minimal", "low", "medium", "high", "xhigh")
+# A prompt's shape cannot be changed by a setting, so it counts most in choosing where to start.
+_WEIGHTS = {"shots": 4, "cot": 3, "tools": 3}
+
+
+@dataclass(frozen=True)
+class ProtocolDraft:
+    id: str
+    extends: str
+    text: str
+    not_followed: tuple[str, ...]
+    """Facets that the card states and that the draft could not take over."""
+
+
+def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
+    """The library's protocols for a benchmark, however it is spelled."""
+    known = Benchmarks(workspace.settings.benchmarks)
+    wanted = {known.identity(benchmark), known.identity(unbracketed(benchmark))}
+    library = [load_protocol(workspace.root, entry.path) for entry in library_protocols()]
+    # "MBPP sanitized" is the nearest there is to "MBPP", but "MATH-500" is another benchmark than "MATH".
+    names = {each.id: {each.test_set.name or "", (each.test_set.name or "").partition(" ")[0]} for each in library}
+    return [each for each in library if wanted & set(map(known.identity, names[each.id]))]
+
+
+def nearest(candidates: Sequence[Protocol], stated: Facets) -> Protocol:
+    """The one that contradicts the card least; then the cheapest, and the plainest by name."""
+
+    def distance(protocol: Protocol) -> tuple[int, ...]:
+        fixed = protocol.facets() | draft_settings(protocol, stated)["prompt"]
+        apart = sum(_WEIGHTS.get(name, 1) for name in stated if name in fixed and fixed[name] != stated[name])
+        return apart, protocol.attempts.samples, protocol.prompt.shots, len(protocol.id)
+
+    return min(candidates, key=distance)
+
+
+def draft_protocol(protocol_id: str, base: Protocol, cited: CitedClaim, fitted: Mapping[str, Any]) -> ProtocolDraft:
+    """`fitted` holds the decode settings that the endpoint needs. They go before the card's."""
+    stated = cited.facets
+    groups = draft_settings(base, stated)
+    decode = groups["decode"] = {name: value for name, value in groups["decode"].items() if name not in fitted}
+    taken = {name for settings in groups.values() for name in settings}
+    fixed = base.facets() | {name: value for name, value in fitted.items() if name != "stop"}
+    if (temperature := (decode | dict(fitted)).get("temperature")) is not None:
+        fixed["greedy"] = temperature == 0
+    not_followed = tuple(name for name in stated if name not in taken and fixed.get(name) != stated[name])
+    not_stated = tuple(name for name in cited.not_stated if name not in taken)
+    lines = [
+        "# Drafted from the card: a library protocol, with the settings that the card states.",
+        f"id: {scalar(protocol_id)}",
+        f"extends: {scalar(base.id)}",
+    ]
+    for group, settings in groups.items():
+        keys = [f"  {name}: {scalar(value)}" for name, value in settings.items()]
+        if group == "decode":
+            keys += [f"  {name}: {inline(value)}  # as tried on the endpoint" for name, value in fitted.items()]
+        lines += [f"{group}:", *keys] if keys else []
+    if not_followed:
+        lines += ["", "# Stated on the card, and not set here. Set it yourself, or `check` may report a mismatch."]
+        lines += [line for name in not_followed for line in comment(f"{name}: {scalar(stated[name])}")]
+    if not_stated:
+        lines += ["", f"# Not stated on the card. Ask the vendor; until then, {base.id} decides."]
+    for name in not_stated:
+        lines += comment(f"{name}: not stated" + (f" (here: {scalar(fixed[name])})" if name in fixed else ""))
+    return ProtocolDraft(protocol_id, base.id, "\n".join(lines) + "\n", not_followed)
+
+
+def draft_settings(base: Protocol, facets: Facets) -> dict[str, dict[str, Any]]:
+    """Return the `prompt`, `decode` and `attempts` settings that a draft which extends `base` takes from the card."""
+    examples = base.prompt.examples
+    max_shots = 0 if examples is None else len(examples.ids) or (100 if examples.source else 0)
+    ranges = _RANGES | {"shots": (0, max_shots)}
+    usable = {name: value for name, value in facets.items() if name not in ranges or _is_within(value, *ranges[name])}
+    effort = str(facets.get("reasoning_effort")).lower()
+    usable["reasoning_effort"] = effort if effort in _DRAFTED_EFFORTS else ""
+    groups: dict[str, dict[str, Any]] = {"prompt": {}, "decode": {}, "attempts": {}}
+    for key, value in stated_settings(usable).items():
+        group, _, name = key.partition(".")
+        groups[group][name] = value
+    # Cards do not say how `best_of` picks, and without that it cannot be run.
+    if (attempts := stated_attempts(facets)) and attempts["aggregation"] != "best_of":
+        is_pass_k = attempts["aggregation"] in ("pass@k", "pass^k")
+        groups["attempts"] = attempts | ({"k": attempts["samples"]} if is_pass_k else {})
+    return groups
+
+
+def _is_within(value: FacetValue, low: float, high: float) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and low <= value <= high

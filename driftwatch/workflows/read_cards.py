@@ -1,0 +1,78 @@
+"""`extract` and `diff`: read cards without a clause, and store nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from driftwatch.base.text import count
+from driftwatch.cards.claim import Card, Claim, ClaimChange
+from driftwatch.cards.compare.claim_changes import compare_cards
+from driftwatch.cards.compare.unread_parts import may_still_stand
+from driftwatch.cards.names import key
+from driftwatch.cards.sources import load_card
+from driftwatch.cards.sources.source_names import name_of
+
+if TYPE_CHECKING:
+    from driftwatch.spec.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class CardQuery:
+    """The options of `extract` and `diff`. `model` and `benchmark` are parts of names, and may be empty."""
+
+    model: str
+    benchmark: str
+    follow: bool
+
+    def matches(self, row: Claim | ClaimChange) -> bool:
+        return key(self.model) in key(row.model or self.model) and key(self.benchmark) in key(row.benchmark)
+
+
+@dataclass(frozen=True)
+class CardDiff:
+    before: Card
+    after: Card
+    changes: list[ClaimChange]
+    doubts: list[str]
+    """Warnings that claims which are missing from `after` may be in a part that was not read."""
+
+
+def extract_claims(source: str, query: CardQuery, warn: Callable[[str], None]) -> tuple[Card, list[Claim]]:
+    """Return the card, and its claims that match the query."""
+    card = open_card(source, _workspace_here(), warn, follow=query.follow)
+    return card, list(filter(query.matches, card.claims))
+
+
+def diff_cards(old: str, new: str, query: CardQuery, warn: Callable[[str], None]) -> CardDiff:
+    workspace = _workspace_here()
+    before, after = (open_card(source, workspace, warn, follow=query.follow) for source in (old, new))
+    changes = list(filter(query.matches, compare_cards(before, after)))
+    return CardDiff(before, after, changes, _doubts(before, after, name_of(new)))
+
+
+def open_card(source: str, workspace: "Workspace | None", warn: Callable[[str], None], *, follow: bool = True) -> Card:
+    """Fetch and read a card with the workspace's benchmark names and tokens, and pass its warnings to `warn`."""
+    if workspace:
+        settings = workspace.settings
+        card = load_card(source, follow=follow, benchmarks=settings.benchmarks, tokens=settings.tokens)
+    else:
+        card = load_card(source, follow=follow)
+    for warning in card.warnings:
+        warn(f"warning: {name_of(source)}: {warning}")
+    return card
+
+
+def _workspace_here() -> "Workspace | None":
+    if not Path("driftwatch.yaml").exists():
+        return None
+    from driftwatch.spec.workspace import Workspace  # It loads slowly, and these commands work without one.
+
+    return Workspace.open(Path.cwd())
+
+
+def _doubts(before: Card, after: Card, new: str) -> list[str]:
+    still = {(key(claim.model), key(claim.benchmark)) for claim in after.claims}
+    missing = [claim for claim in before.claims if (key(claim.model), key(claim.benchmark)) not in still]
+    unsure = [each for each in missing if not after.complete or (each.table and may_still_stand(each, after))]
+    return [f"{new} was not read whole, so {count(len(unsure), 'missing claim')} may still be on it."] if unsure else []
