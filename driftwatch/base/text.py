@@ -1,49 +1,11 @@
-"""Text as people save it, and text made safe to show."""
+"""Makes text safe to show, and formats counts, dates, lists and money."""
 
-import codecs
 import difflib
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 
-# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def marked_encoding(data: bytes) -> str | None:
-    """The encoding that a byte-order mark declares."""
-    return next((encoding for mark, encoding in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-
-
-def decode(data: bytes) -> str:
-    """Decode by byte-order mark, else as unmarked UTF-16, UTF-8 or Windows-1252, whichever fits."""
-    if encoding := evident_encoding(data):
-        return data.decode(encoding, errors="replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
-
-
-def evident_encoding(start: bytes) -> str | None:
-    """The encoding that the first 400 bytes of a file show."""
-    return marked_encoding(start) or _unmarked_utf16(start)
-
-
-def _unmarked_utf16(data: bytes) -> str | None:
-    even, odd = data[0:400:2], data[1:400:2]
-    if odd.count(0) > len(odd) / 2 and not even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 and not odd.count(0):
-        return "utf-16-be"
-    return None
 
 
 def printable(text: str) -> str:

@@ -3,8 +3,9 @@
 import re
 from urllib.parse import urlsplit
 
+from driftwatch.base.decoding import decode_text
+from driftwatch.base.errors import InputError
 from driftwatch.documents.document import Document
-from driftwatch.documents.encoding import decode_text
 from driftwatch.documents.served import Served, SourceUnreadable
 from driftwatch.documents.size_limits import MOST_BYTES, MOST_MARKUP_BYTES, too_large
 
@@ -13,6 +14,8 @@ _ARCHIVE = re.compile(rb"PK\x03\x04|\x1f\x8b|\xd0\xcf\x11\xe0|\x28\xb5\x2f\xfd|\
 _PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 _PREAMBLE = re.compile(r"(?:\s|<\?xml[^>]*>|<!--.*?-->)*", re.DOTALL)
 _MARKDOWN_LINE = re.compile(r"^(?:#{1,6} \S|\|? *:?-{3,}:? *\||```)", re.MULTILINE)
+_AS_BROWSERS_READ = dict.fromkeys(("iso-8859-1", "iso8859-1", "latin1", "latin-1"), "windows-1252")
+_AS_BROWSERS_READ |= {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "utf-16": "utf-8"}
 _FORMATS = "Give the card as Markdown, HTML or PDF."
 
 
@@ -30,7 +33,7 @@ def read_document(served: Served) -> Document:
         raise SourceUnreadable("this is an archive or an office file", where=source, fix=_FORMATS)
     if len(body) > MOST_MARKUP_BYTES:
         raise too_large(source, f"is over {MOST_MARKUP_BYTES >> 20} MB of text")
-    text = decode_text(body, served.content_type)
+    text = text_of(served)
     start = text[:4000]
     if len(re.findall("[\x00-\x08\x0e-\x1a\ufffd]", start)) > max(8, len(start) / 20):
         raise SourceUnreadable("this is not a text document", where=source, fix=_FORMATS)
@@ -44,6 +47,26 @@ def read_document(served: Served) -> Document:
     from driftwatch.documents.markdown import read_markdown
 
     return read_markdown(text, source)
+
+
+def is_binary(body: bytes) -> bool:
+    return bool(_PICTURE.match(body) or _ARCHIVE.match(body))
+
+
+def text_of(served: Served) -> str:
+    try:
+        return decode_text(served.body, served.source, declared_charsets(served))
+    except InputError as error:
+        raise SourceUnreadable(error.problem, where=error.where, fix=error.fix) from None
+
+
+def declared_charsets(served: Served) -> list[str]:
+    """Return the charset that the server declares, then the one that the page declares, as browsers read them."""
+    from bs4.dammit import EncodingDetector
+
+    header = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", (served.content_type or "").lower())
+    page = EncodingDetector.find_declared_encoding(served.body[:4096], is_html=True, search_entire_document=True)
+    return [_AS_BROWSERS_READ.get(name, name) for name in (header[1] if header else None, page) if name]
 
 
 def _read_picture(body: bytes, source: str) -> Document:

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
-from driftwatch.base.text import decode
 
 MAX_LOG_BYTES = 1024 * MB
 MAX_TRIALS = 1000
@@ -18,7 +18,7 @@ Json = dict[str, Any]
 
 def read_documents(path: Path, warnings: list[str]) -> list[Any]:
     """One JSON document, or one a line. A last line that was cut short is left out, with a warning."""
-    text = decode(read_bytes(path, MAX_LOG_BYTES))
+    text = decode_text(read_bytes(path, MAX_LOG_BYTES), path)
     try:
         return [parse(text, path)]
     except InputError:

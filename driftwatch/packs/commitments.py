@@ -14,10 +14,11 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlmodel import Session, select
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, canonical_json, read_bytes, sha256
 from driftwatch.base.record import Record
-from driftwatch.base.text import decode, one_line
+from driftwatch.base.text import one_line
 from driftwatch.packs.archive import Damaged, open_pack
 from driftwatch.packs.pack_format import MANIFEST, PackedSuite
 from driftwatch.packs.run_files import records_of
@@ -155,7 +156,7 @@ def _find(name: str, suites: Sequence[Withheld]) -> tuple[str, str]:
 
 def read_revealed(path: Path) -> list[Opening]:
     try:
-        items = json.loads(decode(read_bytes(path, MAX_REVEALED_BYTES)))["items"]
+        items = json.loads(decode_text(read_bytes(path, MAX_REVEALED_BYTES), path))["items"]
         if items and all(isinstance(item, dict) and canonical_json(item) for item in items):
             return list(items)
     except (ValueError, LookupError, TypeError, RecursionError):

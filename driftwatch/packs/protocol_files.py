@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.files import sha256
-from driftwatch.base.text import decode
 from driftwatch.packs.archive import is_safe
 from driftwatch.packs.pack_format import PackFiles, as_yaml
 from driftwatch.reports.private_suites import private_protocols
@@ -103,7 +103,7 @@ def _private_files(workspace: Workspace, public: Plan) -> set[str]:
 
 
 def protocol_in(files: PackFiles, name: str) -> Protocol:
-    return validate(Protocol, parse_yaml(decode(files[name]), name))
+    return validate(Protocol, parse_yaml(decode_text(files[name], name), name))
 
 
 def plan_in(files: PackFiles, name: str) -> Plan:

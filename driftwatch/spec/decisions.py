@@ -12,9 +12,9 @@ from pydantic import AfterValidator, AwareDatetime, BeforeValidator, model_valid
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import write_atomically
-from driftwatch.base.text import decode
 from driftwatch.spec.contract import Date, FromNotice, way_of_sending
 from driftwatch.spec.fields import Day, FieldError, Model, Number, Several, Text, read_date
 from driftwatch.spec.loading import read_yaml, validate
@@ -137,7 +137,7 @@ def _append(root: Path, section: str, entries: list[dict[str, Any]]) -> None:
     """Keeps the file's comments. A file that is wrong is left as it is."""
     read_decisions(root)
     path = root / DECISIONS_FILE
-    text = decode(path.read_bytes()) if path.exists() else ""
+    text = decode_text(path.read_bytes(), DECISIONS_FILE) if path.exists() else ""
     yaml = YAML()
     yaml.width = 120
     try:

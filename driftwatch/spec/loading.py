@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
-from driftwatch.base.text import decode, one_line, suggest
+from driftwatch.base.text import one_line, suggest
 from driftwatch.spec.fields import FieldError
 from driftwatch.spec.secret import Commands
 from driftwatch.spec.yamlfile import KeyPath, ParsedYaml, parse_yaml
@@ -26,7 +27,8 @@ _SECRET_KEY = re.compile("key|secret|password|token|url|database|header")
 
 
 def read_yaml(path: Path, name: str) -> ParsedYaml:
-    return replace(parse_yaml(decode(read_bytes(path, MAX_FILE_BYTES, shown=name)), name), folder=path.parent)
+    text = decode_text(read_bytes(path, MAX_FILE_BYTES, shown=name), name)
+    return replace(parse_yaml(text, name), folder=path.parent)
 
 
 def validate(model: type[M], parsed: ParsedYaml, *, where: Callable[..., str] | None = None) -> M:

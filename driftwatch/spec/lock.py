@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import AwareDatetime, ValidationError
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes, write_atomically
-from driftwatch.base.text import decode
 from driftwatch.spec.fields import Model
 
 LOCK_FILE = "driftwatch.lock"
@@ -111,7 +111,7 @@ def read_lock(root: Path) -> Lock:
     if not (root / LOCK_FILE).exists():
         return Lock()
     try:
-        content = json.loads(decode(read_bytes(root / LOCK_FILE, MAX_LOCK_BYTES, shown=LOCK_FILE)))
+        content = json.loads(decode_text(read_bytes(root / LOCK_FILE, MAX_LOCK_BYTES, shown=LOCK_FILE), LOCK_FILE))
     except (ValueError, RecursionError) as error:
         raise InputError("is damaged", where=f"{LOCK_FILE}:{getattr(error, 'lineno', 1)}", fix=RESTORE_LOCK) from None
     if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > FORMAT:

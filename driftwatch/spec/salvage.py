@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import read_bytes
-from driftwatch.base.text import decode
 from driftwatch.spec.loading import MAX_FILE_BYTES, validate
 from driftwatch.spec.workspace import SETTINGS_FILE, Settings
 from driftwatch.spec.yamlfile import ParsedYaml, parse_yaml
@@ -19,7 +19,7 @@ _ENTRY = r"""(?im)^( *)["']?{key}["']? *:.*(?:\n\1[ }}].*|\n *(?:#.*)?$)*"""
 def salvage_settings(root: Path) -> Settings:
     """Each channel, the heartbeat and `overdue_after_days`, as far as each can be read by itself."""
     try:
-        text = decode(read_bytes(root / SETTINGS_FILE, MAX_FILE_BYTES)).replace("\r\n", "\n")
+        text = decode_text(read_bytes(root / SETTINGS_FILE, MAX_FILE_BYTES), SETTINGS_FILE).replace("\r\n", "\n")
     except InputError:
         return Settings()
     written = _mapping(text)

@@ -48,7 +48,6 @@ def load(tmp_path):
     [
         codecs.BOM_UTF8 + CLAUSE.replace("\n", "\r\n").encode(),
         CLAUSE.encode("utf-16"),
-        CLAUSE.encode("utf-16-le"),
         CLAUSE.encode("cp1252"),
         f"```yaml\n{CLAUSE}```\n",
         CLAUSE.replace("  ", "\xa0\xa0").replace(": ", ":\xa0"),

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
-from driftwatch.base.text import count, decode
+from driftwatch.base.text import count
 from driftwatch.cards.claim import Card, Claim, StatedMethod
 from driftwatch.cards.extract import hub_results
 from driftwatch.cards.extract.card_models import Models, find_subject, name_in_title
@@ -24,7 +25,7 @@ from driftwatch.cards.names import Benchmarks, key, model_likeness, words
 from driftwatch.cards.sentences import CAPTION_NUMBER
 from driftwatch.cards.successors import versioned_names
 from driftwatch.documents.document import Document, Heading, Paragraph, Table
-from driftwatch.documents.formats import read_document
+from driftwatch.documents.formats import read_document, text_of
 from driftwatch.documents.served import Served
 from driftwatch.documents.size_limits import MOST_CLAIMS, too_large
 
@@ -111,12 +112,12 @@ class CardExtraction:
     def _metadata(self, model: str) -> list[RawScore]:
         drafts: list[RawScore] = []
         files = list(self._served.extras)
-        if self._document.format == "markdown" and hub_results.is_eval_results(decode(self._served.body[:4000])):
+        if self._document.format == "markdown" and hub_results.is_eval_results(text_of(self._served)[:4000]):
             files.append((self._served.source, self._served.body))
         for name, body in [("", b""), *files]:
             try:
                 if name:
-                    drafts += hub_results.read_eval_results(decode(body), name, model)
+                    drafts += hub_results.read_eval_results(decode_text(body, name), name, model)
                 else:
                     drafts += hub_results.read_model_index(self._document.front_matter, model)
             except InputError as error:

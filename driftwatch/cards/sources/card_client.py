@@ -17,7 +17,6 @@ from protego import Protego
 
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
-from driftwatch.base.text import decode
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.sources.addresses import ANYWHERE, NetworkZone, OutOfBounds, within_reach
 from driftwatch.cards.sources.connections import GuardedAdapter, RequestTerms
@@ -202,7 +201,7 @@ class CardClient:
             return failure
         if (answer.status >= 500 or answer.status == 429) and not answer.is_challenge:
             return SourceUnreadable(f"the server answered HTTP {answer.status} for robots.txt, so it was not fetched")
-        return Protego.parse(decode(answer.body) if answer.ok else "")
+        return Protego.parse(answer.body.decode("utf-8-sig", errors="replace") if answer.ok else "")
 
 
 def _deadline_seconds() -> float:
@@ -222,14 +221,14 @@ def _origin(url: str) -> str:
 def _redirect(answer: HttpReply) -> str | None:
     """Where the answer sends us: by its status, or as the stub that a static site leaves for a moved page."""
     if answer.status in _REDIRECTS and answer.headers.get("location"):
-        target = decode(answer.headers["location"].encode("latin-1"))
+        target = answer.headers["location"].encode("latin-1").decode(errors="replace")
     elif (
         answer.ok
         and len(answer.body) < _STUB_BYTES
         and not (answer.is_challenge or b"<noscript" in answer.body or b"<table" in answer.body)
         and (refresh := _REFRESH.search(answer.body))
     ):
-        target = html.unescape(decode(refresh[1]))
+        target = html.unescape(refresh[1].decode(errors="replace"))
     else:
         return None
     try:

@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
-from driftwatch.base.text import decode, one_line
+from driftwatch.base.text import one_line
 from driftwatch.cards.sentences import split_sentences
 from driftwatch.contracts.reading.table_sentences import rows_of, split_off_tables
 from driftwatch.documents.document import Block, Document, Heading, Paragraph, Table
-from driftwatch.documents.formats import read_document
+from driftwatch.documents.formats import declared_charsets, is_binary, read_document
 from driftwatch.documents.served import Served, SourceUnreadable
 
 MOST_CHARACTERS = 2_000_000
@@ -81,10 +82,15 @@ def _document(body: bytes, source: str) -> Document:
     if body.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
         raise InputError("is an old or encrypted Word file", where=source, fix="Save it as DOCX, PDF or text.")
     is_marked_up = source.lower().endswith((".md", ".markdown", ".html", ".htm")) or b"%PDF-" in body[:1024]
-    if not is_marked_up and _is_plain(text := decode(body)):
+    served = Served(source, source, body)
+    if (
+        not is_marked_up
+        and not is_binary(body)
+        and _is_plain(text := decode_text(body, source, declared_charsets(served)))
+    ):
         return Document("text", tuple(_plain_blocks(text)))
     try:
-        return read_document(Served(source, source, body))
+        return read_document(served)
     except SourceUnreadable as error:
         problem = error.problem.replace("the card", "the file")
         raise InputError(problem, where=source, fix="Give the contract as text, PDF or DOCX.") from None
@@ -96,7 +102,7 @@ def _is_plain(text: str) -> bool:
 
 
 def _plain_blocks(text: str) -> Iterator[Block]:
-    for part in split_off_tables(re.sub(r"\r\n?", "\n", text.replace("\x00", " "))):
+    for part in split_off_tables(re.sub(r"\r\n?", "\n", text)):
         if isinstance(part, Table):
             yield part
             continue

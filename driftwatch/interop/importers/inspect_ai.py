@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
@@ -51,7 +52,8 @@ def unzip(path: Path) -> Json:
             if sum(members[name].file_size for name in names) > MAX_LOG_BYTES:
                 problem = f"unpacks to more than the limit of {MAX_LOG_BYTES // MB:,} MB"
                 raise InputError(problem, where=path, fix="Import a log of fewer samples.")
-            log, *samples = (parse(archive.read(name).decode(errors="replace"), f"{path}: {name}") for name in names)
+            places = ((name, f"{path}: {name}") for name in names)
+            log, *samples = (parse(decode_text(archive.read(name), where), where) for name, where in places)
     except InputError:
         raise
     except Exception as error:  # Each compression has errors of its own.

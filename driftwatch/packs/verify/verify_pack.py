@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.files import sha256
 from driftwatch.base.progress import Progress
-from driftwatch.base.text import count, decode, one_line
+from driftwatch.base.text import count, one_line
 from driftwatch.measure.suites.baselines import as_pinned, baseline_look, digest_under, has_older_scorer
 from driftwatch.measure.suites.edits import edits
 from driftwatch.measure.verification import pin_fault
@@ -122,7 +123,7 @@ class Inspection:
         with _reading(INDEX):
             self.index = Index.model_validate(json.loads(files[INDEX]))
         with _reading(CLAUSE):
-            self.clause = validate(Clause, parse_yaml(decode(files[CLAUSE]), CLAUSE))
+            self.clause = validate(Clause, parse_yaml(decode_text(files[CLAUSE], CLAUSE), CLAUSE))
         with _reading(RESULT):
             self.result = ClauseResult.model_validate(json.loads(files[RESULT]))
         with _reading(LOCK_FILE):

@@ -1,25 +1,24 @@
 """Reading a file of recorded outputs a row at a time, since it may not fit in memory."""
 
-import codecs
 import hashlib
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, TextIO
 
+from driftwatch.base.decoding import SAVE_AS_UTF8
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, reading
-from driftwatch.base.text import evident_encoding
 from driftwatch.reproduce.endpoints.client import MAX_REPLY_BYTES
 from driftwatch.reproduce.suites.cells import SpelledFloat
 from driftwatch.reproduce.suites.rows import MAX_BYTES, unzipped_chunks
 
 ROW_FORM = 'Write one object a line, as in {"id": "7", "output": "..."}.'
 
-_BETWEEN_ROWS = " \t\n,\ufeff\x1a"
+_BETWEEN_ROWS = " \t\n,\ufeff"
 _TOO_LARGE = f"is larger than the limit of {MAX_REPLY_BYTES // MB} MB for a reply"
 
 
@@ -33,21 +32,11 @@ def open_recording(path: Path, name: str) -> Iterator[tuple[str, TextIO]]:
         copy.seek(0)
         digest = hashlib.file_digest(copy, "sha256").hexdigest()
         copy.seek(0)
-        start = copy.read(MB)
-        copy.seek(0)
-        encoding = evident_encoding(start) or ("utf-8" if _is_utf8(iter(lambda: copy.read(MB), b"")) else "cp1252")
-        copy.seek(0)
-        with io.TextIOWrapper(copy, encoding, errors="replace") as text:
-            yield digest, text
-
-
-def _is_utf8(chunks: Iterable[bytes]) -> bool:
-    try:
-        for _ in codecs.iterdecode(chunks, "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        return False
-    return True
+        try:
+            with io.TextIOWrapper(copy, "utf-8") as text:
+                yield digest, text
+        except UnicodeDecodeError:
+            raise InputError("is not UTF-8", where=name, fix=SAVE_AS_UTF8) from None
 
 
 def json_values(file: TextIO, name: str) -> Iterator[tuple[int, str, Any]]:

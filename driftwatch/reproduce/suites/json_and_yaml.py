@@ -10,7 +10,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.reproduce.suites.cells import MAX_DEPTH, DuplicateColumn, Row, SpelledFloat, column_key, is_blank
 from driftwatch.spec.yamlfile import KeyPath, parse_yaml
 
-_SPACE = re.compile(r"[\s\ufeff\x1a]*")
+_SPACE = re.compile(r"[\s\ufeff]*")
 _LISTS_OF_ITEMS = ("items", "data", "examples", "tests", "cases", "rows", "records")
 
 
@@ -50,7 +50,7 @@ def read_yaml(data: bytes, file: str, required: frozenset[str]) -> Iterator[Row]
 def _by_line(data: bytes, file: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(io.BytesIO(data), 1):
         # Files that were joined keep their byte-order marks, and ones cut from an array their commas.
-        if text := line.decode().strip("\ufeff\x1a \t\r\n").removesuffix(","):
+        if text := line.decode().strip("\ufeff \t\r\n").removesuffix(","):
             try:
                 yield number, _DECODER.decode(text)
             except (ValueError, RecursionError) as error:

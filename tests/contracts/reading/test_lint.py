@@ -131,7 +131,7 @@ def test_no_file_is_replaced(cli, tmp_path):
         ("The Model is evaluated on MMLU-Pro. The score shall be no lower than 72.5%.", [("MMLU-Pro", 72.5)]),
         ("MMLU: 86.4\nGSM8K: 92\nHumanEval: 67", [("MMLU", 86.4), ("GSM8K", 92), ("HumanEval", 67)]),
         ("It shall score 84% on MBPP, and rank in the top 3 for GSM8K.", [("MBPP", 84), ("GSM8K", None)]),
-        ("Performance 7.1 The Model shall score 84.5 on MBPP.\x00" + " Agreed." * 9, [("MBPP", 84.5)]),
+        ("Performance 7.1 The Model shall score 84.5 on MBPP." + " Agreed." * 9, [("MBPP", 84.5)]),
         ("Uptime shall be 99.9%. Customer shall not benchmark the Service. NO DROP IN FEES.", []),
     ],
 )
@@ -181,11 +181,12 @@ def test_any_words_of_a_contract_stay_text_in_a_draft(words, value, is_ceiling):
         (b"PK\x03\x04 cut short", "is damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "Save it as DOCX"),
         (b"%PDF-1.7 cut short", "text, PDF or DOCX"),
+        (b"The Model shall score 84.5 on MBPP.\x00", "Save it as UTF-8"),
         (bytes(range(256)) * 20, "not a text document"),
         (b"word " * 500_000, "the limit"),
         (docx(b"<a>" * 5000 + b"</a>" * 5000), "is damaged"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_read_is_named_and_stops_no_other(cli, tmp_path, body, said):
     (tmp_path / "bad.bin").write_bytes(body)

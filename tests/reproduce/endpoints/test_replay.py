@@ -26,13 +26,11 @@ def recorded(name):
         ROWS.encode(),
         gzip.compress(ROWS.encode()),
         ROWS.encode("utf-8-sig"),
-        ROWS.encode("utf-16"),
-        ROWS.encode("cp1252"),
         ROWS.replace("\n", "\r\n\r\n").encode(),
         ROWS.replace('"id": 0', '" ID ": 0.0').encode(),
         json.dumps([json.loads(line) for line in ROWS.splitlines()], indent=2).encode(),
     ],
-    ids=["plain", "gzip", "bom", "utf-16", "cp1252", "blank-lines", "spreadsheet", "array"],
+    ids=["plain", "gzip", "bom", "blank-lines", "spreadsheet", "array"],
 )
 def test_a_file_as_people_save_it(desk, data):
     (desk.replay([]).protocol(2).root / "outputs.jsonl").write_bytes(data)
@@ -44,6 +42,8 @@ def test_a_file_as_people_save_it(desk, data):
     ("data", "told"),
     [
         (b"", "outputs.jsonl: holds no rows"),
+        (ROWS.encode("utf-16"), "outputs.jsonl: is not UTF-8. Save it as UTF-8"),
+        (ROWS.encode("cp1252"), "outputs.jsonl: is not UTF-8. Save it as UTF-8"),
         (b'{"id": 0, "output": ""}\n\n{"id": 1, "out', "outputs.jsonl:3: is not JSON"),
         (b'{"id": 0, "completion": ""}', "outputs.jsonl:1: has no 'output', only id, completion"),
         (b'{"task_id": 0, "output": ""}', "has no 'id'"),
