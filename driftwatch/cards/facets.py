@@ -10,7 +10,7 @@ from driftwatch.cards.facet_patterns import LABEL_PHRASINGS, NUMBER_WORDS, TOPIC
 
 Facets = dict[str, FacetValue]
 
-NAMES = (
+FACET_NAMES = (
     *("shots", "cot", "temperature", "top_p", "greedy", "samples", "aggregation", "tools", "scaffold", "test_set"),
     *("reasoning_effort", "max_tokens", "system_prompt", "prompt_template"),
 )
@@ -126,15 +126,15 @@ def add_facets(facets: Facets, farther: Facets) -> None:
             facets.setdefault(name, value)
 
 
-def without(facets: Facets, others: Facets) -> Facets:
+def without_facets(facets: Facets, others: Facets) -> Facets:
     return {name: value for name, value in facets.items() if others.get(name) != value} if others else facets
 
 
-def describe(facets: Facets) -> str:
-    return ", ".join(f"{name}={show(facets[name])}" for name in NAMES if name in facets)
+def describe_facets(facets: Facets) -> str:
+    return ", ".join(f"{name}={facet_text(facets[name])}" for name in FACET_NAMES if name in facets)
 
 
-def show(value: FacetValue) -> str:
+def facet_text(value: FacetValue) -> str:
     return str(value).lower() if isinstance(value, bool) else f"{value:g}" if isinstance(value, float) else str(value)
 
 

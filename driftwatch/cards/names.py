@@ -46,20 +46,20 @@ def word_set(name: str) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=50_000)
-def words(name: str) -> tuple[str, ...]:
+def name_words(name: str) -> tuple[str, ...]:
     """The parts of a name: `Qwen2.5-7B` has qwen, 2.5, 7 and b."""
     return tuple(_WORD.findall(unicodedata.normalize("NFKC", name).casefold()))
 
 
 @functools.lru_cache(maxsize=50_000)
-def key(name: str) -> str:
+def name_key(name: str) -> str:
     """Equal for spellings that differ in case, spacing and punctuation. A plus sign and a decimal point count."""
-    return re.sub(r"(?<!\d)_|_(?!\d)", "", "_".join(words(name)))
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", "_".join(name_words(name)))
 
 
 @functools.lru_cache(maxsize=50_000)
 def _with_century(name: str) -> str:
-    return re.sub(r"^(aime|hmmt|amc|cnmo)(\d\d)$", r"\g<1>20\2", key(name))
+    return re.sub(r"^(aime|hmmt|amc|cnmo)(\d\d)$", r"\g<1>20\2", name_key(name))
 
 
 def unbracketed(name: str) -> str:
@@ -68,7 +68,7 @@ def unbracketed(name: str) -> str:
 
 @functools.lru_cache(maxsize=10_000)
 def model_likeness(name: str) -> float:
-    parts = words(name.rpartition("/")[2] if " " not in name else name)
+    parts = name_words(name.rpartition("/")[2] if " " not in name else name)
     if not parts:
         return 0
     if not word_set("families").isdisjoint(parts[:2]) or _SIZE.search(name):
@@ -90,13 +90,17 @@ class Benchmarks:
         shipped, exact = _shipped()
         self._ids, self._exact = dict(shipped), dict(exact)
         for name, spellings in (extra or {}).items():
-            identity = self._ids.get(key(name), key(name))
-            self._ids.update(dict.fromkeys(map(key, (name, *spellings)), identity))
+            identity = self._ids.get(name_key(name), name_key(name))
+            self._ids.update(dict.fromkeys(map(name_key, (name, *spellings)), identity))
         for name in map(unbracketed, seen):
-            if key(name) not in self._ids and len(key(name)) > 2 and not re.fullmatch(r"[\d\W]+|[a-z ]+", name):
-                self._ids[key(name)] = key(name)
+            if (
+                name_key(name) not in self._ids
+                and len(name_key(name)) > 2
+                and not re.fullmatch(r"[\d\W]+|[a-z ]+", name)
+            ):
+                self._ids[name_key(name)] = name_key(name)
                 if re.fullmatch("[A-Z][a-z]+", name):
-                    self._exact[key(name)] = name
+                    self._exact[name_key(name)] = name
         self._starts = _shipped_starts() | _starts(self._ids.keys() - shipped.keys())
         self._covers: dict[str, set[str]] = {}
         self._found: dict[str, list[Mention]] = {}
@@ -108,10 +112,10 @@ class Benchmarks:
 
     def closest(self, name: str) -> str:
         """The identity of a name that may be misspelt."""
-        return self.identity(next(iter(difflib.get_close_matches(key(name), self._ids, 1, 0.88)), name))
+        return self.identity(next(iter(difflib.get_close_matches(name_key(name), self._ids, 1, 0.88)), name))
 
     def knows(self, name: str) -> bool:
-        return key(name) in self._ids
+        return name_key(name) in self._ids
 
     def likeness(self, label: str) -> float:
         if self.knows(unbracketed(label)):
@@ -131,7 +135,7 @@ class Benchmarks:
         return self._covers[name]
 
     def _covered_by(self, name: str) -> set[str]:
-        parts = words(unbracketed(name))
+        parts = name_words(unbracketed(name))
         wider = (" ".join(parts[:size]) for size in range(1, len(parts)) if _PART.fullmatch("".join(parts[size:])))
         found = {self.identity(each) for each in (name, unbracketed(name), *wider)}
         return found - {"math"} if self.identity(name) == "math500" else found
@@ -157,7 +161,7 @@ class Benchmarks:
             if size > 1 and not _JOINER.fullmatch(text, chunks[size - 2].end(), chunk.start()):
                 break
             written = text[chunks[0].start() : chunk.end()]
-            name = key(written)
+            name = name_key(written)
             stem = re.sub(r"(?<=[a-z]{3})v?\d[\d.]*$", "", name) if size == 1 and name not in self._ids else name
             if stem in self._ids and (written.startswith(self._exact.get(stem, "")) or _is_no_word(written)):
                 best = size
@@ -187,18 +191,18 @@ def is_out_of_ten(value: float, about: str) -> bool:
 
 
 @functools.lru_cache(maxsize=10_000)
-def fields_in(text: str) -> frozenset[str]:
+def domains_in(text: str) -> frozenset[str]:
     return frozenset(name for name, pattern in _FIELDS.items() if re.search(pattern, text, re.IGNORECASE))
 
 
 @functools.cache
-def fields_by_benchmark() -> dict[str, frozenset[str]]:
+def domains_by_benchmark() -> dict[str, frozenset[str]]:
     found, fields = {}, frozenset[str]()
     for line in read_list("benchmarks"):
         if line.startswith("["):
             fields = frozenset(line.strip("[]").split())
         else:
-            found[key(line.partition(" = ")[0])] = fields
+            found[name_key(line.partition(" = ")[0])] = fields
     return found
 
 
@@ -218,7 +222,7 @@ def _shipped() -> tuple[dict[str, str], dict[str, str]]:
         if line.startswith("["):
             continue
         spellings = line.removeprefix("!").split(" = ")
-        identities.update(dict.fromkeys(map(key, spellings), key(spellings[0])))
+        identities.update(dict.fromkeys(map(name_key, spellings), name_key(spellings[0])))
         if line.startswith("!"):
-            exact[key(spellings[0])] = spellings[0]
+            exact[name_key(spellings[0])] = spellings[0]
     return identities, exact

@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
 from driftwatch.cards.claim import Card, Claim, FacetValue
-from driftwatch.cards.compare.similarity import could_be_renamed, is_same_name, likeness
+from driftwatch.cards.compare.similarity import claim_similarity, could_be_renamed, is_same_name
 from driftwatch.cards.compare.unread_parts import may_lack_notes, may_still_stand, with_method_of
 from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
 from driftwatch.cards.extractor import NO_BENCHMARKS
-from driftwatch.cards.facets import NAMES, describe, show
-from driftwatch.cards.names import Benchmarks, key, unbracketed, words
+from driftwatch.cards.facets import FACET_NAMES, describe_facets, facet_text
+from driftwatch.cards.names import Benchmarks, name_key, name_words, unbracketed
 from driftwatch.documents.served import SourceUnreadable
 
-WHERE_KEYS = ("table", "metric", *NAMES)
+WHERE_KEYS = ("table", "metric", *FACET_NAMES)
 _MOST_LISTED = 12
 
 
@@ -62,17 +62,25 @@ def select_claim(
 
 def _named(card: Card, model: str, benchmark: str, known: Benchmarks) -> list[Claim]:
     """By the names as printed, or failing that without an owner's prefix, a bracket or a metric."""
-    of_model = [claim for claim in card.claims if key(claim.model) == key(model)]
+    of_model = [claim for claim in card.claims if name_key(claim.model) == name_key(model)]
     exact = _on_benchmark(of_model, benchmark, known)
     if any(each.origin == "table" for each in exact):
         return exact
-    others = {claim.model for claim in card.claims if key(claim.model) != key(model)}
-    others = {name for name in others if key(model) in _short_names(name) or key(name) == key(model.rpartition("/")[2])}
+    others = {claim.model for claim in card.claims if name_key(claim.model) != name_key(model)}
+    others = {
+        name
+        for name in others
+        if name_key(model) in _short_names(name) or name_key(name) == name_key(model.rpartition("/")[2])
+    }
     loose = _on_benchmark([claim for claim in card.claims if claim.model in others], benchmark, known)
     if any(each.origin == "table" for each in loose):
         return loose
     # With two unknown names and no heading, a table can be read the wrong way round.
-    swapped = [each for each in card.claims if (key(each.benchmark), key(each.model)) == (key(model), key(benchmark))]
+    swapped = [
+        each
+        for each in card.claims
+        if (name_key(each.benchmark), name_key(each.model)) == (name_key(model), name_key(benchmark))
+    ]
     return (
         exact
         or loose
@@ -83,7 +91,7 @@ def _named(card: Card, model: str, benchmark: str, known: Benchmarks) -> list[Cl
 def _on_benchmark(claims: list[Claim], benchmark: str, known: Benchmarks) -> list[Claim]:
     wanted = known.identity(benchmark)
     return (
-        [each for each in claims if wanted in (known.identity(each.benchmark), key(each.heading))]
+        [each for each in claims if wanted in (known.identity(each.benchmark), name_key(each.heading))]
         or [each for each in claims if _is_labelled(each, read_label(benchmark), known)]
         or [each for each in claims if wanted in map(known.identity, _benchmark_parts(each))]
     )
@@ -93,7 +101,7 @@ def _short_names(model: str) -> set[str]:
     short = {model.rpartition("/")[2], read_label(model).name}
     if could_be_renamed(unbracketed(model), model):
         short.add(unbracketed(model))
-    return set(map(key, short))
+    return set(map(name_key, short))
 
 
 def _is_labelled(claim: Claim, label: AxisLabel, known: Benchmarks) -> bool:
@@ -120,13 +128,13 @@ def _most_direct(claims: list[Claim]) -> list[Claim]:
 def _meets(claim: Claim, name: str, wanted: FacetValue) -> bool:
     if name == "table":
         return str(claim.table) == str(wanted) or (
-            not str(wanted).isdecimal() and key(str(wanted)) in key(claim.section or "")
+            not str(wanted).isdecimal() and name_key(str(wanted)) in name_key(claim.section or "")
         )
     found = claim.metric if name == "metric" else claim.methodology.get(name)
     if found is None or wanted == "not stated":
         return found in (None, "") and wanted == "not stated"
     if isinstance(found, str) or isinstance(wanted, str):
-        return key(show(found)) == key(show(wanted))
+        return name_key(facet_text(found)) == name_key(facet_text(wanted))
     return bool(found == wanted)
 
 
@@ -135,7 +143,7 @@ def _several(matches: list[Claim], model: str, benchmark: str) -> InputError:
     for claim in matches[:_MOST_LISTED]:
         place = f"table {claim.table}" if claim.table else claim.origin
         about = ", ".join(
-            filter(None, (claim.model, claim.benchmark, claim.metric, claim.label, describe(claim.methodology)))
+            filter(None, (claim.model, claim.benchmark, claim.metric, claim.label, describe_facets(claim.methodology)))
         )
         lines.append(f"\n  {claim.printed} ({about}; {place}): {_telling_where(claim, matches)}")
     more = f"\n  and {len(matches) - _MOST_LISTED} more" if len(matches) > _MOST_LISTED else ""
@@ -147,7 +155,7 @@ def _several(matches: list[Claim], model: str, benchmark: str) -> InputError:
 def _telling_where(claim: Claim, matches: list[Claim]) -> str:
     """The fewest conditions that leave only this claim's value."""
     options: dict[str, FacetValue | None] = {"metric": claim.metric, **claim.methodology, "table": claim.table}
-    options |= {name: "not stated" for name in (*NAMES, "metric") if options.get(name) is None}
+    options |= {name: "not stated" for name in (*FACET_NAMES, "metric") if options.get(name) is None}
     usable = {name: value for name, value in options.items() if value is not None}
     others = [each for each in matches if each.value != claim.value]
     chosen: list[str] = []
@@ -162,7 +170,7 @@ def _telling_where(claim: Claim, matches: list[Claim]) -> str:
             return f"model: {claim.model}, benchmark: {benchmark}" + (
                 f", where: {{{', '.join(chosen)}}}" if chosen else ""
             )
-        text = show(usable[name])
+        text = facet_text(usable[name])
         others, chosen = left, [*chosen, f"{name}: {text!r}" if re.search(r"[,:{}\[\]#]", text) else f"{name}: {text}"]
     return f"where: {{{', '.join(chosen)}}}"
 
@@ -187,14 +195,14 @@ def _with_lookalikes(claim: Claim, named: list[Claim], card: Card) -> Claim:
 def _follow(card: Card, named: list[Claim], previous: Claim, known: Benchmarks, model: str) -> Claim | None:
     if previous.language and card.language and previous.language != card.language:
         raise SourceUnreadable(f"the card came in another language ({card.language}, not {previous.language})")
-    is_successor = not is_same_name(model, previous.model) and key(model) not in _short_names(previous.model)
+    is_successor = not is_same_name(model, previous.model) and name_key(model) not in _short_names(previous.model)
     candidates = _most_direct(named) if previous.origin != "prose" else named
     if not is_successor and not any(each.origin == previous.origin for each in candidates):
         candidates = [each for each in card.claims if _is_renamed(previous, each, known)] or candidates
     if not is_successor:
         candidates = _unclaimed(candidates, previous)
     if candidates:
-        claim = _with_lookalikes(max(candidates, key=lambda each: likeness(previous, each)), named, card)
+        claim = _with_lookalikes(max(candidates, key=lambda each: claim_similarity(previous, each)), named, card)
         if is_successor or not may_lack_notes(previous, claim, card):
             return claim
         if claim.value != previous.value:
@@ -203,7 +211,7 @@ def _follow(card: Card, named: list[Claim], previous: Claim, known: Benchmarks, 
         raise SourceUnreadable(" ".join([problem, *card.warnings[:2]]))
     if card.pictured and previous.origin == "table":
         raise SourceUnreadable(" ".join(["the claim's table is gone.", *card.warnings[:3]]))
-    if not card.claims and not set(words(model)[:1]) <= set(card.vocabulary):
+    if not card.claims and not set(name_words(model)[:1]) <= set(card.vocabulary):
         raise SourceUnreadable(f"the page has no scores and does not name {model}, so it may not be the card")
     if may_still_stand(previous, card):
         raise SourceUnreadable(f"{previous.printed} is still on the card, but in a layout that could not be read")
@@ -213,7 +221,7 @@ def _follow(card: Card, named: list[Claim], previous: Claim, known: Benchmarks, 
 def _is_renamed(previous: Claim, claim: Claim, known: Benchmarks) -> bool:
     if known.identity(claim.benchmark) == known.identity(previous.benchmark):
         old, new = previous.model, claim.model
-    elif key(claim.model) == key(previous.model) and not (
+    elif name_key(claim.model) == name_key(previous.model) and not (
         known.knows(claim.benchmark) and known.knows(previous.benchmark)
     ):
         old, new = previous.benchmark, claim.benchmark
@@ -230,13 +238,15 @@ def _unclaimed(candidates: list[Claim], previous: Claim) -> list[Claim]:
     left = list(candidates)
     for other in previous.lookalikes:
         same = [
-            each for each in left if (key(each.model), key(each.benchmark)) == (key(other.model), key(other.benchmark))
+            each
+            for each in left
+            if (name_key(each.model), name_key(each.benchmark)) == (name_key(other.model), name_key(other.benchmark))
         ]
-        heir = max(same, key=lambda each: likeness(other, each), default=None)
+        heir = max(same, key=lambda each: claim_similarity(other, each), default=None)
         if heir is None or (heir.value == previous.value and heir.origin != previous.origin):
             continue
-        if key(heir.model + heir.benchmark) != key(previous.model + previous.benchmark) or likeness(
+        if name_key(heir.model + heir.benchmark) != name_key(previous.model + previous.benchmark) or claim_similarity(
             other, heir
-        ) > likeness(bare, heir):
+        ) > claim_similarity(bare, heir):
             left.remove(heir)
     return left

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from driftwatch.cards.claim import Card
-from driftwatch.cards.names import key, unbracketed
+from driftwatch.cards.names import name_key, unbracketed
 
 _SIZE = r"(?:\d+x|[ae])?\d+(?:\.\d+)?[bmkt]"
 _TIERS = "mini|nano|micro|small|medium|large|pro|max|plus|ultra|flash|lite|turbo|instruct|chat|base|coder|preview"
@@ -43,7 +43,7 @@ def later_versions(model: str, text_or_names: str | Iterable[str]) -> list[str]:
     for start in filter(None, map(first_word.search, names)):
         for candidate in _readings(start.string[start.start() :], own):
             if _Parts(candidate).follows(own):
-                found.setdefault(key(candidate), candidate)
+                found.setdefault(name_key(candidate), candidate)
                 break
     return list(found.values())
 

@@ -6,7 +6,7 @@ from driftwatch.base.errors import Exit
 from driftwatch.base.text import count, one_line
 from driftwatch.cards.claim import Claim, ClaimChange
 from driftwatch.cards.compare.text_diff import word_diff
-from driftwatch.cards.facets import describe, show
+from driftwatch.cards.facets import describe_facets, facet_text
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.workflows.read_cards import CardQuery, diff_cards, extract_claims
 
@@ -81,7 +81,7 @@ def _say_claims(claims: list[Claim], with_notes: bool) -> None:
             f"{claim.benchmark} [{claim.label}]" if claim.label else claim.benchmark,
             claim.printed if claim.error is None else f"{claim.printed} ± {claim.error:g}",
             claim.metric,
-            describe(claim.methodology) or "not stated",
+            describe_facets(claim.methodology) or "not stated",
             _place(claim),
             *([",".join(str(numbers[note]) for note in claim.notes)] if with_notes else []),
         ]
@@ -124,7 +124,7 @@ def _edit_lines(change: ClaimChange) -> list[str]:
     before = "".join(f"[-{text}-]" if kind == "removed" else text for kind, text in pieces if kind != "added")
     after = "".join(f"{{+{text}+}}" if kind == "added" else text for kind, text in pieces if kind != "removed")
     facets = [
-        f"    {name}: {' -> '.join('not stated' if value is None else one_line(show(value)) for value in pair)}"
+        f"    {name}: {' -> '.join('not stated' if value is None else one_line(facet_text(value)) for value in pair)}"
         for name, pair in change.facets.items()
     ]
     return [f"    before: {before or '(nothing stated)'}", f"    after:  {after or '(nothing stated)'}", *facets]

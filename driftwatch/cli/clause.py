@@ -12,7 +12,7 @@ from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.reading.lint import LintPoint
 from driftwatch.spec.workspace import Workspace
-from driftwatch.workflows.clause_lint import find_clause, is_yaml, lint_all, wording_of
+from driftwatch.workflows.clause_lint import contract_wording, find_clause, is_yaml, lint_all
 from driftwatch.workflows.drafting.from_contract import ContractLint, DraftOptions
 
 _STATES = {"open": "open", "pinned": "pinned only", "agreed": "agreed"}
@@ -107,7 +107,7 @@ def text_command(name: str, as_json: bool) -> Exit:
       driftwatch clause text acme-humaneval > annex.md
     """
     workspace = Workspace.open(Path(), optional=is_yaml(name))
-    text, unpinned = wording_of(workspace, clause := find_clause(workspace, name))
+    text, unpinned = contract_wording(workspace, clause := find_clause(workspace, name))
     if unpinned:
         warn(f"warning: not pinned yet, and so without a baseline: {listed(unpinned)}.")
     if not clause.pinned:

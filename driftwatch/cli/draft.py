@@ -12,7 +12,7 @@ import click
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import one_line, suggest
 from driftwatch.cards.claim import Claim, FacetValue
-from driftwatch.cards.facets import describe
+from driftwatch.cards.facets import describe_facets
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.run_options import F
 from driftwatch.spec.clause import Where
@@ -80,7 +80,7 @@ def _say_claims(claims: Sequence[Claim]) -> None:
 
 
 def _method(claim: Claim) -> str:
-    return describe(claim.methodology) or "not stated"
+    return describe_facets(claim.methodology) or "not stated"
 
 
 def _ask(claims: Sequence[Claim]) -> Claim:

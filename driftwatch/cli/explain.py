@@ -4,7 +4,7 @@ import click
 
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import listed
-from driftwatch.cli.grid_commands import grid_options, say_list, say_spent, show_dry_run, spending_of, tell_gaps
+from driftwatch.cli.grid_commands import grid_options, report_gaps, say_list, say_spent, show_dry_run, spending_options
 from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
@@ -52,7 +52,7 @@ def explain_command(
         clause,
         vendor=plan_named(workspace.root, vendor_protocol) if vendor_protocol else None,
         trials=trials,
-        spending=spending_of(max_cost, dry_run),
+        spending=spending_options(max_cost, dry_run),
         progress=stderr_progress(),
     )
     explanation, about = answer.explanation, {"clause": answer.clause, "trials": answer.trials}
@@ -69,7 +69,7 @@ def explain_command(
         say_list("Assumed:", explanation.assumptions)
         say_list("Questions for the vendor:", explanation.questions)
         say_spent(answer.cost.requests, answer.cost.cost, answer.cost.list_price)
-    return tell_gaps(answer.gaps)
+    return report_gaps(answer.gaps)
 
 
 def _show_plan(answer: ExplainResult, about: dict[str, object], as_json: bool) -> Exit:

@@ -12,9 +12,9 @@ from driftwatch.cli.run_options import F, max_cost_option
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, TableBlock
 from driftwatch.reports.output_files import Output
-from driftwatch.reports.studies.answer_sheet import Sheet
-from driftwatch.studies.run_grid import GridCost, Spending
-from driftwatch.studies.sensitivity.run_sensitivity import Sensitivity
+from driftwatch.reports.studies.answer_sheet import AnswerSheet
+from driftwatch.studies.run_grid import GridCost, SpendingOptions
+from driftwatch.studies.sensitivity.run_sensitivity import SensitivityResult
 from driftwatch.studies.study.study_result import StudyResult
 
 
@@ -40,8 +40,8 @@ def grid_options(suffix: str, drawn: str) -> Callable[[F], F]:
     return decorate
 
 
-def spending_of(max_cost: float | None, dry_run: bool) -> Spending:
-    return Spending(max_cost, dry_run, announce=lambda cost: warn(f"This takes {cost}."))
+def spending_options(max_cost: float | None, dry_run: bool) -> SpendingOptions:
+    return SpendingOptions(max_cost, dry_run, announce=lambda cost: warn(f"This takes {cost}."))
 
 
 def show_dry_run(cost: GridCost, fields: Mapping[str, object], as_json: bool) -> Exit:
@@ -59,7 +59,9 @@ def say_list(title: str, lines: Sequence[str]) -> None:
         say_wrapped(f"- {line}", 2, hanging=2)
 
 
-def show_result(result: Sensitivity | StudyResult, sheet: Sheet, output: Output | None, as_json: bool) -> Exit:
+def show_result(
+    result: SensitivityResult | StudyResult, sheet: AnswerSheet, output: Output | None, as_json: bool
+) -> Exit:
     if as_json:
         print_json(result.model_dump(mode="json"))
     else:
@@ -68,10 +70,10 @@ def show_result(result: Sensitivity | StudyResult, sheet: Sheet, output: Output 
             say_spent(result.requests, result.cost, result.list_price)
     if output:
         output.write(sheet.as_html())
-    return tell_gaps(result.gaps)
+    return report_gaps(result.gaps)
 
 
-def _say_sheet(sheet: Sheet) -> None:
+def _say_sheet(sheet: AnswerSheet) -> None:
     """All of the page but its pictures and its appendix."""
     say(f"{sheet.title}\n{sheet.byline}\n")
     for line in sheet.answers.values():
@@ -98,7 +100,7 @@ def say_spent(requests: int, cost: float | None, list_price: bool) -> None:
     say(f"\n{count(requests, 'request')}" + (f", at a cost of {cost_text(cost, list_price)}." if cost else "."))
 
 
-def tell_gaps(gaps: Sequence[str]) -> Exit:
+def report_gaps(gaps: Sequence[str]) -> Exit:
     for gap in gaps:
         warn(f"error: {gap}")
     return Exit.UNAVAILABLE if gaps else Exit.OK

@@ -3,15 +3,15 @@ from pathlib import Path
 import click
 
 from driftwatch.base.errors import Exit
-from driftwatch.cli.grid_commands import grid_options, show_dry_run, show_result, spending_of
+from driftwatch.cli.grid_commands import grid_options, show_dry_run, show_result, spending_options
 from driftwatch.cli.output import json_option, say_table
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import FiniteRange, chosen_endpoint, endpoint_option
 from driftwatch.reports.output_files import claim
-from driftwatch.reports.studies.sensitivity_page import sheet_of
+from driftwatch.reports.studies.sensitivity_page import sensitivity_sheet
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.sensitivity.run_sensitivity import Probe, SensitivityOptions
+from driftwatch.studies.sensitivity.run_sensitivity import SensitivityOptions, SensitivityPlan
 
 _USUAL = SensitivityOptions()
 _NUMBER = click.IntRange(1, 1000)
@@ -50,11 +50,11 @@ def sensitivity_command(
       driftwatch sensitivity gsm8k-8-shot --endpoint acme --dry-run
       driftwatch sensitivity support-tickets --variant tickets-terse -o sensitivity.html
     """
-    workspace, spending = Workspace.open(Path.cwd()), spending_of(max_cost, dry_run)
+    workspace, spending = Workspace.open(Path.cwd()), spending_options(max_cost, dry_run)
     page = claim(output, workspace.root, force=force) if output else None
     plan, *variants = (plan_named(workspace.root, name) for name in (protocol, *dict.fromkeys(own)))
     options = SensitivityOptions(trials, attempts, margin, seed)
-    probe = Probe(workspace, plan, chosen_endpoint(workspace, endpoint), variants, options)
+    probe = SensitivityPlan(workspace, plan, chosen_endpoint(workspace, endpoint), variants, options)
     if dry_run:
         planned = [{"kind": variant.kind, "change": variant.change} for variant in probe.variants]
         if planned and not as_json:
@@ -62,4 +62,4 @@ def sensitivity_command(
         about = {"protocol": plan.protocol.id, "endpoint": probe.endpoint, "variants": planned}
         return show_dry_run(probe.grid.forecast, about, as_json)
     result = probe.run(spending, stderr_progress())
-    return show_result(result, sheet_of(result), page, as_json)
+    return show_result(result, sensitivity_sheet(result), page, as_json)

@@ -4,13 +4,13 @@ import click
 
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import count
-from driftwatch.cli.grid_commands import grid_options, show_dry_run, show_result, spending_of
+from driftwatch.cli.grid_commands import grid_options, show_dry_run, show_result, spending_options
 from driftwatch.cli.output import json_option, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.reports.output_files import claim
-from driftwatch.reports.studies.study_page import sheet_of
+from driftwatch.reports.studies.study_page import study_sheet
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.study.run_study import PlannedStudy, analyse_counts, is_plan
+from driftwatch.studies.study.run_study import StudyPlan, analyse_counts, is_plan
 
 
 @click.command("study")
@@ -30,10 +30,10 @@ def study_command(
       driftwatch study studies/scaffolds.yaml --dry-run
       driftwatch study cells.csv -o study.html
     """
-    spending = spending_of(max_cost, dry_run)
+    spending = spending_options(max_cost, dry_run)
     page = claim(output, Path.cwd(), force=force) if output else None
     if is_plan(file):
-        planned = PlannedStudy(Workspace.open(Path.cwd()), file)
+        planned = StudyPlan(Workspace.open(Path.cwd()), file)
         if dry_run:
             if not as_json:
                 say(f"Study {planned.study.id}: {count(len(planned.cells), 'cell')}, plan {planned.digest[:12]}.")
@@ -43,4 +43,4 @@ def study_command(
         raise InputError("is a table of counts, for which nothing is run", where=file, fix="Leave out --dry-run.")
     else:
         result = analyse_counts(file)
-    return show_result(result, sheet_of(result), page, as_json)
+    return show_result(result, study_sheet(result), page, as_json)

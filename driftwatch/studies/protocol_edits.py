@@ -27,12 +27,12 @@ def settings_of(protocol: Protocol) -> ProtocolSettings:
     return written | groups
 
 
-def differences(old: ProtocolSettings, new: ProtocolSettings) -> ProtocolSettings:
+def changed_settings(old: ProtocolSettings, new: ProtocolSettings) -> ProtocolSettings:
     """The changes that make `new` of `old`."""
     return {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
 
 
-def vary(root: Path, plan: Plan, changes: Mapping[str, Any], tag: str) -> Plan:
+def edit_plan(root: Path, plan: Plan, changes: Mapping[str, Any], tag: str) -> Plan:
     """`tag` is added to the protocol's id. Raises InputError if the changed settings do not fit together."""
     if not changes:
         return plan
@@ -63,7 +63,7 @@ def asks_for_reasoning(protocol: Protocol) -> bool:
     return bool(re.search(r"step[ -]by[ -]step", f"{prompt.system} {prompt.template}", re.IGNORECASE))
 
 
-def step_by_step(protocol: Protocol) -> ProtocolSettings | None:
+def step_by_step_settings(protocol: Protocol) -> ProtocolSettings | None:
     """The changes that ask for reasoning. None if the reply would have no room for it, or be misread because of it."""
     limit = protocol.decode.sent().get("max_tokens", _ROOM_TO_REASON)
     readable = protocol.scorer.type in _FINDS_THE_ANSWER or bool(getattr(protocol.scorer, "extract", None))

@@ -173,7 +173,7 @@ class RunGrid:
 
 
 @dataclass(frozen=True)
-class Spending:
+class SpendingOptions:
     """What a command that runs a grid was told on its command line."""
 
     max_cost: float | None = None
@@ -201,11 +201,11 @@ def spent_on(runs: Sequence[Run | None]) -> GridCost:
     )
 
 
-def scored(run: Run) -> ScoredRun:
+def as_scored_run(run: Run) -> ScoredRun:
     return ScoredRun(run.items, run.scores, run.regraded_from or run.id)
 
 
-def shortfall(run: Run) -> str | None:
+def describe_shortfall(run: Run) -> str | None:
     """Why a run lacks items, if it does."""
     if run.complete:
         return None

@@ -64,7 +64,7 @@ def _lint_clause(workspace: Workspace, name: str) -> ClauseLint:
     return ClauseLint(id=clause.id, points=tuple(lint_clause(clause, protocol)))
 
 
-def wording_of(workspace: Workspace, clause: Clause) -> tuple[str, list[str]]:
+def contract_wording(workspace: Workspace, clause: Clause) -> tuple[str, list[str]]:
     """The text, and the protocols in it that are not pinned yet."""
     pins = pinned.suites if (pinned := read_lock(workspace.root).clauses.get(clause.id)) else {}
     methods = [_method(workspace, clause, suite, pins.get(suite.protocol)) for suite in clause.suites]

@@ -9,7 +9,7 @@ from driftwatch.base.text import count
 from driftwatch.cards.claim import Card, Claim, ClaimChange
 from driftwatch.cards.compare.claim_changes import compare_cards
 from driftwatch.cards.compare.unread_parts import may_still_stand
-from driftwatch.cards.names import key
+from driftwatch.cards.names import name_key
 from driftwatch.cards.sources import load_card
 from driftwatch.cards.sources.source_names import name_of
 
@@ -26,7 +26,9 @@ class CardQuery:
     follow: bool
 
     def matches(self, row: Claim | ClaimChange) -> bool:
-        return key(self.model) in key(row.model or self.model) and key(self.benchmark) in key(row.benchmark)
+        return name_key(self.model) in name_key(row.model or self.model) and name_key(self.benchmark) in name_key(
+            row.benchmark
+        )
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _workspace_here() -> "Workspace | None":
 
 
 def _doubts(before: Card, after: Card, new: str) -> list[str]:
-    still = {(key(claim.model), key(claim.benchmark)) for claim in after.claims}
-    missing = [claim for claim in before.claims if (key(claim.model), key(claim.benchmark)) not in still]
+    still = {(name_key(claim.model), name_key(claim.benchmark)) for claim in after.claims}
+    missing = [claim for claim in before.claims if (name_key(claim.model), name_key(claim.benchmark)) not in still]
     unsure = [each for each in missing if not after.complete or (each.table and may_still_stand(each, after))]
     return [f"{new} was not read whole, so {count(len(unsure), 'missing claim')} may still be on it."] if unsure else []

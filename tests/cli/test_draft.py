@@ -13,7 +13,7 @@ from driftwatch.spec.yaml_writing import slug
 from driftwatch.spec.yamlfile import parse_yaml
 from driftwatch.workflows.drafting.cited_claim import CitedClaim
 from driftwatch.workflows.drafting.clause_draft import draft_clause
-from driftwatch.workflows.drafting.protocol_draft import draft_protocol, nearest
+from driftwatch.workflows.drafting.protocol_draft import draft_protocol, nearest_protocol
 from tests.support.machine import ROOT
 from tests.support.sites import card, site
 from tests.support.watching import outcome
@@ -69,7 +69,9 @@ def test_the_protocol_follows_what_is_stated_and_marks_what_is_not(draft, tmp_pa
     ("stated", "base"), [({}, "gsm8k-zero-shot"), ({"shots": 0}, "gsm8k-zero-shot"), ({"shots": 5}, "gsm8k-8-shot")]
 )
 def test_the_nearest_protocol_is_the_cheapest_that_can_take_the_card_s_shots(stated, base):
-    assert nearest([load_protocol(ROOT, name) for name in ("gsm8k-8-shot", "gsm8k-zero-shot")], stated).id == base
+    assert (
+        nearest_protocol([load_protocol(ROOT, name) for name in ("gsm8k-8-shot", "gsm8k-zero-shot")], stated).id == base
+    )
 
 
 @pytest.mark.parametrize(

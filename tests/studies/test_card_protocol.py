@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from driftwatch.cards.facets import read_facets
 from driftwatch.reproduce.prompt_templates import Template
 from driftwatch.spec.protocol import Protocol
-from driftwatch.studies.explain.card_protocol import method_of
+from driftwatch.studies.explain.card_protocol import card_protocol_for
 from driftwatch.studies.protocol_edits import STEP_BY_STEP, as_template
 from driftwatch.verdict.result import StatedClaim
 
@@ -16,7 +16,7 @@ SAMPLED = {"decode.temperature": 0.8}
 
 
 def read(note, **keys):
-    method = method_of(
+    method = card_protocol_for(
         StatedClaim(methodology=read_facets(note), notes=(note,)), Protocol.model_validate(PINNED | keys)
     )
     return method.changes | method.implied, set(method.questions), method.upper_bound

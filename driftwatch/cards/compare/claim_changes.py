@@ -8,9 +8,9 @@ from driftwatch.cards.claim import Card, Claim, ClaimChange, FacetValue, StatedM
 from driftwatch.cards.compare.pair_claims import pair_claims
 from driftwatch.cards.compare.text_diff import same_content
 from driftwatch.cards.compare.unread_parts import may_lack_notes, may_still_stand, with_method_of
-from driftwatch.cards.extract.card_models import NAME
-from driftwatch.cards.facets import NAMES, describe, read_facets
-from driftwatch.cards.names import Benchmarks, Mention, key, model_likeness, unbracketed
+from driftwatch.cards.extract.card_models import PROPER_NAME
+from driftwatch.cards.facets import FACET_NAMES, describe_facets, read_facets
+from driftwatch.cards.names import Benchmarks, Mention, model_likeness, name_key, unbracketed
 
 _FAMILY = r"[Tt]he [A-Z][\w.-]* (?:series|family)(?: (?:of )?models)?"
 _LIST_GAP = re.compile(r"\s*(?:,|、|/|,? and|,? or)\s*")
@@ -18,11 +18,13 @@ _LIST_GAP = re.compile(r"\s*(?:,|、|/|,? and|,? or)\s*")
 
 def compare_claims(before: Claim, after: Claim) -> list[ClaimChange]:
     """Also for a successor's claim, whose other name is reported as `renamed` and does not count."""
-    heading = after.heading if after.heading and key(after.heading) == key(before.heading) else after.benchmark
+    heading = (
+        after.heading if after.heading and name_key(after.heading) == name_key(before.heading) else after.benchmark
+    )
     change = functools.partial(ClaimChange, model=after.model, benchmark=heading, metric=after.metric)
     changes = []
     for old, new in ((before.model, after.model), (before.benchmark, after.benchmark)):
-        if key(old) != key(new):
+        if name_key(old) != name_key(new):
             changes.append(change(what="renamed", before=old, after=new))
     if before.value != after.value:
         changes.append(change(what="value", before=before.printed, after=after.printed))
@@ -48,16 +50,16 @@ def compare_cards(old: Card, new: Card) -> list[ClaimChange]:
     pairs, removed, added = pair_claims(old.claims, new.claims)
     pairs = [(was, with_method_of(was, now) if may_lack_notes(was, now, new) else now) for was, now in pairs]
     changes = [change for before, after in pairs for change in compare_claims(before, after)]
-    standing = {(key(claim.benchmark), claim.value) for claim in new.claims}
+    standing = {(name_key(claim.benchmark), claim.value) for claim in new.claims}
     for claim in removed:
-        repeated = (key(claim.benchmark), claim.value) in standing
+        repeated = (name_key(claim.benchmark), claim.value) in standing
         # A sentence that went or was reworded withdraws nothing while the card still gives its number.
         if new.complete and not (claim.origin == "prose" and repeated) and not may_still_stand(claim, new):
             changes.append(_presence(claim, claim.printed, None))
     changes += [_presence(claim, None, claim.printed) for claim in added]
-    reported = {key(change.benchmark) for change in changes if change.what == "methodology"}
+    reported = {name_key(change.benchmark) for change in changes if change.what == "methodology"}
     return changes + [
-        each for each in _compare_methods(old.methods, new.methods) if key(each.benchmark) not in reported
+        each for each in _compare_methods(old.methods, new.methods) if name_key(each.benchmark) not in reported
     ]
 
 
@@ -90,9 +92,11 @@ def _facet_changes(
     old: Mapping[str, FacetValue], new: Mapping[str, FacetValue]
 ) -> dict[str, tuple[FacetValue | None, FacetValue | None]]:
     def plain(value: FacetValue | None) -> object:
-        return key(value) if isinstance(value, str) else value
+        return name_key(value) if isinstance(value, str) else value
 
-    return {name: (old.get(name), new.get(name)) for name in NAMES if plain(old.get(name)) != plain(new.get(name))}
+    return {
+        name: (old.get(name), new.get(name)) for name in FACET_NAMES if plain(old.get(name)) != plain(new.get(name))
+    }
 
 
 def _only_respelled(before: Claim, after: Claim, facets: Mapping[str, tuple[object, object]]) -> bool:
@@ -104,13 +108,13 @@ def _only_respelled(before: Claim, after: Claim, facets: Mapping[str, tuple[obje
 def _same_labels(before: Claim, after: Claim) -> bool:
     if before.origin != after.origin:
         return True
-    if key(before.benchmark) != key(after.benchmark) and key(unbracketed(before.benchmark)) == key(
+    if name_key(before.benchmark) != name_key(after.benchmark) and name_key(unbracketed(before.benchmark)) == name_key(
         unbracketed(after.benchmark)
     ):
         return False
     old, new = (re.sub(r"(?i)\bacc\b\.?", "accuracy", f"{each.metric or ''} {each.label}") for each in (before, after))
     old, new = (re.sub(r"(?i)\bscores?\b", "", re.sub(r"(?i)\bem\b", "exact match", text)) for text in (old, new))
-    return key(old) == key(new) or same_content([old], [new])
+    return name_key(old) == name_key(new) or same_content([old], [new])
 
 
 def _without_stale_quotes(before: Claim, after: Claim) -> Claim:
@@ -145,8 +149,10 @@ def _without_listed(note: str, claim: Claim) -> str:
     """Without the other names in a list that holds the claim's own benchmark or model."""
     own = _known().covered_by(claim.benchmark)
     note = _without_others(note, _known().mentions(note), lambda name: _known().identity(name) in own)
-    models = [Mention(each.start(), each.end(), each[0]) for each in NAME.finditer(note) if model_likeness(each[0])]
-    return _without_others(note, models, lambda name: key(claim.model).startswith(key(name)))
+    models = [
+        Mention(each.start(), each.end(), each[0]) for each in PROPER_NAME.finditer(note) if model_likeness(each[0])
+    ]
+    return _without_others(note, models, lambda name: name_key(claim.model).startswith(name_key(name)))
 
 
 def _without_others(note: str, mentions: list[Mention], is_own: Callable[[str], bool]) -> str:
@@ -173,9 +179,9 @@ def _method_text(claim: Claim, other: Claim, facets: Mapping[str, object]) -> st
     labels = []
     if not _same_labels(claim, other):
         labels = [
-            *([claim.benchmark] if key(claim.benchmark) != key(other.benchmark) else []),
+            *([claim.benchmark] if name_key(claim.benchmark) != name_key(other.benchmark) else []),
             claim.metric or "",
             claim.label,
         ]
     stated = {name: claim.methodology[name] for name in facets if name in claim.methodology and name not in in_notes}
-    return " ".join(filter(None, (*labels, describe(stated), *notes))) or None
+    return " ".join(filter(None, (*labels, describe_facets(stated), *notes))) or None

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from driftwatch.cards.claim import Claim
-from driftwatch.cards.compare.similarity import could_be_renamed, is_same_name, likeness
-from driftwatch.cards.names import Benchmarks, key
+from driftwatch.cards.compare.similarity import claim_similarity, could_be_renamed, is_same_name
+from driftwatch.cards.names import Benchmarks, name_key
 
 Pair = tuple[Claim, Claim]
 _LARGEST_GROUP = 60
@@ -35,7 +35,7 @@ class _Pairing:
         self._tables = self._align_tables()
 
     def subject(self, claim: Claim) -> tuple[str, str]:
-        return key(claim.model), self._known.identity(claim.benchmark)
+        return name_key(claim.model), self._known.identity(claim.benchmark)
 
     def _align_tables(self) -> dict[int | None, int | None]:
         """Each old table's successor: the one with which it shares most scores, wherever that has moved."""
@@ -71,7 +71,7 @@ class _Pairing:
     def _match_best(self, before: list[int], after: list[int]) -> None:
         def score(pair: tuple[int, int]) -> float:
             old, new = self.old[pair[0]], self.new[pair[1]]
-            return likeness(old, new) + 6 * (self._tables.get(old.table, -1) == new.table)
+            return claim_similarity(old, new) + 6 * (self._tables.get(old.table, -1) == new.table)
 
         if len(before) == len(after) == 1 or len(before) * len(after) > _LARGEST_GROUP**2:
             self.partners.update(zip(before, after, strict=False))
@@ -86,27 +86,27 @@ class _Pairing:
         """Pair whole rows or columns whose label changed and whose numbers show them to be the same."""
         before, after = self._left(lambda claim: (claim.table, getattr(claim, renamed)))
         rows = {
-            name: Counter((key(getattr(self.new[at], kept)), self.new[at].value) for at in row)
+            name: Counter((name_key(getattr(self.new[at], kept)), self.new[at].value) for at in row)
             for name, row in after.items()
         }
         for members in list(before.values())[: _LARGEST_GROUP * 10]:
             name = getattr(self.old[members[0]], renamed)
-            scores = Counter((key(getattr(self.old[at], kept)), self.old[at].value) for at in members)
+            scores = Counter((name_key(getattr(self.old[at], kept)), self.old[at].value) for at in members)
             for other in sorted(rows, key=lambda other: -(scores & rows[other]).total())[:5]:
                 new_name, shared = getattr(self.new[after[other][0]], renamed), (scores & rows[other]).total()
                 if self._is_rename(name, new_name, shared, len(members), renamed):
-                    for each in {key(getattr(self.old[at], kept)) for at in members}:
+                    for each in {name_key(getattr(self.old[at], kept)) for at in members}:
                         self._match_best(
-                            [at for at in members if key(getattr(self.old[at], kept)) == each],
-                            [at for at in after[other] if key(getattr(self.new[at], kept)) == each],
+                            [at for at in members if name_key(getattr(self.old[at], kept)) == each],
+                            [at for at in after[other] if name_key(getattr(self.new[at], kept)) == each],
                         )
                     del rows[other]
                     break
 
     def _is_rename(self, old: str, new: str, shared: int, size: int, renamed: str) -> bool:
-        if key(old) == key(new):
+        if name_key(old) == name_key(new):
             return False
         if renamed == "benchmark" and self._known.knows(old) and self._known.knows(new):
             return False
-        is_alike = could_be_renamed(old, new) or (key(old) in key(new) and shared >= 2)
+        is_alike = could_be_renamed(old, new) or (name_key(old) in name_key(new) and shared >= 2)
         return is_same_name(old, new) or (is_alike and 2 * shared >= size) or shared == size >= 3

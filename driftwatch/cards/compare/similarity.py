@@ -5,7 +5,7 @@ import functools
 import re
 
 from driftwatch.cards.claim import Claim
-from driftwatch.cards.names import key, unbracketed, words
+from driftwatch.cards.names import name_key, name_words, unbracketed
 from driftwatch.cards.sentences import CAPTION_NUMBER
 
 # Words that make a name another model or another benchmark, however alike the rest is.
@@ -15,16 +15,16 @@ _TELLING = re.compile(
 )
 
 
-def likeness(old: Claim, new: Claim) -> float:
+def claim_similarity(old: Claim, new: Claim) -> float:
     """How alike two claims on the same model and benchmark are in all else."""
     shared = old.methodology.items() & new.methodology.items()
     return (
         4 * (section_key(old) == section_key(new))
-        + 3 * (key(old.metric or "") == key(new.metric or ""))
-        + 3 * (key(old.label) == key(new.label))
+        + 3 * (name_key(old.metric or "") == name_key(new.metric or ""))
+        + 3 * (name_key(old.label) == name_key(new.label))
         + 2 * (old.origin == new.origin)
         + 2.5 * (old.value == new.value)
-        + 2 * (key(old.heading) == key(new.heading))
+        + 2 * (name_key(old.heading) == name_key(new.heading))
         + 2 * (len(shared) + 1) / (len(old.methodology.keys() | new.methodology.keys()) + 1)
         + 1 * (old.table == new.table)
         + 0.5 * (old.notes == new.notes)
@@ -32,7 +32,7 @@ def likeness(old: Claim, new: Claim) -> float:
 
 
 def section_key(claim: Claim) -> str:
-    return key(re.sub(r"^[\d.]+\s+", "", CAPTION_NUMBER.sub("", claim.section or "")))
+    return name_key(re.sub(r"^[\d.]+\s+", "", CAPTION_NUMBER.sub("", claim.section or "")))
 
 
 def could_be_renamed(old: str, new: str) -> bool:
@@ -45,17 +45,20 @@ def could_be_renamed(old: str, new: str) -> bool:
     )
     if before != after and not (spelled_out and (set(before) <= set(after) or set(after) <= set(before))):
         return False
-    shared = set(words(old)) & set(words(new))
-    return any(len(word) > 2 for word in shared) or difflib.SequenceMatcher(None, key(old), key(new)).ratio() > 0.6
+    shared = set(name_words(old)) & set(name_words(new))
+    return (
+        any(len(word) > 2 for word in shared)
+        or difflib.SequenceMatcher(None, name_key(old), name_key(new)).ratio() > 0.6
+    )
 
 
 @functools.lru_cache(maxsize=10_000)
 def is_same_name(old: str, new: str) -> bool:
     """The same but for a remark in brackets or an owner's prefix, so that even a new value cannot hide it."""
-    if key(old.rpartition("/")[2]) == key(new.rpartition("/")[2]):
+    if name_key(old.rpartition("/")[2]) == name_key(new.rpartition("/")[2]):
         return True
     one_has_remark = (unbracketed(old) == old) != (unbracketed(new) == new)
-    return one_has_remark and key(unbracketed(old)) == key(unbracketed(new)) and could_be_renamed(old, new)
+    return one_has_remark and name_key(unbracketed(old)) == name_key(unbracketed(new)) and could_be_renamed(old, new)
 
 
 def _telling(name: str) -> list[str]:

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.tables.vocabulary import ABOUT_RESULTS
-from driftwatch.cards.names import Benchmarks, Mention, key, model_likeness, unbracketed, word_set, words
+from driftwatch.cards.names import Benchmarks, Mention, model_likeness, name_key, name_words, unbracketed, word_set
 
 _CHUNK = re.compile(r"[A-Za-z0-9]+(?:\.\d+)*\+?")
 _PART = r"(?:[A-Z][A-Za-z]*\d*(?:\.\d+)*|v?\d+(?:\.\d+)*[A-Za-z]{0,2}\d*(?![\d%]|\.\d)|mini|nano|o\d)"
-NAME = re.compile(
+PROPER_NAME = re.compile(
     r"(?<![\w.-])(?:[A-Z][A-Za-z]*\d*(?:\.\d+)*[a-z]?|gpt|o\d)"
     rf"(?:-[A-Za-z\d]+(?:\.\d+[BbMm]?)*| (?!\d\d\.\d){_PART}\b){{0,6}}\+?"
 )
@@ -61,10 +61,12 @@ def find_subject(outline: Outline, title: str, fallback: str) -> str:
     if fallback:
         return fallback
     text = " | ".join([*(heading.text for heading in first), *(block.text for _, block in outline.paragraphs()[:60])])
-    names = Counter(re.sub("^(?:The|Our) ", "", found[0]) for found in NAME.finditer(text) if model_likeness(found[0]))
+    names = Counter(
+        re.sub("^(?:The|Our) ", "", found[0]) for found in PROPER_NAME.finditer(text) if model_likeness(found[0])
+    )
     guesses = [name for name, _ in names.most_common(20) if _may_be_model(name)]
     guesses += [name_in_title(each.text) for each in first]
-    guesses += [found[0] for found in NAME.finditer(text[:300]) if text.startswith(" is a", found.end())]
+    guesses += [found[0] for found in PROPER_NAME.finditer(text[:300]) if text.startswith(" is a", found.end())]
     return next(filter(None, guesses), "")
 
 
@@ -76,10 +78,10 @@ def _may_be_model(name: str) -> bool:
 
 
 def _family(name: str) -> str:
-    return next(iter(words(name.rpartition("/")[2] if " " not in name else name)), "")
+    return next(iter(name_words(name.rpartition("/")[2] if " " not in name else name)), "")
 
 
-class Models:
+class CardModels:
     def __init__(self, names: Iterable[str], subject: str, prose: str) -> None:
         self.subject = subject
         self.names = list(dict.fromkeys(names))
@@ -87,9 +89,9 @@ class Models:
         self._by_key: dict[str, set[str]] = {}
         for name in self.names:
             for spelling in {unbracketed(name), unbracketed(name).rpartition("/")[2]}:
-                self._by_key.setdefault(key(spelling), set()).add(name)
+                self._by_key.setdefault(name_key(spelling), set()).add(name)
                 for chunk in _CHUNK.finditer(spelling, spelling.rfind("/") + 1):
-                    self._by_start.setdefault(key(spelling[: chunk.end()]), set()).add(name)
+                    self._by_start.setdefault(name_key(spelling[: chunk.end()]), set()).add(name)
                 if _family(name) in word_set("families"):
                     self._by_start.setdefault(_family(name), set()).add(name)
         for maker, family in _MAKERS.items():
@@ -99,34 +101,34 @@ class Models:
 
     def _own_families(self, prose: str) -> set[str]:
         families = {_family(name) for name in self.names}
-        own = families & set(words(self.subject)[:2])
+        own = families & set(name_words(self.subject)[:2])
         if not own:
             counts = Counter(word for word in re.findall("[a-z]+", prose.lower()) if word in families)
             own = {family for family, _ in counts.most_common(1)}
         # A table may leave out the brand that the prose puts first: `Opus 4` for `Claude Opus 4`.
         pairs = re.findall(r"\b(?=([A-Z]\w+) ([A-Z][a-z]+) (?:\d|Preview))", prose)
-        brands = own | set(words(self.subject)[:1])
+        brands = own | set(name_words(self.subject)[:1])
         return own | {name.lower() for brand, name in pairs if brand.lower() in brands and name.lower() in families}
 
     def is_own(self, name: str) -> bool:
         """True too where the card gives no way to tell."""
-        return not self._own or _family(name) in self._own or "ours" in words(name)
+        return not self._own or _family(name) in self._own or "ours" in name_words(name)
 
     def mentions(self, text: str) -> list[tuple[Mention, frozenset[str]]]:
         """Each model or family that the text is about, with the table's names that it stands for."""
         chunks, index, found = list(_CHUNK.finditer(text)), 0, []
         while index < len(chunks):
-            start, size, first = chunks[index].start(), 0, key(chunks[index][0])
+            start, size, first = chunks[index].start(), 0, name_key(chunks[index][0])
             if first not in self._by_start and first not in _MAKERS:
                 index += 1
                 continue
             if index + 1 < len(chunks) and first in _MAKERS and chunks[index + 1][0] == "models":
-                size = 2 * (key(text[start : chunks[index + 1].end()]) in self._by_start)
-            while index + size < len(chunks) and key(text[start : chunks[index + size].end()]) in self._by_start:
+                size = 2 * (name_key(text[start : chunks[index + 1].end()]) in self._by_start)
+            while index + size < len(chunks) and name_key(text[start : chunks[index + size].end()]) in self._by_start:
                 size += 1
             end = chunks[index + max(size, 1) - 1].end()
             if size and self._is_about(text, start, end):
-                name = key(text[start:end])
+                name = name_key(text[start:end])
                 whole = name in self._by_key and not re.match(r"[ -](?:models|series|family)", text[end:])
                 found.append(
                     (Mention(start, end, text[start:end]), frozenset((self._by_key if whole else self._by_start)[name]))
@@ -137,10 +139,10 @@ class Models:
     def _is_about(self, text: str, start: int, end: int) -> bool:
         written = text[start:end]
         is_name = (
-            key(written) in self._by_key
+            name_key(written) in self._by_key
             or " " in written
             or model_likeness(written)
-            or key(written) == _family(self.subject)
+            or name_key(written) == _family(self.subject)
         )
         if not is_name or (written.isalpha() and written.islower()) or written[0].isdigit():
             return False

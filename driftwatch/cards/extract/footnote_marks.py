@@ -28,7 +28,7 @@ _NAMED = re.compile(
 _SPELLED = {"asterisk": "*", "star": "*", "dagger": "†", "\\dagger": "†", "\\dag": "†", "\\ddagger": "‡", "\\ast": "*"}
 
 
-def canonical(mark: str) -> str:
+def canonical_marker(mark: str) -> str:
     mark = re.sub("[∗⁎✱]", "*", unicodedata.normalize("NFKC", mark).strip())
     return _SPELLED.get(mark, mark)
 
@@ -38,7 +38,7 @@ def split_markers(text: str) -> tuple[str, tuple[str, ...]]:
     marks = [next(filter(None, found.groups())) for found in _TYPED.finditer(text)]
     if not marks:
         return text, ()
-    return _TYPED.sub("", text).strip(), tuple(canonical(each) for mark in marks for each in mark.split(","))
+    return _TYPED.sub("", text).strip(), tuple(canonical_marker(each) for mark in marks for each in mark.split(","))
 
 
 def leading_marker(text: str) -> tuple[str | None, str]:
@@ -46,13 +46,13 @@ def leading_marker(text: str) -> tuple[str | None, str]:
     found = _LEADING.match(text)
     if not found or found.end() == len(text):
         return None, text
-    return canonical(next(filter(None, found.group(*"abcdef")))), text[found.end() :]
+    return canonical_marker(next(filter(None, found.group(*"abcdef")))), text[found.end() :]
 
 
 def named_marker(sentence: str) -> str | None:
     """The mark that a sentence explains, as in "scores marked with * are self-reported"."""
     found = _NAMED.search(sentence)
-    return canonical(next(filter(None, found.groups()))) if found else None
+    return canonical_marker(next(filter(None, found.groups()))) if found else None
 
 
 def split_notes(text: str) -> list[str]:

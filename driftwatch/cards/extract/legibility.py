@@ -47,7 +47,7 @@ _COMMON_WORDS = {
 _LANGUAGE_OF = {word: language for language, text in _COMMON_WORDS.items() for word in text.split()}
 
 
-def refuse_if_no_card(document: Document, source: str) -> None:
+def require_card(document: Document, source: str) -> None:
     """For a document without scores: raise unless it is a real page that has none, or awaits its scripts."""
     texts = [block.text for block in document.blocks if isinstance(block, Heading | Paragraph)]
     cells = [cell.text for block in document.blocks if isinstance(block, Table) for row in block.rows for cell in row]

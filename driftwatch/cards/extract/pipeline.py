@@ -9,19 +9,19 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import count
 from driftwatch.cards.claim import Card, Claim, StatedMethod
 from driftwatch.cards.extract import hub_results
-from driftwatch.cards.extract.card_models import Models, find_subject, name_in_title
+from driftwatch.cards.extract.card_models import CardModels, find_subject, name_in_title
 from driftwatch.cards.extract.footnote_marks import split_markers
 from driftwatch.cards.extract.governing.distant_statements import DistantStatements
-from driftwatch.cards.extract.governing.links import absolute
+from driftwatch.cards.extract.governing.links import absolute_link
 from driftwatch.cards.extract.governing.method_finder import MethodFinder, StatementIndex
-from driftwatch.cards.extract.legibility import language_of, refuse_if_no_card
+from driftwatch.cards.extract.legibility import language_of, require_card
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.prose_scores import read_prose
 from driftwatch.cards.extract.raw_score import RawScore
-from driftwatch.cards.extract.tables.table_scores import Surroundings, read_table
+from driftwatch.cards.extract.tables.table_scores import TableContext, read_table
 from driftwatch.cards.extract.tables.vocabulary import ABOUT_OTHER_NUMBERS, ABOUT_RESULTS
 from driftwatch.cards.facets import read_facets
-from driftwatch.cards.names import Benchmarks, key, model_likeness, words
+from driftwatch.cards.names import Benchmarks, model_likeness, name_key, name_words
 from driftwatch.cards.sentences import CAPTION_NUMBER
 from driftwatch.cards.successors import versioned_names
 from driftwatch.documents.document import Document, Heading, Paragraph, Table
@@ -52,12 +52,14 @@ class CardExtraction:
             raise too_large(served.source, f"has over {MOST_CLAIMS:,} scores")
         self._benchmarks = Benchmarks(extra, {draft.benchmark for draft in drafts if _is_a_name(draft.benchmark)})
         prose = " ".join(block.text for _, block in outline.paragraphs())
-        stated = list(read_prose(outline, self._benchmarks, Models((each.model for each in drafts), subject, prose)))
+        stated = list(
+            read_prose(outline, self._benchmarks, CardModels((each.model for each in drafts), subject, prose))
+        )
         self._benchmarks = Benchmarks(extra, {each.benchmark for each in drafts + stated if _is_a_name(each.benchmark)})
         self._drafts = drafts + stated + self._metadata(repository[1] if repository else subject)
         if not self._drafts:
-            refuse_if_no_card(document, served.source)
-        models = Models((each.model for each in drafts + stated), subject, prose)
+            require_card(document, served.source)
+        models = CardModels((each.model for each in drafts + stated), subject, prose)
         self._governor = MethodFinder(outline, self._drafts, self._benchmarks, models)
 
     def card(self, linked: Sequence[Served]) -> Card:
@@ -86,10 +88,12 @@ class CardExtraction:
             language=self._language,
             unread=self._unread(),
             pictured=bool(pictures),
-            vocabulary=() if claims else tuple(sorted({*words(" ".join([self._document.title, *texts])[:20_000])})),
+            vocabulary=()
+            if claims
+            else tuple(sorted({*name_words(" ".join([self._document.title, *texts])[:20_000])})),
         )
 
-    def _around(self, index: int, table: Table, benchmarks: Benchmarks) -> Surroundings:
+    def _around(self, index: int, table: Table, benchmarks: Benchmarks) -> TableContext:
         headings = [split_markers(text)[0] for text in self._outline.headings(index)]
         caption, introduction = CAPTION_NUMBER.sub("", table.caption), self._outline.introduction(index)
         named = (
@@ -107,7 +111,7 @@ class CardExtraction:
         topic = topic if len(topic) < 60 else ""
         lead = introduction[-200:] if introduction.endswith((":", "：")) else ""
         is_other = bool(ABOUT_OTHER_NUMBERS.search(caption[:120] or " ".join((lead, *headings[:1]))))
-        return Surroundings(model, benchmark, topic, about, topic if caption and len(topic) < 28 else "", is_other)
+        return TableContext(model, benchmark, topic, about, topic if caption and len(topic) < 28 else "", is_other)
 
     def _metadata(self, model: str) -> list[RawScore]:
         drafts: list[RawScore] = []
@@ -130,7 +134,7 @@ class CardExtraction:
         block = None if draft.origin == "metadata" else self._outline.blocks[draft.block]
         headings = [] if block is None else self._outline.headings(draft.block)
         table = block if isinstance(block, Table) else None
-        links = (absolute(url, self._served.location) for url in dict.fromkeys(governed.links))
+        links = (absolute_link(url, self._served.location) for url in dict.fromkeys(governed.links))
         return Claim(
             model=draft.model,
             benchmark=draft.benchmark,
@@ -155,7 +159,7 @@ class CardExtraction:
 
     def _shelf(self, served: Served) -> StatementIndex:
         document: Document = read_document(served)
-        refuse_if_no_card(document, served.source)
+        require_card(document, served.source)
         reach = DistantStatements(Outline(document), self._governor.reader, self._benchmarks, {})
         return StatementIndex(reach.far(linked=True))
 
@@ -215,4 +219,4 @@ def _is_a_name(benchmark: str) -> bool:
         r"(?i)(?:avg|average|overall|total|mean|all|others?|scores?|results?|math|code|coding"
         r"|reasoning|english|chinese|general|evaluation|benchmarks?|accuracy|performance)"
     )
-    return not re.fullmatch(common, key(benchmark))
+    return not re.fullmatch(common, name_key(benchmark))

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from driftwatch.cards.extract.card_models import NAME, Models, name_in_title
-from driftwatch.cards.extract.footnote_marks import canonical, split_markers
+from driftwatch.cards.extract.card_models import PROPER_NAME, CardModels, name_in_title
+from driftwatch.cards.extract.footnote_marks import canonical_marker, split_markers
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.cell_scores import to_number
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.vocabulary import METRIC
-from driftwatch.cards.facets import Facets, add_facets, find_phrases, without
-from driftwatch.cards.names import Benchmarks, Mention, key, model_likeness
+from driftwatch.cards.facets import Facets, add_facets, find_phrases, without_facets
+from driftwatch.cards.names import Benchmarks, Mention, model_likeness, name_key
 from driftwatch.cards.sentences import split_sentences
 from driftwatch.documents.document import Paragraph
 
@@ -70,7 +70,7 @@ class _Figure:
     error: float | None
 
 
-def read_prose(outline: Outline, benchmarks: Benchmarks, models: Models) -> Iterator[RawScore]:
+def read_prose(outline: Outline, benchmarks: Benchmarks, models: CardModels) -> Iterator[RawScore]:
     for index, block in outline.paragraphs():
         if not re.search(r"\d", block.text) or (outline.paged and outline.sections[index].is_off_topic):
             continue
@@ -84,13 +84,13 @@ def read_prose(outline: Outline, benchmarks: Benchmarks, models: Models) -> Iter
 
 
 class _ParagraphReader:
-    def __init__(self, block: Paragraph, index: int, benchmarks: Benchmarks, models: Models, topic: str) -> None:
+    def __init__(self, block: Paragraph, index: int, benchmarks: Benchmarks, models: CardModels, topic: str) -> None:
         self._block, self._index, self._benchmarks, self._models, self._topic = block, index, benchmarks, models, topic
         self.model = ""
 
     def read(self, text: str, sentence: str) -> Iterator[RawScore]:
         named = self._benchmarks.mentions(text)
-        if len({key(each.name) for each in named}) == 1 and named[0].start < 25:
+        if len({name_key(each.name) for each in named}) == 1 and named[0].start < 25:
             self._topic = named[0].name
         if not _NUMBER.search(text):
             subjects = (each for each in self._model_mentions(text, named) if _opens_clause(text, each))
@@ -119,14 +119,14 @@ class _ParagraphReader:
         """Any proper name in "scores 84.0 on ..." is taken for a benchmark."""
         found = []
         for lead in re.finditer(rf"{_VERB} (?:\w+ ){{0,3}}\d+(?:\.\d+%?|%)[*†]? (?:[\w@]+ )?on (?:the )?", text):
-            if (name := NAME.match(text, lead.end())) and model_likeness(name[0]) < 1:
+            if (name := PROPER_NAME.match(text, lead.end())) and model_likeness(name[0]) < 1:
                 found.append(Mention(name.start(), name.end(), name[0]))
         return found
 
     def _model_mentions(self, text: str, named: list[Mention]) -> list[Mention]:
-        known = {key(name): name for name in (*self._models.names, self._models.subject)}
+        known = {name_key(name): name for name in (*self._models.names, self._models.subject)}
         found = []
-        for name in NAME.finditer(text):
+        for name in PROPER_NAME.finditer(text):
             written = re.sub(r"^(?:The|Our|On|In|For|With|And|While|Both|Today|Notably|Model) ", "", name[0])
             start = name.end() - len(written)
             if overlap := next((each for each in named if start < each.end and each.start < name.end()), None):
@@ -136,7 +136,7 @@ class _ParagraphReader:
             )
             if (
                 written
-                and (key(written) in known or model_likeness(written) >= 0.6 or acts)
+                and (name_key(written) in known or model_likeness(written) >= 0.6 or acts)
                 and not re.fullmatch(METRIC, written, re.I)
             ):
                 found.append(Mention(start, start + len(written), written))
@@ -189,7 +189,7 @@ class _ParagraphReader:
             return ""
         if re.match(r" (?:\w+ )?on (?!average)", text[end:]):
             return ""
-        return named[0].name if len({key(each.name) for each in named}) == 1 else "" if named else self._topic
+        return named[0].name if len({name_key(each.name) for each in named}) == 1 else "" if named else self._topic
 
     def _draft(self, text: str, sentence: str, figure: _Figure, benchmark: str, model: str) -> RawScore:
         metrics = sorted(_METRIC.finditer(text), key=lambda found: abs(found.start() - figure.end)) or list(
@@ -201,7 +201,9 @@ class _ParagraphReader:
         draft.metric, draft.error = metrics[0][0] if metrics else None, figure.error
         if bracket := re.match(r"[*†‡]* ?\(([^()]*)\)", text[figure.end :]):
             draft.facets = dict(read_label(bracket[1]).facets)
-        draft.cell_markers = tuple(map(canonical, split_markers(text[figure.end : figure.end + 4].split(" ")[0])[1]))
+        draft.cell_markers = tuple(
+            map(canonical_marker, split_markers(text[figure.end : figure.end + 4].split(" ")[0])[1])
+        )
         draft.markers = split_markers(text)[1] if len(_NUMBER.findall(text)) < 3 else ()
         return draft
 
@@ -239,7 +241,7 @@ def _sorted_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared
             own |= phrase.facets
         else:
             common |= phrase.facets
-    return own, without(foreign, common | own)
+    return own, without_facets(foreign, common | own)
 
 
 def _is_tight(between: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import one_line
-from driftwatch.cards.facets import describe, read_facets
+from driftwatch.cards.facets import describe_facets, read_facets
 from driftwatch.cards.sentences import split_sentences
 from driftwatch.contracts.terms.missed_months import target_of
 from driftwatch.spec.clause import Clause
@@ -114,7 +114,7 @@ def lint_words(text: str, protocol: Protocol | None = None) -> list[LintPoint]:
         said = re.search(topic.words, " ".join(binding), re.IGNORECASE)
         fixed = protocol and _fixed_by(protocol, topic.name)
         if facets or said:
-            words = describe(facets) or f"“{one_line(said[0] if said else '', 80)}”"
+            words = describe_facets(facets) or f"“{one_line(said[0] if said else '', 80)}”"
             points.append(LintPoint(topic=topic.name, state="agreed", detail=f"The contract says {words}."))
         elif annex and topic.name in _OF_THE_PROTOCOL and (fixed or not protocol):
             points.append(
@@ -126,7 +126,7 @@ def lint_words(text: str, protocol: Protocol | None = None) -> list[LintPoint]:
         else:
             points.append(LintPoint(topic=topic.name, state="open", detail=topic.risk, fix=topic.fix))
     if protocol and (clashes := {name: value for name, value in stated.items() if _clashes(protocol, name, value)}):
-        detail = f"The contract says {describe(clashes)}, and {protocol.id} does not do that."
+        detail = f"The contract says {describe_facets(clashes)}, and {protocol.id} does not do that."
         points.append(LintPoint(topic="protocol", state="open", detail=detail, fix="Pin the contract's settings."))
     return points
 
@@ -140,11 +140,11 @@ def _fixed_by(protocol: Protocol, topic: str) -> str | None:
     facets, test_set = protocol.facets(), protocol.test_set
     if topic == "decode":
         settings = {name: value for name, value in facets.items() if name in protocol.decode.sent()}
-        return describe(settings) if "temperature" in settings else None
+        return describe_facets(settings) if "temperature" in settings else None
     return {
         "prompting": f"a fixed prompt, shots={protocol.prompt.shots}",
         "test_set": f"version {test_set.version}" if test_set.version else "each item's hash",
-        "attempts": describe({name: facets[name] for name in ("samples", "aggregation")}),
+        "attempts": describe_facets({name: facets[name] for name in ("samples", "aggregation")}),
         "scoring": f"the scorer {protocol.scorer.type}",
         "who_measures": "your own runs",
         "noise": "a 95% interval",

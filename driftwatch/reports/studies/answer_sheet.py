@@ -11,7 +11,7 @@ from driftwatch.reports.palette import COLOURS, TINTS
 
 
 @dataclass(frozen=True)
-class Sheet:
+class AnswerSheet:
     title: str
     byline: str
     tone: Tone
@@ -26,6 +26,6 @@ class Sheet:
         return render("driftwatch.reports", "studies.html", values).encode()
 
 
-def bullets(title: str, lines: Sequence[str]) -> list[Section]:
+def bullet_section(title: str, lines: Sequence[str]) -> list[Section]:
     """No section where there is no line."""
     return [Section(title=title, blocks=(BulletsBlock(items=tuple(lines)),))] if lines else []

@@ -2,9 +2,9 @@
 
 from driftwatch.base.text import listed
 from driftwatch.reports.blocks import ParagraphBlock, Section, TableCell, Tone, table
-from driftwatch.reports.studies.answer_sheet import Sheet, bullets
-from driftwatch.reports.studies.study_charts import Bar, Curve, curves_chart, effects_chart
-from driftwatch.studies.sensitivity.run_sensitivity import Robustness, Sensitivity
+from driftwatch.reports.studies.answer_sheet import AnswerSheet, bullet_section
+from driftwatch.reports.studies.study_charts import Curve, EffectBar, curves_chart, effects_chart
+from driftwatch.studies.sensitivity.run_sensitivity import Robustness, SensitivityResult
 from driftwatch.verdict.explaining import signed_span
 from driftwatch.wording.phrases import signed
 
@@ -16,9 +16,9 @@ _GLOSSARY = (
 )
 
 
-def sheet_of(result: Sensitivity) -> Sheet:
+def sensitivity_sheet(result: SensitivityResult) -> AnswerSheet:
     never = ParagraphBlock(text=listed(result.reach.never_passed, _MOST_NAMED))
-    return Sheet(
+    return AnswerSheet(
         title=f"{result.protocol} on {result.endpoint}: {result.score:.1f}, {result.verdict}",
         byline=f"Run {result.run}, digest {result.digest[:12]}, seed {result.seed}",
         tone=_TONES[result.verdict],
@@ -27,15 +27,15 @@ def sheet_of(result: Sensitivity) -> Sheet:
             *([_variants(result)] if result.variants else []),
             _attempts(result),
             _reach(result),
-            *bullets("Caveats", [*result.caveats, *result.gaps]),
+            *bullet_section("Caveats", [*result.caveats, *result.gaps]),
         ],
         appendix=[Section(title="Items that never passed", blocks=(never,))] if never.text else [],
         glossary=_GLOSSARY,
     )
 
 
-def _variants(result: Sensitivity) -> Section:
-    bars = [Bar(one.change, one.effect, one.interval, _TONES[one.verdict]) for one in result.variants]
+def _variants(result: SensitivityResult) -> Section:
+    bars = [EffectBar(one.change, one.effect, one.interval, _TONES[one.verdict]) for one in result.variants]
     rows: list[list[TableCell | str]] = [
         [
             one.change,
@@ -52,7 +52,7 @@ def _variants(result: Sensitivity) -> Section:
     return Section(title="Variants", note=f"margin ±{result.margin:g} points", blocks=blocks)
 
 
-def _attempts(result: Sensitivity) -> Section:
+def _attempts(result: SensitivityResult) -> Section:
     curve, last = result.curve, result.curve[-1]
     curves = [
         Curve(f"pass@k {last.pass_at_k:.1f}", "pinned", [(one.k, one.pass_at_k) for one in curve]),
@@ -66,7 +66,7 @@ def _attempts(result: Sensitivity) -> Section:
     return Section(title="More attempts", blocks=(curves_chart(curves, "attempts, k"), table(columns, rows)), half=True)
 
 
-def _reach(result: Sensitivity) -> Section:
+def _reach(result: SensitivityResult) -> Section:
     reach = result.reach
     attempts = [(one.k, one.pass_at_k * reach.items / 100) for one in result.curve]
     prompts = list(enumerate((reach.by_attempts, *reach.by_prompts), reach.attempts))

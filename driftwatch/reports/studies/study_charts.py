@@ -14,7 +14,7 @@ _ROW, _LABEL_HEIGHT = 22, 13
 _LEAST_RANGE = 10
 
 
-class Bar(NamedTuple):
+class EffectBar(NamedTuple):
     label: str
     effect: float
     interval: tuple[float, float]
@@ -39,7 +39,7 @@ def _axis(
     return ticks, lambda value: round(start + (end - start) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
 
 
-def effects_chart(bars: Sequence[Bar], margin: float) -> PictureBlock:
+def effects_chart(bars: Sequence[EffectBar], margin: float) -> PictureBlock:
     """The shaded band is the margin."""
     width, left, right = 900, 360, 835
     ends = [-margin, margin, *(end for bar in bars for end in bar.interval)]

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import Section, TableBlock, TableCell, Tone, table
-from driftwatch.reports.studies.answer_sheet import Sheet, bullets
-from driftwatch.reports.studies.study_charts import Bar, effects_chart
-from driftwatch.studies.study.study_result import Conclusion, Contrast, Opposition, StudyResult
+from driftwatch.reports.studies.answer_sheet import AnswerSheet, bullet_section
+from driftwatch.reports.studies.study_charts import EffectBar, effects_chart
+from driftwatch.studies.study.study_result import Conclusion, Contrast, OppositeEffects, StudyResult
 from driftwatch.verdict.explaining import signed_span
 from driftwatch.wording.phrases import signed
 
@@ -23,20 +23,22 @@ _GLOSSARY = (
 TableRows = list[list[TableCell | str]]
 
 
-def sheet_of(result: StudyResult) -> Sheet:
+def study_sheet(result: StudyResult) -> AnswerSheet:
     fixed = f"plan {result.digest[:12]}, fixed on {day(result.fixed_at)}" if result.digest and result.fixed_at else ""
     terms = f"margin ±{result.margin:g} points, {100 * (1 - result.alpha):g}% intervals"
-    return Sheet(
+    return AnswerSheet(
         title=f"Study {result.id}",
         byline="; ".join(filter(None, [count(len(result.cells), "cell"), terms, fixed])),
         tone="soft",
         answers=dict(_answers(result)),
         sections=[
-            *bullets("Where endpoints move in opposite directions", [_opposed(result, one) for one in result.opposite]),
+            *bullet_section(
+                "Where endpoints move in opposite directions", [_opposed(result, one) for one in result.opposite]
+            ),
             *_pooled(result),
             *_format_shares(result),
             *([] if result.contrasts else [_scores(result)]),
-            *bullets("Caveats", [*result.caveats, *result.gaps]),
+            *bullet_section("Caveats", [*result.caveats, *result.gaps]),
         ],
         appendix=[*_each_cell(result), _scores(result)] if result.contrasts else [],
         glossary=_GLOSSARY,
@@ -89,7 +91,7 @@ def _pooled(result: StudyResult) -> Iterator[Section]:
     for factor in ("scaffold", "format"):
         if found := [one for one in result.pooled if one.factor == factor]:
             found.sort(key=lambda one: (_narrowness(one), one.scaffold))
-            bars = [Bar(_label(result, one), one.change, one.interval, _TONES[one.conclusion]) for one in found]
+            bars = [EffectBar(_label(result, one), one.change, one.interval, _TONES[one.conclusion]) for one in found]
             blocks = effects_chart(bars, result.margin), _contrasts(result, found)
             yield Section(
                 title=_against(result, factor), note="pooled; conclusions allow for the number of tests", blocks=blocks
@@ -117,7 +119,7 @@ def _contrasts(result: StudyResult, contrasts: Sequence[Contrast]) -> TableBlock
     return table({"Cells": 7, "Items": 2, "Change": 2, "Interval": 3, "NNH": 2, "Conclusion": 2}, rows)
 
 
-def _opposed(result: StudyResult, one: Opposition) -> str:
+def _opposed(result: StudyResult, one: OppositeEffects) -> str:
     gains, losses = (listed(f"{name} {signed(by)}" for name, by in side.items()) for side in (one.gains, one.losses))
     return f"{_named(result, one.scaffold, one.protocol, one.format)}: {gains}, against {losses}."
 

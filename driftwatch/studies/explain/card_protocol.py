@@ -7,7 +7,7 @@ from driftwatch.base.text import count, one_line
 from driftwatch.cards.facets import find_phrases
 from driftwatch.spec.facet_settings import SETTING_KEYS, ProtocolSettings, stated_attempts, stated_settings
 from driftwatch.spec.protocol import Protocol
-from driftwatch.studies.protocol_edits import as_template, asks_for_reasoning, step_by_step
+from driftwatch.studies.protocol_edits import as_template, asks_for_reasoning, step_by_step_settings
 from driftwatch.verdict.facet_comparison import compare_facets, facet_label, facet_value
 from driftwatch.verdict.result import StatedClaim
 
@@ -37,7 +37,7 @@ class CardProtocol:
     """The attempts are a best-of-n that is scored as pass@n."""
 
 
-def method_of(card: StatedClaim, pinned: Protocol) -> CardProtocol:
+def card_protocol_for(card: StatedClaim, pinned: Protocol) -> CardProtocol:
     """A facet that the card does not state stays as it is pinned."""
     method = CardProtocol()
     fixed = pinned.facets() | {"cot": asks_for_reasoning(pinned)}
@@ -75,7 +75,7 @@ def _changes_for(name: str, card: StatedClaim, pinned: Protocol) -> ProtocolSett
         case "shots" if value and not pinned.prompt.examples:
             return None
         case "cot" if value:
-            return step_by_step(pinned)
+            return step_by_step_settings(pinned)
         case "tools" if not value:
             return {"prompt.tools": None}
         case "system_prompt" if value == "none" or _is_quoted(str(value), card):

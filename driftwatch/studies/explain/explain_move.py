@@ -24,8 +24,16 @@ from driftwatch.stats.scores import hull
 from driftwatch.store.explanations import ExplanationRow
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
-from driftwatch.studies.explain.rerun_plan import rerun_for
-from driftwatch.studies.run_grid import GridCell, GridCost, RunGrid, Spending, scored, shortfall, spent_on
+from driftwatch.studies.explain.rerun_plan import plan_rerun
+from driftwatch.studies.run_grid import (
+    GridCell,
+    GridCost,
+    RunGrid,
+    SpendingOptions,
+    as_scored_run,
+    describe_shortfall,
+    spent_on,
+)
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.explaining import explanation_of
 from driftwatch.verdict.explanation import Explanation, FacetEffect
@@ -44,7 +52,7 @@ class ExplainPlan:
     ) -> None:
         self.job, self.case, self.card, self.series = job, case, card, series
         self.endpoint = case.evidence.release.endpoint or ""
-        self.rerun = rerun_for(job.workspace, self.endpoint, series.plan, card, vendor)
+        self.rerun = plan_rerun(job.workspace, self.endpoint, series.plan, card, vendor)
 
     def grid(self, trials: int, taken: Mapping[tuple[str, str], Run] | None = None) -> RunGrid:
         """The pinned protocol, then each combination of the facets."""
@@ -65,7 +73,7 @@ class ExplainPlan:
         """`runs` are those of the grid."""
         card, facets, subset = self.card, self.rerun.facets, self.series.plan.subset
         model = self._model_part(history, now)
-        combined = [scored(run) for run in runs[-len(self.rerun.plans) :]]
+        combined = [as_scored_run(run) for run in runs[-len(self.rerun.plans) :]]
         effects, together = shapley(combined, population=bool(subset))
         parts = [
             FacetEffect(
@@ -109,7 +117,7 @@ def subject_of(case: Case, card: HeadlineResult) -> str:
 def usable(runs: Sequence[Run | None]) -> list[Run]:
     for run in filter(None, runs):
         if run.failure or np.isnan(run.scores).mean() > _MOST_MISSING:
-            raise (CapReached if run.capped else Unavailable)(f"too few replies to go on: {shortfall(run)}")
+            raise (CapReached if run.capped else Unavailable)(f"too few replies to go on: {describe_shortfall(run)}")
     return list(filter(None, runs))
 
 
@@ -147,12 +155,12 @@ def explain(
     *,
     vendor: Plan | None = None,
     trials: int | None = None,
-    spending: Spending | None = None,
+    spending: SpendingOptions | None = None,
     clock: Clock = utc_now,
     progress: Progress | None = None,
 ) -> ExplainResult:
     """Read the card, rerun today's model under both protocols, and store the answer for `status` and reports."""
-    spending = spending or Spending()
+    spending = spending or SpendingOptions()
     case = _case(workspace, clause, clock())
     subject = case.clause.id + " --dry-run" * spending.dry_run
     with start_job(workspace, JobKind.EXPLAIN, subject, clock=clock, progress=progress) as job:
@@ -172,7 +180,7 @@ def explain(
         explanation = inquiry.conclude(_with_look(inquiry.series, runs[0], now), runs, job.clock())
         if inquiry.card.move or rerun.facets:
             inquiry.keep(explanation, job.clock())
-    gaps = tuple(dict.fromkeys(filter(None, map(shortfall, runs))))
+    gaps = tuple(dict.fromkeys(filter(None, map(describe_shortfall, runs))))
     return replace(answer, trials=runs[0].trials, cost=spent_on(runs), explanation=explanation, gaps=gaps)
 
 

@@ -9,7 +9,7 @@ from driftwatch.base.text import count, listed
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.asking import Attempts
 from driftwatch.spec.facet_settings import ProtocolSettings
-from driftwatch.studies.protocol_edits import vary
+from driftwatch.studies.protocol_edits import edit_plan
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 
 MAX_FACETS = 5
@@ -27,23 +27,23 @@ _NUMBERS = dict(enumerate(("two", "three", "four", "five", "six", "seven", "eigh
 
 
 @dataclass(frozen=True)
-class Facet:
+class FacetChange:
     name: str
     label: str
     changes: ProtocolSettings = field(default_factory=dict)
     upper_bound: bool = False
 
 
-def facets_of(
+def group_by_facet(
     changes: ProtocolSettings, *, with_attempts: Sequence[str] = (), upper_bound: bool = False
-) -> list[Facet]:
+) -> list[FacetChange]:
     """`with_attempts` are keys that changed only so that the attempts can differ."""
     groups: dict[str, ProtocolSettings] = {}
     for key, value in changes.items():
         name = "attempts" if key in with_attempts and "attempts" in changes else _PART_OF.get(key, key)
         groups.setdefault(name, {})[key] = value
     return [
-        Facet(name, _label(name, own, upper_bound), own, upper_bound and name == "attempts")
+        FacetChange(name, _label(name, own, upper_bound), own, upper_bound and name == "attempts")
         for name, own in groups.items()
     ]
 
@@ -73,7 +73,7 @@ def _attempts_label(attempts: Attempts, is_best_of: bool) -> str:
     return attempts.aggregation.replace("k", str(attempts.drawn))
 
 
-def combinations(root: Path, before: Plan, facets: Sequence[Facet]) -> tuple[list[Facet], list[Plan]]:
+def plan_combinations(root: Path, before: Plan, facets: Sequence[FacetChange]) -> tuple[list[FacetChange], list[Plan]]:
     """Plan number c has facet f switched on if bit f of c is set.
 
     A facet that reaches neither the model nor the scorer is dropped. Facets that cannot stand apart, such as a test
@@ -94,25 +94,27 @@ def combinations(root: Path, before: Plan, facets: Sequence[Facet]) -> tuple[lis
         kept = [*(facet for facet in kept if facet not in pair), _joined(pair)]
 
 
-def _plan(root: Path, before: Plan, facets: Sequence[Facet], idle: Sequence[Facet] = ()) -> Plan:
+def _plan(root: Path, before: Plan, facets: Sequence[FacetChange], idle: Sequence[FacetChange] = ()) -> Plan:
     changes = {key: value for facet in (*idle, *facets) for key, value in facet.changes.items()}
-    return vary(root, before, changes, "+".join(facet.name for facet in facets))
+    return edit_plan(root, before, changes, "+".join(facet.name for facet in facets))
 
 
-def _plan_or_none(root: Path, before: Plan, facets: Sequence[Facet], idle: Sequence[Facet] = ()) -> Plan | None:
+def _plan_or_none(
+    root: Path, before: Plan, facets: Sequence[FacetChange], idle: Sequence[FacetChange] = ()
+) -> Plan | None:
     try:
         return _plan(root, before, facets, idle)
     except InputError:
         return None
 
 
-def _matters(root: Path, before: Plan, facets: Sequence[Facet], facet: Facet, whole: Plan) -> bool:
+def _matters(root: Path, before: Plan, facets: Sequence[FacetChange], facet: FacetChange, whole: Plan) -> bool:
     ends = (([facet], before), ([other for other in facets if other is not facet], whole))
     plans = ((_plan_or_none(root, before, some), same) for some, same in ends)
     return any(plan is None or plan.digest != same.digest for plan, same in plans)
 
 
-def _fewer(facets: list[Facet]) -> list[Facet]:
+def _fewer(facets: list[FacetChange]) -> list[FacetChange]:
     for group in ("decode", "prompt"):
         members = [facet for facet in facets if facet.name.startswith(f"{group}.")]
         if len(facets) > MAX_FACETS and len(members) > 1:
@@ -121,8 +123,8 @@ def _fewer(facets: list[Facet]) -> list[Facet]:
     return facets if len(facets) <= MAX_FACETS else [*facets[: MAX_FACETS - 1], _joined(facets[MAX_FACETS - 1 :])]
 
 
-def _joined(facets: Sequence[Facet]) -> Facet:
-    return Facet(
+def _joined(facets: Sequence[FacetChange]) -> FacetChange:
+    return FacetChange(
         "+".join(facet.name for facet in facets),
         listed(facet.label for facet in facets),
         {key: value for facet in facets for key, value in facet.changes.items()},

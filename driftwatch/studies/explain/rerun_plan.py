@@ -9,9 +9,9 @@ from driftwatch.measure.runs.estimates import estimate
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.facet_settings import ProtocolSettings
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.explain.card_protocol import CardProtocol, method_of
-from driftwatch.studies.explain.facet_plans import Facet, combinations, facets_of
-from driftwatch.studies.protocol_edits import differences, settings_of, vary
+from driftwatch.studies.explain.card_protocol import CardProtocol, card_protocol_for
+from driftwatch.studies.explain.facet_plans import FacetChange, group_by_facet, plan_combinations
+from driftwatch.studies.protocol_edits import changed_settings, edit_plan, settings_of
 from driftwatch.studies.run_grid import is_replay
 from driftwatch.verdict.facet_comparison import facet_label
 from driftwatch.verdict.result import HeadlineResult, StatedClaim
@@ -20,32 +20,36 @@ _SENT = ("prompt", "decode", "scaffold")
 
 
 @dataclass
-class Rerun:
-    facets: list[Facet] = field(default_factory=list)
+class RerunPlan:
+    facets: list[FacetChange] = field(default_factory=list)
     plans: list[Plan] = field(default_factory=list)
     """One for each combination of the facets, the first with none."""
     assumptions: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
 
 
-def rerun_for(workspace: Workspace, endpoint: str, pinned: Plan, card: HeadlineResult, vendor: Plan | None) -> Rerun:
+def plan_rerun(
+    workspace: Workspace, endpoint: str, pinned: Plan, card: HeadlineResult, vendor: Plan | None
+) -> RerunPlan:
     """What the card already stated at the pin did not move its number, so it is in every plan and is no facet."""
-    rerun, fixed = Rerun(), settings_of(pinned.protocol)
+    rerun, fixed = RerunPlan(), settings_of(pinned.protocol)
     stated = _as_it_stands(card)
-    then, now = method_of(card.at_pin, pinned.protocol), method_of(stated, pinned.protocol)
+    then, now = card_protocol_for(card.at_pin, pinned.protocol), card_protocol_for(stated, pinned.protocol)
     held = then.changes | then.implied
     after = settings_of(vendor.protocol) if vendor else fixed | now.changes | now.implied
     if vendor:
-        held = {key: value for key, value in held.items() if key in differences(fixed, after)}
-    changes = differences(fixed | held, after)
+        held = {key: value for key, value in held.items() if key in changed_settings(fixed, after)}
+    changes = changed_settings(fixed | held, after)
     bounded = now.upper_bound and not then.upper_bound and _is_pass_at_k(changes.get("attempts"))
-    facets = facets_of(changes, with_attempts=() if vendor else [*then.implied, *now.implied], upper_bound=bounded)
+    facets = group_by_facet(changes, with_attempts=() if vendor else [*then.implied, *now.implied], upper_bound=bounded)
 
-    limits = _Limits(workspace, endpoint, pinned, rerun)
-    kept = [facet for facet in facets_of(held) if not limits.obstacle(facet, alone=True)]
-    before = vary(workspace.root, pinned, {key: one for facet in kept for key, one in facet.changes.items()}, "at-pin")
+    limits = _Feasibility(workspace, endpoint, pinned, rerun)
+    kept = [facet for facet in group_by_facet(held) if not limits.obstacle(facet, alone=True)]
+    before = edit_plan(
+        workspace.root, pinned, {key: one for facet in kept for key, one in facet.changes.items()}, "at-pin"
+    )
     usable = [limits.within_reach(facet, alone=not vendor) for facet in facets]
-    rerun.facets, rerun.plans = combinations(workspace.root, before, list(filter(None, usable)))
+    rerun.facets, rerun.plans = plan_combinations(workspace.root, before, list(filter(None, usable)))
 
     if before.digest != pinned.digest:
         names = listed(facet.label for facet in kept)
@@ -72,7 +76,7 @@ def _is_pass_at_k(attempts: ProtocolSettings | None) -> bool:
     return attempts is not None and attempts.get("aggregation") == "pass@k"
 
 
-def _add_remarks(rerun: Rerun, then: CardProtocol, now: CardProtocol, *, given: bool) -> None:
+def _add_remarks(rerun: RerunPlan, then: CardProtocol, now: CardProtocol, *, given: bool) -> None:
     """A protocol that the user has `given` needs no guess, and answers the questions on the keys that it sets."""
     rerun_keys = {key for facet in rerun.facets for key in facet.changes}
     guessed = {"attempts"} if any(facet.upper_bound for facet in rerun.facets) else set()
@@ -87,30 +91,30 @@ def _add_remarks(rerun: Rerun, then: CardProtocol, now: CardProtocol, *, given: 
 
 
 @dataclass
-class _Limits:
+class _Feasibility:
     workspace: Workspace
     endpoint: str
     pinned: Plan
-    rerun: Rerun
+    rerun: RerunPlan
 
-    def within_reach(self, facet: Facet, *, alone: bool) -> Facet | None:
+    def within_reach(self, facet: FacetChange, *, alone: bool) -> FacetChange | None:
         """The facet as it can be rerun. One that cannot be leaves a remark."""
         if is_replay(self.workspace, self.endpoint) and facet.name == "attempts":
-            facet = Facet(facet.name, facet.label, {"attempts": facet.changes["attempts"]}, facet.upper_bound)
+            facet = FacetChange(facet.name, facet.label, {"attempts": facet.changes["attempts"]}, facet.upper_bound)
         if obstacle := self.obstacle(facet, alone=alone):
             self.rerun.assumptions.append(f"Not rerun, and so within the unexplained part: {facet.label}. {obstacle}")
             self.rerun.questions.append(f"What does the model score with and without {facet.label}?")
             return None
         return facet
 
-    def obstacle(self, facet: Facet, *, alone: bool) -> str | None:
+    def obstacle(self, facet: FacetChange, *, alone: bool) -> str | None:
         """`alone` says that the facet must fit the pinned protocol without the help of the others."""
         recorded = is_replay(self.workspace, self.endpoint)
         if recorded and facet.name.startswith(_SENT):
             return f"The replies of {self.endpoint} are recorded, and cannot be asked for in another way."
         try:
             if alone or (recorded and facet.name == "attempts"):
-                plan = vary(self.workspace.root, self.pinned, facet.changes, facet.name)
+                plan = edit_plan(self.workspace.root, self.pinned, facet.changes, facet.name)
                 estimate(self.workspace, plan, self.endpoint, 1)
         except InputError as error:
             return f"It cannot be set up: {error.problem.rstrip('.')}."

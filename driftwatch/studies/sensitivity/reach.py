@@ -42,7 +42,7 @@ def attempts_of(run: Run) -> int:
     return run.trials * int(run.settings["samples"])
 
 
-def curve_of(run: Run) -> tuple[PassRates, ...]:
+def pass_rate_curve(run: Run) -> tuple[PassRates, ...]:
     """An attempt that is missing is not a pass."""
     attempts, passes = attempts_of(run), Counter(run.passes.sum(axis=0).tolist())
     ks = np.geomspace(1, attempts, _MOST_POINTS).round() if attempts > _MOST_POINTS else range(1, attempts + 1)

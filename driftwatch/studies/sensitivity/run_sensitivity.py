@@ -19,8 +19,16 @@ from driftwatch.stats.contrasts import Contrasts
 from driftwatch.stats.scores import confirmed_score, points
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
-from driftwatch.studies.run_grid import GridCell, RunGrid, Spending, is_replay, scored, shortfall, spent_on
-from driftwatch.studies.sensitivity.reach import PassRates, Reach, curve_of, reach_of
+from driftwatch.studies.run_grid import (
+    GridCell,
+    RunGrid,
+    SpendingOptions,
+    as_scored_run,
+    describe_shortfall,
+    is_replay,
+    spent_on,
+)
+from driftwatch.studies.sensitivity.reach import PassRates, Reach, pass_rate_curve, reach_of
 from driftwatch.studies.sensitivity.variants import PER_KIND, RewordingKind, Variant, variants_of
 from driftwatch.wording.phrases import signed
 
@@ -49,7 +57,7 @@ class VariantResult(Record):
     verdict: Robustness
 
 
-class Sensitivity(Record):
+class SensitivityResult(Record):
     protocol: str
     endpoint: str
     digest: str
@@ -74,7 +82,7 @@ class Sensitivity(Record):
     list_price: bool = False
 
 
-class Probe:
+class SensitivityPlan:
     """One protocol and its variants on one endpoint, planned."""
 
     def __init__(
@@ -111,7 +119,7 @@ class Probe:
         self._cells.append(cell)
         return Variant("own", name, plan)
 
-    def run(self, spending: Spending, progress: Progress) -> Sensitivity:
+    def run(self, spending: SpendingOptions, progress: Progress) -> SensitivityResult:
         with start_job(
             self.workspace, JobKind.SENSITIVITY, f"{self.plan.digest[:16]} {self.endpoint}", progress=progress
         ) as job:
@@ -119,10 +127,10 @@ class Probe:
         base = runs[0]
         assert base
         if np.isnan(base.scores).all():
-            raise Unavailable(shortfall(base) or "")
+            raise Unavailable(describe_shortfall(base) or "")
         return self._result(base, runs[1:])
 
-    def _result(self, base: Run, runs: Sequence[Run | None]) -> Sensitivity:
+    def _result(self, base: Run, runs: Sequence[Run | None]) -> SensitivityResult:
         pairs = list(zip(self.variants, runs, strict=True))
         done = [(variant, run) for variant, run in pairs if run and not np.isnan(run.scores).all()]
         tried = [self._tried(variant, base, run) for variant, run in done]
@@ -132,8 +140,11 @@ class Probe:
         )
         effects = [0.0, *(one.effect for one in tried)]
         spread, noise, cost = round(max(effects) - min(effects), 9), _noise(base), spent_on([base, *runs])
-        gaps = [shortfall(base), *(shortfall(run) if run else f"Not run: {one.change}." for one, run in pairs)]
-        return Sensitivity(
+        gaps = [
+            describe_shortfall(base),
+            *(describe_shortfall(run) if run else f"Not run: {one.change}." for one, run in pairs),
+        ]
+        return SensitivityResult(
             protocol=self.plan.protocol.id,
             endpoint=self.endpoint,
             digest=self.plan.digest,
@@ -146,7 +157,7 @@ class Probe:
             spread=spread,
             noise=noise,
             variants=tuple(tried),
-            curve=curve_of(base),
+            curve=pass_rate_curve(base),
             reach=reach_of(base, [run for _, run in done if not run.regraded_from]),
             caveats=tuple(self._caveats(base)),
             gaps=tuple(filter(None, gaps)),
@@ -157,7 +168,7 @@ class Probe:
 
     def _tried(self, variant: Variant, base: Run, run: Run) -> VariantResult:
         alpha, margin = ALPHA / len(self.variants), self.options.margin
-        effect, (low, high) = Contrasts([scored(base), scored(run)]).effect([-1, 1], alpha=alpha)
+        effect, (low, high) = Contrasts([as_scored_run(base), as_scored_run(run)]).effect([-1, 1], alpha=alpha)
         beyond, within = low > margin or high < -margin, -margin <= low and high <= margin
         return VariantResult(
             kind=variant.kind,

@@ -12,7 +12,7 @@ from driftwatch.reproduce.items import LETTERS, Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.digest import digest_of
 from driftwatch.spec.facet_settings import ProtocolSettings
-from driftwatch.studies.protocol_edits import asks_for_reasoning, step_by_step, vary
+from driftwatch.studies.protocol_edits import asks_for_reasoning, edit_plan, step_by_step_settings
 
 RewordingKind = Literal["wording", "spacing", "options", "examples", "system", "shots", "reasoning", "own"]
 Rewording = tuple[str, ProtocolSettings]
@@ -70,7 +70,7 @@ def variants_of(root: Path, plan: Plan, seed: int) -> Iterator[list[Variant]]:
         variants = []
         for number, (change, settings) in enumerate(make(plan, random.Random(f"{seed} {kind}")), 1):
             try:
-                variants.append(Variant(kind, change, vary(root, plan, settings, f"{kind}-{number}")))
+                variants.append(Variant(kind, change, edit_plan(root, plan, settings, f"{kind}-{number}")))
             except InputError:
                 continue  # This protocol cannot take it.
         yield variants
@@ -158,7 +158,7 @@ def _fewer_shots(plan: Plan, rng: random.Random) -> list[Rewording]:
 
 
 def _reasoning(plan: Plan, rng: random.Random) -> list[Rewording]:
-    settings = None if asks_for_reasoning(plan.protocol) else step_by_step(plan.protocol)
+    settings = None if asks_for_reasoning(plan.protocol) else step_by_step_settings(plan.protocol)
     return [("a request to think step by step", settings)] if settings else []
 
 

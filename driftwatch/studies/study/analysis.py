@@ -12,14 +12,14 @@ from driftwatch.stats.factors import g_coefficient, g_interval, number_needed_to
 from driftwatch.stats.paired import holm
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.stats.scores import Floats, points
-from driftwatch.studies.study.arms import Arm, ArmDifference, StudyCell, difference, lined_up, pooled_rates
+from driftwatch.studies.study.arms import Arm, ArmDifference, StudyCell, aligned_scores, arm_difference, pooled_rates
 from driftwatch.studies.study.study_result import (
     CellScore,
     Conclusion,
     Contrast,
     FormatShare,
     Generalizability,
-    Opposition,
+    OppositeEffects,
     StudyResult,
 )
 
@@ -35,7 +35,7 @@ def reference_among(scaffolds: Sequence[str]) -> str:
     return "direct" if "direct" in scaffolds else scaffolds[0]
 
 
-class Analysis:
+class StudyAnalysis:
     def __init__(self, arms: Sequence[Arm], margin: float, alpha: float, reference: str | None = None) -> None:
         self.arms, self.margin, self.alpha = {arm.place: arm for arm in arms}, margin, alpha
         self.levels = {
@@ -72,7 +72,7 @@ class Analysis:
                 groups[tuple(None if name in over else one for name, one in place._asdict().items())].append(
                     (before, arm)
                 )
-        found = {key: difference(pairs, self.margin, self.alpha) for key, pairs in groups.items()}
+        found = {key: arm_difference(pairs, self.margin, self.alpha) for key, pairs in groups.items()}
         adjusted = holm([one.p_value for one in found.values()])
         return [
             Contrast(
@@ -162,7 +162,7 @@ def _moments(rows: Sequence[Sequence[Arm]], weights: Floats) -> tuple[list[float
         same = np.array([[one is other for other in rows[0]] for one in rows[0]])
         spread = np.array([max(rate.mean * (1 - rate.mean), 1 / rate.items) / rate.items for rate in rates])
         return (weights @ [rate.mean for rate in rates]).tolist(), weights @ (same * spread) @ weights.T
-    scores, items = lined_up(rows)
+    scores, items = aligned_scores(rows)
     whole = ~np.isnan(scores).any(axis=1)
     sums, lines = scores[whole] @ weights.T, max(int(whole.sum()), 1)
     means = sums.sum(axis=0) / lines
@@ -180,7 +180,7 @@ def _cell(arm: Arm) -> CellScore:
     return CellScore(**arm.place._asdict(), items=items, missing=items - arm.rate.items, score=score, run=arm.run)
 
 
-def _oppositions(contrasts: Sequence[Contrast]) -> Iterator[Opposition]:
+def _oppositions(contrasts: Sequence[Contrast]) -> Iterator[OppositeEffects]:
     groups: defaultdict[tuple[str, str, str], list[Contrast]] = defaultdict(list)
     for one in contrasts:
         if one.factor == "scaffold":
@@ -190,4 +190,4 @@ def _oppositions(contrasts: Sequence[Contrast]) -> Iterator[Opposition]:
             {one.endpoint or "": one.change for one in group if one.conclusion == way} for way in ("higher", "lower")
         )
         if gains and losses:
-            yield Opposition(scaffold=scaffold, protocol=protocol, format=form, gains=gains, losses=losses)
+            yield OppositeEffects(scaffold=scaffold, protocol=protocol, format=form, gains=gains, losses=losses)

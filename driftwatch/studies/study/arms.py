@@ -45,7 +45,7 @@ class ArmDifference(NamedTuple):
     equivalent: bool
 
 
-def lined_up(rows: Sequence[Sequence[Arm]]) -> tuple[Floats, list[tuple[str, str]]]:
+def aligned_scores(rows: Sequence[Sequence[Arm]]) -> tuple[Floats, list[tuple[str, str]]]:
     """The scores of the items that the arms of each row share, a column for each arm; and which item each line is."""
     lines, items = [], []
     for arms in rows:
@@ -56,11 +56,11 @@ def lined_up(rows: Sequence[Sequence[Arm]]) -> tuple[Floats, list[tuple[str, str
     return np.array(lines), items
 
 
-def difference(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> ArmDifference:
+def arm_difference(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> ArmDifference:
     """The second of each pair less the first, over all the pairs' items. An item that recurs is one cluster."""
     if pairs[0][0].scores is None:
         return _of_counts(pairs, margin, alpha)
-    scores, items = lined_up(pairs)
+    scores, items = aligned_scores(pairs)
     # McNemar's test counts only directions, which is not enough for means of several trials or graded scores.
     simple = len(set(items)) == len(items) and np.isin(scores[~np.isnan(scores)], (0, 1)).all()
     found = compare_paired(scores[:, 0], scores[:, 1], margin=margin, alpha=alpha, groups=None if simple else items)

@@ -20,9 +20,9 @@ from driftwatch.spec.study import OPEN_ENDED, Study
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.studies import StudyRow, starts_of
-from driftwatch.studies.protocol_edits import vary
-from driftwatch.studies.run_grid import GridCell, RunGrid, Spending, is_replay, shortfall, spent_on
-from driftwatch.studies.study.analysis import TESTS, Analysis, reference_among
+from driftwatch.studies.protocol_edits import edit_plan
+from driftwatch.studies.run_grid import GridCell, RunGrid, SpendingOptions, describe_shortfall, is_replay, spent_on
+from driftwatch.studies.study.analysis import TESTS, StudyAnalysis, reference_among
 from driftwatch.studies.study.arms import Arm, StudyCell
 from driftwatch.studies.study.cell_counts import read_counts
 from driftwatch.studies.study.study_result import StudyResult
@@ -39,7 +39,7 @@ def is_plan(path: Path) -> bool:
 def analyse_counts(path: Path) -> StudyResult:
     margin, alpha = (Study.model_fields[name].default for name in ("margin", "alpha"))
     arms = read_counts(path)
-    result = Analysis(arms, margin, alpha).result(path.name)
+    result = StudyAnalysis(arms, margin, alpha).result(path.name)
     return result.model_copy(update={"caveats": (_UNPAIRED, *_holes(arms))})
 
 
@@ -52,7 +52,7 @@ def _holes(arms: Sequence[Arm]) -> list[str]:
     return [f"The table lacks {count(lacking, 'cell')} of a full grid, such as {', '.join(first)}."] if first else []
 
 
-class PlannedStudy:
+class StudyPlan:
     def __init__(self, workspace: Workspace, path: Path) -> None:
         self.workspace, self._file = workspace, read_yaml(path, str(path))
         self.study = study = validate(Study, self._file)
@@ -86,7 +86,7 @@ class PlannedStudy:
                     changes: ProtocolSettings = {"scaffold": scaffold.model_dump(mode="json")}
                     changes |= {"prompt.open_ended": True} if form == OPEN_ENDED else {}
                     if has_choices or form != OPEN_ENDED:
-                        yield (scaffold.type, name, form), vary(root, plan, changes, f"{scaffold.type}+{form}")
+                        yield (scaffold.type, name, form), edit_plan(root, plan, changes, f"{scaffold.type}+{form}")
             except InputError as error:
                 raise InputError(f"{error}\n  (needed by {self._file.where('protocols', index)})") from None
 
@@ -97,13 +97,13 @@ class PlannedStudy:
                 fix = "Use a live endpoint, or give `study` a file of counts."
                 raise InputError(problem, where=self._file.where("endpoints", index), fix=fix)
 
-    def run(self, spending: Spending, progress: Progress) -> StudyResult:
+    def run(self, spending: SpendingOptions, progress: Progress) -> StudyResult:
         study = self.study
         self.grid.require_room(spending.cap(self.workspace))
         with start_job(self.workspace, JobKind.STUDY, study.id, progress=progress) as job:
             starts = self._fix(job)
             runs = dict(zip(self.cells, spending.run(job, self.grid), strict=True))
-        gaps = [shortfall(run) if run else f"Not run: {', '.join(place)}." for place, run in runs.items()]
+        gaps = [describe_shortfall(run) if run else f"Not run: {', '.join(place)}." for place, run in runs.items()]
         arms = [Arm.of(place, run) for place, run in runs.items() if run and not np.isnan(run.scores).all()]
         if not arms:
             raise Unavailable(gaps[0] or "", where=study.id)
@@ -121,7 +121,7 @@ class PlannedStudy:
             "cost": cost.cost,
             "list_price": cost.list_price,
         }
-        return Analysis(arms, study.margin, study.alpha, self.reference).result(study.id).model_copy(update=about)
+        return StudyAnalysis(arms, study.margin, study.alpha, self.reference).result(study.id).model_copy(update=about)
 
     def _fix(self, job: Job) -> list[StudyRow]:
         """Record the plan, or refuse one that has changed since it was. Returns all its starts."""

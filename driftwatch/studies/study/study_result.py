@@ -52,7 +52,7 @@ class FormatShare(Record):
     interval: Interval
 
 
-class Opposition(Record):
+class OppositeEffects(Record):
     """The same scaffold on the same items: the change of each endpoint that clearly gains, and that clearly loses."""
 
     scaffold: str
@@ -82,7 +82,7 @@ class StudyResult(Record):
     pooled: tuple[Contrast, ...]
     """Over all endpoints and protocols, and then for each endpoint and each protocol."""
     format_shares: tuple[FormatShare, ...]
-    opposite: tuple[Opposition, ...]
+    opposite: tuple[OppositeEffects, ...]
     variance_shares: dict[str, float]
     """By factor, the per cent of the variance of single items' scores."""
     g: Generalizability | None

@@ -8,8 +8,8 @@ from itertools import combinations
 
 from driftwatch.base.errors import InputError
 from driftwatch.cards.claim import Card, Claim, FacetValue
-from driftwatch.cards.facets import NAMES, Facets
-from driftwatch.cards.names import Benchmarks, is_out_of_ten, key
+from driftwatch.cards.facets import FACET_NAMES, Facets
+from driftwatch.cards.names import Benchmarks, is_out_of_ten, name_key
 from driftwatch.cards.select import select_claim
 from driftwatch.spec.clause import Where
 
@@ -36,7 +36,7 @@ class CitedClaim:
     not_stated: tuple[str, ...] = ()
 
 
-def candidates(
+def matching_claims(
     card: Card, model: str, benchmark: str, where: Mapping[str, FacetValue], spellings: Spellings
 ) -> list[Claim]:
     """The claims that fit what was given, which may be nothing. Whole names win over parts of names."""
@@ -45,11 +45,11 @@ def candidates(
             if claim := select_claim(card, model, benchmark, where, benchmarks=spellings):
                 return [claim]
     claims, known = list(card.claims), Benchmarks(spellings)
-    claims = [each for each in claims if key(each.model) == key(model)] or [
-        each for each in claims if key(model) in key(each.model)
+    claims = [each for each in claims if name_key(each.model) == name_key(model)] or [
+        each for each in claims if name_key(model) in name_key(each.model)
     ]
     claims = [each for each in claims if known.identity(each.benchmark) == known.identity(benchmark)] or [
-        each for each in claims if key(benchmark) in key(each.benchmark)
+        each for each in claims if name_key(benchmark) in name_key(each.benchmark)
     ]
     if not where:
         return claims
@@ -74,7 +74,7 @@ def cite(card: Card, claim: Claim, source: str, asked: Mapping[str, FacetValue],
                     lower_is_better=bool(_LOWER_IS_BETTER.search(about)),
                     facets=claim.methodology,
                     notes=claim.notes,
-                    not_stated=tuple(name for name in NAMES if name not in claim.methodology),
+                    not_stated=tuple(name for name in FACET_NAMES if name not in claim.methodology),
                 )
     raise InputError(
         f"nothing on the card tells {claim.printed} from the other {claim.benchmark} scores of {claim.model}",
@@ -86,7 +86,7 @@ def cite(card: Card, claim: Claim, source: str, asked: Mapping[str, FacetValue],
 def _descriptions(claim: Claim, asked: Mapping[str, FacetValue]) -> Iterator[tuple[str, dict[str, FacetValue]]]:
     """What a vendor's edit is least likely to upset comes first."""
     own = {"metric": claim.metric, **claim.methodology, "label": claim.label or None, "table": claim.table}
-    own |= {"origin": claim.origin} | {name: "not stated" for name in ("metric", *NAMES) if own.get(name) is None}
+    own |= {"origin": claim.origin} | {name: "not stated" for name in ("metric", *FACET_NAMES) if own.get(name) is None}
     usable = [(name, value) for name, value in own.items() if value is not None and name in Where.model_fields]
     names = list(dict.fromkeys([claim.benchmark, f"{claim.benchmark} {claim.label}".strip()]))
     for size in range(4):

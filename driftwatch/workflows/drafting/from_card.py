@@ -29,14 +29,14 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import flow, slug
 from driftwatch.spec.yamlfile import parse_yaml
 from driftwatch.workflows.decode_fitting import fit
-from driftwatch.workflows.drafting.cited_claim import CitedClaim, Spellings, candidates, cite
+from driftwatch.workflows.drafting.cited_claim import CitedClaim, Spellings, cite, matching_claims
 from driftwatch.workflows.drafting.clause_draft import draft_clause
 from driftwatch.workflows.drafting.protocol_draft import (
     ProtocolDraft,
     draft_protocol,
     draft_settings,
     library_for,
-    nearest,
+    nearest_protocol,
 )
 from driftwatch.workflows.read_cards import open_card
 
@@ -92,7 +92,7 @@ def _choose_claim(card: Card, request: DraftRequest, spellings: Spellings, choos
     source = name_of(request.card)
     if not card.claims:
         raise InputError("has no scores that can be read", where=source, fix="Give the page that holds the table.")
-    claims = candidates(card, request.model or "", request.benchmark or "", request.where, spellings)
+    claims = matching_claims(card, request.model or "", request.benchmark or "", request.where, spellings)
     if not claims:
         raise ClaimNotChosen("no claim fits what was asked for", source, card.claims, {})
     if len(claims) == 1:
@@ -156,7 +156,7 @@ def _protocol(
     protocol_id = clause_id if clause_id not in taken else f"{clause_id[:90]}-card"
     if protocol_id in taken:
         raise InputError(f"there is a protocol '{protocol_id}' already", fix="Choose another id with --id.")
-    base = nearest(fitting, cited.facets)
+    base = nearest_protocol(fitting, cited.facets)
     return draft_protocol(
         protocol_id, base, cited, _fitted(workspace, base, cited, endpoint, cautions) if endpoint else {}
     )

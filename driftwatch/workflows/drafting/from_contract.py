@@ -17,11 +17,11 @@ from driftwatch.spec.loading import validate
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import slug
 from driftwatch.spec.yamlfile import parse_yaml
-from driftwatch.workflows.drafting.protocol_draft import library_for, nearest
+from driftwatch.workflows.drafting.protocol_draft import library_for, nearest_protocol
 
-MOST_CONTRACT_BYTES = 100 * MB
-MOST_DRAFTS = 100
-_MOST_GOVERNING = 60
+MAX_CONTRACT_BYTES = 100 * MB
+MAX_DRAFTS = 100
+_MAX_GOVERNING = 60
 
 
 class CitedPromise(Record):
@@ -56,16 +56,16 @@ class DraftOptions:
 
 
 def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> ContractLint:
-    passages, warnings = read_contract(read_bytes(path, MOST_CONTRACT_BYTES), str(path))
+    passages, warnings = read_contract(read_bytes(path, MAX_CONTRACT_BYTES), str(path))
     citations = find_citations(passages, Benchmarks(workspace.settings.benchmarks), str(path))
-    if len(citations) > MOST_DRAFTS:
-        warnings += (f"It makes {len(citations):,} promises. Only the first {MOST_DRAFTS} are read.",)
+    if len(citations) > MAX_DRAFTS:
+        warnings += (f"It makes {len(citations):,} promises. Only the first {MAX_DRAFTS} are read.",)
     found = particulars_of(passages)
     particulars = replace(found, vendor=options.vendor or found.vendor, model=options.model or found.model)
     if particulars.ban:
         warnings += (f"It seems to bar benchmarking, so the drafts say 'may_test: false': “{particulars.ban.text}”",)
     cited, ids = [], set[str]()
-    for citation in citations[:MOST_DRAFTS]:
+    for citation in citations[:MAX_DRAFTS]:
         governing = " ".join(f"{one.text.rstrip('.')}." for one in _governing(citation, citations, passages))
         library = library_for(workspace, citation.benchmark)
         proposal = Proposal(
@@ -75,7 +75,7 @@ def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> Co
             particulars=particulars,
             card=options.card or card_in(governing, passages),
             endpoint=options.endpoint,
-            protocol=nearest(library, read_facets(governing)).id if library else None,
+            protocol=nearest_protocol(library, read_facets(governing)).id if library else None,
         )
         cited.append(_drafted(workspace, proposal, governing, options.folder))
     return ContractLint(file=str(path), citations=tuple(cited), warnings=warnings)
@@ -83,12 +83,12 @@ def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> Co
 
 def _governing(citation: Citation, every: Sequence[Citation], passages: Sequence[Passage]) -> Iterator[Passage]:
     """The promise, its section but for the sentences on other benchmarks, and what else names this one."""
-    own = [replace(citation.passage, text=citation.words), *citation.related[:_MOST_GOVERNING]]
+    own = [replace(citation.passage, text=citation.words), *citation.related[:_MAX_GOVERNING]]
     others = {passage for one in every for passage in (one.passage, *one.related)}
     section, block = citation.passage.section, citation.passage.block
     beside = (one for one in passages if one.block == block or (section and one.section == section))
     yield from own
-    yield from [one for one in beside if one not in others][:_MOST_GOVERNING]
+    yield from [one for one in beside if one not in others][:_MAX_GOVERNING]
 
 
 def _unused(wanted: str, taken: set[str]) -> str:

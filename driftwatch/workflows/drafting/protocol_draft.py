@@ -38,7 +38,7 @@ def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
     return [each for each in library if wanted & set(map(known.identity, names[each.id]))]
 
 
-def nearest(candidates: Sequence[Protocol], stated: Facets) -> Protocol:
+def nearest_protocol(candidates: Sequence[Protocol], stated: Facets) -> Protocol:
     """The one that contradicts the card least; then the cheapest, and the plainest by name."""
 
     def distance(protocol: Protocol) -> tuple[int, ...]:

@@ -13,7 +13,7 @@ from driftwatch.cards.extract.governing.weights import Weight
 from driftwatch.cards.extract.outline import CardSection, Outline
 from driftwatch.cards.extract.tables.setting_columns import read_settings_table
 from driftwatch.cards.facets import find_phrases
-from driftwatch.cards.names import Benchmarks, fields_in
+from driftwatch.cards.names import Benchmarks, domains_in
 from driftwatch.documents.document import Paragraph, Table
 
 _LIST_TITLE = re.compile(r"(?:[^\s.:]+ ){0,4}[^\s.:]+:?")
@@ -87,7 +87,7 @@ class BlockStatements:
         if _FIGURE.match(block.text) and not self.topic(section):
             found = [each for each in found if each.values]
         variant = next(filter(None, (variant_of(each.heading.text) for each in section.chain if each.is_part)), None)
-        fields = fields_in(title) or (fields_in(section.heading.text) if section.is_method else frozenset())
+        fields = domains_in(title) or (domains_in(section.heading.text) if section.is_method else frozenset())
         return [replace(each, variant=each.variant or variant, fields=each.fields or fields) for each in found]
 
     def _list_title(self, index: int) -> str:

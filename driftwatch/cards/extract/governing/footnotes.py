@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from driftwatch.cards.extract.footnote_marks import canonical, leading_marker, split_markers
+from driftwatch.cards.extract.footnote_marks import canonical_marker, leading_marker, split_markers
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.documents.document import Heading, Link, Paragraph, Table
 
@@ -76,12 +76,12 @@ class Footnotes:
         else:
             texts = [] if block.code or index in self.by_block else [block.text]
         marks.update(mark for text in texts for mark in split_markers(text)[1])
-        return [note for mark in marks if (note := self.find(canonical(mark), index))]
+        return [note for mark in marks if (note := self.find(canonical_marker(mark), index))]
 
 
 def _footnote(block: Paragraph, index: int) -> Footnote | None:
     if block.label:
-        return Footnote(canonical(block.label), block.text, index, block.links, listed=False)
+        return Footnote(canonical_marker(block.label), block.text, index, block.links, listed=False)
     mark, text = leading_marker(block.text)
     if mark:
         return Footnote(mark, text, index, block.links, listed=block.text[0].isalnum())

@@ -64,7 +64,7 @@ def report_links(links: tuple[Link, ...]) -> tuple[str, ...]:
     )
 
 
-def absolute(url: str, base: str) -> str | None:
+def absolute_link(url: str, base: str) -> str | None:
     """Where a link leads from a card at `base`, or None if that is the card itself or no document."""
     try:
         target = urldefrag(url).url

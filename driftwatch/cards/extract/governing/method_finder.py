@@ -5,28 +5,28 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from driftwatch.cards.extract.card_models import Models, variant_of
-from driftwatch.cards.extract.footnote_marks import canonical, split_markers
+from driftwatch.cards.extract.card_models import CardModels, variant_of
+from driftwatch.cards.extract.footnote_marks import canonical_marker, split_markers
 from driftwatch.cards.extract.governing.distant_statements import DistantStatements
 from driftwatch.cards.extract.governing.footnotes import Footnote
 from driftwatch.cards.extract.governing.links import report_links
-from driftwatch.cards.extract.governing.nearby_statements import NearbyStatement, Nearness, Neighbourhood
+from driftwatch.cards.extract.governing.nearby_statements import NearbyStatements, Nearness, RankedStatement
 from driftwatch.cards.extract.governing.statement_fit import (
-    agreed,
+    excludes,
     fits_metric,
     is_exception,
     is_for_other_metric,
-    names_whose,
+    names_its_scores,
     precedence,
-    spares,
+    undisputed_facets,
 )
 from driftwatch.cards.extract.governing.statement_reader import StatementReader
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.governing.weights import Weight
 from driftwatch.cards.extract.outline import CardSection, Outline
 from driftwatch.cards.extract.raw_score import RawScore
-from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, without
-from driftwatch.cards.names import Benchmarks, fields_by_benchmark, fields_in, key, words
+from driftwatch.cards.facets import FACET_NAMES, Facets, add_facets, read_facets, without_facets
+from driftwatch.cards.names import Benchmarks, domains_by_benchmark, domains_in, name_key, name_words
 from driftwatch.cards.sentences import PAGE_DATE
 from driftwatch.documents.document import Paragraph, Table
 
@@ -72,7 +72,7 @@ class StatementIndex:
 
 
 class MethodFinder:
-    def __init__(self, outline: Outline, drafts: list[RawScore], benchmarks: Benchmarks, models: Models) -> None:
+    def __init__(self, outline: Outline, drafts: list[RawScore], benchmarks: Benchmarks, models: CardModels) -> None:
         self._outline, self._benchmarks, self._models = outline, benchmarks, models
         self.reader = StatementReader(benchmarks, models, {draft.value for draft in drafts})
         scored: dict[int, set[str]] = {}
@@ -81,11 +81,11 @@ class MethodFinder:
         self.reach = DistantStatements(outline, self.reader, benchmarks, scored)
         self._has_both_modes = any(draft.facets.get("reasoning_effort") == "non-thinking" for draft in drafts)
         self._far = StatementIndex(self.reach.far())
-        self._near = functools.cache(Neighbourhood(self.reach.said).around)
+        self._near = functools.cache(NearbyStatements(self.reach.said).around)
         self._wider_marks = functools.cache(self._find_wider_marks)
         self._read_note = functools.cache(self.reader.read)
         self._variant = functools.cache(self._find_variant)
-        self._candidates: dict[tuple[int, str], list[NearbyStatement]] = {}
+        self._candidates: dict[tuple[int, str], list[RankedStatement]] = {}
 
     def govern(self, draft: RawScore, linked: Iterable[StatementIndex] = ()) -> GoverningText:
         governed = GoverningText(dict(draft.facets), list(draft.notes), list(report_links(draft.links)))
@@ -99,10 +99,10 @@ class MethodFinder:
         placed = [
             (near, each)
             for near, each in placed
-            if not spares(each, draft, names) and self._is_about(each, draft, marks)
+            if not excludes(each, draft, names) and self._is_about(each, draft, marks)
         ]
         quoted = not self._models.is_own(draft.model) and any(
-            map(_says_quoted, (*governed.notes, *(each.text for _, each in placed if names_whose(each))))
+            map(_says_quoted, (*governed.notes, *(each.text for _, each in placed if names_its_scores(each))))
         )
         caption = self._outline.blocks[draft.block]
         if isinstance(caption, Table) and (named := _mode_in_caption(caption.caption)):
@@ -114,7 +114,7 @@ class MethodFinder:
             if each.mode and (mode is None or (each.mode == "non-thinking") != (mode == "non-thinking")):
                 continue
             governed.links += each.links
-            facets = without(self._facets_for(each, near, draft, quoted), draft.foreign)
+            facets = without_facets(self._facets_for(each, near, draft, quoted), draft.foreign)
             if each.weight is not Weight.NEVER and (facets or not each.facets):
                 governed.notes.append(each.text)
                 ranks.setdefault(precedence(near, each), []).append(facets)
@@ -123,14 +123,16 @@ class MethodFinder:
                 elif self._switches_off(each, facets, draft):
                     governed.facets["reasoning_effort"] = "non-thinking"
         for rank in sorted(ranks):
-            add_facets(governed.facets, agreed(ranks[rank]))
-        governed.facets = {name: governed.facets[name] for name in NAMES if name in governed.facets}
+            add_facets(governed.facets, undisputed_facets(ranks[rank]))
+        governed.facets = {name: governed.facets[name] for name in FACET_NAMES if name in governed.facets}
         return governed
 
     def _switches_off(self, statement: Statement, facets: Facets, draft: RawScore) -> bool:
         """A benchmark is said to be run without thinking, in a table whose only mode is `Acme (Thinking)`."""
         says_so = facets.get("reasoning_effort") == "non-thinking" and bool(statement.benchmarks)
-        return says_so and draft.origin == "table" and not self._has_both_modes and "thinking" in words(draft.model)
+        return (
+            says_so and draft.origin == "table" and not self._has_both_modes and "thinking" in name_words(draft.model)
+        )
 
     def _add_footnotes(self, governed: GoverningText, draft: RawScore, names: set[str]) -> None:
         is_quoted = False
@@ -155,7 +157,7 @@ class MethodFinder:
             marks += [*section.heading.markers, *split_markers(section.heading.text)[1]]
         if isinstance(block, Table) and isinstance(lead := self._outline.blocks[index - 1], Paragraph) and index:
             marks += lead.markers if lead.text.endswith(":") and not self._outline.paged else ()
-        return list(map(canonical, marks))
+        return list(map(canonical_marker, marks))
 
     def _read_footnote(self, note: Footnote, names: set[str], draft: RawScore) -> tuple[list[str], Facets, list[str]]:
         """All of it, unless it deals with several benchmarks or models in turn."""
@@ -174,9 +176,9 @@ class MethodFinder:
         ]
         if len(mine) == len(statements) and not any(each.excepted for each in mine):
             return [note.text], dict(_whole_note(note.text)), links
-        return [each.text for each in mine], agreed([each.facets for each in mine]), links
+        return [each.text for each in mine], undisputed_facets([each.facets for each in mine]), links
 
-    def _statements(self, draft: RawScore, names: set[str]) -> list[NearbyStatement]:
+    def _statements(self, draft: RawScore, names: set[str]) -> list[RankedStatement]:
         if (draft.block, draft.benchmark) not in self._candidates:
             far = self._far.find(names, self._outline.sections[draft.block].chain)
             found = self._near(draft.block) + [(Nearness.ELSEWHERE, each) for each in far]
@@ -202,15 +204,17 @@ class MethodFinder:
         return not variant or variant == statement.variant
 
     def _fields(self, draft: RawScore) -> frozenset[str]:
-        if grouped := fields_in(draft.group):
-            return grouped | fields_in(draft.benchmark) | ({"reasoning"} if "math" in grouped else set())
-        known = [fields_by_benchmark().get(name, frozenset()) for name in self._benchmarks.covered_by(draft.benchmark)]
-        return fields_in(f"{draft.group} {draft.benchmark} {' '.join(self._outline.headings(draft.block)[:1])}").union(
+        if grouped := domains_in(draft.group):
+            return grouped | domains_in(draft.benchmark) | ({"reasoning"} if "math" in grouped else set())
+        known = [domains_by_benchmark().get(name, frozenset()) for name in self._benchmarks.covered_by(draft.benchmark)]
+        return domains_in(f"{draft.group} {draft.benchmark} {' '.join(self._outline.headings(draft.block)[:1])}").union(
             *known
         )
 
     def _shares_name(self, statement: Statement, draft: RawScore) -> bool:
-        return draft.model in statement.models or any(key(name) in key(draft.model) for name in statement.models)
+        return draft.model in statement.models or any(
+            name_key(name) in name_key(draft.model) for name in statement.models
+        )
 
     def _find_variant(self, index: int) -> str | None:
         block = self._outline.blocks[index]
@@ -221,7 +225,7 @@ class MethodFinder:
         facets = statement.facets
         if not facets or statement.marker:
             return facets
-        if quoted and not names_whose(statement):
+        if quoted and not names_its_scores(statement):
             return {}
         for_all = bool(near <= Nearness.UNDER or statement.party or statement.models or statement.values)
         in_heading = statement.block == draft.block and not isinstance(self._outline.blocks[draft.block], Paragraph)

@@ -30,17 +30,17 @@ class Nearness(IntEnum):
     LINKED = 5
 
 
-NearbyStatement = tuple[Nearness, Statement]
+RankedStatement = tuple[Nearness, Statement]
 
 
-class Neighbourhood:
+class NearbyStatements:
     def __init__(self, said: BlockStatements) -> None:
         self._said, self._outline, self._scored = said, said.outline, said.scored
 
-    def around(self, index: int) -> list[NearbyStatement]:
+    def around(self, index: int) -> list[RankedStatement]:
         """The statements around a table or paragraph of scores, nearest first."""
         block, section = self._outline.blocks[index], self._outline.sections[index]
-        found: list[NearbyStatement] = []
+        found: list[RankedStatement] = []
         if isinstance(block, Table):
             found += [(Nearness.CAPTION, each) for each in self._caption(block, index)]
             # The running text under a numbered table of a report stands there by chance.

@@ -2,7 +2,7 @@
 
 import re
 
-from driftwatch.cards.extract.card_models import NAME, variant_of
+from driftwatch.cards.extract.card_models import PROPER_NAME, variant_of
 
 _OWN = re.compile(r"(?i)\bour (?:\w+ )?models?\b|我们的模型")
 _RIVALS = re.compile(
@@ -20,7 +20,7 @@ VARIANT = re.compile(
 )
 FURTHER_SCORE = re.compile(r"(?i)multiple attempts|higher number|\balso report")
 SUBJECT = re.compile(
-    rf"(?:For|On) (?:the )?({NAME.pattern}),|({NAME.pattern}) (?:scores?|results?) (?:is|are|was|were)\b"
+    rf"(?:For|On) (?:the )?({PROPER_NAME.pattern}),|({PROPER_NAME.pattern}) (?:scores?|results?) (?:is|are|was|were)\b"
 )
 CONDITION = re.compile(
     r"(?i)^\W*(?:for|in|when|with)\b[^,]*\b(?:thinking|reasoning)\b[^,]*,|\b(?:for|in) (?:the )?(?:non-)?thinking mode"
@@ -28,7 +28,7 @@ CONDITION = re.compile(
 KIND_OF_TASK = re.compile(
     r"(?i)\b(?:for|on|of|in|all|^)\s*((?:[\w-]+,? ){1,4})(?:benchmarks|tasks|evaluations|evals|datasets)\b"
 )
-OF_SOME = re.compile(
+UNSPECIFIED_SUBSET = re.compile(
     r"(?i)\b(?:numbers?|values?|scores?|results?|figures?) in(?:side)? (?:the )?(?:parenthes|brack)"
     r"|^\W*(?:for |on )?(?:benchmarks|datasets|tasks) (?:with|containing|that have) (?:high|few|less|small|limited)"
     r"|\b(?:for|on) (?:some|certain|most|small|smaller) (?:benchmarks|datasets|tasks|eval)"

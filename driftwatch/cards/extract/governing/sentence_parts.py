@@ -48,7 +48,7 @@ def bracketed_settings(sentence: str, benchmarks: Benchmarks) -> tuple[list[tupl
     return found, "".join([*rest, sentence[done:]])
 
 
-def conditions(sentence: str, benchmarks: Benchmarks) -> tuple[Facets, str]:
+def split_condition(sentence: str, benchmarks: Benchmarks) -> tuple[Facets, str]:
     """What picks out one of a benchmark's scores, as in "HLE (with tools) is ...", and the sentence without it."""
     mentions = benchmarks.mentions(sentence)
     bracket = (
@@ -74,7 +74,7 @@ def split_exception(sentence: str, benchmarks: Benchmarks) -> tuple[str, str]:
     return (sentence[: found.start()], tail) if benchmarks.mentions(tail) or find_phrases(tail) else (sentence, "")
 
 
-def respectively(sentence: str, benchmarks: Benchmarks) -> list[tuple[str, Facets]]:
+def read_respectively(sentence: str, benchmarks: Benchmarks) -> list[tuple[str, Facets]]:
     """Each benchmark with its own settings, from "MMLU and GSM8K use 5 and 8 shots, respectively"."""
     text, said, _ = sentence.partition("respectively")
     names = benchmarks.mentions(text) if said else []
@@ -86,7 +86,7 @@ def respectively(sentence: str, benchmarks: Benchmarks) -> list[tuple[str, Facet
     return []
 
 
-def spelled_out(sentence: str) -> str:
+def expand_ellipsis(sentence: str) -> str:
     """With the words that "a top-p of 1.0 for MATH, and 0.95 for MBPP" leaves out."""
 
     def repeat(lone: re.Match[str]) -> str:
@@ -138,14 +138,14 @@ def _says_how_first(text: str, subject: int | None) -> bool:
     return bool(subject and re.fullmatch(r"(?!(?:also|as|both|then)\b)\S.* (?:for|on) (?:the )?", text[:subject]))
 
 
-def restated(clause: str, earlier: Facets) -> Facets:
+def restated_value(clause: str, earlier: Facets) -> Facets:
     """The "0.6" of "a temperature of 0, except for AIME, where it is 0.6" replaces the one number given before."""
     names = [name for name, value in earlier.items() if not isinstance(value, bool | str)]
     found = _RESTATED.search(clause)
     return read_facets(f"{names[0]}={found[1] or found[2]}") if found and len(names) == 1 else {}
 
 
-def echoed(clause: str, earlier: Facets, benchmarks: Benchmarks) -> Facets:
+def echoed_count(clause: str, earlier: Facets, benchmarks: Benchmarks) -> Facets:
     """The "8" of "32 runs for AIME and 8 for GPQA" counts what the clause before it counted."""
     for name in reversed(benchmarks.mentions(clause)):
         clause = clause[: name.start] + clause[name.end :]

@@ -7,7 +7,7 @@ from driftwatch.cards.extract.governing.nearby_statements import Nearness
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.facets import Facets
-from driftwatch.cards.names import key, words
+from driftwatch.cards.names import name_key, name_words
 
 _COUNTED_METRIC = re.compile(r"(?i)\b(?:pass|cons|maj|avg|mean|best)\s?@\s?\d+")
 
@@ -18,35 +18,37 @@ def is_exception(statement: Statement, draft: RawScore) -> bool:
     return names_kind and bool(statement.benchmarks) and draft.origin == "table" and not draft.cell_markers
 
 
-def names_whose(statement: Statement) -> bool:
+def names_its_scores(statement: Statement) -> bool:
     return bool(statement.marker or statement.models or statement.party == "rivals")
 
 
-def spares(statement: Statement, draft: RawScore, names: set[str]) -> bool:
+def excludes(statement: Statement, draft: RawScore, names: set[str]) -> bool:
     """Whether an exception or a condition leaves this score out."""
-    meant = all(key(str(value)) in key(str(draft.facets.get(name, value))) for name, value in statement.given.items())
+    meant = all(
+        name_key(str(value)) in name_key(str(draft.facets.get(name, value))) for name, value in statement.given.items()
+    )
     return meant and not names.isdisjoint(statement.excepted) if statement.excepted else not meant
 
 
 def is_for_other_metric(statement: Statement, draft: RawScore) -> bool:
     """As "temperature 0.8 for pass@100" is to a pass@1."""
     own, meant = _COUNTED_METRIC.search(draft.metric or ""), re.search(r"(?i)\bfor pass@.*", statement.text)
-    return bool(own and meant and key(own[0]) not in map(key, _COUNTED_METRIC.findall(meant[0])))
+    return bool(own and meant and name_key(own[0]) not in map(name_key, _COUNTED_METRIC.findall(meant[0])))
 
 
 def fits_metric(statement: Statement, draft: RawScore) -> bool:
     """A sentence on `cons@64` or on "multiple attempts" says nothing of the `pass@1` beside it."""
     own = f"{draft.metric or ''} {draft.label}"
-    named = {key(each) for each in _COUNTED_METRIC.findall(statement.text)}
+    named = {name_key(each) for each in _COUNTED_METRIC.findall(statement.text)}
     if named - {"pass1"} and statement.facets.get("aggregation") != "mean":
         if mine := _COUNTED_METRIC.search(own):
-            return key(mine[0]) in named - {"pass1"}
+            return name_key(mine[0]) in named - {"pass1"}
         if "pass1" in named:
             return False
     if "pass@1" in statement.text.lower() and re.fullmatch(r"(?i)EM|F1|rating|percentile", draft.metric or ""):
         return False
     if statement.further:
-        return "multiple" in words(own) or bool(statement.values)
+        return "multiple" in name_words(own) or bool(statement.values)
     return True
 
 
@@ -65,7 +67,7 @@ def precedence(near: Nearness, statement: Statement) -> tuple[int, ...]:
     )
 
 
-def agreed(stated: list[Facets]) -> Facets:
+def undisputed_facets(stated: list[Facets]) -> Facets:
     merged: Facets = {}
     disputed = set()
     for facets in stated:

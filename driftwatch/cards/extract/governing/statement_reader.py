@@ -5,15 +5,15 @@ import re
 from dataclasses import replace
 
 from driftwatch.cards import sentences as kinds
-from driftwatch.cards.extract.card_models import Models, variant_of
+from driftwatch.cards.extract.card_models import CardModels, variant_of
 from driftwatch.cards.extract.footnote_marks import named_marker
 from driftwatch.cards.extract.governing.links import method_links
 from driftwatch.cards.extract.governing.scopes import (
     CONDITION,
     FURTHER_SCORE,
     KIND_OF_TASK,
-    OF_SOME,
     SUBJECT,
+    UNSPECIFIED_SUBSET,
     VARIANT,
     party_in,
     variant_in,
@@ -21,19 +21,19 @@ from driftwatch.cards.extract.governing.scopes import (
 from driftwatch.cards.extract.governing.sentence_parts import (
     REST,
     bracketed_settings,
-    conditions,
-    echoed,
-    respectively,
-    restated,
-    spelled_out,
+    echoed_count,
+    expand_ellipsis,
+    read_respectively,
+    restated_value,
     split_clauses,
+    split_condition,
     split_exception,
 )
 from driftwatch.cards.extract.governing.statements import Statement
-from driftwatch.cards.extract.governing.weights import Weight, reports, weigh
+from driftwatch.cards.extract.governing.weights import Weight, reports_scores, weigh
 from driftwatch.cards.extract.table_mentions import tables_in
 from driftwatch.cards.facets import Facets, find_phrases, read_facets, says_averaged
-from driftwatch.cards.names import Benchmarks, fields_in, key
+from driftwatch.cards.names import Benchmarks, domains_in, name_key
 from driftwatch.documents.document import Link
 
 _NEW_TOPIC = re.compile(
@@ -45,7 +45,7 @@ _LONGEST_SENTENCE = 3000
 
 
 class StatementReader:
-    def __init__(self, benchmarks: Benchmarks, models: Models, scores: set[float]) -> None:
+    def __init__(self, benchmarks: Benchmarks, models: CardModels, scores: set[float]) -> None:
         self._benchmarks, self._models, self._scores = benchmarks, models, scores
 
     def named_in(self, text: str) -> frozenset[str]:
@@ -98,12 +98,12 @@ class StatementReader:
         whole = self._statement(sentence, sentence, block, links)
         if whole.weight is Weight.NEVER:
             return [whole]
-        if listed := respectively(sentence, self._benchmarks):
+        if listed := read_respectively(sentence, self._benchmarks):
             return [
                 replace(whole, weight=Weight.FACET, facets=facets, benchmarks=self.named_in(name))
                 for name, facets in listed
             ]
-        given, rest = conditions(sentence, self._benchmarks)
+        given, rest = split_condition(sentence, self._benchmarks)
         parts = self._read_parts(rest, self._statement(sentence, rest, block, links)) if given else []
         if any(each.facets or each.weight >= Weight.METHOD for each in parts):
             return [replace(each, text=each.text if each.text in sentence else sentence, given=given) for each in parts]
@@ -116,12 +116,12 @@ class StatementReader:
         rule, exception = split_exception(rest, self._benchmarks)
         if exception and self.named_in(exception):
             stated = self._part(whole, exception, exception)
-            if not stated.facets and (facets := restated(exception, read_facets(rule))):
+            if not stated.facets and (facets := restated_value(exception, read_facets(rule))):
                 stated = replace(stated, facets=facets, weight=Weight.FACET)
             found += [stated] if stated.facets or re.search(r"\b(?:which|where)\b", exception) else []
             text = rule if stated.facets and rule in sentence else sentence
             return [*found, replace(self._statement(text, rule, block, links), excepted=stated.benchmarks)]
-        clauses = split_clauses(spelled := spelled_out(rule), self._subject_at)
+        clauses = split_clauses(spelled := expand_ellipsis(rule), self._subject_at)
         if len(clauses) > 1:
             parts = [self._part(whole, clause, clause) for clause in clauses]
             if self._subject_at(clauses[0]) is None:
@@ -142,9 +142,9 @@ class StatementReader:
 
     def _completed(self, part: Statement, before: Facets, sentence: str) -> Statement:
         """With what the clause leaves to the one before it, or to the whole sentence."""
-        facets = part.facets or restated(part.text, before)
+        facets = part.facets or restated_value(part.text, before)
         if facets.keys() <= {"samples"}:
-            facets = echoed(part.text, before, self._benchmarks) or facets
+            facets = echoed_count(part.text, before, self._benchmarks) or facets
         if facets.get("samples", 1) != 1 and "aggregation" not in facets and says_averaged(sentence):
             facets = facets if "aggregation" in before else {**facets, "aggregation": "mean"}
         return replace(part, facets=facets, weight=Weight.FACET) if facets else part
@@ -169,18 +169,18 @@ class StatementReader:
         starts += [each.start() for each in VARIANT.finditer(text) if variant_of(each[0])]
         starts += [each.start() for each in re.finditer(r"\bfor (?:(?:pre|post)-trained|[Pp]ass@\d)", text)]
         starts += [each.start() for each in REST.finditer(text)]
-        starts += [each.start(1) for each in KIND_OF_TASK.finditer(text) if fields_in(each[1])]
+        starts += [each.start(1) for each in KIND_OF_TASK.finditer(text) if domains_in(each[1])]
         return min(starts, default=None)
 
     def _statement(self, text: str, read: str, block: int, links: tuple[str, ...]) -> Statement:
         """`read` is the part of the text that decides its scope and facets."""
         facets = read_facets(read)
         values = self._quoted(read)
-        if OF_SOME.search(read):
+        if UNSPECIFIED_SUBSET.search(read):
             facets = {}
-        if facets.keys() <= _ALSO_FEATURES and not values and not reports(read) and not named_marker(read):
+        if facets.keys() <= _ALSO_FEATURES and not values and not reports_scores(read) and not named_marker(read):
             facets = {}
-        weight = weigh(read, bool(facets) or (len(find_phrases(read)) > 1 and reports(read)), bool(values))
+        weight = weigh(read, bool(facets) or (len(find_phrases(read)) > 1 and reports_scores(read)), bool(values))
         if weight is Weight.NEVER:
             return Statement(text, block, weight, benchmarks=self.named_in(read) if links else frozenset(), links=links)
         mode = None
@@ -199,13 +199,13 @@ class StatementReader:
         models = frozenset() if party in ("all", "rivals") and not re.search(r"(?i)\ball \S*\d", read) else models
         return Statement(
             text, block, weight, facets, benchmarks, frozenset(), models, party, variant_in(read), mode, values,
-            named_marker(read), links, universal, fields_in(" ".join(KIND_OF_TASK.findall(read))),
+            named_marker(read), links, universal, domains_in(" ".join(KIND_OF_TASK.findall(read))),
         )  # fmt: skip
 
     def _unknown_subject(self, text: str) -> frozenset[str]:
         """What is said of a name that no table has, or of a misspelt one, must not be taken to hold for all."""
         name = next(filter(None, found.groups())) if (found := SUBJECT.match(text)) else ""
-        is_ours = key(name) in key(self._models.subject) or variant_of(name) or fields_in(name)
+        is_ours = name_key(name) in name_key(self._models.subject) or variant_of(name) or domains_in(name)
         if len(re.findall("[A-Z]", name)) < 2 or is_ours or re.match(r"(?:All|The|Our|These|Other)\b", name):
             return frozenset()
         return frozenset({self._benchmarks.closest(name)})

@@ -36,7 +36,7 @@ def weigh(text: str, states_facet: bool, quotes_score: bool) -> Weight:
     return Weight.MAYBE if kinds.MAYBE_METHOD.search(text) else Weight.PLAIN
 
 
-def reports(text: str) -> bool:
+def reports_scores(text: str) -> bool:
     """Tools and thinking modes are also features to advertise, so a sentence must tie them to the scores."""
     if re.search(r"(?i)\b(?:supports?|offers?|features?|can(?! be found)|able to|excels?|capabilit\w+ of)\b", text):
         return False

@@ -7,7 +7,7 @@ from statistics import fmean
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.table_shape import LabelLine, TablePart
 from driftwatch.cards.extract.tables.vocabulary import SUB_TASK, names_other_quantity, role_of
-from driftwatch.cards.names import Benchmarks, key, model_likeness, word_set, words
+from driftwatch.cards.names import Benchmarks, model_likeness, name_key, name_words, word_set
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +114,9 @@ def _share(line: LabelLine, scores: list[float], role: str) -> float:
 def _model_score(name: str, subject: str, benchmarks: Benchmarks) -> float:
     if benchmarks.likeness(name) >= 0.9:
         return 0
-    in_title = len(key(name)) > 2 and (set(words(name)) <= set(words(subject)) or words(name)[:1] == words(subject)[:1])
+    in_title = len(name_key(name)) > 2 and (
+        set(name_words(name)) <= set(name_words(subject)) or name_words(name)[:1] == name_words(subject)[:1]
+    )
     return max(model_likeness(name), 0.5 if in_title and role_of(name) is None else 0)
 
 

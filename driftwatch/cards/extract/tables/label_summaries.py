@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from driftwatch.cards.extract.footnote_marks import canonical
+from driftwatch.cards.extract.footnote_marks import canonical_marker
 from driftwatch.cards.extract.tables.axes import Axes, is_aside, is_sub_task, names_in
 from driftwatch.cards.extract.tables.cell_scores import is_blank
 from driftwatch.cards.extract.tables.labels import AxisLabel, read_label, without_category
@@ -13,14 +13,14 @@ from driftwatch.cards.extract.tables.setting_columns import read_setting
 from driftwatch.cards.extract.tables.table_shape import EMPTY, LabelLine, TablePart
 from driftwatch.cards.extract.tables.vocabulary import MODEL_GROUP, names_other_quantity
 from driftwatch.cards.facets import Facets, add_facets, read_facets, read_label_word
-from driftwatch.cards.names import Benchmarks, key, model_likeness, word_set
+from driftwatch.cards.names import Benchmarks, model_likeness, name_key, word_set
 from driftwatch.documents.document import Cell, Link
 
 _SIZE_CLASS = re.compile(r"(?i)(?:similar|same|small(?:er)?|larger?|comparable|\d+x)[ -](?:size[ds]?|scale)")
 
 
 @dataclass(slots=True)
-class Edge:
+class LabelSummary:
     """All that the labels of one row or column say."""
 
     model: list[str] = field(default_factory=list)
@@ -38,9 +38,11 @@ class Edge:
     not_scores: bool = False
 
 
-def read_edges(part: TablePart, axes: Axes, benchmarks: Benchmarks) -> tuple[dict[int, Edge], dict[int, Edge]]:
+def summarise_labels(
+    part: TablePart, axes: Axes, benchmarks: Benchmarks
+) -> tuple[dict[int, LabelSummary], dict[int, LabelSummary]]:
     """Those of the rows, and those of the columns."""
-    reader = _EdgeReader(part, axes, benchmarks)
+    reader = _LabelReader(part, axes, benchmarks)
     rows = {row: reader.read(part.row_lines, row) for row in dict.fromkeys(row for row, _ in part.cells)}
     columns = {each: reader.read(part.column_lines, each) for each in dict.fromkeys(each for _, each in part.cells)}
     for row, edge in rows.items():
@@ -53,19 +55,19 @@ def read_edges(part: TablePart, axes: Axes, benchmarks: Benchmarks) -> tuple[dic
 
 
 @dataclass(frozen=True)
-class _EdgeReader:
+class _LabelReader:
     part: TablePart
     axes: Axes
     benchmarks: Benchmarks
 
-    def read(self, lines: list[LabelLine], index: int) -> Edge:
-        edge = Edge()
+    def read(self, lines: list[LabelLine], index: int) -> LabelSummary:
+        edge = LabelSummary()
         for line in lines:
             cell = line.cells.get(index, EMPTY)
             if is_blank(cell.text) and not cell.markers:
                 continue
             label = read_label(without_category(cell.text) if line is self.axes.benchmark_line else cell.text)
-            edge.markers += [*map(canonical, cell.markers), *label.markers]
+            edge.markers += [*map(canonical_marker, cell.markers), *label.markers]
             if any(line is each for each in self.axes.model_lines):
                 self._add_model(edge, label)
             elif line is self.axes.benchmark_line:
@@ -83,7 +85,7 @@ class _EdgeReader:
             return bool(re.search(r"(?i)\b(?:length|tokens|cost|latency)\)?$", label.name))
         return names_other_quantity(label.text) and not (label.metric and not names_other_quantity(label.name))
 
-    def _add_model(self, edge: Edge, label: AxisLabel) -> None:
+    def _add_model(self, edge: LabelSummary, label: AxisLabel) -> None:
         if not label.name:
             _add_settings(edge, label)
             return
@@ -100,22 +102,22 @@ class _EdgeReader:
             edge.not_scores = True
         elif edge.model and is_sub_task(label.name):
             edge.parts.append(label.name)
-        elif not edge.model or key(label.text) != key(edge.model[-1]):
+        elif not edge.model or name_key(label.text) != name_key(edge.model[-1]):
             # A group's name is often repeated in its members: `Acme` over `Acme 2`.
-            edge.model = [name for name in edge.model if key(name) not in key(label.text)] + [label.text]
+            edge.model = [name for name in edge.model if name_key(name) not in name_key(label.text)] + [label.text]
             if level := re.search(r"(?i)[a-z\d][ -]((?:x|extra )?high|low)$| (thinking)$", label.text):
                 edge.facets.setdefault("reasoning_effort", (level[1] or level[2]).lower())
 
-    def _add_other(self, edge: Edge, label: AxisLabel, line: LabelLine) -> None:
+    def _add_other(self, edge: LabelSummary, label: AxisLabel, line: LabelLine) -> None:
         if line.leading and line.heading and len(label.text) < 25:
             edge.asides.append(label.text)
         is_header = any(line is each for each in self.part.column_lines)
         if not line.leading or (line.role is None and is_aside(line) and not is_header):
             return
-        if line.role == "category" and key(label.text) == "tools":
+        if line.role == "category" and name_key(label.text) == "tools":
             label = AxisLabel(label.text, label.text)
         _add_settings(edge, label)
-        if not label.name or (edge.benchmark and key(label.name) == key(edge.benchmark.name)):
+        if not label.name or (edge.benchmark and name_key(label.name) == name_key(edge.benchmark.name)):
             return
         if label.name.lower() in word_set("languages") and self._lists_languages(line, label):
             edge.facets.setdefault("test_set", label.name)
@@ -140,10 +142,10 @@ class _EdgeReader:
         lines = self.part.column_lines if is_header else self.part.row_lines
         return any(line is self.axes.benchmark_line for line in lines)
 
-    def add_band(self, edge: Edge, cell: Cell) -> None:
+    def add_band(self, edge: LabelSummary, cell: Cell) -> None:
         label = read_label(cell.text)
-        edge.markers += [*map(canonical, cell.markers), *label.markers]
-        add_facets(edge.facets, {} if key(label.text) == "tools" else label.facets)
+        edge.markers += [*map(canonical_marker, cell.markers), *label.markers]
+        add_facets(edge.facets, {} if name_key(label.text) == "tools" else label.facets)
         edge.groups += [label.text] if label.text else []
         if self.axes.benchmark_line is None and self.benchmarks.likeness(label.name):
             edge.benchmark = label
@@ -151,12 +153,12 @@ class _EdgeReader:
             edge.model = [label.text]
 
 
-def _add_settings(edge: Edge, label: AxisLabel) -> None:
+def _add_settings(edge: LabelSummary, label: AxisLabel) -> None:
     add_facets(edge.facets, label.facets)
     edge.metrics += [label.metric] if label.metric else []
 
 
-def _add_attribute(edge: Edge, line: LabelLine, cell: Cell) -> None:
+def _add_attribute(edge: LabelSummary, line: LabelLine, cell: Cell) -> None:
     text = read_label(cell.text).text
     if line.role == "size":
         edge.size = text
@@ -178,7 +180,7 @@ def _add_attribute(edge: Edge, line: LabelLine, cell: Cell) -> None:
         edge.notes += [] if stated else [f"{line.heading}: {text}"]
 
 
-def _continue_benchmarks(edges: list[Edge]) -> None:
+def _continue_benchmarks(edges: list[LabelSummary]) -> None:
     """A label that is only a metric or a setting, as `maj@8` after `MATH` is, goes on with the benchmark before it."""
     for before, edge in pairwise(edges):
         own, known = edge.benchmark, before.benchmark
@@ -186,7 +188,7 @@ def _continue_benchmarks(edges: list[Edge]) -> None:
             edge.benchmark = replace(own, name=known.name)
 
 
-def _name_modes(edges: list[Edge]) -> None:
+def _name_modes(edges: list[LabelSummary]) -> None:
     """`Acme-Thinking` is only a name, unless `Acme-NonThinking` stands beside it."""
     if any(edge.model and edge.facets.get("reasoning_effort") == "non-thinking" for edge in edges):
         for edge in edges:
@@ -194,7 +196,7 @@ def _name_modes(edges: list[Edge]) -> None:
                 edge.facets.setdefault("reasoning_effort", "thinking")
 
 
-def _add_sizes(edges: list[Edge]) -> None:
+def _add_sizes(edges: list[LabelSummary]) -> None:
     """Where a table lists one name several times, its size or another column tells the rows apart."""
     sizes = Counter(name for name, _ in {(" ".join(edge.model), edge.size) for edge in edges})
     for edge in edges:

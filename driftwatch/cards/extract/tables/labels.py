@@ -26,7 +26,7 @@ _CATEGORY = re.compile(
 )
 _METRIC_FIRST = re.compile(rf"(?P<metric>{METRIC}) (?:on |\()(?P<name>[^()]+)\)?", re.IGNORECASE)
 _WITH_SPLIT = re.compile(r"(.+) (20\d\d-\d\d-\d\d|val|test|dev|testmini|test-dev)")
-_EDGES = " ,;:/-–—|_"
+_PUNCTUATION = " ,;:/-–—|_"
 _LONGEST_LABEL = 300
 
 
@@ -40,7 +40,7 @@ class AxisLabel:
     markers: tuple[str, ...] = ()
 
 
-def one_name(text: str) -> str:
+def clean_label(text: str) -> str:
     text = re.sub(r"^\[([^\[\]]+)\]\[[^\[\]]*\]", r"\1", text)  # a link whose target the card never defines
     return " ".join(_DECORATION.sub("", _CITATION.sub("", _DECORATION.sub("", text))).split())
 
@@ -63,7 +63,7 @@ def read_label(printed: str) -> AxisLabel:
     printed = re.sub(r"^@(?=\d+$)", "pass@", printed).removeprefix("+") if re.match(r"@|\+\w+@", printed) else printed
     marked = [split_markers(line) for line in printed[:_LONGEST_LABEL].split("\n")]
     lines = _without_description([line for line, _ in marked])
-    text = one_name(" ".join(lines))
+    text = clean_label(" ".join(lines))
     facets = read_facets(text)
     metrics: list[str] = []
 
@@ -71,7 +71,7 @@ def read_label(printed: str) -> AxisLabel:
         if stated := read_label_word(piece.strip()):
             facets.update(stated)
             return ""
-        rest = _METRIC.sub("", _without_phrases(piece)).strip(_EDGES)
+        rest = _METRIC.sub("", _without_phrases(piece)).strip(_PUNCTUATION)
         if len(rest.split()) > 1 and not find_phrases(piece) and "@" not in piece:
             return piece
         metrics.extend(found[0] for found in _METRIC.finditer(piece))
@@ -92,10 +92,10 @@ def read_label(printed: str) -> AxisLabel:
     if len(lines) > 1 and (stated := read_label_word(lines[-1].strip())):
         facets.update(stated)
         lines.pop()
-    name = _BRACKET.sub(shorten, one_name(" ".join(lines)))
-    name = re.sub(r"\bUI:", "", _without_phrases(name)).strip(_EDGES)
+    name = _BRACKET.sub(shorten, clean_label(" ".join(lines)))
+    name = re.sub(r"\bUI:", "", _without_phrases(name)).strip(_PUNCTUATION)
     if last := _LAST_METRIC.search(name):
-        metrics.insert(0, last[0].strip(_EDGES))
+        metrics.insert(0, last[0].strip(_PUNCTUATION))
         name = name[: last.start()]
     if (turned := _METRIC_FIRST.fullmatch(name)) and _is_known(turned["name"]):
         name, metrics = turned["name"], [turned["metric"], *metrics]
@@ -103,7 +103,7 @@ def read_label(printed: str) -> AxisLabel:
         name, facets["test_set"] = split[1], split[2]
     if stated := read_label_word(name):
         facets, name = {**facets, **stated}, ""
-    name = " ".join(name.split()).strip(_EDGES)
+    name = " ".join(name.split()).strip(_PUNCTUATION)
     name = name[1:-1] if re.fullmatch(r"\([^()]*\)", name) else name
     metric = None if GENERIC.fullmatch(text) else " ".join(each.strip() for each in metrics) or None
     marks = tuple(mark for _, found in marked for mark in found)

@@ -7,7 +7,7 @@ from driftwatch.cards.extract.tables.cell_scores import is_blank
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.vocabulary import role_of
 from driftwatch.cards.facet_patterns import NUMBER_WORDS
-from driftwatch.cards.facets import NAMES, Facets, add_facets, read_facets, read_label_word
+from driftwatch.cards.facets import FACET_NAMES, Facets, add_facets, read_facets, read_label_word
 from driftwatch.cards.names import Benchmarks
 from driftwatch.documents.document import Table
 
@@ -53,6 +53,6 @@ def read_settings_table(table: Table, benchmarks: Benchmarks) -> Iterator[tuple[
         cells = [(role, " ".join(cell.text.split())) for role, cell in zip(roles, row, strict=True)]
         for role, text in cells:
             if not is_blank(text) and (role != "test_set" or "test_set" in read_label_word(text)):
-                add_facets(facets, read_setting(role, text) if role and role in NAMES else read_facets(text))
+                add_facets(facets, read_setting(role, text) if role and role in FACET_NAMES else read_facets(text))
         if label.name and (facets or {"setting", "metric"} & set(roles)):
             yield label.name, " | ".join(text for _, text in cells if text), facets

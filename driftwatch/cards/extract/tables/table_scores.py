@@ -3,17 +3,17 @@
 import re
 from dataclasses import dataclass, replace
 
-from driftwatch.cards.extract.footnote_marks import canonical
+from driftwatch.cards.extract.footnote_marks import canonical_marker
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.axes import Axes, find_axes, is_sub_task, names_in
 from driftwatch.cards.extract.tables.cell_scores import PrintedScore, read_scores
-from driftwatch.cards.extract.tables.label_summaries import Edge, read_edges
+from driftwatch.cards.extract.tables.label_summaries import LabelSummary, summarise_labels
 from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
 from driftwatch.cards.extract.tables.slots import slot_facets, slot_names
 from driftwatch.cards.extract.tables.table_shape import EMPTY, TablePart, split_table
 from driftwatch.cards.extract.tables.vocabulary import GENERIC, SUMMARY, names_other_quantity, role_of
-from driftwatch.cards.facets import add_facets, read_facets, without
-from driftwatch.cards.names import Benchmarks, key, word_set
+from driftwatch.cards.facets import add_facets, read_facets, without_facets
+from driftwatch.cards.names import Benchmarks, name_key, word_set
 from driftwatch.documents.document import Cell, Table
 
 _TOOL = re.compile(r"(?i)python|search|browsing|code")
@@ -26,7 +26,7 @@ _OF_TRAINING = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Surroundings:
+class TableContext:
     """What the text around a table supplies where the table itself is silent."""
 
     model: str
@@ -41,7 +41,7 @@ class Surroundings:
     """It is introduced as a table of prices, speeds or training data."""
 
 
-def read_table(table: Table, block: int, around: Surroundings, benchmarks: Benchmarks) -> list[RawScore]:
+def read_table(table: Table, block: int, around: TableContext, benchmarks: Benchmarks) -> list[RawScore]:
     drafts = []
     for part in split_table(table, benchmarks):
         if part.cells:
@@ -50,10 +50,10 @@ def read_table(table: Table, block: int, around: Surroundings, benchmarks: Bench
 
 
 class _PartReader:
-    def __init__(self, part: TablePart, around: Surroundings, benchmarks: Benchmarks) -> None:
+    def __init__(self, part: TablePart, around: TableContext, benchmarks: Benchmarks) -> None:
         self.part, self.around, self.benchmarks = part, around, benchmarks
         self.axes: Axes = find_axes(part, benchmarks, around.model)
-        self.rows, self.columns = read_edges(part, self.axes, benchmarks)
+        self.rows, self.columns = summarise_labels(part, self.axes, benchmarks)
         self.suite = self._suite()
 
     def read(self, table: Table, block: int) -> list[RawScore]:
@@ -71,7 +71,7 @@ class _PartReader:
         _set_apart(drafts)
         return drafts if self._are_scores(drafts) else []
 
-    def _earnings(self, cell: Cell, edges: tuple[Edge, Edge]) -> tuple[PrintedScore, ...]:
+    def _earnings(self, cell: Cell, edges: tuple[LabelSummary, LabelSummary]) -> tuple[PrintedScore, ...]:
         """Dollars are a price, but for the few benchmarks that are scored in them."""
         names = [edge.benchmark.name for edge in edges if edge.benchmark]
         is_score = cell.text.startswith("$") and any(re.match(r"(?i)vending|swe-?lancer", name) for name in names)
@@ -120,7 +120,7 @@ class _PartReader:
         return self.around.benchmark if has_parts else ""
 
     def _complete(
-        self, draft: RawScore, edges: tuple[Edge, Edge], cell: Cell, score: PrintedScore, slots: int
+        self, draft: RawScore, edges: tuple[LabelSummary, LabelSummary], cell: Cell, score: PrintedScore, slots: int
     ) -> RawScore | None:
         label = next((edge.benchmark for edge in edges if edge.benchmark), AxisLabel(""))
         draft.model = " ".join(name for edge in edges for name in edge.model)
@@ -148,7 +148,7 @@ class _PartReader:
         draft.metric = remark.metric or " ".join(dict.fromkeys(metrics)) or self._corner_metric()
         add_facets(draft.facets, read_facets(draft.metric or "") if slots > 1 else {})
         for edge in edges:
-            add_facets(draft.facets, without(edge.facets, draft.foreign))
+            add_facets(draft.facets, without_facets(edge.facets, draft.foreign))
         for text in (self.part.corner, self.part.title.text):
             add_facets(draft.facets, read_facets(text))
         self._name_benchmark(draft, name, parts)
@@ -157,7 +157,7 @@ class _PartReader:
         draft.group = " / ".join(group for edge in edges for group in edge.groups)
         draft.notes = [note for edge in edges for note in edge.notes]
         draft.links = (*cell.links, *(link for edge in edges for link in edge.links))
-        draft.cell_markers = (*map(canonical, cell.markers), *score.markers)
+        draft.cell_markers = (*map(canonical_marker, cell.markers), *score.markers)
         draft.markers = (*(mark for edge in edges for mark in edge.markers), *self._table_markers())
         errors = [each.value for edge in edges for each in read_scores(edge.error.lstrip("± "))]
         draft.error = score.error if score.error is not None else next(iter(errors), None)
@@ -170,12 +170,12 @@ class _PartReader:
         return any(GENERIC.fullmatch(cell.text) for line in self.axes.model_lines for cell in line.cells.values())
 
     def _table_markers(self) -> list[str]:
-        return [canonical(mark) for cell in (self.part.title, *self.part.corners) for mark in _markers(cell)]
+        return [canonical_marker(mark) for cell in (self.part.title, *self.part.corners) for mark in _markers(cell)]
 
     def _name_benchmark(self, draft: RawScore, name: str, parts: list[str]) -> None:
         if not name:
             draft.benchmark = self.suite or self.around.benchmark or draft.metric or ""
-        elif not self.suite or key(self.suite) == key(name):
+        elif not self.suite or name_key(self.suite) == name_key(name):
             draft.benchmark = name
         elif SUMMARY.fullmatch(name):
             draft.benchmark, draft.metric = self.suite, draft.metric or name
@@ -200,7 +200,7 @@ def _set_apart(drafts: list[RawScore]) -> None:
         if len(group) == 2:
             plain, marked = sorted(group, key=lambda draft: len(draft.facets))
             if plain.facets.items() < marked.facets.items() and plain.metric == marked.metric:
-                plain.foreign |= without(marked.facets, plain.facets)
+                plain.foreign |= without_facets(marked.facets, plain.facets)
 
 
 def _markers(cell: Cell) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from driftwatch.cards.extract.tables.cell_scores import is_blank, read_scores
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.stacked_rows import unstacked
 from driftwatch.cards.extract.tables.vocabulary import names_other_quantity, role_of
-from driftwatch.cards.names import Benchmarks, key, model_likeness
+from driftwatch.cards.names import Benchmarks, model_likeness, name_key
 from driftwatch.documents.document import Cell, Table
 
 CellRow = tuple[Cell, ...]
@@ -47,14 +47,14 @@ def note_rows(table: Table) -> list[Cell]:
     """Last rows that hold a note in place of data."""
     notes: list[Cell] = []
     for row in reversed(table.rows[2:]):
-        cell = band(row)
+        cell = band_label(row)
         if cell is None or not (leading_marker(cell.text)[0] or len(cell.text.split()) > 5):
             break
         notes.insert(0, cell)
     return notes
 
 
-def band(row: CellRow) -> Cell | None:
+def band_label(row: CellRow) -> Cell | None:
     """The one text of a row that labels the rows under it."""
     filled = [cell for cell in row if cell.text]
     alone = len(row) > 1 and len({cell.text for cell in filled}) == 1 and not read_scores(filled[0].text)
@@ -71,7 +71,7 @@ def split_table(table: Table, benchmarks: Benchmarks) -> list[TablePart]:
     header: list[CellRow] = []
     title = EMPTY
     while rows:
-        if len(rows) > 2 and (cell := band(rows[0])) and (rows[0][0].text and not _has_scores(rows[1])):
+        if len(rows) > 2 and (cell := band_label(rows[0])) and (rows[0][0].text and not _has_scores(rows[1])):
             title, rows, declared = cell, rows[1:], max(0, declared - 1)
         head = _header_size(rows, declared, benchmarks)
         end = next((index for index in range(head + 1, len(rows)) if _starts_again(rows, index, benchmarks)), len(rows))
@@ -99,7 +99,7 @@ def _header_size(rows: list[CellRow], declared: int, benchmarks: Benchmarks) -> 
     size = 1
     while size < len(rows) - 1 and size < 5:
         row = rows[size]
-        if band(row) and (row[0].text or size >= declared):
+        if band_label(row) and (row[0].text or size >= declared):
             break
         if _has_decimals(row) or (_has_scores(row) and size >= declared):
             break
@@ -116,11 +116,13 @@ def _starts_again(rows: list[CellRow], index: int, benchmarks: Benchmarks) -> bo
     """A second header in the middle of the table, or the title just above one."""
     if not _has_scores(rows[index - 1]) or index + 1 >= len(rows):
         return False
-    row = rows[index + 1] if band(rows[index]) else rows[index]
+    row = rows[index + 1] if band_label(rows[index]) else rows[index]
     names = [cell.text for cell in row[1:] if not is_blank(cell.text) and not cell.continued]
     if _has_scores(row) or not names or row is rows[-1]:
         return False
-    if role_of(row[0].text) in ("model", "benchmark") or (row[0].text and key(row[0].text) == key(rows[0][0].text)):
+    if role_of(row[0].text) in ("model", "benchmark") or (
+        row[0].text and name_key(row[0].text) == name_key(rows[0][0].text)
+    ):
         return True
     return len(names) > 1 and all(benchmarks.likeness(name) >= 0.9 for name in names)
 
@@ -131,7 +133,7 @@ def _part(title: Cell, head: list[CellRow], body: list[CellRow], benchmarks: Ben
     # Among other benchmarks, one without scores is an empty row. Among models, it heads them.
     lists_models = any(_has_scores(row) and model_likeness(row[0].text) >= 0.6 for row in body)
     for index, row in enumerate(body):
-        if (cell := band(row)) and (lists_models or row[-1].text or not benchmarks.knows(cell.text)):
+        if (cell := band_label(row)) and (lists_models or row[-1].text or not benchmarks.knows(cell.text)):
             current = cell
         else:
             bands[index], data[index] = current, row
