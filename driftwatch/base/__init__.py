@@ -1,1 +1,1 @@
-"""What every layer needs: errors, text, files, HTTP, secrets, the clock and progress."""
+"""Utilities for every layer: errors, text, files, secrets, templates, the clock and progress."""

@@ -1,4 +1,4 @@
-"""The time, handed in so that the demo and the tests can play weeks in seconds."""
+"""The clock. It is passed as a parameter, so that the demo and the tests can simulate weeks."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime

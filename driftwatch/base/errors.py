@@ -1,4 +1,4 @@
-"""Failures that are not bugs, and the exit code of each."""
+"""The errors that are not bugs, and the exit code of each."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -16,19 +16,19 @@ _PRECEDENCE = (Exit.BUG, Exit.BAD_INPUT, Exit.UNAVAILABLE, Exit.FINDING)
 
 
 def worst_exit(codes: Iterable[Exit]) -> Exit:
-    """The code that wins where several apply."""
+    """Return the exit code that takes precedence."""
     present = set(codes)
     return next((code for code in _PRECEDENCE if code in present), Exit.OK)
 
 
 def _without_key(where: str | None) -> str | None:
-    """Of `FILE:LINE: KEY`, the file and line. The key can be a private name, such as a slice's."""
+    """Return the file and line of `FILE:LINE: KEY`. The key can be a private name, such as a slice's."""
     file = (where or "").partition(": ")[0]
     return file if file.rpartition(":")[2].isdigit() else where
 
 
 class DriftwatchError(Exception):
-    """A failure told as "where: what. Fix", for a person to act on."""
+    """An error for a person to act on. It prints as "where: problem. Fix"."""
 
     exit = Exit.BUG
 
@@ -37,9 +37,9 @@ class DriftwatchError(Exception):
         self.where = None if where is None else str(where)
         self.fix = fix
         self.place = _without_key(place or self.where)
-        """For readers who may not see the text. It is given only where `problem` lists several places."""
-        told = f"{self.where}: {problem}" if self.where else problem
-        super().__init__(f"{told.rstrip('.')}. {fix}" if fix else told)
+        """The location without any key, for readers who may not see the message. Pass it if `problem` lists several."""
+        message = f"{self.where}: {problem}" if self.where else problem
+        super().__init__(f"{message.rstrip('.')}. {fix}" if fix else message)
 
 
 class InputError(DriftwatchError):
@@ -55,4 +55,4 @@ class Unavailable(DriftwatchError):
 
 
 class CapReached(Unavailable):
-    """A spending cap stopped the work. That is our own setting, and no outage."""
+    """A spending cap stopped the work. The cause is our own setting, not an outage."""

@@ -1,4 +1,4 @@
-"""Reading within a limit, writing whole or not at all, and naming bytes by hash."""
+"""Reads files within a size limit, writes them atomically, and hashes values."""
 
 import hashlib
 import json
@@ -19,13 +19,13 @@ def sha256(data: bytes) -> str:
 
 
 def canonical_json(value: object) -> bytes:
-    """The one spelling of a value that digests are taken of. It can never change."""
+    """Return the JSON that digests are taken of. Its spelling can never change."""
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
 
 
 @contextmanager
 def reading(path: Path, limit: int, *, shown: object = None) -> Iterator[BinaryIO]:
-    """The file, unless its stated size is past the limit. `shown` is its name in errors, where that is not `path`."""
+    """Open the file, unless it is larger than `limit` bytes. Errors call it `shown`, if that is given."""
     where = shown or path
     try:
         with path.open("rb") as file:
@@ -83,7 +83,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 def cache_folder() -> Path:
-    """Where this user's downloads and build products live, for all workspaces."""
+    """Return the folder of this user's downloads and built sandboxes, which all workspaces share."""
     if chosen := os.environ.get("DRIFTWATCH_CACHE"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftwatch"

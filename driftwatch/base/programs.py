@@ -1,4 +1,4 @@
-"""Finding and ending the programs that driftwatch.yaml names."""
+"""Finds and ends the programs that driftwatch.yaml names."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ from driftwatch.base.errors import InputError
 
 
 def find_program(program: str, folder: Path, *, where: str) -> str:
-    """Its absolute path. A bare name is looked for on PATH and then in the folder."""
+    """Return the program's absolute path. A bare name is looked for on PATH, and then in the folder."""
     found = shutil.which(folder / program if os.sep in program or "/" in program else program)
     if not (found := found or shutil.which(folder / program)):
         fix = "Check its path from the workspace, and that it is executable; a script needs its interpreter first."

@@ -1,4 +1,4 @@
-"""Secrets that this process has read, so that no log, store or report repeats them."""
+"""Remembers the secrets that this process has read, so that they can be masked in every output."""
 
 import json
 import threading
@@ -26,7 +26,7 @@ def remember(secret: str) -> str:
 
 
 def remember_url(url: str) -> None:
-    """Show this URL in its masked form from now on. Its values can be ordinary words, so they are not masked alone."""
+    """Mask this URL from now on. Its values may be ordinary words, so they are masked only within the whole URL."""
     global _urls
     if (masked := masked_url(url)) != url and url not in _urls:
         spellings = _urls | {url: masked, json.dumps(url)[1:-1]: json.dumps(masked)[1:-1]}
@@ -34,6 +34,7 @@ def remember_url(url: str) -> None:
 
 
 def redact(text: str) -> str:
+    """Return the text with every remembered secret and URL masked."""
     for url, masked in _urls.items() if "://" in text else ():
         text = text.replace(url, masked)
     for secret in _known:

@@ -1,4 +1,4 @@
-"""Keeping any number of large values in bounded memory, by moving them to a temporary file."""
+"""Keeps any number of large values in bounded memory, by moving them to a temporary file."""
 
 import io
 import pickle
@@ -14,7 +14,7 @@ from driftwatch.base.files import MB
 
 T = TypeVar("T")
 Kept = Callable[[], T]
-"""Returns the value that was kept, or a copy of it."""
+"""A function that returns the kept value, or a copy of it."""
 
 _IN_MEMORY = 16 * MB
 
@@ -29,7 +29,7 @@ class Spill:
         self._file: IO[bytes] | None = None
 
     def keep(self, value: T, size: int) -> Kept[T]:
-        """`size` is about the bytes that the value takes."""
+        """Keep a value that takes about `size` bytes, and return the function that gives it back."""
         with self._lock:
             if size > self._small:
                 self._room -= size
@@ -58,7 +58,7 @@ class Spill:
 
 
 class SpilledFiles(MutableMapping[str, bytes]):
-    """Files by name, of which only the one that is asked for is in memory."""
+    """A mapping of file names to bytes that keeps large contents on disk."""
 
     def __init__(self) -> None:
         self._spill = Spill()

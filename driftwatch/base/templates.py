@@ -1,4 +1,4 @@
-"""Our own templates. In HTML every value is escaped, and nowhere does a control character get through."""
+"""Renders our own templates. Values are escaped in HTML and SVG, and secrets and control characters are removed."""
 
 from collections.abc import Mapping
 from functools import cache

@@ -1,4 +1,4 @@
-"""URLs as others may see them. Any value in a query can be a key, so only known parameters keep theirs."""
+"""Masks URLs for display. Any value in a query can be a key, so only known parameters keep theirs."""
 
 import re
 
@@ -15,13 +15,13 @@ _PART = re.compile(r"(?<=[;?&])[^;?&#]+|(?<=#).+")
 
 
 def masked_url(url: str) -> str:
-    """Without a login, and with `MASK` for each value that is not known to be harmless. A file's path is unchanged."""
+    """Return the URL without its login, and with `MASK` for each value that may be secret. A file path is unchanged."""
     address, rest = _split(url)
     return _LOGIN.sub(r"\1", address) + _PART.sub(lambda part: masked_part(part[0]), rest)
 
 
 def hidden_parts(url: str) -> list[str]:
-    """The `name=value` pairs, and the values without a name, that `masked_url` masks."""
+    """Return the `name=value` pairs, and the values without a name, that `masked_url` masks."""
     return [part for part in _PART.findall(_split(url)[1]) if masked_part(part) != part]
 
 

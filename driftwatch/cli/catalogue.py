@@ -1,4 +1,4 @@
-"""The commands, grouped by job. `--help` reads this alone, so it imports none of them."""
+"""Lists the commands by section. `--help` reads only this, so it imports none of them."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Printing: results to stdout, all else to stderr, and never a secret or a control character."""
+"""Prints results to stdout and everything else to stderr, without secrets or control characters."""
 
 import json
 import sys
@@ -30,13 +30,13 @@ def _showable(text: str, encoding: str | None) -> str:
 
 
 def print_json(fields: Mapping[str, object]) -> None:
-    """Indented only for a terminal: Python indents several times more slowly than it encodes."""
+    """Print a result as JSON. It is indented only for a terminal, since indenting is several times slower."""
     indent = 2 if sys.stdout.isatty() else None
     click.echo(redact(json.dumps({"schema": SCHEMA, **fields}, indent=indent, allow_nan=False)))
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, widest: int = 60) -> None:
-    """Aligned columns, one line a row, so that `grep` works on them."""
+    """Print aligned columns with one line for each row, so that `grep` works on them."""
     lines = [list(header), *([one_line("" if cell is None else str(cell), widest) for cell in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)] for line in lines)

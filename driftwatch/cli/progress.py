@@ -1,4 +1,4 @@
-"""Progress on stderr: bars on a terminal, and only warnings anywhere else."""
+"""Shows progress on stderr: bars on a terminal, and only warnings anywhere else."""
 
 import sys
 import threading

@@ -1,4 +1,4 @@
-"""The `driftwatch` command itself: finds a subcommand, and turns failures into exit codes."""
+"""The `driftwatch` command: finds the subcommand, and turns errors into exit codes."""
 
 import gc
 import importlib
@@ -21,7 +21,7 @@ from driftwatch.cli.catalogue import COMMANDS, SECTIONS
 from driftwatch.cli.output import print_json, warn
 
 INTERRUPTED = 128 + signal.SIGINT
-_MAKE_THEIR_FOLDER = ("init", "demo")
+_CREATE_THE_FOLDER = ("init", "demo")
 
 
 class LazyGroup(click.Group):
@@ -76,7 +76,7 @@ def root(ctx: click.Context, folder: Path | None) -> None:
     if folder is None:
         return
     try:
-        if ctx.invoked_subcommand in _MAKE_THEIR_FOLDER:
+        if ctx.invoked_subcommand in _CREATE_THE_FOLDER:
             folder.mkdir(parents=True, exist_ok=True)
         os.chdir(folder)
     except OSError as error:
@@ -90,7 +90,7 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         error.show(usage := io.StringIO())
         warn(usage.getvalue().rstrip())
-        _tell_programs(error.format_message(), arguments)
+        _print_json_error(error.format_message(), arguments)
         return Exit.BAD_INPUT
     except click.Abort:
         warn("Interrupted. Run the same command within a day to go on from here.")
@@ -104,11 +104,11 @@ def run(arguments: Sequence[str]) -> int:
 
 def _fail(message: str, code: Exit, arguments: Sequence[str]) -> int:
     warn(f"error: {message}")
-    _tell_programs(message, arguments)
+    _print_json_error(message, arguments)
     return code
 
 
-def _tell_programs(message: str, arguments: Sequence[str]) -> None:
+def _print_json_error(message: str, arguments: Sequence[str]) -> None:
     if "--json" in arguments:
         print_json({"error": message})
 

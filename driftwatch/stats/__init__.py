@@ -1,4 +1,8 @@
-"""Pure numbers. docs/scripting.md lists the names here, and docs/checks.md gives their methods."""
+"""Statistics on arrays of item scores, with no file, network or clock. The names below are public API.
+
+A suite's trials form a `series`. `scan` weighs each possible change point, `changes` picks the real ones, `levels`
+estimates the score since the last, and `drift` classifies the movement. docs/checks.md describes the method.
+"""
 
 from driftwatch.stats.drift import Movement, movement
 from driftwatch.stats.paired import compare_paired, holm, mcnemar

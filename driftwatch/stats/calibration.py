@@ -1,4 +1,4 @@
-"""Whether a stated chance of passing comes true that often. All values are fractions from 0 to 1."""
+"""Measures how well stated chances of passing match the pass rates. All values are fractions from 0 to 1."""
 
 from dataclasses import dataclass
 
@@ -30,12 +30,12 @@ class Calibration:
     reference: float
     """The Brier loss of always stating the overall pass rate."""
     gap: float
-    """The mean distance of the bins from the diagonal, by their size: the expected calibration error."""
+    """The expected calibration error: the bins' distance from the diagonal, weighted by their size."""
     bins: tuple[Bin, ...]
 
 
 def calibration(chances: ArrayLike, outcomes: ArrayLike, items: ArrayLike) -> Calibration:
-    """One entry an attempt. A bin's interval counts its different `items`, since repeats are no new evidence."""
+    """Compute the calibration from one entry per attempt. A bin's interval counts distinct `items`, not repeats."""
     stated, passed, of = np.asarray(chances, np.float64), np.asarray(outcomes, np.float64), np.asarray(items)
     if not stated.size or not stated.shape == passed.shape == of.shape:
         raise InputError(f"{stated.size} chances for {passed.size} outcomes", fix="Give one of each for an attempt.")

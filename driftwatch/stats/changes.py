@@ -1,4 +1,4 @@
-"""Where a series really changed, with thresholds set for a year of weekly looks."""
+"""Finds the change points of a series, with thresholds that allow for a year of weekly looks."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -25,7 +25,7 @@ _EPISODE = 3.2
 
 
 def change_tail(alpha: float) -> float:
-    """The chance, on one side, that one split may have of passing for a change."""
+    """Return the one-sided false alarm rate that a single split is allowed."""
     return alpha / 2 / SPLITS_A_YEAR
 
 
@@ -34,7 +34,7 @@ def change_threshold(alpha: float) -> float:
 
 
 def threshold_for(alpha: float, days: ArrayLike, longest: float = _FULL_WINDOW) -> Floats:
-    """The evidence needed at a split with `days` after it, where no split has more than `longest`."""
+    """Return the z value needed at a split with `days` after it, where no split has more than `longest`."""
     shortfall = np.maximum(min(longest, _FULL_WINDOW) / np.asarray(days, dtype=np.float64), 1)
     thresholds: Floats = np.sqrt(change_threshold(alpha) ** 2 + _SHORT_WINDOW_PENALTY * np.log(shortfall))
     return thresholds
@@ -47,11 +47,11 @@ class Changes:
     latest: SplitScan | None
     """The scan of the last stretch, if it has two looks or more."""
     doubt: int | None
-    """The look at which a further change may have begun."""
+    """The look at which a further change may have begun, on evidence that is below the threshold."""
 
 
 def find_changes(series: Series, day_variance: float, alpha: float, *, repeatable: bool) -> Changes:
-    """Binary segmentation. `repeatable` says that no look has shown any noise."""
+    """Find change points by binary segmentation. `repeatable` says that no look has shown any noise."""
     if repeatable and (exact := _exact_changes(series)):
         return exact
     starts, pending, latest = [0], [(0, series.looks)], None
@@ -73,15 +73,15 @@ def find_changes(series: Series, day_variance: float, alpha: float, *, repeatabl
 
 
 def _cut(stretch: Series, found: SplitScan, alpha: float) -> int | None:
-    """The look at which the strongest change begins, if any split passes."""
+    """Return the look at which the strongest change begins, if any split passes its threshold."""
     evidence, days = np.maximum(np.abs(found.level), found.behaviour), stretch.days_from[1:]
     return 1 + int(evidence.argmax()) if (evidence >= threshold_for(alpha, days, days.max())).any() else None
 
 
 def _cut_before_a_recovery(stretch: Series, day_variance: float, alpha: float) -> int | None:
-    """A change that was undone hides from every single split, so the scan is repeated as of its last look.
+    """Find a change that was later undone, which no single split shows, by scanning only up to its last look.
 
-    That is the very test which that look made, so it adds no chance of a false alarm.
+    That repeats the test which was made at that look, so it adds no chance of a false alarm.
     """
     excess, trials = np.cumsum(stretch.residuals.sum(axis=1))[stretch.edges[1:-1] - 1], stretch.edges[1:-1]
     inside = np.maximum(trials - trials[:, None], 0)
@@ -94,7 +94,7 @@ def _cut_before_a_recovery(stretch: Series, day_variance: float, alpha: float) -
 
 
 def _exact_changes(series: Series) -> Changes | None:
-    """Where trials agree item for item, every difference that repeats is a change. None if one did not repeat."""
+    """For a series without noise, take every difference that repeats as a change. Return None if one did not repeat."""
     # An item that was missing stays as it was last seen, so that a change across an outage is a flip too.
     seen_in = np.where(series.counts > 0, np.arange(series.looks)[:, None], series.first_looks)
     last_seen = np.take_along_axis(series.means, np.maximum.accumulate(seen_in, axis=0), axis=0)

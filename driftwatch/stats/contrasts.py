@@ -1,4 +1,4 @@
-"""Weighted sums of the scores of several runs, with intervals; and the weights that make them Shapley values."""
+"""Weighted sums of several runs' scores with their intervals, and the weights that make them Shapley values."""
 
 import math
 from collections import defaultdict
@@ -26,14 +26,14 @@ class ScoredRun:
 
 
 class Effect(NamedTuple):
-    """In points."""
+    """A difference of scores with its interval, in points."""
 
     value: float
     interval: Interval
 
 
 def shapley_weights(facets: int) -> Floats:
-    """Facets by cells. Cell number c has facet f switched on if bit f of c is set."""
+    """Return the weights, facets by cells. Cell number c has facet f switched on if bit f of c is set."""
     weights = np.zeros((facets, 1 << facets))
     for facet in range(facets):
         for without in range(1 << facets):
@@ -44,7 +44,7 @@ def shapley_weights(facets: int) -> Floats:
 
 
 class Contrasts:
-    """Runs on the same items, or on overlapping ones."""
+    """Estimates weighted sums of the scores of runs on the same items, or on overlapping ones."""
 
     def __init__(self, runs: Sequence[ScoredRun]) -> None:
         self._runs = runs
@@ -55,7 +55,7 @@ class Contrasts:
         self._filled = self._fill()
 
     def _fill(self) -> list[Floats]:
-        """A missing score stands at the item's mean in its run, or else in all runs, so that it makes no effect."""
+        """Replace a missing score by the item's mean in its run, or else in all runs, so that it causes no effect."""
         sums, counts = np.zeros(self._size), np.zeros(self._size)
         for run, columns in zip(self._runs, self._columns, strict=True):
             sums[columns] += np.nansum(run.scores, axis=0)
@@ -69,10 +69,11 @@ class Contrasts:
         return filled
 
     def effect(self, weights: ArrayLike, *, alpha: float = 0.05, population: bool = False) -> Effect:
-        """The sum of each run's score times its weight. The interval holds whichever way the missing items went.
+        """Return the sum of each run's score times its weight, with an interval that covers any outcome of missing
+        items.
 
-        It is that of the run-to-run noise on these items. With `population`, or where a single trial leaves that
-        noise unknown, it is that of sampling other items like these.
+        The interval reflects run-to-run noise on these items. With `population`, or with a single trial, it reflects
+        sampling other items like these.
         """
         terms = {number: float(weight) for number, weight in enumerate(np.asarray(weights)) if weight}
         value = sum(weight * float(self._filled[number].mean()) for number, weight in terms.items())
@@ -81,7 +82,7 @@ class Contrasts:
         else:
             error, df = self._error_over_trials(terms)
         half = t_critical(alpha / 2, df) * error
-        down, up = self._room_of_the_missing(terms)
+        down, up = self._range_of_missing(terms)
         return Effect(points(value), in_points(value - half + down, value + half + up, least=-1))
 
     def _error_over_items(self, terms: dict[int, float]) -> float:
@@ -92,7 +93,7 @@ class Contrasts:
         return paired_error(shares)[1]
 
     def _error_over_trials(self, terms: dict[int, float]) -> tuple[float, float]:
-        """With Satterthwaite's degrees of freedom, which are few where few items ever flip."""
+        """Return the standard error over trials, and Satterthwaite's degrees of freedom."""
         together: defaultdict[Hashable, list[int]] = defaultdict(list)
         for number in terms:
             together[self._runs[number].replies, len(self._filled[number])].append(number)
@@ -110,7 +111,7 @@ class Contrasts:
             return 0.0, math.inf
         return math.sqrt(variance), round(variance**2 / unsteadiness, 1)
 
-    def _room_of_the_missing(self, terms: dict[int, float]) -> tuple[float, float]:
+    def _range_of_missing(self, terms: dict[int, float]) -> tuple[float, float]:
         down = up = 0.0
         for number, weight in terms.items():
             guesses = self._filled[number][np.isnan(self._runs[number].scores)]
@@ -120,14 +121,14 @@ class Contrasts:
 
 
 def shapley(runs: Sequence[ScoredRun], *, population: bool = False) -> tuple[list[Effect], Effect]:
-    """Each facet's effect, and that of all at once, which is their sum. `runs` are in the order of the cells."""
+    """Return each facet's effect, and their sum. `runs` must be in the order of the cells."""
     contrasts, weights = Contrasts(runs), shapley_weights(len(runs).bit_length() - 1)
     *each, together = (contrasts.effect(row, population=population) for row in (*weights, weights.sum(axis=0).round(9)))
     return each, together
 
 
 def remainder(total: float, effects: Sequence[Effect]) -> Effect:
-    """What separately measured effects leave of an exact total."""
+    """Return what is left of an exact total once separately measured effects are subtracted."""
     value = round(total - sum(effect.value for effect in effects), 9) + 0.0
     down = math.hypot(*(effect.interval.high - effect.value for effect in effects))
     up = math.hypot(*(effect.value - effect.interval.low for effect in effects))

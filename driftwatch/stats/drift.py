@@ -1,4 +1,4 @@
-"""Movement from a baseline, valid however often it is looked at in a year of weekly trials."""
+"""Classifies a score's movement from its baseline. The error rate holds over a year of weekly looks."""
 
 import math
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class Movement:
 
 
 def movement(baseline: ArrayLike, later: ArrayLike, *, margin: float = 2.0, alpha: float = 0.05) -> Movement:
-    """Whether the score has moved from the baseline. Call it after every new trial, with all trials so far.
+    """Say whether the score has moved from the baseline. Call it after every new trial, with all trials so far.
 
     Both arrays are trials by items, with scores from 0 to 1 and NaN or None for a missing item. The baseline's trials
     are taken to share a day, and each later trial to have its own. `alpha` bounds the chance of any false `down` or
@@ -61,7 +61,7 @@ def movement(baseline: ArrayLike, later: ArrayLike, *, margin: float = 2.0, alph
 
 
 def extremes(trials: Floats, sizes: Sequence[int], alpha: float) -> list[Levels]:
-    """The series with the latest look's missing items all failed, then all passed; just one if none is missing."""
+    """Return the levels with the latest look's missing items all failed, and all passed; one if none is missing."""
     missing = np.isnan(trials)
     missing[: -sizes[-1]] = False
     filled = [np.where(missing, score, trials) for score in (0.0, 1.0)] if missing.any() else [trials]
@@ -69,7 +69,7 @@ def extremes(trials: Floats, sizes: Sequence[int], alpha: float) -> list[Levels]
 
 
 def movement_of(levels: Levels, margin: float) -> Movement:
-    """`since` counts the looks after the baseline."""
+    """Classify one series. In the result, `since` counts the looks after the baseline."""
     tail = levels.alpha / 2
     changes = [levels.current_change, *map(levels.change, levels.readings(levels.start)[1:])]
     interval = hull(in_points(each.low(tail), each.high(tail), least=-1) for each in changes)
@@ -77,15 +77,15 @@ def movement_of(levels: Levels, margin: float) -> Movement:
     kind: MovementKind = "steady"
     if interval.low < -margin or interval.high > margin:
         # One odd day can be real and yet small. Inside the margin, it has to last.
-        passing = abs(change) <= margin and levels.series.days_from[levels.start] < _LASTING_DAYS
-        kind = "undecided" if passing or not levels.direction else "up" if levels.direction > 0 else "down"
+        too_brief = abs(change) <= margin and levels.series.days_from[levels.start] < _LASTING_DAYS
+        kind = "undecided" if too_brief or not levels.direction else "up" if levels.direction > 0 else "down"
     return Movement(kind, change, interval, levels.last_change - 1 if levels.last_change else None)
 
 
-def whichever_way(ways: Sequence[Movement]) -> Movement:
-    """What holds both with missing items failed and with them passed. The change is the confirmed one."""
-    worst, best = ways[0], ways[-1]
+def whichever_way(cases: Sequence[Movement]) -> Movement:
+    """Return the movement that holds whether the missing items failed or passed. `change` counts them as failed."""
+    worst, best = cases[0], cases[-1]
     kind = worst.kind if worst.kind == best.kind else "undecided"
-    # Filling can make a change of its own. The date comes from the way that works against the verdict.
+    # Filling in missing items can itself look like a change, so the date comes from the case that resists the verdict.
     since = best.since if kind == "down" else worst.since if kind == "up" or worst.since == best.since else None
-    return Movement(kind, worst.change, hull(way.interval for way in ways), since)
+    return Movement(kind, worst.change, hull(case.interval for case in cases), since)

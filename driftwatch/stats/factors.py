@@ -1,4 +1,4 @@
-"""A factorial study's numbers: the number needed to harm, variance shares, and the G coefficient."""
+"""Statistics of a factorial study: the number needed to harm, variance shares, and the G coefficient."""
 
 import math
 from collections import Counter, defaultdict
@@ -19,7 +19,7 @@ _AT_ONCE = 500
 
 @dataclass(frozen=True)
 class Rate:
-    """Some items' scores, summed."""
+    """The sum of some items' scores."""
 
     total: float
     items: int
@@ -51,7 +51,7 @@ def unpaired_p_value(before: Rate, after: Rate) -> float:
 
 
 def number_needed_to_harm(change: float, interval: tuple[float, float]) -> int | None:
-    """The items for one more failure, rounded up; negative for one failure fewer. None unless a change is shown."""
+    """Return how many items it takes for one more failure (if negative, one fewer). None unless a change is shown."""
     if interval[0] <= 0 <= interval[1] or not change:
         return None
     return int(math.copysign(math.ceil(round(100 / abs(change), 6)), -change))
@@ -68,7 +68,10 @@ def variance_share(rates: Sequence[Rate], levels: Sequence[Hashable]) -> float:
 
 
 def g_coefficient(rates: Floats) -> Floats:
-    """How well a mean over scaffolds and benchmarks ranks the models. The last three axes are those, models first."""
+    """Return how reliably a mean over scaffolds and benchmarks ranks the models.
+
+    The last three axes of `rates` are models, scaffolds and benchmarks.
+    """
     models, scaffolds, benchmarks = rates.shape[-3:]
 
     def centred(values: Floats, *axes: int) -> Floats:
@@ -92,7 +95,7 @@ def g_coefficient(rates: Floats) -> Floats:
 
 
 def g_interval(rates: Floats, alpha: float) -> Interval:
-    """From resampling whole models: in every possible way where they are few, and else at random with a fixed seed."""
+    """Return a bootstrap interval over models: from every resample if they are few, else from seeded random ones."""
     models = len(rates)
     if models <= _ENUMERATED_UP_TO:
         draws = list(combinations_with_replacement(range(models), models))
@@ -105,7 +108,7 @@ def g_interval(rates: Floats, alpha: float) -> Interval:
 
 
 def ratio_interval(top: float, bottom: float, covariance: Floats, critical: float) -> Interval | None:
-    """Fieller's interval for `top / bottom`. None where `bottom` may be zero, and the ratio anything."""
+    """Return Fieller's interval for `top / bottom`, or None if `bottom` may be zero."""
     (of_top, shared), (_, of_bottom) = (critical**2 * covariance).tolist()
     a, b, c = bottom**2 - of_bottom, top * bottom - shared, top**2 - of_top
     if a <= 0:

@@ -1,4 +1,4 @@
-"""How two gradings of the same replies compare."""
+"""Compares two gradings of the same replies."""
 
 from typing import NamedTuple
 
@@ -16,9 +16,9 @@ class Kappa(NamedTuple):
 
 
 def kappa(both: int, only_first: int, only_second: int, neither: int) -> Kappa | None:
-    """Cohen's, from the replies that each grader passed. None where chance alone would make them agree on all.
+    """Return Cohen's kappa from the replies that each grader passed, or None if chance alone gives full agreement.
 
-    The interval is Wilson's on the agreement, put on kappa's scale, so it stays open when they never disagree.
+    The interval is Wilson's on the agreement, rescaled, so it has a width even if the graders never disagree.
     """
     n = both + only_first + only_second + neither
     first, second = both + only_first, both + only_second
@@ -32,7 +32,7 @@ def kappa(both: int, only_first: int, only_second: int, neither: int) -> Kappa |
 
 
 def sign_flip_p(differences: NDArray[np.float64]) -> float:
-    """The exact two-sided p-value of their sum, if each was as likely to have had the other sign.
+    """Return the exact two-sided p-value of the differences' sum, if each was as likely to have had the other sign.
 
     Sizes from 0 to 1 are rounded up to twentieths. With one size only, this is McNemar's test.
     """

@@ -1,4 +1,4 @@
-"""A series, once its changes are known: the current level, its change from the baseline, and what is real."""
+"""Estimates a series' current level and its change from the baseline, once its change points are known."""
 
 import math
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _ODD_DAYS_PENALTY, _FEW_DAYS_PENALTY = 0.1, 0.6
 
 @dataclass(frozen=True)
 class Estimate:
-    """A level or a change, as a fraction."""
+    """A level or a change as a fraction, with its standard error and degrees of freedom."""
 
     value: float
     error: float
@@ -50,7 +50,7 @@ class Levels:
         self._looks = np.arange(series.looks)[:, None]
 
     def level(self, start: int) -> Estimate:
-        """The mean over items of each item's mean since the look `start`."""
+        """Estimate the mean over items of each item's mean since the look `start`."""
         cells = (self._looks >= start) & (self.series.counts > 0)
         present = cells.sum(axis=0) > 0
         if self.noise is not None:
@@ -58,9 +58,9 @@ class Levels:
         return Estimate(float(self._per_item(self._shares(cells), present).mean()), math.inf)
 
     def change(self, start: int, *, newcomers: bool = False) -> Estimate:
-        """The same, less each item's score in its first look: the baseline, unless it joined later.
+        """Estimate that level minus each item's first score, which is its baseline unless it was added later.
 
-        Items that joined at `start` or after never saw a change that began there, and would only dilute it.
+        Without `newcomers`, items added at or after `start` are left out: they cannot show a change that began there.
         """
         first = self.series.first_looks
         since = (self._looks >= start) & (self._looks > first) & (self.series.counts > 0)
@@ -79,13 +79,13 @@ class Levels:
         return self.change(self.start, newcomers=not self.last_change)
 
     def readings(self, start: int) -> list[int]:
-        """Where the level may begin: at `start`, or at a later change that is still in doubt."""
+        """Return the looks at which the level may begin: `start`, and a later change that is still in doubt."""
         doubt = self.changes.doubt
         return [start, doubt] if doubt is not None and doubt > start else [start]
 
     @cached_property
     def direction(self) -> int:
-        """-1 or 1 if the current level really differs from the baseline's, else 0."""
+        """-1 or 1 if the current level is significantly below or above the baseline, and else 0."""
         if not self.last_change:
             return 0
         change = self.current_change
@@ -93,7 +93,7 @@ class Levels:
         tail = self._tail_of_a_change()
         if sign * self._against_first.level[self.last_change - 1] >= -NORMAL.inv_cdf(tail):
             return sign
-        # The scan takes items that changed for good as noise. Once they have repeated, the estimate knows better.
+        # The scan takes items that changed for good as noise. Once they repeat, the estimate is the better test.
         clear = change.high(tail) < 0 or change.low(tail) > 0
         return sign if clear and self.series.trials(self.start) > 1 else 0
 
@@ -102,7 +102,7 @@ class Levels:
             # Odd days have long tails, so the fewer there are since the change, the further it must stand out.
             days = self.series.days_from[self.start]
             return normal_tail(change_threshold(self.alpha) * (1 + _ODD_DAYS_PENALTY + _FEW_DAYS_PENALTY / days))
-        # Where the items themselves have dated the change, the score does not pay again for the search.
+        # If flipped items have already dated the change, the score's test needs no correction for searching the date.
         return self.alpha / 2 / TESTS_OF_A_MEAN if self.behaviour_changed else change_tail(self.alpha)
 
     @property
@@ -124,7 +124,7 @@ class Levels:
         return self.noise is not None and not self.noise.variances.any()
 
     def moved_items(self, sign: int, evidence: float) -> Indices:
-        """The items that rose (1) or fell (-1) from their first level by `evidence` standard errors, clearest first."""
+        """Return the items that rose (`sign` 1) or fell (-1) by `evidence` standard errors, clearest first."""
         moves = sign * self._against_first.by_item(self.last_change - 1)[:-1]
         # With few trials, even an item that flipped outright cannot reach the usual mark.
         trials = (self.series.counts * self._first_and_current).sum(axis=0)[:-1]
@@ -133,7 +133,7 @@ class Levels:
 
     @cached_property
     def _first_and_current(self) -> Flags:
-        """Looks by columns: each item's first stretch, and the current one."""
+        """A mask, looks by columns, of each item's first stretch and the current one."""
         stretch = np.searchsorted(self.changes.starts, np.arange(self.series.looks), side="right")
         cells: Flags = (stretch[:, None] == stretch[self.series.first_looks]) | (self._looks >= self.last_change)
         return cells
@@ -144,7 +144,7 @@ class Levels:
         return scan(self.series if cells.all() else self.series.only(cells), self.day_variance)
 
     def _shares(self, cells: Flags) -> Floats:
-        """Looks by columns: each look's share in its item's mean over `cells`."""
+        """Return each look's weight in its item's mean over `cells`, looks by columns."""
         counts = self.series.counts * cells
         shares: Floats = counts / np.maximum(counts.sum(axis=0), 1)
         return shares

@@ -1,4 +1,4 @@
-"""How much a score moves when nothing has changed: from trial to trial, and from day to day."""
+"""Estimates how much a score varies when nothing has changed: between trials, and between days."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class TrialNoise:
 
 
 def trial_noise(series: Series, starts: Sequence[int]) -> TrialNoise | None:
-    """Noise about each item's own mean in each stretch between changes. None if no item was repeated in any."""
+    """Estimate the noise around each item's mean in each stretch between changes. None if no item was repeated."""
     stretches = [series.between(start, stop) for start, stop in pairwise([*starts, series.looks])]
     squares = [np.square(stretch.residuals) for stretch in stretches]
     spread = np.array([square.sum() for square in squares])
@@ -52,7 +52,7 @@ def trial_noise(series: Series, starts: Sequence[int]) -> TrialNoise | None:
 
 
 def variance_within_looks(series: Series) -> float | None:
-    """An item's variance among trials of the same day, which no change between looks can inflate."""
+    """Return an item's variance among trials of the same day, which a change between looks cannot inflate."""
     repeats = float(np.maximum(series.counts - 1, 0).sum(axis=0) @ series.weights)
     if not repeats:
         return None
@@ -61,9 +61,9 @@ def variance_within_looks(series: Series) -> float | None:
 
 
 def day_variance(series: Series, within: float | None) -> float:
-    """The variance of an effect common to all trials of a look: its posterior geometric mean, given past steps.
+    """Estimate the variance of an effect shared by all trials of a look, as its posterior geometric mean.
 
-    The step to the latest look is left out, since that is the one on trial.
+    The step to the latest look is left out, since that is the one being tested.
     """
     counts, means = series.counts[:-1], series.means[:-1]
     shared = (counts[1:] * counts[:-1] > 0) * series.weights
@@ -86,7 +86,7 @@ def day_variance(series: Series, within: float | None) -> float:
 
 
 def _variance_that_reverts(moves: Floats, exposure: Floats) -> float:
-    """An item's variance from look to look. Noise is undone by the next step; a real change or a creep is not."""
+    """Estimate an item's variance between looks from the moves that the next step undoes, as a real change is not."""
     if len(moves) < _STEPS_TO_TRUST:
         return 0.0
     undone = -(moves[:-1] * moves[1:]).sum(axis=1)

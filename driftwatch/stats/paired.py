@@ -1,4 +1,4 @@
-"""Two runs on the same items, compared once. For a series that is looked at every week, use `movement`.
+"""Compares two runs on the same items, once. For a series that is looked at every week, use `movement`.
 
 Scores go in as fractions, one per item or trials by items; changes, margins and intervals are in points.
 """
@@ -21,9 +21,9 @@ _EXACT_UP_TO = 2000
 @dataclass(frozen=True)
 class PairedComparison:
     items: int
-    """Those scored in both runs."""
+    """How many items were scored in both runs."""
     missing: int
-    """Those that were not. The interval and the booleans allow for them going either way."""
+    """How many were not. The interval and the booleans hold whether these passed or failed."""
     change: float
     interval: Interval
     fixed: int
@@ -94,7 +94,7 @@ def clustered_error(values: Floats, groups: Sequence[Hashable]) -> tuple[float, 
 def clustered_interval(scores: ArrayLike, groups: Sequence[Hashable], *, alpha: float = 0.05) -> Interval:
     """The population interval of a confirmed score whose items come in groups, such as questions on one passage."""
     check_alpha(alpha)
-    means = np.nan_to_num(_filled(scores, "scores")).mean(axis=0)
+    means = np.nan_to_num(_require_scores(scores, "scores")).mean(axis=0)
     error, df = clustered_error(means, groups)
     half = t_critical(alpha / 2, df) * error
     return in_points(float(means.mean()) - half, float(means.mean()) + half)
@@ -108,10 +108,10 @@ def compare_paired(
     alpha: float = 0.05,
     groups: Sequence[Hashable] | None = None,
 ) -> PairedComparison:
-    """`after` less `before`, with equivalence (two one-sided tests) and non-inferiority, each at `alpha`.
+    """Estimate `after` minus `before`, and test equivalence (two one-sided tests) and non-inferiority at `alpha`.
 
-    Trials are averaged within each item first: they never count as new items. The p-value is exact McNemar on the
-    items that rose and fell or, with `groups`, a cluster-robust t test.
+    Trials are averaged within each item first: they never count as new items. The p-value is exact McNemar on the items
+    that rose and fell or, with `groups`, a cluster-robust t test.
     """
     check_alpha(alpha)
     first, second = _item_means(before, "before"), _item_means(after, "after")
@@ -123,7 +123,7 @@ def compare_paired(
     ways = [_Mean.of(worst.round(12), groups), _Mean.of(best.round(12), groups)]
 
     def bounds(tail: float) -> Interval:
-        return in_points(ways[0].value - ways[0].reach(tail), ways[1].value + ways[1].reach(tail), least=-1)
+        return in_points(ways[0].value - ways[0].half_width(tail), ways[1].value + ways[1].half_width(tail), least=-1)
 
     fixed, regressed = int((scored > 0).sum()), int((scored < 0).sum())
     interval, one_sided = bounds(alpha / 2), bounds(min(alpha, 0.5))
@@ -157,7 +157,7 @@ class _Mean:
         grouped, df = clustered_error(differences, groups)
         return cls(value, max(error, grouped), df)
 
-    def reach(self, tail: float) -> float:
+    def half_width(self, tail: float) -> float:
         return t_critical(tail, self.df) * self.error
 
     @property
@@ -165,7 +165,7 @@ class _Mean:
         return 2 * t_tail(abs(self.value) / self.error, self.df)
 
 
-def _filled(scores: ArrayLike, name: str) -> Floats:
+def _require_scores(scores: ArrayLike, name: str) -> Floats:
     trials = as_trials(scores, name)
     if not trials.size:
         raise InputError("has no scores", where=name, fix="Give at least one trial of one item.")
@@ -173,6 +173,6 @@ def _filled(scores: ArrayLike, name: str) -> Floats:
 
 
 def _item_means(scores: ArrayLike, name: str) -> Floats:
-    trials = _filled(scores, name)
+    trials = _require_scores(scores, name)
     counts = (~np.isnan(trials)).sum(axis=0)
     return np.where(counts > 0, np.nansum(trials, axis=0) / np.maximum(counts, 1), np.nan)

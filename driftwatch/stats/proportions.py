@@ -1,4 +1,4 @@
-"""One pass rate: its interval, the zero-failure bound, and pass@k. All values are fractions from 0 to 1."""
+"""Intervals and bounds for one pass rate, and pass@k. All values are fractions from 0 to 1."""
 
 import math
 from statistics import NormalDist

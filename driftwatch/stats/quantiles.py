@@ -1,4 +1,4 @@
-"""Student's t, from the standard library: importing scipy would add up to a second to every command."""
+"""Student's t distribution, built on the standard library because importing scipy takes up to a second."""
 
 import math
 from functools import lru_cache

@@ -17,8 +17,10 @@ _SCALE = 400 / math.log(10)
 
 
 class Game(NamedTuple):
+    """One pairwise verdict."""
+
     item: int
-    """Games on one item are not independent."""
+    """The item that was judged. Games on one item are not independent."""
     first: int
     second: int
     result: float
@@ -32,7 +34,7 @@ class Rating:
 
 
 def bradley_terry(games: Sequence[Game], players: int, *, alpha: float = 0.05) -> list[Rating]:
-    """Ratings whose mean is 1500, with intervals that are robust to ties and to games that share an item.
+    """Fit ratings with a mean of 1500, and intervals that are robust to ties and to games that share an item.
 
     Each pair is given half a win and half a loss beforehand, which keeps an unbeaten player's rating finite.
     """
@@ -52,9 +54,9 @@ def bradley_terry(games: Sequence[Game], players: int, *, alpha: float = 0.05) -
             break
     by_item = _summed(design * (np.sqrt(weights) * (results - chances))[:, None], items)
     errors = np.sqrt(np.diag(inverse @ by_item.T @ by_item @ inverse))
-    reach = t_critical(alpha / 2, max(1, len({game.item for game in games}) - 1))
+    critical = t_critical(alpha / 2, max(1, len({game.item for game in games}) - 1))
     return [
-        Rating(_rated(strength), Interval(_rated(strength - reach * error), _rated(strength + reach * error)))
+        Rating(_to_elo(strength), Interval(_to_elo(strength - critical * error), _to_elo(strength + critical * error)))
         for strength, error in zip(strengths.tolist(), errors.tolist(), strict=True)
     ]
 
@@ -66,5 +68,5 @@ def _summed(rows: Floats, groups: Floats) -> Floats:
     return sums
 
 
-def _rated(strength: float) -> float:
+def _to_elo(strength: float) -> float:
     return round(MEAN_RATING + _SCALE * strength, 6)

@@ -14,12 +14,12 @@ from driftwatch.stats.series import TINY, Series
 
 @dataclass(frozen=True, eq=False)
 class SplitScan:
-    """Row k is the split between looks k and k + 1. All values are on the scale of a standard normal."""
+    """The test statistics, as z values, for each split of a series. Row k is the split between looks k and k + 1."""
 
     level: Floats
-    """The score moved: negative for a drop. This is the Cochran-Mantel-Haenszel statistic with a day term."""
+    """Evidence that the score moved, negative for a drop: the Cochran-Mantel-Haenszel statistic with a day term."""
     behaviour: Floats
-    """Items moved, in either direction, by more than their own noise."""
+    """Evidence that items moved, in either direction, by more than their own noise."""
     _excess: Floats
     _variance: Floats
 
@@ -83,7 +83,7 @@ def _poisson_root(excess: Floats, variance: Floats, third: Floats) -> Floats:
 
 
 def _gamma_root(excess: Floats, variance: Floats, scale: Floats) -> Floats:
-    """The same for a sum of squares, whose upper tail is a gamma variable's. A shortfall counts as 0."""
+    """A z value for a sum of squares, whose upper tail is a gamma variable's. A sum below its mean gives 0."""
     excess = np.maximum(excess, 0)
     u = np.maximum(excess * scale / variance, 1e-4)
     root: Floats = excess / np.sqrt(variance) * np.sqrt(2 * (u - np.log1p(u))) / u

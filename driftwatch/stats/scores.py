@@ -1,4 +1,4 @@
-"""Arrays of item scores, trials by items with NaN where an item is missing, and what one run's array says."""
+"""One run's score and intervals, from an array of trials by items with NaN where an item is missing."""
 
 import math
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 
 
 def as_trials(scores: ArrayLike, name: str = "scores") -> Floats:
-    """Scores as trials by items. A flat list is one trial; None and NaN are missing items."""
+    """Validate scores, and return them as trials by items. A flat list is one trial; None and NaN are missing items."""
     try:
         array = np.asarray(scores, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -27,28 +27,29 @@ def as_trials(scores: ArrayLike, name: str = "scores") -> Floats:
 
 
 def points(fraction: float) -> float:
-    """Rounded so that 0.84 is 84, not 83.99999999999999, and a score exactly at a threshold meets it."""
+    """Convert a fraction to points, rounded so that 0.84 is exactly 84 and a score at a threshold meets it."""
     return round(100 * float(fraction), 9) + 0.0
 
 
 def in_points(low: float, high: float, least: float = 0.0) -> Interval:
-    """An interval of fractions as points, cut to what is possible."""
+    """Convert an interval of fractions to points, clipped to the range from `least` to 1."""
     return Interval(*(points(min(1.0, max(least, end))) for end in (low, high)))
 
 
 def hull(intervals: Iterable[Interval]) -> Interval:
+    """Return the smallest interval that contains them all."""
     lows, highs = zip(*intervals, strict=True)
     return Interval(min(lows), max(highs))
 
 
 def confirmed_score(scores: ArrayLike) -> float:
-    """Confirmed passes over scheduled items, in points."""
+    """Return the score in points, with missing items counted as failed."""
     trials = as_trials(scores)
     return points(np.nansum(trials) / trials.size) if trials.size else 0.0
 
 
 def judged_score(scores: ArrayLike) -> float | None:
-    """Passes over the items that were judged, in points. It says nothing of the others."""
+    """Return the score in points on the items that are not missing."""
     trials = as_trials(scores)
     return None if np.isnan(trials).all() else points(float(np.nanmean(trials)))
 

@@ -1,4 +1,7 @@
-"""The zones of the outcome map. `passes` and `missing` count attempts, runs by items; `attempts` is each run's R."""
+"""Sorts items into the zones of the outcome map.
+
+`passes` and `missing` count attempts, as arrays of runs by items. `attempts` is each run's attempts per item.
+"""
 
 from typing import Literal, get_args
 
@@ -21,8 +24,8 @@ def zones_of(passes: Counts, missing: Counts, attempts: Counts) -> list[OutcomeZ
 
 
 def _zone_numbers(passes: Counts, attempts: Counts) -> list[int]:
-    runs, reach, hold = len(passes), (passes > 0).sum(axis=0), (passes == attempts[:, None]).sum(axis=0)
-    conditions = [hold == runs, reach == runs, reach > 1, hold == 1, reach == 1, reach == 0]
+    runs, ever, always = len(passes), (passes > 0).sum(axis=0), (passes == attempts[:, None]).sum(axis=0)
+    conditions = [always == runs, ever == runs, ever > 1, always == 1, ever == 1, ever == 0]
     numbers: list[int] = np.argmax(conditions, axis=0).tolist()
     return numbers
 
@@ -30,11 +33,11 @@ def _zone_numbers(passes: Counts, attempts: Counts) -> list[int]:
 def separates(passes: Counts, missing: Counts, attempts: Counts) -> list[bool]:
     """Whether some run passes the item more often than another, whichever way the missing attempts went."""
     least, most = passes / attempts[:, None], (passes + missing) / attempts[:, None]
-    apart: list[bool] = (least.max(axis=0) > most.min(axis=0)).tolist()
-    return apart
+    separated: list[bool] = (least.max(axis=0) > most.min(axis=0)).tolist()
+    return separated
 
 
 def trainability(passes: Counts, graded: Counts) -> Floats:
-    """c/R × (1 - c/R): 0 where attempts always agree, and 0.25 where half of them pass."""
+    """Return p(1 - p) for each pass rate p: 0 where attempts always agree, and 0.25 where half of them pass."""
     spread: Floats = passes * (graded - passes) / np.maximum(graded, 1) ** 2
     return spread

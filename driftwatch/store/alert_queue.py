@@ -1,4 +1,4 @@
-"""Alerts, owed from the transaction that stores their findings until their channel accepts them."""
+"""The tables of alerts. An alert is stored with its findings, and is pending until its channel accepts it."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -13,15 +13,15 @@ class AlertRow(SQLModel, table=True):
 
     number: int | None = Field(default=None, primary_key=True)
     id: str = Field(unique=True)
-    """What the receiver sees, the same at every attempt."""
+    """The id that the receiver sees. It is the same in every attempt."""
     job: str = Field(foreign_key="job.id")
     channel: str
     message: str = Field(foreign_key="blob.hash")
     thread: str = ""
     routed: bool = True
-    """False while the channel's settings are wrong: the message then holds all the news, to be filtered later."""
+    """False while the channel's settings are invalid. The message then holds all findings, and is filtered later."""
     attachment: str | None = Field(default=None, foreign_key="blob.hash")
-    """Null until it has been tried, and an empty blob if that failed."""
+    """The PDF report. Null until it has been rendered, and an empty blob if rendering failed."""
     delivered_at: MaybeMoment = None
     dropped_at: MaybeMoment = None
 
@@ -40,7 +40,7 @@ class DeliveryRow(SQLModel, table=True):
 
 
 class LastNotifiedRow(SQLModel, table=True):
-    """When a channel was last told of a finding that is still open, or given a clause's summary."""
+    """When a channel was last notified of a finding that is still open, or sent a clause's summary."""
 
     __tablename__ = "heard"
 
@@ -51,7 +51,7 @@ class LastNotifiedRow(SQLModel, table=True):
 
 
 def owed(session: Session, channel: str | None = None) -> list[AlertRow]:
-    """Oldest first."""
+    """Return the pending alerts, oldest first."""
     query = select(AlertRow).where(col(AlertRow.delivered_at).is_(None), col(AlertRow.dropped_at).is_(None))
     query = query if channel is None else query.where(AlertRow.channel == channel)
     return list(session.exec(query.order_by(col(AlertRow.number))))
@@ -73,6 +73,7 @@ def deliveries(session: Session, alert: str) -> list[DeliveryRow]:
 
 
 def reached(session: Session, alert: str) -> set[str]:
+    """Return the recipients or events that have accepted the alert so far."""
     return {name for delivery in deliveries(session, alert) for name in delivery.reached.splitlines()}
 
 
@@ -89,6 +90,7 @@ def heard_by(session: Session, channel: str) -> dict[str, datetime]:
 
 
 def note_heard(session: Session, channel: str, at: datetime, topics: Collection[str], ended: Collection[str]) -> None:
+    """Record that the channel was notified of `topics`, and forget the topics that have `ended`."""
     for topic in topics:
         session.merge(LastNotifiedRow(channel=channel, topic=topic, at=at))
     for topic in ended:

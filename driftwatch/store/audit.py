@@ -1,4 +1,4 @@
-"""Auditing a store: the chain against itself, each record against the chain, and each blob against its name."""
+"""Audits a store: each link against the one before, each record against its link, and each blob against its hash."""
 
 import json
 from collections import defaultdict
@@ -31,7 +31,7 @@ class Audit:
     records: int = 0
     blobs: int = 0
     unsealed: int = 0
-    """Records of a job that is at work or was interrupted."""
+    """The records of jobs that are running or were interrupted."""
 
     @property
     def head(self) -> str | None:
@@ -39,7 +39,7 @@ class Audit:
 
 
 def audit_store(store: Store, session: Session, *, with_blobs: bool = True) -> Audit:
-    """`session` is one of `store.frozen()`."""
+    """Return what is wrong with the store. `session` must come from `store.frozen()`."""
     audit = Audit()
     try:
         if is_sqlite(store.engine) and with_blobs:
@@ -56,7 +56,7 @@ def audit_store(store: Store, session: Session, *, with_blobs: bool = True) -> A
 
 
 def _check_links(session: Session, audit: Audit) -> dict[str, dict[str, _Seal]]:
-    """Returns what the chain says of each record, by table and key."""
+    """Check the links, and return each record's sealed digest and link, by table and key."""
     audit.links = list(session.exec(select(LinkRow).order_by(col(LinkRow.number))))
     links = {link.number: link for link in audit.links}
     entries: defaultdict[int, list[ChainEntry]] = defaultdict(list)
@@ -96,7 +96,7 @@ def _check_records(session: Session, audit: Audit, seals: dict[str, dict[str, _S
 
 
 def _as_sealed(session: Session, table: Table) -> Iterator[tuple[str, str | None, Values]]:
-    """The records, with what `store prune` took from a batch put back."""
+    """Yield the records as they were sealed, with the hashes that `store prune` removed put back."""
     pruned = select(PrunedRow.run, PrunedRow.number, PrunedRow.raw)
     dropped = {(run, number): raw for run, number, raw in session.exec(pruned)} if table.name == "batch" else {}
     for key, job, values in coverage.read_rows(session.connection(), table):
@@ -109,7 +109,7 @@ def _columns(link: LinkRow | None, table: Table) -> list[str]:
     try:
         return [str(name) for name in json.loads(link.layout if link else "{}")[table.name]]
     except (ValueError, LookupError, TypeError):
-        return table.columns.keys()  # The link's own damage has been named.
+        return table.columns.keys()  # The link's own damage is already reported.
 
 
 def _since(link: LinkRow | None) -> str:
@@ -150,7 +150,7 @@ def _readable(names: Iterable[str]) -> list[str]:
     try:
         return list(names)
     except (blobs.DamagedBlob, ValueError, LookupError, TypeError):
-        return []  # The list itself is damaged, and has been named.
+        return []  # The list itself is damaged, which is already reported.
 
 
 def _in_extras(extras: str) -> Iterator[str]:

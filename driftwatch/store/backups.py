@@ -1,4 +1,4 @@
-"""`store backup` and `store restore`. A backup is one SQLite file, whichever database it came from or goes to."""
+"""Backs up and restores a store. A backup is one SQLite file, for PostgreSQL too."""
 
 import contextlib
 import shutil
@@ -28,7 +28,7 @@ _NO_BACKUP = "Give a file that `driftwatch store backup` wrote."
 
 @dataclass(frozen=True)
 class LostRecords:
-    """What the store had of one clause, and the backup lacks. The open findings are carried over."""
+    """One clause's checks that the backup lacks, and its open findings, which are carried over."""
 
     clause: str
     checks: list[datetime]
@@ -38,21 +38,21 @@ class LostRecords:
 @dataclass(frozen=True)
 class Restored:
     audit: Audit
-    """Of the backup."""
+    """The audit of the backup."""
     replaced: Path | None
-    """Where the store that was there has been kept."""
+    """Where the replaced store was kept."""
     dropped: list[LostRecords]
 
 
 def require_store(workspace: Workspace) -> None:
-    """For commands that would otherwise make an empty store, and call it sound."""
+    """Raise unless a store exists, for commands that would otherwise create an empty one and report success."""
     if not (workspace.settings.database or (workspace.root / STORE_FOLDER / STORE_FILE).exists()):
         fix = "`driftwatch pin` makes one, and `driftwatch store restore FILE` brings one back."
         raise InputError("there is no store here", where=workspace.root, fix=fix)
 
 
 def back_up(workspace: Workspace, path: Path, *, force: bool = False) -> Audit:
-    """A check may be at work meanwhile. Returns the audit of the copy."""
+    """Write a backup and return its audit. A check may be running meanwhile."""
     require_store(workspace)
     if path.resolve() == (workspace.root / STORE_FOLDER / STORE_FILE).resolve():
         raise InputError("is the store itself", where=path, fix="Name another file.")
@@ -70,7 +70,7 @@ def back_up(workspace: Workspace, path: Path, *, force: bool = False) -> Audit:
 
 
 def _require_earlier_backup(store: Connection, path: Path) -> None:
-    """A backup whose head is not in the store's chain may be the only copy of its evidence."""
+    """Raise unless the file is an earlier backup of this store. Any other may be the only copy of its evidence."""
     fix = "Name another file, or add --force to replace it."
     try:
         with contextlib.closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as old:
@@ -83,6 +83,7 @@ def _require_earlier_backup(store: Connection, path: Path) -> None:
 
 
 def restore(workspace: Workspace, path: Path, now: datetime, *, replace: bool = False) -> Restored:
+    """Replace the store with a backup. What the register has and the backup lacks is carried over."""
     if not _is_database(path):
         raise InputError("is no backup of a store", where=path, fix=_NO_BACKUP)
     folder = store_folder(workspace.root)
@@ -93,7 +94,7 @@ def restore(workspace: Workspace, path: Path, now: datetime, *, replace: bool = 
             fix = f"Add --force to replace it. It is then kept in {STORE_FOLDER}/."
             raise InputError("the store here holds evidence already", where=workspace.root, fix=fix)
         had = _register_the_store(workspace) if occupied else {}
-        with _brought_up_to_date(path, draft) as copy, copy.frozen() as source:
+        with _migrated_copy(path, draft) as copy, copy.frozen() as source:
             audit = audit_store(copy, source)
             if workspace.settings.database:
                 with Store.open(workspace, holder=holder) as store, store.write() as session:
@@ -108,7 +109,7 @@ def restore(workspace: Workspace, path: Path, now: datetime, *, replace: bool = 
 
 
 def _register_the_store(workspace: Workspace) -> Mapping[str, list[datetime]]:
-    """Add what the register lacks, before the store goes. Returns the times of each clause's results."""
+    """Write any missing register files before the store is replaced. Return the times of each clause's results."""
     with suppress(DriftwatchError), Store.open(workspace) as store:
         with store.read() as session:
             times = results.times_by_clause(session)
@@ -155,8 +156,8 @@ def _holds_evidence(workspace: Workspace) -> bool:
 
 
 @contextmanager
-def _brought_up_to_date(path: Path, draft: Path) -> Iterator[Store]:
-    """The backup itself is never changed."""
+def _migrated_copy(path: Path, draft: Path) -> Iterator[Store]:
+    """Yield a migrated copy of the backup, which itself is never changed."""
     damaged = InputError("is damaged or incomplete", where=path, fix="Use another backup.")
     try:
         copying.copy_sqlite(path, draft)
@@ -192,7 +193,7 @@ def _fill_postgres(source: Connection, target: Connection, path: Path) -> None:
 
 
 def _swap(draft: Path, path: Path, aside: Path | None) -> None:
-    """The old file is copied as it is, since it may be too damaged to be read."""
+    """Put `draft` in place of the store. The old files, which may be unreadable, are copied to `aside`."""
     if aside:
         for log in copying.logs_of(path):
             shutil.copy(log, aside.with_name(log.name.replace(path.name, aside.name)))

@@ -1,4 +1,4 @@
-"""Bytes named by their SHA-256: stored once, compressed, and never edited."""
+"""Stores bytes under their SHA-256: each value once, compressed, and never edited."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -29,6 +29,7 @@ class DamagedBlob(Unavailable):
 
 
 def put(session: Session, body: bytes) -> str:
+    """Store the bytes, and return their name."""
     return put_many(session, [body])[0]
 
 
@@ -47,7 +48,7 @@ def get(session: Session, name: str) -> bytes:
 
 
 def get_many(session: Session, names: Iterable[str]) -> dict[str, bytes]:
-    """Those of the blobs that the store has, each checked against its name."""
+    """Return those of the named blobs that the store has. Each is checked against its hash."""
     return {
         name: _unpacked(name, data)
         for some in per_query(names)
@@ -63,7 +64,7 @@ def missing(session: Session, names: Iterable[str]) -> set[str]:
 
 
 def faults(session: Session) -> Iterator[tuple[str, str | None]]:
-    """Every blob's name, and what is wrong with it."""
+    """Yield every blob's name, with what is wrong with it or None."""
     query = select(Blob.hash, type_coerce(Blob.data, NullType())).execution_options(yield_per=50)
     for name, data in session.connection().execute(query):
         try:
@@ -74,7 +75,7 @@ def faults(session: Session) -> Iterator[tuple[str, str | None]]:
 
 
 def per_query(names: Iterable[str]) -> list[list[str]]:
-    """The distinct names, in lists short enough for an `IN`."""
+    """Split the distinct names into lists that are short enough for an SQL `IN`."""
     distinct = list(set(names))
     return [distinct[start : start + _PER_QUERY] for start in range(0, len(distinct), _PER_QUERY)]
 

@@ -1,4 +1,4 @@
-"""A cache of cards by snapshots and extractor, so that unchanged bytes are parsed once. It is not evidence."""
+"""Caches extracted cards by snapshot and extractor version, so that unchanged bytes are parsed only once."""
 
 import functools
 import json
@@ -45,7 +45,7 @@ def save_readings(session: Session, cards: Mapping[str, Card], extractor: str) -
 
 
 def pack(card: Card) -> bytes:
-    """Claims by field, each distinct value once: the hundreds of claims in a table share a few notes."""
+    """Serialise a card with its claims in columns and each distinct value once, since many claims share a few notes."""
     content = card.model_dump(mode="json")
     columns = {}
     for name in Claim.model_fields:
@@ -56,7 +56,7 @@ def pack(card: Card) -> bytes:
 
 
 def unpack(packed: bytes) -> Card:
-    """Each distinct value is validated once and then shared, since a quiet check loads every claim of every card."""
+    """Rebuild a card. Each distinct value is validated only once, because every check loads every claim."""
     content: dict[str, Any] = json.loads(zlib.decompress(packed))
     columns = content.pop("claims")
     picked = [
@@ -69,7 +69,7 @@ def unpack(packed: bytes) -> Card:
     }
     claims = []
     for row in zip(*picked, strict=True):
-        # As pickle restores a model. Any constructor gives each claim its own set of field names, at 2 KB a claim.
+        # Built as pickle would, because a constructor gives each claim its own 2 KB set of field names.
         state["__dict__"] = dict(zip(columns, row, strict=True))
         claims.append(claim := Claim.__new__(Claim))
         claim.__setstate__(state)

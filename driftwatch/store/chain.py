@@ -1,4 +1,7 @@
-"""The hash chain over the store's records. What a link's hash covers can never change: old alerts quote it."""
+"""The hash chain that makes edits of stored evidence detectable. Each finished job adds a link.
+
+What a link's hash covers can never change, because old alerts quote it.
+"""
 
 import json
 from collections.abc import Iterable
@@ -24,12 +27,14 @@ class LinkRow(SQLModel, table=True):
     at: str
     """ISO 8601, as it is hashed."""
     layout: str
-    """JSON: by table, the columns that its digests cover. A column that a later release adds then breaks none."""
+    """JSON: the columns of each table that this link's digests cover, so that adding a column later breaks none."""
     previous: str | None
     hash: str
 
 
 class SealedRow(SQLModel, table=True):
+    """The digest of one record, and the link that covers it."""
+
     __tablename__ = "sealed"
 
     kind: str = Field(primary_key=True)
@@ -47,9 +52,9 @@ def last_link(session: Session) -> LinkRow | None:
 
 
 def seal(session: Session, job: str, at: datetime) -> str | None:
-    """Link the records of this job, which is finished, and of any that ended unsealed. Returns the head.
+    """Add a link for the records of this finished job, and of any other that ended without one. Return the newest hash.
 
-    A record that turns up later under a job that is sealed already never joins, so `verify` goes on naming it.
+    A record that appears later under a sealed job is never added, so `verify` keeps reporting it.
     """
     session.flush()
     connection, tables = session.connection(), coverage.evidence_tables()

@@ -1,4 +1,4 @@
-"""Each check's own score, apart from its result, so that years of months can be counted without reading those."""
+"""Each check's score, stored apart from its result so that years of months can be counted quickly."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -19,12 +19,12 @@ class ScoreRow(SQLModel, table=True):
     clause: str = Field(index=True)
     at: Moment
     score: float
-    """Of the clause's `scored_suite`. A result that is missing, or cut by our own limit, counts as passed."""
+    """The score on the clause's `scored_suite`. Items that are missing, or cut by our own limit, count as passed."""
     breached: bool
 
 
 class CorrectionRow(SQLModel, table=True):
-    """A check's score after its replies were graded again. Of several, the last holds."""
+    """A check's score after its replies were graded again. The last correction of a score holds."""
 
     __tablename__ = "score_correction"
 
@@ -43,20 +43,20 @@ class CheckScore(NamedTuple):
 
 
 def check_score(result: ClauseResult, protocol: str) -> CheckScore | None:
-    """Of the suite's latest look. None if that measured nothing, or its judge cannot be trusted."""
+    """Return the score of the suite's latest look, or None if it measured nothing or its judge is in doubt."""
     suite = next((suite for suite in result.suites if suite.protocol == protocol), None)
     if suite is None or suite.is_baseline or not suite.latest.answered or is_in_doubt(suite.judge):
         return None
     latest = suite.latest
     if latest.at is None or latest.best_score is None:
         return None
-    # Not by its status: a failed gate says nothing of the score, and a suite may come to bind later.
+    # The suite's status is not used: it also reflects gates, and the suite may become binding later.
     dropped = suite.drop_is_term and suite.change_interval[1] < -suite.margin
     return CheckScore(latest.at, latest.best_score, suite.interval[1] < (suite.at_least or 0) or dropped)
 
 
 def scores_by_clause(session: Session, clauses: Collection[str]) -> defaultdict[str, dict[int, CheckScore]]:
-    """Each clause's scores as they now stand, by the id of their row and oldest first."""
+    """Return each clause's scores with corrections applied, by row id and oldest first."""
     found: defaultdict[str, dict[int, CheckScore]] = defaultdict(dict)
     if not clauses:
         return found

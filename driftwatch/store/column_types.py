@@ -8,7 +8,7 @@ from sqlmodel import Field
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """Stored as UTC without a zone, and read back with it."""
+    """A time that is stored as UTC without a zone, and read back with one."""
 
     impl = DateTime
     cache_ok = True

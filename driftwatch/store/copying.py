@@ -1,4 +1,4 @@
-"""Copying a database's rows, and writing an SQLite file whole or not at all."""
+"""Copies a database's rows, and writes an SQLite file atomically."""
 
 import os
 import secrets
@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 1000
 
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
-    """An empty file that only its owner can read. It is removed afterwards, with any log that SQLite left."""
+    """Yield an empty private file next to `path`. It is removed afterwards, with any log that SQLite left."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -50,14 +50,14 @@ def put_in_place(draft: Path, path: Path) -> None:
 
 
 def copy_sqlite(source: Path, target: Path) -> None:
-    """As of one moment, whatever else is writing."""
+    """Copy a consistent snapshot, even while another process writes."""
     with closing(sqlite3.connect(source, timeout=60)) as old, closing(sqlite3.connect(target)) as new:
         old.backup(new)
         new.execute("PRAGMA journal_mode=DELETE")
 
 
 def copy_rows(source: Connection, target: Connection, tables: Iterable[Table]) -> None:
-    """`tables` are in the order of their foreign keys."""
+    """Copy all rows. `tables` must be in the order of their foreign keys."""
     for table in tables:
         to_itself = (key.parent.is_not(None) for key in table.foreign_keys if key.column.table is table)
         query = table.select().order_by(*to_itself).execution_options(yield_per=50)

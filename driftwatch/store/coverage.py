@@ -1,6 +1,6 @@
-"""Which tables are evidence, which job a record belongs to, and which columns name blobs.
+"""Says which tables the hash chain covers, which job a record belongs to, and which columns name blobs.
 
-A new table is evidence unless it is listed here as working state.
+A new table is covered unless it is listed here as working state.
 """
 
 import json
@@ -16,9 +16,9 @@ from driftwatch.store.migrate import all_tables
 
 WORKING_STATE = {
     "finding": "where each finding stands now; its past is in the results",
-    "alert": "what is owed to a channel",
+    "alert": "alerts, pending and sent",
     "delivery": "attempts to reach a channel",
-    "heard": "what each channel was last told",
+    "heard": "when each channel was last notified",
     "last_check": "when each clause and each of its parts was last checked",
     "cached_reading": "can be read again from the snapshots",
 }
@@ -45,7 +45,7 @@ def blob_columns(table: Table) -> list[Column[Any]]:
 
 
 def key_of(table: Table) -> ColumnElement[str]:
-    """A record's name within its table, the same on both databases."""
+    """Return a record's primary key as text, spelled the same on both databases."""
     first, *others = (cast(column, String) for column in table.primary_key)
     key: ColumnElement[str] = first
     for other in others:
@@ -54,7 +54,7 @@ def key_of(table: Table) -> ColumnElement[str]:
 
 
 def owner_of(table: Table) -> ColumnElement[str] | None:
-    """The job that may change the record while it lasts. None for a record that is final once it is written."""
+    """Return the job that may change a record until it ends, or None where records are final once written."""
     if table.name in PARTS_OF_A_RUN:
         runs = table.metadata.tables["run"]
         return select(runs.c.job).where(runs.c.id == table.c.run).scalar_subquery()
@@ -70,7 +70,7 @@ def owned_by(table: Table, jobs: Sequence[str]) -> list[ColumnElement[bool]]:
 
 
 def read_rows(connection: Connection, table: Table, *where: ColumnElement[bool]) -> Iterator[tuple[str, Any, Values]]:
-    """Each record's key, job and values. The values are not parsed, so that a damaged one can still be named."""
+    """Yield each record's key, job and values. Values are not parsed, so that a damaged record can still be named."""
     owner = owner_of(table)
     unparsed = (type_coerce(column, NullType()) for column in table.columns)
     query = select(key_of(table), *unparsed, *(() if owner is None else (owner,))).where(*where)
@@ -81,7 +81,7 @@ def read_rows(connection: Connection, table: Table, *where: ColumnElement[bool])
 
 
 def _spelled(column: Column[Any], value: Any) -> Any:
-    """As SQLite holds it, so that a store keeps its chain when it moves to PostgreSQL."""
+    """Return the value as SQLite stores it, so that the chain stays valid when a store moves to PostgreSQL."""
     if isinstance(value, bytes | memoryview):
         return {"sha256": sha256(bytes(value))}
     if isinstance(value, datetime):

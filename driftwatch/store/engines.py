@@ -1,4 +1,4 @@
-"""Connecting to SQLite and to PostgreSQL."""
+"""Creates the database engines for SQLite and PostgreSQL."""
 
 import sqlite3
 import time
@@ -17,7 +17,7 @@ STORE_FOLDER = ".driftwatch"
 STORE_FILE = "store.db"
 DATABASE_KEY = f"{SETTINGS_FILE}: database"
 LOCK_SPACE = "hashtext('driftwatch ' || coalesce(current_schema(), ''))"
-"""The first key of our advisory locks, so that stores in two schemas of one database do not hold each other up."""
+"""The first key of our advisory locks. It differs by schema, so two stores in one database do not block each other."""
 WRITE_LOCK = f"pg_advisory_xact_lock({LOCK_SPACE}, 0)"
 
 _BUSY_SECONDS = 60
@@ -25,7 +25,7 @@ _CONNECT_SECONDS = 20
 
 
 def store_folder(root: Path) -> Path:
-    """The folder of evidence, which only its owner can read and which git ignores."""
+    """Return the store's folder, creating it if needed. Only its owner can read it, and git ignores it."""
     folder = root / STORE_FOLDER
     try:
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -40,7 +40,7 @@ def store_folder(root: Path) -> Path:
 
 
 def _keep_to_owner(path: Path) -> None:
-    """A copy or an unpacked archive comes with the umask's modes. A folder that is another's is left to them."""
+    """Remove the group's and others' access, which a copy or an unpacked archive may have given."""
     try:
         if (mode := path.stat().st_mode) & 0o077:
             path.chmod(mode & 0o700)
@@ -58,7 +58,7 @@ def is_sqlite(engine: Engine) -> bool:
 
 
 def plain_sqlite_engine(path: Path) -> Engine:
-    """For a backup: one file, with no log beside it."""
+    """Return an engine without a write-ahead log, so that a backup is a single file."""
     return create_engine(URL.create("sqlite", database=str(path)))
 
 
@@ -82,7 +82,7 @@ def sqlite_engine(path: Path) -> Engine:
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:
-    """SQLite does not wait by itself where two processes switch a new file at once."""
+    """Switch to WAL mode, retrying because SQLite does not wait if two processes switch a new file at once."""
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
@@ -103,7 +103,7 @@ def postgres_engine(written: Secret) -> Engine:
 
     @event.listens_for(engine, "do_connect")
     def use_current_login(dialect: object, record: object, arguments: object, options: dict[str, Any]) -> None:
-        """A password that a command printed may have expired since the first connection."""
+        """Read the password again, since one that a command printed may have expired."""
         options.update(engine.dialect.create_connect_args(_postgres_url(written))[1])
 
     return engine

@@ -1,4 +1,4 @@
-"""Explanations, kept so that each is paid for once."""
+"""Stores explanations, so that each is paid for only once."""
 
 from sqlmodel import Field, Session, SQLModel, col, select
 
@@ -15,7 +15,7 @@ class ExplanationRow(SQLModel, table=True):
     clause: str = Field(index=True)
     at: Moment
     subject: str
-    """A mark of what was explained: the pin, the card's number and method, and the release in force."""
+    """A fingerprint of what was explained: the pin, the card's number and method, and the model release."""
     body: str | None = None
     """An `Explanation`, as JSON. None where a check paid for one and could not finish it."""
 
@@ -25,13 +25,13 @@ class ExplanationRow(SQLModel, table=True):
 
 
 def explanations_of(session: Session, clause: str) -> list[ExplanationRow]:
-    """Newest first."""
+    """Return the clause's explanations, newest first."""
     query = select(ExplanationRow).where(ExplanationRow.clause == clause)
     return list(session.exec(query.order_by(col(ExplanationRow.id).desc())))
 
 
 def current_explanation(session: Session, result: ClauseResult) -> Explanation | None:
-    """One that `explain` has made since this result, or else the result's own."""
+    """Return an explanation that was made after this result, or else the result's own."""
     since = result.checked_at
     later = (row for row in explanations_of(session, result.id) if row.body and since and row.at > since)
     return next((row.explanation for row in later), result.explanation)

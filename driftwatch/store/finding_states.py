@@ -1,4 +1,4 @@
-"""Where each finding stands now. Its past is in the results."""
+"""The current state of each finding. Earlier states are in the stored results."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ class FindingRow(SQLModel, table=True):
     id: str = Field(primary_key=True)
     clause: str
     tracked: str
-    """A `Tracked`, as JSON."""
+    """A `TrackedFinding`, as JSON."""
 
 
 def findings_by_clause(session: Session) -> defaultdict[str, dict[str, TrackedFinding]]:

@@ -1,4 +1,4 @@
-"""When each clause, and each pinned part of it, was last checked, so that a watch which has stopped shows."""
+"""Records when each clause and each of its pinned parts was last checked, so that a stopped watch can be noticed."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,25 +12,27 @@ from driftwatch.store.column_types import MaybeMoment
 
 
 class LostChecks(Record):
-    """The store went back to an earlier state, or was emptied."""
+    """Checks that the store lost, because it was rolled back or emptied."""
 
     job: str
-    """The last job that it lost. If a restore brings that back, nothing is lost any more."""
+    """The last lost job. If a restore brings it back, nothing is missing any more."""
     until: AwareDatetime
 
 
 class ClauseAccount(Record):
+    """What is needed to tell whether a clause is still being checked, even if its file is unreadable."""
+
     vendor: str | None = None
-    """It routes the alert when the clause's file cannot be read."""
+    """Used to route an alert when the clause's file cannot be read."""
     parts: dict[str, AwareDatetime | None] = {}
     """Each pinned part, with the time of its last check. Null where this store has seen none."""
     counts_months: bool = True
-    """Whether its contract gives credits or counts misses, so that each check's score must outlast a restore."""
+    """Whether the contract gives credits or counts misses, so that each check's score must survive a restore."""
     lost: LostChecks | None = None
     recovered: str | None = None
-    """The lost job whose registration the store has taken in."""
+    """The lost job whose register file has already been copied into the store."""
     unsure_since: AwareDatetime | None = None
-    """The store came without its register, so checks after this one may be missing. The next full look clears it."""
+    """Set if the store came without its register, so later checks may be missing. The next full check clears it."""
 
     def unsure(self, since: datetime) -> "ClauseAccount":
         return self.model_copy(update={"unsure_since": self.unsure_since or since})
@@ -43,7 +45,7 @@ class LastCheckRow(SQLModel, table=True):
     at: MaybeMoment = None
     """The last full check."""
     good_at: MaybeMoment = None
-    """The last one in which all of the clause could be read and measured."""
+    """The last full check in which all of the clause could be read and measured."""
     account: str | None = None
     """A `ClauseAccount`, as JSON."""
 
@@ -56,7 +58,7 @@ def last_checks(session: Session) -> dict[str, LastCheckRow]:
 
 
 def accounts(session: Session) -> defaultdict[str, ClauseAccount]:
-    """By clause, and empty for a clause that has none."""
+    """Return the record of each clause. A clause without one gets the defaults."""
     found = {clause: account for clause, row in last_checks(session).items() if (account := row.read_account())}
     return defaultdict(ClauseAccount, found)
 
@@ -68,7 +70,7 @@ def _row(session: Session, clause: str) -> LastCheckRow:
 
 
 def note_checks(session: Session, at: datetime, good: Mapping[str, bool]) -> None:
-    """Note a full check. `good` is by clause."""
+    """Record a full check. `good` says for each clause whether all of it was read and measured."""
     for clause, is_good in good.items():
         row = _row(session, clause)
         row.at, row.good_at = at, at if is_good else row.good_at

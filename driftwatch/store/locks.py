@@ -1,6 +1,7 @@
-"""Keeping jobs apart: one at a time, or the shards of one check side by side. A lock ends with its process.
+"""Locks that let one job run at a time, or the shards of one check side by side. A lock ends with its process.
 
-Everyone passes one gate. A whole job stays in it; a shard takes its own place and leaves the gate to the next.
+Locks are numbered slots. Every job first takes the main slot. An unsharded job keeps it; a shard takes a slot of its
+own and releases the main one for the next shard.
 """
 
 import time
@@ -20,10 +21,10 @@ from driftwatch.store.engines import DATABASE_KEY, LOCK_SPACE, postgres_engine, 
 from driftwatch.store.store import explained
 
 MOST_SHARDS = 1000
-GATE_SECONDS = 10.0
-"""How long a shard waits for others to pass."""
+SHARD_WAIT_SECONDS = 10.0
+"""How long a shard waits for the main slot."""
 
-_GATE = 1
+_MAIN_SLOT = 1
 
 
 class Busy(Unavailable):
@@ -32,7 +33,7 @@ class Busy(Unavailable):
 
 class Shard(NamedTuple):
     number: int
-    """From 0, as Kubernetes counts the pods of an indexed job."""
+    """Counted from 0, as Kubernetes counts the pods of an indexed job."""
     of: int
 
     def __str__(self) -> str:
@@ -46,8 +47,8 @@ class _FileLocks:
         self._folder = folder
         self._held: dict[int, FileLock] = {}
 
-    def take(self, place: int) -> bool:
-        name = "job" if place == _GATE else f"shard-{place}" if place > 0 else f"named{place}"
+    def take(self, slot: int) -> bool:
+        name = "job" if slot == _MAIN_SLOT else f"shard-{slot}" if slot > 0 else f"named{slot}"
         lock = FileLock(self._folder / f"{name}.lock", mode=0o600)
         try:
             lock.acquire(timeout=0)
@@ -55,26 +56,26 @@ class _FileLocks:
             return False
         except OSError as error:
             raise unwritable(self._folder, error) from None
-        self._held[place] = lock
+        self._held[slot] = lock
         return True
 
-    def free(self, place: int) -> None:
-        self._held.pop(place).release()
+    def release(self, slot: int) -> None:
+        self._held.pop(slot).release()
 
-    def shards_at_work(self) -> Iterator[int]:
+    def running_shards(self) -> Iterator[int]:
         for path in self._folder.glob("shard-[0-9]*.lock"):
-            if self.take(place := int(path.stem.removeprefix("shard-"))):
-                self.free(place)
+            if self.take(slot := int(path.stem.removeprefix("shard-"))):
+                self.release(slot)
             else:
-                yield place
+                yield slot
 
     def close(self) -> None:
-        for place in list(self._held):
-            self.free(place)
+        for slot in list(self._held):
+            self.release(slot)
 
 
 class _AdvisoryLocks:
-    """They last as long as this one connection."""
+    """PostgreSQL's advisory locks, which last as long as this object's one connection."""
 
     def __init__(self, url: Secret) -> None:
         self._engine = postgres_engine(url)
@@ -87,16 +88,16 @@ class _AdvisoryLocks:
         )
         self.holder: int = self._run("SELECT pg_backend_pid()").scalar_one()
 
-    def take(self, place: int) -> bool:
-        return bool(self._run(f"SELECT pg_try_advisory_lock({LOCK_SPACE}, {place})").scalar())
+    def take(self, slot: int) -> bool:
+        return bool(self._run(f"SELECT pg_try_advisory_lock({LOCK_SPACE}, {slot})").scalar())
 
-    def free(self, place: int) -> None:
-        self._run(f"SELECT pg_advisory_unlock({LOCK_SPACE}, {place})")
+    def release(self, slot: int) -> None:
+        self._run(f"SELECT pg_advisory_unlock({LOCK_SPACE}, {slot})")
 
-    def shards_at_work(self) -> Iterator[int]:
+    def running_shards(self) -> Iterator[int]:
         yield from self._run(
             "SELECT objid::int FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 "
-            f"AND classid = ({LOCK_SPACE})::oid AND objid::int > {_GATE} "
+            f"AND classid = ({LOCK_SPACE})::oid AND objid::int > {_MAIN_SLOT} "
             "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
         ).scalars()
 
@@ -113,16 +114,16 @@ _Locks = _FileLocks | _AdvisoryLocks
 
 @contextmanager
 def locked(workspace: Workspace, shard: Shard | None = None) -> Iterator[int | None]:
-    """On PostgreSQL this gives the server process that holds the lock, so that a write can check that it still does."""
+    """Hold the job lock. On PostgreSQL, yield the id of the server process that holds it, for writes to check."""
     with _holding(workspace, lambda locks: _enter(locks, shard)) as locks:
         yield locks.holder
 
 
 @contextmanager
 def named_lock(workspace: Workspace, name: str, *, wait: float = 0) -> Iterator[None]:
-    """A lock apart from the jobs', for whatever only one process may do at a time."""
-    place = -1 - zlib.crc32(name.encode(errors="replace")) // 2
-    with _holding(workspace, lambda locks: _take_within(locks, place, wait)):
+    """Hold a lock other than the job lock, for work that only one process may do at a time."""
+    slot = -1 - zlib.crc32(name.encode(errors="replace")) // 2
+    with _holding(workspace, lambda locks: _take_within(locks, slot, wait)):
         yield
 
 
@@ -136,16 +137,16 @@ def _holding(workspace: Workspace, take: Callable[[_Locks], bool]) -> Iterator[_
             taken = take(locks)
         if not taken:
             raise Busy(
-                f"another driftwatch command is at work {'on this database' if url else 'in this workspace'}",
+                f"another driftwatch command is running {'on this database' if url else 'in this workspace'}",
                 where=DATABASE_KEY if url else workspace.root,
                 fix="Wait for it to end. The lock frees itself when that process does.",
             )
         yield locks
 
 
-def _take_within(locks: _Locks, place: int, seconds: float) -> bool:
+def _take_within(locks: _Locks, slot: int, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while not locks.take(place):
+    while not locks.take(slot):
         if time.monotonic() >= deadline:
             return False
         time.sleep(0.02)
@@ -153,12 +154,12 @@ def _take_within(locks: _Locks, place: int, seconds: float) -> bool:
 
 
 def _enter(locks: _Locks, shard: Shard | None) -> bool:
-    if not _take_within(locks, _GATE, GATE_SECONDS if shard else 0):
+    if not _take_within(locks, _MAIN_SLOT, SHARD_WAIT_SECONDS if shard else 0):
         return False
-    splits = {place // MOST_SHARDS for place in locks.shards_at_work()}
+    splits = {slot // MOST_SHARDS for slot in locks.running_shards()}
     if shard is None:
         return not splits
     # A shard of another split would overlap this one.
     entered = splits <= {shard.of} and locks.take(shard.of * MOST_SHARDS + shard.number)
-    locks.free(_GATE)
+    locks.release(_MAIN_SLOT)
     return entered

@@ -1,4 +1,4 @@
-"""Bringing a store to the tables of this release. Alembic is slow to import, so it runs only for an older store."""
+"""Creates a store's tables, or migrates an older store. Alembic is slow to import, so only a migration loads it."""
 
 import functools
 import importlib
@@ -30,18 +30,19 @@ _VERSION = Table(
 
 @functools.cache
 def all_tables() -> MetaData:
-    for module in pkgutil.iter_modules([str(MIGRATIONS.parent)]):
-        importlib.import_module(f"driftwatch.store.{module.name}")
+    """Return every table, by importing each module of `store` and of its subpackages."""
+    for module in pkgutil.walk_packages([str(MIGRATIONS.parent)], f"{__package__}."):
+        importlib.import_module(module.name)
     return SQLModel.metadata
 
 
 def revisions() -> list[str]:
-    """Oldest first. A migration's file starts with its revision."""
+    """Return the migrations' revisions, oldest first. A migration's file name starts with its revision."""
     return sorted(path.name.split("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 
 def migrate(engine: Engine, name: str, backups: Callable[[], Path] | None) -> None:
-    """An older store is first copied into the folder that `backups` gives."""
+    """Bring the store to the newest revision. An older one is first backed up in the folder from `backups`."""
     newest = revisions()[-1]
     with engine.connect() as connection:
         if _known_revision(connection, name) == newest:
@@ -63,7 +64,7 @@ def migrate(engine: Engine, name: str, backups: Callable[[], Path] | None) -> No
 
 
 def write_backup(connection: Connection, path: Path) -> None:
-    """The store, of whichever database and revision, as one SQLite file."""
+    """Write the store, of any database and revision, as one SQLite file."""
     with copying.scratch_beside(path) as draft:
         if is_sqlite(connection.engine):
             copying.copy_sqlite(Path(str(connection.engine.url.database)), draft)

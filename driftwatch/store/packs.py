@@ -1,4 +1,4 @@
-"""The packs that were made, each with what it takes to reveal its private items later."""
+"""Records each evidence pack, with the keys that are needed to reveal its private items later."""
 
 from sqlmodel import Field, SQLModel
 

@@ -1,4 +1,4 @@
-"""The store's own copy of each clause's pin. The lock is held against it, and can be rebuilt from it."""
+"""The store's copy of each clause's pin. The lock is checked against it, and can be rebuilt from it."""
 
 import zlib
 
@@ -15,9 +15,9 @@ class PinRow(SQLModel, table=True):
     job: str = Field(foreign_key="job.id")
     clause: str
     digest: str
-    """It spares reading `body` when the lock has not changed."""
+    """The hash of the pin's JSON, which saves reading `body` when the lock has not changed."""
     body: bytes
-    """With zlib: a `ClausePin`, as JSON."""
+    """A `ClausePin` as JSON, compressed with zlib."""
 
 
 def as_json(pin: ClausePin) -> bytes:
@@ -25,7 +25,7 @@ def as_json(pin: ClausePin) -> bytes:
 
 
 def add_pin(session: Session, job: str, clause: str, written: bytes) -> None:
-    """`written` is what `as_json` gives."""
+    """Store a pin, given as `as_json` writes it."""
     session.add(PinRow(job=job, clause=clause, digest=sha256(written), body=zlib.compress(written)))
 
 

@@ -1,4 +1,4 @@
-"""Dropping raw replies. The reply's text, its grade and its request stay, and the chain keeps the dropped hash."""
+"""Drops raw replies to save space. Requests, reply texts and grades stay, and the hash chain remains valid."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ class PrunedRow(SQLModel, table=True):
 
 
 def raw_bytes(session: Session, runs: Sequence[str]) -> int:
-    """What the runs' raw replies take, compressed."""
+    """Return the compressed size of the runs' raw replies."""
     size = select(Blob.hash, func.length(Blob.data)).join(BatchRow, col(BatchRow.raw) == Blob.hash)
     sizes = {
         name: length

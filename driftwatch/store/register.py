@@ -1,7 +1,7 @@
-"""The register: a small file beside the store for each clause, with what a restore or a lost store must not undo.
+"""The register: a small file for each clause, kept beside the database, which survives its loss or a restore.
 
-It repeats the clause's pin, findings and monthly scores. A store that lacks the job which wrote a file has gone back
-in time, and gets these back. The register also says what is pinned while the store cannot be opened.
+Each file repeats the clause's pin, findings and scores. If the database lacks the job that wrote a file, it was rolled
+back, and those are copied into it again. The register also says what is pinned while the database cannot be opened.
 """
 
 from collections.abc import Collection, Iterator
@@ -29,7 +29,7 @@ from driftwatch.verdict.wrong_clock import LEEWAY, SafeDates
 
 
 class Alarm(Record):
-    """A `watch_stopped` that was sent without the store."""
+    """A `watch_stopped` alert that was sent while the store could not be used."""
 
     tracked: TrackedFinding
     heard: dict[str, AwareDatetime] = {}
@@ -37,9 +37,11 @@ class Alarm(Record):
 
 
 class Registration(Record):
+    """The content of one register file."""
+
     clause: str
     job: str | None = None
-    """The last that recorded a result of the clause."""
+    """The last job that stored a result of the clause."""
     at: AwareDatetime | None = None
     account: ClauseAccount = ClauseAccount()
     pin: str | None = None
@@ -49,7 +51,7 @@ class Registration(Record):
 
 
 def read_register(root: Path) -> dict[str, Registration]:
-    """By clause. A file that cannot be read is passed over: it is a copy, which the next check writes anew."""
+    """Return the registrations by clause. An unreadable file is skipped, since the next check writes it again."""
     found = {}
     for path in sorted((root / STORE_FOLDER).glob("register-*.json")):
         with suppress(OSError, ValidationError):
@@ -59,14 +61,14 @@ def read_register(root: Path) -> dict[str, Registration]:
 
 
 def write_registration(root: Path, registration: Registration) -> None:
-    """A workspace on PostgreSQL may be read-only. It then does without a register."""
+    """Write a clause's file, if possible. A workspace on PostgreSQL may be read-only, and then has no register."""
     name = f"register-{sha256(registration.clause.encode(errors='replace'))[:16]}.json"
     with suppress(DriftwatchError):
         write_atomically(store_folder(root) / name, registration.model_dump_json().encode(), private=True)
 
 
 def update_register(root: Path, store: Store, clauses: Collection[str]) -> None:
-    """Call this once the clauses' results are committed."""
+    """Rewrite these clauses' files from the store. Call it after their results are committed."""
     with store.frozen() as session:
         for registration in _registrations(session, clauses):
             write_registration(root, registration)
@@ -89,88 +91,91 @@ def _registrations(session: Session, clauses: Collection[str]) -> Iterator[Regis
 
 
 def catch_up(root: Path, store: Store, now: datetime, *, on_purpose: bool = False) -> list[Registration]:
-    """Give the store what the register has and it lacks. Returns the registrations whose jobs it had lost.
+    """Copy into the store what only the register has. Return the registrations whose jobs the store had lost.
 
-    The loss becomes `history_missing`, unless a person went back `on_purpose` and the clause has no open finding.
+    The loss later raises `history_missing`, unless a user restored `on_purpose` and the clause has no open finding.
     """
     register = read_register(root).values()
     with store.read() as session:
-        if not (_lost(session, register) or any(one.alarm for one in register)):
+        if not (_lost(session, register) or any(entry.alarm for entry in register)):
             return []
     with store.write() as session:
         lost, latest = _lost(session, register), results.last_jobs(session)
-        for one in lost:
-            last_check = min(latest[one.clause][1], now) if one.clause in latest else None
-            _recover(session, one, last_check, now, on_purpose=on_purpose)
-        for alarm in (one.alarm for one in register if one.alarm):
+        for entry in lost:
+            last_check = min(latest[entry.clause][1], now) if entry.clause in latest else None
+            _recover(session, entry, last_check, now, on_purpose=on_purpose)
+        for alarm in (entry.alarm for entry in register if entry.alarm):
             _note_alarm(session, alarm)
     return lost
 
 
 def _lost(session: Session, register: Collection[Registration]) -> list[Registration]:
-    kept = jobs.finished_among(session, [one.job for one in register if one.job])
-    lacking = [one for one in register if one.job and one.job not in kept]
+    kept = jobs.finished_among(session, [entry.job for entry in register if entry.job])
+    lacking = [entry for entry in register if entry.job and entry.job not in kept]
     if not lacking:
         return []
     accounts = last_checks.accounts(session)
-    return [one for one in lacking if accounts[one.clause].recovered != one.job]
+    return [entry for entry in lacking if accounts[entry.clause].recovered != entry.job]
 
 
 def _recover(
-    session: Session, one: Registration, last_check: datetime | None, now: datetime, *, on_purpose: bool
+    session: Session, entry: Registration, last_check: datetime | None, now: datetime, *, on_purpose: bool
 ) -> None:
-    """`last_check` is the last that the store has of the clause."""
-    assert one.job
+    """Restore one clause's findings, scores and pin. `last_check` is the time of its last result in the store."""
+    assert entry.job
     # The records that would show a wrong clock are among those that were lost.
-    ends = (at for tracked in one.findings for at in (tracked.opened_at, tracked.resolved_at) if at)
-    times = (*(score.at for score in one.scores), *ends)
+    ends = (at for tracked in entry.findings for at in (tracked.opened_at, tracked.resolved_at) if at)
+    times = (*(score.at for score in entry.scores), *ends)
     safe = SafeDates({at: last_check or now for at in times if at > now + LEEWAY})
-    known = findings.findings_by_clause(session)[one.clause]
-    merged = (_merged(known.get(mine.finding.id), _settled(mine, safe), last_check) for mine in one.findings)
+    known = findings.findings_by_clause(session)[entry.clause]
+    merged = (
+        _merged(known.get(registered.finding.id), _with_final_times(registered, safe), last_check)
+        for registered in entry.findings
+    )
     findings.save_findings(session, merged)
-    _recover_evidence(session, one, safe, now)
-    account = one.account
-    if _began_empty(one):
+    _recover_evidence(session, entry, safe, now)
+    account = entry.account
+    if _started_in_a_clone(entry):
         account = account.unsure(last_check) if last_check else account
-    elif not on_purpose or any(tracked.is_open for tracked in one.findings):
-        account = _with_the_loss(session, one, one.job)
-    last_checks.save_account(session, one.clause, account.model_copy(update={"recovered": one.job}))
+    elif not on_purpose or any(tracked.is_open for tracked in entry.findings):
+        account = _with_the_loss(session, entry, entry.job)
+    last_checks.save_account(session, entry.clause, account.model_copy(update={"recovered": entry.job}))
 
 
-def _recover_evidence(session: Session, one: Registration, safe: SafeDates, now: datetime) -> None:
-    """Scores and pins are sealed into the chain, so they need a job of their own."""
-    had = set(session.exec(select(ScoreRow.at).where(col(ScoreRow.clause) == one.clause)))
-    lacking = [score._replace(at=safe(score.at)) for score in one.scores if score.at not in had]
-    pin = one.pin if one.pin and _is_newer(one.pin.encode(), pins.latest_json(session, one.clause)) else None
+def _recover_evidence(session: Session, entry: Registration, safe: SafeDates, now: datetime) -> None:
+    """Add the missing scores and pin under a new job, since the hash chain covers them."""
+    had = set(session.exec(select(ScoreRow.at).where(col(ScoreRow.clause) == entry.clause)))
+    lacking = [score._replace(at=safe(score.at)) for score in entry.scores if score.at not in had]
+    pin = entry.pin if entry.pin and _is_newer(entry.pin.encode(), pins.latest_json(session, entry.clause)) else None
     if not (lacking or pin):
         return
     job = JobRow(id=jobs.new_id(now), command=JobKind.RECOVER.value, started_at=now, finished_at=now)
     session.add(job)
     session.flush()
-    session.add_all(ScoreRow(job=job.id, clause=one.clause, **score._asdict()) for score in lacking)
+    session.add_all(ScoreRow(job=job.id, clause=entry.clause, **score._asdict()) for score in lacking)
     if pin:
-        pins.add_pin(session, job.id, one.clause, pin.encode())
+        pins.add_pin(session, job.id, entry.clause, pin.encode())
     chain.seal(session, job.id, now)
 
 
-def _settled(tracked: TrackedFinding, safe: SafeDates) -> TrackedFinding:
-    """With its safe times made final."""
+def _with_final_times(tracked: TrackedFinding, safe: SafeDates) -> TrackedFinding:
+    """Return the finding with its corrected times stored as final."""
     times = {"opened_at": safe(tracked.opened_at), "resolved_at": tracked.resolved_at and safe(tracked.resolved_at)}
     return tracked.model_copy(update=times | {"as_recorded": {}})
 
 
-def _began_empty(one: Registration) -> bool:
-    """A clone's register knows nothing of the checks elsewhere, so it can neither miss them nor vouch for a backup."""
-    return not one.account.lost and any(
-        each.is_open and each.finding.kind == "history_missing" for each in one.findings
+def _started_in_a_clone(entry: Registration) -> bool:
+    """Whether the register started in a clone. It then knows nothing of earlier checks, made elsewhere."""
+    return not entry.account.lost and any(
+        each.is_open and each.finding.kind == "history_missing" for each in entry.findings
     )
 
 
-def _with_the_loss(session: Session, one: Registration, job: str) -> ClauseAccount:
-    earlier = one.account.lost
+def _with_the_loss(session: Session, entry: Registration, job: str) -> ClauseAccount:
+    earlier = entry.account.lost
     if earlier and jobs.finished_among(session, [earlier.job]):
-        return one.account.model_copy(update={"lost": None})
-    return one.account.model_copy(update={"lost": earlier or (one.at and LostChecks(job=job, until=one.at))})
+        return entry.account.model_copy(update={"lost": None})
+    return entry.account.model_copy(update={"lost": earlier or (entry.at and LostChecks(job=job, until=entry.at))})
 
 
 def _is_newer(registered: bytes, stored: bytes | None) -> bool:
@@ -179,29 +184,32 @@ def _is_newer(registered: bytes, stored: bytes | None) -> bool:
     return bool(ClausePin.model_validate_json(stored).moved_without_reason(ClausePin.model_validate_json(registered)))
 
 
-def _merged(stored: TrackedFinding | None, mine: TrackedFinding, last_check: datetime | None) -> TrackedFinding:
-    """Whichever side saw the other's episode end is the later one. Within one episode the first sighting holds."""
-    if last_check and mine.is_open and not mine.dated and not (stored and stored.is_open):
+def _merged(stored: TrackedFinding | None, registered: TrackedFinding, last_check: datetime | None) -> TrackedFinding:
+    """Merge the store's and the register's state of one finding.
+
+    The side that saw the other's occurrence end is the newer one. If both have it open, the earlier opening time holds.
+    """
+    if last_check and registered.is_open and not registered.dated and not (stored and stored.is_open):
         # The store's last check did not have it open, which narrows down when it began.
-        return mine.model_copy(update={"opened_at": max(mine.opened_at, last_check)})
+        return registered.model_copy(update={"opened_at": max(registered.opened_at, last_check)})
     if stored is None:
-        return mine
-    if stored.resolved_at and stored.resolved_at >= mine.opened_at:
+        return registered
+    if stored.resolved_at and stored.resolved_at >= registered.opened_at:
         return stored
     if not stored.is_open:
-        return mine
-    if not mine.is_open:
-        # The alert that told of its end may have been owed still, and is lost with the store.
-        is_same = mine.resolved_at and mine.resolved_at >= stored.opened_at
-        return mine.model_copy(update={"news": "resolved" if stored.told else None}) if is_same else stored
-    if mine.resolved_at and mine.resolved_at >= stored.opened_at:
-        return mine.model_copy(update={"told": None})
-    first = min(stored, mine, key=lambda one: (not one.dated, one.opened_at))
-    return mine.model_copy(update={"opened_at": first.opened_at, "dated": first.dated, "told": stored.told})
+        return registered
+    if not registered.is_open:
+        # The alert of its end may still have been pending, and was lost with the store.
+        is_same = registered.resolved_at and registered.resolved_at >= stored.opened_at
+        return registered.model_copy(update={"news": "resolved" if stored.told else None}) if is_same else stored
+    if registered.resolved_at and registered.resolved_at >= stored.opened_at:
+        return registered.model_copy(update={"told": None})
+    first = min(stored, registered, key=lambda entry: (not entry.dated, entry.opened_at))
+    return registered.model_copy(update={"opened_at": first.opened_at, "dated": first.dated, "told": stored.told})
 
 
 def _note_alarm(session: Session, alarm: Alarm) -> None:
-    """The channels that heard the alarm are to hear of its end too."""
+    """Record an alarm in the store, so that the channels that got it are notified of its end too."""
     finding = alarm.tracked.finding
     stored = findings.findings_by_clause(session)[finding.clause].get(finding.id)
     if stored is None or not stored.is_open:

@@ -1,4 +1,4 @@
-"""Each clause's result in each job, and the runs that its looks rest on."""
+"""Stores each clause's result in each job, and which runs are its suites' looks."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -34,12 +34,12 @@ class LookRow(SQLModel, table=True):
     id: int | None = Field(default=None, primary_key=True)
     clause: str
     baseline: str
-    """The pin's run, which a clone's store may lack."""
+    """The id of the baseline run, which a clone's store may lack."""
     run: str
     at: Moment
     release: date | None = None
     items: str | None = Field(default=None, foreign_key="blob.hash")
-    """For a growing suite, the digest of each item, so that one which joined after the pin cannot change unseen."""
+    """For a growing suite, each item's digest, so that an edit of an item added after the pin is noticed."""
 
 
 class _Reading(Record):
@@ -59,14 +59,14 @@ def add_result(session: Session, job: str, at: datetime, result: ClauseResult) -
 
 
 def results_of(session: Session, clause: str, *, last: int | None = None) -> list[ClauseResult]:
-    """Oldest first."""
+    """Return the clause's results, or only the `last` few, oldest first."""
     query = _NEWEST if last is None else _NEWEST_FEW
     bodies = session.connection().execute(query, {"clause": clause, "last": last}).scalars().all()
     return [ClauseResult.model_validate_json(body) for body in _oldest_first(session, bodies)]
 
 
 def times_by_clause(session: Session) -> defaultdict[str, list[datetime]]:
-    """The times of each clause's results, in the order in which they were stored."""
+    """Return the times of each clause's results, in the order in which they were stored."""
     found: defaultdict[str, list[datetime]] = defaultdict(list)
     for clause, at in session.exec(select(ResultRow.clause, ResultRow.at).order_by(col(ResultRow.id))):
         found[clause].append(at)
@@ -74,14 +74,14 @@ def times_by_clause(session: Session) -> defaultdict[str, list[datetime]]:
 
 
 def last_jobs(session: Session) -> dict[str, tuple[str, datetime]]:
-    """The job and the time of each clause's last result."""
+    """Return the job and the time of each clause's last result."""
     lasts = select(func.max(ResultRow.id)).group_by(ResultRow.clause)
     query = select(ResultRow.clause, ResultRow.job, ResultRow.at).where(col(ResultRow.id).in_(lasts))
     return {clause: (job, at) for clause, job, at in session.exec(query)}
 
 
 def readings_of(session: Session, clause: str, *, since: datetime, last: int) -> list[HeadlineResult]:
-    """The last results in which the claim was read, oldest first."""
+    """Return the headline of the last results in which the claim was read, oldest first."""
     bodies = (
         session.connection().execute(_NEWEST_READ, {"clause": clause, "since": since, "last": last}).scalars().all()
     )

@@ -1,4 +1,4 @@
-"""Snapshots, which are the bytes that a source served, and the record of every fetch, good or not."""
+"""Stores snapshots, which are the bytes that a source served, and a record of every fetch, failed ones too."""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -17,7 +17,7 @@ from driftwatch.store import blobs
 from driftwatch.store.column_types import Moment
 
 LIVE = "live"
-"""The origin of a fetch that we made at the time. Others name the archive that a version was imported from."""
+"""The `origin` of a fetch of our own. Other values name the archive that a version was imported from."""
 
 
 class SnapshotRow(SQLModel, table=True):
@@ -45,7 +45,7 @@ class FetchRow(SQLModel, table=True):
     at: Moment
     origin: str = LIVE
     snapshot: str | None = Field(default=None, foreign_key="snapshot.id")
-    """Also kept for a fetch that failed with bytes in hand, such as a bot wall."""
+    """Also set for a failed fetch that returned bytes, such as a bot wall."""
     error: str | None = None
     claims: int = 0
     location: str | None = None
@@ -59,7 +59,7 @@ class FetchRow(SQLModel, table=True):
 class Snapshot:
     id: str
     page: Fetched
-    """Only what the id covers, so that the same id always reads the same."""
+    """The page, with only the fields that the id covers."""
 
     @classmethod
     def of(cls, fetched: Fetched) -> Self:
@@ -75,7 +75,7 @@ class FetchState:
 
     last_good: Snapshot | None = None
     previous: Fetched | None = None
-    """That snapshot with its validators, for a conditional request."""
+    """That snapshot with its ETag and date, for a conditional request."""
     last_good_at: datetime | None = None
     failures_in_a_row: int = 0
     held_claims: bool = False
@@ -107,7 +107,7 @@ def record(session: Session, fetches: Sequence[FetchRow], snapshots: Iterable[Sn
 
 
 def load_snapshots(session: Session, ids: Iterable[str]) -> dict[str, Snapshot]:
-    """Those that the store has."""
+    """Return those of the snapshots that the store has."""
     rows = [
         row
         for batch in blobs.per_query(ids)
@@ -164,7 +164,7 @@ def standings(session: Session, sources: Collection[str]) -> dict[str, FetchStat
 
 
 def _undamaged(session: Session, ids: list[str]) -> dict[str, Snapshot]:
-    """One damaged copy must not stop the other sources from being fetched."""
+    """Load the snapshots that are intact, so that a damaged one does not stop other sources from being fetched."""
     try:
         return load_snapshots(session, ids)
     except blobs.DamagedBlob:
@@ -183,12 +183,12 @@ def _as_fetched(snapshot: Snapshot, row: FetchRow) -> Fetched:
 
 
 def first_good(session: Session, source: str) -> str | None:
-    """The id of the first snapshot of the source that we fetched and could read."""
+    """Return the id of the first snapshot of the source that we fetched and could read."""
     ours = (FetchRow.source == source, FetchRow.origin == LIVE, col(FetchRow.error).is_(None))
     return session.exec(select(FetchRow.snapshot).where(*ours).order_by(col(FetchRow.id)).limit(1)).first()
 
 
 def fetches_of(session: Session, source: str) -> Sequence[FetchRow]:
-    """Oldest first, the imported ones included."""
+    """Return the source's fetches, imported ones included, oldest first."""
     order = (col(FetchRow.at), col(FetchRow.id))
     return session.exec(select(FetchRow).where(FetchRow.source == source).order_by(*order)).all()

@@ -1,4 +1,4 @@
-"""Opening the store, and its transactions."""
+"""Opens the store, and provides its transactions."""
 
 import threading
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ from driftwatch.store.migrate import migrate
 __all__ = ["DURABLE", "STORE_FOLDER", "Store", "StoreDamaged", "explained", "store_folder"]
 
 DURABLE = "durable"
-"""Set in a session's `info`, it makes that transaction outlast a power cut too."""
+"""A key of `Session.info`. When it is set, the transaction is flushed so that it survives a power cut."""
 
 _CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _NOT_ALLOWED = "42501"
@@ -47,7 +47,7 @@ class Store:
 
     @classmethod
     def open(cls, workspace: Workspace, *, holder: int | None = None) -> Self:
-        """The workspace's store, made or brought up to date if need be. `holder` is what `locks.locked` gave."""
+        """Open the workspace's store, creating or migrating it if needed. `holder` is what `locks.locked` yielded."""
         if workspace.settings.database:
             store = cls(postgres_engine(workspace.settings.database), DATABASE_KEY, holder)
         else:
@@ -73,7 +73,7 @@ class Store:
 
     @contextmanager
     def frozen(self) -> Iterator[Session]:
-        """Reads that all see the store as of one moment, while a check may go on writing."""
+        """Yield a session that sees the store as of one moment, while a check may go on writing."""
         with self.read() as session:
             start = "BEGIN" if is_sqlite(self.engine) else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             session.connection().exec_driver_sql(start)
@@ -81,13 +81,13 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """One transaction: all of it is stored, or none. They take turns, also across processes and machines."""
+        """Yield a transaction. Only one runs at a time, across processes and machines; a nested one joins the outer."""
         with self._writing:
             if self._transaction is not None:
                 yield self._transaction
                 return
             with self.read() as session:
-                self._take_turn(session)
+                self._take_write_lock(session)
                 self._transaction = session
                 try:
                     yield session
@@ -95,10 +95,10 @@ class Store:
                     self._transaction = None
                 session.commit()
                 if session.info.get(DURABLE) and is_sqlite(self.engine):
-                    with suppress(DBAPIError):  # It is committed. A disk too full for this must not say otherwise.
+                    with suppress(DBAPIError):  # The commit succeeded, so a full disk here is no failure.
                         session.connection().exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
 
-    def _take_turn(self, session: Session) -> None:
+    def _take_write_lock(self, session: Session) -> None:
         connection = session.connection()
         if is_sqlite(self.engine):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -112,6 +112,7 @@ class Store:
 
 @contextmanager
 def explained(name: str) -> Iterator[None]:
+    """Turn a database's errors, such as a full disk or a lost connection, into errors that name a fix."""
     try:
         yield
     except DBAPIError as error:

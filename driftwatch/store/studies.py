@@ -1,4 +1,4 @@
-"""Each start of a study, written before its first request."""
+"""Records each start of a study, before its first request is sent."""
 
 from sqlmodel import Field, Session, SQLModel, col, select
 
@@ -17,5 +17,5 @@ class StudyRow(SQLModel, table=True):
 
 
 def starts_of(session: Session, study: str) -> list[StudyRow]:
-    """Oldest first."""
+    """Return the study's starts, oldest first."""
     return list(session.exec(select(StudyRow).where(StudyRow.study == study).order_by(col(StudyRow.at))))

@@ -68,7 +68,7 @@ def test_each_clause_has_one_shard_whatever_the_others_are(fleet):
 
 
 def test_who_excludes_whom(either, monkeypatch):
-    monkeypatch.setattr(locks, "GATE_SECONDS", 0.05)
+    monkeypatch.setattr(locks, "SHARD_WAIT_SECONDS", 0.05)
     workspace = Workspace.open(either.root)
 
     def together(*shards):
