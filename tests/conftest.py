@@ -38,7 +38,7 @@ def pytest_make_parametrize_id(val, argname):
 def pauses(monkeypatch):
     """The pauses between attempts to deliver an alert, which are listed here instead of slept."""
     asked = []
-    monkeypatch.setattr("driftwatch.alerts.retries.sleep", asked.append)
+    monkeypatch.setattr("driftwatch.alerts.retry_policy.sleep", asked.append)
     return asked
 
 
@@ -130,7 +130,7 @@ def desk(tmp_path, monkeypatch, no_proxies):
     """A workspace, with none of the developer's own AWS credentials, and with short waits to retry."""
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(calls, "_FIRST_WAIT", {"passing": 0.004, "rate_limit": 0.01})
+    monkeypatch.setattr(calls, "_FIRST_WAIT", {"transient": 0.004, "rate_limit": 0.01})
     return Desk(tmp_path)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from driftwatch.alerts import routing, senders
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
 from driftwatch.alerts.message import AlertClause, AlertMessage, item_of, section_of
-from driftwatch.alerts.retries import with_retries
+from driftwatch.alerts.retry_policy import with_retries
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
 from driftwatch.base.secrets import redact

@@ -8,7 +8,7 @@ from functools import partial
 from driftwatch.alerts import routing, senders
 from driftwatch.alerts.alert_log import message_of, note_told, put_message
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
-from driftwatch.alerts.retries import RetryBudget, with_retries
+from driftwatch.alerts.retry_policy import RetryBudget, with_retries
 from driftwatch.base.clock import Clock
 from driftwatch.base.errors import DriftwatchError, Unavailable
 from driftwatch.base.files import MB
@@ -148,4 +148,4 @@ class Dispatcher:
 
 
 def _wants_pdf(channel: Channel | None) -> bool:
-    return channel is not None and channel.type == "email" and channel.attach_pdf
+    return channel is not None and channel.wants_pdf

@@ -7,7 +7,7 @@ from driftwatch.alerts.channels.envelope import place_of
 from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage, worst_first
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, suggest
-from driftwatch.spec.channels import Readable, Route, matches
+from driftwatch.spec.channels import MessageRoute, Route, matches
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.verdict.wrong_clock import LEEWAY
 
@@ -40,7 +40,7 @@ def _concerns(route: Route, heard: Heard, section: AlertClause, item: AlertFindi
     if item.kind in _OF_THE_WATCH:
         routed = route.covers(section.id, section.vendor) or (section.vendor is None and bool(route.vendors))
     else:
-        routed = route.covers(section.id, section.vendor) and route.hears(item.severity)
+        routed = route.covers(section.id, section.vendor) and route.accepts(item.severity)
     return routed or (item.id in heard and item.news is not None)
 
 
@@ -65,7 +65,7 @@ def _passed(days: float, since: datetime, now: datetime) -> bool:
 
 
 def summary_for(route: Route, heard: Heard, everything: AlertMessage) -> AlertMessage | None:
-    if not isinstance(route, Readable) or not route.weekly_summary:
+    if not isinstance(route, MessageRoute) or not route.weekly_summary:
         return None
     sections = [section for section in everything.clauses if route.covers(section.id, section.vendor)]
     if not any(one.id not in heard or _passed(_SUMMARY_DAYS, heard[one.id], everything.at) for one in sections):

@@ -3,9 +3,8 @@
 import secrets
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Protocol
 
-from driftwatch.alerts.channels import apprise, email, pagerduty, slack, teams, webhook
+from driftwatch.alerts.channels import sender_for
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.base.errors import Unavailable
@@ -13,25 +12,8 @@ from driftwatch.spec.channels import Channel
 from driftwatch.spec.secret import expire
 from driftwatch.spec.workspace import Workspace
 
-
-class Sender(Protocol):
-    def send(self, channel: Any, envelope: Envelope) -> None:
-        """Returns once the receiver has accepted it, and raises `Undelivered` otherwise."""
-
-    def try_settings(self, channel: Any, where: str) -> str:
-        """What could be tried without sending to anybody, in words."""
-
-
 _REFUSED_SECRET = (401, 403, 535)
 """The HTTP statuses and the SMTP code for a secret that may have expired."""
-_SENDERS: dict[str, Sender] = {
-    "apprise": apprise,
-    "email": email,
-    "pagerduty": pagerduty,
-    "slack": slack,
-    "teams": teams,
-    "webhook": webhook,
-}
 
 
 def send(channel: Channel, envelope: Envelope) -> None:
@@ -40,10 +22,10 @@ def send(channel: Channel, envelope: Envelope) -> None:
     if envelope.pdf and channel.audience == "chat" and any(one.chat is None for one in envelope.message.clauses):
         narrowed = replace(narrowed, pdf=b"")  # An earlier release made it, and named private items in it.
     try:
-        _SENDERS[channel.type].send(channel, narrowed)
+        sender_for(channel).send(channel, narrowed)
     except DeliveryError as error:
         if error.status in _REFUSED_SECRET and expire(channel):
-            error.passing = True  # The next attempt gets a new one from its command.
+            error.retryable = True  # The next attempt gets a new one from its command.
         raise
 
 
@@ -51,7 +33,7 @@ def try_channel(workspace: Workspace, name: str) -> str:
     """Try a channel as far as can be done without sending to anybody."""
     channel = workspace.channel(name)
     try:
-        return _SENDERS[channel.type].try_settings(channel, place_of(name))
+        return sender_for(channel).try_settings(channel, place_of(name))
     except DeliveryError as error:
         raise Unavailable(str(error), where=place_of(name)) from None
 

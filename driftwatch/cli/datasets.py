@@ -78,7 +78,7 @@ def _report(added: list[datasets.AddedDataset], as_json: bool, errors: list[str]
 def _use(added: datasets.AddedDataset, protocols: list[str]) -> str:
     if protocols:
         return f"serves {', '.join(protocols)}"
-    own = f"no library file; a protocol can say source: {datasets.ADDED}{added.name}"
+    own = f"no library file; a protocol can say source: {datasets.ADDED_PREFIX}{added.name}"
     return own + " (which named another file until now)" * added.replaced
 
 

@@ -10,7 +10,7 @@ import click
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import count
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
-from driftwatch.reproduce.datasets import is_at_hand
+from driftwatch.reproduce.datasets import is_available
 from driftwatch.reproduce.plan import Plan, manifest_differences, prepare
 from driftwatch.reproduce.runner.preview import first_request, placeholder_endpoint
 from driftwatch.spec.protocol import Protocol, ProtocolListing, list_protocols, load_protocol
@@ -53,7 +53,7 @@ def _entry(listed: ProtocolListing) -> dict[str, Any]:
     entry = {"id": listed.id, "origin": "library" if listed.in_library else "workspace"}
     try:
         protocol = load_protocol(Path.cwd(), listed.path)
-        return entry | _about(protocol) | {"data_at_hand": is_at_hand(Path.cwd(), protocol)}
+        return entry | _about(protocol) | {"data_at_hand": is_available(Path.cwd(), protocol)}
     except InputError as error:
         return entry | {"error": str(error)}
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from driftwatch.alerts.channels.envelope import DeliveryError
 from driftwatch.alerts.channels.posting import call, secret_url
-from driftwatch.alerts.retries import with_retries
+from driftwatch.alerts.retry_policy import with_retries
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit
 from driftwatch.base.progress import Progress

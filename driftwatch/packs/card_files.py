@@ -13,8 +13,8 @@ from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Claim
 from driftwatch.cards.extractor import read_card
 from driftwatch.cards.select import select_claim
-from driftwatch.cards.sources.addresses import NetworkZone
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
+from driftwatch.net.addresses import NetworkZone
 from driftwatch.packs.archive import Damaged
 from driftwatch.packs.masks import SourceMasks
 from driftwatch.packs.pack_format import Index, PackedCard, PackFiles
@@ -63,7 +63,7 @@ def pack_cards(
         )
 
 
-def _masked(page: Fetched, masks: SourceMasks) -> Fetched:
+def _masked(page: FetchedPage, masks: SourceMasks) -> FetchedPage:
     return replace(
         page,
         source=masks.json(page.source),
@@ -81,12 +81,12 @@ def _add(files: MutableMapping[str, bytes], body: bytes, location: str, content_
     return name
 
 
-def pages_of(files: PackFiles, index: Index) -> dict[str, Fetched]:
+def pages_of(files: PackFiles, index: Index) -> dict[str, FetchedPage]:
     """By snapshot id, which the lock and the result cite."""
     pages = {}
     for card in index.cards:
         extras = tuple((name, files[file]) for name, file in card.extras)
-        page = Fetched(card.source, card.location, files[card.file], card.content_type, extras=extras)
+        page = FetchedPage(card.source, card.location, files[card.file], card.content_type, extras=extras)
         pages[card.id] = page = replace(page, zone=card.zone, rendered=card.rendered)
         is_named_rightly = card.file.startswith(f"cards/{sha256(page.body)[:16]}.")
         if not is_named_rightly or (
@@ -97,7 +97,7 @@ def pages_of(files: PackFiles, index: Index) -> dict[str, Fetched]:
 
 
 def read_again(
-    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, pages: dict[str, Fetched], index: Index
+    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, pages: dict[str, FetchedPage], index: Index
 ) -> HeadlineResult:
     """What this release reads from the same bytes. Raises a DriftwatchError where it cannot."""
     where = terms.where.model_dump(exclude_none=True)

@@ -15,8 +15,8 @@ from driftwatch.base.record import Record
 from driftwatch.base.source_digest import source_digest
 from driftwatch.cards.claim import FacetValue
 from driftwatch.cards.extractor import extractor_version
-from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.measure.verification import same_scores
+from driftwatch.net.addresses import NetworkZone
 from driftwatch.packs.verify import check_exchanges
 from driftwatch.verdict.suite import Look
 

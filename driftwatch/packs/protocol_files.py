@@ -14,7 +14,7 @@ from driftwatch.base.files import sha256
 from driftwatch.packs.archive import is_safe
 from driftwatch.packs.pack_format import PackFiles, as_yaml
 from driftwatch.reports.private_suites import private_protocols
-from driftwatch.reproduce.datasets import DataFile, Fetcher, files_of, files_of_protocol
+from driftwatch.reproduce.datasets import DataFile, DatasetReader, files_of, files_of_protocol
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan, plan_for
 from driftwatch.spec import testset
@@ -82,7 +82,7 @@ def _row(item: Item) -> dict[str, Any]:
 
 def _as_they_are(root: Path, protocol: Protocol, files: testset.Files) -> tuple[dict[str, bytes], dict[str, Any]]:
     """The bytes by file name, and the keys that name them there."""
-    source, fetcher = files.source or "", Fetcher(root, protocol)
+    source, fetcher = files.source or "", DatasetReader(root, protocol)
     name = re.sub(r"[^\w.+-]", "_", PurePosixPath(DataFile(source, ()).name.replace(testset.PART, "part")).name)
     folder = FOLDER + ("items" if source == protocol.test_set.source else "examples")
     pattern = f"{folder}/{testset.PART + '/' if files.parts else ''}{name.lstrip('.')}"
@@ -98,7 +98,7 @@ def _private_files(workspace: Workspace, public: Plan) -> set[str]:
     for name, protocol in private_protocols(workspace).items():
         for file in files_of(protocol.test_set) if name != public.protocol.id else ():
             with suppress(DriftwatchError):
-                hashes.update(file.hashes or [sha256(Fetcher(workspace.root, protocol).read(file, name))])
+                hashes.update(file.hashes or [sha256(DatasetReader(workspace.root, protocol).read(file, name))])
     return hashes
 
 

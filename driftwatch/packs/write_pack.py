@@ -42,7 +42,7 @@ from driftwatch.reports import draw
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.private_suites import kept_private
 from driftwatch.reports.view import build_report
-from driftwatch.reproduce.datasets import ADDED
+from driftwatch.reproduce.datasets import ADDED_PREFIX
 from driftwatch.spec.clause import Clause, Private
 from driftwatch.spec.lock import LOCK_FILE, ClausePin, HeadlinePin, Lock, read_lock
 from driftwatch.spec.workspace import Workspace
@@ -195,7 +195,7 @@ def _add_public(job: Job, session: Session, draft: _Draft, series: SuiteRuns, su
             f"The test set of {plan.protocol.id} is left out: it cannot be parted from other items in its file. "
             "The vendor can then neither rerun it nor grade it again. Give it a file of its own."
         )
-    elif plan.protocol.test_set.source.startswith(ADDED):
+    elif plan.protocol.test_set.source.startswith(ADDED_PREFIX):
         draft.warnings.append(
             f"The pack holds your copy of {plan.protocol.id}'s items. Check that its licence allows that."
         )

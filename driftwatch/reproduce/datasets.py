@@ -19,7 +19,7 @@ from driftwatch.spec.paths import confined
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.testset import PART, Files, is_url
 
-ADDED = "dataset:"
+ADDED_PREFIX = "dataset:"
 DOWNLOAD_SECONDS = 900
 _TRIES = 3
 _MAX_UNPACKED_BYTES = 4 * MAX_BYTES
@@ -36,7 +36,7 @@ class DataFile:
     def name(self) -> str:
         """As errors call it. A URL's query may hold a token, so only the file's name is shown."""
         if not is_url(self.source):
-            return self.source.removeprefix(ADDED)
+            return self.source.removeprefix(ADDED_PREFIX)
         parts = urlsplit(self.source)
         return PurePosixPath(unquote(parts.fragment or parts.path)).name or "download"
 
@@ -57,18 +57,18 @@ def files_of_protocol(protocol: Protocol) -> list[DataFile]:
     return files_of(protocol.test_set) + files_of(protocol.prompt.examples if protocol.prompt.shots else None)
 
 
-def is_at_hand(root: Path, protocol: Protocol) -> bool:
+def is_available(root: Path, protocol: Protocol) -> bool:
     """Whether it can be run without a download or a `datasets add`."""
 
     def is_here(file: DataFile) -> bool:
-        if is_url(file.source) or file.source.startswith(ADDED):
+        if is_url(file.source) or file.source.startswith(ADDED_PREFIX):
             return any((_folder() / digest).is_file() for digest in file.keys)
         return confined(root, file.source, where=protocol.where("test_set", "source")).is_file()
 
     return all(map(is_here, files_of_protocol(protocol)))
 
 
-class Fetcher:
+class DatasetReader:
     """Reads the files of one protocol, and downloads an archive that holds several of them only once."""
 
     def __init__(self, root: Path, protocol: Protocol) -> None:
@@ -78,7 +78,7 @@ class Fetcher:
     def read(self, file: DataFile, where: str) -> bytes:
         if is_url(file.source):
             return _cached(file.hashes) or self._download(file, where)
-        if file.source.startswith(ADDED):
+        if file.source.startswith(ADDED_PREFIX):
             if data := _cached(file.keys):
                 return data
             fix = f"Bring your copy with `driftwatch datasets add {shlex.quote(file.name)}`."

@@ -11,7 +11,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.text import count
 from driftwatch.reproduce import prohibited_outcomes
-from driftwatch.reproduce.datasets import Fetcher, files_of
+from driftwatch.reproduce.datasets import DatasetReader, files_of
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt
 from driftwatch.reproduce.prompts import Prompter
@@ -149,7 +149,7 @@ class _Loader:
         context |= {column_key(files): False} if (files := getattr(protocol.scaffold, "files", None)) else {}
         self.needs = replace(needs, shown=self.prompter.columns, input=self.prompter.uses_input, context=context)
         self.prompter.check_sight(self.needs)
-        self.fetcher = Fetcher(root, protocol)
+        self.fetcher = DatasetReader(root, protocol)
 
     def items(self) -> list[Item]:
         test_set, items, rows = self.protocol.test_set, [], 0

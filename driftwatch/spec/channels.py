@@ -3,7 +3,7 @@
 import re
 from email.utils import parseaddr
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -58,22 +58,29 @@ class Route(Model):
     audience: Literal["chat", "buyer"] = "chat"
     """With `buyer`, alerts name private items and quote errors, and a PDF quotes the items. `chat` gets counts."""
 
+    package_extra: ClassVar[str | None] = None
+    """The extra that driftwatch must be installed with for this type of channel."""
+
+    @property
+    def wants_pdf(self) -> bool:
+        return False
+
     def covers(self, clause: str, vendor: str | None) -> bool:
         filters = ((clause, self.clauses), (vendor or "", self.vendors))
         return all(not patterns or any(matches(name, one) for one in patterns) for name, patterns in filters)
 
-    def hears(self, severity: Level) -> bool:
+    def accepts(self, severity: Level) -> bool:
         return get_args(Level).index(severity) >= get_args(Level).index(self.min_severity)
 
 
-class Readable(Route):
+class MessageRoute(Route):
     """A channel that takes whole messages."""
 
     weekly_summary: bool = False
     """Also send where every clause stands, once a week, news or not."""
 
 
-class Webhook(Readable):
+class Webhook(MessageRoute):
     """One POST of JSON for each check that has news."""
 
     type: Literal["webhook"]
@@ -107,7 +114,7 @@ class Smtp(Model):
         return self
 
 
-class Email(Readable):
+class Email(MessageRoute):
     """One email for each check that has news."""
 
     type: Literal["email"]
@@ -117,8 +124,12 @@ class Email(Readable):
     attach_pdf: bool = False
     """Attach the report on the clauses that the email is about."""
 
+    @property
+    def wants_pdf(self) -> bool:
+        return self.attach_pdf
 
-class Slack(Readable):
+
+class Slack(MessageRoute):
     """One message, to an incoming webhook, for each check that has news."""
 
     type: Literal["slack"]
@@ -126,7 +137,7 @@ class Slack(Readable):
     timeout: Seconds = 20
 
 
-class Teams(Readable):
+class Teams(MessageRoute):
     """One Adaptive Card, to a Workflows webhook, for each check that has news."""
 
     type: Literal["teams"]
@@ -146,8 +157,10 @@ class PagerDuty(Route):
     timeout: Seconds = 20
 
 
-class Apprise(Readable):
+class Apprise(MessageRoute):
     """One message to any service that Apprise reaches. It needs the `apprise` extra."""
+
+    package_extra = "apprise"
 
     type: Literal["apprise"]
     url: Secret

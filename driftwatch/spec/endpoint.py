@@ -1,7 +1,7 @@
-"""An endpoint: a model, or the user's whole system, behind an API."""
+"""The keys of an endpoint in driftwatch.yaml, and the table of APIs."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -10,26 +10,38 @@ from driftwatch.spec.gates import Fact, Name
 from driftwatch.spec.secret import Secret
 from driftwatch.spec.variables import has_variable
 
-Api = Literal[
-    "openai-chat", "openai-completions", "openai-responses", "anthropic", "gemini", "bedrock", "command", "replay"
-]
-
 MAX_CONCURRENCY = 512
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
-_HTTP_APIS = ("openai-chat", "openai-completions", "openai-responses", "anthropic", "gemini", "bedrock")
-_ONLY_FOR = {
-    "base_url": _HTTP_APIS,
-    "api_key": _HTTP_APIS,
-    "headers": _HTTP_APIS,
-    "extra_body": _HTTP_APIS,
-    "api_version": ("openai-chat", "openai-completions", "openai-responses", "anthropic"),
-    "max_tokens_field": ("openai-chat",),
-    "aws": ("bedrock",),
-    "file": ("replay",),
-    "command": ("command",),
-    "reset": ("command",),
+_HTTP_KEYS = ("base_url", "api_key", "headers", "extra_body")
+
+
+class ApiSpec(NamedTuple):
+    """The keys and defaults of one API. Its client is the module of the same name in reproduce/endpoints/apis/."""
+
+    keys: tuple[str, ...] = _HTTP_KEYS
+    """The keys of `Endpoint` that it takes, among those that not every API takes."""
+    required: str = "model"
+    provider: str | None = None
+    """The id in genai-prices of the provider that is called where there is no `base_url`."""
+    concurrency: int = 8
+
+
+APIS = {
+    "openai-chat": ApiSpec((*_HTTP_KEYS, "api_version", "max_tokens_field"), provider="openai"),
+    "openai-completions": ApiSpec((*_HTTP_KEYS, "api_version"), provider="openai"),
+    "openai-responses": ApiSpec((*_HTTP_KEYS, "api_version"), provider="openai"),
+    "anthropic": ApiSpec((*_HTTP_KEYS, "api_version"), provider="anthropic"),
+    "gemini": ApiSpec(provider="google"),
+    "bedrock": ApiSpec((*_HTTP_KEYS, "aws"), provider="aws"),
+    "command": ApiSpec(("command", "reset"), required="command", concurrency=1),
+    "replay": ApiSpec(("file",), required="file"),
 }
+
+if TYPE_CHECKING:  # Type checkers cannot read a Literal that is built from a table.
+    Api = str
+else:
+    Api = Literal[*APIS]
 
 
 class Price(Model):
@@ -60,11 +72,11 @@ class Endpoint(Model):
     """A model, or your whole system, behind an API. `${NAME}` may stand in any text."""
 
     api: Api
-    """The form of its requests."""
+    """The API that the endpoint serves, which decides the form of the requests."""
     model: Text | None = None
     """The model to ask for; on Azure, the deployment."""
     base_url: Text | None = None
-    """The URL that the API's paths follow, as in https://api.acme.example/v1. The API's maker's by default."""
+    """The URL that the API's paths follow, as in https://api.acme.example/v1. By default, that of the API's maker."""
     api_key: Secret | None = Field(None, repr=False)
     """The key or access token, best written as ${NAME} or {command: ...}."""
     headers: dict[str, Secret] = Field({}, repr=False)
@@ -92,9 +104,9 @@ class Endpoint(Model):
     timeout: Annotated[Number, Field(gt=0, le=86_400)] = 600
     """Seconds of silence that end a call. A stream may last 20 times as long in all, and any other call this long."""
     stream: bool = True
-    """Whether an HTTP API is asked to stream its replies. A server that cannot is found out without this key."""
+    """Whether an HTTP API is asked to stream its replies. A server that cannot stream is detected without it."""
     retries: Annotated[int, Field(ge=0, le=100)] = 4
-    """How often a call that failed for a passing reason is made again; after a time-out, at most once."""
+    """How often a call that failed for a temporary reason is made again; after a time-out, at most once."""
     price: Price | None = None
     """For costs and spending caps. Without it, the list price in US dollars, where provider and model are known."""
     context_window: Annotated[int, Field(gt=0)] | None = None
@@ -102,20 +114,25 @@ class Endpoint(Model):
     judge: bool = False
     """Whether a protocol may name this endpoint as its judge, and so send it replies."""
     facts: dict[Name, Fact] = {}
-    """What you know of it from the vendor's papers, for gates to hold it to, as in {region: eu}."""
+    """Facts about the endpoint from the vendor's documents, for gates to check, as in {region: eu}."""
 
     @property
     def slots(self) -> int:
         """The requests that may be in flight at once."""
-        return self.concurrency or (1 if self.api == "command" else 8)
+        return self.concurrency or APIS[self.api].concurrency
+
+    @property
+    def is_http(self) -> bool:
+        return "base_url" in APIS[self.api].keys
 
     @model_validator(mode="after")
-    def _fits_its_api(self) -> Self:
-        needed = {"replay": "file", "command": "command"}.get(self.api, "model")
+    def _check_keys(self) -> Self:
+        needed = APIS[self.api].required
         if not getattr(self, needed):
             raise FieldError(f"is missing. An endpoint with 'api: {self.api}' needs '{needed}: ...'.", needed)
-        for key, apis in _ONLY_FOR.items():
-            if getattr(self, key) and self.api not in apis:
+        for key, value in self:
+            apis = [name for name, api in APIS.items() if key in api.keys]
+            if value and apis and self.api not in apis:
                 raise FieldError(f"has no use with 'api: {self.api}'. Remove it, or use: {', '.join(apis)}.", key)
         if self.reset and self.slots > 1:
             raise FieldError("must be 1 with 'reset', or one item's reset would undo another's effects.", "concurrency")

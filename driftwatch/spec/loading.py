@@ -16,7 +16,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
 from driftwatch.base.text import one_line, suggest
 from driftwatch.spec.fields import FieldError
-from driftwatch.spec.secret import Commands
+from driftwatch.spec.secret import CommandCache
 from driftwatch.spec.yamlfile import KeyPath, ParsedYaml, parse_yaml
 
 M = TypeVar("M", bound=BaseModel)
@@ -41,7 +41,7 @@ def validate(model: type[M], parsed: ParsedYaml, *, where: Callable[..., str] | 
         raise InputError(problem, where=parsed.where(), fix=f"Its keys are: {', '.join(_keys(model))}.")
     while True:
         try:
-            return model.model_validate(parsed.value, context=Commands(parsed.folder))
+            return model.model_validate(parsed.value, context=CommandCache(parsed.folder))
         except ValidationError as failure:
             faults = [_Fault(model, parsed, error) for error in failure.errors(include_url=False)]
         if not [fault for fault in faults if fault.mend()]:

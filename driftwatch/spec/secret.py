@@ -38,7 +38,7 @@ class _Output:
 
 
 @dataclass
-class Commands:
+class CommandCache:
     """The context in which a file is validated: the folder that its commands run in, and their outputs."""
 
     folder: Path = Path()
@@ -58,7 +58,7 @@ class SecretCommand(Model):
     _output: _Output = PrivateAttr()
 
     def model_post_init(self, context: Any) -> None:
-        shared = context or Commands()
+        shared = context or CommandCache()
         self._output = shared.outputs.setdefault(self.command, _Output(shared.folder))
 
     def value(self, where: str) -> str:

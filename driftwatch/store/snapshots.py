@@ -10,9 +10,9 @@ from sqlalchemy import Index, func, insert
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.cards.sources.addresses import NetworkZone
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import without_query
+from driftwatch.net.addresses import NetworkZone
 from driftwatch.store import blobs
 from driftwatch.store.column_types import Moment
 
@@ -58,11 +58,11 @@ class FetchRow(SQLModel, table=True):
 @dataclass(frozen=True)
 class Snapshot:
     id: str
-    page: Fetched
+    page: FetchedPage
     """The page, with only the fields that the id covers."""
 
     @classmethod
-    def of(cls, fetched: Fetched) -> Self:
+    def of(cls, fetched: FetchedPage) -> Self:
         # A CDN signs its URLs anew for each request.
         location = without_query(fetched.location)
         page = replace(fetched, location=location, etag=None, last_modified=None, revision=None, language=None)
@@ -74,14 +74,14 @@ class FetchState:
     """What the store knows of a source from our own fetches."""
 
     last_good: Snapshot | None = None
-    previous: Fetched | None = None
+    previous: FetchedPage | None = None
     """That snapshot with its ETag and date, for a conditional request."""
     last_good_at: datetime | None = None
     failures_in_a_row: int = 0
     held_claims: bool = False
 
 
-def _columns(page: Fetched) -> dict[str, object]:
+def _columns(page: FetchedPage) -> dict[str, object]:
     return {
         "source": page.source,
         "location": page.location,
@@ -122,7 +122,7 @@ def load_snapshots(session: Session, ids: Iterable[str]) -> dict[str, Snapshot]:
     return {
         row.id: Snapshot(
             row.id,
-            Fetched(
+            FetchedPage(
                 row.source,
                 row.location,
                 body(row.body),
@@ -171,7 +171,7 @@ def _undamaged(session: Session, ids: list[str]) -> dict[str, Snapshot]:
         return {key: copy for each in ids if len(ids) > 1 for key, copy in _undamaged(session, [each]).items()}
 
 
-def _as_fetched(snapshot: Snapshot, row: FetchRow) -> Fetched:
+def _as_fetched(snapshot: Snapshot, row: FetchRow) -> FetchedPage:
     return replace(
         snapshot.page,
         location=row.location or snapshot.page.location,

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftwatch.alerts import retries
+from driftwatch.alerts import retry_policy
 from driftwatch.alerts.channels.envelope import DeliveryError
 from tests.support.web import Response
 
@@ -63,13 +63,13 @@ def test_a_time_out_is_retried_once(news):
 def test_a_greylisted_recipient_alone_is_retried(news, monkeypatch):
     news.settings["alerts"]["buyers"]["to"] = ["a@example.com", "b@example.com"]
     news.mailbox.refuse = {"b@example.com": "451 Greylisted"}
-    monkeypatch.setattr(retries, "sleep", lambda seconds: news.mailbox.refuse.clear())
+    monkeypatch.setattr(retry_policy, "sleep", lambda seconds: news.mailbox.refuse.clear())
     assert (news.look()[0], news.mailbox.recipients) == (1, [["a@example.com"], ["b@example.com"]])
 
 
 def test_a_mail_server_that_restarts_gets_the_alert(news, monkeypatch):
     news.mailbox.stop()
-    monkeypatch.setattr(retries, "sleep", lambda seconds: news.mailbox.start())
+    monkeypatch.setattr(retry_policy, "sleep", lambda seconds: news.mailbox.start())
     assert (news.look()[0], len(news.mailbox.messages)) == (1, 1)
 
 
@@ -82,9 +82,11 @@ def test_the_heartbeat_is_retried(watcher, serve):
 
 @given(st.lists(st.floats(0, 200), min_size=1, max_size=40))
 def test_the_alerts_of_a_channel_never_wait_more_than_two_minutes_in_all(waits):
-    slept, patience = [], retries.RetryBudget()
+    slept, patience = [], retry_policy.RetryBudget()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(retries, "sleep", slept.append)
+        patch.setattr(retry_policy, "sleep", slept.append)
         for wait in waits:
-            assert retries.with_retries(lambda wait=wait: DeliveryError("busy", passing=True, wait=wait), patience)
+            assert retry_policy.with_retries(
+                lambda wait=wait: DeliveryError("busy", retryable=True, wait=wait), patience
+            )
     assert sum(slept) <= 120

@@ -9,7 +9,7 @@ import pytest
 
 from driftwatch.base.clock import utc_now
 from driftwatch.reports.view import build_report
-from driftwatch.reproduce.endpoints.stored import read_again
+from driftwatch.reproduce.endpoints.reparsing import reparse_execution
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution, Key
 from driftwatch.reproduce.scorers.grade import verdict
@@ -136,7 +136,9 @@ def test_a_reply_that_was_split_wrongly_is_read_again_from_its_raw_body(content,
     raw = json.dumps(
         {"created": 1_790_000_000, "choices": [{"message": {"content": content}, "finish_reason": "stop"}]}
     )
-    reply = read_again(Execution(Key(0, "a", 0), 0, "", 0, 0, "", raw, reply=Reply(text, reasoning, finish))).reply
+    reply = reparse_execution(
+        Execution(Key(0, "a", 0), 0, "", 0, 0, "", raw, reply=Reply(text, reasoning, finish))
+    ).reply
     assert (reply.text, reply.finish, reply.created) == (answer, "stop", 1_790_000_000)
 
 

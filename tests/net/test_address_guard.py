@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources import connections, fetch
-from driftwatch.cards.sources.addresses import NetworkZone, OutOfBounds, within_reach, zone_of
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetch_errors import OutOfBounds
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_routes import Target, fetch_target, follow_links
+from driftwatch.net.addresses import NetworkZone, within_reach, zone_of
 from tests.support.sites import paths, site
 from tests.support.web import Response
 
@@ -118,7 +119,7 @@ def test_the_guard_holds_behind_a_proxy(serve, monkeypatch):
 def test_a_web_page_cannot_link_to_a_file(tmp_path, zone):
     (tmp_path / "notes.md").write_text("secret")
     links = (str(tmp_path / "notes.md"), (tmp_path / "notes.md").as_uri(), "notes.md", "hf:acme/private")
-    page = Fetched("https://acme.example/", "https://acme.example/", b"", zone=zone)
+    page = FetchedPage("https://acme.example/", "https://acme.example/", b"", zone=zone)
     targets, warnings = follow_links(page, Card(links=links), tmp_path)
     assert (targets, len(warnings)) == ([], 4)
 
@@ -130,6 +131,6 @@ def test_a_file_links_only_to_ordinary_files_in_the_workspace(tmp_path):
         (tmp_path / name).write_text("text")
     (root / "cards/link.md").symlink_to(tmp_path / "outside.md")
     refused = (f"{tmp_path}/outside.md", f"{root}/.env", f"{root}/cards/link.md", "https://acme.example/notes")
-    page = Fetched("cards/card.md", f"{root}/cards/card.md", b"", zone=NetworkZone.FILE)
+    page = FetchedPage("cards/card.md", f"{root}/cards/card.md", b"", zone=NetworkZone.FILE)
     targets, warnings = follow_links(page, Card(links=(*refused, f"{root}/cards/eval notes.md")), root)
     assert ([target.source for target in targets], len(warnings)) == (["cards/eval notes.md"], 4)

@@ -20,7 +20,7 @@ def asker(serve, desk):
         try:
             return client.send(client.encode(prompt, place), prompt, place)
         finally:
-            client.hang_up()
+            client.close_connections()
 
     asker.server = serve(None)
     return asker

@@ -7,7 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 from driftwatch.reproduce import datasets
-from driftwatch.reproduce.endpoints.client import settled
+from driftwatch.reproduce.endpoints.client import normalize_reply
 from driftwatch.reproduce.messages import Reply, ToolCall
 from driftwatch.reproduce.plan import prepare
 from driftwatch.reproduce.scorers import open_scorer
@@ -82,7 +82,7 @@ def passed(grades):
 def status_of(root, scorer, text, row, calls=(), **keys):
     """The status that a reply gets on its whole way from an endpoint."""
     plan = plan_of(root, [{"input": "?"} | row], scorer=scorer, **keys)
-    reply = settled(Reply(text, tool_calls=tuple(ToolCall(**call) for call in calls)))
+    reply = normalize_reply(Reply(text, tool_calls=tuple(ToolCall(**call) for call in calls)))
     return open_scorer(plan).grade(plan.items[0], reply).status
 
 

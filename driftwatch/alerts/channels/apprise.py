@@ -5,6 +5,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
+from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, broken_off
 from driftwatch.alerts.channels.plain_text import StyledLine, fitted
 from driftwatch.base.errors import InputError
@@ -70,4 +71,7 @@ def send(channel: Apprise, envelope: Envelope) -> None:
         raise broken_off(error, f"{service.service_name}, through Apprise: ") from None
     if not sent:
         # Apprise does not say why, so every failure may be one that passes.
-        raise DeliveryError(f"{service.service_name} did not accept it, through Apprise", passing=True, down=True)
+        raise DeliveryError(f"{service.service_name} did not accept it, through Apprise", retryable=True, down=True)
+
+
+SENDER = Sender(send, try_settings)

@@ -11,6 +11,7 @@ from email.utils import parseaddr
 from functools import partial
 from pathlib import Path
 
+from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.email_body import build
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, broken_off
 from driftwatch.alerts.channels.posting import secret_url
@@ -63,7 +64,7 @@ def send(channel: Email, envelope: Envelope) -> None:
             refused = _hand_over(server, letter, parseaddr(sender)[1], waiting)
     except DeliveryError as error:
         # It may be the PDF's size, a rule against attachments, or a line too slow for it.
-        if not (envelope.pdf and has_begun and (error.timed_out or not error.passing)):
+        if not (envelope.pdf and has_begun and (error.timed_out or not error.retryable)):
             raise
         send(channel, replace(envelope, pdf=b""))
     else:
@@ -81,7 +82,7 @@ def _hand_over(
         return error.recipients
     except (smtplib.SMTPDataError, smtplib.SMTPSenderRefused) as error:
         reason = f"the server refused it ({_reply(error.smtp_code, error.smtp_error)})"
-        raise DeliveryError(reason, passing=error.smtp_code < 500) from None
+        raise DeliveryError(reason, retryable=error.smtp_code < 500) from None
 
 
 def _refusal(refused: Mapping[str, tuple[int, bytes]], tried: list[str]) -> DeliveryError:
@@ -89,8 +90,8 @@ def _refusal(refused: Mapping[str, tuple[int, bytes]], tried: list[str]) -> Deli
     # A 421 ends the session before the message is sent, to the accepted recipients too.
     ended = any(code == 421 for code, _ in refused.values())
     reached = [] if ended else [to for to in tried if to not in refused]
-    passing = any(code < 500 for code, _ in refused.values())
-    return DeliveryError(f"the server refused {told}", passing=passing, reached=reached)
+    retryable = any(code < 500 for code, _ in refused.values())
+    return DeliveryError(f"the server refused {told}", retryable=retryable, reached=reached)
 
 
 def _reply(code: int, text: bytes | str) -> str:
@@ -139,7 +140,7 @@ def _failure(error: Exception, server: str, *, has_password: bool) -> DeliveryEr
         reason = f"{server} answered {_reply(code, error.smtp_error)}"
         if isinstance(error, smtplib.SMTPAuthenticationError) and has_password and code >= 500:
             reason = f"{reason.removesuffix(f'. {_USE_A_TOKEN}')}. {_USE_A_TOKEN}"
-        return DeliveryError(reason, passing=400 <= code < 500, down=True, status=code)
+        return DeliveryError(reason, retryable=400 <= code < 500, down=True, status=code)
     if isinstance(error, ValueError) and not isinstance(error, OSError):
         return DeliveryError(f"{server}: its name, an address or a reply holds characters that SMTP lacks", down=True)
     if isinstance(error, smtplib.SMTPException) and not isinstance(error, smtplib.SMTPServerDisconnected):
@@ -168,3 +169,6 @@ class _Client(smtplib.SMTP):
         if self._proxy:
             open_tunnel(connection, self._proxy, host, port)
         return self._tls.wrap_socket(connection, server_hostname=host) if self._tls else connection
+
+
+SENDER = Sender(send, try_settings)

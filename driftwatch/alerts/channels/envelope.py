@@ -29,7 +29,7 @@ class DeliveryError(Exception):
         self,
         reason: str,
         *,
-        passing: bool = False,
+        retryable: bool = False,
         timed_out: bool = False,
         down: bool = False,
         wait: float = 0,
@@ -37,7 +37,7 @@ class DeliveryError(Exception):
         reached: Collection[str] = (),
     ) -> None:
         super().__init__(reason)
-        self.passing = passing
+        self.retryable = retryable
         """It may work in a moment."""
         self.timed_out = timed_out
         self.down = down
@@ -54,7 +54,7 @@ def broken_off(error: BaseException, prefix: str = "") -> DeliveryError:
     chain = list(causes(error))
     timed_out = any(isinstance(cause, TimeoutError) for cause in chain)
     lasting = any(type(cause) in (ssl.SSLError, ssl.SSLCertVerificationError) for cause in chain)
-    return DeliveryError(prefix + describe_failure(error), passing=not lasting, timed_out=timed_out, down=True)
+    return DeliveryError(prefix + describe_failure(error), retryable=not lasting, timed_out=timed_out, down=True)
 
 
 def place_of(channel: str) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope
 from driftwatch.alerts.channels.plain_text import TEST_TEXT
-from driftwatch.alerts.channels.posting import as_body, post, secret_url
+from driftwatch.alerts.channels.posting import json_body, post, secret_url
 from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage
 from driftwatch.base.files import sha256
 from driftwatch.base.text import one_line
@@ -78,7 +79,7 @@ def send(channel: PagerDuty, envelope: Envelope) -> None:
         if event["dedup_key"] in envelope.reached:
             continue
         try:
-            post(url, as_body({"routing_key": routing_key, **event}), channel.timeout)
+            post(url, json_body({"routing_key": routing_key, **event}), channel.timeout)
         except DeliveryError as error:
             # Nothing may pass this event: a trigger that came after its own resolve would stay open for ever.
             error.down, error.reached = True, accepted
@@ -86,3 +87,6 @@ def send(channel: PagerDuty, envelope: Envelope) -> None:
                 error.wait = _THROTTLED_SECONDS
             raise
         accepted.append(event["dedup_key"])
+
+
+SENDER = Sender(send, try_settings)

@@ -32,7 +32,7 @@ def secret_url(written: Secret, where: str) -> str:
     return url
 
 
-def as_body(value: object) -> bytes:
+def json_body(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
@@ -72,9 +72,9 @@ def _refusal(url: str, response: requests.Response) -> DeliveryError:
         detail = f" ({quoted})" if (quoted := _first_words(url, response)) else ""
     busy = status in _BUSY
     # Any other 5xx may be about this one message, so the alerts behind it are still tried.
-    passing = busy or status >= 500
+    retryable = busy or status >= 500
     wait = retry_after(response.headers) or 0
-    return DeliveryError(f"it answered HTTP {status}{detail}", passing=passing, down=busy, wait=wait, status=status)
+    return DeliveryError(f"it answered HTTP {status}{detail}", retryable=retryable, down=busy, wait=wait, status=status)
 
 
 def _first_words(url: str, response: requests.Response) -> str:

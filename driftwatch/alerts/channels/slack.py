@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.plain_text import StyledLine, fitted
-from driftwatch.alerts.channels.posting import as_body, post, secret_url
+from driftwatch.alerts.channels.posting import json_body, post, secret_url
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.base.text import one_line
 from driftwatch.spec.channels import Slack
@@ -21,7 +22,7 @@ def payload(message: AlertMessage) -> dict[str, Any]:
 
 
 def _fits(drawn: dict[str, Any]) -> bool:
-    return len(drawn["blocks"]) <= MOST_BLOCKS and len(as_body(drawn)) <= MAX_BYTES
+    return len(drawn["blocks"]) <= MOST_BLOCKS and len(json_body(drawn)) <= MAX_BYTES
 
 
 def _draw(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:
@@ -73,4 +74,7 @@ def try_settings(channel: Slack, where: str) -> str:
 
 
 def send(channel: Slack, envelope: Envelope) -> None:
-    post(secret_url(channel.url, f"{envelope.where}.url"), as_body(payload(envelope.message)), channel.timeout)
+    post(secret_url(channel.url, f"{envelope.where}.url"), json_body(payload(envelope.message)), channel.timeout)
+
+
+SENDER = Sender(send, try_settings)

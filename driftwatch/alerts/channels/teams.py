@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Any
 
+from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.plain_text import StyledLine, fitted
-from driftwatch.alerts.channels.posting import as_body, post, secret_url
+from driftwatch.alerts.channels.posting import json_body, post, secret_url
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.spec.channels import Teams
 
@@ -21,7 +22,7 @@ _SPACING = {"heading": "Large", "finding": "Default"}
 
 
 def payload(message: AlertMessage) -> dict[str, Any]:
-    return fitted(message, partial(_draw, message), lambda drawn: len(as_body(drawn)) <= MAX_BYTES)
+    return fitted(message, partial(_draw, message), lambda drawn: len(json_body(drawn)) <= MAX_BYTES)
 
 
 def _draw(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:
@@ -43,4 +44,7 @@ def try_settings(channel: Teams, where: str) -> str:
 
 
 def send(channel: Teams, envelope: Envelope) -> None:
-    post(secret_url(channel.url, f"{envelope.where}.url"), as_body(payload(envelope.message)), channel.timeout)
+    post(secret_url(channel.url, f"{envelope.where}.url"), json_body(payload(envelope.message)), channel.timeout)
+
+
+SENDER = Sender(send, try_settings)

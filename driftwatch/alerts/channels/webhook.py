@@ -6,6 +6,7 @@ import hmac
 import json
 import time
 
+from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.posting import post, secret_url
 from driftwatch.alerts.message import AlertMessage
@@ -58,3 +59,6 @@ def send(channel: Webhook, envelope: Envelope) -> None:
         secret = reveal(channel.secret, f"{envelope.where}.secret")
         headers["webhook-signature"] = signature(secret, envelope.id, timestamp, body)
     post(url, body, channel.timeout, headers)
+
+
+SENDER = Sender(send, try_settings)

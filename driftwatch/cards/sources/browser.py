@@ -15,11 +15,11 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from driftwatch.base.text import one_line
-from driftwatch.cards.sources.addresses import NetworkZone, within_reach
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions
-from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
+from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
 from driftwatch.cards.sources.source_names import is_url, name_of, origin_of, split_login, without_query
 from driftwatch.documents.served import SourceUnreadable
+from driftwatch.net.addresses import NetworkZone, within_reach
 from driftwatch.net.sessions import USER_AGENT
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class NoBrowser(SourceUnreadable):
     """The page was not tried."""
 
 
-def render(client: CardClient, page: Fetched, source: str) -> tuple[Fetched, str | None]:
+def render(client: CardClient, page: FetchedPage, source: str) -> tuple[FetchedPage, str | None]:
     """The page once its scripts have run, and the first script or data that they asked for and did not get.
 
     `source` is as the user wrote it, and may hold a login.
@@ -124,7 +124,7 @@ def _markup(tab: "Page", relay: "_Relay") -> str:
 class _Relay:
     """Answers the browser's requests."""
 
-    def __init__(self, client: CardClient, page: Fetched, source: str) -> None:
+    def __init__(self, client: CardClient, page: FetchedPage, source: str) -> None:
         self.client, self.page = client, page
         bare, login = split_login(source)
         # The name of a source lacks its secret parameters, which the page's scripts may need.

@@ -18,12 +18,13 @@ from protego import Protego
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.urls import masked_url
-from driftwatch.cards.sources.addresses import ANYWHERE, NetworkZone, OutOfBounds, within_reach
 from driftwatch.cards.sources.connections import GuardedAdapter, RequestTerms
 from driftwatch.cards.sources.exchange import HttpReply, NoReply, exchange
-from driftwatch.cards.sources.fetched import MAX_BYTES
+from driftwatch.cards.sources.fetch_errors import OutOfBounds
+from driftwatch.cards.sources.fetched_page import MAX_BYTES
 from driftwatch.cards.sources.source_names import is_url, name_of, origin_of, split_login
 from driftwatch.documents.served import SourceUnreadable
+from driftwatch.net.addresses import ANYWHERE, NetworkZone, within_reach
 from driftwatch.net.sessions import new_session
 from driftwatch.spec.secret import TOKEN_VARIABLES, Tokens, reveal
 

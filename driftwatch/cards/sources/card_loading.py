@@ -8,14 +8,14 @@ from driftwatch.cards.claim import Card
 from driftwatch.cards.extractor import read_card
 from driftwatch.cards.sources.browser import NoBrowser, render
 from driftwatch.cards.sources.card_client import CardClient
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_routes import Target, fetch_target, follow_links, not_followed
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.spec.secret import Tokens
 
 
 def load(source: str, follow: bool, benchmarks: Mapping[str, Sequence[str]], tokens: Tokens | None) -> Card:
-    def read(page: Fetched) -> Card:
+    def read(page: FetchedPage) -> Card:
         return read_card(page, benchmarks=benchmarks)
 
     with CardClient(tokens=tokens) as client:
@@ -30,13 +30,13 @@ def load(source: str, follow: bool, benchmarks: Mapping[str, Sequence[str]], tok
             except DriftwatchError as failure:
                 warnings.append(not_followed(target.name, failure))
     if linked:
-        card = as_sure_as(card, read_card(page, linked=linked, benchmarks=benchmarks))
+        card = carry_over_warnings(card, read_card(page, linked=linked, benchmarks=benchmarks))
     return with_warnings(card, warnings)
 
 
 def read_page(
-    client: CardClient, target: Target, page: Fetched, read: Callable[[Fetched], Card], *, lenient: bool = False
-) -> tuple[Fetched, Card]:
+    client: CardClient, target: Target, page: FetchedPage, read: Callable[[FetchedPage], Card], *, lenient: bool = False
+) -> tuple[FetchedPage, Card]:
     """The page and its card, as a browser shows them where scripts build the page.
 
     An empty shell with no browser at hand is unreadable or, if `lenient`, a card that holds only a warning.
@@ -65,7 +65,7 @@ def _in_part(card: Card, warning: str) -> Card:
     return with_warnings(card.model_copy(update={"complete": False}), [warning])
 
 
-def as_sure_as(alone: Card, joined: Card) -> Card:
+def carry_over_warnings(alone: Card, joined: Card) -> Card:
     """The card read with its documents, keeping the doubts that arose in getting it."""
     return with_warnings(joined if alone.complete else joined.model_copy(update={"complete": False}), alone.warnings)
 

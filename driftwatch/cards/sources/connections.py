@@ -21,7 +21,8 @@ from requests.adapters import HTTPAdapter
 from requests.utils import select_proxy
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from driftwatch.cards.sources.addresses import NetworkZone, OutOfBounds, zone_of
+from driftwatch.cards.sources.fetch_errors import OutOfBounds
+from driftwatch.net.addresses import NetworkZone, zone_of
 from driftwatch.net.certificates import trusting
 
 CONNECT_SECONDS = 5.0

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlencode
 
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.listings import listing
 from driftwatch.cards.sources.source_names import without_query
 from driftwatch.cards.sources.web_page import fetch_url, require_ok
@@ -54,7 +54,7 @@ def github_file(url: str) -> GitHubFile | None:
 
 def fetch_github(
     client: CardClient, source: str, file: GitHubFile, previous: Served | None, ask: FetchOptions
-) -> Fetched:
+) -> FetchedPage:
     fetched = fetch_url(client, source, file.raw_url, previous, ask)
     if fetched.body.startswith(_LFS_POINTER):
         return fetch_url(client, source, file.large_file_url, previous, ask)

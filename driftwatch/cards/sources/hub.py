@@ -9,14 +9,15 @@ from urllib.parse import quote, unquote
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
-from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.exchange import HttpReply
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetch_errors import NotFound
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.listings import NoListing, listing
 from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets, without_query
-from driftwatch.cards.sources.web_page import NotFound, as_fetched, require_ok, validators
+from driftwatch.cards.sources.web_page import as_fetched, require_ok, validators
 from driftwatch.documents.served import Served, SourceUnreadable
+from driftwatch.net.addresses import NetworkZone
 
 README = "README.md"
 MOST_RESULT_FILES = 200
@@ -80,7 +81,9 @@ def hub_ask(client: CardClient, *, with_token: bool) -> FetchOptions:
     return FetchOptions(authorization=client.authorization("huggingface") if with_token else None, robots=False)
 
 
-def fetch_hub(client: CardClient, source: str, file: HubFile, previous: Served | None, ask: FetchOptions) -> Fetched:
+def fetch_hub(
+    client: CardClient, source: str, file: HubFile, previous: Served | None, ask: FetchOptions
+) -> FetchedPage:
     hops = client.get(file.url, replace(ask, headers=lambda url: validators(previous)))
     answer = hops[-1]
     if answer.status != 304:

@@ -7,10 +7,10 @@ from urllib.parse import unquote
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import read_bytes
 from driftwatch.base.text import one_line
-from driftwatch.cards.sources.addresses import NetworkZone
-from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
+from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.documents.served import SourceUnreadable
+from driftwatch.net.addresses import NetworkZone
 from driftwatch.spec.paths import confined
 
 _FILE_URL = re.compile(r"file://(localhost)?(?=/)", re.I)
@@ -37,7 +37,7 @@ def locate(source: str, root: Path | None) -> Path:
     return path
 
 
-def fetch_file(source: str, root: Path | None) -> Fetched:
+def fetch_file(source: str, root: Path | None) -> FetchedPage:
     path = locate(source, root)
     if root and not path.is_file():
         # A watched file that has gone is an outage like any other. A pipe would hang the check.
@@ -48,7 +48,7 @@ def fetch_file(source: str, root: Path | None) -> Fetched:
         raise SourceUnreadable(f"larger than the limit of {MAX_BYTES >> 20} MB", fix="Check that this is the card.")
     # A pipe such as /dev/stdin opens only under the name that it was given.
     body = read_bytes(path if path.exists() else Path(source), MAX_BYTES, shown=source)
-    return Fetched(source, str(path), body, zone=NetworkZone.FILE)
+    return FetchedPage(source, str(path), body, zone=NetworkZone.FILE)
 
 
 def _missing_fix(source: str) -> str:

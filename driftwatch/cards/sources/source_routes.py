@@ -9,15 +9,16 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources.addresses import NetworkZone, OutOfBounds, within_reach
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetch_errors import OutOfBounds
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.github import fetch_github, github_file
 from driftwatch.cards.sources.hub import fetch_hub, hub_ask, hub_file
 from driftwatch.cards.sources.local_files import fetch_file, locate
 from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets
 from driftwatch.cards.sources.web_page import fetch_url
 from driftwatch.documents.served import Served, SourceUnreadable
+from driftwatch.net.addresses import NetworkZone, within_reach
 
 MOST_LINKS = 10
 _LONGEST_LINK = 2000
@@ -42,7 +43,7 @@ class Target:
         return self.trusted or self.linked_from is None or zone in within_reach(self.linked_from)
 
 
-def fetch_target(client: CardClient, target: Target, root: Path | None, previous: Served | None = None) -> Fetched:
+def fetch_target(client: CardClient, target: Target, root: Path | None, previous: Served | None = None) -> FetchedPage:
     try:
         return _route(client, target, root, previous)
     except SourceUnreadable as failure:
@@ -50,7 +51,7 @@ def fetch_target(client: CardClient, target: Target, root: Path | None, previous
         raise kind(failure.problem, where=target.name, fix=failure.fix) from None
 
 
-def _route(client: CardClient, target: Target, root: Path | None, previous: Served | None) -> Fetched:
+def _route(client: CardClient, target: Target, root: Path | None, previous: Served | None) -> FetchedPage:
     source = target.source.strip()
     if target.linked_from is None:
         remember_secrets(source)
@@ -70,7 +71,7 @@ def _route(client: CardClient, target: Target, root: Path | None, previous: Serv
     return fetch_url(client, source, source, previous, guarded)
 
 
-def follow_links(page: Fetched, card: Card, root: Path | None) -> tuple[list[Target], list[str]]:
+def follow_links(page: FetchedPage, card: Card, root: Path | None) -> tuple[list[Target], list[str]]:
     """The methodology documents to fetch for a card, and a warning for each link that is not followed."""
     targets, warnings = {}, []
     for link in card.links:
@@ -91,7 +92,7 @@ def not_followed(link: str, reason: Exception) -> str:
     return f"The linked document {one_line(masked_url(name_of(link)), 200)} was not read: {problem}."
 
 
-def _link_target(page: Fetched, link: str, root: Path | None) -> Target:
+def _link_target(page: FetchedPage, link: str, root: Path | None) -> Target:
     if len(link.encode(errors="replace")) > _LONGEST_LINK or not link.isprintable():
         raise OutOfBounds("it is no usable address")
     if page.zone is not NetworkZone.FILE:
@@ -116,7 +117,7 @@ def _home_of(card: Path) -> Path:
     return here if card.is_relative_to(here) and (here / "driftwatch.yaml").exists() else card.parent
 
 
-def _same_repository(page: Fetched, link: str) -> bool:
+def _same_repository(page: FetchedPage, link: str) -> bool:
     for parse in (hub_file, github_file):
         if (ours := parse(page.source)) and (theirs := parse(link)):
             return ours.repo == theirs.repo and ".." not in unquote(link)

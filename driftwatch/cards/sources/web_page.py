@@ -6,7 +6,8 @@ from http import HTTPStatus
 
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions
 from driftwatch.cards.sources.exchange import HttpReply
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetch_errors import NotFound
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import name_of, without_query
 from driftwatch.documents.served import Served, SourceUnreadable
 
@@ -18,11 +19,7 @@ _FIXES = {
 }
 
 
-class NotFound(SourceUnreadable):
-    """The server says that there is no such thing, which is more than failing to serve it."""
-
-
-def fetch_url(client: CardClient, source: str, url: str, previous: Served | None, ask: FetchOptions) -> Fetched:
+def fetch_url(client: CardClient, source: str, url: str, previous: Served | None, ask: FetchOptions) -> FetchedPage:
     def conditions(hop: str) -> Mapping[str, str]:
         # A validator belongs to the page that gave it, and a redirect may now lead to another.
         same = previous and name_of(hop) == previous.location
@@ -46,19 +43,19 @@ def _confirms(answer: HttpReply, previous: Served | None) -> bool:
     return answer.headers.get("last-modified") in (None, previous.last_modified)
 
 
-def as_fetched(source: str, answer: HttpReply, previous: Served | None = None) -> Fetched:
+def as_fetched(source: str, answer: HttpReply, previous: Served | None = None) -> FetchedPage:
     """The document in an answer. A 304 stands for `previous`."""
     name, location, headers = name_of(source), name_of(answer.url), answer.headers
     if answer.status == HTTPStatus.NOT_MODIFIED and previous and validators(previous):
-        language = previous.language if isinstance(previous, Fetched) else None
+        language = previous.language if isinstance(previous, FetchedPage) else None
         held = (previous.body, previous.content_type, previous.etag, previous.last_modified)
-        return Fetched(name, location, *held, zone=answer.zone, language=language)
+        return FetchedPage(name, location, *held, zone=answer.zone, language=language)
     require_ok(answer)
     # Dates count whole seconds: a page written in the second of this reply could change again under the same date.
     modified = headers.get("last-modified") if headers.get("last-modified") != headers.get("date") else None
     language = _language(answer)
     declared = (_clean(headers.get("content-type")), _clean(headers.get("etag")), _clean(modified))
-    return Fetched(name, location, answer.body, *declared, zone=answer.zone, language=language)
+    return FetchedPage(name, location, answer.body, *declared, zone=answer.zone, language=language)
 
 
 def _clean(header: str | None) -> str | None:

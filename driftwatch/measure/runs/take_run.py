@@ -21,7 +21,7 @@ from driftwatch.measure.runs.resume_after_cap import IdIn, take_over
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import CallId
 from driftwatch.reproduce.endpoints.prices import ListPrice
-from driftwatch.reproduce.endpoints.stored import read_again
+from driftwatch.reproduce.endpoints.reparsing import reparse_execution
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.plan import Plan
@@ -168,7 +168,7 @@ def replies_to_regrade(store: Store, run_id: str, plan: Plan) -> tuple[Run, Stor
     with store.read() as session:
         origin = find_run(session, run_id)
         records = read_records(session, origin.regraded_from or origin.id, bodies=True)
-        recall = StoredReplies.of(read_again(one) if isinstance(one, Execution) else one for one in records)
+        recall = StoredReplies.of(reparse_execution(one) if isinstance(one, Execution) else one for one in records)
         require_same_questions(origin, manifest_of_run(session, origin.id), plan, recall)
     return origin, recall
 

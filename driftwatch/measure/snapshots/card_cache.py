@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.cards import extractor
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_routes import Target, follow_links
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.spec.workspace import Workspace
@@ -25,7 +25,7 @@ class CardCache:
         self._cards: dict[str, Card] = {}
         self._unsaved: dict[str, Card] = {}
 
-    def add(self, page: Fetched) -> Snapshot:
+    def add(self, page: FetchedPage) -> Snapshot:
         snapshot = Snapshot.of(page)
         return self._snapshots.setdefault(snapshot.id, snapshot)
 

@@ -9,10 +9,10 @@ from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources.addresses import OutOfBounds
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient
 from driftwatch.cards.sources.card_loading import read_page
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetch_errors import OutOfBounds
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_routes import Target, fetch_target
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
@@ -29,7 +29,7 @@ _BROWSER = "Check the `browser` extra and Chromium with `driftwatch extract` on 
 class SourceFetch:
     target: Target
     before: FetchState
-    page: Fetched | None = None
+    page: FetchedPage | None = None
     """What was served, readable or not."""
     snapshot: Snapshot | None = None
     card: Card | None = None
@@ -101,8 +101,8 @@ class SourceFetcher:
             raise KeyboardInterrupt  # The fetches that we cut short say nothing about their sources.
         return visits
 
-    def _receive(self, client: CardClient, visit: SourceFetch, arrival: Future[Fetched]) -> SourceFetch:
-        def read(page: Fetched) -> Card:
+    def _receive(self, client: CardClient, visit: SourceFetch, arrival: Future[FetchedPage]) -> SourceFetch:
+        def read(page: FetchedPage) -> Card:
             nonlocal visit
             visit = replace(visit, page=page, snapshot=(snapshot := self.shelf.add(page)))
             return self.shelf.card(snapshot)
@@ -117,7 +117,7 @@ class SourceFetcher:
             return replace(visit, error=bug)
         return replace(visit, card=card)
 
-    def _require_same_kind(self, visit: SourceFetch, page: Fetched, card: Card) -> None:
+    def _require_same_kind(self, visit: SourceFetch, page: FetchedPage, card: Card) -> None:
         """Refuse what differs from the last good copy because of how it reached us, and not by the vendor's edit."""
         last = visit.before.last_good
         # A pin is how a user accepts a card that has changed its language for good.

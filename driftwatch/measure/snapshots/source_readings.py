@@ -8,7 +8,7 @@ from datetime import datetime
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources.card_loading import as_sure_as, with_warnings
+from driftwatch.cards.sources.card_loading import carry_over_warnings, with_warnings
 from driftwatch.cards.sources.source_routes import Target, not_followed
 from driftwatch.documents.served import SourceUnreadable
 from driftwatch.measure.job import Job
@@ -114,7 +114,7 @@ def _reading(visitor: SourceFetcher, visit: SourceFetch, group: SnapshotGroup) -
     documents = [*_documents_for(visitor, visit, visit.card, group), *(visitor[link] for link in links)]
     copies = in_order([document.good_copy for document in documents if document.good_copy])
     try:
-        card = as_sure_as(visit.card, shelf.card(visit.snapshot, copies)) if copies else visit.card
+        card = carry_over_warnings(visit.card, shelf.card(visit.snapshot, copies)) if copies else visit.card
     except SourceUnreadable as error:
         return SourceReading(name, None, error, (), before.failures_in_a_row + 1, before.last_good_at)
     failed = [(document, document.error) for document in documents if document.error]

@@ -147,7 +147,7 @@ def _source_in(top: Path) -> str | None:
 def _extras(workspace: Workspace) -> str:
     """Those that the settings need, and those that cards are read with here."""
     wanted = {
-        "apprise": any(channel.type == "apprise" for channel in workspace.settings.alerts.values()),
+        **{extra: True for channel in workspace.settings.alerts.values() if (extra := channel.package_extra)},
         "browser": find_spec("playwright"),
         "ocr": find_spec("rapidocr"),
         "postgres": workspace.settings.database,

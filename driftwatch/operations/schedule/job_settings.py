@@ -8,9 +8,8 @@ from pathlib import Path
 
 from driftwatch.base.record import Record
 from driftwatch.net.certificates import CA_VARIABLES
-from driftwatch.reproduce.endpoints.bedrock import aws_credentials, written_region
+from driftwatch.reproduce.endpoints import client_class
 from driftwatch.spec.clause import Clause
-from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.secret import TOKEN_VARIABLES, commands_in
 from driftwatch.spec.workspace import Workspace
 
@@ -74,18 +73,8 @@ def variables_of(workspace: Workspace) -> list[str]:
     settings = workspace.settings
     texts = [settings.model_dump_json(exclude_defaults=True)]
     for endpoint in settings.endpoints.values():
-        texts += _read_for_bedrock(endpoint) if endpoint.api == "bedrock" else ()
+        texts += client_class(endpoint.api).implied_settings(endpoint)
     return list(dict.fromkeys(re.findall(r"\$\{(\w+)\}", " ".join(texts))))
-
-
-def _read_for_bedrock(endpoint: Endpoint) -> list[str]:
-    """What its client would read in this shell."""
-    url = os.path.expandvars(endpoint.base_url or "")
-    host = url.split("//")[-1].partition("/")[0]
-    credentials = aws_credentials(endpoint, needed=not host or host.endswith(".amazonaws.com"))
-    needs_region = not host or "aws.access_key_id" in credentials
-    texts = [secret for secret in credentials.values() if isinstance(secret, str)]
-    return [*texts, written_region(endpoint, host)] if needs_region else texts
 
 
 def variables_of_this_machine(workspace: Workspace) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import write_atomically
 from driftwatch.operations.schedule.job_settings import card_sources, clauses_of
-from driftwatch.reproduce.datasets import ADDED, DataFile, Fetcher, files_of_protocol
+from driftwatch.reproduce.datasets import ADDED_PREFIX, DataFile, DatasetReader, files_of_protocol
 from driftwatch.spec.lock import LOCK_FILE
 from driftwatch.spec.paths import is_remote
 from driftwatch.spec.protocol import Protocol, load_protocol
@@ -65,12 +65,12 @@ def _added_datasets(workspace: Workspace) -> Iterator[tuple[Protocol, DataFile, 
     for protocol in _protocols(workspace):
         for file in files_of_protocol(protocol):
             is_cached = file.hashes and not is_remote(file.source) and not _existing(workspace.root, file.source)
-            if file.source.startswith(ADDED) or is_cached:
+            if file.source.startswith(ADDED_PREFIX) or is_cached:
                 yield protocol, file, workspace.root / DATASETS_FOLDER / protocol.id / PurePosixPath(file.name).name
 
 
 def _read(workspace: Workspace, protocol: Protocol, file: DataFile) -> bytes:
-    return Fetcher(workspace.root, protocol).read(file, protocol.where("test_set", "source"))
+    return DatasetReader(workspace.root, protocol).read(file, protocol.where("test_set", "source"))
 
 
 def _existing(root: Path, name: str) -> Path | None:

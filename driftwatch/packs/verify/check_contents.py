@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.text import listed
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.packs.pack_format import CLAUSE, INDEX, MANIFEST, README, REPORTS, RESULT, Index, PackedSuite, PackFiles
 from driftwatch.packs.verify.field_checks import FieldChecker
 from driftwatch.packs.verify.printed_numbers import numbers_in
@@ -48,7 +48,7 @@ def compare_reports(comparison: FieldChecker, files: PackFiles, result: ClauseRe
         wanted.append([f"{suite.score:.1f}" for suite in suites])
     for name in REPORTS:
         try:
-            numbers, _ = numbers_in(Fetched(name, name, files[name], None))
+            numbers, _ = numbers_in(FetchedPage(name, name, files[name], None))
         except DriftwatchError as error:
             comparison.fault("judgement", f"cannot be read ({error.problem})", file=name)
             continue

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.cards.extractor import read_card
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.packs.card_files import read_again
 from driftwatch.packs.pack_format import Index
 from driftwatch.packs.verify.field_checks import FieldChecker, FieldKind
@@ -14,7 +14,7 @@ from driftwatch.spec.clause import Clause, Headline
 from driftwatch.spec.lock import LOCK_FILE, HeadlinePin
 from driftwatch.verdict.result import ClauseResult, HeadlineResult
 
-Pages = dict[str, Fetched]
+Pages = dict[str, FetchedPage]
 """By snapshot id."""
 
 _STATEMENT = ("value", "printed", "metric", "methodology", "notes")
@@ -88,7 +88,7 @@ def _check_printed(
             comparison.fault("fact", f"the card's value {where} is stated as {value:g}, which that card does not print")
 
 
-def _may_print(page: Fetched, value: float, index: Index) -> bool:
+def _may_print(page: FetchedPage, value: float, index: Index) -> bool:
     with suppress(DriftwatchError):
         numbers, is_whole = numbers_in(page)
         if is_whole and digits_of(value) not in map(digits_of, numbers):

@@ -1,4 +1,7 @@
-"""Endpoints: one file for each API, all behind `Client`."""
+"""Clients that send a prompt to an endpoint and return its reply.
+
+`client.py` is the interface, `apis/` has one implementation for each API, and `http/` has what the HTTP APIs share.
+"""
 
 from pathlib import Path
 from pkgutil import resolve_name
@@ -7,7 +10,12 @@ from driftwatch.reproduce.endpoints.client import ModelClient
 from driftwatch.spec.endpoint import Endpoint
 
 
-def connect(name: str, endpoint: Endpoint, root: Path) -> ModelClient:
-    """The endpoint's client, with its variables filled in. Nothing is sent yet."""
-    client: ModelClient = resolve_name(f"{__name__}.{endpoint.api.replace('-', '_')}:CLIENT")(name, endpoint, root)
+def client_class(api: str) -> type[ModelClient]:
+    """Import the API's module, and return its `CLIENT`."""
+    client: type[ModelClient] = resolve_name(f"{__name__}.apis.{api.replace('-', '_')}:CLIENT")
     return client
+
+
+def connect(name: str, endpoint: Endpoint, root: Path) -> ModelClient:
+    """Return a client for the endpoint, with its variables filled in. Nothing is sent yet."""
+    return client_class(endpoint.api)(name, endpoint, root)

@@ -21,7 +21,7 @@ SLOW_SECONDS = 60
 """A call that fails after so long is treated as one that timed out."""
 
 Fault = Literal[
-    "passing",
+    "transient",
     "rate_limit",
     "item",
     "unrecorded",
@@ -102,6 +102,11 @@ class ModelClient:
         self.root = root
         self.model = self.expand(endpoint.model or "", "model")
 
+    @staticmethod
+    def implied_settings(endpoint: Endpoint) -> list[str]:
+        """Return the settings, such as `${AWS_REGION}`, that apply in this environment without being in the file."""
+        return []
+
     @cached_property
     def price(self) -> Price | None:
         """The user's own price, or else a `ListPrice` where one is known."""
@@ -140,11 +145,11 @@ class ModelClient:
         """One execution: the model is run at most once, and only a secret's command that fails raises an exception."""
         raise NotImplementedError
 
-    def hang_up(self) -> None:
+    def close_connections(self) -> None:
         """Close idle connections. The client can still be used."""
 
 
-def settled(reply: Reply) -> Reply:
+def normalize_reply(reply: Reply) -> Reply:
     """The reply with inline reasoning set apart, text that can be encoded, and a cut inside the reasoning marked.
 
     It needs nothing but the reply, and changes nothing the second time, so it can be applied to stored replies.

@@ -35,13 +35,13 @@ def finish_of(reason: Any) -> Finish:
     if finish := ENDINGS.get(word := str(reason).lower()):
         return finish
     unknown = "" if word in ENDINGS else ", which is no known ending"
-    raise CallFailed("passing", f"the reply ended with '{str(reason)[:60]}'{unknown}")
+    raise CallFailed("transient", f"the reply ended with '{str(reason)[:60]}'{unknown}")
 
 
 def ended(reply: Reply, reason: Any) -> Reply:
     """The reply with its finish. Where the server gives no reason, the model must have written something."""
     if reason in (None, "") and not (reply.text.strip() or reply.tool_calls or reply.reasoning):
-        raise CallFailed("passing", "the reply is empty, and gives no reason for its end")
+        raise CallFailed("transient", "the reply is empty, and gives no reason for its end")
     finish = finish_of(reason or "stop")
     if finish in ("stop", "tool_calls"):
         finish = "tool_calls" if reply.tool_calls else "stop"

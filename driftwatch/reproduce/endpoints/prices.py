@@ -10,14 +10,12 @@ from urllib.parse import urlsplit
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import InputError
-from driftwatch.spec.endpoint import Endpoint, Price
+from driftwatch.spec.endpoint import APIS, Endpoint, Price
 from driftwatch.spec.variables import expand
 
 if TYPE_CHECKING:
     from genai_prices.types import Provider
 
-_MAKERS = {"openai": "openai", "anthropic": "anthropic", "gemini": "google", "bedrock": "aws"}
-"""The provider that an API leads to without a `base_url`, by the API's first word."""
 _OWN_NAMES = ("azure", "databricks", "modal")
 """There the customer names the deployment, so the name does not say which model it is."""
 _NOT_A_VERSION = re.compile(r"20\d\d-?\d\d-?\d\d|(?<=-)(\d\d-20\d\d|\d\d-\d\d|\d{3,4})\b|-v\d(:\d)?$|-\d:\d$")
@@ -29,11 +27,7 @@ class ListPrice(Price):
 
 def price_of(endpoint: Endpoint) -> Price | None:
     """Needs no key. None where the user gave no price, and the provider or the model is not known."""
-    if (
-        endpoint.price
-        or endpoint.api in ("command", "replay")
-        or endpoint.extra_body.keys() & {"service_tier", "speed"}
-    ):
+    if endpoint.price or not endpoint.is_http or endpoint.extra_body.keys() & {"service_tier", "speed"}:
         return endpoint.price
     try:
         url, model = (expand(text or "", where="") for text in (endpoint.base_url, endpoint.model))
@@ -42,7 +36,7 @@ def price_of(endpoint: Endpoint) -> Price | None:
         return None
     if url and not (parts.scheme == "https" and parts.hostname):
         return None
-    return _list_price(_MAKERS[endpoint.api.partition("-")[0]], parts.hostname, parts.path, model)
+    return _list_price(APIS[endpoint.api].provider, parts.hostname, parts.path, model)
 
 
 def is_list_priced(endpoint: Endpoint) -> bool:
@@ -50,7 +44,7 @@ def is_list_priced(endpoint: Endpoint) -> bool:
 
 
 @cache
-def _list_price(maker: str, host: str | None, path: str, model: str) -> ListPrice | None:
+def _list_price(maker: str | None, host: str | None, path: str, model: str) -> ListPrice | None:
     from genai_prices.data import providers  # It takes a quarter of a second to load.
 
     provider = next((one for one in providers if (_serves(one, host, path) if host else one.id == maker)), None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from driftwatch.reproduce.endpoints.client import CallFailed, CallId, settled
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId, normalize_reply
 from driftwatch.reproduce.grading import AttemptOutput, Grader
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply
@@ -77,7 +77,7 @@ class AttemptRunner:
             turns = [next(turn for turn, reply in enumerate(replies) if reply is one) for one in answers]
         if self._model is None:
             # Separate answer and reasoning again by today's rules; an earlier release may have stored these replies.
-            replies, answers = list(map(settled, replies)), list(map(settled, answers))
+            replies, answers = list(map(normalize_reply, replies)), list(map(normalize_reply, answers))
         cut = any(reply.finish == "truncated" for reply in replies)
         return AttemptOutput(reply_to_grade(replies, turns), answers, task, turns, cut)
 

@@ -24,7 +24,7 @@ from driftwatch.reproduce.runner.worker_pool import RunStopped, WorkerPool
 
 LONGEST_RETRY_AFTER = 300
 
-_FIRST_WAIT = {"passing": 0.1, "rate_limit": 0.25}
+_FIRST_WAIT = {"transient": 0.1, "rate_limit": 0.25}
 _LONGEST_WAIT = 30
 _FREE_SLOTS = 1000
 _SLOW_RETRIES = 1
@@ -88,7 +88,7 @@ class SharedEndpoint:
             with self._counting:
                 self._runs -= 1
                 if not self._runs:
-                    self.client.hang_up()
+                    self.client.close_connections()
 
 
 class Caller:
@@ -263,7 +263,7 @@ class Caller:
         if fault == "forbidden":  # A firewall may object to one prompt.
             return "item" if answered and not self.health.failing else "auth"
         if answered and fault in ("setting", "address"):
-            return "item" if fault == "setting" else "passing"
+            return "item" if fault == "setting" else "transient"
         return fault
 
     def _stop(self, failure: Failure) -> NoReturn:

@@ -167,7 +167,7 @@ def _fitted(
 ) -> dict[str, Any]:
     """The decode settings that the endpoint needs. Whether the contract allows testing is not known yet, so the
     endpoint is asked a question of ours, and no item of the benchmark."""
-    if workspace.endpoint(endpoint).api in ("replay", "command"):
+    if not workspace.endpoint(endpoint).is_http:
         return {}
     stated = draft_settings(base, cited.facets)["decode"]
     prompt = Prompt((Message("user", _QUESTION),), decode=base.decode.sent() | stated)

@@ -9,7 +9,7 @@ from apprise.plugins.custom_json import NotifyJSON
 
 from driftwatch.alerts.channels import pagerduty, slack, teams
 from driftwatch.alerts.channels.envelope import Envelope
-from driftwatch.alerts.channels.posting import as_body
+from driftwatch.alerts.channels.posting import json_body
 from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage, section_of
 from driftwatch.alerts.senders import send
 from driftwatch.base.clock import utc_now
@@ -141,13 +141,13 @@ def test_limits(text, clauses, findings):
         assert 0 < len(shown) <= (150 if block["type"] == "header" else 3000)
         assert not re.search(r"[<>]|&(?!amp;|lt;|gt;)", shown)
     adaptive = teams.payload(message)
-    assert len(as_body(adaptive)) < 28_000
-    for body in (as_body(posted).decode(), as_body(adaptive).decode()):
+    assert len(json_body(adaptive)) < 28_000
+    for body in (json_body(posted).decode(), json_body(adaptive).decode()):
         assert all(kept in body for kept in (message.clauses[0].id, VERDICT, message.chain_head))
         assert ("more clauses" in body) or clauses < 300
     event = next(pagerduty.events(Envelope("msg_1", message, "here")))
     assert len(event["payload"]["summary"].encode()) <= 1024
-    assert (len(event["dedup_key"].encode()) <= 255, len(as_body(event)) < 512_000) == (True, True)
+    assert (len(event["dedup_key"].encode()) <= 255, len(json_body(event)) < 512_000) == (True, True)
 
 
 def test_pagerduty_triggers_and_resolves_by_finding_and_in_order(watcher, serve):

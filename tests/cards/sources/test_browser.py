@@ -6,10 +6,10 @@ from importlib.util import find_spec
 import pytest
 
 from driftwatch.cards.sources import browser, card_client, fetch, load_card
-from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.card_client import CardClient
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.documents.served import SourceUnreadable
+from driftwatch.net.addresses import NetworkZone
 from tests.support.machine import need
 from tests.support.sites import card, paths, site
 from tests.support.watching import outcome, write_clause
@@ -56,7 +56,7 @@ fetch("{url}").catch(() => document.body.append("refused"));
 new WebSocket("{url.replace("http", "ws")}"); navigator.sendBeacon("{url}"); window.open("{url}");
 new Worker(URL.createObjectURL(new Blob(['fetch("{url}")'])));
 </script></body></html>"""
-    page = Fetched(inner.url, f"{inner.url}/card", body.encode(), "text/html", zone=NetworkZone.PUBLIC)
+    page = FetchedPage(inner.url, f"{inner.url}/card", body.encode(), "text/html", zone=NetworkZone.PUBLIC)
     with CardClient() as web:
         assert b"refused</body>" in browser.render(web, page, page.source)[0].body
     assert not accepted

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftwatch.reproduce.endpoints.client import settled
+from driftwatch.reproduce.endpoints.client import normalize_reply
 from driftwatch.reproduce.endpoints.endings import ENDINGS
 from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from tests.support.formats import APIS, Speech, frames, spoken, streamed, whole
@@ -68,7 +68,7 @@ def test_a_failed_or_unknown_ending_is_retried_and_then_missing(desk, serve, api
     ],
 )
 def test_no_reason_and_no_text_is_no_reply(ask, api, body):
-    assert ask(api, body).fault == "passing"
+    assert ask(api, body).fault == "transient"
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_a_stop_inside_the_reasoning_is_a_cut(ask, api):
     ],
 )
 def test_only_reasoning_without_any_answer_is_a_cut(reply, finish):
-    assert settled(reply).finish == finish
+    assert normalize_reply(reply).finish == finish
 
 
 @settings(derandomize=True)
@@ -122,8 +122,8 @@ def test_only_reasoning_without_any_answer_is_a_cut(reply, finish):
     st.lists(st.sampled_from(["<think>", "</think>", "[THINK]", "a", "\n", "\ud83d"])), st.sampled_from([None, "hm"])
 )
 def test_settling_twice_changes_nothing(parts, reasoning):
-    once = settled(Reply("".join(parts), reasoning))
-    assert settled(once) == once
+    once = normalize_reply(Reply("".join(parts), reasoning))
+    assert normalize_reply(once) == once
 
 
 def test_openais_error_for_a_spent_budget_is_a_cut_that_is_paid_for(desk, serve):

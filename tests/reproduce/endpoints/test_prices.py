@@ -75,7 +75,12 @@ def test_a_dry_run_says_that_it_uses_list_prices(desk):
 @pytest.fixture
 def listed(monkeypatch):
     """Every endpoint without a price has a list price, also on loopback."""
-    for module in ("reproduce.endpoints.client", "reproduce.endpoints.prices", "measure.estimates", "studies.grid"):
+    for module in (
+        "reproduce.endpoints.client",
+        "reproduce.endpoints.prices",
+        "measure.runs.estimates",
+        "studies.run_grid",
+    ):
         monkeypatch.setattr(f"driftwatch.{module}.price_of", lambda one: one.price or ListPrice(input=0, output=1e6))
 
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
-from driftwatch.reproduce.endpoints import failures
 from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.endpoints.http import api_errors
 from driftwatch.reproduce.messages import Prompt, Reply, ToolCall, Usage
 from driftwatch.reproduce.reasoning import split_reasoning
 from tests.support.formats import APIS, PROMPT, damaged
@@ -126,16 +126,16 @@ def test_a_reply_is_read(ask, api, response, reply):
 @pytest.mark.parametrize(
     ("api", "body", "fault"),
     [
-        *((api, body, "passing") for api in APIS for body in ({"error": "busy"}, {}, "<html>Welcome</html>")),
-        ("openai-chat", "[" * 100_000, "passing"),
-        ("openai-chat", {"choices": []}, "passing"),
-        ("openai-chat", chat("4", "error"), "passing"),
+        *((api, body, "transient") for api in APIS for body in ({"error": "busy"}, {}, "<html>Welcome</html>")),
+        ("openai-chat", "[" * 100_000, "transient"),
+        ("openai-chat", {"choices": []}, "transient"),
+        ("openai-chat", chat("4", "error"), "transient"),
         ("openai-chat", {"choices": [{"message": {"content": "4"}, "error": {"code": 429}}]}, "rate_limit"),
         ("openai-chat", {"error": {"code": 402, "message": "Out of credit"}}, "quota"),
-        ("openai-responses", {"status": "failed", "output": []}, "passing"),
+        ("openai-responses", {"status": "failed", "output": []}, "transient"),
         ("openai-responses", {"output": [], "temperature": 1}, "setting"),
-        ("anthropic", {"content": [], "stop_reason": "schema_enforcement_failed"}, "passing"),
-        ("gemini", candidate(finishReason="OTHER"), "passing"),
+        ("anthropic", {"content": [], "stop_reason": "schema_enforcement_failed"}, "transient"),
+        ("gemini", candidate(finishReason="OTHER"), "transient"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -146,7 +146,7 @@ def test_a_failure_inside_a_200_is_no_reply(ask, api, body, fault):
 @pytest.mark.parametrize(
     ("status", "error", "fault"),
     [
-        (500, {"message": "model not found in cache"}, "passing"),
+        (500, {"message": "model not found in cache"}, "transient"),
         (529, {"type": "overloaded_error"}, "rate_limit"),
         (429, {"message": "Rate limit reached. Add a payment method at /account/billing"}, "rate_limit"),
         (429, {"message": "You exceeded your current quota", "details": [{"quotaId": "PerMinute"}]}, "rate_limit"),
@@ -175,14 +175,14 @@ def test_a_failure_inside_a_200_is_no_reply(ask, api, body, fault):
     ],
 )
 def test_what_an_error_means(status, error, fault):
-    assert failures.classify(status, {}, {"error": error}, PROMPT).fault == fault
+    assert api_errors.classify(status, {}, {"error": error}, PROMPT).fault == fault
 
 
 def test_hints_on_retrying():
     in_body = {"error": {"details": [{"retryDelay": "26s"}]}}
-    assert failures.classify(429, {}, in_body, PROMPT).wait == 26
-    assert failures.classify(429, {"retry-after": "1.5"}, in_body, PROMPT).wait == 1.5
-    assert failures.classify(500, {"x-should-retry": "false"}, "", PROMPT).fault == "item"
+    assert api_errors.classify(429, {}, in_body, PROMPT).wait == 26
+    assert api_errors.classify(429, {"retry-after": "1.5"}, in_body, PROMPT).wait == 1.5
+    assert api_errors.classify(500, {"x-should-retry": "false"}, "", PROMPT).fault == "item"
 
 
 @pytest.mark.parametrize(("api", "pinned"), [("anthropic", "seed"), ("openai-responses", "stop"), ("gemini", "min_p")])

@@ -9,7 +9,7 @@ import pytest
 
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import CallId
-from driftwatch.reproduce.endpoints.sigv4 import Signer
+from driftwatch.reproduce.endpoints.http.sigv4 import Signer
 from driftwatch.reproduce.messages import Message, Prompt, ToolDefinition
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.web import Response
@@ -35,7 +35,7 @@ def prompt(*, logprobs=False, **decode):
 def send(asked, **keys):
     client, place = connect("e", Endpoint(**{"model": "m", "api_key": KEY} | keys), None), CallId("0", 0, 0)
     client.send(client.encode(asked, place), asked, place)
-    client.hang_up()
+    client.close_connections()
 
 
 def assert_same(server, *headers, spelling=lambda body: body):

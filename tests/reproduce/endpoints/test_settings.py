@@ -3,7 +3,8 @@
 import pytest
 
 from driftwatch.base.errors import InputError
-from driftwatch.reproduce.endpoints import claude, connect, failures
+from driftwatch.reproduce.endpoints import connect
+from driftwatch.reproduce.endpoints.http import api_errors, claude
 from driftwatch.reproduce.messages import Prompt
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.formats import PROMPT, Speech, spoken
@@ -173,13 +174,13 @@ PINNED = asking(temperature=0, top_p=0.9, max_tokens=64_000, stop=["\n"], seed=1
     ],
 )
 def test_a_rejected_setting_is_named(said, setting, limit):
-    failure = failures.classify(400, {}, {"error": said}, PINNED)
+    failure = api_errors.classify(400, {}, {"error": said}, PINNED)
     assert (failure.fault, failure.setting, failure.limit) == ("setting", setting, limit)
 
 
 def test_a_limit_that_no_prompt_leaves_room_for_is_named():
     said = {"message": "This model's maximum context length is 8192 tokens."}
-    named = [failures.classify(400, {}, {"error": said}, asking(max_tokens=most)).setting for most in (8192, 100)]
+    named = [api_errors.classify(400, {}, {"error": said}, asking(max_tokens=most)).setting for most in (8192, 100)]
     assert named == ["max_tokens", None]
 
 

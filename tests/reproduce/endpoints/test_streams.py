@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftwatch.reproduce.endpoints import http_client, transport
 from driftwatch.reproduce.endpoints.client import CallFailed
+from driftwatch.reproduce.endpoints.http import base_client, transport
 from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from tests.support.formats import APIS, Speech, damaged, error_event, events, frames, spoken, streamed, whole
 from tests.support.running import error
@@ -68,9 +68,9 @@ def test_a_stream_that_ends_anywhere_is_a_failure_or_the_whole_answer(ask, api):
 
     @SEEDED
     @given(st.integers(0, len(data) - 1), st.sampled_from([[], [None]]))
-    def check(cut, hang_up):
-        result = ask(api, streamed(api, [data[:cut], *hang_up]))
-        assert result.fault == "passing" if isinstance(result, CallFailed) else replace(result, usage=None) == right
+    def check(cut, close_connections):
+        result = ask(api, streamed(api, [data[:cut], *close_connections]))
+        assert result.fault == "transient" if isinstance(result, CallFailed) else replace(result, usage=None) == right
 
     check()
 
@@ -90,7 +90,7 @@ def test_a_damaged_event_is_never_a_crash(ask, api):
 
 
 @every_api
-@pytest.mark.parametrize(("overloaded", "fault"), [(False, "passing"), (True, "rate_limit")])
+@pytest.mark.parametrize(("overloaded", "fault"), [(False, "transient"), (True, "rate_limit")])
 def test_an_error_event_fails_the_call(asker, api, overloaded, fault):
     named = [*events(api, LONG)[:5], error_event(api, overloaded=overloaded), *events(api, LONG)[5:]]
     answer = asker(api, streamed(api, frames(api, named)))
@@ -105,7 +105,7 @@ def test_a_last_event_without_a_reason_does_not_make_a_reply_whole(asker):
 
 def test_a_damaged_aws_frame_is_noticed(ask):
     data = b"".join(frames("bedrock", events("bedrock", Speech("444"))))
-    assert ask("bedrock", streamed("bedrock", [data.replace(b"444", b"445")])).fault == "passing"
+    assert ask("bedrock", streamed("bedrock", [data.replace(b"444", b"445")])).fault == "transient"
 
 
 def test_tool_calls_that_share_an_index_are_told_apart(ask):
@@ -156,7 +156,7 @@ def test_a_call_that_times_out_is_bought_twice_at_most_and_is_not_free(desk, ser
 
 
 def test_a_gateway_that_gives_up_late_counts_as_a_timeout(desk, serve, monkeypatch):
-    monkeypatch.setattr(http_client, "SLOW_SECONDS", 0.05)
+    monkeypatch.setattr(base_client, "SLOW_SECONDS", 0.05)
     server = serve(lambda request: time.sleep(0.06) or error(504))
     assert desk.endpoint(server).protocol(ITEM).run(code=3)["requests"] == 2
 

@@ -8,17 +8,17 @@ from typing import Any
 from driftwatch.cards.sources import github, hub
 from driftwatch.cards.sources.archives.edition import Edition, read_time
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetch_errors import NotFound
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.cards.sources.source_routes import Target
-from driftwatch.cards.sources.web_page import NotFound
 from driftwatch.documents.served import SourceUnreadable
 
 
 def on_hub(client: CardClient, target: Target, file: hub.HubFile) -> list[Edition]:
     ask = hub.hub_ask(client, with_token=target.trusted)
 
-    def fetch(commit: str, at: datetime) -> tuple[datetime, Fetched | None]:
+    def fetch(commit: str, at: datetime) -> tuple[datetime, FetchedPage | None]:
         try:
             page = hub.fetch_hub(client, target.source, replace(file, revision=commit), None, ask)
         except NotFound:
@@ -33,7 +33,7 @@ def on_hub(client: CardClient, target: Target, file: hub.HubFile) -> list[Editio
 def on_github(client: CardClient, target: Target, file: github.GitHubFile) -> list[Edition]:
     ask = FetchOptions(authorization=client.authorization("github") if target.trusted else None)
 
-    def fetch(commit: str, at: datetime) -> tuple[datetime, Fetched | None]:
+    def fetch(commit: str, at: datetime) -> tuple[datetime, FetchedPage | None]:
         try:
             page = github.fetch_github(client, target.source, replace(file, ref=commit), None, ask)
         except NotFound:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.documents.served import SourceUnreadable
 
 
@@ -18,7 +18,7 @@ class Edition:
     """`hub`, `github`, `git` or `wayback`. The values are stored."""
     revision: str
     at: datetime
-    fetch: Callable[[], tuple[datetime, Fetched | None]]
+    fetch: Callable[[], tuple[datetime, FetchedPage | None]]
     """Its true date, which an archive may tell only now, and its bytes: None if the file was not there then."""
 
 

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from driftwatch.base.text import one_line
-from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
-from driftwatch.cards.sources.fetched import MAX_BYTES, Fetched
+from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
 from driftwatch.documents.served import SourceUnreadable
+from driftwatch.net.addresses import NetworkZone
 
 _SECONDS = 120
 # The first parent is what was published. With the branches too, old and new would alternate as if the card flapped.
@@ -20,11 +20,11 @@ _LOG = ("log", "--first-parent", "-m", "--follow", "--diff-filter=d", "--no-show
 def versions(path: Path, source: str) -> list[Edition]:
     """Through renames too."""
 
-    def fetch(commit: str, at: datetime, name: str) -> tuple[datetime, Fetched | None]:
+    def fetch(commit: str, at: datetime, name: str) -> tuple[datetime, FetchedPage | None]:
         if int(_git(path.parent, "cat-file", "-s", f"{commit}:{name}")) > MAX_BYTES:
             return at, None
         body = _git(path.parent, "cat-file", "blob", f"{commit}:{name}")
-        return at, Fetched(source, str(path), body, zone=NetworkZone.FILE)
+        return at, FetchedPage(source, str(path), body, zone=NetworkZone.FILE)
 
     log = _git(path.parent, *_LOG, "--no-relative", "--format=%x00%x00%H %cI", "--", path.name)
     found = []

@@ -11,15 +11,15 @@ from urllib.parse import unquote_plus, urlencode, urlsplit
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.base.urls import masked_url
-from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.connections import zones_of_host
-from driftwatch.cards.sources.fetched import Fetched
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.listings import json_list
 from driftwatch.cards.sources.source_names import is_url
 from driftwatch.cards.sources.web_page import as_fetched, require_ok
 from driftwatch.documents.served import SourceUnreadable
+from driftwatch.net.addresses import NetworkZone
 
 VARIABLE = "DRIFTWATCH_WAYBACK_URL"
 
@@ -41,7 +41,7 @@ def captures(client: CardClient, url: str) -> list[Edition]:
     ):
         raise NoArchive("is not a public page, so the Wayback Machine was not asked about it")
 
-    def fetch(stamp: str, original: str) -> tuple[datetime, Fetched | None]:
+    def fetch(stamp: str, original: str) -> tuple[datetime, FetchedPage | None]:
         client.stopping.wait(_CAPTURE_PAUSE if base == _PUBLIC else 0)
         answer = client.get(f"{base}/web/{stamp}id_/{original}", _ASK)[-1]
         try:

@@ -2,7 +2,7 @@
 
 import re
 
-from driftwatch.reproduce.endpoints import claude
+from driftwatch.reproduce.endpoints.http import claude
 
 _SAMPLING = ("temperature", "top_p", "top_k")
 _GEMINI = re.compile(r"gemini-(\d+)(?:\.(\d+))?(-flash-lite)?")

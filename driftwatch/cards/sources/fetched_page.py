@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from driftwatch.base.files import MB
-from driftwatch.cards.sources.addresses import NetworkZone
 from driftwatch.documents.served import Served
+from driftwatch.net.addresses import NetworkZone
 
 MAX_BYTES = 100 * MB
 """Of one document, after decompression."""
 
 
 @dataclass(frozen=True, slots=True)
-class Fetched(Served):
+class FetchedPage(Served):
     zone: NetworkZone = NetworkZone.PUBLIC
     """Where the bytes really came from, which decides where their links may lead."""
     language: str | None = None

@@ -5,7 +5,7 @@ from typing import Any
 
 from driftwatch.base.text import texts_in
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.client import CallFailed, settled
+from driftwatch.reproduce.endpoints.client import CallFailed, normalize_reply
 from driftwatch.reproduce.endpoints.endings import ended
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution
@@ -13,7 +13,7 @@ from driftwatch.reproduce.records import Execution
 _ENDING_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
 
 
-def read_again(call: Execution) -> Execution:
+def reparse_execution(call: Execution) -> Execution:
     """The call without its bodies. One whose raw body has been pruned keeps its reply as it is."""
     reply, raw, call = call.reply, call.raw, replace(call, raw=None, request="")
     if reply is None or not raw:
@@ -40,7 +40,9 @@ def _with_whole_answer(reply: Reply, body: Any) -> Reply:
         if source := next(sources, None):
             # Reasoning that never seemed to end was taken for a cut.
             was_cut = reply.finish == "truncated" and not reply.text
-            again = settled(replace(reply, text=source, reasoning=None, finish="stop" if was_cut else reply.finish))
-            if again.text != settled(reply).text:
+            again = normalize_reply(
+                replace(reply, text=source, reasoning=None, finish="stop" if was_cut else reply.finish)
+            )
+            if again.text != normalize_reply(reply).text:
                 return again
     return reply

@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.base.clock import utc_now
-from driftwatch.reproduce.endpoints import claude, wire
+from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import ended
-from driftwatch.reproduce.endpoints.events import StreamEvent, aws_frames
-from driftwatch.reproduce.endpoints.http_client import WebClient
-from driftwatch.reproduce.endpoints.signin import Credentials
-from driftwatch.reproduce.endpoints.sigv4 import Signer
-from driftwatch.reproduce.endpoints.streams import Stream, update
+from driftwatch.reproduce.endpoints.http import claude
+from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
+from driftwatch.reproduce.endpoints.http.credentials import Credentials
+from driftwatch.reproduce.endpoints.http.sigv4 import Signer
+from driftwatch.reproduce.endpoints.http.stream_events import StreamEvent, aws_frames
+from driftwatch.reproduce.endpoints.http.streams import Stream, update
 from driftwatch.reproduce.endpoints.wire import Json, dig, tokens
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Aws, Endpoint
@@ -59,7 +60,7 @@ class ConverseStream(Stream):
             self.append(held, "text", thought.get("text"))
 
 
-class Bedrock(WebClient):
+class Bedrock(HttpModelClient):
     stream = ConverseStream
     options: ClassVar = {}
     request_id_header = "x-amzn-requestid"
@@ -76,6 +77,14 @@ class Bedrock(WebClient):
         super().__init__(name, endpoint, root)
         self._is_claude = claude.release(self.model) is not None
         self._signing_region = self._region(self.host) if _SIGNING[0] in self.written_credentials() else None
+
+    @staticmethod
+    def implied_settings(endpoint: Endpoint) -> list[str]:
+        host = os.path.expandvars(endpoint.base_url or "").split("//")[-1].partition("/")[0]
+        credentials = aws_credentials(endpoint, needed=not host or host.endswith(".amazonaws.com"))
+        needs_region = not host or "aws.access_key_id" in credentials
+        texts = [secret for secret in credentials.values() if isinstance(secret, str)]
+        return [*texts, written_region(endpoint, host)] if needs_region else texts
 
     def _region(self, host: str = "") -> str:
         return self.expand(written_region(self.endpoint, host), "aws.region")

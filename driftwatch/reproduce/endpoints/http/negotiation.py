@@ -4,8 +4,8 @@ import re
 import threading
 from collections.abc import Callable, Iterable
 
-from driftwatch.reproduce.endpoints import failures
 from driftwatch.reproduce.endpoints.client import CallFailed, CallResult
+from driftwatch.reproduce.endpoints.http import api_errors
 
 RequestOptions = frozenset[str]
 
@@ -84,7 +84,7 @@ class Negotiation:
         possible = sent - (self._accepted - {"stream"})
         if named := next((name for name, said in _NAMES.items() if name in possible and said.search(words)), None):
             return named
-        if failure.fault == "item" and answer.status in (400, 406, 415, 422) and not failures.is_too_long(words):
+        if failure.fault == "item" and answer.status in (400, 406, 415, 422) and not api_errors.is_too_long(words):
             return self._guess(sent)
         return self._guess(sent & {"stream"}) if self._own_url and answer.status in (403, 404, 405) else None
 
@@ -109,7 +109,7 @@ class Negotiation:
         with self._changed:
             if "stream" not in sent:
                 self._needs_stream |= failure.slow
-            elif failure.fault == "passing" and status in (200, 500, 502) and not failure.slow:
+            elif failure.fault == "transient" and status in (200, 500, 502) and not failure.slow:
                 self._failures += 1
                 self._doubted = self._failures >= _FAILURES_FOR_DOUBT and "stream" not in self._accepted
                 self._needs_stream &= not self._doubted

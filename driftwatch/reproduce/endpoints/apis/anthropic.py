@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from driftwatch.reproduce.endpoints import claude, failures, rejections, wire
+from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult
 from driftwatch.reproduce.endpoints.endings import ended
-from driftwatch.reproduce.endpoints.http_client import WebClient
-from driftwatch.reproduce.endpoints.signin import Credentials, is_access_token
-from driftwatch.reproduce.endpoints.streams import Stream, update
+from driftwatch.reproduce.endpoints.http import api_errors, claude, rejections
+from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
+from driftwatch.reproduce.endpoints.http.credentials import Credentials, is_access_token
+from driftwatch.reproduce.endpoints.http.streams import Stream, update
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
@@ -50,7 +51,7 @@ class MessageStream(Stream):
             self.closed = True
 
 
-class Anthropic(WebClient):
+class Anthropic(HttpModelClient):
     stream = MessageStream
     default_url = "https://api.anthropic.com"
     request_id_header = "request-id"
@@ -162,7 +163,7 @@ class Anthropic(WebClient):
 
 def _is_short_of_room(words: str, model: str) -> bool:
     """Claude's context always has room for the default limit, unless the error says otherwise."""
-    return rejections.names_max_tokens(words) or (claude.release(model) is None and failures.is_too_long(words))
+    return rejections.names_max_tokens(words) or (claude.release(model) is None and api_errors.is_too_long(words))
 
 
 CLIENT = Anthropic

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from driftwatch.base.programs import find_program, kill_group
 from driftwatch.base.secrets import redact
 from driftwatch.net.time_limits import TimeLimit
-from driftwatch.reproduce.endpoints import masking, neutral, wire
+from driftwatch.reproduce.endpoints import masking, native_format, wire
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient
 from driftwatch.reproduce.endpoints.reply_memory import FREE_BYTES, make_room, require_size
 from driftwatch.reproduce.messages import Prompt, Reply
@@ -49,7 +49,7 @@ class Command(ModelClient):
     def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
         try:
             if self._reset and place.turn == 0 and (reset := self._run(self._reset, body, listen=False)).code:
-                return CallResult(CallFailed("passing", f"the reset ended with code {reset.code}: {reset.complaint}"))
+                return CallResult(CallFailed("transient", f"the reset ended with code {reset.code}: {reset.complaint}"))
             ended = self._run(self._command, body, listen=True)
         except CallFailed as failure:
             return CallResult(failure.with_traceback(None))  # Its frames hold what was read.
@@ -78,7 +78,7 @@ class Command(ModelClient):
                     kill_group(process)
                     raise
             if deadline.missed:
-                raise CallFailed("passing", f"timed out after {self.endpoint.timeout:g} s", slow=True)
+                raise CallFailed("transient", f"timed out after {self.endpoint.timeout:g} s", slow=True)
             # Mask before cutting, or half a key could be left.
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 16_384))
             complaint = redact(stderr.read().decode(errors="replace")).strip()[-_STDERR_TAIL:]
@@ -87,16 +87,16 @@ class Command(ModelClient):
 
 def _understand(ended: _Ended) -> Reply | CallFailed:
     if ended.code:
-        return CallFailed("passing", f"the command ended with code {ended.code}: {ended.complaint}".rstrip(": "))
+        return CallFailed("transient", f"the command ended with code {ended.code}: {ended.complaint}".rstrip(": "))
     # Programs that log to stdout print their reply last.
     for text in (ended.out, ended.out.rstrip().rpartition("\n")[2]):
         with contextlib.suppress(*wire.MALFORMED):
             row = wire.loads(text)
             if row.get("error"):
-                return CallFailed("passing", f"the command reports: {row['error']}")
-            if neutral.holds_reply(row, output := row.get("output", row.get("text"))):
+                return CallFailed("transient", f"the command reports: {row['error']}")
+            if native_format.holds_reply(row, output := row.get("output", row.get("text"))):
                 try:
-                    return neutral.read_reply(row, output)
+                    return native_format.read_reply(row, output)
                 except CallFailed as failure:
                     return failure
     return CallFailed("item", f'the command must print JSON such as {{"output": "..."}}, not {ended.out[:120]!a}')

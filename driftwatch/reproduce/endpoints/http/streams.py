@@ -6,9 +6,9 @@ from typing import Any
 
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.endpoints.events import StreamEvent, server_sent
+from driftwatch.reproduce.endpoints.http.stream_events import StreamEvent, server_sent
+from driftwatch.reproduce.endpoints.http.transport import Response
 from driftwatch.reproduce.endpoints.reply_memory import FREE_BYTES, require_size
-from driftwatch.reproduce.endpoints.transport import Response
 from driftwatch.reproduce.endpoints.wire import Json
 
 _KEEP_ALIVES = ("ping", "keepalive", "keep-alive", "heartbeat")
@@ -94,10 +94,10 @@ def received(response: Response, stream: Stream) -> str:
     try:
         stream.read(_within_limits(chunks, stream, response))
     except wire.MALFORMED:
-        raise CallFailed("passing", "the stream holds an event that cannot be read") from None
+        raise CallFailed("transient", "the stream holds an event that cannot be read") from None
     response.drain()
     if not stream.finished:
-        raise CallFailed("passing", "the stream broke off before the reply's end")
+        raise CallFailed("transient", "the stream broke off before the reply's end")
     require_size(len(body := stream.as_json()))
     return body
 

@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from driftwatch.reproduce.endpoints import openai_family as family
 from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.http import openai_family as family
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, mean_logprob, moment, turns
 from driftwatch.reproduce.messages import Prompt, Reply
 

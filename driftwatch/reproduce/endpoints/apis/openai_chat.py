@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from driftwatch.reproduce.endpoints import openai_family as family
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.http import openai_family as family
 from driftwatch.reproduce.endpoints.wire import Json, described, dig, label, mean_logprob, plain_turns, tool_call
 from driftwatch.reproduce.messages import Prompt, Reply
 

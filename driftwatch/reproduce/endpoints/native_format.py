@@ -5,7 +5,7 @@ from typing import Any
 
 from driftwatch.reproduce.confidence import read_chance
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.client import settled
+from driftwatch.reproduce.endpoints.client import normalize_reply
 from driftwatch.reproduce.endpoints.endings import finish_of
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
 from driftwatch.reproduce.messages import Reply
@@ -27,7 +27,7 @@ def read_reply(row: Json, output: Any) -> Reply:
         logprob=wire.mean_logprob([row.get("logprob")]),
         confidence=read_chance(row["confidence"]) if "confidence" in row else None,
     )
-    return settled(reply)
+    return normalize_reply(reply)
 
 
 def holds_reply(row: Json, output: Any) -> bool:

@@ -23,7 +23,7 @@ def is_access_token(key: str) -> bool:
     return bool(_ACCESS_TOKEN.fullmatch(key))
 
 
-class SignIn:
+class CredentialManager:
     """Safe to use from many threads. No command runs until `credentials` is called."""
 
     def __init__(self, written: dict[str, Secret], read: Callable[[Secret, str], str]) -> None:

@@ -166,7 +166,7 @@ class Transport:
             if response and response.is_stream:
                 is_endless = deadline.missed and response.has_begun
                 told = f"{STREAM_TIMEOUTS * self._seconds:g} s of streaming" if is_endless else f"{told} of silence"
-            raise CallFailed("passing", f"timed out after {told}", slow=True) from None
+            raise CallFailed("transient", f"timed out after {told}", slow=True) from None
         finally:
             if received is not None and received.connection:  # Part of the body is unread.
                 received.close()
@@ -188,7 +188,7 @@ class Transport:
                     release_conn=False,
                 )
 
-    def hang_up(self) -> None:
+    def close_connections(self) -> None:
         self._pool.close()
         self._manager.clear()
         self._pool = self._new_pool()
@@ -224,4 +224,4 @@ def _unreachable(error: BaseException) -> CallFailed:
     reason = describe_failure(error)
     if isinstance(error, urllib3.exceptions.ProxyError):
         reason = f"through the proxy: {reason}"
-    return CallFailed("address" if "certificate" in reason else "passing", reason)
+    return CallFailed("address" if "certificate" in reason else "transient", reason)

@@ -11,7 +11,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.base.text import one_line, suggest
-from driftwatch.reproduce.endpoints import neutral, wire
+from driftwatch.reproduce.endpoints import native_format, wire
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient
 from driftwatch.reproduce.endpoints.recordings import ROW_FORM, json_values, open_recording
 from driftwatch.reproduce.endpoints.reply_memory import make_room
@@ -74,12 +74,12 @@ class Replay(ModelClient):
         line = redact(lines[place.attempt]())
         make_room(len(line))
         row = _parse(line)
-        if not neutral.holds_reply(row, row.get("output")):
+        if not native_format.holds_reply(row, row.get("output")):
             return CallResult(CallFailed("unrecorded", f"the output in {self._file} is null"), line)
         turns = row.get("turns") or ()
         output = turns[place.turn] if place.turn < len(turns) else row.get("output")
         try:
-            return CallResult(neutral.read_reply(row, output), line)
+            return CallResult(native_format.read_reply(row, output), line)
         except CallFailed as failure:
             return CallResult(CallFailed("unrecorded", f"in {self._file}, {failure.message}"), line)
 
@@ -89,7 +89,7 @@ def _rows(text: TextIO, name: str) -> Iterator[_Row]:
     for number, line, written in json_values(text, name):
         try:
             row = _parse(line)
-            neutral.read_reply(row | {"finish_reason": None}, None)
+            native_format.read_reply(row | {"finish_reason": None}, None)
             if not isinstance(row.get("turns") or [], list):
                 raise TypeError
             item = as_text(_with_plain_keys(written).get("id")).strip()

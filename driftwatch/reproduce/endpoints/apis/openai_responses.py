@@ -3,11 +3,11 @@
 import math
 from typing import Any, ClassVar
 
-from driftwatch.reproduce.endpoints import openai_family as family
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.endings import ended, finish_of
-from driftwatch.reproduce.endpoints.streams import Stream
+from driftwatch.reproduce.endpoints.http import openai_family as family
+from driftwatch.reproduce.endpoints.http.streams import Stream
 from driftwatch.reproduce.endpoints.wire import Json, dig, label
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 

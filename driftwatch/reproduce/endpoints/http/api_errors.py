@@ -8,8 +8,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from driftwatch.reproduce.endpoints import rejections
 from driftwatch.reproduce.endpoints.client import CallFailed, Fault
+from driftwatch.reproduce.endpoints.http import rejections
 from driftwatch.reproduce.endpoints.wire import dig
 from driftwatch.reproduce.messages import Finish, Prompt
 
@@ -96,10 +96,10 @@ def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prom
     named = rejections.named(f"{dig(_error_in(payload), 'param') or ''} {message} {words}", prompt)
     fault = _fault(_status_of(status, payload), words, names_a_setting=bool(named))
     should_retry = headers.get("x-should-retry")
-    if should_retry == "false" and fault in ("passing", "rate_limit"):
+    if should_retry == "false" and fault in ("transient", "rate_limit"):
         fault = "item"
     elif should_retry == "true" and fault == "item":
-        fault = "passing"
+        fault = "transient"
     hinted = re.search(r'"retryDelay": "(\d{1,9}(\.\d+)?)s"', words)
     wait = retry_after(headers)
     wait = float(hinted[1]) if wait is None and hinted else wait
@@ -113,7 +113,7 @@ def _fault(status: int, words: str, *, names_a_setting: bool) -> Fault:
     if status == 529 or (status == 503 and _OVERLOADED.search(words)):
         return "rate_limit"
     if status >= 500 or status in (408, 409, 424, 425):
-        return "passing"
+        return "transient"
     if status == 402 or _QUOTA.search(words):
         return "quota"
     if status == 429:
@@ -123,7 +123,7 @@ def _fault(status: int, words: str, *, names_a_setting: bool) -> Fault:
         return "auth"
     if status == 403:
         return "forbidden"
-    return "passing" if status < 400 else _rejection(status, words, names_a_setting)
+    return "transient" if status < 400 else _rejection(status, words, names_a_setting)
 
 
 def _rejection(status: int, words: str, names_a_setting: bool) -> Fault:

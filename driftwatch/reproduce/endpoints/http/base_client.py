@@ -14,19 +14,21 @@ from driftwatch import __version__
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce import call_costs
-from driftwatch.reproduce.endpoints import failures, ignoring, masking
+from driftwatch.reproduce.endpoints import masking
 from driftwatch.reproduce.endpoints.client import (
     SLOW_SECONDS,
     CallFailed,
     CallId,
     CallResult,
     ModelClient,
-    settled,
+    normalize_reply,
 )
-from driftwatch.reproduce.endpoints.negotiation import STREAMING, Negotiation, RequestOptions
-from driftwatch.reproduce.endpoints.signin import Credentials, SignIn
-from driftwatch.reproduce.endpoints.streams import Stream, received
-from driftwatch.reproduce.endpoints.transport import Response, Transport
+from driftwatch.reproduce.endpoints.http import api_errors
+from driftwatch.reproduce.endpoints.http import ignored_settings as ignoring
+from driftwatch.reproduce.endpoints.http.credentials import CredentialManager, Credentials
+from driftwatch.reproduce.endpoints.http.negotiation import STREAMING, Negotiation, RequestOptions
+from driftwatch.reproduce.endpoints.http.streams import Stream, received
+from driftwatch.reproduce.endpoints.http.transport import Response, Transport
 from driftwatch.reproduce.endpoints.wire import MALFORMED, Json, json_or_text
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Endpoint
@@ -43,7 +45,7 @@ _HEADER_VALUE = re.compile(r"[\x20-\x7e]*")
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
-class WebClient(ModelClient):
+class HttpModelClient(ModelClient):
     default_url: ClassVar[str]
     settings: ClassVar[Mapping[str, str]]
     """The dotted path in a request of each setting that the API takes."""
@@ -57,7 +59,7 @@ class WebClient(ModelClient):
         self.api_version = quote(self.expand(endpoint.api_version or "", "api_version"))
         self._login, self.host, self.url, query = self._address()
         self._extra = self._expand_all(endpoint.extra_body, "extra_body")
-        self._sign_in = SignIn(self.written_credentials(), self._header_value)
+        self._sign_in = CredentialManager(self.written_credentials(), self._header_value)
         self._transport = Transport(
             _with_query(self.url, query),
             connections=endpoint.slots,
@@ -153,8 +155,8 @@ class WebClient(ModelClient):
             lambda options: self._sign_in.send(partial(self._post, body, prompt, options)), rather_whole=prompt.logprobs
         )
 
-    def hang_up(self) -> None:
-        self._transport.hang_up()
+    def close_connections(self) -> None:
+        self._transport.close_connections()
 
     def _with_options(self, body: str, options: RequestOptions) -> str:
         added = {name: value for name, value in self.options.items() if name in options}
@@ -187,7 +189,7 @@ class WebClient(ModelClient):
         if isinstance(result, CallFailed):
             if raw is None and stream.body and not result.too_large:
                 answer.raw = secrets.redact(stream.as_json())
-            result.slow |= result.fault == "passing" and time.monotonic() - started >= SLOW_SECONDS
+            result.slow |= result.fault == "transient" and time.monotonic() - started >= SLOW_SECONDS
             counted = self.usage(payload or stream.body)
             is_final = bool(payload and counted)
             answer.billed = call_costs.failed_call_usage(
@@ -197,14 +199,14 @@ class WebClient(ModelClient):
 
     def _understand(self, response: Response, payload: Any, raw: str, prompt: Prompt) -> Reply:
         if response.status >= 300 or (isinstance(payload, dict) and payload.get("error")):
-            if finish := failures.stands_for_reply(response.status, payload):
+            if finish := api_errors.stands_for_reply(response.status, payload):
                 return Reply("", finish=finish, usage=self.usage(payload))
-            raise failures.classify(response.status, response.headers, payload, prompt)
+            raise api_errors.classify(response.status, response.headers, payload, prompt)
         try:
-            self._last_reply = reply = settled(self.read(payload, prompt))
+            self._last_reply = reply = normalize_reply(self.read(payload, prompt))
         except MALFORMED:
             problem = f"HTTP {response.status}, but no reply in the form of '{self.endpoint.api}': {raw[:120]!a}"
-            raise CallFailed("passing", problem) from None
+            raise CallFailed("transient", problem) from None
         return reply
 
     def _address(self) -> tuple[dict[str, str], str, str, str]:

@@ -31,7 +31,7 @@ def with_retries(
             return None
         patience.seconds -= monotonic() - started
         # A receiver that timed out may have taken the message, so it gets one repeat and not three.
-        if not failure.passing or (failure.timed_out and has_timed_out) or (pause := next(pauses, None)) is None:
+        if not failure.retryable or (failure.timed_out and has_timed_out) or (pause := next(pauses, None)) is None:
             return failure
         if (pause := max(pause, failure.wait)) > patience.seconds:
             return failure

@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import ended
-from driftwatch.reproduce.endpoints.http_client import WebClient
-from driftwatch.reproduce.endpoints.signin import is_access_token
-from driftwatch.reproduce.endpoints.streams import Stream, update
+from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
+from driftwatch.reproduce.endpoints.http.credentials import is_access_token
+from driftwatch.reproduce.endpoints.http.streams import Stream, update
 from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
@@ -50,7 +50,7 @@ class ContentStream(Stream):
         self.append(parts[-1], "text", part.get("text"))
 
 
-class Gemini(WebClient):
+class Gemini(HttpModelClient):
     stream = ContentStream
     options: ClassVar = {}
     default_url = "https://generativelanguage.googleapis.com"

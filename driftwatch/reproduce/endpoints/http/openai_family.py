@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from driftwatch.reproduce.endpoints import failures, ignoring
-from driftwatch.reproduce.endpoints.http_client import WebClient
-from driftwatch.reproduce.endpoints.signin import is_access_token
-from driftwatch.reproduce.endpoints.streams import Stream, update
+from driftwatch.reproduce.endpoints.http import api_errors
+from driftwatch.reproduce.endpoints.http import ignored_settings as ignoring
+from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
+from driftwatch.reproduce.endpoints.http.credentials import is_access_token
+from driftwatch.reproduce.endpoints.http.streams import Stream, update
 from driftwatch.reproduce.endpoints.wire import Json, dig, tokens, usage_of
 from driftwatch.reproduce.messages import Prompt, Usage
 from driftwatch.spec.secret import commands_in
@@ -20,7 +21,7 @@ STREAM_OPTIONS: Json = {"stream": True, "stream_options": {"include_usage": True
 _AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn")
 
 
-class OpenAiClient(WebClient):
+class OpenAiClient(HttpModelClient):
     default_url = "https://api.openai.com/v1"
     path: ClassVar[str]
 
@@ -82,7 +83,7 @@ class ChoiceStream(Stream):
 def first_choice(payload: Json, prompt: Prompt) -> Json:
     choice: Json = payload["choices"][0]
     if choice.get("error"):
-        raise failures.classify(200, {}, choice, prompt)
+        raise api_errors.classify(200, {}, choice, prompt)
     return choice
 
 

@@ -3,8 +3,6 @@
 import ipaddress
 from enum import StrEnum
 
-from driftwatch.documents.served import SourceUnreadable
-
 
 class NetworkZone(StrEnum):
     """The kind of place that bytes came from. The values are stored."""
@@ -15,10 +13,6 @@ class NetworkZone(StrEnum):
     RESERVED = "reserved"
     """Link-local, multicast and cloud metadata addresses. No page can send us there."""
     FILE = "file"
-
-
-class OutOfBounds(SourceUnreadable):
-    """A link or redirect leads where its page may not send us. Nothing was sent there."""
 
 
 ANYWHERE = frozenset(NetworkZone)
