@@ -24,6 +24,7 @@ from driftwatch.spec.salvage import salvage_settings
 from driftwatch.spec.workspace import Settings, Workspace
 from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.register import Alarm, Registration, read_register, write_registration
+from driftwatch.verdict import kinds
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
 from driftwatch.verdict.rules.watch_findings import watch_stopped
@@ -71,7 +72,7 @@ def stopped_clauses(root: Path, error: Exception, now: datetime) -> list[ClauseR
             checked_at=one.at,
             findings=(
                 _alarm(one, error, now).tracked.finding,
-                *(each.finding for each in one.findings if each.is_open and each.finding.kind != "watch_stopped"),
+                *(each.finding for each in one.findings if each.is_open and not each.finding.is_a(kinds.WATCH_STOPPED)),
             ),
         )
         for one in _pinned(Workspace(root, Settings(), {})).values()

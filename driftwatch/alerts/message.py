@@ -14,7 +14,7 @@ from driftwatch.verdict.lifecycle import News
 from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, HeadlineResult, Problem, SuiteResult
 from driftwatch.verdict.rules.deadline_findings import describe_deadline
 from driftwatch.wording.audience import Audience, finding_for_chat, result_for
-from driftwatch.wording.phrases import STATUS_WORDS, TITLES, facts, figure, level_in_words, verdict_sentence
+from driftwatch.wording.phrases import STATUS_WORDS, facts, figure, level_in_words, verdict_sentence
 
 Telling = Literal[News, "reminder"]
 """Why a finding is in a message."""
@@ -154,7 +154,7 @@ class AlertMessage(Record):
 
 
 def item_of(finding: Finding, news: Telling | None, opened_at: AwareDatetime | None) -> AlertFinding:
-    return AlertFinding(**dict(finding), news=news, title=TITLES[finding.kind], opened_at=opened_at)
+    return AlertFinding(**dict(finding), news=news, title=finding.traits.title, opened_at=opened_at)
 
 
 def section_of(result: ClauseResult, findings: Sequence[AlertFinding]) -> AlertClause:

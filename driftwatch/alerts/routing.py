@@ -17,10 +17,6 @@ Heard = Mapping[str, datetime]
 _SUMMARY_DAYS = 7
 _LEEWAY = timedelta(hours=12)
 """A job that starts a little earlier than last time must not put a reminder off by a whole week."""
-_OF_THE_WATCH = ("watch_stopped", "history_missing")
-"""Any finding may hide behind these, so a channel hears them whatever its least severity."""
-_BLINDING = (*_OF_THE_WATCH, "source_unreadable", "evidence_incomplete")
-"""While one of these is open, silence does not mean that all is well."""
 
 
 def news_for(route: Route, heard: Heard, everything: AlertMessage, *, remind: bool = True) -> AlertMessage | None:
@@ -37,7 +33,7 @@ def news_for(route: Route, heard: Heard, everything: AlertMessage, *, remind: bo
 
 def _concerns(route: Route, heard: Heard, section: AlertClause, item: AlertFinding) -> bool:
     """Who heard of a finding hears how it goes on, whatever its severity or the route has become."""
-    if item.kind in _OF_THE_WATCH:
+    if item.traits.every_channel:
         routed = route.covers(section.id, section.vendor) or (section.vendor is None and bool(route.vendors))
     else:
         routed = route.covers(section.id, section.vendor) and route.accepts(item.severity)
@@ -50,7 +46,7 @@ def _reminder_due(route: Route, heard: Heard, item: AlertFinding, now: datetime)
         return False
     if item.id not in heard:
         return True
-    lasts = item.severity == "critical" or (item.kind in _BLINDING and not item.flapping)
+    lasts = item.severity == "critical" or (item.traits.blinds and not item.flapping)
     return lasts and bool(route.remind_after_days) and _passed(route.remind_after_days, heard[item.id], now)
 
 

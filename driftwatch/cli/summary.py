@@ -8,6 +8,7 @@ from driftwatch.alerts.message import next_action_of
 from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.text import cost_text, count, day
 from driftwatch.cli.output import print_json, say, warn
+from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
 from driftwatch.verdict.rules.deadline_findings import describe_deadline
 from driftwatch.wording.phrases import STATUS_WORDS, facts
@@ -44,7 +45,7 @@ def tell_problems(problems: Sequence[Problem]) -> Exit:
 
 
 def say_clause(clause: ClauseResult) -> None:
-    if clause.checked_at is None and {one.kind for one in clause.findings} & {"history_missing", "watch_stopped"}:
+    if clause.checked_at is None and clause.has(kinds.HISTORY_MISSING, kinds.WATCH_STOPPED):
         say(f"{clause.id}: pinned, but this store has no result of it.")
     elif clause.checked_at is None:
         say(f"{clause.id}: no result here yet. Run `driftwatch pin`, then `driftwatch check`.")

@@ -6,7 +6,8 @@ from typing import get_args
 
 from driftwatch.base.text import printable
 from driftwatch.operations.freshness import Freshness
-from driftwatch.verdict.result import ClauseResult, ClauseStatus, Severity, Summary
+from driftwatch.verdict.kinds import Severity
+from driftwatch.verdict.result import ClauseResult, ClauseStatus, Summary
 
 Sample = tuple[Mapping[str, str], float]
 

@@ -24,6 +24,7 @@ from driftwatch.store.engines import STORE_FOLDER, store_folder
 from driftwatch.store.jobs import JobKind, JobRow
 from driftwatch.store.last_checks import ClauseAccount, LostChecks
 from driftwatch.store.store import Store
+from driftwatch.verdict import kinds
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.wrong_clock import LEEWAY, SafeDates
 
@@ -167,7 +168,7 @@ def _with_final_times(tracked: TrackedFinding, safe: SafeDates) -> TrackedFindin
 def _started_in_a_clone(entry: Registration) -> bool:
     """Whether the register started in a clone. It then knows nothing of earlier checks, made elsewhere."""
     return not entry.account.lost and any(
-        each.is_open and each.finding.kind == "history_missing" for each in entry.findings
+        each.is_open and each.finding.is_a(kinds.HISTORY_MISSING) for each in entry.findings
     )
 
 

@@ -5,17 +5,8 @@ from datetime import datetime
 from typing import get_args
 
 from driftwatch.base.secrets import redact
-from driftwatch.verdict.result import Finding, FindingKind, Severity
-
-_SEVERITY: dict[FindingKind, Severity] = {
-    "headline_divergence": "critical",
-    "threshold_breached": "critical",
-    "gate_failed": "critical",
-    "pinned_regression": "critical",
-    "private_regression": "critical",
-    "behaviour_changed": "info",
-    "successor_seen": "info",
-}
+from driftwatch.verdict.kinds import KINDS, Kind, Severity
+from driftwatch.verdict.result import Finding
 
 
 @dataclass(frozen=True)
@@ -56,15 +47,15 @@ class Topic:
     subject: str | None = None
     private_part: str = ""
 
-    def id_of(self, kind: FindingKind) -> str:
-        return f"{self.clause}/{kind}" + (f"/{self.subject}" if self.subject else "")
+    def id_of(self, kind: Kind) -> str:
+        return f"{self.clause}/{kind.name}" + (f"/{self.subject}" if self.subject else "")
 
     def within(self, part: str, *, private: bool = False) -> "Topic":
         return Topic(self.clause, f"{self.subject}/{part}" if self.subject else part, part if private else "")
 
     def found(
         self,
-        kind: FindingKind,
+        kind: Kind,
         summary: str,
         *,
         for_buyer: str | None = None,
@@ -78,8 +69,8 @@ class Topic:
         return Finding(
             id=self.id_of(kind),
             clause=self.clause,
-            kind=kind,
-            severity=severity or _SEVERITY.get(kind, "warning"),
+            kind=kind.name,
+            severity=severity or kind.severity,
             summary=redact(for_buyer or summary),
             chat_summary=redact(summary),
             private_part=self.private_part,
@@ -89,7 +80,7 @@ class Topic:
             since=since,
         )
 
-    def unsettled(self, *kinds: FindingKind) -> list[Judgement]:
+    def unsettled(self, *kinds: Kind) -> list[Judgement]:
         return [UndecidedFinding(self.id_of(kind)) for kind in kinds]
 
 
@@ -97,6 +88,6 @@ def reading_order(finding: Finding) -> tuple[bool, int, int, str]:
     return (
         finding.state == "resolved",
         get_args(Severity).index(finding.severity),
-        get_args(FindingKind).index(finding.kind),
+        list(KINDS).index(finding.kind),
         finding.id,
     )

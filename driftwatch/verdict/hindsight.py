@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from driftwatch.spec.clause import Pinned, Suite
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import Withdrawn
 from driftwatch.verdict.judge_clause import judge
@@ -51,7 +52,7 @@ def withdrawals(
 def _ids(clause: str, suite: Suite, slices: Iterable[str]) -> Iterator[str]:
     topic = topic_of(clause, suite)
     yield from map(topic.id_of, kinds_of(suite))
-    yield from (topic.within(name).id_of("private_regression") for name in slices)
-    yield from (topic.within(f"slices.{name}").id_of("gate_failed") for name in suite.gates.slices)
+    yield from (topic.within(name).id_of(kinds.PRIVATE_REGRESSION) for name in slices)
+    yield from (topic.within(f"slices.{name}").id_of(kinds.GATE_FAILED) for name in suite.gates.slices)
     if isinstance(suite, Pinned):
-        yield from (topic.id_of("headline_divergence"), topic.id_of("not_reproduced"))
+        yield from (topic.id_of(kinds.HEADLINE_DIVERGENCE), topic.id_of(kinds.NOT_REPRODUCED))

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import get_args
 
 from driftwatch.spec.clause import Clause, Suite
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding, Withdrawn
@@ -68,19 +69,19 @@ def _about_the_card(
     if clause.headline is None:
         return
     if card is None:
-        yield from topic.unsettled(*CARD_KINDS, "source_unreadable")
+        yield from topic.unsettled(*CARD_KINDS, kinds.SOURCE_UNREADABLE)
     if clause.pinned and card and result.pinned and not is_in_doubt(result.pinned.judge):
         pinned = evidence.suites[clause.pinned.protocol]
         yield from divergence(evidence, card, pinned, test)
         yield from not_reproduced(topic, clause.headline, card, pinned, result.pinned)
     elif clause.pinned:
-        yield from topic.unsettled("headline_divergence", "not_reproduced", "protocol_mismatch")
+        yield from topic.unsettled(kinds.HEADLINE_DIVERGENCE, kinds.NOT_REPRODUCED, kinds.PROTOCOL_MISMATCH)
     if card:
         yield from card_findings(topic, clause.headline, card)
     if evidence.later_versions:
         yield successor_seen(topic, evidence.later_versions, now.date().isoformat())
     elif evidence.later_versions is None:
-        yield from topic.unsettled("successor_seen")
+        yield from topic.unsettled(kinds.SUCCESSOR_SEEN)
 
 
 def _about_the_suites(evidence: Evidence, suites: Mapping[str, Assessment]) -> Iterator[Judgement]:
@@ -90,12 +91,14 @@ def _about_the_suites(evidence: Evidence, suites: Mapping[str, Assessment]) -> I
             yield from suite_findings(topic, suite, one)
             yield from part_findings(topic, evidence.suites[name], one.parts, average_fell=one.result.fell)
         else:
-            yield from topic.unsettled(*kinds_of(suite), "judge_drifted")
+            yield from topic.unsettled(*kinds_of(suite), kinds.JUDGE_DRIFTED)
             yield from (
-                UndecidedFinding(topic.id_of(kind), and_parts=True) for kind in ("gate_failed", kinds_of(suite)[0])
+                UndecidedFinding(topic.id_of(kind), and_parts=True) for kind in (kinds.GATE_FAILED, kinds_of(suite)[0])
             )
         if reason := _why_never_breached(evidence.clause, suite):
-            yield Withdrawn(topic.id_of("threshold_breached"), f"{name} cannot breach the clause, because {reason}.")
+            yield Withdrawn(
+                topic.id_of(kinds.THRESHOLD_BREACHED), f"{name} cannot breach the clause, because {reason}."
+            )
 
 
 def _why_never_breached(clause: Clause, suite: Suite) -> str | None:

@@ -16,10 +16,6 @@ from driftwatch.verdict.wrong_clock import SafeDates
 
 News = Literal["opened", "changed", "reopened", "resolved"]
 
-_NEVER_HELD = (
-    *("headline_changed", "headline_divergence"),  # The card's number has its own rule for flapping.
-    *("watch_stopped", "history_missing", "deadline_near"),  # Our own files decide these.
-)
 _COMES_AND_GOES = " This comes and goes from check to check, so it stays open until four in a row agree."
 
 
@@ -123,7 +119,7 @@ def _with_latest(recent: tuple[str | None, ...], seen: str | None) -> tuple[str 
 def _noting(tracked: TrackedFinding, recent: tuple[str | None, ...], seen: str | None) -> TrackedFinding:
     """Add what this check saw. The states that a flapping finding takes by turns share one mark, and one alert."""
     finding = tracked.finding
-    if finding.kind in _NEVER_HELD:
+    if not finding.traits.can_flap:
         return tracked
     recent = _with_latest(recent, seen)
     flapping = is_flapping(recent) and (seen is not None or finding.flapping)

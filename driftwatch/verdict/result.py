@@ -14,43 +14,19 @@ from driftwatch.spec.asking import Decode
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.gate_results import GateResult, SliceResult
 from driftwatch.verdict.judge_results import JudgeCheck
+from driftwatch.verdict.kinds import KINDS, Kind, KindName, Severity
 
 ClauseStatus = Literal["breached", "undecided", "met", "not_measured"]
-"""Worst first."""
-Severity = Literal["critical", "warning", "info"]
 """Worst first."""
 State = Literal["new", "open", "acknowledged", "resolved"]
 SourceState = Literal["read", "withdrawn", "unreadable"]
 Interval = tuple[float, float]
-FindingKind = Literal[
-    "headline_divergence",
-    "threshold_breached",
-    "gate_failed",
-    "pinned_regression",
-    "private_regression",
-    "watch_stopped",
-    "headline_changed",
-    "claim_withdrawn",
-    "methodology_changed",
-    "protocol_mismatch",
-    "not_reproduced",
-    "deadline_near",
-    "model_retired",
-    "model_changed",
-    "source_unreadable",
-    "evidence_incomplete",
-    "judge_drifted",
-    "history_missing",
-    "behaviour_changed",
-    "successor_seen",
-]
-"""In the order in which a reader should meet them."""
 
 
 class Finding(Record):
     id: str
     clause: str
-    kind: FindingKind
+    kind: KindName
     severity: Severity
     state: State = "new"
     summary: str
@@ -74,6 +50,14 @@ class Finding(Record):
     """It comes and goes from check to check, and stays open until four in a row agree."""
     absent: bool = False
     """It is flapping, and the last check did not find it."""
+
+    @property
+    def traits(self) -> Kind:
+        """The row of its kind in the table of kinds."""
+        return KINDS[self.kind]
+
+    def is_a(self, *kinds: Kind) -> bool:
+        return self.traits in kinds
 
     @property
     def needs_action(self) -> bool:
@@ -302,6 +286,10 @@ class ClauseResult(Record):
     @property
     def suites(self) -> tuple[SuiteResult, ...]:
         return (self.pinned, *self.private) if self.pinned else self.private
+
+    def has(self, *kinds: Kind) -> bool:
+        """Return whether any finding is of one of these kinds."""
+        return any(finding.is_a(*kinds) for finding in self.findings)
 
     @property
     def exit(self) -> Exit:

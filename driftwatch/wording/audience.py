@@ -11,8 +11,9 @@ from typing import Literal, TypeVar
 from driftwatch.base.errors import Exit
 from driftwatch.base.files import sha256
 from driftwatch.spec.gates import Gates
+from driftwatch.verdict import kinds
 from driftwatch.verdict.gate_results import GateResult
-from driftwatch.verdict.result import ClauseResult, Finding, FindingKind, HeadlineResult, Problem, SuiteResult, Summary
+from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Problem, SuiteResult, Summary
 from driftwatch.wording.phrases import title_of
 from driftwatch.wording.vendor_findings import is_own_gate, observation
 
@@ -22,39 +23,6 @@ F = TypeVar("F", bound=Finding)
 _WITHHELD = "The details are withheld."
 _UNCHECKED = "A part of this clause could not be checked."
 _SEE_STATUS = "`driftwatch status` shows the details."
-_NEVER_PRIVATE: tuple[FindingKind, ...] = (
-    "headline_divergence",
-    "threshold_breached",
-    "pinned_regression",
-    "methodology_changed",
-    "protocol_mismatch",
-    "not_reproduced",
-    "deadline_near",
-    "model_changed",
-    "judge_drifted",
-)
-"""The kinds whose summary may go to chat although an earlier release stored it without a `chat_summary`."""
-_THE_VENDORS_BUSINESS: tuple[FindingKind, ...] = (
-    "headline_divergence",
-    "threshold_breached",
-    "gate_failed",
-    "pinned_regression",
-    "private_regression",
-    "headline_changed",
-    "claim_withdrawn",
-    "methodology_changed",
-    "protocol_mismatch",
-    "not_reproduced",
-    "model_retired",
-    "model_changed",
-    "source_unreadable",
-    "evidence_incomplete",
-    "judge_drifted",
-    "history_missing",
-    "behaviour_changed",
-    "successor_seen",
-)
-"""The kinds that concern the model, the card or the evidence. A new kind stays with the buyer until it is listed."""
 
 
 def result_for(result: ClauseResult, audience: Audience) -> ClauseResult:
@@ -69,7 +37,7 @@ def result_for(result: ClauseResult, audience: Audience) -> ClauseResult:
         return result.model_copy(update=changes | {"findings": tuple(map(finding_for_chat, result.findings))})
     # A suite's findings and those of its slices share one id here. The first is the suite's own, if it has one.
     findings: dict[str, Finding] = {}
-    for one in (one for one in result.findings if one.kind in _THE_VENDORS_BUSINESS and not one.absent):
+    for one in (one for one in result.findings if one.traits.to_vendor and not one.absent):
         told = _finding_for_vendor(result, one)
         findings.setdefault(told.id, told)
     changes |= {
@@ -107,13 +75,13 @@ def chat_id(finding: Finding) -> str:
 def _private_part_by_form(finding: Finding) -> str:
     """For a finding that an earlier release stored: what follows CLAUSE/KIND/SUITE/, unless that is a gate's key."""
     part = "".join(finding.id.split("/", 3)[3:])
-    if finding.kind == "gate_failed":
+    if finding.is_a(kinds.GATE_FAILED):
         return "" if part.partition(".")[0] in Gates.model_fields.keys() - {"slices"} else part
-    return part if finding.kind == "private_regression" else ""
+    return part if finding.is_a(kinds.PRIVATE_REGRESSION) else ""
 
 
 def finding_for_chat(finding: F) -> F:
-    summary = finding.chat_summary or (finding.summary if finding.kind in _NEVER_PRIVATE else _SEE_STATUS)
+    summary = finding.chat_summary or (finding.summary if finding.traits.never_private else _SEE_STATUS)
     # A withdrawn finding's summary is the reason, which names only protocols and days.
     summary = finding.summary if finding.withdrawn else summary
     changes = {"id": chat_id(finding), "summary": summary, "chat_summary": summary, "private_part": "", "seen": ""}
@@ -125,7 +93,7 @@ def _finding_for_vendor(result: ClauseResult, finding: Finding) -> Finding:
     name = f"{finding.clause}/{finding.kind}"
     suite = next((one for one in result.private if f"{finding.id}/".startswith(f"{name}/{one.protocol}/")), None)
     summary = observation(result, finding) if finding.id == name else None
-    title = title_of(finding.kind, to_vendor=True)
+    title = title_of(finding.traits, to_vendor=True)
     return Finding(
         id=f"{name}/{suite.protocol}" if suite else name,
         clause=finding.clause,

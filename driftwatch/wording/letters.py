@@ -11,10 +11,11 @@ from driftwatch.contracts.terms.breach import covers
 from driftwatch.contracts.terms.position import Month
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.spec.decisions import Notice, NoticeKind
+from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.verdict.rules.deadline_findings import describe_deadline
 from driftwatch.wording.contract_text import NOT_ADVICE, fill, within
-from driftwatch.wording.vendor_findings import ABOUT_A_SUITE, observation, suite_behind
+from driftwatch.wording.vendor_findings import observation, suite_behind
 
 _TERMS: dict[NoticeKind, tuple[str, ...]] = {
     "breach": ("breach_notice",),
@@ -41,7 +42,7 @@ class LetterDraft:
 
 def kind_for(finding: Finding) -> tuple[NoticeKind, str | None]:
     """The notice that answers a finding, and for a claim its month."""
-    term, _, rest = finding.id.partition("/deadline_near/")[2].partition("/")
+    term, _, rest = finding.id.partition(f"/{kinds.DEADLINE_NEAR.name}/")[2].partition("/")
     kind: NoticeKind = next((kind for kind, terms in _TERMS.items() if term in terms), "breach")
     return kind, rest if kind == "claim" else None
 
@@ -78,7 +79,7 @@ def letter(
 def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[str]) -> _Body:
     alleged = {issue.id for issue in situation.issues if issue.is_breach}
     # Until the next check withdraws it, a stored result can hold a breach that the clause's terms do not give.
-    chosen = [one for one in result.findings if one.kind != "threshold_breached" or one.id in alleged]
+    chosen = [one for one in result.findings if not one.is_a(kinds.THRESHOLD_BREACHED) or one.id in alleged]
     chosen = [finding for finding in chosen if finding.id in named or not named]
     told = {finding: text for finding in chosen if (text := observation(result, finding))}
     if not told:
@@ -132,13 +133,17 @@ def _evidence(result: ClauseResult) -> str:
 def _cautions(
     situation: Situation, result: ClauseResult, findings: Sequence[Finding], *, alleges: bool
 ) -> Iterator[str]:
-    private = [one for one in findings if one.kind in ABOUT_A_SUITE and suite_behind(result, one) in result.private]
+    private = [one for one in findings if one.traits.is_suite_failure and suite_behind(result, one) in result.private]
     if not alleges:
         yield "No breach was measured, so it asks questions and alleges none."
     if private:
         yield "It gives the totals of your private suite, and none of its items."
     terms = situation.clause.headline
-    if terms and terms.cited is None and any(one.kind in ("headline_changed", "claim_withdrawn") for one in findings):
+    if (
+        terms
+        and terms.cited is None
+        and any(one.is_a(kinds.HEADLINE_CHANGED, kinds.CLAIM_WITHDRAWN) for one in findings)
+    ):
         yield "The clause gives no 'cited', so it quotes the card's number at the pin. Check the agreement."
     if result.headline and result.headline.ocr:
         yield "The card's number was read by OCR. Compare it with the card."

@@ -6,11 +6,11 @@ from datetime import date, datetime
 from driftwatch.base.text import count, day, listed, one_line
 from driftwatch.cards.compare.text_diff import DiffSpan, word_diff
 from driftwatch.spec.budgets import larger_budget
+from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.result import (
     CheckMeasurement,
     ClauseResult,
     ClauseStatus,
-    FindingKind,
     HeadlineResult,
     Interval,
     OutputLimit,
@@ -27,28 +27,6 @@ STATUS_WORDS: dict[ClauseStatus, str] = {
     "met": "met",
     "not_measured": "not measured",
 }
-TITLES: dict[FindingKind, str] = {
-    "headline_divergence": "The card moved, the pinned score did not follow",
-    "threshold_breached": "The clause is breached",
-    "gate_failed": "A hard gate failed",
-    "pinned_regression": "The pinned score fell",
-    "private_regression": "Your own tasks got worse",
-    "watch_stopped": "The watch has stopped",
-    "headline_changed": "The card's number is not the cited one",
-    "claim_withdrawn": "The card no longer gives the number",
-    "methodology_changed": "The card's method changed",
-    "protocol_mismatch": "The card's method is not the pinned one",
-    "not_reproduced": "The card's number was not reproduced",
-    "deadline_near": "A deadline is near",
-    "model_retired": "The model is gone from the endpoint",
-    "model_changed": "The endpoint serves another model",
-    "source_unreadable": "The card could not be read",
-    "evidence_incomplete": "Too few answers for a verdict",
-    "judge_drifted": "The judge no longer grades as it did",
-    "history_missing": "Evidence is missing from this store",
-    "behaviour_changed": "Other items pass, at a steady score",
-    "successor_seen": "A later version has appeared",
-}
 _LONGEST_QUOTE, _CONTEXT_WORDS = 600, 10
 _MOVEMENTS = {"steady": "steady", "down": "down", "up": "up", "undecided": "no change shown or ruled out"}
 
@@ -57,8 +35,8 @@ def own_tasks(*, to_vendor: bool) -> str:
     return "the buyer's tasks" if to_vendor else "your own tasks"
 
 
-def title_of(kind: FindingKind, *, to_vendor: bool) -> str:
-    return "The buyer's tasks got worse" if to_vendor and kind == "private_regression" else TITLES[kind]
+def title_of(kind: Kind, *, to_vendor: bool) -> str:
+    return kind.vendor_title if to_vendor and kind.vendor_title else kind.title
 
 
 def figure(value: float) -> str:

@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.spec.clause import Clause
+from driftwatch.verdict import kinds
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.findings import Topic
 from driftwatch.verdict.gate_results import GateResult
-from driftwatch.verdict.result import ClauseResult, Finding, FindingKind, HeadlineResult, SuiteResult
+from driftwatch.verdict.kinds import Kind
+from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, SuiteResult
 from driftwatch.wording.phrases import (
     as_error_rate,
     baseline_in_words,
@@ -20,7 +22,6 @@ from driftwatch.wording.phrases import (
     successor_fall,
 )
 
-ABOUT_A_SUITE = ("threshold_breached", "gate_failed", "pinned_regression", "private_regression")
 _GATES = {
     "max_prohibited": "prohibited outcomes",
     "max_prohibited_rate": "the rate of prohibited outcomes",
@@ -35,19 +36,19 @@ _OWN_GATES = ("facts", "max_cost_per_accepted", "max_unknown")
 
 def observation(result: ClauseResult, finding: Finding) -> str | None:
     """None for a finding that is no matter for the vendor, or that the last check has no figures for."""
-    card, kind = result.headline, finding.kind
+    card, kind = result.headline, finding.traits
     if finding.absent:
         return None
-    if kind == "claim_withdrawn" and card:
+    if kind == kinds.CLAIM_WITHDRAWN and card:
         return f"Your card no longer gives a {card.benchmark} score for {card.model}. We rely on {figure(card.cited)}."
     if kind in _ABOUT_THE_CARD:
         return _ABOUT_THE_CARD[kind](card, result.pinned) if card and card.value is not None else None
-    if kind == "model_retired":
+    if kind == kinds.MODEL_RETIRED:
         return "Your service reports that the model is no longer available."
-    if kind == "model_changed":
+    if kind == kinds.MODEL_CHANGED:
         served = sorted({name for suite in result.suites for name in suite.served_models})
         return f"Your service now reports the model {listed(served)}, which is not the one that we first measured."
-    if kind in ABOUT_A_SUITE:
+    if kind.is_suite_failure:
         return _about_a_suite(result, finding)
     return None
 
@@ -94,12 +95,12 @@ def _not_reproduced(card: HeadlineResult, pinned: SuiteResult | None) -> str | N
     )
 
 
-_ABOUT_THE_CARD: dict[FindingKind, Callable[[HeadlineResult, SuiteResult | None], str | None]] = {
-    "headline_changed": _number,
-    "methodology_changed": _method,
-    "protocol_mismatch": _mismatch,
-    "headline_divergence": _divergence,
-    "not_reproduced": _not_reproduced,
+_ABOUT_THE_CARD: dict[Kind, Callable[[HeadlineResult, SuiteResult | None], str | None]] = {
+    kinds.HEADLINE_CHANGED: _number,
+    kinds.METHODOLOGY_CHANGED: _method,
+    kinds.PROTOCOL_MISMATCH: _mismatch,
+    kinds.HEADLINE_DIVERGENCE: _divergence,
+    kinds.NOT_REPRODUCED: _not_reproduced,
 }
 
 
@@ -138,18 +139,18 @@ def is_own_matter(result: ClauseResult, finding: Finding) -> bool:
 
 def is_binding(clause: Clause, result: ClauseResult, finding: Finding) -> bool:
     """False for what the contract promises nothing about: a suite that it does not name, or a gain on the card."""
-    if finding.kind == "headline_divergence":
+    if finding.is_a(kinds.HEADLINE_DIVERGENCE):
         return False
-    suite = suite_behind(result, finding) if finding.kind in ABOUT_A_SUITE else None
+    suite = suite_behind(result, finding) if finding.traits.is_suite_failure else None
     return not any(suite and one.protocol == suite.protocol and not clause.binds(one) for one in clause.private)
 
 
 def _gate_behind(result: ClauseResult, finding: Finding) -> GateResult | None:
-    suite = suite_behind(result, finding) if finding.kind == "gate_failed" else None
+    suite = suite_behind(result, finding) if finding.is_a(kinds.GATE_FAILED) else None
     if suite is None:
         return None
     topic = Topic(result.id, None if suite is result.pinned else suite.protocol)
-    return next((gate for gate in suite.gates if topic.within(gate.gate).id_of(finding.kind) == finding.id), None)
+    return next((gate for gate in suite.gates if topic.within(gate.gate).id_of(finding.traits) == finding.id), None)
 
 
 def _failure(gate: GateResult, *, is_public: bool) -> str:
@@ -163,7 +164,7 @@ def _failure(gate: GateResult, *, is_public: bool) -> str:
 
 
 def suite_behind(result: ClauseResult, finding: Finding) -> SuiteResult | None:
-    ids = ((suite, Topic(result.id, suite.protocol).id_of(finding.kind)) for suite in result.private)
+    ids = ((suite, Topic(result.id, suite.protocol).id_of(finding.traits)) for suite in result.private)
     return next((suite for suite, name in ids if f"{finding.id}/".startswith(f"{name}/")), result.pinned)
 
 
@@ -172,19 +173,19 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
         return None
     is_pinned = suite is result.pinned
     where = f"On {f'the protocol {suite.protocol}' if is_pinned else 'our own confidential tasks'}"
-    if finding.kind == "gate_failed":
+    if finding.is_a(kinds.GATE_FAILED):
         gate = _gate_behind(result, finding)
         if gate is None or gate.state != "failed" or is_own_gate(gate):
             return None
         condition = "a required condition" if suite.binding else "a condition of ours"
         return f"{where}, the model fails {condition}. {_failure(gate, is_public=is_pinned)}"
-    if finding.id != Topic(result.id, None if is_pinned else suite.protocol).id_of(finding.kind):
+    if finding.id != Topic(result.id, None if is_pinned else suite.protocol).id_of(finding.traits):
         return f"{where}, the model's score fell in one group of items. Overall it is {_level(suite)}."
     text = (
         f"{where}, the model scores {_level(suite)}. From {baseline_in_words(suite)}, that is a change of "
         f"{_change(suite)}."
     )
-    if finding.kind != "threshold_breached":
+    if not finding.is_a(kinds.THRESHOLD_BREACHED):
         return f"{text} It changed by {successor_fall(suite.own_fall)}." if suite.own_fall else text
     if suite.at_least is not None and (is_pinned or suite.interval[1] < suite.at_least):
         return f"{text} The required score is {figure(suite.at_least)}{floor_as_error_rate(suite)}."

@@ -20,6 +20,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import ParsedYaml
 from driftwatch.store.register import catch_up
 from driftwatch.store.store import Store
+from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult
 from driftwatch.wording.audience import chat_id
 from driftwatch.wording.letters import kind_for
@@ -60,10 +61,10 @@ def subject_of(workspace: Workspace, store: Store, names: Sequence[str], now: da
             fix = suggest(name, current) if current else "No finding is open."
             raise InputError(f"there is no open finding '{name}'", fix=fix)
         named += matches
-    kind, month = next((kind_for(one) for one in named if one.kind == "deadline_near"), (None, None))
+    kind, month = next((kind_for(one) for one in named if one.is_a(kinds.DEADLINE_NEAR)), (None, None))
     if kind == "breach":
         kind = None  # Whether it is one depends on the findings.
-    findings = tuple(dict.fromkeys(one.id for one in named if one.kind != "deadline_near"))
+    findings = tuple(dict.fromkeys(one.id for one in named if not one.is_a(kinds.DEADLINE_NEAR)))
     return Subject(result, situation, findings, kind, month)
 
 

@@ -21,18 +21,6 @@ from driftwatch.store.results import LookRow, ResultRow
 from driftwatch.store.run_records import BatchRow
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.rules.card_findings import CARD_KINDS
-
-_CITE_NO_LOOK = (
-    *CARD_KINDS,
-    "source_unreadable",
-    "successor_seen",
-    "deadline_near",
-    "history_missing",
-    "watch_stopped",
-    "not_reproduced",
-)
-_CITE_ONE_LOOK = ("evidence_incomplete", "model_changed", "model_retired", "judge_drifted")
 
 
 @dataclass(frozen=True)
@@ -87,10 +75,10 @@ def _behind_findings(session: Session) -> Iterator[str]:
     for clause in session.exec(select(ResultRow.clause).distinct()).all():
         last = None
         for result in results.results_of(session, clause):
-            kinds = {finding.kind for finding in result.findings if finding.state != "resolved"}
-            if kinds.difference(_CITE_NO_LOOK):
+            kinds = {finding.traits for finding in result.findings if finding.state != "resolved"}
+            if any(kind.rests_on_replies for kind in kinds):
                 yield from (suite.latest.run for suite in result.suites)
-            if kinds.difference(_CITE_NO_LOOK, _CITE_ONE_LOOK):
+            if any(kind.rests_on_history for kind in kinds):
                 last = result.checked_at
         if last:
             yield from session.exec(select(LookRow.run).where(LookRow.clause == clause, LookRow.at <= last))

@@ -9,6 +9,7 @@ from driftwatch.contracts.terms.assess import position_of
 from driftwatch.contracts.terms.situation import CheckedScore, ContractFinding, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
+from driftwatch.verdict import kinds
 
 on = date.fromisoformat
 
@@ -18,7 +19,11 @@ def position(today, *, notices=(), found=None, issues=(), scores=(), checked=Non
     clause = Clause(
         id="acme", contract={"vendor": "Acme", **terms}, endpoint="e", pinned={"protocol": "p", "at_least": 84}
     )
-    breach = [ContractFinding("acme/threshold_breached", "threshold_breached", True, on(found))] if found else []
+    breach = (
+        [ContractFinding("acme/threshold_breached", kinds.THRESHOLD_BREACHED.consequence, True, on(found))]
+        if found
+        else []
+    )
     return position_of(
         Situation(
             clause=clause,

@@ -17,6 +17,7 @@ from driftwatch.store.jobs import JobRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Topic
+from driftwatch.verdict.kinds import KINDS
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
 
@@ -100,7 +101,7 @@ class MadeUp:
         clause["private"] = [{"protocol": one["protocol"], "binding": True} for one in last.get("private", ())]
         (self.root / f"clauses/{name}.yaml").write_text(json.dumps(clause | keys))
         write_lock(self.root, Lock(clauses=read_lock(self.root).clauses | {name: ClausePin()}))
-        opened = [Topic(name, subject).found(kind, summary) for kind, subject, summary in found]
+        opened = [Topic(name, subject).found(KINDS[kind], summary) for kind, subject, summary in found]
         with Store.open(Workspace.open(self.root)) as store, store.write() as session:
             session.add(JobRow(id=name, command="check", started_at=end))
             session.flush()

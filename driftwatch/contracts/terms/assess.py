@@ -10,6 +10,7 @@ from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act
 from driftwatch.contracts.terms.position import Action, Deadline, Month, Position
 from driftwatch.contracts.terms.renewal import renewal
 from driftwatch.contracts.terms.situation import (
+    DRAFT_NOTICE,
     RECORD_EXIT,
     ActionCandidate,
     PositionFact,
@@ -28,22 +29,6 @@ BEFORE_RENEWAL = "Settle it before the renewal."
 """Ends the text of an action that has the renewal's deadline for want of its own."""
 SHARING = "Sharing"
 """The label of that fact in a position."""
-_ASK, _DOCTOR = "notice {} --draft", "doctor {}"
-_FOLLOW_UPS = {
-    "headline_changed": ("Ask the vendor why the number on its card changed", _ASK),
-    "claim_withdrawn": ("Ask the vendor why its card no longer gives the number", _ASK),
-    "methodology_changed": ("Ask the vendor what changed in its method, and for the score under the old one", _ASK),
-    "protocol_mismatch": ("Agree with the vendor which protocol the contract means", "clause text {}"),
-    "not_reproduced": ("Ask the vendor for the protocol behind its number", _ASK),
-    "model_retired": ("Ask the vendor what replaces the model that is gone", _ASK),
-    "model_changed": ("Ask the vendor which model it now serves you", _ASK),
-    "source_unreadable": ("Find out why the card cannot be read", _DOCTOR),
-    "evidence_incomplete": ("Find out why the replies give no verdict, and check again", _DOCTOR),
-    "own_gate": ("Look into the failed gate, which rests on your own prices, facts or grading", None),
-    "judge_drifted": ("Review the judge before you rely on its scores", None),
-    "history_missing": ("Restore the store, from a backup or from where the checks run", None),
-    "watch_stopped": ("Have the watch mended, so that the clause is checked again", _DOCTOR),
-}
 
 
 def position_of(situation: Situation) -> Position:
@@ -112,12 +97,12 @@ def _dated(action: Action, upcoming: Sequence[Deadline]) -> Action:
 
 def _follow_ups(situation: Situation) -> Iterator[PositionPart]:
     for issue in situation.issues:
-        if issue.is_open and not (issue.critical or issue.acknowledged) and issue.kind in _FOLLOW_UPS:
-            text, command = _FOLLOW_UPS[issue.kind]
-            if issue.kind == "headline_changed" and situation.clause.release_on(issue.opened).since:
-                text, command = "Decide whether the contract should cite the successor's number", None
+        if issue.is_open and not (issue.critical or issue.acknowledged) and issue.consequence.follow_up:
+            text, command = issue.consequence.follow_up, issue.consequence.command
+            if issue.consequence.successor_follow_up and situation.clause.release_on(issue.opened).since:
+                text, command = issue.consequence.successor_follow_up, None
             text = f"{text} (found on {day(issue.opened)})."
-            if command == _ASK and (told := notices_about(situation, issue)):
+            if command == DRAFT_NOTICE and (told := notices_about(situation, issue)):
                 text, command = f"Follow up your notice of {day(told[-1].day)}.", None
             yield ActionCandidate(
                 Urgency.LOOK, Action(text=text, command=command and f"driftwatch {command.format(situation.clause.id)}")

@@ -28,15 +28,6 @@ from driftwatch.contracts.terms.situation import (
 from driftwatch.spec.decisions import Notice
 from driftwatch.spec.periods import Period
 
-_ASKED = {
-    "gate_failed": "the failed gate",
-    "headline_divergence": "the gap between the card and the pinned score",
-    "pinned_regression": "the fall in the pinned score",
-    "private_regression": "the fall on your own tasks",
-    "headline_changed": "the worse number on the card",
-}
-_SUBJECTS = {"threshold_breached": "the breach", **_ASKED}
-
 
 def covers(notice: Notice, issue: ContractFinding) -> bool:
     """Whether this notice is about the issue as it now stands, and not about an earlier episode."""
@@ -100,9 +91,15 @@ def _found_on(found: date, issues: Sequence[ContractFinding]) -> str:
     return f"found on {day(found)}" + " at the earliest" * any(one.misdated or not one.dated for one in issues)
 
 
+def _subjects(issues: Sequence[ContractFinding]) -> list[str]:
+    """Return what a notice calls these findings, those that can be a breach first."""
+    consequences = sorted((issue.consequence for issue in issues), key=lambda one: not one.breach)
+    return list(dict.fromkeys(one.subject for one in consequences if one.subject)) or ["the finding"]
+
+
 def _ask(situation: Situation, issues: Sequence[ContractFinding]) -> ActionCandidate:
     """No period for notice runs on what cannot be a breach."""
-    subjects = [words for kind, words in _ASKED.items() if kind in {one.kind for one in issues}] or ["the finding"]
+    subjects = _subjects(issues)
     found = min(issue.opened for issue in issues)
     text = (
         f"Ask the vendor to explain {', and '.join(subjects)}. This was {_found_on(found, issues)}. "
@@ -115,7 +112,7 @@ def _ask(situation: Situation, issues: Sequence[ContractFinding]) -> ActionCandi
 
 def _give_notice(situation: Situation, found: date, issues: Sequence[ContractFinding]) -> Iterator[PositionPart]:
     contract, due = situation.contract, None
-    subject = next((words for kind, words in _SUBJECTS.items() if kind in {one.kind for one in issues}), "the finding")
+    subject = _subjects(issues)[0]
     text = f"Give the vendor written notice of {subject}, {_found_on(found, issues)}."
     if contract.breach_notice:
         end = discovery_deadline(situation, contract.breach_notice, found)

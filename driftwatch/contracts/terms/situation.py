@@ -12,6 +12,23 @@ from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Notice, NoticeKind
 
 RECORD_EXIT = "--kind exit --sent DATE"
+DRAFT_NOTICE = "notice {} --draft"
+
+
+@dataclass(frozen=True)
+class Consequence:
+    """What a kind of finding means under the contract. verdict/kinds.py gives each kind its own."""
+
+    follow_up: str = ""
+    """The buyer's next step, for a finding that is not critical."""
+    command: str | None = None
+    """The command that helps with that step, with {} for the clause's id."""
+    successor_follow_up: str = ""
+    """The next step instead, once a successor has taken over."""
+    subject: str = ""
+    """What a notice or a query calls a critical finding."""
+    breach: bool = False
+    retirement: bool = False
 
 
 @dataclass(frozen=True)
@@ -19,7 +36,7 @@ class ContractFinding:
     """A finding, as far as the contract cares."""
 
     id: str
-    kind: str
+    consequence: Consequence
     critical: bool
     opened: date
     is_open: bool = True
@@ -40,7 +57,7 @@ class ContractFinding:
 
     @property
     def is_breach(self) -> bool:
-        return self.binding and self.kind in ("threshold_breached", "gate_failed")
+        return self.binding and self.consequence.breach
 
 
 class CheckedScore(NamedTuple):

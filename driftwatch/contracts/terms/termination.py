@@ -63,7 +63,7 @@ def retirement(situation: Situation) -> Iterator[PositionPart]:
         if ends and min(ends).day < earliest.day:
             yield _short_warning(notice, min(ends).day, earliest)
         ends = ends or [End(earliest.day, f"{earliest.basis} The notice gives no day, so this is the earliest.")]
-    elif contract.retirement_notice and any(one.kind == "model_retired" and one.is_open for one in situation.issues):
+    elif contract.retirement_notice and any(one.consequence.retirement and one.is_open for one in situation.issues):
         owed = contract.retirement_notice.span
         yield PositionFact(
             "Retirement", f"The model is gone and no notice of that is recorded. The vendor owed {owed}."

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from driftwatch.base.text import printable
 from driftwatch.interop.exporters.exported_run import Exported
 from driftwatch.verdict.result import ClauseResult
-from driftwatch.wording.phrases import STATUS_WORDS, TITLES, verdict_sentence
+from driftwatch.wording.phrases import STATUS_WORDS, verdict_sentence
 
 _LONGEST_REPLY = 20_000
 
@@ -53,7 +53,7 @@ def _parts(result: ClauseResult) -> Iterator[_Case]:
     yield _Case("status", None if result.status == "met" else outcome, told, verdict_sentence(result))
     for finding in result.findings:
         name = finding.id.removeprefix(f"{result.id}/")
-        yield _Case(name, "failure" if finding.needs_action else "skipped", TITLES[finding.kind], finding.summary)
+        yield _Case(name, "failure" if finding.needs_action else "skipped", finding.traits.title, finding.summary)
     if problems := [*(problem.message for problem in result.problems), *result.unchecked]:
         yield _Case("checked", "error", "Something could not be done", "\n".join(problems))
 

@@ -26,6 +26,7 @@ from driftwatch.store.check_scores import CorrectionRow, ScoreRow
 from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
+from driftwatch.verdict import kinds
 from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Judgement, UndecidedFinding, Withdrawn, reading_order
 from driftwatch.verdict.judge_clause import judge
@@ -39,9 +40,6 @@ from driftwatch.verdict.rules.watch_findings import (
     under_new_names,
     unless_found,
 )
-from driftwatch.wording.vendor_findings import ABOUT_A_SUITE
-
-_NEED_A_TEST = ("headline_divergence", *ABOUT_A_SUITE)
 
 
 @dataclass(frozen=True)
@@ -136,7 +134,7 @@ def _grounded(case: Case, tracked: TrackedFinding, now: datetime) -> TrackedFind
 
 def _held_back(after: list[TrackedFinding]) -> list[TrackedFinding]:
     """What a clone finds may be known already. Its first alert tells of the missing evidence, and counts the rest."""
-    if not any(one.finding.kind == "history_missing" and one.news == "opened" for one in after):
+    if not any(one.finding.is_a(kinds.HISTORY_MISSING) and one.news == "opened" for one in after):
         return after
     waits = [one.news == "opened" and (not one.dated or is_deadline(one)) for one in after]
     return [one.model_copy(update={"news": None}) if wait else one for one, wait in zip(after, waits, strict=True)]
@@ -172,7 +170,7 @@ def _judge_alone(
     with case.alone():
         result, judgements = judge(case.evidence, now)
         # That testing has stopped is no evidence that what it found is gone.
-        stale = (name for name, one in known.items() if case.barred and one.finding.kind in _NEED_A_TEST)
+        stale = (name for name, one in known.items() if case.barred and one.finding.traits.needs_testing)
         return result, [*judgements, *map(UndecidedFinding, stale)]
     result = ClauseResult(id=case.clause.id, vendor=case.clause.contract.vendor, checked_at=now)
     return result, [UndecidedFinding(name) for name in known]

@@ -17,6 +17,7 @@ from driftwatch.store import results
 from driftwatch.store.explanations import current_explanation
 from driftwatch.store.register import catch_up
 from driftwatch.store.store import Store
+from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import reading_order
 from driftwatch.verdict.lifecycle import TrackedFinding, advance, as_of
 from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, Summary
@@ -97,12 +98,12 @@ def clauses_held_elsewhere(workspace: Workspace, ids: Sequence[str], now: dateti
 
 def _status_today(case: Case, last: ClauseResult, findings: Sequence[Finding]) -> ClauseStatus:
     """A last result that is older than lost checks, or rests on a lock in doubt, vouches for nothing."""
-    stands = {one.kind for one in findings if not one.absent}
+    stands = {one.traits for one in findings if not one.absent}
     lost = case.past.account.lost
-    if lost and "threshold_breached" in stands:
+    if lost and kinds.THRESHOLD_BREACHED in stands:
         return "breached"
     is_outdated = lost and last.checked_at and last.checked_at < lost.until
-    return "undecided" if last.status == "met" and (is_outdated or "watch_stopped" in stands) else last.status
+    return "undecided" if last.status == "met" and (is_outdated or kinds.WATCH_STOPPED in stands) else last.status
 
 
 def acknowledge(workspace: Workspace, store: Store, names: Sequence[str], note: Acknowledgement) -> list[Finding]:

@@ -11,6 +11,7 @@ from driftwatch.spec.lock import HEADLINE, LOCK_FILE
 from driftwatch.spec.periods import Period
 from driftwatch.store import results
 from driftwatch.store.store import Store
+from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import ClosedFinding, Judgement, Topic, UndecidedFinding, reading_order
 from driftwatch.verdict.lifecycle import TrackedFinding, advance
 from driftwatch.verdict.result import ClauseResult, Finding
@@ -40,7 +41,7 @@ def stop_of(
 ) -> list[Judgement]:
     """The `watch_stopped` of a clause that could be read, if there is one. `decisions` is None if unreadable."""
     clause, past = case.clause, case.past
-    name = Topic(clause.id).id_of("watch_stopped")
+    name = Topic(clause.id).id_of(kinds.WATCH_STOPPED)
     if case.lock_fault:
         held = (UndecidedFinding(key) for key, one in past.findings.items() if not is_deadline(one))
         return [*held, stop_by_the_lock(case)]

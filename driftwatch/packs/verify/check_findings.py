@@ -3,16 +3,10 @@
 from collections.abc import Sequence
 
 from driftwatch.packs.verify.field_checks import Field, FieldChecker, FieldKind
-from driftwatch.verdict.findings import Judgement, UndecidedFinding
+from driftwatch.verdict import kinds
+from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding
 from driftwatch.verdict.result import ClauseResult, Finding
-from driftwatch.verdict.rules.card_findings import CARD_KINDS
 
-_RECOMPUTED = (
-    *CARD_KINDS,
-    *("headline_divergence", "not_reproduced", "threshold_breached", "behaviour_changed"),
-    *("pinned_regression", "private_regression"),
-)
-"""The other kinds rest on gates, judges, the endpoint's errors or the buyer's own files."""
 _BASES: dict[str, FieldKind] = {
     "id": "fact",
     "clause": "fact",
@@ -30,15 +24,15 @@ def compare_findings(
     comparison: FieldChecker, stated: ClauseResult, found: Sequence[Finding], judgements: Sequence[Judgement]
 ) -> None:
     """`found` are the findings among the judgements, as the vendor may see them."""
-    given = {one.id: one for one in found if one.kind in _RECOMPUTED}
+    given = {one.id: one for one in found if one.traits.recomputable}
     unsettled = {one.id for one in judgements if isinstance(one, UndecidedFinding)}
-    of_slices = {f"{stated.id}/private_regression/{suite.protocol}" for suite in stated.private}
+    of_slices = {Topic(stated.id, suite.protocol).id_of(kinds.PRIVATE_REGRESSION) for suite in stated.private}
     # The findings of a suite that could not be run stay open. The pack has neither its gates nor, if private, its name.
     all_ran = not any(one.and_parts for one in judgements if isinstance(one, UndecidedFinding))
     gates_hold = all_ran and all(gate.state == "passed" for suite in stated.suites for gate in suite.gates)
     for number, finding in enumerate(stated.findings):
         name = f"the finding {finding.id}"
-        if finding.kind == "deadline_near" or finding.state == "resolved":
+        if finding.is_a(kinds.DEADLINE_NEAR) or finding.state == "resolved":
             comparison.fault("fact", f"{name} is a deadline or is resolved, and no pack holds such a finding")
         elif not f"{finding.id}/".startswith(f"{stated.id}/{finding.kind}/"):
             comparison.fault("fact", f"{name} is stated with the kind {finding.kind}, under the clause {stated.id}")
@@ -46,9 +40,9 @@ def compare_findings(
             continue
         elif finding.id in given:
             _compare(comparison, ("findings", number), finding, given[finding.id], stated)
-        elif finding.kind == "gate_failed" and gates_hold:
+        elif finding.is_a(kinds.GATE_FAILED) and gates_hold:
             comparison.fault("judgement", f"{name} is stated, but no gate failed")
-        elif finding.kind in _RECOMPUTED and finding.id not in unsettled | of_slices:
+        elif finding.traits.recomputable and finding.id not in unsettled | of_slices:
             comparison.fault("judgement", f"{name} is stated, but the evidence does not give it")
     for name in given.keys() - {finding.id for finding in stated.findings}:
         comparison.fault("judgement", f"the evidence gives the finding {name}, which is not stated")
@@ -58,6 +52,6 @@ def _compare(comparison: FieldChecker, place: Field, stated: Finding, found: Fin
     old, new, bases = stated.model_dump(mode="json"), found.model_dump(mode="json"), dict(_BASES)
     if stated.level not in (None, *(score for suite in result.suites for score in (suite.score, suite.best_score))):
         # It can be a private slice's level, since the findings of a suite and of its slices share one id in a pack.
-        bases["level"] = "wording" if stated.kind == "private_regression" else "fact"
+        bases["level"] = "wording" if stated.is_a(kinds.PRIVATE_REGRESSION) else "fact"
     for name, basis in bases.items():
         comparison.compare((*place, name), f"the finding {stated.id}: {name}", old[name], new[name], basis)

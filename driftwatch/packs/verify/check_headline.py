@@ -12,6 +12,7 @@ from driftwatch.packs.verify.field_checks import FieldChecker, FieldKind
 from driftwatch.packs.verify.printed_numbers import digits_of, numbers_in
 from driftwatch.spec.clause import Clause, Headline
 from driftwatch.spec.lock import LOCK_FILE, HeadlinePin
+from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult, HeadlineResult
 
 Pages = dict[str, FetchedPage]
@@ -71,7 +72,7 @@ def _has_the_copies(
 
 
 def lacks_history(result: ClauseResult) -> bool:
-    return any(one.kind == "history_missing" for one in result.findings)
+    return result.has(kinds.HISTORY_MISSING)
 
 
 def _check_printed(

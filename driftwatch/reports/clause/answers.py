@@ -8,9 +8,10 @@ from driftwatch.reports.blocks import Shown, Tone, sentence
 from driftwatch.reports.clause.caveats import stale_since
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
 from driftwatch.reports.clause.deadline_text import by_when, time_left, urgency, why_then
+from driftwatch.verdict import kinds
 from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.result import ClauseResult, FindingKind, SuiteResult, is_in_doubt
-from driftwatch.wording.phrases import STATUS_WORDS, TITLES, figure, level_in_words, own_tasks, signed, verdict_sentence
+from driftwatch.verdict.result import ClauseResult, SuiteResult, is_in_doubt
+from driftwatch.wording.phrases import STATUS_WORDS, figure, level_in_words, own_tasks, signed, verdict_sentence
 from driftwatch.wording.vendor_findings import floor_as_error_rate, gate_in_words, is_own_gate
 
 _MOST_NAMED = 2
@@ -19,8 +20,6 @@ _NOT_BINDING = (
     "But your own tasks got worse. The contract does not name them, so that is no breach. It is grounds to ask the "
     "vendor, and to renegotiate."
 )
-# What the figures do not show, and so has to be said.
-_ALSO_CHANGED: tuple[FindingKind, ...] = ("model_retired", "model_changed", "judge_drifted", "successor_seen")
 
 
 class ReviewerAnswer(Record):
@@ -82,7 +81,7 @@ def _proviso(dossier: ClauseRecord) -> str:
         (
             at
             for at, one in enumerate(dossier.since_pin)
-            if any(f.withdrawn and f.kind != "deadline_near" for f in one.findings)
+            if any(f.withdrawn and not f.is_a(kinds.DEADLINE_NEAR) for f in one.findings)
         ),
         default=0,
     )
@@ -103,7 +102,7 @@ def _all_measured(dossier: ClauseRecord) -> bool:
     suites = dossier.result.suites
     wanted = len(dossier.clause.suites) if dossier.clause else 0
     gaps = (one.latest.missing or not one.latest.answered or one.best_score is not None for one in suites)
-    is_open = any(finding.kind == "evidence_incomplete" for finding in dossier.result.findings)
+    is_open = dossier.result.has(kinds.EVIDENCE_INCOMPLETE)
     return (
         dossier.clause is not None
         and len(suites) >= wanted
@@ -116,7 +115,7 @@ def _why(dossier: ClauseRecord) -> str:
     if clause is None:
         return "The clause's file cannot be read."
     if result.checked_at is None:
-        is_elsewhere = any(finding.kind == "history_missing" for finding in result.findings)
+        is_elsewhere = result.has(kinds.HISTORY_MISSING)
         return "Its evidence is not in this store." if is_elsewhere else "There is no result for this clause."
     if result.status == "not_measured":
         why = "Only the vendor's card is watched" if clause.contract.may_test else "The contract allows no testing"
@@ -198,11 +197,11 @@ def _why_open(suite: SuiteResult) -> str:
 
 def _what_changed(dossier: ClauseRecord) -> ReviewerAnswer:
     result = dossier.result
-    kinds = {finding.kind for finding in result.findings}
+    shown = (kind for kind in kinds.KINDS.values() if kind.shown_as_change and result.has(kind))
     lead = _change_in_short(dossier)
-    also = [title for kind in _ALSO_CHANGED if kind in kinds and (title := sentence(TITLES[kind])) != lead]
+    also = [title for kind in shown if (title := sentence(kind.title)) != lead]
     told = result.model_copy(update={"private": tuple(dossier.private_worst_first[: _MOST_NAMED + 1])})
-    grave = dict.fromkeys(sentence(TITLES[one.kind]) for one in result.findings if one.severity == "critical")
+    grave = dict.fromkeys(sentence(one.traits.title) for one in result.findings if one.severity == "critical")
     if dossier.has_stopped and grave and not result.suites:
         also.append(f"Still open from before: {' '.join(grave)}")
     if rest := dossier.private_worst_first[_MOST_NAMED + 1 :]:
@@ -230,16 +229,16 @@ def explained(explanation: Explanation) -> str:
 
 def _change_in_short(dossier: ClauseRecord) -> str:
     result, card = dossier.result, dossier.result.headline
-    kinds = {finding.kind for finding in result.findings if not finding.absent}
+    found = {finding.traits for finding in result.findings if not finding.absent}
     if dossier.has_stopped and not (card or result.suites):
         return "Nothing is known since the watch stopped."
-    if "headline_divergence" in kinds and card and card.move:
+    if kinds.HEADLINE_DIVERGENCE in found and card and card.move:
         went = "improved" if card.move > 0 else "got worse"
         fell = card.move > 0 and result.pinned and result.pinned.movement == "down"
         return f"The vendor's number {went}, but the model as served {'got worse' if fell else 'did not follow'}."
     if any(suite.fell for suite in result.suites):
         return "The model as served got worse."
-    if kinds & {"pinned_regression", "private_regression"}:
+    if found & {kinds.PINNED_REGRESSION, kinds.PRIVATE_REGRESSION}:
         is_whole = all(suite.best_score is None and suite.latest.answered for suite in result.suites)
         is_steady = result.suites and is_whole and all(suite.movement in ("steady", "up") for suite in result.suites)
         return "The model got worse on one group of items." if is_steady else "A fall in the score is still open."
@@ -249,8 +248,9 @@ def _change_in_short(dossier: ClauseRecord) -> str:
         return f"A successor took over on {day(result.release)}."
     if card and card.value is not None and (card.value != card.at_pin.value or card.method_mark):
         return f"The vendor changed {'how its number is made' if card.method_mark else 'its number'}."
-    if changed := next((kind for kind in ("gate_failed", *_ALSO_CHANGED[:3]) if kind in kinds), None):
-        return sentence(TITLES[changed])
+    for kind in kinds.KINDS.values():
+        if kind in found and (kind is kinds.GATE_FAILED or (kind.shown_as_change and kind.severity != "info")):
+            return sentence(kind.title)
     return _without_news(dossier)
 
 
@@ -280,7 +280,7 @@ def _what_to_do(dossier: ClauseRecord) -> ReviewerAnswer:
         return ReviewerAnswer(
             question=question, lead="Have it pinned and checked.", text="Run driftwatch pin, then check."
         )
-    pressing = [TITLES[finding.kind] for finding in result.findings if finding.needs_action]
+    pressing = [finding.traits.title for finding in result.findings if finding.needs_action]
     if pressing:
         return ReviewerAnswer(question=question, lead="Look into the open findings.", text=sentence(pressing[0]))
     if stale_since(dossier):

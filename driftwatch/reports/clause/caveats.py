@@ -7,6 +7,7 @@ from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import TableCell
 from driftwatch.reports.clause.clause_record import ClauseRecord
+from driftwatch.verdict import kinds
 from driftwatch.verdict.facet_comparison import facet_label
 from driftwatch.verdict.result import SuiteResult, is_in_doubt
 from driftwatch.wording.phrases import describe_cut, describe_recording, describe_repeats
@@ -66,7 +67,7 @@ def caveats_of(dossier: ClauseRecord) -> list[str]:
     facets = result.headline.facets if result.headline and result.pinned else ()
     if unstated := sum(row.verdict == "not stated" for row in facets):
         caveats.append(f"Whether the vendor tests as we do: its card leaves {count(unstated, 'setting')} unstated.")
-    if any(finding.kind == "headline_divergence" for finding in result.findings):
+    if result.has(kinds.HEADLINE_DIVERGENCE):
         caveats.append("Why the vendor changed the card. The figures say what was served, not what was intended.")
     return list(dict.fromkeys(map(redact, caveats)))  # Before the first page shortens them.
 

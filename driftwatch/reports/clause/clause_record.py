@@ -10,7 +10,9 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.reports.blocks import SeriesRole, Tone
 from driftwatch.spec.clause import Clause
-from driftwatch.verdict.result import CheckMeasurement, ClauseResult, ClauseStatus, FindingKind, SuiteResult
+from driftwatch.verdict import kinds
+from driftwatch.verdict.kinds import Kind
+from driftwatch.verdict.result import CheckMeasurement, ClauseResult, ClauseStatus, SuiteResult
 from driftwatch.wording.audience import Audience
 from driftwatch.wording.phrases import title_of
 from driftwatch.wording.vendor_findings import suite_behind
@@ -68,7 +70,7 @@ class ClauseRecord:
         """Whether the suite's items, replies and prompts may be shown."""
         return self.audience == "buyer" or (self.role(suite) == "pinned" and suite.protocol not in self.kept_private)
 
-    def title(self, kind: FindingKind) -> str:
+    def title(self, kind: Kind) -> str:
         return title_of(kind, to_vendor=self.for_vendor)
 
     @cached_property
@@ -81,7 +83,7 @@ class ClauseRecord:
 
     @property
     def has_stopped(self) -> bool:
-        return any(finding.kind == "watch_stopped" for finding in self.result.findings)
+        return self.result.has(kinds.WATCH_STOPPED)
 
     @property
     def binding(self) -> list[SuiteResult]:
@@ -90,7 +92,7 @@ class ClauseRecord:
     @cached_property
     def fell_unbound(self) -> list[SuiteResult]:
         """The suites that got worse and that the contract does not name, worst first."""
-        falls = (one for one in self.result.findings if one.kind == "private_regression")
+        falls = (one for one in self.result.findings if one.is_a(kinds.PRIVATE_REGRESSION))
         behind = [suite_behind(self.result, finding) for finding in falls]
         return [suite for suite in self.private_worst_first if suite in behind and not suite.binding]
 

@@ -21,6 +21,7 @@ from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.figures_table import change_cell, figures_table, range_of, score_cell
 from driftwatch.reports.clause.trends import Panel
+from driftwatch.verdict import kinds
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, SuiteResult
@@ -66,7 +67,7 @@ def _badge(state: str) -> TableCell:
 def _finding(dossier: ClauseRecord, finding: Finding) -> tuple[TableCell | str, TableCell | str]:
     state = "acknowledged" if finding.state == "acknowledged" else ""
     label = TableCell(
-        text=dossier.title(finding.kind),
+        text=dossier.title(finding.traits),
         note=state or finding.severity,
         tone=_TONES[finding.severity],
         style="strong",
@@ -218,8 +219,8 @@ def _history(dossier: ClauseRecord) -> Section:
 
 def _open_findings(dossier: ClauseRecord, result: ClauseResult) -> dict[str, str]:
     """Their titles, by id. That a deadline came near is no event."""
-    found = (one for one in result.findings if one.state != "resolved" and one.kind != "deadline_near")
-    return {one.id: dossier.title(one.kind) for one in found}
+    found = (one for one in result.findings if one.state != "resolved" and not one.is_a(kinds.DEADLINE_NEAR))
+    return {one.id: dossier.title(one.traits) for one in found}
 
 
 def _events(dossier: ClauseRecord, before: ClauseResult | None, result: ClauseResult) -> Iterator[str]:
@@ -228,7 +229,7 @@ def _events(dossier: ClauseRecord, before: ClauseResult | None, result: ClauseRe
     if (card := result.headline) and card.edited and card.value is not None:
         yield f"The card was edited, and gives {figure(card.value)}."
     was, now = _open_findings(dossier, before) if before else {}, _open_findings(dossier, result)
-    withdrawn = {one.id: dossier.title(one.kind) for one in result.findings if one.withdrawn and one.id in was}
+    withdrawn = {one.id: dossier.title(one.traits) for one in result.findings if one.withdrawn and one.id in was}
     if regraded := [suite.protocol for suite in result.suites if suite.regraded]:
         yield f"The stored replies of {listed(regraded, 3)} were graded again, after a fix of the scorer or an answer."
     for word, these, others in (("Found", now, was), ("Resolved", was, now | withdrawn), ("Withdrawn", withdrawn, {})):

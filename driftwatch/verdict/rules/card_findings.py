@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import listed
 from driftwatch.spec.clause import Headline
+from driftwatch.verdict import kinds
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.result import Finding, FindingKind, HeadlineResult
+from driftwatch.verdict.kinds import Kind
+from driftwatch.verdict.result import Finding, HeadlineResult
 from driftwatch.wording.phrases import figure, notes_before_and_after
 
-CARD_KINDS: tuple[FindingKind, ...] = (
-    "headline_changed",
-    "claim_withdrawn",
-    "methodology_changed",
-    "protocol_mismatch",
+CARD_KINDS: tuple[Kind, ...] = (
+    kinds.HEADLINE_CHANGED,
+    kinds.CLAIM_WITHDRAWN,
+    kinds.METHODOLOGY_CHANGED,
+    kinds.PROTOCOL_MISMATCH,
 )
 
 
@@ -21,17 +23,17 @@ def card_findings(topic: Topic, terms: Headline, card: HeadlineResult) -> Iterat
     """What is unsettled comes first: a finding with the same id that follows takes its place."""
     unreadable = [source for source in card.sources if source.problem]
     if unreadable or card.flapping or card.value is None:
-        yield from topic.unsettled(*(kind for kind in CARD_KINDS if unreadable or kind != "claim_withdrawn"))
+        yield from topic.unsettled(*(kind for kind in CARD_KINDS if unreadable or kind != kinds.CLAIM_WITHDRAWN))
     if unreadable:
         reasons = " ".join(f"{(source.problem or '').rstrip('.')}." for source in unreadable)
         summary = f"{reasons} This says nothing about the claim."
-        yield topic.found("source_unreadable", summary, seen=" ".join(source.source for source in unreadable))
+        yield topic.found(kinds.SOURCE_UNREADABLE, summary, seen=" ".join(source.source for source in unreadable))
     if gone := [source.source for source in card.sources if source.state == "withdrawn"]:
         summary = (
             f"{listed(gone)} was read whole and gives no {card.benchmark} score for {card.model}. "
             f"The contract cites {figure(card.cited)}."
         )
-        yield topic.found("claim_withdrawn", summary, seen=" ".join(gone))
+        yield topic.found(kinds.CLAIM_WITHDRAWN, summary, seen=" ".join(gone))
     if card.value is None:
         return
     if card.change or card.flapping:
@@ -44,7 +46,7 @@ def card_findings(topic: Topic, terms: Headline, card: HeadlineResult) -> Iterat
             for row in differing
         )
         seen = " ".join(sorted(f"{row.facet}={row.card}" for row in differing))
-        yield topic.found("protocol_mismatch", f"The card's number was not made as pinned ({told}).", seen=seen)
+        yield topic.found(kinds.PROTOCOL_MISMATCH, f"The card's number was not made as pinned ({told}).", seen=seen)
 
 
 def values_seen(card: HeadlineResult) -> str:
@@ -66,7 +68,7 @@ def _headline_changed(topic: Topic, terms: Headline, card: HeadlineResult, value
         summary += f" Its sources disagree: {'; '.join(f'{name} gives {figure(given)}' for name, given in read)}."
     sign = 1 if terms.better == "higher" else -1
     worse = any(sign * (given - card.cited) < 0 for given in (value, *card.flapping))
-    return topic.found("headline_changed", summary, seen=values_seen(card), severity="critical" if worse else None)
+    return topic.found(kinds.HEADLINE_CHANGED, summary, seen=values_seen(card), severity="critical" if worse else None)
 
 
 def _methodology_changed(topic: Topic, card: HeadlineResult, mark: str) -> Finding:
@@ -79,7 +81,7 @@ def _methodology_changed(topic: Topic, card: HeadlineResult, mark: str) -> Findi
         for name in (name for name in {**old, **new} if old.get(name) != new.get(name)):
             was, now = (facet_value(side.get(name)) or "not stated" for side in (old, new))
             summary += f" {facet_label(name).capitalize()}: was {was}, is {now}."
-    return topic.found("methodology_changed", summary, seen=mark)
+    return topic.found(kinds.METHODOLOGY_CHANGED, summary, seen=mark)
 
 
 def successor_seen(topic: Topic, versions: Sequence[tuple[str, str]], today: str) -> Finding:
@@ -90,7 +92,7 @@ def successor_seen(topic: Topic, versions: Sequence[tuple[str, str]], today: str
         "successors:\n"
         f"  - {{since: {today}, endpoint: ITS_ENDPOINT, model: {_yaml_text(name)}, sources: [{_yaml_text(page)}]}}"
     )
-    return topic.found("successor_seen", summary, seen=", ".join(sorted(name for name, _ in versions)))
+    return topic.found(kinds.SUCCESSOR_SEEN, summary, seen=", ".join(sorted(name for name, _ in versions)))
 
 
 def _yaml_text(text: str) -> str:

@@ -8,9 +8,10 @@ from driftwatch.contracts.terms.assess import position_of
 from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act, is_near
 from driftwatch.contracts.terms.position import Deadline, Position
-from driftwatch.contracts.terms.situation import CheckedScore, ContractFinding, Situation
+from driftwatch.contracts.terms.situation import CheckedScore, Consequence, ContractFinding, Situation
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
+from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding, Withdrawn, reading_order
 from driftwatch.verdict.lifecycle import TrackedFinding, advance
 from driftwatch.verdict.result import ClauseResult, Finding
@@ -20,7 +21,7 @@ _OVER = "over"
 
 
 def is_deadline(tracked: TrackedFinding) -> bool:
-    return tracked.finding.kind == "deadline_near"
+    return tracked.finding.is_a(kinds.DEADLINE_NEAR)
 
 
 def situation_of(
@@ -52,15 +53,19 @@ def situation_of(
 def _issue(clause: Clause, result: ClauseResult, tracked: TrackedFinding) -> ContractFinding:
     contract, finding = clause.contract, tracked.finding
     is_own = is_own_matter(result, finding)
+    binding = is_binding(clause, result, finding)
+    consequence = kinds.OWN_GATE_FAILED if is_own else finding.traits.consequence
+    if finding.is_a(kinds.THRESHOLD_BREACHED) and not binding:
+        consequence = Consequence()  # The next check withdraws it, and until then no action calls it a breach.
     return ContractFinding(
         id=finding.id,
-        kind="own_gate" if is_own else finding.kind,
+        consequence=consequence,
         critical=finding.severity == "critical" and not is_own,
         opened=local_day(contract, tracked.opened_at),
         is_open=finding.state != "resolved",
         acknowledged=finding.state == "acknowledged",
         resolved=tracked.resolved_at and local_day(contract, tracked.resolved_at),
-        binding=is_binding(clause, result, finding),
+        binding=binding,
         withdrawn=finding.withdrawn,
         closed=finding.closed,
         absent=finding.absent,
@@ -94,7 +99,7 @@ def _never_due(situation: Situation) -> Iterator[Withdrawn]:
     critical = [issue for issue in situation.issues if issue.critical]
     due = {issue.opened for issue in critical if issue.binding and not issue.withdrawn}
     for found in {issue.opened for issue in critical} - due:
-        name = Topic(situation.clause.id, f"breach_notice/{found}").id_of("deadline_near")
+        name = Topic(situation.clause.id, f"breach_notice/{found}").id_of(kinds.DEADLINE_NEAR)
         yield Withdrawn(name, f"What was found on {day(found)} is no breach, so no period for notice runs.")
 
 
@@ -105,7 +110,7 @@ def _near(situation: Situation, deadlines: Sequence[Deadline]) -> Iterator[Findi
         if one.term != "term" and is_near(one, today):
             stage = _OVER if one.state != "upcoming" else "close" if days_to_act(one, today) <= CLOSE_DAYS else "near"
             summary = f"{describe_deadline(one, today)} {one.basis}"
-            yield Topic(situation.clause.id, one.id).found("deadline_near", summary, seen=f"{one.due} {stage}")
+            yield Topic(situation.clause.id, one.id).found(kinds.DEADLINE_NEAR, summary, seen=f"{one.due} {stage}")
 
 
 def describe_deadline(one: Deadline, today: date) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from driftwatch.base.text import count, listed
 from driftwatch.spec.clause import Headline
 from driftwatch.stats.proportions import Interval
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, terms_of
 from driftwatch.verdict.findings import Judgement, Topic
 from driftwatch.verdict.result import HeadlineResult, SuiteResult
@@ -27,11 +28,11 @@ def divergence(
 ) -> Iterator[Judgement]:
     topic, move = Topic(evidence.clause.id), move_to_test(evidence)
     if card.value is None or card.flapping or any(source.problem for source in card.sources):
-        yield from topic.unsettled("headline_divergence")
+        yield from topic.unsettled(kinds.HEADLINE_DIVERGENCE)
     if move is None or card.since is None or card.value is None or card.at_pin.value is None:
         return
     if test is None or test.found is None:
-        yield from topic.unsettled("headline_divergence")
+        yield from topic.unsettled(kinds.HEADLINE_DIVERGENCE)
     elif test.found:
         served = listed(pinned.served) or f"the model behind '{evidence.release.endpoint}'"
         change, latest = change_with_interval(test.change, test.interval), pinned.tallies[-1]
@@ -44,7 +45,7 @@ def divergence(
             f"{change}, over {count(test.trials, 'trial')}. "
             f"The {'gain' if move > 0 else 'loss'} on the card does not show in what you are served."
         )
-        yield topic.found("headline_divergence", summary, seen=values_seen(card))
+        yield topic.found(kinds.HEADLINE_DIVERGENCE, summary, seen=values_seen(card))
 
 
 def not_reproduced(
@@ -68,7 +69,7 @@ def not_reproduced(
             f"and the pinned protocol {level}{', with its cut replies passed' if is_cut else ''}. "
             "The two harnesses may differ: ask the vendor for its protocol."
         )
-        yield topic.found("not_reproduced", summary)
+        yield topic.found(kinds.NOT_REPRODUCED, summary)
 
 
 def _interval_for_the_whole_set(verdict: SuiteVerdict, pinned: SuiteEvidence) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence, Set
 
 from driftwatch.base.text import day, listed
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test
 from driftwatch.verdict.findings import Judgement, Topic
 from driftwatch.verdict.result import Finding
@@ -11,7 +12,7 @@ from driftwatch.wording.phrases import describe_cut, describe_repeats, raise_bud
 _CAUSES = {
     "auth": "the endpoint refused the credentials",
     "quota": "the endpoint's quota or credit is used up",
-    "model_retired": "the model is gone",
+    kinds.MODEL_RETIRED: "the model is gone",
     "dead": "the endpoint is down or out of reach",
     "rejected": "the endpoint rejected the requests",
     "setting": "the endpoint rejected a pinned setting",
@@ -25,17 +26,17 @@ def endpoint_findings(evidence: Evidence, incomplete: Set[str], open_by_cut: Set
     topic, suites = Topic(evidence.clause.id), list(evidence.suites.values())
     endpoint = evidence.release.endpoint
     if len(suites) < len(evidence.clause.suites):
-        yield from topic.unsettled("model_changed", "model_retired", "evidence_incomplete")
+        yield from topic.unsettled(kinds.MODEL_CHANGED, kinds.MODEL_RETIRED, kinds.EVIDENCE_INCOMPLETE)
     if any(not suite.tallies[-1].answered for suite in suites):
-        yield from topic.unsettled("model_changed", "model_retired")
+        yield from topic.unsettled(kinds.MODEL_CHANGED, kinds.MODEL_RETIRED)
     if retired := next((suite for suite in suites if suite.retired), None):
         summary = f"The endpoint '{endpoint}' says that the model is gone"
-        yield topic.found("model_retired", f"{summary}.", for_buyer=f"{summary}: {retired.failure}")
+        yield topic.found(kinds.MODEL_RETIRED, f"{summary}.", for_buyer=f"{summary}: {retired.failure}")
     known = [suite for suite in suites if suite.served_before]
     if others := sorted({name for suite in known for name in suite.served if name not in suite.served_before}):
         before = sorted({name for suite in known for name in suite.served_before})
         summary = f"The endpoint '{endpoint}' reports {listed(others)}, where it reported {listed(before)}."
-        yield topic.found("model_changed", summary, seen=", ".join(others))
+        yield topic.found(kinds.MODEL_CHANGED, summary, seen=", ".join(others))
     summary, whole = (_gaps(evidence, incomplete, open_by_cut, with_errors=flag) for flag in (False, True))
     if summary:
         # A cut or a cache does not pass by itself, so it is news also to those who know of an outage.
@@ -43,7 +44,7 @@ def endpoint_findings(evidence: Evidence, incomplete: Set[str], open_by_cut: Set
             evidence.suites[n].tallies[-1].repeated for n in incomplete
         )
         summary += "" if summary == whole else " `driftwatch status` shows the error."
-        yield topic.found("evidence_incomplete", summary, for_buyer=whole, seen=", ".join(causes))
+        yield topic.found(kinds.EVIDENCE_INCOMPLETE, summary, for_buyer=whole, seen=", ".join(causes))
 
 
 def _gaps(evidence: Evidence, incomplete: Set[str], open_by_cut: Set[str], *, with_errors: bool) -> str:
@@ -85,7 +86,7 @@ def describe_gap(suite: SuiteEvidence, *, with_error: bool = True) -> str:
 def history_findings(evidence: Evidence) -> Iterator[Judgement]:
     topic = Topic(evidence.clause.id)
     if evidence.problems:
-        yield from topic.unsettled("history_missing")
+        yield from topic.unsettled(kinds.HISTORY_MISSING)
     if evidence.lost:
         yield history_missing(evidence.clause.id, evidence.lost)
 
@@ -97,4 +98,4 @@ def history_missing(clause: str, lost: Sequence[str]) -> Finding:
         "--force` here. Until then verdicts rest on the lock and the checks made here. "
         "`driftwatch check --no-alerts` judges without telling anybody."
     )
-    return Topic(clause).found("history_missing", summary)
+    return Topic(clause).found(kinds.HISTORY_MISSING, summary)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from driftwatch.base.text import count
 from driftwatch.spec.clause import Private
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding
 from driftwatch.verdict.gate_results import GateResult, SliceResult
@@ -54,7 +55,7 @@ def judge_parts(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Parts:
 
 def _without_grades(gate: GateResult, evidence: SuiteEvidence) -> GateResult:
     """A rule that was broken stands, since no judge had a part in that."""
-    found = {kind for kinds in evidence.observed.prohibited.values() for kind in kinds} if evidence.observed else set()
+    found = set().union(*evidence.observed.prohibited.values()) if evidence.observed else set()
     only_judged = bool(evidence.judged_prohibited) and found <= set(evidence.judged_prohibited)
     counts_prohibited = gate.key in ("max_prohibited", "max_prohibited_rate")
     if gate.key in ("slices", "max_cost_per_accepted") or (counts_prohibited and only_judged):
@@ -70,14 +71,14 @@ def part_findings(topic: Topic, evidence: SuiteEvidence, parts: Parts, *, averag
             counted, named = counted_and_named({"Items": gate.items})
             whole = f"{protocol}: {gate.summary}{named}"
             summary = f"{protocol}: {gate.chat_summary}{counted}" if is_private else whole
-            yield about.found("gate_failed", summary, for_buyer=whole, seen=gate.seen)
+            yield about.found(kinds.GATE_FAILED, summary, for_buyer=whole, seen=gate.seen)
         elif gate.state == "unknown":
-            yield from about.unsettled("gate_failed")
+            yield from about.unsettled(kinds.GATE_FAILED)
     if parts.judge and parts.judge.state == "drifted":
         summary = f"{protocol}: {parts.judge.summary} Until that is mended, no score is held against the vendor."
-        yield topic.found("judge_drifted", summary)
+        yield topic.found(kinds.JUDGE_DRIFTED, summary)
     elif parts.judge and parts.judge.state == "unknown":
-        yield from topic.unsettled("judge_drifted")
+        yield from topic.unsettled(kinds.JUDGE_DRIFTED)
     if is_private:
         for result, verdict in parts.slices.values():
             yield from _slice_findings(topic.within(result.name, private=True), evidence, result, verdict, average_fell)
@@ -93,7 +94,7 @@ def _slice_findings(
         told = f"({count(result.items, 'item')}) fell {fall}. The average does not show it."
         whole = f"{start} the slice '{result.name}' {told}{named}"
         summary = f"{start} one slice {told}{counted}"
-        return topic.found("private_regression", summary, for_buyer=whole, level=level, slack=slack)
+        return topic.found(kinds.PRIVATE_REGRESSION, summary, for_buyer=whole, level=level, slack=slack)
 
     if result.movement == "down" and verdict.best and not average_fell:
         fall = f"to at most {verdict.best[0]:.1f}, even if all that is missing or cut had passed"
@@ -105,4 +106,4 @@ def _slice_findings(
         slack = max(evidence.suite.margin, result.interval[1] - result.interval[0], 200 / result.items)
         yield found(fall, verdict.regressed, result.score, slack)
     elif not verdict.complete or (result.movement != "steady" and result.change < -evidence.suite.margin / 2):
-        yield UndecidedFinding(topic.id_of("private_regression"))
+        yield UndecidedFinding(topic.id_of(kinds.PRIVATE_REGRESSION))

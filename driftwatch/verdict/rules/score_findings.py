@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from driftwatch.base.text import count, day
 from driftwatch.spec.clause import Private, Suite
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.findings import Judgement, Topic
-from driftwatch.verdict.result import Finding, FindingKind, SuiteResult, is_in_doubt
+from driftwatch.verdict.kinds import Kind
+from driftwatch.verdict.result import Finding, SuiteResult, is_in_doubt
 from driftwatch.verdict.suite import FlippedItems, SuiteVerdict
 from driftwatch.verdict.suite.assessment import Assessment
 from driftwatch.wording.phrases import (
@@ -26,10 +28,10 @@ def topic_of(clause: str, suite: Suite) -> Topic:
     return Topic(clause, suite.protocol if isinstance(suite, Private) else None)
 
 
-def kinds_of(suite: Suite) -> tuple[FindingKind, FindingKind, FindingKind]:
+def kinds_of(suite: Suite) -> tuple[Kind, Kind, Kind]:
     """Its regression, breach and change of behaviour."""
-    regression: FindingKind = "private_regression" if isinstance(suite, Private) else "pinned_regression"
-    return regression, "threshold_breached", "behaviour_changed"
+    regression: Kind = kinds.PRIVATE_REGRESSION if isinstance(suite, Private) else kinds.PINNED_REGRESSION
+    return regression, kinds.THRESHOLD_BREACHED, kinds.BEHAVIOUR_CHANGED
 
 
 def suite_findings(topic: Topic, suite: Suite, assessment: Assessment) -> Iterator[Judgement]:
@@ -118,4 +120,6 @@ def _shortfall(result: SuiteResult, verdict: SuiteVerdict) -> str:
 def _behaviour_changed(topic: Topic, result: SuiteResult, flipped: FlippedItems) -> Finding:
     counted, named = counted_and_named({"Now passing": flipped.gained, "Now failing": flipped.lost}, 20)
     summary = f"{result.protocol} holds its score, but more items flipped than its noise explains."
-    return topic.found("behaviour_changed", summary + (counted if topic.subject else named), for_buyer=summary + named)
+    return topic.found(
+        kinds.BEHAVIOUR_CHANGED, summary + (counted if topic.subject else named), for_buyer=summary + named
+    )

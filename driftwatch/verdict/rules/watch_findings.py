@@ -7,20 +7,14 @@ from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.text import day, listed
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.lock import HEADLINE, ClausePin
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import ClosedFinding, Judgement, Topic, UndecidedFinding
 from driftwatch.verdict.lifecycle import BuyerTerms, TrackedFinding
 from driftwatch.verdict.result import Finding
-from driftwatch.verdict.rules.card_findings import CARD_KINDS
-from driftwatch.wording.vendor_findings import ABOUT_A_SUITE
 
 LastChecked = Mapping[str, datetime | None]
 """When each part was last checked. A part is `headline`, or a protocol."""
-
-_OF_CARD_AND_PINNED = ("headline_divergence", "not_reproduced", "protocol_mismatch")
-_OF_THE_CARD = (*CARD_KINDS, "source_unreadable", "successor_seen")
-_OF_ONE_SUITE = (*ABOUT_A_SUITE, "behaviour_changed", "judge_drifted")
-_OF_ALL_SUITES = ("model_changed", "model_retired", "evidence_incomplete")
 
 
 def watch_stopped(clause: str, parts: LastChecked, cause: str) -> Finding:
@@ -29,7 +23,7 @@ def watch_stopped(clause: str, parts: LastChecked, cause: str) -> Finding:
     oldest = min(filter(None, parts.values()), default=None)
     since = f" The last check was on {day(oldest)}." if oldest else ""
     summary = f"Nothing watches {told}.{since} {cause} This says nothing about the vendor."
-    return Topic(clause).found("watch_stopped", summary, seen=" ".join(sorted(parts)))
+    return Topic(clause).found(kinds.WATCH_STOPPED, summary, seen=" ".join(sorted(parts)))
 
 
 def renamed_suites(evidence: Evidence, pin: ClausePin) -> dict[str, str]:
@@ -57,14 +51,15 @@ def parts_behind(finding: Finding, clause: Clause, pin: ClausePin) -> list[str]:
     private = [suite.protocol for suite in clause.private]
     known = [*private, *pin.suites, *(name for old in pin.superseded for name in old.suites)]
     pinned = [clause.pinned.protocol] if clause.pinned else [name for name in known if name not in private]
-    if finding.kind in _OF_CARD_AND_PINNED:
+    if finding.traits.rests_on == "card_and_pinned":
         return [HEADLINE, *pinned]
-    if finding.kind in _OF_THE_CARD:
+    if finding.traits.rests_on == "card":
         return [HEADLINE]
-    if finding.kind in _OF_ONE_SUITE:
-        own = (name for name in known if f"{finding.id}/".startswith(f"{Topic(clause.id, name).id_of(finding.kind)}/"))
+    if finding.traits.rests_on == "one_suite":
+        prefixes = {name: Topic(clause.id, name).id_of(finding.traits) for name in known}
+        own = (name for name in known if f"{finding.id}/".startswith(f"{prefixes[name]}/"))
         return next(([name] for name in own), pinned)
-    return list(pin.suites) if finding.kind in _OF_ALL_SUITES else []
+    return list(pin.suites) if finding.traits.rests_on == "all_suites" else []
 
 
 def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> BuyerTerms:
@@ -90,7 +85,7 @@ def unless_found(
         finding = tracked.finding
         parts = parts_behind(finding, evidence.clause, pin)
         looks = [evidence.suites[part].history.latest.at for part in parts if part in evidence.suites]
-        is_stale = finding.kind in ABOUT_A_SUITE and evidence.lost and any(at < tracked.opened_at for at in looks)
+        is_stale = finding.traits.is_suite_failure and evidence.lost and any(at < tracked.opened_at for at in looks)
         if any(part in unchecked for part in parts):
             yield UndecidedFinding(finding.id)
         elif closed := _our_change(tracked, parts, evidence, pin):
@@ -112,7 +107,7 @@ def _our_change(
                 return ClosedFinding(name, f"'{part}' {what}.", old.reason)
     if renamed := [(old, new) for old, new in renamed_suites(evidence, pin).items() if old in parts]:
         return ClosedFinding(name, "'{}' is now called '{}'.".format(*renamed[0]))
-    if before is None or tracked.finding.kind in (*_OF_ALL_SUITES, "source_unreadable", "successor_seen"):
+    if before is None or not tracked.finding.traits.closed_by_edit:
         return None
     edited = [key for key in before.terms | now.terms if before.terms.get(key) != now.terms.get(key)]
     told = [_edit(key, before.terms.get(key), now.terms.get(key)) for key in edited]
@@ -132,7 +127,7 @@ def under_new_names(
     moved = {}
     for old, new in renamed_suites(evidence, pin).items():
         for name, tracked in known.items():
-            was, now = (Topic(evidence.clause.id, part).id_of(tracked.finding.kind) for part in (old, new))
+            was, now = (Topic(evidence.clause.id, part).id_of(tracked.finding.traits) for part in (old, new))
             if tracked.is_open and f"{name}/".startswith(f"{was}/"):
                 finding = tracked.finding.model_copy(update={"id": now + name.removeprefix(was)})
                 moved[finding.id] = tracked.model_copy(update={"finding": finding, "told": None, "basis": None})

@@ -9,6 +9,7 @@ from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.contracts.terms.situation import ContractFinding
 from driftwatch.reports.formats.ics_events import as_ics
 from driftwatch.spec.contract import Contract
+from driftwatch.verdict import kinds
 from tests.support.contracts import dues, on, position
 
 RECEIPT = {"email": "when sent", "courier": "next business day", "registered mail": "second business day"}
@@ -90,7 +91,7 @@ def test_clocks_are_chained_from_discovery_to_the_refund():
 @pytest.mark.parametrize("named", [[], ["acme/threshold_breached"]])
 def test_a_cured_breach_stops_its_clock_and_a_new_one_needs_a_new_notice(named):
     terms = {"cure": "30 days from notice", "notices": [{"sent": "2027-01-05", "findings": named}]}
-    facts = "acme/threshold_breached", "threshold_breached", True
+    facts = "acme/threshold_breached", kinds.THRESHOLD_BREACHED.consequence, True
     cured = position(
         "2027-01-20", issues=[ContractFinding(*facts, on("2027-01-04"), False, resolved=on("2027-01-18"))], **terms
     )
@@ -219,7 +220,9 @@ def test_a_day_is_the_contracts_own():
 
 def test_every_finding_to_act_on_has_a_next_action_and_a_close_deadline_comes_first():
     assert position("2027-01-04").next_action is None
-    warning = ContractFinding("acme/methodology_changed", "methodology_changed", False, on("2027-01-04"))
+    warning = ContractFinding(
+        "acme/methodology_changed", kinds.METHODOLOGY_CHANGED.consequence, False, on("2027-01-04")
+    )
     asked = position("2027-01-05", issues=[warning], **YEARLY).next_action
     assert ("found on 4 Jan 2027" in asked.text, str(asked.deadline.due)) == (True, "2027-03-01")
     assert position("2027-02-10", found="2027-02-08", **YEARLY).next_action.text.startswith("Give the vendor")
