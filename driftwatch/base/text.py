@@ -1,6 +1,7 @@
 """Makes text safe to show, and formats counts, dates, lists and money."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -78,3 +79,8 @@ def texts_in(value: object) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from texts_in(inner)
+
+
+def as_text(value: object) -> str:
+    """Return a string as it is, None as the empty string, and any other value as JSON."""
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)

@@ -15,7 +15,6 @@ from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MOST_TRIALS, FiniteRange, max_cost_option
 from driftwatch.compare.result_types import RunComparison
-from driftwatch.measure.runs import run_views
 from driftwatch.reports.blocks import (
     BulletsBlock,
     FactsBlock,
@@ -90,7 +89,7 @@ def compare_command(
         if protocol
         else []
     )
-    gaps = [f"{run.endpoint}: {run_text.gap(run_views.summary(run))}" for run in taken if not run.complete]
+    gaps = [f"{run.endpoint}: {run_text.missing_items(run)}" for run in taken if not run.complete]
     for gap in gaps:
         warn(gap)
     with Store.open(workspace) as store:

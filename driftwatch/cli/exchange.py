@@ -1,22 +1,17 @@
-"""`import` and `export`."""
+"""The `import` and `export` commands."""
 
 from pathlib import Path
 
 import click
 
 from driftwatch.base.clock import utc_now
-from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.errors import Exit
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
 from driftwatch.interop.exporters.every_eval import Submission
 from driftwatch.interop.exporters.write_export import export
-from driftwatch.interop.importers.logged_run import LoggedRun, record_import
-from driftwatch.interop.importers.read_log import read_log
-from driftwatch.measure.job import start_job
-from driftwatch.measure.runs import run_views
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.jobs import JobKind
-from driftwatch.store.runs import Run
 from driftwatch.wording.audience import Audience
+from driftwatch.workflows.import_logs import import_logs
 
 
 @click.command("import")
@@ -32,46 +27,20 @@ def import_command(files: tuple[Path, ...], by_prompt: bool, as_json: bool) -> E
     Example:
       driftwatch import logs/*.eval out/results_*.json
     """
-    workspace = Workspace.open(Path.cwd())
-    warnings: list[str] = []
-    entries, errors = {}, []
-    with start_job(workspace, JobKind.IMPORT) as job:
-        for path in files:
-            try:
-                for logged in read_log(path, warnings, by_prompt=by_prompt):
-                    entry = _entry(logged, record_import(job, logged) if logged.attempts else None)
-                    entries[str(entry)] = entry | {"file": str(path)}
-            except InputError as error:
-                errors.append(str(error))
+    result = import_logs(Workspace.open(Path.cwd()), files, by_prompt=by_prompt)
+    entries = [entry.model_dump() for entry in result.runs]
     if as_json:
-        print_json({"runs": list(entries.values()), "warnings": warnings, "errors": errors})
+        print_json({"runs": entries, "warnings": result.warnings, "errors": result.errors})
     elif entries:
         columns = ("run", "model", "task", "metric", "items", "score", "reported")
-        say_table(columns, ([_shown(entry[name]) for name in columns] for entry in entries.values()))
+        say_table(columns, ([_cell(entry[name]) for name in columns] for entry in entries))
         say("Imported runs are unpinned: their verdicts are the other harness's.")
-    for line in (*(f"warning: {one}" for one in warnings), *(f"error: {one}" for one in errors)):
+    for line in (*(f"warning: {text}" for text in result.warnings), *(f"error: {text}" for text in result.errors)):
         warn(line)
-    return Exit.BAD_INPUT if errors else Exit.OK
+    return Exit.BAD_INPUT if result.errors else Exit.OK
 
 
-def _entry(logged: LoggedRun, run: Run | None) -> dict[str, object]:
-    return {
-        "run": run and run.id,
-        "pinned": False,
-        "tool": logged.tool,
-        "model": logged.model,
-        "task": logged.task,
-        "metric": logged.metric,
-        "items": len(run.items) if run else 0,
-        "score": run and run_views.summary(run)["score"],
-        "counts": run and run.counts,
-        "reported": logged.reported,
-        "reported_stderr": logged.reported_error,
-        "missing_samples": logged.absent,
-    }
-
-
-def _shown(value: object) -> object:
+def _cell(value: object) -> object:
     return f"{value:.2f}" if isinstance(value, float) else "-" if value is None else value
 
 

@@ -1,25 +1,18 @@
-"""`review export`, `import` and `agreement`."""
+"""The `review export`, `review import` and `review agreement` commands."""
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 
-from driftwatch.base.errors import DriftwatchError, Exit, InputError
+from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
-from driftwatch.measure.job import start_job
-from driftwatch.reports.output_files import claim
-from driftwatch.reproduce.plan import Plan, prepare
+from driftwatch.cli.progress import stderr_progress
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.jobs import JobKind
-from driftwatch.store.runs import Run, find_run
-from driftwatch.store.store import Store
-from driftwatch.workflows.review import blind_sample, label_sheet
-from driftwatch.workflows.review.agreement import agreement
-from driftwatch.workflows.review.label_file import read_labels
-from driftwatch.workflows.review.label_import import adjudicate
+from driftwatch.workflows.review.agreement import Agreement, agreement_of
+from driftwatch.workflows.review.blind_sample import export_sample
+from driftwatch.workflows.review.label_import import import_labels
 
 _DISAGREEMENTS_SHOWN = 10
 
@@ -49,35 +42,16 @@ def export_command(run_id: str, output: Path, size: int, unknown: bool, force: b
     Example:
       driftwatch review export last -o sample.xlsx --size 100
     """
-    if output.suffix.lower() not in label_sheet.SUFFIXES:
-        raise InputError("is no spreadsheet", where=output, fix="End its name in .xlsx or .csv.")
-    file = claim(output, kind="record", force=force)
     workspace = Workspace.open(Path.cwd())
-    with Store.open(workspace) as store, store.read() as session:
-        reviewed = blind_sample.RunUnderReview(session, run := find_run(session, run_id))
-        entries = blind_sample.draw(session, reviewed, _own_plan(workspace, run), size, only_unknown=unknown)
-    if entries:
-        file.write(label_sheet.as_file(entries, blind_sample.guidance(reviewed.manifest), output.suffix.lower()))
+    run, rows = export_sample(workspace, run_id, output, size, stderr_progress(), only_unknown=unknown, force=force)
     if as_json:
-        print_json({"run": run.id, "file": str(output) if entries else None, "replies": len(entries)})
-    elif entries:
-        say(f"Wrote {len(entries):,} of the replies of run {run.id} to {output}.")
+        print_json({"run": run.id, "file": str(output) if rows else None, "replies": rows})
+    elif rows:
+        say(f"Wrote {rows:,} of the replies of run {run.id} to {output}.")
         say(f"Once its column 'label' holds pass, fail or unsure: driftwatch review import {output} --by NAME")
     else:
         say(f"Run {run.id} has no {'ungraded ' * unknown}reply left to label. Nothing was written.")
     return Exit.OK
-
-
-def _own_plan(workspace: Workspace, run: Run) -> Plan | None:
-    if run.settings.get("imported"):
-        return None
-    try:
-        if (plan := prepare(workspace.root, run.protocol)).digest == run.digest:
-            return plan
-    except DriftwatchError:
-        pass
-    warn(f"warning: {run.protocol} is not as it was in this run, so each task is shown without its prompt and context")
-    return None
 
 
 @review_command.command("import")
@@ -97,20 +71,17 @@ def import_command(file: Path, by: str | None, run_id: str | None, as_json: bool
       driftwatch review import sample.xlsx --by "Support lead"
     """
     workspace = Workspace.open(Path.cwd())
-    labels, blank = read_labels(file, by)
-    with start_job(workspace, JobKind.REVIEW) as job:
-        recorded = adjudicate(job, labels, run_id)
-        with job.store.read() as session:
-            view = agreement(blind_sample.RunUnderReview(session, find_run(session, recorded.run)))
-    for reason, number in recorded.skipped.items():
+    result = import_labels(workspace, file, by, run_id)
+    agreement = agreement_of(workspace, result.run)
+    for reason, number in result.skipped.items():
         warn(f"warning: {count(number, 'label')} left out, since for each {reason}")
     if as_json:
-        print_json(view | asdict(recorded) | {"blank": blank})
+        print_json(asdict(agreement) | asdict(result))
         return Exit.OK
-    others = {"on record already": recorded.repeated, "in place of another": recorded.replaced, "left blank": blank}
-    told = "".join(f"; {number:,} {what}" for what, number in others.items() if number)
-    say(f"Recorded {count(recorded.recorded, 'label')}{told}.\n")
-    _say_agreement(view)
+    others = {"on record already": result.repeated, "in place of another": result.replaced, "left blank": result.blank}
+    extras = "".join(f"; {number:,} {what}" for what, number in others.items() if number)
+    say(f"Recorded {count(result.recorded, 'label')}{extras}.\n")
+    _say_agreement(agreement)
     return Exit.OK
 
 
@@ -124,35 +95,34 @@ def agreement_command(run_id: str, as_json: bool) -> Exit:
     Example:
       driftwatch review agreement last
     """
-    with Store.open(Workspace.open(Path.cwd())) as store, store.read() as session:
-        view = agreement(blind_sample.RunUnderReview(session, find_run(session, run_id)))
-    print_json(view) if as_json else _say_agreement(view)
+    agreement = agreement_of(Workspace.open(Path.cwd()), run_id)
+    print_json(asdict(agreement)) if as_json else _say_agreement(agreement)
     return Exit.OK
 
 
-def _say_agreement(view: dict[str, Any]) -> None:
-    if not view["labelled"]:
-        say(f"Run {view['run']} has no labels. Start with `driftwatch review export {view['run']} -o sample.xlsx`.")
+def _say_agreement(agreement: Agreement) -> None:
+    if not agreement.labelled:
+        say(f"Run {agreement.run} has no labels. Start with `driftwatch review export {agreement.run} -o sample.xlsx`.")
         return
-    say(f"Run {view['run']}: {count(view['labelled'], 'label')} by {', '.join(view['reviewers'])}\n")
-    rows = ((f"judge: {side}", *row.values()) for side, row in view["confusion"].items())
+    say(f"Run {agreement.run}: {count(agreement.labelled, 'label')} by {', '.join(agreement.reviewers)}\n")
+    rows = ((f"judge: {side}", *row.values()) for side, row in agreement.confusion.items())
     say_table(("", "people: passed", "failed", "unsure"), rows)
-    if view["compared"]:
-        say(f"\nagreement     {view['agreement']:.1f}% of {view['compared']:,}")
-        say(f"kappa         {_kappa(view)}")
-    for name, key, side in (("false passes", "false_passes", "failed"), ("false fails", "false_fails", "passed")):
-        if view[key] is not None:
-            say(f"{name:<13} {view[key]:.1f}% of the replies that people {side}")
-    if differing := view["disagreements"]:
+    if agreement.compared:
+        say(f"\nagreement     {agreement.agreement:.1f}% of {agreement.compared:,}")
+        say(f"kappa         {_kappa(agreement)}")
+    if agreement.false_passes is not None:
+        say(f"false passes  {agreement.false_passes:.1f}% of the replies that people failed")
+    if agreement.false_fails is not None:
+        say(f"false fails   {agreement.false_fails:.1f}% of the replies that people passed")
+    if differing := agreement.disagreements:
         say()
-        keys = ("id", "judge", "people", "note", "detail")
-        rows = (tuple(one[key] for key in keys) for one in differing[:_DISAGREEMENTS_SHOWN])
+        rows = ((each.id, each.judge, each.people, each.note, each.detail) for each in differing[:_DISAGREEMENTS_SHOWN])
         say_table(("item", "judge", "people", "their note", "the judge's reason"), rows)
         if len(differing) > _DISAGREEMENTS_SHOWN:
             say(f"... and {len(differing) - _DISAGREEMENTS_SHOWN:,} more, with --json")
 
 
-def _kappa(view: dict[str, Any]) -> str:
-    if view["kappa"] is None:
+def _kappa(agreement: Agreement) -> str:
+    if agreement.kappa is None or agreement.kappa_interval is None:
         return "none: both sides gave only one label"
-    return "{:.2f}  (95%: {:.2f} to {:.2f})".format(view["kappa"], *view["kappa_interval"])
+    return "{:.2f}  (95%: {:.2f} to {:.2f})".format(agreement.kappa, *agreement.kappa_interval)

@@ -1,4 +1,4 @@
-"""A run, in words for the terminal."""
+"""Describes a run as text for the terminal."""
 
 import json
 import textwrap
@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from driftwatch.base.text import cost_text, count, money, one_line
 from driftwatch.cli.output import say, say_table
-from driftwatch.measure.runs.estimates import forecast_text
-from driftwatch.measure.runs.run_views import View
+from driftwatch.measure.runs.estimates import RunEstimate, forecast_text
+from driftwatch.measure.runs.stored_run import StoredAttempt, StoredItem
+from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.tally import FLAGGED_FINISHES
+from driftwatch.stats.scores import population_interval, run_interval
+from driftwatch.store.runs import Run
 
 _KS_SHOWN = 6
 _FIXES = {
@@ -20,124 +23,125 @@ _FIXES = {
 }
 
 
-def summary(view: View) -> str:
-    title = f"Run {view['run']}: {view['protocol']} on {view['endpoint']}, {count(view['trials'], 'trial')}"
-    return "\n".join([title, *(f"  {name:<9} {text}" for name, text in _facts(view) if text)])
+def summary(run: Run) -> str:
+    title = f"Run {run.id}: {run.protocol} on {run.endpoint}, {count(run.trials, 'trial')}"
+    return "\n".join([title, *(f"  {name:<9} {text}" for name, text in _summary_rows(run) if text)])
 
 
-def _facts(view: View) -> Iterator[tuple[str, str | None]]:
-    counts = view["counts"]
-    yield "score", _score(view)
-    others = [count(counts["system_errors"], "system error")] if counts["system_errors"] else []
-    share = 100 * counts["unknown"] / max(counts["scheduled"], 1)
-    others += [f"{counts['unknown']:,} unknown ({share:.3g}%)"] if counts["unknown"] else []
-    yield "items", ", ".join((f"{counts['passed']:,} passed", f"{counts['failed']:,} failed", *others))
-    yield "replies", ", ".join(f"{counts[n]:,} {n}" for n in FLAGGED_FINISHES if counts.get(n))
-    for name, key in (("pass@k", "pass_at_k"), ("pass^k", "pass_hat_k")):
-        values = [f"{k}: {value:.1f}" for k, value in view[key].items()]
+def _summary_rows(run: Run) -> Iterator[tuple[str, object]]:
+    counts, settings = run.counts, run.settings
+    yield "score", _score(run)
+    missing = [count(counts.system_errors, "system error")] if counts.system_errors else []
+    missing += (
+        [f"{counts.unknown:,} unknown ({100 * counts.unknown / counts.scheduled:.3g}%)"] if counts.unknown else []
+    )
+    yield "items", ", ".join((f"{counts.passed:,} passed", f"{counts.failed:,} failed", *missing))
+    yield "replies", ", ".join(f"{n:,} {finish}" for finish in FLAGGED_FINISHES if (n := getattr(counts, finish)))
+    for name, by_k in (("pass@k", run.pass_at_k), ("pass^k", run.pass_hat_k)):
+        values = [f"{k}: {value:.1f}" for k, value in by_k.items()]
         shown = values if len(values) <= _KS_SHOWN else [*values[: _KS_SHOWN - 1], values[-1]]
         yield name, "   ".join(shown) if len(values) > 1 else None
-    yield "served", ", ".join(f"{one_line(model)} ({n:,})" for model, n in view["served_models"].items())
-    yield "judge", view["judge"] and "{model} on {endpoint}".format(**view["judge"])
-    yield "reviewed", view["adjudicated"] and f"a person's label stands on {count(view['adjudicated'], 'attempt')}"
-    yield "imported", view["imported"] and f"from {view['imported']}, unpinned"
-    yield "spent", _spent(view)
-    yield "sandbox", view["sandbox"]
-    yield "subset", view["subset"]
-    if view["provider_defaults"]:
-        yield "unpinned", f"{', '.join(view['provider_defaults'])}: the provider's default, which it can change"
-    yield "ignored", view["ignored"] and f"{', '.join(view['ignored'])}: sent, but this endpoint is known to ignore it"
-    yield "regraded", view["regraded_from"] and f"from the replies of run {view['regraded_from']}"
-    yield "digest", view["digest"][:16]
+    yield "served", ", ".join(f"{one_line(model)} ({n:,})" for model, n in run.served_models.items())
+    yield "judge", settings.judge and f"{settings.judge.model} on {settings.judge.endpoint}"
+    yield "reviewed", run.adjudicated and f"a person's label stands on {count(run.adjudicated, 'attempt')}"
+    yield "imported", settings.imported and f"from {settings.imported}, unpinned"
+    yield "spent", run.requests and _spent(run)
+    yield "sandbox", run.sandbox
+    yield "subset", settings.subset
+    defaults, ignored = ", ".join(settings.provider_defaults), ", ".join(settings.ignored)
+    yield "unpinned", defaults and f"{defaults}: the provider's default, which it can change"
+    yield "ignored", ignored and f"{ignored}: sent, but this endpoint is known to ignore it"
+    yield "regraded", run.regraded_from and f"from the replies of run {run.regraded_from}"
+    yield "digest", run.digest[:16]
 
 
-def _score(view: View) -> str:
-    if view["score"] is None:
+def _score(run: Run) -> str:
+    if run.score is None:
         return "none: the grader cannot be trusted"
-    least, most = view["score_range"]
-    if most > least:
-        return f"{least:.1f} to {most:.1f}, depending on the missing items"
-    spread = "{:.1f} to {:.1f} on other items like these".format(*view["population_interval"])
-    noise = "{:.1f} to {:.1f} from run to run; ".format(*view["interval"]) if view["trials"] > 1 else ""
-    return f"{least:.1f}  (95%: {noise}{spread})"
+    worst, best = run.score_range
+    if best > worst:
+        return f"{worst:.1f} to {best:.1f}, depending on the missing items"
+    spread = "{:.1f} to {:.1f} on other items like these".format(*population_interval(run.scores))
+    noise = "{:.1f} to {:.1f} from run to run; ".format(*run_interval(run.scores)) if run.trials > 1 else ""
+    return f"{worst:.1f}  (95%: {noise}{spread})"
 
 
-def _spent(view: View) -> str | None:
-    if not view["requests"]:
-        return None
-    parts = [count(view["requests"], "request")]
-    if any(view["tokens"].values()):
-        parts.append("{input:,} tokens in and {output:,} out".format(**view["tokens"]))
-    if view["cost"] is not None:
-        about = "about " if view["cost_is_estimate"] else ""
-        parts.append(f"cost {about}{cost_text(view['cost'], view['list_price'])}")
+def _spent(run: Run) -> str:
+    parts = [count(run.requests, "request")]
+    if run.input_tokens or run.output_tokens:
+        parts.append(f"{run.input_tokens:,} tokens in and {run.output_tokens:,} out")
+    if run.cost is not None:
+        parts.append(f"cost {'about ' if run.cost_is_estimate else ''}{cost_text(run.cost, run.list_price)}")
     return ", ".join(parts)
 
 
-def gap(view: View) -> str:
-    """Why items are missing."""
-    counts = view["counts"]
-    told = f"error: {counts['system_errors'] + counts['unknown']:,} of {count(counts['scheduled'], 'item')} missing"
-    if failure := view["failure"]:
-        return f"{told}. The run stopped: {failure['message'].rstrip('.')}. {_FIXES.get(failure['kind'], '')}".rstrip()
-    reasons = (f"\n  {n:,} × {one_line(reason, 200)}" for reason, n in list(view["errors"].items())[:3])
-    return f"{told}. See `driftwatch show {view['run']} --failed`.{''.join(reasons)}"
+def missing_items(run: Run) -> str:
+    """Return the error message that says how many items are missing, and why."""
+    message = f"error: {run.counts.missing:,} of {count(run.counts.scheduled, 'item')} missing"
+    if failure := run.failure:
+        return f"{message}. The run stopped: {failure.message.rstrip('.')}. {_FIXES.get(failure.kind, '')}".rstrip()
+    reasons = (f"\n  {n:,} × {one_line(reason, 200)}" for reason, n in list(run.errors.items())[:3])
+    return f"{message}. See `driftwatch show {run.id} --failed`.{''.join(reasons)}"
 
 
-def dry_run(view: View) -> str:
+def dry_run(plan: Plan, endpoint: str, expected: RunEstimate, cap: float | None) -> str:
     cost = "not known, since a price is missing"
-    if view["cost"] is not None:
-        cost = forecast_text(view["cost"], view["list_price"], view["basis"])
-    if view["cost"] is not None and view["max_cost"] is not None and view["cost"] > view["max_cost"]:
-        cost += f", so the cap of {money(view['max_cost'])} may stop it"
-    requests = f"{view['requests']:,}"
-    if view["least_requests"] < view["requests"]:
-        requests = f"{view['least_requests']:,} to {requests}"
-    if view["judge_requests"]:
-        requests += f", of which {view['judge_requests']:,} to the judge"
+    if expected.cost is not None:
+        cost = forecast_text(expected.cost, expected.list_price, expected.basis)
+        if cap is not None and expected.cost > cap:
+            cost += f", so the cap of {money(cap)} may stop it"
+    requests = f"{expected.requests:,}"
+    if expected.least_requests < expected.requests:
+        requests = f"{expected.least_requests:,} to {requests}"
+    if expected.judge_requests:
+        requests += f", of which {expected.judge_requests:,} to the judge"
     return (
-        f"{view['protocol']} on {view['endpoint']}: {count(view['items'], 'item')}, {count(view['trials'], 'trial')}\n"
+        f"{plan.protocol.id} on {endpoint}: {count(len(plan.items), 'item')}, {count(expected.trials, 'trial')}\n"
         f"  requests  {requests}\n"
-        f"  tokens    about {view['input_tokens']:,} in and {view['output_tokens']:,} out\n"
+        f"  tokens    about {expected.input_tokens:,} in and {expected.output_tokens:,} out\n"
         f"  cost      {cost}\n"
         "Nothing was sent."
     )
 
 
-def say_items(items: Iterable[View], *, in_full: bool) -> None:
+def say_items(items: Iterable[StoredItem], *, in_full: bool, bodies: bool) -> None:
     if in_full:
-        attempts = (_in_full(item["id"], attempt) for item in items for attempt in item["attempts"])
-        for number, lines in enumerate(attempts):
-            say("\n" * bool(number) + "\n".join(lines))
-    elif rows := list(map(_row, items)):
+        for number, attempt in enumerate(attempt for item in items for attempt in item.attempts):
+            say("\n" * bool(number) + "\n".join(_attempt_lines(attempt, bodies)))
+    elif rows := list(map(_item_row, items)):
         say_table(("item", "status", "passed", "answer", "detail"), rows)
 
 
-def _row(item: View) -> tuple[object, ...]:
-    attempts = item["attempts"]
-    passed = sum(attempt["status"] == "passed" for attempt in attempts)
-    telling = next((attempt for attempt in attempts if attempt["status"] == item["status"]), attempts[0])
-    finish = telling["finish"] if telling["finish"] not in ("stop", "tool_calls") else None
-    detail = "; ".join(filter(None, (finish, telling["detail"])))
-    return item["id"], item["status"], f"{passed}/{len(attempts)}", telling["answer"], detail
+def _item_row(item: StoredItem) -> tuple[object, ...]:
+    passed = sum(attempt.status == "passed" for attempt in item.attempts)
+    outcome, reply = item.typical_attempt.outcome, item.typical_attempt.reply
+    finish = reply.finish if reply and reply.finish in FLAGGED_FINISHES else None
+    detail = "; ".join(filter(None, (finish, outcome.detail)))
+    return item.id, item.status, f"{passed}/{len(item.attempts)}", outcome.answer, detail
 
 
-def _in_full(item: str, attempt: View) -> Iterator[str]:
-    yield f"{one_line(item)}, trial {attempt['trial']}, sample {attempt['sample']}: {attempt['status']}"
-    parts = [(name, attempt[name]) for name in ("answer", "detail", "reasoning", "output", "tool_calls", "effects")]
-    parts += [("prohibited", ", ".join(attempt["prohibited"])), ("confidence", attempt["confidence"])]
-    if label := attempt.get("adjudication"):
-        told = f"by {label['by']} on {label['at'][:10]}; it was graded as {label['graded']}"
-        parts.append(("reviewed", "; ".join(filter(None, (told, label["note"])))))
-    for execution in (*attempt["executions"], *attempt.get("judgement", {}).get("executions", ())):
-        facts = (execution[name] for name in ("error", "finish", "model", "request_id"))
-        name = execution.get("step") or f"turn {execution['turn']}"
-        parts += [
-            (name, ", ".join((f"{execution['latency']:g} s", *filter(None, facts)))),
-            ("", execution.get("output")),
-        ]
-        parts += [("sent", execution.get("request")), ("received", execution.get("raw"))]
-    for name, value in parts:
+def _attempt_lines(attempt: StoredAttempt, bodies: bool) -> Iterator[str]:
+    key = attempt.key
+    yield f"{one_line(key.item)}, trial {key.trial}, sample {key.sample}: {attempt.status}"
+    for name, value in _attempt_rows(attempt, bodies):
         if value not in (None, "", []):
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             yield f"  {name:<10} {textwrap.indent(text, ' ' * 13).lstrip()}"
+
+
+def _attempt_rows(attempt: StoredAttempt, bodies: bool) -> Iterator[tuple[str, object]]:
+    yield from (("answer", attempt.outcome.answer), ("detail", attempt.outcome.detail))
+    if reply := attempt.reply:
+        yield from (("reasoning", reply.reasoning), ("output", reply.text))
+        yield from (("tool_calls", attempt.tool_calls), ("effects", reply.effects))
+    yield from (("prohibited", ", ".join(attempt.prohibited)), ("confidence", attempt.outcome.confidence))
+    if label := attempt.label:
+        graded = attempt.scorer_outcome and attempt.scorer_outcome.status
+        review = f"by {label.by} on {label.at.date()}; it was graded as {graded}"
+        yield "reviewed", "; ".join(filter(None, (review, label.note)))
+    for call in (*attempt.calls, *attempt.judge_calls):
+        reply = call.reply
+        about = (reply.finish, reply.model, call.request_id or reply.request_id) if reply else (call.request_id,)
+        yield call.step or f"turn {call.turn}", ", ".join(filter(None, (f"{call.latency:g} s", call.error, *about)))
+        yield "", call.step and reply and reply.text
+        yield from (("sent", call.request), ("received", call.raw)) if bodies else ()

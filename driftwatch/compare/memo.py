@@ -71,7 +71,7 @@ def write_memo(
 
 def _facts(workspace: Workspace, run: Run) -> dict[str, object]:
     """An imported run, or one whose endpoint is gone, declares none."""
-    endpoint = None if run.settings.get("imported") else workspace.settings.endpoints.get(run.endpoint)
+    endpoint = None if run.settings.imported else workspace.settings.endpoints.get(run.endpoint)
     return dict(endpoint.facts) if endpoint else {}
 
 

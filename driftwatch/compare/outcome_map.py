@@ -10,8 +10,8 @@ from sqlmodel import Session
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import count
-from driftwatch.compare.run_items import attempts_of
 from driftwatch.compare.same_items import Tasks
+from driftwatch.measure.runs.stored_run import load_attempts
 from driftwatch.reproduce.records import STATUSES
 from driftwatch.stats.scores import points
 from driftwatch.stats.zones import ZONES, OutcomeZone, separates, trainability, zones_of
@@ -120,11 +120,10 @@ def outcome_map(rows: MapRows, marks: OutcomeCodes) -> OutcomeMap:
 
 def _statuses(session: Session, run: Run, items: Sequence[str]) -> NDArray[np.uint8]:
     """A trial's own statuses are those of its attempts only where it takes one sample."""
-    if run.settings["samples"] == 1:
-        columns = {item: column for column, item in enumerate(run.items)}
-        return run.statuses[:, [columns[item] for item in items]]
-    attempts = attempts_of(session, run)
-    return np.array([[STATUSES.index(each["status"]) for each in attempts[item]] for item in items], np.uint8).T
+    if run.settings.samples == 1:
+        return run.statuses[:, [run.columns[item] for item in items]]
+    attempts = load_attempts(session, run)
+    return np.array([[STATUSES.index(each.status) for each in attempts[item]] for item in items], np.uint8).T
 
 
 def _place(item: MapItem, rows: Sequence[int]) -> tuple[object, ...]:
@@ -139,7 +138,7 @@ def _run(rows: MapRows, row: int, attempts: int, items: Sequence[MapItem]) -> Ma
         name=rows.names[row],
         run=run.id,
         protocol=run.protocol,
-        imported=run.settings.get("imported"),
+        imported=run.settings.imported,
         at=run.at,
         attempts=attempts,
         average=points(passes.mean() / attempts),
@@ -153,7 +152,7 @@ def _notes(rows: MapRows, attempts: Sequence[int], missing: int, undecided: int)
     if not rows.clause and len({run.digest for run in rows.runs}) > 1:
         yield "The protocols differ, so this is a comparison of configurations, and not of models alone."
     for run, name in zip(rows.runs, rows.names, strict=True):
-        if tool := run.settings.get("imported"):
+        if tool := run.settings.imported:
             yield f"The run of {name} was imported from {tool}, so its protocol is unpinned."
     if min(attempts) < max(attempts):
         yield (
@@ -163,5 +162,5 @@ def _notes(rows: MapRows, attempts: Sequence[int], missing: int, undecided: int)
     if missing:
         unplaced = f", and the zone of {count(undecided, 'item')} depends on them" if undecided else ""
         yield f"Attempts without a grade: {missing:,}. They are not counted as failures{unplaced}."
-    if subset := rows.runs[0].settings.get("subset"):
+    if subset := rows.runs[0].settings.subset:
         yield subset

@@ -10,14 +10,15 @@ from sqlmodel import Session
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.compare.result_types import ItemAnswer, ItemChange, RunComparison, SettingDifference, Side, SliceChange
-from driftwatch.compare.run_items import AttemptsByItem, attempts_of, manifest_of_run, names_of, question_of, reply_of
+from driftwatch.compare.run_items import names_of, question_of, reply_of
 from driftwatch.compare.run_summary import side_of
 from driftwatch.compare.same_items import Tasks, shared_tasks
+from driftwatch.measure.runs.stored_run import StoredAttempt, load_attempts
 from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.spec.digest import manifest_differences
 from driftwatch.stats.paired import PairedComparison, compare_paired, holm
 from driftwatch.stats.scores import Floats, confirmed_score, points
-from driftwatch.store.runs import Run
+from driftwatch.store.runs import Run, manifest_of_run
 
 ALPHA = 0.05
 
@@ -29,17 +30,15 @@ class ComparedRun:
     name: str
     run: Run
     scores: Floats
-    attempts: AttemptsByItem
+    attempts: dict[str, list[StoredAttempt]]
 
 
 def line_up(session: Session, runs: Sequence[Run]) -> tuple[Tasks, list[ComparedRun]]:
     """Raises unless the runs asked the same items."""
     tasks, entrants = shared_tasks(session, runs), []
     for run, name in zip(runs, names_of(runs), strict=True):
-        columns = {item: column for column, item in enumerate(run.items)}
-        entrants.append(
-            ComparedRun(name, run, run.scores[:, [columns[item] for item in tasks]], attempts_of(session, run))
-        )
+        scores = run.scores[:, [run.columns[item] for item in tasks]]
+        entrants.append(ComparedRun(name, run, scores, load_attempts(session, run)))
     return tasks, entrants
 
 
@@ -70,7 +69,7 @@ def compare(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRun, marg
         equivalent=paired.equivalent,
         non_inferior=paired.non_inferior,
         conclusion=paired.conclusion,
-        subset=a.run.settings.get("subset") or b.run.settings.get("subset"),
+        subset=a.run.settings.subset or b.run.settings.subset,
         notes=(*_notes(sides, differences, paired), *_gaps(a), *_gaps(b)),
         slices=_slices(tasks, a, b),
         fixes=tuple(item for change, item in noted if change > 0),
@@ -80,9 +79,9 @@ def compare(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRun, marg
 
 
 def _differences(session: Session, a: Run, b: Run) -> tuple[SettingDifference, ...]:
-    if a.settings.get("imported") or b.settings.get("imported"):
+    if a.settings.imported or b.settings.imported:
         return ()
-    found = manifest_differences(manifest_of_run(session, a), manifest_of_run(session, b))
+    found = manifest_differences(manifest_of_run(session, a.id), manifest_of_run(session, b.id))
     return tuple(SettingDifference(field=field, a=before, b=after) for field, before, after in found)
 
 
@@ -108,9 +107,9 @@ def _notes(sides: Sequence[Side], differences: Sequence[SettingDifference], pair
 
 def _gaps(entrant: ComparedRun) -> Iterator[str]:
     run = entrant.run
-    if missing := run.counts["system_errors"] + run.counts["unknown"]:
+    if missing := run.counts.missing:
         why = run.failure.message if run.failure else next(iter(run.errors), "no reason was recorded")
-        told = f"{entrant.name} lacks {missing:,} of {count(run.counts['scheduled'], 'result')}"
+        told = f"{entrant.name} lacks {missing:,} of {count(run.counts.scheduled, 'result')}"
         yield f"{told}, which its score counts as not passed. The commonest reason: {one_line(why, 200).rstrip('.')}."
 
 
@@ -125,7 +124,7 @@ def _items_of_note(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> Iterator[tup
     """Those whose score changed, or that have a prohibited outcome, each after its change."""
     for task, before, after in zip(tasks.values(), _item_scores(a.scores), _item_scores(b.scores), strict=True):
         change = 0.0 if math.isnan(after - before) else round(after - before, 12)
-        if change or any(each["prohibited"] for entrant in (a, b) for each in entrant.attempts[task.id]):
+        if change or any(each.prohibited for entrant in (a, b) for each in entrant.attempts[task.id]):
             old, new = (
                 _answer(a, task.id, before, is_better=change < 0),
                 _answer(b, task.id, after, is_better=change > 0),
@@ -136,17 +135,17 @@ def _items_of_note(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> Iterator[tup
 
 def _answer(entrant: ComparedRun, item: str, score: float, *, is_better: bool) -> ItemAnswer:
     attempts = entrant.attempts[item]
-    graded = [each for each in attempts if each["score"] is not None] or attempts
-    shown = max(graded, key=lambda each: (bool(each["prohibited"]), (each["score"] or 0) * (1 if is_better else -1)))
+    graded = [each for each in attempts if each.score is not None] or attempts
+    shown = max(graded, key=lambda each: (bool(each.prohibited), (each.score or 0) * (1 if is_better else -1)))
     return ItemAnswer(
         score=None if math.isnan(score) else points(score),
-        passes=sum(each["status"] == "passed" for each in attempts),
+        passes=sum(each.status == "passed" for each in attempts),
         attempts=len(graded),
-        status=shown["status"],
+        status=shown.status,
         output=reply_of(shown),
-        answer=shown["answer"],
-        detail=shown["detail"],
-        prohibited=shown["prohibited"],
+        answer=shown.outcome.answer,
+        detail=shown.outcome.detail,
+        prohibited=shown.prohibited,
     )
 
 

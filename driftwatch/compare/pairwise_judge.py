@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import printable
-from driftwatch.compare.run_items import attempts_of, question_of
+from driftwatch.compare.run_items import question_of
 from driftwatch.measure.job import start_job
+from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan, plan_of_items
@@ -64,8 +65,8 @@ def ask_judge(
     with start_job(workspace, JobKind.JUDGE, f"{plan.digest[:16]} {judge}", progress=progress) as job:
         run = measure(job, plan, judge, 1, max_cost=max_cost)
         with job.store.read() as session:
-            attempts = attempts_of(session, run)
-    return run, {name: each["answer"] for name, (each, *_) in attempts.items() if each["status"] == "passed"}
+            outcomes = StoredRun(session, run).scorer_outcomes
+    return run, {key.item: outcome.answer or "" for key, outcome in outcomes.items() if outcome.status == "passed"}
 
 
 def _plan(questions: Mapping[str, str]) -> Plan:

@@ -1,38 +1,13 @@
 """Runs, their items and their replies, as a comparison and a map show them."""
 
-import gc
-import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
-from sqlmodel import Session
-
-from driftwatch.measure.runs import run_views
-from driftwatch.measure.runs.run_views import View
+from driftwatch.base.text import as_text
+from driftwatch.measure.runs.stored_run import StoredAttempt
 from driftwatch.reproduce.items import LETTERS
-from driftwatch.store import blobs
 from driftwatch.store.run_tasks import Task
-from driftwatch.store.runs import Run, RunRow
-
-AttemptsByItem = dict[str, list[View]]
-"""By item, in the order of trials and samples."""
-
-
-def attempts_of(session: Session, run: Run) -> AttemptsByItem:
-    """The collector is paused: these records hold no cycles, and scanning them took a third of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        return {item["id"]: item["attempts"] for item in run_views.items(session, run, set(run.items), bodies=False)}
-    finally:
-        if was_on:
-            gc.enable()
-
-
-def manifest_of_run(session: Session, run: Run) -> dict[str, Any]:
-    manifest: dict[str, Any] = json.loads(blobs.get(session, session.get_one(RunRow, run.id).manifest))
-    return manifest
+from driftwatch.store.runs import Run
 
 
 def names_of(runs: Sequence[Run]) -> list[str]:
@@ -61,13 +36,10 @@ def question_of(task: Task) -> str:
     return "\n\n".join(filter(None, [*parts, choices]))
 
 
-def reply_of(attempt: View) -> str | None:
+def reply_of(attempt: StoredAttempt) -> str | None:
     """All that the attempt said and did, as one text. None where it has no reply."""
-    deeds = [f"[{name}] {as_text(attempt[name])}" for name in ("tool_calls", "effects") if attempt[name]]
-    if attempt["output"] is None and not deeds:
+    if (reply := attempt.reply) is None:
         return None
-    return "\n\n".join(filter(None, [attempt["output"], *deeds]))
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    actions = {"tool_calls": attempt.tool_calls, "effects": reply.effects}
+    parts = [reply.text, *(f"[{name}] {as_text(value)}" for name, value in actions.items() if value)]
+    return "\n\n".join(filter(None, parts))

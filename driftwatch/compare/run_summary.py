@@ -3,17 +3,16 @@
 import numpy as np
 
 from driftwatch.compare.result_types import Latency, RunCost, Side, Stability
-from driftwatch.compare.run_items import AttemptsByItem
-from driftwatch.measure.runs.run_views import View
+from driftwatch.measure.runs.stored_run import StoredAttempt
 from driftwatch.reproduce.records import STATUSES
 from driftwatch.stats.calibration import Calibration, calibration
 from driftwatch.stats.scores import confirmed_score, points, population_interval
 from driftwatch.store.runs import Run
 
 
-def side_of(run: Run, name: str, attempts: AttemptsByItem) -> Side:
+def side_of(run: Run, name: str, attempts: dict[str, list[StoredAttempt]]) -> Side:
     every = [attempt for of_item in attempts.values() for attempt in of_item]
-    prohibited = {item: {kind for each in of_item for kind in each["prohibited"]} for item, of_item in attempts.items()}
+    prohibited = {item: {kind for each in of_item for kind in each.prohibited} for item, of_item in attempts.items()}
     return Side(
         name=name,
         run=run.id,
@@ -21,15 +20,15 @@ def side_of(run: Run, name: str, attempts: AttemptsByItem) -> Side:
         model=run.model or next(iter(run.served_models), None),
         protocol=run.protocol,
         digest=run.digest,
-        imported=run.settings.get("imported"),
+        imported=run.settings.imported,
         at=run.at,
         trials=run.trials,
         score=confirmed_score(run.scores),
         population_interval=population_interval(run.scores),
-        counts=run.counts,
+        counts=run.counts.as_dict(),
         prohibited={item: tuple(sorted(kinds)) for item, kinds in prohibited.items() if kinds},
         stability=_stability(run),
-        latency=None if run.settings.get("api") == "replay" else _latency(every),
+        latency=None if run.settings.api == "replay" else _latency(every),
         cost=_cost(run, every),
         calibration=_calibration(attempts),
     )
@@ -47,32 +46,32 @@ def _stability(run: Run) -> Stability | None:
     )
 
 
-def _latency(attempts: list[View]) -> Latency | None:
-    seconds = [each["latency"] for each in attempts if each["status"] != "system_error" and each["latency"] is not None]
+def _latency(attempts: list[StoredAttempt]) -> Latency | None:
+    seconds = [each.latency for each in attempts if each.status != "system_error" and each.latency is not None]
     if not any(seconds):
         return None
     p50, p95 = np.percentile(seconds, (50, 95), method="inverted_cdf").round(6).tolist()
     return Latency(attempts=len(seconds), p50=p50, p95=p95)
 
 
-def _cost(run: Run, attempts: list[View]) -> RunCost | None:
+def _cost(run: Run, attempts: list[StoredAttempt]) -> RunCost | None:
     """An attempt that got no reply does not make the others look cheaper."""
-    if not (costs := [each["cost"] for each in attempts if each["cost"] is not None]):
+    if not (costs := [each.cost for each in attempts if each.cost is not None]):
         return None
-    total, accepted = sum(costs), run.counts["passed"]
+    total, accepted = sum(costs), run.counts.passed
     return RunCost(
         total=round(total, 12),
-        per_request=round(total / len(costs) * run.settings["samples"], 12),
+        per_request=round(total / len(costs) * run.settings.samples, 12),
         per_1000_accepted=round(1000 * total / accepted, 9) if accepted else None,
         list_price=run.is_list_priced(run.endpoint),
     )
 
 
-def _calibration(attempts: AttemptsByItem) -> Calibration | None:
+def _calibration(attempts: dict[str, list[StoredAttempt]]) -> Calibration | None:
     stated = [
-        (each["confidence"], each["status"] == "passed", number)
+        (each.outcome.confidence, each.status == "passed", number)
         for number, of_item in enumerate(attempts.values())
         for each in of_item
-        if each["confidence"] is not None and each["status"] in ("passed", "failed")
+        if each.outcome.confidence is not None and each.status in ("passed", "failed")
     ]
     return calibration(*zip(*stated, strict=True)) if stated else None

@@ -20,14 +20,14 @@ _FIX = "Run both on one test set: `driftwatch compare ENDPOINT ENDPOINT --protoc
 def shared_tasks(session: Session, runs: Sequence[Run]) -> Tasks:
     """The items as the best-informed run knows them, in its order. Raises unless all the runs asked these."""
     known = [(run, tasks_of(session, run.id)) for run in runs]
-    known.sort(key=lambda pair: (_is_imported(pair[0]), not any(task.input for task in pair[1].values())))
+    known.sort(key=lambda pair: (bool(pair[0].settings.imported), not any(task.input for task in pair[1].values())))
     (first, tasks), *others = known
     for run, own in others:
         _require_same_ids(first, run)
         if own == tasks:
             continue
-        if _is_imported(run):
-            changed = _not_wrapped(tasks, own, both=_is_imported(first))
+        if run.settings.imported:
+            changed = _not_wrapped(tasks, own, both=bool(first.settings.imported))
         else:
             changed = [item for item in first.items if not _same_question(tasks[item], own[item])]
         if changed:
@@ -35,10 +35,6 @@ def shared_tasks(session: Session, runs: Sequence[Run]) -> Tasks:
             detail = f"the ids agree, but {count(len(changed), 'input')} of {len(tasks):,} changed ({_some(changed)})"
             raise InputError(f"{problem}: {detail}", fix=_FIX)
     return tasks
-
-
-def _is_imported(run: Run) -> bool:
-    return bool(run.settings.get("imported"))
 
 
 def _require_same_ids(first: Run, second: Run) -> None:

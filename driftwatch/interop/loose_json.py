@@ -41,10 +41,6 @@ def parse(text: str, where: object, line: int = 1) -> Any:
         raise InputError("is not JSON, or is cut short", where=place, fix="Give the log as it was written.") from None
 
 
-def as_text(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def as_number(value: Any) -> float | None:
     return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
 

@@ -94,7 +94,7 @@ class CallMasks:
 
     def __init__(self, run: Run, endpoints: Iterable[Endpoint]) -> None:
         endpoints = list(endpoints)
-        then = (side.get("extra_body") for side in (run.settings, run.settings.get("judge") or {}))
+        then = (identity.extra_body for identity in (run.settings, run.settings.judge) if identity)
         extras = [*(json.loads(one) for one in then if one), *(endpoint.extra_body for endpoint in endpoints)]
         self._fields = [field for extra in extras for field in masking.hidden_fields(extra)]
         values = [*texts_in([value for _, value in self._fields]), *(v for one in endpoints for v in _written(one))]

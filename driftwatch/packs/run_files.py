@@ -76,7 +76,7 @@ def scores_of(session: Session, series: SuiteRuns) -> PackedSuite:
                 model=run.model if run else None,
                 served_models=tuple(run.served_models) if run else series.pin.served_models,
                 sandbox=run.sandbox if run else None,
-                counts=series.pin.counts if is_baseline or not run else run.counts,
+                counts=series.pin.counts if is_baseline or not run else run.counts.as_dict(),
                 columns=None if look.items == tuple(column) else tuple(column[item] for item in look.items),
                 scores=tuple(tuple(None if np.isnan(one) else one for one in row) for row in look.scores.tolist()),
                 cut=tuple((*cell, float(look.cut[cell])) for cell in _cells(look.cut) if look.cut is not None),

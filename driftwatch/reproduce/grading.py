@@ -12,7 +12,7 @@ from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.records import Key, Outcome, mark
+from driftwatch.reproduce.records import Key, Outcome, prompt_hash
 from driftwatch.reproduce.scorers import Grade, Scorer
 from driftwatch.reproduce.scorers.grade import grader_error
 from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
@@ -108,4 +108,4 @@ def _kept(text: str | None) -> str | None:
     if text is None:
         return None
     text = redact(text)
-    return text if len(text) <= _LONGEST_ANSWER else f"{text[:200]}… #{mark(Prompt(completion=text))}"
+    return text if len(text) <= _LONGEST_ANSWER else f"{text[:200]}… #{prompt_hash(Prompt(completion=text))}"

@@ -101,7 +101,7 @@ class Failure:
     """The highest `max_tokens` that the error allows."""
 
 
-def mark(prompt: Prompt) -> str:
+def prompt_hash(prompt: Prompt) -> str:
     """A short name for all that a prompt says. Empty parts are left out, so that adding a field changes no mark."""
     parts = {
         "messages": [(message.role, message.content) for message in prompt.messages],

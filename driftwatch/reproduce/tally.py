@@ -103,18 +103,18 @@ class Tally:
             self._settle(key, None)
             return None
 
-    def choose(self, choice: Selection) -> None:
+    def select(self, choice: Selection) -> None:
         with self._lock:
             if choice.chosen is None and choice.detail:
                 _note(self.trials[choice.key.trial].errors, choice.detail)
             self._settle(choice.key, choice.chosen)
 
-    def blame_grader(self) -> None:
+    def mark_unfinished_as_grader_errors(self) -> None:
         """The grader stopped the run, so the items that were left say nothing of the endpoint."""
         for trial, done in zip(self.trials.values(), self._done, strict=True):
             trial.statuses[~done.all(axis=1)] = STATUSES.index("grader_error")
 
-    def unchosen(self) -> Iterator[list[GradedAttempt]]:
+    def awaiting_selection(self) -> Iterator[list[GradedAttempt]]:
         """The items of a resumed run that have all their samples, and no pick yet."""
         for samples in list(self._open.values()):
             if len(samples) == self.attempts.samples:

@@ -1,34 +1,39 @@
-"""Runs, and their scores: one packed row a trial, so that years of them load without touching a reply."""
+"""Stores runs and their scores. A trial is one packed row, so that years of runs load without reading a reply."""
 
 import json
 import re
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import ConfigDict
 from sqlalchemy import BigInteger, delete, func
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.reproduce.records import STATUSES, Failure
+from driftwatch.base.record import Record
+from driftwatch.reproduce.records import STATUSES, AttemptStatus, Failure, Key
 from driftwatch.reproduce.reply_marks import Marks
 from driftwatch.reproduce.tally import Trial
+from driftwatch.stats.proportions import pass_at_k, pass_hat_k
+from driftwatch.stats.scores import confirmed_score
 from driftwatch.store import blobs
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.column_types import Moment
 from driftwatch.store.jobs import JobKind, JobRow, is_kind
 
-REPLACES = "replaces"
-"""The setting that names the run which this one stands in for."""
 _PER_QUERY = 500
+_EVERY_K_UP_TO = 100
+_WORST_FIRST = ("system_error", "grader_error", "unjudgeable", "failed", "passed")
 _NOTES = ("finishes", "served_models", "fingerprints", "errors")
 _ARRAYS = {"scores": "<f8", "passes": "<u2", "statuses": "u1", "cut": "<f8", "marks": "<u8"}
-"""A packed trial, in order. Arrays that it lacks at the end are all zero."""
+"""The arrays of a packed trial, in order. Those that an older row lacks at the end are all zero."""
 _ITEM_BYTES = sum(np.dtype(kind).itemsize for kind in _ARRAYS.values())
 
 
@@ -48,24 +53,23 @@ class RunRow(SQLModel, table=True):
     tasks: str
     """The blob of each item's input, answer and slice."""
     manifest: str
-    """The blob of what the digest was taken of."""
+    """The blob of the protocol's manifest, of which `digest` is the hash."""
     settings: str
-    """JSON: the endpoint's API and address, `samples`, `subset`, `provider_defaults`, driftwatch's version, the
-    settings that were `ignored`, and the endpoints that were `list_priced`."""
+    """A `RunSettings`, as JSON."""
     regraded_from: str | None = Field(default=None, foreign_key="run.id")
-    """The run that holds the replies."""
+    """For a regrade, the run that holds the replies."""
     sandbox: str | None = None
     failure: str | None = None
-    """JSON: its kind and message."""
+    """A `Failure`, as JSON."""
     requests: int = 0
     input_tokens: int = Field(default=0, sa_type=BigInteger)
     output_tokens: int = Field(default=0, sa_type=BigInteger)
     uncounted: int = 0
-    """Replies that came without a count of their tokens."""
+    """The number of replies that came without a token count."""
     cost: float | None = None
     """None where no price is known."""
 
-    def note(self, **settings: Any) -> None:
+    def update_settings(self, **settings: Any) -> None:
         self.settings = json.dumps(json.loads(self.settings) | settings)
 
 
@@ -75,13 +79,80 @@ class TrialRow(SQLModel, table=True):
     run: str = Field(primary_key=True, foreign_key="run.id")
     number: int = Field(primary_key=True)
     items: bytes
-    """With zlib: the arrays of `_ARRAYS`, one after another."""
+    """The arrays of `_ARRAYS`, one after another, compressed with zlib."""
     notes: str
     """JSON: counts of finishes, served models, fingerprints and errors."""
 
 
+class EndpointIdentity(Record):
+    """The settings that decide which system answered. Each API's client adds keys of its own."""
+
+    model_config = ConfigDict(extra="allow")
+
+    api: str
+    extra_body: str | None = None
+    """JSON, with secrets masked."""
+    sha256: str | None = None
+    """The hash of a replay's file."""
+
+
+class JudgeIdentity(EndpointIdentity):
+    endpoint: str
+    model: str | None
+
+
+class RunSettings(EndpointIdentity):
+    """How a run was taken. It is stored as JSON, so a field that is added needs a default."""
+
+    samples: int
+    subset: str | None
+    provider_defaults: tuple[str, ...]
+    """The decode settings that were left to the provider."""
+    ignored: tuple[str, ...] = ()
+    """The decode settings that were sent, but that the endpoint is known to ignore."""
+    prohibited: tuple[str, ...] = ()
+    list_priced: tuple[str, ...] = ()
+    """The endpoints that were costed at a list price."""
+    judge: JudgeIdentity | None = None
+    imported: str | None = None
+    """The harness whose log the run was imported from."""
+    replaces: str | None = None
+    """The run that this one replaces, after a fix of its scorer or expected answers."""
+    driftwatch: str | None = None
+
+
+@dataclass(frozen=True)
+class RunCounts:
+    """A run's results by status, one for each item in each trial, and its replies that ended badly."""
+
+    scheduled: int
+    passed: int
+    failed: int
+    system_errors: int
+    unknown: int
+    """Results with a reply but no grade."""
+    truncated: int = 0
+    refused: int = 0
+    filtered: int = 0
+    malformed: int = 0
+
+    @property
+    def graded(self) -> int:
+        return self.passed + self.failed
+
+    @property
+    def missing(self) -> int:
+        return self.system_errors + self.unknown
+
+    def as_dict(self) -> dict[str, int]:
+        """Return the counts as the lock and JSON output hold them, where `malformed` is absent if it is zero."""
+        return {name: number for name, number in vars(self).items() if number or name != "malformed"}
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A run's scores and totals, as read from the store. `StoredRun` adds its attempts and replies."""
+
     id: str
     job: str
     endpoint: str
@@ -99,37 +170,87 @@ class Run:
     cut: NDArray[np.float64]
     """Trials by items: what the score would gain if the replies that the output limit cut had passed."""
     marks: Marks
-    counts: dict[str, int]
+    counts: RunCounts
     served_models: dict[str, int]
     fingerprints: dict[str, int]
     errors: dict[str, int]
-    """Why attempts are missing, the commonest reason first."""
-    settings: Mapping[str, Any]
+    """The reasons why attempts are missing, with their counts, the commonest first."""
+    settings: RunSettings
     requests: int
-    tokens: dict[str, int]
+    input_tokens: int
+    output_tokens: int
     cost: float | None
     cost_is_estimate: bool
     sandbox: str | None
     failure: Failure | None
     regraded_from: str | None
     adjudicated: int = 0
-    """The attempts on which a person's label stands in place of the grade."""
+    """The number of attempts whose grade a reviewer's label has replaced."""
 
     @property
     def trials(self) -> int:
         return len(self.scores)
 
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """Each item's column in the arrays."""
+        return {item: column for column, item in enumerate(self.items)}
+
+    def keys_of(self, item: str) -> list[Key]:
+        return [Key(trial, item, sample) for trial in range(self.trials) for sample in range(self.settings.samples)]
+
+    def statuses_of(self, item: str) -> list[AttemptStatus]:
+        """Return the item's status in each trial."""
+        return [STATUSES[code] for code in self.statuses[:, self.columns[item]].tolist()]
+
+    def worst_status(self, item: str) -> AttemptStatus:
+        return min(self.statuses_of(item), key=_WORST_FIRST.index)
+
+    @property
+    def score(self) -> float | None:
+        """The score in points, with missing items as not passed. None if the grader failed its own check."""
+        ungraded = self.failure and self.failure.kind == "grader" and np.isnan(self.scores).all()
+        return None if ungraded else confirmed_score(self.scores)
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        """The score if every missing item had failed, and if every one had passed."""
+        return confirmed_score(self.scores), confirmed_score(np.nan_to_num(self.scores, nan=1.0))
+
+    @property
+    def pass_at_k(self) -> dict[int, float]:
+        return self._by_k(pass_at_k)
+
+    @property
+    def pass_hat_k(self) -> dict[int, float]:
+        return self._by_k(pass_hat_k)
+
+    def _by_k(self, estimate: Callable[[int, int, int], float]) -> dict[int, float]:
+        """Return an estimate in points for each k, over an item's attempts in all trials. Large k are thinned out."""
+        attempts = 0 if self.score is None else self.trials * self.settings.samples
+        items_with = Counter(self.passes.sum(axis=0).tolist())
+        return {
+            k: round(100 * sum(n * estimate(attempts, c, k) for c, n in items_with.items()) / len(self.items), 9)
+            for k in range(1, attempts + 1)
+            if k <= _EVERY_K_UP_TO or k == attempts or (k <= 1000 and k % 100 == 0)
+        }
+
+    @property
+    def replies_run(self) -> str:
+        """The id of the run whose records hold the model's replies."""
+        return self.regraded_from or self.id
+
     @property
     def list_price(self) -> bool:
         """Whether the cost rests on a list price, in whole or in part."""
-        return bool(self.settings.get("list_priced"))
+        return bool(self.settings.list_priced)
 
     def is_list_priced(self, endpoint: str) -> bool:
-        return endpoint in self.settings.get("list_priced", ())
+        return endpoint in self.settings.list_priced
 
     @property
     def capped(self) -> bool:
-        """Whether a spending cap stopped it."""
+        """Whether a spending cap stopped the run."""
         return self.failure is not None and self.failure.kind == "cap"
 
     @property
@@ -139,13 +260,13 @@ class Run:
     @property
     def recording(self) -> tuple[str, str | None] | None:
         """For replayed replies, the hash of their file and the model whose rows were read."""
-        return (self.settings["sha256"], self.model) if self.settings["api"] == "replay" else None
+        return (self.settings.sha256, self.model) if self.settings.sha256 and self.settings.api == "replay" else None
 
 
 def save_trials(
     session: Session, run: str, trials: Mapping[int, Trial], failure: Failure | None, sandbox: str | None
 ) -> None:
-    """Store trials. One that is there already had missing items, which a resumed job has tried again."""
+    """Store trials. A resumed job has retried the missing items of any that is already stored, so it is replaced."""
     session.execute(delete(TrialRow).where(col(TrialRow.run) == run, col(TrialRow.number).in_(list(trials))))
     for number, trial in trials.items():
         packed = b"".join(getattr(trial, name).astype(kind).tobytes() for name, kind in _ARRAYS.items())
@@ -157,31 +278,31 @@ def save_trials(
 
 
 def load_runs(session: Session, ids: Iterable[str], *, adjudicated: bool = True) -> dict[str, Run]:
-    """Those of the runs that the store has. Without `adjudicated`, as their scorers graded them."""
+    """Return those of the runs that the store has, by id. With `adjudicated=False`, reviewers' labels are ignored."""
     wanted = list(dict.fromkeys(ids))
     rows: list[RunRow] = []
     trials: dict[str, list[tuple[bytes, str]]] = defaultdict(list)
     labels: dict[str, list[AdjudicationRow]] = defaultdict(list)
     for start in range(0, len(wanted), _PER_QUERY):
-        some = wanted[start : start + _PER_QUERY]
-        rows += session.exec(select(RunRow).where(col(RunRow.id).in_(some)))
-        query = select(TrialRow.run, TrialRow.items, TrialRow.notes).where(col(TrialRow.run).in_(some))
+        batch = wanted[start : start + _PER_QUERY]
+        rows += session.exec(select(RunRow).where(col(RunRow.id).in_(batch)))
+        query = select(TrialRow.run, TrialRow.items, TrialRow.notes).where(col(TrialRow.run).in_(batch))
         for run, packed, notes in session.exec(query.order_by(col(TrialRow.number))):
             trials[run].append((packed, notes))
-        for label in adjudications_of(session, some) if adjudicated else ():
+        for label in adjudications_of(session, batch) if adjudicated else ():
             labels[label.run].append(label)
     items = {name: tuple(json.loads(blobs.get(session, name))) for name in {row.items for row in rows}}
     return {row.id: _run(row, items[row.items], trials[row.id], labels[row.id]) for row in rows}
 
 
 def regradings_of(session: Session, runs: Iterable[str]) -> dict[str, list[str]]:
-    """For each of the runs that has any: those that stand in for it after a fix of its grading, the newest first."""
+    """Return, for each of the runs that has any, the regrades that replace it, the newest first."""
     wanted, found = set(runs), defaultdict[str, list[str]](list)
     query = select(RunRow.id, RunRow.settings).join(JobRow).order_by(col(JobRow.started_at).desc())
-    for some in blobs.per_query(wanted):
-        sources = select(func.coalesce(RunRow.regraded_from, RunRow.id)).where(col(RunRow.id).in_(some))
+    for batch in blobs.per_query(wanted):
+        sources = select(func.coalesce(RunRow.regraded_from, RunRow.id)).where(col(RunRow.id).in_(batch))
         for run, settings in session.exec(query.where(col(RunRow.regraded_from).in_(session.exec(sources).all()))):
-            if (origin := json.loads(settings).get(REPLACES)) in some:
+            if (origin := json.loads(settings).get("replaces")) in batch:
                 found[origin].append(run)
     return dict(found)
 
@@ -192,7 +313,10 @@ def manifest_of_run(session: Session, run: str) -> dict[str, Any]:
 
 
 def find_run(session: Session, given: str) -> Run:
-    """The run whose id starts so, or for "last" the newest, apart from those that only put a judge to work."""
+    """Return the run whose id starts with `given`, or the newest run for "last".
+
+    "last" skips pairwise judging and the regrades that a check makes by itself.
+    """
     query = select(RunRow.id).join(JobRow).order_by(col(JobRow.started_at).desc(), col(RunRow.at).desc())
     start = given.strip().lower()
     if start == "last":
@@ -226,8 +350,8 @@ def _run(
         statuses[cell], passes[cell] = STATUSES.index(label.item_status), label.item_passes
         cut[cell] = 0 if label.item_score is None else min(cut[cell], 1 - label.item_score)
     notes: dict[str, Counter[str]] = {name: Counter() for name in _NOTES}
-    for _, written in trials:
-        for name, counted in json.loads(written).items():
+    for _, trial_notes in trials:
+        for name, counted in json.loads(trial_notes).items():
             notes[name].update(counted)
     return Run(
         id=row.id,
@@ -243,13 +367,14 @@ def _run(
         passes=passes,
         cut=cut,
         marks=marks,
-        counts=_counts(statuses) | {"truncated": 0, "refused": 0, "filtered": 0} | notes["finishes"],
+        counts=_counts(statuses, notes["finishes"]),
         served_models=dict(notes["served_models"].most_common()),
         fingerprints=dict(notes["fingerprints"].most_common()),
         errors=dict(notes["errors"].most_common()),
-        settings=json.loads(row.settings),
+        settings=RunSettings.model_validate(json.loads(row.settings)),
         requests=row.requests,
-        tokens={"input": row.input_tokens, "output": row.output_tokens},
+        input_tokens=row.input_tokens,
+        output_tokens=row.output_tokens,
         cost=None if row.cost is None else round(row.cost, 9),
         cost_is_estimate=bool(row.cost and row.uncounted),
         sandbox=row.sandbox,
@@ -260,7 +385,7 @@ def _run(
 
 
 def _unpacked(trials: Sequence[bytes], items: int) -> Iterator[NDArray[Any]]:
-    """Each of `_ARRAYS`, as trials by items."""
+    """Yield each of `_ARRAYS`, as trials by items."""
     data = b"".join(zlib.decompress(packed).ljust(_ITEM_BYTES * items, b"\0") for packed in trials)
     table, start = np.frombuffer(data, np.uint8).reshape(len(trials), _ITEM_BYTES * items), 0
     for kind in _ARRAYS.values():
@@ -269,12 +394,6 @@ def _unpacked(trials: Sequence[bytes], items: int) -> Iterator[NDArray[Any]]:
         start = end
 
 
-def _counts(statuses: NDArray[np.uint8]) -> dict[str, int]:
-    of = dict(zip(STATUSES, np.bincount(statuses.ravel(), minlength=len(STATUSES)).tolist(), strict=True))
-    return {
-        "scheduled": statuses.size,
-        "passed": of["passed"],
-        "failed": of["failed"],
-        "system_errors": of["system_error"],
-        "unknown": of["grader_error"] + of["unjudgeable"],
-    }
+def _counts(statuses: NDArray[np.uint8], finishes: Mapping[str, int]) -> RunCounts:
+    passed, failed, system_errors, *ungraded = np.bincount(statuses.ravel(), minlength=len(STATUSES)).tolist()
+    return RunCounts(statuses.size, passed, failed, system_errors, sum(ungraded), **finishes)

@@ -11,11 +11,12 @@ from driftwatch.measure.job import Job
 from driftwatch.measure.runs.estimates import EstimateBasis, RunEstimate, estimate, forecast_text, weakest
 from driftwatch.measure.runs.past_usage import past_use
 from driftwatch.measure.runs.permission import require_may_test
-from driftwatch.measure.runs.take_run import measure, regrade
+from driftwatch.measure.runs.regrade_run import regrade
+from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.call_costs import cost_of, expected_usage
 from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.records import mark
+from driftwatch.reproduce.records import prompt_hash
 from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import ScoredRun
 from driftwatch.store.runs import Run
@@ -38,7 +39,7 @@ class GridCell:
     @functools.cached_property
     def questions(self) -> dict[str, tuple[str, ...]]:
         """By item, a mark of all that is sent."""
-        return {item.id: (mark(self.plan.prompt(item)), *self.plan.follow_ups(item)) for item in self.plan.items}
+        return {item.id: (prompt_hash(self.plan.prompt(item)), *self.plan.follow_ups(item)) for item in self.plan.items}
 
     def asks_like(self, other: "GridCell") -> bool:
         """Whether the items that both have are put to the model in the same way."""
@@ -209,9 +210,9 @@ def describe_shortfall(run: Run) -> str | None:
     """Why a run lacks items, if it does."""
     if run.complete:
         return None
-    missing = run.counts["system_errors"] + run.counts["unknown"]
+    missing = run.counts.missing
     reason = run.failure.message if run.failure else next(iter(run.errors), "")
-    return f"{run.protocol} on {run.endpoint} lacks {missing:,} of {count(run.counts['scheduled'], 'item')}. {reason}"
+    return f"{run.protocol} on {run.endpoint} lacks {missing:,} of {count(run.counts.scheduled, 'item')}. {reason}"
 
 
 def is_replay(workspace: Workspace, endpoint: str) -> bool:

@@ -10,7 +10,6 @@ from driftwatch.compare.pair_runs import compare, line_up
 from driftwatch.compare.pairwise import judge_pairs
 from driftwatch.compare.pairwise_judge import require_judge
 from driftwatch.compare.result_types import RunComparison
-from driftwatch.compare.run_items import manifest_of_run
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs.estimates import vet_judges
 from driftwatch.measure.runs.take_run import measure
@@ -20,7 +19,7 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.assumptions import Assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.jobs import JobKind
-from driftwatch.store.runs import Run
+from driftwatch.store.runs import Run, manifest_of_run
 from driftwatch.store.store import Store
 
 
@@ -64,7 +63,7 @@ def contest(
         if terms.assumptions:
             require_known_slices(terms.assumptions, slices_of(tasks.values()))
         compared = compare(session, tasks, entrants[0], entrants[1], terms.margin)
-        rubric = manifest_of_run(session, runs[0]).get("scorer", {}).get("rubric")
+        rubric = manifest_of_run(session, runs[0].id).get("scorer", {}).get("rubric")
     if terms.judge:
         require_judge(workspace, terms.judge)
         judged = judge_pairs(

@@ -208,5 +208,5 @@ def _require_room(case: Case, plan: Plan, run: Run) -> None:
     look = run_look(run, run.at)
     if look.mostly_cut:
         budget, name = OutputLimit.of(plan.protocol.decode), plan.protocol.id
-        problem = f"not pinned: {describe_cut(tally_of(run.id, look, run.counts), budget)}"
+        problem = f"not pinned: {describe_cut(tally_of(run.id, look, run.counts.as_dict()), budget)}"
         raise InputError(problem, where=f"{case.clause.id}: {name}", fix=raise_budget(name, budget))

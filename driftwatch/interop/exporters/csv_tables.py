@@ -1,39 +1,40 @@
-"""CSV: a row for each attempt of some runs, or for each clause's figures in each check."""
+"""Writes CSV: a row for each attempt of some runs, or for each part of each clause in each check."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from driftwatch.base.text import as_cell
-from driftwatch.interop.exporters.exported_run import Exported
-from driftwatch.interop.loose_json import as_text
+from driftwatch.base.text import as_cell, as_text
+from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.verdict.result import ClauseResult
 
-_OF_ATTEMPT = ("trial", "sample", "status", "score", "answer", "detail", "latency", "cost", "output")
-_OF_CHECK = "at clause vendor status part name value low high change movement trials items".split()  # noqa: SIM905
+_ATTEMPT_COLUMNS = (
+    "run protocol endpoint item slice trial sample status score answer detail latency cost output input expected"
+)
+_CHECK_COLUMNS = "at clause vendor status part name value low high change movement trials items"
 
 
-def runs_as_csv(runs: Sequence[Exported]) -> Iterator[bytes]:
-    header = ("run", "protocol", "endpoint", "item", "slice", *_OF_ATTEMPT, "input", "expected")
-    rows = (
-        [
-            *(one.run.id, one.run.protocol, one.run.endpoint, task.id, task.slice),
-            *(attempt[name] for name in _OF_ATTEMPT),
-            *(task.input, as_text(task.expected)),
-        ]
-        for one in runs
-        for task, item in one.items()
-        for attempt in item["attempts"]
-    )
-    return _csv(header, rows)
+def runs_as_csv(runs: Sequence[StoredRun]) -> Iterator[bytes]:
+    return _csv(_ATTEMPT_COLUMNS.split(), (row for stored in runs for row in _attempt_rows(stored)))
+
+
+def _attempt_rows(stored: StoredRun) -> Iterator[list[object]]:
+    for item in stored.items():
+        run, task = stored.run, stored.tasks[item.id]
+        for attempt in item.attempts:
+            yield [
+                *(run.id, run.protocol, run.endpoint, task.id, task.slice, attempt.key.trial, attempt.key.sample),
+                *(attempt.status, attempt.score, attempt.outcome.answer, attempt.outcome.detail),
+                *(attempt.latency, attempt.cost, attempt.output, task.input, as_text(task.expected)),
+            ]
 
 
 def checks_as_csv(results: Iterable[ClauseResult]) -> Iterator[bytes]:
-    return _csv(_OF_CHECK, (row for result in results for row in _figures(result)))
+    return _csv(_CHECK_COLUMNS.split(), (row for result in results for row in _check_rows(result)))
 
 
-def _figures(result: ClauseResult) -> Iterator[list[object]]:
+def _check_rows(result: ClauseResult) -> Iterator[list[object]]:
     start = [result.checked_at and result.checked_at.isoformat(), result.id, result.vendor, result.status]
     if card := result.headline:
         yield [*start, "headline", card.benchmark, card.value, None, None, card.change, None, None, None]

@@ -1,12 +1,12 @@
-"""JUnit XML for CI dashboards: a case for each item of some runs, or for each part of each clause."""
+"""Writes JUnit XML for CI dashboards: a case for each item of some runs, or for each clause's status and findings."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from driftwatch.base.text import printable
-from driftwatch.interop.exporters.exported_run import Exported
+from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.verdict.result import ClauseResult
 from driftwatch.wording.phrases import STATUS_WORDS, verdict_sentence
 
@@ -21,36 +21,35 @@ class _Case(NamedTuple):
     seconds: float = 0.0
 
 
-def runs_as_junit(runs: Sequence[Exported]) -> bytes:
-    """An item that could not be measured or graded is an error, never a failure."""
-    return _xml((f"{one.run.protocol} on {one.run.endpoint}", list(_items(one))) for one in runs)
+def runs_as_junit(runs: Sequence[StoredRun], private: Collection[str]) -> bytes:
+    """Return a test suite for each run. An item that could not be measured or graded is an error, never a failure.
+
+    The items of a protocol in `private` are numbered, and none of their text is given.
+    """
+    return _xml((f"{each.run.protocol} on {each.run.endpoint}", list(_item_cases(each, private))) for each in runs)
 
 
-def _items(exported: Exported) -> Iterator[_Case]:
-    for number, (task, item) in enumerate(exported.items(), 1):
-        status, attempts = item["status"], item["attempts"]
-        shown = next((attempt for attempt in attempts if attempt["status"] == status), attempts[0])
-        outcome: Literal["failure", "error"] = "failure" if status == "failed" else "error"
-        seconds = sum(attempt["latency"] or 0 for attempt in attempts)
-        name, told, text = task.id, shown["detail"], shown["output"]
-        if text and len(text) > _LONGEST_REPLY:
+def _item_cases(stored: StoredRun, private: Collection[str]) -> Iterator[_Case]:
+    for number, item in enumerate(stored.items(), 1):
+        name, detail, text = item.id, item.typical_attempt.outcome.detail, item.typical_attempt.output or ""
+        if stored.run.protocol in private:
+            name, detail, text = f"#{number}", None, ""
+        if len(text) > _LONGEST_REPLY:
             text = f"[...] {text[-_LONGEST_REPLY:]}"
-        if exported.withheld:
-            name, told, text = f"#{number}", None, None
-        yield _Case(
-            name, None if status == "passed" else outcome, told or status.replace("_", " "), text or "", seconds
-        )
+        outcome: Literal["failure", "error"] = "failure" if item.status == "failed" else "error"
+        message, seconds = detail or item.status.replace("_", " "), sum(each.latency or 0 for each in item.attempts)
+        yield _Case(name, None if item.status == "passed" else outcome, message, text, seconds)
 
 
 def clauses_as_junit(results: Sequence[ClauseResult]) -> bytes:
-    """What is undecided or acknowledged is skipped."""
-    return _xml((result.id, list(_parts(result))) for result in results)
+    """Return a test suite for each clause. An undecided status or an acknowledged finding is a skipped case."""
+    return _xml((result.id, list(_clause_cases(result))) for result in results)
 
 
-def _parts(result: ClauseResult) -> Iterator[_Case]:
+def _clause_cases(result: ClauseResult) -> Iterator[_Case]:
     outcome: Literal["failure", "skipped"] = "failure" if result.status == "breached" else "skipped"
-    told = STATUS_WORDS[result.status]
-    yield _Case("status", None if result.status == "met" else outcome, told, verdict_sentence(result))
+    message = STATUS_WORDS[result.status]
+    yield _Case("status", None if result.status == "met" else outcome, message, verdict_sentence(result))
     for finding in result.findings:
         name = finding.id.removeprefix(f"{result.id}/")
         yield _Case(name, "failure" if finding.needs_action else "skipped", finding.traits.title, finding.summary)
@@ -59,7 +58,7 @@ def _parts(result: ClauseResult) -> Iterator[_Case]:
 
 
 def _xml(suites: Iterable[tuple[str, list[_Case]]]) -> bytes:
-    root, everything = Element("testsuites", name="driftwatch"), []
+    root, all_cases = Element("testsuites", name="driftwatch"), []
     for name, cases in suites:
         skipped = str(sum(case.outcome == "skipped" for case in cases))
         suite = SubElement(root, "testsuite", _totals(cases), name=printable(name), skipped=skipped)
@@ -68,8 +67,8 @@ def _xml(suites: Iterable[tuple[str, list[_Case]]]) -> bytes:
             element.set("time", f"{case.seconds:.3f}")
             if case.outcome:
                 SubElement(element, case.outcome, message=printable(case.message)).text = printable(case.text)
-        everything += cases
-    root.attrib |= _totals(everything)
+        all_cases += cases
+    root.attrib |= _totals(all_cases)
     indent(root)
     written: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return written + b"\n"
@@ -78,4 +77,4 @@ def _xml(suites: Iterable[tuple[str, list[_Case]]]) -> bytes:
 def _totals(cases: Sequence[_Case]) -> dict[str, str]:
     outcomes = Counter(case.outcome for case in cases)
     totals = {"tests": len(cases), "failures": outcomes["failure"], "errors": outcomes["error"]}
-    return {name: str(total) for name, total in totals.items()} | {"time": f"{sum(one.seconds for one in cases):.3f}"}
+    return {name: str(total) for name, total in totals.items()} | {"time": f"{sum(case.seconds for case in cases):.3f}"}

@@ -7,6 +7,7 @@ from typing import Any
 from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
+from driftwatch.base.text import as_text
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
 from driftwatch.interop.loose_json import (
     MAX_LOG_BYTES,
@@ -16,7 +17,6 @@ from driftwatch.interop.loose_json import (
     as_number,
     as_points,
     as_score,
-    as_text,
     parse,
 )
 from driftwatch.reproduce.messages import Finish, Reply, Usage

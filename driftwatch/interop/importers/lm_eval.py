@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from driftwatch.base.text import as_text
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
-from driftwatch.interop.loose_json import Json, as_moment, as_points, as_score, as_text, read_documents
+from driftwatch.interop.loose_json import Json, as_moment, as_points, as_score, read_documents
 from driftwatch.reproduce.messages import Reply
 from driftwatch.store.run_tasks import Task
 

@@ -61,11 +61,11 @@ class LoggedRun:
     """The size of the test set, of which the harness may have run a part."""
 
     @property
-    def absent(self) -> int:
+    def missing_attempts(self) -> int:
         return max(0, (self.reported_attempts or 0) - len(self.attempts))
 
     def subset(self) -> str | None:
-        whole = max(self.whole_set or 0, len(self.tasks) + self.absent if self.trials == 1 else 0)
+        whole = max(self.whole_set or 0, len(self.tasks) + self.missing_attempts if self.trials == 1 else 0)
         return f"A subset of {self.task}: {len(self.tasks):,} of {whole:,} items." if whole > len(self.tasks) else None
 
     @property

@@ -67,8 +67,8 @@ def _doubts(run: LoggedRun, path: Path) -> list[str]:
     name = f"{path}: {run.task} ({run.metric})"
     if not run.attempts:
         return [f"{name}: samples are missing: the log has none, so no run is made. Have the harness log its samples."]
-    if run.absent:
-        told = f"it holds {len(run.attempts):,} of {count(len(run.attempts) + run.absent, 'sample')}"
+    if run.missing_attempts:
+        told = f"it holds {len(run.attempts):,} of {count(len(run.attempts) + run.missing_attempts, 'sample')}"
         return [f"{name}: samples are missing: {told}, so its stated score does not follow from them."]
     scores = [attempt.score for attempt in run.attempts if attempt.score is not None]
     if scores and run.reported is not None and abs((mean := 100 * sum(scores) / len(scores)) - run.reported) > 0.05:

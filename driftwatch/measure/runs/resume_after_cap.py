@@ -1,4 +1,4 @@
-"""Going on after a cap has stopped a command: the same command, run again within a day, starts with its replies."""
+"""Resumes a command that a spending cap stopped. Run again within a day, it reuses the replies that it paid for."""
 
 import json
 from collections.abc import Callable
@@ -11,14 +11,12 @@ from driftwatch.store.jobs import RESUMABLE_FOR, JobKind, JobRow
 from driftwatch.store.run_records import copy_records
 from driftwatch.store.runs import RunRow
 
-IdIn = Callable[[str], str]
-"""Gives the id that one and the same run has in each job."""
 
+def copy_capped_run(session: Session, job: Job, row: RunRow, id_in: Callable[[str], str]) -> None:
+    """Copy the records of the same run in this command's last job to a new run, if a cap stopped that job.
 
-def take_over(session: Session, job: Job, row: RunRow, id_in: IdIn) -> None:
-    """Give a new run the records of the same run in this command's last job, if a cap stopped that job.
-
-    Replies that a verdict or a baseline rests on would count twice, so those of a check and those pinned are not used.
+    `id_in` gives the run's id in a job. Replies that a verdict or a baseline rests on would count twice, so those of a
+    check and of a pinned run are never copied.
     """
     if job.kind is JobKind.CHECK:
         return
@@ -39,4 +37,4 @@ def take_over(session: Session, job: Job, row: RunRow, id_in: IdIn) -> None:
 
 def _is_pinned(job: Job, run: str) -> bool:
     clauses = read_lock(job.workspace.root).clauses.values() if job.kind is JobKind.PIN else ()
-    return any(run in pin.runs for one in clauses for pin in one.suites.values())
+    return any(run in pin.runs for clause in clauses for pin in clause.suites.values())

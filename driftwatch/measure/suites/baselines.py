@@ -92,7 +92,7 @@ def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime)
         served_models=tuple(sorted(run.served_models)),
         sandbox=run.sandbox,
         adaptive_thinking=plan.adaptive_thinking,
-        counts=dict(run.counts),
+        counts=run.counts.as_dict(),
         items={
             item: (marks[item], [None if np.isnan(score) else round(score, 6) for score in scores])
             for item, scores in zip(run.items, run.scores.T.tolist(), strict=True)

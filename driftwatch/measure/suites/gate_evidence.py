@@ -8,7 +8,7 @@ from sqlmodel import Session
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
 from driftwatch.measure.clauses.cases import Case
-from driftwatch.measure.runs import run_views
+from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.measure.snapshots.scales import baseline_points, is_fraction_of
 from driftwatch.measure.suites.baselines import field_of, run_look
 from driftwatch.reproduce.items import Item
@@ -33,23 +33,20 @@ def slices_of(items: Iterable[Item | Task]) -> Slices:
 
 def observe(session: Session, run: Run, gates: Gates) -> GateEvidence:
     """The replies are read only where a gate needs them."""
-    watches = bool(run.settings.get("prohibited"))
+    watches = bool(run.settings.prohibited)
     if not (watches or gates.max_latency or gates.max_cost_per_accepted):
-        return GateEvidence(len(run.items), run.counts)
-    attempts, found = [], {}
-    for item in run_views.items(session, run, set(run.items), bodies=False):
-        attempts += [{name: one[name] for name in ("status", "latency", "cost")} for one in item["attempts"]]
-        found[item["id"]] = {kind for attempt in item["attempts"] for kind in attempt["prohibited"]}
-    costs = [attempt["cost"] for attempt in attempts if attempt["cost"] is not None]
-    recorded = run.settings.get("api") == "replay"
+        return GateEvidence(len(run.items), run.counts.as_dict())
+    latencies, costs, found = [], [], {}
+    for item in StoredRun(session, run).items():
+        latencies += [None if each.status == "system_error" else each.latency or None for each in item.attempts]
+        costs += [each.cost for each in item.attempts if each.cost is not None]
+        found[item.id] = {kind for attempt in item.attempts for kind in attempt.prohibited}
     return GateEvidence(
         items=len(run.items),
-        counts=run.counts,
+        counts=run.counts.as_dict(),
         watches_prohibited=watches,
         prohibited={item: sorted(kinds) for item, kinds in found.items() if kinds},
-        latencies=None
-        if recorded
-        else [None if a["status"] == "system_error" else a["latency"] or None for a in attempts],
+        latencies=None if run.settings.api == "replay" else latencies,
         # A list price may not be what the buyer pays, so no gate is judged on it.
         cost=sum(costs) if costs and not run.is_list_priced(run.endpoint) else None,
     )

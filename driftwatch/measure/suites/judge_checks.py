@@ -6,7 +6,7 @@ from driftwatch.base.errors import CapReached
 from driftwatch.base.files import sha256
 from driftwatch.measure.clauses.cases import Case, by_endpoint
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs.take_run import regrade
+from driftwatch.measure.runs.regrade_run import regrade
 from driftwatch.measure.suites.baselines import as_pinned, pin_of, plan_of
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Suite

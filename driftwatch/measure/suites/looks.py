@@ -90,7 +90,7 @@ def hand_in(job: Job, series: SuiteRuns) -> None:
 def _has_nothing_new(job: Job, series: SuiteRuns) -> bool:
     """Whether the endpoint would replay the recording that was last read, and graded in full."""
     last, plan = series.newest, series.plan
-    if last is None or not last.recording or last.failure or last.counts["unknown"]:
+    if last is None or not last.recording or last.failure or last.counts.unknown:
         return False
     endpoint = series.case.evidence.release.endpoint or ""
     return set(last.items) == plan.item_digests.keys() and last.recording == recording_of(job, plan, endpoint)

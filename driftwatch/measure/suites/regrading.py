@@ -11,7 +11,8 @@ from itertools import chain
 from driftwatch.base.errors import CapReached, InputError, Unavailable
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs.take_run import replace_run, replies_to_regrade
+from driftwatch.measure.runs.regrade_run import replace_run, replies_to_regrade
+from driftwatch.measure.runs.run_labels import carry_labels
 from driftwatch.measure.suites.baselines import pin_run
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import SuitePin
@@ -19,7 +20,6 @@ from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run, load_runs, regradings_of
 from driftwatch.verdict.result import graded
 from driftwatch.wording.phrases import repin_command
-from driftwatch.workflows.review.label_import import carry_labels
 
 # A few results may go missing, as in any run. With more, the grader was not at work.
 _MOST_LOST = 0.05
@@ -42,7 +42,7 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
     name = _stand_in(job, origin, at_pin, trials, _regradings(job, [origin.id])[origin.id], may_spend=may_spend).id
     with job.store.read() as session:
         baseline = load_runs(session, [name], adjudicated=False)[name]
-    if 2 * graded(baseline.counts) < graded(pin.counts):
+    if 2 * baseline.counts.graded < graded(pin.counts):
         reason = next(iter(baseline.errors), "no reason is known")
         problem = f"most of its baseline's replies were no answers ({reason})"
         raise Unavailable(problem, where=where, fix=f"Take a new one with `{command}`.")
@@ -53,9 +53,7 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
 
 def regraded_runs(job: Job, runs: Sequence[Run], plan: Plan, *, may_spend: bool) -> Iterator[Run]:
     """The checks' runs under the plan's scorer and answers, with what only each check itself can tell."""
-    stale = {
-        run.id for run in runs if run.digest != plan.digest and run.counts["system_errors"] != run.counts["scheduled"]
-    }
+    stale = {run.id for run in runs if run.digest != plan.digest and run.counts.system_errors != run.counts.scheduled}
     made = _regradings(job, stale)
     for run in runs:
         if run.id in stale:
@@ -94,8 +92,8 @@ def _stand_in(job: Job, origin: Run, plan: Plan, trials: int, made: Sequence[Run
 
 
 def _is_sound(run: Run, origin: Run) -> bool:
-    lost = run.counts["unknown"] - origin.counts["unknown"] - origin.adjudicated
-    return run.failure is None and lost <= _MOST_LOST * run.counts["scheduled"]
+    lost = run.counts.unknown - origin.counts.unknown - origin.adjudicated
+    return run.failure is None and lost <= _MOST_LOST * run.counts.scheduled
 
 
 def asks_the_same(job: Job, plan: Plan, run_id: str) -> bool:

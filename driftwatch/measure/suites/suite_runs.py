@@ -27,7 +27,7 @@ from driftwatch.store import results
 from driftwatch.store.results import LookRow
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import SuiteEvidence, tally_of
-from driftwatch.verdict.result import OutputLimit, graded
+from driftwatch.verdict.result import OutputLimit
 from driftwatch.verdict.suite import History
 
 
@@ -51,7 +51,7 @@ class SuiteRuns:
     @property
     def ignored(self) -> tuple[str, ...]:
         """The decode settings that the endpoint is known to have ignored in the newest run."""
-        return tuple(self.newest.settings.get("ignored", ())) if self.newest else ()
+        return self.newest.settings.ignored if self.newest else ()
 
     @property
     def successor_from(self) -> int | None:
@@ -65,7 +65,7 @@ class SuiteRuns:
             before = self.newest
             if not (before and run.recording and (run.recording, run.items) == (before.recording, before.items)):
                 self.looks.append((row, run))
-            elif self.looks and graded(run.counts) > graded(before.counts):
+            elif self.looks and run.counts.graded > before.counts.graded:
                 self.looks[-1] = self.looks[-1][0], run
 
     def history(self) -> History:
@@ -91,7 +91,7 @@ class SuiteRuns:
             tallies=(
                 tally(self.pin.run, history.baseline, self.pin.counts),
                 *(
-                    tally(run.id, look, run.counts, run.cost)
+                    tally(run.id, look, run.counts.as_dict(), run.cost)
                     for look, (_, run) in zip(history.later, self.looks, strict=True)
                 ),
             ),

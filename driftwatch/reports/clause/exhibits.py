@@ -10,14 +10,14 @@ from typing import Any
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.text import count, day, printable
 from driftwatch.cards.select import select_claim
-from driftwatch.measure.runs import run_views
+from driftwatch.measure.runs.stored_run import StoredAttempt, StoredRun
 from driftwatch.measure.snapshots.card_cache import CardCache
 from driftwatch.reports.blocks import ParagraphBlock, PictureBlock, ReportBlock, TableCell, table
 from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
-from driftwatch.store.run_tasks import Task, tasks_of
+from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import RunRow, load_runs
 from driftwatch.store.store import Store
 from driftwatch.verdict.result import ClauseResult, SuiteResult
@@ -84,8 +84,8 @@ class Exhibits:
         with self._store.read() as session:
             if (run := load_runs(session, [run_id]).get(run_id)) is None:
                 return {}, {}
-            views = run_views.items(session, run, set(ids), bodies=False)
-            return tasks_of(session, run_id), {one["id"]: _reply(dossier, one["attempts"], prefer) for one in views}
+            stored = StoredRun(session, run, ids)
+            return stored.tasks, {item.id: _reply(dossier, item.attempts, prefer) for item in stored.items()}
 
     def settings(self, suite: SuiteResult) -> dict[str, str]:
         """The endpoint, and each field of the protocol that its digest covers. Empty where the store lacks the run."""
@@ -122,16 +122,16 @@ def _asked(task: Task) -> list[TableCell | str]:
     return [TableCell(text=task.id, note=task.slice or "", style="strong"), _cut(asked), _cut(task.expected)]
 
 
-def _reply(dossier: ClauseRecord, attempts: Sequence[dict[str, Any]], prefer: str) -> TableCell:
+def _reply(dossier: ClauseRecord, attempts: Sequence[StoredAttempt], prefer: str) -> TableCell:
     """One attempt of the kind that the item is listed for, and how many passed."""
     if not attempts:
         return TableCell()
-    shown = min(attempts, key=lambda one: (not one["prohibited"], one["status"] != prefer))
-    passed = sum(one["status"] == "passed" for one in attempts)
-    notes = [f"passed {passed} of {len(attempts)}", *(f"prohibited: {name}" for name in shown["prohibited"])]
+    shown = min(attempts, key=lambda one: (not one.prohibited, one.status != prefer))
+    passed = sum(one.status == "passed" for one in attempts)
+    notes = [f"passed {passed} of {len(attempts)}", *(f"prohibited: {name}" for name in shown.prohibited)]
     # An error that closed the endpoint may have come from a private suite's request.
-    why = f": {shown['detail'] or 'empty'}" if dossier.audience == "buyer" else ""
-    said = shown["output"] or shown["tool_calls"] or f"(no reply{why})"
+    why = f": {shown.outcome.detail or 'empty'}" if dossier.audience == "buyer" else ""
+    said = shown.output or shown.tool_calls or f"(no reply{why})"
     return TableCell(text=_cut(said), note="\n".join(notes))
 
 

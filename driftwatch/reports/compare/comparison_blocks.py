@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from driftwatch.base.text import count, day, money, one_line
+from driftwatch.base.text import as_text, count, day, money, one_line
 from driftwatch.compare.result_types import ItemAnswer, ItemChange, Pairwise, RunComparison, Side, SliceChange
-from driftwatch.compare.run_items import as_text
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, facts, table
 from driftwatch.reports.compare import comparison_charts
 from driftwatch.wording.phrases import change_with_interval, signed, span

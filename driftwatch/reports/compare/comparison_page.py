@@ -6,9 +6,8 @@ from pathlib import Path
 
 from driftwatch import __version__
 from driftwatch.base.errors import InputError
-from driftwatch.base.text import day, listed, one_line
+from driftwatch.base.text import as_text, day, listed, one_line
 from driftwatch.compare.result_types import ItemChange, RunComparison
-from driftwatch.compare.run_items import as_text
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, QuoteBlock, ReportBlock, Section
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
 from driftwatch.reports.compare.html_frame import cut, draw_page

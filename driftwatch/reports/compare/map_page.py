@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from sqlmodel import Session
 
 from driftwatch.base.secrets import redact
-from driftwatch.base.text import count, one_line, printable
+from driftwatch.base.text import as_text, count, one_line, printable
 from driftwatch.compare.outcome_map import FAILED, PASSED, MapRows, OutcomeCodes, OutcomeMap
-from driftwatch.compare.run_items import as_text, attempts_of, question_of, reply_of
-from driftwatch.measure.runs.run_views import View
+from driftwatch.compare.run_items import question_of, reply_of
+from driftwatch.measure.runs.stored_run import StoredAttempt, load_attempts
 from driftwatch.reports.compare.html_frame import cut, draw_page, filled
 from driftwatch.stats.zones import OutcomeZone
 from driftwatch.store.runs import Run
@@ -117,7 +117,7 @@ def _spelt(statuses: NDArray[np.uint8]) -> str:
 
 def _replies(session: Session, run: Run, order: Sequence[str], runs: int) -> tuple[list[list[_Said]], bool]:
     """Each item's different replies. Past the budget the first of each status stays, and long ones are cut."""
-    attempts, budget = attempts_of(session, run), REPLY_BUDGET // runs
+    attempts, budget = load_attempts(session, run), REPLY_BUDGET // runs
     cells = [_different(attempts[item]) for item in order]
     sizes = _sizes(cells)
     if sum(sizes) > budget:
@@ -127,12 +127,12 @@ def _replies(session: Session, run: Run, order: Sequence[str], runs: int) -> tup
     return kept, sum(sizes) > budget or max(sizes) > limit
 
 
-def _different(attempts: Sequence[View]) -> list[_Said]:
+def _different(attempts: Sequence[StoredAttempt]) -> list[_Said]:
     found: dict[tuple[str, str | None, str], list[int]] = {}
     for number, attempt in enumerate(attempts, 1):
-        prohibited = f"Prohibited: {', '.join(attempt['prohibited'])}. " if attempt["prohibited"] else ""
-        detail = prohibited + cut(attempt["detail"] or "", 400)
-        found.setdefault((attempt["status"], reply_of(attempt), detail), []).append(number)
+        prohibited = f"Prohibited: {', '.join(attempt.prohibited)}. " if attempt.prohibited else ""
+        detail = prohibited + cut(attempt.outcome.detail or "", 400)
+        found.setdefault((attempt.status, reply_of(attempt), detail), []).append(number)
     return [_Said(numbers, status, text, _safe(detail)) for (status, text, detail), numbers in found.items()]
 
 

@@ -7,7 +7,7 @@ from driftwatch.reproduce.grading import AttemptOutput, Grader
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.records import GRADING, SELECTION, Key, Outcome, Selection, mark
+from driftwatch.reproduce.records import GRADING, SELECTION, Key, Outcome, Selection, prompt_hash
 from driftwatch.reproduce.runner import best_of
 from driftwatch.reproduce.runner.calls import Caller
 from driftwatch.reproduce.runner.stored_replies import StoredReplies, reply_to_grade
@@ -83,7 +83,7 @@ class AttemptRunner:
 
     def _ask(self, caller: Caller | None, prompt: Prompt, key: Key, turn: int, step: str | None = None) -> Reply:
         """Return the stored reply to this exact call if the run has one, and otherwise make the call."""
-        asked, stored = mark(prompt), self._stored
+        asked, stored = prompt_hash(prompt), self._stored
         if reply := stored.verdict(key, asked) if step == GRADING else stored.reply(key, turn, asked):
             return reply
         if caller is None:

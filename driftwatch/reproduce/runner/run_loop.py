@@ -58,7 +58,7 @@ class Runner:
         self._setup, self._tally = setup, tally
         slots = {shared.client.name: shared.limiter.slots for shared in setup.endpoints if not shared.client.free}
         self._pending = tally.pending()
-        self._unchosen = list(tally.unchosen())
+        self._unchosen = list(tally.awaiting_selection())
         size = max(1, min(sum(slots.values()), len(self._pending) + len(self._unchosen)))
         self._pool = WorkerPool(size)
         self._writer = BatchWriter(save, self._pool)
@@ -110,7 +110,7 @@ class Runner:
         if self._pool.error:
             raise self._pool.error
         if self._pool.failure and self._pool.failure.kind == "grader":
-            self._tally.blame_grader()
+            self._tally.mark_unfinished_as_grader_errors()
         return self._pool.failure
 
     def _wait(self, has_ended: Callable[[float], bool]) -> None:
@@ -166,7 +166,7 @@ class Runner:
     def _choose(self, samples: Sequence[GradedAttempt]) -> None:
         item = self._setup.items[self._tally.column(samples[0].outcome.key)]
         self._writer.add(choice := self._attempts.choose(item, samples))
-        self._tally.choose(choice)
+        self._tally.select(choice)
 
     def _start_graders(self) -> None:
         if self._setup.scorer.slow:

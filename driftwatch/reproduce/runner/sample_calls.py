@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from driftwatch.base.clock import utc_now
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId
 from driftwatch.reproduce.messages import Prompt, Reply
-from driftwatch.reproduce.records import Failure, Key, mark
+from driftwatch.reproduce.records import Failure, Key, prompt_hash
 from driftwatch.reproduce.runner.batch_writer import BatchWriter
 from driftwatch.reproduce.runner.budgets import Budget
 from driftwatch.reproduce.runner.calls import Caller, SharedEndpoint
@@ -32,7 +32,7 @@ def call_each(
         except IndexError:
             return False
         try:
-            results[item] = caller.call(prompt, mark(prompt), Key(0, item, 0), CallId(item, 0, 0), None)
+            results[item] = caller.call(prompt, prompt_hash(prompt), Key(0, item, 0), CallId(item, 0, 0), None)
         except CallFailed as failure:
             results[item] = failure
         return True

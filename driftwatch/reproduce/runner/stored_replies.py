@@ -76,7 +76,7 @@ def resume(records: Iterable[RunRecord], tally: Tally, stored: StoredReplies) ->
         else:
             stored.turns.pop(record.key, None)
             if record.chosen is not None:
-                tally.choose(record)
+                tally.select(record)
 
 
 def reply_to_grade(replies: Sequence[Reply], turns: Sequence[int] | None = None) -> Reply:

@@ -39,7 +39,7 @@ class Reach(Record):
 
 
 def attempts_of(run: Run) -> int:
-    return run.trials * int(run.settings["samples"])
+    return run.trials * run.settings.samples
 
 
 def pass_rate_curve(run: Run) -> tuple[PassRates, ...]:

@@ -1,14 +1,13 @@
-"""The sample as a file to fill in. Every cell is text, so that nothing a model wrote is run as a formula."""
+"""Writes a sample as a spreadsheet to fill in. Every cell is text, so nothing a model wrote is run as a formula."""
 
 import csv
 import io
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import as_cell, printable
-from driftwatch.workflows.review.blind_sample import SampleRow
 
 SUFFIXES = (".xlsx", ".csv")
 
@@ -18,12 +17,23 @@ _CUT = "\n[cut: too long for a cell]"
 _LINE_POINTS, _TALLEST_ROW = 15, 409
 
 
-def as_file(entries: Sequence[SampleRow], guidance: Sequence[str], suffix: str) -> bytes:
-    rows = [[*map(_fitted, astuple(entry)), "", "", ""] for entry in entries]
+@dataclass(frozen=True)
+class SampleRow:
+    """One row of the sheet. Nothing in it reveals the model, the item's id or the grade."""
+
+    key: str
+    task: str
+    reference: str
+    reply: str
+
+
+def sheet_bytes(entries: Sequence[SampleRow], guidance: Sequence[str], suffix: str) -> bytes:
+    rows = [[*map(_cell_text, astuple(entry)), "", "", ""] for entry in entries]
     return _workbook(rows, guidance) if suffix == ".xlsx" else _csv(rows)
 
 
-def _fitted(text: str) -> str:
+def _cell_text(text: str) -> str:
+    """Return text without secrets or control characters, cut to Excel's limit, which counts UTF-16 units."""
     text = printable(redact(text))
     units, room = text.encode("utf-16-le"), 2 * (_LONGEST_CELL - len(_CUT) - 1)
     return text if len(units) <= room else units[:room].decode("utf-16-le", errors="ignore") + _CUT
@@ -49,7 +59,7 @@ def _workbook(rows: list[list[str]], guidance: Sequence[str]) -> bytes:
     labels = DataValidation(type="list", formula1='"pass,fail,unsure"', allow_blank=True)
     labels.add(f"E2:E{len(rows) + 1}")
     sheet.add_data_validation(labels)
-    _fill(book.create_sheet("How to label"), [[_fitted(line)] for line in guidance], [120])
+    _fill(book.create_sheet("How to label"), [[_cell_text(line)] for line in guidance], [120])
     book.save(saved := io.BytesIO())
     return saved.getvalue()
 

@@ -120,4 +120,4 @@ def test_streaming_is_no_part_of_a_runs_identity(desk, serve, api):
         with desk.endpoint(server, api=api, stream=stream).protocol(ITEMS).job() as job:
             runs.append(measure(job, desk.plan(), "e", 1))
     assert (runs[0].digest, runs[0].settings) == (runs[1].digest, runs[1].settings)
-    assert "stream" not in runs[0].settings["url"]
+    assert "stream" not in runs[0].settings.url

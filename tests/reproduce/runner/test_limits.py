@@ -30,7 +30,7 @@ def test_runs_on_one_endpoint_share_its_concurrency(desk, serve):
     desk.endpoint(serve(overlap), concurrency=3).protocol(12).protocol(13, "q")
     with desk.job() as job:
         runs = at_once(job, desk, ("p", "e"), ("q", "e"))
-    assert ([run.counts["passed"] for run in runs], overlap.most) == ([12, 13], 3)
+    assert ([run.counts.passed for run in runs], overlap.most) == ([12, 13], 3)
 
 
 def test_endpoints_run_in_parallel(desk, serve):

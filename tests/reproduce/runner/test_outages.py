@@ -98,7 +98,7 @@ def test_a_hopeless_error_stops_every_run_on_the_endpoint(desk, serve, response,
     desk.endpoint(server := serve(lambda request: response), concurrency=4).protocol(100).protocol(50, "q")
     with desk.job() as job:
         runs = [measure(job, desk.plan(name), "e", trials) for name, trials in (("p", 1), ("q", 1), ("p", 2))]
-    assert [(run.failure.kind, run.counts["system_errors"]) for run in runs] == [(kind, 100), (kind, 50), (kind, 200)]
+    assert [(run.failure.kind, run.counts.system_errors) for run in runs] == [(kind, 100), (kind, 50), (kind, 200)]
     assert len(server.requests) <= 4
 
 
@@ -107,7 +107,7 @@ def test_a_suite_that_kills_the_endpoint_fails_alone(desk, serve):
     desk.endpoint(server).protocol(60, decode={"seed": 1}).protocol(60, "q")
     with desk.job() as job:
         assert measure(job, desk.plan("p"), "e", 1).failure.kind == "dead"
-        assert measure(job, desk.plan("q"), "e", 1).counts["passed"] == 60
+        assert measure(job, desk.plan("q"), "e", 1).counts.passed == 60
 
 
 def test_requests_that_are_all_invalid_are_given_up(desk, serve):
