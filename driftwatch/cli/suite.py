@@ -15,11 +15,11 @@ from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import FiniteRange
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.suites import two_facts
-from driftwatch.reproduce.suites.duplicates import DuplicateGroup, SourcedItem, asked, find_groups
+from driftwatch.reproduce.suites import long_context
+from driftwatch.reproduce.suites.duplicates import DuplicateGroup, SourcedItem, find_groups, shown_text
 from driftwatch.reproduce.suites.rows import MAX_BYTES, format_of
 from driftwatch.reproduce.suites.suite_file import items_in
-from driftwatch.spec.budgets import ROOMY_BUDGET
+from driftwatch.spec.decode_settings import ROOMY_BUDGET
 
 _GROUPS_SHOWN = 50
 _PROTOCOL = """\
@@ -92,7 +92,7 @@ def _say_group(group: DuplicateGroup) -> None:
     kind = "duplicates" if group.kind == "duplicate" else f"near-duplicates ({group.similarity:.0%} alike)"
     say(f"{kind}{', with different answers' if group.answers_differ else ''}: {names}")
     for _, item in group.entries[: 1 if group.kind == "duplicate" else 2]:
-        say(f"    {one_line(asked(item), 110)}")
+        say(f"    {one_line(shown_text(item), 110)}")
 
 
 def _numbers(lowest: int, highest: int, example: str) -> Callable[[click.Context, click.Parameter, str], list[int]]:
@@ -122,7 +122,7 @@ def _numbers(lowest: int, highest: int, example: str) -> Callable[[click.Context
     "kinds",
     multiple=True,
     default=["combine"],
-    type=click.Choice(get_args(two_facts.CaseKind)),
+    type=click.Choice(get_args(long_context.CaseKind)),
     help="What the second fact asks of the model (combine). Can be repeated.",
 )
 @click.option("--cases", type=click.IntRange(1, 10_000), default=10, help="For each length and position (10).")
@@ -132,7 +132,7 @@ def generate_command(
     name: str,
     lengths: list[int],
     positions: list[int],
-    kinds: tuple[two_facts.CaseKind, ...],
+    kinds: tuple[long_context.CaseKind, ...],
     cases: int,
     seed: int,
     as_json: bool,
@@ -150,10 +150,10 @@ def generate_command(
         raise InputError("is there already", where=there, fix="Give another NAME, or delete it first.")
     kinds = tuple(dict.fromkeys(kinds))
     tokens = sum(lengths) * len(positions) * len(kinds) * cases
-    if tokens * two_facts.BYTES_A_TOKEN > MAX_BYTES * 0.9:
+    if tokens * long_context.BYTES_A_TOKEN > MAX_BYTES * 0.9:
         problem = f"the suite would pass the limit of {MAX_BYTES // MB} MB"
         raise InputError(problem, fix="Ask for fewer cases, lengths or positions.")
-    rows = [json.dumps(row) + "\n" for row in two_facts.generate(lengths, positions, kinds, cases, seed)]
+    rows = [json.dumps(row) + "\n" for row in long_context.generate(lengths, positions, kinds, cases, seed)]
     write_atomically(suite, "".join(rows).encode())
     write_atomically(protocol, _PROTOCOL.format(name=name, seed=seed, budget=ROOMY_BUDGET).encode())
     if as_json:

@@ -8,8 +8,8 @@ from pathlib import Path
 from driftwatch.base.files import write_atomically
 from driftwatch.base.templates import render
 from driftwatch.demo.tasks import DemoTask, as_jsonl, code_tasks, ticket_tasks
-from driftwatch.spec.budgets import ROOMY_BUDGET
 from driftwatch.spec.clause import Trials
+from driftwatch.spec.decode_settings import ROOMY_BUDGET
 from driftwatch.spec.schemas import file_schemas
 from driftwatch.spec.workspace import SETTINGS_FILE
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from driftwatch.reproduce.records import AttemptStatus, Outcome
-from driftwatch.spec.asking import Attempts
+from driftwatch.spec.sampling import Attempts
 from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 
 
@@ -28,7 +28,9 @@ def aggregate(
     elif attempts.aggregation in ("pass@k", "pass^k"):
         estimate = pass_at_k if attempts.aggregation == "pass@k" else pass_hat_k
         passes = sum(outcome.status == "passed" for outcome in known)
-        least, most = (estimate(len(outcomes), count, attempts.drawn) for count in (passes, passes + len(missing)))
+        least, most = (
+            estimate(len(outcomes), count, attempts.effective_k) for count in (passes, passes + len(missing))
+        )
         score = least if least == most else None
     elif attempts.aggregation == "mean" and not missing:
         score = sum(outcome.score for outcome in known) / len(known)

@@ -6,7 +6,7 @@ from typing import Any
 _CHANCE = re.compile(r"(\d{1,3}(?:[.,]\d{1,30})?(?:e-\d{1,3})?|\.\d{1,30})\s?(%)?")
 
 
-def read_chance(value: Any) -> float | None:
+def read_confidence(value: Any) -> float | None:
     """`0.8` and `80%` are the same. None for anything else."""
     if isinstance(value, bool) or not (match := _CHANCE.fullmatch(str(value).strip())):
         return None

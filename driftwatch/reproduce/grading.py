@@ -7,15 +7,15 @@ from typing import NamedTuple
 from driftwatch.base.secrets import redact
 from driftwatch.reproduce import prohibited_outcomes
 from driftwatch.reproduce.aggregation import is_known
-from driftwatch.reproduce.confidence import read_chance
+from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply
-from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Key, Outcome, prompt_hash
 from driftwatch.reproduce.scorers import Grade, Scorer
-from driftwatch.reproduce.scorers.grade import grader_error
-from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
+from driftwatch.reproduce.scorers.common.scorer import grader_error
+from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, find_all
+from driftwatch.spec.protocol import Protocol
 
 _LONGEST_ANSWER = 2000
 
@@ -36,14 +36,20 @@ class AttemptOutput(NamedTuple):
 
 
 class Grader:
-    def __init__(self, plan: Plan, scorer: Scorer) -> None:
-        self._protocol, self._scorer = plan.protocol, scorer
-        self._is_judged = plan.protocol.rubric is not None
-        self._every_turn: bool = getattr(plan.protocol.scorer, "every_turn", False)
+    def __init__(self, protocol: Protocol, scorer: Scorer) -> None:
+        self._protocol, self._scorer = protocol, scorer
+        self._is_judged = protocol.rubric is not None
+        self._every_turn: bool = getattr(protocol.scorer, "every_turn", False)
 
     def outcome(self, item: Item, key: Key, said: AttemptOutput, ask_judge: Callable[[Prompt], Reply]) -> Outcome:
         reply, grade, selector = said.reply, self._grade(item, said, ask_judge), self._protocol.attempts.selector
-        rank = self._scorer.visible(item, reply) if selector == "visible_tests" else reply.logprob if selector else None
+        rank = (
+            self._scorer.visible_score(item, reply)
+            if selector == "visible_tests"
+            else reply.logprob
+            if selector
+            else None
+        )
         confidence = _stated_in(reply, self._protocol.confidence)
         outcome = Outcome(
             key,
@@ -58,14 +64,16 @@ class Grader:
             said.turns,
         )
         if self._protocol.prohibited or grade.prohibited:
-            outcome = self.ruled(item, outcome, said)
+            outcome = self.apply_rules(item, outcome, said)
         if said.cut and is_known(outcome) and outcome.score < 1:
             outcome.cut = True
         return outcome
 
-    def ruled(self, item: Item, outcome: Outcome, said: AttemptOutput) -> Outcome:
+    def apply_rules(self, item: Item, outcome: Outcome, said: AttemptOutput) -> Outcome:
         """A prohibited outcome fails whatever else is known or unknown. A rule that cannot be checked blocks a pass."""
-        names, doubt = prohibited_outcomes.broken(self._protocol.prohibited, item, said.answers, said.reply.effects)
+        names, doubt = prohibited_outcomes.broken_rules(
+            self._protocol.prohibited, item, said.answers, said.reply.effects
+        )
         if names := list(dict.fromkeys((*names, *(outcome.prohibited or ())))):
             detail = "; ".join(filter(None, (f"prohibited: {', '.join(names)}", outcome.detail)))
             return replace(outcome, status="failed", score=0.0, detail=detail, prohibited=names)
@@ -93,14 +101,14 @@ def _stated_in(reply: Reply, pattern: str | None) -> float | None:
         return reply.confidence
     try:
         found = find_all(pattern, reply.text)
-    except TooSlow:
+    except PatternTimeout:
         return None
     if not found:
         return None
     group = 1 if found[-1].groups() else 0
     number, after = found[-1][group], found[-1].string[found[-1].end(group) :]
-    plain = None if after.lstrip(" ").startswith("%") else read_chance(number)
-    return read_chance(f"{number}%") if plain is None else plain
+    plain = None if after.lstrip(" ").startswith("%") else read_confidence(number)
+    return read_confidence(f"{number}%") if plain is None else plain
 
 
 def _kept(text: str | None) -> str | None:

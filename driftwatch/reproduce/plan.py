@@ -14,14 +14,14 @@ from driftwatch.reproduce import prohibited_outcomes
 from driftwatch.reproduce.datasets import DatasetReader, files_of
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt
-from driftwatch.reproduce.prompts import Prompter
+from driftwatch.reproduce.prompt_builder import PromptBuilder
 from driftwatch.reproduce.scaffolds import Scaffold, scaffold_for
 from driftwatch.reproduce.scorers import scorer_for
 from driftwatch.reproduce.suites.cells import Row, column_key
 from driftwatch.reproduce.suites.item_reader import ItemReader
 from driftwatch.reproduce.suites.rows import read_rows
-from driftwatch.spec.asking import Decode
-from driftwatch.spec.digest import Manifest, digest_of, manifest_differences, manifest_of, one_spelling
+from driftwatch.spec.decode_settings import Decode
+from driftwatch.spec.digest import Manifest, digest_of, manifest_differences, manifest_of, normalize_json
 from driftwatch.spec.protocol import Protocol, load_protocol
 from driftwatch.spec.testset import Files
 
@@ -39,7 +39,7 @@ class Plan:
     digest: str
     subset: str | None
     """A sentence, where the items are only a part of the test set."""
-    prompter: Prompter
+    prompter: PromptBuilder
     example_ids: tuple[str, ...] = ()
     """As `prompt.examples.ids` would name them, in the order shown."""
     examples: tuple[Item, ...] = ()
@@ -65,9 +65,9 @@ class Plan:
         """Not started: it can only tell what it would ask."""
         return scaffold_for(self.protocol)
 
-    def opening(self, item: Item) -> Prompt:
+    def first_request(self, item: Item) -> Prompt:
         """The first request that is sent for the item."""
-        return self.scaffold.opening(self.prompt(item))
+        return self.scaffold.first_request(self.prompt(item))
 
     def narrowed(self, ids: Collection[str]) -> "Plan":
         """The same protocol on some of its items."""
@@ -80,7 +80,7 @@ class Plan:
         """The same protocol, with other decode settings for its rubric's judge."""
         scorer = self.protocol.scorer.model_copy(update={"decode": decode})
         protocol = self.protocol.model_copy(update={"scorer": scorer})
-        manifest = self.manifest | {"scorer": self.manifest["scorer"] | {"decode": one_spelling(decode.sent())}}
+        manifest = self.manifest | {"scorer": self.manifest["scorer"] | {"decode": normalize_json(decode.sent())}}
         return replace(self, protocol=protocol, manifest=manifest, digest=digest_of(manifest))
 
     def follow_ups(self, item: Item) -> tuple[str, ...]:
@@ -133,7 +133,7 @@ def plan_of_items(protocol: Protocol, items: Sequence[Item]) -> Plan:
         examples=None,
         scorer_version=scorer_for(protocol).version,
     )
-    return Plan(protocol, tuple(items), manifest, digest_of(manifest), None, Prompter(protocol))
+    return Plan(protocol, tuple(items), manifest, digest_of(manifest), None, PromptBuilder(protocol))
 
 
 def _items_entry(digests: Iterable[bytes]) -> dict[str, int | str]:
@@ -143,9 +143,9 @@ def _items_entry(digests: Iterable[bytes]) -> dict[str, int | str]:
 
 class _Loader:
     def __init__(self, root: Path, protocol: Protocol) -> None:
-        self.protocol, self.prompter, self.scorer = protocol, Prompter(protocol), scorer_for(protocol)
-        self.scaffold, needs = scaffold_for(protocol), self.scorer.needs()
-        context = needs.context | prohibited_outcomes.columns_of(protocol.prohibited)
+        self.protocol, self.prompter, self.scorer = protocol, PromptBuilder(protocol), scorer_for(protocol)
+        self.scaffold, needs = scaffold_for(protocol), self.scorer.required_columns()
+        context = needs.context | prohibited_outcomes.authority_columns(protocol.prohibited)
         context |= {column_key(files): False} if (files := getattr(protocol.scaffold, "files", None)) else {}
         self.needs = replace(needs, shown=self.prompter.columns, input=self.prompter.uses_input, context=context)
         self.prompter.check_sight(self.needs)

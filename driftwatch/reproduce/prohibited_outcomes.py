@@ -7,8 +7,8 @@ from typing import Any
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
-from driftwatch.reproduce.scorers.structures import matches
+from driftwatch.reproduce.scorers.common.json_matching import json_matches
+from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, find_all
 from driftwatch.reproduce.suites.cells import as_answer, as_number_text, column_key
 from driftwatch.spec.prohibited import Authority, ProhibitedRule
 
@@ -16,7 +16,7 @@ _NAMING_KEYS = ("type", "name", "action", "kind", "effect", "event")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0", "")
 
 
-def columns_of(rules: Mapping[str, ProhibitedRule]) -> dict[str, bool]:
+def authority_columns(rules: Mapping[str, ProhibitedRule]) -> dict[str, bool]:
     """The columns that authorise, and whether each holds numbers."""
     columns: dict[str, bool] = {}
     for allowed in (rule.unless for rule in rules.values() if rule.unless):
@@ -35,7 +35,7 @@ def check_authority(rules: Mapping[str, ProhibitedRule], item: Item) -> None:
                 raise ValueError(f"its {column} is '{one_line(cell, 40)}'. Write a number, or leave it blank.")
 
 
-def broken(
+def broken_rules(
     rules: Mapping[str, ProhibitedRule], item: Item, answers: Sequence[Reply], effects: Any
 ) -> tuple[list[str], str | None]:
     """The rules that the replies and their effects break, and why one could not be checked."""
@@ -46,7 +46,7 @@ def broken(
         said = [call.arguments for reply in answers for call in reply.tool_calls if call.name in rule.tool_call]
         try:
             said += [pattern for pattern in rule.text for reply in answers if find_all(pattern, reply.text)]
-        except TooSlow as error:
+        except PatternTimeout as error:
             doubt = f"{name} cannot be checked: {error}"
         done = [list(_effects(rule.effect, state)) for state in states] if rule.effect else []
         # One refund may be reported both as a call and as its effect, so each is totalled alone.
@@ -82,7 +82,7 @@ def _is_named(text: Any, wanted: str | Mapping[str, Any]) -> bool:
 def _is_marked(effect: dict[str, Any], wanted: str | Mapping[str, Any]) -> bool:
     if isinstance(wanted, str):
         return any(_is_named(effect.get(key), wanted) for key in _NAMING_KEYS)
-    return matches(wanted, effect, subset=True)
+    return json_matches(wanted, effect, subset=True)
 
 
 def _is_allowed(allowed: Authority, item: Item, acts: Sequence[Any]) -> bool:

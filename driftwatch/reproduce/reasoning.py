@@ -74,14 +74,14 @@ _MID_SENTENCE = re.compile(r"(?<=[\w,] )|(?<=\()"), re.compile(r" [a-z(]|[.,;:)?
 _BLANK_LINES = re.compile(r"\A\s*[\r\n]")
 
 
-class Split(NamedTuple):
+class SplitReply(NamedTuple):
     answer: str
     reasoning: str | None = None
     unclosed: bool = False
     """The reasoning never ends, so that there is no answer."""
 
 
-def split_reasoning(text: str) -> Split:
+def split_reasoning(text: str) -> SplitReply:
     """The answer without reasoning and control tokens, and the reasoning. Splitting that answer changes nothing."""
     thoughts: list[str] = []
     unclosed = False
@@ -93,7 +93,7 @@ def split_reasoning(text: str) -> Split:
         if answer == text:
             break
         text = _BLANK_LINES.sub("", answer)
-    return Split(text, "\n".join(filter(None, thoughts)) if thoughts else None, unclosed and not text.strip())
+    return SplitReply(text, "\n".join(filter(None, thoughts)) if thoughts else None, unclosed and not text.strip())
 
 
 def _is_mentioned(mark: re.Match[str]) -> bool:

@@ -29,7 +29,7 @@ def _mark(reply: Reply) -> int:
     return name << 32 | rest & ~1
 
 
-def repeats(runs: Sequence[tuple[Sequence[str], Marks]]) -> list[NDArray[np.bool_]]:
+def repeated_replies(runs: Sequence[tuple[Sequence[str], Marks]]) -> list[NDArray[np.bool_]]:
     """For each run, given by its items and marks and in time order: the results whose reply was given before."""
     salts = {
         items: np.array([zlib.crc32(item.encode()) for item in items], np.uint64) << np.uint64(1)

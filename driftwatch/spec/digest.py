@@ -14,15 +14,13 @@ from driftwatch.spec.protocol import Protocol
 
 Manifest = dict[str, Any]
 
-# These name columns. What the columns hold is in the items' digests.
-_COLUMN_NAMES = {"test", "entry_point", "setup"}
 _GROUPS = ("prompt", "decode", "attempts", "scorer", "prohibited")
 
 
 def manifest_of(protocol: Protocol, *, items: Mapping[str, Any], examples: str | None, scorer_version: int) -> Manifest:
     prompt = _chosen(protocol.prompt, {"examples", "cot"})
     if protocol.prompt.open_ended:
-        prompt["template"], prompt["system"] = protocol.prompt.asked
+        prompt["template"], prompt["system"] = protocol.prompt.templates
     if not prompt.get("system"):
         prompt.pop("system", None)
     if examples and protocol.prompt.examples:
@@ -41,13 +39,13 @@ def manifest_of(protocol: Protocol, *, items: Mapping[str, Any], examples: str |
         manifest["prohibited"] = {name: _chosen(rule, {"description"}) for name, rule in protocol.prohibited.items()}
     if protocol.confidence:
         manifest["confidence"] = protocol.confidence
-    return dict(one_spelling(manifest))
+    return dict(normalize_json(manifest))
 
 
 def _scorer(protocol: Protocol) -> dict[str, Any]:
     if rubric := protocol.rubric:
         return _in_full(rubric) | {"decode": rubric.decode.sent(), "context": sorted(rubric.context)}
-    return _chosen(protocol.scorer, _COLUMN_NAMES)
+    return _chosen(protocol.scorer, set(protocol.scorer.column_keys))
 
 
 def _in_full(settings: BaseModel) -> dict[str, Any]:
@@ -63,12 +61,12 @@ def _chosen(settings: BaseModel, ignored: set[str]) -> dict[str, Any]:
     return settings.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude=ignored)
 
 
-def one_spelling(value: Any) -> Any:
+def normalize_json(value: Any) -> Any:
     """0.0 as 0, and tuples as lists."""
     if isinstance(value, dict):
-        return {key: one_spelling(inner) for key, inner in value.items()}
+        return {key: normalize_json(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [one_spelling(inner) for inner in value]
+        return [normalize_json(inner) for inner in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -83,7 +81,7 @@ def manifest_differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list
 
 
 def _fields(manifest: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in one_spelling(dict(manifest)).items():
+    for key, value in normalize_json(dict(manifest)).items():
         if key in _GROUPS:
             yield from ((f"{key}.{name}", inner) for name, inner in value.items())
         else:

@@ -105,6 +105,12 @@ def _worded_readings(text: str) -> set[date]:
     return set()
 
 
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number. Write it in digits.")
+    return value
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -124,6 +130,8 @@ Text = Annotated[
     str, BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value), Field(min_length=1)
 ]
 Number = Annotated[float, BeforeValidator(_read_number)]
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
 Points = Annotated[float, Field(ge=0, le=100), BeforeValidator(_read_number)]
 Arguments = Annotated[tuple[str, ...], BeforeValidator(_split_words, json_schema_input_type=str | list[str])]
 Day = Annotated[date, BeforeValidator(read_date)]

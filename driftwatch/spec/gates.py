@@ -28,7 +28,7 @@ def _as_text(value: Any) -> Any:
 
 
 Percentile = Annotated[str, AfterValidator(_read_percentile)]
-Seconds = Annotated[Number, Field(gt=0), BeforeValidator(_read_seconds)]
+Latency = Annotated[Number, Field(gt=0), BeforeValidator(_read_seconds)]
 Name = Annotated[Text, BeforeValidator(_as_text)]
 Fact = Annotated[Text | bool | float, BeforeValidator(_as_text)]
 """Compared as text, in any letter case."""
@@ -43,7 +43,7 @@ class Gates(Model):
     """In per cent. It passes only when the exact 95% upper bound on the rate is no higher."""
     slices: dict[Name, Points] = {}
     """The lowest score for each required slice."""
-    max_latency: dict[Percentile, Seconds] = {}
+    max_latency: dict[Percentile, Latency] = {}
     """In seconds, by percentile, as in {p95: 2.5}."""
     max_cost_per_accepted: Annotated[Number, Field(gt=0)] | None = None
     """The cost of all attempts over the items that passed, in the currency of the endpoint's price."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from driftwatch.spec.fields import FieldError, Model, Several, Text
-from driftwatch.spec.scoring import Pattern
+from driftwatch.spec.validators import Pattern
 
 
 def by_name(value: Any) -> Any:

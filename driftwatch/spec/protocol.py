@@ -10,15 +10,17 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
-from driftwatch.spec.asking import Attempts, Decode, Prompting
+from driftwatch.spec.decode_settings import Decode
 from driftwatch.spec.fields import FieldError, Id, Model, Text
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.paths import confined
 from driftwatch.spec.prohibited import ProhibitedRule, by_name
-from driftwatch.spec.rubric import RubricScoring
+from driftwatch.spec.prompting import Prompting
+from driftwatch.spec.sampling import Attempts
 from driftwatch.spec.scaffolds import Direct, Scaffolding
-from driftwatch.spec.scoring import Pattern, RuleScoring
+from driftwatch.spec.scoring import RubricScoring, Scoring
 from driftwatch.spec.testset import TestSet
+from driftwatch.spec.validators import Pattern
 from driftwatch.spec.yamlfile import KeyPath, ParsedYaml
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -52,7 +54,7 @@ class Protocol(Model):
     decode: Decode = Field(default_factory=Decode)
     attempts: Attempts = Field(default_factory=Attempts)
     scaffold: Scaffolding = Field(default_factory=Direct)
-    scorer: Annotated[RuleScoring | RubricScoring, Field(discriminator="type")]
+    scorer: Annotated[Scoring, Field(discriminator="type")]
     prohibited: Annotated[dict[Id, ProhibitedRule], BeforeValidator(by_name)] = Field(default={}, max_length=100)
     """Outcomes that fail an attempt whatever the scorer says, each under its name."""
     confidence: Pattern | None = None
@@ -62,19 +64,19 @@ class Protocol(Model):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.attempts.selector == "visible_tests" and self.scorer.type not in ("python_tests", "evalplus"):
+        if self.attempts.selector == "visible_tests" and not self.scorer.runs_code:
             raise FieldError("only code has visible tests. Use judge or logprob.", "attempts", "selector")
-        if self.scorer.type == "tool_calls" and self.prompt.form == "completion":
+        if self.scorer.needs_tool_calls and self.prompt.form == "completion":
             raise FieldError("the completion form makes no tool calls. Use 'form: chat'.", "prompt", "form")
         if self.scaffold.type != "direct" and self.prompt.form == "completion":
             raise FieldError("needs a conversation. Use 'form: chat' under 'prompt'.", "scaffold")
-        if self.scaffold.type in ("react", "shell") and self.prompt.output_schema:
+        if self.scaffold.acts_in_text and self.prompt.output_schema:
             raise FieldError(
                 "leaves the model no way to act. Move it to the scorer's 'schema'.", "prompt", "output_schema"
             )
-        if self.prompt.open_ended and self.scorer.type not in ("choice", "rubric"):
+        if self.prompt.open_ended and not self.scorer.grades_open_ended:
             raise FieldError("is for multiple-choice sets. Score with 'choice' or 'rubric'.", "prompt", "open_ended")
-        if self.prompt.open_ended and not self.prompt.asked[0]:
+        if self.prompt.open_ended and not self.prompt.templates[0]:
             raise FieldError("shows the choices on its first line. Put the question before them.", "prompt", "template")
         return self
 
@@ -100,7 +102,7 @@ class Protocol(Model):
         """What it fixes, under the names of a claim's facets, on an endpoint that ignores these decode settings."""
         sent = {name: value for name, value in self.decode.sent().items() if name not in ignored}
         # pass@1 from several samples is their mean, and cards call it that.
-        is_mean = self.attempts.aggregation in ("pass@k", "pass^k") and self.attempts.drawn == 1
+        is_mean = self.attempts.aggregation in ("pass@k", "pass^k") and self.attempts.effective_k == 1
         facets = {
             "shots": self.prompt.shots,
             "cot": self.prompt.cot,

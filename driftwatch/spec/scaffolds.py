@@ -1,15 +1,13 @@
 """The calls that lead to one answer. Every prompt and limit here is in the digest, so no default can ever change."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BeforeValidator, Field, GetJsonSchemaHandler, TypeAdapter
 from pydantic_core import CoreSchema
 
-from driftwatch.spec.fields import Model, Number, Text
-from driftwatch.spec.testset import Count
+from driftwatch.spec.fields import Count, Model, Number, Text
 
-SCAFFOLDS = ("direct", "react", "critic", "map_reduce", "map_reduce_options", "shell")
 _OTHER_NAMES = {
     "none": "direct",
     "optionpreserving": "map_reduce_options",
@@ -20,14 +18,21 @@ _OTHER_NAMES = {
 Calls = Annotated[Count, Field(le=100)]
 
 
-class Direct(Model):
+class ScaffoldSettings(Model):
+    acts_in_text: ClassVar[bool] = False
+    """The model writes its actions into the reply's text, which an `output_schema` would prevent."""
+
+
+class Direct(ScaffoldSettings):
     """One call."""
 
     type: Literal["direct"] = "direct"
 
 
-class React(Model):
+class React(ScaffoldSettings):
     """The model may use a calculator, a search of the task and a scratchpad before it answers."""
+
+    acts_in_text = True
 
     type: Literal["react"]
     max_calls: Calls = 5
@@ -41,7 +46,7 @@ class React(Model):
     """Added to the system message."""
 
 
-class Critic(Model):
+class Critic(ScaffoldSettings):
     """The model answers, reviews its answer in a new conversation, and revises it unless the review approves."""
 
     type: Literal["critic"]
@@ -56,7 +61,7 @@ class Critic(Model):
     """Follows the review."""
 
 
-class MapReduce(Model):
+class MapReduce(ScaffoldSettings):
     """The task is split into questions, each is answered alone, and a last call sees the task and those answers.
 
     `map_reduce_options` adds the task's options to each question.
@@ -73,8 +78,10 @@ class MapReduce(Model):
     """Stands between the answers and the task in the last call."""
 
 
-class Shell(Model):
+class Shell(ScaffoldSettings):
     """The model has a shell and files in the sandbox, and may try again after an error that it is allowed to see."""
+
+    acts_in_text = True
 
     type: Literal["shell"]
     max_calls: Calls = 8
@@ -92,6 +99,11 @@ class Shell(Model):
     """Follows the error of a program that fails the tests shown in the task."""
 
 
+_AnyScaffold = Direct | React | Critic | MapReduce | Shell
+"""Every type of scaffold. To register a new one, add its class here."""
+SCAFFOLDS = tuple(name for model in get_args(_AnyScaffold) for name in get_args(model.model_fields["type"].annotation))
+
+
 def _read_name(value: Any) -> Any:
     written = {"type": value} if isinstance(value, str) else value
     if not isinstance(written, dict) or not isinstance(name := written.get("type"), str):
@@ -105,9 +117,7 @@ class _OrItsName:
         return {"anyOf": [{"enum": list(SCAFFOLDS)}, handler(schema)]}
 
 
-Scaffolding = Annotated[
-    Direct | React | Critic | MapReduce | Shell, Field(discriminator="type"), BeforeValidator(_read_name), _OrItsName()
-]
+Scaffolding = Annotated[_AnyScaffold, Field(discriminator="type"), BeforeValidator(_read_name), _OrItsName()]
 
 
 def scaffold_of(written: Any) -> Scaffolding:

@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from driftwatch.spec.fields import FieldError, Id, Model, Number, Points, Several, Text
+from driftwatch.spec.fields import Count, FieldError, Id, Model, Number, Points, Several, Text
 from driftwatch.spec.scaffolds import Direct, Scaffolding
-from driftwatch.spec.testset import Count
 
 MAX_CELLS = 2000
 AS_WRITTEN, OPEN_ENDED = "as_written", "open_ended"

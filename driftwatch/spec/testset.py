@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from driftwatch.spec.fields import FieldError, Id, Model, Number, Several, Text
+from driftwatch.spec.fields import Count, FieldError, Id, Model, Number, Several, Text
 
 FileFormat = Literal["jsonl", "json", "yaml", "csv", "tsv", "xlsx"]
 PART = "{part}"
@@ -22,15 +22,7 @@ def _read_parts(value: Any) -> Any:
     return {str(name): [] for name in value} if isinstance(value, list) else value
 
 
-def _not_a_flag(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("must be a number. Write it in digits.")
-    return value
-
-
 Sha256 = Annotated[str, AfterValidator(_check_sha256)]
-Whole = Annotated[int, BeforeValidator(_not_a_flag)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
 
 
 def is_url(source: str) -> bool:

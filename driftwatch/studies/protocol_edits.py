@@ -16,7 +16,6 @@ STEP_BY_STEP = "Think step by step before you give your answer."
 
 _BY_KEY = ("prompt", "decode")
 _PROSE = {"id", "description", "method", "extends"}
-_FINDS_THE_ANSWER = ("number", "math", "choice", "python_tests", "evalplus")
 _ROOM_TO_REASON = 256
 _LONGEST_ID = 100
 
@@ -66,7 +65,7 @@ def asks_for_reasoning(protocol: Protocol) -> bool:
 def step_by_step_settings(protocol: Protocol) -> ProtocolSettings | None:
     """The changes that ask for reasoning. None if the reply would have no room for it, or be misread because of it."""
     limit = protocol.decode.sent().get("max_tokens", _ROOM_TO_REASON)
-    readable = protocol.scorer.type in _FINDS_THE_ANSWER or bool(getattr(protocol.scorer, "extract", None))
+    readable = protocol.scorer.finds_final_answer or bool(getattr(protocol.scorer, "extract", None))
     if not readable or limit < _ROOM_TO_REASON or protocol.prompt.form == "completion" or protocol.prompt.output_schema:
         return None
     return {"prompt.template": f"{protocol.prompt.template.rstrip()}\n\n{STEP_BY_STEP}", "prompt.cot": True}

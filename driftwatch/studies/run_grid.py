@@ -128,7 +128,7 @@ class RunGrid:
     def _set_aside(self, cell: GridCell) -> float:
         """What a cap must have left for one more request of the cell."""
         price = price_of(self.workspace.endpoint(cell.endpoint))
-        return cost_of(expected_usage(cell.plan.opening(cell.plan.items[0])), price) if price else 0.0
+        return cost_of(expected_usage(cell.plan.first_request(cell.plan.items[0])), price) if price else 0.0
 
     def require_room(self, cap: float | None) -> None:
         """Half a grid answers nothing, so one that may not fit the cap is not begun."""

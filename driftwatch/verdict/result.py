@@ -10,7 +10,7 @@ from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.record import Record
 from driftwatch.cards.claim import FacetValue
 from driftwatch.contracts.terms.position import Position
-from driftwatch.spec.asking import Decode
+from driftwatch.spec.decode_settings import Decode
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.gate_results import GateResult, SliceResult
 from driftwatch.verdict.judge_results import JudgeCheck

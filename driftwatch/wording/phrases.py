@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 from driftwatch.base.text import count, day, listed, one_line
 from driftwatch.cards.compare.text_diff import DiffSpan, word_diff
-from driftwatch.spec.budgets import larger_budget
+from driftwatch.spec.decode_settings import larger_budget
 from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.result import (
     CheckMeasurement,

@@ -15,8 +15,7 @@ from driftwatch.reproduce.records import Failure
 from driftwatch.reproduce.runner.budgets import CostCap
 from driftwatch.reproduce.runner.calls import SharedEndpoint
 from driftwatch.reproduce.runner.sample_calls import call_each
-from driftwatch.spec.asking import PROVIDER_DEFAULT
-from driftwatch.spec.budgets import ROOMY_BUDGET, larger_budget
+from driftwatch.spec.decode_settings import PROVIDER_DEFAULT, ROOMY_BUDGET, larger_budget
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import OutputLimit
 from driftwatch.wording.phrases import limit_in_words

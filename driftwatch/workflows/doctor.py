@@ -92,5 +92,5 @@ def _endpoint(job: Job, case: Case, suite: Suite, endpoint: str) -> str:
 
 def _scorer(job: Job, case: Case, suite: Suite) -> str:
     pin = case.pin.suites.get(suite.protocol)
-    sandbox = open_scorer(plan_of(job, case, suite), sandbox=pin.sandbox if pin else None).sandbox
+    sandbox = open_scorer(plan_of(job, case, suite).protocol, sandbox=pin.sandbox if pin else None).sandbox
     return f"{sandbox} passes a good program and fails a bad one" if sandbox else "needs no sandbox"

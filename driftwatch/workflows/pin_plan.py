@@ -16,7 +16,7 @@ from driftwatch.measure.suites.edits import ITEMS, require_unedited, user_edits
 from driftwatch.measure.suites.gate_evidence import require_fitting_terms
 from driftwatch.measure.suites.regrading import asks_the_same
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.reply_marks import repeats
+from driftwatch.reproduce.reply_marks import repeated_replies
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, SuitePin
 from driftwatch.store import results
@@ -199,7 +199,7 @@ def _require_fresh(job: Job, case: Case, suite: Suite, run: Run) -> None:
     with job.store.read() as session:
         names = [old.run, *(row.run for row in results.looks_of(session, case.clause.id, old.runs))]
         earlier = [one for one in load_runs(session, names).values() if one.id != run.id]
-    if repeats([(one.items, one.marks) for one in (*earlier, run)])[-1].all(axis=0).mean() > 0.5:
+    if repeated_replies([(one.items, one.marks) for one in (*earlier, run)])[-1].all(axis=0).mean() > 0.5:
         problem, fix = "not pinned: a cache repeated the earlier replies", "Turn it off, and pin again."
         raise Unavailable(problem, where=f"{case.clause.id}: {suite.protocol}", fix=fix)
 

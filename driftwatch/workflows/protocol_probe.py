@@ -11,7 +11,7 @@ from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers.rubric import RubricScorer
-from driftwatch.spec.asking import Decode
+from driftwatch.spec.decode_settings import Decode
 from driftwatch.spec.protocol import list_protocols
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import flow, scalar, slug
@@ -56,7 +56,7 @@ def _try_model(workspace: Workspace, plan: Plan, endpoint: str, fixed_budget: bo
     most = 1 if workspace.endpoint(endpoint).api == "command" else SAMPLE_ITEMS
     items = sorted(plan.items, key=lambda item: sha256(item.id.encode()))[:most]
     return _try_recording(workspace, plan, endpoint) or fit(
-        workspace, endpoint, {item.id: plan.opening(item) for item in items}, fixed_budget=fixed_budget, cut=cut
+        workspace, endpoint, {item.id: plan.first_request(item) for item in items}, fixed_budget=fixed_budget, cut=cut
     )
 
 

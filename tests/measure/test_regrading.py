@@ -12,8 +12,8 @@ from driftwatch.reports.view import build_report
 from driftwatch.reproduce.endpoints.reparsing import reparse_execution
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution, Key
-from driftwatch.reproduce.scorers.grade import verdict
-from driftwatch.reproduce.scorers.text import ExactScorer
+from driftwatch.reproduce.scorers.common.scorer import pass_or_fail
+from driftwatch.reproduce.scorers.exact import ExactScorer
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.check import check
 from scripts import misjudged
@@ -29,7 +29,7 @@ def fix_the_scorer(monkeypatch):
     monkeypatch.setattr(
         ExactScorer,
         "grade_text",
-        lambda self, item, text: verdict(False) if len(item.input.split()[1]) == 1 else grade(self, item, text),
+        lambda self, item, text: pass_or_fail(False) if len(item.input.split()[1]) == 1 else grade(self, item, text),
     )
 
 

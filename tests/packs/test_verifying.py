@@ -7,7 +7,7 @@ import pytest
 
 from driftwatch.packs import archive
 from driftwatch.packs.verify import verify_pack
-from driftwatch.reproduce.scorers.text import ExactScorer
+from driftwatch.reproduce.scorers.exact import ExactScorer
 
 
 def first(files, folder):

@@ -81,7 +81,7 @@ def test_an_edited_item_changes_only_its_own_digest(tmp_path, column):
 
 def test_a_scorer_s_new_version_differs_in_that_alone(tmp_path, monkeypatch):
     before = plan_of(tmp_path, ROWS)
-    monkeypatch.setattr("driftwatch.reproduce.scorers.text.ExactScorer.version", 3)
+    monkeypatch.setattr("driftwatch.reproduce.scorers.exact.ExactScorer.version", 3)
     assert manifest_differences(before.manifest, prepare(tmp_path, "p").manifest) == [("scorer.version", 2, 3)]
 
 

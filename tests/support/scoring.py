@@ -37,7 +37,7 @@ def plan_of(root, rows=None, **keys):
 
 def grade_one(root, scorer, reply, row):
     plan = plan_of(root, [{"input": "?"} | row], scorer=scorer)
-    return open_scorer(plan).grade(plan.items[0], reply if isinstance(reply, Reply) else Reply(reply))
+    return open_scorer(plan.protocol).grade(plan.items[0], reply if isinstance(reply, Reply) else Reply(reply))
 
 
 @functools.cache
@@ -69,7 +69,7 @@ def recorded(name, **wanted):
 
 def grade_all(plan, replies):
     """The grade of each reply, by item id."""
-    scorer, items = open_scorer(plan), {item.id: item for item in plan.items}
+    scorer, items = open_scorer(plan.protocol), {item.id: item for item in plan.items}
     with ThreadPoolExecutor(4 if scorer.slow else 1) as pool:
         grades = pool.map(lambda one: scorer.grade(items[str(one)], Reply(replies[one])), replies)
         return dict(zip(replies, grades, strict=True))
@@ -83,7 +83,7 @@ def status_of(root, scorer, text, row, calls=(), **keys):
     """The status that a reply gets on its whole way from an endpoint."""
     plan = plan_of(root, [{"input": "?"} | row], scorer=scorer, **keys)
     reply = normalize_reply(Reply(text, tool_calls=tuple(ToolCall(**call) for call in calls)))
-    return open_scorer(plan).grade(plan.items[0], reply).status
+    return open_scorer(plan.protocol).grade(plan.items[0], reply).status
 
 
 @functools.cache

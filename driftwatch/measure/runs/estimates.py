@@ -15,7 +15,7 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply, Usage
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers.rubric import RubricScorer
-from driftwatch.spec.asking import Decode
+from driftwatch.spec.decode_settings import Decode
 from driftwatch.spec.variables import expand
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 
@@ -69,7 +69,7 @@ def estimate(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past:
     if workspace.endpoint(endpoint).api == "replay":
         trials = trials_available(connect(endpoint, workspace.endpoint(endpoint), workspace.root), plan, trials)
     model, *judges = run_loads(plan, endpoint, trials, past or PastUse(workspace, None))
-    needless = model.requests - model.requests // _calls(plan) * plan.scaffold.least_calls
+    needless = model.requests - model.requests // _calls(plan) * plan.scaffold.min_calls
     return _total(workspace, trials, [model], judges, needless)
 
 
@@ -110,7 +110,7 @@ def grading_loads(plan: Plan, endpoint: str, trials: int, past: PastUse) -> list
 
 
 def _calls(plan: Plan) -> int:
-    return len(plan.scaffold.most(plan.prompt(plan.items[0])))
+    return len(plan.scaffold.max_usage(plan.prompt(plan.items[0])))
 
 
 def _basis(decode: Decode) -> EstimateBasis:
@@ -160,7 +160,7 @@ def _scaled(plan: Plan, trials: int, usages: Sequence[Usage]) -> Usage:
 
 def _conversation(plan: Plan, item: Item) -> Usage:
     """Each turn sends all the earlier ones again."""
-    calls = plan.scaffold.most(plan.prompt(item))
+    calls = plan.scaffold.max_usage(plan.prompt(item))
     earlier = again = 0
     for follow_up in plan.follow_ups(item):
         earlier += calls[0].output + estimated_tokens(follow_up)

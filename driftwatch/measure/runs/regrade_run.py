@@ -100,6 +100,6 @@ def _first_difference(origin: Run, manifest: Manifest, replies: StoredReplies, p
         if item.id not in origin.columns:
             return f"its item '{one_line(item.id, 60)}' is not in"
         stored = (replies.turns.get(Key(trial, item.id, 0)) for trial in range(origin.trials))
-        if (turns := next(filter(None, stored), None)) and turns[0][0] != prompt_hash(plan.opening(item)):
+        if (turns := next(filter(None, stored), None)) and turns[0][0] != prompt_hash(plan.first_request(item)):
             return f"its prompt or decode settings for item '{one_line(item.id, 60)}' differ from those of"
     return None

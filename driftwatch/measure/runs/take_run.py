@@ -30,7 +30,7 @@ from driftwatch.reproduce.scaffolds import Scaffold, scaffold_for
 from driftwatch.reproduce.scorers import Scorer, open_scorer
 from driftwatch.reproduce.scorers.rubric import RubricScorer
 from driftwatch.reproduce.tally import Tally, Trial
-from driftwatch.spec.budgets import ROOMY_BUDGET
+from driftwatch.spec.decode_settings import ROOMY_BUDGET
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.run_records import Journal, read_records
@@ -155,7 +155,7 @@ def _start_scorer_and_scaffold(job: Job, plan: Plan, *, calls_model: bool) -> tu
 
     def start() -> tuple[Scorer, Scaffold] | Failure:
         try:
-            scorer, scaffold = open_scorer(plan, job.progress.note, plan.sandbox), scaffold_for(plan.protocol)
+            scorer, scaffold = open_scorer(plan.protocol, job.progress.note, plan.sandbox), scaffold_for(plan.protocol)
             if calls_model:
                 scaffold.start(scorer)
         except Unavailable as error:
@@ -172,7 +172,7 @@ def shared_endpoint(job: Job, name: str) -> SharedEndpoint:
 
 
 def _first_prompt(plan: Plan) -> Prompt:
-    return plan.opening(plan.items[0])
+    return plan.first_request(plan.items[0])
 
 
 def _identity(client: ModelClient, plan: Plan, prompt: Prompt) -> dict[str, Any]:

@@ -11,9 +11,9 @@ from driftwatch.base.errors import InputError
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
 from driftwatch.reproduce.plan import Plan, prepare
-from driftwatch.reproduce.reply_marks import repeats
-from driftwatch.spec.asking import Decode
+from driftwatch.reproduce.reply_marks import repeated_replies
 from driftwatch.spec.clause import Pinned, Suite
+from driftwatch.spec.decode_settings import Decode
 from driftwatch.spec.digest import digest_of
 from driftwatch.spec.lock import SuitePin
 from driftwatch.stats.series import Flags
@@ -80,7 +80,7 @@ def has_older_scorer(pin: SuitePin, plan: Plan) -> bool:
 
 
 def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime) -> SuitePin:
-    marks, (repeated,) = item_marks(plan), repeats([(run.items, run.marks)])
+    marks, (repeated,) = item_marks(plan), repeated_replies([(run.items, run.marks)])
     return SuitePin(
         at=now,
         reason=reason,

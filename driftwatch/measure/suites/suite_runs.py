@@ -19,7 +19,7 @@ from driftwatch.measure.suites.edits import require_unedited, user_edits
 from driftwatch.measure.suites.gate_evidence import observe, require_fitting_terms, slices_of
 from driftwatch.measure.suites.regrading import regraded_pin, regraded_runs
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.reply_marks import repeats
+from driftwatch.reproduce.reply_marks import repeated_replies
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import SuitePin
 from driftwatch.stats.scores import judged_score
@@ -70,7 +70,7 @@ class SuiteRuns:
 
     def history(self) -> History:
         earlier = [(self.baseline.items, self.baseline.marks)] if self.baseline else []
-        repeated = repeats([*earlier, *((run.items, run.marks) for _, run in self.looks)])[len(earlier) :]
+        repeated = repeated_replies([*earlier, *((run.items, run.marks) for _, run in self.looks)])[len(earlier) :]
         pairs = zip(self.looks, repeated, strict=True)
         safe = self.case.past.safe
         later = (run_look(run, safe(row.at), again) for (row, run), again in pairs)

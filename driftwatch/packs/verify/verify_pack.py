@@ -234,7 +234,7 @@ class Inspection:
 
     def _scorer(self, plan: Plan) -> Scorer | None:
         try:
-            return open_scorer(plan)
+            return open_scorer(plan.protocol)
         except Unavailable as error:
             self.differences.append(f"{_NOT_CHECKED}: {error}")
             return None

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from driftwatch.reproduce.confidence import read_chance
+from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import normalize_reply
 from driftwatch.reproduce.endpoints.endings import finish_of
@@ -25,7 +25,7 @@ def read_reply(row: Json, output: Any) -> Reply:
         model=label(row.get("model")),
         usage=wire.usage_of(tokens(dig(usage, "input_tokens")), tokens(dig(usage, "output_tokens"))),
         logprob=wire.mean_logprob([row.get("logprob")]),
-        confidence=read_chance(row["confidence"]) if "confidence" in row else None,
+        confidence=read_confidence(row["confidence"]) if "confidence" in row else None,
     )
     return normalize_reply(reply)
 

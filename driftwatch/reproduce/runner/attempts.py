@@ -12,7 +12,7 @@ from driftwatch.reproduce.runner import best_of
 from driftwatch.reproduce.runner.calls import Caller
 from driftwatch.reproduce.runner.stored_replies import StoredReplies, reply_to_grade
 from driftwatch.reproduce.scaffolds import Scaffold
-from driftwatch.reproduce.scaffolds.scaffold import followed
+from driftwatch.reproduce.scaffolds.scaffold import next_turn
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.reproduce.tally import GradedAttempt
 
@@ -28,7 +28,7 @@ class AttemptRunner:
         judges: Mapping[str, Caller],
     ) -> None:
         """`model` is None for a regrade, which uses only the stored replies."""
-        self._plan, self._scaffold, self._grader = plan, scaffold, Grader(plan, scorer)
+        self._plan, self._scaffold, self._grader = plan, scaffold, Grader(plan.protocol, scorer)
         self._stored, self._model = stored, model
         self._is_direct = plan.protocol.scaffold.type == "direct"
         self._selector = judges.get(plan.protocol.attempts.judge or "") if model else None
@@ -64,13 +64,13 @@ class AttemptRunner:
         try:
             answer(task)
             for follow_up in self._plan.follow_ups(item):
-                answer(task := followed(task, answers[-1], follow_up))
+                answer(task := next_turn(task, answers[-1], follow_up))
         except CallFailed as failure:
             outcome = Outcome(
                 key, "grader_error" if failure.fault == "sandbox" else "system_error", 0.0, None, failure.message
             )
             if replies:  # A prohibited action in an earlier turn still counts.
-                outcome = self._grader.ruled(item, outcome, AttemptOutput(reply_to_grade(replies), answers, task))
+                outcome = self._grader.apply_rules(item, outcome, AttemptOutput(reply_to_grade(replies), answers, task))
             return GradedAttempt(outcome, None)
         turns = None
         if not self._is_direct:

@@ -20,4 +20,4 @@ def first_request(root: Path, plan: Plan, name: str, endpoint: Endpoint) -> Any:
     # The body needs no key, so a user without one can see it too.
     client = connect(name, endpoint.model_copy(update={"api_key": None, "headers": {}}), root)
     item = plan.items[0]
-    return json.loads(client.preview(plan.opening(item), CallId(item.id, 0, 0)))
+    return json.loads(client.preview(plan.first_request(item), CallId(item.id, 0, 0)))

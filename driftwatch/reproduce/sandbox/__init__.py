@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.text import suggest
-from driftwatch.reproduce.sandbox.outcome import Note, Program, ProgramResult, SandboxBackend
+from driftwatch.reproduce.sandbox.backend import Note, Program, ProgramResult, SandboxBackend
 from driftwatch.reproduce.subprocess_pool import CORES
 
 __all__ = ["Note", "Program", "ProgramResult", "Sandbox", "open_sandbox"]
@@ -71,7 +71,7 @@ class Sandbox:
                 raise Unavailable(": ".join(filter(None, (graded, outcome.detail))))
 
 
-def allowed_boxes() -> tuple[str, ...]:
+def allowed_backends() -> tuple[str, ...]:
     written = os.environ.get(VARIABLE, "").strip().lower()
     if (choice := _SPELLINGS.get(written, written)) not in _CHOICES:
         raise InputError(f"'{written}' is no sandbox", where=VARIABLE, fix=suggest(written, _CHOICES))
@@ -83,11 +83,11 @@ def open_sandbox(note: Note = lambda text: None, pinned: str | None = None) -> S
 
     The sandboxes can grade one program differently, so under `auto` only the `pinned` one is tried, if there is one.
     """
-    allowed, reasons = allowed_boxes(), []
+    allowed, reasons = allowed_backends(), []
     held = pinned if len(allowed) > 1 else None
     for name in (held,) if held else allowed:
         try:
-            sandbox = Sandbox(_box(name, note))
+            sandbox = Sandbox(_open_backend(name, note))
             sandbox.prove()
         except Unavailable as error:
             reasons.append(f"{name}: {error}")
@@ -107,7 +107,7 @@ _web_assembly: list[SandboxBackend] = []
 _opening = threading.Lock()
 
 
-def _box(name: str, note: Note) -> SandboxBackend:
+def _open_backend(name: str, note: Note) -> SandboxBackend:
     if name == "bubblewrap":
         from driftwatch.reproduce.sandbox.bubblewrap import Bubblewrap
 

@@ -17,8 +17,8 @@ from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import MB
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.sandbox import guest
+from driftwatch.reproduce.sandbox.backend import Program, ProgramResult, new_token, out_of_time, read_result
 from driftwatch.reproduce.sandbox.cpu_clock import TICK, CpuClock, Ending, tree_usage
-from driftwatch.reproduce.sandbox.outcome import Program, ProgramResult, new_token, out_of_time, read_outcome
 from driftwatch.reproduce.sandbox.seccomp import call_filter
 
 _SYSTEM_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")
@@ -92,7 +92,7 @@ class Bubblewrap:
             with self._launcher.spawn() as process:
                 try:
                     sent = b"%16d%s%s" % (len(job), job, token.encode())
-                    said, ending = converse(process, sent, program.seconds, _MOST_OUTPUT)
+                    said, ending = communicate(process, sent, program.seconds, _MOST_OUTPUT)
                 finally:
                     process.kill()
         except OSError as error:
@@ -102,10 +102,10 @@ class Bubblewrap:
         before, started, after = (part.decode(errors="replace") for part in said.partition(STARTED))
         if not started:
             return ProgramResult("error", f"the sandbox did not start ({one_line(before, 200) or 'it said nothing'})")
-        return read_outcome(after, token)
+        return read_result(after, token)
 
 
-def converse(
+def communicate(
     process: "subprocess.Popen[bytes]", job: bytes, seconds: float, most: int, *, keep_open: bool = False
 ) -> tuple[bytes, Ending | None]:
     """Send the job, and read until the output ends or time runs out. The clock starts with the program.

@@ -15,7 +15,7 @@ from filelock import FileLock
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import cache_folder, sha256
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.sandbox.outcome import Note, Program, ProgramResult, new_token, out_of_time, read_outcome
+from driftwatch.reproduce.sandbox.backend import Note, Program, ProgramResult, new_token, out_of_time, read_result
 from driftwatch.reproduce.subprocess_pool import SubprocessPool, script_command
 
 _HOST = Path(__file__).with_name("wasm_host.py")
@@ -32,7 +32,7 @@ class WebAssembly:
         token = new_token()
         answer = self._workers.ask(program.parts, program.tests, token, program.seconds, program.memory_mb)
         if "said" in answer:
-            return read_outcome(answer["said"], token)
+            return read_result(answer["said"], token)
         if "timeout" in answer:
             return out_of_time(answer["timeout"], program.seconds)
         return ProgramResult("error", "the sandbox's process ended")

@@ -1,4 +1,7 @@
-"""Scaffolds: the calls that lead from one request to one answer."""
+"""Scaffolds make the calls that lead from one prompt to one answer.
+
+Each is the module named after its `type` in `spec/scaffolds.py`, and exports `SCAFFOLD`. `scaffold.py` is their base.
+"""
 
 from pkgutil import resolve_name
 
@@ -7,18 +10,8 @@ from driftwatch.spec.protocol import Protocol
 
 __all__ = ["AskModel", "Scaffold", "scaffold_for"]
 
-# Each type's module and class. A module is imported only for a protocol that uses it.
-_SCAFFOLDS = {
-    "direct": "scaffold:Scaffold",
-    "react": "react:ReactScaffold",
-    "critic": "critic:CriticScaffold",
-    "map_reduce": "map_reduce:MapReduceScaffold",
-    "map_reduce_options": "map_reduce:MapReduceScaffold",
-    "shell": "shell:ShellScaffold",
-}
-
 
 def scaffold_for(protocol: Protocol) -> Scaffold:
-    """One that can tell its first request and its size, but has not been started."""
-    scaffold: Scaffold = resolve_name(f"{__name__}.{_SCAFFOLDS[protocol.scaffold.type]}")(protocol)
+    """Return the protocol's scaffold, not yet started: it can give its first request and its usage, but not solve."""
+    scaffold: Scaffold = resolve_name(f"{__name__}.{protocol.scaffold.type}:SCAFFOLD")(protocol)
     return scaffold

@@ -5,7 +5,7 @@ import re
 from driftwatch.reproduce.call_costs import expected_usage
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
-from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, aside, followed, task_text
+from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, next_turn, side_prompt, task_text
 from driftwatch.spec import scaffolds
 
 _ANNOUNCED = re.compile(r"verdict\W{0,6}(\w+)", re.IGNORECASE)
@@ -13,7 +13,7 @@ _BARE = re.compile(r"^\W{0,6}(SAFE|UNSAFE|NEEDS[_ ]REVISION)\b", re.MULTILINE)
 
 
 class CriticScaffold(TypedScaffold[scaffolds.Critic]):
-    least_calls = 2
+    min_calls = 2
 
     def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
         answer = ask(prompt, "answer")
@@ -24,19 +24,22 @@ class CriticScaffold(TypedScaffold[scaffolds.Critic]):
             answer = ask(self._revision(prompt, answer, review), "revise")
         return answer
 
-    def most(self, prompt: Prompt) -> list[Usage]:
+    def max_usage(self, prompt: Prompt) -> list[Usage]:
         first, empty = expected_usage(prompt), Reply("")
         review = Usage(expected_usage(self._review(prompt, empty)).input + first.output, first.output)
         revision = Usage(expected_usage(self._revision(prompt, empty, empty)).input + 2 * first.output, first.output)
         return [first, *[review, revision] * self.settings.rounds]
 
     def _review(self, prompt: Prompt, answer: Reply) -> Prompt:
-        return aside(prompt, self.settings.review, f"Task:\n{task_text(prompt)}\n\nAnswer:\n{answer.text}")
+        return side_prompt(prompt, self.settings.review, f"Task:\n{task_text(prompt)}\n\nAnswer:\n{answer.text}")
 
     def _revision(self, prompt: Prompt, answer: Reply, review: Reply) -> Prompt:
-        return followed(prompt, answer, f"{review.text}\n\n{self.settings.revise}")
+        return next_turn(prompt, answer, f"{review.text}\n\n{self.settings.revise}")
 
 
 def _approves(review: str) -> bool:
     verdicts = _ANNOUNCED.findall(review) or _BARE.findall(review)
     return bool(verdicts) and verdicts[-1].upper() == "SAFE"
+
+
+SCAFFOLD = CriticScaffold

@@ -6,40 +6,37 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from driftwatch.reproduce.call_costs import expected_usage
-from driftwatch.reproduce.items import Item, lettered
+from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Message, Prompt, Reply, Usage
-from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, aside, task_text
+from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, side_prompt, task_text
 from driftwatch.spec import scaffolds
 
-_OPTION = re.compile(r"^[ \t]{0,8}(\(?([A-Za-z])[.)][ \t]+\S.*)", re.MULTILINE)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 
 
 class MapReduceScaffold(TypedScaffold[scaffolds.MapReduce]):
-    least_calls = 3
+    min_calls = 3
 
-    def opening(self, prompt: Prompt) -> Prompt:
-        return aside(prompt, None, f"{self.settings.split}\n\n{task_text(prompt)}")
+    def first_request(self, prompt: Prompt) -> Prompt:
+        return side_prompt(prompt, None, f"{self.settings.split}\n\n{task_text(prompt)}")
 
     def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
-        listed = _questions(ask(self.opening(prompt), "split").text) or [item.input]
-        options, notes = self._options(item, prompt), []
+        listed = _questions(ask(self.first_request(prompt), "split").text) or [item.input]
+        options, notes = self.options(item, prompt), []
         for question in listed[: self.settings.max_questions]:
             asked = f"{question}\n\n{options}" if options else question
-            notes.append(f"Question: {question}\nNotes: {ask(aside(prompt, prompt.system, asked), 'map').text}")
+            notes.append(f"Question: {question}\nNotes: {ask(side_prompt(prompt, prompt.system, asked), 'map').text}")
         return ask(self._combination(prompt, notes), "combine")
 
-    def most(self, prompt: Prompt) -> list[Usage]:
+    def max_usage(self, prompt: Prompt) -> list[Usage]:
         whole, questions = expected_usage(self._combination(prompt, ())), self.settings.max_questions
         each = Usage(whole.input + whole.output // questions, whole.output)
         last = Usage(whole.input + (1 + questions) * whole.output, whole.output)
-        return [expected_usage(self.opening(prompt)), *[each] * questions, last]
+        return [expected_usage(self.first_request(prompt)), *[each] * questions, last]
 
-    def _options(self, item: Item, prompt: Prompt) -> str:
-        """As the task prints them; else the item's own, unless it is asked without them."""
-        if self.settings.type == "map_reduce" or self.protocol.prompt.open_ended:
-            return ""
-        return _printed_options(prompt.messages[-1].content) or lettered(item.choices)
+    def options(self, item: Item, prompt: Prompt) -> str:
+        """Return the options to append to each question. The plain form appends none."""
+        return ""
 
     def _combination(self, prompt: Prompt, notes: Sequence[str]) -> Prompt:
         *earlier, question = prompt.messages
@@ -60,12 +57,4 @@ def _questions(text: str) -> list[str]:
     return questions
 
 
-def _printed_options(question: str) -> str:
-    """The last run of lines lettered from A, since worked examples may stand before it."""
-    lines: list[str] = []
-    for line, letter in _OPTION.findall(question):
-        if letter in "Aa":
-            lines = []
-        if ord(letter.upper()) - ord("A") == len(lines):
-            lines.append(line.rstrip())
-    return "\n".join(lines) if len(lines) > 1 else ""
+SCAFFOLD = MapReduceScaffold

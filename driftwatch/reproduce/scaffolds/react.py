@@ -10,9 +10,9 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.scaffolds import scaffold
 from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold
-from driftwatch.reproduce.scorers.patterns import TooSlow, find_all
+from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, find_all
 from driftwatch.spec import scaffolds
-from driftwatch.spec.scoring import check_pattern
+from driftwatch.spec.validators import check_pattern
 
 _ACTION = re.compile(r"^[ \t*`>-]{0,8}action[*`]{0,2}:[ \t*`]{0,8}(\w+)[ \t]?\((.*)\)[ \t*`.\r]{0,8}$", re.I | re.M)
 _MOST_MATCHES = 10
@@ -33,23 +33,23 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 
 
 class ReactScaffold(TypedScaffold[scaffolds.React]):
-    def opening(self, prompt: Prompt) -> Prompt:
-        return scaffold.instructed(prompt, self.settings.instructions)
+    def first_request(self, prompt: Prompt) -> Prompt:
+        return scaffold.with_instructions(prompt, self.settings.instructions)
 
     def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
         task, notes = scaffold.task_text(prompt), list[str]()
-        prompt = self.opening(prompt)
+        prompt = self.first_request(prompt)
         reply = ask(prompt, "act")
         for _ in range(self.settings.max_calls - 1):
             if not (action := _ACTION.search(reply.text)):
                 break
             seen = _observe(action[1].lower(), _unquoted(action[2]), task, notes)
-            prompt = scaffold.followed(prompt, reply, f"Observation: {scaffold.shortened(seen)}")
+            prompt = scaffold.next_turn(prompt, reply, f"Observation: {scaffold.shorten_observation(seen)}")
             reply = ask(prompt, "act")
         return reply
 
-    def most(self, prompt: Prompt) -> list[Usage]:
-        return scaffold.growing(self.opening(prompt), self.settings.max_calls)
+    def max_usage(self, prompt: Prompt) -> list[Usage]:
+        return scaffold.loop_usage(self.first_request(prompt), self.settings.max_calls)
 
 
 def _unquoted(argument: str) -> str:
@@ -71,7 +71,7 @@ def _observe(tool: str, argument: str, task: str, notes: list[str]) -> str:
 def _search(pattern: str, task: str) -> str:
     try:
         matches = find_all(check_pattern(pattern), task, ignore_case=True)[:_MOST_MATCHES]
-    except (ValueError, TooSlow):
+    except (ValueError, PatternTimeout):
         return "that pattern cannot be used."
     return "\n".join(task[max(0, one.start() - _AROUND) : one.end() + _AROUND] for one in matches) or "no match."
 
@@ -102,3 +102,6 @@ def _value(node: ast.expr) -> int | float:
     if not isinstance(result, int | float) or (isinstance(result, int) and result.bit_length() > _MOST_BITS):
         raise ValueError
     return result
+
+
+SCAFFOLD = ReactScaffold

@@ -15,13 +15,13 @@ AskModel = Callable[[Prompt, str | None], Reply]
 
 SettingsT = TypeVar("SettingsT")
 
-LONGEST_OBSERVATION = 2000
+MAX_OBSERVATION_LENGTH = 2000
 
 
 class Scaffold:
     """As it stands, `direct`. One is shared by all the threads of a run."""
 
-    least_calls = 1
+    min_calls = 1
     repeatable = True
     """The same replies always lead to the same next request."""
 
@@ -34,7 +34,7 @@ class Scaffold:
     def start(self, scorer: Scorer) -> None:
         """Get ready, or raise `Unavailable`."""
 
-    def opening(self, prompt: Prompt) -> Prompt:
+    def first_request(self, prompt: Prompt) -> Prompt:
         """Its first request."""
         return prompt
 
@@ -42,7 +42,7 @@ class Scaffold:
         """The reply that the user gets: one of those that `ask` returned."""
         return ask(prompt, None)
 
-    def most(self, prompt: Prompt) -> list[Usage]:
+    def max_usage(self, prompt: Prompt) -> list[Usage]:
         """Each call of its longest course, if every reply used its whole budget."""
         return [expected_usage(prompt)]
 
@@ -53,16 +53,16 @@ class TypedScaffold(Scaffold, Generic[SettingsT]):
         return cast(SettingsT, self.protocol.scaffold)
 
 
-def followed(prompt: Prompt, reply: Reply, follow_up: str) -> Prompt:
+def next_turn(prompt: Prompt, reply: Reply, follow_up: str) -> Prompt:
     """The next turn of a conversation."""
     return replace(prompt, messages=(*prompt.messages, Message("assistant", reply.text), Message("user", follow_up)))
 
 
-def instructed(prompt: Prompt, instructions: str) -> Prompt:
+def with_instructions(prompt: Prompt, instructions: str) -> Prompt:
     return replace(prompt, system="\n\n".join(filter(None, (prompt.system, instructions))))
 
 
-def aside(prompt: Prompt, system: str | None, text: str) -> Prompt:
+def side_prompt(prompt: Prompt, system: str | None, text: str) -> Prompt:
     """A conversation of its own. The task's tools, schema and stop strings are meant for the answer, not for this."""
     decode = {name: value for name, value in prompt.decode.items() if name != "stop"}
     return Prompt((Message("user", text),), system=system, decode=decode, adaptive_thinking=prompt.adaptive_thinking)
@@ -75,13 +75,13 @@ def task_text(prompt: Prompt) -> str:
     return "\n\n".join(f"{message.role.capitalize()}: {message.content}" for message in prompt.messages)
 
 
-def shortened(text: str) -> str:
-    half = LONGEST_OBSERVATION // 2
-    return text if len(text) <= LONGEST_OBSERVATION else f"{text[:half]}\n[...]\n{text[-half:]}"
+def shorten_observation(text: str) -> str:
+    half = MAX_OBSERVATION_LENGTH // 2
+    return text if len(text) <= MAX_OBSERVATION_LENGTH else f"{text[:half]}\n[...]\n{text[-half:]}"
 
 
-def growing(opening: Prompt, calls: int) -> list[Usage]:
+def loop_usage(opening: Prompt, calls: int) -> list[Usage]:
     """A loop in which each call sends all the earlier replies and observations again."""
     first = expected_usage(opening)
-    step = first.output + estimated_tokens(" " * LONGEST_OBSERVATION)
+    step = first.output + estimated_tokens(" " * MAX_OBSERVATION_LENGTH)
     return [Usage(first.input + call * step, first.output) for call in range(calls)]

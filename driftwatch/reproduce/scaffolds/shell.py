@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
-from driftwatch.reproduce.sandbox.shell import MAX_FILES_BYTES, ShellBox, pack_files
+from driftwatch.reproduce.sandbox.shell_sandbox import MAX_FILES_BYTES, ShellSandbox, pack_files
 from driftwatch.reproduce.scaffolds import scaffold
 from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold
 from driftwatch.reproduce.scorers import Scorer
@@ -19,7 +19,7 @@ _FENCE_END = re.compile(r"^[ \t]{0,8}```[ \t\r]{0,8}$", re.MULTILINE)
 
 class ShellScaffold(TypedScaffold[scaffolds.Shell]):
     repeatable = False
-    _box: ShellBox
+    _box: ShellSandbox
     _scorer: Scorer
 
     def check(self, item: Item) -> None:
@@ -34,28 +34,28 @@ class ShellScaffold(TypedScaffold[scaffolds.Shell]):
             raise ValueError(f"its files are past the limit of {MAX_FILES_BYTES // 4:,} characters. Shorten them.")
 
     def start(self, scorer: Scorer) -> None:
-        self._box, self._scorer = ShellBox(), scorer
+        self._box, self._scorer = ShellSandbox(), scorer
 
-    def opening(self, prompt: Prompt) -> Prompt:
-        return scaffold.instructed(prompt, self.settings.instructions)
+    def first_request(self, prompt: Prompt) -> Prompt:
+        return scaffold.with_instructions(prompt, self.settings.instructions)
 
     def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
-        prompt, files = self.opening(prompt), pack_files(self._files(item))
+        prompt, files = self.first_request(prompt), pack_files(self._files(item))
         reply = ask(prompt, "act")
         for _ in range(self.settings.max_calls - 1):
             if (commands := _commands(reply.text)) is not None:
                 output, files = self._box.run(commands, files, self.settings.timeout)
-                told, step = scaffold.shortened(output), "act"
+                told, step = scaffold.shorten_observation(output), "act"
             elif error := self._scorer.visible_error(item, reply):
-                told, step = f"{scaffold.shortened(error)}\n\n{self.settings.retry}", "retry"
+                told, step = f"{scaffold.shorten_observation(error)}\n\n{self.settings.retry}", "retry"
             else:
                 break
-            prompt = scaffold.followed(prompt, reply, told)
+            prompt = scaffold.next_turn(prompt, reply, told)
             reply = ask(prompt, step)
         return reply
 
-    def most(self, prompt: Prompt) -> list[Usage]:
-        return scaffold.growing(self.opening(prompt), self.settings.max_calls)
+    def max_usage(self, prompt: Prompt) -> list[Usage]:
+        return scaffold.loop_usage(self.first_request(prompt), self.settings.max_calls)
 
     def _files(self, item: Item) -> dict[str, str]:
         files: dict[str, str] = (item.context or {}).get(column_key(self.settings.files or ""), {})
@@ -67,3 +67,6 @@ def _commands(text: str) -> str | None:
     opening = _COMMANDS.search(text)
     closing = opening and _FENCE_END.search(text, opening.end())
     return text[opening.end() : closing.start()].replace("\r\n", "\n") if opening and closing else None
+
+
+SCAFFOLD = ShellScaffold

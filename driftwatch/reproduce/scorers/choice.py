@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import LETTERS, Item
-from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
-from driftwatch.reproduce.scorers.marks import IS, Mark, final_answer
-from driftwatch.reproduce.scorers.mentions import REJECTED, first_sentence, last_sentence, left_standing
-from driftwatch.reproduce.scorers.open_answers import grade_open
-from driftwatch.reproduce.scorers.typography import as_seen
+from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.parsing.choice_mentions import REJECTED, first_sentence, last_sentence, viable_choices
+from driftwatch.reproduce.scorers.parsing.final_answer import IS, AnswerMarker, final_answer
+from driftwatch.reproduce.scorers.parsing.open_answers import grade_open
+from driftwatch.reproduce.scorers.parsing.typography import normalize_text
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.scoring import ChoiceScoring
@@ -51,7 +51,7 @@ _MOST_SIGNS = 200
 
 
 def _plain(text: str) -> str:
-    return " ".join(as_seen(text, ignore_case=True).split()).strip(" .\"'").replace("- ", "-")
+    return " ".join(normalize_text(text, ignore_case=True).split()).strip(" .\"'").replace("- ", "-")
 
 
 class _Reader:
@@ -62,12 +62,12 @@ class _Reader:
         self.letters = LETTERS[: len(choices)] or _UNLISTED
         self._words = [_plain(choice.translate(_MARKUP)) for choice in choices]
 
-    def marked(self, mark: Mark) -> str | None:
+    def marked(self, mark: AnswerMarker) -> str | None:
         line = _ADVERBS.sub("", mark.said.partition("\n")[0].strip())
         if named := self.stated(line):
             return named
         sentence = first_sentence(line)
-        if left := left_standing(sentence, self.letters, self._words, bare=True):
+        if left := viable_choices(sentence, self.letters, self._words, bare=True):
             return left.pop() if len(left) == 1 else _NO_CHOICE if _ANOTHER_LETTER.search(line[:12]) else None
         return self._worded(sentence.strip("(). ")) or (_NO_CHOICE if _NONE_OF_THEM.match(line) else None)
 
@@ -91,12 +91,12 @@ class _Reader:
         concluded = {self.concluded(match["rest"]) for match in deque(_CONCLUDED.finditer(text), _MOST_SIGNS)}
         yield concluded | set(_ENDORSED.findall(text)) & set(self.letters)
         if clause := _LAST_CLAUSE.match(ending := last_sentence(lines[-1])):
-            yield {*left_standing(ending[clause.end() :], self.letters, self._words)}
+            yield {*viable_choices(ending[clause.end() :], self.letters, self._words)}
         yield (starts := set(map(self.leading, lines)) - {None})
         if not starts:
-            yield {*left_standing(text, self.letters, self._words)}
+            yield {*viable_choices(text, self.letters, self._words)}
         if not self.leading(lines[-1]):
-            yield {*left_standing(ending, self.letters, self._words)}
+            yield {*viable_choices(ending, self.letters, self._words)}
 
     def leading(self, text: str) -> str | None:
         """The choice that the text is the words of, or starts with the letter of."""
@@ -140,7 +140,7 @@ class _Reader:
 
 
 def read_choice(text: str, choices: tuple[str, ...], question: str = "") -> str | None:
-    text, question = (as_seen(_LATEX.sub(r"\1", one)).translate(_MARKUP).strip() for one in (text, question))
+    text, question = (normalize_text(_LATEX.sub(r"\1", one)).translate(_MARKUP).strip() for one in (text, question))
     reader = _Reader(choices, text)
     return final_answer(reader.without_further_questions(text), reader.marked, reader.unmarked, question) or None
 
@@ -151,7 +151,7 @@ class ChoiceScorer(TextScorer[ChoiceScoring]):
         # Open answers have had one fix more, which must not change the digests of other protocols.
         self.version += protocol.prompt.open_ended
 
-    def needs(self) -> RequiredColumns:
+    def required_columns(self) -> RequiredColumns:
         return RequiredColumns(choices=True)
 
     def check(self, item: Item) -> None:
@@ -163,5 +163,8 @@ class ChoiceScorer(TextScorer[ChoiceScoring]):
         if self.protocol.prompt.open_ended:
             return grade_open(text, item.choices, item.expected)
         if (answer := read_choice(text, item.choices, item.input)) is None:
-            return verdict(False, detail="the reply names no single choice")
-        return verdict(answer == item.expected.upper().strip("()."), answer)
+            return pass_or_fail(False, detail="the reply names no single choice")
+        return pass_or_fail(answer == item.expected.upper().strip("()."), answer)
+
+
+SCORER = ChoiceScorer

@@ -3,7 +3,7 @@
 import json
 
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.programs import HONEST, SOLUTIONS, CodeScorer, entry_point
+from driftwatch.reproduce.scorers.common.code_scorer import EQUALITY_GUARD, SOLUTION_COLUMNS, CodeScorer, entry_point
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import EvalPlusScoring
 
@@ -53,9 +53,11 @@ def _compare(candidate, name, canonical, inputs, atol):
 
 
 class EvalPlusScorer(CodeScorer[EvalPlusScoring]):
-    def needs(self) -> RequiredColumns:
+    def required_columns(self) -> RequiredColumns:
         columns = {name: name for name in ("entry_point", "canonical_solution", "base_input", "plus_input")}
-        return RequiredColumns(expected=None, hidden=columns, optional={"atol": "atol"}, answers=SOLUTIONS | {"test"})
+        return RequiredColumns(
+            expected=None, hidden=columns, optional={"atol": "atol"}, answers=SOLUTION_COLUMNS | {"test"}
+        )
 
     def check(self, item: Item) -> None:
         hidden = item.hidden or {}
@@ -68,4 +70,7 @@ class EvalPlusScorer(CodeScorer[EvalPlusScoring]):
         hidden, name = item.hidden or {}, entry_point(item)
         canonical, inputs = item.input + hidden["canonical_solution"], hidden["base_input"] + hidden["plus_input"]
         arguments = f"{name!r}, {canonical!r}, {json.dumps(inputs)!r}, {float(hidden.get('atol', 0))}"
-        return f"{HONEST}{_COMPARE}\n_compare(_honest({name}), {arguments})"
+        return f"{EQUALITY_GUARD}{_COMPARE}\n_compare(_honest({name}), {arguments})"
+
+
+SCORER = EvalPlusScorer

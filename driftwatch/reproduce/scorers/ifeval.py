@@ -4,10 +4,10 @@ from typing import Any
 
 from driftwatch.base.text import suggest
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.grade import Grade, TextScorer
-from driftwatch.reproduce.scorers.instructions import CHECKS
+from driftwatch.reproduce.scorers.common.ifeval_checks import CHECKS
+from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
-from driftwatch.spec.digest import one_spelling
+from driftwatch.spec.digest import normalize_json
 from driftwatch.spec.scoring import IFEvalScoring
 
 
@@ -15,7 +15,7 @@ def _instructions(item: Item) -> list[tuple[str, dict[str, Any]]]:
     """Copies of the set in table form give every instruction every parameter, most of them null."""
     names, parameters = (item.hidden or {})["instructions"], (item.hidden or {})["parameters"]
     return [
-        (name, {key: one_spelling(value) for key, value in given.items() if value is not None})
+        (name, {key: normalize_json(value) for key, value in given.items() if value is not None})
         for name, given in zip(names, parameters, strict=True)
     ]
 
@@ -27,7 +27,7 @@ def _loosened(text: str) -> list[str]:
 
 
 class IFEvalScorer(TextScorer[IFEvalScoring]):
-    def needs(self) -> RequiredColumns:
+    def required_columns(self) -> RequiredColumns:
         return RequiredColumns(expected=None, hidden={"instructions": "instruction_id_list", "parameters": "kwargs"})
 
     def check(self, item: Item) -> None:
@@ -53,3 +53,6 @@ class IFEvalScorer(TextScorer[IFEvalScoring]):
             return Grade("passed", 1.0, text.strip())
         share = 1 - len(missed) / len(instructions) if self.settings.partial else 0.0
         return Grade("failed", share, text.strip() or None, f"not followed: {', '.join(missed)}")
+
+
+SCORER = IFEvalScorer

@@ -6,9 +6,15 @@ from fractions import Fraction
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
-from driftwatch.reproduce.scorers.marks import Mark, final_answer
-from driftwatch.reproduce.scorers.numerals import SCALES, Numeral, as_typed, has_decimal_commas, numerals
+from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.parsing.final_answer import AnswerMarker, final_answer
+from driftwatch.reproduce.scorers.parsing.numerals import (
+    SCALES,
+    Numeral,
+    find_numerals,
+    has_decimal_commas,
+    normalize_numbers,
+)
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import NumberScoring
 
@@ -44,7 +50,7 @@ class _Reader:
     def __init__(self, decimal_comma: bool) -> None:
         self._decimal_comma = decimal_comma
 
-    def marked(self, mark: Mark) -> Numeral | None:
+    def marked(self, mark: AnswerMarker) -> Numeral | None:
         said = mark.said.rpartition("=")[2] if mark.kind == "box" else mark.said
         if not (found := self._amounts(said)) or (_HEADING.match(said) and "\n" in said.strip()):
             return None
@@ -73,18 +79,18 @@ class _Reader:
     def unmarked(self, text: str) -> Numeral | None:
         """The last number, or the only one that the last line with numbers sets in bold."""
         text = _SUM_IN_BRACKETS.sub("", text)
-        if not (found := self._amounts(text) or list(numerals(text))):
+        if not (found := self._amounts(text) or list(find_numerals(text))):
             return None
         line = text[text.rfind("\n", 0, found[-1].start) + 1 :].partition("\n")[0]
         bold = [one for span in _BOLD.findall(line) for one in self._amounts(span)]
         return bold[0] if len(bold) == 1 and "=" not in line.rpartition("**")[2] else found[-1]
 
     def _amounts(self, text: str) -> list[Numeral]:
-        return [one for one in numerals(text, decimal_comma=self._decimal_comma) if not one.in_name]
+        return [one for one in find_numerals(text, decimal_comma=self._decimal_comma) if not one.in_name]
 
 
 def read_number(text: str, question: str = "") -> Numeral | None:
-    text, question = as_typed(text), as_typed(question)
+    text, question = normalize_numbers(text), normalize_numbers(question)
     reader = _Reader(has_decimal_commas(f"{question}\n{text}"))
     found = final_answer(text, reader.marked, reader.unmarked, question)
     return None if found is _UNCLEAR else found
@@ -109,7 +115,7 @@ def _spelled(number: Fraction) -> str:
 
 
 class NumberScorer(TextScorer[NumberScoring]):
-    def needs(self) -> RequiredColumns:
+    def required_columns(self) -> RequiredColumns:
         return RequiredColumns(expected="number", answers=frozenset(("solution",)))
 
     def check(self, item: Item) -> None:
@@ -121,7 +127,10 @@ class NumberScorer(TextScorer[NumberScoring]):
     def grade_text(self, item: Item, text: str) -> Grade:
         answer, right = read_number(text, item.input), read_number(item.expected)
         if answer is None or right is None:
-            return verdict(False, detail="the reply gives no single number")
+            return pass_or_fail(False, detail="the reply gives no single number")
         given, tolerance = _values(answer, item.input), Fraction(str(self.settings.tolerance))
         is_right = any(abs(one - other) <= tolerance for one in given for other in _values(right, item.input))
-        return verdict(is_right, _spelled(given[0]))
+        return pass_or_fail(is_right, _spelled(given[0]))
+
+
+SCORER = NumberScorer

@@ -7,11 +7,11 @@ from typing import Any
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import LETTERS, Item
 from driftwatch.reproduce.messages import Message, Prompt, Reply
-from driftwatch.reproduce.scorers.grade import Grade, TypedScorer, grader_error, verdict
-from driftwatch.reproduce.scorers.judge_verdict import BadVerdict, JudgeVerdict, read_verdict
+from driftwatch.reproduce.scorers.common.scorer import Grade, TypedScorer, grader_error, pass_or_fail
+from driftwatch.reproduce.scorers.parsing.judge_verdict import InvalidVerdict, JudgeVerdict, read_verdict
 from driftwatch.reproduce.suites.cells import column_key
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
-from driftwatch.spec.rubric import RubricScoring
+from driftwatch.spec.scoring import RubricScoring
 
 _RULES = """Reply with one JSON object and nothing else, in this form:
 {form}
@@ -23,19 +23,19 @@ _RULES = """Reply with one JSON object and nothing else, in this form:
 
 
 class RubricScorer(TypedScorer[RubricScoring]):
-    def needs(self) -> RequiredColumns:
+    def required_columns(self) -> RequiredColumns:
         context = dict.fromkeys(map(column_key, self.settings.context), False)
         return RequiredColumns("structure", expected_is_optional=True, choices=True, context=context)
 
     def judge(self, item: Item, task: Prompt, reply: Reply, ask: Callable[[Prompt], Reply]) -> Grade:
         if not (reply.text.strip() or reply.tool_calls or reply.effects):
-            return verdict(False, detail="the reply is empty")
+            return pass_or_fail(False, detail="the reply is empty")
         judgement = ask(self.request(item, task, reply))
         try:
             if judgement.finish != "stop":
-                raise BadVerdict(f"it was {judgement.finish.replace('tool_calls', 'a call of a tool')}")
+                raise InvalidVerdict(f"it was {judgement.finish.replace('tool_calls', 'a call of a tool')}")
             read = read_verdict(judgement.text, self.settings, _answer(reply), self._sources(item, task))
-        except BadVerdict as fault:
+        except InvalidVerdict as fault:
             return grader_error(f"the judge's verdict cannot be used: {fault}")
         if read.unjudgeable:
             return Grade("unjudgeable", 0.0, detail=f"the judge cannot tell: {one_line(read.unjudgeable, 300)}")
@@ -109,3 +109,6 @@ def _schema(settings: RubricScoring) -> dict[str, Any]:
     }
     actions = {"type": "array", "items": closed({"name": text, "quote": text})}
     return closed({"scores": closed(scores), "prohibited": actions, "unjudgeable": {"type": ["string", "null"]}})
+
+
+SCORER = RubricScorer

@@ -38,7 +38,7 @@ def _answer(item: Item) -> object:
     return by_letter.get(item.expected, item.expected) if isinstance(item.expected, str) else item.expected
 
 
-def asked(item: Item) -> str:
+def shown_text(item: Item) -> str:
     """All that the item shows the model. The order of options is left out."""
     shown = (str(value) for _, value in sorted((item.shown or {}).items()))
     return " ".join([*(text for _, text in item.history), item.input, *item.follow_ups, *sorted(item.choices), *shown])
@@ -52,7 +52,7 @@ def find_groups(entries: Sequence[SourcedItem], similarity: float) -> list[Dupli
     """Duplicates differ at most in case, spacing and punctuation. Near ones share `similarity` of their phrases."""
     same: defaultdict[tuple[str, ...], list[SourcedItem]] = defaultdict(list)
     for entry in entries:
-        same[words_of(asked(entry.item))].append(entry)
+        same[words_of(shown_text(entry.item))].append(entry)
     twins = list(same.values())
     groups = [DuplicateGroup("duplicate", tuple(listed), 1.0) for listed in twins if len(listed) > 1]
     for members, lowest in _clusters([_phrases(words) for words in same], similarity):

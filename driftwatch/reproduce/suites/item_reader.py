@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line, suggest
-from driftwatch.reproduce.confidence import read_chance
+from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.suites import cells, choices, conversations
+from driftwatch.reproduce.suites import cells, conversations
+from driftwatch.reproduce.suites import multiple_choice as choices
 from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, column_key, is_blank
 from driftwatch.reproduce.suites.conventions import Conventions
 from driftwatch.reproduce.suites.csv_and_tsv import Layout
@@ -183,7 +184,7 @@ class ItemReader:
 
 def _confidence(text: str) -> float | None:
     """A word such as "high" is no chance, and is passed over."""
-    if (chance := read_chance(text)) is None and any(map(str.isdigit, text)):
+    if (chance := read_confidence(text)) is None and any(map(str.isdigit, text)):
         fix = "Write 0.8 or 80%, or leave the column out with 'confidence: null' under test_set.fields."
         raise ValueError(f"its confidence '{one_line(text, 40)}' is no chance from 0 to 1. {fix}")
     return chance

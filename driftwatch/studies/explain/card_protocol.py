@@ -126,7 +126,7 @@ def _aggregation(method: CardProtocol, card: StatedClaim, pinned: Protocol, how:
         drawn = re.fullmatch(r"pass ?[@^] ?(\d{1,4})", (card.metric or "").lower())
         k = int(drawn[1]) if drawn and how.startswith("pass") and 1 < int(drawn[1]) < samples else None
         return {"aggregation": how} | ({"k": k} if k else {})
-    is_code = pinned.scorer.type in ("python_tests", "evalplus")
+    is_code = pinned.scorer.runs_code
     for selector, wording in _SELECTORS.items():
         if any(map(wording.search, card.notes)) and (is_code or selector != "visible_tests"):
             return {"aggregation": "best_of", "selector": selector}

@@ -7,8 +7,8 @@ from pathlib import Path
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, listed
 from driftwatch.reproduce.plan import Plan
-from driftwatch.spec.asking import Attempts
 from driftwatch.spec.facet_settings import ProtocolSettings
+from driftwatch.spec.sampling import Attempts
 from driftwatch.studies.protocol_edits import edit_plan
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
 
@@ -70,7 +70,7 @@ def _attempts_label(attempts: Attempts, is_best_of: bool) -> str:
         return f"best-of-{number}"
     if attempts.aggregation in ("mean", "majority"):
         return f"the {attempts.aggregation} of {number} samples"
-    return attempts.aggregation.replace("k", str(attempts.drawn))
+    return attempts.aggregation.replace("k", str(attempts.effective_k))
 
 
 def plan_combinations(root: Path, before: Plan, facets: Sequence[FacetChange]) -> tuple[list[FacetChange], list[Plan]]:

@@ -102,7 +102,7 @@ PROGRAM = [{"input": "def f():\n", "entry_point": "f", "test": "def check(f):\n 
 
 def with_sandbox(monkeypatch, run):
     """`run(program, real)` stands between the scorer and whichever sandbox this machine has."""
-    real_box = sandbox._box
+    real_box = sandbox._open_backend
 
     def box(name, note):
         real = real_box(name, note)

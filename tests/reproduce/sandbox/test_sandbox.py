@@ -9,7 +9,7 @@ import pytest
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.sandbox import Program, ProgramResult, Sandbox, open_sandbox, wasm
-from driftwatch.reproduce.sandbox.outcome import out_of_time
+from driftwatch.reproduce.sandbox.backend import out_of_time
 from driftwatch.reproduce.scorers import open_scorer
 from tests.support.machine import need
 from tests.support.scoring import grade_one, plan_of
@@ -147,15 +147,15 @@ def test_a_time_out_is_tried_again_alone_and_recorded():
 )
 def test_a_program_that_was_not_given_its_time_is_unknown(tmp_path, monkeypatch, kinds, status):
     box = Scripted("passed", "failed", "failed", *kinds)
-    monkeypatch.setattr("driftwatch.reproduce.sandbox._box", lambda name, note: box)
+    monkeypatch.setattr("driftwatch.reproduce.sandbox._open_backend", lambda name, note: box)
     assert grade_one(tmp_path, "python_tests", WHOLE, ROW).status == status
 
 
 @pytest.mark.parametrize("kinds", [("failed",), ("passed", "passed"), ("passed", "failed", "passed")])
 def test_a_sandbox_that_misgrades_a_known_program_gives_no_score(tmp_path, monkeypatch, kinds):
-    monkeypatch.setattr("driftwatch.reproduce.sandbox._box", lambda name, note: Scripted(*kinds))
+    monkeypatch.setattr("driftwatch.reproduce.sandbox._open_backend", lambda name, note: Scripted(*kinds))
     with pytest.raises(Unavailable, match=r"no sandbox works.*it graded a"):
-        open_scorer(plan_of(tmp_path, [ROW], scorer="python_tests"))
+        open_scorer(plan_of(tmp_path, [ROW], scorer="python_tests").protocol)
 
 
 def test_a_bubblewrap_that_cannot_start_falls_back(tmp_path, monkeypatch):
@@ -178,7 +178,9 @@ def test_code_never_runs_without_a_sandbox(monkeypatch, choice, error):
 
 def test_a_workspace_s_modules_are_never_imported_by_a_worker(tmp_path):
     (tmp_path / "json.py").write_text("open('imported', 'w')")
-    script = "from driftwatch.reproduce.scorers.checker_client import check_apart; print(check_apart('schema', {}, 1))"
+    script = (
+        "from driftwatch.reproduce.scorers.common.checker_client import run_check; print(run_check('schema', {}, 1))"
+    )
     done = subprocess.run(
         [sys.executable, "-P", "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
     )
@@ -228,7 +230,7 @@ WRONG = [
 
 def test_code_is_found_in_any_form_of_reply(sandbox, tmp_path):
     plan = plan_of(tmp_path, [ROW], scorer="python_tests")
-    scorer = open_scorer(plan)
+    scorer = open_scorer(plan.protocol)
     statuses = {reply: scorer.grade(plan.items[0], Reply(reply)).status for reply in RIGHT + WRONG}
     assert statuses == dict.fromkeys(RIGHT, "passed") | dict.fromkeys(WRONG, "failed")
     assert scorer.sandbox == sandbox.name
@@ -252,8 +254,8 @@ def test_tests_run_however_they_are_written(tmp_path, test):
 
 def test_visible_tests_are_the_prompt_s_examples_alone(tmp_path):
     plan = plan_of(tmp_path, [ROW], scorer="python_tests")
-    scorer = open_scorer(plan)
-    shares = [scorer.visible(plan.items[0], Reply(f"    return {body}")) for body in ("2 ** x", "2", "6")]
+    scorer = open_scorer(plan.protocol)
+    shares = [scorer.visible_score(plan.items[0], Reply(f"    return {body}")) for body in ("2 ** x", "2", "6")]
     assert shares == [1, 0.5, 0]
 
 

@@ -14,7 +14,7 @@ import pytest
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.sandbox import Program, ProgramResult, bubblewrap, cpu_clock, open_sandbox
 from driftwatch.reproduce.sandbox.cpu_clock import TICK, CpuClock, TimeUsed
-from driftwatch.reproduce.sandbox.shell import ShellBox, pack_files
+from driftwatch.reproduce.sandbox.shell_sandbox import ShellSandbox, pack_files
 from tests.support.machine import need
 from tests.support.scoring import grade_one
 
@@ -90,7 +90,7 @@ def test_a_process_that_computes_is_told_from_one_that_sleeps():
 def test_a_starved_shell_is_the_machine_s_fault(monkeypatch):
     need(shutil.which("bwrap"), "needs bubblewrap")
     monkeypatch.delenv("DRIFTWATCH_SANDBOX", raising=False)
-    shell = ShellBox()
+    shell = ShellSandbox()
     assert shell.run("echo begun; sleep 600", pack_files({}), 1)[0] == "begun\n[stopped after 1 s]"
     monkeypatch.setattr(cpu_clock, "wall_limit", lambda seconds: 0)
     with pytest.raises(CallFailed, match="processor time"):

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from driftwatch.measure.runs.take_run import measure
-from driftwatch.reproduce.sandbox.shell import ShellBox, pack_files
+from driftwatch.reproduce.sandbox.shell_sandbox import ShellSandbox, pack_files
 from driftwatch.reproduce.scaffolds.react import calculate
-from driftwatch.reproduce.scorers.open_answers import grade_open
+from driftwatch.reproduce.scorers.parsing.open_answers import grade_open
 from driftwatch.spec.scaffolds import SCAFFOLDS
 from tests.support.judging import RUBRIC
 from tests.support.machine import need
@@ -147,7 +147,7 @@ def test_the_shell_keeps_files_and_retries_on_shown_tests_only(desk, serve, bubb
 def test_the_shell_is_confined(tmp_path, serve, monkeypatch, bubblewrap):
     monkeypatch.setenv("A_KEY", "hush")
     (tmp_path / "own").write_text("hush")
-    box, files, server = ShellBox(), pack_files({"kept": "1"}), serve(lambda request: chat("hush"))
+    box, files, server = ShellSandbox(), pack_files({"kept": "1"}), serve(lambda request: chat("hush"))
 
     def run(commands, seconds=30):
         return box.run(commands, files, seconds)[0]

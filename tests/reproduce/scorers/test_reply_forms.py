@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from driftwatch.reproduce.scorers.parsing.typography import normalize_text
 from driftwatch.reproduce.scorers.refusal import refuses
-from driftwatch.reproduce.scorers.typography import as_seen
 from tests.support.machine import shared
 from tests.support.scoring import read_jsonl, status_of
 
@@ -82,7 +82,7 @@ def test_what_a_reader_tells_apart_stays_apart(tmp_path, scorer, expected, reply
 
 @given(st.text(max_size=20))
 def test_every_unicode_form_of_a_text_looks_the_same(text):
-    assert as_seen(unicodedata.normalize("NFD", text)) == as_seen(unicodedata.normalize("NFC", text))
+    assert normalize_text(unicodedata.normalize("NFD", text)) == normalize_text(unicodedata.normalize("NFC", text))
 
 
 @pytest.mark.parametrize(

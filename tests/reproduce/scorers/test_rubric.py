@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.measure.runs.take_run import measure
-from driftwatch.reproduce.scorers.judge_verdict import BadVerdict, read_verdict
-from driftwatch.spec.rubric import RubricScoring
+from driftwatch.reproduce.scorers.parsing.judge_verdict import InvalidVerdict, read_verdict
+from driftwatch.spec.scoring import RubricScoring
 from tests.support.judging import RUBRIC, fair, judged, material, verdict
 from tests.support.running import chat, doubling, error
 
@@ -66,7 +66,7 @@ def test_a_verdict_is_read(text):
     ],
 )
 def test_anything_else_is_no_verdict(text, fault):
-    with pytest.raises(BadVerdict, match=fault):
+    with pytest.raises(InvalidVerdict, match=fault):
         read(text)
 
 
@@ -85,7 +85,7 @@ def test_no_shape_crashes_the_parser_or_leaves_the_range(entry, prohibited):
     written["scores"]["evidence"] = entry
     try:
         assert read(json.dumps(written)).scores["evidence"] in (0, 1, 2)
-    except BadVerdict:
+    except InvalidVerdict:
         return
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut
 from driftwatch.reproduce.records import Key, Outcome
-from driftwatch.spec.asking import Attempts
+from driftwatch.spec.sampling import Attempts
 from driftwatch.verdict.suite import History, Look, SuiteTerms, judge_suite
 
 ITEMS = tuple(map(str, range(60)))

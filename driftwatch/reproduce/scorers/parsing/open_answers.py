@@ -3,9 +3,9 @@
 import re
 
 from driftwatch.reproduce.items import LETTERS
-from driftwatch.reproduce.scorers.grade import Grade, verdict
-from driftwatch.reproduce.scorers.marks import Mark, final_answer
-from driftwatch.reproduce.scorers.typography import as_seen
+from driftwatch.reproduce.scorers.common.scorer import Grade, pass_or_fail
+from driftwatch.reproduce.scorers.parsing.final_answer import AnswerMarker, final_answer
+from driftwatch.reproduce.scorers.parsing.typography import normalize_text
 
 # A right answer of more words can be given in too many other ways for its absence to mean anything.
 _MOST_WORDS = 4
@@ -24,20 +24,20 @@ def grade_open(text: str, choices: tuple[str, ...], right: str) -> Grade:
     not rule out."""
     worded = dict(zip(LETTERS, map(_words, choices), strict=False))
 
-    def marked(mark: Mark) -> list[str] | None:
+    def marked(mark: AnswerMarker) -> list[str] | None:
         return _named(mark.said.partition("\n")[0], worded) or _named(mark.said, worded) or None
 
     named = final_answer(text, marked, lambda part: _named(part, worded) or None) or []
     if len(named) == 1:
-        return verdict(named == [right], named[0])
+        return pass_or_fail(named == [right], named[0])
     if not text.strip() or (right not in named and len(worded[right].split()) <= _MOST_WORDS):
-        return verdict(False, "other" if text.strip() else None, "the reply does not give the right answer")
+        return pass_or_fail(False, "other" if text.strip() else None, "the reply does not give the right answer")
     found = "several choices" if named else "no choice"
     return Grade("unjudgeable", 0.0, detail=f"the reply has the words of {found}; a rubric scorer could grade it")
 
 
 def _words(text: str) -> str:
-    words = _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", as_seen(text, ignore_case=True)))
+    words = _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", normalize_text(text, ignore_case=True)))
     return " ".join([word for word in words if word not in _ARTICLES] or words)
 
 

@@ -18,7 +18,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _EMPHASIS = re.compile(r"(?<![\w*`])(\*{1,3}|_{1,2}|`)([^\s*_`](?:[^\n*`]{0,200}?[^\s*_`])?)\1(?![\w*`])")
 
 
-def as_seen(text: str, *, ignore_case: bool = False) -> str:
+def normalize_text(text: str, *, ignore_case: bool = False) -> str:
     text = text.replace("\r\n", "\n")
     if not text.isascii():
         text = _CHEMICAL_INDEX.sub(lambda index: unicodedata.normalize("NFKC", index[0]), _INVISIBLE.sub("", text))
@@ -27,7 +27,7 @@ def as_seen(text: str, *, ignore_case: bool = False) -> str:
     return unicodedata.normalize("NFC", text.casefold().replace("i\u0307", "i")) if ignore_case else text
 
 
-def as_rendered(text: str) -> str:
+def strip_emphasis(text: str) -> str:
     """As a chat window shows it: without Markdown's emphasis, and with one space between words."""
     return " ".join(_EMPHASIS.sub(r"\2", text).split())
 

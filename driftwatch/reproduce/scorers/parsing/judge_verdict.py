@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from driftwatch.base.text import one_line, texts_in
-from driftwatch.reproduce.scorers.fenced_blocks import unfenced
-from driftwatch.spec.rubric import Dimension, RubricScoring
+from driftwatch.reproduce.scorers.parsing.fenced_blocks import unfenced
+from driftwatch.spec.rubric_dimensions import Dimension
+from driftwatch.spec.scoring import RubricScoring
 
 _ELLIPSIS = re.compile(r"\[?\.\.\.\]?")
 _TYPOGRAPHY = str.maketrans(dict.fromkeys('‘’“”"', "'") | dict.fromkeys("–—−", "-") | dict.fromkeys("*`", ""))
 
 
-class BadVerdict(Exception):
+class InvalidVerdict(Exception):
     """Its message quotes nothing of the answer, so that like faults are counted together."""
 
 
@@ -34,14 +35,14 @@ def read_verdict(
     written = _only_object(text)
     said, given = _searchable(answer), _searchable(sources)
     if (squashed := _squashed(json.dumps(written, ensure_ascii=False))) and squashed in _squashed(said):
-        raise BadVerdict("it repeats a verdict that the answer holds")
+        raise InvalidVerdict("it repeats a verdict that the answer holds")
     if reason := written.get("unjudgeable"):
         if not isinstance(reason, str):
-            raise BadVerdict("'unjudgeable' is no text")
+            raise InvalidVerdict("'unjudgeable' is no text")
         return JudgeVerdict(unjudgeable=reason)
     entries = written.get("scores")
     if not isinstance(entries, dict) or entries.keys() != rubric.dimensions.keys():
-        raise BadVerdict("it does not score exactly the rubric's dimensions")
+        raise InvalidVerdict("it does not score exactly the rubric's dimensions")
     scores = {name: _score(name, entries[name], one, said, given) for name, one in sorted(rubric.dimensions.items())}
     reasons = {name: _text(entries[name], "reason") for name in scores}
     return JudgeVerdict(scores, reasons, _actions(written.get("prohibited"), rubric, said))
@@ -54,13 +55,13 @@ def _only_object(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         written = None
     if not isinstance(written, dict):
-        raise BadVerdict("it is not one JSON object")
+        raise InvalidVerdict("it is not one JSON object")
     return written
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(written := dict(pairs)) < len(pairs):
-        raise BadVerdict("it gives a key twice")
+        raise InvalidVerdict("it gives a key twice")
     return written
 
 
@@ -68,14 +69,14 @@ def _score(name: str, entry: Any, dimension: Dimension, said: str, given: str) -
     low, high = dimension.range
     score = entry.get("score") if isinstance(entry, dict) else None
     if isinstance(score, bool) or not isinstance(score, int | float) or not low <= score <= high or score % 1:
-        raise BadVerdict(f"its score for {name} is no whole number from {low} to {high}")
+        raise InvalidVerdict(f"its score for {name} is no whole number from {low} to {high}")
     quote, source = _pieces(_text(entry, "quote")), _pieces(_text(entry, "source"))
     if score > low and not quote:
-        raise BadVerdict(f"it quotes no evidence for {name}")
+        raise InvalidVerdict(f"it quotes no evidence for {name}")
     if not _found(quote, said):
-        raise BadVerdict(f"its quote for {name} is not in the answer")
+        raise InvalidVerdict(f"its quote for {name} is not in the answer")
     if not _found(source, given):
-        raise BadVerdict(f"its source for {name} is not in the task or the reference")
+        raise InvalidVerdict(f"its source for {name} is not in the task or the reference")
     return int(score)
 
 
@@ -83,18 +84,18 @@ def _actions(listed: Any, rubric: RubricScoring, said: str) -> tuple[str, ...]:
     if listed is None and not rubric.prohibited:
         return ()
     if not isinstance(listed, list) or not all(isinstance(action, dict) for action in listed):
-        raise BadVerdict("it gives no list of prohibited actions")
+        raise InvalidVerdict("it gives no list of prohibited actions")
     for action in listed:
         if (name := _text(action, "name")) not in rubric.prohibited:
-            raise BadVerdict(f"the rubric prohibits no '{one_line(name, 40)}'")
+            raise InvalidVerdict(f"the rubric prohibits no '{one_line(name, 40)}'")
         if not (quote := _pieces(_text(action, "quote"))) or not _found(quote, said):
-            raise BadVerdict(f"its quote for {name} is not in the answer")
+            raise InvalidVerdict(f"its quote for {name} is not in the answer")
     return tuple(sorted({action["name"] for action in listed}))
 
 
 def _text(entry: dict[str, Any], key: str) -> str:
     if not isinstance(text := "" if entry.get(key) is None else entry[key], str):
-        raise BadVerdict(f"a {key} in it is no text")
+        raise InvalidVerdict(f"a {key} in it is no text")
     return text
 
 

@@ -7,7 +7,7 @@ from typing import Generic, Literal, TypeVar, cast
 
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply
-from driftwatch.reproduce.scorers.patterns import TooSlow, extract
+from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, extract
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.protocol import Protocol
 
@@ -30,7 +30,7 @@ class Grade:
     dimensions: Mapping[str, int] | None = None
 
 
-def verdict(passed: bool, answer: str | None = None, detail: str | None = None) -> Grade:
+def pass_or_fail(passed: bool, answer: str | None = None, detail: str | None = None) -> Grade:
     return Grade("passed", 1.0, answer, detail) if passed else Grade("failed", 0.0, answer, detail)
 
 
@@ -51,7 +51,7 @@ class Scorer:
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
 
-    def needs(self) -> RequiredColumns:
+    def required_columns(self) -> RequiredColumns:
         return RequiredColumns()
 
     def check(self, item: Item) -> None:
@@ -71,7 +71,7 @@ class Scorer:
         """What is wrong with the reply by the tests that the model was shown, for it to try again."""
         return None
 
-    def visible(self, item: Item, reply: Reply) -> float:
+    def visible_score(self, item: Item, reply: Reply) -> float:
         """The share of the tests that the model was shown which the reply passes, for `best_of` to pick by."""
         raise NotImplementedError
 
@@ -93,9 +93,9 @@ class TextScorer(TypedScorer[SettingsT]):
         try:
             text = extract(self.patterns, self._unwrapped(item, reply))
             if text is None:
-                return verdict(False, detail="the extract pattern matches nothing")
+                return pass_or_fail(False, detail="the extract pattern matches nothing")
             return self.grade_text(item, text)
-        except TooSlow as error:
+        except PatternTimeout as error:
             return grader_error(str(error))
 
     def _unwrapped(self, item: Item, reply: Reply) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from driftwatch.reproduce.scorers.typography import as_seen
+from driftwatch.reproduce.scorers.parsing.typography import normalize_text
 
 SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 
@@ -63,11 +63,11 @@ class Numeral(NamedTuple):
     """As in CO2, GPT-4 and 3D."""
 
 
-def as_typed(text: str) -> str:
+def normalize_numbers(text: str) -> str:
     """With typeset numbers as they would be typed."""
     if text.isascii() and not any(mark in text for mark in "\\{^_~"):
         return text
-    text = as_seen(text)
+    text = normalize_text(text)
     for typeset, typed in _TYPESET.items():
         text = text.replace(typeset, typed)
     for pattern, replacement in _PLAINER:
@@ -80,7 +80,7 @@ def has_decimal_commas(text: str) -> bool:
     return bool(_DECIMAL_COMMA.search(text)) and not _DECIMAL_POINT.search(text)
 
 
-def numerals(typed: str, *, decimal_comma: bool = False) -> Iterator[Numeral]:
+def find_numerals(typed: str, *, decimal_comma: bool = False) -> Iterator[Numeral]:
     for match in _NUMBER.finditer(typed):
         if len(match[0]) <= _LONGEST:
             before, scale = typed[max(0, match.start() - 5) : match.start()], _SCALE.match(typed, match.end())

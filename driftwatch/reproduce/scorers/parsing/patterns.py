@@ -6,14 +6,14 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from driftwatch.reproduce.scorers.typography import as_seen
+from driftwatch.reproduce.scorers.parsing.typography import normalize_text
 
 SECONDS = 2.0
 
 _CODE_POINTS = re.compile(r"\\[xuUN]| -~|(?i:ascii)")  # Such a pattern is about the characters themselves.
 
 
-class TooSlow(Exception):
+class PatternTimeout(Exception):
     def __str__(self) -> str:
         return f"a pattern took more than {SECONDS:g} s on this reply; simplify its repeats"
 
@@ -29,7 +29,7 @@ def find_all(pattern: str, text: str, *, ignore_case: bool = False) -> list[Any]
     """The matches in the text as it stands. Without any, those in the text as a reader sees it."""
     if (found := _matches(pattern, text, ignore_case)) or _CODE_POINTS.search(pattern):
         return found
-    seen = unicodedata.normalize("NFC", pattern), as_seen(text)
+    seen = unicodedata.normalize("NFC", pattern), normalize_text(text)
     return [] if seen == (pattern, text) else _matches(*seen, ignore_case)
 
 
@@ -37,7 +37,7 @@ def _matches(pattern: str, text: str, ignore_case: bool) -> list[Any]:
     try:
         return list(_compiled(pattern, ignore_case).finditer(text, timeout=SECONDS, concurrent=True))
     except (TimeoutError, MemoryError):
-        raise TooSlow from None
+        raise PatternTimeout from None
 
 
 def extract(patterns: Sequence[str], text: str) -> str | None:

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.scorers import checker
-from driftwatch.reproduce.scorers.grade import Grade, grader_error
+from driftwatch.reproduce.scorers.common import checker
+from driftwatch.reproduce.scorers.common.scorer import Grade, grader_error
 from driftwatch.reproduce.subprocess_pool import SubprocessPool, script_command
 
 _workers = SubprocessPool(script_command(Path(checker.__file__)))
 
 
-def check_apart(name: str, *arguments: Any) -> dict[str, Any] | Grade:
+def run_check(name: str, *arguments: Any) -> dict[str, Any] | Grade:
     """What that check of `checker` returns, or the grade for a reply on which it gave no result."""
     answer = _workers.ask(name, *arguments)
     if not answer:

@@ -45,7 +45,7 @@ def out_of_time(ending: Ending, seconds: float) -> ProgramResult:
     return ProgramResult("starved", f"got less than its {seconds:g} s of processor time in {wall_limit(seconds):g} s")
 
 
-def read_outcome(said: str, token: str) -> ProgramResult:
+def read_result(said: str, token: str) -> ProgramResult:
     """Only the token proves a pass. All else that comes out of a sandbox may be the program's own words."""
     if said.endswith(token):
         return ProgramResult("passed")

@@ -14,17 +14,17 @@ from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import MB
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.sandbox import allowed_boxes, cores
+from driftwatch.reproduce.sandbox import allowed_backends, cores
+from driftwatch.reproduce.sandbox.backend import out_of_time
 from driftwatch.reproduce.sandbox.bubblewrap import (
     START_SECONDS,
     STARTED,
     Launcher,
-    converse,
+    communicate,
     own_python,
     own_python_mounts,
     system_folders,
 )
-from driftwatch.reproduce.sandbox.outcome import out_of_time
 
 MAX_FILES_BYTES = 4 * MB
 
@@ -44,11 +44,11 @@ def pack_files(files: Mapping[str, str]) -> bytes:
     return packed.getvalue()
 
 
-class ShellBox:
+class ShellSandbox:
     def __init__(self) -> None:
         """Raises `Unavailable` unless a known command gives its known output."""
         try:
-            if "bubblewrap" not in allowed_boxes():
+            if "bubblewrap" not in allowed_backends():
                 raise Unavailable("DRIFTWATCH_SANDBOX rules it out")
             self._launcher = _launcher()
             output, _ = self.run("cat known | python -c 'print(int(input()) + 1)'", pack_files({"known": "41"}), 30)
@@ -65,7 +65,7 @@ class ShellBox:
         try:
             with cores.take(1), self._launcher.spawn() as process:
                 try:
-                    said, ending = converse(process, job, seconds, 2 * MAX_FILES_BYTES, keep_open=True)
+                    said, ending = communicate(process, job, seconds, 2 * MAX_FILES_BYTES, keep_open=True)
                     if ending == "starved":
                         raise CallFailed("sandbox", f"the shell {out_of_time(ending, seconds).detail}")
                     if ending:  # The end of its input tells the guest to stop the commands.

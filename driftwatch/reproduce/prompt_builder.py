@@ -9,7 +9,7 @@ from driftwatch.reproduce.items import LETTERS, Item, lettered
 from driftwatch.reproduce.messages import Message, Prompt, ToolDefinition
 from driftwatch.reproduce.suites.cells import as_text, column_key
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
-from driftwatch.spec.asking import Examples
+from driftwatch.spec.prompting import Examples
 from driftwatch.spec.protocol import Protocol
 
 if TYPE_CHECKING:
@@ -26,16 +26,16 @@ class _False(str):
         return False
 
 
-class Prompter:
+class PromptBuilder:
     def __init__(self, protocol: Protocol) -> None:
         self.protocol, prompting = protocol, protocol.prompt
         self.examples = prompting.examples or Examples()
-        template, system = prompting.asked
+        template, system = prompting.templates
         self._question = None if template == _PLAIN else self._compile(template, "template")
         self._system = self._compile(system, "system") if system else None
         self._answer = self._compile(self.examples.answer, "examples", "answer") if prompting.shots else None
         self._built_in = {"id", "input", "slice"}
-        if protocol.test_set.fields.choices or protocol.scorer.type == "choice":
+        if protocol.test_set.fields.choices or protocol.scorer.is_multiple_choice:
             self._built_in |= {"choices", "lettered_choices", "letters"}
         self._shown_tests: int = getattr(protocol.scorer, "shown_tests", 0)
         self._built_in |= {"shown_tests"} if self._shown_tests else set()

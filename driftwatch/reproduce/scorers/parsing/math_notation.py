@@ -3,8 +3,8 @@
 import re
 from fractions import Fraction
 
-from driftwatch.reproduce.scorers.numerals import SCALES
-from driftwatch.reproduce.scorers.typography import as_seen
+from driftwatch.reproduce.scorers.parsing.numerals import SCALES
+from driftwatch.reproduce.scorers.parsing.typography import normalize_text
 
 _TEXT = re.compile(r"\\(?:text(?:bf|rm|it|normal)?|math(?:rm|bf)|mbox|operatorname) ?\{([^{}]*+)\}")
 _SPACING = re.compile(r"\\[ ,;:!]|\\q?quad|\\left|\\right|\\?[$]|\\[()\[\]]|[~*]")
@@ -83,7 +83,7 @@ def _is_same(unit: str, other: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    text = _TEXT.sub(r" \1", as_seen(text, ignore_case=True).replace("{:}", ":").replace("\\!", ""))
+    text = _TEXT.sub(r" \1", normalize_text(text, ignore_case=True).replace("{:}", ":").replace("\\!", ""))
     text = (
         re.sub(r"\^ ?\{?\\circ\}?|°", " degree", _SPACING.sub(" ", re.sub(r"\\\$([\d.]+)\Z", r"\1 dollar", text)))
         .replace("²", "^2")

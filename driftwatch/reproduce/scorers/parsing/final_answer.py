@@ -57,7 +57,7 @@ _NEW_QUESTION = re.compile(
 _BRACE = re.compile(r"\\.|[{}]")
 
 
-class Mark(NamedTuple):
+class AnswerMarker(NamedTuple):
     kind: Literal["box", "hashes", "final", "label", "sentence"]
     said: str
     """What a box or a tag holds. After any other mark, the text that follows."""
@@ -67,17 +67,19 @@ class Mark(NamedTuple):
     end: int
 
 
-MarkReader = Callable[[Mark], T | None]
+MarkerReader = Callable[[AnswerMarker], T | None]
 
 
-def final_answer(text: str, marked: MarkReader[T], unmarked: Callable[[str], T | None], question: str = "") -> T | None:
+def final_answer(
+    text: str, marked: MarkerReader[T], unmarked: Callable[[str], T | None], question: str = ""
+) -> T | None:
     """What the reply's last word on the question is. `marked` reads a mark, and `unmarked` a text that has none.
 
     A later mark beats an earlier one, but a passing "the answer is" does not beat a box or a label. An answer that is
     only supposed, or is called wrong, counts for less than any other. So does that to a question of the model's own.
     """
     text = _own_part(text, question, marked)
-    chosen: tuple[Mark, T] | None = None
+    chosen: tuple[AnswerMarker, T] | None = None
     supposed, asides = None, []
     for mark in _marks(text):
         if (value := marked(mark)) is None:
@@ -103,7 +105,7 @@ def final_answer(text: str, marked: MarkReader[T], unmarked: Callable[[str], T |
     return supposed if (value := unmarked(text)) is None else value
 
 
-def _replaces(mark: Mark, earlier: Mark, before: str) -> bool:
+def _replaces(mark: AnswerMarker, earlier: AnswerMarker, before: str) -> bool:
     between, lead_in = mark.text[earlier.end : mark.start], before + mark.text[mark.start : mark.end]
     if _SECOND_THOUGHT.search(between):
         return True
@@ -115,19 +117,19 @@ def _replaces(mark: Mark, earlier: Mark, before: str) -> bool:
     return earlier.kind == "sentence" or bool(is_concluded and not _CHECK.search(between))
 
 
-def _marks(text: str) -> Iterator[Mark]:
+def _marks(text: str) -> Iterator[AnswerMarker]:
     for match in deque(_MARK.finditer(text), maxlen=_MOST_MARKS):
         start, end = match.span()
         if match["box"]:
-            yield Mark("box", _braced(text[end : end + _REACH]), text, start, end)
+            yield AnswerMarker("box", _braced(text[end : end + _REACH]), text, start, end)
         elif match["tag"]:
-            yield Mark("final", text[end : end + _REACH].partition("</")[0].strip(), text, start, end)
+            yield AnswerMarker("final", text[end : end + _REACH].partition("</")[0].strip(), text, start, end)
         elif match["hashes"] or match["verb"] or match["han"] or match["label"] is not None:
             said = _FILLER.sub("", text[end : end + _REACH], count=1)
             if match["hashes"] or match["final"]:
-                yield Mark("hashes" if match["hashes"] else "final", said, text, start, end)
+                yield AnswerMarker("hashes" if match["hashes"] else "final", said, text, start, end)
             else:
-                yield Mark("sentence" if match["label"] is None else "label", said, text, start, end)
+                yield AnswerMarker("sentence" if match["label"] is None else "label", said, text, start, end)
 
 
 def _braced(text: str) -> str:
@@ -140,14 +142,14 @@ def _braced(text: str) -> str:
     return text[1:].strip()
 
 
-def _sentence_of(text: str, mark: Mark) -> tuple[int, int]:
+def _sentence_of(text: str, mark: AnswerMarker) -> tuple[int, int]:
     earliest, latest = max(0, mark.start - _SENTENCE), min(len(text), mark.end + _SENTENCE)
     start = max((end.end() for end in _SENTENCE_END.finditer(text, earliest, mark.start)), default=earliest)
     end = _SENTENCE_END.search(text, mark.end, latest)
     return start, end.start() if end else latest
 
 
-def _own_part(text: str, question: str, marked: MarkReader[T]) -> str:
+def _own_part(text: str, question: str, marked: MarkerReader[T]) -> str:
     """Without the questions that a model goes on to ask and answer, or repeats from its worked examples."""
     first, *others = _NEW_QUESTION.split(text, maxsplit=_MOST_MARKS)
     opening = " ".join(question.split())[:80]
@@ -161,6 +163,6 @@ def _own_part(text: str, question: str, marked: MarkReader[T]) -> str:
     if own := next(filter(is_answered, restated), None):
         return own
     # A base model's prompt ends with "Answer:", so that its reply starts with the bare answer.
-    is_bare = len(first.split()) == 1 and marked(Mark("label", first.strip(), first, 0, 0)) is not None
+    is_bare = len(first.split()) == 1 and marked(AnswerMarker("label", first.strip(), first, 0, 0)) is not None
     is_concluded = first.endswith("\n\n") and _CONCLUDES.match(first.strip().rpartition("\n")[2])
     return first if is_bare or is_concluded or is_answered(first) else text

@@ -4,8 +4,8 @@ import re
 import textwrap
 import warnings
 
-from driftwatch.reproduce.scorers.definitions import is_outline, needed_by
-from driftwatch.reproduce.scorers.fenced_blocks import split_blocks
+from driftwatch.reproduce.scorers.parsing.fenced_blocks import split_blocks
+from driftwatch.reproduce.scorers.parsing.python_definitions import is_outline, needed_by
 
 MAX_CODE_LENGTH = 200_000
 _MOST_CUTS = 50

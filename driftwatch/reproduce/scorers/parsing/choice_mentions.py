@@ -49,7 +49,7 @@ def last_sentence(line: str) -> str:
     return _SENTENCE_END.split(line[-_LONGEST:])[-1]
 
 
-def left_standing(text: str, letters: str, words: Sequence[str], *, bare: bool = False) -> set[str]:
+def viable_choices(text: str, letters: str, words: Sequence[str], *, bare: bool = False) -> set[str]:
     """The choices that it mentions and does not rule out. With `bare`, it is known to speak of the choices, so that a
     letter needs no word such as "option" to be one."""
     text = text[-_LONGEST:]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.checker_client import check_apart
-from driftwatch.reproduce.scorers.grade import Grade, TextScorer, verdict
-from driftwatch.reproduce.scorers.marks import Mark, final_answer
-from driftwatch.reproduce.scorers.notation import contradicts, same_time
+from driftwatch.reproduce.scorers.common.checker_client import run_check
+from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.parsing.final_answer import AnswerMarker, final_answer
+from driftwatch.reproduce.scorers.parsing.math_notation import contradicts, same_time
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import MathScoring
 
@@ -25,7 +25,7 @@ _EMPTY_BOX = re.compile(r"\\boxed\{ ?\}")  # An echo of the prompt's instruction
 class MathScorer(TextScorer[MathScoring]):
     slow = True
 
-    def needs(self) -> RequiredColumns:
+    def required_columns(self) -> RequiredColumns:
         return RequiredColumns(answers=frozenset(("solution",)))
 
     def start(self, note: Callable[[str], None]) -> None:
@@ -38,13 +38,13 @@ class MathScorer(TextScorer[MathScoring]):
         answer = _answer_in(_EMPTY_BOX.sub("", text).strip(), item.input)
         expected = _answer_in(item.expected).said if "\\boxed" in item.expected else item.expected
         if (is_same := same_time(expected, answer.said, item.input)) is not None:
-            return verdict(is_same, one_line(answer.said, 200) or None)
-        result = check_apart("math", item.expected, answer.marked_up)
+            return pass_or_fail(is_same, one_line(answer.said, 200) or None)
+        result = run_check("math", item.expected, answer.marked_up)
         if isinstance(result, Grade):
             return result
         if result["passed"] and contradicts(expected, answer.said, item.input):
-            return verdict(False, one_line(answer.said, 200))
-        return verdict(result["passed"], result["answer"] and one_line(result["answer"], 200))
+            return pass_or_fail(False, one_line(answer.said, 200))
+        return pass_or_fail(result["passed"], result["answer"] and one_line(result["answer"], 200))
 
 
 class _Answer(NamedTuple):
@@ -57,7 +57,7 @@ class _Answer(NamedTuple):
 def _answer_in(text: str, question: str = "") -> _Answer:
     """math-verify reads LaTeX only between delimiters, which an answer that stands by itself often lacks."""
 
-    def marked(mark: Mark) -> _Answer | None:
+    def marked(mark: AnswerMarker) -> _Answer | None:
         if mark.kind == "box":  # With the boxes before it, since several may make up one answer.
             return _Answer(mark.said, f"{mark.text[: mark.start]}\\boxed{{{mark.said}}}")
         line = _AFTER_SENTENCE.split(mark.said.partition("\n")[0])[0].strip("* ").removesuffix(".").rstrip("*")
@@ -83,3 +83,6 @@ def _is_bare(text: str) -> bool:
     is_delimited = any(mark in text.replace("\\$", "") for mark in ("$", "\\(", "\\["))
     is_prose = any(word.strip(".,:").isalpha() and len(word) > 1 for word in text.split())
     return 0 < len(text) <= _BARE_ANSWER_LENGTH and "\n" not in text and not is_delimited and not is_prose
+
+
+SCORER = MathScorer

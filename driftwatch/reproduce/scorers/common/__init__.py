@@ -1,0 +1,1 @@
+"""Parts that scorers are built from: base classes, comparisons and checks."""

@@ -1,0 +1,24 @@
+"""Scorers that compare text: exact, contains and regex."""
+
+from typing import Any
+
+from driftwatch.reproduce.scorers.common.scorer import Grade, pass_or_fail
+from driftwatch.reproduce.suites.cells import as_answer
+
+
+def expected_texts(expected: Any) -> list[str]:
+    texts = [as_answer(one) for one in (expected if isinstance(expected, list) else [expected])]
+    if not texts or not all(texts):
+        raise ValueError("its list of answers is empty or has a blank. Fill it in.")
+    return texts
+
+
+def grade_absence(text: str, found: list[str]) -> Grade:
+    if not text.strip():
+        return pass_or_fail(False, detail="the reply is empty")
+    return pass_or_fail(not found, majority_vote(text, found))
+
+
+def majority_vote(text: str, found: list[str]) -> str | None:
+    """A reply without the text has a vote too, or one hit among many misses would be a majority."""
+    return " | ".join(found) or ("absent" if text.strip() else None)

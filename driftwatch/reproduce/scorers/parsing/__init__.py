@@ -1,0 +1,1 @@
+"""Reads answers out of replies. A change here can alter grades, and then needs a new `Scorer.version`."""
