@@ -11,7 +11,7 @@ from driftwatch.cards.claim import Card
 from driftwatch.documents.served import Served
 
 NO_BENCHMARKS: Mapping[str, Sequence[str]] = MappingProxyType({})
-_PARSERS = ("beautifulsoup4", "lxml", "markdown-it-py", "pypdf", "pypdfium2", "rapidocr", "onnxruntime")
+_PARSERS = ("beautifulsoup4", "lxml", "markdown-it-py", "pypdf", "pypdfium2", "rapidocr", "onnxruntime", "text2num")
 
 
 def read_card(

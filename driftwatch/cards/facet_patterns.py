@@ -1,28 +1,9 @@
 """The ways in which cards state each facet. Earlier rows win where two cover the same words."""
 
+from driftwatch.base.number_words import NUMBER_IN_WORDS
 from driftwatch.cards.claim import FacetValue
 
-NUMBER_WORDS = {
-    **{
-        word: number
-        for number, word in enumerate(
-            ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-        )
-    },
-    "eleven": 11,
-    "twelve": 12,
-    "fifteen": 15,
-    "sixteen": 16,
-    "twenty": 20,
-    "twenty-five": 25,
-    "thirty": 30,
-    "thirty-two": 32,
-    "forty": 40,
-    "fifty": 50,
-    "sixty-four": 64,
-    "hundred": 100,
-}
-_N = rf"(?:\d{{1,3}},\d{{3}}|\d{{1,5}}|{'|'.join(sorted(NUMBER_WORDS, key=len, reverse=True))})"
+_N = rf"(?:\d{{1,3}},\d{{3}}|\d{{1,5}}|{NUMBER_IN_WORDS})"
 _SAMPLES = rf"(?<![\d.,])\b(?!20[12]\d\b)(?P<samples>{_N})\b"
 _IS = (
     r"(?:\s*(?:[=:≈为\"']|设置为|设为|\b(?:chang|increas|rais|reduc|lower)ed from [\d.,]+k? to\b"

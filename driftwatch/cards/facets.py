@@ -5,8 +5,9 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from driftwatch.base.number_words import NUMBER_IN_WORDS, read_number_words
 from driftwatch.cards.claim import FacetValue
-from driftwatch.cards.facet_patterns import LABEL_PHRASINGS, NUMBER_WORDS, TOPICS
+from driftwatch.cards.facet_patterns import LABEL_PHRASINGS, TOPICS
 
 Facets = dict[str, FacetValue]
 
@@ -36,7 +37,7 @@ _OTHERS_USE = re.compile(
 _SOURCE_OF_SHOTS = re.compile(r"(?i)\b(?:examples|exemplars|demonstrations|shots) (?:\w+ ){0,2}from the $")
 _AVERAGED = re.compile(r"\b(?:averag\w+|the mean)\b|平均|estimate (?:the )?pass@1\b", re.IGNORECASE)
 _COUNT_NEARBY = re.compile(
-    rf"\b(?:[nk]\s*=\s*(\d{{1,4}})\b|(?!20[12]\d)(\d{{1,4}}|{'|'.join(NUMBER_WORDS)}) (?:\w+ )?"
+    rf"\b(?:[nk]\s*=\s*(\d{{1,4}})\b|(?!20[12]\d)(\d{{1,4}}|{NUMBER_IN_WORDS}) (?:\w+ )?"
     r"(?:runs|trials|samples|attempts|seeds|times|candidates|generations|rollouts)\b)",
     re.IGNORECASE,
 )
@@ -187,6 +188,6 @@ def _denied(match: re.Match[str], fixed: Facets) -> Facets:
 
 def _count(text: str) -> int:
     text = text.lower().replace(",", "")
-    if text in NUMBER_WORDS:
-        return NUMBER_WORDS[text]
+    if re.fullmatch(NUMBER_IN_WORDS, text):
+        return read_number_words(text)
     return int(text[:-1]) * 1000 if text.endswith("k") else int(text)

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 
 from driftwatch.base.text import one_line, suggest
 from driftwatch.spec.fields import Day, FieldError, Model, Several, Text, read_date
-from driftwatch.spec.periods import BACKWARDS, Period, plain_words, read_period
+from driftwatch.spec.periods import BACKWARDS, Period, plain_words, read_count, read_period
 from driftwatch.spec.remedies import Cap, Fee, Misses, Tiers, read_cap, read_fee, read_misses
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -99,9 +99,8 @@ def _read_receipt(value: Any) -> Any:
 
 
 def _read_audits(value: Any) -> Any:
-    words = {"once": 1, "twice": 2}
     match = re.fullmatch(r"(\w+)(?: times)? (?:a|per|each) (?:calendar )?year", plain_words(value))
-    return words.get(match[1], match[1]) if match else value
+    return (read_count(match[1]) or match[1]) if match else value
 
 
 def _read_month_rule(value: Any) -> Any:

@@ -4,19 +4,14 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from driftwatch.base.number_words import read_number_words
 from driftwatch.base.text import count, one_line
 
 Unit = Literal["day", "business day", "week", "month", "year", "billing cycle"]
 StartEvent = Literal["discovery", "notice", "receipt", "end of cure", "month end", "fix", "renewal", "end of term"]
 
-SMALL_NUMBERS = (
-    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
-    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
-)
-TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_NUMBERS = {word: number for number, word in enumerate(SMALL_NUMBERS)}
-_NUMBERS |= {word: 10 * tens for tens, word in enumerate(TENS, 2)}
-_NUMBERS |= {"a": 1, "an": 1, "next": 1, "once": 1, "first": 1, "second": 2, "twice": 2, "third": 3, "fifth": 5}
+_AS_CARDINAL = dict.fromkeys(("a", "an", "next", "once", "first"), "one")
+_AS_CARDINAL |= {"second": "two", "twice": "two", "third": "three", "fifth": "five"}
 _UNITS: dict[Unit, str] = {
     "business day": r"(?:business|working|work|banking) ?days?|bd",
     "billing cycle": r"billing (?:cycle|period|month)s?",
@@ -86,13 +81,10 @@ def read_count(text: str) -> int | None:
         return read_count(both[1]) if read_count(both[1]) == read_count(both[2]) else None
     if digits := re.fullmatch(r"(\d{1,6})(?:st|nd|rd|th)?", text):
         return int(digits[1])
-    hundreds, _, rest = text.replace(" and ", " ").rpartition("hundred")
-    parts = [_NUMBERS.get(word, -1) for word in rest.split()]
-    if -1 in parts or not (len(parts) < 2 or (len(parts) == 2 and parts[0] >= 20 and parts[1] < 10)):
+    try:
+        return read_number_words(" ".join(_AS_CARDINAL.get(word, word) for word in text.split()))
+    except ValueError:
         return None
-    if hundreds:
-        return 100 * _NUMBERS[hundreds.strip()] + sum(parts) if hundreds.strip() in _NUMBERS else None
-    return sum(parts) if parts else None
 
 
 def read_period(value: Any, events: tuple[StartEvent, ...] = ()) -> Period:

@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
-from driftwatch.cards.facet_patterns import NUMBER_WORDS
+from snowballstemmer.english_stemmer import EnglishStemmer
+
+from driftwatch.base.number_words import NUMBER_IN_WORDS, read_number_words
 from driftwatch.cards.names import word_set
 from driftwatch.cards.sentences import split_sentences
 
@@ -71,9 +73,8 @@ _FILLER = frozenset(
         "them",
     ]
 )
-_ORDER_MATTERS = frozenset(
-    ["than", "instead", "not", "except", "before", "after", "over", "then", "but", "from", "unless", "only", "rather"]
-)
+_ORDER_MATTERS = {"than", "instead", "not", "no", "without", "except", "before", "after", "over", "then", "but", "from"}
+_ORDER_MATTERS |= {"unless", "only", "rather"}
 _SPELLINGS = [
     (r"\bw/o\b", "without"),
     (r"\bw/", "with "),
@@ -127,7 +128,7 @@ def same_content(before: Iterable[str], after: Iterable[str]) -> bool:
     left = [fixes.get(word, word) for word in left]
     if Counter(left) != Counter(right):
         return False
-    ordered = not _ORDER_MATTERS.isdisjoint(left) or "without" in left or "no" in left
+    ordered = any(word.written in _ORDER_MATTERS for word in left)
     return left == right if ordered else _numbers(left) == _numbers(right)
 
 
@@ -161,16 +162,13 @@ def _content(sentence: str) -> tuple[_Word, ...]:
 
 
 def _stem(word: str) -> str:
-    if word in NUMBER_WORDS:
-        return str(NUMBER_WORDS[word])
+    if re.fullmatch(NUMBER_IN_WORDS, word):
+        return str(read_number_words(word))
     if re.fullmatch(r"\d{0,9}\.\d{1,9}", word):
         return f"{float(word):.9f}".rstrip("0").rstrip(".")
     word = re.sub(r"is(?=e|ing|ation)", "iz", _IRREGULAR.get(word, word)).replace("yse", "yze")
     word = re.sub(r"(?<=\w{3})our", "or", word)
-    stem = re.sub(
-        r"(?<=\w{3})(?:ies|ied|ily|y|ing|ed|es|e|(?<!s)s)$", "", re.sub(r"(?<=\w{4})(?<!i)ly$|(?<=ing)s$", "", word)
-    )
-    return re.sub(r"([b-df-hj-np-tv-z])\1$", r"\1", stem)
+    return str(EnglishStemmer().stemWord(word))  # A stemmer holds state, so threads cannot share one.
 
 
 def _is_slip(one: _Word, other: _Word) -> bool:

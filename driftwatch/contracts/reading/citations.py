@@ -9,7 +9,7 @@ from itertools import islice
 from driftwatch.base.errors import InputError
 from driftwatch.cards.names import Benchmarks, Mention, model_likeness
 from driftwatch.contracts.reading.defined_terms import Term, defined_terms
-from driftwatch.contracts.reading.number_words import numerals_in, overlaps, value_of
+from driftwatch.contracts.reading.numerals import numerals_in, overlaps, value_of
 from driftwatch.contracts.reading.passages import Passage
 from driftwatch.contracts.reading.promised_scores import figures_in, is_ceiling, paired, promised, reported
 

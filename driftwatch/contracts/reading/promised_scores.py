@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from driftwatch.cards.facets import find_phrases
 from driftwatch.cards.names import Mention
-from driftwatch.contracts.reading.number_words import numerals_in, overlaps
+from driftwatch.contracts.reading.numerals import numerals_in, overlaps
 
 _REACH = 110
 """How many characters before a figure can say what it is."""

@@ -1,10 +1,11 @@
 """Counting days as a contract does. The day of the starting event is not counted."""
 
-from calendar import monthrange
 from collections.abc import Container
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo
+
+from dateutil.relativedelta import relativedelta
 
 from driftwatch.spec.contract import ANY_WAY, WEEKDAYS, Contract
 from driftwatch.spec.periods import Period
@@ -18,12 +19,11 @@ def local_day(contract: Contract, moment: datetime) -> date:
 
 def add_months(start: date, months: int) -> date:
     """A day that the month lacks becomes its last."""
-    year, month = divmod(12 * start.year + start.month - 1 + months, 12)
-    return date(year, month + 1, min(start.day, monthrange(year, month + 1)[1]))
+    return start + relativedelta(months=months)
 
 
 def month_end(day: date) -> date:
-    return day.replace(day=monthrange(day.year, day.month)[1])
+    return day + relativedelta(day=31)
 
 
 def span_around(anchor: date, months: int, day: date) -> tuple[date, date]:

@@ -152,6 +152,8 @@ def test_the_note_of_a_lost_row_does_not_pass_to_the_others():
         ("Kept if n < 5.", "Kept if n > 5."),
         ("A penalty of 1.5 applies.", "A penalty of 15 applies."),
         ("Judged by humans rather than models.", "Judged by models rather than humans."),
+        ("Linting runs before testing.", "Testing runs before linting."),
+        ("Only failures are retried.", "Failures are only retried."),
         ("3 retries within 5 minutes.", "5 retries within 3 minutes."),
         ("Harness v1.10.", "Harness v1.1."),
         ("Uses prompt A.", "Uses prompt B."),

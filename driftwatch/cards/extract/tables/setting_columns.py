@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from driftwatch.base.number_words import NUMBER_IN_WORDS, read_number_words
 from driftwatch.cards.extract.tables.cell_scores import is_blank
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.vocabulary import role_of
-from driftwatch.cards.facet_patterns import NUMBER_WORDS
 from driftwatch.cards.facets import FACET_NAMES, Facets, add_facets, read_facets, read_label_word
 from driftwatch.cards.names import Benchmarks
 from driftwatch.documents.document import Table
@@ -27,8 +27,8 @@ def read_setting(facet: str, text: str) -> Facets:
         return {facet: "thinking"}
     if facet == "reasoning_effort" and text[:1].isdigit():
         return read_facets(text) or read_label_word(text)
-    if facet == "shots" and text.lower() in NUMBER_WORDS:
-        return {facet: NUMBER_WORDS[text.lower()]}
+    if facet == "shots" and re.fullmatch(NUMBER_IN_WORDS, text.lower()):
+        return {facet: read_number_words(text)}
     if facet in ("scaffold", "test_set"):
         return {facet: text} if len(text) < 40 else {}
     if number := re.fullmatch(r"([\d.,]+k?)(?:[,\s(]+([a-zA-Z].*))?", text):

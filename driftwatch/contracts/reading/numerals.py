@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from driftwatch.base.number_words import DIGIT_WORD, NUMBER_IN_WORDS
 from driftwatch.cards.names import Mention
-from driftwatch.spec.periods import SMALL_NUMBERS, TENS, plain_words, read_count
+from driftwatch.spec.periods import read_count
 
 _PER_CENT = r"(?P<share> ?(?:%|per ?cent\b))?"
 _DIGITS = re.compile(
@@ -12,10 +13,10 @@ _DIGITS = re.compile(
     rf"(?:/100?\b| out of 100?\b|(?![\w/-]|[.,]\d))(?:[)\]](?= ?(?:%|per ?cent\b)))?{_PER_CENT}",
     re.IGNORECASE,
 )
-_DIGIT = rf"(?:{'|'.join(SMALL_NUMBERS[:10])})\b"
+_DIGIT = rf"{DIGIT_WORD}\b"
 _FRACTIONS = {"half": 2, "quarter": 4, "tenth": 10}
 _WORDS = re.compile(
-    rf"(?<![\w-])(?P<whole>one hundred|(?:{'|'.join(TENS)})(?:[ -]{_DIGIT})?|(?:{'|'.join(SMALL_NUMBERS)}))\b(?!-)"
+    rf"(?<![\w-])(?P<whole>{NUMBER_IN_WORDS})\b(?!-)"
     rf"(?: point(?P<decimals>(?: {_DIGIT}){{1,4}})"
     rf"| and (?P<parts>a|{_DIGIT})[ -](?P<of>{'|'.join(_FRACTIONS)})s?\b)?{_PER_CENT}",
     re.IGNORECASE,
@@ -60,7 +61,7 @@ def _shares(text: str) -> Iterator[Mention]:
 def _worded(text: str, written: list[Mention]) -> Iterator[Mention]:
     repeats = {one.end + 2 for one in written if text[one.end : one.end + 2] == " ("}
     for match in _WORDS.finditer(text):
-        value = float(read_count(plain_words(match["whole"])) or 0)
+        value = float(read_count(match["whole"]) or 0)
         if match["decimals"]:
             value += float("0." + "".join(str(read_count(word)) for word in match["decimals"].lower().split()))
         if match["parts"]:
