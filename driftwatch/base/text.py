@@ -63,12 +63,18 @@ def money(amount: float) -> str:
     return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{amount:.6f}".rstrip("0").ljust(4, "0")
 
 
+def closest(given: str, known: Iterable[str]) -> str | None:
+    """Return the known name that `given` is probably a misspelling of, if there is one."""
+    folded = {name.casefold(): name for name in sorted(known)}
+    matches = difflib.get_close_matches(given.casefold(), folded, n=1, cutoff=0.7)
+    return folded[matches[0]] if matches else None
+
+
 def suggest(given: str, known: Iterable[str]) -> str:
     """The fix for a name that is not among the known ones."""
     names = sorted(known)
-    folded = {name.casefold(): name for name in names}
-    if close := difflib.get_close_matches(given.casefold(), folded, n=1, cutoff=0.7):
-        return f"Did you mean '{folded[close[0]]}'?"
+    if name := closest(given, names):
+        return f"Did you mean '{name}'?"
     return f"Use one of: {', '.join(names)}." if names else "None is defined yet."
 
 

@@ -11,9 +11,11 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import count
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.reproduce.datasets import is_available
-from driftwatch.reproduce.plan import Plan, manifest_differences, prepare
+from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.reproduce.runner.preview import first_request, placeholder_endpoint
-from driftwatch.spec.protocol import Protocol, ProtocolListing, list_protocols, load_protocol
+from driftwatch.spec.digest import manifest_differences
+from driftwatch.spec.protocol import Protocol
+from driftwatch.spec.protocol_files import ProtocolListing, list_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 
 _IDS_SHOWN = 10

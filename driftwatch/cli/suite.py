@@ -17,8 +17,8 @@ from driftwatch.cli.run_options import FiniteRange
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites import long_context
 from driftwatch.reproduce.suites.duplicates import DuplicateGroup, SourcedItem, find_groups, shown_text
+from driftwatch.reproduce.suites.item_reader import items_in
 from driftwatch.reproduce.suites.rows import MAX_BYTES, format_of
-from driftwatch.reproduce.suites.suite_file import items_in
 from driftwatch.spec.decode_settings import ROOMY_BUDGET
 
 _GROUPS_SHOWN = 50

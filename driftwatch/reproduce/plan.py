@@ -21,11 +21,10 @@ from driftwatch.reproduce.suites.cells import Row, column_key
 from driftwatch.reproduce.suites.item_reader import ItemReader
 from driftwatch.reproduce.suites.rows import read_rows
 from driftwatch.spec.decode_settings import Decode
-from driftwatch.spec.digest import Manifest, digest_of, manifest_differences, manifest_of, normalize_json
-from driftwatch.spec.protocol import Protocol, load_protocol
+from driftwatch.spec.digest import Manifest, digest_of, manifest_of, normalize_json
+from driftwatch.spec.protocol import Protocol
+from driftwatch.spec.protocol_files import load_protocol
 from driftwatch.spec.testset import Files
-
-__all__ = ["Plan", "manifest_differences", "plan_for", "plan_of_items", "prepare"]
 
 _ITEM_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 

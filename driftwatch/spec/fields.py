@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from datetime import date, datetime
 from typing import Annotated, Any, TypeVar
 
@@ -13,8 +14,7 @@ from driftwatch.spec.descriptions import descriptions_of
 T = TypeVar("T")
 
 _ID = re.compile(r"[^\W_][\w.+-]{0,99}")
-_NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{1,4})")
-_WORDED_DATES = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%Y%m%d")
+_DATE_FORMATS = ("%Y %m %d", "%Y%m%d", "%d %m %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
 def _describe_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
@@ -63,46 +63,19 @@ def read_date(value: Any) -> date:
     if isinstance(value, date):
         return value
     text = str(value).strip()
-    try:
+    with suppress(ValueError):
         return datetime.fromisoformat(text).date()
-    except ValueError:
-        pass
-    readings = _numeric_readings(text) or _worded_readings(text)
+    words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-,./]", " ", text).split())
+    readings = set()
+    # Only day-first countries write dates with dots.
+    for date_format in _DATE_FORMATS if "." in text else (*_DATE_FORMATS, "%m %d %Y"):
+        with suppress(ValueError):
+            readings.add(datetime.strptime(words, date_format).date())  # noqa: DTZ007 - a day has no time zone
     if len(readings) == 1:
         return readings.pop()
     if readings:
         raise ValueError(f"'{text}' can be read two ways. Write {' or '.join(map(str, sorted(readings)))}.")
     raise ValueError(f"'{text}' is not a date. Write it as year-month-day, as in 2027-03-31.")
-
-
-def _numeric_readings(text: str) -> set[date]:
-    if not (match := _NUMERIC_DATE.fullmatch(text)):
-        return set()
-    first, separator, second, third = match.groups()
-    if len(first) == 4:
-        orders = [(first, second, third)]
-    elif len(third) == 4:
-        # Only day-first countries write dates with dots.
-        orders = [(third, second, first)] + ([] if separator == "." else [(third, first, second)])
-    else:
-        return set()
-    readings = set()
-    for order in orders:
-        try:
-            readings.add(date(*map(int, order)))
-        except ValueError:
-            continue
-    return readings
-
-
-def _worded_readings(text: str) -> set[date]:
-    plain = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-,./]", " ", text).split())
-    for pattern in _WORDED_DATES:
-        try:
-            return {datetime.strptime(plain, pattern).date()}  # noqa: DTZ007 - a day has no time zone
-        except ValueError:
-            continue
-    return set()
 
 
 def _not_a_flag(value: Any) -> Any:

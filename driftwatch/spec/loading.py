@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
-from driftwatch.base.text import one_line, suggest
+from driftwatch.base.text import closest, one_line, suggest
 from driftwatch.spec.fields import FieldError
 from driftwatch.spec.secret import CommandCache
 from driftwatch.spec.yamlfile import KeyPath, ParsedYaml, parse_yaml
@@ -23,6 +23,7 @@ M = TypeVar("M", bound=BaseModel)
 
 MAX_FILE_BYTES = 2 * MB
 _MOST_ERRORS = 10
+_UNKNOWN_VALUE = ("literal_error", "union_tag_invalid")
 _SECRET_KEY = re.compile("key|secret|password|token|url|database|header")
 
 
@@ -75,6 +76,11 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield from _models_in(argument)
 
 
+def _literals_in(annotation: Any) -> Iterator[Any]:
+    for argument in typing.get_args(annotation):
+        yield from [argument] if typing.get_origin(annotation) is typing.Literal else _literals_in(argument)
+
+
 class _Fault:
     """One of pydantic's errors, located in the file."""
 
@@ -84,6 +90,7 @@ class _Fault:
         self.holder: Any = None
         self.path: KeyPath = ()
         self.models = [model]
+        self.choices: list[Any] = []
         steps = list(error["loc"])
         if self.kind.startswith("union_tag"):
             steps.append(self.context["discriminator"].strip("'"))
@@ -100,9 +107,11 @@ class _Fault:
             if len(inner) > 1 and (tagged := [model for model in inner if _is_tagged(model, step)]):
                 inner = tagged  # A union member's name, which may also be one of its keys.
                 continue
+            annotations = [_keys(model).get(str(step)) for model in inner]
+            self.choices = [value for annotation in annotations for value in _literals_in(annotation)] or self.choices
             if isinstance(self.value, dict) and (step in self.value or (last and self._names_absent_key())):
                 self.holder, self.value, self.models = self.value, self.value.get(step), inner
-                inner = [found for model in inner for found in _models_in(_keys(model).get(str(step)))] or inner
+                inner = [found for annotation in annotations for found in _models_in(annotation)] or inner
             elif isinstance(self.value, list) and isinstance(step, int):
                 self.holder, self.value = self.value, self.value[step]
             else:
@@ -116,13 +125,9 @@ class _Fault:
     def known_keys(self) -> list[str]:
         return [key for model in self.models for key in _keys(model)]
 
-    def choices(self) -> list[str | int]:
-        listed = self.context.get("expected") or self.context.get("expected_tags") or ""
-        return re.findall(r"'([^']*)'", listed) or [int(digits) for digits in re.findall(r"\d+", listed)]
-
     def follows_from(self, other: "_Fault") -> bool:
         if self.kind == "missing" and other.kind == "extra_forbidden" and self.holder is other.holder:
-            return suggest(str(other.path[-1]), other.known_keys()) == f"Did you mean '{self.path[-1]}'?"
+            return closest(str(other.path[-1]), other.known_keys()) == self.path[-1]
         return len(other.path) > len(self.path) and other.path[: len(self.path)] == self.path
 
     def mend(self) -> bool:
@@ -137,11 +142,11 @@ class _Fault:
         if isinstance(self.holder, dict) and key in self.holder and self.holder[key] is None:
             del self.holder[key]
             return True
-        mended: object
+        mended: object = None
         if self.kind == "string_type" and not isinstance(self.value, str):
             mended = self.parsed.spellings.get(self.path)
-        else:
-            mended = next((choice for choice in self.choices() if _plain(choice) == _plain(self.value)), None)
+        elif self.kind in _UNKNOWN_VALUE:
+            mended = next((choice for choice in self.choices if _plain(choice) == _plain(self.value)), None)
         if mended is None or mended == self.value:
             return False
         self.holder[key] = mended
@@ -163,8 +168,8 @@ class _Fault:
             return f"unknown key. {suggest(str(self.path[-1]), set(self.known_keys()))}"
         if self.kind in ("missing", "union_tag_not_found"):
             return f"is missing. Add '{self.path[-1]}: ...'."
-        if self.kind in ("literal_error", "union_tag_invalid"):
-            return f"{self._shown()} is not known. {suggest(str(self.value), map(str, self.choices()))}"
+        if self.kind in _UNKNOWN_VALUE:
+            return f"{self._shown()} is not known. {suggest(str(self.value), set(map(str, self.choices)))}"
         if self.kind == "value_error":
             return str(self.context["error"])
         if self.kind in ("too_short", "string_too_short"):

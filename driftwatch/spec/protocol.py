@@ -1,19 +1,12 @@
 """A protocol: all that turns an endpoint into a number. Found in the workspace's `protocols/`, then the library."""
 
-import copy
-import re
 from collections.abc import Callable, Collection
-from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
-from driftwatch.base.errors import InputError
-from driftwatch.base.text import suggest
 from driftwatch.spec.decode_settings import Decode
 from driftwatch.spec.fields import FieldError, Id, Model, Text
-from driftwatch.spec.loading import read_yaml, validate
-from driftwatch.spec.paths import confined
 from driftwatch.spec.prohibited import ProhibitedRule, by_name
 from driftwatch.spec.prompting import Prompting
 from driftwatch.spec.sampling import Attempts
@@ -21,25 +14,6 @@ from driftwatch.spec.scaffolds import Direct, Scaffolding
 from driftwatch.spec.scoring import RubricScoring, Scoring
 from driftwatch.spec.testset import TestSet
 from driftwatch.spec.validators import Pattern
-from driftwatch.spec.yamlfile import KeyPath, ParsedYaml
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# The wheel carries the repository's protocols/ inside the package.
-LIBRARY = _PACKAGE / "library" if (_PACKAGE / "library").is_dir() else _PACKAGE.parent / "protocols"
-
-_SUFFIXES = (".yaml", ".yml")
-# These groups merge key by key under `extends`. Any other value, such as a JSON Schema, is replaced whole.
-_GROUPS = {(), ("test_set",), ("test_set", "fields"), ("prompt",), ("prompt", "examples")}
-_GROUPS |= {("decode",), ("attempts",), ("scaffold",), ("scorer",), ("prohibited",)}
-# A changed key takes with it the inherited keys that described its old value. None stands for all the others.
-_DESCRIBED_BY: dict[str, tuple[str, ...] | None] = {
-    "source": ("sha256", "parts", "format", "sheet", "rows", "subset", "version"),
-    "aggregation": ("k", "selector", "judge"),
-    "selector": ("judge",),
-    "template": ("cot",),
-    "type": None,
-}
-_NOT_INHERITED = ("id", "description", "method")
 
 
 class Protocol(Model):
@@ -114,137 +88,3 @@ class Protocol(Model):
             "scaffold": self.scaffold.type,
         }
         return {name: value for name, value in facets.items() if value is not None}
-
-
-class ProtocolListing(NamedTuple):
-    id: str
-    path: Path
-    in_library: bool
-
-
-def list_protocols(root: Path) -> list[ProtocolListing]:
-    """The workspace's protocols, then those of the library that they do not hide. None is validated."""
-    own = _in_workspace(root)
-    taken = {entry.id for entry in own}
-    return own + [entry for entry in library_protocols() if entry.id not in taken]
-
-
-def library_protocols() -> list[ProtocolListing]:
-    return [
-        ProtocolListing(path.stem, path, True) for path in sorted(LIBRARY.glob("*.yaml"), key=lambda path: path.stem)
-    ]
-
-
-def load_protocol(root: Path, id_or_path: str | Path) -> Protocol:
-    """Load by id, or by a path inside the workspace. A `Path` is the user's own choice, and may lie anywhere."""
-    chain = _read_chain(root, id_or_path)
-    merged = ParsedYaml(chain[0].name, {})
-    for parsed in reversed(chain):
-        inherited = {key: value for key, value in merged.value.items() if _plain(key) not in _NOT_INHERITED}
-        merged.value = _merge(inherited, copy.deepcopy(parsed.value), ())
-        merged.spellings |= parsed.spellings
-    merged.lines = dict(chain[0].lines)
-
-    def locate(*path: str | int) -> str:
-        return next((parsed for parsed in chain if path in parsed.lines), merged).where(*path)
-
-    protocol = validate(Protocol, merged, where=locate)
-    protocol._locate = locate
-    return protocol
-
-
-def _plain(key: object) -> str:
-    return re.sub(r"[\s_-]+", "_", str(key).strip()).casefold()
-
-
-def _get(values: Any, key: str) -> Any:
-    found = (value for name, value in values.items() if _plain(name) == key) if isinstance(values, dict) else ()
-    return next(iter(found), None)
-
-
-def _merge(parent: dict[str, Any], child: dict[str, Any], path: KeyPath) -> dict[str, Any]:
-    if path == ("prohibited",):  # Its keys are the user's own names.
-        return {name: rule for name, rule in (parent | child).items() if rule is not None}
-    merged = {_plain(key): value for key, value in parent.items()}
-    for key, described in _DESCRIBED_BY.items():
-        if (value := _get(child, key)) is not None and _plain(value) != _plain(merged.get(key)):
-            merged = {name: kept for name, kept in merged.items() if described and name not in described}
-    own = {}
-    for key, value in child.items():
-        inner, inherited = (*path, _plain(key)), merged.pop(_plain(key), None)
-        if inner in (("scorer",), ("scaffold",)) and isinstance(value, str):
-            value = {"type": value}
-        is_group = inner in _GROUPS and isinstance(value, dict) and isinstance(inherited, dict)
-        own[key] = _merge(inherited, value, inner) if is_group else value
-    return merged | own
-
-
-def _read_chain(root: Path, wanted: str | Path) -> list[ParsedYaml]:
-    """The protocol's file, then its parent's, and so on."""
-    paths = [wanted.resolve() if isinstance(wanted, Path) else _find(root, wanted)]
-    chain: list[ParsedYaml] = []
-    while True:
-        chain.append(parsed := read_yaml(paths[-1], _shown(root, paths[-1])))
-        if not isinstance(parsed.value, dict):
-            validate(Protocol, parsed)
-        if (parent := _get(parsed.value, "extends")) is None:
-            return chain
-        where = parsed.where("extends")
-        # A shipped protocol means the same in every workspace.
-        found = _find(None if paths[-1].parent == LIBRARY else root, str(parent), where=where, child=paths[-1])
-        if found in paths:
-            raise InputError(f"'{parent}' leads back to this protocol", where=where, fix="Remove one 'extends'.")
-        paths.append(found)
-
-
-def _find(root: Path | None, wanted: str, *, where: str | None = None, child: Path | None = None) -> Path:
-    if root and (wanted.lower().endswith(_SUFFIXES) or "/" in wanted or "\\" in wanted):
-        return confined(root, wanted, where=where)
-    own, shipped = _in_workspace(root) if root else [], library_protocols()
-    matches = [entry.path for entry in own if entry.id == wanted and entry.path != child]
-    if root and len(matches) > 1:
-        names = " and ".join(_shown(root, path) for path in matches)
-        raise InputError(f"{names} have the same id '{wanted}'", where=where, fix="Give each its own.")
-    matches += [entry.path for entry in shipped if entry.id == wanted]
-    matches += [entry.path for entry in own if wanted in (entry.id, entry.path.stem)]
-    if not matches:
-        fix = suggest(wanted, (entry.id for entry in own + shipped))
-        raise InputError(f"there is no protocol '{wanted}'", where=where, fix=fix)
-    return matches[0]
-
-
-def _in_workspace(root: Path) -> list[ProtocolListing]:
-    folder, listed = root.resolve() / "protocols", []
-    if folder == LIBRARY:
-        return []
-    for path in sorted(folder.glob("*")):
-        if path.suffix.lower() not in _SUFFIXES:
-            continue
-        try:
-            path = confined(root, f"protocols/{path.name}")
-        except InputError:
-            continue  # An editor's hidden copy, or a link that leads out of the workspace.
-        listed.append(ProtocolListing(_id_of(path), path, False))
-    return listed
-
-
-_ids: dict[tuple[Path, bytes], str] = {}
-
-
-def _id_of(path: Path) -> str:
-    """A file that cannot be read goes by its name, so that it fails alone, and only when it is asked for."""
-    try:
-        status = path.stat()
-        key = path, f"{status.st_mtime_ns} {status.st_size} {status.st_ino}".encode()
-        if key not in _ids:
-            parsed = read_yaml(path, path.name)
-            _ids[key] = parsed.spellings.get(("id",)) or str(_get(parsed.value, "id") or path.stem)
-    except (InputError, OSError):
-        return path.stem
-    return _ids[key]
-
-
-def _shown(root: Path, path: Path) -> str:
-    if path.parent == LIBRARY:
-        return f"library/{path.name}"
-    return path.relative_to(root.resolve()).as_posix() if path.is_relative_to(root.resolve()) else str(path)

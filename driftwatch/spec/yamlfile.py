@@ -46,18 +46,10 @@ def parse_yaml(text: str, name: str) -> ParsedYaml:
     # The C parser is ten times as fast, but refuses some of YAML 1.2, such as a bare URL between brackets.
     with suppress(YAMLError):
         return _Builder(name, YAML(typ="safe").parse(text)).read_document()
-    with suppress(YAMLError):
-        return _Builder(name, YAML(typ="safe", pure=True).parse(text)).read_document()
     try:
-        return _Builder(name, YAML(typ="safe", pure=True).parse(_as_typed(text))).read_document()
+        return _Builder(name, YAML(typ="safe", pure=True).parse(text)).read_document()
     except YAMLError as error:
         raise _syntax_error(error, text, name) from None
-
-
-def _as_typed(text: str) -> str:
-    """Without what copying from a page or a chat adds: a code fence around it, and no-break spaces in its syntax."""
-    unfenced = re.sub(r"(?m)^```\w*\s*?$", "", text)
-    return re.sub(r"(?m)^[ \xa0-]+|(?<=:)\xa0", lambda spaces: spaces[0].replace("\xa0", " "), unfenced)
 
 
 def _syntax_error(error: YAMLError, text: str, name: str) -> InputError:

@@ -18,7 +18,7 @@ from driftwatch.measure.problems import problem_from
 from driftwatch.spec.clause import Pinned
 from driftwatch.spec.decisions import DECISIONS_FILE, Decisions, read_decisions
 from driftwatch.spec.lock import HEADLINE
-from driftwatch.spec.protocol import load_protocol
+from driftwatch.spec.protocol_files import load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import alert_queue, results
 from driftwatch.store import check_scores as scores

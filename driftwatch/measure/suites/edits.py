@@ -11,8 +11,9 @@ from driftwatch.base.text import listed, one_line
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.suites.baselines import digest_under, field_of, has_older_scorer, item_marks
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.plan import Plan, manifest_differences
+from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Suite
+from driftwatch.spec.digest import manifest_differences
 from driftwatch.spec.lock import SuitePin
 from driftwatch.store import blobs
 from driftwatch.store.results import looks_of

@@ -11,7 +11,8 @@ from driftwatch.operations.schedule.job_settings import card_sources, clauses_of
 from driftwatch.reproduce.datasets import ADDED_PREFIX, DataFile, DatasetReader, files_of_protocol
 from driftwatch.spec.lock import LOCK_FILE
 from driftwatch.spec.paths import is_remote
-from driftwatch.spec.protocol import Protocol, load_protocol
+from driftwatch.spec.protocol import Protocol
+from driftwatch.spec.protocol_files import load_protocol
 from driftwatch.spec.variables import has_variable
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 

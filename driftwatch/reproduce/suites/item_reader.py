@@ -1,11 +1,14 @@
 """Rows into items. All that is wrong with a row is found here, before anything is spent."""
 
+import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.files import read_bytes
 from driftwatch.base.text import one_line, suggest
 from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.items import Item
@@ -14,6 +17,7 @@ from driftwatch.reproduce.suites import multiple_choice as choices
 from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, column_key, is_blank
 from driftwatch.reproduce.suites.conventions import Conventions
 from driftwatch.reproduce.suites.csv_and_tsv import Layout
+from driftwatch.reproduce.suites.rows import MAX_BYTES, read_rows
 from driftwatch.spec.testset import RowFilter, TestSet
 
 MAX_ITEMS = 1_000_000
@@ -40,6 +44,13 @@ class RequiredColumns:
     """Columns that must be there but may be blank, and whether each holds numbers."""
 
 
+class _ColumnUse(NamedTuple):
+    """Why a column is required: a `key` of the protocol names it, or a `reader` such as the scorer needs it."""
+
+    key: str | None = None
+    reader: str | None = None
+
+
 class ItemReader:
     def __init__(self, test_set: TestSet, needs: RequiredColumns) -> None:
         self.test_set, self.needs = test_set, needs
@@ -52,12 +63,12 @@ class ItemReader:
         roles += [
             role for role in ("id", "slice", "follow_ups", "confidence") if getattr(fields, role) not in (role, None)
         ]
-        self.required = {self.column[role]: f"test_set.fields.{role}" for role in roles}
-        self.required |= dict.fromkeys(self.choices, "test_set.fields.choices")
-        self.required |= dict.fromkeys(self.filters, "test_set.where")
-        self.required |= {self.hidden[role]: "the scorer" for role in needs.hidden}
-        self.required |= {column_key(name): "the template" for name in sorted(needs.shown)}
-        self.required |= dict.fromkeys(needs.context, "the protocol")
+        self.required = {self.column[role]: _ColumnUse(key=f"test_set.fields.{role}") for role in roles}
+        self.required |= dict.fromkeys(self.choices, _ColumnUse(key="test_set.fields.choices"))
+        self.required |= dict.fromkeys(self.filters, _ColumnUse(key="test_set.where"))
+        self.required |= {self.hidden[role]: _ColumnUse(reader="scorer") for role in needs.hidden}
+        self.required |= {column_key(name): _ColumnUse(reader="template") for name in sorted(needs.shown)}
+        self.required |= dict.fromkeys(needs.context, _ColumnUse(reader="protocol"))
 
     @property
     def layout(self) -> Layout:
@@ -70,12 +81,12 @@ class ItemReader:
         """Each row with its item, or with None where `test_set.where` leaves it out. `rows` reads the file anew."""
         conventions = Conventions(rows)
         taken: dict[str, tuple[int, int]] = {}
-        unseen, has_ids, first = dict(self.required), False, None
+        unseen, has_ids, first = list(self.required), False, None
         for row in rows():
             if first is None:
                 first, has_ids = row, self.column["id"] in row.cells
             if unseen:
-                unseen = {name: user for name, user in unseen.items() if name not in row.cells}
+                unseen = [name for name in unseen if name not in row.cells]
             if row.index >= MAX_ITEMS:
                 raise row.error(f"is past the limit of {MAX_ITEMS:,} items", "Split the suite.")
             try:
@@ -92,13 +103,13 @@ class ItemReader:
             taken[item.id] = row.number, row.index
             yield row, item
         if first and unseen:
-            raise self._no_column(first, next(iter(unseen)))
+            raise self._no_column(first, unseen[0])
 
     def _no_column(self, row: Row, name: str) -> InputError:
         known = [one_line(key, 40) for key in list(row.cells)[:20]]
-        user = self.required.get(name, "")
-        fix = suggest(name, known) + (f" Name the right one in {user}." if user.startswith("test_set") else "")
-        return row.error(f"there is no column '{name}'" + (f", which {user} needs" if user[:4] == "the " else ""), fix)
+        key, reader = self.required.get(name, _ColumnUse())
+        fix = suggest(name, known) + (f" Name the right one in {key}." if key else "")
+        return row.error(f"there is no column '{name}'" + (f", which the {reader} needs" if reader else ""), fix)
 
     def _cell(self, row: Row, name: str, *, needed: bool = False) -> Any:
         cell = row.cells.get(name)
@@ -197,3 +208,9 @@ def _is_within(text: str, wanted: RowFilter) -> bool:
         return False
     too_low = wanted.at_least is not None and number < wanted.at_least
     return not too_low and (wanted.at_most is None or number <= wanted.at_most)
+
+
+def items_in(path: Path) -> list[Item]:
+    reader = ItemReader(TestSet(source=path.name), RequiredColumns(expected_is_optional=True))
+    rows = functools.partial(read_rows, read_bytes(path, MAX_BYTES), str(path), reader.layout)
+    return [item for _, item in reader.read(rows, None) if item]

@@ -42,8 +42,6 @@ def read_rows(data: bytes, file: str, layout: Layout, form: str | None = None) -
         return read_workbook(data, file, layout)
     # The readers take UTF-8 a line at a time: kept as one text, the file could be four times as large.
     data = decode_text(data, file).encode()
-    if b"\n" not in data:
-        data = data.replace(b"\r", b"\n")
     form = form or format_of(file)
     if form in (None, "xlsx"):
         form = "json" if data[:1000].lstrip()[:1] in (b"{", b"[") else "csv"

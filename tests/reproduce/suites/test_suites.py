@@ -76,7 +76,6 @@ FORMS = {
     "plain.csv": CSV,
     "bom.csv": CSV.encode("utf-8-sig"),
     "windows.csv": CSV.replace("\nOr", "\r\nOr").replace("False", "FALSE").encode("cp1252"),
-    "mac.csv": CSV.replace("\r\n", "\r").replace("\n", "\r"),
     "semicolons.csv": delimited([HEADER, *ROWS], delimiter=";"),
     "declared.csv": "sep=|\r\n" + delimited([HEADER, *ROWS], delimiter="|"),
     "untidy.csv": delimited(UNTIDY, delimiter=";"),
