@@ -27,7 +27,7 @@ from driftwatch.spec.loading import read_yaml
 from driftwatch.spec.lock import read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import finding_states, results
-from driftwatch.store.check_scores import score_row
+from driftwatch.store.check_scores import ScoreRow, check_score
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.last_checks import note_checks
 from driftwatch.store.runs import RunRow, TrialRow
@@ -99,8 +99,8 @@ class Copier:
             update={"vendor": vendor, "checked_at": at, "pinned": pinned, "private": tuple(private)}
         )
         results.add_result(self.session, job, at, result)
-        if row := score_row(job, at, pinned.protocol, result):
-            self.session.add(row)
+        if score := check_score(result, pinned.protocol):
+            self.session.add(ScoreRow(job=job, clause=name, **score._replace(at=at)._asdict()))
 
     def suite(self, suite, name, job, at, keep_runs):
         changes = {"at": at}

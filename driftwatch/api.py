@@ -7,13 +7,13 @@ from typing import Any
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
-from driftwatch.operations.freshness import status_of
 from driftwatch.reports import write_report
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.workflows import check as checking
 from driftwatch.workflows import pin as pinning
-from driftwatch.workflows.pin_plan import PinOptions
+from driftwatch.workflows.pinning.pin_plan import PinOptions
+from driftwatch.workflows.status import status_of
 
 __all__ = ["DriftwatchError", "InputError", "Unavailable", "check", "pin", "report", "status"]
 

@@ -1,22 +1,25 @@
-"""Paying what is owed. Each channel fails alone, and what fails stays owed."""
+"""Sends pending alerts; failed ones stay pending. A channel that fails does not stop the others."""
 
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from driftwatch.alerts import routing, senders
-from driftwatch.alerts.alert_log import message_of, note_told, put_message
+from driftwatch.alerts.alert_log import mark_notified, message_of, put_message
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
 from driftwatch.alerts.retry_policy import RetryBudget, with_retries
 from driftwatch.base.clock import Clock
-from driftwatch.base.errors import DriftwatchError, Unavailable
+from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.files import MB
 from driftwatch.base.progress import Progress
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, one_line
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.channels import Channel
+from driftwatch.spec.secret import commands_in, reveal
+from driftwatch.spec.variables import expand
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store import alert_queue, blobs
 from driftwatch.store.alert_queue import AlertRow, DeliveryRow
@@ -29,29 +32,31 @@ MAX_PDF_BYTES = 7 * MB
 """In base64 this stays under the 10 MB that strict mail servers take."""
 MAX_PDF_CLAUSES = 20
 """Making a PDF takes about 12 MB of memory a clause."""
-_TURN_SECONDS = 600
+_LOCK_WAIT_SECONDS = 600
 
 
 @dataclass(frozen=True)
 class Dispatcher:
+    """The sender of the alerts that are queued in a store."""
+
     workspace: Workspace
     store: Store
-    report_of: Callable[[Sequence[str], Audience], bytes]
-    """The PDF on these clauses."""
+    make_pdf: Callable[[Workspace, Sequence[str], datetime, Audience], bytes]
+    """The function that makes the report to attach. It is passed in because `reports` is a higher layer."""
     clock: Clock
     progress: Progress
 
-    def deliver(self, only: Sequence[str] = ()) -> list[Problem]:
-        """Send all that these channels, or all channels, are owed, and return what could not be sent."""
+    def send_pending(self, only: Sequence[str] = ()) -> list[Problem]:
+        """Send the pending alerts of these channels, or of all. Returns a problem for each channel that failed."""
         with self.store.read() as session:
-            owed = [alert.channel for alert in alert_queue.owed(session) if not only or alert.channel in only]
+            pending = [alert.channel for alert in alert_queue.owed(session) if not only or alert.channel in only]
         problems = []
         channels = self.workspace.settings.alerts
-        # Those that wait for a PDF go last.
-        for name in sorted(dict.fromkeys(owed), key=lambda name: _wants_pdf(channels.get(name))):
+        # Channels that need a PDF go last, since making one is slow.
+        for name in sorted(dict.fromkeys(pending), key=lambda name: _wants_pdf(channels.get(name))):
             if name not in self.workspace.channel_names:
                 gone = Unavailable(
-                    f"'{name}' is owed {count(owed.count(name), 'alert')}, but is no longer in {SETTINGS_FILE}",
+                    f"'{name}' is owed {count(pending.count(name), 'alert')}, but is no longer in {SETTINGS_FILE}",
                     fix=f"Put it back, or run `driftwatch alerts drop {shlex.quote(name)}`.",
                 )
                 if only:
@@ -59,66 +64,81 @@ class Dispatcher:
                 self.progress.warn(str(gone))
                 continue
             try:
-                # Shards take turns, and each reads anew what is owed, so that every alert has one sender.
-                with named_lock(self.workspace, f"alerts.{name}", wait=_TURN_SECONDS):
-                    self._deliver_to(name, self.workspace.channel(name))
+                # Shards take turns, and each reads the pending alerts again, so that every alert has one sender.
+                with named_lock(self.workspace, f"alerts.{name}", wait=_LOCK_WAIT_SECONDS):
+                    self._send_to(name, self.workspace.channel(name))
             except Exception as error:
                 problems.append(problem_from(error))
         return problems
 
-    def _deliver_to(self, name: str, channel: Channel) -> None:
-        alerts = self._routed(name, channel)
+    def warn_of_missing_secrets(self) -> None:
+        """Warn if a channel's secret is missing, as it often is in cron, before the first real alert needs it."""
+        with self.store.read() as session:
+            failed_already = {alert.channel for alert in alert_queue.owed(session)}
+        for name, channel in self.workspace.settings.alerts.items():
+            try:
+                if name not in failed_already:
+                    expand(channel.model_dump_json(), where=place_of(name))
+                    for command in commands_in(channel):
+                        reveal(command, place_of(name))
+            except InputError as error:
+                self.progress.warn(f"{error.where}: no alert could be sent, as {error.problem}. {error.fix}")
+
+    def _send_to(self, name: str, channel: Channel) -> None:
+        alerts = self._pending_for(name, channel)
         if _wants_pdf(channel):
             for alert in alerts:
                 self._attach(alert, channel.audience)
-        left, reason, patience = len(alerts), "", RetryBudget()
+        unsent, reason, budget = len(alerts), "", RetryBudget()
         for alert in alerts:
-            failure = with_retries(partial(self._attempt, channel, alert), patience)
+            failure = with_retries(partial(self._attempt, channel, alert), budget)
             if failure is None:
-                left -= 1
+                unsent -= 1
                 continue
             reason = str(failure)
             if failure.down:
                 break
-        if left:
+        if unsent:
             raise Unavailable(
-                f"{count(left, 'alert')} could not be delivered: {reason}",
+                f"{count(unsent, 'alert')} could not be delivered: {reason}",
                 where=place_of(name),
                 fix="Nothing is lost: every check tries again, and so does `driftwatch alerts retry`.",
             )
 
-    def _routed(self, name: str, channel: Channel) -> list[AlertRow]:
-        """What is owed, once that which was stored while the channel's settings were wrong has been filtered."""
+    def _pending_for(self, name: str, channel: Channel) -> list[AlertRow]:
+        """Return the channel's pending alerts, first filtering those queued while its settings were invalid."""
         with self.store.read() as session:
             waiting = [alert for alert in alert_queue.owed(session, name) if not alert.routed]
         for alert in waiting:
             with self.store.write() as session:
                 session.add(alert)
-                if news := routing.news_for(channel, alert_queue.heard_by(session, name), message_of(session, alert)):
-                    alert.message, alert.thread, alert.routed = put_message(session, news), news.thread, True
-                    note_told(session, name, news)
+                if message := routing.alert_for(
+                    channel, alert_queue.heard_by(session, name), message_of(session, alert)
+                ):
+                    alert.message, alert.thread, alert.routed = put_message(session, message), message.thread, True
+                    mark_notified(session, name, message)
                 else:
                     session.delete(alert)
         with self.store.read() as session:
             return alert_queue.owed(session, name)
 
     def _attach(self, alert: AlertRow, audience: Audience) -> None:
-        """The PDF is tried once, before the first attempt, so that a repeat is the same message."""
+        """Make the PDF once, before the first attempt, so that a retry sends the same message."""
         with self.store.read() as session:
             if alert.attachment or alert_queue.deliveries(session, alert.id):
                 return
             clauses = [section.id for section in message_of(session, alert).clauses if section.vendor]
-        self._keep_attachment(alert, b"")  # Even a report that kills the process cannot hold the alert back twice.
+        self._save_attachment(alert, b"")  # If making the PDF kills the process, the next try goes without it.
         try:
-            pdf = self.report_of(clauses[:MAX_PDF_CLAUSES], audience) if clauses else b""
+            pdf = self.make_pdf(self.workspace, clauses[:MAX_PDF_CLAUSES], self.clock(), audience) if clauses else b""
             if len(pdf) > MAX_PDF_BYTES:
                 raise Unavailable(f"it is larger than {MAX_PDF_BYTES // MB} MB")
-            self._keep_attachment(alert, pdf)
+            self._save_attachment(alert, pdf)
         except Exception as error:
             reason = one_line(str(error) if isinstance(error, DriftwatchError) else repr(error), 200)
             self.progress.warn(f"{place_of(alert.channel)}: the alert goes without its PDF: {reason}")
 
-    def _keep_attachment(self, alert: AlertRow, pdf: bytes) -> None:
+    def _save_attachment(self, alert: AlertRow, pdf: bytes) -> None:
         with self.store.write() as session:
             name = blobs.put(session, pdf)
             session.get_one(AlertRow, alert.number).attachment = name

@@ -1,4 +1,4 @@
-"""What an alert says, in the form from which every channel draws its own."""
+"""The content of an alert. Every channel formats its own text from an `AlertMessage`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ from driftwatch.verdict.rules.deadline_findings import describe_deadline
 from driftwatch.wording.audience import Audience, finding_for_chat, result_for
 from driftwatch.wording.phrases import STATUS_WORDS, facts, figure, level_in_words, verdict_sentence
 
-Telling = Literal[News, "reminder"]
-"""Why a finding is in a message."""
+AlertReason = Literal[News, "reminder"]
+"""The reason why a finding is in a message."""
 
 
 class AlertFinding(Finding):
-    news: Telling | None
+    news: AlertReason | None
     """Null for a finding that is merely still open."""
     title: str
     opened_at: AwareDatetime | None = None
@@ -32,7 +32,7 @@ class AlertFinding(Finding):
 
     @property
     def label(self) -> str:
-        """As in "critical, changed"."""
+        """The severity and the change in a few words, as in "critical, changed"."""
         if self.withdrawn:
             return "withdrawn"
         if self.closed:
@@ -73,7 +73,7 @@ class ChatText(Record):
 
 
 class AlertClause(Record):
-    """One clause."""
+    """One clause's section of an alert."""
 
     id: str
     vendor: str | None
@@ -87,7 +87,7 @@ class AlertClause(Record):
     findings: tuple[AlertFinding, ...] = ()
     fully_checked: bool = True
     still_open: int = 0
-    """Findings that need action but are not in the message."""
+    """The number of findings that need action but are not in the message."""
     chat: ChatText | None = None
     """Null where an earlier release stored the message."""
 
@@ -104,12 +104,12 @@ class AlertMessage(Record):
     kind: Literal["findings", "summary", "test"] = "findings"
     at: AwareDatetime
     clauses: tuple[AlertClause, ...]
-    """The worst first."""
+    """The clauses, the worst first."""
     chain_head: str | None = None
     audience: Audience = "buyer"
 
     def for_audience(self, audience: Literal["chat", "buyer"]) -> "AlertMessage":
-        """What a channel may be sent. `senders.send` calls this for every alert.
+        """Return the message with only what the audience may see. `senders.send` calls this for every alert.
 
         The outbox keeps the whole message: it follows findings by their own ids, which can differ from those for chat.
         """
@@ -123,7 +123,7 @@ class AlertMessage(Record):
 
     @property
     def thread(self) -> str:
-        """The clause that the subject names. No clause's id starts with a slash."""
+        """The thread's key: the clause that the subject names, or `/KIND`, since no clause's id starts with a slash."""
         return self.clauses[0].id if self.kind == "findings" else f"/{self.kind}"
 
     @property
@@ -135,11 +135,11 @@ class AlertMessage(Record):
     def _tally(self) -> str:
         statuses = Counter(section.status for section in self.clauses)
         parts = [", ".join(f"{statuses[one]} {STATUS_WORDS[one]}" for one in get_args(ClauseStatus) if statuses[one])]
-        if waiting := sum(finding.needs_action for finding in self.findings):
-            parts.append(f"{count(waiting, 'finding')} to act on")
+        if to_act_on := sum(finding.needs_action for finding in self.findings):
+            parts.append(f"{count(to_act_on, 'finding')} to act on")
         if unchecked := sum(not section.fully_checked for section in self.clauses):
             parts.append(f"{count(unchecked, 'clause')} not fully checked")
-        return "; ".join(parts if waiting or unchecked else [*parts, "nothing to act on"])
+        return "; ".join(parts if to_act_on or unchecked else [*parts, "nothing to act on"])
 
     @property
     def subject(self) -> str:
@@ -153,13 +153,13 @@ class AlertMessage(Record):
         return one_line(f"[driftwatch] {label}: {first.clause}: {first.title}{more}", 200)
 
 
-def item_of(finding: Finding, news: Telling | None, opened_at: AwareDatetime | None) -> AlertFinding:
+def alert_finding(finding: Finding, news: AlertReason | None, opened_at: AwareDatetime | None) -> AlertFinding:
     return AlertFinding(**dict(finding), news=news, title=finding.traits.title, opened_at=opened_at)
 
 
-def section_of(result: ClauseResult, findings: Sequence[AlertFinding]) -> AlertClause:
+def alert_clause(result: ClauseResult, findings: Sequence[AlertFinding]) -> AlertClause:
     action = result.position.next_action if result.position else None
-    narrow = result_for(result, "chat")
+    for_chat = result_for(result, "chat")
     return AlertClause(
         id=result.id,
         vendor=result.vendor,
@@ -172,13 +172,15 @@ def section_of(result: ClauseResult, findings: Sequence[AlertFinding]) -> AlertC
         facts=_facts(result),
         findings=tuple(findings),
         fully_checked=not result.problems,
-        chat=ChatText(verdict=verdict_sentence(narrow), facts=_facts(narrow)),
+        chat=ChatText(verdict=verdict_sentence(for_chat), facts=_facts(for_chat)),
     )
 
 
 def _facts(result: ClauseResult) -> tuple[tuple[str, str], ...]:
-    """Without the explanation, which has a place of its own."""
-    problems = [("Not checked", one_line(problem.message, 400)) for problem in result.problems if _ours(problem)]
+    """Return the result's facts and errors, without the explanation, which has its own field."""
+    problems = [
+        ("Not checked", one_line(problem.message, 400)) for problem in result.problems if _is_our_fault(problem)
+    ]
     return (*facts(result.model_copy(update={"explanation": None})), *problems)
 
 
@@ -196,7 +198,7 @@ def worst_first(sections: Sequence[AlertClause]) -> tuple[AlertClause, ...]:
 
 
 def next_action_of(result: ClauseResult) -> str | None:
-    """With its deadline."""
+    """Return the next action in words, with its deadline."""
     position = result.position
     if position is None or (action := position.next_action) is None:
         return None
@@ -205,8 +207,8 @@ def next_action_of(result: ClauseResult) -> str | None:
     return action.text
 
 
-def _ours(problem: Problem) -> bool:
-    """A wrong file or a bug. An outage is told by its finding."""
+def _is_our_fault(problem: Problem) -> bool:
+    """Whether the problem is an invalid file or a bug. An outage is reported by its finding instead."""
     return problem.exit != Exit.UNAVAILABLE
 
 

@@ -1,4 +1,4 @@
-"""Which channel is told what, and when a reminder or a summary is due. Pure."""
+"""Decides which findings go to which channel, and when a reminder or a summary is due. It does no I/O."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
@@ -11,79 +11,84 @@ from driftwatch.spec.channels import MessageRoute, Route, matches
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.verdict.wrong_clock import LEEWAY
 
-Heard = Mapping[str, datetime]
-"""When the channel was last told of each open finding, and given each clause's summary."""
+LastNotified = Mapping[str, datetime]
+"""The time at which a channel was last notified of each open finding, and given each clause's summary."""
 
 _SUMMARY_DAYS = 7
-_LEEWAY = timedelta(hours=12)
+_EARLY_START = timedelta(hours=12)
 """A job that starts a little earlier than last time must not put a reminder off by a whole week."""
 
 
-def news_for(route: Route, heard: Heard, everything: AlertMessage, *, remind: bool = True) -> AlertMessage | None:
-    """`everything` has all of the check's clauses and findings."""
+def alert_for(route: Route, notified: LastNotified, full: AlertMessage, *, remind: bool = True) -> AlertMessage | None:
+    """Return the part of the `full` message that is new or due for this channel, or None if there is none."""
     sections = []
-    for section in everything.clauses:
-        mine = [item for item in section.findings if _concerns(route, heard, section, item)]
-        told = [_reminding(one) if remind and _reminder_due(route, heard, one, everything.at) else one for one in mine]
-        if news := tuple(item for item in told if item.news):
-            still_open = sum(item.needs_action for item in told if not item.news)
-            sections.append(section.model_copy(update={"findings": news, "still_open": still_open}))
-    return everything.model_copy(update={"clauses": worst_first(sections)}) if sections else None
+    for section in full.clauses:
+        routed = [finding for finding in section.findings if _concerns(route, notified, section, finding)]
+        current = [
+            _as_reminder(one) if remind and _reminder_due(route, notified, one, full.at) else one for one in routed
+        ]
+        if changed := tuple(finding for finding in current if finding.news):
+            still_open = sum(finding.needs_action for finding in current if not finding.news)
+            sections.append(section.model_copy(update={"findings": changed, "still_open": still_open}))
+    return full.model_copy(update={"clauses": worst_first(sections)}) if sections else None
 
 
-def _concerns(route: Route, heard: Heard, section: AlertClause, item: AlertFinding) -> bool:
-    """Who heard of a finding hears how it goes on, whatever its severity or the route has become."""
-    if item.traits.every_channel:
+def _concerns(route: Route, notified: LastNotified, section: AlertClause, finding: AlertFinding) -> bool:
+    """Whether the route takes the finding. Once notified, a channel gets its updates whatever its route becomes."""
+    if finding.traits.every_channel:
         routed = route.covers(section.id, section.vendor) or (section.vendor is None and bool(route.vendors))
     else:
-        routed = route.covers(section.id, section.vendor) and route.accepts(item.severity)
-    return routed or (item.id in heard and item.news is not None)
+        routed = route.covers(section.id, section.vendor) and route.accepts(finding.severity)
+    return routed or (finding.id in notified and finding.news is not None)
 
 
-def _reminder_due(route: Route, heard: Heard, item: AlertFinding, now: datetime) -> bool:
-    """A channel that never heard of an open finding, as a new one, hears of it at once."""
-    if item.news or item.state != "open":
+def _reminder_due(route: Route, notified: LastNotified, finding: AlertFinding, now: datetime) -> bool:
+    """Whether to repeat an open finding. A channel that was never notified of it, such as a new one, gets it now."""
+    if finding.news or finding.state != "open":
         return False
-    if item.id not in heard:
+    if finding.id not in notified:
         return True
-    lasts = item.severity == "critical" or (item.traits.blinds and not item.flapping)
-    return lasts and bool(route.remind_after_days) and _passed(route.remind_after_days, heard[item.id], now)
+    is_reminded = finding.severity == "critical" or (finding.traits.blinds and not finding.flapping)
+    return is_reminded and bool(route.remind_after_days) and _passed(route.remind_after_days, notified[finding.id], now)
 
 
-def _reminding(item: AlertFinding) -> AlertFinding:
-    return item.model_copy(update={"news": "reminder"})
+def _as_reminder(finding: AlertFinding) -> AlertFinding:
+    return finding.model_copy(update={"news": "reminder"})
 
 
 def _passed(days: float, since: datetime, now: datetime) -> bool:
-    """A time in the future comes from a wrong clock, and must not put anything off."""
+    """Whether the days have passed. A time in the future comes from a wrong clock, and must not delay anything."""
     period = timedelta(days=days)
-    return now - since >= period - min(_LEEWAY, period / 10) or since > now + LEEWAY
+    return now - since >= period - min(_EARLY_START, period / 10) or since > now + LEEWAY
 
 
-def summary_for(route: Route, heard: Heard, everything: AlertMessage) -> AlertMessage | None:
+def summary_for(route: Route, notified: LastNotified, full: AlertMessage) -> AlertMessage | None:
+    """Return the weekly summary, if the channel wants one and it is due."""
     if not isinstance(route, MessageRoute) or not route.weekly_summary:
         return None
-    sections = [section for section in everything.clauses if route.covers(section.id, section.vendor)]
-    if not any(one.id not in heard or _passed(_SUMMARY_DAYS, heard[one.id], everything.at) for one in sections):
+    sections = [section for section in full.clauses if route.covers(section.id, section.vendor)]
+    if not any(one.id not in notified or _passed(_SUMMARY_DAYS, notified[one.id], full.at) for one in sections):
         return None
-    return everything.model_copy(update={"kind": "summary", "clauses": worst_first(list(map(_unresolved, sections)))})
+    return full.model_copy(update={"kind": "summary", "clauses": worst_first(list(map(_unresolved, sections)))})
 
 
 def _unresolved(section: AlertClause) -> AlertClause:
-    findings = (item.model_copy(update={"news": None}) for item in section.findings if item.state != "resolved")
+    findings = (
+        finding.model_copy(update={"news": None}) for finding in section.findings if finding.state != "resolved"
+    )
     return section.model_copy(update={"findings": tuple(findings)})
 
 
-def gaps(workspace: Workspace) -> Iterator[str]:
-    """Warnings of a workspace without channels, of clauses that no channel hears, and of filters that match nothing."""
+def routing_gaps(workspace: Workspace) -> Iterator[str]:
+    """Yield a warning if there is no channel, if a clause has none, and for each filter that matches nothing."""
     routes, files = workspace.settings.alerts, workspace.clause_files()
     if not workspace.channel_names:
         yield f"{SETTINGS_FILE} has no channel under 'alerts', so nobody will be told of a finding."
     vendors = {one.id: one.clause.contract.vendor for one in files if not isinstance(one.clause, InputError)}
     if not routes or len(routes) < len(workspace.channel_names) or len(vendors) < len(files):
-        return  # A file is wrong, which is told already, and what it would route is not known.
-    if unheard := [name for name in vendors if not any(one.covers(name, vendors[name]) for one in routes.values())]:
-        yield f"no channel hears {listed(unheard)}. Widen a channel's 'vendors' or 'clauses', or add a channel."
+        return  # A file is invalid, which is reported elsewhere, so the routes are not fully known.
+    if unrouted := [name for name in vendors if not any(one.covers(name, vendors[name]) for one in routes.values())]:
+        yield f"no channel hears {listed(unrouted)}. Widen a channel's 'vendors' or 'clauses', or add a channel."
     for name, route in routes.items():
         for key, patterns, known in (("clauses", route.clauses, vendors), ("vendors", route.vendors, vendors.values())):
             for pattern in patterns:

@@ -6,14 +6,13 @@ from pathlib import Path
 import click
 
 from driftwatch.base.clock import utc_now
-from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.errors import Exit
 from driftwatch.base.text import day
 from driftwatch.cli.output import json_option, print_json, say
-from driftwatch.measure.clauses.last_results import acknowledge
 from driftwatch.spec.decisions import DECISIONS_FILE, Acknowledgement
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.store import Store
+from driftwatch.workflows.ack import acknowledge
 
 
 @click.command("ack")
@@ -33,13 +32,10 @@ def ack_command(findings: tuple[str, ...], why: str, by: str, until: date | None
       driftwatch ack acme-humaneval/headline_changed --reason "Raised with the vendor" --until 2027-03-01
     """
     workspace = Workspace.open(Path())
-    note = Acknowledgement(finding="*", at=utc_now(), by=by.strip() or _login(), why=why.strip() or None, until=until)
-    if note.lapsed(note.at):
-        raise InputError(f"{until} is past", where="--until", fix="Give today or a later day.")
-    with Store.open(workspace) as store:
-        acknowledged = acknowledge(workspace, store, findings, note)
+    entry = Acknowledgement(finding="*", at=utc_now(), by=by.strip() or _login(), why=why.strip() or None, until=until)
+    acknowledged = acknowledge(workspace, findings, entry)
     if as_json:
-        decided = note.model_dump(mode="json", include={"by", "why", "until"})
+        decided = entry.model_dump(mode="json", include={"by", "why", "until"})
         print_json({"findings": [finding.model_dump(mode="json") for finding in acknowledged], **decided})
         return Exit.OK
     for finding in acknowledged:

@@ -1,5 +1,5 @@
 import sys
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -8,29 +8,27 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit, InputError
 from driftwatch.base.text import listed
 from driftwatch.cli.completion import complete_clause
-from driftwatch.cli.forecast import show_check_forecast
+from driftwatch.cli.forecast_text import show_check_forecast
 from driftwatch.cli.output import json_option, warn
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.cli.summary import show_news, show_summary
-from driftwatch.measure.clauses.cases import open_cases
-from driftwatch.measure.clauses.last_results import clauses_held_elsewhere
+from driftwatch.cli.summary import show_changes, show_summary
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.shards import holds, parse_shard
-from driftwatch.operations.heartbeat import Scope, monitored
-from driftwatch.spec.lock import Lock
+from driftwatch.measure.shards import parse_shard
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.wording.audience import Audience, problem_for, summary_for
-from driftwatch.workflows.check import check
+from driftwatch.workflows.check import monitored_check
+from driftwatch.workflows.forecast import clauses_in_shard
+from driftwatch.workflows.status import clauses_pinned_elsewhere
 
 
 @click.command("check")
 @click.argument("clauses", nargs=-1, metavar="[CLAUSE]...", shell_complete=complete_clause)
 @click.option("--dry-run", is_flag=True, help="Print the requests and their cost, and send nothing.")
 @click.option("--cards-only", is_flag=True, help="Read the cards, and call no endpoint.")
-@click.option("--no-alerts", is_flag=True, help="Judge and record, and send nothing. What is owed stays owed.")
+@click.option("--no-alerts", is_flag=True, help="Judge and record, and send nothing. The alerts stay pending.")
 @click.option("--shard", metavar="I/N", help="Check one of N parts, split by endpoint.")
-@click.option("-v", "--verbose", is_flag=True, help="Print every clause, even without a terminal or news.")
+@click.option("-v", "--verbose", is_flag=True, help="Print every clause, even without a terminal or a change.")
 @click.option(
     "--audience",
     type=click.Choice(["buyer", "chat"]),
@@ -49,9 +47,9 @@ def check_command(
     audience: Audience,
     as_json: bool,
 ) -> Exit:
-    """The weekly job: read each card, rerun the pinned protocol and the private suites, judge, and send what is news.
+    """The weekly job: read each card, rerun the pinned protocol and the private suites, judge, and send alerts.
 
-    Without a terminal it prints only news and errors, so that cron has nothing to mail in a quiet week.
+    Without a terminal it prints only changes and errors, so that cron has nothing to mail in a quiet week.
 
     \b
     Example, in a crontab (`driftwatch schedule` prints yours):
@@ -59,48 +57,38 @@ def check_command(
     """
     if dry_run:
         return _dry_run(clauses, cards_only, shard, as_json)
-    if _has_a_person() and not no_alerts:
+    if _is_interactive() and not no_alerts:
         _ask_in_a_clone(clauses)
-    progress = stderr_progress()
-
-    def run() -> Summary:
-        part = None if shard is None else parse_shard(shard)
-        return check(Path(), clauses, cards_only=cards_only, alerts=not no_alerts, shard=part, progress=progress)
-
-    scope: Scope = "clauses" if clauses else "whole" if shard is None else "shard"
     try:
-        summary = summary_for(run() if cards_only or no_alerts else monitored(Path(), scope, progress, run), audience)
+        summary = monitored_check(
+            Path(), clauses, cards_only=cards_only, alerts=not no_alerts, shard=shard, progress=stderr_progress()
+        )
+        summary = summary_for(summary, audience)
     except DriftwatchError as error:
         if audience == "buyer":
             raise
         summary = Summary(clauses=(), problems=(problem_for(problem_from(error), audience),))
-    return show_summary(summary, as_json) if as_json or verbose or sys.stdout.isatty() else show_news(summary)
+    return show_summary(summary, as_json) if as_json or verbose or sys.stdout.isatty() else show_changes(summary)
 
 
-def _has_a_person() -> bool:
+def _is_interactive() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _ask_in_a_clone(ids: tuple[str, ...]) -> None:
-    """A person who tries a fresh clone should neither spend nor alert the team unawares. A scheduled job goes on."""
-    elsewhere = []
-    with suppress(DriftwatchError):  # The check tells it, to the channels too.
-        elsewhere = clauses_held_elsewhere(Workspace.open(Path()), ids, utc_now())
-    if elsewhere:
+    """Ask before a person's try in a fresh clone spends money and alerts the team."""
+    if elsewhere := clauses_pinned_elsewhere(Path(), ids, utc_now()):
         problem = f"the evidence of {listed(elsewhere)} is not in this store"
         if not click.confirm(f"Check from the lock alone, and alert, although {problem}?", err=True):
             fix = "Bring it with `driftwatch store restore FILE`, or tell nobody with `driftwatch check --no-alerts`."
             raise InputError(problem, fix=fix)
 
 
-def _dry_run(ids: tuple[str, ...], cards_only: bool, shard: str | None, as_json: bool) -> Exit:
+def _dry_run(ids: Sequence[str], cards_only: bool, shard: str | None, as_json: bool) -> Exit:
     if cards_only:
         raise click.UsageError("--cards-only calls no endpoint, so --dry-run has no cost to print. Leave one out.")
     workspace = Workspace.open(Path())
-    if shard is not None:
-        part, (cases, broken) = parse_shard(shard), open_cases(workspace, Lock(), ids, utc_now())
-        keys = {case.clause.id: case.shard_key for case in cases} | {one.id: one.id for one in broken}
-        if not (ids := tuple(name for name, key in keys.items() if holds(part, key))):
-            warn(f"Shard {shard} has no clause.")
-            return show_summary(Summary(clauses=()), as_json, {"dry_run": True, "forecasts": []})
+    if shard is not None and not (ids := clauses_in_shard(workspace, ids, parse_shard(shard), utc_now())):
+        warn(f"Shard {shard} has no clause.")
+        return show_summary(Summary(clauses=()), as_json, {"dry_run": True, "forecasts": []})
     return show_check_forecast(workspace, ids, as_json)

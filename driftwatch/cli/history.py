@@ -5,29 +5,24 @@ from pathlib import Path
 
 import click
 
-from driftwatch.base.errors import Exit, InputError, worst_exit
+from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.text import count, one_line
 from driftwatch.cards.claim import ClaimChange
 from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.measure.job import start_job
-from driftwatch.measure.snapshots.card_cache import CardCache
-from driftwatch.measure.snapshots.source_readings import watch
-from driftwatch.measure.snapshots.timeline import Timeline, releases, timelines
-from driftwatch.spec.clause import Clause, Headline
+from driftwatch.measure.snapshots.backfill import BackfillResult
+from driftwatch.measure.snapshots.timeline import Timeline
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.jobs import JobKind
 from driftwatch.store.snapshots import LIVE
-from driftwatch.store.store import Store
-from driftwatch.verdict.claim_versions import Disagreement, Version, disagreements
+from driftwatch.verdict.claim_versions import Version
 from driftwatch.verdict.facet_comparison import facet_label, facet_value
-from driftwatch.workflows.backfill import BackfillResult, backfill
+from driftwatch.workflows.history import ClaimHistory, claim_history
 
 _NO_CLAIM: dict[str, object] = dict.fromkeys(("printed", "value", "metric", "page")) | {"methodology": {}, "notes": []}
 _CONTEXT = 60
-"""Characters of unchanged text that are shown on each side of an edit."""
+"""The number of unchanged characters that are shown on each side of an edit."""
 
 
 @click.command("history")
@@ -52,35 +47,16 @@ def history_command(clause_id: str, importing: bool, since: date | None, clone: 
       driftwatch history acme-humaneval --backfill --since 2026-03-01
     """
     workspace = Workspace.open(Path.cwd())
-    clause = workspace.clause(clause_id)
-    if not (headline := clause.headline):
-        raise InputError("watches no card, so it has no history", where=clause.id, fix="Add a 'headline' to it.")
-    if since and not (importing or clone):
-        raise InputError("--since limits a backfill", fix="Add --backfill.")
-    imports = _import(workspace, clause, since, clone) if importing or clone else []
-    with Store.open(workspace) as store:
-        lines = timelines(CardCache(workspace, store), clause, headline)
-    spells = [
-        spell
-        for model in dict.fromkeys(line.model for line in lines)
-        for spell in disagreements({line.source: line.versions for line in lines if line.model == model})
-    ]
+    history = claim_history(workspace, clause_id, stderr_progress(), importing=importing, since=since, clone=clone)
+    _warn_of_imports(history.imports)
     if as_json:
-        print_json(_as_json(clause, headline, lines, spells, imports))
+        print_json(_as_json(history))
     else:
-        _say_history(clause, headline, lines, spells)
-    return worst_exit(each.error.exit for each in imports if each.error)
+        _say_history(history)
+    return worst_exit(each.error.exit for each in history.imports if each.error)
 
 
-def _import(workspace: Workspace, clause: Clause, since: date | None, clone: Path | None) -> list[BackfillResult]:
-    groups = [release.sources for release in releases(clause)]
-    with start_job(workspace, JobKind.HISTORY, progress=stderr_progress()) as job:
-        # Today's version too, which no archive need have.
-        for readings in watch(job, groups).values():
-            for reading in readings:
-                if reading.error:
-                    job.progress.warn(str(reading.error))
-        imports = backfill(job, [source for group in groups for source in group], since, clone)
+def _warn_of_imports(imports: list[BackfillResult]) -> None:
     for each in imports:
         if each.error:
             warn(f"error: {each.source}: {each.error}")
@@ -89,44 +65,44 @@ def _import(workspace: Workspace, clause: Clause, since: date | None, clone: Pat
         elif each.listed or not each.error:
             more = f" Run it again for {each.left} more." if each.left else ""
             warn(f"{each.source}: imported {each.imported} of {count(each.listed, 'archived version')}.{more}")
-    return imports
 
 
-def _as_json(
-    clause: Clause, headline: Headline, lines: list[Timeline], spells: list[Disagreement], imports: list[BackfillResult]
-) -> dict[str, object]:
-    versions = sorted(((line, each) for line in lines for each in line.versions), key=lambda pair: pair[1].first.at)
+def _as_json(history: ClaimHistory) -> dict[str, object]:
+    headline, timelines, periods = history.headline, history.timelines, history.disagreements
+    versions = sorted(
+        ((timeline, each) for timeline in timelines for each in timeline.versions), key=lambda pair: pair[1].first.at
+    )
     return {
-        "clause": clause.id,
+        "clause": history.clause,
         "benchmark": headline.benchmark,
         "cited": headline.cited,
-        "versions": [_version_json(line, version) for line, version in versions],
-        "flapping": any(line.flapping for line in lines),
-        "sources_disagree": any(spell.until is None for spell in spells),
+        "versions": [_version_json(timeline, version) for timeline, version in versions],
+        "flapping": any(timeline.flapping for timeline in timelines),
+        "sources_disagree": any(period.until is None for period in periods),
         "disagreements": [
-            {"since": _time(spell.since), "until": spell.until and _time(spell.until), "values": spell.values}
-            for spell in spells
+            {"since": _time(period.since), "until": period.until and _time(period.until), "values": period.values}
+            for period in periods
         ],
         "sources": [
             {
-                "source": line.source,
-                "model": line.model,
-                "flapping": line.flapping,
-                "fetches": len(line.fetches),
-                "unreadable": line.untold,
-                "error": _last_error(line),
+                "source": timeline.source,
+                "model": timeline.model,
+                "flapping": timeline.flapping,
+                "fetches": len(timeline.fetches),
+                "unreadable": timeline.unreadable,
+                "error": _last_error(timeline),
             }
-            for line in lines
+            for timeline in timelines
         ],
-        "backfill": [{**vars(each), "error": each.error and str(each.error)} for each in imports],
+        "backfill": [{**vars(each), "error": each.error and str(each.error)} for each in history.imports],
     }
 
 
-def _version_json(line: Timeline, version: Version) -> dict[str, object]:
+def _version_json(timeline: Timeline, version: Version) -> dict[str, object]:
     claim = version.first.claim
     return {
-        "source": line.source,
-        "model": claim.model if claim else line.model,
+        "source": timeline.source,
+        "model": claim.model if claim else timeline.model,
         "first_seen": _time(version.first.at),
         "last_seen": _time(version.last.at),
         "seen": version.seen,
@@ -143,38 +119,39 @@ def _time(at: datetime) -> str:
     return f"{at:%Y-%m-%dT%H:%M:%SZ}"
 
 
-def _last_error(line: Timeline) -> str | None:
-    return next((row.error for row in reversed(line.fetches) if row.origin == LIVE), None)
+def _last_error(timeline: Timeline) -> str | None:
+    return next((row.error for row in reversed(timeline.fetches) if row.origin == LIVE), None)
 
 
-def _say_history(clause: Clause, headline: Headline, lines: list[Timeline], spells: list[Disagreement]) -> None:
+def _say_history(history: ClaimHistory) -> None:
+    headline = history.headline
     cited = "" if headline.cited is None else f", cited as {headline.cited:g}"
-    say(one_line(f"{clause.id}: {headline.benchmark}{cited}"))
-    for line in lines:
-        say(f"\n{one_line(line.model)} on {one_line(line.source)}")
-        _say_timeline(line)
-    for spell in spells:
-        values = "; ".join(f"{name} gives {'none' if n is None else f'{n:g}'}" for name, n in spell.values.items())
-        until = f"until {spell.until:%Y-%m-%d}" if spell.until else "and still do"
-        say(f"\nThe sources disagreed from {spell.since:%Y-%m-%d} {until}: {one_line(values)}.")
+    say(one_line(f"{history.clause}: {headline.benchmark}{cited}"))
+    for timeline in history.timelines:
+        say(f"\n{one_line(timeline.model)} on {one_line(timeline.source)}")
+        _say_timeline(timeline)
+    for period in history.disagreements:
+        values = "; ".join(f"{name} gives {'none' if n is None else f'{n:g}'}" for name, n in period.values.items())
+        until = f"until {period.until:%Y-%m-%d}" if period.until else "and still do"
+        say(f"\nThe sources disagreed from {period.since:%Y-%m-%d} {until}: {one_line(values)}.")
 
 
-def _say_timeline(line: Timeline) -> None:
-    if not line.fetches:
+def _say_timeline(timeline: Timeline) -> None:
+    if not timeline.fetches:
         say("Not fetched yet. Run `driftwatch pin`, or add --backfill.")
-    elif not line.versions:
+    elif not timeline.versions:
         say("No stored copy holds this claim.")
     else:
         header = ("first seen", "last seen", "value", "change", "from", "method")
-        say_table(header, (_row(version, first=not place) for place, version in enumerate(line.versions)))
-    for version in line.versions:
+        say_table(header, (_row(version, first=not place) for place, version in enumerate(timeline.versions)))
+    for version in timeline.versions:
         for change in (change for change in version.changes if change.what == "methodology"):
             say(f"{version.first.at:%Y-%m-%d}: {_marked(change)}")
-    if line.flapping:
+    if timeline.flapping:
         say("Flapping: the source keeps switching between values, as when two versions are served by turns.")
-    if line.untold:
-        last = f" The last one: {error}." if (error := _last_error(line)) else ""
-        say(f"{line.untold} of {len(line.fetches)} fetches could not tell.{last}")
+    if timeline.unreadable:
+        last = f" The last one: {error}." if (error := _last_error(timeline)) else ""
+        say(f"{timeline.unreadable} of {len(timeline.fetches)} fetches could not tell.{last}")
 
 
 def _row(version: Version, *, first: bool) -> tuple[str, ...]:
@@ -190,7 +167,7 @@ def _row(version: Version, *, first: bool) -> tuple[str, ...]:
 
 
 def _marked(change: ClaimChange) -> str:
-    """The edit as `git diff --word-diff` writes it, with long unchanged stretches cut."""
+    """Return the edit as `git diff --word-diff` writes it, with long unchanged stretches cut."""
     marks = {"removed": "[-{}-]", "added": "{{+{}+}}"}
     parts = []
     for kind, text in word_diff(change.before or "", change.after or ""):

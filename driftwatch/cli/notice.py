@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -6,25 +6,14 @@ import click
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
-from driftwatch.base.text import day
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.terms.assess import describe_notice
-from driftwatch.contracts.terms.breach import covers
-from driftwatch.contracts.terms.due_dates import arrival
-from driftwatch.spec.decisions import DECISIONS_FILE, Notice, NoticeKind, read_decisions, read_month
+from driftwatch.spec.decisions import DECISIONS_FILE, NoticeKind, read_month
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.store import Store
 from driftwatch.verdict.rules.deadline_findings import describe_deadline
-from driftwatch.wording.letters import letter
-from driftwatch.workflows.notices import (
-    Subject,
-    clause_named,
-    deadlines_overrun,
-    findings_to_query,
-    record_notice,
-    subject_of,
-)
+from driftwatch.wording.letters import LetterDraft
+from driftwatch.workflows.notices import draft_notice, list_notices, record_notice
 
 _COLUMNS = ("clause", "kind", "sent", "via", "received", "month", "effective", "note")
 
@@ -69,17 +58,12 @@ def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options
         raise InputError("needs a day", where=f"--{given[0]}", fix="Add --sent DATE or --received DATE; or --draft.")
     if not (draft or dated):
         return _list(workspace, names, as_json)
-    with Store.open(workspace) as store:
-        subject = subject_of(workspace, store, names, now)
-        if draft:
-            return _draft(subject, options, as_json)
-        notice = record_notice(workspace, subject, options)
-        after = subject_of(workspace, store, [notice.clause], now)
-    for issue in after.situation.issues if notice.kind == "breach" and not notice.findings else ():
-        if issue.is_open and issue.critical and issue.binding and not covers(notice, issue):
-            warn(f"warning: {issue.id} was found after that day. If the notice was about it, name it as the FINDING.")
-    position = after.result.position
-    _warn_if_late(after, notice)
+    if draft:
+        return _show_draft(*draft_notice(workspace, names, options["kind"], options["month"], now), as_json)
+    recorded = record_notice(workspace, names, options, now)
+    notice, after, position = recorded.notice, recorded.after, recorded.after.result.position
+    for warning in recorded.warnings:
+        warn(f"warning: {warning}")
     if as_json:
         print_json(
             {"notices": [notice.model_dump(mode="json")], "position": position and position.model_dump(mode="json")}
@@ -95,25 +79,9 @@ def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options
     return Exit.OK
 
 
-def _warn_if_late(after: Subject, notice: Notice) -> None:
-    given = day(arrival(after.situation.contract, notice))
-    for due in sorted({one.due for one in deadlines_overrun(after.situation, notice)}):
-        warn(f"warning: it is late. It counts as given on {given}, after the last day, {day(due)}.")
-    position = after.result.position
-    if notice.kind == "non-renewal" and position and not any(one.term == "ends" for one in position.deadlines):
-        for text in (text for label, text in position.facts if label == "Renewal"):
-            warn(f"warning: {text}")
-
-
-def _draft(subject: Subject, options: Mapping[str, Any], as_json: bool) -> Exit:
-    month = options["month"] or subject.month
-    kind: NoticeKind = options["kind"] or subject.kind or ("claim" if month else "breach")
-    if kind == "query":
-        draft = letter(subject.situation, subject.result, "breach", findings_to_query(subject), None)
-    else:
-        draft = letter(subject.situation, subject.result, kind, subject.findings, month if kind == "claim" else None)
+def _show_draft(clause: str, kind: NoticeKind, draft: LetterDraft, as_json: bool) -> Exit:
     if as_json:
-        print_json({"clause": subject.result.id, "kind": kind, "text": draft.text, "notes": draft.notes})
+        print_json({"clause": clause, "kind": kind, "text": draft.text, "notes": draft.notes})
     else:
         say(draft.text.rstrip())
         warn("\n".join(["", "For you, and not for the vendor:", *(f"- {note}" for note in draft.notes)]))
@@ -121,13 +89,10 @@ def _draft(subject: Subject, options: Mapping[str, Any], as_json: bool) -> Exit:
 
 
 def _list(workspace: Workspace, names: Sequence[str], as_json: bool) -> Exit:
-    decisions = read_decisions(workspace.root)
-    known = [file.id for file in workspace.clause_files()]
-    strays = {notice.clause for notice in decisions.notices if not any(map(notice.is_about, known))}
-    for name in sorted(strays):
+    found, unknown = list_notices(workspace, names)
+    for name in unknown:
         warn(f"warning: {DECISIONS_FILE} has notices for '{name}', which is no clause here, so they start no period.")
-    ids = {clause_named(workspace, name) for name in names} or {*known, *strays}
-    notices = [notice.model_dump(mode="json") for clause in sorted(ids) for notice in decisions.notices_of(clause)]
+    notices = [notice.model_dump(mode="json") for notice in found]
     if as_json:
         print_json({"notices": notices})
     elif notices:

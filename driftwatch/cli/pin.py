@@ -5,14 +5,14 @@ import click
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
-from driftwatch.cli.forecast import say_outlooks, show_pin_forecast, warn_of
+from driftwatch.cli.forecast_text import say_outlooks, show_pin_forecast, warn_of
 from driftwatch.cli.output import json_option
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import show_summary
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.forecast import forecast
 from driftwatch.workflows.pin import pin
-from driftwatch.workflows.pin_plan import PinOptions
+from driftwatch.workflows.pinning.pin_plan import PinOptions
 
 
 @click.command("pin")

@@ -11,11 +11,12 @@ from driftwatch.cli.completion import complete_clause
 from driftwatch.cli.output import force_option, json_option, say
 from driftwatch.cli.summary import show_summary, tell_problems
 from driftwatch.measure.problems import problem_from
-from driftwatch.operations.freshness import Freshness, status_of
+from driftwatch.operations.freshness import Freshness
 from driftwatch.operations.metrics import as_metrics
 from driftwatch.reports.output_files import claim
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
+from driftwatch.workflows.status import status_of
 
 
 @click.command("status")

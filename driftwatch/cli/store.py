@@ -12,11 +12,11 @@ from driftwatch.base.files import MB
 from driftwatch.base.text import count, day, listed
 from driftwatch.cli.output import force_option, json_option, print_json, say
 from driftwatch.cli.verify import show_verification
-from driftwatch.measure.verification import summary_of
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import backups
 from driftwatch.workflows.prune import prune
 from driftwatch.workflows.rebuild_lock import rebuild_lock
+from driftwatch.workflows.verify import summary_of
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -29,7 +29,7 @@ def show_summary(summary: Summary, as_json: bool, more: Mapping[str, object] | N
     return summary.exit
 
 
-def show_news(summary: Summary) -> Exit:
+def show_changes(summary: Summary) -> Exit:
     """For a log or cron's mail: the clauses that have news, all errors, and otherwise nothing."""
     for clause in summary.clauses:
         if any(finding.state in ("new", "resolved") for finding in clause.findings):

@@ -10,9 +10,10 @@ from driftwatch.base.text import count, one_line
 from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import say_wrapped
-from driftwatch.measure.verification import Verification, verify_store
+from driftwatch.measure.verification import Verification
 from driftwatch.spec.workspace import Workspace
 from driftwatch.wording.phrases import figure
+from driftwatch.workflows.verify import verify_store
 
 if TYPE_CHECKING:
     from driftwatch.packs.verify.confirmed_figures import Figures, NotChecked

@@ -1,7 +1,7 @@
-"""A job: one call that makes evidence. It holds the workspace's lock, and resumes a call that was interrupted."""
+"""A job: one call of a command that makes evidence. It locks the workspace, and resumes an interrupted call."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store import chain, jobs
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.locks import Shard, locked
-from driftwatch.store.register import catch_up
+from driftwatch.store.register import catch_up, read_register
 from driftwatch.store.store import Store
 
 T = TypeVar("T")
@@ -30,11 +30,13 @@ class Job:
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set on Ctrl-C, so that other threads save what they have and end."""
     shard: Shard | None = None
+    registered: Set[str] = frozenset()
+    """The clauses that had a file in the register when the job started."""
     _made: dict[Hashable, Any] = field(default_factory=dict)
     _making: dict[Hashable, threading.Lock] = field(default_factory=dict)
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        """What `make` returned the first time that this job asked for `key`, from whichever thread."""
+        """Return what `make` gave the first time that any thread of this job asked for `key`."""
         with self._making.setdefault(key, threading.Lock()):
             if key not in self._made:
                 self._made[key] = make()
@@ -52,17 +54,23 @@ def start_job(
     clock: Clock = utc_now,
     progress: Progress | None = None,
 ) -> Iterator[Job]:
-    """A job that ends in any way but Ctrl-C, a kill or a bug is finished, and its replies are never used again."""
+    """Lock the workspace, open the store, and start a job or resume the one of the same kind and `subject`.
+
+    Only Ctrl-C, a kill or a bug leaves a job to be resumed. The replies of a finished job are never used again.
+    """
     with locked(workspace, shard) as holder, Store.open(workspace, holder=holder) as store:
-        catch_up(workspace.root, store, clock())
+        register = read_register(workspace.root)
+        catch_up(register, store, clock())
         command = f"{kind} {subject}" if subject else kind.value
         with store.write() as session:
             row = jobs.resume_or_start(session, command, clock(), str(shard) if shard else None)
-        job = Job(row.id, kind, workspace, store, clock, progress or Progress(), shard=shard)
+        job = Job(
+            row.id, kind, workspace, store, clock, progress or Progress(), shard=shard, registered=register.keys()
+        )
         try:
             yield job
         except DriftwatchError:
-            with suppress(DriftwatchError):  # On a full disk the first error is the one to tell.
+            with suppress(DriftwatchError):  # On a full disk the first error is the one to report.
                 _finish(job)
             raise
         finally:

@@ -1,4 +1,4 @@
-"""Splitting a check among machines, by endpoint. A clause's shard depends on no other clause."""
+"""Splits a check among machines, by endpoint. A clause's shard depends on no other clause."""
 
 import re
 
@@ -6,11 +6,9 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
 from driftwatch.store.locks import MOST_SHARDS, Shard
 
-__all__ = ["Shard", "holds", "parse_shard"]
-
 
 def parse_shard(text: str) -> Shard:
-    """N/N is 0/N, so that counting from 1 covers every clause too."""
+    """Parse I/N. N/N means 0/N, so that counting from 1 covers every clause too."""
     match = re.fullmatch(r"\s*([0-9]{1,4})\s*(?:/|of)\s*([0-9]{1,4})\s*", text)
     if not match or not 1 <= int(match[2]) <= MOST_SHARDS or int(match[1]) > int(match[2]):
         fix = f"Write I/N, as in 1/4, with I at most N and N from 1 to {MOST_SHARDS}."
@@ -18,6 +16,6 @@ def parse_shard(text: str) -> Shard:
     return Shard(int(match[1]) % int(match[2]), int(match[2]))
 
 
-def holds(shard: Shard | None, name: str) -> bool:
-    """Whether the shard checks what goes by this name."""
-    return shard is None or int(sha256(name.encode(errors="replace")), 16) % shard.of == shard.number
+def in_shard(shard: Shard | None, key: str) -> bool:
+    """Whether the clause with this shard key belongs to the shard. Without a shard, every clause does."""
+    return shard is None or int(sha256(key.encode(errors="replace")), 16) % shard.of == shard.number

@@ -1,4 +1,4 @@
-"""Whether checks still run. It goes by clause, so that one shard or one clause cannot vouch for the others."""
+"""Tells whether checks still run. Each clause counts by itself, so that one shard cannot hide that others stopped."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -9,17 +9,14 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.record import Record
 from driftwatch.base.text import listed
-from driftwatch.measure.clauses.last_results import standing
-from driftwatch.measure.problems import problem_from
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.last_checks import last_checks
 from driftwatch.store.results import times_by_clause
 from driftwatch.store.store import Store
-from driftwatch.verdict.result import Summary
 from driftwatch.verdict.wrong_clock import LEEWAY, safe_dates
 
 _ROUND = timedelta(days=1)
-"""Parts of a check that start within this time of each other belong together."""
+"""Partial checks, such as shards, that start within this time of each other form one round."""
 
 
 class Freshness(Record):
@@ -30,7 +27,7 @@ class Freshness(Record):
 
     @property
     def last_good_check(self) -> datetime | None:
-        """That of the clause which has waited longest. One that is newly pinned does not count until it is overdue."""
+        """The oldest of the clauses' last good checks. A newly pinned clause does not count until it is overdue."""
         if any(self.by_clause[clause] is None for clause in self.overdue):
             return None
         return min(filter(None, self.by_clause.values()), default=None)
@@ -45,7 +42,7 @@ class Freshness(Record):
         )
 
     def fields(self, now: datetime) -> dict[str, object]:
-        """As `status --json` has them."""
+        """Return the fields that `status --json` adds to the summary."""
         last = self.last_good_check
         return {
             "last_good_check": last and last.isoformat(),
@@ -54,17 +51,8 @@ class Freshness(Record):
         }
 
 
-def status_of(workspace: Workspace, ids: Sequence[str], now: datetime) -> tuple[Summary, Freshness]:
-    """Where the clauses stand. One that is overdue is a problem."""
-    with Store.open(workspace) as store:
-        summary = standing(workspace, store, ids, now)
-        fresh = freshness(workspace, store, [clause.id for clause in summary.clauses], now)
-    overdue = [problem_from(fresh.error)] if fresh.error else []
-    return summary.model_copy(update={"problems": (*summary.problems, *overdue)}), fresh
-
-
 def freshness(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> Freshness:
-    """A clause that never had a good check is overdue by the age of its pin."""
+    """Find the overdue clauses. One that never had a good check counts from its pin."""
     days = workspace.settings.overdue_after_days
     with store.read() as session:
         checks, times = last_checks(session), times_by_clause(session)
@@ -77,8 +65,8 @@ def freshness(workspace: Workspace, store: Store, ids: Sequence[str], now: datet
     return Freshness(by_clause=good, overdue=tuple(overdue), overdue_after_days=days)
 
 
-def round_is_whole(workspace: Workspace, started: datetime) -> bool:
-    """Whether the last check of every clause was good, and part of the round that `started` then."""
+def round_is_complete(workspace: Workspace, started: datetime) -> bool:
+    """Whether every clause's last check was good, and in the same round as the check that `started` then."""
     with Store.open(workspace) as store, store.read() as session:
         checks = last_checks(session)
     pinned = [name for name, row in checks.items() if (account := row.read_account()) and account.parts]

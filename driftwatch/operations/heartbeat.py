@@ -1,4 +1,4 @@
-"""Telling an outside monitor that a check started, succeeded or failed, since a dead job cannot report itself."""
+"""Signals an outside monitor that a check started, succeeded or failed, since a dead job cannot report itself."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,30 +12,29 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import listed
-from driftwatch.operations.freshness import round_is_whole
+from driftwatch.operations.freshness import round_is_complete
 from driftwatch.spec.channels import Heartbeat
-from driftwatch.spec.salvage import salvage_settings
-from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.spec.workspace import SETTINGS_FILE, Workspace, read_alert_settings
 from driftwatch.verdict.result import Summary
 
 Signal = Literal["start", "success", "fail"]
 Scope = Literal["whole", "shard", "clauses"]
-"""How much of the workspace a check covers."""
+"""The part of the workspace that a check covers."""
 
 WHERE = f"{SETTINGS_FILE}: heartbeat"
 _SECONDS = 10
 
 
-def monitored(root: Path, scope: Scope, progress: Progress, check: Callable[[], Summary]) -> Summary:
-    """Run the check between its signals. An open finding is a job well done, and no failure.
+def with_heartbeat(root: Path, scope: Scope, progress: Progress, check: Callable[[], Summary]) -> Summary:
+    """Run the check between its signals. A check that finds a breach has still succeeded.
 
-    A part of the workspace succeeds only if it completes the round. Named clauses are mostly typed by hand, so they
-    never fail the job.
+    A partial check signals success only if it completes the round. A check of named clauses is mostly typed by hand,
+    so it never signals failure.
     """
-    if (heartbeat := salvage_settings(root).heartbeat) is None:
+    if (heartbeat := read_alert_settings(root).heartbeat) is None:
         return check()
 
-    def tell(signal: Signal) -> None:
+    def send(signal: Signal) -> None:
         try:
             ping(heartbeat, signal)
         except (DeliveryError, DriftwatchError) as error:
@@ -44,15 +43,15 @@ def monitored(root: Path, scope: Scope, progress: Progress, check: Callable[[], 
 
     started, failed = utc_now(), True
     if scope == "whole":
-        tell("start")
+        send("start")
     try:
         summary = check()
         failed = summary.exit not in (Exit.OK, Exit.FINDING)
     finally:
         if failed and scope != "clauses":
-            tell("fail")
-    if not failed and (scope == "whole" or round_is_whole(Workspace.open(root), started)):
-        tell("success")
+            send("fail")
+    if not failed and (scope == "whole" or round_is_complete(Workspace.open(root), started)):
+        send("success")
     return summary
 
 
@@ -70,14 +69,14 @@ def ping(heartbeat: Heartbeat, signal: Signal) -> None:
 
 
 def url_of(heartbeat: Heartbeat, signal: Signal) -> str | None:
-    own = {"start": heartbeat.start, "success": heartbeat.url, "fail": heartbeat.fail}[signal]
-    if own is True:
+    setting = {"start": heartbeat.start, "success": heartbeat.url, "fail": heartbeat.fail}[signal]
+    if setting is True:
         parts = urlsplit(secret_url(heartbeat.url, WHERE))
         return parts._replace(path=f"{parts.path.rstrip('/')}/{signal}").geturl()
-    return secret_url(own, WHERE) if own else None
+    return secret_url(setting, WHERE) if setting else None
 
 
 def try_heartbeat(heartbeat: Heartbeat) -> str:
-    """A signal would tell the monitor of a check that never ran, so this reads the settings alone."""
+    """Validate the settings for `doctor`. Nothing is sent, since the monitor would take a signal for a real check."""
     signals = [signal for signal in get_args(Signal) if url_of(heartbeat, signal)]
     return f"it has a URL for {listed(signals)}; nothing was sent"

@@ -19,7 +19,7 @@ from driftwatch.base.templates import render
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.measure.clauses.cases import Case, open_cases
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.suites.suite_runs import SuiteRuns, load_series
+from driftwatch.measure.suites.suite_runs import SuiteRuns, load_suite_runs
 from driftwatch.packs import archive, commitments, run_files
 from driftwatch.packs.card_files import benchmarks_needed, pack_cards
 from driftwatch.packs.masks import SourceMasks
@@ -113,7 +113,7 @@ def _gather(job: Job, case: Case, now: datetime) -> _Draft:
     measured = {suite.protocol for suite in result.suites}
     if measured - {suite.protocol for suite in clause.suites}:
         raise InputError("has lost a suite since its last check", where=case.file.name, fix="Run `driftwatch check`.")
-    series = [load_series(job, case, suite) for suite in clause.suites if suite.protocol in measured]
+    series = [load_suite_runs(job, case, suite) for suite in clause.suites if suite.protocol in measured]
     with job.store.read() as session:
         past = results.results_of(session, clause.id)
         masks = SourceMasks(_sources(case, past))

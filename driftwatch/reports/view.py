@@ -11,8 +11,8 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.cards.sources.source_names import mask_sources
 from driftwatch.contracts.terms.assess import SHARING
-from driftwatch.measure.clauses.last_results import standing
-from driftwatch.measure.clauses.pin_states import read_pinnings
+from driftwatch.measure.clauses.last_results import current_summary
+from driftwatch.measure.clauses.pin_states import read_pin_states
 from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.reports import portfolio
 from driftwatch.reports.addressee import chosen
@@ -79,9 +79,9 @@ def build_report(
     looks_back = period.last is not None and period.last < now.date()
     pages, private = [], () if audience == "buyer" else kept_private(workspace, clauses.values())
     with Store.open(workspace) as store:
-        current, exhibits = standing(workspace, store, ids, now), Exhibits(workspace, store)
+        current, exhibits = current_summary(workspace, store, ids, now), Exhibits(workspace, store)
         with store.read() as session:
-            pinnings = read_pinnings(workspace, session)
+            pinnings = read_pin_states(workspace, session)
         clauses |= {name: with_implied_scale(clauses[name], pinnings[name].pin) for name in clauses.keys() & pinnings}
         for latest in chosen(current.clauses, clauses, audience, vendor):
             with store.read() as session:

@@ -117,6 +117,10 @@ class Decisions(Model):
         latest = {(notice.kind, notice.day, notice.month, notice.findings): notice for notice in own}
         return sorted(latest.values(), key=lambda notice: notice.day)
 
+    def unknown_clauses(self, known: Sequence[str]) -> list[str]:
+        """Return the clause ids in notices that match none of the `known` ones."""
+        return list(dict.fromkeys(notice.clause for notice in self.notices if not any(map(notice.is_about, known))))
+
 
 def read_decisions(root: Path) -> Decisions:
     if not (root / DECISIONS_FILE).exists():

@@ -1,6 +1,7 @@
-"""A workspace: driftwatch.yaml and the clauses beside it. A broken entry or clause fails alone."""
+"""A workspace: driftwatch.yaml and the clauses beside it. An invalid entry or clause does not stop the others."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -30,7 +31,7 @@ class MaxCost(Model):
 
     run: Cost | None = None
     check: Cost | None = None
-    """For one whole call of `check` or `pin`."""
+    """The cap on one whole call of `check` or `pin`."""
 
 
 class Settings(Model):
@@ -40,13 +41,13 @@ class Settings(Model):
     endpoints: dict[str, Endpoint] = {}
     alerts: dict[str, Channel] = {}
     heartbeat: HeartbeatOrUrl | None = None
-    """The URL of an outside monitor, which hears when a check starts, succeeds or fails."""
+    """The URL of an outside monitor, which is called when a check starts, succeeds or fails."""
     overdue_after_days: Annotated[Number, Field(gt=0, le=3660)] = 8
     """`status` fails when a clause's last good check is older than this."""
     database: Secret | None = None
     """A PostgreSQL URL. Without it, SQLite in .driftwatch/."""
     tokens: Tokens | None = None
-    """For cards on the Hub and on GitHub."""
+    """Access tokens for cards on the Hub and on GitHub."""
     max_cost: MaxCost = MaxCost()
     benchmarks: dict[str, Several[Text]] = {}
     """More benchmark names for reading cards, each with its other spellings."""
@@ -55,7 +56,7 @@ class Settings(Model):
 @dataclass(frozen=True)
 class ClauseFile:
     id: str
-    """The file's stem, where the id cannot be read."""
+    """The clause's id, or the file's stem if the id cannot be read."""
     parsed: ParsedYaml
     clause: Clause | InputError
 
@@ -65,7 +66,7 @@ class Workspace:
         self.root = root
         self.settings = settings
         self.broken = broken
-        """The endpoints, channels and heartbeat that are wrong, by section and name. `settings` lacks them."""
+        """The endpoints, channels and heartbeat that are invalid, by section and name. `settings` lacks them."""
 
     @classmethod
     def open(cls, root: Path, *, optional: bool = False) -> Self:
@@ -88,7 +89,7 @@ class Workspace:
 
     @property
     def channel_names(self) -> list[str]:
-        """The broken ones too: what they are owed waits for them."""
+        """The names of all channels, including the invalid ones, whose alerts stay pending."""
         return [*self.settings.alerts, *(name for section, name in self.broken if section == "alerts")]
 
     def _entry(self, section: str, entries: dict[str, T], name: str) -> T:
@@ -105,7 +106,7 @@ class Workspace:
         return found
 
     def clause_files(self, ids: Sequence[str] = ()) -> list[ClauseFile]:
-        """The clauses with these ids or file names, or else all of them."""
+        """Return the clauses with these ids or file names, or else all of them."""
         if not ids:
             return self._clause_files
         wanted = {self._resolve(given) for given in ids}
@@ -126,15 +127,35 @@ class Workspace:
             for name in names
             if name.suffix.lower() in (".yaml", ".yml") and not any(part.startswith(".") for part in name.parts)
         ]
-        return [_refuse_twins(file, files) for file in files]
+        return [_refuse_duplicate_id(file, files) for file in files]
+
+
+def read_alert_settings(root: Path) -> Settings:
+    """Return the valid channels, heartbeat and `overdue_after_days`, even if other keys are invalid.
+
+    They report that checks have stopped. A file that is not YAML gives none: the missing heartbeat is then the alarm.
+    """
+    try:
+        parsed = read_yaml(root / SETTINGS_FILE, SETTINGS_FILE)
+    except InputError:
+        return Settings()
+    written = (
+        {str(key).casefold(): value for key, value in parsed.value.items()} if isinstance(parsed.value, dict) else {}
+    )
+    valid = {}
+    for key in ("alerts", "heartbeat", "overdue_after_days"):
+        with suppress(InputError):
+            valid[key] = getattr(_load_settings(replace(parsed, value={key: written.get(key)}))[0], key)
+    return Settings().model_copy(update=valid)
 
 
 def _load_settings(parsed: ParsedYaml) -> tuple[Settings, dict[tuple[str, str], InputError]]:
+    """Validate the settings. Invalid endpoints, channels and heartbeat are left out, and returned with their errors."""
     broken = {}
 
-    def set_aside_if_wrong(holder: dict[str, Any], section: str, name: str, alone: object) -> None:
+    def remove_if_invalid(holder: dict[str, Any], section: str, name: str, section_value: object) -> None:
         try:
-            validate(Settings, replace(parsed, value={section: alone}))
+            validate(Settings, replace(parsed, value={section: section_value}))
         except InputError as error:
             broken[section, name] = error
             del holder[name]
@@ -143,9 +164,9 @@ def _load_settings(parsed: ParsedYaml) -> tuple[Settings, dict[tuple[str, str], 
     for section in ("endpoints", "alerts"):
         if isinstance(entries := written.get(section), dict):
             for name, entry in list(entries.items()):
-                set_aside_if_wrong(entries, section, name, {name: entry})
+                remove_if_invalid(entries, section, name, {name: entry})
     if "heartbeat" in written:
-        set_aside_if_wrong(written, "heartbeat", "heartbeat", written["heartbeat"])
+        remove_if_invalid(written, "heartbeat", "heartbeat", written["heartbeat"])
     return validate(Settings, parsed), broken
 
 
@@ -160,7 +181,7 @@ def _load_clause(root: Path, name: Path) -> ClauseFile:
     return ClauseFile(clause.id, parsed, clause)
 
 
-def _refuse_twins(file: ClauseFile, files: list[ClauseFile]) -> ClauseFile:
+def _refuse_duplicate_id(file: ClauseFile, files: list[ClauseFile]) -> ClauseFile:
     twin = next((other for other in files if other.id == file.id and other is not file), None)
     if twin is None or isinstance(file.clause, InputError):
         return file

@@ -131,7 +131,7 @@ def _carry_over(
             [at for at in had.get(one.clause) or filter(None, [one.at]) if at not in has[one.clause]],
             [tracked.finding.id for tracked in one.findings if tracked.is_open],
         )
-        for one in catch_up(workspace.root, store, now, on_purpose=True)
+        for one in catch_up(read_register(workspace.root), store, now, on_purpose=True)
     ]
 
 

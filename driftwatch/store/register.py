@@ -4,7 +4,7 @@ Each file repeats the clause's pin, findings and scores. If the database lacks t
 back, and those are copied into it again. The register also says what is pinned while the database cannot be opened.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -91,12 +91,14 @@ def _registrations(session: Session, clauses: Collection[str]) -> Iterator[Regis
         )
 
 
-def catch_up(root: Path, store: Store, now: datetime, *, on_purpose: bool = False) -> list[Registration]:
+def catch_up(
+    by_clause: Mapping[str, Registration], store: Store, now: datetime, *, on_purpose: bool = False
+) -> list[Registration]:
     """Copy into the store what only the register has. Return the registrations whose jobs the store had lost.
 
     The loss later raises `history_missing`, unless a user restored `on_purpose` and the clause has no open finding.
     """
-    register = read_register(root).values()
+    register = by_clause.values()
     with store.read() as session:
         if not (_lost(session, register) or any(entry.alarm for entry in register)):
             return []

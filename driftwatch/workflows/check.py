@@ -1,35 +1,51 @@
-"""The weekly pass: watch, measure, judge, record, alert."""
+"""`check`: the weekly job, from the clause files to the alerts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
-from driftwatch.alerts import outbox
-from driftwatch.alerts.alarm import raise_alarm
+from driftwatch.alerts.alarm import StopAlarm
+from driftwatch.alerts.delivery import Dispatcher
+from driftwatch.alerts.outbox import queue_alerts
+from driftwatch.alerts.routing import routing_gaps
 from driftwatch.base.clock import Clock, utc_now
-from driftwatch.base.errors import DriftwatchError, Unavailable
+from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.progress import Progress
 from driftwatch.measure.clauses.cases import require_clauses
-from driftwatch.measure.clauses.judging import JobResults, judge_clauses, summarise_job
-from driftwatch.measure.clauses.pin_states import LoadedClauses, open_account
-from driftwatch.measure.clauses.save_results import recording
+from driftwatch.measure.clauses.judging import judge_case, judge_unreadable
+from driftwatch.measure.clauses.load_clauses import load_clauses
+from driftwatch.measure.clauses.save_results import save_results
+from driftwatch.measure.clauses.step_outcomes import build_evidence
+from driftwatch.measure.clauses.summaries import summarise_job, try_decisions
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.shards import Shard
-from driftwatch.measure.snapshots.headline_claims import gather_headline, watch_cards
-from driftwatch.measure.suites.judge_checks import check_judges
+from driftwatch.measure.shards import parse_shard
+from driftwatch.measure.snapshots.headline_claims import fetch_cards, read_headlines
+from driftwatch.measure.suites.judge_checks import check_judges, recall_judges
 from driftwatch.measure.suites.looks import measure_suites, recall_suites
+from driftwatch.operations.heartbeat import with_heartbeat
 from driftwatch.reports import report_as_pdf
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import chain, jobs
+from driftwatch.store import chain
 from driftwatch.store.jobs import JobKind
-from driftwatch.store.locks import Busy
-from driftwatch.store.register import catch_up
-from driftwatch.store.results import LookRow
+from driftwatch.store.locks import Shard
+from driftwatch.store.register import update_register
 from driftwatch.studies.explain.auto_explain import explain_divergences
 from driftwatch.verdict.result import Problem, Summary
-from driftwatch.wording.audience import Audience
 from driftwatch.wording.phrases import describe_misdated
+
+
+def monitored_check(
+    root: Path, ids: Sequence[str], *, cards_only: bool, alerts: bool, shard: str | None, progress: Progress
+) -> Summary:
+    """Run `check` as the command does: a full check that sends alerts also signals the heartbeat's monitor."""
+
+    def run() -> Summary:
+        part = None if shard is None else parse_shard(shard)
+        return check(root, ids, cards_only=cards_only, alerts=alerts, shard=part, progress=progress)
+
+    if cards_only or not alerts:
+        return run()
+    return with_heartbeat(root, "clauses" if ids else "whole" if shard is None else "shard", progress, run)
 
 
 def check(
@@ -42,84 +58,82 @@ def check(
     clock: Clock = utc_now,
     progress: Progress | None = None,
 ) -> Summary:
-    """Check these clauses, or all of them. A clause, source, endpoint or channel that is broken fails alone.
+    """Check these clauses, or all. A broken clause, source, endpoint or channel does not stop the others.
 
-    With `cards_only` no endpoint is called, and each suite keeps its last verdict. Without `alerts` nothing is sent,
-    and what is owed stays owed. Given a folder, it also tells the channels of a driftwatch.yaml that cannot be read.
+    With `cards_only` no endpoint is called, and each suite keeps its last verdict. Without `alerts`, alerts are
+    queued but not sent. If the whole check fails before it saves its results, the alarm notifies the channels.
     """
     root = workspace.resolve() if isinstance(workspace, Path) else workspace.root
-    progress, judged = progress or Progress(), None
-
-    def alarm(error: Exception, *, only_overdue: bool) -> None:
-        if alerts:
-            raise_alarm(root, error, ids, clock(), progress, only_overdue=only_overdue)
-
-    def report_of(clauses: Sequence[str], audience: Audience) -> bytes:
-        return report_as_pdf(opened, clauses, clock(), audience)
-
-    def deliver(job: Job) -> list[Problem]:
-        return outbox.deliver(job, report_of) if alerts else []
-
-    try:
-        opened = Workspace.open(root) if isinstance(workspace, Path) else workspace
-        kind = JobKind.CARDS_CHECK if cards_only else JobKind.CHECK
-        with start_job(opened, kind, shard=shard, clock=clock, progress=progress) as job:
+    kind, progress = JobKind.CARDS_CHECK if cards_only else JobKind.CHECK, progress or Progress()
+    with StopAlarm(root, ids, clock, progress, armed=alerts) as alarm:
+        workspace = Workspace.open(root) if isinstance(workspace, Path) else workspace
+        with start_job(workspace, kind, shard=shard, clock=clock, progress=progress) as job:
             try:
-                _tell_of_killed_checks(job, alarm)
-                judged = _look(job, ids, cards_only)
+                alarm.send_if_last_check_was_killed(job)
+                return _run_steps(job, ids, alarm, cards_only=cards_only, alerts=alerts)
             except DriftwatchError:
-                with suppress(DriftwatchError):  # What earlier checks owe does not wait for this to be mended.
-                    deliver(job)
+                if alarm.armed:  # This check saved nothing, but earlier checks may have left alerts pending.
+                    with suppress(DriftwatchError):
+                        _send_alerts(job)
                 raise
-            undelivered = deliver(job)
-            if not judged.results:
-                require_clauses(opened)
-            return summarise_job(job, judged.results, [*judged.problems, *undelivered])
-    except Exception as error:
-        if judged is None:
-            alarm(error, only_overdue=isinstance(error, Busy))
-        raise
 
 
-def _tell_of_killed_checks(job: Job, alarm: Callable[..., None]) -> None:
-    """What killed the last check, such as a limit of memory or time, may kill this one too before it can speak."""
-    with job.store.read() as session:
-        was_killed = jobs.follows_a_kill(session, job.id)
-    if was_killed:
-        alarm(Unavailable("the last check was killed before its end"), only_overdue=True)
-        catch_up(job.workspace.root, job.store, job.clock())
-
-
-def _look(job: Job, ids: Sequence[str], cards_only: bool) -> JobResults:
+def _run_steps(job: Job, ids: Sequence[str], alarm: StopAlarm, *, cards_only: bool, alerts: bool) -> Summary:
+    """Run the steps of a check. Steps 2 to 5 each return an outcome by clause id, with that clause's problems."""
     now = job.clock()
-    account = open_account(job.workspace, job.store, ids, now).of_shard(job.shard)
-    looks = _gather(job, account, now, cards_only)
-    judged = judge_clauses(job, account.cases, account.unread, now)
-    for result in judged.results:
+
+    # 1. Load the clauses and their pins. Nothing is measured against a pin that cannot be trusted.
+    loaded = load_clauses(job, ids, now)
+    cases = [case for case in loaded.cases if not case.lock_fault]
+
+    # 2. Fetch the cards, and read each clause's claim from them.
+    cards = read_headlines(job, fetch_cards(job, cases), now)
+
+    # 3. Measure the suites. 4. Check that the models which grade replies (the judges) have not drifted.
+    if cards_only:
+        suites = {case.id: recall_suites(job, case) for case in cases}
+        judges = {case.id: recall_judges(job, case) for case in cases}
+    else:
+        suites = measure_suites(job, cases, cards, now)
+        judges = check_judges(job, cases, suites)
+
+    # 5. Explain why a card moved while the pinned rerun did not.
+    explained = explain_divergences(job, cases, cards, suites, now, may_spend=not cards_only)
+
+    # 6. Judge each clause on its evidence.
+    decisions, problems = try_decisions(job.workspace)
+    judged = []
+    for case in loaded.cases:
+        name = case.id
+        evidence = build_evidence(case, cards.get(name), suites.get(name), judges.get(name), explained.get(name))
+        judged.append(judge_case(job, case, evidence, decisions, now))
+    judged += [judge_unreadable(job.store, clause, decisions, now) for clause in loaded.unreadable]
+    results = [clause.result for clause in judged]
+    for result in results:
         if any(time > now for time in result.misdated):
             job.progress.warn(f"{result.id}: {describe_misdated(result.misdated)}.")
 
-    # One transaction, so that no finding is ever stored without the alert that it is owed.
-    with recording(job, judged, account.pinnings, now, announced=True) as session:
-        session.add_all(looks)
-        outbox.announce(session, job, judged, now, chain.seal(session, job.id, now), full_check=not cards_only)
-    return judged
+    # 7. Save the results and queue their alerts in one transaction, so that no finding is stored without its alert.
+    with job.store.write() as session:
+        save_results(session, job, judged, loaded.pin_states, now)
+        session.add_all(look for outcome in suites.values() for look in outcome.looks)
+        queue_alerts(session, job, judged, now, chain_head=chain.seal(session, job.id, now))
+    update_register(job.workspace.root, job.store, [clause.result.id for clause in judged if clause.account])
+    alarm.disarm()
+
+    # 8. Send the pending alerts. Those that fail stay pending for the next check.
+    if alerts:
+        problems += _send_alerts(job)
+
+    if not judged:
+        require_clauses(job.workspace)
+    return summarise_job(job, results, decisions, problems)
 
 
-def _gather(job: Job, account: LoadedClauses, now: datetime, cards_only: bool) -> list[LookRow]:
-    """Add the evidence to each case whose pin can be trusted. Returns the new looks."""
-    for case in account.cases:
-        if case.lock_fault:
-            case.report(case.lock_fault)
-    cases = [case for case in account.cases if not case.lock_fault]
-    for watched in watch_cards(job, cases):
-        with watched.case.alone():
-            gather_headline(job, watched, now)
-    if cards_only:
-        recall_suites(job, cases)
-        looks = []
-    else:
-        looks = measure_suites(job, cases, now)
-        check_judges(job, cases)
-    explain_divergences(job, cases, now, may_spend=not cards_only)
-    return looks
+def _send_alerts(job: Job) -> list[Problem]:
+    for gap in routing_gaps(job.workspace):
+        job.progress.warn(gap)
+    dispatcher = Dispatcher(job.workspace, job.store, report_as_pdf, job.clock, job.progress)
+    problems = dispatcher.send_pending()
+    dispatcher.warn_of_missing_secrets()
+    return problems

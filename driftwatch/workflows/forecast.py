@@ -1,13 +1,14 @@
-"""What pins and checks will cost, and what they can detect. Nothing is sent or stored."""
+"""`--dry-run` of `pin` and `check`: what they will cost, and what they can detect. Nothing is sent or stored."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 
-from driftwatch.measure.clauses.cases import Case, open_cases
+from driftwatch.measure.clauses.cases import Case, Failures, open_cases
 from driftwatch.measure.runs.estimates import EstimateBasis, estimate, estimate_regrade, weakest
 from driftwatch.measure.runs.past_usage import PastUse, past_use
+from driftwatch.measure.shards import in_shard
 from driftwatch.measure.snapshots.headline_claims import require_headline_pin
 from driftwatch.measure.suites.baselines import as_pinned, baseline_look, pin_of, plan_from
 from driftwatch.measure.suites.edits import edits, require_unedited, user_edits
@@ -15,8 +16,9 @@ from driftwatch.measure.suites.gate_evidence import require_fitting_terms
 from driftwatch.measure.suites.judge_checks import SAMPLE_ITEMS
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.clause import Suite
-from driftwatch.spec.lock import HEADLINE, SuitePin, read_lock
+from driftwatch.spec.lock import HEADLINE, Lock, SuitePin, read_lock
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.locks import Shard
 from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
@@ -35,6 +37,8 @@ class Spend:
 
 @dataclass(frozen=True)
 class Forecast:
+    """The costs of one clause's suite, and the smallest drop that it can detect."""
+
     clause: str
     protocol: str
     endpoint: str
@@ -56,16 +60,19 @@ def forecast(
     *,
     may_be_edited: Callable[[str], bool] = lambda part: False,
 ) -> tuple[list[Forecast], Summary]:
-    """The summary holds the clauses, with no verdict but their problems: an edit is one, as in the job itself."""
+    """Return a forecast for each suite, and a summary with the clauses' problems but no verdicts.
+
+    An edit since the pin is a problem, as in the job itself, unless `may_be_edited` allows it for that part.
+    """
     cases, broken = open_cases(workspace, read_lock(workspace.root), ids, now)
-    shared, forecasts = cache(partial(prepare, workspace.root)), []
+    shared, forecasts, failed = cache(partial(prepare, workspace.root)), [], Failures()
     with past_use(workspace) as past:
         for case in cases:
             if case.clause.headline and case.pin.headline and not may_be_edited(HEADLINE):
-                with case.alone():
+                with failed.catch(case):
                     require_headline_pin(case, case.clause.headline)
             for suite in case.clause.suites:
-                with case.alone():
+                with failed.catch(case):
                     plan, baseline = plan_from(workspace.root, case, suite, shared), None
                     require_fitting_terms(case, suite, plan)
                     if pin := pin_of(case, suite, plan):
@@ -74,14 +81,21 @@ def forecast(
                         plan, baseline = (plan, None) if changed else (pinned, baseline_look(pin))
                     forecasts.append(_forecast(workspace, past, case, suite, plan, baseline, wanted_drop))
     clauses = [
-        ClauseResult(id=case.clause.id, vendor=case.clause.contract.vendor, problems=tuple(case.evidence.problems))
+        ClauseResult(id=case.id, vendor=case.clause.contract.vendor, problems=tuple(failed.get(case.id, ())))
         for case in cases
     ]
     return forecasts, Summary(clauses=(*clauses, *broken))
 
 
+def clauses_in_shard(workspace: Workspace, ids: Sequence[str], shard: Shard, now: datetime) -> list[str]:
+    """Return the ids of the clauses that the shard would check, without opening the store."""
+    cases, broken = open_cases(workspace, Lock(), ids, now)
+    keys = {case.id: case.shard_key for case in cases} | {result.id: result.id for result in broken}
+    return [name for name, key in keys.items() if in_shard(shard, key)]
+
+
 def _edits(workspace: Workspace, case: Case, pin: SuitePin, plan: Plan) -> dict[str, str]:
-    """The store is opened only where the lock cannot tell."""
+    """Return the user's edits. The store is opened only if the lock alone cannot show that there are none."""
     if not (plan.grows or edits(pin, plan)):
         return {}
     with Store.open(workspace) as store, store.read() as session:
@@ -97,12 +111,12 @@ def _forecast(
     baseline: Look | None,
     wanted_drop: float | None,
 ) -> Forecast:
-    endpoint, trials = case.evidence.release.endpoint or "", case.clause.trials
+    endpoint, trials = case.endpoint, case.clause.trials
 
     sample = plan.narrowed({item.id for item in plan.items[:SAMPLE_ITEMS]}) if plan.protocol.rubric else None
 
     def spend(trials: int, checks: int = 0) -> Spend:
-        """Of the pin, or of so many checks, each of which also has a judge grade its sample again."""
+        """Estimate the pin, or so many checks. In each check, a judge also grades its sample again."""
         loads = [estimate(workspace, plan, endpoint, trials, past)]
         loads += [estimate_regrade(workspace, sample, endpoint, 1, past)] if sample and checks else []
         cost = None if loads[0].cost is None else round(sum(load.cost or 0 for load in loads) * (checks or 1), 9)
@@ -110,7 +124,7 @@ def _forecast(
         return Spend(requests, cost, loads[0].list_price, weakest(load.basis for load in loads))
 
     return Forecast(
-        clause=case.clause.id,
+        clause=case.id,
         protocol=suite.protocol,
         endpoint=endpoint,
         digest=plan.digest,
@@ -133,7 +147,7 @@ def _forecast(
 
 
 def total(forecasts: Sequence[Forecast], part: Callable[[Forecast], Spend]) -> Spend:
-    """Clauses that share an endpoint and a digest share the run, so it counts once."""
+    """Add up one kind of spend. Clauses that share an endpoint and a digest share the run, so it counts once."""
     smallest_first = sorted(forecasts, key=lambda one: part(one).requests)
     runs = {(one.endpoint, one.digest): part(one) for one in smallest_first}.values()
     costs = [run.cost for run in runs if run.cost is not None]

@@ -1,58 +1,100 @@
-"""Recording a notice, and drafting one. Nothing is sent."""
+"""`notice`: list, draft and record the written notices between the parties. Nothing is sent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from driftwatch.base.errors import InputError
-from driftwatch.base.text import suggest
+from driftwatch.base.text import day, suggest
 from driftwatch.contracts.terms.assess import position_of
+from driftwatch.contracts.terms.breach import covers
 from driftwatch.contracts.terms.due_dates import arrival
 from driftwatch.contracts.terms.position import Deadline
 from driftwatch.contracts.terms.situation import Situation
-from driftwatch.measure.clauses.last_results import situations
-from driftwatch.measure.clauses.pin_states import open_account
+from driftwatch.measure.clauses.last_results import current_result
+from driftwatch.measure.clauses.load_clauses import load_without_job
 from driftwatch.spec.contract import ANY_WAY
 from driftwatch.spec.decisions import Notice, NoticeKind, add_notice, read_decisions
 from driftwatch.spec.loading import validate
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yamlfile import ParsedYaml
-from driftwatch.store.register import catch_up
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult
 from driftwatch.wording.audience import chat_id
-from driftwatch.wording.letters import kind_for
+from driftwatch.wording.letters import LetterDraft, kind_for, letter
 
 
 @dataclass(frozen=True)
-class Subject:
-    """What the names on a command line are about."""
+class NoticeSubject:
+    """The clause and the findings that a notice is about."""
 
     result: ClauseResult
     situation: Situation
     findings: tuple[str, ...]
-    """Those that were named, apart from deadlines."""
+    """The named findings, apart from deadlines."""
     kind: NoticeKind | None
     month: str | None
-    """With `kind`, what a named deadline calls for."""
+    """`kind` and `month` describe the notice that a named deadline calls for."""
 
 
-def clause_named(workspace: Workspace, name: str) -> str:
-    """`name` is a clause, its file, or one of its findings."""
+@dataclass(frozen=True)
+class RecordedNotice:
+    notice: Notice
+    after: NoticeSubject
+    """The clause as it stands with the notice."""
+    warnings: list[str]
+
+
+def list_notices(workspace: Workspace, names: Sequence[str]) -> tuple[list[Notice], list[str]]:
+    """Return the notices of the named clauses, or of all, and the ids in any notice that match no clause."""
+    decisions, known = read_decisions(workspace.root), [file.id for file in workspace.clause_files()]
+    unknown = sorted(decisions.unknown_clauses(known))
+    ids = {_clause_id(workspace, name) for name in names} or {*known, *unknown}
+    return [notice for clause in sorted(ids) for notice in decisions.notices_of(clause)], unknown
+
+
+def draft_notice(
+    workspace: Workspace, names: Sequence[str], kind: NoticeKind | None, month: str | None, now: datetime
+) -> tuple[str, NoticeKind, LetterDraft]:
+    """Return the clause's id, the kind of notice and its letter. A named deadline supplies `kind` and `month`."""
+    subject = _find_subject(workspace, names, now)
+    result, month = subject.result, month or subject.month
+    kind = kind or subject.kind or ("claim" if month else "breach")
+    if kind == "query":
+        return result.id, kind, letter(subject.situation, result, "breach", _findings_to_query(subject), None)
+    return (
+        result.id,
+        kind,
+        letter(subject.situation, result, kind, subject.findings, month if kind == "claim" else None),
+    )
+
+
+def record_notice(workspace: Workspace, names: Sequence[str], keys: Mapping[str, Any], now: datetime) -> RecordedNotice:
+    """Add a notice with these keys to decisions.yaml. A receipt alone completes the last notice that lacks one."""
+    subject = _find_subject(workspace, names, now)
+    notice = _build_notice(subject, keys)
+    if notice not in subject.situation.notices:
+        add_notice(workspace.root, notice)
+    after = _find_subject(workspace, [notice.clause], now)
+    return RecordedNotice(notice, after, list(_warnings(after, notice)))
+
+
+def _clause_id(workspace: Workspace, name: str) -> str:
+    """Return the id of the clause that `name` gives: by its id, its file, or one of its findings."""
     is_file = name.lower().endswith((".yaml", ".yml"))
     return workspace.clause_files([name if is_file else name.partition("/")[0]])[0].id
 
 
-def subject_of(workspace: Workspace, store: Store, names: Sequence[str], now: datetime) -> Subject:
-    ids = {clause_named(workspace, name) for name in names}
+def _find_subject(workspace: Workspace, names: Sequence[str], now: datetime) -> NoticeSubject:
+    ids = {_clause_id(workspace, name) for name in names}
     if len(ids) != 1:
         raise InputError("a notice is about one clause", fix="Name it, or some of its findings.")
     clause = workspace.clause(ids.pop())
-    catch_up(workspace.root, store, now)
-    cases = open_account(workspace, store, [clause.id], now).cases
-    ((result, situation),) = situations(store, cases, read_decisions(workspace.root), now)
+    with Store.open(workspace) as store:
+        (case,) = load_without_job(workspace, store, [clause.id], now).cases
+        result, situation = current_result(store, case, read_decisions(workspace.root), now)
     current = {finding.id: finding for finding in result.findings}
     named = []
     for name in (name for name in names if name.startswith(f"{clause.id}/") and not name.endswith((".yaml", ".yml"))):
@@ -65,11 +107,10 @@ def subject_of(workspace: Workspace, store: Store, names: Sequence[str], now: da
     if kind == "breach":
         kind = None  # Whether it is one depends on the findings.
     findings = tuple(dict.fromkeys(one.id for one in named if not one.is_a(kinds.DEADLINE_NEAR)))
-    return Subject(result, situation, findings, kind, month)
+    return NoticeSubject(result, situation, findings, kind, month)
 
 
-def record_notice(workspace: Workspace, subject: Subject, options: Mapping[str, Any]) -> Notice:
-    """`options` are the keys of a notice. A receipt alone completes the last notice that lacks one."""
+def _build_notice(subject: NoticeSubject, options: Mapping[str, Any]) -> Notice:
     situation = subject.situation
     given: dict[str, Any] = {"kind": subject.kind, "month": subject.month, "findings": subject.findings}
     given = {key: value for source in (given, options) for key, value in source.items() if value}
@@ -82,35 +123,46 @@ def record_notice(workspace: Workspace, subject: Subject, options: Mapping[str, 
         given.setdefault("kind", "query")
     values = ParsedYaml("notice", {"clause": situation.clause.id} | given)
     notice = validate(Notice, values, where=lambda key, *_: "FINDING" if key == "findings" else f"--{key}")
-    for key, day in (("sent", notice.sent), ("received", notice.received)):
-        if day and day > situation.today:
-            raise InputError(f"{day} is in the future", where=f"--{key}", fix="Record a notice once it has happened.")
+    for key, when in (("sent", notice.sent), ("received", notice.received)):
+        if when and when > situation.today:
+            raise InputError(f"{when} is in the future", where=f"--{key}", fix="Record a notice once it has happened.")
     ways = situation.contract.receipt
     if notice.via and ways and not (notice.received or {notice.via, ANY_WAY} & ways.keys()):
         fix = f"{suggest(notice.via, ways)} Or give --received."
         raise InputError(f"the contract has no rule of receipt for '{notice.via}'", where="--via", fix=fix)
-    if notice not in situation.notices:
-        add_notice(workspace.root, notice)
     return notice
 
 
-def _alleges_nothing(subject: Subject) -> bool:
+def _warnings(after: NoticeSubject, notice: Notice) -> Iterator[str]:
+    """Yield a warning for each finding that the notice does not cover, and each deadline that it missed."""
+    for issue in after.situation.issues if notice.kind == "breach" and not notice.findings else ():
+        if issue.is_open and issue.critical and issue.binding and not covers(notice, issue):
+            yield f"{issue.id} was found after that day. If the notice was about it, name it as the FINDING."
+    given = day(arrival(after.situation.contract, notice))
+    for due in sorted({deadline.due for deadline in _missed_deadlines(after.situation, notice)}):
+        yield f"it is late. It counts as given on {given}, after the last day, {day(due)}."
+    position = after.result.position
+    if notice.kind == "non-renewal" and position and not any(one.term == "ends" for one in position.deadlines):
+        yield from (text for label, text in position.facts if label == "Renewal")
+
+
+def _alleges_nothing(subject: NoticeSubject) -> bool:
     """Whether there are findings to write about, and no breach among them."""
     named = subject.findings
     about = [one for one in subject.situation.issues if one.is_open and (one.id in named or not named)]
     return bool(about) and not any(one.is_breach for one in about)
 
 
-def findings_to_query(subject: Subject) -> list[str]:
-    """Those named, or else all that are open, without the breaches."""
+def _findings_to_query(subject: NoticeSubject) -> list[str]:
+    """Return the named findings, or else all open ones, without the breaches."""
     about = (one for one in subject.situation.issues if one.id in subject.findings or not subject.findings)
     if not (ids := [one.id for one in about if one.is_open and not one.is_breach]):
         raise InputError("has no open finding to ask about, other than a breach", where=subject.result.id)
     return ids
 
 
-def deadlines_overrun(situation: Situation, notice: Notice) -> list[Deadline]:
-    """Those that a recorded notice answers, but too late."""
+def _missed_deadlines(situation: Situation, notice: Notice) -> list[Deadline]:
+    """Return the deadlines that a recorded notice answers, but too late."""
     then = replace(situation, today=notice.day)
     without = replace(then, notices=[one for one in then.notices if one != notice])
     left, given = {one.id for one in position_of(then).deadlines}, arrival(situation.contract, notice)

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from driftwatch.cards.sources import card_client
-from driftwatch.workflows import backfill
+from driftwatch.measure.snapshots import backfill
 from tests.support.sites import Hub, card, paths, site
 from tests.support.watching import outcome, write_clause
 from tests.support.web import Response

@@ -11,7 +11,7 @@ from driftwatch.base.files import sha256
 from driftwatch.cards import extractor
 from driftwatch.cards.sources import card_client
 from driftwatch.measure.job import start_job
-from driftwatch.measure.snapshots.source_readings import reread, watch
+from driftwatch.measure.snapshots.source_readings import read_sources, reread
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import snapshots
 from driftwatch.store.jobs import JobKind
@@ -67,7 +67,7 @@ def parses(monkeypatch):
 
 def watched(root, *sources):
     with start_job(Workspace.open(root), JobKind.CHECK) as job:
-        return watch(job, [sources])[sources]
+        return read_sources(job, [sources])[sources]
 
 
 @pytest.mark.parametrize(
@@ -275,8 +275,8 @@ def test_sources_are_fetched_together_and_once_and_one_fails_alone(vendor, tmp_p
         vendor.pages[f"/{number}"] = lambda request: Response(card() if together.wait() >= 0 else "")
     sources = [f"{vendor.url}/{number}" for number in range(5)]
     with start_job(Workspace.open(tmp_path), JobKind.CHECK) as job:
-        readings = watch(job, [*((source,) for source in sources), tuple(sources[:2]), ("../outside.md",)])
-        watch(job, [(sources[0],)])
+        readings = read_sources(job, [*((source,) for source in sources), tuple(sources[:2]), ("../outside.md",)])
+        read_sources(job, [(sources[0],)])
     assert [[bool(each.card) for each in group] for group in readings.values()] == [
         *[[True]] * 4,
         *([False], [True, True], [False]),

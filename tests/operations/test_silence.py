@@ -7,9 +7,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.files import sha256
-from driftwatch.measure.shards import Shard
 from driftwatch.operations.heartbeat import url_of
-from driftwatch.spec.salvage import salvage_settings
+from driftwatch.spec.workspace import read_alert_settings
+from driftwatch.store.locks import Shard
 from tests.support.buyer import card
 from tests.support.web import Response
 
@@ -66,25 +66,25 @@ def test_a_crash_is_a_failure(watcher, monitor, monkeypatch, fault, code):
     def crash(*given):
         raise fault
 
-    monkeypatch.setattr("driftwatch.workflows.check.watch_cards", crash)
+    monkeypatch.setattr("driftwatch.workflows.check.fetch_cards", crash)
     assert (watcher("check").code, monitor.heard()) == (code, [START, FAIL])
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "signals"),
     [
-        "endpoints: 5\nheartbeat: URL\n",
-        "alerts: {ops: [\nheartbeat: URL  # ours\nendpoints: {}\n",
-        "\ufeffendpoints:\r\n\tacme: 1\r\nHeartbeat:\r\n  # ours\r\n\r\n  url: 'URL'\r\nalerts: {}\r\n",
-        "heartbeat: URL\n  stray: [\n",
-        '{\n "heartbeat": {\n  "url": "URL"\n },\n "alerts": {\n',
-        "<<<<<<< HEAD\nversion: 1\n=======\nversion: 2\n>>>>>>> theirs\nheartbeat: ${PING}\n",
+        ("endpoints: 5\nheartbeat: URL\n", [START, FAIL]),
+        ("alerts: 5\nHeartbeat: {url: '${PING}'}\n", [START, FAIL]),
+        ("alerts: {ops: [\nheartbeat: URL\n", []),
     ],
 )
-def test_a_broken_file_is_a_failure(watcher, monitor, cli, text, monkeypatch):
+def test_invalid_settings_signal_a_failure_and_broken_yaml_signals_nothing(
+    watcher, monitor, cli, text, signals, monkeypatch
+):
     monkeypatch.setenv("PING", watcher.settings["heartbeat"])
-    (watcher.root / "driftwatch.yaml").write_bytes(text.replace("URL", watcher.settings["heartbeat"]).encode())
-    assert (cli("check").code, monitor.heard()) == (2, [START, FAIL])
+    (watcher.root / "driftwatch.yaml").write_text(text.replace("URL", watcher.settings["heartbeat"]))
+    result = cli("check")
+    assert (result.code, monitor.heard(), "driftwatch.yaml" in result.err) == (2, signals, True)
 
 
 def test_a_heartbeat_that_is_down_or_wrong_stops_no_check(news, monitor):
@@ -97,7 +97,7 @@ def test_a_heartbeat_that_is_down_or_wrong_stops_no_check(news, monitor):
 def test_other_monitors_get_their_own_urls(tmp_path):
     def urls(entry):
         (tmp_path / "driftwatch.yaml").write_text(f"heartbeat: {entry}")
-        return [url_of(salvage_settings(tmp_path).heartbeat, signal) for signal in ("start", "success", "fail")]
+        return [url_of(read_alert_settings(tmp_path).heartbeat, signal) for signal in ("start", "success", "fail")]
 
     base = "https://monitor.example/p"
     assert urls(f"{base}/?k=1") == [f"{base}/start?k=1", f"{base}/?k=1", f"{base}/fail?k=1"]
@@ -149,7 +149,7 @@ def test_metrics(pinned):
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
     values = {(one.name.removeprefix("driftwatch_"), *one.labels.values()): one.value for one in samples}
     assert values["last_good_check_timestamp_seconds",] == pytest.approx(utc_now().timestamp(), abs=300)
-    assert values["clause_status", "acme", 'Acme "AI" \\ Ünited', "breached"] == 1
+    assert values["clause_status", "acme", "breached", 'Acme "AI" \\ Ünited'] == 1
     assert (values["open_findings", "acme", "critical"], values["overdue_clauses",]) == (3, 0)
     assert (values["score", "acme", "tickets"], values["card_value", "acme"]) == (88, 87)
 

@@ -6,10 +6,11 @@ import pytest
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.measure.job import start_job
-from driftwatch.measure.shards import Shard, parse_shard
+from driftwatch.measure.shards import parse_shard
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import locks
 from driftwatch.store.jobs import JobKind
+from driftwatch.store.locks import Shard
 from tests.support.buyer import card
 from tests.support.stores import ended, problems, sql, start_check
 

@@ -157,6 +157,7 @@ class Game:
 
     def merge_badly(self):
         path = self._any_file()
+        self.settings_are_gone |= path.name == "driftwatch.yaml"
         path.write_bytes(b"<<<<<<< HEAD\n=======\n>>>>>>> theirs\n" + path.read_bytes())
 
     def edit(self):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from driftwatch.measure.clauses.last_results import standing
+from driftwatch.measure.clauses.last_results import current_summary
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
 from driftwatch.wording.vendor_findings import observation
@@ -28,7 +28,7 @@ def run_on(buyer, day, command=check, **options):
 def status_on(buyer, day):
     workspace = Workspace.open(buyer.root)
     with Store.open(workspace) as store:
-        return standing(workspace, store, (), at(day)).clauses[0]
+        return current_summary(workspace, store, (), at(day)).clauses[0]
 
 
 def in_days(days):

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from driftwatch.base.errors import InputError
 from driftwatch.interop.exporters import csv_tables, junit
 from driftwatch.interop.exporters.every_eval import Submission, files_of
-from driftwatch.measure.clauses.last_results import standing
+from driftwatch.measure.clauses.last_results import current_summary
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.private_suites import private_protocols
@@ -42,7 +42,7 @@ def export(
             private = () if audience == "buyer" else private_protocols(workspace)
             files = _run_files([StoredRun(session, run) for run in runs.values()], private, path, suffix, submission)
         elif suffix == ".xml":
-            clauses = standing(workspace, store, (), submission.now).clauses
+            clauses = current_summary(workspace, store, (), submission.now).clauses
             files = {path: [junit.clauses_as_junit([result_for(clause, audience) for clause in clauses])]}
         elif suffix == ".csv":
             past = [result for file in workspace.clause_files() for result in results.results_of(session, file.id)]

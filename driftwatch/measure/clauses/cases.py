@@ -1,4 +1,4 @@
-"""A case: one clause in one job, with its pin and the evidence gathered so far."""
+"""A case: one clause as a job sees it, with its pin and its stored history."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,29 +6,32 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TypeVar
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.text import day
 from driftwatch.cards.sources.source_names import mask_sources
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.snapshots.scales import with_implied_scale
-from driftwatch.spec.clause import Clause, Suite
+from driftwatch.spec.clause import Clause, Release, Suite
 from driftwatch.spec.lock import ClausePin, Lock
 from driftwatch.spec.workspace import ClauseFile, Workspace
 from driftwatch.spec.yamlfile import ParsedYaml
 from driftwatch.store.check_scores import CheckScore
 from driftwatch.store.last_checks import ClauseAccount
-from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.lifecycle import TrackedFinding
-from driftwatch.verdict.result import ClauseResult
+from driftwatch.verdict.result import ClauseResult, Problem
 from driftwatch.verdict.wrong_clock import SafeDates
+
+T = TypeVar("T")
 
 _ENDPOINTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class ClauseHistory:
-    """What the store knows of a clause before this job, with each time that a wrong clock gave made safe."""
+    """What the store knew of a clause before this job. Times from a wrong clock are replaced by safe ones."""
 
     findings: Mapping[str, TrackedFinding] = field(default_factory=dict)
     scores: Mapping[int, CheckScore] = field(default_factory=dict)
@@ -41,52 +44,72 @@ class ClauseHistory:
     def scores_in_order(self) -> list[CheckScore]:
         return sorted(self.scores.values(), key=lambda score: score.at)
 
+    @property
+    def lost(self) -> list[str]:
+        """A phrase for the checks that the store has lost, if any, as in `Evidence.lost`."""
+        return [f"checks that were made up to {day(self.account.lost.until)}"] if self.account.lost else []
+
     def misdated(self, now: datetime) -> tuple[datetime, ...]:
-        """The wrong times that still matter: those to come, and those of open findings."""
-        behind = {one.misdated_at for one in self.findings.values() if one.is_open}
-        return tuple(time for time in self.safe.misdated if time > now or time in behind)
+        """Return the wrong times that still matter: future ones, and those of open findings."""
+        of_findings = {tracked.misdated_at for tracked in self.findings.values() if tracked.is_open}
+        return tuple(time for time in self.safe.misdated if time > now or time in of_findings)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Case:
+    """One clause, as every step of a check or a pin receives it."""
+
     file: ParsedYaml
+    clause: Clause
+    release: Release
+    """The model, endpoint and sources that apply today: the contract's own, or a successor's."""
     pin: ClausePin
-    evidence: Evidence
     barred: tuple[Suite, ...] = ()
-    """The suites that `may_test: false` forbids. `clause` lacks them, so that nothing can run them."""
+    """The suites that `may_test: false` forbids. They are left out of `clause`, so that nothing can run them."""
     past: ClauseHistory = field(default_factory=ClauseHistory)
     lock_fault: InputError | None = None
-    """Why the lock cannot be trusted on this clause. `pin` is then the store's."""
+    """The reason why the lock cannot be trusted for this clause. `pin` then comes from the store."""
 
     @property
-    def clause(self) -> Clause:
-        return self.evidence.clause
+    def id(self) -> str:
+        return self.clause.id
+
+    @property
+    def endpoint(self) -> str:
+        """The endpoint's name; empty for a clause without one."""
+        return self.release.endpoint or ""
 
     @property
     def shard_key(self) -> str:
-        """A clause without an endpoint goes by its vendor, so that a card is fetched once."""
-        return self.evidence.release.endpoint or self.clause.contract.vendor
+        """The endpoint or, without one, the vendor, so that only one shard fetches the vendor's card."""
+        return self.endpoint or self.clause.contract.vendor
 
-    @contextmanager
-    def alone(self) -> Iterator[None]:
-        """Whatever fails in here is this clause's problem, and stops nothing else."""
-        try:
-            yield
-        except Exception as error:
-            self.report(error)
-
-    def report(self, error: Exception) -> None:
-        self.evidence.problems.append(problem_from(error))
+    @property
+    def is_pinned_elsewhere(self) -> bool:
+        """Whether the clause is pinned but this store has no result of it, as in a fresh clone."""
+        return bool(self.pin.parts) and not self.past.has_results
 
     def not_pinned(self, *field: str | int) -> InputError:
         where = self.file.where(*field) if self.pin != ClausePin() else self.file.name
-        return InputError("is not pinned", where=where, fix=f"Run `driftwatch pin {self.clause.id}`.")
+        return InputError("is not pinned", where=where, fix=f"Run `driftwatch pin {self.id}`.")
+
+
+class Failures(dict[str, list[Problem]]):
+    """The problems of the clauses that failed, by clause id."""
+
+    @contextmanager
+    def catch(self, case: Case) -> Iterator[None]:
+        """Catch any error in the block, even a bug, and file it under this clause."""
+        try:
+            yield
+        except Exception as error:
+            self.setdefault(case.id, []).append(problem_from(error))
 
 
 def open_cases(
     workspace: Workspace, lock: Lock, ids: Sequence[str], now: datetime
 ) -> tuple[list[Case], list[ClauseResult]]:
-    """A case for each clause that can be read, and a result that holds the error for each that cannot."""
+    """Return a case for each readable clause, and a result with the error of each other one. No store is needed."""
     files = workspace.clause_files(ids)
     require_clauses(workspace)
     cases, broken = [], []
@@ -109,18 +132,17 @@ def case_of(file: ClauseFile, pin: ClausePin, now: datetime) -> Case:
     mask_sources(file.clause.pages)
     barred = () if file.clause.contract.may_test else file.clause.suites
     clause = file.clause.model_copy(update={"pinned": None, "private": ()}) if barred else file.clause
-    return Case(file.parsed, pin, Evidence(with_implied_scale(clause, pin), clause.release_on(now.date())), barred)
+    return Case(file.parsed, with_implied_scale(clause, pin), clause.release_on(now.date()), pin, barred)
 
 
-def by_endpoint(job: Job, cases: Sequence[Case], work: Callable[[list[Case]], None]) -> None:
-    """Do the work for each endpoint's cases, the endpoints in parallel."""
-    groups: defaultdict[str | None, list[Case]] = defaultdict(list)
+def by_endpoint(job: Job, cases: Sequence[Case], work: Callable[[list[Case]], dict[str, T]]) -> dict[str, T]:
+    """Call `work` on each endpoint's cases, the endpoints in parallel, and merge its results by clause id."""
+    groups: defaultdict[str, list[Case]] = defaultdict(list)
     for case in cases:
-        if case.clause.suites:
-            groups[case.evidence.release.endpoint].append(case)
+        groups[case.endpoint].append(case)
     with ThreadPoolExecutor(_ENDPOINTS_AT_ONCE) as pool:
         try:
-            list(pool.map(work, groups.values()))
+            return {name: value for found in pool.map(work, groups.values()) for name, value in found.items()}
         except BaseException:
             job.stopping.set()
             raise

@@ -1,37 +1,29 @@
-"""Judges each clause of a job on the evidence that was gathered, and sums the job up."""
+"""The judging step: turn each clause's evidence into a result, and advance its findings and deadlines."""
 
-import json
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from sqlmodel import select
-
-from driftwatch.base.errors import InputError
-from driftwatch.base.text import suggest
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.clauses.corrections import Corrections, corrections_for
-from driftwatch.measure.clauses.pin_states import UnreadableClause
-from driftwatch.measure.clauses.unchecked_parts import dropped_parts, judge_unread, report_dropped, stop_of
+from driftwatch.measure.clauses.load_clauses import UnreadableClause, removed_error
+from driftwatch.measure.clauses.unchecked_parts import dropped_parts, judge_watch, unreadable_result
 from driftwatch.measure.job import Job
-from driftwatch.measure.problems import problem_from
+from driftwatch.measure.problems import catch_into, problem_from
 from driftwatch.spec.clause import Pinned
-from driftwatch.spec.decisions import DECISIONS_FILE, Decisions, read_decisions
+from driftwatch.spec.decisions import Decisions
 from driftwatch.spec.lock import HEADLINE
 from driftwatch.spec.protocol_files import load_protocol
-from driftwatch.spec.workspace import Workspace
-from driftwatch.store import alert_queue, results
-from driftwatch.store import check_scores as scores
-from driftwatch.store.check_scores import CorrectionRow, ScoreRow
+from driftwatch.store.check_scores import CorrectionRow, ScoreRow, check_score
 from driftwatch.store.last_checks import ClauseAccount
-from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
+from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Judgement, UndecidedFinding, Withdrawn, reading_order
 from driftwatch.verdict.judge_clause import judge
-from driftwatch.verdict.lifecycle import News, TrackedFinding, advance, still_resolved
-from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
+from driftwatch.verdict.lifecycle import TrackedFinding, advance, still_resolved
+from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.verdict.rules.deadline_findings import advance_deadlines, is_deadline, situation_of
 from driftwatch.verdict.rules.watch_findings import (
     basis_of,
@@ -43,105 +35,135 @@ from driftwatch.verdict.rules.watch_findings import (
 
 
 @dataclass(frozen=True)
-class JobResults:
-    problems: list[Problem]
-    results: list[ClauseResult] = field(default_factory=list)
-    findings: list[TrackedFinding] = field(default_factory=list)
+class JudgedClause:
+    """One clause's result, and all that is saved with it."""
+
+    result: ClauseResult
+    account: ClauseAccount | None
+    """The time of each part's last check. None for an unreadable, unpinned clause, whose result is not saved."""
+    findings: list[TrackedFinding]
     still_resolved: list[TrackedFinding] = field(default_factory=list)
     scores: list[ScoreRow | CorrectionRow] = field(default_factory=list)
-    accounts: dict[str, ClauseAccount] = field(default_factory=dict)
-    """For each clause whose result is to be stored."""
-
-    @property
-    def news(self) -> dict[str, News]:
-        return {tracked.finding.id: tracked.news for tracked in self.findings if tracked.news}
 
 
-def judge_clauses(job: Job, cases: Sequence[Case], unread: Sequence[UnreadableClause], now: datetime) -> JobResults:
-    decisions, problems = try_decisions(job.workspace)
-    judged = JobResults(problems)
-    for case in cases:
-        _judge_case(job, case, decisions, judged, now)
-    for one in unread:
-        result, after = judge_unread(job.store, one, decisions, now)
-        is_recorded = bool(one.pinning.parts) or one.is_gone
-        result = result.model_copy(update={"checked_at": now if is_recorded else None})
-        if is_recorded:
-            parts = {part: one.past.account.parts.get(part) for part in one.pinning.parts}
-            judged.accounts[one.id] = one.past.account.model_copy(update={"parts": parts})
-        judged.results.append(result)
-        judged.findings.extend(after)
-    return judged
+def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | None, now: datetime) -> JudgedClause:
+    """Judge one clause. An error here becomes a problem in its result. `decisions` is None if it is unreadable."""
+    before = {**under_new_names(evidence, case.pin, case.past.findings), **case.past.findings}
+    known = {name: tracked for name, tracked in before.items() if not is_deadline(tracked)}
+    result, judgements = _apply_rules(job, case, evidence, known, now)
+    problems = list(result.problems)
 
-
-def _judge_case(job: Job, case: Case, decisions: Decisions | None, judged: JobResults, now: datetime) -> None:
-    clause = case.clause
-    before = {**under_new_names(case.evidence, case.pin, case.past.findings), **case.past.findings}
-    others = {name: one for name, one in before.items() if not is_deadline(one)}
-    result, judgements = _judge_alone(job, case, others, now)
+    # A regrade corrects earlier checks too: their scores, and the findings that they raised.
     corrections = Corrections()
-    with case.alone():
-        corrections = corrections_for(job, case, list(others.values()))
-    result, months = corrections.noted_in(case, result), corrections.applied_to(case.past.scores)
-    unchecked = unchecked_parts(case.evidence, case.pin, [suite.protocol for suite in case.barred])
-    # Of several judgements of one finding the last holds. A rule that withdraws one itself has the exact reason.
+    with catch_into(problems):
+        corrections = corrections_for(job, evidence, list(known.values()))
+    result = corrections.applied_to_result(evidence, result)
+    scores, score_rows = (
+        corrections.applied_to_scores(case.past.scores),
+        list[ScoreRow | CorrectionRow](corrections.rows),
+    )
+    score = case.clause.scored_suite and check_score(result, case.clause.scored_suite.protocol)
+    if score and score.at == now and not result.cards_only:
+        scores.append(score)
+        score_rows.append(ScoreRow(job=job.id, clause=case.id, **score._asdict()))
+
+    # Findings open, change and resolve. The last judgement of a finding wins, so the rules' own withdrawals,
+    # which have the exact reason, are repeated after those of the corrections.
+    unchecked = unchecked_parts(evidence, case.pin, [suite.protocol for suite in case.barred])
+    overdue_after = timedelta(days=job.workspace.settings.overdue_after_days)
     judgements = [
-        *unless_found(case.evidence, case.pin, (one for one in others.values() if one.is_open), unchecked),
+        *unless_found(evidence, case.pin, (tracked for tracked in known.values() if tracked.is_open), unchecked),
         *judgements,
         *corrections.withdrawn,
-        *(one for one in judgements if isinstance(one, Withdrawn)),
-        *stop_of(case, unchecked, decisions, now, timedelta(days=job.workspace.settings.overdue_after_days)),
+        *(judgement for judgement in judgements if isinstance(judgement, Withdrawn)),
+        *judge_watch(case, evidence, unchecked, decisions, now, overdue_after),
     ]
-    after = advance(others, judgements, decisions.acknowledgements if decisions else (), now)
-    found = {one.id for one in judgements if isinstance(one, Finding)}
-    after = [_grounded(case, one, now) if one.finding.id in found else one for one in after]
-    judged.still_resolved.extend(still_resolved(others.values(), after))
-    judged.scores.extend(corrections.rows)
-    score = clause.scored_suite and scores.check_score(result, clause.scored_suite.protocol)
-    if score and score.at == now and not result.cards_only:
-        judged.scores.append(ScoreRow(job=job.id, clause=clause.id, **score._asdict()))
-        months.append(score)
-    every = [*(before | {one.finding.id: one for one in after}).values()]
+    found = {judgement.id for judgement in judgements if isinstance(judgement, Finding)}
+    findings = [
+        _with_basis(case, evidence, tracked, now) if tracked.finding.id in found else tracked
+        for tracked in advance(known, judgements, decisions.acknowledgements if decisions else (), now)
+    ]
+    stay_resolved = list(still_resolved(known.values(), findings))
+
+    # The contract's deadlines follow from the findings, the scores and the recorded notices.
     position = None
-    with case.alone():
-        situation = situation_of(clause, result, every, sorted(months, key=lambda one: one.at), decisions, now)
+    with catch_into(problems):
+        every = [*(before | {tracked.finding.id: tracked for tracked in findings}).values()]
+        situation = situation_of(case.clause, result, every, sorted(scores, key=lambda one: one.at), decisions, now)
         position, deadlines = advance_deadlines(situation, every, decisions, now)
-        after += deadlines
-    report_dropped(case)
+        findings += deadlines
+
+    dropped = dropped_parts(case, evidence)
+    for part in dropped:
+        problems.append(problem_from(removed_error(part, "this clause", case.file.name, [case.id, "--only", part])))
     changes = {
-        "findings": tuple(sorted((tracked.finding for tracked in after), key=reading_order)),
+        "findings": tuple(sorted((tracked.finding for tracked in findings), key=reading_order)),
         "position": position,
-        "dropped": dropped_parts(case),
-        "problems": tuple(dict.fromkeys(case.evidence.problems)),
+        "dropped": dropped,
+        "problems": tuple(dict.fromkeys(problems)),
         "misdated": case.past.misdated(now),
     }
-    judged.results.append(result.model_copy(update=changes))
-    judged.findings.extend(_held_back(after) if any(not one.dated for one in after) else after)
-    judged.accounts[clause.id] = _account_after(case, result, unchecked, now)
+    account = _updated_account(case, evidence, result, unchecked, now)
+    return JudgedClause(
+        result.model_copy(update=changes), account, _quiet_in_a_clone(findings), stay_resolved, score_rows
+    )
 
 
-def _grounded(case: Case, tracked: TrackedFinding, now: datetime) -> TrackedFinding:
-    """Note what a finding rests on. The first look in a store that lacks the history cannot tell when it began."""
+def judge_unreadable(
+    store: Store, clause: UnreadableClause, decisions: Decisions | None, now: datetime
+) -> JudgedClause:
+    """Judge a clause whose file is invalid or gone. Its result is saved only if it is, or was, pinned."""
+    result, findings = unreadable_result(store, clause, decisions, now)
+    if not (clause.pin_state.parts or clause.is_gone):
+        return JudgedClause(result.model_copy(update={"checked_at": None}), None, findings)
+    parts = {part: clause.past.account.parts.get(part) for part in clause.pin_state.parts}
+    account = clause.past.account.model_copy(update={"parts": parts})
+    return JudgedClause(result.model_copy(update={"checked_at": now}), account, findings)
+
+
+def _apply_rules(
+    job: Job, case: Case, evidence: Evidence, known: dict[str, TrackedFinding], now: datetime
+) -> tuple[ClauseResult, Sequence[Judgement]]:
+    """Call the pure `judge`. If it fails, every known finding stays as it is."""
+    card, problems = evidence.headline, list(evidence.problems)
+    if card and card.value is not None and case.barred and isinstance(case.barred[0], Pinned):
+        with catch_into(problems):  # A protocol that may not be run can still be compared with the card's method.
+            agreed = load_protocol(job.workspace.root, case.barred[0].protocol).facets()
+            card = card.model_copy(update={"facets": compare_facets(card.methodology, agreed)})
+    with catch_into(problems):
+        result, judgements = judge(replace(evidence, headline=card, problems=problems), now)
+        # A ban on testing does not show that what earlier tests found is gone.
+        untested = (name for name, tracked in known.items() if case.barred and tracked.finding.traits.needs_testing)
+        return result, [*judgements, *map(UndecidedFinding, untested)]
+    result = ClauseResult(id=case.id, vendor=case.clause.contract.vendor, checked_at=now, problems=tuple(problems))
+    return result, [UndecidedFinding(name) for name in known]
+
+
+def _with_basis(case: Case, evidence: Evidence, tracked: TrackedFinding, now: datetime) -> TrackedFinding:
+    """Record the terms and pins that a finding rests on. If earlier checks are lost, mark its start as unknown."""
     basis = basis_of(tracked.finding, case.clause, case.pin)
-    unseen = [at for part, at in basis.pins.items() if at != now and not case.past.account.parts.get(part)]
-    since = min(basis.pins.values()) if unseen and case.evidence.lost else case.past.account.unsure_since
-    if (before := case.past.findings.get(tracked.finding.id)) and before.finding.closed and case.evidence.lost:
+    never_checked = [at for part, at in basis.pins.items() if at != now and not case.past.account.parts.get(part)]
+    since = min(basis.pins.values()) if never_checked and evidence.lost else case.past.account.unsure_since
+    if (before := case.past.findings.get(tracked.finding.id)) and before.finding.closed and evidence.lost:
         since = before.opened_at  # Only the lost checks could show that it had recovered in between.
     if tracked.opened_at == now and since and basis.pins and now not in basis.pins.values():
         tracked = tracked.model_copy(update={"opened_at": min(now, case.past.safe(since)), "dated": False})
     return tracked.model_copy(update={"basis": basis})
 
 
-def _held_back(after: list[TrackedFinding]) -> list[TrackedFinding]:
-    """What a clone finds may be known already. Its first alert tells of the missing evidence, and counts the rest."""
-    if not any(one.finding.is_a(kinds.HISTORY_MISSING) and one.news == "opened" for one in after):
-        return after
-    waits = [one.news == "opened" and (not one.dated or is_deadline(one)) for one in after]
-    return [one.model_copy(update={"news": None}) if wait else one for one, wait in zip(after, waits, strict=True)]
+def _quiet_in_a_clone(findings: list[TrackedFinding]) -> list[TrackedFinding]:
+    """In a fresh clone, alert on `history_missing` and only count the other findings, which may be known already."""
+    opened = [tracked for tracked in findings if tracked.news == "opened"]
+    if all(tracked.dated for tracked in findings) or not any(one.finding.is_a(kinds.HISTORY_MISSING) for one in opened):
+        return findings
+    quiet = {tracked.finding.id for tracked in opened if not tracked.dated or is_deadline(tracked)}
+    return [one.model_copy(update={"news": None}) if one.finding.id in quiet else one for one in findings]
 
 
-def _account_after(case: Case, result: ClauseResult, unchecked: Sequence[str], now: datetime) -> ClauseAccount:
-    # A recording that has not changed was read in this check, although its replies are older.
+def _updated_account(
+    case: Case, evidence: Evidence, result: ClauseResult, unchecked: Sequence[str], now: datetime
+) -> ClauseAccount:
+    # An unchanged recording counts as checked now, although its replies are older.
     checked = {
         suite.protocol: now if suite.recorded and not result.cards_only else suite.latest.at
         for suite in result.suites
@@ -149,82 +171,10 @@ def _account_after(case: Case, result: ClauseResult, unchecked: Sequence[str], n
     }
     checked |= {suite.protocol: now for suite in case.barred}
     checked |= {HEADLINE: now} if result.headline and result.headline.state != "unreadable" else {}
-    renamed, before = renamed_suites(case.evidence, case.pin), case.past.account
-    parts = {
-        part: before.parts.get(part)
-        if part in unchecked
-        else checked.get(renamed.get(part, part), before.parts.get(part))
-        for part in case.pin.parts
-    }
+    renamed, before = renamed_suites(evidence, case.pin), case.past.account
+    parts = {part: before.parts.get(part) for part in case.pin.parts}
+    parts |= {part: checked.get(renamed.get(part, part), at) for part, at in parts.items() if part not in unchecked}
     unsure_since = None if set(parts.values()) == {now} else before.unsure_since
     contract = case.clause.contract
     changes = {"vendor": contract.vendor, "counts_months": bool(contract.counts_months), "unsure_since": unsure_since}
     return before.model_copy(update=changes | {"parts": parts})
-
-
-def _judge_alone(
-    job: Job, case: Case, known: dict[str, TrackedFinding], now: datetime
-) -> tuple[ClauseResult, Sequence[Judgement]]:
-    with case.alone():
-        _compare_with_barred_protocol(job, case)
-    with case.alone():
-        result, judgements = judge(case.evidence, now)
-        # That testing has stopped is no evidence that what it found is gone.
-        stale = (name for name, one in known.items() if case.barred and one.finding.traits.needs_testing)
-        return result, [*judgements, *map(UndecidedFinding, stale)]
-    result = ClauseResult(id=case.clause.id, vendor=case.clause.contract.vendor, checked_at=now)
-    return result, [UndecidedFinding(name) for name in known]
-
-
-def _compare_with_barred_protocol(job: Job, case: Case) -> None:
-    """The card's method can be held against the agreed protocol without running it."""
-    card = case.evidence.headline
-    if card and card.value is not None and case.barred and isinstance(case.barred[0], Pinned):
-        agreed = load_protocol(job.workspace.root, case.barred[0].protocol).facets()
-        case.evidence.headline = card.model_copy(update={"facets": compare_facets(card.methodology, agreed)})
-
-
-def try_decisions(workspace: Workspace) -> tuple[Decisions | None, list[Problem]]:
-    """A broken decisions.yaml must not stop a check. Until it is mended, nothing counts as acknowledged."""
-    try:
-        return read_decisions(workspace.root), []
-    except Exception as error:
-        return None, [problem_from(error)]
-
-
-def summarise_job(job: Job, clauses: Sequence[ClauseResult], problems: Sequence[Problem]) -> Summary:
-    with job.store.read() as session:
-        spent = session.exec(select(RunRow.requests, RunRow.cost, RunRow.settings).where(RunRow.job == job.id)).all()
-    costs = [cost for _, cost, _ in spent if cost is not None]
-    totals = {
-        "requests": sum(requests for requests, _, _ in spent),
-        "cost": round(sum(costs), 9) if costs else None,
-        "list_price": any(json.loads(settings).get("list_priced") for _, _, settings in spent),
-    }
-    return summarise(job.workspace, job.store, clauses, problems).model_copy(update=totals)
-
-
-def summarise(
-    workspace: Workspace, store: Store, clauses: Sequence[ClauseResult], problems: Sequence[Problem]
-) -> Summary:
-    """The problems of the workspace's own file join in, unless a clause or channel has told them already."""
-    told = {problem for clause in clauses for problem in clause.problems}
-    with store.read() as session:
-        owed, checked = len(alert_queue.owed(session)), results.last_jobs(session)
-    errors = [*workspace.broken.values(), *_stray_notices(workspace, checked)]
-    general = dict.fromkeys([*problems, *map(problem_from, errors)])
-    return Summary(
-        alerts_owed=owed,
-        clauses=tuple(sorted(clauses, key=lambda clause: clause.id)),
-        problems=tuple(problem for problem in general if problem not in told),
-    )
-
-
-def _stray_notices(workspace: Workspace, checked: Collection[str]) -> Iterator[InputError]:
-    """A notice under a mistyped id starts no period. Those of a clause that was once checked here may stay."""
-    decisions, known = try_decisions(workspace)[0], [*checked, *(file.id for file in workspace.clause_files())]
-    for name in dict.fromkeys(
-        one.clause for one in (decisions.notices if decisions else ()) if not any(map(one.is_about, known))
-    ):
-        problem = f"has a notice for '{name}', which is no clause here, so it starts no period"
-        yield InputError(problem, where=DECISIONS_FILE, fix=suggest(name, known))

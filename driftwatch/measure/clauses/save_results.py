@@ -1,37 +1,38 @@
-"""Stores what a job concluded: results, findings, pins, and when each part was checked."""
+"""The saving step: store results, findings, pins, and the time at which each part was checked."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from sqlmodel import Session
 
-from driftwatch.measure.clauses.judging import JobResults
+from driftwatch.measure.clauses.judging import JudgedClause
 from driftwatch.measure.clauses.pin_states import PinState
 from driftwatch.measure.job import Job
 from driftwatch.store import finding_states, jobs, last_checks, pins, results
-from driftwatch.store.register import update_register
+from driftwatch.store.jobs import JobKind
 
 
-@contextmanager
-def recording(
-    job: Job, judged: JobResults, pinnings: Mapping[str, PinState], now: datetime, *, announced: bool
-) -> Iterator[Session]:
-    """One transaction, which the caller may add to. It finishes the job, so that no look can count twice after a kill.
+def save_results(
+    session: Session, job: Job, judged: Sequence[JudgedClause], pin_states: Mapping[str, PinState], now: datetime
+) -> None:
+    """Save the results and finish the job in the caller's transaction, so that no look counts twice after a kill.
 
-    News that is not `announced` waits for the next check.
+    A check marks its findings as announced, so it must queue their alerts in that transaction. The findings of a pin
+    wait for the next check. Call `update_register` once the transaction is committed.
     """
-    with job.store.write() as session:
-        for result in judged.results:
-            if result.id in judged.accounts:
-                results.add_result(session, job.id, now, result)
-        for clause, account in judged.accounts.items():
-            last_checks.save_account(session, clause, account)
-            if (pinning := pinnings.get(clause)) and not pinning.is_recorded:
-                pins.add_pin(session, job.id, clause, pins.as_json(pinning.pin))
-        session.add_all(judged.scores)
-        finding_states.save_findings(session, judged.still_resolved)
-        finding_states.save_findings(session, (one.announced() if announced else one for one in judged.findings))
-        jobs.finish(session, job.id, job.clock())
-        yield session
-    update_register(job.workspace.root, job.store, judged.accounts)
+    for clause in judged:
+        name = clause.result.id
+        if clause.account:
+            results.add_result(session, job.id, now, clause.result)
+            last_checks.save_account(session, name, clause.account)
+            if (state := pin_states.get(name)) and not state.is_recorded:
+                pins.add_pin(session, job.id, name, pins.as_json(state.pin))
+        session.add_all(clause.scores)
+    findings = [tracked for clause in judged for tracked in clause.findings]
+    finding_states.save_findings(session, [tracked for clause in judged for tracked in clause.still_resolved])
+    finding_states.save_findings(
+        session, findings if job.kind is JobKind.PIN else (one.announced() for one in findings)
+    )
+    if job.kind is JobKind.CHECK:
+        last_checks.note_checks(session, now, {one.result.id: not one.result.problems for one in judged if one.account})
+    jobs.finish(session, job.id, job.clock())

@@ -1,10 +1,10 @@
-"""What a job or `status` says of the pinned parts that are not checked."""
+"""Raises `watch_stopped` for the pinned clauses, and parts of clauses, that could not be checked."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from driftwatch.measure.clauses.cases import Case, ClauseHistory
-from driftwatch.measure.clauses.pin_states import UnreadableClause, left_error
+from driftwatch.measure.clauses.load_clauses import UnreadableClause
 from driftwatch.measure.problems import problem_from
 from driftwatch.spec.decisions import DECISIONS_FILE, Decisions
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE
@@ -12,6 +12,7 @@ from driftwatch.spec.periods import Period
 from driftwatch.store import results
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
+from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import ClosedFinding, Judgement, Topic, UndecidedFinding, reading_order
 from driftwatch.verdict.lifecycle import TrackedFinding, advance
 from driftwatch.verdict.result import ClauseResult, Finding
@@ -21,84 +22,86 @@ from driftwatch.verdict.rules.watch_findings import renamed_suites, watch_stoppe
 _DOCTOR = "`driftwatch doctor` names the fix."
 
 
-def dropped_parts(case: Case) -> tuple[str, ...]:
-    """Call this once the suites' evidence is in, which tells a protocol with a new id from one that is gone."""
+def dropped_parts(case: Case, evidence: Evidence) -> tuple[str, ...]:
+    """Return the pinned parts that are no longer in the clause. The evidence tells a renamed protocol from these."""
     named = {suite.protocol for suite in (*case.clause.suites, *case.barred)}
-    renamed = renamed_suites(case.evidence, case.pin)
+    renamed = renamed_suites(evidence, case.pin)
     suites = [name for name in case.pin.suites if name not in named and name not in renamed]
-    may_be_renamed = any(name not in case.pin.suites and name not in case.evidence.suites for name in named)
+    may_be_renamed = any(name not in case.pin.suites and name not in evidence.suites for name in named)
     headline = [HEADLINE] if case.pin.headline and not case.clause.headline else []
     return tuple(headline if may_be_renamed else headline + suites)
 
 
-def report_dropped(case: Case) -> None:
-    for part in dropped_parts(case):
-        case.report(left_error(part, "this clause", case.file.name, [case.clause.id, "--only", part]))
-
-
-def stop_of(
-    case: Case, unchecked: Sequence[str], decisions: Decisions | None, now: datetime, overdue_after: timedelta
+def judge_watch(
+    case: Case,
+    evidence: Evidence,
+    unchecked: Sequence[str],
+    decisions: Decisions | None,
+    now: datetime,
+    overdue_after: timedelta,
 ) -> list[Judgement]:
-    """The `watch_stopped` of a clause that could be read, if there is one. `decisions` is None if unreadable."""
+    """Return the judgements about `watch_stopped` for a readable clause. `decisions` is None if it is unreadable."""
     clause, past = case.clause, case.past
     name = Topic(clause.id).id_of(kinds.WATCH_STOPPED)
     if case.lock_fault:
-        held = (UndecidedFinding(key) for key, one in past.findings.items() if not is_deadline(one))
-        return [*held, stop_by_the_lock(case)]
+        unchanged = (UndecidedFinding(key) for key, one in past.findings.items() if not is_deadline(one))
+        return [*unchanged, stopped_by_lock(case)]
     # Reading the cards shows nothing of whether the suites can be run.
-    if case.evidence.cards_only and clause.suites and name in past.findings and past.findings[name].is_open:
+    if evidence.cards_only and clause.suites and name in past.findings and past.findings[name].is_open:
         return [UndecidedFinding(name)]
     if unchecked:
-        if set(unchecked) <= set(dropped_parts(case)):
+        if set(unchecked) <= set(dropped_parts(case, evidence)):
             cause = "It left the clause, and no reason is on record."
-        elif any(suite.capped for suite in case.evidence.suites.values()):
+        elif any(suite.capped for suite in evidence.suites.values()):
             cause = "A spending cap stopped the run."
         else:
             cause = f"A file or setting does not fit the pin, or cannot be used. {_DOCTOR}"
-        return [_stop(clause.id, past, unchecked, cause)]
+        return [_stopped(clause.id, past, unchecked, cause)]
     if decisions is None and case.pin.parts and any(isinstance(term, Period) for _, term in clause.contract):
         return [
-            _stop(clause.id, past, ["the periods that notices start"], f"{DECISIONS_FILE} cannot be read. {_DOCTOR}")
+            _stopped(clause.id, past, ["the periods that notices start"], f"{DECISIONS_FILE} cannot be read. {_DOCTOR}")
         ]
     last = past.full_check_at
-    if case.evidence.cards_only and clause.suites and case.pin.suites and last and now - last > overdue_after:
-        return [_stop(clause.id, past, list(case.pin.suites), "Only the cards are read: see that the full check runs.")]
+    if evidence.cards_only and clause.suites and case.pin.suites and last and now - last > overdue_after:
+        return [
+            _stopped(clause.id, past, list(case.pin.suites), "Only the cards are read: see that the full check runs.")
+        ]
     return []
 
 
-def stop_by_the_lock(case: Case) -> Finding:
+def stopped_by_lock(case: Case) -> Finding:
     cause = f"{LOCK_FILE} is damaged, or disagrees with the store. {_DOCTOR}"
-    return _stop(case.clause.id, case.past, list(case.pin.parts), cause)
+    return _stopped(case.clause.id, case.past, list(case.pin.parts), cause)
 
 
-def _stop(clause: str, past: ClauseHistory, parts: Sequence[str], cause: str) -> Finding:
+def _stopped(clause: str, past: ClauseHistory, parts: Sequence[str], cause: str) -> Finding:
     return watch_stopped(clause, {part: past.account.parts.get(part) for part in parts}, cause)
 
 
-def judge_unread(
-    store: Store, unread: UnreadableClause, decisions: Decisions | None, now: datetime
+def unreadable_result(
+    store: Store, clause: UnreadableClause, decisions: Decisions | None, now: datetime
 ) -> tuple[ClauseResult, list[TrackedFinding]]:
-    """A clause without a usable file keeps its findings and its coming deadlines, until a reason ends its pin."""
-    known, pinning = unread.past.findings, unread.pinning
+    """Judge a clause without a usable file. It keeps its findings and deadlines until a reason ends its pin."""
+    known, state = clause.past.findings, clause.pin_state
     with store.read() as session:
-        last = next(iter(results.results_of(session, unread.id, last=1)), None)
+        last = next(iter(results.results_of(session, clause.id, last=1)), None)
     result = ClauseResult(
-        id=unread.id,
+        id=clause.id,
         checked_at=last.checked_at if last else None,
-        vendor=unread.past.account.vendor,
-        problems=tuple(map(problem_from, unread.errors)),
+        vendor=clause.past.account.vendor,
+        problems=tuple(map(problem_from, clause.errors)),
     )
     judgements: list[Judgement] = [UndecidedFinding(name) for name in known]
-    if pinning.parts:
+    if state.parts:
         cause = f"Its file cannot be read, so its deadlines are not followed either. {_DOCTOR}"
-        if unread.is_gone:
+        if clause.is_gone:
             cause = "No file in clauses/ that can be read has its id, and no reason is on record."
-        judgements.append(_stop(unread.id, unread.past, pinning.parts, cause))
+        judgements.append(_stopped(clause.id, clause.past, state.parts, cause))
         caveat = "Deadlines", "These are from the last check that could read the clause."
         position = only_upcoming(last.position, now.date(), caveat) if last and last.position else None
         result = result.model_copy(update={"status": "undecided", "position": position})
-    elif unread.is_gone:
-        note = pinning.pin.superseded[-1].reason if pinning.pin.superseded else ""
+    elif clause.is_gone:
+        note = state.pin.superseded[-1].reason if state.pin.superseded else ""
         judgements = [ClosedFinding(name, "The clause is no longer watched.", note) for name in known]
     after = advance(known, judgements, decisions.acknowledgements if decisions else (), now)
     findings = tuple(sorted((tracked.finding for tracked in after), key=reading_order))

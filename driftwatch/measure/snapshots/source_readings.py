@@ -35,7 +35,7 @@ class SourceReading:
     """Linked documents of which there is no copy, so that notes which come from them are missing."""
 
 
-def watch(job: Job, groups: Iterable[SnapshotGroup]) -> dict[SnapshotGroup, list[SourceReading]]:
+def read_sources(job: Job, groups: Iterable[SnapshotGroup]) -> dict[SnapshotGroup, list[SourceReading]]:
     """For each clause's `sources`, a reading of each one that is not merely a methodology document."""
     groups = list(dict.fromkeys(groups))
     with _turn(job):

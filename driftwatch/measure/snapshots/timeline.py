@@ -29,7 +29,7 @@ class Timeline:
     versions: list[Version]
     flapping: bool
     fetches: Sequence[FetchRow]
-    untold: int
+    unreadable: int
     """Fetches that say nothing about the claim: failed, read in part, or with several matches."""
 
 
@@ -55,12 +55,14 @@ def timelines(shelf: CardCache, clause: Clause, headline: Headline) -> list[Time
             looks = list(_looks(shelf, fetches, _documents(shelf, name, names)))
             seen = _observe(shelf, looks, headline, model)
             flapping = is_flapping([each.claim.value for each in seen if each.claim])
-            found[name, model] = Timeline(name, model, versions_of(seen), flapping, fetches, _untold(fetches, seen))
+            found[name, model] = Timeline(
+                name, model, versions_of(seen), flapping, fetches, _count_unreadable(fetches, seen)
+            )
     shelf.save()
     return list(found.values())
 
 
-def _untold(fetches: Sequence[FetchRow], seen: Sequence[Observation]) -> int:
+def _count_unreadable(fetches: Sequence[FetchRow], seen: Sequence[Observation]) -> int:
     told = {(each.at, each.snapshots[0]) for each in seen}
     return sum(bool(row.error) or (row.at, row.snapshot) not in told for row in fetches)
 

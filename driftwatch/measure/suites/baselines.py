@@ -88,7 +88,7 @@ def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime)
         protocol=plan.manifest,
         run=run.id,
         endpoint=run.endpoint,
-        release=case.evidence.release.since,
+        release=case.release.since,
         served_models=tuple(sorted(run.served_models)),
         sandbox=run.sandbox,
         adaptive_thinking=plan.adaptive_thinking,

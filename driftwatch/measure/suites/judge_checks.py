@@ -1,59 +1,69 @@
-"""Watching the judges: each check regrades a fixed sample of old replies."""
+"""The step that checks the judges: each grades a fixed sample of the baseline's replies again, to show any drift."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from driftwatch.base.errors import CapReached
 from driftwatch.base.files import sha256
 from driftwatch.measure.clauses.cases import Case, by_endpoint
+from driftwatch.measure.clauses.step_outcomes import JudgesOutcome, SuitesOutcome
 from driftwatch.measure.job import Job
+from driftwatch.measure.problems import catch_into
 from driftwatch.measure.runs.regrade_run import regrade
 from driftwatch.measure.suites.baselines import as_pinned, pin_of, plan_of
 from driftwatch.reproduce.plan import Plan
-from driftwatch.spec.clause import Suite
 from driftwatch.store import results
 from driftwatch.store.runs import Run, load_runs
-from driftwatch.verdict.evidence import terms_of
+from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.suite import judge_suite
 from driftwatch.verdict.suite.judge_drift import Regrading, judge_drift, needs_closer_look
 
 SAMPLE_ITEMS = 50
-MOST_REPLIES = 5000
+MAX_REPLIES = 5000
 
 
-def check_judges(job: Job, cases: Sequence[Case]) -> None:
-    """Set `case.evidence.judges[protocol]` for each suite that a judge scores."""
-
-    def check_group(group: list[Case]) -> None:
-        for case in group:
-            for suite in (evidence.suite for evidence in case.evidence.suites.values()):
-                with case.alone():
-                    if (plan := plan_of(job, case, suite)).protocol.rubric:
-                        unchecked = JudgeCheck(state="unknown", summary="The judge could not be checked.")
-                        case.evidence.judges[suite.protocol] = unchecked
-                        case.evidence.judges[suite.protocol] = _check(job, case, suite, plan)
-
-    by_endpoint(job, cases, check_group)
+def check_judges(job: Job, cases: Sequence[Case], suites: Mapping[str, SuitesOutcome]) -> dict[str, JudgesOutcome]:
+    """Check the judge of each measured suite that has one, the endpoints in parallel."""
+    return by_endpoint(job, cases, lambda group: {case.id: _check_case(job, case, suites[case.id]) for case in group})
 
 
-def _check(job: Job, case: Case, suite: Suite, plan: Plan) -> JudgeCheck:
-    pin, name = pin_of(case, suite, plan), case.evidence.suites[suite.protocol].tallies[0].run
+def recall_judges(job: Job, case: Case) -> JudgesOutcome:
+    """Return what the last check found about the judges, for `--cards-only`."""
+    with job.store.read() as session:
+        last = results.results_of(session, case.id, last=1) if case.clause.suites else []
+    return JudgesOutcome(by_protocol={one.protocol: one.judge for result in last for one in result.suites if one.judge})
+
+
+def _check_case(job: Job, case: Case, suites: SuitesOutcome) -> JudgesOutcome:
+    outcome = JudgesOutcome()
+    for name, evidence in suites.by_protocol.items():
+        with catch_into(outcome.problems):
+            if (plan := plan_of(job, case, evidence.suite)).protocol.rubric:
+                # This stays if the next line raises.
+                outcome.by_protocol[name] = JudgeCheck(state="unknown", summary="The judge could not be checked.")
+                outcome.by_protocol[name] = _check_judge(job, case, evidence, plan)
+    return outcome
+
+
+def _check_judge(job: Job, case: Case, evidence: SuiteEvidence, plan: Plan) -> JudgeCheck:
+    suite, name = evidence.suite, evidence.tallies[0].run
+    pin = pin_of(case, suite, plan)
     plan = as_pinned(plan, pin) if pin else plan
     with job.store.read() as session:
         baseline = load_runs(session, [name], adjudicated=False).get(name)
-        past = results.results_of(session, case.clause.id, last=1)
+        past = results.results_of(session, case.id, last=1)
     ranked = sorted({item.id for item in plan.items} & set(baseline.items if baseline else ()), key=_rank)
     if baseline is None or not ranked:
         return JudgeCheck(state="unknown", summary="The store lacks the pin's replies, so the judge cannot be checked.")
     terms = terms_of(suite)
-    verdict = judge_suite(case.evidence.suites[suite.protocol].history, terms)
+    verdict = judge_suite(evidence.history, terms)
     regrading = _regraded(job, baseline, plan, ranked[:SAMPLE_ITEMS], 1)
     # The sample is too small to clear a judge of a drift that all the replies showed.
     judges = [one.judge for result in past for one in result.suites if one.protocol == suite.protocol and one.judge]
     had_drifted = any(judge.state == "drifted" for judge in judges)
     if regrading.replies and (had_drifted or needs_closer_look(regrading, verdict)):
-        most = max(SAMPLE_ITEMS, MOST_REPLIES // plan.protocol.attempts.samples)
-        regrading = _regraded(job, baseline, plan, ranked[:most], max(1, most // len(ranked)))
+        size = max(SAMPLE_ITEMS, MAX_REPLIES // plan.protocol.attempts.samples)
+        regrading = _regraded(job, baseline, plan, ranked[:size], max(1, size // len(ranked)))
     return judge_drift(regrading, verdict, terms)
 
 

@@ -1,133 +1,152 @@
-"""This check's look at each suite: its history so far, one trial more, and more still where that is needed."""
+"""The measuring step: take this check's look at each suite, with more trials where the verdict needs them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
 from driftwatch.base.errors import CapReached, DriftwatchError, Unavailable
 from driftwatch.base.files import canonical_json
 from driftwatch.measure.clauses.cases import Case, by_endpoint
+from driftwatch.measure.clauses.step_outcomes import CardOutcome, SuitesOutcome
 from driftwatch.measure.job import Job
+from driftwatch.measure.problems import catch_into, problem_from
 from driftwatch.measure.runs.take_run import measure, recording_of
 from driftwatch.measure.suites.baselines import item_marks
-from driftwatch.measure.suites.suite_runs import SuiteRuns, load_series, regraded, stored_series
+from driftwatch.measure.suites.suite_runs import SuiteRuns, regraded, require_comparable, stored_suite_runs
 from driftwatch.spec.clause import Pinned, Suite
-from driftwatch.store import blobs, results
+from driftwatch.store import blobs
 from driftwatch.store.results import LookRow
-from driftwatch.verdict.evidence import move_to_test, terms_of
+from driftwatch.verdict.evidence import Evidence, move_to_test, terms_of
+from driftwatch.verdict.result import HeadlineResult
 from driftwatch.verdict.rules.endpoint_findings import describe_gap
 from driftwatch.verdict.suite import more_trials
 
 
-def measure_suites(job: Job, cases: Sequence[Case], now: datetime) -> list[LookRow]:
-    """Add each suite's evidence to its case. Returns the new looks, for the check to record with its verdicts."""
-    taken: list[LookRow] = []
-
-    def measure_endpoint(group: list[Case]) -> None:
-        measured = []
-        for case in group:
-            for suite in case.clause.suites:
-                # A file that we edited is for the engineer to hear of; all else that stops a suite is a finding too.
-                with case.alone():
-                    with _refusal(case, suite, Unavailable):
-                        series = load_series(job, case, suite, may_spend=True)
-                    with _refusal(case, suite, DriftwatchError):
-                        if _has_nothing_new(job, series):
-                            hand_in(job, series)
-                        else:
-                            measured.append(_look(job, series, now))
-        # Clauses share a run, and one may have bought more trials after another had its fill.
-        longest = {series.looks[-1][1].id: series.looks[-1][1] for series in measured}
-        for series in measured:
-            row, run = series.looks.pop()
-            series.add([(row, longest[run.id])])
-            hand_in(job, series)
-            taken.append(row)
-
-    by_endpoint(job, cases, measure_endpoint)
-    return taken
+def measure_suites(
+    job: Job, cases: Sequence[Case], cards: Mapping[str, CardOutcome], now: datetime
+) -> dict[str, SuitesOutcome]:
+    """Run every suite, the endpoints in parallel. A card that has moved can call for more trials."""
+    return by_endpoint(job, cases, lambda group: _measure_endpoint(job, group, cards, now))
 
 
-def recall_suites(job: Job, cases: Sequence[Case]) -> None:
-    """Add each suite's evidence as the last check left it. There are no new looks."""
+def _measure_endpoint(
+    job: Job, cases: Sequence[Case], cards: Mapping[str, CardOutcome], now: datetime
+) -> dict[str, SuitesOutcome]:
+    outcomes, measured = {case.id: SuitesOutcome() for case in cases}, []
     for case in cases:
-        case.evidence.cards_only = True
-        if case.clause.suites:
-            with job.store.read() as session:
-                last = results.results_of(session, case.clause.id, last=1)
-            case.evidence.judges = {one.protocol: one.judge for past in last for one in past.suites if one.judge}
+        outcome, card = outcomes[case.id], cards[case.id].headline if case.id in cards else None
         for suite in case.clause.suites:
-            with case.alone():
-                case.evidence.suites[suite.protocol] = _recalled(job, stored_series(job, case, suite)).evidence(job)
+            with catch_into(outcome.problems):
+                # A user's edit of the files is only a problem. Anything else that stops a suite is also a finding.
+                with _noting_refusal(outcome, suite, Unavailable):
+                    runs = regraded(job, _load(job, case, suite, outcome), may_spend=True)
+                with _noting_refusal(outcome, suite, DriftwatchError):
+                    if _replays_same_recording(job, runs):
+                        _add_evidence(job, runs, outcome)
+                        continue
+                    _take_look(job, runs, now)
+                measured.append(runs)
+                _take_more_trials(job, runs, card)
+    # Clauses share a run, and a later clause may have added trials to the run of an earlier one.
+    longest = {runs.looks[-1][1].id: runs.looks[-1][1] for runs in measured}
+    for runs in measured:
+        row, run = runs.looks.pop()
+        runs.add([(row, longest[run.id])])
+        _add_evidence(job, runs, outcomes[runs.case.id])
+        outcomes[runs.case.id].looks.append(row)
+    return outcomes
 
 
-def _recalled(job: Job, series: SuiteRuns) -> SuiteRuns:
-    """A regrade that cannot be made now waits for a full check, as long as all the grades are of one scorer."""
-    try:
-        return regraded(job, series, may_spend=False)
-    except Unavailable:
-        if series.locked.earlier_runs or any(run.digest == series.plan.digest for _, run in series.looks):
-            raise
-        return series
+def recall_suites(job: Job, case: Case) -> SuitesOutcome:
+    """Return the suites' evidence as the last check left it, for `--cards-only`. No endpoint is called."""
+    outcome = SuitesOutcome(cards_only=True)
+    for suite in case.clause.suites:
+        with catch_into(outcome.problems):
+            runs = _load(job, case, suite, outcome)
+            try:
+                runs = regraded(job, runs, may_spend=False)
+            except Unavailable:
+                # The regrade can wait for a full check, as long as all the stored grades come from one scorer.
+                if runs.locked.earlier_runs or any(run.digest == runs.plan.digest for _, run in runs.looks):
+                    raise
+            outcome.by_protocol[suite.protocol] = runs.evidence(job)
+    return outcome
+
+
+def suites_at_pin(job: Job, case: Case) -> SuitesOutcome:
+    """Return the suites' evidence right after a pin, without a new look."""
+    outcome = SuitesOutcome()
+    for suite in case.clause.suites:
+        with catch_into(outcome.problems):
+            _add_evidence(job, regraded(job, _load(job, case, suite, outcome), may_spend=True), outcome)
+    return outcome
+
+
+def _load(job: Job, case: Case, suite: Suite, outcome: SuitesOutcome) -> SuiteRuns:
+    runs = stored_suite_runs(job, case, suite)
+    if runs.baseline is None:
+        outcome.lost.append(f"the baseline run of {suite.protocol}")
+    require_comparable(job, runs)
+    return runs
 
 
 @contextmanager
-def _refusal(case: Case, suite: Suite, kind: type[DriftwatchError]) -> Iterator[None]:
+def _noting_refusal(outcome: SuitesOutcome, suite: Suite, kind: type[DriftwatchError]) -> Iterator[None]:
     try:
         yield
     except kind as error:
-        case.evidence.refusals[suite.protocol] = str(error)
+        outcome.refusals[suite.protocol] = str(error)
         raise
 
 
-def hand_in(job: Job, series: SuiteRuns) -> None:
-    evidence = series.case.evidence.suites[series.suite.protocol] = series.evidence(job)
+def _add_evidence(job: Job, runs: SuiteRuns, outcome: SuitesOutcome) -> None:
+    evidence = outcome.by_protocol[runs.suite.protocol] = runs.evidence(job)
     if evidence.tallies[-1].missing or evidence.failure:
         kind = CapReached if evidence.capped else Unavailable
-        series.case.report(kind(describe_gap(evidence), where=series.case.clause.id))
+        outcome.problems.append(problem_from(kind(describe_gap(evidence), where=runs.case.id)))
 
 
-def _has_nothing_new(job: Job, series: SuiteRuns) -> bool:
-    """Whether the endpoint would replay the recording that was last read, and graded in full."""
-    last, plan = series.newest, series.plan
+def _replays_same_recording(job: Job, runs: SuiteRuns) -> bool:
+    """Whether the endpoint would replay the recording that was last read and fully graded."""
+    last, plan = runs.newest, runs.plan
     if last is None or not last.recording or last.failure or last.counts.unknown:
         return False
-    endpoint = series.case.evidence.release.endpoint or ""
-    return set(last.items) == plan.item_digests.keys() and last.recording == recording_of(job, plan, endpoint)
+    return set(last.items) == plan.item_digests.keys() and last.recording == recording_of(job, plan, runs.case.endpoint)
 
 
-def _look(job: Job, series: SuiteRuns, now: datetime) -> SuiteRuns:
-    evidence, plan = series.case.evidence, series.plan
-    endpoint = evidence.release.endpoint or ""
-    run = measure(job, plan, endpoint, evidence.clause.trials.check)
-    row = LookRow(
-        clause=evidence.clause.id, baseline=series.locked.run, run=run.id, at=now, release=evidence.release.since
-    )
+def _take_look(job: Job, runs: SuiteRuns, now: datetime) -> None:
+    """Run the usual number of trials, and append the look to `runs`."""
+    case, plan = runs.case, runs.plan
+    run = measure(job, plan, case.endpoint, case.clause.trials.check)
+    row = LookRow(clause=case.id, baseline=runs.locked.run, run=run.id, at=now, release=case.release.since)
     if plan.grows:
         with job.store.write() as session:
             row.items = blobs.put(session, canonical_json(item_marks(plan)))
-    series.looks.append((row, run))
-    with series.case.alone():
-        while not run.failure and (more := _more_trials(series)):
-            had = len(run.scores)
-            run = measure(job, plan, endpoint, had + more)
-            series.looks[-1] = row, run
-            if len(run.scores) == had:
-                break
-    return series
+    runs.looks.append((row, run))
 
 
-def _more_trials(series: SuiteRuns) -> int:
-    evidence = series.case.evidence
-    card, history = evidence.headline, series.history()
-    # An edit may have been seen by a check that only read the cards, or in a week when the endpoint was down.
+def _take_more_trials(job: Job, runs: SuiteRuns, card: HeadlineResult | None) -> None:
+    """Add trials to the latest look for as long as the verdict needs them and the endpoint gives them."""
+    row, run = runs.looks[-1]
+    while not run.failure and (more := _trials_needed(runs, card)):
+        had = len(run.scores)
+        run = measure(job, runs.plan, runs.case.endpoint, had + more)
+        runs.looks[-1] = row, run
+        if len(run.scores) == had:
+            break
+
+
+def _trials_needed(runs: SuiteRuns, card: HeadlineResult | None) -> int:
+    case, history = runs.case, runs.history()
+    # The card's edit may have been seen by a check that only read the cards, or in a week when the endpoint was down.
     measured = [look.at for look in history.looks if look is not history.latest]
     edited = card and card.edited_at and (card.edited or card.edited_at > max(measured, default=card.edited_at))
+    move = move_to_test(Evidence(case.clause, case.release, headline=card))
     return more_trials(
         history,
-        terms_of(series.suite),
-        most=evidence.clause.trials.max,
-        move=move_to_test(evidence) if isinstance(series.suite, Pinned) else None,
+        terms_of(runs.suite),
+        most=case.clause.trials.max,
+        move=move if isinstance(runs.suite, Pinned) else None,
         since=card.since if card else None,
         card_changed=bool(card and edited and not card.flapping),
     )

@@ -1,4 +1,4 @@
-"""One suite of one clause from its pin on: its runs, loaded from the store and made into evidence."""
+"""Loads one suite's runs, from its pin on, and turns them into evidence."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -33,15 +33,17 @@ from driftwatch.verdict.suite import History
 
 @dataclass
 class SuiteRuns:
+    """The baseline and the later looks of one clause's suite."""
+
     case: Case
     suite: Suite
     plan: Plan
     locked: SuitePin
-    """As the lock has it."""
+    """The pin as the lock has it."""
     pin: SuitePin
-    """The same, with its baseline graded again if the scorer has been fixed since."""
+    """The pin, with its baseline graded again if the scorer has been fixed since."""
     baseline: Run | None
-    """None where the store lacks it."""
+    """None if the store lacks the run."""
     looks: list[tuple[LookRow, Run]] = field(default_factory=list)
 
     @property
@@ -55,12 +57,12 @@ class SuiteRuns:
 
     @property
     def successor_from(self) -> int | None:
-        """The first look at the successor in force, unless the pin is of that one."""
-        release = self.case.evidence.release.since
+        """The index of the first look at the current successor. None if the pin is of that release."""
+        release = self.case.release.since
         return next((n for n, (row, _) in enumerate(self.looks) if row.release == release != self.pin.release), None)
 
     def add(self, looks: Iterable[tuple[LookRow, Run]]) -> None:
-        """A recording that has not changed since the look before counts once, from when it was first read."""
+        """Append looks. A recording that has not changed since the look before counts once, from its first reading."""
         for row, run in looks:
             before = self.newest
             if not (before and run.recording and (run.recording, run.items) == (before.recording, before.items)):
@@ -83,7 +85,7 @@ class SuiteRuns:
         newest = self.newest
         with job.store.read() as session:
             observed = observe(session, newest, self.suite.gates) if newest else None
-        endpoint = job.workspace.settings.endpoints.get(self.case.evidence.release.endpoint or "")
+        endpoint = job.workspace.settings.endpoints.get(self.case.endpoint)
         return SuiteEvidence(
             suite=self.suite,
             digest=self.pin.digest if has_older_scorer(self.pin, self.plan) else self.plan.digest,
@@ -118,60 +120,64 @@ class SuiteRuns:
         )
 
     def _first_digest(self) -> str:
-        """The one that the baseline was taken under, and that a contract may quote."""
-        gone = (pin for one in self.case.pin.superseded for pin in one.suites.values())
-        return next((pin.digest for pin in gone if pin.run == self.locked.runs[0]), self.locked.digest)
+        """Return the digest that the baseline was taken under, which a contract may quote."""
+        superseded = (pin for old in self.case.pin.superseded for pin in old.suites.values())
+        return next((pin.digest for pin in superseded if pin.run == self.locked.runs[0]), self.locked.digest)
 
     def _earlier_baseline(self) -> float | None:
-        gone = (one.suites.get(self.suite.protocol) for one in self.case.pin.superseded if one.at == self.pin.at)
-        moved = (pin for pin in gone if pin and pin.run not in self.pin.runs)
+        superseded = (old.suites.get(self.suite.protocol) for old in self.case.pin.superseded if old.at == self.pin.at)
+        moved = (pin for pin in superseded if pin and pin.run not in self.pin.runs)
         return next((judged_score(baseline_look(pin).scores) for pin in moved), None)
 
     def _first_served(self) -> tuple[str, ...]:
-        release = self.case.evidence.release.since
+        release = self.case.release.since
         if release == self.pin.release:
             return self.pin.served_models
-        endpoint = self.case.evidence.release.endpoint
+        endpoint = self.case.release.endpoint
         runs = (run for row, run in self.looks if row.release == release and run.endpoint == endpoint)
         answers = (run.served_models for run in runs if run.served_models)
         return tuple(sorted(next(answers, ())))
 
 
-def load_series(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) -> SuiteRuns:
-    """The suite's history. Raises, before anything is spent, if it is not pinned or has been edited.
+def load_suite_runs(job: Job, case: Case, suite: Suite, *, may_spend: bool = False) -> SuiteRuns:
+    """Load the suite's runs under today's grading. Raises, before anything is spent, if it is unpinned or edited.
 
-    `may_spend` lets a judge be asked about the stored replies that a fix has changed.
+    With `may_spend`, a judge may be asked about the stored replies that a fix affects.
     """
-    return regraded(job, stored_series(job, case, suite), may_spend=may_spend)
+    runs = stored_suite_runs(job, case, suite)
+    require_comparable(job, runs)
+    return regraded(job, runs, may_spend=may_spend)
 
 
-def stored_series(job: Job, case: Case, suite: Suite) -> SuiteRuns:
-    """The history as it was graded, whatever has been fixed since."""
+def stored_suite_runs(job: Job, case: Case, suite: Suite) -> SuiteRuns:
+    """Load the suite's runs as they were graded at the time."""
     plan = plan_of(job, case, suite)
     if (locked := pin_of(case, suite, plan)) is None:
         raise case.not_pinned(*field_of(case, suite))
-    plan = as_pinned(plan, locked)
     with job.store.read() as session:
-        rows = results.looks_of(session, case.clause.id, locked.runs)
-        runs = load_runs(session, [locked.run, *(row.run for row in rows)])
-        changed = user_edits(session, case, locked, plan)
-    if locked.run not in runs:
-        case.evidence.lost.append(f"the baseline run of {suite.protocol}")
-    require_unedited(case, suite, changed)
-    require_fitting_terms(case, suite, plan)
-    series = SuiteRuns(case, suite, plan, locked, locked, runs.get(locked.run))
-    series.add((row, runs[row.run]) for row in rows)
-    return series
+        rows = results.looks_of(session, case.id, locked.runs)
+        by_id = load_runs(session, [locked.run, *(row.run for row in rows)])
+    runs = SuiteRuns(case, suite, as_pinned(plan, locked), locked, locked, by_id.get(locked.run))
+    runs.add((row, by_id[row.run]) for row in rows)
+    return runs
 
 
-def regraded(job: Job, series: SuiteRuns, *, may_spend: bool) -> SuiteRuns:
-    pin, baseline, plan = series.locked, series.baseline, series.plan
+def require_comparable(job: Job, runs: SuiteRuns) -> None:
+    """Raise if the user has edited the protocol since the pin, or the clause's terms do not fit it."""
+    with job.store.read() as session:
+        require_unedited(runs.case, runs.suite, user_edits(session, runs.case, runs.locked, runs.plan))
+    require_fitting_terms(runs.case, runs.suite, runs.plan)
+
+
+def regraded(job: Job, runs: SuiteRuns, *, may_spend: bool) -> SuiteRuns:
+    """Return the runs graded again, if the scorer or an expected answer has been fixed since the pin."""
+    pin, baseline, plan = runs.locked, runs.baseline, runs.plan
     if has_older_scorer(pin, plan):
-        pin = regraded_pin(job, series.case, plan, pin, may_spend=may_spend)
+        pin = regraded_pin(job, runs.case, plan, pin, may_spend=may_spend)
         with job.store.read() as session:
             baseline = load_runs(session, [pin.run])[pin.run]
     if not pin.earlier_runs:
-        return series
-    runs = regraded_runs(job, [run for _, run in series.looks], plan, may_spend=may_spend)
-    looks = [(row, run) for (row, _), run in zip(series.looks, runs, strict=True)]
-    return replace(series, pin=pin, baseline=baseline, looks=looks)
+        return runs
+    fixed = regraded_runs(job, [run for _, run in runs.looks], plan, may_spend=may_spend)
+    looks = [(row, run) for (row, _), run in zip(runs.looks, fixed, strict=True)]
+    return replace(runs, pin=pin, baseline=baseline, looks=looks)

@@ -1,20 +1,22 @@
 """`explain: auto`: a check explains the divergence that it finds. Any explanation is carried while the card stays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
 from driftwatch.base.errors import CapReached, DriftwatchError, Unavailable
 from driftwatch.measure.clauses.cases import Case
+from driftwatch.measure.clauses.step_outcomes import CardOutcome, ExplainOutcome, SuitesOutcome
 from driftwatch.measure.job import Job
+from driftwatch.measure.problems import catch_into
 from driftwatch.measure.runs.estimates import estimate
-from driftwatch.measure.suites.suite_runs import load_series
+from driftwatch.measure.suites.suite_runs import load_suite_runs
 from driftwatch.store import results
 from driftwatch.store.explanations import current_explanation, explanations_of
 from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.studies.explain.explain_move import ExplainPlan, subject_of, usable
-from driftwatch.verdict.evidence import SuiteEvidence, terms_of
+from driftwatch.verdict.evidence import Evidence, SuiteEvidence, terms_of
 from driftwatch.verdict.explanation import Explanation
 from driftwatch.verdict.result import Finding, HeadlineResult
 from driftwatch.verdict.rules.divergence_findings import divergence, divergence_test
@@ -24,16 +26,26 @@ MOST_PASSES = 100
 """The vendor writes the card, so what it can make a check send is bounded: this many pinned trials' worth."""
 
 
-def explain_divergences(job: Job, cases: Sequence[Case], now: datetime, *, may_spend: bool) -> None:
-    """Set `case.evidence.explanation`. A failure is that clause's problem, and its alert still goes out."""
+def explain_divergences(
+    job: Job,
+    cases: Sequence[Case],
+    cards: Mapping[str, CardOutcome],
+    suites: Mapping[str, SuitesOutcome],
+    now: datetime,
+    *,
+    may_spend: bool,
+) -> dict[str, ExplainOutcome]:
+    """Return, by clause id, the explanation that still holds or a new one. After a failure the alert still goes out."""
+    outcomes = {}
     for case in cases:
-        card, pinned = case.evidence.headline, case.clause.pinned
-        if card and pinned and (suite := case.evidence.suites.get(pinned.protocol)):
-            with case.alone(), _told_as_unexplained(case):
-                known, tried = _recall(job, case, card, suite)
-                case.evidence.explanation = known
+        card, pinned = cards[case.id].headline if case.id in cards else None, case.clause.pinned
+        if card and pinned and (suite := suites[case.id].by_protocol.get(pinned.protocol)):
+            outcome = outcomes[case.id] = ExplainOutcome()
+            with catch_into(outcome.problems), _told_as_unexplained(case):
+                outcome.explanation, tried = _recall(job, case, card, suite)
                 if may_spend and not tried and _is_due(case, card, suite):
-                    case.evidence.explanation = _explain(job, cases, case, card, now)
+                    outcome.explanation = _explain(job, case, card, suite, _runs_of_the_check(job, suites), now)
+    return outcomes
 
 
 def _recall(job: Job, case: Case, card: HeadlineResult, suite: SuiteEvidence) -> tuple[Explanation | None, bool]:
@@ -42,7 +54,7 @@ def _recall(job: Job, case: Case, card: HeadlineResult, suite: SuiteEvidence) ->
         if card.state == "unreadable":
             last = results.results_of(session, case.clause.id, last=1)
             return (current_explanation(session, last[0]) if last else None), True
-        subject = subject_of(case, card)
+        subject = subject_of(case, card, suite)
         rows = [row for row in explanations_of(session, case.clause.id) if row.subject == subject]
     known = next((row.explanation for row in rows if row.body), None)
     return (known if known and _still_holds(known, card, suite) else None), bool(rows)
@@ -60,24 +72,23 @@ def _still_holds(explanation: Explanation, card: HeadlineResult, suite: SuiteEvi
 def _is_due(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> bool:
     if case.clause.explain != "auto" or suite.failure:
         return False
-    test = divergence_test(case.evidence, card, suite)
-    return any(isinstance(found, Finding) for found in divergence(case.evidence, card, suite, test))
+    evidence = Evidence(case.clause, case.release, headline=card)
+    test = divergence_test(evidence, card, suite)
+    return any(isinstance(found, Finding) for found in divergence(evidence, card, suite, test))
 
 
-def _explain(job: Job, cases: Sequence[Case], case: Case, card: HeadlineResult, now: datetime) -> Explanation:
-    assert case.clause.pinned
-    history = case.evidence.suites[case.clause.pinned.protocol].history
-    inquiry = ExplainPlan(job, case, card, load_series(job, case, case.clause.pinned))
+def _explain(
+    job: Job, case: Case, card: HeadlineResult, suite: SuiteEvidence, taken: dict[tuple[str, str], Run], now: datetime
+) -> Explanation:
+    inquiry = ExplainPlan(job, case, card, load_suite_runs(job, case, suite.suite))
     cap = _left_of_the_cap(job)
     most = MOST_PASSES * estimate(job.workspace, inquiry.series.plan, inquiry.endpoint, 1).requests
-    grid = inquiry.largest_grid(
-        lambda grid: grid.fits(cap) and grid.forecast.requests <= most, _runs_of_the_check(job, cases)
-    )
+    grid = inquiry.largest_grid(lambda grid: grid.fits(cap) and grid.forecast.requests <= most, taken)
     grid.require_room(cap)
     try:
         if grid.forecast.requests > most:
             raise Unavailable(f"it takes {grid.forecast}, more than a check spends unasked")
-        explanation = inquiry.conclude(history, usable(grid.run(job, cap)), now)
+        explanation = inquiry.conclude(suite.history, usable(grid.run(job, cap)), now)
     except Exception:
         inquiry.keep(None, now)  # It may have been paid for, and no later check is to pay again.
         raise
@@ -103,8 +114,8 @@ def _left_of_the_cap(job: Job) -> float | None:
         return max(cap - spent(session, job=job.id), 0.0)
 
 
-def _runs_of_the_check(job: Job, cases: Sequence[Case]) -> dict[tuple[str, str], Run]:
+def _runs_of_the_check(job: Job, suites: Mapping[str, SuitesOutcome]) -> dict[tuple[str, str], Run]:
     """Verdicts rest on these, so the grid must use them as they are, and add no trial to them."""
-    ids = [suite.tallies[-1].run for case in cases for suite in case.evidence.suites.values()]
+    ids = [suite.tallies[-1].run for outcome in suites.values() for suite in outcome.by_protocol.values()]
     with job.store.read() as session:
         return {(run.endpoint, run.digest): run for run in load_runs(session, ids).values() if run.job == job.id}

@@ -13,9 +13,9 @@ from driftwatch.base.progress import Progress
 from driftwatch.measure.clauses.cases import Case, open_cases
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.runs.permission import may_not_test
-from driftwatch.measure.snapshots.headline_claims import gather_headline, watch_cards
+from driftwatch.measure.snapshots.headline_claims import fetch_cards, read_headlines
 from driftwatch.measure.suites.baselines import run_look
-from driftwatch.measure.suites.suite_runs import SuiteRuns, load_series
+from driftwatch.measure.suites.suite_runs import SuiteRuns, load_suite_runs
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.lock import read_lock
 from driftwatch.spec.workspace import Workspace
@@ -34,7 +34,7 @@ from driftwatch.studies.run_grid import (
     describe_shortfall,
     spent_on,
 )
-from driftwatch.verdict.evidence import terms_of
+from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.explaining import explanation_of
 from driftwatch.verdict.explanation import Explanation, FacetEffect
 from driftwatch.verdict.result import HeadlineResult
@@ -51,7 +51,7 @@ class ExplainPlan:
         self, job: Job, case: Case, card: HeadlineResult, series: SuiteRuns, vendor: Plan | None = None
     ) -> None:
         self.job, self.case, self.card, self.series = job, case, card, series
-        self.endpoint = case.evidence.release.endpoint or ""
+        self.endpoint = case.endpoint
         self.rerun = plan_rerun(job.workspace, self.endpoint, series.plan, card, vendor)
 
     def grid(self, trials: int, taken: Mapping[tuple[str, str], Run] | None = None) -> RunGrid:
@@ -98,18 +98,16 @@ class ExplainPlan:
             job=self.job.id,
             clause=self.case.clause.id,
             at=now,
-            subject=subject_of(self.case, self.card),
+            subject=subject_of(self.case, self.card, self.series.evidence(self.job)),
             body=explanation.model_dump_json() if explanation else None,
         )
         with self.job.store.write() as session:
             session.add(row)
 
 
-def subject_of(case: Case, card: HeadlineResult) -> str:
+def subject_of(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> str:
     """A mark of what an explanation is about. It holds for as long as this stays the same."""
-    pinned, release = case.clause.pinned, case.evidence.release
-    suite = case.evidence.suites[pinned.protocol] if pinned else None
-    pin = [suite.pinned_digest, suite.history.baseline.at.isoformat()] if suite else None
+    pin, release = [suite.pinned_digest, suite.history.baseline.at.isoformat()], case.release
     about = [pin, card.at_pin.value, card.value, card.method_mark, str(release.since), release.endpoint]
     return sha256(canonical_json(about))[:16]
 
@@ -200,11 +198,9 @@ def _inquire(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[
     if terms.scale == "open":
         where = case.file.where("headline", "scale")
         raise InputError("a rating cannot be compared with a score", where=where, fix="Explain another clause.")
-    series = load_series(job, case, pinned)
-    case.evidence.suites[pinned.protocol] = series.evidence(job)
-    (watched,) = watch_cards(job, [case])
-    gather_headline(job, watched, now)
-    card, problems = case.evidence.headline, [problem.message for problem in case.evidence.problems]
+    series = load_suite_runs(job, case, pinned)
+    outcome = read_headlines(job, fetch_cards(job, [case]), now)[case.id]
+    card, problems = outcome.headline, [problem.message for problem in outcome.problems]
     if card is None or card.value is None or card.at_pin.value is None:
         raise Unavailable(" ".join(problems) or "the card no longer gives the number", where=case.clause.id)
     for problem in problems:

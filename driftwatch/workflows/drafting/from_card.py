@@ -29,7 +29,6 @@ from driftwatch.spec.protocol_files import list_protocols
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import flow, slug
 from driftwatch.spec.yamlfile import parse_yaml
-from driftwatch.workflows.decode_fitting import fit
 from driftwatch.workflows.drafting.cited_claim import CitedClaim, Spellings, cite, matching_claims
 from driftwatch.workflows.drafting.clause_draft import draft_clause
 from driftwatch.workflows.drafting.protocol_draft import (
@@ -39,6 +38,7 @@ from driftwatch.workflows.drafting.protocol_draft import (
     library_for,
     nearest_protocol,
 )
+from driftwatch.workflows.probes.decode_fitting import fit
 from driftwatch.workflows.read_cards import open_card
 
 _MANY_SAMPLES = 5

@@ -10,7 +10,7 @@ from apprise.plugins.custom_json import NotifyJSON
 from driftwatch.alerts.channels import pagerduty, slack, teams
 from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.posting import json_body
-from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage, section_of
+from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage, alert_clause
 from driftwatch.alerts.senders import send
 from driftwatch.base.clock import utc_now
 from driftwatch.contracts.terms.position import Action, Deadline, Position
@@ -107,7 +107,7 @@ def test_the_explanation_and_the_next_action_reach_every_channel(everywhere):
         explanation=Explanation(headline_change=3, parts=(), unexplained=0, summary="Best-of-three explains it."),
         position=Position(as_of=date(2027, 2, 1), next_action=Action(text="Decide on renewal.", deadline=due)),
     )
-    message = AlertMessage(at=utc_now(), clauses=[section_of(result, message_of("x").findings)])
+    message = AlertMessage(at=utc_now(), clauses=[alert_clause(result, message_of("x").findings)])
     everywhere.save()
     for channel in Workspace.open(everywhere.root).settings.alerts.values():
         send(channel, Envelope("msg_1", message, "here"))

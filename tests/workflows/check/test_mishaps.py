@@ -7,8 +7,8 @@ from tests.support.mishaps import Broken, Game
 from tests.support.watch import Clock
 
 PLANTED = {
-    1: ("driftwatch.measure.clauses.judging.stop_of", lambda *given: []),
-    2: ("driftwatch.store.register.read_register", lambda root: {}),
+    1: ("driftwatch.measure.clauses.judging.judge_watch", lambda *given: []),
+    2: ("driftwatch.measure.job.catch_up", lambda *given: []),
     3: (f"{AlertMessage.__module__}.Message.for_audience", lambda message, audience: message),
 }
 

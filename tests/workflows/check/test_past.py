@@ -164,7 +164,7 @@ def test_a_clone_says_where_the_evidence_is_and_dates_nothing_today(breached, tm
 
 def test_a_person_in_a_clone_is_asked_before_anything_is_spent(breached, tmp_path_factory, monkeypatch):
     breached.move_to_a_clone(tmp_path_factory.mktemp("teammate") / "clone")
-    monkeypatch.setattr("driftwatch.cli.check._has_a_person", lambda: True)
+    monkeypatch.setattr("driftwatch.cli.check._is_interactive", lambda: True)
     monkeypatch.setattr("click.termui.visible_prompt_func", lambda prompt: "")
     refused = breached("check", day=30)
     assert (refused.code, "--no-alerts" in refused.err, breached.buyer.paid, breached.news) == (2, True, 0, {})

@@ -1,9 +1,8 @@
-"""A watch that stops is news, whatever stopped it."""
+"""The channels are notified when a watch stops, whatever stopped it."""
 
 import pytest
 
-from driftwatch.spec.salvage import salvage_settings
-from driftwatch.spec.workspace import Workspace
+from driftwatch.spec.workspace import Workspace, read_alert_settings
 from driftwatch.store.locks import locked
 from tests.support.buyer import GREEDY, card
 from tests.support.mail import text_of
@@ -35,7 +34,6 @@ MISHAPS = {
     "the lock is deleted": ("driftwatch.lock", lambda path: path.unlink()),
     "the store is cut short": (".driftwatch/store.db", lambda path: path.write_bytes(path.read_bytes()[:9000])),
     "a setting is mistyped": ("driftwatch.yaml", lambda path: replace(path, "endpoints", "endpionts")),
-    "the settings are no YAML": ("driftwatch.yaml", lambda path: replace(path, '"acme": {', '"acme": {[')),
     "a key's variable is unset": (
         "driftwatch.yaml",
         lambda path: replace(path, '"retries"', '"api_key": "${NO}", "retries"'),
@@ -148,10 +146,10 @@ def test_a_channel_that_is_down_during_an_alarm_hears_at_the_next_check(breached
 
 def test_one_broken_channel_does_not_hide_the_others(tmp_path):
     (tmp_path / "driftwatch.yaml").write_text(
-        "alerts:\n  chat: {type: slack, url: [\n  # ours\n  ops:\n    type: webhook\n    url: https://a.example\n"
-        "  mail: {type: emale}\nendpoints: {}\n"
+        "alerts:\n  chat: {type: slack, url: []}\n  ops:\n    type: webhook\n    url: https://a.example\n"
+        "  mail: {type: emale}\nendpionts: {}\n"
     )
-    assert list(salvage_settings(tmp_path).alerts) == ["ops"]
+    assert list(read_alert_settings(tmp_path).alerts) == ["ops"]
 
 
 def test_a_first_channel_gets_the_open_findings_and_its_lack_is_warned_of(watch):

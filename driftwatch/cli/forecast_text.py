@@ -13,7 +13,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.verdict.suite.power import POWER, DetectionPower
 from driftwatch.workflows.forecast import Forecast, Spend, forecast, total
-from driftwatch.workflows.pin_plan import PinOptions
+from driftwatch.workflows.pinning.pin_plan import PinOptions
 
 
 def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool) -> Exit:
@@ -35,7 +35,11 @@ def show_pin_forecast(
     workspace: Workspace, ids: Sequence[str], options: PinOptions, wanted_drop: float | None, as_json: bool
 ) -> Exit:
     forecasts, summary = forecast(
-        workspace, ids, utc_now(), wanted_drop, may_be_edited=lambda part: options.again or not options.covers(part)
+        workspace,
+        ids,
+        utc_now(),
+        wanted_drop,
+        may_be_edited=lambda part: options.replaces_all or not options.covers(part),
     )
     to_pin = [one for one in forecasts if options.covers(one.protocol) and (options.reason or not one.pinned)]
     baselines = total(to_pin, lambda one: one.baseline)

@@ -1,44 +1,37 @@
-"""What a call of `pin` has to do for a clause, and taking the baselines."""
+"""Decides, before anything is spent, what `pin` does with each part of a clause."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from driftwatch.base.errors import CapReached, DriftwatchError, InputError, Unavailable
-from driftwatch.base.text import count, listed, suggest
-from driftwatch.measure.clauses.cases import Case
+from driftwatch.base.errors import DriftwatchError, InputError
+from driftwatch.base.text import listed, suggest
+from driftwatch.measure.clauses.cases import Case, Failures
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs.take_run import measure
 from driftwatch.measure.snapshots.headline_claims import require_headline_pin
-from driftwatch.measure.suites.baselines import as_pinned, has_older_scorer, pin_of, plan_of, run_look
+from driftwatch.measure.suites.baselines import as_pinned, has_older_scorer, pin_of, plan_of
 from driftwatch.measure.suites.edits import ITEMS, require_unedited, user_edits
 from driftwatch.measure.suites.gate_evidence import require_fitting_terms
 from driftwatch.measure.suites.regrading import asks_the_same
 from driftwatch.reproduce.plan import Plan
-from driftwatch.reproduce.reply_marks import repeated_replies
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, SuitePin
 from driftwatch.store import results
-from driftwatch.store.runs import Run, load_runs
-from driftwatch.verdict.evidence import tally_of
-from driftwatch.verdict.result import OutputLimit
-from driftwatch.wording.phrases import describe_cut, raise_budget, repin_command
+from driftwatch.wording.phrases import repin_command
 
 
 @dataclass(frozen=True)
 class PinOptions:
     reason: str | None = None
-    """With one, what is pinned already is pinned again."""
+    """With a reason, what is pinned already is pinned again."""
     only: tuple[str, ...] = ()
-    """Protocols, or `headline`."""
+    """The parts to pin: protocols, or `headline`. Empty for all."""
     upgrade: bool = False
     allow_missing: bool = False
     correcting: bool = False
-    """The reason is for corrected answers, so what has not been edited keeps its pin."""
+    """Whether the reason is for corrected answers, in which case unedited parts keep their pins."""
 
     @property
-    def again(self) -> bool:
+    def replaces_all(self) -> bool:
         return bool(self.reason) and not (self.upgrade or self.correcting)
 
     def covers(self, part: str) -> bool:
@@ -53,6 +46,8 @@ class PinOptions:
 
 @dataclass
 class PinPlan:
+    """What to do for one clause: whether to pin the claim, and which suites to measure, regrade, keep or end."""
+
     headline: bool = False
     measure: dict[str, Plan] = field(default_factory=dict)
     regrade: dict[str, tuple[Plan, SuitePin]] = field(default_factory=dict)
@@ -64,26 +59,38 @@ class PinPlan:
         return bool(self.headline or self.measure or self.regrade or self.end)
 
 
-def plan_work(job: Job, case: Case, options: PinOptions) -> PinPlan:
-    """Raises, before anything is spent, where a baseline would move without a reason."""
+def plan_pins(job: Job, cases: Sequence[Case], options: PinOptions) -> tuple[dict[str, PinPlan], Failures]:
+    """Return the plan of each clause that has something to pin, and the clauses that failed."""
+    plans, failed = {}, Failures()
+    for case in cases:
+        with failed.catch(case):
+            if case.lock_fault and not options.replaces_all:
+                raise case.lock_fault
+            if work := _plan_clause(job, case, options):
+                plans[case.id] = work
+    return plans, failed
+
+
+def _plan_clause(job: Job, case: Case, options: PinOptions) -> PinPlan:
+    """Plan one clause. Raises if a baseline would move without a reason."""
     work, terms = PinPlan(), case.clause.headline
     if terms and options.covers(HEADLINE):
-        work.headline = options.again or case.pin.headline is None
+        work.headline = options.replaces_all or case.pin.headline is None
         if not work.headline:
             require_headline_pin(case, terms)
-    work.keep |= {one.protocol: pin for one in case.barred if (pin := case.pin.suites.get(one.protocol))}
+    work.keep |= {suite.protocol: pin for suite in case.barred if (pin := case.pin.suites.get(suite.protocol))}
     for suite in case.clause.suites:
         if options.covers(suite.protocol):
             _plan_suite(job, case, suite, work, options)
-        elif old := _pin_left_alone(job, case, suite):
+        elif old := _existing_pin(job, case, suite):
             work.keep[suite.protocol] = old
     if work.measure:
-        job.workspace.endpoint(case.evidence.release.endpoint or "")
+        job.workspace.endpoint(case.endpoint)
     _plan_dropped(case, work, options)
     if case.barred:
-        job.progress.note(f"{case.clause.id}: the contract does not allow testing, so no baseline is taken.")
+        job.progress.note(f"{case.id}: the contract does not allow testing, so no baseline is taken.")
     elif not work and not options.only:
-        job.progress.note(f"{case.clause.id} is pinned already. `--reason TEXT` takes a new baseline.")
+        job.progress.note(f"{case.id} is pinned already. `--reason TEXT` takes a new baseline.")
     return work
 
 
@@ -94,13 +101,13 @@ def corrects_answers(job: Job, cases: Sequence[Case]) -> bool:
         try:
             return _is_corrected(job, case, suite)
         except DriftwatchError:
-            return False  # `plan_work` tells it.
+            return False  # `plan_pins` reports it.
 
     return any(is_corrected(case, suite) for case in cases for suite in case.clause.suites)
 
 
 def _edits(job: Job, case: Case, suite: Suite) -> dict[str, str]:
-    """Those since the pin; none for a suite that is not pinned."""
+    """Return the suite's edits since the pin; none if it is not pinned."""
 
     def found() -> dict[str, str]:
         plan = plan_of(job, case, suite)
@@ -109,7 +116,7 @@ def _edits(job: Job, case: Case, suite: Suite) -> dict[str, str]:
         with job.store.read() as session:
             return user_edits(session, case, old, as_pinned(plan, old))
 
-    return job.once(("edits", case.clause.id, suite.protocol), found)
+    return job.once(("edits", case.id, suite.protocol), found)
 
 
 def _is_corrected(job: Job, case: Case, suite: Suite) -> bool:
@@ -122,10 +129,10 @@ def _is_corrected(job: Job, case: Case, suite: Suite) -> bool:
         if not (plan.grows or len(old.items) == len(plan.items)):
             return False
         with job.store.read() as session:
-            last = [row.run for row in results.looks_of(session, case.clause.id, old.runs)[-1:]]
+            last = [row.run for row in results.looks_of(session, case.id, old.runs)[-1:]]
         return all(asks_the_same(job, as_pinned(plan, old), run) for run in (old.run, *last))
 
-    return job.once(("corrected", case.clause.id, suite.protocol), found)
+    return job.once(("corrected", case.id, suite.protocol), found)
 
 
 def _plan_suite(job: Job, case: Case, suite: Suite, work: PinPlan, options: PinOptions) -> None:
@@ -133,9 +140,9 @@ def _plan_suite(job: Job, case: Case, suite: Suite, work: PinPlan, options: PinO
     require_fitting_terms(case, suite, plan)
     old, changed = pin_of(case, suite, plan), _edits(job, case, suite)
     if old and options.reason and _is_corrected(job, case, suite):
-        job.progress.note(f"{case.clause.id}: the stored replies of {name} are graded again, and its history stays.")
+        job.progress.note(f"{case.id}: the stored replies of {name} are graded again, and its history stays.")
         work.regrade[name] = as_pinned(plan, old), old
-    elif old is None or options.again or (changed and options.reason and not options.upgrade):
+    elif old is None or options.replaces_all or (changed and options.reason and not options.upgrade):
         work.measure[name] = plan
     else:
         require_unedited(case, suite, changed)
@@ -145,68 +152,25 @@ def _plan_suite(job: Job, case: Case, suite: Suite, work: PinPlan, options: PinO
             work.keep[name] = old
 
 
-def _pin_left_alone(job: Job, case: Case, suite: Suite) -> SuitePin | None:
-    """Its files are read only if it may be a pinned protocol under a new id."""
-    if suite.protocol in case.pin.suites or case.pin.suites.keys() <= {one.protocol for one in case.clause.suites}:
+def _existing_pin(job: Job, case: Case, suite: Suite) -> SuitePin | None:
+    """Return the pin of a suite that `--only` leaves out. Its files are read only if it may have been renamed."""
+    if suite.protocol in case.pin.suites or case.pin.suites.keys() <= {suite.protocol for suite in case.clause.suites}:
         return case.pin.suites.get(suite.protocol)
     return pin_of(case, suite, plan_of(job, case, suite))
 
 
 def _plan_dropped(case: Case, work: PinPlan, options: PinOptions) -> None:
-    """What left the clause keeps its pin until a reason ends it, or a new baseline with a reason takes its place."""
+    """Keep the pins of parts that left the clause, unless a reason ends them or puts a new baseline in their place."""
     named = {suite.protocol for suite in case.clause.suites}
     dropped = [name for name, pin in case.pin.suites.items() if name not in named and pin not in work.keep.values()]
     if dropped and work.measure and not options.reason:
         raise InputError(
             f"{listed(work.measure)} would take the place of {listed(dropped)}, and so of its baseline",
             where=case.file.name,
-            fix=f"Say why: `{repin_command(case.clause.id, next(iter(work.measure)))}`.",
+            fix=f"Say why: `{repin_command(case.id, next(iter(work.measure)))}`.",
         )
     if options.reason:
         takes_a_place = not work.measure.keys() <= case.pin.suites.keys()
         work.end += [name for name in dropped if takes_a_place or options.covers(name)]
         work.end += [HEADLINE] if case.pin.headline and not case.clause.headline and options.covers(HEADLINE) else []
     work.keep |= {name: case.pin.suites[name] for name in dropped if name not in work.end}
-
-
-def take_baseline(job: Job, case: Case, suite: Suite, plan: Plan, options: PinOptions) -> Run:
-    """A baseline stands for years, so one with holes is refused, and so is one that is mostly cut."""
-    # The first trial shows a budget that is too small, before the others are paid for.
-    for trials in dict.fromkeys((1, case.clause.trials.baseline)):
-        run = measure(job, plan, case.evidence.release.endpoint or "", trials)
-        if not suite.fixed_budget:
-            _require_room(case, plan, run)
-    _require_fresh(job, case, suite, run)
-    where = f"{case.clause.id}: {plan.protocol.id}"
-    if run.failure and run.capped:
-        raise CapReached(f"not pinned: {run.failure.message}", where=where)
-    if run.failure:
-        raise Unavailable(f"not pinned: {run.failure.message}", where=where, fix="Run `driftwatch pin` again.")
-    never = [run.items[column] for column in np.flatnonzero(np.isnan(run.scores).all(axis=0))]
-    if never and (not options.allow_missing or len(never) == len(run.items)):
-        raise Unavailable(
-            f"not pinned: {count(len(never), 'item')} of {len(run.items):,} got no result ({listed(never, 5)})",
-            where=where,
-            fix=f"`driftwatch show {run.id}` says why. Pin again, with --allow-missing if that cannot be mended.",
-        )
-    return run
-
-
-def _require_fresh(job: Job, case: Case, suite: Suite, run: Run) -> None:
-    """A new baseline is not to be the old one's replies, given again by a cache."""
-    if (old := case.pin.suites.get(suite.protocol)) is None:
-        return
-    with job.store.read() as session:
-        names = [old.run, *(row.run for row in results.looks_of(session, case.clause.id, old.runs))]
-        earlier = [one for one in load_runs(session, names).values() if one.id != run.id]
-    if repeated_replies([(one.items, one.marks) for one in (*earlier, run)])[-1].all(axis=0).mean() > 0.5:
-        problem, fix = "not pinned: a cache repeated the earlier replies", "Turn it off, and pin again."
-        raise Unavailable(problem, where=f"{case.clause.id}: {suite.protocol}", fix=fix)
-
-
-def _require_room(case: Case, plan: Plan, run: Run) -> None:
-    look = run_look(run, run.at)
-    if look.mostly_cut:
-        budget, name = OutputLimit.of(plan.protocol.decode), plan.protocol.id
-        problem = f"not pinned: {describe_cut(tally_of(run.id, look, run.counts.as_dict()), budget)}"
-        raise InputError(problem, where=f"{case.clause.id}: {name}", fix=raise_budget(name, budget))

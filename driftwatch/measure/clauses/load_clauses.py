@@ -1,0 +1,122 @@
+"""The first step of a check: load each clause with its pin and its stored history."""
+
+import shlex
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlmodel import Session
+
+from driftwatch.base.errors import InputError
+from driftwatch.measure.clauses.cases import Case, ClauseHistory, case_of, require_clauses
+from driftwatch.measure.clauses.pin_states import UNPINNED, PinState, read_pin_states
+from driftwatch.measure.job import Job
+from driftwatch.measure.shards import in_shard
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store import check_scores, finding_states, jobs, last_checks, results
+from driftwatch.store.last_checks import ClauseAccount
+from driftwatch.store.register import catch_up, read_register
+from driftwatch.store.store import Store
+from driftwatch.verdict.wrong_clock import safe_dates
+
+
+@dataclass(frozen=True)
+class UnreadableClause:
+    """A clause whose file is invalid or gone."""
+
+    id: str
+    pin_state: PinState
+    past: ClauseHistory
+    errors: tuple[InputError, ...]
+    """Empty if the file is gone and the pin was ended with a reason."""
+    is_gone: bool
+
+
+@dataclass(frozen=True)
+class LoadedClauses:
+    cases: list[Case]
+    unreadable: list[UnreadableClause]
+    pin_states: dict[str, PinState]
+    """The pin of every clause that the lock or the store knows, by id."""
+
+
+def load_clauses(job: Job, ids: Sequence[str], now: datetime) -> LoadedClauses:
+    """Load these clauses, or all that have a file, a pin or a finding to report. A shard gets only its own."""
+    loaded = _load(job.workspace, job.store, job.registered, ids, now)
+    cases = [case for case in loaded.cases if in_shard(job.shard, case.shard_key)]
+    unreadable = [clause for clause in loaded.unreadable if in_shard(job.shard, clause.id)]
+    return LoadedClauses(cases, unreadable, loaded.pin_states)
+
+
+def load_without_job(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> LoadedClauses:
+    """Load clauses for a command that measures nothing, after catching the store up as `start_job` does."""
+    register = read_register(workspace.root)
+    catch_up(register, store, now)
+    return _load(workspace, store, register.keys(), ids, now)
+
+
+def _load(workspace: Workspace, store: Store, registered: Set[str], ids: Sequence[str], now: datetime) -> LoadedClauses:
+    with store.read() as session:
+        states = read_pin_states(workspace, session)
+        present = {file.id for file in workspace.clause_files()}
+        gone = [name for name in states if name not in present and (name in ids or not ids)]
+        named = [name for name in ids if name not in gone]
+        files = workspace.clause_files(named) if named or not ids else []
+        names = [*(file.id for file in files), *gone]
+        # With PostgreSQL, it is normal for a machine to have no register.
+        unregistered = set() if workspace.settings.database else set(names) - registered
+        histories = _read_histories(session, names, states, unregistered, now)
+    cases, unreadable = [], []
+    for file in {file.id: file for file in files}.values():
+        state, past = states.get(file.id, UNPINNED), histories[file.id]
+        if errors := tuple(one.clause for one in files if one.id == file.id and isinstance(one.clause, InputError)):
+            unreadable.append(UnreadableClause(file.id, state, past, errors, is_gone=False))
+        else:
+            cases.append(replace(case_of(file, state.pin, now), past=past, lock_fault=state.fault))
+    for name in gone:
+        state, past = states[name], histories[name]
+        errors = (removed_error(name, "any file that can be read", "clauses/", [name]),) if state.parts else ()
+        if errors or any(tracked.is_open or tracked.news for tracked in past.findings.values()):
+            unreadable.append(UnreadableClause(name, state, past, errors, is_gone=True))
+    if not (cases or unreadable or ids or states):
+        require_clauses(workspace)
+    return LoadedClauses(cases, unreadable, states)
+
+
+def removed_error(name: str, removed_from: str, where: str, pin_arguments: Sequence[str]) -> InputError:
+    """Return the error for a pinned clause or part that was removed. `pin_arguments` would end its pin."""
+    return InputError(
+        f"'{name}' is pinned, but is no longer in {removed_from}, so it is not checked",
+        where=where,
+        fix=f"Put it back, or say why it left: `driftwatch pin {shlex.join(pin_arguments)} --reason TEXT`.",
+    )
+
+
+def _read_histories(
+    session: Session, names: Sequence[str], states: dict[str, PinState], unregistered: Set[str], now: datetime
+) -> dict[str, ClauseHistory]:
+    findings, scores = finding_states.findings_by_clause(session), check_scores.scores_by_clause(session, names)
+    checks, times = last_checks.last_checks(session), results.times_by_clause(session)
+    histories = {}
+    for name in names:
+        safe, row = safe_dates(times[name], now), checks.get(name)
+        account = row.read_account() if row else None
+        if account and name in unregistered and times[name]:
+            account = account.unsure(times[name][-1])
+        if account is None or not account.parts:
+            last = results.results_of(session, name, last=1)
+            checked = (row and row.good_at) or next(iter(times[name]), None)
+            parts = dict.fromkeys(states.get(name, UNPINNED).parts, checked)
+            inferred = {"vendor": last[0].vendor if last else account and account.vendor, "parts": parts}
+            account = (account or ClauseAccount()).model_copy(update=inferred)
+        if account.lost and jobs.finished_among(session, [account.lost.job]):
+            account = account.model_copy(update={"lost": None})
+        histories[name] = ClauseHistory(
+            findings={key: tracked.redated(safe) for key, tracked in findings[name].items()},
+            scores={number: score._replace(at=safe(score.at)) for number, score in scores[name].items()},
+            account=account.model_copy(update={"parts": {part: at and safe(at) for part, at in account.parts.items()}}),
+            safe=safe,
+            has_results=bool(times[name]),
+            full_check_at=safe(row.at) if row and row.at else None,
+        )
+    return histories

@@ -1,0 +1,35 @@
+"""`ack`: record in decisions.yaml that a person has accepted open findings."""
+
+from collections.abc import Sequence
+
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import suggest
+from driftwatch.measure.clauses.last_results import current_summary
+from driftwatch.spec.decisions import Acknowledgement, add_acknowledgements
+from driftwatch.spec.workspace import Workspace
+from driftwatch.store.store import Store
+from driftwatch.verdict.findings import reading_order
+from driftwatch.verdict.result import Finding
+from driftwatch.wording.audience import chat_id
+
+
+def acknowledge(workspace: Workspace, names: Sequence[str], entry: Acknowledgement) -> list[Finding]:
+    """Record a copy of `entry` for each named finding, and for all the open findings of a named clause."""
+    if entry.lapsed(entry.at):
+        raise InputError(f"{entry.until} is past", where="--until", fix="Give today or a later day.")
+    with Store.open(workspace) as store:
+        clauses = current_summary(workspace, store, (), entry.at).clauses
+    unresolved = sorted((finding for clause in clauses for finding in clause.findings), key=reading_order)
+    chosen: dict[str, Finding] = {}
+    for name in names:
+        matches = [finding for finding in unresolved if name in (finding.id, chat_id(finding))]
+        matches = matches or [finding for finding in unresolved if finding.id.startswith(f"{name}/")]
+        if not matches:
+            fix = suggest(name, [finding.id for finding in unresolved]) if unresolved else "No finding is open."
+            raise InputError(f"there is no open finding '{name}'", fix=fix)
+        chosen |= {finding.id: finding for finding in matches}
+    add_acknowledgements(
+        workspace.root,
+        [entry.model_copy(update={"finding": one.id, "seen": one.seen, "level": one.level}) for one in chosen.values()],
+    )
+    return [finding.model_copy(update={"state": "acknowledged"}) for finding in chosen.values()]

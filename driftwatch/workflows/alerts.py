@@ -1,0 +1,75 @@
+"""`alerts test`, `list`, `retry` and `drop`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from driftwatch.alerts.alert_log import LoggedAlert, log_entry
+from driftwatch.alerts.delivery import Dispatcher
+from driftwatch.alerts.senders import send_test
+from driftwatch.base.clock import utc_now
+from driftwatch.base.errors import InputError
+from driftwatch.base.progress import Progress
+from driftwatch.base.text import suggest
+from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.store import alert_queue
+from driftwatch.store.alert_queue import AlertRow
+from driftwatch.store.store import Store
+from driftwatch.verdict.result import Problem
+from driftwatch.wording.audience import Audience
+from driftwatch.workflows.doctor import Diagnosis, diagnose
+
+
+def send_test_alerts(workspace: Workspace, channels: Sequence[str]) -> list[Diagnosis]:
+    """Send a test message to these channels, or to all."""
+    _require_known(channels, workspace.channel_names)
+    if not workspace.channel_names:
+        raise InputError("has no channel", where=f"{SETTINGS_FILE}: alerts", fix="Add one; see docs/operations.md.")
+    names = dict.fromkeys(channels or workspace.channel_names)
+    return [diagnose(name, send_test, workspace, name, utc_now()) for name in names]
+
+
+def list_alerts(workspace: Workspace, last: int) -> list[LoggedAlert]:
+    """Return the `last` alerts and all pending ones, oldest first."""
+    with Store.open(workspace) as store, store.read() as session:
+        rows = {row.number or 0: row for row in (*alert_queue.owed(session), *alert_queue.latest(session, last))}
+        return [log_entry(session, rows[number]) for number in sorted(rows)]
+
+
+def retry_alerts(
+    workspace: Workspace, channels: Sequence[str], progress: Progress
+) -> tuple[list[LoggedAlert], list[Problem]]:
+    """Send the pending alerts of these channels, or of all. Returns those alerts' new states, and the failures."""
+    with Store.open(workspace) as store:
+        with store.read() as session:
+            pending = alert_queue.owed(session)
+        _require_known(channels, [*workspace.channel_names, *(row.channel for row in pending)])
+        problems = Dispatcher(workspace, store, _report_as_pdf, utc_now, progress).send_pending(channels)
+        with store.read() as session:
+            tried = (session.get(AlertRow, row.number) for row in pending if not channels or row.channel in channels)
+            return [log_entry(session, row) for row in tried if row], problems
+
+
+def drop_alerts(workspace: Workspace, names: Sequence[str]) -> list[LoggedAlert]:
+    """Give up the pending alerts that have these ids or channels. They stay on record."""
+    with Store.open(workspace) as store, store.write() as session:
+        pending, now = alert_queue.owed(session), utc_now()
+        for name in names:
+            if not any(name in (row.id, row.channel) for row in pending):
+                fix = "`driftwatch alerts list` shows what is owed."
+                raise InputError(f"no owed alert has the id or channel '{name}'", fix=fix)
+        chosen = [row for row in pending if row.id in names or row.channel in names]
+        for row in chosen:
+            row.dropped_at = now
+        return [log_entry(session, row) for row in chosen]
+
+
+def _report_as_pdf(workspace: Workspace, clauses: Sequence[str], now: datetime, audience: Audience) -> bytes:
+    from driftwatch.reports import report_as_pdf  # Slow to import, and rarely needed here.
+
+    return report_as_pdf(workspace, clauses, now, audience)
+
+
+def _require_known(names: Sequence[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"has no entry '{name}'", where=f"{SETTINGS_FILE}: alerts", fix=suggest(name, set(known)))

@@ -1,0 +1,1 @@
+"""The steps of `pin`: planning it, and taking the new claims and baselines."""

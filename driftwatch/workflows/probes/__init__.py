@@ -1,0 +1,1 @@
+"""Tries a protocol on its endpoint with a few items, for `doctor` and for drafts."""
