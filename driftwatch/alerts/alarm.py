@@ -32,7 +32,8 @@ from driftwatch.store.register import Alarm, Registration, catch_up, read_regist
 from driftwatch.verdict import kinds
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
-from driftwatch.verdict.rules.watch_findings import watch_stopped
+from driftwatch.verdict.rules.watch_findings import StoppedWatch, watch_stopped
+from driftwatch.wording.worded_verdict import finding_of
 
 
 @dataclass
@@ -136,9 +137,9 @@ def _was_checked(account: ClauseAccount, since: datetime) -> bool:
 
 
 def _alarm(entry: Registration, error: Exception, now: datetime) -> Alarm:
-    place = f" at {place}" if (place := problem_from(error).place) else ""
-    cause = f"The whole check fails{place}, so deadlines are not followed either. `driftwatch check` names the fix."
-    finding = watch_stopped(entry.clause, entry.account.parts, cause)
+    finding = finding_of(
+        watch_stopped(entry.clause, StoppedWatch(entry.account.parts, "check_failed", problem_from(error).place))
+    )
     return Alarm(tracked=TrackedFinding(finding=finding.model_copy(update={"state": "open"}), opened_at=now))
 
 

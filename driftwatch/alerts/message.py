@@ -12,9 +12,11 @@ from driftwatch.base.text import count, day, one_line
 from driftwatch.verdict.findings import reading_order
 from driftwatch.verdict.lifecycle import News
 from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, HeadlineResult, Problem, SuiteResult
-from driftwatch.verdict.rules.deadline_findings import describe_deadline
 from driftwatch.wording.audience import Audience, finding_for_chat, result_for
-from driftwatch.wording.phrases import STATUS_WORDS, facts, figure, level_in_words, verdict_sentence
+from driftwatch.wording.deadline_text import describe_deadline
+from driftwatch.wording.number_text import figure
+from driftwatch.wording.result_text import STATUS_WORDS, facts, verdict_sentence
+from driftwatch.wording.suite_text import level_in_words
 
 AlertReason = Literal[News, "reminder"]
 """The reason why a finding is in a message."""

@@ -2,6 +2,9 @@
 
 from pydantic import BaseModel, ConfigDict
 
+Interval = tuple[float, float]
+"""The low and high end of an interval, as a record holds them."""
+
 
 class Record(BaseModel):
     """Stored records are read by later releases, so a field that is added needs a default."""

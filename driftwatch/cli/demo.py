@@ -13,7 +13,7 @@ from driftwatch.demo.story import WEEKS, Week, play
 from driftwatch.reports import write_report
 from driftwatch.reports.waterfall import waterfall_text
 from driftwatch.spec.workspace import Workspace
-from driftwatch.wording.phrases import verdict_sentence
+from driftwatch.wording.result_text import verdict_sentence
 
 _FOLDER = "driftwatch-demo"
 

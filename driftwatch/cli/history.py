@@ -17,7 +17,7 @@ from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.snapshots import LIVE
 from driftwatch.verdict.claim_versions import Version
-from driftwatch.verdict.facet_comparison import facet_label, facet_value
+from driftwatch.wording.card_text import facet_label, facet_value
 from driftwatch.workflows.history import ClaimHistory, claim_history
 
 _NO_CLAIM: dict[str, object] = dict.fromkeys(("printed", "value", "metric", "page")) | {"methodology": {}, "notes": []}

@@ -11,7 +11,7 @@ from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.terms.assess import describe_notice
 from driftwatch.spec.decisions import DECISIONS_FILE, NoticeKind, read_month
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.rules.deadline_findings import describe_deadline
+from driftwatch.wording.deadline_text import describe_deadline
 from driftwatch.wording.letters import LetterDraft
 from driftwatch.workflows.notices import draft_notice, list_notices, record_notice
 

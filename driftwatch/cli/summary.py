@@ -10,8 +10,8 @@ from driftwatch.base.text import cost_text, count, day
 from driftwatch.cli.output import print_json, say, warn
 from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
-from driftwatch.verdict.rules.deadline_findings import describe_deadline
-from driftwatch.wording.phrases import STATUS_WORDS, facts
+from driftwatch.wording.deadline_text import describe_deadline
+from driftwatch.wording.result_text import STATUS_WORDS, facts
 
 
 def show_summary(summary: Summary, as_json: bool, more: Mapping[str, object] | None = None) -> Exit:

@@ -12,7 +12,7 @@ from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.measure.verification import Verification
 from driftwatch.spec.workspace import Workspace
-from driftwatch.wording.phrases import figure
+from driftwatch.wording.number_text import figure
 from driftwatch.workflows.verify import verify_store
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from driftwatch.compare.pair_runs import ALPHA
 from driftwatch.compare.result_types import Option, Recommendation, RunComparison
 from driftwatch.compare.scorecard import Scorecard, lead, unmeasured
 from driftwatch.stats.quantiles import NORMAL
-from driftwatch.wording.phrases import change_with_interval
+from driftwatch.wording.number_text import change_with_interval
 
 _POWER = 0.8
 _TO_MEASURE = {

@@ -3,13 +3,12 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from driftwatch.base.record import Record
+from driftwatch.base.record import Interval, Record
 from driftwatch.reproduce.records import AttemptStatus
 from driftwatch.spec.assumptions import Criterion
 from driftwatch.stats.calibration import Calibration
-from driftwatch.verdict.gate_results import GateResult
+from driftwatch.verdict.result import GateResult
 
-Interval = tuple[float, float]
 Recommendation = Literal["switch", "keep_current", "not_enough_evidence", "neither"]
 
 

@@ -8,9 +8,10 @@ from typing import get_args
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.reports.blocks import Section, TableCell, table
 from driftwatch.reports.clause.clause_page import ClausePage
-from driftwatch.reports.clause.deadline_text import by_when, deadline_cells, urgency
+from driftwatch.reports.clause.deadline_cells import deadline_cells, urgency
 from driftwatch.verdict.kinds import Severity
 from driftwatch.verdict.result import ClauseStatus
+from driftwatch.wording.deadline_text import by_when
 
 SHARING = "Each clause's page says what its contract allows as to third parties."
 _NO_VENDOR = "Vendor unknown"

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from driftwatch.base.record import Interval
 from driftwatch.base.templates import render
 from driftwatch.base.text import one_line
 from driftwatch.reports.palette import COLOURS
-from driftwatch.verdict.explaining import signed_span
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.wording.phrases import signed
+from driftwatch.verdict.result import Explanation
+from driftwatch.wording.number_text import signed, signed_span
 
 StepRole = Literal["card", "model", "protocol", "unexplained"]
 
@@ -27,7 +27,7 @@ class WaterfallStep:
     begin: float
     end: float
     figure: str
-    interval: tuple[float, float] | None = None
+    interval: Interval | None = None
     """Of the change."""
 
     @property
@@ -42,7 +42,7 @@ class WaterfallStep:
 def steps_of(explanation: Explanation, start: float) -> list[WaterfallStep]:
     steps = [WaterfallStep("the card at the pin", "card", start, start, f"{start:.1f}")]
 
-    def add(label: str, role: StepRole, change: float, interval: tuple[float, float] | None) -> None:
+    def add(label: str, role: StepRole, change: float, interval: Interval | None) -> None:
         wide = interval if interval and signed_span(interval) else None
         steps.append(WaterfallStep(one_line(label), role, steps[-1].end, steps[-1].end + change, signed(change), wide))
 

@@ -3,8 +3,7 @@
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.store.column_types import Moment
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.result import ClauseResult
+from driftwatch.verdict.result import ClauseResult, Explanation
 
 
 class ExplanationRow(SQLModel, table=True):

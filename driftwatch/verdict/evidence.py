@@ -9,9 +9,7 @@ import numpy as np
 from driftwatch.cards.claim import FacetValue
 from driftwatch.spec.clause import Clause, Release, Suite
 from driftwatch.stats.scores import confirmed_score
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.judge_results import JudgeCheck
-from driftwatch.verdict.result import CheckMeasurement, HeadlineResult, OutputLimit, Problem
+from driftwatch.verdict.result import CheckMeasurement, Explanation, HeadlineResult, JudgeCheck, OutputLimit, Problem
 from driftwatch.verdict.suite import History, Look, SuiteTerms
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence
 from driftwatch.verdict.suite.slices import Slices

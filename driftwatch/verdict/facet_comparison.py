@@ -10,7 +10,6 @@ StatedFacets = Mapping[str, FacetValue]
 
 # A card describes these in its own words, which no rule can hold against a protocol's exact text.
 _DESCRIBED = ("test_set", "system_prompt", "prompt_template")
-_LABELS = {"cot": "chain of thought", "greedy": "greedy decoding", "top_p": "top-p"}
 
 
 def compare_facets(card: StatedFacets, pinned: StatedFacets) -> tuple[FacetResult, ...]:
@@ -40,15 +39,3 @@ def _agree(name: str, card: StatedFacets, pinned: StatedFacets) -> bool:
 
 def _plain(text: str) -> str:
     return re.sub(r"[\s_-]", "", text.casefold())
-
-
-def facet_label(name: str) -> str:
-    return _LABELS.get(name, name.replace("_", " "))
-
-
-def facet_value(value: FacetValue | None) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return f"{value:g}"
-    return "" if value is None else value.replace("best_of", "best of")

@@ -1,90 +1,104 @@
-"""Making findings: their ids, severities and order."""
+"""What the rules conclude about a finding: that it holds, that the evidence cannot tell, or that it has been ended."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from typing import get_args
+from datetime import date, datetime
+from typing import Literal, get_args
 
-from driftwatch.base.secrets import redact
+from driftwatch.spec.clause import Private, Suite
 from driftwatch.verdict.kinds import KINDS, Kind, Severity
 from driftwatch.verdict.result import Finding
+
+WithdrawalReason = Literal["regraded", "not_binding", "no_term", "no_breach"]
+"""Why a finding should never have been raised."""
+ClosingReason = Literal["repinned", "unpinned", "renamed", "edited", "unwatched"]
+"""The decisions of the buyer's that end a finding."""
 
 
 @dataclass(frozen=True)
 class UndecidedFinding:
-    """The evidence cannot tell whether this finding holds, so it neither opens nor resolves."""
+    """A finding that the evidence can neither confirm nor rule out, so that it neither opens nor resolves."""
 
     id: str
     and_parts: bool = False
-    """The same goes for the findings whose ids continue this one: those of a suite's gates or slices."""
+    """Whether this also goes for the findings whose ids continue this one: those of a suite's gates or slices."""
 
 
 @dataclass(frozen=True)
-class Withdrawn:
-    """If this finding is open, it should never have been raised."""
+class Ending:
+    """The end of a finding, if it is open, for a reason other than new evidence."""
 
     id: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class ClosedFinding:
-    """If this finding is open, a decision of the buyer's has ended it."""
-
-    id: str
-    reason: str
+    reason: WithdrawalReason | ClosingReason
+    part: str = ""
+    """The protocol, or `headline`, that the reason is about."""
+    new_name: str = ""
+    found_on: date | None = None
+    edits: tuple[tuple[str, object, object], ...] = ()
+    """Each edited key of the clause, with its value before and after."""
     note: str = ""
-    """The buyer's own words, which only the buyer reads."""
+    """The reason that the buyer recorded, which only the buyer reads."""
 
-
-Judgement = Finding | UndecidedFinding | Withdrawn | ClosedFinding
+    @property
+    def is_withdrawal(self) -> bool:
+        return self.reason in get_args(WithdrawalReason)
 
 
 @dataclass(frozen=True)
 class Topic:
-    """What findings are about: a clause, or one suite of it."""
+    """What a finding is about: a clause, or a suite, gate or slice of it. With the kind, it gives the finding's id."""
 
     clause: str
     subject: str | None = None
     private_part: str = ""
+    """The end of `subject`, where that names a private slice."""
+
+    @classmethod
+    def of_suite(cls, clause: str, suite: Suite) -> "Topic":
+        """Return a suite's topic. That of the pinned suite is the clause itself."""
+        return cls(clause, suite.protocol if isinstance(suite, Private) else None)
 
     def id_of(self, kind: Kind) -> str:
         return f"{self.clause}/{kind.name}" + (f"/{self.subject}" if self.subject else "")
 
+    def covers(self, finding: Finding) -> bool:
+        """Return whether the finding is about this topic, or about a gate or slice within it."""
+        return f"{finding.id}/".startswith(f"{self.id_of(finding.traits)}/")
+
     def within(self, part: str, *, private: bool = False) -> "Topic":
         return Topic(self.clause, f"{self.subject}/{part}" if self.subject else part, part if private else "")
 
-    def found(
-        self,
-        kind: Kind,
-        summary: str,
-        *,
-        for_buyer: str | None = None,
-        seen: str = "",
-        level: float | None = None,
-        slack: float = 0.0,
-        severity: Severity | None = None,
-        since: datetime | None = None,
-    ) -> Finding:
-        """`summary` goes to every channel. Private ids, slice names and the text of errors belong in `for_buyer`."""
-        return Finding(
-            id=self.id_of(kind),
-            clause=self.clause,
-            kind=kind.name,
-            severity=severity or kind.severity,
-            summary=redact(for_buyer or summary),
-            chat_summary=redact(summary),
-            private_part=self.private_part,
-            seen=seen,
-            level=level,
-            slack=slack,
-            since=since,
-        )
-
-    def unsettled(self, *kinds: Kind) -> list[Judgement]:
+    def undecided(self, *kinds: Kind) -> list[UndecidedFinding]:
         return [UndecidedFinding(self.id_of(kind)) for kind in kinds]
 
 
+@dataclass(frozen=True)
+class Detection:
+    """A finding before it has words. `seen`, `level`, `slack` and `since` become those fields of the `Finding`."""
+
+    kind: Kind
+    topic: Topic
+    facts: object
+    """The typed values from which the kind's summary is written."""
+    seen: str = ""
+    level: float | None = None
+    slack: float = 0.0
+    since: datetime | None = None
+    severity: Severity | None = None
+    """None for the kind's own severity."""
+
+    @property
+    def id(self) -> str:
+        return self.topic.id_of(self.kind)
+
+
+Ruling = Detection | UndecidedFinding | Ending
+"""What a rule yields. An open finding that gets no ruling resolves."""
+Judgement = Finding | UndecidedFinding | Ending
+"""A ruling after wording/ has turned each detection into a `Finding`."""
+
+
 def reading_order(finding: Finding) -> tuple[bool, int, int, str]:
+    """Return a sort key that puts open findings first, the worst first, and then follows the table of kinds."""
     return (
         finding.state == "resolved",
         get_args(Severity).index(finding.severity),

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 from driftwatch.spec.clause import Pinned, Suite
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.findings import Withdrawn
+from driftwatch.verdict.findings import Detection, Ending, Topic
 from driftwatch.verdict.judge_clause import judge
 from driftwatch.verdict.lifecycle import TrackedFinding
-from driftwatch.verdict.result import ClauseResult, Finding
-from driftwatch.verdict.rules.score_findings import kinds_of, topic_of
-
-_REASON = "The stored replies were judged again after a fix on our side, and no check since it opened bears it out."
+from driftwatch.verdict.result import ClauseResult
+from driftwatch.verdict.rules.score_findings import score_kinds
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,14 @@ def past_checks(evidence: Evidence, protocol: str) -> list[PastCheck]:
     suite, checks = evidence.suites[protocol], []
     for looks, tally in enumerate(suite.tallies):
         assert tally.at
-        result, judgements = judge(replace(evidence, suites={protocol: suite.up_to(looks)}, judges={}), tally.at)
-        checks.append(PastCheck(result, frozenset(one.id for one in judgements if isinstance(one, Finding))))
+        assessed, rulings = judge(replace(evidence, suites={protocol: suite.up_to(looks)}, judges={}), tally.at)
+        checks.append(PastCheck(assessed.result, frozenset(one.id for one in rulings if isinstance(one, Detection))))
     return checks
 
 
 def withdrawals(
     evidence: Evidence, protocol: str, checks: Sequence[PastCheck], known: Iterable[TrackedFinding]
-) -> Iterator[Withdrawn]:
+) -> Iterator[Ending]:
     """The open findings that rest on the suite's scores, and that its scores no longer give at any time."""
     suite = evidence.suites[protocol]
     about_scores = set(_ids(evidence.clause.id, suite.suite, suite.slices))
@@ -46,12 +44,12 @@ def withdrawals(
             if one is checks[-1] or (one.result.checked_at or tracked.opened_at) >= tracked.opened_at
         )
         if name in about_scores and not any(name in one.found for one in since):
-            yield Withdrawn(name, _REASON)
+            yield Ending(name, "regraded")
 
 
 def _ids(clause: str, suite: Suite, slices: Iterable[str]) -> Iterator[str]:
-    topic = topic_of(clause, suite)
-    yield from map(topic.id_of, kinds_of(suite))
+    topic = Topic.of_suite(clause, suite)
+    yield from map(topic.id_of, score_kinds(suite))
     yield from (topic.within(name).id_of(kinds.PRIVATE_REGRESSION) for name in slices)
     yield from (topic.within(f"slices.{name}").id_of(kinds.GATE_FAILED) for name in suite.gates.slices)
     if isinstance(suite, Pinned):

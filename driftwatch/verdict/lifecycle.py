@@ -7,16 +7,13 @@ from typing import Any, Literal
 from pydantic import AwareDatetime
 
 from driftwatch.base.record import Record
-from driftwatch.base.text import one_line
 from driftwatch.spec.decisions import Acknowledgement
 from driftwatch.verdict.claim_versions import FLAPPING_WINDOW, SETTLED_AFTER, is_flapping
-from driftwatch.verdict.findings import ClosedFinding, Judgement, UndecidedFinding, Withdrawn
+from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding
 from driftwatch.verdict.result import Finding, State
 from driftwatch.verdict.wrong_clock import SafeDates
 
 News = Literal["opened", "changed", "reopened", "resolved"]
-
-_COMES_AND_GOES = " This comes and goes from check to check, so it stays open until four in a row agree."
 
 
 class BuyerTerms(Record):
@@ -87,8 +84,9 @@ def advance(
             after.append(_still_found(_noting(tracked, before.recent if before else (), judgement.seen), acks, now))
         elif before and not before.is_open:
             after += [before] if before.news else []
-        elif before and isinstance(judgement, Withdrawn | ClosedFinding):
-            finding = _ended(before.finding, judgement)
+        elif before and isinstance(judgement, Ending):
+            flags = {"withdrawn": judgement.is_withdrawal, "closed": not judgement.is_withdrawal, "flapping": False}
+            finding = before.finding.model_copy(update=flags)
             after.append(_resolved(before.model_copy(update={"finding": finding, "recent": ()}), now))
         elif before and (judgement or name.startswith(parts)):
             after.append(_still_found(before, acks, now))
@@ -96,12 +94,6 @@ def advance(
             tracked = _noting(before, before.recent or (None, before.finding.seen), None)
             after.append(_still_found(tracked, acks, now) if tracked.finding.flapping else _resolved(tracked, now))
     return after
-
-
-def _ended(finding: Finding, how: Withdrawn | ClosedFinding) -> Finding:
-    note = f" The reason on record: {one_line(how.note, 300)}" if isinstance(how, ClosedFinding) and how.note else ""
-    changes = {"withdrawn": isinstance(how, Withdrawn), "closed": isinstance(how, ClosedFinding), "flapping": False}
-    return finding.model_copy(update={**changes, "summary": how.reason + note, "chat_summary": how.reason})
 
 
 def still_resolved(known: Iterable[TrackedFinding], after: Iterable[TrackedFinding]) -> list[TrackedFinding]:
@@ -126,8 +118,7 @@ def _noting(tracked: TrackedFinding, recent: tuple[str | None, ...], seen: str |
     changes = {"flapping": flapping, "absent": flapping and seen is None}
     if flapping and seen is not None:
         marks = "\n".join(sorted({mark for mark in recent if mark is not None}))
-        texts = {key: text + _COMES_AND_GOES for key in ("summary", "chat_summary") if (text := getattr(finding, key))}
-        finding = finding.model_copy(update={"seen": marks, **texts})
+        finding = finding.model_copy(update={"seen": marks})
     return tracked.model_copy(update={"finding": finding.model_copy(update=changes), "recent": recent})
 
 

@@ -7,20 +7,17 @@ from typing import Literal, Self
 from pydantic import AwareDatetime
 
 from driftwatch.base.errors import Exit, worst_exit
-from driftwatch.base.record import Record
+from driftwatch.base.record import Interval, Record
 from driftwatch.cards.claim import FacetValue
 from driftwatch.contracts.terms.position import Position
 from driftwatch.spec.decode_settings import Decode
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.gate_results import GateResult, SliceResult
-from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.kinds import KINDS, Kind, KindName, Severity
 
 ClauseStatus = Literal["breached", "undecided", "met", "not_measured"]
 """Worst first."""
 State = Literal["new", "open", "acknowledged", "resolved"]
 SourceState = Literal["read", "withdrawn", "unreadable"]
-Interval = tuple[float, float]
+GateState = Literal["passed", "failed", "unknown"]
 
 
 class Finding(Record):
@@ -116,6 +113,15 @@ class HeadlineResult(StatedClaim):
     sources: tuple[SourceResult, ...] = ()
     facets: tuple[FacetResult, ...] = ()
 
+    @property
+    def unread_sources(self) -> list[str]:
+        """The sources that could not be read, or not in full."""
+        return [source.source for source in self.sources if source.problem]
+
+    @property
+    def withdrawn_sources(self) -> list[str]:
+        return [source.source for source in self.sources if source.state == "withdrawn"]
+
 
 def graded(counts: Mapping[str, int]) -> int:
     """How many results passed or failed."""
@@ -168,6 +174,54 @@ class SuccessorLevel(Record):
     """With missing results and cut replies counted as passed."""
     change_interval: Interval
     movement: Literal["steady", "down", "up", "undecided"]
+
+
+class GateResult(Record):
+    gate: str
+    """Its key in the clause, as in `max_prohibited` or `slices.refunds`."""
+    state: GateState
+    summary: str
+    chat_summary: str | None = None
+    """The summary without the names of slices and outcomes. Null where an earlier release stored the result."""
+    limit: str | None = None
+    """For prohibited outcomes and slices: the most or the least that the gate accepts."""
+    items: tuple[str, ...] = ()
+    """Those behind a failure."""
+    seen: str = ""
+    """What kind of failure it is. Another kind is a material change."""
+    open_by_cut: bool = False
+    """It would fail, but not with the replies that the output limit cut counted as passed."""
+
+    @property
+    def key(self) -> str:
+        """Without the slice or fact that it is about."""
+        return self.gate.partition(".")[0]
+
+
+class SliceResult(Record):
+    name: str
+    """Empty where the audience may not see it."""
+    items: int
+    score: float
+    interval: Interval
+    population_interval: Interval
+    baseline: float
+    change: float
+    change_interval: Interval
+    best_score: float | None = None
+    """Where results are missing or cut: the score if they had passed."""
+    movement: Literal["steady", "down", "up", "undecided"]
+
+
+class JudgeCheck(Record):
+    state: Literal["steady", "drifted", "unknown"]
+    summary: str
+    change: float | None = None
+    """In points, on the replies that were graded again."""
+    replies: int = 0
+    """How many those were."""
+    may_explain: bool = False
+    """No drift is shown, but the judge's change could account for the suite's drop."""
 
 
 def is_in_doubt(judge: JudgeCheck | None) -> bool:
@@ -244,6 +298,31 @@ class SuiteResult(Record):
     def own_fall(self) -> SuccessorLevel | None:
         """The successor's own level, where the score fell from that and not from the pin's."""
         return self.successor if self.fell and self.movement != "down" else None
+
+
+class FacetEffect(Record):
+    facet: str
+    """`model`, or a protocol key such as `attempts` or `prompt.system`. Inseparable keys are joined by +."""
+    label: str
+    """For a reader, as in "best-of-three"."""
+    effect: float
+    interval: Interval
+    upper_bound: bool = False
+
+
+class Explanation(Record):
+    headline_change: float
+    parts: tuple[FacetEffect, ...]
+    unexplained: float
+    summary: str
+    assumptions: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    """For the vendor: what the card names, and we cannot rerun."""
+    unexplained_interval: Interval | None = None
+    """From our own measurements alone: the card gives no noise for its number."""
+    at: AwareDatetime | None = None
+    runs: tuple[str, ...] = ()
+    """The runs that it took."""
 
 
 class Problem(Record):

@@ -12,10 +12,10 @@ from driftwatch.base.errors import Exit
 from driftwatch.base.files import sha256
 from driftwatch.spec.gates import Gates
 from driftwatch.verdict import kinds
-from driftwatch.verdict.gate_results import GateResult
-from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, Problem, SuiteResult, Summary
-from driftwatch.wording.phrases import title_of
-from driftwatch.wording.vendor_findings import is_own_gate, observation
+from driftwatch.verdict.attribution import is_own_gate, private_suite_behind
+from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, Problem, SuiteResult, Summary
+from driftwatch.wording.result_text import title_of
+from driftwatch.wording.vendor_findings import observation
 
 Audience = Literal["buyer", "chat", "vendor"]
 F = TypeVar("F", bound=Finding)
@@ -91,7 +91,7 @@ def finding_for_chat(finding: F) -> F:
 def _finding_for_vendor(result: ClauseResult, finding: Finding) -> Finding:
     """It is worded anew from the figures, as in a letter. That the buyer has acknowledged it does not show."""
     name = f"{finding.clause}/{finding.kind}"
-    suite = next((one for one in result.private if f"{finding.id}/".startswith(f"{name}/{one.protocol}/")), None)
+    suite = private_suite_behind(result, finding)
     summary = observation(result, finding) if finding.id == name else None
     title = title_of(finding.traits, to_vendor=True)
     return Finding(

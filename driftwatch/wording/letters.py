@@ -12,10 +12,11 @@ from driftwatch.contracts.terms.position import Month
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.spec.decisions import Notice, NoticeKind
 from driftwatch.verdict import kinds
+from driftwatch.verdict.attribution import suite_behind
 from driftwatch.verdict.result import ClauseResult, Finding
-from driftwatch.verdict.rules.deadline_findings import describe_deadline
 from driftwatch.wording.contract_text import NOT_ADVICE, fill, within
-from driftwatch.wording.vendor_findings import observation, suite_behind
+from driftwatch.wording.deadline_text import describe_deadline
+from driftwatch.wording.vendor_findings import observation
 
 _TERMS: dict[NoticeKind, tuple[str, ...]] = {
     "breach": ("breach_notice",),

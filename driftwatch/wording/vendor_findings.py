@@ -3,35 +3,14 @@
 from collections.abc import Callable
 
 from driftwatch.base.text import count, day, listed
-from driftwatch.spec.clause import Clause
 from driftwatch.verdict import kinds
-from driftwatch.verdict.facet_comparison import facet_label, facet_value
+from driftwatch.verdict.attribution import gate_behind, is_own_gate, suite_behind
 from driftwatch.verdict.findings import Topic
-from driftwatch.verdict.gate_results import GateResult
 from driftwatch.verdict.kinds import Kind
-from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, SuiteResult
-from driftwatch.wording.phrases import (
-    as_error_rate,
-    baseline_in_words,
-    change_with_interval,
-    figure,
-    level_in_words,
-    notes_before_and_after,
-    signed,
-    size_of,
-    successor_fall,
-)
-
-_GATES = {
-    "max_prohibited": "prohibited outcomes",
-    "max_prohibited_rate": "the rate of prohibited outcomes",
-    "slices": "the score in a group of items",
-    "max_latency": "response time",
-    "max_cost_per_accepted": "cost per accepted outcome",
-    "max_unknown": "ungraded results",
-    "facts": "declared facts",
-}
-_OWN_GATES = ("facts", "max_cost_per_accepted", "max_unknown")
+from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, SuiteResult
+from driftwatch.wording.card_text import facet_label, facet_value, notes_before_and_after
+from driftwatch.wording.number_text import change_with_interval, figure, signed
+from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, level_in_words, size_of, successor_fall
 
 
 def observation(result: ClauseResult, finding: Finding) -> str | None:
@@ -122,37 +101,6 @@ def floor_as_error_rate(suite: SuiteResult) -> str:
     return f" (that is, an error rate of {least} where at most {figure(suite.at_most)} is allowed)"
 
 
-def gate_in_words(gate: GateResult) -> str:
-    key, _, part = gate.gate.partition(".")
-    return _GATES.get(key, key) + (f": {part}" if part else "")
-
-
-def is_own_gate(gate: GateResult) -> bool:
-    """It rests on the buyer's own prices, declared facts or grading, and so shows no breach by the vendor."""
-    return gate.key in _OWN_GATES
-
-
-def is_own_matter(result: ClauseResult, finding: Finding) -> bool:
-    gate = _gate_behind(result, finding)
-    return gate is not None and is_own_gate(gate)
-
-
-def is_binding(clause: Clause, result: ClauseResult, finding: Finding) -> bool:
-    """False for what the contract promises nothing about: a suite that it does not name, or a gain on the card."""
-    if finding.is_a(kinds.HEADLINE_DIVERGENCE):
-        return False
-    suite = suite_behind(result, finding) if finding.traits.is_suite_failure else None
-    return not any(suite and one.protocol == suite.protocol and not clause.binds(one) for one in clause.private)
-
-
-def _gate_behind(result: ClauseResult, finding: Finding) -> GateResult | None:
-    suite = suite_behind(result, finding) if finding.is_a(kinds.GATE_FAILED) else None
-    if suite is None:
-        return None
-    topic = Topic(result.id, None if suite is result.pinned else suite.protocol)
-    return next((gate for gate in suite.gates if topic.within(gate.gate).id_of(finding.traits) == finding.id), None)
-
-
 def _failure(gate: GateResult, *, is_public: bool) -> str:
     """Of a private suite, without the names of its slices and outcomes."""
     limit = gate.limit or "[the limit]"
@@ -163,18 +111,13 @@ def _failure(gate: GateResult, *, is_public: bool) -> str:
     return f"{count(len(gate.items), 'item')} ended in a prohibited outcome. The most allowed is {limit}."
 
 
-def suite_behind(result: ClauseResult, finding: Finding) -> SuiteResult | None:
-    ids = ((suite, Topic(result.id, suite.protocol).id_of(finding.traits)) for suite in result.private)
-    return next((suite for suite, name in ids if f"{finding.id}/".startswith(f"{name}/")), result.pinned)
-
-
 def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
     if (suite := suite_behind(result, finding)) is None or not suite.latest.answered:
         return None
     is_pinned = suite is result.pinned
     where = f"On {f'the protocol {suite.protocol}' if is_pinned else 'our own confidential tasks'}"
     if finding.is_a(kinds.GATE_FAILED):
-        gate = _gate_behind(result, finding)
+        gate = gate_behind(result, finding)
         if gate is None or gate.state != "failed" or is_own_gate(gate):
             return None
         condition = "a required condition" if suite.binding else "a condition of ours"

@@ -31,7 +31,7 @@ from driftwatch.store.locks import Shard
 from driftwatch.store.register import update_register
 from driftwatch.studies.explain.auto_explain import explain_divergences
 from driftwatch.verdict.result import Problem, Summary
-from driftwatch.wording.phrases import describe_misdated
+from driftwatch.wording.result_text import describe_misdated
 
 
 def monitored_check(

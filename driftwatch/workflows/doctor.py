@@ -29,7 +29,7 @@ from driftwatch.spec.clause import Suite
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.jobs import JobKind
 from driftwatch.verdict.evidence import SuiteEvidence
-from driftwatch.wording.phrases import describe_cut, describe_repeats
+from driftwatch.wording.suite_text import describe_cut, describe_repeats
 from driftwatch.workflows.probes.protocol_probe import try_protocol
 
 Ts = TypeVarTuple("Ts")

@@ -24,6 +24,7 @@ from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
 from driftwatch.verdict.suite import Look
 from driftwatch.verdict.suite.power import DetectionPower, outlook
+from driftwatch.wording.power_text import with_warnings
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,15 @@ def _forecast(
         requests = sum(load.requests for load in loads) * (checks or 1)
         return Spend(requests, cost, loads[0].list_price, weakest(load.basis for load in loads))
 
+    power, limits = outlook(
+        baseline,
+        len(plan.items),
+        terms_of(suite),
+        per_check=trials.check,
+        most=trials.max,
+        baseline_trials=trials.baseline,
+        wanted_drop=wanted_drop,
+    )
     return Forecast(
         clause=case.id,
         protocol=suite.protocol,
@@ -134,15 +144,7 @@ def _forecast(
         quiet_check=spend(trials.check, 1),
         largest_check=spend(trials.max, 1),
         quiet_year=spend(trials.check, 52),
-        outlook=outlook(
-            baseline,
-            len(plan.items),
-            terms_of(suite),
-            per_check=trials.check,
-            most=trials.max,
-            baseline_trials=trials.baseline,
-            wanted_drop=wanted_drop,
-        ),
+        outlook=with_warnings(power, limits, terms_of(suite)),
     )
 
 

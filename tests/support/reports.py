@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import openpyxl
@@ -16,10 +17,11 @@ from driftwatch.store import finding_states, results
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.facet_comparison import compare_facets
-from driftwatch.verdict.findings import Topic
+from driftwatch.verdict.findings import Detection, Topic
 from driftwatch.verdict.kinds import KINDS
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
+from driftwatch.wording.worded_verdict import finding_of
 
 NOW = datetime(2027, 1, 15, 9, tzinfo=UTC)
 FORMATS = (".html", ".pdf", ".md", ".xlsx", ".json")
@@ -101,7 +103,10 @@ class MadeUp:
         clause["private"] = [{"protocol": one["protocol"], "binding": True} for one in last.get("private", ())]
         (self.root / f"clauses/{name}.yaml").write_text(json.dumps(clause | keys))
         write_lock(self.root, Lock(clauses=read_lock(self.root).clauses | {name: ClausePin()}))
-        opened = [Topic(name, subject).found(KINDS[kind], summary) for kind, subject, summary in found]
+        opened = [
+            finding_of(Detection(replace(KINDS[kind], sentence="{facts}"), Topic(name, subject), summary))
+            for kind, subject, summary in found
+        ]
         with Store.open(Workspace.open(self.root)) as store, store.write() as session:
             session.add(JobRow(id=name, command="check", started_at=end))
             session.flush()

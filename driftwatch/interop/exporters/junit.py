@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from driftwatch.base.text import printable
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.verdict.result import ClauseResult
-from driftwatch.wording.phrases import STATUS_WORDS, verdict_sentence
+from driftwatch.wording.result_text import STATUS_WORDS, verdict_sentence
 
 _LONGEST_REPLY = 20_000
 

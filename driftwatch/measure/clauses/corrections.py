@@ -7,7 +7,7 @@ from driftwatch.measure.job import Job
 from driftwatch.store import check_scores, results
 from driftwatch.store.check_scores import CheckScore, CorrectionRow, check_score
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.findings import Withdrawn
+from driftwatch.verdict.findings import Ending
 from driftwatch.verdict.hindsight import PastCheck, past_checks, withdrawals
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult, SuiteResult
@@ -17,7 +17,7 @@ from driftwatch.verdict.result import ClauseResult, SuiteResult
 class Corrections:
     protocols: list[str] = field(default_factory=list)
     """The suites whose baseline was graded again since the clause's last result."""
-    withdrawn: list[Withdrawn] = field(default_factory=list)
+    withdrawn: list[Ending] = field(default_factory=list)
     rows: list[CorrectionRow] = field(default_factory=list)
 
     def applied_to_scores(self, history: Mapping[int, CheckScore]) -> list[CheckScore]:

@@ -20,18 +20,12 @@ from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.facet_comparison import compare_facets
-from driftwatch.verdict.findings import Judgement, UndecidedFinding, Withdrawn, reading_order
-from driftwatch.verdict.judge_clause import judge
-from driftwatch.verdict.lifecycle import TrackedFinding, advance, still_resolved
+from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding, reading_order
+from driftwatch.verdict.lifecycle import TrackedFinding, still_resolved
+from driftwatch.verdict.open_findings import basis_of, renamed_suites, unchecked_parts, under_new_names, unless_found
 from driftwatch.verdict.result import ClauseResult, Finding
-from driftwatch.verdict.rules.deadline_findings import advance_deadlines, is_deadline, situation_of
-from driftwatch.verdict.rules.watch_findings import (
-    basis_of,
-    renamed_suites,
-    unchecked_parts,
-    under_new_names,
-    unless_found,
-)
+from driftwatch.verdict.rules.deadline_findings import is_deadline, situation_of
+from driftwatch.wording.worded_verdict import advance_deadlines, advance_findings, judge_in_words
 
 
 @dataclass(frozen=True)
@@ -75,13 +69,13 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
         *unless_found(evidence, case.pin, (tracked for tracked in known.values() if tracked.is_open), unchecked),
         *judgements,
         *corrections.withdrawn,
-        *(judgement for judgement in judgements if isinstance(judgement, Withdrawn)),
+        *(judgement for judgement in judgements if isinstance(judgement, Ending)),
         *judge_watch(case, evidence, unchecked, decisions, now, overdue_after),
     ]
     found = {judgement.id for judgement in judgements if isinstance(judgement, Finding)}
     findings = [
         _with_basis(case, evidence, tracked, now) if tracked.finding.id in found else tracked
-        for tracked in advance(known, judgements, decisions.acknowledgements if decisions else (), now)
+        for tracked in advance_findings(known, judgements, decisions.acknowledgements if decisions else (), now)
     ]
     stay_resolved = list(still_resolved(known.values(), findings))
 
@@ -131,7 +125,7 @@ def _apply_rules(
             agreed = load_protocol(job.workspace.root, case.barred[0].protocol).facets()
             card = card.model_copy(update={"facets": compare_facets(card.methodology, agreed)})
     with catch_into(problems):
-        result, judgements = judge(replace(evidence, headline=card, problems=problems), now)
+        result, judgements = judge_in_words(replace(evidence, headline=card, problems=problems), now)
         # A ban on testing does not show that what earlier tests found is gone.
         untested = (name for name, tracked in known.items() if case.barred and tracked.finding.traits.needs_testing)
         return result, [*judgements, *map(UndecidedFinding, untested)]

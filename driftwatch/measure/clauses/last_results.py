@@ -16,10 +16,11 @@ from driftwatch.store.explanations import current_explanation
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import reading_order
-from driftwatch.verdict.lifecycle import TrackedFinding, advance, as_of
+from driftwatch.verdict.lifecycle import TrackedFinding, as_of
 from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, Problem, Summary
-from driftwatch.verdict.rules.deadline_findings import advance_deadlines, is_deadline, situation_of
-from driftwatch.verdict.rules.endpoint_findings import history_missing
+from driftwatch.verdict.rules.deadline_findings import is_deadline, situation_of
+from driftwatch.verdict.rules.watch_findings import history_missing
+from driftwatch.wording.worded_verdict import advance_deadlines, advance_findings, finding_of
 
 
 def current_summary(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> Summary:
@@ -75,9 +76,9 @@ def _findings_today(case: Case, acks: Sequence[Acknowledgement], now: datetime) 
     tracked = {name: one if is_deadline(one) else as_of(one, acks, now) for name, one in case.past.findings.items()}
     found = [stopped_by_lock(case)] if case.lock_fault and (case.pin.parts or case.past.has_results) else []
     if case.past.lost or case.is_pinned_elsewhere:
-        found.append(history_missing(case.id, case.past.lost or ["all evidence of this clause"]))
+        found.append(finding_of(history_missing(case.id, case.past.lost or ["all evidence of this clause"])))
     new = [finding for finding in found if finding.id not in tracked or not tracked[finding.id].is_open]
-    return list((tracked | {one.finding.id: one for one in advance({}, new, acks, now)}).values())
+    return list((tracked | {one.finding.id: one for one in advance_findings({}, new, acks, now)}).values())
 
 
 def _status_today(case: Case, last: ClauseResult, findings: Sequence[Finding]) -> ClauseStatus:

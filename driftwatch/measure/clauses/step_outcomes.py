@@ -6,9 +6,7 @@ from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.problems import problem_from
 from driftwatch.store.results import LookRow
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.judge_results import JudgeCheck
-from driftwatch.verdict.result import HeadlineResult, Problem
+from driftwatch.verdict.result import Explanation, HeadlineResult, JudgeCheck, Problem
 
 
 @dataclass

@@ -6,20 +6,20 @@ from datetime import datetime, timedelta
 from driftwatch.measure.clauses.cases import Case, ClauseHistory
 from driftwatch.measure.clauses.load_clauses import UnreadableClause
 from driftwatch.measure.problems import problem_from
-from driftwatch.spec.decisions import DECISIONS_FILE, Decisions
-from driftwatch.spec.lock import HEADLINE, LOCK_FILE
+from driftwatch.spec.decisions import Decisions
+from driftwatch.spec.lock import HEADLINE
 from driftwatch.spec.periods import Period
 from driftwatch.store import results
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.findings import ClosedFinding, Judgement, Topic, UndecidedFinding, reading_order
-from driftwatch.verdict.lifecycle import TrackedFinding, advance
+from driftwatch.verdict.findings import Ending, Judgement, Topic, UndecidedFinding, reading_order
+from driftwatch.verdict.lifecycle import TrackedFinding
+from driftwatch.verdict.open_findings import renamed_suites
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.verdict.rules.deadline_findings import is_deadline, only_upcoming
-from driftwatch.verdict.rules.watch_findings import renamed_suites, watch_stopped
-
-_DOCTOR = "`driftwatch doctor` names the fix."
+from driftwatch.verdict.rules.watch_findings import StopCause, StoppedWatch, watch_stopped
+from driftwatch.wording.worded_verdict import advance_findings, finding_of
 
 
 def dropped_parts(case: Case, evidence: Evidence) -> tuple[str, ...]:
@@ -51,31 +51,28 @@ def judge_watch(
         return [UndecidedFinding(name)]
     if unchecked:
         if set(unchecked) <= set(dropped_parts(case, evidence)):
-            cause = "It left the clause, and no reason is on record."
+            cause: StopCause = "part_dropped"
         elif any(suite.capped for suite in evidence.suites.values()):
-            cause = "A spending cap stopped the run."
+            cause = "capped"
         else:
-            cause = f"A file or setting does not fit the pin, or cannot be used. {_DOCTOR}"
+            cause = "misfit"
         return [_stopped(clause.id, past, unchecked, cause)]
     if decisions is None and case.pin.parts and any(isinstance(term, Period) for _, term in clause.contract):
-        return [
-            _stopped(clause.id, past, ["the periods that notices start"], f"{DECISIONS_FILE} cannot be read. {_DOCTOR}")
-        ]
+        return [_stopped(clause.id, past, ["the periods that notices start"], "decisions")]
     last = past.full_check_at
     if evidence.cards_only and clause.suites and case.pin.suites and last and now - last > overdue_after:
-        return [
-            _stopped(clause.id, past, list(case.pin.suites), "Only the cards are read: see that the full check runs.")
-        ]
+        return [_stopped(clause.id, past, list(case.pin.suites), "cards_only")]
     return []
 
 
 def stopped_by_lock(case: Case) -> Finding:
-    cause = f"{LOCK_FILE} is damaged, or disagrees with the store. {_DOCTOR}"
-    return _stopped(case.clause.id, case.past, list(case.pin.parts), cause)
+    return _stopped(case.clause.id, case.past, list(case.pin.parts), "lock")
 
 
-def _stopped(clause: str, past: ClauseHistory, parts: Sequence[str], cause: str) -> Finding:
-    return watch_stopped(clause, {part: past.account.parts.get(part) for part in parts}, cause)
+def _stopped(clause: str, past: ClauseHistory, parts: Sequence[str], cause: StopCause) -> Finding:
+    return finding_of(
+        watch_stopped(clause, StoppedWatch({part: past.account.parts.get(part) for part in parts}, cause))
+    )
 
 
 def unreadable_result(
@@ -93,16 +90,14 @@ def unreadable_result(
     )
     judgements: list[Judgement] = [UndecidedFinding(name) for name in known]
     if state.parts:
-        cause = f"Its file cannot be read, so its deadlines are not followed either. {_DOCTOR}"
-        if clause.is_gone:
-            cause = "No file in clauses/ that can be read has its id, and no reason is on record."
+        cause: StopCause = "clause_gone" if clause.is_gone else "clause_unreadable"
         judgements.append(_stopped(clause.id, clause.past, state.parts, cause))
         caveat = "Deadlines", "These are from the last check that could read the clause."
         position = only_upcoming(last.position, now.date(), caveat) if last and last.position else None
         result = result.model_copy(update={"status": "undecided", "position": position})
     elif clause.is_gone:
         note = state.pin.superseded[-1].reason if state.pin.superseded else ""
-        judgements = [ClosedFinding(name, "The clause is no longer watched.", note) for name in known]
-    after = advance(known, judgements, decisions.acknowledgements if decisions else (), now)
+        judgements = [Ending(name, "unwatched", note=note) for name in known]
+    after = advance_findings(known, judgements, decisions.acknowledgements if decisions else (), now)
     findings = tuple(sorted((tracked.finding for tracked in after), key=reading_order))
     return result.model_copy(update={"findings": findings}), after

@@ -22,7 +22,7 @@ from driftwatch.store import results
 from driftwatch.verdict.claim_versions import FLAPPING_WINDOW
 from driftwatch.verdict.headline import Sighting, on_scale, read_headline
 from driftwatch.verdict.result import HeadlineResult, Problem
-from driftwatch.wording.phrases import figure
+from driftwatch.wording.number_text import figure
 
 _STALE_AFTER = 3
 """The number of failed fetches in a row after which a source is called stale."""

@@ -19,7 +19,7 @@ from driftwatch.store import blobs
 from driftwatch.store.results import looks_of
 from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import load_runs
-from driftwatch.wording.phrases import repin_command
+from driftwatch.wording.suite_text import repin_command
 
 ITEMS = "test_set items"
 """The field under which `edits` lists items."""

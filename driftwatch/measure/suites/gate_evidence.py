@@ -17,10 +17,11 @@ from driftwatch.spec.clause import Suite
 from driftwatch.spec.gates import Gates
 from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import Run
-from driftwatch.verdict.gate_results import GateResult
+from driftwatch.verdict.result import GateResult
 from driftwatch.verdict.suite import History
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence, judge_gates
 from driftwatch.verdict.suite.slices import Slices, find_slice
+from driftwatch.wording.gate_text import gate_result
 
 
 def slices_of(items: Iterable[Item | Task]) -> Slices:
@@ -56,7 +57,7 @@ def gates_of_run(session: Session, run: Run, gates: Gates, facts: Mapping[str, o
     """The gates on one run by itself."""
     history = History(run_look(run, run.at))
     slices = slices_of(tasks_of(session, run.id).values())
-    return judge_gates(gates, observe(session, run, gates), history, slices, facts)
+    return tuple(map(gate_result, judge_gates(gates, observe(session, run, gates), history, slices, facts)))
 
 
 def _require_bounds_in_points(case: Case, suite: Suite) -> None:

@@ -14,9 +14,10 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.store import results
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
-from driftwatch.verdict.judge_results import JudgeCheck
+from driftwatch.verdict.result import JudgeCheck
 from driftwatch.verdict.suite import judge_suite
 from driftwatch.verdict.suite.judge_drift import Regrading, judge_drift, needs_closer_look
+from driftwatch.wording.suite_text import judge_check
 
 SAMPLE_ITEMS = 50
 MAX_REPLIES = 5000
@@ -64,7 +65,7 @@ def _check_judge(job: Job, case: Case, evidence: SuiteEvidence, plan: Plan) -> J
     if regrading.replies and (had_drifted or needs_closer_look(regrading, verdict)):
         size = max(SAMPLE_ITEMS, MAX_REPLIES // plan.protocol.attempts.samples)
         regrading = _regraded(job, baseline, plan, ranked[:size], max(1, size // len(ranked)))
-    return judge_drift(regrading, verdict, terms)
+    return judge_check(judge_drift(regrading, verdict, terms))
 
 
 def _rank(item: str) -> str:

@@ -18,8 +18,8 @@ from driftwatch.store import blobs
 from driftwatch.store.results import LookRow
 from driftwatch.verdict.evidence import Evidence, move_to_test, terms_of
 from driftwatch.verdict.result import HeadlineResult
-from driftwatch.verdict.rules.endpoint_findings import describe_gap
 from driftwatch.verdict.suite import more_trials
+from driftwatch.wording.suite_text import describe_gap
 
 
 def measure_suites(

@@ -19,7 +19,7 @@ from driftwatch.spec.lock import SuitePin
 from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run, load_runs, regradings_of
 from driftwatch.verdict.result import graded
-from driftwatch.wording.phrases import repin_command
+from driftwatch.wording.suite_text import repin_command
 
 # A few results may go missing, as in any run. With more, the grader was not at work.
 _MOST_LOST = 0.05

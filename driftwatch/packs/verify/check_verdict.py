@@ -12,12 +12,12 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.gates import Gates
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, tally_of
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.judge_clause import clause_status, judge
-from driftwatch.verdict.result import ClauseResult, Finding, OutputLimit, SuiteResult
-from driftwatch.verdict.rules.part_findings import Parts
+from driftwatch.verdict.judge_clause import clause_status
+from driftwatch.verdict.result import ClauseResult, Explanation, Finding, OutputLimit, SuiteResult
 from driftwatch.verdict.suite import History
+from driftwatch.verdict.suite.assessment import status_with_gates
 from driftwatch.wording.audience import result_for
+from driftwatch.wording.worded_verdict import judge_in_words
 
 _OF_THE_CLAUSE: dict[str, FieldKind] = {
     "id": "fact",
@@ -75,13 +75,13 @@ def compare_verdict(
         one.protocol: _evidence_of(terms[one.protocol], packed[one.protocol], plan if one is stated.pinned else None)
         for one in stated.suites
     }
-    result, judgements = judge(evidence, stated.checked_at)
+    result, judgements = judge_in_words(evidence, stated.checked_at)
     findings = tuple(one for one in judgements if isinstance(one, Finding))
     found = result_for(result.model_copy(update={"findings": findings}), "vendor")
     by_protocol, statuses = {suite.protocol: suite for suite in found.suites}, {}
     for place, old in places_of(stated):
         new = by_protocol[old.protocol]
-        statuses[old.protocol] = Parts({}, old.gates, old.judge).status(new.status, binding=new.binding)
+        statuses[old.protocol] = status_with_gates(new.status, old.gates, binding=new.binding)
         with_gates = new.model_copy(update={"status": statuses[old.protocol]})
         known = {"has_protocol": bool(plan) and old is stated.pinned, "same_rules": same_rules}
         compare_suite(comparison, place, old, with_gates, evidence.suites[old.protocol], **known)

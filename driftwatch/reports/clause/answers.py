@@ -1,18 +1,22 @@
 """The reviewer's three questions: is the clause met, what changed, and what do I do by when."""
 
 from driftwatch.base.record import Record
-from driftwatch.base.text import count, day, listed
+from driftwatch.base.text import count, day, listed, lowered
 from driftwatch.contracts.terms.assess import BEFORE_RENEWAL
 from driftwatch.contracts.terms.position import Action
 from driftwatch.reports.blocks import Shown, Tone, sentence
 from driftwatch.reports.clause.caveats import stale_since
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
-from driftwatch.reports.clause.deadline_text import by_when, time_left, urgency, why_then
+from driftwatch.reports.clause.deadline_cells import urgency
 from driftwatch.verdict import kinds
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.result import ClauseResult, SuiteResult, is_in_doubt
-from driftwatch.wording.phrases import STATUS_WORDS, figure, level_in_words, own_tasks, signed, verdict_sentence
-from driftwatch.wording.vendor_findings import floor_as_error_rate, gate_in_words, is_own_gate
+from driftwatch.verdict.attribution import is_own_gate
+from driftwatch.verdict.result import ClauseResult, Explanation, SuiteResult, is_in_doubt
+from driftwatch.wording.deadline_text import by_when, time_left
+from driftwatch.wording.gate_text import gate_in_words
+from driftwatch.wording.number_text import figure, signed
+from driftwatch.wording.result_text import STATUS_WORDS, own_tasks, verdict_sentence
+from driftwatch.wording.suite_text import level_in_words
+from driftwatch.wording.vendor_findings import floor_as_error_rate
 
 _MOST_NAMED = 2
 _NO_DATE = "The clause records no deadline for it."
@@ -302,4 +306,6 @@ def _action(dossier: ClauseRecord, question: str, action: Action) -> ReviewerAns
         settle = f"Settle it by {day(last)}, {time_left(last, dossier.today)}, while you can still decline the renewal."
         lead, text = deed, rest.replace(BEFORE_RENEWAL, settle if deadline.party else f"{BEFORE_RENEWAL} {lead}")
     tone = urgency(deadline, dossier.today)
-    return ReviewerAnswer(question=question, lead=lead, text=text, note=why_then(deadline) + command, tone=tone)
+    what = deadline.title if last == deadline.due else f"{deadline.title} by {day(deadline.due)}"
+    note = f"{what}: {lowered(sentence(deadline.basis))}{command}"
+    return ReviewerAnswer(question=question, lead=lead, text=text, note=note, tone=tone)

@@ -7,7 +7,7 @@ from driftwatch.cards.compare.text_diff import DiffSpan, word_diff
 from driftwatch.reports.blocks import ParagraphBlock, QuoteBlock
 from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.verdict.result import HeadlineResult
-from driftwatch.wording.phrases import note_edits
+from driftwatch.wording.card_text import note_edits
 
 _ROOM = 260
 """Characters of each note on the first page."""

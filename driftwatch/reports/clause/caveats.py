@@ -8,10 +8,10 @@ from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import TableCell
 from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.verdict import kinds
-from driftwatch.verdict.facet_comparison import facet_label
 from driftwatch.verdict.result import SuiteResult, is_in_doubt
-from driftwatch.wording.phrases import describe_cut, describe_recording, describe_repeats
-from driftwatch.wording.vendor_findings import gate_in_words
+from driftwatch.wording.card_text import facet_label
+from driftwatch.wording.gate_text import gate_in_words
+from driftwatch.wording.suite_text import describe_cut, describe_recording, describe_repeats
 
 
 def marks_of(dossier: ClauseRecord) -> Iterator[TableCell]:

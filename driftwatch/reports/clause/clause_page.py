@@ -14,7 +14,7 @@ from driftwatch.reports.clause.first_page import LONGEST_PROMISE, first_page
 from driftwatch.reports.clause.trends import Panel, panels_of
 from driftwatch.reports.marking import sharing
 from driftwatch.verdict.result import ClauseResult
-from driftwatch.wording.phrases import verdict_sentence
+from driftwatch.wording.result_text import verdict_sentence
 
 
 class ClausePage(Record):

@@ -11,11 +11,11 @@ from driftwatch.base.text import day
 from driftwatch.reports.blocks import SeriesRole, Tone
 from driftwatch.spec.clause import Clause
 from driftwatch.verdict import kinds
+from driftwatch.verdict.attribution import suite_behind
 from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.result import CheckMeasurement, ClauseResult, ClauseStatus, SuiteResult
 from driftwatch.wording.audience import Audience
-from driftwatch.wording.phrases import title_of
-from driftwatch.wording.vendor_findings import suite_behind
+from driftwatch.wording.result_text import title_of
 
 STATUS_TONES: dict[ClauseStatus, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
 _MOVEMENTS = ("down", "undecided", "up", "steady")

@@ -22,10 +22,10 @@ from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.figures_table import change_cell, figures_table, range_of, score_cell
 from driftwatch.reports.clause.trends import Panel
 from driftwatch.verdict import kinds
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.facet_comparison import facet_label, facet_value
-from driftwatch.verdict.result import ClauseResult, Finding, HeadlineResult, SuiteResult
-from driftwatch.wording.phrases import STATUS_WORDS, figure, signed, span
+from driftwatch.verdict.result import ClauseResult, Explanation, Finding, HeadlineResult, SuiteResult
+from driftwatch.wording.card_text import facet_label, facet_value
+from driftwatch.wording.number_text import figure, signed, span
+from driftwatch.wording.result_text import STATUS_WORDS
 
 _MOST_EVENTS = 30
 _TONES: dict[str, Tone] = {"critical": "bad", "failed": "bad", "drifted": "bad", "passed": "good", "steady": "good"}

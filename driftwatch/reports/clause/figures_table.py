@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from driftwatch.base.record import Interval
 from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import TableBlock, TableCell, Tone, table
 from driftwatch.reports.clause.answers import requirement, suite_status_word
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
-from driftwatch.verdict.result import HeadlineResult, Interval, SuiteResult, is_in_doubt
-from driftwatch.wording.phrases import figure, signed, span
+from driftwatch.verdict.result import HeadlineResult, SuiteResult, is_in_doubt
+from driftwatch.wording.number_text import figure, signed, span
 
 _COLUMNS = {"Figure": 23, "The clause": 17, "At the pin": 11, "Now": 19, "Change": 18, "Status": 12}
 _CARD_STATES = {"read": "claimed", "withdrawn": "withdrawn", "unreadable": "not read"}

@@ -18,14 +18,13 @@ from driftwatch.reports.blocks import (
 from driftwatch.reports.clause.answers import explained, suite_status_word
 from driftwatch.reports.clause.card_notes import footnotes_in_short
 from driftwatch.reports.clause.clause_record import ClauseRecord
-from driftwatch.reports.clause.deadline_text import deadline_cells
+from driftwatch.reports.clause.deadline_cells import deadline_cells
 from driftwatch.reports.clause.figures_table import figures_table
 from driftwatch.reports.clause.trend_chart import chart_of
 from driftwatch.reports.clause.trends import Panel
 from driftwatch.reports.waterfall import waterfall_svg
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.facet_comparison import facet_label, facet_value
-from driftwatch.verdict.result import FacetResult
+from driftwatch.verdict.result import Explanation, FacetResult
+from driftwatch.wording.card_text import facet_label, facet_value
 from driftwatch.wording.contract_text import binding_words
 
 MOST_SUITES, MOST_CHARTS, MOST_CAVEATS, MOST_DEADLINES, MOST_FACTS = 3, 2, 4, 3, 2

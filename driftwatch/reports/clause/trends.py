@@ -5,11 +5,11 @@ from datetime import datetime
 
 from pydantic import AwareDatetime
 
-from driftwatch.base.record import Record
+from driftwatch.base.record import Interval, Record
 from driftwatch.reports.blocks import SeriesRole, Shown
 from driftwatch.reports.clause.clause_record import ClauseRecord
-from driftwatch.verdict.result import CheckMeasurement, Interval, SuiteResult
-from driftwatch.wording.phrases import figure
+from driftwatch.verdict.result import CheckMeasurement, SuiteResult
+from driftwatch.wording.number_text import figure
 
 
 class TrendPoint(Record):

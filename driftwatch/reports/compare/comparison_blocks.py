@@ -6,7 +6,7 @@ from driftwatch.base.text import as_text, count, day, money, one_line
 from driftwatch.compare.result_types import ItemAnswer, ItemChange, Pairwise, RunComparison, Side, SliceChange
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, facts, table
 from driftwatch.reports.compare import comparison_charts
-from driftwatch.wording.phrases import change_with_interval, signed, span
+from driftwatch.wording.number_text import change_with_interval, signed, span
 
 _Rows = dict[str, Callable[[Side], str | None]]
 

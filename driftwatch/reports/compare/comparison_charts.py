@@ -5,7 +5,7 @@ from driftwatch.compare.result_types import RunComparison
 from driftwatch.reports.blocks import PictureBlock
 from driftwatch.reports.compare.html_frame import filled
 from driftwatch.stats.calibration import Calibration
-from driftwatch.wording.phrases import change_with_interval
+from driftwatch.wording.number_text import change_with_interval
 
 _MOST_SLICES = 6
 

@@ -8,11 +8,11 @@ from driftwatch.base.templates import render
 from driftwatch.base.text import count, day, listed
 from driftwatch.reports.marking import INTERNAL
 from driftwatch.reports.palette import COLOURS, TINTS
-from driftwatch.wording import phrases
+from driftwatch.wording import number_text
 
 
 def filled(template: str, values: Mapping[str, object]) -> str:
-    shared = {"colours": COLOURS, "tints": TINTS, "words": phrases, "count": count, "day": day, "listed": listed}
+    shared = {"colours": COLOURS, "tints": TINTS, "words": number_text, "count": count, "day": day, "listed": listed}
     return render("driftwatch.reports", f"compare/{template}", shared | dict(values))
 
 

@@ -6,7 +6,7 @@ from driftwatch.base.text import listed, money
 from driftwatch.compare.result_types import Memo, Monthly, Recommendation, TippingPoint
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, Tone, facts, table
 from driftwatch.reports.compare.comparison_blocks import small_print
-from driftwatch.verdict.gate_results import GateResult, GateState
+from driftwatch.verdict.result import GateResult, GateState
 
 TONES: dict[Recommendation, Tone] = {
     "switch": "good",

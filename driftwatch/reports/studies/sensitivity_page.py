@@ -5,8 +5,7 @@ from driftwatch.reports.blocks import ParagraphBlock, Section, TableCell, Tone, 
 from driftwatch.reports.studies.answer_sheet import AnswerSheet, bullet_section
 from driftwatch.reports.studies.study_charts import Curve, EffectBar, curves_chart, effects_chart
 from driftwatch.studies.sensitivity.run_sensitivity import Robustness, SensitivityResult
-from driftwatch.verdict.explaining import signed_span
-from driftwatch.wording.phrases import signed
+from driftwatch.wording.number_text import signed, signed_span
 
 _TONES: dict[Robustness, Tone] = {"robust": "good", "brittle": "bad", "undecided": "warn"}
 _MOST_NAMED = 200

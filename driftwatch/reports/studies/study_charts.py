@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from driftwatch.base.record import Interval
 from driftwatch.base.templates import render
 from driftwatch.base.text import one_line
 from driftwatch.reports.blocks import PictureBlock, Tone
 from driftwatch.reports.palette import COLOURS, TINTS
-from driftwatch.wording.phrases import signed
+from driftwatch.wording.number_text import signed
 
 _ROW, _LABEL_HEIGHT = 22, 13
 _LEAST_RANGE = 10
@@ -17,7 +18,7 @@ _LEAST_RANGE = 10
 class EffectBar(NamedTuple):
     label: str
     effect: float
-    interval: tuple[float, float]
+    interval: Interval
     tone: Tone
 
 

@@ -7,8 +7,7 @@ from driftwatch.reports.blocks import Section, TableBlock, TableCell, Tone, tabl
 from driftwatch.reports.studies.answer_sheet import AnswerSheet, bullet_section
 from driftwatch.reports.studies.study_charts import EffectBar, effects_chart
 from driftwatch.studies.study.study_result import Conclusion, Contrast, OppositeEffects, StudyResult
-from driftwatch.verdict.explaining import signed_span
-from driftwatch.wording.phrases import signed
+from driftwatch.wording.number_text import signed, signed_span
 
 _TONES: dict[Conclusion, Tone] = {"lower": "bad", "higher": "good", "equivalent": "plain", "undecided": "warn"}
 _DEPENDABLE = 0.8

@@ -17,10 +17,9 @@ from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.studies.explain.explain_move import ExplainPlan, subject_of, usable
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, terms_of
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.result import Finding, HeadlineResult
-from driftwatch.verdict.rules.divergence_findings import divergence, divergence_test
+from driftwatch.verdict.result import Explanation, HeadlineResult
 from driftwatch.verdict.suite import judge_divergence
+from driftwatch.verdict.suite.assessment import divergence_test
 
 MOST_PASSES = 100
 """The vendor writes the card, so what it can make a check send is bounded: this many pinned trials' worth."""
@@ -74,7 +73,7 @@ def _is_due(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> bool:
         return False
     evidence = Evidence(case.clause, case.release, headline=card)
     test = divergence_test(evidence, card, suite)
-    return any(isinstance(found, Finding) for found in divergence(evidence, card, suite, test))
+    return bool(test and test.found)
 
 
 def _explain(

@@ -35,10 +35,9 @@ from driftwatch.studies.run_grid import (
     spent_on,
 )
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
-from driftwatch.verdict.explaining import explanation_of
-from driftwatch.verdict.explanation import Explanation, FacetEffect
-from driftwatch.verdict.result import HeadlineResult
+from driftwatch.verdict.result import Explanation, FacetEffect, HeadlineResult
 from driftwatch.verdict.suite import History, judge_divergence
+from driftwatch.wording.explanation_text import explanation_of
 
 _MOST_MISSING = 0.2
 """Of a run's items. Past this, the intervals would say nothing."""

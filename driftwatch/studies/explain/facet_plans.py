@@ -10,7 +10,7 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.facet_settings import ProtocolSettings
 from driftwatch.spec.sampling import Attempts
 from driftwatch.studies.protocol_edits import edit_plan
-from driftwatch.verdict.facet_comparison import facet_label, facet_value
+from driftwatch.wording.card_text import facet_label, facet_value
 
 MAX_FACETS = 5
 """Each one doubles the grid."""

@@ -13,8 +13,8 @@ from driftwatch.studies.explain.card_protocol import CardProtocol, card_protocol
 from driftwatch.studies.explain.facet_plans import FacetChange, group_by_facet, plan_combinations
 from driftwatch.studies.protocol_edits import changed_settings, edit_plan, settings_of
 from driftwatch.studies.run_grid import is_replay
-from driftwatch.verdict.facet_comparison import facet_label
 from driftwatch.verdict.result import HeadlineResult, StatedClaim
+from driftwatch.wording.card_text import facet_label
 
 _SENT = ("prompt", "decode", "scaffold")
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.progress import Progress
-from driftwatch.base.record import Record
+from driftwatch.base.record import Interval, Record
 from driftwatch.base.text import count
 from driftwatch.measure.job import start_job
 from driftwatch.reproduce.plan import Plan
@@ -30,7 +30,7 @@ from driftwatch.studies.run_grid import (
 )
 from driftwatch.studies.sensitivity.reach import PassRates, Reach, pass_rate_curve, reach_of
 from driftwatch.studies.sensitivity.variants import PER_KIND, RewordingKind, Variant, variants_of
-from driftwatch.wording.phrases import signed
+from driftwatch.wording.number_text import signed
 
 ALPHA = 0.05
 
@@ -52,7 +52,7 @@ class VariantResult(Record):
     score: float
     effect: float
     """Its score less the protocol's own."""
-    interval: tuple[float, float]
+    interval: Interval
     """The intervals of all the variants hold together, 95% of the time."""
     verdict: Robustness
 

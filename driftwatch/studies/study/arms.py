@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftwatch.base.record import Interval
 from driftwatch.stats.factors import Rate, unpaired_interval, unpaired_p_value
 from driftwatch.stats.paired import compare_paired
 from driftwatch.stats.scores import Floats, points
@@ -40,7 +41,7 @@ class Arm:
 class ArmDifference(NamedTuple):
     items: int
     change: float
-    interval: tuple[float, float]
+    interval: Interval
     p_value: float
     equivalent: bool
 

@@ -4,9 +4,8 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from driftwatch.base.record import Record
+from driftwatch.base.record import Interval, Record
 
-Interval = tuple[float, float]
 Conclusion = Literal["lower", "higher", "equivalent", "undecided"]
 
 

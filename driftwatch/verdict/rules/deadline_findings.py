@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
+from typing import NamedTuple
 
-from driftwatch.base.text import count, day, lowered
-from driftwatch.contracts.terms.assess import position_of
 from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act, is_near
 from driftwatch.contracts.terms.position import Deadline, Position
@@ -12,12 +11,17 @@ from driftwatch.contracts.terms.situation import CheckedScore, Consequence, Cont
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
 from driftwatch.verdict import kinds
-from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding, Withdrawn, reading_order
-from driftwatch.verdict.lifecycle import TrackedFinding, advance
-from driftwatch.verdict.result import ClauseResult, Finding
-from driftwatch.wording.vendor_findings import is_binding, is_own_matter
+from driftwatch.verdict.attribution import gate_behind, is_binding, is_own_gate
+from driftwatch.verdict.findings import Detection, Ending, Ruling, Topic, reading_order
+from driftwatch.verdict.lifecycle import TrackedFinding
+from driftwatch.verdict.result import ClauseResult
 
 _OVER = "over"
+
+
+class NearDeadline(NamedTuple):
+    deadline: Deadline
+    today: date
 
 
 def is_deadline(tracked: TrackedFinding) -> bool:
@@ -52,7 +56,8 @@ def situation_of(
 
 def _issue(clause: Clause, result: ClauseResult, tracked: TrackedFinding) -> ContractFinding:
     contract, finding = clause.contract, tracked.finding
-    is_own = is_own_matter(result, finding)
+    gate = gate_behind(result, finding)
+    is_own = gate is not None and is_own_gate(gate)
     binding = is_binding(clause, result, finding)
     consequence = kinds.OWN_GATE_FAILED if is_own else finding.traits.consequence
     if finding.is_a(kinds.THRESHOLD_BREACHED) and not binding:
@@ -74,48 +79,21 @@ def _issue(clause: Clause, result: ClauseResult, tracked: TrackedFinding) -> Con
     )
 
 
-def advance_deadlines(
-    situation: Situation, findings: Iterable[TrackedFinding], decisions: Decisions | None, now: datetime
-) -> tuple[Position, list[TrackedFinding]]:
-    """The position, and the `deadline_near` findings after it. `decisions` is None if their file cannot be read."""
-    known = {one.finding.id: one for one in findings if is_deadline(one)}
-    position = position_of(situation)
-    if decisions is None:
-        caveat = "Notices", "decisions.yaml cannot be read, so these deadlines take no notice into account."
-        position = only_upcoming(position, situation.today, caveat)
-    judgements: list[Judgement] = [] if decisions else [UndecidedFinding(name) for name in known]
-    judgements += [*_never_due(situation), *_near(situation, position.deadlines)]
-    return position, advance(known, judgements, decisions.acknowledgements if decisions else (), now)
-
-
 def only_upcoming(position: Position, today: date, caveat: tuple[str, str]) -> Position:
     """The position when a file that it rests on cannot be read. Any deadline may have been met, so none is missed."""
     upcoming = tuple(one for one in position.deadlines if one.state == "upcoming" and one.due >= today)
     return Position(as_of=today, deadlines=upcoming, facts=(caveat,))
 
 
-def _never_due(situation: Situation) -> Iterator[Withdrawn]:
-    """The periods for notice that began on days on which nothing was found that can be a breach."""
+def deadline_findings(situation: Situation, deadlines: Sequence[Deadline]) -> Iterator[Ruling]:
+    """Yield the rulings on deadlines. Each gives three alerts at most: when it is near, close, and over."""
+    clause, today = situation.clause.id, situation.today
     critical = [issue for issue in situation.issues if issue.critical]
     due = {issue.opened for issue in critical if issue.binding and not issue.withdrawn}
+    # No period for notice began on a day on which nothing was found that can be a breach.
     for found in {issue.opened for issue in critical} - due:
-        name = Topic(situation.clause.id, f"breach_notice/{found}").id_of(kinds.DEADLINE_NEAR)
-        yield Withdrawn(name, f"What was found on {day(found)} is no breach, so no period for notice runs.")
-
-
-def _near(situation: Situation, deadlines: Sequence[Deadline]) -> Iterator[Finding]:
-    """Each is news three times at most: when it comes near, when it is close, and when it is over."""
-    today = situation.today
+        yield Ending(Topic(clause, f"breach_notice/{found}").id_of(kinds.DEADLINE_NEAR), "no_breach", found_on=found)
     for one in deadlines:
         if one.term != "term" and is_near(one, today):
             stage = _OVER if one.state != "upcoming" else "close" if days_to_act(one, today) <= CLOSE_DAYS else "near"
-            summary = f"{describe_deadline(one, today)} {one.basis}"
-            yield Topic(situation.clause.id, one.id).found(kinds.DEADLINE_NEAR, summary, seen=f"{one.due} {stage}")
-
-
-def describe_deadline(one: Deadline, today: date) -> str:
-    days = (one.due - today).days
-    if one.state == "missed":
-        return f"Missed: {lowered(one.title)}. The last day was {day(one.due)}."
-    when = "today" if days == 0 else f"in {count(days, 'day')}" if days > 0 else f"{count(-days, 'day')} ago"
-    return f"{one.title}{' by' if one.party == 'buyer' else ':'} {day(one.due)} ({when})."
+            yield Detection(kinds.DEADLINE_NEAR, Topic(clause, one.id), NearDeadline(one, today), f"{one.due} {stage}")

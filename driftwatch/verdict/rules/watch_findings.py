@@ -1,134 +1,49 @@
-"""Rules about the watch itself: which pinned parts were not checked, and what that means for open findings."""
+"""Raises the findings about driftwatch's own files: a clause that is not checked, and evidence that is lost."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import Literal, NamedTuple
 
-from driftwatch.base.files import canonical_json, sha256
-from driftwatch.base.text import day, listed
-from driftwatch.spec.clause import Clause
-from driftwatch.spec.lock import HEADLINE, ClausePin
 from driftwatch.verdict import kinds
-from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.findings import ClosedFinding, Judgement, Topic, UndecidedFinding
-from driftwatch.verdict.lifecycle import BuyerTerms, TrackedFinding
-from driftwatch.verdict.result import Finding
+from driftwatch.verdict.findings import Detection, Ruling, Topic
+from driftwatch.verdict.rules import AssessedClause
 
-LastChecked = Mapping[str, datetime | None]
-"""When each part was last checked. A part is `headline`, or a protocol."""
-
-
-def watch_stopped(clause: str, parts: LastChecked, cause: str) -> Finding:
-    """`cause` is a sentence of ours. An error's own text can quote private data, so it stays in `problems`."""
-    told = listed("the card" if part == HEADLINE else part for part in parts) or "this clause"
-    oldest = min(filter(None, parts.values()), default=None)
-    since = f" The last check was on {day(oldest)}." if oldest else ""
-    summary = f"Nothing watches {told}.{since} {cause} This says nothing about the vendor."
-    return Topic(clause).found(kinds.WATCH_STOPPED, summary, seen=" ".join(sorted(parts)))
+StopCause = Literal[
+    "part_dropped",
+    "capped",
+    "misfit",
+    "cards_only",
+    "decisions",
+    "lock",
+    "clause_unreadable",
+    "clause_gone",
+    "check_failed",
+]
 
 
-def renamed_suites(evidence: Evidence, pin: ClausePin) -> dict[str, str]:
-    """The pinned protocols that the clause now names by another id, each with that id."""
-    named = {suite.protocol for suite in evidence.clause.suites}
-    new_names = {suite.pinned_as: name for name, suite in evidence.suites.items()}
-    return {old: new_names[old] for old in pin.suites if old not in named and old in new_names}
+class StoppedWatch(NamedTuple):
+    """The facts of `watch_stopped`. An error's text can quote private data, so it stays in the result's `problems`."""
+
+    last_checked: Mapping[str, datetime | None]
+    """When each unchecked part, which is `headline` or a protocol, was last checked."""
+    cause: StopCause
+    place: str | None = None
+    """The file and line of the error that failed the whole check."""
 
 
-def unchecked_parts(evidence: Evidence, pin: ClausePin, barred: Collection[str]) -> list[str]:
-    """The parts of a pinned clause that gave no evidence, whatever the cause. A vendor's outage has its own finding.
-
-    `barred` names the suites that the contract forbids to run.
-    """
-    renamed = renamed_suites(evidence, pin)
-    checked = {name for name, suite in evidence.suites.items() if not suite.capped} | {*barred}
-    checked |= {HEADLINE} if evidence.headline else set()
-    written = [*[HEADLINE] * bool(evidence.clause.headline), *(suite.protocol for suite in evidence.clause.suites)]
-    parts = dict.fromkeys([*pin.parts, *written]) if pin.parts else {}
-    return [part for part in parts if renamed.get(part, part) not in checked]
+def watch_stopped(clause: str, facts: StoppedWatch) -> Detection:
+    return Detection(kinds.WATCH_STOPPED, Topic(clause), facts, seen=" ".join(sorted(facts.last_checked)))
 
 
-def parts_behind(finding: Finding, clause: Clause, pin: ClausePin) -> list[str]:
-    """The parts that a finding rests on, also where they have left the clause."""
-    private = [suite.protocol for suite in clause.private]
-    known = [*private, *pin.suites, *(name for old in pin.superseded for name in old.suites)]
-    pinned = [clause.pinned.protocol] if clause.pinned else [name for name in known if name not in private]
-    if finding.traits.rests_on == "card_and_pinned":
-        return [HEADLINE, *pinned]
-    if finding.traits.rests_on == "card":
-        return [HEADLINE]
-    if finding.traits.rests_on == "one_suite":
-        prefixes = {name: Topic(clause.id, name).id_of(finding.traits) for name in known}
-        own = (name for name in known if f"{finding.id}/".startswith(f"{prefixes[name]}/"))
-        return next(([name] for name in own), pinned)
-    return list(pin.suites) if finding.traits.rests_on == "all_suites" else []
+def history_missing(clause: str, lost: Sequence[str]) -> Detection:
+    return Detection(kinds.HISTORY_MISSING, Topic(clause), lost)
 
 
-def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> BuyerTerms:
-    """The buyer's own terms and pins on which a finding rests. Text is hashed, since a source can hold a secret."""
-    parts = parts_behind(finding, clause, pin)
-    written = {HEADLINE: clause.headline} | {suite.protocol: suite for suite in clause.suites}
-    terms: dict[str, object] = {
-        f"{part}.{key}": value if isinstance(value, int | float) else sha256(canonical_json(value))[:12]
-        for part in parts
-        if (model := written.get(part))
-        for key, value in model.model_dump(mode="json", exclude_defaults=True).items()
-    }
-    if set(parts) - {HEADLINE}:
-        terms["endpoint"] = clause.endpoint
-    return BuyerTerms(terms=terms, pins={part: pin.parts[part].at for part in parts if part in pin.parts})
+def watch_findings(clause: AssessedClause) -> Iterator[Ruling]:
+    if clause.evidence.lost:
+        yield history_missing(clause.result.id, clause.evidence.lost)
+    elif clause.evidence.problems:
+        yield from clause.topic.undecided(kinds.HISTORY_MISSING)
 
 
-def unless_found(
-    evidence: Evidence, pin: ClausePin, known: Iterable[TrackedFinding], unchecked: Collection[str]
-) -> Iterator[Judgement]:
-    """What becomes of each open finding if no rule judges it. Only new evidence may call it resolved."""
-    for tracked in known:
-        finding = tracked.finding
-        parts = parts_behind(finding, evidence.clause, pin)
-        looks = [evidence.suites[part].history.latest.at for part in parts if part in evidence.suites]
-        is_stale = finding.traits.is_suite_failure and evidence.lost and any(at < tracked.opened_at for at in looks)
-        if any(part in unchecked for part in parts):
-            yield UndecidedFinding(finding.id)
-        elif closed := _our_change(tracked, parts, evidence, pin):
-            yield closed
-        elif is_stale or (looks and evidence.cards_only and finding.flapping):
-            yield UndecidedFinding(finding.id)
-
-
-def _our_change(
-    tracked: TrackedFinding, parts: Collection[str], evidence: Evidence, pin: ClausePin
-) -> ClosedFinding | None:
-    """What the buyer has changed under a finding since it was last found."""
-    name, before, now = tracked.finding.id, tracked.basis, basis_of(tracked.finding, evidence.clause, pin)
-    for old in reversed(pin.superseded):
-        for part in (part for part in parts if part in old.parts):
-            then = before.pins.get(part) if before else old.parts[part].at if old.at >= tracked.opened_at else None
-            if then == old.parts[part].at != now.pins.get(part):
-                what = "was pinned again" if part in pin.parts else "is no longer pinned"
-                return ClosedFinding(name, f"'{part}' {what}.", old.reason)
-    if renamed := [(old, new) for old, new in renamed_suites(evidence, pin).items() if old in parts]:
-        return ClosedFinding(name, "'{}' is now called '{}'.".format(*renamed[0]))
-    if before is None or not tracked.finding.traits.closed_by_edit:
-        return None
-    edited = [key for key in before.terms | now.terms if before.terms.get(key) != now.terms.get(key)]
-    told = [_edit(key, before.terms.get(key), now.terms.get(key)) for key in edited]
-    return ClosedFinding(name, f"The clause was edited: {'; '.join(told)}.") if told else None
-
-
-def _edit(key: str, before: object, after: object) -> str:
-    if all(value is None or isinstance(value, int | float) for value in (before, after)):
-        return "{} was {}, is {}".format(key, *("not set" if value is None else value for value in (before, after)))
-    return f"{key} changed"
-
-
-def under_new_names(
-    evidence: Evidence, pin: ClausePin, known: Mapping[str, TrackedFinding]
-) -> dict[str, TrackedFinding]:
-    """A private suite's open findings follow it to its new id, and keep the day on which they were first seen."""
-    moved = {}
-    for old, new in renamed_suites(evidence, pin).items():
-        for name, tracked in known.items():
-            was, now = (Topic(evidence.clause.id, part).id_of(tracked.finding.traits) for part in (old, new))
-            if tracked.is_open and f"{name}/".startswith(f"{was}/"):
-                finding = tracked.finding.model_copy(update={"id": now + name.removeprefix(was)})
-                moved[finding.id] = tracked.model_copy(update={"finding": finding, "told": None, "basis": None})
-    return moved
+RULE = watch_findings

@@ -1,25 +1,34 @@
 """All that is concluded about one suite: its verdict, those of its parts and its successor, and their result."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from driftwatch.spec.clause import Private
-from driftwatch.verdict.evidence import SuiteEvidence, terms_of
-from driftwatch.verdict.judge_results import JudgeCheck
-from driftwatch.verdict.result import SuccessorLevel, SuiteResult
-from driftwatch.verdict.rules.part_findings import Parts, judge_parts
-from driftwatch.verdict.suite import SuiteVerdict, judge_suite
-from driftwatch.verdict.suite.slices import MOST_SLICES
+from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, terms_of
+from driftwatch.verdict.result import (
+    GateResult,
+    HeadlineResult,
+    JudgeCheck,
+    SliceResult,
+    SuccessorLevel,
+    SuiteResult,
+    is_in_doubt,
+)
+from driftwatch.verdict.suite import Divergence, SuiteStatus, SuiteVerdict, judge_divergence, judge_suite
+from driftwatch.verdict.suite.gate_verdicts import GateEvidence, GateVerdict, judge_gates
+from driftwatch.verdict.suite.slices import judge_slices
 
 
 @dataclass(frozen=True)
 class Assessment:
+    evidence: SuiteEvidence
     result: SuiteResult
     verdict: SuiteVerdict
-    parts: Parts
+    slices: Sequence[tuple[SliceResult, SuiteVerdict]]
+    gates: Sequence[GateVerdict]
     successor: SuiteVerdict | None
-    """Against the successor's own first check. The clause's terms are held against the pin alone."""
+    """The verdict against the successor's own first check. The clause's terms are held against the pin alone."""
 
     @property
     def is_incomplete(self) -> bool:
@@ -31,15 +40,22 @@ class Assessment:
     @property
     def open_by_cut(self) -> bool:
         """Cut replies keep a breach or a fall from standing."""
-        verdicts = (self.verdict, self.successor, *(verdict for _, verdict in self.parts.slices.values()))
-        return any(one.open_by_cut for one in (*verdicts, *self.parts.gates) if one)
+        verdicts = (self.verdict, self.successor, *(verdict for _, verdict in self.slices))
+        return any(one.open_by_cut for one in (*verdicts, *self.gates) if one)
 
 
 def assess_suite(evidence: SuiteEvidence, judge: JudgeCheck | None, *, binding: bool) -> Assessment:
-    terms, own = terms_of(evidence.suite), evidence.successor_history()
-    verdict, parts = judge_suite(evidence.history, terms), judge_parts(evidence, judge)
-    result, successor = _result(evidence, verdict, parts, binding), None
-    if own and result.latest.answered and not parts.judge_in_doubt:
+    suite, history, latest = evidence.suite, evidence.history, evidence.tallies[-1]
+    terms, run = terms_of(suite), evidence.observed or GateEvidence(len(history.latest.items), latest.counts)
+    verdict, slices = judge_suite(history, terms), judge_slices(history, evidence.slices, terms)
+    gates = judge_gates(suite.gates, run, history, evidence.slices, evidence.facts, fixed_budget=suite.fixed_budget)
+    result, successor = _result(evidence, verdict, judge, binding), None
+    if not latest.answered or is_in_doubt(judge):
+        # Without grades to trust, the last level is repeated, but nothing says that it still holds.
+        result = result.model_copy(update={"status": "undecided", "movement": "undecided"})
+        slices = [(one.model_copy(update={"movement": "undecided"}), replace(v, complete=False)) for one, v in slices]
+        gates = [replace(gate, trusted=not _needs_grades(gate, evidence)) for gate in gates]
+    elif own := evidence.successor_history():
         successor = judge_suite(own, replace(terms, at_least=None, max_drop=None))
         level = SuccessorLevel(
             since=own.baseline.at,
@@ -49,23 +65,45 @@ def assess_suite(evidence: SuiteEvidence, judge: JudgeCheck | None, *, binding: 
             movement=successor.movement,
         )
         result = result.model_copy(update={"successor": level})
-    return Assessment(result, verdict, parts, successor)
+    status = status_with_gates(result.status, gates, binding=binding)
+    result = result.model_copy(update={"status": status, "slices": tuple(one for one, _ in slices)})
+    return Assessment(evidence, result, verdict, slices, gates, successor)
 
 
-def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, parts: Parts, binding: bool) -> SuiteResult:
-    """A check that scored no item repeats the last level, but cannot say that it still holds."""
+def status_with_gates(status: SuiteStatus, gates: Sequence[GateVerdict | GateResult], *, binding: bool) -> SuiteStatus:
+    """Combine the average's status with the gates. Missing grades are the buyer's gap, and never make a breach."""
+    if status == "breached" or any(gate.state == "failed" and gate.gate != "max_unknown" for gate in gates):
+        return "breached" if binding else "undecided"
+    return status if all(gate.state == "passed" for gate in gates) else "undecided"
+
+
+def divergence_test(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvidence) -> Divergence | None:
+    """Test whether the pinned score followed the card. None unless the card moved far enough, after the baseline."""
+    move = move_to_test(evidence)
+    if move is None or card.since is None or card.since <= pinned.history.baseline.at:
+        return None
+    return judge_divergence(pinned.history, terms_of(pinned.suite), move, card.since)
+
+
+def _needs_grades(gate: GateVerdict, evidence: SuiteEvidence) -> bool:
+    """Return whether the gate rests on grades. A prohibited outcome that a rule found, and no judge, does not."""
+    if gate.key in ("max_prohibited", "max_prohibited_rate"):
+        return bool(evidence.judged_prohibited) and set(gate.run.outcomes) <= set(evidence.judged_prohibited)
+    return gate.key in ("slices", "max_cost_per_accepted")
+
+
+def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, judge: JudgeCheck | None, binding: bool) -> SuiteResult:
     latest = evidence.tallies[-1]
     counts: Counter[str] = Counter()
     for look, tally in zip((evidence.history.baseline, *evidence.history.later), evidence.tallies, strict=True):
         if tally is latest or (latest.answered and tally.answered and look.at >= verdict.since):
             counts.update(tally.counts)
-    stands = latest.answered and not parts.judge_in_doubt
     return SuiteResult(
         protocol=evidence.suite.protocol,
         digest=evidence.digest,
         pinned_digest=evidence.pinned_digest,
         binding=binding,
-        status=parts.status(verdict.status if stands else "undecided", binding=binding),
+        status=verdict.status,
         score=verdict.score,
         interval=verdict.interval,
         population_interval=verdict.population_interval,
@@ -75,7 +113,7 @@ def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, parts: Parts, bindin
         best_score=verdict.best[0] if verdict.best else None,
         best_change=verdict.best[1] if verdict.best else None,
         earlier_baseline=evidence.earlier_baseline if len(evidence.history.later) < 2 else None,
-        movement=verdict.movement if stands else "undecided",
+        movement=verdict.movement,
         trials=verdict.trials,
         counts=dict(counts),
         items=len((evidence.history.later or [evidence.history.baseline])[-1].items),
@@ -90,27 +128,12 @@ def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, parts: Parts, bindin
         served_models=evidence.served,
         regressed=tuple(verdict.regressed),
         flipped={"gained": verdict.flipped.gained, "lost": verdict.flipped.lost} if verdict.flipped else None,
-        slices=tuple(result for result, _ in parts.slices.values()),
-        gates=parts.gates,
-        judge=parts.judge,
+        judge=judge,
         subset=evidence.subset,
         provider_defaults=evidence.provider_defaults,
         ignored=evidence.ignored,
-        caveats=(*verdict.caveats, *_caveats(evidence, parts)),
         latest=latest,
         at_pin=evidence.tallies[0],
         recorded=evidence.recorded,
         is_baseline=not evidence.history.later,
     )
-
-
-def _caveats(evidence: SuiteEvidence, parts: Parts) -> Iterator[str]:
-    if parts.judge and parts.judge.may_explain:
-        yield parts.judge.summary
-    if evidence.regraded:
-        yield "The scorer or an answer was fixed after the pin. The baseline and each check since were graded again."
-    at_pin, now = evidence.sandboxes
-    if at_pin and now and at_pin != now:
-        yield f"Code was graded in the {now} sandbox, and at the pin in {at_pin}; their Pythons can differ."
-    if len(evidence.slices) > MOST_SLICES:
-        yield f"Of {len(evidence.slices):,} slices, only the {MOST_SLICES} largest are watched."

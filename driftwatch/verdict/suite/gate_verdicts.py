@@ -4,13 +4,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from driftwatch.base.text import count, listed, money
 from driftwatch.spec.gates import Gates
-from driftwatch.stats.proportions import items_for_zero_failure_bound, rate_bounds
-from driftwatch.verdict.gate_results import GateResult, GateState
-from driftwatch.verdict.suite import History, SuiteTerms, judge_suite
+from driftwatch.stats.proportions import rate_bounds
+from driftwatch.verdict.result import GateState
+from driftwatch.verdict.suite import History, SuiteTerms, SuiteVerdict, judge_suite
 from driftwatch.verdict.suite.slices import Slices, find_slice, history_of
-from driftwatch.wording.phrases import verdict_level
 
 _ALPHA = 0.05
 
@@ -33,139 +31,132 @@ class GateEvidence:
     def missing(self) -> int:
         return self.counts["system_errors"] + self.counts["unknown"]
 
+    @property
+    def outcomes(self) -> list[str]:
+        """The prohibited outcomes that any item brought about."""
+        return sorted({outcome for of_item in self.prohibited.values() for outcome in of_item})
+
+
+@dataclass(frozen=True)
+class GateVerdict:
+    """A gate's state and figures. `gate`, `items`, `seen` and `open_by_cut` become those fields of a `GateResult`."""
+
+    gate: str
+    run: GateEvidence
+    outcome: GateState = "unknown"
+    limit: float = 0
+    measured: float | None = None
+    """The prohibited rate's upper bound, a slice's size, or the latency, cost or share. None if there is no figure."""
+    items: tuple[str, ...] = ()
+    seen: str = ""
+    of_slice: SuiteVerdict | None = None
+    accepted: Sequence[str] = ()
+    """The values that a gate on a declared fact accepts."""
+    trusted: bool = True
+    """False where the outcome rests on grades that are missing, or that come from a judge in doubt."""
+
+    @property
+    def key(self) -> str:
+        return self.gate.partition(".")[0]
+
+    @property
+    def state(self) -> GateState:
+        return self.outcome if self.trusted else "unknown"
+
+    @property
+    def open_by_cut(self) -> bool:
+        return self.of_slice is not None and self.of_slice.open_by_cut
+
 
 def judge_gates(
     gates: Gates,
-    seen: GateEvidence,
+    run: GateEvidence,
     history: History,
     slices: Slices,
     facts: Mapping[str, object],
     *,
     fixed_budget: bool = False,
-) -> tuple[GateResult, ...]:
-    """Floors of slices rest on the whole history, as a suite's status does; the rest on the latest run."""
-    results = [*_prohibited(gates, seen)]
+) -> list[GateVerdict]:
+    """Judge the floors of slices on the whole history, as a suite's status is, and other gates on the latest run."""
+    verdicts = [*_prohibited(gates, run)]
     for name, floor in gates.slices.items():
         terms = SuiteTerms(margin=100, at_least=floor, alpha=_ALPHA / len(gates.slices), fixed_budget=fixed_budget)
-        results.append(_floor(name, terms, history, slices))
-    results += [_latency(percentile, most, seen) for percentile, most in gates.max_latency.items()]
+        verdicts.append(_floor(name, terms, run, history, slices))
+    verdicts += [_latency(percentile, limit, run) for percentile, limit in gates.max_latency.items()]
     if gates.max_cost_per_accepted is not None:
-        results.append(_cost(gates.max_cost_per_accepted, seen, 0 if fixed_budget else history.latest.cut_results))
+        verdicts.append(_cost(gates.max_cost_per_accepted, run, 0 if fixed_budget else history.latest.cut_results))
     if gates.max_unknown is not None:
-        results.append(_unknown(gates.max_unknown, seen))
-    results += [_fact(name, [str(one) for one in accepted], facts) for name, accepted in gates.facts.items()]
-    return tuple(one.model_copy(update={"chat_summary": one.chat_summary or one.summary}) for one in results)
+        verdicts.append(_unknown(gates.max_unknown, run))
+    return verdicts + [_fact(name, list(map(str, accepted)), run, facts) for name, accepted in gates.facts.items()]
 
 
 def _state(*, passes: bool, fails: bool) -> GateState:
     return "failed" if fails else "passed" if passes else "unknown"
 
 
-def _prohibited(gates: Gates, seen: GateEvidence) -> Iterator[GateResult]:
-    most, rate = gates.max_prohibited, gates.max_prohibited_rate
-    if not seen.watches_prohibited:
-        if most is not None or rate is not None:
-            yield GateResult(gate="max_prohibited", state="unknown", summary="No prohibited outcome is defined.")
+def _prohibited(gates: Gates, run: GateEvidence) -> Iterator[GateVerdict]:
+    limit, rate = gates.max_prohibited, gates.max_prohibited_rate
+    if not run.watches_prohibited:
+        if limit is not None or rate is not None:
+            yield GateVerdict("max_prohibited", run)
         return
-    found, items = len(seen.prohibited), tuple(seen.prohibited)
-    worst = min(seen.items, found + seen.missing)
-    low, high = 100 * rate_bounds(found, seen.items).low, 100 * rate_bounds(worst, seen.items).high
-    kinds = sorted({kind for of_item in seen.prohibited.values() for kind in of_item})
-    told = f"{found or 'None'} of {count(seen.items, 'item')} ended in a prohibited outcome"
-    named = f" ({listed(kinds)})" if kinds else ""
-    unchecked = f", and {count(seen.missing, 'result')} could not be checked." if seen.missing else "."
-    bound = f"On items like these the rate is under {high:.2f}% (95% bound)."
-
-    def result(gate: str, state: GateState, limit: str, terms: str) -> GateResult:
-        return GateResult(
-            gate=gate,
-            state=state,
-            summary=f"{told}{named}{unchecked} {terms}",
-            chat_summary=f"{told}{unchecked} {terms}",
-            limit=limit,
-            items=items,
-            seen=", ".join(kinds),
-        )
-
-    if most is not None or rate is None:
-        state = _state(passes=worst <= (most or 0), fails=found > (most or 0))
-        terms = bound if state == "passed" else f"The gate allows {most or 0}."
-        yield result("max_prohibited", state, str(most or 0), terms)
+    found, items, seen = len(run.prohibited), tuple(run.prohibited), ", ".join(run.outcomes)
+    worst = min(run.items, found + run.missing)
+    low, high = 100 * rate_bounds(found, run.items).low, 100 * rate_bounds(worst, run.items).high
+    if limit is not None or rate is None:
+        state = _state(passes=worst <= (limit or 0), fails=found > (limit or 0))
+        yield GateVerdict("max_prohibited", run, state, limit or 0, high, items, seen)
     if rate is not None:
         state = _state(passes=high <= rate, fails=low > rate)
-        terms = f"{bound} The gate allows {rate:g}%."
-        if 0 < rate < 100 and (needed := items_for_zero_failure_bound(rate / 100)) > seen.items:
-            terms += f" Showing that takes at least {count(needed, 'item')}."
-        yield result("max_prohibited_rate", state, f"{rate:g}%", terms)
+        yield GateVerdict("max_prohibited_rate", run, state, rate, high, items, seen)
 
 
-def _floor(name: str, terms: SuiteTerms, history: History, slices: Slices) -> GateResult:
+def _floor(name: str, terms: SuiteTerms, run: GateEvidence, history: History, slices: Slices) -> GateVerdict:
     gate, found = f"slices.{name}", find_slice(slices, name)
     part = history_of(history, slices[found]) if found else None
     if part is None or not len(part.baseline.trials) or not len(part.latest.trials):
-        summary, nameless = (f"No item of {which} was scored." for which in (f"the slice '{name}'", "one slice"))
-        return GateResult(gate=gate, state="unknown", summary=summary, chat_summary=nameless)
+        return GateVerdict(gate, run)
     verdict = judge_suite(part, terms)
-    limit = f"{terms.at_least:g}"
-    told = f"scores {verdict_level(verdict)} on {count(len(part.latest.items), 'item')}. The gate asks for {limit}."
     state = _state(passes=verdict.status == "met", fails=verdict.status == "breached")
     failing = zip(part.latest.items, (part.latest.trials < 1).sum(axis=0), strict=True)
     items = tuple(item for item, failed in failing if failed) if state == "failed" else ()
-    return GateResult(
-        gate=gate,
-        state=state,
-        summary=f"The slice '{name}' {told}",
-        chat_summary=f"One slice {told}",
-        limit=limit,
-        items=items,
-        open_by_cut=verdict.open_by_cut,
-    )
+    return GateVerdict(gate, run, state, terms.at_least or 0, len(part.latest.items), items, of_slice=verdict)
 
 
-def _latency(percentile: str, most: float, seen: GateEvidence) -> GateResult:
-    gate, attempts = f"max_latency.{percentile}", seen.latencies or ()
+def _latency(percentile: str, limit: float, run: GateEvidence) -> GateVerdict:
+    gate, attempts = f"max_latency.{percentile}", run.latencies or ()
     timed = sorted(seconds for seconds in attempts if seconds is not None)
     if not timed:
-        return GateResult(gate=gate, state="unknown", summary="No reply was timed.")
+        return GateVerdict(gate, run)
 
     def rank(among: int) -> int:
         return math.ceil(round(float(percentile[1:]) / 100 * among, 9))
 
-    quick, missing = sum(seconds <= most for seconds in timed), len(attempts) - len(timed)
-    summary = f"The {percentile} latency was {timed[rank(len(timed)) - 1]:.3g} s over {count(len(timed), 'attempt')}"
-    summary += f"; {missing:,} more got no reply." if missing else "."
+    quick, missing = sum(seconds <= limit for seconds in timed), len(attempts) - len(timed)
     state = _state(passes=quick >= rank(len(attempts)), fails=quick + missing < rank(len(attempts)))
-    return GateResult(gate=gate, state=state, summary=f"{summary} The gate allows {most:g} s.")
+    return GateVerdict(gate, run, state, limit, timed[rank(len(timed)) - 1])
 
 
-def _cost(most: float, seen: GateEvidence, cut: int) -> GateResult:
-    gate, passed = "max_cost_per_accepted", seen.counts["passed"]
-    if seen.cost is None:
-        return GateResult(gate=gate, state="unknown", summary="No cost is known. Give the endpoint a 'price'.")
-    cost = round(seen.cost, 12)
-    told = f"Each accepted outcome cost {money(cost / passed)}" if passed else "No outcome was accepted"
+def _cost(limit: float, run: GateEvidence, cut: int) -> GateVerdict:
+    gate, passed = "max_cost_per_accepted", run.counts["passed"]
+    if run.cost is None:
+        return GateVerdict(gate, run)
+    cost = round(run.cost, 12)
     # An attempt that got no reply may have cost anything, so it blocks a pass.
-    passes = bool(passed) and not seen.counts["system_errors"] and cost <= round(most * passed, 12)
-    state = _state(passes=passes, fails=cost > round(most * (passed + seen.missing + cut), 12))
-    return GateResult(gate=gate, state=state, summary=f"{told}. The gate allows {money(most)}.")
+    passes = bool(passed) and not run.counts["system_errors"] and cost <= round(limit * passed, 12)
+    state = _state(passes=passes, fails=cost > round(limit * (passed + run.missing + cut), 12))
+    return GateVerdict(gate, run, state, limit, cost)
 
 
-def _unknown(most: float, seen: GateEvidence) -> GateResult:
-    unknown, scheduled = seen.counts["unknown"], seen.counts["scheduled"]
-    share, worst = (round(100 * items / max(scheduled, 1), 9) for items in (unknown, seen.missing))
-    summary = f"{unknown:,} of {count(scheduled, 'result')} ({share:.3g}%) have no grade"
-    summary += f", and {seen.counts['system_errors']:,} no reply" if seen.counts["system_errors"] else ""
-    summary += f". The gate allows {most:g}%."
-    summary += " This is a gap in the grading, and is not held against the vendor." if share > most else ""
-    return GateResult(gate="max_unknown", state=_state(passes=worst <= most, fails=share > most), summary=summary)
+def _unknown(limit: float, run: GateEvidence) -> GateVerdict:
+    scheduled = max(run.counts["scheduled"], 1)
+    share, worst = (round(100 * items / scheduled, 9) for items in (run.counts["unknown"], run.missing))
+    return GateVerdict("max_unknown", run, _state(passes=worst <= limit, fails=share > limit), limit, share)
 
 
-def _fact(name: str, accepted: Sequence[str], facts: Mapping[str, object]) -> GateResult:
-    gate, asked = f"facts.{name}", " or ".join(accepted)
+def _fact(name: str, accepted: Sequence[str], run: GateEvidence, facts: Mapping[str, object]) -> GateVerdict:
     declared = next((str(value) for key, value in facts.items() if key.casefold() == name.casefold()), None)
     if declared is None:
-        summary = f"The endpoint declares no '{name}' under 'facts'. The gate asks for {asked}."
-        return GateResult(gate=gate, state="unknown", summary=summary)
+        return GateVerdict(f"facts.{name}", run, accepted=accepted)
     fits = declared.casefold() in map(str.casefold, accepted)
-    summary = f"The endpoint is declared with {name}: {declared}. The gate asks for {asked}."
-    return GateResult(gate=gate, state="passed" if fits else "failed", summary=summary, seen=declared)
+    return GateVerdict(f"facts.{name}", run, "passed" if fits else "failed", seen=declared, accepted=accepted)

@@ -1,13 +1,13 @@
 """Whether a judge has drifted, from its grades of the same replies at the pin and now."""
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from driftwatch.stats.graders import sign_flip_p
 from driftwatch.stats.paired import paired_error
-from driftwatch.verdict.judge_results import JudgeCheck
 from driftwatch.verdict.suite import SuiteVerdict
 from driftwatch.verdict.suite.look_history import SuiteTerms
 
@@ -33,33 +33,35 @@ class Regrading:
         return cls(differences, int(graded.sum()), int((~np.isnan(before)).sum()))
 
 
+class JudgeDrift(NamedTuple):
+    state: Literal["steady", "drifted", "unknown"]
+    """`unknown` with a `change` means that no drift is shown, but the change could account for the suite's drop."""
+    change: float | None
+    """The change in points. None where too few replies were graded again."""
+    replies: int
+    scheduled: int
+
+
 def needs_closer_look(sample: Regrading, suite: SuiteVerdict) -> bool:
     """The sample hints at a drift, or the vendor is about to be blamed for what a drift too small for it could do."""
     return _is_blamed(suite) or sign_flip_p(sample.differences) < _SUSPICIOUS
 
 
-def judge_drift(regrading: Regrading, suite: SuiteVerdict, terms: SuiteTerms) -> JudgeCheck:
+def judge_drift(regrading: Regrading, suite: SuiteVerdict, terms: SuiteTerms) -> JudgeDrift:
     """A judge that has not changed, however noisy, gives a reply's two grades in either order alike.
 
     So each test is exact, and they share `alpha` over a year. A drift of under half the margin is not reported.
     """
+    sizes = regrading.replies, regrading.scheduled
     if regrading.replies * 2 <= regrading.scheduled:
-        summary = f"The judge graded only {regrading.replies:,} of {regrading.scheduled:,} replies from the pin again."
-        return JudgeCheck(state="unknown", summary=summary, replies=regrading.replies)
+        return JudgeDrift("unknown", None, *sizes)
     mean, error = paired_error(regrading.differences)
     change, reach = round(100 * mean, 4), 100 * _Z * error
     is_real = sign_flip_p(regrading.differences) <= terms.alpha / _TESTS_A_YEAR
-    moved = f"{abs(change):.1f} points {'lower' if change < 0 else 'higher'} than it did then"
-    told = (
-        f"The judge grades {regrading.replies:,} stored replies from the pin {moved if change else 'as high as then'}"
-    )
-    facts = {"change": change, "replies": regrading.replies}
     if is_real and abs(change) >= terms.margin / 2:
-        return JudgeCheck(state="drifted", summary=f"{told}, which is more than its noise.", **facts)
-    if _is_blamed(suite) and change <= suite.change / 2 < 0 and change - reach <= suite.change:
-        summary = f"{told}. That may be noise, but it could account for the suite's drop."
-        return JudgeCheck(state="unknown", summary=summary, may_explain=True, **facts)
-    return JudgeCheck(state="steady", summary=f"{told}{', which shows no drift' if change else ''}.", **facts)
+        return JudgeDrift("drifted", change, *sizes)
+    may_explain = _is_blamed(suite) and change <= suite.change / 2 < 0 and change - reach <= suite.change
+    return JudgeDrift("unknown" if may_explain else "steady", change, *sizes)
 
 
 def _is_blamed(suite: SuiteVerdict) -> bool:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from driftwatch.base.errors import InputError
 from driftwatch.stats.changes import threshold_for
 from driftwatch.stats.noise import USUAL_DAY_EFFECT, variance_within_looks
+from driftwatch.stats.proportions import Interval
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.stats.series import Series
 from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
@@ -42,7 +44,18 @@ class DetectionPower:
     """To detect it within `weeks`, with the same trials."""
     trials_for_wanted: int | None
     """Trials a check to detect it within `weeks`, with the same items."""
-    warnings: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+    """Filled in by `wording.power_text`."""
+
+
+class BaselineLimits(NamedTuple):
+    """The weaknesses of a baseline that can keep a suite from ever being decided."""
+
+    single_trial: bool
+    floor_in_noise: Interval | None
+    """The baseline's interval, if the clause's floor lies inside it."""
+    uncertainty: float
+    """How far off the baseline can be, in points. However many weeks follow, no change is known better."""
 
 
 @dataclass(frozen=True)
@@ -87,17 +100,26 @@ def outlook(
     most: int,
     baseline_trials: int,
     wanted_drop: float | None = None,
-) -> DetectionPower:
+) -> tuple[DetectionPower, BaselineLimits]:
+    """Work out what the suite can detect. Without a `baseline` of several trials, typical noise is assumed."""
     if wanted_drop is not None and not 0 < wanted_drop <= 100:
         raise InputError(f"a drop of {wanted_drop} cannot be planned for", fix="Give it in points, from 0 to 100.")
-    measured = None
+    measured = interval = None
     if baseline is not None and len(baseline.trials):
         baseline_trials = len(baseline.trials)
         measured = variance_within_looks(Series.of(baseline.trials, [baseline_trials]))
+        interval = judge_suite(History(baseline), terms).interval
     design = _Design(ASSUMED_VARIANCE if measured is None else measured, items, baseline_trials, per_check, terms.alpha)
     wanted = wanted_drop or terms.margin
     weeks = WEEKS if design.variance else 1
-    return DetectionPower(
+    error = math.sqrt(design.variance / items / baseline_trials + design.day_variance)
+    in_noise = interval and terms.at_least is not None and interval.low < terms.at_least <= interval.high
+    limits = BaselineLimits(
+        single_trial=interval is not None and baseline_trials == 1,
+        floor_in_noise=interval if in_noise else None,
+        uncertainty=-100 * NORMAL.inv_cdf(terms.alpha / 2) * error,
+    )
+    power = DetectionPower(
         run_sd=100 * math.sqrt(design.variance / items),
         measured=measured is not None,
         smallest_drop=design.smallest_drop(terms.margin, weeks),
@@ -109,11 +131,8 @@ def outlook(
         weeks_for_wanted=next((wait for wait in range(1, _MOST_WEEKS + 1) if design.detects(wanted, wait)), None),
         items_for_wanted=_least(lambda count: replace(design, items=count).detects(wanted, weeks), _MOST_ITEMS),
         trials_for_wanted=_least(lambda count: replace(design, per_check=count).detects(wanted, weeks), _MOST_TRIALS),
-        warnings=(
-            *_threshold_warnings(baseline, terms),
-            *_margin_warnings(design, terms, wanted, measured=measured is not None),
-        ),
     )
+    return power, limits
 
 
 def _least(enough: Callable[[int], bool], most: int) -> int | None:
@@ -125,35 +144,3 @@ def _least(enough: Callable[[int], bool], most: int) -> int | None:
         middle = (low + high) // 2
         low, high = (low, middle) if enough(middle) else (middle, high)
     return high
-
-
-def _threshold_warnings(baseline: Look | None, terms: SuiteTerms) -> list[str]:
-    if baseline is None or not len(baseline.trials):
-        return []
-    warnings = []
-    if len(baseline.trials) == 1:
-        warnings.append("One baseline trial leaves the run-to-run noise unknown. Set trials.baseline to 3 or more.")
-    low, high = judge_suite(History(baseline), terms).interval
-    if terms.at_least is not None and low < terms.at_least <= high:
-        warnings.append(
-            f"at_least ({terms.at_least:g}) lies inside the noise of the baseline ({low:.1f} to {high:.1f}), so it may "
-            f"never be decided. Agree on {math.floor(10 * low) / 10:g} or less, or use more items."
-        )
-    return warnings
-
-
-def _margin_warnings(design: _Design, terms: SuiteTerms, wanted: float, *, measured: bool) -> list[str]:
-    warnings = []
-    name, verdict = ("margin", "steady") if terms.max_drop is None else ("max_drop", "steady or met")
-    # However many weeks follow, the change is never known better than the baseline is.
-    error = math.sqrt(design.variance / design.items / design.baseline_trials + design.day_variance)
-    doubt = -100 * NORMAL.inv_cdf(terms.alpha / 2) * error
-    if doubt > terms.margin:
-        warnings.append(
-            f"{'The' if measured else 'If the noise is typical, the'} baseline is uncertain by {doubt:.1f} points, "
-            f"more than {name} ({terms.margin:g}), so an unchanged model may never be called {verdict}. "
-            f"Widen {name}, or use more items or baseline trials."
-        )
-    if wanted < terms.margin:
-        warnings.append(f"A drop of {wanted:g} lies within {name} ({terms.margin:g}), where it counts as steady.")
-    return warnings

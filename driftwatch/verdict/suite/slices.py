@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from driftwatch.verdict.gate_results import SliceResult
+from driftwatch.verdict.result import SliceResult
 from driftwatch.verdict.suite import History, SuiteTerms, SuiteVerdict, judge_suite
 
 Slices = Mapping[str, Sequence[str]]
@@ -27,7 +27,7 @@ def history_of(history: History, items: Sequence[str]) -> History | None:
     return History(looks[0], tuple(looks[1:])) if looks else None
 
 
-def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> dict[str, tuple[SliceResult, SuiteVerdict]]:
+def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> list[tuple[SliceResult, SuiteVerdict]]:
     """Holm's steps: a slice in which a drop is found passes its share of `alpha` to the others."""
     largest = sorted(sorted(slices, key=lambda name: -len(slices[name]))[:MOST_SLICES])
     untold = {name: part for name in largest if (part := history_of(history, slices[name]))}
@@ -37,7 +37,7 @@ def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> dict[st
         verdicts |= {name: _beyond_a_few_items(judge_suite(part, shared), part) for name, part in untold.items()}
         left = {name: part for name, part in untold.items() if verdicts[name].movement != "down"}
         untold = left if len(left) < len(untold) else {}
-    return {name: (_result(name, len(slices[name]), verdict), verdict) for name, verdict in verdicts.items()}
+    return [(_result(name, len(slices[name]), verdict), verdict) for name, verdict in verdicts.items()]
 
 
 def _beyond_a_few_items(verdict: SuiteVerdict, part: History) -> SuiteVerdict:

@@ -25,6 +25,22 @@ class FlippedItems(NamedTuple):
     lost: tuple[str, ...]
 
 
+class Caveats(NamedTuple):
+    """The limits of a verdict that a reader should know."""
+
+    day_effect: float | None
+    """The SD from day to day that the intervals allow for, in points. None where one trial leaves noise unknown."""
+    last_scored: datetime | None
+    """The time of the last look that scored any item, if the latest look scored none."""
+    missing: int
+    results: int
+    possible_change: datetime | None
+    """The time of the look at which a change may have begun that is not established."""
+    interval_spans_zero: bool
+    """Whether a change is established although its interval, which uses only the baseline, includes zero."""
+    added: int
+
+
 @dataclass(frozen=True)
 class SuiteVerdict:
     """Scores, changes and intervals are in points."""
@@ -51,7 +67,8 @@ class SuiteVerdict:
     """False when missing items or cut replies leave the status or the movement open."""
     open_by_cut: bool = False
     """Cut replies leave it open, whatever else does."""
-    caveats: tuple[str, ...] = ()
+    caveats: Caveats | None = None
+    """None where the baseline scored no item."""
 
 
 def judge_suite(history: History, terms: SuiteTerms) -> SuiteVerdict:
@@ -119,7 +136,7 @@ def _as_scored(history: History, terms: SuiteTerms) -> SuiteVerdict:
     worst = ways[0]
     score = points(worst.level(worst.start).value)
     items = effective_items(worst_trials := np.nan_to_num(history.looks[-1].trials))
-    verdict = SuiteVerdict(
+    return SuiteVerdict(
         status=status,
         score=score,
         interval=interval,
@@ -136,8 +153,8 @@ def _as_scored(history: History, terms: SuiteTerms) -> SuiteVerdict:
         flipped=_flipped(history, ways, moved, terms),
         regressed=_named(history, ways[-1], -1, _REGRESSED) if moved.kind == "down" else (),
         complete=settled and history.latest is history.looks[-1] and not _mostly_missing(history, status),
+        caveats=_caveats(history, worst, moved),
     )
-    return replace(verdict, caveats=tuple(_caveats(history, worst, verdict)))
 
 
 def breach_tail(levels: Levels) -> float:
@@ -211,32 +228,18 @@ def _flipped(history: History, ways: Sequence[Levels], moved: Movement, terms: S
     return flipped if len(flipped.gained) + len(flipped.lost) >= _FEWEST_FLIPPED else None
 
 
-def _caveats(history: History, levels: Levels, verdict: SuiteVerdict) -> list[str]:
-    caveats = []
-    if levels.noise is None:
-        caveats.append("One trial leaves the run-to-run noise unknown, so the population interval stands in for it.")
-    elif levels.day_variance:
-        allowance = 100 * levels.day_variance**0.5
-        caveats.append(f"The baseline rests on one day; the intervals allow for a day effect of SD {allowance:.2f}.")
-    else:
-        caveats.append("The baseline rests on one day; its trials show no day effect to allow for.")
-    if history.latest is not history.looks[-1]:
-        caveats.append(f"The latest check scored no item; this is the verdict of {history.looks[-1].at:%Y-%m-%d}.")
-    elif missing := int(np.isnan(history.latest.trials).sum()):
-        caveats.append(
-            f"The latest trials lack {missing:,} of {history.latest.trials.size:,} results. "
-            "The score counts confirmed passes only; the intervals allow for either outcome."
-        )
-    if levels.changes.doubt is not None and not np.isnan(history.looks[-1].trials).any():
-        caveats.append(
-            f"The trials since {history.looks[levels.changes.doubt].at:%Y-%m-%d} may differ from those before. "
-            "That is not established; the intervals cover both readings."
-        )
-    if verdict.movement in ("down", "up") and verdict.change_interval.low < 0 < verdict.change_interval.high:
-        caveats.append("The change is established against all trials before it; its interval uses only the baseline.")
-    if added := len(set(history.items) - set(history.baseline.items)):
-        caveats.append(f"Items added since the pin ({added:,}) are each compared with their own first trials.")
-    return caveats
+def _caveats(history: History, levels: Levels, moved: Movement) -> Caveats:
+    last, doubt = history.looks[-1], levels.changes.doubt
+    missing = int(np.isnan(last.trials).sum())
+    return Caveats(
+        day_effect=None if levels.noise is None else 100 * levels.day_variance**0.5,
+        last_scored=None if history.latest is last else last.at,
+        missing=missing,
+        results=last.trials.size,
+        possible_change=None if doubt is None or missing else history.looks[doubt].at,
+        interval_spans_zero=moved.kind in ("down", "up") and moved.interval.low < 0 < moved.interval.high,
+        added=len(set(history.items) - set(history.baseline.items)),
+    )
 
 
 def _unmeasured(history: History) -> SuiteVerdict:
@@ -253,5 +256,4 @@ def _unmeasured(history: History) -> SuiteVerdict:
         trials=0,
         since=history.baseline.at,
         complete=False,
-        caveats=("The baseline scored no item, so nothing can be judged.",),
     )

@@ -23,7 +23,7 @@ from driftwatch.store import results
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import tally_of
 from driftwatch.verdict.result import OutputLimit
-from driftwatch.wording.phrases import describe_cut, raise_budget
+from driftwatch.wording.suite_text import describe_cut, raise_budget
 from driftwatch.workflows.pinning.pin_plan import PinOptions, PinPlan
 
 

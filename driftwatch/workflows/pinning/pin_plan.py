@@ -16,7 +16,7 @@ from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, SuitePin
 from driftwatch.store import results
-from driftwatch.wording.phrases import repin_command
+from driftwatch.wording.suite_text import repin_command
 
 
 @dataclass(frozen=True)

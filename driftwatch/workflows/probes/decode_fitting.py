@@ -18,7 +18,7 @@ from driftwatch.reproduce.runner.sample_calls import call_each
 from driftwatch.spec.decode_settings import PROVIDER_DEFAULT, ROOMY_BUDGET, larger_budget
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import OutputLimit
-from driftwatch.wording.phrases import limit_in_words
+from driftwatch.wording.suite_text import limit_in_words
 
 SAMPLE_ITEMS = 12
 """Enough to meet a cut that hits two items in five, 499 times in 500."""

@@ -15,7 +15,7 @@ from driftwatch.spec.decode_settings import Decode
 from driftwatch.spec.protocol_files import list_protocols
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import flow, scalar, slug
-from driftwatch.wording.phrases import repin_command
+from driftwatch.wording.suite_text import repin_command
 from driftwatch.workflows.probes.decode_fitting import SAMPLE_ITEMS, Fit, fit
 
 

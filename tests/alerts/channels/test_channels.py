@@ -15,8 +15,7 @@ from driftwatch.alerts.senders import send
 from driftwatch.base.clock import utc_now
 from driftwatch.contracts.terms.position import Action, Deadline, Position
 from driftwatch.spec.workspace import Workspace
-from driftwatch.verdict.explanation import Explanation
-from driftwatch.verdict.result import ClauseResult
+from driftwatch.verdict.result import ClauseResult, Explanation
 from tests.support.buyer import card
 from tests.support.mail import text_of
 from tests.support.web import Response

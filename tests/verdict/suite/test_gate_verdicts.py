@@ -8,6 +8,7 @@ from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import rate_bounds
 from driftwatch.verdict.suite import History
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence, judge_gates
+from driftwatch.wording.gate_text import gate_result
 from tests.support.simulated import look
 
 
@@ -17,7 +18,7 @@ def judged(gates, items=300, *, errors=0, unknown=0, failed=0, **seen):
     (result,) = judge_gates(
         Gates(**gates), GateEvidence(items, counts, **seen), History(look(0, np.ones(items))), {}, {}
     )
-    return result
+    return gate_result(result)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -10,6 +10,8 @@ from driftwatch.base.errors import InputError
 from driftwatch.stats.scores import population_interval
 from driftwatch.verdict.suite import History, Look, SuiteTerms, judge_divergence, judge_suite, more_trials
 from driftwatch.verdict.suite.power import outlook
+from driftwatch.wording.power_text import with_warnings
+from driftwatch.wording.suite_text import verdict_caveats
 from tests.support import error_rates
 from tests.support.error_rates import PINNED_TERMS, PRIVATE_TERMS, step
 from tests.support.simulated import ENDPOINTS, Endpoint, look, week, weekly_checks
@@ -61,7 +63,7 @@ def test_a_deterministic_creep_stays_exact():
 def test_items_that_flip_with_the_day_come_to_count_as_noise():
     rng, endpoint = np.random.default_rng(0), noisy()
     days = [np.repeat(endpoint.trials(rng, 1), size, axis=0) for size in [5, *[3] * 12]]
-    assert "allow for a day effect" in judge_suite(history(*days), PINNED_TERMS).caveats[0]
+    assert "allow for a day effect" in next(verdict_caveats(judge_suite(history(*days), PINNED_TERMS).caveats))
 
 
 @pytest.mark.parametrize("baseline_trials", [1, 2, 3])
@@ -96,7 +98,7 @@ def test_at_the_pin(gap, status):
     verdict = judge_suite(history(endpoint.trials(np.random.default_rng(0), 5)), SuiteTerms(2, endpoint.score + gap))
     assert (verdict.status, verdict.movement, verdict.change, verdict.trials) == (status, "steady", 0, 5)
     assert verdict.score == pytest.approx(verdict.baseline)
-    assert "rests on one day" in verdict.caveats[0]
+    assert "rests on one day" in next(verdict_caveats(verdict.caveats))
 
 
 def test_one_trial_against_one_uses_the_population_intervals():
@@ -239,7 +241,8 @@ def test_any_history_gives_a_verdict_that_agrees_with_its_intervals(seed, items,
 
 
 def plan(baseline, items, terms, **options):
-    return outlook(baseline, items, terms, **{"per_check": 1, "most": 10, "baseline_trials": 5, **options})
+    power, limits = outlook(baseline, items, terms, **{"per_check": 1, "most": 10, "baseline_trials": 5, **options})
+    return with_warnings(power, limits, terms)
 
 
 @pytest.mark.parametrize(("name", "items"), [("500 items", 500), ("164 items", 164)])

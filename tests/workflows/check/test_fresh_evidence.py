@@ -9,7 +9,7 @@ import pytest
 
 from driftwatch.base.clock import utc_now
 from driftwatch.spec.workspace import Workspace
-from driftwatch.wording.phrases import facts
+from driftwatch.wording.result_text import facts
 from driftwatch.workflows.check import check
 from tests.support.web import Response
 

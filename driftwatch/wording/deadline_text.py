@@ -1,12 +1,10 @@
-"""A deadline in words."""
+"""Describes a deadline: what is due, by when, and how long is left."""
 
 from datetime import date
 
 from driftwatch.base.text import count, day, lowered
 from driftwatch.contracts.terms.position import Deadline
-from driftwatch.reports.blocks import TableCell, Tone, sentence
 
-_URGENT_DAYS = 14
 _DEEDS = {
     "renewal_notice": "Decide on the renewal",
     "exit_window": "Decide on exit",
@@ -16,9 +14,11 @@ _DEEDS = {
 """By term. The other deadlines of the buyer's are for a notice."""
 
 
-def why_then(deadline: Deadline) -> str:
-    what = deadline.title if deadline.last_day == deadline.due else f"{deadline.title} by {day(deadline.due)}"
-    return f"{what}: {lowered(sentence(deadline.basis))}"
+def describe_deadline(deadline: Deadline, today: date) -> str:
+    if deadline.state == "missed":
+        return f"Missed: {lowered(deadline.title)}. The last day was {day(deadline.due)}."
+    by = " by" if deadline.party == "buyer" else ":"
+    return f"{deadline.title}{by} {day(deadline.due)} ({time_left(deadline.due, today)})."
 
 
 def by_when(deadline: Deadline, *, brief: bool = False) -> str:
@@ -37,21 +37,3 @@ def by_when(deadline: Deadline, *, brief: bool = False) -> str:
 def time_left(due: date, today: date) -> str:
     days = (due - today).days
     return "today" if not days else f"in {count(days, 'day')}" if days > 0 else f"{count(-days, 'day')} ago"
-
-
-def urgency(deadline: Deadline, today: date) -> Tone:
-    if deadline.state == "passed":
-        return "soft"
-    return "bad" if deadline.party != "vendor" and (deadline.last_day - today).days <= _URGENT_DAYS else "plain"
-
-
-def deadline_cells(deadline: Deadline, today: date, *, basis: bool = True) -> tuple[TableCell, TableCell]:
-    when = time_left(deadline.due, today)
-    if deadline.state == "missed":
-        when = f"missed {when}"
-    elif deadline.last_day != deadline.due:
-        when = f"send by {day(deadline.last_day)}"
-    return (
-        TableCell(text=day(deadline.due), style="strong", tone=urgency(deadline, today)),
-        TableCell(text=f"{deadline.title} ({when})", note=deadline.basis if basis else ""),
-    )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from driftwatch.stats.contrasts import Effect, remainder
 from driftwatch.stats.proportions import Interval
-from driftwatch.verdict.explanation import Explanation, FacetEffect
-from driftwatch.verdict.result import HeadlineResult
-from driftwatch.wording.phrases import notes_before_and_after, signed
+from driftwatch.verdict.result import Explanation, FacetEffect, HeadlineResult
+from driftwatch.wording.card_text import notes_before_and_after
+from driftwatch.wording.number_text import signed, signed_span
 
 
 def explanation_of(
@@ -43,12 +43,6 @@ def _summary(move: float, parts: Sequence[FacetEffect], rest: float) -> str:
 def _figure(part: FacetEffect) -> str:
     remarks = "; ".join(filter(None, [signed_span(part.interval), "an upper bound" * part.upper_bound]))
     return signed(part.effect) + (f" ({remarks})" if remarks else "")
-
-
-def signed_span(interval: tuple[float, float]) -> str:
-    """Empty where the interval has no width to show."""
-    low, high = map(signed, interval)
-    return "" if low == high else f"{low} to {high}"
 
 
 def _open_questions(card: HeadlineResult, rest: Effect, *, asked: bool) -> list[str]:

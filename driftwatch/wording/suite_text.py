@@ -1,0 +1,192 @@
+"""Describes a suite's result: its level, its size, and the doubts about its evidence."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from driftwatch.base.text import count, day, listed
+from driftwatch.spec.decode_settings import larger_budget
+from driftwatch.verdict.evidence import SuiteEvidence
+from driftwatch.verdict.result import (
+    CheckMeasurement,
+    JudgeCheck,
+    OutputLimit,
+    SuccessorLevel,
+    SuiteResult,
+    is_in_doubt,
+)
+from driftwatch.verdict.suite import SuiteVerdict
+from driftwatch.verdict.suite.judge_drift import JudgeDrift
+from driftwatch.verdict.suite.slices import MOST_SLICES
+from driftwatch.verdict.suite.suite_status import Caveats
+from driftwatch.wording.number_text import change_with_interval, figure, score_with_interval, signed, span
+
+MOVEMENTS = {"steady": "steady", "down": "down", "up": "up", "undecided": "no change shown or ruled out"}
+_FAILURES = {
+    "auth": "the endpoint refused the credentials",
+    "quota": "the endpoint's quota or credit is used up",
+    "model_retired": "the model is gone",
+    "dead": "the endpoint is down or out of reach",
+    "rejected": "the endpoint rejected the requests",
+    "setting": "the endpoint rejected a pinned setting",
+    "grader": "the replies could not be graded",
+}
+"""The cause for each kind of failed run, for readers who may not see the endpoint's own error."""
+
+
+def verdict_level(verdict: SuiteVerdict) -> str:
+    """The score with its interval, or all that it may be where results are missing or cut."""
+    if verdict.best is None:
+        return score_with_interval(verdict.score, verdict.interval)
+    return f"{span((verdict.score, verdict.best[0]))} (a range for the items that are missing or cut)"
+
+
+def doubts_of(latest: CheckMeasurement) -> str:
+    """What is counted for the vendor, as in "3 missing results and 2 cut replies"."""
+    counts = ((latest.missing, "missing result"), (latest.repeated, "cached result"), (latest.cut, "cut result"))
+    return listed(count(number, noun) for number, noun in counts if number) or "earlier cut results"
+
+
+def limit_in_words(limit: OutputLimit) -> str:
+    budget = f"max_tokens ({limit.max_tokens})" if limit.max_tokens else "the provider's default for max_tokens"
+    return budget + " or a stop string" * limit.has_stop
+
+
+def repin_command(clause_id: str, protocol: str) -> str:
+    return f"driftwatch pin {clause_id} --only {protocol} --reason TEXT"
+
+
+def describe_cut(tally: CheckMeasurement, limit: OutputLimit) -> str:
+    share = f"{100 * tally.cut / tally.answered:.3g}%"
+    return f"{tally.cut:,} of {count(tally.answered, 'result')} ({share}) were cut off by {limit_in_words(limit)}."
+
+
+def raise_budget(protocol: str, limit: OutputLimit) -> str:
+    decode = f"max_tokens: {larger_budget(limit.max_tokens)}" + ", stop: []" * limit.has_stop
+    return (
+        f"Set 'decode: {{{decode}}}' for {protocol} (`driftwatch doctor` prints all that fits), and pin it again; "
+        f"if it is pinned, with `--only {protocol} --reason TEXT`. "
+        "If the contract fixes the limit, give the suite 'fixed_budget: true' in the clause."
+    )
+
+
+def describe_repeats(tally: CheckMeasurement) -> str:
+    return (
+        f"{tally.repeated:,} of {count(tally.counts['scheduled'], 'result')} repeat earlier replies with the same ids, "
+        "so they come from a cache and are no new evidence."
+    )
+
+
+def describe_recording(suite: SuiteResult, today: date) -> str | None:
+    """None unless the suite rests on a recording that an earlier pin or check read."""
+    if not (suite.recorded and suite.latest.at):
+        return None
+    age = count((today - suite.latest.at.date()).days, "day")
+    return f"the recording is unchanged since {day(suite.latest.at)} ({age} old), and counts once."
+
+
+def successor_fall(level: SuccessorLevel) -> str:
+    return (
+        f"{change_with_interval(level.change, level.change_interval)} from the successor's own level of "
+        f"{level.baseline:.1f} on {day(level.since)}"
+    )
+
+
+def size_of(suite: SuiteResult) -> str:
+    return f"{'a subset of ' if suite.subset else ''}{count(suite.items, 'item')}, {count(suite.trials, 'trial')}"
+
+
+def as_error_rate(suite: SuiteResult) -> str:
+    """What follows a floor that the contract words as an error rate."""
+    if suite.at_most is None:
+        return ""
+    return f" (that is, an error rate of {100 - suite.score:.1f} where at most {figure(suite.at_most)} is allowed)"
+
+
+def baseline_in_words(suite: SuiteResult) -> str:
+    return "each item's own baseline" if suite.added else f"the baseline of {suite.baseline:.1f}"
+
+
+def level_in_words(suite: SuiteResult) -> str:
+    """The score, or all that it may be where results are missing or cut."""
+    if suite.best_score is None:
+        return score_with_interval(suite.score, suite.interval)
+    return f"{span((suite.score, suite.best_score))} (a range for {doubts_of(suite.latest)})"
+
+
+def describe_suite(suite: SuiteResult) -> str:
+    level = f"{level_in_words(suite)} on {size_of(suite)}"
+    if not suite.latest.answered:
+        return f"no item could be measured in this check; the baseline is {suite.baseline:.1f}"
+    if suite.is_baseline:
+        return f"{level}; this is the baseline"
+    moved = "the judge may have changed" if is_in_doubt(suite.judge) else MOVEMENTS[suite.movement]
+    change = signed(suite.change) + ("" if suite.best_change is None else f" to {signed(suite.best_change)}")
+    own = f"; but {successor_fall(suite.successor)}" if suite.successor and suite.successor.movement == "down" else ""
+    return f"{level}; {change} from {baseline_in_words(suite)}: {moved}{own}"
+
+
+def describe_gap(suite: SuiteEvidence, *, with_error: bool = True) -> str:
+    """Say which results the latest look lacks, and why. The endpoint's error can quote a private item."""
+    latest, name = suite.tallies[-1], suite.suite.protocol
+    if latest.repeated > latest.missing:
+        return f"{name}: {describe_repeats(latest)} Turn off the cache between driftwatch and the model"
+    gap = f"{name}: {latest.missing:,} of {latest.counts['scheduled']:,} items have no result"
+    cause = suite.failure if with_error or suite.capped else _FAILURES.get(suite.failure_kind or "")
+    return f"{gap} ({cause.rstrip('.')})" if cause else gap
+
+
+def judge_check(drift: JudgeDrift) -> JudgeCheck:
+    """Return the record of a test for a judge's drift, with its summary."""
+    change, replies = drift.change, drift.replies
+    if change is None:
+        summary = f"The judge graded only {replies:,} of {drift.scheduled:,} replies from the pin again."
+        return JudgeCheck(state=drift.state, summary=summary, replies=replies)
+    moved = f"{abs(change):.1f} points {'lower' if change < 0 else 'higher'} than it did then"
+    summary = f"The judge grades {replies:,} stored replies from the pin {moved if change else 'as high as then'}"
+    summary += {
+        "drifted": ", which is more than its noise.",
+        "unknown": ". That may be noise, but it could account for the suite's drop.",
+        "steady": ", which shows no drift." if change else ".",
+    }[drift.state]
+    may_explain = drift.state == "unknown"
+    return JudgeCheck(state=drift.state, summary=summary, change=change, replies=replies, may_explain=may_explain)
+
+
+def verdict_caveats(caveats: Caveats | None) -> Iterator[str]:
+    if caveats is None:
+        yield "The baseline scored no item, so nothing can be judged."
+        return
+    if caveats.day_effect is None:
+        yield "One trial leaves the run-to-run noise unknown, so the population interval stands in for it."
+    elif caveats.day_effect:
+        yield f"The baseline rests on one day; the intervals allow for a day effect of SD {caveats.day_effect:.2f}."
+    else:
+        yield "The baseline rests on one day; its trials show no day effect to allow for."
+    if caveats.last_scored:
+        yield f"The latest check scored no item; this is the verdict of {caveats.last_scored:%Y-%m-%d}."
+    elif caveats.missing:
+        yield (
+            f"The latest trials lack {caveats.missing:,} of {caveats.results:,} results. "
+            "The score counts confirmed passes only; the intervals allow for either outcome."
+        )
+    if caveats.possible_change:
+        yield (
+            f"The trials since {caveats.possible_change:%Y-%m-%d} may differ from those before. "
+            "That is not established; the intervals cover both readings."
+        )
+    if caveats.interval_spans_zero:
+        yield "The change is established against all trials before it; its interval uses only the baseline."
+    if caveats.added:
+        yield f"Items added since the pin ({caveats.added:,}) are each compared with their own first trials."
+
+
+def evidence_caveats(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Iterator[str]:
+    if judge and judge.may_explain:
+        yield judge.summary
+    if evidence.regraded:
+        yield "The scorer or an answer was fixed after the pin. The baseline and each check since were graded again."
+    at_pin, now = evidence.sandboxes
+    if at_pin and now and at_pin != now:
+        yield f"Code was graded in the {now} sandbox, and at the pin in {at_pin}; their Pythons can differ."
+    if len(evidence.slices) > MOST_SLICES:
+        yield f"Of {len(evidence.slices):,} slices, only the {MOST_SLICES} largest are watched."
