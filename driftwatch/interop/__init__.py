@@ -1,1 +1,1 @@
-"""Other tools' formats: logs that are read as runs, and runs written for others to read."""
+"""Exchanges data with other tools: imports their logs as runs, and exports runs and verdicts in their formats."""

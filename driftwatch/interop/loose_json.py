@@ -1,4 +1,4 @@
-"""Reading the loosely typed JSON that harnesses write."""
+"""Reads the loosely typed JSON that harnesses write."""
 
 import json
 import math
@@ -11,13 +11,12 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
 
 MAX_LOG_BYTES = 1024 * MB
-MAX_TRIALS = 1000
 
 Json = dict[str, Any]
 
 
 def read_documents(path: Path, warnings: list[str]) -> list[Any]:
-    """One JSON document, or one a line. A last line that was cut short is left out, with a warning."""
+    """Read a file of JSON or JSONL. A last line that was cut short is left out, with a warning."""
     text = decode_text(read_bytes(path, MAX_LOG_BYTES), path)
     try:
         return [parse(text, path)]

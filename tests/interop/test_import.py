@@ -154,15 +154,22 @@ def test_a_mutated_log_is_read_or_refused_and_never_a_bug(imported, tmp_path, na
         assert done.code in (0, 2), done.err
 
 
-def test_rows_of_an_older_lm_eval_that_name_no_filter_or_metric(tmp_path, imported):
+def test_rows_of_an_older_lm_eval_that_name_no_filter_or_metric_are_refused(tmp_path, imported):
     stated = {"exact_match,strict-match": 0.5, "exact_match,flexible-extract": 1.0}
     rows = [
         {"doc_id": number, "doc": {"question": "?"}, "target": number, "resps": [["7"]], "exact_match": score}
         for number, score in ((0, 0.0), (1, 1.0), (0, 1.0), (1, 1.0))
     ]
     (tmp_path / f"samples_sums_{FIRST}.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    runs = imported(saved(tmp_path, {"results": {"sums": stated}, "config": {}}, f"results_{FIRST}.json")).json["runs"]
-    assert {run["metric"]: run["score"] / 100 for run in runs} == stated
+    done = imported(saved(tmp_path, {"results": {"sums": stated}, "config": {}}, f"results_{FIRST}.json"))
+    assert (done.code, done.json["runs"]) == (2, [])
+    assert "do not name their filter and metrics" in done.err
+
+
+def test_samples_in_one_json_array_are_refused(tmp_path, imported):
+    done = imported(saved(tmp_path, [{"doc_id": 0, "resps": [["7"]], "exact_match": 1.0}]))
+    assert (done.code, done.json["runs"]) == (2, [])
+    assert "is not a log in a layout that driftwatch reads" in done.err
 
 
 def stated(reducer, accuracy, name="choice", scorer="choice"):

@@ -1,4 +1,4 @@
-"""Inspect's logs: one JSON file, or the `.eval` zip with a header and a file a sample."""
+"""Reads Inspect's logs: one JSON file, or the `.eval` zip with a header and a file for each sample."""
 
 import sys
 from pathlib import Path
@@ -41,7 +41,7 @@ def is_log(document: Any) -> bool:
 
 
 def unzip(path: Path) -> Json:
-    """The zip's content in the form of the JSON log. One that was interrupted has only its journal's start."""
+    """Return a zip's content in the form of the JSON log. An interrupted log has its journal's start for a header."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = {member.filename: member for member in archive.infolist()}
@@ -62,7 +62,7 @@ def unzip(path: Path) -> Json:
 
 
 def read(log: Json, path: Path, warnings: list[str]) -> list[LoggedRun]:
-    """A run for each scorer, and for each key of a scorer that gives several values. Epochs are trials."""
+    """Return a run for each scorer, and for each key of a scorer that gives several values. Epochs are trials."""
     about, results = log["eval"], log.get("results") or {}
     if log.get("status") != "success":
         warnings.append(f"{path}: the evaluation did not finish (its status is '{log.get('status', 'started')}').")
@@ -81,7 +81,7 @@ def read(log: Json, path: Path, warnings: list[str]) -> list[LoggedRun]:
         score = _stated(stated, metric)
         if score.get("reducer") not in _AVERAGES:
             warnings.append(f"{path}: '{metric}' is stated as the {score['reducer']} of its epochs, not their mean.")
-        figures = {name: one.get("value") for name, one in (score.get("metrics") or {}).items()}
+        figures = {name: figure.get("value") for name, figure in (score.get("metrics") or {}).items()}
         run = LoggedRun(TOOL, about["model"], about["task"], metric, as_moment(about.get("created")), tasks)
         run.attempts = [_attempt(sample, graded.get(metric)) for sample, graded in zip(samples, grades, strict=True)]
         run.reported = as_points(figures.get("accuracy", figures.get("mean")))
@@ -92,7 +92,7 @@ def read(log: Json, path: Path, warnings: list[str]) -> list[LoggedRun]:
 
 
 def _stated(scores: list[Json], metric: str) -> Json:
-    """A log states a score once for each reducer of its epochs. A run's own score is their mean."""
+    """Return a metric's stated score. A log has one for each reducer of epochs; the mean matches a run's score."""
     scorer, _, name = metric.rpartition("/")
     named = [score for score in scores if score["name"] in (metric, name)]
     own = [score for score in named if score.get("scorer") == (scorer or name)] or named
@@ -100,7 +100,7 @@ def _stated(scores: list[Json], metric: str) -> Json:
 
 
 def _grades(sample: Json) -> dict[str, tuple[float | None, Json]]:
-    """Those that it has. Inspect writes NaN or null for a grade that could not be had."""
+    """Return a sample's grades by metric, without the NaN or null that Inspect writes where grading failed."""
     values: dict[str, tuple[float | None, Json]] = {}
     for scorer, score in (sample.get("scores") or {}).items():
         value = score.get("value")
@@ -123,15 +123,15 @@ def _task(sample: Json) -> Task:
     if isinstance(asked, list):
         asked = next((message.get("content") for message in reversed(asked) if message.get("role") == "user"), "")
     choices = tuple(map(as_text, sample.get("choices") or ()))
-    return Task(str(sample["id"]), _words(asked, sample), sample.get("target") or None, choices=choices)
+    return Task(str(sample["id"]), _content_text(asked, sample), sample.get("target") or None, choices=choices)
 
 
 def _attempt(sample: Json, graded: tuple[float | None, Json] | None) -> LoggedAttempt:
-    output, (score, told) = sample.get("output") or {}, graded or (None, {})
+    output, (score, grade) = sample.get("output") or {}, graded or (None, {})
     reply = None
     if choice := next(iter(output.get("choices") or ()), None):
         reply = Reply(
-            text=_words(choice["message"].get("content"), sample),
+            text=_content_text(choice["message"].get("content"), sample),
             finish=_FINISHES.get(choice.get("stop_reason"), "stop"),
             model=output.get("model"),
             usage=_usage(output.get("usage") or {}),
@@ -142,14 +142,14 @@ def _attempt(sample: Json, graded: tuple[float | None, Json] | None) -> LoggedAt
         trial=int(sample.get("epoch") or 1) - 1,
         score=score,
         reply=None if error and score is None else reply,
-        answer=as_text(told.get("answer")) or None,
+        answer=as_text(grade.get("answer")) or None,
         detail=error,
         latency=as_number(output.get("time")) or 0.0,
     )
 
 
 def _usage(counts: Json) -> Usage | None:
-    """`input_tokens` leaves out the cached ones, except in some older logs, whose total shows that it does not."""
+    """Count cached tokens as input. `input_tokens` leaves them out, unless the total shows that it includes them."""
     names = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write", "output_tokens", "total_tokens")
     sent, read, written, generated, total = as_counts(counts, *names)
     if read + written > sent or total != sent + generated:
@@ -157,9 +157,9 @@ def _usage(counts: Json) -> Usage | None:
     return Usage(sent, generated, cached=read) if sent or generated else None
 
 
-def _words(content: Any, sample: Json) -> str:
+def _content_text(content: Any, sample: Json) -> str:
     if isinstance(content, list):
-        return "\n".join(_words(part.get("text"), sample) for part in content if part.get("type") == "text")
+        return "\n".join(_content_text(part.get("text"), sample) for part in content if part.get("type") == "text")
     text = as_text(content)
     attached = (sample.get("attachments") or {}).get(text.removeprefix(_ATTACHMENT))
     return as_text(attached) if attached and text.startswith(_ATTACHMENT) else text

@@ -1,12 +1,11 @@
-"""lm-evaluation-harness: `results_TIME.json`, and beside it a `samples_TASK_TIME.jsonl` for each task."""
+"""Reads lm-evaluation-harness's `results_TIME.json`, and the `samples_TASK_TIME.jsonl` beside it for each task."""
 
-import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from driftwatch.base.errors import InputError
 from driftwatch.base.text import as_text
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
 from driftwatch.interop.loose_json import Json, as_moment, as_points, as_score, read_documents
@@ -16,7 +15,6 @@ from driftwatch.store.run_tasks import Task
 TOOL = "lm-evaluation-harness"
 
 _SAMPLES_NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
-_NO_METRICS = ("doc_id", "target")
 _QUESTION_KEYS = ("question", "problem", "prompt", "input", "query", "instruction", "text", "ctx")
 
 
@@ -35,8 +33,7 @@ def read_results(results: Json, path: Path, warnings: list[str]) -> list[LoggedR
         if (results.get("group_subtasks") or {}).get(task):
             continue
         beside = path.with_name(f"samples_{Path(task).name}_{time}.jsonl")
-        rows = (results.get("samples") or {}).get(task) or (read_documents(beside, warnings) if beside.exists() else [])
-        runs += _runs(results, task, rows, path, warnings)
+        runs += _runs(results, task, read_documents(beside, warnings) if beside.exists() else [], path, warnings)
     return runs
 
 
@@ -52,13 +49,16 @@ def read_samples(rows: list[Json], path: Path, warnings: list[str]) -> list[Logg
 
 
 def _runs(results: Json, task: str, rows: list[Json], path: Path, warnings: list[str]) -> list[LoggedRun]:
-    """One for each metric under each filter, which the results name `METRIC,FILTER`."""
+    """Return a run for each metric under each filter, which the results name `METRIC,FILTER`."""
     stated = (results.get("results") or {}).get(task) or {}
     measured: dict[str, list[tuple[Json, Any]]] = defaultdict(list)
     measured |= {name: [] for name in stated if "," in name and "_stderr," not in name}
-    for row, filtered_by in zip(rows, _filters_of(rows, list(measured)), strict=True):
-        for metric in row.get("metrics") or _metrics_in(row):
-            measured[f"{metric},{filtered_by}"].append((row, _mean(row.get(metric))))
+    for row in rows:
+        if "filter" not in row or "metrics" not in row:
+            problem = f"the samples of {task} do not name their filter and metrics, as an older {TOOL} wrote them"
+            raise InputError(problem, where=path, fix="Run it again with release 0.4.9 or later, and --log_samples.")
+        for metric in row["metrics"]:
+            measured[f"{metric},{row['filter']}"].append((row, _mean(row.get(metric))))
     sizes, config = (results.get("n-samples") or {}).get(task) or {}, results.get("config") or {}
     higher_is_better = (results.get("higher_is_better") or {}).get(task) or {}
     runs = []
@@ -78,27 +78,18 @@ def _runs(results: Json, task: str, rows: list[Json], path: Path, warnings: list
     return runs
 
 
-def _filters_of(rows: list[Json], names: list[str]) -> Iterator[str]:
-    """Older releases name no filter in a row, but repeat each document for every filter, in the results' order."""
-    filters = list(dict.fromkeys(name.partition(",")[2] for name in names)) or ["none"]
-    turns = defaultdict[str, Iterator[str]](lambda: itertools.cycle(filters))
-    return (row.get("filter") or next(turns[str(row["doc_id"])]) for row in rows)
-
-
-def _metrics_in(row: Json) -> list[str]:
-    """For the releases whose rows do not list them."""
-    return [key for key, value in row.items() if key not in _NO_METRICS and _mean(value) is not None]
-
-
 def _mean(value: Any) -> float | None:
-    """A list of booleans, as of IFEval's instructions, is their share."""
-    if isinstance(value, list) and value and all(isinstance(one, bool) for one in value):
+    """Return a score from 0 to 1.
+
+    A list of booleans, as for IFEval's instructions, counts as the share that is true.
+    """
+    if isinstance(value, list) and value and all(isinstance(each, bool) for each in value):
         return sum(value) / len(value)
     return as_score(value)
 
 
 def _task(row: Json) -> Task:
-    """The document's question, and not the prompt, whose few-shot examples differ from run to run."""
+    """Take the document's question as the input, since the prompt's few-shot examples differ from run to run."""
     doc = row.get("doc") or {}
     question = next((doc[key] for key in _QUESTION_KEYS if isinstance(doc.get(key), str)), doc)
     return Task(str(row["doc_id"]), as_text(question), as_text(row.get("target")) or None)
@@ -111,7 +102,7 @@ def _attempt(row: Json, score: float | None) -> LoggedAttempt:
 
 
 def _single(value: Any) -> str:
-    """Generated text lies in lists of one. The log-likelihoods of several options are shown as they are."""
+    """Unwrap generated text from its lists of one. The log-likelihoods of several options are given as JSON."""
     while isinstance(value, list) and len(value) == 1:
         value = value[0]
     return as_text(value)

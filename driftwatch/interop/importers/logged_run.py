@@ -1,10 +1,12 @@
-"""Recording what another harness measured as a run. Its verdicts are that harness's own, and nothing pins it."""
+"""Stores what another harness measured as a run. Its grades are that harness's own, and it has no pinned protocol."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+
+from sqlmodel import Session
 
 from driftwatch import __version__
 from driftwatch.base.files import canonical_json, sha256
@@ -24,6 +26,8 @@ _RECORDS_AT_ONCE = 1024
 
 @dataclass(frozen=True)
 class LoggedAttempt:
+    """One sample as a log gives it."""
+
     item: str
     trial: int = 0
     score: float | None = None
@@ -43,7 +47,11 @@ class LoggedAttempt:
 
 @dataclass
 class LoggedRun:
-    """One model on one task, by one measure."""
+    """One model's results on one task by one metric, as a log gives them.
+
+    Its fields and those of `LoggedAttempt` are hashed into the run's id. If one changed, a log that an earlier release
+    imported would be imported again.
+    """
 
     tool: str
     model: str
@@ -56,7 +64,7 @@ class LoggedRun:
     """The score that the log states, in points."""
     reported_error: float | None = None
     reported_attempts: int | None = None
-    """How many attempts that score rests on."""
+    """The number of attempts that the stated score rests on."""
     whole_set: int | None = None
     """The size of the test set, of which the harness may have run a part."""
 
@@ -72,52 +80,44 @@ class LoggedRun:
     def trials(self) -> int:
         return 1 + max((attempt.trial for attempt in self.attempts), default=0)
 
-    def repeated(self) -> str | None:
+    def duplicate_item(self) -> str | None:
         seen = Counter((attempt.item, attempt.trial) for attempt in self.attempts)
         return next((item for (item, _), times in seen.items() if times > 1), None)
 
 
 def record_import(job: Job, logged: LoggedRun) -> Run:
-    """The run's id comes from its content, so a log that is imported twice is one run."""
-    row = _new_row(job, logged)
+    """Store a logged run. Its id is a hash of its content, so a log that is imported twice is one run."""
+    run_id = sha256(json.dumps(asdict(logged), default=str).encode())[:16]
     with job.store.write() as session:
-        if session.get(RunRow, row.id) is None:
-            row.items = blobs.put(session, canonical_json(list(logged.tasks)))
-            row.tasks = put_tasks(session, logged.tasks.values())
-            row.manifest = blobs.put(session, _manifest(logged))
-            session.add(row)
+        if session.get(RunRow, run_id) is None:
+            session.add(_new_row(session, job, run_id, logged))
             session.flush()
-        if (run := load_runs(session, [row.id])[row.id]).trials:
+        if (run := load_runs(session, [run_id])[run_id]).trials:
             return run
     tally, journal = Tally(Attempts(), run.items, range(logged.trials)), Journal(job.store, run.id)
-    records = list(_records(logged, tally, row.at))
+    records = list(_records(logged, tally, run.at))
     for start in range(0, len(records), _RECORDS_AT_ONCE):
         journal.append(records[start : start + _RECORDS_AT_ONCE])
     journal.seal()
     with job.store.write() as session:
         save_trials(session, run.id, tally.trials, None, None)
-    with job.store.read() as session:
-        return load_runs(session, [run.id])[run.id]
+        return load_runs(session, [run_id])[run_id]
 
 
-def _manifest(logged: LoggedRun) -> bytes:
-    return canonical_json({"imported": logged.tool, "task": logged.task, "metric": logged.metric})
-
-
-def _new_row(job: Job, logged: LoggedRun) -> RunRow:
+def _new_row(session: Session, job: Job, run_id: str, logged: LoggedRun) -> RunRow:
+    manifest = canonical_json({"imported": logged.tool, "task": logged.task, "metric": logged.metric})
     settings = {"api": "import", "imported": logged.tool, "samples": 1, "subset": logged.subset()}
-    model = one_line(logged.model, 200)
     return RunRow(
-        id=sha256(json.dumps(asdict(logged), default=str).encode())[:16],
+        id=run_id,
         job=job.id,
-        endpoint=model,
-        model=model,
+        endpoint=one_line(logged.model, 200),
+        model=one_line(logged.model, 200),
         protocol=one_line(f"{logged.task} ({logged.metric})", 200),
-        digest=sha256(_manifest(logged)),
+        digest=sha256(manifest),
         at=logged.at or job.clock(),
-        items="",
-        tasks="",
-        manifest="",
+        items=blobs.put(session, canonical_json(list(logged.tasks))),
+        tasks=put_tasks(session, logged.tasks.values()),
+        manifest=blobs.put(session, manifest),
         settings=json.dumps(settings | {"provider_defaults": [], "driftwatch": __version__}),
         cost=0.0 if any(attempt.cost is not None for attempt in logged.attempts) else None,
     )

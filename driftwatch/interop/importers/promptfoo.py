@@ -1,4 +1,4 @@
-"""promptfoo's output: formats 2 and 3, or its rows one a line."""
+"""Reads promptfoo's output: format 2 or 3, or its rows as JSONL."""
 
 import json
 from collections import Counter, defaultdict
@@ -29,14 +29,14 @@ def is_output(document: Any) -> bool:
 
 
 def read(output: Json, path: Path, warnings: list[str], *, by_prompt: bool) -> list[LoggedRun]:
-    """A run for each provider, whose items are each test under each prompt; or a run for each prompt too."""
+    """Return a run for each provider, with an item for each test and prompt. `by_prompt` makes a run of each prompt."""
     inner = output["results"] if isinstance(output["results"], dict) else output
     rows, stats = inner["results"], inner.get("stats") or {}
     if (total := sum(stats.get(name) or 0 for name in ("successes", "failures", "errors"))) > len(rows):
         warnings.append(f"{path}: samples are missing: it counts {total:,} results, and holds {len(rows):,}.")
     groups: dict[tuple[str, str], list[Json]] = defaultdict(list)
     for row in rows:
-        provider = row["provider"] if isinstance(row["provider"], dict) else {"id": row["provider"]}
+        provider = row["provider"]
         groups[provider.get("label") or provider["id"], _prompt(row) if by_prompt else ""].append(row)
     task = as_text((output.get("config") or {}).get("description")) or path.stem
     runs = []
@@ -54,7 +54,10 @@ def _prompt(row: Json) -> str:
 
 
 def _add_rows(run: LoggedRun, rows: list[Json], by_prompt: bool) -> None:
-    """Rows have no lasting id, so an item is named by what it asks. Rows that all come as often are repeats."""
+    """Add rows as attempts. Rows have no stable id, so an item is named by a hash of what it asks.
+
+    If every name occurs equally often, the repeats are trials. Otherwise they are separate items.
+    """
     names = [_name(row, by_prompt) for row in rows]
     are_repeats, seen = len(set(Counter(names).values())) == 1, Counter[str]()
     for name, row in zip(names, rows, strict=True):
@@ -70,8 +73,8 @@ def _add_rows(run: LoggedRun, rows: list[Json], by_prompt: bool) -> None:
 def _name(row: Json, by_prompt: bool) -> str:
     test = row.get("testCase") or {}
     asked = [row.get("vars"), test.get("assert"), None if by_prompt else _prompt(row)]
-    mark = sha256(json.dumps(asked, sort_keys=True).encode())[:8]
-    return f"{one_line(as_text(test['description']), 40)} {mark}" if test.get("description") else mark
+    digest = sha256(json.dumps(asked, sort_keys=True).encode())[:8]
+    return f"{one_line(as_text(test['description']), 40)} {digest}" if test.get("description") else digest
 
 
 def _attempt(item: str, trial: int, row: Json) -> LoggedAttempt:

@@ -1,4 +1,4 @@
-"""Reading a log of any known harness, and noticing where its samples do not bear out its score."""
+"""Reads a log of any known harness, and warns where its samples do not add up to its stated score."""
 
 from pathlib import Path
 
@@ -6,18 +6,19 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import count
 from driftwatch.interop.importers import inspect_ai, lm_eval, promptfoo
 from driftwatch.interop.importers.logged_run import LoggedRun
-from driftwatch.interop.loose_json import MAX_TRIALS, read_documents
+from driftwatch.interop.loose_json import read_documents
 
+MAX_TRIALS = 1000
 _KNOWN = "Give a log of Inspect (.eval, .json), lm-evaluation-harness (results_*.json, samples_*.jsonl) or promptfoo."
 
 
 def read_log(path: Path, warnings: list[str], *, by_prompt: bool = False) -> list[LoggedRun]:
-    """A run without attempts stands for a score that the log states but has no samples for."""
+    """Return the runs in a log. A run without attempts is a score that the log states but has no samples for."""
     try:
         runs = _read(path, warnings, by_prompt)
         for run in runs:
-            _require_sound(run, path)
-            warnings += _doubts(run, path)
+            _require_valid(run, path)
+            warnings += _warnings_about(run, path)
     except (KeyError, TypeError, AttributeError, ValueError, IndexError) as error:
         problem = f"lacks the field {error}" if isinstance(error, KeyError) else "has a field of an unexpected kind"
         raise InputError(problem, where=path, fix="Give the log as its harness wrote it.") from None
@@ -30,8 +31,6 @@ def _read(path: Path, warnings: list[str], by_prompt: bool) -> list[LoggedRun]:
     if _is_zip(path):
         return inspect_ai.read(inspect_ai.unzip(path), path, warnings)
     documents = read_documents(path, warnings)
-    if len(documents) == 1 and isinstance(documents[0], list) and documents[0]:
-        documents = documents[0]
     first = documents[0]
     if inspect_ai.is_log(first):
         return inspect_ai.read(first, path, warnings)
@@ -42,7 +41,7 @@ def _read(path: Path, warnings: list[str], by_prompt: bool) -> list[LoggedRun]:
         return lm_eval.read_samples(documents, path, warnings)
     if lm_eval.is_results(first):
         return lm_eval.read_results(first, path, warnings)
-    raise InputError("is no log that driftwatch knows", where=path, fix=_KNOWN)
+    raise InputError("is not a log in a layout that driftwatch reads", where=path, fix=_KNOWN)
 
 
 def _is_zip(path: Path) -> bool:
@@ -53,23 +52,23 @@ def _is_zip(path: Path) -> bool:
         return False
 
 
-def _require_sound(run: LoggedRun, path: Path) -> None:
+def _require_valid(run: LoggedRun, path: Path) -> None:
     names, sizes = (run.model, run.task, run.metric), (run.reported_attempts, run.whole_set)
     if not all(isinstance(name, str) for name in names) or not all(isinstance(size, int | None) for size in sizes):
         raise TypeError
     if not all(0 <= attempt.trial < MAX_TRIALS for attempt in run.attempts):
         raise InputError(f"has an epoch outside 1 to {MAX_TRIALS:,}", where=path, fix="Import fewer epochs.")
-    if (item := run.repeated()) is not None:
+    if (item := run.duplicate_item()) is not None:
         raise InputError(f"has the sample '{item}' twice", where=path, fix="Import each evaluation's log by itself.")
 
 
-def _doubts(run: LoggedRun, path: Path) -> list[str]:
+def _warnings_about(run: LoggedRun, path: Path) -> list[str]:
     name = f"{path}: {run.task} ({run.metric})"
     if not run.attempts:
         return [f"{name}: samples are missing: the log has none, so no run is made. Have the harness log its samples."]
     if run.missing_attempts:
-        told = f"it holds {len(run.attempts):,} of {count(len(run.attempts) + run.missing_attempts, 'sample')}"
-        return [f"{name}: samples are missing: {told}, so its stated score does not follow from them."]
+        detail = f"it holds {len(run.attempts):,} of {count(len(run.attempts) + run.missing_attempts, 'sample')}"
+        return [f"{name}: samples are missing: {detail}, so its stated score does not follow from them."]
     scores = [attempt.score for attempt in run.attempts if attempt.score is not None]
     if scores and run.reported is not None and abs((mean := 100 * sum(scores) / len(scores)) - run.reported) > 0.05:
         return [f"{name}: its samples average {mean:.1f}, but it states {run.reported:.1f}."]
