@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import printable
 from driftwatch.compare.run_items import question_of
@@ -14,7 +13,7 @@ from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan, plan_of_items
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.spec.workspace import Workspace
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import Run
@@ -34,12 +33,6 @@ _VERDICT = (
     rf"(?is)\A\s*+(?:```(?:json)?\s*+)?\{{\s*+(?:{_REASON}\s*,\s*)?"
     rf'"winner"\s*:\s*"?({"|".join(VERDICTS)})"?\s*+(?:,\s*{_REASON}\s*+)?\}}\s*+(?:```\s*+)?\Z'
 )
-
-
-def require_judge(workspace: Workspace, name: str) -> None:
-    if not workspace.endpoint(name).judge:
-        fix = f"If it may see these items and replies, add 'judge: true' to it in {SETTINGS_FILE}."
-        raise InputError(f"'{name}' is not marked as a judge", where="--judge", fix=fix)
 
 
 def blinded(reply: str, runs: Sequence[Run]) -> str:

@@ -1,4 +1,4 @@
-"""The evidence that a run makes. Field names are the stored format, so none can be renamed."""
+"""The records that a run writes as it goes. Their field names are the stored format, so none can be renamed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from driftwatch.reproduce.messages import Prompt, Reply
 
 AttemptStatus = Literal["passed", "failed", "system_error", "grader_error", "unjudgeable"]
 STATUSES: tuple[AttemptStatus, ...] = ("passed", "failed", "system_error", "grader_error", "unjudgeable")
-"""In the order of their stored codes."""
+"""The statuses, in the order of their stored codes."""
 
 
 class Key(NamedTuple):
-    """An attempt: one sample of one item in one trial, each number counted from 0."""
+    """The identity of an attempt: one sample of one item in one trial. Trials and samples count from 0."""
 
     trial: int
     item: str
@@ -21,22 +21,22 @@ class Key(NamedTuple):
 
 
 SELECTION = -1
-"""In place of a sample's number, for the judge's call that picks among an item's samples."""
+"""The `Key.sample` of a judge's call that picks among an item's samples."""
 
 GRADING = "judge"
-"""The step of a judge's call that grades an attempt. All other calls under an attempt's key are the model's own."""
+"""The `Execution.step` of a judge's call that grades an attempt. An attempt's other calls are to the model."""
 
 
 @dataclass(slots=True)
 class Execution:
-    """One request sent, and what came of it."""
+    """One call to an endpoint: the request, and its reply or error."""
 
     key: Key
     turn: int
     asked: str
-    """The mark of its prompt. A stored reply stands in for a call only where this is the same."""
+    """The `prompt_hash` of the prompt. A stored reply is reused only for a prompt with the same hash."""
     at: float
-    """When it ended, in seconds since 1970."""
+    """The time at which the call ended, in seconds since 1970."""
     latency: float
     request: str
     raw: str | None = None
@@ -46,17 +46,17 @@ class Execution:
     error: str | None = None
     cost: float | None = None
     step: str | None = None
-    """What the call was for, in a scaffold's words, or GRADING."""
+    """The scaffold's name for this step, or GRADING."""
 
     @property
     def size(self) -> int:
-        """About the bytes that it takes."""
+        """The approximate size in bytes."""
         return len(self.request) + len(self.raw or "") + (self.reply.size if self.reply else 0)
 
 
 @dataclass(slots=True)
 class Outcome:
-    """An attempt's grade. A resumed run tries a missing one again, and then the later outcome is the chosen one."""
+    """An attempt's grade. A resumed run retries an attempt that ended in an error, and the later outcome counts."""
 
     key: Key
     status: AttemptStatus
@@ -64,17 +64,17 @@ class Outcome:
     answer: str | None = None
     detail: str | None = None
     rank: float | None = None
-    """What `best_of` picks by: the log-probability, or the share of visible tests passed."""
+    """The value that `best_of` picks by: the log-probability, or the share of visible tests passed."""
     prohibited: Sequence[str] | None = None
-    """The names of the prohibited outcomes that it brought about."""
+    """The names of the prohibited outcomes that the attempt caused."""
     confidence: float | None = None
-    """The chance of passing that was given beforehand or with the reply, from 0 to 1."""
+    """The stated chance of passing, from 0 to 1, given beforehand or with the reply."""
     dimensions: Mapping[str, int] | None = None
-    """A judge's score on each."""
+    """A judge's score on each dimension of the rubric."""
     turns: Sequence[int] | None = None
     """Under a scaffold, the calls whose replies the user saw. The last is the answer."""
     cut: bool | None = None
-    """It lost points after the output limit cut one of its replies."""
+    """Whether the attempt lost points after the output limit cut off one of its replies."""
 
 
 @dataclass(slots=True)
@@ -91,7 +91,7 @@ RunRecord = Execution | Outcome | Selection
 
 @dataclass(frozen=True)
 class Failure:
-    """Why a run measured nothing, or stopped short."""
+    """The reason why a run measured nothing, or stopped early."""
 
     kind: Literal["auth", "quota", "model_retired", "dead", "rejected", "setting", "cap", "grader"]
     message: str
@@ -102,7 +102,7 @@ class Failure:
 
 
 def prompt_hash(prompt: Prompt) -> str:
-    """A short name for all that a prompt says. Empty parts are left out, so that adding a field changes no mark."""
+    """Return a short hash of a whole prompt. Empty parts are left out, so that adding a field changes no hash."""
     parts = {
         "messages": [(message.role, message.content) for message in prompt.messages],
         "system": prompt.system,

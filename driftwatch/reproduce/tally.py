@@ -1,4 +1,4 @@
-"""The running totals of some trials: a few bytes an item, so that memory stays flat."""
+"""Turns outcomes into item scores as they arrive. It keeps a few bytes for each item, so memory stays flat."""
 
 import threading
 from collections import Counter
@@ -19,7 +19,7 @@ from driftwatch.spec.sampling import Attempts
 FLAGGED_FINISHES = ("truncated", "refused", "filtered", "malformed")
 
 # A server that names a new model or error in every reply must not fill the memory.
-_MOST_NAMES = 20
+_MAX_NAMES = 20
 
 
 class GradedAttempt(NamedTuple):
@@ -29,10 +29,10 @@ class GradedAttempt(NamedTuple):
 
 @dataclass
 class Trial:
-    """One pass over the items, in the run's order."""
+    """The results of one pass over the items, as arrays in the run's order of items."""
 
     scores: NDArray[np.float64]
-    """NaN where the item is missing."""
+    """Each item's score from 0 to 1, and NaN where it is missing."""
     statuses: NDArray[np.uint8]
     """Indexes into STATUSES."""
     passes: NDArray[np.uint16]
@@ -40,7 +40,7 @@ class Trial:
     cut: NDArray[np.float64]
     """What the item's score would gain if its cut replies had passed."""
     marks: NDArray[np.uint64]
-    """Of the item's replies; see `reply_marks`."""
+    """A hash of each item's replies, by which repeats from a cache are found."""
     finishes: Counter[str] = field(default_factory=Counter)
     """Attempts that were truncated, refused, filtered or malformed."""
     served_models: Counter[str] = field(default_factory=Counter)
@@ -56,6 +56,8 @@ class Trial:
 
 
 class Tally:
+    """The `Trial`s being taken, and which of their attempts are done. Worker threads share one."""
+
     def __init__(self, attempts: Attempts, items: Sequence[str], numbers: range) -> None:
         self.attempts = attempts
         self.items = items
@@ -63,7 +65,7 @@ class Tally:
         self.trials = {number: Trial.unmeasured(len(items)) for number in numbers}
         self._columns = {item: column for column, item in enumerate(items)}
         self._done = np.zeros((len(numbers), len(items), attempts.samples), bool)
-        self._open: dict[tuple[int, str], dict[int, Kept[GradedAttempt]]] = {}
+        self._incomplete: dict[tuple[int, str], dict[int, Kept[GradedAttempt]]] = {}
         self._spill = Spill(small=65_536)
         self._lock = threading.Lock()
 
@@ -71,11 +73,11 @@ class Tally:
         return key.trial in self.numbers and key.item in self._columns
 
     def pending(self) -> NDArray[np.intp]:
-        """The attempts without an outcome, as positions for `locate`."""
+        """Return the attempts that have no outcome yet, as positions for `locate`."""
         return np.flatnonzero(~self._done)
 
     def locate(self, position: int) -> tuple[Key, int]:
-        """The attempt at a position, and its item's column."""
+        """Return the attempt at a position, and its item's column."""
         rest, sample = divmod(position, self.attempts.samples)
         row, column = divmod(rest, len(self.items))
         return Key(self.numbers[row], self.items[column], sample), column
@@ -84,47 +86,47 @@ class Tally:
         return self._columns[key.item]
 
     def add(self, graded: GradedAttempt) -> list[GradedAttempt] | None:
-        """Returns the item's samples when all are in and `best_of` must now pick one."""
+        """Count an outcome. Return the item's samples if all are graded and `best_of` must now pick one."""
         key = graded.outcome.key
         trial, column = self.trials[key.trial], self._columns[key.item]
         with self._lock:
             self._done[key.trial - self.numbers.start, column, key.sample] = True
-            _count(trial, column, graded)
+            _count_attempt(trial, column, graded)
             if self.attempts.samples == 1:
-                self._close(key, [graded], None)
+                self._score_item(key, [graded], None)
                 return None
-            samples = self._open.setdefault((key.trial, key.item), {})
+            samples = self._incomplete.setdefault((key.trial, key.item), {})
             samples[key.sample] = self._spill.keep(graded, graded.reply.size if graded.reply else 0)
             if len(samples) < self.attempts.samples:
                 return None
             ordered = _in_order(samples)
             if self.attempts.aggregation == "best_of" and all(is_known(sample.outcome) for sample in ordered):
                 return ordered
-            self._settle(key, None)
+            self._finish_item(key, None)
             return None
 
-    def select(self, choice: Selection) -> None:
+    def select(self, selection: Selection) -> None:
         with self._lock:
-            if choice.chosen is None and choice.detail:
-                _note(self.trials[choice.key.trial].errors, choice.detail)
-            self._settle(choice.key, choice.chosen)
+            if selection.chosen is None and selection.detail:
+                _count_name(self.trials[selection.key.trial].errors, selection.detail)
+            self._finish_item(selection.key, selection.chosen)
 
     def mark_unfinished_as_grader_errors(self) -> None:
-        """The grader stopped the run, so the items that were left say nothing of the endpoint."""
+        """Record that the grader stopped the run, so the unfinished items say nothing about the endpoint."""
         for trial, done in zip(self.trials.values(), self._done, strict=True):
             trial.statuses[~done.all(axis=1)] = STATUSES.index("grader_error")
 
     def awaiting_selection(self) -> Iterator[list[GradedAttempt]]:
-        """The items of a resumed run that have all their samples, and no pick yet."""
-        for samples in list(self._open.values()):
+        """Yield the samples of each item of a resumed run that is fully graded but has no selection yet."""
+        for samples in list(self._incomplete.values()):
             if len(samples) == self.attempts.samples:
                 yield _in_order(samples)
 
-    def _settle(self, key: Key, chosen: int | None) -> None:
-        samples = self._open.pop((key.trial, key.item))
-        self._close(key, _in_order(samples), chosen)
+    def _finish_item(self, key: Key, chosen: int | None) -> None:
+        samples = self._incomplete.pop((key.trial, key.item))
+        self._score_item(key, _in_order(samples), chosen)
 
-    def _close(self, key: Key, samples: Sequence[GradedAttempt], chosen: int | None) -> None:
+    def _score_item(self, key: Key, samples: Sequence[GradedAttempt], chosen: int | None) -> None:
         outcomes = [sample.outcome for sample in samples]
         status, score = aggregate(self.attempts, outcomes, chosen)
         trial, column = self.trials[key.trial], self._columns[key.item]
@@ -139,21 +141,21 @@ def _in_order(samples: dict[int, Kept[GradedAttempt]]) -> list[GradedAttempt]:
     return [samples[number]() for number in sorted(samples)]
 
 
-def _count(trial: Trial, column: int, graded: GradedAttempt) -> None:
+def _count_attempt(trial: Trial, column: int, graded: GradedAttempt) -> None:
     outcome, reply = graded
     if outcome.status == "passed":
         trial.passes[column] += 1
     elif outcome.status != "failed":
-        _note(trial.errors, outcome.detail or outcome.status)
+        _count_name(trial.errors, outcome.detail or outcome.status)
     if reply is None:
         return
     if reply.finish in FLAGGED_FINISHES:
         trial.finishes[reply.finish] += 1
     if reply.model:
-        _note(trial.served_models, reply.model)
+        _count_name(trial.served_models, reply.model)
     if reply.fingerprint:
-        _note(trial.fingerprints, reply.fingerprint)
+        _count_name(trial.fingerprints, reply.fingerprint)
 
 
-def _note(counter: Counter[str], name: str) -> None:
-    counter[name if name in counter or len(counter) < _MOST_NAMES else "(others)"] += 1
+def _count_name(counter: Counter[str], name: str) -> None:
+    counter[name if name in counter or len(counter) < _MAX_NAMES else "(others)"] += 1

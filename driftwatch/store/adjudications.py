@@ -1,4 +1,4 @@
-"""People's labels on attempts. Rows are only added, and stand over a run's grades whenever those were written."""
+"""Stores reviewers' labels on attempts. Rows are only added, and override a run's grades, even later ones."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ class AdjudicationRow(SQLModel, table=True):
 
     run: str = Field(primary_key=True, foreign_key="run.id")
     number: int = Field(primary_key=True)
-    """Of several on one attempt, the highest holds."""
+    """The label's place in its run. Of several labels on one attempt, the highest counts."""
     job: str = Field(foreign_key=f"{JobRow.__tablename__}.id", index=True)
     at: Moment
     by: str
@@ -25,7 +25,7 @@ class AdjudicationRow(SQLModel, table=True):
     """passed, failed or unjudgeable."""
     note: str | None = None
     item_status: str
-    """With `item_score` and `item_passes`: what the item comes to in that trial, so that no reply need be read."""
+    """With `item_score` and `item_passes`: the item's new result in that trial, so that no reply need be read."""
     item_score: float | None = None
     item_passes: int
 
@@ -35,6 +35,6 @@ class AdjudicationRow(SQLModel, table=True):
 
 
 def adjudications_of(session: Session, runs: Sequence[str]) -> Sequence[AdjudicationRow]:
-    """Oldest first."""
+    """Return the labels on these runs, the oldest first."""
     query = select(AdjudicationRow).where(col(AdjudicationRow.run).in_(runs))
     return session.exec(query.order_by(col(AdjudicationRow.number))).all()

@@ -1,8 +1,8 @@
-"""A run's records: every request, raw reply and outcome.
+"""Stores a run's records: every request, raw reply and outcome.
 
-While a run lasts they go to a journal, a small row each moment, which is cheap and survives a kill. They are then
-sealed into batches: requests and longer texts become blobs of their own, stored once however often they recur, and the
-rest is compressed together. Raw replies are a blob apart, so that they can be dropped while the outcomes stay.
+During a run they are appended to a journal of small rows, which is cheap and survives a kill. They are then sealed into
+batches: requests and long texts become blobs, stored once however often they recur, and the rest is compressed
+together. Raw replies get a blob of their own, so that they can be pruned while the outcomes stay.
 """
 
 import json
@@ -19,7 +19,7 @@ from driftwatch.store import blobs
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
 
-Packed = dict[str, Any]
+PackedRecord = dict[str, Any]
 
 _BATCH_RECORDS = 1024
 _BATCH_BYTES = 4_000_000
@@ -51,11 +51,11 @@ class BatchRow(SQLModel, table=True):
     records: str
     """The blob of a JSON list, in which `request`, `text_blob` and `reasoning_blob` name other blobs."""
     raw: str | None
-    """The blob of a JSON list with an entry for each execution. None once it has been dropped."""
+    """The blob of a JSON list with each execution's raw reply. None once it has been pruned."""
 
 
 class Journal:
-    """Writes one run's records, from one thread at a time. Opening it seals what an interrupted call left."""
+    """The writer of one run's records, for one thread at a time. Opening it seals what an interrupted job left."""
 
     def __init__(self, store: Store, run: str) -> None:
         self._store, self._run = store, run
@@ -99,7 +99,7 @@ class Journal:
         self._rows = self._bytes = 0
 
 
-def _added_spending(executions: Sequence[Packed]) -> dict[str, Any]:
+def _added_spending(executions: Sequence[PackedRecord]) -> dict[str, Any]:
     usages = [record["reply"].get("usage") for record in executions if "reply" in record]
     added = {
         "requests": len(executions),
@@ -112,7 +112,7 @@ def _added_spending(executions: Sequence[Packed]) -> dict[str, Any]:
 
 
 def spent(session: Session, *, job: str, run: str | None = None) -> float:
-    """What a job, or one run of it, has cost so far, also where it was killed."""
+    """Return what a job, or one run of it, has cost so far, even if it was killed."""
     chosen = col(RunRow.job) == job if run is None else col(RunRow.id) == run
     sealed = session.exec(select(func.sum(RunRow.cost)).where(chosen)).one()
     unsealed = session.exec(select(func.sum(JournalRow.cost)).join(RunRow).where(chosen)).one()
@@ -130,14 +130,14 @@ def copy_records(session: Session, source: RunRow, target: RunRow) -> None:
 
 
 def read_records(session: Session, run: str, *, bodies: bool = False) -> Iterator[RunRecord]:
-    """In the order made. Only with `bodies` do executions have their `request` and `raw`."""
+    """Yield a run's records in the order written. Executions have their `request` and `raw` only with `bodies`."""
     for row in _batches(session, run):
         yield from _records_in(session, row, bodies)
     yield from map(unpack_record, _journalled(session, run))
 
 
 def sample_records(session: Session, run: str) -> Iterator[RunRecord]:
-    """The records of a few batches, spread evenly over a finished run."""
+    """Yield the records of a few batches, spread evenly over a finished run."""
     rows = _batches(session, run)
     for row in rows[:: 1 + len(rows) // _BATCHES_IN_A_SAMPLE]:
         yield from _records_in(session, row, bodies=False)
@@ -157,62 +157,68 @@ def _records_in(session: Session, row: BatchRow, bodies: bool) -> Iterator[RunRe
     return map(unpack_record, records)
 
 
-def _journalled(session: Session, run: str) -> list[Packed]:
+def _journalled(session: Session, run: str) -> list[PackedRecord]:
     rows = session.exec(select(JournalRow.records).where(JournalRow.run == run).order_by(col(JournalRow.number)))
     return [record for data in rows for record in json.loads(data)]
 
 
-def pack_record(record: RunRecord) -> Packed:
+def pack_record(record: RunRecord) -> PackedRecord:
     kind, names = _LAYOUTS[type(record)]
-    packed: Packed = {"kind": kind} | {name: value for name in names if (value := getattr(record, name)) is not None}
+    packed: PackedRecord = {"kind": kind} | {
+        name: value for name in names if (value := getattr(record, name)) is not None
+    }
     if reply := packed.get("reply"):
-        packed["reply"] = said = {name: value for name in _REPLY_FIELDS if (value := getattr(reply, name)) is not None}
-        if calls := said.pop("tool_calls"):
-            said["tool_calls"] = [(call.name, call.arguments) for call in calls]
+        packed["reply"] = packed_reply = {
+            name: value for name in _REPLY_FIELDS if (value := getattr(reply, name)) is not None
+        }
+        if calls := packed_reply.pop("tool_calls"):
+            packed_reply["tool_calls"] = [(call.name, call.arguments) for call in calls]
         if usage := reply.usage:
-            said["usage"] = (usage.input, usage.output, usage.reasoning, usage.cached)
+            packed_reply["usage"] = (usage.input, usage.output, usage.reasoning, usage.cached)
     return packed
 
 
-def unpack_record(packed: Packed) -> RunRecord:
-    values: Packed = packed | {"key": Key(*packed["key"])}
-    if said := values.get("reply"):
-        calls = tuple(ToolCall(*call) for call in said.get("tool_calls", ()))
-        values["reply"] = Reply(**said | {"tool_calls": calls, "usage": said.get("usage") and Usage(*said["usage"])})
+def unpack_record(packed: PackedRecord) -> RunRecord:
+    values: PackedRecord = packed | {"key": Key(*packed["key"])}
+    if reply := values.get("reply"):
+        calls = tuple(ToolCall(*call) for call in reply.get("tool_calls", ()))
+        values["reply"] = Reply(**reply | {"tool_calls": calls, "usage": reply.get("usage") and Usage(*reply["usage"])})
     return _KINDS[values.pop("kind")](**values)
 
 
-def _move_to_blobs(session: Session, executions: Sequence[Packed]) -> None:
+def _move_to_blobs(session: Session, executions: Sequence[PackedRecord]) -> None:
     moved = [(record, "request", "request") for record in executions]
-    for said in (record["reply"] for record in executions if "reply" in record):
-        long = (name for name in ("text", "reasoning") if len(said.get(name, "")) >= _SHORTEST_BLOB)
-        moved += [(said, name, f"{name}_blob") for name in long]
+    for reply in (record["reply"] for record in executions if "reply" in record):
+        long = (name for name in ("text", "reasoning") if len(reply.get(name, "")) >= _SHORTEST_BLOB)
+        moved += [(reply, name, f"{name}_blob") for name in long]
     bodies = [holder.pop(name).encode(errors="surrogatepass") for holder, name, _ in moved]
     for (holder, _, name), blob in zip(moved, blobs.put_many(session, bodies), strict=True):
         holder[name] = blob
 
 
-def _fill_from_blobs(session: Session, executions: Sequence[Packed], *, requests: bool) -> None:
+def _fill_from_blobs(session: Session, executions: Sequence[PackedRecord], *, requests: bool) -> None:
     wanted = [(record, "request", record["request"]) for record in executions] if requests else []
-    for said in (record["reply"] for record in executions if "reply" in record):
-        wanted += [(said, name, said.pop(f"{name}_blob")) for name in ("text", "reasoning") if f"{name}_blob" in said]
+    for reply in (record["reply"] for record in executions if "reply" in record):
+        wanted += [
+            (reply, name, reply.pop(f"{name}_blob")) for name in ("text", "reasoning") if f"{name}_blob" in reply
+        ]
     found = blobs.get_many(session, (blob for _, _, blob in wanted))
     for holder, name, blob in wanted:
         holder[name] = (found.get(blob) or blobs.get(session, blob)).decode(errors="surrogatepass")
 
 
-def _without_text(raw: str | None, said: str) -> Any:
-    """A raw reply with its text cut out, since that is a blob already: [before, escaped as ASCII?, after]."""
-    if raw and len(said) >= _SHORTEST_BLOB:
+def _without_text(raw: str | None, reply_text: str) -> Any:
+    """Cut the reply's text, which is already a blob, out of a raw reply. Return [before, ASCII-escaped?, after]."""
+    if raw and len(reply_text) >= _SHORTEST_BLOB:
         for as_ascii in (True, False):
-            before, found, after = raw.partition(json.dumps(said, ensure_ascii=as_ascii))
+            before, found, after = raw.partition(json.dumps(reply_text, ensure_ascii=as_ascii))
             if found:
                 return [before, as_ascii, after]
     return raw
 
 
-def _with_text(raw: Any, said: str) -> str | None:
+def _with_text(raw: Any, reply_text: str) -> str | None:
     if not isinstance(raw, list):
         return None if raw is None else str(raw)
     before, as_ascii, after = raw
-    return f"{before}{json.dumps(said, ensure_ascii=as_ascii)}{after}"
+    return f"{before}{json.dumps(reply_text, ensure_ascii=as_ascii)}{after}"

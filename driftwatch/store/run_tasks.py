@@ -1,4 +1,4 @@
-"""What each item of a run asked, so that a run can be read without its test set."""
+"""Stores what each item of a run asked, so that a run can be read without its test set."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -16,6 +16,8 @@ _FIELDS = ("id", "input", "expected", "slice", "choices", "history", "follow_ups
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """The part of an `Item` that is stored with a run."""
+
     id: str
     input: str = ""
     expected: Any = None
@@ -27,7 +29,7 @@ class Task:
 
 
 def put_tasks(session: Session, items: Iterable[Item | Task]) -> str:
-    """The blob for `RunRow.tasks`. Runs on the same items share it."""
+    """Store the items, and return the blob's name for `RunRow.tasks`. Runs on the same items share the blob."""
     rows = [{name: value for name in _FIELDS if (value := getattr(item, name)) not in (None, ())} for item in items]
     return blobs.put(session, json.dumps(rows, separators=(",", ":")).encode())
 

@@ -8,8 +8,8 @@ from driftwatch.base.errors import CapReached
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, listed, money
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs.estimates import EstimateBasis, RunEstimate, estimate, forecast_text, weakest
-from driftwatch.measure.runs.past_usage import past_use
+from driftwatch.measure.runs.estimates import EstimateBasis, RunEstimate, estimate, forecast_text, least_reliable
+from driftwatch.measure.runs.past_usage import open_past_usage
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.measure.runs.regrade_run import regrade
 from driftwatch.measure.runs.take_run import measure
@@ -98,7 +98,7 @@ class RunGrid:
     @functools.cached_property
     def _estimates(self) -> dict[GridCell, RunEstimate]:
         paid = [cell for cell in self._asking if cell.key not in self._taken]
-        with past_use(self.workspace) as past:
+        with open_past_usage(self.workspace) as past:
             return {cell: estimate(self.workspace, cell.plan, cell.endpoint, cell.trials, past) for cell in paid}
 
     @functools.cached_property
@@ -112,7 +112,7 @@ class RunGrid:
             cost=round(sum(known), 9) if known or not costs else None,
             unpriced=tuple(dict.fromkeys(cell.endpoint for cell, cost in costs.items() if cost is None)),
             list_price=any(one.list_price for one in each.values()),
-            basis=weakest(one.basis for one in each.values()),
+            basis=least_reliable(one.basis for one in each.values()),
         )
 
     def _is_free(self, cell: GridCell) -> bool:

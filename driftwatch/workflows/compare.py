@@ -8,10 +8,9 @@ from driftwatch.base.progress import Progress
 from driftwatch.compare.memo import require_known_slices, write_memo
 from driftwatch.compare.pair_runs import compare, line_up
 from driftwatch.compare.pairwise import judge_pairs
-from driftwatch.compare.pairwise_judge import require_judge
 from driftwatch.compare.result_types import RunComparison
 from driftwatch.measure.job import start_job
-from driftwatch.measure.runs.estimates import vet_judges
+from driftwatch.measure.runs.estimates import require_allowed_judges, require_judge
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.reproduce.endpoints import connect
@@ -39,10 +38,10 @@ def take_runs(
     if len(set(endpoints)) < len(endpoints):
         raise InputError("an endpoint is named twice", fix="To compare one with itself, `run` it twice.")
     if terms.judge:
-        require_judge(workspace, terms.judge)
+        require_judge(workspace, terms.judge, "--judge")
     if terms.assumptions:
         require_known_slices(terms.assumptions, slices_of(plan.items))
-    vet_judges(workspace, plan)
+    require_allowed_judges(workspace, plan)
     for name in filter(None, (*endpoints, terms.judge, *plan.protocol.judges)):
         client = connect(name, workspace.endpoint(name), workspace.root)
         if terms.max_cost is not None and not (client.free or client.price):
@@ -65,7 +64,7 @@ def contest(
         compared = compare(session, tasks, entrants[0], entrants[1], terms.margin)
         rubric = manifest_of_run(session, runs[0].id).get("scorer", {}).get("rubric")
     if terms.judge:
-        require_judge(workspace, terms.judge)
+        require_judge(workspace, terms.judge, "--judge")
         judged = judge_pairs(
             workspace, terms.judge, tasks, entrants, criteria=rubric, max_cost=terms.max_cost, progress=progress
         )

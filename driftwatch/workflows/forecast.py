@@ -6,8 +6,8 @@ from datetime import datetime
 from functools import cache, partial
 
 from driftwatch.measure.clauses.cases import Case, Failures, open_cases
-from driftwatch.measure.runs.estimates import EstimateBasis, estimate, estimate_regrade, weakest
-from driftwatch.measure.runs.past_usage import PastUse, past_use
+from driftwatch.measure.runs.estimates import EstimateBasis, estimate, estimate_regrade, least_reliable
+from driftwatch.measure.runs.past_usage import PastUsage, open_past_usage
 from driftwatch.measure.shards import in_shard
 from driftwatch.measure.snapshots.headline_claims import require_headline_pin
 from driftwatch.measure.suites.baselines import as_pinned, baseline_look, pin_of, plan_from
@@ -67,7 +67,7 @@ def forecast(
     """
     cases, broken = open_cases(workspace, read_lock(workspace.root), ids, now)
     shared, forecasts, failed = cache(partial(prepare, workspace.root)), [], Failures()
-    with past_use(workspace) as past:
+    with open_past_usage(workspace) as past:
         for case in cases:
             if case.clause.headline and case.pin.headline and not may_be_edited(HEADLINE):
                 with failed.catch(case):
@@ -105,7 +105,7 @@ def _edits(workspace: Workspace, case: Case, pin: SuitePin, plan: Plan) -> dict[
 
 def _forecast(
     workspace: Workspace,
-    past: PastUse,
+    past: PastUsage,
     case: Case,
     suite: Suite,
     plan: Plan,
@@ -122,7 +122,7 @@ def _forecast(
         loads += [estimate_regrade(workspace, sample, endpoint, 1, past)] if sample and checks else []
         cost = None if loads[0].cost is None else round(sum(load.cost or 0 for load in loads) * (checks or 1), 9)
         requests = sum(load.requests for load in loads) * (checks or 1)
-        return Spend(requests, cost, loads[0].list_price, weakest(load.basis for load in loads))
+        return Spend(requests, cost, loads[0].list_price, least_reliable(load.basis for load in loads))
 
     power, limits = outlook(
         baseline,
@@ -155,4 +155,4 @@ def total(forecasts: Sequence[Forecast], part: Callable[[Forecast], Spend]) -> S
     costs = [run.cost for run in runs if run.cost is not None]
     cost = round(sum(costs), 9) if len(costs) == len(runs) else None
     list_price = cost is not None and any(run.list_price for run in runs)
-    return Spend(sum(run.requests for run in runs), cost, list_price, weakest(run.basis for run in runs))
+    return Spend(sum(run.requests for run in runs), cost, list_price, least_reliable(run.basis for run in runs))

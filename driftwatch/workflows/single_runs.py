@@ -7,7 +7,7 @@ from driftwatch.base.progress import Progress
 from driftwatch.base.text import one_line, suggest
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs.estimates import RunEstimate, estimate, estimate_regrade
-from driftwatch.measure.runs.past_usage import PastUse, past_use
+from driftwatch.measure.runs.past_usage import PastUsage, open_past_usage
 from driftwatch.measure.runs.regrade_run import regrade, replies_to_regrade, require_not_imported
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.measure.runs.take_run import measure, run_job
@@ -26,7 +26,7 @@ def take_single_run(
 
 
 def forecast_run(workspace: Workspace, plan: Plan, endpoint: str, trials: int) -> RunEstimate:
-    with past_use(workspace) as past:
+    with open_past_usage(workspace) as past:
         return estimate(workspace, plan, endpoint, trials, past)
 
 
@@ -59,4 +59,4 @@ def forecast_regrade(workspace: Workspace, origin: Run, plan: Plan) -> RunEstima
     """Estimate a regrade's cost. Raises InputError if the regrade itself would be refused."""
     with Store.open(workspace) as store:
         replies_to_regrade(store, origin.id, plan)
-        return estimate_regrade(workspace, plan, origin.endpoint, origin.trials, PastUse(workspace, store))
+        return estimate_regrade(workspace, plan, origin.endpoint, origin.trials, PastUsage(workspace, store))

@@ -165,7 +165,7 @@ def test_a_question_in_a_column_of_another_name_is_still_checked(desk):
 def imported(desk, form, numbers=(0, 1, 2)):
     tasks = {f"q{n}": Task(f"q{n}", form.format(number)) for n, number in enumerate(numbers)}
     logged = LoggedRun("lm-eval", "theirs", "t", "acc", tasks=tasks, attempts=[LoggedAttempt(i, 0, 1) for i in tasks])
-    with desk.job("import") as job:
+    with desk.job() as job:
         return record_import(job, logged).id
 
 

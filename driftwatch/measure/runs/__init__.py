@@ -1,1 +1,1 @@
-"""Takes runs and records them: estimates, spending caps, resuming, and reading them back."""
+"""Takes runs and records them (start at take_run.py), and reads them back (stored_run.py)."""

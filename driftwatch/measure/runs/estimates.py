@@ -1,4 +1,4 @@
-"""What can be told of a run before it is taken: its size and its cost."""
+"""Estimates a run's requests, tokens and cost before it is taken, and refuses a run that cannot work."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import cost_text, count
-from driftwatch.measure.runs.past_usage import PastUse, TokenUse
+from driftwatch.measure.runs.past_usage import MeanUsage, PastUsage
 from driftwatch.reproduce.call_costs import ASSUMED_OUTPUT_TOKENS, cost_of, estimated_tokens, expected_usage
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import ModelClient
@@ -22,16 +22,20 @@ from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 MAX_ATTEMPTS = 50_000_000
 
 EstimateBasis = Literal["assumed", "max_tokens", "measured"]
-"""Where a forecast has the length of replies from, the least reliable first."""
+"""The source of a forecast's length of replies, the least reliable first."""
 
-_MOST_ITEMS_SIZED = 2000
-_BASES = {"assumed": "at an assumed length of reply", "max_tokens": "at full max_tokens", "measured": "by measured use"}
+_MAX_ITEMS_SAMPLED = 2000
+_BASIS_TEXT = {
+    "assumed": "at an assumed length of reply",
+    "max_tokens": "at full max_tokens",
+    "measured": "by measured use",
+}
 
 
 @dataclass(frozen=True)
 class RunEstimate:
     requests: int
-    """Without retries. A scaffold may make fewer."""
+    """The most requests, not counting retries. A scaffold may make fewer."""
     cost: float | None
     """None where a price is missing."""
     trials: int
@@ -39,14 +43,14 @@ class RunEstimate:
     output_tokens: int
     least_requests: int = 0
     judge_requests: int = 0
-    """Those of the requests that go to a judge."""
+    """The part of `requests` that goes to a judge."""
     list_price: bool = False
     """Whether the cost rests on a list price."""
     basis: EstimateBasis = "assumed"
 
 
 class Load(NamedTuple):
-    """What a run will ask of one endpoint in one role."""
+    """The requests and tokens that a run will send to one endpoint in one role."""
 
     endpoint: str
     requests: int
@@ -54,62 +58,68 @@ class Load(NamedTuple):
     basis: EstimateBasis
 
 
-def weakest(bases: Iterable[EstimateBasis]) -> EstimateBasis:
+def least_reliable(bases: Iterable[EstimateBasis]) -> EstimateBasis:
     return min(bases, key=get_args(EstimateBasis).index, default="measured")
 
 
 def forecast_text(cost: float, list_price: bool, basis: EstimateBasis) -> str:
-    """A forecast is no bound: input tokens are estimated, and retries are not foreseen."""
-    return f"about {cost_text(cost, list_price)} {_BASES[basis]}"
+    """Describe a forecast's cost. It is no upper bound: input tokens are estimated, and retries are not counted."""
+    return f"about {cost_text(cost, list_price)} {_BASIS_TEXT[basis]}"
 
 
-def estimate(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past: PastUse | None = None) -> RunEstimate:
-    """Nothing is sent, and no key is needed. Without `past`, no measured use is looked up."""
-    vet_judges(workspace, plan)
+def estimate(
+    workspace: Workspace, plan: Plan, endpoint: str, trials: int, past: PastUsage | None = None
+) -> RunEstimate:
+    """Estimate a run. Nothing is sent, and no API key is needed. Without `past`, earlier runs are not consulted."""
+    require_allowed_judges(workspace, plan)
     if workspace.endpoint(endpoint).api == "replay":
         trials = trials_available(connect(endpoint, workspace.endpoint(endpoint), workspace.root), plan, trials)
-    model, *judges = run_loads(plan, endpoint, trials, past or PastUse(workspace, None))
-    needless = model.requests - model.requests // _calls(plan) * plan.scaffold.min_calls
-    return _total(workspace, trials, [model], judges, needless)
+    model, *judges = run_loads(plan, endpoint, trials, past or PastUsage(workspace, None))
+    optional = model.requests - model.requests // _max_calls(plan) * plan.scaffold.min_calls
+    return _total(workspace, trials, [model], judges, optional)
 
 
-def estimate_regrade(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past: PastUse) -> RunEstimate:
-    """`endpoint` is the one that gave the replies."""
-    vet_judges(workspace, plan)
+def estimate_regrade(workspace: Workspace, plan: Plan, endpoint: str, trials: int, past: PastUsage) -> RunEstimate:
+    """Estimate a regrade of the replies that `endpoint` gave."""
+    require_allowed_judges(workspace, plan)
     return _total(workspace, trials, [], grading_loads(plan, endpoint, trials, past), 0)
 
 
-def run_loads(plan: Plan, endpoint: str, trials: int, past: PastUse) -> list[Load]:
-    """The model's load, and then those of its judges."""
+def run_loads(plan: Plan, endpoint: str, trials: int, past: PastUsage) -> list[Load]:
+    """Return the model's load, followed by those of its judges."""
     attempts, picks = plan.protocol.attempts, trials * len(plan.items)
     turns = trials * attempts.samples * sum(1 + len(plan.follow_ups(item)) for item in plan.items)
-    usage = _scaled(plan, trials, [_conversation(plan, item) for item in _sized(plan)])
-    model = Load(endpoint, turns * _calls(plan), usage, _basis(plan.protocol.decode))
+    usage = _scaled(plan, trials, [_conversation(plan, item) for item in _sampled_items(plan)])
+    model = Load(endpoint, turns * _max_calls(plan), usage, _basis(plan.protocol.decode))
     model = _as_measured(model, past.of(plan, endpoint, "model"), picks * attempts.samples)
     loads = [model, *grading_loads(plan, endpoint, trials, past)]
     if attempts.judge and attempts.samples > 1:
-        read = (model.usage.input // attempts.samples + model.usage.output) // _calls(plan)
+        read = (model.usage.input // attempts.samples + model.usage.output) // _max_calls(plan)
         picker = Load(attempts.judge, picks, Usage(read, picks * ASSUMED_OUTPUT_TOKENS), "assumed")
         loads.append(_as_measured(picker, past.of(plan, endpoint, "picker"), picks))
     return loads
 
 
-def grading_loads(plan: Plan, endpoint: str, trials: int, past: PastUse) -> list[Load]:
-    """The load of a rubric's judge, if there is one, for the replies of `endpoint`."""
+def grading_loads(plan: Plan, endpoint: str, trials: int, past: PastUsage) -> list[Load]:
+    """Return the load of a rubric's judge, if there is one, for grading the replies of `endpoint`."""
     if not (rubric := plan.protocol.rubric):
         return []
-    usages, said = [], past.of(plan, endpoint, "model")
-    for item in _sized(plan):
+    usages, model_usage = [], past.of(plan, endpoint, "model")
+    for item in _sampled_items(plan):
         task, follow_ups = plan.prompt(item), plan.follow_ups(item)
         asked = expected_usage(RubricScorer(plan.protocol).request(item, task, Reply("".join(follow_ups))))
-        replies = said.output if said and said.same_requests else (1 + len(follow_ups)) * expected_usage(task).output
+        replies = (
+            model_usage.output
+            if model_usage and model_usage.same_requests
+            else (1 + len(follow_ups)) * expected_usage(task).output
+        )
         usages.append(Usage(asked.input + round(replies), asked.output))
     requests = trials * plan.protocol.attempts.samples * len(plan.items)
     load = Load(rubric.endpoint, requests, _scaled(plan, trials, usages), _basis(rubric.decode))
     return [_as_measured(load, past.of(plan, endpoint, "grader"), requests)]
 
 
-def _calls(plan: Plan) -> int:
+def _max_calls(plan: Plan) -> int:
     return len(plan.scaffold.max_usage(plan.prompt(plan.items[0])))
 
 
@@ -117,24 +127,27 @@ def _basis(decode: Decode) -> EstimateBasis:
     return "max_tokens" if "max_tokens" in decode.sent() else "assumed"
 
 
-def _as_measured(load: Load, use: TokenUse | None, attempts: int) -> Load:
-    """The load with measured use in place of the estimate. A run that asked otherwise can only raise an assumption."""
-    if use is None or not (use.same_requests or load.basis == "assumed"):
+def _as_measured(load: Load, measured: MeanUsage | None, attempts: int) -> Load:
+    """Put measured usage in place of the estimate. Usage under other requests can only raise an assumed length."""
+    if measured is None or not (measured.same_requests or load.basis == "assumed"):
         return load
-    sent, written = round((use.input or 0) * attempts), round(use.output * attempts)
-    if not use.same_requests:
+    sent, written = round((measured.input or 0) * attempts), round(measured.output * attempts)
+    if not measured.same_requests:
         return load._replace(usage=Usage(load.usage.input, max(load.usage.output, written)))
-    if use.input is None or not use.same_items:
+    if measured.input is None or not measured.same_items:
         sent = max(sent, load.usage.input)
     return load._replace(usage=Usage(sent, written), basis="measured")
 
 
-def _total(workspace: Workspace, trials: int, model: list[Load], judges: list[Load], needless: int) -> RunEstimate:
+def _total(workspace: Workspace, trials: int, model: list[Load], judges: list[Load], optional: int) -> RunEstimate:
     loads = model + judges
     endpoints = [workspace.endpoint(load.endpoint) for load in loads]
-    costs = [cost_of(load.usage, price) for load, one in zip(loads, endpoints, strict=True) if (price := price_of(one))]
+    prices = list(map(price_of, endpoints))
+    costs = [cost_of(load.usage, price) for load, price in zip(loads, prices, strict=True) if price]
     # Recorded replies cost nothing, so they leave a judge's cost known.
-    unpriced = [one for one in endpoints if not price_of(one) and (one.api != "replay" or not costs)]
+    unpriced = [
+        endpoint for endpoint in endpoints if not price_of(endpoint) and (endpoint.api != "replay" or not costs)
+    ]
     requests = sum(load.requests for load in loads)
     return RunEstimate(
         requests=requests,
@@ -142,15 +155,15 @@ def _total(workspace: Workspace, trials: int, model: list[Load], judges: list[Lo
         trials=trials,
         input_tokens=sum(load.usage.input for load in loads),
         output_tokens=sum(load.usage.output for load in loads),
-        least_requests=requests - needless,
+        least_requests=requests - optional,
         judge_requests=sum(load.requests for load in judges),
         list_price=not unpriced and any(map(is_list_priced, endpoints)),
-        basis=weakest(load.basis for load in loads),
+        basis=least_reliable(load.basis for load in loads),
     )
 
 
-def _sized(plan: Plan) -> Sequence[Item]:
-    return plan.items[:: max(1, len(plan.items) // _MOST_ITEMS_SIZED)]
+def _sampled_items(plan: Plan) -> Sequence[Item]:
+    return plan.items[:: max(1, len(plan.items) // _MAX_ITEMS_SAMPLED)]
 
 
 def _scaled(plan: Plan, trials: int, usages: Sequence[Usage]) -> Usage:
@@ -159,7 +172,7 @@ def _scaled(plan: Plan, trials: int, usages: Sequence[Usage]) -> Usage:
 
 
 def _conversation(plan: Plan, item: Item) -> Usage:
-    """Each turn sends all the earlier ones again."""
+    """Estimate an item's tokens over all its turns, each of which sends the earlier ones again."""
     calls = plan.scaffold.max_usage(plan.prompt(item))
     earlier = again = 0
     for follow_up in plan.follow_ups(item):
@@ -169,13 +182,21 @@ def _conversation(plan: Plan, item: Item) -> Usage:
     return Usage(again + turns * sum(call.input for call in calls), turns * sum(call.output for call in calls))
 
 
-def vet_judges(workspace: Workspace, plan: Plan) -> None:
-    """A protocol may come from the vendor, so it cannot send replies to just any endpoint."""
+def require_judge(workspace: Workspace, name: str, where: str) -> None:
+    """Raise InputError unless the endpoint is marked as a judge.
+
+    A protocol may come from the vendor, so it must not be able to send replies to just any endpoint.
+    """
+    if not workspace.endpoint(name).judge:
+        fix = f"If it may see these items and replies, add 'judge: true' to it in {SETTINGS_FILE}."
+        raise InputError(f"'{name}' is not marked as a judge", where=where, fix=fix)
+
+
+def require_allowed_judges(workspace: Workspace, plan: Plan) -> None:
+    """Raise InputError unless the workspace allows the protocol's judges, and has the model that it pins."""
     protocol = plan.protocol
     for name, key in protocol.judges.items():
-        if not workspace.endpoint(name).judge:
-            fix = f"If it may see these items and replies, add 'judge: true' to it in {SETTINGS_FILE}."
-            raise InputError(f"'{name}' is not marked as a judge", where=protocol.where(*key), fix=fix)
+        require_judge(workspace, name, protocol.where(*key))
     if rubric := protocol.rubric:
         written = workspace.endpoint(rubric.endpoint).model or ""
         model = expand(written, where=f"{SETTINGS_FILE}: endpoints.{rubric.endpoint}.model")
@@ -186,6 +207,7 @@ def vet_judges(workspace: Workspace, plan: Plan) -> None:
 
 
 def trials_available(client: ModelClient, plan: Plan, wanted: int) -> int:
+    """Return `wanted`, or fewer if a replay has fewer. Raises InputError if the run would be too large."""
     samples = plan.protocol.attempts.samples
     if (recorded := client.attempts_recorded(item.id for item in plan.items)) is not None:
         if 0 < recorded < samples:

@@ -1,20 +1,24 @@
-"""Creates a run's row in the store, or finds the row that an interrupted job left."""
+"""Creates a run's row in the store, or continues the run that an interruption or a spending cap stopped."""
 
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from sqlmodel import Session, col, select
 
 from driftwatch import __version__
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.text import one_line
 from driftwatch.measure.job import Job
-from driftwatch.measure.runs.resume_after_cap import copy_capped_run
 from driftwatch.reproduce.endpoints.client import ModelClient
 from driftwatch.reproduce.endpoints.prices import ListPrice
 from driftwatch.reproduce.plan import Plan
+from driftwatch.spec.lock import read_lock
 from driftwatch.store import blobs
+from driftwatch.store.jobs import RESUMABLE_FOR, JobKind, JobRow
+from driftwatch.store.run_records import copy_records
 from driftwatch.store.run_tasks import put_tasks
 from driftwatch.store.runs import Run, RunRow, load_runs
 
@@ -72,7 +76,7 @@ def open_run(
                     cost=0.0 if any(client.price for client in clients) else None,
                 )
                 session.add(row)
-                copy_capped_run(session, job, row, id_in)
+                _copy_capped_run(session, job, row, id_in)
         return RunHandle(job, run_id)
 
     run_id = id_in(job.id)
@@ -88,3 +92,31 @@ def _settings(plan: Plan, clients: Sequence[ModelClient]) -> dict[str, Any]:
         "driftwatch": __version__,
         "list_priced": [client.name for client in clients if isinstance(client.price, ListPrice)],
     }
+
+
+def _copy_capped_run(session: Session, job: Job, row: RunRow, id_in: Callable[[str], str]) -> None:
+    """Copy the records of the same run in this command's last job to a new run, if a cap stopped that job.
+
+    `id_in` gives the run's id in a job. Replies that a verdict or a baseline rests on would count twice, so those of a
+    check and of a pinned run are never copied.
+    """
+    if job.kind is JobKind.CHECK:
+        return
+    command = session.get_one(JobRow, job.id).command
+    recent = select(JobRow.id).where(
+        JobRow.command == command, JobRow.id != job.id, JobRow.started_at > job.clock() - RESUMABLE_FOR
+    )
+    jobs = session.exec(recent.order_by(col(JobRow.started_at).desc())).all()
+    runs = (session.get(RunRow, id_in(name)) for name in jobs)
+    if (earlier := next(filter(None, runs), None)) is None:
+        return
+    failures = session.exec(select(RunRow.failure).where(RunRow.job == earlier.job))
+    was_capped = any(failure and json.loads(failure)["kind"] == "cap" for failure in failures)
+    if was_capped and abs(row.at - earlier.at) < RESUMABLE_FOR and not _is_pinned(job, earlier.id):
+        row.at = earlier.at
+        copy_records(session, earlier, row)
+
+
+def _is_pinned(job: Job, run: str) -> bool:
+    clauses = read_lock(job.workspace.root).clauses.values() if job.kind is JobKind.PIN else ()
+    return any(run in pin.runs for clause in clauses for pin in clause.suites.values())

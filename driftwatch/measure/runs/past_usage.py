@@ -1,4 +1,4 @@
-"""The tokens that earlier runs really used, on which forecasts and the default cap rest."""
+"""Looks up the tokens that earlier runs really used. Forecasts and the default cap rest on them."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from sqlmodel import Session, col, exists, select
+from sqlmodel import col, exists, select
 
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.text import one_line
@@ -25,37 +25,37 @@ from driftwatch.store.runs import RunRow, TrialRow
 from driftwatch.store.store import Store
 
 CallRole = Literal["model", "grader", "picker"]
-"""Who is called: the model, a rubric's judge, or the judge that picks among an item's samples."""
+"""The target of a call: the model, a rubric's judge, or the judge that picks among an item's samples."""
 
 _SAMPLING = ("temperature", "top_p", "top_k", "min_p", "seed")
 """These settings say little about the length of a reply."""
-_MOST_RUNS_READ = 5
+_MAX_RUNS_READ = 5
 
 
-class TokenUse(NamedTuple):
-    """The mean tokens of an attempt, or for a picker of an item in one trial."""
+class MeanUsage(NamedTuple):
+    """The mean tokens of one attempt, or of one selection for the role "picker"."""
 
     input: float | None
     """None where the endpoint did not count them."""
     output: float
     same_items: bool
     same_requests: bool
-    """The run that was measured had the same prompt, output budget, effort and scaffold."""
+    """Whether the measured run had the same prompt, output budget, effort and scaffold."""
 
 
-class _Earlier(NamedTuple):
-    run: str
+class _PastRun(NamedTuple):
+    id: str
     manifest: str
     regraded: bool
     by_check: bool
     stopped: bool
 
 
-class PastUse:
-    """Looks up measured use in the store, if there is one. The runs of the job that asks, `job`, are left out.
+class PastUsage:
+    """A lookup of measured usage in the store, if there is one. The runs of the job `job` are left out.
 
-    With `accepted`, it gives the use that a person has last seen, in any job but a check, or else that of the first
-    whole check. A check's cap rests on that, so it cannot creep up from week to week.
+    With `accepted`, it returns the usage that a person last saw, in any job but a check, or else that of the first
+    complete check. A check's cap rests on that, so that it cannot creep up from week to week.
     """
 
     def __init__(self, workspace: Workspace, store: Store | None, job: str = "", *, accepted: bool = False) -> None:
@@ -63,29 +63,29 @@ class PastUse:
         self._means = cache(self._read_means)
         self._manifest = cache(self._read_manifest)
 
-    def of(self, plan: Plan, endpoint: str, role: CallRole) -> TokenUse | None:
-        """From the newest run that asked alike, or failing that from another variant of the protocol."""
-        if self._store is None:
-            return None
-        earlier = [one for one in self._earlier(plan, endpoint) if not (one.regraded and role != "grader")]
+    def of(self, plan: Plan, endpoint: str, role: CallRole) -> MeanUsage | None:
+        """Return the usage of the newest run with the same requests, or else of another variant of the protocol."""
+        earlier = [run for run in self._earlier(plan, endpoint) if not (run.regraded and role != "grader")]
         wanted = _requests_of(plan.manifest, role)
-        alike = {name: _requests_of(self._manifest(name), role) == wanted for name in {one.manifest for one in earlier}}
+        alike = {name: _requests_of(self._manifest(name), role) == wanted for name in {run.manifest for run in earlier}}
 
-        def has_same_items(one: _Earlier) -> bool:
-            return bool(self._manifest(one.manifest).get("items") == plan.manifest["items"])
+        def has_same_items(run: _PastRun) -> bool:
+            return bool(self._manifest(run.manifest).get("items") == plan.manifest["items"])
 
         if self._accepted:
-            seen = sorted((one for one in earlier if not one.by_check), key=lambda one: not has_same_items(one))
-            earlier = [one for one in (*seen, *(one for one in reversed(earlier) if one.by_check)) if not one.stopped]
+            seen = sorted((run for run in earlier if not run.by_check), key=lambda run: not has_same_items(run))
+            earlier = [run for run in (*seen, *(run for run in reversed(earlier) if run.by_check)) if not run.stopped]
         else:
-            earlier.sort(key=lambda one: not (one.stopped or has_same_items(one)))
-        for one in sorted(earlier, key=lambda one: not alike[one.manifest])[:_MOST_RUNS_READ]:
-            if means := self._means(one.run).get(role):
-                return TokenUse(*means, same_items=has_same_items(one), same_requests=alike[one.manifest])
+            earlier.sort(key=lambda run: not (run.stopped or has_same_items(run)))
+        for run in sorted(earlier, key=lambda run: not alike[run.manifest])[:_MAX_RUNS_READ]:
+            if means := self._means(run.id).get(role):
+                return MeanUsage(*means, same_items=has_same_items(run), same_requests=alike[run.manifest])
         return None
 
-    def _earlier(self, plan: Plan, endpoint: str) -> list[_Earlier]:
-        """The finished runs of this protocol and its variants on this model, the newest first. No outage is one."""
+    def _earlier(self, plan: Plan, endpoint: str) -> list[_PastRun]:
+        """Return the finished runs of this protocol and its variants on this model, newest first, without outages."""
+        if self._store is None:
+            return []
         family, model = plan.protocol.id.partition("+")[0], self._model(endpoint)
         named = (col(RunRow.protocol) == family) | col(RunRow.protocol).startswith(f"{family}+", autoescape=True)
         query = (
@@ -95,34 +95,33 @@ class PastUse:
             .where(named | (col(RunRow.digest) == plan.digest), exists().where(col(TrialRow.run) == RunRow.id))
             .order_by(col(JobRow.started_at).desc(), col(RunRow.at).desc())
         )
-        with self._reading() as session:
+        with self._store.read() as session:
             return [
-                _Earlier(row.id, row.manifest, bool(row.regraded_from), by_check, bool(row.failure))
+                _PastRun(row.id, row.manifest, bool(row.regraded_from), by_check, bool(row.failure))
                 for row, by_check in session.exec(query)
                 if not row.failure or json.loads(row.failure)["kind"] == "cap"
             ]
 
     def _model(self, endpoint: str) -> str | None:
-        """As a run's row has it. A forecast needs no variable to be set, and no endpoint for a regrade."""
+        """Return the model as a run's row names it. A forecast works with a variable unset or the endpoint gone."""
         with suppress(InputError):
             return one_line(expand(self._workspace.endpoint(endpoint).model or "", where="")) or None
         return None
 
-    @contextmanager
-    def _reading(self) -> Iterator[Session]:
-        assert self._store
-        with self._store.read() as session:
-            yield session
-
     def _read_manifest(self, name: str) -> Manifest:
-        with self._reading() as session, suppress(blobs.DamagedBlob):
+        assert self._store
+        with self._store.read() as session, suppress(blobs.DamagedBlob):
             return dict(json.loads(blobs.get(session, name)))
         return {}
 
     def _read_means(self, run: str) -> dict[CallRole, tuple[float | None, float]]:
-        """Only replies count: what a failed call used is a guess. A damaged record must not stop today's run."""
+        """Return a run's mean input and output tokens by role. A damaged record is skipped, and stops nothing.
+
+        Only calls with a reply count, since the usage of a failed call is a guess.
+        """
+        assert self._store
         calls: dict[CallRole, list[tuple[object, Usage, bool]]] = {}
-        with self._reading() as session, suppress(blobs.DamagedBlob):
+        with self._store.read() as session, suppress(blobs.DamagedBlob):
             for call in sample_records(session, run):
                 if isinstance(call, Execution) and call.reply:
                     counted = call.reply.usage is not None
@@ -137,14 +136,14 @@ class PastUse:
 
 
 @contextmanager
-def past_use(workspace: Workspace) -> Iterator[PastUse]:
-    """For a dry run, which makes no store, and works without one that it cannot open."""
+def open_past_usage(workspace: Workspace) -> Iterator[PastUsage]:
+    """Open the lookup for a dry run, which creates no store, and does without one that cannot be opened."""
     with ExitStack() as stack:
         store = None
         if workspace.settings.database or (workspace.root / STORE_FOLDER / STORE_FILE).exists():
             with suppress(DriftwatchError):
                 store = stack.enter_context(Store.open(workspace))
-        yield PastUse(workspace, store)
+        yield PastUsage(workspace, store)
 
 
 def _role_of(call: Execution) -> CallRole:
@@ -152,7 +151,7 @@ def _role_of(call: Execution) -> CallRole:
 
 
 def _requests_of(manifest: Manifest, role: CallRole) -> list[Any]:
-    """The parts of a manifest that decide how long a role's requests and replies are."""
+    """Return the parts of a manifest that decide the length of a role's requests and replies."""
     decode = {name: value for name, value in manifest.get("decode", {}).items() if name not in _SAMPLING}
     own = {"model": {}, "grader": manifest.get("scorer", {}), "picker": manifest.get("attempts", {})}[role]
     return [manifest.get("prompt"), decode, manifest.get("scaffold"), own | {"version": None}]

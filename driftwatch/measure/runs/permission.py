@@ -1,4 +1,4 @@
-"""`may_test: false`, for the commands that name an endpoint and no clause."""
+"""Enforces a contract's `may_test: false` for the commands that name an endpoint and no clause."""
 
 from driftwatch.base.errors import InputError
 from driftwatch.spec.clause import Clause
@@ -6,6 +6,7 @@ from driftwatch.spec.workspace import ClauseFile, Workspace
 
 
 def may_not_test(file: ClauseFile) -> InputError:
+    """Return the error for a clause whose contract forbids testing."""
     return InputError(
         "the contract does not allow testing, so the endpoint is never called",
         where=file.parsed.where("contract", "may_test"),
@@ -14,7 +15,7 @@ def may_not_test(file: ClauseFile) -> InputError:
 
 
 def require_may_test(workspace: Workspace, endpoint: str) -> None:
-    """Raises if clauses name this endpoint, and none of their contracts allows testing."""
+    """Raise InputError if clauses name this endpoint, and none of their contracts allows testing."""
     naming = [
         (file, file.clause.contract.may_test)
         for file in workspace.clause_files()

@@ -6,7 +6,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs.caps import require_price
-from driftwatch.measure.runs.estimates import vet_judges
+from driftwatch.measure.runs.estimates import require_allowed_judges
 from driftwatch.measure.runs.open_run import open_run
 from driftwatch.measure.runs.take_run import judge_identity, run_trials, shared_endpoint
 from driftwatch.reproduce.endpoints.reparsing import reparse_execution
@@ -53,7 +53,7 @@ def _regrade(
 ) -> Run:
     judges = {}
     if ask_judge and (rubric := plan.protocol.rubric):
-        vet_judges(job.workspace, plan)
+        require_allowed_judges(job.workspace, plan)
         judges[rubric.endpoint] = shared_endpoint(job, rubric.endpoint)
         identity = identity | judge_identity(job, plan)
         require_price(job, judges[rubric.endpoint].client, max_cost)

@@ -15,7 +15,7 @@ from driftwatch.base.progress import Progress
 from driftwatch.base.text import count, one_line
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.runs.caps import budgets_of, require_price
-from driftwatch.measure.runs.estimates import trials_available, vet_judges
+from driftwatch.measure.runs.estimates import require_allowed_judges, trials_available
 from driftwatch.measure.runs.open_run import RunHandle, open_run
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.endpoints import connect
@@ -45,7 +45,7 @@ def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: 
     """
     # Whatever can be refused is refused first, so that bad input leaves no run behind.
     require_may_test(job.workspace, endpoint_name)
-    vet_judges(job.workspace, plan)
+    require_allowed_judges(job.workspace, plan)
     model = shared_endpoint(job, endpoint_name)
     judges = {name: shared_endpoint(job, name) for name in plan.protocol.judges}
     identity = _identity(model.client, plan, _first_prompt(plan)) | judge_identity(job, plan)
@@ -205,7 +205,7 @@ def run_job(
 
     The endpoints are checked first, so that a command which lacks its API key does not close an interrupted job.
     """
-    vet_judges(workspace, plan)
+    require_allowed_judges(workspace, plan)
     for name in (endpoint_name, *plan.protocol.judges):
         if (endpoint := workspace.endpoint(name)).api != "replay":
             connect(name, endpoint, workspace.root)

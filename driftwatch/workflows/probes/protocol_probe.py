@@ -5,7 +5,7 @@ from typing import Any
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
 from driftwatch.base.text import count
-from driftwatch.measure.runs.estimates import trials_available, vet_judges
+from driftwatch.measure.runs.estimates import require_allowed_judges, trials_available
 from driftwatch.measure.runs.permission import require_may_test
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.messages import Reply
@@ -33,7 +33,7 @@ def try_protocol(
     `cut` tells of the replies that were cut in the suite's last run, and `pinned_in` is the clause that pins it.
     """
     require_may_test(workspace, endpoint)
-    vet_judges(workspace, plan)
+    require_allowed_judges(workspace, plan)
     found, judge = _try_model(workspace, plan, endpoint, fixed_budget, bool(cut)), Fit()
     if rubric := plan.protocol.rubric:
         item = plan.items[0]

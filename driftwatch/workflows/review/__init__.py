@@ -1,1 +1,1 @@
-"""People in the loop: a blinded sample goes out as a spreadsheet, and its labels come back as adjudications."""
+"""Lets people check a scorer: a blinded sample goes out as a spreadsheet, and its labels come back in."""

@@ -1,4 +1,4 @@
-"""A file of labels, as people save it."""
+"""Reads a file of labels, in the many forms in which people save one."""
 
 import re
 from dataclasses import dataclass
@@ -28,21 +28,22 @@ _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in wo
 
 @dataclass(frozen=True)
 class ReviewLabel:
+    """One labelled row. It names its attempt by the key's `run` and `code`, or by `item`, `trial` and `sample`."""
+
     row: Row
     status: AttemptStatus
     by: str
     note: str | None
     run: str | None = None
-    """The start of its id, from the key."""
+    """The start of the run's id."""
     code: str | None = None
     item: str | None = None
-    """In place of a key, for labels that were made elsewhere."""
     trial: int | None = None
     sample: int | None = None
 
 
 def read_labels(path: Path, by: str | None) -> tuple[list[ReviewLabel], int]:
-    """The labels, and how many rows were left blank. `by` names the reviewer of the rows that name none."""
+    """Return the labels and the number of blank rows. `by` is the reviewer of the rows that name none."""
     rows = list(read_rows(read_bytes(path, MAX_FILE_BYTES), str(path), _LAYOUT))
     columns = {name for row in rows for name in row.cells}
     if "label" not in columns or not columns & {"key", "id"}:
