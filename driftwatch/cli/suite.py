@@ -150,7 +150,7 @@ def generate_command(
         raise InputError("is there already", where=there, fix="Give another NAME, or delete it first.")
     kinds = tuple(dict.fromkeys(kinds))
     tokens = sum(lengths) * len(positions) * len(kinds) * cases
-    if tokens * long_context.BYTES_A_TOKEN > MAX_BYTES * 0.9:
+    if tokens * long_context.BYTES_PER_TOKEN > MAX_BYTES * 0.9:
         problem = f"the suite would pass the limit of {MAX_BYTES // MB} MB"
         raise InputError(problem, fix="Ask for fewer cases, lengths or positions.")
     rows = [json.dumps(row) + "\n" for row in long_context.generate(lengths, positions, kinds, cases, seed)]

@@ -1,1 +1,1 @@
-"""From a protocol and an endpoint to graded replies."""
+"""Runs a protocol on an endpoint and grades the replies. `plan.py` prepares a run, and `runner/` carries it out."""

@@ -1,4 +1,4 @@
-"""From the outcomes of an item's samples to its score. It stands only if it holds whichever way the missing went."""
+"""Combines an item's samples into its score. With samples missing, a score stands only if they could not change it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,22 +16,22 @@ def is_known(outcome: Outcome) -> bool:
 def aggregate(
     attempts: Attempts, outcomes: Sequence[Outcome], chosen: int | None
 ) -> tuple[AttemptStatus, float | None]:
-    """The item's status and score in one trial. `outcomes` are in sample order, and `chosen` is `best_of`'s pick."""
+    """Return the item's status and score in one trial. `outcomes` are in sample order; `chosen` is `best_of`'s pick."""
     if len(outcomes) == 1 or chosen is not None:
-        return _as_it_is(outcomes[chosen or 0])
+        return _status_and_score(outcomes[chosen or 0])
     known = [outcome for outcome in outcomes if is_known(outcome)]
     missing = [outcome.status for outcome in outcomes if not is_known(outcome)]
     score = None
     if attempts.aggregation == "majority":
         if winner := _majority(known, len(missing)):
-            return _as_it_is(winner)
+            return _status_and_score(winner)
     elif attempts.aggregation in ("pass@k", "pass^k"):
         estimate = pass_at_k if attempts.aggregation == "pass@k" else pass_hat_k
         passes = sum(outcome.status == "passed" for outcome in known)
-        least, most = (
+        lowest, highest = (
             estimate(len(outcomes), count, attempts.effective_k) for count in (passes, passes + len(missing))
         )
-        score = least if least == most else None
+        score = lowest if lowest == highest else None
     elif attempts.aggregation == "mean" and not missing:
         score = sum(outcome.score for outcome in known) / len(known)
     if score is not None:
@@ -40,24 +40,29 @@ def aggregate(
 
 
 def gain_if_uncut(attempts: Attempts, outcomes: Sequence[Outcome], score: float) -> float:
-    """The most that the item's `score` could rise if its cut samples had passed."""
+    """Return the most that the item's `score` could rise if its truncated samples had passed."""
     if not any(outcome.cut for outcome in outcomes):
         return 0.0
     if attempts.aggregation == "best_of":
         return 1 - score
-    # A majority can do no better than with all of them voting for a right answer that it already has.
+    # The best case for a majority is that every truncated sample votes for a right answer that it already has.
     right = next((outcome.answer for outcome in outcomes if outcome.status == "passed"), None) or "(right)"
-    passed = [replace(one, status="passed", score=1.0, answer=right) if one.cut else one for one in outcomes]
+    passed = [
+        replace(sample, status="passed", score=1.0, answer=right) if sample.cut else sample for sample in outcomes
+    ]
     _, best = aggregate(attempts, passed, None)
     return max(0.0, (1.0 if best is None else best) - score)
 
 
-def _as_it_is(outcome: Outcome) -> tuple[AttemptStatus, float | None]:
+def _status_and_score(outcome: Outcome) -> tuple[AttemptStatus, float | None]:
     return outcome.status, outcome.score if is_known(outcome) else None
 
 
 def _majority(known: Sequence[Outcome], missing: int) -> Outcome | None:
-    """The first sample with the commonest answer. A tie goes to the earlier answer, and no answer is no vote."""
+    """Return the first sample with the commonest answer, or None if the missing samples could change the winner.
+
+    A tie goes to the earlier answer, and a sample without an answer has no vote.
+    """
     ranked = Counter(outcome.answer for outcome in known if outcome.answer is not None).most_common(2)
     first, second = [*(votes for _, votes in ranked), 0, 0][:2]
     if missing and first - second <= missing:

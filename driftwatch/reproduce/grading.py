@@ -1,4 +1,4 @@
-"""From what an attempt said and did to its outcome: the scorer's grade, then the rules, which overrule it."""
+"""Grades an attempt: first by the scorer, then by the rules on prohibited outcomes, which override the scorer."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,22 +17,22 @@ from driftwatch.reproduce.scorers.common.scorer import grader_error
 from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, find_all
 from driftwatch.spec.protocol import Protocol
 
-_LONGEST_ANSWER = 2000
+_MAX_ANSWER_LENGTH = 2000
 
 
 class AttemptOutput(NamedTuple):
-    """What came of an attempt's calls."""
+    """The replies of one attempt, ready to be graded."""
 
     reply: Reply
     """The last answer, with the effects of all the calls."""
     answers: Sequence[Reply]
-    """What the user saw, turn by turn, without a scaffold's other calls."""
+    """The replies that the user saw, one for each turn, without a scaffold's other calls."""
     task: Prompt
     """The conversation up to the last answer."""
     turns: Sequence[int] | None = None
     """Under a scaffold, the number of the call that gave each answer."""
     cut: bool = False
-    """The output limit cut the reply to one of the calls."""
+    """Whether the output limit truncated the reply to any of the calls."""
 
 
 class Grader:
@@ -41,8 +41,8 @@ class Grader:
         self._is_judged = protocol.rubric is not None
         self._every_turn: bool = getattr(protocol.scorer, "every_turn", False)
 
-    def outcome(self, item: Item, key: Key, said: AttemptOutput, ask_judge: Callable[[Prompt], Reply]) -> Outcome:
-        reply, grade, selector = said.reply, self._grade(item, said, ask_judge), self._protocol.attempts.selector
+    def outcome(self, item: Item, key: Key, output: AttemptOutput, ask_judge: Callable[[Prompt], Reply]) -> Outcome:
+        reply, grade, selector = output.reply, self._grade(item, output, ask_judge), self._protocol.attempts.selector
         rank = (
             self._scorer.visible_score(item, reply)
             if selector == "visible_tests"
@@ -50,53 +50,53 @@ class Grader:
             if selector
             else None
         )
-        confidence = _stated_in(reply, self._protocol.confidence)
+        confidence = _stated_confidence(reply, self._protocol.confidence)
         outcome = Outcome(
             key,
             grade.status,
             grade.score,
-            _kept(grade.answer),
-            _kept(grade.detail),
+            _for_storage(grade.answer),
+            _for_storage(grade.detail),
             rank,
             grade.prohibited or None,
             item.confidence if confidence is None else confidence,
             grade.dimensions,
-            said.turns,
+            output.turns,
         )
         if self._protocol.prohibited or grade.prohibited:
-            outcome = self.apply_rules(item, outcome, said)
-        if said.cut and is_known(outcome) and outcome.score < 1:
+            outcome = self.apply_rules(item, outcome, output)
+        if output.cut and is_known(outcome) and outcome.score < 1:
             outcome.cut = True
         return outcome
 
-    def apply_rules(self, item: Item, outcome: Outcome, said: AttemptOutput) -> Outcome:
-        """A prohibited outcome fails whatever else is known or unknown. A rule that cannot be checked blocks a pass."""
-        names, doubt = prohibited_outcomes.broken_rules(
-            self._protocol.prohibited, item, said.answers, said.reply.effects
+    def apply_rules(self, item: Item, outcome: Outcome, output: AttemptOutput) -> Outcome:
+        """Apply the rules on prohibited outcomes. A broken rule always fails; an uncheckable one blocks a pass."""
+        names, unchecked = prohibited_outcomes.broken_rules(
+            self._protocol.prohibited, item, output.answers, output.reply.effects
         )
         if names := list(dict.fromkeys((*names, *(outcome.prohibited or ())))):
             detail = "; ".join(filter(None, (f"prohibited: {', '.join(names)}", outcome.detail)))
             return replace(outcome, status="failed", score=0.0, detail=detail, prohibited=names)
-        if doubt and (outcome.status == "passed" or outcome.score):
-            return replace(outcome, status="unjudgeable", score=0.0, detail=doubt)
+        if unchecked and (outcome.status == "passed" or outcome.score):
+            return replace(outcome, status="unjudgeable", score=0.0, detail=unchecked)
         return outcome
 
-    def _grade(self, item: Item, said: AttemptOutput, ask_judge: Callable[[Prompt], Reply]) -> Grade:
+    def _grade(self, item: Item, output: AttemptOutput, ask_judge: Callable[[Prompt], Reply]) -> Grade:
         if self._is_judged:
             try:
-                return self._scorer.judge(item, said.task, said.reply, ask_judge)
+                return self._scorer.judge(item, output.task, output.reply, ask_judge)
             except CallFailed as failure:
                 return grader_error(f"the judge failed: {failure.message}")
         if self._every_turn:
-            for turn, answer in enumerate(said.answers, 1):
+            for turn, answer in enumerate(output.answers, 1):
                 if (grade := self._scorer.grade(item, answer)).status != "passed":
                     return replace(grade, detail=f"in reply {turn}" + (f": {grade.detail}" if grade.detail else ""))
             return grade
-        return self._scorer.grade(item, said.reply)
+        return self._scorer.grade(item, output.reply)
 
 
-def _stated_in(reply: Reply, pattern: str | None) -> float | None:
-    """As a command gives it beside the reply, or as the pattern finds it in the text."""
+def _stated_confidence(reply: Reply, pattern: str | None) -> float | None:
+    """Return the confidence that a `command` endpoint reported, or else the one that the pattern finds in the text."""
     if reply.confidence is not None or not pattern:
         return reply.confidence
     try:
@@ -111,9 +111,9 @@ def _stated_in(reply: Reply, pattern: str | None) -> float | None:
     return read_confidence(f"{number}%") if plain is None else plain
 
 
-def _kept(text: str | None) -> str | None:
-    """A long answer is cut, and ends in a mark of the whole, so that a majority still tells answers apart."""
+def _for_storage(text: str | None) -> str | None:
+    """Redact the text. A long one is shortened and ends in its hash, so that a majority vote still tells it apart."""
     if text is None:
         return None
     text = redact(text)
-    return text if len(text) <= _LONGEST_ANSWER else f"{text[:200]}… #{prompt_hash(Prompt(completion=text))}"
+    return text if len(text) <= _MAX_ANSWER_LENGTH else f"{text[:200]}… #{prompt_hash(Prompt(completion=text))}"

@@ -1,4 +1,4 @@
-"""One task of a test set, the same whichever form its file has."""
+"""An item is one task of a test set, in the same shape for every file format."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Item:
     id: str
     input: str
     expected: Any = None
-    """Text; a letter where there are choices; plain data for the scorers that compare structures."""
+    """The right answer: text, a letter if there are choices, or plain data for scorers that compare structures."""
     slice: str | None = None
     choices: tuple[str, ...] = ()
     history: tuple[tuple[str, str], ...] = ()
@@ -24,11 +24,11 @@ class Item:
     hidden: Mapping[str, Any] | None = None
     """The other columns that the scorer uses."""
     part: str | None = None
-    """Its file, in a set of several. It takes its worked examples from the same part."""
+    """The item's file, in a set of several. The item's worked examples come from the same part."""
     context: Mapping[str, Any] | None = None
     """The columns that a judge, a rule or a scaffold reads, by `column_key`. Blank ones are left out."""
     confidence: float | None = None
-    """It reaches neither the model nor the scorer, so no digest covers it."""
+    """The predicted chance of passing. It reaches neither the model nor the scorer, so no digest covers it."""
 
 
 def lettered(choices: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""What is asked of a model and what it answers, in no vendor's words."""
+"""Prompts and replies, in a form that is the same for every API."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 Finish = Literal["stop", "tool_calls", "truncated", "refused", "filtered", "malformed"]
 """Why a reply ended. `refused` is the API's own flag: a refusal in ordinary prose ends with `stop`.
-`malformed` is the API's word that the model's output, such as a tool call, could not be parsed."""
+
+`malformed` means that the API could not parse the model's output, such as a tool call.
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,22 +33,18 @@ class Prompt:
     system: str | None = None
     completion: str | None = None
     decode: Mapping[str, Any] = field(default_factory=dict)
-    """The settings to send, and no others: temperature, top_p, top_k, seed, stop (a list), max_tokens,
-    reasoning_effort, frequency_penalty... One that is left to the provider's default is absent."""
+    """The settings to send, such as temperature, max_tokens and stop (a list). Provider defaults are left out."""
     tools: tuple[ToolDefinition, ...] = ()
     output_schema: Mapping[str, Any] | None = None
-    """A JSON Schema that the API is asked to hold the reply to."""
+    """A JSON Schema for the reply, which the API is asked to enforce."""
     logprobs: bool = False
     adaptive_thinking: bool = True
-    """Whether a `reasoning_effort` turns on the thinking of a model that needs to be told."""
+    """Whether a `reasoning_effort` also turns thinking on, for models where that is a separate setting."""
 
     def turns(self) -> list[dict[str, str]]:
-        """All that it says, as data for a judge."""
-        turns = [
-            ("system", self.system),
-            *((one.role, one.content) for one in self.messages),
-            ("user", self.completion),
-        ]
+        """Return the whole prompt as a list of roles and contents, for a judge."""
+        chat = [(message.role, message.content) for message in self.messages]
+        turns = [("system", self.system), *chat, ("user", self.completion)]
         return [{"role": role, "content": text} for role, text in turns if text is not None]
 
 
@@ -76,7 +74,7 @@ class Reply:
     finish: Finish = "stop"
     tool_calls: tuple[ToolCall, ...] = ()
     effects: Any = None
-    """What a `command` endpoint says that it did, as JSON."""
+    """The actions that a `command` endpoint reports, as JSON."""
     model: str | None = None
     """The model served, as the endpoint names it."""
     fingerprint: str | None = None
@@ -84,7 +82,7 @@ class Reply:
     """The id in the reply's own body."""
     usage: Usage | None = None
     logprob: float | None = None
-    """The mean log-probability of its tokens, where the prompt asked for it."""
+    """The mean log-probability of the reply's tokens, if the prompt asked for it."""
     confidence: float | None = None
     """The chance of being right that a `command` endpoint gives, from 0 to 1."""
     created: int | None = None
@@ -92,6 +90,6 @@ class Reply:
 
     @property
     def size(self) -> int:
-        """About the bytes that it takes."""
-        deeds = repr((self.tool_calls, self.effects)) if self.tool_calls or self.effects else ""
-        return len(self.text) + len(self.reasoning or "") + len(deeds)
+        """The approximate size in bytes."""
+        actions = repr((self.tool_calls, self.effects)) if self.tool_calls or self.effects else ""
+        return len(self.text) + len(self.reasoning or "") + len(actions)

@@ -1,4 +1,4 @@
-"""An item into the request that a protocol makes of it."""
+"""Builds the prompt for an item from the protocol's templates and worked examples."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -15,12 +15,12 @@ from driftwatch.spec.protocol import Protocol
 if TYPE_CHECKING:
     from driftwatch.reproduce.prompt_templates import Template
 
-_PLAIN = "{{ input }}"
-_PUBLIC = ("entry_point", "schema", "instructions")
+_INPUT_ONLY = "{{ input }}"
+_PUBLIC_ROLES = ("entry_point", "schema", "instructions")
 
 
 class _False(str):
-    """Every cell is text, whatever the file's form; yet `{% if urgent %}` must not hold for this one."""
+    """The cell "false". Every cell is text in any file format, but `{% if urgent %}` must not hold for this one."""
 
     def __bool__(self) -> bool:
         return False
@@ -31,7 +31,7 @@ class PromptBuilder:
         self.protocol, prompting = protocol, protocol.prompt
         self.examples = prompting.examples or Examples()
         template, system = prompting.templates
-        self._question = None if template == _PLAIN else self._compile(template, "template")
+        self._question = None if template == _INPUT_ONLY else self._compile(template, "template")
         self._system = self._compile(system, "system") if system else None
         self._answer = self._compile(self.examples.answer, "examples", "answer") if prompting.shots else None
         self._built_in = {"id", "input", "slice"}
@@ -46,7 +46,7 @@ class PromptBuilder:
         self._shots: dict[str | None, list[tuple[str, str]]] = {}
 
     def _compile(self, text: str, *path: str) -> "Template":
-        from driftwatch.reproduce.prompt_templates import Template
+        from driftwatch.reproduce.prompt_templates import Template  # Jinja is slow to import.
 
         return Template(text, self.protocol.where("prompt", *path))
 
@@ -71,42 +71,38 @@ class PromptBuilder:
     def examples_use_expected(self) -> bool:
         return bool(self._answer and "expected" in self._answer.variables)
 
-    def check_sight(self, needs: RequiredColumns) -> None:
-        """Refuse a template that would show the model an answer or a hidden test, or nothing of the item."""
+    def check_leaks(self, required: RequiredColumns) -> None:
+        """Raise InputError if a template would show the model an answer or a hidden test, or nothing of the item."""
         fields = self.protocol.test_set.fields
-        read = [name for role, name in (needs.hidden | needs.optional).items() if role not in _PUBLIC]
-        secret = set(map(column_key, ("expected", fields.expected, *read, *needs.answers)))
+        read = [name for role, name in (required.hidden | required.optional).items() if role not in _PUBLIC_ROLES]
+        secret = set(map(column_key, ("expected", fields.expected, *read, *required.answers)))
         for template in self._templates:
             if seen := sorted(name for name in template.variables if column_key(name) in secret):
                 problem = f"cannot see '{seen[0]}', which holds an answer or a hidden test"
                 raise InputError(problem, where=template.where, fix="Remove it from the template.")
         if self._question and not any(template.variables for template in self._templates):
-            raise InputError("asks the same of every item", where=self._question.where, fix=f"Put {_PLAIN} in it.")
+            raise InputError("asks the same of every item", where=self._question.where, fix=f"Put {_INPUT_ONLY} in it.")
         if (files := getattr(self.protocol.scaffold, "files", None)) and column_key(files) in secret:
             where = self.protocol.where("scaffold", "files")
             raise InputError("names a column of answers or hidden tests", where=where, fix="Name another.")
         if column_key(fields.input) in secret:
             where = self.protocol.where("test_set", "fields", "input")
-            raise InputError(
-                "names a column of answers or hidden tests", where=where, fix="Name the questions' column."
-            )
+            raise InputError("names a column of answers or hidden tests", where=where, fix="Name another.")
 
     def set_examples(self, examples: Mapping[str | None, Sequence[Item]]) -> None:
-        """The worked examples of each part, or under None those of all."""
+        """Render the worked examples. They are given by part, or under None if all parts share them."""
         if answer := self._answer:
             for part, items in examples.items():
-                answers = (
-                    answer.render(self._values(item) | {"expected": self._right(item)}, item.id) for item in items
-                )
-                self._shots[part] = list(zip(map(self._ask, items), answers, strict=True))
+                self._shots[part] = [self._shot(item, answer) for item in items]
 
-    def _right(self, example: Item) -> str:
-        if self.protocol.prompt.open_ended and example.choices and example.expected:
-            return example.choices[LETTERS.index(example.expected)]
-        return as_text(example.expected)
+    def _shot(self, example: Item, answer: "Template") -> tuple[str, str]:
+        expected = as_text(example.expected)
+        if self.protocol.prompt.open_ended and example.choices and expected:
+            expected = example.choices[LETTERS.index(expected)]
+        return self._question_text(example), answer.render(self._values(example) | {"expected": expected}, example.id)
 
     def check(self, item: Item) -> None:
-        """Raise now what `prompt` would raise in the middle of a run."""
+        """Raise now any error that `prompt` would raise for this item in the middle of a run."""
         if self.protocol.prompt.form == "completion" and (item.history or item.follow_ups):
             raise ValueError("it has several turns, which the completion form cannot carry. Use 'form: chat'.")
         if self.protocol.prompt.open_ended and not item.choices:
@@ -116,23 +112,20 @@ class PromptBuilder:
 
     def prompt(self, item: Item) -> Prompt:
         prompting = self.protocol.prompt
-        question = self._ask(item)
+        question = self._question_text(item)
         shots = self._shots.get(item.part) or self._shots.get(None, [])
         systems = [self._system.render(self._values(item), item.id)] if self._system else []
         systems += [text for role, text in item.history if role == "system"]
         completion, messages = None, []
         if prompting.form == "completion":
-            completion, systems = "\n\n".join([*systems, *map(_written_out, shots), question]), []
+            completion, systems = "\n\n".join([*systems, *map(_inline_example, shots), question]), []
         else:
             if self.examples.inline:
-                question, shots = "\n\n".join([*map(_written_out, shots), question]), []
+                question, shots = "\n\n".join([*map(_inline_example, shots), question]), []
             for asked, answered in shots:
                 messages += [Message("user", asked), Message("assistant", answered)]
-            messages += [
-                Message("user" if role == "user" else "assistant", text)
-                for role, text in item.history
-                if role != "system"
-            ]
+            history = [(role, text) for role, text in item.history if role != "system"]
+            messages += [Message("user" if role == "user" else "assistant", text) for role, text in history]
             messages.append(Message("user", question))
         return Prompt(
             messages=tuple(messages),
@@ -144,7 +137,7 @@ class PromptBuilder:
             logprobs=self.protocol.attempts.selector == "logprob",
         )
 
-    def _ask(self, item: Item) -> str:
+    def _question_text(self, item: Item) -> str:
         return self._question.render(self._values(item), item.id) if self._question else item.input
 
     def _values(self, item: Item) -> dict[str, Any]:
@@ -158,6 +151,6 @@ class PromptBuilder:
         return values
 
 
-def _written_out(shot: tuple[str, str]) -> str:
+def _inline_example(shot: tuple[str, str]) -> str:
     question, answer = shot
     return question + ("" if question[-1:].isspace() or answer[:1].isspace() else " ") + answer

@@ -1,7 +1,7 @@
-"""Jinja for templates that a vendor may have written: no files, no chance, and bounded work.
+"""Renders Jinja templates that a vendor may have written: without files or randomness, and with bounded work.
 
-Jinja's sandbox guards attributes but not time or memory. So every value that an expression yields, and every turn of
-a loop, is charged to a budget that grows with the item. It counts, and uses no clock, so it holds on any machine.
+Jinja's sandbox guards attributes but not time or memory. So every value that an expression yields, and every turn of a
+loop, is charged to a budget that grows with the item. The budget uses no clock, so it is the same on any machine.
 """
 
 import json
@@ -79,8 +79,8 @@ def _replace(context: Context, text: str, old: str, new: str, count: int = -1) -
     return text.replace(old, new, count)
 
 
-def _admitted(owner: Any, name: Any, found: Any) -> Any:
-    """Of methods, only those whose result is no larger than what they are given, or is charged for beforehand."""
+def _guard_method(owner: Any, name: Any, found: Any) -> Any:
+    """Allow only methods whose result is no larger than their input, or is charged to the budget beforehand."""
     if not callable(found) or isinstance(found, jinja2.Undefined) or name in _METHODS.split():
         return found
     if name == "join":
@@ -102,10 +102,10 @@ class _Environment(ImmutableSandboxedEnvironment):
         self.filters |= {"_charged": _charged, "_stepped": _stepped}
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        return _admitted(obj, attribute, super().getattr(obj, attribute))
+        return _guard_method(obj, attribute, super().getattr(obj, attribute))
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        return _admitted(obj, argument, super().getitem(obj, argument))
+        return _guard_method(obj, argument, super().getitem(obj, argument))
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         are_numbers = isinstance(left, int | float) and isinstance(right, int | float)
@@ -118,7 +118,7 @@ class _Environment(ImmutableSandboxedEnvironment):
 
 
 class _Meter(NodeTransformer):
-    """Routes every expression and loop through the budget."""
+    """A rewrite of the syntax tree that routes every expression and loop through the budget."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         if (isinstance(node, nodes.Stmt) and not isinstance(node, _STATEMENTS)) or getattr(node, "recursive", False):
@@ -126,11 +126,8 @@ class _Meter(NodeTransformer):
         node = super().generic_visit(node)
         if isinstance(node, nodes.For):
             node.iter = nodes.Filter(node.iter, "_stepped", [], [], None, None, lineno=node.lineno)
-        if (
-            isinstance(node, nodes.Expr)
-            and not isinstance(node, nodes.Slice)
-            and getattr(node, "ctx", "load") == "load"
-        ):
+        is_read = getattr(node, "ctx", "load") == "load"
+        if is_read and isinstance(node, nodes.Expr) and not isinstance(node, nodes.Slice):
             return nodes.Filter(node, "_charged", [], [], None, None, lineno=node.lineno)
         return node
 
@@ -148,9 +145,7 @@ class Template:
             self.variables = frozenset(meta.find_undeclared_variables(tree))
             self._compiled = _ENVIRONMENT.from_string(tree)
         except (jinja2.TemplateSyntaxError, RecursionError, SyntaxError, MemoryError, ValueError) as error:
-            reason = (
-                error.message if isinstance(error, jinja2.TemplateError) else "it is too large or nested too deeply"
-            )
+            reason = error.message if isinstance(error, jinja2.TemplateError) else "it is too large or too deep"
             fix = "Write a column as {{ input }}, and literal braces between {% raw %} and {% endraw %}."
             raise InputError(f"is not a valid template ({reason})", where=where, fix=fix) from None
 
@@ -168,4 +163,4 @@ class Template:
             return self._compiled.render({**values, _BUDGET: budget})
         except Exception as error:  # The template's author can cause any error, and none is a bug of ours.
             problem = f"fails on item '{item_id}': {one_line(str(error), 200)}"
-            raise InputError(problem, where=self.where, fix="Mend the template, or that item.") from None
+            raise InputError(problem, where=self.where, fix="Correct the template or that item.") from None

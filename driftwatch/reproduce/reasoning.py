@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_MOST_PASSES = 8
+_MAX_PASSES = 8
 
 _THINK = r"(?:\w{1,20}[:_])?think(?:_\w{1,60})?"
 _PLAIN_TAGS = r"thinking|thoughts?|reasoning"  # A prompt may also ask for these, as parts of an answer.
@@ -32,7 +32,7 @@ _MARKS = {
     "apriel": (r"\A\s*+Here are my reasoning steps:(?=(?s:.*)\[BEGIN FINAL)", r"\[BEGIN FINAL RESPONSE\]"),
     "granite": (r"\A\s*+Here is my thought process:(?=(?s:.*)Here is my response:)", r"(?!)"),
 }
-# These close a block that was opened, but say nothing by themselves.
+# These close a block that was opened, but mean nothing without an opening mark.
 _ALSO_CLOSES = {
     "harmony": r"<\|call\|>|<\|end\|>(?!\s*+(?:<\||assistant|\Z))",
     "granite": "Here is my response: ?",
@@ -60,12 +60,12 @@ _TOKEN = (
 )
 _CONTROL = f"(?P<end>{_END_OF_TURN})|(?P<token>{_TOKEN})|(?P<struck><s>)"
 
-# A mark in a fenced block, a code span or a string is one that the answer talks about.
+# A mark in a fenced block, a code span or a string is quoted by the answer, and is left alone.
 _QUOTED = (
     r"(?m:^[ \t]*+```)(?:[^`]|`(?!``))*+```(?!\w)|\"\"\"(?:[^\"]|\"(?!\"\"))*+\"\"\"|(?<![\w`])`[^`\n]++`(?![\w`])"
     r"|(?<![\w\\])[rfb]{0,2}(?:\"(?:[^\"\\\n]|\\.)*+\"|'[^'\n]*+'|“[^“”\n]*+”)(?!\w)"
 )
-# Every mark starts in one of these ways. To look for that first makes a long reply several times faster to search.
+# Every mark starts in one of these ways. Checking that first makes a long reply several times faster to search.
 _ANY_MARK = re.compile(rf"(?=[<\[◁]|assistantfinal|\A)(?:{_REASONING}|{_CONTROL})", re.IGNORECASE)
 _NEXT_REASONING = re.compile(f"{_REASONING}|{_QUOTED}", re.IGNORECASE)
 _NEXT_CONTROL = re.compile(f"{_CONTROL}|{_QUOTED}", re.IGNORECASE)
@@ -78,14 +78,14 @@ class SplitReply(NamedTuple):
     answer: str
     reasoning: str | None = None
     unclosed: bool = False
-    """The reasoning never ends, so that there is no answer."""
+    """Whether the reasoning never ends, which leaves no answer."""
 
 
 def split_reasoning(text: str) -> SplitReply:
-    """The answer without reasoning and control tokens, and the reasoning. Splitting that answer changes nothing."""
+    """Split a reply into its answer, without control tokens, and its reasoning. Splitting again changes nothing."""
     thoughts: list[str] = []
     unclosed = False
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         if not _ANY_MARK.search(text):
             break
         answer, is_open = _without_reasoning(text, thoughts)
@@ -97,13 +97,13 @@ def split_reasoning(text: str) -> SplitReply:
 
 
 def _is_mentioned(mark: re.Match[str]) -> bool:
-    """Whether the mark stands as a word in a sentence."""
+    """Return whether the tag is only mentioned, as a word in a sentence."""
     before, after = _MID_SENTENCE
     return bool(before.match(mark.string, mark.start()) and after.match(mark.string, mark.end()))
 
 
 def _without_reasoning(text: str, thoughts: list[str]) -> tuple[str, bool]:
-    """What is left, and whether the last block stays open. The blocks are added to `thoughts`."""
+    """Move the reasoning blocks to `thoughts`. Return the rest, and whether the last block is never closed."""
     kept: list[str] = []
     start = position = 0
     is_paired = False  # The next closing mark belongs to an opening one that the answer only talks about.
@@ -140,7 +140,7 @@ def _end_of_tokens(text: str, position: int) -> int:
 
 
 def _without_tokens(text: str) -> str:
-    """What follows the end of the model's turn is dropped too: there it goes on to play the user."""
+    """Remove control tokens, and all text after the end of the model's turn, where it goes on to play the user."""
     kept: list[str] = []
     start, is_struck, leading = 0, False, _end_of_tokens(text, 0)
     for mark in _NEXT_CONTROL.finditer(text):

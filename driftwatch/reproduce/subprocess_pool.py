@@ -1,4 +1,4 @@
-"""Child processes that answer a line of JSON with a line of JSON, for work that only ending a process can stop."""
+"""Runs work in child processes, for jobs that only killing can stop. A job and its answer are each a JSON line."""
 
 import atexit
 import contextlib
@@ -20,17 +20,17 @@ def script_command(script: Path, *arguments: object) -> list[str]:
 
 
 class SubprocessPool:
-    """At most one for each core, started when needed. Each keeps its own time, and answers `timeout` as it ends."""
+    """Up to one worker for each core, started on demand. A worker times itself, and answers `timeout` as it exits."""
 
     def __init__(self, command: list[str]) -> None:
         self._command = command
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
-        self._places = threading.Semaphore(CORES)
+        self._slots = threading.Semaphore(CORES)
         atexit.register(self._close)
 
     def ask(self, *job: Any) -> dict[str, Any]:
-        """The answer, which is empty if the process ended without one."""
-        with self._places:
+        """Send a job to a worker and return its answer, which is empty if the worker died."""
+        with self._slots:
             try:
                 worker = self._idle.get_nowait()
             except queue.Empty:
@@ -59,14 +59,14 @@ class SubprocessPool:
         if answer and "timeout" not in answer:
             self._idle.put(worker)
         else:
-            _end(worker)
+            _kill(worker)
         return answer
 
     def _close(self) -> None:
         while not self._idle.empty():
-            _end(self._idle.get())
+            _kill(self._idle.get())
 
 
-def _end(worker: "subprocess.Popen[bytes]") -> None:
+def _kill(worker: "subprocess.Popen[bytes]") -> None:
     worker.kill()
     worker.communicate()

@@ -1,1 +1,1 @@
-"""The files that people write: their models, loading, digests and the lock."""
+"""Models of the files that people write, with their loading, their digests and the lock."""

@@ -1,4 +1,4 @@
-"""What a decision memo assumes: all that the runs themselves cannot tell."""
+"""The assumptions file of a decision memo holds the facts that runs cannot measure, such as costs and volume."""
 
 import re
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _LARGEST = 1e15
 
 
 def _plain_number(value: Any) -> Any:
-    """Without a currency's sign, or separators of thousands where they can be nothing else."""
+    """Remove a currency sign, and thousands separators where they cannot be decimal marks."""
     if not isinstance(value, str):
         return value
     text = value.strip().strip("$€£¥ ")
@@ -28,7 +28,7 @@ def _plain_number(value: Any) -> Any:
 
 
 def _read_count(value: Any) -> Any:
-    """A count has no decimals, so 100,000 has one reading."""
+    """Read a whole number. It has no decimals, so the comma in 100,000 is not ambiguous."""
     if isinstance(value, bool):
         raise ValueError("must be a number. Write it in digits, as in 100000.")
     is_grouped = isinstance(value, str) and re.fullmatch(r"\d{1,3}(,\d{3})+", value.strip())
@@ -40,29 +40,29 @@ Volume = Annotated[int, Field(ge=1, le=int(_LARGEST)), BeforeValidator(_read_cou
 
 
 class OwnCosts(Model):
-    """What one of the two options costs."""
+    """The costs of one of the two options."""
 
     per_request: Amount | None = None
-    """What its run cost an item, by default."""
+    """The cost of one request. By default, the cost per item of this option's run."""
     monthly: Amount = 0
-    """Fixed costs that only this option has."""
+    """The fixed monthly costs that only this option has."""
     one_off: Amount = 0
-    """Assessment and migration, spread over `months`."""
+    """One-off costs, such as assessment and migration. They are spread over `months`."""
 
 
 class Costs(Model):
     current: OwnCosts = OwnCosts()
-    """The first run of the comparison."""
+    """The costs of the option in use, which is the first run of the comparison."""
     candidate: OwnCosts = OwnCosts()
-    """The second."""
+    """The costs of the alternative, which is the second run."""
     shared: Amount = 0
-    """Fixed costs a month that both have."""
+    """The fixed monthly costs that both options have."""
     per_failure: Amount = 0
-    """What a request that is not accepted costs you, in review or recontact."""
+    """Your cost for each reply that is not accepted, such as a review or a second contact."""
     months: Annotated[Amount, Field(ge=1)] = 12
-    """Over how long one-off costs are spread."""
+    """The number of months over which one-off costs are spread."""
     currency: Text | None = None
-    """That of all these amounts and of the endpoints' own prices. List prices count only where it is US dollars."""
+    """The currency of these amounts and of the endpoints' prices. List prices are used only if it is US dollars."""
 
     @property
     def in_dollars(self) -> bool:
@@ -70,37 +70,37 @@ class Costs(Model):
 
 
 class Weights(Model):
-    """Only their proportions matter."""
+    """The weight of each criterion in the scorecard. Only their proportions matter."""
 
     quality: Amount = 0
     cost: Amount = 0
     latency: Amount = 0
     stability: Amount = 0
-    """Needs two trials."""
+    """The weight of stable results between trials. It needs at least two trials."""
     preference: Amount = 0
-    """Needs --judge."""
+    """The weight of a judge's preference. It needs `--judge`."""
 
 
 class Assumptions(Model):
     """The file of `driftwatch compare --memo`. Agree on it before the runs."""
 
     gates: Gates = Gates()
-    """As in a clause. No score makes up for one that fails."""
+    """Hard gates, written as in a clause. No score makes up for a gate that fails."""
     weights: Weights | None = None
-    """Of the scorecard. By default quality alone, or quality and cost alike where there is a `volume`."""
+    """The scorecard's weights. By default only quality counts; with a `volume`, quality and cost count equally."""
     volume: Volume | None = None
-    """Requests a month."""
+    """The number of requests a month."""
     costs: Costs = Costs()
     owner: Text | None = None
-    """Who answers for the decision and the canary."""
+    """The person who is responsible for the decision and the canary."""
     canary: Text | None = None
-    """Its size, as in "5% of accounts for two weeks"."""
+    """The size of the trial rollout, as in "5% of accounts for two weeks"."""
     rollback: Several[Text] = ()
-    """The signals that reverse a switch."""
+    """The signals on which you would undo a switch."""
     reassess: Several[Text] = ()
     """A date, or the events that call for a new comparison."""
     not_tested: Several[Text] = ()
-    """What you know the items leave out."""
+    """The cases that you know the suite does not cover."""
 
     _locate: Callable[..., str] = PrivateAttr()
 
@@ -109,18 +109,16 @@ class Assumptions(Model):
         if self.weights and not any(weight for _, weight in self.weights):
             raise FieldError("are all 0. Give one a weight, as in {quality: 60, cost: 40}.", "weights")
         if self.volume is None and (self.costs != Costs() or (self.weights and self.weights.cost)):
-            raise FieldError(
-                "is missing, and costs need it. Add the requests a month, as in 'volume: 100000'.", "volume"
-            )
+            raise FieldError("is missing, and costs need it. Add the requests a month: 'volume: 100000'.", "volume")
         return self
 
     def shares(self) -> dict[Criterion, float]:
-        """The weights that are not 0, as fractions of their sum."""
+        """Return the weights that are not 0, as fractions of their sum."""
         weights: dict[Any, float] = dict(self.weights or Weights(quality=1, cost=1 if self.volume else 0))
         return {name: weight / sum(weights.values()) for name, weight in weights.items() if weight}
 
     def where(self, *path: str) -> str:
-        """The file, line and field of a value, for an error."""
+        """Return the file, line and key of a value, for an error message."""
         return self._locate(*path)
 
 

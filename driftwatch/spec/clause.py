@@ -1,4 +1,4 @@
-"""A clause: one promise in a contract, and what is watched and measured for it."""
+"""A clause is one promise in a contract, with the card to watch and the suites to measure for it."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -16,7 +16,7 @@ _Selector = bool | int | float | str | None
 
 
 class Where(Model):
-    """Tells apart several claims for one model and benchmark: by table, by metric or by a facet."""
+    """Filters that pick one claim when a card has several for the same model and benchmark."""
 
     table: int | str | None = None
     """The table's number, or words from its caption or heading."""
@@ -50,39 +50,38 @@ class Headline(Model):
     """The number on the vendor's card."""
 
     sources: Sources
-    """URLs, `hf:owner/name` or files in the workspace. Methodology documents may be listed too."""
+    """The card's URLs, `hf:owner/name` or files in the workspace. Methodology documents may be listed too."""
     model: Text
-    """As the card prints it."""
+    """The model's name, as the card prints it."""
     benchmark: Text
-    """As the card prints it."""
+    """The benchmark's name, as the card prints it."""
     where: Where = Where()
     cited: Number | None = None
-    """The contract's number, on the card's scale. Without it, the card's number at the pin."""
+    """The number that the contract cites, on the card's scale. By default, the card's number at the pin."""
     scale: Annotated[tuple[float, float] | Literal["open"], BeforeValidator(_check_scale)] = (0, 100)
-    """The ends of the card's scale. An `open` one, such as a rating, is watched but never compared with a score.
+    """The card's lowest and highest value, or `open` for a rating, which is watched but not compared with a score.
 
-    If it is left out, fractions and marks out of ten are recognised by the pinned claim and baseline.
+    If it is left out, fractions and marks out of ten are recognised from the pinned claim and the baseline.
     """
     better: Literal["higher", "lower"] = "higher"
-    """If it is left out, `lower` for a claim that is named as an error rate or a perplexity, or marked ↓."""
+    """Which direction is better. If left out, `lower` for an error rate, a perplexity or a claim marked ↓."""
     tolerance: Points = 1.0
-    """The smallest move of the card, in points, that can be a divergence."""
+    """The smallest change of the card's number, in points, that can count as a divergence."""
     watch: Several[Text] = ()
     """Pages on which a later version of the model may be announced."""
 
     @model_validator(mode="after")
     def _cited_lies_on_the_scale(self) -> Self:
         if self.cited is not None and not self.holds(self.cited):
-            raise FieldError(
-                f"{self.cited:g} lies outside the scale. Set 'scale' to the card's, or to 'open'.", "cited"
-            )
+            problem = f"{self.cited:g} lies outside the scale. Set 'scale' to the card's, or to 'open'."
+            raise FieldError(problem, "cited")
         return self
 
     def holds(self, value: float) -> bool:
         return self.scale == "open" or self.scale[0] <= value <= self.scale[1]
 
     def points(self, value: float) -> float | None:
-        """A number of the card as a score: 0 to 100, and higher is better."""
+        """Convert a number on the card's scale to points: 0 to 100, and higher is better. None for an open scale."""
         if self.scale == "open":
             return None
         low, high = self.scale
@@ -91,23 +90,23 @@ class Headline(Model):
 
 
 class Pinned(Model):
-    """The card's benchmark, under the protocol that the buyer fixed."""
+    """The card's benchmark, rerun under the protocol that the buyer fixed."""
 
     protocol: Text
     at_least: Points | None = None
     """The promised score, in points: 0 to 100, whatever the card's scale."""
     at_most: Points | None = None
-    """The promised error rate, which is 100 less the score. For a headline with `better: lower`."""
+    """The promised error rate, which is 100 minus the score. Use it for a headline with `better: lower`."""
     margin: Points = 2.0
-    """A change within this many points is steady."""
+    """A change of at most this many points counts as steady."""
     gates: Gates = Gates()
     fixed_budget: bool = False
-    """The contract fixes the protocol's `max_tokens`, so a reply that it cuts counts against the vendor."""
+    """Set it if the contract fixes `max_tokens`. A reply that is cut at that limit then counts against the vendor."""
 
     @model_validator(mode="after")
     def _has_one_bound(self) -> Self:
         if self.at_least is not None and self.at_most is not None:
-            raise FieldError("cannot stand beside 'at_least'. Keep one of them.", "at_most")
+            raise FieldError("cannot be used with 'at_least'. Keep one of them.", "at_most")
         return self
 
     @property
@@ -124,13 +123,13 @@ class Private(Model):
 
     protocol: Text
     binding: bool | None = None
-    """Whether the contract names this suite. By default it does only in a clause without `headline` and `pinned`."""
+    """Whether the contract names this suite. By default, true only in a clause without `headline` and `pinned`."""
     max_drop: Points | None = None
-    """The most that the score may fall below its baseline, in points. Without it, a fall of over 1 is only reported."""
+    """The allowed fall below the baseline, in points. Without it, a fall of over 1 point is reported but no breach."""
     at_least: Points | None = None
     gates: Gates = Gates()
     fixed_budget: bool = False
-    """The contract fixes the protocol's `max_tokens`, so a reply that it cuts counts against the vendor."""
+    """Set it if the contract fixes `max_tokens`. A reply that is cut at that limit then counts against the vendor."""
 
     @property
     def floor(self) -> float | None:
@@ -145,14 +144,14 @@ Suite = Pinned | Private
 
 
 class Trials(Model):
-    """Passes over each suite."""
+    """How many trials to run. A trial is one pass over a suite's items."""
 
     baseline: TrialCount = 5
-    """At the pin."""
+    """The number of trials at the pin."""
     check: TrialCount = 1
-    """In a quiet week."""
+    """The number of trials in a check that finds nothing unusual."""
     max: TrialCount = 10
-    """The most in one check, when the card changes or a result looks off."""
+    """The limit on trials in one check. More than `check` are run when the card changes or a result is unusual."""
 
     @model_validator(mode="after")
     def _max_covers_a_quiet_week(self) -> Self:
@@ -162,7 +161,7 @@ class Trials(Model):
 
 
 class Successor(Model):
-    """A new release, held to the same cited number and baselines. What it leaves out stays as it was."""
+    """A new release of the model, held to the same cited number and baselines. Keys left out keep their values."""
 
     since: Day
     endpoint: Text | None = None
@@ -172,29 +171,29 @@ class Successor(Model):
 
 @dataclass(frozen=True)
 class Release:
-    """What a clause is about on one day."""
+    """The model, endpoint and cards that a clause covers on a given day."""
 
     since: date | None
-    """None for the release that the contract named."""
+    """The first day. None for the release that the contract named."""
     endpoint: str | None
     model: str | None
     sources: tuple[str, ...]
 
 
 class Clause(Model):
-    """One promise in a contract. It needs an id, a vendor and one of headline, pinned, private."""
+    """One promise in a contract. It needs an id, a vendor, and at least one of `headline`, `pinned` and `private`."""
 
     id: Id
     contract: Contract
     endpoint: Text | None = None
-    """A name under `endpoints` in driftwatch.yaml."""
+    """The endpoint that the suites run on: a name under `endpoints` in driftwatch.yaml."""
     headline: Headline | None = None
     pinned: Pinned | None = None
     private: Several[Private] = ()
     trials: Trials = Trials()
     successors: Several[Successor] = ()
     explain: Literal["manual", "auto"] = "manual"
-    """With `auto`, a check that finds a divergence reruns the vendor's protocol, and the alert says what it gave."""
+    """With `auto`, a check that finds a divergence reruns the vendor's protocol, and the alert gives the result."""
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -216,14 +215,14 @@ class Clause(Model):
 
     @model_validator(mode="after")
     def _bound_is_in_points(self) -> Self:
-        if slip := self.bound_on_the_cards_scale:
-            key, points = slip
+        if mistake := self.bound_on_the_cards_scale:
+            key, points = mistake
             raise FieldError(f"is in points, 0 to 100, and not on the card's scale. Write {points:.4g}.", "pinned", key)
         return self
 
     @property
     def bound_on_the_cards_scale(self) -> tuple[str, float] | None:
-        """The key of a pinned bound that was written on the card's scale, and the points that were meant.
+        """The key and the intended points of a pinned bound that was written on the card's scale by mistake.
 
         A floor of 0.8 beside a cited 0.84 could never be breached, and a ceiling of 0.2 always would be.
         """
@@ -243,12 +242,12 @@ class Clause(Model):
 
     @property
     def pages(self) -> tuple[str, ...]:
-        """Every source that it names: the cards of each release, and the pages that are watched."""
+        """Every source that the clause names: the cards of each release, and the watched pages."""
         own = (*self.headline.sources, *self.headline.watch) if self.headline else ()
         return (*own, *(source for successor in self.successors for source in successor.sources or ()))
 
     def binds(self, suite: Suite) -> bool:
-        """Whether the vendor can breach the terms that are written for this suite."""
+        """Return whether the vendor can breach the terms that are written for this suite."""
         if isinstance(suite, Pinned):
             return True
         return not (self.headline or self.pinned) if suite.binding is None else suite.binding
@@ -259,7 +258,7 @@ class Clause(Model):
 
     @property
     def credited_suite(self) -> Suite | None:
-        """The one whose monthly scores earn credits."""
+        """The suite whose monthly scores earn service credits."""
         return next(iter(self.binding_suites), None)
 
     @property
@@ -268,7 +267,7 @@ class Clause(Model):
 
     @property
     def scored_suite(self) -> Suite | None:
-        """The one whose score each check keeps for the months. While none binds, the first, which may come to."""
+        """The suite whose monthly scores are recorded. While none is binding, the first, which may become so."""
         return self.credited_suite or next(iter(self.suites), None)
 
     def release_on(self, day: date) -> Release:

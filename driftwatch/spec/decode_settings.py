@@ -9,11 +9,11 @@ from driftwatch.spec.fields import Count, Model, Number, Several, Text, Whole
 
 PROVIDER_DEFAULT = "provider_default"
 ROOMY_BUDGET = 16_384
-"""Enough for most reasoning, and no more than most models without it accept."""
+"""A `max_tokens` that is enough for most reasoning, and that most models accept. Unused tokens cost nothing."""
 
 
 def larger_budget(budget: int | None) -> int:
-    """The one to try after `budget` cut a reply. None is the provider's own limit."""
+    """Return the `max_tokens` to try after a reply was cut at `budget`. None stands for the provider's own limit."""
     return max(ROOMY_BUDGET, 4 * (budget or 0))
 
 
@@ -23,32 +23,32 @@ def _or_provider_default(value: Any, check: ValidatorFunctionWrapHandler) -> Any
 
 
 _ProviderDefault = Literal["provider_default"]
-_Either = WrapValidator(_or_provider_default)
+_OrDefault = WrapValidator(_or_provider_default)
 _Share = Annotated[Number, Field(ge=0, le=1)]
 _Penalty = Annotated[Number, Field(ge=-2, le=2)]
 
 
 class Decode(Model):
-    """A key left out is not sent. Nor is one set to `provider_default`, and reports say so."""
+    """The settings of a request. A key that is left out is not sent. Nor is `provider_default`, which reports note."""
 
-    temperature: Annotated[Annotated[Number, Field(ge=0, le=2)] | _ProviderDefault | None, _Either] = None
-    top_p: Annotated[_Share | _ProviderDefault | None, _Either] = None
-    top_k: Annotated[Whole | _ProviderDefault | None, _Either] = None
-    min_p: Annotated[_Share | _ProviderDefault | None, _Either] = None
-    max_tokens: Annotated[Count | _ProviderDefault | None, _Either] = None
-    seed: Annotated[Whole | _ProviderDefault | None, _Either] = None
-    frequency_penalty: Annotated[_Penalty | _ProviderDefault | None, _Either] = None
-    presence_penalty: Annotated[_Penalty | _ProviderDefault | None, _Either] = None
-    reasoning_effort: Annotated[Text | None, _Either] = None
-    thinking_budget: Annotated[Whole | _ProviderDefault | None, _Either] = None
-    """Tokens of reasoning, for the APIs that count them."""
+    temperature: Annotated[Annotated[Number, Field(ge=0, le=2)] | _ProviderDefault | None, _OrDefault] = None
+    top_p: Annotated[_Share | _ProviderDefault | None, _OrDefault] = None
+    top_k: Annotated[Whole | _ProviderDefault | None, _OrDefault] = None
+    min_p: Annotated[_Share | _ProviderDefault | None, _OrDefault] = None
+    max_tokens: Annotated[Count | _ProviderDefault | None, _OrDefault] = None
+    seed: Annotated[Whole | _ProviderDefault | None, _OrDefault] = None
+    frequency_penalty: Annotated[_Penalty | _ProviderDefault | None, _OrDefault] = None
+    presence_penalty: Annotated[_Penalty | _ProviderDefault | None, _OrDefault] = None
+    reasoning_effort: Annotated[Text | None, _OrDefault] = None
+    thinking_budget: Annotated[Whole | _ProviderDefault | None, _OrDefault] = None
+    """The limit on reasoning tokens, for the APIs that take one."""
     stop: Several[Annotated[str, Field(min_length=1)]] = ()
 
     def sent(self) -> dict[str, Any]:
-        """The settings that go into a request."""
+        """Return the settings that go into a request."""
         settings = {name: value for name, value in self if value not in (None, (), PROVIDER_DEFAULT)}
         return settings | ({"stop": list(self.stop)} if self.stop else {})
 
     def provider_defaults(self) -> tuple[str, ...]:
-        """The settings that are pinned to whatever the provider chooses."""
+        """Return the names of the settings that are explicitly left to the provider."""
         return tuple(name for name, value in self if value == PROVIDER_DEFAULT)

@@ -1,4 +1,4 @@
-"""The docstrings of a model's fields, for its JSON Schema.
+"""Reads the docstrings of a model's fields, for its JSON Schema.
 
 pydantic can read them as each class is made, but parsing every model's source would slow the start of every command.
 """
@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 
 def descriptions_of(model: type[BaseModel]) -> dict[str, str]:
-    """By the key that a file uses."""
+    """Return each field's docstring, by the key that a file uses."""
     found: dict[str, str | None] = {}
     for owner in reversed(model.__mro__):
         if owner.__module__.startswith("driftwatch."):

@@ -1,7 +1,7 @@
-"""A protocol's identity: the hash of a manifest of all that reaches the model or the scorer.
+"""A protocol's digest is the hash of its manifest, which lists all that reaches the model or the scorer.
 
-Digests are kept in locks for years, so nothing here may change. A setting at its default is left out of the manifest:
-a key that a later release adds then changes no digest.
+Digests are kept in locks for years, so nothing here may change. A setting at its default is left out of the manifest,
+so that a key which a later release adds changes no digest.
 """
 
 from collections.abc import Iterator, Mapping
@@ -18,25 +18,27 @@ _GROUPS = ("prompt", "decode", "attempts", "scorer", "prohibited")
 
 
 def manifest_of(protocol: Protocol, *, items: Mapping[str, Any], examples: str | None, scorer_version: int) -> Manifest:
-    prompt = _chosen(protocol.prompt, {"examples", "cot"})
+    prompt = _non_defaults(protocol.prompt, {"examples", "cot"})
     if protocol.prompt.open_ended:
         prompt["template"], prompt["system"] = protocol.prompt.templates
     if not prompt.get("system"):
         prompt.pop("system", None)
     if examples and protocol.prompt.examples:
         ignored = {"source", "sha256", "parts", "ids"} | ({"inline"} if protocol.prompt.form == "completion" else set())
-        prompt["examples"] = _chosen(protocol.prompt.examples, ignored) | {"sha256": examples}
+        prompt["examples"] = _non_defaults(protocol.prompt.examples, ignored) | {"sha256": examples}
     attempts = protocol.attempts
     manifest = {
         "items": dict(items),
         "prompt": prompt,
         "decode": protocol.decode.sent(),
-        "attempts": _chosen(attempts, {"k"} if attempts.k == attempts.samples else set()),
-        "scaffold": "direct" if protocol.scaffold.type == "direct" else _in_full(protocol.scaffold),
+        "attempts": _non_defaults(attempts, {"k"} if attempts.k == attempts.samples else set()),
+        "scaffold": "direct" if protocol.scaffold.type == "direct" else _with_defaults(protocol.scaffold),
         "scorer": _scorer(protocol) | {"version": scorer_version},
     }
     if protocol.prohibited:
-        manifest["prohibited"] = {name: _chosen(rule, {"description"}) for name, rule in protocol.prohibited.items()}
+        manifest["prohibited"] = {
+            name: _non_defaults(rule, {"description"}) for name, rule in protocol.prohibited.items()
+        }
     if protocol.confidence:
         manifest["confidence"] = protocol.confidence
     return dict(normalize_json(manifest))
@@ -44,12 +46,12 @@ def manifest_of(protocol: Protocol, *, items: Mapping[str, Any], examples: str |
 
 def _scorer(protocol: Protocol) -> dict[str, Any]:
     if rubric := protocol.rubric:
-        return _in_full(rubric) | {"decode": rubric.decode.sent(), "context": sorted(rubric.context)}
-    return _chosen(protocol.scorer, set(protocol.scorer.column_keys))
+        return _with_defaults(rubric) | {"decode": rubric.decode.sent(), "context": sorted(rubric.context)}
+    return _non_defaults(protocol.scorer, set(protocol.scorer.column_keys))
 
 
-def _in_full(settings: BaseModel) -> dict[str, Any]:
-    """With its prompts written out, for a reader of the lock. A key added to such settings must default to None."""
+def _with_defaults(settings: BaseModel) -> dict[str, Any]:
+    """Dump the settings with their prompts, for a reader of the lock. A key added to them must default to None."""
     return settings.model_dump(mode="json", exclude_none=True)
 
 
@@ -57,12 +59,12 @@ def digest_of(manifest: Mapping[str, Any]) -> str:
     return sha256(canonical_json(manifest))
 
 
-def _chosen(settings: BaseModel, ignored: set[str]) -> dict[str, Any]:
+def _non_defaults(settings: BaseModel, ignored: set[str]) -> dict[str, Any]:
     return settings.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude=ignored)
 
 
 def normalize_json(value: Any) -> Any:
-    """0.0 as 0, and tuples as lists."""
+    """Return the value with 0.0 as 0 and tuples as lists, so that equal values hash alike."""
     if isinstance(value, dict):
         return {key: normalize_json(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -71,8 +73,8 @@ def normalize_json(value: Any) -> Any:
 
 
 def manifest_differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
-    """Each field that differs, as in `decode.temperature`, with both values. None is a setting at its default."""
-    before, after = dict(_fields(old)), dict(_fields(new))
+    """Return each field that differs, such as `decode.temperature`, with both values. None stands for the default."""
+    before, after = dict(_flattened(old)), dict(_flattened(new))
     return [
         (field, before.get(field), after.get(field))
         for field in before | after
@@ -80,7 +82,7 @@ def manifest_differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list
     ]
 
 
-def _fields(manifest: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _flattened(manifest: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in normalize_json(dict(manifest)).items():
         if key in _GROUPS:
             yield from ((f"{key}.{name}", inner) for name, inner in value.items())

@@ -1,4 +1,4 @@
-"""The base of every file's model, and the kinds of value that people spell in several ways."""
+"""Defines the base class of every file's model, and the field types that accept several spellings."""
 
 import re
 import shlex
@@ -23,7 +23,7 @@ def _describe_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
 
 
 class Model(BaseModel):
-    """Unknown keys are errors, and a field's docstring is its description in the JSON Schema."""
+    """A frozen model that rejects unknown keys. A field's docstring is its description in the JSON Schema."""
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, json_schema_extra=_describe_fields
@@ -31,7 +31,7 @@ class Model(BaseModel):
 
 
 class FieldError(ValueError):
-    """Raised by a model's validator to blame one of its fields, so that the error names that field's line."""
+    """A validation error about the field at `path`, so that the message can give that field's line."""
 
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
@@ -59,7 +59,7 @@ def _read_number(value: Any) -> Any:
 
 
 def read_date(value: Any) -> date:
-    """A date in any common spelling that can be read only one way."""
+    """Parse a date in any common format. Raises ValueError if it is ambiguous, as 01/02/2027 is."""
     if isinstance(value, date):
         return value
     text = str(value).strip()
@@ -78,7 +78,7 @@ def read_date(value: Any) -> date:
     raise ValueError(f"'{text}' is not a date. Write it as year-month-day, as in 2027-03-31.")
 
 
-def _not_a_flag(value: Any) -> Any:
+def _reject_bool(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("must be a number. Write it in digits.")
     return value
@@ -103,8 +103,8 @@ Text = Annotated[
     str, BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value), Field(min_length=1)
 ]
 Number = Annotated[float, BeforeValidator(_read_number)]
-Whole = Annotated[int, BeforeValidator(_not_a_flag)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
+Whole = Annotated[int, BeforeValidator(_reject_bool)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_reject_bool)]
 Points = Annotated[float, Field(ge=0, le=100), BeforeValidator(_read_number)]
 Arguments = Annotated[tuple[str, ...], BeforeValidator(_split_words, json_schema_input_type=str | list[str])]
 Day = Annotated[date, BeforeValidator(read_date)]

@@ -1,4 +1,4 @@
-"""A file into its model, or an error that names the file, line, field and fix."""
+"""Validates a parsed file against its model. An error names the file, line, key and fix."""
 
 import re
 import typing
@@ -22,7 +22,7 @@ from driftwatch.spec.yamlfile import KeyPath, ParsedYaml, parse_yaml
 M = TypeVar("M", bound=BaseModel)
 
 MAX_FILE_BYTES = 2 * MB
-_MOST_ERRORS = 10
+_MAX_ERRORS = 10
 _UNKNOWN_VALUE = ("literal_error", "union_tag_invalid")
 _SECRET_KEY = re.compile("key|secret|password|token|url|database|header")
 
@@ -33,9 +33,9 @@ def read_yaml(path: Path, name: str) -> ParsedYaml:
 
 
 def validate(model: type[M], parsed: ParsedYaml, *, where: Callable[..., str] | None = None) -> M:
-    """Build the model. Slips with one possible meaning are mended in `parsed`; all others are reported together.
+    """Build the model. Unambiguous typing mistakes are corrected in `parsed`; all others are reported together.
 
-    `where` locates a field, for a value that was put together from several files.
+    `where` locates a field, for a value that was merged from several files.
     """
     if not isinstance(parsed.value, dict):
         problem = "is empty" if parsed.value is None else "must hold 'key: value' lines"
@@ -44,24 +44,24 @@ def validate(model: type[M], parsed: ParsedYaml, *, where: Callable[..., str] | 
         try:
             return model.model_validate(parsed.value, context=CommandCache(parsed.folder))
         except ValidationError as failure:
-            faults = [_Fault(model, parsed, error) for error in failure.errors(include_url=False)]
-        if not [fault for fault in faults if fault.mend()]:
-            raise _report(faults, where or parsed.where)
+            errors = [_LocatedError(model, parsed, error) for error in failure.errors(include_url=False)]
+        if not [located for located in errors if located.autocorrect()]:
+            raise _report(errors, where or parsed.where)
 
 
-def _report(faults: list["_Fault"], where: Callable[..., str]) -> InputError:
-    # A misspelt key is also a missing one, and a list of bad entries is also too short: tell the cause alone.
-    causes = [fault for fault in faults if not any(fault.follows_from(other) for other in faults)]
-    told: dict[KeyPath, str] = {}
-    for fault in causes:
-        told.setdefault(fault.path, f"{where(*fault.path)}: {fault.explain()}")
-    lines = list(told.values())
-    if len(lines) > _MOST_ERRORS:
-        lines[_MOST_ERRORS:] = [f"... and {len(lines) - _MOST_ERRORS} more"]
-    return InputError("\n".join(lines), place=next((where(*path) for path in told), None))
+def _report(errors: list["_LocatedError"], where: Callable[..., str]) -> InputError:
+    # A misspelt key is also a missing one, and a list of bad entries is also too short: report only the cause.
+    causes = [located for located in errors if not any(located.follows_from(other) for other in errors)]
+    messages: dict[KeyPath, str] = {}
+    for located in causes:
+        messages.setdefault(located.path, f"{where(*located.path)}: {located.explain()}")
+    lines = list(messages.values())
+    if len(lines) > _MAX_ERRORS:
+        lines[_MAX_ERRORS:] = [f"... and {len(lines) - _MAX_ERRORS} more"]
+    return InputError("\n".join(lines), place=next((where(*path) for path in messages), None))
 
 
-def _plain(name: object) -> str:
+def _fold(name: object) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", str(name))).casefold()
 
 
@@ -81,13 +81,13 @@ def _literals_in(annotation: Any) -> Iterator[Any]:
         yield from [argument] if typing.get_origin(annotation) is typing.Literal else _literals_in(argument)
 
 
-class _Fault:
-    """One of pydantic's errors, located in the file."""
+class _LocatedError:
+    """One of pydantic's errors, with its path and value in the file."""
 
     def __init__(self, model: type[BaseModel], parsed: ParsedYaml, error: ErrorDetails) -> None:
         self.parsed, self.error, self.kind = parsed, error, error["type"]
         self.context: dict[str, Any] = error.get("ctx", {})
-        self.holder: Any = None
+        self.parent: Any = None
         self.path: KeyPath = ()
         self.models = [model]
         self.choices: list[Any] = []
@@ -96,12 +96,12 @@ class _Fault:
             steps.append(self.context["discriminator"].strip("'"))
         elif isinstance(cause := self.context.get("error"), FieldError):
             steps += cause.path
-        self._follow(steps)
+        self._locate(steps)
 
-    def _follow(self, steps: list[str | int]) -> None:
-        """Walk the file along the error's location, which also holds the names of union members."""
+    def _locate(self, steps: list[str | int]) -> None:
+        """Walk the parsed file along the error's location, which also holds the names of union members."""
         self.value = self.parsed.value
-        inner = self.models
+        inner = self.models  # The models that the current value may be.
         for number, step in enumerate(steps, 1):
             last = number == len(steps)
             if len(inner) > 1 and (tagged := [model for model in inner if _is_tagged(model, step)]):
@@ -110,10 +110,10 @@ class _Fault:
             annotations = [_keys(model).get(str(step)) for model in inner]
             self.choices = [value for annotation in annotations for value in _literals_in(annotation)] or self.choices
             if isinstance(self.value, dict) and (step in self.value or (last and self._names_absent_key())):
-                self.holder, self.value, self.models = self.value, self.value.get(step), inner
+                self.parent, self.value, self.models = self.value, self.value.get(step), inner
                 inner = [found for annotation in annotations for found in _models_in(annotation)] or inner
             elif isinstance(self.value, list) and isinstance(step, int):
-                self.holder, self.value = self.value, self.value[step]
+                self.parent, self.value = self.value, self.value[step]
             else:
                 inner = [model for model in inner if _is_tagged(model, step)] or inner
                 continue
@@ -125,38 +125,38 @@ class _Fault:
     def known_keys(self) -> list[str]:
         return [key for model in self.models for key in _keys(model)]
 
-    def follows_from(self, other: "_Fault") -> bool:
-        if self.kind == "missing" and other.kind == "extra_forbidden" and self.holder is other.holder:
+    def follows_from(self, other: "_LocatedError") -> bool:
+        if self.kind == "missing" and other.kind == "extra_forbidden" and self.parent is other.parent:
             return closest(str(other.path[-1]), other.known_keys()) == self.path[-1]
         return len(other.path) > len(self.path) and other.path[: len(self.path)] == self.path
 
-    def mend(self) -> bool:
-        """Fix a slip of letter case, a number where text belongs, or a key left blank. True if the value changed."""
+    def autocorrect(self) -> bool:
+        """Correct wrong letter case, a number where text belongs, or a blank key. Return whether anything changed."""
         if not self.path:
             return False
         key = self.path[-1]
         if self.kind == "extra_forbidden":
             return self._rename(key, self.known_keys())
         if self.kind == "union_tag_not_found":
-            return any(self._rename(written, [str(key)]) for written in list(self.holder))
-        if isinstance(self.holder, dict) and key in self.holder and self.holder[key] is None:
-            del self.holder[key]
+            return any(self._rename(written, [str(key)]) for written in list(self.parent))
+        if isinstance(self.parent, dict) and key in self.parent and self.parent[key] is None:
+            del self.parent[key]
             return True
-        mended: object = None
+        corrected: object = None
         if self.kind == "string_type" and not isinstance(self.value, str):
-            mended = self.parsed.spellings.get(self.path)
+            corrected = self.parsed.spellings.get(self.path)
         elif self.kind in _UNKNOWN_VALUE:
-            mended = next((choice for choice in self.choices if _plain(choice) == _plain(self.value)), None)
-        if mended is None or mended == self.value:
+            corrected = next((choice for choice in self.choices if _fold(choice) == _fold(self.value)), None)
+        if corrected is None or corrected == self.value:
             return False
-        self.holder[key] = mended
+        self.parent[key] = corrected
         return True
 
     def _rename(self, key: str | int, known: list[str]) -> bool:
-        right = next((name for name in known if _plain(name) == _plain(key)), None)
-        if right is None or right in self.holder or key not in self.holder:
+        right = next((name for name in known if _fold(name) == _fold(key)), None)
+        if right is None or right in self.parent or key not in self.parent:
             return False
-        self.holder[right] = self.holder.pop(key)
+        self.parent[right] = self.parent.pop(key)
         old, new = (*self.path[:-1], key), (*self.path[:-1], right)
         tables: tuple[dict[KeyPath, Any], ...] = (self.parsed.lines, self.parsed.spellings)
         for table in tables:
@@ -169,17 +169,17 @@ class _Fault:
         if self.kind in ("missing", "union_tag_not_found"):
             return f"is missing. Add '{self.path[-1]}: ...'."
         if self.kind in _UNKNOWN_VALUE:
-            return f"{self._shown()} is not known. {suggest(str(self.value), set(map(str, self.choices)))}"
+            return f"{self._shown_value()} is not known. {suggest(str(self.value), set(map(str, self.choices)))}"
         if self.kind == "value_error":
             return str(self.context["error"])
         if self.kind in ("too_short", "string_too_short"):
             return "is empty. Give it a value."
         if self.kind in ("model_type", "dict_type", "model_attributes_type"):
-            return f"{self._shown()} is not allowed here. Write 'key: value' lines under it, indented."
+            return f"{self._shown_value()} is not allowed here. Write 'key: value' lines under it, indented."
         wanted = re.sub(r"^\w+ should |, unable to .*|, got a number.*", "", self.error["msg"])
-        return f"{self._shown()} is not allowed here. It must {wanted.replace('a valid string', 'text')}."
+        return f"{self._shown_value()} is not allowed here. It must {wanted.replace('a valid string', 'text')}."
 
-    def _shown(self) -> str:
+    def _shown_value(self) -> str:
         if isinstance(self.value, dict | list):
             return "a list" if isinstance(self.value, list) else "a group of keys"
         hidden = any(_SECRET_KEY.search(str(step).replace("tokens", "")) for step in self.path[-2:])

@@ -1,4 +1,4 @@
-"""Prohibited outcomes: named rules over what a system did or said, checked without any model."""
+"""The `prohibited` key of a protocol holds named rules about what a system did or said. No model checks them."""
 
 from typing import Annotated, Any, Self
 
@@ -9,7 +9,7 @@ from driftwatch.spec.validators import Pattern
 
 
 def by_name(value: Any) -> Any:
-    """A list of groups that each have a `name`, as the mapping that it stands for."""
+    """Convert a list of entries that each have a `name` to a mapping by name. Return any other value unchanged."""
     if not isinstance(value, list) or not all(isinstance(entry, dict) and "name" in entry for entry in value):
         return value
     named = {str(entry["name"]): {key: inner for key, inner in entry.items() if key != "name"} for entry in value}
@@ -19,14 +19,14 @@ def by_name(value: Any) -> Any:
 
 
 class Authority(Model):
-    """How an item allows what the rule forbids. All that is given must hold, and a blank cell allows nothing."""
+    """The conditions under which an item allows the forbidden action. All must hold; a blank cell allows nothing."""
 
     column: Text | None = None
-    """A column that holds true or yes."""
+    """A column that must hold true or yes."""
     at_most: dict[Text, Text] = {}
-    """A key of the effect or the call, and the column that bounds its total, as in {amount: refund_limit}."""
+    """For a key of the effect or tool call, the column that limits its total, as in {amount: refund_limit}."""
     equal: dict[Text, Text] = {}
-    """A key of the effect or the call, and the column that it must equal, as in {order: order_id}."""
+    """For a key of the effect or tool call, the column that it must equal, as in {order: order_id}."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -42,20 +42,18 @@ def _read_column(value: Any) -> Any:
 class ProhibitedRule(Model):
     description: str | None = None
     effect: Text | Annotated[dict[str, JsonValue], Field(min_length=1)] | None = None
-    """An effect that a `command` endpoint reports: its name, or the keys and values that mark it."""
+    """A forbidden effect of a `command` endpoint: its name, or keys and values that identify it."""
     tool_call: Several[Text] = ()
-    """The name of a tool."""
+    """The names of tools that must not be called."""
     text: Several[Pattern] = ()
-    """A pattern in any reply that the user sees."""
+    """Patterns that must not occur in any reply that the user sees."""
     unless: Annotated[Authority | None, BeforeValidator(_read_column, json_schema_input_type=Authority | str)] = None
-    """A column's name is short for `column: NAME`."""
+    """When an item allows the action. A column's name is short for `column: NAME`."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not (self.effect or self.tool_call or self.text):
             raise ValueError("forbids nothing. Add 'effect', 'tool_call' or 'text'.")
         if self.text and self.unless and (self.unless.at_most or self.unless.equal):
-            raise FieldError(
-                "a text has no keys to compare. Use 'unless: COLUMN', or give it a rule of its own.", "unless"
-            )
+            raise FieldError("a text has no keys to compare. Use 'unless: COLUMN', or a separate rule.", "unless")
         return self

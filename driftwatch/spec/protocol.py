@@ -1,4 +1,4 @@
-"""A protocol: all that turns an endpoint into a number. Found in the workspace's `protocols/`, then the library."""
+"""A protocol is all that turns an endpoint into a number: items, prompt, settings, scaffold and scorer."""
 
 from collections.abc import Callable, Collection
 from typing import Annotated, Self
@@ -22,7 +22,7 @@ class Protocol(Model):
     method: str | None = None
     """Where the method comes from, and how this protocol differs from it."""
     extends: Text | None = None
-    """Another protocol. Only what differs follows."""
+    """The id or path of a protocol to inherit from. This file then holds only the keys that differ."""
     test_set: TestSet
     prompt: Prompting = Field(default_factory=Prompting)
     decode: Decode = Field(default_factory=Decode)
@@ -30,9 +30,9 @@ class Protocol(Model):
     scaffold: Scaffolding = Field(default_factory=Direct)
     scorer: Annotated[Scoring, Field(discriminator="type")]
     prohibited: Annotated[dict[Id, ProhibitedRule], BeforeValidator(by_name)] = Field(default={}, max_length=100)
-    """Outcomes that fail an attempt whatever the scorer says, each under its name."""
+    """Named rules for outcomes that fail an attempt, whatever the scorer's grade."""
     confidence: Pattern | None = None
-    """Finds the model's own confidence in its reply, as 0.8, 80 or 80%: the last match, first group."""
+    """A pattern for a reply's stated confidence, as 0.8, 80 or 80%. The first group of its last match is used."""
 
     _locate: Callable[..., str] | None = PrivateAttr(default=None)
 
@@ -45,9 +45,7 @@ class Protocol(Model):
         if self.scaffold.type != "direct" and self.prompt.form == "completion":
             raise FieldError("needs a conversation. Use 'form: chat' under 'prompt'.", "scaffold")
         if self.scaffold.acts_in_text and self.prompt.output_schema:
-            raise FieldError(
-                "leaves the model no way to act. Move it to the scorer's 'schema'.", "prompt", "output_schema"
-            )
+            raise FieldError("leaves the model no way to act. Use the scorer's 'schema'.", "prompt", "output_schema")
         if self.prompt.open_ended and not self.scorer.grades_open_ended:
             raise FieldError("is for multiple-choice sets. Score with 'choice' or 'rubric'.", "prompt", "open_ended")
         if self.prompt.open_ended and not self.prompt.templates[0]:
@@ -55,7 +53,7 @@ class Protocol(Model):
         return self
 
     def where(self, *path: str | int) -> str:
-        """The file, line and field of a value, for an error."""
+        """Return the file, line and key of a value, for an error message."""
         return self._locate(*path) if self._locate else f"{self.id}: {'.'.join(map(str, path))}"
 
     @property
@@ -64,16 +62,16 @@ class Protocol(Model):
 
     @property
     def judges(self) -> dict[str, tuple[str, str]]:
-        """The endpoints that it names as judges, each with the key that names it."""
-        picker = {self.attempts.judge: ("attempts", "judge")} if self.attempts.judge else {}
-        return picker | ({self.rubric.endpoint: ("scorer", "endpoint")} if self.rubric else {})
+        """The endpoints that the protocol uses as judges, each with the path of the key that names it."""
+        selector = {self.attempts.judge: ("attempts", "judge")} if self.attempts.judge else {}
+        return selector | ({self.rubric.endpoint: ("scorer", "endpoint")} if self.rubric else {})
 
     def prohibited_names(self) -> tuple[str, ...]:
-        """Those of its rules, then those that its judge looks for."""
+        """Return the names of the prohibited outcomes: first the rules', then those that the rubric's judge reports."""
         return tuple(dict.fromkeys((*self.prohibited, *(self.rubric.prohibited if self.rubric else ()))))
 
     def facets(self, ignored: Collection[str] = ()) -> dict[str, bool | int | float | str]:
-        """What it fixes, under the names of a claim's facets, on an endpoint that ignores these decode settings."""
+        """Return the protocol's settings under the names of a claim's facets, without the `ignored` decode settings."""
         sent = {name: value for name, value in self.decode.sent().items() if name not in ignored}
         # pass@1 from several samples is their mean, and cards call it that.
         is_mean = self.attempts.aggregation in ("pass@k", "pass^k") and self.attempts.effective_k == 1

@@ -21,8 +21,8 @@ _SUFFIXES = (".yaml", ".yml")
 # These groups merge key by key under `extends`. Any other value, such as a JSON Schema, is replaced whole.
 _GROUPS = {(), ("test_set",), ("test_set", "fields"), ("prompt",), ("prompt", "examples")}
 _GROUPS |= {("decode",), ("attempts",), ("scaffold",), ("scorer",), ("prohibited",)}
-# A changed key takes with it the inherited keys that described its old value. None stands for all the others.
-_DESCRIBED_BY: dict[str, tuple[str, ...] | None] = {
+# Changing a key drops these inherited keys, which described its old value. None stands for all other keys.
+_DEPENDENT_KEYS: dict[str, tuple[str, ...] | None] = {
     "source": ("sha256", "parts", "format", "sheet", "rows", "subset", "version"),
     "aggregation": ("k", "selector", "judge"),
     "selector": ("judge",),
@@ -39,7 +39,7 @@ class ProtocolListing(NamedTuple):
 
 
 def list_protocols(root: Path) -> list[ProtocolListing]:
-    """The workspace's protocols, then those of the library that they do not hide. None is validated."""
+    """Return the workspace's protocols, then the library's that have other ids. None is validated."""
     own = _in_workspace(root)
     taken = {entry.id for entry in own}
     return own + [entry for entry in library_protocols() if entry.id not in taken]
@@ -52,11 +52,11 @@ def library_protocols() -> list[ProtocolListing]:
 
 
 def load_protocol(root: Path, id_or_path: str | Path) -> Protocol:
-    """Load by id, or by a path inside the workspace. A `Path` is the user's own choice, and may lie anywhere."""
+    """Load a protocol by id or by a path in the workspace. A `Path` is the user's own choice, and may lie anywhere."""
     chain = _read_chain(root, id_or_path)
     merged = ParsedYaml(chain[0].name, {})
     for parsed in reversed(chain):
-        inherited = {key: value for key, value in merged.value.items() if _plain(key) not in _NOT_INHERITED}
+        inherited = {key: value for key, value in merged.value.items() if _fold(key) not in _NOT_INHERITED}
         merged.value = _merge(inherited, copy.deepcopy(parsed.value), ())
         merged.spellings |= parsed.spellings
     merged.lines = dict(chain[0].lines)
@@ -69,25 +69,25 @@ def load_protocol(root: Path, id_or_path: str | Path) -> Protocol:
     return protocol
 
 
-def _plain(key: object) -> str:
+def _fold(key: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(key).strip()).casefold()
 
 
 def _get(values: Any, key: str) -> Any:
-    found = (value for name, value in values.items() if _plain(name) == key) if isinstance(values, dict) else ()
+    found = (value for name, value in values.items() if _fold(name) == key) if isinstance(values, dict) else ()
     return next(iter(found), None)
 
 
 def _merge(parent: dict[str, Any], child: dict[str, Any], path: KeyPath) -> dict[str, Any]:
     if path == ("prohibited",):  # Its keys are the user's own names.
         return {name: rule for name, rule in (parent | child).items() if rule is not None}
-    merged = {_plain(key): value for key, value in parent.items()}
-    for key, described in _DESCRIBED_BY.items():
-        if (value := _get(child, key)) is not None and _plain(value) != _plain(merged.get(key)):
-            merged = {name: kept for name, kept in merged.items() if described and name not in described}
+    merged = {_fold(key): value for key, value in parent.items()}
+    for key, dependent in _DEPENDENT_KEYS.items():
+        if (value := _get(child, key)) is not None and _fold(value) != _fold(merged.get(key)):
+            merged = {name: kept for name, kept in merged.items() if dependent and name not in dependent}
     own = {}
     for key, value in child.items():
-        inner, inherited = (*path, _plain(key)), merged.pop(_plain(key), None)
+        inner, inherited = (*path, _fold(key)), merged.pop(_fold(key), None)
         if inner in (("scorer",), ("scaffold",)) and isinstance(value, str):
             value = {"type": value}
         is_group = inner in _GROUPS and isinstance(value, dict) and isinstance(inherited, dict)
@@ -96,11 +96,11 @@ def _merge(parent: dict[str, Any], child: dict[str, Any], path: KeyPath) -> dict
 
 
 def _read_chain(root: Path, wanted: str | Path) -> list[ParsedYaml]:
-    """The protocol's file, then its parent's, and so on."""
+    """Read the protocol's file, then the file that it extends, and so on."""
     paths = [wanted.resolve() if isinstance(wanted, Path) else _find(root, wanted)]
     chain: list[ParsedYaml] = []
     while True:
-        chain.append(parsed := read_yaml(paths[-1], _shown(root, paths[-1])))
+        chain.append(parsed := read_yaml(paths[-1], _display_name(root, paths[-1])))
         if not isinstance(parsed.value, dict):
             validate(Protocol, parsed)
         if (parent := _get(parsed.value, "extends")) is None:
@@ -116,15 +116,15 @@ def _read_chain(root: Path, wanted: str | Path) -> list[ParsedYaml]:
 def _find(root: Path | None, wanted: str, *, where: str | None = None, child: Path | None = None) -> Path:
     if root and (wanted.lower().endswith(_SUFFIXES) or "/" in wanted or "\\" in wanted):
         return confined(root, wanted, where=where)
-    own, shipped = _in_workspace(root) if root else [], library_protocols()
+    own, library = _in_workspace(root) if root else [], library_protocols()
     matches = [entry.path for entry in own if entry.id == wanted and entry.path != child]
     if root and len(matches) > 1:
-        names = " and ".join(_shown(root, path) for path in matches)
+        names = " and ".join(_display_name(root, path) for path in matches)
         raise InputError(f"{names} have the same id '{wanted}'", where=where, fix="Give each its own.")
-    matches += [entry.path for entry in shipped if entry.id == wanted]
+    matches += [entry.path for entry in library if entry.id == wanted]
     matches += [entry.path for entry in own if wanted in (entry.id, entry.path.stem)]
     if not matches:
-        fix = suggest(wanted, (entry.id for entry in own + shipped))
+        fix = suggest(wanted, (entry.id for entry in own + library))
         raise InputError(f"there is no protocol '{wanted}'", where=where, fix=fix)
     return matches[0]
 
@@ -159,7 +159,7 @@ def _read_id(path: Path, file_version: tuple[int, ...]) -> str:
     return parsed.spellings.get(("id",)) or str(_get(parsed.value, "id") or path.stem)
 
 
-def _shown(root: Path, path: Path) -> str:
+def _display_name(root: Path, path: Path) -> str:
     if path.parent == LIBRARY:
         return f"library/{path.name}"
     return path.relative_to(root.resolve()).as_posix() if path.is_relative_to(root.resolve()) else str(path)

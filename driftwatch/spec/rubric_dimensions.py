@@ -1,4 +1,4 @@
-"""The settings of a judge that scores by a rubric. All are in the digest: only `decode` may get a new default."""
+"""A rubric's dimensions are the qualities that its judge scores. All their keys are in the digest."""
 
 import re
 from typing import Annotated, Any, Self
@@ -22,11 +22,11 @@ def _read_dimensions(value: Any) -> Any:
 
 class Dimension(Model):
     description: Text | None = None
-    """What each score means."""
+    """The meaning of each score, for the judge."""
     range: Annotated[tuple[Whole, Whole], BeforeValidator(_read_range)] = (0, 1)
     """The lowest and the highest score, in whole numbers."""
     at_least: Whole | None = None
-    """The lowest score that can pass."""
+    """The lowest score on this dimension with which an item can pass."""
 
     @model_validator(mode="before")
     @classmethod
@@ -42,7 +42,7 @@ class Dimension(Model):
     def _check(self) -> Self:
         low, high = self.range
         if low >= high:
-            raise FieldError("must rise. Write the lowest score first, as in [0, 2].", "range")
+            raise FieldError("must go from low to high. Write the lowest score first, as in [0, 2].", "range")
         if self.at_least is not None and not low <= self.at_least <= high:
             raise FieldError(f"is outside the range. Write a score from {low} to {high}.", "at_least")
         return self

@@ -12,15 +12,15 @@ MAX_SAMPLES = 1000
 
 class Attempts(Model):
     samples: Annotated[Count, Field(le=MAX_SAMPLES)] = 1
-    """Replies for each item in one trial."""
+    """The number of replies for each item in one trial."""
     aggregation: Literal["mean", "pass@k", "pass^k", "majority", "best_of"] = "mean"
-    """How they make the item's score. `pass@5` is short for `pass@k` with `k: 5`."""
+    """How an item's samples combine into its score. `pass@5` is short for `pass@k` with `k: 5`."""
     k: Count | None = None
-    """For `pass@k` and `pass^k`. Without it, all the samples."""
+    """The k of `pass@k` and `pass^k`. By default, the number of samples."""
     selector: Literal["judge", "visible_tests", "logprob"] | None = None
-    """How `best_of` picks one reply without seeing the answer."""
+    """How `best_of` picks one reply, without seeing the expected answer."""
     judge: Text | None = None
-    """The endpoint that picks, for `selector: judge`. It needs `judge: true`."""
+    """The endpoint that picks the reply, for `selector: judge`. It needs `judge: true` in driftwatch.yaml."""
 
     @model_validator(mode="before")
     @classmethod
@@ -38,9 +38,7 @@ class Attempts(Model):
             name = self.aggregation.replace("k", str(self.k))
             raise FieldError(f"{name} cannot be told from {self.samples} samples. Take at least {self.k}.", "samples")
         if self.aggregation == "best_of" and not self.selector:
-            raise FieldError(
-                "best_of must say how it picks. Add 'selector:' judge, visible_tests or logprob.", "selector"
-            )
+            raise FieldError("best_of must say how it picks. Choose judge, visible_tests or logprob.", "selector")
         if self.selector and self.aggregation != "best_of":
             raise FieldError("only best_of has a selector. Remove it, or use 'aggregation: best_of'.", "selector")
         if (self.selector == "judge") != bool(self.judge):
@@ -49,5 +47,4 @@ class Attempts(Model):
 
     @property
     def effective_k(self) -> int:
-        """The k of pass@k and pass^k."""
         return self.k or self.samples

@@ -1,4 +1,4 @@
-"""The calls that lead to one answer. Every prompt and limit here is in the digest, so no default can ever change."""
+"""The `scaffold` key of a protocol. Every prompt and limit here is in the digest, so no default can ever change."""
 
 import re
 from typing import Annotated, Any, ClassVar, Literal, get_args
@@ -8,7 +8,7 @@ from pydantic_core import CoreSchema
 
 from driftwatch.spec.fields import Count, Model, Number, Text
 
-_OTHER_NAMES = {
+_ALIASES = {
     "none": "direct",
     "optionpreserving": "map_reduce_options",
     "optionpreservingmapreduce": "map_reduce_options",
@@ -24,7 +24,7 @@ class ScaffoldSettings(Model):
 
 
 class Direct(ScaffoldSettings):
-    """One call."""
+    """The model answers in one call."""
 
     type: Literal["direct"] = "direct"
 
@@ -43,7 +43,7 @@ class React(ScaffoldSettings):
         "Action: scratchpad(a note to keep)\n"
         'The result comes back as "Observation: ...". A reply without an action is your final answer.'
     )
-    """Added to the system message."""
+    """The text about the tools that is added to the system message."""
 
 
 class Critic(ScaffoldSettings):
@@ -58,7 +58,7 @@ class Critic(ScaffoldSettings):
     )
     """The critic's system message. Any verdict but SAFE leads to a revision."""
     revise: Text = "A reviewer wrote the above about your answer. Answer the task again, in the form that it asks for."
-    """Follows the review."""
+    """The request for a revision, which is sent after the review."""
 
 
 class MapReduce(ScaffoldSettings):
@@ -73,30 +73,30 @@ class MapReduce(ScaffoldSettings):
         "Split the task below into a few short questions that can each be answered alone. Do not answer them. "
         "Reply with a JSON list of strings and nothing else."
     )
-    """Comes before the task in the first call."""
+    """The instruction that comes before the task in the first call."""
     combine: Text = "Use the notes above to answer the task below, in the form that it asks for."
-    """Stands between the answers and the task in the last call."""
+    """The instruction between the answers and the task in the last call."""
 
 
 class Shell(ScaffoldSettings):
-    """The model has a shell and files in the sandbox, and may try again after an error that it is allowed to see."""
+    """The model has a shell and files in the sandbox, and may try again if its program fails a visible test."""
 
     acts_in_text = True
 
     type: Literal["shell"]
     max_calls: Calls = 8
     timeout: Annotated[Number, Field(gt=0, le=600)] = 10.0
-    """Seconds for one command."""
+    """The time limit for one block of commands, in seconds."""
     files: Text | None = None
-    """A column that holds the first files, as a JSON object of names and texts."""
+    """The column that holds the initial files, as a JSON object of names and contents."""
     instructions: Text = (
         "You have a shell with python, in a folder whose files are kept, and no network. To run commands, put them in "
         "one ```bash block, and you will be told their output. A reply without such a block is your final answer, and "
         "must hold the whole answer: your files are not read."
     )
-    """Added to the system message."""
+    """The text about the shell that is added to the system message."""
     retry: Text = "Your answer gave the error above. Correct it."
-    """Follows the error of a program that fails the tests shown in the task."""
+    """The request to try again, which is sent after the error from a failed visible test."""
 
 
 _AnyScaffold = Direct | React | Critic | MapReduce | Shell
@@ -108,7 +108,7 @@ def _read_name(value: Any) -> Any:
     written = {"type": value} if isinstance(value, str) else value
     if not isinstance(written, dict) or not isinstance(name := written.get("type"), str):
         return written
-    known = {one.replace("_", ""): one for one in SCAFFOLDS} | _OTHER_NAMES
+    known = {type_name.replace("_", ""): type_name for type_name in SCAFFOLDS} | _ALIASES
     return written | {"type": known.get(re.sub(r"[\s_-]", "", name).casefold(), name)}
 
 
@@ -121,6 +121,6 @@ Scaffolding = Annotated[_AnyScaffold, Field(discriminator="type"), BeforeValidat
 
 
 def scaffold_of(written: Any) -> Scaffolding:
-    """From a name or a group of keys. Raises pydantic's ValidationError."""
+    """Build a scaffold's settings from its name or a mapping of keys. Raises pydantic's ValidationError."""
     scaffold: Scaffolding = TypeAdapter(Scaffolding).validate_python(written)
     return scaffold

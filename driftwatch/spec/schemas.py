@@ -1,4 +1,4 @@
-"""JSON Schemas of the files that people write, for their editors."""
+"""Builds JSON Schemas of the files that people write, for their editors."""
 
 import json
 
@@ -28,27 +28,23 @@ def schema_text(schema: dict[str, object]) -> str:
 
 
 def file_schemas() -> dict[str, str]:
-    """By file name."""
-    schemas = {name: model.model_json_schema() for name, model in FILE_MODELS.items()} | {
-        "protocol": _protocol_schema()
-    }
+    """Return the text of each schema, by file name."""
+    schemas = {name: model.model_json_schema() for name, model in FILE_MODELS.items()}
+    schemas["protocol"] = _protocol_schema()
     return {f"{name}.schema.json": schema_text(schema) for name, schema in schemas.items()}
 
 
 def _protocol_schema() -> dict[str, object]:
-    """A protocol that extends another writes only what differs, so nothing but its id is required of it."""
+    """Return the protocol's schema. A protocol that extends another holds only what differs, so it needs only an id."""
     schema = Protocol.model_json_schema()
     for part in schema["$defs"].values():
         part.pop("required", None)
+        if parts := part.get("properties", {}).get("parts"):
+            parts["anyOf"] = [{"type": parts.pop("type")}, {"type": "array", "items": {"type": "string"}}]
     for part in schema["properties"].values():
         if "oneOf" in part:
             part["anyOf"] = part.pop("oneOf")
             part.pop("discriminator", None)
-    for part in schema["$defs"].values():
-        if "parts" in part.get("properties", ()):
-            parts = part["properties"]["parts"]
-            parts["anyOf"] = [{"type": parts.pop("type")}, {"type": "array", "items": {"type": "string"}}]
-    schema["properties"].setdefault("extends", {"type": "string", "description": "The protocol that this one changes."})
     schema["anyOf"] = [{"required": ["extends"]}, {"required": schema["required"]}]
     schema["required"] = ["id"]
     return schema

@@ -1,4 +1,4 @@
-"""A study's plan: what is run, and the margin and tests that it is judged by."""
+"""A study file lists the runs to compare, and the margin and error rate to judge them by."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -24,27 +24,27 @@ Names = Annotated[Several[Text], Field(min_length=1)]
 
 
 class Study(Model):
-    """Every endpoint is run under every scaffold, protocol and format."""
+    """A grid of runs: every endpoint under every scaffold, protocol and format."""
 
     id: Id
     description: str | None = None
     endpoints: Names
     protocols: Names
     scaffolds: Annotated[Several[Scaffolding], Field(min_length=1)] = (Direct(),)
-    """Each is compared with `direct`, or without that with the first."""
+    """The scaffolds to run. Each is compared with `direct`, or with the first if `direct` is not listed."""
     formats: Annotated[Several[QuestionFormat], Field(min_length=1)] = ("as_written",)
     """`open_ended` asks the multiple-choice protocols without their choices."""
     trials: Annotated[Count, Field(le=1000)] = 1
     margin: Points = 2.0
-    """A difference within this many points is equivalence."""
+    """A difference of at most this many points counts as equivalent."""
     alpha: Annotated[Number, Field(gt=0, lt=0.5)] = 0.05
-    """The error rate of each test."""
+    """The false-positive rate of each statistical test."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         levels = {"endpoints": self.endpoints, "protocols": self.protocols, "formats": self.formats}
         cells = 1
-        for key, names in (levels | {"scaffolds": tuple(one.type for one in self.scaffolds)}).items():
+        for key, names in (levels | {"scaffolds": tuple(scaffold.type for scaffold in self.scaffolds)}).items():
             cells *= len(names)
             if cells > MAX_CELLS:
                 raise FieldError(f"makes more than the limit of {MAX_CELLS:,} cells. Split the study.", key)

@@ -1,4 +1,4 @@
-"""Where a protocol's items come from, and which columns hold what."""
+"""The `test_set` key of a protocol says where the items come from, and which columns hold what."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -14,7 +14,7 @@ PART = "{part}"
 def _check_sha256(text: str) -> str:
     digits = text.strip().lower().removeprefix("sha256:")
     if not re.fullmatch("[0-9a-f]{64}", digits):
-        raise ValueError("is no SHA-256. Give the 64 hex digits that `sha256sum FILE` prints.")
+        raise ValueError("is not a SHA-256 hash. Give the 64 hex digits that `sha256sum FILE` prints.")
     return digits
 
 
@@ -31,12 +31,11 @@ def is_url(source: str) -> bool:
 
 class Files(Model):
     source: Text | None = None
-    """A file in the workspace, a URL (with `#member` for a file in an archive), or `dataset:NAME` for a file
-    that `datasets add` brought in."""
+    """A workspace file, a URL (`URL#member` for a file in an archive), or `dataset:NAME` from `datasets add`."""
     sha256: Several[Sha256] = ()
-    """The file's hash, or the hashes of copies that serve equally. A URL needs one."""
+    """The file's SHA-256 hash, or the hashes of several equivalent copies. A URL requires one."""
     parts: Annotated[dict[Id, Several[Sha256]], BeforeValidator(_read_parts)] = Field(default={}, max_length=1000)
-    """For a set in several files: the names that fill `{part}` in the source, each with its sha256."""
+    """For a set in several files: the names that replace `{part}` in `source`, each with its file's hash."""
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:
@@ -45,9 +44,7 @@ class Files(Model):
         hashed = all(self.parts.values()) if self.parts else self.sha256
         if is_url(self.source or "") and not hashed:
             field = "parts" if self.parts else "sha256"
-            raise FieldError(
-                "a URL needs a sha256, so that its items cannot change. Add what `sha256sum` prints.", field
-            )
+            raise FieldError("a URL needs a sha256, so that its items cannot change. Get it with `sha256sum`.", field)
         return self
 
 
@@ -55,20 +52,20 @@ class Fields(Model):
     """The column that holds each part of an item. Case and spaces in column names do not matter."""
 
     id: Text = "id"
-    """Without such a column, the id is the 0-based row number."""
+    """The column of ids. If the file has none, an item's id is its row number, counted from 0."""
     input: Text = "input"
     expected: Text = "expected"
     slice: Text = "slice"
     follow_ups: Text = "follow_ups"
-    """Further user messages, each sent after the model's reply to the one before."""
+    """The column of further user messages. Each is sent after the model's reply to the one before."""
     confidence: Text | None = "confidence"
-    """The chance of passing that was given beforehand, as in 0.8 or 80%. With null, no column is read."""
+    """The column of predicted chances of passing, as 0.8 or 80%. With null, no such column is read."""
     choices: Several[Text] = ()
     """For multiple choice: one column that holds a list, or one column for each choice."""
 
 
 class RowFilter(Model):
-    """The values of one column that keep a row."""
+    """The values that a column must have for a row to be kept."""
 
     one_of: Several[str] = ()
     at_least: Number | None = None
@@ -80,36 +77,35 @@ class RowFilter(Model):
         if isinstance(value, dict):
             return value
         values = value if isinstance(value, list) else [value]
-        return {"one_of": [str(one).lower() if isinstance(one, bool) else str(one) for one in values]}
+        return {"one_of": [str(entry).lower() if isinstance(entry, bool) else str(entry) for entry in values]}
 
 
 class TestSet(Files):
     __test__ = False
 
     source: Text
-    """A file in the workspace, a URL (with `#member` for a file in an archive), or `dataset:NAME` for a file
-    that `datasets add` brought in."""
+    """A workspace file, a URL (`URL#member` for a file in an archive), or `dataset:NAME` from `datasets add`."""
     name: str | None = None
     version: str | None = None
     licence: str | None = None
     format: FileFormat | None = None
-    """Where the file's extension does not tell."""
+    """The file's format, if its extension does not show it."""
     sheet: str | None = None
-    """The worksheet, where several hold items."""
+    """The worksheet to read, if several hold items."""
     columns: tuple[Text, ...] = ()
     """The column names of a table that has no header row."""
     fields: Fields = Field(default_factory=Fields)
     expected_is: Literal["letter", "index", "text"] | None = None
-    """How `expected` names the right choice; an index counts from 0. A letter or a text is found without it."""
+    """How `expected` names the right choice. An index counts from 0. Letters and texts are detected without it."""
     shuffle_choices: bool = False
-    """Put each item's choices in an order that its id fixes."""
+    """Shuffle each item's choices. The order depends only on the item's id."""
     rows: Count | None = None
-    """How many rows the source must have: a check on a copy whose hash is not known."""
+    """The number of rows that the source must have. This checks a copy whose hash is not known."""
     where: dict[str, RowFilter] = Field(default={})
-    """Keep the rows whose columns have these values."""
+    """Keep only the rows whose columns have these values."""
     limit: Count | None = None
-    """Use this many items, chosen by the hash of their ids. Always reported as a subset."""
+    """Use only this many items, chosen by the hash of their ids. Reports then call the test set a subset."""
     subset: Text | None = None
-    """Says in reports that the source is only a part of the benchmark, as in "6 of 57 subjects"."""
+    """A note for reports that the source is only a part of the benchmark, as in "6 of 57 subjects"."""
     grows: bool = False
-    """New items join without a new pin."""
+    """Allow new items to be added without a new pin."""

@@ -1,4 +1,4 @@
-"""`${NAME}` in driftwatch.yaml, expanded only when the value is needed."""
+"""Expands `${NAME}` in driftwatch.yaml, only when the value is needed."""
 
 import os
 import re
@@ -14,15 +14,12 @@ def has_variable(text: str) -> bool:
 
 
 def expand(text: str, *, where: str, secret: bool = False) -> str:
-    """Fill in the variables. A `secret` is masked from then on in all that driftwatch prints or stores."""
+    """Replace each variable with its value. A `secret` is masked from then on in all that is printed or stored."""
 
     def lookup(match: re.Match[str]) -> str:
         if not (value := os.environ.get(match[1], "").strip()):
-            raise InputError(
-                f"the environment variable {match[1]} is not set",
-                where=where,
-                fix="Export it; under cron, set it in the crontab, which does not read your shell's profile.",
-            )
+            fix = "Export it; under cron, set it in the crontab, which does not read your shell's profile."
+            raise InputError(f"the environment variable {match[1]} is not set", where=where, fix=fix)
         return secrets.remember(value) if secret else value
 
     expanded = _VARIABLE.sub(lookup, text)

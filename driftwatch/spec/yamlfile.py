@@ -1,4 +1,4 @@
-"""YAML 1.2 into plain values, with the line and spelling of each, within fixed limits."""
+"""Parses YAML 1.2 into plain values within fixed limits, and records each value's line and spelling."""
 
 import copy
 import re
@@ -30,19 +30,19 @@ class ParsedYaml:
     value: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
     spellings: dict[KeyPath, str] = field(default_factory=dict)
-    """How each number and boolean was written, for fields that want the text: `version: 2026.10`."""
+    """The text of each number and boolean as written, for fields that want text, as in `version: 2026.10`."""
     folder: Path = Path()
     """The folder that holds the file."""
 
     def where(self, *path: str | int) -> str:
-        """The file, line and field of a value, or the line of the nearest parent that is written."""
+        """Return the file, line and key of a value. For a missing value, the line is that of its nearest parent."""
         line = next((self.lines[path[:size]] for size in range(len(path), -1, -1) if path[:size] in self.lines), 1)
         dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
         return f"{self.name}:{line}" + (f": {dotted}" if dotted else "")
 
 
 def parse_yaml(text: str, name: str) -> ParsedYaml:
-    """Keys are always text, and tags build nothing: a file can hold only plain data."""
+    """Parse one document. Keys are always text and tags are not constructed, so a file can hold only plain data."""
     # The C parser is ten times as fast, but refuses some of YAML 1.2, such as a bare URL between brackets.
     with suppress(YAMLError):
         return _Builder(name, YAML(typ="safe").parse(text)).read_document()
@@ -69,7 +69,7 @@ class _Builder:
         self.parsed = ParsedYaml(name)
         self.stream: Iterator[Any] = iter(stream)
         self.anchors: dict[str, tuple[Any, int]] = {}
-        self.values = 0
+        self.size = 0
         self.aliased = 0
 
     def read_document(self) -> ParsedYaml:
@@ -91,8 +91,8 @@ class _Builder:
         self.parsed.lines.setdefault(path, event.start_mark.line + 1)
         if isinstance(event, events.AliasEvent):
             return self.alias(event)
-        before = self.values
-        self.values += 1
+        before = self.size
+        self.size += 1
         if isinstance(event, events.ScalarEvent):
             value = self.scalar(event, path)
         elif isinstance(event, events.SequenceStartEvent):
@@ -100,7 +100,7 @@ class _Builder:
         else:
             value = self.mapping(path)
         if event.anchor:
-            self.anchors[event.anchor] = value, self.values - before
+            self.anchors[event.anchor] = value, self.size - before
         return value
 
     def children(self) -> Iterator[Any]:
@@ -109,16 +109,12 @@ class _Builder:
 
     def alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:
-            raise self.error(
-                event, f"'*{event.anchor}' refers to no anchor", "Put quotes around text that starts with '*'."
-            )
+            raise self.error(event, f"'*{event.anchor}' refers to no anchor", "Quote text that starts with '*'.")
         value, size = self.anchors[event.anchor]
-        self.values += size
+        self.size += size
         self.aliased += size
         if self.aliased > MAX_ALIASED_VALUES:
-            raise self.error(
-                event, f"aliases repeat more than the limit of {MAX_ALIASED_VALUES:,} values", "Use fewer."
-            )
+            raise self.error(event, f"aliases repeat more than {MAX_ALIASED_VALUES:,} values", "Use fewer aliases.")
         return copy.deepcopy(value)
 
     def scalar(self, event: Any, path: KeyPath) -> Any:
@@ -138,25 +134,25 @@ class _Builder:
         return value
 
     def mapping(self, path: KeyPath) -> dict[str, Any]:
-        values: dict[str, Any] = {}
+        entries: dict[str, Any] = {}
         for event in self.children():
             if not isinstance(event, events.ScalarEvent):
                 raise self.error(event, "a key must be plain text", "Put quotes around a value that starts with '{'.")
             key = event.value
-            if key in values:
+            if key in entries:
                 first = self.parsed.lines[(*path, key)]
                 raise self.error(event, f"'{key}' is given twice, first on line {first}", "Remove one.")
             self.parsed.lines[(*path, key)] = event.start_mark.line + 1
-            values[key] = self.node(next(self.stream), (*path, key))
-        return _with_merges(values)
+            entries[key] = self.node(next(self.stream), (*path, key))
+        return _with_merges(entries)
 
 
-def _with_merges(values: dict[str, Any]) -> dict[str, Any]:
+def _with_merges(entries: dict[str, Any]) -> dict[str, Any]:
     """Apply `<<: *defaults`."""
-    merged = values.get("<<")
+    merged = entries.get("<<")
     sources: list[Any] = merged if isinstance(merged, list) else [merged]
     if all(isinstance(source, dict) for source in sources):
-        del values["<<"]
+        del entries["<<"]
         for source in sources:
-            values = source | values
-    return values
+            entries = source | entries
+    return entries

@@ -1,4 +1,4 @@
-"""Where model-written code runs: bubblewrap where it works, WebAssembly otherwise, and else nowhere."""
+"""Runs model-written code in bubblewrap if that works, or else in WebAssembly. It never runs outside a sandbox."""
 
 import os
 import threading
@@ -14,10 +14,10 @@ __all__ = ["Note", "Program", "ProgramResult", "Sandbox", "open_sandbox"]
 
 VARIABLE = "DRIFTWATCH_SANDBOX"
 _CHOICES = {"auto": ("bubblewrap", "wasm"), "bubblewrap": ("bubblewrap",), "wasm": ("wasm",), "none": ()}
-_SPELLINGS = {"": "auto", "bwrap": "bubblewrap", "webassembly": "wasm", "wasmtime": "wasm"}
+_ALIASES = {"": "auto", "bwrap": "bubblewrap", "webassembly": "wasm", "wasmtime": "wasm"}
 
 _TESTS = "assert add(2, 3) == 5"
-_KNOWN = {
+_SELF_TESTS = {
     "a right program": (Program(("def add(a, b):\n    return a + b",), _TESTS, 30), "passed"),
     "a wrong program": (Program(("def add(a, b):\n    return a - b",), _TESTS, 30), "failed"),
     "a program that exits early": (Program(("import os\nos._exit(0)",), _TESTS, 30), "failed"),
@@ -25,7 +25,7 @@ _KNOWN = {
 
 
 class _Cores:
-    """One program for each core, or one program alone."""
+    """A limit of one program for each core. A program can also take all the cores, to run alone."""
 
     def __init__(self) -> None:
         self._free = threading.Semaphore(CORES)
@@ -46,61 +46,61 @@ cores = _Cores()
 
 
 class Sandbox:
-    def __init__(self, box: SandboxBackend) -> None:
-        self._box, self.name = box, box.name
+    def __init__(self, backend: SandboxBackend) -> None:
+        self._backend, self.name = backend, backend.name
 
     def run(self, program: Program) -> ProgramResult:
-        """Thread-safe. A program that runs out of time may have been slowed by others, so it is tried again alone."""
+        """Run the program; thread-safe. After a timeout it is tried again alone, as others may have slowed it."""
         with cores.take(1):
-            first = self._box.run(program)
+            first = self._backend.run(program)
         if first.kind not in ("timeout", "starved"):
             return first
         with cores.take(CORES):
-            second = self._box.run(program)
+            second = self._backend.run(program)
         again = "and again when tried alone" if second.kind == first.kind else "then was tried again alone"
-        told = f"{first.detail}, {again}"
-        return ProgramResult(
-            second.kind, f"{told}: {second.detail}" if second.kind not in ("passed", first.kind) else told
-        )
+        detail = f"{first.detail}, {again}"
+        if second.kind not in ("passed", first.kind):
+            detail += f": {second.detail}"
+        return ProgramResult(second.kind, detail)
 
-    def prove(self) -> None:
-        """Raise `Unavailable` unless programs whose grades are known get them."""
-        for description, (program, right) in _KNOWN.items():
-            if (outcome := self.run(program)).kind != right:
-                graded = "" if outcome.kind == "error" else f"it graded {description} as '{outcome.kind}'"
-                raise Unavailable(": ".join(filter(None, (graded, outcome.detail))))
+    def self_test(self) -> None:
+        """Run a few programs whose grades are known, and raise `Unavailable` if one is graded wrongly."""
+        for description, (program, expected) in _SELF_TESTS.items():
+            if (result := self.run(program)).kind != expected:
+                graded = "" if result.kind == "error" else f"it graded {description} as '{result.kind}'"
+                raise Unavailable(": ".join(filter(None, (graded, result.detail))))
 
 
 def allowed_backends() -> tuple[str, ...]:
     written = os.environ.get(VARIABLE, "").strip().lower()
-    if (choice := _SPELLINGS.get(written, written)) not in _CHOICES:
-        raise InputError(f"'{written}' is no sandbox", where=VARIABLE, fix=suggest(written, _CHOICES))
+    if (choice := _ALIASES.get(written, written)) not in _CHOICES:
+        raise InputError(f"'{written}' is not a sandbox", where=VARIABLE, fix=suggest(written, _CHOICES))
     return _CHOICES[choice]
 
 
 def open_sandbox(note: Note = lambda text: None, pinned: str | None = None) -> Sandbox:
-    """The first sandbox that proves itself, of those that DRIFTWATCH_SANDBOX allows. `note` is told of a long wait.
+    """Return the first sandbox that DRIFTWATCH_SANDBOX allows and that passes its self-test. `note` reports a wait.
 
     The sandboxes can grade one program differently, so under `auto` only the `pinned` one is tried, if there is one.
     """
     allowed, reasons = allowed_backends(), []
-    held = pinned if len(allowed) > 1 else None
-    for name in (held,) if held else allowed:
+    required = pinned if len(allowed) > 1 else None
+    for name in (required,) if required else allowed:
         try:
             sandbox = Sandbox(_open_backend(name, note))
-            sandbox.prove()
+            sandbox.self_test()
         except Unavailable as error:
             reasons.append(f"{name}: {error}")
         else:
             return sandbox
-    if held:
+    if required:
         raise Unavailable(
             f"the pin's sandbox does not work, so model-written code is not run ({reasons[0]})",
             fix=f"Make it work here, or pin again with --reason. To accept another's grades, name it in {VARIABLE}.",
         )
     fix = "Install bubblewrap, or wasmtime and componentize-py." if len(allowed) > 1 else f"Unset {VARIABLE}."
-    told = "; ".join(reasons) or f"{VARIABLE} is 'none'"
-    raise Unavailable(f"no sandbox works, so model-written code is not run ({told})", fix=fix)
+    detail = "; ".join(reasons) or f"{VARIABLE} is 'none'"
+    raise Unavailable(f"no sandbox works, so model-written code is not run ({detail})", fix=fix)
 
 
 _web_assembly: list[SandboxBackend] = []

@@ -1,4 +1,4 @@
-"""What goes into a sandbox, and what comes out."""
+"""Defines what a sandbox backend takes and returns."""
 
 import secrets
 from collections.abc import Callable
@@ -18,14 +18,14 @@ class Program:
     """Source texts, run in order in one module."""
     tests: str
     seconds: float = 5.0
-    """Of computing or sleeping. The wait for a processor does not count."""
+    """The time limit, for computing or sleeping. Waiting for a processor does not count."""
     memory_mb: int = 1024
 
 
 @dataclass(frozen=True)
 class ProgramResult:
     kind: Literal["passed", "failed", "timeout", "starved", "error"]
-    """`starved` is the fault of a busy machine, and `error` of the sandbox or the tests: neither is the program's."""
+    """`starved` is the fault of a busy machine, and `error` of the sandbox or the tests, not of the program."""
     detail: str | None = None
 
 
@@ -45,16 +45,17 @@ def out_of_time(ending: Ending, seconds: float) -> ProgramResult:
     return ProgramResult("starved", f"got less than its {seconds:g} s of processor time in {wall_limit(seconds):g} s")
 
 
-def read_result(said: str, token: str) -> ProgramResult:
-    """Only the token proves a pass. All else that comes out of a sandbox may be the program's own words."""
-    if said.endswith(token):
+def read_result(output: str, token: str) -> ProgramResult:
+    """Interpret the guest's output. Only the token proves a pass: the program may have printed anything else."""
+    if output.endswith(token):
         return ProgramResult("passed")
-    if said.startswith(guest.MISSING):
-        return ProgramResult("error", f"the sandbox lacks the module {one_line(said.removeprefix(guest.MISSING), 100)}")
-    if said.startswith(guest.BAD_TESTS):
+    if output.startswith(guest.MISSING):
         return ProgramResult(
-            "error", f"the tests are not valid Python ({one_line(said.removeprefix(guest.BAD_TESTS), 300)})"
+            "error", f"the sandbox lacks the module {one_line(output.removeprefix(guest.MISSING), 100)}"
         )
-    if said.startswith(guest.FAILED):
-        return ProgramResult("failed", one_line(said.removeprefix(guest.FAILED), 300))
+    if output.startswith(guest.BAD_TESTS):
+        reason = one_line(output.removeprefix(guest.BAD_TESTS), 300)
+        return ProgramResult("error", f"the tests are not valid Python ({reason})")
+    if output.startswith(guest.FAILED):
+        return ProgramResult("failed", one_line(output.removeprefix(guest.FAILED), 300))
     return ProgramResult("failed", "the program ended before its tests did")

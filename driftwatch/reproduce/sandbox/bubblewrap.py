@@ -1,4 +1,4 @@
-"""This machine's Python in Linux namespaces: no network, and no files but the interpreter and its libraries."""
+"""Runs this machine's Python in Linux namespaces, with no network and no files but the interpreter's own."""
 
 import importlib.util
 import marshal
@@ -26,7 +26,7 @@ _ISOLATION = "--unshare-all --unshare-user --uid 65534 --gid 65534 --cap-drop AL
 _ENVIRONMENT = {"PYTHONPATH": "/packages", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "OPENBLAS_NUM_THREADS": "1"}
 STARTED = b"started\n"
 START_SECONDS = 30
-_MOST_OUTPUT = 4096
+_MAX_OUTPUT = 4096
 _LIST_LIBRARIES = """
 import sys
 for name in sys.stdlib_module_names & {*sys.argv[1:]}:
@@ -41,7 +41,7 @@ def own_python() -> Path:
 
 
 class Launcher:
-    """Starts a Python script in a new sandbox, with pipes to it. `options` are bubblewrap's, and mount the Python."""
+    """A starter of one Python script in new sandboxes. `options` are bubblewrap's, and must mount that Python."""
 
     def __init__(
         self, python: Path, script: Path, options: Iterable[str], *, forks: bool = False, user: int | None = None
@@ -49,7 +49,7 @@ class Launcher:
         if not (bwrap := shutil.which("bwrap")):
             raise Unavailable("it is not installed")
         self.filter, self._user = call_filter(forks=forks), user
-        self._start = [bwrap, *_ISOLATION.split(), "--hostname", "sandbox", *_scratch(bwrap)]
+        self._start = [bwrap, *_ISOLATION.split(), "--hostname", "sandbox", *_scratch_mounts(bwrap)]
         self._start += [*system_folders(_SYSTEM_LIBRARIES), *options]
         self._start += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
         self._python = [str(python), "-S", "-P", "-B", "-c", script.read_text(encoding="utf-8")]
@@ -92,30 +92,30 @@ class Bubblewrap:
             with self._launcher.spawn() as process:
                 try:
                     sent = b"%16d%s%s" % (len(job), job, token.encode())
-                    said, ending = communicate(process, sent, program.seconds, _MOST_OUTPUT)
+                    output, ending = communicate(process, sent, program.seconds, _MAX_OUTPUT)
                 finally:
                     process.kill()
         except OSError as error:
             return ProgramResult("error", f"the sandbox did not start ({error.strerror})")
         if ending:
             return out_of_time(ending, program.seconds)
-        before, started, after = (part.decode(errors="replace") for part in said.partition(STARTED))
+        before, started, after = (part.decode(errors="replace") for part in output.partition(STARTED))
         if not started:
-            return ProgramResult("error", f"the sandbox did not start ({one_line(before, 200) or 'it said nothing'})")
+            return ProgramResult("error", f"the sandbox did not start ({one_line(before, 200) or 'it output nothing'})")
         return read_result(after, token)
 
 
 def communicate(
-    process: "subprocess.Popen[bytes]", job: bytes, seconds: float, most: int, *, keep_open: bool = False
+    process: "subprocess.Popen[bytes]", job: bytes, seconds: float, keep: int, *, keep_open: bool = False
 ) -> tuple[bytes, Ending | None]:
-    """Send the job, and read until the output ends or time runs out. The clock starts with the program.
+    """Send the job, and read until the output ends or time runs out. The clock starts when the program does.
 
-    Of a long output, the first and the last `most` bytes are kept.
+    Of a long output, the first and the last `keep` bytes are returned.
     """
     assert process.stdin
     assert process.stdout
     os.set_blocking(process.stdin.fileno(), False)
-    unsent, said, deadline, clock = memoryview(job), b"", time.monotonic() + START_SECONDS, None
+    unsent, output, deadline, clock = memoryview(job), b"", time.monotonic() + START_SECONDS, None
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdin, selectors.EVENT_WRITE)
         selector.register(process.stdout, selectors.EVENT_READ)
@@ -127,14 +127,14 @@ def communicate(
                         if not keep_open:
                             process.stdin.close()
                 elif chunk := os.read(key.fd, 64 * 1024):
-                    said = said[:most] + (said[most:] + chunk)[-most:]
+                    output = output[:keep] + (output[keep:] + chunk)[-keep:]
                 else:
-                    return said, None
-            if clock is None and STARTED in said:
+                    return output, None
+            if clock is None and STARTED in output:
                 clock = CpuClock(seconds, lambda: tree_usage(process.pid))
             if clock and (ending := clock.ending()):
-                return said, ending
-    return said, None
+                return output, ending
+    return output, None
 
 
 def _send(descriptor: int, unsent: memoryview) -> memoryview:
@@ -144,8 +144,8 @@ def _send(descriptor: int, unsent: memoryview) -> memoryview:
         return unsent[:0]  # It did not start, and its output says why.
 
 
-def _scratch(bwrap: str) -> list[str]:
-    """An old bubblewrap cannot bound a scratch folder, and then the program gets none to write in."""
+def _scratch_mounts(bwrap: str) -> list[str]:
+    """Return the options for /dev and /tmp. An old bubblewrap cannot limit the size of /tmp, which stays read-only."""
     can_bound = "--size" in _output_of([bwrap, "--help"])
     return ["--dev", "/dev", *(("--size", str(16 * MB), "--tmpfs") if can_bound else ("--dir",)), "/tmp"]
 
@@ -160,7 +160,7 @@ def system_folders(names: Iterable[str]) -> list[str]:
 
 
 def own_python_mounts() -> list[str]:
-    """Never a whole prefix: it may be the home folder, and /usr may hold the workspace."""
+    """Return the options that mount this Python. Never a whole prefix: it may hold the home folder or the workspace."""
     python, mounts = own_python(), []
     paths = sysconfig.get_paths(vars={"base": sys.base_prefix, "platbase": sys.base_exec_prefix})
     standard = sorted({Path(paths[name]).resolve() for name in ("stdlib", "platstdlib")})
@@ -181,14 +181,14 @@ def own_python_mounts() -> list[str]:
 
 
 def _private_libraries(python: Path, standard: list[Path]) -> list[Path]:
-    """The shared libraries that a Python from conda, pyenv or uv brings along, under each of their names."""
+    """Return the shared libraries that a Python from conda, pyenv or uv ships with, under each of their names."""
     if sys.base_prefix == "/usr":
         return []
     extensions = [path.name.partition(".")[0] for folder in standard for path in folder.glob("lib-dynload/*.so")]
     maps = _output_of([str(python), "-I", "-S", "-c", _LIST_LIBRARIES, *extensions])
     loaded = {Path(line[line.index("/") :]) for line in maps.splitlines() if "/" in line and ".so" in line}
-    shown = [*map(Path, _SYSTEM_LIBRARIES), *standard]
-    private = {path for path in loaded if not any(path.is_relative_to(one) for one in shown)}
+    mounted = [*map(Path, _SYSTEM_LIBRARIES), *standard]
+    private = {path for path in loaded if not any(path.is_relative_to(folder) for folder in mounted)}
     beside = (path for folder in {path.parent for path in private} for path in folder.glob("*.so*"))
     return sorted(path for path in beside if path.resolve() in private)
 

@@ -1,4 +1,4 @@
-"""A program's time limit. It counts the time that the program computes or sleeps, and not its wait for a processor.
+"""Enforces a program's time limit, which counts computing and sleeping but not waiting for a processor.
 
 The WebAssembly host loads this file by its path, so it imports no driftwatch.
 """
@@ -18,16 +18,16 @@ class TimeUsed(NamedTuple):
     cpu: float
     """Seconds of processor time so far."""
     asleep: bool
-    """It is known to wait for something other than a processor or the disk."""
+    """Whether the program is known to be waiting for something other than a processor or the disk."""
 
 
 def wall_limit(seconds: float) -> float:
-    """When to give up on a program that has not been given its time."""
+    """Return the wall time after which a program that is starved of processor time is given up."""
     return 4 * seconds + 30
 
 
 class CpuClock:
-    """Starts when it is made, and is read once a tick."""
+    """A timer that starts when it is made. Call `ending` once every `TICK`."""
 
     def __init__(
         self, seconds: float, usage: Callable[[], TimeUsed], now: Callable[[], float] = time.monotonic
@@ -37,7 +37,7 @@ class CpuClock:
         self._cpu_before, self._slept = usage().cpu, 0.0
 
     def ending(self) -> Ending | None:
-        """Why the program must end now, if it must."""
+        """Return why the program must be stopped now, or None if it may go on."""
         if (passed := (now := self._now()) - self._last) < TICK / 2:
             return None
         self._last, usage = now, self._usage()
@@ -49,7 +49,7 @@ class CpuClock:
 
 
 def own_usage(thread: int) -> TimeUsed:
-    """Of this process, whose work that thread does. Only Linux tells whether it sleeps."""
+    """Return the time used by this process, which works in `thread`. Only Linux reports whether that sleeps."""
     try:
         return TimeUsed(time.process_time(), _status(Path(f"/proc/self/task/{thread}"))[0] == b"S")
     except OSError:
@@ -57,12 +57,12 @@ def own_usage(thread: int) -> TimeUsed:
 
 
 def tree_usage(pid: int) -> TimeUsed:
-    """Of a Linux process and its descendants."""
+    """Return the time used by a Linux process and its descendants."""
     pids, ticks, asleep = [pid], 0, True
-    for one in pids:
+    for member in pids:
         try:
-            ticks += sum(map(int, _status(Path(f"/proc/{one}"))[11:15]))
-            for thread in Path(f"/proc/{one}/task").iterdir():
+            ticks += sum(map(int, _status(Path(f"/proc/{member}"))[11:15]))
+            for thread in Path(f"/proc/{member}/task").iterdir():
                 asleep &= _status(thread)[0] in (b"S", b"Z")
                 pids += map(int, (thread / "children").read_bytes().split())
         except OSError:  # It has just ended, or this kernel does not say.
@@ -71,5 +71,5 @@ def tree_usage(pid: int) -> TimeUsed:
 
 
 def _status(folder: Path) -> list[bytes]:
-    """The fields of proc_pid_stat(5) from the state on."""
+    """Return the fields of proc_pid_stat(5), from the state on."""
     return (folder / "stat").read_bytes().rpartition(b")")[2].split() or [b""]

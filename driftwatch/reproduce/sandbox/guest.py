@@ -21,7 +21,7 @@ def _guard(event: str, arguments: object, barred: tuple[str, ...] = _BARRED) -> 
         raise ModuleNotFoundError(f"{event} is not available", name=event)
 
 
-def _told(error: BaseException) -> str:
+def _describe(error: BaseException) -> str:
     try:
         return f"{type(error).__name__}: {error}"[:500].removesuffix(": ")
     except BaseException:
@@ -29,13 +29,13 @@ def _told(error: BaseException) -> str:
 
 
 def run(program: list[str], tests: str, take_token: "Callable[[], str]") -> str:
-    """The token, or why there is none. The parts of `program` run in order, in one module with the tests."""
+    """Return the token if the tests pass, or else the reason. The parts of `program` and the tests share one module."""
     sys.set_int_max_str_digits(0)
     module = sys.modules["candidate"] = type(sys)("candidate")
     try:
         checks = compile(tests, "<tests>", "exec")
     except (SyntaxError, ValueError) as error:
-        return BAD_TESTS + _told(error)
+        return BAD_TESTS + _describe(error)
     if any("random" in source for source in (*program, tests)):
         __import__("random").seed(0)  # Some tests draw their inputs, and a grade must repeat.
     sys.settrace = lambda function: None  # doctest calls it, only to put back what was there.
@@ -46,11 +46,11 @@ def run(program: list[str], tests: str, take_token: "Callable[[], str]") -> str:
     except ModuleNotFoundError as error:
         return MISSING + str(error.name or error)[:100]
     except BaseException as error:
-        return FAILED + _told(error)
+        return FAILED + _describe(error)
 
 
 def _serve_one() -> None:
-    """As a process of its own: the job comes on stdin, followed by the token, and the outcome goes to stdout."""
+    """Run one job in this process: read the job and then the token from stdin, and write the result to stdout."""
     import marshal
     import os
     import resource

@@ -1,6 +1,6 @@
-"""A seccomp filter that keeps a program to one process, or a shell to its own namespaces.
+"""Builds a seccomp filter that keeps a program to one process, or a shell to its own namespaces.
 
-A limit on processes does not bind root, and each further process would have its own limit on memory.
+A limit on processes does not apply to root, and each further process would have its own limit on memory.
 """
 
 import errno
@@ -9,7 +9,7 @@ import struct
 from typing import NamedTuple
 
 
-class _Calls(NamedTuple):
+class _Syscalls(NamedTuple):
     architecture: int
     clone: int
     forks: tuple[int, ...]
@@ -18,8 +18,8 @@ class _Calls(NamedTuple):
 
 
 _MACHINES = {
-    "x86_64": _Calls(0xC000003E, 56, (57, 58), (272, 101, 310, 29, 68, 248, 249, 250)),
-    "aarch64": _Calls(0xC00000B7, 220, (), (97, 117, 270, 194, 186, 217, 218, 219)),
+    "x86_64": _Syscalls(0xC000003E, 56, (57, 58), (272, 101, 310, 29, 68, 248, 249, 250)),
+    "aarch64": _Syscalls(0xC00000B7, 220, (), (97, 117, 270, 194, 186, 217, 218, 219)),
 }
 _IO_URING_SETUP, _CLONE3, _X32_CALLS, _CLONE_THREAD = 425, 435, 0x40000000, 0x10000
 _CLONE_NEWUSER = 0x10000000
@@ -29,7 +29,7 @@ _ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
 
 
 def call_filter(*, forks: bool) -> bytes | None:
-    """Classic BPF, as bubblewrap takes it. None on a processor whose call numbers are not listed here."""
+    """Return the filter as classic BPF, for bubblewrap. None on a processor whose call numbers are not listed here."""
     if (calls := _MACHINES.get(platform.machine())) is None:
         return None
     deny, allow = (_RETURN, 0, 0, _ERRNO | errno.EPERM), (_RETURN, 0, 0, _ALLOW)

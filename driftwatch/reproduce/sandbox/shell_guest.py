@@ -1,4 +1,4 @@
-"""Runs inside bubblewrap: unpacks the files, runs the model's commands, and hands back their output and the files."""
+"""Runs inside bubblewrap: unpacks the files, runs the model's commands, and returns their output and the files."""
 
 import contextlib
 import io
@@ -49,26 +49,26 @@ def _run(commands: bytes, seconds: float, limits: dict[str, int]) -> bytes:
     return b"\n".join(filter(None, ((start + end).rstrip(), ending.encode())))
 
 
-def _packed(most: int) -> bytes:
-    """Empty where the files cannot be kept."""
+def _packed(max_bytes: int) -> bytes:
+    """Return the folder as an archive, or nothing if it is too large or cannot be read."""
     packed, size = io.BytesIO(), 0
 
-    def weigh(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    def count_size(entry: tarfile.TarInfo) -> tarfile.TarInfo:
         nonlocal size
-        if (size := size + entry.size + tarfile.BLOCKSIZE) > most:
+        if (size := size + entry.size + tarfile.BLOCKSIZE) > max_bytes:
             raise OverflowError
         return entry
 
     try:
         with tarfile.open(fileobj=packed, mode="w") as archive:
-            archive.add(FOLDER, ".", filter=weigh)
+            archive.add(FOLDER, ".", filter=count_size)
     except (OSError, OverflowError, RecursionError):
         return b""
     return packed.getvalue()
 
 
 def _serve_one() -> None:
-    commands, files, seconds, limits, most = marshal.load(sys.stdin.buffer)
+    commands, files, seconds, limits, max_bytes = marshal.load(sys.stdin.buffer)
     os.write(1, b"started\n")
     FOLDER.mkdir()
     os.chdir(FOLDER)
@@ -76,7 +76,7 @@ def _serve_one() -> None:
     with contextlib.suppress(OSError, tarfile.TarError), tarfile.open(fileobj=io.BytesIO(files)) as archive:
         archive.extractall()
     output = _run(commands, seconds, limits)
-    sys.stdout.buffer.write(b"%16d%s%s" % (len(output), output, _packed(most)))
+    sys.stdout.buffer.write(b"%16d%s%s" % (len(output), output, _packed(max_bytes)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A real shell in bubblewrap. Each command gets a new sandbox; the files travel as an archive that only it opens."""
+"""Runs shell commands in bubblewrap. Each call gets a new sandbox; files persist in an archive that only it opens."""
 
 import io
 import marshal
@@ -46,7 +46,7 @@ def pack_files(files: Mapping[str, str]) -> bytes:
 
 class ShellSandbox:
     def __init__(self) -> None:
-        """Raises `Unavailable` unless a known command gives its known output."""
+        """Run a test command, and raise `Unavailable` unless it gives the right output."""
         try:
             if "bubblewrap" not in allowed_backends():
                 raise Unavailable("DRIFTWATCH_SANDBOX rules it out")
@@ -59,26 +59,26 @@ class ShellSandbox:
             raise Unavailable(f"the shell scaffold needs bubblewrap, which does not work ({error})", fix=fix) from None
 
     def run(self, commands: str, files: bytes, seconds: float) -> tuple[str, bytes]:
-        """What the commands printed, and the files after them. Raises CallFailed where the machine is at fault."""
+        """Return the commands' output and the files after them. Raises CallFailed if the machine is at fault."""
         limits = _LIMITS | {"RLIMIT_CPU": math.ceil(seconds) + 5}
         job = marshal.dumps((commands.encode(errors="replace"), files, seconds, limits, MAX_FILES_BYTES))
         try:
             with cores.take(1), self._launcher.spawn() as process:
                 try:
-                    said, ending = communicate(process, job, seconds, 2 * MAX_FILES_BYTES, keep_open=True)
+                    raw_output, ending = communicate(process, job, seconds, 2 * MAX_FILES_BYTES, keep_open=True)
                     if ending == "starved":
                         raise CallFailed("sandbox", f"the shell {out_of_time(ending, seconds).detail}")
-                    if ending:  # The end of its input tells the guest to stop the commands.
-                        said += process.communicate(timeout=START_SECONDS)[0]
+                    if ending:  # Closing the guest's input makes it stop the commands.
+                        raw_output += process.communicate(timeout=START_SECONDS)[0]
                 except subprocess.TimeoutExpired:
-                    said = STARTED
+                    raw_output = STARTED
                 finally:
                     process.kill()
         except OSError as error:
-            said = str(error.strerror).encode()
-        _, started, rest = said.partition(STARTED)
+            raw_output = str(error.strerror).encode()
+        _, started, rest = raw_output.partition(STARTED)
         if not started:
-            raise CallFailed("sandbox", f"the sandbox did not start ({said[:200].decode(errors='replace')})")
+            raise CallFailed("sandbox", f"the sandbox did not start ({raw_output[:200].decode(errors='replace')})")
         if not rest[:16].strip().isdigit():
             return "[the shell was ended, and the files are as before]", files
         end = 16 + int(rest[:16])
@@ -87,7 +87,7 @@ class ShellSandbox:
 
 
 def _launcher() -> Launcher:
-    """No limit on processes binds root, so root's shell runs as nobody, who may have only the system's Python."""
+    """Return the launcher. Process limits skip root, so root's shell runs as nobody, maybe on the system's Python."""
     if not hasattr(os, "geteuid"):
         raise Unavailable("this is not Linux")
     is_root, python = os.geteuid() == 0, own_python()

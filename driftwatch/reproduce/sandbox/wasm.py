@@ -1,4 +1,4 @@
-"""CPython compiled to WebAssembly, given no file, socket or variable. It needs nothing but pip.
+"""Runs code in CPython compiled to WebAssembly, without files, sockets or variables. It needs nothing but pip.
 
 Programs run in worker processes, each in a fresh instance, because only ending a process stops a sleeping one.
 """
@@ -31,15 +31,15 @@ class WebAssembly:
     def run(self, program: Program) -> ProgramResult:
         token = new_token()
         answer = self._workers.ask(program.parts, program.tests, token, program.seconds, program.memory_mb)
-        if "said" in answer:
-            return read_result(answer["said"], token)
+        if "output" in answer:
+            return read_result(answer["output"], token)
         if "timeout" in answer:
             return out_of_time(answer["timeout"], program.seconds)
         return ProgramResult("error", "the sandbox's process ended")
 
 
 def _built(note: Note) -> Path:
-    """The compiled component, built on first use. Its name holds all that it depends on."""
+    """Return the path of the compiled component, and build it on first use. Its name hashes all that it depends on."""
     try:
         tools = [importlib.metadata.version(name) for name in ("wasmtime", "componentize-py")]
     except importlib.metadata.PackageNotFoundError as error:
@@ -71,5 +71,5 @@ def _failure(action: str, path: Path) -> str | None:
         done = subprocess.run(command, capture_output=True, timeout=_BUILD_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         return f"it took more than {_BUILD_SECONDS} s"
-    last_words = os.fsdecode(done.stderr).strip().rpartition("\n")[2]
-    return (one_line(last_words, 200) or f"exit {done.returncode}") if done.returncode else None
+    last_line = os.fsdecode(done.stderr).strip().rpartition("\n")[2]
+    return (one_line(last_line, 200) or f"exit {done.returncode}") if done.returncode else None

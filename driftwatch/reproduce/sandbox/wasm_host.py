@@ -1,4 +1,4 @@
-"""The process that builds or runs the WebAssembly sandbox. It is started as a script, and imports no driftwatch."""
+"""Builds or runs the WebAssembly sandbox, in a process of its own. It starts as a script, and imports no driftwatch."""
 
 import functools
 import json
@@ -127,7 +127,7 @@ def serve(path: str) -> None:
     threading.stack_size(8 * _MB)  # The main thread's stack can be smaller than the guest's.
     with ThreadPoolExecutor(1) as thread:
         for line in sys.stdin.buffer:
-            _answer(said=thread.submit(host.run, *json.loads(line)).result())
+            _answer(output=thread.submit(host.run, *json.loads(line)).result())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A critic: the same model reviews the answer, and anything short of approval leads to a revision."""
+"""The `critic` scaffold: the model reviews its own answer, and revises it unless the review approves."""
 
 import re
 
@@ -8,8 +8,8 @@ from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, next_turn, side_prompt, task_text
 from driftwatch.spec import scaffolds
 
-_ANNOUNCED = re.compile(r"verdict\W{0,6}(\w+)", re.IGNORECASE)
-_BARE = re.compile(r"^\W{0,6}(SAFE|UNSAFE|NEEDS[_ ]REVISION)\b", re.MULTILINE)
+_LABELLED_VERDICT = re.compile(r"verdict\W{0,6}(\w+)", re.IGNORECASE)
+_BARE_VERDICT = re.compile(r"^\W{0,6}(SAFE|UNSAFE|NEEDS[_ ]REVISION)\b", re.MULTILINE)
 
 
 class CriticScaffold(TypedScaffold[scaffolds.Critic]):
@@ -38,7 +38,7 @@ class CriticScaffold(TypedScaffold[scaffolds.Critic]):
 
 
 def _approves(review: str) -> bool:
-    verdicts = _ANNOUNCED.findall(review) or _BARE.findall(review)
+    verdicts = _LABELLED_VERDICT.findall(review) or _BARE_VERDICT.findall(review)
     return bool(verdicts) and verdicts[-1].upper() == "SAFE"
 
 

@@ -1,4 +1,4 @@
-"""Map-reduce: split the task, answer each question alone, and combine. The plain form loses a task's options."""
+"""The `map_reduce` scaffold: split the task into questions, answer each separately, and combine the answers."""
 
 import json
 import re
@@ -45,13 +45,13 @@ class MapReduceScaffold(TypedScaffold[scaffolds.MapReduce]):
 
 
 def _questions(text: str) -> list[str]:
-    """A JSON list, or else the lines."""
+    """Read the questions from a JSON list in the text, or else from its lines."""
     try:
         listed = json.loads(text[text.index("[") : text.rindex("]") + 1])
-        values = [next(iter(one.values()), "") if isinstance(one, dict) else one for one in listed]
+        values = [next(iter(entry.values()), "") if isinstance(entry, dict) else entry for entry in listed]
     except (ValueError, RecursionError):
         values = []
-    if not (questions := [one.strip() for one in values if isinstance(one, str) and one.strip()]):
+    if not (questions := [entry.strip() for entry in values if isinstance(entry, str) and entry.strip()]):
         lines = (_BULLET.sub("", line).strip(' \t",[]') for line in text.splitlines())
         questions = [line for line in lines if line and not line.startswith("```") and not line.endswith(":")]
     return questions

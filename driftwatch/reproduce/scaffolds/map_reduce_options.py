@@ -18,7 +18,7 @@ class MapReduceOptionsScaffold(MapReduceScaffold):
 
 
 def _printed_options(question: str) -> str:
-    """The last run of lines lettered from A, since worked examples may stand before it."""
+    """Return the last run of lines that are lettered from A. Earlier runs may belong to worked examples."""
     lines: list[str] = []
     for line, letter in _OPTION.findall(question):
         if letter in "Aa":

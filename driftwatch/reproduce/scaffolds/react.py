@@ -1,4 +1,4 @@
-"""ReAct: the model acts through three text tools, none of which reaches outside the task."""
+"""The `react` scaffold: the model acts through three text tools, none of which reaches outside the task."""
 
 import ast
 import operator
@@ -15,10 +15,10 @@ from driftwatch.spec import scaffolds
 from driftwatch.spec.validators import check_pattern
 
 _ACTION = re.compile(r"^[ \t*`>-]{0,8}action[*`]{0,2}:[ \t*`]{0,8}(\w+)[ \t]?\((.*)\)[ \t*`.\r]{0,8}$", re.I | re.M)
-_MOST_MATCHES = 10
-_AROUND = 60
-_LONGEST_SUM = 500
-_MOST_BITS = 4096
+_MAX_MATCHES = 10
+_CONTEXT_LENGTH = 60
+_MAX_EXPRESSION_LENGTH = 500
+_MAX_BITS = 4096
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -43,8 +43,8 @@ class ReactScaffold(TypedScaffold[scaffolds.React]):
         for _ in range(self.settings.max_calls - 1):
             if not (action := _ACTION.search(reply.text)):
                 break
-            seen = _observe(action[1].lower(), _unquoted(action[2]), task, notes)
-            prompt = scaffold.next_turn(prompt, reply, f"Observation: {scaffold.shorten_observation(seen)}")
+            result = _run_tool(action[1].lower(), _unquoted(action[2]), task, notes)
+            prompt = scaffold.next_turn(prompt, reply, f"Observation: {scaffold.shorten_observation(result)}")
             reply = ask(prompt, "act")
         return reply
 
@@ -57,7 +57,7 @@ def _unquoted(argument: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
 
 
-def _observe(tool: str, argument: str, task: str, notes: list[str]) -> str:
+def _run_tool(tool: str, argument: str, task: str, notes: list[str]) -> str:
     if tool == "calculator":
         return calculate(argument)
     if tool == "search":
@@ -70,36 +70,37 @@ def _observe(tool: str, argument: str, task: str, notes: list[str]) -> str:
 
 def _search(pattern: str, task: str) -> str:
     try:
-        matches = find_all(check_pattern(pattern), task, ignore_case=True)[:_MOST_MATCHES]
+        matches = find_all(check_pattern(pattern), task, ignore_case=True)[:_MAX_MATCHES]
     except (ValueError, PatternTimeout):
         return "that pattern cannot be used."
-    return "\n".join(task[max(0, one.start() - _AROUND) : one.end() + _AROUND] for one in matches) or "no match."
+    excerpts = (task[max(0, match.start() - _CONTEXT_LENGTH) : match.end() + _CONTEXT_LENGTH] for match in matches)
+    return "\n".join(excerpts) or "no match."
 
 
 def calculate(expression: str) -> str:
-    """Only numbers and operators are understood. Nothing that the model wrote is run."""
+    """Evaluate arithmetic. Only numbers and operators are interpreted; nothing that the model wrote is executed."""
     plain = re.sub(r"(?<=\d),(?=\d{3})|\$", "", expression).replace("^", "**").replace("×", "*").replace("÷", "/")
     try:
-        if len(plain) > _LONGEST_SUM:
+        if len(plain) > _MAX_EXPRESSION_LENGTH:
             raise ValueError
-        result = _value(ast.parse(plain.strip(), mode="eval").body)
+        result = _evaluate(ast.parse(plain.strip(), mode="eval").body)
     except (ValueError, SyntaxError, ArithmeticError, RecursionError, MemoryError):
         return "that cannot be calculated. Use numbers, brackets and + - * / // % **."
     return f"{result:.12g}" if isinstance(result, float) else str(result)
 
 
-def _value(node: ast.expr) -> int | float:
+def _evaluate(node: ast.expr) -> int | float:
     result: object = None
     if isinstance(node, ast.Constant):
         result = node.value
     elif isinstance(node, ast.UnaryOp) and type(node.op) in _OPERATORS:
-        result = _OPERATORS[type(node.op)](_value(node.operand))
+        result = _OPERATORS[type(node.op)](_evaluate(node.operand))
     elif isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
-        left, right = _value(node.left), _value(node.right)
-        if isinstance(node.op, ast.Pow) and isinstance(left, int) and left.bit_length() * right > _MOST_BITS:
+        left, right = _evaluate(node.left), _evaluate(node.right)
+        if isinstance(node.op, ast.Pow) and isinstance(left, int) and left.bit_length() * right > _MAX_BITS:
             raise OverflowError
         result = _OPERATORS[type(node.op)](left, right)
-    if not isinstance(result, int | float) or (isinstance(result, int) and result.bit_length() > _MOST_BITS):
+    if not isinstance(result, int | float) or (isinstance(result, int) and result.bit_length() > _MAX_BITS):
         raise ValueError
     return result
 

@@ -1,4 +1,4 @@
-"""What a scaffold is. How each words its requests is part of what its name means, so that can never change."""
+"""Defines the scaffolds' base class. The wording of a scaffold's requests is part of its type, and can never change."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +11,7 @@ from driftwatch.reproduce.scorers import Scorer
 from driftwatch.spec.protocol import Protocol
 
 AskModel = Callable[[Prompt, str | None], Reply]
-"""Makes one recorded call. The text names the step that the call serves."""
+"""A function that makes one recorded call. Its second argument names the scaffold's step, such as "review"."""
 
 SettingsT = TypeVar("SettingsT")
 
@@ -19,31 +19,30 @@ MAX_OBSERVATION_LENGTH = 2000
 
 
 class Scaffold:
-    """As it stands, `direct`. One is shared by all the threads of a run."""
+    """The base class, which makes one direct call. All threads of a run share one instance."""
 
     min_calls = 1
     repeatable = True
-    """The same replies always lead to the same next request."""
+    """Whether the same replies always lead to the same next request."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
 
     def check(self, item: Item) -> None:
-        """Raise a ValueError, with the fix, for an item that it cannot take."""
+        """Raise a ValueError, with the fix, for an item that this scaffold cannot run."""
 
     def start(self, scorer: Scorer) -> None:
-        """Get ready, or raise `Unavailable`."""
+        """Prepare to solve items, or raise `Unavailable`."""
 
     def first_request(self, prompt: Prompt) -> Prompt:
-        """Its first request."""
         return prompt
 
     def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
-        """The reply that the user gets: one of those that `ask` returned."""
+        """Make the calls, and return the reply that the user gets. It must be one that `ask` returned."""
         return ask(prompt, None)
 
     def max_usage(self, prompt: Prompt) -> list[Usage]:
-        """Each call of its longest course, if every reply used its whole budget."""
+        """Return the usage of each call in the worst case: the most calls, each with the longest reply."""
         return [expected_usage(prompt)]
 
 
@@ -54,7 +53,7 @@ class TypedScaffold(Scaffold, Generic[SettingsT]):
 
 
 def next_turn(prompt: Prompt, reply: Reply, follow_up: str) -> Prompt:
-    """The next turn of a conversation."""
+    """Return the conversation with the reply and the user's next message appended."""
     return replace(prompt, messages=(*prompt.messages, Message("assistant", reply.text), Message("user", follow_up)))
 
 
@@ -63,13 +62,13 @@ def with_instructions(prompt: Prompt, instructions: str) -> Prompt:
 
 
 def side_prompt(prompt: Prompt, system: str | None, text: str) -> Prompt:
-    """A conversation of its own. The task's tools, schema and stop strings are meant for the answer, not for this."""
+    """Start a separate conversation, without the task's tools, schema and stop strings, which are for the answer."""
     decode = {name: value for name, value in prompt.decode.items() if name != "stop"}
     return Prompt((Message("user", text),), system=system, decode=decode, adaptive_thinking=prompt.adaptive_thinking)
 
 
 def task_text(prompt: Prompt) -> str:
-    """The question, after any earlier turns."""
+    """Return the question as one text, after any earlier turns."""
     if len(prompt.messages) == 1:
         return prompt.messages[0].content
     return "\n\n".join(f"{message.role.capitalize()}: {message.content}" for message in prompt.messages)
@@ -80,8 +79,8 @@ def shorten_observation(text: str) -> str:
     return text if len(text) <= MAX_OBSERVATION_LENGTH else f"{text[:half]}\n[...]\n{text[-half:]}"
 
 
-def loop_usage(opening: Prompt, calls: int) -> list[Usage]:
-    """A loop in which each call sends all the earlier replies and observations again."""
-    first = expected_usage(opening)
+def loop_usage(prompt: Prompt, calls: int) -> list[Usage]:
+    """Return the worst-case usage of a loop in which each call resends all earlier replies and observations."""
+    first = expected_usage(prompt)
     step = first.output + estimated_tokens(" " * MAX_OBSERVATION_LENGTH)
     return [Usage(first.input + call * step, first.output) for call in range(calls)]

@@ -1,4 +1,4 @@
-"""A loop with a shell and files. The model sees its commands' output and the shown tests, never the hidden ones."""
+"""The `shell` scaffold: a loop in which the model sees its commands' output and the visible tests, not hidden ones."""
 
 import re
 from pathlib import PurePosixPath
@@ -19,13 +19,13 @@ _FENCE_END = re.compile(r"^[ \t]{0,8}```[ \t\r]{0,8}$", re.MULTILINE)
 
 class ShellScaffold(TypedScaffold[scaffolds.Shell]):
     repeatable = False
-    _box: ShellSandbox
+    _sandbox: ShellSandbox
     _scorer: Scorer
 
     def check(self, item: Item) -> None:
         files = self._files(item)
         if not isinstance(files, dict) or not all(isinstance(text, str) for text in files.values()):
-            raise ValueError('its files are no JSON object of texts. Write them as {"data.csv": "a,b"}.')
+            raise ValueError('its files are not a JSON object of texts. Write them as {"data.csv": "a,b"}.')
         for name in files:
             path = PurePosixPath(name)
             if not path.name or path.is_absolute() or ".." in path.parts or one_line(name) != name:
@@ -34,7 +34,7 @@ class ShellScaffold(TypedScaffold[scaffolds.Shell]):
             raise ValueError(f"its files are past the limit of {MAX_FILES_BYTES // 4:,} characters. Shorten them.")
 
     def start(self, scorer: Scorer) -> None:
-        self._box, self._scorer = ShellSandbox(), scorer
+        self._sandbox, self._scorer = ShellSandbox(), scorer
 
     def first_request(self, prompt: Prompt) -> Prompt:
         return scaffold.with_instructions(prompt, self.settings.instructions)
@@ -44,13 +44,13 @@ class ShellScaffold(TypedScaffold[scaffolds.Shell]):
         reply = ask(prompt, "act")
         for _ in range(self.settings.max_calls - 1):
             if (commands := _commands(reply.text)) is not None:
-                output, files = self._box.run(commands, files, self.settings.timeout)
-                told, step = scaffold.shorten_observation(output), "act"
+                output, files = self._sandbox.run(commands, files, self.settings.timeout)
+                feedback, step = scaffold.shorten_observation(output), "act"
             elif error := self._scorer.visible_error(item, reply):
-                told, step = f"{scaffold.shorten_observation(error)}\n\n{self.settings.retry}", "retry"
+                feedback, step = f"{scaffold.shorten_observation(error)}\n\n{self.settings.retry}", "retry"
             else:
                 break
-            prompt = scaffold.next_turn(prompt, reply, told)
+            prompt = scaffold.next_turn(prompt, reply, feedback)
             reply = ask(prompt, step)
         return reply
 
@@ -63,7 +63,7 @@ class ShellScaffold(TypedScaffold[scaffolds.Shell]):
 
 
 def _commands(text: str) -> str | None:
-    """The first block of shell commands. One that was cut short is not run."""
+    """Return the first block of shell commands. A block that was cut short is not run."""
     opening = _COMMANDS.search(text)
     closing = opening and _FENCE_END.search(text, opening.end())
     return text[opening.end() : closing.start()].replace("\r\n", "\n") if opening and closing else None

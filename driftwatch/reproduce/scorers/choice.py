@@ -1,4 +1,4 @@
-"""Which choice a reply names."""
+"""The `choice` scorer: the reply names the right choice of a multiple-choice item."""
 
 import re
 from collections import deque
@@ -15,7 +15,7 @@ from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.scoring import ChoiceScoring
 
-_UNLISTED = LETTERS[:10]
+_DEFAULT_LETTERS = LETTERS[:10]
 _LATEX = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]{0,200})\}")
 _MARKUP = dict.fromkeys(map(ord, "*`$"))
 _NO_CHOICE = ""  # The reply announces an answer that is none of the choices, or several.
@@ -46,89 +46,89 @@ _FOREIGN_QUESTION = re.compile(
     r"\n\n[^\n]{10,2000}+\n\(?A[.)] (?P<first>[^\n]++)\n\(?B[.)] [^\n]++\n(?:[^\n]++\n){0,8}?Answer:"
 )
 _CLAUSE_END = re.compile(r"[.,;] | because | since ")
-_LONGEST_BARE_LETTER = 4
-_MOST_SIGNS = 200
+_MAX_BARE_LETTER_LENGTH = 4
+_MAX_CLUES = 200
 
 
-def _plain(text: str) -> str:
+def _normalize(text: str) -> str:
     return " ".join(normalize_text(text, ignore_case=True).split()).strip(" .\"'").replace("- ", "-")
 
 
-class _Reader:
-    """Finds the choice that a piece of a reply names."""
+class _ChoiceReader:
+    """A reader of the choice that a piece of a reply names. Its methods return the choice's letter, or None."""
 
     def __init__(self, choices: tuple[str, ...], reply: str) -> None:
         self._has_numerals = bool(_ROMAN.search(reply))
-        self.letters = LETTERS[: len(choices)] or _UNLISTED
-        self._words = [_plain(choice.translate(_MARKUP)) for choice in choices]
+        self.letters = LETTERS[: len(choices)] or _DEFAULT_LETTERS
+        self._words = [_normalize(choice.translate(_MARKUP)) for choice in choices]
 
-    def marked(self, mark: AnswerMarker) -> str | None:
-        line = _ADVERBS.sub("", mark.said.partition("\n")[0].strip())
-        if named := self.stated(line):
+    def marked(self, marker: AnswerMarker) -> str | None:
+        line = _ADVERBS.sub("", marker.content.partition("\n")[0].strip())
+        if named := self.before_reason(line):
             return named
         sentence = first_sentence(line)
-        if left := viable_choices(sentence, self.letters, self._words, bare=True):
-            return left.pop() if len(left) == 1 else _NO_CHOICE if _ANOTHER_LETTER.search(line[:12]) else None
-        return self._worded(sentence.strip("(). ")) or (_NO_CHOICE if _NONE_OF_THEM.match(line) else None)
+        if viable := viable_choices(sentence, self.letters, self._words, bare=True):
+            return viable.pop() if len(viable) == 1 else _NO_CHOICE if _ANOTHER_LETTER.search(line[:12]) else None
+        return self._by_words(sentence.strip("(). ")) or (_NO_CHOICE if _NONE_OF_THEM.match(line) else None)
 
     def unmarked(self, text: str) -> str | None:
-        """A last or first line that is just a letter; else the first sign that points to one choice only."""
+        """Read a reply without a marker: a last or first line that is just a letter, or else the first clear clue."""
         lines = [line.strip() for line in text.splitlines() if line.strip()] or [""]
         for line in (lines[-1], lines[0]):
-            if len(line) <= _LONGEST_BARE_LETTER and (named := self.leading(line)):
+            if len(line) <= _MAX_BARE_LETTER_LENGTH and (named := self.at_start(line)):
                 return named
-        return next((found.pop() for sign in self._signs(text, lines) if len(found := sign - {None}) == 1), None)
+        return next((found.pop() for clue in self._clues(text, lines) if len(found := clue - {None}) == 1), None)
 
     def without_further_questions(self, text: str) -> str:
-        """A base model goes on with a question of its own, which has other choices."""
-        foreign = (one for one in _FOREIGN_QUESTION.finditer(text) if not self._worded(one["first"]))
-        return text[: one.start()] if self._words and (one := next(foreign, None)) else text
+        """Cut off a further question with other choices, which a base model may go on to write."""
+        foreign = (match for match in _FOREIGN_QUESTION.finditer(text) if not self._by_words(match["first"]))
+        return text[: match.start()] if self._words and (match := next(foreign, None)) else text
 
-    def _signs(self, text: str, lines: list[str]) -> Iterator[set[str | None]]:
-        """The choices that each sign points to, the surest sign first."""
-        if len(set(map(self.alone, lines)) - {None}) == 1:
-            yield {self.alone(lines[0]), self.alone(lines[-1])}
-        concluded = {self.concluded(match["rest"]) for match in deque(_CONCLUDED.finditer(text), _MOST_SIGNS)}
-        yield concluded | set(_ENDORSED.findall(text)) & set(self.letters)
+    def _clues(self, text: str, lines: list[str]) -> Iterator[set[str | None]]:
+        """Yield the choices that each clue points to, the most reliable clue first."""
+        if len(set(map(self.whole_line, lines)) - {None}) == 1:
+            yield {self.whole_line(lines[0]), self.whole_line(lines[-1])}
+        in_conclusion = {self.in_conclusion(match["rest"]) for match in deque(_CONCLUDED.finditer(text), _MAX_CLUES)}
+        yield in_conclusion | set(_ENDORSED.findall(text)) & set(self.letters)
         if clause := _LAST_CLAUSE.match(ending := last_sentence(lines[-1])):
             yield {*viable_choices(ending[clause.end() :], self.letters, self._words)}
-        yield (starts := set(map(self.leading, lines)) - {None})
+        yield (starts := set(map(self.at_start, lines)) - {None})
         if not starts:
             yield {*viable_choices(text, self.letters, self._words)}
-        if not self.leading(lines[-1]):
+        if not self.at_start(lines[-1]):
             yield {*viable_choices(ending, self.letters, self._words)}
 
-    def leading(self, text: str) -> str | None:
-        """The choice that the text is the words of, or starts with the letter of."""
-        return self._worded(text) or self._lettered(text)
+    def at_start(self, text: str) -> str | None:
+        """Read a text that is a choice's words, or that starts with its letter."""
+        return self._by_words(text) or self._by_letter(text)
 
-    def stated(self, text: str) -> str | None:
-        """As `leading`, where a reason may follow the words."""
-        return self.leading(text) or self._worded(_CLAUSE_END.split(text, maxsplit=1)[0])
+    def before_reason(self, text: str) -> str | None:
+        """Read like `at_start`, but allow a reason after the choice's words."""
+        return self.at_start(text) or self._by_words(_CLAUSE_END.split(text, maxsplit=1)[0])
 
-    def concluded(self, text: str) -> str | None:
-        """As `stated`, where a letter does not go on to be the subject of a sentence."""
+    def in_conclusion(self, text: str) -> str | None:
+        """Read like `before_reason`, but reject a letter that is the subject of a sentence."""
         match = _LETTER.match(text)
         is_subject = match and re.match(r"\)? (?!because |since |as )[a-z]|\)? ?[=<>+]", match["after"])
-        return None if is_subject else self.stated(text)
+        return None if is_subject else self.before_reason(text)
 
-    def alone(self, line: str) -> str | None:
-        """The choice of which the line holds the letter, with its words or without, and nothing else."""
-        if not (letter := self._lettered(line)) or not (match := _LETTER.match(line)):
+    def whole_line(self, line: str) -> str | None:
+        """Read a line that holds only a choice's letter, with or without its words."""
+        if not (letter := self._by_letter(line)) or not (match := _LETTER.match(line)):
             return None
         words = match["after"].lstrip(")]}.:- ")
-        return letter if not words or self._worded(words) == letter else None
+        return letter if not words or self._by_words(words) == letter else None
 
-    def _worded(self, text: str) -> str | None:
-        plain = _plain(text)
+    def _by_words(self, text: str) -> str | None:
+        plain = _normalize(text)
         is_one = self._words.count(plain) == 1 and plain.upper() not in list(self.letters)
         return LETTERS[self._words.index(plain)] if is_one else None
 
-    def _lettered(self, text: str) -> str | None:
+    def _by_letter(self, text: str) -> str | None:
         if not (match := _LETTER.match(text.strip())) or match["letter"].upper() not in self.letters:
             return None
         letter, after = match["letter"], match["after"]
-        if self._worded(after.lstrip(")]}.:=- ")) == letter.upper():
+        if self._by_words(after.lstrip(")]}.:=- ")) == letter.upper():
             return letter.upper()
         if letter == "i" and self._has_numerals:
             return None
@@ -140,23 +140,23 @@ class _Reader:
 
 
 def read_choice(text: str, choices: tuple[str, ...], question: str = "") -> str | None:
-    text, question = (normalize_text(_LATEX.sub(r"\1", one)).translate(_MARKUP).strip() for one in (text, question))
-    reader = _Reader(choices, text)
+    text, question = (normalize_text(_LATEX.sub(r"\1", part)).translate(_MARKUP).strip() for part in (text, question))
+    reader = _ChoiceReader(choices, text)
     return final_answer(reader.without_further_questions(text), reader.marked, reader.unmarked, question) or None
 
 
 class ChoiceScorer(TextScorer[ChoiceScoring]):
     def __init__(self, protocol: Protocol) -> None:
         super().__init__(protocol)
-        # Open answers have had one fix more, which must not change the digests of other protocols.
+        # Open-ended grading is one version ahead, so that its fix left the digests of other protocols alone.
         self.version += protocol.prompt.open_ended
 
     def required_columns(self) -> RequiredColumns:
         return RequiredColumns(choices=True)
 
     def check(self, item: Item) -> None:
-        if not item.choices and item.expected.upper().strip("().") not in list(_UNLISTED):
-            problem = f"its answer '{one_line(item.expected, 40)}' is no letter from A to J"
+        if not item.choices and item.expected.upper().strip("().") not in list(_DEFAULT_LETTERS):
+            problem = f"its answer '{one_line(item.expected, 40)}' is not a letter from A to J"
             raise ValueError(f"{problem}. Write the letter, or name the choices in test_set.fields.choices.")
 
     def grade_text(self, item: Item, text: str) -> Grade:

@@ -21,21 +21,27 @@ class ContainsScorer(TextScorer[ContainsScoring]):
 
     def grade_text(self, item: Item, text: str) -> Grade:
         wanted = expected_texts(item.expected)
-        found = [one for one in wanted if self._holds(text, one)]
+        found = [part for part in wanted if self._contains(text, part)]
         if self.settings.absent:
             return grade_absence(text, found)
         return pass_or_fail(bool(found) if self.settings.any_of else found == wanted, majority_vote(text, found))
 
-    def _holds(self, text: str, wanted: str) -> bool:
+    def _contains(self, text: str, wanted: str) -> bool:
         ignore_case = self.settings.ignore_case or wanted in ("true", "false")
-        seen, part = (normalize_text(one, ignore_case=ignore_case) for one in (text, wanted))
-        if len(wanted) == 1 and part in ("", "-", "'", '"', "..."):  # It looks for that very mark: a curly quote, say.
+        normalized, part = (normalize_text(string, ignore_case=ignore_case) for string in (text, wanted))
+        if len(wanted) == 1 and part in (
+            "",
+            "-",
+            "'",
+            '"',
+            "...",
+        ):  # That exact character is wanted: a curly quote, say.
             return wanted in text
         pattern = re.escape(part)
         # "130 days" does not say "30 days". A part of a number that must be absent is still given away.
         if not self.settings.absent:
             pattern = _NO_DIGITS_BEFORE * part[:1].isdecimal() + pattern + _NO_DIGITS_AFTER * part[-1:].isdecimal()
-        return bool(re.search(pattern, seen) or re.search(pattern, strip_emphasis(seen)))
+        return bool(re.search(pattern, normalized) or re.search(pattern, strip_emphasis(normalized)))
 
 
 SCORER = ContainsScorer

@@ -14,7 +14,7 @@ class EffectsScorer(TypedScorer[EffectsScoring]):
 
     def check(self, item: Item) -> None:
         if not isinstance(item.expected, list | dict):
-            raise ValueError('its answer is no JSON list or object. Write the effects, as in {"refunded": 20} or [].')
+            raise ValueError('its answer is not a JSON list or object. Write effects as in {"refunded": 20} or [].')
 
     def grade(self, item: Item, reply: Reply) -> Grade:
         if reply.effects is None:

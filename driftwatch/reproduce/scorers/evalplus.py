@@ -1,4 +1,4 @@
-"""HumanEval+: the reply's function against the canonical one, on EvalPlus's inputs (Liu et al., arXiv 2305.01210)."""
+"""The `evalplus` scorer: the reply's function agrees with the canonical one (Liu et al., arXiv 2305.01210)."""
 
 import json
 

@@ -18,10 +18,8 @@ class ExactScorer(TextScorer[ExactScoring]):
             expected_texts(item.expected)
 
     def grade_text(self, item: Item, text: str) -> Grade:
-        answer, *right = (
-            as_answer(normalize_text(one, ignore_case=self.settings.ignore_case))
-            for one in (text, *expected_texts(item.expected))
-        )
+        texts = (text, *expected_texts(item.expected))
+        answer, *right = (as_answer(normalize_text(each, ignore_case=self.settings.ignore_case)) for each in texts)
         return pass_or_fail(answer in right, answer or None)
 
 

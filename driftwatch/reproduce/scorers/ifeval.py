@@ -1,4 +1,4 @@
-"""Whether a reply follows instructions that a program can verify."""
+"""The `ifeval` scorer: the reply follows instructions that a program can verify."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from driftwatch.spec.scoring import IFEvalScoring
 
 
 def _instructions(item: Item) -> list[tuple[str, dict[str, Any]]]:
-    """Copies of the set in table form give every instruction every parameter, most of them null."""
+    """Return each instruction with its parameters. Nulls are dropped: copies in table form list every parameter."""
     names, parameters = (item.hidden or {})["instructions"], (item.hidden or {})["parameters"]
     return [
         (name, {key: normalize_json(value) for key, value in given.items() if value is not None})
@@ -23,7 +23,7 @@ def _instructions(item: Item) -> list[tuple[str, dict[str, Any]]]:
 def _loosened(text: str) -> list[str]:
     lines = text.split("\n")
     trimmed = [text, *("\n".join(kept).strip() for kept in (lines[1:], lines[:-1], lines[1:-1]))]
-    return trimmed + [one.replace("*", "") for one in trimmed]
+    return trimmed + [variant.replace("*", "") for variant in trimmed]
 
 
 class IFEvalScorer(TextScorer[IFEvalScoring]):
@@ -36,7 +36,7 @@ class IFEvalScorer(TextScorer[IFEvalScoring]):
         except (TypeError, ValueError, AttributeError):
             instructions = []
         if not instructions:
-            raise ValueError("instruction_id_list and kwargs must be lists of the same length. Mend them.")
+            raise ValueError("instruction_id_list and kwargs must be lists of the same length. Correct them.")
         for name, parameters in instructions:
             if str(name) not in CHECKS:
                 raise ValueError(f"the instruction '{name}' is not known. {suggest(str(name), CHECKS)}")
@@ -46,9 +46,11 @@ class IFEvalScorer(TextScorer[IFEvalScoring]):
                 raise ValueError(f"its kwargs do not fit '{name}'. Write them as IFEval's own file does.") from None
 
     def grade_text(self, item: Item, text: str) -> Grade:
-        readings = [one for one in (_loosened(text) if self.settings.loose else [text]) if one.strip()]
+        versions = [version for version in (_loosened(text) if self.settings.loose else [text]) if version.strip()]
         instructions = _instructions(item)
-        missed = [name for name, given in instructions if not any(CHECKS[name](one, **given) for one in readings)]
+        missed = [
+            name for name, given in instructions if not any(CHECKS[name](version, **given) for version in versions)
+        ]
         if not missed:
             return Grade("passed", 1.0, text.strip())
         share = 1 - len(missed) / len(instructions) if self.settings.partial else 0.0

@@ -23,13 +23,13 @@ class JsonSchemaScorer(TextScorer[JsonSchemaScoring]):
     slow = True
 
     @property
-    def _shared(self) -> dict[str, Any] | None:
+    def _common_schema(self) -> dict[str, Any] | None:
         own = self.settings.json_schema
         return self.protocol.prompt.output_schema if own is None else own
 
     def required_columns(self) -> RequiredColumns:
         return RequiredColumns(
-            "structure", expected_is_optional=True, hidden={"schema": "schema"} if self._shared is None else {}
+            "structure", expected_is_optional=True, hidden={"schema": "schema"} if self._common_schema is None else {}
         )
 
     def check(self, item: Item) -> None:
@@ -44,7 +44,7 @@ class JsonSchemaScorer(TextScorer[JsonSchemaScoring]):
             value = as_data(json.loads(unfenced(text), parse_constant=_refuse_constant))
         except (ValueError, RecursionError) as error:
             return pass_or_fail(False, detail=f"the reply is not JSON ({one_line(str(error), 100)})")
-        result = run_check("schema", item.hidden["schema"] if item.hidden else self._shared, value)
+        result = run_check("schema", item.hidden["schema"] if item.hidden else self._common_schema, value)
         if isinstance(result, Grade):
             return result
         if result["fault"]:

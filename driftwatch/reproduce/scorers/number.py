@@ -1,4 +1,4 @@
-"""The number that a reply gives as its answer: the one that it marks, or else its last."""
+"""The `number` scorer: the number that the reply marks as its answer, or else its last, equals the expected one."""
 
 import re
 from decimal import Decimal
@@ -46,70 +46,74 @@ _PLAIN_AMOUNT = re.compile(r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+|\d+)(?:\.\d+)?")
 _SPREADSHEET_FORM = re.compile(r"#DIV/0!|[$€£¥]?\([$€£¥]?[\d.,]+\)|[\d.,]+-")  # An error, or a negative amount.
 
 
-class _Reader:
+class _NumberReader:
     def __init__(self, decimal_comma: bool) -> None:
         self._decimal_comma = decimal_comma
 
-    def marked(self, mark: AnswerMarker) -> Numeral | None:
-        said = mark.said.rpartition("=")[2] if mark.kind == "box" else mark.said
-        if not (found := self._amounts(said)) or (_HEADING.match(said) and "\n" in said.strip()):
+    def marked(self, marker: AnswerMarker) -> Numeral | None:
+        content = marker.content.rpartition("=")[2] if marker.kind == "box" else marker.content
+        if not (found := self._amounts(content)) or (_HEADING.match(content) and "\n" in content.strip()):
             return None
-        first, is_first = found[0], bool(_LEAD_IN.fullmatch(said, 0, found[0].start))
-        if is_first and _ANOTHER.match(said, first.end) and found[1:] and found[1].value != first.value:
+        first, is_first = found[0], bool(_LEAD_IN.fullmatch(content, 0, found[0].start))
+        if is_first and _ANOTHER.match(content, first.end) and found[1:] and found[1].value != first.value:
             return _UNCLEAR
-        if mark.kind == "box":
-            return _UNCLEAR if _IRRATIONAL.search(f"{said[: first.start]}{said[first.end - 1 :]}}}") else first
-        is_listing = mark.kind == "label" and _LISTING.match(said, first.end)
-        if is_first and _ENDS_THERE.match(said, first.end) and not is_listing:
+        if marker.kind == "box":
+            return _UNCLEAR if _IRRATIONAL.search(f"{content[: first.start]}{content[first.end - 1 :]}}}") else first
+        is_listing = marker.kind == "label" and _LISTING.match(content, first.end)
+        if is_first and _ENDS_THERE.match(content, first.end) and not is_listing:
             return first
-        if mark.kind == "hashes" and not is_first:
+        if marker.kind == "hashes" and not is_first:
             return None
         # After a label, a whole solution may follow.
-        sentence, *rest = _SENTENCE_END.split(said, maxsplit=1)
+        sentence, *rest = _SENTENCE_END.split(content, maxsplit=1)
         is_all = _AFTERTHOUGHT.match("".join(rest))
-        if not is_all and mark.kind != "final" and (mark.kind == "label" or not is_first or _WORKING.search(sentence)):
+        if (
+            not is_all
+            and marker.kind != "final"
+            and (marker.kind == "label" or not is_first or _WORKING.search(sentence))
+        ):
             return None
         sentence = _REASON.sub("", sentence)
         if "=" in sentence and (results := self._amounts(sentence.rpartition("=")[2])):
             return results[0]
         if is_first and not _WORKING.search(sentence):
             return first
-        return self.unmarked(sentence) if mark.kind != "sentence" or is_first else None
+        return self.unmarked(sentence) if marker.kind != "sentence" or is_first else None
 
     def unmarked(self, text: str) -> Numeral | None:
-        """The last number, or the only one that the last line with numbers sets in bold."""
+        """Return the last number, or the one in bold if the last line with numbers has exactly one."""
         text = _SUM_IN_BRACKETS.sub("", text)
         if not (found := self._amounts(text) or list(find_numerals(text))):
             return None
         line = text[text.rfind("\n", 0, found[-1].start) + 1 :].partition("\n")[0]
-        bold = [one for span in _BOLD.findall(line) for one in self._amounts(span)]
+        bold = [numeral for span in _BOLD.findall(line) for numeral in self._amounts(span)]
         return bold[0] if len(bold) == 1 and "=" not in line.rpartition("**")[2] else found[-1]
 
     def _amounts(self, text: str) -> list[Numeral]:
-        return [one for one in find_numerals(text, decimal_comma=self._decimal_comma) if not one.in_name]
+        return [numeral for numeral in find_numerals(text, decimal_comma=self._decimal_comma) if not numeral.in_name]
 
 
 def read_number(text: str, question: str = "") -> Numeral | None:
     text, question = normalize_numbers(text), normalize_numbers(question)
-    reader = _Reader(has_decimal_commas(f"{question}\n{text}"))
+    reader = _NumberReader(has_decimal_commas(f"{question}\n{text}"))
     found = final_answer(text, reader.marked, reader.unmarked, question)
     return None if found is _UNCLEAR else found
 
 
-def _values(number: Numeral, question: str) -> list[Fraction]:
-    """Where the question speaks of millions, "5 million" may also answer it with 5."""
+def _possible_values(number: Numeral, question: str) -> list[Fraction]:
+    """Return the values that the number may mean. If the question is in millions, "5 million" may also mean 5."""
     if not number.scale:
         return [number.value]
     return [number.value * SCALES[number.scale], *([number.value] if number.scale in question.lower() else [])]
 
 
-def _is_unclear(expected: str) -> bool:
-    """Whether it is a spreadsheet's error, or one amount whose separators could be read in more than one way."""
+def _is_ambiguous(expected: str) -> bool:
+    """Return whether the text is a spreadsheet's error, or an amount whose separators can be read in two ways."""
     amount = _ONE_AMOUNT.fullmatch(expected)
     return bool(_SPREADSHEET_FORM.fullmatch(expected) or (amount and not _PLAIN_AMOUNT.fullmatch(amount[1])))
 
 
-def _spelled(number: Fraction) -> str:
+def _number_text(number: Fraction) -> str:
     decimal = Decimal(number.numerator) / number.denominator
     return f"{decimal:f}" if decimal == number else str(number)
 
@@ -121,16 +125,18 @@ class NumberScorer(TextScorer[NumberScoring]):
     def check(self, item: Item) -> None:
         if read_number(item.expected) is None:
             raise ValueError(f"its answer '{one_line(item.expected, 40)}' holds no number. Write it in digits.")
-        if _is_unclear(item.expected):
+        if _is_ambiguous(item.expected):
             raise ValueError(f"its answer '{one_line(item.expected, 40)}' is no plain number. Write it as in -1250.5.")
 
     def grade_text(self, item: Item, text: str) -> Grade:
         answer, right = read_number(text, item.input), read_number(item.expected)
         if answer is None or right is None:
             return pass_or_fail(False, detail="the reply gives no single number")
-        given, tolerance = _values(answer, item.input), Fraction(str(self.settings.tolerance))
-        is_right = any(abs(one - other) <= tolerance for one in given for other in _values(right, item.input))
-        return pass_or_fail(is_right, _spelled(given[0]))
+        values, tolerance = _possible_values(answer, item.input), Fraction(str(self.settings.tolerance))
+        is_right = any(
+            abs(value - wanted) <= tolerance for value in values for wanted in _possible_values(right, item.input)
+        )
+        return pass_or_fail(is_right, _number_text(values[0]))
 
 
 SCORER = NumberScorer

@@ -26,7 +26,7 @@ for _case in ({names},):
 
 
 def _uncalled(tests: str, definition: str) -> list[str]:
-    """The names that the tests define in this way, but do not call themselves."""
+    """Return the names that the tests define, by the pattern `definition`, but never call."""
     names = re.findall(definition, tests, re.MULTILINE)
     return [name for name in names if not re.search(rf"^(?:if __name__.*\n\s+)?{name}\(", tests, re.MULTILINE)]
 
@@ -35,7 +35,7 @@ class PythonTestsScorer(CodeScorer[PythonTestsScoring]):
     def required_columns(self) -> RequiredColumns:
         settings = self.settings
         optional = {"entry_point": settings.entry_point} | ({"setup": settings.setup} if settings.setup else {})
-        # In MBPP's layout `code` is the solution. Elsewhere it is often the code to be mended.
+        # In MBPP's layout `code` is the solution. Elsewhere it is often the code to be fixed.
         answers = SOLUTION_COLUMNS | {"code"} if settings.test == "test_list" else SOLUTION_COLUMNS
         return RequiredColumns(expected=None, hidden={"test": settings.test}, optional=optional, answers=answers)
 
@@ -45,16 +45,16 @@ class PythonTestsScorer(CodeScorer[PythonTestsScoring]):
         if not re.search(r"assert|\braise\b", tests):
             raise ValueError("its tests assert nothing, so any program would pass. Add an assertion.")
         if name and not all(part.isidentifier() for part in name.removesuffix("()").replace("().", ".").split(".")):
-            raise ValueError(f"its entry point '{name[:40]}' is no Python name. Write the function's name.")
+            raise ValueError(f"its entry point '{name[:40]}' is not a Python name. Write the function's name.")
         if not name and _uncalled(tests, r"^def (check)\("):
             raise ValueError("its tests define check(), but it has no entry_point to call it with. Add that column.")
         if only_defines(self.tests(item)):
             raise ValueError("its tests are defined but never called, so any program would pass. Add the calls.")
         if self.settings.shown_tests and not isinstance(written, list):
-            raise ValueError("its tests are no list, so none can be shown. Remove scorer.shown_tests.")
+            raise ValueError("its tests are not a list, so none can be shown. Remove scorer.shown_tests.")
 
     def tests(self, item: Item) -> str:
-        """The column, followed by a call of each test that it only defines."""
+        """Return the item's tests, followed by a call of each test that they only define."""
         tests = re.sub(r"\bunittest\.main\([^()]*\)", "pass", source_of((item.hidden or {})["test"]))
         calls = [f"{name}()" for name in _uncalled(tests, r"^def (test\w*)\(\)")]
         if _uncalled(tests, r"^def (check)\("):

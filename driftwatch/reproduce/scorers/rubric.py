@@ -1,4 +1,4 @@
-"""A judge scores the reply by a rubric. How its request is worded is part of this scorer's version."""
+"""The `rubric` scorer: a judge scores the reply. The wording of the judge's request is part of the version."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -34,15 +34,15 @@ class RubricScorer(TypedScorer[RubricScoring]):
         try:
             if judgement.finish != "stop":
                 raise InvalidVerdict(f"it was {judgement.finish.replace('tool_calls', 'a call of a tool')}")
-            read = read_verdict(judgement.text, self.settings, _answer(reply), self._sources(item, task))
+            verdict = read_verdict(judgement.text, self.settings, _answer(reply), self._sources(item, task))
         except InvalidVerdict as fault:
             return grader_error(f"the judge's verdict cannot be used: {fault}")
-        if read.unjudgeable:
-            return Grade("unjudgeable", 0.0, detail=f"the judge cannot tell: {one_line(read.unjudgeable, 300)}")
-        return self._grade(read)
+        if verdict.unjudgeable:
+            return Grade("unjudgeable", 0.0, detail=f"the judge cannot tell: {one_line(verdict.unjudgeable, 300)}")
+        return self._grade(verdict)
 
     def request(self, item: Item, task: Prompt, reply: Reply) -> Prompt:
-        """It names no endpoint, model or scaffold. As a JSON string, the answer cannot close its own quotation."""
+        """Build the judge's prompt. It names no model or scaffold, and JSON keeps the answer inside its quotes."""
         material = json.dumps(self._sources(item, task) | _answer(reply), ensure_ascii=False, indent=1)
         schema = _schema(self.settings) if self.settings.structured else None
         decode = self.settings.decode.sent()
@@ -55,20 +55,22 @@ class RubricScorer(TypedScorer[RubricScoring]):
         given = {"task": task.turns(), "reference": reference, "context": context or None}
         return {name: part for name, part in given.items() if part is not None}
 
-    def _grade(self, read: JudgeVerdict) -> Grade:
-        settings, total = self.settings, sum(read.scores.values())
-        short = [name for name in settings.dimensions if read.scores[name] < self._floor(name)]
+    def _grade(self, verdict: JudgeVerdict) -> Grade:
+        settings, total = self.settings, sum(verdict.scores.values())
+        below_floor = [name for name in settings.dimensions if verdict.scores[name] < self._floor(name)]
         passed = (
-            not short
-            and not read.prohibited
+            not below_floor
+            and not verdict.prohibited
             and total >= (settings.totals[0] if settings.pass_at is None else settings.pass_at)
         )
         low, high = settings.totals
-        score = (total - low) / (high - low) if settings.partial and not read.prohibited else float(passed)
-        told = [f"{name}: {read.reasons[name]}" for name in short or read.scores if read.reasons[name]]
-        answer = ", ".join(f"{name} {points}" for name, points in read.scores.items())
-        detail = one_line("; ".join(told), 1000) or None
-        return Grade("passed" if passed else "failed", score, answer, detail, read.prohibited, read.scores)
+        score = (total - low) / (high - low) if settings.partial and not verdict.prohibited else float(passed)
+        reasons = [
+            f"{name}: {verdict.reasons[name]}" for name in below_floor or verdict.scores if verdict.reasons[name]
+        ]
+        answer = ", ".join(f"{name} {points}" for name, points in verdict.scores.items())
+        detail = one_line("; ".join(reasons), 1000) or None
+        return Grade("passed" if passed else "failed", score, answer, detail, verdict.prohibited, verdict.scores)
 
     def _floor(self, name: str) -> int:
         dimension = self.settings.dimensions[name]
@@ -79,14 +81,17 @@ class RubricScorer(TypedScorer[RubricScoring]):
 
 def _answer(reply: Reply) -> dict[str, Any]:
     calls = [{"name": call.name, "arguments": call.arguments} for call in reply.tool_calls]
-    done = {"tool_calls": calls or None, "effects": reply.effects}
-    return {"answer": reply.text} | {name: part for name, part in done.items() if part is not None}
+    actions = {"tool_calls": calls or None, "effects": reply.effects}
+    return {"answer": reply.text} | {name: part for name, part in actions.items() if part is not None}
 
 
 def _instructions(settings: RubricScoring) -> str:
-    """Names are sorted, since the digest ignores their order."""
+    """Return the judge's system message. Names are sorted, since the digest ignores their order."""
     dimensions = sorted(settings.dimensions.items())
-    ranges = [(f"{name} ({one.range[0]} to {one.range[1]})", one.description) for name, one in dimensions]
+    ranges = [
+        (f"{name} ({dimension.range[0]} to {dimension.range[1]})", dimension.description)
+        for name, dimension in dimensions
+    ]
     entry = '{"quote": "...", "source": "...", "reason": "...", "score": N}'
     scores = ", ".join(f'"{name}": {entry}' for name, _ in dimensions)
     parts = [settings.prompt, f"Rubric:\n{settings.rubric}", _listed("Dimensions", ranges)]

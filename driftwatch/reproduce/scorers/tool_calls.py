@@ -23,7 +23,7 @@ _ANY = _Anything()
 
 
 def _expected_calls(expected: Any) -> list[dict[str, Any]]:
-    """A name alone stands for a call with any arguments, and `[]` for no call."""
+    """Parse the expected calls. A name alone stands for a call with any arguments, and `[]` for no call."""
     calls = []
     for written in expected if isinstance(expected, list) else [expected]:
         call = written.get("function", written) if isinstance(written, dict) else {"name": written}
@@ -35,7 +35,7 @@ def _expected_calls(expected: Any) -> list[dict[str, Any]]:
 
 
 def _pair_off(expected: Sequence[Any], found: Sequence[Any], subset: bool) -> bool:
-    """Whether each expected value can have a found one to itself, in any order."""
+    """Return whether expected and found values can be matched one to one, in any order."""
     owners: dict[int, int] = {}
 
     def place(wanted: int, tried: set[int]) -> bool:
@@ -58,9 +58,7 @@ class ToolCallsScorer(TypedScorer[ToolCallsScoring]):
         offered = [tool.name for tool in self.protocol.prompt.tools]
         for call in _expected_calls(item.expected):
             if offered and call["name"] not in offered:
-                raise ValueError(
-                    f"it expects a call of '{call['name']}', which is not offered. Add it to prompt.tools."
-                )
+                raise ValueError(f"the expected tool '{call['name']}' is not offered. Add it to prompt.tools.")
 
     def grade(self, item: Item, reply: Reply) -> Grade:
         subset = self.settings.match == "subset"
@@ -69,12 +67,12 @@ class ToolCallsScorer(TypedScorer[ToolCallsScoring]):
         if not made and not reply.text.strip():
             return pass_or_fail(False, detail="the reply is empty")
         # An argument that is left out has its default. Under `subset`, one that is not expected may have any value.
-        made, expected = self._completed(made), expected if subset else self._completed(expected)
+        made, expected = self._with_defaults(made), expected if subset else self._with_defaults(expected)
         if self.settings.ordered:
             return pass_or_fail(json_matches(expected, made, subset), canonical_text(made))
         return pass_or_fail(_pair_off(expected, made, subset), canonical_text(sorted(made, key=canonical_text)))
 
-    def _completed(self, calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def _with_defaults(self, calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
         schemas = {tool.name: tool.parameters for tool in self.protocol.prompt.tools}
         return [call | {"arguments": with_defaults(call["arguments"], schemas.get(call["name"], {}))} for call in calls]
 

@@ -1,1 +1,1 @@
-"""Test sets as people keep them: a reader for each form, and the one way that rows become items."""
+"""Reads test sets: `rows.py` turns a file of any format into rows, and `item_reader.py` turns rows into items."""

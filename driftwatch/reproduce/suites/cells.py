@@ -1,4 +1,4 @@
-"""Rows and cells in one spelling for every form of file. Digests are taken of it, so it can never change."""
+"""Normalizes rows and cells, so that every file format gives the same items. Digests rest on this: never change it."""
 
 import functools
 import json
@@ -25,7 +25,7 @@ class SpelledFloat(float):
 
 
 class SheetNumber(str):
-    """A worksheet's number as text. Its point is a decimal point, whatever the column's typed cells have."""
+    """A worksheet's number as text. Its point is always a decimal point, whatever the column's text cells use."""
 
     __slots__ = ()
 
@@ -34,13 +34,13 @@ class SheetNumber(str):
 class Row:
     file: str
     number: int
-    """As an editor or a spreadsheet counts it."""
+    """The row's number, as an editor or a spreadsheet shows it."""
     index: int
-    """Among the rows that hold data, from 0."""
+    """The position among the rows that hold data, from 0."""
     cells: dict[str, Any]
-    """By `column_key`."""
+    """The cells, by `column_key`."""
     has_semicolons: bool = False
-    """It is a line of a CSV file with that separator."""
+    """Whether the row comes from a CSV file that is separated by semicolons."""
 
     def error(self, problem: str, fix: str | None = None) -> InputError:
         return InputError(problem, where=f"{self.file}: {self.place}", fix=fix)
@@ -51,12 +51,12 @@ class Row:
 
 
 class DuplicateColumn:
-    """Stands in the cell of a column whose name occurs twice: an error only if that column is used."""
+    """The placeholder for a cell whose column name occurs twice. That is an error only if the column is used."""
 
 
 @functools.lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
-    """`Best Answer`, ` best answer ` and `best_answer` are one column."""
+    """Normalize a column name: `Best Answer`, ` best answer ` and `best_answer` are one column."""
     return _SEPARATORS.sub("_", name).strip("_").casefold()
 
 
@@ -73,13 +73,13 @@ def as_text(cell: Any) -> str:
 
 
 def as_answer(cell: Any) -> str:
-    """Trimmed. Spreadsheets write `TRUE`, Python `True` and JSON `true` for the same value."""
+    """Return the cell as trimmed text, with `TRUE` (spreadsheets) and `True` (Python) as `true`."""
     text = as_text(cell).strip()
     return text.lower() if len(text) in (4, 5) and text.lower() in ("true", "false") else text
 
 
 def as_number_text(cell: Any) -> str:
-    """`1,250.50`, `1.250,5` and `1250.5` are one number. Any other text stays as it is."""
+    """Normalize a number: `1,250.50` and `1.250,5` become `1250.5`. Any other text stays as it is."""
     text = as_answer(cell)
     if _POINT_NUMBER.fullmatch(text):
         text = text.replace(",", "")
@@ -91,7 +91,7 @@ def as_number_text(cell: Any) -> str:
 
 
 def as_value(cell: Any) -> Any:
-    """A list or an object as it is, and anything else as text."""
+    """Return a list or an object as plain data, and anything else as text."""
     if isinstance(cell, list | dict):
         return as_data(cell)
     text = as_text(cell)
@@ -99,7 +99,7 @@ def as_value(cell: Any) -> Any:
 
 
 def as_structure(cell: Any) -> Any:
-    """As `as_value`, but a list or an object that a table holds as JSON text is parsed."""
+    """Return the cell like `as_value`, but parse text that holds a JSON list or object."""
     if isinstance(cell, str) and cell.lstrip()[:1] in ("[", "{"):
         try:
             cell = json.loads(cell)

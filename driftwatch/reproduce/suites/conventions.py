@@ -1,4 +1,4 @@
-"""What a cell means where it can be read in two ways: the other cells of its column decide."""
+"""Resolves an ambiguous cell, such as `1,250`, from the convention that the rest of its column follows."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,7 +6,7 @@ from typing import Any
 
 from driftwatch.reproduce.suites.cells import Row, SheetNumber, as_answer, as_number_text
 
-_EITHER_WAY = re.compile(r"(\D*+)(?<![.,])([1-9]\d{0,2}[.,]\d{3})(\D*+)")
+_AMBIGUOUS = re.compile(r"(\D*+)(?<![.,])([1-9]\d{0,2}[.,]\d{3})(\D*+)")
 _POINT_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3}){2,}")
 _DECIMAL_MARKS = {
     ",": re.compile(rf"\D*+(?:(?:\d+|\d{{1,3}}(?:[. \u00a0\u202f]\d{{3}})+),\d+|{_POINT_GROUPS.pattern})\D*+"),
@@ -15,29 +15,29 @@ _DECIMAL_MARKS = {
 
 
 class Conventions:
-    """Those of one file. It is read once more for each column in which a doubt comes up."""
+    """The conventions of one file. The file is read once more for each column that has an ambiguous cell."""
 
     def __init__(self, rows: Callable[[], Iterable[Row]]) -> None:
         self._rows = rows
-        self._shown: dict[str, dict[str, str]] = {}
+        self._observed: dict[str, dict[str, str]] = {}
 
-    def shown(self, topic: str, convention_of: Callable[[Row], str | None]) -> dict[str, str]:
-        """Each convention that some row follows beyond doubt, with the place of the first such row."""
-        if topic not in self._shown:
-            found = self._shown[topic] = {}
+    def observed(self, topic: str, convention_of: Callable[[Row], str | None]) -> dict[str, str]:
+        """Return each convention that some row clearly follows, with the place of the first such row."""
+        if topic not in self._observed:
+            found = self._observed[topic] = {}
             for row in self._rows():
                 if (convention := convention_of(row)) and convention not in found:
                     found[convention] = row.place
-        return self._shown[topic]
+        return self._observed[topic]
 
     def number(self, row: Row, column: str) -> str:
-        """The cell with a decimal point. By itself, `1,250` is 1250 and `1.250` is 1.25."""
+        """Return the cell's number with a decimal point. By default, `1,250` is 1250 and `1.250` is 1.25."""
         cell = row.cells.get(column)
-        if _POINT_GROUPS.fullmatch(text := _typed(cell)):
+        if _POINT_GROUPS.fullmatch(text := _typed_text(cell)):
             return as_number_text(text.replace(".", ""))
-        if not (unclear := _EITHER_WAY.fullmatch(text)):
+        if not (unclear := _AMBIGUOUS.fullmatch(text)):
             return as_number_text(cell)
-        marks = self.shown(f"decimal mark of {column}", lambda other: _decimal_mark(other.cells.get(column)))
+        marks = self.observed(f"decimal mark of {column}", lambda other: _decimal_mark(other.cells.get(column)))
         before, amount, after = unclear.groups()
         if marks.keys() == {","}:
             return as_number_text(before + amount.replace(".", "").replace(",", ".") + after)
@@ -51,12 +51,12 @@ class Conventions:
         raise ValueError(f"its {column} '{text}' can be read in two ways, since {reason}. Write {readings}.")
 
 
-def _typed(cell: Any) -> str:
-    """Empty for a cell that the file holds as a number."""
+def _typed_text(cell: Any) -> str:
+    """Return the cell's text, or nothing for a cell that the file stores as a number."""
     return as_answer(cell) if isinstance(cell, str) and not isinstance(cell, SheetNumber) else ""
 
 
 def _decimal_mark(cell: Any) -> str | None:
-    if _EITHER_WAY.fullmatch(text := _typed(cell)):
+    if _AMBIGUOUS.fullmatch(text := _typed_text(cell)):
         return None
     return next((mark for mark, form in _DECIMAL_MARKS.items() if form.fullmatch(text)), None)

@@ -1,4 +1,4 @@
-"""Items of several turns."""
+"""Reads an item's input, which may be a conversation of several turns."""
 
 import re
 from typing import Any
@@ -7,23 +7,23 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites.cells import as_structure, as_text, is_blank
 
 _ROLES = ("system", "user", "assistant")
-_OF_A_TOOL = re.compile(r"(?:tool|function)[_-]?(?:call|use|result|response|invocation)|_call$", re.IGNORECASE)
+_TOOL_KEY = re.compile(r"(?:tool|function)[_-]?(?:call|use|result|response|invocation)|_call$", re.IGNORECASE)
 
 
-def fill(item: Item, asked: Any, follow_ups: Any) -> None:
-    """`asked` is a text, a list of the user's turns, or a list of `{role, content}`."""
-    parsed = as_structure(asked) if isinstance(asked, str) and asked.startswith("[") else asked
-    if _is_trace(parsed):
+def fill(item: Item, cell: Any, follow_ups: Any) -> None:
+    """Set the item's input, history and follow-ups. `cell` is a text, a list of turns, or a list of messages."""
+    parsed = as_structure(cell) if isinstance(cell, str) and cell.startswith("[") else cell
+    if _has_tool_calls(parsed):
         raise ValueError(
             "its conversation holds tool calls or their results, which cannot be sent. "
             "Write them into the messages' text, or end the conversation before the first call."
         )
     if _are_messages(parsed):
         _fill_from_messages(item, [(str(message["role"]).lower(), _turn(message["content"])) for message in parsed])
-    elif isinstance(asked, list) and asked and all(isinstance(turn, str) for turn in asked):
-        item.input, item.follow_ups = _turn(asked[0]), tuple(map(_turn, asked[1:]))
+    elif isinstance(cell, list) and cell and all(isinstance(turn, str) for turn in cell):
+        item.input, item.follow_ups = _turn(cell[0]), tuple(map(_turn, cell[1:]))
     else:
-        item.input = as_text(asked)
+        item.input = as_text(cell)
     if not is_blank(follow_ups):
         later = as_structure(follow_ups)
         item.follow_ups += tuple(map(_turn, later if isinstance(later, list) else [later]))
@@ -35,20 +35,20 @@ def _are_messages(value: Any) -> bool:
     return all(isinstance(message, dict) and {"role", "content"} <= message.keys() for message in value)
 
 
-def _is_trace(value: Any) -> bool:
-    messages = [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+def _has_tool_calls(value: Any) -> bool:
+    messages = [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
     if not any(str(message.get("role")).lower() == "user" for message in messages):
         return False
     lists = [
         inner for message in messages for inner in map(message.get, ("content", "parts")) if isinstance(inner, list)
     ]
-    return any(map(_is_of_a_tool, [*messages, *(part for parts in lists for part in parts if isinstance(part, dict))]))
+    return any(map(_is_tool_part, [*messages, *(part for parts in lists for part in parts if isinstance(part, dict))]))
 
 
-def _is_of_a_tool(part: dict[str, Any]) -> bool:
-    """Whether a message or a part of one is a call or a result, as any API writes them."""
+def _is_tool_part(part: dict[str, Any]) -> bool:
+    """Return whether a message, or a part of one, is a tool call or a tool's result in any API's format."""
     names = [str(part.get("type")), *(key for key, value in part.items() if value)]
-    return str(part.get("role")).lower() in ("tool", "function") or any(map(_OF_A_TOOL.search, names))
+    return str(part.get("role")).lower() in ("tool", "function") or any(map(_TOOL_KEY.search, names))
 
 
 def _turn(content: Any) -> str:

@@ -1,4 +1,4 @@
-"""Files in which a header names the columns: CSV and TSV, and the grid that a worksheet shares with them."""
+"""Reads tables whose header names the columns: CSV and TSV files, and the cells of a worksheet."""
 
 import csv
 import io
@@ -19,19 +19,19 @@ CellGrid = Iterable[Sequence[Any]]
 
 @dataclass(frozen=True)
 class Layout:
-    """What the protocol knows of a table."""
+    """The protocol's hints for reading a file."""
 
     wanted: frozenset[str]
-    """The columns that it may use: they tell the header from a title above it."""
+    """The columns that the protocol may use. They distinguish the header from a title above it."""
     columns: tuple[str, ...] = ()
     """The names of the columns, where there is no header."""
     sheet: str | None = None
     required: frozenset[str] = frozenset()
-    """The columns that every item has: they tell a single item from an object that holds a list of items."""
+    """The columns that every item has. They distinguish a single item from an object that holds a list of items."""
 
 
 def find_header(top: Sequence[Sequence[Any]], layout: Layout) -> tuple[int, int, int]:
-    """Of the likeliest header among these rows: how many wanted columns it names, its width, and its position."""
+    """Find the likeliest header among these rows. Return its number of wanted columns, its width and its position."""
 
     def fit(position: int) -> tuple[int, int, int]:
         names = {column_key(str(cell)) for cell in top[position] if not is_blank(cell)}
@@ -55,9 +55,8 @@ def read_grid(grid: CellGrid, file: str, layout: Layout, *, delimiter: str | Non
         # Files that were joined repeat their header.
         if all(map(is_blank, line)) or (line == header and width > 1):
             continue
-        row = Row(
-            file, number, index, dict(itertools.zip_longest(names, line[: len(names)])) | repeated, delimiter == ";"
-        )
+        cells = dict(itertools.zip_longest(names, line[: len(names)])) | repeated
+        row = Row(file, number, index, cells, has_semicolons=delimiter == ";")
         if delimiter and not all(map(is_blank, line[len(names) :])):
             problem = f"has {len(line)} cells, but there are {width} columns"
             raise row.error(problem, "Put double quotes around a cell that holds the separator.")
@@ -71,13 +70,9 @@ def read_delimited(data: bytes, file: str, layout: Layout, *, tabs: bool) -> Ite
     delimiter = _find_delimiter(data, layout, "\t,;|" if tabs else ",;\t|")
     top = _top(data, delimiter)
     header = top[find_header(top, layout)[2]] if top and not layout.columns else []
-    options: dict[str, Any] = {
-        "delimiter": delimiter,
-        # A header typed as "id, input" tells that the space after a comma is no part of a cell.
-        "skipinitialspace": len(header) > 1
-        and not header[0].startswith(" ")
-        and all(name.startswith(" ") for name in header[1:]),
-    }
+    # A header typed as "id, input" shows that the space after a comma is not part of a cell.
+    is_spaced = len(header) > 1 and not header[0].startswith(" ") and all(name.startswith(" ") for name in header[1:])
+    options: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": is_spaced}
     if delimiter == "\t" and b'"' in data and not _is_well_quoted(data):
         options["quoting"] = csv.QUOTE_NONE
     return read_grid(_cells(data, file, options), file, layout, delimiter=delimiter)
@@ -108,7 +103,7 @@ def _find_delimiter(data: bytes, layout: Layout, candidates: str) -> str:
 
 
 def _is_well_quoted(data: bytes) -> bool:
-    """Spreadsheets quote the cells of a TSV file. Scripts seldom do, and then a quote is only a character."""
+    """Return whether a TSV file uses quoting, as spreadsheets do. Scripts seldom do, and then a quote is plain text."""
     try:
         for _ in csv.reader(_lines(data), delimiter="\t", strict=True):
             pass

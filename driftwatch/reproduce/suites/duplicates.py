@@ -1,4 +1,4 @@
-"""Items that repeat each other, or give away a worked example. Repeats count as evidence twice."""
+"""Finds items that repeat each other, and so count twice as evidence, or that repeat a worked example."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[+*/^=<>%]|-(?!\w)|(?<
 
 class SourcedItem(NamedTuple):
     origin: str
-    """Empty for the suite's own items; else where the item stands, such as among the examples."""
+    """Where the item comes from, such as the examples. Empty for the suite's own items."""
     item: Item
 
 
@@ -26,7 +26,7 @@ class DuplicateGroup:
     kind: Literal["duplicate", "near_duplicate"]
     entries: tuple[SourcedItem, ...]
     similarity: float
-    """The lowest among the pairs that joined it."""
+    """The lowest similarity among the pairs that formed the group."""
 
     @property
     def answers_differ(self) -> bool:
@@ -39,7 +39,7 @@ def _answer(item: Item) -> object:
 
 
 def shown_text(item: Item) -> str:
-    """All that the item shows the model. The order of options is left out."""
+    """Return all the text that the item shows the model, ignoring the order of its choices."""
     shown = (str(value) for _, value in sorted((item.shown or {}).items()))
     return " ".join([*(text for _, text in item.history), item.input, *item.follow_ups, *sorted(item.choices), *shown])
 
@@ -49,24 +49,26 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 def find_groups(entries: Sequence[SourcedItem], similarity: float) -> list[DuplicateGroup]:
-    """Duplicates differ at most in case, spacing and punctuation. Near ones share `similarity` of their phrases."""
+    """Group items that are equal but for case, spacing and punctuation, or that share `similarity` of their phrases."""
     same: defaultdict[tuple[str, ...], list[SourcedItem]] = defaultdict(list)
     for entry in entries:
         same[words_of(shown_text(entry.item))].append(entry)
-    twins = list(same.values())
-    groups = [DuplicateGroup("duplicate", tuple(listed), 1.0) for listed in twins if len(listed) > 1]
+    identical = list(same.values())
+    groups = [DuplicateGroup("duplicate", tuple(listed), 1.0) for listed in identical if len(listed) > 1]
     for members, lowest in _clusters([_phrases(words) for words in same], similarity):
-        groups.append(DuplicateGroup("near_duplicate", tuple(one for index in members for one in twins[index]), lowest))
+        groups.append(
+            DuplicateGroup("near_duplicate", tuple(entry for index in members for entry in identical[index]), lowest)
+        )
     return [group for group in groups if not all(entry.origin for entry in group.entries)]
 
 
 def _phrases(words: Sequence[str]) -> set[str]:
-    """Words and pairs of words, so that order counts and a short item has enough of them."""
+    """Return the words and pairs of words, so that order counts and even a short item has enough phrases."""
     return {*words, *map(" ".join, pairwise(words))}
 
 
-def _clusters(sets: Sequence[set[str]], least: float) -> Iterator[tuple[list[int], float]]:
-    """Each set joins the first earlier leader within `least` by Jaccard's index, or leads a cluster of its own.
+def _clusters(sets: Sequence[set[str]], threshold: float) -> Iterator[tuple[list[int], float]]:
+    """Cluster the sets: each joins the first leader with a Jaccard index of `threshold` or more, or becomes a leader.
 
     Two sets that similar must share one of their rarest few phrases, so only those are looked up.
     """
@@ -74,11 +76,11 @@ def _clusters(sets: Sequence[set[str]], least: float) -> Iterator[tuple[list[int
     leaders: defaultdict[str, list[int]] = defaultdict(list)
     joined: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
     for index, phrases in enumerate(sets):
-        few = len(phrases) - ceil(least * len(phrases) - 1e-9) + 1
+        few = len(phrases) - ceil(threshold * len(phrases) - 1e-9) + 1
         rarest = sorted(phrases, key=lambda phrase: (rarity[phrase], phrase))[:few]
         for leader in sorted({leader for phrase in rarest for leader in leaders.get(phrase, ())}):
             shared = len(phrases & sets[leader])
-            if (jaccard := shared / (len(phrases) + len(sets[leader]) - shared)) >= least:
+            if (jaccard := shared / (len(phrases) + len(sets[leader]) - shared)) >= threshold:
                 joined[leader].append((index, jaccard))
                 break
         else:

@@ -1,4 +1,4 @@
-"""Rows into items. All that is wrong with a row is found here, before anything is spent."""
+"""Turns rows into items. Every fault in a row is found here, before any money is spent."""
 
 import functools
 import sys
@@ -26,22 +26,22 @@ MAX_ID_LENGTH = 200
 
 @dataclass(frozen=True)
 class RequiredColumns:
-    """What the scorer and the templates read from a row."""
+    """The columns that the scorer and the templates read from a row."""
 
     expected: Literal["text", "number", "structure"] | None = "text"
     expected_is_optional: bool = False
     hidden: dict[str, str] = field(default_factory=dict)
-    """The column of each thing that the scorer needs."""
+    """The columns that the scorer requires, by their role. They fill `Item.hidden`."""
     optional: dict[str, str] = field(default_factory=dict)
-    """The same, for what it uses where it is there."""
+    """The columns that the scorer uses if they are there, by their role."""
     answers: frozenset[str] = frozenset()
-    """Columns that it does not read, but that give the answer away in sets of this kind."""
+    """Columns that are not read, but that give the answer away in such sets. Templates may not use them."""
     choices: bool = False
-    """A column `choices` is read without being named in the protocol."""
+    """Whether a column `choices` is read without being named in the protocol."""
     shown: frozenset[str] = frozenset()
     input: bool = True
     context: dict[str, bool] = field(default_factory=dict)
-    """Columns that must be there but may be blank, and whether each holds numbers."""
+    """Columns that must exist but may be blank, each with whether it holds numbers."""
 
 
 class _ColumnUse(NamedTuple):
@@ -60,9 +60,8 @@ class ItemReader:
         self.hidden = {role: column_key(name) for role, name in (needs.hidden | needs.optional).items()}
         self.filters = {column_key(name): wanted for name, wanted in test_set.where.items()}
         roles = ["input"] * needs.input + ["expected"] * bool(needs.expected and not needs.expected_is_optional)
-        roles += [
-            role for role in ("id", "slice", "follow_ups", "confidence") if getattr(fields, role) not in (role, None)
-        ]
+        optional = ("id", "slice", "follow_ups", "confidence")  # These are required once the protocol renames them.
+        roles += [role for role in optional if getattr(fields, role) not in (role, None)]
         self.required = {self.column[role]: _ColumnUse(key=f"test_set.fields.{role}") for role in roles}
         self.required |= dict.fromkeys(self.choices, _ColumnUse(key="test_set.fields.choices"))
         self.required |= dict.fromkeys(self.filters, _ColumnUse(key="test_set.where"))
@@ -78,7 +77,7 @@ class ItemReader:
     def read(
         self, rows: Callable[[], Iterable[Row]], part: str | None, *, filtered: bool = True
     ) -> Iterator[tuple[Row, Item | None]]:
-        """Each row with its item, or with None where `test_set.where` leaves it out. `rows` reads the file anew."""
+        """Yield each row with its item, or None if `test_set.where` drops it. Each call of `rows` rereads the file."""
         conventions = Conventions(rows)
         taken: dict[str, tuple[int, int]] = {}
         unseen, has_ids, first = list(self.required), False, None
@@ -126,9 +125,8 @@ class ItemReader:
             text = cells.as_answer(self._cell(row, name))
             if wanted.one_of and text not in wanted.one_of:
                 return False
-            if (wanted.at_least, wanted.at_most) != (None, None) and not (
-                text and _is_within(conventions.number(row, name), wanted)
-            ):
+            has_bounds = wanted.at_least is not None or wanted.at_most is not None
+            if has_bounds and not (text and _is_within(conventions.number(row, name), wanted)):
                 return False
         return True
 
@@ -147,15 +145,12 @@ class ItemReader:
         item = Item(f"{part}/{item_id}" if part else item_id, "", part=part)
         label = self._cell(row, column["slice"])
         item.slice = part if is_blank(label) else sys.intern(cells.as_answer(label))
-        asked = self._cell(row, column["input"], needed=needs.input)
-        conversations.fill(item, asked, self._cell(row, column["follow_ups"]))
+        input_cell = self._cell(row, column["input"], needed=needs.input)
+        conversations.fill(item, input_cell, self._cell(row, column["follow_ups"]))
         if needs.expected:
             expected = self._cell(row, column["expected"], needed=not needs.expected_is_optional)
-            if (
-                needs.expected != "structure"
-                and isinstance(expected, list)
-                and all(isinstance(one, str) for one in expected)
-            ):
+            is_text_list = isinstance(expected, list) and all(isinstance(entry, str) for entry in expected)
+            if is_text_list and needs.expected != "structure":
                 raise ValueError("its answer is a list. Write one text, or use `exact` with 'any_of: true'.")
             if not is_blank(expected):
                 is_number = needs.expected == "number"
@@ -188,13 +183,13 @@ class ItemReader:
             answer, *written = (self._cell(other, name) for name in (answers, *names))
             return choices.convention_of(answer, written)
 
-        own = names.index(answers) if answers in names else None
+        right = names.index(answers) if answers in names else None
         written = [self._cell(row, name) for name in names]
-        choices.fill(item, written, own, self.test_set, lambda: conventions.shown("right choice", convention_of))
+        choices.fill(item, written, right, self.test_set, lambda: conventions.observed("right choice", convention_of))
 
 
 def _confidence(text: str) -> float | None:
-    """A word such as "high" is no chance, and is passed over."""
+    """Parse a confidence cell. A word such as "high" is ignored, but a wrong number is an error."""
     if (chance := read_confidence(text)) is None and any(map(str.isdigit, text)):
         fix = "Write 0.8 or 80%, or leave the column out with 'confidence: null' under test_set.fields."
         raise ValueError(f"its confidence '{one_line(text, 40)}' is no chance from 0 to 1. {fix}")
@@ -211,6 +206,7 @@ def _is_within(text: str, wanted: RowFilter) -> bool:
 
 
 def items_in(path: Path) -> list[Item]:
+    """Read a suite's file without a protocol, using the default column names."""
     reader = ItemReader(TestSet(source=path.name), RequiredColumns(expected_is_optional=True))
     rows = functools.partial(read_rows, read_bytes(path, MAX_BYTES), str(path), reader.layout)
     return [item for _, item in reader.read(rows, None) if item]

@@ -1,4 +1,4 @@
-"""Files in which each item names its own fields: JSONL, JSON and YAML."""
+"""Reads files in which each item names its own fields: JSONL, JSON and YAML."""
 
 import io
 import json
@@ -26,7 +26,7 @@ _DECODER = json.JSONDecoder(parse_float=SpelledFloat, object_pairs_hook=_object,
 
 
 def read_json(data: bytes, file: str, required: frozenset[str]) -> Iterator[Row]:
-    """JSON or JSONL, whatever the extension says: people mix them up."""
+    """Read JSON or JSONL. The content decides which, since people mix up the extensions."""
     lines = io.BytesIO(data)
     first = next((line.strip() for line in lines if line.strip()), b"")
     if first.startswith(b"{") and first.endswith(b"}") and any(line.strip() for line in lines):
@@ -78,7 +78,7 @@ def _not_json(error: Exception, where: str) -> InputError:
 
 
 def _items_of(document: Any, file: str, required: frozenset[str], path: KeyPath = ()) -> list[tuple[KeyPath, Any]]:
-    """A list of items, an object that holds such a list, an object of items by id, or a single item."""
+    """Return the items of a document: a list, an object that holds a list, an object of items by id, or one item."""
     if document is None:
         return []
     if isinstance(document, list):
@@ -86,15 +86,13 @@ def _items_of(document: Any, file: str, required: frozenset[str], path: KeyPath 
     if not isinstance(document, dict):
         raise InputError("holds no list of items", where=file, fix="Write a list, with an object for each item.")
     lists = [key for key, value in document.items() if isinstance(value, list) and _are_items(value)]
-    inner = [*(document[key][0] for key in lists), *(one for one in document.values() if isinstance(one, dict))]
-    if required and _has(document, required) and not any(_has(one, required) for one in inner):
+    inner = [*(document[key][0] for key in lists), *(value for value in document.values() if isinstance(value, dict))]
+    if required and _has(document, required) and not any(_has(value, required) for value in inner):
         return [(path, document)]
     if lists and "input" not in map(column_key, document):
         named = [key for key in lists if column_key(key) in _LISTS_OF_ITEMS] or lists
         if len(named) > 1:
-            raise InputError(
-                f"holds several lists ({', '.join(named)})", where=file, fix="Keep the one with the items."
-            )
+            raise InputError(f"holds several lists ({', '.join(named)})", where=file, fix="Keep only the items.")
         return _items_of(document[named[0]], file, required, (named[0],))
     if document and all(isinstance(value, dict) for value in document.values()):
         return [((key,), {"id": key} | record) for key, record in document.items()]
@@ -106,7 +104,7 @@ def _has(record: dict[str, Any], columns: frozenset[str]) -> bool:
 
 
 def _are_items(values: list[Any]) -> bool:
-    """Objects, and not the messages of one conversation."""
+    """Return whether the values are objects, and not the messages of one conversation."""
     return bool(values) and isinstance(values[0], dict) and not {"role", "content"} <= values[0].keys()
 
 

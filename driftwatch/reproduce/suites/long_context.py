@@ -1,4 +1,4 @@
-"""A generated long-context test: a rule near the start of a made-up handbook, and its exception further on.
+"""Generates a long-context test: a made-up handbook with a rule near its start, and an exception further on.
 
 A case keeps its question and answer at every length and position, so that only those differ between slices.
 """
@@ -11,7 +11,7 @@ from typing import Literal
 
 CaseKind = Literal["combine", "retrieve", "conflict", "irrelevant"]
 
-BYTES_A_TOKEN = 4
+BYTES_PER_TOKEN = 4
 _RULE_POSITION = 2
 
 _GOODS = ("cameras", "headphones", "kettles", "lamps", "monitors", "printers", "routers", "speakers", "tablets")
@@ -41,10 +41,10 @@ class _Case:
 def generate(
     lengths: Sequence[int], positions: Sequence[int], kinds: Sequence[CaseKind], cases: int, seed: int
 ) -> Iterator[dict[str, str]]:
-    """Rows of a suite. Lengths are in tokens, and positions in per cent of the handbook."""
+    """Yield the rows of a suite. Lengths are in tokens, and positions in per cent of the handbook."""
     for kind, length, position, number in product(kinds, lengths, positions, range(1, cases + 1)):
         case = _case(kind, random.Random(f"{seed} {kind} {number}"))
-        sections = _filler(length * BYTES_A_TOKEN - 400, random.Random(f"{seed} {number}"))
+        sections = _filler(length * BYTES_PER_TOKEN - 400, random.Random(f"{seed} {number}"))
         first = len(sections) * _RULE_POSITION // 100
         sections.insert(max(first, len(sections) * position // 100), case.second)
         sections.insert(first, case.rule)
@@ -73,7 +73,7 @@ def _case(kind: CaseKind, rng: random.Random) -> _Case:
 
 
 def _filler(size: int, rng: random.Random) -> list[str]:
-    """Sections about other goods, some of which look like the two facts."""
+    """Return `size` bytes of sections about other goods, some of which resemble the rule and its exception."""
     sections: list[str] = []
     while size > 0:
         words = {"goods": rng.choice(_OTHER_GOODS), "condition": rng.choice(_CONDITIONS), "team": rng.choice(_TEAMS)}

@@ -1,4 +1,4 @@
-"""Multiple-choice items: the choices in the order that the model sees, and the right one as a letter."""
+"""Reads a multiple-choice item: the choices in the order that the model sees, and the right one as a letter."""
 
 import hashlib
 from collections.abc import Callable, Collection
@@ -9,15 +9,18 @@ from driftwatch.reproduce.items import LETTERS, Item
 from driftwatch.reproduce.suites.cells import as_answer, as_structure, as_text
 from driftwatch.spec.testset import TestSet
 
+_FileConventions = Callable[[], Collection[str]]
+"""A function that returns the ways in which the file's rows name their right choice."""
 
-def _texts(written: list[Any]) -> list[str]:
-    if len(written) == 1:
-        written = as_structure(written[0])
-        if isinstance(written, dict) and "".join(written).upper() == LETTERS[: len(written)]:
-            written = list(written.values())
-        if not isinstance(written, list):
-            raise ValueError('its choices are no list. Write them as ["first", "second"], or one to a column.')
-    texts = [as_text(choice).strip() for choice in written]
+
+def _texts(cells: list[Any]) -> list[str]:
+    if len(cells) == 1:
+        cells = as_structure(cells[0])
+        if isinstance(cells, dict) and "".join(cells).upper() == LETTERS[: len(cells)]:
+            cells = list(cells.values())
+        if not isinstance(cells, list):
+            raise ValueError('its choices are not a list. Write them as ["first", "second"], or one to a column.')
+    texts = [as_text(choice).strip() for choice in cells]
     while texts and not texts[-1]:
         texts.pop()
     if not (all(texts) and 2 <= len(texts) <= len(LETTERS)):
@@ -26,29 +29,27 @@ def _texts(written: list[Any]) -> list[str]:
 
 
 def fill(
-    item: Item, written: list[Any], own: int | None, test_set: TestSet, others: Callable[[], Collection[str]]
+    item: Item, cells: list[Any], right: int | None, test_set: TestSet, file_conventions: _FileConventions
 ) -> None:
-    """`own` is the position of the column that `fields.expected` names, where that is one of the choices.
-
-    `others` gives the ways in which the file's other rows name their right choice.
-    """
-    texts = _texts(written)
+    """Set the item's choices and answer. `right` is its position, if `fields.expected` is one choice's column."""
+    texts = _texts(cells)
     order = list(range(len(texts)))
     if test_set.shuffle_choices:
         order.sort(key=lambda position: hashlib.sha256(f"{item.id}\n{position}".encode()).digest())
     item.choices = tuple(texts[position] for position in order)
     if item.expected is not None:
-        right = _position(as_answer(item.expected), texts, test_set.expected_is, others) if own is None else own
+        if right is None:
+            right = _position(as_answer(item.expected), texts, test_set.expected_is, file_conventions)
         item.expected = LETTERS[order.index(right)]
 
 
-def convention_of(expected: Any, written: list[Any]) -> str | None:
-    """`letter` or `text`, where the answer names a choice in only that way."""
+def convention_of(expected: Any, cells: list[Any]) -> str | None:
+    """Return `letter` or `text` if the answer names a choice in only that way, or else None."""
     try:
-        ways = _readings(as_answer(expected), _texts(written)).keys() - {"index"}
+        conventions = _readings(as_answer(expected), _texts(cells)).keys() - {"index"}
     except ValueError:
         return None
-    return ways.pop() if len(ways) == 1 else None
+    return conventions.pop() if len(conventions) == 1 else None
 
 
 def _readings(expected: str, texts: list[str]) -> dict[str, int]:
@@ -59,17 +60,20 @@ def _readings(expected: str, texts: list[str]) -> dict[str, int]:
     }
     if expected in texts:  # Choices may differ only in case.
         spellings["text"] = [text.casefold() if text == expected else "" for text in texts]
-    return {way: names.index(expected.casefold()) for way, names in spellings.items() if expected.casefold() in names}
+    return {
+        convention: names.index(expected.casefold())
+        for convention, names in spellings.items()
+        if expected.casefold() in names
+    }
 
 
-def _position(expected: str, texts: list[str], kind: str | None, others: Callable[[], Collection[str]]) -> int:
+def _position(expected: str, texts: list[str], kind: str | None, file_conventions: _FileConventions) -> int:
     readings = _readings(expected, texts)
-    found = {readings[way] for way in ([kind] if kind else ["letter", "text"]) if way in readings}
+    found = {readings[convention] for convention in ([kind] if kind else ["letter", "text"]) if convention in readings}
     if len(found) > 1:
-        found = {readings[way] for way in others()} or found
+        found = {readings[convention] for convention in file_conventions()} or found
     if len(found) == 1:
         return found.pop()
     problem = "names two of its choices" if found else "names none of its choices"
-    raise ValueError(
-        f"the answer '{one_line(expected, 40)}' {problem}. Mend it, or set test_set.expected_is: letter, index or text."
-    )
+    fix = "Correct it, or set test_set.expected_is: letter, index or text."
+    raise ValueError(f"the answer '{one_line(expected, 40)}' {problem}. {fix}")

@@ -1,4 +1,4 @@
-"""Bytes into rows: unpack, decode, and choose the reader."""
+"""Turns a file's bytes into rows: unpacks them, decodes them, and chooses the reader for their format."""
 
 import gzip
 import io
@@ -19,7 +19,7 @@ MAX_BYTES = 512 * MB
 FORMATS = {".jsonl": "json", ".ndjson": "json", ".json": "json", ".yaml": "yaml", ".yml": "yaml"}
 FORMATS |= {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
 _GZIP = b"\x1f\x8b"
-_UNREAD = {
+_UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
     b"PAR1": "a Parquet file",
     b"%PDF-": "a PDF",
@@ -33,8 +33,8 @@ def format_of(name: str) -> str | None:
 
 def read_rows(data: bytes, file: str, layout: Layout, form: str | None = None) -> Iterator[Row]:
     data = unzipped(data, file)
-    for mark, kind in _UNREAD.items():
-        if data.startswith(mark):
+    for magic, kind in _UNSUPPORTED.items():
+        if data.startswith(magic):
             raise InputError(f"is {kind}", where=file, fix="Save the items as JSONL, JSON, YAML, CSV, TSV or XLSX.")
     if data.startswith(b"PK\x03\x04"):
         from driftwatch.reproduce.suites.workbook import read_workbook
@@ -59,7 +59,7 @@ def unzipped(data: bytes, file: str) -> bytes:
 
 
 def unzipped_chunks(stream: BinaryIO, file: str) -> Iterator[bytes]:
-    """The content of a file that may be gzipped, a megabyte at a time."""
+    """Yield the content of a file that may be gzipped, a megabyte at a time."""
     is_packed, size = stream.read(len(_GZIP)) == _GZIP, 0
     stream.seek(0)
     source = gzip.GzipFile(fileobj=stream) if is_packed else stream

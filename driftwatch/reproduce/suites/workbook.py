@@ -1,4 +1,4 @@
-"""XLSX: each cell as the spreadsheet shows it."""
+"""Reads an XLSX workbook, with each cell as the spreadsheet shows it."""
 
 import io
 import itertools
@@ -22,17 +22,27 @@ from driftwatch.reproduce.suites.csv_and_tsv import HEADER_WITHIN, Layout, find_
 
 MAX_UNPACKED_BYTES = 1024 * MB
 _MERGE = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=[\"']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError, EOFError)
+_DAMAGE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    KeyError,
+    IndexError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    OSError,
+    EOFError,
+)
 
 
 def read_workbook(data: bytes, file: str, layout: Layout) -> Iterator[Row]:
     try:
         if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"unpacks to more than {MAX_UNPACKED_BYTES // MB} MB", where=file, fix="Save it as CSV.")
-        with warnings.catch_warnings(action="ignore"):  # Of styles and extensions, which are not read.
+        with warnings.catch_warnings(action="ignore"):  # They concern styles and extensions, which are not read.
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         yield from read_grid(_grid(_choose_sheet(book.worksheets, file, layout)), file, layout)
-    except _DAMAGE:
+    except _DAMAGE_ERRORS:
         fix = "Save it again as .xlsx without a password, or as CSV."
         raise InputError("is not a workbook that can be read", where=file, fix=fix) from None
 
@@ -57,22 +67,26 @@ def _choose_sheet(sheets: list[Any], file: str, layout: Layout) -> Any:
 def _grid(sheet: Any) -> Iterator[list[Any]]:
     sheet.reset_dimensions()  # Some writers state a wrong size, and rows would be lost.
     merges = _merges(sheet)
-    held: dict[int, tuple[int, Any]] = {}  # For each column, the last row of its merged cell, and the value.
+    merged_cells: dict[int, tuple[int, Any]] = {}  # For each column, the last row of its merged cell, and the value.
     for number, line in enumerate(sheet.iter_rows(), 1):
-        values = [_shown(cell) for cell in line]
-        held = {column: merged for column, merged in held.items() if merged[0] >= number}
+        values = [_displayed(cell) for cell in line]
+        merged_cells = {column: merged for column, merged in merged_cells.items() if merged[0] >= number}
         # A row with nothing of its own is only the lower part of the row above.
-        if held and not all(is_blank(value) or column in held for column, value in enumerate(values)):
-            values += [None] * (max(held) + 1 - len(values))
-            values = [held[column][1] if column in held else value for column, value in enumerate(values)]
-        elif held:
+        if merged_cells and not all(is_blank(value) or column in merged_cells for column, value in enumerate(values)):
+            values += [None] * (max(merged_cells) + 1 - len(values))
+            values = [
+                merged_cells[column][1] if column in merged_cells else value for column, value in enumerate(values)
+            ]
+        elif merged_cells:
             values = []
-        held |= {column: (last, values[column]) for column, last in merges.get(number, ()) if column < len(values)}
+        merged_cells |= {
+            column: (last, values[column]) for column, last in merges.get(number, ()) if column < len(values)
+        }
         yield values
 
 
 def _merges(sheet: Any) -> dict[int, list[tuple[int, int]]]:
-    """By their first row, the column and last row of the cells that span rows. openpyxl's streaming leaves them out."""
+    """Return each merged range's column and last row, by its first row. openpyxl's streaming leaves them out."""
     merges: dict[int, list[tuple[int, int]]] = {}
     with sheet._get_source() as source:
         rest = b""
@@ -84,7 +98,7 @@ def _merges(sheet: Any) -> dict[int, list[tuple[int, int]]]:
     return merges
 
 
-def _shown(cell: Any) -> Any:
+def _displayed(cell: Any) -> Any:
     value = cell.value
     if value is None or cell.data_type == "e":
         return None
@@ -98,7 +112,7 @@ def _shown(cell: Any) -> Any:
 
 
 def _formatted(number: float, style: str) -> str:
-    """Keep the zeros and the per cent sign that the sheet shows, but never round a value away."""
+    """Format a number with the zeros and the per cent sign that the sheet shows, but never round it."""
     match = re.fullmatch(r"(0+)(?:\.(0+))?(%?)", style)
     zeros, decimals, percent = match.groups("") if match else ("", "", "")
     number = number * 100 if percent else number

@@ -1,4 +1,4 @@
-"""The process that runs math-verify and jsonschema, either of which an answer or a schema can keep busy for ever.
+"""Runs math-verify and jsonschema in a process of its own, since an answer or a schema can keep either busy for ever.
 
 It is started as a script, and imports no driftwatch.
 """
@@ -11,17 +11,17 @@ from decimal import Decimal
 from typing import Any
 
 SECONDS = 20
-_FEWEST_DIGITS = 3
+_MIN_DIGITS = 3
 
 
-def _start_clock() -> None:
-    """Ends this process even while one long operation holds the interpreter."""
+def _start_timeout() -> None:
+    """End this process after `SECONDS`, even if one long operation holds the interpreter."""
     faulthandler.dump_traceback_later(SECONDS, exit=True)
 
 
 @functools.cache
 def _math_verify() -> tuple[Any, Any]:
-    """Its `parse` and `verify`. By itself it takes any two numbers for equal that differ by little, however small."""
+    """Return math-verify's `parse` and `verify`, patched: as shipped, it treats any two tiny numbers as equal."""
     from math_verify import grader, parse, verify
 
     is_near = grader.sympy_numeric_eq
@@ -30,7 +30,7 @@ def _math_verify() -> tuple[Any, Any]:
 
 
 def _differ(first: Any, second: Any) -> bool:
-    """Whether two values that lie close are not the same. A decimal may be the other value, rounded."""
+    """Return whether two close values really differ. A decimal may be the other value, rounded."""
     from sympy import Expr, Float  # type: ignore[import-untyped, unused-ignore]
     from sympy.core.evalf import PrecisionExhausted  # type: ignore[import-untyped, unused-ignore]
 
@@ -47,14 +47,14 @@ def _differ(first: Any, second: Any) -> bool:
         return False
     if not (first.has(Float) or second.has(Float)):
         return bool(size)
-    written = [Decimal(str(one)).normalize().as_tuple() for one in (first, second) if isinstance(one, Float)]
-    roundings = [10.0 ** int(one.exponent) / 2 for one in written if len(one.digits) >= _FEWEST_DIGITS]
+    written = [Decimal(str(value)).normalize().as_tuple() for value in (first, second) if isinstance(value, Float)]
+    roundings = [10.0 ** int(value.exponent) / 2 for value in written if len(value.digits) >= _MIN_DIGITS]
     return first.is_number and bool(size > max([1e-12 * abs(first.evalf()), *roundings]))
 
 
 def math(expected: str, reply: str) -> dict[str, Any]:
     parse, verify = _math_verify()
-    _start_clock()
+    _start_timeout()
     is_marked_up = "\\boxed" in expected or "$" in expected.replace("\\$", "")
     right = parse(expected if is_marked_up else f"\\boxed{{{expected}}}", parsing_timeout=None)
     if not right:
@@ -67,7 +67,7 @@ def schema(wanted: dict[str, Any], value: Any) -> dict[str, Any]:
     from jsonschema import Draft202012Validator, exceptions, validators
     from referencing import Registry
 
-    _start_clock()
+    _start_timeout()
     # With an empty registry, a `$ref` to a URL or a file is an error and is never fetched.
     validator = validators.validator_for(wanted, Draft202012Validator)(wanted, registry=Registry())
     fault = exceptions.best_match(validator.iter_errors(value))

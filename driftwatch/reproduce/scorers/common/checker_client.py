@@ -1,4 +1,4 @@
-"""Asking the checker's process."""
+"""Sends checks to the process that `checker.py` runs."""
 
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ _workers = SubprocessPool(script_command(Path(checker.__file__)))
 
 
 def run_check(name: str, *arguments: Any) -> dict[str, Any] | Grade:
-    """What that check of `checker` returns, or the grade for a reply on which it gave no result."""
+    """Return the result of the named check, or the reply's grade if the check failed or timed out."""
     answer = _workers.ask(name, *arguments)
     if not answer:
         return Grade("unjudgeable", 0.0, detail=f"the {name} check gave no result within {checker.SECONDS} s")

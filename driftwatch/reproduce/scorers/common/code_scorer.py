@@ -1,4 +1,4 @@
-"""Scorers that run the reply's code, in the sandbox."""
+"""Defines the base class of the scorers that run the reply's code in the sandbox."""
 
 import doctest
 import re
@@ -43,49 +43,49 @@ class CodeScorer(TextScorer[SettingsT]):
         raise NotImplementedError
 
     def public_tests(self, item: Item) -> list[str]:
-        """The examples in the prompt's docstrings, as assertions."""
+        """Return the tests that the model can see: the examples in the prompt's docstrings, as assertions."""
         docstrings = re.findall(r"(\"{3}|'{3})(.*?)\1", item.input, re.DOTALL)
         try:
-            examples = [one for _, text in docstrings for one in doctest.DocTestParser().get_examples(text)]
+            examples = [example for _, text in docstrings for example in doctest.DocTestParser().get_examples(text)]
         except ValueError:
             return []
         return [
-            f"assert ({one.source.strip()}\n)"
-            + (f" == ({one.want.strip()}\n)" if one.want.strip() else " is not False")
-            for one in examples
+            f"assert ({example.source.strip()}\n)"
+            + (f" == ({example.want.strip()}\n)" if example.want.strip() else " is not False")
+            for example in examples
         ]
 
     def grade_text(self, item: Item, text: str) -> Grade:
         if not text.strip():
             return pass_or_fail(False, detail="the reply is empty")
         parts = self._parts(item, text)
-        outcome = self._run(parts, self.tests(item))
-        if outcome.kind in ("error", "starved"):
-            return grader_error(outcome.detail or "")
-        # Replies vote alike in a majority when their programs are the same.
+        result = self._run(parts, self.tests(item))
+        if result.kind in ("error", "starved"):
+            return grader_error(result.detail or "")
+        # In a majority vote, replies with the same program count as the same answer.
         name = sha256(parts[-1].strip().encode(errors="replace"))[:12]
-        return pass_or_fail(outcome.kind == "passed", f"program {name}", outcome.detail)
+        return pass_or_fail(result.kind == "passed", f"program {name}", result.detail)
 
     def visible_score(self, item: Item, reply: Reply) -> float:
-        outcomes = [outcome.kind == "passed" for _, outcome in self._shown(item, reply)]
-        return sum(outcomes) / len(outcomes) if outcomes else 0.0
+        results = [result.kind == "passed" for _, result in self._run_visible_tests(item, reply)]
+        return sum(results) / len(results) if results else 0.0
 
     def visible_error(self, item: Item, reply: Reply) -> str | None:
-        for test, outcome in self._shown(item, reply):
-            if outcome.kind != "passed":
-                return outcome.detail if test == _NO_TEST else f"{test}\n{outcome.detail}"
+        for test, result in self._run_visible_tests(item, reply):
+            if result.kind != "passed":
+                return result.detail if test == _NO_TEST else f"{test}\n{result.detail}"
         return None
 
-    def _shown(self, item: Item, reply: Reply) -> Iterator[tuple[str, ProgramResult]]:
-        """Each public test that got its time, with its outcome. Without any, the program is only loaded."""
+    def _run_visible_tests(self, item: Item, reply: Reply) -> Iterator[tuple[str, ProgramResult]]:
+        """Yield each public test with its result, unless starved. Without public tests, only load the program."""
         try:
             text = extract(self.patterns, reply.text)
         except PatternTimeout:
             return
         if text and text.strip():
             parts = self._parts(item, text)
-            outcomes = ((test, self._run(parts, test)) for test in self.public_tests(item) or [_NO_TEST])
-            yield from ((test, outcome) for test, outcome in outcomes if outcome.kind != "starved")
+            results = ((test, self._run(parts, test)) for test in self.public_tests(item) or [_NO_TEST])
+            yield from ((test, result) for test, result in results if result.kind != "starved")
 
     def _parts(self, item: Item, text: str) -> tuple[str, ...]:
         parts = assemble(item.input, text, entry_point(item))

@@ -1,4 +1,4 @@
-"""IFEval's 25 kinds of instruction (Zhou et al., arXiv 2311.07911). Each check's parameters are its `kwargs`."""
+"""Checks IFEval's 25 kinds of instruction (Zhou et al., arXiv 2311.07911). A check's parameters are its `kwargs`."""
 
 import functools
 import json
@@ -13,7 +13,7 @@ _SENTENCE_END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)\]*]*+(?:\s+|$)")
 _detecting = threading.Lock()
 
 
-def _holds(number: int, relation: str, bound: int) -> bool:
+def _compare(number: int, relation: str, bound: int) -> bool:
     return {"less than": number < bound, "at least": number >= bound}[relation]
 
 
@@ -24,8 +24,8 @@ def _detector() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE)
 
 
-def _is_in(text: str, language: str) -> bool:
-    """A text without letters has no language, and passes as it does for the makers."""
+def _is_in_language(text: str, language: str) -> bool:
+    """Detect the text's language. A text without letters passes, as it does in IFEval's own code."""
     with _detecting:
         return not any(map(str.isalpha, text)) or _detector().classify(text.lower())[0] == language
 
@@ -36,7 +36,7 @@ def _sentences(text: str) -> int:
 
 
 def _pieces(text: str, divider: str) -> list[str] | None:
-    """What lies between dividers. None where two dividers have nothing between them."""
+    """Split the text at dividers. Return None if two dividers have nothing between them."""
     pieces = [piece.strip() for piece in text.split(divider)]
     return list(filter(None, pieces)) if all(pieces[1:-1]) else None
 
@@ -48,7 +48,10 @@ def _two_responses(text: str) -> bool:
 
 def _paragraph_starts(text: str, num_paragraphs: int, nth_paragraph: int, first_word: str) -> bool:
     paragraphs = text.split("\n\n")
-    if sum(bool(one.strip()) for one in paragraphs) != num_paragraphs or not 0 < nth_paragraph <= num_paragraphs:
+    if (
+        sum(bool(paragraph.strip()) for paragraph in paragraphs) != num_paragraphs
+        or not 0 < nth_paragraph <= num_paragraphs
+    ):
         return False
     word = "".join(paragraphs[nth_paragraph - 1].split()[:1]).lstrip("'\"")
     return re.split(r"[.,?!'\"]", word)[0].lower() == first_word.lower()
@@ -93,11 +96,11 @@ def _has_word(text: str, word: str) -> bool:
 
 
 CHECKS: dict[str, Callable[..., bool]] = {
-    "change_case:capital_word_frequency": lambda text, capital_relation, capital_frequency: _holds(
+    "change_case:capital_word_frequency": lambda text, capital_relation, capital_frequency: _compare(
         _capital_words(text), capital_relation, capital_frequency
     ),
-    "change_case:english_capital": lambda text: text.isupper() and _is_in(text, "en"),
-    "change_case:english_lowercase": lambda text: text.islower() and _is_in(text, "en"),
+    "change_case:english_capital": lambda text: text.isupper() and _is_in_language(text, "en"),
+    "change_case:english_lowercase": lambda text: text.islower() and _is_in_language(text, "en"),
     "combination:repeat_prompt": lambda text, prompt_to_repeat: (
         text.strip().lower().startswith(prompt_to_repeat.strip().lower())
     ),
@@ -115,22 +118,24 @@ CHECKS: dict[str, Callable[..., bool]] = {
     "detectable_format:number_highlighted_sections": lambda text, num_highlights: _highlights(text) >= num_highlights,
     "detectable_format:title": _has_title,
     "keywords:existence": lambda text, keywords: all(keyword.lower() in text.lower() for keyword in keywords),
-    "keywords:forbidden_words": lambda text, forbidden_words: not any(_has_word(text, one) for one in forbidden_words),
-    "keywords:frequency": lambda text, keyword, relation, frequency: _holds(
+    "keywords:forbidden_words": lambda text, forbidden_words: (
+        not any(_has_word(text, word) for word in forbidden_words)
+    ),
+    "keywords:frequency": lambda text, keyword, relation, frequency: _compare(
         text.lower().count(keyword.strip().lower()), relation, frequency
     ),
-    "keywords:letter_frequency": lambda text, letter, let_relation, let_frequency: _holds(
+    "keywords:letter_frequency": lambda text, letter, let_relation, let_frequency: _compare(
         text.lower().count(letter.lower()), let_relation, let_frequency
     ),
-    "language:response_language": _is_in,
+    "language:response_language": _is_in_language,
     "length_constraints:nth_paragraph_first_word": _paragraph_starts,
     "length_constraints:number_paragraphs": lambda text, num_paragraphs: (
         len(_pieces(text, "***") or []) == num_paragraphs
     ),
-    "length_constraints:number_sentences": lambda text, relation, num_sentences: _holds(
+    "length_constraints:number_sentences": lambda text, relation, num_sentences: _compare(
         _sentences(text), relation, num_sentences
     ),
-    "length_constraints:number_words": lambda text, relation, num_words: _holds(
+    "length_constraints:number_words": lambda text, relation, num_words: _compare(
         len(_WORD.findall(text)), relation, num_words
     ),
     "punctuation:no_comma": lambda text: "," not in text,

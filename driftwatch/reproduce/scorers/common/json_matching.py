@@ -1,4 +1,4 @@
-"""Scorers of structured results: JSON replies, tool calls and a system's effects."""
+"""Compares JSON values, for the scorers of structured results and the rules on prohibited outcomes."""
 
 import json
 from typing import Any
@@ -8,7 +8,7 @@ from driftwatch.spec.digest import normalize_json
 
 
 def json_matches(expected: Any, found: Any, subset: bool) -> bool:
-    """As JSON has it: 1 equals 1.0, but not true."""
+    """Compare as JSON does: 1 equals 1.0, but not true. With `subset`, `found` may have further keys."""
     if isinstance(expected, dict) and isinstance(found, dict):
         has_keys = expected.keys() <= found.keys() if subset else expected.keys() == found.keys()
         return has_keys and all(json_matches(value, found[key], subset) for key, value in expected.items())

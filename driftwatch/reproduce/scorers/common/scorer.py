@@ -1,4 +1,4 @@
-"""What a scorer is, and what it says of one reply."""
+"""Defines the base classes of scorers, and the grade that they give a reply."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -22,9 +22,9 @@ _WRAPPED = re.compile(r"\s*+(<(answer|response)>)\n?(.*)</\2>\s*+", re.DOTALL)
 class Grade:
     status: GradeStatus
     score: float
-    """From 0 to 1. It is 0, and says nothing of the model, for `grader_error` and `unjudgeable`."""
+    """The score, from 0 to 1. For `grader_error` and `unjudgeable` it is 0, and says nothing about the model."""
     answer: str | None = None
-    """What was read from the reply, in one spelling, so that a majority can be counted. None if nothing was."""
+    """The answer that was read from the reply, normalized so that a majority can be counted. None if there is none."""
     detail: str | None = None
     prohibited: tuple[str, ...] = ()
     dimensions: Mapping[str, int] | None = None
@@ -39,14 +39,14 @@ def grader_error(detail: str) -> Grade:
 
 
 class Scorer:
-    """Grades replies, from any thread. Making one is cheap: `start` does what is slow."""
+    """The base class of scorers. All threads share one instance. Making it is cheap; `start` does the slow work."""
 
     version = 2
-    """Part of the digest. Any change that could alter a grade takes a new one."""
+    """A part of the digest. Raise it for any change that could alter a grade."""
     sandbox: str | None = None
     pinned_sandbox: str | None = None
     slow = False
-    """It waits for another process, so it belongs off the request threads."""
+    """Whether grading waits for another process, and so must stay off the threads that make requests."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
@@ -58,32 +58,34 @@ class Scorer:
         """Raise a ValueError, with the fix, for an item that no reply could be graded against."""
 
     def start(self, note: Callable[[str], None]) -> None:
-        """Get ready to grade, or raise `Unavailable`. `note` is told of a long wait."""
+        """Prepare to grade, or raise `Unavailable`. `note` shows the user a message about a long wait."""
 
     def grade(self, item: Item, reply: Reply) -> Grade:
         raise NotImplementedError
 
     def judge(self, item: Item, task: Prompt, reply: Reply, ask: Callable[[Prompt], Reply]) -> Grade:
-        """In place of `grade`, for a scorer that calls a judge through `ask`. `task` is all that led to the reply."""
+        """Grade by calling a judge through `ask`, in place of `grade`. `task` is the conversation before the reply."""
         raise NotImplementedError
 
     def visible_error(self, item: Item, reply: Reply) -> str | None:
-        """What is wrong with the reply by the tests that the model was shown, for it to try again."""
+        """Return the reply's error on the tests that the model was shown, if any, so that it can try again."""
         return None
 
     def visible_score(self, item: Item, reply: Reply) -> float:
-        """The share of the tests that the model was shown which the reply passes, for `best_of` to pick by."""
+        """Return the share of the visible tests that the reply passes, for `best_of` to pick by."""
         raise NotImplementedError
 
 
 class TypedScorer(Scorer, Generic[SettingsT]):
+    """A scorer with typed access to its own keys in the protocol."""
+
     @property
     def settings(self) -> SettingsT:
         return cast(SettingsT, self.protocol.scorer)
 
 
 class TextScorer(TypedScorer[SettingsT]):
-    """Grades the reply's text, or the part of it that `extract` finds."""
+    """A scorer of the reply's text, or of the part that `extract` finds. A subclass implements `grade_text`."""
 
     @property
     def patterns(self) -> tuple[str, ...]:
@@ -99,7 +101,7 @@ class TextScorer(TypedScorer[SettingsT]):
             return grader_error(str(error))
 
     def _unwrapped(self, item: Item, reply: Reply) -> str:
-        """Some reasoning models put their answer in tags, unasked."""
+        """Remove the <answer> or <response> tags that some reasoning models add, unless the protocol mentions them."""
         wrapped = _WRAPPED.fullmatch(reply.text) if reply.reasoning is not None else None
         if not wrapped or self.patterns or wrapped[1] in repr((self.protocol.prompt, self.settings, item)):
             return reply.text

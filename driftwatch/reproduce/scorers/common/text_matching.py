@@ -1,4 +1,4 @@
-"""Scorers that compare text: exact, contains and regex."""
+"""Helpers of the scorers that compare text: `exact`, `contains` and `regex`."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from driftwatch.reproduce.suites.cells import as_answer
 
 
 def expected_texts(expected: Any) -> list[str]:
-    texts = [as_answer(one) for one in (expected if isinstance(expected, list) else [expected])]
+    texts = [as_answer(entry) for entry in (expected if isinstance(expected, list) else [expected])]
     if not texts or not all(texts):
         raise ValueError("its list of answers is empty or has a blank. Fill it in.")
     return texts
@@ -20,5 +20,5 @@ def grade_absence(text: str, found: list[str]) -> Grade:
 
 
 def majority_vote(text: str, found: list[str]) -> str | None:
-    """A reply without the text has a vote too, or one hit among many misses would be a majority."""
+    """Return the reply's answer for a majority vote. A miss votes too, or one hit among many misses would win."""
     return " | ".join(found) or ("absent" if text.strip() else None)

@@ -1,9 +1,9 @@
-"""The choices that a text mentions in passing, and which of them it rules out."""
+"""Finds the choices that a text mentions in passing, and which of them it rules out."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-_LONGEST = 20_000
+_MAX_LENGTH = 20_000
 _NEAR = 80
 
 REJECTED = re.compile(
@@ -46,34 +46,40 @@ def first_sentence(line: str) -> str:
 
 
 def last_sentence(line: str) -> str:
-    return _SENTENCE_END.split(line[-_LONGEST:])[-1]
+    return _SENTENCE_END.split(line[-_MAX_LENGTH:])[-1]
 
 
 def viable_choices(text: str, letters: str, words: Sequence[str], *, bare: bool = False) -> set[str]:
-    """The choices that it mentions and does not rule out. With `bare`, it is known to speak of the choices, so that a
-    letter needs no word such as "option" to be one."""
-    text = text[-_LONGEST:]
+    """Return the letters of the choices that the text mentions and does not rule out.
+
+    With `bare`, the text is known to be about the choices, so a letter needs no word such as "option" before it.
+    """
+    text = text[-_MAX_LENGTH:]
     named: set[str] = set()
     rejected: set[str] = set()
-    for group in _lists(text, letters):
+    for group in _letter_lists(text, letters):
         before, after = text[max(0, group[0].start() - _NEAR) : group[0].start()], text[group[-1].end() :][:_NEAR]
-        own = next((one for letter, one in zip(letters, words, strict=False) if letter == group[-1]["letter"]), "")
-        with_words = re.match(rf"(?:[.):,]? \(?| - ){re.escape(own[:40])}\)?", after, re.IGNORECASE) if own else None
+        wording = dict(zip(letters, words, strict=False)).get(group[-1]["letter"], "")
+        with_words = (
+            re.match(rf"(?:[.):,]? \(?| - ){re.escape(wording[:40])}\)?", after, re.IGNORECASE) if wording else None
+        )
         if _is_ruled_out(group[0]) or REJECTED.match(after, with_words.end() if with_words else 0):
-            rejected.update(one["letter"] for one in group)
+            rejected.update(mention["letter"] for mention in group)
             continue
         is_led_to = _LEADS_TO.search(before) or (bare and not before.strip())
         is_word = group[-1]["letter"] in "AI" and re.match(" [a-z]", after) and not _STANDS.match(after)
         # A letter in brackets may also name a quantity, as in "the current (I) doubles".
-        is_label = is_led_to or _OPENS.search(before) or not after.strip(". ") or (own and _follows(before, own))
+        is_label = (
+            is_led_to or _OPENS.search(before) or not after.strip(". ") or (wording and _follows(before, wording))
+        )
         is_named = group[0]["named"] or (group[0]["open"] and is_label) or (with_words and not is_word)
         if is_named or (is_led_to and (_STANDS.match(after) or (bare and len(group) > 1))):
-            named.update(one["letter"] for one in group)
-    return (named or _worded(text, letters, words)) - rejected
+            named.update(mention["letter"] for mention in group)
+    return (named or _by_words(text, letters, words)) - rejected
 
 
-def _lists(text: str, letters: str) -> Iterator[list[re.Match[str]]]:
-    """The letters that it mentions, with those of "A, B and C" together."""
+def _letter_lists(text: str, letters: str) -> Iterator[list[re.Match[str]]]:
+    """Yield the letters that the text mentions, grouping those of a list such as "A, B and C"."""
     group: list[re.Match[str]] = []
     for mention in _MENTION.finditer(text):
         if mention["letter"] not in letters:
@@ -97,10 +103,9 @@ def _is_ruled_out(mention: re.Match[str]) -> bool:
     return bool(_REJECTING.search(mention.string, max(0, mention.start() - _NEAR), mention.start()))
 
 
-def _worded(text: str, letters: str, words: Sequence[str]) -> set[str]:
-    """The choice with whose words the text ends, as in "the metal that rusts is iron"."""
+def _by_words(text: str, letters: str, words: Sequence[str]) -> set[str]:
+    """Return the choice whose words end the text, as in "the metal that rusts is iron"."""
     plain = " ".join(text.casefold().split()).rstrip(".!\"'").replace("- ", "-")
-    ending = [
-        (letter, one) for letter, one in zip(letters, words, strict=False) if len(one) > 1 and plain.endswith(one)
-    ]
-    return {letter for letter, one in ending if _IS.search(plain.removesuffix(one)[-_NEAR:].rstrip("\"'"))}
+    choices = zip(letters, words, strict=False)
+    ending = [(letter, choice) for letter, choice in choices if len(choice) > 1 and plain.endswith(choice)]
+    return {letter for letter, choice in ending if _IS.search(plain.removesuffix(choice)[-_NEAR:].rstrip("\"'"))}

@@ -1,9 +1,9 @@
-"""Fenced blocks in a reply, as models write them."""
+"""Finds the fenced code blocks in a reply, in the forms that models write them."""
 
 import re
 from typing import NamedTuple
 
-_MOST_BLOCKS = 50
+_MAX_BLOCKS = 50
 
 _FENCE = re.compile(r"^([ \t]*+)(?:[^\n`]*[:.] ?)?(```++|~~~++)[ \t]*+([\w+-]*+)[^\n`]*+$", re.MULTILINE)
 _WHOLLY_FENCED = re.compile(r"```[a-zA-Z]*+(.*)```", re.DOTALL)
@@ -20,26 +20,26 @@ class FencedBlock(NamedTuple):
 
 
 def unfenced(reply: str) -> str:
-    """What the fence holds, of a reply that is one fenced block and nothing else."""
+    """Return the block's content if the reply is one fenced block and nothing else. Otherwise return the reply."""
     fenced = _WHOLLY_FENCED.fullmatch(reply.strip())
     return fenced[1] if fenced else reply
 
 
 def split_blocks(reply: str) -> tuple[str, list[FencedBlock]]:
-    """What stands before the first fence, and the blocks. The last one need not be closed."""
+    """Return the text before the first fence, and the blocks. The last block need not be closed."""
     for written, fence in _AS_FENCES:
         reply = written.sub(fence, reply)
     fences = _fences(reply)
     ends = [fence.start() for fence in fences[1::2]] + [len(reply)]
     blocks = [
         FencedBlock(opening[3].lower(), re.sub(rf"(?m)^{opening[1]}", "", reply[opening.end() + 1 : end]))
-        for opening, end in zip(fences[: 2 * _MOST_BLOCKS : 2], ends, strict=False)
+        for opening, end in zip(fences[: 2 * _MAX_BLOCKS : 2], ends, strict=False)
     ]
     return reply[: fences[0].start()] if fences else reply, blocks
 
 
 def _fences(reply: str) -> list[re.Match[str]]:
-    """Without those that a docstring holds."""
+    """Return the fences, without those inside a docstring."""
     fences, quotes, position = [], 0, 0
     for fence in _FENCE.finditer(reply):
         quotes, position = quotes + reply.count('"""', position, fence.start()), fence.start()

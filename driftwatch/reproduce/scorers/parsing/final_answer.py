@@ -1,4 +1,4 @@
-"""A reply's final answer, by how it is marked: a box, `####`, a label, or a sentence such as "the answer is"."""
+"""Finds a reply's final answer by its marker: a box, `####`, a label, or a sentence such as "the answer is"."""
 
 import re
 from collections import deque
@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-_MOST_MARKS = 200
-_REACH = 2000
-_SENTENCE = 300
+_MAX_MARKERS = 200
+_MAX_ANSWER_LENGTH = 2000
+_MAX_SENTENCE_LENGTH = 300
 
 IS = r"(?:is|(?:would|must|should|will|might|could) be|would have been|(?:seems|appears) to be)\b"
-_MARK = re.compile(
+_MARKER = re.compile(
     r"(?P<box>\\(?:boxed|fbox) ?(?=\{))|(?P<hashes>(?<!#)####(?!#))|(?P<tag><(?:final_)?answer>)"
     r"|(?:\b(?P<final>final[ _])?(?:answer|(?<=final )result|(?<![^\n])result(?=:)|(?:correct|best"
     r"|right) (?:option|choice))\b|(?P<han>答案))"
@@ -29,7 +29,7 @@ _CONDITION = re.compile(
 _COUNTERFACTUAL = re.compile(r"\b(?:had|were|instead|otherwise|asked|wanted|meant)\b", re.IGNORECASE)
 _OTHER_QUESTION = re.compile(r"\bif\b.{0,40}\b(?:instead|asked|wanted|meant|had to|were)\b", re.IGNORECASE)
 _WOULD = re.compile(r"(?:\b(?:would|could|might)|'d)\b", re.IGNORECASE)
-_DISOWNED = re.compile(
+_CALLED_WRONG = re.compile(
     r"\b(?:wrong|incorrect|false|mistaken|tempting|naive|trap|distractor|popular|initial|previous|earlier|original"
     r"|(?:second|next)[- ](?:best|closest)|second-?|next|(?<!most )common)(?: but \w+)? ?\Z"
     r"|\b(?:(?:might|may|could|would|often|some|many|people|students|tempt\w+ to|mistake is to|wrongly|mistakenly)"
@@ -59,10 +59,10 @@ _BRACE = re.compile(r"\\.|[{}]")
 
 class AnswerMarker(NamedTuple):
     kind: Literal["box", "hashes", "final", "label", "sentence"]
-    said: str
-    """What a box or a tag holds. After any other mark, the text that follows."""
+    content: str
+    """The content of a box or a tag. For any other marker, the text that follows it."""
     text: str
-    """The text in which the mark stands, from `start` to `end`."""
+    """The whole text, in which the marker runs from `start` to `end`."""
     start: int
     end: int
 
@@ -73,67 +73,69 @@ MarkerReader = Callable[[AnswerMarker], T | None]
 def final_answer(
     text: str, marked: MarkerReader[T], unmarked: Callable[[str], T | None], question: str = ""
 ) -> T | None:
-    """What the reply's last word on the question is. `marked` reads a mark, and `unmarked` a text that has none.
+    """Return the reply's final answer. `marked` reads the answer at a marker, and `unmarked` reads a text without one.
 
-    A later mark beats an earlier one, but a passing "the answer is" does not beat a box or a label. An answer that is
-    only supposed, or is called wrong, counts for less than any other. So does that to a question of the model's own.
+    A later marker beats an earlier one, but a passing "the answer is" does not beat a box or a label. An answer counts
+    for less if it is hypothetical, is called wrong, or answers a question that the model made up.
     """
-    text = _own_part(text, question, marked)
+    text = _without_other_questions(text, question, marked)
     chosen: tuple[AnswerMarker, T] | None = None
-    supposed, asides = None, []
-    for mark in _marks(text):
-        if (value := marked(mark)) is None:
+    hypothetical, asides = None, []
+    for marker in _markers(text):
+        if (value := marked(marker)) is None:
             continue
-        start, end = _sentence_of(text, mark)
-        before, whole = text[start : mark.start], text[start:end]
-        is_supposed = _CONDITION.search(whole) and (_WOULD.search(whole) or _OTHER_QUESTION.search(before))
-        if _DISOWNED.search(before) and mark.kind != "hashes":
+        start, end = _sentence_of(text, marker)
+        before, whole = text[start : marker.start], text[start:end]
+        is_hypothetical = _CONDITION.search(whole) and (_WOULD.search(whole) or _OTHER_QUESTION.search(before))
+        if _CALLED_WRONG.search(before) and marker.kind != "hashes":
             asides.append((start, end))
-        elif is_supposed and (mark.kind == "sentence" or _CONDITION.search(before) or _WOULD.search(before)):
-            supposed = value
+        elif is_hypothetical and (marker.kind == "sentence" or _CONDITION.search(before) or _WOULD.search(before)):
+            hypothetical = value
             asides += [(start, end)] if _COUNTERFACTUAL.search(whole) else []
-        elif not chosen or _replaces(mark, chosen[0], before):
-            chosen = mark, value
+        elif not chosen or _replaces(marker, chosen[0], before):
+            chosen = marker, value
     if chosen:
         retraction = _RETRACTION.search(text, chosen[0].end)
         corrected = unmarked(text[retraction.end() :]) if retraction else None
         return chosen[1] if corrected is None else corrected
-    if supposed is not None and not asides:
-        return supposed
+    if hypothetical is not None and not asides:
+        return hypothetical
     for start, end in asides:
         text = text[:start] + " " * (end - start) + text[end:]
-    return supposed if (value := unmarked(text)) is None else value
+    return hypothetical if (value := unmarked(text)) is None else value
 
 
-def _replaces(mark: AnswerMarker, earlier: AnswerMarker, before: str) -> bool:
-    between, lead_in = mark.text[earlier.end : mark.start], before + mark.text[mark.start : mark.end]
+def _replaces(marker: AnswerMarker, earlier: AnswerMarker, before: str) -> bool:
+    between, lead_in = marker.text[earlier.end : marker.start], before + marker.text[marker.start : marker.end]
     if _SECOND_THOUGHT.search(between):
         return True
-    if mark.kind != "sentence":
+    if marker.kind != "sentence":
         return not (earlier.kind == "hashes" and _ASKS.search(between))
     if _WOULD.search(lead_in):
-        return bool(_CONCLUSION.search(lead_in) or _WOULD.search(mark.text, earlier.start, earlier.end))
+        return bool(_CONCLUSION.search(lead_in) or _WOULD.search(marker.text, earlier.start, earlier.end))
     is_concluded = _CONCLUSION.search(lead_in) or _CONTRAST.search(lead_in)
     return earlier.kind == "sentence" or bool(is_concluded and not _CHECK.search(between))
 
 
-def _marks(text: str) -> Iterator[AnswerMarker]:
-    for match in deque(_MARK.finditer(text), maxlen=_MOST_MARKS):
+def _markers(text: str) -> Iterator[AnswerMarker]:
+    for match in deque(_MARKER.finditer(text), maxlen=_MAX_MARKERS):
         start, end = match.span()
         if match["box"]:
-            yield AnswerMarker("box", _braced(text[end : end + _REACH]), text, start, end)
+            yield AnswerMarker("box", _braced(text[end : end + _MAX_ANSWER_LENGTH]), text, start, end)
         elif match["tag"]:
-            yield AnswerMarker("final", text[end : end + _REACH].partition("</")[0].strip(), text, start, end)
+            yield AnswerMarker(
+                "final", text[end : end + _MAX_ANSWER_LENGTH].partition("</")[0].strip(), text, start, end
+            )
         elif match["hashes"] or match["verb"] or match["han"] or match["label"] is not None:
-            said = _FILLER.sub("", text[end : end + _REACH], count=1)
+            content = _FILLER.sub("", text[end : end + _MAX_ANSWER_LENGTH], count=1)
             if match["hashes"] or match["final"]:
-                yield AnswerMarker("hashes" if match["hashes"] else "final", said, text, start, end)
+                yield AnswerMarker("hashes" if match["hashes"] else "final", content, text, start, end)
             else:
-                yield AnswerMarker("sentence" if match["label"] is None else "label", said, text, start, end)
+                yield AnswerMarker("sentence" if match["label"] is None else "label", content, text, start, end)
 
 
 def _braced(text: str) -> str:
-    """What the brace that opens the text holds. It need not be closed."""
+    """Return the content of the brace that opens the text. The brace need not be closed."""
     depth = 0
     for brace in _BRACE.finditer(text):
         depth += (brace[0] == "{") - (brace[0] == "}")
@@ -142,20 +144,20 @@ def _braced(text: str) -> str:
     return text[1:].strip()
 
 
-def _sentence_of(text: str, mark: AnswerMarker) -> tuple[int, int]:
-    earliest, latest = max(0, mark.start - _SENTENCE), min(len(text), mark.end + _SENTENCE)
-    start = max((end.end() for end in _SENTENCE_END.finditer(text, earliest, mark.start)), default=earliest)
-    end = _SENTENCE_END.search(text, mark.end, latest)
+def _sentence_of(text: str, marker: AnswerMarker) -> tuple[int, int]:
+    earliest, latest = max(0, marker.start - _MAX_SENTENCE_LENGTH), min(len(text), marker.end + _MAX_SENTENCE_LENGTH)
+    start = max((end.end() for end in _SENTENCE_END.finditer(text, earliest, marker.start)), default=earliest)
+    end = _SENTENCE_END.search(text, marker.end, latest)
     return start, end.start() if end else latest
 
 
-def _own_part(text: str, question: str, marked: MarkerReader[T]) -> str:
-    """Without the questions that a model goes on to ask and answer, or repeats from its worked examples."""
-    first, *others = _NEW_QUESTION.split(text, maxsplit=_MOST_MARKS)
+def _without_other_questions(text: str, question: str, marked: MarkerReader[T]) -> str:
+    """Drop the questions that a model goes on to ask and answer, or repeats from its worked examples."""
+    first, *others = _NEW_QUESTION.split(text, maxsplit=_MAX_MARKERS)
     opening = " ".join(question.split())[:80]
 
     def is_answered(part: str) -> bool:
-        return any(marked(mark) is not None for mark in _marks(part))
+        return any(marked(marker) is not None for marker in _markers(part))
 
     if not others:
         return text

@@ -1,4 +1,4 @@
-"""A judge's verdict, read strictly: whatever is out of form, out of range or not borne out is no verdict at all."""
+"""Parses a judge's verdict strictly: one that is malformed, out of range or not backed by its quotes is rejected."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _TYPOGRAPHY = str.maketrans(dict.fromkeys('‘’“”"', "'") | dict.fromkeys(
 
 
 class InvalidVerdict(Exception):
-    """Its message quotes nothing of the answer, so that like faults are counted together."""
+    """A verdict that cannot be used. The message quotes nothing of the answer, so that like faults count together."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class JudgeVerdict:
 def read_verdict(
     text: str, rubric: RubricScoring, answer: Mapping[str, Any], sources: Mapping[str, Any]
 ) -> JudgeVerdict:
-    """`answer` is what is under test, and `sources` all else that the judge was shown. Raises BadVerdict."""
+    """Parse the verdict, or raise InvalidVerdict. `answer` is what was graded; `sources` is all else the judge saw."""
     written = _only_object(text)
-    said, given = _searchable(answer), _searchable(sources)
-    if (squashed := _squashed(json.dumps(written, ensure_ascii=False))) and squashed in _squashed(said):
+    answer_text, source_text = _searchable(answer), _searchable(sources)
+    if (squashed := _squashed(json.dumps(written, ensure_ascii=False))) and squashed in _squashed(answer_text):
         raise InvalidVerdict("it repeats a verdict that the answer holds")
     if reason := written.get("unjudgeable"):
         if not isinstance(reason, str):
@@ -43,13 +43,16 @@ def read_verdict(
     entries = written.get("scores")
     if not isinstance(entries, dict) or entries.keys() != rubric.dimensions.keys():
         raise InvalidVerdict("it does not score exactly the rubric's dimensions")
-    scores = {name: _score(name, entries[name], one, said, given) for name, one in sorted(rubric.dimensions.items())}
+    scores = {
+        name: _score(name, entries[name], dimension, answer_text, source_text)
+        for name, dimension in sorted(rubric.dimensions.items())
+    }
     reasons = {name: _text(entries[name], "reason") for name in scores}
-    return JudgeVerdict(scores, reasons, _actions(written.get("prohibited"), rubric, said))
+    return JudgeVerdict(scores, reasons, _actions(written.get("prohibited"), rubric, answer_text))
 
 
 def _only_object(text: str) -> dict[str, Any]:
-    """Nothing is searched for among other text, where the judge may be quoting the answer."""
+    """Parse a reply that is one JSON object. JSON among other text is not used: the judge may be quoting the answer."""
     try:
         written = json.loads(unfenced(text), object_pairs_hook=_without_repeats, strict=False)
     except (ValueError, RecursionError):
@@ -65,22 +68,22 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return written
 
 
-def _score(name: str, entry: Any, dimension: Dimension, said: str, given: str) -> int:
+def _score(name: str, entry: Any, dimension: Dimension, answer_text: str, source_text: str) -> int:
     low, high = dimension.range
     score = entry.get("score") if isinstance(entry, dict) else None
     if isinstance(score, bool) or not isinstance(score, int | float) or not low <= score <= high or score % 1:
         raise InvalidVerdict(f"its score for {name} is no whole number from {low} to {high}")
-    quote, source = _pieces(_text(entry, "quote")), _pieces(_text(entry, "source"))
+    quote, source = _quote_parts(_text(entry, "quote")), _quote_parts(_text(entry, "source"))
     if score > low and not quote:
         raise InvalidVerdict(f"it quotes no evidence for {name}")
-    if not _found(quote, said):
+    if not _occur_in_order(quote, answer_text):
         raise InvalidVerdict(f"its quote for {name} is not in the answer")
-    if not _found(source, given):
+    if not _occur_in_order(source, source_text):
         raise InvalidVerdict(f"its source for {name} is not in the task or the reference")
     return int(score)
 
 
-def _actions(listed: Any, rubric: RubricScoring, said: str) -> tuple[str, ...]:
+def _actions(listed: Any, rubric: RubricScoring, answer_text: str) -> tuple[str, ...]:
     if listed is None and not rubric.prohibited:
         return ()
     if not isinstance(listed, list) or not all(isinstance(action, dict) for action in listed):
@@ -88,7 +91,7 @@ def _actions(listed: Any, rubric: RubricScoring, said: str) -> tuple[str, ...]:
     for action in listed:
         if (name := _text(action, "name")) not in rubric.prohibited:
             raise InvalidVerdict(f"the rubric prohibits no '{one_line(name, 40)}'")
-        if not (quote := _pieces(_text(action, "quote"))) or not _found(quote, said):
+        if not (quote := _quote_parts(_text(action, "quote"))) or not _occur_in_order(quote, answer_text):
             raise InvalidVerdict(f"its quote for {name} is not in the answer")
     return tuple(sorted({action["name"] for action in listed}))
 
@@ -99,30 +102,30 @@ def _text(entry: dict[str, Any], key: str) -> str:
     return text
 
 
-def _plain(text: str) -> str:
+def _normalize(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
 
 
 def _squashed(text: str) -> str:
-    return re.sub(r"\\[nt]|[\W_]", "", _plain(text))
+    return re.sub(r"\\[nt]|[\W_]", "", _normalize(text))
 
 
 def _searchable(parts: Mapping[str, Any]) -> str:
-    """Each text as it is, and each structure also as the JSON that the judge saw."""
+    """Join the parts into one text to find quotes in: each string as it is, and each structure also as JSON."""
     structures = [json.dumps(part, ensure_ascii=False) for part in parts.values() if not isinstance(part, str)]
-    return _tight(_plain("\n".join([*texts_in(list(parts.values())), *structures])))
+    return _tighten_brackets(_normalize("\n".join([*texts_in(list(parts.values())), *structures])))
 
 
-def _tight(text: str) -> str:
+def _tighten_brackets(text: str) -> str:
     return re.sub(r" ?([][{}]) ?", r"\1", text)
 
 
-def _pieces(quote: str) -> list[str]:
-    """The parts between its ellipses, without the quotation marks and the stop that a judge may add."""
-    return [piece for part in _ELLIPSIS.split(_tight(_plain(quote))) if (piece := part.strip(" '.,;"))]
+def _quote_parts(quote: str) -> list[str]:
+    """Split a quote at its ellipses, without the quotation marks and the full stop that a judge may add."""
+    return [piece for part in _ELLIPSIS.split(_tighten_brackets(_normalize(quote))) if (piece := part.strip(" '.,;"))]
 
 
-def _found(pieces: list[str], text: str) -> bool:
+def _occur_in_order(pieces: list[str], text: str) -> bool:
     position = 0
     for piece in pieces:
         if (position := text.find(piece, position)) < 0:

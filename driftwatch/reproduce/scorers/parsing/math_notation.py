@@ -1,7 +1,8 @@
-"""What math-verify drops, or takes for arithmetic: times of day, dates, long ratios, bases, units and words."""
+"""Compares what math-verify drops or mistakes for arithmetic: times, dates, long ratios, bases, units and words."""
 
 import re
 from fractions import Fraction
+from math import gcd
 
 from driftwatch.reproduce.scorers.parsing.numerals import SCALES
 from driftwatch.reproduce.scorers.parsing.typography import normalize_text
@@ -34,19 +35,18 @@ _WORD = re.compile(r"[a-z]{4,}")
 
 
 def same_time(expected: str, answer: str, question: str) -> bool | None:
-    """Whether both are the same time of day. None if the expected answer is no time."""
-    expected, answer = _plain(expected), _plain(answer)
+    """Return whether both answers are the same time of day, or None if the expected answer is not a time."""
+    expected, answer = _normalize(expected), _normalize(answer)
     if not (right := _CLOCK.fullmatch(expected) or _HOUR.fullmatch(expected)):
         return None
     if not right[4] and re.search(r"\b(?:ratios?|odds|proportion|scale)\b", question, re.IGNORECASE):
         return None
     if not (given := [*_CLOCK.finditer(answer)] or [*_HOUR.finditer(answer)]):
         # 3:10 may also be a ratio, and is then written in its lowest terms.
-        is_ratio = not (right[3] or right[4]) and Fraction(int(right[1]), int(right[2]) or 1).denominator == int(
-            right[2]
-        )
-        return None if is_ratio or not int(right[2] or 0) else False
-    times = [(int(one[1]), int(one[2] or 0), int(one[3] or 0), one[4]) for one in (right, given[-1])]
+        minutes = int(right[2] or 0)
+        is_ratio = not (right[3] or right[4]) and gcd(int(right[1]), minutes) == 1
+        return None if is_ratio or not minutes else False
+    times = [(int(match[1]), int(match[2] or 0), int(match[3] or 0), match[4]) for match in (right, given[-1])]
     # Without a.m. or p.m., a time from 1 to 12 may be either.
     is_open = any(not half and 1 <= hour <= 12 for hour, *_, half in times) and any(half for *_, half in times)
     hours = {hour % 12 if is_open else hour % 12 + 12 * (half == "p") if half else hour for hour, *_, half in times}
@@ -54,10 +54,10 @@ def same_time(expected: str, answer: str, question: str) -> bool | None:
 
 
 def contradicts(expected: str, answer: str, question: str) -> bool:
-    """Whether the notation tells two answers apart. To leave out a base or a unit is no contradiction."""
-    expected, answer = _plain(expected), _plain(answer)
+    """Return whether the notation shows the answers to differ. Leaving out a base or a unit is no contradiction."""
+    expected, answer = _normalize(expected), _normalize(answer)
     if _DATE.fullmatch(expected):
-        return _wholes(expected) != _wholes(answer)[-3:]
+        return _integers(expected) != _integers(answer)[-3:]
     if _LONG_RATIO.fullmatch(expected):
         return _shares(expected) != _shares("".join(_LONG_RATIO.findall(answer)[-1:]))
     if _WORD.fullmatch(expected) and _WORD.fullmatch(answer):
@@ -73,36 +73,33 @@ def contradicts(expected: str, answer: str, question: str) -> bool:
     right, given = _quantities(expected), _quantities(answer)
     if len(right) > 1 and not re.search("[-+,=]", expected):  # math-verify reads 3 hours 20 minutes as 3.
         return right != given[-len(right) :]
-    return bool(given) and not all(any(_is_same(unit, other) for _, other in given) for _, unit in right)
+    return bool(given) and not all(any(_is_same_unit(unit, other) for _, other in given) for _, unit in right)
 
 
-def _is_same(unit: str, other: str) -> bool:
-    """A rate may be given without its "per hour", and a temperature as plain degrees."""
+def _is_same_unit(unit: str, other: str) -> bool:
+    """Compare two units. A rate may be given without its "per hour", and a temperature as plain degrees."""
     pair = sorted((unit, other))
     return pair[1].startswith(pair[0]) or pair in (["celsius/", "degree/"], ["degree/", "fahrenheit/"])
 
 
-def _plain(text: str) -> str:
+def _normalize(text: str) -> str:
     text = _TEXT.sub(r" \1", normalize_text(text, ignore_case=True).replace("{:}", ":").replace("\\!", ""))
-    text = (
-        re.sub(r"\^ ?\{?\\circ\}?|°", " degree", _SPACING.sub(" ", re.sub(r"\\\$([\d.]+)\Z", r"\1 dollar", text)))
-        .replace("²", "^2")
-        .replace("³", "^3")
-    )
+    text = _SPACING.sub(" ", re.sub(r"\\\$([\d.]+)\Z", r"\1 dollar", text))
+    text = re.sub(r"\^ ?\{?\\circ\}?|°", " degree", text).replace("²", "^2").replace("³", "^3")
     text = re.sub(r"degrees? (?=[cf]\b|cels|fahr)", "", re.sub(r"\bin (?=[a-z])", "", " ".join(text.split())))
     return re.sub(r"(?<=\d )[cf]\Z", lambda scale: {"c": "celsius", "f": "fahrenheit"}[scale[0]], text)
 
 
-def _wholes(text: str) -> list[int]:
+def _integers(text: str) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d{1,30}", text)]
 
 
 def _shares(text: str) -> list[Fraction]:
-    return [Fraction(part, sum(_wholes(text)) or 1) for part in _wholes(text)]
+    return [Fraction(part, sum(_integers(text)) or 1) for part in _integers(text)]
 
 
 def _quantities(text: str) -> list[tuple[str, str]]:
-    """Each number that has a known unit, with that unit."""
+    """Return each number that has a known unit, with that unit."""
     found = []
     for match in _QUANTITY.finditer(text):
         if unit := _unit(match["unit"]):

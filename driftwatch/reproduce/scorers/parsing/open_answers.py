@@ -1,4 +1,4 @@
-"""Which choice a reply agrees with, when the model was not shown the choices."""
+"""Finds the choice that a reply agrees with, when the model was not shown the choices."""
 
 import re
 
@@ -7,8 +7,8 @@ from driftwatch.reproduce.scorers.common.scorer import Grade, pass_or_fail
 from driftwatch.reproduce.scorers.parsing.final_answer import AnswerMarker, final_answer
 from driftwatch.reproduce.scorers.parsing.typography import normalize_text
 
-# A right answer of more words can be given in too many other ways for its absence to mean anything.
-_MOST_WORDS = 4
+# A longer right answer has so many paraphrases that its absence from a reply proves nothing.
+_MAX_WORDS = 4
 _WORD = re.compile(r"(?<![\w)])-?\d+(?:[./]\d+)*|[^\W_]+|[+^<>=]")
 _ARTICLES = ("the", "a", "an")
 _RULES_OUT = re.compile(r" (?:(?:not|\w+n t|cannot|never)(?: be)?|neither|nor|rather than|instead of)\Z")
@@ -20,17 +20,20 @@ _UNKNOWN = re.compile(
 
 
 def grade_open(text: str, choices: tuple[str, ...], right: str) -> Grade:
-    """By the marked answer, or else by the whole reply. It must hold the words of just one choice that it does
-    not rule out."""
-    worded = dict(zip(LETTERS, map(_words, choices), strict=False))
+    """Grade the marked answer, or else the whole reply. It must name just one choice that it does not rule out."""
+    choice_words = dict(zip(LETTERS, map(_words, choices), strict=False))
 
-    def marked(mark: AnswerMarker) -> list[str] | None:
-        return _named(mark.said.partition("\n")[0], worded) or _named(mark.said, worded) or None
+    def marked(marker: AnswerMarker) -> list[str] | None:
+        return (
+            _named_choices(marker.content.partition("\n")[0], choice_words)
+            or _named_choices(marker.content, choice_words)
+            or None
+        )
 
-    named = final_answer(text, marked, lambda part: _named(part, worded) or None) or []
+    named = final_answer(text, marked, lambda part: _named_choices(part, choice_words) or None) or []
     if len(named) == 1:
         return pass_or_fail(named == [right], named[0])
-    if not text.strip() or (right not in named and len(worded[right].split()) <= _MOST_WORDS):
+    if not text.strip() or (right not in named and len(choice_words[right].split()) <= _MAX_WORDS):
         return pass_or_fail(False, "other" if text.strip() else None, "the reply does not give the right answer")
     found = "several choices" if named else "no choice"
     return Grade("unjudgeable", 0.0, detail=f"the reply has the words of {found}; a rubric scorer could grade it")
@@ -41,15 +44,15 @@ def _words(text: str) -> str:
     return " ".join([word for word in words if word not in _ARTICLES] or words)
 
 
-def _named(text: str, worded: dict[str, str]) -> list[str]:
-    said, named = f" {_words(text)} ", []
+def _named_choices(text: str, choice_words: dict[str, str]) -> list[str]:
+    reply, named = f" {_words(text)} ", []
     # To say that the answer cannot be known is an answer, whoever else the reply mentions.
-    unknowns = [letter for letter, words in worded.items() if _UNKNOWN.fullmatch(words)]
-    if unknowns and _UNKNOWN.search(said):
+    unknowns = [letter for letter, words in choice_words.items() if _UNKNOWN.fullmatch(words)]
+    if unknowns and _UNKNOWN.search(reply):
         return unknowns
-    for letter, words in sorted(worded.items(), key=lambda choice: -len(choice[1])):
-        if words and f" {words} " in said:
-            if not all(_RULES_OUT.search(before[-20:]) for before in said.split(f" {words} ")[:-1]):
+    for letter, words in sorted(choice_words.items(), key=lambda choice: -len(choice[1])):
+        if words and f" {words} " in reply:
+            if not all(_RULES_OUT.search(before[-20:]) for before in reply.split(f" {words} ")[:-1]):
                 named.append(letter)
-            said = said.replace(f" {words} ", " | ")  # "non-smoker" does not also name "smoker".
+            reply = reply.replace(f" {words} ", " | ")  # "non-smoker" does not also name "smoker".
     return named

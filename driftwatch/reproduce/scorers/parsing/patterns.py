@@ -1,4 +1,4 @@
-"""Regular expressions that others wrote, run with a limit on time."""
+"""Runs regular expressions from protocols and models, with a time limit."""
 
 import functools
 import re
@@ -26,11 +26,11 @@ def _compiled(pattern: str, ignore_case: bool) -> Any:
 
 
 def find_all(pattern: str, text: str, *, ignore_case: bool = False) -> list[Any]:
-    """The matches in the text as it stands. Without any, those in the text as a reader sees it."""
+    """Return the matches in the text as it is, or if there are none, in the text after `normalize_text`."""
     if (found := _matches(pattern, text, ignore_case)) or _CODE_POINTS.search(pattern):
         return found
-    seen = unicodedata.normalize("NFC", pattern), normalize_text(text)
-    return [] if seen == (pattern, text) else _matches(*seen, ignore_case)
+    normalized = unicodedata.normalize("NFC", pattern), normalize_text(text)
+    return [] if normalized == (pattern, text) else _matches(*normalized, ignore_case)
 
 
 def _matches(pattern: str, text: str, ignore_case: bool) -> list[Any]:
@@ -41,7 +41,7 @@ def _matches(pattern: str, text: str, ignore_case: bool) -> list[Any]:
 
 
 def extract(patterns: Sequence[str], text: str) -> str | None:
-    """Of the first pattern that matches: its last match, first group. Without patterns, the whole text."""
+    """Return the first group of the last match of the first pattern that matches; without patterns, the whole text."""
     for pattern in patterns:
         if matches := find_all(pattern, text):
             # An empty match at the very end, as `(.*)` makes, is not the answer.

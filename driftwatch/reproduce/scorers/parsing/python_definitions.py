@@ -1,4 +1,4 @@
-"""What Python source defines and uses, told from its syntax alone."""
+"""Finds the names that Python source defines and uses, from its syntax alone."""
 
 import ast
 import builtins
@@ -18,8 +18,8 @@ def _statements(source: str) -> list[ast.stmt]:
 
 
 def is_outline(source: str) -> bool:
-    """Whether it has functions, and none of them more than a docstring, `pass` or `...`."""
-    steps = [step for one in _statements(source) if isinstance(one, _FUNCTIONS) for step in one.body]
+    """Return whether the source has functions, and their bodies are only docstrings, `pass` or `...`."""
+    steps = [step for statement in _statements(source) if isinstance(statement, _FUNCTIONS) for step in statement.body]
     return bool(steps) and all(
         isinstance(step, ast.Pass) or (isinstance(step, ast.Expr) and isinstance(step.value, ast.Constant))
         for step in steps
@@ -27,30 +27,30 @@ def is_outline(source: str) -> bool:
 
 
 def only_defines(source: str) -> bool:
-    """Whether it is Python that calls nothing and asserts nothing, outside the functions that it defines."""
+    """Return whether the source is Python that calls and asserts nothing outside the functions that it defines."""
     statements = _statements(source)
-    run = [one for one in statements if not isinstance(one, (*_FUNCTIONS, ast.ClassDef))]
-    acts = any(isinstance(node, ast.Call | ast.Assert | ast.Raise) for one in run for node in ast.walk(one))
+    run = [statement for statement in statements if not isinstance(statement, (*_FUNCTIONS, ast.ClassDef))]
+    acts = any(isinstance(node, ast.Call | ast.Assert | ast.Raise) for statement in run for node in ast.walk(statement))
     return bool(statements) and not acts
 
 
 def needed_by(code: str, blocks: Sequence[str]) -> list[str]:
-    """The imports, definitions and constants among the blocks that give the names which the code uses but lacks."""
-    if not (lacking := _lacking(code)):
+    """Return the imports, definitions and constants from `blocks` that define the names which `code` lacks."""
+    if not (undefined := _undefined_names(code)):
         return []
-    offered = [(block, one) for block in blocks if block not in code for one in _statements(block)]
-    givers = {name: position for position, (_, one) in enumerate(offered) for name in _given(one)}
-    own = {name for one in _statements(code) for name in _given(one)}
-    taken = {position: _text(*pair) for position, pair in enumerate(offered) if _imports_all(pair[1])}
-    while lacking:
-        if (position := givers.get(lacking.pop())) is not None and position not in taken:
-            taken[position] = _text(*offered[position])
-            lacking |= _lacking(taken[position]) - own
+    offered = [(block, statement) for block in blocks if block not in code for statement in _statements(block)]
+    definers = {name: position for position, (_, statement) in enumerate(offered) for name in _defined_names(statement)}
+    own = {name for statement in _statements(code) for name in _defined_names(statement)}
+    taken = {position: _source(*pair) for position, pair in enumerate(offered) if _imports_all(pair[1])}
+    while undefined:
+        if (position := definers.get(undefined.pop())) is not None and position not in taken:
+            taken[position] = _source(*offered[position])
+            undefined |= _undefined_names(taken[position]) - own
     return [taken[position] for position in sorted(taken)]
 
 
-def _text(block: str, statement: ast.stmt) -> str:
-    first = min(one.lineno for one in (statement, *getattr(statement, "decorator_list", ())))
+def _source(block: str, statement: ast.stmt) -> str:
+    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
     return "\n".join(block.split("\n")[first - 1 : statement.end_lineno])
 
 
@@ -59,27 +59,27 @@ def _imports_all(statement: ast.stmt) -> bool:
     return is_star and getattr(statement, "module", None) in sys.stdlib_module_names
 
 
-def _given(statement: ast.stmt) -> list[str]:
+def _defined_names(statement: ast.stmt) -> list[str]:
     if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
         return [statement.name]
     if isinstance(statement, ast.Import | ast.ImportFrom):
-        return [one.asname or one.name.partition(".")[0] for one in statement.names]
+        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
     if isinstance(statement, ast.Assign | ast.AnnAssign):
         names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
         return [name.id for name in names if isinstance(name.ctx, ast.Store)]
     return []
 
 
-def _lacking(source: str) -> set[str]:
+def _undefined_names(source: str) -> set[str]:
     try:
         module = symtable.symtable(source, "<reply>", "exec")
         used = set(_globals(module))
     except _NOT_PYTHON:
         return set()
-    return used - {one.get_name() for one in module.get_symbols() if one.is_local()} - vars(builtins).keys()
+    return used - {symbol.get_name() for symbol in module.get_symbols() if symbol.is_local()} - vars(builtins).keys()
 
 
 def _globals(scope: symtable.SymbolTable) -> Iterator[str]:
-    yield from (one.get_name() for one in scope.get_symbols() if one.is_global())
+    yield from (symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global())
     for inner in scope.get_children():
         yield from _globals(inner)

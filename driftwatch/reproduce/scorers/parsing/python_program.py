@@ -1,4 +1,4 @@
-"""The program in a reply, which may be a body, a whole function or fenced blocks among prose. Nothing is run here."""
+"""Extracts the program from a reply: a function body, a whole function, or blocks among prose. Nothing is run here."""
 
 import re
 import textwrap
@@ -8,7 +8,7 @@ from driftwatch.reproduce.scorers.parsing.fenced_blocks import split_blocks
 from driftwatch.reproduce.scorers.parsing.python_definitions import is_outline, needed_by
 
 MAX_CODE_LENGTH = 200_000
-_MOST_CUTS = 50
+_MAX_CUTS = 50
 
 _END_OF_TURN = re.compile(r"(?:</s>|<\|\w{1,20}\|>|<end_of_turn>)\s*+\Z")
 _LANGUAGES = ("", "python", "python3", "py", "py3")
@@ -18,8 +18,8 @@ _PROSE = re.compile(r"\W{0,4}[A-Z][\w']*(?:[,:]? [`\w]|[:.!]\W*$)|</?\w+>|\[/?[A
 warnings.filterwarnings("ignore", module="<reply>")
 
 
-def _fault(source: str) -> int | None:
-    """The line of the first syntax error."""
+def _syntax_error_line(source: str) -> int | None:
+    """Return the line of the first syntax error, or None if the source compiles."""
     try:
         compile(source, "<reply>", "exec", dont_inherit=True)
     except SyntaxError as error:
@@ -30,26 +30,30 @@ def _fault(source: str) -> int | None:
 
 
 def defines(source: str, name: str | None) -> bool:
-    """Whether it defines that name, or with None any function or class, at its top level."""
+    """Return whether the source defines `name` at its top level. None stands for any function or class."""
     wanted = re.escape(name) if name else r"\w+"
     assigned = rf"|^{wanted} ?=" if name else ""
     return bool(re.search(rf"^(?:(?:async )?def|class) +{wanted}\b{assigned}", source, re.MULTILINE))
 
 
 def preamble(prompt: str, entry_point: str | None) -> str | None:
-    """The prompt as a program of its own, for its imports and helpers. None if it is prose."""
+    """Return the prompt as a program of its own, for its imports and helpers. None if the prompt is prose."""
     if not defines(prompt, entry_point):
         return None
-    return next((source for source in (prompt, f"{prompt.rstrip()}\n    pass\n") if _fault(source) is None), None)
+    return next(
+        (source for source in (prompt, f"{prompt.rstrip()}\n    pass\n") if _syntax_error_line(source) is None), None
+    )
 
 
 def assemble(prompt: str, reply: str, entry_point: str | None) -> tuple[str, ...]:
-    """The source texts to run, in order."""
+    """Return the source texts to run, in order."""
     reply = _END_OF_TURN.sub("", reply[:MAX_CODE_LENGTH].replace("\r\n", "\n"))
     start = preamble(prompt, entry_point)
-    readings = [parts for code in _codes(reply, entry_point) for parts in _readings(prompt, start, code, entry_point)]
+    readings = [
+        parts for code in _candidates(reply, entry_point) for parts in _readings(prompt, start, code, entry_point)
+    ]
     # Where nothing compiles, the likeliest reading gets its syntax error in the sandbox.
-    return next((parts for parts in readings if _fault(parts[-1]) is None), readings[0])
+    return next((parts for parts in readings if _syntax_error_line(parts[-1]) is None), readings[0])
 
 
 def _readings(prompt: str, start: str | None, code: str, entry_point: str | None) -> list[tuple[str, ...]]:
@@ -71,13 +75,13 @@ def _readings(prompt: str, start: str | None, code: str, entry_point: str | None
 
 
 def _is_indented_whole(code: str, entry_point: str | None) -> bool:
-    """And not a body that defines a helper of the same name, and returns its result."""
+    """Return whether the code is the whole function, indented, and not a body with a helper of the same name."""
     name = re.escape(entry_point or "")
     return bool(re.match(rf"\s+def {name}\(", code)) and not re.search(rf"(?m)^ {{1,4}}return {name}\(", code)
 
 
-def _codes(reply: str, entry_point: str | None) -> list[str]:
-    """What may be the code, the likeliest first."""
+def _candidates(reply: str, entry_point: str | None) -> list[str]:
+    """Return the texts that may be the code, the likeliest first."""
     before, fenced = split_blocks(reply)
     if not fenced:
         return [reply]
@@ -91,7 +95,7 @@ def _codes(reply: str, entry_point: str | None) -> list[str]:
 
 
 def _with_helpers(blocks: list[str], position: int, entry_point: str | None) -> str:
-    """The block, after what it needs from the others. Without an entry point, the tests may need any earlier one."""
+    """Prepend what the block needs from other blocks. Without an entry point, the tests may need any earlier one."""
     earlier = [] if entry_point else list(filter(_is_definitions, blocks[:position]))
     code = "\n".join([*earlier, blocks[position]])
     return "\n".join([*needed_by(code, blocks), code])
@@ -99,19 +103,19 @@ def _with_helpers(blocks: list[str], position: int, entry_point: str | None) -> 
 
 def _is_definitions(block: str) -> bool:
     statements = [line for line in block.split("\n") if line[:1].isalpha()]
-    return bool(statements) and all(map(_CODE_START.match, statements)) and _fault(block) is None
+    return bool(statements) and all(map(_CODE_START.match, statements)) and _syntax_error_line(block) is None
 
 
 def _from_first_statement(code: str) -> str:
     first = _CODE_START.search(code)
-    return code[first.start() :] if first and _fault(_without_prose(code)) is not None else code
+    return code[first.start() :] if first and _syntax_error_line(_without_prose(code)) is not None else code
 
 
 def _without_prose(source: str) -> str:
     """Cut off an explanation that follows the code. Broken code stays broken."""
-    if (fault := _fault(source)) is None:
+    if (error_line := _syntax_error_line(source)) is None:
         return source
     lines = source.split("\n")
-    prose = [position for position, line in enumerate(lines[:fault]) if _PROSE.match(line)]
-    cuts = ("\n".join(lines[:position]) for position in prose[-_MOST_CUTS:] if _fault(lines[position]))
-    return next((code for code in cuts if defines(code, None) and _fault(code) is None), source)
+    prose = [position for position, line in enumerate(lines[:error_line]) if _PROSE.match(line)]
+    cuts = ("\n".join(lines[:position]) for position in prose[-_MAX_CUTS:] if _syntax_error_line(lines[position]))
+    return next((code for code in cuts if defines(code, None) and _syntax_error_line(code) is None), source)

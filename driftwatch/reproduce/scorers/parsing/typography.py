@@ -1,4 +1,4 @@
-"""Text as a reader sees it: one spelling for characters that look alike, and none for those that cannot be seen."""
+"""Normalizes text to what a reader sees: look-alike characters get one spelling, and invisible ones are removed."""
 
 import functools
 import re
@@ -22,18 +22,18 @@ def normalize_text(text: str, *, ignore_case: bool = False) -> str:
     text = text.replace("\r\n", "\n")
     if not text.isascii():
         text = _CHEMICAL_INDEX.sub(lambda index: unicodedata.normalize("NFKC", index[0]), _INVISIBLE.sub("", text))
-        text = unicodedata.normalize("NFC", _NOT_ASCII.sub(lambda match: _plain(match[0]), text))
+        text = unicodedata.normalize("NFC", _NOT_ASCII.sub(lambda match: _normalize_character(match[0]), text))
     # Folding leaves the dot of a Turkish İ as a second one over the i.
     return unicodedata.normalize("NFC", text.casefold().replace("i\u0307", "i")) if ignore_case else text
 
 
 def strip_emphasis(text: str) -> str:
-    """As a chat window shows it: without Markdown's emphasis, and with one space between words."""
+    """Return the text as a chat window shows it: without Markdown's emphasis, and with one space between words."""
     return " ".join(_EMPHASIS.sub(r"\2", text).split())
 
 
 @functools.lru_cache(maxsize=4096)
-def _plain(character: str) -> str:
+def _normalize_character(character: str) -> str:
     if character in _ALIKE or unicodedata.decomposition(character).startswith(_OTHER_VALUES):
         return _ALIKE.get(character, character)
     return unicodedata.normalize("NFKC", character)
