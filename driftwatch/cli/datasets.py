@@ -8,7 +8,7 @@ import click
 from driftwatch.base.errors import DriftwatchError, Exit, worst_exit
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.reproduce import datasets
-from driftwatch.spec.protocol_files import library_protocols, load_protocol
+from driftwatch.spec.protocol_loading import library_protocols, load_protocol
 
 
 @click.group("datasets")

@@ -15,7 +15,7 @@ from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.reproduce.runner.preview import first_request, placeholder_endpoint
 from driftwatch.spec.digest import manifest_differences
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.protocol_files import ProtocolListing, list_protocols, load_protocol
+from driftwatch.spec.protocol_loading import ProtocolListing, list_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 
 _IDS_SHOWN = 10

@@ -6,7 +6,7 @@ from contextlib import suppress
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.protocol_files import load_protocol
+from driftwatch.spec.protocol_loading import load_protocol
 from driftwatch.spec.testset import is_url
 from driftwatch.spec.workspace import Workspace
 

@@ -23,7 +23,7 @@ from driftwatch.reproduce.suites.rows import read_rows
 from driftwatch.spec.decode_settings import Decode
 from driftwatch.spec.digest import Manifest, digest_of, manifest_of, normalize_json
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.protocol_files import load_protocol
+from driftwatch.spec.protocol_loading import load_protocol
 from driftwatch.spec.testset import Files
 
 _ITEM_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"))

@@ -14,7 +14,7 @@ from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.loading import read_yaml, validate
 from driftwatch.spec.lock import SuitePin, read_lock
-from driftwatch.spec.protocol_files import load_protocol
+from driftwatch.spec.protocol_loading import load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.wording.contract_text import PinnedMethod, clause_text
 from driftwatch.workflows.drafting.from_contract import ContractLint, DraftOptions, lint_contract

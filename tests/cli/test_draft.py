@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.spec.fields import _check_id
-from driftwatch.spec.protocol_files import library_protocols, load_protocol
+from driftwatch.spec.protocol_loading import library_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import slug
 from driftwatch.spec.yamlfile import parse_yaml

@@ -6,7 +6,7 @@ import pytest
 
 from driftwatch.reproduce import datasets
 from driftwatch.reproduce.plan import prepare
-from driftwatch.spec.protocol_files import library_protocols, load_protocol
+from driftwatch.spec.protocol_loading import library_protocols, load_protocol
 from tests.support.machine import shared
 from tests.support.scoring import first_digest, grade_all, library_plan, passed, plan_of, read_jsonl
 

@@ -5,7 +5,7 @@ import pytest
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.plan import prepare
 from driftwatch.spec.digest import manifest_differences
-from driftwatch.spec.protocol_files import LIBRARY, list_protocols, load_protocol
+from driftwatch.spec.protocol_loading import LIBRARY, list_protocols, load_protocol
 from tests.support.scoring import as_jsonl, first_digest, plan_of, write_protocol
 
 ROWS = [{"id": f"t{number}", "input": f"{number}?", "expected": str(number)} for number in range(20)]

@@ -5,7 +5,7 @@ import pytest
 
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.loading import read_yaml, validate
-from driftwatch.spec.protocol_files import library_protocols
+from driftwatch.spec.protocol_loading import library_protocols
 from scripts.schemas import generated
 from tests.support.machine import ROOT
 

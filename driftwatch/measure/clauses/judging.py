@@ -13,7 +13,7 @@ from driftwatch.measure.problems import catch_into, problem_from
 from driftwatch.spec.clause import Pinned
 from driftwatch.spec.decisions import Decisions
 from driftwatch.spec.lock import HEADLINE
-from driftwatch.spec.protocol_files import load_protocol
+from driftwatch.spec.protocol_loading import load_protocol
 from driftwatch.store.check_scores import CorrectionRow, ScoreRow, check_score
 from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.store import Store

@@ -12,7 +12,7 @@ from driftwatch.reproduce.datasets import ADDED_PREFIX, DataFile, DatasetReader,
 from driftwatch.spec.lock import LOCK_FILE
 from driftwatch.spec.paths import is_remote
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.protocol_files import load_protocol
+from driftwatch.spec.protocol_loading import load_protocol
 from driftwatch.spec.variables import has_variable
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 

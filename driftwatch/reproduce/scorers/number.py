@@ -8,7 +8,7 @@ from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
 from driftwatch.reproduce.scorers.parsing.final_answer import AnswerMarker, final_answer
-from driftwatch.reproduce.scorers.parsing.numerals import (
+from driftwatch.reproduce.scorers.parsing.number_formats import (
     SCALES,
     Numeral,
     find_numerals,

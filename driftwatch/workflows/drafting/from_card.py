@@ -25,7 +25,7 @@ from driftwatch.spec.fields import Id
 from driftwatch.spec.loading import validate
 from driftwatch.spec.paths import confined, is_remote
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.protocol_files import list_protocols
+from driftwatch.spec.protocol_loading import list_protocols
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import flow, slug
 from driftwatch.spec.yamlfile import parse_yaml

@@ -9,7 +9,7 @@ from driftwatch.cards.facets import Facets
 from driftwatch.cards.names import Benchmarks, unbracketed
 from driftwatch.spec.facet_settings import stated_attempts, stated_settings
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.protocol_files import library_protocols, load_protocol
+from driftwatch.spec.protocol_loading import library_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import comment, inline, scalar
 from driftwatch.workflows.drafting.cited_claim import CitedClaim

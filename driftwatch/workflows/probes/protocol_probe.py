@@ -12,7 +12,7 @@ from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers.rubric import RubricScorer
 from driftwatch.spec.decode_settings import Decode
-from driftwatch.spec.protocol_files import list_protocols
+from driftwatch.spec.protocol_loading import list_protocols
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import flow, scalar, slug
 from driftwatch.wording.suite_text import repin_command

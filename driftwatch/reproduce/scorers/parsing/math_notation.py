@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from math import gcd
 
-from driftwatch.reproduce.scorers.parsing.numerals import SCALES
+from driftwatch.reproduce.scorers.parsing.number_formats import SCALES
 from driftwatch.reproduce.scorers.parsing.typography import normalize_text
 
 _TEXT = re.compile(r"\\(?:text(?:bf|rm|it|normal)?|math(?:rm|bf)|mbox|operatorname) ?\{([^{}]*+)\}")
