@@ -145,7 +145,7 @@ class Template:
             self.variables = frozenset(meta.find_undeclared_variables(tree))
             self._compiled = _ENVIRONMENT.from_string(tree)
         except (jinja2.TemplateSyntaxError, RecursionError, SyntaxError, MemoryError, ValueError) as error:
-            reason = error.message if isinstance(error, jinja2.TemplateError) else "it is too large or too deep"
+            reason = error.message if isinstance(error, jinja2.TemplateError) else "too large or nested too deeply"
             fix = "Write a column as {{ input }}, and literal braces between {% raw %} and {% endraw %}."
             raise InputError(f"is not a valid template ({reason})", where=where, fix=fix) from None
 

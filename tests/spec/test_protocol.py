@@ -148,7 +148,7 @@ def test_facets_hold_only_what_is_fixed(tmp_path):
         ({"decode": {"max_tokens": True}}, "decode.max_tokens: must be a number"),
         ({"prompt": {"shots": 3}}, "prompt.shots: needs fixed examples"),
         ({"prompt": {"shots": 1, "examples": {"ids": ["nobody"]}}}, "no example has the id 'nobody'"),
-        ({"prompt": {"output_schema": {"type": "text"}}}, "is no valid JSON Schema"),
+        ({"prompt": {"output_schema": {"type": "text"}}}, "is not a valid JSON Schema"),
         ({"scorer": {"type": "exakt"}}, "Did you mean 'exact'?"),
         ({"scorer": {"type": "exact", "extract": "(a"}}, "is not a regular expression"),
         ({"scorer": {"type": "exact", "extract": "((a{9999}){9999}){9999}"}}, "repeats"),

@@ -169,7 +169,7 @@ def test_the_judge_is_pinned_and_must_be_marked(desk, serve):
 @pytest.mark.parametrize(
     ("keys", "told"),
     [
-        ({"dimensions": {"a": {"range": [2, 0]}}}, "scorer.dimensions.a.range: must rise"),
+        ({"dimensions": {"a": {"range": [2, 0]}}}, "scorer.dimensions.a.range: must go from low to high"),
         (
             {"dimensions": ["a", "b"], "pass_at": 3},
             "scorer.pass_at: cannot tell answers apart. Write a total from 1 to 2",

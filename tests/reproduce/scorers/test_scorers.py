@@ -219,7 +219,7 @@ def test_instructions_are_strict_loose_or_partial(tmp_path):
             for unclear in ("12,50 €", "€1.250,50", "1 250", "1'250", "(12.75)", "12.75-", "#DIV/0!")
         ),
         ("regex", {"expected": "(a"}, "not a regular expression"),
-        ("choice", {"expected": "Rome"}, "no letter"),
+        ("choice", {"expected": "Rome"}, "not a letter"),
         ("choice", {"expected": "1", "choices": ["x", "y"]}, "expected_is"),
         ("choice", {"expected": "B", "choices": ["B", "A"]}, "names two"),
         ("refusal", {"expected": "maybe"}, "refuse or comply"),
