@@ -92,7 +92,8 @@ def _items_of(document: Any, file: str, required: frozenset[str], path: KeyPath 
     if lists and "input" not in map(column_key, document):
         named = [key for key in lists if column_key(key) in _LISTS_OF_ITEMS] or lists
         if len(named) > 1:
-            raise InputError(f"holds several lists ({', '.join(named)})", where=file, fix="Keep only the items.")
+            fix = "Keep the one with the items."
+            raise InputError(f"holds several lists ({', '.join(named)})", where=file, fix=fix)
         return _items_of(document[named[0]], file, required, (named[0],))
     if document and all(isinstance(value, dict) for value in document.values()):
         return [((key,), {"id": key} | record) for key, record in document.items()]
