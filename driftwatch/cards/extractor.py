@@ -8,14 +8,14 @@ from types import MappingProxyType
 
 from driftwatch.base.source_digest import source_digest
 from driftwatch.cards.claim import Card
-from driftwatch.documents.served import Served
+from driftwatch.documents.source_file import SourceFile
 
 NO_BENCHMARKS: Mapping[str, Sequence[str]] = MappingProxyType({})
 _PARSERS = ("beautifulsoup4", "lxml", "markdown-it-py", "pypdf", "pypdfium2", "rapidocr", "onnxruntime", "text2num")
 
 
 def read_card(
-    served: Served, *, linked: Sequence[Served] = (), benchmarks: Mapping[str, Sequence[str]] = NO_BENCHMARKS
+    served: SourceFile, *, linked: Sequence[SourceFile] = (), benchmarks: Mapping[str, Sequence[str]] = NO_BENCHMARKS
 ) -> Card:
     """Raises SourceUnreadable for a bot wall, an empty or error page, or a file that cannot be read.
 

@@ -12,7 +12,7 @@ from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
 from driftwatch.cards.extractor import NO_BENCHMARKS
 from driftwatch.cards.facets import FACET_NAMES, describe_facets, facet_text
 from driftwatch.cards.names import Benchmarks, name_key, name_words, unbracketed
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 
 WHERE_KEYS = ("table", "metric", *FACET_NAMES)
 _MOST_LISTED = 12

@@ -13,7 +13,8 @@ from markdown_it.token import Token
 
 from driftwatch.documents.document import Document
 from driftwatch.documents.html import read_html
-from driftwatch.documents.size_limits import MOST_DEPTH, MOST_MARKDOWN_CHARACTERS, too_large
+from driftwatch.documents.reader_input import ReaderInput
+from driftwatch.documents.size_limits import MAX_DEPTH, MAX_MARKDOWN_CHARACTERS, too_large
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:#.*\n|\s*\n)*[\w\"'-]+ *:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _DEFINITION = re.compile(r" {0,3}\[\^([^\]\s]{1,40})\]:[ \t]*")
@@ -30,13 +31,14 @@ def split_front_matter(text: str) -> tuple[str, str]:
     return (found[1], "\n" * found[0].count("\n") + text[found.end() :]) if found else ("", text)
 
 
-def read_markdown(text: str, source: str) -> Document:
-    front, body = split_front_matter(text)
+def read_markdown(given: ReaderInput) -> Document:
+    source = given.file.source
+    front, body = split_front_matter(given.markup)
     body = re.sub(r"data:[\w/+.-]+;base64,[\w+/=]+", "data:", body)
-    if len(body) > MOST_MARKDOWN_CHARACTERS:
-        raise too_large(source, f"is over {MOST_MARKDOWN_CHARACTERS >> 20} MB of Markdown")
+    if len(body) > MAX_MARKDOWN_CHARACTERS:
+        raise too_large(source, f"is over {MAX_MARKDOWN_CHARACTERS >> 20} MB of Markdown")
     lines = _without_comments(body).split("\n")
-    if any(line.count("[") > _MOST_LINE_MARKUP or re.match(f"(?:> ?){{{MOST_DEPTH}}}", line) for line in lines):
+    if any(line.count("[") > _MOST_LINE_MARKUP or re.match(f"(?:> ?){{{MAX_DEPTH}}}", line) for line in lines):
         raise too_large(source, "nests its markup too deeply")
     parser = _parser()
     tokens = parser.parse("\n".join(_mend(_unfenced(_without_borders(lines)))))
@@ -47,7 +49,7 @@ def read_markdown(text: str, source: str) -> Document:
     page = re.sub(r"\[\^([^\]\s<>\"]{1,40})\]", r'<sup data-footnote="\1"></sup>', page)
     # Placeholders such as <title> in prose would swallow the rest of the card.
     page = re.sub(r"<(?=/?(?:title|textarea|plaintext|xmp|template|select|object|s)>)", _escape_unpaired(page), page)
-    return replace(read_html(f"<body>{page}", source, rendered=True), front_matter=front)
+    return replace(read_html(given, f"<body>{page}"), front_matter=front)
 
 
 def _without_comments(text: str) -> str:
@@ -147,3 +149,6 @@ def _mend(lines: list[str]) -> list[str]:
 def _rule_for(header: str, rule: str) -> str:
     columns = len(re.split(r"(?<!\\)\|", header.strip(" \t>").removeprefix("|").removesuffix("|")))
     return rule[: len(rule) - len(rule.lstrip(" \t>"))] + "|---" * columns + "|"
+
+
+READER = read_markdown

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from driftwatch.cards.compare.claim_changes import compare_cards
 from driftwatch.cards.compare.text_diff import word_diff
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.cards import card, html_table, markdown_table, page
 
 MODELS = ["Acme 2", "Acme 2 Mini", "Zorblax-7B", "GPT-4o", "Rival (March)", "Nimbus"]

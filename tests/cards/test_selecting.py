@@ -5,7 +5,7 @@ from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.compare.claim_changes import compare_cards, compare_claims
 from driftwatch.cards.select import select_claim
 from driftwatch.cards.successors import later_versions, successors_on
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.cards import card, claim, markdown_table, page, results
 from tests.support.machine import shared
 

@@ -3,12 +3,12 @@
 from driftwatch.cards.compare.claim_changes import compare_cards
 from driftwatch.cards.extractor import read_card
 from driftwatch.cards.select import select_claim
-from driftwatch.documents.served import Served
+from driftwatch.documents.source_file import SourceFile
 
 
 def served(body, name="card.md", **more):
     location = f"https://acme.example/models/{name}"
-    return Served(location, location, body.encode() if isinstance(body, str) else body, **more)
+    return SourceFile(location, location, body.encode() if isinstance(body, str) else body, **more)
 
 
 def card(body, **options):

@@ -7,8 +7,12 @@ import pypdf
 import pypdfium2
 import typst
 
+from driftwatch.cards.document_hints import BENCHMARK_HINTS
 from driftwatch.documents.document import Paragraph, Table
-from driftwatch.documents.pdf.build_document import StepTimer, read_document
+from driftwatch.documents.formats import read_document
+from driftwatch.documents.pdf.build_document import build_from_pdf
+from driftwatch.documents.pdf.limits import StepBudget
+from driftwatch.documents.source_file import SourceFile
 
 PROSE = (
     "We evaluate the model on a wide range of public benchmarks and report the results of our own harness, "
@@ -92,8 +96,12 @@ def with_picture(image, *operators, width=450, top=150):
 
 
 def read(body):
-    """In this process, which is quicker than `read_pdf` and shows tracebacks."""
-    return read_document(body, StepTimer())
+    """In this process, which is quicker than `read_file` and shows tracebacks."""
+    return build_from_pdf(body, BENCHMARK_HINTS, StepBudget())
+
+
+def read_file(body, name):
+    return read_document(SourceFile(name, name, body), BENCHMARK_HINTS)
 
 
 def tables(document):

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from driftwatch.documents.document import Document, Heading, Paragraph, Table
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 
 _WALL = re.compile(
     r"(?i)(?:enable|turn on|requires?|need|activate) (?:\w+ ){0,3}"

@@ -8,6 +8,7 @@ from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count
 from driftwatch.cards.claim import Card, Claim, StatedMethod
+from driftwatch.cards.document_hints import BENCHMARK_HINTS, read_card_document
 from driftwatch.cards.extract import hub_results
 from driftwatch.cards.extract.card_models import CardModels, find_subject, name_in_title
 from driftwatch.cards.extract.footnote_marks import split_markers
@@ -25,17 +26,18 @@ from driftwatch.cards.names import Benchmarks, model_likeness, name_key, name_wo
 from driftwatch.cards.sentences import CAPTION_NUMBER
 from driftwatch.cards.successors import versioned_names
 from driftwatch.documents.document import Document, Heading, Paragraph, Table
-from driftwatch.documents.formats import read_document, text_of
-from driftwatch.documents.served import Served
-from driftwatch.documents.size_limits import MOST_CLAIMS, too_large
+from driftwatch.documents.reader_input import ReaderInput
+from driftwatch.documents.size_limits import too_large
+from driftwatch.documents.source_file import SourceFile
 
+_MAX_CLAIMS = 50_000
 _CHART = re.compile(r"(?i)bench|eval|result|perf|score|compar|leaderboard|radar|table|instruct|chart")
 
 
 class CardExtraction:
-    def __init__(self, served: Served, extra: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, served: SourceFile, extra: Mapping[str, Sequence[str]]) -> None:
         self._served = served
-        self._document = document = read_document(served)
+        self._document = document = read_card_document(served)
         self._outline = outline = Outline(document)
         self._warnings, self._complete = list(document.warnings), document.complete
         self._language = language_of(document)
@@ -48,8 +50,8 @@ class CardExtraction:
             for at, table in outline.tables()
             for each in read_table(table, at, self._around(at, table, known), known)
         ]
-        if len(drafts) > MOST_CLAIMS:
-            raise too_large(served.source, f"has over {MOST_CLAIMS:,} scores")
+        if len(drafts) > _MAX_CLAIMS:
+            raise too_large(served.source, f"has over {_MAX_CLAIMS:,} scores")
         self._benchmarks = Benchmarks(extra, {draft.benchmark for draft in drafts if _is_a_name(draft.benchmark)})
         prose = " ".join(block.text for _, block in outline.paragraphs())
         stated = list(
@@ -62,7 +64,7 @@ class CardExtraction:
         models = CardModels((each.model for each in drafts + stated), subject, prose)
         self._governor = MethodFinder(outline, self._drafts, self._benchmarks, models)
 
-    def card(self, linked: Sequence[Served]) -> Card:
+    def card(self, linked: Sequence[SourceFile]) -> Card:
         claims = [self._claim(draft, []) for draft in self._drafts]
         links = Counter(link for claim in claims for link in claim.links)
         if linked:
@@ -116,7 +118,9 @@ class CardExtraction:
     def _metadata(self, model: str) -> list[RawScore]:
         drafts: list[RawScore] = []
         files = list(self._served.extras)
-        if self._document.format == "markdown" and hub_results.is_eval_results(text_of(self._served)[:4000]):
+        if self._document.format == "markdown" and hub_results.is_eval_results(
+            ReaderInput(self._served, BENCHMARK_HINTS).text[:4000]
+        ):
             files.append((self._served.source, self._served.body))
         for name, body in [("", b""), *files]:
             try:
@@ -157,8 +161,8 @@ class CardExtraction:
             language=self._language,
         )
 
-    def _shelf(self, served: Served) -> StatementIndex:
-        document: Document = read_document(served)
+    def _shelf(self, served: SourceFile) -> StatementIndex:
+        document: Document = read_card_document(served)
         require_card(document, served.source)
         reach = DistantStatements(Outline(document), self._governor.reader, self._benchmarks, {})
         return StatementIndex(reach.far(linked=True))

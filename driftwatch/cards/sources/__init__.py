@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from driftwatch.cards.claim import Card
-from driftwatch.documents.served import Served
+from driftwatch.documents.source_file import SourceFile
 
 if TYPE_CHECKING:
     from driftwatch.spec.secret import Tokens
 
 
-def fetch(source: str, root: Path | None = None, previous: Served | None = None) -> Served:
+def fetch(source: str, root: Path | None = None, previous: SourceFile | None = None) -> SourceFile:
     """What the source serves now. A file must lie inside `root`; `previous` saves downloading the same bytes again."""
     from driftwatch.cards.sources.card_client import CardClient
     from driftwatch.cards.sources.source_routes import Target, fetch_target

@@ -18,7 +18,7 @@ from driftwatch.base.text import one_line
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions
 from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
 from driftwatch.cards.sources.source_names import is_url, name_of, origin_of, split_login, without_query
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone, within_reach
 from driftwatch.net.sessions import USER_AGENT
 

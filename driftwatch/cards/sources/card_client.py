@@ -23,7 +23,7 @@ from driftwatch.cards.sources.exchange import HttpReply, NoReply, exchange
 from driftwatch.cards.sources.fetch_errors import OutOfBounds
 from driftwatch.cards.sources.fetched_page import MAX_BYTES
 from driftwatch.cards.sources.source_names import is_url, name_of, origin_of, split_login
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import ANYWHERE, NetworkZone, within_reach
 from driftwatch.net.sessions import new_session
 from driftwatch.spec.secret import TOKEN_VARIABLES, Tokens, reveal

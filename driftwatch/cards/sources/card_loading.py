@@ -10,7 +10,7 @@ from driftwatch.cards.sources.browser import NoBrowser, render
 from driftwatch.cards.sources.card_client import CardClient
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_routes import Target, fetch_target, follow_links, not_followed
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.spec.secret import Tokens
 
 

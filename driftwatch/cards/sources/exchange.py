@@ -10,7 +10,7 @@ import urllib3
 
 from driftwatch.base.files import MB
 from driftwatch.cards.sources.connections import CONNECT_SECONDS, RequestTerms, current_call
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.net.sessions import describe_failure, retry_after
 

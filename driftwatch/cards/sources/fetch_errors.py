@@ -1,6 +1,6 @@
 """The failures to fetch a source that callers tell apart from the rest."""
 
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 
 
 class OutOfBounds(SourceUnreadable):

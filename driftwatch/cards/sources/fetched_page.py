@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from driftwatch.base.files import MB
-from driftwatch.documents.served import Served
+from driftwatch.documents.source_file import SourceFile
 from driftwatch.net.addresses import NetworkZone
 
 MAX_BYTES = 100 * MB
@@ -11,7 +11,7 @@ MAX_BYTES = 100 * MB
 
 
 @dataclass(frozen=True, slots=True)
-class FetchedPage(Served):
+class FetchedPage(SourceFile):
     zone: NetworkZone = NetworkZone.PUBLIC
     """Where the bytes really came from, which decides where their links may lead."""
     language: str | None = None

@@ -12,7 +12,7 @@ from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.listings import listing
 from driftwatch.cards.sources.source_names import without_query
 from driftwatch.cards.sources.web_page import fetch_url, require_ok
-from driftwatch.documents.served import Served
+from driftwatch.documents.source_file import SourceFile
 
 _FILE = re.compile(
     r"https?://(?:(?:www\.)?github\.com/([\w.-]+/[\w.-]+)/(?:blob|raw)|raw\.githubusercontent\.com/([\w.-]+/[\w.-]+))"
@@ -53,7 +53,7 @@ def github_file(url: str) -> GitHubFile | None:
 
 
 def fetch_github(
-    client: CardClient, source: str, file: GitHubFile, previous: Served | None, ask: FetchOptions
+    client: CardClient, source: str, file: GitHubFile, previous: SourceFile | None, ask: FetchOptions
 ) -> FetchedPage:
     fetched = fetch_url(client, source, file.raw_url, previous, ask)
     if fetched.body.startswith(_LFS_POINTER):

@@ -16,7 +16,7 @@ from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.listings import NoListing, listing
 from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets, without_query
 from driftwatch.cards.sources.web_page import as_fetched, require_ok, validators
-from driftwatch.documents.served import Served, SourceUnreadable
+from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 
 README = "README.md"
@@ -82,7 +82,7 @@ def hub_ask(client: CardClient, *, with_token: bool) -> FetchOptions:
 
 
 def fetch_hub(
-    client: CardClient, source: str, file: HubFile, previous: Served | None, ask: FetchOptions
+    client: CardClient, source: str, file: HubFile, previous: SourceFile | None, ask: FetchOptions
 ) -> FetchedPage:
     hops = client.get(file.url, replace(ask, headers=lambda url: validators(previous)))
     answer = hops[-1]
@@ -101,7 +101,7 @@ def fetch_hub(
 
 
 def _results(
-    client: CardClient, card: HubFile, previous: Served | None, ask: FetchOptions
+    client: CardClient, card: HubFile, previous: SourceFile | None, ask: FetchOptions
 ) -> tuple[tuple[str, bytes], ...]:
     """All of `.eval_results`, or a failure: with a file missing, its scores would look withdrawn."""
     held = bool(previous and previous.extras)

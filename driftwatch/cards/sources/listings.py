@@ -12,7 +12,7 @@ from driftwatch.base.files import MB
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.exchange import HttpReply
 from driftwatch.cards.sources.source_names import origin_of
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 
 _MOST_PAGES = 100
 _JSON = {"Accept": "application/json"}

@@ -9,7 +9,7 @@ from driftwatch.base.files import read_bytes
 from driftwatch.base.text import one_line
 from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
 from driftwatch.cards.sources.source_names import name_of
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.spec.paths import confined
 

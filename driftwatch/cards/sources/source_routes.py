@@ -17,7 +17,7 @@ from driftwatch.cards.sources.hub import fetch_hub, hub_ask, hub_file
 from driftwatch.cards.sources.local_files import fetch_file, locate
 from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets
 from driftwatch.cards.sources.web_page import fetch_url
-from driftwatch.documents.served import Served, SourceUnreadable
+from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone, within_reach
 
 MOST_LINKS = 10
@@ -43,7 +43,9 @@ class Target:
         return self.trusted or self.linked_from is None or zone in within_reach(self.linked_from)
 
 
-def fetch_target(client: CardClient, target: Target, root: Path | None, previous: Served | None = None) -> FetchedPage:
+def fetch_target(
+    client: CardClient, target: Target, root: Path | None, previous: SourceFile | None = None
+) -> FetchedPage:
     try:
         return _route(client, target, root, previous)
     except SourceUnreadable as failure:
@@ -51,7 +53,7 @@ def fetch_target(client: CardClient, target: Target, root: Path | None, previous
         raise kind(failure.problem, where=target.name, fix=failure.fix) from None
 
 
-def _route(client: CardClient, target: Target, root: Path | None, previous: Served | None) -> FetchedPage:
+def _route(client: CardClient, target: Target, root: Path | None, previous: SourceFile | None) -> FetchedPage:
     source = target.source.strip()
     if target.linked_from is None:
         remember_secrets(source)

@@ -9,7 +9,7 @@ from driftwatch.cards.sources.exchange import HttpReply
 from driftwatch.cards.sources.fetch_errors import NotFound
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import name_of, without_query
-from driftwatch.documents.served import Served, SourceUnreadable
+from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 
 _FIXES = {
     401: "If it needs a login, write it in the URL: https://user:password@host/page.",
@@ -19,7 +19,7 @@ _FIXES = {
 }
 
 
-def fetch_url(client: CardClient, source: str, url: str, previous: Served | None, ask: FetchOptions) -> FetchedPage:
+def fetch_url(client: CardClient, source: str, url: str, previous: SourceFile | None, ask: FetchOptions) -> FetchedPage:
     def conditions(hop: str) -> Mapping[str, str]:
         # A validator belongs to the page that gave it, and a redirect may now lead to another.
         same = previous and name_of(hop) == previous.location
@@ -31,19 +31,19 @@ def fetch_url(client: CardClient, source: str, url: str, previous: Served | None
     return as_fetched(source, answer, previous)
 
 
-def validators(previous: Served | None) -> dict[str, str]:
+def validators(previous: SourceFile | None) -> dict[str, str]:
     pairs = {"If-None-Match": previous.etag, "If-Modified-Since": previous.last_modified} if previous else {}
     return {name: value for name, value in pairs.items() if value}
 
 
-def _confirms(answer: HttpReply, previous: Served | None) -> bool:
+def _confirms(answer: HttpReply, previous: SourceFile | None) -> bool:
     """False for the 304 that a server gives, by date alone, after a rollback to an older file."""
     if previous is None or previous.etag:
         return previous is not None
     return answer.headers.get("last-modified") in (None, previous.last_modified)
 
 
-def as_fetched(source: str, answer: HttpReply, previous: Served | None = None) -> FetchedPage:
+def as_fetched(source: str, answer: HttpReply, previous: SourceFile | None = None) -> FetchedPage:
     """The document in an answer. A 304 stands for `previous`."""
     name, location, headers = name_of(source), name_of(answer.url), answer.headers
     if answer.status == HTTPStatus.NOT_MODIFIED and previous and validators(previous):

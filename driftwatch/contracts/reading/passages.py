@@ -5,14 +5,14 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
+from driftwatch.cards.document_hints import BENCHMARK_HINTS
 from driftwatch.cards.sentences import split_sentences
-from driftwatch.contracts.reading.table_sentences import rows_of, split_off_tables
+from driftwatch.contracts.reading.table_sentences import rows_of
 from driftwatch.documents.document import Block, Document, Heading, Paragraph, Table
-from driftwatch.documents.formats import declared_charsets, is_binary, read_document
-from driftwatch.documents.served import Served, SourceUnreadable
+from driftwatch.documents.formats import read_document
+from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 
 MOST_CHARACTERS = 2_000_000
 _LONGEST_SENTENCE = 3000
@@ -21,10 +21,6 @@ _NUMBERING = (
     r"|([A-Z]?\d{0,3}(?:\.\d{1,3})+(?=\.?\s)|\d{1,3}(?=\.(?:\s|$))))[.:)]?(?:\s+(?=[^a-z%\s])|$)"
 )
 _SECTION = re.compile(_NUMBERING)
-_PARAGRAPH_BREAK = re.compile(
-    r"\n\s*\n|\f|\n(?=[ \t]*(?:\d{1,3}(?:\.\d{1,3})*\.?[ \t]+[A-Z“\"]|\([a-z]+\) |[-•*] |\|))"
-)
-_LABELLED_LINE = re.compile(r"^[A-Z][\w .+@-]{0,30}: .{0,40}?(?:[A-Z\d]\S{0,30})$(?!\n[a-z(\d])", re.MULTILINE)
 _LIST_MARK = re.compile(r"\((\w{1,4})\) |[-•*] |([a-z])[.)] ")
 _GOES_ON = re.compile(r"\((?:\.?\d[\d.,]* ?%\)|the |hereinafter|[“\"])")
 """After the full stop of "per cent." or "Ltd."."""
@@ -75,40 +71,13 @@ def _sentences(text: str) -> list[str]:
 
 
 def _document(body: bytes, source: str) -> Document:
-    if body.startswith(b"PK\x03\x04"):
-        from driftwatch.documents.docx import read_docx
-
-        return read_docx(body, source)
     if body.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
         raise InputError("is an old or encrypted Word file", where=source, fix="Save it as DOCX, PDF or text.")
-    is_marked_up = source.lower().endswith((".md", ".markdown", ".html", ".htm")) or b"%PDF-" in body[:1024]
-    served = Served(source, source, body)
-    if (
-        not is_marked_up
-        and not is_binary(body)
-        and _is_plain(text := decode_text(body, source, declared_charsets(served)))
-    ):
-        return Document("text", tuple(_plain_blocks(text)))
     try:
-        return read_document(served)
+        return read_document(SourceFile(source, source, body), BENCHMARK_HINTS)
     except SourceUnreadable as error:
-        problem = error.problem.replace("the card", "the file")
-        raise InputError(problem, where=source, fix="Give the contract as text, PDF or DOCX.") from None
-
-
-def _is_plain(text: str) -> bool:
-    start = text[:4000].strip()
-    return not start.startswith("<") and len(re.findall("[\x00-\x08]", start)) <= len(start) / 100
-
-
-def _plain_blocks(text: str) -> Iterator[Block]:
-    for part in split_off_tables(re.sub(r"\r\n?", "\n", text)):
-        if isinstance(part, Table):
-            yield part
-            continue
-        prose = re.sub(r" ?\n ?", "\n", re.sub(r"[ \t]+", " ", part))
-        paragraphs = _PARAGRAPH_BREAK.split(_LABELLED_LINE.sub(r"\n\g<0>\n", prose))
-        yield from (Paragraph(one.replace("-\n", "-")) for one in paragraphs if one.strip())
+        fix = f"{error.fix or ''} A contract can be text, PDF or DOCX.".lstrip()
+        raise InputError(error.problem, where=error.where, fix=fix) from None
 
 
 def _mended(blocks: Sequence[Block]) -> list[Block]:

@@ -7,39 +7,43 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.documents.document import Block, Cell, Document, Paragraph, Table
 from driftwatch.documents.docx.numbering import Numbering, child_of, setting, whole
+from driftwatch.documents.reader_input import ReaderInput
+from driftwatch.documents.size_limits import too_large
+from driftwatch.documents.source_file import SourceUnreadable
 
-MOST_XML_BYTES = 50 * MB
+MAX_XML_BYTES = 50 * MB
 _PARTS = ("word/document.xml", "word/footnotes.xml", "word/endnotes.xml")
 _RULES = ("word/numbering.xml", "word/styles.xml")
 _MOST_SPANNED = 30
 _CHARACTERS = {"tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
 _NOT_SHOWN = ("del", "moveFrom", "Fallback", "pPr")
-_FIX = "Save it again as DOCX, PDF or text."
+_FIX = "Open it in Word, and save it again with no password."
 
 
-def read_docx(body: bytes, source: str) -> Document:
+def read_docx(given: ReaderInput) -> Document:
+    source = given.file.source
     try:
-        with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        with zipfile.ZipFile(io.BytesIO(given.file.body)) as archive:
             if _PARTS[0] not in archive.namelist():
-                raise InputError("is an archive, but no Word document", where=source, fix=_FIX)
+                raise SourceUnreadable(
+                    "is an archive, but no Word document", where=source, fix="Check that this is the right file."
+                )
             numbering = Numbering(*(_part(archive, name, source) for name in _RULES))
             parts = (_part(archive, name, source) for name in _PARTS)
             blocks = [block for part in parts if part is not None for block in _blocks(part, numbering)]
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, etree.XMLSyntaxError):
-        raise InputError("is damaged, or protected by a password", where=source, fix=_FIX) from None
+        raise SourceUnreadable("is damaged, or protected by a password", where=source, fix=_FIX) from None
     return Document("docx", tuple(blocks))
 
 
 def _part(archive: zipfile.ZipFile, name: str, source: str) -> etree._Element | None:
     if name not in archive.namelist():
         return None
-    if archive.getinfo(name).file_size > MOST_XML_BYTES:
-        problem = f"unpacks to more than the limit of {MOST_XML_BYTES // MB} MB"
-        raise InputError(problem, where=source, fix="Save the sections on performance apart.")
+    if archive.getinfo(name).file_size > MAX_XML_BYTES:
+        raise too_large(source, f"unpacks to over {MAX_XML_BYTES // MB} MB")
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     return etree.fromstring(archive.read(name), parser)
 
@@ -89,3 +93,6 @@ def _text(element: etree._Element) -> str:
         (child.text or "") if name == "t" else _CHARACTERS.get(name) or _text(child) + " " * (name == "p")
         for name, child in _children(element)
     )
+
+
+READER = read_docx

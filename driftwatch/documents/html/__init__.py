@@ -8,11 +8,13 @@ import lxml.html
 from lxml.html import HtmlElement
 
 from driftwatch.documents.document import Block, Cell, Document, Heading, Link, Paragraph, Place, Table
+from driftwatch.documents.hints import Hints
 from driftwatch.documents.html.css_tables import mark_tables
 from driftwatch.documents.html.inline import BLOCK_TAGS, MARKED, OPEN, InlineText, is_unseen, plain, read_cell
 from driftwatch.documents.html.table_grid import is_table, read_table
-from driftwatch.documents.served import SourceUnreadable
-from driftwatch.documents.size_limits import MOST_CELLS, MOST_DEPTH, too_large
+from driftwatch.documents.reader_input import ReaderInput
+from driftwatch.documents.size_limits import MAX_CELLS, MAX_DEPTH, too_large
+from driftwatch.documents.source_file import SourceUnreadable
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _FOLD_LEVEL = 7
@@ -22,8 +24,9 @@ _ON_SCORES = re.compile(r"(?i)\b(?:scores|evaluat(?:ed|ions)|measured|decoding|s
 _LINE_END = (".", "!", "?", "。", ":")
 
 
-def read_html(text: str, source: str, *, rendered: bool = False) -> Document:
-    """`rendered` is for Markdown's output, whose own line numbers stand in `data-line`."""
+def read_html(given: ReaderInput, from_markdown: str | None = None) -> Document:
+    """Read the page, or else the HTML that was rendered from its Markdown, with its line numbers in `data-line`."""
+    text, source, rendered = from_markdown or given.markup, given.file.source, from_markdown is not None
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:
         # The parser would drop what follows a stray end tag, which browsers show.
@@ -32,7 +35,7 @@ def read_html(text: str, source: str, *, rendered: bool = False) -> Document:
         raise SourceUnreadable("the page is empty", where=source) from error
     _limit_depth(root, source)
     mark_tables(root)
-    reader = _Reader(root, source, rendered)
+    reader = _Reader(root, given, rendered)
     reader.read(root)
     reader.flush()
     cut = not rendered and _is_cut_short(text)
@@ -53,8 +56,8 @@ def _limit_depth(root: HtmlElement, source: str) -> None:
     lxml.etree.strip_tags(root, "font", "b", "i", "u", "em", "strong", "ins", "mark")
     level, depth = [root], 0
     while level := [child for element in level for child in element]:
-        if (depth := depth + 1) > MOST_DEPTH:
-            raise too_large(source, f"nests elements over {MOST_DEPTH} deep")
+        if (depth := depth + 1) > MAX_DEPTH:
+            raise too_large(source, f"nests elements over {MAX_DEPTH} deep")
 
 
 def _is_shell(root: HtmlElement, blocks: list[Block]) -> bool:
@@ -85,9 +88,9 @@ def _is_cut_short(text: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, root: HtmlElement, source: str, rendered: bool) -> None:
+    def __init__(self, root: HtmlElement, given: ReaderInput, rendered: bool) -> None:
         self.blocks: list[Block] = []
-        self._source, self._rendered = source, rendered
+        self._given, self._rendered = given, rendered
         self._run = InlineText()
         self._place = Place()
         self._item: int | None = None
@@ -142,17 +145,17 @@ class _Reader:
     def _read_heading(self, element: HtmlElement) -> None:
         if element.find(".//table") is not None:
             self._read_container(element)
-        elif (cell := read_cell(element)).text:
+        elif (cell := read_cell(element, self._given.hints)).text:
             level = _HEADINGS.get(str(element.tag), _FOLD_LEVEL)
             self.blocks.append(Heading(" ".join(cell.text.split()).rstrip(" #¶"), level, self._place, cell.markers))
 
     def _read_table(self, element: HtmlElement) -> None:
-        table, notes = read_table(element, self._place, self._source)
+        table, notes = read_table(element, self._place, self._given)
         self._cells += sum(map(len, table.rows))
-        if self._cells > MOST_CELLS:
-            raise too_large(self._source, f"has over {MOST_CELLS:,} table cells")
+        if self._cells > MAX_CELLS:
+            raise too_large(self._given.file.source, f"has over {MAX_CELLS:,} table cells")
         if table.rows:
-            self.blocks.append(_with_figure_caption(table, element))
+            self.blocks.append(_with_figure_caption(table, element, self._given.hints))
         for note in notes:
             self._read_container(note)
 
@@ -208,9 +211,12 @@ def _captions_table(caption: HtmlElement) -> bool:
     return figure is not None and figure.find(".//table") is not None
 
 
-def _with_figure_caption(table: Table, element: HtmlElement) -> Table:
+def _with_figure_caption(table: Table, element: HtmlElement, hints: Hints) -> Table:
     figure = next(element.iterancestors("figure"), None)
     caption = None if figure is None else figure.find(".//figcaption")
-    cell = Cell("") if caption is None else read_cell(caption)
+    cell = Cell("") if caption is None else read_cell(caption, hints)
     text = " ".join(f"{table.caption} {cell.text}".split())
     return replace(table, caption=text, markers=table.markers + cell.markers, links=table.links + cell.links)
+
+
+READER = read_html

@@ -5,6 +5,7 @@ from itertools import groupby, islice
 
 from lxml.html import HtmlElement
 
+from driftwatch.documents.hints import Hints
 from driftwatch.documents.html.inline import is_unseen, read_cell
 from driftwatch.documents.html.table_grid import has_table_role
 
@@ -34,7 +35,7 @@ def _parts(box: HtmlElement) -> list[HtmlElement]:
 
 def _has_scores(cells: list[HtmlElement]) -> bool:
     """`3.5 Sonnet` is none."""
-    found = filter(None, (_SCORE.match(read_cell(cell).text.partition("\n")[0]) for cell in cells[1:]))
+    found = filter(None, (_SCORE.match(read_cell(cell, Hints()).text.partition("\n")[0]) for cell in cells[1:]))
     return any("%" in each[0] or not each.string[each.end() :][:1].isupper() for each in found)
 
 

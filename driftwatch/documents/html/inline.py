@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from lxml.html import HtmlElement
 
-from driftwatch.cards.facets import find_phrases
 from driftwatch.documents.document import Cell, Link
+from driftwatch.documents.hints import Hints
 
 BLOCK_TAGS = frozenset(
     [
@@ -147,7 +147,7 @@ def plain(marked: str) -> str:
     return " ".join(MARKED.sub("", marked).split())
 
 
-def read_cell(element: HtmlElement) -> Cell:
+def read_cell(element: HtmlElement, hints: Hints) -> Cell:
     run = InlineText(in_cell=True)
     run.add_content(element)
     lines = run.lines()
@@ -158,7 +158,10 @@ def read_cell(element: HtmlElement) -> Cell:
     # A tooltip is a remark on a number, or a label's settings.
     tips = (each.get("title") or each.get("data-tooltip") for each in element.iter("td", "th", "abbr", "span"))
     if tip := next(filter(None, tips), ""):
-        is_remark = re.search("[A-Za-z]{3}", tip) if re.fullmatch(r"[\d.]+%?", text) else text and find_phrases(tip)
+        if re.fullmatch(r"[\d.]+%?", text):
+            is_remark = bool(re.search("[A-Za-z]{3}", tip))
+        else:
+            is_remark = bool(text and hints.states_setting and hints.states_setting(tip))
         text += f" ({tip})" if is_remark else ""
     return Cell(text, tuple(MARKED.findall(" ".join(lines))), tuple(run.links))
 

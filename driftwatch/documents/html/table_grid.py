@@ -7,7 +7,8 @@ from lxml.html import HtmlElement
 
 from driftwatch.documents.document import Cell, Place, Table
 from driftwatch.documents.html.inline import is_unseen, read_cell
-from driftwatch.documents.size_limits import MOST_CELLS, too_large
+from driftwatch.documents.reader_input import ReaderInput
+from driftwatch.documents.size_limits import MAX_CELLS, too_large
 
 _CELL_ROLES = ("cell", "gridcell", "columnheader", "rowheader")
 _WIDEST_SPAN = 200
@@ -22,16 +23,16 @@ def is_table(element: HtmlElement) -> bool:
     return has_table_role(element) and next(element.iterdescendants("table", "h1", "h2"), None) is None
 
 
-def read_table(table: HtmlElement, place: Place, source: str) -> tuple[Table, list[HtmlElement]]:
+def read_table(table: HtmlElement, place: Place, given: ReaderInput) -> tuple[Table, list[HtmlElement]]:
     """The table, and the rows of its foot that hold notes instead of data."""
     rows = [cells for row in _rows(table) if (cells := _cells(row))]
     notes = [cells[0] for cells in rows if len(cells) == 1 and _is_note(cells[0])]
     rows = [cells for cells in rows if len(cells) > 1 or not _is_note(cells[0])]
     headers = next((index for index, cells in enumerate(rows) if not all(map(_is_header, cells))), 0)
     caption = table.find(".//caption")
-    title = Cell(table.get("aria-label", "")) if caption is None else read_cell(caption)
+    title = Cell(table.get("aria-label", "")) if caption is None else read_cell(caption, given.hints)
     text = " ".join(title.text.split())
-    return Table(_spread(rows, source), headers, text, place, markers=title.markers, links=title.links), notes
+    return Table(_spread(rows, given), headers, text, place, markers=title.markers, links=title.links), notes
 
 
 def _rows(table: HtmlElement) -> list[HtmlElement]:
@@ -67,7 +68,7 @@ def _span(cell: HtmlElement, name: str) -> int:
     return max(1, min(int(digits[1]), _WIDEST_SPAN)) if digits else 1
 
 
-def _spread(rows: list[list[HtmlElement]], source: str) -> tuple[tuple[Cell, ...], ...]:
+def _spread(rows: list[list[HtmlElement]], given: ReaderInput) -> tuple[tuple[Cell, ...], ...]:
     grid: list[dict[int, Cell]] = [{} for _ in rows]
     width = 0
     for top, elements in enumerate(rows):
@@ -75,10 +76,10 @@ def _spread(rows: list[list[HtmlElement]], source: str) -> tuple[tuple[Cell, ...
         for element in elements:
             while left in grid[top]:
                 left += 1
-            cell, across = read_cell(element), _span(element, "colspan")
+            cell, across = read_cell(element, given.hints), _span(element, "colspan")
             width = max(width, left + across)
-            if width * len(rows) > MOST_CELLS:
-                raise too_large(source, f"has a table of over {MOST_CELLS:,} cells")
+            if width * len(rows) > MAX_CELLS:
+                raise too_large(given.file.source, f"has a table of over {MAX_CELLS:,} cells")
             covered = grid[top : top + _span(element, "rowspan")]
             if across > 1 or len(covered) > 1:
                 copies = dict.fromkeys(range(left, left + across), replace(cell, continued=True))

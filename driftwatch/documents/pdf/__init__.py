@@ -1,15 +1,13 @@
-"""PDFs, read into the Document model."""
+"""Reads a PDF. The work is done in a worker process, and starts in build_document.py."""
 
 from driftwatch.documents.document import Document
-from driftwatch.documents.pdf.isolation import FIX, read_apart
-from driftwatch.documents.pdf.limits import MAX_BYTES, PdfRefused, check_envelope
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.pdf.isolation import run_in_worker
+from driftwatch.documents.reader_input import ReaderInput
 
 
-def read_pdf(body: bytes, source: str) -> Document:
+def read_pdf(given: ReaderInput) -> Document:
     """Raises SourceUnreadable for a file that is damaged, encrypted or past the limits. Safe to call from threads."""
-    try:
-        check_envelope(body)
-    except PdfRefused as refusal:
-        raise SourceUnreadable(str(refusal), where=source, fix=FIX if len(body) <= MAX_BYTES else None) from None
-    return read_apart("pdf", body, source)
+    return run_in_worker("pdf", (given.file.body, given.hints), given.file.source, Document)
+
+
+READER = read_pdf

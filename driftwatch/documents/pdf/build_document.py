@@ -7,8 +7,16 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from driftwatch.documents.document import Block, Document, Heading, Table
+from driftwatch.documents.hints import Hints
 from driftwatch.documents.pdf import ocr
-from driftwatch.documents.pdf.limits import MAX_PIXELS, PdfRefused, check_blank_pages
+from driftwatch.documents.pdf.limits import (
+    MAX_PIXELS,
+    PdfDamaged,
+    PdfRefused,
+    StepBudget,
+    check_blank_pages,
+    check_envelope,
+)
 from driftwatch.documents.pdf.lines import is_score
 from driftwatch.documents.pdf.page import PdfPage
 from driftwatch.documents.pdf.pdfium_pages import open_pdf, scan_page
@@ -19,16 +27,9 @@ from driftwatch.documents.pdf.tables.structure_tags import Tags
 _PICTURE_PIXELS = 2400
 
 
-class StepTimer:
-    """Told when each bounded piece of work starts."""
-
-    def step(self) -> None: ...
-
-    def ocr_step(self) -> None: ...
-
-
-def read_document(body: bytes, budget: StepTimer) -> Document:
+def build_from_pdf(body: bytes, hints: Hints, budget: StepBudget) -> Document:
     budget.step()
+    check_envelope(body)
     document = open_pdf(body)
     pages: list[PdfPage] = []
     pictures: list[PdfPicture] = []
@@ -41,7 +42,7 @@ def read_document(body: bytes, budget: StepTimer) -> Document:
             scan = scan_page(document, page, number)
             pictures += find_pictures(page, scan)
         except pdfium.PdfiumError:
-            raise PdfRefused(f"the PDF is damaged: page {number} cannot be read") from None
+            raise PdfDamaged(f"the PDF is damaged: page {number} cannot be read") from None
         tags.read(page.raw, number)
         pages += scan.views
         if not raw.FPDFPage_CountObjects(page.raw):
@@ -54,10 +55,10 @@ def read_document(body: bytes, budget: StepTimer) -> Document:
         page.number for page in seen.pages if sum(is_score(word.text) for word in page.words) >= 6 and page.inset
     }
     pages = sorted(pages + seen.pages, key=lambda page: page.number)
-    blocks = lay_out(pages, tags.tables.values(), budget.ocr_step if seen.pages else budget.step)
+    blocks = lay_out(pages, tags.tables.values(), hints, budget.ocr_step if seen.pages else budget.step)
     seen.warnings += _without_a_table(with_scores, blocks)
     if not blocks and not seen.warnings:
-        raise PdfRefused("the PDF has no text: it is blank or damaged")
+        raise PdfDamaged("the PDF has no text: it is blank or damaged")
     return Document("pdf", blocks, _title(document, blocks), tuple(seen.warnings), complete=not seen.warnings)
 
 
@@ -80,7 +81,7 @@ def _title(document: Any, blocks: tuple[Block, ...]) -> str:
         return ""
 
 
-def read_picture(body: bytes, budget: StepTimer) -> Document:
+def build_from_image(body: bytes, hints: Hints, budget: StepBudget) -> Document:
     import numpy as np
     from PIL import Image, ImageOps
 
@@ -94,7 +95,7 @@ def read_picture(body: bytes, budget: StepTimer) -> Document:
             raise PdfRefused(f"the picture has more than the limit of {MAX_PIXELS:,} pixels")
         image = ImageOps.exif_transpose(opened).convert("RGBA")
     except (OSError, SyntaxError, ValueError):
-        raise PdfRefused("the picture is damaged, or is not a PNG, JPEG, WebP or GIF") from None
+        raise PdfDamaged("the picture is damaged, or is not a PNG, JPEG, WebP or GIF") from None
     width, height = image.size
     scale = min(2.0, _PICTURE_PIXELS / max(width, height), max(1.0, 1400 / width))
     image = image.resize((max(1, round(scale * width)), max(1, round(scale * height))), Image.Resampling.LANCZOS)
@@ -102,10 +103,10 @@ def read_picture(body: bytes, budget: StepTimer) -> Document:
     if not (looks_like_table(grey) or looks_like_text(grey)):
         raise PdfRefused("the picture holds no table or text")
     if obstacle := ocr.obstacle():
-        raise PdfRefused(f"the card is a picture. {obstacle}")
+        raise PdfRefused(f"the file is a picture. {obstacle}")
     # The layout's distances are in points, so the picture is given a page's width.
     points = 600 / width
     page, doubts = ocr.recognise(grey, (0, 0, 600, points * height))
     page.inset, page.zoom = True, 1 / points
     warnings = (ocr.doubted(doubts),) if doubts else ()
-    return Document("image", lay_out([page], (), budget.ocr_step), warnings=warnings, complete=not warnings)
+    return Document("image", lay_out([page], (), hints, budget.ocr_step), warnings=warnings, complete=not warnings)

@@ -1,7 +1,7 @@
 """A picture of a claim where it stands in a PDF."""
 
 from driftwatch.documents.document import Box
-from driftwatch.documents.pdf.isolation import run_apart
+from driftwatch.documents.pdf.isolation import run_in_worker
 
 
 def crop_png(pdf_bytes: bytes, page: int, box: Box) -> bytes:
@@ -9,4 +9,4 @@ def crop_png(pdf_bytes: bytes, page: int, box: Box) -> bytes:
 
     Raises SourceUnreadable if the file cannot be opened or has no such place. Safe to call from threads.
     """
-    return run_apart("crop", (pdf_bytes, page, box), "the stored PDF", bytes)
+    return run_in_worker("crop", (pdf_bytes, page, box), "the stored PDF", bytes)

@@ -7,8 +7,7 @@ from typing import Any
 import pypdfium2 as pdfium
 
 from driftwatch.documents.document import Box
-from driftwatch.documents.pdf.build_document import StepTimer
-from driftwatch.documents.pdf.limits import PdfRefused
+from driftwatch.documents.pdf.limits import PdfDamaged, PdfRefused, StepBudget
 from driftwatch.documents.pdf.pdfium_pages import open_pdf
 
 _WIDTH_PIXELS = 1400
@@ -19,7 +18,7 @@ _TINT = (1.0, 0.95, 0.62)
 _PADDING_PIXELS, _LINE_PIXELS = 5, 3
 
 
-def render_cell(body: bytes, number: int, box: Box, budget: StepTimer) -> bytes:
+def render_cell(body: bytes, number: int, box: Box, budget: StepBudget) -> bytes:
     budget.step()
     document = open_pdf(body)
     if not 1 <= number <= len(document):
@@ -34,7 +33,7 @@ def render_cell(body: bytes, number: int, box: Box, budget: StepTimer) -> bytes:
         scale = _WIDTH_PIXELS / width
         bitmap = page.render(scale=scale, crop=(0, height - bottom, 0, top), rev_byteorder=True, may_draw_forms=False)
     except pdfium.PdfiumError:
-        raise PdfRefused(f"the PDF is damaged: page {number} cannot be drawn") from None
+        raise PdfDamaged(f"the PDF is damaged: page {number} cannot be drawn") from None
     pixels = bitmap.to_numpy()[:, :, :3].copy()
     _mark(pixels, [scale * each for each in (box[0], box[1] - top, box[2], box[3] - top)])
     return _png(pixels)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
-from driftwatch.cards.names import word_set
 from driftwatch.documents.document import Cell, Link
 from driftwatch.documents.pdf.lines import Phrase, is_score
 from driftwatch.documents.pdf.page import PdfPage, Word, bounds
@@ -17,7 +16,8 @@ _OPEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/_=?&#-]$|https?:$|https?://[\
 
 
 class Speller:
-    def __init__(self, words: Iterable[Word]) -> None:
+    def __init__(self, words: Iterable[Word], hinted_words: frozenset[str]) -> None:
+        self._hinted = hinted_words
         texts = [word.text for word in words]
         broken = [(head, tail) for head, tail in pairwise(texts) if head[-1] == "-" and head[-2:-1].isalpha()]
         whole = (text for before, text in pairwise([" ", *texts]) if before[-1] != "-" or len(before) == 1)
@@ -78,11 +78,7 @@ class Speller:
         if not (head[-1].isalpha() and tail[0].islower()):
             return False
         whole = _bare(head + tail)
-        return (
-            whole in self._known
-            or whole in word_set("families")
-            or (len(_bare(tail)) == 1 and _bare(tail) not in "aknx")
-        )
+        return whole in self._known or whole in self._hinted or (len(_bare(tail)) == 1 and _bare(tail) not in "aknx")
 
 
 def _differ(before: Phrase, line: Phrase) -> bool:

@@ -10,30 +10,25 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from driftwatch.documents.document import Document
+import driftwatch
+from driftwatch.documents.pdf import worker
 from driftwatch.documents.pdf.limits import MAX_MEMORY_BYTES, MAX_STEP_SECONDS, MAX_WAIT_SECONDS
-from driftwatch.documents.served import SourceUnreadable
-
-FIX = "Check that the source serves the whole file, or save a plain copy and give that."
+from driftwatch.documents.source_file import SourceUnreadable
 
 T = TypeVar("T")
-WorkerTask = Literal["pdf", "image", "crop"]
 
 _WORKERS = threading.BoundedSemaphore(min(4, os.cpu_count() or 1))
-_START = "import sys; sys.path[:0] = sys.argv[2:]; from driftwatch.documents.pdf.worker import main; main(sys.argv[1])"
+_START = f"import sys; sys.path[:0] = sys.argv[2:]; from {worker.__name__} import main; main(sys.argv[1])"
 
 
-def read_apart(kind: Literal["pdf", "image"], body: bytes, source: str) -> Document:
-    return run_apart(kind, (body,), source, Document)
-
-
-def run_apart(kind: WorkerTask, arguments: tuple[object, ...], source: str, expected: type[T]) -> T:
-    noun = "picture" if kind == "image" else "PDF"
+def run_in_worker(task: worker.WorkerTask, arguments: tuple[object, ...], source: str, expected: type[T]) -> T:
+    """Return the result of the task, which is of the `expected` type. Raises SourceUnreadable, naming `source`."""
+    noun = "picture" if task == "image" else "PDF"
     # -P and absolute paths keep a workspace's own files from being imported.
-    paths = [*(path for path in sys.path if Path(path).is_absolute()), str(Path(__file__).parents[3])]
-    command = [sys.executable, "-P", "-c", _START, kind, *paths]
+    paths = [*(path for path in sys.path if Path(path).is_absolute()), str(Path(driftwatch.__file__).parents[1])]
+    command = [sys.executable, "-P", "-c", _START, task, *paths]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     try:
         with _WORKERS:
@@ -49,13 +44,13 @@ def run_apart(kind: WorkerTask, arguments: tuple[object, ...], source: str, expe
     answer = pickle.loads(done.stdout)
     if isinstance(answer, expected):
         return answer
-    raise SourceUnreadable(answer, where=source, fix=FIX if "damaged" in answer or "encrypted" in answer else None)
+    raise SourceUnreadable(str(answer), where=source, fix=answer.fix)
 
 
 def _why_it_ended(code: int, errors: bytes, noun: str) -> str:
     if -code == getattr(signal, "SIGPROF", None):
         return f"the {noun} is damaged or too complex: a page took more than the limit of {MAX_STEP_SECONDS} s"
-    if code < 0 or b"MemoryError" in errors:
+    if code < 0 or code == worker.EXIT_OUT_OF_MEMORY:
         return f"the {noun} is damaged, or needs more than the limit of {MAX_MEMORY_BYTES // 2**20:,} MB of memory"
     last = errors.decode(errors="replace").strip().rpartition("\n")[2]
     return f"the {noun} reader failed on this file ({last[:200]})"

@@ -4,7 +4,6 @@ import io
 import re
 import zlib
 
-MAX_BYTES = 100 * 2**20
 MAX_PAGES = 1_000
 MAX_INFLATED_BYTES = 256 * 2**20
 MAX_NESTING = 24
@@ -25,17 +24,31 @@ _PIECE = 2**16
 
 
 class PdfRefused(Exception):
-    """Why the file is not read, in words for the user."""
+    """The reason why a file is not read, in words for the user."""
+
+    fix: str | None = None
+
+
+class PdfDamaged(PdfRefused):
+    fix = "Check that the source serves the whole file, or save a plain copy and give that."
+
+
+class PdfEncrypted(PdfRefused):
+    fix = "Save a copy with no password, and give that."
+
+
+class StepBudget:
+    """Is called as each step of the work starts. It sets no limit; the worker's subclass does."""
+
+    def step(self) -> None: ...
+
+    def ocr_step(self) -> None: ...
 
 
 def check_envelope(body: bytes) -> None:
-    if len(body) > MAX_BYTES:
-        raise PdfRefused(f"the PDF is larger than the limit of {MAX_BYTES // 2**20} MB")
-    if b"%PDF-" not in body[:1024]:
-        raise PdfRefused("this is not a PDF: it does not start with %PDF")
     end = body.rfind(b"%%EOF")
     if end < 0 or re.search(rb"\d \d+ obj\b", body[end:]):
-        raise PdfRefused("the PDF is damaged: its end is missing, as after a broken download")
+        raise PdfDamaged("the PDF is damaged: its end is missing, as after a broken download")
 
 
 def check_streams(body: bytes) -> None:
@@ -46,7 +59,7 @@ def check_streams(body: bytes) -> None:
         head = body[max(position, match.start() - 4096) : match.start()].rpartition(b" obj")[2]
         position = body.find(b"endstream", match.end())
         if position < 0:
-            raise PdfRefused("the PDF is damaged: a stream has no end")
+            raise PdfDamaged("the PDF is damaged: a stream has no end")
         if _FLATE.search(head) and not _NO_TEXT.search(head) and position - match.end() > 2:
             room -= _inflated_size(memoryview(body)[match.end() :], room)
 
@@ -67,7 +80,7 @@ def check_blank_pages(body: bytes, numbers: list[int]) -> None:
     except Exception:  # pypdf raises many kinds, also for sound files that it lacks a cipher for
         return
     if lost:
-        raise PdfRefused(f"the PDF is damaged: page {lost[0]} has lost its content")
+        raise PdfDamaged(f"the PDF is damaged: page {lost[0]} has lost its content")
 
 
 def _inflated_size(data: memoryview, room: int) -> int:
@@ -82,4 +95,4 @@ def _inflated_size(data: memoryview, room: int) -> int:
             raise PdfRefused(f"the PDF decompresses to more than the limit of {MAX_INFLATED_BYTES // 2**20} MB")
         if inflater.eof:
             return size
-    raise PdfRefused("the PDF is damaged: part of it cannot be decompressed")
+    raise PdfDamaged("the PDF is damaged: part of it cannot be decompressed")

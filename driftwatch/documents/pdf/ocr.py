@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from driftwatch.base.text import count
-from driftwatch.documents.document import Box, Document
-from driftwatch.documents.pdf.isolation import read_apart
+from driftwatch.documents.document import Box
 from driftwatch.documents.pdf.page import PdfPage
-from driftwatch.documents.served import SourceUnreadable
 
 if TYPE_CHECKING:
     from driftwatch.documents.pdf.ink import Grey
@@ -31,13 +29,6 @@ def obstacle() -> str | None:
     except ImportError as error:
         return f"The OCR extra does not load: {error}."
     return None
-
-
-def read_image(body: bytes, source: str) -> Document:
-    """A PNG, JPEG, WebP or GIF. Boxes are in its pixels."""
-    if not available():
-        raise SourceUnreadable("the card is a picture", where=source, fix=INSTALL)
-    return read_apart("image", body, source)
 
 
 def recognise(grey: "Grey", box: Box) -> tuple[PdfPage, int]:

@@ -12,7 +12,7 @@ import pypdfium2.raw as raw
 from driftwatch.documents.document import Box
 from driftwatch.documents.pdf.drawing import Drawing, read_drawing, read_links
 from driftwatch.documents.pdf.glyphs import GlyphRun, Glyphs
-from driftwatch.documents.pdf.limits import MAX_PAGES, PdfRefused, check_streams
+from driftwatch.documents.pdf.limits import MAX_PAGES, PdfDamaged, PdfEncrypted, PdfRefused, check_streams
 from driftwatch.documents.pdf.lines import gather_lines, is_score
 from driftwatch.documents.pdf.page import PdfPage, RuledLine, Word, holds, join_rules, turn
 from driftwatch.documents.pdf.words import attach_scripts, lay_level
@@ -36,8 +36,8 @@ def open_pdf(body: bytes) -> Any:
         document = pdfium.PdfDocument(body)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise PdfRefused("the PDF is encrypted and needs a password") from None
-        raise PdfRefused("the PDF is damaged and cannot be opened") from None
+            raise PdfEncrypted("the PDF is encrypted and needs a password") from None
+        raise PdfDamaged("the PDF is damaged and cannot be opened") from None
     if len(document) > MAX_PAGES:
         raise PdfRefused(f"the PDF has {len(document):,} pages, more than the limit of {MAX_PAGES:,}")
     if raw.FPDF_GetSecurityHandlerRevision(document) < 0:

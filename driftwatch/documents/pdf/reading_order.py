@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from driftwatch.documents.document import Block, Heading, Table
+from driftwatch.documents.hints import Hints
 from driftwatch.documents.pdf.dehyphenation import Speller
 from driftwatch.documents.pdf.lines import TextLine, gather_lines
 from driftwatch.documents.pdf.page import PdfPage, Word, bounds
@@ -20,9 +21,11 @@ from driftwatch.documents.pdf.tables.structure_tags import TaggedTable
 _LEADERS = re.compile(r"(?:\. ?){5,} ?\d+$")
 
 
-def lay_out(pages: Sequence[PdfPage], tagged: Iterable[TaggedTable], step: Callable[[], None]) -> tuple[Block, ...]:
+def lay_out(
+    pages: Sequence[PdfPage], tagged: Iterable[TaggedTable], hints: Hints, step: Callable[[], None]
+) -> tuple[Block, ...]:
     """A page may come several times: its text, what is printed sideways on it, and each picture that OCR read."""
-    speller = Speller(word for page in pages for word in page.words)
+    speller = Speller((word for page in pages for word in page.words), hints.known_words)
     declared = TaggedTables(pages, speller).take(tagged)
     taken = {word for parts in declared.values() for _, words in parts for word in words}
     for page in pages:
@@ -38,7 +41,7 @@ def lay_out(pages: Sequence[PdfPage], tagged: Iterable[TaggedTable], step: Calla
         step()
         ready = [] if page.inset else [table for table, _ in declared.pop(page.number, ())]
         items = by_page.setdefault(page.number, [])
-        found = _page_items(page, own, ready, style, speller)
+        found = _page_items(page, own, ready, style, speller, hints)
         if page.inset:
             _insert(items, found)
         else:
@@ -49,13 +52,13 @@ def lay_out(pages: Sequence[PdfPage], tagged: Iterable[TaggedTable], step: Calla
 
 
 def _page_items(
-    page: PdfPage, regions: list[list[TextLine]], ready: list[Table], style: Style, speller: Speller
+    page: PdfPage, regions: list[list[TextLine]], ready: list[Table], style: Style, speller: Speller, hints: Hints
 ) -> list[PageElement]:
     items: list[PageElement] = []
     for lines in regions:
         margin = _margin(lines, page)
         done = 0
-        for span in find_tables(lines, page.rules):
+        for span in find_tables(lines, page.rules, hints):
             table = build_table(lines[span.start : span.stop], page, speller)
             if table and (is_regular(table) or _is_captioned(lines, span)):
                 items += gather_passages(_level(lines[done : span.start]), page, margin, style)

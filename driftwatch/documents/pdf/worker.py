@@ -6,15 +6,15 @@ import pickle
 import signal
 import sys
 from collections.abc import Callable
+from typing import Literal
 
-from driftwatch.documents.pdf.build_document import StepTimer, read_document, read_picture
-from driftwatch.documents.pdf.crop_image import render_cell
-from driftwatch.documents.pdf.limits import MAX_MEMORY_BYTES, MAX_OCR_SECONDS, MAX_STEP_SECONDS, PdfRefused
+from driftwatch.documents.pdf.limits import MAX_MEMORY_BYTES, MAX_OCR_SECONDS, MAX_STEP_SECONDS, PdfRefused, StepBudget
 
-_JOBS: dict[str, Callable[..., object]] = {"pdf": read_document, "image": read_picture, "crop": render_cell}
+WorkerTask = Literal["pdf", "image", "crop"]
+EXIT_OUT_OF_MEMORY = 12
 
 
-class EnforcedBudget(StepTimer):
+class EnforcedBudget(StepBudget):
     """The operating system ends the process when a step overruns."""
 
     def step(self) -> None:
@@ -35,15 +35,22 @@ def _allow(seconds: int, memory: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (memory if most < 0 else min(memory, most), most))
 
 
-def main(kind: str) -> None:
+def main(task: WorkerTask) -> None:
+    # Imported here, so that the parent process never loads pdfium.
+    from driftwatch.documents.pdf.build_document import build_from_image, build_from_pdf
+    from driftwatch.documents.pdf.crop_image import render_cell
+
+    tasks: dict[str, Callable[..., object]] = {"pdf": build_from_pdf, "image": build_from_image, "crop": render_cell}
     gc.freeze()
     gc.set_threshold(200_000)  # nearly everything made here is needed to the end
     # Whatever a library prints must not mix with the answer.
     with os.fdopen(os.dup(1), "wb") as channel:
         os.dup2(2, 1)
         try:
-            answer = _JOBS[kind](*pickle.load(sys.stdin.buffer), EnforcedBudget())
+            answer = tasks[task](*pickle.load(sys.stdin.buffer), EnforcedBudget())
         except PdfRefused as refusal:
-            answer = str(refusal)
+            answer = refusal
+        except MemoryError:
+            os._exit(EXIT_OUT_OF_MEMORY)
         pickle.dump(answer, channel)
     os._exit(0)  # freeing a long document's words one by one would only waste time

@@ -10,7 +10,7 @@ from driftwatch.cards.sources.archives import editions, git
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive
 from driftwatch.cards.sources.card_client import CardClient
 from driftwatch.cards.sources.source_routes import Target
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.measure.job import Job
 from driftwatch.measure.snapshots.card_cache import CardCache
 from driftwatch.measure.snapshots.fetching import SourceFetch, fetch_row

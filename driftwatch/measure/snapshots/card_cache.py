@@ -7,7 +7,7 @@ from driftwatch.cards import extractor
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_routes import Target, follow_links
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import cached_cards, snapshots
 from driftwatch.store.snapshots import Snapshot

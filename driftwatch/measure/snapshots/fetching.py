@@ -14,7 +14,7 @@ from driftwatch.cards.sources.card_loading import read_page
 from driftwatch.cards.sources.fetch_errors import OutOfBounds
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_routes import Target, fetch_target
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.measure.job import Job
 from driftwatch.measure.snapshots.card_cache import CardCache
 from driftwatch.store import snapshots

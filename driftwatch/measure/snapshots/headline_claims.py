@@ -10,7 +10,7 @@ from driftwatch.base.text import day
 from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.select import ClaimNotFound, select_claim
 from driftwatch.cards.successors import successors_on
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.clauses.step_outcomes import CardOutcome
 from driftwatch.measure.job import Job

@@ -10,7 +10,7 @@ from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.card_loading import carry_over_warnings, with_warnings
 from driftwatch.cards.sources.source_routes import Target, not_followed
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.measure.job import Job
 from driftwatch.measure.snapshots.card_cache import CardCache, describes, in_order
 from driftwatch.measure.snapshots.fetching import SourceFetch, SourceFetcher

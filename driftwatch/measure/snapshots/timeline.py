@@ -11,7 +11,7 @@ from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.select import select_claim
 from driftwatch.cards.sources.source_names import mask_sources, name_of
 from driftwatch.cards.sources.source_routes import Target
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.measure.snapshots.card_cache import CardCache, describes
 from driftwatch.measure.snapshots.fetching import require_same_language
 from driftwatch.spec.clause import Clause, Headline, Release

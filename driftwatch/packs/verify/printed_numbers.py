@@ -4,15 +4,15 @@ import functools
 import re
 from collections.abc import Iterator
 
+from driftwatch.cards.document_hints import read_card_document
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.documents.document import Document, Table
-from driftwatch.documents.formats import read_document
 
 
 @functools.lru_cache(maxsize=8)
 def numbers_in(page: FetchedPage) -> tuple[frozenset[str], bool]:
     """Its numbers as written, and whether it was read whole. Raises SourceUnreadable."""
-    document = read_document(page)
+    document = read_card_document(page)
     return frozenset(re.findall(r"\d+(?:[.,]\d+)*", "\n".join(_texts(document)))), document.complete
 
 

@@ -6,7 +6,7 @@ from driftwatch.cards.compare.claim_changes import compare_cards
 from driftwatch.cards.compare.text_diff import same_content, word_diff
 from driftwatch.cards.extractor import read_card
 from driftwatch.cards.select import select_claim
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.cards import card, changes, claim, html_table, markdown_table, page, results, served
 
 ON_HUMANEVAL = [("methodology", "Acme Coder", "HumanEval")]

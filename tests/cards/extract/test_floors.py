@@ -7,7 +7,7 @@ import pytest
 
 from driftwatch.cards.compare.claim_changes import compare_cards
 from driftwatch.cards.extractor import read_card
-from driftwatch.documents.served import Served
+from driftwatch.documents.source_file import SourceFile
 from tests.support.machine import shared
 
 
@@ -19,7 +19,7 @@ def score():
     spec.loader.exec_module(tool)
 
     def ask(_command, key, _verb, *paths):
-        cards = [read_card(Served(str(path), str(path), path.read_bytes())) for path in paths]
+        cards = [read_card(SourceFile(str(path), str(path), path.read_bytes())) for path in paths]
         return [row.model_dump() for row in (cards[0].claims if key == "claims" else compare_cards(*cards))]
 
     def figures(what, name):

@@ -1,5 +1,5 @@
 from driftwatch.cards.extractor import read_card
-from driftwatch.documents.served import Served
+from driftwatch.documents.source_file import SourceFile
 from tests.support.cards import card, changes
 
 INDEX = """---
@@ -24,7 +24,9 @@ RESULTS = b"""- dataset: {id: acme/hle, task_id: default}
 
 
 def from_hub(results):
-    return read_card(Served("hf:acme/Acme-2", "README.md", b"# A model\n", extras=((".eval_results/a.yaml", results),)))
+    return read_card(
+        SourceFile("hf:acme/Acme-2", "README.md", b"# A model\n", extras=((".eval_results/a.yaml", results),))
+    )
 
 
 def test_model_index():

@@ -8,7 +8,7 @@ import pytest
 from driftwatch.cards.sources import browser, card_client, fetch, load_card
 from driftwatch.cards.sources.card_client import CardClient
 from driftwatch.cards.sources.fetched_page import FetchedPage
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 from tests.support.machine import need
 from tests.support.sites import card, paths, site

@@ -22,7 +22,7 @@ from driftwatch.base.secrets import redact
 from driftwatch.cards.sources import card_client, fetch
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.source_names import name_of
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.certificates import trusting
 from tests.support.sites import paths, site
 from tests.support.web import Response

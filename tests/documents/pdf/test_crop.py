@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from driftwatch.documents.pdf.crop import crop_png
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.cards import card
 from tests.support.pdf import typeset
 

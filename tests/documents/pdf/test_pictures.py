@@ -5,10 +5,21 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
-from driftwatch.documents.pdf import ocr, read_pdf
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.pdf import ocr
+from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.machine import need
-from tests.support.pdf import PROSE, paragraphs, photographed, read, tables, text, texts, typeset, with_picture
+from tests.support.pdf import (
+    PROSE,
+    paragraphs,
+    photographed,
+    read,
+    read_file,
+    tables,
+    text,
+    texts,
+    typeset,
+    with_picture,
+)
 
 SCORES = [["Benchmark", "Acme 2", "Acme 1"], ["MMLU", "88.1%", "79.0%"], ["GPQA Diamond", "61.5%", "48.2%"]]
 TABLE = "#table(columns: 3, stroke: (x: none, y: 0.4pt + gray), inset: (x: 14pt, y: 6pt), {})".format(
@@ -55,7 +66,7 @@ def with_ocr():
 def test_a_pictured_table_is_read_in_its_place_even_white_on_black():
     image = picture_of(TABLE)
     caption = text(200, 285, "Table 1: Main results.")
-    document = read_pdf(with_picture(ImageOps.invert(image), INTRODUCTION, caption), "card.pdf")
+    document = read_file(with_picture(ImageOps.invert(image), INTRODUCTION, caption), "card.pdf")
     introduction, table = document.blocks
     assert (introduction.text, document.complete) == ("Our results are listed below.", True)
     assert (texts(table), table.ocr, table.caption) == (SCORES, True, "Table 1: Main results.")
@@ -75,7 +86,7 @@ def test_a_scanned_page_gives_its_prose_too():
 @pytest.mark.usefixtures("with_ocr")
 def test_a_picture_by_itself_is_read_with_its_raised_marks_apart():
     image = picture_of(TABLE.replace('"88.1%"', "[88.4#super(typographic: false)[2]]"))
-    (table,) = ocr.read_image(saved(image, "JPEG"), "card.jpg").blocks
+    (table,) = read_file(saved(image, "JPEG"), "card.jpg").blocks
     assert (table.rows[1][1].text, table.rows[1][1].markers) == ("88.4", ("2",))
     assert image.width / 3 < table.rows[1][1].box[0] < 2 * image.width / 3
 
@@ -88,7 +99,7 @@ def test_a_picture_by_itself_is_read_with_its_raised_marks_apart():
 )
 def test_a_picture_with_nothing_to_read_is_refused(body, reason):
     with pytest.raises(SourceUnreadable, match=reason):
-        ocr.read_image(body, "card.png")
+        read_file(body, "card.png")
 
 
 @pytest.mark.usefixtures("without_ocr")

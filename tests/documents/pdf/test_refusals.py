@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftwatch.documents.pdf import isolation, ocr, read_pdf
-from driftwatch.documents.pdf.limits import PdfRefused
-from driftwatch.documents.served import SourceUnreadable
-from tests.support.pdf import bare_pdf, edited, grid, read, stream, tables, text, texts, typeset
+from driftwatch.documents.pdf import isolation, ocr
+from driftwatch.documents.pdf.limits import PdfDamaged, PdfEncrypted, PdfRefused
+from driftwatch.documents.source_file import SourceUnreadable
+from tests.support.pdf import bare_pdf, edited, grid, read, read_file, stream, tables, text, texts, typeset
 from tests.support.pdf_tables import simulate
 
 SCORES = [["Benchmark", "Acme 2"], ["MMLU", "88.1"], ["GSM8K", "92.0"]]
@@ -33,14 +33,13 @@ def huge_picture():
 
 
 REFUSED = {
-    "not a PDF": lambda: b"<html>Not found</html>",
     "its end is missing": lambda: GOOD[:-200],
     "cannot be opened": lambda: b"%PDF-1.7\nnothing\n%%EOF",
     "cannot be decompressed": corrupted,
     "page 2 cannot be read": lambda: GOOD.replace(b"5 0 obj\n<< /Type /Page", b"5 0 obj\nnull          "),
     "page 2 has lost its content": lambda: GOOD.replace(b"/Contents 6 0 R", b"/Contents 9 0 R"),
     "needs a password": lambda: edited(GOOD, lambda writer: writer.encrypt("secret")),
-    "limit of 100 MB": lambda: GOOD + bytes(100 * 2**20),
+    "over 100 MB, which is past the limit": lambda: GOOD + bytes(100 * 2**20),
     "1,001 pages": lambda: bare_pdf(*[[]] * 1001),
     "decompresses to more": lambda: bare_pdf(*[b" " * 2**26] * 5, compress=True),
     "nests drawings": nested,
@@ -53,7 +52,7 @@ REFUSED = {
 @pytest.mark.parametrize("reason", REFUSED)
 def test_a_refusal_names_the_source_and_the_reason(reason):
     with pytest.raises(SourceUnreadable, match=f"^card.pdf: .*{reason}"):
-        read_pdf(REFUSED[reason](), "card.pdf")
+        read_file(REFUSED[reason](), "card.pdf")
 
 
 @pytest.mark.parametrize(
@@ -66,24 +65,34 @@ def test_a_refusal_names_the_source_and_the_reason(reason):
     ids=["locked against editing", "padded", "wrong offsets"],
 )
 def test_a_file_that_viewers_show_whole_is_read(body):
-    assert read_pdf(body, "card.pdf") == read(GOOD)
+    assert read_file(body, "card.pdf") == read(GOOD)
 
 
 def test_a_blank_page_is_no_damage():
-    assert len(tables(read_pdf(bare_pdf(grid(SCORES), [], compress=True), "card.pdf"))) == 1
+    assert len(tables(read_file(bare_pdf(grid(SCORES), [], compress=True), "card.pdf"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("reason", "fix"),
+    [("cannot be opened", PdfDamaged.fix), ("needs a password", PdfEncrypted.fix), ("1,001 pages", None)],
+)
+def test_a_refusal_brings_its_own_fix_out_of_the_worker(reason, fix):
+    with pytest.raises(SourceUnreadable) as refusal:
+        read_file(REFUSED[reason](), "card.pdf")
+    assert refusal.value.fix == fix
 
 
 def test_threads_may_read_at_once():
     bodies = [bare_pdf(grid([*SCORES, ["DROP", f"{at}.5"]])) for at in range(6)]
     with ThreadPoolExecutor(6) as pool:
-        documents = list(pool.map(read_pdf, bodies, "abcdef"))
+        documents = list(pool.map(read_file, bodies, "abcdef"))
     assert [texts(tables(document)[0])[-1][1] for document in documents] == [f"{at}.5" for at in range(6)]
 
 
 def test_a_workspace_file_is_not_imported_by_the_worker(tmp_path, monkeypatch):
     (tmp_path / "pickle.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(tmp_path)
-    assert read_pdf(GOOD, "card.pdf") == read(GOOD)
+    assert read_file(GOOD, "card.pdf") == read(GOOD)
 
 
 @pytest.mark.parametrize(
@@ -91,10 +100,10 @@ def test_a_workspace_file_is_not_imported_by_the_worker(tmp_path, monkeypatch):
     [("MAX_STEP_SECONDS = 0.01", "took more than the limit"), ("MAX_MEMORY_BYTES = 2**25", "MB of memory")],
 )
 def test_a_worker_that_overruns_is_ended(limit, reason, monkeypatch):
-    lowered = f"import driftwatch.documents.pdf.limits as limits; limits.{limit}; from driftwatch"
+    lowered = f"import driftwatch.documents.pdf.worker as worker; worker.{limit}; from driftwatch"
     monkeypatch.setattr(isolation, "_START", isolation._START.replace("from driftwatch", lowered))
     with pytest.raises(SourceUnreadable, match=reason):
-        read_pdf(bare_pdf(b"0 0 m 9 9 l S\n" * 300_000, compress=True), "card.pdf")
+        read_file(bare_pdf(b"0 0 m 9 9 l S\n" * 300_000, compress=True), "card.pdf")
 
 
 @pytest.mark.parametrize("seed", range(8))

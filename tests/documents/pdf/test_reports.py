@@ -10,7 +10,7 @@ import pytest
 from driftwatch.cards.compare.claim_changes import compare_cards
 from driftwatch.cards.extractor import read_card
 from driftwatch.documents.pdf import ocr
-from driftwatch.documents.served import Served
+from driftwatch.documents.source_file import SourceFile
 from tests.support.machine import need, shared
 from tests.support.pdf import PROSE, bare_pdf, grid, text, typeset
 
@@ -40,7 +40,7 @@ def report(*, score="88.1", shots=5, columns=1, tagged=False):
         = Appendix A: Evaluation details\nMMLU is evaluated {shots}-shot without chain of thought.
 
         GSM8K is evaluated 8-shot with chain of thought at temperature 0.7."""
-    return read_card(Served("report.pdf", "report.pdf", typeset(source, tagged=tagged)))
+    return read_card(SourceFile("report.pdf", "report.pdf", typeset(source, tagged=tagged)))
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,6 @@ def test_a_note_on_the_next_page_governs_the_rows_before_the_break():
     header = ["Benchmark", "Acme 2", "Acme 1"]
     first = grid([header, ["MMLU", "88.1", "70.0"], ["BBH", "81.1", "71.0"]], top=680)
     second = [*grid([header, ["GSM8K", "92.0", "80.0"]], top=72), text(72, 110, "Note: scores use temperature 0.6.", 8)]
-    claims = read_card(Served("report.pdf", "report.pdf", bare_pdf(first, second))).claims
+    claims = read_card(SourceFile("report.pdf", "report.pdf", bare_pdf(first, second))).claims
     found = {(claim.benchmark, claim.page, claim.methodology.get("temperature")) for claim in claims}
     assert found == {("MMLU", 1, 0.6), ("BBH", 1, 0.6), ("GSM8K", 2, 0.6)}

@@ -12,7 +12,7 @@ from driftwatch.cards.sources.fetch_errors import NotFound
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.cards.sources.source_routes import Target
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 
 
 def on_hub(client: CardClient, target: Target, file: hub.HubFile) -> list[Edition]:

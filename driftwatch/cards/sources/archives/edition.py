@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from driftwatch.cards.sources.fetched_page import FetchedPage
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 
 
 class NoArchive(SourceUnreadable):

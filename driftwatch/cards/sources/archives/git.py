@@ -9,7 +9,7 @@ from pathlib import Path
 from driftwatch.base.text import one_line
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
 from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 
 _SECONDS = 120

@@ -18,7 +18,7 @@ from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.listings import json_list
 from driftwatch.cards.sources.source_names import is_url
 from driftwatch.cards.sources.web_page import as_fetched, require_ok
-from driftwatch.documents.served import SourceUnreadable
+from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 
 VARIABLE = "DRIFTWATCH_WAYBACK_URL"

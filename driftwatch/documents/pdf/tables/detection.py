@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from driftwatch.cards.extract.tables.vocabulary import role_of
+from driftwatch.documents.hints import Hints
 from driftwatch.documents.pdf.lines import BULLET, TextLine, are_staggered, is_score, is_value
 from driftwatch.documents.pdf.page import RuledLine, bounds
 
 _MOST_LINES_BETWEEN_ROWS = 14
 
 
-def find_tables(lines: Sequence[TextLine], rules: Sequence[RuledLine]) -> list[range]:
+def find_tables(lines: Sequence[TextLine], rules: Sequence[RuledLine], hints: Hints) -> list[range]:
     """The lines of each possible table, from the top."""
     cores: list[list[int]] = []
     for index, line in enumerate(lines):
         if not (line.is_tabular or any(are_staggered(line, other) for other in lines[max(0, index - 1) : index + 2])):
             continue
-        if cores and _goes_on(lines, cores[-1], index, rules):
+        if cores and _goes_on(lines, cores[-1], index, rules, hints):
             cores[-1].append(index)
         else:
             cores.append([index])
@@ -42,14 +42,14 @@ def rules_across(rows: Sequence[TextLine], rules: Sequence[RuledLine]) -> list[R
     return [rule for rule in rules if min(rule.end, right) - max(rule.start, left) > 0.8 * (right - left)]
 
 
-def _goes_on(lines: Sequence[TextLine], core: list[int], index: int, rules: Sequence[RuledLine]) -> bool:
+def _goes_on(lines: Sequence[TextLine], core: list[int], index: int, rules: Sequence[RuledLine], hints: Hints) -> bool:
     stretch = lines[core[-1] : index + 1]
     last, line = stretch[0], stretch[-1]
     rows = [lines[at] for at in core[-6:]]
     across = [rule for rule in rules_across([*rows, line], rules) if last.baseline < rule.at < line.baseline]
     if len(stretch) > _MOST_LINES_BETWEEN_ROWS or not _share_a_gutter(rows, line):
         return False
-    if _heads_other_columns(lines, index, rows):
+    if _heads_other_columns(lines, index, rows, hints):
         return False
     between = stretch[1:-1]
     banner = len(between) == 1 and len(across) >= 2 and across[-1].at - across[0].at < 2.6 * line.size
@@ -67,7 +67,7 @@ def _goes_on(lines: Sequence[TextLine], core: list[int], index: int, rules: Sequ
     return widest < max(5 * size if across else 3.2 * size, min(1.5 * usual, 6 * size))
 
 
-def _heads_other_columns(lines: Sequence[TextLine], index: int, rows: Sequence[TextLine]) -> bool:
+def _heads_other_columns(lines: Sequence[TextLine], index: int, rows: Sequence[TextLine], hints: Hints) -> bool:
     """Right under one table stands the header of the next, whose scores do not line up with these."""
     line, last = lines[index], rows[-1]
     if not (_is_header(line) and _is_mostly_scores(last)) or line.size < 0.95 * last.size:
@@ -78,7 +78,7 @@ def _heads_other_columns(lines: Sequence[TextLine], index: int, rows: Sequence[T
     if len(line.phrases) == len(first.phrases) > 2 and all(
         abs(len(row.phrases) - len(first.phrases)) > 1 for row in rows[-2:]
     ):
-        return role_of(line.phrases[0].text) in ("model", "benchmark") or line.bold
+        return line.bold or bool(hints.heads_row_labels and hints.heads_row_labels(line.phrases[0].text))
     above, below = (
         [each for row in part for each in row.phrases[1:] if is_value(each.text)] for part in (rows, [first])
     )

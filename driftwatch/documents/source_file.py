@@ -10,7 +10,7 @@ class SourceUnreadable(Unavailable):
 
 
 @dataclass(frozen=True, slots=True)
-class Served:
+class SourceFile:
     source: str
     """As the user wrote it: a URL, `hf:owner/name` or a path."""
     location: str

@@ -1,0 +1,25 @@
+"""Reads a card's file into a Document, with hints from what is known about models and benchmarks."""
+
+from driftwatch.cards.extract.tables.vocabulary import role_of
+from driftwatch.cards.facets import find_phrases
+from driftwatch.cards.names import word_set
+from driftwatch.documents.document import Document
+from driftwatch.documents.formats import read_document
+from driftwatch.documents.hints import Hints
+from driftwatch.documents.source_file import SourceFile
+
+
+def _states_setting(text: str) -> bool:
+    return bool(find_phrases(text))
+
+
+def _heads_row_labels(text: str) -> bool:
+    return role_of(text) in ("model", "benchmark")
+
+
+BENCHMARK_HINTS = Hints(_states_setting, _heads_row_labels, word_set("families"))
+
+
+def read_card_document(file: SourceFile) -> Document:
+    """A card in plain text is read as Markdown. One in Word is refused: that reader finds no headings or notes."""
+    return read_document(file, BENCHMARK_HINTS, skip=("text", "docx"))
