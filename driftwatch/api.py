@@ -28,12 +28,12 @@ def pin(folder: Folder = ".", clauses: Sequence[str] = (), *, reason: str | None
 def check(
     folder: Folder = ".", clauses: Sequence[str] = (), *, cards_only: bool = False, alerts: bool = True
 ) -> dict[str, Any]:
-    """The weekly job, alerts included. The heartbeat is the command's alone."""
+    """Run the weekly job, including its alerts. Only the command sends the heartbeat."""
     return _fields(checking.check(Path(folder), _ids(clauses), cards_only=cards_only, alerts=alerts))
 
 
 def status(folder: Folder = ".", clauses: Sequence[str] = ()) -> dict[str, Any]:
-    """The last verdicts, without any request."""
+    """Return the last verdicts, without any request."""
     now = utc_now()
     summary, fresh = status_of(_open(folder), _ids(clauses), now)
     return _fields(summary) | fresh.fields(now)

@@ -1,1 +1,1 @@
-"""Telling people: the message, its routes, the outbox, a file for each channel, and the signs that checks still run."""
+"""Notifies people. `outbox` queues the `message` that `routing` selects for each channel, and `delivery` sends it."""

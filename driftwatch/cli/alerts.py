@@ -11,7 +11,7 @@ from driftwatch.cli.completion import complete_channel
 from driftwatch.cli.doctor import diagnosis_json, say_diagnosis
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.cli.summary import tell_problems
+from driftwatch.cli.summary import print_problems
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Problem
 from driftwatch.workflows.alerts import drop_alerts, list_alerts, retry_alerts, send_test_alerts
@@ -104,4 +104,4 @@ def _show(entries: Sequence[LoggedAlert], problems: Sequence[Problem], as_json: 
                 say(f"{one.id}, after {count(one.attempts, 'attempt')}: {one.error}")
     else:
         say(if_none)
-    return tell_problems(problems)
+    return print_problems(problems)

@@ -1,4 +1,4 @@
-"""What TAB offers for an argument. It reads only the workspace's files, and offers nothing if they are broken."""
+"""Shell completion of arguments. It reads only the workspace's files, and offers nothing if they are invalid."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path

@@ -83,7 +83,7 @@ def _use(added: datasets.AddedDataset, protocols: list[str]) -> str:
 
 
 def _library_users() -> dict[str, set[str]]:
-    """The library's protocols by the hash of each file that they read, or by its name where it is the user's copy."""
+    """Return the library's protocols by the hash of each file that they read, or by its name if it has no hash."""
     users = defaultdict(set)
     for listed in library_protocols():
         for file in datasets.files_of_protocol(load_protocol(Path.cwd(), listed.path)):

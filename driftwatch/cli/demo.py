@@ -8,7 +8,7 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import day
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.cli.summary import say_clause, tell_problems
+from driftwatch.cli.summary import print_problems, say_clause
 from driftwatch.demo.story import WEEKS, Week, play
 from driftwatch.reports import write_report
 from driftwatch.reports.waterfall import waterfall_text
@@ -31,14 +31,14 @@ def demo_command(folder: Path | None, as_json: bool) -> Exit:
       driftwatch demo && driftwatch -C driftwatch-demo status
     """
     folder = _empty(folder) if folder else _first_free()
-    tell = warn if as_json else say
-    tell(f"Simulated: the vendor, its card, its model and {WEEKS} weeks. The pipeline is the real one.")
-    tell('The contract says "HumanEval pass@1 of at least 84%".\n')
-    tell(f"{'week':<13}{'card':>5}{'pinned':>8}{'private':>9}")
+    show = warn if as_json else say
+    show(f"Simulated: the vendor, its card, its model and {WEEKS} weeks. The pipeline is the real one.")
+    show('The contract says "HumanEval pass@1 of at least 84%".\n')
+    show(f"{'week':<13}{'card':>5}{'pinned':>8}{'private':>9}")
     now, weeks = utc_now(), []
     for week in play(folder, now, stderr_progress()):
         weeks.append(week)
-        tell(_row(week))
+        show(_row(week))
     write_report(Workspace.open(folder), (), folder / "report.html", now)
     (clause,) = weeks[-1].summary.clauses
     if as_json:
@@ -56,7 +56,7 @@ def demo_command(folder: Path | None, as_json: bool) -> Exit:
         if clause.explanation and clause.headline and clause.headline.at_pin.value is not None:
             say(f"\n{waterfall_text(clause.explanation, clause.headline.at_pin.value)}")
     # The findings are the point of the demo. Anything else that went wrong is not.
-    return tell_problems([problem for week in weeks for problem in week.summary.all_problems])
+    return print_problems([problem for week in weeks for problem in week.summary.all_problems])
 
 
 def _row(week: Week) -> str:

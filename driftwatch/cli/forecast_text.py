@@ -1,4 +1,4 @@
-"""What a pin or a check will cost and can detect, on the terminal."""
+"""Prints what a pin or a check will cost and can detect."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -7,7 +7,7 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
 from driftwatch.cli.output import print_json, say, say_table, warn
-from driftwatch.cli.summary import say_wrapped, tell_problems
+from driftwatch.cli.summary import print_problems, say_wrapped
 from driftwatch.measure.runs.estimates import forecast_text
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
@@ -18,17 +18,17 @@ from driftwatch.workflows.pinning.pin_plan import PinOptions
 
 def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool) -> Exit:
     forecasts, summary = forecast(workspace, ids, utc_now())
-    quiet, most = total(forecasts, lambda one: one.quiet_check), total(forecasts, lambda one: one.largest_check)
+    quiet, largest = total(forecasts, lambda one: one.quiet_check), total(forecasts, lambda one: one.largest_check)
     if as_json:
-        _print_dry_run(summary, forecasts, asdict(quiet) | {"largest_check": asdict(most)})
+        _print_dry_run(summary, forecasts, asdict(quiet) | {"largest_check": asdict(largest)})
     else:
         rows = ((one.clause, one.protocol, _spend(one.quiet_check), _spend(one.largest_check)) for one in forecasts)
         say_table(
             ("clause", "protocol", "a quiet check", "the largest check"),
-            [*rows, ("all", "", _spend(quiet), _spend(most))],
+            [*rows, ("all", "", _spend(quiet), _spend(largest))],
         )
         say("Nothing was sent.")
-    return tell_problems(summary.all_problems)
+    return print_problems(summary.all_problems)
 
 
 def show_pin_forecast(
@@ -51,7 +51,7 @@ def show_pin_forecast(
         if options.reason:
             say("A suite in which only expected answers changed is regraded instead, which asks the model nothing.")
     warn_of(forecasts)
-    return tell_problems(summary.all_problems)
+    return print_problems(summary.all_problems)
 
 
 def _print_dry_run(summary: Summary, forecasts: Sequence[Forecast], spend: dict[str, object]) -> None:
@@ -60,25 +60,29 @@ def _print_dry_run(summary: Summary, forecasts: Sequence[Forecast], spend: dict[
 
 def say_outlooks(forecasts: Sequence[Forecast]) -> None:
     for one in forecasts:
-        sees = one.outlook
-        noise = f"run-to-run SD {sees.run_sd:.2f}, {'measured' if sees.measured else 'assumed until it is pinned'}"
+        power = one.outlook
+        noise = f"run-to-run SD {power.run_sd:.2f}, {'measured' if power.measured else 'assumed until it is pinned'}"
         say(f"What {one.clause} can detect on {one.protocol} ({count(one.items, 'item')}; {noise}):")
-        slowly = f"{sees.smallest_drop:g} points within {count(sees.weeks, 'week')}, and one of " * (sees.weeks > 1)
-        say_wrapped(f"A drop of {slowly}{sees.drop_in_one_check:g} points in one check, {POWER:.0%} of the time.", 2)
-        if sees.wanted_drop < sees.smallest_drop and sees.run_sd:
-            say_wrapped(_needs(sees), 2)
+        over_weeks = f"{power.smallest_drop:g} points within {count(power.weeks, 'week')}, and one of " * (
+            power.weeks > 1
+        )
+        say_wrapped(
+            f"A drop of {over_weeks}{power.drop_in_one_check:g} points in one check, {POWER:.0%} of the time.", 2
+        )
+        if power.wanted_drop < power.smallest_drop and power.run_sd:
+            say_wrapped(_needs(power), 2)
         say_wrapped(f"A quiet year of weekly checks takes {_spend(one.quiet_year)}.", 2)
         say()
 
 
-def _needs(sees: DetectionPower) -> str:
+def _needs(power: DetectionPower) -> str:
     amounts = (
-        (sees.weeks_for_wanted, "week", ""),
-        (sees.items_for_wanted, "item", ""),
-        (sees.trials_for_wanted, "trial", " a check"),
+        (power.weeks_for_wanted, "week", ""),
+        (power.items_for_wanted, "item", ""),
+        (power.trials_for_wanted, "trial", " a check"),
     )
     ways = " or ".join(count(number, noun) + per for number, noun, per in amounts if number)
-    return f"A drop of {sees.wanted_drop:g} " + (f"needs {ways}." if ways else "cannot be detected at any size.")
+    return f"A drop of {power.wanted_drop:g} " + (f"needs {ways}." if ways else "cannot be detected at any size.")
 
 
 def warn_of(forecasts: Sequence[Forecast]) -> None:

@@ -44,7 +44,7 @@ def list_command(as_json: bool) -> Exit:
     if as_json:
         print_json({"protocols": entries})
     else:
-        say_table(("id", "from", "scorer", "data", "description"), map(_line, entries), widest=100)
+        say_table(("id", "from", "scorer", "data", "description"), map(_row, entries), widest=100)
     errors = [entry["error"] for entry in entries if "error" in entry]
     for error in errors:
         warn(f"error: {error}")
@@ -60,7 +60,7 @@ def _entry(listed: ProtocolListing) -> dict[str, Any]:
         return entry | {"error": str(error)}
 
 
-def _line(entry: dict[str, Any]) -> tuple[object, ...]:
+def _row(entry: dict[str, Any]) -> tuple[object, ...]:
     if "error" in entry:
         return entry["id"], entry["origin"], None, None, "cannot be loaded"
     data = "here" if entry["data_at_hand"] else "not here"
@@ -180,6 +180,6 @@ def _say_differences(differences: list[tuple[str, Any, Any]], items: dict[str, l
 
 
 def plan_named(root: Path, given: str) -> Plan:
-    """By id or by path. A file named on the command line is the user's own choice, so it may lie anywhere."""
+    """Prepare a protocol by id or by path. A file on the command line is the user's choice, so it may lie anywhere."""
     is_file = given.lower().endswith((".yaml", ".yml")) and Path(given).exists()
     return prepare(root, Path(given) if is_file else given)

@@ -6,7 +6,7 @@ import click
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.cli.output import force_option, json_option, print_json, say, warn
-from driftwatch.cli.summary import tell_problems
+from driftwatch.cli.summary import print_problems
 from driftwatch.reports import write_report
 from driftwatch.reports.clause.clause_record import ReportPeriod
 from driftwatch.spec.fields import read_date
@@ -73,4 +73,4 @@ def report_command(
     else:
         say(f"Wrote {output}")
     own = (problem for page in report.clauses for problem in page.result.problems)
-    return tell_problems([*own, *report.problems, *report.left_out])
+    return print_problems([*own, *report.problems, *report.left_out])

@@ -1,4 +1,4 @@
-"""The options that the commands which make runs share."""
+"""The options that are shared by the commands that make runs."""
 
 import math
 from collections.abc import Callable
@@ -15,7 +15,7 @@ MOST_TRIALS = 10_000
 
 
 class FiniteRange(click.FloatRange):
-    """click's own range lets `nan` through, and `inf` where it has no end."""
+    """A range that refuses `nan` and `inf`, which click's own lets through."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         number: float = super().convert(value, param, ctx)
@@ -29,7 +29,7 @@ def max_cost_option(meaning: str) -> Callable[[F], F]:
 
 
 endpoint_option = click.option(
-    "--endpoint", "-e", metavar="NAME", help="An endpoint of driftwatch.yaml. Needless where there is one."
+    "--endpoint", "-e", metavar="NAME", help="An endpoint of driftwatch.yaml. Optional if there is only one."
 )
 
 

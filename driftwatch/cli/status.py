@@ -9,7 +9,7 @@ from driftwatch.base.errors import DriftwatchError, Exit
 from driftwatch.base.text import count, day
 from driftwatch.cli.completion import complete_clause
 from driftwatch.cli.output import force_option, json_option, say
-from driftwatch.cli.summary import show_summary, tell_problems
+from driftwatch.cli.summary import print_problems, show_summary
 from driftwatch.measure.problems import problem_from
 from driftwatch.operations.freshness import Freshness
 from driftwatch.operations.metrics import as_metrics
@@ -56,7 +56,7 @@ def status_command(clauses: tuple[str, ...], metrics: str | None, force: bool, a
     elif metrics:
         claim(Path(metrics), kind="metrics", force=force).write(as_metrics(summary, fresh).encode(errors="replace"))
     if metrics and not as_json:
-        tell_problems(summary.all_problems)
+        print_problems(summary.all_problems)
         return summary.exit
     if not as_json:
         say(f"Last good check: {_when(fresh, now)}.\n")

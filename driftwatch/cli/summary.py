@@ -1,4 +1,4 @@
-"""Clause results on the terminal."""
+"""Prints clause results on the terminal."""
 
 import shutil
 import textwrap
@@ -25,20 +25,20 @@ def show_summary(summary: Summary, as_json: bool, more: Mapping[str, object] | N
             say(f"{count(summary.requests, 'request')}, at a cost of {cost_text(summary.cost, summary.list_price)}.")
         if summary.alerts_owed:
             say(f"{count(summary.alerts_owed, 'alert')} owed. See `driftwatch alerts list`.")
-    tell_problems(summary.all_problems)
+    print_problems(summary.all_problems)
     return summary.exit
 
 
 def show_changes(summary: Summary) -> Exit:
-    """For a log or cron's mail: the clauses that have news, all errors, and otherwise nothing."""
+    """Print the errors and the clauses with a new or resolved finding. In a quiet week cron has nothing to mail."""
     for clause in summary.clauses:
         if any(finding.state in ("new", "resolved") for finding in clause.findings):
             say_clause(clause)
-    tell_problems(summary.all_problems)
+    print_problems(summary.all_problems)
     return summary.exit
 
 
-def tell_problems(problems: Sequence[Problem]) -> Exit:
+def print_problems(problems: Sequence[Problem]) -> Exit:
     for problem in dict.fromkeys(problems):
         warn(f"error: {problem.message}")
     return worst_exit(problem.exit for problem in problems)
@@ -85,7 +85,7 @@ def say_finding(finding: Finding) -> None:
 
 
 def say_wrapped(text: str, indent: int, *, hanging: int = 4) -> None:
-    """Only a first line is wrapped: those after it are to be copied into a file."""
+    """Print the text, wrapping only its first line: later lines are meant to be copied into a file."""
     first, *rest = text.split("\n")
     margin, width = " " * indent, min(shutil.get_terminal_size((120, 0)).columns, 120)
     if not rest and indent + len(first) <= width:

@@ -1,4 +1,4 @@
-"""Writing a new workspace. A file that is there already is never replaced, but for our own schemas."""
+"""Writes a new workspace. No existing file is replaced, except our own schemas."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from driftwatch.spec.workspace import SETTINGS_FILE
 
 
 def write_new(root: Path, files: Mapping[str, str]) -> list[str]:
-    """Returns the names that were written."""
+    """Write the files that do not exist yet, renew the schemas, and return the names that were written."""
     new = {name: text for name, text in files.items() if not os.path.lexists(root / name)}
     new |= {
         f"schemas/{name}": text for name, text in file_schemas().items() if _may_renew(root / "schemas" / name, text)

@@ -1,4 +1,4 @@
-"""Eight weeks of the real pipeline against the simulated vendor, the last of them today."""
+"""Plays eight weeks of the real pipeline against the simulated vendor. The last week is today."""
 
 import os
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Week:
     event: str
     summary: Summary
     alerts: tuple[str, ...]
-    """The subjects of what the webhook received."""
+    """The subjects of the alerts that the webhook received."""
 
 
 def play(folder: Path, now: datetime, progress: Progress) -> Iterator[Week]:

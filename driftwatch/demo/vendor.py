@@ -19,7 +19,7 @@ _FLAKY, _WHEN_SAMPLED = 0.5, 0.45
 
 
 class SimulatedModel:
-    """Each task has a chance of a right answer. The nth answer to a task is the same in every demo."""
+    """A model with a chance of a right answer for each task. Its nth answer to a task is the same in every demo."""
 
     def __init__(self) -> None:
         self._skills: dict[str, tuple[DemoTask, float, float]] = {}
@@ -27,7 +27,7 @@ class SimulatedModel:
         self._lock = threading.Lock()
 
     def learn(self, tasks: Sequence[DemoTask], *, sure: int, flaky: int, near: int = 0) -> None:
-        """Of the tasks, `sure` are always right, `flaky` half the time, `near` only when sampled, the rest never."""
+        """Set the chances: `sure` tasks are always right, `flaky` half the time, `near` only when sampled."""
         for rank, task in enumerate(random.Random(3).sample(tasks, len(tasks))):
             greedy = _FLAKY if rank < flaky else float(rank < flaky + sure)
             is_near = flaky + sure <= rank < flaky + sure + near

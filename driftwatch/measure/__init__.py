@@ -1,1 +1,1 @@
-"""Taking snapshots and runs and recording them: the one way that evidence is made."""
+"""Takes snapshots and runs within a job, and records them. No other package makes evidence."""

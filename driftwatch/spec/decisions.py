@@ -31,21 +31,21 @@ _ONLY_FOR = {"findings": ("breach", "query"), "cure": ("breach",), "month": ("cl
 class Acknowledgement(Model):
     finding: Text
     seen: str = ""
-    """What the finding showed. A further change is not covered."""
+    """The state of the finding when it was acknowledged. A further change is not covered."""
     level: Number | None = None
-    """The score that it showed, for a finding about one."""
+    """The score at that time, for a finding about a score."""
     at: AwareDatetime
     by: Text | None = None
     why: Text | None = None
     until: Day | None = None
-    """The last day on which this holds."""
+    """The last day on which the acknowledgement holds."""
 
     def lapsed(self, now: datetime) -> bool:
         return self.until is not None and now.date() > self.until
 
 
 def read_month(value: Any) -> str:
-    """As in 2027-01, from that, "01/2027", "January 2027" or any day in it."""
+    """Return a month as "2027-01", given that, "01/2027", "January 2027" or any day in it."""
     text = str(value).strip()
     if match := re.fullmatch(r"(?P<year>\d{4})[-/](?P<month>\d\d?)", text) or re.fullmatch(
         r"(?P<month>\d\d?)[-/.](?P<year>\d{4})", text
@@ -66,14 +66,14 @@ class Notice(Model):
 
     clause: Text
     kind: NoticeKind = "breach"
-    """`change`, `retirement` and `fix` come from the vendor; the others go to it."""
+    """The kind of notice. `change`, `retirement` and `fix` come from the vendor; the others go to the vendor."""
     sent: Date | None = None
     received: Date | None = None
-    """By the party to which it went."""
+    """The day on which the other party received the notice."""
     via: Annotated[Text, AfterValidator(way_of_sending)] | None = None
-    """One of the ways under the contract's `receipt`."""
+    """The way of sending: one of those under the contract's `receipt`."""
     findings: Several[Text] = ()
-    """Those that it is about. Without any, all that were open when it was sent."""
+    """The findings that the notice is about. By default, all that were open when it was sent."""
     month: Annotated[str, BeforeValidator(read_month)] | None = None
     """The month that a claim is for."""
     effective: Date | None = None
@@ -101,7 +101,7 @@ class Notice(Model):
 
     @property
     def day(self) -> date:
-        """The earliest day on which it is known to have existed."""
+        """The earliest day on which the notice is known to have existed."""
         return min(filter(None, (self.sent, self.received)))
 
 
@@ -112,7 +112,7 @@ class Decisions(Model):
     notices: tuple[Notice, ...] = ()
 
     def notices_of(self, clause: str) -> list[Notice]:
-        """Oldest first. An entry replaces an earlier one about the same notice, as when its receipt is added."""
+        """Return the clause's notices, oldest first. A later entry about the same notice replaces the earlier one."""
         own = (notice for notice in self.notices if notice.is_about(clause))
         latest = {(notice.kind, notice.day, notice.month, notice.findings): notice for notice in own}
         return sorted(latest.values(), key=lambda notice: notice.day)
@@ -138,7 +138,7 @@ def add_notice(root: Path, notice: Notice) -> None:
 
 
 def _append(root: Path, section: str, entries: list[dict[str, Any]]) -> None:
-    """Keeps the file's comments. A file that is wrong is left as it is."""
+    """Append entries, keeping the file's comments. An invalid file is left as it is."""
     read_decisions(root)
     path = root / DECISIONS_FILE
     text = decode_text(path.read_bytes(), DECISIONS_FILE) if path.exists() else ""

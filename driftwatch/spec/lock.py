@@ -16,12 +16,14 @@ LOCK_FILE = "driftwatch.lock"
 FORMAT = 1
 MAX_LOCK_BYTES = 500 * MB
 HEADLINE = "headline"
-"""The card's claim, where the parts of a pin are named by their protocols."""
+"""The name of the pin's part for the card's claim. The other parts are named by their protocols."""
 
 RESTORE_LOCK = "Restore it from git, or from the store with `driftwatch store rebuild-lock`."
 
 
 class SuitePin(Model):
+    """One suite's protocol and baseline scores."""
+
     at: AwareDatetime
     reason: str | None = None
     digest: str
@@ -30,10 +32,10 @@ class SuitePin(Model):
     run: str
     """The baseline's run in the store. Later looks are filed under it."""
     earlier_runs: tuple[str, ...] = ()
-    """The same replies as they were graded before a fix. The looks that are filed under these still count."""
+    """The runs with the same replies, as graded before a fix. The looks that are filed under these still count."""
     endpoint: str
     release: date | None = None
-    """The successor in force at the pin."""
+    """The start date of the successor that applied at the pin."""
     served_models: tuple[str, ...] = ()
     sandbox: str | None = None
     adaptive_thinking: bool = False
@@ -57,6 +59,8 @@ class SourcePin(Model):
 
 
 class HeadlinePin(Model):
+    """The card's claim at the pin."""
+
     at: AwareDatetime
     reason: str | None = None
     model: str
@@ -90,11 +94,11 @@ class ClausePin(Model):
 
     @property
     def parts(self) -> dict[str, HeadlinePin | SuitePin]:
-        """What is pinned now: `headline`, and each suite by its protocol."""
+        """The parts that are pinned now: `headline`, and each suite by its protocol."""
         return _parts(self.headline, self.suites)
 
     def moved_without_reason(self, earlier: "ClausePin") -> list[str]:
-        """The parts that `earlier` pins and this neither keeps nor supersedes, and those that it had superseded."""
+        """Return the parts of `earlier` that this pin neither keeps nor supersedes, or brings back once superseded."""
         kept = [*self.parts.values(), *(part for pin in self.superseded for part in pin.parts.values())]
         ended = [part for pin in earlier.superseded for part in pin.parts.values()]
         lost = [name for name, part in earlier.parts.items() if part not in kept]
@@ -130,7 +134,7 @@ def write_lock(root: Path, lock: Lock) -> None:
 
 
 def _laid_out(value: Any, indent: str = "") -> str:
-    """JSON with one item a line, so that git shows which baselines moved."""
+    """Return JSON with one item a line, so that git shows which baselines moved."""
     inner = indent + " "
     if isinstance(value, dict) and value:
         lines = (f"{inner}{json.dumps(key)}: {_laid_out(entry, inner)}" for key, entry in value.items())

@@ -31,7 +31,7 @@ from driftwatch.wording.power_text import with_warnings
 class Spend:
     requests: int
     cost: float | None
-    """None where the endpoint has no price."""
+    """None if the endpoint has no price."""
     list_price: bool = False
     basis: EstimateBasis = "assumed"
 

@@ -1,4 +1,4 @@
-"""`store prune`: which runs are old, and cited by nothing."""
+"""`store prune`: drop the raw replies of the runs that are old and that nothing cites."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +27,7 @@ from driftwatch.store.store import Store
 class PruneResult:
     runs: list[str]
     kept: int
-    """Runs that are old enough, and cited."""
+    """The number of runs that are old enough, but cited."""
     size: int
 
 
@@ -71,7 +71,7 @@ def _baselines(session: Session, lock: Lock) -> Iterator[str]:
 
 
 def _behind_findings(session: Session) -> Iterator[str]:
-    """A finding about a level cites every look up to it, since the level before counts too. Others cite their own."""
+    """Yield the runs that findings cite. One about a level cites every look up to it; others cite only their own."""
     for clause in session.exec(select(ResultRow.clause).distinct()).all():
         last = None
         for result in results.results_of(session, clause):
@@ -85,7 +85,7 @@ def _behind_findings(session: Session) -> Iterator[str]:
 
 
 def _otherwise_cited(session: Session) -> Iterator[str]:
-    """By an explanation, a person's label, or whatever else points at a run."""
+    """Yield the runs that an explanation, a label or any other table points at."""
     for row in session.exec(select(ExplanationRow)).all():
         yield from row.explanation.runs if row.explanation else ()
     for table in coverage.evidence_tables():

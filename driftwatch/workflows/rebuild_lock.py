@@ -1,4 +1,4 @@
-"""`store rebuild-lock`: writes the store's pins to the lock, wherever the two disagree."""
+"""`store rebuild-lock`: write the store's pins to the lock, wherever the two disagree."""
 
 import shutil
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ from driftwatch.store.jobs import JobKind
 class RebuildResult:
     clauses: list[str]
     replaced: Path | None
-    """Where the lock that was there has been kept."""
+    """The copy of the old lock."""
 
 
 def rebuild_lock(workspace: Workspace, now: datetime) -> RebuildResult:
-    """A clause that the lock has right, or that only the lock has, is left as it is."""
+    """Rebuild the lock. A clause that the lock has right, or that only the lock has, is left as it is."""
     root = workspace.root
     try:
         lock, is_damaged = read_lock(root), False

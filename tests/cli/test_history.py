@@ -70,7 +70,7 @@ def test_since_keeps_the_version_of_that_day(hub, cli):
 
 
 def test_a_long_history_is_imported_over_several_calls(hub, cli, monkeypatch):
-    monkeypatch.setattr(backfill, "MOST_AT_ONCE", 3)
+    monkeypatch.setattr(backfill, "MAX_VERSIONS", 3)
     assert "Run it again for 2 more" in cli("history", "acme", "--backfill").err
     assert story(cli("history", "acme", "--backfill", "--json")) == HUB_STORY
 

@@ -1,4 +1,4 @@
-"""Importing the earlier versions of a clause's sources, so that its history starts before its pin."""
+"""Imports the earlier versions of a clause's sources, so that its history starts before its pin."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,8 +18,8 @@ from driftwatch.measure.snapshots.timeline import linked_documents
 from driftwatch.store import snapshots
 from driftwatch.store.snapshots import FetchState
 
-MOST_AT_ONCE = 200
-"""Versions of one source in one call, the latest ones. The next call goes further back."""
+MAX_VERSIONS = 200
+"""The most versions of one source that a call imports: the latest ones. The next call goes further back."""
 _GIVE_UP_AFTER = 3
 
 
@@ -30,31 +30,31 @@ class BackfillResult:
     listed: int = 0
     imported: int = 0
     left: int = 0
-    """Versions that another call would try."""
+    """The number of versions that another call would try."""
     error: DriftwatchError | None = None
     skipped: str | None = None
-    """Why the source has no history to import."""
+    """The reason why the source has no history to import."""
 
 
 def backfill(
     job: Job, sources: Sequence[str], since: date | None = None, clone: Path | None = None
 ) -> list[BackfillResult]:
     """Import the sources and the documents that they link to. `clone` is a file that holds the first one's history."""
-    shelf = CardCache(job.workspace, job.store)
+    cache = CardCache(job.workspace, job.store)
     listed = [Target(source) for source in dict.fromkeys(sources)]
     with CardClient(job.stopping, job.workspace.settings.tokens) as client:
-        importer = _Importer(job, shelf, client, since)
-        results = [importer.run(target, None if place else clone) for place, target in enumerate(listed)]
-        links = {link.name: link for target in listed for link in linked_documents(shelf, target.name)}
+        importer = _Importer(job, cache, client, since)
+        results = [importer.run(target, None if index else clone) for index, target in enumerate(listed)]
+        links = {link.name: link for target in listed for link in linked_documents(cache, target.name)}
         results += [importer.run(link) for name, link in links.items() if all(name != each.name for each in listed)]
-    shelf.save()
+    cache.save()
     return results
 
 
 @dataclass
 class _Importer:
     job: Job
-    shelf: CardCache
+    cache: CardCache
     client: CardClient
     since: date | None
 
@@ -66,12 +66,12 @@ class _Importer:
         except DriftwatchError as error:
             return BackfillResult(target.name, error=error)
         with self.job.store.read() as session:
-            held = {(row.origin, row.revision) for row in snapshots.fetches_of(session, target.name)}
-        wanted = [each for each in self._recent(found) if (each.origin, each.revision) not in held]
+            stored = {(row.origin, row.revision) for row in snapshots.fetches_of(session, target.name)}
+        wanted = [each for each in self._recent(found) if (each.origin, each.revision) not in stored]
         result = BackfillResult(target.name, found[0].origin if found else None, len(found), left=len(wanted))
         failures = 0
-        with self.job.progress.task(target.name, len(wanted[-MOST_AT_ONCE:])) as advance:
-            for edition in wanted[-MOST_AT_ONCE:]:
+        with self.job.progress.task(target.name, len(wanted[-MAX_VERSIONS:])) as advance:
+            for edition in wanted[-MAX_VERSIONS:]:
                 try:
                     self._import(target, edition)
                     result, failures = replace(result, imported=result.imported + 1, left=result.left - 1), 0
@@ -83,23 +83,23 @@ class _Importer:
         return result
 
     def _recent(self, found: list[Edition]) -> list[Edition]:
-        """With the last one before the day, which is what the source said on it."""
+        """Return the versions from `since` on, and the last one before, which is what the source said on that day."""
         earlier = sum(edition.at.date() < self.since for edition in found) if self.since else 0
         return found[max(0, earlier - 1) :]
 
     def _import(self, target: Target, edition: Edition) -> None:
         at, page = edition.fetch()
-        visit = SourceFetch(target, FetchState(), page, self.shelf.add(page) if page else None)
+        fetch = SourceFetch(target, FetchState(), page, self.cache.add(page) if page else None)
         try:
-            if not visit.snapshot:
+            if not fetch.snapshot:
                 raise SourceUnreadable("was not there")
-            visit = replace(visit, card=self.shelf.card(visit.snapshot))
+            fetch = replace(fetch, card=self.cache.card(fetch.snapshot))
         except SourceUnreadable as error:
-            visit = replace(visit, error=error)
-        row = fetch_row(self.job, visit, at)
+            fetch = replace(fetch, error=error)
+        row = fetch_row(self.job, fetch, at)
         row.origin, row.revision = edition.origin, edition.revision
         with self.job.store.write() as session:
-            snapshots.record(session, [row], filter(None, [visit.snapshot]))
+            snapshots.record(session, [row], filter(None, [fetch.snapshot]))
 
 
 def _in_clone(clone: Path, target: Target) -> list[Edition]:

@@ -1,4 +1,4 @@
-"""Snapshots and the cards read from them, each parsed at most once by one version of the extractor."""
+"""Caches snapshots and the cards read from them, so that one version of the extractor parses each only once."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ from driftwatch.store.store import Store
 
 
 class CardCache:
-    """For one thread at a time, as the PDF reader is."""
+    """A cache in memory and in the store. Like the PDF reader, it serves one thread at a time."""
 
     def __init__(self, workspace: Workspace, store: Store) -> None:
         self.root, self.store = workspace.root, store
@@ -30,14 +30,14 @@ class CardCache:
         return self._snapshots.setdefault(snapshot.id, snapshot)
 
     def find(self, ids: Sequence[str]) -> list[Snapshot] | None:
-        """None if the store lacks any of them."""
+        """Return the snapshots with these ids, or None if the store lacks any of them."""
         if missing := [each for each in ids if each not in self._snapshots]:
             with self.store.read() as session:
                 self._snapshots |= snapshots.load_snapshots(session, missing)
         return [self._snapshots[each] for each in ids] if all(each in self._snapshots for each in ids) else None
 
     def card(self, snapshot: Snapshot, documents: Sequence[Snapshot] = ()) -> Card:
-        """The card in a snapshot, with the methodology documents read into it."""
+        """Return the card in a snapshot, with the methodology documents read into it."""
         documents = in_order(documents)
         key = sha256(canonical_json([snapshot.id, *(document.id for document in documents)]))
         if key not in self._cards:
@@ -58,7 +58,7 @@ class CardCache:
             return None
 
     def links(self, snapshot: Snapshot) -> tuple[list[Target], list[str]]:
-        """The methodology documents that it links to, and a warning for each that may not be fetched."""
+        """Return the methodology documents that the card links to, and a warning for each that may not be fetched."""
         return follow_links(snapshot.page, self.card(snapshot), self.root)
 
     def save(self) -> None:
@@ -69,11 +69,11 @@ class CardCache:
 
 
 def in_order(documents: Sequence[Snapshot]) -> list[Snapshot]:
-    """Each once, in an order that no edit to a card or a clause can change."""
+    """Return each document once, in an order that no edit to a card or a clause can change."""
     return sorted({document.id: document for document in documents}.values(), key=lambda each: each.page.source)
 
 
 def describes(document: Card, card: Card) -> bool:
-    """Whether a listed source with scores of its own is still there to explain the card's, and is no second card."""
+    """Whether a listed source with scores of its own only explains the card: it names none of the card's models."""
     models = {claim.model.casefold() for claim in document.claims}
     return bool(models) and models.isdisjoint(claim.model.casefold() for claim in card.claims)

@@ -1,4 +1,4 @@
-"""Visiting sources: each fetched once in a job, many at a time, and every outcome recorded."""
+"""Fetches sources in parallel, each only once in a job, and records every outcome."""
 
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,16 +21,18 @@ from driftwatch.store import snapshots
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.snapshots import FetchRow, FetchState, Snapshot
 
-AT_ONCE = 16
+_FETCHES_AT_ONCE = 16
 _BROWSER = "Check the `browser` extra and Chromium with `driftwatch extract` on this source."
 
 
 @dataclass(frozen=True)
 class SourceFetch:
+    """The outcome of fetching one source."""
+
     target: Target
     before: FetchState
     page: FetchedPage | None = None
-    """What was served, readable or not."""
+    """The page that was served, readable or not."""
     snapshot: Snapshot | None = None
     card: Card | None = None
     error: DriftwatchError | None = None
@@ -43,106 +45,108 @@ class SourceFetch:
 
     @property
     def was_refused(self) -> bool:
-        """A link that the guard stopped, which is no failure of the source that it names."""
+        """Whether the address guard stopped a link. That does not count as a failure of the linked source."""
         return isinstance(self.error, OutOfBounds) and self.target.linked_from is not None
 
 
 class SourceFetcher:
-    def __init__(self, job: Job, shelf: CardCache) -> None:
-        self.job, self.shelf = job, shelf
-        self._visits: dict[Target, SourceFetch] = {}
-        self._named: dict[str, SourceFetch] = {}
+    """The fetcher of one job, which remembers each source's outcome."""
+
+    def __init__(self, job: Job, cache: CardCache) -> None:
+        self.job, self.cache = job, cache
+        self._fetches: dict[Target, SourceFetch] = {}
+        self._listed: dict[str, SourceFetch] = {}
 
     def __getitem__(self, target: Target) -> SourceFetch:
-        return self._visits[target]
+        return self._fetches[target]
 
-    def visit(self, targets: Iterable[Target]) -> None:
-        """Fetch, read and record those that this job has not yet."""
+    def fetch(self, targets: Iterable[Target]) -> None:
+        """Fetch, read and record the targets that this job has not fetched yet."""
         pending = [target for target in dict.fromkeys(targets) if not self._is_known(target)]
         if not pending:
             return
         with self.job.store.read() as session:
             before = snapshots.standings(session, {target.name for target in pending})
-        at, visits = self.job.clock(), self._make_visits(pending, before)
+        at, fetches = self.job.clock(), self._fetch_all(pending, before)
         with self.job.store.write() as session:
-            rows = [fetch_row(self.job, visit, at) for visit in visits if not visit.was_refused]
-            snapshots.record(session, rows, (visit.snapshot for visit in visits if visit.snapshot))
-        self.shelf.save()
-        self._visits |= {visit.target: visit for visit in visits}
-        self._named |= {visit.target.source: visit for visit in visits if visit.target.linked_from is None}
+            rows = [fetch_row(self.job, fetch, at) for fetch in fetches if not fetch.was_refused]
+            snapshots.record(session, rows, (fetch.snapshot for fetch in fetches if fetch.snapshot))
+        self.cache.save()
+        self._fetches |= {fetch.target: fetch for fetch in fetches}
+        self._listed |= {fetch.target.source: fetch for fetch in fetches if fetch.target.linked_from is None}
 
     def _is_known(self, target: Target) -> bool:
-        """A link to what the user lists too needs no second fetch, though it gains no right to what was fetched."""
-        if target not in self._visits and (named := self._named.get(target.source)):
-            if named.page and not target.admits(named.page.zone):
-                refusal = OutOfBounds(f"leads to a {named.page.zone} address, where that page may not send us")
-                named = SourceFetch(target, FetchState(), error=refusal)
-            self._visits[target] = replace(named, target=target)
-        return target in self._visits
+        """Whether the target is fetched. A link reuses a listed source's fetch, if it may reach that address."""
+        if target not in self._fetches and (listed := self._listed.get(target.source)):
+            if listed.page and not target.admits(listed.page.zone):
+                refusal = OutOfBounds(f"leads to a {listed.page.zone} address, where that page may not send us")
+                listed = SourceFetch(target, FetchState(), error=refusal)
+            self._fetches[target] = replace(listed, target=target)
+        return target in self._fetches
 
-    def _make_visits(self, targets: list[Target], before: dict[str, FetchState]) -> list[SourceFetch]:
-        job, visits = self.job, []
+    def _fetch_all(self, targets: list[Target], before: dict[str, FetchState]) -> list[SourceFetch]:
+        job, fetches = self.job, []
         with (
             CardClient(job.stopping, job.workspace.settings.tokens) as client,
             job.progress.task("Cards", len(targets)) as advance,
         ):
-            pool = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="fetch")
+            pool = ThreadPoolExecutor(_FETCHES_AT_ONCE, thread_name_prefix="fetch")
             try:
-                arrivals = [
+                downloads = [
                     pool.submit(fetch_target, client, target, job.workspace.root, before[target.name].previous)
                     for target in targets
                 ]
-                for target, arrival in zip(targets, arrivals, strict=True):
-                    visits.append(self._receive(client, SourceFetch(target, before[target.name]), arrival))
+                for target, download in zip(targets, downloads, strict=True):
+                    fetches.append(self._receive(client, SourceFetch(target, before[target.name]), download))
                     advance(1)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
         if job.stopping.is_set():
             raise KeyboardInterrupt  # The fetches that we cut short say nothing about their sources.
-        return visits
+        return fetches
 
-    def _receive(self, client: CardClient, visit: SourceFetch, arrival: Future[FetchedPage]) -> SourceFetch:
+    def _receive(self, client: CardClient, fetch: SourceFetch, download: Future[FetchedPage]) -> SourceFetch:
         def read(page: FetchedPage) -> Card:
-            nonlocal visit
-            visit = replace(visit, page=page, snapshot=(snapshot := self.shelf.add(page)))
-            return self.shelf.card(snapshot)
+            nonlocal fetch
+            fetch = replace(fetch, page=page, snapshot=(snapshot := self.cache.add(page)))
+            return self.cache.card(snapshot)
 
         try:
-            page, card = read_page(client, visit.target, arrival.result(), read)
-            self._require_same_kind(visit, page, card)
+            page, card = read_page(client, fetch.target, download.result(), read)
+            self._require_comparable(fetch, page, card)
         except DriftwatchError as error:
-            return replace(visit, error=error)
+            return replace(fetch, error=error)
         except Exception as error:  # One card that trips a reader must not cost the others their check.
-            bug = DriftwatchError(f"this is a bug in driftwatch: {error!r}", where=visit.target.name)
-            return replace(visit, error=bug)
-        return replace(visit, card=card)
+            bug = DriftwatchError(f"this is a bug in driftwatch: {error!r}", where=fetch.target.name)
+            return replace(fetch, error=bug)
+        return replace(fetch, card=card)
 
-    def _require_same_kind(self, visit: SourceFetch, page: FetchedPage, card: Card) -> None:
-        """Refuse what differs from the last good copy because of how it reached us, and not by the vendor's edit."""
-        last = visit.before.last_good
+    def _require_comparable(self, fetch: SourceFetch, page: FetchedPage, card: Card) -> None:
+        """Refuse a page that differs from the last good copy by how it reached us, and not by the vendor's edit."""
+        last = fetch.before.last_good
         # A pin is how a user accepts a card that has changed its language for good.
-        if not last or last == visit.snapshot or self.job.kind is JobKind.PIN:
+        if not last or last == fetch.snapshot or self.job.kind is JobKind.PIN:
             return
         if last.page.rendered and not page.rendered and card.needs_browser:
             raise SourceUnreadable("was read in a browser before, and cannot be now", where=page.source, fix=_BROWSER)
-        if visit.before.previous and page.language not in (None, LANGUAGE, visit.before.previous.language):
+        if fetch.before.previous and page.language not in (None, LANGUAGE, fetch.before.previous.language):
             raise _translated(page.source, page.language)
-        if card.language not in (None, LANGUAGE) and (earlier := self.shelf.readable(last)):
+        if card.language not in (None, LANGUAGE) and (earlier := self.cache.readable(last)):
             require_same_language(earlier, card, page.source)
 
 
-def fetch_row(job: Job, visit: SourceFetch, at: datetime) -> FetchRow:
-    row = FetchRow(job=job.id, source=visit.target.name, at=at, claims=len(visit.card.claims) if visit.card else 0)
-    if visit.error:
-        row.error = one_line(redact(visit.error.problem), 500)
-    if (page := visit.page) and visit.snapshot:
-        row.snapshot, row.location, row.revision = visit.snapshot.id, page.location, page.revision
+def fetch_row(job: Job, fetch: SourceFetch, at: datetime) -> FetchRow:
+    row = FetchRow(job=job.id, source=fetch.target.name, at=at, claims=len(fetch.card.claims) if fetch.card else 0)
+    if fetch.error:
+        row.error = one_line(redact(fetch.error.problem), 500)
+    if (page := fetch.page) and fetch.snapshot:
+        row.snapshot, row.location, row.revision = fetch.snapshot.id, page.location, page.revision
         row.etag, row.last_modified, row.language = page.etag, page.last_modified, page.language
     return row
 
 
 def require_same_language(earlier: Card, card: Card, source: str) -> None:
-    """A translation has other words in every note, and is no edit to any of them."""
+    """Refuse a translated card, which would look like an edit of every note."""
     if card.language in (None, LANGUAGE, earlier.language):
         return
     notes = {note for claim in earlier.claims for note in claim.notes}

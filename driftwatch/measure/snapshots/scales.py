@@ -1,4 +1,4 @@
-"""The scale and the direction of a clause's numbers, where the clause does not write them."""
+"""Infers the scale and the direction of a clause's numbers, where the clause does not state them."""
 
 import re
 from statistics import fmean
@@ -9,7 +9,7 @@ from driftwatch.cards.names import is_out_of_ten
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.lock import ClausePin, SuitePin
 
-# A draft guesses from more words, since a person reads it. These leave no doubt.
+# Only words that leave no doubt. Drafting guesses from more, since a person checks the draft.
 _LOWER_IS_BETTER = re.compile(r"(?i)\b(wer|cer|ppl|perplexity|bpb|(?<!non-)(error|hallucination) rate)\b|↓")
 
 
@@ -24,7 +24,7 @@ def is_fraction_of(number: float, points: float | None) -> bool:
 
 
 def with_implied_scale(clause: Clause, pin: ClausePin) -> Clause:
-    """The clause, with the `scale` and `better` that its pinned claim and baseline show. What it writes stands."""
+    """Return the clause with the `scale` and `better` that its pin shows. Keys that the user wrote are kept."""
     terms, pinned = clause.headline, clause.pinned
     if not (terms and pin.headline and pin.headline.sources):
         return clause

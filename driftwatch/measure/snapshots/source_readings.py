@@ -1,4 +1,4 @@
-"""Watching cards: what each of a clause's sources says now, and what stored snapshots say when read today."""
+"""Reads a clause's sources into cards, either as they are now or from stored snapshots."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -16,105 +16,108 @@ from driftwatch.measure.snapshots.card_cache import CardCache, describes, in_ord
 from driftwatch.measure.snapshots.fetching import SourceFetch, SourceFetcher
 from driftwatch.store import snapshots as stored
 
-SnapshotGroup = tuple[str, ...]
+SourceGroup = tuple[str, ...]
+"""The `sources` of one clause."""
 
 
 @dataclass(frozen=True)
 class SourceReading:
+    """The card that one source gave in this job, or its error."""
+
     source: str
-    """As written in the clause, less any credentials: see `cards.sources.names.name_of`."""
+    """The source as the clause writes it, without any credentials."""
     card: Card | None
     error: DriftwatchError | None
     snapshots: tuple[str, ...]
-    """The card's, then those of the methodology documents that were read into it."""
+    """The id of the card's snapshot, then those of the methodology documents that were read into it."""
     failures_in_a_row: int
     last_good_at: datetime | None
     stale: tuple[str, ...] = ()
-    """Methodology documents that could not be had now. Their last good copies were read."""
+    """The methodology documents that could not be fetched now. Their last good copies were read."""
     unread: tuple[str, ...] = ()
-    """Linked documents of which there is no copy, so that notes which come from them are missing."""
+    """The linked documents of which there is no copy. Their notes are missing."""
 
 
-def read_sources(job: Job, groups: Iterable[SnapshotGroup]) -> dict[SnapshotGroup, list[SourceReading]]:
-    """For each clause's `sources`, a reading of each one that is not merely a methodology document."""
+def read_sources(job: Job, groups: Iterable[SourceGroup]) -> dict[SourceGroup, list[SourceReading]]:
+    """Fetch each group of sources, and return a reading of each source that is not only a methodology document."""
     groups = list(dict.fromkeys(groups))
-    with _turn(job):
-        shelf = _shelf(job)
-        visitor = job.once("cards.visitor", lambda: SourceFetcher(job, shelf))
-        visitor.visit(Target(source) for group in groups for source in group)
-        cards = {group: _cards_among(visitor, group) for group in groups}
-        readable = (visit.snapshot for visits in cards.values() for visit in visits if visit.card and visit.snapshot)
-        visitor.visit([link for snapshot in readable for link in shelf.links(snapshot)[0]])
-        readings = {group: [_reading(visitor, visit, group) for visit in cards[group]] for group in groups}
-        shelf.save()
+    with _reading_lock(job):
+        cache = _cache(job)
+        fetcher = job.once("cards.fetcher", lambda: SourceFetcher(job, cache))
+        fetcher.fetch(Target(source) for group in groups for source in group)
+        cards = {group: _cards_among(fetcher, group) for group in groups}
+        readable = (fetch.snapshot for fetches in cards.values() for fetch in fetches if fetch.card and fetch.snapshot)
+        fetcher.fetch([link for snapshot in readable for link in cache.links(snapshot)[0]])
+        readings = {group: [_reading(fetcher, fetch, group) for fetch in cards[group]] for group in groups}
+        cache.save()
     return readings
 
 
 def reread(job: Job, snapshots: Sequence[str]) -> Card | None:
-    """The card that today's extractor finds in a reading's snapshots. None if the store lacks them."""
-    with _turn(job):
-        shelf = _shelf(job)
-        if not (found := shelf.find(snapshots)) or not shelf.readable(found[0]):
+    """Return the card that today's extractor finds in a reading's snapshots, or None if the store lacks them."""
+    with _reading_lock(job):
+        cache = _cache(job)
+        if not (found := cache.find(snapshots)) or not cache.readable(found[0]):
             return None
         snapshot, *documents = found
         # A linked document that we first saw later counts as it was then. Its arrival is not the vendor's edit.
-        for link in shelf.links(snapshot)[0]:
+        for link in cache.links(snapshot)[0]:
             if all(document.page.source != link.name for document in documents):
                 with job.store.read() as session:
                     first = stored.first_good(session, link.name)
                 documents += [
-                    copy for copy in shelf.find([first] if first else []) or () if link.admits(copy.page.zone)
+                    copy for copy in cache.find([first] if first else []) or () if link.admits(copy.page.zone)
                 ]
-        card = shelf.readable(snapshot, documents)
-        shelf.save()
+        card = cache.readable(snapshot, documents)
+        cache.save()
     return card
 
 
-def _turn(job: Job) -> threading.Lock:
-    return job.once("cards.turn", threading.Lock)
+def _reading_lock(job: Job) -> threading.Lock:
+    return job.once("cards.lock", threading.Lock)
 
 
-def _shelf(job: Job) -> CardCache:
-    return job.once("cards.shelf", lambda: CardCache(job.workspace, job.store))
+def _cache(job: Job) -> CardCache:
+    return job.once("cards.cache", lambda: CardCache(job.workspace, job.store))
 
 
-def _listed(visitor: SourceFetcher, group: SnapshotGroup) -> list[SourceFetch]:
-    return [visitor[Target(source)] for source in dict.fromkeys(group)]
+def _listed(fetcher: SourceFetcher, group: SourceGroup) -> list[SourceFetch]:
+    return [fetcher[Target(source)] for source in dict.fromkeys(group)]
 
 
-def _could_hold_claims(visit: SourceFetch) -> bool:
+def _could_hold_claims(fetch: SourceFetch) -> bool:
     # A card that has lost all its scores is still a card, and one that was never read may be.
-    return visit.before.held_claims or bool(visit.card and visit.card.claims) or not visit.good_copy
+    return fetch.before.held_claims or bool(fetch.card and fetch.card.claims) or not fetch.good_copy
 
 
-def _cards_among(visitor: SourceFetcher, group: SnapshotGroup) -> list[SourceFetch]:
-    listed = _listed(visitor, group)
-    return [visit for visit in listed if _could_hold_claims(visit)] or listed
+def _cards_among(fetcher: SourceFetcher, group: SourceGroup) -> list[SourceFetch]:
+    listed = _listed(fetcher, group)
+    return [fetch for fetch in listed if _could_hold_claims(fetch)] or listed
 
 
-def _documents_for(visitor: SourceFetcher, visit: SourceFetch, card: Card, group: SnapshotGroup) -> list[SourceFetch]:
-    """The listed sources that tell how the card's scores were made."""
-    listed = _listed(visitor, group)
-    later = listed[listed.index(visit) + 1 :]
+def _documents_for(fetcher: SourceFetcher, fetch: SourceFetch, card: Card, group: SourceGroup) -> list[SourceFetch]:
+    """Return the listed sources that describe how the card's scores were made."""
+    listed = _listed(fetcher, group)
+    later = listed[listed.index(fetch) + 1 :]
 
     def is_document(other: SourceFetch) -> bool:
         if not _could_hold_claims(other):
             return True
-        own = other in later and other.good_copy and visitor.shelf.readable(other.good_copy)
+        own = other in later and other.good_copy and fetcher.cache.readable(other.good_copy)
         return bool(own and describes(own, card))
 
-    return [other for other in listed if other is not visit and is_document(other)]
+    return [other for other in listed if other is not fetch and is_document(other)]
 
 
-def _reading(visitor: SourceFetcher, visit: SourceFetch, group: SnapshotGroup) -> SourceReading:
-    name, before, shelf = visit.target.name, visit.before, visitor.shelf
-    if not (visit.card and visit.snapshot):
-        return SourceReading(name, None, visit.error, (), before.failures_in_a_row + 1, before.last_good_at)
-    links, warnings = shelf.links(visit.snapshot)
-    documents = [*_documents_for(visitor, visit, visit.card, group), *(visitor[link] for link in links)]
+def _reading(fetcher: SourceFetcher, fetch: SourceFetch, group: SourceGroup) -> SourceReading:
+    name, before, cache = fetch.target.name, fetch.before, fetcher.cache
+    if not (fetch.card and fetch.snapshot):
+        return SourceReading(name, None, fetch.error, (), before.failures_in_a_row + 1, before.last_good_at)
+    links, warnings = cache.links(fetch.snapshot)
+    documents = [*_documents_for(fetcher, fetch, fetch.card, group), *(fetcher[link] for link in links)]
     copies = in_order([document.good_copy for document in documents if document.good_copy])
     try:
-        card = carry_over_warnings(visit.card, shelf.card(visit.snapshot, copies)) if copies else visit.card
+        card = carry_over_warnings(fetch.card, cache.card(fetch.snapshot, copies)) if copies else fetch.card
     except SourceUnreadable as error:
         return SourceReading(name, None, error, (), before.failures_in_a_row + 1, before.last_good_at)
     failed = [(document, document.error) for document in documents if document.error]
@@ -124,9 +127,11 @@ def _reading(visitor: SourceFetcher, visit: SourceFetch, group: SnapshotGroup) -
         name,
         with_warnings(card, warnings),
         None,
-        (visit.snapshot.id, *(copy.id for copy in copies)),
+        (fetch.snapshot.id, *(copy.id for copy in copies)),
         0,
-        visitor.job.clock(),
-        stale=tuple(dict.fromkeys(name for each, name in shown if each.good_copy)),
-        unread=tuple(dict.fromkeys(name for each, name in shown if not (each.good_copy or each.was_refused))),
+        fetcher.job.clock(),
+        stale=tuple(dict.fromkeys(name for document, name in shown if document.good_copy)),
+        unread=tuple(
+            dict.fromkeys(name for document, name in shown if not (document.good_copy or document.was_refused))
+        ),
     )

@@ -1,4 +1,4 @@
-"""A claim's history, read from the stored snapshots by today's extractor. It makes no request."""
+"""Reads a claim's history from the stored snapshots with today's extractor. No request is made."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -30,63 +30,63 @@ class Timeline:
     flapping: bool
     fetches: Sequence[FetchRow]
     unreadable: int
-    """Fetches that say nothing about the claim: failed, read in part, or with several matches."""
+    """The number of fetches that say nothing about the claim: failed, read in part, or with several matches."""
 
 
 @dataclass(frozen=True)
-class _Look:
+class _CardVersion:
     row: FetchRow
     card: Card
     snapshots: tuple[str, ...]
 
 
 def releases(clause: Clause) -> list[Release]:
-    """The contract's own, then each successor."""
+    """Return the contract's own release, then each successor."""
     return [clause.release_on(day) for day in sorted({date.min, *(each.since for each in clause.successors)})]
 
 
-def timelines(shelf: CardCache, clause: Clause, headline: Headline) -> list[Timeline]:
+def timelines(cache: CardCache, clause: Clause, headline: Headline) -> list[Timeline]:
     found: dict[tuple[str, str], Timeline] = {}
     mask_sources(clause.pages)
     for release in releases(clause):
         names, model = list(dict.fromkeys(map(name_of, release.sources))), release.model or headline.model
         for name in names:
-            fetches = _fetches(shelf, name)
-            looks = list(_looks(shelf, fetches, _documents(shelf, name, names)))
-            seen = _observe(shelf, looks, headline, model)
+            fetches = _fetches(cache, name)
+            versions = list(_card_versions(cache, fetches, _documents(cache, name, names)))
+            seen = _observe(cache, versions, headline, model)
             flapping = is_flapping([each.claim.value for each in seen if each.claim])
             found[name, model] = Timeline(
                 name, model, versions_of(seen), flapping, fetches, _count_unreadable(fetches, seen)
             )
-    shelf.save()
+    cache.save()
     return list(found.values())
 
 
 def _count_unreadable(fetches: Sequence[FetchRow], seen: Sequence[Observation]) -> int:
-    told = {(each.at, each.snapshots[0]) for each in seen}
-    return sum(bool(row.error) or (row.at, row.snapshot) not in told for row in fetches)
+    observed = {(each.at, each.snapshots[0]) for each in seen}
+    return sum(bool(row.error) or (row.at, row.snapshot) not in observed for row in fetches)
 
 
-def _fetches(shelf: CardCache, name: str) -> Sequence[FetchRow]:
-    with shelf.store.read() as session:
+def _fetches(cache: CardCache, name: str) -> Sequence[FetchRow]:
+    with cache.store.read() as session:
         return snapshots.fetches_of(session, name)
 
 
-def _good(shelf: CardCache, rows: Sequence[FetchRow]) -> list[tuple[FetchRow, Snapshot]]:
+def _good(cache: CardCache, rows: Sequence[FetchRow]) -> list[tuple[FetchRow, Snapshot]]:
     good = [row for row in rows if row.snapshot and not row.error]
-    copies = shelf.find([str(row.snapshot) for row in good]) or []
-    return [(row, copy) for row, copy in zip(good, copies, strict=True) if shelf.readable(copy)]
+    copies = cache.find([str(row.snapshot) for row in good]) or []
+    return [(row, copy) for row, copy in zip(good, copies, strict=True) if cache.readable(copy)]
 
 
-def linked_documents(shelf: CardCache, name: str) -> list[Target]:
-    """The methodology documents that any stored version of the source links to."""
-    copies = {copy.id: copy for _, copy in _good(shelf, _fetches(shelf, name))}
-    return list({link.name: link for copy in copies.values() for link in shelf.links(copy)[0]}.values())
+def linked_documents(cache: CardCache, name: str) -> list[Target]:
+    """Return the methodology documents that any stored version of the source links to."""
+    copies = {copy.id: copy for _, copy in _good(cache, _fetches(cache, name))}
+    return list({link.name: link for copy in copies.values() for link in cache.links(copy)[0]}.values())
 
 
-def _documents(shelf: CardCache, name: str, names: list[str]) -> list[str]:
-    """The other listed sources that explain this one's scores, by the rule that a check uses."""
-    cards = {each: [shelf.card(copy) for _, copy in _good(shelf, _fetches(shelf, each))] for each in names}
+def _documents(cache: CardCache, name: str, names: list[str]) -> list[str]:
+    """Return the other listed sources that explain this one's scores, by the rule that a check uses."""
+    cards = {each: [cache.card(copy) for _, copy in _good(cache, _fetches(cache, each))] for each in names}
     later = names[names.index(name) + 1 :]
     return [
         other
@@ -97,56 +97,56 @@ def _documents(shelf: CardCache, name: str, names: list[str]) -> list[str]:
     ]
 
 
-def _looks(shelf: CardCache, fetches: Sequence[FetchRow], listed: list[str]) -> Iterator[_Look]:
-    """The card with its documents as they stood, at each fetch of the card and each imported edit of a document."""
-    if not (own := _good(shelf, fetches)):
+def _card_versions(cache: CardCache, fetches: Sequence[FetchRow], listed: list[str]) -> Iterator[_CardVersion]:
+    """Yield the card with its documents as they were, at each of its fetches and each imported edit of a document."""
+    if not (own := _good(cache, fetches)):
         return
-    name, latest = fetches[0].source, shelf.card(own[-1][1])
-    others = {*listed, *(link.name for link in linked_documents(shelf, name))} - {name}
-    events = own + [event for other in others for event in _good(shelf, _fetches(shelf, other))]
+    name, latest = fetches[0].source, cache.card(own[-1][1])
+    others = {*listed, *(link.name for link in linked_documents(cache, name))} - {name}
+    events = own + [event for other in others for event in _good(cache, _fetches(cache, other))]
     events.sort(key=lambda event: (event[0].at, event[0].id))
     # Before its first copy, a document counts as it was then: our first sight of it is not the vendor's edit.
-    standing = {row.source: copy for row, copy in reversed(events) if row.source != name}
+    current = {row.source: copy for row, copy in reversed(events) if row.source != name}
     for _, together in groupby(events, key=lambda event: _occasion(event[0])):
         group = list(together)
         row = next((row for row, _ in group if row.source == name), group[0][0])
-        standing |= {row.source: copy for row, copy in group}
-        if name not in standing or (row.source != name and row.origin == LIVE):
+        current |= {row.source: copy for row, copy in group}
+        if name not in current or (row.source != name and row.origin == LIVE):
             continue
-        wanted = {*listed, *(link.name for link in shelf.links(standing[name])[0])}
-        documents = [standing[each] for each in sorted(wanted) if each in standing]
+        wanted = {*listed, *(link.name for link in cache.links(current[name])[0])}
+        documents = [current[each] for each in sorted(wanted) if each in current]
         with suppress(SourceUnreadable):
-            card = shelf.card(standing[name], documents)
+            card = cache.card(current[name], documents)
             require_same_language(latest, card, name)
-            yield _Look(row, card, tuple(copy.id for copy in (standing[name], *documents)))
+            yield _CardVersion(row, card, tuple(copy.id for copy in (current[name], *documents)))
 
 
 def _occasion(row: FetchRow) -> object:
-    """What was fetched in one job, or changed in one commit, changed together."""
+    """Return a key that groups what was fetched in one job, or changed in one commit."""
     return row.job if row.origin == LIVE else (row.origin, row.revision)
 
 
-def _observe(shelf: CardCache, looks: list[_Look], headline: Headline, model: str) -> list[Observation]:
-    """The claim is followed both ways from the last look that the clause's own words match, through renamed rows."""
+def _observe(cache: CardCache, versions: list[_CardVersion], headline: Headline, model: str) -> list[Observation]:
+    """Follow the claim through renamed rows, both ways from the last version that the clause's own words match."""
     where = headline.where.model_dump(exclude_none=True)
     found: dict[int, Claim | None] = {}
 
-    def find(place: int, previous: Claim | None) -> Claim | None:
-        card = looks[place].card
+    def find(index: int, previous: Claim | None) -> Claim | None:
+        card = versions[index].card
         with suppress(InputError, SourceUnreadable):
-            claim = select_claim(card, model, headline.benchmark, where, previous=previous, benchmarks=shelf.benchmarks)
+            claim = select_claim(card, model, headline.benchmark, where, previous=previous, benchmarks=cache.benchmarks)
             if claim or (card.complete and not card.needs_browser):
-                found[place] = claim
-        return found.get(place)
+                found[index] = claim
+        return found.get(index)
 
-    anchor = next((place for place in reversed(range(len(looks))) if find(place, None)), None)
+    anchor = next((index for index in reversed(range(len(versions))) if find(index, None)), None)
     if anchor is not None:
-        for places in (range(anchor + 1, len(looks)), range(anchor - 1, -1, -1)):
+        for indexes in (range(anchor + 1, len(versions)), range(anchor - 1, -1, -1)):
             known = found[anchor]
-            for place in places:
-                known = find(place, known) or known
+            for index in indexes:
+                known = find(index, known) or known
     return [
-        Observation(look.row.at, found[place], look.snapshots, look.row.origin, look.row.revision)
-        for place, look in enumerate(looks)
-        if place in found
+        Observation(version.row.at, found[index], version.snapshots, version.row.origin, version.row.revision)
+        for index, version in enumerate(versions)
+        if index in found
     ]

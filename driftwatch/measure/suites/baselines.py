@@ -1,4 +1,4 @@
-"""A suite's baseline: from a run into the lock and back out of it, and the plan that it was taken with."""
+"""Converts a suite's baseline between a run and the lock, and finds the plan that it was taken with."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,7 +29,7 @@ def plan_of(job: Job, case: Case, suite: Suite) -> Plan:
 
 
 def plan_from(root: Path, case: Case, suite: Suite, shared: Callable[[str], Plan]) -> Plan:
-    """One `shared` plan serves all the clauses that name a protocol, but a growing subset keeps its own pin's items."""
+    """Return the suite's plan. Clauses use one `shared` plan, except that a growing subset keeps its pin's items."""
     name, pin = suite.protocol, case.pin.suites.get(suite.protocol)
     try:
         plan = shared(name)
@@ -40,7 +40,7 @@ def plan_from(root: Path, case: Case, suite: Suite, shared: Callable[[str], Plan
 
 
 def as_pinned(plan: Plan, pin: SuitePin) -> Plan:
-    """What the protocol leaves to driftwatch stays as at the pin: the sandbox, thinking, a judge's settings."""
+    """Return the plan with the pin's choices where the protocol makes none: sandbox, thinking, judge's settings."""
     if pin.sandbox:
         plan = replace(plan, sandbox=pin.sandbox)
     if plan.protocol.decode.reasoning_effort and not pin.adaptive_thinking:
@@ -52,6 +52,7 @@ def as_pinned(plan: Plan, pin: SuitePin) -> Plan:
 
 
 def field_of(case: Case, suite: Suite) -> tuple[str | int, ...]:
+    """Return the path of the suite's `protocol` key in the clause file, for error messages."""
     return (
         ("pinned", "protocol")
         if isinstance(suite, Pinned)
@@ -64,13 +65,13 @@ def item_marks(plan: Plan) -> dict[str, str]:
 
 
 def pin_of(case: Case, suite: Suite, plan: Plan) -> SuitePin | None:
-    """The suite's pin, also where only the protocol's id has changed."""
+    """Return the suite's pin, even if the protocol's id has changed since."""
     renamed = (pin for pin in case.pin.suites.values() if pin.digest == digest_under(pin, as_pinned(plan, pin)))
     return case.pin.suites.get(suite.protocol) or next(renamed, None)
 
 
 def digest_under(pin: SuitePin, plan: Plan) -> str:
-    """The plan's digest, had its scorer the version of the pin."""
+    """Return the digest that the plan would have with the pin's scorer version."""
     version = {"version": pin.protocol["scorer"]["version"]}
     return digest_of(plan.manifest | {"scorer": plan.manifest["scorer"] | version})
 
@@ -80,6 +81,7 @@ def has_older_scorer(pin: SuitePin, plan: Plan) -> bool:
 
 
 def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime) -> SuitePin:
+    """Return the lock's record of a baseline run."""
     marks, (repeated,) = item_marks(plan), repeated_replies([(run.items, run.marks)])
     return SuitePin(
         at=now,

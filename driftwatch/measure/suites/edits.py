@@ -1,4 +1,4 @@
-"""Whether the user has edited a protocol or its items since the pin."""
+"""Finds out whether the user has edited a protocol or its items since the pin."""
 
 import json
 import re
@@ -25,60 +25,60 @@ ITEMS = "test_set items"
 """The field under which `edits` lists items."""
 
 
-def edits(pin: SuitePin, plan: Plan, joined: Mapping[str, str] | None = None) -> dict[str, str]:
-    """By field, how the user's protocol differs from the pinned one. `joined` marks the items gained since."""
-    if pin.digest == digest_under(pin, plan) and not joined:
+def edits(pin: SuitePin, plan: Plan, gained: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Return, by field, how the protocol differs from the pinned one. `gained` has the marks of items added since."""
+    if pin.digest == digest_under(pin, plan) and not gained:
         return {}
     changed = {
         field: f"was {_shown(before)}, is {_shown(after)}"
         for field, before, after in manifest_differences(pin.protocol, plan.manifest)
         if not field.startswith("items") and field != "scorer.version"
     }
-    before, after = _marks_before(pin, joined or {}), item_marks(plan)
+    before, after = _marks_before(pin, gained or {}), item_marks(plan)
     kinds = {
         "removed": [item for item in before if item not in after],
         "edited": [item for item in before if after.get(item, before[item]) != before[item]],
         "added": [] if plan.grows else [item for item in after if item not in before],
     }
-    if told := "; ".join(f"{kind} {listed(items, 5)}" for kind, items in kinds.items() if items):
-        changed[ITEMS] = told
+    if described := "; ".join(f"{kind} {listed(items, 5)}" for kind, items in kinds.items() if items):
+        changed[ITEMS] = described
     return changed
 
 
 def user_edits(session: Session, case: Case, pin: SuitePin, plan: Plan) -> dict[str, str]:
-    """As `edits`, also of the items that joined a growing suite, and without those that only we read otherwise.
+    """Return the `edits`, including those to a growing suite's later items, but not changes in how we read a file.
 
-    The plan is the one that `as_pinned` gives.
+    The plan must be the one that `as_pinned` gives.
     """
     rows = looks_of(session, case.clause.id, pin.runs) if plan.grows else []
     # Marks from before a correction of the answers no longer hold.
-    joined = (
+    gained = (
         json.loads(blobs.get(session, name))
         if rows and rows[-1].baseline == pin.run and (name := rows[-1].items)
         else {}
     )
-    changed = edits(pin, plan, joined)
+    changed = edits(pin, plan, gained)
     if set(changed) == {ITEMS} and has_older_scorer(pin, plan) and load_runs(session, [pin.run]):
-        marks = _marks_before(pin, joined)
-        before = (tasks_of(session, rows[-1].run) if joined else {}) | tasks_of(session, pin.run)
+        marks = _marks_before(pin, gained)
+        before = (tasks_of(session, rows[-1].run) if gained else {}) | tasks_of(session, pin.run)
         after = item_marks(plan)
         edited = [item for item in plan.items if marks.get(item.id, after[item.id]) != after[item.id]]
         same_ids = marks.keys() <= after.keys() if plan.grows else marks.keys() == after.keys()
-        if same_ids and all(_is_read_better(before[item.id], item) for item in edited):
+        if same_ids and all(_is_same_row(before[item.id], item) for item in edited):
             return {}
     return changed
 
 
-def _marks_before(pin: SuitePin, joined: Mapping[str, str]) -> dict[str, str]:
-    return {**joined, **{item: mark for item, (mark, _) in pin.items.items()}}
+def _marks_before(pin: SuitePin, gained: Mapping[str, str]) -> dict[str, str]:
+    return {**gained, **{item: mark for item, (mark, _) in pin.items.items()}}
 
 
 def _digits(answer: object) -> str:
     return re.sub(r"[.,]", "", str(answer)).rstrip("0")
 
 
-def _is_read_better(old: Task, new: Item) -> bool:
-    """Whether the same row can give both: a merged cell fills a blank, and a decimal comma leaves the digits."""
+def _is_same_row(old: Task, new: Item) -> bool:
+    """Whether both items can come from one row, read with a merged cell filled in or a decimal comma understood."""
     same_digits = _digits(old.expected) == _digits(new.expected)
     is_same_question = all(
         getattr(old, key) == getattr(new, key) for key in ("input", "choices", "history", "follow_ups", "shown")
@@ -97,7 +97,9 @@ def require_unedited(case: Case, suite: Suite, changed: Mapping[str, str]) -> No
     fix = f"Undo the edit, or take a new baseline with `{repin_command(case.clause.id, suite.protocol)}`."
     if set(changed) == {ITEMS}:
         fix += " If only expected answers changed, that regrades the stored replies instead, and the history stays."
-    told = "; ".join(f"{field}: {change}" for field, change in changed.items())
+    described = "; ".join(f"{field}: {change}" for field, change in changed.items())
     raise InputError(
-        f"'{suite.protocol}' has changed since the pin ({told})", where=case.file.where(*field_of(case, suite)), fix=fix
+        f"'{suite.protocol}' has changed since the pin ({described})",
+        where=case.file.where(*field_of(case, suite)),
+        fix=fix,
     )

@@ -1,4 +1,4 @@
-"""The evidence that gates are judged on, read from a stored run."""
+"""Reads the evidence for a suite's gates from a stored run, and checks that the clause's terms fit the suite."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -33,7 +33,7 @@ def slices_of(items: Iterable[Item | Task]) -> Slices:
 
 
 def observe(session: Session, run: Run, gates: Gates) -> GateEvidence:
-    """The replies are read only where a gate needs them."""
+    """Return the run's evidence for the gates. The replies are read only if a gate needs them."""
     watches = bool(run.settings.prohibited)
     if not (watches or gates.max_latency or gates.max_cost_per_accepted):
         return GateEvidence(len(run.items), run.counts.as_dict())
@@ -54,14 +54,14 @@ def observe(session: Session, run: Run, gates: Gates) -> GateEvidence:
 
 
 def gates_of_run(session: Session, run: Run, gates: Gates, facts: Mapping[str, object]) -> tuple[GateResult, ...]:
-    """The gates on one run by itself."""
+    """Judge the gates on one run by itself."""
     history = History(run_look(run, run.at))
     slices = slices_of(tasks_of(session, run.id).values())
     return tuple(map(gate_result, judge_gates(gates, observe(session, run, gates), history, slices, facts)))
 
 
 def _require_bounds_in_points(case: Case, suite: Suite) -> None:
-    """A floor of 0.8 under a baseline of 85 could never be breached, so the suite would be met whatever it scored."""
+    """Refuse a bound written as a fraction: a floor of 0.8 under a baseline of 85 could never be breached."""
     clause, place = case.clause, field_of(case, suite)[:-1]
     floors = [((*place, "at_least"), suite.at_least or 0)]
     floors += [((*place, "gates", "slices", name), floor) for name, floor in suite.gates.slices.items()]
@@ -78,7 +78,7 @@ def _require_bounds_in_points(case: Case, suite: Suite) -> None:
 
 
 def require_fitting_terms(case: Case, suite: Suite, plan: Plan) -> None:
-    """A gate that could never pass or fail is a mistake in the clause, and so is a fixed budget that is not set."""
+    """Refuse a gate that could never pass or fail, and a `fixed_budget` without `max_tokens`."""
     if suite.fixed_budget and "max_tokens" not in plan.protocol.decode.sent():
         where = case.file.where(*field_of(case, suite)[:-1], "fixed_budget")
         fix = "Write the contract's limit in the protocol, as 'decode: {max_tokens: N}'."

@@ -1,7 +1,7 @@
-"""A suite's history under today's grading, after a fix of the scorer or of an expected answer.
+"""Grades a suite's history again after a fix of the scorer or of an expected answer.
 
-Each run of the history is graded again from its stored replies, once, and the new run stands in for it from then on.
-The baseline and every check get the same fix, so the fix cannot look like a drift.
+Each run is graded again from its stored replies, once, and the new run replaces it from then on. The baseline and
+every check get the same fix, so the fix cannot look like a drift.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -22,11 +22,11 @@ from driftwatch.verdict.result import graded
 from driftwatch.wording.suite_text import repin_command
 
 # A few results may go missing, as in any run. With more, the grader was not at work.
-_MOST_LOST = 0.05
+_MAX_LOST_SHARE = 0.05
 
 
 def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: bool) -> SuitePin:
-    """The pin with its baseline under the plan's scorer and answers."""
+    """Return the pin with its baseline graded by the plan's scorer and answers."""
     with job.store.read() as session:
         origin = load_runs(session, [pin.run]).get(pin.run)
     where, command = f"{case.clause.id}: {plan.protocol.id}", repin_command(case.clause.id, plan.protocol.id)
@@ -39,7 +39,7 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
         )
     trials = len(next(iter(pin.items.values()))[1])
     at_pin = plan.narrowed(pin.items)
-    name = _stand_in(job, origin, at_pin, trials, _regradings(job, [origin.id])[origin.id], may_spend=may_spend).id
+    name = _replacement(job, origin, at_pin, trials, _regradings(job, [origin.id])[origin.id], may_spend=may_spend).id
     with job.store.read() as session:
         baseline = load_runs(session, [name], adjudicated=False)[name]
     if 2 * baseline.counts.graded < graded(pin.counts):
@@ -52,32 +52,32 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
 
 
 def regraded_runs(job: Job, runs: Sequence[Run], plan: Plan, *, may_spend: bool) -> Iterator[Run]:
-    """The checks' runs under the plan's scorer and answers, with what only each check itself can tell."""
+    """Yield the checks' runs graded by the plan's scorer and answers. Each keeps its own failure and cost."""
     stale = {run.id for run in runs if run.digest != plan.digest and run.counts.system_errors != run.counts.scheduled}
-    made = _regradings(job, stale)
+    earlier = _regradings(job, stale)
     for run in runs:
         if run.id in stale:
-            then = plan.narrowed(set(run.items))
-            new = _stand_in(job, run, then, run.trials, made[run.id], may_spend=may_spend)
+            narrowed = plan.narrowed(set(run.items))
+            new = _replacement(job, run, narrowed, run.trials, earlier[run.id], may_spend=may_spend)
             yield replace(new, failure=run.failure, cost=run.cost)
         else:
             yield run
 
 
 def _regradings(job: Job, origins: Collection[str]) -> dict[str, list[Run]]:
-    """For each run, the stored ones that have stood in for it."""
+    """Return, for each run, the stored runs that were made by grading it again."""
     with job.store.read() as session:
         names = regradings_of(session, origins)
         runs = load_runs(session, chain.from_iterable(names.values()))
     return {origin: [runs[name] for name in names.get(origin, ())] for origin in origins}
 
 
-def _stand_in(job: Job, origin: Run, plan: Plan, trials: int, made: Sequence[Run], *, may_spend: bool) -> Run:
-    """One of those that were `made` before, if it fits, or else a new one."""
+def _replacement(job: Job, origin: Run, plan: Plan, trials: int, earlier: Sequence[Run], *, may_spend: bool) -> Run:
+    """Return one of the `earlier` regrades if it fits the plan, or else make a new one."""
     if origin.digest == plan.digest:
         return origin
     # One that an interrupted job left may lack its labels, so this job goes on with it.
-    for run in made:
+    for run in earlier:
         if (run.digest, run.trials) == (plan.digest, trials) and _is_sound(run, origin) and run.job != job.id:
             return run
     run = replace_run(job, origin.id, plan, trials, may_spend=may_spend)
@@ -93,7 +93,7 @@ def _stand_in(job: Job, origin: Run, plan: Plan, trials: int, made: Sequence[Run
 
 def _is_sound(run: Run, origin: Run) -> bool:
     lost = run.counts.unknown - origin.counts.unknown - origin.adjudicated
-    return run.failure is None and lost <= _MOST_LOST * run.counts.scheduled
+    return run.failure is None and lost <= _MAX_LOST_SHARE * run.counts.scheduled
 
 
 def asks_the_same(job: Job, plan: Plan, run_id: str) -> bool:
@@ -102,9 +102,11 @@ def asks_the_same(job: Job, plan: Plan, run_id: str) -> bool:
         if not (plan.scaffold.repeatable and load_runs(session, [run_id])):
             return False
         tasks = tasks_of(session, run_id)
-    then = plan.narrowed(tasks)
+    narrowed = plan.narrowed(tasks)
     try:
-        replies_to_regrade(job.store, run_id, then)
+        replies_to_regrade(job.store, run_id, narrowed)
     except InputError:
         return False
-    return {item.id: item.follow_ups for item in then.items} == {name: task.follow_ups for name, task in tasks.items()}
+    return {item.id: item.follow_ups for item in narrowed.items} == {
+        name: task.follow_ups for name, task in tasks.items()
+    }

@@ -1,4 +1,4 @@
-"""The weekly job, written for the scheduler that the user already has."""
+"""Writes the weekly job for the scheduler that the user already has."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The job for cron and for systemd. Both read their secrets from one file, and neither holds any."""
+"""Writes the job for cron and for systemd. Both read their secrets from an environment file, and hold none."""
 
 import os
 import shlex
@@ -26,7 +26,7 @@ _HELPERS = ("bwrap", "chromium", "chromium-browser", "google-chrome", "git")
 _LONGEST_CRON_COMMAND = 998
 
 
-class _Job:
+class _LocalJob:
     def __init__(self, workspace: Workspace, options: ScheduleOptions) -> None:
         self.name = f"driftwatch-{slug(workspace.root.name)}"
         default = Path.home() / ".config/driftwatch" / f"{slug(workspace.root.name)}.env"
@@ -62,7 +62,7 @@ class _Job:
 
 
 def _search_path(workspace: Workspace) -> str:
-    """The folders in which this shell finds the programs that a check runs, in this shell's order."""
+    """Return the job's PATH: the folders in which this shell finds the programs that a check runs, in its order."""
     programs = [*(os.path.expandvars(words[0]) for words in programs_of(workspace)), *_HELPERS]
     found = {Path(path).parent for name in programs if "/" not in name and (path := shutil.which(name))}
     folders = [folder for folder in os.get_exec_path() if Path(folder) in found and Path(folder).is_absolute()]
@@ -70,7 +70,7 @@ def _search_path(workspace: Workspace) -> str:
 
 
 def for_cron(workspace: Workspace, options: ScheduleOptions) -> Schedule:
-    job = _Job(workspace, options)
+    job = _LocalJob(workspace, options)
     command = _for_crontab(job.shell("check"))
     if len(command.encode()) > _LONGEST_CRON_COMMAND:
         raise InputError("the paths are too long for a crontab line", fix="Use `schedule systemd`, or shorter paths.")
@@ -80,7 +80,7 @@ def for_cron(workspace: Workspace, options: ScheduleOptions) -> Schedule:
 
 
 def _for_crontab(command: str) -> str:
-    """Cron ends a command at a bare %. Each is escaped outside quotes, where the shell reads it as cron does."""
+    """Escape each %, at which cron would end the command. It goes outside quotes, where a shell reads it the same."""
     pieces, quoted = [], ""
     for character in command:
         if character in "'\"" and quoted in ("", character):
@@ -90,7 +90,7 @@ def _for_crontab(command: str) -> str:
 
 
 def for_systemd(workspace: Workspace, options: ScheduleOptions) -> Schedule:
-    job = _Job(workspace, options)
+    job = _LocalJob(workspace, options)
     program, *arguments = [*job.program, "check"]
     values = {
         "name": job.name,

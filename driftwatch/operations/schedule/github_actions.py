@@ -1,4 +1,4 @@
-"""The job for GitHub Actions. Its runners keep nothing, so the evidence lives in PostgreSQL or on a private branch."""
+"""Writes the job for GitHub Actions. Runners keep nothing, so the evidence lives in PostgreSQL or on a branch."""
 
 import json
 import os
@@ -91,7 +91,7 @@ def _steps(
 
 
 def _secret_names(workspace: Workspace) -> dict[str, str]:
-    """The secret for each variable. This machine's proxies and paths mean nothing on a runner."""
+    """Return the secret's name for each variable, without this machine's proxies and paths, which a runner lacks."""
     portable = [
         name
         for name in variables_of_this_machine(workspace)
@@ -112,7 +112,7 @@ def _is_pinned_in_bubblewrap(workspace: Workspace) -> bool:
 
 
 def _secret_name(variable: str) -> str:
-    """GitHub keeps names that start with GITHUB_ to itself."""
+    """Add a prefix to a name that GitHub does not allow for a secret."""
     reserved = variable.upper().startswith("GITHUB_") and variable != "GITHUB_TOKEN"
     return f"DRIFTWATCH_{variable}" if reserved or variable[0].isdigit() else variable
 
@@ -122,7 +122,7 @@ def _secret(name: str) -> str:
 
 
 def _checked(source: str) -> str:
-    """A bare name would be looked up on PyPI, where it is a stranger's."""
+    """Return `--source` as pip takes it. A bare name becomes a path, since on PyPI it could be a stranger's package."""
     if "://" not in source:
         if source.startswith(("git@", "~")) or Path(source).is_absolute():
             fix = "Give a git+https:// URL, or a path from the top of the repository."
@@ -137,7 +137,7 @@ def _checked(source: str) -> str:
 
 
 def _source_in(top: Path) -> str | None:
-    """This driftwatch, if its source is in the workspace's repository."""
+    """Return the path of this driftwatch's source, if it is in the workspace's repository."""
     project = Path(driftwatch.__file__).resolve().parents[1]
     if (project / "pyproject.toml").exists() and project.is_relative_to(top):
         return f"./{project.relative_to(top).as_posix()}"
@@ -145,7 +145,7 @@ def _source_in(top: Path) -> str | None:
 
 
 def _extras(workspace: Workspace) -> str:
-    """Those that the settings need, and those that cards are read with here."""
+    """Return the pip extras that the settings need, and those with which cards are read on this machine."""
     wanted = {
         **{extra: True for channel in workspace.settings.alerts.values() if (extra := channel.package_extra)},
         "browser": find_spec("playwright"),

@@ -14,7 +14,7 @@ from driftwatch.spec.secret import TOKEN_VARIABLES, commands_in
 from driftwatch.spec.workspace import Workspace
 
 DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
-"""As cron counts them."""
+"""The days of the week, in cron's order."""
 
 PROXY_VARIABLES = r"(?i:(https?|all|no)_proxy)"
 _OF_FOLDERS = "XDG_CACHE_HOME|PLAYWRIGHT_BROWSERS_PATH"
@@ -43,9 +43,9 @@ class ScheduleOptions:
 class Schedule(Record):
     files: dict[str, str]
     variables: tuple[str, ...]
-    """Those that the job must be given."""
+    """The environment variables that the job must be given."""
     steps: tuple[str, ...]
-    """What is left to the user."""
+    """The steps that are left to the user."""
 
 
 def slug(name: str) -> str:
@@ -62,14 +62,14 @@ def card_sources(workspace: Workspace) -> list[str]:
 
 
 def programs_of(workspace: Workspace) -> list[tuple[str, ...]]:
-    """The command lines that driftwatch.yaml names: of endpoints, and of secrets."""
+    """Return the command lines that driftwatch.yaml names for endpoints and secrets."""
     endpoints = workspace.settings.endpoints.values()
     own = [words for one in endpoints for words in (one.command, one.reset) if words]
     return [*own, *(secret.command for secret in commands_in(workspace.settings))]
 
 
 def variables_of(workspace: Workspace) -> list[str]:
-    """Those that driftwatch.yaml names, and those that its endpoints read unnamed."""
+    """Return the variables that driftwatch.yaml names, and those that its endpoints read by default."""
     settings = workspace.settings
     texts = [settings.model_dump_json(exclude_defaults=True)]
     for endpoint in settings.endpoints.values():
@@ -78,7 +78,7 @@ def variables_of(workspace: Workspace) -> list[str]:
 
 
 def variables_of_this_machine(workspace: Workspace) -> list[str]:
-    """Those that are set here, and change how a check runs."""
+    """Return the variables that are set here and change how a check runs."""
     patterns = [_OF_ANY_CHECK]
     patterns += [_OF_SIGN_IN_TOOLS] if commands_in(workspace.settings) else []
     patterns += [_OF_POSTGRES] if workspace.settings.database else []
@@ -86,7 +86,7 @@ def variables_of_this_machine(workspace: Workspace) -> list[str]:
 
 
 def last_steps(workspace: Workspace, variables: Collection[str]) -> tuple[str, ...]:
-    """Those that are the same for every scheduler."""
+    """Return the user's steps that are the same for every scheduler."""
     steps = []
     if "AWS_SESSION_TOKEN" in variables:
         steps.append("AWS_SESSION_TOKEN expires within hours. Write the keys under `aws` as {command: ...} instead.")

@@ -1,4 +1,4 @@
-"""The files that a check reads and that a fresh clone lacks."""
+"""Finds the files that a check reads and that a fresh clone lacks."""
 
 import subprocess
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ DATASETS_FOLDER = "ci-datasets"
 
 
 def datasets_left_behind(workspace: Workspace) -> list[str]:
-    """The names of the test sets that came from `datasets add`, and have no current copy in the folder."""
+    """Return the test sets that came from `datasets add`, and have no current copy in `DATASETS_FOLDER`."""
     names = []
     for protocol, file, copy in _added_datasets(workspace):
         data = copy.read_bytes() if copy.is_file() else None
@@ -39,7 +39,7 @@ def copy_datasets(workspace: Workspace) -> None:
 
 
 def files_left_behind(workspace: Workspace, top: Path) -> list[str]:
-    """Those that lie outside the repository whose top is given, or that git ignores."""
+    """Return the needed files that git ignores, or that lie outside the repository at `top`."""
     endpoints = workspace.settings.endpoints.values()
     words = [word for endpoint in endpoints for word in (*(endpoint.command or ()), *(endpoint.reset or ()))]
     named = [
@@ -62,7 +62,7 @@ def _protocols(workspace: Workspace) -> list[Protocol]:
 
 
 def _added_datasets(workspace: Workspace) -> Iterator[tuple[Protocol, DataFile, Path]]:
-    """With the place of each one's copy. A file that the workspace lacks is read from the cache by its hash."""
+    """Yield each file that is read from the cache, by name or by hash, with the path for its copy."""
     for protocol in _protocols(workspace):
         for file in files_of_protocol(protocol):
             is_cached = file.hashes and not is_remote(file.source) and not _existing(workspace.root, file.source)

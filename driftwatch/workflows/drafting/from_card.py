@@ -38,7 +38,7 @@ from driftwatch.workflows.drafting.protocol_draft import (
     library_for,
     nearest_protocol,
 )
-from driftwatch.workflows.probes.decode_fitting import fit
+from driftwatch.workflows.probes.decode_fitting import fit_decode
 from driftwatch.workflows.read_cards import open_card
 
 _MANY_SAMPLES = 5
@@ -178,7 +178,7 @@ def _fitted(
     is_fixed = "max_tokens" in stated or base.prompt.form == "completion"
     try:
         require_may_test(workspace, endpoint)
-        found = fit(workspace, endpoint, {"question": prompt}, fixed_budget=is_fixed)
+        found = fit_decode(workspace, endpoint, {"question": prompt}, fixed_budget=is_fixed)
     except DriftwatchError as error:
         cautions.append(f"The protocol could not be tried on {endpoint}, so run `driftwatch doctor` first: {error}")
         return {}

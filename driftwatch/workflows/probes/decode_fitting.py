@@ -1,4 +1,4 @@
-"""Finding the decode settings with which a protocol runs on an endpoint, by trying them there."""
+"""Finds the decode settings with which a protocol runs on an endpoint, by trying them there."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,34 +21,36 @@ from driftwatch.verdict.result import OutputLimit
 from driftwatch.wording.suite_text import limit_in_words
 
 SAMPLE_ITEMS = 12
-"""Enough to meet a cut that hits two items in five, 499 times in 500."""
-_MOST_RETRIED, _MOST_RAISES = 2, 2
+"""Enough items to notice a cut that hits two items in five, 499 times in 500."""
+_MAX_RETRIED, _MAX_RAISES = 2, 2
 # A server that rejects this budget, and states no limit, objects to something other than its size.
 _SMALLEST_CEILING = 2048
 
 
 @dataclass
-class Fit:
+class DecodeFit:
+    """What trying a protocol on an endpoint showed."""
+
     changes: dict[str, Any] = field(default_factory=dict)
     """The keys of `decode` to set."""
     faults: list[str] = field(default_factory=list)
-    """Why the protocol does not run as it is."""
+    """The reasons why the protocol does not run as it is."""
     remarks: list[str] = field(default_factory=list)
-    """What else the user should know."""
+    """Other things that the user should know."""
     model: str | None = None
 
 
-def fit(
+def fit_decode(
     workspace: Workspace, endpoint: str, prompts: Mapping[str, Prompt], *, fixed_budget: bool = False, cut: bool = False
-) -> Fit:
-    """`prompts` are by item. All but the first are sent only where the budget may be too small.
+) -> DecodeFit:
+    """Send the first of the `prompts`, which are by item id, and the rest only if the budget may be too small.
 
     With `fixed_budget`, `max_tokens` is not raised. `cut` says that earlier runs have had replies cut.
     """
     fitter = _Fitter(workspace, endpoint, prompts)
     first, *rest = prompts
     replies = fitter.ask([first])
-    fitter.leave_ignored_settings()
+    fitter.drop_ignored_settings()
     may_reason = bool(fitter.found.faults) or any(map(_has_reasoned, replies.values()))
     if rest and not _cut_in(replies) and (may_reason or 0 < fitter.budget < ROOMY_BUDGET):
         replies |= fitter.ask(rest)
@@ -56,7 +58,7 @@ def fit(
     if fixed_budget:
         fitter.found.remarks += [fitter.describe_cuts(replies)] if _cut_in(replies) else []
     else:
-        fitter.make_room(replies, is_tight=cut, may_reason=may_reason or any(map(_has_reasoned, replies.values())))
+        fitter.raise_budget(replies, is_tight=cut, may_reason=may_reason or any(map(_has_reasoned, replies.values())))
     return fitter.found
 
 
@@ -72,8 +74,8 @@ class _Fitter:
     """The settings so far, and what has been learnt of the endpoint."""
 
     def __init__(self, workspace: Workspace, endpoint: str, prompts: Mapping[str, Prompt]) -> None:
-        self.found, self._prompts = Fit(), prompts
-        self._line = SharedEndpoint(client := connect(endpoint, workspace.endpoint(endpoint), workspace.root))
+        self.found, self._prompts = DecodeFit(), prompts
+        self._endpoint = SharedEndpoint(client := connect(endpoint, workspace.endpoint(endpoint), workspace.root))
         cap = workspace.settings.max_cost.run
         self._budgets = [] if cap is None else [CostCap("the run's cap", cap, 0.0)]
         self._pinned = next(iter(prompts.values())).decode
@@ -86,10 +88,10 @@ class _Fitter:
             rates = f"{price.input:g} in and {price.output:g} out, in USD per million tokens"
             self.found.remarks.append(f"it has no price, so costs are at its list price of {rates}")
 
-    def leave_ignored_settings(self) -> None:
-        """Some servers are known only by their first reply."""
+    def drop_ignored_settings(self) -> None:
+        """Leave the settings that the endpoint ignores to the provider. Some servers are known only after a reply."""
         prompt = replace(next(iter(self._prompts.values())), decode=self._decode)
-        if ignored := self._line.client.ignored(prompt):
+        if ignored := self._endpoint.client.ignored(prompt):
             self.found.remarks.append(f"the model ignores {listed(ignored)}")
             self.found.changes |= dict.fromkeys(ignored, PROVIDER_DEFAULT)
 
@@ -100,25 +102,25 @@ class _Fitter:
 
     @property
     def budget(self) -> int:
-        """0 where the provider chooses."""
+        """The current `max_tokens`; 0 if the provider chooses."""
         return int(self._decode.get("max_tokens", 0))
 
     def ask(self, items: Sequence[str]) -> dict[str, Reply]:
-        """The replies, once every setting that the endpoint rejects has been changed. Raises if there is none."""
-        name = self._line.client.name
+        """Return the replies, after changing each setting that the endpoint rejects. Raises if there is no reply."""
+        name = self._endpoint.client.name
         while True:
             prompts = [(item, replace(self._prompts[item], decode=self._decode)) for item in items]
-            results = call_each(self._line, prompts, self._budgets)
+            results = call_each(self._endpoint, prompts, self._budgets)
             if isinstance(results, Failure):
                 if results.kind != "setting":
                     raise Unavailable(results.message)
-                self._give_way(results)
+                self._change_rejected(results)
                 continue
             failures = [result for result in results.values() if isinstance(result, CallFailed)]
             # A budget that fills the context fails single items, and not the run.
             if not (too_long := [one for one in failures if one.setting == "max_tokens"]):
                 break
-            self._give_way(min(too_long, key=lambda one: one.limit or 0))
+            self._change_rejected(min(too_long, key=lambda one: one.limit or 0))
         replies = {item: result for item, result in results.items() if isinstance(result, Reply)}
         if not replies and failures[0].fault == "item":
             raise InputError(f"{name} rejects the request. {failures[0].message}", fix="Change the protocol.")
@@ -126,7 +128,7 @@ class _Fitter:
             raise Unavailable(failures[0].message, where=name)
         return replies
 
-    def _give_way(self, rejection: Failure | CallFailed) -> None:
+    def _change_rejected(self, rejection: Failure | CallFailed) -> None:
         setting = rejection.setting or ""
         value: Any = [] if setting == "stop" else PROVIDER_DEFAULT
         if setting == "max_tokens":
@@ -142,20 +144,20 @@ class _Fitter:
         limit = limit_in_words(OutputLimit(max_tokens=self.budget or None, has_stop="stop" in self._decode))
         return f"{len(_cut_in(replies))} of {count(len(replies), 'item')} tried had the reply cut off by {limit}"
 
-    def make_room(self, replies: Mapping[str, Reply], *, is_tight: bool, may_reason: bool) -> None:
+    def raise_budget(self, replies: Mapping[str, Reply], *, is_tight: bool, may_reason: bool) -> None:
         """Raise the budget where replies are cut or come near it, and see that the larger one is taken and enough."""
-        cut, told = _cut_in(replies), self.describe_cuts(replies)
+        cut, description = _cut_in(replies), self.describe_cuts(replies)
         used = max(reply.usage.output if reply.usage else 0 for reply in replies.values())
         if cut:
             # A model that now and then runs on after its answer still has a protocol that works.
             is_fault = 4 * len(cut) >= len(replies) or not all(reply.text.strip() for reply in cut.values())
-            (self.found.faults if is_fault else self.found.remarks).append(told)
+            (self.found.faults if is_fault else self.found.remarks).append(description)
         elif self.budget and (2 * used > self.budget or (may_reason and self.budget < ROOMY_BUDGET)):
             self.found.remarks.append(f"max_tokens ({self.budget}) leaves the model little room to reason")
         elif not is_tight:
             return
-        items = list(cut or replies)[: _MOST_RETRIED if cut else 1]
-        for _ in range(_MOST_RAISES):
+        items = list(cut or replies)[: _MAX_RETRIED if cut else 1]
+        for _ in range(_MAX_RAISES):
             if not self._loosen(cut):
                 break
             # A longer budget does not help a model that has begun its answer and never ends it.
@@ -166,7 +168,7 @@ class _Fitter:
             self.found.remarks.append("even then replies are cut, so lower the model's reasoning_effort too")
 
     def _loosen(self, cut: Mapping[str, Reply]) -> bool:
-        """False if nothing is left to change."""
+        """Drop the stop sequences or raise the budget. Returns False if nothing is left to change."""
         before = self._decode
         if "stop" in before and any(not reply.text.strip() for reply in cut.values()):
             self.found.changes["stop"] = []

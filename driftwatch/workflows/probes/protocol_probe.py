@@ -1,4 +1,4 @@
-"""Trying a protocol on its endpoint and its judge, and saying which protocol runs there if this one does not."""
+"""Tries a protocol on its endpoint and its judge, and suggests a protocol that runs there if this one does not."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from driftwatch.spec.protocol_loading import list_protocols
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import flow, scalar, slug
 from driftwatch.wording.suite_text import repin_command
-from driftwatch.workflows.probes.decode_fitting import SAMPLE_ITEMS, Fit, fit
+from driftwatch.workflows.probes.decode_fitting import SAMPLE_ITEMS, DecodeFit, fit_decode
 
 
 def try_protocol(
@@ -28,54 +28,56 @@ def try_protocol(
     cut: str | None = None,
     pinned_in: str | None = None,
 ) -> str:
-    """Say what came back. Raises InputError, with the protocol that runs, if this one does not.
+    """Describe what came back. If the protocol does not run, raises InputError with one that does.
 
-    `cut` tells of the replies that were cut in the suite's last run, and `pinned_in` is the clause that pins it.
+    `cut` describes the replies that were cut in the suite's last run, and `pinned_in` is the clause that pins it.
     """
     require_may_test(workspace, endpoint)
     require_allowed_judges(workspace, plan)
-    found, judge = _try_model(workspace, plan, endpoint, fixed_budget, bool(cut)), Fit()
+    found, judge = _try_model(workspace, plan, endpoint, fixed_budget, bool(cut)), DecodeFit()
     if rubric := plan.protocol.rubric:
         item = plan.items[0]
         request = RubricScorer(plan.protocol).request(item, plan.prompt(item), Reply("OK"))
-        judge = _try_recording(workspace, plan, rubric.endpoint) or fit(workspace, rubric.endpoint, {item.id: request})
-    told = _told(found) + (f"; of the judge {rubric.endpoint}, {_told(judge)}" if rubric else "")
-    told += f"; in its last run, {cut.rstrip('.')}" if cut else ""
+        judge = _try_recording(workspace, plan, rubric.endpoint) or fit_decode(
+            workspace, rubric.endpoint, {item.id: request}
+        )
+    text = _describe(found) + (f"; of the judge {rubric.endpoint}, {_describe(judge)}" if rubric else "")
+    text += f"; in its last run, {cut.rstrip('.')}" if cut else ""
     fix = (
         _protocol_that_runs(workspace, plan, endpoint, found, judge, pinned_in)
         if found.changes or judge.changes
         else None
     )
     if found.faults or judge.faults:
-        raise InputError(told, fix=fix)
-    return f"{told}. {fix}" if fix else told
+        raise InputError(text, fix=fix)
+    return f"{text}. {fix}" if fix else text
 
 
-def _try_model(workspace: Workspace, plan: Plan, endpoint: str, fixed_budget: bool, cut: bool) -> Fit:
+def _try_model(workspace: Workspace, plan: Plan, endpoint: str, fixed_budget: bool, cut: bool) -> DecodeFit:
     # A command may act on what it is asked, so it gets one item.
-    most = 1 if workspace.endpoint(endpoint).api == "command" else SAMPLE_ITEMS
-    items = sorted(plan.items, key=lambda item: sha256(item.id.encode()))[:most]
-    return _try_recording(workspace, plan, endpoint) or fit(
+    size = 1 if workspace.endpoint(endpoint).api == "command" else SAMPLE_ITEMS
+    items = sorted(plan.items, key=lambda item: sha256(item.id.encode()))[:size]
+    return _try_recording(workspace, plan, endpoint) or fit_decode(
         workspace, endpoint, {item.id: plan.first_request(item) for item in items}, fixed_budget=fixed_budget, cut=cut
     )
 
 
-def _try_recording(workspace: Workspace, plan: Plan, endpoint: str) -> Fit | None:
+def _try_recording(workspace: Workspace, plan: Plan, endpoint: str) -> DecodeFit | None:
     if workspace.endpoint(endpoint).api != "replay":
         return None
     client = connect(endpoint, workspace.endpoint(endpoint), workspace.root)
     if not (recorded := client.attempts_recorded(item.id for item in plan.items)):
         raise InputError("holds none of the protocol's ids", where=client.where("file"), fix="Compare their ids.")
-    return Fit(remarks=[f"it has {count(trials_available(client, plan, recorded), 'trial')} recorded"])
+    return DecodeFit(remarks=[f"it has {count(trials_available(client, plan, recorded), 'trial')} recorded"])
 
 
-def _told(found: Fit) -> str:
+def _describe(found: DecodeFit) -> str:
     accepted = [f"its settings are accepted, and the model served is {found.model}"] if found.model else []
     return "; ".join([*(found.faults or accepted), *found.remarks]) or "its settings are accepted"
 
 
 def _protocol_that_runs(
-    workspace: Workspace, plan: Plan, endpoint: str, found: Fit, judge: Fit, pinned_in: str | None
+    workspace: Workspace, plan: Plan, endpoint: str, found: DecodeFit, judge: DecodeFit, pinned_in: str | None
 ) -> str:
     protocol, name = plan.protocol, plan.protocol.id
     lines = [f"decode: {_changed(protocol.decode, found.changes)}"] if found.changes else []
