@@ -1,7 +1,6 @@
 """`alerts test`, `list`, `retry` and `drop`."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from driftwatch.alerts.alert_log import LoggedAlert, log_entry
 from driftwatch.alerts.delivery import Dispatcher
@@ -10,12 +9,12 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import suggest
+from driftwatch.reports import report_as_pdf
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store import alert_queue
 from driftwatch.store.alert_queue import AlertRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.result import Problem
-from driftwatch.wording.audience import Audience
 from driftwatch.workflows.doctor import Diagnosis, diagnose
 
 
@@ -43,7 +42,7 @@ def retry_alerts(
         with store.read() as session:
             pending = alert_queue.owed(session)
         _require_known(channels, [*workspace.channel_names, *(row.channel for row in pending)])
-        problems = Dispatcher(workspace, store, _report_as_pdf, utc_now, progress).send_pending(channels)
+        problems = Dispatcher(workspace, store, report_as_pdf, utc_now, progress).send_pending(channels)
         with store.read() as session:
             tried = (session.get(AlertRow, row.number) for row in pending if not channels or row.channel in channels)
             return [log_entry(session, row) for row in tried if row], problems
@@ -61,12 +60,6 @@ def drop_alerts(workspace: Workspace, names: Sequence[str]) -> list[LoggedAlert]
         for row in chosen:
             row.dropped_at = now
         return [log_entry(session, row) for row in chosen]
-
-
-def _report_as_pdf(workspace: Workspace, clauses: Sequence[str], now: datetime, audience: Audience) -> bytes:
-    from driftwatch.reports import report_as_pdf  # Slow to import, and rarely needed here.
-
-    return report_as_pdf(workspace, clauses, now, audience)
 
 
 def _require_known(names: Sequence[str], known: Sequence[str]) -> None:
