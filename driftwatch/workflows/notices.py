@@ -11,6 +11,7 @@ from driftwatch.contracts.terms.assess import position_of
 from driftwatch.contracts.terms.breach import covers
 from driftwatch.contracts.terms.due_dates import arrival
 from driftwatch.contracts.terms.position import Deadline
+from driftwatch.contracts.terms.renewal import RENEWAL
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.measure.clauses.last_results import current_result
 from driftwatch.measure.clauses.load_clauses import load_without_job
@@ -143,7 +144,7 @@ def _warnings(after: NoticeSubject, notice: Notice) -> Iterator[str]:
         yield f"it is late. It counts as given on {given}, after the last day, {day(due)}."
     position = after.result.position
     if notice.kind == "non-renewal" and position and not any(one.term == "ends" for one in position.deadlines):
-        yield from (text for label, text in position.facts if label == "Renewal")
+        yield from (text for label, text in position.facts if label == RENEWAL)
 
 
 def _alleges_nothing(subject: NoticeSubject) -> bool:

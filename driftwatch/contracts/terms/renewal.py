@@ -11,6 +11,9 @@ from driftwatch.contracts.terms.termination import exit_day
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Notice
 
+RENEWAL = "Renewal"
+"""The label of this module's facts."""
+
 
 def renewal(situation: Situation) -> Iterator[PositionPart]:
     contract, today = situation.contract, situation.today
@@ -30,7 +33,7 @@ def renewal(situation: Situation) -> Iterator[PositionPart]:
         if notice and notice.kind == "non-renewal" and arrival(contract, notice) <= last.day:
             basis = f"You gave notice of non-renewal on {day(notice.day)}."
             yield deadline(situation, f"ends/{renews}", "The contract ends", End(renews, basis), None)
-            yield PositionFact("Renewal", f"{basis} The contract does not renew on {day(renews)}.")
+            yield PositionFact(RENEWAL, f"{basis} The contract does not renew on {day(renews)}.")
             return
         yield from _one_renewal(situation, renews, last, notice)
         # With short terms or a long notice, the next renewal that can still be stopped is not the next one.
@@ -39,7 +42,7 @@ def renewal(situation: Situation) -> Iterator[PositionPart]:
         months += step
     if renews < today:
         yield PositionFact(
-            "Renewal", f"The term ended on {day(renews)}. Give the next date, or 'renews_every', in the clause."
+            RENEWAL, f"The term ended on {day(renews)}. Give the next date, or 'renews_every', in the clause."
         )
 
 
@@ -70,7 +73,7 @@ def _one_renewal(situation: Situation, renews: date, last: End, notice: Notice |
     decided = notice is not None and notice.kind == "renewal"
     if notice and renews >= situation.today:
         late = f"Your notice of {day(notice.day)} counts as given after the last day, {day(last.day)}."
-        yield PositionFact("Renewal", f"You chose on {day(notice.day)} to renew on {day(renews)}." if decided else late)
+        yield PositionFact(RENEWAL, f"You chose on {day(notice.day)} to renew on {day(renews)}." if decided else late)
     text, options = "Decide whether to renew. If not, give notice of non-renewal.", "--kind non-renewal --sent DATE"
     if decided or situation.contract.renewal_notice:
         yield deadline(situation, f"term/{renews}", "The contract renews", End(renews, "The next term begins."), None)

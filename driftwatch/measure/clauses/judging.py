@@ -52,14 +52,12 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
     with catch_into(problems):
         corrections = corrections_for(job, evidence, list(known.values()))
     result = corrections.applied_to_result(evidence, result)
-    scores, score_rows = (
-        corrections.applied_to_scores(case.past.scores),
-        list[ScoreRow | CorrectionRow](corrections.rows),
-    )
+    scores = corrections.applied_to_scores(case.past.scores)
+    rows: list[ScoreRow | CorrectionRow] = [*corrections.rows]
     score = case.clause.scored_suite and check_score(result, case.clause.scored_suite.protocol)
     if score and score.at == now and not result.cards_only:
         scores.append(score)
-        score_rows.append(ScoreRow(job=job.id, clause=case.id, **score._asdict()))
+        rows.append(ScoreRow(job=job.id, clause=case.id, **score._asdict()))
 
     # Findings open, change and resolve. The last judgement of a finding wins, so the rules' own withdrawals,
     # which have the exact reason, are repeated after those of the corrections.
@@ -98,9 +96,7 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
         "misdated": case.past.misdated(now),
     }
     account = _updated_account(case, evidence, result, unchecked, now)
-    return JudgedClause(
-        result.model_copy(update=changes), account, _quiet_in_a_clone(findings), stay_resolved, score_rows
-    )
+    return JudgedClause(result.model_copy(update=changes), account, _quiet_in_a_clone(findings), stay_resolved, rows)
 
 
 def judge_unreadable(
