@@ -36,9 +36,9 @@ def pytest_make_parametrize_id(val, argname):
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
-    """The pauses between attempts to deliver an alert, which are listed here instead of slept."""
+    """The pauses before a retry of an alert, a download or a secret's command, listed here instead of slept."""
     asked = []
-    monkeypatch.setattr("driftwatch.alerts.retry_policy.sleep", asked.append)
+    monkeypatch.setattr("driftwatch.net.retries.sleep", asked.append)
     return asked
 
 

@@ -155,15 +155,12 @@ def _section(entry: Registration, alarm: Alarm, channel: str, error: Exception) 
     return alert_clause(result, [alert_finding(tracked.finding, tracked.news, tracked.opened_at)])
 
 
-def _attempt(
-    name: str, channel: Channel, message: AlertMessage, alert_id: str, reached: list[str]
-) -> DeliveryError | None:
+def _attempt(name: str, channel: Channel, message: AlertMessage, alert_id: str, reached: list[str]) -> None:
     try:
         masked = AlertMessage.model_validate_json(redact(message.model_dump_json()))
         senders.send(channel, Envelope(alert_id, masked, place_of(name), tuple(reached)))
     except DeliveryError as error:
         reached.extend(error.reached)
-        return error
+        raise
     except Exception as error:  # One channel's wrong setting must not stop the others.
-        return DeliveryError(problem_from(error).message)
-    return None
+        raise DeliveryError(problem_from(error).message) from None

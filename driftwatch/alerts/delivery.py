@@ -9,7 +9,7 @@ from functools import partial
 from driftwatch.alerts import routing, senders
 from driftwatch.alerts.alert_log import mark_notified, message_of, put_message
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
-from driftwatch.alerts.retry_policy import RetryBudget, with_retries
+from driftwatch.alerts.retry_policy import BUDGET_SECONDS, with_retries
 from driftwatch.base.clock import Clock
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.files import MB
@@ -17,6 +17,7 @@ from driftwatch.base.progress import Progress
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, one_line
 from driftwatch.measure.problems import problem_from
+from driftwatch.net.retries import RetryBudget
 from driftwatch.spec.channels import Channel
 from driftwatch.spec.secret import commands_in, reveal
 from driftwatch.spec.variables import expand
@@ -89,14 +90,14 @@ class Dispatcher:
         if _wants_pdf(channel):
             for alert in alerts:
                 self._attach(alert, channel.audience)
-        unsent, reason, budget = len(alerts), "", RetryBudget()
+        unsent, reason, budget = len(alerts), "", RetryBudget(BUDGET_SECONDS)
         for alert in alerts:
             failure = with_retries(partial(self._attempt, channel, alert), budget)
             if failure is None:
                 unsent -= 1
                 continue
             reason = str(failure)
-            if failure.down:
+            if failure.channel_down:
                 break
         if unsent:
             raise Unavailable(
@@ -144,7 +145,7 @@ class Dispatcher:
             session.get_one(AlertRow, alert.number).attachment = name
         alert.attachment = name
 
-    def _attempt(self, channel: Channel, alert: AlertRow) -> DeliveryError | None:
+    def _attempt(self, channel: Channel, alert: AlertRow) -> None:
         failure = None
         delivery = DeliveryRow(alert=alert.id, at=self.clock())
         try:
@@ -154,7 +155,8 @@ class Dispatcher:
             delivery.error, delivery.reached = one_line(redact(str(error))), "\n".join(error.reached)
         with self.store.write() as session:
             alert_queue.add_delivery(session, delivery)
-        return failure
+        if failure:
+            raise failure
 
     def _envelope(self, alert: AlertRow) -> Envelope:
         with self.store.read() as session:

@@ -1,40 +1,24 @@
 """The retry policy for alerts and heartbeats, so that a short outage does not delay them until the next check."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from time import monotonic, sleep
 
 from driftwatch.alerts.channels.envelope import DeliveryError
+from driftwatch.net.retries import Backoff, RetryBudget, retry
 
+BUDGET_SECONDS = 120
+"""The time for failed attempts and their pauses. All the alerts of one channel share it."""
 _PAUSES = (0.5, 2, 5)
 
 
-@dataclass
-class RetryBudget:
-    """The seconds left for failed attempts and the pauses after them. The alerts of one channel share them."""
-
-    seconds: float = 120
-
-
-def with_retries(
-    attempt: Callable[[], DeliveryError | None], patience: RetryBudget | None = None
-) -> DeliveryError | None:
-    """Call `attempt` until it returns None, and at most four times. Returns the last failure, or None.
+def with_retries(attempt: Callable[[], object], budget: RetryBudget | None = None) -> DeliveryError | None:
+    """Call `attempt` until it raises no DeliveryError, at most four times. Return the last error if all fail.
 
     An attempt should leave out the recipients or events that earlier ones `reached`.
     """
-    patience = patience or RetryBudget()
-    pauses, has_timed_out = iter(_PAUSES), False
-    while True:
-        started = monotonic()
-        if (failure := attempt()) is None:
-            return None
-        patience.seconds -= monotonic() - started
-        # A receiver that timed out may have taken the message, so it gets one repeat and not three.
-        if not failure.retryable or (failure.timed_out and has_timed_out) or (pause := next(pauses, None)) is None:
-            return failure
-        if (pause := max(pause, failure.wait)) > patience.seconds:
-            return failure
-        has_timed_out |= failure.timed_out
-        patience.seconds -= pause
-        sleep(pause)
+    # A receiver that timed out may have taken the message, so it gets one repeat and not three.
+    policy = Backoff(_PAUSES, budget or RetryBudget(BUDGET_SECONDS), timeout_retries=1)
+    try:
+        retry(attempt, DeliveryError, policy)
+    except DeliveryError as error:
+        return error
+    return None

@@ -1,4 +1,4 @@
-"""The certificate authorities that the environment names, by one rule for every connection."""
+"""The certificate authorities that connections trust."""
 
 import os
 import ssl
@@ -13,15 +13,25 @@ _LOADING = threading.Lock()
 
 
 def custom_authorities() -> str | None:
-    """The file or folder of certificates, if one is named."""
-    variable = next((name for name in CA_VARIABLES if os.environ.get(name)), None)
-    if variable and not _holds_certificates(path := os.environ[variable]):
-        raise InputError(f"{path} holds no certificates", where=variable, fix="Correct it, or unset it.")
-    return os.environ[variable] if variable else None
+    """Return the file or folder of certificates that the first of `CA_VARIABLES` to be set names."""
+    if not (variable := next((name for name in CA_VARIABLES if os.environ.get(name)), None)):
+        return None
+    try:
+        trusting(path := os.environ[variable])
+    except OSError:
+        raise InputError(f"{path} holds no certificates", where=variable, fix="Correct it, or unset it.") from None
+    return path
+
+
+def https_context() -> ssl.SSLContext:
+    """Return the context that trusts the user's authorities, or else certifi's."""
+    import certifi
+
+    return trusting(custom_authorities() or certifi.where())
 
 
 def trusting(authorities: str) -> ssl.SSLContext:
-    """Loading a file of authorities costs more than a handshake, so threads that start together share one load."""
+    """Return the context that trusts a file or folder. Loading costs more than a handshake, so it is done once."""
     with _LOADING:
         return _load(authorities)
 
@@ -31,10 +41,3 @@ def _load(authorities: str) -> ssl.SSLContext:
     if Path(authorities).is_dir():
         return ssl.create_default_context(capath=authorities)
     return ssl.create_default_context(cafile=authorities)
-
-
-def _holds_certificates(path: str) -> bool:
-    try:
-        return bool(trusting(path))
-    except OSError:
-        return False

@@ -1,4 +1,4 @@
-"""A limit on a whole call. A socket's timeout bounds each read, so a server that trickles would never meet it."""
+"""A time limit on a whole call. A socket's timeout bounds each read, so a server that trickles never reaches it."""
 
 import atexit
 import contextlib
@@ -6,53 +6,58 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from types import TracebackType
 from typing import Self, TypeVar
 
 T = TypeVar("T")
 
-_TICK = 0.1
+_TICK_SECONDS = 0.1
 
-_open: dict[int, "TimeLimit"] = {}
+_active: set["TimeLimit"] = set()
 _starting = threading.Lock()
 _watching = False
 
 
 class TimeLimit:
-    """While it is entered, one thread watches it with all the others, and calls `abort` when the time is up."""
+    """A context manager. One background thread calls its `abort` once the time is up or `cancel` is set."""
 
-    def __init__(self, seconds: float) -> None:
-        self.at = time.monotonic() + seconds
+    def __init__(self, seconds: float, cancel: threading.Event | None = None) -> None:
+        self.deadline = time.monotonic() + seconds
         self.abort: Callable[[], object] | None = None
-        self.missed = False
+        """Breaks off the call, as by shutting its socket down. The call sets this when it has something to break."""
+        self.expired = False
+        """Whether `abort` was called."""
+        self._cancel = cancel
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         if not _watching:
             _start_watching()
-        _open[threading.get_ident()] = self
+        _active.add(self)
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         with self._lock:
             self.abort = None
-        del _open[threading.get_ident()]
+        _active.remove(self)
 
-    def move(self, seconds: float) -> None:
-        """The time is now up in so many seconds."""
-        self.at = time.monotonic() + seconds
+    def restart(self, seconds: float) -> None:
+        """Set the deadline to so many seconds from now."""
+        self.deadline = time.monotonic() + seconds
+
+    def seconds_left(self) -> float:
+        return 0.0 if self._cancel and self._cancel.is_set() else max(0.0, self.deadline - time.monotonic())
 
     def expire(self) -> None:
         with self._lock, contextlib.suppress(OSError):
-            if self.abort:
-                self.missed = True
-                self.abort()
+            if abort := self.abort:
+                self.expired = True
+                abort()
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """Raises TimeoutError when the time is up. It is for work that cannot be aborted, such as a DNS look-up.
+    """Run work that cannot be aborted, such as a DNS look-up, and raise TimeoutError when the time is up.
 
-    The work is left to end in its own thread, which does not hold up the process's exit.
+    The work is left to end in its own thread, which does not delay the process's exit.
     """
     outcome: Future[T] = Future()
 
@@ -63,31 +68,26 @@ def within(seconds: float, work: Callable[[], T]) -> T:
             outcome.set_exception(error)
 
     threading.Thread(target=run, name="within", daemon=True).start()
-    return outcome.result(seconds)
-
-
-def on_expiry(abort: Callable[[], object]) -> None:
-    """Say how to break off the call that this thread is making."""
-    _open[threading.get_ident()].abort = abort
+    return outcome.result(min(seconds, threading.TIMEOUT_MAX))
 
 
 def _start_watching() -> None:
     global _watching
     with _starting:
         if not _watching:
-            threading.Thread(target=_watch, name="deadlines", daemon=True).start()
-            # A command has its own process group, so Ctrl-C does not reach it.
-            atexit.register(_expire, float("inf"))
+            threading.Thread(target=_watch, name="time limits", daemon=True).start()
+            # A command endpoint has its own process group, so Ctrl-C does not reach it.
+            atexit.register(_expire, everything=True)
             _watching = True
 
 
 def _watch() -> None:
     while True:
-        time.sleep(_TICK)
-        _expire(time.monotonic())
+        time.sleep(_TICK_SECONDS)
+        _expire()
 
 
-def _expire(now: float) -> None:
-    for deadline in _open.copy().values():
-        if deadline.at <= now:
-            deadline.expire()
+def _expire(*, everything: bool = False) -> None:
+    for limit in _active.copy():
+        if everything or not limit.seconds_left():
+            limit.expire()

@@ -56,13 +56,9 @@ def with_heartbeat(root: Path, scope: Scope, progress: Progress, check: Callable
 
 
 def ping(heartbeat: Heartbeat, signal: Signal) -> None:
-    def attempt() -> DeliveryError | None:
-        try:
-            if url := url_of(heartbeat, signal):
-                call("GET", url, _SECONDS)
-        except DeliveryError as error:
-            return error
-        return None
+    def attempt() -> None:
+        if url := url_of(heartbeat, signal):
+            call("GET", url, _SECONDS)
 
     if failure := with_retries(attempt):
         raise failure

@@ -7,13 +7,14 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
 from urllib.parse import unquote, urldefrag, urlsplit
 
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.base.files import MB, cache_folder, read_bytes, sha256, write_atomically
+from driftwatch.base.files import cache_folder, read_bytes, sha256, write_atomically
+from driftwatch.net.retries import AttemptFailed, Backoff, retry
 from driftwatch.reproduce.suites.rows import MAX_BYTES, format_of
 from driftwatch.spec.paths import confined
 from driftwatch.spec.protocol import Protocol
@@ -21,7 +22,8 @@ from driftwatch.spec.testset import PART, Files, is_url
 
 ADDED_PREFIX = "dataset:"
 DOWNLOAD_SECONDS = 900
-_TRIES = 3
+_PAUSES = (0.5, 1)
+_MAX_REDIRECTS = 30
 _MAX_UNPACKED_BYTES = 4 * MAX_BYTES
 _ARCHIVES = (".tar", ".tar.gz", ".tgz", ".zip")
 
@@ -104,8 +106,8 @@ class DatasetReader:
         name = DataFile(url, ()).name
         by_hand = f"Get {url.partition('?')[0]} another way, then run `driftwatch datasets add {shlex.quote(name)}`."
         try:
-            data = _get(url)
-        except Unavailable as error:
+            data = _download_url(url)
+        except AttemptFailed as error:
             raise Unavailable(f"{name} could not be downloaded: {error}", where=where, fix=by_hand) from None
         for body in (body for _, body in _members(data, name)) if member else [data]:
             if sha256(body) in self.wanted:
@@ -217,34 +219,21 @@ def _keep(data: bytes) -> str:
     return digest
 
 
-def _get(url: str) -> bytes:
-    import requests
-    import urllib3
-
-    from driftwatch.net.sessions import describe_failure, new_session
+def _download_url(url: str) -> bytes:
+    """Return the body at the URL, after redirects and retries. Raises AttemptFailed."""
+    from driftwatch.net.http_client import HttpClient, Timeouts  # Most runs download nothing.
+    from driftwatch.net.redirects import RedirectChain
 
     deadline = time.monotonic() + DOWNLOAD_SECONDS
-    for tried in range(_TRIES):
-        time.sleep(0.5 * tried)
-        try:
-            with new_session() as session, session.get(url, stream=True, timeout=(10, 60)) as response:
-                if response.ok:
-                    return _body(response.raw, deadline)
-                reason = f"the server answered {response.status_code}"
-                if response.status_code < 500 and response.status_code != 429:
-                    break
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            reason = describe_failure(error)
-    raise Unavailable(reason)
 
+    def attempt() -> bytes:
+        with closing(HttpClient()) as client:
+            chain = RedirectChain(client, url, _MAX_REDIRECTS)
+            while (reply := chain.get(Timeouts(10, 60, deadline - time.monotonic()), MAX_BYTES)).location:
+                chain.follow(reply.location)
+        if reply.status >= 300:
+            is_transient = reply.status >= 500 or reply.status == 429
+            raise AttemptFailed(f"the server answered {reply.status}", retryable=is_transient)
+        return reply.body
 
-def _body(stream: Any, deadline: float) -> bytes:
-    body = io.BytesIO()
-    # `read1` returns what has come, so that a server which trickles cannot outlast the deadline.
-    while chunk := stream.read1(MB, decode_content=True):
-        body.write(chunk)
-        if body.tell() > MAX_BYTES:
-            raise Unavailable(f"it is larger than the limit of {MAX_BYTES // MB} MB")
-        if time.monotonic() > deadline:
-            raise Unavailable(f"it took more than {DOWNLOAD_SECONDS} s")
-    return body.getvalue()
+    return retry(attempt, AttemptFailed, Backoff(_PAUSES))

@@ -6,8 +6,9 @@ import subprocess
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from time import monotonic, sleep
+from time import monotonic
 from typing import Annotated, Any
 
 from pydantic import Field, PrivateAttr
@@ -15,6 +16,7 @@ from pydantic import Field, PrivateAttr
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.programs import find_program, kill_group
+from driftwatch.net.retries import Backoff, RetryBudget, retry
 from driftwatch.spec.fields import Arguments, Model, Number, Text
 from driftwatch.spec.variables import expand
 
@@ -83,15 +85,9 @@ class SecretCommand(Model):
     def _run(self, where: str) -> str:
         program, *rest = (expand(word, where=where) for word in self.command)
         arguments = [find_program(program, self._output.folder, where=where), *rest]
-        until = monotonic() + self.timeout
-        for pause in _PAUSES:
-            try:
-                return _printed_by(arguments, self._output.folder, self.timeout, where)
-            except InputError:
-                if monotonic() + pause > until:
-                    raise
-            sleep(pause)
-        return _printed_by(arguments, self._output.folder, self.timeout, where)
+        backoff = Backoff(_PAUSES, RetryBudget(self.timeout))
+        attempt = partial(_printed_by, arguments, self._output.folder, self.timeout, where)
+        return retry(attempt, InputError, lambda error: backoff.next_pause())
 
     def _secret_in(self, text: str, where: str) -> str:
         if self.field:

@@ -1,13 +1,15 @@
 """A short outage of a channel does not delay an alert until the next check."""
 
 import time
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftwatch.alerts import retry_policy
 from driftwatch.alerts.channels.envelope import DeliveryError
+from driftwatch.alerts.retry_policy import BUDGET_SECONDS, with_retries
+from driftwatch.net import retries
 from tests.support.web import Response
 
 OVER_HTTP = ("webhook", "slack", "teams", "pagerduty", "apprise")
@@ -63,13 +65,13 @@ def test_a_time_out_is_retried_once(news):
 def test_a_greylisted_recipient_alone_is_retried(news, monkeypatch):
     news.settings["alerts"]["buyers"]["to"] = ["a@example.com", "b@example.com"]
     news.mailbox.refuse = {"b@example.com": "451 Greylisted"}
-    monkeypatch.setattr(retry_policy, "sleep", lambda seconds: news.mailbox.refuse.clear())
+    monkeypatch.setattr(retries, "sleep", lambda seconds: news.mailbox.refuse.clear())
     assert (news.look()[0], news.mailbox.recipients) == (1, [["a@example.com"], ["b@example.com"]])
 
 
 def test_a_mail_server_that_restarts_gets_the_alert(news, monkeypatch):
     news.mailbox.stop()
-    monkeypatch.setattr(retry_policy, "sleep", lambda seconds: news.mailbox.start())
+    monkeypatch.setattr(retries, "sleep", lambda seconds: news.mailbox.start())
     assert (news.look()[0], len(news.mailbox.messages)) == (1, 1)
 
 
@@ -82,11 +84,9 @@ def test_the_heartbeat_is_retried(watcher, serve):
 
 @given(st.lists(st.floats(0, 200), min_size=1, max_size=40))
 def test_the_alerts_of_a_channel_never_wait_more_than_two_minutes_in_all(waits):
-    slept, patience = [], retry_policy.RetryBudget()
+    slept, budget = [], retries.RetryBudget(BUDGET_SECONDS)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(retry_policy, "sleep", slept.append)
+        patch.setattr(retries, "sleep", slept.append)
         for wait in waits:
-            assert retry_policy.with_retries(
-                lambda wait=wait: DeliveryError("busy", retryable=True, wait=wait), patience
-            )
+            assert with_retries(Mock(side_effect=DeliveryError("busy", retryable=True, retry_after=wait)), budget)
     assert sum(slept) <= 120

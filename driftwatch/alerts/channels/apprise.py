@@ -6,11 +6,12 @@ from importlib.util import find_spec
 from typing import Any
 
 from driftwatch.alerts.channels import Sender
-from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, broken_off
+from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, connection_failure
 from driftwatch.alerts.channels.plain_text import StyledLine, fitted
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.net.certificates import custom_authorities
+from driftwatch.net.network_error import classify
 from driftwatch.net.time_limits import within
 from driftwatch.spec.channels import Apprise
 from driftwatch.spec.secret import reveal
@@ -68,10 +69,12 @@ def send(channel: Apprise, envelope: Envelope) -> None:
     try:
         sent = within(channel.timeout, notify)
     except TimeoutError as error:
-        raise broken_off(error, f"{service.service_name}, through Apprise: ") from None
+        raise connection_failure(classify(error), f"{service.service_name}, through Apprise: ") from None
     if not sent:
         # Apprise does not say why, so every failure may be one that passes.
-        raise DeliveryError(f"{service.service_name} did not accept it, through Apprise", retryable=True, down=True)
+        raise DeliveryError(
+            f"{service.service_name} did not accept it, through Apprise", retryable=True, channel_down=True
+        )
 
 
 SENDER = Sender(send, try_settings)

@@ -13,15 +13,16 @@ from pathlib import Path
 
 from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.email_body import build
-from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, broken_off
+from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, connection_failure
 from driftwatch.alerts.channels.posting import secret_url
 from driftwatch.alerts.channels.smtp_login import log_in_with_password, log_in_with_token
 from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
 from driftwatch.net.certificates import custom_authorities
-from driftwatch.net.time_limits import TimeLimit, on_expiry, within
-from driftwatch.net.tunnel import open_tunnel, proxy_address
+from driftwatch.net.network_error import classify
+from driftwatch.net.proxies import open_tunnel, proxy_address
+from driftwatch.net.time_limits import TimeLimit, within
 from driftwatch.spec.channels import Email, Smtp, check_address
 from driftwatch.spec.secret import reveal
 from driftwatch.spec.variables import expand
@@ -113,10 +114,10 @@ def _connected(smtp: Smtp, where: str) -> Iterator[smtplib.SMTP]:
     proxy = secret_url(smtp.proxy, f"{where}.proxy") if smtp.proxy else None
     if proxy and proxy.lower().startswith("https:"):
         raise InputError("must be reached in plain HTTP", where=f"{where}.proxy", fix="Start it with http://.")
-    deadline = TimeLimit(smtp.timeout)
+    time_limit = TimeLimit(smtp.timeout)
     try:
-        with ExitStack() as sockets, deadline:
-            server = sockets.enter_context(closing(_Client(smtp, host, int(port), proxy, sockets)))
+        with ExitStack() as sockets, time_limit:
+            server = sockets.enter_context(closing(_Client(smtp, host, int(port), proxy, sockets, time_limit)))
             if smtp.security == "starttls":
                 server.starttls(context=_tls())
             if user and token:
@@ -128,7 +129,7 @@ def _connected(smtp: Smtp, where: str) -> Iterator[smtplib.SMTP]:
                 server.quit()
     except (OSError, ValueError, DeliveryError) as error:
         # Where the deadline cuts a reply, its first part can look like any refusal.
-        cause = TimeoutError() if deadline.missed else error
+        cause = TimeoutError() if time_limit.expired else error
         raise _failure(cause, f"{host}:{port}", has_password=bool(password)) from None
 
 
@@ -140,12 +141,14 @@ def _failure(error: Exception, server: str, *, has_password: bool) -> DeliveryEr
         reason = f"{server} answered {_reply(code, error.smtp_error)}"
         if isinstance(error, smtplib.SMTPAuthenticationError) and has_password and code >= 500:
             reason = f"{reason.removesuffix(f'. {_USE_A_TOKEN}')}. {_USE_A_TOKEN}"
-        return DeliveryError(reason, retryable=400 <= code < 500, down=True, status=code)
+        return DeliveryError(reason, retryable=400 <= code < 500, channel_down=True, status=code)
     if isinstance(error, ValueError) and not isinstance(error, OSError):
-        return DeliveryError(f"{server}: its name, an address or a reply holds characters that SMTP lacks", down=True)
+        return DeliveryError(
+            f"{server}: its name, an address or a reply holds characters that SMTP lacks", channel_down=True
+        )
     if isinstance(error, smtplib.SMTPException) and not isinstance(error, smtplib.SMTPServerDisconnected):
-        return DeliveryError(f"{server}: {error}", down=True)
-    return broken_off(error, f"{server}: ")
+        return DeliveryError(f"{server}: {error}", channel_down=True)
+    return connection_failure(classify(error), f"{server}: ")
 
 
 def _tls() -> ssl.SSLContext:
@@ -157,15 +160,18 @@ def _tls() -> ssl.SSLContext:
 
 
 class _Client(smtplib.SMTP):
-    def __init__(self, smtp: Smtp, host: str, port: int, proxy: str | None, sockets: ExitStack) -> None:
+    def __init__(
+        self, smtp: Smtp, host: str, port: int, proxy: str | None, sockets: ExitStack, time_limit: TimeLimit
+    ) -> None:
         self._proxy, self._sockets, self._tls = proxy, sockets, _tls() if smtp.security == "tls" else None
+        self._time_limit = time_limit
         super().__init__(host, port, timeout=smtp.timeout)
 
     def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
         first_hop = proxy_address(self._proxy) if self._proxy else (host, port)
         connection = self._sockets.enter_context(within(timeout, partial(socket.create_connection, first_hop, timeout)))
         # TLS takes the socket object over, so the deadline shuts the connection down through a duplicate.
-        on_expiry(partial(self._sockets.enter_context(connection.dup()).shutdown, socket.SHUT_RDWR))
+        self._time_limit.abort = partial(self._sockets.enter_context(connection.dup()).shutdown, socket.SHUT_RDWR)
         if self._proxy:
             open_tunnel(connection, self._proxy, host, port)
         return self._tls.wrap_socket(connection, server_hostname=host) if self._tls else connection

@@ -1,61 +1,58 @@
-"""What every channel takes, and how it says that it failed."""
+"""What a channel is given to send, and the error that it raises when it cannot."""
 
-import ssl
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from driftwatch.alerts.message import AlertMessage
-from driftwatch.net.sessions import causes, describe_failure
+from driftwatch.net.network_error import NetworkError
+from driftwatch.net.retries import AttemptFailed
 from driftwatch.spec.workspace import SETTINGS_FILE
 
 
 @dataclass(frozen=True)
 class Envelope:
+    """One alert on its way to one channel."""
+
     id: str
-    """The same at every attempt, so that a receiver can drop a repeat."""
+    """The alert's id. It is the same at every attempt, so that a receiver can drop a repeat."""
     message: AlertMessage
     where: str
     """The channel's place in driftwatch.yaml."""
     reached: Collection[str] = ()
-    """The recipients or events that were accepted already."""
+    """The recipients or events that earlier attempts delivered to."""
     follows: str | None = None
-    """The id of the alert before it in its thread."""
+    """The id of the previous alert in the same thread."""
     pdf: bytes | None = None
-    """Empty if it was asked for and could not be had."""
+    """The report to attach. It is empty if one was asked for and could not be made."""
 
 
-class DeliveryError(Exception):
+class DeliveryError(AttemptFailed):
+    """An alert or a heartbeat was not accepted, or not by all of its recipients."""
+
     def __init__(
         self,
         reason: str,
         *,
         retryable: bool = False,
         timed_out: bool = False,
-        down: bool = False,
-        wait: float = 0,
+        retry_after: float = 0,
+        channel_down: bool = False,
         status: int | None = None,
         reached: Collection[str] = (),
     ) -> None:
-        super().__init__(reason)
-        self.retryable = retryable
-        """It may work in a moment."""
-        self.timed_out = timed_out
-        self.down = down
-        """The channel failed, not this message, so the alerts behind it need not be tried now."""
-        self.wait = wait
-        """The seconds for which the receiver asks to be left alone."""
+        super().__init__(reason, retryable=retryable, timed_out=timed_out, retry_after=retry_after)
+        self.channel_down = channel_down
+        """Whether the channel failed, and not just this message, so that its later alerts need not be tried now."""
         self.status = status
-        """The HTTP status or SMTP code of the answer, if there was one."""
+        """The HTTP status or SMTP code, if there was one."""
         self.reached = reached
+        """The recipients or events that this attempt did deliver to."""
 
 
-def broken_off(error: BaseException, prefix: str = "") -> DeliveryError:
-    """A connection that failed. That may pass, unless TLS itself was refused."""
-    chain = list(causes(error))
-    timed_out = any(isinstance(cause, TimeoutError) for cause in chain)
-    lasting = any(type(cause) in (ssl.SSLError, ssl.SSLCertVerificationError) for cause in chain)
-    return DeliveryError(prefix + describe_failure(error), retryable=not lasting, timed_out=timed_out, down=True)
+def connection_failure(error: NetworkError, prefix: str = "") -> DeliveryError:
+    return DeliveryError(f"{prefix}{error}", retryable=error.retryable, timed_out=error.timed_out, channel_down=True)
 
 
 def place_of(channel: str) -> str:
+    """Return the channel's place in driftwatch.yaml, as errors name it."""
     return f"{SETTINGS_FILE}: alerts.{channel}"

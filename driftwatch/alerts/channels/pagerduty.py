@@ -82,9 +82,9 @@ def send(channel: PagerDuty, envelope: Envelope) -> None:
             post(url, json_body({"routing_key": routing_key, **event}), channel.timeout)
         except DeliveryError as error:
             # Nothing may pass this event: a trigger that came after its own resolve would stay open for ever.
-            error.down, error.reached = True, accepted
-            if error.status == 429 and not error.wait:
-                error.wait = _THROTTLED_SECONDS
+            error.channel_down, error.reached = True, accepted
+            if error.status == 429 and not error.retry_after:
+                error.retry_after = _THROTTLED_SECONDS
             raise
         accepted.append(event["dedup_key"])
 

@@ -1,26 +1,26 @@
-"""One POST of JSON to a secret URL, and what its answer means."""
+"""Sends one HTTP request to a secret URL, and turns any failure into a DeliveryError."""
 
 import json
 from collections.abc import Mapping
+from contextlib import closing
 from urllib.parse import urlsplit
 
-import requests
-import urllib3
-
-from driftwatch.alerts.channels.envelope import DeliveryError, broken_off
+from driftwatch.alerts.channels.envelope import DeliveryError, connection_failure
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
-from driftwatch.net.sessions import new_session, retry_after
-from driftwatch.net.time_limits import within
+from driftwatch.net.http_client import DEFAULT_HEADERS, HttpClient, HttpResponse, Timeouts, retry_after
+from driftwatch.net.logins import basic_auth, split_login
+from driftwatch.net.network_error import NetworkError
 from driftwatch.spec.channels import check_url
 from driftwatch.spec.secret import Secret, reveal
 
-_BUSY = (408, 429, 502, 503, 504)
+_BUSY_STATUSES = (408, 429, 502, 503, 504)
 _QUOTED_BYTES = 120
 
 
 def secret_url(written: Secret, where: str) -> str:
+    """Return the URL that a setting stands for, and mask it in all output from now on."""
     url = reveal(written, where)
     try:
         parts = urlsplit(check_url(url))
@@ -36,53 +36,45 @@ def json_body(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def post(url: str, body: bytes, timeout: float, headers: Mapping[str, str] | None = None) -> None:
-    call("POST", url, timeout, body, {"Content-Type": "application/json", **(headers or {})})
+def post(url: str, body: bytes, timeout: float, headers: Mapping[str, str] = {}) -> None:
+    call("POST", url, timeout, body, {"Content-Type": "application/json", **headers})
 
 
-def call(
-    method: str, url: str, timeout: float, body: bytes | None = None, headers: Mapping[str, str] | None = None
-) -> None:
-    """Only a 2xx answer counts, and only if it comes within `timeout` of the start."""
-    login = requests.utils.get_auth_from_url(url)
-
-    def exchange() -> None:
-        with new_session() as session:
-            # Or requests reads a redirect's whole body, even when told not to follow it.
-            session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
-            auth = login if any(login) else None
-            with session.request(
-                method, url, data=body, headers=headers, auth=auth, timeout=timeout, allow_redirects=False, stream=True
-            ) as response:
-                if not 200 <= response.status_code < 300:
-                    raise _refusal(url, response)
-
+def call(method: str, url: str, timeout: float, body: bytes | None = None, headers: Mapping[str, str] = {}) -> None:
+    """Send a request, and raise DeliveryError unless a 2xx status arrives within `timeout` of the start."""
+    url, login = split_login(url)
+    headers = {**DEFAULT_HEADERS, **headers, **({"Authorization": basic_auth(login)} if login else {})}
+    timeouts = Timeouts(timeout, timeout, timeout)
     try:
-        within(timeout, exchange)
-    except (OSError, urllib3.exceptions.HTTPError) as error:
-        through = "through the proxy: " if isinstance(error, requests.exceptions.ProxyError) else ""
-        raise broken_off(error, through) from None
+        with closing(HttpClient()) as client, client.request(method, url, headers, timeouts, body=body) as response:
+            if not 200 <= response.status < 300:
+                raise _status_error(url, response)
+    except NetworkError as error:
+        raise connection_failure(error) from None
 
 
-def _refusal(url: str, response: requests.Response) -> DeliveryError:
-    status = response.status_code
+def _status_error(url: str, response: HttpResponse) -> DeliveryError:
+    status = response.status
     if 300 <= status < 400:
         detail = ", a redirect, which is not followed"
     else:
-        detail = f" ({quoted})" if (quoted := _first_words(url, response)) else ""
-    busy = status in _BUSY
-    # Any other 5xx may be about this one message, so the alerts behind it are still tried.
-    retryable = busy or status >= 500
-    wait = retry_after(response.headers) or 0
-    return DeliveryError(f"it answered HTTP {status}{detail}", retryable=retryable, down=busy, wait=wait, status=status)
+        detail = f" ({quoted})" if (quoted := _quotable_body(url, response)) else ""
+    is_busy = status in _BUSY_STATUSES
+    return DeliveryError(
+        f"it answered HTTP {status}{detail}",
+        retryable=is_busy or status >= 500,
+        retry_after=retry_after(response.headers) or 0,
+        channel_down=is_busy,  # Any other 5xx may be about this one message.
+        status=status,
+    )
 
 
-def _first_words(url: str, response: requests.Response) -> str:
-    """Slack and PagerDuty say why in a few words. A longer answer, or one that repeats the URL, is not quoted."""
+def _quotable_body(url: str, response: HttpResponse) -> str:
+    """Return the short reason that Slack and PagerDuty give. A longer body, or one that repeats the URL, gives ""."""
     try:
-        start = response.raw.read1(_QUOTED_BYTES + 1, decode_content=True)
-    except (OSError, urllib3.exceptions.HTTPError):
+        start = next(response.chunks(), b"")
+    except NetworkError:
         return ""
     text = one_line(secrets.redact(start.decode(errors="replace")))
-    echoes = any(len(part) >= 8 and part in text for part in urlsplit(url).path.split("/"))
-    return "" if len(start) > _QUOTED_BYTES or text.startswith("<") or echoes else text
+    repeats_url = any(len(part) >= 8 and part in text for part in urlsplit(url).path.split("/"))
+    return "" if len(start) > _QUOTED_BYTES or text.startswith("<") or repeats_url else text

@@ -4,7 +4,6 @@ The browser has no network of its own. Each request that the page makes is hande
 guard, robots.txt and the limits hold for scripts as they do for links.
 """
 
-import base64
 import os
 import re
 import shutil
@@ -15,12 +14,13 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from driftwatch.base.text import one_line
-from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions
+from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions, is_challenge
 from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
-from driftwatch.cards.sources.source_names import is_url, name_of, origin_of, split_login, without_query
+from driftwatch.cards.sources.source_names import is_url, name_of, without_query
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone, within_reach
-from driftwatch.net.sessions import USER_AGENT
+from driftwatch.net.http_client import USER_AGENT
+from driftwatch.net.logins import basic_auth, origin_of, split_login
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, BrowserType, Page, Route
@@ -130,7 +130,7 @@ class _Relay:
         # The name of a source lacks its secret parameters, which the page's scripts may need.
         self.url = bare if name_of(bare).partition("#")[0] == page.location else page.location
         same_site = login and origin_of(bare) == origin_of(self.url)
-        self.authorization = f"Basic {base64.b64encode(login.encode()).decode()}" if login and same_site else None
+        self.authorization = basic_auth(login) if login and same_site else None
         self.deadline = time.monotonic() + RENDER_SECONDS
         self.requests = 0
         self.failure: str | None = None
@@ -159,7 +159,7 @@ class _Relay:
             if self.requests > MOST_REQUESTS:
                 raise SourceUnreadable(f"more than {MOST_REQUESTS} requests")
             answer = self.client.get(url, ask)[-1]
-            if answer.status >= 400 or answer.is_challenge:
+            if answer.status >= 400 or is_challenge(answer):
                 raise SourceUnreadable(f"HTTP {answer.status}")
         except SourceUnreadable as failure:
             self.failure = self.failure or f"{one_line(without_query(url), 120)}: {failure.problem}"

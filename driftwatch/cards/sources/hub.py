@@ -9,8 +9,7 @@ from urllib.parse import quote, unquote
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
-from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.exchange import HttpReply
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions, is_challenge, is_transient
 from driftwatch.cards.sources.fetch_errors import NotFound
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.listings import NoListing, listing
@@ -18,6 +17,7 @@ from driftwatch.cards.sources.source_names import is_url, name_of, remember_secr
 from driftwatch.cards.sources.web_page import as_fetched, require_ok, validators
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
+from driftwatch.net.redirects import HttpReply
 
 README = "README.md"
 MOST_RESULT_FILES = 200
@@ -107,7 +107,7 @@ def _results(
     held = bool(previous and previous.extras)
 
     def require_listing(answer: HttpReply) -> None:
-        if answer.status in (400, 401, 403, 405, 501) and not answer.is_transient:
+        if answer.status in (400, 401, 403, 405, 501) and not is_transient(answer):
             raise NoListing(f"the Hub refused to list {_RESULTS} (HTTP {answer.status})")
         require_hub_ok(answer)
 
@@ -124,7 +124,7 @@ def _results(
         raise SourceUnreadable(f"{_RESULTS} holds more than the limit of {MOST_RESULT_FILES} files")
     files = []
     for path in paths:
-        answer = client.get(replace(card, path=path).url, replace(ask, limit=MB))[-1]
+        answer = client.get(replace(card, path=path).url, replace(ask, max_bytes=MB))[-1]
         if not answer.ok:
             raise SourceUnreadable(f"the Hub answered HTTP {answer.status} for {path}")
         files.append((path, answer.body))
@@ -137,7 +137,7 @@ def commits(client: CardClient, file: HubFile, ask: FetchOptions) -> Iterator[di
 
 
 def require_hub_ok(answer: HttpReply) -> None:
-    if answer.ok or answer.is_challenge:
+    if answer.ok or is_challenge(answer):
         require_ok(answer)
         return
     if "invalid credentials" in answer.headers.get("x-error-message", "").lower():

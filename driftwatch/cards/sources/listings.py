@@ -1,20 +1,20 @@
 """The lists that the Hub's and GitHub's APIs return, a page at a time."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urljoin
 
-from requests.utils import parse_header_links
-
 from driftwatch.base.files import MB
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.exchange import HttpReply
-from driftwatch.cards.sources.source_names import origin_of
 from driftwatch.documents.source_file import SourceUnreadable
+from driftwatch.net.logins import origin_of
+from driftwatch.net.redirects import HttpReply
 
 _MOST_PAGES = 100
+_NEXT_LINK = re.compile(r"""<([^<>]+)>[^<]*?;\s*rel=["']?next\b""")
 _JSON = {"Accept": "application/json"}
 
 
@@ -37,13 +37,12 @@ def listing(
 ) -> Iterator[dict[str, Any]]:
     home = origin_of(url)
     for _ in range(_MOST_PAGES):
-        answer = client.get(url, replace(ask, limit=20 * MB, robots=False, headers=lambda url: _JSON))[-1]
+        answer = client.get(url, replace(ask, max_bytes=20 * MB, robots=False, headers=lambda url: _JSON))[-1]
         require_ok(answer)
         yield from (row for row in json_list(answer) if isinstance(row, dict))
-        links = parse_header_links(answer.headers.get("link", ""))
-        if not (following := next((link["url"] for link in links if link.get("rel") == "next"), None)):
+        if not (following := _NEXT_LINK.search(answer.headers.get("link", ""))):
             return
-        url = urljoin(answer.url, following)
+        url = urljoin(answer.url, following[1])
         # The next page would get the token too.
         if not url.startswith(f"{home}/"):
             raise SourceUnreadable("the server's listing goes on at another host")

@@ -5,12 +5,12 @@ It is the source's identity in locks and stores, so its rules never change. Outp
 
 import re
 from collections.abc import Iterable
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from driftwatch.base import secrets
 from driftwatch.base.urls import MASK
+from driftwatch.net.logins import URL_LOGIN
 
-_USER = re.compile(r"^(\w+://)([^/?#]*)@")
 # A password with an unescaped / ? or # makes no valid URL, but its error message must not repeat it either.
 _BROKEN_USER = re.compile(r"^(\w+://)([^/?#@:\[]*:(?!\d*(?:[/?#]|$))[^@]*)@")
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]+)")
@@ -29,7 +29,7 @@ def name_of(source: str) -> str:
     source = source.strip()
     if "://" not in source:
         return source
-    bare = (_USER if _USER.match(source) else _BROKEN_USER).sub(r"\1", source)
+    bare = (URL_LOGIN if URL_LOGIN.match(source) else _BROKEN_USER).sub(r"\1", source)
     return _PARAMETER.sub(lambda match: f"{match[1]}={MASK}" if _is_secret(match) else match[0], bare)
 
 
@@ -41,7 +41,7 @@ def _is_secret(parameter: re.Match[str]) -> bool:
 def remember_secrets(url: str) -> None:
     """Mask the URL's credentials in all that this process prints, whoever prints it."""
     found = [match[2] for match in _PARAMETER.finditer(url) if _is_secret(match) and match[2] != MASK]
-    if user := _USER.match(url):
+    if user := URL_LOGIN.match(url):
         name, _, password = user[2].partition(":")
         found.append(password or name)
     for secret in found:
@@ -55,21 +55,6 @@ def mask_sources(sources: Iterable[str]) -> None:
         for spelling in (source, name_of(source)):
             secrets.remember_url(spelling)
             secrets.remember_url(spelling.partition("#")[0])
-
-
-def split_login(url: str) -> tuple[str, str | None]:
-    """The URL without its `user:password@`, and that pair, decoded."""
-    if not (user := _USER.match(url)):
-        return url, None
-    name, _, password = user[2].partition(":")
-    return _USER.sub(r"\1", url), f"{unquote(name)}:{unquote(password)}"
-
-
-def origin_of(url: str) -> str:
-    """Scheme, host and port: the unit that credentials, robots.txt and rate limits belong to."""
-    parts = urlsplit(url)
-    default_port = ":443" if parts.scheme == "https" else ":80"
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower().removesuffix(default_port)}"
 
 
 def without_query(url: str) -> str:

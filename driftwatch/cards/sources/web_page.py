@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from http import HTTPStatus
 
-from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions
-from driftwatch.cards.sources.exchange import HttpReply
+from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions, is_challenge
 from driftwatch.cards.sources.fetch_errors import NotFound
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import name_of, without_query
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
+from driftwatch.net.redirects import HttpReply
 
 _FIXES = {
     401: "If it needs a login, write it in the URL: https://user:password@host/page.",
@@ -69,7 +69,7 @@ def _language(answer: HttpReply) -> str | None:
 
 
 def require_ok(answer: HttpReply) -> None:
-    if answer.is_challenge:
+    if is_challenge(answer):
         raise SourceUnreadable(f"blocked by a bot challenge at {name_of(without_query(answer.url))}", fix=_FIXES[403])
     if not answer.ok:
         phrase = next((f" {status.phrase}" for status in HTTPStatus if status == answer.status), "")

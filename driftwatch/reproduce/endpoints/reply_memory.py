@@ -1,7 +1,7 @@
-"""Bounds the memory of replies from their first byte until they are stored, whatever the concurrency.
+"""Bounds the memory that replies take from their first byte until they are stored, whatever the concurrency.
 
-Each call may hold a little, and what it holds beyond that comes from one pool. When the pool is empty, calls stop
-reading until others have been stored. The one that drew on it first always goes on, so they cannot block each other.
+Each call may hold `FREE_BYTES`, and reserves any more from one shared pool. When the pool is empty, calls stop reading
+until other replies have been stored. The oldest reservation can always grow, so the calls cannot deadlock.
 """
 
 import math
@@ -21,60 +21,56 @@ _POOL_BYTES = 16 * MB
 
 @dataclass(eq=False)
 class MemoryReservation:
-    drawn: int = 0
+    """One call's share of the pool."""
+
+    size: int = 0
     waited: float = 0.0
-    """These seconds are ours, and no part of the call's latency or of its time limit."""
+    """The seconds spent waiting for the pool. They count towards neither the call's latency nor its time limit."""
 
 
 _changed = threading.Condition()
-_drawing: list[MemoryReservation] = []
-_own = threading.local()
+_reservations: list[MemoryReservation] = []
+_thread = threading.local()
 
 
 @contextmanager
-def claim() -> Iterator[MemoryReservation]:
-    """For the call that this thread makes."""
-    own = _own.claim = MemoryReservation()
+def reserve() -> Iterator[MemoryReservation]:
+    """Open an empty reservation for the call that this thread makes, which `make_room` grows."""
+    reservation = _thread.reservation = MemoryReservation()
     try:
-        yield own
+        yield reservation
     finally:
-        _own.claim = None
-        if own in _drawing:
+        _thread.reservation = None
+        if reservation in _reservations:
             with _changed:
-                _drawing.remove(own)
+                _reservations.remove(reservation)
                 _changed.notify_all()
 
 
-def make_room(size: int, deadline: TimeLimit | None = None) -> None:
-    """Wait until this thread's call may hold `size` bytes."""
-    own: MemoryReservation | None = getattr(_own, "claim", None)
-    if own is None or (wanted := size - FREE_BYTES) <= own.drawn:
+def make_room(size: int, time_limit: TimeLimit | None = None) -> None:
+    """Wait until this thread's call may hold `size` bytes. The time limit is paused meanwhile."""
+    own: MemoryReservation | None = getattr(_thread, "reservation", None)
+    if own is None or (wanted := size - FREE_BYTES) <= own.size:
         return
 
     def has_room() -> bool:
-        return _drawing[0] is own or sum(one.drawn for one in _drawing) - own.drawn + wanted <= _POOL_BYTES
+        return _reservations[0] is own or sum(other.size for other in _reservations) - own.size + wanted <= _POOL_BYTES
 
     with _changed:
-        if own not in _drawing:
-            _drawing.append(own)
+        if own not in _reservations:
+            _reservations.append(own)
         if not has_room():
-            with _clock_stopped(own, deadline):
-                _changed.wait_for(has_room)
-        own.drawn = wanted
-
-
-@contextmanager
-def _clock_stopped(own: MemoryReservation, deadline: TimeLimit | None) -> Iterator[None]:
-    started = time.monotonic()
-    left = deadline.at - started if deadline else 0.0
-    if deadline:
-        deadline.move(math.inf)
-    yield
-    own.waited += time.monotonic() - started
-    if deadline:
-        deadline.move(left)
+            started, left = time.monotonic(), time_limit.seconds_left() if time_limit else 0
+            if time_limit:
+                time_limit.restart(math.inf)
+            _changed.wait_for(has_room)
+            own.waited += time.monotonic() - started
+            if time_limit:
+                time_limit.restart(left)
+        own.size = wanted
 
 
 def require_size(size: int, limit: int = MAX_REPLY_BYTES) -> None:
+    """Raise CallFailed if a reply has grown past the limit."""
     if size > limit:
         raise CallFailed("item", f"the reply is larger than the limit of {limit // MB} MB", too_large=True)

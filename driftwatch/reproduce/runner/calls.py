@@ -1,4 +1,4 @@
-"""The one way that a model is called: within the limits and the caps, retried, costed and recorded."""
+"""Makes every call to a model: within the rate limits and the spending caps, with retries, and recorded."""
 
 import random
 import threading
@@ -6,10 +6,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NoReturn
 
 from driftwatch.base.clock import Clock
 from driftwatch.base.secrets import redact
+from driftwatch.net.retries import retry
 from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import reply_memory
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, Fault, ModelClient
@@ -28,22 +30,22 @@ _FIRST_WAIT = {"transient": 0.1, "rate_limit": 0.25}
 _LONGEST_WAIT = 30
 _FREE_SLOTS = 1000
 _SLOW_RETRIES = 1
-# One call can be throttled while others get through. It is given up after the endpoint's patience and so many tries.
-_LEAST_THROTTLED_TRIES = 20
+# One call can be throttled while others get through. It is given up after THROTTLE_PATIENCE and this many tries.
+_MIN_THROTTLED_TRIES = 20
 
 
 @dataclass
 class _Tries:
-    """How one call has failed so far."""
+    """The failed tries of one call."""
 
     retries: int
     failed: int = 0
-    """Throttled tries apart."""
+    """The count without the throttled tries."""
     slow: int = 0
     throttled: int = 0
     started: float = field(default_factory=time.monotonic)
 
-    def note(self, failure: CallFailed) -> None:
+    def count(self, failure: CallFailed) -> None:
         if failure.fault == "rate_limit" and self.retries:
             self.throttled += 1
         else:
@@ -51,23 +53,23 @@ class _Tries:
             self.slow += failure.slow
 
     @property
-    def used_up(self) -> bool:
-        is_starved = self.throttled >= _LEAST_THROTTLED_TRIES and (
+    def exhausted(self) -> bool:
+        is_throttled_out = self.throttled >= _MIN_THROTTLED_TRIES and (
             time.monotonic() - self.started > rate_limiter.THROTTLE_PATIENCE
         )
-        return self.failed > self.retries or self.slow > _SLOW_RETRIES or is_starved
+        return self.failed > self.retries or self.slow > _SLOW_RETRIES or is_throttled_out
 
 
 @dataclass
 class SharedEndpoint:
-    """An endpoint as all the runs of one job share it."""
+    """An endpoint's client and rate limiter, which all the runs of one job share."""
 
     client: ModelClient
     limiter: RateLimiter = field(init=False)
     conversation: threading.Lock = field(default_factory=threading.Lock)
-    """Held through an attempt on a system that keeps state."""
+    """The lock that is held for a whole attempt on a stateful endpoint."""
     closed: Failure | None = None
-    """Why no run may send it another request."""
+    """The failure, if any, after which no run may send the endpoint another request."""
     was_dead: bool = False
     _runs: int = 0
     _counting: threading.Lock = field(default_factory=threading.Lock)
@@ -79,7 +81,7 @@ class SharedEndpoint:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """The last run to end closes the connections, or a job with many endpoints would run out of sockets."""
+        """Mark a run as using the endpoint. The last to end closes the connections, so that sockets do not run out."""
         with self._counting:
             self._runs += 1
         try:
@@ -92,7 +94,7 @@ class SharedEndpoint:
 
 
 class Caller:
-    """One run's calls to one endpoint."""
+    """Makes one run's calls to one endpoint."""
 
     def __init__(
         self,
@@ -111,25 +113,33 @@ class Caller:
         self._last_failure = ""
 
     def call(
-        self, prompt: Prompt, asked: str, key: Key, place: CallId, step: str | None, *, failed_before: bool = False
+        self, prompt: Prompt, asked: str, key: Key, call_id: CallId, step: str | None, *, failed_before: bool = False
     ) -> Reply:
-        """Raises CallFailed when this call is given up, and RunStopped when the run is."""
-        body, expected = self._client.encode(prompt, place), call_costs.expected_usage(prompt)
+        """Return the reply to a prompt. Raises CallFailed when the call is given up, and RunStopped when the run is.
+
+        `asked` is the digest of the prompt, and `failed_before` is whether the attempt failed before a resume.
+        """
+        body, expected = self._client.encode(prompt, call_id), call_costs.expected_usage(prompt)
         self._check_fit(prompt, expected)
-        request = Execution(key, place.turn, asked, 0.0, 0.0, body, step=step)
+        request = Execution(key, call_id.turn, asked, 0.0, 0.0, body, step=step)
         # To repeat a later turn could repeat its effects.
-        tries = _Tries(0 if self._client.stateful and place.turn else self._endpoint.retries)
-        while True:
-            with reply_memory.claim() as claim:
-                telling = not tries.failed and not failed_before
-                result = self._execute(request, prompt, place, expected, claim, telling=telling)
-                if claim.drawn:
+        tries = _Tries(0 if self._client.stateful and call_id.turn else self._endpoint.retries)
+
+        def attempt() -> Reply:
+            with reply_memory.reserve() as memory:
+                is_first = not tries.failed and not failed_before
+                result = self._execute(request, prompt, call_id, expected, memory, affects_health=is_first)
+                if memory.size:
                     self._writer.flush()
-            if isinstance(result, Reply):
-                self.health.replied()
-                return result
-            tries.note(result)
-            self._pool.pause(self._wait_after(result, tries), replace=not self.health.failing)
+            if isinstance(result, CallFailed):
+                raise result
+            self.health.replied()
+            return result
+
+        return retry(attempt, CallFailed, partial(self._pause_after, tries), self._pause)
+
+    def _pause(self, seconds: float) -> None:
+        self._pool.pause(seconds, replace=not self.health.failing)
 
     def _check_fit(self, prompt: Prompt, expected: Usage) -> None:
         window = self._endpoint.context_window
@@ -141,44 +151,46 @@ class Caller:
         self,
         request: Execution,
         prompt: Prompt,
-        place: CallId,
+        call_id: CallId,
         expected: Usage,
-        claim: reply_memory.MemoryReservation,
+        memory: reply_memory.MemoryReservation,
         *,
-        telling: bool,
+        affects_health: bool,
     ) -> Reply | CallFailed:
-        """`telling` is whether a failure says anything of the endpoint's health."""
+        """Make one try and record it. `affects_health` is whether a failure counts as a sign of an outage."""
         price, limiter = self._client.price, self.shared.limiter
         call = PlannedCall(self._client, expected, prompt.decode.get("max_tokens"))
         tokens = expected.input + (expected.output if self._last_output is None else self._last_output)
-        held: list[tuple[Budget, float]] = []
-        usage = answer = None
+        reserved: list[tuple[Budget, float]] = []
+        usage = outcome = None
         try:
-            held.extend((budget, self._hold(budget, call)) for budget in self._budgets)
+            reserved.extend((budget, self._reserve(budget, call)) for budget in self._budgets)
             if self.shared.closed:
                 self._stop(self.shared.closed)
             if not limiter.acquire(tokens, self._pool.stopped):
                 raise RunStopped
-            answer, latency, usage = self._send(request.request, prompt, place, expected, tokens, telling=telling)
+            outcome, latency, usage = self._send(
+                request.request, prompt, call_id, expected, tokens, affects_health=affects_health
+            )
         finally:
-            for budget, amount in held:
-                budget.settle(amount, call, usage, answer.result if answer else None)
+            for budget, amount in reserved:
+                budget.settle(amount, call, usage, outcome.result if outcome else None)
         cost = call_costs.cost_of(usage, price) if price and usage else None
-        self._record(request, answer, latency - claim.waited, cost)
-        return answer.result
+        self._record(request, outcome, latency - memory.waited, cost)
+        return outcome.result
 
     def _send(
-        self, body: str, prompt: Prompt, place: CallId, expected: Usage, tokens: int, *, telling: bool
+        self, body: str, prompt: Prompt, call_id: CallId, expected: Usage, tokens: int, *, affects_health: bool
     ) -> tuple[CallResult, float, Usage | None]:
-        replies, started = self.health.begin() if telling else 0, time.monotonic()
+        replies, started = self.health.begin() if affects_health else 0, time.monotonic()
         usage, throttled = None, False
         try:
-            answer = self._client.send(body, prompt, place)
-            if isinstance(result := answer.result, Reply):
+            outcome = self._client.send(body, prompt, call_id)
+            if isinstance(result := outcome.result, Reply):
                 usage = call_costs.reply_usage(result, expected)
                 self._last_output = usage.output
             else:
-                usage = answer.billed or call_costs.failed_call_usage(
+                usage = outcome.billed or call_costs.failed_call_usage(
                     prompt, None, 0, slow=result.slow or result.too_large
                 )
                 throttled, self._last_failure = result.fault == "rate_limit", result.message
@@ -189,12 +201,12 @@ class Caller:
             raise
         finally:
             self.shared.limiter.release((usage.input + usage.output if usage else 0) - tokens, throttled=throttled)
-        if telling:
+        if affects_health:
             has_failed = isinstance(result, CallFailed) and result.fault != "unrecorded"
             self.health.end(replies, failed=has_failed and not (throttled and self._endpoint.retries))
-        return answer, time.monotonic() - started, usage
+        return outcome, time.monotonic() - started, usage
 
-    def _hold(self, budget: Budget, call: PlannedCall) -> float:
+    def _reserve(self, budget: Budget, call: PlannedCall) -> float:
         if (amount := budget.reserve(call, self._pool.stopped)) is None:
             # An endpoint that has stopped answering uses up the default cap in time-outs, and that is still an outage.
             if isinstance(budget, DefaultCap) and budget.is_spent_on_timeouts and self.health.is_suspect:
@@ -202,18 +214,18 @@ class Caller:
             self._stop(Failure("cap", budget.stop_message()))
         return amount
 
-    def _record(self, request: Execution, answer: CallResult, latency: float, cost: float | None) -> None:
-        result = answer.result
+    def _record(self, request: Execution, outcome: CallResult, latency: float, cost: float | None) -> None:
+        result = outcome.result
         execution = Execution(
             request.key,
             request.turn,
             request.asked,
             at=round(self._clock().timestamp(), 1),
             latency=round(latency, 3),
-            request=redact(answer.sent or request.request),
-            raw=answer.raw,
-            status=answer.status,
-            request_id=answer.request_id,
+            request=redact(outcome.sent or request.request),
+            raw=outcome.raw,
+            status=outcome.status,
+            request_id=outcome.request_id,
             reply=result if isinstance(result, Reply) else None,
             error=result.message if isinstance(result, CallFailed) else None,
             cost=cost,
@@ -221,42 +233,40 @@ class Caller:
         )
         self._writer.add(execution, self.shared.limiter)
 
-    def _wait_after(self, failure: CallFailed, tries: _Tries) -> float:
-        """The seconds until the next try. Raises where there is to be none."""
-        fault, told = self._fault_now(failure), f"{self._client.name}: {failure.message}"
+    def _pause_after(self, tries: _Tries, failure: CallFailed) -> float | None:
+        """The retry policy. Return the pause before the next try, or None to give the call up, or stop the run."""
+        tries.count(failure)
+        fault, message = self._effective_fault(failure), f"{self._client.name}: {failure.message}"
         if (failure.wait or 0) > LONGEST_RETRY_AFTER:
-            told += f" (it asks for a wait of {failure.wait:,.0f} s)"
-        if fault in ("auth", "quota", "model_retired", "address"):
-            self.shared.closed = Failure("dead" if fault == "address" else fault, told)
-            self._stop(self.shared.closed)
-        if fault == "setting":
-            self._stop(Failure("setting", told, failure.setting, failure.limit))
+            message += f" (it asks for a wait of {failure.wait:,.0f} s)"
+        self._stop_if_fatal(fault, failure, message)
         if fault not in _FIRST_WAIT:
-            if self.health.failing and not self.health.replies:
-                self._stop(Failure("rejected", told))
-            raise failure
-        if fault == "rate_limit":
-            self._require_patience(failure, told)
-        if not (fault == "rate_limit" and tries.retries) and self.health.is_dead(out_of_retries=tries.used_up):
+            return None
+        if fault == "rate_limit" and (seconds := self.shared.limiter.throttled_for) > rate_limiter.THROTTLE_PATIENCE:
+            if self.health.near_the_end:  # Only the run's last items may be throttled.
+                return None
+            self.shared.closed = Failure("quota", f"{message} (it has throttled every request for {seconds:,.0f} s)")
+            self._stop(self.shared.closed)
+        if not (fault == "rate_limit" and tries.retries) and self.health.is_dead(out_of_retries=tries.exhausted):
             self.shared.was_dead = True
-            self._stop(Failure("dead", told))
-        if tries.used_up:
-            raise failure
+            self._stop(Failure("dead", message))
+        if tries.exhausted:
+            return None
         if self._client.stateful:  # No other item can be tried meanwhile.
             return _FIRST_WAIT[fault]
         return _backoff(fault, tries.throttled if fault == "rate_limit" else tries.failed, failure.wait)
 
-    def _require_patience(self, failure: CallFailed, told: str) -> None:
-        """Gives up on an endpoint that has throttled every request for too long, or only on a run's last items."""
-        if (seconds := self.shared.limiter.throttled_for) <= rate_limiter.THROTTLE_PATIENCE:
-            return
-        if self.health.near_the_end:
-            raise failure
-        self.shared.closed = Failure("quota", f"{told} (it has throttled every request for {seconds:,.0f} s)")
-        self._stop(self.shared.closed)
+    def _stop_if_fatal(self, fault: Fault, failure: CallFailed, message: str) -> None:
+        if fault in ("auth", "quota", "model_retired", "address"):
+            self.shared.closed = Failure("dead" if fault == "address" else fault, message)
+            self._stop(self.shared.closed)
+        if fault == "setting":
+            self._stop(Failure("setting", message, failure.setting, failure.limit))
+        if fault not in _FIRST_WAIT and self.health.failing and not self.health.replies:
+            self._stop(Failure("rejected", message))
 
-    def _fault_now(self, failure: CallFailed) -> Fault:
-        """Once the same address, key and settings have had a reply, they are not what is wrong."""
+    def _effective_fault(self, failure: CallFailed) -> Fault:
+        """Return the fault in the light of the run so far. After one reply, the address, key and settings are right."""
         fault, answered = failure.fault, bool(self.health.replies)
         if fault in _FIRST_WAIT and (failure.wait or 0) > LONGEST_RETRY_AFTER:
             return "quota" if fault == "rate_limit" else "address"
@@ -272,13 +282,14 @@ class Caller:
 
 
 def _backoff(fault: Fault, tries: int, asked: float | None) -> float:
-    """The seconds to wait after so many tries. `asked` is the server's Retry-After."""
+    """Return the seconds to wait after so many tries. `asked` is the server's Retry-After."""
     first, earlier = _FIRST_WAIT[fault], min(tries - 1, 20)
     backoff: float = min(_LONGEST_WAIT, first * 3**earlier) * random.uniform(0.75, 1.0)
     return backoff if asked is None else max(asked, min(backoff, first * 2**earlier))
 
 
 class JudgeCaller(Caller):
+    """Calls a judge model. A judge that is retired or down stops the run as the grader's failure, not the model's."""
+
     def _stop(self, failure: Failure) -> NoReturn:
-        """A judge that is retired or down must not be reported as the model's fault."""
         super()._stop(failure if failure.kind == "cap" else Failure("grader", f"the judge {failure.message}"))

@@ -119,7 +119,6 @@ def test_a_url_that_has_expired_is_renewed(news):
 
 
 def test_a_channel_whose_command_fails_is_still_owed_its_alert(news, monkeypatch):
-    monkeypatch.setattr("driftwatch.spec.secret.sleep", lambda seconds: None)
     news.settings["alerts"]["ops"]["url"] = Issuer(news.root).secret(news.hook.url, failing=[1, 2, 3])
     assert (news.look()[0], len(news.mailbox.messages), "alerts.ops.url: its command" in news.last.err) == (2, 1, True)
     assert (news.look()[0], news.news) == (1, [{"headline_changed": "opened"}])

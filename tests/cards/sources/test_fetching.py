@@ -122,13 +122,13 @@ def test_what_is_no_card_is_unreadable(serve, response, told):
 def test_the_limit_counts_decompressed_bytes(serve):
     url = serve(site({"/card": Response(gzip.compress(bytes(5 << 20)), 200, {"Content-Encoding": "gzip"})})).url
     with CardClient() as web:
-        assert len(web.get(f"{url}/card", FetchOptions(limit=5 << 20))[-1].body) == 5 << 20
+        assert len(web.get(f"{url}/card", FetchOptions(max_bytes=5 << 20))[-1].body) == 5 << 20
         with pytest.raises(SourceUnreadable, match="limit of 1 MB"):
-            web.get(f"{url}/card", FetchOptions(limit=1 << 20))
+            web.get(f"{url}/card", FetchOptions(max_bytes=1 << 20))
 
 
 @pytest.mark.parametrize("failure", [None, Response("busy", 503), Response("slow down", 429)])
-def test_a_passing_failure_is_tried_again_and_a_lasting_one_three_times(serve, failure):
+def test_a_transient_failure_is_tried_again_and_a_lasting_one_three_times(serve, failure):
     replies = iter([failure, failure, Response(CARD)])
     server = serve(site({"/flaky": lambda request: next(replies), "/dead": lambda request: failure}))
     assert fetch(f"{server.url}/flaky").body == CARD

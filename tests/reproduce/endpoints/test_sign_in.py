@@ -16,8 +16,7 @@ VERTEX = "/v1/projects/p/locations/us-east5"
 
 
 @pytest.fixture
-def issuer(desk, monkeypatch):
-    monkeypatch.setattr(secret, "sleep", lambda seconds: None)
+def issuer(desk):
     return Issuer(desk.root)
 
 

@@ -77,12 +77,12 @@ def test_a_call_waits_for_memory_off_the_clock():
     seen = {}
 
     def second():
-        with reply_memory.claim() as claim, TimeLimit(1) as deadline:
+        with reply_memory.reserve() as claim, TimeLimit(1) as deadline:
             deadline.abort = lambda: None
             reply_memory.make_room(8 * MB, deadline)
-            seen.update(waited=claim.waited > 0, missed=deadline.missed)
+            seen.update(waited=claim.waited > 0, missed=deadline.expired)
 
-    with reply_memory.claim():
+    with reply_memory.reserve():
         reply_memory.make_room(100 * MB)
         (thread := threading.Thread(target=second)).start()
         time.sleep(1.4)

@@ -12,14 +12,14 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
-from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.connections import zones_of_host
+from driftwatch.cards.sources.card_client import CardClient, FetchOptions, is_challenge
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.listings import json_list
 from driftwatch.cards.sources.source_names import is_url
 from driftwatch.cards.sources.web_page import as_fetched, require_ok
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
+from driftwatch.net.connections import zones_of_host
 
 VARIABLE = "DRIFTWATCH_WAYBACK_URL"
 
@@ -49,7 +49,7 @@ def captures(client: CardClient, url: str) -> list[Edition]:
         except (KeyError, ValueError):
             require_ok(answer)
             raise SourceUnreadable("the archive sent a page of its own in place of the capture") from None
-        page = replace(as_fetched(url, answer), location=url) if answer.ok and not answer.is_challenge else None
+        page = replace(as_fetched(url, answer), location=url) if answer.ok and not is_challenge(answer) else None
         return at.replace(tzinfo=at.tzinfo or UTC), page
 
     return [
@@ -64,7 +64,7 @@ def _index(client: CardClient, base: str, url: str) -> dict[str, str]:
     query |= {"limit": str(_PER_PAGE), "showResumeKey": "true"}
     found = {}
     for _ in range(_MOST_PAGES):
-        answer = client.get(f"{base}/cdx/search/cdx?{urlencode(query)}", replace(_ASK, limit=20 * MB))[-1]
+        answer = client.get(f"{base}/cdx/search/cdx?{urlencode(query)}", replace(_ASK, max_bytes=20 * MB))[-1]
         require_ok(answer)
         rows = (
             [list(map(str, row)) for row in json_list(answer) if isinstance(row, list)] if answer.body.strip() else []

@@ -66,18 +66,18 @@ class Command(ModelClient):
             process = subprocess.Popen(
                 arguments, cwd=self.root, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
             )
-            with TimeLimit(self.endpoint.timeout) as deadline, process:
-                deadline.abort = partial(kill_group, process)
+            with TimeLimit(self.endpoint.timeout) as time_limit, process:
+                time_limit.abort = partial(kill_group, process)
                 out = bytearray()
                 try:
                     while process.stdout and (chunk := process.stdout.read(FREE_BYTES)):
                         out += chunk
                         require_size(len(out))
-                        make_room(len(out), deadline)
+                        make_room(len(out), time_limit)
                 except CallFailed:
                     kill_group(process)
                     raise
-            if deadline.missed:
+            if time_limit.expired:
                 raise CallFailed("transient", f"timed out after {self.endpoint.timeout:g} s", slow=True)
             # Mask before cutting, or half a key could be left.
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 16_384))

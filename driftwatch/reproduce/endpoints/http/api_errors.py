@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from driftwatch.net.http_client import retry_after
 from driftwatch.reproduce.endpoints.client import CallFailed, Fault
 from driftwatch.reproduce.endpoints.http import rejections
 from driftwatch.reproduce.endpoints.wire import dig
@@ -87,8 +88,6 @@ def is_too_long(words: str) -> bool:
 
 def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prompt) -> CallFailed:
     """`payload` is the parsed body, or its text where that is not JSON."""
-    from driftwatch.net.sessions import retry_after  # It imports `requests`, which a clean run does without.
-
     if 300 <= status < 400:
         return CallFailed("address", f"HTTP {status}: redirects are not followed. Set base_url to the final address")
     told = f"HTTP {status}: {message}" if (message := _message_in(payload)) else f"HTTP {status}"

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import quote, unquote, urlsplit
 
-from driftwatch import __version__
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
+from driftwatch.net.http_client import DEFAULT_HEADERS, HttpClient, HttpResponse
+from driftwatch.net.network_error import NetworkError
 from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import masking
 from driftwatch.reproduce.endpoints.client import (
@@ -27,20 +28,15 @@ from driftwatch.reproduce.endpoints.http import api_errors
 from driftwatch.reproduce.endpoints.http import ignored_settings as ignoring
 from driftwatch.reproduce.endpoints.http.credentials import CredentialManager, Credentials
 from driftwatch.reproduce.endpoints.http.negotiation import STREAMING, Negotiation, RequestOptions
-from driftwatch.reproduce.endpoints.http.streams import Stream, received
-from driftwatch.reproduce.endpoints.http.transport import Response, Transport
+from driftwatch.reproduce.endpoints.http.streams import Stream
+from driftwatch.reproduce.endpoints.http.transport import ModelRequest
 from driftwatch.reproduce.endpoints.wire import MALFORMED, Json, json_or_text
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.secret import Secret, reveal
 from driftwatch.spec.variables import has_variable
 
-_USUAL_HEADERS = {
-    "User-Agent": f"driftwatch/{__version__}",
-    "Content-Type": "application/json",
-    "Accept": "application/json",
-    "Accept-Encoding": "gzip, deflate",
-}
+_JSON_HEADERS = DEFAULT_HEADERS | {"Content-Type": "application/json", "Accept": "application/json"}
 _HEADER_VALUE = re.compile(r"[\x20-\x7e]*")
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
@@ -60,17 +56,17 @@ class HttpModelClient(ModelClient):
         self._login, self.host, self.url, query = self._address()
         self._extra = self._expand_all(endpoint.extra_body, "extra_body")
         self._sign_in = CredentialManager(self.written_credentials(), self._header_value)
-        self._transport = Transport(
-            _with_query(self.url, query),
-            connections=endpoint.slots,
-            timeout=endpoint.timeout,
-            where=self.where("base_url"),
-        )
-        self._targets = {url: self._transport.target(_with_query(url, query)) for url in (self.url, self.stream_url())}
+        self._http = HttpClient(endpoint.slots)
+        self._urls_with_query = {url: _with_query(url, query) for url in (self.url, self.stream_url())}
+        try:
+            self._http.check_url(self._urls_with_query[self.url])
+        except NetworkError:
+            fix = "Check it, and the proxy variables (HTTPS_PROXY, HTTP_PROXY, ALL_PROXY)."
+            raise InputError("cannot be used as a URL", where=self.where("base_url"), fix=fix) from None
         self._last_reply = Reply("")
         wanted = {"stream", *self.options} - self._extra.keys()
         wanted -= set() if endpoint.stream and "stream" in wanted else STREAMING
-        self._negotiation = Negotiation(wanted, own_url=len(self._targets) > 1)
+        self._negotiation = Negotiation(wanted, own_url=len(self._urls_with_query) > 1)
 
     def base_url(self) -> str:
         return self.expand(self.endpoint.base_url or self.default_url, "base_url")
@@ -156,7 +152,7 @@ class HttpModelClient(ModelClient):
         )
 
     def close_connections(self) -> None:
-        self._transport.close_connections()
+        self._http.close()
 
     def _with_options(self, body: str, options: RequestOptions) -> str:
         added = {name: value for name, value in self.options.items() if name in options}
@@ -164,7 +160,7 @@ class HttpModelClient(ModelClient):
 
     def _headers(self, url: str, body: bytes, prompt: Prompt, credentials: Credentials) -> dict[str, str]:
         keyed = self.key_headers(key) if (key := credentials.get("api_key")) else {}
-        usual = _USUAL_HEADERS | self._login | keyed | self.api_headers(url, body, prompt, credentials)
+        usual = _JSON_HEADERS | self._login | keyed | self.api_headers(url, body, prompt, credentials)
         own = {header: credentials[f"headers.{header}"] for header in self.endpoint.headers}
         replaced = {header.lower() for header in own}
         return {header: value for header, value in usual.items() if header.lower() not in replaced} | own
@@ -174,18 +170,19 @@ class HttpModelClient(ModelClient):
         url, data = self.stream_url() if "stream" in options else self.url, body.encode()
         headers = self._headers(url, data, prompt, credentials)
         started, stream = time.monotonic(), self.stream()
-        response = raw = payload = None
+        request = ModelRequest(self._http, stream, self.endpoint.timeout)
+        raw = payload = None
         result: Reply | CallFailed
         try:
-            with self._transport.post(self._targets[url], data, headers) as response:
-                raw = secrets.redact(received(response, stream))
+            response, raw = request.post(self._urls_with_query[url], data, headers)
+            raw = secrets.redact(raw)
             result = self._understand(response, payload := json_or_text(raw), raw, prompt)
         except CallFailed as failure:
             result = failure.with_traceback(None)  # Its frames hold what was read.
         answer = CallResult(result, raw, sent=body)
-        if response:
-            answer.status = response.status
-            answer.request_id = secrets.redact(response.headers.get(self.request_id_header, "")) or None
+        if request.response:
+            answer.status = request.response.status
+            answer.request_id = secrets.redact(request.response.headers.get(self.request_id_header, "")) or None
         if isinstance(result, CallFailed):
             if raw is None and stream.body and not result.too_large:
                 answer.raw = secrets.redact(stream.as_json())
@@ -197,7 +194,7 @@ class HttpModelClient(ModelClient):
             )
         return answer
 
-    def _understand(self, response: Response, payload: Any, raw: str, prompt: Prompt) -> Reply:
+    def _understand(self, response: HttpResponse, payload: Any, raw: str, prompt: Prompt) -> Reply:
         if response.status >= 300 or (isinstance(payload, dict) and payload.get("error")):
             if finish := api_errors.stands_for_reply(response.status, payload):
                 return Reply("", finish=finish, usage=self.usage(payload))

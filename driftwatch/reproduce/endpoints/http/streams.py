@@ -5,10 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.http.stream_events import StreamEvent, server_sent
-from driftwatch.reproduce.endpoints.http.transport import Response
-from driftwatch.reproduce.endpoints.reply_memory import FREE_BYTES, require_size
 from driftwatch.reproduce.endpoints.wire import Json
 
 _KEEP_ALIVES = ("ping", "keepalive", "keep-alive", "heartbeat")
@@ -84,35 +81,6 @@ class Stream:
 
     def as_json(self) -> str:
         return _encode(self.body)
-
-
-def received(response: Response, stream: Stream) -> str:
-    """The body as text. A stream is joined in `stream`, and raises CallFailed unless it comes to its proper end."""
-    chunks = response.chunks()
-    if not response.is_stream:
-        return b"".join(chunks).decode(errors="surrogateescape")
-    try:
-        stream.read(_within_limits(chunks, stream, response))
-    except wire.MALFORMED:
-        raise CallFailed("transient", "the stream holds an event that cannot be read") from None
-    response.drain()
-    if not stream.finished:
-        raise CallFailed("transient", "the stream broke off before the reply's end")
-    require_size(len(body := stream.as_json()))
-    return body
-
-
-def _within_limits(chunks: Iterable[bytes], stream: Stream, response: Response) -> Iterator[bytes]:
-    """Most of a stream is wrapping, so the limits are on what is held of it: the body, and the unfinished event."""
-    joined = unmeasured = unfinished = events = 0
-    for chunk in chunks:
-        unfinished = len(chunk) + (unfinished if events == stream.events_read else 0)
-        events, unmeasured = stream.events_read, unmeasured + len(chunk)
-        if unmeasured > max(FREE_BYTES, joined // 4):
-            joined, unmeasured = len(stream.as_json()), 0
-            require_size(max(joined, unfinished))
-            response.make_room(joined + unfinished)
-        yield chunk
 
 
 def update(holder: Json, newer: Json | None, *, but: Iterable[str] = ()) -> None:
