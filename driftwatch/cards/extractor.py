@@ -23,9 +23,9 @@ def read_card(
     governs them all. `benchmarks` are the user's names, each with its other spellings.
     """
     # The readers load slowly, and a check whose sources are all unchanged needs none of them.
-    from driftwatch.cards.extract.pipeline import CardExtraction
+    from driftwatch.cards.extract.pipeline import extract_card
 
-    return CardExtraction(served, benchmarks).card(linked)
+    return extract_card(served, linked, benchmarks)
 
 
 @functools.cache

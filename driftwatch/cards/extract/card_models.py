@@ -1,4 +1,4 @@
-"""The models of one card: which is its subject, which are its publisher's, and where prose names them."""
+"""Finds the model that a card is about, the publisher's other models, and the places where prose names them."""
 
 import functools
 import re
@@ -38,22 +38,22 @@ _TUNED = re.compile(
 
 @functools.lru_cache(maxsize=10_000)
 def variant_of(text: str) -> str | None:
-    """`base` or `tuned`, if the text speaks of only one of them."""
+    """Return `base` or `tuned`, if the text mentions only one of the two kinds of model."""
     base, tuned = bool(_BASE.search(text)), bool(_TUNED.search(text))
     return None if base == tuned else "base" if base else "tuned"
 
 
 def name_in_title(title: str) -> str:
+    """Return the model's name in a title or heading, or "" if it has none."""
     first = re.split(r"\s[|–—·-]\s|[:：]\s", re.sub(r"(?i)^\W*model card\s*[:|–—-]\s*|^\W+", "", title))[0]
     name = _TITLE_WORDS.sub("", first).strip(" :!.")
     is_publisher = re.search(r" (?:AI|Inc|Labs?|Research|Blog|Docs)$", name)
-    return (
-        "" if is_publisher or _NO_NAME.fullmatch(name) or len(name.split()) > 6 or ABOUT_RESULTS.match(name) else name
-    )
+    is_other = is_publisher or _NO_NAME.fullmatch(name) or len(name.split()) > 6 or ABOUT_RESULTS.match(name)
+    return "" if is_other else name
 
 
 def find_subject(outline: Outline, title: str, fallback: str) -> str:
-    """The model that the card is about: by its title, or else the name that its prose uses most."""
+    """Return the model that the card is about: by its title, else `fallback`, else the name that prose uses most."""
     first = [section.heading for section in dict.fromkeys(outline.sections) if section.heading.text][:2]
     titles = [*(heading.text for heading in first[:1] if heading.level == 1), title]
     if name := next(filter(None, map(name_in_title, titles)), ""):
@@ -82,6 +82,8 @@ def _family(name: str) -> str:
 
 
 class CardModels:
+    """The names of the models that a card scores. `subject` is the one that the card is about."""
+
     def __init__(self, names: Iterable[str], subject: str, prose: str) -> None:
         self.subject = subject
         self.names = list(dict.fromkeys(names))
@@ -111,11 +113,11 @@ class CardModels:
         return own | {name.lower() for brand, name in pairs if brand.lower() in brands and name.lower() in families}
 
     def is_own(self, name: str) -> bool:
-        """True too where the card gives no way to tell."""
+        """Return whether the model is the publisher's. True too where the card gives no way to tell."""
         return not self._own or _family(name) in self._own or "ours" in name_words(name)
 
     def mentions(self, text: str) -> list[tuple[Mention, frozenset[str]]]:
-        """Each model or family that the text is about, with the table's names that it stands for."""
+        """Return each model or family that the text is about, with the scored models that it stands for."""
         chunks, index, found = list(_CHUNK.finditer(text)), 0, []
         while index < len(chunks):
             start, size, first = chunks[index].start(), 0, name_key(chunks[index][0])

@@ -1,4 +1,4 @@
-"""Footnote marks that are typed into the text: `84.0*`, `MMLU†`, `GPQA¹`, `HellaSwag (✱)`, `[2]`."""
+"""Parses footnote marks that are typed into the text: `84.0*`, `MMLU†`, `GPQA¹`, `HellaSwag (✱)`, `[2]`."""
 
 import re
 import unicodedata
@@ -34,7 +34,7 @@ def canonical_marker(mark: str) -> str:
 
 
 def split_markers(text: str) -> tuple[str, tuple[str, ...]]:
-    """The text without its typed marks, and the marks."""
+    """Return the text without its typed marks, and the marks."""
     marks = [next(filter(None, found.groups())) for found in _TYPED.finditer(text)]
     if not marks:
         return text, ()
@@ -42,7 +42,7 @@ def split_markers(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def leading_marker(text: str) -> tuple[str | None, str]:
-    """The mark that a note starts with, and the note without it."""
+    """Return the mark that a note starts with, and the note without it."""
     found = _LEADING.match(text)
     if not found or found.end() == len(text):
         return None, text
@@ -50,13 +50,13 @@ def leading_marker(text: str) -> tuple[str | None, str]:
 
 
 def named_marker(sentence: str) -> str | None:
-    """The mark that a sentence explains, as in "scores marked with * are self-reported"."""
+    """Return the mark that a sentence explains, as in "scores marked with * are self-reported"."""
     found = _NAMED.search(sentence)
     return canonical_marker(next(filter(None, found.groups()))) if found else None
 
 
 def split_notes(text: str) -> list[str]:
-    """Notes that run on in one paragraph, each from its mark to the next."""
+    """Split notes that run on in one paragraph, each from its mark to the next."""
     starts = rf"(?<=[.;。)]) (?=[{SYMBOLS}{_RAISED}]{{1,3}}:? ?\w|\[\d{{1,2}}\] [A-Z]|\(\d\) [A-Z])"
     if leading_marker(text)[0]:
         starts += rf"| (?=[†‡§{_RAISED}]:? ?\w|\*{{1,3}}:? ?[A-Za-z])"

@@ -1,17 +1,23 @@
-"""Hugging Face's structured results: `model-index` in the front matter, and `.eval_results/*.yaml`."""
+"""Reads Hugging Face's structured results: `model-index` in the front matter, and `.eval_results/*.yaml`."""
 
 import math
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from driftwatch.base.decoding import decode_text
+from driftwatch.base.errors import InputError
+from driftwatch.cards.document_hints import BENCHMARK_HINTS
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.cell_scores import read_scores
 from driftwatch.cards.extract.tables.labels import read_label
 from driftwatch.cards.extract.tables.setting_columns import read_setting
 from driftwatch.cards.extract.tables.vocabulary import role_of
 from driftwatch.cards.facets import Facets, add_facets, read_facets
-from driftwatch.documents.document import Place
+from driftwatch.documents.document import Document, Place
+from driftwatch.documents.reader_input import ReaderInput
+from driftwatch.documents.source_file import SourceFile
 
 if TYPE_CHECKING:
     from driftwatch.spec.yamlfile import KeyPath, ParsedYaml
@@ -19,40 +25,54 @@ if TYPE_CHECKING:
 _ARGUMENTS = {"num_few_shot": "shots", "num_fewshot": "shots", "n_shot": "shots", "max_gen_toks": "max_tokens"}
 
 
-def read_model_index(front_matter: str, subject: str) -> list[RawScore]:
-    """Raises InputError if the YAML is broken."""
+def read_hub_results(served: SourceFile, document: Document, model: str) -> tuple[list[RawScore], list[str]]:
+    """Return the scores in the front matter and the result files, and a warning for each that is broken."""
+    files = list(served.extras)
+    if document.format == "markdown" and _is_eval_results(ReaderInput(served, BENCHMARK_HINTS).text[:4000]):
+        files.append((served.source, served.body))
+    readers = [partial(_read_model_index, document.front_matter), *(partial(_read_file, *file) for file in files)]
+    scores, warnings = [], []
+    for read in readers:
+        try:
+            scores += read(model)
+        except InputError as error:
+            warnings.append(f"Its structured results were not read: {error.where}: {error.problem}.")
+    return scores, warnings
+
+
+def _read_model_index(front_matter: str, subject: str) -> list[RawScore]:
     if "model-index" not in front_matter and "model_index" not in front_matter:
         return []
     parsed = _parse(f"\n{front_matter}", "front matter")
     name = "model-index" if "model-index" in _mapping(parsed.value) else "model_index"
-    drafts: list[RawScore] = []
+    raw_scores: list[RawScore] = []
     for at_model, model in _entries(parsed.value, (), name):
         for at_result, result in _entries(model, at_model, "results"):
             for at_metric, metric in _entries(result, at_result, "metrics"):
-                drafts += _result(parsed, at_metric, _text(model.get("name")) or subject, result, metric)
-    return drafts
+                raw_scores += _index_scores(parsed, at_metric, _text(model.get("name")) or subject, result, metric)
+    return raw_scores
 
 
-def read_eval_results(text: str, name: str, model: str) -> list[RawScore]:
-    parsed = _parse(text, name)
-    drafts = []
+def _read_file(name: str, body: bytes, model: str) -> list[RawScore]:
+    parsed = _parse(decode_text(body, name), name)
+    raw_scores = []
     for index, entry in enumerate(parsed.value if isinstance(parsed.value, list) else [parsed.value]):
         path: KeyPath = (index,) if isinstance(parsed.value, list) else ()
         dataset = _mapping(_mapping(entry).get("dataset"))
         benchmark, task = _text(dataset.get("id")).rpartition("/")[2], _text(dataset.get("task_id"))
-        if benchmark and (draft := _draft(parsed, path, entry, model, benchmark)):
+        if benchmark and (raw := _raw_score(parsed, path, entry, model, benchmark)):
             notes = _text(entry.get("notes"))
             if task.lower() not in ("", "default", "main", "all", benchmark.lower()):
                 has_name = read_label(benchmark).name.lower() in task.lower()
-                draft.benchmark = task if has_name else f"{benchmark} ({task})"
-            draft.facets, draft.place = read_facets(notes.replace("no-tools", "no tools")), Place()
-            draft.notes = [notes] if notes else []
-            draft.notes += _pinned(dataset, "revision") + _pinned(entry, "evaluation_framework")
-            drafts.append(draft)
-    return drafts
+                raw.benchmark = task if has_name else f"{benchmark} ({task})"
+            raw.facets, raw.place = read_facets(notes.replace("no-tools", "no tools")), Place()
+            raw.notes = [notes] if notes else []
+            raw.notes += _as_notes(dataset, "revision") + _as_notes(entry, "evaluation_framework")
+            raw_scores.append(raw)
+    return raw_scores
 
 
-def is_eval_results(text: str) -> bool:
+def _is_eval_results(text: str) -> bool:
     return bool(re.match(r"(?:\s*(?:#.*|---)\n)*\s*- +\w+:", text) and "task_id:" in text and "value:" in text)
 
 
@@ -62,43 +82,43 @@ def _parse(text: str, name: str) -> "ParsedYaml":
     return parse_yaml(text, name)
 
 
-def _result(
+def _index_scores(
     parsed: "ParsedYaml", path: "KeyPath", model: str, result: dict[str, Any], metric: dict[str, Any]
 ) -> list[RawScore]:
     dataset = _mapping(result.get("dataset"))
     printed = _text(dataset.get("name")) or _text(dataset.get("type"))
     label = read_label(printed)
-    draft = _draft(parsed, path, metric, model, label.name if label.facets and label.name else printed)
-    if draft is None or not printed:
+    raw = _raw_score(parsed, path, metric, model, label.name if label.facets and label.name else printed)
+    if raw is None or not printed:
         return []
-    draft.metric = _text(metric.get("type")) or _text(metric.get("name")) or None
-    draft.heading = printed if label.facets else ""
+    raw.metric = _text(metric.get("type")) or _text(metric.get("name")) or None
+    raw.heading = printed if label.facets else ""
     config = _text(dataset.get("config"))
-    draft.label = "" if config in ("default", "all", "main") else config
+    raw.label = "" if config in ("default", "all", "main") else config
     for holder in (metric, dataset):
-        add_facets(draft.facets, _arguments(holder.get("args")))
-        draft.notes += _pinned(holder, "args")
-    for text in (printed, _text(metric.get("name")), draft.metric or ""):
-        add_facets(draft.facets, read_facets(text))
+        add_facets(raw.facets, _arguments(holder.get("args")))
+        raw.notes += _as_notes(holder, "args")
+    for text in (printed, _text(metric.get("name")), raw.metric or ""):
+        add_facets(raw.facets, read_facets(text))
     if split := _text(dataset.get("split")):
-        draft.facets["test_set"] = split
-    draft.notes += _pinned(dataset, "revision") + _pinned(metric, "config")
-    return [draft]
+        raw.facets["test_set"] = split
+    raw.notes += _as_notes(dataset, "revision") + _as_notes(metric, "config")
+    return [raw]
 
 
-def _draft(parsed: "ParsedYaml", path: "KeyPath", entry: dict[str, Any], model: str, benchmark: str) -> RawScore | None:
+def _raw_score(
+    parsed: "ParsedYaml", path: "KeyPath", entry: dict[str, Any], model: str, benchmark: str
+) -> RawScore | None:
     value = entry.get("value")
     place = Place(line=parsed.lines.get((*path, "value")))
     if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+        printed = parsed.spellings.get((*path, "value"), str(value))
+        return RawScore(model, benchmark, printed, float(value), -1, place, "metadata")
+    if isinstance(value, str) and (scores := read_scores(value)):
         return RawScore(
-            model, benchmark, parsed.spellings.get((*path, "value"), str(value)), float(value), -1, place, "metadata"
+            model, benchmark, scores[0].printed, scores[0].value, -1, place, "metadata", error=scores[0].error
         )
-    scores = read_scores(value) if isinstance(value, str) else ()
-    return (
-        RawScore(model, benchmark, scores[0].printed, scores[0].value, -1, place, "metadata", error=scores[0].error)
-        if scores
-        else None
-    )
+    return None
 
 
 def _arguments(arguments: object) -> Facets:
@@ -109,7 +129,7 @@ def _arguments(arguments: object) -> Facets:
     return facets
 
 
-def _pinned(holder: dict[str, Any], name: str) -> list[str]:
+def _as_notes(holder: dict[str, Any], name: str) -> list[str]:
     value = holder.get(name)
     if isinstance(value, dict):
         return [f"{each}: {_text(value[each])}" for each in value if _text(value[each])]

@@ -1,9 +1,11 @@
-"""Telling a card from what a server sends in its place, and the language that it is in."""
+"""Tells a card from a bot wall or an error page, and finds its language and the parts that could not be read."""
 
 import json
 import re
 from collections import Counter
 
+from driftwatch.base.text import count
+from driftwatch.cards.extract.outline import Outline
 from driftwatch.documents.document import Document, Heading, Paragraph, Table
 from driftwatch.documents.source_file import SourceUnreadable
 
@@ -35,6 +37,7 @@ _ERROR = re.compile(
     r"|introuvable|nicht gefunden|no encontrada|页面不存在|找不到"
 )
 _AWAITS_SCRIPTS = re.compile(r"(?im)^\W*loading\b|javascript to run this app")
+_CHART = re.compile(r"(?i)bench|eval|result|perf|score|compar|leaderboard|radar|table|instruct|chart")
 _SHORT_PAGE = 700
 _COMMON_WORDS = {
     "en": "the and of with is are for was were we this that on by from",
@@ -48,7 +51,7 @@ _LANGUAGE_OF = {word: language for language, text in _COMMON_WORDS.items() for w
 
 
 def require_card(document: Document, source: str) -> None:
-    """For a document without scores: raise unless it is a real page that has none, or awaits its scripts."""
+    """Raise SourceUnreadable unless a document without scores is a real page, or one that scripts will fill."""
     texts = [block.text for block in document.blocks if isinstance(block, Heading | Paragraph)]
     cells = [cell.text for block in document.blocks if isinstance(block, Table) for row in block.rows for cell in row]
     texts += cells if len(cells) < 4 else []
@@ -76,15 +79,37 @@ def _is_json(text: str) -> bool:
         return False
 
 
+def picture_warnings(document: Document) -> list[str]:
+    """Return a warning if the document, which has no table of scores, has a picture that may be one."""
+    urls = [link.url for link in document.pictures if _CHART.search(f"{link.text} {link.url}")]
+    if charts := [url for url in urls if "shields" not in url]:
+        return [
+            f"No table of scores was found, but {count(len(charts), 'picture')} may hold some, such as {charts[0]}."
+        ]
+    return []
+
+
+def unread_numbers(outline: Outline, scored_blocks: set[int]) -> tuple[str, ...]:
+    """Return the decimal numbers in the blocks that gave no score, but for those said to be withdrawn."""
+    texts = [
+        text
+        for index, block in enumerate(outline.blocks)
+        if index not in scored_blocks and not isinstance(block, Heading)
+        for text in ([block.text] if isinstance(block, Paragraph) else [c.text for row in block.rows for c in row])
+        if not re.search(r"(?i)withdr|retract|removed|no longer|previously", text)
+    ]
+    return tuple(sorted({number for text in texts for number in re.findall(r"(?<![\w.-])\d+\.\d+(?!\w|\.\d)", text)}))
+
+
 def language_of(document: Document) -> str | None:
-    """By its commonest words, or else as it declares."""
+    """Return the language of the document's commonest words, or else the one that it declares."""
     text = " ".join(block.text for block in document.blocks if isinstance(block, Paragraph) and not block.code)[:20_000]
     counts = Counter(_LANGUAGE_OF[word] for word in re.findall(r"[^\W\d]+", text.lower()) if word in _LANGUAGE_OF)
     for language, letters in (("zh", "\u4e00-\u9fff"), ("ko", "\uac00-\ud7af"), ("ru", "а-я")):
         counts[language] = len(re.findall(f"[{letters}]", text)) // 8
     if len(re.findall("[\u3040-\u30ff]", text)) > 20:
         return "ja"
-    (language, most), (_, second) = counts.most_common(2)
-    if most >= 3 and most > 2 * second:
+    (language, highest), (_, second) = counts.most_common(2)
+    if highest >= 3 and highest > 2 * second:
         return language
     return (document.language or "").partition("-")[0].lower() or None

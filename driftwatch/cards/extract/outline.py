@@ -1,6 +1,7 @@
-"""Where each block stands: under which headings, and beside which tables."""
+"""Arranges a document's blocks into sections, and pairs tables with their captions and notes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from driftwatch.cards.extract.footnote_marks import leading_marker, split_notes
@@ -26,7 +27,7 @@ _OTHER_TOPIC = re.compile(
     r"|bibliograph|related work|acknowledg|contact|pricing|hardware"
     r"|emission|(?<!post-)(?<!pre-)\btraining|fine-?tuning|inference"
 )
-_MAKING = re.compile(
+_TRAINING_TOPIC = re.compile(
     r"(?i)training|reinforcement|\b(?:RL|SFT|RLHF|data|datasets?)\b|architecture|infrastructure|alignment|reward"
 )
 _LONE_SCORE = re.compile(r"\d{1,4}(?:\.\d+ ?%?|%)[*†‡]?")
@@ -39,11 +40,11 @@ class CardSection:
     heading: Heading
     parent: "CardSection | None" = None
     blocks: list[int] = field(default_factory=list)
-    """Those directly under its heading."""
+    """The indexes of the blocks directly under its heading."""
 
     @property
     def chain(self) -> list["CardSection"]:
-        """Itself and its ancestors, nearest first."""
+        """The section and its ancestors, nearest first."""
         return [self, *(self.parent.chain if self.parent else ())]
 
     @property
@@ -52,14 +53,14 @@ class CardSection:
 
     @property
     def is_part(self) -> bool:
-        """Its heading names a part of the document, and is not the title."""
+        """Whether the heading names a part of the document, and is not the title."""
         return self.heading.level > 1 or bool(re.match(r"(?:\d{1,2}|[A-Z])\.? [A-Z]", self.heading.text))
 
     @property
-    def is_about_making(self) -> bool:
-        """Of a report's chapters on data and training, which mention benchmarks without giving their results."""
+    def is_about_training(self) -> bool:
+        """Whether it is in a chapter on data or training, which names benchmarks without giving results."""
         return not self.is_about_results and any(
-            each.is_part and _MAKING.search(each.heading.text) for each in self.chain
+            each.is_part and _TRAINING_TOPIC.search(each.heading.text) for each in self.chain
         )
 
     @property
@@ -68,7 +69,7 @@ class CardSection:
 
     @property
     def is_off_topic(self) -> bool:
-        """About using or training the model, where a temperature says nothing of how it was scored."""
+        """Whether it is about using or training the model, where a temperature says nothing of the scores."""
         for each in self.chain:
             if re.search(r"(?i)eval|benchmark|result|performance", each.heading.text):
                 return False
@@ -78,15 +79,19 @@ class CardSection:
 
 
 class Outline:
+    """A document's blocks, tidied for extraction. Everything else refers to a block by its index in `blocks`."""
+
     def __init__(self, document: Document) -> None:
         self.paged = document.format == "pdf"
         self.blocks: list[Block] = _with_captions(
-            _with_tiles([part for block in document.blocks for part in _parts(block)])
+            _with_tiles([part for block in document.blocks for part in _split_block(block)])
         )
-        self._turns = {id(block): turn for turn, block in enumerate(self.blocks)}
+        self._printed_order = {id(block): position for position, block in enumerate(self.blocks)}
         if self.paged:
             self.blocks = anchor_tables(self.blocks)
-        self.numbers = {at: number for at, table in self.tables() if (number := table_number(table))}
+        self.ordinals = {index: ordinal for ordinal, (index, _) in enumerate(self.tables(), 1)}
+        """The position of each table among the tables, from 1."""
+        self.caption_numbers = {at: number for at, table in self.tables() if (number := table_number(table))}
         """The number that each table's caption gives it."""
         self.sections: list[CardSection] = []
         """The section of each block."""
@@ -110,16 +115,24 @@ class Outline:
         return [(at, block) for at, block in enumerate(self.blocks) if isinstance(block, Paragraph) and not block.code]
 
     def tables(self) -> list[tuple[int, Table]]:
-        """In the order in which they are printed."""
+        """Return each table with its index, in the order in which they are printed."""
         found = [(at, block) for at, block in enumerate(self.blocks) if isinstance(block, Table)]
-        return sorted(found, key=lambda pair: self._turns[id(pair[1])])
+        return sorted(found, key=lambda pair: self._printed_order[id(pair[1])])
 
-    def end_part(self, index: int, step: int) -> int:
-        """The first or last part of a table that runs over pages, so that no page break decides a note's reach."""
+    def texts(self) -> Iterator[str]:
+        """Yield the text of every block, and of every table cell that has letters."""
+        for block in self.blocks:
+            if isinstance(block, Table):
+                yield from (cell.text for row in block.rows for cell in row if re.search("[A-Za-z]", cell.text))
+            else:
+                yield block.text
+
+    def outermost_part(self, index: int, step: int) -> int:
+        """Return the first (`step` -1) or last (1) part of a table that runs over pages; its notes cover them all."""
         part, at = self.blocks[index], index + step
         while self.paged and isinstance(part, Table) and 0 <= at < len(self.blocks):
             block = self.blocks[at]
-            if isinstance(block, Table) and _are_parts(part, block):
+            if isinstance(block, Table) and _are_one_table(part, block):
                 part, index = block, at
             elif not (isinstance(block, Paragraph) and (block.label or leading_marker(block.text)[0])):
                 break
@@ -129,8 +142,8 @@ class Outline:
     def headings(self, index: int) -> list[str]:
         return [section.heading.text for section in self.sections[index].chain if section.heading.text]
 
-    def earlier(self, index: int) -> list[str]:
-        """The prose above a block, nearest first, back to the previous table."""
+    def prose_above(self, index: int) -> list[str]:
+        """Return the texts above a block, nearest first, back to the previous table."""
         found = []
         for block in reversed(self.blocks[max(0, index - 6) : index]):
             if isinstance(block, Table):
@@ -139,24 +152,25 @@ class Outline:
         return found
 
     def introduction(self, index: int) -> str:
-        """The paragraph just above a block."""
+        """Return the paragraph just above a block."""
         above = self.blocks[index - 1] if index else None
         return above.text if isinstance(above, Paragraph) and not above.code else ""
 
 
-def _are_parts(one: Table, other: Table) -> bool:
-    headers = [[cell.text for row in each.rows[: each.header_rows] for cell in row] for each in (one, other)]
-    is_next = abs((one.place.page or 0) - (other.place.page or 0)) == 1
-    return is_next and one.caption == other.caption and headers[0] == headers[1] != []
+def _are_one_table(first: Table, second: Table) -> bool:
+    headers = [[cell.text for row in each.rows[: each.header_rows] for cell in row] for each in (first, second)]
+    is_next = abs((first.place.page or 0) - (second.place.page or 0)) == 1
+    return is_next and first.caption == second.caption and headers[0] == headers[1] != []
 
 
 def _heads_list(block: Paragraph, following: list[Block]) -> bool:
-    """A numbered item such as "2. Coding tasks" with bullets under it."""
+    """Return whether the block is a numbered item such as "2. Coding tasks" with bullets under it."""
     is_title = bool(block.item) and len(block.text.split()) < 6 and not block.text.endswith(".")
     return is_title and any(isinstance(each, Paragraph) and each.item == 0 for each in following)
 
 
-def _parts(block: Block) -> list[Block]:
+def _split_block(block: Block) -> list[Block]:
+    """Split a block's run-on notes into blocks of their own, and tell real headings from long or unmarked ones."""
     if isinstance(block, Table):
         lines = [(line, cell) for cell in note_rows(block) for line in cell.text.split("\n")]
         notes = [Paragraph(line, next(iter(cell.markers), None), (), cell.links, block.place) for line, cell in lines]
@@ -181,7 +195,7 @@ def _parts(block: Block) -> list[Block]:
 
 
 def _with_tiles(blocks: list[Block]) -> list[Block]:
-    """A score and its benchmark's name in two boxes of their own, joined into one line."""
+    """Join a score and its benchmark's name into one line, where a page shows them in two boxes."""
     known = Benchmarks()
     lone = {at for at, each in enumerate(blocks) if not isinstance(each, Table) and _LONE_SCORE.fullmatch(each.text)}
     # Scores side by side are a row of some table, and nothing says whose they are.
@@ -200,7 +214,7 @@ def _with_tiles(blocks: list[Block]) -> list[Block]:
 
 
 def _with_captions(blocks: list[Block]) -> list[Block]:
-    """Markdown has no captions, so a paragraph such as "Table 2: ..." beside a table is taken for one."""
+    """Make a paragraph such as "Table 2: ..." the caption of the table beside it, since Markdown has no captions."""
     kept: list[Block] = []
     for block in blocks:
         pair = (kept[-1], block) if kept else ()

@@ -1,4 +1,4 @@
-"""Scores that stand in sentences."""
+"""Reads the scores that sentences give, as in "Acme 2 scores 84.0 on HumanEval"."""
 
 import re
 from collections.abc import Iterator
@@ -48,7 +48,10 @@ _AFTER_BENCHMARK = re.compile(
     rf"(?i)[*†‡]*(?:\s*\([^()]*\))?(?:\s+(?:benchmark|test|set|\d+-shot|CoT|{METRIC}))*\s*(?:[:：=(（–—-]"
     r"|:? ?[\d.]+%? ?→|from [\d.]+%? to|of|is|was|at|with|to|得分为?|上?达到了?)?\s*(?:an? (?:\w+ )?of )?"
 )
-_BETTERS = r"surpass|outperform|beat|exceed|ahead of|improving on"
+_BEATS = r"surpass|outperform|beat|exceed|ahead of|improving on"
+_BEFORE_RIVAL = re.compile(
+    r"(?i)(?:than|over|surpass\w*|outperform\w*|beat\w*|(?:based|built) on|from|using|with|unlike) (?:the )?$"
+)
 _UNNAMED_MODEL = re.compile(
     rf"(?i)\b(?:(?:baseline|original|unquantized|previous|teacher|next[ -]best) (?:model|version)s?|humans?|experts)"
     rf" {_VERB}(?: [a-z]+){{0,4}} $"
@@ -59,7 +62,7 @@ _SIZES = re.compile(
     r"\b(?:((?:pre|post)-trained|base|instruct|chat) )?(\d[\d.]*[BM](?:(?:, | and |, and )\d[\d.]*[BM])+)"
 )
 _METRIC = re.compile(rf"(?i)\b(?:(?:micro|macro) average|(?!score|correct|resolved|strict){METRIC})\b")
-_MOST_NUMBERS = 40
+_MAX_NUMBERS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +87,8 @@ def read_prose(outline: Outline, benchmarks: Benchmarks, models: CardModels) -> 
 
 
 class _ParagraphReader:
+    """Reads one paragraph's clauses in order, and carries the last model and benchmark over to the next."""
+
     def __init__(self, block: Paragraph, index: int, benchmarks: Benchmarks, models: CardModels, topic: str) -> None:
         self._block, self._index, self._benchmarks, self._models, self._topic = block, index, benchmarks, models, topic
         self.model = ""
@@ -100,23 +105,23 @@ class _ParagraphReader:
         models = self._model_mentions(text, named)
         figures = _figures(text, [*named, *models], bool(_SAYS_SCORE.search(sentence)))
         latest = model = ""
-        for run in _runs(text, figures):
-            pairs = list(self._pair(text, run, named, models, sentence))
-            owner = _owner(text, run[0], models) if len(run) == 1 else None
+        for figure_list in _figure_lists(text, figures):
+            pairs = list(self._pair(text, figure_list, named, models, sentence))
+            owner = _owner(text, figure_list[0], models) if len(figure_list) == 1 else None
             if not pairs and latest and owner:
-                pairs = [(run[0], latest, owner.name)]
-            elif not pairs and latest and len(run) == 1 and _is_other_setting(text, run[0]):
-                pairs = [(run[0], latest, model)]
+                pairs = [(figure_list[0], latest, owner.name)]
+            elif not pairs and latest and len(figure_list) == 1 and _is_other_setting(text, figure_list[0]):
+                pairs = [(figure_list[0], latest, model)]
             for figure, latest, model in pairs:
-                draft = self._draft(text, sentence, figure, latest, model)
+                raw = self._raw_score(text, sentence, figure, latest, model)
                 is_rival = bool(owner and _is_compared(text, owner))
-                own, draft.foreign = _sorted_facets(text, figure, figures, shared=not is_rival)
-                add_facets(draft.facets, own if len(figures) > 1 else {})
-                yield draft
+                own, raw.excluded_facets = _split_facets(text, figure, figures, shared=not is_rival)
+                add_facets(raw.facets, own if len(figures) > 1 else {})
+                yield raw
         self.model = models[0].name if models else self.model
 
     def _unknown_benchmarks(self, text: str) -> list[Mention]:
-        """Any proper name in "scores 84.0 on ..." is taken for a benchmark."""
+        """Return each proper name after "scores 84.0 on", which is taken for a benchmark."""
         found = []
         for lead in re.finditer(rf"{_VERB} (?:\w+ ){{0,3}}\d+(?:\.\d+%?|%)[*†]? (?:[\w@]+ )?on (?:the )?", text):
             if (name := PROPER_NAME.match(text, lead.end())) and model_likeness(name[0]) < 1:
@@ -143,32 +148,33 @@ class _ParagraphReader:
         return found
 
     def _pair(
-        self, text: str, run: list[_Figure], named: list[Mention], models: list[Mention], sentence: str
+        self, text: str, figure_list: list[_Figure], named: list[Mention], models: list[Mention], sentence: str
     ) -> Iterator[tuple[_Figure, str, str]]:
-        before = [each for each in models if each.end <= run[0].start and not _is_compared(text, each)]
+        """Yield each figure of a list with its benchmark and model."""
+        before = [each for each in models if each.end <= figure_list[0].start and not _is_compared(text, each)]
         model = before[-1].name if before else self.model or self._models.subject
-        if len(run) > 1 and len(named) == len(run):
-            yield from ((figure, each.name, model) for figure, each in zip(run, named, strict=True))
+        if len(figure_list) > 1 and len(named) == len(figure_list):
+            yield from ((figure, each.name, model) for figure, each in zip(figure_list, named, strict=True))
             return
-        benchmark = self._benchmark(text, run, named, sentence)
-        if len(run) > 1 and (owner := _owner(text, run[0], models)):
-            yield from ((figure, benchmark, owner.name) for figure in run if benchmark)
+        benchmark = self._benchmark(text, figure_list, named, sentence)
+        if len(figure_list) > 1 and (owner := _owner(text, figure_list[0], models)):
+            yield from ((figure, benchmark, owner.name) for figure in figure_list if benchmark)
             return
-        if len(run) > 1:
+        if len(figure_list) > 1:
             sizes = _SIZES.search(text)
             names = (
                 [f"{sizes[1] or ''} {size}".strip() for size in re.findall(r"[\d.]+[BM]", sizes[2])] if sizes else []
             )
             names = names or [each.name for each in models]
-            if benchmark and len(names) == len(run):
-                yield from ((figure, benchmark, name) for figure, name in zip(run, names, strict=True))
+            if benchmark and len(names) == len(figure_list):
+                yield from ((figure, benchmark, name) for figure, name in zip(figure_list, names, strict=True))
             return
-        model = owner.name if (owner := _owner(text, run[0], models)) else model
-        if benchmark and model and (owner or not _UNNAMED_MODEL.search(text[: run[0].start])):
-            yield run[0], benchmark, model
+        model = owner.name if (owner := _owner(text, figure_list[0], models)) else model
+        if benchmark and model and (owner or not _UNNAMED_MODEL.search(text[: figure_list[0].start])):
+            yield figure_list[0], benchmark, model
 
-    def _benchmark(self, text: str, run: list[_Figure], named: list[Mention], sentence: str) -> str:
-        start, end = run[0].start, run[-1].end
+    def _benchmark(self, text: str, figure_list: list[_Figure], named: list[Mention], sentence: str) -> str:
+        start, end = figure_list[0].start, figure_list[-1].end
         before = [each for each in named if each.end <= start]
         after = [each for each in named if each.start >= end]
         if (
@@ -184,32 +190,32 @@ class _ParagraphReader:
             rf"|\b{METRIC} [\w ]{{0,30}}\bfrom [\d.]+%?[\w -]{{0,30}} to $",
             text[max(0, start - 90) : start],
         )
-        stated = stated or re.match(rf"(?i) (?:\w+ )?{METRIC}\b", text[end:]) if "." in run[0].printed else stated
-        if not stated and not (len(run) > 1 and _SAYS_SCORE.search(sentence)):
+        stated = (
+            stated or re.match(rf"(?i) (?:\w+ )?{METRIC}\b", text[end:]) if "." in figure_list[0].printed else stated
+        )
+        if not stated and not (len(figure_list) > 1 and _SAYS_SCORE.search(sentence)):
             return ""
         if re.match(r" (?:\w+ )?on (?!average)", text[end:]):
             return ""
         return named[0].name if len({name_key(each.name) for each in named}) == 1 else "" if named else self._topic
 
-    def _draft(self, text: str, sentence: str, figure: _Figure, benchmark: str, model: str) -> RawScore:
-        metrics = sorted(_METRIC.finditer(text), key=lambda found: abs(found.start() - figure.end)) or list(
-            _METRIC.finditer(sentence)
-        )
-        draft = RawScore(
-            model, benchmark, figure.printed, to_number(figure.printed), self._index, self._block.place, "prose"
-        )
-        draft.metric, draft.error = metrics[0][0] if metrics else None, figure.error
+    def _raw_score(self, text: str, sentence: str, figure: _Figure, benchmark: str, model: str) -> RawScore:
+        metrics = sorted(_METRIC.finditer(text), key=lambda found: abs(found.start() - figure.end))
+        metrics = metrics or list(_METRIC.finditer(sentence))
+        value = to_number(figure.printed)
+        raw = RawScore(model, benchmark, figure.printed, value, self._index, self._block.place, "prose")
+        raw.metric, raw.error = metrics[0][0] if metrics else None, figure.error
         if bracket := re.match(r"[*†‡]* ?\(([^()]*)\)", text[figure.end :]):
-            draft.facets = dict(read_label(bracket[1]).facets)
-        draft.cell_markers = tuple(
+            raw.facets = dict(read_label(bracket[1]).facets)
+        raw.cell_markers = tuple(
             map(canonical_marker, split_markers(text[figure.end : figure.end + 4].split(" ")[0])[1])
         )
-        draft.markers = split_markers(text)[1] if len(_NUMBER.findall(text)) < 3 else ()
-        return draft
+        raw.markers = split_markers(text)[1] if len(_NUMBER.findall(text)) < 3 else ()
+        return raw
 
 
 def _owner(text: str, figure: _Figure, models: list[Mention]) -> Mention | None:
-    """The model that stands right beside a figure, as in "Rival's 71.2" or "71.2 for Rival"."""
+    """Return the model that stands right beside a figure, as in "Rival's 71.2" or "71.2 for Rival"."""
     after = (each for each in models if re.fullmatch(r" (?:for|by) (?:the )?", text[figure.end : each.start]))
     before = (each for each in models if _OWNS.fullmatch(text[each.end : figure.start]))
     return next(chain(after, before), None)
@@ -220,21 +226,27 @@ def _opens_clause(text: str, model: Mention) -> bool:
 
 
 def _is_other_setting(text: str, figure: _Figure) -> bool:
-    """As the second figure is in "scores 92.8% without tools, and 100% with them"."""
+    """Return whether the figure is like the second in "scores 92.8% without tools, and 100% with them"."""
     follows = any(re.fullmatch(r" (?:at |in )?", text[figure.end : each.start]) for each in find_phrases(text))
     return follows and text[: figure.start].endswith(" and ")
 
 
-def _sorted_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared: bool) -> tuple[Facets, Facets]:
-    """The settings that the sentence gives to this figure, and to others. The rest may be `shared`."""
+def _split_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared: bool) -> tuple[Facets, Facets]:
+    """Return the facets that the clause gives to this figure, and to others. With `shared`, the rest are for all."""
     own: Facets = {}
     common: Facets = {}
     foreign: Facets = {}
     for phrase in find_phrases(text):
-        before = [each for each in figures if each.end <= phrase.start and _is_tight(text[each.end : phrase.start])]
-        after = [each for each in figures if each.start >= phrase.end and _is_tight(text[phrase.end : each.start])]
+        before = [
+            each for each in figures if each.end <= phrase.start and _is_one_clause(text[each.end : phrase.start])
+        ]
+        after = [each for each in figures if each.start >= phrase.end and _is_one_clause(text[phrase.end : each.start])]
         holders = before[-1:] or (after[:1] if phrase.start > figures[0].end else [])
-        is_listed = any(figure in run and holders[0] in run for run in _runs(text, figures)) if holders else shared
+        is_listed = (
+            any(figure in figure_list and holders[0] in figure_list for figure_list in _figure_lists(text, figures))
+            if holders
+            else shared
+        )
         if not is_listed:
             foreign |= phrase.facets
         elif holders:
@@ -244,23 +256,18 @@ def _sorted_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared
     return own, without_facets(foreign, common | own)
 
 
-def _is_tight(between: str) -> bool:
-    """No clause ends in it."""
+def _is_one_clause(between: str) -> bool:
+    """Return whether no clause ends in this text."""
     return not re.search(r"[,;)]|\b(?:and|while|but)\b", re.sub(r"\([^()]*\)?", "", between))
 
 
 def _is_compared(text: str, model: Mention) -> bool:
     if re.match(rf":? {_VERB}", text[model.end :]):
         return False
-    if re.search(rf"(?i)\b(?:{_BETTERS})(?:[^.;]|\.\d){{0,80}}$", text[: model.start]):
+    if re.search(rf"(?i)\b(?:{_BEATS})(?:[^.;]|\.\d){{0,80}}$", text[: model.start]):
         return True
     lead = text[max(0, model.start - 24) : model.start]
-    return bool(
-        re.search(
-            r"(?i)(?:than|over|surpass\w*|outperform\w*|beat\w*|(?:based|built) on|from|using|with|unlike) (?:the )?$",
-            lead,
-        )
-    )
+    return bool(_BEFORE_RIVAL.search(lead))
 
 
 def _figures(text: str, names: list[Mention], says_score: bool) -> list[_Figure]:
@@ -270,24 +277,19 @@ def _figures(text: str, names: list[Mention], says_score: bool) -> list[_Figure]
         start = number.start()
         is_whole = "." not in number[1] and not number[2]
         is_listed = bool(names) and bool(re.fullmatch(r"[^:=]{2,40}[:=] ?\d{1,3}", text)) and names[0].start == 0
-        if (
-            is_whole
-            and not is_listed
-            and not (
-                says_score
-                and re.search(rf"(?i)(?:{_VERB}|(?:score|rating|elo) of) $", text[max(0, start - 20) : start])
-            )
-        ):
+        before = text[max(0, start - 20) : start]
+        is_introduced = says_score and re.search(rf"(?i)(?:{_VERB}|(?:score|rating|elo) of) $", before)
+        if is_whole and not is_listed and not is_introduced:
             continue
         figure = _Figure(start, number.end(), number[1], float(number[3]) if number[3] else None)
         is_taken = any(left <= start < right for left, right in taken)
         if not is_taken and (start or number[2] or says_score) and not _is_other_quantity(text, figure, names):
             found.append(figure)
-    return found[:_MOST_NUMBERS]
+    return found[:_MAX_NUMBERS]
 
 
 def _is_other_quantity(text: str, figure: _Figure, names: list[Mention]) -> bool:
-    """A gain, a share or a count. "Solves 64% of the problems" and "compared to 33.2% for Rival" give scores."""
+    """Return whether it is a gain, share or count. "Solves 64% of the problems" and "vs 33.2% for X" are scores."""
     before = text[max(0, figure.start - 24) : figure.start]
     if _SOLVES.search(before) and text.startswith("% of ", figure.end - 1):
         return False
@@ -295,12 +297,12 @@ def _is_other_quantity(text: str, figure: _Figure, names: list[Mention]) -> bool
     return bool(_NOT_AFTER.match(text, figure.end) or (_NOT_BEFORE.search(before) and not is_rivals))
 
 
-def _runs(text: str, figures: list[_Figure]) -> list[list[_Figure]]:
-    """Figures that are listed together, as in "65.6, 79.0 and 85.4"."""
-    runs: list[list[_Figure]] = []
+def _figure_lists(text: str, figures: list[_Figure]) -> list[list[_Figure]]:
+    """Group the figures that are listed together, as in "65.6, 79.0 and 85.4"."""
+    lists: list[list[_Figure]] = []
     for figure in figures:
-        if runs and _LIST_GAP.fullmatch(text, runs[-1][-1].end, figure.start):
-            runs[-1].append(figure)
+        if lists and _LIST_GAP.fullmatch(text, lists[-1][-1].end, figure.start):
+            lists[-1].append(figure)
         else:
-            runs.append([figure])
-    return runs
+            lists.append([figure])
+    return lists

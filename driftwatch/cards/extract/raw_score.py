@@ -1,4 +1,4 @@
-"""A score as a table or a sentence gives it, before the rest of the card has had its say."""
+"""A score as a table, a sentence or metadata gives it, before the text that governs it is added."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -14,18 +14,18 @@ class RawScore:
     printed: str
     value: float
     block: int
-    """The index of the table or paragraph that holds it."""
+    """The index of the table or paragraph that holds it; -1 for metadata."""
     place: Place
     origin: Literal["table", "prose", "metadata"] = "table"
     metric: str | None = None
     facets: Facets = field(default_factory=dict)
-    """Those that its own cell, labels or sentence state."""
-    foreign: Facets = field(default_factory=dict)
-    """Those that set a neighbouring score apart from it, and so are not its own wherever else they are stated."""
+    """The facets that its own cell, labels or sentence state."""
+    excluded_facets: Facets = field(default_factory=dict)
+    """The facets that set a neighbouring score apart. It never takes these, wherever else they are stated."""
     notes: list[str] = field(default_factory=list)
     cell_markers: tuple[str, ...] = ()
     markers: tuple[str, ...] = ()
-    """The marks on its row and column labels."""
+    """The footnote marks on its row and column labels."""
     links: tuple[Link, ...] = ()
     label: str = ""
     heading: str = ""

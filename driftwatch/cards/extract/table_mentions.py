@@ -1,4 +1,4 @@
-"""A report's tables float, so the text that names a table says where it belongs."""
+"""Finds references such as "Table 2", and moves a report's floating tables to the text that refers to them."""
 
 import re
 
@@ -12,7 +12,7 @@ _FARTHEST_PAGES = 2
 
 
 def tables_in(text: str) -> frozenset[str]:
-    """The numbers of the tables that it names."""
+    """Return the numbers of the tables that the text refers to."""
     return frozenset(number for each in _TABLES.findall(text) for number in re.findall(_NUMBER, each))
 
 
@@ -22,7 +22,7 @@ def table_number(table: Table) -> str | None:
 
 
 def anchor_tables(blocks: list[Block]) -> list[Block]:
-    """Each table that has drifted into a section which never names it goes, with its notes, to one that does."""
+    """Move each table, with its notes, from a section that never refers to it to a nearby one that does."""
     sections, section = [], 0
     named: dict[str, list[int]] = {}
     for at, block in enumerate(blocks):

@@ -1,4 +1,4 @@
-"""What each block of a card says, read when it is first asked for."""
+"""Reads the statements of each block of a card, when they are first asked for."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -25,13 +25,13 @@ class BlockStatements:
     def __init__(
         self, outline: Outline, reader: StatementReader, benchmarks: Benchmarks, scored: dict[int, set[str]]
     ) -> None:
-        """`scored` has the benchmarks of each table that holds scores."""
+        """`scored` gives the benchmarks of each table that holds scores, by the table's index."""
         self.outline, self.reader, self.scored = outline, reader, scored
         self.footnotes = Footnotes(outline)
         self._benchmarks = benchmarks
         self._by_block: dict[int, list[Statement]] = {}
 
-    def at(self, index: int) -> list[Statement]:
+    def in_block(self, index: int) -> list[Statement]:
         if index not in self._by_block:
             block = self.outline.blocks[index]
             found: list[Statement] = []
@@ -43,38 +43,40 @@ class BlockStatements:
         return self._by_block[index]
 
     def tables_of(self, statement: Statement) -> set[int]:
-        """The tables of scores that it names by their number, and is therefore confined to."""
+        """Return the tables of scores that the statement names by number, and is therefore confined to."""
         if not statement.tables or isinstance(self.outline.blocks[statement.block], Table):
             return set()
-        return {at for at, number in self.outline.numbers.items() if number in statement.tables and at in self.scored}
+        return {
+            at
+            for at, number in self.outline.caption_numbers.items()
+            if number in statement.tables and at in self.scored
+        }
 
     def may_state_facets(self, index: int) -> bool:
-        """Or link to them. Much quicker to tell than what the block says."""
+        """Return whether the block may state facets or link to them. This is much quicker than reading it."""
         block = self.outline.blocks[index]
-        if (
-            not isinstance(block, Paragraph)
-            or block.code
-            or block.links
-            or "http" in block.text
-            or "www." in block.text
-        ):
+        if not isinstance(block, Paragraph) or block.code or block.links or re.search(r"http|www\.", block.text):
             return True
         return any(map(find_phrases, kinds.split_sentences(block.text)))
 
     def is_note(self, index: int) -> bool:
-        """A footnote speaks only through its mark, unless nothing carries it and the note can stand alone."""
+        """Return whether the block governs only through its mark. An unused footnote that names its scope does not."""
         note = self.footnotes.by_block.get(index)
         if note is None or index in self.footnotes.used:
             return note is not None
         return not (
-            note.listed or note.mark == "*" or kinds.UNIVERSAL.search(note.text) or self.reader.named_in(note.text)
+            note.is_list_item
+            or note.mark == "*"
+            or kinds.UNIVERSAL.search(note.text)
+            or self.reader.named_in(note.text)
         )
 
-    def at_least(self, blocks: Iterable[int], least: Weight) -> list[Statement]:
-        found = (each for at in blocks for each in self.at(at))
-        return [each for each in found if each.weight >= least or each.links]
+    def weighing_at_least(self, blocks: Iterable[int], min_weight: Weight) -> list[Statement]:
+        found = (each for at in blocks for each in self.in_block(at))
+        return [each for each in found if each.weight >= min_weight or each.links]
 
     def topic(self, section: CardSection) -> frozenset[str]:
+        """Return the benchmarks that the section's heading, or else its parent's, names."""
         named = (self.reader.named_in(each.heading.text) for each in section.chain[:2] if each.heading.level)
         return next(filter(None, named), frozenset())
 
@@ -87,11 +89,11 @@ class BlockStatements:
         if _FIGURE.match(block.text) and not self.topic(section):
             found = [each for each in found if each.values]
         variant = next(filter(None, (variant_of(each.heading.text) for each in section.chain if each.is_part)), None)
-        fields = domains_in(title) or (domains_in(section.heading.text) if section.is_method else frozenset())
-        return [replace(each, variant=each.variant or variant, fields=each.fields or fields) for each in found]
+        domains = domains_in(title) or (domains_in(section.heading.text) if section.is_method else frozenset())
+        return [replace(each, variant=each.variant or variant, domains=each.domains or domains) for each in found]
 
     def _list_title(self, index: int) -> str:
-        """The few words, such as "Coding tasks:", that head the bullets among which a block stands."""
+        """Return the few words, such as "Coding tasks:", that head the bullets among which a block stands."""
         for at in range(index, max(-1, index - _LONGEST_LIST), -1):
             block = self.outline.blocks[at]
             if not isinstance(block, Paragraph):
@@ -109,14 +111,14 @@ class BlockStatements:
             yield Statement(text, index, Weight.FACET, facets, scope, party="all", variant=variant)
 
     def _short_names(self, name: str) -> list[str]:
-        """`Natural Questions (NQ)` speaks for both its names, but `MMLU (Arabic)` for neither."""
+        """Return both names of `Natural Questions (NQ)`, but neither of `MMLU (Arabic)`."""
         both = re.fullmatch(r"(.+) \(([^()]+)\)", name)
         return list(both.groups()) if both and len(re.findall("[A-Z]", both[2])) > 1 and both[2][0] == name[0] else []
 
     def _quote_code(self, index: int, block: Paragraph) -> list[Statement]:
-        """A prompt or command in a code block belongs to the sentence that introduces it."""
+        """Return a prompt in a code block as a statement, with the scope of the sentence that introduces it."""
         above = self.outline.blocks[index - 1] if index else None
-        lead = self.at(index - 1)[-1:] if isinstance(above, Paragraph) and not above.code else []
+        lead = self.in_block(index - 1)[-1:] if isinstance(above, Paragraph) and not above.code else []
         return [
             replace(each, text=block.text, block=index, facets={}, links=())
             for each in lead

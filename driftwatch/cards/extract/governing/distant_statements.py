@@ -1,4 +1,4 @@
-"""The statements that reach past their own section, and how far."""
+"""Finds the statements that apply beyond their own section, and the chapter that each is confined to."""
 
 import re
 from dataclasses import replace
@@ -6,11 +6,9 @@ from dataclasses import replace
 from driftwatch.cards import sentences as kinds
 from driftwatch.cards.extract.governing.block_statements import BlockStatements
 from driftwatch.cards.extract.governing.links import NAMES_METHOD
-from driftwatch.cards.extract.governing.statement_reader import StatementReader
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.governing.weights import Weight
-from driftwatch.cards.extract.outline import METHOD_HEADING, CardSection, Outline
-from driftwatch.cards.names import Benchmarks
+from driftwatch.cards.extract.outline import METHOD_HEADING, CardSection
 from driftwatch.documents.document import Table
 
 _OWN_CHAPTER = re.compile(
@@ -20,58 +18,65 @@ _SHORT_DOCUMENT = 150
 
 
 class DistantStatements:
-    def __init__(
-        self, outline: Outline, reader: StatementReader, benchmarks: Benchmarks, scored: dict[int, set[str]]
-    ) -> None:
-        """`scored` has the benchmarks of each table that holds scores."""
-        self._outline, self._scored = outline, scored
-        self.said = BlockStatements(outline, reader, benchmarks, scored)
-        self._holds: dict[CardSection, set[str]] = {}
+    def __init__(self, blocks: BlockStatements) -> None:
+        self._blocks, self._outline, self._scored = blocks, blocks.outline, blocks.scored
+        self._benchmarks_in: dict[CardSection, set[str]] = {}
         self._first_table: dict[CardSection, int] = {}
-        for index, names in sorted(scored.items()):
-            for section in outline.sections[index].chain:
+        for index, names in sorted(self._scored.items()):
+            for section in self._outline.sections[index].chain:
                 self._first_table.setdefault(section, index)
-                self._holds.setdefault(section, set()).update(names)
+                self._benchmarks_in.setdefault(section, set()).update(names)
 
-    def far(self, *, linked: bool = False) -> list[tuple[CardSection | None, Statement]]:
-        """Each with the chapter that it is confined to, if any."""
+    def find(self, *, linked: bool = False) -> list[tuple[CardSection | None, Statement]]:
+        """Return each statement after its chapter, or None for the whole card. `linked` reads a methodology page."""
         is_all_method = linked and len(self._outline.blocks) < _SHORT_DOCUMENT
         found: list[tuple[CardSection | None, Statement]] = []
         for section in dict.fromkeys(self._outline.sections):
             in_method = section.is_method or (is_all_method and not section.is_off_topic)
             chapter = self._chapter(section) if section.is_method and not linked else None
-            any_counts = in_method or linked or bool(self.said.topic(section))
-            for at in (at for at in section.blocks if any_counts or self.said.may_state_facets(at)):
-                for each in self.said.at(at):
-                    if not self.said.is_note(at) and (far := self._reaching(each, section, in_method, linked)):
-                        home = self._kept_to(chapter, far) if in_method or linked else self._confined(far, section)
-                        found.append((home, far))
+            any_counts = in_method or linked or bool(self._blocks.topic(section))
+            for at in (at for at in section.blocks if any_counts or self._blocks.may_state_facets(at)):
+                for each in self._blocks.in_block(at):
+                    if not self._blocks.is_note(at) and (
+                        distant := self._beyond_section(each, section, in_method, linked)
+                    ):
+                        home = (
+                            self._method_scope(chapter, distant)
+                            if in_method or linked
+                            else self._remark_scope(distant, section)
+                        )
+                        found.append((home, distant))
         return found
 
-    def _reaching(self, statement: Statement, section: CardSection, in_method: bool, linked: bool) -> Statement | None:
+    def _beyond_section(
+        self, statement: Statement, section: CardSection, in_method: bool, linked: bool
+    ) -> Statement | None:
+        """Return the statement as it applies outside its section, or None if it does not."""
         if statement.links and (
             in_method or any(NAMES_METHOD.search(text) for text in (statement.text, *statement.links))
         ):
             return statement
         if section.is_off_topic or statement.weight is Weight.NEVER:
             return None
-        if not linked and self.said.tables_of(statement):
+        if not linked and self._blocks.tables_of(statement):
             return statement if statement.weight is Weight.FACET else None
-        if not (linked or in_method or statement.values) and self._outline.paged and section.is_about_making:
+        if not (linked or in_method or statement.values) and self._outline.paged and section.is_about_training:
             return None
-        held = set() if linked or section.is_method else self._holds.get(section, set())
+        held = set() if linked or section.is_method else self._benchmarks_in.get(section, set())
         if statement.benchmarks:
             is_topic = (
-                in_method or bool(self.said.topic(section)) or isinstance(self._outline.blocks[statement.block], Table)
+                in_method
+                or bool(self._blocks.topic(section))
+                or isinstance(self._outline.blocks[statement.block], Table)
             )
-            if not (is_topic or linked or statement.values or self.said.reader.named_in(statement.text)):
+            if not (is_topic or linked or statement.values or self._blocks.reader.named_in(statement.text)):
                 return None
-            least = Weight.PLAIN if in_method else Weight.METHOD if is_topic or linked else Weight.FACET
+            min_weight = Weight.PLAIN if in_method else Weight.METHOD if is_topic or linked else Weight.FACET
             free = statement.benchmarks - held if not self._is_floating(statement) else statement.benchmarks
-            return replace(statement, benchmarks=free) if free and statement.weight >= least else None
+            return replace(statement, benchmarks=free) if free and statement.weight >= min_weight else None
         if not linked and any(_OWN_CHAPTER.search(each.heading.text) for each in section.chain[:-1]):
             return None
-        if in_method and (linked or self._speaks_for_card(section)):
+        if in_method and (linked or self._covers_card(section)):
             return statement if statement.weight >= (Weight.PLAIN if section.is_method else Weight.METHOD) else None
         # A section such as "Evaluation" that has no table of its own is about the tables of the others.
         about_all = (
@@ -83,13 +88,13 @@ class DistantStatements:
             return None
         return statement if kinds.ABOUT_EVALUATION.search(statement.text) or section.is_about_results else None
 
-    def _speaks_for_card(self, section: CardSection) -> bool:
-        """The methods of a chapter on another subject, such as safety, are that chapter's alone."""
+    def _covers_card(self, section: CardSection) -> bool:
+        """Return whether a section on methods covers the whole card. One in a chapter on safety, say, does not."""
         method = next((each for each in section.chain if METHOD_HEADING.search(each.heading.text)), section)
         parent = method.parent
         general = (
             parent is None
-            or parent in self._holds
+            or parent in self._benchmarks_in
             or re.search(r"(?i)^$|appendi", parent.heading.text)
             or not self._scored
         )
@@ -100,29 +105,31 @@ class DistantStatements:
         )
 
     def _is_floating(self, statement: Statement) -> bool:
-        """A table of settings, or a page whose tables float, says nothing by where it stands."""
+        """Return whether its place says nothing of its scope: in a table of settings, or where tables float."""
         return isinstance(self._outline.blocks[statement.block], Table) or (
             self._outline.paged and bool(statement.variant)
         )
 
     def _precedes_tables(self, index: int) -> bool:
-        """Whether it comes before every table of its chapter, and so introduces them all."""
+        """Return whether the block comes before every table of its chapter, and so introduces them all."""
         section = self._outline.sections[index]
         return index < self._first_table.get(section.parent or section, 0)
 
-    def _confined(self, statement: Statement, section: CardSection) -> CardSection | None:
-        if statement.links or self.said.tables_of(statement):
+    def _remark_scope(self, statement: Statement, section: CardSection) -> CardSection | None:
+        if statement.links or self._blocks.tables_of(statement):
             return None
         if not statement.benchmarks:
-            return section.parent if section in self._holds else None
-        apart = (each for each in section.chain if each.is_part and _OWN_CHAPTER.search(each.heading.text))
-        return None if statement.values else next(apart, None)
+            return section.parent if section in self._benchmarks_in else None
+        separate = (each for each in section.chain if each.is_part and _OWN_CHAPTER.search(each.heading.text))
+        return None if statement.values else next(separate, None)
 
-    def _kept_to(self, chapter: CardSection | None, statement: Statement) -> CardSection | None:
-        """On a page, a chapter's methods still reach a benchmark that the chapter has no score for."""
-        is_of_others = chapter and statement.benchmarks and statement.benchmarks.isdisjoint(self._holds[chapter])
+    def _method_scope(self, chapter: CardSection | None, statement: Statement) -> CardSection | None:
+        """Return the chapter, or None where a web page's chapter gives the method of a benchmark that it lacks."""
+        is_of_others = (
+            chapter and statement.benchmarks and statement.benchmarks.isdisjoint(self._benchmarks_in[chapter])
+        )
         return None if is_of_others and not self._outline.paged else chapter
 
     def _chapter(self, section: CardSection) -> CardSection | None:
-        """Notes under one chapter's tables say nothing of another's."""
-        return next((each for each in section.chain if each in self._holds), None)
+        """Return the nearest enclosing section with scores. Its notes say nothing of another chapter's tables."""
+        return next((each for each in section.chain if each in self._benchmarks_in), None)

@@ -1,4 +1,4 @@
-"""Footnotes: the note that each mark stands for."""
+"""Finds the footnote that each mark stands for."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ class Footnote:
     text: str
     block: int
     links: tuple[Link, ...]
-    listed: bool
-    """Only an item of a numbered list, which may be no note at all."""
+    is_list_item: bool
+    """Whether it is only an item of a numbered list, which may be no note at all."""
 
 
 class Footnotes:
@@ -33,16 +33,16 @@ class Footnotes:
         """The blocks that some mark points at. They govern only what carries that mark."""
 
     def find(self, mark: str, block: int) -> Footnote | None:
-        """The first note with this mark after the block, or else the last one before it in its section."""
+        """Return the first note with this mark after the block, or else the last one before it in its section."""
         notes = self._by_mark.get(mark, [])
         at = bisect_left(notes, block, key=lambda note: note.block)
         after = [note for note in notes[at : at + 30] if note.block != block and self._reaches(note, block)]
         section = self._outline.sections[block]
         near = [note for note in after if self._outline.sections[note.block] is section]
-        before = [note for note in notes[max(0, at - 1) : at] if not note.listed]
+        before = [note for note in notes[max(0, at - 1) : at] if not note.is_list_item]
         before = [note for note in before if self._outline.sections[note.block] is section]
-        marked = [note for note in after if not note.listed]
-        return next(iter([note for note in near if not note.listed] or near or marked or after or before), None)
+        marked = [note for note in after if not note.is_list_item]
+        return next(iter([note for note in near if not note.is_list_item] or near or marked or after or before), None)
 
     def _reaches(self, note: Footnote, block: int) -> bool:
         outline = self._outline
@@ -53,11 +53,11 @@ class Footnotes:
             return pages <= _FARTHEST_PAGES or outline.sections[note.block].is_method
         home = outline.sections[note.block]
         at_the_end = note.block >= len(outline.blocks) - 12 and not home.is_off_topic
-        return not note.listed or home is outline.sections[block] or home.is_method or at_the_end
+        return not note.is_list_item or home is outline.sections[block] or home.is_method or at_the_end
 
     def _is_under_another(self, note: Footnote, block: int) -> bool:
-        """Numbered tables each have their own stars and daggers."""
-        at, numbers = note.block - 1, self._outline.numbers
+        """Return whether the note is under another numbered table. Each has its own stars and daggers."""
+        at, numbers = note.block - 1, self._outline.caption_numbers
         while at in self.by_block:
             at -= 1
         return at in numbers and block in numbers and numbers[at] != numbers[block]
@@ -81,11 +81,8 @@ class Footnotes:
 
 def _footnote(block: Paragraph, index: int) -> Footnote | None:
     if block.label:
-        return Footnote(canonical_marker(block.label), block.text, index, block.links, listed=False)
+        return Footnote(canonical_marker(block.label), block.text, index, block.links, is_list_item=False)
     mark, text = leading_marker(block.text)
     if mark:
-        return Footnote(mark, text, index, block.links, listed=block.text[0].isalnum())
-    if block.item is not None:
-        # Markdown turns a note that starts with a star into a bullet.
-        return Footnote(str(block.item or "*"), block.text, index, block.links, listed=True) if block.item else None
-    return None
+        return Footnote(mark, text, index, block.links, is_list_item=block.text[0].isalnum())
+    return Footnote(str(block.item), block.text, index, block.links, is_list_item=True) if block.item else None

@@ -1,4 +1,4 @@
-"""Which links lead to a document about how the scores were made."""
+"""Finds the links that lead to a document about how the scores were measured."""
 
 import posixpath
 import re
@@ -34,7 +34,7 @@ _OTHER_SUBJECT = re.compile(r"(?i)emission|energy|carbon|training (?:data|method
 
 
 def method_links(sentence: str, links: tuple[Link, ...]) -> tuple[str, ...]:
-    """Of a paragraph's links, those that this sentence offers as the account of a method."""
+    """Return those of a paragraph's links that this sentence offers as the description of a method."""
     if (not links and "://" not in sentence) or _OTHER_SUBJECT.search(sentence):
         return ()
     here = [link for link in links if link.text and link.text.rstrip(".") in sentence]
@@ -52,20 +52,17 @@ def method_links(sentence: str, links: tuple[Link, ...]) -> tuple[str, ...]:
 
 
 def report_links(links: tuple[Link, ...]) -> tuple[str, ...]:
-    """In a score's own footnote, a link to any report or document file is one to its method."""
+    """Return the links to reports or document files. In a score's own footnote, any such link gives its method."""
+    documents = (link for link in links if _is_document(link.url) and "arxiv.org" not in link.url)
     return tuple(
         link.url
-        for link in links
-        if _is_document(link.url)
-        and (
-            _A_REPORT.search(link.text) or NAMES_METHOD.search(link.text) or re.search(r"\.(?:pdf|md)(?:#|$)", link.url)
-        )
-        and "arxiv.org" not in link.url
+        for link in documents
+        if _A_REPORT.search(link.text) or NAMES_METHOD.search(link.text) or re.search(r"\.(?:pdf|md)(?:#|$)", link.url)
     )
 
 
 def absolute_link(url: str, base: str) -> str | None:
-    """Where a link leads from a card at `base`, or None if that is the card itself or no document."""
+    """Return where a link leads from a card at `base`, or None if that is the card itself or no document."""
     try:
         target = urldefrag(url).url
         if "://" in base or urlsplit(target).scheme:

@@ -1,4 +1,4 @@
-"""The statements that stand around a table or paragraph of scores, and how directly each bears on them."""
+"""Finds the statements around a table or paragraph of scores, and ranks them by how near they stand."""
 
 import re
 from collections.abc import Iterable
@@ -22,6 +22,8 @@ _NEIGHBOURS = 60
 
 
 class Nearness(IntEnum):
+    """Where a statement stands, seen from a score. The lower value takes precedence."""
+
     CAPTION = 0
     UNDER = 1
     INTRODUCTION = 2
@@ -34,43 +36,43 @@ RankedStatement = tuple[Nearness, Statement]
 
 
 class NearbyStatements:
-    def __init__(self, said: BlockStatements) -> None:
-        self._said, self._outline, self._scored = said, said.outline, said.scored
+    def __init__(self, blocks: BlockStatements) -> None:
+        self._blocks, self._outline, self._scored = blocks, blocks.outline, blocks.scored
 
     def around(self, index: int) -> list[RankedStatement]:
-        """The statements around a table or paragraph of scores, nearest first."""
+        """Return the statements around a table or paragraph of scores, nearest first."""
         block, section = self._outline.blocks[index], self._outline.sections[index]
         found: list[RankedStatement] = []
         if isinstance(block, Table):
             found += [(Nearness.CAPTION, each) for each in self._caption(block, index)]
             # The running text under a numbered table of a report stands there by chance.
-            floats = self._outline.paged and index in self._outline.numbers
+            floats = self._outline.paged and index in self._outline.caption_numbers
             found += [
                 (Nearness.INTRODUCTION if floats and not self._is_small_print(each.block) else Nearness.UNDER, each)
-                for each in self._under(self._outline.end_part(index, 1))
+                for each in self._under(self._outline.outermost_part(index, 1))
             ]
         else:
-            found += [(Nearness.UNDER, each) for each in self._said.at_least([index], Weight.METHOD)]
+            found += [(Nearness.UNDER, each) for each in self._blocks.weighing_at_least([index], Weight.METHOD)]
             found += [(Nearness.INTRODUCTION, each) for each in self._list_opening(index)]
         for each in section.chain:
             if facets := read_facets(each.heading.text) if each.heading.level > 1 else {}:
                 found.append((Nearness.INTRODUCTION, Statement(each.heading.text, index, Weight.FACET, facets)))
-        beside = self._beside(self._outline.end_part(index, -1), isinstance(block, Table))
+        beside = self._beside(self._outline.outermost_part(index, -1), isinstance(block, Table))
         found += [(Nearness.INTRODUCTION, each) for each in beside]
         for ancestor in section.chain[1:]:
             found += [(Nearness.CHAPTER, each) for each in self._for_subsections(ancestor)]
         return found
 
     def _for_subsections(self, section: CardSection) -> list[Statement]:
-        """What stands between or under a section's own tables is about those, unless it says otherwise."""
-        blocks = [at for at in section.blocks[:_NEIGHBOURS] if not self._said.is_note(at)]
+        """Return the statements that subsections inherit. Text after a section's own tables is mostly about those."""
+        blocks = [at for at in section.blocks[:_NEIGHBOURS] if not self._blocks.is_note(at)]
         first = next((at for at in blocks if at in self._scored), len(self._outline.blocks))
-        found = self._in_passing(blocks, section)
+        found = self._about_evaluation(blocks, section)
         return [each for each in found if each.block < first or each.universal or each.benchmarks or each.links]
 
     def _caption(self, table: Table, index: int) -> list[Statement]:
         text = kinds.CAPTION_NUMBER.sub("", table.caption) or _spanning_title(table)
-        found = self._said.reader.read(text, index, table.links)
+        found = self._blocks.reader.read(text, index, table.links)
         # The models that a title lists are all that the table holds, in whatever words.
         found[:1] = [replace(each, models=frozenset()) if _COMPARES.search(each.text) else each for each in found[:1]]
         # A caption's first sentence is a title, unless it says more than what the table holds.
@@ -83,9 +85,9 @@ class NearbyStatements:
         blocks = self._outline.blocks
         found: list[Statement] = []
         in_notes, plain = False, 0
-        for at in self._run(index, 1):
+        for at in self._adjacent(index, 1):
             block = blocks[at]
-            if not isinstance(block, Paragraph) or self._said.is_note(at):
+            if not isinstance(block, Paragraph) or self._blocks.is_note(at):
                 continue
             if at + 1 in self._scored and _LEADS_ON.search(block.text) and "above" not in block.text:
                 break
@@ -93,16 +95,21 @@ class NearbyStatements:
                 break
             is_note = bool(kinds.NOTE_START.match(block.text)) or (in_notes and block.item is not None)
             in_notes = is_note and (in_notes or block.text.endswith(":"))
-            is_small_print = is_note or at in self._said.footnotes.by_block or block.text.startswith("•")
+            is_small_print = is_note or at in self._blocks.footnotes.by_block or block.text.startswith("•")
             adjacent = not self._outline.paged and (plain == 0 or (plain < 3 and block.item is not None))
-            least = Weight.PLAIN if is_small_print else Weight.MAYBE if adjacent else Weight.METHOD
+            min_weight = Weight.PLAIN if is_small_print else Weight.MAYBE if adjacent else Weight.METHOD
             statements = [
                 each
-                for each in self._said.at_least([at], least)
+                for each in self._blocks.weighing_at_least([at], min_weight)
                 if not re.fullmatch(r"\W*\w+\W*", each.text) or each.facets
             ]
-            if statements and least is Weight.MAYBE and statements[0].weight >= Weight.METHOD and len(block.text) < 400:
-                statements = self._said.at_least([at], Weight.PLAIN)
+            if (
+                statements
+                and min_weight is Weight.MAYBE
+                and statements[0].weight >= Weight.METHOD
+                and len(block.text) < 400
+            ):
+                statements = self._blocks.weighing_at_least([at], Weight.PLAIN)
             found += statements
             plain += not statements and not kinds.CHROME.search(block.text) and not is_small_print
         return found
@@ -110,10 +117,10 @@ class NearbyStatements:
     def _is_small_print(self, index: int) -> bool:
         block = self._outline.blocks[index]
         is_note = isinstance(block, Paragraph) and (block.item is not None or kinds.NOTE_START.match(block.text))
-        return bool(is_note) or index in self._said.footnotes.by_block
+        return bool(is_note) or index in self._blocks.footnotes.by_block
 
-    def _run(self, index: int, step: int) -> list[int]:
-        """The blocks of the section on one side of a block, up to the next table of scores."""
+    def _adjacent(self, index: int, step: int) -> list[int]:
+        """Return the blocks of the section on one side of a block, up to the next table of scores."""
         found: list[int] = []
         section, at = self._outline.sections[index], index + step
         while (
@@ -128,31 +135,35 @@ class NearbyStatements:
     def _beside(self, index: int, is_table: bool) -> list[Statement]:
         section = self._outline.sections[index]
         if not is_table:
-            others = [at for at in self._run(index, -1) + self._run(index, 1) if not self._said.is_note(at)]
-            found = self._said.at_least(others, Weight.METHOD if self._said.topic(section) else Weight.FACET)
+            others = [at for at in self._adjacent(index, -1) + self._adjacent(index, 1) if not self._blocks.is_note(at)]
+            found = self._blocks.weighing_at_least(
+                others, Weight.METHOD if self._blocks.topic(section) else Weight.FACET
+            )
             return [each for each in found if each.benchmarks or each.universal or section.is_about_results]
-        above = [at for at in self._run(index, -1) if not self._said.is_note(at)]
+        above = [at for at in self._adjacent(index, -1) if not self._blocks.is_note(at)]
         earlier = [at for at in section.blocks if at < index and at in self._scored]
         if earlier:
             own = [at for at in above if self._introduces(at, index)]
-            opening = [at for at in self._run(earlier[0], -1) if not self._said.is_note(at)]
-            found = self._said.at_least(own, Weight.METHOD) + self._said.at_least(opening, Weight.FACET)
+            opening = [at for at in self._adjacent(earlier[0], -1) if not self._blocks.is_note(at)]
+            found = self._blocks.weighing_at_least(own, Weight.METHOD) + self._blocks.weighing_at_least(
+                opening, Weight.FACET
+            )
         else:
-            own, found = above, self._in_passing(above, section, self._run(index, -1)[:1])
-        closing = [at for at in section.blocks[-_NEIGHBOURS:] if at not in own and not self._said.is_note(at)]
+            own, found = above, self._about_evaluation(above, section, self._adjacent(index, -1)[:1])
+        closing = [at for at in section.blocks[-_NEIGHBOURS:] if at not in own and not self._blocks.is_note(at)]
         return found + [
             each
-            for each in self._said.at_least(closing, Weight.FACET)
+            for each in self._blocks.weighing_at_least(closing, Weight.FACET)
             if self._outline.paged and (each.universal or each.benchmarks or each.mode or each.tables)
         ]
 
     def _list_opening(self, index: int) -> list[Statement]:
-        """The sentence whose colon opens the list that a block is an item of."""
-        for at in (index, *self._run(index, -1)):
+        """Return the sentence whose colon opens the list that a block is an item of."""
+        for at in (index, *self._adjacent(index, -1)):
             if not isinstance(block := self._outline.blocks[at], Paragraph):
                 break
             if block.item is None:
-                opening = self._said.at(at)[-1:] if at != index and block.text.endswith(":") else []
+                opening = self._blocks.in_block(at)[-1:] if at != index and block.text.endswith(":") else []
                 return [replace(each, benchmarks=frozenset()) for each in opening if each.weight >= Weight.METHOD]
         return []
 
@@ -161,13 +172,15 @@ class NearbyStatements:
         if self._outline.paged or not isinstance(block, Paragraph):
             return True
         follows_table = at - 1 in self._scored
-        is_note = kinds.NOTE_START.match(block.text) or block.item is not None or at in self._said.footnotes.by_block
+        is_note = kinds.NOTE_START.match(block.text) or block.item is not None or at in self._blocks.footnotes.by_block
         return bool(_LEADS_ON.search(block.text)) or not (is_note or follows_table or at + 1 != table)
 
-    def _in_passing(self, blocks: list[int], section: CardSection, adjacent: Iterable[int] = ()) -> list[Statement]:
-        """Outside a section on results, a sentence must itself speak of evaluation."""
-        found = self._said.at_least(blocks, Weight.METHOD)
-        if section.is_about_results or self._said.topic(section):
+    def _about_evaluation(
+        self, blocks: list[int], section: CardSection, adjacent: Iterable[int] = ()
+    ) -> list[Statement]:
+        """Return the statements of method. Outside a section on results, each must itself mention evaluation."""
+        found = self._blocks.weighing_at_least(blocks, Weight.METHOD)
+        if section.is_about_results or self._blocks.topic(section):
             return found
         close = set(adjacent)
         return [

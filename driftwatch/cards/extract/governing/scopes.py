@@ -1,4 +1,4 @@
-"""The words with which a sentence limits itself to some scores: whose they are, and of what kind."""
+"""The patterns with which a sentence limits itself to some scores: whose they are, and of what kind."""
 
 import re
 
@@ -34,7 +34,7 @@ UNSPECIFIED_SUBSET = re.compile(
     r"|\b(?:for|on) (?:some|certain|most|small|smaller) (?:benchmarks|datasets|tasks|eval)"
     r"|(?:-shot|\bcot) (?:benchmarks|tasks) (?:use|follow)\b"
 )
-"""It speaks of some scores, and does not say which."""
+"""A sentence about some of the scores, which does not say which."""
 
 
 def variant_in(text: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Cutting a sentence that gives different settings to different benchmarks or models."""
+"""Splits a sentence that gives different settings to different benchmarks or models."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ REST = re.compile(
     r"(?i)\b(?:the rest|(?:all |the )?others|everything else|otherwise$|^others(?=:)"
     r"|(?:all )?(?:the )?(?:other|remaining) (?:results|scores|benchmarks|tasks|datasets|eval\w*|tests))\b"
 )
-"""Whatever the sentence's other clauses leave."""
+"""Words such as "the others", for whatever the sentence's other clauses leave."""
 _VALUE = r"\d+(?:[.,]\d+)*[kK]?"
 _ITEM = rf"(?<![\w@.-])(?:\w+@)?(?!20[12]\d\b){_VALUE}(?:-shot)?"
 _VALUES = re.compile(rf"{_ITEM}(?:, {_ITEM})*,? and {_ITEM}")
@@ -29,11 +29,12 @@ _RESTATED = re.compile(
     rf"|\bwe \w+ (?:it|this) to ({_VALUE})(?: tokens)?\W*$"
 )
 _SAYS_HOW = re.compile(r" (?:is|are|was|were|uses?|with|without|over|of|in an?|by) ")
+_CONDITION = re.compile(r" \([^()]{3,30}\)| with(?:out)? tools(?= [a-z])")
 _OWN_CLAUSE = re.compile(r"(?i),?\s+(?:where|which|for which)\b|\(")
 
 
 def bracketed_settings(sentence: str, benchmarks: Benchmarks) -> tuple[list[tuple[str, str]], str]:
-    """Each `MMLU (5-shot)` as its text and the part of that which holds settings, and the sentence without them."""
+    """Return each `MMLU (5-shot)` as its text and its brackets, and the sentence without those brackets."""
     found, rest, done = [], [], 0
     for mention in benchmarks.mentions(sentence):
         brackets = _BRACKETS.match(sentence, mention.end)
@@ -49,13 +50,9 @@ def bracketed_settings(sentence: str, benchmarks: Benchmarks) -> tuple[list[tupl
 
 
 def split_condition(sentence: str, benchmarks: Benchmarks) -> tuple[Facets, str]:
-    """What picks out one of a benchmark's scores, as in "HLE (with tools) is ...", and the sentence without it."""
+    """Return the facets that pick one score, as in "HLE (with tools) is ...", and the sentence without them."""
     mentions = benchmarks.mentions(sentence)
-    bracket = (
-        re.compile(r" \([^()]{3,30}\)| with(?:out)? tools(?= [a-z])").match(sentence, mentions[0].end)
-        if len(mentions) == 1
-        else None
-    )
+    bracket = _CONDITION.match(sentence, mentions[0].end) if len(mentions) == 1 else None
     given = read_facets(bracket[0]) if bracket else {}
     if bracket and given and given.keys() <= {"tools", "scaffold"}:
         return given, sentence[: bracket.start()] + sentence[bracket.end() :]
@@ -63,7 +60,7 @@ def split_condition(sentence: str, benchmarks: Benchmarks) -> tuple[Facets, str]
 
 
 def split_exception(sentence: str, benchmarks: Benchmarks) -> tuple[str, str]:
-    """The rule, and the words after "except" that name what it leaves out."""
+    """Return the rule, and the words after "except" that name what it leaves out."""
     found = EXCEPTION.search(sentence)
     if not found:
         return sentence, ""
@@ -75,7 +72,7 @@ def split_exception(sentence: str, benchmarks: Benchmarks) -> tuple[str, str]:
 
 
 def read_respectively(sentence: str, benchmarks: Benchmarks) -> list[tuple[str, Facets]]:
-    """Each benchmark with its own settings, from "MMLU and GSM8K use 5 and 8 shots, respectively"."""
+    """Return each benchmark with its own settings, from "MMLU and GSM8K use 5 and 8 shots, respectively"."""
     text, said, _ = sentence.partition("respectively")
     names = benchmarks.mentions(text) if said else []
     for found in _VALUES.finditer(text) if names else ():
@@ -87,7 +84,7 @@ def read_respectively(sentence: str, benchmarks: Benchmarks) -> list[tuple[str, 
 
 
 def expand_ellipsis(sentence: str) -> str:
-    """With the words that "a top-p of 1.0 for MATH, and 0.95 for MBPP" leaves out."""
+    """Put back the words that "a top-p of 1.0 for MATH, and 0.95 for MBPP" leaves out."""
 
     def repeat(lone: re.Match[str]) -> str:
         earlier = [each for each in find_phrases(sentence) if each.end <= lone.start()]
@@ -98,7 +95,7 @@ def expand_ellipsis(sentence: str) -> str:
 
 
 def split_clauses(sentence: str, subject_at: Callable[[str], int | None]) -> list[str]:
-    """As in "5-shot for MMLU and BBH, 0-shot for GPQA". `subject_at` finds the first name in a text."""
+    """Split as in "5-shot for MMLU and BBH, 0-shot for GPQA". `subject_at` finds the first name in a text."""
     phrases = find_phrases(sentence)
     first = subject_at(sentence)
     if first is None or (not phrases and ";" not in sentence):
@@ -129,24 +126,24 @@ def split_clauses(sentence: str, subject_at: Callable[[str], int | None]) -> lis
 
 
 def _ends_default(left: str, cut: str, right: str) -> bool:
-    """As the semicolon does in "We use a temperature of 0.6; for AIME we average 32 runs"."""
+    """Return whether the cut ends a default, as in "We use a temperature of 0.6; for AIME we average 32 runs"."""
     return bool(re.match(r";|, (?:but|while|whereas)", cut) and re.match(r"(?:for|on) ", right) and find_phrases(left))
 
 
 def _says_how_first(text: str, subject: int | None) -> bool:
-    """As "unit tests for HumanEval" does, unlike one more name in a list."""
+    """Return whether a method comes before the name, as in "unit tests for HumanEval", unlike in a list of names."""
     return bool(subject and re.fullmatch(r"(?!(?:also|as|both|then)\b)\S.* (?:for|on) (?:the )?", text[:subject]))
 
 
 def restated_value(clause: str, earlier: Facets) -> Facets:
-    """The "0.6" of "a temperature of 0, except for AIME, where it is 0.6" replaces the one number given before."""
+    """Read the "0.6" of "a temperature of 0, except for AIME, where it is 0.6" as the facet given before."""
     names = [name for name, value in earlier.items() if not isinstance(value, bool | str)]
     found = _RESTATED.search(clause)
     return read_facets(f"{names[0]}={found[1] or found[2]}") if found and len(names) == 1 else {}
 
 
 def echoed_count(clause: str, earlier: Facets, benchmarks: Benchmarks) -> Facets:
-    """The "8" of "32 runs for AIME and 8 for GPQA" counts what the clause before it counted."""
+    """Read the "8" of "32 runs for AIME and 8 for GPQA" as a count of what the clause before it counted."""
     for name in reversed(benchmarks.mentions(clause)):
         clause = clause[: name.start] + clause[name.end :]
     counts = re.findall(r"(?:^|\b(?:over|of|[kn] ?=) ?)(\d{1,3})(?= (?:for|on|runs|samples|times|trials)\b)", clause)

@@ -1,4 +1,4 @@
-"""Reading a paragraph into statements."""
+"""Cuts a paragraph into statements, and finds the scope of each."""
 
 import functools
 import re
@@ -7,28 +7,8 @@ from dataclasses import replace
 from driftwatch.cards import sentences as kinds
 from driftwatch.cards.extract.card_models import CardModels, variant_of
 from driftwatch.cards.extract.footnote_marks import named_marker
+from driftwatch.cards.extract.governing import scopes, sentence_parts
 from driftwatch.cards.extract.governing.links import method_links
-from driftwatch.cards.extract.governing.scopes import (
-    CONDITION,
-    FURTHER_SCORE,
-    KIND_OF_TASK,
-    SUBJECT,
-    UNSPECIFIED_SUBSET,
-    VARIANT,
-    party_in,
-    variant_in,
-)
-from driftwatch.cards.extract.governing.sentence_parts import (
-    REST,
-    bracketed_settings,
-    echoed_count,
-    expand_ellipsis,
-    read_respectively,
-    restated_value,
-    split_clauses,
-    split_condition,
-    split_exception,
-)
 from driftwatch.cards.extract.governing.statements import Statement
 from driftwatch.cards.extract.governing.weights import Weight, reports_scores, weigh
 from driftwatch.cards.extract.table_mentions import tables_in
@@ -49,32 +29,30 @@ class StatementReader:
         self._benchmarks, self._models, self._scores = benchmarks, models, scores
 
     def named_in(self, text: str) -> frozenset[str]:
+        """Return the identities of the benchmarks that the text names."""
         return frozenset(self._benchmarks.identity(each.name) for each in self._benchmarks.mentions(text))
 
     def read(
         self, text: str, block: int, links: tuple[Link, ...] = (), topic: frozenset[str] = frozenset()
     ) -> list[Statement]:
-        """The statements of a paragraph. `topic` is the benchmarks that its heading names."""
+        """Return the statements of a paragraph. `topic` is the benchmarks that its heading names."""
         found: list[Statement] = []
-        if links and not re.search(
-            r"\w", functools.reduce(lambda rest, link: rest.replace(link.text, "", 1), links, text)
-        ):
-            # Nothing but links is navigation.
-            return (
-                [Statement(text, block, Weight.NEVER, links=method_links(text, links))]
-                if not read_facets(text)
-                else self.read(text, block)
-            )
+        unlinked = functools.reduce(lambda rest, link: rest.replace(link.text, "", 1), links, text)
+        if links and not re.search(r"\w", unlinked):  # Nothing but links is navigation.
+            navigation = Statement(text, block, Weight.NEVER, links=method_links(text, links))
+            return self.read(text, block) if read_facets(text) else [navigation]
         carried, variant, lead, listed = topic, None, None, topic
         for sentence in kinds.split_sentences(text):
             named = self.named_in(sentence[:_LONGEST_SENTENCE])
-            is_rest = not named and bool(REST.match(re.sub(r"^(?:For|On) ", "", sentence)))
+            is_rest = not named and bool(sentence_parts.REST.match(re.sub(r"^(?:For|On) ", "", sentence)))
             if kinds.UNIVERSAL.search(sentence) or _NEW_TOPIC.match(sentence) or is_rest:
                 carried = topic
-            variant = variant_in(sentence) or (None if VARIANT.search(sentence) and "and" in sentence else variant)
-            tables, further = tables_in(sentence), bool(FURTHER_SCORE.search(sentence))
+            variant = scopes.variant_in(sentence) or (
+                None if scopes.VARIANT.search(sentence) and "and" in sentence else variant
+            )
+            tables, further = tables_in(sentence), bool(scopes.FURTHER_SCORE.search(sentence))
             for statement in self._read_sentence(sentence, block, method_links(sentence, links)):
-                statement = replace(statement, tables=tables, further=further) if tables or further else statement
+                statement = replace(statement, tables=tables, second_score=further) if tables or further else statement
                 statement = replace(statement, excepted=listed) if is_rest and not topic else statement
                 scope = statement.benchmarks or (frozenset() if statement.excepted else carried)
                 if statement.excepted and statement.excepted < listed:
@@ -87,9 +65,8 @@ class StatementReader:
             if found and (found[-1].universal or found[-1].models or found[-1].party or named):
                 lead = replace(found[-1], text=sentence)
             listed = named
-            carried = (
-                named if len(named) < 4 and not split_exception(sentence, self._benchmarks)[1] else topic
-            ) or carried
+            is_carried = len(named) < 4 and not sentence_parts.split_exception(sentence, self._benchmarks)[1]
+            carried = (named if is_carried else topic) or carried
         return found
 
     def _read_sentence(self, sentence: str, block: int, links: tuple[str, ...]) -> list[Statement]:
@@ -98,30 +75,32 @@ class StatementReader:
         whole = self._statement(sentence, sentence, block, links)
         if whole.weight is Weight.NEVER:
             return [whole]
-        if listed := read_respectively(sentence, self._benchmarks):
+        if listed := sentence_parts.read_respectively(sentence, self._benchmarks):
             return [
                 replace(whole, weight=Weight.FACET, facets=facets, benchmarks=self.named_in(name))
                 for name, facets in listed
             ]
-        given, rest = split_condition(sentence, self._benchmarks)
+        given, rest = sentence_parts.split_condition(sentence, self._benchmarks)
         parts = self._read_parts(rest, self._statement(sentence, rest, block, links)) if given else []
         if any(each.facets or each.weight >= Weight.METHOD for each in parts):
-            return [replace(each, text=each.text if each.text in sentence else sentence, given=given) for each in parts]
+            return [
+                replace(each, text=each.text if each.text in sentence else sentence, condition=given) for each in parts
+            ]
         return self._read_parts(sentence, whole)
 
     def _read_parts(self, sentence: str, whole: Statement) -> list[Statement]:
         block, links = whole.block, whole.links
-        own, rest = bracketed_settings(sentence, self._benchmarks)
+        own, rest = sentence_parts.bracketed_settings(sentence, self._benchmarks)
         found = [self._part(whole, text, settings) for text, settings in own]
-        rule, exception = split_exception(rest, self._benchmarks)
+        rule, exception = sentence_parts.split_exception(rest, self._benchmarks)
         if exception and self.named_in(exception):
             stated = self._part(whole, exception, exception)
-            if not stated.facets and (facets := restated_value(exception, read_facets(rule))):
+            if not stated.facets and (facets := sentence_parts.restated_value(exception, read_facets(rule))):
                 stated = replace(stated, facets=facets, weight=Weight.FACET)
             found += [stated] if stated.facets or re.search(r"\b(?:which|where)\b", exception) else []
             text = rule if stated.facets and rule in sentence else sentence
             return [*found, replace(self._statement(text, rule, block, links), excepted=stated.benchmarks)]
-        clauses = split_clauses(spelled := expand_ellipsis(rule), self._subject_at)
+        clauses = sentence_parts.split_clauses(spelled := sentence_parts.expand_ellipsis(rule), self._subject_at)
         if len(clauses) > 1:
             parts = [self._part(whole, clause, clause) for clause in clauses]
             if self._subject_at(clauses[0]) is None:
@@ -134,83 +113,80 @@ class StatementReader:
         remainder = self._statement(sentence, rule, block, links)
         if remainder.facets and len(remainder.benchmarks) > 1:
             return [*found, replace(remainder, benchmarks=frozenset() if remainder.universal else remainder.benchmarks)]
-        return (
-            [*found, remainder]
-            if len(remainder.benchmarks) == 1 and (remainder.facets or remainder.weight >= Weight.METHOD)
-            else found
-        )
+        says_how = remainder.facets or remainder.weight >= Weight.METHOD
+        return [*found, remainder] if len(remainder.benchmarks) == 1 and says_how else found
 
     def _completed(self, part: Statement, before: Facets, sentence: str) -> Statement:
-        """With what the clause leaves to the one before it, or to the whole sentence."""
-        facets = part.facets or restated_value(part.text, before)
+        """Add the facets that the clause leaves to the one before it, or to the whole sentence."""
+        facets = part.facets or sentence_parts.restated_value(part.text, before)
         if facets.keys() <= {"samples"}:
-            facets = echoed_count(part.text, before, self._benchmarks) or facets
+            facets = sentence_parts.echoed_count(part.text, before, self._benchmarks) or facets
         if facets.get("samples", 1) != 1 and "aggregation" not in facets and says_averaged(sentence):
             facets = facets if "aggregation" in before else {**facets, "aggregation": "mean"}
         return replace(part, facets=facets, weight=Weight.FACET) if facets else part
 
     def _part(self, whole: Statement, text: str, settings: str) -> Statement:
         part = self._statement(text, text, whole.block, whole.links)
-        if not part.benchmarks and whole.benchmarks and REST.search(text):
+        if not part.benchmarks and whole.benchmarks and sentence_parts.REST.search(text):
             return replace(part, excepted=whole.benchmarks, party=None, universal=True)
         return replace(
             part,
             facets=read_facets(settings) if settings != text else part.facets,
             weight=max(part.weight, min(whole.weight, Weight.METHOD)),
-            benchmarks=part.benchmarks or (frozenset() if part.fields else whole.benchmarks),
+            benchmarks=part.benchmarks or (frozenset() if part.domains else whole.benchmarks),
             models=part.models or (whole.models if part.benchmarks else frozenset()),
-            party=part.party or (None if REST.search(whole.text) else whole.party),
+            party=part.party or (None if sentence_parts.REST.search(whole.text) else whole.party),
             values=part.values or whole.values,
         )
 
     def _subject_at(self, text: str) -> int | None:
         starts = [each.start for each in self._benchmarks.mentions(text)]
         starts += [each.start for each, _ in self._models.mentions(text)]
-        starts += [each.start() for each in VARIANT.finditer(text) if variant_of(each[0])]
+        starts += [each.start() for each in scopes.VARIANT.finditer(text) if variant_of(each[0])]
         starts += [each.start() for each in re.finditer(r"\bfor (?:(?:pre|post)-trained|[Pp]ass@\d)", text)]
-        starts += [each.start() for each in REST.finditer(text)]
-        starts += [each.start(1) for each in KIND_OF_TASK.finditer(text) if domains_in(each[1])]
+        starts += [each.start() for each in sentence_parts.REST.finditer(text)]
+        starts += [each.start(1) for each in scopes.KIND_OF_TASK.finditer(text) if domains_in(each[1])]
         return min(starts, default=None)
 
-    def _statement(self, text: str, read: str, block: int, links: tuple[str, ...]) -> Statement:
-        """`read` is the part of the text that decides its scope and facets."""
-        facets = read_facets(read)
-        values = self._quoted(read)
-        if UNSPECIFIED_SUBSET.search(read):
+    def _statement(self, text: str, part: str, block: int, links: tuple[str, ...]) -> Statement:
+        """Make a statement of `text`, with the scope and facets that its `part` gives."""
+        facets = read_facets(part)
+        values = self._quoted_scores(part)
+        if scopes.UNSPECIFIED_SUBSET.search(part):
             facets = {}
-        if facets.keys() <= _ALSO_FEATURES and not values and not reports_scores(read) and not named_marker(read):
+        if facets.keys() <= _ALSO_FEATURES and not values and not reports_scores(part) and not named_marker(part):
             facets = {}
-        weight = weigh(read, bool(facets) or (len(find_phrases(read)) > 1 and reports_scores(read)), bool(values))
+        weight = weigh(part, bool(facets) or (len(find_phrases(part)) > 1 and reports_scores(part)), bool(values))
         if weight is Weight.NEVER:
-            return Statement(text, block, weight, benchmarks=self.named_in(read) if links else frozenset(), links=links)
+            return Statement(text, block, weight, benchmarks=self.named_in(part) if links else frozenset(), links=links)
         mode = None
         if (
-            CONDITION.search(read)
-            and (len(facets) > 1 or read.startswith("For"))
-            and not re.search(r"\bwith\b.*\bmode", read[:40])
+            scopes.CONDITION.search(part)
+            and (len(facets) > 1 or part.startswith("For"))
+            and not re.search(r"\bwith\b.*\bmode", part[:40])
         ):
             mode = str(facets.pop("reasoning_effort", "")) or None
-        models = frozenset(name for _, names in self._models.mentions(read) for name in names)
-        universal = bool(kinds.UNIVERSAL.search(read))
-        benchmarks = self.named_in(read) or (frozenset() if models else self._unknown_subject(read))
-        if re.search(r"(?i)\b(?:such as|including|e\.g\.)", read) and universal:
+        models = frozenset(name for _, names in self._models.mentions(part) for name in names)
+        universal = bool(kinds.UNIVERSAL.search(part))
+        benchmarks = self.named_in(part) or (frozenset() if models else self._unknown_subject(part))
+        if re.search(r"(?i)\b(?:such as|including|e\.g\.)", part) and universal:
             benchmarks = frozenset()
-        party = party_in(read)
-        models = frozenset() if party in ("all", "rivals") and not re.search(r"(?i)\ball \S*\d", read) else models
+        party = scopes.party_in(part)
+        models = frozenset() if party in ("all", "rivals") and not re.search(r"(?i)\ball \S*\d", part) else models
         return Statement(
-            text, block, weight, facets, benchmarks, frozenset(), models, party, variant_in(read), mode, values,
-            named_marker(read), links, universal, domains_in(" ".join(KIND_OF_TASK.findall(read))),
+            text, block, weight, facets, benchmarks, frozenset(), models, party, scopes.variant_in(part), mode, values,
+            named_marker(part), links, universal, domains_in(" ".join(scopes.KIND_OF_TASK.findall(part))),
         )  # fmt: skip
 
     def _unknown_subject(self, text: str) -> frozenset[str]:
-        """What is said of a name that no table has, or of a misspelt one, must not be taken to hold for all."""
-        name = next(filter(None, found.groups())) if (found := SUBJECT.match(text)) else ""
+        """Return a subject that no table has, or that is misspelt, so that the sentence is not applied to all."""
+        name = next(filter(None, found.groups())) if (found := scopes.SUBJECT.match(text)) else ""
         is_ours = name_key(name) in name_key(self._models.subject) or variant_of(name) or domains_in(name)
         if len(re.findall("[A-Z]", name)) < 2 or is_ours or re.match(r"(?:All|The|Our|These|Other)\b", name):
             return frozenset()
         return frozenset({self._benchmarks.closest(name)})
 
-    def _quoted(self, text: str) -> frozenset[float]:
+    def _quoted_scores(self, text: str) -> frozenset[float]:
         phrases = find_phrases(text)
         return frozenset(
             float(found[0])
@@ -220,15 +196,10 @@ class StatementReader:
 
 
 def _continued(statement: Statement, lead: Statement | None) -> Statement:
-    """A sentence that names nobody goes on about whoever the one before it was about."""
+    """Give a sentence that names no model the models of `lead`, the last sentence that had a subject."""
     if lead is None or statement.models or statement.party or statement.universal or statement.values:
         return statement
     opens = bool(_OPENS.match(lead.text)) and not statement.benchmarks
-    return replace(
-        statement,
-        models=lead.models if opens else frozenset(),
-        party=lead.party if opens or lead.party == "own" else None,
-        universal=lead.universal
-        and not statement.benchmarks
-        and bool(re.search(r"(?i)\bwe (?:use|set)", statement.text)),
-    )
+    is_our_setting = not statement.benchmarks and bool(re.search(r"(?i)\bwe (?:use|set)", statement.text))
+    models, party = (lead.models, lead.party) if opens else (frozenset(), "own" if lead.party == "own" else None)
+    return replace(statement, models=models, party=party, universal=lead.universal and is_our_setting)

@@ -18,6 +18,7 @@ class Statement:
     party: str | None = None
     """`own`, `rivals` or `all`, where it says whose scores it means."""
     variant: str | None = None
+    """`base` or `tuned`, where it is about one kind of model."""
     mode: str | None = None
     """The reasoning mode that it is conditional on."""
     values: frozenset[float] = frozenset()
@@ -25,11 +26,12 @@ class Statement:
     marker: str | None = None
     links: tuple[str, ...] = ()
     universal: bool = False
-    fields: frozenset[str] = frozenset()
-    """The kinds of benchmark that it is about, where it names none."""
-    given: Facets = field(default_factory=dict)
-    """Which of a benchmark's scores it means or excepts, as in "HLE (with tools)"."""
+    """Whether it says that it holds for all scores, or by default."""
+    domains: frozenset[str] = frozenset()
+    """The kinds of benchmark that it is about, such as `code`, where it names none."""
+    condition: Facets = field(default_factory=dict)
+    """The facets of the one score that it means or excepts, as in "HLE (with tools)"."""
     tables: frozenset[str] = frozenset()
     """The numbers of the tables that its sentence names."""
-    further: bool = False
-    """Its sentence is about a second score that some benchmarks have beside the plain one."""
+    second_score: bool = False
+    """Whether its sentence is about a second score that some benchmarks have beside the plain one."""

@@ -1,4 +1,4 @@
-"""How surely a sentence says how scores were made."""
+"""Rates how surely a sentence says how scores were measured."""
 
 import re
 from enum import IntEnum
@@ -7,6 +7,8 @@ from driftwatch.cards import sentences as kinds
 
 
 class Weight(IntEnum):
+    """From NEVER (advice, boasts, page furniture) to FACET (it states one). Text farther from a score needs more."""
+
     NEVER = 0
     PLAIN = 1
     MAYBE = 2
@@ -37,7 +39,7 @@ def weigh(text: str, states_facet: bool, quotes_score: bool) -> Weight:
 
 
 def reports_scores(text: str) -> bool:
-    """Tools and thinking modes are also features to advertise, so a sentence must tie them to the scores."""
+    """Return whether the sentence ties its settings to the scores. Cards also advertise tools and thinking."""
     if re.search(r"(?i)\b(?:supports?|offers?|features?|can(?! be found)|able to|excels?|capabilit\w+ of)\b", text):
         return False
     return len(text.split()) < 12 or bool(kinds.REPORTING.search(text))

@@ -1,11 +1,11 @@
-"""Which lines of labels name the models, and which the benchmarks."""
+"""Decides which lines of labels name the models, and which the benchmarks."""
 
 import re
 from dataclasses import dataclass
 from statistics import fmean
 
 from driftwatch.cards.extract.tables.labels import read_label
-from driftwatch.cards.extract.tables.table_shape import LabelLine, TablePart
+from driftwatch.cards.extract.tables.table_shape import NAMING_ROLES, LabelLine, TablePart
 from driftwatch.cards.extract.tables.vocabulary import SUB_TASK, names_other_quantity, role_of
 from driftwatch.cards.names import Benchmarks, model_likeness, name_key, name_words, word_set
 
@@ -14,10 +14,10 @@ from driftwatch.cards.names import Benchmarks, model_likeness, name_key, name_wo
 class Axes:
     model_lines: list[LabelLine]
     benchmark_line: LabelLine | None
-    sure: bool
-    """The labels alone show that the numbers are scores."""
-    named: bool = True
-    """A heading or a name shows that one side is models or benchmarks."""
+    is_scores: bool
+    """Whether the labels alone show that the numbers are scores."""
+    has_names: bool = True
+    """Whether a heading or a name shows that one side is models or benchmarks."""
 
 
 def names_in(line: LabelLine) -> list[str]:
@@ -29,54 +29,50 @@ def is_sub_task(name: str) -> bool:
 
 
 def find_axes(part: TablePart, benchmarks: Benchmarks, subject: str) -> Axes:
-    """`subject` is the card's title, which often names one of the models."""
-    rows, columns = _naming(part.row_lines, benchmarks), _naming(part.column_lines, benchmarks)
+    """Return the lines of models and of benchmarks. `subject` is the card's model, which a label often names."""
+    rows, columns = _naming_lines(part.row_lines, benchmarks), _naming_lines(part.column_lines, benchmarks)
     columns = [line for line in columns if not all(_is_quantity(name, benchmarks) for name in names_in(line))]
 
     def as_models(line: LabelLine) -> float:
-        return _share(line, [_model_score(name, subject, benchmarks) for name in names_in(line)], "model")
+        return _role_score(line, [_model_score(name, subject, benchmarks) for name in names_in(line)], "model")
 
     def as_benchmarks(line: LabelLine) -> float:
-        return _share(line, [_benchmark_score(name, benchmarks) for name in names_in(line)], "benchmark")
+        return _role_score(line, [_benchmark_score(name, benchmarks) for name in names_in(line)], "benchmark")
 
-    def lean(lines: list[LabelLine]) -> float:
+    def model_bias(lines: list[LabelLine]) -> float:
         return max(map(as_models, lines), default=0) - max(map(as_benchmarks, lines), default=0)
 
     def best(lines: list[LabelLine]) -> LabelLine | None:
         named = [line for line in lines if line.role != "category"] or lines
         return max(named, key=lambda line: (round(as_benchmarks(line), 1), len(names_in(line))), default=None)
 
-    sure = any(benchmarks.likeness(name) for line in rows + columns for name in names_in(line))
-    sure |= bool(re.search(r"(?i)benchmark|eval", " ".join(line.heading for line in rows)))
+    is_scores = any(benchmarks.likeness(name) for line in rows + columns for name in names_in(line))
+    is_scores |= bool(re.search(r"(?i)benchmark|eval", " ".join(line.heading for line in rows)))
     for side, other in ((rows, columns), (columns, rows)):
         # Both on one side, as in `Model | Benchmark | Score`.
         models = [line for line in side if as_models(line) >= 0.5 and as_models(line) > as_benchmarks(line)]
-        tests = [line for line in side if line not in models and as_benchmarks(line) >= 0.5]
-        if models and tests and all(as_models(line) < 0.15 and as_benchmarks(line) < 0.5 for line in other):
-            return Axes(models, best(tests), sure)
-    models, tests = (rows, columns) if lean(rows) > lean(columns) else (columns, rows)
+        benchmark_lines = [line for line in side if line not in models and as_benchmarks(line) >= 0.5]
+        if models and benchmark_lines and all(as_models(line) < 0.15 and as_benchmarks(line) < 0.5 for line in other):
+            return Axes(models, best(benchmark_lines), is_scores)
+    models, benchmark_lines = (rows, columns) if model_bias(rows) > model_bias(columns) else (columns, rows)
     if not rows or not columns:
         only = rows or columns
-        models, tests = (only, []) if lean(only) > 0.15 else ([], only)
+        models, benchmark_lines = (only, []) if model_bias(only) > 0.15 else ([], only)
     elif max(map(as_models, models)) == 0 and all(is_sub_task(name) for line in models for name in names_in(line)):
         models = []
-    named = any(as_models(line) >= 0.2 for line in models) or any(line.role == "benchmark" for line in tests)
-    return Axes(_model_lines(models, part), best(tests), sure, named)
+    named = any(as_models(line) >= 0.2 for line in models) or any(line.role == "benchmark" for line in benchmark_lines)
+    return Axes(_model_lines(models, part), best(benchmark_lines), is_scores, named)
 
 
 def _is_quantity(name: str, benchmarks: Benchmarks) -> bool:
     return names_other_quantity(name) and not benchmarks.likeness(name) and model_likeness(name) < 0.6
 
 
-def _naming(lines: list[LabelLine], benchmarks: Benchmarks) -> list[LabelLine]:
-    """The lines that may hold names. A column headed `Metric` or `Method` often does."""
+def _naming_lines(lines: list[LabelLine], benchmarks: Benchmarks) -> list[LabelLine]:
+    """Return the lines that may hold names. A column headed `Metric` or `Method` often does."""
     if lines and lines[0].role is None and is_aside(lines[0]) and _all_models(lines[0]):
         lines[0].role = "model"  # as under `Version` or `Checkpoint`
-    found = [
-        line
-        for line in lines
-        if line.role in (None, "model", "benchmark", "category") and (line.leading or line.role == "model")
-    ]
+    found = [line for line in lines if line.role in NAMING_ROLES and (line.leading or line.role == "model")]
     found = [line for line in found if line.role or not is_aside(line)] or found[:1]
     for line in lines:
         if (
@@ -97,7 +93,7 @@ def _all_models(line: LabelLine) -> bool:
 
 
 def is_aside(line: LabelLine) -> bool:
-    """A column such as `License` or `Checkpoint`, which stands among the labels without naming anything."""
+    """Return whether it is a column such as `License`, which stands among the labels and names nothing."""
     aside = re.search(
         r"(?i)checkpoint|paper|source|provider|organi[sz]ation|description|developer|^open|access"
         r"|tokeni[sz]er|backbone|encoder",
@@ -106,8 +102,8 @@ def is_aside(line: LabelLine) -> bool:
     return bool(aside or names_other_quantity(line.heading))
 
 
-def _share(line: LabelLine, scores: list[float], role: str) -> float:
-    """A corner cell that says `Model` may head the column under it or the row beside it, so content can overrule it."""
+def _role_score(line: LabelLine, scores: list[float], role: str) -> float:
+    """Score a line for a role. A corner that says `Model` may head its column or row, so content can overrule it."""
     return fmean(scores) + (0.55 if line.role == role else 0.3 if line.role == "category" and role != "model" else 0)
 
 

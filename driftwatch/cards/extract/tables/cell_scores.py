@@ -1,8 +1,8 @@
-"""The scores in one cell."""
+"""Parses the scores in one table cell."""
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from driftwatch.cards.extract.footnote_marks import split_markers
 from driftwatch.cards.facets import find_phrases, read_label_word
@@ -15,7 +15,7 @@ _SCORE = re.compile(
 _NOT_A_SCORE = re.compile(
     r"[a-zA-Z×]|[.:/-]\d|\s*(?:[-–~]|to)\s*\d|-\w|\s*(?:[KMBTGx×]"
     r"|[KMGT]i?B|ms|s|sec|min|h|hours?|days?|W|kWh|tons?|tokens?"
-    r"|tok/s|t/s|[bm]illion|trillion|USD|EUR|[€$万亿]|bits?|shots?|GPUs?|layers|languages|runs|samples)\b",
+    r"|tok/s|t/s|[bm]illion|trillion|USD|EUR|[€$万亿]|bits?|shots?|GPUs?|layers|languages|runs|samples)\b"
 )
 _DATE = re.compile(r"(?:19|20)\d\d[./-][01]?\d(?:[./-]\d\d?)?$|\d\d?([./-])\d\d?\1\d{2,4}$|\d\d?/(?:19|20)\d\d$")
 _LABELLED = re.compile(
@@ -52,11 +52,8 @@ def to_number(printed: str) -> float:
 
 @functools.lru_cache(maxsize=50_000)
 def read_scores(text: str) -> tuple[PrintedScore, ...]:
-    if (
-        len(text) > _LONGEST_CELL
-        or not re.search(r"\d", text)
-        or re.match(r"\$[\d.,]+(?:\s*/[^$]*)?$|\$\d.* \$\d", text)
-    ):
+    is_price = re.match(r"\$[\d.,]+(?:\s*/[^$]*)?$|\$\d.* \$\d", text[:_LONGEST_CELL])
+    if len(text) > _LONGEST_CELL or not re.search(r"\d", text) or is_price:
         return ()
     bare, marks = split_markers(text)
     if lined := _read_lines(bare.split("\n"), marks):
@@ -69,11 +66,11 @@ def read_scores(text: str) -> tuple[PrintedScore, ...]:
     slots = re.split(r"\s*[/|]\s*(?![^()]*\))(?=[\d.—–-])", bare) if not re.search(r"\+/-", bare) else [bare]
     if len(slots) > 1 and all(is_blank(slot) or _SCORE.match(slot) for slot in slots):
         return _read_slots(slots, text)
-    return _read_run(bare, marks)
+    return _read_with_remarks(bare, marks)
 
 
 def _read_fraction(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
-    """`138/164` or `8.35/10`. Where the cell works it out, as in `138/164 (84.1%)`, the percentage is the score."""
+    """Read `138/164` or `8.35/10`. In `138/164 (84.1%)`, the percentage is the score."""
     fraction = re.fullmatch(r"(\d{1,4}|\d\.\d\d?(?= ?/ ?10$)) ?/ ?(\d{1,4})(?:( [a-z]+)| \((\d+(?:\.\d+)?)%\))?", text)
     if not fraction or (passed := float(fraction[1])) > (total := int(fraction[2])):
         return ()
@@ -84,17 +81,17 @@ def _read_fraction(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...
 
 
 def _read_labelled(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
-    """Each score after its label, as in `Retail 86.2% Airline 70.0%`. `GPT 4.1` and `top_p: 0.95` are none."""
+    """Read scores after labels, as in `Retail 86.2% Airline 70.0%`. `GPT 4.1` and `top_p: 0.95` are not scores."""
     found: list[PrintedScore] = []
     at = 0
     while at < len(text):
         piece = _LABELLED.match(text, at)
         if not piece or any(each.start <= piece.start("number") < each.end for each in find_phrases(text)):
             return ()
-        is_alone, has_colon = piece[0] == text, ":" in piece["colon"]
+        is_whole_cell, has_colon = piece[0] == text, ":" in piece["colon"]
         is_setting = find_phrases(piece["label"]) or read_label_word(piece["label"])
-        looks_like_one = piece["percent"] or ("." in piece["number"] and (has_colon or is_setting))
-        if not (has_colon or (is_setting and looks_like_one) if is_alone else looks_like_one):
+        looks_like_score = piece["percent"] or ("." in piece["number"] and (has_colon or is_setting))
+        if not (has_colon or (is_setting and looks_like_score) if is_whole_cell else looks_like_score):
             return ()
         found.append(_score(piece, piece["label"], marks))
         at = piece.end()
@@ -102,7 +99,7 @@ def _read_labelled(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...
 
 
 def _read_lines(lines: list[str], marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
-    """Scores on lines of their own, each with the words under it or, if the cell starts with words, above it."""
+    """Read scores on lines of their own, each with the words under it or, if words come first, above it."""
     starts = [at for at, line in enumerate(lines) if re.match(r"[\d.]+%?$|\d+(?:\.\d+%?|%) [A-Z(]", line)]
     if len(lines) < 2 or not starts or any(re.match(r"[/±]|\(?[-+−\d.]+%?\)|.*/", line) for line in lines):
         return ()
@@ -131,33 +128,27 @@ def _read_slots(slots: list[str], text: str) -> tuple[PrintedScore, ...]:
             found.append(_score(match, slot[match.end() :].strip(), marks, position))
     names = re.split(r"\s*/\s*", found[-1].remark) if found else []
     if len(names) == len(found) > 1:
-        return tuple(
-            PrintedScore(s.printed, s.value, s.error, n, s.markers, s.position)
-            for s, n in zip(found, names, strict=True)
-        )
+        return tuple(replace(score, remark=name) for score, name in zip(found, names, strict=True))
     return tuple(found)
 
 
-def _read_run(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
-    """One score with what follows it, or several that each have a remark: `88.0 (single) 93.3 (multi)`."""
+def _read_with_remarks(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore, ...]:
+    """Read one score with what follows it, or several that each have a remark: `88.0 (single) 93.3 (multi)`."""
     text = re.sub(r"(?i)^([\d,]+) (Elo)$", r"\1 (\2)", text)
     match = _SCORE.match(text)
     if not match or _NOT_A_SCORE.match(text, match.end("number")):
         return ()
-    rest = (
-        _CHANGE.sub("", text[match.end() :]) if _CHANGE.fullmatch(text[match.end() :].strip()) else text[match.end() :]
-    )
-    rest = rest.strip()
+    rest = text[match.end() :].strip()
+    rest = _CHANGE.sub("", rest).strip() if _CHANGE.fullmatch(rest) else rest
     if second := re.fullmatch(rf"\(\s*({_NUMBER})\s*%?\s*\)", rest):
-        return _score(match, "", marks), PrintedScore(
-            second[1], to_number(second[1]), markers=marks, position=1, bracketed=True
-        )
+        bracketed = PrintedScore(second[1], to_number(second[1]), markers=marks, position=1, bracketed=True)
+        return _score(match, "", marks), bracketed
     if spread := re.fullmatch(r"(\d*\.\d+)?\s*(?:[(\[][-–\d.,/%\s]+[)\]])?", rest):
         error = float(spread[1]) if spread[1] else None
         first = _score(match, "", marks)
         return (PrintedScore(first.printed, first.value, first.error or error, markers=marks),)
     if more := re.fullmatch(r"(\([^()]*\)|[^\d()]+)[,;]? (\d+(?:\.\d|% \().*)", rest):
-        return _score(match, more[1], marks), *_read_run(more[2], marks)
+        return _score(match, more[1], marks), *_read_with_remarks(more[2], marks)
     is_text = not rest.startswith(("(", "[")) and (len(rest.split()) > 5 or not re.search(r"[.%]", match[0]))
     return () if is_text else (_score(match, rest, marks),)
 

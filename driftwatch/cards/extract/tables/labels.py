@@ -1,4 +1,4 @@
-"""A row or column label, parted into a name, a metric and settings."""
+"""Parses a row or column label into a name, a metric and settings."""
 
 import functools
 import re
@@ -26,6 +26,7 @@ _CATEGORY = re.compile(
 )
 _METRIC_FIRST = re.compile(rf"(?P<metric>{METRIC}) (?:on |\()(?P<name>[^()]+)\)?", re.IGNORECASE)
 _WITH_SPLIT = re.compile(r"(.+) (20\d\d-\d\d-\d\d|val|test|dev|testmini|test-dev)")
+_FILLER = re.compile(r"(?i)(?:\W|with|and|prompt\w*|setting|decoding|UI|level|harness|agent|scaffold|framework)*")
 _PUNCTUATION = " ,;:/-–—|_"
 _LONGEST_LABEL = 300
 
@@ -33,7 +34,7 @@ _LONGEST_LABEL = 300
 @dataclass(frozen=True, slots=True)
 class AxisLabel:
     text: str
-    """As printed, on one line and without marks."""
+    """The label as printed, on one line and without footnote marks."""
     name: str = ""
     metric: str | None = None
     facets: Facets = field(default_factory=dict)
@@ -46,16 +47,13 @@ def clean_label(text: str) -> str:
 
 
 def without_category(printed: str) -> str:
-    """Without a first line such as `Code generation` over the benchmark's name."""
+    """Remove a first line such as `Code generation` from above the benchmark's name."""
     first, _, rest = printed.partition("\n")
     if not _CATEGORY.fullmatch(first.strip()):
         return printed
     rest = without_category(rest)
-    return (
-        rest
-        if re.match(r"[A-Zτ](?!ench)", rest) and read_label(rest).name not in ("", "Hard", "Verified", "Pro", "Plus")
-        else printed
-    )
+    is_name = re.match(r"[A-Zτ](?!ench)", rest) and read_label(rest).name not in ("", "Hard", "Verified", "Pro", "Plus")
+    return rest if is_name else printed
 
 
 @functools.lru_cache(maxsize=20_000)
@@ -75,14 +73,7 @@ def read_label(printed: str) -> AxisLabel:
         if len(rest.split()) > 1 and not find_phrases(piece) and "@" not in piece:
             return piece
         metrics.extend(found[0] for found in _METRIC.finditer(piece))
-        return (
-            ""
-            if re.fullmatch(
-                r"(?i)(?:\W|with|and|prompt\w*|setting|decoding|UI|level|harness|agent|scaffold|framework)*", rest
-            )
-            and rest != "+"
-            else rest
-        )
+        return "" if _FILLER.fullmatch(rest) and rest != "+" else rest
 
     def shorten(bracket: re.Match[str]) -> str:
         pieces = re.split(r"\s*[,;]\s*", bracket[1])
@@ -111,7 +102,7 @@ def read_label(printed: str) -> AxisLabel:
 
 
 def _without_description(lines: list[str]) -> list[str]:
-    """Over or under a benchmark's name, a line such as `Grade school math` only describes it."""
+    """Remove a line such as `Grade school math`, which only describes the benchmark above or below it."""
     if len(lines) < 2:
         return lines
     known = Benchmarks()
@@ -137,7 +128,7 @@ def _is_known(name: str) -> bool:
 
 
 def _without_phrases(text: str) -> str:
-    """Metrics such as `avg@8` state facets too, but stay to be read as metrics."""
+    """Remove the phrases that state facets. Metrics such as `avg@8` stay, to be read as metrics."""
     for phrase in reversed(find_phrases(text)):
         if not re.search("(?i)(?<!cot)[@^]", text[phrase.start : phrase.end]):
             text = f"{text[: phrase.start].rstrip('-_')} {text[phrase.end :].lstrip('-_')}"

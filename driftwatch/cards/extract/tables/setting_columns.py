@@ -1,4 +1,4 @@
-"""Columns that hold a setting, and tables that hold nothing else."""
+"""Reads columns that hold a setting, and tables that hold only settings."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _SPELLED = {"shots": "shots={}", "samples": "samples={}", "temperature": "T={}",
 
 
 def read_setting(facet: str, text: str) -> Facets:
-    """The facets of a cell whose heading names one of them."""
+    """Return the facets of a cell whose column heading names `facet`."""
     switch = True if _YES.fullmatch(text) else False if _NO.fullmatch(text) else None
     if facet in ("cot", "tools"):
         return read_facets(text) if switch is None else {facet: switch}
@@ -38,7 +38,7 @@ def read_setting(facet: str, text: str) -> Facets:
 
 
 def read_settings_table(table: Table, benchmarks: Benchmarks) -> Iterator[tuple[str, str, Facets]]:
-    """Each benchmark of a table without scores, with its row as text and the facets that the row states."""
+    """Yield each benchmark of a table without scores, with its row as text and the facets that the row states."""
     if len(table.rows) < 2:
         return
     header, *rows = table.rows

@@ -1,4 +1,4 @@
-"""Which part of a label such as `EM / F1` belongs to each of several scores in one cell."""
+"""Shares out a label such as `EM / F1` among the scores of a cell such as `54.0 / 61.2`, each of which is a slot."""
 
 import re
 
@@ -7,11 +7,11 @@ from driftwatch.cards.facets import Facets, read_facets
 from driftwatch.cards.names import Benchmarks
 
 _OF_ONE_SLOT = ("samples", "aggregation", "tools")
-"""Shots or a split that stand once in such a label hold for all its slots."""
+"""The facets that hold only for their own slot. Shots or a split that stand once in the label hold for all."""
 
 
 def slot_facets(texts: list[str], score: PrintedScore, slots: int) -> tuple[Facets, Facets]:
-    """The score's own and its neighbours', from a label such as `MMLU (0-shot / 5-shot)` or `pass@1 / cons@64`."""
+    """Return the slot's facets and its neighbours', from a label such as `(0-shot / 5-shot)` or `pass@1 / cons@64`."""
     for text in texts if slots > 1 else ():
         if len(pieces := re.split(r"(?<!\bw)/", text)) == slots:
             stated = [read_facets(piece) for piece in pieces]
@@ -24,7 +24,7 @@ def slot_facets(texts: list[str], score: PrintedScore, slots: int) -> tuple[Face
 def slot_names(
     name: str, metrics: list[str], parts: list[str], score: PrintedScore, slots: int
 ) -> tuple[str, list[str], list[str]] | None:
-    """The benchmark, metrics and parts of one of several scores in a cell, from a label such as `EM / F1`."""
+    """Return the slot's benchmark, metrics and parts, or None for a bracketed number that no label explains."""
     if paired := re.fullmatch(r"(.+?) ?\((\+|[^()/]+\+)\)", name):
         second = paired[1] + "+" if paired[2] == "+" else paired[2]
         return (second if score.position else paired[1]), metrics, parts

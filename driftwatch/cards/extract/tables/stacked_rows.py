@@ -1,4 +1,4 @@
-"""One row that holds several, a line each: `MGSM` over `MATH`, beside `80.6` over `80.4`."""
+"""Splits a row that holds several, a line each: `MGSM` over `MATH`, beside `80.6` over `80.4`."""
 
 import re
 from dataclasses import replace
@@ -33,6 +33,6 @@ def unstacked(row: tuple[Cell, ...], benchmarks: Benchmarks) -> list[tuple[Cell,
 
 
 def _are_alike(lines: list[str], benchmarks: Benchmarks) -> bool:
-    """Each is a benchmark, or each a setting, so that they are not one label that wraps."""
+    """Return whether the lines are all benchmarks or all settings, and so not one label that wraps."""
     labels = [read_label(line) for line in lines]
     return all(benchmarks.likeness(each.name) for each in labels) or not any(each.name for each in labels)

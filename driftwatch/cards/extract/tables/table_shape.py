@@ -1,4 +1,4 @@
-"""The shape of a table: which cells hold numbers, and which lines of labels describe them."""
+"""Finds which cells of a table hold numbers, and which lines of labels describe them."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from driftwatch.documents.document import Cell, Table
 
 CellRow = tuple[Cell, ...]
 EMPTY = Cell("")
-_NAMING_ROLES = (None, "model", "benchmark", "category")
+NAMING_ROLES = (None, "model", "benchmark", "category")
 
 
 @dataclass(slots=True)
@@ -23,8 +23,9 @@ class LabelLine:
     heading: str
     cells: dict[int, Cell]
     role: str | None = None
+    """What its heading says that it holds, as `role_of` names it."""
     leading: bool = True
-    """It comes before the numbers, where names stand."""
+    """Whether it comes before the numbers, where names stand."""
 
 
 @dataclass(slots=True)
@@ -39,12 +40,12 @@ class TablePart:
     bands: dict[int, Cell] = field(default_factory=dict)
     """The full-width label that each row stands under."""
     corners: tuple[Cell, ...] = ()
-    """The headings of the label columns, whose marks speak for the whole table."""
+    """The headings of the label columns, whose footnote marks apply to the whole table."""
     head: tuple[CellRow, ...] = ()
 
 
 def note_rows(table: Table) -> list[Cell]:
-    """Last rows that hold a note in place of data."""
+    """Return the last rows of the table that hold a note in place of data."""
     notes: list[Cell] = []
     for row in reversed(table.rows[2:]):
         cell = band_label(row)
@@ -55,12 +56,12 @@ def note_rows(table: Table) -> list[Cell]:
 
 
 def band_label(row: CellRow) -> Cell | None:
-    """The one text of a row that labels the rows under it."""
+    """Return the one text of a row that only labels the rows under it."""
     filled = [cell for cell in row if cell.text]
-    alone = len(row) > 1 and len({cell.text for cell in filled}) == 1 and not read_scores(filled[0].text)
-    if alone and not row[0].text and not read_label(filled[0].text).name:
+    is_only_text = len(row) > 1 and len({cell.text for cell in filled}) == 1 and not read_scores(filled[0].text)
+    if is_only_text and not row[0].text and not read_label(filled[0].text).name:
         return None
-    return filled[0] if alone and all(cell.continued for cell in filled[1:]) else None
+    return filled[0] if is_only_text and all(cell.continued for cell in filled[1:]) else None
 
 
 def split_table(table: Table, benchmarks: Benchmarks) -> list[TablePart]:
@@ -113,7 +114,7 @@ def _header_size(rows: list[CellRow], declared: int, benchmarks: Benchmarks) -> 
 
 
 def _starts_again(rows: list[CellRow], index: int, benchmarks: Benchmarks) -> bool:
-    """A second header in the middle of the table, or the title just above one."""
+    """Return whether the row is a second header in the middle of the table, or the title just above one."""
     if not _has_scores(rows[index - 1]) or index + 1 >= len(rows):
         return False
     row = rows[index + 1] if band_label(rows[index]) else rows[index]
@@ -150,19 +151,14 @@ def _part(title: Cell, head: list[CellRow], body: list[CellRow], benchmarks: Ben
         columns.pop(0)
     first = columns[0] if columns else width
     row_lines = [
-        LabelLine(
-            headings[column],
-            {index: row[column] for index, row in data.items()},
-            role_of(headings[column]),
-            column < first,
-        )
-        for column in range(width)
+        LabelLine(heading, {index: row[column] for index, row in data.items()}, role_of(heading), column < first)
+        for column, heading in enumerate(headings)
         if column not in columns
     ]
     column_lines = [_header_line(row, columns, first, upper=row is not head[-1]) for row in head]
     for index, row in list(data.items()):
         name = next((cell.text for cell in reversed(row[:first]) if cell.text), "")
-        if (role := role_of(name)) not in _NAMING_ROLES and not _is_scores(role, [row[column] for column in columns]):
+        if (role := role_of(name)) not in NAMING_ROLES and not _is_scores(role, [row[column] for column in columns]):
             column_lines.append(LabelLine(name, {column: row[column] for column in columns}, role, leading=False))
             del data[index]
     for line in row_lines:
@@ -174,29 +170,26 @@ def _part(title: Cell, head: list[CellRow], body: list[CellRow], benchmarks: Ben
 
 
 def _heading(texts: list[str]) -> str:
-    """The lowest of a column's headings; but `Model` outranks a `Shots` under it, which labels its own row."""
+    """Return the lowest of a column's headings. `Model` outranks a `Shots` under it, which labels its own row."""
     naming = [text for text in texts if role_of(text) in ("model", "benchmark")]
     lowest = next(filter(None, reversed(texts)), "")
-    return (
-        naming[0]
-        if naming and role_of(lowest) not in _NAMING_ROLES and len(set(texts)) > 1 and lowest == texts[-1]
-        else lowest
-    )
+    labels_own_row = role_of(lowest) not in NAMING_ROLES and len(set(texts)) > 1 and lowest == texts[-1]
+    return naming[0] if naming and labels_own_row else lowest
 
 
 def _labels_rows(heading: str, width: int) -> bool:
-    """Whether a first column of numbers names the rows, as versions or steps do."""
+    """Return whether a first column of numbers names the rows, as versions or steps do."""
     return width > 1 and (not heading or role_of(heading) is not None)
 
 
 def _is_scores(role: str | None, cells: list[Cell]) -> bool:
-    """A benchmark may be called `Thinking` or `Language`, too. Its decimals give it away."""
+    """Return whether the cells are scores under a heading such as `Thinking`, which their decimals show."""
     return role not in ("temperature", "top_p", "error", "size") and _has_decimals(tuple(cells))
 
 
 def _holds_scores(heading: str, cells: list[Cell], benchmarks: Benchmarks) -> bool:
     role = role_of(heading)
-    if role not in _NAMING_ROLES and not _is_scores(role, cells):
+    if role not in NAMING_ROLES and not _is_scores(role, cells):
         return False
     filled = [cell.text for cell in cells if not is_blank(cell.text)]
     numbers = sum(bool(read_scores(text)) for text in filled)
@@ -214,7 +207,7 @@ def _header_line(row: CellRow, columns: list[int], first: int, *, upper: bool) -
     if upper:
         _spread_groups(cells)
     role = role_of(heading)
-    if role in _NAMING_ROLES or (role is not None and not _fits(role, cells)):
+    if role in NAMING_ROLES or (role is not None and not _fits(role, cells)):
         role = "other" if role is None and names_other_quantity(heading) and not _are_names(cells) else None
     return LabelLine(heading, cells, role)
 
@@ -224,7 +217,7 @@ def _are_names(cells: dict[int, Cell]) -> bool:
 
 
 def _fits(role: str, cells: dict[int, Cell]) -> bool:
-    """Whether a header row holds what its first cell says, or that cell only heads the column below it."""
+    """Return whether a header row holds what its first cell says. If not, that cell heads the column below it."""
     texts = [cell.text for cell in cells.values() if not is_blank(cell.text)]
     if role == "size":
         return all(re.match(r"[\d~]", text) for text in texts)
@@ -234,7 +227,7 @@ def _fits(role: str, cells: dict[int, Cell]) -> bool:
 
 
 def _spread_groups(cells: dict[int, Cell]) -> None:
-    """Markdown has no spans, so a group's name is written once: over its first column, or its middle one."""
+    """Copy a group's name to all its columns. Markdown has no spans, so it stands over the first or middle one."""
     order = list(cells)
     named = [column for column in order if cells[column].text]
     if not named or any(cell.continued for cell in cells.values()):
@@ -247,9 +240,9 @@ def _spread_groups(cells: dict[int, Cell]) -> None:
 
 
 def _fill_down(lines: list[LabelLine]) -> None:
-    """An empty label repeats the one above, until a label to its left starts a new group."""
+    """Fill each empty label with the one above, until a label to its left starts a new group."""
     fresh: set[int] = set()
-    for line in (line for line in lines if line.role in (*_NAMING_ROLES, "test_set")):
+    for line in (line for line in lines if line.role in (*NAMING_ROLES, "test_set")):
         above = EMPTY
         for index, cell in line.cells.items():
             if cell.text or index in fresh:

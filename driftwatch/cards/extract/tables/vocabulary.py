@@ -1,4 +1,4 @@
-"""What the words at the edge of a table say about the numbers inside."""
+"""The words in a table's labels that say what its numbers are."""
 
 import functools
 import re
@@ -91,14 +91,14 @@ ABOUT_RESULTS = re.compile(
 
 @functools.lru_cache(maxsize=10_000)
 def role_of(heading: str) -> str | None:
-    """What a row or column holds, if its heading says so."""
+    """Return what a row or column holds, as a key of `_ROLES`, if its heading says so."""
     text = re.sub(r"\s*\(.*\)|[:：]$", "", " ".join(heading.split()))
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, text, re.IGNORECASE)), None)
 
 
 @functools.lru_cache(maxsize=10_000)
 def names_other_quantity(label: str) -> bool:
-    """A size, price, date, speed or other number that is not a score."""
+    """Return whether the label names a size, price, date, speed or other number that is not a score."""
     return not _A_TASK.search(label) and bool(
         _NOT_SCORES.search(re.sub(r"(?i)length[ -]controlled|token f1", "", label.replace("_", " ")))
     )
