@@ -1,4 +1,4 @@
-"""What reading a card yields. All of it goes to JSON and back without loss."""
+"""The records that reading a card gives. All of them go to JSON and back without loss."""
 
 from typing import Literal
 
@@ -20,7 +20,7 @@ class Claim(BaseModel):
     value: float
     metric: str | None = None
     methodology: dict[str, FacetValue] = {}
-    """The facets that the card states. One that it does not state is absent."""
+    """The facets that the card states. A facet that it does not state is absent."""
     notes: tuple[str, ...] = ()
     """The text that governs this score, verbatim, nearest first."""
     page: int | None = None
@@ -43,7 +43,7 @@ class Claim(BaseModel):
     language: str | None = None
     """The language of the card's prose, where that can be told."""
     lookalikes: tuple["Claim", ...] = ()
-    """Set on selection: other claims of that card which must not be taken for this one if it goes."""
+    """Other claims of the card that must not be taken for this one if it goes. `select_claim` sets them."""
 
 
 class StatedMethod(BaseModel):
@@ -57,18 +57,20 @@ class StatedMethod(BaseModel):
 
 
 class Card(BaseModel):
+    """The claims of one version of a card, and how much of it could be read."""
+
     model_config = ConfigDict(frozen=True)
 
     title: str = ""
     claims: tuple[Claim, ...] = ()
     warnings: tuple[str, ...] = ()
     complete: bool = True
-    """Read whole, so that a claim which is not here is not on the card."""
+    """Whether the card was read whole, so that a claim which is not here is not on it."""
     needs_browser: bool = False
-    """Scripts build the page, so rendering it may show more."""
+    """Whether scripts build the page, so that rendering it may show more."""
     methods: tuple[StatedMethod, ...] = ()
     mentions: tuple[str, ...] = ()
-    """Names with a version number that the card uses anywhere, to look for a model's successors among."""
+    """The names with a version number that the card uses anywhere, among which successors are looked for."""
     links: tuple[str, ...] = ()
     """Every methodology document that a claim links to, most used first."""
     language: str | None = None
@@ -76,7 +78,7 @@ class Card(BaseModel):
     unread: tuple[str, ...] = ()
     """Decimal numbers that it prints where no claim could be read from them."""
     pictured: bool = False
-    """It has no table of scores, but a picture that may hold one."""
+    """Whether it has no table of scores, but a picture that may hold one."""
     vocabulary: tuple[str, ...] = ()
     """The capitalised words of a card without claims, which show whether it is still about a model."""
 
@@ -95,4 +97,5 @@ class ClaimChange(BaseModel):
 
     @property
     def counts(self) -> bool:
+        """Whether the change can raise a finding. An addition, a new name or a rewording cannot."""
         return self.what in ("value", "methodology", "removed")

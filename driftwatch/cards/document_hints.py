@@ -21,5 +21,5 @@ BENCHMARK_HINTS = Hints(_states_setting, _heads_row_labels, word_set("families")
 
 
 def read_card_document(file: SourceFile) -> Document:
-    """A card in plain text is read as Markdown. One in Word is refused: that reader finds no headings or notes."""
+    """Read the card, with plain text as Markdown. Word is refused, since that reader finds no headings or notes."""
     return read_document(file, BENCHMARK_HINTS, skip=("text", "docx"))

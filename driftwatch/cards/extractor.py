@@ -1,4 +1,4 @@
-"""From the bytes that a source served to its claims."""
+"""The entry point of extraction, and its version. It is quick to import, unlike `extract/`."""
 
 import functools
 import hashlib
@@ -17,10 +17,10 @@ _PARSERS = ("beautifulsoup4", "lxml", "markdown-it-py", "pypdf", "pypdfium2", "r
 def read_card(
     served: SourceFile, *, linked: Sequence[SourceFile] = (), benchmarks: Mapping[str, Sequence[str]] = NO_BENCHMARKS
 ) -> Card:
-    """Raises SourceUnreadable for a bot wall, an empty or error page, or a file that cannot be read.
+    """Return the card's claims, or raise SourceUnreadable for a bot wall, an error page or an unreadable file.
 
-    `linked` are methodology documents. One that a claim links to governs the claims that link to it; any other
-    governs them all. `benchmarks` are the user's names, each with its other spellings.
+    `linked` are methodology documents. One that a claim links to governs the claims that link to it; any other governs
+    them all. `benchmarks` are the user's names, each with its other spellings.
     """
     # The readers load slowly, and a check whose sources are all unchanged needs none of them.
     from driftwatch.cards.extract.pipeline import extract_card
@@ -30,7 +30,7 @@ def read_card(
 
 @functools.cache
 def extractor_version() -> str:
-    """Changes whenever the same bytes could be read differently: with our code, our data or a parser."""
+    """Return a digest of our code, data and parsers, which changes when the same bytes could be read differently."""
     digest = hashlib.sha256(source_digest("cards", "documents").encode())
     for name in _PARSERS:
         try:

@@ -1,4 +1,4 @@
-"""The ways in which cards state each facet. Earlier rows win where two cover the same words."""
+"""The patterns by which cards state each facet, for `facets`. Earlier rows win where two cover the same words."""
 
 from driftwatch.base.number_words import NUMBER_IN_WORDS
 from driftwatch.cards.claim import FacetValue

@@ -1,4 +1,4 @@
-"""Facets from a piece of text. What the text does not state, or states two ways, is left out."""
+"""Reads facets, such as shots or temperature, from text. What it does not state, or states two ways, is left out."""
 
 import functools
 import re
@@ -55,15 +55,15 @@ class FacetPhrase:
 
 @functools.cache
 def _patterns(topic: int | None) -> list[tuple[re.Pattern[str], Facets]]:
-    """Those of a topic, or those of labels."""
+    """Return the compiled patterns of one of `TOPICS`, or with None those of table labels."""
     phrasings = LABEL_PHRASINGS if topic is None else TOPICS[topic][1]
     return [(re.compile(text, re.IGNORECASE), fixed) for text, fixed in phrasings]
 
 
 @functools.lru_cache(maxsize=20_000)
 def find_phrases(text: str) -> tuple[FacetPhrase, ...]:
-    """Each stretch of the text that states a facet, in order."""
-    text = _plain(text[:_LONGEST_TEXT])
+    """Return each stretch of the text that states a facet, in order."""
+    text = _normalise(text[:_LONGEST_TEXT])
     lower = text.lower()
     found: list[FacetPhrase] = []
     for pattern, fixed in (each for at, cue in enumerate(_CUES) if cue.search(lower) for each in _patterns(at)):
@@ -71,8 +71,8 @@ def find_phrases(text: str) -> tuple[FacetPhrase, ...]:
             start, end = match.span()
             if not any(start < phrase.end and phrase.start < end for phrase in found):
                 denied = _RULED_OUT.search(text[max(0, start - 60) : start]) or _RULED_OUT_AFTER.match(text, end)
-                facets = _denied(match, fixed) if denied else _facets(match, fixed)
-                found.append(FacetPhrase(start, end, {} if _is_anothers(text, start, end, facets) else facets))
+                facets = _negated_facets(match, fixed) if denied else _facets(match, fixed)
+                found.append(FacetPhrase(start, end, {} if _is_not_the_models(text, start, end, facets) else facets))
     return tuple(sorted((phrase for phrase in found if phrase.facets), key=lambda phrase: phrase.start))
 
 
@@ -89,7 +89,7 @@ def read_facets(text: str) -> Facets:
     counted = None if "samples" in values else _only_count(text)
     is_sampling = "temperature" in facets and bool(counted and counted[0].startswith("n"))
     if counted and ("aggregation" in facets or is_sampling or (_AVERAGED.search(text) and not counted[1])):
-        facets["samples"] = _count(counted[1] or counted[2])
+        facets["samples"] = _parse_count(counted[1] or counted[2])
     if "aggregation" not in values and facets.get("samples", 1) != 1 and _AVERAGED.search(text):
         facets["aggregation"] = "mean"
     if facets.get("aggregation") == "best_of" and facets.get("greedy") is True:
@@ -102,7 +102,7 @@ def says_averaged(text: str) -> bool:
 
 
 def read_label_word(text: str) -> Facets:
-    """What a bare word such as `high` or `val` means as a label of a table."""
+    """Return what a bare word such as `high` or `val` means as a label of a table."""
     for pattern, fixed in _patterns(None):
         if match := pattern.search(text):
             return _facets(match, fixed)
@@ -110,7 +110,7 @@ def read_label_word(text: str) -> Facets:
 
 
 def add_facets(facets: Facets, farther: Facets) -> None:
-    """Fill in from a less direct source, leaving out what would contradict the nearer one."""
+    """Fill in `facets` from a less direct source, without what would contradict them."""
     skip: set[str] = set()
     if facets.get("greedy") is True and (farther.get("temperature") or farther.get("samples", 1) != 1):
         skip |= {"temperature", "top_p", "samples", "aggregation"}
@@ -140,14 +140,14 @@ def facet_text(value: FacetValue) -> str:
 
 
 def _only_count(text: str) -> re.Match[str] | None:
-    """Its first count of runs or samples, if that is exact and no other differs."""
+    """Return the text's first count of runs or samples, if it is exact and no other differs."""
     found = list(_COUNT_NEARBY.finditer(text))
-    is_one = len({_count(each[1] or each[2]) for each in found}) == 1
-    return found[0] if is_one and not _VAGUE_COUNT.search(text) else None
+    is_unique = len({_parse_count(each[1] or each[2]) for each in found}) == 1
+    return found[0] if is_unique and not _VAGUE_COUNT.search(text) else None
 
 
-def _is_anothers(text: str, start: int, end: int, facets: Facets) -> bool:
-    """A setting of the judge or the simulated user, one that only others use, or the split that gives the shots."""
+def _is_not_the_models(text: str, start: int, end: int, facets: Facets) -> bool:
+    """Return whether it is a judge's or simulated user's setting, one of other papers, or the split of the shots."""
     before = text[max(0, start - 90) : start]
     if "test_set" in facets and _SOURCE_OF_SHOTS.search(before):
         return True
@@ -157,8 +157,8 @@ def _is_anothers(text: str, start: int, end: int, facets: Facets) -> bool:
     return is_decoding and bool(_AFTER_HELPER.search(before) or _BEFORE_HELPER.match(text, end))
 
 
-def _plain(text: str) -> str:
-    """Of the same length, without TeX's dollars, mathematical letters and odd hyphens."""
+def _normalise(text: str) -> str:
+    """Replace TeX's dollars, mathematical letters and odd hyphens, and keep the text's length."""
     if not text.isascii():
         text = "".join(plain if len(plain := unicodedata.normalize("NFKC", each)) == 1 else each for each in text)
     return text.replace("$", " ").replace("‐", "-").replace("∼", "~")
@@ -170,7 +170,7 @@ def _facets(match: re.Match[str], fixed: Facets) -> Facets:
         if text is None:
             continue
         if name in ("shots", "samples", "max_tokens"):
-            facets[name] = _count(text)
+            facets[name] = _parse_count(text)
         elif name in ("temperature", "top_p"):
             facets[name] = 0.0 if text.lower() == "zero" else float(text)
         elif name in ("effort", "reasoning_effort"):
@@ -180,13 +180,13 @@ def _facets(match: re.Match[str], fixed: Facets) -> Facets:
     return facets
 
 
-def _denied(match: re.Match[str], fixed: Facets) -> Facets:
-    """ "Not with tools" states a facet; "not 5-shot" or "instead of greedy" does not."""
+def _negated_facets(match: re.Match[str], fixed: Facets) -> Facets:
+    """Return the facets of a negated phrase: "not with tools" states one, but "not 5-shot" does not."""
     said_not = re.search(r"(?:not|never|n't)\b", match.string[max(0, match.start() - 60) : match.end() + 12])
     return {name: False for name, value in fixed.items() if value is True and said_not}
 
 
-def _count(text: str) -> int:
+def _parse_count(text: str) -> int:
     text = text.lower().replace(",", "")
     if re.fullmatch(NUMBER_IN_WORDS, text):
         return read_number_words(text)

@@ -1,4 +1,4 @@
-"""Names of models and benchmarks: when two are the same, and where prose mentions one."""
+"""Compares names of models and benchmarks, and finds benchmarks in prose."""
 
 import difflib
 import functools
@@ -15,7 +15,7 @@ _BRACKETS = re.compile(r"\s*[(\[（][^()\[\]（）]*[)\]）]")
 _VERSION = r"(?:v?\d[\d.]*+)"
 _SUBSET = r"(?:verified|diamond|lite|main|full|test|val|dev|mini|retail|airline|telecom|english|en|polyglot|feb|nov)"
 _PART = re.compile(rf"(?:{_VERSION}|{_SUBSET})+")
-_FIELDS = {
+_DOMAINS = {
     "knowledge": r"\bknowledge|\bcommon-?sense",
     "reasoning": r"\breasoning",
     "math": r"\bmath",
@@ -30,7 +30,7 @@ _LONGEST_NAME = 6
 _OUT_OF_TEN = re.compile(r"(?i)\b(mt|align)[- ]?bench")
 _BENCHMARK_SHAPE = re.compile(r"(?i:bench|eval\b|evals\b|exam\b|arena\b|suite\b|test\b)|[a-z]Eval|QA\b|MMLU|Math\b")
 _COINED = re.compile(r"[A-Z]\w+(?:Bench|QA)\+?")
-"""A benchmark's name by its shape alone."""
+"""A name whose shape alone makes it a benchmark."""
 _SIZE = re.compile(r"(?<![A-Za-z\d.])(?:\d+x|[AE])?\d+(?:\.\d+)?[BbM](?![a-uw-z])")
 _VARIANT = re.compile(r"(?i)\b(?:instruct|chat|base|coder|turbo|mini|flash|preview|sft|dpo|ours|large|small|o[134])\b")
 
@@ -47,13 +47,13 @@ def word_set(name: str) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=50_000)
 def name_words(name: str) -> tuple[str, ...]:
-    """The parts of a name: `Qwen2.5-7B` has qwen, 2.5, 7 and b."""
+    """Return the parts of a name: `Qwen2.5-7B` has qwen, 2.5, 7 and b."""
     return tuple(_WORD.findall(unicodedata.normalize("NFKC", name).casefold()))
 
 
 @functools.lru_cache(maxsize=50_000)
 def name_key(name: str) -> str:
-    """Equal for spellings that differ in case, spacing and punctuation. A plus sign and a decimal point count."""
+    """Return a key that ignores case, spacing and punctuation. A plus sign and a decimal point count."""
     return re.sub(r"(?<!\d)_|_(?!\d)", "", "_".join(name_words(name)))
 
 
@@ -68,6 +68,7 @@ def unbracketed(name: str) -> str:
 
 @functools.lru_cache(maxsize=10_000)
 def model_likeness(name: str) -> float:
+    """Return how much the text looks like a model's name, from 0 to 1."""
     parts = name_words(name.rpartition("/")[2] if " " not in name else name)
     if not parts:
         return 0
@@ -106,18 +107,19 @@ class Benchmarks:
         self._found: dict[str, list[Mention]] = {}
 
     def identity(self, name: str) -> str:
-        """The same for every spelling of one benchmark."""
+        """Return a key that is the same for every spelling of one benchmark."""
         short = _with_century(name)
         return self._ids.get(short, short)
 
     def closest(self, name: str) -> str:
-        """The identity of a name that may be misspelt."""
+        """Return the identity of a name that may be misspelt."""
         return self.identity(next(iter(difflib.get_close_matches(name_key(name), self._ids, 1, 0.88)), name))
 
     def knows(self, name: str) -> bool:
         return name_key(name) in self._ids
 
     def likeness(self, label: str) -> float:
+        """Return 1 for a known benchmark, 0.9 for a label that mentions one, 0.7 for a name shaped like one, or 0."""
         if self.knows(unbracketed(label)):
             return 1
         if self.mentions(label):
@@ -125,11 +127,11 @@ class Benchmarks:
         return 0.7 if _BENCHMARK_SHAPE.search(label) else 0
 
     def is_edition(self, name: str, part: str) -> bool:
-        """Whether the two make one name, as `GPQA` over `Diamond` and `AIME` over `2024` do."""
+        """Return whether the two make one name, as `GPQA` over `Diamond` and `AIME` over `2024` do."""
         return self.knows(name) and (self.knows(f"{name} {part}") or bool(re.fullmatch(r"[vV]\d+|20[12]\d", part)))
 
     def covered_by(self, name: str) -> set[str]:
-        """The identities that speak for this benchmark: AIME does for AIME 2024, but MMLU not for MMLU-Pro."""
+        """Return the identities whose notes apply to this benchmark: AIME's to AIME 2024, not MMLU's to MMLU-Pro."""
         if name not in self._covers:
             self._covers[name] = self._covered_by(name)
         return self._covers[name]
@@ -163,20 +165,20 @@ class Benchmarks:
             written = text[chunks[0].start() : chunk.end()]
             name = name_key(written)
             stem = re.sub(r"(?<=[a-z]{3})v?\d[\d.]*$", "", name) if size == 1 and name not in self._ids else name
-            if stem in self._ids and (written.startswith(self._exact.get(stem, "")) or _is_no_word(written)):
+            if stem in self._ids and (written.startswith(self._exact.get(stem, "")) or _has_inner_capital(written)):
                 best = size
             if name not in self._starts:
                 break
         return best
 
 
-def _is_no_word(written: str) -> bool:
-    """`Multipl-E` is the benchmark, where `multiple` is not."""
+def _has_inner_capital(written: str) -> bool:
+    """Return whether its capitals show it to be a name: `Multipl-E` is the benchmark, and `multiple` is not."""
     return bool(re.search(r"[a-z]-?[A-Z]", written))
 
 
 def _name_end(text: str, end: int) -> int:
-    """Past a year, version or suffix, which makes it another benchmark than the bare name."""
+    """Return the end of the name with any year, version or suffix, which makes it another benchmark."""
     suffix = re.compile(
         r"(?:[ -]?20[12]\d\b(?![-./]\d)|['’]\d\d\b|(?<=AIME|HMMT) 2\d\b(?!%|\.\d)"
         r"|[ -][vV]\d(?:\.\d)?\b| [1-4]\.[01]\b(?!%)|-[A-Z]\w*\+?)*"
@@ -186,23 +188,23 @@ def _name_end(text: str, end: int) -> int:
 
 
 def is_out_of_ten(value: float, about: str) -> bool:
-    """Whether it is a score of a benchmark that a judge marks from 1 to 10."""
+    """Return whether the value is a score of a benchmark that a judge marks from 1 to 10."""
     return bool(_OUT_OF_TEN.search(about)) and 1 <= value <= 10
 
 
 @functools.lru_cache(maxsize=10_000)
 def domains_in(text: str) -> frozenset[str]:
-    return frozenset(name for name, pattern in _FIELDS.items() if re.search(pattern, text, re.IGNORECASE))
+    return frozenset(name for name, pattern in _DOMAINS.items() if re.search(pattern, text, re.IGNORECASE))
 
 
 @functools.cache
 def domains_by_benchmark() -> dict[str, frozenset[str]]:
-    found, fields = {}, frozenset[str]()
+    found, domains = {}, frozenset[str]()
     for line in read_list("benchmarks"):
         if line.startswith("["):
-            fields = frozenset(line.strip("[]").split())
+            domains = frozenset(line.strip("[]").split())
         else:
-            found[name_key(line.partition(" = ")[0])] = fields
+            found[name_key(line.partition(" = ")[0])] = domains
     return found
 
 

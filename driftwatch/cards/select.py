@@ -1,4 +1,4 @@
-"""Finding the one claim that a clause cites."""
+"""Selects the claim that a clause cites, and follows it to later versions of the card."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ from driftwatch.cards.names import Benchmarks, name_key, name_words, unbracketed
 from driftwatch.documents.source_file import SourceUnreadable
 
 WHERE_KEYS = ("table", "metric", *FACET_NAMES)
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 class ClaimNotFound(InputError):
@@ -42,50 +42,44 @@ def select_claim(
     previous: Claim | None = None,
     benchmarks: Mapping[str, Sequence[str]] = NO_BENCHMARKS,
 ) -> Claim | None:
-    """The claim, or None if the card has none. Matches that agree in value are one claim.
+    """Return the claim, or None if the card has none. Raise InputError if several with different values match.
 
-    Raises InputError if several match. With `previous`, the claim as it was selected earlier, that claim is followed
-    instead, and SourceUnreadable is raised where its absence from this card would prove nothing.
+    With `previous`, the claim as it was selected earlier, follow that claim instead, and raise SourceUnreadable where
+    its absence from this card would prove nothing.
     """
     if unknown := [name for name in where if name not in WHERE_KEYS]:
         raise InputError(f"'{unknown[0]}' is not a key of `where`", fix=f"Use one of: {', '.join(WHERE_KEYS)}.")
     known = Benchmarks(benchmarks)
-    named = _named(card, model, benchmark, known)
+    named = _claims_named(card, model, benchmark, known)
     if previous is not None:
         return _follow(card, named, previous, known, model)
     matches = [claim for claim in named if all(_meets(claim, name, value) for name, value in where.items())]
     matches = _most_direct(matches)
     if len({claim.value for claim in matches}) > 1:
-        raise _several(matches, model, benchmark)
+        raise _ambiguity_error(matches, model, benchmark)
     return _with_lookalikes(max(matches, key=lambda claim: len(claim.methodology)), named, card) if matches else None
 
 
-def _named(card: Card, model: str, benchmark: str, known: Benchmarks) -> list[Claim]:
-    """By the names as printed, or failing that without an owner's prefix, a bracket or a metric."""
+def _claims_named(card: Card, model: str, benchmark: str, known: Benchmarks) -> list[Claim]:
+    """Return the claims with these names as printed, or else without an owner's prefix, a bracket or a metric."""
     of_model = [claim for claim in card.claims if name_key(claim.model) == name_key(model)]
     exact = _on_benchmark(of_model, benchmark, known)
     if any(each.origin == "table" for each in exact):
         return exact
-    others = {claim.model for claim in card.claims if name_key(claim.model) != name_key(model)}
-    others = {
-        name
-        for name in others
-        if name_key(model) in _short_names(name) or name_key(name) == name_key(model.rpartition("/")[2])
-    }
+    key, without_owner = name_key(model), name_key(model.rpartition("/")[2])
+    others = {claim.model for claim in card.claims if name_key(claim.model) != key}
+    others = {name for name in others if key in _short_names(name) or name_key(name) == without_owner}
     loose = _on_benchmark([claim for claim in card.claims if claim.model in others], benchmark, known)
     if any(each.origin == "table" for each in loose):
         return loose
     # With two unknown names and no heading, a table can be read the wrong way round.
-    swapped = [
-        each
-        for each in card.claims
-        if (name_key(each.benchmark), name_key(each.model)) == (name_key(model), name_key(benchmark))
-    ]
-    return (
-        exact
-        or loose
-        or [each.model_copy(update={"model": each.benchmark, "benchmark": each.model}) for each in swapped]
-    )
+    swapped = [each for each in card.claims if _names(each) == (name_key(benchmark), name_key(model))]
+    swapped = [each.model_copy(update={"model": each.benchmark, "benchmark": each.model}) for each in swapped]
+    return exact or loose or swapped
+
+
+def _names(claim: Claim) -> tuple[str, str]:
+    return name_key(claim.model), name_key(claim.benchmark)
 
 
 def _on_benchmark(claims: list[Claim], benchmark: str, known: Benchmarks) -> list[Claim]:
@@ -119,10 +113,9 @@ def _benchmark_parts(claim: Claim) -> list[str]:
 
 
 def _most_direct(claims: list[Claim]) -> list[Claim]:
-    """A table states the claim; a sentence or the metadata only repeats it, and is often left behind."""
-    return next(
-        filter(None, ([each for each in claims if each.origin == origin] for origin in ("table", "metadata"))), claims
-    )
+    """Prefer tables, then metadata, then prose. A sentence only repeats a table's score, and is often left stale."""
+    in_tables = [claim for claim in claims if claim.origin == "table"]
+    return in_tables or [claim for claim in claims if claim.origin == "metadata"] or claims
 
 
 def _meets(claim: Claim, name: str, wanted: FacetValue) -> bool:
@@ -138,22 +131,22 @@ def _meets(claim: Claim, name: str, wanted: FacetValue) -> bool:
     return bool(found == wanted)
 
 
-def _several(matches: list[Claim], model: str, benchmark: str) -> InputError:
+def _ambiguity_error(matches: list[Claim], model: str, benchmark: str) -> InputError:
     lines = []
-    for claim in matches[:_MOST_LISTED]:
+    for claim in matches[:_MAX_LISTED]:
         place = f"table {claim.table}" if claim.table else claim.origin
         about = ", ".join(
             filter(None, (claim.model, claim.benchmark, claim.metric, claim.label, describe_facets(claim.methodology)))
         )
-        lines.append(f"\n  {claim.printed} ({about}; {place}): {_telling_where(claim, matches)}")
-    more = f"\n  and {len(matches) - _MOST_LISTED} more" if len(matches) > _MOST_LISTED else ""
+        lines.append(f"\n  {claim.printed} ({about}; {place}): {_distinguishing_where(claim, matches)}")
+    more = f"\n  and {len(matches) - _MAX_LISTED} more" if len(matches) > _MAX_LISTED else ""
     return InputError(
         f"{len(matches)} claims match {model} on {benchmark}. Say which under `headline`:{''.join(lines)}{more}"
     )
 
 
-def _telling_where(claim: Claim, matches: list[Claim]) -> str:
-    """The fewest conditions that leave only this claim's value."""
+def _distinguishing_where(claim: Claim, matches: list[Claim]) -> str:
+    """Return, as YAML, the fewest conditions that leave only this claim's value."""
     options: dict[str, FacetValue | None] = {"metric": claim.metric, **claim.methodology, "table": claim.table}
     options |= {name: "not stated" for name in (*FACET_NAMES, "metric") if options.get(name) is None}
     usable = {name: value for name, value in options.items() if value is not None}
@@ -167,9 +160,8 @@ def _telling_where(claim: Claim, matches: list[Claim]) -> str:
         left = [each for each in others if _meets(each, name, usable[name])]
         if len(left) == len(others):
             benchmark = f"{claim.benchmark} ({claim.label})" if claim.label else claim.benchmark
-            return f"model: {claim.model}, benchmark: {benchmark}" + (
-                f", where: {{{', '.join(chosen)}}}" if chosen else ""
-            )
+            where = f", where: {{{', '.join(chosen)}}}" if chosen else ""
+            return f"model: {claim.model}, benchmark: {benchmark}{where}"
         text = facet_text(usable[name])
         others, chosen = left, [*chosen, f"{name}: {text!r}" if re.search(r"[,:{}\[\]#]", text) else f"{name}: {text}"]
     return f"where: {{{', '.join(chosen)}}}"
@@ -188,11 +180,12 @@ def _with_lookalikes(claim: Claim, named: list[Claim], card: Card) -> Claim:
         )
         and each not in named
     ]
-    bare = tuple(each.model_copy(update={"notes": (), "links": (), "box": None}) for each in twins[:_MOST_LISTED])
+    bare = tuple(each.model_copy(update={"notes": (), "links": (), "box": None}) for each in twins[:_MAX_LISTED])
     return claim.model_copy(update={"lookalikes": bare})
 
 
 def _follow(card: Card, named: list[Claim], previous: Claim, known: Benchmarks, model: str) -> Claim | None:
+    """Return the claim that continues `previous`, or None if it was withdrawn."""
     if previous.language and card.language and previous.language != card.language:
         raise SourceUnreadable(f"the card came in another language ({card.language}, not {previous.language})")
     is_successor = not is_same_name(model, previous.model) and name_key(model) not in _short_names(previous.model)
@@ -200,7 +193,7 @@ def _follow(card: Card, named: list[Claim], previous: Claim, known: Benchmarks, 
     if not is_successor and not any(each.origin == previous.origin for each in candidates):
         candidates = [each for each in card.claims if _is_renamed(previous, each, known)] or candidates
     if not is_successor:
-        candidates = _unclaimed(candidates, previous)
+        candidates = _without_lookalikes(candidates, previous)
     if candidates:
         claim = _with_lookalikes(max(candidates, key=lambda each: claim_similarity(previous, each)), named, card)
         if is_successor or not may_lack_notes(previous, claim, card):
@@ -232,21 +225,18 @@ def _is_renamed(previous: Claim, claim: Claim, known: Benchmarks) -> bool:
     )
 
 
-def _unclaimed(candidates: list[Claim], previous: Claim) -> list[Claim]:
-    """Without those that continue another claim which stood beside this one."""
+def _without_lookalikes(candidates: list[Claim], previous: Claim) -> list[Claim]:
+    """Return the candidates without those that continue one of the lookalikes of `previous`."""
     bare = previous.model_copy(update={"notes": ()})
     left = list(candidates)
     for other in previous.lookalikes:
-        same = [
-            each
-            for each in left
-            if (name_key(each.model), name_key(each.benchmark)) == (name_key(other.model), name_key(other.benchmark))
-        ]
-        heir = max(same, key=lambda each: claim_similarity(other, each), default=None)
-        if heir is None or (heir.value == previous.value and heir.origin != previous.origin):
+        same = [each for each in left if _names(each) == _names(other)]
+        continuation = max(same, key=lambda each: claim_similarity(other, each), default=None)
+        if continuation is None or (continuation.value == previous.value and continuation.origin != previous.origin):
             continue
-        if name_key(heir.model + heir.benchmark) != name_key(previous.model + previous.benchmark) or claim_similarity(
-            other, heir
-        ) > claim_similarity(bare, heir):
-            left.remove(heir)
+        has_other_name = name_key(continuation.model + continuation.benchmark) != name_key(
+            previous.model + previous.benchmark
+        )
+        if has_other_name or claim_similarity(other, continuation) > claim_similarity(bare, continuation):
+            left.remove(continuation)
     return left

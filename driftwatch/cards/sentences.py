@@ -1,4 +1,4 @@
-"""Sentences, and what kind of thing each one says."""
+"""Splits text into sentences, and has a pattern for each kind of thing that a sentence can say."""
 
 import re
 
@@ -50,7 +50,7 @@ METHOD = _any_of(
     r"\bpass ?@ ?\d|\bmethodology (?:has|was|is)\b|lm[-_ ]eval|opencompass|lighteval|simple-evals|vlmevalkit",
     r"评测(?:方式|方法|设置|框架)|测试(?:方式|方法)|采用|使用.*(?:评测|测试|评估)",
 )
-"""It says how scores were made."""
+"""A sentence that says how scores were measured."""
 
 MAYBE_METHOD = _any_of(
     (
@@ -67,7 +67,7 @@ MAYBE_METHOD = _any_of(
         r"|(?:is|are) (?:not )?(?:given|allowed)|(?:has|have) (?:no )?access|could)\b"
     ),
 )
-"""Right under a table, it probably does."""
+"""A sentence that probably says how scores were measured, if it stands right under a table."""
 
 BOAST = _any_of(
     r"\b(?:outperform|surpass|excel|beats?\b|exceed(?:s|ing) (?-i:[A-Z])"
@@ -93,7 +93,7 @@ DISCUSSION = _any_of(
     r"\bwe (?:also )?tried\b[^.;]*\bbut\b|\bfuture work\b|\b(?:higher|better) \w+ can be\b",
     r"\bsupports? (?:an? |up to )?(?:max|output|generat)",
 )
-"""It muses on methods, or describes a figure's, without saying how these scores were made."""
+"""A sentence that discusses methods, or a figure's, without saying how these scores were measured."""
 
 REPORTING = _any_of(
     (
@@ -156,7 +156,7 @@ CHROME = _any_of(
     r"|any questions|have questions|min read|stay tuned|coming soon)\b",
     r"^\W*(?:questions\?|page (?:views|\d)|build |request id)",
 )
-"""It belongs to the page, not to the results."""
+"""Text that belongs to the web page, such as a date or a footer, and not to the results."""
 
 POINTER = _any_of(
     (
@@ -171,7 +171,7 @@ POINTER = _any_of(
         r"|reported) (?:below|above|as follows|in (?:the )?table))"
     ),
 )
-"""It only says where something is."""
+"""A sentence that only says where something is."""
 
 INTRODUCES = _any_of(
     r"^\W*(?:the|this) (?:following )?table (?:below |above )?(?:shows|lists|presents|summari|compares|gives)"
@@ -180,7 +180,7 @@ INTRODUCES = _any_of(
 HARD_METHOD = _any_of(
     r"\b(?:harness|time-?outs?|time limit|exclud\w+|discard\w+|count(?:ed|s) as|retried|graded|scored (?:by|with|as))\b"
 )
-"""It says how scores were made, even if it also boasts or points elsewhere."""
+"""A sentence that says how scores were measured, even if it also boasts or points elsewhere."""
 
 ABOUT_EVALUATION = _any_of(
     r"\beval|benchmark|\bresults?\b|\bscor(?:e|es|ed)\b|\breport|\bmeasur|\btest(?:ed|s)?\b|experiments|评测|测试|评估"

@@ -1,4 +1,4 @@
-"""Later versions of a model, among the names that a card or another page uses."""
+"""Finds later versions of a model among the names that a card or another page uses."""
 
 import re
 from collections.abc import Iterable
@@ -19,44 +19,43 @@ _PART = re.compile(
 )
 _STAGES = frozenset({"preview", "exp", "experimental", "beta", "latest", "ga", "version"})
 _LONGEST_STEP = 10
-_MOST_NAMES = 3000
+_MAX_NAMES = 3000
 
 
 def versioned_names(texts: Iterable[str]) -> tuple[str, ...]:
-    """Every run of words that could be a model's name with its version."""
+    """Return every run of words that could be a model's name with its version."""
     found = (name[0] for text in texts if re.search(r"\d", text) for name in _NAME.finditer(" ".join(text.split())))
-    return tuple(dict.fromkeys(name for name in found if re.search(r"\d", name)))[:_MOST_NAMES]
+    return tuple(dict.fromkeys(name for name in found if re.search(r"\d", name)))[:_MAX_NAMES]
 
 
 def successors_on(card: Card, model: str) -> list[str]:
     return later_versions(model, card.mentions)
 
 
-def later_versions(model: str, text_or_names: str | Iterable[str]) -> list[str]:
-    """Of the same line and tier, with a higher version or later date: `Acme 3` for `Acme 2`, not `Acme 3 Mini`."""
-    names = versioned_names([text_or_names]) if isinstance(text_or_names, str) else text_or_names
+def later_versions(model: str, names: Iterable[str]) -> list[str]:
+    """Return the names of the same line and tier with a higher version or date: `Acme 3`, not `Acme 3 Mini`."""
     own = _Parts(unbracketed(model).rpartition("/")[2])
     found: dict[str, str] = {}
     if not own.line:
         return []
     first_word = re.compile(rf"(?i)(?<![a-z]){re.escape(own.line[0])}(?![a-z])")
     for start in filter(None, map(first_word.search, names)):
-        for candidate in _readings(start.string[start.start() :], own):
+        for candidate in _trimmed_forms(start.string[start.start() :], own):
             if _Parts(candidate).follows(own):
                 found.setdefault(name_key(candidate), candidate)
                 break
     return list(found.values())
 
 
-def _readings(name: str, own: "_Parts") -> list[str]:
-    """The name, and it without trailing words such as "Released" that are no part of a model's name."""
+def _trimmed_forms(name: str, own: "_Parts") -> list[str]:
+    """Return the name, and its forms without trailing words such as "Released" that are no part of it."""
     pieces = name.split(" ")
-    readings = [name]
+    forms = [name]
     while len(pieces) > 1 and pieces[-1].isalpha() and not re.fullmatch(_TIERS, pieces[-1].lower()):
         if pieces.pop().lower() in own.line:
             break
-        readings.append(" ".join(pieces))
-    return readings
+        forms.append(" ".join(pieces))
+    return forms
 
 
 class _Parts:
@@ -73,8 +72,8 @@ class _Parts:
     def follows(self, earlier: "_Parts") -> bool:
         if sorted(self.line) != sorted(earlier.line) or (self.sizes and earlier.sizes and self.sizes != earlier.sizes):
             return False
-        mine, theirs = self.version or [1], earlier.version or [1]
-        if mine != theirs:
+        version, earlier_version = self.version or [1], earlier.version or [1]
+        if version != earlier_version:
             # A score that follows a name is no version.
-            return mine > theirs and mine[0] - theirs[0] < _LONGEST_STEP
+            return version > earlier_version and version[0] - earlier_version[0] < _LONGEST_STEP
         return bool(earlier.date) and len(self.date) == len(earlier.date) and self.date > earlier.date

@@ -1,4 +1,4 @@
-"""`extract` and `diff`: reading cards without a clause, and without storing anything."""
+"""`extract` and `diff`: print a card's claims, or what changed between two versions."""
 
 import click
 
@@ -100,7 +100,7 @@ def _place(claim: Claim) -> str:
 
 
 def _say_changes(changes: list[ClaimChange], compared: int) -> None:
-    """One edit of a shared note is shown once, under all the claims that it touches."""
+    """Print the changes. An edit of a shared note is shown once, under all the claims that it touches."""
     edits: dict[tuple[str, ...], list[ClaimChange]] = {}
     for change in sorted(changes, key=lambda each: not each.counts):
         if change.what in ("methodology", "wording", "renamed"):

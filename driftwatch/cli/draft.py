@@ -60,7 +60,7 @@ def _conditions(written: Sequence[str]) -> dict[str, FacetValue]:
     conditions: dict[str, FacetValue] = {}
     for each in written:
         if not (pair := re.fullmatch(r"\s*(\w+)\s*[=:]\s*(\S.*?)\s*", each)):
-            raise InputError(f"'{each}' is no condition", where="--where", fix="Write KEY=VALUE, as in shots=5.")
+            raise InputError(f"'{each}' is not a condition", where="--where", fix="Write KEY=VALUE, as in shots=5.")
         name, text = pair.groups()
         if name not in Where.model_fields:
             raise InputError(f"'{name}' is not known", where="--where", fix=suggest(name, Where.model_fields))

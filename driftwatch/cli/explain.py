@@ -47,7 +47,7 @@ def explain_command(
     """
     workspace = Workspace.open(Path.cwd())
     picture = claim(output, workspace.root, force=force) if output else None
-    answer = explain(
+    result = explain(
         workspace,
         clause,
         vendor=plan_named(workspace.root, vendor_protocol) if vendor_protocol else None,
@@ -55,28 +55,28 @@ def explain_command(
         spending=spending_options(max_cost, dry_run),
         progress=stderr_progress(),
     )
-    explanation, about = answer.explanation, {"clause": answer.clause, "trials": answer.trials}
+    explanation, about = result.explanation, {"clause": result.clause, "trials": result.trials}
     if explanation is None:
-        return _show_plan(answer, about, as_json)
+        return _show_plan(result, about, as_json)
     if picture:
-        picture.write(waterfall_svg(explanation, answer.start).encode())
+        picture.write(waterfall_svg(explanation, result.start).encode())
     if as_json:
-        spent = {"requests": answer.cost.requests, "cost": answer.cost.cost, "list_price": answer.cost.list_price}
+        spent = {"requests": result.cost.requests, "cost": result.cost.cost, "list_price": result.cost.list_price}
         print_json({**about, **explanation.model_dump(mode="json"), **spent})
     else:
         say_wrapped(explanation.summary, 0, hanging=0)
-        say(f"\n{waterfall_text(explanation, answer.start)}")
+        say(f"\n{waterfall_text(explanation, result.start)}")
         say_list("Assumed:", explanation.assumptions)
         say_list("Questions for the vendor:", explanation.questions)
-        say_spent(answer.cost.requests, answer.cost.cost, answer.cost.list_price)
-    return report_gaps(answer.gaps)
+        say_spent(result.cost.requests, result.cost.cost, result.cost.list_price)
+    return report_gaps(result.gaps)
 
 
-def _show_plan(answer: ExplainResult, about: dict[str, object], as_json: bool) -> Exit:
+def _show_plan(result: ExplainResult, about: dict[str, object], as_json: bool) -> Exit:
     if not as_json:
-        say(f"To rerun: {listed(['the pinned protocol', *answer.facets])}.")
-        say_list("Assumed:", answer.assumptions)
-        say_list("Questions for the vendor:", answer.questions)
+        say(f"To rerun: {listed(['the pinned protocol', *result.facets])}.")
+        say_list("Assumed:", result.assumptions)
+        say_list("Questions for the vendor:", result.questions)
         say()
-    remarks = {"facets": answer.facets, "assumptions": answer.assumptions, "questions": answer.questions}
-    return show_dry_run(answer.cost, {**about, **remarks}, as_json)
+    remarks = {"facets": result.facets, "assumptions": result.assumptions, "questions": result.questions}
+    return show_dry_run(result.cost, {**about, **remarks}, as_json)

@@ -1,4 +1,4 @@
-"""What `explain`, `sensitivity` and `study` share: the cost before it is spent, the cap, and the page."""
+"""The options and output that `explain`, `sensitivity` and `study` share."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -74,26 +74,20 @@ def show_result(
 
 
 def _say_sheet(sheet: AnswerSheet) -> None:
-    """All of the page but its pictures and its appendix."""
+    """Print the page without its pictures and its appendix."""
     say(f"{sheet.title}\n{sheet.byline}\n")
     for line in sheet.answers.values():
         say_wrapped(line, 0, hanging=0)
     for section in sheet.sections:
-        if blocks := [
-            block for block in section.blocks if isinstance(block, TableBlock | BulletsBlock | ParagraphBlock)
-        ]:
+        blocks = [block for block in section.blocks if isinstance(block, TableBlock | BulletsBlock | ParagraphBlock)]
+        if blocks:
             say(f"\n{section.title}" + (f" ({section.note})" if section.note else ""))
         for block in blocks:
             if isinstance(block, TableBlock):
                 say_table([name for name, _ in block.columns], ([cell.text for cell in row] for row in block.rows))
-            for line in (
-                block.items
-                if isinstance(block, BulletsBlock)
-                else [block.text]
-                if isinstance(block, ParagraphBlock)
-                else ()
-            ):
-                say_wrapped(line, 2, hanging=2)
+            else:
+                for line in block.items if isinstance(block, BulletsBlock) else [block.text]:
+                    say_wrapped(line, 2, hanging=2)
 
 
 def say_spent(requests: int, cost: float | None, list_price: bool) -> None:

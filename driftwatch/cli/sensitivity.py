@@ -13,7 +13,7 @@ from driftwatch.reports.studies.sensitivity_page import sensitivity_sheet
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.sensitivity.run_sensitivity import SensitivityOptions, SensitivityPlan
 
-_USUAL = SensitivityOptions()
+_DEFAULTS = SensitivityOptions()
 _NUMBER = click.IntRange(1, 1000)
 
 
@@ -21,10 +21,10 @@ _NUMBER = click.IntRange(1, 1000)
 @click.argument("protocol")
 @endpoint_option
 @click.option("--variant", "own", multiple=True, metavar="ID", help="A protocol of yours to try too. Can be repeated.")
-@click.option("--trials", type=_NUMBER, default=_USUAL.trials, help="Passes over the items for each variant.")
-@click.option("--attempts", type=_NUMBER, default=_USUAL.attempts, help="The largest k of pass@k and pass^k.")
-@click.option("--margin", type=FiniteRange(0, 100), default=_USUAL.margin, help="A larger move is brittle.")
-@click.option("--seed", type=int, default=_USUAL.seed, help="Chooses the variants.")
+@click.option("--trials", type=_NUMBER, default=_DEFAULTS.trials, help="Passes over the items for each variant.")
+@click.option("--attempts", type=_NUMBER, default=_DEFAULTS.attempts, help="The largest k of pass@k and pass^k.")
+@click.option("--margin", type=FiniteRange(0, 100), default=_DEFAULTS.margin, help="A larger move is brittle.")
+@click.option("--seed", type=int, default=_DEFAULTS.seed, help="Chooses the variants.")
 @grid_options(".html", "a page with charts")
 @json_option
 def sensitivity_command(
@@ -54,12 +54,12 @@ def sensitivity_command(
     page = claim(output, workspace.root, force=force) if output else None
     plan, *variants = (plan_named(workspace.root, name) for name in (protocol, *dict.fromkeys(own)))
     options = SensitivityOptions(trials, attempts, margin, seed)
-    probe = SensitivityPlan(workspace, plan, chosen_endpoint(workspace, endpoint), variants, options)
+    planned_run = SensitivityPlan(workspace, plan, chosen_endpoint(workspace, endpoint), variants, options)
     if dry_run:
-        planned = [{"kind": variant.kind, "change": variant.change} for variant in probe.variants]
+        planned = [{"kind": variant.kind, "change": variant.change} for variant in planned_run.variants]
         if planned and not as_json:
-            say_table(("kind", "change"), (list(one.values()) for one in planned), widest=80)
-        about = {"protocol": plan.protocol.id, "endpoint": probe.endpoint, "variants": planned}
-        return show_dry_run(probe.grid.forecast, about, as_json)
-    result = probe.run(spending, stderr_progress())
+            say_table(("kind", "change"), (list(variant.values()) for variant in planned), widest=80)
+        about = {"protocol": plan.protocol.id, "endpoint": planned_run.endpoint, "variants": planned}
+        return show_dry_run(planned_run.grid.forecast, about, as_json)
+    result = planned_run.run(spending, stderr_progress())
     return show_result(result, sensitivity_sheet(result), page, as_json)

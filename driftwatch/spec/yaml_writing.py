@@ -13,7 +13,7 @@ _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)[A-Za-z][A-Za-z0-9_
 
 
 def slug(*words: str) -> str:
-    """An id, which is also a safe file name."""
+    """Return an id made of the words, which is also a safe file name."""
     text = " ".join(words).casefold().replace("+", " plus ")
     return (
         re.sub(r"-(?=\.)|(?<=\.)-", "", "-".join(re.findall(r"[^\W_]+(?:\.\d+)*", text)))[:60].rstrip("-.") or "claim"
@@ -21,7 +21,7 @@ def slug(*words: str) -> str:
 
 
 def scalar(value: Scalar) -> str:
-    """YAML that reads back as exactly this value."""
+    """Return YAML that reads back as exactly this value."""
     if isinstance(value, str):
         return value if _PLAIN.fullmatch(value) else '"' + "".join(map(_escaped, value)) + '"'
     return repr(value).lower()
@@ -40,7 +40,7 @@ def comment(text: str, indent: str = "") -> list[str]:
 
 
 def flow(values: Mapping[str, Scalar | list[str]]) -> str:
-    """A YAML mapping on one line."""
+    """Return a YAML mapping on one line."""
     return "{" + ", ".join(f"{name}: {inline(value)}" for name, value in values.items()) + "}"
 
 

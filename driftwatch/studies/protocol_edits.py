@@ -1,4 +1,4 @@
-"""A protocol with some of its settings changed."""
+"""Derives a plan from another by changing some of its protocol's settings."""
 
 import re
 from collections.abc import Mapping
@@ -27,12 +27,12 @@ def settings_of(protocol: Protocol) -> ProtocolSettings:
 
 
 def changed_settings(old: ProtocolSettings, new: ProtocolSettings) -> ProtocolSettings:
-    """The changes that make `new` of `old`."""
+    """Return the changes that turn `old` into `new`."""
     return {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
 
 
 def edit_plan(root: Path, plan: Plan, changes: Mapping[str, Any], tag: str) -> Plan:
-    """`tag` is added to the protocol's id. Raises InputError if the changed settings do not fit together."""
+    """Return the plan with the changes, and `tag` added to its id. Raise InputError if they do not fit together."""
     if not changes:
         return plan
     name = re.sub(r"[^\w.+-]+", "-", f"{plan.protocol.id}+{tag}")[:_LONGEST_ID]
@@ -51,7 +51,7 @@ def edit_plan(root: Path, plan: Plan, changes: Mapping[str, Any], tag: str) -> P
 
 
 def as_template(text: str) -> str:
-    """A template that gives this very text."""
+    """Return a template that renders exactly this text."""
     return re.sub(r"\{(?=[{%#])", "{{ '{' }}", text)
 
 
@@ -63,7 +63,7 @@ def asks_for_reasoning(protocol: Protocol) -> bool:
 
 
 def step_by_step_settings(protocol: Protocol) -> ProtocolSettings | None:
-    """The changes that ask for reasoning. None if the reply would have no room for it, or be misread because of it."""
+    """Return the changes that ask for reasoning, or None if the reply would lack room for it or be misread."""
     limit = protocol.decode.sent().get("max_tokens", _ROOM_TO_REASON)
     readable = protocol.scorer.finds_final_answer or bool(getattr(protocol.scorer, "extract", None))
     if not readable or limit < _ROOM_TO_REASON or protocol.prompt.form == "completion" or protocol.prompt.output_schema:

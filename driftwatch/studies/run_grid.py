@@ -1,4 +1,4 @@
-"""A grid of runs: what it will cost, and taking it within a cap. Cells that ask alike share their replies."""
+"""Estimates a grid of runs, and takes it within a spending cap. Cells that send the same requests share replies."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -21,7 +21,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import ScoredRun
 from driftwatch.store.runs import Run
 
-_ENDS_THE_ENDPOINT = ("auth", "quota", "model_retired", "dead")
+_FATAL_FAILURES = ("auth", "quota", "model_retired", "dead")
 _HEADROOM = 0.25
 """Measured use is a mean, so a grid needs this share of it to spare under a cap."""
 
@@ -38,25 +38,25 @@ class GridCell:
 
     @functools.cached_property
     def questions(self) -> dict[str, tuple[str, ...]]:
-        """By item, a mark of all that is sent."""
+        """A hash of all that is sent for each item."""
         return {item.id: (prompt_hash(self.plan.prompt(item)), *self.plan.follow_ups(item)) for item in self.plan.items}
 
     def asks_like(self, other: "GridCell") -> bool:
-        """Whether the items that both have are put to the model in the same way."""
+        """Return whether the items that both cells have are put to the model in the same way."""
         if self.plan.manifest["scaffold"] != other.plan.manifest["scaffold"]:
             return False
         return all(other.questions.get(item, asked) == asked for item, asked in self.questions.items())
 
     def can_grade(self, source: "GridCell") -> bool:
-        """Whether the replies that `source` gets are all that this cell needs."""
-        mine, theirs = self.plan.protocol, source.plan.protocol
+        """Return whether this cell can be graded from the replies that `source` gets."""
+        own, other = self.plan.protocol, source.plan.protocol
         if self.endpoint != source.endpoint or self.trials > source.trials:
             return False
         return self.key == source.key or (
             self.plan.manifest["scaffold"] == "direct"
-            and not mine.judges
-            and mine.attempts.samples <= theirs.attempts.samples
-            and (mine.attempts.selector != "logprob" or theirs.attempts.selector == "logprob")
+            and not own.judges
+            and own.attempts.samples <= other.attempts.samples
+            and (own.attempts.selector != "logprob" or other.attempts.selector == "logprob")
             and self.asks_like(source)
             and self.questions.keys() <= source.questions.keys()
         )
@@ -66,7 +66,7 @@ class GridCost(Record):
     runs: int
     requests: int
     cost: float | None
-    """On the endpoints that have a price."""
+    """The cost on the endpoints that have a price."""
     unpriced: tuple[str, ...] = ()
     """The endpoints that `cost` leaves out."""
     list_price: bool = False
@@ -79,7 +79,7 @@ class GridCost(Record):
 
 
 class RunGrid:
-    """The first cell is the reference, and always has replies of its own. `taken` holds runs to use as they are."""
+    """The cells to run. The first is the reference, and has replies of its own. `taken` are runs to use as they are."""
 
     def __init__(
         self, workspace: Workspace, cells: Sequence[GridCell], taken: Mapping[tuple[str, str], Run] | None = None
@@ -88,31 +88,31 @@ class RunGrid:
         for name in dict.fromkeys(cell.endpoint for cell in cells):
             require_may_test(workspace, name)
         self._sources: dict[GridCell, GridCell] = {}
-        self._asking: list[GridCell] = []
+        self._sending: list[GridCell] = []
         for cell in [cells[0], *sorted(cells[1:], key=lambda cell: -cell.plan.protocol.attempts.samples)]:
-            earlier = () if cell.key in self._taken else filter(cell.can_grade, self._asking)
+            earlier = () if cell.key in self._taken else filter(cell.can_grade, self._sending)
             self._sources[cell] = next(iter(earlier), cell)
             if self._sources[cell] is cell:
-                self._asking.append(cell)
+                self._sending.append(cell)
 
     @functools.cached_property
     def _estimates(self) -> dict[GridCell, RunEstimate]:
-        paid = [cell for cell in self._asking if cell.key not in self._taken]
+        paid = [cell for cell in self._sending if cell.key not in self._taken]
         with open_past_usage(self.workspace) as past:
             return {cell: estimate(self.workspace, cell.plan, cell.endpoint, cell.trials, past) for cell in paid}
 
     @functools.cached_property
     def forecast(self) -> GridCost:
         each = self._estimates
-        costs = {cell: one.cost for cell, one in each.items() if not self._is_free(cell)}
+        costs = {cell: forecast.cost for cell, forecast in each.items() if not self._is_free(cell)}
         known = [cost for cost in costs.values() if cost is not None]
         return GridCost(
             runs=len(each),
-            requests=sum(one.requests for one in each.values()),
+            requests=sum(forecast.requests for forecast in each.values()),
             cost=round(sum(known), 9) if known or not costs else None,
             unpriced=tuple(dict.fromkeys(cell.endpoint for cell, cost in costs.items() if cost is None)),
-            list_price=any(one.list_price for one in each.values()),
-            basis=least_reliable(one.basis for one in each.values()),
+            list_price=any(forecast.list_price for forecast in each.values()),
+            basis=least_reliable(forecast.basis for forecast in each.values()),
         )
 
     def _is_free(self, cell: GridCell) -> bool:
@@ -121,45 +121,49 @@ class RunGrid:
     def fits(self, cap: float | None) -> bool:
         if cap is None:
             return True
-        measured = {cell: one.cost for cell, one in self._estimates.items() if one.cost and one.basis == "measured"}
-        spare = _HEADROOM * sum(measured.values()) + max(map(self._set_aside, measured), default=0)
+        measured = {
+            cell: forecast.cost
+            for cell, forecast in self._estimates.items()
+            if forecast.cost and forecast.basis == "measured"
+        }
+        spare = _HEADROOM * sum(measured.values()) + max(map(self._reserve, measured), default=0)
         return (self.forecast.cost or 0) + spare <= cap
 
-    def _set_aside(self, cell: GridCell) -> float:
-        """What a cap must have left for one more request of the cell."""
+    def _reserve(self, cell: GridCell) -> float:
+        """Return what a cap must have left for one more request of the cell."""
         price = price_of(self.workspace.endpoint(cell.endpoint))
         return cost_of(expected_usage(cell.plan.first_request(cell.plan.items[0])), price) if price else 0.0
 
     def require_room(self, cap: float | None) -> None:
-        """Half a grid answers nothing, so one that may not fit the cap is not begun."""
+        """Raise CapReached if the grid may not fit the cap, since half a grid answers nothing."""
         if cap is not None and not self.fits(cap):
             raise CapReached(
                 f"{self.forecast}, may not fit the {money(cap)} that the spending cap allows. Nothing was sent",
                 fix="Raise the cap, or take fewer trials.",
             )
 
-    def run(self, job: Job, cap: float | None, *, insist: bool = False) -> list[Run | None]:
-        """Each cell's run, or None where the cap or an outage came first.
+    def run(self, job: Job, cap: float | None, *, require_price: bool = False) -> list[Run | None]:
+        """Return each cell's run, or None where the cap or an outage came first.
 
-        With `insist`, an endpoint without a price is an error, since no cap can hold it.
+        With `require_price`, an endpoint without a price is an error, since no cap can limit it.
         """
         self.require_room(cap)
         runs: dict[GridCell, Run] = {}
         stopped: set[str] = set()
         left = cap
-        for cell in self._asking:
+        for cell in self._sending:
             if cell.key in self._taken:
                 runs[cell] = self._taken[cell.key]
             elif cell.endpoint not in stopped:
-                limit = self._limit(cell, left, insist)
+                limit = self._limit(cell, left, require_price)
                 run = runs[cell] = measure(job, cell.plan, cell.endpoint, cell.trials, max_cost=limit)
                 left = None if left is None else max(left - (run.cost or 0), 0)
-                if run.failure and run.failure.kind in (*_ENDS_THE_ENDPOINT, "cap"):
+                if run.failure and run.failure.kind in (*_FATAL_FAILURES, "cap"):
                     stopped.add(cell.endpoint)
         return [self._graded(job, cell, runs.get(self._sources[cell])) for cell in self.cells]
 
-    def _limit(self, cell: GridCell, left: float | None, insist: bool) -> float | None:
-        if insist or left is None:
+    def _limit(self, cell: GridCell, left: float | None, require_price: bool) -> float | None:
+        if require_price or left is None:
             return left
         names = (cell.endpoint, *cell.plan.protocol.judges)
         if not all(price_of(self.workspace.endpoint(name)) for name in names):
@@ -175,12 +179,12 @@ class RunGrid:
 
 @dataclass(frozen=True)
 class SpendingOptions:
-    """What a command that runs a grid was told on its command line."""
+    """The `--max-cost` and `--dry-run` of a command that runs a grid."""
 
     max_cost: float | None = None
     dry_run: bool = False
     announce: Callable[[GridCost], None] = lambda cost: None
-    """Hears the cost before the first request."""
+    """Called with the estimate before the first request."""
 
     def cap(self, workspace: Workspace) -> float | None:
         caps = workspace.settings.max_cost
@@ -188,7 +192,7 @@ class SpendingOptions:
 
     def run(self, job: Job, grid: RunGrid) -> list[Run | None]:
         self.announce(grid.forecast)
-        return grid.run(job, self.cap(job.workspace), insist=self.max_cost is not None)
+        return grid.run(job, self.cap(job.workspace), require_price=self.max_cost is not None)
 
 
 def spent_on(runs: Sequence[Run | None]) -> GridCost:
@@ -207,7 +211,7 @@ def as_scored_run(run: Run) -> ScoredRun:
 
 
 def describe_shortfall(run: Run) -> str | None:
-    """Why a run lacks items, if it does."""
+    """Return a sentence on why the run lacks items, or None if it is complete."""
     if run.complete:
         return None
     missing = run.counts.missing
@@ -216,5 +220,5 @@ def describe_shortfall(run: Run) -> str | None:
 
 
 def is_replay(workspace: Workspace, endpoint: str) -> bool:
-    """A recording gives the same replies however it is asked."""
+    """Return whether the endpoint is a recording, which gives the same replies however it is asked."""
     return workspace.endpoint(endpoint).api == "replay"

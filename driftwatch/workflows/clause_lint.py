@@ -1,4 +1,4 @@
-"""A workspace's clauses against a contract's words: their gaps, their wording, and drafts of new ones."""
+"""`clause lint` and `clause text`: lists the gaps in clauses, and words a clause for a contract."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -65,7 +65,7 @@ def _lint_clause(workspace: Workspace, name: str) -> ClauseLint:
 
 
 def contract_wording(workspace: Workspace, clause: Clause) -> tuple[str, list[str]]:
-    """The text, and the protocols in it that are not pinned yet."""
+    """Return the clause as contract text, and the protocols in it that are not pinned yet."""
     pins = pinned.suites if (pinned := read_lock(workspace.root).clauses.get(clause.id)) else {}
     methods = [_method(workspace, clause, suite, pins.get(suite.protocol)) for suite in clause.suites]
     return clause_text(clause, methods), [suite.protocol for suite in clause.suites if suite.protocol not in pins]

@@ -1,4 +1,4 @@
-"""What changed between two readings of a claim, or of a whole card."""
+"""Lists what changed between two versions of a claim, or of a whole card."""
 
 import functools
 import re
@@ -17,7 +17,7 @@ _LIST_GAP = re.compile(r"\s*(?:,|、|/|,? and|,? or)\s*")
 
 
 def compare_claims(before: Claim, after: Claim) -> list[ClaimChange]:
-    """Also for a successor's claim, whose other name is reported as `renamed` and does not count."""
+    """Return the changes. `after` may be a successor's claim; its new name is `renamed`, which does not count."""
     heading = (
         after.heading if after.heading and name_key(after.heading) == name_key(before.heading) else after.benchmark
     )
@@ -32,17 +32,18 @@ def compare_claims(before: Claim, after: Claim) -> list[ClaimChange]:
         return changes
     before = _without_stale_quotes(before, after)
     facets = _facet_changes(before.methodology, after.methodology)
-    same_notes = before.notes == after.notes or same_content(_neutral(before, after), _neutral(after, before))
+    same_notes = before.notes == after.notes or same_content(
+        _comparable_notes(before, after), _comparable_notes(after, before)
+    )
     same_labels = _same_labels(before, after)
     if same_notes and sorted(before.notes) != sorted(after.notes) and _only_respelled(before, after, facets):
         facets = {}
     if facets or not same_notes or not same_labels:
-        said, says = _method_text(before, after, facets), _method_text(after, before, facets)
-        changes.append(change(what="methodology", before=said, after=says, facets=facets))
-    elif _spelled(before, after) != _spelled(after, before):
-        changes.append(
-            change(what="wording", before=_method_text(before, after, {}), after=_method_text(after, before, {}))
-        )
+        old_text, new_text = _method_text(before, after, facets), _method_text(after, before, facets)
+        changes.append(change(what="methodology", before=old_text, after=new_text, facets=facets))
+    elif _note_words(before, after) != _note_words(after, before):
+        old_text, new_text = _method_text(before, after, {}), _method_text(after, before, {})
+        changes.append(change(what="wording", before=old_text, after=new_text))
     return changes
 
 
@@ -55,15 +56,14 @@ def compare_cards(old: Card, new: Card) -> list[ClaimChange]:
         repeated = (name_key(claim.benchmark), claim.value) in standing
         # A sentence that went or was reworded withdraws nothing while the card still gives its number.
         if new.complete and not (claim.origin == "prose" and repeated) and not may_still_stand(claim, new):
-            changes.append(_presence(claim, claim.printed, None))
-    changes += [_presence(claim, None, claim.printed) for claim in added]
+            changes.append(_added_or_removed(claim, claim.printed, None))
+    changes += [_added_or_removed(claim, None, claim.printed) for claim in added]
     reported = {name_key(change.benchmark) for change in changes if change.what == "methodology"}
-    return changes + [
-        each for each in _compare_methods(old.methods, new.methods) if name_key(each.benchmark) not in reported
-    ]
+    methods = _compare_methods(old.methods, new.methods)
+    return changes + [change for change in methods if name_key(change.benchmark) not in reported]
 
 
-def _presence(claim: Claim, before: str | None, after: str | None) -> ClaimChange:
+def _added_or_removed(claim: Claim, before: str | None, after: str | None) -> ClaimChange:
     return ClaimChange(
         model=claim.model,
         benchmark=claim.heading or claim.benchmark,
@@ -100,7 +100,7 @@ def _facet_changes(
 
 
 def _only_respelled(before: Claim, after: Claim, facets: Mapping[str, tuple[object, object]]) -> bool:
-    """Whether the facets differ only because a slip in the notes hid one from us."""
+    """Return whether the facets differ only because a typo in the notes hid one from the patterns."""
     in_notes = {name for note in {*before.notes} ^ {*after.notes} for name in read_facets(note)}
     return all(None in pair and name in in_notes for name, pair in facets.items())
 
@@ -108,9 +108,8 @@ def _only_respelled(before: Claim, after: Claim, facets: Mapping[str, tuple[obje
 def _same_labels(before: Claim, after: Claim) -> bool:
     if before.origin != after.origin:
         return True
-    if name_key(before.benchmark) != name_key(after.benchmark) and name_key(unbracketed(before.benchmark)) == name_key(
-        unbracketed(after.benchmark)
-    ):
+    old, new = before.benchmark, after.benchmark
+    if name_key(old) != name_key(new) and name_key(unbracketed(old)) == name_key(unbracketed(new)):
         return False
     old, new = (re.sub(r"(?i)\bacc\b\.?", "accuracy", f"{each.metric or ''} {each.label}") for each in (before, after))
     old, new = (re.sub(r"(?i)\bscores?\b", "", re.sub(r"(?i)\bem\b", "exact match", text)) for text in (old, new))
@@ -118,23 +117,22 @@ def _same_labels(before: Claim, after: Claim) -> bool:
 
 
 def _without_stale_quotes(before: Claim, after: Claim) -> Claim:
-    """A sentence that quotes the old score stops governing when the score moves, and that is no second change."""
+    """Drop notes that quote the old score. They stop governing when the score moves, which is no second change."""
     quoting = [note for note in before.notes if _quotes(note, before)]
     if before.value == after.value or not quoting or any(_quotes(note, after) for note in after.notes):
         return before
     lost = {name for note in quoting for name in read_facets(note)} - after.methodology.keys()
     facets = {name: value for name, value in before.methodology.items() if name not in lost}
-    return before.model_copy(
-        update={"notes": tuple(each for each in before.notes if each not in quoting), "methodology": facets}
-    )
+    notes = tuple(note for note in before.notes if note not in quoting)
+    return before.model_copy(update={"notes": notes, "methodology": facets})
 
 
 def _quotes(note: str, claim: Claim) -> bool:
     return len(claim.printed) > 2 and bool(re.search(rf"(?<![\d.]){re.escape(claim.printed)}(?!\.?\d)", note))
 
 
-def _neutral(claim: Claim, other: Claim) -> list[str]:
-    """Without what may differ while the method stays: scores, the model's name, other benchmarks in a list."""
+def _comparable_notes(claim: Claim, other: Claim) -> list[str]:
+    """Return the notes without what may differ under one method: scores, the model's name, other listed benchmarks."""
     notes = []
     for note in claim.notes:
         if _quotes(note, claim):
@@ -146,7 +144,7 @@ def _neutral(claim: Claim, other: Claim) -> list[str]:
 
 
 def _without_listed(note: str, claim: Claim) -> str:
-    """Without the other names in a list that holds the claim's own benchmark or model."""
+    """Remove the other names from a list that holds the claim's own benchmark or model."""
     own = _known().covered_by(claim.benchmark)
     note = _without_others(note, _known().mentions(note), lambda name: _known().identity(name) in own)
     models = [
@@ -162,26 +160,23 @@ def _without_others(note: str, mentions: list[Mention], is_own: Callable[[str], 
             lists.append([])
         lists[-1].append(each)
     for names in reversed(lists):
-        if mine := [each.name for each in names if is_own(each.name)]:
-            note = f"{note[: names[0].start]}{' '.join(mine)}{note[names[-1].end :]}"
+        if own_names := [each.name for each in names if is_own(each.name)]:
+            note = f"{note[: names[0].start]}{' '.join(own_names)}{note[names[-1].end :]}"
     return note
 
 
-def _spelled(claim: Claim, other: Claim) -> set[str]:
-    """The notes but for spacing, quoted scores and the order of their words."""
-    return {" ".join(sorted(re.findall(r"\w+", note))) for note in _neutral(claim, other)}
+def _note_words(claim: Claim, other: Claim) -> set[str]:
+    """Return the words of each note, without spacing, order and quoted scores."""
+    return {" ".join(sorted(re.findall(r"\w+", note))) for note in _comparable_notes(claim, other)}
 
 
 def _method_text(claim: Claim, other: Claim, facets: Mapping[str, object]) -> str | None:
-    """What this version says that the other does not."""
+    """Return what this version says of its method that the other does not."""
     notes = [note for note in claim.notes if note not in other.notes]
     in_notes = {name for note in notes for name in read_facets(note)}
     labels = []
     if not _same_labels(claim, other):
-        labels = [
-            *([claim.benchmark] if name_key(claim.benchmark) != name_key(other.benchmark) else []),
-            claim.metric or "",
-            claim.label,
-        ]
+        is_renamed = name_key(claim.benchmark) != name_key(other.benchmark)
+        labels = [claim.benchmark if is_renamed else "", claim.metric or "", claim.label]
     stated = {name: claim.methodology[name] for name in facets if name in claim.methodology and name not in in_notes}
     return " ".join(filter(None, (*labels, describe_facets(stated), *notes))) or None

@@ -1,4 +1,4 @@
-"""Pairing every claim of one card with its continuation in the next."""
+"""Pairs every claim of one card with its continuation in the next version."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ _LARGEST_GROUP = 60
 
 
 def pair_claims(old: Sequence[Claim], new: Sequence[Claim]) -> tuple[list[Pair], list[Claim], list[Claim]]:
-    """The pairs in the old card's order, the claims that went, and those that came."""
+    """Return the pairs in the old card's order, the removed claims, and the added ones."""
     pairing = _Pairing(old, new)
     pairing.match(lambda claim: (pairing.subject(claim), claim.origin))
     pairing.follow_renames("model", "benchmark")
@@ -38,7 +38,7 @@ class _Pairing:
         return name_key(claim.model), self._known.identity(claim.benchmark)
 
     def _align_tables(self) -> dict[int | None, int | None]:
-        """Each old table's successor: the one with which it shares most scores, wherever that has moved."""
+        """Map each old table to the new one with which it shares most scores, wherever that has moved."""
         homes: dict[object, list[int | None]] = defaultdict(list)
         for claim in self.new:
             homes[self.subject(claim), claim.value].append(claim.table)
@@ -53,7 +53,7 @@ class _Pairing:
                 aligned[before] = after
         return aligned
 
-    def _left(self, group: Callable[[Claim], object]) -> tuple[dict[object, list[int]], dict[object, list[int]]]:
+    def _unpaired(self, group: Callable[[Claim], object]) -> tuple[dict[object, list[int]], dict[object, list[int]]]:
         found: tuple[dict[object, list[int]], dict[object, list[int]]] = defaultdict(list), defaultdict(list)
         for groups, claims, taken in zip(
             found, (self.old, self.new), (self.partners, set(self.partners.values())), strict=True
@@ -64,7 +64,7 @@ class _Pairing:
         return found
 
     def match(self, group: Callable[[Claim], object]) -> None:
-        before, after = self._left(group)
+        before, after = self._unpaired(group)
         for name, members in before.items():
             self._match_best(members, after.get(name, []))
 
@@ -84,7 +84,7 @@ class _Pairing:
 
     def follow_renames(self, renamed: str, kept: str) -> None:
         """Pair whole rows or columns whose label changed and whose numbers show them to be the same."""
-        before, after = self._left(lambda claim: (claim.table, getattr(claim, renamed)))
+        before, after = self._unpaired(lambda claim: (claim.table, getattr(claim, renamed)))
         rows = {
             name: Counter((name_key(getattr(self.new[at], kept)), self.new[at].value) for at in row)
             for name, row in after.items()

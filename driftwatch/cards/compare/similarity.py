@@ -1,4 +1,4 @@
-"""Which claim of a later card is the same claim as one of an earlier card."""
+"""Measures whether two claims, or two names, are the same across versions of a card."""
 
 import difflib
 import functools
@@ -9,14 +9,14 @@ from driftwatch.cards.names import name_key, name_words, unbracketed
 from driftwatch.cards.sentences import CAPTION_NUMBER
 
 # Words that make a name another model or another benchmark, however alike the rest is.
-_TELLING = re.compile(
+_DISTINGUISHING = re.compile(
     r"\+|\d.*|mini|nano|micro|tiny|small|medium|large|xl|pro|max|plus"
     r"|ultra|flash|lite|turbo|base|hard|redux|verified|diamond|air"
 )
 
 
 def claim_similarity(old: Claim, new: Claim) -> float:
-    """How alike two claims on the same model and benchmark are in all else."""
+    """Score how alike two claims on the same model and benchmark are in all else."""
     shared = old.methodology.items() & new.methodology.items()
     return (
         4 * (section_key(old) == section_key(new))
@@ -36,8 +36,8 @@ def section_key(claim: Claim) -> str:
 
 
 def could_be_renamed(old: str, new: str) -> bool:
-    """Alike, and of one version, size and tier: `Acme 2` may become `Acme 2 (March)`, never `Acme 2 Mini`."""
-    before, after = _telling(old), _telling(new)
+    """Return whether the names are alike and of one version, size and tier: `Acme 2 (March)`, not `Acme 2 Mini`."""
+    before, after = _distinguishing_words(old), _distinguishing_words(new)
     added = [word for word in after if word not in before]
     # A size, a date or a first version that is now spelled out names the same thing.
     spelled_out = all(
@@ -54,14 +54,14 @@ def could_be_renamed(old: str, new: str) -> bool:
 
 @functools.lru_cache(maxsize=10_000)
 def is_same_name(old: str, new: str) -> bool:
-    """The same but for a remark in brackets or an owner's prefix, so that even a new value cannot hide it."""
+    """Return whether they differ only in a bracket or an owner's prefix, so that they match even with a new value."""
     if name_key(old.rpartition("/")[2]) == name_key(new.rpartition("/")[2]):
         return True
     one_has_remark = (unbracketed(old) == old) != (unbracketed(new) == new)
     return one_has_remark and name_key(unbracketed(old)) == name_key(unbracketed(new)) and could_be_renamed(old, new)
 
 
-def _telling(name: str) -> list[str]:
+def _distinguishing_words(name: str) -> list[str]:
     remarks = re.sub(r"\((?![^()]*(?:mini|lite|pro|small|large|base|\+))[^()]*\)", "", name.lower())
     found = re.findall(r"\d+(?:\.\d+)*(?:[bm]\b)?|[a-z]+|\+", remarks)
-    return sorted(re.sub(r"\.0$", "", word) for word in found if _TELLING.fullmatch(word))
+    return sorted(re.sub(r"\.0$", "", word) for word in found if _DISTINGUISHING.fullmatch(word))

@@ -1,4 +1,4 @@
-"""Comparing two texts: word by word for the eye, and by content for the alarm."""
+"""Compares two texts: word by word to show an edit, and by content to decide whether it matters."""
 
 import difflib
 import functools
@@ -16,63 +16,6 @@ from driftwatch.cards.sentences import split_sentences
 
 DiffSpan = tuple[Literal["same", "removed", "added"], str]
 
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "being",
-        "am",
-        "has",
-        "have",
-        "had",
-        "do",
-        "does",
-        "did",
-        "we",
-        "our",
-        "it",
-        "its",
-        "this",
-        "that",
-        "these",
-        "those",
-        "there",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "by",
-        "with",
-        "using",
-        "use",
-        "uses",
-        "used",
-        "via",
-        "as",
-        "and",
-        "also",
-        "please",
-        "note",
-        "notes",
-        "nb",
-        "which",
-        "s",
-        "here",
-        "respectively",
-        "their",
-        "they",
-        "them",
-    ]
-)
 _ORDER_MATTERS = {"than", "instead", "not", "no", "without", "except", "before", "after", "over", "then", "but", "from"}
 _ORDER_MATTERS |= {"unless", "only", "rather"}
 _SPELLINGS = [
@@ -100,7 +43,7 @@ _LONGEST_DIFF = 4000
 
 
 def word_diff(before: str, after: str) -> list[DiffSpan]:
-    """Joined, the same and removed pieces give `before`, and the same and added ones give `after`."""
+    """Return spans, of which the same and removed ones join to `before`, and the same and added ones to `after`."""
     old, new = (re.findall(r"\w+(?:[-.@'’]\w+)*|\s+|.", text, re.DOTALL) for text in (before, after))
     matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(old) + len(new) > _LONGEST_DIFF)
     steps = [(tag == "equal", "".join(old[a:b]), "".join(new[c:d])) for tag, a, b, c, d in matcher.get_opcodes()]
@@ -117,14 +60,14 @@ def word_diff(before: str, after: str) -> list[DiffSpan]:
 
 
 def same_content(before: Iterable[str], after: Iterable[str]) -> bool:
-    """True if two sets of notes differ only in order, spelling or grammar."""
+    """Return whether two sets of notes differ only in order, spelling or grammar."""
     old, new = _sentences(before), _sentences(after)
     left = [word for sentence in old if sentence not in new for word in sentence]
     right = [word for sentence in new if sentence not in old for word in sentence]
     lost, gained = Counter(left) - Counter(right), Counter(right) - Counter(left)
     if lost.total() != gained.total() or lost.total() > 20:
         return "".join(map(str, left)) == "".join(map(str, right)) and _numbers(left) == _numbers(right)
-    fixes = {word: next((other for other in gained if _is_slip(word, other)), word) for word in lost}
+    fixes = {word: next((other for other in gained if _is_typo(word, other)), word) for word in lost}
     left = [fixes.get(word, word) for word in left]
     if Counter(left) != Counter(right):
         return False
@@ -133,7 +76,7 @@ def same_content(before: Iterable[str], after: Iterable[str]) -> bool:
 
 
 class _Word(str):
-    """A stem that remembers how it was written."""
+    """A stem, with the word as it was written."""
 
     written: str
 
@@ -155,7 +98,7 @@ def _content(sentence: str) -> tuple[_Word, ...]:
         text = re.sub(pattern, plain, text)
     found = []
     for written in _TOKEN.findall(text):
-        if written not in _FILLER:
+        if written not in word_set("filler"):
             found.append(word := _Word(_stem(written)))
             word.written = written
     return tuple(found)
@@ -171,9 +114,9 @@ def _stem(word: str) -> str:
     return str(EnglishStemmer().stemWord(word))  # A stemmer holds state, so threads cannot share one.
 
 
-def _is_slip(one: _Word, other: _Word) -> bool:
-    """Whether two words differ by one typing slip, and are not both real."""
-    short, long = sorted((one.written, other.written), key=len)
+def _is_typo(first: _Word, second: _Word) -> bool:
+    """Return whether two words differ by one typo, and are not both real words."""
+    short, long = sorted((first.written, second.written), key=len)
     if not (short + long).isalpha() or len(short) < 4 or short[0] != long[0]:
         return False
     if {short, long} <= word_set("lexicon"):

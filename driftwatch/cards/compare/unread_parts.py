@@ -4,7 +4,7 @@ from driftwatch.cards.claim import Card, Claim
 
 
 def may_still_stand(claim: Claim, card: Card) -> bool:
-    """Its absence proves nothing: its number is printed where no claim was read, or its table became a picture."""
+    """Return whether a missing claim's number is printed where no claim was read, or its table became a picture."""
     if card.pictured and claim.origin == "table":
         return True
     return claim.printed in card.unread and (
@@ -13,7 +13,7 @@ def may_still_stand(claim: Claim, card: Card) -> bool:
 
 
 def may_lack_notes(before: Claim, after: Claim, card: Card) -> bool:
-    """`after` only says less than `before`, on a card of which a part was not read."""
+    """Return whether `after` only says less than `before`, on a card of which a part was not read."""
     return (
         not card.complete
         and not set(before.notes) <= set(after.notes)

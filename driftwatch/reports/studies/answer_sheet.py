@@ -16,7 +16,7 @@ class AnswerSheet:
     byline: str
     tone: Tone
     answers: dict[str, str]
-    """By question."""
+    """The answer to each of the page's questions."""
     sections: Sequence[Section]
     appendix: Sequence[Section]
     glossary: str
@@ -27,5 +27,5 @@ class AnswerSheet:
 
 
 def bullet_section(title: str, lines: Sequence[str]) -> list[Section]:
-    """No section where there is no line."""
+    """Return a section of bullets, or none if there are no lines."""
     return [Section(title=title, blocks=(BulletsBlock(items=tuple(lines)),))] if lines else []

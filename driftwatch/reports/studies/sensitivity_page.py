@@ -8,7 +8,7 @@ from driftwatch.studies.sensitivity.run_sensitivity import Robustness, Sensitivi
 from driftwatch.wording.number_text import signed, signed_span
 
 _TONES: dict[Robustness, Tone] = {"robust": "good", "brittle": "bad", "undecided": "warn"}
-_MOST_NAMED = 200
+_MAX_NAMED = 200
 _GLOSSARY = (
     "Scores are in points. The intervals are those of the run-to-run noise on these same items, and all hold together "
     "95% of the time. pass@k is the chance that one of k attempts passes, and pass^k that all do."
@@ -16,7 +16,7 @@ _GLOSSARY = (
 
 
 def sensitivity_sheet(result: SensitivityResult) -> AnswerSheet:
-    never = ParagraphBlock(text=listed(result.reach.never_passed, _MOST_NAMED))
+    never = ParagraphBlock(text=listed(result.reach.never_passed, _MAX_NAMED))
     return AnswerSheet(
         title=f"{result.protocol} on {result.endpoint}: {result.score:.1f}, {result.verdict}",
         byline=f"Run {result.run}, digest {result.digest[:12]}, seed {result.seed}",
@@ -34,17 +34,20 @@ def sensitivity_sheet(result: SensitivityResult) -> AnswerSheet:
 
 
 def _variants(result: SensitivityResult) -> Section:
-    bars = [EffectBar(one.change, one.effect, one.interval, _TONES[one.verdict]) for one in result.variants]
+    bars = [
+        EffectBar(variant.change, variant.effect, variant.interval, _TONES[variant.verdict])
+        for variant in result.variants
+    ]
     rows: list[list[TableCell | str]] = [
         [
-            one.change,
-            one.kind,
-            f"{one.score:.1f}",
-            signed(one.effect),
-            signed_span(one.interval),
-            TableCell(text=one.verdict, tone=_TONES[one.verdict], style="badge"),
+            variant.change,
+            variant.kind,
+            f"{variant.score:.1f}",
+            signed(variant.effect),
+            signed_span(variant.interval),
+            TableCell(text=variant.verdict, tone=_TONES[variant.verdict], style="badge"),
         ]
-        for one in result.variants
+        for variant in result.variants
     ]
     columns = {"Variant": 8, "Kind": 2, "Score": 2, "Effect": 2, "Interval": 3, "Verdict": 2}
     blocks = effects_chart(bars, result.margin), table(columns, rows)
@@ -54,12 +57,12 @@ def _variants(result: SensitivityResult) -> Section:
 def _attempts(result: SensitivityResult) -> Section:
     curve, last = result.curve, result.curve[-1]
     curves = [
-        Curve(f"pass@k {last.pass_at_k:.1f}", "pinned", [(one.k, one.pass_at_k) for one in curve]),
-        Curve(f"pass^k {last.pass_hat_k:.1f}", "private", [(one.k, one.pass_hat_k) for one in curve]),
+        Curve(f"pass@k {last.pass_at_k:.1f}", "pinned", [(point.k, point.pass_at_k) for point in curve]),
+        Curve(f"pass^k {last.pass_hat_k:.1f}", "private", [(point.k, point.pass_hat_k) for point in curve]),
     ]
     rows: list[list[TableCell | str]] = [
-        [str(one.k), f"{one.pass_at_k:.1f}", f"{one.pass_hat_k:.1f}", f"{one.ratio:.2f}" if one.ratio else ""]
-        for one in curve
+        [str(point.k), f"{point.pass_at_k:.1f}", f"{point.pass_hat_k:.1f}", f"{point.ratio:.2f}" if point.ratio else ""]
+        for point in curve
     ]
     columns = {"k": 1, "pass@k": 2, "pass^k": 2, "pass@k / pass@1": 3}
     return Section(title="More attempts", blocks=(curves_chart(curves, "attempts, k"), table(columns, rows)), half=True)
@@ -67,7 +70,7 @@ def _attempts(result: SensitivityResult) -> Section:
 
 def _reach(result: SensitivityResult) -> Section:
     reach = result.reach
-    attempts = [(one.k, one.pass_at_k * reach.items / 100) for one in result.curve]
+    attempts = [(point.k, point.pass_at_k * reach.items / 100) for point in result.curve]
     prompts = list(enumerate((reach.by_attempts, *reach.by_prompts), reach.attempts))
     curves = [Curve("attempts", "pinned", attempts)]
     curves += [Curve(f"variants {reach.by_prompts[-1]:,}", "headline", prompts)] if reach.by_prompts else []

@@ -1,4 +1,4 @@
-"""Two charts: effects with their intervals against a margin, and curves."""
+"""Draws two charts: effects with their intervals against a margin, and curves."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.wording.number_text import signed
 
 _ROW, _LABEL_HEIGHT = 22, 13
-_LEAST_RANGE = 10
+_MIN_RANGE = 10
 
 
 class EffectBar(NamedTuple):
@@ -29,19 +29,19 @@ class Curve(NamedTuple):
 
 
 def _axis(
-    low: float, high: float, start: float, end: float, least: float = 0
+    low: float, high: float, start: float, end: float, min_step: float = 0
 ) -> tuple[list[float], Callable[[float], float]]:
-    """Round ticks, at `least` apart, that enclose the range; and the position of a value."""
-    reach = max(high - low, 1.0)
-    unit = 10.0 ** math.floor(math.log10(reach / 6))
-    step = max(next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 6 >= reach), least)
+    """Return round ticks, at least `min_step` apart, that enclose the range, and a function that places a value."""
+    extent = max(high - low, 1.0)
+    unit = 10.0 ** math.floor(math.log10(extent / 6))
+    step = max(next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 6 >= extent), min_step)
     first = math.floor(low / step)
     ticks = [round(number * step, 9) + 0.0 for number in range(first, max(math.ceil(high / step), first + 1) + 1)]
     return ticks, lambda value: round(start + (end - start) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
 
 
 def effects_chart(bars: Sequence[EffectBar], margin: float) -> PictureBlock:
-    """The shaded band is the margin."""
+    """Draw each effect with its interval, over a shaded band for the margin."""
     width, left, right = 900, 360, 835
     ends = [-margin, margin, *(end for bar in bars for end in bar.interval)]
     ticks, x = _axis(min(ends), max(ends), left, right)
@@ -59,8 +59,8 @@ def effects_chart(bars: Sequence[EffectBar], margin: float) -> PictureBlock:
 def curves_chart(curves: Sequence[Curve], axis: str) -> PictureBlock:
     width, left, right, top, bottom = 440, 36, 345, 10, 170
     xs, ys = zip(*(point for curve in curves for point in curve.points), strict=True)
-    x_ticks, x = _axis(min(xs), max(xs), left + 6, right, least=1)
-    y_ticks, y = _axis(max(min(min(ys) - 1, max(ys) - _LEAST_RANGE), 0), max(ys), bottom, top, least=1)
+    x_ticks, x = _axis(min(xs), max(xs), left + 6, right, min_step=1)
+    y_ticks, y = _axis(max(min(min(ys) - 1, max(ys) - _MIN_RANGE), 0), max(ys), bottom, top, min_step=1)
     lines, lowest = [], -math.inf
     for curve in sorted(curves, key=lambda curve: -curve.points[-1][1]):
         spots = [(x(across), y(up)) for across, up in curve.points]

@@ -32,7 +32,8 @@ def study_sheet(result: StudyResult) -> AnswerSheet:
         answers=dict(_answers(result)),
         sections=[
             *bullet_section(
-                "Where endpoints move in opposite directions", [_opposed(result, one) for one in result.opposite]
+                "Where endpoints move in opposite directions",
+                [_opposed(result, contrast) for contrast in result.opposite],
             ),
             *_pooled(result),
             *_format_shares(result),
@@ -46,40 +47,40 @@ def study_sheet(result: StudyResult) -> AnswerSheet:
 
 def _answers(result: StudyResult) -> Iterator[tuple[str, str]]:
     for factor, question in (("scaffold", "Do scaffolds matter?"), ("format", "Does the format matter?")):
-        found = [one for one in result.pooled if one.factor == factor]
+        found = [contrast for contrast in result.pooled if contrast.factor == factor]
         widest = min(map(_narrowness, found), default=0)
-        if lines := [_in_words(result, one) for one in found if _narrowness(one) == widest]:
+        if lines := [_in_words(result, contrast) for contrast in found if _narrowness(contrast) == widest]:
             yield question, f"{_against(result, factor)}: {'; '.join(lines)}."
     if shares := sorted(result.variance_shares.items(), key=lambda entry: -entry[1]):
-        told = listed(f"the {factor} {share:.1f}%" for factor, share in shares)
-        yield "What matters most?", f"Shares of the variance of single items' scores: {told}."
+        text = listed(f"the {factor} {share:.1f}%" for factor, share in shares)
+        yield "What matters most?", f"Shares of the variance of single items' scores: {text}."
     if result.g:
         low, high = result.g.interval
         ranks = "would" if low >= _DEPENDABLE else "would not" if high < _DEPENDABLE else "might or might not"
-        told = f"G = {result.g.value:.3f} ({low:.3f} to {high:.3f}): one mean {ranks} rank the endpoints dependably."
-        yield "Would one number do?", f"{told} No composite score is given."
+        text = f"G = {result.g.value:.3f} ({low:.3f} to {high:.3f}): one mean {ranks} rank the endpoints dependably."
+        yield "Would one number do?", f"{text} No composite score is given."
     else:
         yield "Would one number do?", "G needs a full grid of at least two endpoints, scaffolds and protocols."
 
 
-def _narrowness(one: Contrast) -> int:
-    return (one.endpoint is not None) + (one.protocol is not None)
+def _narrowness(contrast: Contrast) -> int:
+    return (contrast.endpoint is not None) + (contrast.protocol is not None)
 
 
-def _in_words(result: StudyResult, one: Contrast) -> str:
-    harm = f", NNH {one.nnh}" if one.nnh and one.conclusion == "lower" else ""
-    return f"{_label(result, one)} {signed(one.change)} ({one.conclusion}{harm})"
+def _in_words(result: StudyResult, contrast: Contrast) -> str:
+    harm = f", NNH {contrast.nnh}" if contrast.nnh and contrast.conclusion == "lower" else ""
+    return f"{_label(result, contrast)} {signed(contrast.change)} ({contrast.conclusion}{harm})"
 
 
 def _named(result: StudyResult, *parts: str | None) -> str:
-    """Without the levels that every cell shares."""
+    """Join the names of levels, without those that every cell shares."""
     levels = [{getattr(cell, name) for cell in result.cells} for name in ("endpoint", "scaffold", "protocol", "format")]
     shared = {name for names in levels if len(names) == 1 for name in names}
     return ", ".join(part for part in parts if part and part not in shared)
 
 
-def _label(result: StudyResult, one: Contrast) -> str:
-    return _named(result, one.scaffold, one.format, one.endpoint, one.protocol)
+def _label(result: StudyResult, contrast: Contrast) -> str:
+    return _named(result, contrast.scaffold, contrast.format, contrast.endpoint, contrast.protocol)
 
 
 def _against(result: StudyResult, factor: str) -> str:
@@ -88,9 +89,12 @@ def _against(result: StudyResult, factor: str) -> str:
 
 def _pooled(result: StudyResult) -> Iterator[Section]:
     for factor in ("scaffold", "format"):
-        if found := [one for one in result.pooled if one.factor == factor]:
-            found.sort(key=lambda one: (_narrowness(one), one.scaffold))
-            bars = [EffectBar(_label(result, one), one.change, one.interval, _TONES[one.conclusion]) for one in found]
+        if found := [contrast for contrast in result.pooled if contrast.factor == factor]:
+            found.sort(key=lambda contrast: (_narrowness(contrast), contrast.scaffold))
+            bars = [
+                EffectBar(_label(result, contrast), contrast.change, contrast.interval, _TONES[contrast.conclusion])
+                for contrast in found
+            ]
             blocks = effects_chart(bars, result.margin), _contrasts(result, found)
             yield Section(
                 title=_against(result, factor), note="pooled; conclusions allow for the number of tests", blocks=blocks
@@ -99,40 +103,42 @@ def _pooled(result: StudyResult) -> Iterator[Section]:
 
 def _each_cell(result: StudyResult) -> Iterator[Section]:
     for factor in ("scaffold", "format"):
-        if found := [one for one in result.contrasts if one.factor == factor]:
+        if found := [contrast for contrast in result.contrasts if contrast.factor == factor]:
             yield Section(title=_against(result, factor), note="each cell", blocks=(_contrasts(result, found),))
 
 
 def _contrasts(result: StudyResult, contrasts: Sequence[Contrast]) -> TableBlock:
     rows: TableRows = [
         [
-            _label(result, one),
-            f"{one.items:,}",
-            signed(one.change),
-            signed_span(one.interval),
-            str(one.nnh or ""),
-            TableCell(text=one.conclusion, tone=_TONES[one.conclusion], style="badge"),
+            _label(result, contrast),
+            f"{contrast.items:,}",
+            signed(contrast.change),
+            signed_span(contrast.interval),
+            str(contrast.nnh or ""),
+            TableCell(text=contrast.conclusion, tone=_TONES[contrast.conclusion], style="badge"),
         ]
-        for one in contrasts
+        for contrast in contrasts
     ]
     return table({"Cells": 7, "Items": 2, "Change": 2, "Interval": 3, "NNH": 2, "Conclusion": 2}, rows)
 
 
-def _opposed(result: StudyResult, one: OppositeEffects) -> str:
-    gains, losses = (listed(f"{name} {signed(by)}" for name, by in side.items()) for side in (one.gains, one.losses))
-    return f"{_named(result, one.scaffold, one.protocol, one.format)}: {gains}, against {losses}."
+def _opposed(result: StudyResult, effects: OppositeEffects) -> str:
+    gains, losses = (
+        listed(f"{name} {signed(by)}" for name, by in side.items()) for side in (effects.gains, effects.losses)
+    )
+    return f"{_named(result, effects.scaffold, effects.protocol, effects.format)}: {gains}, against {losses}."
 
 
 def _format_shares(result: StudyResult) -> Iterator[Section]:
     rows: TableRows = [
         [
-            _named(result, one.scaffold, one.endpoint),
-            f"{one.loss:.1f}",
-            f"{one.share:.0f}%",
-            f"{one.interval[0]:.0f}% to {one.interval[1]:.0f}%",
-            _SHOWN_BY[one.shown_by],
+            _named(result, share.scaffold, share.endpoint),
+            f"{share.loss:.1f}",
+            f"{share.share:.0f}%",
+            f"{share.interval[0]:.0f}% to {share.interval[1]:.0f}%",
+            _SHOWN_BY[share.shown_by],
         ]
-        for one in result.format_shares
+        for share in result.format_shares
     ]
     if rows:
         columns = {"Cells": 5, "Loss": 2, "Only format": 2, "Interval": 3, "Shown by": 4}
@@ -142,12 +148,12 @@ def _format_shares(result: StudyResult) -> Iterator[Section]:
 def _scores(result: StudyResult) -> Section:
     rows: TableRows = [
         [
-            _named(result, one.endpoint, one.scaffold, one.protocol, one.format) or one.endpoint,
-            f"{one.score:.1f}",
-            f"{one.items:,}",
-            f"{one.missing:,}" if one.missing else "",
-            TableCell(text=one.run or "", style="code"),
+            _named(result, cell.endpoint, cell.scaffold, cell.protocol, cell.format) or cell.endpoint,
+            f"{cell.score:.1f}",
+            f"{cell.items:,}",
+            f"{cell.missing:,}" if cell.missing else "",
+            TableCell(text=cell.run or "", style="code"),
         ]
-        for one in result.cells
+        for cell in result.cells
     ]
     return Section(title="Scores", blocks=(table({"Cell": 7, "Score": 2, "Items": 2, "Missing": 2, "Run": 3}, rows),))

@@ -1,4 +1,4 @@
-"""`explain: auto`: a check explains the divergence that it finds. Any explanation is carried while the card stays."""
+"""`explain: auto`: a check explains the divergence that it finds, and keeps any explanation while the card stays."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,14 +15,14 @@ from driftwatch.store import results
 from driftwatch.store.explanations import current_explanation, explanations_of
 from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run, load_runs
-from driftwatch.studies.explain.explain_move import ExplainPlan, subject_of, usable
+from driftwatch.studies.explain.explain_move import ExplainPlan, require_usable, subject_hash
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, terms_of
 from driftwatch.verdict.result import Explanation, HeadlineResult
 from driftwatch.verdict.suite import judge_divergence
 from driftwatch.verdict.suite.assessment import divergence_test
 
-MOST_PASSES = 100
-"""The vendor writes the card, so what it can make a check send is bounded: this many pinned trials' worth."""
+MAX_PINNED_TRIALS = 100
+"""The most requests that a check sends for an explanation, in pinned trials. The vendor's card sets the need."""
 
 
 def explain_divergences(
@@ -40,27 +40,29 @@ def explain_divergences(
         card, pinned = cards[case.id].headline if case.id in cards else None, case.clause.pinned
         if card and pinned and (suite := suites[case.id].by_protocol.get(pinned.protocol)):
             outcome = outcomes[case.id] = ExplainOutcome()
-            with catch_into(outcome.problems), _told_as_unexplained(case):
-                outcome.explanation, tried = _recall(job, case, card, suite)
+            with catch_into(outcome.problems), _reported_as_unexplained(case):
+                outcome.explanation, tried = _stored_explanation(job, case, card, suite)
                 if may_spend and not tried and _is_due(case, card, suite):
                     outcome.explanation = _explain(job, case, card, suite, _runs_of_the_check(job, suites), now)
     return outcomes
 
 
-def _recall(job: Job, case: Case, card: HeadlineResult, suite: SuiteEvidence) -> tuple[Explanation | None, bool]:
-    """The explanation that still holds, and whether this move of the card has had its turn."""
+def _stored_explanation(
+    job: Job, case: Case, card: HeadlineResult, suite: SuiteEvidence
+) -> tuple[Explanation | None, bool]:
+    """Return the stored explanation that still holds, and whether one was already tried for this move of the card."""
     with job.store.read() as session:
         if card.state == "unreadable":
             last = results.results_of(session, case.clause.id, last=1)
             return (current_explanation(session, last[0]) if last else None), True
-        subject = subject_of(case, card, suite)
+        subject = subject_hash(case, card, suite)
         rows = [row for row in explanations_of(session, case.clause.id) if row.subject == subject]
     known = next((row.explanation for row in rows if row.body), None)
     return (known if known and _still_holds(known, card, suite) else None), bool(rows)
 
 
 def _still_holds(explanation: Explanation, card: HeadlineResult, suite: SuiteEvidence) -> bool:
-    """Not once the pinned score has clearly left the model's part."""
+    """Return False once the pinned score's change has clearly left the interval of the model's part."""
     if card.since is None:
         return True
     now = judge_divergence(suite.history, terms_of(suite.suite), card.move or 0.0, card.since).interval
@@ -79,25 +81,25 @@ def _is_due(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> bool:
 def _explain(
     job: Job, case: Case, card: HeadlineResult, suite: SuiteEvidence, taken: dict[tuple[str, str], Run], now: datetime
 ) -> Explanation:
-    inquiry = ExplainPlan(job, case, card, load_suite_runs(job, case, suite.suite))
-    cap = _left_of_the_cap(job)
-    most = MOST_PASSES * estimate(job.workspace, inquiry.series.plan, inquiry.endpoint, 1).requests
-    grid = inquiry.largest_grid(lambda grid: grid.fits(cap) and grid.forecast.requests <= most, taken)
+    plan = ExplainPlan(job, case, card, load_suite_runs(job, case, suite.suite))
+    cap = _remaining_cap(job)
+    max_requests = MAX_PINNED_TRIALS * estimate(job.workspace, plan.suite_runs.plan, plan.endpoint, 1).requests
+    grid = plan.largest_grid(lambda grid: grid.fits(cap) and grid.forecast.requests <= max_requests, taken)
     grid.require_room(cap)
     try:
-        if grid.forecast.requests > most:
+        if grid.forecast.requests > max_requests:
             raise Unavailable(f"it takes {grid.forecast}, more than a check spends unasked")
-        explanation = inquiry.conclude(suite.history, usable(grid.run(job, cap)), now)
+        explanation = plan.conclude(suite.history, require_usable(grid.run(job, cap)), now)
     except Exception:
-        inquiry.keep(None, now)  # It may have been paid for, and no later check is to pay again.
+        plan.store(None, now)  # It may have been paid for, and no later check is to pay again.
         raise
-    inquiry.keep(explanation, now)
+    plan.store(explanation, now)
     return explanation
 
 
 @contextmanager
-def _told_as_unexplained(case: Case) -> Iterator[None]:
-    """The settings came from the card, so a refusal of them is no fault of the user's files."""
+def _reported_as_unexplained(case: Case) -> Iterator[None]:
+    """Report errors as Unavailable. The settings came from the card, so a refusal is no fault of the user's files."""
     try:
         yield
     except DriftwatchError as error:
@@ -106,7 +108,7 @@ def _told_as_unexplained(case: Case) -> Iterator[None]:
         raise kind(f"the divergence was not explained: {error}", where=case.clause.id, fix=fix) from None
 
 
-def _left_of_the_cap(job: Job) -> float | None:
+def _remaining_cap(job: Job) -> float | None:
     if (cap := job.workspace.settings.max_cost.check) is None:
         return None
     with job.store.read() as session:
@@ -114,7 +116,7 @@ def _left_of_the_cap(job: Job) -> float | None:
 
 
 def _runs_of_the_check(job: Job, suites: Mapping[str, SuitesOutcome]) -> dict[tuple[str, str], Run]:
-    """Verdicts rest on these, so the grid must use them as they are, and add no trial to them."""
+    """Return this check's runs. Verdicts rest on them, so the grid must use them as they are and add no trial."""
     ids = [suite.tallies[-1].run for outcome in suites.values() for suite in outcome.by_protocol.values()]
     with job.store.read() as session:
         return {(run.endpoint, run.digest): run for run in load_runs(session, ids).values() if run.job == job.id}

@@ -1,4 +1,4 @@
-"""The method that a card states, as changes to the pinned protocol; with what had to be assumed, and what to ask."""
+"""Turns the method that a card states into changes to the pinned protocol, with assumptions and questions."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from driftwatch.verdict.result import StatedClaim
 from driftwatch.wording.card_text import facet_label, facet_value
 
 SAMPLING_TEMPERATURE = 0.8
-"""For several samples at an unstated temperature, where the pinned protocol is greedy."""
+"""The temperature for several samples where the card states none and the pinned protocol is greedy."""
 
 _PICKED = r"\b(?:select|pick|chos|choos|rank|rerank|filter)\w*\b[^.;]{0,60}"
 _SELECTORS = {
@@ -27,7 +27,7 @@ _LONGEST_QUOTE = 200
 
 @dataclass
 class CardProtocol:
-    """Each remark is filed under the protocol key that it is about."""
+    """A card's method, as changes. Assumptions and questions are keyed by the protocol key that they are about."""
 
     changes: ProtocolSettings = field(default_factory=dict)
     implied: ProtocolSettings = field(default_factory=dict)
@@ -35,11 +35,11 @@ class CardProtocol:
     assumptions: dict[str, str] = field(default_factory=dict)
     questions: dict[str, str] = field(default_factory=dict)
     upper_bound: bool = False
-    """The attempts are a best-of-n that is scored as pass@n."""
+    """Whether the attempts are a best-of-n that is scored as pass@n."""
 
 
 def card_protocol_for(card: StatedClaim, pinned: Protocol) -> CardProtocol:
-    """A facet that the card does not state stays as it is pinned."""
+    """Return the changes that follow the card. A facet that the card does not state stays as it is pinned."""
     method = CardProtocol()
     fixed = pinned.facets() | {"cot": asks_for_reasoning(pinned)}
     differing = [
@@ -64,7 +64,7 @@ def card_protocol_for(card: StatedClaim, pinned: Protocol) -> CardProtocol:
 
 
 def _changes_for(name: str, card: StatedClaim, pinned: Protocol) -> ProtocolSettings | None:
-    """None if it cannot be rerun from what the card says."""
+    """Return the changes for one facet, or None if the card says too little to rerun it."""
     value = card.methodology[name]
     match name:
         case "samples" | "aggregation":
@@ -85,7 +85,7 @@ def _changes_for(name: str, card: StatedClaim, pinned: Protocol) -> ProtocolSett
 
 
 def _is_quoted(text: str, card: StatedClaim) -> bool:
-    """Whether these are the message's own words, and not a description of it."""
+    """Return whether the text is the system message's own words, and not a description of it."""
     return any(re.search(rf"[\"“'`]{re.escape(text)}[\"”'`]", note) for note in card.notes)
 
 

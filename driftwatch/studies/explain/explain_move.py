@@ -1,4 +1,4 @@
-"""Explaining a move of the card: the pinned change is the model's part, and a grid of reruns gives the protocol's."""
+"""Explains a move of the card: the pinned score's change is the model's part, and reruns give the protocol's."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -39,29 +39,29 @@ from driftwatch.verdict.result import Explanation, FacetEffect, HeadlineResult
 from driftwatch.verdict.suite import History, judge_divergence
 from driftwatch.wording.explanation_text import explanation_of
 
-_MOST_MISSING = 0.2
-"""Of a run's items. Past this, the intervals would say nothing."""
+_MAX_MISSING = 0.2
+"""The share of a run's items that may be missing. Past this, the intervals would say nothing."""
 
 
 class ExplainPlan:
-    """One clause's explanation, planned."""
+    """The reruns that explain one clause's card, and the explanation that their results give."""
 
     def __init__(
-        self, job: Job, case: Case, card: HeadlineResult, series: SuiteRuns, vendor: Plan | None = None
+        self, job: Job, case: Case, card: HeadlineResult, suite_runs: SuiteRuns, vendor: Plan | None = None
     ) -> None:
-        self.job, self.case, self.card, self.series = job, case, card, series
+        self.job, self.case, self.card, self.suite_runs = job, case, card, suite_runs
         self.endpoint = case.endpoint
-        self.rerun = plan_rerun(job.workspace, self.endpoint, series.plan, card, vendor)
+        self.rerun = plan_rerun(job.workspace, self.endpoint, suite_runs.plan, card, vendor)
 
     def grid(self, trials: int, taken: Mapping[tuple[str, str], Run] | None = None) -> RunGrid:
-        """The pinned protocol, then each combination of the facets."""
-        plans = [self.series.plan, *self.rerun.plans] if self.rerun.facets else [self.series.plan]
+        """Return the grid: the pinned protocol, then each combination of the facets."""
+        plans = [self.suite_runs.plan, *self.rerun.plans] if self.rerun.facets else [self.suite_runs.plan]
         return RunGrid(self.job.workspace, [GridCell(plan, self.endpoint, trials) for plan in plans], taken)
 
     def largest_grid(
         self, fits: Callable[[RunGrid], bool], taken: Mapping[tuple[str, str], Run] | None = None
     ) -> RunGrid:
-        """With the trials of the baseline, or as many as fit, or else one."""
+        """Return the grid with the baseline's number of trials, or as many as fit, or else one."""
         usual = self.case.clause.trials
         for trials in range(min(max(usual.baseline, 2), usual.max), 0, -1):
             if fits(grid := self.grid(trials, taken)):
@@ -69,8 +69,8 @@ class ExplainPlan:
         return grid
 
     def conclude(self, history: History, runs: Sequence[Run], now: datetime) -> Explanation:
-        """`runs` are those of the grid."""
-        card, facets, subset = self.card, self.rerun.facets, self.series.plan.subset
+        """Return the explanation, from the pinned suite's history and the grid's `runs`."""
+        card, facets, subset = self.card, self.rerun.facets, self.suite_runs.plan.subset
         model = self._model_part(history, now)
         combined = [as_scored_run(run) for run in runs[-len(self.rerun.plans) :]]
         effects, together = shapley(combined, population=bool(subset))
@@ -81,39 +81,43 @@ class ExplainPlan:
             for facet, (effect, interval) in zip(facets, effects, strict=True)
         ]
         assumptions = [*self.rerun.assumptions, *_caveats(runs, subset, len(facets))]
-        told = explanation_of(card, model, parts, together, assumptions=assumptions, questions=self.rerun.questions)
-        return told.model_copy(update={"at": now, "runs": tuple(dict.fromkeys(run.id for run in runs))})
+        explanation = explanation_of(
+            card, model, parts, together, assumptions=assumptions, questions=self.rerun.questions
+        )
+        return explanation.model_copy(update={"at": now, "runs": tuple(dict.fromkeys(run.id for run in runs))})
 
     def _model_part(self, history: History, now: datetime) -> FacetEffect:
-        change = judge_divergence(history, terms_of(self.series.suite), self.card.move or 0.0, self.card.since or now)
+        change = judge_divergence(
+            history, terms_of(self.suite_runs.suite), self.card.move or 0.0, self.card.since or now
+        )
         intervals = [change.interval]
-        if self.series.plan.subset:
+        if self.suite_runs.plan.subset:
             ends = [ScoredRun(look.items, look.trials, look) for look in (history.looks[0], history.looks[-1])]
             intervals.append(Contrasts(ends).effect([-1, 1], population=True).interval)
         return FacetEffect(facet="model", label="the model", effect=change.change, interval=hull(intervals))
 
-    def keep(self, explanation: Explanation | None, now: datetime) -> None:
+    def store(self, explanation: Explanation | None, now: datetime) -> None:
         row = ExplanationRow(
             job=self.job.id,
             clause=self.case.clause.id,
             at=now,
-            subject=subject_of(self.case, self.card, self.series.evidence(self.job)),
+            subject=subject_hash(self.case, self.card, self.suite_runs.evidence(self.job)),
             body=explanation.model_dump_json() if explanation else None,
         )
         with self.job.store.write() as session:
             session.add(row)
 
 
-def subject_of(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> str:
-    """A mark of what an explanation is about. It holds for as long as this stays the same."""
+def subject_hash(case: Case, card: HeadlineResult, suite: SuiteEvidence) -> str:
+    """Return a hash of what an explanation is about. The explanation holds while the hash stays the same."""
     pin, release = [suite.pinned_digest, suite.history.baseline.at.isoformat()], case.release
     about = [pin, card.at_pin.value, card.value, card.method_mark, str(release.since), release.endpoint]
     return sha256(canonical_json(about))[:16]
 
 
-def usable(runs: Sequence[Run | None]) -> list[Run]:
+def require_usable(runs: Sequence[Run | None]) -> list[Run]:
     for run in filter(None, runs):
-        if run.failure or np.isnan(run.scores).mean() > _MOST_MISSING:
+        if run.failure or np.isnan(run.scores).mean() > _MAX_MISSING:
             raise (CapReached if run.capped else Unavailable)(f"too few replies to go on: {describe_shortfall(run)}")
     return list(filter(None, runs))
 
@@ -158,30 +162,28 @@ def explain(
 ) -> ExplainResult:
     """Read the card, rerun today's model under both protocols, and store the answer for `status` and reports."""
     spending = spending or SpendingOptions()
-    case = _case(workspace, clause, clock())
+    case = _open_case(workspace, clause, clock())
     subject = case.clause.id + " --dry-run" * spending.dry_run
     with start_job(workspace, JobKind.EXPLAIN, subject, clock=clock, progress=progress) as job:
         now = job.clock()
-        inquiry, start = _inquire(job, case, vendor, now)
+        plan, start = _plan_explanation(job, case, vendor, now)
         cap = spending.cap(workspace)
-        grid = inquiry.grid(trials) if trials else inquiry.largest_grid(lambda grid: grid.fits(cap))
-        rerun = inquiry.rerun
-        facets, remarks = (
-            tuple(facet.name for facet in rerun.facets),
-            (tuple(rerun.assumptions), tuple(rerun.questions)),
-        )
-        answer = ExplainResult(case.clause.id, start, facets, grid.cells[0].trials, grid.forecast, *remarks)
+        grid = plan.grid(trials) if trials else plan.largest_grid(lambda grid: grid.fits(cap))
+        rerun = plan.rerun
+        facets = tuple(facet.name for facet in rerun.facets)
+        remarks = tuple(rerun.assumptions), tuple(rerun.questions)
+        result = ExplainResult(case.clause.id, start, facets, grid.cells[0].trials, grid.forecast, *remarks)
         if spending.dry_run:
-            return answer
-        runs = usable(spending.run(job, grid))
-        explanation = inquiry.conclude(_with_look(inquiry.series, runs[0], now), runs, job.clock())
-        if inquiry.card.move or rerun.facets:
-            inquiry.keep(explanation, job.clock())
+            return result
+        runs = require_usable(spending.run(job, grid))
+        explanation = plan.conclude(_with_look(plan.suite_runs, runs[0], now), runs, job.clock())
+        if plan.card.move or rerun.facets:
+            plan.store(explanation, job.clock())
     gaps = tuple(dict.fromkeys(filter(None, map(describe_shortfall, runs))))
-    return replace(answer, trials=runs[0].trials, cost=spent_on(runs), explanation=explanation, gaps=gaps)
+    return replace(result, trials=runs[0].trials, cost=spent_on(runs), explanation=explanation, gaps=gaps)
 
 
-def _case(workspace: Workspace, name: str, now: datetime) -> Case:
+def _open_case(workspace: Workspace, name: str, now: datetime) -> Case:
     clause = workspace.clause(name)
     if not clause.contract.may_test:
         raise may_not_test(workspace.clause_files([name])[0])
@@ -189,7 +191,7 @@ def _case(workspace: Workspace, name: str, now: datetime) -> Case:
     return case
 
 
-def _inquire(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[ExplainPlan, float]:
+def _plan_explanation(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[ExplainPlan, float]:
     terms, pinned = case.clause.headline, case.clause.pinned
     if terms is None or pinned is None:
         fix = "An explanation sets the card against a pinned protocol. Add it, then run `driftwatch pin`."
@@ -197,24 +199,24 @@ def _inquire(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[
     if terms.scale == "open":
         where = case.file.where("headline", "scale")
         raise InputError("a rating cannot be compared with a score", where=where, fix="Explain another clause.")
-    series = load_suite_runs(job, case, pinned)
+    suite_runs = load_suite_runs(job, case, pinned)
     outcome = read_headlines(job, fetch_cards(job, [case]), now)[case.id]
     card, problems = outcome.headline, [problem.message for problem in outcome.problems]
     if card is None or card.value is None or card.at_pin.value is None:
         raise Unavailable(" ".join(problems) or "the card no longer gives the number", where=case.clause.id)
     for problem in problems:
         job.progress.warn(problem)
-    if card.move and card.since and card.since <= series.pin.at:
-        problem = "its baseline was taken after the card moved, so the model's part cannot be told"
+    if card.move and card.since and card.since <= suite_runs.pin.at:
+        problem = "its baseline was taken after the card moved, so the model's part cannot be measured"
         fix = f"Pin the card too: `driftwatch pin {case.clause.id} --only headline --reason TEXT`."
         raise InputError(problem, where=case.clause.id, fix=fix)
-    return ExplainPlan(job, case, card, series, vendor), terms.points(card.at_pin.value) or 0.0
+    return ExplainPlan(job, case, card, suite_runs, vendor), terms.points(card.at_pin.value) or 0.0
 
 
-def _with_look(series: SuiteRuns, run: Run, now: datetime) -> History:
-    """Today's run joins the trials since the card moved. A recording that is played again is not a new trial."""
-    history = series.history()
-    played = {one.recording for one in (run, series.baseline) if one} - {None}
-    pairs = zip(history.later, series.looks, strict=True)
+def _with_look(suite_runs: SuiteRuns, run: Run, now: datetime) -> History:
+    """Return the history with today's run added. A recording that is played again is not a new trial."""
+    history = suite_runs.history()
+    played = {each.recording for each in (run, suite_runs.baseline) if each} - {None}
+    pairs = zip(history.later, suite_runs.looks, strict=True)
     later = [look for look, (_, past) in pairs if past.recording not in played]
     return History(history.baseline, (*later, run_look(run, now)))

@@ -1,4 +1,4 @@
-"""The facets in which the vendor's protocol changed, and a plan for every combination of them."""
+"""Groups a protocol's changes by facet, and makes a plan for every combination of the facets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from driftwatch.studies.protocol_edits import edit_plan
 from driftwatch.wording.card_text import facet_label, facet_value
 
 MAX_FACETS = 5
-"""Each one doubles the grid."""
+"""Each facet doubles the grid."""
 
 _PART_OF = {"prompt.examples": "prompt.shots", "prompt.cot": "prompt.template"}
 _LABELS = {
@@ -37,7 +37,7 @@ class FacetChange:
 def group_by_facet(
     changes: ProtocolSettings, *, with_attempts: Sequence[str] = (), upper_bound: bool = False
 ) -> list[FacetChange]:
-    """`with_attempts` are keys that changed only so that the attempts can differ."""
+    """Group the changes. `with_attempts` are keys that changed only so that the attempts can differ."""
     groups: dict[str, ProtocolSettings] = {}
     for key, value in changes.items():
         name = "attempts" if key in with_attempts and "attempts" in changes else _PART_OF.get(key, key)
@@ -74,14 +74,14 @@ def _attempts_label(attempts: Attempts, is_best_of: bool) -> str:
 
 
 def plan_combinations(root: Path, before: Plan, facets: Sequence[FacetChange]) -> tuple[list[FacetChange], list[Plan]]:
-    """Plan number c has facet f switched on if bit f of c is set.
+    """Return the facets that count, and the plans. Plan number c has facet f switched on if bit f of c is set.
 
-    A facet that reaches neither the model nor the scorer is dropped. Facets that cannot stand apart, such as a test
-    set and the scorer that reads its columns, become one.
+    A facet that reaches neither the model nor the scorer is dropped. Facets that only work together, such as a test set
+    and the scorer that reads its columns, become one.
     """
     whole = _plan(root, before, facets)
-    kept = _fewer([facet for facet in facets if _matters(root, before, facets, facet, whole)])
-    idle = [facet for facet in facets if not any(facet.changes.keys() <= one.changes.keys() for one in kept)]
+    kept = _merge_to_limit([facet for facet in facets if _changes_digest(root, before, facets, facet, whole)])
+    idle = [facet for facet in facets if not any(facet.changes.keys() <= other.changes.keys() for other in kept)]
     while True:
         subsets = [[facet for bit, facet in enumerate(kept) if cell >> bit & 1] for cell in range(1 << len(kept))]
         plans = [before, *(_plan_or_none(root, before, subset, idle) for subset in subsets[1:])]
@@ -108,13 +108,13 @@ def _plan_or_none(
         return None
 
 
-def _matters(root: Path, before: Plan, facets: Sequence[FacetChange], facet: FacetChange, whole: Plan) -> bool:
+def _changes_digest(root: Path, before: Plan, facets: Sequence[FacetChange], facet: FacetChange, whole: Plan) -> bool:
     ends = (([facet], before), ([other for other in facets if other is not facet], whole))
     plans = ((_plan_or_none(root, before, some), same) for some, same in ends)
     return any(plan is None or plan.digest != same.digest for plan, same in plans)
 
 
-def _fewer(facets: list[FacetChange]) -> list[FacetChange]:
+def _merge_to_limit(facets: list[FacetChange]) -> list[FacetChange]:
     for group in ("decode", "prompt"):
         members = [facet for facet in facets if facet.name.startswith(f"{group}.")]
         if len(facets) > MAX_FACETS and len(members) > 1:

@@ -1,4 +1,4 @@
-"""What to rerun for an explanation: the vendor's protocol at the pin and now, as far as each can be built."""
+"""Plans the reruns of an explanation: the vendor's protocol at the pin and now, as far as each can be built."""
 
 from dataclasses import dataclass, field
 
@@ -23,7 +23,7 @@ _SENT = ("prompt", "decode", "scaffold")
 class RerunPlan:
     facets: list[FacetChange] = field(default_factory=list)
     plans: list[Plan] = field(default_factory=list)
-    """One for each combination of the facets, the first with none."""
+    """A plan for each combination of the facets, the first with none."""
     assumptions: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
 
@@ -31,9 +31,9 @@ class RerunPlan:
 def plan_rerun(
     workspace: Workspace, endpoint: str, pinned: Plan, card: HeadlineResult, vendor: Plan | None
 ) -> RerunPlan:
-    """What the card already stated at the pin did not move its number, so it is in every plan and is no facet."""
+    """Plan the reruns. What the card stated at the pin did not move its number, so that is in every plan."""
     rerun, fixed = RerunPlan(), settings_of(pinned.protocol)
-    stated = _as_it_stands(card)
+    stated = _current_method(card)
     then, now = card_protocol_for(card.at_pin, pinned.protocol), card_protocol_for(stated, pinned.protocol)
     held = then.changes | then.implied
     after = settings_of(vendor.protocol) if vendor else fixed | now.changes | now.implied
@@ -43,12 +43,12 @@ def plan_rerun(
     bounded = now.upper_bound and not then.upper_bound and _is_pass_at_k(changes.get("attempts"))
     facets = group_by_facet(changes, with_attempts=() if vendor else [*then.implied, *now.implied], upper_bound=bounded)
 
-    limits = _Feasibility(workspace, endpoint, pinned, rerun)
-    kept = [facet for facet in group_by_facet(held) if not limits.obstacle(facet, alone=True)]
+    feasibility = _Feasibility(workspace, endpoint, pinned, rerun)
+    kept = [facet for facet in group_by_facet(held) if not feasibility.obstacle(facet, standalone=True)]
     before = edit_plan(
-        workspace.root, pinned, {key: one for facet in kept for key, one in facet.changes.items()}, "at-pin"
+        workspace.root, pinned, {key: value for facet in kept for key, value in facet.changes.items()}, "at-pin"
     )
-    usable = [limits.within_reach(facet, alone=not vendor) for facet in facets]
+    usable = [feasibility.runnable(facet, standalone=not vendor) for facet in facets]
     rerun.facets, rerun.plans = plan_combinations(workspace.root, before, list(filter(None, usable)))
 
     if before.digest != pinned.digest:
@@ -64,8 +64,8 @@ def plan_rerun(
     return rerun
 
 
-def _as_it_stands(card: HeadlineResult) -> StatedClaim:
-    """With what it stated at the pin, where it is silent now."""
+def _current_method(card: HeadlineResult) -> StatedClaim:
+    """Return the card's method now, filled in with what it stated at the pin and no longer mentions."""
     facets = dict(card.methodology)
     add_facets(facets, dict(card.at_pin.methodology))
     carried = card.at_pin.notes if facets != card.methodology else ()
@@ -77,7 +77,7 @@ def _is_pass_at_k(attempts: ProtocolSettings | None) -> bool:
 
 
 def _add_remarks(rerun: RerunPlan, then: CardProtocol, now: CardProtocol, *, given: bool) -> None:
-    """A protocol that the user has `given` needs no guess, and answers the questions on the keys that it sets."""
+    """Add assumptions and questions. A protocol that the user has `given` needs no guess for the keys that it sets."""
     rerun_keys = {key for facet in rerun.facets for key in facet.changes}
     guessed = {"attempts"} if any(facet.upper_bound for facet in rerun.facets) else set()
     if not given:
@@ -97,23 +97,23 @@ class _Feasibility:
     pinned: Plan
     rerun: RerunPlan
 
-    def within_reach(self, facet: FacetChange, *, alone: bool) -> FacetChange | None:
-        """The facet as it can be rerun. One that cannot be leaves a remark."""
+    def runnable(self, facet: FacetChange, *, standalone: bool) -> FacetChange | None:
+        """Return the facet as it can be rerun, or else record why it cannot be and return None."""
         if is_replay(self.workspace, self.endpoint) and facet.name == "attempts":
             facet = FacetChange(facet.name, facet.label, {"attempts": facet.changes["attempts"]}, facet.upper_bound)
-        if obstacle := self.obstacle(facet, alone=alone):
+        if obstacle := self.obstacle(facet, standalone=standalone):
             self.rerun.assumptions.append(f"Not rerun, and so within the unexplained part: {facet.label}. {obstacle}")
             self.rerun.questions.append(f"What does the model score with and without {facet.label}?")
             return None
         return facet
 
-    def obstacle(self, facet: FacetChange, *, alone: bool) -> str | None:
-        """`alone` says that the facet must fit the pinned protocol without the help of the others."""
+    def obstacle(self, facet: FacetChange, *, standalone: bool) -> str | None:
+        """Return why the facet cannot be rerun. If `standalone`, it must work without the other facets."""
         recorded = is_replay(self.workspace, self.endpoint)
         if recorded and facet.name.startswith(_SENT):
             return f"The replies of {self.endpoint} are recorded, and cannot be asked for in another way."
         try:
-            if alone or (recorded and facet.name == "attempts"):
+            if standalone or (recorded and facet.name == "attempts"):
                 plan = edit_plan(self.workspace.root, self.pinned, facet.changes, facet.name)
                 estimate(self.workspace, plan, self.endpoint, 1)
         except InputError as error:

@@ -1,4 +1,4 @@
-"""How far more attempts and other prompts reach: the effort behind "the model cannot do it"."""
+"""Counts the items that more attempts or other prompts pass, to show the effort behind "the model cannot do it"."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import points
 from driftwatch.store.runs import Run
 
-_MOST_POINTS = 32
+_MAX_POINTS = 32
 
 
 class PassRates(Record):
@@ -25,15 +25,15 @@ class PassRates(Record):
 class Reach(Record):
     items: int
     attempts: int
-    """For each item, under the protocol as it is."""
+    """The attempts at each item under the unchanged protocol."""
     by_attempts: int
-    """The items that passed in at least one of those."""
+    """The items that passed in at least one of those attempts."""
     by_prompts: tuple[int, ...]
     """The items that had passed anywhere, after each variant in turn."""
     next_attempt: float
     """New items to expect from one more attempt: those that passed just once, over the attempts (Good and Turing)."""
     next_prompt: float | None
-    """The same for one more variant."""
+    """New items to expect from one more variant, estimated in the same way."""
     never_passed: tuple[str, ...]
     summary: str
 
@@ -43,9 +43,9 @@ def attempts_of(run: Run) -> int:
 
 
 def pass_rate_curve(run: Run) -> tuple[PassRates, ...]:
-    """An attempt that is missing is not a pass."""
+    """Return pass@k and pass^k against k. An attempt that is missing is not a pass."""
     attempts, passes = attempts_of(run), Counter(run.passes.sum(axis=0).tolist())
-    ks = np.geomspace(1, attempts, _MOST_POINTS).round() if attempts > _MOST_POINTS else range(1, attempts + 1)
+    ks = np.geomspace(1, attempts, _MAX_POINTS).round() if attempts > _MAX_POINTS else range(1, attempts + 1)
     curve: list[PassRates] = []
     for k in sorted(set(map(int, ks))):
         some, every = (
@@ -58,7 +58,7 @@ def pass_rate_curve(run: Run) -> tuple[PassRates, ...]:
 
 
 def reach_of(base: Run, variants: Sequence[Run]) -> Reach:
-    """`variants` are those that asked in another way."""
+    """Return the items reached. `variants` are the runs that prompted in another way."""
     attempts, own = attempts_of(base), _passed(base)
     others = [_passed(run) & set(base.items) - own for run in variants]
     reached = [len(own.union(*others[: number + 1])) for number in range(len(others))]

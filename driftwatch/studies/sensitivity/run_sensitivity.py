@@ -1,4 +1,4 @@
-"""How far a score depends on changes that keep the meaning, beside how far it moves by itself."""
+"""Runs a protocol and its variants, and sets their effects beside the run-to-run noise."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -51,9 +51,9 @@ class VariantResult(Record):
     run: str
     score: float
     effect: float
-    """Its score less the protocol's own."""
+    """The variant's score less the protocol's own."""
     interval: Interval
-    """The intervals of all the variants hold together, 95% of the time."""
+    """The effect's interval. Those of all the variants hold together, 95% of the time."""
     verdict: Robustness
 
 
@@ -68,7 +68,7 @@ class SensitivityResult(Record):
     verdict: Robustness
     summary: str
     spread: float
-    """From the lowest score to the highest, the protocol's own included."""
+    """The range from the lowest score to the highest, the protocol's own included."""
     noise: float | None
     """The SD of one trial's score on these items. Null after a single trial."""
     variants: tuple[VariantResult, ...]
@@ -83,7 +83,7 @@ class SensitivityResult(Record):
 
 
 class SensitivityPlan:
-    """One protocol and its variants on one endpoint, planned."""
+    """The planned runs of one protocol and its variants on one endpoint."""
 
     def __init__(
         self, workspace: Workspace, plan: Plan, endpoint: str, own: Sequence[Plan], options: SensitivityOptions
@@ -99,7 +99,7 @@ class SensitivityPlan:
         self.grid = RunGrid(workspace, self._cells)
 
     def _new_among(self, candidates: Sequence[Variant]) -> Iterator[Variant]:
-        """A change that leaves the requests as they were would pass for robustness."""
+        """Yield the variants that change the requests. One that does not would pass for robustness."""
         for variant in candidates:
             cell = GridCell(variant.plan, self.endpoint, self.options.trials)
             if cell.questions.keys() == self._cells[0].questions.keys() and not any(map(cell.asks_like, self._cells)):
@@ -133,16 +133,18 @@ class SensitivityPlan:
     def _result(self, base: Run, runs: Sequence[Run | None]) -> SensitivityResult:
         pairs = list(zip(self.variants, runs, strict=True))
         done = [(variant, run) for variant, run in pairs if run and not np.isnan(run.scores).all()]
-        tried = [self._tried(variant, base, run) for variant, run in done]
-        verdicts = {one.verdict for one in tried} | ({"undecided"} if len(done) < max(len(pairs), 1) else set())
+        measured = [self._variant_result(variant, base, run) for variant, run in done]
+        verdicts = {variant.verdict for variant in measured} | (
+            {"undecided"} if len(done) < max(len(pairs), 1) else set()
+        )
         verdict: Robustness = (
             "brittle" if "brittle" in verdicts else "robust" if verdicts == {"robust"} else "undecided"
         )
-        effects = [0.0, *(one.effect for one in tried)]
+        effects = [0.0, *(variant.effect for variant in measured)]
         spread, noise, cost = round(max(effects) - min(effects), 9), _noise(base), spent_on([base, *runs])
         gaps = [
             describe_shortfall(base),
-            *(describe_shortfall(run) if run else f"Not run: {one.change}." for one, run in pairs),
+            *(describe_shortfall(run) if run else f"Not run: {variant.change}." for variant, run in pairs),
         ]
         return SensitivityResult(
             protocol=self.plan.protocol.id,
@@ -153,10 +155,10 @@ class SensitivityPlan:
             margin=self.options.margin,
             score=confirmed_score(base.scores),
             verdict=verdict,
-            summary=_summary(verdict, tried, spread, noise, self.options.margin),
+            summary=_summary(verdict, measured, spread, noise, self.options.margin),
             spread=spread,
             noise=noise,
-            variants=tuple(tried),
+            variants=tuple(measured),
             curve=pass_rate_curve(base),
             reach=reach_of(base, [run for _, run in done if not run.regraded_from]),
             caveats=tuple(self._caveats(base)),
@@ -166,7 +168,7 @@ class SensitivityPlan:
             list_price=cost.list_price,
         )
 
-    def _tried(self, variant: Variant, base: Run, run: Run) -> VariantResult:
+    def _variant_result(self, variant: Variant, base: Run, run: Run) -> VariantResult:
         alpha, margin = ALPHA / len(self.variants), self.options.margin
         effect, (low, high) = Contrasts([as_scored_run(base), as_scored_run(run)]).effect([-1, 1], alpha=alpha)
         beyond, within = low > margin or high < -margin, -margin <= low and high <= margin
@@ -199,19 +201,21 @@ def _noise(run: Run) -> float | None:
 
 
 def _summary(
-    verdict: Robustness, tried: Sequence[VariantResult], spread: float, noise: float | None, margin: float
+    verdict: Robustness, measured: Sequence[VariantResult], spread: float, noise: float | None, margin: float
 ) -> str:
-    if not tried:
+    if not measured:
         return "Undecided: no variant was measured."
     beside = "the run-to-run noise is unknown" if noise is None else f"the run-to-run SD of one trial is {noise:.1f}"
-    sizes = f"Over {count(len(tried), 'variant')} the score spreads by {spread:.1f} points; {beside}."
+    sizes = f"Over {count(len(measured), 'variant')} the score spreads by {spread:.1f} points; {beside}."
     if verdict == "brittle":
-        worst = max((one for one in tried if one.verdict == "brittle"), key=lambda one: abs(one.effect))
+        worst = max(
+            (variant for variant in measured if variant.verdict == "brittle"), key=lambda variant: abs(variant.effect)
+        )
         return f"Brittle: the score moves by {signed(worst.effect)} points with {_named(worst)}. {sizes}"
     if verdict == "robust":
         return f"Robust: no variant moves the score by more than {margin:g} points. {sizes}"
     return f"Undecided: a move of more than {margin:g} points is neither shown nor ruled out. {sizes}"
 
 
-def _named(tried: VariantResult) -> str:
-    return f"the variant {tried.change}" if tried.kind == "own" else tried.change
+def _named(result: VariantResult) -> str:
+    return f"the variant {result.change}" if result.kind == "own" else result.change

@@ -1,4 +1,4 @@
-"""Seeded changes to a protocol that keep what it asks."""
+"""Makes seeded variants of a protocol that keep its meaning."""
 
 import random
 import re
@@ -16,7 +16,7 @@ from driftwatch.studies.protocol_edits import asks_for_reasoning, edit_plan, ste
 
 RewordingKind = Literal["wording", "spacing", "options", "examples", "system", "shots", "reasoning", "own"]
 Rewording = tuple[str, ProtocolSettings]
-"""What it does, in words, and the settings."""
+"""A change in words, and its settings."""
 
 PER_KIND = 2
 
@@ -57,7 +57,7 @@ class Variant:
 
 
 def variants_of(root: Path, plan: Plan, seed: int) -> Iterator[list[Variant]]:
-    """For each kind, every variant that the protocol can take, in the order that the seed gives."""
+    """Yield, for each kind, every variant that the protocol can take, in the order that the seed gives."""
     makers: dict[RewordingKind, Callable[[Plan, random.Random], list[Rewording]]] = {
         "wording": _wordings,
         "spacing": _spacings,
@@ -79,7 +79,7 @@ def variants_of(root: Path, plan: Plan, seed: int) -> Iterator[list[Variant]]:
 
 
 def _in_prose(template: str, edit: Callable[[str], str]) -> str:
-    """Tags, code and quoted text stay as they are."""
+    """Apply `edit` to the template's prose, but not to its tags, code or quoted text."""
     return "".join(piece if number % 2 else edit(piece) for number, piece in enumerate(_NOT_PROSE.split(template)))
 
 
@@ -91,7 +91,7 @@ def _wordings(plan: Plan, rng: random.Random) -> list[Rewording]:
     prompt = plan.protocol.prompt
 
     def synonym(match: re.Match[str]) -> str:
-        """A reply that is cut at a word must still come to that word."""
+        """Keep a word that a stop sequence holds, so that replies still end at it."""
         return match[1] if any(match[1] in stop for stop in plan.protocol.decode.stop) else _SYNONYMS[match[1]]
 
     def reworded(text: str) -> str:
@@ -151,7 +151,7 @@ def _systems(plan: Plan, rng: random.Random) -> list[Rewording]:
 
 
 def _fewer_shots(plan: Plan, rng: random.Random) -> list[Rewording]:
-    """Never none: the examples may be all that shows the form of an answer."""
+    """Return variants with fewer examples, but never none: they may be all that shows the form of an answer."""
     shots = plan.protocol.prompt.shots
     fewer = sorted({shots // 2, 1} - {0, shots}, reverse=True) if shots else []
     return [(f"{number} of the {shots} examples", {"prompt.shots": number}) for number in fewer]
@@ -174,7 +174,7 @@ def _reordered(plan: Plan, seed: int, number: int) -> Plan:
 
 
 def _with_other_order(item: Item, rng: random.Random) -> Item:
-    """Options such as "all of the above" hold an item's order."""
+    """Shuffle the item's options, unless one such as "all of the above" depends on their order."""
     letters = list(LETTERS[: len(item.choices)])
     if item.expected not in letters or any(map(_LEANS_ON_ORDER.search, item.choices)):
         return item

@@ -1,4 +1,4 @@
-"""From a study's cells to its result."""
+"""Computes a study's contrasts, format shares and variance shares from its cells."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ from driftwatch.studies.study.study_result import (
 )
 
 TESTS = {"difference": "mcnemar or clustered t", "equivalence": "tost", "multiplicity": "holm", "version": 1}
-"""Part of a plan's digest."""
+"""The statistical tests, which are part of a plan's digest."""
 
 Factor = Literal["scaffold", "format"]
 
@@ -56,7 +56,9 @@ class StudyAnalysis:
             reference=self.reference,
             cells=tuple(map(_cell, self.arms.values())),
             contrasts=tuple(cells),
-            pooled=tuple(one for factor in factors for over in poolings for one in self._contrasts(factor, over)),
+            pooled=tuple(
+                contrast for factor in factors for over in poolings for contrast in self._contrasts(factor, over)
+            ),
             format_shares=tuple(self._format_shares()),
             opposite=tuple(_oppositions(cells)),
             variance_shares=self._variance_shares(),
@@ -64,25 +66,24 @@ class StudyAnalysis:
         )
 
     def _contrasts(self, factor: Factor, over: Sequence[str]) -> list[Contrast]:
-        """`over` names the factors that are pooled."""
+        """Return each level of the factor against its reference, pooled over the factors that `over` names."""
         base = self.reference if factor == "scaffold" else AS_WRITTEN
         groups: defaultdict[tuple[str | None, ...], list[tuple[Arm, Arm]]] = defaultdict(list)
         for place, arm in self.arms.items():
             if (before := self.arms.get(place._replace(**{factor: base}))) and before is not arm:
-                groups[tuple(None if name in over else one for name, one in place._asdict().items())].append(
-                    (before, arm)
-                )
+                key = tuple(None if name in over else level for name, level in place._asdict().items())
+                groups[key].append((before, arm))
         found = {key: arm_difference(pairs, self.margin, self.alpha) for key, pairs in groups.items()}
-        adjusted = holm([one.p_value for one in found.values()])
+        adjusted = holm([difference.p_value for difference in found.values()])
         return [
             Contrast(
                 factor=factor,
                 **dict(zip(StudyCell._fields, key, strict=True)),
-                **one._replace(p_value=p_value)._asdict(),
-                conclusion=self._conclusion(one, p_value),
-                nnh=number_needed_to_harm(one.change, one.interval),
+                **difference._replace(p_value=p_value)._asdict(),
+                conclusion=self._conclusion(difference, p_value),
+                nnh=number_needed_to_harm(difference.change, difference.interval),
             )
-            for (key, one), p_value in zip(found.items(), adjusted, strict=True)
+            for (key, difference), p_value in zip(found.items(), adjusted, strict=True)
         ]
 
     def _conclusion(self, found: ArmDifference, p_value: float) -> Conclusion:
@@ -113,7 +114,7 @@ class StudyAnalysis:
         shown_by: Literal["map_reduce_options", "open_ended"],
         safe: Sequence[tuple[str, str]],
     ) -> Iterator[FormatShare]:
-        """`safe` names the two cells between which the loss is taken again, with no options to lose."""
+        """Yield the share of a loss that is gone between the two `safe` cells, which have no options to lose."""
         rows = []
         for place in places:
             wanted = [(self.reference, AS_WRITTEN), (place.scaffold, AS_WRITTEN), *safe]
@@ -156,10 +157,10 @@ class StudyAnalysis:
 
 
 def _moments(rows: Sequence[Sequence[Arm]], weights: Floats) -> tuple[list[float], Floats]:
-    """Weighted sums of the columns' mean scores, and their covariance."""
+    """Return weighted sums of the columns' mean scores, and their covariance."""
     if rows[0][0].scores is None:
         rates = pooled_rates(rows)
-        same = np.array([[one is other for other in rows[0]] for one in rows[0]])
+        same = np.array([[arm is other for other in rows[0]] for arm in rows[0]])
         spread = np.array([max(rate.mean * (1 - rate.mean), 1 / rate.items) / rate.items for rate in rates])
         return (weights @ [rate.mean for rate in rates]).tolist(), weights @ (same * spread) @ weights.T
     scores, items = aligned_scores(rows)
@@ -182,12 +183,13 @@ def _cell(arm: Arm) -> CellScore:
 
 def _oppositions(contrasts: Sequence[Contrast]) -> Iterator[OppositeEffects]:
     groups: defaultdict[tuple[str, str, str], list[Contrast]] = defaultdict(list)
-    for one in contrasts:
-        if one.factor == "scaffold":
-            groups[one.scaffold or "", one.protocol or "", one.format or ""].append(one)
+    for contrast in contrasts:
+        if contrast.factor == "scaffold":
+            groups[contrast.scaffold or "", contrast.protocol or "", contrast.format or ""].append(contrast)
     for (scaffold, protocol, form), group in groups.items():
         gains, losses = (
-            {one.endpoint or "": one.change for one in group if one.conclusion == way} for way in ("higher", "lower")
+            {contrast.endpoint or "": contrast.change for contrast in group if contrast.conclusion == way}
+            for way in ("higher", "lower")
         )
         if gains and losses:
             yield OppositeEffects(scaffold=scaffold, protocol=protocol, format=form, gains=gains, losses=losses)

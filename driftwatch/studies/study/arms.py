@@ -1,4 +1,4 @@
-"""The cells of a study, measured or counted, and the difference between two sets of them."""
+"""Holds the scores of a study's cells, measured or counted, and takes the difference between two sets of them."""
 
 import math
 from collections.abc import Sequence
@@ -23,11 +23,13 @@ class StudyCell(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Arm:
+    """The scores of one cell."""
+
     place: StudyCell
     rate: Rate
-    """Of the items that have a score."""
+    """The pass rate of the items that have a score."""
     scores: dict[str, float] | None = None
-    """By item, the mean of its trials, or NaN. None where there are only counts."""
+    """The mean of each item's trials, or NaN. None where there are only counts."""
     run: str | None = None
 
     @classmethod
@@ -47,7 +49,7 @@ class ArmDifference(NamedTuple):
 
 
 def aligned_scores(rows: Sequence[Sequence[Arm]]) -> tuple[Floats, list[tuple[str, str]]]:
-    """The scores of the items that the arms of each row share, a column for each arm; and which item each line is."""
+    """Return the scores of the items that each row's arms share, a column for each arm, and each line's item."""
     lines, items = [], []
     for arms in rows:
         scores = [arm.scores or {} for arm in arms]
@@ -58,7 +60,7 @@ def aligned_scores(rows: Sequence[Sequence[Arm]]) -> tuple[Floats, list[tuple[st
 
 
 def arm_difference(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) -> ArmDifference:
-    """The second of each pair less the first, over all the pairs' items. An item that recurs is one cluster."""
+    """Return the second of each pair less the first, over all the pairs' items. An item that recurs is one cluster."""
     if pairs[0][0].scores is None:
         return _of_counts(pairs, margin, alpha)
     scores, items = aligned_scores(pairs)
@@ -73,13 +75,12 @@ def _of_counts(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) ->
     before, after = pooled_rates(pairs)
     low, high = unpaired_interval(before, after, 2 * alpha)
     change, interval = points(after.mean - before.mean), unpaired_interval(before, after, alpha)
-    return ArmDifference(
-        after.items, change, interval, unpaired_p_value(before, after), -margin < low and high < margin
-    )
+    equivalent = -margin < low and high < margin
+    return ArmDifference(after.items, change, interval, unpaired_p_value(before, after), equivalent)
 
 
 def pooled_rates(rows: Sequence[Sequence[Arm]]) -> list[Rate]:
-    """One for each column. A row counts as its smallest arm does, so that another mix is not taken for an effect."""
+    """Return a rate for each column. A row counts as its smallest arm, so another mix is not taken for an effect."""
     sizes = [min(arm.rate.items for arm in arms) for arms in rows]
     totals = [
         sum(arm.rate.mean * size for arm, size in zip(column, sizes, strict=True)) for column in zip(*rows, strict=True)

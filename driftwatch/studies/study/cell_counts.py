@@ -1,4 +1,4 @@
-"""A study that was run elsewhere, as a table with a row of counts for each cell."""
+"""Reads a study that was run elsewhere, from a table with a row of counts for each cell."""
 
 import re
 import unicodedata
@@ -52,7 +52,7 @@ def read_counts(path: Path) -> list[Arm]:
 
 
 def _plain(name: str) -> str:
-    """Spellings that are the same here name one level."""
+    """Return a key that is the same for the spellings of one level."""
     return unicodedata.normalize("NFKC", name).casefold().strip(".*` ")
 
 

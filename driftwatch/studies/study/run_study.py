@@ -1,4 +1,4 @@
-"""A study: its plan is fixed, then its grid is run and analysed. A file of counts is only analysed."""
+"""Fixes a study's plan, runs its grid and analyses it. A file of counts is only analysed."""
 
 import json
 import math
@@ -40,11 +40,11 @@ def analyse_counts(path: Path) -> StudyResult:
     margin, alpha = (Study.model_fields[name].default for name in ("margin", "alpha"))
     arms = read_counts(path)
     result = StudyAnalysis(arms, margin, alpha).result(path.name)
-    return result.model_copy(update={"caveats": (_UNPAIRED, *_holes(arms))})
+    return result.model_copy(update={"caveats": (_UNPAIRED, *_missing_cells(arms))})
 
 
-def _holes(arms: Sequence[Arm]) -> list[str]:
-    """A misspelt name shows here, where it would otherwise only drop out of the comparisons."""
+def _missing_cells(arms: Sequence[Arm]) -> list[str]:
+    """Return a caveat if cells are missing. A misspelt name would otherwise only drop out of the comparisons."""
     present = {arm.place[:3] for arm in arms}
     levels = [dict.fromkeys(names) for names in zip(*(arm.place[:3] for arm in arms), strict=True)]
     first = next((place for place in product(*levels) if place not in present), None)
@@ -101,7 +101,7 @@ class StudyPlan:
         study = self.study
         self.grid.require_room(spending.cap(self.workspace))
         with start_job(self.workspace, JobKind.STUDY, study.id, progress=progress) as job:
-            starts = self._fix(job)
+            starts = self._register(job)
             runs = dict(zip(self.cells, spending.run(job, self.grid), strict=True))
         gaps = [describe_shortfall(run) if run else f"Not run: {', '.join(place)}." for place, run in runs.items()]
         arms = [Arm.of(place, run) for place, run in runs.items() if run and not np.isnan(run.scores).all()]
@@ -109,13 +109,11 @@ class StudyPlan:
             raise Unavailable(gaps[0] or "", where=study.id)
         cost = spent_on(list(runs.values()))
         subsets = dict.fromkeys(cell.plan.subset for cell in self.cells.values())
-        again = f"This plan has been run {len(starts)} times. The error rates hold for a single run." * (
-            len(starts) > 1
-        )
+        again = f"This plan has been run {len(starts)} times. The error rates hold for a single run."
         about = {
             "digest": self.digest,
             "fixed_at": starts[0].at,
-            "caveats": tuple(filter(None, [again, *subsets])),
+            "caveats": tuple(filter(None, [again if len(starts) > 1 else "", *subsets])),
             "gaps": tuple(filter(None, gaps)),
             "requests": cost.requests,
             "cost": cost.cost,
@@ -123,8 +121,8 @@ class StudyPlan:
         }
         return StudyAnalysis(arms, study.margin, study.alpha, self.reference).result(study.id).model_copy(update=about)
 
-    def _fix(self, job: Job) -> list[StudyRow]:
-        """Record the plan, or refuse one that has changed since it was. Returns all its starts."""
+    def _register(self, job: Job) -> list[StudyRow]:
+        """Record the plan, or refuse one that has changed since it was recorded. Return all its starts."""
         with job.store.write() as session:
             starts = starts_of(session, self.study.id)
             if starts and starts[0].digest != self.digest:

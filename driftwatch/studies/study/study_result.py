@@ -1,4 +1,4 @@
-"""What a study found. There is no composite score: scores of different protocols are never averaged into one."""
+"""The JSON records of a study. There is no composite score: scores of different protocols are never averaged."""
 
 from typing import Literal
 
@@ -33,7 +33,7 @@ class Contrast(Record):
     change: float
     interval: Interval
     p_value: float
-    """Adjusted by Holm's method, among the contrasts of this factor that pool alike."""
+    """The p-value, adjusted by Holm's method among the contrasts of this factor that pool alike."""
     equivalent: bool
     conclusion: Conclusion
     nnh: int | None
@@ -52,7 +52,7 @@ class FormatShare(Record):
 
 
 class OppositeEffects(Record):
-    """The same scaffold on the same items: the change of each endpoint that clearly gains, and that clearly loses."""
+    """The endpoints that clearly gain, and those that clearly lose, from one scaffold on the same items."""
 
     scaffold: str
     protocol: str
@@ -69,7 +69,7 @@ class Generalizability(Record):
 class StudyResult(Record):
     id: str
     digest: str | None = None
-    """Of the plan. Null for a file of counts."""
+    """The plan's digest. Null for a file of counts."""
     fixed_at: AwareDatetime | None = None
     margin: float
     alpha: float
@@ -77,15 +77,15 @@ class StudyResult(Record):
     reference: str
     cells: tuple[CellScore, ...]
     contrasts: tuple[Contrast, ...]
-    """For each cell."""
+    """The contrasts of single cells."""
     pooled: tuple[Contrast, ...]
-    """Over all endpoints and protocols, and then for each endpoint and each protocol."""
+    """The contrasts over all endpoints and protocols, and then for each endpoint and each protocol."""
     format_shares: tuple[FormatShare, ...]
     opposite: tuple[OppositeEffects, ...]
     variance_shares: dict[str, float]
-    """By factor, the per cent of the variance of single items' scores."""
+    """The per cent of the variance of single items' scores that each factor accounts for."""
     g: Generalizability | None
-    """Null without a full grid of at least two endpoints, scaffolds and protocols."""
+    """The G coefficient. Null without a full grid of at least two endpoints, scaffolds and protocols."""
     caveats: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
     """What could not be measured."""

@@ -1,9 +1,10 @@
-"""From a claim on a card to the words with which a clause finds it again."""
+"""Finds the claim that a person means, and the terms under `headline` with which a clause selects it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 
 from driftwatch.base.errors import InputError
@@ -21,7 +22,7 @@ _NO_CEILING = re.compile(r"(?i)\b(elo|rating|ppl|perplexity|bpb|loss)\b")
 
 @dataclass(frozen=True)
 class CitedClaim:
-    """A claim, as a clause names it."""
+    """A claim, with the terms by which a clause names it."""
 
     source: str
     model: str
@@ -29,7 +30,7 @@ class CitedClaim:
     value: float
     where: Facets = field(default_factory=dict)
     scale: str | None = None
-    """As YAML, where it is not the default."""
+    """The scale as YAML, where it is not the default."""
     lower_is_better: bool = False
     facets: Facets = field(default_factory=dict)
     notes: Sequence[str] = ()
@@ -39,26 +40,24 @@ class CitedClaim:
 def matching_claims(
     card: Card, model: str, benchmark: str, where: Mapping[str, FacetValue], spellings: Spellings
 ) -> list[Claim]:
-    """The claims that fit what was given, which may be nothing. Whole names win over parts of names."""
+    """Return the claims that fit; `model` and `benchmark` may be empty. Whole names win over parts of names."""
     if model and benchmark:
         with suppress(InputError):
             if claim := select_claim(card, model, benchmark, where, benchmarks=spellings):
                 return [claim]
     claims, known = list(card.claims), Benchmarks(spellings)
-    claims = [each for each in claims if name_key(each.model) == name_key(model)] or [
-        each for each in claims if name_key(model) in name_key(each.model)
-    ]
-    claims = [each for each in claims if known.identity(each.benchmark) == known.identity(benchmark)] or [
-        each for each in claims if name_key(benchmark) in name_key(each.benchmark)
-    ]
+    exact = [each for each in claims if name_key(each.model) == name_key(model)]
+    claims = exact or [each for each in claims if name_key(model) in name_key(each.model)]
+    exact = [each for each in claims if known.identity(each.benchmark) == known.identity(benchmark)]
+    claims = exact or [each for each in claims if name_key(benchmark) in name_key(each.benchmark)]
     if not where:
         return claims
-    alone = ((each, Card(claims=(each,))) for each in claims)
-    return [each for each, its in alone if select_claim(its, each.model, each.benchmark, where, benchmarks=spellings)]
+    select = partial(select_claim, where=where, benchmarks=spellings)
+    return [each for each in claims if select(Card(claims=(each,)), each.model, each.benchmark)]
 
 
 def cite(card: Card, claim: Claim, source: str, asked: Mapping[str, FacetValue], spellings: Spellings) -> CitedClaim:
-    """With the fewest conditions, beyond those `asked` for, under which a clause selects this claim."""
+    """Return the claim with the fewest conditions, beyond those `asked` for, under which a clause selects it."""
     for benchmark, where in _descriptions(claim, asked):
         with suppress(InputError):
             found = select_claim(card, claim.model, benchmark, where, benchmarks=spellings)
@@ -84,7 +83,7 @@ def cite(card: Card, claim: Claim, source: str, asked: Mapping[str, FacetValue],
 
 
 def _descriptions(claim: Claim, asked: Mapping[str, FacetValue]) -> Iterator[tuple[str, dict[str, FacetValue]]]:
-    """What a vendor's edit is least likely to upset comes first."""
+    """Yield benchmark names and conditions to try, first those that a vendor's edit is least likely to break."""
     own = {"metric": claim.metric, **claim.methodology, "label": claim.label or None, "table": claim.table}
     own |= {"origin": claim.origin} | {name: "not stated" for name in ("metric", *FACET_NAMES) if own.get(name) is None}
     usable = [(name, value) for name, value in own.items() if value is not None and name in Where.model_fields]
@@ -95,7 +94,7 @@ def _descriptions(claim: Claim, asked: Mapping[str, FacetValue]) -> Iterator[tup
 
 
 def _scale(card: Card, claim: Claim, about: str) -> str | None:
-    """Judged by all the numbers for the benchmark, since one weak model's 0.9 may be per cent."""
+    """Guess the scale from all the numbers for the benchmark, since one weak model's 0.9 may be per cent."""
     values = [each.value for each in card.claims if (each.benchmark, each.table) == (claim.benchmark, claim.table)]
     table = [each.value for each in card.claims if each.table == claim.table] or [claim.value]
     if not 0 <= claim.value <= 100 or _NO_CEILING.search(about):

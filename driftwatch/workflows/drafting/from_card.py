@@ -1,4 +1,4 @@
-"""Putting a drafted clause and protocol into a workspace. No file is ever replaced."""
+"""`init --card`: picks a claim from a card, and writes its clause and protocol into the workspace."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -112,7 +112,7 @@ def _write_drafts(workspace: Workspace, request: DraftRequest, claim: Claim, cit
     if endpoint is not None:
         workspace.endpoint(endpoint)
     protocol = _protocol(workspace, clause_id, cited, endpoint, cautions)
-    source, files = _watchable(root, cited.source, cautions)
+    source, files = _watchable_source(root, cited.source, cautions)
     if not (vendor := (request.vendor or "").strip()):
         vendor = _likely_vendor(cited)
         cautions.append(f"The vendor's name is a guess ('{vendor}'). Correct it in the clause.")
@@ -158,16 +158,17 @@ def _protocol(
     if protocol_id in taken:
         raise InputError(f"there is a protocol '{protocol_id}' already", fix="Choose another id with --id.")
     base = nearest_protocol(fitting, cited.facets)
-    return draft_protocol(
-        protocol_id, base, cited, _fitted(workspace, base, cited, endpoint, cautions) if endpoint else {}
-    )
+    fitted = _fit_decode(workspace, base, cited, endpoint, cautions) if endpoint else {}
+    return draft_protocol(protocol_id, base, cited, fitted)
 
 
-def _fitted(
+def _fit_decode(
     workspace: Workspace, base: Protocol, cited: CitedClaim, endpoint: str, cautions: list[str]
 ) -> dict[str, Any]:
-    """The decode settings that the endpoint needs. Whether the contract allows testing is not known yet, so the
-    endpoint is asked a question of ours, and no item of the benchmark."""
+    """Return the decode settings that the endpoint needs.
+
+    The contract may not allow testing, so the endpoint is asked a question of ours, and no item of the benchmark.
+    """
     if not workspace.endpoint(endpoint).is_http:
         return {}
     stated = draft_settings(base, cited.facets)["decode"]
@@ -188,11 +189,13 @@ def _fitted(
     return found.changes
 
 
-def _watchable(root: Path, source: str, cautions: list[str]) -> tuple[str, dict[str, bytes]]:
-    """The source as a clause may name it, and the file to copy in for that."""
+def _watchable_source(root: Path, source: str, cautions: list[str]) -> tuple[str, dict[str, bytes]]:
+    """Return the source as a clause may name it, and any file that must be copied into the workspace for that."""
     if is_remote(source):
         if name_of(source) != source.strip():
-            cautions.append("The URL's credentials were left out of the clause. Add them if it may hold them.")
+            cautions.append(
+                "The URL's credentials were left out of the clause. Add them if that file may hold secrets."
+            )
         return name_of(source), {}
     path = locate(source, None)
     try:

@@ -35,7 +35,7 @@ class CitedPromise(Record):
     points: tuple[LintPoint, ...]
     draft: str
     written: bool
-    """False where that file was there already."""
+    """False if the draft's file was there already."""
     blanks: tuple[str, ...]
     """The draft's keys that hold a placeholder."""
 
@@ -66,10 +66,10 @@ def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> Co
         warnings += (f"It seems to bar benchmarking, so the drafts say 'may_test: false': “{particulars.ban.text}”",)
     cited, ids = [], set[str]()
     for citation in citations[:MAX_DRAFTS]:
-        governing = " ".join(f"{one.text.rstrip('.')}." for one in _governing(citation, citations, passages))
+        governing = " ".join(f"{passage.text.rstrip('.')}." for passage in _governing(citation, citations, passages))
         library = library_for(workspace, citation.benchmark)
         proposal = Proposal(
-            id=_unused(slug(*(particulars.vendor or path.stem).split()[:1], citation.benchmark), ids),
+            id=_unused_id(slug(*(particulars.vendor or path.stem).split()[:1], citation.benchmark), ids),
             contract=path.name,
             citation=citation,
             particulars=particulars,
@@ -77,31 +77,31 @@ def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> Co
             endpoint=options.endpoint,
             protocol=nearest_protocol(library, read_facets(governing)).id if library else None,
         )
-        cited.append(_drafted(workspace, proposal, governing, options.folder))
+        cited.append(_write_draft(workspace, proposal, governing, options.folder))
     return ContractLint(file=str(path), citations=tuple(cited), warnings=warnings)
 
 
-def _governing(citation: Citation, every: Sequence[Citation], passages: Sequence[Passage]) -> Iterator[Passage]:
-    """The promise, its section but for the sentences on other benchmarks, and what else names this one."""
+def _governing(citation: Citation, citations: Sequence[Citation], passages: Sequence[Passage]) -> Iterator[Passage]:
+    """Yield the promise, other sentences that name its benchmark, and its section without other benchmarks."""
     own = [replace(citation.passage, text=citation.words), *citation.related[:_MAX_GOVERNING]]
-    others = {passage for one in every for passage in (one.passage, *one.related)}
+    others = {passage for each in citations for passage in (each.passage, *each.related)}
     section, block = citation.passage.section, citation.passage.block
-    beside = (one for one in passages if one.block == block or (section and one.section == section))
+    beside = (each for each in passages if each.block == block or (section and each.section == section))
     yield from own
-    yield from [one for one in beside if one not in others][:_MAX_GOVERNING]
+    yield from [each for each in beside if each not in others][:_MAX_GOVERNING]
 
 
-def _unused(wanted: str, taken: set[str]) -> str:
+def _unused_id(wanted: str, taken: set[str]) -> str:
     name = next(name for n in range(1, len(taken) + 2) if (name := wanted if n == 1 else f"{wanted}-{n}") not in taken)
     taken.add(name)
     return name
 
 
-def _drafted(workspace: Workspace, proposal: Proposal, governing: str, folder: Path) -> CitedPromise:
+def _write_draft(workspace: Workspace, proposal: Proposal, governing: str, folder: Path) -> CitedPromise:
     text, target, citation = draft_file(proposal), folder / f"{proposal.id}.yaml", proposal.citation
     validate(Clause, parse_yaml(text, str(target)))
-    twin = next((file for file in workspace.clause_files() if file.id == proposal.id), None)
-    if written := not (twin or target.exists() or target.is_symlink()):
+    existing = next((file for file in workspace.clause_files() if file.id == proposal.id), None)
+    if written := not (existing or target.exists() or target.is_symlink()):
         write_atomically(target, text.encode())
     points = lint_words(governing)
     if citation.value is None:
@@ -113,9 +113,9 @@ def _drafted(workspace: Workspace, proposal: Proposal, governing: str, folder: P
         sentence=citation.passage.text,
         section=citation.passage.section,
         page=citation.passage.page,
-        related=tuple(one.text for one in citation.related),
+        related=tuple(passage.text for passage in citation.related),
         points=tuple(points),
-        draft=twin.parsed.name if twin else target.as_posix(),
+        draft=existing.parsed.name if existing else target.as_posix(),
         written=written,
         blanks=tuple(proposal.blanks),
     )

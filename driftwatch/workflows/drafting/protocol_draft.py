@@ -30,7 +30,7 @@ class ProtocolDraft:
 
 
 def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
-    """The library's protocols for a benchmark, however it is spelled."""
+    """Return the library's protocols for a benchmark, however it is spelled."""
     known = Benchmarks(workspace.settings.benchmarks)
     wanted = {known.identity(benchmark), known.identity(unbracketed(benchmark))}
     library = [load_protocol(workspace.root, entry.path) for entry in library_protocols()]
@@ -40,18 +40,18 @@ def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
 
 
 def nearest_protocol(candidates: Sequence[Protocol], stated: Facets) -> Protocol:
-    """The one that contradicts the card least; then the cheapest, and the plainest by name."""
+    """Return the protocol that contradicts the card least; then the cheapest, and the one with the shortest id."""
 
     def distance(protocol: Protocol) -> tuple[int, ...]:
         fixed = protocol.facets() | draft_settings(protocol, stated)["prompt"]
-        apart = sum(_WEIGHTS.get(name, 1) for name in stated if name in fixed and fixed[name] != stated[name])
-        return apart, protocol.attempts.samples, protocol.prompt.shots, len(protocol.id)
+        conflicts = sum(_WEIGHTS.get(name, 1) for name in stated if name in fixed and fixed[name] != stated[name])
+        return conflicts, protocol.attempts.samples, protocol.prompt.shots, len(protocol.id)
 
     return min(candidates, key=distance)
 
 
 def draft_protocol(protocol_id: str, base: Protocol, cited: CitedClaim, fitted: Mapping[str, Any]) -> ProtocolDraft:
-    """`fitted` holds the decode settings that the endpoint needs. They go before the card's."""
+    """Return the draft. `fitted` holds the decode settings that the endpoint needs, which overrule the card's."""
     stated = cited.facets
     groups = draft_settings(base, stated)
     decode = groups["decode"] = {name: value for name, value in groups["decode"].items() if name not in fitted}

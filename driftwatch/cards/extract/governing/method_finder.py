@@ -143,9 +143,8 @@ class MethodFinder:
     def _switches_off(self, statement: Statement, facets: Facets, score: RawScore) -> bool:
         """Return whether the statement turns thinking off, in a table whose only mode is `Acme (Thinking)`."""
         says_so = facets.get("reasoning_effort") == "non-thinking" and bool(statement.benchmarks)
-        return (
-            says_so and score.origin == "table" and not self._has_both_modes and "thinking" in name_words(score.model)
-        )
+        is_thinking = "thinking" in name_words(score.model)
+        return says_so and is_thinking and score.origin == "table" and not self._has_both_modes
 
     def _add_footnotes(self, governing: GoverningText, score: RawScore, names: set[str]) -> None:
         is_quoted = False
@@ -176,19 +175,10 @@ class MethodFinder:
         """Return a footnote's texts, facets and links: all, unless it deals with several benchmarks or models."""
         statements = self._read_note(note.text, note.block, note.links)
         links = [url for each in statements for url in each.links]
-        relevant = [each for each in statements if not each.benchmarks or not each.benchmarks.isdisjoint(names)]
-        relevant = [
-            each
-            for each in relevant
-            if names.isdisjoint(each.excepted) and (not each.models or score.model in each.models)
-        ]
+        relevant = [each for each in statements if _fits_benchmark(each, names) and names.isdisjoint(each.excepted)]
+        relevant = [each for each in relevant if not each.models or score.model in each.models]
         is_named = any(each.benchmarks or each.models for each in relevant) or any(each.excepted for each in statements)
-        relevant = relevant if is_named else statements
-        relevant = [
-            each
-            for each in relevant
-            if each.facets or not (re.search("(?i)updated|page", each.text) and PAGE_DATE.search(each.text))
-        ]
+        relevant = [each for each in (relevant if is_named else statements) if not _is_page_date(each)]
         if len(relevant) == len(statements) and not any(each.excepted for each in relevant):
             return [note.text], dict(_whole_note(note.text)), links
         return [each.text for each in relevant], fit.undisputed_facets([each.facets for each in relevant]), links
@@ -197,16 +187,15 @@ class MethodFinder:
         if (score.block, score.benchmark) not in self._candidates:
             far = self._distant.find(names, self._outline.sections[score.block].chain)
             found = self._nearby(score.block) + [(Nearness.ELSEWHERE, each) for each in far]
-            self._candidates[score.block, score.benchmark] = [
-                (near, each) for near, each in found if (not each.benchmarks or not each.benchmarks.isdisjoint(names))
-            ]
+            self._candidates[score.block, score.benchmark] = [pair for pair in found if _fits_benchmark(pair[1], names)]
         return self._candidates[score.block, score.benchmark]
 
     def _is_about(self, statement: Statement, score: RawScore) -> bool:
         if statement.marker:
             return statement.marker in (*score.cell_markers, *score.markers)
         if statement.values:
-            return score.value in statement.values and (not statement.models or self._shares_name(statement, score))
+            names_model = any(name_key(name) in name_key(score.model) for name in statement.models)
+            return score.value in statement.values and (not statement.models or names_model)
         if (meant := self._blocks.tables_of(statement)) and score.block not in meant:
             return False
         if statement.models and score.model not in statement.models:
@@ -222,14 +211,8 @@ class MethodFinder:
         if grouped := domains_in(score.group):
             return grouped | domains_in(score.benchmark) | ({"reasoning"} if "math" in grouped else set())
         known = [domains_by_benchmark().get(name, frozenset()) for name in self._benchmarks.covered_by(score.benchmark)]
-        return domains_in(f"{score.group} {score.benchmark} {' '.join(self._outline.headings(score.block)[:1])}").union(
-            *known
-        )
-
-    def _shares_name(self, statement: Statement, score: RawScore) -> bool:
-        return score.model in statement.models or any(
-            name_key(name) in name_key(score.model) for name in statement.models
-        )
+        heading = " ".join(self._outline.headings(score.block)[:1])
+        return domains_in(f"{score.group} {score.benchmark} {heading}").union(*known)
 
     def _find_variant(self, index: int) -> str | None:
         block = self._outline.blocks[index]
@@ -253,6 +236,15 @@ class MethodFinder:
         if not fit.fits_metric(statement, score):
             facets = {name: value for name, value in facets.items() if name not in ("samples", "aggregation")}
         return facets
+
+
+def _fits_benchmark(statement: Statement, names: set[str]) -> bool:
+    return not statement.benchmarks or not statement.benchmarks.isdisjoint(names)
+
+
+def _is_page_date(statement: Statement) -> bool:
+    text = statement.text
+    return not statement.facets and bool(re.search("(?i)updated|page", text) and PAGE_DATE.search(text))
 
 
 @functools.lru_cache(maxsize=1000)
