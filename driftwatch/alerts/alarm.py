@@ -89,7 +89,7 @@ class StopAlarm:
             if (message := routing.alert_for(channel, notified, full)) is None:
                 continue
             if failure := with_retries(partial(_attempt, name, channel, message, f"msg_{secrets.token_hex(16)}", [])):
-                self.progress.warn(f"{place_of(name)}: it could not be told that the watch has stopped: {failure}")
+                self.progress.warn(f"{place_of(name)}: it could not be notified that the watch has stopped: {failure}")
             else:
                 alarms |= {one.id: _notified(alarms[one.id], name, now) for one in message.clauses}
         for entry in stopped:

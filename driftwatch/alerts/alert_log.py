@@ -38,10 +38,10 @@ def message_of(session: Session, alert: AlertRow) -> AlertMessage:
 def mark_notified(session: Session, channel: str, message: AlertMessage) -> None:
     """Record when the channel was notified of these findings, or given this summary. Reminders count from then."""
     if message.kind == "summary":
-        alert_queue.note_heard(session, channel, message.at, [section.id for section in message.clauses], ())
+        alert_queue.set_notified(session, channel, message.at, [section.id for section in message.clauses], ())
         return
     resolved = {finding.id for finding in message.findings if finding.news == "resolved"}
-    alert_queue.note_heard(
+    alert_queue.set_notified(
         session, channel, message.at, {finding.id for finding in message.findings} - resolved, resolved
     )
 
@@ -52,7 +52,7 @@ def log_entry(session: Session, alert: AlertRow) -> LoggedAlert:
         id=alert.id,
         channel=alert.channel,
         at=message.at,
-        subject=message.subject if alert.routed else "(waits for the channel's settings to be mended)",
+        subject=message.subject if alert.routed else "(waits for the channel's settings to be fixed)",
         findings=tuple(finding.id for finding in message.findings if finding.news),
         state="delivered" if alert.delivered_at else "dropped" if alert.dropped_at else "owed",
         delivered_at=alert.delivered_at,

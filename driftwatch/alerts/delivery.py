@@ -50,14 +50,14 @@ class Dispatcher:
     def send_pending(self, only: Sequence[str] = ()) -> list[Problem]:
         """Send the pending alerts of these channels, or of all. Returns a problem for each channel that failed."""
         with self.store.read() as session:
-            pending = [alert.channel for alert in alert_queue.owed(session) if not only or alert.channel in only]
+            pending = [alert.channel for alert in alert_queue.pending(session) if not only or alert.channel in only]
         problems = []
         channels = self.workspace.settings.alerts
         # Channels that need a PDF go last, since making one is slow.
         for name in sorted(dict.fromkeys(pending), key=lambda name: _wants_pdf(channels.get(name))):
             if name not in self.workspace.channel_names:
                 gone = Unavailable(
-                    f"'{name}' is owed {count(pending.count(name), 'alert')}, but is no longer in {SETTINGS_FILE}",
+                    f"'{name}' has {count(pending.count(name), 'pending alert')}, but is no longer in {SETTINGS_FILE}",
                     fix=f"Put it back, or run `driftwatch alerts drop {shlex.quote(name)}`.",
                 )
                 if only:
@@ -75,7 +75,7 @@ class Dispatcher:
     def warn_of_missing_secrets(self) -> None:
         """Warn if a channel's secret is missing, as it often is in cron, before the first real alert needs it."""
         with self.store.read() as session:
-            failed_already = {alert.channel for alert in alert_queue.owed(session)}
+            failed_already = {alert.channel for alert in alert_queue.pending(session)}
         for name, channel in self.workspace.settings.alerts.items():
             try:
                 if name not in failed_already:
@@ -109,19 +109,19 @@ class Dispatcher:
     def _pending_for(self, name: str, channel: Channel) -> list[AlertRow]:
         """Return the channel's pending alerts, first filtering those queued while its settings were invalid."""
         with self.store.read() as session:
-            waiting = [alert for alert in alert_queue.owed(session, name) if not alert.routed]
+            waiting = [alert for alert in alert_queue.pending(session, name) if not alert.routed]
         for alert in waiting:
             with self.store.write() as session:
                 session.add(alert)
                 if message := routing.alert_for(
-                    channel, alert_queue.heard_by(session, name), message_of(session, alert)
+                    channel, alert_queue.last_notified(session, name), message_of(session, alert)
                 ):
                     alert.message, alert.thread, alert.routed = put_message(session, message), message.thread, True
                     mark_notified(session, name, message)
                 else:
                     session.delete(alert)
         with self.store.read() as session:
-            return alert_queue.owed(session, name)
+            return alert_queue.pending(session, name)
 
     def _attach(self, alert: AlertRow, audience: Audience) -> None:
         """Make the PDF once, before the first attempt, so that a retry sends the same message."""

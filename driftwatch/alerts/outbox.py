@@ -32,10 +32,10 @@ def queue_alerts(
             if any(finding.news for finding in full.findings):
                 _queue(session, job, name, full, routed=False)
             continue
-        notified = alert_queue.heard_by(session, name)
+        notified = alert_queue.last_notified(session, name)
         summary = routing.summary_for(route, notified, full) if job.kind is JobKind.CHECK else None
         # The findings in such a waiting message are not marked as notified yet, so a reminder would repeat them.
-        remind = all(row.routed for row in alert_queue.owed(session, name))
+        remind = all(row.routed for row in alert_queue.pending(session, name))
         for message in filter(None, (routing.alert_for(route, notified, full, remind=remind), summary)):
             _queue(session, job, name, message, routed=True)
             mark_notified(session, name, message)

@@ -83,12 +83,12 @@ def routing_gaps(workspace: Workspace) -> Iterator[str]:
     """Yield a warning if there is no channel, if a clause has none, and for each filter that matches nothing."""
     routes, files = workspace.settings.alerts, workspace.clause_files()
     if not workspace.channel_names:
-        yield f"{SETTINGS_FILE} has no channel under 'alerts', so nobody will be told of a finding."
+        yield f"{SETTINGS_FILE} has no channel under 'alerts', so nobody will be notified of a finding."
     vendors = {one.id: one.clause.contract.vendor for one in files if not isinstance(one.clause, InputError)}
     if not routes or len(routes) < len(workspace.channel_names) or len(vendors) < len(files):
         return  # A file is invalid, which is reported elsewhere, so the routes are not fully known.
     if unrouted := [name for name in vendors if not any(one.covers(name, vendors[name]) for one in routes.values())]:
-        yield f"no channel hears {listed(unrouted)}. Widen a channel's 'vendors' or 'clauses', or add a channel."
+        yield f"no channel covers {listed(unrouted)}. Widen a channel's 'vendors' or 'clauses', or add a channel."
     for name, route in routes.items():
         for key, patterns, known in (("clauses", route.clauses, vendors), ("vendors", route.vendors, vendors.values())):
             for pattern in patterns:

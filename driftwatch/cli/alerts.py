@@ -76,7 +76,7 @@ def retry_command(channels: tuple[str, ...], as_json: bool) -> Exit:
       driftwatch alerts retry buyers
     """
     tried, problems = retry_alerts(Workspace.open(Path()), channels, stderr_progress())
-    return _show(tried, problems, as_json, "Nothing is owed.")
+    return _show(tried, problems, as_json, "No alert is pending.")
 
 
 @alerts_command.command("drop")

@@ -80,7 +80,9 @@ def _ask_in_a_clone(ids: tuple[str, ...]) -> None:
     if elsewhere := clauses_pinned_elsewhere(Path(), ids, utc_now()):
         problem = f"the evidence of {listed(elsewhere)} is not in this store"
         if not click.confirm(f"Check from the lock alone, and alert, although {problem}?", err=True):
-            fix = "Bring it with `driftwatch store restore FILE`, or tell nobody with `driftwatch check --no-alerts`."
+            fix = (
+                "Bring it with `driftwatch store restore FILE`, or send no alerts with `driftwatch check --no-alerts`."
+            )
             raise InputError(problem, fix=fix)
 
 

@@ -50,7 +50,7 @@ class LastNotifiedRow(SQLModel, table=True):
     at: Moment
 
 
-def owed(session: Session, channel: str | None = None) -> list[AlertRow]:
+def pending(session: Session, channel: str | None = None) -> list[AlertRow]:
     """Return the pending alerts, oldest first."""
     query = select(AlertRow).where(col(AlertRow.delivered_at).is_(None), col(AlertRow.dropped_at).is_(None))
     query = query if channel is None else query.where(AlertRow.channel == channel)
@@ -83,13 +83,13 @@ def add_delivery(session: Session, delivery: DeliveryRow) -> None:
         session.exec(select(AlertRow).where(AlertRow.id == delivery.alert)).one().delivered_at = delivery.at
 
 
-def heard_by(session: Session, channel: str) -> dict[str, datetime]:
+def last_notified(session: Session, channel: str) -> dict[str, datetime]:
     return dict(
         session.exec(select(LastNotifiedRow.topic, LastNotifiedRow.at).where(LastNotifiedRow.channel == channel)).all()
     )
 
 
-def note_heard(session: Session, channel: str, at: datetime, topics: Collection[str], ended: Collection[str]) -> None:
+def set_notified(session: Session, channel: str, at: datetime, topics: Collection[str], ended: Collection[str]) -> None:
     """Record that the channel was notified of `topics`, and forget the topics that have `ended`."""
     for topic in topics:
         session.merge(LastNotifiedRow(channel=channel, topic=topic, at=at))

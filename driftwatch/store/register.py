@@ -218,4 +218,4 @@ def _note_alarm(session: Session, alarm: Alarm) -> None:
     if stored is None or not stored.is_open:
         findings.save_findings(session, [alarm.tracked])
     for channel, at in alarm.heard.items():
-        alert_queue.note_heard(session, channel, at, [finding.id], ())
+        alert_queue.set_notified(session, channel, at, [finding.id], ())

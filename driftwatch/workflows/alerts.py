@@ -30,7 +30,7 @@ def send_test_alerts(workspace: Workspace, channels: Sequence[str]) -> list[Diag
 def list_alerts(workspace: Workspace, last: int) -> list[LoggedAlert]:
     """Return the `last` alerts and all pending ones, oldest first."""
     with Store.open(workspace) as store, store.read() as session:
-        rows = {row.number or 0: row for row in (*alert_queue.owed(session), *alert_queue.latest(session, last))}
+        rows = {row.number or 0: row for row in (*alert_queue.pending(session), *alert_queue.latest(session, last))}
         return [log_entry(session, rows[number]) for number in sorted(rows)]
 
 
@@ -40,7 +40,7 @@ def retry_alerts(
     """Send the pending alerts of these channels, or of all. Returns those alerts' new states, and the failures."""
     with Store.open(workspace) as store:
         with store.read() as session:
-            pending = alert_queue.owed(session)
+            pending = alert_queue.pending(session)
         _require_known(channels, [*workspace.channel_names, *(row.channel for row in pending)])
         problems = Dispatcher(workspace, store, report_as_pdf, utc_now, progress).send_pending(channels)
         with store.read() as session:
@@ -51,11 +51,11 @@ def retry_alerts(
 def drop_alerts(workspace: Workspace, names: Sequence[str]) -> list[LoggedAlert]:
     """Give up the pending alerts that have these ids or channels. They stay on record."""
     with Store.open(workspace) as store, store.write() as session:
-        pending, now = alert_queue.owed(session), utc_now()
+        pending, now = alert_queue.pending(session), utc_now()
         for name in names:
             if not any(name in (row.id, row.channel) for row in pending):
-                fix = "`driftwatch alerts list` shows what is owed."
-                raise InputError(f"no owed alert has the id or channel '{name}'", fix=fix)
+                fix = "`driftwatch alerts list` shows the pending ones, as `owed`."
+                raise InputError(f"no pending alert has the id or channel '{name}'", fix=fix)
         chosen = [row for row in pending if row.id in names or row.channel in names]
         for row in chosen:
             row.dropped_at = now

@@ -1,4 +1,4 @@
-"""An alert stays owed until its channel accepts it."""
+"""An alert stays pending until its channel accepts it."""
 
 import base64
 import json
@@ -33,7 +33,7 @@ def test_a_failed_webhook_is_sent_again_with_the_same_message_and_id(news):
     assert (news.look()[0], news.news) == (1, [])
 
 
-def test_a_webhook_that_times_out_gets_its_alert_in_a_week_without_news(news):
+def test_a_webhook_that_times_out_gets_its_alert_in_a_quiet_week(news):
     news.settings["alerts"]["ops"]["timeout"] = 0.2
     respond, news.hook.respond = news.hook.respond, lambda request: time.sleep(1)
     assert (news.look()[0], "timed out" in news.last.err) == (3, True)
@@ -71,7 +71,7 @@ def test_a_refused_recipient_alone_is_tried_again(news):
 
 
 @pytest.mark.parametrize("broken", [{"url": "${DRIFTWATCH_UNSET}"}, {"ulr": "x"}])
-def test_a_channel_that_is_set_up_wrongly_is_still_owed_its_alert(news, broken):
+def test_a_channel_that_is_set_up_wrongly_keeps_its_alert_pending(news, broken):
     working = news.settings["alerts"]["ops"]
     news.settings["alerts"]["ops"] = working | broken
     assert (news.look()[0], len(news.mailbox.messages)) == (2, 1)

@@ -74,7 +74,7 @@ def test_list_and_retry(news):
     assert (news.news, news.vendor.requests) == ([{"headline_changed": "opened"}], [])
 
 
-def test_what_a_removed_channel_is_owed_can_be_given_up(news):
+def test_a_removed_channels_pending_alerts_can_be_given_up(news):
     news.hook_status = 410
     news.look()
     del news.settings["alerts"]["ops"]

@@ -1,4 +1,4 @@
-"""Who hears what, and how often."""
+"""Which channel gets what, and how often."""
 
 import pytest
 
@@ -59,10 +59,10 @@ def test_a_misspelt_route_neither_loses_nor_leaks(two):
     assert (two.look()[0], clauses_heard(two)) == (1, ["beta-code"])
 
 
-def test_a_clause_that_no_channel_hears_is_warned_of(two):
+def test_a_clause_without_a_channel_is_warned_of(two):
     two.settings["alerts"] = {"ops": two.settings["alerts"]["ops"] | {"vendors": ["Acme AI", "Betta [EU]"]}}
     result = two("check")
-    assert (result.code, "no channel hears beta-code" in result.err) == (0, True)
+    assert (result.code, "no channel covers beta-code" in result.err) == (0, True)
     assert "alerts.ops.vendors: 'Betta [EU]' matches no clause. Did you mean 'Beta [EU]'?" in result.err
 
 
@@ -87,7 +87,7 @@ def test_an_acknowledgement_stops_reminders(watcher):
     assert watcher.news == []
 
 
-def test_the_weekly_summary_comes_once_a_week_with_or_without_news(two):
+def test_the_weekly_summary_comes_once_a_week_with_or_without_changes(two):
     two.settings["alerts"]["buyers"]["weekly_summary"] = True
     subjects = {}
     for day, options in ((0, {}), (0.2, {}), (3, {}), (6.9, {"cards_only": True}), (6.99, {}), (14, {})):

@@ -125,7 +125,7 @@ def test_a_checks_cap_does_not_creep_up_and_a_person_can_accept_the_new_use(buye
 
 
 @pytest.mark.parametrize("max_cost", [{}, {"check": 20}])
-def test_the_channels_hear_of_a_stop_and_of_its_end(buyer, meter, max_cost):
+def test_the_channels_are_notified_of_a_stop_and_of_its_end(buyer, meter, max_cost):
     buyer("pin")
     buyer.settings["max_cost"], meter.tokens = max_cost, 30_000
     assert (buyer.look()[0], buyer.news[0]["watch_stopped"], len(buyer.mailbox.messages)) == (3, "opened", 1)

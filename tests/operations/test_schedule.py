@@ -134,7 +134,7 @@ def github(office, tmp_path):
     return GitHub(office, tmp_path)
 
 
-def test_the_workflow_carries_evidence_and_owed_alerts_from_run_to_run(office, github):
+def test_the_workflow_carries_evidence_and_pending_alerts_from_run_to_run(office, github):
     github.push()
     assert github.steps["Check"]["env"]["OPS_HOOK"] == "${{ secrets.OPS_HOOK }}"
     assert github.hand_over().returncode == 0

@@ -154,7 +154,7 @@ def test_metrics(pinned):
     assert (values["score", "acme", "tickets"], values["card_value", "acme"]) == (88, 87)
 
 
-def test_without_a_terminal_a_check_prints_only_news_and_errors(watcher):
+def test_without_a_terminal_a_check_prints_only_changes_and_errors(watcher):
     def printed(*arguments):
         result = watcher("check", *arguments)
         return result.code, bool(result.out), bool(result.err)
@@ -173,7 +173,7 @@ def test_a_dry_run_counts_only_its_shard(pinned):
     assert sorted(requests) == [0, 200]
 
 
-def test_a_channel_that_lacks_its_variable_is_warned_of_before_it_is_owed_anything(pinned, monkeypatch):
+def test_a_channel_that_lacks_its_variable_is_warned_of_before_its_first_alert(pinned, monkeypatch):
     pinned.settings["alerts"]["ops"]["url"] = "${OPS_HOOK}"
     monkeypatch.delenv("OPS_HOOK", raising=False)
     quiet = pinned("check")

@@ -43,7 +43,7 @@ def watcher(buyer):
     return buyer
 
 
-def test_a_weekly_job_hears_of_a_deadline_early_when_close_and_when_missed_and_no_more(watcher):
+def test_a_weekly_job_alerts_on_a_deadline_early_when_close_and_when_missed_and_no_more(watcher):
     watcher.clause["contract"] |= {"renews": "2027-03-31", "renewal_notice": "30 days"}
     run_on(watcher, "2027-01-04", pin)
     heard, summaries = {}, {}
@@ -293,7 +293,7 @@ def test_a_gate_that_rests_on_the_buyers_own_files_is_not_put_to_the_vendor(buye
         ("max_latency.p95", "The p95 latency was 3 s. The gate allows 2 s.", None, "was 3 s. The gate allows 2 s."),
     ],
 )
-def test_a_failed_gate_is_told_in_plain_words_with_its_limit(tmp_path, gate, summary, limit, told):
+def test_a_failed_gate_is_described_in_plain_words_with_its_limit(tmp_path, gate, summary, limit, told):
     gates = [{"gate": gate, "state": "failed", "summary": summary, "limit": limit, "items": ["gnu-1"]}]
     found = [("gate_failed", f"own/{gate}", summary)]
     made = MadeUp(tmp_path).clause("c", {"private": [suite("own", gates=gates)]}, found=found)

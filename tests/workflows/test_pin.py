@@ -116,7 +116,7 @@ def test_a_growing_suite_keeps_its_history_and_guards_its_new_items(buyer):
     assert (buyer.look()[0], "removed tickets-110" in buyer.last.err) == (2, True)
 
 
-def test_a_suite_that_leaves_its_clause_is_no_recovery_and_is_news_until_a_reason_is_given(pinned):
+def test_a_suite_that_leaves_its_clause_is_no_recovery_and_is_reported_until_a_reason_is_given(pinned):
     pinned.right["tickets"] = 80
     pinned.look()
     before, _ = lock(pinned), pinned.clause.pop("private")

@@ -50,7 +50,7 @@ def summarise(
     """Summarise, adding the errors in driftwatch.yaml and decisions.yaml. Each problem is listed once."""
     of_clauses = {problem for clause in clauses for problem in clause.problems}
     with store.read() as session:
-        pending, checked = len(alert_queue.owed(session)), results.last_jobs(session)
+        pending, checked = len(alert_queue.pending(session)), results.last_jobs(session)
     errors = list(workspace.broken.values())
     # A notice under a mistyped id starts no period. Notices about a clause that was once checked here may stay.
     known = [*checked, *(file.id for file in workspace.clause_files())]

@@ -98,7 +98,7 @@ def _take_baseline(job: Job, case: Case, suite: Suite, plan: Plan, options: PinO
         raise Unavailable(
             f"not pinned: {count(len(never), 'item')} of {len(run.items):,} got no result ({listed(never, 5)})",
             where=where,
-            fix=f"`driftwatch show {run.id}` says why. Pin again, with --allow-missing if that cannot be mended.",
+            fix=f"`driftwatch show {run.id}` says why. Pin again, with --allow-missing if that cannot be fixed.",
         )
     return run
 

@@ -88,7 +88,7 @@ def test_a_promise_that_is_not_run_is_not_measured_and_is_named(buyer):
     assert (buyer.result["status"], buyer.result["position"]["misses"]) == ("not_measured", [])
 
 
-def test_a_small_fall_past_the_buyers_own_floor_is_still_told(buyer):
+def test_a_small_fall_past_the_buyers_own_floor_is_still_reported(buyer):
     buyer.clause["private"] = [{"protocol": "tickets", "max_drop": 10, "at_least": 88}]
     buyer.look("pin")
     buyer.right["tickets"] = 86

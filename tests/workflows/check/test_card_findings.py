@@ -79,7 +79,7 @@ def test_a_value_that_flaps_is_one_finding(watcher):
     assert watcher.result["headline"]["flapping"] == [84, 87]
 
 
-def test_the_return_of_a_muted_value_is_told_and_its_acknowledgement_is_spent(watcher):
+def test_the_return_of_a_muted_value_is_reported_and_its_acknowledgement_is_spent(watcher):
     watcher.pages["/card"] = card("87.0")
     watcher.look()
     watcher("ack", "acme/headline_changed")
@@ -124,7 +124,7 @@ def test_scales(buyer, terms, bound, before, after, move):
     assert buyer.finding("headline_changed")["severity"] == "warning"
 
 
-def test_a_later_version_is_news_but_needs_no_action(watcher):
+def test_a_later_version_is_reported_but_needs_no_action(watcher):
     watcher.clause["headline"]["watch"] = [f"{watcher.vendor.url}/news"]
     watcher.pages["/news"] = "<h1>News</h1><p>Today we release Acme Coder 2, our strongest model for programming.</p>"
     assert watcher.look() == (0, {"successor_seen": "new"})

@@ -79,7 +79,7 @@ def test_other_items_at_the_same_score_are_named(pinned):
     assert pinned.result["pinned"]["flipped"]["gained"] == [f"code-{n}" for n in range(85, 95)]
 
 
-def test_a_rejected_setting_is_an_error_and_people_hear_of_it(pinned):
+def test_a_rejected_setting_is_an_error_and_people_are_notified(pinned):
     error = {"message": "Unsupported parameter: 'temperature'", "param": "temperature", "code": "unsupported_parameter"}
     pinned.api = Response({"error": error}, 400)
     assert pinned.look() == (2, {"watch_stopped": "new", "evidence_incomplete": "new"})
@@ -103,7 +103,7 @@ def test_clauses_that_share_an_endpoint_and_a_digest_share_the_run(buyer):
     ("lock", "told"),
     [("<<<<<<< HEAD\n", "driftwatch.lock:1: is damaged"), (json.dumps({"format": 99}), "a newer driftwatch")],
 )
-def test_a_lock_that_cannot_be_read_does_not_hold_back_what_is_owed(pinned, lock, told):
+def test_a_lock_that_cannot_be_read_does_not_hold_back_pending_alerts(pinned, lock, told):
     pinned.pages["/card"], pinned.hook_status = card("87.0"), 500
     pinned.look()
     pinned.hook_status = 200

@@ -42,7 +42,7 @@ MISHAPS = {
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)
-def test_every_channel_hears_of_a_stop_is_reminded_and_hears_of_its_end(breached, serve, mishap):
+def test_every_channel_gets_a_stop_its_reminder_and_its_end(breached, serve, mishap):
     watch, monitor, (name, damage) = breached, serve(lambda request: Response("ok")), MISHAPS[mishap]
     watch.buyer.settings["heartbeat"] = monitor.url
     watch.save()
@@ -125,7 +125,7 @@ def test_a_slip_or_a_busy_workspace_alarms_only_once_a_clause_is_overdue(breache
         assert (watch("check", day=21).code, watch.news) == (3, {"watch_stopped": "opened"})
 
 
-def test_a_check_that_is_killed_every_week_tells_of_it_before_it_dies_again(breached, monkeypatch):
+def test_a_check_that_is_killed_every_week_alerts_before_it_dies_again(breached, monkeypatch):
     def die(*arguments):
         raise KeyboardInterrupt
 
@@ -134,11 +134,11 @@ def test_a_check_that_is_killed_every_week_tells_of_it_before_it_dies_again(brea
     assert (breached("check", day=21).code, breached.news) == (130, {"watch_stopped": "opened"})
 
 
-def test_a_channel_that_is_down_during_an_alarm_hears_at_the_next_check(breached):
+def test_a_channel_that_is_down_during_an_alarm_is_notified_at_the_next_check(breached):
     watch = breached
     (watch.root / ".driftwatch/store.db").write_bytes(b"x" * 5000)
     watch.buyer.hook_status = 404
-    assert "could not be told that the watch has stopped" in watch("check", day=14).err
+    assert "could not be notified that the watch has stopped" in watch("check", day=14).err
     watch.buyer.hook_status = 200
     watch("check", day=21)
     assert (watch.news, watch.paged) == ({"watch_stopped": "opened"}, {})
@@ -155,9 +155,9 @@ def test_one_broken_channel_does_not_hide_the_others(tmp_path):
 def test_a_first_channel_gets_the_open_findings_and_its_lack_is_warned_of(watch):
     channels = watch.buyer.settings.pop("alerts")
     watch.save()
-    assert "nobody will be told" in watch("pin").err
+    assert "nobody will be notified" in watch("pin").err
     watch.buyer.right["code"], watch.buyer.pages["/card"] = 10, card(note="Measured with best-of-three sampling.")
-    assert "nobody will be told" in watch("check", day=7).err
+    assert "nobody will be notified" in watch("check", day=7).err
     watch.buyer.settings["alerts"] = channels
     watch.save()
     assert watch("check", day=8).err == ""
@@ -165,7 +165,7 @@ def test_a_first_channel_gets_the_open_findings_and_its_lack_is_warned_of(watch)
     assert (watch("check", day=9).code, watch.news) == (1, {})
 
 
-def test_no_alerts_judges_and_records_and_what_is_owed_stays_owed(breached, serve):
+def test_no_alerts_judges_and_records_and_alerts_stay_pending(breached, serve):
     watch, monitor = breached, serve(lambda request: Response("ok"))
     watch.buyer.settings["heartbeat"] = monitor.url
     watch.save()
