@@ -53,8 +53,8 @@ SECTIONS: dict[str, dict[str, CommandInfo]] = {
     },
     "Data": {
         "store": CommandInfo("store", "Back up, restore and prune the evidence."),
-        "import": CommandInfo("exchange", "Read another harness's log as a run."),
-        "export": CommandInfo("exchange", "Write runs as Every Eval Ever records, CSV or JUnit XML."),
+        "import": CommandInfo("import_export", "Read another harness's log as a run."),
+        "export": CommandInfo("import_export", "Write runs as Every Eval Ever records, CSV or JUnit XML."),
     },
 }
 

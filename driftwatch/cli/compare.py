@@ -1,4 +1,4 @@
-"""`compare`."""
+"""The `compare` command."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -26,15 +26,13 @@ from driftwatch.reports.blocks import (
     TableCell,
 )
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
-from driftwatch.reports.compare.comparison_page import drawer_for
+from driftwatch.reports.compare.comparison_page import renderer_for
 from driftwatch.reports.output_files import claim
 from driftwatch.spec.assumptions import load_assumptions
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.runs import Run, find_run
-from driftwatch.store.store import Store
-from driftwatch.workflows.compare import CompareOptions, contest, take_runs
+from driftwatch.workflows.compare import CompareOptions, compare_runs, take_runs
 
-_MOST_RATED, _MOST_NAMED, _LONGEST_NOTE = 12, 20, 50
+_MAX_RATED, _MAX_NAMED, _LONGEST_NOTE = 12, 20, 50
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -79,47 +77,32 @@ def compare_command(
       driftwatch compare acme rival --protocol support-tickets --trials 3
       driftwatch compare 3fa9 c41d --judge grader --memo assumptions.yaml -o memo.html -o memo.md
     """
-    _check_call(sides, protocol, trials, judge)
-    drawers = {path: drawer_for(path) for path in outputs}
+    _check_arguments(sides, protocol, trials, judge)
+    renderers = {path: renderer_for(path) for path in outputs}
     workspace, progress = Workspace.open(Path.cwd()), stderr_progress()
     files = {path: claim(path, workspace.root, force=force) for path in outputs}
-    terms = CompareOptions(margin, judge, load_assumptions(assumptions) if assumptions else None, max_cost)
-    taken = (
-        take_runs(workspace, plan_named(workspace.root, protocol), sides, trials or 1, terms, progress)
-        if protocol
-        else []
-    )
+    options = CompareOptions(margin, judge, load_assumptions(assumptions) if assumptions else None, max_cost)
+    plan = plan_named(workspace.root, protocol) if protocol else None
+    taken = take_runs(workspace, plan, sides, trials or 1, options, progress) if plan else []
     gaps = [f"{run.endpoint}: {run_text.missing_items(run)}" for run in taken if not run.complete]
     for gap in gaps:
         warn(gap)
-    with Store.open(workspace) as store:
-        compared = contest(workspace, store, taken or _stored(workspace, store, sides), terms, progress)
-    for path, draw in drawers.items():
-        files[path].write(draw(compared, utc_now()))
-    compared = compared.model_copy(update={"files": tuple(map(str, drawers))})
+    compared = compare_runs(workspace, [run.id for run in taken] or sides, options, progress)
+    for path, render in renderers.items():
+        files[path].write(render(compared, utc_now()))
+    compared = compared.model_copy(update={"files": tuple(map(str, renderers))})
     print_json(compared.model_dump(mode="json")) if as_json else _say(compared)
     if failure := compared.pairwise and compared.pairwise.failure:
         warn(failure)
     return Exit.UNAVAILABLE if gaps or failure else Exit.OK
 
 
-def _check_call(sides: Sequence[str], protocol: str | None, trials: int | None, judge: str | None) -> None:
-    if not 2 <= len(sides) <= (_MOST_RATED if judge else 2):
-        fix = f"`driftwatch map` draws any number, and --judge rates up to {_MOST_RATED}." if sides[1:] else "Add B."
+def _check_arguments(sides: Sequence[str], protocol: str | None, trials: int | None, judge: str | None) -> None:
+    if not 2 <= len(sides) <= (_MAX_RATED if judge else 2):
+        fix = f"`driftwatch map` draws any number, and --judge rates up to {_MAX_RATED}." if sides[1:] else "Add B."
         raise InputError(f"a comparison takes two runs or endpoints, not {len(sides)}", fix=fix)
     if trials and not protocol:
         raise InputError("has no use with stored runs", where="--trials", fix="Add --protocol, or leave it out.")
-
-
-def _stored(workspace: Workspace, store: Store, sides: Sequence[str]) -> list[Run]:
-    try:
-        with store.read() as session:
-            return [find_run(session, side) for side in sides]
-    except InputError:
-        if named := [side for side in sides if side in workspace.settings.endpoints]:
-            fix = "Add --protocol ID to run it on the endpoints, or give the ids of runs."
-            raise InputError(f"'{named[0]}' is an endpoint, and not a run", fix=fix) from None
-        raise
 
 
 def _say(compared: RunComparison) -> None:
@@ -127,7 +110,7 @@ def _say(compared: RunComparison) -> None:
     _say_points([comparison_blocks.figures(compared), comparison_blocks.byline(compared), *compared.notes])
     _say_sections(comparison_blocks.sections(compared))
     for title, changes in comparison_blocks.item_lists(compared).items():
-        say(f"\n{title}: {listed((one_line(change.id, 60) for change in changes), _MOST_NAMED)}")
+        say(f"\n{title}: {listed((one_line(change.id, 60) for change in changes), _MAX_NAMED)}")
     if compared.memo:
         _say_sections(memo_blocks.sections(compared.memo, comparison_blocks.heads(compared)))
         say(f"\n{compared.memo.headline}.")
@@ -147,19 +130,19 @@ def _say_sections(sections: Iterable[Section]) -> None:
 
 
 def _say_block(block: ReportBlock) -> None:
-    """Small print is left to the files."""
+    """Print a block. Small print appears only in the files."""
     match block:
         case TableBlock():
-            say_table([name for name, _ in block.columns], ([_told(cell) for cell in row] for row in block.rows))
+            say_table([name for name, _ in block.columns], ([_cell_text(cell) for cell in row] for row in block.rows))
         case FactsBlock():
-            _say_points(f"{label.text}: {_told(value)}" for label, value in block.rows)
+            _say_points(f"{label.text}: {_cell_text(value)}" for label, value in block.rows)
         case BulletsBlock():
             _say_points(block.items)
         case ParagraphBlock(tone="plain"):
             _say_points([block.text])
 
 
-def _told(cell: TableCell) -> str:
+def _cell_text(cell: TableCell) -> str:
     return f"{cell.text} ({cell.note})" if 0 < len(cell.note) <= _LONGEST_NOTE else cell.text
 
 

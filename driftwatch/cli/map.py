@@ -1,21 +1,18 @@
-"""`map`."""
+"""The `map` command."""
 
 from pathlib import Path
 
 import click
 
-from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import listed, one_line
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table
-from driftwatch.compare.map_rows import rows_of_runs, rows_of_weeks
-from driftwatch.compare.outcome_map import OutcomeMap, marks_of, outcome_map
+from driftwatch.compare.outcome_map import OutcomeMap
 from driftwatch.reports.compare import map_page
-from driftwatch.reports.output_files import claim
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.store import Store
+from driftwatch.workflows.map_runs import map_runs
 
-_USUAL_FILE = Path("map.html")
+_DEFAULT_FILE = Path("map.html")
 
 
 @click.command("map")
@@ -46,33 +43,23 @@ def map_command(
         raise InputError("a map takes either runs or --clause", fix="As in `driftwatch map 3fa9 c41d`.")
     if protocol and not clause:
         raise InputError("picks a suite of a clause", where="--protocol", fix="Use it with --clause, or leave it out.")
-    output = output or (None if as_json else _USUAL_FILE)
+    output = output or (None if as_json else _DEFAULT_FILE)
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise InputError("a map is an HTML page", where=output, fix="End the name with .html; --json prints its data.")
-    workspace = Workspace.open(Path.cwd())
-    if named := [file.id for file in workspace.clause_files() if file.id in runs]:
-        raise InputError(f"'{named[0]}' is a clause, and not a run", fix=f"Use --clause {named[0]}.")
-    page = claim(output, workspace.root, force=force) if output else None
-    with Store.open(workspace) as store, store.read() as session:
-        rows = rows_of_weeks(session, workspace, clause, protocol) if clause else rows_of_runs(session, runs)
-        marks = marks_of(session, rows)
-        found = outcome_map(rows, marks)
-        if page:
-            page.write(map_page.as_html(session, rows, marks, found, utc_now()))
-            found = found.model_copy(update={"files": (str(output),)})
-    print_json(found.model_dump(mode="json")) if as_json else _say(found)
+    result = map_runs(Workspace.open(Path.cwd()), runs, clause, protocol, output, force)
+    print_json(result.model_dump(mode="json")) if as_json else _say(result)
     return Exit.OK
 
 
-def _say(found: OutcomeMap) -> None:
-    say("\n".join([" ".join(map_page.verdict(found)), *found.notes, ""]))
-    say_table(["zone", "items", "meaning"], ([z.title, f"{z.items:,}", z.meaning] for z in map_page.zone_rows(found)))
+def _say(result: OutcomeMap) -> None:
+    say("\n".join([" ".join(map_page.verdict(result)), *result.notes, ""]))
+    say_table(["zone", "items", "meaning"], ([z.title, f"{z.items:,}", z.meaning] for z in map_page.zone_rows(result)))
     say()
-    shares = ([f"{share:.1f}" for share in (run.average, run.at_least_once, run.every_time)] for run in found.runs)
+    shares = ([f"{share:.1f}" for share in (run.average, run.at_least_once, run.every_time)] for run in result.runs)
     say_table(
         ["run", "average", "at least once", "every time", "solves alone"],
-        ([run.name, *own, f"{run.alone:,}"] for run, own in zip(found.runs, shares, strict=True)),
+        ([run.name, *cells, f"{run.alone:,}"] for run, cells in zip(result.runs, shares, strict=True)),
     )
-    if found.separating:
-        say(f"\nSeparating, most trainable first: {listed((one_line(item, 60) for item in found.separating), 10)}")
-    say(f"\nWrote {found.files[0]}")
+    if result.separating:
+        say(f"\nSeparating, most trainable first: {listed((one_line(item, 60) for item in result.separating), 10)}")
+    say(f"\nWrote {result.files[0]}")

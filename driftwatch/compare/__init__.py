@@ -1,1 +1,1 @@
-"""Choosing between models: the comparison of two runs, its decision memo, and the outcome map."""
+"""Helps choose between models: the comparison of two runs, its decision memo, and the outcome map."""

@@ -1,4 +1,4 @@
-"""The decision memo: a comparison, held against what the buyer assumed before it."""
+"""Builds the decision memo, which holds a comparison against the assumptions that the buyer wrote beforehand."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,8 +6,8 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, day, listed, suggest
-from driftwatch.compare.memo_decision import decide
-from driftwatch.compare.result_types import Memo, Option, Recommendation, RunComparison
+from driftwatch.compare.recommendation import decide
+from driftwatch.compare.result_types import Memo, MemoOption, Recommendation, RunComparison
 from driftwatch.compare.scorecard import monthly_cost, scorecard, tipping_points, totals
 from driftwatch.measure.suites.gate_evidence import gates_of_run
 from driftwatch.spec.assumptions import Assumptions
@@ -19,7 +19,7 @@ from driftwatch.verdict.suite.slices import Slices, find_slice
 _SMALL_SLICE = 30
 _HEADLINES: dict[Recommendation, str] = {
     "switch": "Switch to {b}",
-    "keep_current": "Keep the current one ({a})",
+    "keep_current": "Keep the current one{named}",
     "not_enough_evidence": "Not enough evidence to switch from {a} to {b}",
     "neither": "Neither {a} nor {b} passes the gates",
 }
@@ -32,26 +32,27 @@ def require_known_slices(assumptions: Assumptions, slices: Slices) -> None:
             raise InputError("no item is in this slice", where=assumptions.where("gates", "slices", name), fix=fix)
 
 
-def write_memo(
+def build_memo(
     session: Session, workspace: Workspace, runs: Sequence[Run], compared: RunComparison, assumptions: Assumptions
 ) -> Memo:
-    """`runs` are the current one and the candidate."""
-    sides, own = (compared.a, compared.b), (assumptions.costs.current, assumptions.costs.candidate)
-    costs = [monthly_cost(side, of_side, assumptions) for side, of_side in zip(sides, own, strict=True)]
+    """Build the memo. `runs` are the current model's and the candidate's."""
+    sides, own_costs = (compared.a, compared.b), (assumptions.costs.current, assumptions.costs.candidate)
+    costs = [monthly_cost(side, side_costs, assumptions) for side, side_costs in zip(sides, own_costs, strict=True)]
     rows = scorecard(compared, assumptions, costs)
     gates = [gates_of_run(session, run, assumptions.gates, _facts(workspace, run)) for run in runs]
     current, candidate = (
-        Option(name=side.name, gates=results, monthly=cost, total=total)
+        MemoOption(name=side.name, gates=results, monthly=cost, total=total)
         for side, results, cost, total in zip(sides, gates, costs, totals(rows), strict=True)
     )
     decision = decide(compared, current, candidate, rows)
     ranked = {"switch": (candidate.name, current.name), "keep_current": (current.name, candidate.name)}
     choice, runner_up = ranked.get(decision.outcome, (None, None))
+    named = "" if current.name == "current" else f" ({current.name})"
     return Memo(
         outcome=decision.outcome,
         choice=choice,
         runner_up=runner_up,
-        headline=_HEADLINES[decision.outcome].format(a=current.name, b=candidate.name).removesuffix(" (current)"),
+        headline=_HEADLINES[decision.outcome].format(a=current.name, b=candidate.name, named=named),
         reasons=tuple(decision.reasons),
         current=current,
         candidate=candidate,
@@ -70,7 +71,7 @@ def write_memo(
 
 
 def _facts(workspace: Workspace, run: Run) -> dict[str, object]:
-    """An imported run, or one whose endpoint is gone, declares none."""
+    """Return the endpoint's declared facts. An imported run, or one whose endpoint is gone, has none."""
     endpoint = None if run.settings.imported else workspace.settings.endpoints.get(run.endpoint)
     return dict(endpoint.facts) if endpoint else {}
 
@@ -85,7 +86,7 @@ def _tested(compared: RunComparison) -> Iterator[str]:
         yield f"Blinded pairwise judging in both orders, by {compared.pairwise.judge}."
 
 
-def _not_tested(compared: RunComparison, current: Option, candidate: Option) -> Iterator[str]:
+def _not_tested(compared: RunComparison, current: MemoOption, candidate: MemoOption) -> Iterator[str]:
     sides, gates = (compared.a, compared.b), {gate.gate for gate in candidate.gates}
     if compared.subset:
         yield f"The rest of the test set. {compared.subset}"

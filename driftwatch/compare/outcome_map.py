@@ -1,4 +1,4 @@
-"""The outcome map: runs by items, with each item's zone, and the items that tell the runs apart."""
+"""Builds the outcome map: runs by items, with each item's zone, and the items that separate the runs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,12 +20,12 @@ from driftwatch.store.runs import Run
 PASSED, FAILED = STATUSES.index("passed"), STATUSES.index("failed")
 MAX_RUNS = 200
 
-OutcomeCodes = Sequence[NDArray[np.uint8]]
+AttemptStatuses = Sequence[NDArray[np.uint8]]
 """For each run, attempts by items, as indexes into STATUSES."""
 
 
 class MapRun(Record):
-    """Its shares are of confirmed passes, in points."""
+    """One run of a map. Its shares count confirmed passes only, and are in points."""
 
     name: str
     run: str
@@ -33,12 +33,12 @@ class MapRun(Record):
     imported: str | None
     at: datetime
     attempts: int
-    """R: its trials times its samples."""
+    """R, the attempts at each item: trials times samples."""
     average: float
     at_least_once: float
     every_time: float
     alone: int
-    """The items that only this run solves."""
+    """The number of items that only this run solves."""
 
 
 class MapItem(Record):
@@ -46,7 +46,7 @@ class MapItem(Record):
     slice: str | None
     zone: OutcomeZone | None
     passes: tuple[int, ...]
-    """c, for each run."""
+    """c, the attempts that passed, for each run."""
     missing: tuple[int, ...]
     solve_rate: float
     """The mean of c/R over the runs, in points."""
@@ -64,7 +64,7 @@ class OutcomeMap(Record):
     separating: tuple[str, ...]
     """The items that some run passes more often than another, the most trainable first."""
     items: tuple[MapItem, ...]
-    """By zone, and within it by solve rate."""
+    """Sorted by zone, then by solve rate."""
     notes: tuple[str, ...]
     files: tuple[str, ...] = ()
 
@@ -80,14 +80,14 @@ class MapRows:
     notes: Sequence[str] = ()
 
 
-def marks_of(session: Session, rows: MapRows) -> OutcomeCodes:
+def attempt_statuses(session: Session, rows: MapRows) -> AttemptStatuses:
     return [_statuses(session, run, list(rows.tasks)) for run in rows.runs]
 
 
-def outcome_map(rows: MapRows, marks: OutcomeCodes) -> OutcomeMap:
-    attempts = np.array([len(each) for each in marks])
-    passes = np.array([(each == PASSED).sum(axis=0) for each in marks])
-    graded = passes + np.array([(each == FAILED).sum(axis=0) for each in marks])
+def outcome_map(rows: MapRows, statuses: AttemptStatuses) -> OutcomeMap:
+    attempts = np.array([len(each) for each in statuses])
+    passes = np.array([(each == PASSED).sum(axis=0) for each in statuses])
+    graded = passes + np.array([(each == FAILED).sum(axis=0) for each in statuses])
     missing = attempts[:, None] - graded
     zones, rates = zones_of(passes, missing, attempts), (passes / attempts[:, None]).mean(axis=0)
     trainable = trainability(passes.sum(axis=0), graded.sum(axis=0))
@@ -103,36 +103,38 @@ def outcome_map(rows: MapRows, marks: OutcomeCodes) -> OutcomeMap:
         )
         for column, task in enumerate(rows.tasks.values())
     ]
-    apart = [item for item, does in zip(items, separates(passes, missing, attempts), strict=True) if does]
+    separating = [
+        item for item, is_separating in zip(items, separates(passes, missing, attempts), strict=True) if is_separating
+    ]
     best_first = np.argsort(-passes.mean(axis=1) / attempts, kind="stable").tolist()
     protocols = dict.fromkeys(run.protocol for run in rows.runs)
     return OutcomeMap(
         title=(f"{rows.clause}: " if rows.clause else "") + ", ".join(protocols),
         clause=rows.clause,
-        runs=tuple(_run(rows, row, int(attempts[row]), items) for row in range(len(rows.runs))),
+        runs=tuple(_map_run(rows, row, int(attempts[row]), items) for row in range(len(rows.runs))),
         zones={zone: tuple(item.id for item in items if item.zone == zone) for zone in ZONES},
         undecided=tuple(item.id for item in items if item.zone is None),
-        separating=tuple(item.id for item in sorted(apart, key=lambda item: -item.trainability)),
-        items=tuple(sorted(items, key=lambda item: _place(item, best_first))),
+        separating=tuple(item.id for item in sorted(separating, key=lambda item: -item.trainability)),
+        items=tuple(sorted(items, key=lambda item: _sort_key(item, best_first))),
         notes=(*rows.notes, *_notes(rows, attempts.tolist(), int(missing.sum()), zones.count(None))),
     )
 
 
 def _statuses(session: Session, run: Run, items: Sequence[str]) -> NDArray[np.uint8]:
-    """A trial's own statuses are those of its attempts only where it takes one sample."""
+    """Return a run's statuses as attempts by items. With several samples, they have to be read from its records."""
     if run.settings.samples == 1:
         return run.statuses[:, [run.columns[item] for item in items]]
     attempts = load_attempts(session, run)
     return np.array([[STATUSES.index(each.status) for each in attempts[item]] for item in items], np.uint8).T
 
 
-def _place(item: MapItem, rows: Sequence[int]) -> tuple[object, ...]:
-    """Items that the same runs solve lie together, so that a run's strengths show as blocks."""
+def _sort_key(item: MapItem, rows: Sequence[int]) -> tuple[object, ...]:
+    """Return a sort key that groups the items which the same runs solve, so that a run's strengths show as blocks."""
     zone = ZONES.index(item.zone) if item.zone else len(ZONES)
     return zone, -item.solve_rate, [-item.passes[row] for row in rows]
 
 
-def _run(rows: MapRows, row: int, attempts: int, items: Sequence[MapItem]) -> MapRun:
+def _map_run(rows: MapRows, row: int, attempts: int, items: Sequence[MapItem]) -> MapRun:
     run, passes = rows.runs[row], np.array([item.passes[row] for item in items])
     return MapRun(
         name=rows.names[row],

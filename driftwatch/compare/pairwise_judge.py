@@ -1,4 +1,4 @@
-"""Asking a judge which of two replies is better, as an ordinary run: recorded, costed, capped and resumable."""
+"""Asks a judge which of two replies is better. This is an ordinary run: recorded, costed, capped and resumable."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import printable
-from driftwatch.compare.run_items import question_of
+from driftwatch.compare.display_text import question_of
 from driftwatch.measure.job import start_job
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.measure.runs.take_run import measure
@@ -36,7 +36,7 @@ _VERDICT = (
 
 
 def blinded(reply: str, runs: Sequence[Run]) -> str:
-    """Without the ids of the models. One that is a plain word stays, since it may be a word of the answer."""
+    """Mask the models' ids in a reply. An id that is a plain word stays, since it may be a word of the answer."""
     names = {name for run in runs for name in (run.model, *run.served_models) if name}
     for name in sorted(names, key=len, reverse=True):
         if len(name) > 3 and re.search(r"[^\W\d]", name) and not name.isalpha():
@@ -53,7 +53,7 @@ def question(task: Task, criteria: object, first: str, second: str) -> str:
 def ask_judge(
     workspace: Workspace, judge: str, questions: Mapping[str, str], *, max_cost: float | None, progress: Progress
 ) -> tuple[Run, dict[str, str]]:
-    """The judge's run, and by question each verdict that could be read."""
+    """Return the judge's run, and each verdict that could be read, by the question's id."""
     plan = _plan(questions)
     with start_job(workspace, JobKind.JUDGE, f"{plan.digest[:16]} {judge}", progress=progress) as job:
         run = measure(job, plan, judge, 1, max_cost=max_cost)
@@ -63,7 +63,7 @@ def ask_judge(
 
 
 def _plan(questions: Mapping[str, str]) -> Plan:
-    """An item passes where the judge's reply is a verdict. No decoding is set, since some models refuse any."""
+    """Return a plan whose items pass if the reply is a verdict. It sets no decoding, which some models refuse."""
     protocol = {
         "id": "pairwise-judging",
         "test_set": {"source": "-"},

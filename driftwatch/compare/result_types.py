@@ -1,4 +1,4 @@
-"""The result of `compare`. A is the first run, or the current model; B the second, or the candidate."""
+"""The types of `compare`'s result. A is the first run, the current model; B is the second, the candidate."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -17,11 +17,11 @@ class Stability(Record):
     steady: float
     """The share of items, in points, that passed in every graded trial or in none."""
     flipped: tuple[str, ...]
-    """The others."""
+    """The items that both passed and failed."""
 
 
 class Latency(Record):
-    """In seconds, over the attempts that got a reply."""
+    """Latency in seconds, over the attempts that got a reply."""
 
     attempts: int
     p50: float
@@ -29,17 +29,19 @@ class Latency(Record):
 
 
 class RunCost(Record):
-    """Of the model's own calls, and not a judge's."""
+    """The cost of the model's own calls, without a judge's."""
 
     total: float
     per_request: float
-    """For one item in one trial."""
+    """The cost of one item in one trial."""
     per_1000_accepted: float | None
     list_price: bool = False
     """Whether it rests on a list price, in US dollars."""
 
 
-class Side(Record):
+class RunMetrics(Record):
+    """One run of a comparison, measured by itself."""
+
     name: str
     run: str
     endpoint: str
@@ -47,14 +49,14 @@ class Side(Record):
     protocol: str
     digest: str
     imported: str | None
-    """The harness that made it, where it is not driftwatch. Such a run is unpinned."""
+    """The harness that made the run, if it was imported. Such a run is unpinned."""
     at: datetime
     trials: int
     score: float
     population_interval: Interval
     counts: dict[str, int]
     prohibited: dict[str, tuple[str, ...]]
-    """By item."""
+    """The prohibited outcomes, by item."""
     stability: Stability | None
     latency: Latency | None
     cost: RunCost | None
@@ -79,12 +81,15 @@ class SliceChange(Record):
     regressed: int
     p_value: float
     adjusted_p_value: float
-    """By Holm's method, over all the slices."""
+    """Adjusted for the number of slices, by Holm's method."""
     different: bool
 
 
 class ItemAnswer(Record):
-    """An item's score in one run, with one attempt: a prohibited one, or else the best on the better side only."""
+    """An item's score in one run, with an example attempt.
+
+    That is one with a prohibited outcome, or else the best of the better run and the worst of the other.
+    """
 
     score: float | None
     passes: int
@@ -115,7 +120,7 @@ class RatedRun(Record):
     interval: Interval
 
 
-class Pairwise(Record):
+class PairwiseResult(Record):
     judge: str
     model: str | None
     run: str | None
@@ -134,7 +139,7 @@ class Pairwise(Record):
     p_value: float
     """The exact sign test of the wins of A and B."""
     preferred: Literal["a", "b"] | None
-    """Only where that holds whichever way the unknown items went."""
+    """Set only if the preference holds whichever way the unknown items went."""
     first_shown: float | None
     """The share of picks, in points, that went to the reply shown first. An even-handed judge is near 50."""
     longer: float | None
@@ -144,7 +149,7 @@ class Pairwise(Record):
     """Why the judge gave fewer verdicts than were asked for."""
 
 
-class Monthly(Record):
+class MonthlyCost(Record):
     per_request: float
     measured: bool
     """Whether `per_request` comes from the run, and not from the assumptions."""
@@ -158,12 +163,12 @@ class Monthly(Record):
     """Whether a measured `per_request` rests on a list price, in US dollars."""
 
 
-class Option(Record):
+class MemoOption(Record):
     name: str
     gates: tuple[GateResult, ...]
-    monthly: Monthly | None
+    monthly: MonthlyCost | None
     total: float | None
-    """On the scorecard, from 0 to 100. None where a weighted criterion was not measured."""
+    """The scorecard's total, from 0 to 100. None if a weighted criterion was not measured."""
 
 
 class ScorecardRow(Record):
@@ -175,7 +180,7 @@ class ScorecardRow(Record):
 
 
 class TippingPoint(Record):
-    """The value of one assumption at which the two draw level, while the others stay."""
+    """The value of one assumption at which the two options draw level, if the other assumptions stay."""
 
     assumption: str
     on: Literal["scorecard", "monthly_cost"]
@@ -189,8 +194,8 @@ class Memo(Record):
     runner_up: str | None
     headline: str
     reasons: tuple[str, ...]
-    current: Option
-    candidate: Option
+    current: MemoOption
+    candidate: MemoOption
     scorecard: tuple[ScorecardRow, ...]
     tipping_points: tuple[TippingPoint, ...]
     volume: int | None
@@ -205,18 +210,18 @@ class Memo(Record):
 
 
 class RunComparison(Record):
-    a: Side
-    b: Side
+    a: RunMetrics
+    b: RunMetrics
     comparison_of: Literal["models", "configurations"]
     label: str
     differences: tuple[SettingDifference, ...]
-    """Between the protocols."""
+    """The settings in which the two protocols differ."""
     items: int
-    """Those scored in both runs."""
+    """The number of items scored in both runs."""
     missing: int
-    """The others. The interval and the booleans hold whichever way they went."""
+    """The number of other items. The interval and the booleans hold whichever way they went."""
     change: float
-    """B less A, in points."""
+    """B minus A, in points."""
     change_interval: Interval
     fixed: int
     regressed: int
@@ -233,6 +238,6 @@ class RunComparison(Record):
     regressions: tuple[ItemChange, ...]
     prohibited: tuple[ItemChange, ...]
     """The items with a prohibited outcome in either run, whether or not their score changed."""
-    pairwise: Pairwise | None = None
+    pairwise: PairwiseResult | None = None
     memo: Memo | None = None
     files: tuple[str, ...] = ()

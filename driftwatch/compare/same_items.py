@@ -1,4 +1,4 @@
-"""Whether runs asked the same items, without which no comparison or map of them means anything."""
+"""Checks that runs asked the same items, without which a comparison or a map of them means nothing."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ _FIX = "Run both on one test set: `driftwatch compare ENDPOINT ENDPOINT --protoc
 
 
 def shared_tasks(session: Session, runs: Sequence[Run]) -> Tasks:
-    """The items as the best-informed run knows them, in its order. Raises unless all the runs asked these."""
+    """Return the items, from the run that recorded most about them. Raises InputError unless all runs asked them."""
     known = [(run, tasks_of(session, run.id)) for run in runs]
     known.sort(key=lambda pair: (bool(pair[0].settings.imported), not any(task.input for task in pair[1].values())))
     (first, tasks), *others = known
@@ -27,12 +27,14 @@ def shared_tasks(session: Session, runs: Sequence[Run]) -> Tasks:
         if own == tasks:
             continue
         if run.settings.imported:
-            changed = _not_wrapped(tasks, own, both=bool(first.settings.imported))
+            changed = _changed_in_import(tasks, own, both=bool(first.settings.imported))
         else:
             changed = [item for item in first.items if not _same_question(tasks[item], own[item])]
         if changed:
             problem = f"runs {first.id} and {run.id} are on different items"
-            detail = f"the ids agree, but {count(len(changed), 'input')} of {len(tasks):,} changed ({_some(changed)})"
+            detail = (
+                f"the ids agree, but {count(len(changed), 'input')} of {len(tasks):,} changed ({_examples(changed)})"
+            )
             raise InputError(f"{problem}: {detail}", fix=_FIX)
     return tasks
 
@@ -41,29 +43,29 @@ def _require_same_ids(first: Run, second: Run) -> None:
     parts = []
     for run, other in ((first, set(second.items)), (second, set(first.items))):
         if own := [item for item in run.items if item not in other]:
-            parts.append(f"only {run.id} ({run.protocol}) has {count(len(own), 'item')} ({_some(own)})")
+            parts.append(f"only {run.id} ({run.protocol}) has {count(len(own), 'item')} ({_examples(own)})")
     if parts:
         raise InputError(f"the runs are on different items: {'; '.join(parts)}", fix=_FIX)
 
 
-def _some(items: Sequence[str]) -> str:
+def _examples(items: Sequence[str]) -> str:
     return listed((f"'{one_line(item, 40)}'" for item in items), 3)
 
 
-def _same_question(one: Task, other: Task) -> bool:
-    """Spacing, the order of choices, a system prompt and which columns a template shows are configuration."""
-    ours, theirs = _texts(one), _texts(other)
+def _same_question(first: Task, other: Task) -> bool:
+    """Compare two items, ignoring spacing, the order of choices, a system prompt and which columns are shown."""
+    ours, theirs = _texts(first), _texts(other)
     if shared := ours.keys() & theirs.keys():
         asked = all(ours[name] == theirs[name] for name in shared)
     else:
         pairs = list(product(ours.values(), theirs.values()))
         asked = not pairs or any(_within(a, b) or _within(b, a) for a, b in pairs)
-    choices = not (one.choices and other.choices) or sorted(one.choices) == sorted(other.choices)
-    return asked and choices and _other_turns(one) == _other_turns(other)
+    choices = not (first.choices and other.choices) or sorted(first.choices) == sorted(other.choices)
+    return asked and choices and _other_turns(first) == _other_turns(other)
 
 
 def _texts(task: Task) -> dict[str, list[str]]:
-    """The words of its input and of each column shown, by name."""
+    """Return the words of an item's input and of each column shown, by name."""
     texts = {**(task.shown or {}), **({"input": task.input} if task.input else {})}
     return {name: str(text).split() for name, text in texts.items()}
 
@@ -72,8 +74,12 @@ def _other_turns(task: Task) -> list[list[str]]:
     return [text.split() for text in (*(text for role, text in task.history if role != "system"), *task.follow_ups)]
 
 
-def _not_wrapped(tasks: Tasks, imported: Tasks, *, both: bool) -> list[str]:
-    """Another harness may log no input, or the whole prompt around it. Two such prompts share only their middles."""
+def _changed_in_import(tasks: Tasks, imported: Tasks, *, both: bool) -> list[str]:
+    """Return the items whose imported input neither contains the known input nor is part of it.
+
+    Another harness may log no input, or the whole prompt around it. If both runs are imported, their prompts share only
+    the middle.
+    """
     ours, theirs = (
         {item: _TOKEN.findall(task.input) for item, task in each.items() if task.input.strip()}
         for each in (tasks, imported)
@@ -87,7 +93,7 @@ def _not_wrapped(tasks: Tasks, imported: Tasks, *, both: bool) -> list[str]:
 
 
 def _without_frame(inputs: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
-    """Each input less the start and the end that all of them have, where that leaves something."""
+    """Strip from each input the start and the end that all of them share, unless nothing would be left."""
     start = _shared_start(list(inputs.values()))
     end = _shared_start([tokens[::-1] for tokens in inputs.values()])
     return {item: tokens[start : len(tokens) - end] or tokens for item, tokens in inputs.items()}

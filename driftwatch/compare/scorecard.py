@@ -1,15 +1,15 @@
-"""The weighted scorecard and the monthly cost of a memo, and the values at which either would tip."""
+"""Computes a memo's weighted scorecard and monthly costs, and the values at which the winner would change."""
 
 from collections.abc import Iterator, Sequence
 
-from driftwatch.compare.result_types import Monthly, RunComparison, ScorecardRow, Side, TippingPoint
+from driftwatch.compare.result_types import MonthlyCost, RunComparison, RunMetrics, ScorecardRow, TippingPoint
 from driftwatch.spec.assumptions import Assumptions, Criterion, OwnCosts
 
 Scorecard = Sequence[ScorecardRow]
 
 
-def monthly_cost(side: Side, own: OwnCosts, assumptions: Assumptions) -> Monthly | None:
-    """None without a volume, or without a price in the memo's currency."""
+def monthly_cost(side: RunMetrics, own: OwnCosts, assumptions: Assumptions) -> MonthlyCost | None:
+    """Return a side's monthly cost, or None without a volume or without a price in the memo's currency."""
     volume, costs = assumptions.volume, assumptions.costs
     price = own.per_request if own.per_request is not None else side.cost.per_request if side.cost else None
     list_price = own.per_request is None and bool(side.cost and side.cost.list_price)
@@ -23,7 +23,7 @@ def monthly_cost(side: Side, own: OwnCosts, assumptions: Assumptions) -> Monthly
         "one_off": own.one_off / costs.months,
     }
     total = sum(parts.values())
-    return Monthly(
+    return MonthlyCost(
         per_request=price,
         measured=own.per_request is None,
         list_price=list_price,
@@ -34,13 +34,13 @@ def monthly_cost(side: Side, own: OwnCosts, assumptions: Assumptions) -> Monthly
 
 
 def scorecard(
-    compared: RunComparison, assumptions: Assumptions, costs: Sequence[Monthly | None]
+    compared: RunComparison, assumptions: Assumptions, costs: Sequence[MonthlyCost | None]
 ) -> tuple[ScorecardRow, ...]:
     sides, rows = (compared.a, compared.b), []
     measures: dict[Criterion, Sequence[float | None]] = {
         "quality": [side.score for side in sides],
-        "cost": _against_least([cost.total if cost else None for cost in costs]),
-        "latency": _against_least([side.latency.p95 if side.latency else None for side in sides]),
+        "cost": _score_lowest([cost.total if cost else None for cost in costs]),
+        "latency": _score_lowest([side.latency.p95 if side.latency else None for side in sides]),
         "stability": [side.stability.steady if side.stability else None for side in sides],
         "preference": _preference(compared),
     }
@@ -52,8 +52,8 @@ def scorecard(
     return tuple(rows)
 
 
-def _against_least(amounts: Sequence[float | None]) -> Sequence[float | None]:
-    """100 for the least, and 50 for twice as much."""
+def _score_lowest(amounts: Sequence[float | None]) -> Sequence[float | None]:
+    """Score amounts of which less is better: 100 for the smallest, and 50 for twice that."""
     known = [amount for amount in amounts if amount is not None]
     if len(known) < len(amounts):
         return [None] * len(amounts)
@@ -79,17 +79,17 @@ def totals(rows: Scorecard) -> tuple[float, float] | tuple[None, None]:
 
 
 def lead(rows: Scorecard) -> float:
-    """What these rows put the candidate ahead by, in points of the total."""
+    """Return the candidate's lead on these rows, in points of the total."""
     return round(sum(row.weight * ((row.candidate or 0) - (row.current or 0)) for row in rows) / 100, 9)
 
 
-def tipping_points(rows: Scorecard, costs: Sequence[Monthly | None], volume: int | None) -> Iterator[TippingPoint]:
+def tipping_points(rows: Scorecard, costs: Sequence[MonthlyCost | None], volume: int | None) -> Iterator[TippingPoint]:
     current, candidate = costs
     if not unmeasured(rows):
-        yield from _weights(rows)
+        yield from _weight_tipping_points(rows)
     if not (current and candidate and volume):
         return
-    levels = {"scorecard": _level_cost(rows, current.total), "monthly_cost": current.total}
+    levels = {"scorecard": _break_even_cost(rows, current.total), "monthly_cost": current.total}
     for on, total in levels.items():
         if total is not None and (price := candidate.per_request + (total - candidate.total) / volume) >= 0:
             yield _point("costs.candidate.per_request", on, candidate.per_request, price)
@@ -99,8 +99,8 @@ def tipping_points(rows: Scorecard, costs: Sequence[Monthly | None], volume: int
         yield _point("volume", "monthly_cost", volume, added / saved)
 
 
-def _weights(rows: Scorecard) -> Iterator[TippingPoint]:
-    """As one weight moves, the others keep their proportions."""
+def _weight_tipping_points(rows: Scorecard) -> Iterator[TippingPoint]:
+    """Yield the weights at which the totals are level. As one weight moves, the others keep their proportions."""
     for row in rows:
         own, rest = lead([row]), lead([other for other in rows if other is not row])
         if own * rest < 0:
@@ -108,8 +108,8 @@ def _weights(rows: Scorecard) -> Iterator[TippingPoint]:
             yield _point(f"weights.{row.criterion}", "scorecard", row.weight, 100 * rest / (rest - own))
 
 
-def _level_cost(rows: Scorecard, current: float) -> float | None:
-    """The candidate's monthly cost at which the totals are level."""
+def _break_even_cost(rows: Scorecard, current: float) -> float | None:
+    """Return the candidate's monthly cost at which the totals are level."""
     weight = next((row.weight for row in rows if row.criterion == "cost"), None)
     if weight is None or unmeasured(rows) or not current:
         return None

@@ -1,1 +1,1 @@
-"""The pages for choosing a model: the comparison with its memo, and the outcome map."""
+"""Renders the pages for choosing a model: the comparison with its memo, and the outcome map."""

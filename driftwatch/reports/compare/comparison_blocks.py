@@ -1,14 +1,21 @@
-"""The wording of a comparison, as the report's blocks, which the terminal, Markdown and HTML all draw."""
+"""Words a comparison as report blocks, which the terminal, Markdown and HTML all render."""
 
 from collections.abc import Callable, Iterator
 
 from driftwatch.base.text import as_text, count, day, money, one_line
-from driftwatch.compare.result_types import ItemAnswer, ItemChange, Pairwise, RunComparison, Side, SliceChange
+from driftwatch.compare.result_types import (
+    ItemAnswer,
+    ItemChange,
+    PairwiseResult,
+    RunComparison,
+    RunMetrics,
+    SliceChange,
+)
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, facts, table
 from driftwatch.reports.compare import comparison_charts
 from driftwatch.wording.number_text import change_with_interval, signed, span
 
-_Rows = dict[str, Callable[[Side], str | None]]
+_Rows = dict[str, Callable[[RunMetrics], str | None]]
 
 _MEASURES: _Rows = {
     "Score (95% interval)": lambda side: f"{side.score:.1f} ({span(side.population_interval)})",
@@ -36,8 +43,8 @@ _ORIGINS: _Rows = {
 def verdict(compared: RunComparison) -> str:
     a, b, margin = compared.a, compared.b, f"{compared.margin:g} point{'s' * (compared.margin != 1)}"
     if compared.different:
-        found = f"scores {abs(compared.change):.1f} points {'higher' if compared.change > 0 else 'lower'} than {a.name}"
-        return f"{b.name} {found}{f', yet the two are equivalent within {margin}' if compared.equivalent else ''}."
+        text = f"scores {abs(compared.change):.1f} points {'higher' if compared.change > 0 else 'lower'} than {a.name}"
+        return f"{b.name} {text}{f', yet the two are equivalent within {margin}' if compared.equivalent else ''}."
     if compared.equivalent:
         return f"{b.name} and {a.name} are equivalent within {margin}."
     loss = f"A loss of {margin} or more with {b.name} is {'' if compared.non_inferior else 'not '}ruled out."
@@ -70,7 +77,7 @@ def item_lists(compared: RunComparison) -> dict[str, tuple[ItemChange, ...]]:
 
 
 def heads(compared: RunComparison) -> tuple[str, str]:
-    """Of the two runs' columns."""
+    """Return the column headings for the two runs."""
     a, b = compared.a.name, compared.b.name
     return a if a == "current" else f"{a} (current)", b if b == "candidate" else f"{b} (candidate)"
 
@@ -86,8 +93,8 @@ def sections(compared: RunComparison) -> Iterator[Section]:
     yield _tests(compared)
     if compared.slices:
         yield _slices(compared)
-    yield _sides(compared, "Side by side", _MEASURES)
-    yield _sides(compared, "The runs", _ORIGINS)
+    yield _side_by_side(compared, "Side by side", _MEASURES)
+    yield _side_by_side(compared, "The runs", _ORIGINS)
     if compared.differences:
         rows: list[list[TableCell | str]] = [[d.field, _setting(d.a), _setting(d.b)] for d in compared.differences]
         columns = dict.fromkeys(("Setting", *heads(compared)), 1)
@@ -117,8 +124,8 @@ def _tests(compared: RunComparison) -> Section:
     return Section(title="What the items show", note="each at 5%", blocks=(claims,), half=True)
 
 
-def _sides(compared: RunComparison, title: str, told: _Rows) -> Section:
-    cells = {label: [tell(side) for side in (compared.a, compared.b)] for label, tell in told.items()}
+def _side_by_side(compared: RunComparison, title: str, getters: _Rows) -> Section:
+    cells = {label: [get(side) for side in (compared.a, compared.b)] for label, get in getters.items()}
     rows: list[list[TableCell | str]] = [
         [name, *("not known" if cell is None else cell or "none" for cell in row)]
         for name, row in cells.items()
@@ -161,19 +168,21 @@ def _slices(compared: RunComparison) -> Section:
     return Section(title="Slices", blocks=(table(columns, rows), small_print(note)))
 
 
-def _pairwise(compared: RunComparison, judged: Pairwise) -> Section:
+def _pairwise(compared: RunComparison, judged: PairwiseResult) -> Section:
     a, b = compared.a.name, compared.b.name
-    found = f"The judge prefers {a if judged.preferred == 'a' else b}" if judged.preferred else "No preference is shown"
+    text = f"The judge prefers {a if judged.preferred == 'a' else b}" if judged.preferred else "No preference is shown"
     points = [
-        f"{found}: {a} won {len(judged.a_wins):,} and {b} {len(judged.b_wins):,} (sign test, {_p(judged.p_value)}).",
+        f"{text}: {a} won {len(judged.a_wins):,} and {b} {len(judged.b_wins):,} (sign test, {_p(judged.p_value)}).",
         f"Ties: {judged.ties:,}, of which {judged.identical:,} had the same reply and {judged.order_dependent:,} "
         f"changed with the order. Without a verdict: {judged.unknown:,}.",
     ]
     if judged.first_shown is not None:
         longer = "" if judged.longer is None else f", and the longer reply took {judged.longer:.0f}% of the wins"
         points.append(f"The reply shown first took {judged.first_shown:.0f}% of the picks{longer}.")
-    if own := [side.name for side in (compared.a, compared.b) if judged.model and side.model == judged.model]:
-        points.append(f"The judge is the model of {' and '.join(own)}, and judges tend to favour their own replies.")
+    if same_model := [side.name for side in (compared.a, compared.b) if judged.model and side.model == judged.model]:
+        points.append(
+            f"The judge is the model of {' and '.join(same_model)}, and judges tend to favour their own replies."
+        )
     rows: list[list[TableCell | str]] = [
         [
             each.name,
@@ -195,17 +204,17 @@ def _pairwise(compared: RunComparison, judged: Pairwise) -> Section:
     )
 
 
-def _calibration(side: Side) -> Iterator[Section]:
-    if not (found := side.calibration):
+def _calibration(side: RunMetrics) -> Iterator[Section]:
+    if not (stats := side.calibration):
         return
     loss = ParagraphBlock(
-        text=f"Brier loss {found.brier:.4f} on {count(found.attempts, 'attempt')}, against {found.reference:.4f} for "
-        f"always stating the pass rate. Confidence is off by {100 * found.gap:.1f} points on average."
+        text=f"Brier loss {stats.brier:.4f} on {count(stats.attempts, 'attempt')}, against {stats.reference:.4f} for "
+        f"always stating the pass rate. Confidence is off by {100 * stats.gap:.1f} points on average."
     )
     note = small_print(
         "The loss is the mean of (confidence - outcome)², from 0 to 1; lower is better. A dot is a band of ten points, "
         "with its 95% interval. A calibrated model lies on the diagonal."
     )
     yield Section(
-        title=f"Calibration of {side.name}", blocks=(loss, comparison_charts.reliability(found), note), half=True
+        title=f"Calibration of {side.name}", blocks=(loss, comparison_charts.reliability(stats), note), half=True
     )

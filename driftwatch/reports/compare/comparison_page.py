@@ -1,4 +1,4 @@
-"""A comparison, with its memo where it has one, as one HTML or Markdown file."""
+"""Renders a comparison, with its memo if it has one, as one HTML or Markdown file."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
@@ -10,51 +10,51 @@ from driftwatch.base.text import as_text, day, listed, one_line
 from driftwatch.compare.result_types import ItemChange, RunComparison
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, QuoteBlock, ReportBlock, Section
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
-from driftwatch.reports.compare.html_frame import cut, draw_page
+from driftwatch.reports.compare.page_templates import cut_middle, render_page
 from driftwatch.reports.formats import markdown
 from driftwatch.reports.marking import INTERNAL
 
-Drawer = Callable[[RunComparison, datetime], bytes]
+Renderer = Callable[[RunComparison, datetime], bytes]
 
-_MOST_IN_HTML, _MOST_IN_MARKDOWN = 1000, 20
+_MAX_IN_HTML, _MAX_IN_MARKDOWN = 1000, 20
 _LONGEST_IN_HTML, _LONGEST_IN_MARKDOWN = 6000, 1000
 
 
-def drawer_for(path: Path) -> Drawer:
-    drawers = {".html": as_html, ".htm": as_html, ".md": as_markdown, ".markdown": as_markdown}
-    if (drawer := drawers.get(path.suffix.lower())) is None:
+def renderer_for(path: Path) -> Renderer:
+    renderers = {".html": as_html, ".htm": as_html, ".md": as_markdown, ".markdown": as_markdown}
+    if (renderer := renderers.get(path.suffix.lower())) is None:
         raise InputError("the extension names no format of comparison", where=path, fix="Use .html or .md.")
-    return drawer
+    return renderer
 
 
 def as_html(compared: RunComparison, now: datetime) -> bytes:
-    """It loads nothing and runs no script."""
+    """Render a page that loads nothing and runs no script."""
     values = {
         "compared": compared,
-        "evidence": comparison_blocks,
-        "wording": memo_blocks,
-        "most": _MOST_IN_HTML,
-        "shortened": lambda value: cut(as_text(value), _LONGEST_IN_HTML),
+        "comparison_blocks": comparison_blocks,
+        "memo_blocks": memo_blocks,
+        "max_items": _MAX_IN_HTML,
+        "shortened": lambda value: cut_middle(as_text(value), _LONGEST_IN_HTML),
         "one_line": one_line,
     }
-    return draw_page("compare.html", now, values)
+    return render_page("compare.html", now, values)
 
 
 def as_markdown(compared: RunComparison, now: datetime) -> bytes:
     parts: dict[str, list[Section]] = {}
-    if decided := compared.memo:
-        told = _told(
-            decided.headline,
-            memo_blocks.choice(decided),
-            [*decided.reasons, memo_blocks.saving(decided), *compared.notes],
+    if memo := compared.memo:
+        summary = _summary(
+            memo.headline,
+            memo_blocks.choice(memo),
+            [*memo.reasons, memo_blocks.saving(memo), *compared.notes],
         )
-        parts["Decision memo"] = [told, *memo_blocks.sections(decided, comparison_blocks.heads(compared))]
-    told = _told(
+        parts["Decision memo"] = [summary, *memo_blocks.sections(memo, comparison_blocks.heads(compared))]
+    summary = _summary(
         comparison_blocks.verdict(compared),
         comparison_blocks.figures(compared),
         [comparison_blocks.byline(compared), *compared.notes],
     )
-    parts["Comparison"] = [told, *comparison_blocks.sections(compared)]
+    parts["Comparison"] = [summary, *comparison_blocks.sections(compared)]
     for title, changes in comparison_blocks.item_lists(compared).items():
         parts[f"{title}: {len(changes):,}"] = list(_changes(compared, changes))
     title = markdown.inline(one_line(f"{compared.b.name} against {compared.a.name}"))
@@ -64,23 +64,23 @@ def as_markdown(compared: RunComparison, now: datetime) -> bytes:
     return ("\n\n".join(filter(None, blocks)) + "\n").encode()
 
 
-def _told(title: str, text: str, points: Sequence[str]) -> Section:
+def _summary(title: str, text: str, points: Sequence[str]) -> Section:
     return Section(title=title, blocks=(ParagraphBlock(text=text), BulletsBlock(items=tuple(filter(None, points)))))
 
 
 def _changes(compared: RunComparison, changes: Sequence[ItemChange]) -> Iterator[Section]:
-    for change in changes[:_MOST_IN_MARKDOWN]:
+    for change in changes[:_MAX_IN_MARKDOWN]:
         texts = {"Asked": change.input, "Expected": as_text(change.expected)}
         for side, answer in ((compared.a, change.a), (compared.b, change.b)):
             prohibited = f", prohibited: {listed(answer.prohibited)}" if answer.prohibited else ""
             texts[f"{side.name}, {comparison_blocks.standing(answer)}{prohibited}"] = answer.output or "(no text)"
         quotes: list[ReportBlock] = [
-            QuoteBlock(label=label, pieces=(("same", cut(text, _LONGEST_IN_MARKDOWN)),))
+            QuoteBlock(label=label, pieces=(("same", cut_middle(text, _LONGEST_IN_MARKDOWN)),))
             for label, text in texts.items()
             if text
         ]
         yield Section(title=f"Item {change.id}", note=change.slice or "", blocks=tuple(quotes))
-    if rest := changes[_MOST_IN_MARKDOWN:]:
+    if rest := changes[_MAX_IN_MARKDOWN:]:
         yield Section(
-            title="The others", blocks=(ParagraphBlock(text=listed((each.id for each in rest), _MOST_IN_HTML)),)
+            title="The others", blocks=(ParagraphBlock(text=listed((each.id for each in rest), _MAX_IN_HTML)),)
         )

@@ -1,4 +1,4 @@
-"""The outcome map as one HTML file. Replies lie in blocks of JSON that are parsed only when an item is opened."""
+"""Renders the outcome map as one HTML file. Replies are blocks of JSON that are parsed only when an item opens."""
 
 import base64
 import hashlib
@@ -14,25 +14,25 @@ from sqlmodel import Session
 
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import as_text, count, one_line, printable
-from driftwatch.compare.outcome_map import FAILED, PASSED, MapRows, OutcomeCodes, OutcomeMap
-from driftwatch.compare.run_items import question_of, reply_of
+from driftwatch.compare.display_text import question_of, reply_of
+from driftwatch.compare.outcome_map import FAILED, PASSED, AttemptStatuses, MapRows, OutcomeMap
 from driftwatch.measure.runs.stored_run import StoredAttempt, load_attempts
-from driftwatch.reports.compare.html_frame import cut, draw_page, filled
+from driftwatch.reports.compare.page_templates import cut_middle, render_page, render_template
 from driftwatch.stats.zones import OutcomeZone
 from driftwatch.store.runs import Run
 
 REPLY_BUDGET = 24_000_000
-"""Characters of replies in one file, shared equally among the runs."""
+"""The most characters of replies in one file, shared equally among the runs."""
 _QUESTION_BUDGET = 8_000_000
 _LONGEST, _SHORTEST = 20_000, 80
 _OPENING = 70
 _ITEMS_PER_BLOCK = 50
 
 _ZONES: dict[OutcomeZone | None, tuple[str, str]] = {
-    "ceiling_all": ("Ceiling", "every run passes, on every attempt"),
+    "ceiling_all": ("Ceiling", "every run passes{always}"),
     "ceiling_intermittent": ("Intermittent ceiling", "every run passes, but not on every attempt"),
     "mixed": ("Mixed", "several runs pass, and some never do"),
-    "singleton_all": ("Singleton", "one run alone passes, on every attempt"),
+    "singleton_all": ("Singleton", "one run alone passes{always}"),
     "singleton_intermittent": ("Intermittent singleton", "one run alone passes, on some attempts"),
     "floor": ("Floor", "no attempt passes"),
     None: ("Undecided", "the zone depends on attempts that have no grade"),
@@ -46,124 +46,136 @@ class ZoneRow(NamedTuple):
     items: int
 
 
-class _Said(NamedTuple):
+class _DistinctReply(NamedTuple):
+    """One distinct reply to an item, as the page's script reads it."""
+
     attempts: list[int]
-    """Those that gave this same reply, counted from 1."""
+    """The numbers of the attempts that gave this reply, counted from 1."""
     status: str
     text: str | None
     detail: str
 
 
-def zone_rows(found: OutcomeMap) -> list[ZoneRow]:
-    """Single attempts leave four zones."""
-    repeated = any(run.attempts > 1 for run in found.runs)
+def zone_rows(outcomes: OutcomeMap) -> list[ZoneRow]:
+    """Return the zones to list. Without repeated attempts, the two intermittent zones cannot occur."""
+    repeated = any(run.attempts > 1 for run in outcomes.runs)
     rows = []
     for zone, (title, meaning) in _ZONES.items():
-        items = found.zones[zone] if zone else found.undecided
+        items = outcomes.zones[zone] if zone else outcomes.undecided
         if items or (zone and (repeated or not zone.endswith("intermittent"))):
-            meaning = meaning if repeated else meaning.removesuffix(", on every attempt")
+            meaning = meaning.format(always=", on every attempt" if repeated else "")
             rows.append(ZoneRow(zone or "undecided", title, meaning, len(items)))
     return rows
 
 
-def verdict(found: OutcomeMap) -> tuple[str, str]:
-    size, always, never = count(len(found.items), "item"), len(found.zones["ceiling_all"]), len(found.zones["floor"])
-    if len(found.runs) == 1:
+def verdict(outcomes: OutcomeMap) -> tuple[str, str]:
+    size, always, never = (
+        count(len(outcomes.items), "item"),
+        len(outcomes.zones["ceiling_all"]),
+        len(outcomes.zones["floor"]),
+    )
+    if len(outcomes.runs) == 1:
         return f"One run on {size}.", f"It always solves {always:,}, and never solves {never:,}."
     return (
-        f"The {len(found.runs)} runs differ on {len(found.separating):,} of {size}.",
+        f"The {len(outcomes.runs)} runs differ on {len(outcomes.separating):,} of {size}.",
         f"Always solved by every run: {always:,}. Never solved by any: {never:,}.",
     )
 
 
-def as_html(session: Session, rows: MapRows, marks: OutcomeCodes, found: OutcomeMap, now: datetime) -> bytes:
-    order = [item.id for item in found.items]
+def as_html(session: Session, rows: MapRows, statuses: AttemptStatuses, outcomes: OutcomeMap, now: datetime) -> bytes:
+    order = [item.id for item in outcomes.items]
     columns = {item: column for column, item in enumerate(rows.tasks)}
     places = {item: place for place, item in enumerate(order)}
     replies, shortened = zip(*(_replies(session, run, order, len(rows.runs)) for run in rows.runs), strict=True)
     data = {
         "ids": [_safe(item) for item in order],
-        "slices": [_safe(item.slice or "") for item in found.items],
+        "slices": [_safe(item.slice or "") for item in outcomes.items],
         "openings": [one_line(_safe(question_of(rows.tasks[item])), _OPENING) for item in order],
-        "zones": [zone._asdict() for zone in zone_rows(found)],
-        "separating": [places[item] for item in found.separating],
+        "zones": [zone._asdict() for zone in zone_rows(outcomes)],
+        "separating": [places[item] for item in outcomes.separating],
         "runs": [
             run.model_dump(mode="json")
-            | {"name": _safe(run.name), "marks": _spelt(own[:, [columns[i] for i in order]])}
-            for run, own in zip(found.runs, marks, strict=True)
+            | {"name": _safe(run.name), "marks": _encode_statuses(of_run[:, [columns[i] for i in order]])}
+            for run, of_run in zip(outcomes.runs, statuses, strict=True)
         ],
         "perBlock": _ITEMS_PER_BLOCK,
     }
-    script = filled("map_picture.js", {}) + filled("map.js", {})
+    script = render_template("map_picture.js", {}) + render_template("map.js", {})
     values = {
-        "found": found,
-        "verdict": verdict(found),
-        "zones": zone_rows(found),
-        "repeated": any(run.attempts > 1 for run in found.runs),
+        "found": outcomes,
+        "verdict": verdict(outcomes),
+        "zones": zone_rows(outcomes),
+        "repeated": any(run.attempts > 1 for run in outcomes.runs),
         "shortened": any(shortened),
         "data": _embedded(data),
         "blocks": _blocks(rows, order, replies),
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-    return draw_page("map.html", now, values)
+    return render_page("map.html", now, values)
 
 
-def _spelt(statuses: NDArray[np.uint8]) -> str:
-    """One character an attempt, item after item: 1 passed, 0 failed, and ? without a grade."""
+def _encode_statuses(statuses: NDArray[np.uint8]) -> str:
+    """Encode statuses item after item, one character for each attempt: 1 passed, 0 failed, ? no grade."""
     characters = np.select([statuses == PASSED, statuses == FAILED], [ord("1"), ord("0")], ord("?"))
     return characters.T.astype(np.uint8).tobytes().decode()
 
 
-def _replies(session: Session, run: Run, order: Sequence[str], runs: int) -> tuple[list[list[_Said]], bool]:
-    """Each item's different replies. Past the budget the first of each status stays, and long ones are cut."""
+def _replies(session: Session, run: Run, order: Sequence[str], runs: int) -> tuple[list[list[_DistinctReply]], bool]:
+    """Return each item's distinct replies, and whether any were shortened.
+
+    Over the budget, only the first reply of each status is kept, and long ones are cut.
+    """
     attempts, budget = load_attempts(session, run), REPLY_BUDGET // runs
-    cells = [_different(attempts[item]) for item in order]
+    cells = [_distinct_replies(attempts[item]) for item in order]
     sizes = _sizes(cells)
     if sum(sizes) > budget:
-        cells = [list({said.status: said for said in reversed(cell)}.values())[::-1] for cell in cells]
+        cells = [list({reply.status: reply for reply in reversed(cell)}.values())[::-1] for cell in cells]
     limit = _limit(_sizes(cells), budget)
-    kept = [[said._replace(text=said.text and cut(_safe(said.text), limit)) for said in cell] for cell in cells]
+    kept = [
+        [reply._replace(text=reply.text and cut_middle(_safe(reply.text), limit)) for reply in cell] for cell in cells
+    ]
     return kept, sum(sizes) > budget or max(sizes) > limit
 
 
-def _different(attempts: Sequence[StoredAttempt]) -> list[_Said]:
+def _distinct_replies(attempts: Sequence[StoredAttempt]) -> list[_DistinctReply]:
     found: dict[tuple[str, str | None, str], list[int]] = {}
     for number, attempt in enumerate(attempts, 1):
         prohibited = f"Prohibited: {', '.join(attempt.prohibited)}. " if attempt.prohibited else ""
-        detail = prohibited + cut(attempt.outcome.detail or "", 400)
+        detail = prohibited + cut_middle(attempt.outcome.detail or "", 400)
         found.setdefault((attempt.status, reply_of(attempt), detail), []).append(number)
-    return [_Said(numbers, status, text, _safe(detail)) for (status, text, detail), numbers in found.items()]
+    return [_DistinctReply(numbers, status, text, _safe(detail)) for (status, text, detail), numbers in found.items()]
 
 
-def _sizes(cells: Sequence[Sequence[_Said]]) -> list[int]:
-    """With what each reply takes beside its text."""
-    return [len(said.text or "") + len(said.detail) + 24 for cell in cells for said in cell]
+def _sizes(cells: Sequence[Sequence[_DistinctReply]]) -> list[int]:
+    """Return each reply's size in the page, including the JSON around its text."""
+    return [len(reply.text or "") + len(reply.detail) + 24 for cell in cells for reply in cell]
 
 
 def _limit(sizes: Sequence[int], budget: int) -> int:
-    """The longest that a text may stay, for all of them to fit."""
+    """Return the length to cut texts to, so that all of them fit the budget."""
     limit, lengths = _LONGEST, np.array(sizes)
     while limit > _SHORTEST and np.minimum(lengths, limit).sum() > budget:
         limit = int(limit * 0.9)
     return limit
 
 
-def _blocks(rows: MapRows, order: Sequence[str], replies: Sequence[Sequence[list[_Said]]]) -> Iterator[Markup]:
+def _blocks(rows: MapRows, order: Sequence[str], replies: Sequence[Sequence[list[_DistinctReply]]]) -> Iterator[Markup]:
     asked = [(question_of(rows.tasks[item]), as_text(rows.tasks[item].expected)) for item in order]
     limit = _limit([len(text) for texts in asked for text in texts], _QUESTION_BUDGET)
     items = [
-        [*(cut(_safe(text), limit) for text in texts), cells] for texts, *cells in zip(asked, *replies, strict=True)
+        [*(cut_middle(_safe(text), limit) for text in texts), cells]
+        for texts, *cells in zip(asked, *replies, strict=True)
     ]
     for start in range(0, len(items), _ITEMS_PER_BLOCK):
         yield _embedded(items[start : start + _ITEMS_PER_BLOCK])
 
 
 def _safe(text: str) -> str:
-    """Once it is JSON, the page's own filter would no longer know a secret or a control character."""
+    """Mask secrets and control characters now, since the page's own filter would not recognise them in JSON."""
     return printable(redact(text))
 
 
 def _embedded(value: object) -> Markup:
-    """JSON that cannot end the element which holds it."""
+    """Return JSON that cannot close the HTML element that holds it."""
     return Markup(json.dumps(value, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c"))

@@ -1,9 +1,9 @@
-"""The wording of a decision memo, as the report's blocks."""
+"""Words a decision memo as report blocks."""
 
 from collections.abc import Callable, Iterator
 
 from driftwatch.base.text import listed, money
-from driftwatch.compare.result_types import Memo, Monthly, Recommendation, TippingPoint
+from driftwatch.compare.result_types import Memo, MonthlyCost, Recommendation, TippingPoint
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, Tone, facts, table
 from driftwatch.reports.compare.comparison_blocks import small_print
 from driftwatch.verdict.result import GateResult, GateState
@@ -35,8 +35,8 @@ def saving(memo: Memo) -> str:
     current, candidate = memo.current.monthly, memo.candidate.monthly
     if not (current and candidate):
         return ""
-    unit, less = f"{memo.currency} " if memo.currency else "", round(current.total - candidate.total, 6)
-    amount = f"{unit}{money(abs(less))} a month {'less' if less > 0 else 'more'}" if less else "the same"
+    unit, saved = f"{memo.currency} " if memo.currency else "", round(current.total - candidate.total, 6)
+    amount = f"{unit}{money(abs(saved))} a month {'less' if saved > 0 else 'more'}" if saved else "the same"
     return f"{memo.candidate.name} costs {amount}: {money(candidate.total)} against {money(current.total)}."
 
 
@@ -54,11 +54,13 @@ def sections(memo: Memo, heads: tuple[str, str]) -> Iterator[Section]:
 
 def _gates(memo: Memo, heads: tuple[str, str]) -> Section:
     def cell(gate: GateResult) -> TableCell:
-        behind = f" Items: {listed(gate.items, 5)}." if gate.state == "failed" and gate.items else ""
-        return TableCell(text=gate.state, tone=_GATE_TONES[gate.state], style="strong", note=gate.summary + behind)
+        items = f" Items: {listed(gate.items, 5)}." if gate.state == "failed" and gate.items else ""
+        return TableCell(text=gate.state, tone=_GATE_TONES[gate.state], style="strong", note=gate.summary + items)
 
     cells = [{gate.gate: cell(gate) for gate in option.gates} for option in (memo.current, memo.candidate)]
-    rows: list[list[TableCell | str]] = [[gate, *(own.get(gate, "–") for own in cells)] for gate in cells[0] | cells[1]]
+    rows: list[list[TableCell | str]] = [
+        [gate, *(by_gate.get(gate, "–") for by_gate in cells)] for gate in cells[0] | cells[1]
+    ]
     shown = table({"Gate": 2} | dict.fromkeys(heads, 3), rows) if rows else ParagraphBlock(text="None was set.")
     return Section(title="Hard gates", note="never averaged into the scorecard", blocks=(shown,))
 
@@ -84,7 +86,7 @@ def _strong(text: str) -> TableCell:
 def _costs(memo: Memo, heads: tuple[str, str]) -> Section:
     costs = [option.monthly for option in (memo.current, memo.candidate)]
 
-    def row(label: str, amount: Callable[[Monthly], float | None]) -> list[str]:
+    def row(label: str, amount: Callable[[MonthlyCost], float | None]) -> list[str]:
         amounts = [amount(cost) if cost else None for cost in costs]
         return [label, *("–" if each is None else money(each) for each in amounts)] if any(amounts) else []
 

@@ -1,33 +1,54 @@
-"""The rows of an outcome map: runs named one by one, or a clause's weeks."""
+"""The steps of `map`: choose the runs, by name or as a clause's pin and checks, then build and write the map."""
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from sqlmodel import Session
 
+from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.text import count, day, suggest
-from driftwatch.compare.outcome_map import MAX_RUNS, MapRows
-from driftwatch.compare.run_items import names_of
+from driftwatch.compare.display_text import names_of
+from driftwatch.compare.outcome_map import MAX_RUNS, MapRows, OutcomeMap, attempt_statuses, outcome_map
 from driftwatch.compare.same_items import shared_tasks
+from driftwatch.reports.compare import map_page
+from driftwatch.reports.output_files import claim
 from driftwatch.spec.lock import LOCK_FILE, read_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.results import looks_of
 from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import find_run, load_runs, regradings_of
+from driftwatch.store.store import Store
 
-_MOST_LOOKS = 53
+_MAX_LOOKS = 53
 
 
-def rows_of_runs(session: Session, given: Sequence[str]) -> MapRows:
+def map_runs(
+    workspace: Workspace, runs: Sequence[str], clause: str | None, protocol: str | None, path: Path | None, force: bool
+) -> OutcomeMap:
+    """Map the named runs, or else a suite of `clause`. The HTML page is written only if there is a `path`."""
+    if named := [file.id for file in workspace.clause_files() if file.id in runs]:
+        raise InputError(f"'{named[0]}' is a clause, and not a run", fix=f"Use --clause {named[0]}.")
+    page = claim(path, workspace.root, force=force) if path else None
+    with Store.open(workspace) as store, store.read() as session:
+        rows = _rows_of_checks(session, workspace, clause, protocol) if clause else _rows_of_runs(session, runs)
+        statuses = attempt_statuses(session, rows)
+        result = outcome_map(rows, statuses)
+        if page:
+            page.write(map_page.as_html(session, rows, statuses, result, utc_now()))
+    return result.model_copy(update={"files": (str(path),) if path else ()})
+
+
+def _rows_of_runs(session: Session, given: Sequence[str]) -> MapRows:
     if len(given) > MAX_RUNS:
         raise InputError(f"a map takes at most {MAX_RUNS} runs, not {len(given):,}", fix="Name fewer.")
     runs = list({run.id: run for run in (find_run(session, each) for each in given)}.values())
     return MapRows(runs, names_of(runs), shared_tasks(session, runs))
 
 
-def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protocol: str | None) -> MapRows:
-    """The baseline and the latest looks of one suite: by default the first private one, or else the pinned."""
+def _rows_of_checks(session: Session, workspace: Workspace, clause_id: str, protocol: str | None) -> MapRows:
+    """Return the baseline and the latest checks of one suite: by default the first private one, else the pinned."""
     clause = workspace.clause(clause_id)
     suites = [suite.protocol for suite in (*clause.private, clause.pinned) if suite]
     if not suites:
@@ -38,7 +59,7 @@ def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protoc
     if not (pin := pins.suites.get(protocol) if pins else None):
         raise InputError(f"has no pin of {protocol} for {clause.id}", where=LOCK_FILE, fix="Run `driftwatch pin`.")
     looks = [row.run for row in looks_of(session, clause.id, pin.runs)]
-    wanted = list(dict.fromkeys([pin.run, *looks[-_MOST_LOOKS:]]))
+    wanted = list(dict.fromkeys([pin.run, *looks[-_MAX_LOOKS:]]))
     regraded = regradings_of(session, wanted)
     wanted = [regraded.get(run, [run])[0] for run in wanted]
     stored = load_runs(session, wanted)
@@ -48,7 +69,7 @@ def rows_of_weeks(session: Session, workspace: Workspace, clause_id: str, protoc
     tasks = {item: task for item, task in tasks_of(session, runs[-1].id).items() if item in common}
     if not tasks:
         raise InputError("its runs have no item in common", where=clause.id, fix="Name some of them instead.")
-    notes = [f"Only the last {_MOST_LOOKS} of {len(looks):,} checks are drawn."] if len(looks) > _MOST_LOOKS else []
+    notes = [f"Only the last {_MAX_LOOKS} of {len(looks):,} checks are drawn."] if len(looks) > _MAX_LOOKS else []
     if left_out := len({item for run in runs for item in run.items} - common):
         notes.append(f"The suite grows. Left out, since not every week asked them: {count(left_out, 'item')}.")
     names, seen = [], Counter[str]()

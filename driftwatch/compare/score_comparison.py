@@ -1,4 +1,4 @@
-"""Two runs on the same items, compared item by item."""
+"""Compares two runs on the same items, item by item."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,16 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import count, listed, one_line
-from driftwatch.compare.result_types import ItemAnswer, ItemChange, RunComparison, SettingDifference, Side, SliceChange
-from driftwatch.compare.run_items import names_of, question_of, reply_of
-from driftwatch.compare.run_summary import side_of
+from driftwatch.compare.display_text import names_of, question_of, reply_of
+from driftwatch.compare.result_types import (
+    ItemAnswer,
+    ItemChange,
+    RunComparison,
+    RunMetrics,
+    SettingDifference,
+    SliceChange,
+)
+from driftwatch.compare.run_metrics import metrics_of
 from driftwatch.compare.same_items import Tasks, shared_tasks
 from driftwatch.measure.runs.stored_run import StoredAttempt, load_attempts
 from driftwatch.measure.suites.gate_evidence import slices_of
@@ -25,7 +32,7 @@ ALPHA = 0.05
 
 @dataclass(frozen=True)
 class ComparedRun:
-    """A run with its replies. Its columns of scores are in the order of the shared items."""
+    """A run with its name, its attempts by item, and its scores in the order of the shared items."""
 
     name: str
     run: Run
@@ -33,27 +40,27 @@ class ComparedRun:
     attempts: dict[str, list[StoredAttempt]]
 
 
-def line_up(session: Session, runs: Sequence[Run]) -> tuple[Tasks, list[ComparedRun]]:
-    """Raises unless the runs asked the same items."""
-    tasks, entrants = shared_tasks(session, runs), []
+def load_sides(session: Session, runs: Sequence[Run]) -> tuple[Tasks, list[ComparedRun]]:
+    """Load the runs' shared items and their attempts. Raises InputError unless they asked the same items."""
+    tasks, sides = shared_tasks(session, runs), []
     for run, name in zip(runs, names_of(runs), strict=True):
         scores = run.scores[:, [run.columns[item] for item in tasks]]
-        entrants.append(ComparedRun(name, run, scores, load_attempts(session, run)))
-    return tasks, entrants
+        sides.append(ComparedRun(name, run, scores, load_attempts(session, run)))
+    return tasks, sides
 
 
-def compare(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRun, margin: float) -> RunComparison:
+def compare_scores(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRun, margin: float) -> RunComparison:
     paired = compare_paired(a.scores, b.scores, margin=margin, alpha=ALPHA)
     if not paired.items:
-        emptier = max(a, b, key=lambda entrant: np.isnan(entrant.scores).mean()).run
+        emptier = max(a, b, key=lambda side: np.isnan(side.scores).mean()).run
         raise Unavailable("no item was scored in both runs", fix=f"`driftwatch show {emptier.id}` says why.")
-    sides = [side_of(each.run, each.name, each.attempts) for each in (a, b)]
-    noted = sorted(_items_of_note(tasks, a, b), key=lambda each: (not each[1].b.prohibited, -abs(each[0])))
+    metrics = [metrics_of(each.run, each.name, each.attempts) for each in (a, b)]
+    notable = sorted(_notable_items(tasks, a, b), key=lambda each: (not each[1].b.prohibited, -abs(each[0])))
     differences = _differences(session, a.run, b.run)
-    alike = a.run.digest == b.run.digest and not any(side.imported for side in sides)
+    alike = a.run.digest == b.run.digest and not any(side.imported for side in metrics)
     return RunComparison(
-        a=sides[0],
-        b=sides[1],
+        a=metrics[0],
+        b=metrics[1],
         comparison_of="models" if alike else "configurations",
         label="comparison of models under one protocol" if alike else "comparison of configurations",
         differences=differences,
@@ -70,11 +77,11 @@ def compare(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRun, marg
         non_inferior=paired.non_inferior,
         conclusion=paired.conclusion,
         subset=a.run.settings.subset or b.run.settings.subset,
-        notes=(*_notes(sides, differences, paired), *_gaps(a), *_gaps(b)),
+        notes=(*_notes(metrics, differences, paired), *_missing_note(a), *_missing_note(b)),
         slices=_slices(tasks, a, b),
-        fixes=tuple(item for change, item in noted if change > 0),
-        regressions=tuple(item for change, item in noted if change < 0),
-        prohibited=tuple(item for _, item in noted if item.a.prohibited or item.b.prohibited),
+        fixes=tuple(item for change, item in notable if change > 0),
+        regressions=tuple(item for change, item in notable if change < 0),
+        prohibited=tuple(item for _, item in notable if item.a.prohibited or item.b.prohibited),
     )
 
 
@@ -85,7 +92,9 @@ def _differences(session: Session, a: Run, b: Run) -> tuple[SettingDifference, .
     return tuple(SettingDifference(field=field, a=before, b=after) for field, before, after in found)
 
 
-def _notes(sides: Sequence[Side], differences: Sequence[SettingDifference], paired: PairedComparison) -> Iterator[str]:
+def _notes(
+    sides: Sequence[RunMetrics], differences: Sequence[SettingDifference], paired: PairedComparison
+) -> Iterator[str]:
     if differences:
         fields = listed("the items' answers or other columns" if d.field == "items" else d.field for d in differences)
         yield f"The protocols differ in {fields}, so the change cannot be put down to the model alone."
@@ -105,26 +114,26 @@ def _notes(sides: Sequence[Side], differences: Sequence[SettingDifference], pair
         yield "Both sides are the same run."
 
 
-def _gaps(entrant: ComparedRun) -> Iterator[str]:
-    run = entrant.run
+def _missing_note(side: ComparedRun) -> Iterator[str]:
+    run = side.run
     if missing := run.counts.missing:
         why = run.failure.message if run.failure else next(iter(run.errors), "no reason was recorded")
-        told = f"{entrant.name} lacks {missing:,} of {count(run.counts.scheduled, 'result')}"
-        yield f"{told}, which its score counts as not passed. The commonest reason: {one_line(why, 200).rstrip('.')}."
+        text = f"{side.name} lacks {missing:,} of {count(run.counts.scheduled, 'result')}"
+        yield f"{text}, which its score counts as not passed. The commonest reason: {one_line(why, 200).rstrip('.')}."
 
 
 def _item_scores(scores: Floats) -> list[float]:
-    """Each item's mean over its graded trials, and NaN where it has none."""
+    """Return each item's mean over its graded trials, and NaN where it has none."""
     graded = (~np.isnan(scores)).sum(axis=0)
     means: list[float] = np.where(graded, np.nansum(scores, axis=0) / np.maximum(graded, 1), np.nan).tolist()
     return means
 
 
-def _items_of_note(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> Iterator[tuple[float, ItemChange]]:
-    """Those whose score changed, or that have a prohibited outcome, each after its change."""
+def _notable_items(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> Iterator[tuple[float, ItemChange]]:
+    """Yield the change and the details of each item whose score changed, or that has a prohibited outcome."""
     for task, before, after in zip(tasks.values(), _item_scores(a.scores), _item_scores(b.scores), strict=True):
         change = 0.0 if math.isnan(after - before) else round(after - before, 12)
-        if change or any(each.prohibited for entrant in (a, b) for each in entrant.attempts[task.id]):
+        if change or any(each.prohibited for side in (a, b) for each in side.attempts[task.id]):
             old, new = (
                 _answer(a, task.id, before, is_better=change < 0),
                 _answer(b, task.id, after, is_better=change > 0),
@@ -133,8 +142,8 @@ def _items_of_note(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> Iterator[tup
             yield change, ItemChange(id=task.id, slice=task.slice, input=asked, expected=task.expected, a=old, b=new)
 
 
-def _answer(entrant: ComparedRun, item: str, score: float, *, is_better: bool) -> ItemAnswer:
-    attempts = entrant.attempts[item]
+def _answer(side: ComparedRun, item: str, score: float, *, is_better: bool) -> ItemAnswer:
+    attempts = side.attempts[item]
     graded = [each for each in attempts if each.score is not None] or attempts
     shown = max(graded, key=lambda each: (bool(each.prohibited), (each.score or 0) * (1 if is_better else -1)))
     return ItemAnswer(
@@ -150,7 +159,7 @@ def _answer(entrant: ComparedRun, item: str, score: float, *, is_better: bool) -
 
 
 def _slices(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> tuple[SliceChange, ...]:
-    """The largest loss first."""
+    """Compare each slice. Significant changes come first, and within them the largest loss."""
     columns = {item: column for column, item in enumerate(tasks)}
     parts = {name: [columns[item] for item in items] for name, items in slices_of(tasks.values()).items()}
     tests = [compare_paired(a.scores[:, part], b.scores[:, part], alpha=ALPHA) for part in parts.values()]

@@ -1,4 +1,4 @@
-"""Blinded pairwise judging: each pair of replies in both orders, and ratings from the verdicts."""
+"""Has a judge choose between two runs' replies, blinded and in both orders, and rates the runs by its verdicts."""
 
 import itertools
 from collections import Counter
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from driftwatch.base.progress import Progress
-from driftwatch.compare.pair_runs import ALPHA, ComparedRun
+from driftwatch.compare.display_text import reply_of
 from driftwatch.compare.pairwise_judge import ask_judge, blinded, question
-from driftwatch.compare.result_types import Pairwise, RatedRun
-from driftwatch.compare.run_items import reply_of
+from driftwatch.compare.result_types import PairwiseResult, RatedRun
 from driftwatch.compare.same_items import Tasks
+from driftwatch.compare.score_comparison import ALPHA, ComparedRun
 from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.paired import mcnemar
 from driftwatch.stats.ratings import Game, bradley_terry
@@ -23,16 +23,18 @@ _FOR_FIRST_SHOWN = {"1": 1.0, "2": 0.0, "tie": 0.5}
 
 @dataclass
 class _Pair:
+    """Two runs' replies to one item. `players` are the runs' positions in the comparison."""
+
     item: str
     column: int
     players: tuple[int, int]
     replies: tuple[str, str]
     verdicts: tuple[float, ...] = ()
-    """For the first player, in each order. Empty unless both orders were judged."""
+    """The first player's result in each order. Empty unless both orders were judged."""
 
     @property
     def names(self) -> tuple[str, str]:
-        """Of its two questions. The item's id comes first, and then the runs' places in the order shown."""
+        """The ids of the pair's two questions: the item's id, then the runs' positions in the order shown."""
         first, second = (player + 1 for player in self.players)
         return f"{self.item}/{first}-{second}", f"{self.item}/{second}-{first}"
 
@@ -42,7 +44,7 @@ class _Pair:
 
     @property
     def result(self) -> float | None:
-        """A win counts only where it holds in both orders."""
+        """The first player's result: 1, 0.5 or 0. A win counts only if it holds in both orders."""
         if self.is_identical or len(set(self.verdicts)) > 1:
             return 0.5
         return self.verdicts[0] if self.verdicts else None
@@ -52,14 +54,13 @@ def judge_pairs(
     workspace: Workspace,
     judge: str,
     tasks: Tasks,
-    entrants: Sequence[ComparedRun],
-    *,
+    sides: Sequence[ComparedRun],
     criteria: object,
     max_cost: float | None,
     progress: Progress,
-) -> Pairwise:
-    """Every two entrants meet on every item, with their first replies. The counts are those of the first two."""
-    pairs, questions = list(_pairs(tasks, entrants)), {}
+) -> PairwiseResult:
+    """Judge every two runs on every item, by their first replies. The counts of wins are for the first two runs."""
+    pairs, questions = list(_pairs(tasks, sides)), {}
     for pair in (pair for pair in pairs if not pair.is_identical):
         for name, replies in zip(pair.names, (pair.replies, pair.replies[::-1]), strict=True):
             questions[name] = question(tasks[pair.item], criteria, *replies)
@@ -73,7 +74,7 @@ def judge_pairs(
     a_wins, b_wins = (tuple(pair.item for pair in main if pair.result == result) for result in (1, 0))
     picks = [verdict == "1" for verdict in verdicts.values() if verdict in ("1", "2")]
     lengths = [(len(p.replies[0]) - len(p.replies[1]), p.result) for p in pairs if p.result in (0, 1)]
-    return Pairwise(
+    return PairwiseResult(
         judge=judge,
         model=workspace.endpoint(judge).model if run is None else run.model,
         run=run.id if run else None,
@@ -89,25 +90,25 @@ def judge_pairs(
         preferred=_preferred(len(a_wins), len(b_wins), len(tasks) - len(main)),
         first_shown=_share(picks),
         longer=_share([(lead > 0) == (result == 1) for lead, result in lengths if lead]),
-        ratings=_ratings(pairs, entrants),
+        ratings=_ratings(pairs, sides),
         failure=_failure(run, len(questions) - len(verdicts)) if run else None,
     )
 
 
-def _pairs(tasks: Tasks, entrants: Sequence[ComparedRun]) -> Iterator[_Pair]:
-    runs = [entrant.run for entrant in entrants]
+def _pairs(tasks: Tasks, sides: Sequence[ComparedRun]) -> Iterator[_Pair]:
+    runs = [side.run for side in sides]
     for column, item in enumerate(tasks):
         replies = {}
-        for player, entrant in enumerate(entrants):
-            if (reply := next((r for r in map(reply_of, entrant.attempts[item]) if r is not None), None)) is not None:
+        for player, side in enumerate(sides):
+            if (reply := next((r for r in map(reply_of, side.attempts[item]) if r is not None), None)) is not None:
                 replies[player] = blinded(reply, runs)
         for first, second in itertools.combinations(replies, 2):
             yield _Pair(item, column, (first, second), (replies[first], replies[second]))
 
 
 def _preferred(a_wins: int, b_wins: int, unknown: int) -> Literal["a", "b"] | None:
-    most, least = max(a_wins, b_wins), min(a_wins, b_wins) + unknown
-    if most <= least or mcnemar(most, least) >= ALPHA:
+    larger, smaller = max(a_wins, b_wins), min(a_wins, b_wins) + unknown
+    if larger <= smaller or mcnemar(larger, smaller) >= ALPHA:
         return None
     return "a" if a_wins > b_wins else "b"
 
@@ -116,8 +117,8 @@ def _share(cases: Sequence[bool]) -> float | None:
     return points(sum(cases) / len(cases)) if cases else None
 
 
-def _ratings(pairs: Sequence[_Pair], entrants: Sequence[ComparedRun]) -> tuple[RatedRun, ...]:
-    """The highest first. An entrant without a single verdict has no rating."""
+def _ratings(pairs: Sequence[_Pair], sides: Sequence[ComparedRun]) -> tuple[RatedRun, ...]:
+    """Return Bradley-Terry ratings, the highest first. A run without a single verdict has none."""
     games = [Game(pair.column, *pair.players, pair.result) for pair in pairs if pair.result is not None]
     results = Counter(each for game in games for each in ((game.first, game.result), (game.second, 1 - game.result)))
     players = sorted({player for player, _ in results})
@@ -126,8 +127,8 @@ def _ratings(pairs: Sequence[_Pair], entrants: Sequence[ComparedRun]) -> tuple[R
     games = [game._replace(first=players.index(game.first), second=players.index(game.second)) for game in games]
     rated = [
         RatedRun(
-            name=entrants[player].name,
-            run=entrants[player].run.id,
+            name=sides[player].name,
+            run=sides[player].run.id,
             wins=results[player, 1.0],
             ties=results[player, 0.5],
             losses=results[player, 0.0],
@@ -139,8 +140,8 @@ def _ratings(pairs: Sequence[_Pair], entrants: Sequence[ComparedRun]) -> tuple[R
     return tuple(sorted(rated, key=lambda each: -each.rating))
 
 
-def _failure(run: Run, lacking: int) -> str | None:
-    if not lacking:
+def _failure(run: Run, unanswered: int) -> str | None:
+    if not unanswered:
         return None
     why = run.failure.message if run.failure else next(iter(run.errors), "its reply was not the JSON asked for")
-    return f"The judge gave no verdict on {lacking:,} of {len(run.items):,} questions: {why.rstrip('.')}."
+    return f"The judge gave no verdict on {unanswered:,} of {len(run.items):,} questions: {why.rstrip('.')}."

@@ -1,4 +1,4 @@
-"""Runs, their items and their replies, as a comparison and a map show them."""
+"""Names runs, and turns items and replies into the text that a comparison, its judge and a map show."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,23 +11,26 @@ from driftwatch.store.runs import Run
 
 
 def names_of(runs: Sequence[Run]) -> list[str]:
-    """For each run the plainest name that tells it from the others."""
+    """Return the shortest name for each run that distinguishes it from the others."""
     names = [run.endpoint for run in runs]
-    marks = (
+    qualifiers = (
         [run.model or "" for run in runs],
         [run.protocol for run in runs],
         [run.at.date().isoformat() for run in runs],
         [run.id[:6] for run in runs],
         [f"#{number}" for number in range(1, len(runs) + 1)],
     )
-    for mark in marks:
-        variety = Counter(name for name, _ in set(zip(names, mark, strict=True)))
-        names = [f"{name}, {own}" if variety[name] > 1 and own else name for name, own in zip(names, mark, strict=True)]
+    for qualifier in qualifiers:
+        variety = Counter(name for name, _ in set(zip(names, qualifier, strict=True)))
+        names = [
+            f"{name}, {part}" if variety[name] > 1 and part else name
+            for name, part in zip(names, qualifier, strict=True)
+        ]
     return names
 
 
 def question_of(task: Task) -> str:
-    """All that the item asks, as one text."""
+    """Return everything that an item asks, as one text."""
     parts = [f"[{role}] {text}" for role, text in task.history]
     is_conversation = bool(task.history or task.follow_ups)
     parts += [f"[user] {text}" if is_conversation else text for text in (task.input, *task.follow_ups) if text]
@@ -37,7 +40,7 @@ def question_of(task: Task) -> str:
 
 
 def reply_of(attempt: StoredAttempt) -> str | None:
-    """All that the attempt said and did, as one text. None where it has no reply."""
+    """Return an attempt's reply, tool calls and effects as one text, or None if it has no reply."""
     if (reply := attempt.reply) is None:
         return None
     actions = {"tool_calls": attempt.tool_calls, "effects": reply.effects}

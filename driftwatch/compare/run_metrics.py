@@ -1,8 +1,8 @@
-"""What one run of a comparison shows by itself: its score, stability, latency, cost and calibration."""
+"""Measures one run of a comparison by itself: its score, stability, latency, cost and calibration."""
 
 import numpy as np
 
-from driftwatch.compare.result_types import Latency, RunCost, Side, Stability
+from driftwatch.compare.result_types import Latency, RunCost, RunMetrics, Stability
 from driftwatch.measure.runs.stored_run import StoredAttempt
 from driftwatch.reproduce.records import STATUSES
 from driftwatch.stats.calibration import Calibration, calibration
@@ -10,10 +10,10 @@ from driftwatch.stats.scores import confirmed_score, points, population_interval
 from driftwatch.store.runs import Run
 
 
-def side_of(run: Run, name: str, attempts: dict[str, list[StoredAttempt]]) -> Side:
-    every = [attempt for of_item in attempts.values() for attempt in of_item]
+def metrics_of(run: Run, name: str, attempts: dict[str, list[StoredAttempt]]) -> RunMetrics:
+    flat = [attempt for of_item in attempts.values() for attempt in of_item]
     prohibited = {item: {kind for each in of_item for kind in each.prohibited} for item, of_item in attempts.items()}
-    return Side(
+    return RunMetrics(
         name=name,
         run=run.id,
         endpoint=run.endpoint,
@@ -28,8 +28,8 @@ def side_of(run: Run, name: str, attempts: dict[str, list[StoredAttempt]]) -> Si
         counts=run.counts.as_dict(),
         prohibited={item: tuple(sorted(kinds)) for item, kinds in prohibited.items() if kinds},
         stability=_stability(run),
-        latency=None if run.settings.api == "replay" else _latency(every),
-        cost=_cost(run, every),
+        latency=None if run.settings.api == "replay" else _latency(flat),
+        cost=_cost(run, flat),
         calibration=_calibration(attempts),
     )
 
@@ -55,7 +55,7 @@ def _latency(attempts: list[StoredAttempt]) -> Latency | None:
 
 
 def _cost(run: Run, attempts: list[StoredAttempt]) -> RunCost | None:
-    """An attempt that got no reply does not make the others look cheaper."""
+    """Return the cost, averaged over attempts that have one, so that a failed call makes no run look cheaper."""
     if not (costs := [each.cost for each in attempts if each.cost is not None]):
         return None
     total, accepted = sum(costs), run.counts.passed
