@@ -1,4 +1,4 @@
-"""The contract behind a clause, and its terms."""
+"""Defines the `contract:` section of a clause, which holds the contract's terms."""
 
 import re
 import zoneinfo
@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
 
-from driftwatch.base.text import one_line, suggest
+from driftwatch.base.text import closest, one_line, suggest
 from driftwatch.spec.fields import Day, FieldError, Model, Several, Text, read_date
 from driftwatch.spec.periods import BACKWARDS, Period, plain_words, read_count, read_period
 from driftwatch.spec.remedies import Cap, Fee, Misses, Tiers, read_cap, read_fee, read_misses
@@ -59,8 +59,7 @@ def _read_zone(name: str) -> str:
     wanted = name.casefold().replace(" ", "_")
     if fitting := sorted(zone for zone in known if wanted in (zone.casefold(), zone.casefold().rpartition("/")[2])):
         return fitting[0]
-    hint = suggest(name, known)
-    fix = hint if hint.startswith("Did") else "Name a region and city, as in America/New_York."
+    fix = suggest(name, known) if closest(name, known) else "Name a region and city, as in America/New_York."
     raise ValueError(f"'{one_line(name, 60)}' is not a time zone. {fix}")
 
 
@@ -91,6 +90,7 @@ def _read_weekday(value: Any) -> str:
 
 
 def way_of_sending(written: object) -> str:
+    """Normalise the name of a way to send a notice, so that "by E-mail" is "email"."""
     return plain_words(written).replace("e mail", "email").removeprefix("by ")
 
 
@@ -126,17 +126,18 @@ class Contract(Model):
     may_test: bool = True
     """If false, the card is watched and the endpoint is never called."""
     may_share: bool | None = None
-    """Whether results may be shown to others than the two parties."""
+    """Whether results may be shown to anyone but the two parties."""
     share_only: Text | None = None
     """The condition on sharing, as in "with enough detail to replicate"."""
 
     time_zone: Annotated[Text, AfterValidator(_read_zone)] | None = None
-    """In which days begin and end, as in America/New_York. Without it, UTC."""
+    """The zone in which days begin and end, as in America/New_York. The default is UTC."""
     holidays: Several[Annotated[date | str, _reader(_read_holiday), _as_text]] = ()
     """Dates, and countries or regions such as US and DE-BY."""
     weekend: Annotated[Several[Annotated[str, _reader(_read_weekday)]], Field(max_length=3)] = WEEKDAYS[-2:]
+    """The days of the week that are not business days."""
     next_business_day: bool | None = None
-    """Whether a period that ends on a day off runs on. Without it, the vendor's do and yours do not."""
+    """Whether a period that ends on a day off is extended. If unset, the vendor's periods are and yours are not."""
     receipt: Annotated[
         dict[str, FromSending], BeforeValidator(_read_receipt, json_schema_input_type=dict[str, str] | str)
     ] = {}
@@ -147,7 +148,7 @@ class Contract(Model):
     renews_every: Length | None = None
     """The length of a term, as in "12 months"."""
     renewal_notice: Annotated[Period | date, _reader(_period_or_day), _as_text] | None = None
-    """For notice of non-renewal: "30 days before renewal", "60 days before end of term", or the last day."""
+    """The time for notice of non-renewal: "30 days before renewal", "60 days before end of term", or the last day."""
 
     breach_notice: FromDiscovery | None = None
     """Your time to give notice of a breach, as in "45 days from discovery"."""
@@ -158,31 +159,31 @@ class Contract(Model):
     change_window: FromNotice | None = None
     """Your time to give notice of exit after the vendor announces a change, as in "5 business days from notice"."""
     exit_notice: FromNotice | None = None
-    """From your notice of exit to the contract's end."""
+    """The time from your notice of exit to the contract's end."""
     refund: Literal["prorated"] | None = None
-    """On exit, the fees for the rest of the term come back."""
+    """The refund on exit. With `prorated`, the fees for the rest of the term come back."""
 
     fee: Annotated[Fee, _reader(read_fee), _as_text] | None = None
-    """As in "20,000 USD a month"."""
+    """The fee and what it pays for, as in "20,000 USD a month"."""
     month_result: Annotated[Literal["mean", "worst", "best", "last"], BeforeValidator(_read_month_rule)] = "mean"
     """How a month's checks make its score."""
     credits: Tiers = ()
-    """As in {below 84: 10%, below 80: 25%}."""
+    """The tiers of credit for a missed month, as in {below 84: 10%, below 80: 25%}."""
     credit_cap: Annotated[Cap, _reader(read_cap), _as_text] | None = None
-    """As in "8% of the term" or "50% of the month"."""
+    """The limit on credits, as in "8% of the term" or "50% of the month"."""
     sole_remedy: bool = False
-    """Credits are all that a miss earns."""
+    """Whether credits are the only remedy for a miss."""
     claim: FromMiss | None = None
     """Your time to claim a credit, as in "7 days from month end"."""
     misses: Annotated[Misses, _reader(read_misses), _as_text] | None = None
     """The missed months that allow exit, as in "2 in 3 months"."""
     miss_notice: FromMiss | None = None
-    """A miss counts only if you gave notice of it within this time."""
+    """Your time to give notice of a miss. A miss counts only if you gave notice in time."""
 
     retires: Date | None = None
     """The day on which the model is shut down."""
     retirement_notice: FromNotice | None = None
-    """The warning that the vendor owes before it retires the model, as in "6 months"."""
+    """The warning that the vendor must give before it retires the model, as in "6 months"."""
     audits: (
         Annotated[int, Field(ge=1, le=366), BeforeValidator(_read_audits, json_schema_input_type=int | str)] | None
     ) = None
@@ -209,4 +210,5 @@ class Contract(Model):
 
     @property
     def counts_months(self) -> bool:
+        """Whether any term depends on a month's score."""
         return bool(self.credits or self.claim or self.misses)

@@ -1,4 +1,4 @@
-"""A period as a contract words it: a number, a unit and a starting event."""
+"""Reads a period as a contract words it: a number, a unit and a starting event."""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +20,14 @@ _UNITS: dict[Unit, str] = {
     "month": r"months?|mos?",
     "year": r"years?|yrs?|y",
 }
-_MOST: dict[Unit, int] = {"day": 3660, "business day": 2600, "week": 520, "month": 120, "year": 10, "billing cycle": 24}
+_MAX_LENGTH: dict[Unit, int] = {
+    "day": 3660,
+    "business day": 2600,
+    "week": 520,
+    "month": 120,
+    "year": 10,
+    "billing cycle": 24,
+}
 # The first that fits wins: "receipt of notice" is receipt.
 _EVENTS: dict[StartEvent, str] = {
     "receipt": r"receipt|receiv|deliver",
@@ -52,15 +59,16 @@ class Period:
     length: int
     unit: Unit
     event: StartEvent | None = None
-    """None where the contract names none."""
+    """The event from which it runs, or None where the contract names none."""
 
     @property
     def span(self) -> str:
+        """The length and unit without the event, as in "30 days"."""
         return count(self.length, self.unit).replace(",", "")
 
     @property
     def months(self) -> int:
-        """0 for a period that is counted in days."""
+        """The length in months, or 0 for a period that is counted in days."""
         return self.length * {"month": 1, "billing cycle": 1, "year": 12}.get(self.unit, 0)
 
     def __str__(self) -> str:
@@ -70,13 +78,14 @@ class Period:
 
 
 def plain_words(value: object) -> str:
+    """Normalise a value for matching: lower case, single spaces, no hyphen before a word and no final stop."""
     return " ".join(re.sub(r"_|(?<=[a-z\d])[-‐‑–](?=[a-z])", " ", str(value).lower().replace("’", "'")).split()).rstrip(
         "."
     )
 
 
 def read_count(text: str) -> int | None:
-    """As in "30", "2nd", "forty five" and "thirty (30)". None if it is no number, or its two spellings differ."""
+    """Read "30", "2nd", "forty five" or "thirty (30)". Return None if it is no number, or its spellings differ."""
     if both := re.fullmatch(r"(.+?) ?\((.+)\)", text):
         return read_count(both[1]) if read_count(both[1]) == read_count(both[2]) else None
     if digits := re.fullmatch(r"(\d{1,6})(?:st|nd|rd|th)?", text):
@@ -88,7 +97,7 @@ def read_count(text: str) -> int | None:
 
 
 def read_period(value: Any, events: tuple[StartEvent, ...] = ()) -> Period:
-    """`events` are those from which this period may run."""
+    """Read a period that may run from one of `events`. Raises ValueError with a message for the user."""
     text = plain_words(_as_words(value))[:300]
     if _AT_ONCE.fullmatch(text):
         return Period(0, "day")
@@ -101,8 +110,8 @@ def read_period(value: Any, events: tuple[StartEvent, ...] = ()) -> Period:
             f"as in '{example}'."
         )
     unit = next(unit for unit, pattern in _UNITS.items() if re.fullmatch(pattern, match["unit"]))
-    if length > _MOST[unit]:
-        raise ValueError(f"{shown} is longer than {_MOST[unit]} {unit}s, which is the limit. Check the number.")
+    if length > _MAX_LENGTH[unit]:
+        raise ValueError(f"{shown} is longer than {_MAX_LENGTH[unit]} {unit}s, which is the limit. Check the number.")
     if unit == "billing cycle":
         if "month end" not in events:
             raise ValueError(f"{shown} does not fit here: only a claim counts billing cycles. Write '{example}'.")
@@ -112,7 +121,7 @@ def read_period(value: Any, events: tuple[StartEvent, ...] = ()) -> Period:
         raise ValueError(f"{shown} can be read several ways. Give its length and start, as in '{example}'.")
     event = _event(match["link"], match["event"], events)
     if match["event"] and event is None and (events or match["link"] in ("from", "after", "following")):
-        choices = " or ".join(f"'{Period(length, unit, one)}'" for one in events or (None,))
+        choices = " or ".join(f"'{Period(length, unit, choice)}'" for choice in events or (None,))
         raise ValueError(f"{shown} does not start at an event that fits here. Write {choices}.")
     return Period(length, unit, event)
 
@@ -124,7 +133,7 @@ def _event(link: str | None, words: str | None, events: tuple[StartEvent, ...]) 
 
 
 def _as_words(value: Any) -> Any:
-    """`{days: 30, from: receipt}` is a period too."""
+    """Turn a mapping such as `{days: 30, from: receipt}` into words. Any other value is returned as it is."""
     if not isinstance(value, dict):
         return value
     pairs = sorted(value.items(), key=lambda pair: isinstance(pair[1], str))

@@ -1,4 +1,4 @@
-"""Fees, credits, caps and misses, as a contract words them."""
+"""Reads fees, credits, caps and misses as a contract words them."""
 
 import re
 from dataclasses import dataclass
@@ -28,14 +28,14 @@ class Fee:
     amount: Decimal
     currency: str
     months: int
-    """What the amount pays for."""
+    """The number of months that the amount pays for."""
 
     @property
     def monthly(self) -> Decimal:
         return self.amount / self.months
 
     def written(self, amount: Decimal) -> str:
-        """An amount in its currency."""
+        """Write an amount in this fee's currency."""
         digits = f"{cents(amount):,}"
         return f"{digits} {self.currency}" if self.currency.isalpha() else f"{self.currency}{digits}"
 
@@ -64,6 +64,8 @@ def _amount(digits: str) -> Decimal:
 
 @dataclass(frozen=True)
 class Cap:
+    """The limit on credits, as a share of the fees of a month, a year or the term."""
+
     percent: Decimal
     base: Literal["month", "year", "term"]
 
@@ -89,6 +91,8 @@ def read_cap(value: Any) -> Cap:
 
 @dataclass(frozen=True)
 class Misses:
+    """The rule that allows exit after `times` missed months within `months` months."""
+
     times: int
     months: int
 
@@ -116,9 +120,9 @@ def _read_share(value: Any) -> Any:
 
 class Tier(Model):
     below: Points
-    """A month's score under this earns the credit. A score that equals it does not."""
+    """The score under which a month earns the credit. A score that equals it does not."""
     credit: Annotated[Points, BeforeValidator(_read_share)]
-    """Per cent of that month's fee."""
+    """The credit, in per cent of that month's fee."""
 
 
 def _read_tiers(value: Any) -> Any:

@@ -78,7 +78,7 @@ def letter(
 
 
 def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[str]) -> _Body:
-    alleged = {issue.id for issue in situation.issues if issue.is_breach}
+    alleged = {issue.id for issue in situation.findings if issue.is_breach}
     # Until the next check withdraws it, a stored result can hold a breach that the clause's terms do not give.
     chosen = [one for one in result.findings if not one.is_a(kinds.THRESHOLD_BREACHED) or one.id in alleged]
     chosen = [finding for finding in chosen if finding.id in named or not named]
@@ -112,7 +112,7 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
 
 def _earlier_notice(situation: Situation, breaches: Sequence[str]) -> Notice | None:
     """One that covers all these breaches. A second demand to cure could be read as starting the period again."""
-    issues = [issue for issue in situation.issues if issue.id in breaches]
+    issues = [issue for issue in situation.findings if issue.id in breaches]
     notices = situation.notices_of("breach") if issues else ()
     return next((notice for notice in notices if all(covers(notice, issue) for issue in issues)), None)
 

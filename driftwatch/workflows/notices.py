@@ -136,7 +136,7 @@ def _build_notice(subject: NoticeSubject, options: Mapping[str, Any]) -> Notice:
 
 def _warnings(after: NoticeSubject, notice: Notice) -> Iterator[str]:
     """Yield a warning for each finding that the notice does not cover, and each deadline that it missed."""
-    for issue in after.situation.issues if notice.kind == "breach" and not notice.findings else ():
+    for issue in after.situation.findings if notice.kind == "breach" and not notice.findings else ():
         if issue.is_open and issue.critical and issue.binding and not covers(notice, issue):
             yield f"{issue.id} was found after that day. If the notice was about it, name it as the FINDING."
     given = day(arrival(after.situation.contract, notice))
@@ -150,13 +150,13 @@ def _warnings(after: NoticeSubject, notice: Notice) -> Iterator[str]:
 def _alleges_nothing(subject: NoticeSubject) -> bool:
     """Whether there are findings to write about, and no breach among them."""
     named = subject.findings
-    about = [one for one in subject.situation.issues if one.is_open and (one.id in named or not named)]
+    about = [one for one in subject.situation.findings if one.is_open and (one.id in named or not named)]
     return bool(about) and not any(one.is_breach for one in about)
 
 
 def _findings_to_query(subject: NoticeSubject) -> list[str]:
     """Return the named findings, or else all open ones, without the breaches."""
-    about = (one for one in subject.situation.issues if one.id in subject.findings or not subject.findings)
+    about = (one for one in subject.situation.findings if one.id in subject.findings or not subject.findings)
     if not (ids := [one.id for one in about if one.is_open and not one.is_breach]):
         raise InputError("has no open finding to ask about, other than a breach", where=subject.result.id)
     return ids
@@ -168,7 +168,7 @@ def _missed_deadlines(situation: Situation, notice: Notice) -> list[Deadline]:
     without = replace(then, notices=[one for one in then.notices if one != notice])
     left, given = {one.id for one in position_of(then).deadlines}, arrival(situation.contract, notice)
     answered = (one for one in position_of(without).deadlines if one.party == "buyer" and one.id not in left)
-    return [one for one in answered if one.due < given and "renew" not in one.term]
+    return [one for one in answered if one.due < given and not one.is_renewal]
 
 
 def _awaiting_receipt(situation: Situation, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def position(today, *, notices=(), found=None, issues=(), scores=(), checked=Non
             clause=clause,
             today=on(today),
             notices=Decisions(notices=[{"clause": "acme", **one} for one in notices]).notices_of("acme"),
-            issues=[*breach, *issues],
+            findings=[*breach, *issues],
             scores=[CheckedScore(on(day), score, score < 83) for day, score in dict(scores).items()],
             checked=on(checked or today),
         )

@@ -1,4 +1,4 @@
-"""The sentences of a contract that cite a benchmark, and the number that each promises."""
+"""Finds the sentences of a contract that cite a benchmark, and the number that each promises."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,8 @@ from driftwatch.contracts.reading.numerals import numerals_in, overlaps, value_o
 from driftwatch.contracts.reading.passages import Passage
 from driftwatch.contracts.reading.promised_scores import figures_in, is_ceiling, paired, promised, reported
 
-MOST_MENTIONS = 2000
-_MOST_IN_A_SENTENCE = 30
+MAX_MENTIONS = 2000
+_MAX_PER_SENTENCE = 30
 _UNKNOWN_NAME = re.compile(
     r"\b[A-Z][\w-]{0,30}?(?:Bench|-bench|Eval|QA)\b(?:[ -]v?\d(?:\.\d)?\b(?! ?%))?"
     r"|(?<=\bthe )[“\"]?((?:[A-Z][\w+-]{1,30} ){0,3}[A-Z][\w+-]{1,30})[”\"]?"
@@ -59,16 +59,16 @@ _MODEL = re.compile(r"\b[A-Z][\w.+-]*(?: [A-Z\d][\w.+-]*){0,3}(?<!\.)")
 @dataclass
 class Citation:
     benchmark: str
-    """As the contract writes it."""
+    """The benchmark's name, as the contract writes it."""
     value: float | None
     passage: Passage
     is_ceiling: bool = False
-    """The number is the most that is allowed, as for an error rate."""
+    """Whether the number is the most that is allowed, as for an error rate."""
     in_per_cent: bool = False
     allowance: float = 0.0
-    """How far the score may lie on the wrong side of `value`."""
+    """The distance by which the score may lie on the wrong side of `value`."""
     reported: float | None = None
-    """What the model is said to score now, where the promise is another number."""
+    """The score that the model is said to have now, where the promise is another number."""
     others: tuple[str, ...] = ()
     """The sentence's figures that were taken for no benchmark."""
     model: str | None = None
@@ -78,8 +78,8 @@ class Citation:
     """The other sentences that name the benchmark, define its number, or say how all scores are measured."""
 
 
-class _Weight(IntEnum):
-    """What a sentence does with its number. Any but a promise yields to a weightier one about the same benchmark."""
+class _Role(IntEnum):
+    """The purpose of a sentence's number. Any but a promise joins one of an earlier role on the same benchmark."""
 
     PROMISES = 0
     PRICES_A_MISS = 1
@@ -89,51 +89,53 @@ class _Weight(IntEnum):
 
 
 def find_citations(passages: Sequence[Passage], known: Benchmarks, source: str) -> list[Citation]:
-    """One for each promise. A sentence that only defines, describes or prices a score joins the promise about it."""
-    found = list(islice(_mentions(passages, known), MOST_MENTIONS + 1))
-    if len(found) > MOST_MENTIONS:
-        problem = f"names benchmarks more than {MOST_MENTIONS:,} times, which is the limit"
+    """Return a citation for each promise. A sentence that defines, describes or prices a score joins its promise."""
+    found = list(islice(_mentions(passages, known), MAX_MENTIONS + 1))
+    if len(found) > MAX_MENTIONS:
+        problem = f"names benchmarks more than {MAX_MENTIONS:,} times, which is the limit"
         raise InputError(problem, where=source, fix="Check that this is the contract. `extract` reads cards.")
     promises: dict[str, list[Citation]] = {}
-    for one in sorted(found, key=lambda one: (_weight(one), not _BINDS.search(one.passage.text))):
-        same, weight = promises.setdefault(known.identity(one.benchmark), []), _weight(one)
-        joined = [other for other in same if _joins(one, weight, other)]
+    for citation in sorted(found, key=lambda citation: (_role_of(citation), not _BINDS.search(citation.passage.text))):
+        same, role = promises.setdefault(known.identity(citation.benchmark), []), _role_of(citation)
+        joined = [other for other in same if _joins(citation, role, other)]
         for other in joined:
-            if one.passage not in (other.passage, *other.related[-1:]):
-                other.related.append(one.passage)
-            if weight == _Weight.DESCRIBES and other.reported is None and one.value != other.value:
-                other.reported = one.value
+            if citation.passage not in (other.passage, *other.related[-1:]):
+                other.related.append(citation.passage)
+            if role == _Role.DESCRIBES and other.reported is None and citation.value != other.value:
+                other.reported = citation.value
         if not joined:
-            same.append(one)
-    kept = {id(one) for same in promises.values() for one in same}
-    citations = [one for one in found if id(one) in kept]
-    naming = {one.passage for one in found}
-    general = [one for one in passages if _HOW_MEASURED.search(one.text) and one not in naming][:_MOST_IN_A_SENTENCE]
-    for one in citations:
-        one.related += general
+            same.append(citation)
+    kept = {id(citation) for same in promises.values() for citation in same}
+    citations = [citation for citation in found if id(citation) in kept]
+    naming = {citation.passage for citation in found}
+    general = [citation for citation in passages if _HOW_MEASURED.search(citation.text) and citation not in naming][
+        :_MAX_PER_SENTENCE
+    ]
+    for citation in citations:
+        citation.related += general
     return citations
 
 
-def _weight(citation: Citation) -> _Weight:
+def _role_of(citation: Citation) -> _Role:
     text = citation.passage.text
     if citation.value is None:
-        return _Weight.HAS_NONE
+        return _Role.HAS_NONE
     if _ASIDE.search(text):
-        return _Weight.IS_AN_ASIDE
+        return _Role.IS_AN_ASIDE
     if _REMEDY.search(text):
-        return _Weight.PRICES_A_MISS
+        return _Role.PRICES_A_MISS
     describes = _DESCRIBES.search(text) and not (_BINDS.search(text) or citation.others)
-    return _Weight.DESCRIBES if describes else _Weight.PROMISES
+    return _Role.DESCRIBES if describes else _Role.PROMISES
 
 
-def _joins(one: Citation, weight: _Weight, other: Citation) -> bool:
-    if weight == _Weight.PROMISES:
-        return (other.value, other.model) == (one.value, one.model)
-    return weight == _Weight.HAS_NONE or one.model in (None, other.model) or other.model is None
+def _joins(citation: Citation, role: _Role, other: Citation) -> bool:
+    if role == _Role.PROMISES:
+        return (other.value, other.model) == (citation.value, citation.model)
+    return role == _Role.HAS_NONE or citation.model in (None, other.model) or other.model is None
 
 
 def _mentions(passages: Sequence[Passage], known: Benchmarks) -> Iterator[Citation]:
-    """A sentence may also name a benchmark by a defined term, or as "the score" of the sentence or heading before."""
+    """Yield a citation for each mention: by name, by a defined term, or as "the score" of the passage before."""
     terms = defined_terms(passages, lambda text: _names(text, known))
     topic: tuple[str, Passage] | None = None
     for passage in passages:
@@ -141,8 +143,8 @@ def _mentions(passages: Sequence[Passage], known: Benchmarks) -> Iterator[Citati
         names = _names(passage.text, known, uses)
         if not names and topic and _follows(passage, topic[1]) and (use := _THE_SCORE.search(passage.text)):
             names = [Mention(*use.span(), topic[0])]
-        cited = list(_citations(passage, names[:_MOST_IN_A_SENTENCE], uses)) if names else []
-        is_open = len(names) == 1 and all(one.value is None for one in cited)
+        cited = list(_citations(passage, names[:_MAX_PER_SENTENCE], uses)) if names else []
+        is_open = len(names) == 1 and all(citation.value is None for citation in cited)
         if names or not _LABELLED.fullmatch(passage.text):
             topic = (names[0].name, passage) if is_open else None
         yield from cited
@@ -154,7 +156,7 @@ def _follows(passage: Passage, before: Passage) -> bool:
 
 
 def _uses(terms: Sequence[Term], passage: Passage) -> dict[Mention, Term]:
-    """Of terms that overlap, the longest."""
+    """Find the defined terms that a passage uses. Of terms that overlap, the longest counts."""
     uses: dict[Mention, Term] = {}
     for term in terms:
         if (span := term.use_in(passage)) and not overlaps(use := Mention(*span, term.figure or ""), uses):
@@ -166,11 +168,13 @@ def _citations(passage: Passage, names: Sequence[Mention], uses: dict[Mention, T
     text = passage.text
     model = _model_in(text, [*names, *uses])
     allowed = _ALLOWANCE.search(text)
-    share = next((one for one in numerals_in(text) if "%" in one.name and _OF_ANOTHER.match(text, one.end)), None)
+    share = next(
+        (numeral for numeral in numerals_in(text) if "%" in numeral.name and _OF_ANOTHER.match(text, numeral.end)), None
+    )
     taken = [*names, *filter(None, [model, share, allowed and Mention(*allowed.span(), "")])]
-    figures = figures_in(text, taken)[:_MOST_IN_A_SENTENCE]
+    figures = figures_in(text, taken)[:_MAX_PER_SENTENCE]
     if len(figures) < len(names):
-        figures = sorted([*figures, *(use for use in uses if use.name)], key=lambda one: one.start)
+        figures = sorted([*figures, *(use for use in uses if use.name)], key=lambda numeral: numeral.start)
     are_words = all(name.name.isupper() or name.name.istitle() for name in names)
     if not figures and are_words and not _ABOUT_SCORES.search(text):
         return  # DROP and ARC are words too.
@@ -184,7 +188,7 @@ def _citations(passage: Passage, names: Sequence[Mention], uses: dict[Mention, T
             citation.allowance = float(allowed[1]) if allowed else 0.0
             if share:
                 citation.allowance = round(abs(citation.value * (1 - value_of(share) / 100)), 4)
-            since = max((one.end for one in chosen if one and one.end <= figure.start), default=0)
+            since = max((numeral.end for numeral in chosen if numeral and numeral.end <= figure.start), default=0)
             citation.is_ceiling = is_ceiling(text, figure, since)
             citation.others = tuple(other.name for other in others)
             citation.related = [uses[figure].passage] if figure in uses else []
@@ -205,7 +209,7 @@ def _without_settings_of(others: Sequence[Mention], text: str) -> str:
 
 
 def _names(text: str, known: Benchmarks, uses: dict[Mention, Term] | None = None) -> list[Mention]:
-    """Each benchmark once: "Massive Multitask Language Understanding (MMLU)" names one."""
+    """Find each benchmark once: "Massive Multitask Language Understanding (MMLU)" is one mention."""
     names = list(known.mentions(text))
     terms = (Mention(use.start, use.end, name) for use, term in (uses or {}).items() for name in term.benchmarks)
     names = names or list(terms)

@@ -1,4 +1,4 @@
-"""A contract's defined terms that stand for a benchmark or for a promised number."""
+"""Finds a contract's defined terms that stand for a benchmark or for a promised number."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +8,7 @@ from driftwatch.cards.names import Mention
 from driftwatch.contracts.reading.passages import Passage
 from driftwatch.contracts.reading.promised_scores import figures_in
 
-_MOST_TERMS = 100
+_MAX_TERMS = 100
 _NOUNS = (
     "Benchmark|Score|Test|Metric|Evaluation|Suite|Set|Threshold|Floor|Level|Commitment|Target|Standard|Rate|Accuracy"
 )
@@ -21,10 +21,10 @@ _NO_SCORE = re.compile(r"(?i)availab|uptime|latency|credit|interest|fee\b")
 class Term:
     name: str
     passage: Passage
-    """The sentence that defines it."""
+    """The sentence that defines the term."""
     benchmarks: tuple[str, ...]
     figure: str | None
-    """As in "84%", for a term that is a number alone."""
+    """The number, as in "84%", for a term that stands only for a number."""
 
     def use_in(self, passage: Passage) -> tuple[int, int] | None:
         if self.name not in passage.text or passage is self.passage:
@@ -34,10 +34,10 @@ class Term:
 
 
 def defined_terms(passages: Sequence[Passage], names_in: Callable[[str], list[Mention]]) -> list[Term]:
-    """Wherever they are defined: many contracts put their definitions last."""
+    """Return the terms of the whole contract, longest first. Many contracts put their definitions last."""
     terms: dict[str, Term] = {}
     for passage in passages:
-        for term in _terms_in(passage, names_in) if len(terms) < _MOST_TERMS else ():
+        for term in _terms_in(passage, names_in) if len(terms) < _MAX_TERMS else ():
             terms.setdefault(term.name, term)
     return sorted(terms.values(), key=lambda term: -len(term.name))
 
@@ -51,7 +51,7 @@ def _terms_in(passage: Passage, names_in: Callable[[str], list[Mention]]) -> Ite
             meaning = passage.text[matches[index - 1].end() if index else 0 : match.start()]
         name, names = match[1] or match[2], names_in(meaning)
         if names:
-            yield Term(name, passage, tuple(one.name for one in names), None)
+            yield Term(name, passage, tuple(mention.name for mention in names), None)
         elif (
             not _NO_SCORE.search(f"{name} {meaning}")
             and len(figures := figures_in(f"score: {meaning.strip()}", [])) == 1

@@ -1,4 +1,4 @@
-"""What a clause's words leave in the vendor's hands."""
+"""Lists what a clause's words leave to the vendor's choice."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from driftwatch.spec.protocol import Protocol
 class LintPoint(Record):
     topic: str
     state: Literal["agreed", "pinned", "open"]
-    """The contract's words fix it; only the buyer's own files do; or nothing does."""
+    """What fixes the topic: the contract's words (`agreed`), only the buyer's own files (`pinned`), or nothing."""
     detail: str
     fix: str | None = None
 
@@ -28,7 +28,7 @@ class _Topic:
     name: str
     facets: tuple[str, ...]
     words: str
-    """What a contract says if it settles this."""
+    """A pattern for the words of a contract that settles this topic."""
     risk: str
     fix: str
 
@@ -104,7 +104,7 @@ _VENDORS_CHOICE = re.compile(
 
 
 def lint_words(text: str, protocol: Protocol | None = None) -> list[LintPoint]:
-    """`text` is the promise, with whatever else in the contract governs it."""
+    """Say of each topic whether `text` fixes it. That is the promise, with all else in the contract that governs it."""
     binding = [sentence for sentence in split_sentences(text) if not _VENDORS_CHOICE.search(sentence)]
     stated = {name: value for sentence in binding for name, value in read_facets(sentence).items()}
     annex = _BY_REFERENCE.search(" ".join(binding))
@@ -137,6 +137,7 @@ def _clashes(protocol: Protocol, name: str, value: object) -> bool:
 
 
 def _fixed_by(protocol: Protocol, topic: str) -> str | None:
+    """Describe how the protocol fixes a topic, or return None if it does not."""
     facets, test_set = protocol.facets(), protocol.test_set
     if topic == "decode":
         settings = {name: value for name, value in facets.items() if name in protocol.decode.sent()}
@@ -152,12 +153,13 @@ def _fixed_by(protocol: Protocol, topic: str) -> str | None:
 
 
 def lint_clause(clause: Clause, protocol: Protocol | None) -> list[LintPoint]:
-    """`protocol` is the pinned one, or else the first private one."""
+    """Lint a clause's words and terms. `protocol` is the pinned one, or else the first private one."""
     gaps = (LintPoint(topic=topic, state="open", detail=detail, fix=fix) for topic, detail, fix in _gaps(clause))
     return [*lint_words(clause.contract.text or "", protocol), *gaps]
 
 
 def _gaps(clause: Clause) -> Iterator[tuple[str, str, str]]:
+    """Yield the topic, the detail and the fix for each term that the clause lacks."""
     contract = clause.contract
     if not contract.text:
         yield "text", "The clause does not quote the contract, so nothing counts as agreed.", "Add 'contract.text'."
@@ -193,5 +195,7 @@ def _unclear_terms(clause: Clause) -> Iterator[tuple[str, str, str]]:
         detail = f"A credit is due below {target:g}, though only {floor:g} is promised."
         yield "credits", detail, "Check that the tiers are scores in points, not uptime."
     periods = [term for _, term in contract if isinstance(term, Period)]
-    if not contract.holidays and any(one.unit == "business day" for one in (*periods, *contract.receipt.values())):
+    if not contract.holidays and any(
+        period.unit == "business day" for period in (*periods, *contract.receipt.values())
+    ):
         yield "holidays", "Business days are counted, but no holiday is known.", "Add 'holidays'."

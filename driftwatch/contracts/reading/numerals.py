@@ -1,4 +1,4 @@
-"""The numbers in a sentence, however a lawyer spells them."""
+"""Finds the numbers in a contract's sentence, whether in digits or in words."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -29,13 +29,14 @@ _SOLVED = re.compile(
 
 
 def numerals_in(text: str) -> list[Mention]:
-    """In order, each spelt as in "84.5%". Of "eighty-four percent (84%)" the digits count."""
+    """Return the numbers in order, each named as in "84.5%". Of "eighty-four percent (84%)", the digits count."""
     shares = list(_shares(text))
     written = [
-        Mention(*one.span(), _digits(one["digits"]) + "%" * bool(one["share"])) for one in _DIGITS.finditer(text)
+        Mention(*match.span(), _digits(match["digits"]) + "%" * bool(match["share"]))
+        for match in _DIGITS.finditer(text)
     ]
-    others = (one for one in (*written, *_worded(text, written)) if not overlaps(one, shares))
-    return sorted([*shares, *others], key=lambda one: one.start)
+    others = (match for match in (*written, *_worded(text, written)) if not overlaps(match, shares))
+    return sorted([*shares, *others], key=lambda match: match.start)
 
 
 def overlaps(span: Mention, others: Iterable[Mention]) -> bool:
@@ -51,7 +52,7 @@ def _digits(written: str) -> str:
 
 
 def _shares(text: str) -> Iterator[Mention]:
-    """As in "solve 138 of the 164 problems". Rounded down, so that exactly that many meet it."""
+    """Turn "solve 138 of the 164 problems" into per cent, rounded down so that exactly that many meet it."""
     for match in _SOLVED.finditer(text):
         solved, total = int(match[1]), int(match[2].replace(",", ""))
         if 0 < solved <= total:
@@ -59,7 +60,7 @@ def _shares(text: str) -> Iterator[Mention]:
 
 
 def _worded(text: str, written: list[Mention]) -> Iterator[Mention]:
-    repeats = {one.end + 2 for one in written if text[one.end : one.end + 2] == " ("}
+    repeats = {numeral.end + 2 for numeral in written if text[numeral.end : numeral.end + 2] == " ("}
     for match in _WORDS.finditer(text):
         value = float(read_count(match["whole"]) or 0)
         if match["decimals"]:

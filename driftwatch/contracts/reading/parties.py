@@ -1,4 +1,4 @@
-"""The vendor and the model that a contract names."""
+"""Finds the vendor and the model that a contract names."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,11 +19,11 @@ _LEGAL_FORM = r"(?i:Inc|L\.?L\.?C|Ltd|Limited|PLC|GmbH|Corp|Corporation|PBC|B\.?
 _COMPANY = re.compile(rf"(?:(?!(?i:between|and) )[A-Z][\w&.'’+-]{{0,40}},? ){{1,6}}{_LEGAL_FORM}(?: {_LEGAL_FORM})?")
 _SHORT_NAME = re.compile(r"\([^()“\"]{0,40}[“\"][^()]{1,80}[”\"]\)")
 _OPENING = 80
-"""The sentences among which the parties are introduced."""
+"""The number of opening sentences in which the parties are looked for."""
 
 
 def vendor_of(passages: Sequence[Passage]) -> str | None:
-    """The company that is called the vendor, or else the one that is not called the customer."""
+    """Return the company that is called the vendor, or else the one that is not called the customer."""
     parties = list(_parties(passages[:_OPENING]))
     sellers = [name for name, role in parties if re.search(_SELLER, role)]
     others = [name for name, role in parties if not re.search(_BUYER, role)]
@@ -37,7 +37,7 @@ def model_of(passages: Sequence[Passage]) -> str | None:
 
 
 def _parties(passages: Sequence[Passage]) -> Iterator[tuple[str, str]]:
-    """Each company with the brackets that give it a short name. Its address and number stand between the two."""
+    """Yield each company with the brackets that give it a short name. Its address may stand between the two."""
     for text in (passage.text for passage in passages):
         start = 0
         for role in _SHORT_NAME.finditer(text):
@@ -47,7 +47,7 @@ def _parties(passages: Sequence[Passage]) -> Iterator[tuple[str, str]]:
 
 
 def _first(passages: Sequence[Passage], pattern: re.Pattern[str], hint: str) -> str | None:
-    matches = (pattern.search(one.text) for one in passages if re.search(hint, one.text))
+    matches = (pattern.search(passage.text) for passage in passages if re.search(hint, passage.text))
     return next((match[1] or match[2] for match in matches if match), None)
 
 

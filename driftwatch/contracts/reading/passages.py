@@ -1,4 +1,4 @@
-"""A contract's file as sentences, each with its section and page."""
+"""Reads a contract's file into sentences, each with its section and page."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ from driftwatch.documents.document import Block, Document, Heading, Paragraph, T
 from driftwatch.documents.formats import read_document
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 
-MOST_CHARACTERS = 2_000_000
+MAX_CHARACTERS = 2_000_000
 _LONGEST_SENTENCE = 3000
 _NUMBERING = (
     r"(?:(?i:section|clause|article|§) ?(\d{1,3}(?:\.\d{1,3})*)|((?i:schedule|exhibit|annex|appendix) [A-Z\d]{1,3})\b"
@@ -22,16 +22,20 @@ _NUMBERING = (
 )
 _SECTION = re.compile(_NUMBERING)
 _LIST_MARK = re.compile(r"\((\w{1,4})\) |[-•*] |([a-z])[.)] ")
-_GOES_ON = re.compile(r"\((?:\.?\d[\d.,]* ?%\)|the |hereinafter|[“\"])")
-"""After the full stop of "per cent." or "Ltd."."""
-_FURNITURE = re.compile(r"(?i)\bpage \d|confidential|\bdraft\b|execution (?:version|copy)|envelope id|^\W*\d{1,3}\W*$")
+_CONTINUES_SENTENCE = re.compile(r"\((?:\.?\d[\d.,]* ?%\)|the |hereinafter|[“\"])")
+"""What follows the full stop of "per cent." or "Ltd." in the same sentence."""
+_PAGE_HEADER = re.compile(
+    r"(?i)\bpage \d|confidential|\bdraft\b|execution (?:version|copy)|envelope id|^\W*\d{1,3}\W*$"
+)
 
 
 @dataclass(frozen=True)
 class Passage:
+    """A sentence, or a row of a table."""
+
     text: str
     block: int
-    """The same for the sentences of one paragraph."""
+    """The number of its paragraph."""
     section: str | None = None
     page: int | None = None
 
@@ -42,12 +46,12 @@ class Passage:
 
 
 def read_contract(body: bytes, source: str) -> tuple[list[Passage], tuple[str, ...]]:
-    """Its sentences and table rows, and warnings about what could not be read."""
+    """Return the contract's sentences and table rows, and warnings about what could not be read."""
     document = _document(body, source)
     passages, section, size = [], None, 0
     for block, (text, page, is_row) in enumerate(_pieces(document)):
-        if (size := size + len(text)) > MOST_CHARACTERS:
-            problem = f"holds more than the limit of {MOST_CHARACTERS:,} characters"
+        if (size := size + len(text)) > MAX_CHARACTERS:
+            problem = f"holds more than the limit of {MAX_CHARACTERS:,} characters"
             raise InputError(problem, where=source, fix="Save the sections on performance apart.")
         text = one_line(unicodedata.normalize("NFKC", re.sub("[\u00ad\u200b\ufeff]", "", text)))
         for sentence in [text] if is_row else _sentences(text):
@@ -63,7 +67,7 @@ def read_contract(body: bytes, source: str) -> tuple[list[Passage], tuple[str, .
 def _sentences(text: str) -> list[str]:
     found: list[str] = []
     for sentence in split_sentences(text):
-        if found and _GOES_ON.match(sentence) and len(found[-1]) < _LONGEST_SENTENCE:
+        if found and _CONTINUES_SENTENCE.match(sentence) and len(found[-1]) < _LONGEST_SENTENCE:
             found[-1] += f" {sentence}"
         else:
             found.append(sentence)
@@ -80,8 +84,8 @@ def _document(body: bytes, source: str) -> Document:
         raise InputError(error.problem, where=error.where, fix=fix) from None
 
 
-def _mended(blocks: Sequence[Block]) -> list[Block]:
-    """Without the heads and feet of pages, and with each sentence whole that a page's end has cut."""
+def _without_page_breaks(blocks: Sequence[Block]) -> list[Block]:
+    """Drop the pages' headers and footers, and join each sentence that a page's end has cut."""
     kept: list[Block] = []
     for block in blocks:
         last = kept[-1] if kept else None
@@ -89,10 +93,10 @@ def _mended(blocks: Sequence[Block]) -> list[Block]:
             kept.append(block)
             continue
         text = block.text.strip()
-        if not text or (len(text) < 100 and _FURNITURE.search(text) and not re.search(r"[.;:]$|%", text)):
+        if not text or (len(text) < 100 and _PAGE_HEADER.search(text) and not re.search(r"[.;:]$|%", text)):
             continue
-        goes_on = (text[0].islower() and not _LIST_MARK.match(text)) or _GOES_ON.match(text)
-        if goes_on and block.item is None and isinstance(last, Paragraph) and _is_cut(last.text):
+        continues = (text[0].islower() and not _LIST_MARK.match(text)) or _CONTINUES_SENTENCE.match(text)
+        if continues and block.item is None and isinstance(last, Paragraph) and _is_cut(last.text):
             kept[-1] = replace(last, text=f"{last.text} {text}")
         else:
             kept.append(block)
@@ -104,43 +108,43 @@ def _is_cut(text: str) -> bool:
 
 
 @dataclass
-class _Lead:
+class _ListIntro:
     """The words that lead into a list."""
 
     words: str
     section: str | None
     style: str | None = None
-    """Of its items' marks, once one is seen."""
+    """The style of the list's marks, once an item has been seen."""
 
 
 def _pieces(document: Document) -> Iterator[tuple[str, int | None, bool]]:
-    """Text, its page, and whether it is a table's row. An item of a list gets the words that lead into the list."""
-    leads: list[_Lead] = []
-    for block in _mended(document.blocks):
+    """Yield each text, its page, and whether it is a table's row. A list's item starts with the list's intro."""
+    intros: list[_ListIntro] = []
+    for block in _without_page_breaks(document.blocks):
         if isinstance(block, Table):
             yield from ((row, block.place.page, True) for row in rows_of(block))
             continue
         text, item = block.text.strip(), None if isinstance(block, Heading) else block.item
         numbered = _SECTION.match(text)
         section, words = (numbered[0].strip(" .:)"), text[numbered.end() :]) if numbered else (None, text)
-        leads = _leads_of(leads, text, section, item)
-        if leads:
-            text = " ".join([*filter(None, [section]), *(lead.words for lead in leads), words])
-        yield f"{item}. {text}" if item and not leads else text, block.place.page, False
+        intros = _intros_of(intros, text, section, item)
+        if intros:
+            text = " ".join([*filter(None, [section]), *(intro.words for intro in intros), words])
+        yield f"{item}. {text}" if item and not intros else text, block.place.page, False
         if words.endswith((":", "—")):
-            leads = [*leads[-3:], _Lead(split_sentences(words[-400:])[-1], section)]
+            intros = [*intros[-3:], _ListIntro(split_sentences(words[-400:])[-1], section)]
 
 
-def _leads_of(leads: list[_Lead], text: str, section: str | None, item: int | None) -> list[_Lead]:
-    """Those of the lists that this paragraph is an item of, outermost first."""
+def _intros_of(intros: list[_ListIntro], text: str, section: str | None, item: int | None) -> list[_ListIntro]:
+    """Return the intros of the lists that this paragraph is an item of, outermost first."""
     if section:
-        return [lead for lead in leads if lead.section and section.startswith(f"{lead.section}.")]
+        return [intro for intro in intros if intro.section and section.startswith(f"{intro.section}.")]
     mark = _LIST_MARK.match(text)
-    if not leads or not (mark or item is not None or text[:1].islower()):
+    if not intros or not (mark or item is not None or text[:1].islower()):
         return []
     name = (mark[1] or mark[2] or "") if mark else ""
-    is_roman = re.fullmatch("[ivx]+", name) and (name[1:] or leads[-1].style in (None, "i"))
+    is_roman = re.fullmatch("[ivx]+", name) and (name[1:] or intros[-1].style in (None, "i"))
     style = "i" if is_roman else re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", re.sub(r"\d+", "1", name)))
-    leads[-1].style = style if leads[-1].style is None else leads[-1].style
-    depth = next((at for at, lead in enumerate(leads) if style and lead.style == style), len(leads) - 1)
-    return leads[: depth + 1]
+    intros[-1].style = style if intros[-1].style is None else intros[-1].style
+    depth = next((at for at, intro in enumerate(intros) if style and intro.style == style), len(intros) - 1)
+    return intros[: depth + 1]

@@ -1,4 +1,4 @@
-"""The numbers in a contract's sentence that can be promised scores, and the benchmark that each is for."""
+"""Finds the numbers in a contract's sentence that can be promised scores, and the benchmark that each is for."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from driftwatch.cards.names import Mention
 from driftwatch.contracts.reading.numerals import numerals_in, overlaps
 
 _REACH = 110
-"""How many characters before a figure can say what it is."""
+"""The number of characters before a figure in which its cue is looked for."""
 _BOUND = (
     r"at least|at or above|less than|lower than|more than|higher than|greater than|at most|minimum|maximum|below|above"
     r"|worse than|equal to"
@@ -18,7 +18,7 @@ _BOUND = (
 _IN_WORDS = r"(?:[a-z .-]{0,50}\(|\[)?$"
 """What stands between a cue and the digits in "at least eighty-four per cent. (84%)"."""
 _IN_ITS_CELL = rf"[^:;]{{0,40}}: (?:[≥≤<>=]+ ?)?{_IN_WORDS}"
-"""The same between a word of a column's heading and the figure under it."""
+"""What stands between a word of a column's heading and the figure under it."""
 _CUE_BEFORE = re.compile(
     rf"(?i)(?:{_BOUND})(?: \(%\))?(?: of| is|:| at)? ?{_IN_WORDS}"
     rf"|\b(?:{_BOUND}|min\b|max\b|commit|guarante|warrant|require|level|baseline|publish|current){_IN_ITS_CELL}"
@@ -72,7 +72,7 @@ _LISTED = re.compile(r"(?: ?\([^()]*\))?(?:,|,? and|,? or| ?/) ?(?:on |the )*")
 
 
 def figures_in(text: str, names: Sequence[Mention]) -> list[Mention]:
-    """The numbers that can be scores, each spelt as in "84.5%"."""
+    """Return the numbers that can be scores, each named as in "84.5%"."""
     settings = [Mention(phrase.start, phrase.end, "") for phrase in find_phrases(text)]
     figures = []
     for span in numerals_in(text):
@@ -88,32 +88,32 @@ def figures_in(text: str, names: Sequence[Mention]) -> list[Mention]:
 
 
 def _is_labelled(text: str, figure: Mention, names: Sequence[Mention]) -> bool:
-    """As in "MMLU: 86" and "HumanEval (pass@1), eighty-four (84);"."""
+    """Return whether a name labels the figure, as in "MMLU: 86" and "HumanEval (pass@1), eighty-four (84);"."""
     gaps = [text[name.end : figure.start] for name in names if 0 < figure.start - name.end < _REACH]
     return ": " in gaps or (any(map(_AFTER_ITS_NAME.match, gaps)) and bool(_ENDS_ITS_ITEM.match(text, figure.end)))
 
 
 def _after(cue: re.Pattern[str], text: str, figures: Sequence[Mention]) -> list[Mention]:
-    return [one for one in figures if cue.search(text[max(0, one.start - _REACH) : one.start])]
+    return [figure for figure in figures if cue.search(text[max(0, figure.start - _REACH) : figure.start])]
 
 
 def promised(text: str, figures: Sequence[Mention], wanted: int) -> list[Mention]:
-    """Of more figures than benchmarks, not one that is replaced, nor one that only describes."""
+    """Narrow the figures towards `wanted`, dropping those that are replaced or only describe the present score."""
     left = list(figures)
     for cue, keep in ((_FORMER, False), (_COMMITTED, True), (_CURRENT, False)):
         cued = _after(cue, text, left) if len(left) > wanted else []
-        if cued and len(chosen := [one for one in left if (one in cued) == keep]) >= wanted:
+        if cued and len(chosen := [figure for figure in left if (figure in cued) == keep]) >= wanted:
             left = chosen
     return left
 
 
 def reported(text: str, figures: Sequence[Mention]) -> Mention | None:
-    """The figure that the model is said to score now."""
+    """Return the figure that the model is said to score now."""
     return next(iter(_after(_CURRENT, text, figures)), None)
 
 
 def paired(text: str, names: Sequence[Mention], figures: Sequence[Mention]) -> list[Mention | None]:
-    """Each name's figure. Names share one only where they stand in a list, as in "70% on both A and B"."""
+    """Return each name's figure. Names share one only where they stand in a list, as in "70% on both A and B"."""
     if len(figures) == len(names):
         return list(figures)
     lists = [[names[0]]]
@@ -129,12 +129,12 @@ def paired(text: str, names: Sequence[Mention], figures: Sequence[Mention]) -> l
     return [chosen.get(span) for span, group in zip(spans, lists, strict=True) for _ in group]
 
 
-def _gap(one: Mention, other: Mention) -> int:
-    return max(one.start - other.end, other.start - one.end)
+def _gap(first: Mention, second: Mention) -> int:
+    return max(first.start - second.end, second.start - first.end)
 
 
 def is_ceiling(text: str, figure: Mention, since: int) -> bool:
-    """Whether the figure is the most that is allowed, as for an error rate. Its promise begins at `since`."""
+    """Return whether the figure is the most allowed, as for an error rate. Its promise begins at index `since`."""
     before = _OTHER_LIMIT.sub("", text[since : figure.start])
     after = re.split(r"[;,]| and | or (?!less|lower)", text[figure.end :][:_REACH])[0]
     near = re.split(r"; | and (?![a-z -]+\($)", before)[-1][-80:]

@@ -1,4 +1,4 @@
-"""A first draft of a clause file, from a contract's words. Those words are only ever text in it."""
+"""Drafts a clause file from a contract's words, which are always written into it as quoted text or comments."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -48,28 +48,33 @@ _TERMS: tuple[tuple[str, str, tuple[StartEvent, ...]], ...] = (
 
 @dataclass(frozen=True)
 class ContractDetails:
-    """What a contract says once, for all its promises."""
+    """The details that a contract states once, for all its promises."""
 
     vendor: str | None
     model: str | None
     ban: Passage | None
     """The sentence that bars benchmarking."""
     terms: tuple[tuple[str, str, Passage], ...]
-    """A key, its likely value, and the sentence behind that."""
+    """Each term's key, its likely value, and the sentence behind that."""
     secrecy: Passage | None = None
     """The sentence that bars sharing the results."""
 
 
-def particulars_of(passages: Sequence[Passage]) -> ContractDetails:
+def read_details(passages: Sequence[Passage]) -> ContractDetails:
     return ContractDetails(
         vendor=vendor_of(passages),
         model=model_of(passages),
-        ban=next((one for one in passages if "benchmark" in one.text.lower() and _BAN.search(one.text)), None),
+        ban=next(
+            (passage for passage in passages if "benchmark" in passage.text.lower() and _BAN.search(passage.text)), None
+        ),
         terms=(
             *(found for term in _TERMS if (found := next(_periods(passages, *term), None))),
             *islice(_new_terms(passages), 1),
         ),
-        secrecy=next((one for one in passages if "benchmark" in one.text.lower() and _SECRECY.search(one.text)), None),
+        secrecy=next(
+            (passage for passage in passages if "benchmark" in passage.text.lower() and _SECRECY.search(passage.text)),
+            None,
+        ),
     )
 
 
@@ -96,19 +101,21 @@ def _periods(
                             yield key, str(period), passage
 
 
-def card_in(governing: str, passages: Sequence[Passage]) -> str | None:
-    """The address of the card: one beside the promise, or else the one that the contract gives for a card."""
-    about_cards = (one.text for one in passages if re.search(r"(?i)(?:model|system) card", one.text))
+def card_url_in(governing: str, passages: Sequence[Passage]) -> str | None:
+    """Return the card's URL: one beside the promise, or else the one that the contract gives for a card."""
+    about_cards = (passage.text for passage in passages if re.search(r"(?i)(?:model|system) card", passage.text))
     return next((match[0] for text in (governing, *about_cards) if (match := _URL.search(text))), None)
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """All that is needed to draft the clause for one promise."""
+
     id: str
     contract: str
-    """The name of its file."""
+    """The name of the contract's file."""
     citation: Citation
-    particulars: ContractDetails
+    details: ContractDetails
     card: str | None
     endpoint: str | None
     protocol: str | None
@@ -116,15 +123,15 @@ class Proposal:
     @property
     def model(self) -> str | None:
         named = self.citation.model
-        if self.particulars.model and re.search(r"\b[Tt]he Model\b(?! Card)", self.citation.passage.text):
-            return self.particulars.model
-        return named if named and (model_likeness(named) == 1 or not self.particulars.model) else self.particulars.model
+        if self.details.model and re.search(r"\b[Tt]he Model\b(?! Card)", self.citation.passage.text):
+            return self.details.model
+        return named if named and (model_likeness(named) == 1 or not self.details.model) else self.details.model
 
     @property
     def blanks(self) -> list[str]:
         """The keys that hold a placeholder."""
         given = {
-            "contract.vendor": self.particulars.vendor,
+            "contract.vendor": self.details.vendor,
             "headline.sources": self.card,
             "headline.model": self.model,
         }
@@ -132,20 +139,20 @@ class Proposal:
 
 
 def draft_file(proposal: Proposal) -> str:
-    citation, particulars = proposal.citation, proposal.particulars
+    citation, details = proposal.citation, proposal.details
     lines = [
         "# Drafted from a contract's words; not legal advice. Check each line, then run `driftwatch pin`.",
         f"id: {scalar(proposal.id)}",
         "contract:",
-        _line("vendor", particulars.vendor, "The vendor"),
+        _line("vendor", details.vendor, "The vendor"),
         f"  reference: {scalar(', '.join(filter(None, [proposal.contract, citation.passage.place])))}",
         f"  text: {scalar(citation.passage.text)}",
     ]
-    if particulars.ban:
-        lines += [*_quoted(particulars.ban), "  may_test: false"]
-    if particulars.secrecy:
-        lines += [*_quoted(particulars.secrecy), "  may_share: false"]
-    for key, value, passage in particulars.terms:
+    if details.ban:
+        lines += [*_quoted(details.ban), "  may_test: false"]
+    if details.secrecy:
+        lines += [*_quoted(details.secrecy), "  may_share: false"]
+    for key, value, passage in details.terms:
         lines += [*_quoted(passage), f"  # {key}: {value}" + ("  # with 'renews'" if key.startswith("renew") else "")]
     lines += ["headline:", _line("sources", proposal.card, f"cards/{proposal.id}.md")]
     lines += [_line("model", proposal.model, "The model"), f"  benchmark: {scalar(citation.benchmark)}"]
@@ -161,13 +168,14 @@ def _quoted(passage: Passage) -> list[str]:
 
 
 def _scale(value: float, in_per_cent: bool) -> str | None:
-    """None for points out of 100."""
+    """Guess the value of `headline.scale`. Return None for points out of 100."""
     if value > 100:
         return "open"
     return None if in_per_cent or value > 10 else "[0, 1]" if value <= 1 else "[1, 10]"
 
 
 def _numbers(proposal: Proposal) -> Iterator[str]:
+    """Yield the lines for the cited number, its scale, and the pinned protocol with its threshold."""
     citation, value, points = proposal.citation, proposal.citation.value, None
     if value is not None:
         if citation.others:

@@ -1,4 +1,4 @@
-"""A contract's tables, as a sentence for each row."""
+"""Turns each row of a contract's table into a sentence."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ _KIND_OF_FIGURE = re.compile(
 
 
 def rows_of(table: Table) -> Iterator[str]:
-    """Each cell after its column's heading, as in "Benchmark: MMLU; Minimum: 80"."""
+    """Yield each row with its cells after their columns' headings, as in "Benchmark: MMLU; Minimum: 80"."""
     rows = [[cell.text.strip().rstrip(":") for cell in row] for row in table.rows]
     while len(rows) > 1 and len(title := set(filter(None, rows[0]))) <= 1 < len(set(rows[1])):
         yield from title
@@ -31,13 +31,13 @@ def rows_of(table: Table) -> Iterator[str]:
 
 
 def _runs_across(rows: Sequence[list[str]]) -> bool:
-    """Whether each column is a promise, so that the headings stand at the left."""
+    """Return whether each column is a promise, so that the headings stand at the left."""
     left, top = [row[0] for row in rows[1:] if row], rows[0][1:] if rows else []
     return any(map(_KIND_OF_FIGURE.fullmatch, left)) and not any(map(_KIND_OF_FIGURE.fullmatch, top))
 
 
 def _take_header(rows: list[list[str]], marked: int) -> list[str]:
-    """A second row belongs to it where a heading spans several of its cells."""
+    """Remove and return the header. It includes a second row where a heading spans several of that row's cells."""
     if len(rows) < 2 or not (marked or not any(map(_FIGURE.search, rows[0]))):
         return []
     header = rows.pop(0)

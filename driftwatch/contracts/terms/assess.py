@@ -1,4 +1,4 @@
-"""A situation in, the buyer's position out."""
+"""Runs the contract's rules on a situation, and picks the buyer's next action."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,6 @@ from driftwatch.contracts.terms.position import Action, Deadline, Month, Positio
 from driftwatch.contracts.terms.renewal import renewal
 from driftwatch.contracts.terms.situation import (
     DRAFT_NOTICE,
-    RECORD_EXIT,
     ActionCandidate,
     PositionFact,
     PositionPart,
@@ -26,84 +25,82 @@ _PAST_DAYS_SHOWN = 30
 _NOTICES_SHOWN = 6
 _SOONER_SHOWN = 2
 BEFORE_RENEWAL = "Settle it before the renewal."
-"""Ends the text of an action that has the renewal's deadline for want of its own."""
+"""The last sentence of an action that has no deadline of its own, and is given the renewal's."""
 SHARING = "Sharing"
-"""The label of that fact in a position."""
+"""The label of a position's fact about sharing the results."""
 
 
 def position_of(situation: Situation) -> Position:
     rules = (renewal, breach, late_notices, changes, exiting, retirement, monthly_results)
-    pieces = [piece for rule in (*rules, _follow_ups, _notices, _rights) for piece in rule(situation)]
+    parts = [part for rule in (*rules, _follow_ups, _notices, _rights) for part in rule(situation)]
     deadlines = sorted(
-        (piece for piece in pieces if isinstance(piece, Deadline) and _is_current(situation, piece)),
-        key=lambda one: (one.due, one.id),
+        (part for part in parts if isinstance(part, Deadline) and _is_current(situation, part)),
+        key=lambda deadline: (deadline.due, deadline.id),
     )
     return Position(
         as_of=situation.today,
-        next_action=_next_action(
-            situation, [piece for piece in pieces if isinstance(piece, ActionCandidate)], deadlines
-        ),
+        next_action=_next_action(situation, [part for part in parts if isinstance(part, ActionCandidate)], deadlines),
         deadlines=tuple(deadlines),
-        misses=tuple(piece for piece in pieces if isinstance(piece, Month)),
-        facts=tuple(dict.fromkeys((piece.label, piece.text) for piece in pieces if isinstance(piece, PositionFact))),
+        misses=tuple(part for part in parts if isinstance(part, Month)),
+        facts=tuple(dict.fromkeys((part.label, part.text) for part in parts if isinstance(part, PositionFact))),
     )
 
 
-def _is_current(situation: Situation, one: Deadline) -> bool:
-    if one.party is None:
-        return one.state == "upcoming"
-    return one.due >= situation.today - _PAST_DAYS_SHOWN * DAY or one.id in situation.announced
+def _is_current(situation: Situation, deadline: Deadline) -> bool:
+    if deadline.party is None:
+        return deadline.state == "upcoming"
+    return deadline.due >= situation.today - _PAST_DAYS_SHOWN * DAY or deadline.id in situation.announced
 
 
 def _next_action(situation: Situation, steps: list[ActionCandidate], deadlines: Sequence[Deadline]) -> Action | None:
     def order(step: ActionCandidate) -> tuple[Urgency, int]:
-        """A finding is taken up at once, unless a deadline is close."""
-        one = step.action.deadline
-        if one is None or one.state != "upcoming":
+        """Sort by urgency, then by days left. A finding counts as due soon, so only a close deadline precedes it."""
+        deadline = step.action.deadline
+        if deadline is None or deadline.state != "upcoming":
             return step.urgency, CLOSE_DAYS
-        days = days_to_act(one, situation.today)
-        return step.urgency, min(days, CLOSE_DAYS) if one.term == "breach_notice" else days
+        days = days_to_act(deadline, situation.today)
+        return step.urgency, min(days, CLOSE_DAYS) if deadline.term == "breach_notice" else days
 
-    for one in deadlines:
-        if one.state == "missed":
-            text = f"Ask your counsel what can be done about a missed deadline: {lowered(one.title)}."
-            steps.append(ActionCandidate(Urgency.LOOK, Action(text=text, deadline=one)))
+    for deadline in deadlines:
+        if deadline.state == "missed":
+            text = f"Ask your counsel what can be done about a missed deadline: {lowered(deadline.title)}."
+            steps.append(ActionCandidate(Urgency.LOOK, Action(text=text, deadline=deadline)))
     if not steps:
         return None
     first, *rest = sorted(steps, key=order)
     action = first.action
-    if not first.is_grave and (grave := next((step.action for step in rest if step.is_grave), None)):
-        due = grave.deadline
+    if not first.is_critical and (critical := next((step.action for step in rest if step.is_critical), None)):
+        due = critical.deadline
         when = f", by {day(due.last_day)}" if due and due.state == "upcoming" else ""
-        action = action.model_copy(update={"text": f"{action.text} Also{when}: {lowered(grave.text)}"})
-    return action if action.deadline else _dated(action, [one for one in deadlines if one.state == "upcoming"])
+        action = action.model_copy(update={"text": f"{action.text} Also{when}: {lowered(critical.text)}"})
+    upcoming = [deadline for deadline in deadlines if deadline.state == "upcoming"]
+    return action if action.deadline else _with_deadline(action, upcoming, is_exit=first.is_exit)
 
 
-def _dated(action: Action, upcoming: Sequence[Deadline]) -> Action:
-    """For a matter with no period of its own. No date is given to it that hides a nearer one."""
-    own = [one for one in upcoming if one.party == "buyer" and "renew" not in one.term]
-    is_exit = (action.command or "").endswith(RECORD_EXIT)
-    due = next((one for one in own if is_exit and one.term in ("exit_window", "change_window")), None)
+def _with_deadline(action: Action, upcoming: Sequence[Deadline], *, is_exit: bool) -> Action:
+    """Give a deadline to an action that has none of its own, and name any deadlines that come sooner."""
+    own = [deadline for deadline in upcoming if deadline.party == "buyer" and not deadline.is_renewal]
+    due = next((deadline for deadline in own if is_exit and deadline.term in ("exit_window", "change_window")), None)
     text = action.text
     # It is best settled while the buyer can still decline the next renewal.
-    leverage = next((one for one in upcoming if "renew" in one.term or one.term == "term"), None)
-    if not due and leverage and leverage.term != "term" and all(one.due >= leverage.due for one in own):
+    leverage = next((deadline for deadline in upcoming if deadline.is_renewal or deadline.term == "term"), None)
+    if not due and leverage and leverage.term != "term" and all(deadline.due >= leverage.due for deadline in own):
         text, due = f"{text} {BEFORE_RENEWAL}", leverage
-    if sooner := [one for one in own if due is None or one.due < due.due][:_SOONER_SHOWN]:
-        each = (f"{lowered(one.title)} by {day(one.last_day)}" for one in sooner)
+    if sooner := [deadline for deadline in own if due is None or deadline.due < due.due][:_SOONER_SHOWN]:
+        each = (f"{lowered(deadline.title)} by {day(deadline.last_day)}" for deadline in sooner)
         text += f" {'Before that' if due else 'Also'}, {listed(each)}."
     return action.model_copy(update={"text": text, "deadline": due})
 
 
 def _follow_ups(situation: Situation) -> Iterator[PositionPart]:
-    for issue in situation.issues:
-        if issue.is_open and not (issue.critical or issue.acknowledged) and issue.consequence.follow_up:
-            text, command = issue.consequence.follow_up, issue.consequence.command
-            if issue.consequence.successor_follow_up and situation.clause.release_on(issue.opened).since:
-                text, command = issue.consequence.successor_follow_up, None
-            text = f"{text} (found on {day(issue.opened)})."
-            if command == DRAFT_NOTICE and (told := notices_about(situation, issue)):
-                text, command = f"Follow up your notice of {day(told[-1].day)}.", None
+    for finding in situation.findings:
+        if finding.is_open and not (finding.critical or finding.acknowledged) and finding.consequence.follow_up:
+            text, command = finding.consequence.follow_up, finding.consequence.command
+            if finding.consequence.successor_follow_up and situation.clause.release_on(finding.opened).since:
+                text, command = finding.consequence.successor_follow_up, None
+            text = f"{text} (found on {day(finding.opened)})."
+            if command == DRAFT_NOTICE and (notices := notices_about(situation, finding)):
+                text, command = f"Follow up your notice of {day(notices[-1].day)}.", None
             yield ActionCandidate(
                 Urgency.LOOK, Action(text=text, command=command and f"driftwatch {command.format(situation.clause.id)}")
             )
@@ -127,7 +124,7 @@ def _notices(situation: Situation) -> Iterator[PositionPart]:
 
 
 def sharing_terms(contract: Contract, *, internal: bool) -> str | None:
-    """None if the clause does not say. In an `internal` output it must not read as leave to pass that output on."""
+    """Describe the right to share, if stated. For an `internal` output, the text gives no leave to pass it on."""
     if contract.may_share is False:
         return "These results may not be shown to anyone but the two parties."
     if not (contract.may_share or contract.share_only):
@@ -147,6 +144,8 @@ def _rights(situation: Situation) -> Iterator[PositionPart]:
     if terms := sharing_terms(contract, internal=True):
         yield PositionFact(SHARING, terms)
     if contract.audits:
-        used, extra = (sum(one.day.year == year for one in situation.notices_of(kind)) for kind in ("audit", "change"))
+        used, extra = (
+            sum(notice.day.year == year for notice in situation.notices_of(kind)) for kind in ("audit", "change")
+        )
         earned = f", of which {extra} for a change by the vendor" if extra else ""
         yield PositionFact("Audits", f"{used} used in {year}, out of {contract.audits + extra}{earned}.")

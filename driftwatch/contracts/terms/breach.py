@@ -1,4 +1,4 @@
-"""The chain of a breach: discovery, notice, cure, exit. Detection alone starts no cure period."""
+"""Follows a breach through discovery, notice, cure and exit. Detection alone starts no cure period."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -29,104 +29,116 @@ from driftwatch.spec.decisions import Notice
 from driftwatch.spec.periods import Period
 
 
-def covers(notice: Notice, issue: ContractFinding) -> bool:
-    """Whether this notice is about the issue as it now stands, and not about an earlier episode."""
-    if notice.kind == "query" and issue.is_breach:
+def covers(notice: Notice, finding: ContractFinding) -> bool:
+    """Return whether the notice is about the finding as it now stands, and not about an earlier episode."""
+    if notice.kind == "query" and finding.is_breach:
         return False
     if not notice.findings:
-        return issue.opened <= notice.day
-    return issue.id in notice.findings and not (issue.resolved and notice.day <= issue.resolved <= issue.opened)
+        return finding.opened <= notice.day
+    return finding.id in notice.findings and not (finding.resolved and notice.day <= finding.resolved <= finding.opened)
 
 
-def notices_about(situation: Situation, issue: ContractFinding) -> list[Notice]:
-    return [notice for notice in situation.notices_of("breach", "query") if covers(notice, issue)]
+def notices_about(situation: Situation, finding: ContractFinding) -> list[Notice]:
+    return [notice for notice in situation.notices_of("breach", "query") if covers(notice, finding)]
 
 
 def breach(situation: Situation) -> Iterator[PositionPart]:
+    """Yield the deadlines and actions for critical findings, before and after notice of them is given."""
     notices = situation.notices_of("breach")
-    grave = [issue for issue in situation.issues if issue.is_open and issue.critical]
-    untold = [issue for issue in grave if not notices_about(situation, issue)]
-    for found in sorted({issue.opened for issue in untold if issue.binding}):
-        yield from _give_notice(situation, found, [one for one in untold if one.binding and one.opened == found])
-    if to_ask := [issue for issue in untold if not (issue.binding or issue.acknowledged)]:
-        yield _ask(situation, to_ask)
-    for told in (notices_about(situation, issue) for issue in grave if not issue.acknowledged):
-        if told and all(notice.kind == "query" for notice in told):
-            yield ActionCandidate(Urgency.WAIT, Action(text=f"Follow up your query of {day(told[-1].day)}."))
+    critical = [finding for finding in situation.findings if finding.is_open and finding.critical]
+    without_notice = [finding for finding in critical if not notices_about(situation, finding)]
+    for found in sorted({finding.opened for finding in without_notice if finding.binding}):
+        yield from _give_notice(
+            situation, found, [finding for finding in without_notice if finding.binding and finding.opened == found]
+        )
+    if to_ask := [finding for finding in without_notice if not (finding.binding or finding.acknowledged)]:
+        yield _ask_vendor(situation, to_ask)
+    for given in (notices_about(situation, finding) for finding in critical if not finding.acknowledged):
+        if given and all(notice.kind == "query" for notice in given):
+            yield ActionCandidate(Urgency.WAIT, Action(text=f"Follow up your query of {day(given[-1].day)}."))
     under_notice: set[ContractFinding] = set()
     for notice in notices:
-        about = [one for one in situation.issues if (one.id in notice.findings if notice.findings else one.critical)]
+        about = [
+            finding
+            for finding in situation.findings
+            if (finding.id in notice.findings if notice.findings else finding.critical)
+        ]
         # A notice that names no finding is about what the contract promises, if there was any such finding.
-        about = [one for one in about if notice.findings or one.binding or one.withdrawn] or about
-        grounds = {issue for issue in about if issue.is_open and covers(notice, issue)}
-        gone = {issue: issue.resolved for issue in about if issue.resolved and issue.resolved >= notice.day}
+        about = [finding for finding in about if notice.findings or finding.binding or finding.withdrawn] or about
+        grounds = {finding for finding in about if finding.is_open and covers(notice, finding)}
+        gone = {finding: finding.resolved for finding in about if finding.resolved and finding.resolved >= notice.day}
         if gone and not grounds:
-            yield _gone(notice, max(gone.values()), list(gone))
+            yield _how_it_ended(notice, max(gone.values()), list(gone))
         elif not grounds or grounds - under_notice:  # A reminder starts no second period.
-            yield from _after_notice(situation, notice, still_found=any(not issue.absent for issue in grounds))
+            yield from _after_notice(situation, notice, still_found=any(not finding.absent for finding in grounds))
         under_notice |= grounds
 
 
-def _gone(notice: Notice, on: date, issues: Sequence[ContractFinding]) -> PositionFact:
-    if any(issue.closed for issue in issues):
+def _how_it_ended(notice: Notice, on: date, findings: Sequence[ContractFinding]) -> PositionFact:
+    """Describe how the findings behind a notice ended: closed, withdrawn or cured."""
+    if any(finding.closed for finding in findings):
         text = f"The finding behind your notice of {day(notice.day)} was closed on {day(on)}"
         return PositionFact("Notice", f"{text} by a new pin or an edit of yours. That is no cure by the vendor.")
-    if all(issue.withdrawn for issue in issues):
+    if all(finding.withdrawn for finding in findings):
         text = f"The finding behind your notice of {day(notice.day)} was withdrawn on {day(on)}."
         return PositionFact("Notice", f"{text} Ask your counsel whether to take the notice back.")
     return PositionFact("Cure", f"What your notice of {day(notice.day)} was about was gone on {day(on)}.")
 
 
 def discovery_deadline(situation: Situation, period: Period, found: date) -> End:
-    issues = [issue for issue in situation.issues if issue.opened == found]
-    doubt = ""
-    if not all(issue.dated for issue in issues):
-        doubt = "An earlier sighting may be missing from this store, so the earliest day is taken."
-    elif any(issue.misdated for issue in issues):
-        doubt = "A wrong clock dated that check, so the day of the one before is taken."
-    return end_of(situation.contract, period, Start(found, "discovery", doubt), "buyer")
+    findings = [finding for finding in situation.findings if finding.opened == found]
+    assumption = ""
+    if not all(finding.dated for finding in findings):
+        assumption = "An earlier sighting may be missing from this store, so the earliest day is taken."
+    elif any(finding.misdated for finding in findings):
+        assumption = "A wrong clock dated that check, so the day of the one before is taken."
+    return end_of(situation.contract, period, Start(found, "discovery", assumption), "buyer")
 
 
-def _found_on(found: date, issues: Sequence[ContractFinding]) -> str:
-    return f"found on {day(found)}" + " at the earliest" * any(one.misdated or not one.dated for one in issues)
+def _found_on(found: date, findings: Sequence[ContractFinding]) -> str:
+    return f"found on {day(found)}" + " at the earliest" * any(
+        finding.misdated or not finding.dated for finding in findings
+    )
 
 
-def _subjects(issues: Sequence[ContractFinding]) -> list[str]:
+def _subjects(findings: Sequence[ContractFinding]) -> list[str]:
     """Return what a notice calls these findings, those that can be a breach first."""
-    consequences = sorted((issue.consequence for issue in issues), key=lambda one: not one.breach)
-    return list(dict.fromkeys(one.subject for one in consequences if one.subject)) or ["the finding"]
+    consequences = sorted((finding.consequence for finding in findings), key=lambda consequence: not consequence.breach)
+    return list(dict.fromkeys(consequence.subject for consequence in consequences if consequence.subject)) or [
+        "the finding"
+    ]
 
 
-def _ask(situation: Situation, issues: Sequence[ContractFinding]) -> ActionCandidate:
-    """No period for notice runs on what cannot be a breach."""
-    subjects = _subjects(issues)
-    found = min(issue.opened for issue in issues)
+def _ask_vendor(situation: Situation, findings: Sequence[ContractFinding]) -> ActionCandidate:
+    """Propose a query about findings that cannot be a breach. No period for notice runs on those."""
+    subjects = _subjects(findings)
+    found = min(finding.opened for finding in findings)
     text = (
-        f"Ask the vendor to explain {', and '.join(subjects)}. This was {_found_on(found, issues)}. "
+        f"Ask the vendor to explain {', and '.join(subjects)}. This was {_found_on(found, findings)}. "
         "It is no breach, but it is grounds to renegotiate."
     )
     return ActionCandidate(
-        Urgency.ACT, Action(text=text, command=situation.recording("--kind query --draft")), is_grave=True
+        Urgency.ACT, Action(text=text, command=situation.notice_command("--kind query --draft")), is_critical=True
     )
 
 
-def _give_notice(situation: Situation, found: date, issues: Sequence[ContractFinding]) -> Iterator[PositionPart]:
+def _give_notice(situation: Situation, found: date, findings: Sequence[ContractFinding]) -> Iterator[PositionPart]:
     contract, due = situation.contract, None
-    subject = _subjects(issues)[0]
-    text = f"Give the vendor written notice of {subject}, {_found_on(found, issues)}."
+    subject = _subjects(findings)[0]
+    text = f"Give the vendor written notice of {subject}, {_found_on(found, findings)}."
     if contract.breach_notice:
         end = discovery_deadline(situation, contract.breach_notice, found)
-        if end.day < situation.today and not any(issue.dated for issue in issues):
+        if end.day < situation.today and not any(finding.dated for finding in findings):
             text += " The time for it may have run out: this store cannot tell the day of discovery."
         else:
             yield (due := deadline(situation, f"breach_notice/{found}", f"Give notice of {subject}", end))
     if due and due.state == "missed":
         text += " The time for it has run out, so ask your counsel what it still preserves."
-    elif contract.cure and any(issue.is_breach for issue in issues):
+    elif contract.cure and any(finding.is_breach for finding in findings):
         text += " No cure period runs until you do."
-    action = Action(text=text, deadline=due, command=situation.recording("--draft"))
-    if not all(issue.acknowledged for issue in issues):
-        yield ActionCandidate(Urgency.ACT, action, is_grave=True)
+    action = Action(text=text, deadline=due, command=situation.notice_command("--draft"))
+    if not all(finding.acknowledged for finding in findings):
+        yield ActionCandidate(Urgency.ACT, action, is_critical=True)
     elif due and due.state == "upcoming":
         yield ActionCandidate(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, action)
 
@@ -150,7 +162,7 @@ def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) ->
     if not start.known and (still_found or cure.state == "upcoming"):
         text = f"Find out when the vendor received your notice of {day(notice.day)}: the cure period runs from then."
         yield ActionCandidate(
-            Urgency.ACT, Action(text=text, deadline=cure, command=situation.recording("--received DATE"))
+            Urgency.ACT, Action(text=text, deadline=cure, command=situation.notice_command("--received DATE"))
         )
     elif cure.state == "upcoming":
         yield ActionCandidate(
@@ -163,15 +175,15 @@ def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) ->
 
 
 def _exit_window(situation: Situation, notice: Notice, cure: Period) -> Deadline | None:
-    """It runs from the earliest day on which the cure period can be said to have ended."""
+    """Return the deadline for exit, counted from the earliest day on which the cure period may have ended."""
     contract = situation.contract
     if contract.exit_window is None:
         return None
     party: Party = "buyer" if contract.next_business_day else None
     ended = end_of(contract, cure, start_of(contract, notice, cure, late=False), party).day
     latest = end_of(contract, cure, start_of(contract, notice, cure, late=True), "vendor").day
-    doubt = "To be safe, that is the earliest day on which it can be said to have ended." if ended < latest else ""
-    end = end_of(contract, contract.exit_window, Start(ended, "the end of the cure period", doubt), "buyer")
+    assumption = "To be safe, that is the earliest day on which it can be said to have ended." if ended < latest else ""
+    end = end_of(contract, contract.exit_window, Start(ended, "the end of the cure period", assumption), "buyer")
     return deadline(situation, f"exit_window/{notice.day}", "Give notice of exit over the breach", end)
 
 
@@ -187,17 +199,17 @@ def _not_cured(situation: Situation, cure: Deadline, window: Deadline | None) ->
         text += " The time to exit over it has run out, so ask your counsel what remedy is left."
     else:
         text += f" Decide on a remedy{'' if situation.contract.sole_remedy else ', such as exit'}."
-    return ActionCandidate(
-        Urgency.ACT, Action(text=text, deadline=window, command=situation.recording(RECORD_EXIT)), is_grave=True
-    )
+    action = Action(text=text, deadline=window, command=situation.notice_command(RECORD_EXIT))
+    return ActionCandidate(Urgency.ACT, action, is_critical=True, is_exit=True)
 
 
 def late_notices(situation: Situation) -> Iterator[PositionPart]:
+    """Yield a fact for each breach of which notice was given too late."""
     period = situation.contract.breach_notice
-    for issue in situation.issues if period else ():
-        given = [arrival(situation.contract, one) for one in notices_about(situation, issue)]
-        if period and issue.is_open and issue.critical and issue.binding and issue.dated and given:
-            due = discovery_deadline(situation, period, issue.opened).day
+    for finding in situation.findings if period else ():
+        given = [arrival(situation.contract, notice) for notice in notices_about(situation, finding)]
+        if period and finding.is_open and finding.critical and finding.binding and finding.dated and given:
+            due = discovery_deadline(situation, period, finding.opened).day
             if min(given) > due:
                 yield PositionFact(
                     "Notice", f"It counts as given on {day(min(given))}, after the last day, {day(due)}."

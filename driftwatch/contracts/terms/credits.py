@@ -1,4 +1,4 @@
-"""What missed months earn: credits within their cap, and the right to exit."""
+"""Works out what missed months earn: credits within their cap, and the right to exit."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -49,6 +49,7 @@ def _worth(contract: Contract, percent: Decimal) -> str:
 
 
 def monthly_results(situation: Situation) -> Iterator[PositionPart]:
+    """Yield each recent missed month with its credit, the deadlines to claim it, and any right to exit."""
     contract = situation.contract
     if not contract.counts_months:
         return
@@ -56,7 +57,7 @@ def monthly_results(situation: Situation) -> Iterator[PositionPart]:
     shown_from = add_months(situation.today.replace(day=1), -_MONTHS_SHOWN)
     used: defaultdict[date, Decimal] = defaultdict(Decimal)
     window = contract.claim or contract.miss_notice
-    told: list[PositionFact] = []
+    facts: list[PositionFact] = []
     for miss in misses:
         began, months = _cap_span(contract, miss)
         if add_months(began, months + 1) < shown_from:
@@ -82,12 +83,12 @@ def monthly_results(situation: Situation) -> Iterator[PositionPart]:
             arithmetic=f"{arithmetic} {_measured(situation, miss)}",
         )
         label = f"Missed{'' if miss.last < situation.today else ' so far'}, {miss.name}"
-        told.append(PositionFact(label, f"{arithmetic} {_NOTICE_WORDS[state].capitalize()}."))
+        facts.append(PositionFact(label, f"{arithmetic} {_NOTICE_WORDS[state].capitalize()}."))
         if state in ("due", "lapsed"):
             yield from _claim(situation, miss, end, percent)
     if contract.misses and situation.scores:
         yield from _right_to_exit(situation, contract.misses, misses)
-    yield from reversed(told)
+    yield from reversed(facts)
     if contract.credits and contract.sole_remedy and misses:
         yield PositionFact("Remedy", "Credits offset future bills, and are the sole remedy for a miss.")
 
@@ -101,7 +102,7 @@ def _measured(situation: Situation, miss: Miss) -> str:
 
 
 def _cap_span(contract: Contract, miss: Miss) -> tuple[date, int]:
-    """The first day of the span whose credits share a cap, and its months."""
+    """Return the first day, and the length in months, of the span whose credits share a cap."""
     if contract.credit_cap is None or contract.credit_cap.base == "month":
         return miss.first, 1
     months = contract.renews_every.months if contract.credit_cap.base == "term" and contract.renews_every else 12
@@ -109,9 +110,11 @@ def _cap_span(contract: Contract, miss: Miss) -> tuple[date, int]:
 
 
 def _credit(situation: Situation, miss: Miss, months: int, used: Decimal) -> tuple[Decimal | None, str]:
-    """Per cent of one month's fee, which is also the unit of `used`, and how it comes about."""
+    """Return the credit and its arithmetic. The credit and `used` are in per cent of one month's fee."""
     contract, fee, cap = situation.contract, situation.contract.fee, situation.contract.credit_cap
-    tier = min((one for one in contract.credits if miss.score < one.below), key=lambda one: one.below, default=None)
+    tier = min(
+        (tier for tier in contract.credits if miss.score < tier.below), key=lambda tier: tier.below, default=None
+    )
     bound = tier.below if tier else target_of(situation.clause)
     score = describe_score(situation, miss)
     text = f"{score[0].upper()}{score[1:]}" + ("." if bound is None else f", below {bound:g}.")
@@ -131,12 +134,16 @@ def _credit(situation: Situation, miss: Miss, months: int, used: Decimal) -> tup
 
 
 def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal | None) -> Iterator[PositionPart]:
-    """One notice serves as both the claim and the notice of the miss."""
+    """Yield the deadlines to give notice of a miss and to claim its credit. One notice serves as both."""
     contract, options = situation.contract, f"--kind claim --month {miss.id} --draft"
     wanted: dict[date | None, tuple[str, str, End | None]] = {}
     if contract.miss_notice:
-        told = window_end(situation, miss, contract.miss_notice)
-        wanted[told.day if told else None] = "miss_notice", f"Give notice of the miss in {miss.name}", told
+        notice_end = window_end(situation, miss, contract.miss_notice)
+        wanted[notice_end.day if notice_end else None] = (
+            "miss_notice",
+            f"Give notice of the miss in {miss.name}",
+            notice_end,
+        )
     if percent != 0 and (contract.claim or (contract.credits and not wanted)):
         wanted[end.day if end else None] = "claim", f"Claim the credit for {miss.name}", end
     for term, title, last in wanted.values():
@@ -146,30 +153,32 @@ def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal |
         if last:
             yield from reminder(situation, deadline(situation, f"{term}/{miss.id}", title, last), text, options)
         else:
-            yield ActionCandidate(Urgency.LOOK, Action(text=text, command=situation.recording(options)))
+            yield ActionCandidate(Urgency.LOOK, Action(text=text, command=situation.notice_command(options)))
 
 
 def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -> Iterator[PositionPart]:
     period = situation.contract.miss_notice
     this_month = situation.today.replace(day=1)
-    recent = [one for one in misses if add_months(this_month, -_MONTHS_SHOWN - rule.months) <= one.first < this_month]
+    recent = [
+        miss for miss in misses if add_months(this_month, -_MONTHS_SHOWN - rule.months) <= miss.first < this_month
+    ]
     states = {
-        one.first: notice_state(situation, one, window_end(situation, one, period)) if period else "given"
-        for one in recent
+        miss.first: notice_state(situation, miss, window_end(situation, miss, period)) if period else "given"
+        for miss in recent
     }
-    counted = [one for one in recent if states[one.first] == "given"]
+    counted = [miss for miss in recent if states[miss.first] == "given"]
     for last in reversed(counted):
-        run = [one for one in counted if add_months(last.first, -rule.months) < one.first <= last.first]
+        run = [miss for miss in counted if add_months(last.first, -rule.months) < miss.first <= last.first]
         if len(run) >= rule.times:
-            text = f"{listed(one.name for one in run)} missed the target, and {rule} allow exit."
-            text += "" if all(one.confirmed for one in run) else " Not every miss is beyond the noise."
+            text = f"{listed(miss.name for miss in run)} missed the target, and {rule} allow exit."
+            text += "" if all(miss.confirmed for miss in run) else " Not every miss is beyond the noise."
             yield PositionFact("Misses", text)
             if not situation.notices_of("exit"):
                 is_fresh = last.first >= add_months(this_month, -rule.months)
-                action = Action(text=f"Decide whether to exit. {text}", command=situation.recording(RECORD_EXIT))
-                yield ActionCandidate(Urgency.ACT if is_fresh else Urgency.LATER, action)
+                action = Action(text=f"Decide whether to exit. {text}", command=situation.notice_command(RECORD_EXIT))
+                yield ActionCandidate(Urgency.ACT if is_fresh else Urgency.LATER, action, is_exit=True)
             return
-    window = [one for one in recent if one.first >= add_months(this_month, -rule.months)]
-    each = ", ".join(f"{one.name} ({_NOTICE_WORDS[states[one.first]]})" if period else one.name for one in window)
+    window = [miss for miss in recent if miss.first >= add_months(this_month, -rule.months)]
+    each = ", ".join(f"{miss.name} ({_NOTICE_WORDS[states[miss.first]]})" if period else miss.name for miss in window)
     text = f"{len(window)} in the last {count(rule.months, 'full month')}{f': {each}' if each else ''}."
     yield PositionFact("Misses", f"{text} Exit needs {rule}{', each with notice in time' if period else ''}.")

@@ -1,4 +1,4 @@
-"""Counting days as a contract does. The day of the starting event is not counted."""
+"""Counts days as a contract does. The day of the starting event is not counted."""
 
 from collections.abc import Container
 from datetime import UTC, date, datetime, timedelta
@@ -18,7 +18,7 @@ def local_day(contract: Contract, moment: datetime) -> date:
 
 
 def add_months(start: date, months: int) -> date:
-    """A day that the month lacks becomes its last."""
+    """Move by whole months. A day that the new month lacks becomes its last."""
     return start + relativedelta(months=months)
 
 
@@ -27,7 +27,7 @@ def month_end(day: date) -> date:
 
 
 def span_around(anchor: date, months: int, day: date) -> tuple[date, date]:
-    """Of the spans of `months` that repeat from `anchor`, the one that holds `day`: its first day, and the next's."""
+    """Of the spans of `months` that repeat from `anchor`, return the starts of the one with `day` and the next."""
     steps = (12 * (day.year - anchor.year) + day.month - anchor.month) // months
     steps -= add_months(anchor, steps * months) > day
     return add_months(anchor, steps * months), add_months(anchor, (steps + 1) * months)
@@ -42,7 +42,7 @@ def _public_holidays(region: str) -> Container[date]:
 
 
 def day_off(contract: Contract, day: date) -> str | None:
-    """As in "a Saturday" or "a holiday". None on a business day."""
+    """Name the day off, as in "a Saturday" or "a holiday". Return None on a business day."""
     if (weekday := WEEKDAYS[day.weekday()]) in contract.weekend:
         return f"a {weekday.capitalize()}"
     return "a holiday" if _is_holiday(contract.holidays, day) else None
@@ -54,6 +54,7 @@ def _is_holiday(holidays: tuple[date | str, ...], day: date) -> bool:
 
 
 def shift(contract: Contract, start: date, period: Period, direction: int = 1) -> date:
+    """Return the day that lies one period after `start`, or before it if `direction` is -1."""
     if period.unit == "billing cycle":
         return month_end(add_months(start, direction * period.length))
     if period.months:
@@ -68,14 +69,14 @@ def shift(contract: Contract, start: date, period: Period, direction: int = 1) -
 
 
 def receipt_days(contract: Contract, sent: date, via: str | None) -> list[date]:
-    """The days on which a notice may count as received, earliest first: one, if the way of sending is known."""
+    """Return the days on which a notice may count as received, earliest first: only one if `via` is known."""
     rule = contract.receipt.get(via or "") or contract.receipt.get(ANY_WAY)
     rules = [rule] if rule and (via or len(contract.receipt) == 1) else [] if via else contract.receipt.values()
     return sorted({shift(contract, sent, rule) for rule in rules})
 
 
 def last_day_to_send(contract: Contract, due: date, way: str) -> date:
-    """What takes time to arrive goes by post or courier, which collect nothing on a day off."""
+    """Return the last day to send a notice. A slow way is post or a courier, which collect nothing on a day off."""
     sent, rule = due, contract.receipt[way]
     while shift(contract, sent, rule) > due or (rule.length and day_off(contract, sent)):
         sent -= DAY

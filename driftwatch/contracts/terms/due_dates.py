@@ -1,4 +1,4 @@
-"""From a period and its starting event to a deadline. Where the contract is silent, the buyer's safe day is taken."""
+"""Turns a period and its start into a deadline. Where the contract is silent, the buyer's safe day is taken."""
 
 from datetime import date
 from typing import Literal, NamedTuple
@@ -18,47 +18,52 @@ CLOSE_DAYS = 10
 
 
 class Start(NamedTuple):
+    """The day on which a period begins, and the event on that day."""
+
     day: date
     event: str
-    doubt: str = ""
-    """What was assumed, as a sentence."""
+    assumption: str = ""
+    """A sentence that says what was assumed."""
     known: bool = True
     """False if the event may have come later."""
 
 
 class End(NamedTuple):
+    """The last day of a period, and how it was counted, in words."""
+
     day: date
     basis: str
 
 
 def start_of(contract: Contract, notice: Notice, period: Period, *, late: bool) -> Start:
-    """When a period that a notice starts begins to run. In doubt, as `late` as can be shown, or else as early."""
+    """Return the start of a period that a notice sets off. In doubt, take the latest day if `late`, else the first."""
     sent, received = notice.sent, notice.received
     if sent is None:
         return Start(notice.day, "receipt of the notice")
     if period.event == "notice" or (period.event is None and not late):
         return Start(sent, "the notice")
     deemed = receipt_days(contract, sent, notice.via)
-    doubt = "" if period.event else "The contract names no starting event, so receipt is taken."
+    assumption = "" if period.event else "The contract names no starting event, so receipt is taken."
     if received and (late or not deemed or received <= deemed[0]):
-        return Start(received, "receipt of the notice", doubt)
+        return Start(received, "receipt of the notice", assumption)
     if not deemed:
         return Start(sent, "the notice", "Its receipt is not recorded, so the period may end later.", known=False)
     if len(deemed) > 1:
-        doubt = f"The way of sending is not recorded, so the {'slowest' if late else 'fastest'} is taken."
+        assumption = f"The way of sending is not recorded, so the {'slowest' if late else 'fastest'} is taken."
     how = f"by {notice.via} " if notice.via else ""
-    return Start(deemed[-1 if late else 0], f"deemed receipt of the notice (sent {how}on {day(sent)})", doubt)
+    return Start(deemed[-1 if late else 0], f"deemed receipt of the notice (sent {how}on {day(sent)})", assumption)
 
 
 def arrival(contract: Contract, notice: Notice) -> date:
-    """The day on which the buyer's notice counts as given."""
+    """Return the day on which the buyer's notice counts as given."""
     return start_of(contract, notice, Period(0, "day", "receipt"), late=True).day
 
 
 def end_of(contract: Contract, period: Period, start: Start, party: Party) -> End:
+    """Return the end of a period in which `party` must act, extended past a day off where that applies."""
     due = shift(contract, start.day, period)
     length = f"{period.span} from" if period.length else "At once, on"
-    basis = [f"{length} {start.event} on {day(start.day)}.", start.doubt]
+    basis = [f"{length} {start.event} on {day(start.day)}.", start.assumption]
     if party and period.length and (off := day_off(contract, due)):
         agreed = contract.next_business_day
         if agreed or (agreed is None and party == "vendor"):
@@ -71,6 +76,7 @@ def end_of(contract: Contract, period: Period, start: Start, party: Party) -> En
 
 
 def deadline(situation: Situation, name: str, title: str, end: End, party: Party = "buyer") -> Deadline:
+    """Build a Deadline with today's state, and for the buyer with the last day to send the notice."""
     contract, basis, send_by = situation.contract, end.basis, None
     state: Literal["upcoming", "missed", "passed"] = "upcoming"
     if end.day < situation.today:
@@ -84,21 +90,21 @@ def deadline(situation: Situation, name: str, title: str, end: End, party: Party
     return Deadline(id=name, title=title, due=end.day, basis=basis, party=party, send_by=send_by, state=state)
 
 
-def days_to_act(one: Deadline, today: date) -> int:
-    return ((one.send_by or one.due) - today) // DAY
+def days_to_act(due: Deadline, today: date) -> int:
+    return ((due.send_by or due.due) - today) // DAY
 
 
-def is_near(one: Deadline, today: date) -> bool:
-    """A decision on renewal takes longest. The vendor's deadlines ask nothing of the buyer until they end."""
-    lead = CLOSE_DAYS if one.party == "vendor" else _RENEWAL_NEAR_DAYS if "renew" in one.term else _NEAR_DAYS
-    return days_to_act(one, today) <= lead
+def is_near(due: Deadline, today: date) -> bool:
+    """Return whether to warn of a deadline: earliest for a renewal, and latest for a deadline of the vendor's."""
+    lead = CLOSE_DAYS if due.party == "vendor" else _RENEWAL_NEAR_DAYS if due.is_renewal else _NEAR_DAYS
+    return days_to_act(due, today) <= lead
 
 
 def reminder(
-    situation: Situation, one: Deadline, text: str, options: str | None = None
+    situation: Situation, due: Deadline, text: str, options: str | None = None
 ) -> list[Deadline | ActionCandidate]:
-    """A deadline, and while it can be met, the step that meets it. `options` are those that record that step."""
-    if one.state != "upcoming":
-        return [one]
-    action = Action(text=text, deadline=one, command=options and situation.recording(options))
-    return [one, ActionCandidate(Urgency.ACT if is_near(one, situation.today) else Urgency.LATER, action)]
+    """Return the deadline and, while it can be met, its action. `options` are for the command that records that."""
+    if due.state != "upcoming":
+        return [due]
+    action = Action(text=text, deadline=due, command=options and situation.notice_command(options))
+    return [due, ActionCandidate(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, action)]

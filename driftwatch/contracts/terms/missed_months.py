@@ -1,4 +1,4 @@
-"""From weekly checks to the months that missed the target, and the time to give notice of each."""
+"""Finds the months whose checks missed the target, and the time to give notice of each."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ _RULES: dict[str, Callable[[list[float]], float]] = {
 
 @dataclass(frozen=True)
 class Miss:
+    """A month that missed the target, with its checks."""
+
     first: date
     """The month's first day."""
     score: float
@@ -47,7 +49,7 @@ class Miss:
 
 
 def target_of(clause: Clause) -> float | None:
-    """A month under this is a miss. Without one, a month is missed if a check in it found a breach."""
+    """Return the score under which a month is a miss. With None, it is a miss if a check in it found a breach."""
     bounds = [tier.below for tier in clause.contract.credits]
     floors = [] if clause.credited_floor is None else [clause.credited_floor]
     return max([*bounds, *floors], default=None)
@@ -70,7 +72,7 @@ def describe_score(situation: Situation, miss: Miss) -> str:
 
 
 def window_end(situation: Situation, miss: Miss, period: Period) -> End | None:
-    """The last day for notice of this miss. None while the event that starts the period has not come."""
+    """Return the last day for notice of this miss, or None until the event that starts the period has come."""
     contract = situation.contract
     start: Start | None = Start(miss.last, "the month's end")
     if period.event == "fix":
@@ -78,11 +80,11 @@ def window_end(situation: Situation, miss: Miss, period: Period) -> End | None:
     elif period.event == "discovery":
         start = Start(_first_seen(situation, miss).day, "discovery")
     elif period.event is None and period.unit == "billing cycle":
-        doubt = "To be safe, the cycle of the miss is counted as the first."
-        start, period = Start(miss.last, "the month's end", doubt), Period(max(period.length - 1, 0), period.unit)
+        assumption = "To be safe, the cycle of the miss is counted as the first."
+        start, period = Start(miss.last, "the month's end", assumption), Period(max(period.length - 1, 0), period.unit)
     elif period.event is None:
-        doubt = "The contract names no starting event, so the earliest is taken."
-        start = Start(_first_seen(situation, miss).day, "discovery", doubt)
+        assumption = "The contract names no starting event, so the earliest is taken."
+        start = Start(_first_seen(situation, miss).day, "discovery", assumption)
     return end_of(contract, period, start, "buyer") if start else None
 
 
@@ -96,19 +98,20 @@ def _first_seen(situation: Situation, miss: Miss) -> CheckedScore:
 
 
 def _fixed(situation: Situation, miss: Miss) -> Start | None:
+    """Return the day on which the fault behind a miss was fixed, or None while it lasts."""
     target, first = target_of(situation.clause), _first_seen(situation, miss)
     later = situation.scores[situation.scores.index(first) :]
     failing = list(takewhile(lambda check: _fails(target, check), later)) or [first]
     recovered = later[len(failing)].day if len(failing) < len(later) else None
-    told = (notice.effective or notice.day for notice in situation.notices_of("fix"))
-    if fixed := min((day for day in told if first.day <= day <= (recovered or date.max)), default=None):
+    announced = (notice.effective or notice.day for notice in situation.notices_of("fix"))
+    if fixed := min((day for day in announced if first.day <= day <= (recovered or date.max)), default=None):
         return Start(fixed, "the fix that the vendor announced")
-    doubt = "The day of the fix is not recorded, so the earliest is taken."
-    return Start(failing[-1].day, "the last check that saw the fault", doubt) if recovered else None
+    assumption = "The day of the fix is not recorded, so the earliest is taken."
+    return Start(failing[-1].day, "the last check that saw the fault", assumption) if recovered else None
 
 
 def notice_state(situation: Situation, miss: Miss, end: End | None) -> Literal["given", "late", "due", "lapsed"]:
-    given = [arrival(situation.contract, one) for one in situation.notices_of("claim") if one.month == miss.id]
+    given = [arrival(situation.contract, notice) for notice in situation.notices_of("claim") if notice.month == miss.id]
     if given:
         return "late" if end and min(given) > end.day else "given"
     return "lapsed" if end and end.day < situation.today else "due"

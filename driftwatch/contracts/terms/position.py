@@ -1,4 +1,4 @@
-"""Where the buyer stands under a contract on one day."""
+"""Defines where the buyer stands under a contract on one day."""
 
 from datetime import date
 from typing import Literal
@@ -15,20 +15,25 @@ class Deadline(Record):
     basis: str
     """The period and its starting event, in words."""
     party: Literal["buyer", "vendor"] | None = "buyer"
-    """Who must act by then. Null for a day on which something simply happens."""
+    """The party who must act by then. Null for a day on which something simply happens."""
     send_by: date | None = None
-    """Where a notice takes time to count as received: the last day to send it by the slowest way."""
+    """The last day to send a notice by the slowest way, where it takes time to count as received."""
     state: Literal["upcoming", "missed", "passed"] = "upcoming"
-    """Only a deadline of the buyer's is `missed`."""
+    """Whether the day has come. Only a deadline of the buyer's is ever `missed`."""
 
     @property
     def term(self) -> str:
-        """The key of the contract from which it comes."""
+        """The key of the contract from which the deadline comes."""
         return self.id.partition("/")[0]
 
     @property
+    def is_renewal(self) -> bool:
+        """Whether this is the last day to decide on renewal."""
+        return self.term in ("renews", "renewal_notice")
+
+    @property
     def last_day(self) -> date:
-        """For the buyer to act: a notice may have to leave before the day on which it is due."""
+        """The last day for the buyer to act: a notice may have to leave before the day on which it is due."""
         return self.send_by if self.send_by and self.state == "upcoming" else self.due
 
 
@@ -36,34 +41,34 @@ class Action(Record):
     text: str
     deadline: Deadline | None = None
     command: str | None = None
-    """The command that helps with it."""
+    """The command that helps with the action."""
 
 
 class Month(Record):
     """A month that missed the target."""
 
     month: str
-    """As in 2027-01."""
+    """The month, as in 2027-01."""
     score: float
     checks: int
     final: bool
-    """False while the month lasts."""
+    """Whether the month is over."""
     confirmed: bool
-    """A check in it found a breach beyond the noise."""
+    """Whether a check in the month found a breach beyond the noise."""
     notice: Literal["given", "late", "due", "lapsed"]
     percent: float | None = None
-    """Of the month's fee, after the cap."""
+    """The credit in per cent of the month's fee, after the cap."""
     credit: float | None = None
-    """In the fee's currency."""
+    """The credit in the fee's currency."""
     arithmetic: str
 
 
 class Position(Record):
     as_of: date | None = None
-    """In the contract's time zone."""
+    """The day of this position, in the contract's time zone."""
     next_action: Action | None = None
     deadlines: tuple[Deadline, ...] = ()
-    """Soonest first."""
+    """The deadlines, soonest first."""
     misses: tuple[Month, ...] = ()
     facts: tuple[tuple[str, str], ...] = ()
-    """For a reader, each with a label: misses and their notices, credits with their arithmetic, the right to share."""
+    """Labelled sentences on misses and their notices, credits and their arithmetic, and the right to share."""

@@ -1,4 +1,4 @@
-"""Renewal, and the notice that prevents it."""
+"""Works out the next renewal, and the deadline for the notice that prevents it."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -47,7 +47,7 @@ def renewal(situation: Situation) -> Iterator[PositionPart]:
 
 
 def _last_day(contract: Contract, renews: date, months: int) -> End:
-    """`months` have passed since the clause's own renewal date."""
+    """Return the last day for notice of non-renewal. `months` counts from the clause's own renewal date."""
     term = contract.renewal_notice
     if term is None:
         return End(renews, "The clause gives no notice period, so the last day for notice may be earlier.")
@@ -64,7 +64,7 @@ def _last_day(contract: Contract, renews: date, months: int) -> End:
 
 
 def _notice_for(situation: Situation, began: date, renews: date) -> Notice | None:
-    """The last word in the term that ends then."""
+    """Return the last notice of renewal or non-renewal in the term that ends at `renews`."""
     given = [notice for notice in situation.notices_of("non-renewal", "renewal") if began <= notice.day < renews]
     return given[-1] if given else None
 

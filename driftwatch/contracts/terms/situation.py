@@ -1,4 +1,4 @@
-"""All that a position rests on, and the pieces that each rule adds to it."""
+"""Defines the input of the contract's rules, and the parts of a position that each rule yields."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Consequence:
 
 @dataclass(frozen=True)
 class ContractFinding:
-    """A finding, as far as the contract cares."""
+    """A finding, reduced to what the contract's rules need."""
 
     id: str
     consequence: Consequence
@@ -42,18 +42,18 @@ class ContractFinding:
     is_open: bool = True
     acknowledged: bool = False
     resolved: date | None = None
-    """When it last resolved, which may be before it opened again."""
+    """The day on which it last resolved, which may be before it opened again."""
     binding: bool = True
-    """It concerns something that the contract promises. If not, it is only grounds to ask and to renegotiate."""
+    """Whether it concerns a promise of the contract. If not, it is only grounds to ask and to renegotiate."""
     withdrawn: bool = False
     closed: bool = False
-    """A decision of the buyer's ended it, so the vendor did not cure it."""
+    """Whether a decision of the buyer's ended it, which is no cure by the vendor."""
     absent: bool = False
-    """It comes and goes, and the last check did not find it."""
+    """Whether it is intermittent, and the last check did not find it."""
     dated: bool = True
     """False where `opened` is only the earliest day on which it can have been found."""
     misdated: bool = False
-    """A wrong clock dated it, and `opened` is the day of the check before."""
+    """Whether a wrong clock dated it, so that `opened` is the day of the check before."""
 
     @property
     def is_breach(self) -> bool:
@@ -61,41 +61,46 @@ class ContractFinding:
 
 
 class CheckedScore(NamedTuple):
-    """What one check measured on the suite that the contract's credits are about."""
+    """One check's result on the suite that the contract's credits are about."""
 
     day: date
     score: float
-    """With every item that went missing counted as passed, so that an outage is never a miss."""
+    """The score with every missing item counted as passed, so that an outage is never a miss."""
     breached: bool
 
 
 @dataclass(frozen=True)
 class Situation:
+    """All that is known about a clause on one day."""
+
     clause: Clause
     today: date
     notices: Sequence[Notice] = ()
-    """Oldest first."""
-    issues: Sequence[ContractFinding] = ()
-    """In the order in which a reader should meet them."""
+    """The recorded notices, oldest first."""
+    findings: Sequence[ContractFinding] = ()
+    """The findings, in the order in which they are shown."""
     scores: Sequence[CheckedScore] = ()
-    """Oldest first."""
+    """The scores, oldest first."""
     checked: date | None = None
-    """The day of the evidence behind the issues."""
+    """The day of the evidence behind the findings."""
     announced: frozenset[str] = frozenset()
-    """The deadlines that people last heard of as upcoming. However long ago they passed, that must be said."""
+    """The ids of the deadlines last reported as upcoming. These are reported as passed, however long ago that was."""
 
     @property
     def contract(self) -> Contract:
         return self.clause.contract
 
     def notices_of(self, *kinds: NoticeKind) -> list[Notice]:
+        """Return the notices of these kinds that were given up to today."""
         return [notice for notice in self.notices if notice.kind in kinds and notice.day <= self.today]
 
-    def recording(self, options: str) -> str:
+    def notice_command(self, options: str) -> str:
         return f"driftwatch notice {self.clause.id} {options}"
 
 
 class Urgency(IntEnum):
+    """The rank of a candidate for the next action. The lowest comes first."""
+
     ACT = 0
     WAIT = 1
     LOOK = 2
@@ -107,8 +112,10 @@ class ActionCandidate(NamedTuple):
 
     urgency: Urgency
     action: Action
-    is_grave: bool = False
-    """It is about a breach, so it is named even where a nearer deadline comes first."""
+    is_critical: bool = False
+    """Whether the action is about a breach, and so is named even where a nearer deadline comes first."""
+    is_exit: bool = False
+    """Whether the action is to decide on exit, and so can take the deadline of an open window for exit."""
 
 
 class PositionFact(NamedTuple):

@@ -1,4 +1,4 @@
-"""The ends of a contract and of its model: the vendor's changes, exit and retirement."""
+"""Works out how a contract or its model ends: by a change of the vendor's, by exit or by retirement."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -14,6 +14,7 @@ _MOVE = "Move to a successor, and name it under 'successors' in the clause."
 
 
 def changes(situation: Situation) -> Iterator[PositionPart]:
+    """Yield the deadline to exit over each change that the vendor announced."""
     contract, period = situation.contract, situation.contract.change_window
     for notice in situation.notices_of("change"):
         if period and not any(given.day >= notice.day for given in situation.notices_of("exit")):
@@ -24,6 +25,7 @@ def changes(situation: Situation) -> Iterator[PositionPart]:
 
 
 def exit_day(situation: Situation) -> End | None:
+    """Return the contract's last day, if the buyer has given notice of exit."""
     contract, period = situation.contract, situation.contract.exit_notice
     if not (given := situation.notices_of("exit")):
         return None
@@ -53,8 +55,9 @@ def _refund(contract: Contract, last: date) -> Iterator[PositionFact]:
 def retirement(situation: Situation) -> Iterator[PositionPart]:
     contract = situation.contract
     moved = situation.clause.release_on(situation.today).since or date.min
-    notice = next((one for one in reversed(situation.notices_of("retirement")) if one.day > moved), None)
+    notice = next((given for given in reversed(situation.notices_of("retirement")) if given.day > moved), None)
     ends = [End(contract.retires, "The day that the clause gives.")] if contract.retires else []
+    is_gone = any(finding.consequence.retirement and finding.is_open for finding in situation.findings)
     if notice and notice.effective:
         ends.append(End(notice.effective, f"The day that the vendor's notice of {day(notice.day)} gives."))
     if notice and contract.retirement_notice:
@@ -63,7 +66,7 @@ def retirement(situation: Situation) -> Iterator[PositionPart]:
         if ends and min(ends).day < earliest.day:
             yield _short_warning(notice, min(ends).day, earliest)
         ends = ends or [End(earliest.day, f"{earliest.basis} The notice gives no day, so this is the earliest.")]
-    elif contract.retirement_notice and any(one.consequence.retirement and one.is_open for one in situation.issues):
+    elif contract.retirement_notice and is_gone:
         owed = contract.retirement_notice.span
         yield PositionFact(
             "Retirement", f"The model is gone and no notice of that is recorded. The vendor owed {owed}."

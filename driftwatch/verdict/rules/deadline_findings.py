@@ -47,7 +47,7 @@ def situation_of(
         clause=clause,
         today=local_day(contract, now),
         notices=decisions.notices_of(clause.id) if decisions else (),
-        issues=[_issue(clause, result, one) for one in ordered if not is_deadline(one)],
+        findings=[_issue(clause, result, one) for one in ordered if not is_deadline(one)],
         scores=[CheckedScore(local_day(contract, at), score, breached) for at, score, breached in scores],
         checked=checked and local_day(contract, checked),
         announced=frozenset(one.id.split("/", 2)[2] for one in unfinished if not one.seen.endswith(_OVER)),
@@ -88,7 +88,7 @@ def only_upcoming(position: Position, today: date, caveat: tuple[str, str]) -> P
 def deadline_findings(situation: Situation, deadlines: Sequence[Deadline]) -> Iterator[Ruling]:
     """Yield the rulings on deadlines. Each gives three alerts at most: when it is near, close, and over."""
     clause, today = situation.clause.id, situation.today
-    critical = [issue for issue in situation.issues if issue.critical]
+    critical = [issue for issue in situation.findings if issue.critical]
     due = {issue.opened for issue in critical if issue.binding and not issue.withdrawn}
     # No period for notice began on a day on which nothing was found that can be a breach.
     for found in {issue.opened for issue in critical} - due:

@@ -11,7 +11,7 @@ from driftwatch.cards.names import Benchmarks
 from driftwatch.contracts.reading.citations import Citation, find_citations
 from driftwatch.contracts.reading.lint import LintPoint, lint_words
 from driftwatch.contracts.reading.passages import Passage, read_contract
-from driftwatch.contracts.reading.proposals import Proposal, card_in, draft_file, particulars_of
+from driftwatch.contracts.reading.proposals import Proposal, card_url_in, draft_file, read_details
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.loading import validate
 from driftwatch.spec.workspace import Workspace
@@ -60,20 +60,20 @@ def lint_contract(workspace: Workspace, path: Path, options: DraftOptions) -> Co
     citations = find_citations(passages, Benchmarks(workspace.settings.benchmarks), str(path))
     if len(citations) > MAX_DRAFTS:
         warnings += (f"It makes {len(citations):,} promises. Only the first {MAX_DRAFTS} are read.",)
-    found = particulars_of(passages)
-    particulars = replace(found, vendor=options.vendor or found.vendor, model=options.model or found.model)
-    if particulars.ban:
-        warnings += (f"It seems to bar benchmarking, so the drafts say 'may_test: false': “{particulars.ban.text}”",)
+    found = read_details(passages)
+    details = replace(found, vendor=options.vendor or found.vendor, model=options.model or found.model)
+    if details.ban:
+        warnings += (f"It seems to bar benchmarking, so the drafts say 'may_test: false': “{details.ban.text}”",)
     cited, ids = [], set[str]()
     for citation in citations[:MAX_DRAFTS]:
         governing = " ".join(f"{passage.text.rstrip('.')}." for passage in _governing(citation, citations, passages))
         library = library_for(workspace, citation.benchmark)
         proposal = Proposal(
-            id=_unused_id(slug(*(particulars.vendor or path.stem).split()[:1], citation.benchmark), ids),
+            id=_unused_id(slug(*(details.vendor or path.stem).split()[:1], citation.benchmark), ids),
             contract=path.name,
             citation=citation,
-            particulars=particulars,
-            card=options.card or card_in(governing, passages),
+            details=details,
+            card=options.card or card_url_in(governing, passages),
             endpoint=options.endpoint,
             protocol=nearest_protocol(library, read_facets(governing)).id if library else None,
         )
