@@ -1,1 +1,1 @@
-"""Turns the bytes of an HTML, Markdown, PDF or Word file into a `Document`."""
+"""Turns the bytes of a card or a contract into a `Document`. Start at `read_document` in formats.py."""

@@ -1,4 +1,4 @@
-"""The one model that every format is read into: a card's blocks in reading order."""
+"""Defines the one model that every format is read into: a document's blocks in reading order."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ Box = tuple[float, float, float, float]
 @dataclass(frozen=True, slots=True)
 class Place:
     page: int | None = None
-    """Counted from 1, in formats that have pages."""
+    """The page, counted from 1, in formats that have pages."""
     line: int | None = None
     box: Box | None = None
 
@@ -23,12 +23,12 @@ class Link:
 @dataclass(frozen=True, slots=True)
 class Cell:
     text: str
-    """Without markup. A line break inside the cell is a newline."""
+    """The text without markup. A line break inside the cell is a newline."""
     markers: tuple[str, ...] = ()
     """Footnote marks that the format set apart (superscripts, `[^1]`). Typed ones, such as `84.0*`, stay in `text`."""
     links: tuple[Link, ...] = ()
     continued: bool = False
-    """A copy of the spanning cell to its left or above it."""
+    """Whether this is a copy of the spanning cell to its left or above it."""
     box: Box | None = None
 
 
@@ -37,7 +37,7 @@ class Table:
     rows: tuple[tuple[Cell, ...], ...]
     """A full grid: a spanning cell stands in every position that it covers."""
     header_rows: int
-    """How many leading rows the format marks as headers; 0 where it does not say."""
+    """The number of leading rows that the format marks as headers; 0 where it does not say."""
     caption: str = ""
     place: Place = Place()
     ocr: bool = False
@@ -61,12 +61,12 @@ class Paragraph:
 
     text: str
     label: str | None = None
-    """The mark that this note answers to, where the format sets it apart: a footnote's `1` or `†`."""
+    """The mark of this note, where the format sets it apart: a footnote's `1` or `†`."""
     markers: tuple[str, ...] = ()
     links: tuple[Link, ...] = ()
     place: Place = Place()
     item: int | None = None
-    """Its number in a numbered list, or 0 in a list of bullets."""
+    """The item's number in a numbered list, or 0 in a list of bullets."""
     code: bool = False
 
 
@@ -86,6 +86,6 @@ class Document:
     pictures: tuple[Link, ...] = ()
     """Images by their description and location. Their content is not read."""
     scripted: bool = False
-    """Its scripts seem to build content, which only a browser would show."""
+    """Whether the page's scripts seem to build content, which only a browser would show."""
     front_matter: str = ""
-    """The YAML at the top of a Markdown card."""
+    """The YAML at the top of a Markdown file."""

@@ -1,4 +1,4 @@
-"""Markdown as GitHub and the Hub show it: with tables, footnotes, alerts and embedded HTML."""
+"""Reads Markdown as GitHub and the Hub show it: with tables, footnotes, alerts and embedded HTML."""
 
 import functools
 import html
@@ -22,11 +22,11 @@ _RULE = re.compile(r"[ \t>]*+\|?+(?:[ \t]*+:?[-–—]++:?[ \t]*+\|?+)++[ \t]*")
 _STARRED_NOTE = re.compile(r"( {0,3})(\*{1,3})(?= ?[^*\s][^*]*$)")
 _BORDER = re.compile(r" *+(?:\+[-=:+]{3,}+|[┌┏╒╭├┡╞┣└┗╘╰][\u2500-\u257f]{3,}+) *")
 _BARS = str.maketrans("│┃║", "|||")
-_MOST_LINE_MARKUP = 2000
+_MAX_LINE_MARKUP = 2000
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
-    """The YAML at the top, and the rest with its line numbers kept."""
+    """Return the YAML at the top, and the rest with its line numbers kept."""
     found = _FRONT_MATTER.match(text)
     return (found[1], "\n" * found[0].count("\n") + text[found.end() :]) if found else ("", text)
 
@@ -38,10 +38,10 @@ def read_markdown(given: ReaderInput) -> Document:
     if len(body) > MAX_MARKDOWN_CHARACTERS:
         raise too_large(source, f"is over {MAX_MARKDOWN_CHARACTERS >> 20} MB of Markdown")
     lines = _without_comments(body).split("\n")
-    if any(line.count("[") > _MOST_LINE_MARKUP or re.match(f"(?:> ?){{{MAX_DEPTH}}}", line) for line in lines):
+    if any(line.count("[") > _MAX_LINE_MARKUP or re.match(f"(?:> ?){{{MAX_DEPTH}}}", line) for line in lines):
         raise too_large(source, "nests its markup too deeply")
     parser = _parser()
-    tokens = parser.parse("\n".join(_mend(_unfenced(_without_borders(lines)))))
+    tokens = parser.parse("\n".join(_repair(_unfenced(_without_borders(lines)))))
     for token in tokens:
         _number_lines(token)
     page = parser.renderer.render(tokens, parser.options, {})
@@ -53,7 +53,7 @@ def read_markdown(given: ReaderInput) -> Document:
 
 
 def _without_comments(text: str) -> str:
-    """Markdown would end a comment at its first blank line, and show the rest."""
+    """Blank each HTML comment. Markdown would end one at its first blank line, and show the rest."""
     kept, done = [], 0
     while (start := text.find("<!--", done)) >= 0 and (end := text.find("-->", start + 4)) >= 0:
         kept += [text[done:start], "\n".join(["<!---->"] * (text.count("\n", start, end) + 1))]
@@ -75,7 +75,7 @@ def _parser() -> MarkdownIt:
 
 
 def _soft_break(_renderer: object, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    """A new line that starts with a footnote mark starts a new note; any other is only wrapping."""
+    """Break before a line that starts with a footnote mark, which is a new note. Any other line only wraps."""
     following = next((token.content for token in tokens[index + 1 : index + 4] if token.content), "")
     return "<br>" if re.match(r"[*∗†‡§¶¹²³⁴⁵⁶⁷⁸⁹]|<sup>|\[\^?\w{1,2}\]|\(\d\) |\^", following) else " "
 
@@ -92,7 +92,7 @@ def _number_lines(token: Token) -> None:
 
 
 def _without_borders(lines: list[str]) -> list[str]:
-    """Tables that are drawn with `+---+` or box characters, as plain ones of as many lines."""
+    """Rewrite tables that are drawn with `+---+` or box characters as plain ones of as many lines."""
 
     def is_drawn(line: str) -> bool:
         return line.lstrip()[:1] in tuple("|│┃║") or bool(_BORDER.fullmatch(line))
@@ -109,7 +109,7 @@ def _without_borders(lines: list[str]) -> list[str]:
 
 
 def _unfenced(lines: list[str]) -> list[str]:
-    """Harnesses print their results as Markdown tables, which authors paste into code blocks."""
+    """Take Markdown tables out of code blocks, into which authors paste the results that harnesses print."""
     lines = list(lines)
     fences = [at for at, line in enumerate(lines) if line.lstrip().startswith("```") and line.count("```") == 1]
     for start, end in zip(fences[::2], fences[1::2], strict=False):
@@ -121,29 +121,29 @@ def _unfenced(lines: list[str]) -> list[str]:
     return lines
 
 
-def _mend(lines: list[str]) -> list[str]:
+def _repair(lines: list[str]) -> list[str]:
     """Rewrite, line for line, what authors mean as tables and notes but strict Markdown would lose."""
-    mended: list[str] = []
+    repaired: list[str] = []
     fenced = in_table = starred = False
     for line in lines:
         fenced ^= line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
         if fenced:
             pass
-        elif "|" in line and mended and "|" in mended[-1] and not in_table and _RULE.fullmatch(line):
-            line, in_table, starred = _rule_for(mended[-1], line), True, False
+        elif "|" in line and repaired and "|" in repaired[-1] and not in_table and _RULE.fullmatch(line):
+            line, in_table, starred = _rule_for(repaired[-1], line), True, False
         elif in_table and "|" in line:
             starred |= "*" in re.sub(r"\*\*[^*|]+\*\*", "", line)
         else:
             if definition := _DEFINITION.match(line):
                 line = f"- [^{html.escape(definition[1])}] {line[definition.end() :]}"
-            elif starred and not (mended and mended[-1].lstrip().startswith("* ")) and _STARRED_NOTE.match(line):
+            elif starred and not (repaired and repaired[-1].lstrip().startswith("* ")) and _STARRED_NOTE.match(line):
                 line, starred = line.replace("*", r"\*"), False
             if in_table and line.strip() and not line.lstrip().startswith(("#", "- ", "* ", ">", "</")):
                 # Text right under a table would be taken for one more row.
                 line = f"> {line}"
             in_table = False
-        mended.append(line)
-    return mended
+        repaired.append(line)
+    return repaired
 
 
 def _rule_for(header: str, rule: str) -> str:

@@ -1,4 +1,4 @@
-"""Limits on what is read, set far above any real document so that only a broken file meets them."""
+"""Sets the limits on what is read, far above any real document, so that only a broken file meets them."""
 
 from driftwatch.documents.source_file import SourceUnreadable
 

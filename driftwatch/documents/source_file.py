@@ -1,4 +1,4 @@
-"""What a source served, and the failure to get a readable card from it."""
+"""Defines a file as it came from its source, and the error for one that cannot be fetched or read."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,13 @@ from driftwatch.base.errors import Unavailable
 
 
 class SourceUnreadable(Unavailable):
-    """The card could not be had or understood. This is never evidence that it changed."""
+    """A document could not be fetched or read. This is never evidence that it changed."""
 
 
 @dataclass(frozen=True, slots=True)
 class SourceFile:
     source: str
-    """As the user wrote it: a URL, `hf:owner/name` or a path."""
+    """The source as the user wrote it: a URL, `hf:owner/name` or a path."""
     location: str
     """The URL or path that the bytes came from in the end. Relative links start here."""
     body: bytes
@@ -23,4 +23,4 @@ class SourceFile:
     revision: str | None = None
     """The commit or archive capture, where the source names one."""
     extras: tuple[tuple[str, bytes], ...] = ()
-    """Named files that belong to the card, such as a Hub repository's `.eval_results/*.yaml`."""
+    """Named files that belong to the document, such as a Hub repository's `.eval_results/*.yaml`."""

@@ -28,11 +28,11 @@ def _blocks(text: str) -> Iterator[Block]:
             continue
         prose = re.sub(r" ?\n ?", "\n", re.sub(r"[ \t]+", " ", part))
         paragraphs = _PARAGRAPH_BREAK.split(_LABELLED_LINE.sub(r"\n\g<0>\n", prose))
-        yield from (Paragraph(one.replace("-\n", "-")) for one in paragraphs if one.strip())
+        yield from (Paragraph(paragraph.replace("-\n", "-")) for paragraph in paragraphs if paragraph.strip())
 
 
 def _split_off_tables(text: str) -> Iterator[str | Table]:
-    """Plain text, and in its place each table that is laid out with tabs, bars or runs of spaces."""
+    """Yield the prose and, in its place, each table that is laid out with tabs, bars or runs of spaces."""
     lines = ((line, _cells(line)) for line in text.split("\n") if not _RULE.fullmatch(line[:300]))
     prose: list[str] = []
     for width, group in groupby(lines, lambda pair: len(pair[1])):
@@ -47,7 +47,7 @@ def _split_off_tables(text: str) -> Iterator[str | Table]:
 
 
 def _cells(line: str) -> list[str]:
-    """Empty for a line of prose, also where a tab follows its number or two spaces its full stop."""
+    """Split a row into cells. Prose has none, even where a tab follows its number or two spaces its full stop."""
     line = line.strip()
     gap = r"\|" if "|" in line else r"\t+" if "\t" in line else r"(?<![.:;,\s]) {2,}| {3,}"
     cells = [cell.strip() for cell in re.split(gap, line.strip("|"))]

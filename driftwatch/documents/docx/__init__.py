@@ -1,4 +1,4 @@
-"""A Word file's text, with its automatic numbers, and its tracked changes accepted."""
+"""Reads a Word file's text, with its automatic numbers and with its tracked changes accepted."""
 
 import io
 import zipfile
@@ -9,7 +9,7 @@ from lxml import etree
 
 from driftwatch.base.files import MB
 from driftwatch.documents.document import Block, Cell, Document, Paragraph, Table
-from driftwatch.documents.docx.numbering import Numbering, child_of, setting, whole
+from driftwatch.documents.docx.numbering import Numbering, child_of, int_or, setting
 from driftwatch.documents.reader_input import ReaderInput
 from driftwatch.documents.size_limits import too_large
 from driftwatch.documents.source_file import SourceUnreadable
@@ -17,7 +17,7 @@ from driftwatch.documents.source_file import SourceUnreadable
 MAX_XML_BYTES = 50 * MB
 _PARTS = ("word/document.xml", "word/footnotes.xml", "word/endnotes.xml")
 _RULES = ("word/numbering.xml", "word/styles.xml")
-_MOST_SPANNED = 30
+_MAX_SPANNED = 30
 _CHARACTERS = {"tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
 _NOT_SHOWN = ("del", "moveFrom", "Fallback", "pPr")
 _FIX = "Open it in Word, and save it again with no password."
@@ -70,16 +70,16 @@ def _paragraph(element: etree._Element, numbering: Numbering) -> Iterator[Paragr
 
 
 def _rows(table: etree._Element, numbering: Numbering) -> Iterator[tuple[Cell, ...]]:
-    """A merged cell stands in every place that it covers."""
+    """Yield a table's rows, with a merged cell in every position that it covers."""
     above: list[Cell] = []
     for row in _inside(table, "tr"):
         cells: list[Cell] = []
         for cell in _inside(row, "tc"):
-            parts = (one.text for paragraph in _inside(cell, "p") for one in _paragraph(paragraph, numbering))
+            parts = (part.text for paragraph in _inside(cell, "p") for part in _paragraph(paragraph, numbering))
             own = Cell(" ".join(parts))
             if child_of(cell, "tcPr", "vMerge") is not None and not own.text and len(cells) < len(above):
                 own = above[len(cells)]
-            cells += [own] * min(whole(setting(cell, "tcPr", "gridSpan"), 1), _MOST_SPANNED)
+            cells += [own] * min(int_or(setting(cell, "tcPr", "gridSpan"), 1), _MAX_SPANNED)
         yield tuple(above := cells)
 
 

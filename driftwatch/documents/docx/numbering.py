@@ -1,4 +1,4 @@
-"""The numbers that Word puts before paragraphs. A file holds only the rules for them."""
+"""Works out the numbers that Word puts before paragraphs. A file holds only the rules for them."""
 
 import re
 from collections import defaultdict
@@ -22,25 +22,27 @@ def setting(element: etree._Element | None, *path: str) -> str | None:
     return attribute(child_of(element, *path), "val")
 
 
-def whole(written: str | None, default: int) -> int:
+def int_or(written: str | None, default: int) -> int:
     return int(written) if written and re.fullmatch(r"[0-9]{1,3}", written) else default
 
 
 class Numbering:
-    """It counts, so it must be shown each paragraph once, in order."""
+    """The counters of a document's lists. Call `label` once for each paragraph, in order."""
 
     def __init__(self, numbering: etree._Element | None, styles: etree._Element | None) -> None:
         def by(root: etree._Element | None, tag: str, key: str) -> dict[str | None, etree._Element]:
-            return {attribute(one, key): one for one in (() if root is None else root.iterfind(f"{{*}}{tag}"))}
+            return {
+                attribute(element, key): element for element in (() if root is None else root.iterfind(f"{{*}}{tag}"))
+            }
 
         self._lists, self._styles = by(numbering, "num", "numId"), by(styles, "style", "styleId")
         self._levels = {
-            key: by(one, "lvl", "ilvl") for key, one in by(numbering, "abstractNum", "abstractNumId").items()
+            key: by(element, "lvl", "ilvl") for key, element in by(numbering, "abstractNum", "abstractNumId").items()
         }
         self._counts: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
 
     def label(self, paragraph: etree._Element) -> str:
-        """As in "7.2" or "(a)". Empty for a paragraph that has none."""
+        """Return the paragraph's number, as in "7.2" or "(a)", or "" if it has none."""
         name, depth = self._place(paragraph)
         if (used := self._lists.get(name)) is None:
             return ""
@@ -50,10 +52,10 @@ class Numbering:
         )
         for override in used.findall("{*}lvlOverride"):  # It restarts the list at its first use.
             if start := setting(override, "startOverride"):
-                counts[whole(attribute(override, "ilvl"), 0)] = whole(start, 1) - 1
+                counts[int_or(attribute(override, "ilvl"), 0)] = int_or(start, 1) - 1
             used.remove(override)
         for level in range(_LEVELS):
-            first = whole(setting(levels.get(str(level)), "start"), 1)
+            first = int_or(setting(levels.get(str(level)), "start"), 1)
             if level > depth:
                 counts.pop(level, None)
             else:
@@ -70,14 +72,15 @@ class Numbering:
         return re.sub(r"%([1-9])", number, (setting(own, "lvlText") or "")[:60])
 
     def _place(self, paragraph: etree._Element) -> tuple[str | None, int]:
-        """Its list and level: its own, or those of its style or of one that the style rests on."""
+        """Return the paragraph's list and level: its own, or else those of its style or of a style's base."""
         sources: list[etree._Element | None] = [paragraph, self._styles.get(setting(paragraph, "pPr", "pStyle") or "")]
         while len(sources) < _LEVELS and sources[-1] is not None:
             sources.append(self._styles.get(setting(sources[-1], "basedOn") or ""))
         name, depth = (
-            next(filter(None, (setting(one, "pPr", "numPr", key) for one in sources)), "") for key in ("numId", "ilvl")
+            next(filter(None, (setting(element, "pPr", "numPr", key) for element in sources)), "")
+            for key in ("numId", "ilvl")
         )
-        return name, min(whole(depth, 0), _LEVELS - 1)
+        return name, min(int_or(depth, 0), _LEVELS - 1)
 
 
 def _written(number: int, style: str) -> str:

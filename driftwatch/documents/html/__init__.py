@@ -1,4 +1,4 @@
-"""HTML, as a page or as what Markdown renders to."""
+"""Reads HTML, whether it is a page or what Markdown renders to."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 from driftwatch.documents.document import Block, Cell, Document, Heading, Link, Paragraph, Place, Table
 from driftwatch.documents.hints import Hints
 from driftwatch.documents.html.css_tables import mark_tables
-from driftwatch.documents.html.inline import BLOCK_TAGS, MARKED, OPEN, InlineText, is_unseen, plain, read_cell
+from driftwatch.documents.html.inline import BLOCK_TAGS, MARKED, OPEN, InlineText, is_hidden, plain, read_cell
 from driftwatch.documents.html.table_grid import is_table, read_table
 from driftwatch.documents.reader_input import ReaderInput
 from driftwatch.documents.size_limits import MAX_CELLS, MAX_DEPTH, too_large
@@ -35,7 +35,7 @@ def read_html(given: ReaderInput, from_markdown: str | None = None) -> Document:
         raise SourceUnreadable("the page is empty", where=source) from error
     _limit_depth(root, source)
     mark_tables(root)
-    reader = _Reader(root, given, rendered)
+    reader = _BlockReader(root, given, rendered)
     reader.read(root)
     reader.flush()
     cut = not rendered and _is_cut_short(text)
@@ -47,7 +47,7 @@ def read_html(given: ReaderInput, from_markdown: str | None = None) -> Document:
         complete=not cut,
         language=root.get("lang"),
         pictures=tuple(Link(image.get("alt", ""), image.get("src", "")[:300]) for image in root.iter("img")),
-        scripted=not rendered and _is_shell(root, reader.blocks),
+        scripted=not rendered and _needs_scripts(root, reader.blocks),
     )
 
 
@@ -60,8 +60,8 @@ def _limit_depth(root: HtmlElement, source: str) -> None:
             raise too_large(source, f"nests elements over {MAX_DEPTH} deep")
 
 
-def _is_shell(root: HtmlElement, blocks: list[Block]) -> bool:
-    """Most pages have scripts. A shell also has next to no text, or an empty place for its scripts to fill."""
+def _needs_scripts(root: HtmlElement, blocks: list[Block]) -> bool:
+    """Return whether the page has scripts and also next to no text, or an empty place for them to fill."""
     scripts = [script for script in root.iter("script") if "ld+json" not in script.get("type", "")]
     if not scripts:
         return False
@@ -87,7 +87,7 @@ def _is_cut_short(text: str) -> bool:
     return ("<body" in lower and "</head>" in lower) or lower.rfind("<table") > lower.rfind("</table")
 
 
-class _Reader:
+class _BlockReader:
     def __init__(self, root: HtmlElement, given: ReaderInput, rendered: bool) -> None:
         self.blocks: list[Block] = []
         self._given, self._rendered = given, rendered
@@ -103,7 +103,7 @@ class _Reader:
     def read(self, element: HtmlElement) -> None:
         self._run.add_text(element.text)
         for child in element:
-            if not is_unseen(child):
+            if not is_hidden(child):
                 self._read_child(child)
             self._run.add_text(child.tail)
 
@@ -176,7 +176,7 @@ class _Reader:
 
 
 def _paragraphs(lines: list[str]) -> list[str]:
-    """Notes often share one element, parted by line breaks or only by their marks."""
+    """Group lines into paragraphs. Notes often share one element, separated by breaks or only by their marks."""
     found: list[list[str]] = []
     for line in lines:
         if not found or _TYPED_NOTE.match(line) or found[-1][-1].endswith(_LINE_END) or line[0].isupper():
@@ -187,7 +187,7 @@ def _paragraphs(lines: list[str]) -> list[str]:
 
 
 def _labels_by_target(root: HtmlElement) -> dict[str, str]:
-    """The mark that points at each element, for notes that print no mark of their own."""
+    """Map each element's id to the mark that links to it, for notes that print no mark of their own."""
     labels = {}
     for link in root.iter("a"):
         if (target := link.get("href", "")).startswith("#"):
@@ -201,7 +201,7 @@ def _labels_by_target(root: HtmlElement) -> dict[str, str]:
 
 
 def _is_page_footer(element: HtmlElement) -> bool:
-    """Where only notes count: the rest is the site's, not the card's."""
+    """Return whether this is the site's footer, of which only the notes are part of the document."""
     named = element.tag == "footer" or element.get("role") == "contentinfo"
     return named and next(element.iterancestors("article", "section", "figure", "main"), None) is None
 

@@ -1,4 +1,4 @@
-"""Tables that a page builds from plain boxes. They are given the roles that say so, and then read like any other."""
+"""Finds the tables that a page builds from plain boxes, and gives them ARIA roles so that they are read as tables."""
 
 import re
 from itertools import groupby, islice
@@ -6,14 +6,14 @@ from itertools import groupby, islice
 from lxml.html import HtmlElement
 
 from driftwatch.documents.hints import Hints
-from driftwatch.documents.html.inline import is_unseen, read_cell
+from driftwatch.documents.html.inline import is_hidden, read_cell
 from driftwatch.documents.html.table_grid import has_table_role
 
 _BOXES = ("div", "section", "ul", "ol", "li", "span", "p", "a")
 _SCORE = re.compile(r"\s*\d{1,4}(?:[.,]\d+ ?%?|%)[*†‡]*\s*")
 _COLUMNS = re.compile(r"(?:\bgrid-cols-|grid-template-columns\s*:\s*repeat\(\s*)(\d{1,2})\b")
 _LEVELS = 5
-"""From a score up to its table: the cell, the row, the body, and a wrapper or two."""
+"""The number of levels from a score up to its table: the cell, the row, the body, and a wrapper or two."""
 _LONGEST_CELL, _LONGEST_BAND = 160, 40
 
 
@@ -27,20 +27,20 @@ def mark_tables(root: HtmlElement) -> None:
 
 
 def _parts(box: HtmlElement) -> list[HtmlElement]:
-    """Its boxes, if it holds nothing else."""
-    parts = [child for child in box if not is_unseen(child)]
+    """Return the child boxes, if the box holds nothing else."""
+    parts = [child for child in box if not is_hidden(child)]
     has_text = (box.text or "").strip() or any((child.tail or "").strip() for child in box)
     return [] if has_text or any(part.tag not in _BOXES or has_table_role(part) for part in parts) else parts
 
 
 def _has_scores(cells: list[HtmlElement]) -> bool:
-    """`3.5 Sonnet` is none."""
+    """Return whether a cell after the first starts with a score. `3.5 Sonnet` does not."""
     found = filter(None, (_SCORE.match(read_cell(cell, Hints()).text.partition("\n")[0]) for cell in cells[1:]))
     return any("%" in each[0] or not each.string[each.end() :][:1].isupper() for each in found)
 
 
 def _wrap_rows(holder: HtmlElement) -> None:
-    """A CSS grid has no boxes for its rows, only a number of columns."""
+    """Wrap the cells of a CSS grid in rows, since such a grid only states a number of columns."""
     width = max(map(int, _COLUMNS.findall(f"{holder.get('class', '')} {holder.get('style', '')}")), default=0)
     cells = _parts(holder)
     if 1 < width < len(cells) and len(cells) % width == 0:
@@ -52,7 +52,7 @@ def _wrap_rows(holder: HtmlElement) -> None:
 
 
 def _rows_in(box: HtmlElement, depth: int = 2) -> list[HtmlElement]:
-    """Itself if it is a row, or the rows of a head or body. A few words alone are a band across the table."""
+    """Return the box if it is a row, or the rows of a head or body. A few words alone are a title across the table."""
     parts = _parts(box)
     inner = [_rows_in(part, depth - 1) for part in parts] if depth else []
     rows = [row for each in inner for row in each]
@@ -64,14 +64,14 @@ def _rows_in(box: HtmlElement, depth: int = 2) -> list[HtmlElement]:
 
 
 def _is_grid(rows: list[list[HtmlElement]]) -> bool:
-    """A header, and under it rows of the same width with scores."""
+    """Return whether these are a header and, under it, rows of the same width with scores."""
     if len(rows) < 2 or len(set(map(len, rows))) > 1 or _has_scores(rows[0]):
         return False
     return 2 * sum(map(_has_scores, rows[1:])) >= len(rows)
 
 
 def _mark_runs(holder: HtmlElement) -> None:
-    children = [(child, _rows_in(child)) for child in holder if not is_unseen(child)]
+    children = [(child, _rows_in(child)) for child in holder if not is_hidden(child)]
     for are_rows, group in groupby(children, lambda pair: bool(pair[1]) and not (pair[0].tail or "").strip()):
         run = list(group)
         full = [at for at, (_, rows) in enumerate(run) if any(len(_parts(row)) > 1 for row in rows)]

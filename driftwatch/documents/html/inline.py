@@ -1,4 +1,4 @@
-"""The text of an HTML element as a reader sees it, with footnote marks and links kept apart."""
+"""Gathers the text of an HTML element as a reader sees it, with footnote marks and links kept separately."""
 
 import re
 from dataclasses import dataclass, field
@@ -54,7 +54,7 @@ BLOCK_TAGS = frozenset(
     ]
 )
 # Struck-out text is what the card no longer says.
-_UNSEEN_TAGS = frozenset(
+_HIDDEN_TAGS = frozenset(
     [
         "script",
         "style",
@@ -78,8 +78,8 @@ _UNSEEN_TAGS = frozenset(
         "audio",
     ]
 )
-_UNSEEN_ROLES = frozenset({"navigation", "search", "dialog", "alertdialog", "menu", "menubar", "doc-backlink"})
-_UNSEEN_CLASS = re.compile(
+_HIDDEN_ROLES = frozenset({"navigation", "search", "dialog", "alertdialog", "menu", "menubar", "doc-backlink"})
+_HIDDEN_CLASS = re.compile(
     r"(?:^|\s)(?:site-?|top-?|main-?)?(?:nav|navbar|navigation|menu|breadcrumbs?|toc|cookies?(?:-\w+)?|consent(?:-\w+)?"
     r"|newsletter|pagination|paginav|share(?:-\w+)?|related(?:-\w+)?|headerlink|footnote-back\w*|katex-html)(?:\s|$)"
 )
@@ -90,12 +90,12 @@ OPEN, CLOSE = "\x01", "\x02"
 MARKED = re.compile(f"{OPEN}([^{CLOSE}]*){CLOSE}")
 
 
-def is_unseen(element: HtmlElement) -> bool:
-    if not isinstance(element.tag, str) or element.tag in _UNSEEN_TAGS:
+def is_hidden(element: HtmlElement) -> bool:
+    if not isinstance(element.tag, str) or element.tag in _HIDDEN_TAGS:
         return True
     if not element.attrib or element.tag in ("html", "body", "main", "article"):
         return False
-    chrome = element.get("role") in _UNSEEN_ROLES or _UNSEEN_CLASS.search(element.get("class", "").lower())
+    chrome = element.get("role") in _HIDDEN_ROLES or _HIDDEN_CLASS.search(element.get("class", "").lower())
     hidden = element.get("hidden") is not None or re.search(r"display\s*:\s*none", element.get("style", ""))
     # A hidden table is a tab that one click shows.
     is_tab = hidden and (element.get("role") == "tabpanel" or element.tag == "table")
@@ -109,7 +109,7 @@ class InlineText:
     parts: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     in_cell: bool = False
-    """There, small print is a line of its own."""
+    """Whether this is a table's cell, in which small print is a line of its own."""
 
     def add_text(self, text: str | None) -> None:
         if text:
@@ -122,15 +122,15 @@ class InlineText:
             self.add_text(child.tail)
 
     def add_element(self, element: HtmlElement) -> None:
-        if is_unseen(element):
+        if is_hidden(element):
             return
         if marks := _marks(element):
             self.parts += [f"{OPEN}{mark}{CLOSE}" for mark in marks]
             return
-        apart = element.tag in ("sup", "sub", "small") and len(element.text_content().strip()) > 2
+        is_small_print = element.tag in ("sup", "sub", "small") and len(element.text_content().strip()) > 2
         edge = "\n" if element.tag in BLOCK_TAGS or element.tag == "br" else ""
-        edge = "\n" if self.in_cell and apart and element.tag == "small" else edge
-        self.parts.append(edge or (" " if apart else ""))
+        edge = "\n" if self.in_cell and is_small_print and element.tag == "small" else edge
+        self.parts.append(edge or (" " if is_small_print else ""))
         start = len(self.parts)
         self.add_content(element)
         if element.tag == "a" and (url := element.get("href", "").strip()):
@@ -167,7 +167,7 @@ def read_cell(element: HtmlElement, hints: Hints) -> Cell:
 
 
 def _logo(cell: HtmlElement) -> str:
-    """The name of a model that heads its row or column as a picture."""
+    """Return the alternative text of a logo that heads a row or column."""
     is_label = cell.tag == "th" or (cell.tag == "td" and cell.getprevious() is None)
     names = [image.get("alt", "") for image in cell.iter("img")] if is_label else []
     return re.sub(r"(?i) logo$", "", names[0].strip()) if len(names) == 1 and len(names[0]) < _LONGEST_LOGO else ""

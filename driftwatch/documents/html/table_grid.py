@@ -1,4 +1,4 @@
-"""An HTML table as a full grid, with every span written out."""
+"""Reads an HTML table into a full grid, with every span written out."""
 
 import re
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from lxml.html import HtmlElement
 
 from driftwatch.documents.document import Cell, Place, Table
-from driftwatch.documents.html.inline import is_unseen, read_cell
+from driftwatch.documents.html.inline import is_hidden, read_cell
 from driftwatch.documents.reader_input import ReaderInput
 from driftwatch.documents.size_limits import MAX_CELLS, too_large
 
@@ -19,12 +19,12 @@ def has_table_role(element: HtmlElement) -> bool:
 
 
 def is_table(element: HtmlElement) -> bool:
-    """A table of data. One that holds other tables or headings only lays out the page."""
+    """Return whether this is a table of data. One that holds other tables or headings only lays out the page."""
     return has_table_role(element) and next(element.iterdescendants("table", "h1", "h2"), None) is None
 
 
 def read_table(table: HtmlElement, place: Place, given: ReaderInput) -> tuple[Table, list[HtmlElement]]:
-    """The table, and the rows of its foot that hold notes instead of data."""
+    """Return the table, and the rows of its foot that hold notes instead of data."""
     rows = [cells for row in _rows(table) if (cells := _cells(row))]
     notes = [cells[0] for cells in rows if len(cells) == 1 and _is_note(cells[0])]
     rows = [cells for cells in rows if len(cells) > 1 or not _is_note(cells[0])]
@@ -37,7 +37,7 @@ def read_table(table: HtmlElement, place: Place, given: ReaderInput) -> tuple[Ta
 
 def _rows(table: HtmlElement) -> list[HtmlElement]:
     found = [row for row in table.iter() if row.tag in ("tr", "thead") or row.get("role") == "row"]
-    return [row for row in found if not is_unseen(row)]
+    return [row for row in found if not is_hidden(row)]
 
 
 def _cells(row: HtmlElement) -> list[HtmlElement]:

@@ -1,4 +1,4 @@
-"""A whole PDF or picture read into a Document. This runs in the worker process."""
+"""Builds a Document from a whole PDF or image. This runs in the worker process."""
 
 import io
 from typing import Any
@@ -22,7 +22,7 @@ from driftwatch.documents.pdf.page import PdfPage
 from driftwatch.documents.pdf.pdfium_pages import open_pdf, scan_page
 from driftwatch.documents.pdf.pictures import PdfPicture, find_pictures, read_pictures
 from driftwatch.documents.pdf.reading_order import lay_out
-from driftwatch.documents.pdf.tables.structure_tags import Tags
+from driftwatch.documents.pdf.tables.structure_tags import TagReader
 
 _PICTURE_PIXELS = 2400
 
@@ -34,7 +34,7 @@ def build_from_pdf(body: bytes, hints: Hints, budget: StepBudget) -> Document:
     pages: list[PdfPage] = []
     pictures: list[PdfPicture] = []
     blank: list[int] = []
-    tags = Tags()
+    tags = TagReader()
     for number in range(1, len(document) + 1):
         budget.step()
         try:
@@ -50,16 +50,18 @@ def build_from_pdf(body: bytes, hints: Hints, budget: StepBudget) -> Document:
         page.close()
     if blank:
         check_blank_pages(body, blank)
-    seen = read_pictures(document, pictures, budget.ocr_step)
+    recognised = read_pictures(document, pictures, budget.ocr_step)
     with_scores = {
-        page.number for page in seen.pages if sum(is_score(word.text) for word in page.words) >= 6 and page.inset
+        page.number for page in recognised.pages if sum(is_score(word.text) for word in page.words) >= 6 and page.inset
     }
-    pages = sorted(pages + seen.pages, key=lambda page: page.number)
-    blocks = lay_out(pages, tags.tables.values(), hints, budget.ocr_step if seen.pages else budget.step)
-    seen.warnings += _without_a_table(with_scores, blocks)
-    if not blocks and not seen.warnings:
+    pages = sorted(pages + recognised.pages, key=lambda page: page.number)
+    blocks = lay_out(pages, tags.tables.values(), hints, budget.ocr_step if recognised.pages else budget.step)
+    recognised.warnings += _without_a_table(with_scores, blocks)
+    if not blocks and not recognised.warnings:
         raise PdfDamaged("the PDF has no text: it is blank or damaged")
-    return Document("pdf", blocks, _title(document, blocks), tuple(seen.warnings), complete=not seen.warnings)
+    return Document(
+        "pdf", blocks, _title(document, blocks), tuple(recognised.warnings), complete=not recognised.warnings
+    )
 
 
 def _without_a_table(numbers: set[int], blocks: tuple[Block, ...]) -> list[str]:
@@ -71,7 +73,7 @@ def _without_a_table(numbers: set[int], blocks: tuple[Block, ...]) -> list[str]:
 
 
 def _title(document: Any, blocks: tuple[Block, ...]) -> str:
-    """The tallest of the first headings. The file's own title is often only its name, so that comes second."""
+    """Return the tallest of the first headings, or else the file's own title, which is often only its name."""
     headings = [block for block in blocks[:8] if isinstance(block, Heading) and block.place.page == 1]
     if headings:
         return min(headings, key=lambda heading: heading.level).text
@@ -106,7 +108,7 @@ def build_from_image(body: bytes, hints: Hints, budget: StepBudget) -> Document:
         raise PdfRefused(f"the file is a picture. {obstacle}")
     # The layout's distances are in points, so the picture is given a page's width.
     points = 600 / width
-    page, doubts = ocr.recognise(grey, (0, 0, 600, points * height))
+    page, unclear = ocr.recognise(grey, (0, 0, 600, points * height))
     page.inset, page.zoom = True, 1 / points
-    warnings = (ocr.doubted(doubts),) if doubts else ()
+    warnings = (ocr.describe_unclear(unclear),) if unclear else ()
     return Document("image", lay_out([page], (), hints, budget.ocr_step), warnings=warnings, complete=not warnings)

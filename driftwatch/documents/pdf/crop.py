@@ -1,4 +1,4 @@
-"""A picture of a claim where it stands in a PDF."""
+"""Gets a picture of one place in a PDF from the worker process."""
 
 from driftwatch.documents.document import Box
 from driftwatch.documents.pdf.isolation import run_in_worker

@@ -1,4 +1,4 @@
-"""The part of a page around one cell, drawn as a PNG. This runs in the worker process."""
+"""Draws the part of a page around one cell as a PNG. This runs in the worker process."""
 
 import struct
 import zlib
@@ -50,7 +50,7 @@ def _mark(pixels: Any, box: list[float]) -> None:
 
 
 def _png(pixels: Any) -> bytes:
-    """Written here because Pillow comes only with the `ocr` extra."""
+    """Encode RGB pixels as a PNG. Pillow cannot be used, as it comes only with the `ocr` extra."""
 
     def chunk(kind: bytes, content: bytes) -> bytes:
         return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))

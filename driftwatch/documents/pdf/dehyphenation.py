@@ -1,4 +1,4 @@
-"""Lines joined back into text, with the document's own words as the judge of each hyphen."""
+"""Joins wrapped lines back into text. The document's own words decide whether a hyphen at a line's end stays."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ _UNSPACED = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")
 _OPEN_ADDRESS = re.compile(r"(?:https?:|www\.)\S*[/_=?&#-]$|https?:$|https?://[\w-]+\.$")
 
 
-class Speller:
+class LineJoiner:
     def __init__(self, words: Iterable[Word], hinted_words: frozenset[str]) -> None:
         self._hinted = hinted_words
         texts = [word.text for word in words]
@@ -28,7 +28,7 @@ class Speller:
         self._hyphenates |= len(texts) < 1000
 
     def join(self, text: str, more: str) -> str:
-        """Text, and the line that it wraps onto."""
+        """Append the next line, `more`, to the text."""
         if not text:
             return more
         head, tail = text.rsplit(maxsplit=1)[-1], more.split(maxsplit=1)[0]
@@ -53,7 +53,7 @@ class Speller:
         return self._hyphenates and not (len(end) > 3 and len(start) > 2 and {start, end} <= self._known)
 
     def cell(self, paragraphs: Sequence[Sequence[Phrase]], page: PdfPage) -> Cell:
-        """A cell from its paragraphs' lines. Only a break that the author meant stays a newline."""
+        """Build a cell from its paragraphs' lines. Only a break that the author meant stays a newline."""
         words = [word for lines in paragraphs for line in lines for word in line.words]
         if not words:
             return Cell("")
@@ -72,7 +72,7 @@ class Speller:
         return text
 
     def _is_cut_word(self, head: str, tail: str) -> bool:
-        """A cell narrower than a word cuts it anywhere."""
+        """Return whether these are two parts of one word. A cell narrower than a word cuts it anywhere."""
         if tail[0] == "%" or (head[-1] == "." and head[:-1].isdigit() and tail[0].isdigit()):
             return head[-1] in "0123456789."
         if not (head[-1].isalpha() and tail[0].islower()):

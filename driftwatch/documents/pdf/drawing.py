@@ -1,4 +1,4 @@
-"""What a page draws besides text: rules, pictures and links."""
+"""Reads what a page draws besides text: rules, pictures and links."""
 
 import ctypes
 from collections.abc import Iterator
@@ -13,16 +13,16 @@ from driftwatch.documents.pdf.page import enclose
 
 _Matrix = tuple[float, float, float, float, float, float]
 _THIN = 2.5
-_MOST_SEGMENTS = 2_000
+_MAX_SEGMENTS = 2_000
 
 
 @dataclass(slots=True)
 class Drawing:
-    """Boxes from the top left of the unturned page."""
+    """The shapes on a page, as boxes from the top left of the unturned page."""
 
     lines: list[Box] = field(default_factory=list)
     images: list[tuple[Box, int]] = field(default_factory=list)
-    """Each with its number of pixels."""
+    """Each image's box and number of pixels."""
     outlines: list[Box] = field(default_factory=list)
     """Small filled curves, which may be text that was turned into shapes."""
     dots: list[Box] = field(default_factory=list)
@@ -70,7 +70,7 @@ def _read_path(path: Any, matrix: _Matrix, drawing: Drawing) -> None:
             drawing.lines.append(box)
     elif filled.value and not stroked.value and segments > 8 and short < 20:
         drawing.outlines.append(box)
-    elif stroked.value and long > 12 and segments <= _MOST_SEGMENTS:
+    elif stroked.value and long > 12 and segments <= _MAX_SEGMENTS:
         drawing.lines.extend(_straight_sides(path, segments, _within(path, matrix)))
 
 

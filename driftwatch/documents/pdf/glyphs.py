@@ -1,4 +1,4 @@
-"""A page's characters, from pdfium, gathered into words."""
+"""Gathers a page's characters from pdfium into runs, from which words are made."""
 
 import ctypes
 import math
@@ -39,14 +39,14 @@ _SPELLED_OUT = {code: unicodedata.normalize("NFKC", chr(code)) for code in range
 }
 _BLANKS = frozenset((0x09, 0x0A, 0x0D, 0x20, 0xA0, *range(0x2000, 0x2010), 0x2060, 0x202F, 0x3000, 0xFEFF))
 _BREAKS = {0x0A: "\n", 0x0D: "\n"}
-"""pdfium guesses at these, sometimes between every two letters. Where the next letter lies is a better guide."""
+"""The line breaks that pdfium guesses at, sometimes between every two letters. Positions are a better guide."""
 _PLAIN_WORD = re.compile(r"\(?[A-Za-z][A-Za-z-]*[.,;:)]*")
 _SCORE_ENDS = frozenset("0123456789%")
 _UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
 
 
 def _unchecked(function: Any, result: Any) -> Any:
-    """For the calls that are made for every letter or word, where checking the arguments is most of the cost."""
+    """Wrap a pdfium function to skip the check of its arguments, which is most of the cost of a call per letter."""
     return ctypes.cast(function, ctypes.PYFUNCTYPE(result))
 
 
@@ -64,10 +64,10 @@ class GlyphRun:
     spaced: bool
     slanted: bool
     origin: tuple[float, float]
-    """Of its last character, on the unturned page."""
+    """The origin of the last character, on the unturned page."""
 
 
-class Glyphs:
+class GlyphReader:
     def __init__(self, text_page: Any, crop: Box) -> None:
         self._page = text_page
         self._left, bottom, right, self._top = crop
@@ -75,7 +75,7 @@ class Glyphs:
         self._fonts: dict[bytes, tuple[bool, bool, bool]] = {}
         self._matrix, self._rect = raw.FS_MATRIX(), raw.FS_RECTF()
         self._rect_address = ctypes.byref(self._rect)
-        self._model: tuple[int, float, float, Word] | None = None
+        self._last_measured: tuple[int, float, float, Word] | None = None
         """The last word that was measured in full: its text object, top and bottom, and what was found."""
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._edges = [ctypes.c_double() for _ in range(4)]
@@ -97,7 +97,7 @@ class Glyphs:
             end = match.end()
         for piece in pieces:
             if not (piece.word.text.isascii() and piece.word.text.isprintable()):
-                piece.word.text = _mend(piece.word.text)
+                piece.word.text = _normalise(piece.word.text)
         return pieces
 
     def _box(self, index: int) -> Box:
@@ -109,12 +109,12 @@ class Glyphs:
         return box[2] >= 0 and box[0] <= self._width and box[3] >= 0 and box[1] <= self._height
 
     def _add_word(self, pieces: list[GlyphRun], start: int, text: str, spaced: bool) -> bool:
-        """Most words need only their two ends measured. False if this one needs more."""
+        """Add a word by measuring only its two ends. Return False if its letters must be measured one by one."""
         first, last = self._box(start), self._box(start + len(text) - 1)
         level = abs(first[3] - last[3]) < 0.05 and 0 < last[2] - first[0] < len(text) * (first[3] - first[1])
         if not (level and self._is_shown(first)):
             return False
-        owner, model = _get_object(self._page, start), self._model
+        owner, model = _get_object(self._page, start), self._last_measured
         if model and model[0] == owner and abs(model[2] - first[3]) < 0.01 and abs(model[1] - first[1]) < 0.01:
             like = model[3]
             word = Word(text, first[0], last[2], like.baseline, like.size, start, like.bold, like.italic)
@@ -124,7 +124,7 @@ class Glyphs:
             piece = self._piece(start, text, (*first[:2], *last[2:]), spaced)
             if piece.turns or piece.slanted:
                 return False
-            self._model = owner, first[1], first[3], piece.word
+            self._last_measured = owner, first[1], first[3], piece.word
         _add(pieces, piece)
         return True
 
@@ -149,7 +149,7 @@ class Glyphs:
                 spaced, floor = False, box[3]
 
     def _is_raised(self, index: int, text: str) -> bool:
-        """A font's own superscript, which has the size and baseline of its neighbours: only its ink tells."""
+        """Detect a font's own superscript by its ink, as it has the size and baseline of its neighbours."""
         if not (text.isascii() and text.isalnum()):
             return False
         left, right, bottom, top = self._edges
@@ -192,7 +192,7 @@ class Glyphs:
 
 
 def _add(pieces: list[GlyphRun], piece: GlyphRun) -> None:
-    if pieces and (piece.slanted or not piece.spaced) and _goes_on(pieces[-1], piece):
+    if pieces and (piece.slanted or not piece.spaced) and _continues(pieces[-1], piece):
         last = pieces[-1].word
         last.text += " " * (piece.slanted and piece.spaced) + piece.word.text
         pieces[-1].origin = piece.origin
@@ -201,7 +201,7 @@ def _add(pieces: list[GlyphRun], piece: GlyphRun) -> None:
         pieces.append(piece)
 
 
-def _goes_on(before: GlyphRun, piece: GlyphRun) -> bool:
+def _continues(before: GlyphRun, piece: GlyphRun) -> bool:
     last, word = before.word, piece.word
     if before.slanted or piece.slanted:
         near = math.dist(before.origin, piece.origin) < 1.3 * last.size
@@ -215,7 +215,7 @@ def _goes_on(before: GlyphRun, piece: GlyphRun) -> bool:
     )
 
 
-def _mend(text: str) -> str:
+def _normalise(text: str) -> str:
     """Join surrogate pairs, spell out mathematical letters and mark what the font does not explain."""
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = "".join(unicodedata.normalize("NFKC", c) if "\U0001d400" <= c <= "\U0001d7ff" else c for c in text)

@@ -1,4 +1,4 @@
-"""A picture's marks, measured cheaply: its rules, its lines of text, and whether they look like a table."""
+"""Measures a picture cheaply, before OCR: its rules, its lines of text, and whether they look like a table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,28 +14,28 @@ Span = tuple[int, int]
 
 _TEXT_CONTRAST = 28
 _RULE_CONTRAST = 7
-_LEAST_TEXT_HEIGHT = 5
+_MIN_TEXT_HEIGHT = 5
 
 
 def spans(flags: Mask | np.bool_, bridge: float = 0) -> list[Span]:
-    """The stretches that are true, joined over gaps no longer than the bridge."""
+    """Return the stretches that are true, joined over gaps no longer than `bridge`."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     starts, stops = edges[::2], edges[1::2]
     if not len(starts):
         return []
-    apart = starts[1:] - stops[:-1] > bridge
-    return list(zip(starts[np.r_[True, apart]].tolist(), stops[np.r_[apart, True]].tolist(), strict=True))
+    is_gap = starts[1:] - stops[:-1] > bridge
+    return list(zip(starts[np.r_[True, is_gap]].tolist(), stops[np.r_[is_gap, True]].tolist(), strict=True))
 
 
 def _steps(grey: Grey, contrast: int) -> Mask:
-    """Where the shade changes from left to right. Unlike darkness, this finds text on any background."""
+    """Mark where the shade changes from left to right. Unlike darkness, this finds text on any background."""
     steps = np.zeros(grey.shape, dtype=np.bool_)
     steps[:, 1:] = np.maximum(grey[:, 1:], grey[:, :-1]) - np.minimum(grey[:, 1:], grey[:, :-1]) > contrast
     return steps
 
 
 def _long(mask: Mask, length: int) -> Mask:
-    """Only the upright runs of at least about this length."""
+    """Keep only the vertical runs of at least about this length."""
     kept = mask.copy()
     shifts = [1]
     while sum(shifts) < length:
@@ -49,15 +49,15 @@ def _long(mask: Mask, length: int) -> Mask:
 
 
 def text_mask(grey: Grey) -> Mask:
-    """The sides of letters, without those of rules, bars and boxes."""
+    """Mark the edges of letters, but not those of rules, bars and boxes."""
     steps = _steps(grey, _TEXT_CONTRAST)
     heights = [stop - start for start, stop in spans(steps.sum(axis=1) > max(12, grey.shape[1] // 80))]
-    usual = median([height for height in heights if height >= _LEAST_TEXT_HEIGHT] or [20])
+    usual = median([height for height in heights if height >= _MIN_TEXT_HEIGHT] or [20])
     return steps & ~_long(_steps(grey, _RULE_CONTRAST), int(min(1.6 * usual, 70)))
 
 
-def upright_lines(grey: Grey, length: int) -> Iterator[tuple[int, int, int]]:
-    """The x, top and bottom of each rule or edge of shading. Transpose the picture for the level ones."""
+def vertical_lines(grey: Grey, length: int) -> Iterator[tuple[int, int, int]]:
+    """Yield the x, top and bottom of each rule or edge of shading. Transpose the picture for horizontal ones."""
     long = _long(_steps(grey, _RULE_CONTRAST), length)
     for left, right in spans(long.any(axis=0), 3):
         for top, bottom in spans(long[:, left:right].any(axis=1), 4):
@@ -75,7 +75,7 @@ class _Band:
 
 
 def _bands(mask: Mask) -> list[_Band]:
-    rows = [(top, bottom) for top, bottom in spans(mask.sum(axis=1) > 2) if bottom - top >= _LEAST_TEXT_HEIGHT]
+    rows = [(top, bottom) for top, bottom in spans(mask.sum(axis=1) > 2) if bottom - top >= _MIN_TEXT_HEIGHT]
     if not rows:
         return []
     height = float(np.percentile([bottom - top for top, bottom in rows], 30))
@@ -95,7 +95,7 @@ def looks_like_text(grey: Grey) -> bool:
 
 
 def looks_like_table(grey: Grey) -> bool:
-    """Line after line of phrases with gaps that line up. A chart has those only along an axis."""
+    """Return whether line after line has phrases whose gaps line up. A chart has those only along an axis."""
     if _is_photograph(grey):
         return False
     bands = _bands(text_mask(grey))
@@ -115,16 +115,16 @@ def looks_like_table(grey: Grey) -> bool:
     return cover > 0.12 and (long or (fills and not _has_bars(grey, int(2 * height))))
 
 
-def _has_bars(grey: Grey, least: int) -> bool:
-    """Bars stand on one line and differ in height, where a table's borders start level too."""
+def _has_bars(grey: Grey, min_height: int) -> bool:
+    """Return whether there is a bar chart. Bars share a foot and differ in height; a table's borders do not differ."""
     tops: dict[int, set[int]] = {}
-    for _, top, bottom in upright_lines(grey, least):
+    for _, top, bottom in vertical_lines(grey, min_height):
         tops.setdefault(bottom // 6, set()).add(top // 6)
     return any(len(own) >= 5 for own in tops.values())
 
 
 def _is_photograph(grey: Grey) -> bool:
-    """A few shades cover most of a table, but not of a photograph."""
+    """Return whether the shades are spread widely. A few shades cover most of a table."""
     counts = np.sort(np.bincount(grey[::3, ::3].ravel() // 8))
     return bool(counts[-5:].sum() < 0.6 * counts.sum())
 

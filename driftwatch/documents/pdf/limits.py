@@ -1,4 +1,4 @@
-"""The limits on a PDF, and the checks that pdfium does not make: it reads what it can of a damaged file, silently."""
+"""Sets the limits on a PDF, and makes the checks that pdfium omits: it silently reads what it can of a damaged file."""
 
 import io
 import re
@@ -38,7 +38,7 @@ class PdfEncrypted(PdfRefused):
 
 
 class StepBudget:
-    """Is called as each step of the work starts. It sets no limit; the worker's subclass does."""
+    """A hook that is called as each step of the work starts. It sets no limit; the worker's subclass does."""
 
     def step(self) -> None: ...
 
@@ -65,7 +65,7 @@ def check_streams(body: bytes) -> None:
 
 
 def check_blank_pages(body: bytes, numbers: list[int]) -> None:
-    """pdfium shows a page whose content is missing from the file just as it shows an empty one."""
+    """Refuse a page whose content is missing from the file, which pdfium shows just as an empty one."""
     from pypdf import PdfReader
     from pypdf.generic import ArrayObject, StreamObject
 

@@ -1,4 +1,4 @@
-"""Words gathered into lines, and lines cut into phrases where a gap is wider than a space."""
+"""Gathers words into lines, and cuts lines into phrases where a gap is wider than a space."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -31,7 +31,7 @@ def is_score(text: str) -> bool:
 
 @lru_cache(maxsize=2**14)
 def is_value(text: str) -> bool:
-    """A score, or what stands in for a missing one."""
+    """Return whether the text is a score, or stands in for a missing one."""
     return bool(_SCORE.fullmatch(text) or _BLANK.fullmatch(text))
 
 
@@ -62,13 +62,13 @@ class Phrase:
 
     @cached_property
     def is_wordy(self) -> bool:
-        """It reads like part of a sentence."""
+        """Whether the phrase reads like part of a sentence."""
         plain = sum(word.text[0].islower() and not word.text[-1].isdigit() for word in self.words)
         return (plain >= 3 and plain >= 0.3 * len(self.words)) or len(re.findall("[\u3040-\u9fff]", self.text)) > 12
 
     @cached_property
     def is_running_text(self) -> bool:
-        """Words and plain spaces only, as in prose or a list of references."""
+        """Whether the phrase has only words and plain spaces, as prose or a list of references has."""
         if len(self.words) < 4:
             return len(self.text) > 12 and self.is_wordy
         close = sum(word.left - before.right > 1.2 * self.size for before, word in pairwise(self.words)) < 2
@@ -76,13 +76,13 @@ class Phrase:
 
 
 class TextLine(Phrase):
-    def __init__(self, words: Sequence[Word], uprights: Sequence[RuledLine] = ()) -> None:
+    def __init__(self, words: Sequence[Word], vertical_rules: Sequence[RuledLine] = ()) -> None:
         super().__init__(words)
-        self._uprights = uprights
+        self._vertical_rules = vertical_rules
 
     @cached_property
     def _walls(self) -> list[float]:
-        return [rule.at for rule in self._uprights if rule.covers(self.baseline) and rule.covers(self.top + 1)]
+        return [rule.at for rule in self._vertical_rules if rule.covers(self.baseline) and rule.covers(self.top + 1)]
 
     @cached_property
     def phrases(self) -> list[Phrase]:
@@ -92,13 +92,13 @@ class TextLine(Phrase):
         groups = [[self.words[0]]]
         for before, word in pairwise(self.words):
             walled = self._walls and any(before.right - 1 <= wall <= word.left + 1 for wall in self._walls)
-            if walled or (_parts(before, word, space) and not (before is self.words[0] and self._is_item)):
+            if walled or (_is_phrase_break(before, word, space) and not (before is self.words[0] and self._is_item)):
                 groups.append([])
             groups[-1].append(word)
         return [Phrase(group) for group in groups]
 
     def _is_tight(self) -> bool:
-        """Plain spaces only, and no two decimals: most lines are so, and need no closer look."""
+        """Return whether the line has only plain spaces and at most one decimal. Most do, and are one phrase."""
         if len(_DECIMAL_POINT.findall(self.text)) > 1:
             return False
         return all(
@@ -107,7 +107,7 @@ class TextLine(Phrase):
         )
 
     def _widest_space(self) -> float:
-        """In ems. Justified prose stretches all its spaces alike."""
+        """Return the widest gap, in ems, that is still a space. Justified prose stretches all spaces alike."""
         if len(self.words) >= 4 and self.is_wordy:
             usual = median(word.left - before.right for before, word in pairwise(self.words)) / self.size
             if usual < 0.9:
@@ -125,7 +125,7 @@ class TextLine(Phrase):
 
     @cached_property
     def is_tabular(self) -> bool:
-        """It could be a row of a table."""
+        """Whether the line could be a row of a table."""
         phrases = self.phrases
         if len(phrases) < 2 or self.is_caption:
             return False
@@ -145,7 +145,7 @@ class TextLine(Phrase):
         return max(gaps) > 0.8 or len(phrases) > 3
 
 
-def _parts(before: Word, word: Word, space: float) -> bool:
+def _is_phrase_break(before: Word, word: Word, space: float) -> bool:
     size = max(before.size, word.size)
     gap = (word.left - before.right) / size
     if before.turned or word.turned:
@@ -161,7 +161,7 @@ def _parts(before: Word, word: Word, space: float) -> bool:
 
 
 def _is_jump(before: Word, word: Word) -> bool:
-    """Other text was written between the two, as the further lines of a cell are."""
+    """Return whether the file has other text between two words, as it has the further lines of a cell."""
     return not 0 <= word.order - before.order <= len(before.text) + 8
 
 
@@ -170,19 +170,19 @@ def _both_scores(before: Word, word: Word) -> bool:
 
 
 def are_staggered(line: TextLine, other: TextLine) -> bool:
-    """They are cells of one row, half a line apart because one of them wraps and both are centred."""
+    """Return whether these are cells of one row, half a line apart because one wraps and both are centred."""
     size = max(line.size, other.size)
-    apart = max(line.left - other.right, other.left - line.right) > 0.8 * size
+    side_by_side = max(line.left - other.right, other.left - line.right) > 0.8 * size
     plain = any(each.is_caption or each.words[0].turned or len(each.words) > 8 for each in (line, other))
-    return apart and not plain and abs(line.baseline - other.baseline) < 0.85 * size
+    return side_by_side and not plain and abs(line.baseline - other.baseline) < 0.85 * size
 
 
-def gather_lines(words: Iterable[Word], uprights: Sequence[RuledLine] = ()) -> list[TextLine]:
-    """From top to bottom, each from left to right."""
+def gather_lines(words: Iterable[Word], vertical_rules: Sequence[RuledLine] = ()) -> list[TextLine]:
+    """Group words into lines from top to bottom, each from left to right."""
     groups: list[list[Word]] = []
     for word in sorted(words, key=_BASELINE):
         if groups and word.baseline - groups[-1][0].baseline < 0.33 * max(word.size, groups[-1][0].size):
             groups[-1].append(word)
         else:
             groups.append([word])
-    return [TextLine(sorted(group, key=_LEFT), uprights) for group in groups]
+    return [TextLine(sorted(group, key=_LEFT), vertical_rules) for group in groups]

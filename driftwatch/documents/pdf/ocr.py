@@ -1,4 +1,4 @@
-"""Text in pictures, through the `ocr` extra."""
+"""Reads the text in pictures, through the `ocr` extra."""
 
 import os
 from functools import cache
@@ -21,7 +21,7 @@ def available() -> bool:
 
 
 def obstacle() -> str | None:
-    """What keeps OCR from running, as a sentence."""
+    """Return a sentence on why OCR cannot run, or None if it can."""
     if not available():
         return INSTALL
     try:
@@ -32,13 +32,13 @@ def obstacle() -> str | None:
 
 
 def recognise(grey: "Grey", box: Box) -> tuple[PdfPage, int]:
-    """The words and rules of a picture that fills this box, and how many numbers were too unclear to keep."""
-    from driftwatch.documents.pdf.ocr_page import Recognised, page_of
+    """Return the words and rules of a picture that fills `box`, and how many numbers were too unclear to keep."""
+    from driftwatch.documents.pdf.ocr_page import OcrLine, page_of
 
     result = _engine()(grey, return_word_box=True)
     lines = (
         [
-            Recognised(
+            OcrLine(
                 (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()),
                 text,
                 confidence,
@@ -54,12 +54,12 @@ def recognise(grey: "Grey", box: Box) -> tuple[PdfPage, int]:
     return page_of(lines, grey, box)
 
 
-def doubted(numbers: int) -> str:
+def describe_unclear(numbers: int) -> str:
     return f"OCR left out {count(numbers, 'number')} that it could not read with confidence."
 
 
 def _models() -> tuple[Path, Path] | None:
-    """The detector and the recogniser in rapidocr's wheel. Naming them keeps it from downloading any."""
+    """Return the paths of the detector and recogniser in rapidocr's wheel. Given those, it downloads none."""
     try:
         spec = find_spec("rapidocr") if find_spec("onnxruntime") else None
     except (ImportError, ValueError):

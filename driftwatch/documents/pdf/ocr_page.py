@@ -1,4 +1,4 @@
-"""What OCR recognised, placed exactly by the picture's ink, as a Page like any other."""
+"""Turns the lines that OCR recognised into a PdfPage, placing each word exactly by the picture's ink."""
 
 import re
 from dataclasses import dataclass
@@ -7,40 +7,40 @@ from statistics import median
 import numpy as np
 
 from driftwatch.documents.document import Box
-from driftwatch.documents.pdf.ink import Grey, Mask, spans, text_mask, upright_lines
+from driftwatch.documents.pdf.ink import Grey, Mask, spans, text_mask, vertical_lines
 from driftwatch.documents.pdf.lines import is_score
 from driftwatch.documents.pdf.page import PdfPage, RuledLine, Word, join_rules
 
-_LEAST_CONFIDENCE = 0.5
-_LEAST_CONFIDENCE_IN_A_NUMBER = 0.85
+_MIN_CONFIDENCE = 0.5
+_MIN_NUMBER_CONFIDENCE = 0.85
 _CAP_HEIGHT = 0.72
 _DASH = re.compile(r"[一—–_−-]{1,3}")
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _TAU = re.compile(r"^[tT](?=[23²]-?[Bb]ench)")
-"""The recogniser reads this Greek letter as a Latin one."""
+"""A Greek tau in a benchmark's name, which the recogniser reads as a Latin letter."""
 _PLAIN = str.maketrans("（），：％＊", "(),:%*")
 
 
 @dataclass(frozen=True, slots=True)
-class Recognised:
+class OcrLine:
     """A line of text. OCR's box is loose, and may run over the gap between two cells."""
 
     box: Box
     text: str
     confidence: float
     words: list[tuple[str, float]]
-    """Each with the x of its middle."""
+    """Each word with the x of its middle."""
 
 
-def page_of(lines: list[Recognised], grey: Grey, box: Box) -> tuple[PdfPage, int]:
+def page_of(lines: list[OcrLine], grey: Grey, box: Box) -> tuple[PdfPage, int]:
     mask = text_mask(grey)
     dashes = [line for line in lines if _DASH.fullmatch(line.text.strip())]
     words: list[Word] = []
-    doubts = 0
+    unclear = 0
     for line in lines:
-        if is_score(line.text.strip()) and line.confidence < _LEAST_CONFIDENCE_IN_A_NUMBER:
-            doubts += len(line.text) > 1
-        elif line not in dashes and line.confidence >= _LEAST_CONFIDENCE:
+        if is_score(line.text.strip()) and line.confidence < _MIN_NUMBER_CONFIDENCE:
+            unclear += len(line.text) > 1
+        elif line not in dashes and line.confidence >= _MIN_CONFIDENCE:
             words += _words(line, mask)
     usual = median([word.size for word in words] or [20])
     _even_out_sizes(words)
@@ -54,11 +54,11 @@ def page_of(lines: list[Recognised], grey: Grey, box: Box) -> tuple[PdfPage, int
         word.baseline, word.size, word.order = box[1] + scale * word.baseline, scale * word.size, order
 
     def rules(picture: Grey, at: float, along: float, ems: float) -> list[RuledLine]:
-        found = upright_lines(picture, int(ems * usual))
+        found = vertical_lines(picture, int(ems * usual))
         return join_rules(RuledLine(at + scale * x, along + scale * a, along + scale * b) for x, a, b in found)
 
     level, upright = rules(np.ascontiguousarray(grey.T), box[1], box[0], 4), rules(grey, box[0], box[1], 2)
-    return PdfPage(1, box[2], box[3], words, level, upright, ocr=True), doubts
+    return PdfPage(1, box[2], box[3], words, level, upright, ocr=True), unclear
 
 
 def _in_rows(words: list[Word]) -> list[Word]:
@@ -71,7 +71,7 @@ def _in_rows(words: list[Word]) -> list[Word]:
 
 
 def _even_out_sizes(words: list[Word]) -> None:
-    """Sizes taken from ink vary with the letters, which must not look like a change of style."""
+    """Give similar sizes one value. Sizes taken from ink vary with the letters, which is no change of style."""
     left = sorted(words, key=lambda word: word.size)
     while left:
         sizes = np.array([word.size for word in left])
@@ -82,7 +82,7 @@ def _even_out_sizes(words: list[Word]) -> None:
             word.size = commonest
 
 
-def _words(line: Recognised, mask: Mask) -> list[Word]:
+def _words(line: OcrLine, mask: Mask) -> list[Word]:
     left, top, right, bottom = (max(0, int(edge)) for edge in line.box)
     ink = mask[top:bottom, left:right]
     bands = spans(ink.any(axis=1))
@@ -126,7 +126,7 @@ def _share_out(texts: list[str], left: float, right: float, baseline: float, siz
 
 
 def _set_marks_apart(word: Word, ink: Mask) -> None:
-    """OCR reads a raised footnote number as one more digit of the score, or of the name."""
+    """Move a raised footnote number to the word's markers. OCR reads it as one more digit of the word."""
     if match := re.fullmatch(r"(.+?)([⁰¹²³⁴⁵⁶⁷⁸⁹]+)", word.text):
         word.text, word.markers = match[1], (match[2].translate(_SUPERSCRIPTS),)
         return

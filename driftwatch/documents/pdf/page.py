@@ -1,4 +1,4 @@
-"""What lies on a page, whether pdfium or OCR saw it. Points run right and down, as the text is read."""
+"""Defines what lies on a page, whether pdfium or OCR found it. Points run right and down, as the text is read."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,18 +15,18 @@ class Word:
     baseline: float
     size: float
     order: int = 0
-    """Its turn in the file. Most writers go cell by cell and column by column, but none has to."""
+    """The word's position in the file. Most programs write cell by cell and column by column, but none has to."""
     bold: bool = False
     italic: bool = False
     monospaced: bool = False
     turned: bool = False
-    """Set at an angle to the page's text, as narrow headers are. Such a word may be a whole phrase."""
+    """Whether it is set at an angle to the page's text, as narrow headers are. It may then be a whole phrase."""
     markers: tuple[str, ...] = ()
     label: str | None = None
     """A raised mark before the word, as a footnote starts with."""
     url: str | None = None
     content_id: int = -1
-    """The marked content that the file's tags know it by."""
+    """The id of the marked content by which the file's tags refer to the word."""
 
     @property
     def top(self) -> float:
@@ -39,7 +39,7 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class RuledLine:
-    """A straight line: at a height from left to right, or, if upright, at an x from top to bottom."""
+    """A straight line: horizontal at a y from left to right, or vertical at an x from top to bottom."""
 
     at: float
     start: float
@@ -60,20 +60,21 @@ class PdfPage:
     height: float
     words: list[Word]
     rules: list[RuledLine] = field(default_factory=list)
-    uprights: list[RuledLine] = field(default_factory=list)
+    vertical_rules: list[RuledLine] = field(default_factory=list)
     turns: int = 0
     """The clockwise quarter turns from the page as it is read here to the page as a viewer shows it."""
     zoom: float = 1
     ocr: bool = False
     inset: bool = False
-    """It holds only the text of one picture on its page."""
+    """Whether this holds only the text of one picture on the page."""
 
     def shown(self, box: Box) -> Box:
+        """Convert a box to where a viewer shows it."""
         left, top, right, bottom = (self.zoom * edge for edge in turn(box, self.turns, self.width, self.height))
         return round(left, 1), round(top, 1), round(right, 1), round(bottom, 1)
 
 
-class Positioned(Protocol):
+class HasBox(Protocol):
     @property
     def left(self) -> float: ...
     @property
@@ -84,7 +85,7 @@ class Positioned(Protocol):
     def bottom(self) -> float: ...
 
 
-def bounds(things: Iterable[Positioned]) -> Box:
+def bounds(things: Iterable[HasBox]) -> Box:
     return enclose((thing.left, thing.top, thing.right, thing.bottom) for thing in things)
 
 
@@ -98,7 +99,7 @@ def holds(box: Box, word: Word) -> bool:
 
 
 def turn(box: Box, turns: int, width: float, height: float) -> Box:
-    """Where a box lies once its page, of this size, is turned clockwise by quarters."""
+    """Return where a box lies once its page, of this size, is turned clockwise by quarters."""
     for _ in range(turns % 4):
         box = height - box[3], box[0], height - box[1], box[2]
         width, height = height, width
@@ -106,7 +107,7 @@ def turn(box: Box, turns: int, width: float, height: float) -> Box:
 
 
 def join_rules(pieces: Iterable[RuledLine]) -> list[RuledLine]:
-    """Whole lines, from borders that were drawn a cell at a time."""
+    """Join borders that were drawn a cell at a time into whole lines."""
     levels: list[list[RuledLine]] = []
     for piece in sorted(pieces, key=lambda rule: rule.at):
         if levels and piece.at - levels[-1][0].at < 1:

@@ -1,4 +1,4 @@
-"""Lines gathered into passages: paragraphs, list items, captions, notes and headings."""
+"""Gathers lines into paragraphs, which include list items, captions, notes and headings."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from driftwatch.documents.document import Paragraph, Place
-from driftwatch.documents.pdf.dehyphenation import Speller, links_of, markers_of
+from driftwatch.documents.pdf.dehyphenation import LineJoiner, links_of, markers_of
 from driftwatch.documents.pdf.lines import BULLET, CAPTION, ENUMERATOR, TextLine
 from driftwatch.documents.pdf.page import PdfPage, bounds
 
@@ -18,15 +18,15 @@ _SENTENCE_END = re.compile(r"[.!?:。][)\"”’]*$")
 
 
 @dataclass(frozen=True, slots=True)
-class Style:
-    """How the document sets its running text."""
+class BodyStyle:
+    """The size and line spacing of the document's running text."""
 
     size: float
     leading: float
-    """From one baseline to the next, in ems."""
+    """The distance from one baseline to the next, in ems."""
 
     @classmethod
-    def of(cls, regions: Iterable[Sequence[TextLine]]) -> "Style":
+    def of(cls, regions: Iterable[Sequence[TextLine]]) -> "BodyStyle":
         sizes, leadings = Counter[float](), Counter[float]()
         for lines in regions:
             for line in lines:
@@ -48,9 +48,9 @@ class PdfParagraph:
     lines: list[TextLine]
     page: PdfPage
     margin: float
-    """Where the lines of its column end."""
-    sequel: "PdfParagraph | None" = None
-    """The rest of it, in a later column or on a later page."""
+    """The x at which the lines of its column end."""
+    continuation: "PdfParagraph | None" = None
+    """The rest of the paragraph, in a later column or on a later page."""
     is_footnote: bool = False
 
     @property
@@ -66,21 +66,21 @@ class PdfParagraph:
         return Place(self.page.number, box=self.page.shown(bounds(self.lines)))
 
     def all_lines(self) -> list[TextLine]:
-        lines, part = list(self.lines), self.sequel
+        lines, part = list(self.lines), self.continuation
         while part:
             lines += part.lines
-            part = part.sequel
+            part = part.continuation
         return lines
 
-    def text(self, speller: Speller) -> str:
+    def text(self, joiner: LineJoiner) -> str:
         text = ""
         for line in self.all_lines():
-            text = speller.join(text, line.text)
+            text = joiner.join(text, line.text)
         return text
 
-    def paragraph(self, speller: Speller) -> Paragraph:
+    def paragraph(self, joiner: LineJoiner) -> Paragraph:
         words = [word for line in self.all_lines() for word in line.words]
-        text, label = self.text(speller), words[0].label
+        text, label = self.text(joiner), words[0].label
         item = None
         if BULLET.match(text) or text[:2] in ("- ", "– "):
             text, item = text[1:].lstrip(), 0
@@ -98,7 +98,7 @@ class PdfParagraph:
         )
 
     def cut_at_notes(self) -> list["PdfParagraph"]:
-        """A caption, and then each note that runs on in it from a raised mark."""
+        """Split a caption into its title and each note that follows in it from a raised mark."""
         parts: list[list[TextLine]] = [[]]
         before = ""
         for line in self.all_lines():
@@ -112,7 +112,7 @@ class PdfParagraph:
             parts[-1].append(TextLine(line.words[start:]))
         return [PdfParagraph(lines, self.page, self.margin) for lines in parts]
 
-    def is_heading(self, style: Style) -> bool:
+    def is_heading(self, style: BodyStyle) -> bool:
         first, last = self.lines[0], self.lines[-1]
         words = [word for line in self.lines for word in line.words]
         if len(self.lines) > 3 or len(words) > 20 or self.caption or starts_note(first) or BULLET.match(first.text):
@@ -129,8 +129,8 @@ class PdfParagraph:
         set_off = first.text.isupper() or words[-1].italic or (number is not None and "." in number[1])
         return (number is not None and set_off) or bool(re.match(r"(?:Appendix|APPENDIX)\b(?! \w+ [a-z])", first.text))
 
-    def goes_on_in(self, other: "PdfParagraph", style: Style) -> bool:
-        """The other, at the top of a column or under a float, is the rest of this paragraph."""
+    def continues_in(self, other: "PdfParagraph", style: BodyStyle) -> bool:
+        """Return whether `other`, at the top of a column or under a figure, is the rest of this paragraph."""
         last, first = self.lines[-1], other.lines[0]
         if abs(last.size - first.size) > 0.05 * first.size or _starts_item(first, last) or other.is_heading(style):
             return False
@@ -144,19 +144,19 @@ def starts_note(line: TextLine) -> bool:
     return bool(line.words[0].label or _TYPED_MARK.match(line.text))
 
 
-def gather_passages(lines: Sequence[TextLine], page: PdfPage, margin: float, style: Style) -> list[PdfParagraph]:
-    passages: list[PdfParagraph] = []
+def gather_paragraphs(lines: Sequence[TextLine], page: PdfPage, margin: float, style: BodyStyle) -> list[PdfParagraph]:
+    paragraphs: list[PdfParagraph] = []
     for line in lines:
         for part in _notes_on(line):
-            if passages and not _breaks(passages[-1], part, style):
-                passages[-1].lines.append(part)
+            if paragraphs and not _starts_new_paragraph(paragraphs[-1], part, style):
+                paragraphs[-1].lines.append(part)
             else:
-                passages.append(PdfParagraph([part], page, margin))
-    return passages
+                paragraphs.append(PdfParagraph([part], page, margin))
+    return paragraphs
 
 
 def _notes_on(line: TextLine) -> list[TextLine]:
-    """Short notes may share a line."""
+    """Split a line that several short notes share."""
     starts = [0, *(at for at, word in enumerate(line.words) if at and word.label), len(line.words)]
     return (
         [line]
@@ -174,26 +174,26 @@ def _starts_item(line: TextLine, before: TextLine) -> bool:
 
 
 def _has_room(last: TextLine, line: TextLine, margin: float) -> bool:
-    """The next line's first word would have fitted on the last line, so the author broke it there."""
+    """Return whether the next line's first word would have fitted on the last, so that the author broke it there."""
     word = line.words[0]
     return margin - last.right > word.right - word.left + 1.2 * last.size
 
 
-def _breaks(passage: PdfParagraph, line: TextLine, style: Style) -> bool:
-    lines, last = passage.lines, passage.lines[-1]
+def _starts_new_paragraph(paragraph: PdfParagraph, line: TextLine, style: BodyStyle) -> bool:
+    lines, last = paragraph.lines, paragraph.lines[-1]
     step = (line.baseline - last.baseline) / max(line.size, last.size)
     leading = (last.baseline - lines[-2].baseline) / last.size if len(lines) > 1 else max(style.leading, 1.25)
     if step > leading + 0.22 or abs(line.size - last.size) > 0.09 * line.size:
         return True
     if _starts_item(line, last):
-        return not (passage.caption and line.words[0].label)
+        return not (paragraph.caption and line.words[0].label)
     ended = bool(_SENTENCE_END.search(last.text))
-    margin = passage.margin
-    if line.left - lines[0].left > 0.5 * line.size or passage.caption or len(lines) > 1:
+    margin = paragraph.margin
+    if line.left - lines[0].left > 0.5 * line.size or paragraph.caption or len(lines) > 1:
         margin = min(margin, max(line.right, *(other.right for other in lines[-8:])))
     if line.is_caption and (_has_room(last, line, margin) or ended) and re.match(r"\S+ \S+( ?[:|]|\. \w)", line.text):
         return True
-    if passage.caption and len(lines) == 1 and len(last.words) < 3:
+    if paragraph.caption and len(lines) == 1 and len(last.words) < 3:
         return False
     if _has_room(last, line, margin):
         centred = abs(last.middle - line.middle) < 2 and abs(last.left - line.left) > 2

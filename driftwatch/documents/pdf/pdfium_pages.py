@@ -1,4 +1,4 @@
-"""A PDF opened with pdfium and taken apart, a page at a time."""
+"""Opens a PDF with pdfium, and reads each page into words and rules."""
 
 import re
 from collections import defaultdict
@@ -11,15 +11,15 @@ import pypdfium2.raw as raw
 
 from driftwatch.documents.document import Box
 from driftwatch.documents.pdf.drawing import Drawing, read_drawing, read_links
-from driftwatch.documents.pdf.glyphs import GlyphRun, Glyphs
+from driftwatch.documents.pdf.glyphs import GlyphReader, GlyphRun
 from driftwatch.documents.pdf.limits import MAX_PAGES, PdfDamaged, PdfEncrypted, PdfRefused, check_streams
 from driftwatch.documents.pdf.lines import gather_lines, is_score
 from driftwatch.documents.pdf.page import PdfPage, RuledLine, Word, holds, join_rules, turn
-from driftwatch.documents.pdf.words import attach_scripts, lay_level
+from driftwatch.documents.pdf.words import as_turned_words, attach_scripts
 
 _TYPED_RULE = re.compile(r"[-=_─━═+|:┼├┤┌┐└┘┬┴]{5,}")
 
-_MOST_BULLETS = 100
+_MAX_BULLETS = 100
 
 
 @dataclass(slots=True)
@@ -28,7 +28,7 @@ class PageContent:
     """The page turned so that most of its text is level, then again for a table printed sideways on it."""
     drawing: Drawing
     garbled: bool
-    """Its fonts do not say which characters they draw."""
+    """Whether the page's fonts do not say which characters they draw."""
 
 
 def open_pdf(body: bytes) -> Any:
@@ -50,12 +50,12 @@ def scan_page(document: Any, page: Any, number: int) -> PageContent:
     size = crop[2] - crop[0], crop[3] - crop[1]
     drawing = read_drawing(page.raw, crop)
     text = page.get_textpage()
-    pieces = Glyphs(text.raw, crop).pieces()
+    pieces = GlyphReader(text.raw, crop).pieces()
     text.close()
     characters = "".join(piece.word.text for piece in pieces)
     garbled = characters.count("\ufffd") > max(20, 0.3 * len(characters))
     words = _words_by_turns([] if garbled else pieces)
-    if 0 in words and 0 < len(drawing.dots) < _MOST_BULLETS:
+    if 0 in words and 0 < len(drawing.dots) < _MAX_BULLETS:
         words[0] = _with_bullets(words[0], drawing.dots)
     for box, url in read_links(document.raw, page.raw, crop):
         for turns, own in words.items():
@@ -67,7 +67,7 @@ def scan_page(document: Any, page: Any, number: int) -> PageContent:
     if main and 0 not in sideways:  # a page that is printed sideways keeps its number and running header upright
         words[0] = [word for word in words[0] if 0.13 < word.baseline / size[1] < 0.87]
     for turns in sorted(words.keys() - {main, *sideways}):
-        views[0].words += lay_level(words[turns], main - turns, *(size[::-1] if turns % 2 else size))
+        views[0].words += as_turned_words(words[turns], main - turns, *(size[::-1] if turns % 2 else size))
     return PageContent(views, drawing, garbled)
 
 
@@ -84,7 +84,7 @@ def _words_by_turns(pieces: list[GlyphRun]) -> dict[int, list[Word]]:
 
 
 def _with_bullets(words: list[Word], dots: list[Box]) -> list[Word]:
-    """Browsers draw a list's bullets as shapes."""
+    """Insert a bullet before each line that has a dot drawn beside it, as browsers draw a list's bullets."""
     bullets: dict[Word, Word] = {}
     for line in gather_lines(words):
         first = line.words[0]
@@ -109,7 +109,7 @@ def _holds_a_table(words: list[Word]) -> bool:
 
 
 def _typed_bars(words: list[Word]) -> set[Word]:
-    """The bars that part a typed table's cells come line after line, unlike those of a caption or a formula."""
+    """Find the bars between a typed table's cells. Unlike those of a caption or formula, they come line after line."""
     lines = gather_lines(word for word in words if word.text in ("|", "│"))
     pairs = [
         (a, b) for a, b in pairwise(lines) if len(a.words) == len(b.words) and b.baseline - a.baseline < 3.5 * a.size
@@ -120,20 +120,20 @@ def _typed_bars(words: list[Word]) -> set[Word]:
 def _view(
     number: int, size: tuple[float, float], turns: int, shown: int, words: list[Word], drawing: Drawing
 ) -> PdfPage:
-    rules, uprights, kept = [], [], []
+    rules, vertical_rules, kept = [], [], []
     for line in drawing.lines:
         left, top, right, bottom = turn(line, turns, *size)
         if right - left > bottom - top:
             rules.append(RuledLine((top + bottom) / 2, left, right))
         else:
-            uprights.append(RuledLine((left + right) / 2, top, bottom))
+            vertical_rules.append(RuledLine((left + right) / 2, top, bottom))
     bars = _typed_bars(words)
     for word in words:
         if _TYPED_RULE.fullmatch(word.text):
             rules.append(RuledLine(word.baseline - 0.3 * word.size, word.left - word.size, word.right + word.size))
         elif word in bars:
-            uprights.append(RuledLine((word.left + word.right) / 2, word.top, word.bottom))
+            vertical_rules.append(RuledLine((word.left + word.right) / 2, word.top, word.bottom))
         else:
             kept.append(word)
     width, height = size[::-1] if turns % 2 else size
-    return PdfPage(number, width, height, kept, join_rules(rules), join_rules(uprights), (shown - turns) % 4)
+    return PdfPage(number, width, height, kept, join_rules(rules), join_rules(vertical_rules), (shown - turns) % 4)

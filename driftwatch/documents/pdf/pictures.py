@@ -1,4 +1,4 @@
-"""The parts of a page that are pictures, and what to do with each: read it, warn of it or pass over it."""
+"""Finds the pictures on a page that may hold scores, and reads each by OCR or warns that it was not read."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 
 _GLANCE_PIXELS = 1400
 _READING_PIXELS = 2200
-_MOST_PARTS = 400
+_MAX_PARTS = 400
 _COSTLY_PIXELS = 5_000_000
-"""A larger picture takes so long to decode that a caption which calls it a figure is believed."""
+"""The size above which decoding is so slow that a picture with a figure's caption is skipped unseen."""
 
 
 @dataclass(slots=True)
 class PdfPicture:
     number: int
     box: Box
-    """On the page as a viewer shows it."""
+    """The picture's place on the page as a viewer shows it."""
     is_page: bool
-    """The page has no text but this, as a scan has."""
+    """Whether the picture is the whole page, as in a scan."""
 
 
 @dataclass(slots=True)
@@ -37,7 +37,7 @@ class PictureReading:
 
 
 def find_pictures(page: Any, scan: PageContent) -> list[PdfPicture]:
-    """The pictures that could well hold scores."""
+    """Return the pictures that could well hold scores."""
     view = scan.views[0]
     width, height = page.get_size()
     unturned = (height, width) if page.get_rotation() % 180 else (width, height)
@@ -74,8 +74,8 @@ def _could_hold_scores(grey: "Grey", picture: PdfPicture) -> bool:
 
 
 def _merge(boxes: list[Box], gap: float) -> list[Box]:
-    """Some writers cut one picture into strips or tiles."""
-    if len(boxes) > _MOST_PARTS:
+    """Join the boxes that are closer than `gap`, since some programs cut one picture into strips or tiles."""
+    if len(boxes) > _MAX_PARTS:
         return [enclose(boxes)]
     merged: list[Box] = []
     for box in sorted(boxes, key=lambda box: box[1]):
@@ -105,12 +105,12 @@ def read_pictures(document: Any, pictures: list[PdfPicture], step: Callable[[], 
     for picture in readable:
         step()
         page = document[picture.number - 1]
-        seen, doubts = ocr.recognise(_render(page, picture.box, _READING_PIXELS), picture.box)
+        seen, unclear = ocr.recognise(_render(page, picture.box, _READING_PIXELS), picture.box)
         seen.number, (seen.width, seen.height), seen.inset = picture.number, page.get_size(), not picture.is_page
         page.close()
         reading.pages.append(seen)
-        if doubts:
-            reading.warnings.append(f"On page {picture.number}, {ocr.doubted(doubts)}")
+        if unclear:
+            reading.warnings.append(f"On page {picture.number}, {ocr.describe_unclear(unclear)}")
     if unread := sorted({picture.number for picture in pictures[len(readable) :]}):
         where = f"page{'s' * (len(unread) > 1)} {', '.join(map(str, unread[:12]))}{' and more' * (len(unread) > 12)}"
         why = obstacle or f"OCR stops at {MAX_OCR_PICTURES} pictures a file."

@@ -1,4 +1,4 @@
-"""Pages laid out as blocks in reading order."""
+"""Lays pages out as blocks in reading order."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from driftwatch.documents.document import Block, Heading, Table
 from driftwatch.documents.hints import Hints
-from driftwatch.documents.pdf.dehyphenation import Speller
+from driftwatch.documents.pdf.dehyphenation import LineJoiner
 from driftwatch.documents.pdf.lines import TextLine, gather_lines
 from driftwatch.documents.pdf.page import PdfPage, Word, bounds
-from driftwatch.documents.pdf.paragraphs import SECTION_NUMBER, PdfParagraph, Style, gather_passages, starts_note
+from driftwatch.documents.pdf.paragraphs import SECTION_NUMBER, BodyStyle, PdfParagraph, gather_paragraphs, starts_note
 from driftwatch.documents.pdf.regions import split_regions
-from driftwatch.documents.pdf.running_headers import drop_furniture
+from driftwatch.documents.pdf.running_headers import drop_running_headers
 from driftwatch.documents.pdf.tables.detection import find_tables
-from driftwatch.documents.pdf.tables.from_layout import build_table, is_contents, is_regular, split_twins
+from driftwatch.documents.pdf.tables.from_layout import build_table, is_contents, is_regular, split_side_by_side
 from driftwatch.documents.pdf.tables.from_tags import TaggedTables
 from driftwatch.documents.pdf.tables.placement import PageElement, attach_captions, continue_tables, drop_charts
 from driftwatch.documents.pdf.tables.structure_tags import TaggedTable
@@ -24,47 +24,47 @@ _LEADERS = re.compile(r"(?:\. ?){5,} ?\d+$")
 def lay_out(
     pages: Sequence[PdfPage], tagged: Iterable[TaggedTable], hints: Hints, step: Callable[[], None]
 ) -> tuple[Block, ...]:
-    """A page may come several times: its text, what is printed sideways on it, and each picture that OCR read."""
-    speller = Speller((word for page in pages for word in page.words), hints.known_words)
-    declared = TaggedTables(pages, speller).take(tagged)
+    """Return the blocks. A page may come several times: for its text, its sideways text, and each picture OCR read."""
+    joiner = LineJoiner((word for page in pages for word in page.words), hints.known_words)
+    declared = TaggedTables(pages, joiner).take(tagged)
     taken = {word for parts in declared.values() for _, words in parts for word in words}
     for page in pages:
         page.words = [word for word in page.words if word not in taken]
-    drop_furniture([page for page in pages if not page.inset])
+    drop_running_headers([page for page in pages if not page.inset])
     regions = []
     for page in pages:
         step()
-        regions.append([gather_lines(words, page.uprights) for words in split_regions(page.words, page.rules)])
-    style = Style.of(lines for own in regions for lines in own)
+        regions.append([gather_lines(words, page.vertical_rules) for words in split_regions(page.words, page.rules)])
+    style = BodyStyle.of(lines for own in regions for lines in own)
     by_page: dict[int, list[PageElement]] = {}
     for page, own in zip(pages, regions, strict=True):
         step()
         ready = [] if page.inset else [table for table, _ in declared.pop(page.number, ())]
         items = by_page.setdefault(page.number, [])
-        found = _page_items(page, own, ready, style, speller, hints)
+        found = _page_items(page, own, ready, style, joiner, hints)
         if page.inset:
             _insert(items, found)
         else:
             items += found
     items = [item for own in by_page.values() for item in drop_charts(own, style)]
-    items = continue_tables(attach_captions(_join_passages(items, style), speller))
-    return _blocks(items, style, speller)
+    items = continue_tables(attach_captions(_join_paragraphs(items, style), joiner))
+    return _blocks(items, style, joiner)
 
 
 def _page_items(
-    page: PdfPage, regions: list[list[TextLine]], ready: list[Table], style: Style, speller: Speller, hints: Hints
+    page: PdfPage, regions: list[list[TextLine]], ready: list[Table], style: BodyStyle, joiner: LineJoiner, hints: Hints
 ) -> list[PageElement]:
     items: list[PageElement] = []
     for lines in regions:
         margin = _margin(lines, page)
         done = 0
         for span in find_tables(lines, page.rules, hints):
-            table = build_table(lines[span.start : span.stop], page, speller)
+            table = build_table(lines[span.start : span.stop], page, joiner)
             if table and (is_regular(table) or _is_captioned(lines, span)):
-                items += gather_passages(_level(lines[done : span.start]), page, margin, style)
-                items += [] if is_contents(table) else split_twins(table)
+                items += gather_paragraphs(_prose_lines(lines[done : span.start]), page, margin, style)
+                items += [] if is_contents(table) else split_side_by_side(table)
                 done = span.stop
-        items += gather_passages(_level(lines[done:]), page, margin, style)
+        items += gather_paragraphs(_prose_lines(lines[done:]), page, margin, style)
     for table in ready:
         _insert(items, [table])
     _mark_footnotes(items, page, style)
@@ -77,7 +77,7 @@ def _is_captioned(lines: list[TextLine], span: range) -> bool:
 
 
 def _margin(lines: list[TextLine], page: PdfPage) -> float:
-    """Where this column's prose would wrap."""
+    """Return the x at which this column's prose would wrap."""
     ends = sorted(
         line.right
         for line, following in pairwise(lines)
@@ -87,8 +87,8 @@ def _margin(lines: list[TextLine], page: PdfPage) -> float:
     return ends[-1 - len(ends) // 10] if ends else max(right, min(left + 460, page.width - left))
 
 
-def _level(lines: Sequence[TextLine]) -> list[TextLine]:
-    """Without the stamps and axis titles that are set at an angle, or the entries of a table of contents."""
+def _prose_lines(lines: Sequence[TextLine]) -> list[TextLine]:
+    """Drop the stamps and axis titles that are set at an angle, and the entries of a table of contents."""
     kept: list[TextLine] = []
     for line in lines:
         words: list[Word] = [word for word in line.words if not word.turned]
@@ -98,7 +98,7 @@ def _level(lines: Sequence[TextLine]) -> list[TextLine]:
 
 
 def _insert(items: list[PageElement], new: list[PageElement]) -> None:
-    """Put them before the first item that lies below them in their column."""
+    """Insert the new items before the first item that lies below them in their column."""
     if not new or not (box := new[0].place.box):
         return
     boxes = [item.place.box or box for item in items]
@@ -107,8 +107,8 @@ def _insert(items: list[PageElement], new: list[PageElement]) -> None:
     items[at:at] = new
 
 
-def _mark_footnotes(items: list[PageElement], page: PdfPage, style: Style) -> None:
-    """Small print low on the page that starts with a mark, or follows a short rule or another footnote."""
+def _mark_footnotes(items: list[PageElement], page: PdfPage, style: BodyStyle) -> None:
+    """Mark small print low on the page that starts with a mark, or follows a short rule or another footnote."""
     before: PageElement | None = None
     for item in items:
         if isinstance(item, PdfParagraph) and item.size < 0.96 * style.size and item.lines[0].top > page.height / 2:
@@ -123,8 +123,8 @@ def _mark_footnotes(items: list[PageElement], page: PdfPage, style: Style) -> No
         before = item
 
 
-def _join_passages(items: list[PageElement], style: Style) -> list[PageElement]:
-    """Mend the paragraphs that a column's end, a page's end or a float has cut."""
+def _join_paragraphs(items: list[PageElement], style: BodyStyle) -> list[PageElement]:
+    """Join the paragraphs that a column's end, a page's end, a table or a figure has cut."""
     joined: list[PageElement] = []
     open_ended: PdfParagraph | None = None
     note: PdfParagraph | None = None
@@ -135,7 +135,7 @@ def _join_passages(items: list[PageElement], style: Style) -> list[PageElement]:
             and isinstance(item, PdfParagraph)
             and _is_cut_mid_sentence(before, item, style)
         ):
-            before.sequel = item
+            before.continuation = item
             open_ended = item if open_ended is before else open_ended
             continue
         if isinstance(item, Table) or item.caption or item.page.inset:
@@ -144,14 +144,14 @@ def _join_passages(items: list[PageElement], style: Style) -> list[PageElement]:
             if (
                 note
                 and note.page is not item.page
-                and note.goes_on_in(item, style)
+                and note.continues_in(item, style)
                 and not item.lines[0].text[0].isdigit()
             ):
-                note.sequel = note = item
+                note.continuation = note = item
                 continue
             note = item
-        elif open_ended and (cut or _is_elsewhere(open_ended, item)) and open_ended.goes_on_in(item, style):
-            open_ended.sequel = item
+        elif open_ended and (cut or _is_elsewhere(open_ended, item)) and open_ended.continues_in(item, style):
+            open_ended.continuation = item
             open_ended, cut = item, False
             continue
         elif item.size > 0.9 * style.size or not open_ended or open_ended.size < 0.9 * style.size:
@@ -160,11 +160,11 @@ def _join_passages(items: list[PageElement], style: Style) -> list[PageElement]:
     return joined
 
 
-def _is_cut_mid_sentence(before: PdfParagraph, after: PdfParagraph, style: Style) -> bool:
-    """By a line that is set further off than the rest, or that the columns below it drew in."""
+def _is_cut_mid_sentence(before: PdfParagraph, after: PdfParagraph, style: BodyStyle) -> bool:
+    """Detect a sentence split by a line that is set further off, or that the columns below it drew in."""
     last, first = before.lines[-1], after.lines[0]
     is_next = before.page is after.page and 0 < first.baseline - last.baseline < 2.6 * last.size
-    return is_next and first.text[0].islower() and last.is_wordy and before.goes_on_in(after, style)
+    return is_next and first.text[0].islower() and last.is_wordy and before.continues_in(after, style)
 
 
 def _is_elsewhere(before: PdfParagraph, after: PdfParagraph) -> bool:
@@ -172,7 +172,7 @@ def _is_elsewhere(before: PdfParagraph, after: PdfParagraph) -> bool:
     return before.page is not after.page or first.baseline < last.baseline or before.margin != after.margin
 
 
-def _blocks(items: list[PageElement], style: Style, speller: Speller) -> tuple[Block, ...]:
+def _blocks(items: list[PageElement], style: BodyStyle, joiner: LineJoiner) -> tuple[Block, ...]:
     headings = [
         item for item in items if isinstance(item, PdfParagraph) and not item.page.inset and item.is_heading(style)
     ]
@@ -182,15 +182,15 @@ def _blocks(items: list[PageElement], style: Style, speller: Speller) -> tuple[B
         if isinstance(item, Table):
             blocks.append(item)
         elif item in levels:
-            heading = item.paragraph(speller)
-            blocks.append(Heading(item.text(speller), levels[item], item.place, heading.markers))
-        elif (paragraph := item.paragraph(speller)).text:
+            heading = item.paragraph(joiner)
+            blocks.append(Heading(item.text(joiner), levels[item], item.place, heading.markers))
+        elif (paragraph := item.paragraph(joiner)).text:
             blocks.append(paragraph)
     return tuple(blocks)
 
 
 def _levels(headings: list[PdfParagraph]) -> dict[PdfParagraph, int]:
-    """By a heading's number; else that of numbered headings of its size; else by the rank of its size."""
+    """Give each heading a level: by its number, else as numbered headings of its size, else by its size's rank."""
     numbered: dict[PdfParagraph, int] = {}
     by_size: dict[int, int] = {}
     for heading in headings:

@@ -1,4 +1,4 @@
-"""A page cut into regions of one column each, in reading order: text columns, and tables set side by side."""
+"""Cuts a page into regions of one column each, in reading order: text columns, and tables set side by side."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ def split_regions(words: Sequence[Word], rules: Sequence[RuledLine]) -> list[lis
 
 
 def _runs(words: Sequence[Word]) -> list[Phrase]:
-    """Words that were written one after another along a line. Writers do that across a table, but not a gutter."""
+    """Group the words that the file has in sequence along a line. Such a run may cross a table, but seldom a gutter."""
     runs: list[list[Word]] = []
     for word in words:
         last = runs[-1][-1] if runs else None
@@ -27,7 +27,7 @@ def _runs(words: Sequence[Word]) -> list[Phrase]:
 
 
 def _cut_between_sentences(run: list[Word]) -> list[Phrase]:
-    """For writers that do go across the gutter, as OCR does."""
+    """Split a run that does cross the gutter between two columns of prose, as those from OCR do."""
     cuts = [at for at, (last, word) in enumerate(pairwise(run), 1) if word.left - last.right > 1.3 * word.size]
     if len(cuts) == 1:
         parts = [Phrase(run[: cuts[0]]), Phrase(run[cuts[0] :])]
@@ -64,7 +64,7 @@ def _possible_gutters(runs: list[Phrase], rules: Sequence[RuledLine]) -> list[fl
 
 
 def _sides(runs: list[Phrase], rules: Sequence[RuledLine], x: float) -> Iterator[tuple[list[Phrase], list[Phrase]]]:
-    """What lies left and right of x, for each stretch of the page in which nothing crosses it."""
+    """Yield the runs left and right of x, for each stretch of the page in which nothing crosses x."""
     walls = [(rule.at, 0, None) for rule in rules if rule.start < x - 4 and rule.end > x + 4]
     events = [(run.baseline, 1, run) for run in runs]
     band: list[Phrase] = []
@@ -102,7 +102,7 @@ def _is_ruled_row(runs: list[Phrase], rules: Sequence[RuledLine]) -> bool:
 
 
 def _stands_alone(runs: list[Phrase], rules: Sequence[RuledLine]) -> bool:
-    """It is prose, or a table with its own caption, rules or row labels: not just some columns of a wider table."""
+    """Return whether this is prose, or a table with its own caption, rules or labels, and not part of a wider one."""
     left, top, right, bottom = bounds(runs)
     full = sum(run.is_running_text and run.width > max(0.75 * (right - left), 13 * run.size) for run in runs)
     if full >= 3 or any(CAPTION.match(run.text) for run in runs):

@@ -1,4 +1,4 @@
-"""Running headers, footers and page numbers, which are no part of the text."""
+"""Drops running headers, footers and page numbers, which are no part of the text."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ _PAGE_NUMBER = re.compile(r"(?:page |p\. ?)?[-–—]? ?(?:\d{1,4}|[ivx]{1,5}) ?
 _COUNTER = re.compile(r"(?<![\w.@-])\d{1,4}(?![\w.%-])")
 
 
-def drop_furniture(pages: Sequence[PdfPage]) -> None:
+def drop_running_headers(pages: Sequence[PdfPage]) -> None:
     seen: dict[tuple[str, bool], list[tuple[PdfPage, TextLine]]] = defaultdict(list)
     for page in pages:
         for line in _outer_lines(page):
@@ -29,7 +29,7 @@ def drop_furniture(pages: Sequence[PdfPage]) -> None:
 
 
 def _only_counts_pages(found: list[tuple[PdfPage, TextLine]]) -> bool:
-    """Any number that differs from page to page goes up with the page, as no score or table number does for long."""
+    """Return whether each number that varies goes up with the page, as no score or table number does for long."""
     numbers = [[int(text) for text in _COUNTER.findall(line.text)] for _, line in found[:50]]
     return all(
         len(set(series)) == 1 or len({n - page.number for n, (page, _) in zip(series, found, strict=False)}) <= 2
@@ -38,7 +38,7 @@ def _only_counts_pages(found: list[tuple[PdfPage, TextLine]]) -> bool:
 
 
 def _outer_lines(page: PdfPage) -> Iterator[TextLine]:
-    """Up to three lines at the top and the bottom that a space sets off from the rest."""
+    """Yield up to three lines at the top and at the bottom that a space sets off from the rest."""
     level = [word for word in page.words if not word.turned]
     top = gather_lines(word for word in level if word.baseline < 0.25 * page.height)
     bottom = gather_lines(word for word in level if word.baseline > 0.75 * page.height)
@@ -55,7 +55,7 @@ def _outer_lines(page: PdfPage) -> Iterator[TextLine]:
 
 
 def _is_content(line: TextLine, inner: TextLine | None) -> bool:
-    """A table's row or header, or a note, which may well stand at the same place on page after page."""
+    """Return whether this is a table's row or header, or a note. Those may stand at one place on page after page."""
     if line.is_caption or line.words[0].label or line.text[0] in "*†‡" or len(line.phrases) > 3:
         return True
     if any(is_score(phrase.text) and not phrase.text.isdigit() for phrase in line.phrases[1:]):

@@ -1,4 +1,4 @@
-"""Pieces of text made into words: raised marks set apart, and text at an angle laid level."""
+"""Joins runs of characters into words, with raised marks set apart and text at an angle made level."""
 
 import re
 from dataclasses import replace
@@ -10,13 +10,13 @@ _MARKS = re.compile(rf"[(\[]?{_MARK}(?:,\s?{_MARK}|[*†‡§¶])*[)\]]?,?")
 _EACH_MARK = re.compile(r"\d+|[^\W\d]|([^\w\s,()\[\]])\1*")
 _SYMBOLS = re.compile(r"[^\w\s]{1,3}")
 _NAMES_A_MARK = re.compile(r"with|by|as|an?|marked|where|and|symbol")
-"""A mark after such a word is itself the subject, as in "scores marked with † are ours"."""
+"""The words after which a mark is itself the subject, as in "scores marked with † are ours"."""
 _EXPLAINS = re.compile(r"(?:indicat|denot|mean|mark|represent|signifi)e?s")
 _POWER_OF_TEN = re.compile(r"(?:^|[×x·(~≈])10$")
 
 
 def attach_scripts(pieces: list[tuple[Word, bool]]) -> list[Word]:
-    """Words from pieces in file order, each with whether a space came before it."""
+    """Make words from pieces in file order, each of which comes with whether a space precedes it."""
     words: list[Word] = []
     for index, (piece, spaced) in enumerate(pieces):
         last = words[-1] if words else None
@@ -64,19 +64,19 @@ def _attach_raised(last: Word, piece: Word, inside: bool) -> None:
     elif _MARKS.fullmatch(piece.text) and not inside:
         last.markers += tuple(match[0] for match in _EACH_MARK.finditer(piece.text))
     elif piece.text != ",":
-        last.text += _apart(last, piece)
+        last.text += _as_suffix(last, piece)
     last.right = max(last.right, piece.right)
 
 
 def _attach_level(last: Word, piece: Word) -> None:
-    last.text += _apart(last, piece) if piece.size < 0.9 * last.size else piece.text
+    last.text += _as_suffix(last, piece) if piece.size < 0.9 * last.size else piece.text
     last.right = max(last.right, piece.right)
     if piece.size > last.size and len(piece.text) > len(last.text) / 2:
         last.size, last.baseline = piece.size, piece.baseline
 
 
-def _apart(last: Word, small: Word) -> str:
-    """Small digits, such as a standard error, must not run into the score before them."""
+def _as_suffix(last: Word, small: Word) -> str:
+    """Return small text as it is appended to a word, so that a standard error's digits do not run into the score."""
     if last.text[-1].isdigit() and (small.text[0].isdigit() or re.match(r"[-+−]\d", small.text)):
         return f" ({small.text})"
     if len(last.text) > 2 and small.text[0].isalpha() and small.baseline > last.baseline + 0.1 * last.size:
@@ -84,8 +84,8 @@ def _apart(last: Word, small: Word) -> str:
     return small.text
 
 
-def lay_level(words: list[Word], turns: int, width: float, height: float) -> list[Word]:
-    """Each line of text, which is level on a page of this size, as one word on that page turned by quarters."""
+def as_turned_words(words: list[Word], turns: int, width: float, height: float) -> list[Word]:
+    """Turn each line, which is level on a page of this size, into one word on that page turned by quarters."""
     phrases: list[Word] = []
     for word in words:
         last = phrases[-1] if phrases else None

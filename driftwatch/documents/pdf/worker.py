@@ -1,4 +1,4 @@
-"""The process that opens one file: pickled arguments in, and the pickled answer or the reason for refusing out."""
+"""Runs in the process that opens one file: it reads pickled arguments, and writes the pickled result or refusal."""
 
 import gc
 import os
@@ -15,7 +15,7 @@ EXIT_OUT_OF_MEMORY = 12
 
 
 class EnforcedBudget(StepBudget):
-    """The operating system ends the process when a step overruns."""
+    """A budget under which the operating system ends the process when a step takes too much time or memory."""
 
     def step(self) -> None:
         _allow(MAX_STEP_SECONDS, MAX_MEMORY_BYTES)
@@ -31,8 +31,10 @@ def _allow(seconds: int, memory: int) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if sys.platform == "linux":
-            _, most = resource.getrlimit(resource.RLIMIT_DATA)
-            resource.setrlimit(resource.RLIMIT_DATA, (memory if most < 0 else min(memory, most), most))
+            _, hard_limit = resource.getrlimit(resource.RLIMIT_DATA)
+            resource.setrlimit(
+                resource.RLIMIT_DATA, (memory if hard_limit < 0 else min(memory, hard_limit), hard_limit)
+            )
 
 
 def main(task: WorkerTask) -> None:

@@ -1,19 +1,18 @@
-"""A tagged table's rows as a full grid, with each cell in every position that it spans."""
+"""Expands a tagged table's rows into a full grid, with each cell in every position that it spans."""
 
 from collections.abc import Callable
 from statistics import median
 
 from driftwatch.documents.pdf.tables.structure_tags import TaggedCell
+from driftwatch.documents.size_limits import MAX_CELLS
 
 TaggedRows = list[list[TaggedCell]]
 Middle = Callable[[TaggedCell], float | None]
-"""How far from the left a cell's text is centred, if it has any."""
-
-_MOST_CELLS = 200_000
+"""A function that gives the x at which a cell's text is centred, or None for an empty cell."""
 
 
 def full_grid(rows: TaggedRows, middle: Middle) -> TaggedRows | None:
-    """None unless the cells add up to one."""
+    """Return the grid, or None if the cells do not add up to one."""
     if not rows[0] or rows[0][0].paragraphs:
         return _grid(rows) or _grid_with_gaps(rows, middle)
     # pdfium does not show how far an empty cell spans, and the one in the corner often does.
@@ -23,7 +22,7 @@ def full_grid(rows: TaggedRows, middle: Middle) -> TaggedRows | None:
 
 
 def _grid(rows: TaggedRows) -> TaggedRows | None:
-    if sum(cell.rows * cell.columns for row in rows for cell in row) > _MOST_CELLS:
+    if sum(cell.rows * cell.columns for row in rows for cell in row) > MAX_CELLS:
         return None
     grid: list[dict[int, TaggedCell]] = [{} for _ in rows]
     for top, row in enumerate(rows):
@@ -39,9 +38,9 @@ def _grid(rows: TaggedRows) -> TaggedRows | None:
 
 
 def _grid_with_gaps(rows: TaggedRows, middle: Middle) -> TaggedRows | None:
-    """Browsers leave empty cells out of the tags, so the others go to the columns that their text stands in."""
+    """Put each cell in the column where its text stands, since browsers leave empty cells out of the tags."""
     columns = _column_middles(rows, middle)
-    if len(columns) < 2 or sum(cell.rows * cell.columns for row in rows for cell in row) > _MOST_CELLS:
+    if len(columns) < 2 or sum(cell.rows * cell.columns for row in rows for cell in row) > MAX_CELLS:
         return None
     grid: list[dict[int, TaggedCell]] = [{} for _ in rows]
     for top, row in enumerate(rows):
@@ -62,7 +61,7 @@ def _grid_with_gaps(rows: TaggedRows, middle: Middle) -> TaggedRows | None:
 
 
 def _column_middles(rows: TaggedRows, middle: Middle) -> list[float]:
-    """From the rows that lack no cell. Empty if those leave a column unknown."""
+    """Return each column's middle, from the rows that lack no cell. Return [] if those leave one unknown."""
     width = max(sum(cell.columns for cell in row) for row in rows)
     found: dict[int, list[float]] = {}
     for row in (row for row in rows if sum(cell.columns for cell in row) == width):

@@ -1,4 +1,4 @@
-"""Which lines of a region belong to tables."""
+"""Finds which lines of a region belong to tables."""
 
 import re
 from collections.abc import Sequence
@@ -9,16 +9,16 @@ from driftwatch.documents.hints import Hints
 from driftwatch.documents.pdf.lines import BULLET, TextLine, are_staggered, is_score, is_value
 from driftwatch.documents.pdf.page import RuledLine, bounds
 
-_MOST_LINES_BETWEEN_ROWS = 14
+_MAX_LINES_BETWEEN_ROWS = 14
 
 
 def find_tables(lines: Sequence[TextLine], rules: Sequence[RuledLine], hints: Hints) -> list[range]:
-    """The lines of each possible table, from the top."""
+    """Return the lines of each possible table, from the top."""
     cores: list[list[int]] = []
     for index, line in enumerate(lines):
         if not (line.is_tabular or any(are_staggered(line, other) for other in lines[max(0, index - 1) : index + 2])):
             continue
-        if cores and _goes_on(lines, cores[-1], index, rules, hints):
+        if cores and _continues(lines, cores[-1], index, rules, hints):
             cores[-1].append(index)
         else:
             cores.append([index])
@@ -27,8 +27,8 @@ def find_tables(lines: Sequence[TextLine], rules: Sequence[RuledLine], hints: Hi
         rows = [lines[index] for index in core]
         floor = tables[-1].stop if tables else 0
         ceiling = cores[number + 1][0] if number + 1 < len(cores) else len(lines)
-        start = core[0] - _reach(rows, lines[floor : core[0]][::-1], rules, upward=True)
-        stop = core[-1] + 1 + _reach(rows, lines[core[-1] + 1 : ceiling], rules, upward=False)
+        start = core[0] - _count_attached_lines(rows, lines[floor : core[0]][::-1], rules, upward=True)
+        stop = core[-1] + 1 + _count_attached_lines(rows, lines[core[-1] + 1 : ceiling], rules, upward=False)
         # A page break can leave a table's header, or its last row, all alone.
         orphan = (start == 0 and _has_scores(rows[0])) or (stop == len(lines) and len(rows[0].phrases) > 2)
         if len(core) > 1 or orphan:
@@ -37,17 +37,19 @@ def find_tables(lines: Sequence[TextLine], rules: Sequence[RuledLine], hints: Hi
 
 
 def rules_across(rows: Sequence[TextLine], rules: Sequence[RuledLine]) -> list[RuledLine]:
-    """The rules that run along most of these rows."""
+    """Return the rules that run along most of the width of these rows."""
     left, _, right, _ = bounds(rows)
     return [rule for rule in rules if min(rule.end, right) - max(rule.start, left) > 0.8 * (right - left)]
 
 
-def _goes_on(lines: Sequence[TextLine], core: list[int], index: int, rules: Sequence[RuledLine], hints: Hints) -> bool:
+def _continues(
+    lines: Sequence[TextLine], core: list[int], index: int, rules: Sequence[RuledLine], hints: Hints
+) -> bool:
     stretch = lines[core[-1] : index + 1]
     last, line = stretch[0], stretch[-1]
     rows = [lines[at] for at in core[-6:]]
     across = [rule for rule in rules_across([*rows, line], rules) if last.baseline < rule.at < line.baseline]
-    if len(stretch) > _MOST_LINES_BETWEEN_ROWS or not _share_a_gutter(rows, line):
+    if len(stretch) > _MAX_LINES_BETWEEN_ROWS or not _share_a_gutter(rows, line):
         return False
     if _heads_other_columns(lines, index, rows, hints):
         return False
@@ -68,7 +70,7 @@ def _goes_on(lines: Sequence[TextLine], core: list[int], index: int, rules: Sequ
 
 
 def _heads_other_columns(lines: Sequence[TextLine], index: int, rows: Sequence[TextLine], hints: Hints) -> bool:
-    """Right under one table stands the header of the next, whose scores do not line up with these."""
+    """Return whether this line is the header of the next table, whose scores do not line up with these."""
     line, last = lines[index], rows[-1]
     if not (_is_header(line) and _is_mostly_scores(last)) or line.size < 0.95 * last.size:
         return False
@@ -87,13 +89,13 @@ def _heads_other_columns(lines: Sequence[TextLine], index: int, rows: Sequence[T
 
 
 def _pitch(rows: Sequence[TextLine]) -> float:
-    """From one row to the next; 0 if there is no telling."""
+    """Return the usual distance from one row to the next, or 0 if it is unknown."""
     full = [row for row in rows if len(row.phrases) > 1]
     return median([lower.baseline - upper.baseline for upper, lower in pairwise(full)] or [0])
 
 
 def _is_title(line: TextLine, above: TextLine, below: TextLine) -> bool:
-    """However long, it only names the rows below."""
+    """Return whether the line only names the rows below, however long it is."""
     close = below.baseline - above.baseline < 4.2 * line.size and line.size < 1.1 * below.size
     return close and _has_scores(below) and line.right < below.right + line.size and line.text[-1] != "."
 
@@ -103,7 +105,7 @@ def _has_scores(line: TextLine) -> bool:
 
 
 def _is_mostly_scores(line: TextLine) -> bool:
-    """Unlike a line of names that wrap, one of which leaves a version such as `4.1` to itself."""
+    """Tell a row of scores from a line of wrapped names, in which a version such as `4.1` may stand alone."""
     values = [each for each in line.phrases[1:] if is_value(each.text) and not re.match(r"0\d", each.text)]
     return _has_scores(line) and 2 * len(values) >= len(line.phrases) - 1
 
@@ -126,7 +128,7 @@ def _share_a_gutter(rows: Sequence[TextLine], line: TextLine) -> bool:
 
 
 def _interrupts(line: TextLine, rows: Sequence[TextLine]) -> bool:
-    """It is a heading or prose, not a row's wrapped text or the title of a group of rows."""
+    """Return whether this is a heading or prose, and not a row's wrapped text or the title of a group of rows."""
     if line.words[0].turned:
         return False
     left, _, right, _ = bounds(rows)
@@ -148,8 +150,10 @@ def _crosses(line: TextLine, rows: Sequence[TextLine]) -> bool:
     )
 
 
-def _reach(rows: list[TextLine], beyond: Sequence[TextLine], rules: Sequence[RuledLine], *, upward: bool) -> int:
-    """How many of the lines beyond the first or last row are still the table's: wrapped text and spanning headers."""
+def _count_attached_lines(
+    rows: list[TextLine], beyond: Sequence[TextLine], rules: Sequence[RuledLine], *, upward: bool
+) -> int:
+    """Count the lines beyond the first or last row that are still the table's: wrapped text and spanning headers."""
     edge = rows[0] if upward else rows[-1]
     near = rows[:6] if upward else rows[-6:]
     left, top, right, bottom = bounds(rows)
@@ -157,7 +161,7 @@ def _reach(rows: list[TextLine], beyond: Sequence[TextLine], rules: Sequence[Rul
     inner = [rule for rule in across if top < rule.at < bottom]
     frame = [rule.at for rule in across if any(abs(rule.length - other.length) < 4 for other in inner)]
     loose, framed, last = 0, 0, edge
-    for count, line in enumerate(beyond[:_MOST_LINES_BETWEEN_ROWS], 1):
+    for count, line in enumerate(beyond[:_MAX_LINES_BETWEEN_ROWS], 1):
         step = abs(line.baseline - last.baseline)
         ruled = any(min(line.baseline, last.baseline) < rule.at < max(line.baseline, last.baseline) for rule in across)
         if upward and count == 1 and _is_framed_header(line, edge, across):
@@ -167,7 +171,7 @@ def _reach(rows: list[TextLine], beyond: Sequence[TextLine], rules: Sequence[Rul
             break
         if ruled and not (upward and line.left > near[-1].phrases[0].right):
             break
-        if loose == count - 1 and not ruled and _hangs_on(line, step, near, upward):
+        if loose == count - 1 and not ruled and _is_attached(line, step, near, upward):
             loose = count
         if any(0 < (line.top + 2 - y if upward else y + 2 - line.bottom) < 1.4 * edge.size + 2 for y in frame):
             framed = count
@@ -176,7 +180,7 @@ def _reach(rows: list[TextLine], beyond: Sequence[TextLine], rules: Sequence[Rul
 
 
 def _is_framed_header(line: TextLine, first: TextLine, across: Sequence[RuledLine]) -> bool:
-    """Names set so tight that they read as one phrase, between two rules right above the first scores."""
+    """Detect names so tight that they read as one phrase, between two rules right above the first scores."""
     above = any(0 < line.top + 2 - rule.at < 2.6 * line.size for rule in across)
     below = any(line.baseline < rule.at < first.baseline for rule in across)
     close = first.baseline - line.baseline < 2.6 * first.size
@@ -189,8 +193,8 @@ def _is_framed_header(line: TextLine, first: TextLine, across: Sequence[RuledLin
     )
 
 
-def _hangs_on(line: TextLine, step: float, rows: Sequence[TextLine], upward: bool) -> bool:
-    """With no rule to go by."""
+def _is_attached(line: TextLine, step: float, rows: Sequence[TextLine], upward: bool) -> bool:
+    """Return whether a line belongs to the table by its position alone, where no rule shows that."""
     fullest = max(rows, key=lambda row: len(row.phrases))
     if line.left > fullest.phrases[0].right:
         flush = any(abs(phrase.left - line.left) < 1 for phrase in rows[-1].phrases) and step < 1.5 * line.size

@@ -1,11 +1,11 @@
-"""Tables built from lines that stand in columns."""
+"""Builds tables from lines that stand in columns."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from driftwatch.documents.document import Cell, Place, Table
-from driftwatch.documents.pdf.dehyphenation import Speller
+from driftwatch.documents.pdf.dehyphenation import LineJoiner
 from driftwatch.documents.pdf.lines import TextLine, is_score, is_value
 from driftwatch.documents.pdf.page import PdfPage, bounds
 from driftwatch.documents.pdf.tables.detection import rules_across
@@ -13,10 +13,10 @@ from driftwatch.documents.pdf.tables.table_columns import Column, find_columns
 from driftwatch.documents.pdf.tables.table_headers import Slot, count_header_lines, header_slots
 from driftwatch.documents.pdf.tables.table_rows import body_slots
 
-_MOST_COLUMNS = 60
+_MAX_COLUMNS = 60
 
 
-def build_table(lines: Sequence[TextLine], page: PdfPage, speller: Speller) -> Table | None:
+def build_table(lines: Sequence[TextLine], page: PdfPage, joiner: LineJoiner) -> Table | None:
     box = bounds(lines)
     rules = [rule for rule in page.rules if box[1] - 5 < rule.at < box[3] and rule.end > box[0] and rule.start < box[2]]
     rules = [rule for rule in rules if not _underlines(rule.at, rule.start, rule.end, lines)]
@@ -29,16 +29,16 @@ def build_table(lines: Sequence[TextLine], page: PdfPage, speller: Speller) -> T
             [[] for _ in range(width - len(line.phrases))] + [[phrase] for phrase in line.phrases] for line in lines
         ]
         head, rest = slots[:count], slots[count:]
-    elif 2 <= len(columns) <= _MOST_COLUMNS and (rest := body_slots(body, columns, rules)):
-        head = header_slots(header, columns, rules, page.uprights)
+    elif 2 <= len(columns) <= _MAX_COLUMNS and (rest := body_slots(body, columns, rules)):
+        head = header_slots(header, columns, rules, page.vertical_rules)
     else:
         return None
-    rows = _cells([*head, *rest], page, speller)
+    rows = _cells([*head, *rest], page, joiner)
     return Table(rows, len(head), place=Place(page.number, box=page.shown(box)), ocr=page.ocr)
 
 
 def _is_ragged(header: Sequence[TextLine], body: Sequence[TextLine], columns: Sequence[Column]) -> bool:
-    """Each line has the same number of cells, which do not line up: spaces pad them in a proportional font."""
+    """Detect lines with equally many cells that do not line up, because spaces pad them in a proportional font."""
     widths = {len(line.phrases) for line in body}
     if len(header) != 1 or len(widths) != 1 or (width := widths.pop()) - len(header[0].phrases) not in (0, 1):
         return False
@@ -52,7 +52,7 @@ def _is_ragged(header: Sequence[TextLine], body: Sequence[TextLine], columns: Se
 
 
 def _underlines(y: float, start: float, end: float, lines: Sequence[TextLine]) -> bool:
-    """It marks a link or a second-best score, and parts nothing."""
+    """Return whether a rule underlines text, such as a link or a second-best score, and so separates nothing."""
     return any(
         -0.1 < (y - line.baseline) / line.size < 0.35 and phrase.left - 1.5 < start and end < phrase.right + 1.5
         for line in lines
@@ -61,20 +61,20 @@ def _underlines(y: float, start: float, end: float, lines: Sequence[TextLine]) -
     )
 
 
-def _cells(rows: list[list[Slot]], page: PdfPage, speller: Speller) -> tuple[tuple[Cell, ...], ...]:
+def _cells(rows: list[list[Slot]], page: PdfPage, joiner: LineJoiner) -> tuple[tuple[Cell, ...], ...]:
     made: dict[int, Cell] = {}
 
     def cell(slot: Slot) -> Cell:
         if slot and id(slot) in made:
             return replace(made[id(slot)], continued=True)
-        made[id(slot)] = speller.cell([slot], page)
+        made[id(slot)] = joiner.cell([slot], page)
         return made[id(slot)]
 
     return tuple(tuple(cell(slot) for slot in row) for row in rows)
 
 
 def is_regular(table: Table) -> bool:
-    """Its rows are named and full, unlike the labels of a chart or the parts of a formula."""
+    """Return whether the rows are named and full, unlike the labels of a chart or the parts of a formula."""
     if len(table.rows) == table.header_rows:
         return all(0 < len(cell.text) < 40 and cell.text[-1] not in ",;" for cell in table.rows[0])
     body = [row for row in table.rows[table.header_rows :] if len({cell.text for cell in row} - {""}) > 1]
@@ -91,7 +91,7 @@ def count_scores(table: Table) -> int:
 
 
 def is_contents(table: Table) -> bool:
-    """A table of contents, whose page numbers are not scores."""
+    """Return whether this is a table of contents, whose page numbers are not scores."""
     ends = [next((cell.text for cell in reversed(row) if cell.text), "") for row in table.rows]
     numbers = [int(match[1]) for text in ends if (match := re.search(r"(?:^|[. ] )(\d{1,4})$", text))]
     if len(numbers) < max(4, 0.8 * len(ends)) or numbers != sorted(numbers) or len(table.rows[0]) > 5:
@@ -99,8 +99,8 @@ def is_contents(table: Table) -> bool:
     return ends[0].rpartition(" ")[2].isdigit() and not any(is_score(c.text) for row in table.rows for c in row[2:-1])
 
 
-def split_twins(table: Table) -> list[Table]:
-    """Tables that were written side by side, a line at a time, repeat the name of their first column."""
+def split_side_by_side(table: Table) -> list[Table]:
+    """Split tables that stand side by side, which repeat the name of their first column."""
     names = [cell.text for cell in table.rows[table.header_rows - 1]] if table.header_rows else [""]
     starts = [at for at, name in enumerate(names) if name and name == names[0] and not table.rows[0][at].continued]
     spans = list(zip(starts, [*starts[1:], len(names)], strict=False))

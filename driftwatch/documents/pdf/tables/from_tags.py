@@ -1,4 +1,4 @@
-"""Tables built from a PDF's own tags, which beat any guess from the layout when they add up to a grid."""
+"""Builds tables from a PDF's own tags. When those add up to a grid, they are better than any guess from the layout."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from driftwatch.documents.document import Cell, Place, Table
-from driftwatch.documents.pdf.dehyphenation import Speller
+from driftwatch.documents.pdf.dehyphenation import LineJoiner
 from driftwatch.documents.pdf.lines import gather_lines, is_score
 from driftwatch.documents.pdf.page import PdfPage, Word, bounds, holds
 from driftwatch.documents.pdf.tables.cell_spans import full_grid
@@ -14,8 +14,8 @@ from driftwatch.documents.pdf.tables.structure_tags import TaggedCell, TaggedTab
 
 
 class TaggedTables:
-    def __init__(self, pages: Sequence[PdfPage], speller: Speller) -> None:
-        self._speller = speller
+    def __init__(self, pages: Sequence[PdfPage], joiner: LineJoiner) -> None:
+        self._joiner = joiner
         self._pages = {page.number: page for page in reversed(pages) if not page.ocr}
         self._words: dict[tuple[int, int], list[Word]] = defaultdict(list)
         for page in self._pages.values():
@@ -23,7 +23,7 @@ class TaggedTables:
                 self._words[page.number, word.content_id].append(word)
 
     def take(self, tagged: Iterable[TaggedTable]) -> dict[int, list[tuple[Table, list[Word]]]]:
-        """Each page's tables, a table that runs over pages having a part on each, with the words that they hold."""
+        """Return each page's tables with the words that they hold. A table over several pages has a part on each."""
         found: dict[int, list[tuple[Table, list[Word]]]] = defaultdict(list)
         for table in tagged:
             grid = full_grid([row for _, row in sorted(table.items())], self._middle)
@@ -44,7 +44,7 @@ class TaggedTables:
         return (min(word.left for word in words) + max(word.right for word in words)) / 2 if words else None
 
     def _is_layout(self, cell: TaggedCell) -> bool:
-        """The cell holds a whole table, so that its own only arranges the page."""
+        """Return whether the cell holds a whole table, in which case its own table only arranges the page."""
         words = [word for _, words in self._paragraphs(cell) for word in words]
         return len(words) > 12 and sum(is_score(word.text) for word in words) > max(8, len(words) / 4)
 
@@ -83,7 +83,7 @@ class TaggedTables:
 
     @staticmethod
     def _has_strays(page: PdfPage, words: list[Word]) -> bool:
-        """The tags leave out text that lies in the table, so they cannot be trusted with it."""
+        """Return whether the tags leave out text that lies in the table, and so cannot be trusted."""
         box, own = bounds(words), set(words)
         return any(
             word not in own and word.text[0].isalnum() and not word.turned and holds(box, word) for word in page.words
@@ -97,13 +97,13 @@ class TaggedTables:
         if len({tuple(word.text for _, words in own for word in words) for _, own in by_page}) == 1:
             # A header that is printed again on each page may be tagged as more of the same cell.
             paragraphs = [(number, words) for number, words in paragraphs if number == page.number]
-        cell = self._speller.cell([gather_lines(words) for _, words in paragraphs], page)
+        cell = self._joiner.cell([gather_lines(words) for _, words in paragraphs], page)
         first = [word for number, words in paragraphs if number == page.number for word in words]
         return replace(cell, box=page.shown(bounds(first)))
 
 
 def _repeated_header(page: PdfPage, top: float, header: list[list[str]]) -> list[Word]:
-    """The header that a writer prints again, untagged, at the top of each further page."""
+    """Return the words of the header that some programs print again, untagged, at the top of each page."""
     text = "".join(name for row in header for name in row).replace("\n", "").replace(" ", "")
     repeated: list[Word] = []
     for line in reversed(gather_lines(word for word in page.words if word.baseline < top)):

@@ -1,12 +1,12 @@
-"""Tables among the text around them: their captions, their parts on later pages, and charts that only look alike."""
+"""Relates tables to the text around them: their captions, their parts on later pages, and charts that look alike."""
 
 import re
 from dataclasses import replace
 
 from driftwatch.documents.document import Box, Cell, Table
-from driftwatch.documents.pdf.dehyphenation import Speller
+from driftwatch.documents.pdf.dehyphenation import LineJoiner
 from driftwatch.documents.pdf.lines import is_score
-from driftwatch.documents.pdf.paragraphs import PdfParagraph, Style, starts_note
+from driftwatch.documents.pdf.paragraphs import BodyStyle, PdfParagraph, starts_note
 from driftwatch.documents.pdf.tables.from_layout import count_scores
 
 PageElement = Table | PdfParagraph
@@ -15,8 +15,8 @@ _CONTINUED = re.compile(r"\bcont(?:inued|['’]?d|\.)", re.I)
 _FARTHEST_CAPTION = 60
 
 
-def drop_charts(items: list[PageElement], style: Style) -> list[PageElement]:
-    """One page's items without the labels and tick marks above each figure's caption."""
+def drop_charts(items: list[PageElement], style: BodyStyle) -> list[PageElement]:
+    """Drop from one page's items the labels and tick marks above each figure's caption."""
     kept: list[PageElement] = []
     for item in items:
         if isinstance(item, PdfParagraph) and item.caption and not item.caption["table"]:
@@ -35,7 +35,7 @@ def drop_charts(items: list[PageElement], style: Style) -> list[PageElement]:
     return kept
 
 
-def _is_in_figure(item: PageElement, caption: PdfParagraph, style: Style) -> bool:
+def _is_in_figure(item: PageElement, caption: PdfParagraph, style: BodyStyle) -> bool:
     if _box(item)[1] > _box(caption)[1]:
         return False
     if isinstance(item, Table):
@@ -48,7 +48,7 @@ def _is_in_figure(item: PageElement, caption: PdfParagraph, style: Style) -> boo
 
 
 def _is_solid(table: Table) -> bool:
-    """Some authors call a table a figure."""
+    """Return whether this is surely a table, even under a figure's caption."""
     body = table.rows[table.header_rows :]
     cells = [cell for row in body for cell in row]
     named = table.header_rows > 0 and all(cell.text for cell in table.rows[table.header_rows - 1][1:])
@@ -59,7 +59,7 @@ def _box(item: PageElement) -> Box:
     return item.place.box or (0, 0, 0, 0)
 
 
-def attach_captions(items: list[PageElement], speller: Speller) -> list[PageElement]:
+def attach_captions(items: list[PageElement], joiner: LineJoiner) -> list[PageElement]:
     options = {
         at: [(distance, other) for other in _neighbours(items, at) if (distance := _distance(item, items[other])) >= 0]
         for at, item in enumerate(items)
@@ -79,7 +79,7 @@ def attach_captions(items: list[PageElement], speller: Speller) -> list[PageElem
     for at, item in enumerate(items):
         if isinstance(item, Table) and isinstance(caption := items[owners.get(at, at)], PdfParagraph):
             title, *notes = caption.cut_at_notes()
-            text = title.paragraph(speller)
+            text = title.paragraph(joiner)
             result += [replace(item, caption=text.text, markers=text.markers, links=text.links), *notes]
         elif at not in used:
             result.append(item)
@@ -87,7 +87,7 @@ def attach_captions(items: list[PageElement], speller: Speller) -> list[PageElem
 
 
 def _siblings(items: list[PageElement], at: int, direction: int, owners: dict[int, int]) -> list[int]:
-    """The other tables of one float, beside or close to the one at its caption, perhaps as parts (a) and (b)."""
+    """Return the other tables under one caption: those beside or close to it, perhaps as parts (a) and (b)."""
     found, last = [], items[at]
     for other in range(at + direction, len(items) if direction > 0 else -1, direction):
         item = items[other]
@@ -103,7 +103,7 @@ def _siblings(items: list[PageElement], at: int, direction: int, owners: dict[in
 
 
 def _neighbours(items: list[PageElement], at: int) -> list[int]:
-    """The tables next to a caption, past any notes or subtitle between."""
+    """Return the tables next to a caption, past any notes or subtitle between."""
     found = []
     for direction in (-1, 1):
         for other in range(at + direction, at + 5 * direction, direction):
@@ -116,7 +116,7 @@ def _neighbours(items: list[PageElement], at: int) -> list[int]:
 
 
 def _distance(caption: PdfParagraph, table: PageElement) -> float:
-    """Negative if they are too far apart."""
+    """Return the gap between a caption and a table, or -1 if they are too far apart."""
     a, b = _box(caption), _box(table)
     if table.place.page == caption.page.number + 1 and a[3] > 0.7 * caption.page.height and b[1] < 130:
         return _FARTHEST_CAPTION

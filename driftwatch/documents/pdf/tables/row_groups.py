@@ -1,4 +1,4 @@
-"""Labels that stand for several rows of a table."""
+"""Assigns the labels that stand for several rows of a table."""
 
 from bisect import bisect
 from dataclasses import dataclass
@@ -15,10 +15,10 @@ _SMALL_WORDS = frozenset(("and", "or", "of", "with", "without", "for", "on", "in
 class BodyRow:
     baseline: float
     band: int
-    """How many rules lie above it."""
+    """The number of rules above the row."""
     slots: list[Slot]
     order: int = 0
-    """The turn in the file of its last cell."""
+    """The position in the file of the row's last cell."""
 
     def add(self, entry: SpannedPhrase) -> None:
         slot = self.slots[entry.first]
@@ -34,7 +34,7 @@ def runs_on(above: Phrase, below: Phrase) -> bool:
 
 
 def stack_labels(rows: list[BodyRow], at: int, loose: list[Phrase], cuts: list[float]) -> list[Slot]:
-    """A column's phrases, on its rows or loose between them, gathered into labels of one or more lines."""
+    """Gather a column's phrases, on its rows or loose between them, into labels of one or more lines."""
     owners = {phrase: row for row in rows for phrase in row.slots[at]}
     phrases = sorted([*owners, *loose], key=lambda phrase: phrase.baseline)
     heights, orders = [row.baseline + 1 for row in rows], sorted(row.order for row in rows)
@@ -77,7 +77,7 @@ def spread_labels(rows: list[BodyRow], at: int, loose: list[Phrase], cuts: list[
 
 
 def share_labels(rows: list[BodyRow], at: int, cuts: list[float], first_score: int) -> None:
-    """A label beside several lines of scores, such as with and without tools, is the label of each."""
+    """Give a label that stands beside several lines of scores, such as with and without tools, to each of them."""
     for _, found in groupby(rows, key=lambda row: bisect(cuts, row.baseline)):
         band = list(found)
         stacks = stack_labels(band, at, [], [])
@@ -120,7 +120,7 @@ def _nearest(rows: list[BodyRow], height: float) -> int:
 
 
 def _centred_starts(labels: list[Slot], rows: list[BodyRow]) -> list[int]:
-    """The first row of each label's group, if labels stand in the middle of their groups."""
+    """Return the first row of each label's group, assuming that labels stand in the middle of their groups."""
     starts = [0]
     for label, following in pairwise(labels):
         end = max(starts[-1], _nearest(rows, 2 * _height(label) - rows[starts[-1]].baseline))

@@ -1,4 +1,4 @@
-"""The tables that a tagged PDF declares, as Word, Google Docs and browsers write them."""
+"""Reads the tables that a tagged PDF declares, as Word, Google Docs and browsers write them."""
 
 import ctypes
 from collections.abc import Callable, Iterator
@@ -8,12 +8,12 @@ from typing import Any
 
 import pypdfium2.raw as raw
 
-Path = tuple[int, ...]
+TagPath = tuple[int, ...]
 """An element's place in the tree of tags, which is the same from every page that it reaches."""
 
 _DEEPEST = 40
 _LONGEST_SPAN = 200
-_MOST_MISSES = 100
+_MAX_MISSES = 100
 
 
 @dataclass(slots=True)
@@ -22,18 +22,18 @@ class TaggedCell:
     rows: int = 1
     columns: int = 1
     paragraphs: list[tuple[int, list[int]]] = field(default_factory=list)
-    """The page and the content ids of each."""
+    """The page and the content ids of each paragraph."""
 
 
-TaggedTable = dict[Path, list[TaggedCell]]
+TaggedTable = dict[TagPath, list[TaggedCell]]
 
 
-class Tags:
-    """Gathers tables a page at a time, since pdfium shows only the elements that have content on that page."""
+class TagReader:
+    """A collector of tables, a page at a time, since pdfium shows only the elements with content on that page."""
 
     def __init__(self) -> None:
-        self.tables: dict[Path, TaggedTable] = {}
-        self._resume: dict[Path, int] = {}
+        self.tables: dict[TagPath, TaggedTable] = {}
+        self._resume: dict[TagPath, int] = {}
         self._buffer = ctypes.create_string_buffer(64)
 
     def read(self, page: Any, number: int) -> None:
@@ -45,17 +45,17 @@ class Tags:
             self._visit(element, (index,), None, number)
         raw.FPDF_StructTree_Close(tree)
 
-    def _present(self, child: Callable[[int], Any], count: int, path: Path) -> Iterator[tuple[int, Any]]:
-        """The children on this page. Looking near the last page's keeps a long document's time linear."""
+    def _present(self, child: Callable[[int], Any], count: int, path: TagPath) -> Iterator[tuple[int, Any]]:
+        """Yield the children on this page. Starting near the last page's keeps a long document's time linear."""
         last = None
-        for index in range(max(0, self._resume.get(path, 0) - _MOST_MISSES), count):
+        for index in range(max(0, self._resume.get(path, 0) - _MAX_MISSES), count):
             if element := child(index):
                 self._resume[path] = last = index
                 yield index, element
-            elif last is not None and index - last > _MOST_MISSES:
+            elif last is not None and index - last > _MAX_MISSES:
                 return
 
-    def _visit(self, element: Any, path: Path, table: Path | None, number: int) -> None:
+    def _visit(self, element: Any, path: TagPath, table: TagPath | None, number: int) -> None:
         kind = self._kind(element)
         if kind == "TR" and table is not None:
             self._read_row(element, self.tables.setdefault(table, {}), path, number)
@@ -64,7 +64,7 @@ class Tags:
             for index, child in self._present(partial(raw.FPDF_StructElement_GetChildAtIndex, element), count, path):
                 self._visit(child, (*path, index), path if kind == "Table" else table, number)
 
-    def _read_row(self, element: Any, table: TaggedTable, path: Path, number: int) -> None:
+    def _read_row(self, element: Any, table: TaggedTable, path: TagPath, number: int) -> None:
         count = raw.FPDF_StructElement_CountChildren(element)
         row = table.setdefault(path, [TaggedCell() for _ in range(count)])
         for index, cell in enumerate(row):

@@ -1,4 +1,4 @@
-"""A table's columns, from where its body's phrases line up."""
+"""Finds a table's columns from where the phrases of its body line up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from driftwatch.documents.pdf.lines import Phrase, TextLine, is_value
 from driftwatch.documents.pdf.page import Word
 
 HeaderPart = Literal["groups", "wrapped", "names", "body"]
-"""Of a table: a header's upper line that surely names groups or that may only wrap, its last line, and the rest."""
+"""A line's role: a header's upper line that names groups, or that may only wrap; its last line; or the body."""
 
 
 @dataclass(slots=True, eq=False)
@@ -55,7 +55,7 @@ def find_columns(body: Sequence[TextLine], header: Sequence[TextLine]) -> list[C
 
 
 def _makes_a_column(phrase: Phrase, columns: Sequence[Column], header: Sequence[TextLine]) -> bool:
-    """A phrase alone on its line and between columns is a title, unless something says otherwise."""
+    """Return whether a phrase that is alone on its line starts a column. Between columns it is usually a title."""
     if not columns or phrase.right < columns[0].left or is_value(phrase.text):
         return True
     own = Column(phrase.left, phrase.right)
@@ -64,29 +64,29 @@ def _makes_a_column(phrase: Phrase, columns: Sequence[Column], header: Sequence[
 
 
 def _are_one(left: Column, right: Column, body: Sequence[TextLine], header: Sequence[TextLine]) -> bool:
-    """A wide space in a sentence, or a cell aligned unlike the others, makes no column."""
-    apart = across = 0
+    """Return whether two columns are really one, split by a wide space in a sentence or by an oddly aligned cell."""
+    separate = across = 0
     for line in body:
         first = [phrase for phrase in line.phrases if left.meets(phrase)]
         second = [phrase for phrase in line.phrases if right.meets(phrase)]
         if first and second and first[-1] is not second[0]:
-            apart += 1
+            separate += 1
         elif first and second and len(line.phrases) > 1 and not is_value(first[-1].words[-1].text):
             across += 1
     named = [{phrase for line in header for phrase in line.phrases if side.meets(phrase)} for side in (left, right)]
-    if apart or across:
+    if separate or across:
         own = [phrase for line in body for phrase in line.phrases if right.meets(phrase)]
         worded = not any(is_value(phrase.text) for phrase in own)
         largest = max(line.size for line in body)
         small_print = all(phrase.size < 0.85 * largest for phrase in own)
         unnamed = bool(named[0]) and not named[1] - named[0]
-        return across > apart or ((across > 0 or small_print) and worded and unnamed)
+        return across > separate or ((across > 0 or small_print) and worded and unnamed)
     texts = [phrase.text for line in body for phrase in line.phrases if left.meets(phrase) or right.meets(phrase)]
     return all(map(is_value, texts)) and bool(header) and not (named[0] - named[1] and named[1] - named[0])
 
 
 def _with_empty_columns(columns: list[Column], header: Sequence[TextLine]) -> list[Column]:
-    """A header over nothing keeps its column, so that it is not taken for part of its neighbour's."""
+    """Add a column for each header over nothing, so that it is not taken for part of its neighbour's."""
     if not header:
         return columns
     phrases = max(reversed(header), key=lambda line: len(line.phrases)).phrases
@@ -104,9 +104,10 @@ def nearest(columns: Sequence[Column], phrase: Phrase) -> int:
 
 
 def place(line: TextLine, columns: Sequence[Column], part: HeaderPart = "body") -> list[SpannedPhrase]:
+    """Assign each phrase of a line to the columns that it stands in."""
     entries: list[SpannedPhrase] = []
     for whole in line.phrases:
-        for phrase in _cut(whole, columns, part, alone=len(line.phrases) == 1):
+        for phrase in _cut(whole, columns, part, is_whole_line=len(line.phrases) == 1):
             met = [at for at, column in enumerate(columns) if column.meets(phrase)] or [nearest(columns, phrase)]
             if entries and entries[-1].last == met[0] == met[-1] and part == "body":
                 entries[-1].phrase = Phrase([*entries[-1].phrase.words, *phrase.words])
@@ -115,8 +116,8 @@ def place(line: TextLine, columns: Sequence[Column], part: HeaderPart = "body") 
     return entries
 
 
-def _cut(phrase: Phrase, columns: Sequence[Column], kind: HeaderPart, *, alone: bool) -> list[Phrase]:
-    """Neighbouring cells of a tight table, with only a space between them, are parted by the columns."""
+def _cut(phrase: Phrase, columns: Sequence[Column], kind: HeaderPart, *, is_whole_line: bool) -> list[Phrase]:
+    """Split a phrase at the columns, for a tight table whose cells have only a space between them."""
     met = [column for column in columns if column.meets(phrase)]
     if len(met) < 2 or len(phrase.words) < 2:
         return [phrase]
@@ -127,11 +128,11 @@ def _cut(phrase: Phrase, columns: Sequence[Column], kind: HeaderPart, *, alone: 
             return [phrase]
         groups.setdefault(own[0], []).append(word)
     parts = [Phrase(words) for words in groups.values()]
-    if kind == "body" and all(is_value(part.text) for part in parts[1:]) and not (alone and len(parts) < 3):
+    if kind == "body" and all(is_value(part.text) for part in parts[1:]) and not (is_whole_line and len(parts) < 3):
         return parts
     if kind == "groups" or (kind != "body" and len(parts) == 2 and is_value(parts[1].text)):
         return [phrase]
-    if kind == "names" and len(parts) == len(met) and not alone:
+    if kind == "names" and len(parts) == len(met) and not is_whole_line:
         return parts
     spaces = [after.left - before.right for before, after in pairwise(parts)]
     return (
@@ -142,7 +143,7 @@ def _cut(phrase: Phrase, columns: Sequence[Column], kind: HeaderPart, *, alone: 
 
 
 def _line_up(parts: list[Phrase], columns: list[Column], labels: Column) -> bool:
-    """All are flush left, or all centred, or all flush right, each in its own column."""
+    """Return whether the parts are all flush left, all centred or all flush right, each in its own column."""
     offsets = [
         (part.left - column.left, part.middle - column.middle, part.right - column.right)
         for part, column in zip(parts, columns, strict=True)

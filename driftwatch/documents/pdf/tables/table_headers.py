@@ -1,4 +1,4 @@
-"""A table's header: where it ends, which of its lines wrap, and which columns each name spans."""
+"""Reads a table's header: where it ends, which of its lines wrap, and which columns each name spans."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from driftwatch.documents.pdf.tables.table_columns import Column, HeaderPart, Sp
 Slot = list[Phrase]
 """The lines of one cell. A spanning cell is the same list in every position that it covers."""
 
-_MOST_LINES = 12
+_MAX_LINES = 12
 _PROPERTY = re.compile(r"#|arch|param|size|context|activ|total|licen|open|release", re.I)
 _SUBHEADER = re.compile(r"[\d.x]+[BMK]|\w+@\w+|\d+-shot|low|medium|high|acc\.?|em|f1|en|zh|dev|val|test", re.I)
 
@@ -21,7 +21,7 @@ def count_header_lines(lines: Sequence[TextLine], across: Sequence[RuledLine]) -
     data = next((at for at, line in enumerate(lines) if _is_data(line, at, lines)), None)
     ruled = [
         at
-        for at, (upper, lower) in enumerate(pairwise(lines[: _MOST_LINES + 1]), 1)
+        for at, (upper, lower) in enumerate(pairwise(lines[: _MAX_LINES + 1]), 1)
         if any(upper.baseline < rule.at < lower.baseline for rule in across)
     ]
     if len(lines[0].phrases) == 1 and is_score(lines[0].text) and "." in lines[0].text:
@@ -34,7 +34,7 @@ def count_header_lines(lines: Sequence[TextLine], across: Sequence[RuledLine]) -
             data is not None and at < data and _is_subheader(lines[at], lines[:at], edge)
         ):
             return at
-    if data is None or data > _MOST_LINES:
+    if data is None or data > _MAX_LINES:
         return _count_text_header_lines(lines)
     while data > 1 and (_belongs_below(lines, data - 1, edge) or _is_staggered(lines, data - 1)):
         data -= 1
@@ -42,13 +42,13 @@ def count_header_lines(lines: Sequence[TextLine], across: Sequence[RuledLine]) -
 
 
 def _name_columns(lines: Sequence[TextLine]) -> bool:
-    """These lines hold names side by side, and not only a title over the whole table."""
+    """Return whether these lines hold names side by side, and not only a title over the whole table."""
     phrases = [phrase for line in lines for phrase in line.phrases]
     return max(phrase.left for phrase in phrases) > min(phrase.right for phrase in phrases)
 
 
 def _labels_edge(lines: Sequence[TextLine], data: int | None) -> float:
-    """Where the row labels end."""
+    """Return the x at which the row labels end."""
     rows = [line.phrases for line in lines[data or 0 :] if len(line.phrases) > 1]
     labels = [row[at - 1].right for row in rows if (at := next((i for i, p in enumerate(row) if is_value(p.text)), 0))]
     return median(labels or [lines[-1].phrases[0].right])
@@ -62,12 +62,12 @@ def _count_text_header_lines(lines: Sequence[TextLine]) -> int:
 
 
 def _is_subheader(line: TextLine, above: Sequence[TextLine], edge: float) -> bool:
-    """Under a rule, it still names columns: more of them than any line above does."""
+    """Return whether a line under a rule still names columns: more of them than any line above does."""
     names = [phrase.text for phrase in line.phrases if phrase.left > edge]
     if len(names) < 2 or any(map(is_score, names)) or (line.left < edge and _PROPERTY.match(line.text)):
         return False
-    most = max(sum(phrase.left > edge for phrase in other.phrases) for other in above)
-    return len(names) > most or (line.left > edge and all(map(_SUBHEADER.fullmatch, names)))
+    named_above = max(sum(phrase.left > edge for phrase in other.phrases) for other in above)
+    return len(names) > named_above or (line.left > edge and all(map(_SUBHEADER.fullmatch, names)))
 
 
 def _has_decimals(line: TextLine) -> bool:
@@ -91,21 +91,21 @@ def _is_data(line: TextLine, index: int, lines: Sequence[TextLine]) -> bool:
 
 
 def _is_among_names(line: TextLine, lines: Sequence[TextLine]) -> bool:
-    """In a header whose cells are centred, lines overlap each other, and a stray `4.1` is the end of a name."""
+    """Detect a line of a header with centred cells, where lines overlap and a stray `4.1` is the end of a name."""
     at = lines.index(line)
     crowded = [other for other in lines[: at + 4] if abs(other.baseline - line.baseline) < 1.2 * line.size]
-    return at < _MOST_LINES and len(crowded) > 2 and not any(map(_has_decimals, lines[: at + 2]))
+    return at < _MAX_LINES and len(crowded) > 2 and not any(map(_has_decimals, lines[: at + 2]))
 
 
 def _is_staggered(lines: Sequence[TextLine], at: int) -> bool:
-    """Half a line above the first scores and clear of the header: a tall cell of a row that is centred."""
+    """Detect a tall cell of a centred first row: half a line above the scores, and clear of the header."""
     steps = [(lower.baseline - upper.baseline) / lower.size for upper, lower in pairwise(lines[: at + 2])]
     start = max((index for index, step in enumerate(steps) if step > 0.9), default=-1)
     return 0 <= start < at and steps[start] > 1.3 and _name_columns(lines[: start + 1])
 
 
 def _belongs_below(lines: Sequence[TextLine], at: int, edge: float) -> bool:
-    """The title of a group of rows, or the start of the first row's wrapped label."""
+    """Return whether a line is the title of a group of rows, or the start of the first row's wrapped label."""
     above, line, below = lines[at - 1 : at + 2]
     if not _name_columns(lines[:at]):
         return False
@@ -117,7 +117,10 @@ def _belongs_below(lines: Sequence[TextLine], at: int, edge: float) -> bool:
 
 
 def header_slots(
-    lines: Sequence[TextLine], columns: Sequence[Column], rules: Sequence[RuledLine], uprights: Sequence[RuledLine]
+    lines: Sequence[TextLine],
+    columns: Sequence[Column],
+    rules: Sequence[RuledLine],
+    vertical_rules: Sequence[RuledLine],
 ) -> list[list[Slot]]:
     names = [phrase.text for line in lines[-1:] for phrase in line.phrases]
     in_groups = len(set(names)) < len(names) and all(name != following for name, following in pairwise(names))
@@ -126,7 +129,7 @@ def header_slots(
     # Names of several heights, each centred in its cell, make lines that overlap. None of those is a level of groups.
     is_centred = sum(b.baseline - a.baseline < 0.75 * a.size for a, b in pairwise(lines)) > 4
     for at, entries in enumerate([] if is_centred else placed[:-1]):
-        _widen(entries, [entry for lower in placed[at + 1 :] for entry in lower], columns, rules, uprights)
+        _widen(entries, [entry for lower in placed[at + 1 :] for entry in lower], columns, rules, vertical_rules)
     levels: list[list[SpannedPhrase]] = []
     for entries in placed:
         if not levels or any(_is_under(entry, other, rules) for entry in entries for other in levels[-1]):
@@ -148,7 +151,7 @@ def header_slots(
 
 
 def _is_under(entry: SpannedPhrase, upper: SpannedPhrase, rules: Sequence[RuledLine]) -> bool:
-    """It starts a new level of the header, and is not the next line of the same name."""
+    """Return whether the entry starts a new level of the header, and is not the next line of the same name."""
     if not upper.first <= entry.first <= upper.last:
         return False
     a, b = upper.phrase, entry.phrase
@@ -161,7 +164,7 @@ def _widen(
     lower: list[SpannedPhrase],
     columns: Sequence[Column],
     rules: Sequence[RuledLine],
-    uprights: Sequence[RuledLine],
+    vertical_rules: Sequence[RuledLine],
 ) -> None:
     """Give each name on one line all the columns that it stands over."""
     grouping = _is_grouping(entries, lower, columns)
@@ -169,7 +172,7 @@ def _widen(
     for at, entry in enumerate(entries):
         low = entries[at - 1].last + 1 if at else min(1, entry.first)
         high = entries[at + 1].first - 1 if at + 1 < len(entries) else len(columns) - 1
-        drawn = _drawn_span(entry, lower, columns, rules, uprights)
+        drawn = _drawn_span(entry, lower, columns, rules, vertical_rules)
         if drawn and not any(drawn[0] <= other.first <= drawn[1] for other in entries if other is not entry):
             entry.first, entry.last = drawn
         elif grouping and entry.first > 0:
@@ -183,7 +186,7 @@ def _drawn_span(
     lower: list[SpannedPhrase],
     columns: Sequence[Column],
     rules: Sequence[RuledLine],
-    uprights: Sequence[RuledLine],
+    vertical_rules: Sequence[RuledLine],
 ) -> tuple[int, int] | None:
     phrase = entry.phrase
     below = [other.phrase.baseline for other in lower if other.phrase.baseline > phrase.baseline + 0.7 * phrase.size]
@@ -196,8 +199,8 @@ def _drawn_span(
         if rule.start - 3 < phrase.left and phrase.right < rule.end + 3
         if abs((rule.start + rule.end) / 2 - phrase.middle) < phrase.size or phrase.left - rule.start < phrase.size
     ]
-    if sum(rule.covers(min(below)) for rule in uprights) >= len(columns) - 1:
-        walls = [rule.at for rule in uprights if rule.covers(phrase.baseline - 2)]
+    if sum(rule.covers(min(below)) for rule in vertical_rules) >= len(columns) - 1:
+        walls = [rule.at for rule in vertical_rules if rule.covers(phrase.baseline - 2)]
         left = max((x for x in walls if x < phrase.middle), default=columns[0].left)
         extents.insert(0, (left, min((x for x in walls if x > phrase.middle), default=columns[-1].right)))
     for start, end in extents:
@@ -207,7 +210,7 @@ def _drawn_span(
 
 
 def _is_grouping(entries: list[SpannedPhrase], lower: list[SpannedPhrase], columns: Sequence[Column]) -> bool:
-    """The line names groups of columns, and is not the first line of names that wrap."""
+    """Return whether the line names groups of columns, and is not the first line of names that wrap."""
     if any(entry.last > entry.first or not columns[entry.first].meets(entry.phrase) for entry in entries):
         return True
     headed = {entry.first for entry in entries}
@@ -236,7 +239,7 @@ def _centre(entry: SpannedPhrase, columns: Sequence[Column], low: int, high: int
 
 
 def _extend_flush(entries: list[SpannedPhrase], lower: list[SpannedPhrase], columns: Sequence[Column]) -> None:
-    """Names that are set flush left or right reach as far as the next name."""
+    """Extend each name that is set flush left or right as far as the next name."""
     groups = [entry for entry in entries if entry.first > 0]
 
     def flush(edge: Callable[[Phrase], float]) -> list[int]:

@@ -1,4 +1,4 @@
-"""A table's body: which lines make one row."""
+"""Decides which lines of a table's body make one row."""
 
 import re
 from bisect import bisect
@@ -14,10 +14,10 @@ from driftwatch.documents.pdf.tables.table_headers import Slot
 
 
 def body_slots(lines: Sequence[TextLine], columns: Sequence[Column], rules: Sequence[RuledLine]) -> list[list[Slot]]:
-    return _Body(lines, columns, rules).slots()
+    return _RowBuilder(lines, columns, rules).slots()
 
 
-class _Body:
+class _RowBuilder:
     def __init__(self, lines: Sequence[TextLine], columns: Sequence[Column], rules: Sequence[RuledLine]) -> None:
         self.columns = columns
         self.lines = [(line, place(line, columns)) for line in lines]
@@ -35,14 +35,18 @@ class _Body:
         if not self.rows:
             return []
         groups = self._group_columns(loose)
-        titles = [entry for entry, alone in loose if alone and entry.first not in groups and self._is_title(entry)]
+        titles = [
+            entry
+            for entry, is_whole_line in loose
+            if is_whole_line and entry.first not in groups and self._is_title(entry)
+        ]
         rest = [entry for entry, _ in loose if entry not in titles]
         for at in range(len(self.columns)):
             own = [entry for entry in rest if entry.first == at]
             if at in groups:
                 spread_labels(self.rows, at, [entry.phrase for entry in own], self.cuts[at])
             else:
-                titles += self._wrap(at, own, {entry for entry, alone in loose if alone})
+                titles += self._wrap(at, own, {entry for entry, is_whole_line in loose if is_whole_line})
         for at in set(range(min(self.scored, default=0))) - groups:
             share_labels(self.rows, at, self.cuts[at], min(self.scored))
         for entry in titles:
@@ -91,7 +95,7 @@ class _Body:
         return any(is_value(entry.phrase.text) for entries in inside for entry in entries)
 
     def _starts_text(self, index: int) -> bool:
-        """In a table without scores, a row starts after a rule or a space, or where the first column starts anew."""
+        """Without scores, start a row after a rule or a space, or where the first column starts anew."""
         line, entries = self.lines[index]
         if not self.rows or self.rows[-1].band != bisect(self.rules, line.baseline):
             return len(entries) > 1 or len(self.rules) > 2
@@ -106,7 +110,7 @@ class _Body:
         return entries[0].first == 0 or not entries[0].phrase.text[0].islower()
 
     def _group_columns(self, loose: list[tuple[SpannedPhrase, bool]]) -> set[int]:
-        """Leading columns whose labels are far fewer than the rows, beside a column that names every row."""
+        """Return the leading columns with far fewer labels than rows, beside one that names every row."""
         groups: set[int] = set()
         for at in range(min(self.scored, default=min(2, len(self.columns) - 1))):
             own = [entry.phrase for entry, _ in loose if entry.first == entry.last == at]
@@ -120,7 +124,7 @@ class _Body:
         return sum(bool(row.slots[at]) for row in self.rows) / len(self.rows)
 
     def _is_title(self, entry: SpannedPhrase) -> bool:
-        """A line to itself that names the rows below."""
+        """Return whether an entry that is alone on its line names the rows below."""
         phrase = entry.phrase
         band = bisect(self.rules, phrase.baseline)
         near = [abs(row.baseline - phrase.baseline) for row in self.rows if row.band == band]
@@ -130,7 +134,7 @@ class _Body:
         wide = entry.last > entry.first or (centred and bool(self.scored) and not phrase.text[0].islower())
         return wide and min(near) > 0.95 * phrase.size and (bool(self.scored) or entry.first == 0)
 
-    def _wrap(self, at: int, entries: list[SpannedPhrase], alone: set[SpannedPhrase]) -> list[SpannedPhrase]:
+    def _wrap(self, at: int, entries: list[SpannedPhrase], whole_lines: set[SpannedPhrase]) -> list[SpannedPhrase]:
         """Give the lines between two rows to the one or the other. Returns those that are titles after all."""
         titles: list[SpannedPhrase] = []
         heights = [row.baseline for row in self.rows]
@@ -142,7 +146,7 @@ class _Body:
             run = list(found)
             upper = self.rows[index - 1] if index and self.rows[index - 1].band == band else None
             lower = self.rows[index] if index < len(heights) and self.rows[index].band == band else None
-            if at == 0 and lower and lower.slots[0] and run[-1] in alone and self._heads(run, upper, lower):
+            if at == 0 and lower and lower.slots[0] and run[-1] in whole_lines and self._heads(run, upper, lower):
                 titles.append(run.pop())
                 lower = lower if upper is None else None
             cut = _cut(run, upper, lower, at) if upper and lower else len(run) if upper else 0
@@ -155,7 +159,7 @@ class _Body:
         return titles
 
     def _heads(self, run: list[SpannedPhrase], upper: BodyRow | None, lower: BodyRow) -> bool:
-        """The last of these lines in the first column is a title over the rows below, not a wrapped label."""
+        """Return whether the last of these lines is a title over the rows below, and not a wrapped label."""
         phrase, label = run[-1].phrase, lower.slots[0][0]
         step = label.baseline - phrase.baseline
         if step < 0.9 * phrase.size or runs_on(phrase, label) or (upper and phrase.order < upper.order):
@@ -176,7 +180,7 @@ class _Body:
 
 
 def _is_remark(phrase: Phrase, score: Phrase, step: float) -> bool:
-    """Words under a score, such as "5-shot", and not the next row."""
+    """Return whether these are words under a score, such as "5-shot", and not the next row."""
     setting = step < 1.6 and is_value(score.text) and bool(re.search(r"-shot|CoT|@\d", phrase.text))
     return phrase.size < 0.92 * score.size or setting
 
@@ -186,7 +190,7 @@ def _style(phrase: Phrase) -> tuple[bool, bool, bool]:
 
 
 def _cut(run: list[SpannedPhrase], upper: BodyRow, lower: BodyRow, at: int) -> int:
-    """How many of the lines between two rows go with the upper: those above the widest gap."""
+    """Count the lines between two rows that go with the upper one: those above the widest gap."""
     heights = [upper.baseline, *(entry.phrase.baseline for entry in run), lower.baseline]
     gaps = [b - a for a, b in pairwise(heights)]
     widest = [index for index, gap in enumerate(gaps) if gap > max(gaps) - 0.6]
