@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Hints:
-    """The functions must be defined at the top of a module, since they are pickled for the PDF worker."""
+    """Optional tests and words. Each test must be a top-level function, since it is pickled for the PDF worker."""
 
     states_setting: Callable[[str], bool] | None = None
     """Whether a tooltip on a table's label states a setting, and so belongs in the cell's text."""

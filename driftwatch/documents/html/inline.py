@@ -8,76 +8,17 @@ from lxml.html import HtmlElement
 from driftwatch.documents.document import Cell, Link
 from driftwatch.documents.hints import Hints
 
-BLOCK_TAGS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hr",
-        "html",
-        "li",
-        "main",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "tfoot",
-        "th",
-        "thead",
-        "tr",
-        "ul",
-    ]
-)
-# Struck-out text is what the card no longer says.
-_HIDDEN_TAGS = frozenset(
-    [
-        "script",
-        "style",
-        "template",
-        "svg",
-        "head",
-        "nav",
-        "button",
-        "select",
-        "textarea",
-        "iframe",
-        "noscript",
-        "canvas",
-        "dialog",
-        "del",
-        "s",
-        "strike",
-        "annotation",
-        "object",
-        "video",
-        "audio",
-    ]
-)
+_PAGE_TAGS = {"html", "body", "main", "article", "section", "aside", "header", "footer", "div", "center", "hr"}
+_TEXT_TAGS = {"h1", "h2", "h3", "h4", "h5", "h6", "p", "pre", "blockquote", "address"}
+_GROUP_TAGS = {"ul", "ol", "li", "dl", "dt", "dd", "details", "summary", "figure", "figcaption", "form", "fieldset"}
+_TABLE_TAGS = {"table", "caption", "thead", "tbody", "tfoot", "tr", "th", "td"}
+BLOCK_TAGS = _PAGE_TAGS | _TEXT_TAGS | _GROUP_TAGS | _TABLE_TAGS
+
+_CODE_TAGS = {"head", "script", "noscript", "style", "template", "annotation"}
+_MEDIA_TAGS = {"svg", "canvas", "iframe", "object", "video", "audio"}
+_CONTROL_TAGS = {"nav", "button", "select", "textarea", "dialog"}
+_STRUCK_OUT_TAGS = {"del", "s", "strike"}  # Their text is what the document no longer says.
+_HIDDEN_TAGS = _CODE_TAGS | _MEDIA_TAGS | _CONTROL_TAGS | _STRUCK_OUT_TAGS
 _HIDDEN_ROLES = frozenset({"navigation", "search", "dialog", "alertdialog", "menu", "menubar", "doc-backlink"})
 _HIDDEN_CLASS = re.compile(
     r"(?:^|\s)(?:site-?|top-?|main-?)?(?:nav|navbar|navigation|menu|breadcrumbs?|toc|cookies?(?:-\w+)?|consent(?:-\w+)?"
