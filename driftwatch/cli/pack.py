@@ -1,3 +1,5 @@
+"""The `pack` command."""
+
 from pathlib import Path
 
 import click

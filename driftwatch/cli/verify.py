@@ -1,3 +1,5 @@
+"""The `verify` command."""
+
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -18,7 +20,7 @@ from driftwatch.workflows.verify import verify_store
 if TYPE_CHECKING:
     from driftwatch.packs.verify.confirmed_figures import Figures, NotChecked
 
-_MOST_LINES = 50
+_MAX_LINES = 50
 _PARTS = {
     "clause": "the clause {}",
     "headline": "the card's {}",
@@ -57,53 +59,53 @@ def verify_command(pack: Path | None, head: str | None, revealed: Path | None, a
         raise click.UsageError("--head is for a store. Leave out the pack.")
     from driftwatch.packs.verify.verify_pack import verify_pack
 
-    found = verify_pack(pack, revealed, stderr_progress())
-    if found.figures and not as_json:
-        for line in (*_confirmed(found.figures), *_not_checked(found.not_checked)):
+    result = verify_pack(pack, revealed, stderr_progress())
+    if result.figures and not as_json:
+        for line in (*_confirmed_lines(result.figures), *_not_checked_lines(result.not_checked)):
             say_wrapped(one_line(line), 0)
-    return show_verification(found, as_json)
+    return show_verification(result, as_json)
 
 
-def _confirmed(figures: "Sequence[Figures]") -> Iterator[str]:
-    for part in (one for one in figures if one.part != "finding"):
-        values = ", ".join(f"{name.replace('_', ' ')} {_shown(value)}" for name, value in part.values.items())
+def _confirmed_lines(figures: "Sequence[Figures]") -> Iterator[str]:
+    for part in (each for each in figures if each.part != "finding"):
+        values = ", ".join(f"{name.replace('_', ' ')} {_value_text(value)}" for name, value in part.values.items())
         yield f"confirmed: {_PARTS[part.part].format(part.name)}: {values}"
-    if findings := [one.name.partition("/")[2] for one in figures if one.part == "finding"]:
+    if findings := [each.name.partition("/")[2] for each in figures if each.part == "finding"]:
         yield f"confirmed: the findings {', '.join(findings)}"
 
 
-def _not_checked(parts: "Sequence[NotChecked]") -> Iterator[str]:
+def _not_checked_lines(parts: "Sequence[NotChecked]") -> Iterator[str]:
     for reason, alike in groupby(parts, key=lambda part: part.reason):
-        names = (one.file + f" ({', '.join(one.fields)})" * bool(one.fields) for one in alike)
+        names = (each.file + f" ({', '.join(each.fields)})" * bool(each.fields) for each in alike)
         yield f"not checked: {', '.join(names)}. {reason}"
 
 
-def _shown(value: object) -> str:
+def _value_text(value: object) -> str:
     if isinstance(value, list):
-        return " to ".join(map(_shown, value))
+        return " to ".join(map(_value_text, value))
     return figure(round(value, 4)) if isinstance(value, float) else str(value).replace("_", " ")
 
 
-def show_verification(found: Verification, as_json: bool, **more: object) -> Exit:
+def show_verification(result: Verification, as_json: bool, **more: object) -> Exit:
     if as_json:
-        verdict = {"ok": not found.problems, "confirmed": not (found.problems or found.differences)}
-        print_json({**verdict, **found.model_dump(mode="json"), **more})
+        verdict = {"ok": not result.problems, "confirmed": not (result.problems or result.differences)}
+        print_json({**verdict, **result.model_dump(mode="json"), **more})
     else:
-        for word, lines in (("damaged", found.problems), ("differs", found.differences), ("note", found.notes)):
-            for line in lines[:_MOST_LINES]:
+        for word, lines in (("damaged", result.problems), ("differs", result.differences), ("note", result.notes)):
+            for line in lines[:_MAX_LINES]:
                 say(f"{word}: {one_line(line)}")
-            if len(lines) > _MOST_LINES:
-                say(f"{word}: and {len(lines) - _MOST_LINES:,} more, which --json lists")
-        say(_conclusion(found))
-    return Exit.FINDING if found.problems else Exit.UNAVAILABLE if found.differences else Exit.OK
+            if len(lines) > _MAX_LINES:
+                say(f"{word}: and {len(lines) - _MAX_LINES:,} more, which --json lists")
+        say(_conclusion(result))
+    return Exit.FINDING if result.problems else Exit.UNAVAILABLE if result.differences else Exit.OK
 
 
-def _conclusion(found: Verification) -> str:
-    if found.problems:
-        return f"Not verified: {count(len(found.problems), 'problem')}."
-    checked = ", ".join(count(number, noun.removesuffix("s")) for noun, number in found.checked.items())
-    lines = [f"Verified: {checked}." + " That covers only what is listed as confirmed." * bool(found.digest)]
-    if found.differences:
-        lines = [f"Not confirmed: {count(len(found.differences), 'difference')}. No damage was found in {checked}."]
-    lines += [f"{name}: {value}" for name, value in (("Pack digest", found.digest), ("Head", found.head)) if value]
+def _conclusion(result: Verification) -> str:
+    if result.problems:
+        return f"Not verified: {count(len(result.problems), 'problem')}."
+    checked = ", ".join(count(number, noun.removesuffix("s")) for noun, number in result.checked.items())
+    lines = [f"Verified: {checked}." + " That covers only what is listed as confirmed." * bool(result.digest)]
+    if result.differences:
+        lines = [f"Not confirmed: {count(len(result.differences), 'difference')}. No damage was found in {checked}."]
+    lines += [f"{name}: {value}" for name, value in (("Pack digest", result.digest), ("Head", result.head)) if value]
     return "\n".join(lines)

@@ -1,1 +1,1 @@
-"""The evidence pack: a zip that the vendor can check, and rerun, without us."""
+"""Writes and verifies evidence packs: zips that the vendor can check and rerun without the buyer."""

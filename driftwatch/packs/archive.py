@@ -1,4 +1,4 @@
-"""A pack's zip and its manifest. A zip may come from anyone, so nothing in it is unpacked by its own name."""
+"""Writes and reads a pack's zip and manifest. A zip may come from anyone, so no file is unpacked under its name."""
 
 import os
 import re
@@ -21,7 +21,7 @@ MAX_FILES = 50_000
 MAX_FILE_BYTES = 512 * MB
 MAX_TOTAL_BYTES = 4096 * MB
 MAX_RATIO = 200
-"""Of unpacked to packed size, past the first `_SMALL` bytes. Replies come to about 20."""
+"""The highest ratio of unpacked to packed size, past the first `_SMALL` bytes. Replies reach about 20."""
 
 _SMALL = 64 * MB
 _MAX_DIRECTORY_BYTES = 16 * MB
@@ -31,8 +31,8 @@ _LEFT_BY_A_DESKTOP = re.compile(r"(^|/)(__MACOSX/|\.DS_Store$|Thumbs\.db$)")
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
 
 
-class Damaged(Exception):
-    """Told as "file: what"."""
+class DamagedPack(Exception):
+    """A pack's file cannot be read or used. The message has the form "file: problem"."""
 
 
 def manifest_of(files: PackFiles) -> bytes:
@@ -40,7 +40,7 @@ def manifest_of(files: PackFiles) -> bytes:
 
 
 def write_zip(files: PackFiles, at: datetime, target: IO[bytes]) -> list[int]:
-    """Returns the size of each file."""
+    """Write the files as a zip, and return the size of each."""
     with zipfile.ZipFile(target, "w") as archive:
         for name in sorted(files):
             entry = zipfile.ZipInfo(name, at.timetuple()[:6])
@@ -53,7 +53,7 @@ def write_zip(files: PackFiles, at: datetime, target: IO[bytes]) -> list[int]:
 
 
 def within_limit(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """A file's chunks. Raises as soon as they are more than a pack can hold."""
+    """Yield a file's chunks, and raise InputError as soon as they pass a pack's limit on a file."""
     size = 0
     for chunk in chunks:
         if (size := size + len(chunk)) > MAX_FILE_BYTES:
@@ -61,16 +61,20 @@ def within_limit(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
         yield chunk
 
 
-class Archive(Mapping[str, bytes]):
+class PackArchive(Mapping[str, bytes]):
+    """An open pack's files by name. Reading one that is missing or broken raises DamagedPack."""
+
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
-        entries = [one for one in archive.infolist() if not (one.is_dir() or _LEFT_BY_A_DESKTOP.search(one.filename))]
+        entries = [
+            entry for entry in archive.infolist() if not (entry.is_dir() or _LEFT_BY_A_DESKTOP.search(entry.filename))
+        ]
         # Someone may have unpacked it, and zipped the folder.
         folders = {entry.filename.partition("/")[0] + "/" for entry in entries}
         folder = folders.pop() if len(folders) == 1 and folders != {"../"} and folders != {"/"} else ""
         names = [entry.filename.removeprefix(folder) for entry in entries]
         self._entries = dict(zip(names, entries, strict=True))
-        self._twice = [name for name, times in Counter(names).items() if times > 1]
+        self._duplicates = [name for name, times in Counter(names).items() if times > 1]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._entries)
@@ -83,23 +87,23 @@ class Archive(Mapping[str, bytes]):
 
     def __getitem__(self, name: str) -> bytes:
         if (entry := self._entries.get(name)) is None:
-            raise Damaged(f"{name}: is missing")
+            raise DamagedPack(f"{name}: is missing")
         plain = entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and not entry.flag_bits & 1
         if not plain or stat.S_ISLNK(entry.external_attr >> 16):
-            raise Damaged(f"{name}: is a link, is encrypted, or is packed in a way that driftwatch never uses")
+            raise DamagedPack(f"{name}: is a link, is encrypted, or is packed in a way that driftwatch never uses")
         try:
             with self._archive.open(entry) as file:
                 return file.read(entry.file_size + 1)  # Without a size, one that lies would be inflated whole.
         except _UNREADABLE:
-            raise Damaged(f"{name}: is damaged in the zip") from None
+            raise DamagedPack(f"{name}: is damaged in the zip") from None
 
     def faults(self) -> list[str]:
-        """Each file that is not as the manifest lists it."""
-        faults = [f"{name}: is in the zip twice" for name in self._twice]
+        """Describe each file that is not as the manifest lists it."""
+        faults = [f"{name}: is in the zip twice" for name in self._duplicates]
         faults += [f"{name}: would be unpacked outside the folder" for name in self if not is_safe(name)]
         try:
             lines = self[MANIFEST].decode(errors="replace").split("\n", MAX_FILES)
-        except Damaged as damage:
+        except DamagedPack as damage:
             return [*faults, str(damage)]
         listed = {}
         for number, line in enumerate(lines, 1):
@@ -111,7 +115,7 @@ class Archive(Mapping[str, bytes]):
             try:
                 if sha256(self[name]) != digest:
                     faults.append(f"{name}: does not match its hash in {MANIFEST}")
-            except Damaged as damage:
+            except DamagedPack as damage:
                 faults.append(str(damage))
         faults += [f"{name}: is not listed in {MANIFEST}" for name in self if name not in listed and name != MANIFEST]
         return [one_line(fault, 400) for fault in faults]
@@ -122,9 +126,9 @@ def is_safe(name: str) -> bool:
 
 
 @contextmanager
-def open_pack(path: Path) -> Iterator[Archive]:
-    """Raises InputError for what is no pack or is past the limits, and Damaged for a zip that cannot be read."""
-    no_pack = InputError("is not an evidence pack", where=path, fix="Give the zip that `driftwatch pack` wrote.")
+def open_pack(path: Path) -> Iterator[PackArchive]:
+    """Open a pack. Raises InputError if it is none or is past the limits, and DamagedPack if the zip is broken."""
+    not_a_pack = InputError("is not an evidence pack", where=path, fix="Give the zip that `driftwatch pack` wrote.")
     if not path.is_file():
         raise InputError("no such file", where=path, fix="Check the path.")
     try:
@@ -138,13 +142,13 @@ def open_pack(path: Path) -> Iterator[Archive]:
             archive = zipfile.ZipFile(file)
         except _UNREADABLE:
             raise (
-                Damaged(f"{path.name}: is cut short, or its list of files is damaged") if is_zip else no_pack
+                DamagedPack(f"{path.name}: is cut short, or its list of files is damaged") if is_zip else not_a_pack
             ) from None
         with archive:
             refuse_past_limits([entry.file_size for entry in archive.infolist()], path.stat().st_size, path)
-            pack = Archive(archive)
+            pack = PackArchive(archive)
             if MANIFEST not in pack and INDEX not in pack:
-                raise no_pack
+                raise not_a_pack
             yield pack
 
 
@@ -153,7 +157,7 @@ def _too_large(path: Path, limit: str) -> InputError:
 
 
 def _refuse_a_long_directory(file: BinaryIO, path: Path) -> None:
-    """Python reads the whole list of files before it can be asked how long that is."""
+    """Check the size of the zip's list of files, which `zipfile` would read whole before it could be asked."""
     file.seek(max(0, os.fstat(file.fileno()).st_size - 66_000))
     tail = file.read()
     if (end := tail.rfind(_END_OF_DIRECTORY)) < 0:

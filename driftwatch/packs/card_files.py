@@ -1,4 +1,4 @@
-"""The cards in a pack: every version since the pin as it was served, and reading the claim from them again."""
+"""Packs the versions of a card since the pin, as they were served, and reads the claim from them again."""
 
 import mimetypes
 from collections.abc import Iterator, MutableMapping, Sequence
@@ -15,9 +15,9 @@ from driftwatch.cards.extractor import read_card
 from driftwatch.cards.select import select_claim
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.net.addresses import NetworkZone
-from driftwatch.packs.archive import Damaged
+from driftwatch.packs.archive import DamagedPack
 from driftwatch.packs.masks import SourceMasks
-from driftwatch.packs.pack_format import Index, PackedCard, PackFiles
+from driftwatch.packs.pack_format import PackedCard, PackFiles, PackIndex
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.lock import HeadlinePin
 from driftwatch.store.snapshots import Snapshot, load_snapshots
@@ -34,8 +34,8 @@ def pack_cards(
     masks: SourceMasks,
     files: MutableMapping[str, bytes],
 ) -> Iterator[PackedCard]:
-    """Those of the pin, of each edit to the claim, and of the last check. The weeks between said the same."""
-    since = [one for one in past if one.checked_at and one.checked_at >= pin.at]
+    """Add the snapshots of the pin, of each edit to the claim and of the last check. The others say the same."""
+    since = [result for result in past if result.checked_at and result.checked_at >= pin.at]
     seen: dict[str, datetime | None] = {name: pin.at for taken in pin.sources.values() for name in taken.snapshots}
     wanted, state = set(seen), "read"
     for result in since:
@@ -45,21 +45,21 @@ def pack_cards(
             if card.edited or card.state != state or result is since[-1]:
                 wanted.update(names)
             state = card.state
-    held = load_snapshots(session, wanted)
-    for name in sorted(held, key=lambda name: (seen[name] or pin.at, name)):
-        page = _masked(held[name].page, masks)
+    stored = load_snapshots(session, wanted)
+    for name in sorted(stored, key=lambda name: (seen[name] or pin.at, name)):
+        page = _masked(stored[name].page, masks)
         yield PackedCard(
             id=name,
             first_seen=seen[name],
-            file=_add(files, page.body, page.location, page.content_type),
-            extras=tuple((extra, _add(files, body, extra, None)) for extra, body in page.extras),
+            file=_add_file(files, page.body, page.location, page.content_type),
+            extras=tuple((extra, _add_file(files, body, extra, None)) for extra, body in page.extras),
             source=page.source,
-            # Where the workspace lies is not the vendor's business.
+            # A local file's full path would show the vendor where the workspace is.
             location=page.source if page.zone is NetworkZone.FILE else page.location,
             content_type=page.content_type,
             zone=page.zone,
             rendered=page.rendered,
-            masked_id=None if page == held[name].page else Snapshot.of(page).id,
+            masked_id=None if page == stored[name].page else Snapshot.of(page).id,
         )
 
 
@@ -73,7 +73,7 @@ def _masked(page: FetchedPage, masks: SourceMasks) -> FetchedPage:
     )
 
 
-def _add(files: MutableMapping[str, bytes], body: bytes, location: str, content_type: str | None) -> str:
+def _add_file(files: MutableMapping[str, bytes], body: bytes, location: str, content_type: str | None) -> str:
     by_name = next((suffix for suffix in _SUFFIXES if location.lower().endswith(suffix)), None)
     by_type = mimetypes.guess_extension((content_type or "").partition(";")[0].strip())
     name = f"cards/{sha256(body)[:16]}{by_name or (by_type if by_type in _SUFFIXES else '.bin')}"
@@ -81,25 +81,25 @@ def _add(files: MutableMapping[str, bytes], body: bytes, location: str, content_
     return name
 
 
-def pages_of(files: PackFiles, index: Index) -> dict[str, FetchedPage]:
-    """By snapshot id, which the lock and the result cite."""
+def pages_of(files: PackFiles, index: PackIndex) -> dict[str, FetchedPage]:
+    """Return the packed cards by snapshot id, as the lock and the result cite them."""
     pages = {}
     for card in index.cards:
         extras = tuple((name, files[file]) for name, file in card.extras)
         page = FetchedPage(card.source, card.location, files[card.file], card.content_type, extras=extras)
         pages[card.id] = page = replace(page, zone=card.zone, rendered=card.rendered)
-        is_named_rightly = card.file.startswith(f"cards/{sha256(page.body)[:16]}.")
-        if not is_named_rightly or (
+        name_matches_hash = card.file.startswith(f"cards/{sha256(page.body)[:16]}.")
+        if not name_matches_hash or (
             card.zone is not NetworkZone.FILE and Snapshot.of(page).id != (card.masked_id or card.id)
         ):
-            raise Damaged(f"{card.file}: is not the snapshot {card.id}")
+            raise DamagedPack(f"{card.file}: is not the snapshot {card.id}")
     return pages
 
 
-def read_again(
-    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, pages: dict[str, FetchedPage], index: Index
+def reread_headline(
+    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, pages: dict[str, FetchedPage], index: PackIndex
 ) -> HeadlineResult:
-    """What this release reads from the same bytes. Raises a DriftwatchError where it cannot."""
+    """Read the claim from the packed bytes with this release. Raises DriftwatchError if it cannot."""
     where = terms.where.model_dump(exclude_none=True)
 
     def claim_in(snapshots: Sequence[str], model: str, previous: Claim) -> Claim | None:
@@ -124,14 +124,14 @@ def read_again(
 
 
 def benchmarks_needed(
-    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, files: PackFiles, index: Index
+    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, files: PackFiles, index: PackIndex
 ) -> dict[str, tuple[str, ...]]:
-    """Those of the workspace's benchmark names that reading this claim takes. The rest may be of other contracts."""
+    """Return the workspace's benchmark names that this claim needs. The rest may reveal other contracts."""
     pages = pages_of(files, index)
 
     def reading(names: dict[str, tuple[str, ...]]) -> HeadlineResult | None:
         try:
-            return read_again(terms, pin, stated, pages, index.model_copy(update={"benchmarks": names}))
+            return reread_headline(terms, pin, stated, pages, index.model_copy(update={"benchmarks": names}))
         except DriftwatchError:
             return None
 

@@ -1,4 +1,4 @@
-"""Masking what the buyer wrote in a source's URL or an endpoint's settings, wherever a pack would repeat it."""
+"""Masks the values that the buyer wrote in a source's URL or an endpoint's settings, wherever a pack repeats them."""
 
 import html
 import json
@@ -36,7 +36,7 @@ class SourceMasks:
         for name in (name for name in names if masked_url(name) != name):
             # Two sources that differ only in a masked value stay two.
             free = (masked_url(name) + f"#{n}" * (n > 1) for n in range(1, len(names) + 2))
-            self._everywhere[name] = next(one for one in free if one not in taken)
+            self._everywhere[name] = next(each for each in free if each not in taken)
             taken.add(self._everywhere[name])
         for source in given:
             self._add_values(source)
@@ -58,7 +58,7 @@ class SourceMasks:
         self._in_cards |= {key: MASK for key in keys if len(key) >= _SHORTEST}
 
     def json(self, value: Any) -> Any:
-        """A JSON value, keys included."""
+        """Mask a JSON value, including its keys."""
         if isinstance(value, dict):
             return {self.json(key): self.json(inner) for key, inner in value.items()}
         if isinstance(value, list):
@@ -66,7 +66,7 @@ class SourceMasks:
         return _replaced(value, self._everywhere) if isinstance(value, str) else value
 
     def card(self, body: bytes) -> bytes:
-        """A page often repeats its own address. In a PDF the length is kept, since offsets point into the file."""
+        """Mask a card, which often repeats its own address. A PDF keeps its length, since it holds byte offsets."""
         masks = {_as_bytes(old): _as_bytes(new) for old, new in (self._everywhere | self._in_cards).items()}
         if b"%PDF-" in body[:1024]:
             masks = {old: "x" * len(old) for old in masks}
@@ -78,12 +78,12 @@ def _quoted(text: str) -> str:
 
 
 def _as_bytes(text: str) -> str:
-    """Its UTF-8 bytes, a character each."""
+    """Return the text's UTF-8 bytes, as one character each."""
     return text.encode().decode("latin-1")
 
 
 def _replaced(text: str, masks: Mapping[str, str]) -> str:
-    """In one pass, the longest first, and never the mere start of a longer word."""
+    """Apply the masks in one pass, the longest first, and never to the mere start of a longer word."""
     if not masks:
         return text
     pattern = "|".join(map(re.escape, sorted(masks, key=len, reverse=True)))
@@ -91,15 +91,18 @@ def _replaced(text: str, masks: Mapping[str, str]) -> str:
 
 
 class CallMasks:
-    """For one run's records. The endpoints are today's; the run itself says what was added to its requests."""
+    """A mask for one run's records, built from today's endpoints and from the `extra_body` that the run had."""
 
     def __init__(self, run: Run, endpoints: Iterable[Endpoint]) -> None:
         endpoints = list(endpoints)
-        then = (identity.extra_body for identity in (run.settings, run.settings.judge) if identity)
-        extras = [*(json.loads(one) for one in then if one), *(endpoint.extra_body for endpoint in endpoints)]
+        at_run = (identity.extra_body for identity in (run.settings, run.settings.judge) if identity)
+        extras = [*(json.loads(each) for each in at_run if each), *(endpoint.extra_body for endpoint in endpoints)]
         self._fields = [field for extra in extras for field in masking.hidden_fields(extra)]
-        values = [*texts_in([value for _, value in self._fields]), *(v for one in endpoints for v in _written(one))]
-        self._values = sorted({one for one in values if len(one) >= _SHORTEST}, key=len, reverse=True)
+        values = [
+            *texts_in([value for _, value in self._fields]),
+            *(v for each in endpoints for v in _configured_values(each)),
+        ]
+        self._values = sorted({each for each in values if len(each) >= _SHORTEST}, key=len, reverse=True)
 
     def __call__(self, record: RunRecord) -> RunRecord:
         if isinstance(record, Execution):
@@ -110,11 +113,11 @@ class CallMasks:
         return record
 
     def _call(self, call: Execution) -> Execution:
-        """Its cost is left out: it shows the buyer's prices, and for a judge those of another vendor."""
+        """Mask a call, and drop its cost, which would show the buyer's prices or those of the judge's vendor."""
         call = replace(call, request=self._request(call.request), cost=None)
         if call.reply:
             # Some APIs repeat the request's fields. A reply's own text stays, since it is graded again.
-            echoes = [json.dumps(one) for one in self._values if one not in (call.reply.text, call.reply.model)]
+            echoes = [json.dumps(each) for each in self._values if each not in (call.reply.text, call.reply.model)]
             return replace(call, raw=_without(call.raw, echoes, json.dumps(secrets.MASK)))
         if call.status is None or call.step == GRADING or call.key.sample == SELECTION:
             return replace(call, raw=None, error=_WITHHELD)  # It is not the vendor's own answer.
@@ -134,8 +137,8 @@ class CallMasks:
         return json.dumps(body, separators=(",", ":")) if is_masked else request
 
 
-def _written(endpoint: Endpoint) -> Iterator[str]:
-    """The values in its headers and in its URL's query, which a server can repeat in an error."""
+def _configured_values(endpoint: Endpoint) -> Iterator[str]:
+    """Yield the values in an endpoint's headers and URL query, which a server can repeat in an error."""
     yield from (value for value in endpoint.headers.values() if isinstance(value, str))
     yield from (part.partition("=")[2] or part for part in hidden_parts(endpoint.base_url or ""))
 

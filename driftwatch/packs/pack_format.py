@@ -1,4 +1,4 @@
-"""What a pack holds. Later releases read these files, so a field that is added needs a default."""
+"""Defines the files of a pack. Later releases read them, so a field that is added needs a default."""
 
 import functools
 import io
@@ -30,6 +30,7 @@ REPORTS = ("report.html", "report.pdf")
 
 PackFiles = Mapping[str, bytes]
 Reader = Literal["cards", "rules", "exchanges"]
+"""A part of our code that derives the result from the evidence, and whose version a pack records."""
 
 
 class PackedCard(Record):
@@ -39,14 +40,14 @@ class PackedCard(Record):
     first_seen: AwareDatetime | None
     file: str
     extras: tuple[tuple[str, str], ...] = ()
-    """Each one's name and file."""
+    """The name and the pack's file of each extra that came with the page."""
     source: str
     location: str
     content_type: str | None
     zone: NetworkZone
     rendered: bool
     masked_id: str | None = None
-    """Where a value of its URL is masked in its source or bytes: the id of what the pack holds."""
+    """The id of the packed copy, if a value of its URL is masked in its source or its bytes."""
 
 
 class LabelledScore(Record):
@@ -58,23 +59,25 @@ class LabelledScore(Record):
 
 
 class PackedLook(Record):
+    """The scores of the baseline or of one check, for one suite."""
+
     run: str
     at: AwareDatetime
     model: str | None = None
     served_models: tuple[str, ...] = ()
     sandbox: str | None = None
     file: str | None = None
-    """Its requests, replies and grades. None for a private suite, and where the store lacks them."""
+    """The file of its requests, replies and grades. None for a private suite, or if the store lacks them."""
     counts: dict[str, int]
     columns: tuple[int, ...] | None = None
-    """Which of the suite's items it had, where that is not all of them in order."""
+    """The suite's items that it had, by position. None means all of them, in order."""
     scores: tuple[tuple[float | None, ...], ...]
     """Trials by items, from 0 to 1, and null where an item is missing."""
     labels: tuple[LabelledScore, ...] = ()
     cut: tuple[tuple[int, int, float], ...] = ()
-    """Each score with a reply that the output limit cut: its trial, its column, and what it would gain if passed."""
+    """The trial, column and possible gain of each score with a reply that the output limit cut off."""
     repeated: tuple[tuple[int, int], ...] = ()
-    """The trial and column of each score whose reply a cache gave again."""
+    """The trial and column of each score whose reply was a repeat from a cache."""
 
     def as_look(self, items: tuple[str, ...]) -> Look:
         scores = np.array(self.scores, dtype=float)
@@ -86,7 +89,7 @@ class PackedLook(Record):
         return Look(self.at, items, scores, cut, repeated)
 
     def agrees_with(self, graded: ArrayLike, column: int | None = None) -> bool:
-        """Whether these are its scores, or those of one column, wherever no label stands in their place."""
+        """Return whether `graded` equals the scores, or one column of them, apart from those that a label replaced."""
         stated, found = np.array(self.scores, dtype=float), np.array(graded, dtype=float)
         columns = slice(None) if column is None else column
         unlabelled = np.ones(stated.shape, bool)
@@ -102,35 +105,37 @@ class PackedSuite(Record):
     items: tuple[str, ...]
     """Ids; for a private suite, only the numbers #1, #2 and so on."""
     commitments: tuple[str, ...] = ()
-    """For a private suite, one for each item."""
+    """For a private suite, the salted hash of each item."""
     facets: dict[str, FacetValue] = {}
     subset: str | None = None
     looks: tuple[PackedLook, ...]
     """The baseline, then each check since."""
     successor_from: int | None = None
-    """The first of the checks that a successor answered."""
+    """The index of the first check that a successor model answered."""
 
     def items_of(self, look: PackedLook) -> tuple[str, ...]:
         return self.items if look.columns is None else tuple(self.items[column] for column in look.columns)
 
 
-class Index(Record):
+class PackIndex(Record):
+    """The content of pack.json, which names the pack's other files."""
+
     format: int = FORMAT
     driftwatch: str
     clause: str
     made_at: AwareDatetime
     head: str | None
-    """Of the chain of the store that it came from."""
+    """The head of the hash chain of the store that the pack came from."""
     may_share: bool | None
     readers: dict[str, str | None]
-    """The version of the code that gives the result from this evidence. Null where the packing release did not."""
+    """The version of each `Reader` that confirmed the result when packing. Null for one that did not confirm it."""
     benchmarks: dict[str, tuple[str, ...]] = {}
     cards: tuple[PackedCard, ...] = ()
     protocol: str | None = None
     """The pinned protocol's file."""
     test_set: tuple[str, ...] = ()
     scores: tuple[str, ...] = ()
-    """A file for each suite."""
+    """The file of scores for each suite."""
     explanation: tuple[str, ...] = ()
 
 

@@ -1,4 +1,4 @@
-"""The pinned protocol with its test set, as files that run in any folder and give the pinned digest."""
+"""Packs the pinned protocol with its test set, as files that run in any folder and give the pinned digest."""
 
 import json
 import re
@@ -25,51 +25,56 @@ from driftwatch.spec.yamlfile import parse_yaml
 
 FOLDER = "test_sets/"
 WITHHELD = f"{FOLDER}withheld"
-_ABOUT = ("name", "version", "licence", "grows")
+_METADATA_KEYS = ("name", "version", "licence", "grows")
 
 
 def pack_protocol(workspace: Workspace, plan: Plan) -> tuple[str, dict[str, bytes]]:
-    """The protocol's file name, and all the files. The test set is left out where it cannot be had by itself."""
+    """Return the protocol's file name and all the files. A test set that other items share a file with is left out."""
     name, private = f"protocols/{plan.protocol.id}.yaml", _private_files(workspace, plan)
     written = plan.protocol.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"extends"})
     examples: dict[str, bytes] = {}
     if (prompt := plan.protocol.prompt).examples and prompt.examples.source and prompt.shots:
-        examples, place = _as_they_are(workspace.root, plan.protocol, prompt.examples)
+        examples, place = _original_files(workspace.root, plan.protocol, prompt.examples)
         written["prompt"]["examples"] |= place
     elif not prompt.shots:
         written.get("prompt", {}).pop("examples", None)
-    for data, test_set in _ways(workspace.root, plan, written["test_set"]):
+    for data, test_set in _test_set_options(workspace.root, plan, written["test_set"]):
         files = {name: as_yaml(written | {"test_set": test_set}), **examples, **data}
         with suppress(DriftwatchError):
             if private.isdisjoint(map(sha256, files.values())) and plan_in(files, name).digest == plan.digest:
                 return name, files
-    return name, {name: as_yaml(written | {"test_set": _about(written["test_set"]) | {"source": WITHHELD}})}
+    return name, {name: as_yaml(written | {"test_set": _metadata(written["test_set"]) | {"source": WITHHELD}})}
 
 
-def _ways(root: Path, plan: Plan, written: dict[str, Any]) -> Iterator[tuple[dict[str, bytes], dict[str, Any]]]:
-    """A published file goes as it is. One of the buyer's may hold other rows and columns, so its items are copied."""
+def _test_set_options(
+    root: Path, plan: Plan, written: dict[str, Any]
+) -> Iterator[tuple[dict[str, bytes], dict[str, Any]]]:
+    """Yield the ways to pack a test set, the best first, each as its files and its `test_set` keys.
+
+    A published file goes as it is. One of the buyer's may hold other rows and columns, so its items are copied.
+    """
     test_set = plan.protocol.test_set
     published = testset.is_url(test_set.source)
     if not published:
-        yield _only_the_items(plan, written)
+        yield _copied_items(plan, written)
     if published or not (test_set.where or test_set.limit):
-        files, place = _as_they_are(root, plan.protocol, test_set)
+        files, place = _original_files(root, plan.protocol, test_set)
         yield files, written | place
     if published:
-        yield _only_the_items(plan, written)
+        yield _copied_items(plan, written)
 
 
-def _about(written: dict[str, Any]) -> dict[str, Any]:
-    return {key: written[key] for key in _ABOUT if key in written}
+def _metadata(written: dict[str, Any]) -> dict[str, Any]:
+    return {key: written[key] for key in _METADATA_KEYS if key in written}
 
 
-def _only_the_items(plan: Plan, written: dict[str, Any]) -> tuple[dict[str, bytes], dict[str, Any]]:
+def _copied_items(plan: Plan, written: dict[str, Any]) -> tuple[dict[str, bytes], dict[str, Any]]:
     name = f"{FOLDER}{plan.protocol.id}.jsonl"
-    test_set = _about(written) | {"source": name}
+    test_set = _metadata(written) | {"source": name}
     if any(item.choices for item in plan.items):
         test_set |= {"fields": {"choices": "choices"}, "expected_is": "letter"}
-    if plan.subset:
-        test_set["subset"] = plan.subset.partition(": ")[2] or plan.subset
+    if plan.subset_reason:
+        test_set["subset"] = plan.subset_reason
     return {name: "".join(json.dumps(_row(item)) + "\n" for item in plan.items).encode()}, test_set
 
 
@@ -80,20 +85,20 @@ def _row(item: Item) -> dict[str, Any]:
     return {**(item.shown or {}), **(item.hidden or {})} | {k: v for k, v in row.items() if v not in (None, ())}
 
 
-def _as_they_are(root: Path, protocol: Protocol, files: testset.Files) -> tuple[dict[str, bytes], dict[str, Any]]:
-    """The bytes by file name, and the keys that name them there."""
-    source, fetcher = files.source or "", DatasetReader(root, protocol)
+def _original_files(root: Path, protocol: Protocol, files: testset.Files) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """Return the original files' bytes by their names in the pack, and the keys that point to them there."""
+    source, reader = files.source or "", DatasetReader(root, protocol)
     name = re.sub(r"[^\w.+-]", "_", PurePosixPath(DataFile(source, ()).name.replace(testset.PART, "part")).name)
     folder = FOLDER + ("items" if source == protocol.test_set.source else "examples")
     pattern = f"{folder}/{testset.PART + '/' if files.parts else ''}{name.lstrip('.')}"
-    bodies = {file.part or "": fetcher.read(file, protocol.where("test_set")) for file in files_of(files)}
+    bodies = {file.part or "": reader.read(file, protocol.where("test_set")) for file in files_of(files)}
     hashes = {part: sha256(body) for part, body in bodies.items()}
     place = {"source": pattern} | ({"parts": hashes} if files.parts else {"sha256": hashes[""]})
     return {pattern.replace(testset.PART, part): body for part, body in bodies.items()}, place
 
 
 def _private_files(workspace: Workspace, public: Plan) -> set[str]:
-    """The hashes of the files that hold private items."""
+    """Return the hashes of the files that hold private items."""
     hashes = set[str]()
     for name, protocol in private_protocols(workspace).items():
         for file in files_of(protocol.test_set) if name != public.protocol.id else ():
@@ -107,7 +112,7 @@ def protocol_in(files: PackFiles, name: str) -> Protocol:
 
 
 def plan_in(files: PackFiles, name: str) -> Plan:
-    """From the pack's own files: nothing is downloaded, and no other file is read."""
+    """Prepare the plan from the pack's own files. Nothing is downloaded, and no other file is read."""
     protocol = protocol_in(files, name)
     with tempfile.TemporaryDirectory(prefix="driftwatch-") as folder:
         for file in files_of_protocol(protocol):

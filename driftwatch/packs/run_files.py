@@ -1,4 +1,4 @@
-"""The runs in a pack: their scores, a public run's records, and grading those again."""
+"""Packs runs, as their scores and a public run's records, and grades packed records again."""
 
 import io
 import json
@@ -33,7 +33,7 @@ _GRADED = ("passed", "failed")
 
 
 def records_of(session: Session, run: Run, *, bodies: bool) -> Iterator[RunRecord]:
-    """A run that was graded again has its replies in another."""
+    """Yield a run's records, and first, for a regrade, the calls of the run that holds its replies."""
     if run.regraded_from:
         replies = read_records(session, run.regraded_from, bodies=bodies)
         yield from (record for record in replies if isinstance(record, Execution))
@@ -47,7 +47,7 @@ def run_lines(session: Session, run: Run, endpoints: Iterable[Endpoint]) -> Iter
 
 
 class RunFile:
-    """A packed run's records. They are parsed anew for each pass, since they take several times the file's size."""
+    """A packed run's records. Each pass parses them again, since parsed they take several times the file's size."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data
@@ -56,40 +56,42 @@ class RunFile:
         return (unpack_record(json.loads(line)) for line in io.BytesIO(self._data))
 
 
-def runs_in(series: SuiteRuns) -> list[Run | None]:
-    """One for each look, the baseline first."""
-    return [series.baseline, *(run for _, run in series.looks)]
+def runs_in(suite_runs: SuiteRuns) -> list[Run | None]:
+    """Return the run of each look, the baseline first. It is None if the store lacks it."""
+    return [suite_runs.baseline, *(run for _, run in suite_runs.looks)]
 
 
-def scores_of(session: Session, series: SuiteRuns) -> PackedSuite:
-    """With the items' own ids, and without any text."""
-    history = series.history()
+def scores_of(session: Session, suite_runs: SuiteRuns) -> PackedSuite:
+    """Return a suite's scores, with the items' real ids and without any of their text."""
+    history = suite_runs.history()
     looks = (history.baseline, *history.later)
     column = {item: n for n, item in enumerate(dict.fromkeys(item for look in looks for item in look.items))}
     packed = []
-    for look, run in zip(looks, runs_in(series), strict=True):
+    for look, run in zip(looks, runs_in(suite_runs), strict=True):
         is_baseline = look is history.baseline
         packed.append(
             PackedLook(
-                run=run.id if run else series.pin.run,
+                run=run.id if run else suite_runs.pin.run,
                 at=look.at,
                 model=run.model if run else None,
-                served_models=tuple(run.served_models) if run else series.pin.served_models,
+                served_models=tuple(run.served_models) if run else suite_runs.pin.served_models,
                 sandbox=run.sandbox if run else None,
-                counts=series.pin.counts if is_baseline or not run else run.counts.as_dict(),
+                counts=suite_runs.pin.counts if is_baseline or not run else run.counts.as_dict(),
                 columns=None if look.items == tuple(column) else tuple(column[item] for item in look.items),
-                scores=tuple(tuple(None if np.isnan(one) else one for one in row) for row in look.scores.tolist()),
+                scores=tuple(
+                    tuple(None if np.isnan(score) else score for score in row) for row in look.scores.tolist()
+                ),
                 cut=tuple((*cell, float(look.cut[cell])) for cell in _cells(look.cut) if look.cut is not None),
                 repeated=_cells(look.repeated),
                 labels=tuple(_labels(session, run, look)) if run and run.adjudicated else (),
             )
         )
     return PackedSuite(
-        protocol=series.suite.protocol,
-        digest=series.plan.digest,
+        protocol=suite_runs.suite.protocol,
+        digest=suite_runs.plan.digest,
         items=tuple(column),
         looks=tuple(packed),
-        successor_from=series.successor_from,
+        successor_from=suite_runs.successor_from,
     )
 
 
@@ -105,22 +107,22 @@ def _labels(session: Session, run: Run, look: Look) -> Iterator[LabelledScore]:
 
 
 def follows_from_grades(look: PackedLook, items: Sequence[str], attempts: Attempts, records: RunFile) -> bool:
+    """Return whether the packed grades add up to the look's stated scores."""
     tally = Tally(attempts, items, range(len(look.scores)))
     resume(records, tally, StoredReplies())
     trials = tally.trials.values()
-    passed = sum(int((one.statuses == STATUSES.index("passed")).sum()) for one in trials)
+    passed = sum(int((trial.statuses == STATUSES.index("passed")).sum()) for trial in trials)
     if not look.labels and passed != look.counts["passed"]:
         return False
     uncut = look.model_copy(update={"scores": look.as_look(tuple(items)).with_cut("passed").scores})
-    return look.agrees_with([one.scores for one in trials]) and uncut.agrees_with(
-        [one.scores + one.cut for one in trials]
-    )
+    scores, gains = np.array([trial.scores for trial in trials]), np.array([trial.cut for trial in trials])
+    return look.agrees_with(scores) and uncut.agrees_with(scores + gains)
 
 
 def regrade(
     plan: Plan, scorer: Scorer, items: Sequence[str], trials: int, records: RunFile, progress: Progress
 ) -> list[tuple[Outcome, Outcome]]:
-    """Each attempt whose stored grade is not the one that its reply gets now, with both. Nothing is sent."""
+    """Grade the packed replies again, and return the old and new outcome wherever they differ. Nothing is sent."""
     stated = _outcomes(records)
     made: list[RunRecord] = []
     by_id = {item.id: item for item in plan.items}

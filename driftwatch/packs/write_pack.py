@@ -1,4 +1,4 @@
-"""`pack`: one clause's evidence as files for the vendor. Each file is built from what may be shown, never filtered."""
+"""Writes one clause's evidence as a pack. Each file is built from what the vendor may see, and never filtered."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -29,15 +29,15 @@ from driftwatch.packs.pack_format import (
     MANIFEST,
     REPORTS,
     RESULT,
-    Index,
     PackedSuite,
+    PackIndex,
     as_json,
     as_yaml,
     reader_versions,
 )
 from driftwatch.packs.protocol_files import pack_protocol
 from driftwatch.packs.verify.check_headline import lacks_history
-from driftwatch.packs.verify.verify_pack import Inspection
+from driftwatch.packs.verify.verify_pack import PackVerifier
 from driftwatch.reports import draw
 from driftwatch.reports.output_files import claim
 from driftwatch.reports.private_suites import kept_private
@@ -72,14 +72,14 @@ class PackResult:
 class _Draft:
     files: SpilledFiles = field(default_factory=SpilledFiles)
     index: dict[str, Any] = field(default_factory=lambda: {"scores": [], "explanation": []})
-    withheld: list[commitments.Withheld] = field(default_factory=list)
+    withheld: list[commitments.WithheldSuite] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def write_pack(
     workspace: Workspace, name: str, path: Path, *, force: bool = False, disclose: bool = False, clock: Clock = utc_now
 ) -> PackResult:
-    """`disclose` allows a pinned suite of the buyer's own that another clause keeps private."""
+    """Write a clause's pack. `disclose` allows a pinned suite of the buyer's that another clause keeps private."""
     clause = workspace.clause(name)
     if clause.pinned and not disclose and clause.pinned.protocol in kept_private(workspace, [clause]):
         problem = f"its pack would hold every item of {clause.pinned.protocol}, which another clause keeps private"
@@ -94,7 +94,7 @@ def write_pack(
         files[MANIFEST] = archive.manifest_of(files)
         sizes, digest = archive.write_zip(files, now, data), sha256(files[MANIFEST])
         archive.refuse_past_limits(sizes, data.tell(), path)
-        # The salts first: a pack that exists can always be opened.
+        # The salts are stored first, so that the items of any pack that exists can be revealed.
         with job.store.write() as session:
             withheld = blobs.put(session, commitments.WITHHELD.dump_json(draft.withheld))
             session.add(PackRow(job=job.id, clause=clause.id, at=now, digest=digest, withheld=withheld))
@@ -104,7 +104,7 @@ def write_pack(
 
 
 def _gather(job: Job, case: Case, now: datetime) -> _Draft:
-    clause, draft, head = case.clause, _Draft(), _sound_head(job)
+    clause, draft, head = case.clause, _Draft(), _audited_head(job)
     report = build_report(job.workspace, [clause.id], now, audience="vendor")
     page = report.clauses[0]
     result = page.result
@@ -119,9 +119,9 @@ def _gather(job: Job, case: Case, now: datetime) -> _Draft:
         masks = SourceMasks(_sources(case, past))
         if case.pin.headline:
             draft.index["cards"] = list(pack_cards(session, case.pin.headline, past, masks, draft.files))
-        for one in series:
-            _add_suite(job, session, draft, one, result)
-    public = {one.suite.protocol: one.pin for one in series if not isinstance(one.suite, Private)}
+        for each in series:
+            _add_suite(job, session, draft, each, result)
+    public = {each.suite.protocol: each.pin for each in series if not isinstance(each.suite, Private)}
     lock = Lock(clauses={clause.id: ClausePin(headline=case.pin.headline, suites=public)})
     locked = lock.model_dump(mode="json", exclude=_REASONS)
     locked["clauses"][clause.id]["headline"] = pinned = masks.json(locked["clauses"][clause.id]["headline"])
@@ -129,7 +129,7 @@ def _gather(job: Job, case: Case, now: datetime) -> _Draft:
     draft.files[LOCK_FILE] = json.dumps(locked, indent=1).encode()
     draft.files.update({CLAUSE: _clause_file(clause, masks, now.date()), RESULT: as_json(result)})
     draft.files.update({name: draw(report, Path(name).suffix, draft.warnings.append) for name in REPORTS})
-    index = Index(
+    index = PackIndex(
         driftwatch=__version__,
         clause=clause.id,
         made_at=now,
@@ -150,14 +150,14 @@ def _gather(job: Job, case: Case, now: datetime) -> _Draft:
 
 
 def _sources(case: Case, past: Sequence[ClauseResult]) -> Iterator[str]:
-    """All that the clause names, or has named."""
+    """Yield every source that the clause names, or has ever named."""
     yield from case.clause.pages
     yield from case.pin.headline.sources if case.pin.headline else ()
     yield from (source.source for result in past if result.headline for source in result.headline.sources)
 
 
-def _sound_head(job: Job) -> str | None:
-    """Blobs are checked as they are read."""
+def _audited_head(job: Job) -> str | None:
+    """Audit the store, and return the head of its hash chain. Blobs are checked later, as they are read."""
     with job.store.frozen() as session:
         audit = audit_store(job.store, session, with_blobs=False)
     if audit.problems:
@@ -171,7 +171,7 @@ def _add_suite(job: Job, session: Session, draft: _Draft, series: SuiteRuns, res
     if any(result.checked_at and label.at > result.checked_at for look in suite.looks for label in look.labels):
         fix = "`driftwatch check --cards-only` judges with them, and costs nothing."
         raise InputError(f"{suite.protocol} has labels that are newer than its verdict", where=result.id, fix=fix)
-    if series.pin.earlier_runs and series.pin.run not in {one.at_pin.run for one in result.suites if one.at_pin}:
+    if series.pin.earlier_runs and series.pin.run not in {each.at_pin.run for each in result.suites if each.at_pin}:
         fix = "`driftwatch check --cards-only` judges with the new grades, and costs nothing."
         raise InputError(f"{suite.protocol} has been graded again since its verdict", where=result.id, fix=fix)
     if isinstance(series.suite, Private):
@@ -211,7 +211,7 @@ def _add_public(job: Job, session: Session, draft: _Draft, series: SuiteRuns, su
 
 
 def _add_explanation(job: Job, session: Session, draft: _Draft, series: SuiteRuns, result: ClauseResult) -> None:
-    """The runs behind it that asked nothing but the pinned items."""
+    """Add the runs behind the result's explanation, but only those that asked nothing except pinned items."""
     endpoints = job.workspace.settings.endpoints.values()
     public, packed = {item.input for item in series.plan.items}, {run.id for run in run_files.runs_in(series) if run}
     for run in load_runs(session, result.explanation.runs if result.explanation else ()).values():
@@ -222,38 +222,43 @@ def _add_explanation(job: Job, session: Session, draft: _Draft, series: SuiteRun
 
 
 def _clause_file(clause: Clause, masks: SourceMasks, today: date) -> bytes:
-    """Without comments, the buyer's remedies, a private suite's gates, successors yet to come, or a URL's values."""
+    """Write the clause without comments, remedies, a private suite's gates, future successors or a URL's values."""
     kept = clause.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"contract", "explain"})
     if clause.successors:
-        kept["successors"] = [one for one in kept["successors"] if date.fromisoformat(one["since"]) <= today]
+        kept["successors"] = [each for each in kept["successors"] if date.fromisoformat(each["since"]) <= today]
     for suite in kept.get("private", ()):
         suite.pop("gates", None)
     for part in (kept.get("headline") or {}, *kept.get("successors", ())):
-        part |= {key: [masks.json(name_of(one)) for one in part[key]] for key in ("sources", "watch") if part.get(key)}
+        part |= {
+            key: [masks.json(name_of(each)) for each in part[key]] for key in ("sources", "watch") if part.get(key)
+        }
     contract = clause.contract.model_dump(mode="json", include=_CONTRACT_KEYS, exclude_unset=True)
     return as_yaml({"id": clause.id, "contract": contract} | kept)
 
 
-def _confirm(draft: _Draft, index: Index, *, lost: bool) -> None:
-    """A pack vouches for a reader only if that one gives the result: the check may have been an older release's."""
+def _confirm(draft: _Draft, index: PackIndex, *, lost: bool) -> None:
+    """Verify the draft, and write its index with the versions of only those readers that gave the stated result.
+
+    They may not all do so, since an older release may have made the last check.
+    """
     draft.files[INDEX] = as_json(index.model_copy(update={"readers": dict.fromkeys(index.readers)}))
     try:
-        inspection = Inspection(draft.files)
-        inspection.check(None)
-    except archive.Damaged as damage:
+        verifier = PackVerifier(draft.files)
+        verifier.check(None)
+    except archive.DamagedPack as damage:
         raise Unavailable(f"the pack would not verify ({damage})", fix="Run `driftwatch check` first.") from None
-    if inspection.problems:
+    if verifier.problems:
         fix = "Run `driftwatch verify`, and then `driftwatch check`."
-        raise Unavailable(f"the pack would not verify ({inspection.problems[0]})", fix=fix)
+        raise Unavailable(f"the pack would not verify ({verifier.problems[0]})", fix=fix)
     if lost:
         draft.warnings.append(
             "The store lacks evidence that the lock cites (history_missing), so the vendor cannot confirm all of the "
             "pack. Restore the store, or pack in the workspace that made the pin."
         )
-    elif inspection.differences:
+    elif verifier.differences:
         draft.warnings.append(
-            f"The vendor's `verify` will report a difference ({inspection.differences[0]}). "
+            f"The vendor's `verify` will report a difference ({verifier.differences[0]}). "
             "If the clause or driftwatch has changed since the last check, run `driftwatch check` and pack again."
         )
-    readers = index.readers | {str(reader): None for reader in inspection.disagreeing}
+    readers = index.readers | {str(reader): None for reader in verifier.disagreeing}
     draft.files[INDEX] = as_json(index.model_copy(update={"readers": readers}))

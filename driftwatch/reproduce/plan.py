@@ -36,8 +36,8 @@ class Plan:
     """The items in file order. The digest ignores that order, so match the items of two runs by id."""
     manifest: Manifest
     digest: str
-    subset: str | None
-    """A sentence for reports, if the items are only a part of the test set."""
+    subset_reason: str | None
+    """Why the items are only a part of the test set, if they are."""
     builder: PromptBuilder
     example_ids: tuple[str, ...] = ()
     """The ids of the worked examples in the order shown, spelled as in `prompt.examples.ids`."""
@@ -67,12 +67,18 @@ class Plan:
     def first_request(self, item: Item) -> Prompt:
         return self.scaffold.first_request(self.prompt(item))
 
+    @property
+    def subset(self) -> str | None:
+        """A sentence for reports, if the items are only a part of the test set."""
+        name = self.protocol.test_set.name or "the test set"
+        return self.subset_reason and f"A subset of {name}: {self.subset_reason}"
+
     def narrowed(self, ids: Collection[str]) -> "Plan":
         """Return the plan for only the items with these ids."""
         items = tuple(item for item in self.items if item.id in ids)
         manifest = self.manifest | {"items": _items_entry(bytes.fromhex(self.item_digests[item.id]) for item in items)}
-        subset = _subset_note(self.protocol, len(items), len(self.items))
-        return replace(self, items=items, manifest=manifest, digest=digest_of(manifest), subset=subset)
+        subset = _subset_reason(self.protocol, len(items), len(self.items))
+        return replace(self, items=items, manifest=manifest, digest=digest_of(manifest), subset_reason=subset)
 
     def judged_with(self, decode: Decode) -> "Plan":
         """Return the plan with other decode settings for the rubric's judge."""
@@ -112,7 +118,7 @@ def plan_for(root: Path, protocol: Protocol, *, keep: Collection[str] = ()) -> P
     loader.builder.set_examples(examples)
     chosen = _apply_limit(items, protocol.test_set.limit, set(keep) if protocol.test_set.grows else set())
     manifest = _manifest(protocol, chosen, examples)
-    subset = _subset_note(protocol, len(chosen), len(items))
+    subset = _subset_reason(protocol, len(chosen), len(items))
     shown, has_parts = next(iter(examples.values()), []), loader.builder.examples.parts
     ids = tuple(example.id.removeprefix(f"{example.part}/") if has_parts else example.id for example in shown)
     worked = tuple(example for listed in examples.values() for example in listed)
@@ -231,9 +237,9 @@ def _apply_limit(items: Sequence[Item], limit: int | None, keep: set[str]) -> Se
     return [item for item in items if item.id in chosen]
 
 
-def _subset_note(protocol: Protocol, chosen: int, available: int) -> str | None:
+def _subset_reason(protocol: Protocol, chosen: int, available: int) -> str | None:
     test_set = protocol.test_set
     reasons = [test_set.subset.rstrip(".")] if test_set.subset else []
     if chosen < available:
         reasons.append(f"{chosen:,} of {count(available, 'item')}, chosen by hash")
-    return f"A subset of {test_set.name or 'the test set'}: {'; '.join(reasons)}." if reasons else None
+    return f"{'; '.join(reasons)}." if reasons else None

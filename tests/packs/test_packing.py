@@ -107,6 +107,13 @@ def repacked(buyer, name="code"):
     return files, len(files) > 1 and plan_in(files, file).digest == plan.digest
 
 
+def test_a_subset_keeps_its_reason_when_the_test_sets_name_has_a_colon(buyer):
+    buyer.write("suites/all.csv", "input,expected\na,1\nb,2\nc,3\n")
+    buyer.write_protocol("code", {"source": "suites/all.csv", "name": "Sums: easy", "limit": 2})
+    files, _ = repacked(buyer)
+    assert plan_in(files, "protocols/code.yaml").subset == "A subset of Sums: easy: 2 of 3 items, chosen by hash."
+
+
 def test_a_file_shared_with_a_private_suite_gives_up_only_the_public_rows(buyer):
     buyer.write("suites/all.csv", "input,expected,kind,remark\na,1,open,hush\nhush,2,own,\nb,3,open,\n")
     buyer.write_protocol("tickets", {"source": "suites/all.csv", "where": {"kind": "own"}})

@@ -1,6 +1,6 @@
-"""Holding the bytes that were sent and received against what was pinned and graded, whatever the API.
+"""Checks the bytes that were sent and received against what was pinned and graded, for any API.
 
-A pack vouches for these tests by `VERSION`, so one that could fail another exchange takes a new version.
+A pack records the `VERSION` of these checks, so a change that could fail another exchange needs a new version.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,10 @@ _NAMED_ALIKE_EVERYWHERE = ("temperature", "top_p", "top_k", "seed")
 
 
 def exchange_faults(plan: Plan | None, records: Iterable[RunRecord]) -> Iterator[str]:
-    """Only an attempt's first request, under no scaffold, is the protocol's prompt itself."""
+    """Describe each call whose raw reply is not what was graded, or whose request is not the pinned prompt.
+
+    Only an attempt's first request, without a scaffold, is the protocol's prompt itself.
+    """
     items = {item.id: item for item in plan.items} if plan and plan.protocol.scaffold.type == "direct" else {}
     for call in records:
         if not (isinstance(call, Execution) and call.reply):
@@ -33,14 +36,14 @@ def exchange_faults(plan: Plan | None, records: Iterable[RunRecord]) -> Iterator
 
 def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict | list):
-        for name, inner in value.items() if isinstance(value, dict) else ((key, one) for one in value):
+        for name, inner in value.items() if isinstance(value, dict) else ((key, each) for each in value):
             yield from _leaves(inner, name)
     else:
         yield key.replace("_", "").lower(), value
 
 
 def _holds_reply(raw: str, text: str) -> bool:
-    """The text may stand among reasoning and control tokens, or have been joined from several parts."""
+    """Return whether a raw reply holds the text, which may be among reasoning or be joined from several parts."""
     try:
         values = [value for _, value in _leaves(loads(raw))]
     except ValueError:
@@ -57,4 +60,4 @@ def _asks(request: str, prompt: Prompt) -> bool:
     texts = (prompt.system or "", *(message.content for message in turns(prompt)))
     pinned = (name for name in _NAMED_ALIKE_EVERYWHERE if name in prompt.decode)
     has_settings = all((name.replace("_", ""), prompt.decode[name]) in leaves for name in pinned)
-    return has_settings and all(any(text in one for one in sent) for text in texts)
+    return has_settings and all(any(text in each for each in sent) for text in texts)

@@ -1,13 +1,13 @@
-"""What `verify` says of a pack: the figures that it confirmed, and what it cannot check."""
+"""Builds `verify`'s account of a pack: the figures that it confirmed, and what it cannot check."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from driftwatch.base.record import Record
 from driftwatch.measure.verification import Verification
-from driftwatch.packs.pack_format import CLAUSE, INDEX, README, REPORTS, RESULT, Index, PackedSuite
+from driftwatch.packs.pack_format import CLAUSE, INDEX, README, REPORTS, RESULT, PackedSuite, PackIndex
 from driftwatch.packs.verify.check_verdict import places_of
-from driftwatch.packs.verify.field_checks import Field, FieldChecker
+from driftwatch.packs.verify.mismatches import FieldChecker, FieldPath
 from driftwatch.verdict.result import ClauseResult
 
 _OF_THE_CARD = ("value", "cited", "change")
@@ -15,7 +15,7 @@ _OF_A_SUITE = ("score", "interval", "baseline", "change", "items", "trials", "at
 
 
 class Figures(Record):
-    """Values of result.json that the pack's evidence gives too."""
+    """The values of one part of result.json that the pack's evidence confirms."""
 
     part: Literal["clause", "headline", "pinned", "private", "finding"]
     name: str
@@ -33,12 +33,12 @@ class PackVerification(Verification):
     not_checked: tuple[NotChecked, ...] = ()
 
 
-def confirmed_figures(result: ClauseResult, comparison: FieldChecker, *, grades_hold: bool) -> Iterator[Figures]:
-    """Unless the pinned suite's grades hold, nothing that rests on them is confirmed."""
+def confirmed_figures(result: ClauseResult, checker: FieldChecker, *, grades_hold: bool) -> Iterator[Figures]:
+    """Yield the confirmed figures. If the pinned suite's grades do not hold, nothing that rests on them is."""
 
-    def agreed(place: Field, record: Record, names: tuple[str, ...]) -> dict[str, Any]:
+    def agreed(place: FieldPath, record: Record, names: tuple[str, ...]) -> dict[str, Any]:
         values = record.model_dump(mode="json", include=set(names), exclude_none=True)
-        return {name: values[name] for name in names if name in values and (*place, name) in comparison.agreed}
+        return {name: values[name] for name in names if name in values and (*place, name) in checker.agreed}
 
     parts = [Figures(part="clause", name=result.id, values=agreed((), result, ("status",)))] * grades_hold
     if card := result.headline:
@@ -48,9 +48,8 @@ def confirmed_figures(result: ClauseResult, comparison: FieldChecker, *, grades_
     for place, suite in places_of(result):
         if grades_hold or suite is not result.pinned:
             values = agreed(place, suite, _OF_A_SUITE)
-            parts.append(
-                Figures(part="pinned" if place == ("pinned",) else "private", name=suite.protocol, values=values)
-            )
+            is_pinned = suite is result.pinned
+            parts.append(Figures(part="pinned" if is_pinned else "private", name=suite.protocol, values=values))
     for number, finding in enumerate(result.findings if grades_hold else ()):
         values = agreed(("findings", number), finding, ("severity",))
         parts.append(Figures(part="finding", name=finding.id, values=values))
@@ -58,18 +57,18 @@ def confirmed_figures(result: ClauseResult, comparison: FieldChecker, *, grades_
 
 
 def not_checked(
-    written: Any, result: ClauseResult, index: Index, suites: Mapping[str, PackedSuite], comparison: FieldChecker
+    written: Any, result: ClauseResult, index: PackIndex, suites: Mapping[str, PackedSuite], checker: FieldChecker
 ) -> Iterator[NotChecked]:
-    """`written` is result.json as it stands, with any field that this release does not know."""
+    """Yield what cannot be checked. `written` is result.json as it is, with any field unknown to this release."""
     for name in (*REPORTS, README):
         yield NotChecked(file=name, reason="These cannot be made again from the pack. Go by the confirmed figures.")
     yield NotChecked(file=CLAUSE, reason="Hold its words and terms against your copy of the contract.")
-    if fields := tuple(".".join(map(str, field)) for field in comparison.left_out(written)):
+    if fields := tuple(".".join(map(str, field)) for field in checker.left_out(written)):
         yield NotChecked(file=RESULT, fields=fields, reason="The pack holds no evidence for these.")
     stated = ("driftwatch", "made_at", "head", "readers", "cards.first_seen")
     yield NotChecked(file=INDEX, fields=stated, reason="Nothing is signed, so these are the buyer's word.")
     for name, suite in zip(index.scores, suites.values(), strict=True):
-        if suite.protocol in (one.protocol for one in result.private):
+        if suite.protocol in (suite_result.protocol for suite_result in result.private):
             reason = f"The scores of {suite.protocol} are the buyer's word, until an item is revealed."
             yield NotChecked(file=name, reason=reason)
         if any(look.labels for look in suite.looks):
@@ -81,8 +80,7 @@ def not_checked(
         for folder in ["cards/"] * bool(index.cards) + ["runs/"] * bool(index.protocol):
             yield NotChecked(file=folder, reason=reason)
     for file in dict.fromkeys(card.file for card in index.cards if card.masked_id):
-        yield NotChecked(
-            file=file, fields=("id",), reason="A value of its URL is masked, so its id is not the store's."
-        )
+        reason = "A value of its URL is masked, so its id is not the store's."
+        yield NotChecked(file=file, fields=("id",), reason=reason)
     if index.explanation:
         yield NotChecked(file="explanation/", reason="Its runs are not graded again.")

@@ -1,4 +1,4 @@
-"""Whether a card or report prints a number anywhere, whatever it means there."""
+"""Finds the numbers that a card or report prints anywhere, whatever they mean there."""
 
 import functools
 import re
@@ -11,7 +11,7 @@ from driftwatch.documents.document import Document, Table
 
 @functools.lru_cache(maxsize=8)
 def numbers_in(page: FetchedPage) -> tuple[frozenset[str], bool]:
-    """Its numbers as written, and whether it was read whole. Raises SourceUnreadable."""
+    """Return a page's numbers as written, and whether all of it could be read. Raises SourceUnreadable."""
     document = read_card_document(page)
     return frozenset(re.findall(r"\d+(?:[.,]\d+)*", "\n".join(_texts(document)))), document.complete
 
@@ -27,5 +27,5 @@ def _texts(document: Document) -> Iterator[str]:
 
 
 def digits_of(number: str | float) -> str:
-    """The same for 84, 84.0, 0.84 and 84,0."""
+    """Return a number's significant digits, which are the same for 84, 84.0, 0.84 and 84,0."""
     return re.sub(r"\D", "", number if isinstance(number, str) else f"{number:.9f}").strip("0")

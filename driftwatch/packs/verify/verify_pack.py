@@ -1,4 +1,4 @@
-"""`verify` on a pack. Damage is what no release could have written; a difference is another release's reading."""
+"""Verifies a pack. Damage is what no release could have written; a difference is another release's reading."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from driftwatch.measure.suites.baselines import as_pinned, baseline_look, digest
 from driftwatch.measure.suites.edits import edits
 from driftwatch.measure.verification import pin_fault
 from driftwatch.packs import card_files, run_files
-from driftwatch.packs.archive import Damaged, open_pack
+from driftwatch.packs.archive import DamagedPack, open_pack
 from driftwatch.packs.commitments import opening_faults, read_revealed
 from driftwatch.packs.pack_format import (
     CLAUSE,
@@ -24,10 +24,10 @@ from driftwatch.packs.pack_format import (
     INDEX,
     MANIFEST,
     RESULT,
-    Index,
     PackedLook,
     PackedSuite,
     PackFiles,
+    PackIndex,
     Reader,
     reader_versions,
 )
@@ -37,7 +37,7 @@ from driftwatch.packs.verify.check_exchanges import exchange_faults
 from driftwatch.packs.verify.check_headline import compare_headline, lacks_history
 from driftwatch.packs.verify.check_verdict import compare_verdict
 from driftwatch.packs.verify.confirmed_figures import PackVerification, confirmed_figures, not_checked
-from driftwatch.packs.verify.field_checks import FieldChecker
+from driftwatch.packs.verify.mismatches import FieldChecker
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Outcome
 from driftwatch.reproduce.scorers import Scorer, open_scorer
@@ -69,23 +69,23 @@ def verify_pack(path: Path, revealed: Path | None = None, progress: Progress | N
             if faults := files.faults():
                 return PackVerification(problems=tuple(faults))
             _refuse_newer(files, path)
-            inspection = Inspection(files)
-            inspection.check(progress or Progress())
+            verifier = PackVerifier(files)
+            verifier.check(progress or Progress())
             with _reading("the revealed items"):
-                inspection.problems += opening_faults(openings, inspection.suites)
-            result, index, comparison = inspection.result, inspection.index, inspection.comparison
-            figures = confirmed_figures(result, comparison, grades_hold=inspection.grades_hold)
+                verifier.problems += opening_faults(openings, verifier.suites)
+            result, index, checker = verifier.result, verifier.index, verifier.checker
+            figures = confirmed_figures(result, checker, grades_hold=verifier.grades_hold)
             return PackVerification(
-                problems=tuple(inspection.problems),
-                differences=tuple(inspection.differences),
-                notes=tuple(dict.fromkeys(inspection.notes)),
-                checked=inspection.checked | ({"revealed items": len(openings)} if openings else {}),
+                problems=tuple(verifier.problems),
+                differences=tuple(verifier.differences),
+                notes=tuple(dict.fromkeys(verifier.notes)),
+                checked=verifier.checked | ({"revealed items": len(openings)} if openings else {}),
                 head=index.head,
                 digest=sha256(files[MANIFEST]),
-                figures=tuple(figures) if inspection.is_sound else (),
-                not_checked=tuple(not_checked(json.loads(files[RESULT]), result, index, inspection.suites, comparison)),
+                figures=tuple(figures) if verifier.is_sound else (),
+                not_checked=tuple(not_checked(json.loads(files[RESULT]), result, index, verifier.suites, checker)),
             )
-    except Damaged as damage:
+    except DamagedPack as damage:
         return PackVerification(problems=(str(damage),))
 
 
@@ -98,30 +98,33 @@ def _refuse_newer(files: PackFiles, path: Path) -> None:
 
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
-    """Whoever can edit a file can list its new hash too, so nothing in one is trusted to be well formed."""
+    """Report any error as damage to this file. Whoever edits a file can list its new hash, so none is trusted."""
     try:
         yield
     except _MALFORMED as error:
-        raise Damaged(one_line(f"{name}: cannot be used ({error})", 400)) from None
+        raise DamagedPack(one_line(f"{name}: cannot be used ({error})", 400)) from None
 
 
 @dataclass
-class Inspection:
+class PackVerifier:
+    """The checks of one pack, and what they have found."""
+
     files: PackFiles
     problems: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     disagreeing: set[Reader] = field(default_factory=set)
-    comparison: FieldChecker = field(default_factory=FieldChecker)
+    """The readers that did not give the stated result."""
+    checker: FieldChecker = field(default_factory=FieldChecker)
     grades_hold: bool = True
-    """Every reply of the pinned suite is there, and gets its stated grade."""
+    """Whether every reply of the pinned suite is there, and gets its stated grade."""
     is_sound: bool = False
-    """Nothing is damaged, unless it is a report."""
+    """Whether nothing is damaged, except perhaps a report."""
 
     def __post_init__(self) -> None:
         files = self.files
         with _reading(INDEX):
-            self.index = Index.model_validate(json.loads(files[INDEX]))
+            self.index = PackIndex.model_validate(json.loads(files[INDEX]))
         with _reading(CLAUSE):
             self.clause = validate(Clause, parse_yaml(decode_text(files[CLAUSE], CLAUSE), CLAUSE))
         with _reading(RESULT):
@@ -133,61 +136,65 @@ class Inspection:
             with _reading(name):
                 suite = PackedSuite.model_validate(json.loads(files[name]))
             if self.suites.setdefault(suite.protocol, suite) is not suite:
-                raise Damaged(f"{name}: repeats the scores of {suite.protocol}")
-        self._fixed_since = False
-        """The scorer is a later version than the pack's, so another grade is a difference and no damage."""
+                raise DamagedPack(f"{name}: repeats the scores of {suite.protocol}")
+        self._has_newer_scorer = False
+        """Whether the scorer is newer than the pack's, in which case another grade is a difference, not damage."""
         self.checked = {"files": len(files), "cards": len(self.index.cards), "runs": 0, "grades": 0}
 
     def check(self, progress: Progress | None) -> None:
-        """Without `progress`, the replies are not graded again."""
-        clause, result, comparison, plan = self.clause, self.result, self.comparison, None
-        compare_contents(comparison, self.files, self.index, clause, self.pin, result, self.suites)
+        """Run all the checks. Without `progress`, the replies are not graded again."""
+        clause, result, checker, plan = self.clause, self.result, self.checker, None
+        compare_contents(checker, self.files, self.index, clause, self.pin, result, self.suites)
         with _reading("cards/"):
             pages = card_files.pages_of(self.files, self.index)
-            compare_headline(comparison, clause, self.pin.headline, result, pages, self.index)
-        self._weigh()
+            compare_headline(checker, clause, self.pin.headline, result, pages, self.index)
+        self._sort_mismatches()
         if self.index.protocol and result.pinned:
             before = len(self.differences)
             with _reading(self.index.protocol):
                 plan = self._check_runs(self.index.protocol, result.pinned, progress)
-            self._weigh()
+            self._sort_mismatches()
             self.grades_hold = len(self.differences) == before
         elif result.pinned:
             self.problems.append(f"{INDEX}: names no pinned protocol")
         with _reading(RESULT):
-            compare_verdict(comparison, clause, result, self.suites, plan, same_rules=self._vouches_for("rules"))
-        self._weigh()
+            compare_verdict(checker, clause, result, self.suites, plan, same_rules=self._was_confirmed_by("rules"))
+        self._sort_mismatches()
         if not self.problems:
             self.is_sound = True
-            compare_reports(comparison, self.files, result)
-            self._weigh()
+            compare_reports(checker, self.files, result)
+            self._sort_mismatches()
         for suite in self.suites.values():
             if labels := sum(len(look.labels) for look in suite.looks):
                 self.notes.append(f"In {suite.protocol}, the buyer gave {count(labels, 'label')} in place of a grade.")
         if self.index.may_share is False:
             self.notes.append("Confidential: the contract does not let this pack be shared beyond the two parties.")
 
-    def _vouches_for(self, reader: Reader) -> bool:
-        """Whether the pack says that this very code confirmed it."""
+    def _was_confirmed_by(self, reader: Reader) -> bool:
+        """Return whether the pack says that this very version of the reader confirmed it."""
         return self.index.readers.get(reader) == reader_versions()[reader]
 
-    def _weigh(self) -> None:
-        """Sort the mismatches so far into damage, differences and what cannot be checked. `Basis` has the rule."""
-        for one in self.comparison.mismatches:
-            self.disagreeing.add(one.reader)
-            was_admitted = self.index.readers.get(one.reader, "") is None
-            if one.basis == "fact" or self._vouches_for(one.reader) or (one.basis == "copy" and not was_admitted):
-                self.problems.append(f"{one.file}: {one.text}")
-            elif one.basis == "wording":
-                self.comparison.take_as_stated(one.field)
+    def _sort_mismatches(self) -> None:
+        """Sort the mismatches so far into damage, differences and unchecked fields, as `MismatchKind` describes."""
+        for mismatch in self.checker.mismatches:
+            self.disagreeing.add(mismatch.reader)
+            was_disclosed = self.index.readers.get(mismatch.reader, "") is None
+            if (
+                mismatch.kind == "fact"
+                or self._was_confirmed_by(mismatch.reader)
+                or (mismatch.kind == "copy" and not was_disclosed)
+            ):
+                self.problems.append(f"{mismatch.file}: {mismatch.text}")
+            elif mismatch.kind == "wording":
+                self.checker.take_as_stated(mismatch.field)
             else:
-                self.differences.append(f"{one.file}: {one.text}")
+                self.differences.append(f"{mismatch.file}: {mismatch.text}")
                 self.notes.append(
                     f"The pack says that driftwatch {self.index.driftwatch} made and confirmed it. Verify it with that."
-                    if self.index.readers.get(one.reader)
+                    if self.index.readers.get(mismatch.reader)
                     else "The pack names no release that confirmed this: ask the buyer why."
                 )
-        self.comparison.mismatches.clear()
+        self.checker.mismatches.clear()
 
     def _check_runs(self, file: str, stated: SuiteResult, progress: Progress | None) -> Plan | None:
         suite, pin = self.suites[stated.protocol], self.pin.suites[stated.protocol]
@@ -203,8 +210,8 @@ class Inspection:
         for look in suite.looks:
             if look.file is None:
                 is_lost = look is baseline and lacks_history(self.result)
-                lack = f"runs/: the pack has only the scores of run {look.run}, and not its replies"
-                (self.differences if is_lost else self.problems).append(lack)
+                message = f"runs/: the pack has only the scores of run {look.run}, and not its replies"
+                (self.differences if is_lost else self.problems).append(message)
                 continue
             with _reading(look.file):
                 records = run_files.RunFile(self.files[look.file])
@@ -212,7 +219,7 @@ class Inspection:
                 if not run_files.follows_from_grades(look, suite.items_of(look), protocol.attempts, records):
                     self.problems.append(f"{look.file}: its grades do not give the scores that are stated for it")
                 for fault in exchange_faults(plan, records):
-                    self.comparison.fault("judgement", fault, "exchanges", look.file)
+                    self.checker.fault("judgement", fault, "exchanges", look.file)
                 if plan and scorer and progress:
                     self._regrade(plan, scorer, suite, look, records, progress)
         return plan
@@ -227,8 +234,8 @@ class Inspection:
             return None
         if suite.digest != digest_under(pin, plan):
             self.problems.append(f"{file}: does not give the digest that is stated for its scores")
-        self._fixed_since = has_older_scorer(pin, plan)
-        if self._fixed_since:
+        self._has_newer_scorer = has_older_scorer(pin, plan)
+        if self._has_newer_scorer:
             self.notes.append(f"{file}: it names another version of its scorer. The replies were graded with today's.")
         return plan
 
@@ -250,14 +257,13 @@ class Inspection:
     ) -> None:
         self.checked["grades"] += sum(isinstance(record, Outcome) for record in records)
         for old, new in run_files.regrade(plan, scorer, suite.items_of(look), len(look.scores), records, progress):
-            # A program's grade can hang on the machine: on its speed, or on its sandbox's Python.
+            # A program's grade can depend on the machine's speed or its sandbox's Python. The stored format of an
+            # outcome has no field for a timeout, so its detail is the only record of one.
             timed_out = _TIMED_OUT.search(f"{old.detail} {new.detail}")
             by_machine = scorer.slow and new.status != "system_error" and (timed_out or scorer.sandbox != look.sandbox)
-            (
-                self.differences if by_machine or self._fixed_since or new.status == "grader_error" else self.problems
-            ).append(
+            is_difference = by_machine or self._has_newer_scorer or new.status == "grader_error"
+            cause = ", under another version of its scorer" if self._has_newer_scorer else ""
+            (self.differences if is_difference else self.problems).append(
                 f"{look.file}: item {one_line(old.key.item, 80)}, trial {old.key.trial}, is stated as {old.status} "
-                f"({old.score:g}), but comes out as {new.status} ({new.score:g})"
-                + ", under another version of its scorer"
-                * self._fixed_since
+                f"({old.score:g}), but comes out as {new.status} ({new.score:g}){cause}"
             )

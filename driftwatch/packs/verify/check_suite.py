@@ -1,4 +1,4 @@
-"""A suite's stated figures against those that its scores give."""
+"""Checks a suite's stated figures against those that its scores give."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from driftwatch.packs.verify.field_checks import Field, FieldChecker, FieldKind, same
+from driftwatch.packs.verify.mismatches import FieldChecker, FieldPath, MismatchKind, same
 from driftwatch.stats.scores import points
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.result import CheckMeasurement, SuiteResult
 
-_BASES: dict[FieldKind, Sequence[str]] = {
+_KINDS: dict[MismatchKind, Sequence[str]] = {
     "fact": ("protocol", "baseline", "items", "added", "is_baseline"),
     "copy": ("at_least", "at_most", "margin", "fixed_budget"),
     "judgement": (
@@ -21,14 +21,14 @@ _BASES: dict[FieldKind, Sequence[str]] = {
 }
 _FROM_THE_PROTOCOL = ("subset", "limit", "provider_defaults", "slices")
 _POOLED = ("trials", "score", "change", "counts", "best_score", "best_change")
-"""These are arithmetic, once a rule has chosen the check at which the current level starts."""
+"""The figures that are plain arithmetic, once a rule has chosen the check at which the current level starts."""
 _INTERVALS = {"interval": "score", "population_interval": "score", "change_interval": "change"}
 _OF_A_RUN = ("run", "at", "trials", "score", "counts", "cut", "repeated", "best_score")
 
 
 def compare_suite(
-    comparison: FieldChecker,
-    place: Field,
+    checker: FieldChecker,
+    place: FieldPath,
     stated: SuiteResult,
     found: SuiteResult,
     evidence: SuiteEvidence,
@@ -36,34 +36,34 @@ def compare_suite(
     has_protocol: bool,
     same_rules: bool,
 ) -> None:
-    """Under other rules, a field that the file lacks is one that its release did not have."""
+    """Compare a suite's fields. Under other rules, a field that the file lacks is one that its release lacked."""
     old, new = stated.model_dump(mode="json", exclude_unset=not same_rules), found.model_dump(mode="json")
-    bases = {name: basis for basis, names in _BASES.items() for name in names}
-    bases |= dict.fromkeys(_FROM_THE_PROTOCOL if has_protocol else (), "judgement")
-    bases |= dict.fromkeys(_POOLED, "judgement")
+    kinds = {name: kind for kind, names in _KINDS.items() for name in names}
+    kinds |= dict.fromkeys(_FROM_THE_PROTOCOL if has_protocol else (), "judgement")
+    kinds |= dict.fromkeys(_POOLED, "judgement")
     if any(not same(old[name], new[name]) for name in _POOLED if name in old):
-        bases |= dict.fromkeys(_impossible(stated, evidence), "fact")
-    bases |= {name: "fact" for name, figure in _INTERVALS.items() if not _holds(old[name], old[figure])}
-    for name, basis in bases.items():
+        kinds |= dict.fromkeys(_impossible(stated, evidence), "fact")
+    kinds |= {name: "fact" for name, figure in _INTERVALS.items() if not _contains(old[name], old[figure])}
+    for name, kind in kinds.items():
         if name in old:
-            comparison.compare((*place, name), f"{stated.protocol}: {name}", old[name], new[name], basis)
+            checker.compare((*place, name), f"{stated.protocol}: {name}", old[name], new[name], kind)
     for run, title in (("latest", "the last check's"), ("at_pin", "the pin's")):
         for name in (name for name in _OF_A_RUN if name in (old.get(run) or ())):
             # A result that an earlier release stored has the default in each field that came later.
-            basis = "copy" if name == "at" or old[run][name] == CheckMeasurement.model_fields[name].default else "fact"
+            kind = "copy" if name == "at" or old[run][name] == CheckMeasurement.model_fields[name].default else "fact"
             about = f"{stated.protocol}: {title} {name}"
-            comparison.compare((*place, run, name), about, old[run][name], new[run][name], basis)
+            checker.compare((*place, run, name), about, old[run][name], new[run][name], kind)
     for tally, look in zip(evidence.tallies, (evidence.history.baseline, *evidence.history.later), strict=True):
         if (tally.counts["scheduled"], tally.missing) != (look.scores.size, np.isnan(look.scores).sum()):
-            comparison.fault("fact", f"{stated.protocol}: the counts of run {tally.run} do not fit its scores")
+            checker.fault("fact", f"{stated.protocol}: the counts of run {tally.run} do not fit its scores")
 
 
-def _holds(interval: Sequence[float] | None, figure: float) -> bool:
+def _contains(interval: Sequence[float] | None, figure: float) -> bool:
     return interval is None or -100 <= interval[0] <= figure + 1e-6 <= interval[1] + 2e-6 <= 100.001
 
 
 def _impossible(stated: SuiteResult, evidence: SuiteEvidence) -> list[str]:
-    """The pooled figures that the scores do not give, wherever the level starts."""
+    """Return the pooled figures that the scores do not give, at whichever check the level starts."""
     history, alpha = evidence.history, terms_of(evidence.suite).alpha
     if not len(history.baseline.trials):
         return list(_POOLED)
@@ -78,7 +78,7 @@ def _impossible(stated: SuiteResult, evidence: SuiteEvidence) -> list[str]:
         for start in range(best.series.looks):
             possible["best_score"] += [None, points(best.level(start).value)]
             possible["best_change"] += [None, *(points(best.change(start, newcomers=n).value) for n in (False, True))]
-    return [name for name in _POOLED if not any(same(getattr(stated, name), one) for one in possible[name])]
+    return [name for name in _POOLED if not any(same(getattr(stated, name), value) for value in possible[name])]
 
 
 def _counts_since(evidence: SuiteEvidence, start: int) -> dict[str, int]:

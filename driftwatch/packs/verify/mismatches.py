@@ -1,4 +1,4 @@
-"""Comparing what a pack states with what its evidence gives, and keeping track of the fields that were compared."""
+"""Collects the mismatches between what a pack states and what its evidence gives."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any, Literal
 from driftwatch.base.text import one_line
 from driftwatch.packs.pack_format import RESULT, Reader
 
-FieldKind = Literal["fact", "copy", "judgement", "wording"]
+MismatchKind = Literal["fact", "copy", "judgement", "wording"]
 """What a mismatch means.
 
 - A `fact` is counted from the evidence, so a mismatch is damage under any release.
@@ -15,7 +15,7 @@ FieldKind = Literal["fact", "copy", "judgement", "wording"]
 - A `judgement` is a rule's conclusion. A mismatch is damage under the same rules, and a difference under others.
 - `wording` is damage under the same rules too. Under others it cannot be checked.
 """
-Field = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 """The keys that lead to a value in result.json."""
 
 _TOLERANCE = 1e-3
@@ -23,44 +23,46 @@ _TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class Mismatch:
-    basis: FieldKind
+    kind: MismatchKind
     text: str
     reader: Reader = "rules"
     file: str = RESULT
-    field: Field = ()
+    field: FieldPath = ()
 
 
 @dataclass
 class FieldChecker:
+    """The mismatches found so far, and which fields of result.json were compared and agreed."""
+
     mismatches: list[Mismatch] = field(default_factory=list)
-    compared: set[Field] = field(default_factory=set)
-    agreed: set[Field] = field(default_factory=set)
+    compared: set[FieldPath] = field(default_factory=set)
+    agreed: set[FieldPath] = field(default_factory=set)
 
     def compare(
-        self, field: Field, name: str, stated: Any, found: Any, basis: FieldKind, reader: Reader = "rules"
+        self, field: FieldPath, name: str, stated: Any, found: Any, kind: MismatchKind, reader: Reader = "rules"
     ) -> None:
-        """`name` is what a reader calls the field."""
+        """Compare one field. `name` is what a message calls it."""
         self.compared.add(field)
         if same(stated, found):
             self.agreed.add(field)
         else:
             self.agreed.discard(field)
             text = f"{name} is stated as {_shown(stated)}, but comes out as {_shown(found)}"
-            self.mismatches.append(Mismatch(basis, text, reader, field=field))
+            self.mismatches.append(Mismatch(kind, text, reader, field=field))
 
-    def fault(self, basis: FieldKind, text: str, reader: Reader = "rules", file: str = RESULT) -> None:
-        self.mismatches.append(Mismatch(basis, text, reader, file))
+    def fault(self, kind: MismatchKind, text: str, reader: Reader = "rules", file: str = RESULT) -> None:
+        self.mismatches.append(Mismatch(kind, text, reader, file))
 
-    def take_as_stated(self, field: Field) -> None:
-        """For a field that agrees only given others that cannot be checked, or that cannot be compared after all."""
+    def take_as_stated(self, field: FieldPath) -> None:
+        """Count a field as not checked, because it cannot be compared, or agrees only given unchecked fields."""
         self.compared.discard(field)
         self.agreed.discard(field)
 
-    def left_out(self, value: Any, field: Field = ()) -> Iterator[Field]:
-        """The fields that hold something and were not compared. A field that a release adds starts out here."""
+    def left_out(self, value: Any, field: FieldPath = ()) -> Iterator[FieldPath]:
+        """Yield the fields that have a value and were not compared, which includes any that a release has added."""
         if field in self.compared or value is None or value is False or value in ("", [], {}):
             return
-        if not any(one[: len(field)] == field for one in self.compared):
+        if not any(path[: len(field)] == field for path in self.compared):
             yield field
             return
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
