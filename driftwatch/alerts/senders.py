@@ -1,4 +1,4 @@
-"""The sender for each type of channel, and the two ways to try one."""
+"""Sends an alert to a channel of any type, and tests a channel."""
 
 import secrets
 from dataclasses import replace
@@ -17,9 +17,9 @@ _REFUSED_SECRET = (401, 403, 535)
 
 
 def send(channel: Channel, envelope: Envelope) -> None:
-    """Every alert leaves through here, and is narrowed here to what the channel's audience may see."""
+    """Send an alert, narrowed to what the channel's audience may see. Every alert leaves through here."""
     narrowed = replace(envelope, message=envelope.message.for_audience(channel.audience))
-    if envelope.pdf and channel.audience == "chat" and any(one.chat is None for one in envelope.message.clauses):
+    if envelope.pdf and channel.audience == "chat" and any(clause.chat is None for clause in envelope.message.clauses):
         narrowed = replace(narrowed, pdf=b"")  # An earlier release made it, and named private items in it.
     try:
         sender_for(channel).send(channel, narrowed)
@@ -30,7 +30,7 @@ def send(channel: Channel, envelope: Envelope) -> None:
 
 
 def try_channel(workspace: Workspace, name: str) -> str:
-    """Try a channel as far as can be done without sending to anybody."""
+    """Check a channel as far as can be done without sending anything, and return what was checked."""
     channel = workspace.channel(name)
     try:
         return sender_for(channel).try_settings(channel, place_of(name))
@@ -39,7 +39,7 @@ def try_channel(workspace: Workspace, name: str) -> str:
 
 
 def send_test(workspace: Workspace, name: str, now: datetime) -> str:
-    """Send a message that says it is a test. Nothing is stored, so a failure is not owed."""
+    """Send a message that says it is a test. Nothing is stored, so a failed one is not retried later."""
     channel = workspace.channel(name)
     message = AlertMessage(kind="test", at=now, clauses=())
     try:

@@ -9,10 +9,9 @@ from typing import Any
 from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB, read_bytes
+from driftwatch.base.json_object import Json
 
 MAX_LOG_BYTES = 1024 * MB
-
-Json = dict[str, Any]
 
 
 def read_documents(path: Path, warnings: list[str]) -> list[Any]:

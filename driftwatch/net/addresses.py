@@ -1,22 +1,25 @@
-"""Where a page may send us. Pure: it judges addresses, and `connections` applies the judgement."""
+"""The rules of the address guard: which zone an IP address is in, and which zones a page may lead to.
+
+They are pure functions. `connections` applies them.
+"""
 
 import ipaddress
 from enum import StrEnum
 
 
 class NetworkZone(StrEnum):
-    """The kind of place that bytes came from. The values are stored."""
+    """The kind of address that bytes came from. The values are stored."""
 
     PUBLIC = "public"
     PRIVATE = "private"
     LOOPBACK = "loopback"
     RESERVED = "reserved"
-    """Link-local, multicast and cloud metadata addresses. No page can send us there."""
+    """Link-local, multicast and cloud metadata addresses. No page may lead there."""
     FILE = "file"
 
 
 ANYWHERE = frozenset(NetworkZone)
-"""For a source that the user named."""
+"""The zones that a source may be in if the user named it."""
 
 # Metadata services outside the link-local ranges: Azure, Alibaba, Oracle, and AWS and Google over IPv6.
 _METADATA = frozenset(
@@ -27,7 +30,7 @@ _CARRIERS = tuple(map(ipaddress.IPv6Network, ("::ffff:0:0/96", "::/96", "64:ff9b
 
 
 def zone_of(written: str) -> NetworkZone:
-    """The zone of an IP address, as the resolver or a socket spells it."""
+    """Return the zone of an IP address, written as the resolver or a socket writes it."""
     address = ipaddress.ip_address(written.partition("%")[0])
     if isinstance(address, ipaddress.IPv6Address) and not address.is_loopback:
         carried = any(address in prefix for prefix in _CARRIERS)
@@ -46,7 +49,7 @@ def zone_of(written: str) -> NetworkZone:
 
 
 def within_reach(origin: NetworkZone) -> frozenset[NetworkZone]:
-    """Where a page from `origin` may send us, by link, redirect or script."""
+    """Return the zones that a page from `origin` may lead to, by link, redirect or script."""
     if origin is NetworkZone.FILE:
         return frozenset({NetworkZone.FILE})
     return frozenset({NetworkZone.PUBLIC, origin}) - {NetworkZone.RESERVED}

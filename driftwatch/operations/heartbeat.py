@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from driftwatch.alerts.channels.envelope import DeliveryError
-from driftwatch.alerts.channels.posting import call, secret_url
+from driftwatch.alerts.channels.posting import secret_url, send_request
 from driftwatch.alerts.retry_policy import with_retries
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit
@@ -58,7 +58,7 @@ def with_heartbeat(root: Path, scope: Scope, progress: Progress, check: Callable
 def ping(heartbeat: Heartbeat, signal: Signal) -> None:
     def attempt() -> None:
         if url := url_of(heartbeat, signal):
-            call("GET", url, _SECONDS)
+            send_request("GET", url, _SECONDS)
 
     if failure := with_retries(attempt):
         raise failure

@@ -1,4 +1,4 @@
-"""The bytes of test sets: from the workspace, from the cache, or downloaded into it. The cache goes by sha256."""
+"""Reads the files of test sets from the workspace, the cache or a URL. The cache is keyed by sha256."""
 
 import io
 import shlex
@@ -30,13 +30,15 @@ _ARCHIVES = (".tar", ".tar.gz", ".tgz", ".zip")
 
 @dataclass(frozen=True)
 class DataFile:
+    """One file of a test set. `source` is a path, a URL or `dataset:NAME`, and any of `hashes` may be its sha256."""
+
     source: str
     hashes: tuple[str, ...]
     part: str | None = None
 
     @property
     def name(self) -> str:
-        """As errors call it. A URL's query may hold a token, so only the file's name is shown."""
+        """The name for errors. A URL's query may hold a token, so only the file's name is shown."""
         if not is_url(self.source):
             return self.source.removeprefix(ADDED_PREFIX)
         parts = urlsplit(self.source)
@@ -44,8 +46,8 @@ class DataFile:
 
     @property
     def keys(self) -> tuple[str, ...]:
-        """Where the cache may have it."""
-        return self.hashes or _named(self.name)
+        """The hashes under which the cache may have the file."""
+        return self.hashes or _hashes_for_name(self.name)
 
 
 def files_of(files: Files | None) -> list[DataFile]:
@@ -60,7 +62,7 @@ def files_of_protocol(protocol: Protocol) -> list[DataFile]:
 
 
 def is_available(root: Path, protocol: Protocol) -> bool:
-    """Whether it can be run without a download or a `datasets add`."""
+    """Whether the protocol can be run without a download or a `datasets add`."""
 
     def is_here(file: DataFile) -> bool:
         if is_url(file.source) or file.source.startswith(ADDED_PREFIX):
@@ -79,9 +81,9 @@ class DatasetReader:
 
     def read(self, file: DataFile, where: str) -> bytes:
         if is_url(file.source):
-            return _cached(file.hashes) or self._download(file, where)
+            return _read_cached(file.hashes) or self._download(file, where)
         if file.source.startswith(ADDED_PREFIX):
-            if data := _cached(file.keys):
+            if data := _read_cached(file.keys):
                 return data
             fix = f"Bring your copy with `driftwatch datasets add {shlex.quote(file.name)}`."
             fix += " A folder or an archive brings all of its files." * bool(file.part)
@@ -89,7 +91,7 @@ class DatasetReader:
             raise InputError(problem, where=where, fix=fix)
         path = confined(self.root, file.source, where=where)
         if not path.exists():
-            if data := _cached(file.hashes):
+            if data := _read_cached(file.hashes):
                 return data
             fix = "Give its path from the workspace's folder, as in suites/tickets.jsonl."
             raise InputError(f"there is no file '{file.source}'", where=where, fix=fix)
@@ -104,19 +106,19 @@ class DatasetReader:
     def _download(self, file: DataFile, where: str) -> bytes:
         url, member = urldefrag(file.source)
         name = DataFile(url, ()).name
-        by_hand = f"Get {url.partition('?')[0]} another way, then run `driftwatch datasets add {shlex.quote(name)}`."
+        manual_fix = f"Get {url.partition('?')[0]} another way, then run `driftwatch datasets add {shlex.quote(name)}`."
         try:
             data = _download_url(url)
         except AttemptFailed as error:
-            raise Unavailable(f"{name} could not be downloaded: {error}", where=where, fix=by_hand) from None
-        for body in (body for _, body in _members(data, name)) if member else [data]:
+            raise Unavailable(f"{name} could not be downloaded: {error}", where=where, fix=manual_fix) from None
+        for body in (body for _, body in _archive_members(data, name)) if member else [data]:
             if sha256(body) in self.wanted:
-                _keep(body)
-        if found := _cached(file.hashes):
+                _store_in_cache(body)
+        if found := _read_cached(file.hashes):
             return found
         got = f"holds no {member} with" if member else f"has the sha256 {sha256(data)}, not"
         problem = f"the download of {name} {got} the pinned sha256 {file.hashes[0]}, so it was not used"
-        raise Unavailable(problem, where=where, fix=by_hand)
+        raise Unavailable(problem, where=where, fix=manual_fix)
 
 
 @dataclass(frozen=True)
@@ -125,14 +127,14 @@ class AddedDataset:
     sha256: str
     size: int
     replaced: bool = False
-    """Another file had this name before."""
+    """Whether another file had this name before."""
 
 
 def add(path: Path) -> list[AddedDataset]:
-    """Bring in a file, or the test sets in a folder or an archive."""
+    """Copy a file, or the test sets in a folder or an archive, into the cache."""
     added = []
     for name, data in _contents(path):
-        digest, before = _keep(data), _named(name)
+        digest, before = _store_in_cache(data), _hashes_for_name(name)
         write_atomically(_name_file(name), f"{digest} {name}".encode(errors="replace"))
         added.append(AddedDataset(name, digest, len(data), replaced=before not in ((), (digest,))))
     if not added:
@@ -153,7 +155,7 @@ def _contents(path: Path) -> Iterator[tuple[str, bytes]]:
             if file.is_file() and _is_test_set(file.relative_to(path).as_posix()):
                 yield from _contents(file)
     elif path.name.lower().endswith(_ARCHIVES):
-        yield from _members(read_bytes(path, MAX_BYTES), str(path))
+        yield from _archive_members(read_bytes(path, MAX_BYTES), str(path))
     elif data := read_bytes(path, MAX_BYTES):
         yield path.name, data
 
@@ -162,8 +164,8 @@ def _is_test_set(path: str) -> bool:
     return bool(format_of(path)) and not any(part.startswith(".") for part in PurePosixPath(path).parts)
 
 
-def _members(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
-    """The test sets in an archive. They are read into memory: no member's path reaches the disk."""
+def _archive_members(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and bytes of each test set in an archive. No member's path reaches the disk."""
     unpacked = 0
 
     def admit(path: str, size: int) -> bool:
@@ -198,13 +200,13 @@ def _name_file(name: str) -> Path:
     return _folder() / "names" / sha256(name.encode(errors="replace"))
 
 
-def _named(name: str) -> tuple[str, ...]:
+def _hashes_for_name(name: str) -> tuple[str, ...]:
     path = _name_file(name)
     return (path.read_bytes()[:64].decode(),) if path.is_file() else ()
 
 
-def _cached(hashes: tuple[str, ...]) -> bytes | None:
-    """A damaged copy counts as none."""
+def _read_cached(hashes: tuple[str, ...]) -> bytes | None:
+    """Return the cached file with one of the hashes. A damaged copy counts as none."""
     for digest in hashes:
         path = _folder() / digest
         if path.is_file() and sha256(data := read_bytes(path, MAX_BYTES)) == digest:
@@ -212,9 +214,9 @@ def _cached(hashes: tuple[str, ...]) -> bytes | None:
     return None
 
 
-def _keep(data: bytes) -> str:
+def _store_in_cache(data: bytes) -> str:
     digest = sha256(data)
-    if _cached((digest,)) is None:
+    if _read_cached((digest,)) is None:
         write_atomically(_folder() / digest, data, private=True)
     return digest
 

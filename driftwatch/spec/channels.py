@@ -1,4 +1,4 @@
-"""Where alerts go, and who hears of a check. Any URL, key, host or address here may hold `${NAME}`."""
+"""The keys of alert channels and of the heartbeat. Any URL, key, host or address here may hold `${NAME}`."""
 
 import re
 from email.utils import parseaddr
@@ -16,12 +16,12 @@ Level = Literal["info", "warning", "critical"]
 
 
 def check_address(text: str) -> str:
-    if not has_variable(text) and (len(text.splitlines()) > 1 or text.count("@") != 1 or not _mailbox(text)):
+    if not has_variable(text) and (len(text.splitlines()) > 1 or text.count("@") != 1 or not _has_mailbox(text)):
         raise ValueError(f"{text!r} is not one email address. List each on its own, as in [ops@example.com].")
     return text
 
 
-def _mailbox(text: str) -> bool:
+def _has_mailbox(text: str) -> bool:
     return bool(re.fullmatch(r"[^@\s]+@[^@\s]+", parseaddr(text)[1]))
 
 
@@ -40,15 +40,15 @@ Url = Annotated[Text, AfterValidator(check_url)] | SecretCommand
 
 
 def matches(name: str, pattern: str) -> bool:
-    """In any letter case, with `*` for any text."""
+    """Whether a name matches a pattern, in any letter case and with `*` for any text."""
     return fnmatchcase(name.casefold(), re.sub(r"[\[?]", r"[\g<0>]", pattern.casefold()))
 
 
 class Route(Model):
-    """What a channel hears: the findings that pass all of its filters."""
+    """The keys of every channel. A channel is sent the findings that pass all of its filters."""
 
     min_severity: Level = "info"
-    """The least severe finding that it hears."""
+    """The lowest severity that is sent to it."""
     vendors: Several[Text] = ()
     """Only these vendors, as clauses name them; `*` stands for any text."""
     clauses: Several[Text] = ()
@@ -67,21 +67,21 @@ class Route(Model):
 
     def covers(self, clause: str, vendor: str | None) -> bool:
         filters = ((clause, self.clauses), (vendor or "", self.vendors))
-        return all(not patterns or any(matches(name, one) for one in patterns) for name, patterns in filters)
+        return all(not patterns or any(matches(name, pattern) for pattern in patterns) for name, patterns in filters)
 
     def accepts(self, severity: Level) -> bool:
         return get_args(Level).index(severity) >= get_args(Level).index(self.min_severity)
 
 
 class MessageRoute(Route):
-    """A channel that takes whole messages."""
+    """A channel that takes whole messages, and not one event for each finding."""
 
     weekly_summary: bool = False
-    """Also send where every clause stands, once a week, news or not."""
+    """Also send the status of every clause once a week, even if nothing has changed."""
 
 
 class Webhook(MessageRoute):
-    """One POST of JSON for each check that has news."""
+    """One POST of JSON for each check that has something to report."""
 
     type: Literal["webhook"]
     url: Url
@@ -105,7 +105,7 @@ class Smtp(Model):
     """The seconds that one whole exchange may take, from connecting to the last reply."""
 
     @model_validator(mode="after")
-    def _login_is_whole(self) -> Self:
+    def _check_login(self) -> Self:
         if self.password and self.token:
             raise FieldError("has no use beside 'token'. Remove one of them.", "password")
         if (self.user is None) != ((self.password or self.token) is None):
@@ -115,7 +115,7 @@ class Smtp(Model):
 
 
 class Email(MessageRoute):
-    """One email for each check that has news."""
+    """One email for each check that has something to report."""
 
     type: Literal["email"]
     to: Annotated[Several[Address], Field(min_length=1)]
@@ -130,7 +130,7 @@ class Email(MessageRoute):
 
 
 class Slack(MessageRoute):
-    """One message, to an incoming webhook, for each check that has news."""
+    """One message, to an incoming webhook, for each check that has something to report."""
 
     type: Literal["slack"]
     url: Url
@@ -138,7 +138,7 @@ class Slack(MessageRoute):
 
 
 class Teams(MessageRoute):
-    """One Adaptive Card, to a Workflows webhook, for each check that has news."""
+    """One Adaptive Card, to a Workflows webhook, for each check that has something to report."""
 
     type: Literal["teams"]
     url: Url
@@ -153,7 +153,7 @@ class PagerDuty(Route):
     """The integration key, for the Events API v2."""
     url: Url = "https://events.pagerduty.com/v2/enqueue"
     min_severity: Level = "critical"
-    """The least severe finding that it hears."""
+    """The lowest severity that is sent to it."""
     timeout: Seconds = 20
 
 
@@ -169,20 +169,21 @@ class Apprise(MessageRoute):
 
 
 Channel = Annotated[Webhook | Email | Slack | Teams | PagerDuty | Apprise, Field(discriminator="type")]
+"""Every type of channel. The sender of each is the module of the same name in alerts/channels/."""
 
 
 class Heartbeat(Model):
     """An outside monitor, which raises the alarm when checks fail or stop."""
 
     url: Url
-    """Fetched when a check succeeds."""
+    """The URL that is fetched when a check succeeds."""
     start: Url | bool = True
-    """Fetched when one starts: by default `url` with /start, or false for nothing."""
+    """The URL that is fetched when a check starts: by default `url` with /start, or false for nothing."""
     fail: Url | bool = True
-    """Fetched when one fails: by default `url` with /fail, or false for nothing."""
+    """The URL that is fetched when a check fails: by default `url` with /fail, or false for nothing."""
 
 
-def _url_alone(value: Any) -> Any:
+def _expand_shorthand(value: Any) -> Any:
     if isinstance(value, dict) and "command" in value and "url" not in value:
         signals = {key: inner for key, inner in value.items() if key in Heartbeat.model_fields}
         return signals | {"url": {key: inner for key, inner in value.items() if key not in signals}}
@@ -190,5 +191,5 @@ def _url_alone(value: Any) -> Any:
 
 
 HeartbeatOrUrl = Annotated[
-    Heartbeat, BeforeValidator(_url_alone, json_schema_input_type=Heartbeat | str | SecretCommand)
+    Heartbeat, BeforeValidator(_expand_shorthand, json_schema_input_type=Heartbeat | str | SecretCommand)
 ]

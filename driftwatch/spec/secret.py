@@ -23,28 +23,28 @@ from driftwatch.spec.variables import expand
 _FRESH_SECONDS = 300
 """How long a command's output is used before the command runs again. Cloud tokens last at least this long."""
 _PAUSES = (0.5, 2)
-"""Before each further try of a command that fails, since most ask a service for the secret."""
-_MOST_BYTES = 64 * 1024
+"""The seconds before each retry of a command that fails, since most ask a service for the secret."""
+_MAX_BYTES = 64 * 1024
 _TRY_IT = "Run it yourself in the workspace's folder to see why: what it prints may be secret, so it is not shown."
 
 
 @dataclass
-class _Output:
-    """What one command line last gave, for all the keys and threads that use it."""
+class _CachedOutput:
+    """The last result of one command line, shared by all the keys and threads that use it."""
 
     folder: Path
     text: str | None = field(default=None, repr=False)
     failure: InputError | None = None
-    good_until: float = -math.inf
+    fresh_until: float = -math.inf
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 @dataclass
 class CommandCache:
-    """The context in which a file is validated: the folder that its commands run in, and their outputs."""
+    """The validation context of driftwatch.yaml: the folder that its secrets' commands run in, and their outputs."""
 
     folder: Path = Path()
-    outputs: dict[tuple[str, ...], _Output] = field(default_factory=dict)
+    outputs: dict[tuple[str, ...], _CachedOutput] = field(default_factory=dict)
 
 
 class SecretCommand(Model):
@@ -57,22 +57,22 @@ class SecretCommand(Model):
     timeout: Annotated[Number, Field(gt=0, le=600)] = 60
     """The seconds that it may take."""
 
-    _output: _Output = PrivateAttr()
+    _output: _CachedOutput = PrivateAttr()
 
     def model_post_init(self, context: Any) -> None:
         shared = context or CommandCache()
-        self._output = shared.outputs.setdefault(self.command, _Output(shared.folder))
+        self._output = shared.outputs.setdefault(self.command, _CachedOutput(shared.folder))
 
     def value(self, where: str) -> str:
         with (output := self._output).lock:
-            if monotonic() >= output.good_until:
+            if monotonic() >= output.fresh_until:
                 try:
                     output.text = self._run(where)
                 except InputError as error:
                     output.failure = error  # An earlier output serves until it is refused.
                 else:
                     output.failure = None
-                output.good_until = monotonic() + _FRESH_SECONDS
+                output.fresh_until = monotonic() + _FRESH_SECONDS
             text, failure = output.text, output.failure
         if failure and text is None:
             raise InputError(failure.problem, where=where, fix=failure.fix)
@@ -80,13 +80,13 @@ class SecretCommand(Model):
 
     def expire(self) -> None:
         with self._output.lock:
-            self._output.text, self._output.good_until = None, -math.inf
+            self._output.text, self._output.fresh_until = None, -math.inf
 
     def _run(self, where: str) -> str:
         program, *rest = (expand(word, where=where) for word in self.command)
         arguments = [find_program(program, self._output.folder, where=where), *rest]
         backoff = Backoff(_PAUSES, RetryBudget(self.timeout))
-        attempt = partial(_printed_by, arguments, self._output.folder, self.timeout, where)
+        attempt = partial(_run_command, arguments, self._output.folder, self.timeout, where)
         return retry(attempt, InputError, lambda error: backoff.next_pause())
 
     def _secret_in(self, text: str, where: str) -> str:
@@ -108,7 +108,7 @@ TOKEN_VARIABLES = {"huggingface": "HF_TOKEN", "github": "GITHUB_TOKEN"}
 
 
 class Tokens(Model):
-    """For the hosts of cards."""
+    """Access tokens for the hosts of cards."""
 
     huggingface: Secret | None = Field(None, repr=False)
     """In place of HF_TOKEN."""
@@ -117,29 +117,29 @@ class Tokens(Model):
 
 
 def reveal(secret: str | SecretCommand, where: str) -> str:
-    """The secret's value, which is masked from now on in all that driftwatch prints or stores."""
+    """Return the secret's value, and mask it from now on in all that driftwatch prints or stores."""
     return secret.value(where) if isinstance(secret, SecretCommand) else expand(secret, where=where, secret=True)
 
 
 def commands_in(value: object) -> list[SecretCommand]:
-    """The commands among some settings, at any depth."""
+    """Return the commands among some settings, at any depth."""
     if isinstance(value, SecretCommand):
         return [value]
     inner: Iterable[object] = ()
     if isinstance(value, Model | dict):
         inner = dict(value).values()
-    return [command for one in inner for command in commands_in(one)]
+    return [command for item in inner for command in commands_in(item)]
 
 
 def expire(value: object) -> bool:
-    """Have the commands among some settings run again, because a server refused them. False if there are none."""
+    """Discard the outputs of the commands among some settings, after a refusal. Return whether there were any."""
     for command in (commands := commands_in(value)):
         command.expire()
     return bool(commands)
 
 
-def _printed_by(arguments: list[str], folder: Path, seconds: float, where: str) -> str:
-    """Its arguments and its stderr may hold secrets too, so an error names only the program."""
+def _run_command(arguments: list[str], folder: Path, seconds: float, where: str) -> str:
+    """Return what the command prints. Its arguments and stderr may hold secrets, so errors name only the program."""
     name, printed = Path(arguments[0]).name, bytearray()
     try:
         process = subprocess.Popen(
@@ -165,8 +165,8 @@ def _printed_by(arguments: list[str], folder: Path, seconds: float, where: str) 
             kill_group(process)
             process.wait()
     reader.join(2)  # An agent that the command left running may keep the pipe open.
-    if len(printed) > _MOST_BYTES:
-        raise InputError(f"its command '{name}' printed more than {_MOST_BYTES:,} bytes", where=where, fix=_TRY_IT)
+    if len(printed) > _MAX_BYTES:
+        raise InputError(f"its command '{name}' printed more than {_MAX_BYTES:,} bytes", where=where, fix=_TRY_IT)
     if code:
         raise InputError(f"its command '{name}' ended with code {code}", where=where, fix=_TRY_IT)
     return printed.decode("utf-8-sig", errors="replace").strip()
@@ -175,5 +175,5 @@ def _printed_by(arguments: list[str], folder: Path, seconds: float, where: str) 
 def _read(process: subprocess.Popen[bytes], printed: bytearray) -> None:
     if pipe := process.stdout:
         with pipe:
-            while len(printed) <= _MOST_BYTES and (chunk := pipe.read(_MOST_BYTES)):
+            while len(printed) <= _MAX_BYTES and (chunk := pipe.read(_MAX_BYTES)):
                 printed += chunk

@@ -1,4 +1,4 @@
-"""Any service that Apprise reaches: the `apprise` extra."""
+"""Sends alerts to any service that Apprise reaches: the `apprise` extra."""
 
 import re
 from functools import partial
@@ -7,7 +7,7 @@ from typing import Any
 
 from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, connection_failure
-from driftwatch.alerts.channels.plain_text import StyledLine, fitted
+from driftwatch.alerts.channels.plain_text import StyledLine, shorten_to_fit
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.net.certificates import custom_authorities
@@ -43,7 +43,7 @@ def try_settings(channel: Apprise, where: str) -> str:
 
 
 def _as_text(lines: list[StyledLine]) -> str:
-    """A zero-width space keeps a card's text from becoming a mention or a link in a chat."""
+    """Join the lines. A zero-width space keeps a card's text from becoming a mention or a link in a chat."""
     text = "\n".join(("\n" if line.style in ("heading", "finding") else "") + line.text for line in lines)
     return _MENTION.sub("\\g<0>\u200b", text.strip())
 
@@ -61,7 +61,7 @@ def send(channel: Apprise, envelope: Envelope) -> None:
     def fits(text: str) -> bool:
         return len(convert_between("text", formats[0], text)) <= room  # type: ignore[no-untyped-call]
 
-    body = fitted(message, _as_text, fits)
+    body = shorten_to_fit(message, _as_text, fits)
     while not fits(body) and len(body) > 1:
         body = one_line(body, len(body) * 19 // 20)
     tone = message.findings[0].tone if message.kind == "findings" else "info"
@@ -71,7 +71,7 @@ def send(channel: Apprise, envelope: Envelope) -> None:
     except TimeoutError as error:
         raise connection_failure(classify(error), f"{service.service_name}, through Apprise: ") from None
     if not sent:
-        # Apprise does not say why, so every failure may be one that passes.
+        # Apprise does not say why, so any failure may be temporary.
         raise DeliveryError(
             f"{service.service_name} did not accept it, through Apprise", retryable=True, channel_down=True
         )

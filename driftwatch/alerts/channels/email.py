@@ -1,4 +1,4 @@
-"""Email over SMTP. TLS is verified, and never falls back to plain text."""
+"""Sends alerts by email. TLS is verified, and never falls back to plain text."""
 
 import smtplib
 import socket
@@ -58,52 +58,52 @@ def send(channel: Email, envelope: Envelope) -> None:
     waiting = [mailbox for to in recipients if (mailbox := parseaddr(to)[1]) not in envelope.reached]
     if not waiting:
         return
-    letter, has_begun = build(envelope, sender, recipients), False
+    mail, is_connected = build(envelope, sender, recipients), False
     try:
         with _connected(channel.smtp, f"{envelope.where}.smtp") as server:
-            has_begun = True
-            refused = _hand_over(server, letter, parseaddr(sender)[1], waiting)
+            is_connected = True
+            refused = _send_message(server, mail, parseaddr(sender)[1], waiting)
     except DeliveryError as error:
-        # It may be the PDF's size, a rule against attachments, or a line too slow for it.
-        if not (envelope.pdf and has_begun and (error.timed_out or not error.retryable)):
+        # It may be the PDF's size, a rule against attachments, or a connection too slow for it.
+        if not (envelope.pdf and is_connected and (error.timed_out or not error.retryable)):
             raise
         send(channel, replace(envelope, pdf=b""))
     else:
         if refused:
-            raise _refusal(refused, waiting)
+            raise _recipients_error(refused, waiting)
 
 
-def _hand_over(
-    server: smtplib.SMTP, letter: EmailMessage, sender: str, recipients: list[str]
+def _send_message(
+    server: smtplib.SMTP, mail: EmailMessage, sender: str, recipients: list[str]
 ) -> Mapping[str, tuple[int, bytes]]:
-    """Returns the reply for each recipient that was refused."""
+    """Send the mail, and return the server's reply for each recipient that it refused."""
     try:
-        return server.send_message(letter, sender, recipients)
+        return server.send_message(mail, sender, recipients)
     except smtplib.SMTPRecipientsRefused as error:
         return error.recipients
     except (smtplib.SMTPDataError, smtplib.SMTPSenderRefused) as error:
-        reason = f"the server refused it ({_reply(error.smtp_code, error.smtp_error)})"
+        reason = f"the server refused it ({_describe_reply(error.smtp_code, error.smtp_error)})"
         raise DeliveryError(reason, retryable=error.smtp_code < 500) from None
 
 
-def _refusal(refused: Mapping[str, tuple[int, bytes]], tried: list[str]) -> DeliveryError:
-    told = "; ".join(f"{mailbox} ({_reply(*reply)})" for mailbox, reply in refused.items())
+def _recipients_error(refused: Mapping[str, tuple[int, bytes]], tried: list[str]) -> DeliveryError:
+    summary = "; ".join(f"{mailbox} ({_describe_reply(*reply)})" for mailbox, reply in refused.items())
     # A 421 ends the session before the message is sent, to the accepted recipients too.
     ended = any(code == 421 for code, _ in refused.values())
     reached = [] if ended else [to for to in tried if to not in refused]
     retryable = any(code < 500 for code, _ in refused.values())
-    return DeliveryError(f"the server refused {told}", retryable=retryable, reached=reached)
+    return DeliveryError(f"the server refused {summary}", retryable=retryable, reached=reached)
 
 
-def _reply(code: int, text: bytes | str) -> str:
+def _describe_reply(code: int, text: bytes | str) -> str:
     words = text.decode(errors="replace") if isinstance(text, bytes) else text
-    told = one_line(f"{code} {redact(words)}", 200)
-    return f"{told}. {_USE_A_TOKEN}" if words.split()[:1] == [_NO_PASSWORDS] else told
+    summary = one_line(f"{code} {redact(words)}", 200)
+    return f"{summary}. {_USE_A_TOKEN}" if words.split()[:1] == [_NO_PASSWORDS] else summary
 
 
 @contextmanager
 def _connected(smtp: Smtp, where: str) -> Iterator[smtplib.SMTP]:
-    """A server that we are logged in to. One deadline covers the connection and all that is done with it."""
+    """Connect and log in. One time limit covers the connection and all that is done with it."""
     host = expand(smtp.host, where=f"{where}.host")
     port = expand(str(smtp.port or _PORTS[smtp.security]), where=f"{where}.port")
     if not port.isdecimal() or int(port) > 65535:
@@ -117,7 +117,7 @@ def _connected(smtp: Smtp, where: str) -> Iterator[smtplib.SMTP]:
     time_limit = TimeLimit(smtp.timeout)
     try:
         with ExitStack() as sockets, time_limit:
-            server = sockets.enter_context(closing(_Client(smtp, host, int(port), proxy, sockets, time_limit)))
+            server = sockets.enter_context(closing(_SmtpConnection(smtp, host, int(port), proxy, sockets, time_limit)))
             if smtp.security == "starttls":
                 server.starttls(context=_tls())
             if user and token:
@@ -125,20 +125,20 @@ def _connected(smtp: Smtp, where: str) -> Iterator[smtplib.SMTP]:
             elif user and password:
                 log_in_with_password(server, user, password)
             yield server
-            with suppress(OSError):  # The message is accepted, however the farewell goes.
+            with suppress(OSError):  # The message is accepted, even if QUIT fails.
                 server.quit()
     except (OSError, ValueError, DeliveryError) as error:
         # Where the deadline cuts a reply, its first part can look like any refusal.
         cause = TimeoutError() if time_limit.expired else error
-        raise _failure(cause, f"{host}:{port}", has_password=bool(password)) from None
+        raise _delivery_error(cause, f"{host}:{port}", has_password=bool(password)) from None
 
 
-def _failure(error: Exception, server: str, *, has_password: bool) -> DeliveryError:
+def _delivery_error(error: Exception, server: str, *, has_password: bool) -> DeliveryError:
     if isinstance(error, DeliveryError):
         return error
     if isinstance(error, smtplib.SMTPResponseException):
         code = error.smtp_code
-        reason = f"{server} answered {_reply(code, error.smtp_error)}"
+        reason = f"{server} answered {_describe_reply(code, error.smtp_error)}"
         if isinstance(error, smtplib.SMTPAuthenticationError) and has_password and code >= 500:
             reason = f"{reason.removesuffix(f'. {_USE_A_TOKEN}')}. {_USE_A_TOKEN}"
         return DeliveryError(reason, retryable=400 <= code < 500, channel_down=True, status=code)
@@ -152,14 +152,14 @@ def _failure(error: Exception, server: str, *, has_password: bool) -> DeliveryEr
 
 
 def _tls() -> ssl.SSLContext:
-    """A company's mail server is mostly vouched for by the system's authorities, so those count too."""
+    """Return a context that trusts the user's authorities and the system's, which mostly sign a company's server."""
     context = ssl.create_default_context()
     if trusted := custom_authorities():
         context.load_verify_locations(*((None, trusted) if Path(trusted).is_dir() else (trusted,)))
     return context
 
 
-class _Client(smtplib.SMTP):
+class _SmtpConnection(smtplib.SMTP):
     def __init__(
         self, smtp: Smtp, host: str, port: int, proxy: str | None, sockets: ExitStack, time_limit: TimeLimit
     ) -> None:

@@ -1,4 +1,4 @@
-"""An alert as an email: text and HTML parts, its thread, and the PDF. The same envelope gives the same bytes."""
+"""Builds the email for an alert: text, HTML, thread headers and PDF. The same envelope gives the same bytes."""
 
 from email import policy
 from email.message import EmailMessage

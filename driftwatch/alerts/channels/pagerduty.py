@@ -1,4 +1,4 @@
-"""PagerDuty's Events API v2: a trigger when a finding opens or changes, and a resolve when it ends."""
+"""Sends alerts to PagerDuty's Events API v2: a trigger when a finding opens or changes, and a resolve when it ends."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +14,7 @@ from driftwatch.spec.channels import PagerDuty
 from driftwatch.spec.secret import reveal
 
 LONGEST_SUMMARY, LONGEST_KEY = 1024, 255
-_LONGEST_DETAIL, _MOST_FACTS = 20_000, 50
+_LONGEST_DETAIL, _MAX_FACTS = 20_000, 50
 _THROTTLED_SECONDS = 30
 """The pause that PagerDuty asks for after a 429."""
 
@@ -23,15 +23,15 @@ def events(envelope: Envelope) -> Iterator[dict[str, Any]]:
     message = envelope.message
     if message.kind == "test":
         key = f"driftwatch/test/{envelope.id}"
-        about = {"summary": f"{message.subject}. {TEST_TEXT}", "source": "driftwatch", "severity": "info"}
-        yield {"event_action": "trigger", "dedup_key": key, "payload": about}
+        payload = {"summary": f"{message.subject}. {TEST_TEXT}", "source": "driftwatch", "severity": "info"}
+        yield {"event_action": "trigger", "dedup_key": key, "payload": payload}
         yield {"event_action": "resolve", "dedup_key": key}
     for section in message.clauses:
         for item in section.findings:
             if item.news == "resolved":
                 yield {"event_action": "resolve", "dedup_key": _key(item)}
             elif item.news:
-                yield {"event_action": "trigger", "dedup_key": _key(item), "payload": _about(message, section, item)}
+                yield {"event_action": "trigger", "dedup_key": _key(item), "payload": _payload(message, section, item)}
 
 
 def _key(item: AlertFinding) -> str:
@@ -39,7 +39,7 @@ def _key(item: AlertFinding) -> str:
     return key if len(key.encode()) <= LONGEST_KEY else f"driftwatch/{sha256(item.id.encode())}"
 
 
-def _about(message: AlertMessage, section: AlertClause, item: AlertFinding) -> dict[str, Any]:
+def _payload(message: AlertMessage, section: AlertClause, item: AlertFinding) -> dict[str, Any]:
     summary = one_line(f"{item.clause}: {item.title}. {item.summary}")
     while len(summary.encode()) > LONGEST_SUMMARY:
         summary = one_line(summary, min(len(summary) - 1, LONGEST_SUMMARY))
@@ -47,7 +47,7 @@ def _about(message: AlertMessage, section: AlertClause, item: AlertFinding) -> d
         "finding": item.id,
         "summary": one_line(item.summary, _LONGEST_DETAIL),
         **section.model_dump(include={"status", "verdict", "explanation", "next_action"}),
-        "facts": {label: one_line(text, 1000) for label, text in section.facts[:_MOST_FACTS]},
+        "facts": {label: one_line(text, 1000) for label, text in section.facts[:_MAX_FACTS]},
         "chain_head": message.chain_head,
     }
     return {
@@ -81,7 +81,7 @@ def send(channel: PagerDuty, envelope: Envelope) -> None:
         try:
             post(url, json_body({"routing_key": routing_key, **event}), channel.timeout)
         except DeliveryError as error:
-            # Nothing may pass this event: a trigger that came after its own resolve would stay open for ever.
+            # No later event may overtake this one: a trigger after its own resolve would stay open for ever.
             error.channel_down, error.reached = True, accepted
             if error.status == 429 and not error.retry_after:
                 error.retry_after = _THROTTLED_SECONDS

@@ -1,4 +1,4 @@
-"""A message as lines of plain text, shortened until it fits a channel. Clauses and numbers are the last to go."""
+"""Turns a message into lines of text, shortened until they fit a channel. Clauses and numbers are cut last."""
 
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, TypeVar
@@ -19,15 +19,15 @@ class StyledLine(NamedTuple):
     """For a finding, its severity or "resolved"."""
 
 
-def fitted(message: AlertMessage, draw: Callable[[list[StyledLine]], T], fits: Callable[[T], bool]) -> T:
-    """The fullest drawing that fits, or else the shortest. Text is cut before `draw` escapes it."""
-    for lines in _ever_shorter(message):
-        if fits(drawn := draw(lines)):
+def shorten_to_fit(message: AlertMessage, render: Callable[[list[StyledLine]], T], fits: Callable[[T], bool]) -> T:
+    """Return the fullest rendering that fits, or else the shortest. Text is cut before `render` escapes it."""
+    for lines in _shorter_outlines(message):
+        if fits(rendered := render(lines)):
             break
-    return drawn
+    return rendered
 
 
-def _ever_shorter(message: AlertMessage) -> Iterator[list[StyledLine]]:
+def _shorter_outlines(message: AlertMessage) -> Iterator[list[StyledLine]]:
     clauses = len(message.clauses)
     for longest in (12_000, 5000, 2500, 1000, 400, 150) if message.kind == "findings" else ():
         yield _outline(message, clauses, longest)

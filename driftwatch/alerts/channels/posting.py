@@ -37,10 +37,12 @@ def json_body(value: object) -> bytes:
 
 
 def post(url: str, body: bytes, timeout: float, headers: Mapping[str, str] = {}) -> None:
-    call("POST", url, timeout, body, {"Content-Type": "application/json", **headers})
+    send_request("POST", url, timeout, body, {"Content-Type": "application/json", **headers})
 
 
-def call(method: str, url: str, timeout: float, body: bytes | None = None, headers: Mapping[str, str] = {}) -> None:
+def send_request(
+    method: str, url: str, timeout: float, body: bytes | None = None, headers: Mapping[str, str] = {}
+) -> None:
     """Send a request, and raise DeliveryError unless a 2xx status arrives within `timeout` of the start."""
     url, login = split_login(url)
     headers = {**DEFAULT_HEADERS, **headers, **({"Authorization": basic_auth(login)} if login else {})}

@@ -1,4 +1,4 @@
-"""Slack's incoming webhooks. Whatever came from a card or a model goes into plain-text blocks, escaped."""
+"""Sends alerts to Slack's incoming webhooks. Text from a card or a model is escaped, in plain-text blocks."""
 
 import html
 from collections.abc import Iterator
@@ -7,34 +7,34 @@ from typing import Any
 
 from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import Envelope
-from driftwatch.alerts.channels.plain_text import StyledLine, fitted
+from driftwatch.alerts.channels.plain_text import StyledLine, shorten_to_fit
 from driftwatch.alerts.channels.posting import json_body, post, secret_url
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.base.text import one_line
 from driftwatch.spec.channels import Slack
 
-MOST_BLOCKS, LONGEST_HEADER, LONGEST_TEXT, MAX_BYTES = 50, 150, 3000, 16_000
+MAX_BLOCKS, LONGEST_HEADER, LONGEST_TEXT, MAX_BYTES = 50, 150, 3000, 16_000
 _MARKS = {"critical": ":red_circle:", "warning": ":large_orange_circle:", "resolved": ":large_green_circle:"}
 
 
 def payload(message: AlertMessage) -> dict[str, Any]:
-    return fitted(message, partial(_draw, message), _fits)
+    return shorten_to_fit(message, partial(_render, message), _fits)
 
 
-def _fits(drawn: dict[str, Any]) -> bool:
-    return len(drawn["blocks"]) <= MOST_BLOCKS and len(json_body(drawn)) <= MAX_BYTES
+def _fits(rendered: dict[str, Any]) -> bool:
+    return len(rendered["blocks"]) <= MAX_BLOCKS and len(json_body(rendered)) <= MAX_BYTES
 
 
-def _draw(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:
+def _render(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:
     verdict = message.clauses[0].verdict if message.kind == "findings" else ""
     notification = _escaped(f"{message.subject}\n{verdict}".strip(), LONGEST_TEXT)
     title = [] if message.kind == "findings" else [StyledLine("finding", message.subject)]
-    blocks = [_block(piece) for line in (*title, *lines) for piece in _pieces(line)]
+    blocks = [_block(piece) for line in (*title, *lines) for piece in _split_line(line)]
     return {"text": notification, "blocks": blocks, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
 
 
-def _pieces(line: StyledLine) -> Iterator[StyledLine]:
-    """Text that is too long for one block goes on in the next."""
+def _split_line(line: StyledLine) -> Iterator[StyledLine]:
+    """Split text that is too long for one block."""
     text = line.text
     while line.style == "text" and len(escaped := html.escape(text, quote=False)) > LONGEST_TEXT:
         end = len(text) * LONGEST_TEXT // len(escaped)
@@ -51,7 +51,7 @@ def _block(line: StyledLine) -> dict[str, Any]:
         return {"type": "header", "text": _plain(line.text, LONGEST_HEADER)}
     if line.style == "small":
         return {"type": "context", "elements": [_plain(line.text, LONGEST_TEXT)]}
-    if line.style == "finding":  # Our own words alone.
+    if line.style == "finding":  # Markup is safe here, since the text is ours.
         marked = f"{_MARKS.get(line.tone, ':large_blue_circle:')} *{_escaped(line.text, 300)}*"
         return {"type": "section", "text": {"type": "mrkdwn", "text": marked, "verbatim": True}}
     return {"type": "section", "text": _plain(line.text, LONGEST_TEXT)}
@@ -62,7 +62,7 @@ def _plain(text: str, limit: int) -> dict[str, Any]:
 
 
 def _escaped(text: str, limit: int) -> str:
-    """Cut first, so that no entity is cut in two."""
+    """Escape the text, and cut it to the limit before escaping, so that no entity is cut in two."""
     while len(escaped := html.escape(text, quote=False)) > limit:
         text = one_line(text, min(len(text) - 1, len(text) * limit // len(escaped)))
     return escaped

@@ -1,4 +1,4 @@
-"""Logging in to a mail server: with an OAuth token, or with a password. smtplib's own login takes only ASCII."""
+"""Logs in to a mail server with an OAuth token or a password. smtplib's own login takes only ASCII."""
 
 import hmac
 import smtplib
@@ -12,7 +12,7 @@ _LONGEST_COMMAND = 510
 """RFC 4954: a first response that would make the AUTH command longer goes on a line of its own."""
 
 SaslResponder = Callable[[bytes], bytes]
-"""What is sent for a challenge."""
+"""Returns the response to a challenge."""
 
 
 def log_in_with_token(server: smtplib.SMTP, user: str, token: str) -> None:
@@ -23,11 +23,11 @@ def log_in_with_token(server: smtplib.SMTP, user: str, token: str) -> None:
 
 
 def log_in_with_password(server: smtplib.SMTP, user: str, password: str) -> None:
-    name, word = _utf8(user), _utf8(password)
+    name, secret = _utf8(user), _utf8(password)
     mechanisms: dict[str, tuple[bytes | None, list[SaslResponder]]] = {
-        "CRAM-MD5": (None, [lambda text: name + b" " + hmac.digest(word, b64decode(text), "md5").hex().encode()]),
-        "PLAIN": (b"\0" + name + b"\0" + word, []),
-        "LOGIN": (None, [lambda challenge: name, lambda challenge: word]),
+        "CRAM-MD5": (None, [lambda text: name + b" " + hmac.digest(secret, b64decode(text), "md5").hex().encode()]),
+        "PLAIN": (b"\0" + name + b"\0" + secret, []),
+        "LOGIN": (None, [lambda challenge: name, lambda challenge: secret]),
     }
     *others, last = _offered(server, list(mechanisms))
     for mechanism in others:  # A server may offer one that it cannot check for this user.
@@ -69,5 +69,5 @@ def _utf8(text: str) -> bytes:
 
 
 def _encoded(response: bytes) -> str:
-    """It is masked, since a server may repeat it in a refusal."""
+    """Return the response in base64, and mask it, since a server may repeat it in a refusal."""
     return secrets.remember(b64encode(response).decode())

@@ -1,17 +1,17 @@
-"""An Adaptive Card for a Teams Workflows webhook. Its lines are text runs, in which Markdown has no effect."""
+"""Sends alerts to a Teams Workflows webhook, as an Adaptive Card of text runs, in which Markdown has no effect."""
 
 from functools import partial
 from typing import Any
 
 from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import Envelope
-from driftwatch.alerts.channels.plain_text import StyledLine, fitted
+from driftwatch.alerts.channels.plain_text import StyledLine, shorten_to_fit
 from driftwatch.alerts.channels.posting import json_body, post, secret_url
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.spec.channels import Teams
 
 MAX_BYTES = 24_000
-"""Teams takes 28 KB, with what the flow adds."""
+"""Teams takes 28 KB, which includes what the workflow adds."""
 _COLOURS = {"critical": "Attention", "warning": "Warning", "resolved": "Good"}
 _RUNS: dict[str, dict[str, object]] = {
     "heading": {"weight": "Bolder", "size": "Medium"},
@@ -22,10 +22,10 @@ _SPACING = {"heading": "Large", "finding": "Default"}
 
 
 def payload(message: AlertMessage) -> dict[str, Any]:
-    return fitted(message, partial(_draw, message), lambda drawn: len(json_body(drawn)) <= MAX_BYTES)
+    return shorten_to_fit(message, partial(_render, message), lambda rendered: len(json_body(rendered)) <= MAX_BYTES)
 
 
-def _draw(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:
+def _render(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:
     title = {"type": "TextBlock", "text": message.subject, "weight": "Bolder", "wrap": True}
     card = {"type": "AdaptiveCard", "version": "1.4", "body": [title, *map(_block, lines)]}
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}

@@ -1,4 +1,4 @@
-"""A POST of JSON, signed as Standard Webhooks."""
+"""Sends alerts as a POST of JSON, signed as Standard Webhooks."""
 
 import base64
 import binascii
@@ -23,7 +23,7 @@ def payload(message: AlertMessage) -> bytes:
         for section in message.clauses
         for finding in section.findings
     ]
-    clauses = [{**one.model_dump(include=_OF_A_CLAUSE), "facts": dict(one.facts)} for one in message.clauses]
+    clauses = [{**clause.model_dump(include=_OF_A_CLAUSE), "facts": dict(clause.facts)} for clause in message.clauses]
     data = {"subject": message.subject, "findings": findings, "clauses": clauses, "chain_head": message.chain_head}
     event = {"type": f"driftwatch.{message.kind}", "timestamp": message.at.isoformat(), "data": data}
     return json.dumps(event).encode()
@@ -35,7 +35,7 @@ def signature(secret: str, alert_id: str, timestamp: str, body: bytes) -> str:
 
 
 def _key(secret: str) -> bytes:
-    """The standard's secrets are base64, after an optional `whsec_`. Any other text is the key itself."""
+    """Return the signing key. The standard's secrets are base64, after an optional `whsec_`; other text is the key."""
     encoded = secret.removeprefix("whsec_")
     try:
         return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)

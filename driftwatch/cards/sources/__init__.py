@@ -1,4 +1,7 @@
-"""Getting a card's bytes: from a URL, the Hugging Face Hub, GitHub or a file."""
+"""Fetches a card's bytes from a URL, the Hugging Face Hub, GitHub or a file.
+
+`source_routes` picks the way, `card_client` makes the requests, and `archives/` lists earlier versions.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def fetch(source: str, root: Path | None = None, previous: SourceFile | None = None) -> SourceFile:
-    """What the source serves now. A file must lie inside `root`; `previous` saves downloading the same bytes again."""
+    """Return what the source serves now. A file must lie inside `root`; `previous` allows a conditional request."""
     from driftwatch.cards.sources.card_client import CardClient
     from driftwatch.cards.sources.source_routes import Target, fetch_target
 

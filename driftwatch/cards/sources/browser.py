@@ -1,6 +1,6 @@
-"""Pages that scripts build, rendered by Chromium: the `browser` extra.
+"""Renders pages that scripts build, in Chromium: the `browser` extra.
 
-The browser has no network of its own. Each request that the page makes is handed to our client, so the address
+The browser has no network of its own. Each request that the page makes goes through `CardClient`, so the address
 guard, robots.txt and the limits hold for scripts as they do for links.
 """
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser, BrowserType, Page, Route
 
 RENDER_SECONDS = 45.0
-MOST_REQUESTS = 300
+MAX_REQUESTS = 300
 
 _INSTALL = (
     "Install driftwatch with its `browser` extra, and Chromium; or save the page from a browser and name the file."
@@ -37,21 +37,23 @@ _NO_NETWORK = [
     "--no-proxy-server",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
-_NO_PEERS = "for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport']) delete window[name]"
+_DISABLE_WEBRTC = (
+    "for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport']) delete window[name]"
+)
 _ENVIRONMENT = ("PATH", "HOME", "TMPDIR", "TEMP", "LD_LIBRARY_PATH", "SYSTEMROOT")
-_WANTED = ("script", "xhr", "fetch")
-# With its scripts left in, the built page could be taken for a shell again.
-_SPENT = re.compile(r"<(script|noscript)[ >].*?(?:</\1>|\Z)", re.S)
+_RELAYED_TYPES = ("script", "xhr", "fetch")
+# With its scripts left in, the rendered page could be taken for one that needs a browser.
+_SCRIPTS = re.compile(r"<(script|noscript)[ >].*?(?:</\1>|\Z)", re.S)
 _SETTLE_SECONDS = 5.0
 _STILL_MILLISECONDS = 300
 
 
 class NoBrowser(SourceUnreadable):
-    """The page was not tried."""
+    """The page was not rendered, because there is no browser or the page is a file."""
 
 
 def render(client: CardClient, page: FetchedPage, source: str) -> tuple[FetchedPage, str | None]:
-    """The page once its scripts have run, and the first script or data that they asked for and did not get.
+    """Return the page once its scripts have run, and the first request of theirs that failed, if any.
 
     `source` is as the user wrote it, and may hold a login.
     """
@@ -61,19 +63,19 @@ def render(client: CardClient, page: FetchedPage, source: str) -> tuple[FetchedP
         raise NoBrowser("there is no browser to run them", fix=_INSTALL)
     from playwright.sync_api import Error, sync_playwright
 
-    relay = _Relay(client, page, source)
+    relay = _RequestRelay(client, page, source)
     try:
         with sync_playwright() as playwright:
-            body = _built(_launch(playwright.chromium), relay).encode(errors="replace")
+            body = _rendered_html(_launch(playwright.chromium), relay).encode(errors="replace")
     except Error as error:
         raise SourceUnreadable(f"the browser failed ({one_line(error.message.splitlines()[0], 120)})") from None
     if len(body) > MAX_BYTES:
         raise SourceUnreadable(f"it grows past the limit of {MAX_BYTES >> 20} MB")
-    # The shell's validators say nothing about the data that its scripts load.
-    built = replace(
+    # The page's ETag and date say nothing about the data that its scripts load.
+    rendered = replace(
         page, body=body, content_type="text/html; charset=utf-8", etag=None, last_modified=None, rendered=True
     )
-    return built, relay.failure
+    return rendered, relay.failure
 
 
 def _launch(chromium: "BrowserType") -> "Browser":
@@ -98,12 +100,12 @@ def _launch(chromium: "BrowserType") -> "Browser":
     return start(sandbox=False)
 
 
-def _built(browser: "Browser", relay: "_Relay") -> str:
+def _rendered_html(browser: "Browser", relay: "_RequestRelay") -> str:
     context = browser.new_context(
         user_agent=USER_AGENT, locale=LANGUAGE, timezone_id="UTC", service_workers="block", accept_downloads=False
     )
-    context.add_init_script(_NO_PEERS)
-    context.route("**/*", relay.answer)
+    context.add_init_script(_DISABLE_WEBRTC)
+    context.route("**/*", relay.handle)
     tab = context.new_page()
     tab.goto(relay.url, wait_until="networkidle", timeout=relay.milliseconds_left())
     # Timers and animations may still be adding to the page after its last request.
@@ -115,14 +117,14 @@ def _built(browser: "Browser", relay: "_Relay") -> str:
     return html
 
 
-def _markup(tab: "Page", relay: "_Relay") -> str:
+def _markup(tab: "Page", relay: "_RequestRelay") -> str:
     # Unlike `content()`, this has a timeout, so a script that spins for ever cannot hold up the check.
     inner = tab.locator(":root").first.inner_html(timeout=relay.milliseconds_left())
-    return f"<!DOCTYPE html><html>{_SPENT.sub('', inner)}</html>"
+    return f"<!DOCTYPE html><html>{_SCRIPTS.sub('', inner)}</html>"
 
 
-class _Relay:
-    """Answers the browser's requests."""
+class _RequestRelay:
+    """Answers the browser's requests through `CardClient`."""
 
     def __init__(self, client: CardClient, page: FetchedPage, source: str) -> None:
         self.client, self.page = client, page
@@ -138,33 +140,35 @@ class _Relay:
     def milliseconds_left(self) -> float:
         return max(1.0, (self.deadline - time.monotonic()) * 1000)
 
-    def answer(self, route: "Route") -> None:
+    def handle(self, route: "Route") -> None:
         request = route.request
         self.requests += 1
         if self.requests == 1:
             route.fulfill(body=self.page.body, content_type=self.page.content_type or "text/html")
         elif request.resource_type == "document":
             route.fulfill(status=204)  # Stays on the page: where a script sends the visitor is another source.
-        elif request.resource_type not in _WANTED or not is_url(request.url):
+        elif request.resource_type not in _RELAYED_TYPES or not is_url(request.url):
             route.abort()
         else:
             self._relay(route, request.method, request.url)
 
     def _relay(self, route: "Route", method: str, url: str) -> None:
         own = origin_of(url) == origin_of(self.url)
-        ask = FetchOptions(within_reach(self.page.zone), self.authorization if own else None, deadline=self.deadline)
+        options = FetchOptions(
+            within_reach(self.page.zone), self.authorization if own else None, deadline=self.deadline
+        )
         try:
             if method != "GET":
                 raise SourceUnreadable(f"a {method} is never sent")
-            if self.requests > MOST_REQUESTS:
-                raise SourceUnreadable(f"more than {MOST_REQUESTS} requests")
-            answer = self.client.get(url, ask)[-1]
-            if answer.status >= 400 or is_challenge(answer):
-                raise SourceUnreadable(f"HTTP {answer.status}")
+            if self.requests > MAX_REQUESTS:
+                raise SourceUnreadable(f"more than {MAX_REQUESTS} requests")
+            reply = self.client.get(url, options)[-1]
+            if reply.status >= 400 or is_challenge(reply):
+                raise SourceUnreadable(f"HTTP {reply.status}")
         except SourceUnreadable as failure:
             self.failure = self.failure or f"{one_line(without_query(url), 120)}: {failure.problem}"
             route.abort()
             return
         passed = ("content-type", "access-control-allow-origin")
-        headers = {name: answer.headers[name] for name in passed if name in answer.headers}
-        route.fulfill(status=answer.status, headers=headers, body=answer.body)
+        headers = {name: reply.headers[name] for name in passed if name in reply.headers}
+        route.fulfill(status=reply.status, headers=headers, body=reply.body)

@@ -1,4 +1,4 @@
-"""From a source to its card, with nothing stored."""
+"""Fetches a source and reads its card, without storing anything."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +15,8 @@ from driftwatch.spec.secret import Tokens
 
 
 def load(source: str, follow: bool, benchmarks: Mapping[str, Sequence[str]], tokens: Tokens | None) -> Card:
+    """Return the card of a source and, with `follow`, of the methodology documents that it links to."""
+
     def read(page: FetchedPage) -> Card:
         return read_card(page, benchmarks=benchmarks)
 
@@ -22,11 +24,11 @@ def load(source: str, follow: bool, benchmarks: Mapping[str, Sequence[str]], tok
         page, card = read_page(client, Target(source), fetch_target(client, Target(source), None), read, lenient=True)
         targets, warnings = follow_links(page, card, None) if follow else ([], [])
         with ThreadPoolExecutor(max(1, len(targets))) as pool:
-            arrivals = [pool.submit(fetch_target, client, target, None) for target in targets]
+            futures = [pool.submit(fetch_target, client, target, None) for target in targets]
         linked = []
-        for target, arrival in zip(targets, arrivals, strict=True):
+        for target, future in zip(targets, futures, strict=True):
             try:
-                linked.append(read_page(client, target, arrival.result(), read)[0])
+                linked.append(read_page(client, target, future.result(), read)[0])
             except DriftwatchError as failure:
                 warnings.append(not_followed(target.name, failure))
     if linked:
@@ -37,37 +39,39 @@ def load(source: str, follow: bool, benchmarks: Mapping[str, Sequence[str]], tok
 def read_page(
     client: CardClient, target: Target, page: FetchedPage, read: Callable[[FetchedPage], Card], *, lenient: bool = False
 ) -> tuple[FetchedPage, Card]:
-    """The page and its card, as a browser shows them where scripts build the page.
+    """Return the page and its card, after rendering the page if scripts build it.
 
-    An empty shell with no browser at hand is unreadable or, if `lenient`, a card that holds only a warning.
+    An empty page that cannot be rendered for lack of a browser is unreadable or, if `lenient`, gives only a warning.
     """
     card = read(page)
     if not card.needs_browser:
         return page, card
     try:
-        built, missing = render(client, page, target.source)
+        rendered, missing = render(client, page, target.source)
     except SourceUnreadable as failure:
         if card.claims or (lenient and isinstance(failure, NoBrowser)):
             warning = f"What scripts add to this page was not read: {failure.problem}. {failure.fix or ''}".strip()
-            return page, _in_part(card, warning)
+            return page, _incomplete(card, warning)
         problem = f"scripts build this page, and {failure.problem}"
         raise SourceUnreadable(problem, where=page.source, fix=failure.fix) from None
-    card = read(built)
+    card = read(rendered)
     if not missing:
-        return built, card
-    # It may be a tracker, or the scores themselves: a claim that is not there proves nothing.
+        return rendered, card
+    # What failed may be a tracker or the scores themselves, so a missing claim proves nothing.
     if not card.claims:
         raise SourceUnreadable(f"a part of the page did not load ({missing})", where=page.source)
-    return built, _in_part(card, f"A part of the page did not load ({missing}).")
+    return rendered, _incomplete(card, f"A part of the page did not load ({missing}).")
 
 
-def _in_part(card: Card, warning: str) -> Card:
+def _incomplete(card: Card, warning: str) -> Card:
     return with_warnings(card.model_copy(update={"complete": False}), [warning])
 
 
-def carry_over_warnings(alone: Card, joined: Card) -> Card:
-    """The card read with its documents, keeping the doubts that arose in getting it."""
-    return with_warnings(joined if alone.complete else joined.model_copy(update={"complete": False}), alone.warnings)
+def carry_over_warnings(card_alone: Card, joined: Card) -> Card:
+    """Return `joined`, the card read with its documents, with the warnings and incompleteness of `card_alone`."""
+    return with_warnings(
+        joined if card_alone.complete else joined.model_copy(update={"complete": False}), card_alone.warnings
+    )
 
 
 def with_warnings(card: Card, warnings: Iterable[str]) -> Card:

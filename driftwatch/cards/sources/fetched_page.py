@@ -1,4 +1,4 @@
-"""What a source served, with what only the fetching side needs to know about it."""
+"""A fetched document, with the facts that only the fetching code needs."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ from driftwatch.documents.source_file import SourceFile
 from driftwatch.net.addresses import NetworkZone
 
 MAX_BYTES = 100 * MB
-"""Of one document, after decompression."""
+"""The limit on one document, after decompression."""
 
 
 @dataclass(frozen=True, slots=True)
 class FetchedPage(SourceFile):
     zone: NetworkZone = NetworkZone.PUBLIC
-    """Where the bytes really came from, which decides where their links may lead."""
+    """The zone that the bytes came from, which decides where their links may lead."""
     language: str | None = None
     """The primary tag of the Content-Language header."""
     rendered: bool = False
-    """The body is the page as a browser built it."""
+    """Whether the body is the page as a browser rendered it."""

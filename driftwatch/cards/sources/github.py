@@ -1,4 +1,4 @@
-"""Files on GitHub. A `blob` URL shows a file inside a web page; the file itself is on another host."""
+"""Fetches files from GitHub. A `blob` URL shows a file inside a web page; the file itself is on another host."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlencode
 
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetched_page import FetchedPage
-from driftwatch.cards.sources.listings import listing
+from driftwatch.cards.sources.listings import list_rows
 from driftwatch.cards.sources.source_names import without_query
 from driftwatch.cards.sources.web_page import fetch_url, require_ok
 from driftwatch.documents.source_file import SourceFile
@@ -24,7 +24,7 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 @dataclass(frozen=True)
 class GitHubFile:
-    """Its parts as the URL spells them. Where a branch has a slash, `path` starts with the rest of its name."""
+    """A file, in the parts of its URL. Where a branch has a slash, `path` starts with the rest of its name."""
 
     repo: str
     ref: str
@@ -46,6 +46,7 @@ def _base(variable: str, default: str) -> str:
 
 
 def github_file(url: str) -> GitHubFile | None:
+    """Return the file that a GitHub URL stands for, or None for any other source."""
     # A raw URL with a query carries the token of a private repository, and works only as it stands.
     if not (match := _FILE.fullmatch(without_query(url))) or (match[2] and "?" in url):
         return None
@@ -53,16 +54,16 @@ def github_file(url: str) -> GitHubFile | None:
 
 
 def fetch_github(
-    client: CardClient, source: str, file: GitHubFile, previous: SourceFile | None, ask: FetchOptions
+    client: CardClient, source: str, file: GitHubFile, previous: SourceFile | None, options: FetchOptions
 ) -> FetchedPage:
-    fetched = fetch_url(client, source, file.raw_url, previous, ask)
+    fetched = fetch_url(client, source, file.raw_url, previous, options)
     if fetched.body.startswith(_LFS_POINTER):
-        return fetch_url(client, source, file.large_file_url, previous, ask)
+        return fetch_url(client, source, file.large_file_url, previous, options)
     return fetched
 
 
-def commits(client: CardClient, file: GitHubFile, ask: FetchOptions) -> Iterator[dict[str, Any]]:
-    """The commits that touched the file, newest first."""
+def commits(client: CardClient, file: GitHubFile, options: FetchOptions) -> Iterator[dict[str, Any]]:
+    """Yield the commits that touched the file, newest first."""
     query = urlencode({"sha": unquote(file.ref), "path": unquote(file.path), "per_page": 100})
     url = f"{_base('DRIFTWATCH_GITHUB_API', 'https://api.github.com')}/repos/{file.repo}/commits?{query}"
-    return listing(client, url, ask, require_ok)
+    return list_rows(client, url, options, require_ok)

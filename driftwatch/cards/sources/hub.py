@@ -1,4 +1,4 @@
-"""Cards on the Hugging Face Hub: a repository's README, and the scores that lie beside it."""
+"""Fetches cards from the Hugging Face Hub: a repository's README, and the scores in its `.eval_results`."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from driftwatch.base.files import MB
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions, is_challenge, is_transient
 from driftwatch.cards.sources.fetch_errors import NotFound
 from driftwatch.cards.sources.fetched_page import FetchedPage
-from driftwatch.cards.sources.listings import NoListing, listing
+from driftwatch.cards.sources.listings import NoListing, list_rows
 from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets, without_query
 from driftwatch.cards.sources.web_page import as_fetched, require_ok, validators
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
@@ -20,7 +20,7 @@ from driftwatch.net.addresses import NetworkZone
 from driftwatch.net.redirects import HttpReply
 
 README = "README.md"
-MOST_RESULT_FILES = 200
+MAX_RESULT_FILES = 200
 
 _HUB = "https://huggingface.co"
 _RESULTS = ".eval_results"
@@ -62,7 +62,7 @@ def _endpoint() -> str:
 
 
 def hub_file(source: str) -> HubFile | None:
-    """The file that `hf:owner/name[@revision]` or a URL on the Hub stands for. None for any other source."""
+    """Return the file that `hf:owner/name[@revision]` or a URL on the Hub stands for, or None for any other source."""
     if source.lower().startswith("hf:"):
         if not (named := _SOURCE.fullmatch(source)) or ".." in source:
             raise InputError("is no Hub repository", where=source, fix="Write hf:owner/name or hf:owner/name@revision.")
@@ -77,77 +77,78 @@ def hub_file(source: str) -> HubFile | None:
     return None
 
 
-def hub_ask(client: CardClient, *, with_token: bool) -> FetchOptions:
+def hub_options(client: CardClient, *, with_token: bool) -> FetchOptions:
     return FetchOptions(authorization=client.authorization("huggingface") if with_token else None, robots=False)
 
 
 def fetch_hub(
-    client: CardClient, source: str, file: HubFile, previous: SourceFile | None, ask: FetchOptions
+    client: CardClient, source: str, file: HubFile, previous: SourceFile | None, options: FetchOptions
 ) -> FetchedPage:
-    hops = client.get(file.url, replace(ask, headers=lambda url: validators(previous)))
-    answer = hops[-1]
-    if answer.status != 304:
-        require_hub_ok(answer)
+    hops = client.get(file.url, replace(options, headers=lambda url: validators(previous)))
+    reply = hops[-1]
+    if reply.status != 304:
+        require_hub_ok(reply)
     commit = next((hop.headers["x-repo-commit"] for hop in hops if "x-repo-commit" in hop.headers), "")
     return replace(
-        as_fetched(source, answer, previous),
+        as_fetched(source, reply, previous),
         # Not where the redirects end: that changes with every commit, and relative links do not work from there.
         location=name_of(file.url),
         revision=commit if commit.isalnum() else None,
-        extras=_results(client, file, previous, ask) if file.path == README else (),
+        extras=_fetch_results(client, file, previous, options) if file.path == README else (),
         # A company's mirror of the Hub serves strangers' cards from a private address.
-        zone=NetworkZone.PUBLIC if answer.zone is NetworkZone.PRIVATE else answer.zone,
+        zone=NetworkZone.PUBLIC if reply.zone is NetworkZone.PRIVATE else reply.zone,
     )
 
 
-def _results(
-    client: CardClient, card: HubFile, previous: SourceFile | None, ask: FetchOptions
+def _fetch_results(
+    client: CardClient, card: HubFile, previous: SourceFile | None, options: FetchOptions
 ) -> tuple[tuple[str, bytes], ...]:
-    """All of `.eval_results`, or a failure: with a file missing, its scores would look withdrawn."""
-    held = bool(previous and previous.extras)
+    """Return every file of `.eval_results`, or raise: with a file missing, its scores would look withdrawn."""
+    had_results = bool(previous and previous.extras)
 
-    def require_listing(answer: HttpReply) -> None:
-        if answer.status in (400, 401, 403, 405, 501) and not is_transient(answer):
-            raise NoListing(f"the Hub refused to list {_RESULTS} (HTTP {answer.status})")
-        require_hub_ok(answer)
+    def require_listing(reply: HttpReply) -> None:
+        if reply.status in (400, 401, 403, 405, 501) and not is_transient(reply):
+            raise NoListing(f"the Hub refused to list {_RESULTS} (HTTP {reply.status})")
+        require_hub_ok(reply)
 
     try:
-        rows = list(listing(client, f"{card.api('tree')}/{_RESULTS}", ask, require_listing))
+        rows = list(list_rows(client, f"{card.api('tree')}/{_RESULTS}", options, require_listing))
     except NotFound:
         return ()
     except NoListing:
-        if held:
+        if had_results:
             raise
         return ()  # Some mirrors serve files and no API.
     paths = sorted({path for row in rows if re.fullmatch(rf"\{_RESULTS}/[^/]+\.ya?ml", path := str(row.get("path")))})
-    if len(paths) > MOST_RESULT_FILES:
-        raise SourceUnreadable(f"{_RESULTS} holds more than the limit of {MOST_RESULT_FILES} files")
+    if len(paths) > MAX_RESULT_FILES:
+        raise SourceUnreadable(f"{_RESULTS} holds more than the limit of {MAX_RESULT_FILES} files")
     files = []
     for path in paths:
-        answer = client.get(replace(card, path=path).url, replace(ask, max_bytes=MB))[-1]
-        if not answer.ok:
-            raise SourceUnreadable(f"the Hub answered HTTP {answer.status} for {path}")
-        files.append((path, answer.body))
+        reply = client.get(replace(card, path=path).url, replace(options, max_bytes=MB))[-1]
+        if not reply.ok:
+            raise SourceUnreadable(f"the Hub answered HTTP {reply.status} for {path}")
+        files.append((path, reply.body))
     return tuple(files)
 
 
-def commits(client: CardClient, file: HubFile, ask: FetchOptions) -> Iterator[dict[str, Any]]:
-    """The repository's commits, newest first."""
-    return listing(client, file.api("commits"), ask, require_hub_ok)
+def commits(client: CardClient, file: HubFile, options: FetchOptions) -> Iterator[dict[str, Any]]:
+    """Yield the repository's commits, newest first."""
+    return list_rows(client, file.api("commits"), options, require_hub_ok)
 
 
-def require_hub_ok(answer: HttpReply) -> None:
-    if answer.ok or is_challenge(answer):
-        require_ok(answer)
+def require_hub_ok(reply: HttpReply) -> None:
+    """Raise SourceUnreadable, with the Hub's own reason, unless the reply is a document."""
+    if reply.ok or is_challenge(reply):
+        require_ok(reply)
         return
-    if "invalid credentials" in answer.headers.get("x-error-message", "").lower():
+    if "invalid credentials" in reply.headers.get("x-error-message", "").lower():
         raise SourceUnreadable(
             "the Hub does not accept HF_TOKEN or tokens.huggingface", fix="Give a valid one, or none."
         )
-    kind = NotFound if answer.status == 404 else SourceUnreadable
-    if told := _ERRORS.get(answer.headers.get("x-error-code", "")):
-        raise kind(told[0], fix=told[1])
-    if answer.status in (401, 404):
-        problem = f"the Hub answered HTTP {answer.status}: the repository or file is missing, private or gated"
+    kind = NotFound if reply.status == 404 else SourceUnreadable
+    if known := _ERRORS.get(reply.headers.get("x-error-code", "")):
+        raise kind(known[0], fix=known[1])
+    if reply.status in (401, 404):
+        problem = f"the Hub answered HTTP {reply.status}: the repository or file is missing, private or gated"
         raise kind(problem, fix=f"Check the name, or {_ACCESS}.")
-    require_ok(answer)
+    require_ok(reply)

@@ -1,4 +1,4 @@
-"""Cards that are files."""
+"""Reads cards that are files."""
 
 import re
 from pathlib import Path
@@ -22,7 +22,7 @@ def _plain_path(written: str) -> str:
 
 
 def locate(source: str, root: Path | None) -> Path:
-    """With a `root`, the file must lie inside it."""
+    """Return the path of a source that is a file. With a `root`, the file must lie inside it."""
     written = _plain_path(source)
     if "://" in written or "\0" in written or not written:
         raise InputError(

@@ -1,4 +1,4 @@
-"""A source's name: what the user wrote, less the credentials in it. Only the name is stored.
+"""The name of a source: what the user wrote, without the credentials in it. Only the name is stored.
 
 It is the source's identity in locks and stores, so its rules never change. Outputs show it as `base.urls` masks it.
 """
@@ -17,7 +17,7 @@ _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]+)")
 _SECRET_NAME = re.compile(
     r"(.*[-_])?(token|secret|password|passwd|pwd|signature|sig|credential|auth|jwt|(api|access)[-_]?(key|token))", re.I
 )
-_SHORTEST_KEY = 20  # `key=` as often names a page as it unlocks one
+_SHORTEST_KEY = 20  # A shorter `key=` is as likely to be a page's id as a secret.
 
 
 def is_url(source: str) -> bool:
@@ -25,7 +25,7 @@ def is_url(source: str) -> bool:
 
 
 def name_of(source: str) -> str:
-    """Without a user, a password or the value of a secret parameter. It stays the same when those are rotated."""
+    """Return the source without its login and its secret parameters' values, so that rotating them keeps the name."""
     source = source.strip()
     if "://" not in source:
         return source
@@ -39,7 +39,7 @@ def _is_secret(parameter: re.Match[str]) -> bool:
 
 
 def remember_secrets(url: str) -> None:
-    """Mask the URL's credentials in all that this process prints, whoever prints it."""
+    """Mask the URL's credentials in all that this process prints from now on."""
     found = [match[2] for match in _PARAMETER.finditer(url) if _is_secret(match) and match[2] != MASK]
     if user := URL_LOGIN.match(url):
         name, _, password = user[2].partition(":")

@@ -1,4 +1,4 @@
-"""Which way a source is fetched, and on what terms when a card named it rather than the user."""
+"""Picks the way to fetch a source, and restricts one that a card links to rather than the user names."""
 
 import re
 from dataclasses import dataclass, replace
@@ -13,39 +13,41 @@ from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetch_errors import OutOfBounds
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.github import fetch_github, github_file
-from driftwatch.cards.sources.hub import fetch_hub, hub_ask, hub_file
+from driftwatch.cards.sources.hub import fetch_hub, hub_file, hub_options
 from driftwatch.cards.sources.local_files import fetch_file, locate
 from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets
 from driftwatch.cards.sources.web_page import fetch_url
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone, within_reach
 
-MOST_LINKS = 10
-_LONGEST_LINK = 2000
+MAX_LINKS = 10
+_MAX_LINK_BYTES = 2000
 _URL = re.compile(r"https?://([^/?#]*@)?(\[[\da-f:.]+\]|[^\s/?#:@\[\]]+)(:\d{0,5})?([/?#].*)?", re.I)
 
 
 @dataclass(frozen=True)
 class Target:
-    """Something to fetch."""
+    """A source to fetch, and how far it is trusted."""
 
     source: str
     linked_from: NetworkZone | None = None
     """The zone of the card that names it; None if the user does."""
     trusted: bool = True
-    """Named by the user, or a file in the same repository as one that is. Only these get a token."""
+    """Whether the user named it, or another file of the same repository. Only a trusted target gets a token."""
 
     @property
     def name(self) -> str:
         return name_of(self.source)
 
     def admits(self, zone: NetworkZone) -> bool:
+        """Whether this target may be served from the zone."""
         return self.trusted or self.linked_from is None or zone in within_reach(self.linked_from)
 
 
 def fetch_target(
     client: CardClient, target: Target, root: Path | None, previous: SourceFile | None = None
 ) -> FetchedPage:
+    """Fetch from the Hub, GitHub, the web or a file. Raises SourceUnreadable, which names the source."""
     try:
         return _route(client, target, root, previous)
     except SourceUnreadable as failure:
@@ -61,11 +63,11 @@ def _route(client: CardClient, target: Target, root: Path | None, previous: Sour
         FetchOptions() if target.trusted or not target.linked_from else FetchOptions(within_reach(target.linked_from))
     )
     if on_hub := hub_file(source):
-        ask = replace(hub_ask(client, with_token=target.trusted), zones=guarded.zones)
-        return fetch_hub(client, source, on_hub, previous, ask)
+        options = replace(hub_options(client, with_token=target.trusted), zones=guarded.zones)
+        return fetch_hub(client, source, on_hub, previous, options)
     if on_github := github_file(source):
-        ask = replace(guarded, authorization=client.authorization("github")) if target.trusted else guarded
-        return fetch_github(client, source, on_github, previous, ask)
+        options = replace(guarded, authorization=client.authorization("github")) if target.trusted else guarded
+        return fetch_github(client, source, on_github, previous, options)
     if not is_url(source):
         return fetch_file(source, root)
     if not _URL.fullmatch(source):
@@ -74,7 +76,7 @@ def _route(client: CardClient, target: Target, root: Path | None, previous: Sour
 
 
 def follow_links(page: FetchedPage, card: Card, root: Path | None) -> tuple[list[Target], list[str]]:
-    """The methodology documents to fetch for a card, and a warning for each link that is not followed."""
+    """Return the methodology documents to fetch for a card, and a warning for each link that is not followed."""
     targets, warnings = {}, []
     for link in card.links:
         try:
@@ -84,18 +86,19 @@ def follow_links(page: FetchedPage, card: Card, root: Path | None) -> tuple[list
             continue
         if target.name not in (page.source, page.location):
             targets[target.name] = target
-    if len(targets) > MOST_LINKS:
-        warnings.append(f"Only the first {MOST_LINKS} of {len(targets)} linked methodology documents were read.")
-    return list(targets.values())[:MOST_LINKS], warnings
+    if len(targets) > MAX_LINKS:
+        warnings.append(f"Only the first {MAX_LINKS} of {len(targets)} linked methodology documents were read.")
+    return list(targets.values())[:MAX_LINKS], warnings
 
 
 def not_followed(link: str, reason: Exception) -> str:
+    """Return the warning for a linked document that was not read."""
     problem = getattr(reason, "problem", reason)
     return f"The linked document {one_line(masked_url(name_of(link)), 200)} was not read: {problem}."
 
 
 def _link_target(page: FetchedPage, link: str, root: Path | None) -> Target:
-    if len(link.encode(errors="replace")) > _LONGEST_LINK or not link.isprintable():
+    if len(link.encode(errors="replace")) > _MAX_LINK_BYTES or not link.isprintable():
         raise OutOfBounds("it is no usable address")
     if page.zone is not NetworkZone.FILE:
         if not is_url(link):
@@ -103,7 +106,7 @@ def _link_target(page: FetchedPage, link: str, root: Path | None) -> Target:
         return Target(link, page.zone, trusted=_same_repository(page, link))
     if is_url(link):
         raise OutOfBounds("a card that is a file never leads to the network. To watch it, list it in `sources`")
-    home = (root or _home_of(Path(page.location))).resolve()
+    home = (root or _root_for(Path(page.location))).resolve()
     try:
         path = locate(link, home)
         if path.exists() and not path.is_file():
@@ -113,8 +116,8 @@ def _link_target(page: FetchedPage, link: str, root: Path | None) -> Target:
     return Target(path.relative_to(home).as_posix() if root else str(path), NetworkZone.FILE, trusted=False)
 
 
-def _home_of(card: Path) -> Path:
-    """The workspace that a card lies in, so that `extract` reads it as `check` does; else its folder."""
+def _root_for(card: Path) -> Path:
+    """Return the card's workspace, so that `extract` reads it as `check` does, or else its folder."""
     here = Path.cwd().resolve()
     return here if card.is_relative_to(here) and (here / "driftwatch.yaml").exists() else card.parent
 

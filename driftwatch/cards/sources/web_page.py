@@ -1,4 +1,4 @@
-"""A card at a URL, asked for only if it has changed."""
+"""Fetches a card at a URL, with a conditional request if there is an earlier copy."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,59 +19,63 @@ _FIXES = {
 }
 
 
-def fetch_url(client: CardClient, source: str, url: str, previous: SourceFile | None, ask: FetchOptions) -> FetchedPage:
+def fetch_url(
+    client: CardClient, source: str, url: str, previous: SourceFile | None, options: FetchOptions
+) -> FetchedPage:
     def conditions(hop: str) -> Mapping[str, str]:
         # A validator belongs to the page that gave it, and a redirect may now lead to another.
         same = previous and name_of(hop) == previous.location
         return validators(previous) if same else {}
 
-    answer = client.get(url, replace(ask, headers=conditions))[-1]
-    if answer.status == HTTPStatus.NOT_MODIFIED and not (conditions(answer.url) and _confirms(answer, previous)):
-        answer = client.get(url, ask)[-1]
-    return as_fetched(source, answer, previous)
+    reply = client.get(url, replace(options, headers=conditions))[-1]
+    if reply.status == HTTPStatus.NOT_MODIFIED and not (conditions(reply.url) and _confirms(reply, previous)):
+        reply = client.get(url, options)[-1]
+    return as_fetched(source, reply, previous)
 
 
 def validators(previous: SourceFile | None) -> dict[str, str]:
+    """Return the headers of a conditional request."""
     pairs = {"If-None-Match": previous.etag, "If-Modified-Since": previous.last_modified} if previous else {}
     return {name: value for name, value in pairs.items() if value}
 
 
-def _confirms(answer: HttpReply, previous: SourceFile | None) -> bool:
-    """False for the 304 that a server gives, by date alone, after a rollback to an older file."""
+def _confirms(reply: HttpReply, previous: SourceFile | None) -> bool:
+    """Whether a 304 can be believed. A server that goes by date alone also sends one after a rollback."""
     if previous is None or previous.etag:
         return previous is not None
-    return answer.headers.get("last-modified") in (None, previous.last_modified)
+    return reply.headers.get("last-modified") in (None, previous.last_modified)
 
 
-def as_fetched(source: str, answer: HttpReply, previous: SourceFile | None = None) -> FetchedPage:
-    """The document in an answer. A 304 stands for `previous`."""
-    name, location, headers = name_of(source), name_of(answer.url), answer.headers
-    if answer.status == HTTPStatus.NOT_MODIFIED and previous and validators(previous):
+def as_fetched(source: str, reply: HttpReply, previous: SourceFile | None = None) -> FetchedPage:
+    """Return the document in a reply, or `previous` for a 304. Raises SourceUnreadable for any other status."""
+    name, location, headers = name_of(source), name_of(reply.url), reply.headers
+    if reply.status == HTTPStatus.NOT_MODIFIED and previous and validators(previous):
         language = previous.language if isinstance(previous, FetchedPage) else None
         held = (previous.body, previous.content_type, previous.etag, previous.last_modified)
-        return FetchedPage(name, location, *held, zone=answer.zone, language=language)
-    require_ok(answer)
+        return FetchedPage(name, location, *held, zone=reply.zone, language=language)
+    require_ok(reply)
     # Dates count whole seconds: a page written in the second of this reply could change again under the same date.
     modified = headers.get("last-modified") if headers.get("last-modified") != headers.get("date") else None
-    language = _language(answer)
+    language = _language(reply)
     declared = (_clean(headers.get("content-type")), _clean(headers.get("etag")), _clean(modified))
-    return FetchedPage(name, location, answer.body, *declared, zone=answer.zone, language=language)
+    return FetchedPage(name, location, reply.body, *declared, zone=reply.zone, language=language)
 
 
 def _clean(header: str | None) -> str | None:
-    """Only a header that can be stored and sent back as it came."""
+    """Return the header if it can be stored and sent back as it came."""
     return header if header and header.isprintable() and len(header) <= 1000 else None
 
 
-def _language(answer: HttpReply) -> str | None:
-    tags = [tag.strip().lower().partition("-")[0] for tag in answer.headers.get("content-language", "").split(",")]
+def _language(reply: HttpReply) -> str | None:
+    tags = [tag.strip().lower().partition("-")[0] for tag in reply.headers.get("content-language", "").split(",")]
     return LANGUAGE if LANGUAGE in tags else tags[0] if tags[0].isalpha() and len(tags[0]) <= 3 else None
 
 
-def require_ok(answer: HttpReply) -> None:
-    if is_challenge(answer):
-        raise SourceUnreadable(f"blocked by a bot challenge at {name_of(without_query(answer.url))}", fix=_FIXES[403])
-    if not answer.ok:
-        phrase = next((f" {status.phrase}" for status in HTTPStatus if status == answer.status), "")
-        kind = NotFound if answer.status == 404 else SourceUnreadable
-        raise kind(f"the server answered HTTP {answer.status}{phrase}", fix=_FIXES.get(answer.status))
+def require_ok(reply: HttpReply) -> None:
+    """Raise SourceUnreadable unless the reply is a document."""
+    if is_challenge(reply):
+        raise SourceUnreadable(f"blocked by a bot challenge at {name_of(without_query(reply.url))}", fix=_FIXES[403])
+    if not reply.ok:
+        phrase = next((f" {status.phrase}" for status in HTTPStatus if status == reply.status), "")
+        kind = NotFound if reply.status == 404 else SourceUnreadable
+        raise kind(f"the server answered HTTP {reply.status}{phrase}", fix=_FIXES.get(reply.status))

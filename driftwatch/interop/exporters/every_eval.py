@@ -11,8 +11,8 @@ from pathlib import PurePosixPath
 
 from driftwatch import __version__
 from driftwatch.base.files import sha256
+from driftwatch.base.json_object import Json
 from driftwatch.base.text import as_text
-from driftwatch.interop.loose_json import Json
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.stats.scores import population_interval
 from driftwatch.store.runs import Run

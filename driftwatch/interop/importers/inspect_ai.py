@@ -7,18 +7,10 @@ from typing import Any
 from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
+from driftwatch.base.json_object import Json
 from driftwatch.base.text import as_text
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
-from driftwatch.interop.loose_json import (
-    MAX_LOG_BYTES,
-    Json,
-    as_counts,
-    as_moment,
-    as_number,
-    as_points,
-    as_score,
-    parse,
-)
+from driftwatch.interop.loose_json import MAX_LOG_BYTES, as_counts, as_moment, as_number, as_points, as_score, parse
 from driftwatch.reproduce.messages import Finish, Reply, Usage
 from driftwatch.store.run_tasks import Task
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.json_object import Json
 from driftwatch.base.text import as_text
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
-from driftwatch.interop.loose_json import Json, as_moment, as_points, as_score, read_documents
+from driftwatch.interop.loose_json import as_moment, as_points, as_score, read_documents
 from driftwatch.reproduce.messages import Reply
 from driftwatch.store.run_tasks import Task
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from driftwatch.base.files import sha256
+from driftwatch.base.json_object import Json
 from driftwatch.base.text import as_text, one_line
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
-from driftwatch.interop.loose_json import Json, as_counts, as_moment, as_number
+from driftwatch.interop.loose_json import as_counts, as_moment, as_number
 from driftwatch.reproduce.messages import Reply, Usage
 from driftwatch.store.run_tasks import Task
 

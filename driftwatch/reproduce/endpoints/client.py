@@ -1,4 +1,4 @@
-"""What every endpoint can do, and the ways in which a call can fail."""
+"""The interface of every endpoint, and the ways in which a call can fail."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -21,23 +21,26 @@ SLOW_SECONDS = 60
 """A call that fails after so long is treated as one that timed out."""
 
 Fault = Literal[
+    # Retried:
     "transient",
-    "rate_limit",
-    "item",
-    "unrecorded",
-    "setting",
+    "rate_limit",  # Also an overloaded server. It is waited out.
+    # Costs one attempt:
+    "item",  # The server rejects this one request.
+    "unrecorded",  # There is no recorded reply for it.
+    "sandbox",
+    # Can stop the run:
+    "setting",  # The server rejects a pinned setting.
     "forbidden",
     "auth",
     "quota",
     "model_retired",
-    "address",
-    "sandbox",
+    "address",  # The URL, its certificate or the program is wrong.
 ]
-"""`passing` is worth a retry, and `rate_limit`, which includes an overloaded server, is worth waiting out. `item`,
-`unrecorded` and `sandbox` cost one attempt. The rest can end the run."""
 
 
 class CallFailed(Exception):
+    """A call to a model gave no reply. `fault` decides whether it is retried."""
+
     def __init__(
         self,
         fault: Fault,
@@ -58,14 +61,14 @@ class CallFailed(Exception):
         self.limit = limit
         """The highest `max_tokens` that the server allows, where its error states it."""
         self.slow = slow
-        """The server took the request and the time ran out, so a whole reply may have been billed."""
+        """Whether the time ran out after the server took the request, so a whole reply may have been billed."""
         self.too_large = too_large
-        """The reply was not read to its end, so its tokens are not known."""
+        """Whether the reply was too large to read to its end, so its tokens are not known."""
         super().__init__(self.message)
 
 
 class CallId(NamedTuple):
-    """Which call this is."""
+    """The item, attempt and turn that a call belongs to."""
 
     item: str
     attempt: int
@@ -75,7 +78,7 @@ class CallId(NamedTuple):
 
 @dataclass(slots=True)
 class CallResult:
-    """All that came back from one execution, with secrets masked."""
+    """The reply or the failure of one execution, with its raw data. Secrets are masked."""
 
     result: Reply | CallFailed
     raw: str | None = None
@@ -89,12 +92,15 @@ class CallResult:
 
 
 class ModelClient:
-    """Safe to use from many threads."""
+    """The base class of the client of each API. It is thread-safe.
+
+    A subclass must implement `identity`, `encode` and `send`. One for an HTTP API extends `HttpModelClient` instead.
+    """
 
     free = False
-    """Its replies cost nothing, and come at once."""
+    """Whether replies cost nothing and come at once."""
     stateful = False
-    """It remembers earlier calls, so conversations take turns, and none can be taken up in the middle."""
+    """Whether the system remembers earlier calls. If so, conversations run one at a time, and cannot be resumed."""
 
     def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
         self.name = name
@@ -113,36 +119,38 @@ class ModelClient:
         return price_of(self.endpoint)
 
     def where(self, key: str) -> str:
+        """Return the place of one of the endpoint's keys in driftwatch.yaml, for errors."""
         return f"driftwatch.yaml: endpoints.{self.name}.{key}"
 
     def expand(self, text: str, key: str) -> str:
+        """Fill in the variables in the value of one of the endpoint's keys."""
         return expand(text, where=self.where(key))
 
     def sign_in(self) -> None:
-        """Run the commands that print its secrets. Raises InputError where one fails."""
+        """Run the commands that print the endpoint's secrets. Raises InputError where one fails."""
 
     def identity(self, prompt: Prompt) -> dict[str, Any]:
-        """What decides who answers, without secrets. It is stored, and a run resumes only while it is the same."""
+        """Return the settings that decide which system answers, without secrets. A run resumes only if they match."""
         raise NotImplementedError
 
     def attempts_recorded(self, items: Iterable[str]) -> int | None:
-        """The attempts that it can give for each item, where there is an end to them."""
+        """Return the number of attempts that can be given for each item, or None if there is no limit."""
         return None
 
     def ignored(self, prompt: Prompt) -> tuple[str, ...]:
-        """The prompt's decode settings that this endpoint is known to ignore. Its replies can make more known."""
+        """Return the prompt's decode settings that the endpoint is known to ignore. Replies can add to them."""
         return ()
 
-    def encode(self, prompt: Prompt, place: CallId) -> str:
-        """The request's body. Raises InputError for a setting that the API has no field for."""
+    def encode(self, prompt: Prompt, call_id: CallId) -> str:
+        """Return the request's body. Raises InputError for a setting that the API has no field for."""
         raise NotImplementedError
 
-    def preview(self, prompt: Prompt, place: CallId) -> str:
-        """The body as `send` would post it."""
-        return self.encode(prompt, place)
+    def preview(self, prompt: Prompt, call_id: CallId) -> str:
+        """Return the body as `send` would post it."""
+        return self.encode(prompt, call_id)
 
-    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
-        """One execution: the model is run at most once, and only a secret's command that fails raises an exception."""
+    def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
+        """Run the model at most once. A failure is returned, not raised, unless a secret's command fails."""
         raise NotImplementedError
 
     def close_connections(self) -> None:
@@ -150,11 +158,11 @@ class ModelClient:
 
 
 def normalize_reply(reply: Reply) -> Reply:
-    """The reply with inline reasoning set apart, text that can be encoded, and a cut inside the reasoning marked.
+    """Split off inline reasoning, make the text encodable, and mark a reply that ends in its reasoning as truncated.
 
-    It needs nothing but the reply, and changes nothing the second time, so it can be applied to stored replies.
+    It needs only the reply, and changes nothing the second time, so it can be applied to stored replies.
     """
-    text, thoughts, unclosed = _whole_characters(reply.text), [reply.reasoning], False
+    text, thoughts, unclosed = _without_lone_surrogates(reply.text), [reply.reasoning], False
     while (split := split_reasoning(text)).answer != text:
         text, unclosed = split.answer, split.unclosed
         thoughts.append(split.reasoning)
@@ -168,8 +176,8 @@ def normalize_reply(reply: Reply) -> Reply:
     return replace(reply, text=text, reasoning=reasoning, finish=finish)
 
 
-def _whole_characters(text: str) -> str:
-    """A reply cut inside an emoji can end in half a surrogate pair."""
+def _without_lone_surrogates(text: str) -> str:
+    """Replace the half of a surrogate pair that a reply cut inside an emoji ends in."""
     try:
         text.encode()
     except UnicodeEncodeError:

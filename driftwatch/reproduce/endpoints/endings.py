@@ -1,6 +1,6 @@
-"""What the reason that a server gives for a reply's end means.
+"""Maps a server's reason for a reply's end to a `Finish`.
 
-One table serves all APIs, since gateways pass on the words of the vendor behind them. Case does not matter.
+One table serves all APIs, since gateways pass on the reasons of the vendor behind them. Case does not matter.
 """
 
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from typing import Any
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.messages import Finish, Reply
 
-_WORDS: Mapping[Finish | None, str] = {
+_REASONS: Mapping[Finish | None, str] = {
     "stop": "stop end_turn stop_sequence eos eos_token end done complete completed finished ok success",
     "tool_calls": "tool_calls tool_call tool_use function_call",
     "truncated": "length max_tokens max_output_tokens model_length model_context_window_exceeded pause_turn"
@@ -26,20 +26,20 @@ _WORDS: Mapping[Finish | None, str] = {
     " no_image image_other",
 }
 
-ENDINGS: Mapping[str, Finish | None] = {word: finish for finish, words in _WORDS.items() for word in words.split()}
-"""None stands for an ending after which the text says nothing about the model."""
+ENDINGS: Mapping[str, Finish | None] = {word: finish for finish, words in _REASONS.items() for word in words.split()}
+"""The finish for each reason. None stands for a server's failure, after which the text must not be graded."""
 
 
 def finish_of(reason: Any) -> Finish:
-    """Raises CallFailed for an ending that is a failure, or that is not known."""
+    """Return the finish for a reason. Raises CallFailed for one that is a failure, or that is not known."""
     if finish := ENDINGS.get(word := str(reason).lower()):
         return finish
     unknown = "" if word in ENDINGS else ", which is no known ending"
     raise CallFailed("transient", f"the reply ended with '{str(reason)[:60]}'{unknown}")
 
 
-def ended(reply: Reply, reason: Any) -> Reply:
-    """The reply with its finish. Where the server gives no reason, the model must have written something."""
+def with_finish(reply: Reply, reason: Any) -> Reply:
+    """Return the reply with its finish set. Raises CallFailed if it is empty and the server gave no reason."""
     if reason in (None, "") and not (reply.text.strip() or reply.tool_calls or reply.reasoning):
         raise CallFailed("transient", "the reply is empty, and gives no reason for its end")
     finish = finish_of(reason or "stop")

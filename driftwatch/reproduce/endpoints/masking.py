@@ -1,4 +1,7 @@
-"""Which of an endpoint's values are secrets. Replies are masked before they are graded, so no ordinary word may be."""
+"""Decides which of an endpoint's values are secrets, and masks them.
+
+Replies are masked before they are graded, so an ordinary word must never be taken for a secret.
+"""
 
 import os
 import re
@@ -24,7 +27,7 @@ _HARMLESS_FIELDS = re.compile(
 
 
 def hidden_fields(extra: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """The path and value of each field of an `extra_body` that is not known to be harmless."""
+    """Yield the path and value of each field of an `extra_body` that is not known to be harmless."""
     for name, value in extra.items():
         if isinstance(value, dict):
             yield from hidden_fields(value, (*path, name))
@@ -46,7 +49,7 @@ def is_a_word(value: str) -> bool:
 
 
 def mask(value: str) -> None:
-    """Mask it from now on: also without a scheme such as "Bearer", and as some servers' JSON spells it."""
+    """Mask a value from now on, also without a scheme such as "Bearer" and as some servers escape it in JSON."""
     token = value.rpartition(" ")[2]
     if token not in _PLACEHOLDERS:
         for spelling in (value, token, *(token.replace(*escape) for escape in _JSON_ESCAPES)):
@@ -54,7 +57,7 @@ def mask(value: str) -> None:
 
 
 def mask_environment() -> None:
-    """A command inherits the user's keys, and may print them in a traceback."""
+    """Mask the secrets in the environment, since a command inherits them and may print them in a traceback."""
     for name, value in os.environ.items():
         if names_a_secret(name) and not (is_a_word(value) or value.startswith("/") or " " in value):
             mask(value)

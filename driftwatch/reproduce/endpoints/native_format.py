@@ -1,18 +1,19 @@
-"""A reply in driftwatch's own words, as a command prints it and a replay's row holds it."""
+"""Reads a reply in driftwatch's own format, which a command prints and a replay's row holds."""
 
 import json
 from typing import Any
 
+from driftwatch.base.json_object import Json
 from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import normalize_reply
 from driftwatch.reproduce.endpoints.endings import finish_of
-from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
+from driftwatch.reproduce.endpoints.wire import as_label, as_token_count, dig
 from driftwatch.reproduce.messages import Reply
 
 
 def read_reply(row: Json, output: Any) -> Reply:
-    """Raises one of `wire.MALFORMED` where the tool calls have another shape, and CallFailed for a bad ending."""
+    """Return the reply in a row. Raises one of `MALFORMED` for bad tool calls, and CallFailed for a bad ending."""
     functions = [call.get("function", call) for call in row.get("tool_calls") or ()]
     calls = tuple(wire.tool_call(function["name"], function.get("arguments")) for function in functions)
     usage, finish = row.get("usage"), finish_of(row.get("finish_reason") or "stop")
@@ -22,8 +23,8 @@ def read_reply(row: Json, output: Any) -> Reply:
         finish=finish if finish not in ("stop", "tool_calls") else "tool_calls" if calls else "stop",
         tool_calls=calls,
         effects=row.get("effects"),
-        model=label(row.get("model")),
-        usage=wire.usage_of(tokens(dig(usage, "input_tokens")), tokens(dig(usage, "output_tokens"))),
+        model=as_label(row.get("model")),
+        usage=wire.usage_of(as_token_count(dig(usage, "input_tokens")), as_token_count(dig(usage, "output_tokens"))),
         logprob=wire.mean_logprob([row.get("logprob")]),
         confidence=read_confidence(row["confidence"]) if "confidence" in row else None,
     )
@@ -31,4 +32,5 @@ def read_reply(row: Json, output: Any) -> Reply:
 
 
 def holds_reply(row: Json, output: Any) -> bool:
+    """Whether the row has an output, a tool call or effects."""
     return output is not None or bool(row.get("tool_calls")) or row.get("effects") is not None

@@ -16,8 +16,8 @@ from driftwatch.spec.variables import expand
 if TYPE_CHECKING:
     from genai_prices.types import Provider
 
-_OWN_NAMES = ("azure", "databricks", "modal")
-"""There the customer names the deployment, so the name does not say which model it is."""
+_CUSTOMER_NAMED = ("azure", "databricks", "modal")
+"""The providers whose customers name the deployment, so that the name does not say which model it is."""
 _NOT_A_VERSION = re.compile(r"20\d\d-?\d\d-?\d\d|(?<=-)(\d\d-20\d\d|\d\d-\d\d|\d{3,4})\b|-v\d(:\d)?$|-\d:\d$")
 
 
@@ -26,7 +26,7 @@ class ListPrice(Price):
 
 
 def price_of(endpoint: Endpoint) -> Price | None:
-    """Needs no key. None where the user gave no price, and the provider or the model is not known."""
+    """Return the user's price, or else the list price, or None if the provider or the model is not known."""
     if endpoint.price or not endpoint.is_http or endpoint.extra_body.keys() & {"service_tier", "speed"}:
         return endpoint.price
     try:
@@ -44,11 +44,13 @@ def is_list_priced(endpoint: Endpoint) -> bool:
 
 
 @cache
-def _list_price(maker: str | None, host: str | None, path: str, model: str) -> ListPrice | None:
+def _list_price(default_provider: str | None, host: str | None, path: str, model: str) -> ListPrice | None:
     from genai_prices.data import providers  # It takes a quarter of a second to load.
 
-    provider = next((one for one in providers if (_serves(one, host, path) if host else one.id == maker)), None)
-    if provider is None or provider.id in _OWN_NAMES:
+    provider = next(
+        (entry for entry in providers if (_serves(entry, host, path) if host else entry.id == default_provider)), None
+    )
+    if provider is None or provider.id in _CUSTOMER_NAMED:
         return None
     listed = provider.find_model(model.removeprefix("models/"), all_providers=providers)
     # Some entries match by prefix, and so would lend their price to a later release.
@@ -60,7 +62,7 @@ def _list_price(maker: str | None, host: str | None, path: str, model: str) -> L
 
 
 def _serves(provider: "Provider", host: str, path: str) -> bool:
-    """Its pattern must take in the whole host, or all but the top-level domain where it ends with a dot."""
+    """Whether the provider's pattern matches the whole host or, if it ends with a dot, all but the top-level domain."""
     found = re.match(provider.api_pattern, f"https://{host}{path}")
     if not found:
         return False
@@ -69,9 +71,10 @@ def _serves(provider: "Provider", host: str, path: str) -> bool:
 
 
 def _versions(name: str) -> set[str]:
+    """Return the version numbers in a model's name, without dates and revisions."""
     return set(re.findall(r"\d+", _NOT_A_VERSION.sub("", name))) - {"0"}
 
 
 def _base_rate(rate: Any) -> float | None:
-    """A tiered rate rises for very long prompts."""
+    """Return the lowest tier of a rate. The higher tiers are for very long prompts."""
     return None if rate is None else float(getattr(rate, "base", rate))

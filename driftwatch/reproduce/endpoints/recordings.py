@@ -1,4 +1,4 @@
-"""Reading a file of recorded outputs a row at a time, since it may not fit in memory."""
+"""Reads a file of recorded outputs a row at a time, since it may not fit in memory."""
 
 import hashlib
 import io
@@ -24,7 +24,7 @@ _TOO_LARGE = f"is larger than the limit of {MAX_REPLY_BYTES // MB} MB for a repl
 
 @contextmanager
 def open_recording(path: Path, name: str) -> Iterator[tuple[str, TextIO]]:
-    """The hash of the unpacked file, and its text. Both are of one copy, in case the file is being written."""
+    """Yield the hash of the unpacked file, and its text. Both come from one copy, in case the file is being written."""
     with SpooledTemporaryFile(MAX_REPLY_BYTES) as copy:
         with reading(path, MAX_BYTES, shown=name) as file:
             for chunk in unzipped_chunks(file, name):  # `writelines` would move it to disk only at the end.
@@ -40,7 +40,7 @@ def open_recording(path: Path, name: str) -> Iterator[tuple[str, TextIO]]:
 
 
 def json_values(file: TextIO, name: str) -> Iterator[tuple[int, str, Any]]:
-    """Each JSON value after its line number and its text, also where they span lines or are held in one array."""
+    """Yield the line number, text and value of each row, also where rows span lines or are held in one array."""
     decoder = json.JSONDecoder(strict=False, parse_float=SpelledFloat)
     text, position, number, has_ended = "", 0, 1, False
     is_first, in_array = True, False

@@ -1,4 +1,4 @@
-"""Reading the JSON of servers that follow a format only roughly, and the parts that all requests share."""
+"""Helpers for the JSON of requests and replies. Those that read are lenient, since servers follow a format loosely."""
 
 import contextlib
 import json
@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from driftwatch.base.json_object import Json
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.messages import Message, Prompt, ToolCall, ToolDefinition, Usage
 
-Json = dict[str, Any]
-
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError, OverflowError)
-"""What reading a body of the wrong shape raises."""
+"""The errors that reading a body of the wrong shape raises."""
 
 MAX_DEPTH = 200
 EMPTY_TURN = "(empty)"
@@ -27,7 +26,7 @@ _decode = json.JSONDecoder(
 
 
 def loads(text: str) -> Any:
-    """Raises ValueError for all that is not JSON of a sane depth."""
+    """Parse JSON, with NaN and Infinity as None. Raises ValueError if it is invalid or nested too deeply."""
     try:
         value = _decode(text.removeprefix("\ufeff"))
     except RecursionError:
@@ -38,6 +37,7 @@ def loads(text: str) -> Any:
 
 
 def json_or_text(text: str) -> Any:
+    """Parse JSON, or return the text itself if it is not JSON."""
     try:
         return loads(text)
     except ValueError:
@@ -47,35 +47,40 @@ def json_or_text(text: str) -> Any:
 def _is_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_DEPTH):
-        groups = (held.values() if isinstance(held, dict) else held for held in level if isinstance(held, dict | list))
+        groups = (node.values() if isinstance(node, dict) else node for node in level if isinstance(node, dict | list))
         if not (level := [inner for group in groups for inner in group]):
             return False
     return True
 
 
 def dig(value: Any, *path: str) -> Any:
-    """The value at the path, or None where a step is absent."""
+    """Return the value at a path of keys, or None where a step is absent."""
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def label(value: Any) -> str | None:
-    """A name or an id, where the server gave one."""
+def as_label(value: Any) -> str | None:
+    """Return a name or an id as one short line, or None if the value is no text."""
     return one_line(value, 300) or None if isinstance(value, str) else None
 
 
-def tokens(value: Any) -> int:
+def as_token_count(value: Any) -> int:
+    """Return a count of tokens, or 0 if the value is no plausible count."""
     return int(value) if isinstance(value, int | float) and 0 < value < 1e9 else 0
 
 
 def usage_of(sent: int, generated: int, reasoning: Any = None, cached: Any = None) -> Usage | None:
-    """None where the server counted nothing."""
-    return Usage(sent, generated, tokens(reasoning), min(tokens(cached), sent)) if sent or generated else None
+    """Return the usage, or None where the server counted nothing."""
+    return (
+        Usage(sent, generated, as_token_count(reasoning), min(as_token_count(cached), sent))
+        if sent or generated
+        else None
+    )
 
 
-def moment(value: Any) -> int | None:
-    """A time stamp in seconds since 1970, from seconds, milliseconds or RFC 3339."""
+def as_timestamp(value: Any) -> int | None:
+    """Return the seconds since 1970, given seconds, milliseconds or RFC 3339."""
     if isinstance(value, str):
         with contextlib.suppress(ValueError):
             return int(datetime.fromisoformat(value).timestamp())
@@ -91,6 +96,7 @@ def tool_call(name: Any, arguments: Any) -> ToolCall:
 
 
 def arguments_in(text: str) -> Any:
+    """Parse a tool call's arguments. Text that is not JSON is kept as it is."""
     return json_or_text(text) if text.strip() else {}
 
 
@@ -99,30 +105,31 @@ def mean_logprob(values: Iterable[Any]) -> float | None:
     return sum(numbers) / len(numbers) if numbers else None
 
 
-def joined(texts: Iterable[str]) -> str | None:
+def join_texts(texts: Iterable[str]) -> str | None:
     return "\n".join(filter(None, texts)) or None
 
 
 def turns(prompt: Prompt) -> tuple[Message, ...]:
-    """The messages for a chat API, which takes the completion form as one from the user."""
+    """Return the messages for a chat API. A prompt in completion form becomes one message from the user."""
     return prompt.messages if prompt.completion is None else (Message("user", prompt.completion),)
 
 
-def filled_turns(prompt: Prompt) -> list[Message]:
-    """For the APIs that reject a turn without text, such as an earlier refusal."""
+def nonempty_turns(prompt: Prompt) -> list[Message]:
+    """Return the messages with a placeholder in each empty one, such as a refusal, since some APIs reject those."""
     return [turn if turn.content.strip() else Message(turn.role, EMPTY_TURN) for turn in turns(prompt)]
 
 
 def plain_turns(prompt: Prompt) -> list[Json]:
+    """Return the messages as objects of `role` and `content`."""
     return [{"role": message.role, "content": message.content} for message in turns(prompt)]
 
 
-def described(tool: ToolDefinition) -> Json:
+def name_and_description(tool: ToolDefinition) -> Json:
     return {"name": tool.name} | ({"description": tool.description} if tool.description else {})
 
 
-def neutral_request(prompt: Prompt, item: str) -> Json:
-    """A request in driftwatch's own words, for the endpoints that are no vendor's API."""
+def native_request(prompt: Prompt, item: str) -> Json:
+    """Return a request in driftwatch's own format, for the `command` and `replay` endpoints."""
     messages = plain_turns(prompt)
     return {
         "id": item,
@@ -130,6 +137,6 @@ def neutral_request(prompt: Prompt, item: str) -> Json:
         "system": prompt.system,
         "messages": messages,
         "decode": dict(prompt.decode),
-        "tools": [described(tool) | {"parameters": tool.parameters} for tool in prompt.tools],
+        "tools": [name_and_description(tool) | {"parameters": tool.parameters} for tool in prompt.tools],
         "output_schema": prompt.output_schema,
     }

@@ -1,4 +1,4 @@
-"""Earlier versions of a source, from whoever kept them: the Hub, GitHub, a git repository or the Wayback Machine."""
+"""Finds earlier versions of a source in the Hub, GitHub, a git repository or the Wayback Machine."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from driftwatch.cards.sources.source_routes import Target
 
 
 def editions(client: CardClient, target: Target, root: Path) -> list[Edition]:
-    """Oldest first. Only the list is fetched."""
+    """Return the source's earlier versions, oldest first. Only the list is fetched."""
     source = target.source
     if on_hub := hub.hub_file(source):
         return commits.on_hub(client, target, on_hub)

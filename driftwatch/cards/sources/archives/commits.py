@@ -1,4 +1,4 @@
-"""A file's commits on the Hugging Face Hub or on GitHub."""
+"""Lists a file's commits on the Hugging Face Hub or on GitHub."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -16,31 +16,31 @@ from driftwatch.documents.source_file import SourceUnreadable
 
 
 def on_hub(client: CardClient, target: Target, file: hub.HubFile) -> list[Edition]:
-    ask = hub.hub_ask(client, with_token=target.trusted)
+    options = hub.hub_options(client, with_token=target.trusted)
 
     def fetch(commit: str, at: datetime) -> tuple[datetime, FetchedPage | None]:
         try:
-            page = hub.fetch_hub(client, target.source, replace(file, revision=commit), None, ask)
+            page = hub.fetch_hub(client, target.source, replace(file, revision=commit), None, options)
         except NotFound:
             return at, None
         # Under the location of the live card, its links name the documents that are watched today.
         return at, replace(page, location=name_of(file.url))
 
-    listed = [_commit(row, "id", "date") for row in hub.commits(client, file, ask)]
+    listed = [_commit(row, "id", "date") for row in hub.commits(client, file, options)]
     return [Edition("hub", commit, at, partial(fetch, commit, at)) for commit, at in reversed(listed)]
 
 
 def on_github(client: CardClient, target: Target, file: github.GitHubFile) -> list[Edition]:
-    ask = FetchOptions(authorization=client.authorization("github") if target.trusted else None)
+    options = FetchOptions(authorization=client.authorization("github") if target.trusted else None)
 
     def fetch(commit: str, at: datetime) -> tuple[datetime, FetchedPage | None]:
         try:
-            page = github.fetch_github(client, target.source, replace(file, ref=commit), None, ask)
+            page = github.fetch_github(client, target.source, replace(file, ref=commit), None, options)
         except NotFound:
             return at, None
         return at, replace(page, location=file.raw_url)
 
-    listed = [_commit(row, "sha", "commit", "committer", "date") for row in github.commits(client, file, ask)]
+    listed = [_commit(row, "sha", "commit", "committer", "date") for row in github.commits(client, file, options)]
     return [Edition("github", commit, at, partial(fetch, commit, at)) for commit, at in reversed(listed)]
 
 

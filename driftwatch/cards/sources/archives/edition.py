@@ -9,7 +9,7 @@ from driftwatch.documents.source_file import SourceUnreadable
 
 
 class NoArchive(SourceUnreadable):
-    """Nobody keeps this source's history, so that trying again will not help."""
+    """No archive has this source's history, so trying again will not help."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Edition:
     revision: str
     at: datetime
     fetch: Callable[[], tuple[datetime, FetchedPage | None]]
-    """Its true date, which an archive may tell only now, and its bytes: None if the file was not there then."""
+    """Returns the true date, which an archive may give only now, and the page, or None if it did not exist then."""
 
 
 def read_time(written: object) -> datetime:

@@ -1,4 +1,4 @@
-"""A file's versions in the git repository that it lies in."""
+"""Lists a file's versions in the git repository that it lies in."""
 
 import os
 import subprocess
@@ -18,7 +18,7 @@ _LOG = ("log", "--first-parent", "-m", "--follow", "--diff-filter=d", "--no-show
 
 
 def versions(path: Path, source: str) -> list[Edition]:
-    """Through renames too."""
+    """Return the file's versions, oldest first, also across renames."""
 
     def fetch(commit: str, at: datetime, name: str) -> tuple[datetime, FetchedPage | None]:
         if int(_git(path.parent, "cat-file", "-s", f"{commit}:{name}")) > MAX_BYTES:
@@ -41,16 +41,18 @@ def versions(path: Path, source: str) -> list[Edition]:
 def _git(folder: Path, *arguments: str) -> bytes:
     # A repository's own settings can name programs to run, and a hook's variables can name another repository.
     command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
-    ours = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:
-        done = subprocess.run(command, capture_output=True, timeout=_SECONDS, env=ours | {"LC_ALL": "C"}, check=False)
+        done = subprocess.run(
+            command, capture_output=True, timeout=_SECONDS, env=environment | {"LC_ALL": "C"}, check=False
+        )
     except FileNotFoundError:
         raise SourceUnreadable("its history needs git, which is not installed") from None
     except subprocess.TimeoutExpired:
         raise SourceUnreadable(f"git took more than {_SECONDS} s to read its history") from None
     if not done.returncode:
         return done.stdout
-    told = one_line(done.stderr.decode(errors="replace"), 200)
-    if "not a git repository" in told or "does not have any commits" in told:
+    stderr = one_line(done.stderr.decode(errors="replace"), 200)
+    if "not a git repository" in stderr or "does not have any commits" in stderr:
         raise NoArchive("is in no git repository", fix="To take its history from a clone, give --git FILE.")
-    raise SourceUnreadable(f"git could not read its history ({told})")
+    raise SourceUnreadable(f"git could not read its history ({stderr})")

@@ -1,4 +1,4 @@
-"""A page's captures in the Wayback Machine."""
+"""Lists a page's captures in the Wayback Machine."""
 
 import os
 import re
@@ -24,15 +24,15 @@ from driftwatch.net.connections import zones_of_host
 VARIABLE = "DRIFTWATCH_WAYBACK_URL"
 
 _PUBLIC = "https://web.archive.org"
-_ASK = FetchOptions(robots=False, silence=60)  # The archive is often slow to start a reply.
+_OPTIONS = FetchOptions(robots=False, silence=60)  # The archive is often slow to start a reply.
 _PER_PAGE = 2000
-_MOST_PAGES = 50
+_MAX_PAGES = 50
 # The rates that the public archive's own client keeps to.
 _LISTING_PAUSE, _CAPTURE_PAUSE = 2.5, 0.125
 
 
 def captures(client: CardClient, url: str) -> list[Edition]:
-    """Each capture that differs from the one before it."""
+    """Return each capture that differs from the one before it, oldest first."""
     base, url = os.environ.get(VARIABLE, "").strip().rstrip("/") or _PUBLIC, url.partition("#")[0]
     if not is_url(base):
         raise InputError("is no URL", where=VARIABLE, fix=f"Write it as in {_PUBLIC}, or unset it.")
@@ -43,13 +43,13 @@ def captures(client: CardClient, url: str) -> list[Edition]:
 
     def fetch(stamp: str, original: str) -> tuple[datetime, FetchedPage | None]:
         client.stopping.wait(_CAPTURE_PAUSE if base == _PUBLIC else 0)
-        answer = client.get(f"{base}/web/{stamp}id_/{original}", _ASK)[-1]
+        reply = client.get(f"{base}/web/{stamp}id_/{original}", _OPTIONS)[-1]
         try:
-            at = parsedate_to_datetime(answer.headers["memento-datetime"])
+            at = parsedate_to_datetime(reply.headers["memento-datetime"])
         except (KeyError, ValueError):
-            require_ok(answer)
+            require_ok(reply)
             raise SourceUnreadable("the archive sent a page of its own in place of the capture") from None
-        page = replace(as_fetched(url, answer), location=url) if answer.ok and not is_challenge(answer) else None
+        page = replace(as_fetched(url, reply), location=url) if reply.ok and not is_challenge(reply) else None
         return at.replace(tzinfo=at.tzinfo or UTC), page
 
     return [
@@ -59,16 +59,14 @@ def captures(client: CardClient, url: str) -> list[Edition]:
 
 
 def _index(client: CardClient, base: str, url: str) -> dict[str, str]:
-    """The URL as it was captured, by timestamp."""
+    """Return the URL as it was captured, by timestamp."""
     query = {"url": url, "output": "json", "filter": "statuscode:200", "collapse": "digest"}
     query |= {"limit": str(_PER_PAGE), "showResumeKey": "true"}
     found = {}
-    for _ in range(_MOST_PAGES):
-        answer = client.get(f"{base}/cdx/search/cdx?{urlencode(query)}", replace(_ASK, max_bytes=20 * MB))[-1]
-        require_ok(answer)
-        rows = (
-            [list(map(str, row)) for row in json_list(answer) if isinstance(row, list)] if answer.body.strip() else []
-        )
+    for _ in range(_MAX_PAGES):
+        reply = client.get(f"{base}/cdx/search/cdx?{urlencode(query)}", replace(_OPTIONS, max_bytes=20 * MB))[-1]
+        require_ok(reply)
+        rows = [list(map(str, row)) for row in json_list(reply) if isinstance(row, list)] if reply.body.strip() else []
         for row in rows[1:]:
             capture = dict(zip(rows[0], row, strict=False))
             if re.fullmatch(r"\d{14}", capture.get("timestamp", "")) and "original" in capture:
@@ -78,4 +76,4 @@ def _index(client: CardClient, base: str, url: str) -> dict[str, str]:
             return found
         query["resumeKey"] = unquote_plus(rows[-1][0])  # It arrives encoded.
         client.stopping.wait(_LISTING_PAUSE if base == _PUBLIC else 0)
-    raise SourceUnreadable(f"the archive's index has more than {_MOST_PAGES} pages")
+    raise SourceUnreadable(f"the archive's index has more than {_MAX_PAGES} pages")

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
+from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult
-from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import api_errors, claude, rejections
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import Credentials, is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
+from driftwatch.reproduce.endpoints.wire import as_label, as_token_count, dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 # These decide what is sent for a protocol, so none can ever change.
@@ -61,8 +62,8 @@ class Anthropic(HttpModelClient):
         "reasoning_effort": "output_config.effort",
     }
 
-    _most_tokens: int | None = None
-    _adapts = True
+    _max_tokens: int | None = None
+    _accepts_adaptive = True
 
     @property
     def _is_vertex(self) -> bool:
@@ -87,7 +88,7 @@ class Anthropic(HttpModelClient):
         return super().identity(prompt) | {"api_version": self._version(prompt)}
 
     def _version(self, prompt: Prompt) -> str:
-        """The newer version has no sampling fields at all."""
+        """Return the API version. The newer one has no sampling fields, so a prompt that has any gets the older."""
         samples = any(name in prompt.decode for name in _SAMPLING)
         older = VERTEX_VERSION_WITH_SAMPLING if self._is_vertex else VERSION_WITH_SAMPLING
         return self.api_version or (older if samples else VERSION)
@@ -95,44 +96,47 @@ class Anthropic(HttpModelClient):
     def setting(self, name: str, value: Any) -> Mapping[str, Any]:
         return {} if claude.is_only_thinking(name, value) else super().setting(name, value)
 
-    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
-        """Other makers' models also speak this API, and may reject what is filled in where the protocol is silent."""
-        answer = super().send(body, prompt, place)
-        while isinstance(failure := answer.result, CallFailed) and failure.fault in ("item", "setting"):
+    def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
+        """Send, and send again if the server rejects a default that we filled in, as other makers' models may."""
+        outcome = super().send(body, prompt, call_id)
+        while isinstance(failure := outcome.result, CallFailed) and failure.fault in ("item", "setting"):
             self._learn_from(failure, prompt)
-            if (revised := self.encode(prompt, place)) == body:
+            if (revised := self.encode(prompt, call_id)) == body:
                 break
-            answer = super().send(body := revised, prompt, place)
-        return answer
+            outcome = super().send(body := revised, prompt, call_id)
+        return outcome
 
     def _learn_from(self, failure: CallFailed, prompt: Prompt) -> None:
-        words = failure.message
-        if "max_tokens" not in prompt.decode and (failure.limit or _is_short_of_room(words, self.model)):
-            most = failure.limit or claude.SMALLEST_LIMIT
-            self._most_tokens = min(most, self._most_tokens or most)
-        elif claude.release(self.model) is None and ("adaptive" in words or "thinking" in words):
-            self._adapts = False
+        """Lower the default `max_tokens`, or stop asking for adaptive thinking, if the error is about either."""
+        text = failure.message
+        if "max_tokens" not in prompt.decode and (failure.limit or _rejects_max_tokens(text, self.model)):
+            limit = failure.limit or claude.SMALLEST_LIMIT
+            self._max_tokens = min(limit, self._max_tokens or limit)
+        elif claude.release(self.model) is None and ("adaptive" in text or "thinking" in text):
+            self._accepts_adaptive = False
 
     def write(self, prompt: Prompt) -> Json:
         if prompt.logprobs:
             raise self.cannot_send("attempts.selector: logprob")
-        most = claude.max_tokens(self.model, prompt.decode, self.where("api"))
-        if self._most_tokens and self._most_tokens > prompt.decode.get("thinking_budget", 0):
-            most = min(most, self._most_tokens)
-        messages = [{"role": turn.role, "content": turn.content} for turn in wire.filled_turns(prompt)]
+        limit = claude.max_tokens(self.model, prompt.decode, self.where("api"))
+        if self._max_tokens and self._max_tokens > prompt.decode.get("thinking_budget", 0):
+            limit = min(limit, self._max_tokens)
+        messages = [{"role": turn.role, "content": turn.content} for turn in wire.nonempty_turns(prompt)]
         body: Json = {"anthropic_version": self._version(prompt)} if self._is_vertex else {"model": self.model}
-        body |= {"max_tokens": self._extra.get("max_tokens", most), "messages": messages}
+        body |= {"max_tokens": self._extra.get("max_tokens", limit), "messages": messages}
         thinking = claude.thinking(
             self.model,
             prompt.decode,
-            may_adapt=prompt.adaptive_thinking and self._adapts and "thinking" not in self._extra,
+            may_adapt=prompt.adaptive_thinking and self._accepts_adaptive and "thinking" not in self._extra,
         )
         if thinking:
             body["thinking"] = thinking
         if prompt.system:
             body["system"] = prompt.system
         if prompt.tools:
-            body["tools"] = [wire.described(tool) | {"input_schema": tool.parameters} for tool in prompt.tools]
+            body["tools"] = [
+                wire.name_and_description(tool) | {"input_schema": tool.parameters} for tool in prompt.tools
+            ]
         if prompt.output_schema is not None:
             body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.output_schema}}
         return body
@@ -141,29 +145,29 @@ class Anthropic(HttpModelClient):
         blocks = [(block.get("type", "text"), block) for block in payload["content"]]
         reply = Reply(
             text="".join(block["text"] for kind, block in blocks if kind == "text"),
-            reasoning=wire.joined(block.get("thinking") for kind, block in blocks if kind == "thinking"),
+            reasoning=wire.join_texts(block.get("thinking") for kind, block in blocks if kind == "thinking"),
             tool_calls=tuple(
                 wire.tool_call(block["name"], block.get("input")) for kind, block in blocks if kind == "tool_use"
             ),
-            model=label(payload.get("model")),
-            request_id=label(payload.get("id")),
+            model=as_label(payload.get("model")),
+            request_id=as_label(payload.get("id")),
             usage=self.usage(payload),
         )
-        return ended(reply, payload.get("stop_reason"))
+        return with_finish(reply, payload.get("stop_reason"))
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usage")
         return wire.usage_of(
-            sum(tokens(dig(counted, name)) for name in _INPUT_COUNTS),
-            tokens(dig(counted, "output_tokens")),
+            sum(as_token_count(dig(counted, name)) for name in _INPUT_COUNTS),
+            as_token_count(dig(counted, "output_tokens")),
             dig(counted, "output_tokens_details", "thinking_tokens"),
             dig(counted, "cache_read_input_tokens"),
         )
 
 
-def _is_short_of_room(words: str, model: str) -> bool:
-    """Claude's context always has room for the default limit, unless the error says otherwise."""
-    return rejections.names_max_tokens(words) or (claude.release(model) is None and api_errors.is_too_long(words))
+def _rejects_max_tokens(text: str, model: str) -> bool:
+    """Whether an error is about the output limit. For Claude, which has room for our default, it must name it."""
+    return rejections.names_max_tokens(text) or (claude.release(model) is None and api_errors.is_too_long(text))
 
 
 CLIENT = Anthropic

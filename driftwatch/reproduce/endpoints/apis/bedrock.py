@@ -9,15 +9,16 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.base.clock import utc_now
+from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import claude
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import Credentials
 from driftwatch.reproduce.endpoints.http.sigv4 import Signer
 from driftwatch.reproduce.endpoints.http.stream_events import StreamEvent, aws_frames
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import Json, dig, tokens
+from driftwatch.reproduce.endpoints.wire import as_token_count, dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Aws, Endpoint
 from driftwatch.spec.secret import Secret
@@ -47,7 +48,7 @@ class ConverseStream(Stream):
                 self._content.append(block := self._blocks.setdefault(index, data.get("start") or {}))
             self._add_delta(block, data.get("delta") or {})
         elif name in ("messageStop", "metadata"):
-            update(self.body, data, but=("p",))  # It pads each event.
+            update(self.body, data, skip=("p",))  # AWS pads each event with this field.
             self.finished = bool(self.body.get("stopReason"))
 
     def _add_delta(self, block: Json, delta: Json) -> None:
@@ -55,9 +56,9 @@ class ConverseStream(Stream):
         if "toolUse" in delta:
             self.append(block["toolUse"], "input", delta["toolUse"].get("input"), is_json=True)
         if thought := delta.get("reasoningContent"):
-            held = block.setdefault("reasoningContent", {"reasoningText": {}})["reasoningText"]
-            update(held, {"signature": thought.get("signature")})
-            self.append(held, "text", thought.get("text"))
+            reasoning = block.setdefault("reasoningContent", {"reasoningText": {}})["reasoningText"]
+            update(reasoning, {"signature": thought.get("signature")})
+            self.append(reasoning, "text", thought.get("text"))
 
 
 class Bedrock(HttpModelClient):
@@ -119,13 +120,17 @@ class Bedrock(HttpModelClient):
         if prompt.logprobs:
             raise self.cannot_send("attempts.selector: logprob")
         body: Json = {
-            "messages": [{"role": turn.role, "content": [{"text": turn.content}]} for turn in wire.filled_turns(prompt)]
+            "messages": [
+                {"role": turn.role, "content": [{"text": turn.content}]} for turn in wire.nonempty_turns(prompt)
+            ]
         }
         body |= self._thinking(prompt)
         if prompt.system:
             body["system"] = [{"text": prompt.system}]
         if prompt.tools:
-            specs = (wire.described(tool) | {"inputSchema": {"json": tool.parameters}} for tool in prompt.tools)
+            specs = (
+                wire.name_and_description(tool) | {"inputSchema": {"json": tool.parameters}} for tool in prompt.tools
+            )
             body["toolConfig"] = {"tools": [{"toolSpec": spec} for spec in specs]}
         if prompt.output_schema is not None:
             structure = {"jsonSchema": {"schema": json.dumps(prompt.output_schema)}}
@@ -133,7 +138,7 @@ class Bedrock(HttpModelClient):
         return body
 
     def _thinking(self, prompt: Prompt) -> Json:
-        """Claude's own field, with an output limit that has room for it."""
+        """Return Claude's `thinking` field, with an output limit that has room for it."""
         if not (self._is_claude or "thinking_budget" in prompt.decode):
             return {}
         may_adapt = not dig(self._extra, "additionalModelRequestFields", "thinking")
@@ -141,8 +146,8 @@ class Bedrock(HttpModelClient):
             thinking := claude.thinking(self.model, prompt.decode, may_adapt=prompt.adaptive_thinking and may_adapt)
         ):
             return {}
-        most = claude.max_tokens(self.model, prompt.decode, self.where("api"))
-        limit = {"maxTokens": dig(self._extra, "inferenceConfig", "maxTokens") or most}
+        max_tokens = claude.max_tokens(self.model, prompt.decode, self.where("api"))
+        limit = {"maxTokens": dig(self._extra, "inferenceConfig", "maxTokens") or max_tokens}
         return {"additionalModelRequestFields": {"thinking": thinking}, "inferenceConfig": limit}
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
@@ -150,23 +155,23 @@ class Bedrock(HttpModelClient):
         uses = [block["toolUse"] for block in blocks if "toolUse" in block]
         reply = Reply(
             text="".join(block.get("text", "") for block in blocks),
-            reasoning=wire.joined(dig(block, "reasoningContent", "reasoningText", "text") for block in blocks),
+            reasoning=wire.join_texts(dig(block, "reasoningContent", "reasoningText", "text") for block in blocks),
             tool_calls=tuple(wire.tool_call(use["name"], use.get("input")) for use in uses),
             usage=self.usage(payload),
         )
-        return ended(reply, payload.get("stopReason"))
+        return with_finish(reply, payload.get("stopReason"))
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usage")
         return wire.usage_of(
-            sum(tokens(dig(counted, name)) for name in _INPUT_COUNTS),
-            tokens(dig(counted, "outputTokens")),
+            sum(as_token_count(dig(counted, name)) for name in _INPUT_COUNTS),
+            as_token_count(dig(counted, "outputTokens")),
             cached=dig(counted, "cacheReadInputTokens"),
         )
 
 
 def written_region(endpoint: Endpoint, host: str) -> str:
-    """The region that the file or the host's name gives, or else the variable that holds it."""
+    """Return the region that the file or the host's name gives, or else the variable that holds it."""
     aws = endpoint.aws or Aws()
     if "region" in aws.model_fields_set:
         return aws.region
@@ -176,7 +181,10 @@ def written_region(endpoint: Endpoint, host: str) -> str:
 
 
 def aws_credentials(endpoint: Endpoint, *, needed: bool) -> dict[str, Secret]:
-    """The credentials that the file gives, or else the variables that hold them, by their keys."""
+    """Return, by their keys, the credentials that the file gives, or else the variables that hold them.
+
+    Unless they are `needed`, there are none if the variables are not set.
+    """
     aws = endpoint.aws or Aws()
     token, names_keys = aws.session_token, "access_key_id" in aws.model_fields_set
     if endpoint.api_key:

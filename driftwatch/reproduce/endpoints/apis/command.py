@@ -22,10 +22,10 @@ from driftwatch.spec.endpoint import Endpoint
 _STDERR_TAIL = 300
 
 
-class _Ended(NamedTuple):
+class _ProcessResult(NamedTuple):
     code: int
     out: str
-    complaint: str
+    stderr_tail: str
 
 
 class Command(ModelClient):
@@ -43,26 +43,33 @@ class Command(ModelClient):
     def identity(self, prompt: Prompt) -> dict[str, Any]:
         return {"command": self.endpoint.command, "reset": self.endpoint.reset}
 
-    def encode(self, prompt: Prompt, place: CallId) -> str:
-        return json.dumps(wire.neutral_request(prompt, place.item) | {"model": self.model or None, "turn": place.turn})
+    def encode(self, prompt: Prompt, call_id: CallId) -> str:
+        return json.dumps(
+            wire.native_request(prompt, call_id.item) | {"model": self.model or None, "turn": call_id.turn}
+        )
 
-    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
+    def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
         try:
-            if self._reset and place.turn == 0 and (reset := self._run(self._reset, body, listen=False)).code:
-                return CallResult(CallFailed("transient", f"the reset ended with code {reset.code}: {reset.complaint}"))
-            ended = self._run(self._command, body, listen=True)
+            if self._reset and call_id.turn == 0 and (reset := self._run(self._reset, body, read_output=False)).code:
+                return CallResult(
+                    CallFailed("transient", f"the reset ended with code {reset.code}: {reset.stderr_tail}")
+                )
+            result = self._run(self._command, body, read_output=True)
         except CallFailed as failure:
             return CallResult(failure.with_traceback(None))  # Its frames hold what was read.
         except OSError as error:
             return CallResult(CallFailed("address", f"the program cannot be started ({error.strerror})"))
-        return CallResult(_understand(ended), ended.out, ended.code)
+        return CallResult(_parse_output(result), result.out, result.code)
 
-    def _run(self, arguments: Sequence[str], body: str, *, listen: bool) -> _Ended:
-        """A reset's output is not waited for, since it may leave a server running that holds it open."""
+    def _run(self, arguments: Sequence[str], body: str, *, read_output: bool) -> _ProcessResult:
+        """Run a program with the request as its input.
+
+        A reset's output is not read, since it may leave a server running that holds the pipe open.
+        """
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
             stdin.write(body.encode() + b"\n")
             stdin.seek(0)
-            stdout = subprocess.PIPE if listen else subprocess.DEVNULL
+            stdout = subprocess.PIPE if read_output else subprocess.DEVNULL
             process = subprocess.Popen(
                 arguments, cwd=self.root, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
             )
@@ -81,15 +88,15 @@ class Command(ModelClient):
                 raise CallFailed("transient", f"timed out after {self.endpoint.timeout:g} s", slow=True)
             # Mask before cutting, or half a key could be left.
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 16_384))
-            complaint = redact(stderr.read().decode(errors="replace")).strip()[-_STDERR_TAIL:]
-        return _Ended(process.returncode, redact(out.decode(errors="surrogateescape")), complaint)
+            stderr_tail = redact(stderr.read().decode(errors="replace")).strip()[-_STDERR_TAIL:]
+        return _ProcessResult(process.returncode, redact(out.decode(errors="surrogateescape")), stderr_tail)
 
 
-def _understand(ended: _Ended) -> Reply | CallFailed:
-    if ended.code:
-        return CallFailed("transient", f"the command ended with code {ended.code}: {ended.complaint}".rstrip(": "))
+def _parse_output(result: _ProcessResult) -> Reply | CallFailed:
+    if result.code:
+        return CallFailed("transient", f"the command ended with code {result.code}: {result.stderr_tail}".rstrip(": "))
     # Programs that log to stdout print their reply last.
-    for text in (ended.out, ended.out.rstrip().rpartition("\n")[2]):
+    for text in (result.out, result.out.rstrip().rpartition("\n")[2]):
         with contextlib.suppress(*wire.MALFORMED):
             row = wire.loads(text)
             if row.get("error"):
@@ -99,7 +106,7 @@ def _understand(ended: _Ended) -> Reply | CallFailed:
                     return native_format.read_reply(row, output)
                 except CallFailed as failure:
                     return failure
-    return CallFailed("item", f'the command must print JSON such as {{"output": "..."}}, not {ended.out[:120]!a}')
+    return CallFailed("item", f'the command must print JSON such as {{"output": "..."}}, not {result.out[:120]!a}')
 
 
 CLIENT = Command

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
+from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import Json, dig, label, tokens
+from driftwatch.reproduce.endpoints.wire import as_label, as_token_count, dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 _FIELDS = {
@@ -28,16 +29,16 @@ _FIELDS = {
 
 
 class ContentStream(Stream):
-    """Each chunk has the form of a whole reply, and no event marks the end."""
+    """A stream in which each chunk has the form of a whole reply, and no event marks the end."""
 
     def add(self, name: str, data: Json) -> None:
-        update(self.body, data, but=("candidates",))
+        update(self.body, data, skip=("candidates",))
         self.finished |= bool(dig(data, "promptFeedback", "blockReason"))
         for chunk in data.get("candidates") or ():
             if chunk.get("index"):
                 continue
             candidate = self.body.setdefault("candidates", [{"content": {"role": "model", "parts": []}}])[0]
-            update(candidate, chunk, but=("content", "avgLogprobs"))  # That mean is of one chunk only.
+            update(candidate, chunk, skip=("content", "avgLogprobs"))  # That mean is of one chunk only.
             for part in dig(chunk, "content", "parts") or ():
                 self._add_part(candidate["content"]["parts"], part)
             self.finished |= bool(chunk.get("finishReason"))
@@ -46,7 +47,7 @@ class ContentStream(Stream):
         goes_on = parts and "text" in part and "text" in parts[-1] and part.get("thought") == parts[-1].get("thought")
         if not goes_on:
             parts.append({})
-        update(parts[-1], part, but=("text",))
+        update(parts[-1], part, skip=("text",))
         self.append(parts[-1], "text", part.get("text"))
 
 
@@ -77,7 +78,7 @@ class Gemini(HttpModelClient):
     def write(self, prompt: Prompt) -> Json:
         contents = [
             {"role": "user" if message.role == "user" else "model", "parts": [{"text": message.content}]}
-            for message in wire.filled_turns(prompt)
+            for message in wire.nonempty_turns(prompt)
         ]
         config: Json = {"responseLogprobs": True} if prompt.logprobs else {}
         if prompt.output_schema is not None:
@@ -86,7 +87,9 @@ class Gemini(HttpModelClient):
         if prompt.system:
             body["systemInstruction"] = {"role": "user", "parts": [{"text": prompt.system}]}
         if prompt.tools:
-            functions = [wire.described(tool) | {"parametersJsonSchema": tool.parameters} for tool in prompt.tools]
+            functions = [
+                wire.name_and_description(tool) | {"parametersJsonSchema": tool.parameters} for tool in prompt.tools
+            ]
             body["tools"] = [{"functionDeclarations": functions}]
         return body
 
@@ -98,24 +101,24 @@ class Gemini(HttpModelClient):
         chosen = dig(candidate, "logprobsResult", "chosenCandidates") or ()
         reply = Reply(
             text="".join(part.get("text", "") for part in parts if not part.get("thought")),
-            reasoning=wire.joined(part.get("text") for part in parts if part.get("thought")),
+            reasoning=wire.join_texts(part.get("text") for part in parts if part.get("thought")),
             tool_calls=tuple(wire.tool_call(function["name"], function.get("args")) for function in functions),
-            model=label(payload.get("modelVersion")),
-            request_id=label(payload.get("responseId")),
-            created=wire.moment(payload.get("createTime")),
+            model=as_label(payload.get("modelVersion")),
+            request_id=as_label(payload.get("responseId")),
+            created=wire.as_timestamp(payload.get("createTime")),
             usage=self.usage(payload),
             logprob=wire.mean_logprob(
                 [token.get("logProbability", 0) for token in chosen] or [candidate.get("avgLogprobs")]
             ),
         )
-        return ended(reply, candidate.get("finishReason"))
+        return with_finish(reply, candidate.get("finishReason"))
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usageMetadata")
-        thoughts = tokens(dig(counted, "thoughtsTokenCount"))
+        thoughts = as_token_count(dig(counted, "thoughtsTokenCount"))
         return wire.usage_of(
-            tokens(dig(counted, "promptTokenCount")),
-            tokens(dig(counted, "candidatesTokenCount")) + thoughts,
+            as_token_count(dig(counted, "promptTokenCount")),
+            as_token_count(dig(counted, "candidatesTokenCount")) + thoughts,
             thoughts,
             dig(counted, "cachedContentTokenCount"),
         )

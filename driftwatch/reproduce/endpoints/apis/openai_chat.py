@@ -3,10 +3,18 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
-from driftwatch.reproduce.endpoints.wire import Json, described, dig, label, mean_logprob, plain_turns, tool_call
+from driftwatch.reproduce.endpoints.wire import (
+    as_label,
+    dig,
+    mean_logprob,
+    name_and_description,
+    plain_turns,
+    tool_call,
+)
 from driftwatch.reproduce.messages import Prompt, Reply
 
 
@@ -32,7 +40,7 @@ class ChatStream(family.ChoiceStream):
                 self.append(function, "arguments", arguments)
 
     def _call_of(self, piece: Json, message: Json) -> Json:
-        """Some servers give all calls the same index, or none, and tell them apart by their ids."""
+        """Return the tool call that a piece belongs to. Some servers give all calls one index, or none, but own ids."""
         call = self._calls.get(index := piece.get("index"))
         is_named_anew = dig(piece, "function", "name") and (index is None or piece.get("id"))
         if call is None or (is_named_anew and (not call["id"] or piece.get("id") != call["id"])):
@@ -59,7 +67,7 @@ class OpenAiChat(family.OpenAiClient):
         system = [{"role": "system", "content": prompt.system}] if prompt.system else []
         body: Json = {"model": self.model, "messages": system + plain_turns(prompt)}
         if prompt.tools:
-            functions = (described(tool) | {"parameters": tool.parameters} for tool in prompt.tools)
+            functions = (name_and_description(tool) | {"parameters": tool.parameters} for tool in prompt.tools)
             body["tools"] = [{"type": "function", "function": function} for function in functions]
         if prompt.output_schema is not None:
             body["response_format"] = {"type": "json_schema", "json_schema": family.named_schema(prompt.output_schema)}
@@ -80,22 +88,22 @@ class OpenAiChat(family.OpenAiClient):
             reasoning=_text(message.get("reasoning") or message.get("reasoning_content")) or None,
             finish="refused" if refusal else "stop",
             tool_calls=calls,
-            model=label(payload.get("model")),
+            model=as_label(payload.get("model")),
             fingerprint=family.fingerprint(payload),
-            request_id=label(payload.get("id")),
-            created=wire.moment(payload.get("created")),
+            request_id=as_label(payload.get("id")),
+            created=wire.as_timestamp(payload.get("created")),
             usage=self.usage(payload),
             logprob=mean_logprob(token.get("logprob") for token in dig(choice, "logprobs", "content") or ()),
         )
-        reply = ended(reply, choice.get("finish_reason"))
+        reply = with_finish(reply, choice.get("finish_reason"))
         generated = reply.reasoning or (reply.usage and reply.usage.output)
         if message.get("content") is None and reply.finish == "stop" and not generated:
-            raise ValueError("no content")  # A gateway with no model behind it, and no wrong answer.
+            raise ValueError("no content")  # This is a gateway with no model behind it, not a wrong answer.
         return reply
 
 
 def _text(content: Any) -> str:
-    """Some servers give a list of parts, as in a request."""
+    """Return the text of a content field, which some servers give as a list of parts."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part.get("type", "text") in ("text", "output_text"))
     return "" if content is None or isinstance(content, bool | dict) else str(content)

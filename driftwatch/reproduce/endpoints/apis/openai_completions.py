@@ -2,9 +2,10 @@
 
 from typing import ClassVar
 
-from driftwatch.reproduce.endpoints.endings import ended
+from driftwatch.base.json_object import Json
+from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
-from driftwatch.reproduce.endpoints.wire import Json, dig, label, mean_logprob, moment, turns
+from driftwatch.reproduce.endpoints.wire import as_label, as_timestamp, dig, mean_logprob, turns
 from driftwatch.reproduce.messages import Prompt, Reply
 
 
@@ -29,14 +30,14 @@ class OpenAiCompletions(family.OpenAiClient):
         ]
         reply = Reply(
             text="" + (choice["text"] or ""),
-            model=label(payload.get("model")),
+            model=as_label(payload.get("model")),
             fingerprint=family.fingerprint(payload),
-            request_id=label(payload.get("id")),
-            created=moment(payload.get("created")),
+            request_id=as_label(payload.get("id")),
+            created=as_timestamp(payload.get("created")),
             usage=self.usage(payload),
             logprob=mean_logprob(logprobs),
         )
-        return ended(reply, choice.get("finish_reason"))
+        return with_finish(reply, choice.get("finish_reason"))
 
 
 CLIENT = OpenAiCompletions

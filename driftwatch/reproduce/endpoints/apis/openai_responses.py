@@ -3,17 +3,18 @@
 import math
 from typing import Any, ClassVar
 
+from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.endpoints.endings import ended, finish_of
+from driftwatch.reproduce.endpoints.endings import finish_of, with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
 from driftwatch.reproduce.endpoints.http.streams import Stream
-from driftwatch.reproduce.endpoints.wire import Json, dig, label
+from driftwatch.reproduce.endpoints.wire import as_label, dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 
 class ResponseStream(Stream):
-    """The last event holds the whole response, though some servers leave out the items that they have sent."""
+    """A stream whose last event holds the whole response, though some servers leave out the items already sent."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,7 +49,7 @@ class OpenAiResponses(family.OpenAiClient):
             body["instructions"] = prompt.system
         if prompt.tools:
             body["tools"] = [
-                {"type": "function", **wire.described(tool), "parameters": tool.parameters, "strict": False}
+                {"type": "function", **wire.name_and_description(tool), "parameters": tool.parameters, "strict": False}
                 for tool in prompt.tools
             ]
         if prompt.output_schema is not None:
@@ -74,36 +75,36 @@ class OpenAiResponses(family.OpenAiClient):
         calls = _of_type(output, "function_call", assumed=False)
         reply = Reply(
             text="".join(part["text"] for part in texts) or refusal,
-            reasoning=wire.joined(thoughts),
+            reasoning=wire.join_texts(thoughts),
             finish="refused" if refusal else "stop",
             tool_calls=tuple(wire.tool_call(call["name"], call.get("arguments")) for call in calls),
-            model=label(payload.get("model")),
+            model=as_label(payload.get("model")),
             fingerprint=family.fingerprint(payload),
-            request_id=label(payload.get("id")),
-            created=wire.moment(payload.get("created_at")),
+            request_id=as_label(payload.get("id")),
+            created=wire.as_timestamp(payload.get("created_at")),
             usage=usage,
             logprob=wire.mean_logprob(token.get("logprob") for part in texts for token in part.get("logprobs") or ()),
         )
-        return ended(reply, reason)
+        return with_finish(reply, reason)
 
     def _check_echo(self, payload: Json, prompt: Prompt) -> None:
-        """This API repeats the settings that it used, so one that it ignored can be caught."""
+        """Raise CallFailed if the settings that the response reports differ from the pinned ones."""
         for name, pinned in prompt.decode.items():
             used = dig(payload, *self.settings[name].split("."))
             numbers = isinstance(used, int | float) and isinstance(pinned, int | float)
             if used is not None and not (math.isclose(used, pinned, abs_tol=1e-6) if numbers else used == pinned):
                 problem = f"{name} is pinned to {pinned}, but the reply says that {used} was used"
-                limit = wire.tokens(used) if name == "max_tokens" and numbers and used < pinned else None
+                limit = wire.as_token_count(used) if name == "max_tokens" and numbers and used < pinned else None
                 raise CallFailed("setting", problem, setting=name, limit=limit)
 
 
 def _of_type(items: list[Json], wanted: str, *, assumed: bool = True) -> list[Json]:
-    """`assumed` takes those that state no type as well."""
+    """Return the items of a type and, with `assumed`, those that state no type."""
     return [item for item in items if item.get("type", wanted if assumed else None) == wanted]
 
 
 def _reason(payload: Json, usage: Usage | None, prompt: Prompt) -> Any:
-    """Why the response ended. Raises CallFailed where it failed, since its other fields may then be absent."""
+    """Return why the response ended. Raises CallFailed if it failed, since its other fields may then be absent."""
     if (status := payload.get("status")) == "incomplete":
         return dig(payload, "incomplete_details", "reason") or "max_output_tokens"
     finish_of(status or "completed")

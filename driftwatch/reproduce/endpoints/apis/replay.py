@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple, TextIO
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.json_object import Json
 from driftwatch.base.secrets import redact
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.base.text import one_line, suggest
@@ -15,7 +16,6 @@ from driftwatch.reproduce.endpoints import native_format, wire
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient
 from driftwatch.reproduce.endpoints.recordings import ROW_FORM, json_values, open_recording
 from driftwatch.reproduce.endpoints.reply_memory import make_room
-from driftwatch.reproduce.endpoints.wire import Json
 from driftwatch.reproduce.messages import Prompt
 from driftwatch.reproduce.suites.cells import as_text
 from driftwatch.spec.endpoint import Endpoint
@@ -25,7 +25,7 @@ class _Row(NamedTuple):
     item: str
     model: str | None
     line: Kept[str]
-    """It stays text until it is needed, which takes far less memory."""
+    """The row's text. It is parsed only when needed, which takes far less memory."""
 
 
 class Replay(ModelClient):
@@ -58,26 +58,26 @@ class Replay(ModelClient):
         return {"file": self.endpoint.file, "sha256": self._sha256}
 
     def attempts_recorded(self, items: Iterable[str]) -> int:
-        """As many as most items have, so that a stray row neither adds a trial nor takes one away."""
+        """Return the median count of rows for an item, so that a stray row neither adds a trial nor takes one away."""
         counts = [len(self._attempts[item]) for item in items if item in self._attempts]
         return statistics.median_high(counts) if counts else 0
 
-    def encode(self, prompt: Prompt, place: CallId) -> str:
-        return json.dumps(wire.neutral_request(prompt, place.item))
+    def encode(self, prompt: Prompt, call_id: CallId) -> str:
+        return json.dumps(wire.native_request(prompt, call_id.item))
 
-    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
-        lines = self._attempts.get(place.item, ())
-        if place.attempt >= len(lines):
+    def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
+        lines = self._attempts.get(call_id.item, ())
+        if call_id.attempt >= len(lines):
             known = one_line(next(iter(self._attempts)), 40)
             problem = "too few rows for this id" if lines else f"no row for this id; its ids look like '{known}'"
             return CallResult(CallFailed("unrecorded", f"{self._file} has {problem}"))
-        line = redact(lines[place.attempt]())
+        line = redact(lines[call_id.attempt]())
         make_room(len(line))
         row = _parse(line)
         if not native_format.holds_reply(row, row.get("output")):
             return CallResult(CallFailed("unrecorded", f"the output in {self._file} is null"), line)
         turns = row.get("turns") or ()
-        output = turns[place.turn] if place.turn < len(turns) else row.get("output")
+        output = turns[call_id.turn] if call_id.turn < len(turns) else row.get("output")
         try:
             return CallResult(native_format.read_reply(row, output), line)
         except CallFailed as failure:
@@ -99,7 +99,7 @@ def _rows(text: TextIO, name: str) -> Iterator[_Row]:
         if absent:
             problem = f"has no '{absent}', only {one_line(', '.join(row), 80) or 'nothing'}"
             raise InputError(problem, where=f"{name}:{number}", fix=ROW_FORM)
-        yield _Row(item, wire.label(row.get("model")), spill.keep(line, len(line)))
+        yield _Row(item, wire.as_label(row.get("model")), spill.keep(line, len(line)))
 
 
 def _parse(line: str) -> Json:

@@ -1,6 +1,7 @@
-"""What an API's error means: whether to retry, give up on the item, or stop the run.
+"""Classifies an API's error response: whether to retry, give up on the item, or stop the run.
 
 Statuses are not enough. Spent quota comes as 429 or 400, a bad key as 400, and some gateways send errors inside a 200.
+So the vendor's error text is read too.
 """
 
 import json
@@ -40,7 +41,7 @@ _FILTERED = _any_of(
     "(bio|cyber|misalignment)_policy",
     "violates usage guidelines",
 )
-# Of an error that is about the filter's settings, or the account's, and would be the same for any prompt.
+# An error about the filter's settings or the account, which any prompt would get.
 _MISCONFIGURED = _any_of(
     "(unknown|unrecognized|unsupported|invalid|extra) (request )?(parameter|field|argument|input)s?\\b",
     "does not exist|not found|no endpoints|not authorized|guardrail (identifier|version|restrictions)",
@@ -68,10 +69,10 @@ _STATUS_OF_CODE = {
 }
 
 
-def stands_for_reply(status: int, payload: Any) -> Finish | None:
-    """The finish of the empty reply that an error amounts to, if it does.
+def finish_for_error(status: int, payload: Any) -> Finish | None:
+    """Return the finish of the empty reply that an error amounts to, or None if the error is a real failure.
 
-    A block by the provider's filter is what the buyer is served. A budget that ran out is a cut like any other.
+    A block by the provider's filter is what the buyer would be served. An output limit that ran out is a truncation.
     """
     message = _message_in(payload)
     if _status_of(status, payload) not in (400, 403) or _MISCONFIGURED.search(message) or is_too_long(message):
@@ -81,58 +82,58 @@ def stands_for_reply(status: int, payload: Any) -> Finish | None:
     return "filtered" if _FILTERED.search(json.dumps(_error_in(payload))) else None
 
 
-def is_too_long(words: str) -> bool:
+def is_too_long(text: str) -> bool:
     """Whether an error says that the prompt does not fit the model's context."""
-    return bool(_TOO_LONG.search(words))
+    return bool(_TOO_LONG.search(text))
 
 
 def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prompt) -> CallFailed:
-    """`payload` is the parsed body, or its text where that is not JSON."""
+    """Return the failure that an error response stands for. `payload` is its JSON, or its text if that is not JSON."""
     if 300 <= status < 400:
         return CallFailed("address", f"HTTP {status}: redirects are not followed. Set base_url to the final address")
-    told = f"HTTP {status}: {message}" if (message := _message_in(payload)) else f"HTTP {status}"
-    words = f"{json.dumps(_error_in(payload))} {headers.get('x-amzn-errortype', '')}"
-    named = rejections.named(f"{dig(_error_in(payload), 'param') or ''} {message} {words}", prompt)
-    fault = _fault(_status_of(status, payload), words, names_a_setting=bool(named))
+    summary = f"HTTP {status}: {message}" if (message := _message_in(payload)) else f"HTTP {status}"
+    text = f"{json.dumps(_error_in(payload))} {headers.get('x-amzn-errortype', '')}"
+    named = rejections.named_setting(f"{dig(_error_in(payload), 'param') or ''} {message} {text}", prompt)
+    fault = _fault(_status_of(status, payload), text, names_a_setting=bool(named))
     should_retry = headers.get("x-should-retry")
     if should_retry == "false" and fault in ("transient", "rate_limit"):
         fault = "item"
     elif should_retry == "true" and fault == "item":
         fault = "transient"
-    hinted = re.search(r'"retryDelay": "(\d{1,9}(\.\d+)?)s"', words)
+    hinted = re.search(r'"retryDelay": "(\d{1,9}(\.\d+)?)s"', text)
     wait = retry_after(headers)
     wait = float(hinted[1]) if wait is None and hinted else wait
     setting = named if fault == "setting" and named in prompt.decode else None
     setting = "max_tokens" if rejections.fills_the_context(message, prompt) else setting
-    limit = None if is_too_long(words) else rejections.token_limit(message)
-    return CallFailed(fault, told, wait, setting=setting, limit=limit)
+    limit = None if is_too_long(text) else rejections.token_limit(message)
+    return CallFailed(fault, summary, wait, setting=setting, limit=limit)
 
 
-def _fault(status: int, words: str, *, names_a_setting: bool) -> Fault:
-    if status == 529 or (status == 503 and _OVERLOADED.search(words)):
+def _fault(status: int, text: str, *, names_a_setting: bool) -> Fault:
+    if status == 529 or (status == 503 and _OVERLOADED.search(text)):
         return "rate_limit"
     if status >= 500 or status in (408, 409, 424, 425):
         return "transient"
-    if status == 402 or _QUOTA.search(words):
+    if status == 402 or _QUOTA.search(text):
         return "quota"
     if status == 429:
         # No wait makes room for a request that is larger than a whole minute's allowance.
-        return "item" if "Request too large" in words else "rate_limit"
-    if status in (401, 407) or _BAD_KEY.search(words):
+        return "item" if "Request too large" in text else "rate_limit"
+    if status in (401, 407) or _BAD_KEY.search(text):
         return "auth"
     if status == 403:
         return "forbidden"
-    return "transient" if status < 400 else _rejection(status, words, names_a_setting)
+    return "transient" if status < 400 else _rejection(status, text, names_a_setting)
 
 
-def _rejection(status: int, words: str, names_a_setting: bool) -> Fault:
-    if status in (400, 422) and is_too_long(words):
+def _rejection(status: int, text: str, names_a_setting: bool) -> Fault:
+    if status in (400, 422) and is_too_long(text):
         return "item"
     if status in (400, 422) and names_a_setting:
         return "setting"
-    if _NO_ROUTE.search(words):
+    if _NO_ROUTE.search(text):
         return "address"
-    if status == 410 or _RETIRED.search(words) or (status == 404 and re.search(r"\bmodels?\b", words, re.IGNORECASE)):
+    if status == 410 or _RETIRED.search(text) or (status == 404 and re.search(r"\bmodels?\b", text, re.IGNORECASE)):
         return "model_retired"
     return "address" if status in (404, 405) else "item"
 
@@ -146,7 +147,7 @@ def _error_in(payload: Any) -> Any:
 
 
 def _status_of(status: int, payload: Any) -> int:
-    """An error inside a 200 may carry the status that it stands for, or a code that goes with one."""
+    """Return the status or, for an error inside a 200, the status that its code stands for."""
     if status >= 300:
         return status
     code, kind = (dig(_error_in(payload), key) for key in ("code", "type"))

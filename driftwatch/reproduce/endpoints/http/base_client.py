@@ -1,9 +1,8 @@
-"""What the HTTP APIs share. Each adds its URL, its headers, and how it writes a request and reads a reply."""
+"""The base class of the clients of the HTTP APIs."""
 
 import json
 import re
 import time
-from base64 import b64encode
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,9 @@ from urllib.parse import quote, unquote, urlsplit
 
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
+from driftwatch.base.json_object import Json
 from driftwatch.net.http_client import DEFAULT_HEADERS, HttpClient, HttpResponse
+from driftwatch.net.logins import basic_auth
 from driftwatch.net.network_error import NetworkError
 from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import masking
@@ -24,13 +25,12 @@ from driftwatch.reproduce.endpoints.client import (
     ModelClient,
     normalize_reply,
 )
-from driftwatch.reproduce.endpoints.http import api_errors
-from driftwatch.reproduce.endpoints.http import ignored_settings as ignoring
+from driftwatch.reproduce.endpoints.http import api_errors, ignored
 from driftwatch.reproduce.endpoints.http.credentials import CredentialManager, Credentials
 from driftwatch.reproduce.endpoints.http.negotiation import STREAMING, Negotiation, RequestOptions
 from driftwatch.reproduce.endpoints.http.streams import Stream
 from driftwatch.reproduce.endpoints.http.transport import ModelRequest
-from driftwatch.reproduce.endpoints.wire import MALFORMED, Json, json_or_text
+from driftwatch.reproduce.endpoints.wire import MALFORMED, json_or_text
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.secret import Secret, reveal
@@ -42,20 +42,26 @@ _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circula
 
 
 class HttpModelClient(ModelClient):
+    """Posts a prompt as JSON, and turns the response into a reply or a classified failure.
+
+    A subclass sets `default_url`, `settings` and `stream`, and implements `full_url`, `write`, `read` and `usage`.
+    """
+
     default_url: ClassVar[str]
     settings: ClassVar[Mapping[str, str]]
     """The dotted path in a request of each setting that the API takes."""
     request_id_header: ClassVar[str] = "x-request-id"
     stream: ClassVar[type[Stream]]
+    """The class that joins the API's stream events."""
     options: ClassVar[Json] = {"stream": True}
     """The fields that are added to a request where the server takes them."""
 
     def __init__(self, name: str, endpoint: Endpoint, root: Path) -> None:
         super().__init__(name, endpoint, root)
         self.api_version = quote(self.expand(endpoint.api_version or "", "api_version"))
-        self._login, self.host, self.url, query = self._address()
+        self._login, self.host, self.url, query = self._parse_base_url()
         self._extra = self._expand_all(endpoint.extra_body, "extra_body")
-        self._sign_in = CredentialManager(self.written_credentials(), self._header_value)
+        self._credentials = CredentialManager(self.written_credentials(), self._header_value)
         self._http = HttpClient(endpoint.slots)
         self._urls_with_query = {url: _with_query(url, query) for url in (self.url, self.stream_url())}
         try:
@@ -66,52 +72,55 @@ class HttpModelClient(ModelClient):
         self._last_reply = Reply("")
         wanted = {"stream", *self.options} - self._extra.keys()
         wanted -= set() if endpoint.stream and "stream" in wanted else STREAMING
-        self._negotiation = Negotiation(wanted, own_url=len(self._urls_with_query) > 1)
+        self._negotiation = Negotiation(wanted, separate_url=len(self._urls_with_query) > 1)
 
     def base_url(self) -> str:
         return self.expand(self.endpoint.base_url or self.default_url, "base_url")
 
     def full_url(self, base: str, host: str) -> str:
-        """The URL to post to. `base` has no final slash."""
+        """Return the URL to post to. `base` has no final slash."""
         raise NotImplementedError
 
     def stream_url(self) -> str:
-        """The URL to post to for a stream. Only `url` is part of the endpoint's identity."""
+        """Return the URL to post to for a stream. Only `url` is part of the endpoint's identity."""
         return self.url
 
     def written_credentials(self) -> dict[str, Secret]:
-        own = {f"headers.{header}": value for header, value in self.endpoint.headers.items()}
-        return own | {"api_key": self.endpoint.api_key} if self.endpoint.api_key else own
+        """Return the secrets as the file writes them, by their keys under the endpoint."""
+        custom = {f"headers.{header}": value for header, value in self.endpoint.headers.items()}
+        return custom | {"api_key": self.endpoint.api_key} if self.endpoint.api_key else custom
 
     def sign_in(self) -> None:
-        self._sign_in.credentials()
+        self._credentials.credentials()
 
     def key_headers(self, key: str) -> dict[str, str]:
+        """Return the headers that carry the API key."""
         return {"Authorization": f"Bearer {key}"}
 
     def api_headers(self, url: str, body: bytes, prompt: Prompt, credentials: Credentials) -> dict[str, str]:
-        """The headers that the API needs besides its key."""
+        """Return the headers that the API needs besides its key."""
         return {}
 
     def write(self, prompt: Prompt) -> Json:
-        """The request, but for the settings in `prompt.decode`."""
+        """Return the request's body, without the settings in `prompt.decode`."""
         raise NotImplementedError
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
-        """Raises CallFailed for a failure inside a 200, and any of `MALFORMED` for a body of another shape."""
+        """Return the reply. Raises CallFailed for a failure inside a 200, and one of `MALFORMED` for a wrong shape."""
         raise NotImplementedError
 
     def usage(self, payload: Any) -> Usage | None:
-        """The tokens that a body of any shape counts."""
+        """Return the token counts in a body, which may have any shape."""
         raise NotImplementedError
 
     def setting(self, name: str, value: Any) -> Mapping[str, Any]:
-        """The dotted paths and values that stand for one pinned setting."""
+        """Return the dotted paths and values that stand for one pinned setting."""
         if name not in self.settings:
             raise self.cannot_send(f"decode.{name}")
         return {self.settings[name]: value}
 
     def cannot_send(self, pinned: str) -> InputError:
+        """Return the error for a pinned setting that the API has no field for."""
         return InputError(
             f"the protocol pins {pinned}, for which '{self.endpoint.api}' has no field",
             where=self.where("api"),
@@ -127,28 +136,30 @@ class HttpModelClient(ModelClient):
         return tuple(name for name in prompt.decode if name in names)
 
     def ignored_settings(self) -> tuple[str, ...]:
+        """Return all the decode settings that this model and server are known to ignore."""
         # The model asked for may be an alias of the one served.
-        return (*ignoring.by_model(self.model, self.host), *ignoring.by_model(self._last_reply.model or "", self.host))
+        return (*ignored.by_model(self.model, self.host), *ignored.by_model(self._last_reply.model or "", self.host))
 
-    def encode(self, prompt: Prompt, place: CallId) -> str:
+    def encode(self, prompt: Prompt, call_id: CallId) -> str:
         body = self.write(prompt)
         for name, pinned in prompt.decode.items():
             for path, value in self.setting(name, pinned).items():
                 *parents, last = path.split(".")
-                holder = body
+                parent_object = body
                 for parent in parents:
-                    holder = holder.setdefault(parent, {})
-                holder[last] = value
+                    parent_object = parent_object.setdefault(parent, {})
+                parent_object[last] = value
         return _encode(self._with_extra(body, self._extra, "extra_body") if self._extra else body)
 
-    def preview(self, prompt: Prompt, place: CallId) -> str:
-        options = self._negotiation.first_offer(rather_whole=prompt.logprobs)
-        return self._with_options(self.encode(prompt, place), options)
+    def preview(self, prompt: Prompt, call_id: CallId) -> str:
+        options = self._negotiation.first_offer(prefer_unstreamed=prompt.logprobs)
+        return self._with_options(self.encode(prompt, call_id), options)
 
-    def send(self, body: str, prompt: Prompt, place: CallId) -> CallResult:
-        # Streams leave out some log-probabilities: llama.cpp's those of the last and of held-back tokens.
+    def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
+        # Streams leave out some log-probabilities: llama.cpp omits those of the last and of held-back tokens.
         return self._negotiation.send(
-            lambda options: self._sign_in.send(partial(self._post, body, prompt, options)), rather_whole=prompt.logprobs
+            lambda options: self._credentials.send(partial(self._post, body, prompt, options)),
+            prefer_unstreamed=prompt.logprobs,
         )
 
     def close_connections(self) -> None:
@@ -160,10 +171,10 @@ class HttpModelClient(ModelClient):
 
     def _headers(self, url: str, body: bytes, prompt: Prompt, credentials: Credentials) -> dict[str, str]:
         keyed = self.key_headers(key) if (key := credentials.get("api_key")) else {}
-        usual = _JSON_HEADERS | self._login | keyed | self.api_headers(url, body, prompt, credentials)
-        own = {header: credentials[f"headers.{header}"] for header in self.endpoint.headers}
-        replaced = {header.lower() for header in own}
-        return {header: value for header, value in usual.items() if header.lower() not in replaced} | own
+        standard = _JSON_HEADERS | self._login | keyed | self.api_headers(url, body, prompt, credentials)
+        custom = {header: credentials[f"headers.{header}"] for header in self.endpoint.headers}
+        replaced = {header.lower() for header in custom}
+        return {header: value for header, value in standard.items() if header.lower() not in replaced} | custom
 
     def _post(self, body: str, prompt: Prompt, options: RequestOptions, credentials: Credentials) -> CallResult:
         body = self._with_options(body, options)
@@ -176,27 +187,27 @@ class HttpModelClient(ModelClient):
         try:
             response, raw = request.post(self._urls_with_query[url], data, headers)
             raw = secrets.redact(raw)
-            result = self._understand(response, payload := json_or_text(raw), raw, prompt)
+            result = self._parse_response(response, payload := json_or_text(raw), raw, prompt)
         except CallFailed as failure:
             result = failure.with_traceback(None)  # Its frames hold what was read.
-        answer = CallResult(result, raw, sent=body)
+        outcome = CallResult(result, raw, sent=body)
         if request.response:
-            answer.status = request.response.status
-            answer.request_id = secrets.redact(request.response.headers.get(self.request_id_header, "")) or None
+            outcome.status = request.response.status
+            outcome.request_id = secrets.redact(request.response.headers.get(self.request_id_header, "")) or None
         if isinstance(result, CallFailed):
             if raw is None and stream.body and not result.too_large:
-                answer.raw = secrets.redact(stream.as_json())
+                outcome.raw = secrets.redact(stream.as_json())
             result.slow |= result.fault == "transient" and time.monotonic() - started >= SLOW_SECONDS
             counted = self.usage(payload or stream.body)
             is_final = bool(payload and counted)
-            answer.billed = call_costs.failed_call_usage(
+            outcome.billed = call_costs.failed_call_usage(
                 prompt, counted, stream.generated, slow=result.slow and not is_final
             )
-        return answer
+        return outcome
 
-    def _understand(self, response: HttpResponse, payload: Any, raw: str, prompt: Prompt) -> Reply:
+    def _parse_response(self, response: HttpResponse, payload: Any, raw: str, prompt: Prompt) -> Reply:
         if response.status >= 300 or (isinstance(payload, dict) and payload.get("error")):
-            if finish := api_errors.stands_for_reply(response.status, payload):
+            if finish := api_errors.finish_for_error(response.status, payload):
                 return Reply("", finish=finish, usage=self.usage(payload))
             raise api_errors.classify(response.status, response.headers, payload, prompt)
         try:
@@ -206,8 +217,8 @@ class HttpModelClient(ModelClient):
             raise CallFailed("transient", problem) from None
         return reply
 
-    def _address(self) -> tuple[dict[str, str], str, str, str]:
-        """The login header, host, URL and query. A login or a query may be secret, so the URL holds neither."""
+    def _parse_base_url(self) -> tuple[dict[str, str], str, str, str]:
+        """Return the login header, host, URL and query. A login or a query may be secret, so the URL holds neither."""
         try:
             parts = urlsplit(self.base_url())
         except ValueError:
@@ -215,7 +226,8 @@ class HttpModelClient(ModelClient):
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise InputError("is no URL", where=self.where("base_url"), fix="Write it as https://HOST/PATH.")
         login, _, location = parts.netloc.rpartition("@")
-        basic = {"Authorization": f"Basic {secrets.remember(b64encode(unquote(login).encode()).decode())}"}
+        basic = {"Authorization": basic_auth(unquote(login))}
+        secrets.remember(basic["Authorization"].removeprefix("Basic "))
         secrets.remember(unquote(parts.password or ""))
         for parameter in parts.query.split("&"):
             name, _, value = parameter.partition("=")
@@ -226,7 +238,7 @@ class HttpModelClient(ModelClient):
 
     def _header_value(self, written: Secret, key: str) -> str:
         if isinstance(written, str):
-            value = self._filled(written, key, secret=masking.names_a_secret(key))
+            value = self._expand_masked(written, key, secret=masking.names_a_secret(key))
         else:
             masking.mask(value := reveal(written, self.where(key)))
         if not _HEADER_VALUE.fullmatch(value):
@@ -234,8 +246,8 @@ class HttpModelClient(ModelClient):
             raise InputError(problem, where=self.where(key), fix="Copy it again, as one line of plain text.")
         return value
 
-    def _filled(self, written: str, key: str, *, secret: bool) -> str:
-        """What was kept out of the file is kept out of the store, unless it is plainly no secret."""
+    def _expand_masked(self, written: str, key: str, *, secret: bool) -> str:
+        """Fill in variables, and mask the result unless it is plainly no secret."""
         value = self.expand(written, key)
         if secret or (has_variable(written) and (masking.names_a_secret(written) or not masking.is_a_word(value))):
             masking.mask(value)
@@ -246,9 +258,14 @@ class HttpModelClient(ModelClient):
             return {name: self._expand_all(inner, f"{key}.{name}") for name, inner in value.items()}
         if isinstance(value, list):
             return [self._expand_all(inner, key) for inner in value]
-        return self._filled(value, key, secret=masking.is_a_credential(key, value)) if isinstance(value, str) else value
+        return (
+            self._expand_masked(value, key, secret=masking.is_a_credential(key, value))
+            if isinstance(value, str)
+            else value
+        )
 
     def _with_extra(self, body: Json, extra: Json, key: str) -> Json:
+        """Merge `extra_body` into a request. Raises InputError where it would replace a field."""
         merged = dict(body)
         for name, value in extra.items():
             if isinstance(value, dict) and isinstance(body.get(name), dict):

@@ -1,11 +1,11 @@
-"""What Claude's releases need in a request, at Anthropic and on Bedrock."""
+"""The request fields that Claude's releases need, at Anthropic and on Bedrock."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from driftwatch.base.errors import InputError
-from driftwatch.reproduce.endpoints.wire import Json
+from driftwatch.base.json_object import Json
 
 SMALLEST_LIMIT = 4096
 """The `max_tokens` that every release allows."""
@@ -19,14 +19,14 @@ _NAME = re.compile(r"claude-(?:[a-z]+-)?(?:v?(\d)(?:[-.](\d{1,2}))?(?!\d)|latest
 
 
 def release(model: str) -> tuple[int, int] | None:
-    """The version in a name such as claude-3-5-haiku or us.anthropic.claude-opus-4-6-v1. None if it is not Claude's."""
+    """Return Claude's version in a name such as claude-3-5-haiku or us.anthropic.claude-opus-4-6-v1, or None."""
     if not (found := _NAME.search(model.lower())):
         return None
     return (int(found[1]), int(found[2] or 0)) if found[1] else _NEWEST
 
 
 def thinking(model: str, decode: Mapping[str, Any], *, may_adapt: bool) -> Json | None:
-    """The `thinking` field that the settings call for. A name that is not Claude's is taken for a current release."""
+    """Return the `thinking` field for the settings. A name that is not Claude's is taken for a current release."""
     budget, effort = decode.get("thinking_budget"), decode.get("reasoning_effort")
     if budget:
         return {"type": "enabled", "budget_tokens": budget}
@@ -39,12 +39,12 @@ def thinking(model: str, decode: Mapping[str, Any], *, may_adapt: bool) -> Json 
 
 
 def is_only_thinking(name: str, value: Any) -> bool:
-    """Whether a pinned setting has no field but `thinking`."""
+    """Whether a pinned setting is sent through the `thinking` field alone."""
     return name == "thinking_budget" or (name, value) == ("reasoning_effort", "none")
 
 
 def max_tokens(model: str, decode: Mapping[str, Any], where: str) -> int:
-    """The pinned limit, or else one with room to think. Raises InputError where a pinned one leaves no room."""
+    """Return the pinned limit, or else one with room to think. Raises InputError if a pinned one leaves no room."""
     budget: int = decode.get("thinking_budget", 0)
     if (pinned := decode.get("max_tokens")) is None:
         can_think = (release(model) or _NEWEST) >= _FIRST_TO_THINK

@@ -1,19 +1,19 @@
-"""What OpenAI's three APIs share, at OpenAI, on Azure and on the servers that copy them."""
+"""The parts that OpenAI's three APIs share, at OpenAI, on Azure and on the servers that copy them."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from driftwatch.reproduce.endpoints.http import api_errors
-from driftwatch.reproduce.endpoints.http import ignored_settings as ignoring
+from driftwatch.base.json_object import Json
+from driftwatch.reproduce.endpoints.http import api_errors, ignored
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import Json, dig, tokens, usage_of
+from driftwatch.reproduce.endpoints.wire import as_token_count, dig, usage_of
 from driftwatch.reproduce.messages import Prompt, Usage
 from driftwatch.spec.secret import commands_in
 
-# top_k and min_p are not OpenAI's own. vLLM, llama.cpp and OpenRouter take them, and OpenAI rejects them aloud.
+# top_k and min_p are not OpenAI's own. vLLM, llama.cpp and OpenRouter take them, and OpenAI answers with an error.
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "seed", "stop", "frequency_penalty", "presence_penalty")
 
 STREAM_OPTIONS: Json = {"stream": True, "stream_options": {"include_usage": True}}
@@ -43,16 +43,16 @@ class OpenAiClient(HttpModelClient):
         return {"api-key": key} | (super().key_headers(key) if commands_in(self.endpoint.api_key) else {})
 
     def ignored_settings(self) -> tuple[str, ...]:
-        if not ignoring.is_ollama(self.url, self.host, self._last_reply.fingerprint):
+        if not ignored.is_ollama(self.url, self.host, self._last_reply.fingerprint):
             return super().ignored_settings()
         return ("top_k", "min_p", *["max_tokens"] * (self.endpoint.max_tokens_field == "max_completion_tokens"))
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usage")
-        sent = tokens(dig(counted, "prompt_tokens") or dig(counted, "input_tokens"))
-        generated = tokens(dig(counted, "completion_tokens") or dig(counted, "output_tokens"))
+        sent = as_token_count(dig(counted, "prompt_tokens") or dig(counted, "input_tokens"))
+        generated = as_token_count(dig(counted, "completion_tokens") or dig(counted, "output_tokens"))
         if sent:  # xAI counts reasoning only in the total.
-            generated = max(generated, tokens(dig(counted, "total_tokens")) - sent)
+            generated = max(generated, as_token_count(dig(counted, "total_tokens")) - sent)
         of_input = dig(counted, "prompt_tokens_details") or dig(counted, "input_tokens_details")
         of_output = dig(counted, "completion_tokens_details") or dig(counted, "output_tokens_details")
         cached = dig(of_input, "cached_tokens") or dig(counted, "prompt_cache_hit_tokens")
@@ -60,16 +60,16 @@ class OpenAiClient(HttpModelClient):
 
 
 class ChoiceStream(Stream):
-    """The chunks of Chat Completions and of Completions."""
+    """A stream of Chat Completions or of Completions."""
 
     def add(self, name: str, data: Json) -> None:
         first = {key: self.body[key] for key in ("id", "created") if self.body.get(key)}
-        update(self.body, data | first, but=("choices", "object", "obfuscation"))
+        update(self.body, data | first, skip=("choices", "object", "obfuscation"))
         for part in data.get("choices") or ():
             if part.get("index"):
                 continue
             choice = self.body.setdefault("choices", [{}])[0]
-            update(choice, part, but=("delta", "message", "text", "logprobs"))
+            update(choice, part, skip=("delta", "message", "text", "logprobs"))
             for key, values in (part.get("logprobs") or {}).items():
                 if isinstance(values, list):
                     choice.setdefault("logprobs", {}).setdefault(key, []).extend(values)
@@ -81,6 +81,7 @@ class ChoiceStream(Stream):
 
 
 def first_choice(payload: Json, prompt: Prompt) -> Json:
+    """Return the first choice. Raises CallFailed if it holds an error."""
     choice: Json = payload["choices"][0]
     if choice.get("error"):
         raise api_errors.classify(200, {}, choice, prompt)
@@ -88,7 +89,7 @@ def first_choice(payload: Json, prompt: Prompt) -> Json:
 
 
 def fingerprint(payload: Json) -> str | None:
-    """With the host that OpenRouter chose and the tier that OpenAI served, which also tell backends apart."""
+    """Return the system fingerprint, with OpenRouter's host and OpenAI's tier, which also tell backends apart."""
     parts = (payload.get("system_fingerprint"), payload.get("provider"), payload.get("service_tier"))
     return " ".join(part[:100] for part in parts if part and isinstance(part, str)) or None
 

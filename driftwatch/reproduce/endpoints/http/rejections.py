@@ -21,21 +21,21 @@ _LIMIT = re.compile(
 )
 
 
-def named(words: str, prompt: Prompt) -> str | None:
-    """The first that the words name of the prompt's decode keys, `tools`, `output_schema` and `logprobs`."""
+def named_setting(text: str, prompt: Prompt) -> str | None:
+    """Return the first of the prompt's decode keys, `tools`, `output_schema` and `logprobs` that the error names."""
     extras = {"tools": prompt.tools, "output_schema": prompt.output_schema, "logprobs": prompt.logprobs}
     pinned = {*prompt.decode, *(name for name, value in extras.items() if value)}
     ordered = [name for name in dict.fromkeys((*_OTHER_NAMES, *sorted(pinned))) if name in pinned]
-    places = {name: found.start() for name in ordered if (found := _find(name, words))}
+    places = {name: found.start() for name in ordered if (found := _find(name, text))}
     return min(places, key=places.__getitem__, default=None)
 
 
-def names_max_tokens(words: str) -> bool:
-    return bool(_find("max_tokens", words))
+def names_max_tokens(text: str) -> bool:
+    return bool(_find("max_tokens", text))
 
 
 def token_limit(message: str) -> int | None:
-    """The highest `max_tokens` that the message allows."""
+    """Return the highest `max_tokens` that the error says is allowed."""
     if not (names_max_tokens(message) and (found := _LIMIT.search(message))):
         return None
     return int(found[1].replace(",", "")) - bool(found[2])
@@ -47,6 +47,6 @@ def fills_the_context(message: str, prompt: Prompt) -> bool:
     return bool(found and prompt.decode.get("max_tokens", 0) >= int(found[1].replace(",", "")))
 
 
-def _find(name: str, words: str) -> re.Match[str] | None:
+def _find(name: str, text: str) -> re.Match[str] | None:
     spellings = "|".join(re.escape(other) for other in (name, *_OTHER_NAMES.get(name, ()))).replace("_", "_?")
-    return re.search(rf"(?<![a-z])({spellings})(?![a-z])", words, re.IGNORECASE)
+    return re.search(rf"(?<![a-z])({spellings})(?![a-z])", text, re.IGNORECASE)

@@ -19,9 +19,9 @@ class Signer:
     session_token: str | None = field(default=None, repr=False)
 
     def headers(self, url: str, body: bytes, now: datetime) -> dict[str, str]:
-        """The headers to add to a request whose type is application/json. `now` is in UTC."""
-        parts, moment = urlsplit(url), now.strftime("%Y%m%dT%H%M%SZ")
-        added = {"host": parts.netloc, "x-amz-date": moment}
+        """Return the headers to add to a request whose type is application/json. `now` is in UTC."""
+        parts, timestamp = urlsplit(url), now.strftime("%Y%m%dT%H%M%SZ")
+        added = {"host": parts.netloc, "x-amz-date": timestamp}
         if self.session_token:
             added["x-amz-security-token"] = self.session_token
         signed = {"content-type": "application/json", **added}
@@ -29,9 +29,9 @@ class Signer:
         lines = "".join(f"{name}:{value}\n" for name, value in signed.items())
         # The path is already encoded for the wire, and is encoded once more here.
         canonical = "\n".join(("POST", quote(parts.path), "", lines, names, sha256(body)))
-        scope = (moment[:8], self.region, self.service, "aws4_request")
+        scope = (timestamp[:8], self.region, self.service, "aws4_request")
         key = f"AWS4{self.secret}".encode()
-        for part in (*scope, "\n".join((_ALGORITHM, moment, "/".join(scope), sha256(canonical.encode())))):
+        for part in (*scope, "\n".join((_ALGORITHM, timestamp, "/".join(scope), sha256(canonical.encode())))):
             key = hmac.digest(key, part.encode(), "sha256")
         credential = "/".join((self.key_id, *scope))
         return added | {

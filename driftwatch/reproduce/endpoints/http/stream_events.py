@@ -10,7 +10,7 @@ from sseclient import SSEClient
 _PRELUDE = struct.Struct(">III")
 _CHECKSUM_BYTES = 4
 _FIXED_HEADER_BYTES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}
-"""By the type of a header's value. Bytes and strings state their own length."""
+"""The size of a header's value, by its type. Bytes and strings state their own length."""
 
 
 class StreamEvent(NamedTuple):
@@ -23,19 +23,19 @@ def server_sent(chunks: Iterable[bytes]) -> Iterator[StreamEvent]:
 
 
 def aws_frames(chunks: Iterable[bytes]) -> Iterator[StreamEvent]:
-    """Raises ValueError for a frame that is damaged or cut short."""
-    held = bytearray()
+    """Yield the event in each frame. Raises ValueError for a frame that is damaged or cut short."""
+    buffer = bytearray()
     for chunk in chunks:
-        held += chunk
-        while len(held) >= _PRELUDE.size:
-            size, header_size, checksum = _PRELUDE.unpack_from(held)
-            if zlib.crc32(held[: _PRELUDE.size - _CHECKSUM_BYTES]) != checksum or size < _PRELUDE.size:
+        buffer += chunk
+        while len(buffer) >= _PRELUDE.size:
+            size, header_size, checksum = _PRELUDE.unpack_from(buffer)
+            if zlib.crc32(buffer[: _PRELUDE.size - _CHECKSUM_BYTES]) != checksum or size < _PRELUDE.size:
                 raise ValueError("a frame's lengths are damaged")
-            if len(held) < size:
+            if len(buffer) < size:
                 break
-            yield _frame(bytes(held[:size]), header_size)
-            del held[:size]
-    if held:
+            yield _frame(bytes(buffer[:size]), header_size)
+            del buffer[:size]
+    if buffer:
         raise ValueError("a frame is cut short")
 
 
