@@ -49,9 +49,9 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="POINTS",
     help="The change that would matter, for equivalence and non-inferiority (default 2).",
 )
-@click.option("--judge", metavar="ENDPOINT", help="Have it judge each pair of replies, blinded and in both orders.")
+@click.option("--judge", metavar="ENDPOINT", help="A judge for each pair of replies, blinded and in both orders.")
 @click.option("--memo", "assumptions", type=_FILE, help="Add the decision memo, from this YAML file of assumptions.")
-@max_cost_option("The cap on each run, the judge's too.")
+@max_cost_option("The cap on each run, including the judge's.")
 @click.option("-o", "--output", "outputs", type=_FILE, multiple=True, help="Write .html or .md. Can be repeated.")
 @force_option
 @json_option

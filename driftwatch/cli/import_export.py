@@ -9,7 +9,9 @@ from driftwatch.base.errors import Exit
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
 from driftwatch.interop.exporters.every_eval import Submission
 from driftwatch.interop.exporters.write_export import export
+from driftwatch.interop.importers.logged_run import LoggedRun
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.runs import Run
 from driftwatch.wording.audience import Audience
 from driftwatch.workflows.import_logs import import_logs
 
@@ -28,7 +30,7 @@ def import_command(files: tuple[Path, ...], by_prompt: bool, as_json: bool) -> E
       driftwatch import logs/*.eval out/results_*.json
     """
     result = import_logs(Workspace.open(Path.cwd()), files, by_prompt=by_prompt)
-    entries = [entry.model_dump() for entry in result.runs]
+    entries = [_as_json(*imported) for imported in result.runs.values()]
     if as_json:
         print_json({"runs": entries, "warnings": result.warnings, "errors": result.errors})
     elif entries:
@@ -38,6 +40,24 @@ def import_command(files: tuple[Path, ...], by_prompt: bool, as_json: bool) -> E
     for line in (*(f"warning: {text}" for text in result.warnings), *(f"error: {text}" for text in result.errors)):
         warn(line)
     return Exit.BAD_INPUT if result.errors else Exit.OK
+
+
+def _as_json(path: Path, logged: LoggedRun, run: Run | None) -> dict[str, object]:
+    return {
+        "run": run and run.id,
+        "pinned": False,
+        "tool": logged.tool,
+        "model": logged.model,
+        "task": logged.task,
+        "metric": logged.metric,
+        "items": len(run.items) if run else 0,
+        "score": run and run.score,
+        "counts": run and run.counts.as_dict(),
+        "reported": logged.reported,
+        "reported_stderr": logged.reported_error,
+        "missing_samples": logged.missing_attempts,
+        "file": str(path),
+    }
 
 
 def _cell(value: object) -> object:

@@ -57,12 +57,10 @@ def export_command(run_id: str, output: Path, size: int, unknown: bool, force: b
 @review_command.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--by", metavar="NAME", help="Who labelled the rows that name no reviewer.")
-@click.option(
-    "--run", "run_id", metavar="RUN", help="Another grading of the same replies, or the run of a file of ids."
-)
+@click.option("--run", "run_id", metavar="RUN", help="The run to label: a regrade, or any run for a file of ids.")
 @json_option
 def import_command(file: Path, by: str | None, run_id: str | None, as_json: bool) -> Exit:
-    """Record a file's labels. Each then stands in place of the grade, which stays on record.
+    """Record a file's labels. Each label then counts in place of the scorer's grade, which is kept.
 
     FILE comes from `review export`, or has the columns id and label.
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from driftwatch.measure.runs.stored_run import StoredAttempt, StoredItem, StoredRun
 from driftwatch.reproduce.records import Execution
+from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import population_interval, run_interval
 from driftwatch.store.runs import Run
 
@@ -26,8 +27,8 @@ def summary(run: Run) -> JsonObject:
         "interval": run_interval(run.scores),
         "population_interval": population_interval(run.scores),
         "counts": run.counts.as_dict(),
-        "pass_at_k": run.pass_at_k,
-        "pass_hat_k": run.pass_hat_k,
+        "pass_at_k": run.pass_rates(pass_at_k),
+        "pass_hat_k": run.pass_rates(pass_hat_k),
         "served_models": run.served_models,
         "fingerprints": run.fingerprints,
         "requests": run.requests,

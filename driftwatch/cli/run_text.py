@@ -10,6 +10,7 @@ from driftwatch.measure.runs.estimates import RunEstimate, forecast_text
 from driftwatch.measure.runs.stored_run import StoredAttempt, StoredItem
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.tally import FLAGGED_FINISHES
+from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import population_interval, run_interval
 from driftwatch.store.runs import Run
 
@@ -37,8 +38,8 @@ def _summary_rows(run: Run) -> Iterator[tuple[str, object]]:
     )
     yield "items", ", ".join((f"{counts.passed:,} passed", f"{counts.failed:,} failed", *missing))
     yield "replies", ", ".join(f"{n:,} {finish}" for finish in FLAGGED_FINISHES if (n := getattr(counts, finish)))
-    for name, by_k in (("pass@k", run.pass_at_k), ("pass^k", run.pass_hat_k)):
-        values = [f"{k}: {value:.1f}" for k, value in by_k.items()]
+    for name, estimate in (("pass@k", pass_at_k), ("pass^k", pass_hat_k)):
+        values = [f"{k}: {value:.1f}" for k, value in run.pass_rates(estimate).items()]
         shown = values if len(values) <= _KS_SHOWN else [*values[: _KS_SHOWN - 1], values[-1]]
         yield name, "   ".join(shown) if len(values) > 1 else None
     yield "served", ", ".join(f"{one_line(model)} ({n:,})" for model, n in run.served_models.items())

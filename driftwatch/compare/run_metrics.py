@@ -63,7 +63,7 @@ def _cost(run: Run, attempts: list[StoredAttempt]) -> RunCost | None:
         total=round(total, 12),
         per_request=round(total / len(costs) * run.settings.samples, 12),
         per_1000_accepted=round(1000 * total / accepted, 9) if accepted else None,
-        list_price=run.is_list_priced(run.endpoint),
+        list_price=run.endpoint in run.settings.list_priced,
     )
 
 

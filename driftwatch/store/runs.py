@@ -21,14 +21,12 @@ from driftwatch.base.record import Record
 from driftwatch.reproduce.records import STATUSES, AttemptStatus, Failure, Key
 from driftwatch.reproduce.reply_marks import Marks
 from driftwatch.reproduce.tally import Trial
-from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 from driftwatch.stats.scores import confirmed_score
 from driftwatch.store import blobs
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.column_types import Moment
 from driftwatch.store.jobs import JobKind, JobRow, is_kind
 
-_PER_QUERY = 500
 _EVERY_K_UP_TO = 100
 _WORST_FIRST = ("system_error", "grader_error", "unjudgeable", "failed", "passed")
 _NOTES = ("finishes", "served_models", "fingerprints", "errors")
@@ -217,16 +215,8 @@ class Run:
         """The score if every missing item had failed, and if every one had passed."""
         return confirmed_score(self.scores), confirmed_score(np.nan_to_num(self.scores, nan=1.0))
 
-    @property
-    def pass_at_k(self) -> dict[int, float]:
-        return self._by_k(pass_at_k)
-
-    @property
-    def pass_hat_k(self) -> dict[int, float]:
-        return self._by_k(pass_hat_k)
-
-    def _by_k(self, estimate: Callable[[int, int, int], float]) -> dict[int, float]:
-        """Return an estimate in points for each k, over an item's attempts in all trials. Large k are thinned out."""
+    def pass_rates(self, estimate: Callable[[int, int, int], float]) -> dict[int, float]:
+        """Return `pass_at_k` or `pass_hat_k` in points for each k, over all trials. Large k are thinned out."""
         attempts = 0 if self.score is None else self.trials * self.settings.samples
         items_with = Counter(self.passes.sum(axis=0).tolist())
         return {
@@ -244,9 +234,6 @@ class Run:
     def list_price(self) -> bool:
         """Whether the cost rests on a list price, in whole or in part."""
         return bool(self.settings.list_priced)
-
-    def is_list_priced(self, endpoint: str) -> bool:
-        return endpoint in self.settings.list_priced
 
     @property
     def capped(self) -> bool:
@@ -279,12 +266,10 @@ def save_trials(
 
 def load_runs(session: Session, ids: Iterable[str], *, adjudicated: bool = True) -> dict[str, Run]:
     """Return those of the runs that the store has, by id. With `adjudicated=False`, reviewers' labels are ignored."""
-    wanted = list(dict.fromkeys(ids))
     rows: list[RunRow] = []
     trials: dict[str, list[tuple[bytes, str]]] = defaultdict(list)
     labels: dict[str, list[AdjudicationRow]] = defaultdict(list)
-    for start in range(0, len(wanted), _PER_QUERY):
-        batch = wanted[start : start + _PER_QUERY]
+    for batch in blobs.per_query(ids):
         rows += session.exec(select(RunRow).where(col(RunRow.id).in_(batch)))
         query = select(TrialRow.run, TrialRow.items, TrialRow.notes).where(col(TrialRow.run).in_(batch))
         for run, packed, notes in session.exec(query.order_by(col(TrialRow.number))):

@@ -8,7 +8,7 @@ from sqlmodel import Session
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
 from driftwatch.compare.memo import build_memo, require_known_slices
-from driftwatch.compare.preference_ratings import judge_pairs
+from driftwatch.compare.pairwise_judging import judge_pairs
 from driftwatch.compare.result_types import RunComparison
 from driftwatch.compare.score_comparison import compare_scores, load_sides
 from driftwatch.measure.job import start_job

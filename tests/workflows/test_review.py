@@ -82,12 +82,12 @@ def test_a_correction_is_added_and_an_old_file_does_not_undo_it(ten):
 @pytest.mark.parametrize(
     ("text", "told"),
     [
-        ("id,label\n6,pass\n7,maybe so\n", "row 3 (data row 2): 'maybe so' is no label"),
+        ("id,label\n6,pass\n7,maybe so\n", "row 3 (data row 2): 'maybe so' is not a label"),
         ("id,label\n6,pass\n77,pass\n", "has no item '77'"),
         ("id,label\n6,pass\n6,fail\n", "contradicts row 2"),
         ("id,label,trial\n6,pass,1\n", "which trial"),
         ("key,label\nr12,pass\n", "key is missing or was changed"),
-        ("key,label\nr00000000-000000000000,pass\n", "of no reply in run"),
+        ("key,label\nr00000000-000000000000,pass\n", "matches no reply in run"),
         ("id,grade\n6,pass\n", "has no column 'label'"),
         ("id,label\n6,\n", "holds no label"),
         ("", "has no column"),

@@ -13,7 +13,7 @@ from driftwatch.wording.result_text import STATUS_WORDS, verdict_sentence
 _LONGEST_REPLY = 20_000
 
 
-class _Case(NamedTuple):
+class _JunitCase(NamedTuple):
     name: str
     outcome: Literal["failure", "error", "skipped"] | None = None
     message: str = ""
@@ -29,7 +29,7 @@ def runs_as_junit(runs: Sequence[StoredRun], private: Collection[str]) -> bytes:
     return _xml((f"{each.run.protocol} on {each.run.endpoint}", list(_item_cases(each, private))) for each in runs)
 
 
-def _item_cases(stored: StoredRun, private: Collection[str]) -> Iterator[_Case]:
+def _item_cases(stored: StoredRun, private: Collection[str]) -> Iterator[_JunitCase]:
     for number, item in enumerate(stored.items(), 1):
         name, detail, text = item.id, item.typical_attempt.outcome.detail, item.typical_attempt.output or ""
         if stored.run.protocol in private:
@@ -38,7 +38,7 @@ def _item_cases(stored: StoredRun, private: Collection[str]) -> Iterator[_Case]:
             text = f"[...] {text[-_LONGEST_REPLY:]}"
         outcome: Literal["failure", "error"] = "failure" if item.status == "failed" else "error"
         message, seconds = detail or item.status.replace("_", " "), sum(each.latency or 0 for each in item.attempts)
-        yield _Case(name, None if item.status == "passed" else outcome, message, text, seconds)
+        yield _JunitCase(name, None if item.status == "passed" else outcome, message, text, seconds)
 
 
 def clauses_as_junit(results: Sequence[ClauseResult]) -> bytes:
@@ -46,18 +46,18 @@ def clauses_as_junit(results: Sequence[ClauseResult]) -> bytes:
     return _xml((result.id, list(_clause_cases(result))) for result in results)
 
 
-def _clause_cases(result: ClauseResult) -> Iterator[_Case]:
+def _clause_cases(result: ClauseResult) -> Iterator[_JunitCase]:
     outcome: Literal["failure", "skipped"] = "failure" if result.status == "breached" else "skipped"
     message = STATUS_WORDS[result.status]
-    yield _Case("status", None if result.status == "met" else outcome, message, verdict_sentence(result))
+    yield _JunitCase("status", None if result.status == "met" else outcome, message, verdict_sentence(result))
     for finding in result.findings:
         name = finding.id.removeprefix(f"{result.id}/")
-        yield _Case(name, "failure" if finding.needs_action else "skipped", finding.traits.title, finding.summary)
+        yield _JunitCase(name, "failure" if finding.needs_action else "skipped", finding.traits.title, finding.summary)
     if problems := [*(problem.message for problem in result.problems), *result.unchecked]:
-        yield _Case("checked", "error", "Something could not be done", "\n".join(problems))
+        yield _JunitCase("checked", "error", "Something could not be done", "\n".join(problems))
 
 
-def _xml(suites: Iterable[tuple[str, list[_Case]]]) -> bytes:
+def _xml(suites: Iterable[tuple[str, list[_JunitCase]]]) -> bytes:
     root, all_cases = Element("testsuites", name="driftwatch"), []
     for name, cases in suites:
         skipped = str(sum(case.outcome == "skipped" for case in cases))
@@ -74,7 +74,7 @@ def _xml(suites: Iterable[tuple[str, list[_Case]]]) -> bytes:
     return written + b"\n"
 
 
-def _totals(cases: Sequence[_Case]) -> dict[str, str]:
+def _totals(cases: Sequence[_JunitCase]) -> dict[str, str]:
     outcomes = Counter(case.outcome for case in cases)
     totals = {"tests": len(cases), "failures": outcomes["failure"], "errors": outcomes["error"]}
     return {name: str(total) for name, total in totals.items()} | {"time": f"{sum(case.seconds for case in cases):.3f}"}

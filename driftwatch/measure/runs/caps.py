@@ -72,7 +72,7 @@ def require_price(job: Job, client: ModelClient, max_cost: float | None) -> None
         return
     fix = "Add 'price: {input: X, output: Y}', per million tokens."
     error = InputError(
-        "is missing, so no spending cap can hold this endpoint but the default one, in tokens",
+        "is missing, so no spending cap applies to this endpoint except the default one, in tokens",
         where=client.where("price"),
         fix=fix,
     )

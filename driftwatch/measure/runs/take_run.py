@@ -145,7 +145,7 @@ def _raise_if_setting_rejected(plan: Plan, run: Run) -> None:
         raise InputError(
             f"the endpoint rejects a pinned setting. {run.failure.message}",
             where=plan.protocol.where("decode"),
-            fix="None is ever dropped. `driftwatch doctor` prints the settings that run there; for a reasoning "
+            fix="A pinned setting is never dropped. `driftwatch doctor` prints those that work there; for a reasoning "
             f"model they are usually 'decode: {{temperature: provider_default, max_tokens: {ROOMY_BUDGET}}}'.",
         )
 

@@ -49,7 +49,7 @@ def observe(session: Session, run: Run, gates: Gates) -> GateEvidence:
         prohibited={item: sorted(kinds) for item, kinds in found.items() if kinds},
         latencies=None if run.settings.api == "replay" else latencies,
         # A list price may not be what the buyer pays, so no gate is judged on it.
-        cost=sum(costs) if costs and not run.is_list_priced(run.endpoint) else None,
+        cost=sum(costs) if costs and run.endpoint not in run.settings.list_priced else None,
     )
 
 

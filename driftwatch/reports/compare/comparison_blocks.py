@@ -1,4 +1,4 @@
-"""Words a comparison as report blocks, which the terminal, Markdown and HTML all render."""
+"""Turns a comparison into report blocks, which the terminal, Markdown and HTML all render."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,10 +11,12 @@ from driftwatch.compare.result_types import (
     RunMetrics,
     SliceChange,
 )
-from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, facts, table
-from driftwatch.reports.compare import comparison_charts
+from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, PictureBlock, Section, TableCell, facts, table
+from driftwatch.reports.compare.page_templates import render_template
+from driftwatch.stats.calibration import Calibration
 from driftwatch.wording.number_text import change_with_interval, signed, span
 
+_MAX_SLICES = 6
 _Rows = dict[str, Callable[[RunMetrics], str | None]]
 
 _MEASURES: _Rows = {
@@ -87,9 +89,7 @@ def small_print(text: str) -> ParagraphBlock:
 
 
 def sections(compared: RunComparison) -> Iterator[Section]:
-    yield Section(
-        title="The change", note="with 95% intervals", blocks=(comparison_charts.changes(compared),), half=True
-    )
+    yield Section(title="The change", note="with 95% intervals", blocks=(_changes_chart(compared),), half=True)
     yield _tests(compared)
     if compared.slices:
         yield _slices(compared)
@@ -215,6 +215,28 @@ def _calibration(side: RunMetrics) -> Iterator[Section]:
         "The loss is the mean of (confidence - outcome)², from 0 to 1; lower is better. A dot is a band of ten points, "
         "with its 95% interval. A calibrated model lies on the diagonal."
     )
-    yield Section(
-        title=f"Calibration of {side.name}", blocks=(loss, comparison_charts.reliability(stats), note), half=True
+    yield Section(title=f"Calibration of {side.name}", blocks=(loss, _reliability_chart(stats), note), half=True)
+
+
+def _changes_chart(compared: RunComparison) -> PictureBlock:
+    """Draw the change on all items and on the first slices, against the margin."""
+    rows = [("All items", compared.change, compared.change_interval)]
+    rows += [(one_line(each.name, 30), each.change, each.change_interval) for each in compared.slices[:_MAX_SLICES]]
+    extent = 1.1 * max(compared.margin, 1, *(abs(end) for _, _, interval in rows for end in interval))
+    values = {"rows": rows, "margin": compared.margin, "x": lambda points: round(220 + 220 * points / extent, 1)}
+    names = {"a": one_line(compared.a.name, 22), "b": one_line(compared.b.name, 22)}
+    return PictureBlock(
+        description=f"The change is {change_with_interval(compared.change, compared.change_interval)}.",
+        svg=render_template("changes.svg", values | names),
+    )
+
+
+def _reliability_chart(calibration: Calibration) -> PictureBlock:
+    bands = (
+        f"at {each.confidence:.0%}, {each.passed:.0%} of {count(each.attempts, 'attempt')} passed"
+        for each in calibration.bins
+    )
+    return PictureBlock(
+        description=f"By stated confidence: {'; '.join(bands)}.",
+        svg=render_template("reliability.svg", {"found": calibration}),
     )

@@ -28,7 +28,7 @@ def export_sample(
 ) -> tuple[Run, int]:
     """Write a sample to a spreadsheet, and return the run and the number of rows. An empty one is not written."""
     if path.suffix.lower() not in SUFFIXES:
-        raise InputError("is no spreadsheet", where=path, fix="End its name in .xlsx or .csv.")
+        raise InputError("is not a spreadsheet", where=path, fix="End its name in .xlsx or .csv.")
     file = claim(path, kind="record", force=force)
     with Store.open(workspace) as store, store.read() as session:
         stored = StoredRun(session, find_run(session, run_id))

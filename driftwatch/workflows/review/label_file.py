@@ -71,7 +71,9 @@ def _cell(row: Row, name: str) -> str:
 def _label(row: Row, by: str | None) -> ReviewLabel:
     written = _cell(row, "label")
     if (status := _STATUSES.get(written.casefold().rstrip(".!\ufe0f"))) is None:
-        raise row.error(f"'{one_line(written, 40)}' is no label", "Write pass, fail or unsure; remarks go in 'note'.")
+        raise row.error(
+            f"'{one_line(written, 40)}' is not a label", "Write pass, fail or unsure; remarks go in 'note'."
+        )
     if not (reviewer := one_line(_cell(row, "reviewer") or by or "", 200)):
         raise row.error("names no reviewer", "Give --by NAME, or fill in the column 'reviewer'.")
     note = one_line(_cell(row, "note"), _LONGEST_NOTE) or None
@@ -88,5 +90,5 @@ def _number(row: Row, name: str) -> int | None:
     if not (text := _cell(row, name)):
         return None
     if not (whole := re.fullmatch(r"([0-9]{1,9})(?:[.,]0+)?", text)):
-        raise row.error(f"its {name} '{one_line(text, 20)}' is no whole number", "Count from 0, as `show` does.")
+        raise row.error(f"its {name} '{one_line(text, 20)}' is not a whole number", "Count from 0, as `show` does.")
     return int(whole[1])

@@ -75,7 +75,7 @@ def _by_attempt(run: Run, labels: Sequence[ReviewLabel]) -> dict[Key, ReviewLabe
     for label in labels:
         key = codes.get(label.code) if label.code else _named_attempt(run, label)
         if key is None:
-            raise label.row.error(f"its key is of no reply in run {run.id}", "Check the key, and --run.")
+            raise label.row.error(f"its key matches no reply in run {run.id}", "Check the key, and --run.")
         if key in by_key and by_key[key].status != label.status:
             raise label.row.error(f"contradicts {by_key[key].row.place}, on the same reply", "Settle on one label.")
         by_key[key] = label

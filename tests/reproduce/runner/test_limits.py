@@ -92,7 +92,7 @@ def test_the_runs_of_a_check_share_its_cap(desk, serve):
 def test_a_cap_without_a_price_is_not_passed_over_in_silence(desk, serve):
     assert "endpoints.e.price: is missing" in desk.endpoint(serve(metered)).protocol(2).run("--max-cost", 1, code=2)
     desk.set(max_cost={"run": 1}).run()
-    assert "no spending cap can hold" in desk.result.err
+    assert "no spending cap applies" in desk.result.err
 
 
 def test_a_dry_run_sends_and_stores_nothing_and_needs_no_key(desk, serve):
