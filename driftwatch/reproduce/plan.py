@@ -101,7 +101,7 @@ def prepare(root: Path, id_or_path: str | Path, *, keep: Collection[str] = ()) -
 
 
 def plan_for(root: Path, protocol: Protocol, *, keep: Collection[str] = ()) -> Plan:
-    loader = _Loader(root, protocol)
+    loader = _TestSetLoader(root, protocol)
     items, examples = loader.items(), loader.examples()
     if loader.builder.examples.source in (None, protocol.test_set.source):
         used = {example.id for listed in examples.values() for example in listed}
@@ -141,7 +141,7 @@ def _items_entry(digests: Iterable[bytes]) -> dict[str, int | str]:
     return {"count": len(ordered), "sha256": sha256(b"".join(ordered))}
 
 
-class _Loader:
+class _TestSetLoader:
     def __init__(self, root: Path, protocol: Protocol) -> None:
         self.protocol, self.builder, self.scorer = protocol, PromptBuilder(protocol), scorer_for(protocol)
         self.scaffold, columns = scaffold_for(protocol), self.scorer.required_columns()
@@ -149,7 +149,7 @@ class _Loader:
         context |= {column_key(files): False} if (files := getattr(protocol.scaffold, "files", None)) else {}
         self.columns = replace(columns, shown=self.builder.columns, input=self.builder.uses_input, context=context)
         self.builder.check_leaks(self.columns)
-        self.fetcher = DatasetReader(root, protocol)
+        self.datasets = DatasetReader(root, protocol)
 
     def items(self) -> list[Item]:
         test_set, items, rows = self.protocol.test_set, [], 0
@@ -201,7 +201,7 @@ class _Loader:
         where = self.protocol.where(*(("test_set",) if is_test_set else ("prompt", "examples")), "source")
         for file in files_of(files):
             file_format = self.protocol.test_set.format if is_test_set else None
-            rows = functools.partial(read_rows, self.fetcher.read(file, where), file.name, reader.layout, file_format)
+            rows = functools.partial(read_rows, self.datasets.read(file, where), file.name, reader.layout, file_format)
             yield from reader.read(rows, file.part, filtered=filtered)
 
 

@@ -44,17 +44,17 @@ def validate(model: type[M], parsed: ParsedYaml, *, where: Callable[..., str] | 
         try:
             return model.model_validate(parsed.value, context=CommandCache(parsed.folder))
         except ValidationError as failure:
-            errors = [_LocatedError(model, parsed, error) for error in failure.errors(include_url=False)]
-        if not [located for located in errors if located.autocorrect()]:
+            errors = [_LocatedError(model, parsed, details) for details in failure.errors(include_url=False)]
+        if not [error for error in errors if error.autocorrect()]:
             raise _report(errors, where or parsed.where)
 
 
 def _report(errors: list["_LocatedError"], where: Callable[..., str]) -> InputError:
     # A misspelt key is also a missing one, and a list of bad entries is also too short: report only the cause.
-    causes = [located for located in errors if not any(located.follows_from(other) for other in errors)]
+    causes = [error for error in errors if not any(error.follows_from(other) for other in errors)]
     messages: dict[KeyPath, str] = {}
-    for located in causes:
-        messages.setdefault(located.path, f"{where(*located.path)}: {located.explain()}")
+    for error in causes:
+        messages.setdefault(error.path, f"{where(*error.path)}: {error.explain()}")
     lines = list(messages.values())
     if len(lines) > _MAX_ERRORS:
         lines[_MAX_ERRORS:] = [f"... and {len(lines) - _MAX_ERRORS} more"]
@@ -92,7 +92,7 @@ class _LocatedError:
         self.models = [model]
         self.choices: list[Any] = []
         steps = list(error["loc"])
-        if self.kind.startswith("union_tag"):
+        if self.kind in ("union_tag_invalid", "union_tag_not_found"):
             steps.append(self.context["discriminator"].strip("'"))
         elif isinstance(cause := self.context.get("error"), FieldError):
             steps += cause.path

@@ -111,7 +111,7 @@ def test_the_rules_and_what_authorises_are_in_the_digest(desk):
         ({}, {"confidence": 80}, "Write 0.8 or 80%"),
     ],
 )
-def test_a_mistake_is_told_before_anything_is_spent(desk, keys, cells, told):
+def test_a_mistake_is_reported_before_anything_is_spent(desk, keys, cells, told):
     desk.replay([{"id": 0, "output": "ok"}]).protocol([{"input": "?", "expected": "ok"} | cells], **keys)
     assert told in str(desk.run(code=2))
 

@@ -112,7 +112,7 @@ def test_reasoning_that_never_ends_leaves_no_answer(text):
         "\n    return 1",
     ],
 )
-def test_an_answer_may_speak_of_the_marks(text):
+def test_an_answer_may_mention_the_tags(text):
     assert split_reasoning(text) == (text, None, False)
 
 

@@ -88,8 +88,8 @@ class _ChoiceReader:
         """Yield the choices that each clue points to, the most reliable clue first."""
         if len(set(map(self.whole_line, lines)) - {None}) == 1:
             yield {self.whole_line(lines[0]), self.whole_line(lines[-1])}
-        in_conclusion = {self.in_conclusion(match["rest"]) for match in deque(_CONCLUDED.finditer(text), _MAX_CLUES)}
-        yield in_conclusion | set(_ENDORSED.findall(text)) & set(self.letters)
+        concluded = {self.in_conclusion(match["rest"]) for match in deque(_CONCLUDED.finditer(text), _MAX_CLUES)}
+        yield concluded | set(_ENDORSED.findall(text)) & set(self.letters)
         if clause := _LAST_CLAUSE.match(ending := last_sentence(lines[-1])):
             yield {*viable_choices(ending[clause.end() :], self.letters, self._words)}
         yield (starts := set(map(self.at_start, lines)) - {None})

@@ -10,7 +10,7 @@ _ROLES = ("system", "user", "assistant")
 _TOOL_KEY = re.compile(r"(?:tool|function)[_-]?(?:call|use|result|response|invocation)|_call$", re.IGNORECASE)
 
 
-def fill(item: Item, cell: Any, follow_ups: Any) -> None:
+def set_input(item: Item, cell: Any, follow_ups: Any) -> None:
     """Set the item's input, history and follow-ups. `cell` is a text, a list of turns, or a list of messages."""
     parsed = as_structure(cell) if isinstance(cell, str) and cell.startswith("[") else cell
     if _has_tool_calls(parsed):

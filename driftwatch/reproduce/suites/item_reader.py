@@ -13,7 +13,7 @@ from driftwatch.base.text import one_line, suggest
 from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.suites import cells, conversations
-from driftwatch.reproduce.suites import multiple_choice as choices
+from driftwatch.reproduce.suites import multiple_choice
 from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, column_key, is_blank
 from driftwatch.reproduce.suites.conventions import Conventions
 from driftwatch.reproduce.suites.csv_and_tsv import Layout
@@ -146,7 +146,7 @@ class ItemReader:
         label = self._cell(row, column["slice"])
         item.slice = part if is_blank(label) else sys.intern(cells.as_answer(label))
         input_cell = self._cell(row, column["input"], needed=needs.input)
-        conversations.fill(item, input_cell, self._cell(row, column["follow_ups"]))
+        conversations.set_input(item, input_cell, self._cell(row, column["follow_ups"]))
         if needs.expected:
             expected = self._cell(row, column["expected"], needed=not needs.expected_is_optional)
             is_text_list = isinstance(expected, list) and all(isinstance(entry, str) for entry in expected)
@@ -181,11 +181,11 @@ class ItemReader:
 
         def convention_of(other: Row) -> str | None:
             answer, *written = (self._cell(other, name) for name in (answers, *names))
-            return choices.convention_of(answer, written)
+            return multiple_choice.convention_of(answer, written)
 
         right = names.index(answers) if answers in names else None
         written = [self._cell(row, name) for name in names]
-        choices.fill(item, written, right, self.test_set, lambda: conventions.observed("right choice", convention_of))
+        multiple_choice.set_choices(item, written, right, self.test_set, lambda: conventions.observed("right choice", convention_of))
 
 
 def _confidence(text: str) -> float | None:

@@ -28,7 +28,7 @@ def _texts(cells: list[Any]) -> list[str]:
     return texts
 
 
-def fill(
+def set_choices(
     item: Item, cells: list[Any], right: int | None, test_set: TestSet, file_conventions: _FileConventions
 ) -> None:
     """Set the item's choices and answer. `right` is its position, if `fields.expected` is one choice's column."""
@@ -60,11 +60,8 @@ def _readings(expected: str, texts: list[str]) -> dict[str, int]:
     }
     if expected in texts:  # Choices may differ only in case.
         spellings["text"] = [text.casefold() if text == expected else "" for text in texts]
-    return {
-        convention: names.index(expected.casefold())
-        for convention, names in spellings.items()
-        if expected.casefold() in names
-    }
+    answer = expected.casefold()
+    return {convention: names.index(answer) for convention, names in spellings.items() if answer in names}
 
 
 def _position(expected: str, texts: list[str], kind: str | None, file_conventions: _FileConventions) -> int:

@@ -69,7 +69,7 @@ def test_a_right_program_passes_although_it_is_held_up_for_longer_than_its_limit
     assert sandbox.run(Program((source,), "assert True", 1)) == ProgramResult("passed")
 
 
-def test_a_process_that_computes_is_told_from_one_that_sleeps():
+def test_a_process_that_computes_is_distinguished_from_one_that_sleeps():
     need(sys.platform == "linux", "needs Linux")
     script = "import time\nwhile time.process_time() < 0.1: pass\n"
     script += "print(flush=True)\ninput()\nprint(flush=True)\nwhile True: pass"
