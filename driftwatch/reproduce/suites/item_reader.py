@@ -12,8 +12,7 @@ from driftwatch.base.files import read_bytes
 from driftwatch.base.text import one_line, suggest
 from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.suites import cells, conversations
-from driftwatch.reproduce.suites import multiple_choice
+from driftwatch.reproduce.suites import cells, conversations, multiple_choice
 from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, column_key, is_blank
 from driftwatch.reproduce.suites.conventions import Conventions
 from driftwatch.reproduce.suites.csv_and_tsv import Layout
@@ -185,7 +184,9 @@ class ItemReader:
 
         right = names.index(answers) if answers in names else None
         written = [self._cell(row, name) for name in names]
-        multiple_choice.set_choices(item, written, right, self.test_set, lambda: conventions.observed("right choice", convention_of))
+        multiple_choice.set_choices(
+            item, written, right, self.test_set, lambda: conventions.observed("right choice", convention_of)
+        )
 
 
 def _confidence(text: str) -> float | None:

@@ -108,13 +108,13 @@ def with_sandbox(monkeypatch, run):
         real = real_box(name, note)
         return SimpleNamespace(name=real.name, run=lambda program: run(program, real.run))
 
-    monkeypatch.setattr(sandbox, "_box", box)
+    monkeypatch.setattr(sandbox, "_open_backend", box)
 
 
 @pytest.mark.parametrize("always", ["passed", "failed"])
 def test_a_sandbox_that_misgrades_known_programs_gives_no_score(desk, serve, monkeypatch, always):
     box = SimpleNamespace(name="broken", run=lambda program: ProgramResult(always, ""))
-    monkeypatch.setattr(sandbox, "_box", lambda name, note: box)
+    monkeypatch.setattr(sandbox, "_open_backend", lambda name, note: box)
     run = desk.endpoint(server := serve(doubling)).protocol(PROGRAM, scorer={"type": "python_tests"}).run(code=3)
     assert (run["score"], run["failure"]["kind"], run["counts"]["unknown"], server.requests) == (None, "grader", 1, [])
 
