@@ -7,7 +7,7 @@ from typing import Any
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
-from driftwatch.reports import write_report
+from driftwatch.reports.write_report import write_report
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.workflows import check as checking

@@ -15,7 +15,7 @@ from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, Headl
 from driftwatch.wording.audience import Audience, finding_for_chat, result_for
 from driftwatch.wording.deadline_text import describe_deadline
 from driftwatch.wording.number_text import figure
-from driftwatch.wording.result_text import STATUS_WORDS, facts, verdict_sentence
+from driftwatch.wording.result_text import STATUS_WORDS, result_lines, verdict_sentence
 from driftwatch.wording.suite_text import level_in_words
 
 AlertReason = Literal[News, "reminder"]
@@ -183,7 +183,7 @@ def _facts(result: ClauseResult) -> tuple[tuple[str, str], ...]:
     problems = [
         ("Not checked", one_line(problem.message, 400)) for problem in result.problems if _is_our_fault(problem)
     ]
-    return (*facts(result.model_copy(update={"explanation": None})), *problems)
+    return (*result_lines(result.model_copy(update={"explanation": None})), *problems)
 
 
 def _in_words(one: Figure) -> str:

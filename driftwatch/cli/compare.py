@@ -27,7 +27,7 @@ from driftwatch.reports.blocks import (
 )
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
 from driftwatch.reports.compare.comparison_page import renderer_for
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.spec.assumptions import load_assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.compare import CompareOptions, compare_runs, take_runs
@@ -80,7 +80,7 @@ def compare_command(
     _check_arguments(sides, protocol, trials, judge)
     renderers = {path: renderer_for(path) for path in outputs}
     workspace, progress = Workspace.open(Path.cwd()), stderr_progress()
-    files = {path: claim(path, workspace.root, force=force) for path in outputs}
+    files = {path: checked_output(path, workspace.root, force=force) for path in outputs}
     options = CompareOptions(margin, judge, load_assumptions(assumptions) if assumptions else None, max_cost)
     plan = plan_named(workspace.root, protocol) if protocol else None
     taken = take_runs(workspace, plan, sides, trials or 1, options, progress) if plan else []

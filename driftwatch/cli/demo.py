@@ -10,8 +10,8 @@ from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import print_problems, say_clause
 from driftwatch.demo.story import WEEKS, Week, play
-from driftwatch.reports import write_report
 from driftwatch.reports.waterfall import waterfall_text
+from driftwatch.reports.write_report import write_report
 from driftwatch.spec.workspace import Workspace
 from driftwatch.wording.result_text import verdict_sentence
 

@@ -9,7 +9,7 @@ from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.summary import say_wrapped
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.reports.waterfall import waterfall_svg, waterfall_text
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.explain.explain_move import ExplainResult, explain
@@ -46,7 +46,7 @@ def explain_command(
       driftwatch explain acme-humaneval --vendor-protocol acme-best-of-3 -o waterfall.svg
     """
     workspace = Workspace.open(Path.cwd())
-    picture = claim(output, workspace.root, force=force) if output else None
+    picture = checked_output(output, workspace.root, force=force) if output else None
     result = explain(
         workspace,
         clause,

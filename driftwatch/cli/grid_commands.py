@@ -11,7 +11,7 @@ from driftwatch.cli.output import force_option, print_json, say, say_table, warn
 from driftwatch.cli.run_options import F, max_cost_option
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, TableBlock
-from driftwatch.reports.output_files import Output
+from driftwatch.reports.output_files import OutputFile
 from driftwatch.reports.studies.answer_sheet import AnswerSheet
 from driftwatch.studies.run_grid import GridCost, SpendingOptions
 from driftwatch.studies.sensitivity.run_sensitivity import SensitivityResult
@@ -60,7 +60,7 @@ def say_list(title: str, lines: Sequence[str]) -> None:
 
 
 def show_result(
-    result: SensitivityResult | StudyResult, sheet: AnswerSheet, output: Output | None, as_json: bool
+    result: SensitivityResult | StudyResult, sheet: AnswerSheet, output: OutputFile | None, as_json: bool
 ) -> Exit:
     if as_json:
         print_json(result.model_dump(mode="json"))

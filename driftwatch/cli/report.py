@@ -7,8 +7,8 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.cli.output import force_option, json_option, print_json, say, warn
 from driftwatch.cli.summary import print_problems
-from driftwatch.reports import write_report
 from driftwatch.reports.clause.clause_record import ReportPeriod
+from driftwatch.reports.write_report import write_report
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
 from driftwatch.wording.audience import Audience

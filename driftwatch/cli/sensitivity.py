@@ -8,7 +8,7 @@ from driftwatch.cli.output import json_option, say_table
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import FiniteRange, chosen_endpoint, endpoint_option
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.reports.studies.sensitivity_page import sensitivity_sheet
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.sensitivity.run_sensitivity import SensitivityOptions, SensitivityPlan
@@ -51,7 +51,7 @@ def sensitivity_command(
       driftwatch sensitivity support-tickets --variant tickets-terse -o sensitivity.html
     """
     workspace, spending = Workspace.open(Path.cwd()), spending_options(max_cost, dry_run)
-    page = claim(output, workspace.root, force=force) if output else None
+    page = checked_output(output, workspace.root, force=force) if output else None
     plan, *variants = (plan_named(workspace.root, name) for name in (protocol, *dict.fromkeys(own)))
     options = SensitivityOptions(trials, attempts, margin, seed)
     planned_run = SensitivityPlan(workspace, plan, chosen_endpoint(workspace, endpoint), variants, options)

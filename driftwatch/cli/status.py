@@ -13,7 +13,7 @@ from driftwatch.cli.summary import print_problems, show_summary
 from driftwatch.measure.problems import problem_from
 from driftwatch.operations.freshness import Freshness
 from driftwatch.operations.metrics import as_metrics
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.workflows.status import status_of
@@ -54,7 +54,9 @@ def status_command(clauses: tuple[str, ...], metrics: str | None, force: bool, a
     if metrics == "-":
         say(as_metrics(summary, fresh).rstrip("\n"))
     elif metrics:
-        claim(Path(metrics), kind="metrics", force=force).write(as_metrics(summary, fresh).encode(errors="replace"))
+        checked_output(Path(metrics), kind="metrics", force=force).write(
+            as_metrics(summary, fresh).encode(errors="replace")
+        )
     if metrics and not as_json:
         print_problems(summary.all_problems)
         return summary.exit

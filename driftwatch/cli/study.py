@@ -7,7 +7,7 @@ from driftwatch.base.text import count
 from driftwatch.cli.grid_commands import grid_options, show_dry_run, show_result, spending_options
 from driftwatch.cli.output import json_option, say
 from driftwatch.cli.progress import stderr_progress
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.reports.studies.study_page import study_sheet
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.study.run_study import StudyPlan, analyse_counts, is_plan
@@ -31,7 +31,7 @@ def study_command(
       driftwatch study cells.csv -o study.html
     """
     spending = spending_options(max_cost, dry_run)
-    page = claim(output, Path.cwd(), force=force) if output else None
+    page = checked_output(output, Path.cwd(), force=force) if output else None
     if is_plan(file):
         planned = StudyPlan(Workspace.open(Path.cwd()), file)
         if dry_run:

@@ -11,7 +11,7 @@ from driftwatch.cli.output import print_json, say, warn
 from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
 from driftwatch.wording.deadline_text import describe_deadline
-from driftwatch.wording.result_text import STATUS_WORDS, facts
+from driftwatch.wording.result_text import STATUS_WORDS, result_lines
 
 
 def show_summary(summary: Summary, as_json: bool, more: Mapping[str, object] | None = None) -> Exit:
@@ -52,7 +52,7 @@ def say_clause(clause: ClauseResult) -> None:
     else:
         name = f"{clause.vendor}, clause {clause.id}" if clause.vendor else f"Clause {clause.id}"
         say(f"{name}: {STATUS_WORDS[clause.status]}, on {day(clause.checked_at)}")
-    for label, text in facts(clause):
+    for label, text in result_lines(clause):
         say_wrapped(f"{label}: {text}", 2)
     for caveat in dict.fromkeys(caveat for suite in clause.suites if suite.is_baseline for caveat in suite.caveats):
         say_wrapped(caveat, 2)

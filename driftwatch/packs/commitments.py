@@ -22,7 +22,7 @@ from driftwatch.base.text import one_line
 from driftwatch.packs.archive import DamagedPack, open_pack
 from driftwatch.packs.pack_format import MANIFEST, PackedSuite
 from driftwatch.packs.run_files import records_of
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.reproduce.records import GRADING, SELECTION, Execution
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
@@ -112,7 +112,7 @@ def reveal(
 ) -> list[str]:
     """Write the openings of the named items of a pack, and return the names that the pack gives them."""
     require_store(workspace)
-    output = claim(path, kind="record", force=force)
+    output = checked_output(path, kind="record", force=force)
     try:
         with open_pack(pack) as files:
             digest = sha256(files[MANIFEST])

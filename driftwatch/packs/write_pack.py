@@ -38,8 +38,8 @@ from driftwatch.packs.pack_format import (
 from driftwatch.packs.protocol_files import pack_protocol
 from driftwatch.packs.verify.check_headline import lacks_history
 from driftwatch.packs.verify.verify_pack import PackVerifier
-from driftwatch.reports import draw
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.formats import render_report
+from driftwatch.reports.output_files import checked_output
 from driftwatch.reports.private_suites import kept_private
 from driftwatch.reports.view import build_report
 from driftwatch.reproduce.datasets import ADDED_PREFIX
@@ -85,7 +85,7 @@ def write_pack(
         problem = f"its pack would hold every item of {clause.pinned.protocol}, which another clause keeps private"
         raise InputError(problem, where=clause.id, fix="If the vendor may have them, add --disclose.")
     require_store(workspace)
-    output = claim(path, kind="record", force=force)
+    output = checked_output(path, kind="record", force=force)
     with start_job(workspace, JobKind.PACK, clock=clock) as job, TemporaryFile() as data:
         now = clock()
         (case,), _ = open_cases(workspace, read_lock(workspace.root), [clause.id], now)
@@ -128,7 +128,7 @@ def _gather(job: Job, case: Case, now: datetime) -> _Draft:
     result = ClauseResult.model_validate(masks.json(result.model_dump(mode="json")))
     draft.files[LOCK_FILE] = json.dumps(locked, indent=1).encode()
     draft.files.update({CLAUSE: _clause_file(clause, masks, now.date()), RESULT: as_json(result)})
-    draft.files.update({name: draw(report, Path(name).suffix, draft.warnings.append) for name in REPORTS})
+    draft.files.update({name: render_report(report, Path(name).suffix, draft.warnings.append) for name in REPORTS})
     index = PackIndex(
         driftwatch=__version__,
         clause=clause.id,

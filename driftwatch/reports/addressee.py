@@ -9,7 +9,7 @@ from driftwatch.verdict.result import ClauseResult
 from driftwatch.wording.audience import Audience
 
 
-def chosen(
+def select_results(
     results: Sequence[ClauseResult], clauses: Mapping[str, Clause], audience: Audience, vendor: str | None
 ) -> list[ClauseResult]:
     """All the results, or those of `vendor`. `clauses` are those whose files can be read."""

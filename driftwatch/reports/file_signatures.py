@@ -22,7 +22,7 @@ _STARTS_AND_ENDS = {
 }
 
 
-def is_ours(data: bytes) -> bool:
+def is_report_or_export(data: bytes) -> bool:
     """Whether the bytes have the form of a report or export. A pack or a review sheet is neither."""
     if data.startswith(b"%PDF"):
         return _is_pdf_report(data)

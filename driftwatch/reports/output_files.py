@@ -11,7 +11,7 @@ from typing import Literal
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.files import MB, cache_folder, read_bytes, sha256, write_atomically
 from driftwatch.base.text import texts_in
-from driftwatch.reports.file_signatures import is_ours
+from driftwatch.reports.file_signatures import is_report_or_export
 from driftwatch.spec.loading import read_yaml
 from driftwatch.spec.workspace import SETTINGS_FILE
 
@@ -25,7 +25,7 @@ _FIX = "Name another file, or add --force to replace it."
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputFile:
     """A path that may be written. Make it with `claim` before the work starts, so that a refusal costs nothing."""
 
     path: Path
@@ -63,12 +63,14 @@ class Output:
             return foreign
         if self.kind == "report" and (written := _hashes(real)):
             return None if _hash(real) in written else "has been changed since driftwatch wrote it"
-        return None if is_ours(read_bytes(real, size, shown=self.path)) else foreign
+        return None if is_report_or_export(read_bytes(real, size, shown=self.path)) else foreign
 
 
-def claim(path: Path, root: Path | None = None, *, kind: OutputKind = "report", force: bool = False) -> Output:
+def checked_output(
+    path: Path, root: Path | None = None, *, kind: OutputKind = "report", force: bool = False
+) -> OutputFile:
     """Raises unless `path` may be written. `root` is the workspace, whose own inputs are protected too."""
-    output = Output(path, kind, force)
+    output = OutputFile(path, kind, force)
     if root and not force and os.path.lexists(path) and (reader := _reader_of(path, root)):
         raise InputError(f"is a file that {reader} reads", where=path, fix=_FIX)
     folder = next(one for one in output._target().absolute().parents if os.path.lexists(one))

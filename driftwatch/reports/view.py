@@ -11,11 +11,11 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.cards.sources.source_names import mask_sources
 from driftwatch.contracts.terms.assess import SHARING
-from driftwatch.measure.clauses.last_results import current_summary
-from driftwatch.measure.clauses.pin_states import read_pin_states
+from driftwatch.measure.clauses.last_results import summary_of_loaded
+from driftwatch.measure.clauses.load_clauses import load_without_job
 from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.reports import portfolio
-from driftwatch.reports.addressee import chosen
+from driftwatch.reports.addressee import select_results
 from driftwatch.reports.blocks import Section, Shown
 from driftwatch.reports.clause.clause_page import ClausePage, page_of
 from driftwatch.reports.clause.clause_record import ClauseRecord, ReportPeriod
@@ -79,11 +79,10 @@ def build_report(
     looks_back = period.last is not None and period.last < now.date()
     pages, private = [], () if audience == "buyer" else kept_private(workspace, clauses.values())
     with Store.open(workspace) as store:
-        current, exhibits = current_summary(workspace, store, ids, now), Exhibits(workspace, store)
-        with store.read() as session:
-            pinnings = read_pin_states(workspace, session)
-        clauses |= {name: with_implied_scale(clauses[name], pinnings[name].pin) for name in clauses.keys() & pinnings}
-        for latest in chosen(current.clauses, clauses, audience, vendor):
+        loaded, exhibits = load_without_job(workspace, store, ids, now), Exhibits(workspace, store)
+        current, pins = summary_of_loaded(workspace, store, loaded, now), loaded.pin_states
+        clauses |= {name: with_implied_scale(clauses[name], pins[name].pin) for name in clauses.keys() & pins}
+        for latest in select_results(current.clauses, clauses, audience, vendor):
             with store.read() as session:
                 past = _past(session, latest.id, period)
             result = _as_it_stood(latest, past) if looks_back else latest

@@ -8,8 +8,12 @@ from driftwatch.verdict.result import ClauseResult, Finding, GateResult, SuiteRe
 _OWN_GATES = ("facts", "max_cost_per_accepted", "max_unknown")
 
 
+def topic_of(result: ClauseResult, suite: SuiteResult) -> Topic:
+    return Topic(result.id, None if suite is result.pinned else suite.protocol)
+
+
 def private_suite_behind(result: ClauseResult, finding: Finding) -> SuiteResult | None:
-    return next((suite for suite in result.private if Topic(result.id, suite.protocol).covers(finding)), None)
+    return next((suite for suite in result.private if topic_of(result, suite).covers(finding)), None)
 
 
 def suite_behind(result: ClauseResult, finding: Finding) -> SuiteResult | None:
@@ -21,7 +25,7 @@ def gate_behind(result: ClauseResult, finding: Finding) -> GateResult | None:
     suite = suite_behind(result, finding) if finding.is_a(kinds.GATE_FAILED) else None
     if suite is None:
         return None
-    topic = Topic(result.id, None if suite is result.pinned else suite.protocol)
+    topic = topic_of(result, suite)
     return next((gate for gate in suite.gates if topic.within(gate.gate).id_of(finding.traits) == finding.id), None)
 
 

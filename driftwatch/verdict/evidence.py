@@ -23,7 +23,7 @@ class SuiteEvidence:
     suite: Suite
     digest: str
     history: History
-    tallies: tuple[CheckMeasurement, ...]
+    measurements: tuple[CheckMeasurement, ...]
     """One for the baseline, then one for each later look."""
     served: tuple[str, ...] = ()
     """The models that answered in the latest look."""
@@ -40,7 +40,7 @@ class SuiteEvidence:
     sandboxes: tuple[str | None, str | None] = (None, None)
     """That of the pin, and that of the latest look."""
     slices: Slices = field(default_factory=dict)
-    observed: GateEvidence | None = None
+    gate_evidence: GateEvidence | None = None
     """The latest look, for the gates. None if the store lacks it."""
     judged_prohibited: tuple[str, ...] = ()
     """The prohibited outcomes that a judge finds, and no rule."""
@@ -68,7 +68,7 @@ class SuiteEvidence:
     def up_to(self, looks: int) -> "SuiteEvidence":
         """As it stood after so many later looks."""
         history = History(self.history.baseline, self.history.later[:looks])
-        return replace(self, history=history, tallies=self.tallies[: looks + 1])
+        return replace(self, history=history, measurements=self.measurements[: looks + 1])
 
     def successor_history(self) -> History | None:
         """The successor's looks, with the first that is nearly whole as their baseline. None until there are two."""
@@ -111,7 +111,7 @@ def terms_of(suite: Suite) -> SuiteTerms:
     return SuiteTerms(suite.margin, suite.floor, suite.max_drop, fixed_budget=suite.fixed_budget)
 
 
-def tally_of(
+def measurement_of(
     run: str, look: Look, counts: Mapping[str, int], cost: float | None = None, *, fixed_budget: bool = False
 ) -> CheckMeasurement:
     """A look's own figures. A trial that a cache gave again in full is left out of the scores."""

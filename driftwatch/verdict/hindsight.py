@@ -23,7 +23,7 @@ class PastCheck:
 def past_checks(evidence: Evidence, protocol: str) -> list[PastCheck]:
     """For one suite: the pin, then each look."""
     suite, checks = evidence.suites[protocol], []
-    for looks, tally in enumerate(suite.tallies):
+    for looks, tally in enumerate(suite.measurements):
         assert tally.at
         assessed, rulings = judge(replace(evidence, suites={protocol: suite.up_to(looks)}, judges={}), tally.at)
         checks.append(PastCheck(assessed.result, frozenset(one.id for one in rulings if isinstance(one, Detection))))

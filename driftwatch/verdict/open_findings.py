@@ -61,7 +61,7 @@ def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> BuyerTerms:
     return BuyerTerms(terms=terms, pins={part: pin.parts[part].at for part in parts if part in pin.parts})
 
 
-def unless_found(
+def default_judgements(
     evidence: Evidence, pin: ClausePin, known: Iterable[TrackedFinding], unchecked: Collection[str]
 ) -> Iterator[Judgement]:
     """What becomes of each open finding if no rule judges it. Only new evidence may call it resolved."""
@@ -96,7 +96,7 @@ def _our_change(tracked: TrackedFinding, parts: Collection[str], evidence: Evide
     return Ending(name, "edited", edits=edits) if edits else None
 
 
-def under_new_names(
+def renamed_findings(
     evidence: Evidence, pin: ClausePin, known: Mapping[str, TrackedFinding]
 ) -> dict[str, TrackedFinding]:
     """A private suite's open findings follow it to its new id, and keep the day on which they were first seen."""

@@ -15,7 +15,7 @@ from driftwatch.verdict import kinds
 from driftwatch.verdict.attribution import is_own_gate, private_suite_behind
 from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, Problem, SuiteResult, Summary
 from driftwatch.wording.result_text import title_of
-from driftwatch.wording.vendor_findings import observation
+from driftwatch.wording.vendor_findings import vendor_summary
 
 Audience = Literal["buyer", "chat", "vendor"]
 F = TypeVar("F", bound=Finding)
@@ -92,7 +92,7 @@ def _finding_for_vendor(result: ClauseResult, finding: Finding) -> Finding:
     """It is worded anew from the figures, as in a letter. That the buyer has acknowledged it does not show."""
     name = f"{finding.clause}/{finding.kind}"
     suite = private_suite_behind(result, finding)
-    summary = observation(result, finding) if finding.id == name else None
+    summary = vendor_summary(result, finding) if finding.id == name else None
     title = title_of(finding.traits, to_vendor=True)
     return Finding(
         id=f"{name}/{suite.protocol}" if suite else name,

@@ -19,8 +19,8 @@ NOT_ADVICE = "DRAFT. This is not legal advice, and it has not been sent. Have yo
 _WIDTH = 100
 _EVENTS = {
     "discovery": "after the Customer discovers it",
-    "notice": "after the notice is sent",
-    "receipt": "after receipt of the notice",
+    "notice": "after {notice} is sent",
+    "receipt": "after receipt of {notice}",
     "end of cure": "after that period ends",
     "month end": "after the end of that month",
     "fix": "after the fault is fixed",
@@ -53,12 +53,12 @@ def fill(text: str, first: str = "", rest: str | None = None) -> str:
     return wrapper.fill(one_line(text))
 
 
-def within(period: Period | None, event: str) -> str:
+def within(period: Period | None, event: str, notice: str = "the notice") -> str:
     """`event` is the one to propose where the period names none."""
     if period is not None and not period.length:
         return "immediately"
     span = period.span if period else "[30] days"
-    return f"within {span} {_EVENTS[(period and period.event) or event]}"
+    return f"within {span} {_EVENTS[(period and period.event) or event].format(notice=notice)}"
 
 
 def clause_text(clause: Clause, methods: Sequence[PinnedMethod]) -> str:

@@ -35,7 +35,7 @@ def explanation_of(
 
 def _summary(move: float, parts: Sequence[FacetEffect], rest: float) -> str:
     first, *others = parts
-    verb = "give" if "+" in first.facet or first.label.endswith("examples") else "gives"
+    verb = "give" if "+" in first.facet or first.facet == "prompt.shots" else "gives"
     shares = [f"{first.label} {verb} {_figure(first)}", *(f"{part.label} {_figure(part)}" for part in others)]
     return f"Of {signed(move)} points, {', '.join(shares)}, and {signed(rest)} is unexplained."
 

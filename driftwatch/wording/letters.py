@@ -1,6 +1,6 @@
 """Drafts of letters to the vendor. They say what was measured, and never why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -12,11 +12,11 @@ from driftwatch.contracts.terms.position import Month
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.spec.decisions import Notice, NoticeKind
 from driftwatch.verdict import kinds
-from driftwatch.verdict.attribution import suite_behind
+from driftwatch.verdict.attribution import suite_behind, topic_of
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.wording.contract_text import NOT_ADVICE, fill, within
 from driftwatch.wording.deadline_text import describe_deadline
-from driftwatch.wording.vendor_findings import observation
+from driftwatch.wording.vendor_findings import vendor_summary
 
 _TERMS: dict[NoticeKind, tuple[str, ...]] = {
     "breach": ("breach_notice",),
@@ -41,14 +41,14 @@ class LetterDraft:
     """For the buyer: cautions, deadlines, and how to record it."""
 
 
-def kind_for(finding: Finding) -> tuple[NoticeKind, str | None]:
+def notice_kind_for(finding: Finding) -> tuple[NoticeKind, str | None]:
     """The notice that answers a finding, and for a claim its month."""
     term, _, rest = finding.id.partition(f"/{kinds.DEADLINE_NEAR.name}/")[2].partition("/")
     kind: NoticeKind = next((kind for kind, terms in _TERMS.items() if term in terms), "breach")
     return kind, rest if kind == "claim" else None
 
 
-def letter(
+def draft_letter(
     situation: Situation, result: ClauseResult, kind: NoticeKind, findings: Sequence[str], month: str | None
 ) -> LetterDraft:
     """Without `findings`, a notice of breach is about all that are not resolved."""
@@ -82,13 +82,11 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
     # Until the next check withdraws it, a stored result can hold a breach that the clause's terms do not give.
     chosen = [one for one in result.findings if not one.is_a(kinds.THRESHOLD_BREACHED) or one.id in alleged]
     chosen = [finding for finding in chosen if finding.id in named or not named]
-    told = {finding: text for finding in chosen if (text := observation(result, finding))}
+    told = {finding: text for finding in chosen if (text := vendor_summary(result, finding))}
     if not told:
         fix = "`driftwatch status` lists the findings. For another kind of notice, give --kind."
         raise InputError("has no open finding to put to the vendor", where=named[0] if named else result.id, fix=fix)
-    # The words for a breach begin with those for the fall behind it.
-    texts = list(dict.fromkeys(told.values()))
-    texts = [text for text in texts if not any(other != text and other.startswith(text) for other in texts)]
+    texts = list(dict.fromkeys(text for one, text in told.items() if not _is_part_of_a_breach(result, one, told)))
     breaches = {text for finding, text in told.items() if finding.id in alleged}
     numbers = [str(number) for number, text in enumerate(texts, 1) if text in breaches]
     earlier = _earlier_notice(situation, [finding.id for finding in told if finding.id in alleged])
@@ -108,6 +106,15 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
         subject = "Reminder of our notice of breach"
         cautions.insert(0, f"You gave notice on {day(earlier.day)}, so this is a reminder and grants no new time.")
     return _Body(subject, paragraphs, cautions)
+
+
+def _is_part_of_a_breach(result: ClauseResult, fall: Finding, listed_findings: Iterable[Finding]) -> bool:
+    """Return whether the letter also lists the breach of the suite that fell, whose text covers the fall."""
+    suite = suite_behind(result, fall)
+    if suite is None or suite.own_fall or not fall.is_a(kinds.PINNED_REGRESSION, kinds.PRIVATE_REGRESSION):
+        return False
+    topic, ids = topic_of(result, suite), {finding.id for finding in listed_findings}
+    return fall.id == topic.id_of(fall.traits) and topic.id_of(kinds.THRESHOLD_BREACHED) in ids
 
 
 def _earlier_notice(situation: Situation, breaches: Sequence[str]) -> Notice | None:
@@ -152,7 +159,7 @@ def _cautions(
 
 def _demand(situation: Situation, numbers: Sequence[str], earlier: Notice | None) -> str:
     cure = situation.contract.cure
-    when = within(cure, "receipt").replace("the notice", "this notice") if cure else "by [date]"
+    when = within(cure, "receipt", "this notice") if cure else "by [date]"
     points = f"point{'s' * (len(numbers) > 1)} {listed(numbers)}"
     if earlier:
         return (

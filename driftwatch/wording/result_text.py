@@ -10,12 +10,12 @@ from driftwatch.wording.card_text import describe_card, notes_before_and_after
 from driftwatch.wording.number_text import figure
 from driftwatch.wording.suite_text import (
     MOVEMENTS,
+    budget_advice,
     describe_cut,
     describe_recording,
     describe_repeats,
     describe_suite,
     level_in_words,
-    raise_budget,
 )
 
 STATUS_WORDS: dict[ClauseStatus, str] = {
@@ -34,7 +34,7 @@ def title_of(kind: Kind, *, to_vendor: bool) -> str:
     return kind.vendor_title if to_vendor and kind.vendor_title else kind.title
 
 
-def facts(result: ClauseResult) -> list[tuple[str, str]]:
+def result_lines(result: ClauseResult) -> list[tuple[str, str]]:
     """What the card said and says, its footnote before and after, and what was measured."""
     lines: list[tuple[str, str]] = []
     if headline := result.headline:
@@ -72,7 +72,7 @@ def _about_the_evidence(suite: SuiteResult, checked_at: datetime | None) -> Iter
         moved = f"a new pin moved it from {suite.earlier_baseline:.1f} to {suite.baseline:.1f}"
         yield f"Baseline, {name}", f"{moved}, which ends what was found against the old one"
     if latest.cut:
-        advice = f" {raise_budget(name, suite.limit)}" if suite.is_baseline and not suite.fixed_budget else ""
+        advice = f" {budget_advice(name, suite.limit)}" if suite.is_baseline and not suite.fixed_budget else ""
         yield f"Cut, {name}", describe_cut(latest, suite.limit) + advice
     if latest.repeated:
         yield f"Cache, {name}", describe_repeats(latest)

@@ -16,7 +16,7 @@ from driftwatch.verdict.result import (
 )
 from driftwatch.verdict.suite import SuiteVerdict
 from driftwatch.verdict.suite.judge_drift import JudgeDrift
-from driftwatch.verdict.suite.slices import MOST_SLICES
+from driftwatch.verdict.suite.slices import MAX_SLICES
 from driftwatch.verdict.suite.suite_status import Caveats
 from driftwatch.wording.number_text import change_with_interval, figure, score_with_interval, signed, span
 
@@ -40,7 +40,7 @@ def verdict_level(verdict: SuiteVerdict) -> str:
     return f"{span((verdict.score, verdict.best[0]))} (a range for the items that are missing or cut)"
 
 
-def doubts_of(latest: CheckMeasurement) -> str:
+def describe_doubts(latest: CheckMeasurement) -> str:
     """What is counted for the vendor, as in "3 missing results and 2 cut replies"."""
     counts = ((latest.missing, "missing result"), (latest.repeated, "cached result"), (latest.cut, "cut result"))
     return listed(count(number, noun) for number, noun in counts if number) or "earlier cut results"
@@ -60,7 +60,7 @@ def describe_cut(tally: CheckMeasurement, limit: OutputLimit) -> str:
     return f"{tally.cut:,} of {count(tally.answered, 'result')} ({share}) were cut off by {limit_in_words(limit)}."
 
 
-def raise_budget(protocol: str, limit: OutputLimit) -> str:
+def budget_advice(protocol: str, limit: OutputLimit) -> str:
     decode = f"max_tokens: {larger_budget(limit.max_tokens)}" + ", stop: []" * limit.has_stop
     return (
         f"Set 'decode: {{{decode}}}' for {protocol} (`driftwatch doctor` prints all that fits), and pin it again; "
@@ -110,7 +110,7 @@ def level_in_words(suite: SuiteResult) -> str:
     """The score, or all that it may be where results are missing or cut."""
     if suite.best_score is None:
         return score_with_interval(suite.score, suite.interval)
-    return f"{span((suite.score, suite.best_score))} (a range for {doubts_of(suite.latest)})"
+    return f"{span((suite.score, suite.best_score))} (a range for {describe_doubts(suite.latest)})"
 
 
 def describe_suite(suite: SuiteResult) -> str:
@@ -127,7 +127,7 @@ def describe_suite(suite: SuiteResult) -> str:
 
 def describe_gap(suite: SuiteEvidence, *, with_error: bool = True) -> str:
     """Say which results the latest look lacks, and why. The endpoint's error can quote a private item."""
-    latest, name = suite.tallies[-1], suite.suite.protocol
+    latest, name = suite.measurements[-1], suite.suite.protocol
     if latest.repeated > latest.missing:
         return f"{name}: {describe_repeats(latest)} Turn off the cache between driftwatch and the model"
     gap = f"{name}: {latest.missing:,} of {latest.counts['scheduled']:,} items have no result"
@@ -188,5 +188,5 @@ def evidence_caveats(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Itera
     at_pin, now = evidence.sandboxes
     if at_pin and now and at_pin != now:
         yield f"Code was graded in the {now} sandbox, and at the pin in {at_pin}; their Pythons can differ."
-    if len(evidence.slices) > MOST_SLICES:
-        yield f"Of {len(evidence.slices):,} slices, only the {MOST_SLICES} largest are watched."
+    if len(evidence.slices) > MAX_SLICES:
+        yield f"Of {len(evidence.slices):,} slices, only the {MAX_SLICES} largest are watched."

@@ -56,9 +56,9 @@ def headline_divergence(facts: UnfollowedMove) -> str:
     assert card.value is not None
     assert card.at_pin.value is not None
     served = listed(pinned.served) or f"the model behind '{endpoint}'"
-    change, latest = change_with_interval(test.change, test.interval), pinned.tallies[-1]
+    change, latest = change_with_interval(test.change, test.interval), pinned.measurements[-1]
     if latest.answered and (latest.missing or latest.repeated or (latest.cut and not pinned.suite.fixed_budget)):
-        way = f"even if its {suite_text.doubts_of(latest)} had {'passed' if move > 0 else 'failed'}"
+        way = f"even if its {suite_text.describe_doubts(latest)} had {'passed' if move > 0 else 'failed'}"
         change = f"at {'most' if move > 0 else 'least'} {signed(test.change)} points, {way}"
     return (
         f"The card's {card.benchmark} went from {figure(card.at_pin.value)} to {figure(card.value)} "
@@ -90,7 +90,7 @@ def _at_best(result: SuiteResult) -> str | None:
         return None
     return (
         f"{result.protocol} scores at most {result.best_score:.1f}, {signed(result.best_change)} from "
-        f"{suite_text.baseline_in_words(result)}, even if its {suite_text.doubts_of(result.latest)} had passed."
+        f"{suite_text.baseline_in_words(result)}, even if its {suite_text.describe_doubts(result.latest)} had passed."
     )
 
 
@@ -220,14 +220,14 @@ def evidence_incomplete(gaps: EvidenceGaps) -> TwoSummaries:
 def _gaps(gaps: EvidenceGaps, *, with_errors: bool) -> str:
     reasons = [f"{name} could not be run" + f": {reason}" * with_errors for name, reason in gaps.refusals.items()]
     for suite, lacks_results, open_by_cut in gaps.suites:
-        name, latest = suite.suite.protocol, suite.tallies[-1]
+        name, latest = suite.suite.protocol, suite.measurements[-1]
         if lacks_results:
             reasons.append(suite_text.describe_gap(suite, with_error=with_errors))
         if open_by_cut:
-            cut = next(tally for tally in reversed(suite.tallies) if tally.cut)
+            cut = next(tally for tally in reversed(suite.measurements) if tally.cut)
             when = "" if cut is latest or cut.at is None else f"on {day(cut.at)}, "
-            hides = " A fall since then can hide behind that." if cut is suite.tallies[0] is not latest else ""
-            fix = suite_text.raise_budget(name, suite.limit)
+            hides = " A fall since then can hide behind that." if cut is suite.measurements[0] is not latest else ""
+            fix = suite_text.budget_advice(name, suite.limit)
             reasons.append(f"{name}: {when}{suite_text.describe_cut(cut, suite.limit)}{hides} {fix}")
     if gaps.outdated_recording:
         reasons.append(f"{gaps.outdated_recording}: the card moved after its replies were recorded. Record them again")

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.verdict import kinds
-from driftwatch.verdict.attribution import gate_behind, is_own_gate, suite_behind
-from driftwatch.verdict.findings import Topic
+from driftwatch.verdict.attribution import gate_behind, is_own_gate, suite_behind, topic_of
 from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, SuiteResult
 from driftwatch.wording.card_text import facet_label, facet_value, notes_before_and_after
@@ -13,7 +12,7 @@ from driftwatch.wording.number_text import change_with_interval, figure, signed
 from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, level_in_words, size_of, successor_fall
 
 
-def observation(result: ClauseResult, finding: Finding) -> str | None:
+def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
     """None for a finding that is no matter for the vendor, or that the last check has no figures for."""
     card, kind = result.headline, finding.traits
     if finding.absent:
@@ -122,7 +121,7 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
             return None
         condition = "a required condition" if suite.binding else "a condition of ours"
         return f"{where}, the model fails {condition}. {_failure(gate, is_public=is_pinned)}"
-    if finding.id != Topic(result.id, None if is_pinned else suite.protocol).id_of(finding.traits):
+    if finding.id != topic_of(result, suite).id_of(finding.traits):
         return f"{where}, the model's score fell in one group of items. Overall it is {_level(suite)}."
     text = (
         f"{where}, the model scores {_level(suite)}. From {baseline_in_words(suite)}, that is a change of "

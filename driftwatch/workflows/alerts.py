@@ -9,7 +9,7 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import suggest
-from driftwatch.reports import report_as_pdf
+from driftwatch.reports.write_report import report_as_pdf
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store import alert_queue
 from driftwatch.store.alert_queue import AlertRow

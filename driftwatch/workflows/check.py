@@ -23,7 +23,7 @@ from driftwatch.measure.snapshots.headline_claims import fetch_cards, read_headl
 from driftwatch.measure.suites.judge_checks import check_judges, recall_judges
 from driftwatch.measure.suites.looks import measure_suites, recall_suites
 from driftwatch.operations.heartbeat import with_heartbeat
-from driftwatch.reports import report_as_pdf
+from driftwatch.reports.write_report import report_as_pdf
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import chain
 from driftwatch.store.jobs import JobKind

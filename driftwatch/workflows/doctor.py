@@ -113,7 +113,7 @@ def _try_suite_files(job: Job, case: Case, suite: Suite) -> str:
         return f"{items}, not pinned yet"
     runs, evidence = _load_pinned(job, case, suite)
     detail = f"{items}, as pinned" + ", and graded again under a fixed scorer" * (runs.pin is not runs.locked)
-    latest = evidence.tallies[-1]
+    latest = evidence.measurements[-1]
     return f"{detail}. In its last run, {describe_repeats(latest)}" if latest.repeated else detail
 
 
@@ -127,7 +127,7 @@ def _try_endpoint(job: Job, case: Case, suite: Suite) -> str:
     if suite.protocol not in case.pin.suites:
         return try_protocol(job.workspace, plan_of(job, case, suite), case.endpoint, fixed_budget=suite.fixed_budget)
     runs, evidence = _load_pinned(job, case, suite)
-    cut = describe_cut(evidence.tallies[-1], evidence.limit) if evidence.tallies[-1].cut else None
+    cut = describe_cut(evidence.measurements[-1], evidence.limit) if evidence.measurements[-1].cut else None
     return try_protocol(
         job.workspace, runs.plan, case.endpoint, fixed_budget=suite.fixed_budget, cut=cut, pinned_in=case.id
     )

@@ -23,7 +23,7 @@ from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
 from driftwatch.verdict.suite import Look
-from driftwatch.verdict.suite.power import DetectionPower, outlook
+from driftwatch.verdict.suite.power import DetectionPower, detection_power
 from driftwatch.wording.power_text import with_warnings
 
 
@@ -124,12 +124,12 @@ def _forecast(
         requests = sum(load.requests for load in loads) * (checks or 1)
         return Spend(requests, cost, loads[0].list_price, least_reliable(load.basis for load in loads))
 
-    power, limits = outlook(
+    power, limits = detection_power(
         baseline,
         len(plan.items),
         terms_of(suite),
         per_check=trials.check,
-        most=trials.max,
+        max_trials=trials.max,
         baseline_trials=trials.baseline,
         wanted_drop=wanted_drop,
     )

@@ -13,7 +13,7 @@ from driftwatch.compare.display_text import names_of
 from driftwatch.compare.outcome_map import MAX_RUNS, MapRows, OutcomeMap, attempt_statuses, outcome_map
 from driftwatch.compare.same_items import shared_tasks
 from driftwatch.reports.compare import map_page
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.spec.lock import LOCK_FILE, read_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.results import looks_of
@@ -30,7 +30,7 @@ def map_runs(
     """Map the named runs, or else a suite of `clause`. The HTML page is written only if there is a `path`."""
     if named := [file.id for file in workspace.clause_files() if file.id in runs]:
         raise InputError(f"'{named[0]}' is a clause, and not a run", fix=f"Use --clause {named[0]}.")
-    page = claim(path, workspace.root, force=force) if path else None
+    page = checked_output(path, workspace.root, force=force) if path else None
     with Store.open(workspace) as store, store.read() as session:
         rows = _rows_of_checks(session, workspace, clause, protocol) if clause else _rows_of_runs(session, runs)
         statuses = attempt_statuses(session, rows)

@@ -24,7 +24,7 @@ from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult
 from driftwatch.wording.audience import chat_id
-from driftwatch.wording.letters import LetterDraft, kind_for, letter
+from driftwatch.wording.letters import LetterDraft, draft_letter, notice_kind_for
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,11 @@ def draft_notice(
     result, month = subject.result, month or subject.month
     kind = kind or subject.kind or ("claim" if month else "breach")
     if kind == "query":
-        return result.id, kind, letter(subject.situation, result, "breach", _findings_to_query(subject), None)
+        return result.id, kind, draft_letter(subject.situation, result, "breach", _findings_to_query(subject), None)
     return (
         result.id,
         kind,
-        letter(subject.situation, result, kind, subject.findings, month if kind == "claim" else None),
+        draft_letter(subject.situation, result, kind, subject.findings, month if kind == "claim" else None),
     )
 
 
@@ -104,7 +104,7 @@ def _find_subject(workspace: Workspace, names: Sequence[str], now: datetime) -> 
             fix = suggest(name, current) if current else "No finding is open."
             raise InputError(f"there is no open finding '{name}'", fix=fix)
         named += matches
-    kind, month = next((kind_for(one) for one in named if one.is_a(kinds.DEADLINE_NEAR)), (None, None))
+    kind, month = next((notice_kind_for(one) for one in named if one.is_a(kinds.DEADLINE_NEAR)), (None, None))
     if kind == "breach":
         kind = None  # Whether it is one depends on the findings.
     findings = tuple(dict.fromkeys(one.id for one in named if not one.is_a(kinds.DEADLINE_NEAR)))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from driftwatch.reports import draw
+from driftwatch.reports.formats import render_report
 from driftwatch.reports.marking import INTERNAL
 from tests.support.buyer import card
 from tests.support.reports import DRIFT, MadeUp, awkward, drifted, pdf_pages, quiet
@@ -14,12 +14,14 @@ SCREENS = {"desk": {"width": 1280, "height": 720}, "phone": {"width": 375, "heig
 
 @pytest.fixture(scope="module")
 def portfolio(tmp_path_factory):
-    return draw(awkward(tmp_path_factory.mktemp("awkward")).report(), ".html").decode()
+    return render_report(awkward(tmp_path_factory.mktemp("awkward")).report(), ".html").decode()
 
 
 @pytest.fixture
 def one_clause(tmp_path):
-    return draw(MadeUp(tmp_path).clause("acme", *[quiet()] * 6, drifted(), found=DRIFT).report(), ".html").decode()
+    return render_report(
+        MadeUp(tmp_path).clause("acme", *[quiet()] * 6, drifted(), found=DRIFT).report(), ".html"
+    ).decode()
 
 
 def opened(browser, content, screen="desk"):

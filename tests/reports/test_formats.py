@@ -15,9 +15,8 @@ from markdown_it import MarkdownIt
 from openpyxl.utils.escape import unescape
 
 from driftwatch.base import secrets
-from driftwatch.reports import draw
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, QuoteBlock, Section, facts, table
-from driftwatch.reports.formats import markdown
+from driftwatch.reports.formats import markdown, render_report
 from tests.support.buyer import card
 from tests.support.machine import need
 from tests.support.mail import text_of
@@ -74,7 +73,7 @@ def test_each_format_has_the_answers_the_figures_and_the_evidence(tmp_path, suff
     said = [text for answer in page.answers for text in (answer.question, answer.lead, answer.text)]
     said += [section.title for section in (*page.summary, *page.evidence)]
     said += ["range 87.6 to 88.4", "Greedy decoding.", page.result.pinned.digest, page.sharing, *page.caveats]
-    text = text_in(draw(report, suffix), suffix)
+    text = text_in(render_report(report, suffix), suffix)
     assert [one for one in said if one not in text] == []
 
 
@@ -82,7 +81,7 @@ def test_each_format_has_the_answers_the_figures_and_the_evidence(tmp_path, suff
 def test_no_format_repeats_a_secret_or_breaks_on_a_control_character(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(secrets, "_known", ())
     secrets.remember("sk-very-secret")
-    text = text_in(draw(report_with(tmp_path, "key sk-very-secret \x00\x1b[2J \uffff end"), suffix), suffix)
+    text = text_in(render_report(report_with(tmp_path, "key sk-very-secret \x00\x1b[2J \uffff end"), suffix), suffix)
     assert ("sk-very-secret" in text, "key [redacted]" in text) == (False, True)
 
 
@@ -107,7 +106,7 @@ def test_markdown_shows_any_text_as_it_is_wherever_it_stands(text):
 
 def test_every_first_page_is_one_pdf_page_under_its_own_sharing_line(tmp_path):
     report = awkward(tmp_path).report()
-    pages = pdf_pages(draw(report, ".pdf"))
+    pages = pdf_pages(render_report(report, ".pdf"))
     firsts = [number for number, text in enumerate(pages) if "Is the clause met?" in text]
     assert (firsts[0] in (1, 2), len(firsts)) == (True, 8)
     assert [number for number, text in enumerate(pages) if report.sharing in text] == list(range(firsts[0]))
@@ -118,27 +117,24 @@ def test_every_first_page_is_one_pdf_page_under_its_own_sharing_line(tmp_path):
 
 def test_the_same_report_gives_the_same_pdf(tmp_path):
     report = report_with(tmp_path, "Best of three.")
-    assert draw(report, ".pdf") == draw(report, ".pdf")
+    assert render_report(report, ".pdf") == render_report(report, ".pdf")
 
 
-def test_a_character_that_no_font_has_is_spelled_out_with_a_warning(tmp_path):
+@pytest.mark.parametrize(("text", "warnings"), [("Жé ❤\ufe0f\tend", 0), ("Жé \U0010fff0", 1)])
+def test_a_character_that_no_font_has_gives_a_warning_and_a_notice_in_the_pdf(tmp_path, text, warnings):
     """No font has the characters at the end of the last private-use plane."""
-    warnings = []
-    first, *_ = pdf_pages(draw(report_with(tmp_path, "Жé \U0010fff0 ❤\ufe0f\tend"), ".pdf", warnings.append))
-    assert "Жé [U+10FFF0]" in first
-    assert "has 1 character of the report" in first
-    assert [warning.split(",")[0] for warning in warnings] == [
-        "No font on the machine that wrote this PDF has 1 character of the report"
-    ]
+    warned = []
+    first, *_ = pdf_pages(render_report(report_with(tmp_path, text), ".pdf", warned.append))
+    assert ("Жé" in first, first.count("which show as boxes"), len(warned)) == (True, warnings, warnings)
 
 
 @pytest.mark.parametrize("character", ["测", "🦩"])
-def test_chinese_and_emoji_are_drawn_or_spelled_out_but_never_boxes(tmp_path, character):
-    warnings, code = [], f"[U+{ord(character):04X}]"
+def test_chinese_and_emoji_are_drawn_or_warned_of(tmp_path, character):
+    warnings = []
     report = report_with(tmp_path, f"Best of {character} three.")
-    first, *_ = pdf_pages(draw(report, ".pdf", warnings.append))
-    assert f"Best of {code if warnings else character} three." in first
-    assert all(character in text_in(draw(report, suffix), suffix) for suffix in FORMATS if suffix != ".pdf")
+    first, *_ = pdf_pages(render_report(report, ".pdf", warnings.append))
+    assert ("which show as boxes" if warnings else f"Best of {character} three.") in first
+    assert all(character in text_in(render_report(report, suffix), suffix) for suffix in FORMATS if suffix != ".pdf")
 
 
 def test_an_installed_font_that_has_the_characters_is_used(tmp_path, monkeypatch):
@@ -160,7 +156,7 @@ def test_an_installed_font_that_has_the_characters_is_used(tmp_path, monkeypatch
     font.save(tmp_path / "fonts/one.ttf")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     warnings = []
-    first, *_ = pdf_pages(draw(report_with(tmp_path, "Best of 测 three."), ".pdf", warnings.append))
+    first, *_ = pdf_pages(render_report(report_with(tmp_path, "Best of 测 three."), ".pdf", warnings.append))
     assert ("Best of 测 three." in first, warnings) == (True, [])
 
 
@@ -168,7 +164,7 @@ def test_the_workbook_has_numbers_as_numbers_and_a_sheet_for_any_clause_id(tmp_p
     made, long = MadeUp(tmp_path), "a-very-long-id-that-no-sheet-can-have-"
     for name in ("scores", f"{long}1", f"{long}2"):
         made.clause(name, quiet(), drifted("_x0041_"), vendor="=1+1")
-    book = openpyxl.load_workbook(io.BytesIO(draw(made.report(), ".xlsx")))
+    book = openpyxl.load_workbook(io.BytesIO(render_report(made.report(), ".xlsx")))
     assert book.sheetnames == ["Portfolio", long[:31], f"{long[:25]}~2", "scores~3", "Scores"]
     assert (88.0, -2.0) in [row[3:5] for row in book["scores~3"].values]
     assert "_x0041_" in [unescape(str(row[1])) for row in book["scores~3"].values]
@@ -188,7 +184,7 @@ def test_the_json_has_each_clause_as_status_gives_it(pinned):
 
 def test_the_calendar_has_the_deadlines_and_warns_when_there_are_none(tmp_path):
     made, warnings = MadeUp(tmp_path).clause("dated", quiet()).clause("undated", quiet(), contract={}), []
-    assert b"DTSTART;VALUE=DATE:20270301" in draw(made.report("dated"), ".ics", warnings.append)
+    assert b"DTSTART;VALUE=DATE:20270301" in render_report(made.report("dated"), ".ics", warnings.append)
     assert not warnings
-    assert b"VEVENT" not in draw(made.report("undated"), ".ics", warnings.append)
+    assert b"VEVENT" not in render_report(made.report("undated"), ".ics", warnings.append)
     assert "calendar is empty" in warnings[0]

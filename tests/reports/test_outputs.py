@@ -12,8 +12,8 @@ import pytest
 
 from driftwatch import api
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.reports.file_signatures import is_ours
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.file_signatures import is_report_or_export
+from driftwatch.reports.output_files import checked_output
 from tests.support.buyer import card
 from tests.support.machine import ROOT
 from tests.support.stores import shrink
@@ -77,7 +77,7 @@ def test_each_output_is_known_again_by_its_form_and_holds_no_control_character(s
     for call in map(str.split, [*REPORTS, RECORDS[-1], "review export last -o sheet.xlsx"]):
         result, file = small(*call), small.root / call[-1]
         assert file.exists(), result.err
-        assert is_ours(file.read_bytes()) == (call[0] != "review"), call
+        assert is_report_or_export(file.read_bytes()) == (call[0] != "review"), call
         if file.suffix == ".xlsx":
             text = " ".join(str(cell) for sheet in openpyxl.load_workbook(file) for row in sheet.values for cell in row)
         else:
@@ -88,7 +88,7 @@ def test_each_output_is_known_again_by_its_form_and_holds_no_control_character(s
     written = small("export", small.result["pinned"]["latest"]["run"], "-o", "records", "--items", "--json").json[
         "files"
     ]
-    assert [is_ours((small.root / name).read_bytes()) for name in written] == [True, True]
+    assert [is_report_or_export((small.root / name).read_bytes()) for name in written] == [True, True]
 
 
 def test_the_outputs_of_an_earlier_release_are_replaced_unless_they_were_added_to(tmp_path):
@@ -99,9 +99,9 @@ def test_the_outputs_of_an_earlier_release_are_replaced_unless_they_were_added_t
         if file.suffix not in (".xlsx", ".md"):
             file.write_bytes(data + b"My note\n")
             with pytest.raises(InputError, match="no report or export"):
-                claim(file)
+                checked_output(file)
         file.write_bytes(data)
-        claim(file).write(b"new")
+        checked_output(file).write(b"new")
         assert file.read_bytes() == b"new"
 
 
@@ -133,16 +133,16 @@ def test_links_folders_devices_and_empty_files(tmp_path):
     mine, ours, link = (tmp_path / name for name in ("mine.md", "ours.md", "link.md"))
     mine.write_text("mine")
     ours.touch()
-    claim(ours).write(b"first")
+    checked_output(ours).write(b"first")
     link.symlink_to(ours)
-    claim(link).write(b"second")
+    checked_output(link).write(b"second")
     assert (link.is_symlink(), ours.read_bytes()) == (True, b"second")
     for target in (mine, tmp_path / "absent", link):
         link.unlink()
         link.symlink_to(target)
         with pytest.raises(InputError, match="--force"):
-            claim(link)
-        claim(link, force=True).write(b"forced")
+            checked_output(link)
+        checked_output(link, force=True).write(b"forced")
     assert (mine.read_text(), link.read_text()) == ("mine", "forced")
     os.mkfifo(tmp_path / "pipe")
     reader, writer = os.pipe()
@@ -150,13 +150,13 @@ def test_links_folders_devices_and_empty_files(tmp_path):
         (tmp_path / "stream").symlink_to(f"/dev/fd/{writer}")
         for name in ("pipe", "stream", "."):
             with pytest.raises(InputError, match="a folder or a device"):
-                claim(tmp_path / name, force=True)
+                checked_output(tmp_path / name, force=True)
     with pytest.raises(Unavailable, match="cannot be written"):
-        claim(mine / "report.md")
+        checked_output(mine / "report.md")
 
 
 def test_a_file_that_appears_during_the_work_is_kept(tmp_path):
-    output = claim(tmp_path / "late.html")
+    output = checked_output(tmp_path / "late.html")
     output.path.write_text("mine")
     with pytest.raises(InputError, match="is there already"):
         output.write(b"ours")

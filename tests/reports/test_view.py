@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from driftwatch.reports import draw
 from driftwatch.reports.clause.clause_record import ReportPeriod
+from driftwatch.reports.formats import render_report
 from tests.support.reports import DRIFT, NOW, TERMS, MadeUp, awkward, drifted, headline, quiet, suite, text_in
 
 
@@ -152,11 +152,15 @@ def test_the_vendors_copy_names_no_private_item_slice_or_deadline(made):
     last = drifted(private=[private], problems=[{"message": "hush-6 is too long", "exit": 3}])
     made.clause("a", quiet(), last, found=found, contract=TERMS)
     for suffix in (".html", ".json"):
-        ours, theirs = (text_in(draw(made.report(audience=one), suffix), suffix) for one in ("buyer", "vendor"))
+        ours, theirs = (
+            text_in(render_report(made.report(audience=one), suffix), suffix) for one in ("buyer", "vendor")
+        )
         for kept_back in ("hush", "non-renewal", "What do I do"):
             assert (kept_back in ours, kept_back in theirs) == (True, False)
         assert "The change on the card does not show in it" in theirs
-    assert json.loads(draw(made.report(audience="vendor"), ".json"))["clauses"][0]["private"][0]["score"] == 88.0
+    assert (
+        json.loads(render_report(made.report(audience="vendor"), ".json"))["clauses"][0]["private"][0]["score"] == 88.0
+    )
 
 
 def test_a_fall_in_one_slice_is_not_called_nothing(made):

@@ -10,7 +10,7 @@ import pypdfium2
 from lxml import html
 from markdown_it import MarkdownIt
 
-from driftwatch.reports import build_report
+from driftwatch.reports.view import build_report
 from driftwatch.spec.lock import ClausePin, Lock, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import finding_states, results

@@ -93,7 +93,7 @@ def weekly_movements(rng, endpoint_in, weeks, *, margin, first=1):
         yield movement(baseline, later[:number], margin=margin)
 
 
-def weekly_checks(rng, endpoint_in, weeks, terms, *, move=None, card_week=None, most=10, first=1):
+def weekly_checks(rng, endpoint_in, weeks, terms, *, move=None, card_week=None, max_trials=10, first=1):
     """The history after each check from `first` on, with the trials that it asked for. Earlier checks make one."""
     baseline = look(0, endpoint_in(0).today(rng).trials(rng, 5))
     later = ()
@@ -105,7 +105,7 @@ def weekly_checks(rng, endpoint_in, weeks, terms, *, move=None, card_week=None, 
             scores = np.vstack([scores, today.trials(rng, wanted)])
             history = History(baseline, (*later, Look(week(number), baseline.items, scores)))
             wanted = number >= first and more_trials(
-                history, terms, most=most, card_changed=number == card_week, **card
+                history, terms, max_trials=max_trials, card_changed=number == card_week, **card
             )
         later = history.later
         if number >= first:

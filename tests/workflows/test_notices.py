@@ -7,7 +7,7 @@ import pytest
 from driftwatch.measure.clauses.last_results import current_summary
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
-from driftwatch.wording.vendor_findings import observation
+from driftwatch.wording.vendor_findings import vendor_summary
 from driftwatch.workflows.check import check
 from driftwatch.workflows.pin import pin
 from tests.support.buyer import card
@@ -298,5 +298,5 @@ def test_a_failed_gate_is_described_in_plain_words_with_its_limit(tmp_path, gate
     found = [("gate_failed", f"own/{gate}", summary)]
     made = MadeUp(tmp_path).clause("c", {"private": [suite("own", gates=gates)]}, found=found)
     result = made.report().clauses[0].result
-    text = observation(result, result.findings[0])
+    text = vendor_summary(result, result.findings[0])
     assert (text.endswith(told), "gnu" in text) == (True, False), text

@@ -7,7 +7,7 @@ from driftwatch.contracts.terms.breach import breach, late_notices, notices_abou
 from driftwatch.contracts.terms.credits import monthly_results
 from driftwatch.contracts.terms.day_counting import DAY
 from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act
-from driftwatch.contracts.terms.position import Action, Deadline, Month, Position
+from driftwatch.contracts.terms.position import BEFORE_RENEWAL, Action, Deadline, Month, Position
 from driftwatch.contracts.terms.renewal import renewal
 from driftwatch.contracts.terms.situation import (
     DRAFT_NOTICE,
@@ -24,8 +24,6 @@ from driftwatch.spec.decisions import FROM_THE_VENDOR, Notice
 _PAST_DAYS_SHOWN = 30
 _NOTICES_SHOWN = 6
 _SOONER_SHOWN = 2
-BEFORE_RENEWAL = "Settle it before the renewal."
-"""The last sentence of an action that has no deadline of its own, and is given the renewal's."""
 SHARING = "Sharing"
 """The label of a position's fact about sharing the results."""
 
@@ -81,15 +79,16 @@ def _with_deadline(action: Action, upcoming: Sequence[Deadline], *, is_exit: boo
     """Give a deadline to an action that has none of its own, and name any deadlines that come sooner."""
     own = [deadline for deadline in upcoming if deadline.party == "buyer" and not deadline.is_renewal]
     due = next((deadline for deadline in own if is_exit and deadline.term in ("exit_window", "change_window")), None)
-    text = action.text
+    note = end = ""
     # It is best settled while the buyer can still decline the next renewal.
     leverage = next((deadline for deadline in upcoming if deadline.is_renewal or deadline.term == "term"), None)
     if not due and leverage and leverage.term != "term" and all(deadline.due >= leverage.due for deadline in own):
-        text, due = f"{text} {BEFORE_RENEWAL}", leverage
+        note, due = f" {BEFORE_RENEWAL}", leverage
     if sooner := [deadline for deadline in own if due is None or deadline.due < due.due][:_SOONER_SHOWN]:
         each = (f"{lowered(deadline.title)} by {day(deadline.last_day)}" for deadline in sooner)
-        text += f" {'Before that' if due else 'Also'}, {listed(each)}."
-    return action.model_copy(update={"text": text, "deadline": due})
+        end = f" {'Before that' if due else 'Also'}, {listed(each)}."
+    parts = (action.text, end) if note else None
+    return action.model_copy(update={"text": action.text + note + end, "deadline": due, "before_renewal": parts})
 
 
 def _follow_ups(situation: Situation) -> Iterator[PositionPart]:

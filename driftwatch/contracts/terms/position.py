@@ -1,7 +1,9 @@
 """Defines where the buyer stands under a contract on one day."""
 
 from datetime import date
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import Field, ValidationInfo, model_validator
 
 from driftwatch.base.record import Record
 
@@ -37,11 +39,23 @@ class Deadline(Record):
         return self.send_by if self.send_by and self.state == "upcoming" else self.due
 
 
+BEFORE_RENEWAL = "Settle it before the renewal."
+
+
 class Action(Record):
     text: str
     deadline: Deadline | None = None
     command: str | None = None
     """The command that helps with the action."""
+    before_renewal: tuple[str, str] | None = Field(default=None, exclude_if=lambda parts: parts is None)
+    """If it has no period of its own and takes the renewal's deadline: the text before and after `BEFORE_RENEWAL`."""
+
+    @model_validator(mode="after")
+    def _upgrade_stored(self, info: ValidationInfo) -> Self:
+        """Fill in `before_renewal` for a result that an earlier release stored, which has only the text."""
+        if info.mode == "json" and self.before_renewal is None and f" {BEFORE_RENEWAL}" in self.text:
+            return self.model_copy(update={"before_renewal": self.text.partition(f" {BEFORE_RENEWAL}")[::2]})
+        return self
 
 
 class Month(Record):

@@ -8,7 +8,7 @@ from driftwatch.interop.exporters import csv_tables, junit
 from driftwatch.interop.exporters.every_eval import Submission, files_of
 from driftwatch.measure.clauses.last_results import current_summary
 from driftwatch.measure.runs.stored_run import StoredRun
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.reports.private_suites import private_protocols
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import results
@@ -49,7 +49,7 @@ def export(
             files = {path: csv_tables.checks_as_csv(past)}
         else:
             raise InputError("Every Eval Ever records are of runs", where=path, fix="Name a run, or `last`.")
-        outputs = {claim(file, workspace.root, force=force): data for file, data in files.items()}
+        outputs = {checked_output(file, workspace.root, force=force): data for file, data in files.items()}
         for output, data in outputs.items():
             output.write(data)
     return list(files)

@@ -29,8 +29,8 @@ class Corrections:
         """Add the earlier checks' new scores to the result. The report's charts then show these in place of the old."""
 
         def corrected(suite: SuiteResult) -> SuiteResult:
-            tallies = evidence.suites[suite.protocol].tallies if suite.protocol in self.protocols else ()
-            return suite.model_copy(update={"regraded": tallies})
+            measurements = evidence.suites[suite.protocol].measurements if suite.protocol in self.protocols else ()
+            return suite.model_copy(update={"regraded": measurements})
 
         pinned = result.pinned and corrected(result.pinned)
         return result.model_copy(update={"pinned": pinned, "private": tuple(map(corrected, result.private))})
@@ -46,7 +46,7 @@ def corrections_for(job: Job, evidence: Evidence, known: Sequence[TrackedFinding
     baselines = {suite.at_pin.run for suite in last if suite.at_pin}
     scored_before = next((suite.protocol for suite in sorted(last, key=lambda suite: not suite.binding)), None)
     for name, suite in evidence.suites.items():
-        is_regraded = suite.regraded and suite.tallies[0].run not in baselines
+        is_regraded = suite.regraded and suite.measurements[0].run not in baselines
         is_scored = suite.suite is clause.scored_suite
         if is_regraded or (is_scored and may_switch and name != scored_before):
             checks = past_checks(evidence, name)

@@ -22,7 +22,13 @@ from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding, reading_order
 from driftwatch.verdict.lifecycle import TrackedFinding, still_resolved
-from driftwatch.verdict.open_findings import basis_of, renamed_suites, unchecked_parts, under_new_names, unless_found
+from driftwatch.verdict.open_findings import (
+    basis_of,
+    default_judgements,
+    renamed_findings,
+    renamed_suites,
+    unchecked_parts,
+)
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.verdict.rules.deadline_findings import is_deadline, situation_of
 from driftwatch.wording.worded_verdict import advance_deadlines, advance_findings, judge_in_words
@@ -42,7 +48,7 @@ class JudgedClause:
 
 def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | None, now: datetime) -> JudgedClause:
     """Judge one clause. An error here becomes a problem in its result. `decisions` is None if it is unreadable."""
-    before = {**under_new_names(evidence, case.pin, case.past.findings), **case.past.findings}
+    before = {**renamed_findings(evidence, case.pin, case.past.findings), **case.past.findings}
     known = {name: tracked for name, tracked in before.items() if not is_deadline(tracked)}
     result, judgements = _apply_rules(job, case, evidence, known, now)
     problems = list(result.problems)
@@ -64,7 +70,7 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
     unchecked = unchecked_parts(evidence, case.pin, [suite.protocol for suite in case.barred])
     overdue_after = timedelta(days=job.workspace.settings.overdue_after_days)
     judgements = [
-        *unless_found(evidence, case.pin, (tracked for tracked in known.values() if tracked.is_open), unchecked),
+        *default_judgements(evidence, case.pin, (tracked for tracked in known.values() if tracked.is_open), unchecked),
         *judgements,
         *corrections.withdrawn,
         *(judgement for judgement in judgements if isinstance(judgement, Ending)),

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.measure.clauses.cases import Case
-from driftwatch.measure.clauses.load_clauses import UnreadableClause, load_without_job
+from driftwatch.measure.clauses.load_clauses import LoadedClauses, UnreadableClause, load_without_job
 from driftwatch.measure.clauses.summaries import summarise, try_decisions
 from driftwatch.measure.clauses.unchecked_parts import stopped_by_lock, unreadable_result
 from driftwatch.measure.problems import problem_from
@@ -25,7 +25,10 @@ from driftwatch.wording.worded_verdict import advance_deadlines, advance_finding
 
 def current_summary(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> Summary:
     """Return where these clauses, or all, stand between checks."""
-    loaded = load_without_job(workspace, store, ids, now)
+    return summary_of_loaded(workspace, store, load_without_job(workspace, store, ids, now), now)
+
+
+def summary_of_loaded(workspace: Workspace, store: Store, loaded: LoadedClauses, now: datetime) -> Summary:
     decisions, problems = try_decisions(workspace)
     clauses = [current_result(store, case, decisions, now)[0] for case in loaded.cases]
     clauses += current_unreadable(store, loaded.unreadable, decisions, now)

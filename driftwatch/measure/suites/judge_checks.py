@@ -47,7 +47,7 @@ def _check_case(job: Job, case: Case, suites: SuitesOutcome) -> JudgesOutcome:
 
 
 def _check_judge(job: Job, case: Case, evidence: SuiteEvidence, plan: Plan) -> JudgeCheck:
-    suite, name = evidence.suite, evidence.tallies[0].run
+    suite, name = evidence.suite, evidence.measurements[0].run
     pin = pin_of(case, suite, plan)
     plan = as_pinned(plan, pin) if pin else plan
     with job.store.read() as session:

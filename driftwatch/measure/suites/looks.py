@@ -101,7 +101,7 @@ def _noting_refusal(outcome: SuitesOutcome, suite: Suite, kind: type[DriftwatchE
 
 def _add_evidence(job: Job, runs: SuiteRuns, outcome: SuitesOutcome) -> None:
     evidence = outcome.by_protocol[runs.suite.protocol] = runs.evidence(job)
-    if evidence.tallies[-1].missing or evidence.failure:
+    if evidence.measurements[-1].missing or evidence.failure:
         kind = CapReached if evidence.capped else Unavailable
         outcome.problems.append(problem_from(kind(describe_gap(evidence), where=runs.case.id)))
 
@@ -145,7 +145,7 @@ def _trials_needed(runs: SuiteRuns, card: HeadlineResult | None) -> int:
     return more_trials(
         history,
         terms_of(runs.suite),
-        most=case.clause.trials.max,
+        max_trials=case.clause.trials.max,
         move=move if isinstance(runs.suite, Pinned) else None,
         since=card.since if card else None,
         card_changed=bool(card and edited and not card.flapping),

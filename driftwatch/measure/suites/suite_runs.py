@@ -26,7 +26,7 @@ from driftwatch.stats.scores import judged_score
 from driftwatch.store import results
 from driftwatch.store.results import LookRow
 from driftwatch.store.runs import Run, load_runs
-from driftwatch.verdict.evidence import SuiteEvidence, tally_of
+from driftwatch.verdict.evidence import SuiteEvidence, measurement_of
 from driftwatch.verdict.result import OutputLimit
 from driftwatch.verdict.suite import History
 
@@ -79,7 +79,7 @@ class SuiteRuns:
         return History(replace(baseline_look(self.pin), at=safe(self.pin.at)), tuple(later))
 
     def evidence(self, job: Job) -> SuiteEvidence:
-        history, tally = self.history(), partial(tally_of, fixed_budget=self.suite.fixed_budget)
+        history, tally = self.history(), partial(measurement_of, fixed_budget=self.suite.fixed_budget)
         latest = self.looks[-1][1] if self.looks else None
         failure = latest.failure if latest else None
         newest = self.newest
@@ -90,7 +90,7 @@ class SuiteRuns:
             suite=self.suite,
             digest=self.pin.digest if has_older_scorer(self.pin, self.plan) else self.plan.digest,
             history=history,
-            tallies=(
+            measurements=(
                 tally(self.pin.run, history.baseline, self.pin.counts),
                 *(
                     tally(run.id, look, run.counts.as_dict(), run.cost)
@@ -108,7 +108,7 @@ class SuiteRuns:
             provider_defaults=self.plan.protocol.decode.provider_defaults(),
             sandboxes=(self.pin.sandbox, latest.sandbox if latest else None),
             slices=slices_of(self.plan.items),
-            observed=observed,
+            gate_evidence=observed,
             judged_prohibited=tuple(rubric.prohibited) if (rubric := self.plan.protocol.rubric) else (),
             facts=endpoint.facts if endpoint else {},
             pinned_digest=self._first_digest(),

@@ -53,7 +53,7 @@ def compare_suite(
             kind = "copy" if name == "at" or old[run][name] == CheckMeasurement.model_fields[name].default else "fact"
             about = f"{stated.protocol}: {title} {name}"
             checker.compare((*place, run, name), about, old[run][name], new[run][name], kind)
-    for tally, look in zip(evidence.tallies, (evidence.history.baseline, *evidence.history.later), strict=True):
+    for tally, look in zip(evidence.measurements, (evidence.history.baseline, *evidence.history.later), strict=True):
         if (tally.counts["scheduled"], tally.missing) != (look.scores.size, np.isnan(look.scores).sum()):
             checker.fault("fact", f"{stated.protocol}: the counts of run {tally.run} do not fit its scores")
 
@@ -73,7 +73,7 @@ def _impossible(stated: SuiteResult, evidence: SuiteEvidence) -> list[str]:
         possible["trials"].append(worst.series.trials(start))
         possible["score"].append(points(worst.level(start).value))
         possible["change"] += [points(worst.change(start, newcomers=new).value) for new in (False, True)]
-        possible["counts"] += [evidence.tallies[-1].counts, _counts_since(evidence, start)]
+        possible["counts"] += [evidence.measurements[-1].counts, _counts_since(evidence, start)]
     for best in (reading.extremes(alpha)[-1] for reading in (history, *history.uncut) if len(reading.baseline.trials)):
         for start in range(best.series.looks):
             possible["best_score"] += [None, points(best.level(start).value)]
@@ -83,7 +83,7 @@ def _impossible(stated: SuiteResult, evidence: SuiteEvidence) -> list[str]:
 
 def _counts_since(evidence: SuiteEvidence, start: int) -> dict[str, int]:
     counts, since = Counter[str](), evidence.history.looks[start].at
-    for tally in evidence.tallies:
+    for tally in evidence.measurements:
         if tally.answered and tally.at and tally.at >= since:
             counts.update(tally.counts)
     return dict(counts)

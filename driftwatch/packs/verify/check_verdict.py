@@ -11,7 +11,7 @@ from driftwatch.packs.verify.mismatches import FieldChecker, FieldPath, Mismatch
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Clause, Suite
 from driftwatch.spec.gates import Gates
-from driftwatch.verdict.evidence import Evidence, SuiteEvidence, tally_of
+from driftwatch.verdict.evidence import Evidence, SuiteEvidence, measurement_of
 from driftwatch.verdict.judge_clause import clause_status
 from driftwatch.verdict.result import ClauseResult, Explanation, Finding, OutputLimit, SuiteResult
 from driftwatch.verdict.suite import History
@@ -42,7 +42,9 @@ def _evidence_of(terms: Suite, packed: PackedSuite, plan: Plan | None) -> SuiteE
         suite=terms.model_copy(update={"gates": Gates()}),
         digest=packed.digest,
         history=History(looks[0], tuple(looks[1:])),
-        tallies=tuple(tally_of(each.run, look, each.counts, fixed_budget=terms.fixed_budget) for each, look in pairs),
+        measurements=tuple(
+            measurement_of(each.run, look, each.counts, fixed_budget=terms.fixed_budget) for each, look in pairs
+        ),
         served=tuple(sorted(packed.looks[-1].served_models)),
         facets=packed.facets,
         subset=packed.subset,

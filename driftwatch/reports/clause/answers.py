@@ -2,8 +2,7 @@
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, day, listed, lowered
-from driftwatch.contracts.terms.assess import BEFORE_RENEWAL
-from driftwatch.contracts.terms.position import Action
+from driftwatch.contracts.terms.position import BEFORE_RENEWAL, Action
 from driftwatch.reports.blocks import Shown, Tone, sentence
 from driftwatch.reports.clause.caveats import stale_since
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
@@ -157,9 +156,8 @@ def _score(suite: SuiteResult) -> str:
 
 
 def _reason(dossier: ClauseRecord, suite: SuiteResult) -> str:
-    name = "The pinned rerun"
-    if dossier.role(suite) == "private":
-        name = "The private suite" + (f" {suite.protocol}" if len(dossier.result.private) > 1 else "")
+    is_private, is_only = dossier.role(suite) == "private", len(dossier.result.private) == 1
+    name = f"The private suite{'' if is_only else f' {suite.protocol}'}" if is_private else "The pinned rerun"
     if failed := [gate for gate in suite.gates if gate.state == "failed"]:
         told = f"{name} failed {count(len(failed), 'hard gate')} ({listed(map(gate_in_words, failed), 3)})"
         if all(map(is_own_gate, failed)):
@@ -171,11 +169,11 @@ def _reason(dossier: ClauseRecord, suite: SuiteResult) -> str:
         )
     if is_in_doubt(suite.judge):
         return f"{name} cannot be compared with the pin, because its judge may now grade differently."
-    if name == "The private suite":
+    if is_private and is_only:
         name = f"On {own_tasks(to_vendor=dossier.for_vendor)} (the private suite) the model"
     score = f"{name} scores {_score(suite)}"
     change = suite.change if suite.best_change is None else suite.best_change
-    if dossier.role(suite) == "private" and round(change, 1) < 0:
+    if is_private and round(change, 1) < 0:
         score += f", down {'' if suite.best_change is None else 'at least '}{-change:.1f} points"
     terms = " and ".join(requirement(dossier, suite))
     verb = "requires" if suite.at_least is not None else "allows"
@@ -294,17 +292,23 @@ def _what_to_do(dossier: ClauseRecord) -> ReviewerAnswer:
     return ReviewerAnswer(question=question, lead="Nothing for now.")
 
 
+def _split_first_sentence(text: str) -> tuple[str, str]:
+    first, stop, rest = text.partition(". ")
+    return first + stop.strip(), rest
+
+
 def _action(dossier: ClauseRecord, question: str, action: Action) -> ReviewerAnswer:
     """The lead is the deed and its day. Where the day is only the renewal's, or there is none, it is the deed alone."""
-    first, stop, rest = action.text.partition(". ")
-    deed, command = first + stop.strip(), f"\nThe command for it: {action.command}" if action.command else ""
+    command = f"\nThe command for it: {action.command}" if action.command else ""
     if (deadline := action.deadline) is None:
-        return ReviewerAnswer(question=question, lead=deed, text=rest, note=_NO_DATE + command)
+        lead, text = _split_first_sentence(action.text)
+        return ReviewerAnswer(question=question, lead=lead, text=text, note=_NO_DATE + command)
     last = deadline.last_day
     lead, text = f"{by_when(deadline)}, {time_left(last, dossier.today)}.", action.text
-    if BEFORE_RENEWAL in rest:
+    if action.before_renewal:
+        start, end = action.before_renewal
         settle = f"Settle it by {day(last)}, {time_left(last, dossier.today)}, while you can still decline the renewal."
-        lead, text = deed, rest.replace(BEFORE_RENEWAL, settle if deadline.party else f"{BEFORE_RENEWAL} {lead}")
+        lead, text = _split_first_sentence(f"{start} {settle if deadline.party else f'{BEFORE_RENEWAL} {lead}'}{end}")
     tone = urgency(deadline, dossier.today)
     what = deadline.title if last == deadline.due else f"{deadline.title} by {day(deadline.due)}"
     note = f"{what}: {lowered(sentence(deadline.basis))}{command}"

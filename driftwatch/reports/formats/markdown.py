@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from driftwatch.reports import Warn
 from driftwatch.reports.blocks import (
     BulletsBlock,
     FactsBlock,
@@ -16,6 +15,7 @@ from driftwatch.reports.blocks import (
     TableCell,
 )
 from driftwatch.reports.clause.clause_page import ClausePage
+from driftwatch.reports.formats import Warn
 from driftwatch.reports.view import Report
 
 # All that CommonMark or GitHub could take for markup, a link, a formula or an emoji, inside a line or at its start.
@@ -23,7 +23,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<!\w)@|(?<![^\W_])_|_(?![^\W_])|:(?=/
 _LINE_START = re.compile(r"^(\d{0,9})([-+=]|(?<=\d)[.)](?= |$))")
 
 
-def draw(report: Report, warn: Warn) -> bytes:
+def write_markdown(report: Report, warn: Warn) -> bytes:
     marking = f"**{inline(report.marking)}**"
     parts = [f"# {report.title}", marking, report.dateline]
     if report.portfolio:
@@ -88,3 +88,6 @@ def _cell(cell: TableCell, *, strong: bool = False) -> str:
     if not (text and note):
         return text or note
     return f"{text}<br>{note}" if note.endswith(".") or text.endswith((".", ")")) else f"{text} ({note})"
+
+
+WRITER = write_markdown

@@ -1,6 +1,7 @@
 """The report as a PDF. Typst gets the view model as data, so no text of a card or model is ever read as markup."""
 
 import json
+import re
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -9,15 +10,13 @@ from typing import Any
 
 import typst
 
-from driftwatch.base.text import count
-from driftwatch.reports import Warn
 from driftwatch.reports.blocks import PictureBlock, Section
-from driftwatch.reports.formats.glyphs import undrawable
+from driftwatch.reports.formats import Warn
 from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.reports.view import Report
 
 
-def draw(report: Report, warn: Warn) -> bytes:
+def write_pdf(report: Report, warn: Warn) -> bytes:
     pictures: dict[str, bytes] = {}
     content = report.model_dump(mode="json", exclude={"clauses": {"__all__": {"result", "panels", "caveats"}}})
     for page, data in zip(report.clauses, content["clauses"], strict=True):
@@ -30,12 +29,12 @@ def draw(report: Report, warn: Warn) -> bytes:
                 block["svg"] = picture.svg
     fonts = typst.Fonts()
     text, notice = json.dumps(content, ensure_ascii=False), ""
-    if missing := undrawable(text, fonts):
-        text = text.translate({ord(character): f"[U+{ord(character):04X}]" for character in missing})
-        notice = (
-            f"No font on the machine that wrote this PDF has {count(len(missing), 'character')} of the report, "
-            f"so each stands as its code, as in [U+{ord(min(missing)):04X}]."
-        )
+    try:
+        # Typst prints a box for a missing glyph and says nothing, unless it is writing PDF/A.
+        foreign = re.sub(r"[ -~]+", " ", text)
+        typst.compile(b"#sys.inputs.text", font_paths=fonts, sys_inputs={"text": foreign}, pdf_standards="a-2b")
+    except typst.TypstError:
+        notice = "The fonts of the machine that wrote this PDF lack some of its characters, which show as boxes."
         warn(f"{notice} Install a font that has them, such as Noto Sans CJK or Noto Emoji, or write .html.")
     source = (files("driftwatch.reports") / "templates/report.typ").read_bytes()
     inputs = {"report": text, "notice": notice, "palette": json.dumps({"colours": COLOURS, "tints": TINTS})}
@@ -51,3 +50,6 @@ def _pictures(sections: list[Section], dumped: list[dict[str, Any]]) -> Iterator
         for block, entry in zip(section.blocks, data["blocks"], strict=True):
             if isinstance(block, PictureBlock):
                 yield block, entry
+
+
+WRITER = write_pdf

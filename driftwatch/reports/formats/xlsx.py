@@ -15,7 +15,6 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
-from driftwatch.reports import Warn
 from driftwatch.reports.blocks import (
     BulletsBlock,
     FactsBlock,
@@ -29,6 +28,7 @@ from driftwatch.reports.blocks import (
     Tone,
 )
 from driftwatch.reports.clause.clause_page import ClausePage
+from driftwatch.reports.formats import Warn
 from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.reports.view import Report
 
@@ -51,7 +51,7 @@ _WRAPPED = Alignment(wrap_text=True, vertical="top", horizontal="left")
 _HEAD_FILL = PatternFill("solid", fgColor=TINTS["soft"][1:])
 
 
-def draw(report: Report, warn: Warn) -> bytes:
+def write_xlsx(report: Report, warn: Warn) -> bytes:
     book = Workbook()
     book.remove(book.worksheets[0])
     names = _sheet_names(page.result.id for page in report.clauses)
@@ -204,3 +204,6 @@ def _scores(sheet: Worksheet, pages: Iterable[ClausePage], marking: str) -> None
         cell.font, cell.fill = _font("plain", bold=True), _HEAD_FILL
         sheet.column_dimensions[get_column_letter(column)].width = width
     sheet.freeze_panes, sheet.auto_filter.ref = "A2", sheet.dimensions
+
+
+WRITER = write_xlsx

@@ -117,6 +117,6 @@ def _remaining_cap(job: Job) -> float | None:
 
 def _runs_of_the_check(job: Job, suites: Mapping[str, SuitesOutcome]) -> dict[tuple[str, str], Run]:
     """Return this check's runs. Verdicts rest on them, so the grid must use them as they are and add no trial."""
-    ids = [suite.tallies[-1].run for outcome in suites.values() for suite in outcome.by_protocol.values()]
+    ids = [suite.measurements[-1].run for outcome in suites.values() for suite in outcome.by_protocol.values()]
     with job.store.read() as session:
         return {(run.endpoint, run.digest): run for run in load_runs(session, ids).values() if run.job == job.id}

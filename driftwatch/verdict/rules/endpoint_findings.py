@@ -38,7 +38,7 @@ def endpoint_findings(clause: AssessedClause) -> Iterator[Ruling]:
     suites, endpoint = evidence.suites.values(), evidence.release.endpoint
     if len(suites) < len(evidence.clause.suites):
         yield from topic.undecided(kinds.MODEL_CHANGED, kinds.MODEL_RETIRED, kinds.EVIDENCE_INCOMPLETE)
-    if any(not suite.tallies[-1].answered for suite in suites):
+    if any(not suite.measurements[-1].answered for suite in suites):
         yield from topic.undecided(kinds.MODEL_CHANGED, kinds.MODEL_RETIRED)
     if retired := next((suite for suite in suites if suite.retired), None):
         yield Detection(kinds.MODEL_RETIRED, topic, RetiredModel(endpoint, retired.failure))
@@ -50,7 +50,9 @@ def endpoint_findings(clause: AssessedClause) -> Iterator[Ruling]:
     if any(gaps):
         # A cut or a cache does not pass by itself, so it deserves an alert even after one about an outage.
         causes = ["cut"] if any(gap.open_by_cut for gap in gaps.suites) else []
-        causes += ["cache"] if any(gap.lacks_results and gap.suite.tallies[-1].repeated for gap in gaps.suites) else []
+        causes += (
+            ["cache"] if any(gap.lacks_results and gap.suite.measurements[-1].repeated for gap in gaps.suites) else []
+        )
         yield Detection(kinds.EVIDENCE_INCOMPLETE, topic, gaps, seen=", ".join(causes))
 
 

@@ -45,8 +45,8 @@ class Assessment:
 
 
 def assess_suite(evidence: SuiteEvidence, judge: JudgeCheck | None, *, binding: bool) -> Assessment:
-    suite, history, latest = evidence.suite, evidence.history, evidence.tallies[-1]
-    terms, run = terms_of(suite), evidence.observed or GateEvidence(len(history.latest.items), latest.counts)
+    suite, history, latest = evidence.suite, evidence.history, evidence.measurements[-1]
+    terms, run = terms_of(suite), evidence.gate_evidence or GateEvidence(len(history.latest.items), latest.counts)
     verdict, slices = judge_suite(history, terms), judge_slices(history, evidence.slices, terms)
     gates = judge_gates(suite.gates, run, history, evidence.slices, evidence.facts, fixed_budget=suite.fixed_budget)
     result, successor = _result(evidence, verdict, judge, binding), None
@@ -93,9 +93,9 @@ def _needs_grades(gate: GateVerdict, evidence: SuiteEvidence) -> bool:
 
 
 def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, judge: JudgeCheck | None, binding: bool) -> SuiteResult:
-    latest = evidence.tallies[-1]
+    latest = evidence.measurements[-1]
     counts: Counter[str] = Counter()
-    for look, tally in zip((evidence.history.baseline, *evidence.history.later), evidence.tallies, strict=True):
+    for look, tally in zip((evidence.history.baseline, *evidence.history.later), evidence.measurements, strict=True):
         if tally is latest or (latest.answered and tally.answered and look.at >= verdict.since):
             counts.update(tally.counts)
     return SuiteResult(
@@ -133,7 +133,7 @@ def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, judge: JudgeCheck | 
         provider_defaults=evidence.provider_defaults,
         ignored=evidence.ignored,
         latest=latest,
-        at_pin=evidence.tallies[0],
+        at_pin=evidence.measurements[0],
         recorded=evidence.recorded,
         is_baseline=not evidence.history.later,
     )

@@ -23,29 +23,29 @@ def more_trials(
     history: History,
     terms: SuiteTerms,
     *,
-    most: int,
+    max_trials: int,
     move: float | None = None,
     since: datetime | None = None,
     card_changed: bool = False,
 ) -> int:
-    """How many more trials the latest look should buy now, up to `most` in all. Ask again after buying them."""
+    """How many more trials the latest look should buy now, up to `max_trials` in all. Ask again after buying them."""
     scores = history.latest.fresh
     made = len(scores)
-    if not history.later or not len(history.baseline.trials) or not 0 < made < most:
+    if not history.later or not len(history.baseline.trials) or not 0 < made < max_trials:
         return 0
     if np.isnan(scores[-1]).mean() > _OUTAGE or not len(history.latest.trials):
         return 0
     if history.latest.mostly_cut and not terms.fixed_budget:
         return 0
     levels = history.observed(terms.alpha)
-    confirming = max(0, min(most, CONFIRMING_TRIALS) - made)
+    confirming = max(0, min(max_trials, CONFIRMING_TRIALS) - made)
     if card_changed:
         # All at once: a number fixed beforehand keeps the test of divergence a single test.
-        return confirming if levels.noiseless else most - made
+        return confirming if levels.noiseless else max_trials - made
     if confirming and _is_new(levels):
         return confirming
     if _looks_off(levels, _watched(history, terms, levels, move, since)) or _is_unsettled_news(history, terms, levels):
-        return confirming or min(made, most - made)
+        return confirming or min(made, max_trials - made)
     return 0
 
 

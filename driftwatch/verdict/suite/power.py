@@ -20,7 +20,7 @@ POWER = 0.85
 WEEKS = 8
 # An item's variance from trial to trial, until it is measured: a run SD of 0.8 points on 500 items, or 1.4 on 164.
 ASSUMED_VARIANCE = 0.032
-_MOST_ITEMS, _MOST_TRIALS, _MOST_WEEKS = 1_000_000, 100, 52
+_MAX_ITEMS, _MAX_TRIALS, _MAX_WEEKS = 1_000_000, 100, 52
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,13 @@ class _Design:
         return max(margin, (tenths or 1000) / 10)
 
 
-def outlook(
+def detection_power(
     baseline: Look | None,
     items: int,
     terms: SuiteTerms,
     *,
     per_check: int,
-    most: int,
+    max_trials: int,
     baseline_trials: int,
     wanted_drop: float | None = None,
 ) -> tuple[DetectionPower, BaselineLimits]:
@@ -124,20 +124,20 @@ def outlook(
         measured=measured is not None,
         smallest_drop=design.smallest_drop(terms.margin, weeks),
         weeks=weeks,
-        drop_in_one_check=design.smallest_drop(terms.margin, 1, max(most, per_check)),
+        drop_in_one_check=design.smallest_drop(terms.margin, 1, max(max_trials, per_check)),
         trials_a_year=52 * per_check,
         wanted_drop=wanted,
         # Power is not monotone in weeks: a longer wait leaves only the starts that have little history before them.
-        weeks_for_wanted=next((wait for wait in range(1, _MOST_WEEKS + 1) if design.detects(wanted, wait)), None),
-        items_for_wanted=_least(lambda count: replace(design, items=count).detects(wanted, weeks), _MOST_ITEMS),
-        trials_for_wanted=_least(lambda count: replace(design, per_check=count).detects(wanted, weeks), _MOST_TRIALS),
+        weeks_for_wanted=next((wait for wait in range(1, _MAX_WEEKS + 1) if design.detects(wanted, wait)), None),
+        items_for_wanted=_least(lambda count: replace(design, items=count).detects(wanted, weeks), _MAX_ITEMS),
+        trials_for_wanted=_least(lambda count: replace(design, per_check=count).detects(wanted, weeks), _MAX_TRIALS),
     )
     return power, limits
 
 
-def _least(enough: Callable[[int], bool], most: int) -> int | None:
-    """The least count from 1 to `most` that is enough."""
-    low, high = 0, most
+def _least(enough: Callable[[int], bool], limit: int) -> int | None:
+    """The least count from 1 to `limit` that is enough."""
+    low, high = 0, limit
     if not enough(high):
         return None
     while high - low > 1:

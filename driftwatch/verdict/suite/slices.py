@@ -9,7 +9,7 @@ from driftwatch.verdict.suite import History, SuiteTerms, SuiteVerdict, judge_su
 Slices = Mapping[str, Sequence[str]]
 """Item ids, by the name of their slice."""
 
-MOST_SLICES = 100
+MAX_SLICES = 100
 # In a small slice one item is worth more than any margin, and an item or two is no pattern.
 _FEWEST_ITEMS_LOST = 3
 
@@ -29,7 +29,7 @@ def history_of(history: History, items: Sequence[str]) -> History | None:
 
 def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> list[tuple[SliceResult, SuiteVerdict]]:
     """Holm's steps: a slice in which a drop is found passes its share of `alpha` to the others."""
-    largest = sorted(sorted(slices, key=lambda name: -len(slices[name]))[:MOST_SLICES])
+    largest = sorted(sorted(slices, key=lambda name: -len(slices[name]))[:MAX_SLICES])
     untold = {name: part for name in largest if (part := history_of(history, slices[name]))}
     verdicts: dict[str, SuiteVerdict] = {}
     while untold:

@@ -21,9 +21,9 @@ from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, ClausePin, HeadlinePin, SuitePin, Superseded
 from driftwatch.store import results
 from driftwatch.store.runs import Run, load_runs
-from driftwatch.verdict.evidence import tally_of
+from driftwatch.verdict.evidence import measurement_of
 from driftwatch.verdict.result import OutputLimit
-from driftwatch.wording.suite_text import describe_cut, raise_budget
+from driftwatch.wording.suite_text import budget_advice, describe_cut
 from driftwatch.workflows.pinning.pin_plan import PinOptions, PinPlan
 
 
@@ -119,5 +119,5 @@ def _require_room(case: Case, plan: Plan, run: Run) -> None:
     look = run_look(run, run.at)
     if look.mostly_cut:
         budget, name = OutputLimit.of(plan.protocol.decode), plan.protocol.id
-        problem = f"not pinned: {describe_cut(tally_of(run.id, look, run.counts.as_dict()), budget)}"
-        raise InputError(problem, where=f"{case.id}: {name}", fix=raise_budget(name, budget))
+        problem = f"not pinned: {describe_cut(measurement_of(run.id, look, run.counts.as_dict()), budget)}"
+        raise InputError(problem, where=f"{case.id}: {name}", fix=budget_advice(name, budget))

@@ -11,7 +11,7 @@ from driftwatch.base.progress import Progress
 from driftwatch.base.text import as_text
 from driftwatch.measure.runs.run_labels import why_not_labellable
 from driftwatch.measure.runs.stored_run import StoredRun
-from driftwatch.reports.output_files import claim
+from driftwatch.reports.output_files import checked_output
 from driftwatch.reproduce.items import LETTERS, Item, lettered
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan, prepare
@@ -29,7 +29,7 @@ def export_sample(
     """Write a sample to a spreadsheet, and return the run and the number of rows. An empty one is not written."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError("is not a spreadsheet", where=path, fix="End its name in .xlsx or .csv.")
-    file = claim(path, kind="record", force=force)
+    file = checked_output(path, kind="record", force=force)
     with Store.open(workspace) as store, store.read() as session:
         stored = StoredRun(session, find_run(session, run_id))
         if rows := _draw(stored, _unchanged_plan(workspace, stored.run, progress), size, only_unknown):

@@ -7,7 +7,7 @@ from icalendar import Calendar
 
 from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.contracts.terms.situation import ContractFinding
-from driftwatch.reports.formats.ics_events import as_ics
+from driftwatch.reports.formats.calendar import as_ics
 from driftwatch.spec.contract import Contract
 from driftwatch.verdict import kinds
 from tests.support.contracts import dues, on, position
@@ -257,3 +257,10 @@ def test_no_matter_is_dated_by_a_renewal_that_is_not_the_next_or_that_hides_a_ne
 def test_nothing_renews_after_the_contracts_last_day(sent, terms):
     now = position(sent, notices=[{"kind": "exit", "sent": sent}], exit_notice="30 days", **YEARLY)
     assert {one.term for one in now.deadlines if one.state == "upcoming"} == terms
+
+
+def test_an_action_that_takes_the_renewals_deadline_says_so_also_when_an_earlier_release_stored_it():
+    action = position("2027-01-05", found="2027-01-04", **YEARLY).next_action
+    assert action.before_renewal == ("Give the vendor written notice of the breach, found on 4 Jan 2027.", "")
+    assert action.model_validate_json(action.model_dump_json(exclude={"before_renewal"})) == action
+    assert "before_renewal" not in position("2027-02-20", **YEARLY).next_action.model_dump()

@@ -9,7 +9,7 @@ from driftwatch import stats
 from driftwatch.base.errors import InputError
 from driftwatch.stats.scores import population_interval
 from driftwatch.verdict.suite import History, Look, SuiteTerms, judge_divergence, judge_suite, more_trials
-from driftwatch.verdict.suite.power import outlook
+from driftwatch.verdict.suite.power import detection_power
 from driftwatch.wording.power_text import with_warnings
 from driftwatch.wording.suite_text import verdict_caveats
 from tests.support import error_rates
@@ -69,9 +69,9 @@ def test_items_that_flip_with_the_day_come_to_count_as_noise():
 @pytest.mark.parametrize("baseline_trials", [1, 2, 3])
 def test_a_short_deterministic_baseline_still_decides_in_one_check(baseline_trials):
     baseline = [trial(90)] * baseline_trials
-    assert more_trials(history(baseline, trial(90)), PRIVATE_TERMS, most=10) == 0
-    assert more_trials(history(baseline, trial(88)), PRIVATE_TERMS, most=10) == 2
-    assert more_trials(history(baseline, [trial(88)] * 3), PRIVATE_TERMS, most=10) == 0
+    assert more_trials(history(baseline, trial(90)), PRIVATE_TERMS, max_trials=10) == 0
+    assert more_trials(history(baseline, trial(88)), PRIVATE_TERMS, max_trials=10) == 2
+    assert more_trials(history(baseline, [trial(88)] * 3), PRIVATE_TERMS, max_trials=10) == 0
     verdict = judge_suite(history(baseline, [trial(88)] * 3), PRIVATE_TERMS)
     assert (verdict.status, verdict.movement, verdict.change_interval) == ("breached", "down", (-2, -2))
 
@@ -126,7 +126,7 @@ def test_missing_items_leave_a_verdict_open_and_then_leave_no_trace():
     assert (verdict.score, verdict.interval) == (92, (92, 96))
     assert (verdict.status, verdict.movement, verdict.complete) == ("undecided", "undecided", False)
     assert (verdict.flipped, verdict.regressed, verdict.changed_at) == (None, (), None)
-    assert more_trials(history(baseline, gap), PRIVATE_TERMS, most=10) == 0
+    assert more_trials(history(baseline, gap), PRIVATE_TERMS, max_trials=10) == 0
     after = judge_suite(history(baseline, gap, trial(480, 500)), SuiteTerms(1, 94, 1))
     assert (after.score, after.interval, after.status, after.complete) == (96, (96, 96), "met", True)
 
@@ -150,7 +150,7 @@ def test_a_look_that_scored_nothing_changes_only_complete():
     verdict, expected = judge_suite(outage, PRIVATE_TERMS), judge_suite(before, PRIVATE_TERMS)
     assert not verdict.complete
     assert replace(verdict, complete=True, caveats=expected.caveats) == expected
-    assert more_trials(outage, PRIVATE_TERMS, most=10, card_changed=True) == 0
+    assert more_trials(outage, PRIVATE_TERMS, max_trials=10, card_changed=True) == 0
     assert judge_divergence(outage, PINNED_TERMS, 3, week(4)).found is None
     assert judge_suite(history(np.full(5, np.nan), np.ones(5)), PRIVATE_TERMS).status == "undecided"
 
@@ -196,7 +196,7 @@ def test_a_changed_card_buys_the_most_unless_trials_agree():
     card = {"move": 3, "card_week": 1}
     assert [len(each.latest.scores) for each in checks(lambda _: noisy(), 2, PINNED_TERMS, **card)] == [10, 1]
     assert len(checks(lambda _: Endpoint(trial(90)), 1, PINNED_TERMS, **card)[0].latest.scores) == 3
-    assert len(checks(lambda _: noisy(), 1, PINNED_TERMS, most=1, **card)[0].latest.scores) == 1
+    assert len(checks(lambda _: noisy(), 1, PINNED_TERMS, max_trials=1, **card)[0].latest.scores) == 1
 
 
 @pytest.mark.parametrize(
@@ -235,13 +235,15 @@ def test_any_history_gives_a_verdict_that_agrees_with_its_intervals(seed, items,
     assert verdict.change_interval.low <= verdict.change <= verdict.change_interval.high
     assert (verdict.status == "breached") == bool(verdict.breached)
     assert bool(verdict.breached) == (verdict.interval.high < 40 or verdict.change_interval.high < -5)
-    assert 0 <= more_trials(story, terms, most=4, move=3, since=week(1)) <= 4 - len(story.latest.scores)
+    assert 0 <= more_trials(story, terms, max_trials=4, move=3, since=week(1)) <= 4 - len(story.latest.scores)
     divergence = judge_divergence(story, terms, 3, week(1))
     assert divergence.interval.low <= divergence.change <= divergence.interval.high
 
 
 def plan(baseline, items, terms, **options):
-    power, limits = outlook(baseline, items, terms, **{"per_check": 1, "most": 10, "baseline_trials": 5, **options})
+    power, limits = detection_power(
+        baseline, items, terms, **{"per_check": 1, "max_trials": 10, "baseline_trials": 5, **options}
+    )
     return with_warnings(power, limits, terms)
 
 

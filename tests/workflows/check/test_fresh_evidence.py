@@ -9,7 +9,7 @@ import pytest
 
 from driftwatch.base.clock import utc_now
 from driftwatch.spec.workspace import Workspace
-from driftwatch.wording.result_text import facts
+from driftwatch.wording.result_text import result_lines
 from driftwatch.workflows.check import check
 from tests.support.web import Response
 
@@ -116,7 +116,7 @@ def test_a_recording_counts_once_and_shows_its_age(buyer):
     for week in range(1, 9):
         (result,) = check(Workspace.open(buyer.root), clock=lambda week=week: utc_now() + timedelta(weeks=week)).clauses
     assert (result.status, result.pinned.trials, list(result.pinned.interval)) == ("undecided", 1, first["interval"])
-    assert "(56 days old), and counts once" in dict(facts(result))["Recorded, code"]
+    assert "(56 days old), and counts once" in dict(result_lines(result))["Recorded, code"]
 
     record(buyer, 3, 1)
     buyer.look()
