@@ -8,8 +8,8 @@ from tests.support.watch import Clock
 
 PLANTED = {
     1: ("driftwatch.measure.clauses.judging.judge_watch", lambda *given: []),
-    2: ("driftwatch.measure.job.catch_up", lambda *given: []),
-    3: (f"{AlertMessage.__module__}.Message.for_audience", lambda message, audience: message),
+    2: ("driftwatch.store.register._lost", lambda *given: []),
+    3: (f"{AlertMessage.__module__}.AlertMessage.for_audience", lambda message, audience: message),
 }
 
 
