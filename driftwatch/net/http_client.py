@@ -28,6 +28,7 @@ CHUNK_BYTES = 64 * 1024
 
 _MAX_POOLS = 32
 _FAILURES = (urllib3.exceptions.HTTPError, HTTPException, OSError, ValueError)
+_socket_timeout = lru_cache(urllib3.Timeout)
 
 
 class Timeouts(NamedTuple):
@@ -172,7 +173,7 @@ class HttpClient:
                     retries=False,
                     redirect=False,
                     assert_same_host=False,
-                    timeout=urllib3.Timeout(connect=timeouts.connect, read=timeouts.silence),
+                    timeout=_socket_timeout(connect=timeouts.connect, read=timeouts.silence),
                     preload_content=False,
                     release_conn=False,
                 )

@@ -10,7 +10,7 @@ from driftwatch.cards.claim import Card, Claim, ClaimChange
 from driftwatch.cards.compare.claim_changes import compare_cards
 from driftwatch.cards.compare.unread_parts import may_still_stand
 from driftwatch.cards.names import name_key
-from driftwatch.cards.sources import load_card
+from driftwatch.cards.sources.card_loading import load_card
 from driftwatch.cards.sources.source_names import name_of
 
 if TYPE_CHECKING:

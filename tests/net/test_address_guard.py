@@ -8,14 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources import fetch
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetch_errors import OutOfBounds
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_routes import Target, fetch_target, follow_links
 from driftwatch.net import connections
 from driftwatch.net.addresses import NetworkZone, within_reach, zone_of
-from tests.support.sites import paths, site
+from tests.support.sites import fetch, paths, site
 from tests.support.web import Response
 
 PUBLIC_ONLY = within_reach(NetworkZone.PUBLIC)

@@ -4,7 +4,14 @@ import hashlib
 import re
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from driftwatch.cards.sources.card_client import CardClient
+from driftwatch.cards.sources.source_routes import Target, fetch_target
 from tests.support.web import Response
+
+
+def fetch(source, root=None, previous=None):
+    with CardClient() as client:
+        return fetch_target(client, Target(source), root, previous)
 
 
 def site(pages):

@@ -143,9 +143,7 @@ def _delivery_error(error: Exception, server: str, *, has_password: bool) -> Del
             reason = f"{reason.removesuffix(f'. {_USE_A_TOKEN}')}. {_USE_A_TOKEN}"
         return DeliveryError(reason, retryable=400 <= code < 500, channel_down=True, status=code)
     if isinstance(error, ValueError) and not isinstance(error, OSError):
-        return DeliveryError(
-            f"{server}: its name, an address or a reply holds characters that SMTP lacks", channel_down=True
-        )
+        return DeliveryError(f"{server}: its name, an address or a reply has non-ASCII characters", channel_down=True)
     if isinstance(error, smtplib.SMTPException) and not isinstance(error, smtplib.SMTPServerDisconnected):
         return DeliveryError(f"{server}: {error}", channel_down=True)
     return connection_failure(classify(error), f"{server}: ")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import closing
+from typing import Any
 from urllib.parse import urlsplit
 
 from driftwatch.alerts.channels.envelope import DeliveryError, connection_failure
@@ -30,6 +31,12 @@ def secret_url(written: Secret, where: str) -> str:
     for part in (parts.query, parts.password or ""):
         secrets.remember(part)
     return url
+
+
+def try_url(channel: Any, where: str) -> str:
+    """The `try_settings` of a channel whose only secret is its `url`."""
+    secret_url(channel.url, f"{where}.url")
+    return "its URL is set; nothing was posted"
 
 
 def json_body(value: object) -> bytes:

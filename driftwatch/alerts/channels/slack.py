@@ -8,7 +8,7 @@ from typing import Any
 from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.plain_text import StyledLine, shorten_to_fit
-from driftwatch.alerts.channels.posting import json_body, post, secret_url
+from driftwatch.alerts.channels.posting import json_body, post, secret_url, try_url
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.base.text import one_line
 from driftwatch.spec.channels import Slack
@@ -68,13 +68,8 @@ def _escaped(text: str, limit: int) -> str:
     return escaped
 
 
-def try_settings(channel: Slack, where: str) -> str:
-    secret_url(channel.url, f"{where}.url")
-    return "its URL is set; nothing was posted"
-
-
 def send(channel: Slack, envelope: Envelope) -> None:
     post(secret_url(channel.url, f"{envelope.where}.url"), json_body(payload(envelope.message)), channel.timeout)
 
 
-SENDER = Sender(send, try_settings)
+SENDER = Sender(send, try_url)

@@ -6,7 +6,7 @@ from typing import Any
 from driftwatch.alerts.channels import Sender
 from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.plain_text import StyledLine, shorten_to_fit
-from driftwatch.alerts.channels.posting import json_body, post, secret_url
+from driftwatch.alerts.channels.posting import json_body, post, secret_url, try_url
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.spec.channels import Teams
 
@@ -38,13 +38,8 @@ def _block(line: StyledLine) -> dict[str, Any]:
     return {"type": "RichTextBlock", "spacing": _SPACING.get(line.style, "Small"), "inlines": [run]}
 
 
-def try_settings(channel: Teams, where: str) -> str:
-    secret_url(channel.url, f"{where}.url")
-    return "its URL is set; nothing was posted"
-
-
 def send(channel: Teams, envelope: Envelope) -> None:
     post(secret_url(channel.url, f"{envelope.where}.url"), json_body(payload(envelope.message)), channel.timeout)
 
 
-SENDER = Sender(send, try_settings)
+SENDER = Sender(send, try_url)

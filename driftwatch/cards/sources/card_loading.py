@@ -14,7 +14,9 @@ from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.spec.secret import Tokens
 
 
-def load(source: str, follow: bool, benchmarks: Mapping[str, Sequence[str]], tokens: Tokens | None) -> Card:
+def load_card(
+    source: str, *, follow: bool = True, benchmarks: Mapping[str, Sequence[str]] = {}, tokens: Tokens | None = None
+) -> Card:
     """Return the card of a source and, with `follow`, of the methodology documents that it links to."""
 
     def read(page: FetchedPage) -> Card:

@@ -17,8 +17,6 @@ from driftwatch.spec.variables import expand
 
 MAX_REPLY_BYTES = 8 * MB
 """A reply of 128,000 tokens takes about half a megabyte."""
-SLOW_SECONDS = 60
-"""A call that fails after so long is treated as one that timed out."""
 
 Fault = Literal[
     # Retried:

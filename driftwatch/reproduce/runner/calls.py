@@ -75,9 +75,8 @@ class SharedEndpoint:
     _counting: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
-        self.limiter = RateLimiter(
-            self.client.endpoint, _FREE_SLOTS if self.client.free else self.client.endpoint.slots
-        )
+        endpoint = self.client.endpoint
+        self.limiter = RateLimiter(endpoint, _FREE_SLOTS if self.client.free else endpoint.slots)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -234,7 +233,7 @@ class Caller:
         self._writer.add(execution, self.shared.limiter)
 
     def _pause_after(self, tries: _Tries, failure: CallFailed) -> float | None:
-        """The retry policy. Return the pause before the next try, or None to give the call up, or stop the run."""
+        """Return the pause before the next try, or None to give the call up. Raises RunStopped to stop the run."""
         tries.count(failure)
         fault, message = self._effective_fault(failure), f"{self._client.name}: {failure.message}"
         if (failure.wait or 0) > LONGEST_RETRY_AFTER:

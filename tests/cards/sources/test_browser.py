@@ -5,13 +5,14 @@ from importlib.util import find_spec
 
 import pytest
 
-from driftwatch.cards.sources import browser, card_client, fetch, load_card
+from driftwatch.cards.sources import browser, card_client
 from driftwatch.cards.sources.card_client import CardClient
+from driftwatch.cards.sources.card_loading import load_card
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 from tests.support.machine import need
-from tests.support.sites import card, paths, site
+from tests.support.sites import card, fetch, paths, site
 from tests.support.watching import outcome, write_clause
 from tests.support.web import Response
 

@@ -19,12 +19,12 @@ from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.secrets import redact
-from driftwatch.cards.sources import card_client, fetch
+from driftwatch.cards.sources import card_client
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.source_names import name_of
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.certificates import trusting
-from tests.support.sites import paths, site
+from tests.support.sites import fetch, paths, site
 from tests.support.web import Response
 
 CARD = "87.5 ± 0.3".encode()

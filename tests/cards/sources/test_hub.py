@@ -1,11 +1,11 @@
 import pytest
 
 from driftwatch.base.errors import InputError
-from driftwatch.cards.sources import card_client, fetch
+from driftwatch.cards.sources import card_client
 from driftwatch.cards.sources.hub import HubFile, hub_file
 from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.buyer import card
-from tests.support.sites import Hub, site
+from tests.support.sites import Hub, fetch, site
 from tests.support.tokens import Issuer
 from tests.support.web import Response
 

@@ -69,7 +69,7 @@ class Anthropic(HttpModelClient):
     def _is_vertex(self) -> bool:
         return self.url.endswith(":rawPredict")
 
-    def full_url(self, base: str, host: str) -> str:
+    def full_url(self, base: str) -> str:
         if vertex := _VERTEX.match(base):
             return f"{vertex[0]}/publishers/anthropic/models/{quote(self.model, safe='@')}:rawPredict"
         return base.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"

@@ -100,7 +100,7 @@ class Bedrock(HttpModelClient):
             return super().base_url()
         return f"https://bedrock-runtime.{self._region()}.amazonaws.com"
 
-    def full_url(self, base: str, host: str) -> str:
+    def full_url(self, base: str) -> str:
         return f"{base}/model/{quote(self.model, safe='')}/converse"
 
     def stream_url(self) -> str:

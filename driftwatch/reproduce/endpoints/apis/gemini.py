@@ -57,7 +57,7 @@ class Gemini(HttpModelClient):
     default_url = "https://generativelanguage.googleapis.com"
     settings: ClassVar = {name: f"generationConfig.{field}" for name, field in _FIELDS.items()}
 
-    def full_url(self, base: str, host: str) -> str:
+    def full_url(self, base: str) -> str:
         base = base.removesuffix("/models")
         if not re.search(r"/v\d\w*(/|$)", base.partition("//")[2]):
             base += "/v1beta" if self.model.endswith("-latest") else "/v1"

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from driftwatch.base.json_object import Json
-from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
 from driftwatch.reproduce.endpoints.wire import (
-    as_label,
     dig,
     mean_logprob,
     name_and_description,
@@ -83,16 +81,12 @@ class OpenAiChat(family.OpenAiClient):
             for call in message.get("tool_calls") or ()
         )
         refusal = _text(message.get("refusal"))
-        reply = Reply(
+        reply = self.reply_from(
+            payload,
             text=_text(message.get("content")) or refusal,
             reasoning=_text(message.get("reasoning") or message.get("reasoning_content")) or None,
             finish="refused" if refusal else "stop",
             tool_calls=calls,
-            model=as_label(payload.get("model")),
-            fingerprint=family.fingerprint(payload),
-            request_id=as_label(payload.get("id")),
-            created=wire.as_timestamp(payload.get("created")),
-            usage=self.usage(payload),
             logprob=mean_logprob(token.get("logprob") for token in dig(choice, "logprobs", "content") or ()),
         )
         reply = with_finish(reply, choice.get("finish_reason"))

@@ -5,7 +5,7 @@ from typing import ClassVar
 from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
-from driftwatch.reproduce.endpoints.wire import as_label, as_timestamp, dig, mean_logprob, turns
+from driftwatch.reproduce.endpoints.wire import dig, mean_logprob, turns
 from driftwatch.reproduce.messages import Prompt, Reply
 
 
@@ -28,13 +28,9 @@ class OpenAiCompletions(family.OpenAiClient):
         logprobs = dig(choice, "logprobs", "token_logprobs") or [
             token.get("logprob") for token in dig(choice, "logprobs", "content") or ()
         ]
-        reply = Reply(
+        reply = self.reply_from(
+            payload,
             text="" + (choice["text"] or ""),
-            model=as_label(payload.get("model")),
-            fingerprint=family.fingerprint(payload),
-            request_id=as_label(payload.get("id")),
-            created=as_timestamp(payload.get("created")),
-            usage=self.usage(payload),
             logprob=mean_logprob(logprobs),
         )
         return with_finish(reply, choice.get("finish_reason"))

@@ -9,7 +9,7 @@ from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.endings import finish_of, with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
 from driftwatch.reproduce.endpoints.http.streams import Stream
-from driftwatch.reproduce.endpoints.wire import as_label, dig
+from driftwatch.reproduce.endpoints.wire import dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 
@@ -59,8 +59,7 @@ class OpenAiResponses(family.OpenAiClient):
         return body
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
-        usage = self.usage(payload)
-        reason = _reason(payload, usage, prompt)
+        reason = _reason(payload, self.usage(payload), prompt)
         self._check_echo(payload, prompt)
         output = payload["output"]
         messages = [item for item in _of_type(output, "message") if item.get("phase") != "commentary"]
@@ -73,16 +72,12 @@ class OpenAiResponses(family.OpenAiClient):
             for part in item.get("content") or item.get("summary") or ()
         )
         calls = _of_type(output, "function_call", assumed=False)
-        reply = Reply(
+        reply = self.reply_from(
+            payload,
             text="".join(part["text"] for part in texts) or refusal,
             reasoning=wire.join_texts(thoughts),
             finish="refused" if refusal else "stop",
             tool_calls=tuple(wire.tool_call(call["name"], call.get("arguments")) for call in calls),
-            model=as_label(payload.get("model")),
-            fingerprint=family.fingerprint(payload),
-            request_id=as_label(payload.get("id")),
-            created=wire.as_timestamp(payload.get("created_at")),
-            usage=usage,
             logprob=wire.mean_logprob(token.get("logprob") for part in texts for token in part.get("logprobs") or ()),
         )
         return with_finish(reply, reason)

@@ -17,14 +17,7 @@ from driftwatch.net.logins import basic_auth
 from driftwatch.net.network_error import NetworkError
 from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import masking
-from driftwatch.reproduce.endpoints.client import (
-    SLOW_SECONDS,
-    CallFailed,
-    CallId,
-    CallResult,
-    ModelClient,
-    normalize_reply,
-)
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient, normalize_reply
 from driftwatch.reproduce.endpoints.http import api_errors, ignored
 from driftwatch.reproduce.endpoints.http.credentials import CredentialManager, Credentials
 from driftwatch.reproduce.endpoints.http.negotiation import STREAMING, Negotiation, RequestOptions
@@ -35,6 +28,9 @@ from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Endpoint
 from driftwatch.spec.secret import Secret, reveal
 from driftwatch.spec.variables import has_variable
+
+SLOW_SECONDS = 60
+"""A call that fails after so long is treated as one that timed out."""
 
 _JSON_HEADERS = DEFAULT_HEADERS | {"Content-Type": "application/json", "Accept": "application/json"}
 _HEADER_VALUE = re.compile(r"[\x20-\x7e]*")
@@ -77,7 +73,7 @@ class HttpModelClient(ModelClient):
     def base_url(self) -> str:
         return self.expand(self.endpoint.base_url or self.default_url, "base_url")
 
-    def full_url(self, base: str, host: str) -> str:
+    def full_url(self, base: str) -> str:
         """Return the URL to post to. `base` has no final slash."""
         raise NotImplementedError
 
@@ -172,6 +168,8 @@ class HttpModelClient(ModelClient):
     def _headers(self, url: str, body: bytes, prompt: Prompt, credentials: Credentials) -> dict[str, str]:
         keyed = self.key_headers(key) if (key := credentials.get("api_key")) else {}
         standard = _JSON_HEADERS | self._login | keyed | self.api_headers(url, body, prompt, credentials)
+        if not self.endpoint.headers:
+            return standard
         custom = {header: credentials[f"headers.{header}"] for header in self.endpoint.headers}
         replaced = {header.lower() for header in custom}
         return {header: value for header, value in standard.items() if header.lower() not in replaced} | custom
@@ -233,7 +231,7 @@ class HttpModelClient(ModelClient):
             name, _, value = parameter.partition("=")
             if masking.names_a_secret(name):
                 masking.mask(unquote(value))
-        url = self.full_url(f"{parts.scheme}://{location}{parts.path.rstrip('/')}", parts.hostname)
+        url = self.full_url(f"{parts.scheme}://{location}{parts.path.rstrip('/')}")
         return basic if login else {}, parts.hostname, url, parts.query
 
     def _header_value(self, written: Secret, key: str) -> str:
@@ -258,11 +256,9 @@ class HttpModelClient(ModelClient):
             return {name: self._expand_all(inner, f"{key}.{name}") for name, inner in value.items()}
         if isinstance(value, list):
             return [self._expand_all(inner, key) for inner in value]
-        return (
-            self._expand_masked(value, key, secret=masking.is_a_credential(key, value))
-            if isinstance(value, str)
-            else value
-        )
+        if isinstance(value, str):
+            return self._expand_masked(value, key, secret=masking.is_a_credential(key, value))
+        return value
 
     def _with_extra(self, body: Json, extra: Json, key: str) -> Json:
         """Merge `extra_body` into a request. Raises InputError where it would replace a field."""

@@ -9,8 +9,8 @@ from driftwatch.reproduce.endpoints.http import api_errors, ignored
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import as_token_count, dig, usage_of
-from driftwatch.reproduce.messages import Prompt, Usage
+from driftwatch.reproduce.endpoints.wire import as_label, as_timestamp, as_token_count, dig, usage_of
+from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.secret import commands_in
 
 # top_k and min_p are not OpenAI's own. vLLM, llama.cpp and OpenRouter take them, and OpenAI answers with an error.
@@ -29,7 +29,7 @@ class OpenAiClient(HttpModelClient):
     def is_azure(self) -> bool:
         return self.host.endswith(_AZURE_HOSTS) or bool(self.api_version)
 
-    def full_url(self, base: str, host: str) -> str:
+    def full_url(self, base: str) -> str:
         base = base.removesuffix(self.path)
         if "/openai" not in base.partition("//")[2] and (self.api_version or base.endswith(_AZURE_HOSTS)):
             deployment = "" if self.path == "/responses" else f"/deployments/{quote(self.model, safe='')}"
@@ -46,6 +46,19 @@ class OpenAiClient(HttpModelClient):
         if not ignored.is_ollama(self.url, self.host, self._last_reply.fingerprint):
             return super().ignored_settings()
         return ("top_k", "min_p", *["max_tokens"] * (self.endpoint.max_tokens_field == "max_completion_tokens"))
+
+    def reply_from(self, payload: Json, **content: Any) -> Reply:
+        """Return a reply with this content, and the model, ids, time and usage that the payload states."""
+        # OpenRouter's host and OpenAI's tier also tell backends apart.
+        backend = (payload.get("system_fingerprint"), payload.get("provider"), payload.get("service_tier"))
+        return Reply(
+            model=as_label(payload.get("model")),
+            fingerprint=" ".join(part[:100] for part in backend if part and isinstance(part, str)) or None,
+            request_id=as_label(payload.get("id")),
+            created=as_timestamp(payload.get("created_at" if self.path == "/responses" else "created")),
+            usage=self.usage(payload),
+            **content,
+        )
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usage")
@@ -86,12 +99,6 @@ def first_choice(payload: Json, prompt: Prompt) -> Json:
     if choice.get("error"):
         raise api_errors.classify(200, {}, choice, prompt)
     return choice
-
-
-def fingerprint(payload: Json) -> str | None:
-    """Return the system fingerprint, with OpenRouter's host and OpenAI's tier, which also tell backends apart."""
-    parts = (payload.get("system_fingerprint"), payload.get("provider"), payload.get("service_tier"))
-    return " ".join(part[:100] for part in parts if part and isinstance(part, str)) or None
 
 
 def named_schema(schema: Mapping[str, Any]) -> Json:
