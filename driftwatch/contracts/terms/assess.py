@@ -53,7 +53,7 @@ def _is_current(situation: Situation, deadline: Deadline) -> bool:
 def _next_action(situation: Situation, steps: list[ActionCandidate], deadlines: Sequence[Deadline]) -> Action | None:
     def order(step: ActionCandidate) -> tuple[Urgency, int]:
         """Sort by urgency, then by days left. A finding counts as due soon, so only a close deadline precedes it."""
-        deadline = step.action.deadline
+        deadline = step.deadline
         if deadline is None or deadline.state != "upcoming":
             return step.urgency, CLOSE_DAYS
         days = days_to_act(deadline, situation.today)
@@ -62,15 +62,16 @@ def _next_action(situation: Situation, steps: list[ActionCandidate], deadlines: 
     for deadline in deadlines:
         if deadline.state == "missed":
             text = f"Ask your counsel what can be done about a missed deadline: {lowered(deadline.title)}."
-            steps.append(ActionCandidate(Urgency.LOOK, Action(text=text, deadline=deadline)))
+            steps.append(ActionCandidate(Urgency.LOOK, text, deadline))
     if not steps:
         return None
     first, *rest = sorted(steps, key=order)
-    action = first.action
-    if not first.is_critical and (critical := next((step.action for step in rest if step.is_critical), None)):
+    text = first.text
+    if not first.is_critical and (critical := next((step for step in rest if step.is_critical), None)):
         due = critical.deadline
         when = f", by {day(due.last_day)}" if due and due.state == "upcoming" else ""
-        action = action.model_copy(update={"text": f"{action.text} Also{when}: {lowered(critical.text)}"})
+        text += f" Also{when}: {lowered(critical.text)}"
+    action = Action(text=text, deadline=first.deadline, command=first.command)
     upcoming = [deadline for deadline in deadlines if deadline.state == "upcoming"]
     return action if action.deadline else _with_deadline(action, upcoming, is_exit=first.is_exit)
 
@@ -101,7 +102,7 @@ def _follow_ups(situation: Situation) -> Iterator[PositionPart]:
             if command == DRAFT_NOTICE and (notices := notices_about(situation, finding)):
                 text, command = f"Follow up your notice of {day(notices[-1].day)}.", None
             yield ActionCandidate(
-                Urgency.LOOK, Action(text=text, command=command and f"driftwatch {command.format(situation.clause.id)}")
+                Urgency.LOOK, text, command=command and f"driftwatch {command.format(situation.clause.id)}"
             )
 
 

@@ -15,7 +15,7 @@ from driftwatch.contracts.terms.due_dates import (
     reminder,
     start_of,
 )
-from driftwatch.contracts.terms.position import Action, Deadline
+from driftwatch.contracts.terms.position import Deadline
 from driftwatch.contracts.terms.situation import (
     RECORD_EXIT,
     ActionCandidate,
@@ -55,7 +55,7 @@ def breach(situation: Situation) -> Iterator[PositionPart]:
         yield _ask_vendor(situation, to_ask)
     for given in (notices_about(situation, finding) for finding in critical if not finding.acknowledged):
         if given and all(notice.kind == "query" for notice in given):
-            yield ActionCandidate(Urgency.WAIT, Action(text=f"Follow up your query of {day(given[-1].day)}."))
+            yield ActionCandidate(Urgency.WAIT, f"Follow up your query of {day(given[-1].day)}.")
     under_notice: set[ContractFinding] = set()
     for notice in notices:
         about = [
@@ -118,7 +118,7 @@ def _ask_vendor(situation: Situation, findings: Sequence[ContractFinding]) -> Ac
         "It is no breach, but it is grounds to renegotiate."
     )
     return ActionCandidate(
-        Urgency.ACT, Action(text=text, command=situation.notice_command("--kind query --draft")), is_critical=True
+        Urgency.ACT, text, command=situation.notice_command("--kind query --draft"), is_critical=True
     )
 
 
@@ -136,11 +136,11 @@ def _give_notice(situation: Situation, found: date, findings: Sequence[ContractF
         text += " The time for it has run out, so ask your counsel what it still preserves."
     elif contract.cure and any(finding.is_breach for finding in findings):
         text += " No cure period runs until you do."
-    action = Action(text=text, deadline=due, command=situation.notice_command("--draft"))
+    command = situation.notice_command("--draft")
     if not all(finding.acknowledged for finding in findings):
-        yield ActionCandidate(Urgency.ACT, action, is_critical=True)
+        yield ActionCandidate(Urgency.ACT, text, due, command, is_critical=True)
     elif due and due.state == "upcoming":
-        yield ActionCandidate(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, action)
+        yield ActionCandidate(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, text, due, command)
 
 
 def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) -> Iterator[PositionPart]:
@@ -148,7 +148,7 @@ def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) ->
     if period is None:
         if still_found:
             text = f"Follow up your notice of {day(notice.day)}. The clause gives no cure period to count."
-            yield ActionCandidate(Urgency.WAIT, Action(text=text))
+            yield ActionCandidate(Urgency.WAIT, text)
         return
     start = start_of(contract, notice, period, late=True)
     end = end_of(contract, period, start, "vendor")
@@ -161,13 +161,9 @@ def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) ->
         yield window
     if not start.known and (still_found or cure.state == "upcoming"):
         text = f"Find out when the vendor received your notice of {day(notice.day)}: the cure period runs from then."
-        yield ActionCandidate(
-            Urgency.ACT, Action(text=text, deadline=cure, command=situation.notice_command("--received DATE"))
-        )
+        yield ActionCandidate(Urgency.ACT, text, cure, command=situation.notice_command("--received DATE"))
     elif cure.state == "upcoming":
-        yield ActionCandidate(
-            Urgency.WAIT, Action(text="Wait for the vendor to cure, and keep checking.", deadline=cure)
-        )
+        yield ActionCandidate(Urgency.WAIT, "Wait for the vendor to cure, and keep checking.", cure)
     elif still_found:
         yield _not_cured(situation, cure, window)
     elif window:
@@ -190,17 +186,16 @@ def _exit_window(situation: Situation, notice: Notice, cure: Period) -> Deadline
 def _not_cured(situation: Situation, cure: Deadline, window: Deadline | None) -> ActionCandidate:
     ended = f"The cure period ended on {day(cure.due)}"
     if situation.checked is None or situation.checked <= cure.due:
-        text, command = f"{ended}. Check again, to see whether the vendor cured.", "driftwatch check"
-        return ActionCandidate(
-            Urgency.ACT, Action(text=text, deadline=window, command=f"{command} {situation.clause.id}")
-        )
+        text = f"{ended}. Check again, to see whether the vendor cured."
+        return ActionCandidate(Urgency.ACT, text, window, command=f"driftwatch check {situation.clause.id}")
     text = f"{ended}, and on {day(situation.checked)} the finding still stood."
     if window and window.state == "missed":
         text += " The time to exit over it has run out, so ask your counsel what remedy is left."
     else:
         text += f" Decide on a remedy{'' if situation.contract.sole_remedy else ', such as exit'}."
-    action = Action(text=text, deadline=window, command=situation.notice_command(RECORD_EXIT))
-    return ActionCandidate(Urgency.ACT, action, is_critical=True, is_exit=True)
+    return ActionCandidate(
+        Urgency.ACT, text, window, situation.notice_command(RECORD_EXIT), is_critical=True, is_exit=True
+    )
 
 
 def late_notices(situation: Situation) -> Iterator[PositionPart]:

@@ -17,7 +17,7 @@ from driftwatch.contracts.terms.missed_months import (
     target_of,
     window_end,
 )
-from driftwatch.contracts.terms.position import Action, Month
+from driftwatch.contracts.terms.position import Month
 from driftwatch.contracts.terms.situation import (
     RECORD_EXIT,
     ActionCandidate,
@@ -153,7 +153,7 @@ def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal |
         if last:
             yield from reminder(situation, deadline(situation, f"{term}/{miss.id}", title, last), text, options)
         else:
-            yield ActionCandidate(Urgency.LOOK, Action(text=text, command=situation.notice_command(options)))
+            yield ActionCandidate(Urgency.LOOK, text, command=situation.notice_command(options))
 
 
 def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -> Iterator[PositionPart]:
@@ -175,8 +175,8 @@ def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -
             yield PositionFact("Misses", text)
             if not situation.notices_of("exit"):
                 is_fresh = last.first >= add_months(this_month, -rule.months)
-                action = Action(text=f"Decide whether to exit. {text}", command=situation.notice_command(RECORD_EXIT))
-                yield ActionCandidate(Urgency.ACT if is_fresh else Urgency.LATER, action, is_exit=True)
+                text, command = f"Decide whether to exit. {text}", situation.notice_command(RECORD_EXIT)
+                yield ActionCandidate(Urgency.ACT if is_fresh else Urgency.LATER, text, command=command, is_exit=True)
             return
     window = [miss for miss in recent if miss.first >= add_months(this_month, -rule.months)]
     each = ", ".join(f"{miss.name} ({_NOTICE_WORDS[states[miss.first]]})" if period else miss.name for miss in window)

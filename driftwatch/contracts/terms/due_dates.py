@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from driftwatch.base.text import day
 from driftwatch.contracts.terms.day_counting import DAY, day_off, last_day_to_send, receipt_days, shift
-from driftwatch.contracts.terms.position import Action, Deadline
+from driftwatch.contracts.terms.position import Deadline
 from driftwatch.contracts.terms.situation import ActionCandidate, Situation, Urgency
 from driftwatch.spec.contract import ANY_WAY, Contract
 from driftwatch.spec.decisions import Notice
@@ -106,5 +106,5 @@ def reminder(
     """Return the deadline and, while it can be met, its action. `options` are for the command that records that."""
     if due.state != "upcoming":
         return [due]
-    action = Action(text=text, deadline=due, command=options and situation.notice_command(options))
-    return [due, ActionCandidate(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, action)]
+    command = options and situation.notice_command(options)
+    return [due, ActionCandidate(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, text, due, command)]

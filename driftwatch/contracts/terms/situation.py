@@ -6,7 +6,7 @@ from datetime import date
 from enum import IntEnum
 from typing import NamedTuple
 
-from driftwatch.contracts.terms.position import Action, Deadline, Month
+from driftwatch.contracts.terms.position import Deadline, Month
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import Notice, NoticeKind
@@ -111,7 +111,9 @@ class ActionCandidate(NamedTuple):
     """A candidate for the next action."""
 
     urgency: Urgency
-    action: Action
+    text: str
+    deadline: Deadline | None = None
+    command: str | None = None
     is_critical: bool = False
     """Whether the action is about a breach, and so is named even where a nearer deadline comes first."""
     is_exit: bool = False
