@@ -33,4 +33,6 @@ def decode_text(data: bytes, where: object, declared: Sequence[str] = ()) -> str
     if decoded.original_encoding == _WINDOWS and _UTF8_LETTER_OR_PUNCTUATION.search(data):
         line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError("mixes UTF-8 with another encoding", where=f"{where}: line {line}", fix=SAVE_AS_UTF8)
+    if text.endswith("\x1a"):
+        raise InputError("ends with a Ctrl-Z character", where=where, fix="Remove that character.")
     return text

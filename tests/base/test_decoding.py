@@ -44,3 +44,8 @@ def test_a_declared_charset_counts_unless_the_bytes_are_utf8(encoding):
 def test_what_would_be_misread_is_refused(data):
     with pytest.raises(InputError, match=r"^a\.csv: .* Save it as UTF-8\.$"):
         decode_text(data, "a.csv")
+
+
+def test_a_final_ctrl_z_does_not_become_part_of_the_last_value():
+    with pytest.raises(InputError, match="ends with a Ctrl-Z"):
+        decode_text(b"input,expected\na,1\x1a", "a.csv")
