@@ -151,7 +151,7 @@ def _section(entry: Registration, alarm: Alarm, channel: str, error: Exception) 
     result = ClauseResult(
         id=entry.clause, vendor=entry.account.vendor, status="undecided", problems=(problem_from(error),)
     )
-    tracked = alarm.tracked if channel in alarm.heard else alarm.tracked.having("new", news="opened")
+    tracked = alarm.tracked if channel in alarm.heard else alarm.tracked.in_state("new", news="opened")
     return alert_clause(result, [alert_finding(tracked.finding, tracked.news, tracked.opened_at)])
 
 

@@ -1,4 +1,4 @@
-"""Choosing a report's clauses by vendor. A vendor's copy is about one vendor, or it is not written."""
+"""Chooses a report's clauses by vendor. A vendor's copy is about one vendor, or it is not written."""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,7 +12,7 @@ from driftwatch.wording.audience import Audience
 def select_results(
     results: Sequence[ClauseResult], clauses: Mapping[str, Clause], audience: Audience, vendor: str | None
 ) -> list[ClauseResult]:
-    """All the results, or those of `vendor`. `clauses` are those whose files can be read."""
+    """Return all the results, or those of `vendor`. `clauses` are the clauses whose files can be read."""
     if not results:
         raise InputError("there is no clause", where="clauses/", fix="Write one, and pin it.")
     if vendor is not None:

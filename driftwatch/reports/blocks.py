@@ -1,4 +1,4 @@
-"""The few shapes that a report is made of. Every format draws each of them, and knows nothing of clauses."""
+"""Defines the few blocks that a report is made of. Every format draws each of them, and knows nothing of clauses."""
 
 from collections.abc import Iterable
 from itertools import takewhile
@@ -25,15 +25,19 @@ Shown = Annotated[str, AfterValidator(_showable)]
 class TableCell(Record):
     text: Shown = ""
     note: Shown = ""
-    """In small print below the text."""
+    """Small print below the text."""
     tone: Tone = "plain"
     style: Literal["plain", "strong", "figure", "badge", "code"] = "plain"
     number: float | None = None
-    """What `text` spells, for a spreadsheet."""
+    """The value of `text`, for a spreadsheet."""
     role: SeriesRole | None = None
     """The line of a chart that this cell names."""
     clause: str | None = None
     """The clause to whose page it leads."""
+
+
+CellOrText = TableCell | str
+LabelledRow = tuple[CellOrText, CellOrText]
 
 
 class ParagraphBlock(Record):
@@ -50,13 +54,13 @@ class BulletsBlock(Record):
 class FactsBlock(Record):
     kind: Literal["facts"] = "facts"
     rows: tuple[tuple[TableCell, TableCell], ...]
-    """Each a label, and what it labels."""
+    """Pairs of a label and its value."""
 
 
 class TableBlock(Record):
     kind: Literal["table"] = "table"
     columns: tuple[tuple[Shown, int], ...]
-    """Each with its share of the width."""
+    """Each column's heading, with its share of the width."""
     rows: tuple[tuple[TableCell, ...], ...]
 
 
@@ -75,7 +79,7 @@ class QuoteBlock(Record):
 class PictureBlock(Record):
     kind: Literal["picture"] = "picture"
     description: Shown
-    """What it shows, for a reader or format that cannot see it."""
+    """What the picture shows, for a reader or format that cannot see it."""
     caption: Shown = ""
     svg: Shown | None = Field(default=None, exclude=True)
     png: bytes | None = Field(default=None, exclude=True)
@@ -87,14 +91,14 @@ ReportBlock = ParagraphBlock | BulletsBlock | FactsBlock | TableBlock | QuoteBlo
 class Section(Record):
     title: Shown
     note: Shown = ""
-    """Beside the title."""
+    """Small print beside the title."""
     blocks: tuple[ReportBlock, ...]
     half: bool = False
-    """It may share a row with its neighbour."""
+    """Whether the section may share a row with its neighbour."""
 
 
 def paired(sections: Iterable[Section]) -> tuple[Section, ...]:
-    """Text that would end the page beside an empty half takes the whole width."""
+    """Give the whole width to text that would otherwise end the page beside an empty half."""
     given = list(sections)
     halves = sum(1 for _ in takewhile(lambda section: section.half, reversed(given)))
     if halves % 2 and not isinstance(given[-1].blocks[0], PictureBlock):
@@ -102,8 +106,8 @@ def paired(sections: Iterable[Section]) -> tuple[Section, ...]:
     return tuple(given)
 
 
-def table(columns: dict[str, int], rows: list[list[TableCell | str]], *, keep_empty: bool = False) -> TableBlock:
-    """A column in which no row has anything is left out."""
+def table(columns: dict[str, int], rows: Iterable[Iterable[CellOrText]], *, keep_empty: bool = False) -> TableBlock:
+    """Build a table. Unless `keep_empty` is set, a column that is empty in every row is left out."""
     cells = [[_cell(value) for value in row] for row in rows]
     kept = [n for n in range(len(columns)) if keep_empty or any(row[n].text or row[n].note for row in cells)]
     return TableBlock(
@@ -112,14 +116,14 @@ def table(columns: dict[str, int], rows: list[list[TableCell | str]], *, keep_em
     )
 
 
-def facts(rows: list[tuple[TableCell | str, TableCell | str]]) -> FactsBlock:
+def facts(rows: list[LabelledRow]) -> FactsBlock:
     return FactsBlock(rows=tuple((_cell(label), _cell(value)) for label, value in rows))
 
 
-def _cell(value: TableCell | str) -> TableCell:
+def _cell(value: CellOrText) -> TableCell:
     return TableCell(text=value) if isinstance(value, str) else value
 
 
 def sentence(text: str) -> str:
-    """With a capital and a full stop."""
+    """Return the text with a capital and a full stop."""
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!", "…", ".”")) else ".")

@@ -1,4 +1,4 @@
-"""Recognising a report or export of any release by its content."""
+"""Recognises a report or export of any release by its content."""
 
 import io
 import re
@@ -23,7 +23,7 @@ _STARTS_AND_ENDS = {
 
 
 def is_report_or_export(data: bytes) -> bool:
-    """Whether the bytes have the form of a report or export. A pack or a review sheet is neither."""
+    """Return whether the bytes have the form of a report or export. A pack or a review sheet is neither."""
     if data.startswith(b"%PDF"):
         return _is_pdf_report(data)
     if data.startswith(b"PK"):
@@ -40,13 +40,13 @@ def is_report_or_export(data: bytes) -> bool:
 
 
 def _is_pdf_report(data: bytes) -> bool:
-    """A viewer that signs or annotates a PDF appends a second end marker, or rewrites the metadata."""
+    """Recognise an untouched PDF. A viewer that signs or annotates one adds an end marker, or rewrites the metadata."""
     has_title = re.search(rb"<</Title\(Benchmark clause review[^\n]*/Creator\(Typst [\d.]+\)>>", data)
     return bool(has_title) and data.count(b"%%EOF") == 1 and data.rstrip().endswith(b"%%EOF")
 
 
 def _is_workbook_report(data: bytes) -> bool:
-    """A spreadsheet program that saves the workbook puts its own name in place of openpyxl's."""
+    """Recognise an untouched workbook. A spreadsheet program that saves one puts its name in place of openpyxl's."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as book:
             program, sheets = (book.open(name).read(1 << 20) for name in ("docProps/app.xml", "xl/workbook.xml"))
@@ -58,5 +58,5 @@ def _is_workbook_report(data: bytes) -> bool:
 
 
 def _is_rectangular(text: bytes) -> bool:
-    """Whether every row of a CSV file has as many cells as the header."""
+    """Return whether every row of a CSV file has as many cells as the header."""
     return len({row.count(b",") for row in re.sub(rb'"[^"]*"', b"", text).split(b"\n")}) == 1

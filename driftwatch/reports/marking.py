@@ -1,4 +1,4 @@
-"""The line on every page that says whom a document is for."""
+"""Writes the line on every page that says whom a document is for."""
 
 from driftwatch.contracts.terms.assess import sharing_terms
 from driftwatch.spec.contract import Contract
@@ -14,6 +14,6 @@ def marking(audience: Audience, vendor: str | None) -> str:
 
 
 def sharing(audience: Audience, contract: Contract | None) -> str:
-    """What the contract says of third parties. On an internal page it is about the scores, and never the page."""
+    """Return what the contract says of third parties. On an internal page that is about the scores, never the page."""
     unknown = _UNKNOWN_TO_THE_VENDOR if audience == "vendor" else _UNKNOWN
     return (contract and sharing_terms(contract, internal=audience != "vendor")) or unknown

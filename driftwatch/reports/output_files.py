@@ -1,4 +1,4 @@
-"""Files that the user names for output. Without `force`, only an unedited report or export of ours is replaced."""
+"""Writes the files that the user names. Without `force`, only an unedited report or export of ours is replaced."""
 
 import hashlib
 import os
@@ -19,14 +19,14 @@ OutputKind = Literal["report", "metrics", "record"]
 """A report or export replaces an earlier one. So do metrics, which are rewritten too often to keep their hashes.
 A record, such as a pack or a review sheet, replaces nothing."""
 
-_LARGEST = 2000 * MB
+_MAX_SIZE = 2000 * MB
 _YAML = (".yaml", ".yml")
 _FIX = "Name another file, or add --force to replace it."
 
 
 @dataclass(frozen=True)
 class OutputFile:
-    """A path that may be written. Make it with `claim` before the work starts, so that a refusal costs nothing."""
+    """A path that may be written. Get it from `checked_output` before the work, so that a refusal costs nothing."""
 
     path: Path
     kind: OutputKind
@@ -39,7 +39,7 @@ class OutputFile:
             _remember(target)
 
     def _target(self) -> Path:
-        """The file to replace. A link is followed to a file that we may replace; `force` replaces any other link."""
+        """Return the file to replace. A link is followed to a file that we may replace; `force` replaces any other."""
         path, real = self.path, Path(os.path.realpath(self.path))
         if not os.path.lexists(path):
             return path
@@ -59,7 +59,7 @@ class OutputFile:
         if self.kind == "record":
             return "is there already"
         foreign = "is there already, and is no report or export as driftwatch wrote it"
-        if size > _LARGEST or not os.access(real, os.R_OK):
+        if size > _MAX_SIZE or not os.access(real, os.R_OK):
             return foreign
         if self.kind == "report" and (written := _hashes(real)):
             return None if _hash(real) in written else "has been changed since driftwatch wrote it"
@@ -69,7 +69,7 @@ class OutputFile:
 def checked_output(
     path: Path, root: Path | None = None, *, kind: OutputKind = "report", force: bool = False
 ) -> OutputFile:
-    """Raises unless `path` may be written. `root` is the workspace, whose own inputs are protected too."""
+    """Return the output file, or raise if it is not writable. The inputs of the workspace `root` are protected."""
     output = OutputFile(path, kind, force)
     if root and not force and os.path.lexists(path) and (reader := _reader_of(path, root)):
         raise InputError(f"is a file that {reader} reads", where=path, fix=_FIX)
@@ -81,7 +81,7 @@ def checked_output(
 
 
 def _reader_of(path: Path, root: Path) -> str | None:
-    """The settings, clause or protocol that names the file, as its test set, card or recorded replies."""
+    """Return the settings, clause or protocol file that names the path as its test set, card or recorded replies."""
     pending = [root / SETTINGS_FILE, *(one for name in ("protocols", "clauses") for one in (root / name).rglob("*"))]
     seen, real = set(pending), os.path.realpath(path)
     for file in pending:
@@ -95,14 +95,14 @@ def _reader_of(path: Path, root: Path) -> str | None:
 
 
 def _files_named(file: Path, root: Path) -> Iterator[Path]:
-    """Every value that is a file's path. The YAML is not validated, so a clause with a wrong key still counts."""
+    """Yield every value that is a file's path. The YAML is not validated, so a clause with a wrong key still counts."""
     with suppress(InputError):
         paths = (root / text.replace("\\", "/") for text in texts_in(read_yaml(file, file.name).value))
         yield from filter(os.path.isfile, paths)
 
 
 def _hash(path: Path) -> str:
-    """The same whichever line ends git checks the file out with."""
+    """Hash a file alike whichever line ends git checks it out with."""
     digest = hashlib.sha256()
     with path.open("rb") as file:
         for line in file:
@@ -115,7 +115,7 @@ def _log_of(path: Path) -> Path:
 
 
 def _hashes(path: Path) -> list[str]:
-    """Of all that this user's driftwatch wrote to the path."""
+    """Return the hashes of all that this user's driftwatch wrote to the path."""
     try:
         return _log_of(path).read_text(errors="replace").split()
     except OSError:
@@ -124,7 +124,7 @@ def _hashes(path: Path) -> list[str]:
 
 def _remember(path: Path) -> None:
     log = _log_of(path)
-    with suppress(OSError):  # Without a cache, as in a read-only container, files are told by their form alone.
+    with suppress(OSError):  # Without a cache, as in a read-only container, files are recognised by their form alone.
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("a") as file:
             file.write(_hash(path) + "\n")

@@ -1,4 +1,4 @@
-"""The report's colours and type, for every format. No meaning rests on colour alone."""
+"""Defines the report's colours, for every format. No meaning rests on colour alone."""
 
 COLOURS = {
     "plain": "#1b2230",

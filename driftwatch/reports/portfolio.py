@@ -1,4 +1,4 @@
-"""All the clauses at a glance: by vendor, worst first."""
+"""Builds the overview of all clauses: by vendor, worst first."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import get_args
 
 from driftwatch.base.text import count, listed, one_line
-from driftwatch.reports.blocks import Section, TableCell, table
+from driftwatch.reports.blocks import CellOrText, Section, TableCell, table
 from driftwatch.reports.clause.clause_page import ClausePage
 from driftwatch.reports.clause.deadline_cells import deadline_cells, urgency
 from driftwatch.verdict.kinds import Severity
@@ -15,12 +15,12 @@ from driftwatch.wording.deadline_text import by_when
 
 SHARING = "Each clause's page says what its contract allows as to third parties."
 _NO_VENDOR = "Vendor unknown"
-_MOST_DEADLINES, _LONGEST_NOTE = 5, 200
+_MAX_DEADLINES, _LONGEST_NOTE = 5, 200
 _COLUMNS = {"Clause": 22, "Status": 13, "What changed": 37, "Next action": 28}
 
 
 def worst_first(pages: Sequence[ClausePage]) -> list[ClausePage]:
-    """Each vendor's clauses stand together, where its worst one would."""
+    """Sort the pages worst first, keeping each vendor's clauses together at the place of its worst one."""
     ranked = sorted(pages, key=_badness)
     vendors = {vendor: place for place, vendor in enumerate(dict.fromkeys(map(_vendor, ranked)))}
     return sorted(ranked, key=lambda page: vendors[_vendor(page)])
@@ -38,26 +38,28 @@ def _badness(page: ClausePage) -> tuple[bool, int, int, str]:
     return result.status != "breached", severity, get_args(ClauseStatus).index(result.status), result.id
 
 
-def tally(pages: Sequence[ClausePage]) -> str:
-    """As in "5 clauses: 1 breached and 4 met"."""
+def status_counts(pages: Sequence[ClausePage]) -> str:
+    """Count the clauses by status, as in "5 clauses: 1 breached and 4 met"."""
     ranked = sorted(pages, key=lambda page: get_args(ClauseStatus).index(page.result.status))
     statuses = Counter(page.badge.text for page in ranked)
     return f"{count(len(pages), 'clause')}: {listed(f'{number} {status}' for status, number in statuses.items())}"
 
 
-def vendors(pages: Sequence[ClausePage]) -> Iterator[Section]:
+def vendor_sections(pages: Sequence[ClausePage]) -> Iterator[Section]:
     has_actions = any(page.result.position and page.result.position.next_action for page in pages)
     for _, group in groupby(pages, _vendor):
         own = list(group)
         rows = table(_COLUMNS, [_row(page) for page in own], keep_empty=has_actions)
-        yield Section(title=own[0].result.vendor or _NO_VENDOR, note=tally(own) if len(own) > 1 else "", blocks=(rows,))
+        yield Section(
+            title=own[0].result.vendor or _NO_VENDOR, note=status_counts(own) if len(own) > 1 else "", blocks=(rows,)
+        )
 
 
 def _name(page: ClausePage, note: str) -> TableCell:
     return TableCell(text=page.result.id, note=note, style="strong", clause=page.result.id)
 
 
-def _row(page: ClausePage) -> list[TableCell | str]:
+def _row(page: ClausePage) -> list[CellOrText]:
     next_step = TableCell()
     if action := page.result.position and page.result.position.next_action:
         next_step = TableCell(note=one_line(action.text, _LONGEST_NOTE))
@@ -77,9 +79,9 @@ def _row(page: ClausePage) -> list[TableCell | str]:
 def deadlines_ahead(pages: Sequence[ClausePage]) -> Iterator[Section]:
     every = [(one, page) for page in pages if page.result.position for one in page.result.position.deadlines]
     ahead = sorted((pair for pair in every if pair[0].state == "upcoming"), key=lambda pair: pair[0].last_day)
-    rows: list[list[TableCell | str]] = [
+    rows: list[list[CellOrText]] = [
         [_name(page, page.result.vendor or ""), *deadline_cells(one, page.as_of)]
-        for one, page in ahead[:_MOST_DEADLINES]
+        for one, page in ahead[:_MAX_DEADLINES]
     ]
     if rows:
         note = f"the first {len(rows)} of {len(ahead):,}" if len(ahead) > len(rows) else ""

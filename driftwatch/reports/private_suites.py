@@ -1,4 +1,4 @@
-"""Which protocols of a workspace are private. One clause that keeps a suite private does so for all."""
+"""Finds the private protocols of a workspace. A suite that one clause keeps private is private for all."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,7 +12,7 @@ from driftwatch.spec.workspace import Workspace
 
 
 def private_protocols(workspace: Workspace) -> dict[str, Protocol]:
-    """Those of every clause, by id."""
+    """Return the private protocols of every clause, by id."""
     clauses = (file.clause for file in workspace.clause_files() if isinstance(file.clause, Clause))
     found = {}
     for name in {suite.protocol for clause in clauses for suite in clause.private}:
@@ -23,7 +23,7 @@ def private_protocols(workspace: Workspace) -> dict[str, Protocol]:
 
 
 def kept_private(workspace: Workspace, clauses: Iterable[Clause]) -> set[str]:
-    """The pinned protocols of these clauses that another clause lists as private, unless their items are published."""
+    """Return these clauses' pinned protocols that another clause lists as private, unless their items are published."""
     own = {name for name, protocol in private_protocols(workspace).items() if not is_url(protocol.test_set.source)}
     found = set()
     for name in {clause.pinned.protocol for clause in clauses if clause.pinned} if own else ():

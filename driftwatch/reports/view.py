@@ -1,4 +1,4 @@
-"""What a report says, in no format yet. All its wording is made here and in the modules that this one calls."""
+"""Builds the content of a report, in no format yet. All its wording is made here and in the modules that this calls."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -45,20 +45,20 @@ class Report(Record):
     audience: Audience = "buyer"
     for_vendor: bool = False
     marking: Shown
-    """Whom it is for. Every page, sheet and screen shows this."""
+    """The line that says whom the report is for. Every page, sheet and screen shows it."""
     title: str
     dateline: str
     tally: str
     portfolio: tuple[Section, ...]
-    """Empty for a single clause, whose own page comes first."""
+    """The overview. It is empty for a single clause, whose own page comes first."""
     sharing: str
     clauses: tuple[ClausePage, ...]
-    """By vendor, worst first."""
+    """The pages by vendor, worst first."""
     glossary: str = _GLOSSARY
     problems: tuple[Problem, ...] = ()
-    """Those of the workspace's files that belong to no clause."""
+    """The problems of the workspace's files that belong to no clause."""
     left_out: tuple[Problem, ...] = Field(default=(), exclude=True)
-    """For the command to tell, and in no file: why clauses that may be the named vendor's are missing."""
+    """Why clauses that may be the named vendor's are missing. The command prints them; no file has them."""
 
 
 def build_report(
@@ -70,13 +70,13 @@ def build_report(
     audience: Audience = "buyer",
     vendor: str | None = None,
 ) -> Report:
-    """The report on these clauses, or on all; with `vendor`, on that vendor's among them.
+    """Build the report on these clauses, or on all; with `vendor`, on that vendor's among them.
 
-    It holds what `verdict.audience` lets the audience see. For a vendor it is refused unless all clauses are its own.
+    It holds what `wording.audience` lets the audience see. For a vendor it is refused unless all clauses are its own.
     """
     clauses = {file.id: file.clause for file in workspace.clause_files() if isinstance(file.clause, Clause)}
     today = min(now.astimezone(UTC).date(), period.last or now.date())
-    looks_back = period.last is not None and period.last < now.date()
+    is_historical = period.last is not None and period.last < now.date()
     pages, private = [], () if audience == "buyer" else kept_private(workspace, clauses.values())
     with Store.open(workspace) as store:
         loaded, exhibits = load_without_job(workspace, store, ids, now), Exhibits(workspace, store)
@@ -85,26 +85,26 @@ def build_report(
         for latest in select_results(current.clauses, clauses, audience, vendor):
             with store.read() as session:
                 past = _past(session, latest.id, period)
-            result = _as_it_stood(latest, past) if looks_back else latest
+            result = _as_it_stood(latest, past) if is_historical else latest
             # A stored result can name a source that the clause no longer has.
             mask_sources({source.source for one in (*past, result) if one.headline for source in one.headline.sources})
-            dossier = ClauseRecord(
+            record = ClauseRecord(
                 clause=clauses.get(result.id),
                 result=result_for(result, audience),
                 past=[result_for(one, audience) for one in past],
                 period=period,
-                today=today if looks_back else (latest.position and latest.position.as_of) or today,
+                today=today if is_historical else (latest.position and latest.position.as_of) or today,
                 stale_after=timedelta(days=workspace.settings.overdue_after_days),
-                looks_back=looks_back,
+                is_historical=is_historical,
                 audience=audience,
                 kept_private=private,
             )
-            pages.append(page_of(dossier, exhibits))
+            pages.append(page_of(record, exhibits))
     pages = portfolio.worst_first(pages)
-    # A clause whose file cannot be read may be the vendor's, and must not go missing without a word.
+    # A clause whose file cannot be read may be the vendor's, and must not go missing silently.
     known = {*clauses, *(page.result.id for page in pages)}
     unread = [one for one in current.clauses if one.id not in known]
-    overview = [*portfolio.vendors(pages), *portfolio.deadlines_ahead(pages)] if len(pages) > 1 else []
+    overview = [*portfolio.vendor_sections(pages), *portfolio.deadlines_ahead(pages)] if len(pages) > 1 else []
     return Report(
         written_at=now,
         period=period,
@@ -113,7 +113,7 @@ def build_report(
         marking=marking(audience, pages[0].result.vendor),
         title="Benchmark clause review",
         dateline=" · ".join(filter(None, [period.words and f"Period {period.words}", f"Written {day(now)}"])),
-        tally=portfolio.tally(pages),
+        tally=portfolio.status_counts(pages),
         portfolio=tuple(overview),
         sharing=portfolio.SHARING if overview else "",
         clauses=tuple(pages),
@@ -128,7 +128,7 @@ def _past(session: Session, clause: str, period: ReportPeriod) -> list[ClauseRes
 
 
 def _as_it_stood(latest: ClauseResult, past: Sequence[ClauseResult]) -> ClauseResult:
-    """The last of the past results, with its findings as they were then. Only today's problems set an exit code."""
+    """Return the last of the past results, with its findings as they were. Only today's problems set an exit code."""
     then = past[-1] if past else ClauseResult(id=latest.id, vendor=latest.vendor)
     position = then.position
     if position:  # The right to share is always that of today's clause file.

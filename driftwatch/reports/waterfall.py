@@ -1,4 +1,4 @@
-"""An explanation as a waterfall, from the card's number at the pin to its number now: in SVG, and in text."""
+"""Draws an explanation as a waterfall from the card's number at the pin to its number now, in SVG and in text."""
 
 import textwrap
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ class WaterfallStep:
     end: float
     figure: str
     interval: Interval | None = None
-    """Of the change."""
+    """The interval of the change."""
 
     @property
     def whisker(self) -> tuple[float, ...]:
@@ -61,7 +61,7 @@ def _scale(steps: Sequence[WaterfallStep], left: float, right: float) -> Callabl
 
 
 def waterfall_svg(explanation: Explanation, start: float) -> str:
-    """It needs no style sheet. `start` is the card's number at the pin, in points."""
+    """Draw the waterfall as an SVG that needs no style sheet. `start` is the card's number at the pin, in points."""
     steps = steps_of(explanation, start)
     x = _scale(steps, _LEFT, _RIGHT)
     rows = [
@@ -82,7 +82,7 @@ def waterfall_svg(explanation: Explanation, start: float) -> str:
 
 
 def waterfall_text(explanation: Explanation, start: float) -> str:
-    """In ASCII, which every terminal and cron mail can show."""
+    """Draw the waterfall in ASCII, which every terminal and cron mail can show."""
     steps = steps_of(explanation, start)
     column = _scale(steps, 0, _COLUMNS - 1)
     labels = [one_line(step.label, 2 * _LABEL_LENGTH) for step in steps]

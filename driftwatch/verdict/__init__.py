@@ -1,1 +1,1 @@
-"""Pure: a clause and its evidence in, a status and findings out."""
+"""Judges a clause in pure functions that write no sentence. Start at kinds.py and judge_clause.py."""

@@ -1,4 +1,4 @@
-"""A claim's versions over time, whether its number flaps, and when its sources disagreed."""
+"""Traces a claim's versions over time, whether its number flaps, and when its sources disagreed."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +9,14 @@ from driftwatch.cards.claim import Claim, ClaimChange
 from driftwatch.cards.compare.claim_changes import compare_claims
 
 FLAPPING_WINDOW = 12
-"""How many of the latest looks count: a quarter of weekly checks."""
+"""The number of latest looks that count for flapping: a quarter of weekly checks."""
 SETTLED_AFTER = 4
-"""Looks in a row that agree, after which nothing flaps any more."""
+"""The number of looks in a row that must agree for flapping to end."""
 
 
 @dataclass(frozen=True)
 class Observation:
-    """One source, read whole at one time."""
+    """One complete reading of one source."""
 
     at: datetime
     claim: Claim | None
@@ -34,7 +34,7 @@ class Version:
     last: Observation
     seen: int = 1
     changes: tuple[ClaimChange, ...] = ()
-    """From the last version that had the claim."""
+    """The changes from the last version that had the claim."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Disagreement:
     until: datetime | None
     """None while it lasts."""
     values: dict[str, float | None]
-    """By source. None where the claim is gone."""
+    """The value by source, or None where the claim is gone."""
 
 
 def is_flapping(values: Sequence[Hashable]) -> bool:
-    """Whether the values, one a look and oldest first, have lately gone back to an earlier one twice.
+    """Return whether the values, one for each look and oldest first, have lately gone back to an earlier one twice.
 
     84, 87, 84 is a change that was taken back. 84, 87, 84, 87 is two versions served by turns.
     """
@@ -56,7 +56,7 @@ def is_flapping(values: Sequence[Hashable]) -> bool:
 
 
 def versions_of(observations: Iterable[Observation]) -> list[Version]:
-    """From the claim's first appearance on. `observations` are of one source, oldest first."""
+    """Group one source's observations, oldest first, into versions, from the claim's first appearance on."""
     versions: list[Version] = []
     known: Claim | None = None
     for now in observations:
@@ -76,18 +76,18 @@ def _changes(before: Claim | None, after: Claim | None) -> tuple[ClaimChange, ..
 
 
 def disagreements(versions: Mapping[str, Sequence[Version]]) -> list[Disagreement]:
-    """The spells in which the sources, each as it was last seen, gave different numbers."""
+    """Return the periods in which the sources, each as it was last seen, gave different numbers."""
     starts = [(version.first, source) for source, listed in versions.items() for version in listed]
     starts.sort(key=lambda start: start[0].at)
-    spells: list[Disagreement] = []
+    periods: list[Disagreement] = []
     values: dict[str, float | None] = {}
     for at, together in groupby(starts, key=lambda start: start[0].at):
         before = values
         values = before | {source: seen.claim.value if seen.claim else None for seen, source in together}
         if values == before:
             continue
-        if spells and spells[-1].until is None:
-            spells[-1] = replace(spells[-1], until=at)
+        if periods and periods[-1].until is None:
+            periods[-1] = replace(periods[-1], until=at)
         if len(set(values.values())) > 1:
-            spells.append(Disagreement(at, None, values))
-    return spells
+            periods.append(Disagreement(at, None, values))
+    return periods

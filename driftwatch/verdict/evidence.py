@@ -1,4 +1,4 @@
-"""All that a clause is judged on."""
+"""Defines the evidence on which a clause is judged."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,8 +14,8 @@ from driftwatch.verdict.suite import History, Look, SuiteTerms
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence
 from driftwatch.verdict.suite.slices import Slices
 
-# Of its items, beyond the share that was cut at the pin too.
-_MOST_UNKNOWN = 0.1
+# The share of items that a successor's baseline may lack, beyond the share that was cut at the pin too.
+_MAX_UNKNOWN = 0.1
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class SuiteEvidence:
     digest: str
     history: History
     measurements: tuple[CheckMeasurement, ...]
-    """One for the baseline, then one for each later look."""
+    """The figures of the baseline, then those of each later look."""
     served: tuple[str, ...] = ()
     """The models that answered in the latest look."""
     served_before: tuple[str, ...] = ()
-    """Those that answered at the pin, or when the successor in force took over."""
+    """The models that answered at the pin, or when the successor in force took over."""
     failure: str | None = None
     """Why the latest look stopped short."""
     failure_kind: str | None = None
@@ -38,23 +38,23 @@ class SuiteEvidence:
     provider_defaults: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     sandboxes: tuple[str | None, str | None] = (None, None)
-    """That of the pin, and that of the latest look."""
+    """The sandbox of the pin, and that of the latest look."""
     slices: Slices = field(default_factory=dict)
     gate_evidence: GateEvidence | None = None
-    """The latest look, for the gates. None if the store lacks it."""
+    """What the gates need of the latest look. None if the store lacks it."""
     judged_prohibited: tuple[str, ...] = ()
-    """The prohibited outcomes that a judge finds, and no rule."""
+    """The prohibited outcomes that a judge detects, rather than a rule."""
     facts: Mapping[str, object] = field(default_factory=dict)
     pinned_digest: str | None = None
     pinned_as: str | None = None
     """The protocol's id in the lock, which differs once the protocol has been given a new one."""
     limit: OutputLimit = field(default_factory=OutputLimit)
     recorded: bool = False
-    """The latest look replayed a recording."""
+    """Whether the latest look replayed a recording."""
     regraded: bool = False
-    """The scorer or an answer has been fixed since the pin, and the looks were graded again."""
+    """Whether the looks were graded again, because the scorer or an answer was fixed after the pin."""
     successor_from: int | None = None
-    """The first of the later looks that a successor answered, where the pin is of an earlier release."""
+    """The index of the first later look that a successor answered, where the pin is of an earlier release."""
 
     @property
     def retired(self) -> bool:
@@ -66,29 +66,25 @@ class SuiteEvidence:
         return self.failure_kind == "cap"
 
     def up_to(self, looks: int) -> "SuiteEvidence":
-        """As it stood after so many later looks."""
+        """Return the evidence as it stood after this many later looks."""
         history = History(self.history.baseline, self.history.later[:looks])
         return replace(self, history=history, measurements=self.measurements[: looks + 1])
 
     def successor_history(self) -> History | None:
-        """The successor's looks, with the first that is nearly whole as their baseline. None until there are two."""
+        """Return the successor's looks, from the first that is nearly complete. None until there are two."""
         own = () if self.successor_from is None else self.history.later[self.successor_from :]
         own = tuple(dropwhile(self._is_patchy, own))
         return History(own[0], own[1:]) if own[1:] else None
 
     def _is_patchy(self, look: Look) -> bool:
-        known = (look if self.suite.fixed_budget else look.with_cut("missing")).trials
-        usual = (
-            0
-            if self.suite.fixed_budget
-            else self.history.baseline.cut_results / max(self.history.baseline.trials.size, 1)
-        )
-        return not len(known) or float(np.isnan(known).all(axis=0).mean()) > usual + _MOST_UNKNOWN
+        known, baseline = (look if self.suite.fixed_budget else look.with_cut("missing")).trials, self.history.baseline
+        usual = 0 if self.suite.fixed_budget else baseline.cut_results / max(baseline.trials.size, 1)
+        return not len(known) or float(np.isnan(known).all(axis=0).mean()) > usual + _MAX_UNKNOWN
 
 
 @dataclass
 class Evidence:
-    """A part that is absent here was not checked, and `problems` says why."""
+    """All the evidence on one clause. A part that is absent here was not checked, and `problems` says why."""
 
     clause: Clause
     release: Release
@@ -98,10 +94,10 @@ class Evidence:
     """Names of later versions of the model, each with its page. None if a page could not be read."""
     suites: dict[str, SuiteEvidence] = field(default_factory=dict)
     judges: dict[str, JudgeCheck] = field(default_factory=dict)
-    """By protocol, for the suites that a judge scores."""
+    """The check of each suite's judge, by protocol, for the suites that a judge scores."""
     explanation: Explanation | None = None
     refusals: dict[str, str] = field(default_factory=dict)
-    """By protocol, why a suite that is rightly pinned could not be run at all."""
+    """The reason, by protocol, why a suite that is correctly pinned could not be run at all."""
     lost: list[str] = field(default_factory=list)
     """What the store once had, or the lock cites, and the store lacks."""
     problems: list[Problem] = field(default_factory=list)
@@ -114,7 +110,7 @@ def terms_of(suite: Suite) -> SuiteTerms:
 def measurement_of(
     run: str, look: Look, counts: Mapping[str, int], cost: float | None = None, *, fixed_budget: bool = False
 ) -> CheckMeasurement:
-    """A look's own figures. A trial that a cache gave again in full is left out of the scores."""
+    """Return one look's own figures. A trial that a cache repeated in full is left out of the scores."""
     repeated = np.zeros(look.fresh.shape, bool) if look.repeated is None else look.repeated
     own = ~(repeated.any(axis=1) & np.isnan(look.fresh).all(axis=1))
     score = look.fresh[own]
@@ -133,6 +129,6 @@ def measurement_of(
 
 
 def move_to_test(evidence: Evidence) -> float | None:
-    """The card's move since the pin, if it is large enough to be a divergence."""
+    """Return the card's move since the pin, if it is large enough to be a divergence."""
     terms, card = evidence.clause.headline, evidence.headline
     return card.move if terms and card and card.move and abs(card.move) >= terms.tolerance else None

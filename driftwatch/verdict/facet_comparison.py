@@ -1,4 +1,4 @@
-"""The method that a card states, beside the pinned protocol, facet by facet."""
+"""Compares the method that a card states with the pinned protocol, facet by facet."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from driftwatch.verdict.result import FacetResult
 
 StatedFacets = Mapping[str, FacetValue]
 
-# A card describes these in its own words, which no rule can hold against a protocol's exact text.
+# A card describes these in its own words, which no rule can compare with a protocol's exact text.
 _DESCRIBED = ("test_set", "system_prompt", "prompt_template")
 
 

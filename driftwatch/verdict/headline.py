@@ -1,4 +1,4 @@
-"""What the card says now, set against the contract, the pin and the last checks."""
+"""Compares the card's claim today with the contract, the pin and the last checks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ from driftwatch.verdict.result import HeadlineResult, SourceResult, SourceState,
 
 @dataclass(frozen=True)
 class Sighting:
-    """One source in one check."""
+    """What one source showed in one check."""
 
     source: str
     at_pin: Claim
     claim: Claim | None = None
     problem: str | None = None
-    """Why it was not read, or not whole. With neither this nor a claim, the claim is gone."""
+    """Why the source was not read, or not in full. With neither this nor a claim, the claim is gone."""
     snapshots: tuple[str, ...] = ()
 
     @property
@@ -29,7 +29,7 @@ class Sighting:
 
 
 def on_scale(headline: Headline, claim: Claim, like: float) -> float:
-    """The claim's value in the units of `like`, should the card have gone from per cent to fractions or back."""
+    """Return the claim's value in the units of `like`, in case the card went from per cent to fractions or back."""
     if headline.scale == (0, 100) and 0 < claim.value <= 1 and like >= 10 and abs(100 * claim.value - like) < like / 2:
         return round(100 * claim.value, 9)
     if headline.scale == (0, 1) and 1 < claim.value <= 100:
@@ -40,9 +40,9 @@ def on_scale(headline: Headline, claim: Claim, like: float) -> float:
 def read_headline(
     headline: Headline, model: str, sightings: Sequence[Sighting], earlier: Sequence[HeadlineResult], now: datetime
 ) -> HeadlineResult:
-    """`earlier` holds the last checks since the pin that read the claim, oldest first."""
-    lead = min(sightings, key=lambda sighting: _interest(headline, sighting))
-    at_pin = _statement(lead.at_pin, _pinned_value(headline, lead))
+    """Return the card's result. `earlier` holds the last checks since the pin that read the claim, oldest first."""
+    lead = min(sightings, key=lambda sighting: _rank(headline, sighting))
+    at_pin = _stated_claim(lead.at_pin, _pinned_value(headline, lead))
     cited = _pinned_value(headline, lead) if headline.cited is None else headline.cited
     unread = HeadlineResult(
         model=model,
@@ -62,7 +62,7 @@ def read_headline(
     edited = (value, mark) != (values[-1], last.method_mark if last else None)
     return unread.model_copy(
         update={
-            **dict(_statement(lead.claim, value)),
+            **dict(_stated_claim(lead.claim, value)),
             "change": round(value - cited, 9),
             "move": None if now_points is None or pin_points is None else round(now_points - pin_points, 9),
             "since": last.since if last and last.value == value else now,
@@ -85,8 +85,8 @@ def _value(headline: Headline, sighting: Sighting, claim: Claim) -> float:
     return on_scale(headline, claim, _pinned_value(headline, sighting))
 
 
-def _interest(headline: Headline, sighting: Sighting) -> int:
-    """Where sources disagree, the one that changed speaks, so that another which lags cannot hide it."""
+def _rank(headline: Headline, sighting: Sighting) -> int:
+    """Rank a source, lowest first. One that changed comes first, so that a source which lags cannot hide the change."""
     if sighting.claim is None:
         return 5 if sighting.problem else 4
     value = _value(headline, sighting, sighting.claim)
@@ -97,7 +97,7 @@ def _interest(headline: Headline, sighting: Sighting) -> int:
     return 2 if headline.cited not in (None, value) else 3
 
 
-def _statement(claim: Claim, value: float) -> StatedClaim:
+def _stated_claim(claim: Claim, value: float) -> StatedClaim:
     return StatedClaim(
         value=value, printed=claim.printed, metric=claim.metric, methodology=claim.methodology, notes=claim.notes
     )

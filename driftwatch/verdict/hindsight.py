@@ -1,4 +1,4 @@
-"""What a clause's earlier checks would have concluded, now that their replies are graded again."""
+"""Works out what a clause's earlier checks would have concluded, now that their replies are graded again."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,11 +21,11 @@ class PastCheck:
 
 
 def past_checks(evidence: Evidence, protocol: str) -> list[PastCheck]:
-    """For one suite: the pin, then each look."""
+    """Judge one suite again, as of the pin and then as of each look."""
     suite, checks = evidence.suites[protocol], []
-    for looks, tally in enumerate(suite.measurements):
-        assert tally.at
-        assessed, rulings = judge(replace(evidence, suites={protocol: suite.up_to(looks)}, judges={}), tally.at)
+    for looks, measurement in enumerate(suite.measurements):
+        assert measurement.at
+        assessed, rulings = judge(replace(evidence, suites={protocol: suite.up_to(looks)}, judges={}), measurement.at)
         checks.append(PastCheck(assessed.result, frozenset(one.id for one in rulings if isinstance(one, Detection))))
     return checks
 
@@ -33,9 +33,9 @@ def past_checks(evidence: Evidence, protocol: str) -> list[PastCheck]:
 def withdrawals(
     evidence: Evidence, protocol: str, checks: Sequence[PastCheck], known: Iterable[TrackedFinding]
 ) -> Iterator[Ending]:
-    """The open findings that rest on the suite's scores, and that its scores no longer give at any time."""
+    """Withdraw the open findings that rest on the suite's scores, and that no check since they opened now gives."""
     suite = evidence.suites[protocol]
-    about_scores = set(_ids(evidence.clause.id, suite.suite, suite.slices))
+    about_scores = set(_ids_about_scores(evidence.clause.id, suite.suite, suite.slices))
     for tracked in known:
         name = tracked.finding.id
         since = (
@@ -47,7 +47,7 @@ def withdrawals(
             yield Ending(name, "regraded")
 
 
-def _ids(clause: str, suite: Suite, slices: Iterable[str]) -> Iterator[str]:
+def _ids_about_scores(clause: str, suite: Suite, slices: Iterable[str]) -> Iterator[str]:
     topic = Topic.of_suite(clause, suite)
     yield from map(topic.id_of, score_kinds(suite))
     yield from (topic.within(name).id_of(kinds.PRIVATE_REGRESSION) for name in slices)

@@ -52,6 +52,9 @@ class Kind:
     consequence: Consequence = _NO_CONSEQUENCE
     """Its meaning under the contract: whether it is a breach, and the buyer's next step."""
 
+    def title_for(self, *, vendor: bool) -> str:
+        return (vendor and self.vendor_title) or self.title
+
     @property
     def is_suite_failure(self) -> bool:
         """Whether it says that one suite fell, or missed a term."""

@@ -1,4 +1,4 @@
-"""A finding over time: when it is new, open, acknowledged or resolved, and when that is news."""
+"""Follows a finding over time: when it is new, open, acknowledged or resolved, and when that calls for an alert."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -24,6 +24,8 @@ class BuyerTerms(Record):
 
 
 class TrackedFinding(Record):
+    """A finding with its history. The store keeps one for each id."""
+
     finding: Finding
     opened_at: AwareDatetime
     resolved_at: AwareDatetime | None = None
@@ -31,17 +33,17 @@ class TrackedFinding(Record):
     told: Finding | None = None
     """The finding as people last knew it, from an alert or by acknowledging it."""
     news: News | None = None
-    """What the next alert must say about it."""
+    """The change that the next alert must report."""
     lapsed: AwareDatetime | None = None
-    """When the last acknowledgement whose end was announced had been made."""
+    """The `at` of the last acknowledgement whose end has been announced."""
     dated: bool = True
     """False where an earlier sighting may be in evidence that this store lacks. `opened_at` is then the earliest."""
     as_recorded: dict[str, tuple[AwareDatetime, AwareDatetime]] = {}
     """For `opened_at` or `resolved_at` under a wrong clock: the safe time that it holds, and the one recorded."""
     basis: BuyerTerms | None = None
-    """As it was when the finding was last found."""
+    """The buyer's terms and pins when the finding was last found."""
     recent: tuple[str | None, ...] = ()
-    """What the last checks saw, since they last agreed. Null stands for a check that did not find it."""
+    """The marks that the last checks saw, since they last agreed. Null stands for a check that did not find it."""
 
     @property
     def is_open(self) -> bool:
@@ -53,7 +55,7 @@ class TrackedFinding(Record):
         return self.as_recorded["opened_at"][1] if "opened_at" in self.as_recorded else None
 
     def redated(self, safe: SafeDates) -> "TrackedFinding":
-        """With safe times. The recorded ones are kept, since a later check may show that they were right."""
+        """Return a copy with safe times. It keeps the recorded ones, which a later check may show to be right."""
         if not (safe.misdated or self.as_recorded):
             return self
         times = {name: at for name in ("opened_at", "resolved_at") if (at := getattr(self, name))}
@@ -61,19 +63,20 @@ class TrackedFinding(Record):
         kept = {name: (safe(at), at) for name, at in times.items() if at in safe.misdated}
         return self.model_copy(update={name: safe(at) for name, at in times.items()} | {"as_recorded": kept})
 
-    def having(self, state: State, **changes: object) -> "TrackedFinding":
+    def in_state(self, state: State, **changes: object) -> "TrackedFinding":
         return self.model_copy(update={"finding": self.finding.model_copy(update={"state": state}), **changes})
 
     def announced(self) -> "TrackedFinding":
+        """Return a copy as it stands once its alert has been queued."""
         if self.finding.state == "new" and self.news is None:
-            return self  # Its alert was held back, so it is still news at the next check.
+            return self  # Its alert was held back, so it is sent at the next check.
         return self.model_copy(update={"news": None, "told": None if self.news == "resolved" else self.finding})
 
 
 def advance(
     known: Mapping[str, TrackedFinding], judgements: Iterable[Judgement], acks: Sequence[Acknowledgement], now: datetime
 ) -> list[TrackedFinding]:
-    """One clause's findings after a look, those that resolve in it included."""
+    """Return one clause's findings after a check, with those that resolve. Of several judgements the last holds."""
     judged = {judgement.id: judgement for judgement in judgements}
     parts = tuple(f"{one.id}/" for one in judged.values() if isinstance(one, UndecidedFinding) and one.and_parts)
     after = []
@@ -81,7 +84,9 @@ def advance(
         before, judgement = known.get(name), judged.get(name)
         if isinstance(judgement, Finding):
             tracked = _episode(before, judgement, now)
-            after.append(_still_found(_noting(tracked, before.recent if before else (), judgement.seen), acks, now))
+            after.append(
+                _still_found(_with_sighting(tracked, before.recent if before else (), judgement.seen), acks, now)
+            )
         elif before and not before.is_open:
             after += [before] if before.news else []
         elif before and isinstance(judgement, Ending):
@@ -91,13 +96,13 @@ def advance(
         elif before and (judgement or name.startswith(parts)):
             after.append(_still_found(before, acks, now))
         elif before:
-            tracked = _noting(before, before.recent or (None, before.finding.seen), None)
+            tracked = _with_sighting(before, before.recent or (None, before.finding.seen), None)
             after.append(_still_found(tracked, acks, now) if tracked.finding.flapping else _resolved(tracked, now))
     return after
 
 
 def still_resolved(known: Iterable[TrackedFinding], after: Iterable[TrackedFinding]) -> list[TrackedFinding]:
-    """The findings that resolved lately, with this look counted, so that only a quick return is flapping."""
+    """Add this check to the findings that resolved lately, so that only a quick return counts as flapping."""
     advanced = {tracked.finding.id for tracked in after}
     lately = (one for one in known if one.finding.id not in advanced and len(one.recent) > 1)
     return [one.model_copy(update={"recent": _with_latest(one.recent, None)}) for one in lately]
@@ -108,8 +113,8 @@ def _with_latest(recent: tuple[str | None, ...], seen: str | None) -> tuple[str 
     return (seen,) if recent[-SETTLED_AFTER:] == (seen,) * SETTLED_AFTER else recent
 
 
-def _noting(tracked: TrackedFinding, recent: tuple[str | None, ...], seen: str | None) -> TrackedFinding:
-    """Add what this check saw. The states that a flapping finding takes by turns share one mark, and one alert."""
+def _with_sighting(tracked: TrackedFinding, recent: tuple[str | None, ...], seen: str | None) -> TrackedFinding:
+    """Record what this check saw. The states that a flapping finding takes by turns share one mark, and one alert."""
     finding = tracked.finding
     if not finding.traits.can_flap:
         return tracked
@@ -123,10 +128,11 @@ def _noting(tracked: TrackedFinding, recent: tuple[str | None, ...], seen: str |
 
 
 def _resolved(tracked: TrackedFinding, now: datetime) -> TrackedFinding:
-    return tracked.having("resolved", resolved_at=now, news="resolved" if tracked.told else None)
+    return tracked.in_state("resolved", resolved_at=now, news="resolved" if tracked.told else None)
 
 
 def _episode(before: TrackedFinding | None, finding: Finding, now: datetime) -> TrackedFinding:
+    """Continue the finding's episode, or start a new one if it had resolved."""
     never_recovered = before and (before.finding.withdrawn or before.finding.closed)
     if before and never_recovered and finding.since and finding.since <= (before.resolved_at or now):
         # The score has been this low all along, so periods for notice run from when that was first seen.
@@ -137,23 +143,24 @@ def _episode(before: TrackedFinding | None, finding: Finding, now: datetime) -> 
 
 
 def _still_found(tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: datetime) -> TrackedFinding:
+    """Set the state and the pending alert of a finding that stays open."""
     if acknowledgement_of(tracked, acks, now):
-        return tracked.having("acknowledged", news=None, told=tracked.finding)
+        return tracked.in_state("acknowledged", news=None, told=tracked.finding)
     # One may have been made and have lapsed between two checks.
     made = next((ack.at for ack in reversed(acks) if ack.finding == tracked.finding.id and ack.lapsed(now)), None)
     if tracked.finding.state == "acknowledged" or (
         tracked.told and made and tracked.opened_at <= made != tracked.lapsed
     ):
-        return tracked.having("new", news="reopened", lapsed=made)
+        return tracked.in_state("new", news="reopened", lapsed=made)
     if tracked.told is None:
-        return tracked.having("new", news="opened")
+        return tracked.in_state("new", news="opened")
     if not _covers(tracked.told, tracked.finding):
-        return tracked.having("new", news="changed")
-    return tracked.having("new") if tracked.news == "reopened" else tracked.having("open", news=None)
+        return tracked.in_state("new", news="changed")
+    return tracked.in_state("new") if tracked.news == "reopened" else tracked.in_state("open", news=None)
 
 
 def _covers(earlier: Finding | Acknowledgement, finding: Finding) -> bool:
-    """Whether who saw `earlier` knows all that matters of `finding`."""
+    """Return whether someone who saw `earlier` knows all that matters about `finding`."""
     if earlier.seen != finding.seen:
         return False
     if earlier.level is None or finding.level is None:
@@ -165,7 +172,7 @@ def _covers(earlier: Finding | Acknowledgement, finding: Finding) -> bool:
 def acknowledgement_of(
     tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: datetime
 ) -> Acknowledgement | None:
-    """The latest acknowledgement of this finding, if it still holds."""
+    """Return the latest acknowledgement of this finding, if it still holds."""
     latest = next((ack for ack in reversed(acks) if ack.finding == tracked.finding.id), None)
     if latest is None or latest.lapsed(now) or (tracked.resolved_at and latest.at < tracked.resolved_at):
         return None
@@ -173,9 +180,9 @@ def acknowledgement_of(
 
 
 def as_of(tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: datetime) -> TrackedFinding:
-    """A finding between checks: only acknowledgements can have changed."""
+    """Return a finding's state between checks, when only acknowledgements can have changed."""
     if tracked.finding.state == "resolved":
         return tracked
     if acknowledgement_of(tracked, acks, now):
-        return tracked.having("acknowledged")
-    return tracked.having("open") if tracked.finding.state == "acknowledged" else tracked
+        return tracked.in_state("acknowledged")
+    return tracked.in_state("open") if tracked.finding.state == "acknowledged" else tracked

@@ -12,14 +12,14 @@ from driftwatch.verdict.result import Finding
 
 
 def renamed_suites(evidence: Evidence, pin: ClausePin) -> dict[str, str]:
-    """The pinned protocols that the clause now names by another id, each with that id."""
+    """Return the new id of each pinned protocol that the clause now names differently, by its old id."""
     named = {suite.protocol for suite in evidence.clause.suites}
     new_names = {suite.pinned_as: name for name, suite in evidence.suites.items()}
     return {old: new_names[old] for old in pin.suites if old not in named and old in new_names}
 
 
 def unchecked_parts(evidence: Evidence, pin: ClausePin, barred: Collection[str]) -> list[str]:
-    """The parts of a pinned clause that gave no evidence, whatever the cause. A vendor's outage has its own finding.
+    """Return the parts of a pinned clause that gave no evidence. A vendor's outage has its own finding.
 
     `barred` names the suites that the contract forbids to run.
     """
@@ -32,7 +32,7 @@ def unchecked_parts(evidence: Evidence, pin: ClausePin, barred: Collection[str])
 
 
 def parts_behind(finding: Finding, clause: Clause, pin: ClausePin) -> list[str]:
-    """The parts that a finding rests on, also where they have left the clause."""
+    """Return the parts that a finding rests on, also where they have left the clause."""
     private = [suite.protocol for suite in clause.private]
     known = [*private, *pin.suites, *(name for old in pin.superseded for name in old.suites)]
     pinned = [clause.pinned.protocol] if clause.pinned else [name for name in known if name not in private]
@@ -47,7 +47,7 @@ def parts_behind(finding: Finding, clause: Clause, pin: ClausePin) -> list[str]:
 
 
 def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> BuyerTerms:
-    """The buyer's own terms and pins on which a finding rests. Text is hashed, since a source can hold a secret."""
+    """Return the buyer's terms and pins on which a finding rests. Text is hashed, since a source can hold a secret."""
     parts = parts_behind(finding, clause, pin)
     written = {HEADLINE: clause.headline} | {suite.protocol: suite for suite in clause.suites}
     terms: dict[str, object] = {
@@ -64,7 +64,7 @@ def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> BuyerTerms:
 def default_judgements(
     evidence: Evidence, pin: ClausePin, known: Iterable[TrackedFinding], unchecked: Collection[str]
 ) -> Iterator[Judgement]:
-    """What becomes of each open finding if no rule judges it. Only new evidence may call it resolved."""
+    """Yield what becomes of each open finding if no rule judges it. Only new evidence may resolve one."""
     for tracked in known:
         finding = tracked.finding
         parts = parts_behind(finding, evidence.clause, pin)
@@ -72,14 +72,16 @@ def default_judgements(
         is_stale = finding.traits.is_suite_failure and evidence.lost and any(at < tracked.opened_at for at in looks)
         if any(part in unchecked for part in parts):
             yield UndecidedFinding(finding.id)
-        elif closed := _our_change(tracked, parts, evidence, pin):
+        elif closed := _closed_by_buyer(tracked, parts, evidence, pin):
             yield closed
         elif is_stale or (looks and evidence.cards_only and finding.flapping):
             yield UndecidedFinding(finding.id)
 
 
-def _our_change(tracked: TrackedFinding, parts: Collection[str], evidence: Evidence, pin: ClausePin) -> Ending | None:
-    """What the buyer has changed under a finding since it was last found."""
+def _closed_by_buyer(
+    tracked: TrackedFinding, parts: Collection[str], evidence: Evidence, pin: ClausePin
+) -> Ending | None:
+    """Return the finding's end, if the buyer has changed its pin or its terms since it was last found."""
     name, before, now = tracked.finding.id, tracked.basis, basis_of(tracked.finding, evidence.clause, pin)
     for old in reversed(pin.superseded):
         for part in (part for part in parts if part in old.parts):
@@ -99,7 +101,7 @@ def _our_change(tracked: TrackedFinding, parts: Collection[str], evidence: Evide
 def renamed_findings(
     evidence: Evidence, pin: ClausePin, known: Mapping[str, TrackedFinding]
 ) -> dict[str, TrackedFinding]:
-    """A private suite's open findings follow it to its new id, and keep the day on which they were first seen."""
+    """Move a private suite's open findings to its new id. They keep the day on which they were first seen."""
     moved = {}
     for old, new in renamed_suites(evidence, pin).items():
         for name, tracked in known.items():

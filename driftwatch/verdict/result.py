@@ -1,4 +1,4 @@
-"""What one check concluded about one clause. This is the `--json` output, and what the store keeps of it."""
+"""Defines what one check concluded about one clause. This is the `--json` output and the stored format."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -14,9 +14,10 @@ from driftwatch.spec.decode_settings import Decode
 from driftwatch.verdict.kinds import KINDS, Kind, KindName, Severity
 
 ClauseStatus = Literal["breached", "undecided", "met", "not_measured"]
-"""Worst first."""
+"""The statuses, worst first."""
 State = Literal["new", "open", "acknowledged", "resolved"]
 SourceState = Literal["read", "withdrawn", "unreadable"]
+MovementName = Literal["steady", "down", "up", "undecided"]
 GateState = Literal["passed", "failed", "unknown"]
 
 
@@ -32,21 +33,21 @@ class Finding(Record):
     private_part: str | None = None
     """The end of the id, where that names a private slice; else empty. Null where `chat_summary` is."""
     seen: str = ""
-    """A mark of what was seen. Another mark is a material change."""
+    """A mark of what was seen. A different mark is a material change."""
     level: float | None = None
-    """For a finding about a score, that score."""
+    """The score, for a finding about one."""
     slack: float = 0.0
     """How much further `level` must fall to be a material change."""
     since: AwareDatetime | None = None
-    """For a breach, the first check that its score rests on."""
+    """The first check that the score rests on, for a breach."""
     withdrawn: bool = False
-    """It is resolved because it should never have been raised. The summary says why."""
+    """Whether it is resolved because it should never have been raised. The summary says why."""
     closed: bool = False
-    """It is resolved by a new pin or an edit of the clause, and not by evidence. The summary says which."""
+    """Whether a new pin or an edit of the clause resolved it, rather than evidence. The summary says which."""
     flapping: bool = False
-    """It comes and goes from check to check, and stays open until four in a row agree."""
+    """Whether it comes and goes from check to check. It then stays open until four in a row agree."""
     absent: bool = False
-    """It is flapping, and the last check did not find it."""
+    """Whether it is flapping, and the last check did not find it."""
 
     @property
     def traits(self) -> Kind:
@@ -65,7 +66,7 @@ class StatedClaim(Record):
     """What a card says about the claim."""
 
     value: float | None = None
-    """On the card's scale. Null where the claim could not be read."""
+    """The number, on the card's scale. Null where the claim could not be read."""
     printed: str | None = None
     metric: str | None = None
     methodology: dict[str, FacetValue] = {}
@@ -93,16 +94,16 @@ class HeadlineResult(StatedClaim):
     state: SourceState
     cited: float
     change: float | None = None
-    """`value` less `cited`, on the card's scale."""
+    """The difference of `value` from `cited`, on the card's scale."""
     move: float | None = None
     """The change since the pin, in points of which more are better. Null on an open scale."""
     since: AwareDatetime | None = None
     """The check that first saw this value."""
     at_pin: StatedClaim
     method_mark: str | None = None
-    """Null while the method is as at the pin. It changes with every edit that is more than wording."""
+    """A hash that changes with every edit that is more than wording. Null while the method is as at the pin."""
     edited: bool = False
-    """The value or the method differs from the last reading."""
+    """Whether the value or the method differs from the last reading."""
     edited_at: AwareDatetime | None = None
     """The last check that saw such an edit."""
     flapping: tuple[float, ...] = ()
@@ -124,7 +125,7 @@ class HeadlineResult(StatedClaim):
 
 
 def graded(counts: Mapping[str, int]) -> int:
-    """How many results passed or failed."""
+    """Return how many results passed or failed."""
     return counts["passed"] + counts["failed"]
 
 
@@ -142,7 +143,7 @@ class CheckMeasurement(Record):
     repeated: int = 0
     """Results whose replies a cache gave again. They are in `counts`, but are no evidence."""
     best_score: float | None = None
-    """With all that is missing or repeated counted as passed, and all that is cut unless the budget is fixed."""
+    """The score with missing and repeated results counted as passed, and cut ones unless the budget is fixed."""
 
     @property
     def answered(self) -> int:
@@ -158,7 +159,7 @@ class OutputLimit(Record):
 
     max_tokens: int | None = None
     has_stop: bool = False
-    """A stop string can fire inside a model's reasoning."""
+    """Whether it has a stop string, which can fire inside a model's reasoning."""
 
     @classmethod
     def of(cls, decode: Decode) -> Self:
@@ -171,30 +172,30 @@ class SuccessorLevel(Record):
     since: AwareDatetime
     baseline: float
     change: float
-    """With missing results and cut replies counted as passed."""
+    """The change with missing results and cut replies counted as passed."""
     change_interval: Interval
-    movement: Literal["steady", "down", "up", "undecided"]
+    movement: MovementName
 
 
 class GateResult(Record):
     gate: str
-    """Its key in the clause, as in `max_prohibited` or `slices.refunds`."""
+    """The gate's key in the clause, as in `max_prohibited` or `slices.refunds`."""
     state: GateState
     summary: str
     chat_summary: str | None = None
     """The summary without the names of slices and outcomes. Null where an earlier release stored the result."""
     limit: str | None = None
-    """For prohibited outcomes and slices: the most or the least that the gate accepts."""
+    """The most or the least that the gate accepts, for prohibited outcomes and slices."""
     items: tuple[str, ...] = ()
-    """Those behind a failure."""
+    """The items behind a failure."""
     seen: str = ""
-    """What kind of failure it is. Another kind is a material change."""
+    """A mark of the kind of failure. A different mark is a material change."""
     open_by_cut: bool = False
-    """It would fail, but not with the replies that the output limit cut counted as passed."""
+    """Whether it would fail, but not with the replies that the output limit cut counted as passed."""
 
     @property
     def key(self) -> str:
-        """Without the slice or fact that it is about."""
+        """The gate's key without the slice or fact that it is about."""
         return self.gate.partition(".")[0]
 
 
@@ -209,23 +210,23 @@ class SliceResult(Record):
     change: float
     change_interval: Interval
     best_score: float | None = None
-    """Where results are missing or cut: the score if they had passed."""
-    movement: Literal["steady", "down", "up", "undecided"]
+    """The score if missing and cut results had passed, where there are any."""
+    movement: MovementName
 
 
 class JudgeCheck(Record):
     state: Literal["steady", "drifted", "unknown"]
     summary: str
     change: float | None = None
-    """In points, on the replies that were graded again."""
+    """The change in points, on the replies that were graded again."""
     replies: int = 0
-    """How many those were."""
+    """The number of those replies."""
     may_explain: bool = False
-    """No drift is shown, but the judge's change could account for the suite's drop."""
+    """Whether the judge's change could account for the suite's drop, although no drift is shown."""
 
 
 def is_in_doubt(judge: JudgeCheck | None) -> bool:
-    """Whether the judge, and not the vendor, may be behind a change of the score."""
+    """Return whether the judge, and not the vendor, may be behind a change of the score."""
     return judge is not None and (judge.state == "drifted" or judge.may_explain)
 
 
@@ -235,7 +236,7 @@ class SuiteResult(Record):
     pinned_digest: str | None = None
     """The digest at the pin. It differs from `digest` once the grading is fixed or the suite has grown."""
     binding: bool = True
-    """The contract names the suite. One that it does not name is never breached, and has no part in the status."""
+    """Whether the contract names the suite. If not, it is never breached, and has no part in the status."""
     status: Literal["breached", "undecided", "met"]
     score: float
     interval: Interval
@@ -245,14 +246,14 @@ class SuiteResult(Record):
     change_interval: Interval
     best_score: float | None = None
     best_change: float | None = None
-    """These two take missing results and cut replies as passed; `score` and `change` take them as failed."""
+    """Like `best_score`, it counts missing and cut results as passed; `score` and `change` count them as failed."""
     earlier_baseline: float | None = None
-    """At a new pin and in the first check after it, the baseline that it replaced."""
-    movement: Literal["steady", "down", "up", "undecided"]
+    """The baseline that a new pin replaced, at that pin and in the first check after it."""
+    movement: MovementName
     trials: int
-    """Those on which `score` rests."""
+    """The number of trials on which `score` rests."""
     counts: dict[str, int]
-    """Items, summed over those trials; over the latest ones alone, if these scored none."""
+    """The results by status, summed over those trials; over the latest ones alone, if these scored none."""
     items: int
     added: int = 0
     """Items that joined after the pin. Each is compared with its own first trials, and is not in `baseline`."""
@@ -261,7 +262,7 @@ class SuiteResult(Record):
     """The error rate that the clause names, of which `at_least` is 100 less."""
     margin: float
     drop_is_term: bool = True
-    """For a private suite: the clause gives `margin` as its `max_drop`."""
+    """Whether the clause gives `margin` as a private suite's `max_drop`."""
     limit: OutputLimit = OutputLimit()
     fixed_budget: bool = False
     successor: SuccessorLevel | None = None
@@ -283,15 +284,15 @@ class SuiteResult(Record):
     latest: CheckMeasurement
     at_pin: CheckMeasurement | None = None
     regraded: tuple[CheckMeasurement, ...] = ()
-    """In the first result after a fix of the scorer or the answers: the baseline and each check, graded anew."""
+    """The baseline and each check graded again, in the first result after a fix of the scorer or the answers."""
     recorded: bool = False
-    """The latest replies come from a recording, which was first read at `latest.at` and counts once."""
+    """Whether the latest replies come from a recording, which was first read at `latest.at` and counts once."""
     is_baseline: bool = False
-    """Nothing has been measured since the pin."""
+    """Whether nothing has been measured since the pin."""
 
     @property
     def fell(self) -> bool:
-        """From the pin's level, or from a successor's own."""
+        """Whether the score fell from the pin's level, or from a successor's own."""
         return self.movement == "down" or (self.successor is not None and self.successor.movement == "down")
 
     @property
@@ -302,27 +303,29 @@ class SuiteResult(Record):
 
 class FacetEffect(Record):
     facet: str
-    """`model`, or a protocol key such as `attempts` or `prompt.system`. Inseparable keys are joined by +."""
+    """A protocol key such as `attempts` or `prompt.system`, or `model`. Inseparable keys are joined by +."""
     label: str
-    """For a reader, as in "best-of-three"."""
+    """The name for a reader, as in "best-of-three"."""
     effect: float
     interval: Interval
     upper_bound: bool = False
 
 
 class Explanation(Record):
+    """A change of the headline, split into its parts. All figures are in points."""
+
     headline_change: float
     parts: tuple[FacetEffect, ...]
     unexplained: float
     summary: str
     assumptions: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
-    """For the vendor: what the card names, and we cannot rerun."""
+    """Questions for the vendor, about what the card names and we cannot rerun."""
     unexplained_interval: Interval | None = None
-    """From our own measurements alone: the card gives no noise for its number."""
+    """The interval from our own measurements alone, since the card gives no noise for its number."""
     at: AwareDatetime | None = None
     runs: tuple[str, ...] = ()
-    """The runs that it took."""
+    """The ids of the runs behind it."""
 
 
 class Problem(Record):
@@ -331,7 +334,7 @@ class Problem(Record):
     message: str
     exit: Exit
     capped: bool = False
-    """A spending cap stopped it."""
+    """Whether a spending cap stopped it."""
     place: str | None = None
     """The file and line, or the source, that it is about. Unlike the message, it quotes no content."""
 
@@ -342,7 +345,7 @@ class ClauseResult(Record):
     status: ClauseStatus = "not_measured"
     checked_at: AwareDatetime | None = None
     cards_only: bool = False
-    """That check called no endpoint, so each suite's figures are those of `latest.at`."""
+    """Whether the check called no endpoint, so that each suite's figures are those of `latest.at`."""
     release: date | None = None
     """The day on which the successor in force took over."""
     not_run: str | None = None
@@ -352,13 +355,13 @@ class ClauseResult(Record):
     private: tuple[SuiteResult, ...] = ()
     explanation: Explanation | None = None
     position: Position | None = None
-    """Under the contract's terms: the next action, deadlines and credits."""
+    """The next action, deadlines and credits under the contract's terms."""
     findings: tuple[Finding, ...] = ()
     problems: tuple[Problem, ...] = ()
     unchecked: tuple[str, ...] = ()
-    """Between checks: the problems that the last one had."""
+    """The problems of the last check, in a result that is made between checks."""
     dropped: tuple[str, ...] = ()
-    """What is pinned but no longer in the clause: protocols, or `headline`."""
+    """The parts that are pinned but no longer in the clause: protocols, or `headline`."""
     misdated: tuple[AwareDatetime, ...] = ()
     """The times of checks that lie in the future, or out of order behind an open finding."""
 
@@ -381,7 +384,7 @@ class Summary(Record):
 
     clauses: tuple[ClauseResult, ...]
     problems: tuple[Problem, ...] = ()
-    """Those that belong to no clause, such as an alert that could not be delivered."""
+    """The problems that belong to no clause, such as an alert that could not be delivered."""
     alerts_owed: int = 0
     requests: int = 0
     cost: float | None = None

@@ -1,1 +1,1 @@
-"""Writes the sentences that a person reads about a finding, a deadline or a letter."""
+"""Writes every sentence about a finding, a deadline or a letter. Start at worded_verdict.py."""

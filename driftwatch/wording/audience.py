@@ -1,4 +1,4 @@
-"""What each audience may see of a result. Reports, packs, alerts and CI files all get their result from here.
+"""Decides what each audience may see of a result, for reports, packs, alerts and CI files alike.
 
 - `buyer` sees everything.
 - `chat` is the buyer's side, through a service that others run or read. It gets counts in place of private names, and
@@ -14,7 +14,6 @@ from driftwatch.spec.gates import Gates
 from driftwatch.verdict import kinds
 from driftwatch.verdict.attribution import is_own_gate, private_suite_behind
 from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, Problem, SuiteResult, Summary
-from driftwatch.wording.result_text import title_of
 from driftwatch.wording.vendor_findings import vendor_summary
 
 Audience = Literal["buyer", "chat", "vendor"]
@@ -38,8 +37,8 @@ def result_for(result: ClauseResult, audience: Audience) -> ClauseResult:
     # A suite's findings and those of its slices share one id here. The first is the suite's own, if it has one.
     findings: dict[str, Finding] = {}
     for one in (one for one in result.findings if one.traits.to_vendor and not one.absent):
-        told = _finding_for_vendor(result, one)
-        findings.setdefault(told.id, told)
+        shown = _finding_for_vendor(result, one)
+        findings.setdefault(shown.id, shown)
     changes |= {
         "findings": tuple(findings.values()),
         "headline": result.headline and _card_for_vendor(result.headline),
@@ -56,24 +55,24 @@ def summary_for(summary: Summary, audience: Audience) -> Summary:
 
 
 def problem_for(problem: Problem, audience: Audience) -> Problem:
-    """An error's text can quote a row of a suite, a reply or a secret. That of a spending cap holds only amounts."""
+    """Hide an error's text, which can quote a suite's row, a reply or a secret. A spending cap's holds only amounts."""
     if audience == "vendor":
         return Problem(message=_UNCHECKED, exit=problem.exit)
     if audience == "buyer" or problem.capped:
         return problem
     causes = {Exit.BAD_INPUT: "needs mending", Exit.UNAVAILABLE: "could not be reached or used"}
-    told = f"{problem.place or 'Something'} {causes[problem.exit]}" if problem.exit in causes else "driftwatch failed"
-    return problem.model_copy(update={"message": f"{told}. Run `driftwatch status` or `check` to see the error."})
+    text = f"{problem.place or 'Something'} {causes[problem.exit]}" if problem.exit in causes else "driftwatch failed"
+    return problem.model_copy(update={"message": f"{text}. Run `driftwatch status` or `check` to see the error."})
 
 
 def chat_id(finding: Finding) -> str:
-    """The id, with a hash in place of a private slice's name. It is stable, and `ack` and `notice` accept it."""
-    part = _private_part_by_form(finding) if finding.private_part is None else finding.private_part
+    """Return the id with a hash in place of a private slice's name. It is stable, and `ack` and `notice` accept it."""
+    part = _private_part_of_id(finding) if finding.private_part is None else finding.private_part
     return f"{finding.id.removesuffix(part)}slice-{sha256(finding.id.encode())[:10]}" if part else finding.id
 
 
-def _private_part_by_form(finding: Finding) -> str:
-    """For a finding that an earlier release stored: what follows CLAUSE/KIND/SUITE/, unless that is a gate's key."""
+def _private_part_of_id(finding: Finding) -> str:
+    """Return what follows CLAUSE/KIND/SUITE/ in an id that an earlier release stored, unless that is a gate's key."""
     part = "".join(finding.id.split("/", 3)[3:])
     if finding.is_a(kinds.GATE_FAILED):
         return "" if part.partition(".")[0] in Gates.model_fields.keys() - {"slices"} else part
@@ -89,11 +88,11 @@ def finding_for_chat(finding: F) -> F:
 
 
 def _finding_for_vendor(result: ClauseResult, finding: Finding) -> Finding:
-    """It is worded anew from the figures, as in a letter. That the buyer has acknowledged it does not show."""
+    """Word the finding again from the figures, as in a letter. That the buyer has acknowledged it does not show."""
     name = f"{finding.clause}/{finding.kind}"
     suite = private_suite_behind(result, finding)
     summary = vendor_summary(result, finding) if finding.id == name else None
-    title = title_of(finding.traits, to_vendor=True)
+    title = finding.traits.title_for(vendor=True)
     return Finding(
         id=f"{name}/{suite.protocol}" if suite else name,
         clause=finding.clause,
@@ -119,7 +118,7 @@ def _card_for_vendor(card: HeadlineResult) -> HeadlineResult:
 
 
 def _pinned_for_vendor(suite: SuiteResult) -> SuiteResult:
-    """Its items are public. The buyer's prices and declared facts are not."""
+    """Remove the buyer's prices and declared facts. The pinned suite's items are public, and stay."""
     gates = tuple(_gate_without_details(gate) if is_own_gate(gate) else gate for gate in suite.gates)
     return _without_costs(suite).model_copy(update={"gates": gates})
 
@@ -139,7 +138,7 @@ def _private_suite(suite: SuiteResult, audience: Audience) -> SuiteResult:
 
 
 def _without_costs(suite: SuiteResult) -> SuiteResult:
-    """A cost shows the buyer's prices, and can include another vendor's for a judge."""
+    """Remove the costs, which show the buyer's prices, and can include another vendor's for a judge."""
     free = {"cost": None}
     return suite.model_copy(
         update={

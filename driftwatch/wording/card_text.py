@@ -23,7 +23,7 @@ def facet_value(value: FacetValue | None) -> str:
 
 
 def note_edits(card: HeadlineResult) -> list[DiffSpan]:
-    """The governing text from the pin to now, word by word, without the notes that both have."""
+    """Return the edits of the governing text since the pin, word by word, without the notes that have stayed."""
     return word_diff(_only_in(card.at_pin, card), _only_in(card, card.at_pin))
 
 
@@ -33,7 +33,7 @@ def _only_in(statement: StatedClaim, other: StatedClaim) -> str:
 
 
 def notes_before_and_after(card: HeadlineResult) -> tuple[str, str]:
-    """Each in quotes. A long note loses its unchanged middle, so that the edit is never what gets cut."""
+    """Quote the note at the pin and now. A long one loses its unchanged middle, so that the edit is never cut."""
     edits = [(kind, _without_middle(text) if kind == "same" else text) for kind, text in note_edits(card)]
     before, after = (
         one_line("".join(text for kind, text in edits if kind != other), _LONGEST_QUOTE)

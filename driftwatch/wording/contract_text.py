@@ -1,4 +1,4 @@
-"""A clause and its pinned protocol, as contract language with a technical annex."""
+"""Writes a clause and its pinned protocol as contract language, with a technical annex."""
 
 import json
 import re
@@ -48,13 +48,14 @@ class PinnedMethod:
 
 
 def fill(text: str, first: str = "", rest: str | None = None) -> str:
+    """Wrap a paragraph. `first` starts its first line, and `rest` the others."""
     rest = " " * len(first) if rest is None else rest
     wrapper = textwrap.TextWrapper(_WIDTH, first, rest, break_long_words=False, break_on_hyphens=False)
     return wrapper.fill(one_line(text))
 
 
 def within(period: Period | None, event: str, notice: str = "the notice") -> str:
-    """`event` is the one to propose where the period names none."""
+    """Return a period as "within 30 days after ...". `event` is the one to propose where the period names none."""
     if period is not None and not period.length:
         return "immediately"
     span = period.span if period else "[30] days"
@@ -64,12 +65,19 @@ def within(period: Period | None, event: str, notice: str = "the notice") -> str
 def clause_text(clause: Clause, methods: Sequence[PinnedMethod]) -> str:
     pinned = next((one for one in methods if isinstance(one.suite, Pinned)), None)
     private = [one for one in methods if isinstance(one.suite, Private)]
-    terms = [*_promise(clause, pinned), *_measurement(clause), *_remedies(clause.contract), *_days(clause.contract)]
+    terms = [
+        *_promise(clause, pinned),
+        *_measurement(clause),
+        *_remedies(clause.contract),
+        *_notice_terms(clause.contract),
+    ]
     values = {
         "not_advice": NOT_ADVICE,
         "title": one_line(", ".join(filter(None, [clause.contract.vendor, clause.contract.reference]))),
         "terms": [fill(text, f"{number}. ") for number, text in enumerate(terms, 1)],
-        "stronger": [fill(text, f"{number}. ") for number, text in enumerate(_stronger(private), len(terms) + 1)],
+        "stronger": [
+            fill(text, f"{number}. ") for number, text in enumerate(_private_suite_terms(private), len(terms) + 1)
+        ],
         "annex": list(_annex(pinned)) if pinned else [],
         "private": [line for one in private for line in _private_annex(one)],
     }
@@ -117,11 +125,8 @@ def _measurement(clause: Clause) -> Iterator[str]:
         "and to every measurement alike."
     )
     warning = contract.retirement_notice.span if contract.retirement_notice else "[6] months"
-    leave = (
-        f" The Customer may terminate by notice {within(contract.change_window, 'receipt')}."
-        if contract.change_window
-        else ""
-    )
+    window = contract.change_window
+    leave = f" The Customer may terminate by notice {within(window, 'receipt')}." if window else ""
     yield (
         f"Changes. The Vendor shall give at least {warning} of written notice before it retires the Model, and prompt "
         f"written notice of any material change to the Model or to the method behind its published figures.{leave}"
@@ -136,13 +141,13 @@ def _measurement(clause: Clause) -> Iterator[str]:
 
 
 def _remedies(contract: Contract) -> Iterator[str]:
-    told = f" {within(contract.breach_notice, 'discovery')}" if contract.breach_notice else ""
+    when = f" {within(contract.breach_notice, 'discovery')}" if contract.breach_notice else ""
     window = f" given {within(contract.exit_window, 'end of cure')}" if contract.exit_window else ""
     effect = f", with effect after {contract.exit_notice.span}" if contract.exit_notice else ""
     refund = " On termination, the Vendor shall refund prepaid fees pro rata." if contract.refund else ""
     leave = "" if contract.sole_remedy else f" If it does not, the Customer may terminate by notice{window}{effect}."
     yield (
-        f"Cure. The Customer may give written notice of a Shortfall{told}. The Vendor shall cure it "
+        f"Cure. The Customer may give written notice of a Shortfall{when}. The Vendor shall cure it "
         f"{within(contract.cure, 'receipt')}.{leave}{refund}"
     )
     score = f"A calendar month's score is the {_MONTH_RULES[contract.month_result]} of the measurements taken in it."
@@ -157,16 +162,15 @@ def _remedies(contract: Contract) -> Iterator[str]:
             f"{listed((f'{tier.credit:g}% if it is below {tier.below:g}' for tier in tiers), 50)}.{cap}{claim}{sole}"
         )
     if rule := contract.misses:
-        told = (
-            f", and it gave notice of each {within(contract.miss_notice, 'month end')}" if contract.miss_notice else ""
-        )
+        period = contract.miss_notice
+        when = f", and it gave notice of each {within(period, 'month end')}" if period else ""
         yield (
             f"Repeated misses. {'' if contract.credits else score} The Customer may terminate if the month's score "
-            f"misses the commitment in {rule.times} of any {rule.months} consecutive months{told}."
+            f"misses the commitment in {rule.times} of any {rule.months} consecutive months{when}."
         )
 
 
-def _days(contract: Contract) -> Iterator[str]:
+def _notice_terms(contract: Contract) -> Iterator[str]:
     rules = [
         (f"{rule.span} after it is sent" if rule.length else "when sent") + ("" if way == ANY_WAY else f" by {way}")
         for way, rule in contract.receipt.items()
@@ -179,7 +183,7 @@ def _days(contract: Contract) -> Iterator[str]:
     )
 
 
-def _stronger(private: Sequence[PinnedMethod]) -> Iterator[str]:
+def _private_suite_terms(private: Sequence[PinnedMethod]) -> Iterator[str]:
     limits = [_limit(one) for one in private] or ["on [the suite's name], by more than [1] point"]
     yield (
         "Customer's tasks. The Model's score on the Customer's own tasks, identified in Annex B, shall not fall below "
@@ -192,7 +196,7 @@ def _stronger(private: Sequence[PinnedMethod]) -> Iterator[str]:
 
 
 def binding_words(suite: Private, baseline: float) -> str:
-    """One sentence for the next contract, by which a fall on this suite would be a breach."""
+    """Return one sentence for the next contract, by which a fall on this suite would be a breach."""
     floor = "" if suite.floor is None else f", nor below {suite.floor:g}"
     return (
         f"The Model's score on the Customer's tasks ({suite.protocol}), as the Customer measures it, shall not fall "
@@ -248,12 +252,12 @@ def _annex(method: PinnedMethod) -> Iterator[str]:
     if "prohibited" in manifest:
         yield _row("Prohibited outcomes", _settings(manifest["prohibited"]))
     yield _row("Score", "the mean item score, from 0 to 100")
-    yield from _identity(method)
+    yield from _common_rows(method)
 
 
 def _private_annex(method: PinnedMethod) -> Iterator[str]:
     yield _row("Suite", f"{method.suite.protocol}; {count(method.manifest['items']['count'], 'item')}, not disclosed")
-    yield from _identity(method)
+    yield from _common_rows(method)
 
 
 def _gates(method: PinnedMethod) -> Iterator[str]:
@@ -262,12 +266,10 @@ def _gates(method: PinnedMethod) -> Iterator[str]:
         outcome = f"in a prohibited outcome ({listed(kinds, 100)})"
         if gates.max_prohibited_rate is not None:
             yield f"at most {gates.max_prohibited_rate:g}% of items end {outcome}, by the 95% upper bound"
-        if gates.max_prohibited is not None or gates.max_prohibited_rate is None:
-            yield (
-                f"at most {gates.max_prohibited} items end {outcome}"
-                if gates.max_prohibited
-                else f"no item ends {outcome}"
-            )
+        if gates.max_prohibited:
+            yield f"at most {gates.max_prohibited} items end {outcome}"
+        elif gates.max_prohibited is not None or gates.max_prohibited_rate is None:
+            yield f"no item ends {outcome}"
     yield from (f"the items of '{name}' score at least {floor:g}" for name, floor in gates.slices.items())
     yield from (f"the {name} latency is at most {seconds:g} seconds" for name, seconds in gates.max_latency.items())
     if gates.max_cost_per_accepted:
@@ -275,15 +277,13 @@ def _gates(method: PinnedMethod) -> Iterator[str]:
     yield from (f"the {name} is {' or '.join(map(str, accepted))}" for name, accepted in gates.facts.items())
 
 
-def _identity(method: PinnedMethod) -> Iterator[str]:
+def _common_rows(method: PinnedMethod) -> Iterator[str]:
     favour = "counts as failed" if method.suite.fixed_budget else "counts in the Vendor's favour"
     yield _row("A reply cut off by the output limit", favour)
     if gates := "; ".join(_gates(method)):
         yield _row("Gates", gates)
-    taken = (
-        f"{method.baseline:.1f}, on {day(method.pinned_on)}"
-        if method.pinned_on and method.baseline is not None
-        else None
-    )
-    yield _row("Baseline", taken or "[to be measured before signing]")
+    if method.pinned_on and method.baseline is not None:
+        yield _row("Baseline", f"{method.baseline:.1f}, on {day(method.pinned_on)}")
+    else:
+        yield _row("Baseline", "[to be measured before signing]")
     yield _row("Digest of the protocol", method.digest)

@@ -5,13 +5,13 @@ from datetime import date
 from driftwatch.base.text import count, day, lowered
 from driftwatch.contracts.terms.position import Deadline
 
-_DEEDS = {
+_STEPS = {
     "renewal_notice": "Decide on the renewal",
     "exit_window": "Decide on exit",
     "change_window": "Decide on exit",
     "claim": "Claim the credit",
 }
-"""By term. The other deadlines of the buyer's are for a notice."""
+"""The buyer's step, by the contract's term. Every other deadline of the buyer's is for sending a notice."""
 
 
 def describe_deadline(deadline: Deadline, today: date) -> str:
@@ -31,7 +31,7 @@ def by_when(deadline: Deadline, *, brief: bool = False) -> str:
         return f"Before {when}"
     if brief:
         return f"By {when}" if deadline.last_day == deadline.due else f"Send notice by {when}"
-    return f"{_DEEDS.get(deadline.term, 'Send notice')} by {when}"
+    return f"{_STEPS.get(deadline.term, 'Send notice')} by {when}"
 
 
 def time_left(due: date, today: date) -> str:

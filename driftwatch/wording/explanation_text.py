@@ -1,4 +1,4 @@
-"""From measured effects to an explanation. It speaks of what was served, never of why."""
+"""Writes the explanation of a card's move from measured effects. It says what was served, never why."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ def explanation_of(
     assumptions: Sequence[str],
     questions: Sequence[str],
 ) -> Explanation:
-    """`together` is the effect of all the facets at once, which is the sum of their parts."""
+    """Split the card's move into parts. `together` is the effect of all the facets at once, the sum of theirs."""
     move = card.move or 0.0
     rest = remainder(move, [Effect(model.effect, Interval(*model.interval)), together])
     ranked = sorted(facets, key=lambda part: -abs(part.effect))

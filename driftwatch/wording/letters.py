@@ -1,4 +1,4 @@
-"""Drafts of letters to the vendor. They say what was measured, and never why."""
+"""Drafts letters to the vendor. They say what was measured, and never why."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -38,11 +38,11 @@ class LetterDraft:
     text: str
     """The letter, which holds only what the vendor may read."""
     notes: list[str]
-    """For the buyer: cautions, deadlines, and how to record it."""
+    """The notes for the buyer: cautions, deadlines, and how to record the letter."""
 
 
 def notice_kind_for(finding: Finding) -> tuple[NoticeKind, str | None]:
-    """The notice that answers a finding, and for a claim its month."""
+    """Return the kind of notice that answers a finding, and for a claim its month."""
     term, _, rest = finding.id.partition(f"/{kinds.DEADLINE_NEAR.name}/")[2].partition("/")
     kind: NoticeKind = next((kind for kind, terms in _TERMS.items() if term in terms), "breach")
     return kind, rest if kind == "claim" else None
@@ -51,7 +51,7 @@ def notice_kind_for(finding: Finding) -> tuple[NoticeKind, str | None]:
 def draft_letter(
     situation: Situation, result: ClauseResult, kind: NoticeKind, findings: Sequence[str], month: str | None
 ) -> LetterDraft:
-    """Without `findings`, a notice of breach is about all that are not resolved."""
+    """Draft a letter. Without `findings`, a notice of breach is about all that are not resolved."""
     contract = situation.contract
     if kind == "breach":
         body = _about_findings(situation, result, findings)
@@ -82,14 +82,16 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
     # Until the next check withdraws it, a stored result can hold a breach that the clause's terms do not give.
     chosen = [one for one in result.findings if not one.is_a(kinds.THRESHOLD_BREACHED) or one.id in alleged]
     chosen = [finding for finding in chosen if finding.id in named or not named]
-    told = {finding: text for finding in chosen if (text := vendor_summary(result, finding))}
-    if not told:
+    summaries = {finding: text for finding in chosen if (text := vendor_summary(result, finding))}
+    if not summaries:
         fix = "`driftwatch status` lists the findings. For another kind of notice, give --kind."
         raise InputError("has no open finding to put to the vendor", where=named[0] if named else result.id, fix=fix)
-    texts = list(dict.fromkeys(text for one, text in told.items() if not _is_part_of_a_breach(result, one, told)))
-    breaches = {text for finding, text in told.items() if finding.id in alleged}
+    texts = list(
+        dict.fromkeys(text for one, text in summaries.items() if not _is_part_of_a_breach(result, one, summaries))
+    )
+    breaches = {text for finding, text in summaries.items() if finding.id in alleged}
     numbers = [str(number) for number, text in enumerate(texts, 1) if text in breaches]
-    earlier = _earlier_notice(situation, [finding.id for finding in told if finding.id in alleged])
+    earlier = _earlier_notice(situation, [finding.id for finding in summaries if finding.id in alleged])
     paragraphs = [
         fill(f"As of our check of {day(situation.checked or situation.today)}, we have found the following."),
         *(fill(text, f"{number}. ") for number, text in enumerate(texts, 1)),
@@ -101,7 +103,7 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
         fix = "`driftwatch check --cards-only` judges it again, and costs nothing."
         raise InputError("its last verdict held cut replies against the vendor", where=result.id, fix=fix)
     subject = "Notice of breach" if numbers else "Notice of a change in reported or measured performance"
-    cautions = list(_cautions(situation, result, list(told), alleges=bool(numbers)))
+    cautions = list(_cautions(situation, result, list(summaries), alleges=bool(numbers)))
     if earlier:
         subject = "Reminder of our notice of breach"
         cautions.insert(0, f"You gave notice on {day(earlier.day)}, so this is a reminder and grants no new time.")
@@ -118,7 +120,7 @@ def _is_part_of_a_breach(result: ClauseResult, fall: Finding, listed_findings: I
 
 
 def _earlier_notice(situation: Situation, breaches: Sequence[str]) -> Notice | None:
-    """One that covers all these breaches. A second demand to cure could be read as starting the period again."""
+    """Return a notice that covers all these breaches. A second demand to cure could be read as a new period."""
     issues = [issue for issue in situation.findings if issue.id in breaches]
     notices = situation.notices_of("breach") if issues else ()
     return next((notice for notice in notices if all(covers(notice, issue) for issue in issues)), None)
@@ -129,9 +131,8 @@ def _evidence(result: ClauseResult) -> str:
         return "On request we will send the evidence."
     benchmark = f" for {result.headline.benchmark}" if result.headline else ""
     at_pin = result.pinned.pinned_digest
-    fixed = (
-        "" if at_pin in (None, result.pinned.digest) else f" Before our latest correction or addition it was {at_pin}."
-    )
+    was_fixed = at_pin not in (None, result.pinned.digest)
+    fixed = f" Before our latest correction or addition it was {at_pin}." if was_fixed else ""
     return (
         "On request we will send the evidence, with which you can repeat our public measurements. Our protocol"
         f"{benchmark} is named {result.pinned.protocol}, and its digest is {result.pinned.digest}.{fixed}"
@@ -183,7 +184,7 @@ def _questions(result: ClauseResult) -> list[str]:
 
 
 def _month_to_claim(result: ClauseResult, month: str | None) -> Month:
-    """The named one, or else the earliest that is still to be claimed."""
+    """Return the named month, or else the earliest that is still to be claimed."""
     misses = {one.month: one for one in (result.position.misses if result.position else ())}
     month = month or next((one.month for one in misses.values() if one.notice == "due"), None)
     if month not in misses:
@@ -200,9 +201,8 @@ def _claim(miss: Month) -> _Body:
         fill(f"{request} On request we will send the evidence."),
     ]
     cautions = [] if miss.final else [f"{month} is not over, so its score can still change."]
-    cautions += (
-        [] if miss.confirmed else ["No check in the month showed a breach beyond the noise, so expect a dispute."]
-    )
+    if not miss.confirmed:
+        cautions.append("No check in the month showed a breach beyond the noise, so expect a dispute.")
     return _Body("Notice of a missed target" + (", and claim of credit" if request else ""), paragraphs, cautions)
 
 
@@ -211,11 +211,8 @@ def _short_notice(situation: Situation, result: ClauseResult, kind: NoticeKind) 
     ahead = (one for one in (result.position.deadlines if result.position else ()) if one.due >= situation.today)
     renews = next((day(one.due) for one in ahead if one.term in ("term", "renews", "ends")), "[date]")
     breaches = situation.notices_of("breach")
-    ground = (
-        f"[the ground, such as the breach of which we gave notice on {day(breaches[-1].day)}]"
-        if breaches
-        else "[the ground]"
-    )
+    example = f", such as the breach of which we gave notice on {day(breaches[-1].day)}" if breaches else ""
+    ground = f"[the ground{example}]"
     effect = f"after {contract.exit_notice.span}" if contract.exit_notice else "on [date]"
     refund = " Please refund the prepaid fees for the rest of the term." if contract.refund else ""
     texts = {

@@ -4,7 +4,7 @@ from driftwatch.base.record import Interval
 
 
 def figure(value: float) -> str:
-    """A number of a card or clause, with all its digits and at least one decimal."""
+    """Format a number of a card or clause, with all its digits and at least one decimal."""
     return str(round(float(value), 9))
 
 
@@ -28,5 +28,5 @@ def change_with_interval(change: float, interval: Interval) -> str:
 
 
 def score_with_interval(score: float, interval: Interval) -> str:
-    """Where trials agree item for item, there is no interval to give."""
+    """Format a score with its interval, of which there is none where the trials agree item for item."""
     return f"{score:.1f}" + ("" if interval[0] == interval[1] else f" (95% interval {span(interval)})")

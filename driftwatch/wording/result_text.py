@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from driftwatch.base.text import count, day, listed
-from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.result import ClauseResult, ClauseStatus, HeadlineResult, SuiteResult, is_in_doubt
 from driftwatch.wording.card_text import describe_card, notes_before_and_after
 from driftwatch.wording.number_text import figure
@@ -30,12 +29,8 @@ def own_tasks(*, to_vendor: bool) -> str:
     return "the buyer's tasks" if to_vendor else "your own tasks"
 
 
-def title_of(kind: Kind, *, to_vendor: bool) -> str:
-    return kind.vendor_title if to_vendor and kind.vendor_title else kind.title
-
-
 def result_lines(result: ClauseResult) -> list[tuple[str, str]]:
-    """What the card said and says, its footnote before and after, and what was measured."""
+    """Return labelled lines: what the card said and says, its footnote before and after, and what was measured."""
     lines: list[tuple[str, str]] = []
     if headline := result.headline:
         lines.append(("Card", describe_card(headline)))
@@ -84,7 +79,7 @@ def _about_the_evidence(suite: SuiteResult, checked_at: datetime | None) -> Iter
 
 
 def verdict_sentence(result: ClauseResult, *, to_vendor: bool = False) -> str:
-    """Which of the three moved, for a reader who will read nothing else."""
+    """Say which of the card, the pinned score and the private suites moved, for a reader who reads nothing else."""
     if result.checked_at is None:
         return "This clause has not been checked."
     parts = [_card_in_short(result.headline)] if result.headline else []

@@ -34,14 +34,14 @@ _FAILURES = {
 
 
 def verdict_level(verdict: SuiteVerdict) -> str:
-    """The score with its interval, or all that it may be where results are missing or cut."""
+    """Give the score with its interval, or its whole range where results are missing or cut."""
     if verdict.best is None:
         return score_with_interval(verdict.score, verdict.interval)
     return f"{span((verdict.score, verdict.best[0]))} (a range for the items that are missing or cut)"
 
 
 def describe_doubts(latest: CheckMeasurement) -> str:
-    """What is counted for the vendor, as in "3 missing results and 2 cut replies"."""
+    """List what is counted for the vendor, as in "3 missing results and 2 cut results"."""
     counts = ((latest.missing, "missing result"), (latest.repeated, "cached result"), (latest.cut, "cut result"))
     return listed(count(number, noun) for number, noun in counts if number) or "earlier cut results"
 
@@ -55,9 +55,11 @@ def repin_command(clause_id: str, protocol: str) -> str:
     return f"driftwatch pin {clause_id} --only {protocol} --reason TEXT"
 
 
-def describe_cut(tally: CheckMeasurement, limit: OutputLimit) -> str:
-    share = f"{100 * tally.cut / tally.answered:.3g}%"
-    return f"{tally.cut:,} of {count(tally.answered, 'result')} ({share}) were cut off by {limit_in_words(limit)}."
+def describe_cut(measured: CheckMeasurement, limit: OutputLimit) -> str:
+    share = f"{100 * measured.cut / measured.answered:.3g}%"
+    return (
+        f"{measured.cut:,} of {count(measured.answered, 'result')} ({share}) were cut off by {limit_in_words(limit)}."
+    )
 
 
 def budget_advice(protocol: str, limit: OutputLimit) -> str:
@@ -69,15 +71,15 @@ def budget_advice(protocol: str, limit: OutputLimit) -> str:
     )
 
 
-def describe_repeats(tally: CheckMeasurement) -> str:
+def describe_repeats(measured: CheckMeasurement) -> str:
     return (
-        f"{tally.repeated:,} of {count(tally.counts['scheduled'], 'result')} repeat earlier replies with the same ids, "
-        "so they come from a cache and are no new evidence."
+        f"{measured.repeated:,} of {count(measured.counts['scheduled'], 'result')} repeat earlier replies with the "
+        "same ids, so they come from a cache and are no new evidence."
     )
 
 
 def describe_recording(suite: SuiteResult, today: date) -> str | None:
-    """None unless the suite rests on a recording that an earlier pin or check read."""
+    """Give the age of the recording, if the suite rests on one that an earlier pin or check read."""
     if not (suite.recorded and suite.latest.at):
         return None
     age = count((today - suite.latest.at.date()).days, "day")
@@ -96,7 +98,7 @@ def size_of(suite: SuiteResult) -> str:
 
 
 def as_error_rate(suite: SuiteResult) -> str:
-    """What follows a floor that the contract words as an error rate."""
+    """Return the words that follow a floor which the contract states as an error rate."""
     if suite.at_most is None:
         return ""
     return f" (that is, an error rate of {100 - suite.score:.1f} where at most {figure(suite.at_most)} is allowed)"
@@ -107,7 +109,7 @@ def baseline_in_words(suite: SuiteResult) -> str:
 
 
 def level_in_words(suite: SuiteResult) -> str:
-    """The score, or all that it may be where results are missing or cut."""
+    """Give the score with its interval, or its whole range where results are missing or cut."""
     if suite.best_score is None:
         return score_with_interval(suite.score, suite.interval)
     return f"{span((suite.score, suite.best_score))} (a range for {describe_doubts(suite.latest)})"

@@ -224,7 +224,7 @@ def _gaps(gaps: EvidenceGaps, *, with_errors: bool) -> str:
         if lacks_results:
             reasons.append(suite_text.describe_gap(suite, with_error=with_errors))
         if open_by_cut:
-            cut = next(tally for tally in reversed(suite.measurements) if tally.cut)
+            cut = next(measured for measured in reversed(suite.measurements) if measured.cut)
             when = "" if cut is latest or cut.at is None else f"on {day(cut.at)}, "
             hides = " A fall since then can hide behind that." if cut is suite.measurements[0] is not latest else ""
             fix = suite_text.budget_advice(name, suite.limit)

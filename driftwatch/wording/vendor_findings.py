@@ -1,6 +1,4 @@
-"""Findings as the vendor is told them. They are worded from figures alone, since a summary can name private items."""
-
-from collections.abc import Callable
+"""Words findings for the vendor, from figures alone, since the buyer's summary can name private items."""
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.verdict import kinds
@@ -13,17 +11,17 @@ from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, leve
 
 
 def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
-    """None for a finding that is no matter for the vendor, or that the last check has no figures for."""
+    """Word a finding for the vendor. None if it is not the vendor's concern, or the last check has no figures."""
     card, kind = result.headline, finding.traits
     if finding.absent:
         return None
-    if kind == kinds.CLAIM_WITHDRAWN and card:
+    if kind is kinds.CLAIM_WITHDRAWN and card:
         return f"Your card no longer gives a {card.benchmark} score for {card.model}. We rely on {figure(card.cited)}."
-    if kind in _ABOUT_THE_CARD:
-        return _ABOUT_THE_CARD[kind](card, result.pinned) if card and card.value is not None else None
-    if kind == kinds.MODEL_RETIRED:
+    if kind.rests_on in ("card", "card_and_pinned"):
+        return _about_the_card(kind, card, result.pinned) if card and card.value is not None else None
+    if kind is kinds.MODEL_RETIRED:
         return "Your service reports that the model is no longer available."
-    if kind == kinds.MODEL_CHANGED:
+    if kind is kinds.MODEL_CHANGED:
         served = sorted({name for suite in result.suites for name in suite.served_models})
         return f"Your service now reports the model {listed(served)}, which is not the one that we first measured."
     if kind.is_suite_failure:
@@ -31,55 +29,36 @@ def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
     return None
 
 
-def _number(card: HeadlineResult, pinned: SuiteResult | None) -> str:
-    since = f", as we first saw on {day(card.since)}" if card.since else ""
-    return (
-        f"Your card{f' ({card.source})' if card.source and '://' in card.source else ''} gives {card.printed} on "
-        f"{card.benchmark} for {card.model}{since}. The agreement cites {figure(card.cited)}."
-    )
-
-
-def _method(card: HeadlineResult, pinned: SuiteResult | None) -> str:
-    before, after = notes_before_and_after(card)
-    quotes = f" It read: {before} It now reads: {after}" if before != after else ""
-    return f"The method that your card states for {card.benchmark} has changed.{quotes}"
-
-
-def _mismatch(card: HeadlineResult, pinned: SuiteResult | None) -> str:
-    rows = (
-        f"{facet_label(row.facet)} is {facet_value(row.card)}, not {facet_value(row.pinned)}"
-        for row in card.facets
-        if row.verdict == "differs"
-    )
-    return f"The method on your card differs from our protocol: {'; '.join(rows)}."
-
-
-def _divergence(card: HeadlineResult, pinned: SuiteResult | None) -> str | None:
-    if pinned is None:
-        return None
-    return (
-        f"The {card.benchmark} figure on your card went from {card.at_pin.printed} to {card.printed}. Under our "
-        f"unchanged protocol, the model that you serve us scores {_level(pinned)}, a change from our baseline of "
-        f"{_change(pinned)}. The change on the card does not show in it."
-    )
-
-
-def _not_reproduced(card: HeadlineResult, pinned: SuiteResult | None) -> str | None:
-    if pinned is None:
-        return None
-    return (
-        f"Your card gave {card.at_pin.printed} on {card.benchmark} when our protocol gave {pinned.baseline:.1f}. "
-        "The two harnesses may differ."
-    )
-
-
-_ABOUT_THE_CARD: dict[Kind, Callable[[HeadlineResult, SuiteResult | None], str | None]] = {
-    kinds.HEADLINE_CHANGED: _number,
-    kinds.METHODOLOGY_CHANGED: _method,
-    kinds.PROTOCOL_MISMATCH: _mismatch,
-    kinds.HEADLINE_DIVERGENCE: _divergence,
-    kinds.NOT_REPRODUCED: _not_reproduced,
-}
+def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None) -> str | None:
+    if kind is kinds.HEADLINE_CHANGED:
+        since = f", as we first saw on {day(card.since)}" if card.since else ""
+        return (
+            f"Your card{f' ({card.source})' if card.source and '://' in card.source else ''} gives {card.printed} on "
+            f"{card.benchmark} for {card.model}{since}. The agreement cites {figure(card.cited)}."
+        )
+    if kind is kinds.METHODOLOGY_CHANGED:
+        before, after = notes_before_and_after(card)
+        quotes = f" It read: {before} It now reads: {after}" if before != after else ""
+        return f"The method that your card states for {card.benchmark} has changed.{quotes}"
+    if kind is kinds.PROTOCOL_MISMATCH:
+        rows = (
+            f"{facet_label(row.facet)} is {facet_value(row.card)}, not {facet_value(row.pinned)}"
+            for row in card.facets
+            if row.verdict == "differs"
+        )
+        return f"The method on your card differs from our protocol: {'; '.join(rows)}."
+    if kind is kinds.HEADLINE_DIVERGENCE and pinned:
+        return (
+            f"The {card.benchmark} figure on your card went from {card.at_pin.printed} to {card.printed}. Under our "
+            f"unchanged protocol, the model that you serve us scores {_level(pinned)}, a change from our baseline of "
+            f"{_change(pinned)}. The change on the card does not show in it."
+        )
+    if kind is kinds.NOT_REPRODUCED and pinned:
+        return (
+            f"Your card gave {card.at_pin.printed} on {card.benchmark} when our protocol gave {pinned.baseline:.1f}. "
+            "The two harnesses may differ."
+        )
+    return None
 
 
 def _level(suite: SuiteResult) -> str:
@@ -93,7 +72,7 @@ def _change(suite: SuiteResult) -> str:
 
 
 def floor_as_error_rate(suite: SuiteResult) -> str:
-    """As `as_error_rate`, with missing results counted as passed."""
+    """Return what `as_error_rate` does, with missing results counted as passed."""
     if suite.best_score is None or suite.at_most is None:
         return as_error_rate(suite)
     least = f"{100 - suite.best_score:.1f} or more"
@@ -101,7 +80,7 @@ def floor_as_error_rate(suite: SuiteResult) -> str:
 
 
 def _failure(gate: GateResult, *, is_public: bool) -> str:
-    """Of a private suite, without the names of its slices and outcomes."""
+    """Say how a gate failed; for a private suite, without the names of its slices and outcomes."""
     limit = gate.limit or "[the limit]"
     if is_public or gate.key == "max_latency":
         return gate.summary

@@ -1,4 +1,4 @@
-"""The reviewer's three questions: is the clause met, what changed, and what do I do by when."""
+"""Answers the reviewer's three questions: is the clause met, what changed, and what do I do by when."""
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, day, listed, lowered
@@ -17,7 +17,7 @@ from driftwatch.wording.result_text import STATUS_WORDS, own_tasks, verdict_sent
 from driftwatch.wording.suite_text import level_in_words
 from driftwatch.wording.vendor_findings import floor_as_error_rate
 
-_MOST_NAMED = 2
+_MAX_NAMED = 2
 _NO_DATE = "The clause records no deadline for it."
 _NOT_BINDING = (
     "But your own tasks got worse. The contract does not name them, so that is no breach. It is grounds to ask the "
@@ -34,11 +34,11 @@ class ReviewerAnswer(Record):
     tone: Tone = "plain"
 
 
-def answers_of(dossier: ClauseRecord) -> list[ReviewerAnswer]:
-    answers = [_is_it_met(dossier)]
-    if dossier.result.checked_at:
-        answers.append(_what_changed(dossier))
-    return answers if dossier.for_vendor else [*answers, _what_to_do(dossier)]
+def answers_of(record: ClauseRecord) -> list[ReviewerAnswer]:
+    answers = [_is_it_met(record)]
+    if record.result.checked_at:
+        answers.append(_what_changed(record))
+    return answers if record.for_vendor else [*answers, _what_to_do(record)]
 
 
 def status_word(result: ClauseResult) -> str:
@@ -49,72 +49,70 @@ def suite_status_word(suite: SuiteResult) -> str:
     return suite.status if suite.binding else "not binding"
 
 
-def requirement(dossier: ClauseRecord, suite: SuiteResult) -> list[str]:
-    """What the clause asks of a suite, term by term."""
+def requirement(record: ClauseRecord, suite: SuiteResult) -> list[str]:
+    """Return what the clause asks of a suite, term by term."""
     terms = [] if suite.at_least is None else [f"at least {figure(suite.at_least)}"]
-    has_drop = dossier.role(suite) == "private" and suite.drop_is_term
+    has_drop = record.role(suite) == "private" and suite.drop_is_term
     return terms + [f"a drop of at most {figure(suite.margin)}"] * has_drop
 
 
-def _is_it_met(dossier: ClauseRecord) -> ReviewerAnswer:
-    result = dossier.result
+def _is_it_met(record: ClauseRecord) -> ReviewerAnswer:
+    result = record.result
     leads = {
         "breached": "No. It is breached.",
-        "undecided": _undecided(dossier),
+        "undecided": _undecided(record),
         "met": "Yes. It is met.",
         "not_measured": "Not measured." if result.checked_at else "Not checked yet.",
     }
-    question = f"Was the clause met on {day(dossier.today)}?" if dossier.looks_back else "Is the clause met?"
+    question = f"Was the clause met on {day(record.today)}?" if record.is_historical else "Is the clause met?"
     lead, tone = leads[result.status], STATUS_TONES[result.status]
-    if result.status == "met" and not any(requirement(dossier, one) or one.gates for one in dossier.binding):
+    if result.status == "met" and not any(requirement(record, one) or one.gates for one in record.binding):
         lead, tone = "The clause sets no floor, so no score can breach it.", "plain"
-    if result.status == "met" and (since := stale_since(dossier)):
+    if result.status == "met" and (since := stale_since(record)):
         lead, tone = f"It was on {day(since)}. Since then it is not known.", "warn"
-    is_unbound = dossier.fell_unbound and result.status != "breached" and not dossier.for_vendor
-    text = f"{_why(dossier)} {_NOT_BINDING}" if is_unbound else _why(dossier)
-    return ReviewerAnswer(question=question, lead=lead, text=text, note=_proviso(dossier), tone=tone)
+    has_nonbinding_fall = record.nonbinding_falls and result.status != "breached" and not record.for_vendor
+    text = f"{_why_status(record)} {_NOT_BINDING}" if has_nonbinding_fall else _why_status(record)
+    return ReviewerAnswer(question=question, lead=lead, text=text, note=_earlier_breaches(record), tone=tone)
 
 
-def _proviso(dossier: ClauseRecord) -> str:
-    """What the status alone would hide."""
-    result = dossier.result
+def _earlier_breaches(record: ClauseRecord) -> str:
+    """Mention earlier breaches, which today's status alone would hide."""
+    result = record.result
     if result.status == "breached":
         return ""
-    withdrawn = max(
-        (
-            at
-            for at, one in enumerate(dossier.since_pin)
-            if any(f.withdrawn and not f.is_a(kinds.DEADLINE_NEAR) for f in one.findings)
-        ),
-        default=0,
-    )
-    days = [one.checked_at for one in dossier.since_pin[withdrawn:] if one.status == "breached" and one.checked_at]
+    checks = record.since_pin
+    withdrawn = max((index for index, check in enumerate(checks) if _withdraws_a_finding(check)), default=0)
+    days = [one.checked_at for one in checks[withdrawn:] if one.status == "breached" and one.checked_at]
     return f"It was breached in {count(len(days), 'earlier check')}, last on {day(days[-1])}." if days else ""
 
 
-def _undecided(dossier: ClauseRecord) -> str:
-    if dossier.has_stopped:
+def _withdraws_a_finding(result: ClauseResult) -> bool:
+    return any(finding.withdrawn and not finding.is_a(kinds.DEADLINE_NEAR) for finding in result.findings)
+
+
+def _undecided(record: ClauseRecord) -> str:
+    if record.has_stopped:
         return "We could not tell. The watch has stopped."
-    if any(suite.movement == "down" and not requirement(dossier, suite) for suite in dossier.binding):
+    if any(suite.movement == "down" and not requirement(record, suite) for suite in record.binding):
         return "The score fell, but the clause sets no floor to breach."
-    lacks_evidence = any(gate.state != "passed" for suite in dossier.binding for gate in suite.gates)
-    return "It is too early to tell." if _all_measured(dossier) and not lacks_evidence else "We could not tell."
+    lacks_evidence = any(gate.state != "passed" for suite in record.binding for gate in suite.gates)
+    return "It is too early to tell." if _all_measured(record) and not lacks_evidence else "We could not tell."
 
 
-def _all_measured(dossier: ClauseRecord) -> bool:
-    suites = dossier.result.suites
-    wanted = len(dossier.clause.suites) if dossier.clause else 0
+def _all_measured(record: ClauseRecord) -> bool:
+    suites = record.result.suites
+    wanted = len(record.clause.suites) if record.clause else 0
     gaps = (one.latest.missing or not one.latest.answered or one.best_score is not None for one in suites)
-    is_open = dossier.result.has(kinds.EVIDENCE_INCOMPLETE)
+    is_open = record.result.has(kinds.EVIDENCE_INCOMPLETE)
     return (
-        dossier.clause is not None
+        record.clause is not None
         and len(suites) >= wanted
         and not (is_open or any(gaps) or any(is_in_doubt(one.judge) for one in suites))
     )
 
 
-def _why(dossier: ClauseRecord) -> str:
-    result, clause = dossier.result, dossier.clause
+def _why_status(record: ClauseRecord) -> str:
+    result, clause = record.result, record.clause
     if clause is None:
         return "The clause's file cannot be read."
     if result.checked_at is None:
@@ -126,14 +124,14 @@ def _why(dossier: ClauseRecord) -> str:
             return "The contract names none of the suites that are run."
         if result.private:
             why = f"The promise on {result.not_run} was not run, since the clause pins no protocol for it"
-        told = f"{why}, and the vendor's own number never makes a clause met."
+        text = f"{why}, and the vendor's own number never makes a clause met."
         card = result.headline
-        if not (card and dossier.card_falls_short):
-            return told
-        return f"{told} That number is now worse than the {figure(card.cited)} {dossier.yardstick}."
-    deciding = [suite for suite in dossier.binding if suite.status == result.status]
-    reasons = [_reason(dossier, suite) for suite in deciding[:_MOST_NAMED]]
-    if more := deciding[_MOST_NAMED:]:
+        if not (card and record.card_falls_short):
+            return text
+        return f"{text} That number is now worse than the {figure(card.cited)} {record.reference_label}."
+    deciding = [suite for suite in record.binding if suite.status == result.status]
+    reasons = [_reason(record, suite) for suite in deciding[:_MAX_NAMED]]
+    if more := deciding[_MAX_NAMED:]:
         reasons.append(f"Also {result.status}: {listed((suite.protocol for suite in more), 3)}.")
     measured = {suite.protocol for suite in result.suites}
     if absent := [suite.protocol for suite in clause.binding_suites if suite.protocol not in measured]:
@@ -155,14 +153,14 @@ def _score(suite: SuiteResult) -> str:
     return f"{suite.score:.1f}" if suite.best_score is None else level_in_words(suite)
 
 
-def _reason(dossier: ClauseRecord, suite: SuiteResult) -> str:
-    is_private, is_only = dossier.role(suite) == "private", len(dossier.result.private) == 1
+def _reason(record: ClauseRecord, suite: SuiteResult) -> str:
+    is_private, is_only = record.role(suite) == "private", len(record.result.private) == 1
     name = f"The private suite{'' if is_only else f' {suite.protocol}'}" if is_private else "The pinned rerun"
     if failed := [gate for gate in suite.gates if gate.state == "failed"]:
-        told = f"{name} failed {count(len(failed), 'hard gate')} ({listed(map(gate_in_words, failed), 3)})"
+        text = f"{name} failed {count(len(failed), 'hard gate')} ({listed(map(gate_in_words, failed), 3)})"
         if all(map(is_own_gate, failed)):
-            return f"{told}. That rests on the buyer's own files, and is not held against the vendor."
-        return f"{told}, which no average makes up for."
+            return f"{text}. That rests on the buyer's own files, and is not held against the vendor."
+        return f"{text}, which no average makes up for."
     if not suite.latest.answered:
         return (
             f"{name} could not be measured{', since a cache repeated earlier replies' * bool(suite.latest.repeated)}."
@@ -170,19 +168,19 @@ def _reason(dossier: ClauseRecord, suite: SuiteResult) -> str:
     if is_in_doubt(suite.judge):
         return f"{name} cannot be compared with the pin, because its judge may now grade differently."
     if is_private and is_only:
-        name = f"On {own_tasks(to_vendor=dossier.for_vendor)} (the private suite) the model"
+        name = f"On {own_tasks(to_vendor=record.for_vendor)} (the private suite) the model"
     score = f"{name} scores {_score(suite)}"
     change = suite.change if suite.best_change is None else suite.best_change
     if is_private and round(change, 1) < 0:
         score += f", down {'' if suite.best_change is None else 'at least '}{-change:.1f} points"
-    terms = " and ".join(requirement(dossier, suite))
+    terms = " and ".join(requirement(record, suite))
     verb = "requires" if suite.at_least is not None else "allows"
-    told = f"{score}; the clause {f'{verb} {terms}{floor_as_error_rate(suite)}' if terms else 'sets no floor for it'}."
+    text = f"{score}; the clause {f'{verb} {terms}{floor_as_error_rate(suite)}' if terms else 'sets no floor for it'}."
     if suite.at_most is not None and suite.best_score is None:
-        told = (
+        text = (
             f"{name} has an error rate of {100 - suite.score:.1f}; the clause allows at most {figure(suite.at_most)}."
         )
-    return f"{told} {_why_open(suite)}" if suite.status == "undecided" else told
+    return f"{text} {_why_open(suite)}" if suite.status == "undecided" else text
 
 
 def _why_open(suite: SuiteResult) -> str:
@@ -197,42 +195,42 @@ def _why_open(suite: SuiteResult) -> str:
     return "It has fallen since the pin." if suite.movement == "down" else "Chance could put it on either side."
 
 
-def _what_changed(dossier: ClauseRecord) -> ReviewerAnswer:
-    result = dossier.result
+def _what_changed(record: ClauseRecord) -> ReviewerAnswer:
+    result = record.result
     shown = (kind for kind in kinds.KINDS.values() if kind.shown_as_change and result.has(kind))
-    lead = _change_in_short(dossier)
+    lead = _change_in_short(record)
     also = [title for kind in shown if (title := sentence(kind.title)) != lead]
-    told = result.model_copy(update={"private": tuple(dossier.private_worst_first[: _MOST_NAMED + 1])})
-    grave = dict.fromkeys(sentence(one.traits.title) for one in result.findings if one.severity == "critical")
-    if dossier.has_stopped and grave and not result.suites:
-        also.append(f"Still open from before: {' '.join(grave)}")
-    if rest := dossier.private_worst_first[_MOST_NAMED + 1 :]:
+    shortened = result.model_copy(update={"private": tuple(record.private_worst_first[: _MAX_NAMED + 1])})
+    critical = dict.fromkeys(sentence(one.traits.title) for one in result.findings if one.severity == "critical")
+    if record.has_stopped and critical and not result.suites:
+        also.append(f"Still open from before: {' '.join(critical)}")
+    if rest := record.private_worst_first[_MAX_NAMED + 1 :]:
         fell = sum(suite.fell for suite in rest)
         also.insert(0, f"Of {count(len(rest), 'more private suite')}, {fell or 'none'} fell.")
     pinned = result.pinned
-    if dossier.lower_is_better and pinned and pinned.latest.answered and pinned.best_score is None:
+    if record.lower_is_better and pinned and pinned.latest.answered and pinned.best_score is None:
         rates = (f"{100 - score:.1f}" for score in (pinned.baseline, pinned.score))
         also.append("On the card lower is better. As an error rate, the pinned score was {} and is {}.".format(*rates))
     return ReviewerAnswer(
         question="What changed?",
         lead=lead,
-        text=" ".join([verdict_sentence(told, to_vendor=dossier.for_vendor), *also]),
+        text=" ".join([verdict_sentence(shortened, to_vendor=record.for_vendor), *also]),
         note=explained(result.explanation) if result.explanation else "",
     )
 
 
 def explained(explanation: Explanation) -> str:
-    """Without the ranges, which the waterfall shows."""
+    """List the explanation's parts, without the ranges, which the waterfall shows."""
     largest_first = sorted(explanation.parts, key=lambda part: -abs(part.effect))
     parts = [f"{part.label} {'at most ' * part.upper_bound}{signed(part.effect)}" for part in largest_first]
     parts.append(f"unexplained {signed(explanation.unexplained)}")
     return f"Behind the card's {signed(explanation.headline_change)} points: {', '.join(parts)}."
 
 
-def _change_in_short(dossier: ClauseRecord) -> str:
-    result, card = dossier.result, dossier.result.headline
+def _change_in_short(record: ClauseRecord) -> str:
+    result, card = record.result, record.result.headline
     found = {finding.traits for finding in result.findings if not finding.absent}
-    if dossier.has_stopped and not (card or result.suites):
+    if record.has_stopped and not (card or result.suites):
         return "Nothing is known since the watch stopped."
     if kinds.HEADLINE_DIVERGENCE in found and card and card.move:
         went = "improved" if card.move > 0 else "got worse"
@@ -253,43 +251,40 @@ def _change_in_short(dossier: ClauseRecord) -> str:
     for kind in kinds.KINDS.values():
         if kind in found and (kind is kinds.GATE_FAILED or (kind.shown_as_change and kind.severity != "info")):
             return sentence(kind.title)
-    return _without_news(dossier)
+    return _without_findings(record)
 
 
-def _without_news(dossier: ClauseRecord) -> str:
-    result, card = dossier.result, dossier.result.headline
+def _without_findings(record: ClauseRecord) -> str:
+    result, card = record.result, record.result.headline
     if any(suite.movement == "up" for suite in result.suites):
         return "The model as served got better."
-    if len(dossier.past) == 1 and all(suite.is_baseline for suite in result.suites):
+    if len(record.past) == 1 and all(suite.is_baseline for suite in result.suites):
         return "This is the starting point."
-    unread = dossier.clause and dossier.clause.headline and (card is None or card.value is None)
-    if unread or not _all_measured(dossier):
+    unread = record.clause and record.clause.headline and (card is None or card.value is None)
+    if unread or not _all_measured(record):
         return "No change was found, but not everything could be checked."
-    if any(suite.movement == "down" for one in dossier.since_pin for suite in one.suites):
+    if any(suite.movement == "down" for one in record.since_pin for suite in one.suites):
         return "The model as served got worse for a time."
     is_open = any(suite.movement == "undecided" for suite in result.suites)
     return "No change has shown so far." if is_open else "Nothing of substance since the pin."
 
 
-def _what_to_do(dossier: ClauseRecord) -> ReviewerAnswer:
-    result = dossier.result
-    question = "What was to be done, by when?" if dossier.looks_back else "What do I do, by when?"
+def _what_to_do(record: ClauseRecord) -> ReviewerAnswer:
+    result = record.result
+    question = "What was to be done, by when?" if record.is_historical else "What do I do, by when?"
     if action := result.position and result.position.next_action:
-        return _action(dossier, question, action)
-    if dossier.clause is None:
-        return ReviewerAnswer(question=question, lead="Have the clause's file mended.")
-    if result.checked_at is None:
-        return ReviewerAnswer(
-            question=question, lead="Have it pinned and checked.", text="Run driftwatch pin, then check."
-        )
+        return _action(record, question, action)
     pressing = [finding.traits.title for finding in result.findings if finding.needs_action]
-    if pressing:
-        return ReviewerAnswer(question=question, lead="Look into the open findings.", text=sentence(pressing[0]))
-    if stale_since(dossier):
-        return ReviewerAnswer(
-            question=question, lead="Have it checked again.", text="These figures are too old to rely on."
-        )
-    return ReviewerAnswer(question=question, lead="Nothing for now.")
+    lead, text = "Nothing for now.", ""
+    if record.clause is None:
+        lead = "Have the clause's file mended."
+    elif result.checked_at is None:
+        lead, text = "Have it pinned and checked.", "Run driftwatch pin, then check."
+    elif pressing:
+        lead, text = "Look into the open findings.", sentence(pressing[0])
+    elif stale_since(record):
+        lead, text = "Have it checked again.", "These figures are too old to rely on."
+    return ReviewerAnswer(question=question, lead=lead, text=text)
 
 
 def _split_first_sentence(text: str) -> tuple[str, str]:
@@ -297,19 +292,19 @@ def _split_first_sentence(text: str) -> tuple[str, str]:
     return first + stop.strip(), rest
 
 
-def _action(dossier: ClauseRecord, question: str, action: Action) -> ReviewerAnswer:
-    """The lead is the deed and its day. Where the day is only the renewal's, or there is none, it is the deed alone."""
+def _action(record: ClauseRecord, question: str, action: Action) -> ReviewerAnswer:
+    """Lead with the step and its day, or with the step alone where there is no day, or only the renewal's."""
     command = f"\nThe command for it: {action.command}" if action.command else ""
     if (deadline := action.deadline) is None:
         lead, text = _split_first_sentence(action.text)
         return ReviewerAnswer(question=question, lead=lead, text=text, note=_NO_DATE + command)
     last = deadline.last_day
-    lead, text = f"{by_when(deadline)}, {time_left(last, dossier.today)}.", action.text
+    lead, text = f"{by_when(deadline)}, {time_left(last, record.today)}.", action.text
     if action.before_renewal:
         start, end = action.before_renewal
-        settle = f"Settle it by {day(last)}, {time_left(last, dossier.today)}, while you can still decline the renewal."
+        settle = f"Settle it by {day(last)}, {time_left(last, record.today)}, while you can still decline the renewal."
         lead, text = _split_first_sentence(f"{start} {settle if deadline.party else f'{BEFORE_RENEWAL} {lead}'}{end}")
-    tone = urgency(deadline, dossier.today)
+    tone = urgency(deadline, record.today)
     what = deadline.title if last == deadline.due else f"{deadline.title} by {day(deadline.due)}"
     note = f"{what}: {lowered(sentence(deadline.basis))}{command}"
     return ReviewerAnswer(question=question, lead=lead, text=text, note=note, tone=tone)

@@ -1,4 +1,4 @@
-"""The text that governs the card's number, at the pin and now."""
+"""Quotes the text that governs the card's number, at the pin and now."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,14 +10,14 @@ from driftwatch.verdict.result import HeadlineResult
 from driftwatch.wording.card_text import note_edits
 
 _ROOM = 260
-"""Characters of each note on the first page."""
+"""The number of characters that each note gets on the first page."""
 _CONTEXT = 45
 
 
-def footnotes_in_short(dossier: ClauseRecord, card: HeadlineResult) -> Iterator[QuoteBlock | ParagraphBlock]:
-    """Only the notes that differ, and of long ones the edits."""
+def footnotes_in_short(record: ClauseRecord, card: HeadlineResult) -> Iterator[QuoteBlock | ParagraphBlock]:
+    """Quote only the notes that differ, and of long ones only the edits."""
     if card.value is not None and card.method_mark:
-        yield from _before_and_after(dossier, card, note_edits(card), _ROOM)
+        yield from _before_and_after(record, card, note_edits(card), _ROOM)
     elif notes := " ".join(card.at_pin.notes if card.value is None else card.notes):
         label = "Footnote at the pin" if card.value is None else "Footnote, unchanged in substance since the pin"
         yield QuoteBlock(label=label, pieces=(("same", one_line(notes, 2 * _ROOM)),))
@@ -25,10 +25,10 @@ def footnotes_in_short(dossier: ClauseRecord, card: HeadlineResult) -> Iterator[
         yield ParagraphBlock(text="The card has no note on how this number was made.", tone="soft")
 
 
-def footnotes_in_full(dossier: ClauseRecord, card: HeadlineResult) -> Iterator[QuoteBlock | ParagraphBlock]:
+def footnotes_in_full(record: ClauseRecord, card: HeadlineResult) -> Iterator[QuoteBlock | ParagraphBlock]:
     before, after = "\n".join(card.at_pin.notes), "\n".join(card.notes)
     if card.value is not None and before != after:
-        yield from _before_and_after(dossier, card, word_diff(before, after), None)
+        yield from _before_and_after(record, card, word_diff(before, after), None)
     elif before:
         yield QuoteBlock(
             label="At the pin" if card.value is None else "At the pin, and now", pieces=(("same", before),)
@@ -36,9 +36,9 @@ def footnotes_in_full(dossier: ClauseRecord, card: HeadlineResult) -> Iterator[Q
 
 
 def _before_and_after(
-    dossier: ClauseRecord, card: HeadlineResult, edits: Sequence[DiffSpan], room: int | None
+    record: ClauseRecord, card: HeadlineResult, edits: Sequence[DiffSpan], room: int | None
 ) -> Iterator[QuoteBlock | ParagraphBlock]:
-    then, now = dossier.card_at_pin and dossier.card_at_pin.checked_at, dossier.result.checked_at
+    then, now = record.card_at_pin and record.card_at_pin.checked_at, record.result.checked_at
     for name, at, other, notes in (("before", then, "added", card.at_pin.notes), ("now", now, "removed", card.notes)):
         label = f"Footnote {name}" + (f", {day(at)}" if at else "")
         if pieces := [piece for piece in edits if piece[0] != other and piece[1]]:
@@ -48,7 +48,7 @@ def _before_and_after(
 
 
 def _shortened(pieces: list[DiffSpan], room: int) -> Iterator[DiffSpan]:
-    """Unchanged text goes first, so that the edit is the last thing to be cut."""
+    """Shorten a note. Unchanged text goes first, so that the edit is the last thing to be cut."""
     too_long = sum(len(text) for _, text in pieces) > room
     for kind, text in pieces:
         if too_long and kind == "same" and len(text) > 3 * _CONTEXT:

@@ -1,4 +1,4 @@
-"""What a reader must know before relying on a page: its marks, and what could not be established."""
+"""Lists what a reader must know before relying on a page: its marks, and what could not be established."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -14,55 +14,55 @@ from driftwatch.wording.gate_text import gate_in_words
 from driftwatch.wording.suite_text import describe_cut, describe_recording, describe_repeats
 
 
-def marks_of(dossier: ClauseRecord) -> Iterator[TableCell]:
-    result, contract = dossier.result, dossier.clause and dossier.clause.contract
-    if age := _stale_by(dossier, stale_since(dossier)):
+def marks_of(record: ClauseRecord) -> Iterator[TableCell]:
+    result, contract = record.result, record.clause and record.clause.contract
+    if age := _stale_by(record, stale_since(record)):
         yield TableCell(text=f"Stale: {count(age, 'day')} old", tone="bad")
-    if dossier.has_stopped:
+    if record.has_stopped:
         yield TableCell(text="Watch stopped", tone="bad")
-    if is_simulated(dossier):
+    if is_simulated(record):
         yield TableCell(text="Simulated data", tone="warn")
     if any(suite.subset for suite in result.suites):
         yield TableCell(text="Subset of the test set", tone="warn")
     if contract and contract.may_share is False:
         yield TableCell(text="Confidential", tone="warn")
-    if dossier.for_vendor:
+    if record.for_vendor:
         yield TableCell(text="Vendor's copy", tone="soft")
 
 
-def stale_since(dossier: ClauseRecord) -> datetime | None:
-    """When the oldest of the figures was taken, if that is too long ago."""
-    moments = filter(None, [dossier.result.checked_at, *map(dossier.measured_at, dossier.result.suites)])
+def stale_since(record: ClauseRecord) -> datetime | None:
+    """Return when the oldest of the figures was taken, if that is too long ago."""
+    moments = filter(None, [record.result.checked_at, *map(record.measured_at, record.result.suites)])
     oldest = min(moments, default=None)
-    return oldest if _stale_by(dossier, oldest) else None
+    return oldest if _stale_by(record, oldest) else None
 
 
-def is_simulated(dossier: ClauseRecord) -> bool:
-    return "(simulated)" in (dossier.result.vendor or "").casefold()
+def is_simulated(record: ClauseRecord) -> bool:
+    return "(simulated)" in (record.result.vendor or "").casefold()
 
 
-def _stale_by(dossier: ClauseRecord, moment: datetime | None) -> int:
-    """Its age in days if that is too much, or else 0."""
-    age = (dossier.today - moment.date()).days if moment else 0
-    return age if timedelta(days=age) > dossier.stale_after else 0
+def _stale_by(record: ClauseRecord, moment: datetime | None) -> int:
+    """Return the moment's age in days if that is too old, or else 0."""
+    age = (record.today - moment.date()).days if moment else 0
+    return age if timedelta(days=age) > record.stale_after else 0
 
 
-def caveats_of(dossier: ClauseRecord) -> list[str]:
-    """The weightiest first."""
-    result = dossier.result
+def caveats_of(record: ClauseRecord) -> list[str]:
+    """Return what could not be established, the most important first."""
+    result = record.result
     caveats = [
-        *_about_time(dossier),
+        *_about_time(record),
         *(problem.message for problem in result.problems),
         *result.unchecked,
-        *_about_the_card(dossier),
+        *_about_the_card(record),
     ]
     suites: dict[str, list[str]] = {}
-    for suite in filter(None, [result.pinned, *dossier.private_worst_first]):
+    for suite in filter(None, [result.pinned, *record.private_worst_first]):
         for caveat in _about_a_suite(suite):
             suites.setdefault(caveat, []).append(suite.protocol)
     caveats += [f"{listed(names, 3)}: {caveat}" for caveat, names in suites.items()]
     if result.explanation:
-        lead = "A question for the vendor" if dossier.for_vendor else "Ask the vendor"
+        lead = "A question for the vendor" if record.for_vendor else "Ask the vendor"
         caveats += [f"{lead}: {question}" for question in result.explanation.questions]
     facets = result.headline.facets if result.headline and result.pinned else ()
     if unstated := sum(row.verdict == "not stated" for row in facets):
@@ -72,30 +72,30 @@ def caveats_of(dossier: ClauseRecord) -> list[str]:
     return list(dict.fromkeys(map(redact, caveats)))  # Before the first page shortens them.
 
 
-def _about_time(dossier: ClauseRecord) -> Iterator[str]:
-    result = dossier.result
+def _about_time(record: ClauseRecord) -> Iterator[str]:
+    result = record.result
     if result.checked_at is None:
         return
-    if not dossier.in_period and dossier.period.words:
-        yield f"No check was made {dossier.period.words}. The figures are those of the last check before."
-    if age := _stale_by(dossier, result.checked_at):
+    if not record.in_period and record.period.words:
+        yield f"No check was made {record.period.words}. The figures are those of the last check before."
+    if age := _stale_by(record, result.checked_at):
         yield f"The last check was on {day(result.checked_at)}, {count(age, 'day')} ago. Nothing is known since."
     for suite in result.suites:
-        if suite.latest.at != result.checked_at and (recording := describe_recording(suite, dossier.today)):
+        if suite.latest.at != result.checked_at and (recording := describe_recording(suite, record.today)):
             yield f"{suite.protocol}: {recording}"
-        elif (at := dossier.measured_at(suite)) and _stale_by(dossier, at) > age:
+        elif (at := record.measured_at(suite)) and _stale_by(record, at) > age:
             yield f"{suite.protocol} was last measured on {day(at)}. Since then only the card has been read."
 
 
-def _about_the_card(dossier: ClauseRecord) -> Iterator[str]:
-    if (card := dossier.result.headline) is None:
+def _about_the_card(record: ClauseRecord) -> Iterator[str]:
+    if (card := record.result.headline) is None:
         return
-    yield from (source.problem for source in card.sources if source.problem and not dossier.result.unchecked)
+    yield from (source.problem for source in card.sources if source.problem and not record.result.unchecked)
     if card.ocr:
         yield "The card's number was read from a picture by OCR. Compare it with the card before you quote it."
     if card.flapping:
         yield f"Which number the card means: it keeps switching between {listed(f'{one:g}' for one in card.flapping)}."
-    if dossier.result.not_run or dossier.result.status == "not_measured":
+    if record.result.not_run or record.result.status == "not_measured":
         yield f"Whether the model reaches the card's number: {card.benchmark} is not rerun for this clause."
 
 

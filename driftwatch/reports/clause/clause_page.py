@@ -1,4 +1,4 @@
-"""One clause in a report: its first page, then its evidence."""
+"""Builds one clause's part of a report: its first page, then its evidence."""
 
 from datetime import date
 
@@ -8,7 +8,7 @@ from driftwatch.reports.blocks import Section, Shown, TableCell, paired
 from driftwatch.reports.clause.answers import ReviewerAnswer, answers_of, status_word
 from driftwatch.reports.clause.caveats import caveats_of, marks_of, stale_since
 from driftwatch.reports.clause.clause_record import ClauseRecord
-from driftwatch.reports.clause.evidence_pages import evidence
+from driftwatch.reports.clause.evidence_pages import evidence_sections
 from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.first_page import LONGEST_PROMISE, first_page
 from driftwatch.reports.clause.trends import Panel, panels_of
@@ -37,44 +37,44 @@ class ClausePage(Record):
     evidence: tuple[Section, ...]
     panels: tuple[Panel, ...]
     caveats: tuple[Shown, ...]
-    """What could not be established."""
+    """The things that could not be established."""
 
 
-def page_of(dossier: ClauseRecord, exhibits: Exhibits) -> ClausePage:
-    result, panels, caveats = dossier.result, panels_of(dossier), caveats_of(dossier)
-    answers = answers_of(dossier)
-    promise = dossier.clause.contract.text if dossier.clause else None
+def page_of(record: ClauseRecord, exhibits: Exhibits) -> ClausePage:
+    result, panels, caveats = record.result, panels_of(record), caveats_of(record)
+    answers = answers_of(record)
+    promise = record.clause.contract.text if record.clause else None
     return ClausePage(
         result=result,
-        as_of=dossier.today,
-        stale=stale_since(dossier) is not None,
-        title=": ".join(filter(None, [result.vendor, subject_of(dossier)])),
-        byline=_byline(dossier),
+        as_of=record.today,
+        stale=stale_since(record) is not None,
+        title=": ".join(filter(None, [result.vendor, subject_of(record)])),
+        byline=_byline(record),
         promise=f"“{one_line(promise, LONGEST_PROMISE)}”" if promise else "",
         badge=TableCell(text=status_word(result), tone=answers[0].tone, style="badge"),
-        marks=tuple(marks_of(dossier)),
-        verdict=verdict_sentence(result, to_vendor=dossier.for_vendor),
+        marks=tuple(marks_of(record)),
+        verdict=verdict_sentence(result, to_vendor=record.for_vendor),
         answers=tuple(answers),
-        summary=paired(first_page(dossier, panels, caveats)),
-        sharing=sharing(dossier.audience, dossier.clause.contract if dossier.clause else None),
+        summary=paired(first_page(record, panels, caveats)),
+        sharing=sharing(record.audience, record.clause.contract if record.clause else None),
         evidence_title=f"Evidence for {result.id}",
-        evidence=tuple(evidence(dossier, panels, caveats, exhibits)),
+        evidence=tuple(evidence_sections(record, panels, caveats, exhibits)),
         panels=tuple(panels),
         caveats=tuple(caveats),
     )
 
 
-def subject_of(dossier: ClauseRecord) -> str:
-    terms = dossier.clause and dossier.clause.headline
-    return terms.benchmark if terms else dossier.result.id
+def subject_of(record: ClauseRecord) -> str:
+    terms = record.clause and record.clause.headline
+    return terms.benchmark if terms else record.result.id
 
 
-def _byline(dossier: ClauseRecord) -> str:
-    result = dossier.result
+def _byline(record: ClauseRecord) -> str:
+    result = record.result
     served = listed(dict.fromkeys(model for suite in result.suites for model in suite.served_models), 2)
     model = served or (result.headline.model if result.headline else None)
     parts = [
-        dossier.clause.contract.reference if dossier.clause else None,
+        record.clause.contract.reference if record.clause else None,
         f"clause {result.id}",
         model and f"model {model}",
         f"successor since {day(result.release)}" if result.release else None,

@@ -1,4 +1,4 @@
-"""All that is known of one clause on the report's last day, before any of it is put into words."""
+"""Gathers all that is known of one clause on the report's last day, before any of it is put into words."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,6 @@ from driftwatch.verdict.attribution import suite_behind
 from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.result import CheckMeasurement, ClauseResult, ClauseStatus, SuiteResult
 from driftwatch.wording.audience import Audience
-from driftwatch.wording.result_text import title_of
 
 STATUS_TONES: dict[ClauseStatus, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
 _MOVEMENTS = ("down", "undecided", "up", "steady")
@@ -23,16 +22,12 @@ _MOVEMENTS = ("down", "undecided", "up", "steady")
 
 def _badness(suite: SuiteResult) -> tuple[int, bool, int, float]:
     gates_hold = all(gate.state != "failed" for gate in suite.gates)
-    return (
-        get_args(ClauseStatus).index(suite.status),
-        gates_hold,
-        _MOVEMENTS.index("down" if suite.fell else suite.movement),
-        suite.change,
-    )
+    movement = _MOVEMENTS.index("down" if suite.fell else suite.movement)
+    return get_args(ClauseStatus).index(suite.status), gates_hold, movement, suite.change
 
 
 class ReportPeriod(Record):
-    """Days in UTC. Both ends belong to it."""
+    """The days that a report covers, in UTC. Both ends belong to it."""
 
     first: date | None = None
     last: date | None = None
@@ -54,11 +49,11 @@ class ClauseRecord:
     """Every result up to `today`, oldest first."""
     period: ReportPeriod
     today: date
-    """The period's last day, where that is past."""
+    """Today, or the period's last day where that is past."""
     stale_after: timedelta
-    looks_back: bool = False
+    is_historical: bool = False
     audience: Audience = "buyer"
-    """`result` and `past` hold only what this audience may see."""
+    """The audience, for which `result` and `past` have already been filtered."""
     kept_private: Collection[str] = ()
     """The pinned protocols that another clause lists as private."""
 
@@ -67,11 +62,11 @@ class ClauseRecord:
         return self.audience == "vendor"
 
     def may_quote(self, suite: SuiteResult) -> bool:
-        """Whether the suite's items, replies and prompts may be shown."""
+        """Return whether the suite's items, replies and prompts may be shown."""
         return self.audience == "buyer" or (self.role(suite) == "pinned" and suite.protocol not in self.kept_private)
 
     def title(self, kind: Kind) -> str:
-        return title_of(kind, to_vendor=self.for_vendor)
+        return kind.title_for(vendor=self.for_vendor)
 
     @cached_property
     def in_period(self) -> list[ClauseResult]:
@@ -90,7 +85,7 @@ class ClauseRecord:
         return [suite for suite in self.result.suites if suite.binding]
 
     @cached_property
-    def fell_unbound(self) -> list[SuiteResult]:
+    def nonbinding_falls(self) -> list[SuiteResult]:
         """The suites that got worse and that the contract does not name, worst first."""
         falls = (one for one in self.result.findings if one.is_a(kinds.PRIVATE_REGRESSION))
         behind = [suite_behind(self.result, finding) for finding in falls]
@@ -106,21 +101,20 @@ class ClauseRecord:
         return not (self.clause and self.clause.headline) or self.clause.headline.cited is not None
 
     @property
-    def yardstick(self) -> str:
-        """Ends "worse than ...", for the number that the card is held to."""
+    def reference_label(self) -> str:
+        """The words that end "worse than ...", for the number that the card is held to."""
         return "cited" if self.cites else "at the pin"
 
     @cached_property
     def since_pin(self) -> list[ClauseResult]:
         """The results from the last that set a baseline or regraded one, or all where none did."""
-        pins = (
-            at for at, one in enumerate(self.past) if any(suite.is_baseline or suite.regraded for suite in one.suites)
-        )
+        starts = [any(suite.is_baseline or suite.regraded for suite in result.suites) for result in self.past]
+        pins = (index for index, is_start in enumerate(starts) if is_start)
         return list(self.past[max(pins, default=0) :])
 
     @property
     def card_falls_short(self) -> bool:
-        """Of the number that the contract cites."""
+        """Whether the card's number is worse than the one that the contract cites."""
         card = self.result.headline
         if card is None or card.value is None:
             return False
@@ -133,7 +127,7 @@ class ClauseRecord:
         return suite.latest.at or self.result.checked_at
 
     def suite_at_pin(self, suite: SuiteResult) -> CheckMeasurement | None:
-        """A stored result may lack `at_pin`; then it is that of the pin's own result, if the store has that."""
+        """Return the suite's baseline. Where a stored result lacks `at_pin`, the pin's own result gives it."""
         pins = (then for one in reversed(self.past) for then in one.suites if then.is_baseline)
         same = (then.latest for then in pins if (then.protocol, then.digest) == (suite.protocol, suite.digest))
         return suite.at_pin or next(same, None)

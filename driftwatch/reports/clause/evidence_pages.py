@@ -1,4 +1,4 @@
-"""The pages behind a clause's first: enough for the vendor to check each figure."""
+"""Builds the pages after a clause's first, with enough for the vendor to check each figure."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -6,6 +6,8 @@ from itertools import pairwise
 from driftwatch.base.text import count, day, listed, lowered
 from driftwatch.reports.blocks import (
     BulletsBlock,
+    CellOrText,
+    LabelledRow,
     ParagraphBlock,
     QuoteBlock,
     ReportBlock,
@@ -27,36 +29,36 @@ from driftwatch.wording.card_text import facet_label, facet_value
 from driftwatch.wording.number_text import figure, signed, span
 from driftwatch.wording.result_text import STATUS_WORDS
 
-_MOST_EVENTS = 30
+_MAX_EVENTS = 30
 _TONES: dict[str, Tone] = {"critical": "bad", "failed": "bad", "drifted": "bad", "passed": "good", "steady": "good"}
 _TONES |= {"warning": "warn", "unknown": "warn", "info": "soft"}
 _PRIVATE = "Private items: keep them from the vendor. The report for the vendor (--for-vendor) leaves them out."
 
 
-def evidence(
-    dossier: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str], exhibits: Exhibits
+def evidence_sections(
+    record: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str], exhibits: Exhibits
 ) -> Iterator[Section]:
-    result = dossier.result
+    result = record.result
     if result.checked_at is None and not _overflows(caveats):
         return
     if result.findings:
-        yield Section(title="Findings", blocks=(facts([_finding(dossier, one) for one in result.findings]),))
-    yield from _left_over(dossier, panels, caveats)
+        yield Section(title="Findings", blocks=(facts([_finding(record, one) for one in result.findings]),))
+    yield from _left_over(record, panels, caveats)
     if result.headline:
-        yield from _card(dossier, result.headline, exhibits)
+        yield from _card(record, result.headline, exhibits)
     if result.explanation:
         yield _explanation(result.explanation)
     suites = [
-        (suite, exhibits if dossier.may_quote(suite) else None)
-        for suite in filter(None, [result.pinned, *dossier.private_worst_first])
+        (suite, exhibits if record.may_quote(suite) else None)
+        for suite in filter(None, [result.pinned, *record.private_worst_first])
     ]
     for suite, quotable in suites:
-        yield from _suite(dossier, suite, quotable)
-    if dossier.in_period:
-        yield _history(dossier)
+        yield from _suite(record, suite, quotable)
+    if record.in_period:
+        yield _history(record)
     for suite, quotable in suites:
-        method = _method(dossier, suite, quotable.settings(suite) if quotable else {})
-        role = "pinned rerun" if dossier.role(suite) == "pinned" else "private suite"
+        method = _method(record, suite, quotable.settings(suite) if quotable else {})
+        role = "pinned rerun" if record.role(suite) == "pinned" else "private suite"
         yield Section(title=f"Method of the {role}", note=suite.protocol, blocks=(facts(method),))
 
 
@@ -64,46 +66,40 @@ def _badge(state: str) -> TableCell:
     return TableCell(text=state, tone=_TONES[state], style="badge")
 
 
-def _finding(dossier: ClauseRecord, finding: Finding) -> tuple[TableCell | str, TableCell | str]:
-    state = "acknowledged" if finding.state == "acknowledged" else ""
-    label = TableCell(
-        text=dossier.title(finding.traits),
-        note=state or finding.severity,
-        tone=_TONES[finding.severity],
-        style="strong",
-    )
+def _finding(record: ClauseRecord, finding: Finding) -> LabelledRow:
+    note = "acknowledged" if finding.state == "acknowledged" else finding.severity
+    label = TableCell(text=record.title(finding.traits), note=note, tone=_TONES[finding.severity], style="strong")
     return label, TableCell(text=finding.summary, note=finding.id)
 
 
 def _overflows(caveats: Sequence[str]) -> bool:
-    return len(caveats) > first_page.MOST_CAVEATS or any(len(one) > first_page.LONGEST_LINE for one in caveats)
+    return len(caveats) > first_page.MAX_CAVEATS or any(len(one) > first_page.LONGEST_LINE for one in caveats)
 
 
-def _left_over(dossier: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
-    """In full, what the first page had to shorten."""
-    if len(promise := (dossier.clause and dossier.clause.contract.text) or "") > first_page.LONGEST_PROMISE:
-        yield Section(
-            title="The clause", blocks=(QuoteBlock(label="In the contract's words", pieces=(("same", promise),)),)
-        )
-    if terms := first_page.contract_terms(dossier, brief=False):
+def _left_over(record: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
+    """Give in full what the first page had to shorten."""
+    if len(promise := (record.clause and record.clause.contract.text) or "") > first_page.LONGEST_PROMISE:
+        quote = QuoteBlock(label="In the contract's words", pieces=(("same", promise),))
+        yield Section(title="The clause", blocks=(quote,))
+    if terms := first_page.contract_terms(record, brief=False):
         yield Section(title="Deadlines and terms", blocks=(facts(terms),))
     if _overflows(caveats):
         yield Section(title="All that we could not establish", blocks=(BulletsBlock(items=tuple(caveats)),))
-    if len(dossier.result.private) > first_page.MOST_SUITES:
-        yield Section(title="All the figures", blocks=(figures_table(dossier, dossier.private_worst_first),))
-    yield from first_page.charts(panels[first_page.MOST_CHARTS :], panels)
+    if len(record.result.private) > first_page.MAX_SUITES:
+        yield Section(title="All the figures", blocks=(figures_table(record, record.private_worst_first),))
+    yield from first_page.charts(panels[first_page.MAX_CHARTS :], panels)
 
 
-def _card(dossier: ClauseRecord, card: HeadlineResult, exhibits: Exhibits) -> Iterator[Section]:
-    sources: list[tuple[TableCell | str, TableCell | str]] = []
+def _card(record: ClauseRecord, card: HeadlineResult, exhibits: Exhibits) -> Iterator[Section]:
+    sources: list[LabelledRow] = []
     for source in card.sources:
         page = f", page {card.page}" if card.page and source.source == card.source else ""
         state = source.state if source.value is None else f"gives {figure(source.value)}"
         sources.append(("source", TableCell(text=source.source + page, note=state)))
         sources += [("snapshot", TableCell(text=name, style="code")) for name in source.snapshots]
-    blocks = (*exhibits.crops(dossier), *footnotes_in_full(dossier, card), facts(sources))
+    blocks = (*exhibits.crops(record), *footnotes_in_full(record, card), facts(sources))
     yield Section(title="The card as it was served", note=f"{card.benchmark}, {card.model}", blocks=blocks)
-    rows: list[list[TableCell | str]] = [
+    rows: list[list[CellOrText]] = [
         [
             facet_label(row.facet),
             facet_value(row.card),
@@ -121,12 +117,8 @@ def _explanation(explanation: Explanation) -> Section:
     def points(value: float, note: str = "") -> TableCell:
         return TableCell(text=signed(value), number=round(value, 1), note=note, style="strong")
 
-    rows: list[list[TableCell | str]] = [
-        [
-            part.label,
-            points(part.effect, "at most" if part.upper_bound else ""),
-            " to ".join(map(signed, part.interval)),
-        ]
+    rows: list[list[CellOrText]] = [
+        [part.label, points(part.effect, "at most" * part.upper_bound), " to ".join(map(signed, part.interval))]
         for part in explanation.parts
     ]
     rest = " to ".join(map(signed, explanation.unexplained_interval or ()))
@@ -141,25 +133,25 @@ def _explanation(explanation: Explanation) -> Section:
     return Section(title="The card's change, part by part", blocks=tuple(blocks))
 
 
-def _suite(dossier: ClauseRecord, suite: SuiteResult, exhibits: Exhibits | None) -> Iterator[Section]:
-    """Without `exhibits`, no item is quoted and no slice is named."""
+def _suite(record: ClauseRecord, suite: SuiteResult, exhibits: Exhibits | None) -> Iterator[Section]:
+    """Show a suite's gates, items and slices. Without `exhibits`, no item is quoted and no slice is named."""
     name = suite.protocol
     if suite.gates:
         gates = [(TableCell(text=one.gate, style="strong"), _badge(one.state), one.summary) for one in suite.gates]
-        blocks = (table({"Gate": 25, "State": 14, "What was seen": 61}, [list(row) for row in gates]),)
+        blocks = (table({"Gate": 25, "State": 14, "What was seen": 61}, gates),)
         yield Section(title="Hard gates", note=name, blocks=blocks)
     behind_gates = [item for gate in suite.gates for item in gate.items]
     worse = list(dict.fromkeys([*behind_gates, *suite.regressed, *(suite.flipped or {}).get("lost", ())]))
     if worse and exhibits:
-        warning = [ParagraphBlock(text=_PRIVATE, tone="warn")] if dossier.role(suite) == "private" else []
+        warning = [ParagraphBlock(text=_PRIVATE, tone="warn")] if record.role(suite) == "private" else []
         title = "Items that failed a gate or got worse" if behind_gates else "Items that got worse"
-        yield Section(title=title, note=name, blocks=(*warning, *exhibits.items(dossier, suite, worse)))
+        yield Section(title=title, note=name, blocks=(*warning, *exhibits.items(record, suite, worse)))
     if suite.slices and exhibits:
         yield _slices(suite)
 
 
 def _slices(suite: SuiteResult) -> Section:
-    rows: list[list[TableCell | str]] = [
+    rows: list[list[CellOrText]] = [
         [
             TableCell(text=one.name, style="strong"),
             TableCell(text=f"{one.items:,}", number=one.items),
@@ -177,13 +169,11 @@ def _at_most(score: float) -> str:
     return f"{score:.1f} if missing and cut answers had passed"
 
 
-def _method(
-    dossier: ClauseRecord, suite: SuiteResult, settings: dict[str, str]
-) -> list[tuple[TableCell | str, TableCell | str]]:
-    counts, at_pin = suite.counts, dossier.suite_at_pin(suite)
+def _method(record: ClauseRecord, suite: SuiteResult, settings: dict[str, str]) -> list[LabelledRow]:
+    counts, at_pin = suite.counts, record.suite_at_pin(suite)
     tally = ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items() if number)
     wider = suite.population_interval
-    rows: dict[str, TableCell | str] = {
+    rows: dict[str, CellOrText] = {
         "served by": listed(suite.served_models),
         "test set": count(suite.items, "item") + (f"; {suite.subset}" if suite.subset else ""),
         "answers": f"{tally}, in {count(suite.trials, 'trial')}",
@@ -199,37 +189,36 @@ def _method(
     return [(label, value) for label, value in rows.items() if value]
 
 
-def _history(dossier: ClauseRecord) -> Section:
-    checks = dossier.in_period
+def _history(record: ClauseRecord) -> Section:
+    checks = record.in_period
     statuses = [STATUS_WORDS[one.status] for one in checks]
     tally = listed(f"{statuses.count(status):,} {status}" for status in dict.fromkeys(statuses))
-    rows: list[tuple[TableCell | str, TableCell | str]] = [
+    rows: list[LabelledRow] = [
         (day(one.checked_at), " ".join(events))
-        for before, one in pairwise([None, *dossier.past])
-        if one and one.checked_at and dossier.period.holds(one.checked_at)
-        if (events := list(_events(dossier, before, one)))
+        for before, one in pairwise([None, *record.past])
+        if one and one.checked_at and record.period.holds(one.checked_at)
+        if (events := list(_events(record, before, one)))
     ]
-    blocks: list[ReportBlock] = [facts(rows[::-1][:_MOST_EVENTS]) if rows else ParagraphBlock(text="Nothing happened.")]
-    if len(rows) > _MOST_EVENTS:
-        blocks.append(
-            ParagraphBlock(text=f"The last {_MOST_EVENTS} of {len(rows):,}. Use --to for earlier ones.", tone="soft")
-        )
+    blocks: list[ReportBlock] = [facts(rows[::-1][:_MAX_EVENTS]) if rows else ParagraphBlock(text="Nothing happened.")]
+    if len(rows) > _MAX_EVENTS:
+        more = f"The last {_MAX_EVENTS} of {len(rows):,}. Use --to for earlier ones."
+        blocks.append(ParagraphBlock(text=more, tone="soft"))
     return Section(title="What happened when", note=f"{count(len(checks), 'check')}: {tally}", blocks=tuple(blocks))
 
 
-def _open_findings(dossier: ClauseRecord, result: ClauseResult) -> dict[str, str]:
-    """Their titles, by id. That a deadline came near is no event."""
+def _open_findings(record: ClauseRecord, result: ClauseResult) -> dict[str, str]:
+    """Return the titles of the open findings by id, without deadlines, which are no events."""
     found = (one for one in result.findings if one.state != "resolved" and not one.is_a(kinds.DEADLINE_NEAR))
-    return {one.id: dossier.title(one.traits) for one in found}
+    return {one.id: record.title(one.traits) for one in found}
 
 
-def _events(dossier: ClauseRecord, before: ClauseResult | None, result: ClauseResult) -> Iterator[str]:
+def _events(record: ClauseRecord, before: ClauseResult | None, result: ClauseResult) -> Iterator[str]:
     if before is None or before.status != result.status:
         yield f"{'First result' if before is None else 'The status became'}: {STATUS_WORDS[result.status]}."
     if (card := result.headline) and card.edited and card.value is not None:
         yield f"The card was edited, and gives {figure(card.value)}."
-    was, now = _open_findings(dossier, before) if before else {}, _open_findings(dossier, result)
-    withdrawn = {one.id: dossier.title(one.traits) for one in result.findings if one.withdrawn and one.id in was}
+    was, now = _open_findings(record, before) if before else {}, _open_findings(record, result)
+    withdrawn = {one.id: record.title(one.traits) for one in result.findings if one.withdrawn and one.id in was}
     if regraded := [suite.protocol for suite in result.suites if suite.regraded]:
         yield f"The stored replies of {listed(regraded, 3)} were graded again, after a fix of the scorer or an answer."
     for word, these, others in (("Found", now, was), ("Resolved", was, now | withdrawn), ("Withdrawn", withdrawn, {})):

@@ -1,4 +1,4 @@
-"""What the evidence takes from the store: the card's page, the items that got worse, and each protocol as it was run.
+"""Fetches evidence from the store: the card's page, the items that got worse, and each protocol as it was run.
 
 Evidence that the store has lost is said to be lost. It never stops a report.
 """
@@ -12,7 +12,14 @@ from driftwatch.base.text import count, day, printable
 from driftwatch.cards.select import select_claim
 from driftwatch.measure.runs.stored_run import StoredAttempt, StoredRun
 from driftwatch.measure.snapshots.card_cache import CardCache
-from driftwatch.reports.blocks import ParagraphBlock, PictureBlock, ReportBlock, TableCell, table
+from driftwatch.reports.blocks import (
+    CellOrText,
+    ParagraphBlock,
+    PictureBlock,
+    ReportBlock,
+    TableCell,
+    table,
+)
 from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.workspace import Workspace
@@ -22,8 +29,8 @@ from driftwatch.store.runs import RunRow, load_runs
 from driftwatch.store.store import Store
 from driftwatch.verdict.result import ClauseResult, SuiteResult
 
-MOST_ITEMS = 10
-_LONGEST_TEXT, _MOST_LINES, _LONGEST_SETTING = 400, 12, 24
+MAX_ITEMS = 10
+_LONGEST_TEXT, _MAX_LINES, _LONGEST_SETTING = 400, 12, 24
 _COLUMNS = {"Item": 14, "Asked": 34, "Expected": 14, "Reply at the pin": 19, "Reply now": 19}
 
 
@@ -32,45 +39,45 @@ class Exhibits:
         self._workspace, self._store = workspace, store
         self._crops: dict[tuple[object, ...], bytes] = {}
 
-    def crops(self, dossier: ClauseRecord) -> Iterator[ReportBlock]:
-        """The claim on its PDF page; after an edit, the pin's page too."""
-        card, terms = dossier.result.headline, dossier.clause.headline if dossier.clause else None
+    def crops(self, record: ClauseRecord) -> Iterator[ReportBlock]:
+        """Show the claim on its PDF page; after an edit, on the pin's page too."""
+        card, terms = record.result.headline, record.clause.headline if record.clause else None
         if card is None or terms is None:
             return
         edited = card.value != card.at_pin.value or card.method_mark
-        for result in filter(None, [dossier.card_at_pin if edited else None, dossier.result]):
+        for result in filter(None, [record.card_at_pin if edited else None, record.result]):
             try:
                 yield from self._crop(terms, result)
             except DriftwatchError as error:
-                yield ParagraphBlock(text=f"The card's page cannot be shown{_why(dossier, error)}", tone="warn")
+                yield ParagraphBlock(text=f"The card's page cannot be shown{_why(record, error)}", tone="warn")
 
     def _crop(self, terms: Headline, result: ClauseResult) -> Iterator[ReportBlock]:
         from driftwatch.documents.pdf.crop import crop_png
 
         if not ((card := result.headline) and card.page and card.value is not None and result.checked_at):
             return
-        shelf = CardCache(self._workspace, self._store)
+        cache = CardCache(self._workspace, self._store)
         ids = next((source.snapshots for source in card.sources if source.source == card.source), ())
-        if not (found := shelf.find(ids)):
+        if not (found := cache.find(ids)):
             yield ParagraphBlock(text="The card's page cannot be shown: the store lacks its copy.", tone="warn")
             return
         where = terms.where.model_dump(exclude_none=True)
-        read = shelf.card(found[0], found[1:])
-        claim = select_claim(read, card.model, terms.benchmark, where, benchmarks=shelf.benchmarks)
+        read = cache.card(found[0], found[1:])
+        claim = select_claim(read, card.model, terms.benchmark, where, benchmarks=cache.benchmarks)
         if claim and claim.box and claim.page and claim.printed == card.printed:
             if (key := (found[0].id, claim.page, claim.box)) not in self._crops:
                 self._crops[key] = crop_png(found[0].page.body, claim.page, claim.box)
             caption = f"Page {claim.page} of {card.source} on {day(result.checked_at)}, with {claim.printed} marked."
             yield PictureBlock(description=caption, caption=caption, png=self._crops[key])
 
-    def items(self, dossier: ClauseRecord, suite: SuiteResult, ids: Sequence[str]) -> Iterator[ReportBlock]:
-        shown, at_pin = ids[:MOST_ITEMS], dossier.suite_at_pin(suite)
+    def items(self, record: ClauseRecord, suite: SuiteResult, ids: Sequence[str]) -> Iterator[ReportBlock]:
+        shown, at_pin = ids[:MAX_ITEMS], record.suite_at_pin(suite)
         try:
-            tasks, now = self._replies(dossier, suite.latest.run, shown, prefer="failed")
-            _, before = self._replies(dossier, at_pin.run, shown, prefer="passed") if at_pin else ({}, {})
+            tasks, now = self._replies(record, suite.latest.run, shown, prefer="failed")
+            _, before = self._replies(record, at_pin.run, shown, prefer="passed") if at_pin else ({}, {})
         except DriftwatchError as error:
             tasks, now, before = {}, {}, {}
-            yield ParagraphBlock(text=f"The replies cannot be shown{_why(dossier, error)}", tone="warn")
+            yield ParagraphBlock(text=f"The replies cannot be shown{_why(record, error)}", tone="warn")
         if suite.is_baseline:
             before = {}
         rows = [[*_asked(tasks.get(one, Task(one))), before.get(one, ""), now.get(one, "")] for one in shown]
@@ -79,16 +86,16 @@ class Exhibits:
         yield ParagraphBlock(text=f"{scope}In full: driftwatch show {suite.latest.run} --failed", tone="soft")
 
     def _replies(
-        self, dossier: ClauseRecord, run_id: str, ids: Sequence[str], *, prefer: str
+        self, record: ClauseRecord, run_id: str, ids: Sequence[str], *, prefer: str
     ) -> tuple[dict[str, Task], dict[str, TableCell]]:
         with self._store.read() as session:
             if (run := load_runs(session, [run_id]).get(run_id)) is None:
                 return {}, {}
             stored = StoredRun(session, run, ids)
-            return stored.tasks, {item.id: _reply(dossier, item.attempts, prefer) for item in stored.items()}
+            return stored.tasks, {item.id: _reply(record, item.attempts, prefer) for item in stored.items()}
 
     def settings(self, suite: SuiteResult) -> dict[str, str]:
-        """The endpoint, and each field of the protocol that its digest covers. Empty where the store lacks the run."""
+        """Return the endpoint, and each field that the protocol's digest covers. Empty if the store lacks the run."""
         with self._store.read() as session:
             if (row := session.get(RunRow, suite.latest.run)) is None:
                 return {}
@@ -102,41 +109,45 @@ class Exhibits:
         return {"endpoint": endpoint, **dict(_fields(manifest)), "sandbox": row.sandbox or ""}
 
 
-def _why(dossier: ClauseRecord, error: DriftwatchError) -> str:
-    return f": {error}" if dossier.audience == "buyer" else "."
+def _why(record: ClauseRecord, error: DriftwatchError) -> str:
+    return f": {error}" if record.audience == "buyer" else "."
 
 
 def _fields(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """A group's short settings share a line."""
+    """Yield a manifest's fields with their labels. A group's short settings share a line."""
     for group in sorted(manifest.keys() - {"items"}):
         if not isinstance(settings := manifest[group], dict):
-            yield group, _cut(settings)
+            yield group, _shortened(settings)
             continue
-        texts = {name: _cut(value) for name, value in settings.items()}
+        texts = {name: _shortened(value) for name, value in settings.items()}
         yield group, ", ".join(f"{name}: {text}" for name, text in texts.items() if len(text) <= _LONGEST_SETTING)
         yield from ((f"{group}.{name}", text) for name, text in texts.items() if len(text) > _LONGEST_SETTING)
 
 
-def _asked(task: Task) -> list[TableCell | str]:
+def _asked(task: Task) -> list[CellOrText]:
     asked = "\n".join([task.input, *task.choices])
-    return [TableCell(text=task.id, note=task.slice or "", style="strong"), _cut(asked), _cut(task.expected)]
+    return [
+        TableCell(text=task.id, note=task.slice or "", style="strong"),
+        _shortened(asked),
+        _shortened(task.expected),
+    ]
 
 
-def _reply(dossier: ClauseRecord, attempts: Sequence[StoredAttempt], prefer: str) -> TableCell:
-    """One attempt of the kind that the item is listed for, and how many passed."""
+def _reply(record: ClauseRecord, attempts: Sequence[StoredAttempt], prefer: str) -> TableCell:
+    """Show one attempt of the kind that the item is listed for, and how many passed."""
     if not attempts:
         return TableCell()
     shown = min(attempts, key=lambda one: (not one.prohibited, one.status != prefer))
     passed = sum(one.status == "passed" for one in attempts)
     notes = [f"passed {passed} of {len(attempts)}", *(f"prohibited: {name}" for name in shown.prohibited)]
     # An error that closed the endpoint may have come from a private suite's request.
-    why = f": {shown.outcome.detail or 'empty'}" if dossier.audience == "buyer" else ""
+    why = f": {shown.outcome.detail or 'empty'}" if record.audience == "buyer" else ""
     said = shown.output or shown.tool_calls or f"(no reply{why})"
-    return TableCell(text=_cut(said), note="\n".join(notes))
+    return TableCell(text=_shortened(said), note="\n".join(notes))
 
 
-def _cut(value: object) -> str:
+def _shortened(value: object) -> str:
     text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     text = printable(text).strip()
-    kept = "\n".join(text[:_LONGEST_TEXT].split("\n")[:_MOST_LINES])
+    kept = "\n".join(text[:_LONGEST_TEXT].split("\n")[:_MAX_LINES])
     return kept if kept == text else f"{kept.rstrip()} …"

@@ -1,15 +1,15 @@
-"""The table of figures: what is promised, claimed and measured, with dates, sizes and intervals."""
+"""Builds the table of what is promised, claimed and measured, with dates, sizes and intervals."""
 
 from collections.abc import Sequence
 from datetime import datetime
 
 from driftwatch.base.record import Interval
 from driftwatch.base.text import count, day, listed
-from driftwatch.reports.blocks import TableBlock, TableCell, Tone, table
+from driftwatch.reports.blocks import CellOrText, TableBlock, TableCell, Tone, table
 from driftwatch.reports.clause.answers import requirement, suite_status_word
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
 from driftwatch.verdict.result import HeadlineResult, SuiteResult, is_in_doubt
-from driftwatch.wording.number_text import figure, signed, span
+from driftwatch.wording.number_text import figure, signed, signed_span, span
 
 _COLUMNS = {"Figure": 23, "The clause": 17, "At the pin": 11, "Now": 19, "Change": 18, "Status": 12}
 _CARD_STATES = {"read": "claimed", "withdrawn": "withdrawn", "unreadable": "not read"}
@@ -23,10 +23,10 @@ _MOVEMENTS: dict[str, tuple[str, Tone]] = {
 }
 
 
-def figures_table(dossier: ClauseRecord, private: Sequence[SuiteResult]) -> TableBlock:
-    card, pinned = dossier.result.headline, dossier.result.pinned
-    rows = [_card_row(dossier, card)] if card else []
-    return table(_COLUMNS, rows + [_suite_row(dossier, suite) for suite in filter(None, [pinned, *private])])
+def figures_table(record: ClauseRecord, private: Sequence[SuiteResult]) -> TableBlock:
+    card, pinned = record.result.headline, record.result.pinned
+    rows = [_card_row(record, card)] if card else []
+    return table(_COLUMNS, rows + [_suite_row(record, suite) for suite in filter(None, [pinned, *private])])
 
 
 def score_cell(score: float, note: str = "") -> TableCell:
@@ -35,8 +35,7 @@ def score_cell(score: float, note: str = "") -> TableCell:
 
 def change_cell(change: float, interval: Interval, movement: str) -> TableCell:
     words, tone = _MOVEMENTS[movement]
-    low, high = map(signed, interval)
-    note = words if low == high else f"{words}\nrange {low} to {high}"
+    note = f"{words}\nrange {ends}" if (ends := signed_span(interval)) else words
     return TableCell(text=signed(change), number=round(change, 1), note=note, tone=tone, style="figure")
 
 
@@ -56,11 +55,11 @@ def _claimed(value: float | None, note: str) -> TableCell:
     return TableCell() if value is None else TableCell(text=figure(value), number=value, note=note, style="figure")
 
 
-def _card_row(dossier: ClauseRecord, card: HeadlineResult) -> list[TableCell | str]:
-    direction = "lower is better" if dossier.lower_is_better else ""
+def _card_row(record: ClauseRecord, card: HeadlineResult) -> list[CellOrText]:
+    direction = "lower is better" if record.lower_is_better else ""
     about = ", ".join(filter(None, [" ".join(filter(None, [card.benchmark, card.metric])), card.model]))
-    now = _claimed(card.value, _lines(_dated(dossier.result.checked_at), "read by OCR" if card.ocr else ""))
-    change, worse = TableCell(), f"worse than {dossier.yardstick}" * dossier.card_falls_short
+    now = _claimed(card.value, _lines(_dated(record.result.checked_at), "read by OCR" if card.ocr else ""))
+    change, worse = TableCell(), f"worse than {record.reference_label}" * record.card_falls_short
     if card.value is None:
         now = TableCell(text="withdrawn" if card.state == "withdrawn" else "could not be read", tone="warn")
     elif card.at_pin.value is not None:
@@ -72,22 +71,22 @@ def _card_row(dossier: ClauseRecord, card: HeadlineResult) -> list[TableCell | s
             change = TableCell(text=f"{'+' * (moved > 0)}{figure(moved)}", number=moved, note=note, style="figure")
     return [
         TableCell(text="Vendor's card", note=_lines(about, direction), style="strong", role="headline"),
-        TableCell(text=f"cites {figure(card.cited)}" if dossier.cites else "cites no number"),
-        _claimed(card.at_pin.value, _dated(dossier.card_at_pin.checked_at if dossier.card_at_pin else None)),
+        TableCell(text=f"cites {figure(card.cited)}" if record.cites else "cites no number"),
+        _claimed(card.at_pin.value, _dated(record.card_at_pin.checked_at if record.card_at_pin else None)),
         now,
         change,
         TableCell(text=_CARD_STATES[card.state], note=worse, tone="bad" if worse else "soft", style="badge"),
     ]
 
 
-def _suite_row(dossier: ClauseRecord, suite: SuiteResult) -> list[TableCell | str]:
-    role, at_pin = dossier.role(suite), dossier.suite_at_pin(suite)
+def _suite_row(record: ClauseRecord, suite: SuiteResult) -> list[CellOrText]:
+    role, at_pin = record.role(suite), record.suite_at_pin(suite)
     size = f"{'subset of ' if suite.subset else ''}{count(suite.items, 'item')}, {count(suite.trials, 'trial')}"
-    as_errors = role == "pinned" and dossier.lower_is_better
+    as_errors = role == "pinned" and record.lower_is_better
     errors = f"error rate {100 - suite.score:.1f}" if as_errors else ""
     gaps = ((suite.latest.missing, "missing"), (suite.latest.repeated, "from a cache"), (suite.latest.cut, "cut off"))
     missing = _lines(*(f"{count(number, 'answer')} {what}" for number, what in gaps if number))
-    when = _dated(dossier.measured_at(suite))
+    when = _dated(record.measured_at(suite))
     now = score_cell(suite.score, _lines(when, range_of(suite.interval), errors, missing))
     movement = "judge" if is_in_doubt(suite.judge) else suite.movement
     change = TableCell() if suite.is_baseline else change_cell(suite.change, suite.change_interval, movement)
@@ -96,9 +95,8 @@ def _suite_row(dossier: ClauseRecord, suite: SuiteResult) -> list[TableCell | st
         now = TableCell(text=span((suite.score, suite.best_score)), note=_lines(when, errors, missing), style="strong")
     if suite.best_change is not None and not suite.is_baseline:
         words, tone = _MOVEMENTS["missing" if movement == "undecided" else movement]
-        change = TableCell(
-            text=f"{signed(suite.change)} to {signed(suite.best_change)}", note=words, tone=tone, style="strong"
-        )
+        ends = f"{signed(suite.change)} to {signed(suite.best_change)}"
+        change = TableCell(text=ends, note=words, tone=tone, style="strong")
     if fall := suite.own_fall:
         own = f"{signed(fall.change)} from the successor's own {fall.baseline:.1f}"
         change = change.model_copy(update={"note": own, "tone": "bad"})
@@ -107,17 +105,11 @@ def _suite_row(dossier: ClauseRecord, suite: SuiteResult) -> list[TableCell | st
         now, change = TableCell(text="could not be measured", note=when, tone="warn"), TableCell()
     ceiling = f"error rate at most {figure(100 - suite.at_least)}" if as_errors and suite.at_least is not None else ""
     gates = [gate for gate in suite.gates if gate.state == "failed"]
+    label = "Pinned rerun" if role == "pinned" else "Private suite"
+    terms = (listed(requirement(record, suite)) or "no floor") if suite.binding else "does not name it"
     return [
-        TableCell(
-            text="Pinned rerun" if role == "pinned" else "Private suite",
-            note=_lines(suite.protocol, size),
-            style="strong",
-            role=role,
-        ),
-        TableCell(
-            text=(listed(requirement(dossier, suite)) or "no floor") if suite.binding else "does not name it",
-            note=ceiling,
-        ),
+        TableCell(text=label, note=_lines(suite.protocol, size), style="strong", role=role),
+        TableCell(text=terms, note=ceiling),
         score_cell(suite.baseline, _lines(_dated(at_pin.at if at_pin else None), joined)),
         now,
         change,

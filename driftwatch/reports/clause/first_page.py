@@ -1,4 +1,4 @@
-"""What a clause's first page shows below the three answers. What would not fit is left to the evidence."""
+"""Builds a clause's first page below the three answers. What would not fit is left to the evidence pages."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +7,7 @@ from driftwatch.contracts.terms.assess import SHARING
 from driftwatch.reports.blocks import (
     BulletsBlock,
     FactsBlock,
+    LabelledRow,
     ParagraphBlock,
     PictureBlock,
     ReportBlock,
@@ -27,38 +28,36 @@ from driftwatch.verdict.result import Explanation, FacetResult
 from driftwatch.wording.card_text import facet_label, facet_value
 from driftwatch.wording.contract_text import binding_words
 
-MOST_SUITES, MOST_CHARTS, MOST_CAVEATS, MOST_DEADLINES, MOST_FACTS = 3, 2, 4, 3, 2
+MAX_SUITES, MAX_CHARTS, MAX_CAVEATS, MAX_DEADLINES, MAX_FACTS = 3, 2, 4, 3, 2
 LONGEST_LINE, LONGEST_PROMISE = 220, 400
 FACET_TONES: dict[str, Tone] = {"differs": "bad", "matches": "good", "not stated": "soft", "not pinned": "soft"}
 _LEGEND = "The pin is the day on which the test was fixed. A range allows for chance between runs (95%)."
 
 
-def first_page(dossier: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
-    result, card = dossier.result, dossier.result.headline
+def first_page(record: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
+    result, card = record.result, record.result.headline
     if card or result.suites:
-        yield _figures(dossier)
-    yield from charts(panels[:MOST_CHARTS], panels)
-    if card and (blocks := [*footnotes_in_short(dossier, card), *_facets(card.facets)]):
+        yield _figures(record)
+    yield from charts(panels[:MAX_CHARTS], panels)
+    if card and (blocks := [*footnotes_in_short(record, card), *_facets(card.facets)]):
         yield Section(title="How the card says its number was made", blocks=tuple(blocks), half=True)
-    if result.explanation and card and (start := _start(dossier)) is not None:
+    if result.explanation and card and (start := _start(record)) is not None:
         yield _waterfall(result.explanation, start, is_rescaled=start != card.at_pin.value)
-    if terms := contract_terms(dossier, brief=result.checked_at is not None):
-        note = _more(len(contract_terms(dossier, brief=False)) - len(terms))
+    if terms := contract_terms(record, brief=result.checked_at is not None):
+        note = _more(len(contract_terms(record, brief=False)) - len(terms))
         yield Section(title="Under the contract", note=note, blocks=(facts(terms),), half=True)
-    yield from _wording(dossier)
+    yield from _proposed_wording(record)
     if caveats:
-        shown = [one_line(caveat, LONGEST_LINE) for caveat in caveats[:MOST_CAVEATS]]
-        note = _more(len(caveats) - len(shown))
-        yield Section(
-            title="What we could not establish", note=note, blocks=(BulletsBlock(items=tuple(shown)),), half=True
-        )
+        shown = BulletsBlock(items=tuple(one_line(caveat, LONGEST_LINE) for caveat in caveats[:MAX_CAVEATS]))
+        note = _more(len(caveats) - MAX_CAVEATS)
+        yield Section(title="What we could not establish", note=note, blocks=(shown,), half=True)
 
 
-def _wording(dossier: ClauseRecord) -> Iterator[Section]:
-    """For the worst of the suites that fell and do not bind."""
-    if dossier.clause and dossier.fell_unbound and not dossier.for_vendor:
-        worst = dossier.fell_unbound[0]
-        for terms in (one for one in dossier.clause.private if one.protocol == worst.protocol):
+def _proposed_wording(record: ClauseRecord) -> Iterator[Section]:
+    """Propose contract wording for the worst of the suites that fell and do not bind the vendor."""
+    if record.clause and record.nonbinding_falls and not record.for_vendor:
+        worst = record.nonbinding_falls[0]
+        for terms in (one for one in record.clause.private if one.protocol == worst.protocol):
             words = ParagraphBlock(text=f"“{binding_words(terms, worst.baseline)}”")
             note = "in full: driftwatch clause text"
             yield Section(title="Wording that would bind it next time", note=note, blocks=(words,), half=True)
@@ -68,20 +67,19 @@ def _more(left_out: int) -> str:
     return f"{left_out:,} more in the evidence" if left_out > 0 else ""
 
 
-def _figures(dossier: ClauseRecord) -> Section:
-    private = dossier.private_worst_first
-    blocks: list[ReportBlock] = [figures_table(dossier, private[:MOST_SUITES])]
-    if rest := private[MOST_SUITES:]:
+def _figures(record: ClauseRecord) -> Section:
+    private = record.private_worst_first
+    blocks: list[ReportBlock] = [figures_table(record, private[:MAX_SUITES])]
+    if rest := private[MAX_SUITES:]:
         statuses = list(map(suite_status_word, rest))
         tally = listed(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
-        blocks.append(
-            ParagraphBlock(text=f"In the evidence: {count(len(rest), 'more private suite')}, {tally}.", tone="soft")
-        )
-    return Section(title="The figures", note=_LEGEND if dossier.result.suites else "", blocks=tuple(blocks))
+        more = f"In the evidence: {count(len(rest), 'more private suite')}, {tally}."
+        blocks.append(ParagraphBlock(text=more, tone="soft"))
+    return Section(title="The figures", note=_LEGEND if record.result.suites else "", blocks=tuple(blocks))
 
 
 def charts(shown: Sequence[Panel], panels: Sequence[Panel]) -> Iterator[Section]:
-    """All of a clause's charts share their time axis and its marks."""
+    """Draw the `shown` panels. All of a clause's charts share their time axis and its marks."""
     points = [point for panel in panels for line in panel.lines for point in line.points]
     moments, edits = sorted({point.at for point in points}), [point.at for point in points if point.edited]
     if len(moments) > 1:
@@ -90,7 +88,7 @@ def charts(shown: Sequence[Panel], panels: Sequence[Panel]) -> Iterator[Section]
 
 
 def _facets(rows: Sequence[FacetResult]) -> Iterator[FactsBlock]:
-    groups: list[tuple[TableCell | str, TableCell | str]] = []
+    groups: list[LabelledRow] = []
     for verdict, tone in FACET_TONES.items():
         if chosen := [row for row in rows if row.verdict == verdict]:
             text = ("\n" if verdict == "differs" else ", ").join(map(_facet, chosen))
@@ -106,9 +104,9 @@ def _facet(row: FacetResult) -> str:
     return f"{facet_label(row.facet)}: {card} (pinned: {pinned})"
 
 
-def _start(dossier: ClauseRecord) -> float | None:
-    """The card's number at the pin, in points."""
-    terms, card = dossier.clause and dossier.clause.headline, dossier.result.headline
+def _start(record: ClauseRecord) -> float | None:
+    """Return the card's number at the pin, in points."""
+    terms, card = record.clause and record.clause.headline, record.result.headline
     return terms.points(card.at_pin.value) if terms and card and card.at_pin.value is not None else None
 
 
@@ -118,14 +116,14 @@ def _waterfall(explanation: Explanation, start: float, *, is_rescaled: bool) -> 
     return Section(title="Where the card's change comes from", note=note, blocks=(picture,), half=True)
 
 
-def contract_terms(dossier: ClauseRecord, *, brief: bool) -> list[tuple[TableCell | str, TableCell | str]]:
-    """The deadline last missed, those still to come, and the rest; then misses, credits and notices."""
-    if (position := dossier.result.position) is None:
+def contract_terms(record: ClauseRecord, *, brief: bool) -> list[LabelledRow]:
+    """List the deadline last missed, those still to come, and the rest; then misses, credits and notices."""
+    if (position := record.result.position) is None:
         return []
     missed = [one for one in position.deadlines if one.state == "missed"][-1:]
     deadlines = sorted(position.deadlines, key=lambda one: (one not in missed, one.state != "upcoming"))
-    told = [(label, text) for label, text in position.facts if label != SHARING]
+    lines = [(label, text) for label, text in position.facts if label != SHARING]
     if brief:
-        deadlines = deadlines[:MOST_DEADLINES]
-        told = [(label, one_line(text, LONGEST_LINE)) for label, text in told[:MOST_FACTS]]
-    return [*(deadline_cells(one, dossier.today, basis=not brief) for one in deadlines), *told]
+        deadlines = deadlines[:MAX_DEADLINES]
+        lines = [(label, one_line(text, LONGEST_LINE)) for label, text in lines[:MAX_FACTS]]
+    return [*(deadline_cells(one, record.today, basis=not brief) for one in deadlines), *lines]

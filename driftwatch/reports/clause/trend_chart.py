@@ -1,4 +1,4 @@
-"""A panel as a self-contained SVG, for HTML and PDF alike. It holds numbers and our own words, never a card's text."""
+"""Draws a panel as a self-contained SVG for HTML and PDF. It holds numbers and our own words, never a card's text."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from driftwatch.reports.palette import COLOURS
 FRAME = {"width": 440, "height": 158, "left": 36, "right": 352, "top": 18, "bottom": 136}
 _LABEL_HEIGHT = 13
 _DATE_WIDTH = 90
-_MOST_DOTS = 30
+_MAX_DOTS = 30
 
 Scale = Callable[[float], float]
 
@@ -29,15 +29,15 @@ class ChartSeries:
 
 
 def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime]) -> PictureBlock:
-    """`moments` are the checks of all the clause's panels, and `edits` those that saw the card edited."""
+    """Draw a panel. `moments` are the checks of all the clause's panels, and `edits` those that saw the card edited."""
     points = [point for line in panel.lines for point in line.points if point.value is not None]
     values = [end for point in points for end in (point.value, *(point.interval or ())) if end is not None]
     ticks = _ticks([*values, *dict(panel.levels).values()])
     x, y = _time_axis(moments), _scale(ticks[0], ticks[-1], FRAME["bottom"], FRAME["top"])
-    ends = [(line, told[-1]) for line in panel.lines if (told := _told(line))]
+    ends = [(line, known[-1]) for line in panel.lines if (known := _values(line))]
     labels = [(y(value), f"{line.label} {_short(line.now)}".strip(), line.role) for line, value in ends]
     drawing = {
-        "lines": [_drawn(line, x, y) for line in panel.lines],
+        "lines": [_series(line, x, y) for line in panel.lines],
         "y_ticks": [(y(tick), f"{tick:g}") for tick in ticks],
         "x_ticks": _date_ticks(moments, x),
         "levels": [y(level) for _, level in panel.levels],
@@ -45,7 +45,7 @@ def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime
         "edits": [x[moment] for moment in edits],
         "labels": _spread([*labels, *((y(level), text, "soft") for text, level in panel.levels)]),
     }
-    moves = "; ".join(f"{line.label.lower()} {_course(_told(line))}" for line, _ in ends)
+    moves = "; ".join(f"{line.label.lower()} {_course(_values(line))}" for line, _ in ends)
     edited = f" The card was last edited on {day(edits[-1])}." if edits else ""
     return PictureBlock(
         description=f"Single checks from {day(moments[0])} to {day(moments[-1])}: {moves}.{edited}",
@@ -54,7 +54,7 @@ def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime
 
 
 def _course(values: Sequence[float]) -> str:
-    """In words, so a dip between the ends must be named."""
+    """Describe a line in words, naming any dip between its ends."""
     first, last, lowest = map(_short, (values[0], values[-1], min(values)))
     if len(set(values)) == 1:
         return f"at {first} throughout"
@@ -67,7 +67,7 @@ def _short(value: float | None) -> str:
     return f"{value:.1f}" if abs(value) >= 10 or round(value, 1) == value else f"{value:.3g}"
 
 
-def _told(line: TrendLine) -> list[float]:
+def _values(line: TrendLine) -> list[float]:
     return [point.value for point in line.points if point.value is not None]
 
 
@@ -81,7 +81,7 @@ def _time_axis(moments: Sequence[datetime]) -> dict[datetime, float]:
 
 
 def _ticks(values: Sequence[float]) -> list[float]:
-    """Round numbers around the values, spanning enough that noise does not look like a trend."""
+    """Return round numbers around the values, spanning enough that noise does not look like a trend."""
     low, high = min(values), max(values)
     reach = max(high - low, abs(high) / 20, 0.01)
     unit = 10 ** math.floor(math.log10(reach / 4))
@@ -102,11 +102,11 @@ def _date_ticks(moments: Sequence[datetime], x: dict[datetime, float]) -> list[t
 
 
 def _stretches(line: TrendLine) -> Iterator[list[TrendPoint]]:
-    """A check that could not tell leaves a gap."""
-    return (list(points) for told, points in groupby(line.points, lambda point: point.value is not None) if told)
+    """Split a line where a check gave no value, which leaves a gap."""
+    return (list(points) for known, points in groupby(line.points, lambda point: point.value is not None) if known)
 
 
-def _drawn(line: TrendLine, x: dict[datetime, float], y: Scale) -> ChartSeries:
+def _series(line: TrendLine, x: dict[datetime, float], y: Scale) -> ChartSeries:
     path, band, dots = "", "", []
     for stretch in _stretches(line):
         spots = [(x[point.at], y(point.value), point) for point in stretch if point.value is not None]
@@ -116,13 +116,13 @@ def _drawn(line: TrendLine, x: dict[datetime, float], y: Scale) -> ChartSeries:
         edges = [(x[point.at], *map(y, point.interval)) for point in stretch if point.interval]
         outline = [(at, low) for at, low, _ in edges] + [(at, high) for at, _, high in reversed(edges)]
         band += "M" + " L".join(f"{at} {height}" for at, height in outline) + " Z " if outline else ""
-        shown = spots if len(line.points) <= _MOST_DOTS else spots[-1:]
+        shown = spots if len(line.points) <= _MAX_DOTS else spots[-1:]
         dots += [(at, height, f"{day(point.at)}: {point.value:g}") for at, height, point in shown]
     return ChartSeries(line.role, path.strip(), band.strip(), dots)
 
 
 def _spread(labels: list[tuple[float, str, str]]) -> list[tuple[float, str, str]]:
-    """Moved apart just enough not to overlap."""
+    """Move the labels apart just enough not to overlap."""
     spread: list[tuple[float, str, str]] = []
     for height, text, role in sorted(labels):
         spread.append((max(height, spread[-1][0] + _LABEL_HEIGHT) if spread else height, text, role))

@@ -1,4 +1,4 @@
-"""Deadlines as an iCalendar file."""
+"""Writes the report's deadlines as an iCalendar file."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -28,7 +28,7 @@ def write_calendar(report: Report, warn: Warn) -> bytes:
 
 
 def as_ics(deadlines: Sequence[tuple[str, str | None, Deadline]], now: datetime) -> bytes:
-    """An all-day event for each (clause id, vendor, deadline). Importing a later file updates the same events."""
+    """Write an all-day event for each (clause id, vendor, deadline). Importing a later file updates the same events."""
     calendar = Calendar()
     calendar.add("version", "2.0")
     calendar.add("prodid", "-//driftwatch//deadlines//EN")

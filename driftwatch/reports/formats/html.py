@@ -1,4 +1,4 @@
-"""One HTML file, which loads nothing and runs no script."""
+"""Writes the report as one HTML file, which loads nothing and runs no script."""
 
 from base64 import b64encode
 

@@ -1,4 +1,4 @@
-"""The view model itself. Each clause is as `status --json` gives it, with its page's fields beside."""
+"""Writes the report as JSON. Each clause is as `status --json` gives it, with its page's fields beside."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The report as Markdown, for a ticket or a wiki. A picture is told in words, and a quotation is a code block."""
+"""Writes the report as Markdown. A picture becomes its description, and a quotation a code block."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -35,10 +35,12 @@ def write_markdown(report: Report, warn: Warn) -> bytes:
 
 
 def inline(text: str) -> str:
+    """Escape text for use inside a line."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def line(text: str) -> str:
+    """Escape text that starts a line."""
     return _LINE_START.sub(r"\1\\\2", inline(text))
 
 

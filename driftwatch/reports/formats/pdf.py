@@ -1,4 +1,4 @@
-"""The report as a PDF. Typst gets the view model as data, so no text of a card or model is ever read as markup."""
+"""Writes the report as a PDF. Typst gets it as data, so no text of a card or model is ever read as markup."""
 
 import json
 import re
@@ -45,7 +45,7 @@ def write_pdf(report: Report, warn: Warn) -> bytes:
 
 
 def _pictures(sections: list[Section], dumped: list[dict[str, Any]]) -> Iterator[tuple[PictureBlock, dict[str, Any]]]:
-    """Each picture, with its entry in the dumped sections."""
+    """Yield each picture, with its entry in the dumped sections."""
     for section, data in zip(sections, dumped, strict=True):
         for block, entry in zip(section.blocks, data["blocks"], strict=True):
             if isinstance(block, PictureBlock):

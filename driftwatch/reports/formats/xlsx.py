@@ -1,4 +1,4 @@
-"""The report as a workbook: the portfolio, a sheet for each clause, and every score. No cell is ever a formula."""
+"""Writes the report as a workbook: the portfolio, a sheet for each clause, and every score. No cell is a formula."""
 
 import io
 import math
@@ -96,7 +96,7 @@ def _put(cell: SheetCell, value: str | float | date | None) -> None:
 
 
 class _Sheet:
-    """Written from the top down."""
+    """A worksheet that is filled row by row, from the top."""
 
     def __init__(self, sheet: Worksheet, names: dict[str, str], warn: Warn) -> None:
         self._sheet, self._names, self._warn, self._row = sheet, names, warn, 0
@@ -107,7 +107,7 @@ class _Sheet:
             sheet.column_dimensions[get_column_letter(column)].width = width
 
     def row(self, *cells: TableCell, head: bool = False, size: int = 11) -> None:
-        """The last cell takes the rest of the width."""
+        """Add a row, whose last cell takes the rest of the width."""
         self._row += 1
         lines = 1
         for column, one in enumerate(cells, 1):
@@ -127,8 +127,8 @@ class _Sheet:
             self._sheet.merge_cells(None, self._row, len(cells), self._row, len(_WIDTHS))
         self._sheet.row_dimensions[self._row].height = min(_TALLEST, lines * _LINE_HEIGHT * size / 11)
 
-    def noted(self, cells: Sequence[TableCell]) -> None:
-        """Notes get a row of their own, so that a figure stays a number."""
+    def row_with_notes(self, cells: Sequence[TableCell]) -> None:
+        """Add a row, and its notes in a row of their own, so that a figure stays a number."""
         self.row(*cells)
         if any(cell.note for cell in cells):
             self.row(*(TableCell(text=cell.note, tone="soft") for cell in cells))
@@ -155,11 +155,11 @@ class _Sheet:
                     self.row(TableCell(text=item))
             case FactsBlock():
                 for row in block.rows:
-                    self.noted(row)
+                    self.row_with_notes(row)
             case TableBlock():
                 self.row(*(TableCell(text=name, tone="soft", style="strong") for name, _ in block.columns))
                 for cells in block.rows:
-                    self.noted(cells)
+                    self.row_with_notes(cells)
             case QuoteBlock():
                 self.row(TableCell(text=block.label), TableCell(text=block.text))
             case PictureBlock():
@@ -183,7 +183,7 @@ def _clause(sheet: _Sheet, page: ClausePage, report: Report) -> None:
 
 
 def _scores(sheet: Worksheet, pages: Iterable[ClausePage], marking: str) -> None:
-    """The charts' points, one a row, to filter and plot."""
+    """Write the charts' points, one to a row, to filter and plot."""
     rows: list[Sequence[str | float | date | None]] = [_SCORES]
     for page in pages:
         names = (page.result.id, TableCell(text=page.result.vendor or "").text)

@@ -1,4 +1,4 @@
-"""Findings into a position under the contract, and its deadlines into findings."""
+"""Gives a clause's findings to the rules of its contract, and raises findings for the deadlines that come back."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
@@ -36,7 +36,7 @@ def situation_of(
     decisions: Decisions | None,
     now: datetime,
 ) -> Situation:
-    """`findings` are all that are known of the clause, resolved ones too."""
+    """Gather what the contract's rules need. `findings` are all that are known of the clause, resolved ones too."""
     contract, ordered = clause.contract, sorted(findings, key=lambda one: reading_order(one.finding))
     measured = [suite.latest.at or result.checked_at for suite in result.suites if suite.latest.answered]
     checked = min(filter(None, measured), default=None) if clause.suites else result.checked_at
@@ -47,14 +47,14 @@ def situation_of(
         clause=clause,
         today=local_day(contract, now),
         notices=decisions.notices_of(clause.id) if decisions else (),
-        findings=[_issue(clause, result, one) for one in ordered if not is_deadline(one)],
+        findings=[_contract_finding(clause, result, one) for one in ordered if not is_deadline(one)],
         scores=[CheckedScore(local_day(contract, at), score, breached) for at, score, breached in scores],
         checked=checked and local_day(contract, checked),
         announced=frozenset(one.id.split("/", 2)[2] for one in unfinished if not one.seen.endswith(_OVER)),
     )
 
 
-def _issue(clause: Clause, result: ClauseResult, tracked: TrackedFinding) -> ContractFinding:
+def _contract_finding(clause: Clause, result: ClauseResult, tracked: TrackedFinding) -> ContractFinding:
     contract, finding = clause.contract, tracked.finding
     gate = gate_behind(result, finding)
     is_own = gate is not None and is_own_gate(gate)
@@ -80,7 +80,7 @@ def _issue(clause: Clause, result: ClauseResult, tracked: TrackedFinding) -> Con
 
 
 def only_upcoming(position: Position, today: date, caveat: tuple[str, str]) -> Position:
-    """The position when a file that it rests on cannot be read. Any deadline may have been met, so none is missed."""
+    """Return the position when a file behind it cannot be read. Any deadline may have been met, so none is missed."""
     upcoming = tuple(one for one in position.deadlines if one.state == "upcoming" and one.due >= today)
     return Position(as_of=today, deadlines=upcoming, facts=(caveat,))
 
@@ -93,7 +93,9 @@ def deadline_findings(situation: Situation, deadlines: Sequence[Deadline]) -> It
     # No period for notice began on a day on which nothing was found that can be a breach.
     for found in {issue.opened for issue in critical} - due:
         yield Ending(Topic(clause, f"breach_notice/{found}").id_of(kinds.DEADLINE_NEAR), "no_breach", found_on=found)
-    for one in deadlines:
-        if one.term != "term" and is_near(one, today):
-            stage = _OVER if one.state != "upcoming" else "close" if days_to_act(one, today) <= CLOSE_DAYS else "near"
-            yield Detection(kinds.DEADLINE_NEAR, Topic(clause, one.id), NearDeadline(one, today), f"{one.due} {stage}")
+    for deadline in deadlines:
+        if deadline.term != "term" and is_near(deadline, today):
+            stage = "close" if days_to_act(deadline, today) <= CLOSE_DAYS else "near"
+            stage = stage if deadline.state == "upcoming" else _OVER
+            topic, facts = Topic(clause, deadline.id), NearDeadline(deadline, today)
+            yield Detection(kinds.DEADLINE_NEAR, topic, facts, seen=f"{deadline.due} {stage}")

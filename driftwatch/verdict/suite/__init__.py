@@ -1,4 +1,4 @@
-"""The verdict on one suite, pinned or private, from its history of looks. docs/checks.md gives the method."""
+"""Judges one suite, pinned or private, from its history of looks. docs/checks.md gives the method."""
 
 from driftwatch.verdict.suite.divergence import Divergence, judge_divergence
 from driftwatch.verdict.suite.escalation import more_trials

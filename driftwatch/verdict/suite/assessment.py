@@ -1,4 +1,4 @@
-"""All that is concluded about one suite: its verdict, those of its parts and its successor, and their result."""
+"""Assesses one suite: its average, its slices, its gates and its successor."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,14 +32,14 @@ class Assessment:
 
     @property
     def is_incomplete(self) -> bool:
-        """Missing or cut replies leave the verdict open, or a cache keeps further trials from settling it."""
+        """Whether missing or cut replies leave the verdict open, or a cache keeps further trials from settling it."""
         result = self.result
         is_open = "undecided" in (self.verdict.status, self.verdict.movement) and not result.is_baseline
         return not self.verdict.complete or bool(result.latest.repeated and is_open)
 
     @property
     def open_by_cut(self) -> bool:
-        """Cut replies keep a breach or a fall from standing."""
+        """Whether cut replies keep a breach or a fall from being established."""
         verdicts = (self.verdict, self.successor, *(verdict for _, verdict in self.slices))
         return any(one.open_by_cut for one in (*verdicts, *self.gates) if one)
 
@@ -95,9 +95,9 @@ def _needs_grades(gate: GateVerdict, evidence: SuiteEvidence) -> bool:
 def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, judge: JudgeCheck | None, binding: bool) -> SuiteResult:
     latest = evidence.measurements[-1]
     counts: Counter[str] = Counter()
-    for look, tally in zip((evidence.history.baseline, *evidence.history.later), evidence.measurements, strict=True):
-        if tally is latest or (latest.answered and tally.answered and look.at >= verdict.since):
-            counts.update(tally.counts)
+    for look, measured in zip((evidence.history.baseline, *evidence.history.later), evidence.measurements, strict=True):
+        if measured is latest or (latest.answered and measured.answered and look.at >= verdict.since):
+            counts.update(measured.counts)
     return SuiteResult(
         protocol=evidence.suite.protocol,
         digest=evidence.digest,

@@ -1,4 +1,4 @@
-"""Whether the pinned score followed a move of the card's number."""
+"""Tests whether the pinned score followed a move of the card's number."""
 
 import math
 from dataclasses import dataclass
@@ -13,17 +13,17 @@ from driftwatch.verdict.suite.look_history import History, SuiteTerms
 @dataclass(frozen=True)
 class Divergence:
     found: bool | None
-    """None is "could not tell", which neither raises a finding nor resolves one."""
+    """Whether the score failed to follow. None is "could not tell", which neither raises nor resolves a finding."""
     change: float
-    """With missing items and cut replies going the way of the card."""
+    """The score's change, with missing items and cut replies going the way of the card."""
     interval: Interval
     trials: int
     open_by_cut: bool = False
-    """Whether it is found depends on how the cut replies are counted."""
+    """Whether the outcome depends on how the cut replies are counted."""
 
 
 def judge_divergence(history: History, terms: SuiteTerms, move: float, since: datetime) -> Divergence:
-    """`move` is the headline's change since the pin, in points, first seen by the look at `since`.
+    """Test the score against `move`, the headline's change since the pin in points, first seen at `since`.
 
     The pinned change is measured from the pin too. The weeks just before the card moved would be a wrong reference,
     since a vendor may ship a better model first and say so later.
@@ -47,7 +47,7 @@ def judge_divergence(history: History, terms: SuiteTerms, move: float, since: da
 
 
 def _is_found_without_cuts(history: History, terms: SuiteTerms, first: int, move: float) -> bool:
-    """Fewer cut replies than at the pin look like the gain that the card claims."""
+    """Test again without the baseline's cut replies, since fewer cuts than at the pin look like the claimed gain."""
     reading = history.without_baseline_cuts
     if reading is None or not len(reading.baseline.trials):
         return False

@@ -1,4 +1,4 @@
-"""When a check should buy more trials, so that its first alert carries a verdict and a quiet week stays cheap."""
+"""Decides when a check buys more trials, so that its first alert carries a verdict and a quiet week stays cheap."""
 
 from datetime import datetime
 
@@ -28,7 +28,7 @@ def more_trials(
     since: datetime | None = None,
     card_changed: bool = False,
 ) -> int:
-    """How many more trials the latest look should buy now, up to `max_trials` in all. Ask again after buying them."""
+    """Return how many more trials the latest look should buy, up to `max_trials` in all. Ask again afterwards."""
     scores = history.latest.fresh
     made = len(scores)
     if not history.later or not len(history.baseline.trials) or not 0 < made < max_trials:
@@ -44,13 +44,14 @@ def more_trials(
         return confirming if levels.noiseless else max_trials - made
     if confirming and _is_new(levels):
         return confirming
-    if _looks_off(levels, _watched(history, terms, levels, move, since)) or _is_unsettled_news(history, terms, levels):
+    watched = _watched_directions(history, terms, levels, move, since)
+    if _looks_off(levels, watched) or _is_unsettled_change(history, terms, levels):
         return confirming or min(made, max_trials - made)
     return 0
 
 
 def _is_new(levels: Levels) -> bool:
-    """The latest look began a new level, or is the first to differ on an endpoint that had always repeated itself."""
+    """Return whether the latest look began a new level, or is the first to differ on a repeatable endpoint."""
     series = levels.series
     if levels.last_change == series.looks - 1:
         return True
@@ -63,10 +64,10 @@ def _is_new(levels: Levels) -> bool:
     return Levels(series.between(0, series.looks - 1), levels.alpha).noiseless
 
 
-def _watched(
+def _watched_directions(
     history: History, terms: SuiteTerms, levels: Levels, move: float | None, since: datetime | None
 ) -> set[int]:
-    """The directions that someone would act on: a drop, a recovery, or a score that catches up with the card."""
+    """Return the directions that someone would act on: a drop, a recovery, or catching up with the card."""
     watched = {-1, -levels.direction} - {0}
     if move and since and judge_divergence(history, terms, move, since).found is not False:
         watched.add(1 if move > 0 else -1)
@@ -85,8 +86,8 @@ def _looks_off(levels: Levels, watched: set[int]) -> bool:
     return bool(found.behaviour[-1] >= _LOOKS_ODD)
 
 
-def _is_unsettled_news(history: History, terms: SuiteTerms, levels: Levels) -> bool:
-    """A recent change that this look brought to light, and whose verdict more trials could still settle."""
+def _is_unsettled_change(history: History, terms: SuiteTerms, levels: Levels) -> bool:
+    """Return whether this look brought a recent change to light whose verdict more trials could still settle."""
     if not levels.last_change or levels.noiseless or levels.series.looks - levels.last_change > _RECENT_LOOKS:
         return False
     verdict = judge_suite(history, terms)

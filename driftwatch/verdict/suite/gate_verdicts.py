@@ -1,4 +1,4 @@
-"""Judging hard gates. A gate passes or fails only if it does so whichever way the missing items went."""
+"""Judges hard gates. A gate passes or fails only if it does so whichever way the missing items went."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,11 +20,11 @@ class GateEvidence:
     items: int
     counts: Mapping[str, int]
     watches_prohibited: bool = False
-    """The protocol defines prohibited outcomes."""
+    """Whether the protocol defines prohibited outcomes."""
     prohibited: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By item, those that any of its attempts brought about."""
+    """The prohibited outcomes that any attempt brought about, by item."""
     latencies: Sequence[float | None] | None = None
-    """Each attempt's seconds, None where it got no reply; None in all for recorded replies."""
+    """Each attempt's seconds, or None where it got no reply. Recorded replies have no latencies at all."""
     cost: float | None = None
 
     @property

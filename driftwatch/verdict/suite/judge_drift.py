@@ -1,4 +1,4 @@
-"""Whether a judge has drifted, from its grades of the same replies at the pin and now."""
+"""Tests whether a judge has drifted, from its grades of the same replies at the pin and now."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -20,13 +20,13 @@ _Z = 1.96
 @dataclass(frozen=True)
 class Regrading:
     differences: NDArray[np.float64]
-    """For each item that was graded both times, from -1 to 1. Its trials count as one, since they may be one text."""
+    """The change, -1 to 1, of each item graded both times. Its trials count as one, since they may be one text."""
     replies: int
     scheduled: int
 
     @classmethod
     def of(cls, before: NDArray[np.float64], after: NDArray[np.float64]) -> "Regrading":
-        """Both are trials by items, with NaN for a missing grade."""
+        """Compare two arrays of trials by items, with NaN for a missing grade."""
         changes = after - before
         graded = (~np.isnan(changes)).sum(axis=0)
         differences = np.nansum(changes, axis=0)[graded > 0] / graded[graded > 0]
@@ -43,12 +43,12 @@ class JudgeDrift(NamedTuple):
 
 
 def needs_closer_look(sample: Regrading, suite: SuiteVerdict) -> bool:
-    """The sample hints at a drift, or the vendor is about to be blamed for what a drift too small for it could do."""
+    """Return whether the sample hints at a drift, or the vendor may be blamed for a drift too small for it to show."""
     return _is_blamed(suite) or sign_flip_p(sample.differences) < _SUSPICIOUS
 
 
 def judge_drift(regrading: Regrading, suite: SuiteVerdict, terms: SuiteTerms) -> JudgeDrift:
-    """A judge that has not changed, however noisy, gives a reply's two grades in either order alike.
+    """Test for drift. An unchanged judge, however noisy, gives a reply's two grades in either order alike.
 
     So each test is exact, and they share `alpha` over a year. A drift of under half the margin is not reported.
     """

@@ -1,4 +1,4 @@
-"""What a suite's verdict is made from: its looks, and the terms that it is held to."""
+"""Defines what a suite's verdict is made from: its looks, and the terms that it is held to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class Look:
     cut: Floats | None = None
     """What each score would gain if the replies that our output limit cut had passed."""
     repeated: Flags | None = None
-    """The scores of replies that a cache gave again. They count as missing."""
+    """Flags for the scores of replies that a cache repeated. They count as missing."""
 
     @cached_property
     def fresh(self) -> Floats:
@@ -60,24 +60,24 @@ class Look:
 
 @dataclass(frozen=True)
 class SuiteTerms:
-    """All in points. A private suite's `margin` is its `max_drop`, where it has one."""
+    """The terms for one suite, in points. A private suite's `margin` is its `max_drop`, where it has one."""
 
     margin: float
     at_least: float | None = None
     max_drop: float | None = None
     alpha: float = 0.05
     fixed_budget: bool = False
-    """Cut replies count against the vendor."""
+    """Whether cut replies count against the vendor."""
 
     def seem_breached(self, score: float, change: float) -> bool:
-        """By the estimates alone, however wide their intervals are."""
+        """Return whether the estimates alone miss a term, however wide their intervals are."""
         too_low = self.at_least is not None and score < self.at_least
         return too_low or (self.max_drop is not None and change < -self.max_drop)
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """`later` is in time order. In a growing suite later looks have more items."""
+    """A suite's baseline and its later looks, in time order. In a growing suite later looks have more items."""
 
     baseline: Look
     later: tuple[Look, ...] = ()
@@ -93,7 +93,7 @@ class History:
 
     @property
     def items(self) -> tuple[str, ...]:
-        """The suite as it now stands. An item that has left it no longer counts."""
+        """The items of the suite as it now stands. An item that has left it no longer counts."""
         return self.looks[-1].items
 
     @cached_property
@@ -115,20 +115,20 @@ class History:
         return History(self.baseline.with_cut("missing"), tuple(look.with_cut("passed") for look in self.later))
 
     def extremes(self, alpha: float) -> list[Levels]:
-        """The levels with the last look's missing items all failed, then all passed; just one if none is missing."""
+        """Return the levels with the last look's missing items all failed, then all passed; one if none is missing."""
         if alpha not in self._extremes:
             self._extremes[alpha] = extremes(self._trials, self._sizes, alpha)
         return self._extremes[alpha]
 
     def observed(self, alpha: float) -> Levels:
-        """The levels with missing items left out."""
+        """Return the levels with missing items left out."""
         if np.isnan(self.looks[-1].trials).any():
             return Levels(Series.of(self._trials, self._sizes), alpha)
         return self.extremes(alpha)[0]
 
     @cached_property
     def _extremes(self) -> dict[float, list[Levels]]:
-        """A check asks several questions of one history."""
+        """A cache by `alpha`, since a check asks several questions of one history."""
         return {}
 
     @property

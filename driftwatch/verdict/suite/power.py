@@ -1,4 +1,4 @@
-"""What a suite can and cannot detect, worked out before a year of checks is paid for."""
+"""Works out what a suite can and cannot detect, before a year of checks is paid for."""
 
 import math
 from collections.abc import Callable
@@ -25,27 +25,27 @@ _MAX_ITEMS, _MAX_TRIALS, _MAX_WEEKS = 1_000_000, 100, 52
 
 @dataclass(frozen=True)
 class DetectionPower:
-    """Drops are in points. To detect is to call `down` 85% of the time, for a drop that starts in a random week."""
+    """The drops, in points, that a suite detects: calls `down` 85% of the time, if they start in a random week."""
 
     run_sd: float
     measured: bool
     """Whether `run_sd` comes from the baseline, and is not assumed."""
     smallest_drop: float
-    """The smallest that is detected within `weeks`."""
+    """The smallest drop that is detected within `weeks`."""
     weeks: int
     drop_in_one_check: float
-    """The smallest that is detected by one check that buys all the trials it may."""
+    """The smallest drop that is detected by one check that buys all the trials it may."""
     trials_a_year: int
-    """In a quiet year, without the baseline."""
+    """The trials of a quiet year, without the baseline."""
     wanted_drop: float
     """The margin, unless another was asked for. Each of the next three is None where no amount would do."""
     weeks_for_wanted: int | None
     items_for_wanted: int | None
-    """To detect it within `weeks`, with the same trials."""
+    """The items needed to detect it within `weeks`, with the same trials."""
     trials_for_wanted: int | None
-    """Trials a check to detect it within `weeks`, with the same items."""
+    """The trials a check needed to detect it within `weeks`, with the same items."""
     warnings: tuple[str, ...] = ()
-    """Filled in by `wording.power_text`."""
+    """The warnings about the terms, which `wording.power_text` fills in."""
 
 
 class BaselineLimits(NamedTuple):
@@ -71,7 +71,7 @@ class _Design:
         return min(USUAL_DAY_EFFECT**2, self.variance / self.items)
 
     def detects(self, drop: float, weeks: int, trials: int | None = None) -> bool:
-        """By the normal approximation to the scan at the true split, for a drop spread thinly over all items."""
+        """Use the normal approximation to the scan at the true split, for a drop spread thinly over all items."""
         if not self.variance:
             return drop * self.items >= 100 - 1e-9
         quiet = np.arange(53 - weeks)
@@ -136,7 +136,7 @@ def detection_power(
 
 
 def _least(enough: Callable[[int], bool], limit: int) -> int | None:
-    """The least count from 1 to `limit` that is enough."""
+    """Return the least count from 1 to `limit` that is enough."""
     low, high = 0, limit
     if not enough(high):
         return None

@@ -1,4 +1,4 @@
-"""A suite's slices, each judged as a suite of its own, with the error rate shared among them."""
+"""Judges each of a suite's slices as a suite of its own, with the error rate shared among them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ _FEWEST_ITEMS_LOST = 3
 
 
 def history_of(history: History, items: Sequence[str]) -> History | None:
-    """The looks at these items alone. For a slice that joined after the pin, its first look is its baseline."""
+    """Return the looks at these items alone. A slice that joined after the pin has its first look as its baseline."""
     wanted = set(items)
     kept: dict[tuple[str, ...], list[int]] = {}
     looks = []
@@ -28,15 +28,15 @@ def history_of(history: History, items: Sequence[str]) -> History | None:
 
 
 def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> list[tuple[SliceResult, SuiteVerdict]]:
-    """Holm's steps: a slice in which a drop is found passes its share of `alpha` to the others."""
+    """Judge the slices by Holm's steps: one in which a drop is found passes its share of `alpha` to the others."""
     largest = sorted(sorted(slices, key=lambda name: -len(slices[name]))[:MAX_SLICES])
-    untold = {name: part for name in largest if (part := history_of(history, slices[name]))}
+    pending = {name: part for name in largest if (part := history_of(history, slices[name]))}
     verdicts: dict[str, SuiteVerdict] = {}
-    while untold:
-        shared = SuiteTerms(margin=terms.margin, alpha=terms.alpha / len(untold), fixed_budget=terms.fixed_budget)
-        verdicts |= {name: _beyond_a_few_items(judge_suite(part, shared), part) for name, part in untold.items()}
-        left = {name: part for name, part in untold.items() if verdicts[name].movement != "down"}
-        untold = left if len(left) < len(untold) else {}
+    while pending:
+        shared = SuiteTerms(margin=terms.margin, alpha=terms.alpha / len(pending), fixed_budget=terms.fixed_budget)
+        verdicts |= {name: _beyond_a_few_items(judge_suite(part, shared), part) for name, part in pending.items()}
+        left = {name: part for name, part in pending.items() if verdicts[name].movement != "down"}
+        pending = left if len(left) < len(pending) else {}
     return [(_result(name, len(slices[name]), verdict), verdict) for name, verdict in verdicts.items()]
 
 
@@ -62,5 +62,5 @@ def _result(name: str, items: int, verdict: SuiteVerdict) -> SliceResult:
 
 
 def find_slice(slices: Slices, name: str) -> str | None:
-    """The slice that a gate names, in whichever letter case."""
+    """Return the slice that a gate names, in any letter case."""
     return name if name in slices else next((one for one in slices if one.casefold() == name.casefold()), None)

@@ -1,4 +1,4 @@
-"""A suite's status and movement: what holds whichever way its missing items and cut replies went."""
+"""Judges a suite's status and movement: what holds whichever way its missing items and cut replies went."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class Caveats(NamedTuple):
 
 @dataclass(frozen=True)
 class SuiteVerdict:
-    """Scores, changes and intervals are in points."""
+    """The verdict on a suite's average. Scores, changes and intervals are in points."""
 
     status: SuiteStatus
     score: float
@@ -54,7 +54,7 @@ class SuiteVerdict:
     change_interval: Interval
     movement: MovementKind
     trials: int
-    """Those that `score` rests on."""
+    """The number of trials that `score` rests on."""
     since: datetime
     """The time of the first look that `score` rests on."""
     best: tuple[float, float] | None = None
@@ -66,39 +66,39 @@ class SuiteVerdict:
     complete: bool = True
     """False when missing items or cut replies leave the status or the movement open."""
     open_by_cut: bool = False
-    """Cut replies leave it open, whatever else does."""
+    """Whether cut replies leave the verdict open, whatever else does."""
     caveats: Caveats | None = None
     """None where the baseline scored no item."""
 
 
 def judge_suite(history: History, terms: SuiteTerms) -> SuiteVerdict:
-    """Cut replies score as failed, but a breach or a fall stands only if it also holds with them passed."""
+    """Judge a suite. Cut replies score as failed, but a breach or a fall must also hold with them passed."""
     verdict = _as_scored(history, terms)
     if terms.fixed_budget or not history.uncut:
         return verdict
     # A floor that is cleared in spite of the cuts is met, but a fall cannot show among replies that fail anyway.
     meets_floor = verdict.status == "met" and terms.at_least is not None and terms.max_drop is None
     is_blind = history.looks[-1].mostly_cut and not meets_floor
-    if _accuses(verdict) or is_blind or verdict.flipped or verdict.status == "undecided":
+    if _is_breach_or_fall(verdict) or is_blind or verdict.flipped or verdict.status == "undecided":
         verdict = _allowing_for([_as_scored(reading, terms) for reading in history.uncut], verdict, terms)
-    if _accuses(verdict) or not (is_blind or _baseline_hides_a_fall(history, terms)):
+    if _is_breach_or_fall(verdict) or not (is_blind or _baseline_hides_a_fall(history, terms)):
         return verdict
     status: SuiteStatus = "met" if meets_floor else "undecided"
     return replace(verdict, status=status, movement="undecided", complete=False, open_by_cut=True)
 
 
-def _accuses(verdict: SuiteVerdict) -> bool:
+def _is_breach_or_fall(verdict: SuiteVerdict) -> bool:
     return verdict.status == "breached" or verdict.movement == "down"
 
 
 def _baseline_hides_a_fall(history: History, terms: SuiteTerms) -> bool:
-    """Replies that were cut at the pin and no longer are make a gain, behind which the other items can get worse."""
+    """Return whether other items got worse behind the gain from replies that were cut at the pin and no longer are."""
     reading = history.without_baseline_cuts
     return reading is not None and _as_scored(reading, terms).movement == "down"
 
 
 def _allowing_for(uncut: Sequence[SuiteVerdict], scored: SuiteVerdict, terms: SuiteTerms) -> SuiteVerdict:
-    """What the verdict as scored has in common with those in which cut replies pass."""
+    """Return what the verdict as scored has in common with the verdicts in which cut replies pass."""
     breached = tuple(term for term in scored.breached if all(term in one.breached for one in uncut))
     fell = scored.movement == "down" and all(one.movement == "down" for one in uncut)
     withheld = (bool(scored.breached) and not breached) or (scored.movement == "down" and not fell)
@@ -151,31 +151,32 @@ def _as_scored(history: History, terms: SuiteTerms) -> SuiteVerdict:
         breached=_breached(interval, moved, terms),
         changed_at=None if moved.since is None else history.looks[moved.since + 1].at,
         flipped=_flipped(history, ways, moved, terms),
-        regressed=_named(history, ways[-1], -1, _REGRESSED) if moved.kind == "down" else (),
+        regressed=_moved_items(history, ways[-1], -1, _REGRESSED) if moved.kind == "down" else (),
         complete=settled and history.latest is history.looks[-1] and not _mostly_missing(history, status),
         caveats=_caveats(history, worst, moved),
     )
 
 
 def breach_tail(levels: Levels) -> float:
-    """The chance that one look may have of a false breach. A level that the scan picked out must clear more."""
+    """Return the chance that one look may have of a false breach. A level that the scan picked out must clear more."""
     return 4 * change_tail(levels.alpha) if levels.last_change else levels.alpha / TESTS_OF_A_MEAN
 
 
 def _interval(history: History, levels: Levels, missing: float) -> Interval:
-    """Its upper end accuses, so it holds for the whole year. Until something changes, the baseline narrows it."""
+    """Return the score's interval. Its upper end can show a breach, so it holds for the whole year."""
     score = levels.level(levels.start).value
     if levels.noise is None:
         # The population interval is already wider than any run-to-run noise could make it.
         stand_in = population_interval(np.nan_to_num(history.looks[-1].trials, nan=missing), alpha=levels.alpha)
         return hull([stand_in, in_points(score, score)])
+    # Until something changes, the baseline narrows the interval.
     estimates = [levels.level(start) for start in levels.readings(levels.last_change)]
     tail = breach_tail(levels)
     return hull(in_points(min(score, each.low(levels.alpha / 2)), max(score, each.high(tail))) for each in estimates)
 
 
 def _movement(levels: Levels, terms: SuiteTerms) -> Movement:
-    """Where a change could breach `max_drop`, the upper end of its interval holds for the whole year too."""
+    """Return the movement. Where it could breach `max_drop`, its interval's upper end holds for the whole year too."""
     moved = movement_of(levels, terms.margin)
     if terms.max_drop is None or moved.change >= -terms.max_drop or levels.noise is None:
         return moved
@@ -210,11 +211,11 @@ def _baseline(history: History) -> float:
 
 
 def _mostly_missing(history: History, status: SuiteStatus) -> bool:
-    """Such a look can be undecided both ways only because there is so little of it."""
+    """Return whether the look is undecided both ways only because most of it is missing."""
     return status == "undecided" and float(np.isnan(history.looks[-1].trials).mean()) > 0.5
 
 
-def _named(history: History, levels: Levels, sign: int, evidence: float) -> tuple[str, ...]:
+def _moved_items(history: History, levels: Levels, sign: int, evidence: float) -> tuple[str, ...]:
     return tuple(history.items[index] for index in levels.moved_items(sign, evidence))
 
 
@@ -224,7 +225,7 @@ def _flipped(history: History, ways: Sequence[Levels], moved: Movement, terms: S
     if not all(levels.behaviour_changed for levels in ways):
         return None
     # Gains are read with missing items failed, and losses with them passed, so that none of them is named.
-    flipped = FlippedItems(_named(history, ways[0], 1, _FLIPPED), _named(history, ways[-1], -1, _FLIPPED))
+    flipped = FlippedItems(_moved_items(history, ways[0], 1, _FLIPPED), _moved_items(history, ways[-1], -1, _FLIPPED))
     return flipped if len(flipped.gained) + len(flipped.lost) >= _FEWEST_FLIPPED else None
 
 
