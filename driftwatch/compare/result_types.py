@@ -36,7 +36,7 @@ class RunCost(Record):
     """The cost of one item in one trial."""
     per_1000_accepted: float | None
     list_price: bool = False
-    """Whether it rests on a list price, in US dollars."""
+    """Whether the cost rests on a list price, in US dollars."""
 
 
 class RunMetrics(Record):
@@ -174,7 +174,7 @@ class MemoOption(Record):
 class ScorecardRow(Record):
     criterion: Criterion
     weight: float
-    """In per cent."""
+    """The criterion's weight, in per cent."""
     current: float | None
     candidate: float | None
 

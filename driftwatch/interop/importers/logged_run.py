@@ -31,7 +31,7 @@ class LoggedAttempt:
     item: str
     trial: int = 0
     score: float | None = None
-    """From 0 to 1. None where the harness gave no grade."""
+    """The score from 0 to 1, or None if the harness gave no grade."""
     reply: Reply | None = None
     answer: str | None = None
     detail: str | None = None

@@ -37,7 +37,7 @@ class RunEstimate:
     requests: int
     """The most requests, not counting retries. A scaffold may make fewer."""
     cost: float | None
-    """None where a price is missing."""
+    """The cost, or None if a price is missing."""
     trials: int
     input_tokens: int
     output_tokens: int

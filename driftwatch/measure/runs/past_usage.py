@@ -36,7 +36,7 @@ class MeanUsage(NamedTuple):
     """The mean tokens of one attempt, or of one selection for the role "picker"."""
 
     input: float | None
-    """None where the endpoint did not count them."""
+    """The tokens sent, or None if the endpoint did not count them."""
     output: float
     same_items: bool
     same_requests: bool

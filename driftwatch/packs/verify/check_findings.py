@@ -51,7 +51,7 @@ def compare_findings(
 def _compare(checker: FieldChecker, place: FieldPath, stated: Finding, found: Finding, result: ClauseResult) -> None:
     old, new, field_kinds = stated.model_dump(mode="json"), found.model_dump(mode="json"), dict(_KINDS)
     if stated.level not in (None, *(score for suite in result.suites for score in (suite.score, suite.best_score))):
-        # It can be a private slice's level, since the findings of a suite and of its slices share one id in a pack.
+        # The level may be a private slice's, since in a pack a suite's finding and its slices' share one id.
         field_kinds["level"] = "wording" if stated.is_a(kinds.PRIVATE_REGRESSION) else "fact"
     for name, kind in field_kinds.items():
         checker.compare((*place, name), f"the finding {stated.id}: {name}", old[name], new[name], kind)
