@@ -4,6 +4,7 @@ python -m benchmarks.portfolio [--clauses 100] [--weeks 104] [--keep FOLDER] [--
 
 The data is simulated. The demo's story is played once through the real pipeline; its results, runs and findings are
 then copied for each clause and week, with noise. Every fifth clause ends as the demo does, and the others stay quiet.
+The demo's own clause stays beside the copies, since a pinned clause that is deleted makes `status` fail.
 """
 
 import argparse
@@ -51,7 +52,6 @@ def build(root, clauses, weeks, now):
         pass
     (file,) = (root / "clauses").iterdir()
     clause = read_yaml(file, file.name).value
-    file.unlink()
     names = [f"{VENDORS[n * 7 % 10].split()[0].lower()}-{n + 1:03}" for n in range(clauses)]
     for number, name in enumerate(names):
         contract = clause["contract"] | TERMS | {"vendor": f"{VENDORS[number * 7 % 10]} (simulated)"}
@@ -59,7 +59,9 @@ def build(root, clauses, weeks, now):
         own = clause | {"id": name, "contract": contract}
         (root / f"clauses/{name}.yaml").write_text(json.dumps(own, indent=1, default=str))
     lock = read_lock(root)
-    write_lock(root, lock.model_copy(update={"clauses": dict.fromkeys(names, lock.clauses[clause["id"]])}))
+    write_lock(
+        root, lock.model_copy(update={"clauses": lock.clauses | dict.fromkeys(names, lock.clauses[clause["id"]])})
+    )
     with Store.open(Workspace.open(root)) as store, store.write() as session:
         Copier(session, clause["id"]).fill(names, weeks, now)
 
