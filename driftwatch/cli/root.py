@@ -73,6 +73,9 @@ Exit codes: 0 nothing to act on, 1 an open finding, 2 a wrong call or file,
 def root(ctx: click.Context, folder: Path | None) -> None:
     """Watch the benchmark number that a contract cites: on the vendor's card, under the protocol
     that you pinned, and on your own tasks."""
+    if not gc.isenabled():  # See `main`. The subcommand has been imported by now.
+        gc.freeze()
+        gc.enable()
     if folder is None:
         return
     try:
@@ -115,7 +118,9 @@ def _print_json_error(message: str, arguments: Sequence[str]) -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Most of what a command makes lives to its end, so looking for garbage, often or on the way out, is a waste.
+    # Modules and most other objects live until the process ends, so the garbage collector is off during imports, runs
+    # seldom after them, and skips what is left at exit.
+    gc.disable()
     gc.set_threshold(50_000)
     code = run(sys.argv[1:])
     gc.freeze()

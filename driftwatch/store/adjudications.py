@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
 from driftwatch.reproduce.records import Key
-from driftwatch.store.column_types import Moment
+from driftwatch.store.column_types import Moment, TableRow
 from driftwatch.store.jobs import JobRow
 
 
-class AdjudicationRow(SQLModel, table=True):
+class AdjudicationRow(TableRow, table=True):
     __tablename__ = "adjudication"
 
     run: str = Field(primary_key=True, foreign_key="run.id")

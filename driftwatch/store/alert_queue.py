@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
-from driftwatch.store.column_types import MaybeMoment, Moment
+from driftwatch.store.column_types import MaybeMoment, Moment, TableRow
 
 
-class AlertRow(SQLModel, table=True):
+class AlertRow(TableRow, table=True):
     __tablename__ = "alert"
 
     number: int | None = Field(default=None, primary_key=True)
@@ -26,7 +26,7 @@ class AlertRow(SQLModel, table=True):
     dropped_at: MaybeMoment = None
 
 
-class DeliveryRow(SQLModel, table=True):
+class DeliveryRow(TableRow, table=True):
     """One attempt to hand an alert to its channel."""
 
     __tablename__ = "delivery"
@@ -39,7 +39,7 @@ class DeliveryRow(SQLModel, table=True):
     """The recipients or events that were accepted, one a line. They are not sent again."""
 
 
-class LastNotifiedRow(SQLModel, table=True):
+class LastNotifiedRow(TableRow, table=True):
     """When a channel was last notified of a finding that is still open, or sent a clause's summary."""
 
     __tablename__ = "heard"

@@ -6,17 +6,18 @@ from typing import Any
 
 from sqlalchemy import bindparam, text, type_coerce
 from sqlalchemy.types import NullType
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import sha256
+from driftwatch.store.column_types import TableRow
 
 _PER_QUERY = 500
 _INSERT = text("INSERT INTO blob (hash, data) VALUES (:hash, :data) ON CONFLICT DO NOTHING")
 _SELECT = text("SELECT hash, data FROM blob WHERE hash IN :names").bindparams(bindparam("names", expanding=True))
 
 
-class Blob(SQLModel, table=True):
+class Blob(TableRow, table=True):
     hash: str = Field(primary_key=True)
     data: bytes
     """Compressed with zlib."""

@@ -9,9 +9,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import text
-from sqlmodel import Field, Session, SQLModel
+from sqlmodel import Field, Session
 
 from driftwatch.cards.claim import Card, Claim
+from driftwatch.store.column_types import TableRow
 
 _SELECT = text("SELECT card FROM cached_reading WHERE key = :key AND extractor = :extractor")
 _PRUNE = text("DELETE FROM cached_reading WHERE extractor <> :extractor")
@@ -21,7 +22,7 @@ _INSERT = text(
 )
 
 
-class CachedReading(SQLModel, table=True):
+class CachedReading(TableRow, table=True):
     __tablename__ = "cached_reading"
 
     key: str = Field(primary_key=True)

@@ -12,6 +12,7 @@ from sqlmodel import Field, Session, SQLModel, col, select
 
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.store import coverage
+from driftwatch.store.column_types import TableRow
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.store import DURABLE
 
@@ -19,7 +20,7 @@ ChainEntry = tuple[str, str, str]
 """A record's table, key and digest."""
 
 
-class LinkRow(SQLModel, table=True):
+class LinkRow(TableRow, table=True):
     __tablename__ = "link"
 
     number: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
@@ -32,7 +33,7 @@ class LinkRow(SQLModel, table=True):
     hash: str
 
 
-class SealedRow(SQLModel, table=True):
+class SealedRow(TableRow, table=True):
     """The digest of one record, and the link that covers it."""
 
     __tablename__ = "sealed"

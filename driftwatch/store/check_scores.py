@@ -5,13 +5,13 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
-from driftwatch.store.column_types import Moment
+from driftwatch.store.column_types import Moment, TableRow
 from driftwatch.verdict.result import ClauseResult, is_in_doubt
 
 
-class ScoreRow(SQLModel, table=True):
+class ScoreRow(TableRow, table=True):
     __tablename__ = "score"
 
     id: int | None = Field(default=None, primary_key=True)
@@ -23,7 +23,7 @@ class ScoreRow(SQLModel, table=True):
     breached: bool
 
 
-class CorrectionRow(SQLModel, table=True):
+class CorrectionRow(TableRow, table=True):
     """A check's score after its replies were graded again. The last correction of a score holds."""
 
     __tablename__ = "score_correction"

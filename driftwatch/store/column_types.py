@@ -1,10 +1,16 @@
-"""Column types that mean the same on SQLite and PostgreSQL."""
+"""The base class of the tables, and column types that mean the same on SQLite and PostgreSQL."""
 
 from datetime import UTC, datetime
 from typing import Annotated
 
 from sqlalchemy import DateTime, Dialect, TypeDecorator
-from sqlmodel import Field
+from sqlmodel import Field, SQLModel
+
+
+class TableRow(SQLModel):
+    """The base of every table. Rows are never validated, so building their validators would only slow start-up."""
+
+    model_config = SQLModel.model_config | {"defer_build": True}
 
 
 class UtcDateTime(TypeDecorator[datetime]):

@@ -1,12 +1,12 @@
 """Stores explanations, so that each is paid for only once."""
 
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
-from driftwatch.store.column_types import Moment
+from driftwatch.store.column_types import Moment, TableRow
 from driftwatch.verdict.result import ClauseResult, Explanation
 
 
-class ExplanationRow(SQLModel, table=True):
+class ExplanationRow(TableRow, table=True):
     __tablename__ = "explanation"
 
     id: int | None = Field(default=None, primary_key=True)

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlmodel import Field, Session, SQLModel, select
+from sqlmodel import Field, Session, select
 
+from driftwatch.store.column_types import TableRow
 from driftwatch.verdict.lifecycle import TrackedFinding
 
 
-class FindingRow(SQLModel, table=True):
+class FindingRow(TableRow, table=True):
     __tablename__ = "finding"
 
     id: str = Field(primary_key=True)

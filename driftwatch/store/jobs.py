@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
-from driftwatch.store.column_types import MaybeMoment, Moment
+from driftwatch.store.column_types import MaybeMoment, Moment, TableRow
 
 RESUMABLE_FOR = timedelta(days=1)
 
@@ -41,7 +41,7 @@ class JobKind(StrEnum):
         return self in (JobKind.CHECK, JobKind.PIN)
 
 
-class JobRow(SQLModel, table=True):
+class JobRow(TableRow, table=True):
     __tablename__ = "job"
 
     id: str = Field(primary_key=True)

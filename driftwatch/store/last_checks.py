@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from pydantic import AwareDatetime
-from sqlmodel import Field, Session, SQLModel, select
+from sqlmodel import Field, Session, select
 
 from driftwatch.base.record import Record
-from driftwatch.store.column_types import MaybeMoment
+from driftwatch.store.column_types import MaybeMoment, TableRow
 
 
 class LostChecks(Record):
@@ -38,7 +38,7 @@ class ClauseAccount(Record):
         return self.model_copy(update={"unsure_since": self.unsure_since or since})
 
 
-class LastCheckRow(SQLModel, table=True):
+class LastCheckRow(TableRow, table=True):
     __tablename__ = "last_check"
 
     clause: str = Field(primary_key=True)

@@ -1,11 +1,11 @@
 """Records each evidence pack, with the keys that are needed to reveal its private items later."""
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from driftwatch.store.column_types import Moment
+from driftwatch.store.column_types import Moment, TableRow
 
 
-class PackRow(SQLModel, table=True):
+class PackRow(TableRow, table=True):
     __tablename__ = "pack"
 
     id: int | None = Field(default=None, primary_key=True)

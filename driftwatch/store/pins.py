@@ -2,13 +2,14 @@
 
 import zlib
 
-from sqlmodel import Field, Session, SQLModel, col, func, select
+from sqlmodel import Field, Session, col, func, select
 
 from driftwatch.base.files import sha256
 from driftwatch.spec.lock import ClausePin
+from driftwatch.store.column_types import TableRow
 
 
-class PinRow(SQLModel, table=True):
+class PinRow(TableRow, table=True):
     __tablename__ = "pin"
 
     id: int | None = Field(default=None, primary_key=True)

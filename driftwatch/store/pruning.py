@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from sqlalchemy import delete, func
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
 from driftwatch.store import blobs, coverage
 from driftwatch.store.blobs import Blob
+from driftwatch.store.column_types import TableRow
 from driftwatch.store.migrate import all_tables
 from driftwatch.store.run_records import BatchRow
 
 
-class PrunedRow(SQLModel, table=True):
+class PrunedRow(TableRow, table=True):
     __tablename__ = "pruned"
 
     run: str = Field(primary_key=True)

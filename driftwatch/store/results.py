@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 
 from sqlalchemy import bindparam
-from sqlmodel import Field, Index, Session, SQLModel, col, func, select
+from sqlmodel import Field, Index, Session, col, func, select
 
 from driftwatch.base.record import Record
 from driftwatch.store import blobs
-from driftwatch.store.column_types import Moment
+from driftwatch.store.column_types import Moment, TableRow
 from driftwatch.verdict.result import ClauseResult, HeadlineResult
 
 
-class ResultRow(SQLModel, table=True):
+class ResultRow(TableRow, table=True):
     __tablename__ = "result"
     __table_args__ = (Index("ix_result_clause", "clause", "id"),)
 
@@ -25,7 +25,7 @@ class ResultRow(SQLModel, table=True):
     body: str = Field(foreign_key="blob.hash")
 
 
-class LookRow(SQLModel, table=True):
+class LookRow(TableRow, table=True):
     """A run that a check added to the history of one clause's suite."""
 
     __tablename__ = "look"

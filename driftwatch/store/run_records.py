@@ -11,11 +11,12 @@ from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import delete, func, text, update
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
 from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from driftwatch.reproduce.records import Execution, Key, Outcome, RunRecord, Selection
 from driftwatch.store import blobs
+from driftwatch.store.column_types import TableRow
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
 
@@ -33,7 +34,7 @@ _APPEND = text("INSERT INTO journal (run, number, cost, records) VALUES (:run, :
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-class JournalRow(SQLModel, table=True):
+class JournalRow(TableRow, table=True):
     __tablename__ = "journal"
 
     run: str = Field(primary_key=True, foreign_key="run.id")
@@ -43,7 +44,7 @@ class JournalRow(SQLModel, table=True):
     """A JSON list."""
 
 
-class BatchRow(SQLModel, table=True):
+class BatchRow(TableRow, table=True):
     __tablename__ = "batch"
 
     run: str = Field(primary_key=True, foreign_key="run.id")

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict
 from sqlalchemy import BigInteger, delete, func
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.record import Record
@@ -24,7 +24,7 @@ from driftwatch.reproduce.tally import Trial
 from driftwatch.stats.scores import confirmed_score
 from driftwatch.store import blobs
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
-from driftwatch.store.column_types import Moment
+from driftwatch.store.column_types import Moment, TableRow
 from driftwatch.store.jobs import JobKind, JobRow, is_kind
 
 _EVERY_K_UP_TO = 100
@@ -35,7 +35,7 @@ _ARRAYS = {"scores": "<f8", "passes": "<u2", "statuses": "u1", "cut": "<f8", "ma
 _ITEM_BYTES = sum(np.dtype(kind).itemsize for kind in _ARRAYS.values())
 
 
-class RunRow(SQLModel, table=True):
+class RunRow(TableRow, table=True):
     __tablename__ = "run"
 
     id: str = Field(primary_key=True)
@@ -71,7 +71,7 @@ class RunRow(SQLModel, table=True):
         self.settings = json.dumps(json.loads(self.settings) | settings)
 
 
-class TrialRow(SQLModel, table=True):
+class TrialRow(TableRow, table=True):
     __tablename__ = "trial"
 
     run: str = Field(primary_key=True, foreign_key="run.id")

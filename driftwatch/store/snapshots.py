@@ -7,20 +7,20 @@ from datetime import datetime
 from typing import Self
 
 from sqlalchemy import Index, func, insert
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import without_query
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.store import blobs
-from driftwatch.store.column_types import Moment
+from driftwatch.store.column_types import Moment, TableRow
 
 LIVE = "live"
 """The `origin` of a fetch of our own. Other values name the archive that a version was imported from."""
 
 
-class SnapshotRow(SQLModel, table=True):
+class SnapshotRow(TableRow, table=True):
     __tablename__ = "snapshot"
 
     id: str = Field(primary_key=True)
@@ -35,7 +35,7 @@ class SnapshotRow(SQLModel, table=True):
     """A JSON list of [name, blob]."""
 
 
-class FetchRow(SQLModel, table=True):
+class FetchRow(TableRow, table=True):
     __tablename__ = "source_fetch"
     __table_args__ = (Index("source_fetch_by_source", "source", "id"),)
 

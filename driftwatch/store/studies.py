@@ -1,11 +1,11 @@
 """Records each start of a study, before its first request is sent."""
 
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, col, select
 
-from driftwatch.store.column_types import Moment
+from driftwatch.store.column_types import Moment, TableRow
 
 
-class StudyRow(SQLModel, table=True):
+class StudyRow(TableRow, table=True):
     __tablename__ = "study"
 
     job: str = Field(primary_key=True, foreign_key="job.id")

@@ -1,17 +1,12 @@
-"""Traces a claim's versions over time, whether its number flaps, and when its sources disagreed."""
+"""Traces a claim's versions over time, and when its sources disagreed."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
 from driftwatch.cards.claim import Claim, ClaimChange
 from driftwatch.cards.compare.claim_changes import compare_claims
-
-FLAPPING_WINDOW = 12
-"""The number of latest looks that count for flapping: a quarter of weekly checks."""
-SETTLED_AFTER = 4
-"""The number of looks in a row that must agree for flapping to end."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +39,6 @@ class Disagreement:
     """None while it lasts."""
     values: dict[str, float | None]
     """The value by source, or None where the claim is gone."""
-
-
-def is_flapping(values: Sequence[Hashable]) -> bool:
-    """Return whether the values, one for each look and oldest first, have lately gone back to an earlier one twice.
-
-    84, 87, 84 is a change that was taken back. 84, 87, 84, 87 is two versions served by turns.
-    """
-    levels = [value for value, _ in groupby(values[-FLAPPING_WINDOW:])]
-    return len(levels) - len(set(levels)) >= 2
 
 
 def versions_of(observations: Iterable[Observation]) -> list[Version]:

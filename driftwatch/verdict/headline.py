@@ -8,7 +8,7 @@ from driftwatch.base.files import canonical_json, sha256
 from driftwatch.cards.claim import Claim
 from driftwatch.cards.compare.claim_changes import compare_claims
 from driftwatch.spec.clause import Headline
-from driftwatch.verdict.claim_versions import SETTLED_AFTER, is_flapping
+from driftwatch.verdict.flapping import SETTLED_AFTER, is_flapping
 from driftwatch.verdict.result import HeadlineResult, SourceResult, SourceState, StatedClaim
 
 

@@ -8,8 +8,8 @@ from pydantic import AwareDatetime
 
 from driftwatch.base.record import Record
 from driftwatch.spec.decisions import Acknowledgement
-from driftwatch.verdict.claim_versions import FLAPPING_WINDOW, SETTLED_AFTER, is_flapping
 from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding
+from driftwatch.verdict.flapping import FLAPPING_WINDOW, SETTLED_AFTER, is_flapping
 from driftwatch.verdict.result import Finding, State
 from driftwatch.verdict.wrong_clock import SafeDates
 

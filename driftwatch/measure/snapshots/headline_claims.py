@@ -19,7 +19,7 @@ from driftwatch.measure.snapshots.source_readings import SourceReading, read_sou
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.lock import HeadlinePin, SourcePin
 from driftwatch.store import results
-from driftwatch.verdict.claim_versions import FLAPPING_WINDOW
+from driftwatch.verdict.flapping import FLAPPING_WINDOW
 from driftwatch.verdict.headline import Sighting, on_scale, read_headline
 from driftwatch.verdict.result import HeadlineResult, Problem
 from driftwatch.wording.number_text import figure

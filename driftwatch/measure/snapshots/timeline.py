@@ -17,7 +17,8 @@ from driftwatch.measure.snapshots.fetching import require_same_language
 from driftwatch.spec.clause import Clause, Headline, Release
 from driftwatch.store import snapshots
 from driftwatch.store.snapshots import LIVE, FetchRow, Snapshot
-from driftwatch.verdict.claim_versions import Observation, Version, is_flapping, versions_of
+from driftwatch.verdict.claim_versions import Observation, Version, versions_of
+from driftwatch.verdict.flapping import is_flapping
 
 
 @dataclass(frozen=True)

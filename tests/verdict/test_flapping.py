@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftwatch.verdict.claim_versions import FLAPPING_WINDOW, is_flapping
+from driftwatch.verdict.flapping import FLAPPING_WINDOW, is_flapping
 
 
 @pytest.mark.parametrize(
