@@ -18,7 +18,7 @@ def main():
         for items in (20, 200):
             fits = (bradley_terry(simulated_games(random, strengths, items), len(true)) for _ in range(REPEATS))
             held = [
-                found.interval.low <= real.rating <= found.interval.high
+                found.interval.low <= real.value <= found.interval.high
                 for fit in fits
                 for found, real in zip(fit, true, strict=True)
             ]

@@ -1,4 +1,4 @@
-"""Reads files within a size limit, writes them atomically, and hashes values."""
+"""Reads files within a size limit, writes them atomically, and hashes values and our own code."""
 
 import hashlib
 import json
@@ -34,9 +34,8 @@ def reading(path: Path, limit: int, *, shown: object = None) -> Iterator[BinaryI
     except FileNotFoundError:
         raise InputError("no such file", where=where, fix="Check the path.") from None
     except OSError as error:
-        raise InputError(
-            f"cannot be read ({error.strerror})", where=where, fix="Check the path and its permissions."
-        ) from None
+        fix = "Check the path and its permissions."
+        raise InputError(f"cannot be read ({error.strerror})", where=where, fix=fix) from None
 
 
 def read_bytes(path: Path, limit: int, *, shown: object = None) -> bytes:
@@ -48,9 +47,8 @@ def read_bytes(path: Path, limit: int, *, shown: object = None) -> bytes:
 
 def _require_size(size: int, limit: int, where: object) -> None:
     if size > limit:
-        raise InputError(
-            f"larger than the limit of {limit / MB:g} MB", where=where, fix="Check that this is the right file."
-        )
+        fix = "Check that this is the right file."
+        raise InputError(f"larger than the limit of {limit / MB:g} MB", where=where, fix=fix)
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes], *, private: bool = False) -> None:
@@ -65,9 +63,8 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes], *, private: bool
         draft.replace(path)
         _sync_folder(path.parent)
     except OSError as error:
-        raise Unavailable(
-            f"cannot be written ({error.strerror})", where=path, fix="Check the folder's free space and permissions."
-        ) from None
+        fix = "Check the folder's free space and permissions."
+        raise Unavailable(f"cannot be written ({error.strerror})", where=path, fix=fix) from None
     finally:
         if draft.exists():
             draft.unlink()
@@ -87,3 +84,15 @@ def cache_folder() -> Path:
     if chosen := os.environ.get("DRIFTWATCH_CACHE"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftwatch"
+
+
+def source_digest(*packages: str) -> str:
+    """Hash the code and word lists of these packages of driftwatch. Any edit to them changes the result."""
+    digest = hashlib.sha256()
+    for package in packages:
+        folder = Path(__file__).parent.with_name(package)
+        if not folder.is_dir():
+            raise LookupError(f"driftwatch has no package {package}")
+        for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.txt")]):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

@@ -5,7 +5,7 @@ from driftwatch.cards.facets import find_phrases
 from driftwatch.cards.names import word_set
 from driftwatch.documents.document import Document
 from driftwatch.documents.formats import read_document
-from driftwatch.documents.hints import Hints
+from driftwatch.documents.reader_input import Hints
 from driftwatch.documents.source_file import SourceFile
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib import metadata
 from types import MappingProxyType
 
-from driftwatch.base.source_digest import source_digest
+from driftwatch.base.files import source_digest
 from driftwatch.cards.claim import Card
 from driftwatch.documents.source_file import SourceFile
 

@@ -160,7 +160,7 @@ def _ratings(pairs: Sequence[_Pair], sides: Sequence[ComparedRun]) -> tuple[Rate
             wins=results[player, 1.0],
             ties=results[player, 0.5],
             losses=results[player, 0.0],
-            rating=rating.rating,
+            rating=rating.value,
             interval=rating.interval,
         )
         for player, rating in zip(players, bradley_terry(games, len(players), alpha=ALPHA), strict=True)

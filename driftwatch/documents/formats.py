@@ -9,10 +9,8 @@ from collections.abc import Callable, Container
 from pkgutil import resolve_name
 
 from driftwatch.documents.document import Document
-from driftwatch.documents.hints import Hints
-from driftwatch.documents.reader_input import ReaderInput
-from driftwatch.documents.size_limits import MAX_FILE_BYTES, too_large
-from driftwatch.documents.source_file import SourceFile
+from driftwatch.documents.reader_input import Hints, ReaderInput
+from driftwatch.documents.source_file import MAX_FILE_BYTES, SourceFile, too_large
 
 _IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*", re.DOTALL)
 _PAGE = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from driftwatch.documents.document import Document
 from driftwatch.documents.pdf import ocr
-from driftwatch.documents.pdf.isolation import run_in_worker
+from driftwatch.documents.pdf.worker import run_in_worker
 from driftwatch.documents.reader_input import ReaderInput
 from driftwatch.documents.source_file import SourceUnreadable
 

@@ -14,7 +14,7 @@ from markdown_it.token import Token
 from driftwatch.documents.document import Document
 from driftwatch.documents.html import read_html
 from driftwatch.documents.reader_input import ReaderInput
-from driftwatch.documents.size_limits import MAX_DEPTH, MAX_MARKDOWN_CHARACTERS, too_large
+from driftwatch.documents.source_file import MAX_DEPTH, MAX_MARKDOWN_CHARACTERS, too_large
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:#.*\n|\s*\n)*[\w\"'-]+ *:(?s:.*?))\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _DEFINITION = re.compile(r" {0,3}\[\^([^\]\s]{1,40})\]:[ \t]*")
@@ -48,7 +48,9 @@ def read_markdown(given: ReaderInput) -> Document:
     page = re.sub(r"\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]", "", page, flags=re.I)
     page = re.sub(r"\[\^([^\]\s<>\"]{1,40})\]", r'<sup data-footnote="\1"></sup>', page)
     # Placeholders such as <title> in prose would swallow the rest of the card.
-    page = re.sub(r"<(?=/?(?:title|textarea|plaintext|xmp|template|select|object|s)>)", _escape_unpaired(page), page)
+    are_tags = page.count("<s>") == page.count("</s>") and not re.search("<(?:title|template)>", page)
+    if not are_tags:
+        page = re.sub(r"<(?=/?(?:title|textarea|plaintext|xmp|template|select|object|s)>)", "&lt;", page)
     return replace(read_html(given, f"<body>{page}"), front_matter=front)
 
 
@@ -59,10 +61,6 @@ def _without_comments(text: str) -> str:
         kept += [text[done:start], "\n".join(["<!---->"] * (text.count("\n", start, end) + 1))]
         done = end + 3
     return "".join([*kept, text[done:]])
-
-
-def _escape_unpaired(page: str) -> str:
-    return "<" if page.count("<s>") == page.count("</s>") and not re.search("<(?:title|template)>", page) else "&lt;"
 
 
 @functools.cache
@@ -114,9 +112,8 @@ def _unfenced(lines: list[str]) -> list[str]:
     fences = [at for at, line in enumerate(lines) if line.lstrip().startswith("```") and line.count("```") == 1]
     for start, end in zip(fences[::2], fences[1::2], strict=False):
         inside = list(filter(None, lines[start + 1 : end]))
-        if 2 * sum(line.lstrip().startswith("|") for line in inside) > len(inside) and any(
-            map(_RULE.fullmatch, inside)
-        ):
+        is_mostly_rows = 2 * sum(line.lstrip().startswith("|") for line in inside) > len(inside)
+        if is_mostly_rows and any(map(_RULE.fullmatch, inside)):
             lines[start] = lines[end] = ""
     return lines
 

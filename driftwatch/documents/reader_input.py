@@ -1,20 +1,34 @@
-"""What every format's reader is given."""
+"""Defines what every format's reader is given: the file, its decoded text and the caller's hints."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
 from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import InputError
-from driftwatch.documents.hints import Hints
-from driftwatch.documents.size_limits import MAX_TEXT_BYTES, too_large
-from driftwatch.documents.source_file import SourceFile, SourceUnreadable
+from driftwatch.documents.source_file import MAX_TEXT_BYTES, SourceFile, SourceUnreadable, too_large
 
 _ARCHIVE = re.compile(rb"PK\x03\x04|\x1f\x8b|\xd0\xcf\x11\xe0|\x28\xb5\x2f\xfd|\xfd7zXZ")
 _AS_BROWSERS_READ = dict.fromkeys(("iso-8859-1", "iso8859-1", "latin1", "latin-1"), "windows-1252")
 _AS_BROWSERS_READ |= {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "utf-16": "utf-8"}
 _USE_ANOTHER_FORMAT = "Give it as Markdown, HTML or PDF."
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a caller knows about a document's subject. The readers use it where the layout alone is ambiguous.
+
+    Each test must be a top-level function, since it is pickled for the PDF worker.
+    """
+
+    states_setting: Callable[[str], bool] | None = None
+    """Whether a tooltip on a table's label states a setting, and so belongs in the cell's text."""
+    heads_row_labels: Callable[[str], bool] | None = None
+    """Whether a text is a usual heading for a table's first column, and so can start a new table."""
+    known_words: frozenset[str] = frozenset()
+    """Words in lower case that are joined again where a narrow cell cuts them."""
 
 
 @dataclass(frozen=True)

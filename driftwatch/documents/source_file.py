@@ -1,8 +1,15 @@
-"""Defines a file as it came from its source, and the error for one that cannot be fetched or read."""
+"""Defines a file as it came from its source, the limits on its size, and the error for one that cannot be read."""
 
 from dataclasses import dataclass
 
 from driftwatch.base.errors import Unavailable
+
+# These are far above any real document, so that only a broken file meets them.
+MAX_FILE_BYTES = 100 * 2**20
+MAX_TEXT_BYTES = 20 * 2**20
+MAX_MARKDOWN_CHARACTERS = 2 * 2**20
+MAX_DEPTH = 200
+MAX_CELLS = 200_000
 
 
 class SourceUnreadable(Unavailable):
@@ -24,3 +31,8 @@ class SourceFile:
     """The commit or archive capture, where the source names one."""
     extras: tuple[tuple[str, bytes], ...] = ()
     """Named files that belong to the document, such as a Hub repository's `.eval_results/*.yaml`."""
+
+
+def too_large(source: str, what: str) -> SourceUnreadable:
+    fix = "Give a smaller file that holds the part that matters."
+    return SourceUnreadable(f"the file {what}, which is past the limit", where=source, fix=fix)

@@ -18,17 +18,15 @@ REFERENCE = re.compile(r"[A-Z]{0,4}[- ]?\d{1,3}(?:\.\d{1,3})*\.?|\(\w{1,4}\)")
 
 
 def read_text(given: ReaderInput) -> Document:
-    return Document("text", tuple(_blocks(given.text)))
-
-
-def _blocks(text: str) -> Iterator[Block]:
-    for part in _split_off_tables(re.sub(r"\r\n?", "\n", text)):
+    blocks: list[Block] = []
+    for part in _split_off_tables(re.sub(r"\r\n?", "\n", given.text)):
         if isinstance(part, Table):
-            yield part
+            blocks.append(part)
             continue
         prose = re.sub(r" ?\n ?", "\n", re.sub(r"[ \t]+", " ", part))
         paragraphs = _PARAGRAPH_BREAK.split(_LABELLED_LINE.sub(r"\n\g<0>\n", prose))
-        yield from (Paragraph(paragraph.replace("-\n", "-")) for paragraph in paragraphs if paragraph.strip())
+        blocks += [Paragraph(paragraph.replace("-\n", "-")) for paragraph in paragraphs if paragraph.strip()]
+    return Document("text", tuple(blocks))
 
 
 def _split_off_tables(text: str) -> Iterator[str | Table]:

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from pydantic import AwareDatetime
 from ruamel.yaml import YAML
 
+from driftwatch.base.files import source_digest
 from driftwatch.base.record import Record
-from driftwatch.base.source_digest import source_digest
 from driftwatch.cards.claim import FacetValue
 from driftwatch.cards.extractor import extractor_version
 from driftwatch.measure.verification import same_scores

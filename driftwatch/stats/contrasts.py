@@ -4,13 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from driftwatch.stats.paired import paired_error
-from driftwatch.stats.proportions import Interval
+from driftwatch.stats.proportions import Interval, Measured
 from driftwatch.stats.quantiles import t_critical
 from driftwatch.stats.scores import Floats, in_points, points
 from driftwatch.stats.series import TINY
@@ -23,13 +22,6 @@ class ScoredRun:
     """Trials by items, NaN where an item is missing."""
     replies: Hashable
     """Runs that grade the same replies have the same value here, and their trials are paired."""
-
-
-class Effect(NamedTuple):
-    """A difference of scores with its interval, in points."""
-
-    value: float
-    interval: Interval
 
 
 def shapley_weights(facets: int) -> Floats:
@@ -68,9 +60,8 @@ class Contrasts:
             filled.append(np.where(np.isnan(run.scores), usual, run.scores))
         return filled
 
-    def effect(self, weights: ArrayLike, *, alpha: float = 0.05, population: bool = False) -> Effect:
-        """Return the sum of each run's score times its weight, with an interval that covers any outcome of missing
-        items.
+    def effect(self, weights: ArrayLike, *, alpha: float = 0.05, population: bool = False) -> Measured:
+        """Return the sum of each run's score times its weight, in points. The interval covers any missing items.
 
         The interval reflects run-to-run noise on these items. With `population`, or with a single trial, it reflects
         sampling other items like these.
@@ -83,7 +74,7 @@ class Contrasts:
             error, df = self._error_over_trials(terms)
         half = t_critical(alpha / 2, df) * error
         down, up = self._range_of_missing(terms)
-        return Effect(points(value), in_points(value - half + down, value + half + up, least=-1))
+        return Measured(points(value), in_points(value - half + down, value + half + up, least=-1))
 
     def _error_over_items(self, terms: dict[int, float]) -> float:
         shares = np.zeros(self._size)
@@ -120,16 +111,16 @@ class Contrasts:
         return down, up
 
 
-def shapley(runs: Sequence[ScoredRun], *, population: bool = False) -> tuple[list[Effect], Effect]:
+def shapley(runs: Sequence[ScoredRun], *, population: bool = False) -> tuple[list[Measured], Measured]:
     """Return each facet's effect, and their sum. `runs` must be in the order of the cells."""
     contrasts, weights = Contrasts(runs), shapley_weights(len(runs).bit_length() - 1)
     *each, together = (contrasts.effect(row, population=population) for row in (*weights, weights.sum(axis=0).round(9)))
     return each, together
 
 
-def remainder(total: float, effects: Sequence[Effect]) -> Effect:
+def remainder(total: float, effects: Sequence[Measured]) -> Measured:
     """Return what is left of an exact total once separately measured effects are subtracted."""
     value = round(total - sum(effect.value for effect in effects), 9) + 0.0
     down = math.hypot(*(effect.interval.high - effect.value for effect in effects))
     up = math.hypot(*(effect.value - effect.interval.low for effect in effects))
-    return Effect(value, Interval(round(value - down, 9), round(value + up, 9)))
+    return Measured(value, Interval(round(value - down, 9), round(value + up, 9)))

@@ -1,16 +1,14 @@
 """Estimates a series' current level and its change from the baseline, once its change points are known."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail, change_threshold, find_changes
+from driftwatch.stats.changes import TESTS_OF_A_MEAN, SplitScan, change_tail, change_threshold, find_changes, scan
 from driftwatch.stats.noise import day_variance, trial_noise, variance_within_looks
 from driftwatch.stats.paired import paired_error
-from driftwatch.stats.quantiles import NORMAL, normal_tail, t_critical
-from driftwatch.stats.scan import SplitScan, scan
+from driftwatch.stats.quantiles import NORMAL, Estimate, normal_tail
 from driftwatch.stats.scores import Floats
 from driftwatch.stats.series import Flags, Indices, Series
 
@@ -18,21 +16,6 @@ from driftwatch.stats.series import Flags, Indices, Series
 _LOOKS_TO_SHOW_DAYS, _DAYS_OVER_TRIALS, _LEAST_DAY_EFFECT = 6, 0.45, 0.0025
 # The threshold then grows by the first share, and by the second over the days since the change.
 _ODD_DAYS_PENALTY, _FEW_DAYS_PENALTY = 0.1, 0.6
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A level or a change as a fraction, with its standard error and degrees of freedom."""
-
-    value: float
-    error: float
-    df: float = math.inf
-
-    def low(self, tail: float) -> float:
-        return self.value - t_critical(tail, self.df) * self.error
-
-    def high(self, tail: float) -> float:
-        return self.value + t_critical(tail, self.df) * self.error
 
 
 class Levels:

@@ -46,9 +46,8 @@ def trial_noise(series: Series, starts: Sequence[int]) -> TrialNoise | None:
     variances = (spread + items * spread.sum() / repeats.sum()) / (repeats + items)
     # Satterthwaite's count: where flips are rare the estimate rests on the flips, not on the items that never moved.
     df = 2 + 2 * spread.sum() ** 2 / sum(np.square(square).sum() for square in squares)
-    return TrialNoise(
-        np.repeat(variances, [stretch.looks for stretch in stretches]), round(min(df, repeats.sum(), 200))
-    )
+    by_look = np.repeat(variances, [stretch.looks for stretch in stretches])
+    return TrialNoise(by_look, round(min(df, repeats.sum(), 200)))
 
 
 def variance_within_looks(series: Series) -> float | None:

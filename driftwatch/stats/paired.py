@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 
 from driftwatch.base.errors import InputError
 from driftwatch.stats.proportions import Interval, check_alpha
-from driftwatch.stats.quantiles import t_critical, t_tail
+from driftwatch.stats.quantiles import Estimate, t_tail
 from driftwatch.stats.scores import Floats, as_trials, in_points, points
 
 _EXACT_UP_TO = 2000
+_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,23 @@ def mcnemar(fixed: int, regressed: int) -> float:
     return min(1.0, 2 * math.fsum(math.exp(whole - math.lgamma(i + 1) - math.lgamma(n - i + 1)) for i in range(k + 1)))
 
 
+def sign_flip_p(differences: Floats) -> float:
+    """Return the exact two-sided p-value of the differences' sum, if each was as likely to have had the other sign.
+
+    Sizes from 0 to 1 are rounded up to twentieths. With one size only, this is McNemar's test.
+    """
+    moved = differences[np.abs(differences) > 1e-9]
+    weights = np.ceil(np.abs(moved) * _STEPS - 1e-6).clip(1).astype(int)
+    weights //= max(1, np.gcd.reduce(weights))
+    lesser = int(min(weights[moved > 0].sum(), weights[moved < 0].sum()))
+    chances = np.zeros(lesser + 1)
+    chances[0] = 1.0
+    for weight in weights.tolist():
+        chances[weight:] += chances[: max(0, len(chances) - weight)].copy()
+        chances /= 2
+    return min(1.0, 2 * float(chances.sum()))
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """P-values adjusted for testing several slices at once, in the order given."""
     if not all(0 <= p <= 1 for p in p_values):
@@ -91,15 +109,6 @@ def clustered_error(values: Floats, groups: Sequence[Hashable]) -> tuple[float, 
     return math.sqrt(float(totals @ totals) * len(totals) / (len(totals) - 1)) / len(values), len(totals) - 1
 
 
-def clustered_interval(scores: ArrayLike, groups: Sequence[Hashable], *, alpha: float = 0.05) -> Interval:
-    """The population interval of a confirmed score whose items come in groups, such as questions on one passage."""
-    check_alpha(alpha)
-    means = np.nan_to_num(_require_scores(scores, "scores")).mean(axis=0)
-    error, df = clustered_error(means, groups)
-    half = t_critical(alpha / 2, df) * error
-    return in_points(float(means.mean()) - half, float(means.mean()) + half)
-
-
 def compare_paired(
     before: ArrayLike,
     after: ArrayLike,
@@ -120,14 +129,17 @@ def compare_paired(
     scored = (second - first)[~np.isnan(second - first)].round(12)
     worst = np.nan_to_num(second, nan=0.0) - np.nan_to_num(first, nan=1.0)
     best = np.nan_to_num(second, nan=1.0) - np.nan_to_num(first, nan=0.0)
-    ways = [_Mean.of(worst.round(12), groups), _Mean.of(best.round(12), groups)]
+    ways = [_mean(worst.round(12), groups), _mean(best.round(12), groups)]
 
     def bounds(tail: float) -> Interval:
-        return in_points(ways[0].value - ways[0].half_width(tail), ways[1].value + ways[1].half_width(tail), least=-1)
+        return in_points(ways[0].low(tail), ways[1].high(tail), least=-1)
 
     fixed, regressed = int((scored > 0).sum()), int((scored < 0).sum())
     interval, one_sided = bounds(alpha / 2), bounds(min(alpha, 0.5))
-    p_value = mcnemar(fixed, regressed) if groups is None else max(way.p_value for way in ways)
+    if groups is None:
+        p_value = mcnemar(fixed, regressed)
+    else:
+        p_value = max(2 * t_tail(abs(way.value) / way.error, way.df) for way in ways)
     return PairedComparison(
         items=len(scored),
         missing=len(first) - len(scored),
@@ -143,36 +155,17 @@ def compare_paired(
     )
 
 
-@dataclass(frozen=True)
-class _Mean:
-    value: float
-    error: float
-    df: float
-
-    @classmethod
-    def of(cls, differences: Floats, groups: Sequence[Hashable] | None) -> "_Mean":
-        value, error = paired_error(differences)
-        if groups is None:
-            return cls(value, error, math.inf)
-        grouped, df = clustered_error(differences, groups)
-        return cls(value, max(error, grouped), df)
-
-    def half_width(self, tail: float) -> float:
-        return t_critical(tail, self.df) * self.error
-
-    @property
-    def p_value(self) -> float:
-        return 2 * t_tail(abs(self.value) / self.error, self.df)
-
-
-def _require_scores(scores: ArrayLike, name: str) -> Floats:
-    trials = as_trials(scores, name)
-    if not trials.size:
-        raise InputError("has no scores", where=name, fix="Give at least one trial of one item.")
-    return trials
+def _mean(differences: Floats, groups: Sequence[Hashable] | None) -> Estimate:
+    value, error = paired_error(differences)
+    if groups is None:
+        return Estimate(value, error)
+    grouped, df = clustered_error(differences, groups)
+    return Estimate(value, max(error, grouped), df)
 
 
 def _item_means(scores: ArrayLike, name: str) -> Floats:
-    trials = _require_scores(scores, name)
+    trials = as_trials(scores, name)
+    if not trials.size:
+        raise InputError("has no scores", where=name, fix="Give at least one trial of one item.")
     counts = (~np.isnan(trials)).sum(axis=0)
     return np.where(counts > 0, np.nansum(trials, axis=0) / np.maximum(counts, 1), np.nan)

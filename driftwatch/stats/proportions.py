@@ -1,16 +1,22 @@
-"""Intervals and bounds for one pass rate, and pass@k. All values are fractions from 0 to 1."""
+"""Intervals and bounds for one pass rate, pass@k, and two graders' agreement. Rates are fractions from 0 to 1."""
 
 import math
-from statistics import NormalDist
 from typing import NamedTuple
 
 from driftwatch.base.errors import InputError
-from driftwatch.stats.quantiles import incomplete_beta
+from driftwatch.stats.quantiles import NORMAL, incomplete_beta
 
 
 class Interval(NamedTuple):
     low: float
     high: float
+
+
+class Measured(NamedTuple):
+    """A value with its confidence interval."""
+
+    value: float
+    interval: Interval
 
 
 def check_alpha(alpha: float) -> None:
@@ -25,7 +31,7 @@ def wilson(passed: float, n: float, *, alpha: float = 0.05) -> Interval:
         raise InputError(f"{passed} passes of {n} is impossible", fix="Give a count from 0 to the number of items.")
     if n == 0:
         return Interval(0.0, 1.0)
-    z = NormalDist().inv_cdf(1 - alpha / 2)
+    z = NORMAL.inv_cdf(1 - alpha / 2)
     centre = (passed + z * z / 2) / (n + z * z)
     half = z * math.sqrt(passed * (n - passed) / n + z * z / 4) / (n + z * z)
     return Interval(0.0 if passed == 0 else centre - half, 1.0 if passed == n else centre + half)
@@ -79,3 +85,19 @@ def _check_attempts(n: int, c: int, k: int) -> None:
         raise InputError(f"{c} passes in {n} attempts is impossible", fix="Give a count from 0 to the attempts made.")
     if not 1 <= k <= n:
         raise InputError(f"k = {k} cannot be estimated from {n} attempts", fix="Use a k from 1 to the attempts made.")
+
+
+def kappa(both: int, only_first: int, only_second: int, neither: int) -> Measured | None:
+    """Return Cohen's kappa from the replies that each grader passed, or None if chance alone gives full agreement.
+
+    The interval is Wilson's on the agreement, rescaled, so it has a width even if the graders never disagree.
+    """
+    n = both + only_first + only_second + neither
+    first, second = both + only_first, both + only_second
+    by_chance = first * second + (n - first) * (n - second)
+    if by_chance == n * n:
+        return None
+    chance = by_chance / n**2
+    agreements = ((both + neither) / n, *wilson(both + neither, n))
+    value, low, high = (max(-1.0, (agreement - chance) / (1 - chance)) for agreement in agreements)
+    return Measured(value, Interval(low, high))

@@ -1,6 +1,7 @@
 """Student's t distribution, built on the standard library because importing scipy takes up to a second."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
 
@@ -55,3 +56,18 @@ def incomplete_beta(x: float, rest: float, a: float, b: float) -> float:
         if abs(c * d - 1) < 1e-14:
             break
     return math.exp(front) * fraction / a
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A level or a change as a fraction, with its standard error and degrees of freedom."""
+
+    value: float
+    error: float
+    df: float = math.inf
+
+    def low(self, tail: float) -> float:
+        return self.value - t_critical(tail, self.df) * self.error
+
+    def high(self, tail: float) -> float:
+        return self.value + t_critical(tail, self.df) * self.error

@@ -3,14 +3,12 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from driftwatch.stats.proportions import Interval, check_alpha
+from driftwatch.stats.proportions import Interval, Measured, check_alpha
 from driftwatch.stats.quantiles import t_critical
-from driftwatch.stats.scores import Floats
 
 MEAN_RATING = 1500
 _SCALE = 400 / math.log(10)
@@ -27,13 +25,7 @@ class Game(NamedTuple):
     """1 where the first won, 0 where the second did, and a half for a tie."""
 
 
-@dataclass(frozen=True)
-class Rating:
-    rating: float
-    interval: Interval
-
-
-def bradley_terry(games: Sequence[Game], players: int, *, alpha: float = 0.05) -> list[Rating]:
+def bradley_terry(games: Sequence[Game], players: int, *, alpha: float = 0.05) -> list[Measured]:
     """Fit ratings with a mean of 1500, and intervals that are robust to ties and to games that share an item.
 
     Each pair is given half a win and half a loss beforehand, which keeps an unbeaten player's rating finite.
@@ -52,21 +44,11 @@ def bradley_terry(games: Sequence[Game], players: int, *, alpha: float = 0.05) -
         strengths += step / max(1.0, float(np.abs(step).max()))
         if np.abs(step).max() < 1e-10:
             break
-    by_item = _summed(design * (np.sqrt(weights) * (results - chances))[:, None], items)
+    names, numbers = np.unique(items, return_inverse=True)
+    by_item = np.zeros((len(names), players))
+    np.add.at(by_item, numbers, design * (np.sqrt(weights) * (results - chances))[:, None])
     errors = np.sqrt(np.diag(inverse @ by_item.T @ by_item @ inverse))
     critical = t_critical(alpha / 2, max(1, len({game.item for game in games}) - 1))
-    return [
-        Rating(_to_elo(strength), Interval(_to_elo(strength - critical * error), _to_elo(strength + critical * error)))
-        for strength, error in zip(strengths.tolist(), errors.tolist(), strict=True)
-    ]
-
-
-def _summed(rows: Floats, groups: Floats) -> Floats:
-    names, numbers = np.unique(groups, return_inverse=True)
-    sums = np.zeros((len(names), rows.shape[1]))
-    np.add.at(sums, numbers, rows)
-    return sums
-
-
-def _to_elo(strength: float) -> float:
-    return round(MEAN_RATING + _SCALE * strength, 6)
+    with_ends = np.column_stack([strengths, strengths - critical * errors, strengths + critical * errors])
+    ratings = (MEAN_RATING + _SCALE * with_ends).round(6).tolist()
+    return [Measured(rating, Interval(low, high)) for rating, low, high in ratings]

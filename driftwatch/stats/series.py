@@ -63,12 +63,8 @@ class Series:
         return self._by_look(self.seen.astype(np.float64))
 
     @cached_property
-    def sums(self) -> Floats:
-        return self._by_look(self.values)
-
-    @cached_property
     def means(self) -> Floats:
-        return self.sums / np.maximum(self.counts, 1)
+        return self._by_look(self.values) / np.maximum(self.counts, 1)
 
     @cached_property
     def first_looks(self) -> Indices:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from driftwatch.stats.contrasts import Effect, remainder
-from driftwatch.stats.proportions import Interval
+from driftwatch.stats.contrasts import remainder
+from driftwatch.stats.proportions import Interval, Measured
 from driftwatch.verdict.result import Explanation, FacetEffect, HeadlineResult
 from driftwatch.wording.card_text import notes_before_and_after
 from driftwatch.wording.number_text import signed, signed_span
@@ -13,14 +13,14 @@ def explanation_of(
     card: HeadlineResult,
     model: FacetEffect,
     facets: Sequence[FacetEffect],
-    together: Effect,
+    together: Measured,
     *,
     assumptions: Sequence[str],
     questions: Sequence[str],
 ) -> Explanation:
     """Split the card's move into parts. `together` is the effect of all the facets at once, the sum of theirs."""
     move = card.move or 0.0
-    rest = remainder(move, [Effect(model.effect, Interval(*model.interval)), together])
+    rest = remainder(move, [Measured(model.effect, Interval(*model.interval)), together])
     ranked = sorted(facets, key=lambda part: -abs(part.effect))
     return Explanation(
         headline_change=move,
@@ -45,7 +45,7 @@ def _figure(part: FacetEffect) -> str:
     return signed(part.effect) + (f" ({remarks})" if remarks else "")
 
 
-def _open_questions(card: HeadlineResult, rest: Effect, *, asked: bool) -> list[str]:
+def _open_questions(card: HeadlineResult, rest: Measured, *, asked: bool) -> list[str]:
     questions = []
     if card.method_mark and not asked:
         before, after = notes_before_and_after(card)

@@ -11,8 +11,8 @@ from driftwatch.contracts.terms.assess import position_of
 from driftwatch.contracts.terms.breach import covers
 from driftwatch.contracts.terms.due_dates import arrival
 from driftwatch.contracts.terms.position import Deadline
-from driftwatch.contracts.terms.renewal import RENEWAL
 from driftwatch.contracts.terms.situation import Situation
+from driftwatch.contracts.terms.termination import RENEWAL
 from driftwatch.measure.clauses.last_results import current_result
 from driftwatch.measure.clauses.load_clauses import load_without_job
 from driftwatch.spec.contract import ANY_WAY

@@ -3,8 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from driftwatch.stats.graders import sign_flip_p
-from driftwatch.stats.paired import mcnemar
+from driftwatch.stats.paired import mcnemar, sign_flip_p
 from driftwatch.verdict.suite.judge_drift import Regrading, judge_drift
 from driftwatch.verdict.suite.look_history import SuiteTerms
 from tests.support.judging import RUBRIC, material, verdict

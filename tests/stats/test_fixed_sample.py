@@ -18,7 +18,7 @@ from statsmodels.stats.weightstats import ttost_paired
 
 from driftwatch import stats
 from driftwatch.base.errors import InputError
-from driftwatch.stats.paired import clustered_error, clustered_interval
+from driftwatch.stats.paired import clustered_error
 from driftwatch.stats.quantiles import t_critical, t_tail
 from driftwatch.stats.scores import confirmed_score, judged_score, population_interval, run_interval
 from tests.support.machine import shared
@@ -79,7 +79,7 @@ def test_pass_k_is_the_share_of_subsets(attempts, data):
         lambda: stats.items_for_zero_failure_bound(0),
         lambda: stats.compare_paired([1, 0], [1]),
         lambda: stats.compare_paired([], []),
-        lambda: clustered_interval([1, 0], ["a"]),
+        lambda: stats.compare_paired([1, 0], [1, 1], groups=["a"]),
     ],
 )
 def test_impossible_questions_are_refused(call):
@@ -156,7 +156,8 @@ def test_items_that_move_together_count_as_one_group():
     groups = [index // 10 for index in range(100)]
     assert stats.compare_paired(before, after).different
     assert not stats.compare_paired(before, after, groups=groups).different
-    assert clustered_interval(after, groups).low < population_interval(after).low - 10
+    grouped, plain = stats.compare_paired(before, after, groups=groups), stats.compare_paired(before, after)
+    assert grouped.interval.low < plain.interval.low - 10
 
 
 def test_a_runs_interval():

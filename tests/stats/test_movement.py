@@ -9,8 +9,8 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 
 from driftwatch.base.errors import InputError
 from driftwatch.stats import drift, movement
+from driftwatch.stats.changes import scan
 from driftwatch.stats.noise import USUAL_DAY_EFFECT, day_variance, variance_within_looks
-from driftwatch.stats.scan import scan
 from driftwatch.stats.series import Series
 from tests.support.simulated import ENDPOINTS, Endpoint
 

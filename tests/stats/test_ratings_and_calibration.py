@@ -27,7 +27,7 @@ def test_ratings_are_those_of_a_logistic_regression():
 def test_an_unbeaten_player_and_nothing_but_ties_keep_finite_intervals_with_width():
     for result in (1.0, 0.5):
         first, _ = bradley_terry([Game(item, 0, 1, result) for item in range(5000)], 2)
-        assert first.interval.low < first.rating < first.interval.high < 3000
+        assert first.interval.low < first.value < first.interval.high < 3000
 
 
 def test_a_bin_holds_its_lower_edge_and_repeats_do_not_narrow_it():

@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from types import SimpleNamespace
 
 import pypdf
 import pypdfium2
@@ -11,7 +12,6 @@ from driftwatch.cards.document_hints import BENCHMARK_HINTS
 from driftwatch.documents.document import Paragraph, Table
 from driftwatch.documents.formats import read_document
 from driftwatch.documents.pdf.build_document import build_from_pdf
-from driftwatch.documents.pdf.limits import StepBudget
 from driftwatch.documents.source_file import SourceFile
 
 PROSE = (
@@ -97,7 +97,8 @@ def with_picture(image, *operators, width=450, top=150):
 
 def read(body):
     """In this process, which is quicker than `read_file` and shows tracebacks."""
-    return build_from_pdf(body, BENCHMARK_HINTS, StepBudget())
+    no_limits = SimpleNamespace(step=lambda: None, ocr_step=lambda: None)
+    return build_from_pdf(body, BENCHMARK_HINTS, no_limits)
 
 
 def read_file(body, name):

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from driftwatch.stats.contrasts import Effect, ScoredRun, remainder, shapley
+from driftwatch.stats.contrasts import ScoredRun, remainder, shapley
+from driftwatch.stats.proportions import Measured
 from driftwatch.verdict.suite import History, SuiteTerms, judge_divergence
 from tests.support.buyer import BEST_OF_THREE, GREEDY, card
 from tests.support.cli import driftwatch
@@ -141,7 +142,7 @@ def simulate(story, seed, trials=3):
     history = History(look(0, draw(OLD)), (look(1, cells[0].scores),))
     change = judge_divergence(history, SuiteTerms(margin=2), story.move, week(1))
     effects, together = shapley(cells)
-    parts = dict(zip(["model", *facets], [Effect(change.change, change.interval), *effects], strict=True))
+    parts = dict(zip(["model", *facets], [Measured(change.change, change.interval), *effects], strict=True))
     return {
         "parts": [{"facet": name, "interval": effect.interval} for name, effect in parts.items()],
         "unexplained_interval": remainder(story.move, [parts["model"], together]).interval,

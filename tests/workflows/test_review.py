@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from driftwatch.measure.runs.take_run import measure
-from driftwatch.stats.graders import kappa
+from driftwatch.stats.proportions import kappa
 from driftwatch.store.runs import load_runs
 from tests.support.judging import RUBRIC, fair, judged, material, verdict
 from tests.support.running import chat, doubling, write_rows

@@ -19,8 +19,7 @@ from driftwatch.cards.extract.tables.table_scores import read_table
 from driftwatch.cards.names import Benchmarks, name_key, name_words
 from driftwatch.cards.successors import versioned_names
 from driftwatch.documents.document import Table
-from driftwatch.documents.size_limits import too_large
-from driftwatch.documents.source_file import SourceFile
+from driftwatch.documents.source_file import SourceFile, too_large
 
 _MAX_CLAIMS = 50_000
 _COMMON_LABEL = re.compile(

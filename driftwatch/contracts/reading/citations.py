@@ -1,4 +1,4 @@
-"""Finds the sentences of a contract that cite a benchmark, and the number that each promises."""
+"""Finds the sentences of a contract that cite a benchmark, by name or by a defined term, and what each promises."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,10 +8,17 @@ from itertools import islice
 
 from driftwatch.base.errors import InputError
 from driftwatch.cards.names import Benchmarks, Mention, model_likeness
-from driftwatch.contracts.reading.defined_terms import Term, defined_terms
-from driftwatch.contracts.reading.numerals import numerals_in, overlaps, value_of
 from driftwatch.contracts.reading.passages import Passage
-from driftwatch.contracts.reading.promised_scores import figures_in, is_ceiling, paired, promised, reported
+from driftwatch.contracts.reading.promised_scores import (
+    figures_in,
+    is_ceiling,
+    numerals_in,
+    overlaps,
+    paired,
+    promised,
+    reported,
+    value_of,
+)
 
 MAX_MENTIONS = 2000
 _MAX_PER_SENTENCE = 30
@@ -55,6 +62,14 @@ _HOW_MEASURED = re.compile(
 )
 _MODEL = re.compile(r"\b[A-Z][\w.+-]*(?: [A-Z\d][\w.+-]*){0,3}(?<!\.)")
 
+_MAX_TERMS = 100
+_NOUNS = (
+    "Benchmark|Score|Test|Metric|Evaluation|Suite|Set|Threshold|Floor|Level|Commitment|Target|Standard|Rate|Accuracy"
+)
+_TERM = rf"[“\"‘']((?:[A-Z][\w-]{{0,20}} ){{0,3}}(?:{_NOUNS})s?|Benchmark \w+)[”\"’']"
+_DEFINITION = re.compile(rf"{_TERM}(?::| (?:means|shall mean|is|shall be)\b)|\((?:the |an? |each,? an? )?{_TERM}\)")
+_NO_SCORE = re.compile(r"(?i)availab|uptime|latency|credit|interest|fee\b")
+
 
 @dataclass
 class Citation:
@@ -76,6 +91,24 @@ class Citation:
     """The sentence, without the brackets that belong to other benchmarks."""
     related: list[Passage] = field(default_factory=list)
     """The other sentences that name the benchmark, define its number, or say how all scores are measured."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """A defined term that stands for a benchmark or for a promised number."""
+
+    name: str
+    passage: Passage
+    """The sentence that defines the term."""
+    benchmarks: tuple[str, ...]
+    figure: str | None
+    """The number, as in "84%", for a term that stands only for a number."""
+
+    def use_in(self, passage: Passage) -> tuple[int, int] | None:
+        if self.name not in passage.text or passage is self.passage:
+            return None
+        use = re.search(rf"(?:\b[Tt]he )?\b{re.escape(self.name)}\b(?! (?:{_NOUNS}))", passage.text)
+        return use.span() if use else None
 
 
 class _Role(IntEnum):
@@ -108,11 +141,9 @@ def find_citations(passages: Sequence[Passage], known: Benchmarks, source: str) 
     kept = {id(citation) for same in promises.values() for citation in same}
     citations = [citation for citation in found if id(citation) in kept]
     naming = {citation.passage for citation in found}
-    general = [citation for citation in passages if _HOW_MEASURED.search(citation.text) and citation not in naming][
-        :_MAX_PER_SENTENCE
-    ]
+    general = [passage for passage in passages if _HOW_MEASURED.search(passage.text) and passage not in naming]
     for citation in citations:
-        citation.related += general
+        citation.related += general[:_MAX_PER_SENTENCE]
     return citations
 
 
@@ -136,23 +167,21 @@ def _joins(citation: Citation, role: _Role, other: Citation) -> bool:
 
 def _mentions(passages: Sequence[Passage], known: Benchmarks) -> Iterator[Citation]:
     """Yield a citation for each mention: by name, by a defined term, or as "the score" of the passage before."""
-    terms = defined_terms(passages, lambda text: _names(text, known))
+    terms = _defined_terms(passages, known)
     topic: tuple[str, Passage] | None = None
     for passage in passages:
         uses = _uses(terms, passage)
         names = _names(passage.text, known, uses)
-        if not names and topic and _follows(passage, topic[1]) and (use := _THE_SCORE.search(passage.text)):
-            names = [Mention(*use.span(), topic[0])]
+        if topic and not names:
+            benchmark, before = topic
+            is_heading = len(before.text.split()) <= 5
+            if (is_heading or before.block == passage.block) and (use := _THE_SCORE.search(passage.text)):
+                names = [Mention(*use.span(), benchmark)]
         cited = list(_citations(passage, names[:_MAX_PER_SENTENCE], uses)) if names else []
         is_open = len(names) == 1 and all(citation.value is None for citation in cited)
         if names or not _LABELLED.fullmatch(passage.text):
             topic = (names[0].name, passage) if is_open else None
         yield from cited
-
-
-def _follows(passage: Passage, before: Passage) -> bool:
-    is_heading = len(before.text.split()) <= 5
-    return before.block == passage.block or is_heading
 
 
 def _uses(terms: Sequence[Term], passage: Passage) -> dict[Mention, Term]:
@@ -168,9 +197,8 @@ def _citations(passage: Passage, names: Sequence[Mention], uses: dict[Mention, T
     text = passage.text
     model = _model_in(text, [*names, *uses])
     allowed = _ALLOWANCE.search(text)
-    share = next(
-        (numeral for numeral in numerals_in(text) if "%" in numeral.name and _OF_ANOTHER.match(text, numeral.end)), None
-    )
+    percentages = (numeral for numeral in numerals_in(text) if "%" in numeral.name)
+    share = next((numeral for numeral in percentages if _OF_ANOTHER.match(text, numeral.end)), None)
     taken = [*names, *filter(None, [model, share, allowed and Mention(*allowed.span(), "")])]
     figures = figures_in(text, taken)[:_MAX_PER_SENTENCE]
     if len(figures) < len(names):
@@ -228,3 +256,28 @@ def _names(text: str, known: Benchmarks, uses: dict[Mention, Term] | None = None
 def _model_in(text: str, names: Sequence[Mention]) -> Mention | None:
     spans = (Mention(*match.span(), match[0].removeprefix("The ")) for match in _MODEL.finditer(text))
     return next((span for span in spans if not overlaps(span, names) and model_likeness(span.name) >= 0.6), None)
+
+
+def _defined_terms(passages: Sequence[Passage], known: Benchmarks) -> list[Term]:
+    """Return the terms of the whole contract, longest first. Many contracts put their definitions last."""
+    terms: dict[str, Term] = {}
+    for passage in passages:
+        for term in _terms_in(passage, known) if len(terms) < _MAX_TERMS else ():
+            terms.setdefault(term.name, term)
+    return sorted(terms.values(), key=lambda term: -len(term.name))
+
+
+def _terms_in(passage: Passage, known: Benchmarks) -> Iterator[Term]:
+    matches = list(_DEFINITION.finditer(passage.text))
+    for index, match in enumerate(matches):
+        if match[1]:
+            meaning = passage.text[match.end() : matches[index + 1].start() if matches[index + 1 :] else None]
+        else:
+            meaning = passage.text[matches[index - 1].end() if index else 0 : match.start()]
+        name, names = match[1] or match[2], _names(meaning, known)
+        if names:
+            yield Term(name, passage, tuple(mention.name for mention in names), None)
+        elif not _NO_SCORE.search(f"{name} {meaning}"):
+            figures = figures_in(f"score: {meaning.strip()}", [])
+            if len(figures) == 1:
+                yield Term(name, passage, (), figures[0].name)

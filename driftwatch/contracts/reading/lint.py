@@ -9,7 +9,7 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import one_line
 from driftwatch.cards.facets import describe_facets, read_facets
 from driftwatch.cards.sentences import split_sentences
-from driftwatch.contracts.terms.missed_months import target_of
+from driftwatch.contracts.terms.credits import target_of
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.periods import Period
 from driftwatch.spec.protocol import Protocol
@@ -117,9 +117,8 @@ def lint_words(text: str, protocol: Protocol | None = None) -> list[LintPoint]:
             words = describe_facets(facets) or f"“{one_line(said[0] if said else '', 80)}”"
             points.append(LintPoint(topic=topic.name, state="agreed", detail=f"The contract says {words}."))
         elif annex and topic.name in _OF_THE_PROTOCOL and (fixed or not protocol):
-            points.append(
-                LintPoint(topic=topic.name, state="agreed", detail=f"Left to {annex[1]}: check that it is there.")
-            )
+            detail = f"Left to {annex[1]}: check that it is there."
+            points.append(LintPoint(topic=topic.name, state="agreed", detail=detail))
         elif fixed:
             detail = f"{topic.risk} Only your own files say otherwise ({fixed})."
             points.append(LintPoint(topic=topic.name, state="pinned", detail=detail, fix=topic.fix))
@@ -194,8 +193,6 @@ def _unclear_terms(clause: Clause) -> Iterator[tuple[str, str, str]]:
     if floor is not None and (target := target_of(clause)) and target > floor:
         detail = f"A credit is due below {target:g}, though only {floor:g} is promised."
         yield "credits", detail, "Check that the tiers are scores in points, not uptime."
-    periods = [term for _, term in contract if isinstance(term, Period)]
-    if not contract.holidays and any(
-        period.unit == "business day" for period in (*periods, *contract.receipt.values())
-    ):
+    periods = [*(term for _, term in contract if isinstance(term, Period)), *contract.receipt.values()]
+    if not contract.holidays and any(period.unit == "business day" for period in periods):
         yield "holidays", "Business days are counted, but no holiday is known.", "Add 'holidays'."

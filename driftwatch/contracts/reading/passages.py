@@ -1,18 +1,19 @@
-"""Reads a contract's file into sentences, each with its section and page."""
+"""Reads a contract's file into sentences, each with its section and page. A table's row counts as a sentence."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.cards.document_hints import BENCHMARK_HINTS
 from driftwatch.cards.sentences import split_sentences
-from driftwatch.contracts.reading.table_sentences import rows_of
 from driftwatch.documents.document import Block, Document, Heading, Paragraph, Table
 from driftwatch.documents.formats import read_document
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
+from driftwatch.documents.text import REFERENCE
 
 MAX_CHARACTERS = 2_000_000
 _LONGEST_SENTENCE = 3000
@@ -26,6 +27,12 @@ _CONTINUES_SENTENCE = re.compile(r"\((?:\.?\d[\d.,]* ?%\)|the |hereinafter|[“\
 """What follows the full stop of "per cent." or "Ltd." in the same sentence."""
 _PAGE_HEADER = re.compile(
     r"(?i)\bpage \d|confidential|\bdraft\b|execution (?:version|copy)|envelope id|^\W*\d{1,3}\W*$"
+)
+
+_FIGURE = re.compile(r"\d ?%|^[≥≤<>= ]*\d[\d.,]*$|\((?:\d[\d.]*)\)|(?:^|[≥≤<>=] ?|\b[a-z]+ )\d+\.\d")
+_KIND_OF_FIGURE = re.compile(
+    r"(?i)(?:\w+ )?(?:min(?:imum|\.)|max(?:imum|\.)|floor|threshold|target|commit\w+|guarantee\w*|required|warranted"
+    r"|published|baseline|current|score)(?: \w+){0,2}(?: \(%\))?:?"
 )
 
 
@@ -122,7 +129,7 @@ def _pieces(document: Document) -> Iterator[tuple[str, int | None, bool]]:
     intros: list[_ListIntro] = []
     for block in _without_page_breaks(document.blocks):
         if isinstance(block, Table):
-            yield from ((row, block.place.page, True) for row in rows_of(block))
+            yield from ((row, block.place.page, True) for row in _rows_of(block))
             continue
         text, item = block.text.strip(), None if isinstance(block, Heading) else block.item
         numbered = _SECTION.match(text)
@@ -148,3 +155,36 @@ def _intros_of(intros: list[_ListIntro], text: str, section: str | None, item: i
     intros[-1].style = style if intros[-1].style is None else intros[-1].style
     depth = next((at for at, intro in enumerate(intros) if style and intro.style == style), len(intros) - 1)
     return intros[: depth + 1]
+
+
+def _rows_of(table: Table) -> Iterator[str]:
+    """Yield each row with its cells after their columns' headings, as in "Benchmark: MMLU; Minimum: 80"."""
+    rows = [[cell.text.strip().rstrip(":") for cell in row] for row in table.rows]
+    while len(rows) > 1 and len(title := set(filter(None, rows[0]))) <= 1 < len(set(rows[1])):
+        yield from title
+        rows.pop(0)
+    if _runs_across(rows):
+        rows = [list(column) for column in zip_longest(*rows, fillvalue="")]
+    header = _take_header(rows, table.header_rows)
+    if all(len(row) > 2 and REFERENCE.fullmatch(row[0]) for row in rows):
+        header, rows = header[1:], [row[1:] for row in rows]
+    for row in rows:
+        labelled = zip_longest(header, row, fillvalue="")
+        yield "; ".join(f"{label}: {text}" if label else text for label, text in labelled if text)
+
+
+def _runs_across(rows: Sequence[list[str]]) -> bool:
+    """Return whether each column is a promise, so that the headings stand at the left."""
+    left, top = [row[0] for row in rows[1:] if row], rows[0][1:] if rows else []
+    return any(map(_KIND_OF_FIGURE.fullmatch, left)) and not any(map(_KIND_OF_FIGURE.fullmatch, top))
+
+
+def _take_header(rows: list[list[str]], marked: int) -> list[str]:
+    """Remove and return the header. It includes a second row where a heading spans several of that row's cells."""
+    if len(rows) < 2 or not (marked or not any(map(_FIGURE.search, rows[0]))):
+        return []
+    header = rows.pop(0)
+    if len(rows) > 1 and len(set(header)) < len(header) and not any(map(_FIGURE.search, rows[0])):
+        pairs = zip_longest(header, rows.pop(0), fillvalue="")
+        return [" ".join(dict.fromkeys(filter(None, pair))) for pair in pairs]
+    return header

@@ -1,4 +1,4 @@
-"""Drafts a clause file from a contract's words, which are always written into it as quoted text or comments."""
+"""Drafts a clause file from a contract's parties, terms and words. The words go in only as quoted text or comments."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,6 @@ from itertools import islice
 from driftwatch.base.text import count
 from driftwatch.cards.names import model_likeness
 from driftwatch.contracts.reading.citations import Citation
-from driftwatch.contracts.reading.parties import model_of, vendor_of
 from driftwatch.contracts.reading.passages import Passage
 from driftwatch.spec.periods import BACKWARDS, StartEvent, read_period
 from driftwatch.spec.yaml_writing import comment, scalar
@@ -45,6 +44,22 @@ _TERMS: tuple[tuple[str, str, tuple[StartEvent, ...]], ...] = (
     ),
 )
 
+_SELLER = r"(?i:vendor|provider|supplier|licensor|contractor|service provider)"
+_BUYER = r"(?i:customer|client|buyer|licensee|purchaser|subscriber|authority)"
+_NAME = r"((?:[A-Z\d][\w&.'’+-]{0,40},? ){0,5}[A-Z\d][\w&.'’+-]{0,40})"
+_ROLE = r"(?:, an? [^()]{0,160})? ?\((?:the |hereinafter (?:the )?)?[“\"']?%s[”\"']?\)"
+_VENDOR = re.compile(rf"{_NAME}{_ROLE % _SELLER}|\b{_SELLER}[”\"]?(?::| means) {_NAME}")
+_CALLED = r"(?:[^.;]{0,100}?\b(?:known as|called|named|designated(?: as)?|(?:identified|marketed) as) [“\"]?)"
+_MODEL = re.compile(
+    rf"{_NAME}(?: model)?{_ROLE % '(?:[A-Z][a-z]*I? )?Model'}"
+    rf"|\bModel[”\"]?(?::| means| shall mean) (?:{_CALLED}|the (?:\S+['’]s )?|\S+['’]s )?{_NAME}"
+)
+_LEGAL_FORM = r"(?i:Inc|L\.?L\.?C|Ltd|Limited|PLC|GmbH|Corp|Corporation|PBC|B\.?V|S\.?A\.?S?|AG|AB|L\.?P|LLP|Co)\b\.?"
+_COMPANY = re.compile(rf"(?:(?!(?i:between|and) )[A-Z][\w&.'’+-]{{0,40}},? ){{1,6}}{_LEGAL_FORM}(?: {_LEGAL_FORM})?")
+_SHORT_NAME = re.compile(r"\([^()“\"]{0,40}[“\"][^()]{1,80}[”\"]\)")
+_OPENING = 80
+"""The number of opening sentences in which the parties are looked for."""
+
 
 @dataclass(frozen=True)
 class ContractDetails:
@@ -61,20 +76,14 @@ class ContractDetails:
 
 
 def read_details(passages: Sequence[Passage]) -> ContractDetails:
+    on_benchmarks = [passage for passage in passages if "benchmark" in passage.text.lower()]
+    periods = (next(_periods(passages, *term), None) for term in _TERMS)
     return ContractDetails(
         vendor=vendor_of(passages),
         model=model_of(passages),
-        ban=next(
-            (passage for passage in passages if "benchmark" in passage.text.lower() and _BAN.search(passage.text)), None
-        ),
-        terms=(
-            *(found for term in _TERMS if (found := next(_periods(passages, *term), None))),
-            *islice(_new_terms(passages), 1),
-        ),
-        secrecy=next(
-            (passage for passage in passages if "benchmark" in passage.text.lower() and _SECRECY.search(passage.text)),
-            None,
-        ),
+        ban=next((passage for passage in on_benchmarks if _BAN.search(passage.text)), None),
+        terms=(*filter(None, periods), *islice(_new_terms(passages), 1)),
+        secrecy=next((passage for passage in on_benchmarks if _SECRECY.search(passage.text)), None),
     )
 
 
@@ -179,9 +188,8 @@ def _numbers(proposal: Proposal) -> Iterator[str]:
     citation, value, points = proposal.citation, proposal.citation.value, None
     if value is not None:
         if citation.others:
-            yield from comment(
-                f"It also gives {', '.join(citation.others)}. Check that {value:g} is the promise.", "  "
-            )
+            others = ", ".join(citation.others)
+            yield from comment(f"It also gives {others}. Check that {value:g} is the promise.", "  ")
         scale, now = _scale(value, citation.in_per_cent), citation.reported
         fits = now is not None and _scale(now, citation.in_per_cent) == scale
         yield f"  cited: {scalar(now if now is not None and fits else value)}"
@@ -204,3 +212,36 @@ def _numbers(proposal: Proposal) -> Iterator[str]:
         first = "" if proposal.protocol else "write its protocol in protocols/ and "
         yield f"# To rerun the benchmark too, {first}add:"
         yield from (f"# {line}" for line in lines)
+
+
+def vendor_of(passages: Sequence[Passage]) -> str | None:
+    """Return the company that is called the vendor, or else the one that is not called the customer."""
+    parties = list(_parties(passages[:_OPENING]))
+    sellers = [name for name, role in parties if re.search(_SELLER, role)]
+    others = [name for name, role in parties if not re.search(_BUYER, role)]
+    found = next(iter(sellers), None) or _first(passages, _VENDOR, _SELLER)
+    return _without_full_stop(found or (others[0] if len(others) == 1 < len(parties) else None))
+
+
+def model_of(passages: Sequence[Passage]) -> str | None:
+    name = _first(passages, _MODEL, "Model")
+    return _without_full_stop(name and re.sub(r"^.*['’]s ", "", name))
+
+
+def _parties(passages: Sequence[Passage]) -> Iterator[tuple[str, str]]:
+    """Yield each company with the brackets that give it a short name. Its address may stand between the two."""
+    for text in (passage.text for passage in passages):
+        start = 0
+        for role in _SHORT_NAME.finditer(text):
+            if company := _COMPANY.search(text, start, role.start()):
+                yield company[0], role[0]
+            start = role.end()
+
+
+def _first(passages: Sequence[Passage], pattern: re.Pattern[str], hint: str) -> str | None:
+    matches = (pattern.search(passage.text) for passage in passages if re.search(hint, passage.text))
+    return next((match[1] or match[2] for match in matches if match), None)
+
+
+def _without_full_stop(name: str | None) -> str | None:
+    return name and (name if re.search(r"(?i)\b(?:Inc|Ltd|Co|Corp|\w\.\w)\.$", name) else name.rstrip("."))

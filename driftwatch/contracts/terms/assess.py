@@ -8,7 +8,6 @@ from driftwatch.contracts.terms.credits import monthly_results
 from driftwatch.contracts.terms.day_counting import DAY
 from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act
 from driftwatch.contracts.terms.position import BEFORE_RENEWAL, Action, Deadline, Month, Position
-from driftwatch.contracts.terms.renewal import renewal
 from driftwatch.contracts.terms.situation import (
     DRAFT_NOTICE,
     ActionCandidate,
@@ -17,7 +16,7 @@ from driftwatch.contracts.terms.situation import (
     Situation,
     Urgency,
 )
-from driftwatch.contracts.terms.termination import changes, exiting, retirement
+from driftwatch.contracts.terms.termination import changes, exiting, renewal, retirement
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import FROM_THE_VENDOR, Notice
 
@@ -101,21 +100,18 @@ def _follow_ups(situation: Situation) -> Iterator[PositionPart]:
             text = f"{text} (found on {day(finding.opened)})."
             if command == DRAFT_NOTICE and (notices := notices_about(situation, finding)):
                 text, command = f"Follow up your notice of {day(notices[-1].day)}.", None
-            yield ActionCandidate(
-                Urgency.LOOK, text, command=command and f"driftwatch {command.format(situation.clause.id)}"
-            )
+            command = command and f"driftwatch {command.format(situation.clause.id)}"
+            yield ActionCandidate(Urgency.LOOK, text, command=command)
 
 
 def describe_notice(notice: Notice) -> str:
     whose = "The vendor's" if notice.kind in FROM_THE_VENDOR else "Your"
     sent = f"sent by {notice.via}" if notice.via else "sent"
     days = {sent: notice.sent, "received": notice.received, "effective": notice.effective}
-    parts = [
-        f"{whose} {'' if notice.kind == 'query' else 'notice of '}{notice.kind}"
-        + (f" for {notice.month}" if notice.month else ""),
-        *(f"{event} on {day(when)}" for event, when in days.items() if when),
-    ]
-    return ", ".join(parts) + "."
+    kind = "query" if notice.kind == "query" else f"notice of {notice.kind}"
+    month = f" for {notice.month}" if notice.month else ""
+    events = "".join(f", {event} on {day(when)}" for event, when in days.items() if when)
+    return f"{whose} {kind}{month}{events}."
 
 
 def _notices(situation: Situation) -> Iterator[PositionPart]:
@@ -138,14 +134,12 @@ def sharing_terms(contract: Contract, *, internal: bool) -> str | None:
 def _rights(situation: Situation) -> Iterator[PositionPart]:
     contract, year = situation.contract, situation.today.year
     if not contract.may_test:
-        yield PositionFact(
-            "Testing", "The contract does not allow it. Only the card is watched; the endpoint is never called."
-        )
+        text = "The contract does not allow it. Only the card is watched; the endpoint is never called."
+        yield PositionFact("Testing", text)
     if terms := sharing_terms(contract, internal=True):
         yield PositionFact(SHARING, terms)
     if contract.audits:
-        used, extra = (
-            sum(notice.day.year == year for notice in situation.notices_of(kind)) for kind in ("audit", "change")
-        )
+        kinds = [notice.kind for notice in situation.notices_of("audit", "change") if notice.day.year == year]
+        used, extra = kinds.count("audit"), kinds.count("change")
         earned = f", of which {extra} for a change by the vendor" if extra else ""
         yield PositionFact("Audits", f"{used} used in {year}, out of {contract.audits + extra}{earned}.")

@@ -47,10 +47,9 @@ def breach(situation: Situation) -> Iterator[PositionPart]:
     notices = situation.notices_of("breach")
     critical = [finding for finding in situation.findings if finding.is_open and finding.critical]
     without_notice = [finding for finding in critical if not notices_about(situation, finding)]
-    for found in sorted({finding.opened for finding in without_notice if finding.binding}):
-        yield from _give_notice(
-            situation, found, [finding for finding in without_notice if finding.binding and finding.opened == found]
-        )
+    binding = [finding for finding in without_notice if finding.binding]
+    for found in sorted({finding.opened for finding in binding}):
+        yield from _give_notice(situation, found, [finding for finding in binding if finding.opened == found])
     if to_ask := [finding for finding in without_notice if not (finding.binding or finding.acknowledged)]:
         yield _ask_vendor(situation, to_ask)
     for given in (notices_about(situation, finding) for finding in critical if not finding.acknowledged):
@@ -58,11 +57,8 @@ def breach(situation: Situation) -> Iterator[PositionPart]:
             yield ActionCandidate(Urgency.WAIT, f"Follow up your query of {day(given[-1].day)}.")
     under_notice: set[ContractFinding] = set()
     for notice in notices:
-        about = [
-            finding
-            for finding in situation.findings
-            if (finding.id in notice.findings if notice.findings else finding.critical)
-        ]
+        named = [finding for finding in situation.findings if finding.id in notice.findings]
+        about = named if notice.findings else [finding for finding in situation.findings if finding.critical]
         # A notice that names no finding is about what the contract promises, if there was any such finding.
         about = [finding for finding in about if notice.findings or finding.binding or finding.withdrawn] or about
         grounds = {finding for finding in about if finding.is_open and covers(notice, finding)}
@@ -96,17 +92,15 @@ def discovery_deadline(situation: Situation, period: Period, found: date) -> End
 
 
 def _found_on(found: date, findings: Sequence[ContractFinding]) -> str:
-    return f"found on {day(found)}" + " at the earliest" * any(
-        finding.misdated or not finding.dated for finding in findings
-    )
+    is_unsure = any(finding.misdated or not finding.dated for finding in findings)
+    return f"found on {day(found)}" + " at the earliest" * is_unsure
 
 
 def _subjects(findings: Sequence[ContractFinding]) -> list[str]:
     """Return what a notice calls these findings, those that can be a breach first."""
     consequences = sorted((finding.consequence for finding in findings), key=lambda consequence: not consequence.breach)
-    return list(dict.fromkeys(consequence.subject for consequence in consequences if consequence.subject)) or [
-        "the finding"
-    ]
+    subjects = [consequence.subject for consequence in consequences if consequence.subject]
+    return list(dict.fromkeys(subjects)) or ["the finding"]
 
 
 def _ask_vendor(situation: Situation, findings: Sequence[ContractFinding]) -> ActionCandidate:
@@ -117,9 +111,8 @@ def _ask_vendor(situation: Situation, findings: Sequence[ContractFinding]) -> Ac
         f"Ask the vendor to explain {', and '.join(subjects)}. This was {_found_on(found, findings)}. "
         "It is no breach, but it is grounds to renegotiate."
     )
-    return ActionCandidate(
-        Urgency.ACT, text, command=situation.notice_command("--kind query --draft"), is_critical=True
-    )
+    command = situation.notice_command("--kind query --draft")
+    return ActionCandidate(Urgency.ACT, text, command=command, is_critical=True)
 
 
 def _give_notice(situation: Situation, found: date, findings: Sequence[ContractFinding]) -> Iterator[PositionPart]:
@@ -193,9 +186,8 @@ def _not_cured(situation: Situation, cure: Deadline, window: Deadline | None) ->
         text += " The time to exit over it has run out, so ask your counsel what remedy is left."
     else:
         text += f" Decide on a remedy{'' if situation.contract.sole_remedy else ', such as exit'}."
-    return ActionCandidate(
-        Urgency.ACT, text, window, situation.notice_command(RECORD_EXIT), is_critical=True, is_exit=True
-    )
+    command = situation.notice_command(RECORD_EXIT)
+    return ActionCandidate(Urgency.ACT, text, window, command, is_critical=True, is_exit=True)
 
 
 def late_notices(situation: Situation) -> Iterator[PositionPart]:
@@ -204,8 +196,6 @@ def late_notices(situation: Situation) -> Iterator[PositionPart]:
     for finding in situation.findings if period else ():
         given = [arrival(situation.contract, notice) for notice in notices_about(situation, finding)]
         if period and finding.is_open and finding.critical and finding.binding and finding.dated and given:
-            due = discovery_deadline(situation, period, finding.opened).day
-            if min(given) > due:
-                yield PositionFact(
-                    "Notice", f"It counts as given on {day(min(given))}, after the last day, {day(due)}."
-                )
+            arrived, due = min(given), discovery_deadline(situation, period, finding.opened).day
+            if arrived > due:
+                yield PositionFact("Notice", f"It counts as given on {day(arrived)}, after the last day, {day(due)}.")

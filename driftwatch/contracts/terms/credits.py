@@ -1,33 +1,39 @@
-"""Works out what missed months earn: credits within their cap, and the right to exit."""
+"""Finds the months that missed the target, and what they earn: credits within their cap, and the right to exit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import partial
+from itertools import groupby, takewhile
+from statistics import fmean
+from typing import Literal
 
 from driftwatch.base.text import count, day, listed
-from driftwatch.contracts.terms.day_counting import add_months, span_around
-from driftwatch.contracts.terms.due_dates import End, deadline, reminder
-from driftwatch.contracts.terms.missed_months import (
-    Miss,
-    describe_score,
-    missed_months,
-    notice_state,
-    target_of,
-    window_end,
-)
+from driftwatch.contracts.terms.day_counting import add_months, month_end, span_around
+from driftwatch.contracts.terms.due_dates import End, Start, arrival, deadline, end_of, reminder
 from driftwatch.contracts.terms.position import Month
 from driftwatch.contracts.terms.situation import (
     RECORD_EXIT,
     ActionCandidate,
+    CheckedScore,
     PositionFact,
     PositionPart,
     Situation,
     Urgency,
 )
+from driftwatch.spec.clause import Clause
 from driftwatch.spec.contract import Contract
+from driftwatch.spec.periods import Period
 from driftwatch.spec.remedies import Misses, cents
+
+_RULES: dict[str, Callable[[list[float]], float]] = {
+    "mean": fmean,
+    "worst": min,
+    "best": max,
+    "last": lambda scores: scores[-1],
+}
 
 _MONTHS_SHOWN = 12
 _UNCONFIRMED = "No check in the month showed a breach beyond the noise."
@@ -37,6 +43,101 @@ _NOTICE_WORDS = {
     "due": "notice not yet given",
     "lapsed": "no notice given in time",
 }
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A month that missed the target, with its checks."""
+
+    first: date
+    """The month's first day."""
+    score: float
+    checks: Sequence[CheckedScore]
+
+    @property
+    def id(self) -> str:
+        return f"{self.first:%Y-%m}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.first:%B %Y}"
+
+    @property
+    def last(self) -> date:
+        return month_end(self.first)
+
+    @property
+    def confirmed(self) -> bool:
+        return any(check.breached for check in self.checks)
+
+
+def target_of(clause: Clause) -> float | None:
+    """Return the score under which a month is a miss. With None, it is a miss if a check in it found a breach."""
+    bounds = [tier.below for tier in clause.contract.credits]
+    floors = [] if clause.credited_floor is None else [clause.credited_floor]
+    return max([*bounds, *floors], default=None)
+
+
+def _missed_months(situation: Situation) -> Iterator[Miss]:
+    target, rule = target_of(situation.clause), _RULES[situation.contract.month_result]
+    for (year, month), group in groupby(situation.scores, key=lambda check: (check.day.year, check.day.month)):
+        checks = list(group)
+        miss = Miss(date(year, month, 1), round(rule([check.score for check in checks]), 4), checks)
+        if miss.confirmed if target is None else miss.score < target:
+            yield miss
+
+
+def _describe_score(situation: Situation, miss: Miss) -> str:
+    scores = [f"{round(check.score, 2):g}" for check in miss.checks]
+    each = f" ({', '.join(scores)})" if 1 < len(scores) <= 6 else ""
+    how = f"the {situation.contract.month_result} of {count(len(scores), 'check')}" if scores[1:] else "the one check"
+    return f"{how}{each}{'' if miss.last < situation.today else ' so far'} is {miss.score:g}"
+
+
+def _window_end(situation: Situation, miss: Miss, period: Period) -> End | None:
+    """Return the last day for notice of this miss, or None until the event that starts the period has come."""
+    contract = situation.contract
+    start: Start | None = Start(miss.last, "the month's end")
+    if period.event == "fix":
+        start = _fixed(situation, miss)
+    elif period.event == "discovery":
+        start = Start(_first_seen(situation, miss).day, "discovery")
+    elif period.event is None and period.unit == "billing cycle":
+        assumption = "To be safe, the cycle of the miss is counted as the first."
+        start, period = Start(miss.last, "the month's end", assumption), Period(max(period.length - 1, 0), period.unit)
+    elif period.event is None:
+        assumption = "The contract names no starting event, so the earliest is taken."
+        start = Start(_first_seen(situation, miss).day, "discovery", assumption)
+    return end_of(contract, period, start, "buyer") if start else None
+
+
+def _fails(target: float | None, check: CheckedScore) -> bool:
+    return check.breached if target is None else round(check.score, 4) < target
+
+
+def _first_seen(situation: Situation, miss: Miss) -> CheckedScore:
+    target = target_of(situation.clause)
+    return next((check for check in miss.checks if _fails(target, check)), miss.checks[0])
+
+
+def _fixed(situation: Situation, miss: Miss) -> Start | None:
+    """Return the day on which the fault behind a miss was fixed, or None while it lasts."""
+    target, first = target_of(situation.clause), _first_seen(situation, miss)
+    later = situation.scores[situation.scores.index(first) :]
+    failing = list(takewhile(lambda check: _fails(target, check), later)) or [first]
+    recovered = later[len(failing)].day if len(failing) < len(later) else None
+    announced = (notice.effective or notice.day for notice in situation.notices_of("fix"))
+    if fixed := min((day for day in announced if first.day <= day <= (recovered or date.max)), default=None):
+        return Start(fixed, "the fix that the vendor announced")
+    assumption = "The day of the fix is not recorded, so the earliest is taken."
+    return Start(failing[-1].day, "the last check that saw the fault", assumption) if recovered else None
+
+
+def _notice_state(situation: Situation, miss: Miss, end: End | None) -> Literal["given", "late", "due", "lapsed"]:
+    given = [arrival(situation.contract, notice) for notice in situation.notices_of("claim") if notice.month == miss.id]
+    if given:
+        return "late" if end and min(given) > end.day else "given"
+    return "lapsed" if end and end.day < situation.today else "due"
 
 
 def _percent(value: Decimal) -> str:
@@ -53,7 +154,7 @@ def monthly_results(situation: Situation) -> Iterator[PositionPart]:
     contract = situation.contract
     if not contract.counts_months:
         return
-    misses = list(missed_months(situation))
+    misses = list(_missed_months(situation))
     shown_from = add_months(situation.today.replace(day=1), -_MONTHS_SHOWN)
     used: defaultdict[date, Decimal] = defaultdict(Decimal)
     window = contract.claim or contract.miss_notice
@@ -62,8 +163,8 @@ def monthly_results(situation: Situation) -> Iterator[PositionPart]:
         began, months = _cap_span(contract, miss)
         if add_months(began, months + 1) < shown_from:
             continue
-        end = window_end(situation, miss, window) if window else None
-        state = notice_state(situation, miss, end)
+        end = _window_end(situation, miss, window) if window else None
+        state = _notice_state(situation, miss, end)
         if miss.first < shown_from and state in ("late", "lapsed"):
             continue
         percent, arithmetic = _credit(situation, miss, months, used[began])
@@ -112,11 +213,10 @@ def _cap_span(contract: Contract, miss: Miss) -> tuple[date, int]:
 def _credit(situation: Situation, miss: Miss, months: int, used: Decimal) -> tuple[Decimal | None, str]:
     """Return the credit and its arithmetic. The credit and `used` are in per cent of one month's fee."""
     contract, fee, cap = situation.contract, situation.contract.fee, situation.contract.credit_cap
-    tier = min(
-        (tier for tier in contract.credits if miss.score < tier.below), key=lambda tier: tier.below, default=None
-    )
+    reached = [tier for tier in contract.credits if miss.score < tier.below]
+    tier = min(reached, key=lambda tier: tier.below, default=None)
     bound = tier.below if tier else target_of(situation.clause)
-    score = describe_score(situation, miss)
+    score = _describe_score(situation, miss)
     text = f"{score[0].upper()}{score[1:]}" + ("." if bound is None else f", below {bound:g}.")
     if not miss.confirmed:
         text += f" {_UNCONFIRMED}"
@@ -138,12 +238,9 @@ def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal |
     contract, options = situation.contract, f"--kind claim --month {miss.id} --draft"
     wanted: dict[date | None, tuple[str, str, End | None]] = {}
     if contract.miss_notice:
-        notice_end = window_end(situation, miss, contract.miss_notice)
-        wanted[notice_end.day if notice_end else None] = (
-            "miss_notice",
-            f"Give notice of the miss in {miss.name}",
-            notice_end,
-        )
+        notice_end = _window_end(situation, miss, contract.miss_notice)
+        title = f"Give notice of the miss in {miss.name}"
+        wanted[notice_end.day if notice_end else None] = "miss_notice", title, notice_end
     if percent != 0 and (contract.claim or (contract.credits and not wanted)):
         wanted[end.day if end else None] = "claim", f"Claim the credit for {miss.name}", end
     for term, title, last in wanted.values():
@@ -159,11 +256,10 @@ def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal |
 def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -> Iterator[PositionPart]:
     period = situation.contract.miss_notice
     this_month = situation.today.replace(day=1)
-    recent = [
-        miss for miss in misses if add_months(this_month, -_MONTHS_SHOWN - rule.months) <= miss.first < this_month
-    ]
+    since = add_months(this_month, -_MONTHS_SHOWN - rule.months)
+    recent = [miss for miss in misses if since <= miss.first < this_month]
     states = {
-        miss.first: notice_state(situation, miss, window_end(situation, miss, period)) if period else "given"
+        miss.first: _notice_state(situation, miss, _window_end(situation, miss, period)) if period else "given"
         for miss in recent
     }
     counted = [miss for miss in recent if states[miss.first] == "given"]

@@ -108,8 +108,6 @@ class Urgency(IntEnum):
 
 
 class ActionCandidate(NamedTuple):
-    """A candidate for the next action."""
-
     urgency: Urgency
     text: str
     deadline: Deadline | None = None

@@ -1,20 +1,16 @@
 """Reads HTML, whether it is a page or what Markdown renders to."""
 
 import re
-from dataclasses import replace
 
 import lxml.etree
 import lxml.html
 from lxml.html import HtmlElement
 
-from driftwatch.documents.document import Block, Cell, Document, Heading, Link, Paragraph, Place, Table
-from driftwatch.documents.hints import Hints
-from driftwatch.documents.html.css_tables import mark_tables
+from driftwatch.documents.document import Block, Document, Heading, Link, Paragraph, Place, Table
 from driftwatch.documents.html.inline import BLOCK_TAGS, MARKED, OPEN, InlineText, is_hidden, plain, read_cell
-from driftwatch.documents.html.table_grid import is_table, read_table
+from driftwatch.documents.html.table_grid import is_table, mark_tables, read_table
 from driftwatch.documents.reader_input import ReaderInput
-from driftwatch.documents.size_limits import MAX_CELLS, MAX_DEPTH, too_large
-from driftwatch.documents.source_file import SourceUnreadable
+from driftwatch.documents.source_file import MAX_CELLS, MAX_DEPTH, SourceUnreadable, too_large
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _FOLD_LEVEL = 7
@@ -68,16 +64,12 @@ def _needs_scripts(root: HtmlElement, blocks: list[Block]) -> bool:
     code = " ".join(script.text or "" for script in scripts)
     for element in root.iter("div", "main", "section", "table", "tbody"):
         name = element.get("id", "")
-        is_place = (
-            _MOUNT.search(name)
-            or element.tag in ("table", "tbody")
-            or (name and re.search(f"['\"#]{re.escape(name)}['\"]", code))
-        )
+        is_in_code = name and re.search(f"['\"#]{re.escape(name)}['\"]", code)
+        is_place = _MOUNT.search(name) or element.tag in ("table", "tbody") or is_in_code
         if is_place and len(element) < 3 and re.fullmatch(r"(?is)\s*(?:loading.{0,40})?\s*", element.text_content()):
             return True
-    return sum(len(block.text) for block in blocks if not isinstance(block, Table)) < 25 or bool(
-        re.search(r"<t[dr]\b", code)
-    )
+    letters = sum(len(block.text) for block in blocks if not isinstance(block, Table))
+    return letters < 25 or bool(re.search(r"<t[dr]\b", code))
 
 
 def _is_cut_short(text: str) -> bool:
@@ -155,7 +147,7 @@ class _BlockReader:
         if self._cells > MAX_CELLS:
             raise too_large(self._given.file.source, f"has over {MAX_CELLS:,} table cells")
         if table.rows:
-            self.blocks.append(_with_figure_caption(table, element, self._given.hints))
+            self.blocks.append(table)
         for note in notes:
             self._read_container(note)
 
@@ -209,14 +201,6 @@ def _is_page_footer(element: HtmlElement) -> bool:
 def _captions_table(caption: HtmlElement) -> bool:
     figure = next(caption.iterancestors("figure"), None)
     return figure is not None and figure.find(".//table") is not None
-
-
-def _with_figure_caption(table: Table, element: HtmlElement, hints: Hints) -> Table:
-    figure = next(element.iterancestors("figure"), None)
-    caption = None if figure is None else figure.find(".//figcaption")
-    cell = Cell("") if caption is None else read_cell(caption, hints)
-    text = " ".join(f"{table.caption} {cell.text}".split())
-    return replace(table, caption=text, markers=table.markers + cell.markers, links=table.links + cell.links)
 
 
 READER = read_html

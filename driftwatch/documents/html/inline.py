@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from lxml.html import HtmlElement
 
 from driftwatch.documents.document import Cell, Link
-from driftwatch.documents.hints import Hints
+from driftwatch.documents.reader_input import Hints
 
 _PAGE_TAGS = {"html", "body", "main", "article", "section", "aside", "header", "footer", "div", "center", "hr"}
 _TEXT_TAGS = {"h1", "h2", "h3", "h4", "h5", "h6", "p", "pre", "blockquote", "address"}

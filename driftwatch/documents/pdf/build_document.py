@@ -7,22 +7,16 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from driftwatch.documents.document import Block, Document, Heading, Table
-from driftwatch.documents.hints import Hints
 from driftwatch.documents.pdf import ocr
-from driftwatch.documents.pdf.limits import (
-    MAX_PIXELS,
-    PdfDamaged,
-    PdfRefused,
-    StepBudget,
-    check_blank_pages,
-    check_envelope,
-)
+from driftwatch.documents.pdf.limits import MAX_PIXELS, StepBudget, check_blank_pages, check_envelope, damaged
 from driftwatch.documents.pdf.lines import is_score
 from driftwatch.documents.pdf.page import PdfPage
 from driftwatch.documents.pdf.pdfium_pages import open_pdf, scan_page
 from driftwatch.documents.pdf.pictures import PdfPicture, find_pictures, read_pictures
 from driftwatch.documents.pdf.reading_order import lay_out
 from driftwatch.documents.pdf.tables.structure_tags import TagReader
+from driftwatch.documents.reader_input import Hints
+from driftwatch.documents.source_file import SourceUnreadable
 
 _PICTURE_PIXELS = 2400
 
@@ -42,7 +36,7 @@ def build_from_pdf(body: bytes, hints: Hints, budget: StepBudget) -> Document:
             scan = scan_page(document, page, number)
             pictures += find_pictures(page, scan)
         except pdfium.PdfiumError:
-            raise PdfDamaged(f"the PDF is damaged: page {number} cannot be read") from None
+            raise damaged(f"the PDF is damaged: page {number} cannot be read") from None
         tags.read(page.raw, number)
         pages += scan.views
         if not raw.FPDFPage_CountObjects(page.raw):
@@ -50,26 +44,17 @@ def build_from_pdf(body: bytes, hints: Hints, budget: StepBudget) -> Document:
         page.close()
     if blank:
         check_blank_pages(body, blank)
-    recognised = read_pictures(document, pictures, budget.ocr_step)
-    with_scores = {
-        page.number for page in recognised.pages if sum(is_score(word.text) for word in page.words) >= 6 and page.inset
-    }
-    pages = sorted(pages + recognised.pages, key=lambda page: page.number)
-    blocks = lay_out(pages, tags.tables.values(), hints, budget.ocr_step if recognised.pages else budget.step)
-    recognised.warnings += _without_a_table(with_scores, blocks)
-    if not blocks and not recognised.warnings:
-        raise PdfDamaged("the PDF has no text: it is blank or damaged")
-    return Document(
-        "pdf", blocks, _title(document, blocks), tuple(recognised.warnings), complete=not recognised.warnings
-    )
-
-
-def _without_a_table(numbers: set[int], blocks: tuple[Block, ...]) -> list[str]:
-    missed = numbers - {block.place.page for block in blocks if isinstance(block, Table) and block.ocr}
-    return [
-        f"On page {number}, OCR found numbers in a picture but could not make a table of them."
-        for number in sorted(missed)
-    ]
+    recognised, warnings = read_pictures(document, pictures, budget.ocr_step)
+    insets = [page for page in recognised if page.inset]
+    with_scores = {page.number for page in insets if sum(is_score(word.text) for word in page.words) >= 6}
+    pages = sorted(pages + recognised, key=lambda page: page.number)
+    blocks = lay_out(pages, tags.tables.values(), hints, budget.ocr_step if recognised else budget.step)
+    with_tables = {block.place.page for block in blocks if isinstance(block, Table) and block.ocr}
+    for number in sorted(with_scores - with_tables):
+        warnings.append(f"On page {number}, OCR found numbers in a picture but could not make a table of them.")
+    if not blocks and not warnings:
+        raise damaged("the PDF has no text: it is blank or damaged")
+    return Document("pdf", blocks, _title(document, blocks), tuple(warnings), complete=not warnings)
 
 
 def _title(document: Any, blocks: tuple[Block, ...]) -> str:
@@ -94,18 +79,18 @@ def build_from_image(body: bytes, hints: Hints, budget: StepBudget) -> Document:
     try:
         opened = Image.open(io.BytesIO(body), formats=("PNG", "JPEG", "WEBP", "GIF"))
         if opened.width * opened.height > MAX_PIXELS:
-            raise PdfRefused(f"the picture has more than the limit of {MAX_PIXELS:,} pixels")
+            raise SourceUnreadable(f"the picture has more than the limit of {MAX_PIXELS:,} pixels")
         image = ImageOps.exif_transpose(opened).convert("RGBA")
     except (OSError, SyntaxError, ValueError):
-        raise PdfDamaged("the picture is damaged, or is not a PNG, JPEG, WebP or GIF") from None
+        raise damaged("the picture is damaged, or is not a PNG, JPEG, WebP or GIF") from None
     width, height = image.size
     scale = min(2.0, _PICTURE_PIXELS / max(width, height), max(1.0, 1400 / width))
     image = image.resize((max(1, round(scale * width)), max(1, round(scale * height))), Image.Resampling.LANCZOS)
     grey = np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("L"))
     if not (looks_like_table(grey) or looks_like_text(grey)):
-        raise PdfRefused("the picture holds no table or text")
+        raise SourceUnreadable("the picture holds no table or text")
     if obstacle := ocr.obstacle():
-        raise PdfRefused(f"the file is a picture. {obstacle}")
+        raise SourceUnreadable(f"the file is a picture. {obstacle}")
     # The layout's distances are in points, so the picture is given a page's width.
     points = 600 / width
     page, unclear = ocr.recognise(grey, (0, 0, 600, points * height))

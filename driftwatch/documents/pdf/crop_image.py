@@ -7,8 +7,9 @@ from typing import Any
 import pypdfium2 as pdfium
 
 from driftwatch.documents.document import Box
-from driftwatch.documents.pdf.limits import PdfDamaged, PdfRefused, StepBudget
+from driftwatch.documents.pdf.limits import StepBudget, damaged
 from driftwatch.documents.pdf.pdfium_pages import open_pdf
+from driftwatch.documents.source_file import SourceUnreadable
 
 _WIDTH_PIXELS = 1400
 _ABOVE, _BELOW = 0.42, 0.2
@@ -22,18 +23,18 @@ def render_cell(body: bytes, number: int, box: Box, budget: StepBudget) -> bytes
     budget.step()
     document = open_pdf(body)
     if not 1 <= number <= len(document):
-        raise PdfRefused(f"the PDF has no page {number}")
+        raise SourceUnreadable(f"the PDF has no page {number}")
     try:
         page = document[number - 1]
         width, height = page.get_size()
         if not (box[0] < width and box[1] < height and box[2] > max(box[0], 0) and box[3] > max(box[1], 0)):
-            raise PdfRefused(f"the cell lies outside page {number}")
+            raise SourceUnreadable(f"the cell lies outside page {number}")
         top = max(0, box[1] - _ABOVE * width)
         bottom = min(height, box[3] + _BELOW * width, top + 2 * width)
         scale = _WIDTH_PIXELS / width
         bitmap = page.render(scale=scale, crop=(0, height - bottom, 0, top), rev_byteorder=True, may_draw_forms=False)
     except pdfium.PdfiumError:
-        raise PdfDamaged(f"the PDF is damaged: page {number} cannot be drawn") from None
+        raise damaged(f"the PDF is damaged: page {number} cannot be drawn") from None
     pixels = bitmap.to_numpy()[:, :, :3].copy()
     _mark(pixels, [scale * each for each in (box[0], box[1] - top, box[2], box[3] - top)])
     return _png(pixels)

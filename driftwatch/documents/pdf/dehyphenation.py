@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
 from driftwatch.documents.document import Cell, Link
-from driftwatch.documents.pdf.lines import Phrase, is_score
-from driftwatch.documents.pdf.page import PdfPage, Word, bounds
+from driftwatch.documents.pdf.lines import Phrase, bounds, is_score
+from driftwatch.documents.pdf.page import PdfPage, Word
 
 _PUNCTUATION = ".,;:!?()[]\"'“”‘’*"
 _ENDS_A_COMPOUND = re.compile("shot|based|level|turn|thinking|specific|tuned|trained|bench|context|scale|source|step")
@@ -32,11 +32,8 @@ class LineJoiner:
         if not text:
             return more
         head, tail = text.rsplit(maxsplit=1)[-1], more.split(maxsplit=1)[0]
-        if (
-            _OPEN_ADDRESS.search(head)
-            or re.match(r"-[^\W\d]|-\d+[-\w]*[-A-Z]", tail)
-            or _UNSPACED.match(head[-1] + tail[0])
-        ):
+        starts_with_hyphen = re.match(r"-[^\W\d]|-\d+[-\w]*[-A-Z]", tail)
+        if _OPEN_ADDRESS.search(head) or starts_with_hyphen or _UNSPACED.match(head[-1] + tail[0]):
             return text + more
         if len(head) > 1 and head[-1] == "-" and tail not in ("and", "or"):
             return (text[:-1] if self._is_soft(head[:-1], tail) else text) + more

@@ -8,8 +8,9 @@ from typing import Any
 import pypdfium2.raw as raw
 
 from driftwatch.documents.document import Box
-from driftwatch.documents.pdf.limits import MAX_NESTING, MAX_PIXELS, PdfRefused
+from driftwatch.documents.pdf.limits import MAX_NESTING, MAX_PIXELS
 from driftwatch.documents.pdf.page import enclose
+from driftwatch.documents.source_file import SourceUnreadable
 
 _Matrix = tuple[float, float, float, float, float, float]
 _THIN = 2.5
@@ -38,7 +39,7 @@ def read_drawing(page: Any, crop: Box) -> Drawing:
 
 def _walk(objects: Iterator[Any], matrix: _Matrix, drawing: Drawing, depth: int) -> None:
     if depth > MAX_NESTING:
-        raise PdfRefused(f"the PDF nests drawings deeper than the limit of {MAX_NESTING}")
+        raise SourceUnreadable(f"the PDF nests drawings deeper than the limit of {MAX_NESTING}")
     for thing in objects:
         kind = raw.FPDFPageObj_GetType(thing)
         if kind == raw.FPDF_PAGEOBJ_PATH:
@@ -47,14 +48,11 @@ def _walk(objects: Iterator[Any], matrix: _Matrix, drawing: Drawing, depth: int)
             width, height = ctypes.c_uint(), ctypes.c_uint()
             raw.FPDFImageObj_GetImagePixelSize(thing, width, height)
             if width.value * height.value > MAX_PIXELS:
-                raise PdfRefused(f"a picture in the PDF has more than the limit of {MAX_PIXELS:,} pixels")
+                raise SourceUnreadable(f"a picture in the PDF has more than the limit of {MAX_PIXELS:,} pixels")
             drawing.images.append((_bounds(thing, matrix), width.value * height.value))
         elif kind == raw.FPDF_PAGEOBJ_FORM:
-            _walk(_children(thing), _within(thing, matrix), drawing, depth + 1)
-
-
-def _children(form: Any) -> Iterator[Any]:
-    return (raw.FPDFFormObj_GetObject(form, index) for index in range(raw.FPDFFormObj_CountObjects(form)))
+            children = (raw.FPDFFormObj_GetObject(thing, index) for index in range(raw.FPDFFormObj_CountObjects(thing)))
+            _walk(children, _within(thing, matrix), drawing, depth + 1)
 
 
 def _read_path(path: Any, matrix: _Matrix, drawing: Drawing) -> None:

@@ -11,8 +11,9 @@ from typing import Any
 import pypdfium2.raw as raw
 
 from driftwatch.documents.document import Box
-from driftwatch.documents.pdf.limits import MAX_PAGE_CHARACTERS, PdfRefused
+from driftwatch.documents.pdf.limits import MAX_PAGE_CHARACTERS
 from driftwatch.documents.pdf.page import Word, turn
+from driftwatch.documents.source_file import SourceUnreadable
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx|cmb\d|[-.]bd?$|T[BZ]I?$", re.I)
 _ITALIC = re.compile(r"ital|oblique|cmti|sfti|-it$", re.I)
@@ -84,7 +85,7 @@ class GlyphReader:
     def pieces(self) -> list[GlyphRun]:
         count = raw.FPDFText_CountChars(self._page)
         if count > MAX_PAGE_CHARACTERS:
-            raise PdfRefused(f"a page of the PDF has more than the limit of {MAX_PAGE_CHARACTERS:,} characters")
+            raise SourceUnreadable(f"a page of the PDF has more than the limit of {MAX_PAGE_CHARACTERS:,} characters")
         codes = list(map(_get_unicode, repeat(self._page), range(count)))
         letters = {code: " " if code in _BLANKS else chr(min(code, 0x10FFFF)) for code in set(codes)}
         text = "".join(map((letters | _BREAKS).__getitem__, codes))

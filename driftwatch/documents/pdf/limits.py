@@ -2,7 +2,11 @@
 
 import io
 import re
+import signal
+import sys
 import zlib
+
+from driftwatch.documents.source_file import SourceUnreadable
 
 MAX_PAGES = 1_000
 MAX_INFLATED_BYTES = 256 * 2**20
@@ -23,32 +27,37 @@ _NO_TEXT = re.compile(rb"/Subtype\s*/Image|/Type\s*/EmbeddedFile")
 _PIECE = 2**16
 
 
-class PdfRefused(Exception):
-    """The reason why a file is not read, in words for the user."""
-
-    fix: str | None = None
-
-
-class PdfDamaged(PdfRefused):
+def damaged(problem: str) -> SourceUnreadable:
     fix = "Check that the source serves the whole file, or save a plain copy and give that."
-
-
-class PdfEncrypted(PdfRefused):
-    fix = "Save a copy with no password, and give that."
+    return SourceUnreadable(problem, fix=fix)
 
 
 class StepBudget:
-    """A hook that is called as each step of the work starts. It sets no limit; the worker's subclass does."""
+    """The limits of each step of the work. The operating system ends the process if a step goes past them."""
 
-    def step(self) -> None: ...
+    def step(self) -> None:
+        _allow(MAX_STEP_SECONDS, MAX_MEMORY_BYTES)
 
-    def ocr_step(self) -> None: ...
+    def ocr_step(self) -> None:
+        _allow(MAX_OCR_SECONDS, 8 * MAX_MEMORY_BYTES)
+
+
+def _allow(seconds: int, memory: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if sys.platform == "linux":
+            _, hard_limit = resource.getrlimit(resource.RLIMIT_DATA)
+            soft_limit = memory if hard_limit < 0 else min(memory, hard_limit)
+            resource.setrlimit(resource.RLIMIT_DATA, (soft_limit, hard_limit))
 
 
 def check_envelope(body: bytes) -> None:
     end = body.rfind(b"%%EOF")
     if end < 0 or re.search(rb"\d \d+ obj\b", body[end:]):
-        raise PdfDamaged("the PDF is damaged: its end is missing, as after a broken download")
+        raise damaged("the PDF is damaged: its end is missing, as after a broken download")
 
 
 def check_streams(body: bytes) -> None:
@@ -59,7 +68,7 @@ def check_streams(body: bytes) -> None:
         head = body[max(position, match.start() - 4096) : match.start()].rpartition(b" obj")[2]
         position = body.find(b"endstream", match.end())
         if position < 0:
-            raise PdfDamaged("the PDF is damaged: a stream has no end")
+            raise damaged("the PDF is damaged: a stream has no end")
         if _FLATE.search(head) and not _NO_TEXT.search(head) and position - match.end() > 2:
             room -= _inflated_size(memoryview(body)[match.end() :], room)
 
@@ -71,16 +80,13 @@ def check_blank_pages(body: bytes, numbers: list[int]) -> None:
 
     try:
         pages = PdfReader(io.BytesIO(body)).pages
-        contents = {
-            number: pages[number - 1].raw_get("/Contents") for number in numbers if "/Contents" in pages[number - 1]
-        }
-        lost = [
-            number for number, own in contents.items() if not isinstance(own.get_object(), ArrayObject | StreamObject)
-        ]
+        with_content = [number for number in numbers if "/Contents" in pages[number - 1]]
+        contents = {number: pages[number - 1].raw_get("/Contents").get_object() for number in with_content}
+        lost = [number for number, own in contents.items() if not isinstance(own, ArrayObject | StreamObject)]
     except Exception:  # pypdf raises many kinds, also for sound files that it lacks a cipher for
         return
     if lost:
-        raise PdfDamaged(f"the PDF is damaged: page {lost[0]} has lost its content")
+        raise damaged(f"the PDF is damaged: page {lost[0]} has lost its content")
 
 
 def _inflated_size(data: memoryview, room: int) -> int:
@@ -92,7 +98,7 @@ def _inflated_size(data: memoryview, room: int) -> int:
         except zlib.error:
             break
         if size > room:
-            raise PdfRefused(f"the PDF decompresses to more than the limit of {MAX_INFLATED_BYTES // 2**20} MB")
+            raise SourceUnreadable(f"the PDF decompresses to more than the limit of {MAX_INFLATED_BYTES // 2**20} MB")
         if inflater.eof:
             return size
-    raise PdfDamaged("the PDF is damaged: part of it cannot be decompressed")
+    raise damaged("the PDF is damaged: part of it cannot be decompressed")

@@ -7,7 +7,8 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import median
 
-from driftwatch.documents.pdf.page import RuledLine, Word
+from driftwatch.documents.document import Box
+from driftwatch.documents.pdf.page import RuledLine, Word, enclose
 
 _NUMBER = r"[-+−–~≈<>≤≥$€£]{0,2}(?:\d[\d,]*(?:\.\d+)?|\.\d+)\s?%?[*†‡§¶↑↓]{0,3}"
 _SCORE = re.compile(rf"{_NUMBER}(?:\s?(?:[/±|]|\+/-)\s?(?:{_NUMBER}|[-–—]))*(?:\s?[(\[].*|\s?[/±])?")
@@ -136,9 +137,8 @@ class TextLine(Phrase):
         gaps = [(after.left - before.right) / self.size for before, after in pairwise(phrases)]
         if len(phrases) == 2 and re.fullmatch(r"(?:[A-Z]|\d+)(?:\.\d+)*\.?", phrases[0].text) and gaps[0] < 2:
             return False
-        if any(
-            gap > 0.7 and _is_jump(a.words[-1], b.words[0]) for gap, (a, b) in zip(gaps, pairwise(phrases), strict=True)
-        ):
+        jumps = (_is_jump(before.words[-1], after.words[0]) for before, after in pairwise(phrases))
+        if any(gap > 0.7 and jump for gap, jump in zip(gaps, jumps, strict=True)):
             return True
         if self.is_wordy and len(self.words) > 5 and not is_value(phrases[-1].text):
             return max(gaps) > 1.6 or sum(gap > 1.05 for gap in gaps) >= 2
@@ -157,7 +157,8 @@ def _is_phrase_break(before: Word, word: Word, space: float) -> bool:
     if gap > space or (gap > 0.45 and _is_jump(before, word)):
         return True
     # Tight tables leave no more than a space between scores.
-    return "." in before.text and "." in word.text and before.text[-1] != "," and _both_scores(before, word)
+    are_decimals = "." in before.text and "." in word.text and before.text[-1] != ","
+    return are_decimals and is_score(before.text) and is_score(word.text) and word.size > 0.9 * before.size
 
 
 def _is_jump(before: Word, word: Word) -> bool:
@@ -165,8 +166,8 @@ def _is_jump(before: Word, word: Word) -> bool:
     return not 0 <= word.order - before.order <= len(before.text) + 8
 
 
-def _both_scores(before: Word, word: Word) -> bool:
-    return is_score(before.text) and is_score(word.text) and word.size > 0.9 * before.size
+def bounds(things: Iterable[Word | Phrase]) -> Box:
+    return enclose((thing.left, thing.top, thing.right, thing.bottom) for thing in things)
 
 
 def are_staggered(line: TextLine, other: TextLine) -> bool:

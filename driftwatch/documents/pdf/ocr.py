@@ -36,21 +36,13 @@ def recognise(grey: "Grey", box: Box) -> tuple[PdfPage, int]:
     from driftwatch.documents.pdf.ocr_page import OcrLine, page_of
 
     result = _engine()(grey, return_word_box=True)
-    lines = (
-        [
-            OcrLine(
-                (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()),
-                text,
-                confidence,
-                [(word, (outline[0][0] + outline[2][0]) / 2) for word, _, outline in words if outline],
-            )
-            for corners, text, confidence, words in zip(
-                result.boxes, result.txts, result.scores, result.word_results, strict=False
-            )
-        ]
-        if getattr(result, "txts", None)
-        else []
-    )
+    lines = []
+    if getattr(result, "txts", None):
+        found = zip(result.boxes, result.txts, result.scores, result.word_results, strict=False)
+        for corners, text, confidence, words in found:
+            extent = (*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
+            middles = [(word, (outline[0][0] + outline[2][0]) / 2) for word, _, outline in words if outline]
+            lines.append(OcrLine(extent, text, confidence, middles))
     return page_of(lines, grey, box)
 
 
@@ -64,10 +56,10 @@ def _models() -> tuple[Path, Path] | None:
         spec = find_spec("rapidocr") if find_spec("onnxruntime") else None
     except (ImportError, ValueError):
         return None
-    folder = Path(spec.origin).parent / "models" if spec and spec.origin else None
-    detector, recogniser = (
-        max(folder.glob(f"*_{kind}*.onnx"), default=None) if folder else None for kind in ("det", "rec")
-    )
+    if not (spec and spec.origin):
+        return None
+    folder = Path(spec.origin).parent / "models"
+    detector, recogniser = (max(folder.glob(f"*_{kind}*.onnx"), default=None) for kind in ("det", "rec"))
     return (detector, recogniser) if detector and recogniser else None
 
 

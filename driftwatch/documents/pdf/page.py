@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from driftwatch.documents.document import Box
 
@@ -72,21 +71,6 @@ class PdfPage:
         """Convert a box to where a viewer shows it."""
         left, top, right, bottom = (self.zoom * edge for edge in turn(box, self.turns, self.width, self.height))
         return round(left, 1), round(top, 1), round(right, 1), round(bottom, 1)
-
-
-class HasBox(Protocol):
-    @property
-    def left(self) -> float: ...
-    @property
-    def top(self) -> float: ...
-    @property
-    def right(self) -> float: ...
-    @property
-    def bottom(self) -> float: ...
-
-
-def bounds(things: Iterable[HasBox]) -> Box:
-    return enclose((thing.left, thing.top, thing.right, thing.bottom) for thing in things)
 
 
 def enclose(boxes: Iterable[Box]) -> Box:

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from driftwatch.documents.document import Paragraph, Place
 from driftwatch.documents.pdf.dehyphenation import LineJoiner, links_of, markers_of
-from driftwatch.documents.pdf.lines import BULLET, CAPTION, ENUMERATOR, TextLine
-from driftwatch.documents.pdf.page import PdfPage, bounds
+from driftwatch.documents.pdf.lines import BULLET, CAPTION, ENUMERATOR, TextLine, bounds
+from driftwatch.documents.pdf.page import PdfPage
 
 SECTION_NUMBER = re.compile(r"(?:Appendix )?((?:\d{1,2}|[A-Z])(?:\.\d{1,2})*)[.:]? +(?=[^\W_a-z]|\w+[-\d])")
 _TYPED_MARK = re.compile(r"[*†‡§¶]{1,3}(?!\s*$)|[¹²³⁴⁵⁶⁷⁸⁹]")
@@ -33,12 +33,8 @@ class BodyStyle:
                 sizes[round(line.size, 1)] += len(line.text) * (20 if line.is_wordy else 1)
             for upper, lower in pairwise(lines):
                 step = (lower.baseline - upper.baseline) / upper.size
-                if (
-                    upper.is_wordy
-                    and not _SENTENCE_END.search(upper.text)
-                    and len(upper.text) > 35
-                    and 0.9 < step < 2.6
-                ):
+                wraps = upper.is_wordy and not _SENTENCE_END.search(upper.text) and len(upper.text) > 35
+                if wraps and 0.9 < step < 2.6:
                     leadings[round(step, 1)] += 1
         return cls(max(sizes, key=sizes.__getitem__, default=10), max(leadings, key=leadings.__getitem__, default=1.3))
 
@@ -88,14 +84,8 @@ class PdfParagraph:
             text, label = text[number.end() :], number[1]
         elif number := re.match(r"\(?([1-9]\d?)[.)] ", text):
             text, item = text[number.end() :], int(number[1])
-        return Paragraph(
-            text,
-            label,
-            tuple(mark for mark in markers_of(words) if mark != words[0].label),
-            links_of(words),
-            self.place,
-            item,
-        )
+        markers = tuple(mark for mark in markers_of(words) if mark != words[0].label)
+        return Paragraph(text, label, markers, links_of(words), self.place, item)
 
     def cut_at_notes(self) -> list["PdfParagraph"]:
         """Split a caption into its title and each note that follows in it from a raised mark."""
@@ -158,11 +148,9 @@ def gather_paragraphs(lines: Sequence[TextLine], page: PdfPage, margin: float, s
 def _notes_on(line: TextLine) -> list[TextLine]:
     """Split a line that several short notes share."""
     starts = [0, *(at for at, word in enumerate(line.words) if at and word.label), len(line.words)]
-    return (
-        [line]
-        if len(starts) == 2 or not starts_note(line)
-        else [TextLine(line.words[start:stop]) for start, stop in pairwise(starts)]
-    )
+    if len(starts) == 2 or not starts_note(line):
+        return [line]
+    return [TextLine(line.words[start:stop]) for start, stop in pairwise(starts)]
 
 
 def _starts_item(line: TextLine, before: TextLine) -> bool:
@@ -200,13 +188,8 @@ def _starts_new_paragraph(paragraph: PdfParagraph, line: TextLine, style: BodySt
         ragged = last.is_wordy and last.width > 0.75 * (margin - last.left) and len(last.words) > 8
         unfinished = line.text[0].islower() or bool(_OPEN_END.search(last.text))
         return ended or last.bold != line.bold or not (centred or ragged or unfinished)
-    if (
-        last.bold
-        and len(lines) < 3
-        and lines[0].bold
-        and not line.words[0].bold
-        and SECTION_NUMBER.match(lines[0].text)
-    ):
+    is_heading = last.bold and len(lines) < 3 and lines[0].bold and SECTION_NUMBER.match(lines[0].text)
+    if is_heading and not line.words[0].bold:
         return True
     indented = len(lines) > 1 and 0.7 * line.size < line.left - last.left < 4 * line.size
     return ended and (indented or (line.words[0].bold and not last.words[-1].bold))

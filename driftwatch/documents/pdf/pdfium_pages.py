@@ -12,10 +12,11 @@ import pypdfium2.raw as raw
 from driftwatch.documents.document import Box
 from driftwatch.documents.pdf.drawing import Drawing, read_drawing, read_links
 from driftwatch.documents.pdf.glyphs import GlyphReader, GlyphRun
-from driftwatch.documents.pdf.limits import MAX_PAGES, PdfDamaged, PdfEncrypted, PdfRefused, check_streams
+from driftwatch.documents.pdf.limits import MAX_PAGES, check_streams, damaged
 from driftwatch.documents.pdf.lines import gather_lines, is_score
 from driftwatch.documents.pdf.page import PdfPage, RuledLine, Word, holds, join_rules, turn
 from driftwatch.documents.pdf.words import as_turned_words, attach_scripts
+from driftwatch.documents.source_file import SourceUnreadable
 
 _TYPED_RULE = re.compile(r"[-=_─━═+|:┼├┤┌┐└┘┬┴]{5,}")
 
@@ -36,10 +37,11 @@ def open_pdf(body: bytes) -> Any:
         document = pdfium.PdfDocument(body)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise PdfEncrypted("the PDF is encrypted and needs a password") from None
-        raise PdfDamaged("the PDF is damaged and cannot be opened") from None
+            fix = "Save a copy with no password, and give that."
+            raise SourceUnreadable("the PDF is encrypted and needs a password", fix=fix) from None
+        raise damaged("the PDF is damaged and cannot be opened") from None
     if len(document) > MAX_PAGES:
-        raise PdfRefused(f"the PDF has {len(document):,} pages, more than the limit of {MAX_PAGES:,}")
+        raise SourceUnreadable(f"the PDF has {len(document):,} pages, more than the limit of {MAX_PAGES:,}")
     if raw.FPDF_GetSecurityHandlerRevision(document) < 0:
         check_streams(body)
     return document
@@ -96,9 +98,8 @@ def _with_bullets(words: list[Word], dots: list[Box]) -> list[Word]:
 
 def _link(words: list[Word], box: Box, url: str) -> None:
     for word in words:
-        if box[1] < word.baseline - 0.3 * word.size < box[3] and (
-            holds(box, word) or word.left <= (box[0] + box[2]) / 2 <= word.right
-        ):
+        is_level = box[1] < word.baseline - 0.3 * word.size < box[3]
+        if is_level and (holds(box, word) or word.left <= (box[0] + box[2]) / 2 <= word.right):
             word.url = url
 
 
@@ -111,9 +112,8 @@ def _holds_a_table(words: list[Word]) -> bool:
 def _typed_bars(words: list[Word]) -> set[Word]:
     """Find the bars between a typed table's cells. Unlike those of a caption or formula, they come line after line."""
     lines = gather_lines(word for word in words if word.text in ("|", "│"))
-    pairs = [
-        (a, b) for a, b in pairwise(lines) if len(a.words) == len(b.words) and b.baseline - a.baseline < 3.5 * a.size
-    ]
+    alike = ((a, b) for a, b in pairwise(lines) if len(a.words) == len(b.words))
+    pairs = [(a, b) for a, b in alike if b.baseline - a.baseline < 3.5 * a.size]
     return {word for pair in pairs for line in pair for word in line.words if len(line.words) > 1 or word.monospaced}
 
 

@@ -1,7 +1,7 @@
 """Finds the pictures on a page that may hold scores, and reads each by OCR or warns that it was not read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from driftwatch.documents.document import Box
@@ -28,12 +28,6 @@ class PdfPicture:
     """The picture's place on the page as a viewer shows it."""
     is_page: bool
     """Whether the picture is the whole page, as in a scan."""
-
-
-@dataclass(slots=True)
-class PictureReading:
-    pages: list[PdfPage] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
 
 
 def find_pictures(page: Any, scan: PageContent) -> list[PdfPicture]:
@@ -97,8 +91,11 @@ def _render(page: Any, box: Box, pixels: int) -> "Grey":
     return grey
 
 
-def read_pictures(document: Any, pictures: list[PdfPicture], step: Callable[[], None]) -> PictureReading:
-    reading = PictureReading()
+def read_pictures(
+    document: Any, pictures: list[PdfPicture], step: Callable[[], None]
+) -> tuple[list[PdfPage], list[str]]:
+    """Return a page for each picture that OCR read, and warnings about what it did not."""
+    pages, warnings = [], []
     step()
     obstacle = ocr.obstacle() if pictures else None
     readable = [] if obstacle else pictures[:MAX_OCR_PICTURES]
@@ -108,11 +105,11 @@ def read_pictures(document: Any, pictures: list[PdfPicture], step: Callable[[], 
         seen, unclear = ocr.recognise(_render(page, picture.box, _READING_PIXELS), picture.box)
         seen.number, (seen.width, seen.height), seen.inset = picture.number, page.get_size(), not picture.is_page
         page.close()
-        reading.pages.append(seen)
+        pages.append(seen)
         if unclear:
-            reading.warnings.append(f"On page {picture.number}, {ocr.describe_unclear(unclear)}")
+            warnings.append(f"On page {picture.number}, {ocr.describe_unclear(unclear)}")
     if unread := sorted({picture.number for picture in pictures[len(readable) :]}):
         where = f"page{'s' * (len(unread) > 1)} {', '.join(map(str, unread[:12]))}{' and more' * (len(unread) > 12)}"
         why = obstacle or f"OCR stops at {MAX_OCR_PICTURES} pictures a file."
-        reading.warnings.append(f"A picture that may hold scores was not read, on {where}. {why}")
-    return reading
+        warnings.append(f"A picture that may hold scores was not read, on {where}. {why}")
+    return pages, warnings

@@ -1,24 +1,28 @@
-"""Lays pages out as blocks in reading order."""
+"""Lays pages out as blocks in reading order, without their running headers, footers and page numbers."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from driftwatch.documents.document import Block, Heading, Table
-from driftwatch.documents.hints import Hints
 from driftwatch.documents.pdf.dehyphenation import LineJoiner
-from driftwatch.documents.pdf.lines import TextLine, gather_lines
-from driftwatch.documents.pdf.page import PdfPage, Word, bounds
+from driftwatch.documents.pdf.lines import TextLine, bounds, gather_lines, is_score
+from driftwatch.documents.pdf.page import PdfPage, Word
 from driftwatch.documents.pdf.paragraphs import SECTION_NUMBER, BodyStyle, PdfParagraph, gather_paragraphs, starts_note
 from driftwatch.documents.pdf.regions import split_regions
-from driftwatch.documents.pdf.running_headers import drop_running_headers
 from driftwatch.documents.pdf.tables.detection import find_tables
 from driftwatch.documents.pdf.tables.from_layout import build_table, is_contents, is_regular, split_side_by_side
 from driftwatch.documents.pdf.tables.from_tags import TaggedTables
 from driftwatch.documents.pdf.tables.placement import PageElement, attach_captions, continue_tables, drop_charts
 from driftwatch.documents.pdf.tables.structure_tags import TaggedTable
+from driftwatch.documents.reader_input import Hints
 
 _LEADERS = re.compile(r"(?:\. ?){5,} ?\d+$")
+
+_HEADER_ZONE = 0.14
+_PAGE_NUMBER = re.compile(r"(?:page |p\. ?)?[-–—]? ?(?:\d{1,4}|[ivx]{1,5}) ?[-–—]?(?: ?(?:of|/) ?\d{1,4})?", re.I)
+_COUNTER = re.compile(r"(?<![\w.@-])\d{1,4}(?![\w.%-])")
 
 
 def lay_out(
@@ -30,7 +34,7 @@ def lay_out(
     taken = {word for parts in declared.values() for _, words in parts for word in words}
     for page in pages:
         page.words = [word for word in page.words if word not in taken]
-    drop_running_headers([page for page in pages if not page.inset])
+    _drop_running_headers([page for page in pages if not page.inset])
     regions = []
     for page in pages:
         step()
@@ -130,23 +134,15 @@ def _join_paragraphs(items: list[PageElement], style: BodyStyle) -> list[PageEle
     note: PdfParagraph | None = None
     cut = False
     for before, item in zip([None, *items], items, strict=False):
-        if (
-            isinstance(before, PdfParagraph)
-            and isinstance(item, PdfParagraph)
-            and _is_cut_mid_sentence(before, item, style)
-        ):
+        if isinstance(before, PdfParagraph) and isinstance(item, PdfParagraph) and _was_split(before, item, style):
             before.continuation = item
             open_ended = item if open_ended is before else open_ended
             continue
         if isinstance(item, Table) or item.caption or item.page.inset:
             cut = True
         elif item.is_footnote:
-            if (
-                note
-                and note.page is not item.page
-                and note.continues_in(item, style)
-                and not item.lines[0].text[0].isdigit()
-            ):
+            is_numbered = item.lines[0].text[0].isdigit()
+            if note and note.page is not item.page and note.continues_in(item, style) and not is_numbered:
                 note.continuation = note = item
                 continue
             note = item
@@ -160,7 +156,7 @@ def _join_paragraphs(items: list[PageElement], style: BodyStyle) -> list[PageEle
     return joined
 
 
-def _is_cut_mid_sentence(before: PdfParagraph, after: PdfParagraph, style: BodyStyle) -> bool:
+def _was_split(before: PdfParagraph, after: PdfParagraph, style: BodyStyle) -> bool:
     """Detect a sentence split by a line that is set further off, or that the columns below it drew in."""
     last, first = before.lines[-1], after.lines[0]
     is_next = before.page is after.page and 0 < first.baseline - last.baseline < 2.6 * last.size
@@ -173,10 +169,8 @@ def _is_elsewhere(before: PdfParagraph, after: PdfParagraph) -> bool:
 
 
 def _blocks(items: list[PageElement], style: BodyStyle, joiner: LineJoiner) -> tuple[Block, ...]:
-    headings = [
-        item for item in items if isinstance(item, PdfParagraph) and not item.page.inset and item.is_heading(style)
-    ]
-    levels = _levels(headings)
+    paragraphs = [item for item in items if isinstance(item, PdfParagraph) and not item.page.inset]
+    levels = _levels([paragraph for paragraph in paragraphs if paragraph.is_heading(style)])
     blocks: list[Block] = []
     for item in items:
         if isinstance(item, Table):
@@ -217,3 +211,55 @@ def _levels(headings: list[PdfParagraph]) -> dict[PdfParagraph, int]:
 
 def _is_back_matter(heading: PdfParagraph) -> bool:
     return bool(re.match(r"appendi|references$|bibliography|acknowledg|abstract$", heading.lines[0].text, re.I))
+
+
+def _drop_running_headers(pages: Sequence[PdfPage]) -> None:
+    seen: dict[tuple[str, bool], list[tuple[PdfPage, TextLine]]] = defaultdict(list)
+    for page in pages:
+        for line in _outer_lines(page):
+            seen[_COUNTER.sub("#", line.text), line.baseline < page.height / 2].append((page, line))
+    dropped: set[Word] = set()
+    for found in seen.values():
+        for page, line in found:
+            alike = {other.number for other, twin in found[:50] if abs(twin.baseline - line.baseline) < 3}
+            repeats = len(alike) >= max(2, min(4, 0.4 * len(pages))) and _only_counts_pages(found)
+            if _PAGE_NUMBER.fullmatch(line.text) or (repeats and not (page.number == 1 and line.size > 13)):
+                dropped.update(line.words)
+    for page in pages:
+        page.words = [word for word in page.words if word not in dropped]
+
+
+def _only_counts_pages(found: list[tuple[PdfPage, TextLine]]) -> bool:
+    """Return whether each number that varies goes up with the page, as no score or table number does for long."""
+    numbers = [[int(text) for text in _COUNTER.findall(line.text)] for _, line in found[:50]]
+    return all(
+        len(set(series)) == 1 or len({n - page.number for n, (page, _) in zip(series, found, strict=False)}) <= 2
+        for series in zip(*numbers, strict=False)
+    )
+
+
+def _outer_lines(page: PdfPage) -> Iterator[TextLine]:
+    """Yield up to three lines at the top and at the bottom that a space sets off from the rest."""
+    level = [word for word in page.words if not word.turned]
+    top = gather_lines(word for word in level if word.baseline < 0.25 * page.height)
+    bottom = gather_lines(word for word in level if word.baseline > 0.75 * page.height)
+    for lines in (top, bottom[::-1]):
+        pending: list[TextLine] = []
+        for at, line in enumerate(lines[:3]):
+            inner = lines[at + 1] if at + 1 < len(lines) else None
+            if _HEADER_ZONE < line.baseline / page.height < 1 - _HEADER_ZONE or _is_content(line, inner):
+                break
+            pending.append(line)
+            if inner is None or abs(inner.baseline - line.baseline) > 1.75 * line.size:
+                yield from pending
+                pending = []
+
+
+def _is_content(line: TextLine, inner: TextLine | None) -> bool:
+    """Return whether this is a table's row or header, or a note. Those may stand at one place on page after page."""
+    if line.is_caption or line.words[0].label or line.text[0] in "*†‡" or len(line.phrases) > 3:
+        return True
+    if any(is_score(phrase.text) and not phrase.text.isdigit() for phrase in line.phrases[1:]):
+        return not _PAGE_NUMBER.fullmatch(line.phrases[-1].text)
+    near = inner is not None and abs(inner.baseline - line.baseline) < 3 * line.size
+    return near and inner is not None and len(inner.phrases) == len(line.phrases) > 1

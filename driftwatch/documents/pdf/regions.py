@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from driftwatch.documents.pdf.lines import CAPTION, Phrase, is_score
-from driftwatch.documents.pdf.page import RuledLine, Word, bounds
+from driftwatch.documents.pdf.lines import CAPTION, Phrase, bounds, is_score
+from driftwatch.documents.pdf.page import RuledLine, Word
 
 _DEEPEST = 6
 

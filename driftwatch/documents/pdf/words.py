@@ -26,9 +26,8 @@ def attach_scripts(pieces: list[tuple[Word, bool]]) -> list[Word]:
             continue
         leads = after is not None and spaced and _is_label(piece, after) and _touches(piece, after)
         if last and spaced and _is_raised(piece, last) and _SYMBOLS.fullmatch(piece.text):
-            if _NAMES_A_MARK.fullmatch(last.text) or (
-                after and _EXPLAINS.fullmatch(after.text) and last.text[-1] == ","
-            ):
+            is_explained = after and _EXPLAINS.fullmatch(after.text) and last.text[-1] == ","
+            if _NAMES_A_MARK.fullmatch(last.text) or is_explained:
                 words.append(replace(piece, baseline=last.baseline, size=last.size))
                 continue
             leads |= last.text[-1] in ".;" and after is not None and _is_label(piece, after)

@@ -52,7 +52,7 @@ class Exhibits:
                 yield ParagraphBlock(text=f"The card's page cannot be shown{_why(record, error)}", tone="warn")
 
     def _crop(self, terms: Headline, result: ClauseResult) -> Iterator[ReportBlock]:
-        from driftwatch.documents.pdf.crop import crop_png
+        from driftwatch.documents.pdf import crop_png
 
         if not ((card := result.headline) and card.page and card.value is not None and result.checked_at):
             return

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftwatch.stats.graders import sign_flip_p
-from driftwatch.stats.paired import paired_error
+from driftwatch.stats.paired import paired_error, sign_flip_p
 from driftwatch.verdict.suite import SuiteVerdict
 from driftwatch.verdict.suite.look_history import SuiteTerms
 

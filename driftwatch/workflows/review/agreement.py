@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.spec.workspace import Workspace
-from driftwatch.stats.graders import kappa
+from driftwatch.stats.proportions import kappa
 from driftwatch.store.runs import find_run
 from driftwatch.store.store import Store
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from driftwatch.documents.pdf.crop import crop_png
+from driftwatch.documents.pdf import crop_png
 from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.cards import card
 from tests.support.pdf import typeset

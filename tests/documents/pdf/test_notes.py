@@ -1,4 +1,4 @@
-from driftwatch.documents.pdf.tables.cell_spans import full_grid
+from driftwatch.documents.pdf.tables.from_tags import full_grid
 from driftwatch.documents.pdf.tables.structure_tags import TaggedCell
 from tests.support.cards import card
 from tests.support.pdf import PROSE, typeset

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftwatch.documents.pdf import isolation, ocr
-from driftwatch.documents.pdf.limits import PdfDamaged, PdfEncrypted, PdfRefused
+from driftwatch.documents.pdf import ocr, worker
 from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.pdf import bare_pdf, edited, grid, read, read_file, stream, tables, text, texts, typeset
 from tests.support.pdf_tables import simulate
@@ -74,7 +73,11 @@ def test_a_blank_page_is_no_damage():
 
 @pytest.mark.parametrize(
     ("reason", "fix"),
-    [("cannot be opened", PdfDamaged.fix), ("needs a password", PdfEncrypted.fix), ("1,001 pages", None)],
+    [
+        ("cannot be opened", "Check that the source serves the whole file, or save a plain copy and give that."),
+        ("needs a password", "Save a copy with no password, and give that."),
+        ("1,001 pages", None),
+    ],
 )
 def test_a_refusal_brings_its_own_fix_out_of_the_worker(reason, fix):
     with pytest.raises(SourceUnreadable) as refusal:
@@ -100,8 +103,8 @@ def test_a_workspace_file_is_not_imported_by_the_worker(tmp_path, monkeypatch):
     [("MAX_STEP_SECONDS = 0.01", "took more than the limit"), ("MAX_MEMORY_BYTES = 2**25", "MB of memory")],
 )
 def test_a_worker_that_overruns_is_ended(limit, reason, monkeypatch):
-    lowered = f"import driftwatch.documents.pdf.worker as worker; worker.{limit}; from driftwatch"
-    monkeypatch.setattr(isolation, "_START", isolation._START.replace("from driftwatch", lowered))
+    lowered = f"import driftwatch.documents.pdf.limits as limits; limits.{limit}; from driftwatch"
+    monkeypatch.setattr(worker, "_START", worker._START.replace("from driftwatch", lowered))
     with pytest.raises(SourceUnreadable, match=reason):
         read_file(bare_pdf(b"0 0 m 9 9 l S\n" * 300_000, compress=True), "card.pdf")
 
@@ -123,7 +126,7 @@ def test_a_mutated_file_is_read_or_refused(seed, monkeypatch):
         for _ in range(pick.choice([1, 5, 50])):
             mutated[pick.choice(digits)] = pick.choice(b"0123456789-. ")
         mutated[pick.randrange(len(body))] = pick.randrange(256)
-        with contextlib.suppress(PdfRefused):
+        with contextlib.suppress(SourceUnreadable):
             outcomes.append(read(bytes(mutated)).format)
     assert set(outcomes) == {"pdf"}
 

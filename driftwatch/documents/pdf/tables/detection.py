@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from driftwatch.documents.hints import Hints
-from driftwatch.documents.pdf.lines import BULLET, TextLine, are_staggered, is_score, is_value
-from driftwatch.documents.pdf.page import RuledLine, bounds
+from driftwatch.documents.pdf.lines import BULLET, TextLine, are_staggered, bounds, is_score, is_value
+from driftwatch.documents.pdf.page import RuledLine
+from driftwatch.documents.reader_input import Hints
 
 _MAX_LINES_BETWEEN_ROWS = 14
 
@@ -77,13 +77,11 @@ def _heads_other_columns(lines: Sequence[TextLine], index: int, rows: Sequence[T
     first = next(filter(_is_mostly_scores, lines[index + 1 : index + 6]), None)
     if first is None or line.baseline - last.baseline < 1.3 * line.size:
         return False
-    if len(line.phrases) == len(first.phrases) > 2 and all(
-        abs(len(row.phrases) - len(first.phrases)) > 1 for row in rows[-2:]
-    ):
+    changes_width = all(abs(len(row.phrases) - len(first.phrases)) > 1 for row in rows[-2:])
+    if len(line.phrases) == len(first.phrases) > 2 and changes_width:
         return line.bold or bool(hints.heads_row_labels and hints.heads_row_labels(line.phrases[0].text))
-    above, below = (
-        [each for row in part for each in row.phrases[1:] if is_value(each.text)] for part in (rows, [first])
-    )
+    above = [phrase for row in rows for phrase in row.phrases[1:] if is_value(phrase.text)]
+    below = [phrase for phrase in first.phrases[1:] if is_value(phrase.text)]
     astray = sum(not any(a.left < b.middle < a.right or b.left < a.middle < b.right for a in above) for b in below)
     return 3 * astray > len(below)
 
@@ -184,13 +182,8 @@ def _is_framed_header(line: TextLine, first: TextLine, across: Sequence[RuledLin
     above = any(0 < line.top + 2 - rule.at < 2.6 * line.size for rule in across)
     below = any(line.baseline < rule.at < first.baseline for rule in across)
     close = first.baseline - line.baseline < 2.6 * first.size
-    return (
-        above
-        and below
-        and close
-        and _has_scores(first)
-        and not (line.is_caption or line.is_wordy or line.text[-1] == ".")
-    )
+    is_prose = line.is_caption or line.is_wordy or line.text[-1] == "."
+    return above and below and close and _has_scores(first) and not is_prose
 
 
 def _is_attached(line: TextLine, step: float, rows: Sequence[TextLine], upward: bool) -> bool:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from driftwatch.documents.document import Cell, Place, Table
 from driftwatch.documents.pdf.dehyphenation import LineJoiner
-from driftwatch.documents.pdf.lines import TextLine, is_score, is_value
-from driftwatch.documents.pdf.page import PdfPage, bounds
+from driftwatch.documents.pdf.lines import TextLine, bounds, is_score, is_value
+from driftwatch.documents.pdf.page import PdfPage, RuledLine
 from driftwatch.documents.pdf.tables.detection import rules_across
 from driftwatch.documents.pdf.tables.table_columns import Column, find_columns
 from driftwatch.documents.pdf.tables.table_headers import Slot, count_header_lines, header_slots
-from driftwatch.documents.pdf.tables.table_rows import body_slots
+from driftwatch.documents.pdf.tables.table_rows import RowBuilder
 
 _MAX_COLUMNS = 60
 
@@ -19,7 +19,7 @@ _MAX_COLUMNS = 60
 def build_table(lines: Sequence[TextLine], page: PdfPage, joiner: LineJoiner) -> Table | None:
     box = bounds(lines)
     rules = [rule for rule in page.rules if box[1] - 5 < rule.at < box[3] and rule.end > box[0] and rule.start < box[2]]
-    rules = [rule for rule in rules if not _underlines(rule.at, rule.start, rule.end, lines)]
+    rules = [rule for rule in rules if not _underlines(rule, lines)]
     count = count_header_lines(lines, rules_across(lines, rules))
     header, body = lines[:count], lines[count:]
     columns = find_columns(body, header) if body else []
@@ -29,8 +29,8 @@ def build_table(lines: Sequence[TextLine], page: PdfPage, joiner: LineJoiner) ->
             [[] for _ in range(width - len(line.phrases))] + [[phrase] for phrase in line.phrases] for line in lines
         ]
         head, rest = slots[:count], slots[count:]
-    elif 2 <= len(columns) <= _MAX_COLUMNS and (rest := body_slots(body, columns, rules)):
-        head = header_slots(header, columns, rules, page.vertical_rules)
+    elif 2 <= len(columns) <= _MAX_COLUMNS and (rest := RowBuilder(body, columns, rules).slots()):
+        head = header_slots(header, columns, replace(page, rules=rules))
     else:
         return None
     rows = _cells([*head, *rest], page, joiner)
@@ -51,14 +51,11 @@ def _is_ragged(header: Sequence[TextLine], body: Sequence[TextLine], columns: Se
     return columns[0].meets(names[0]) and met != [1] * (width - 1)
 
 
-def _underlines(y: float, start: float, end: float, lines: Sequence[TextLine]) -> bool:
+def _underlines(rule: RuledLine, lines: Sequence[TextLine]) -> bool:
     """Return whether a rule underlines text, such as a link or a second-best score, and so separates nothing."""
-    return any(
-        -0.1 < (y - line.baseline) / line.size < 0.35 and phrase.left - 1.5 < start and end < phrase.right + 1.5
-        for line in lines
-        if abs(y - line.baseline) < line.size
-        for phrase in line.phrases
-    )
+    near = [line for line in lines if -0.1 < (rule.at - line.baseline) / line.size < 0.35]
+    phrases = [phrase for line in near for phrase in line.phrases]
+    return any(phrase.left - 1.5 < rule.start and rule.end < phrase.right + 1.5 for phrase in phrases)
 
 
 def _cells(rows: list[list[Slot]], page: PdfPage, joiner: LineJoiner) -> tuple[tuple[Cell, ...], ...]:
@@ -81,13 +78,13 @@ def is_regular(table: Table) -> bool:
     cells = [cell for row in body for cell in row]
     named = [row for row in body if any(re.search(r"[^\W\d]{2}|\d[BM]|[^\W\d]\d", cell.text) for cell in row[:2])]
     spanning = sum(cell.continued for row in table.rows for cell in row[1:])
-    if not count_scores(table) and (len(body) < 2 or spanning > len(cells) / 5):
+    if not count_scores(table.rows[table.header_rows :]) and (len(body) < 2 or spanning > len(cells) / 5):
         return False
     return bool(body) and len(named) >= 0.7 * len(body) and sum(bool(cell.text) for cell in cells) >= 0.6 * len(cells)
 
 
-def count_scores(table: Table) -> int:
-    return sum(is_score(cell.text.partition("\n")[0]) for row in table.rows[table.header_rows :] for cell in row[1:])
+def count_scores(rows: Sequence[Sequence[Cell]]) -> int:
+    return sum(is_score(cell.text.partition("\n")[0]) for row in rows for cell in row[1:])
 
 
 def is_contents(table: Table) -> bool:

@@ -23,12 +23,8 @@ def drop_charts(items: list[PageElement], style: BodyStyle) -> list[PageElement]
             start = len(kept)
             while start and _is_in_figure(kept[start - 1], item, style):
                 start -= 1
-            if (
-                start
-                and isinstance(before := kept[start - 1], PdfParagraph)
-                and before.caption
-                and before.caption["table"]
-            ):
+            before = kept[start - 1] if start else None
+            if isinstance(before, PdfParagraph) and before.caption and before.caption["table"]:
                 start += start < len(kept) and isinstance(kept[start], Table)
             kept[start:] = [other for other in kept[start:] if isinstance(other, Table) and _is_solid(other)]
         kept.append(item)
@@ -135,12 +131,7 @@ def continue_tables(items: list[PageElement]) -> list[PageElement]:
             if not rest:
                 runs.append({})
             runs[-1][len(result)] = last = rest or item
-        elif (
-            last
-            and _CONTINUED.search(item.lines[0].text)
-            and len(item.all_lines()) == 1
-            and len(item.lines[0].words) < 9
-        ):
+        elif last and _says_continued(item):
             continue
         elif not (item.is_footnote or starts_note(item.lines[0])):
             last = None
@@ -149,10 +140,14 @@ def continue_tables(items: list[PageElement]) -> list[PageElement]:
         named = next((part for part in run.values() if part.caption), next(iter(run.values())))
         for at, part in run.items():
             result[at] = replace(part, caption=named.caption, markers=named.markers, links=named.links)
-    lone_headers = {
-        at for run in runs for at, part in run.items() if len(run) > 1 and len(part.rows) == part.header_rows
-    }
+    parts = (pair for run in runs if len(run) > 1 for pair in run.items())
+    lone_headers = {at for at, part in parts if len(part.rows) == part.header_rows}
     return [item for at, item in enumerate(result) if at not in lone_headers]
+
+
+def _says_continued(paragraph: PdfParagraph) -> bool:
+    first, *rest = paragraph.all_lines()
+    return not rest and len(first.words) < 9 and bool(_CONTINUED.search(first.text))
 
 
 def _as_rest_of(before: Table, table: Table) -> Table | None:
@@ -165,7 +160,7 @@ def _as_rest_of(before: Table, table: Table) -> Table | None:
     header, own = before.rows[: before.header_rows], table.rows[: table.header_rows]
     if [[cell.text for cell in row] for row in own] == [[cell.text for cell in row] for row in header]:
         return table
-    of_text = bool(before.caption) and not count_scores(before) and not table.caption
-    if not own or of_text or count_scores(replace(table, rows=own, header_rows=0)) >= len(own[0]) / 2:
+    of_text = bool(before.caption) and not count_scores(before.rows[before.header_rows :]) and not table.caption
+    if not own or of_text or count_scores(own) >= len(own[0]) / 2:
         return replace(table, rows=header + table.rows, header_rows=len(header))
     return None

@@ -43,12 +43,8 @@ def stack_labels(rows: list[BodyRow], at: int, loose: list[Phrase], cuts: list[f
     stacks: list[Slot] = []
     for phrase in phrases:
         last = stacks[-1][-1] if stacks else None
-        parted = (
-            last
-            and by_cell
-            and bisect(orders, last.order) != bisect(orders, phrase.order)
-            and not runs_on(last, phrase)
-        )
+        scores_between = last and by_cell and bisect(orders, last.order) != bisect(orders, phrase.order)
+        parted = last and scores_between and not runs_on(last, phrase)
         ruled = last and bisect(cuts, last.baseline) != bisect(cuts, phrase.baseline)
         if last and not parted and not ruled and _wraps(last, phrase, owners):
             stacks[-1].append(phrase)

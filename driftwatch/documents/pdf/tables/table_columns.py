@@ -98,9 +98,8 @@ def _with_empty_columns(columns: list[Column], header: Sequence[TextLine]) -> li
 
 
 def nearest(columns: Sequence[Column], phrase: Phrase) -> int:
-    return min(
-        range(len(columns)), key=lambda at: max(columns[at].left - phrase.right, phrase.left - columns[at].right)
-    )
+    gaps = [max(column.left - phrase.right, phrase.left - column.right) for column in columns]
+    return gaps.index(min(gaps))
 
 
 def place(line: TextLine, columns: Sequence[Column], part: HeaderPart = "body") -> list[SpannedPhrase]:
@@ -135,11 +134,8 @@ def _cut(phrase: Phrase, columns: Sequence[Column], kind: HeaderPart, *, is_whol
     if kind == "names" and len(parts) == len(met) and not is_whole_line:
         return parts
     spaces = [after.left - before.right for before, after in pairwise(parts)]
-    return (
-        parts
-        if spaces and (median(spaces) > 0.42 * phrase.size or _line_up(parts, list(groups), columns[0]))
-        else [phrase]
-    )
+    are_cells = spaces and (median(spaces) > 0.42 * phrase.size or _line_up(parts, list(groups), columns[0]))
+    return parts if are_cells else [phrase]
 
 
 def _line_up(parts: list[Phrase], columns: list[Column], labels: Column) -> bool:

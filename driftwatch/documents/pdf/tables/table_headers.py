@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from driftwatch.documents.pdf.lines import Phrase, TextLine, are_staggered, is_score, is_value
-from driftwatch.documents.pdf.page import RuledLine
+from driftwatch.documents.pdf.page import PdfPage, RuledLine
 from driftwatch.documents.pdf.tables.table_columns import Column, HeaderPart, SpannedPhrase, place
 
 Slot = list[Phrase]
@@ -30,9 +30,8 @@ def count_header_lines(lines: Sequence[TextLine], across: Sequence[RuledLine]) -
     for at in ruled:
         if data is not None and at > data and _has_decimals(lines[data]):
             break
-        if _name_columns(lines[:at]) and not (
-            data is not None and at < data and _is_subheader(lines[at], lines[:at], edge)
-        ):
+        is_subheader = data is not None and at < data and _is_subheader(lines[at], lines[:at], edge)
+        if _name_columns(lines[:at]) and not is_subheader:
             return at
     if data is None or data > _MAX_LINES:
         return _count_text_header_lines(lines)
@@ -116,12 +115,8 @@ def _belongs_below(lines: Sequence[TextLine], at: int, edge: float) -> bool:
     return line.baseline - above.baseline > 1.8 * (below.baseline - line.baseline)
 
 
-def header_slots(
-    lines: Sequence[TextLine],
-    columns: Sequence[Column],
-    rules: Sequence[RuledLine],
-    vertical_rules: Sequence[RuledLine],
-) -> list[list[Slot]]:
+def header_slots(lines: Sequence[TextLine], columns: Sequence[Column], page: PdfPage) -> list[list[Slot]]:
+    """Return the header's rows. `page` must hold only the horizontal rules of this table."""
     names = [phrase.text for line in lines[-1:] for phrase in line.phrases]
     in_groups = len(set(names)) < len(names) and all(name != following for name, following in pairwise(names))
     upper: HeaderPart = "groups" if in_groups else "wrapped"
@@ -129,10 +124,10 @@ def header_slots(
     # Names of several heights, each centred in its cell, make lines that overlap. None of those is a level of groups.
     is_centred = sum(b.baseline - a.baseline < 0.75 * a.size for a, b in pairwise(lines)) > 4
     for at, entries in enumerate([] if is_centred else placed[:-1]):
-        _widen(entries, [entry for lower in placed[at + 1 :] for entry in lower], columns, rules, vertical_rules)
+        _widen(entries, [entry for lower in placed[at + 1 :] for entry in lower], columns, page)
     levels: list[list[SpannedPhrase]] = []
     for entries in placed:
-        if not levels or any(_is_under(entry, other, rules) for entry in entries for other in levels[-1]):
+        if not levels or any(_is_under(entry, other, page.rules) for entry in entries for other in levels[-1]):
             levels.append([])
         levels[-1] += entries
     rows: list[list[Slot]] = []
@@ -159,20 +154,14 @@ def _is_under(entry: SpannedPhrase, upper: SpannedPhrase, rules: Sequence[RuledL
     return ruled or (upper.first, upper.last) != (entry.first, entry.last)
 
 
-def _widen(
-    entries: list[SpannedPhrase],
-    lower: list[SpannedPhrase],
-    columns: Sequence[Column],
-    rules: Sequence[RuledLine],
-    vertical_rules: Sequence[RuledLine],
-) -> None:
+def _widen(entries: list[SpannedPhrase], lower: list[SpannedPhrase], columns: Sequence[Column], page: PdfPage) -> None:
     """Give each name on one line all the columns that it stands over."""
     grouping = _is_grouping(entries, lower, columns)
     named = {entry.first: entry.phrase for entry in lower}
     for at, entry in enumerate(entries):
         low = entries[at - 1].last + 1 if at else min(1, entry.first)
         high = entries[at + 1].first - 1 if at + 1 < len(entries) else len(columns) - 1
-        drawn = _drawn_span(entry, lower, columns, rules, vertical_rules)
+        drawn = _drawn_span(entry.phrase, lower, columns, page)
         if drawn and not any(drawn[0] <= other.first <= drawn[1] for other in entries if other is not entry):
             entry.first, entry.last = drawn
         elif grouping and entry.first > 0:
@@ -182,25 +171,20 @@ def _widen(
 
 
 def _drawn_span(
-    entry: SpannedPhrase,
-    lower: list[SpannedPhrase],
-    columns: Sequence[Column],
-    rules: Sequence[RuledLine],
-    vertical_rules: Sequence[RuledLine],
+    phrase: Phrase, lower: list[SpannedPhrase], columns: Sequence[Column], page: PdfPage
 ) -> tuple[int, int] | None:
-    phrase = entry.phrase
     below = [other.phrase.baseline for other in lower if other.phrase.baseline > phrase.baseline + 0.7 * phrase.size]
     if not below:
         return None
     extents = [
         (rule.start, rule.end)
-        for rule in rules
+        for rule in page.rules
         if phrase.baseline + 0.2 * phrase.size < rule.at < min(below) and rule.start > columns[0].middle
         if rule.start - 3 < phrase.left and phrase.right < rule.end + 3
         if abs((rule.start + rule.end) / 2 - phrase.middle) < phrase.size or phrase.left - rule.start < phrase.size
     ]
-    if sum(rule.covers(min(below)) for rule in vertical_rules) >= len(columns) - 1:
-        walls = [rule.at for rule in vertical_rules if rule.covers(phrase.baseline - 2)]
+    if sum(rule.covers(min(below)) for rule in page.vertical_rules) >= len(columns) - 1:
+        walls = [rule.at for rule in page.vertical_rules if rule.covers(phrase.baseline - 2)]
         left = max((x for x in walls if x < phrase.middle), default=columns[0].left)
         extents.insert(0, (left, min((x for x in walls if x > phrase.middle), default=columns[-1].right)))
     for start, end in extents:

@@ -13,11 +13,7 @@ from driftwatch.documents.pdf.tables.table_columns import Column, SpannedPhrase,
 from driftwatch.documents.pdf.tables.table_headers import Slot
 
 
-def body_slots(lines: Sequence[TextLine], columns: Sequence[Column], rules: Sequence[RuledLine]) -> list[list[Slot]]:
-    return _RowBuilder(lines, columns, rules).slots()
-
-
-class _RowBuilder:
+class RowBuilder:
     def __init__(self, lines: Sequence[TextLine], columns: Sequence[Column], rules: Sequence[RuledLine]) -> None:
         self.columns = columns
         self.lines = [(line, place(line, columns)) for line in lines]
@@ -35,18 +31,15 @@ class _RowBuilder:
         if not self.rows:
             return []
         groups = self._group_columns(loose)
-        titles = [
-            entry
-            for entry, is_whole_line in loose
-            if is_whole_line and entry.first not in groups and self._is_title(entry)
-        ]
+        alone = [entry for entry, is_whole_line in loose if is_whole_line]
+        titles = [entry for entry in alone if entry.first not in groups and self._is_title(entry)]
         rest = [entry for entry, _ in loose if entry not in titles]
         for at in range(len(self.columns)):
             own = [entry for entry in rest if entry.first == at]
             if at in groups:
                 spread_labels(self.rows, at, [entry.phrase for entry in own], self.cuts[at])
             else:
-                titles += self._wrap(at, own, {entry for entry, is_whole_line in loose if is_whole_line})
+                titles += self._wrap(at, own, set(alone))
         for at in set(range(min(self.scored, default=0))) - groups:
             share_labels(self.rows, at, self.cuts[at], min(self.scored))
         for entry in titles:
@@ -114,14 +107,11 @@ class _RowBuilder:
         groups: set[int] = set()
         for at in range(min(self.scored, default=min(2, len(self.columns) - 1))):
             own = [entry.phrase for entry, _ in loose if entry.first == entry.last == at]
-            if len(stack_labels(self.rows, at, own, self.cuts[at])) < len(self.rows) and self._share(at) < 0.7:
-                groups.add(at)
-            elif self._share(at) >= 0.7:
+            if sum(bool(row.slots[at]) for row in self.rows) / len(self.rows) >= 0.7:
                 return groups
+            if len(stack_labels(self.rows, at, own, self.cuts[at])) < len(self.rows):
+                groups.add(at)
         return set()
-
-    def _share(self, at: int) -> float:
-        return sum(bool(row.slots[at]) for row in self.rows) / len(self.rows)
 
     def _is_title(self, entry: SpannedPhrase) -> bool:
         """Return whether an entry that is alone on its line names the rows below."""
@@ -172,11 +162,8 @@ class _RowBuilder:
         if _style(phrase) != _style(label) or label.left - phrase.left > 0.5 * phrase.size:
             return True
         pitch = min((b.baseline - a.baseline for a, b in pairwise(self.rows)), default=step)
-        return step > 0.9 * pitch and not (above and above.width + phrase.words[0].right - phrase.left > self._room)
-
-    @property
-    def _room(self) -> float:
-        return self.columns[1].left - self.columns[0].left
+        room = self.columns[1].left - self.columns[0].left
+        return step > 0.9 * pitch and not (above and above.width + phrase.words[0].right - phrase.left > room)
 
 
 def _is_remark(phrase: Phrase, score: Phrase, step: float) -> bool:
