@@ -3,14 +3,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint lowest peer-schemas local-model local-example generated constraints
+.PHONY: demo test test-all lint lowest peer-schemas local-model local-example generated constraints
 
 demo: .venv/.runtime
 	$(BIN)/driftwatch demo
 
-test: .venv/.dev
-	$(BIN)/python -m compileall -q driftwatch
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+PYTEST := $(BIN)/python -m compileall -q -j 0 driftwatch && $(BIN)/pytest --numprocesses auto --dist loadfile
+
+# The quick tests, or all of them when CI is set.
+ifdef CI
+test: test-all
+else
+test: .venv/.test
+	$(PYTEST) --quick
+endif
+
+test-all: .venv/.dev
+	$(PYTEST)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -59,6 +68,10 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev,ocr,browser,apprise,postgres]'
+.venv/.test: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[test]'
 	touch $@ .venv/.runtime
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[test,dev,ocr,browser,apprise,postgres]'
+	touch $@ .venv/.test .venv/.runtime

@@ -16,8 +16,8 @@ from tests.support.web import Server
 def play(seed: int, weeks: int) -> Counter[str]:
     with ExitStack() as stack:
 
-        def serve(respond: object) -> Server:
-            server = Server(respond)
+        def serve(respond: object, port: int = 0) -> Server:
+            server = Server(respond, port)
             stack.callback(server.stop)
             return server
 

@@ -19,6 +19,8 @@ from tests.support.running import Desk
 from tests.support.watch import Clock, Watch
 from tests.support.web import Response, Server
 
+SLOW = "is slow"
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -27,6 +29,28 @@ os.environ["DRIFTWATCH_CACHE"] = str(ROOT / ".cache/tests")
 
 # A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="skip the tests that are marked `slow`")
+
+
+def pytest_runtest_setup(item):
+    if item.config.option.quick and item.get_closest_marker("slow"):
+        pytest.skip(SLOW)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Say in one line what was left out."""
+    reasons = [report.longrepr[2] for report in terminalreporter.stats.get("skipped", ())]
+    slow, shared = (sum(mark in reason for reason in reasons) for mark in (SLOW, "../shared"))
+    counts = {
+        "slow tests (`make test-all` runs them)": slow,
+        "that need ../shared, such as the accuracy floors": shared,
+        "that need another program or package (`pytest -rs` names them)": len(reasons) - slow - shared,
+    }
+    if reasons:
+        terminalreporter.write_line("Left out: " + "; ".join(f"{n} {what}" for what, n in counts.items() if n) + ".")
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -53,8 +77,8 @@ def serve():
     """`serve(respond)` starts an HTTP server on loopback for this test."""
     servers = []
 
-    def start(respond):
-        servers.append(Server(respond))
+    def start(respond, port=0):
+        servers.append(Server(respond, port))
         return servers[-1]
 
     yield start
@@ -96,7 +120,7 @@ def buyer(tmp_path, serve, mailbox):
 @pytest.fixture
 def pinned(buyer):
     """A buyer whose clause is pinned, with nothing to act on."""
-    assert buyer.look("pin") == (0, {})
+    buyer.pin()
     return buyer
 
 
@@ -139,7 +163,7 @@ def watcher(buyer, no_proxies):
     """A buyer whose pinned clause only watches a card, and who can check `on_day` of the future."""
     for key in ("pinned", "private"):
         del buyer.clause[key]
-    buyer("pin")
+    buyer.pin()
     start = utc_now()
 
     def on_day(days, *ids, **options):

@@ -8,13 +8,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats as reference
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
-from statsmodels.stats.weightstats import ttost_paired
 
 from driftwatch import stats
 from driftwatch.base.errors import InputError
@@ -89,6 +84,9 @@ def test_impossible_questions_are_refused(call):
 
 @given(st.integers(0, 3000), st.integers(1, 3000), st.sampled_from([0.01, 0.05, 0.2]))
 def test_counts_agree_with_scipy_and_statsmodels(a, b, alpha):
+    from scipy import stats as reference
+    from statsmodels.stats.proportion import proportion_confint
+
     assert stats.wilson(a, a + b, alpha=alpha) == pytest.approx(
         proportion_confint(a, a + b, alpha, "wilson"), abs=1e-12
     )
@@ -98,6 +96,8 @@ def test_counts_agree_with_scipy_and_statsmodels(a, b, alpha):
 
 @given(st.floats(1e-6, 0.5), st.integers(1, 100_000))
 def test_t_agrees_with_scipy(tail, df):
+    from scipy import stats as reference
+
     assert t_critical(tail, df) == pytest.approx(reference.t.isf(tail, df), rel=1e-7, abs=1e-7)
     assert t_tail(-t_critical(tail, df), df) == pytest.approx(1 - tail)
 
@@ -105,11 +105,15 @@ def test_t_agrees_with_scipy(tail, df):
 @settings(max_examples=12)  # statsmodels collects garbage on every call
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_holm_agrees_with_statsmodels(p_values):
+    from statsmodels.stats.multitest import multipletests
+
     assert stats.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 @given(seeds)
 def test_clustered_error_agrees_with_statsmodels(seed):
+    import statsmodels.api as sm
+
     rng = np.random.default_rng(seed)
     groups = rng.integers(0, 12, 80)
     values = (rng.random(80) < rng.random(12)[groups]) * 1.0
@@ -119,6 +123,9 @@ def test_clustered_error_agrees_with_statsmodels(seed):
 
 @given(seeds)
 def test_paired_interval_and_equivalence_agree_with_t_tests_on_many_items(seed):
+    from scipy import stats as reference
+    from statsmodels.stats.weightstats import ttost_paired
+
     rng = np.random.default_rng(seed)
     before, after = pairs(*rng.multinomial(3000, [0.7, 0.1, rng.uniform(0.08, 0.12), 0.08]))
     found = stats.compare_paired(before, after)

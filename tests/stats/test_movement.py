@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from statsmodels.stats.contingency_tables import StratifiedTable
 
 from driftwatch.base.errors import InputError
 from driftwatch.stats import drift, movement
@@ -78,6 +77,8 @@ def test_a_verdict_mirrors_and_ignores_the_order_of_items(seed, before, after, i
 
 
 def test_an_even_split_is_the_mantel_haenszel_test():
+    from statsmodels.stats.contingency_tables import StratifiedTable
+
     rng = np.random.default_rng(1)
     trials = Endpoint(rng.uniform(0.2, 0.8, 60)).trials(rng, 12)
     tables = [[[a, 6 - a], [b, 6 - b]] for a, b in zip(trials[:6].sum(axis=0), trials[6:].sum(axis=0), strict=True)]

@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +14,8 @@ from tests.support.choosing import simulated_games
 
 
 def test_ratings_are_those_of_a_logistic_regression():
+    import statsmodels.api as sm
+
     games = simulated_games(np.random.default_rng(1), [0.6, 0.0, -0.6], items=1500)
     design = np.array([np.eye(3)[game.first] - np.eye(3)[game.second] for game in games])
     to_strengths = np.array([[1, 0], [0, 1], [-1, -1]])

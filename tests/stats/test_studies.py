@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from statsmodels.stats.proportion import confint_proportions_2indep
 
 from driftwatch.stats.contrasts import Contrasts, ScoredRun, shapley
 from driftwatch.stats.factors import Rate, g_coefficient, g_interval, number_needed_to_harm, unpaired_interval
@@ -48,6 +47,8 @@ def test_two_gradings_of_the_same_replies_share_their_noise():
 
 @given(st.integers(0, 40), st.integers(0, 70))
 def test_the_unpaired_interval_is_newcombes(before, after):
+    from statsmodels.stats.proportion import confint_proportions_2indep
+
     expected = confint_proportions_2indep(after, 70, before, 40, method="newcomb")
     assert unpaired_interval(Rate(before, 40, before), Rate(after, 70, after), 0.05) == pytest.approx(
         [100 * end for end in expected], abs=1e-6

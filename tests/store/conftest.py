@@ -1,6 +1,5 @@
 import itertools
 
-import psycopg
 import pytest
 
 from tests.support.postgres import postgres_server
@@ -10,6 +9,8 @@ from tests.support.stores import shrink
 @pytest.fixture(scope="session")
 def new_database():
     """`new_database()` gives the URL of an empty PostgreSQL database."""
+    import psycopg
+
     numbers = itertools.count()
     with postgres_server() as url:
 
@@ -27,7 +28,7 @@ def small(buyer):
     return shrink(buyer)
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def either(request, small):
     """A small buyer, once on each database."""
     if request.param == "postgresql":
@@ -38,5 +39,5 @@ def either(request, small):
 
 @pytest.fixture
 def stored(either):
-    assert either.look("pin") == (0, {})
+    either.pin()
     return either

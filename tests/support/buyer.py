@@ -1,6 +1,9 @@
 """A buyer's workspace and a scripted vendor, joined by real HTTP and SMTP."""
 
 import json
+import shutil
+import tempfile
+from pathlib import Path
 
 from tests.support.cli import driftwatch
 from tests.support.web import Response
@@ -17,6 +20,23 @@ def card(score="84.0", note=GREEDY, *, model="Acme Coder", updated="2026-11-02",
 <p><sup>1</sup> {note}</p>{more}<p>Last updated {updated}</p></body></html>"""
 
 
+# The first pin of each workspace that a test process has seen, by all that the pin depends on.
+_PINS = {}
+_PIN_FOLDER = tempfile.TemporaryDirectory()
+_last_port = 0
+
+
+def _serve_on_the_last_port(serve, respond):
+    """A pin holds the vendor's URL, so it can be reused only if the vendor keeps its port."""
+    global _last_port
+    try:
+        server = serve(respond, _last_port)
+    except OSError:
+        server = serve(respond)
+    _last_port = server.server_port
+    return server
+
+
 class Buyer:
     """The vendor answers the first `right[suite]` of each suite's 100 items correctly, every time."""
 
@@ -28,7 +48,8 @@ class Buyer:
         self.api = None
         """A Response that the API gives to every request, or a function of the question that may give one."""
         self.hook_status = 200
-        self.vendor, self.hook = serve(self._vendor), serve(lambda request: Response("ok", self.hook_status))
+        self.vendor = _serve_on_the_last_port(serve, self._vendor)
+        self.hook = serve(lambda request: Response("ok", self.hook_status))
         self.settings = {
             "endpoints": {
                 name: {"api": "openai-chat", "base_url": f"{self.vendor.url}/v1", "model": model, "retries": 0}
@@ -105,6 +126,22 @@ class Buyer:
         self.last = self(command, *arguments, "--json")
         self.result = self.last.json_as("check")["clauses"][0]
         return self.last.code, {one["id"].split("/", 1)[1]: one["state"] for one in self.result["findings"]}
+
+    def pin(self):
+        """Pin, and expect no finding. The store and lock are copied if an earlier test pinned the same workspace."""
+        self.save()
+        files = {str(path.relative_to(self.root)): path.read_text() for path in sorted(self.root.glob("*/*.*"))}
+        key = repr([files, self.settings | {"alerts": None}, self.pages, self.right, self.served, self.api])
+        if key in _PINS:
+            folder, self.last = _PINS[key]
+            shutil.copytree(folder, self.root, dirs_exist_ok=True)
+            self.result = self.last.json["clauses"][0]
+            return
+        assert self.look("pin") == (0, {})
+        folder = Path(tempfile.mkdtemp(dir=_PIN_FOLDER.name))
+        shutil.copytree(self.root / ".driftwatch", folder / ".driftwatch")
+        shutil.copy(self.root / "driftwatch.lock", folder)
+        _PINS[key] = folder, self.last
 
     def finding(self, kind):
         return next(one for one in self.result["findings"] if one["kind"] == kind)

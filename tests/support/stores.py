@@ -15,8 +15,8 @@ from tests.support.cli import driftwatch
 
 # Each check gets a process of its own, without paying for the imports again.
 PROCESSES = multiprocessing.get_context("forkserver")
-_LAZY = ["cli.check", "cards.reading", "alerts.mail", "alerts.webhook", "reproduce.endpoints.openai_chat"]
-_ALSO = ["jinja2", "psycopg", "pytest", "sqlalchemy.dialects.postgresql.psycopg", "tests.support.mail"]
+_LAZY = ["cli.check", "cards.extract.pipeline", "alerts.channels.email", "reproduce.endpoints.apis.openai_chat"]
+_ALSO = ["bs4", "jinja2", "psycopg", "pytest", "sqlalchemy.dialects.postgresql.psycopg", "tests.support.mail"]
 PROCESSES.set_forkserver_preload([__name__, *(f"driftwatch.{name}" for name in _LAZY), *_ALSO])
 
 

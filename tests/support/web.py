@@ -80,8 +80,8 @@ class Server(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, respond):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, respond, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.respond = respond
         self.requests = []
         self.url = f"http://127.0.0.1:{self.server_port}"

@@ -5,7 +5,6 @@ import re
 from datetime import date
 
 import pytest
-from apprise.plugins.custom_json import NotifyJSON
 
 from driftwatch.alerts.channels import pagerduty, slack, teams
 from driftwatch.alerts.channels.envelope import Envelope
@@ -87,6 +86,8 @@ def test_every_alert_holds_the_numbers_and_a_chain_head_that_verifies(everywhere
 
 
 def test_a_long_diff_fits_a_capped_channel_and_reaches_the_others_whole(everywhere, monkeypatch):
+    from apprise.plugins.custom_json import NotifyJSON
+
     monkeypatch.setattr(NotifyJSON, "body_maxlen", 2000)
     diff = " ".join(f"word{n:04}" for n in range(1000)) + "."
     everywhere.save()

@@ -2,7 +2,6 @@ import io
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
 from driftwatch.documents.pdf import ocr
@@ -39,6 +38,8 @@ def saved(image, kind="PNG"):
 
 
 def chart(kind):
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(8, 4))
     axes = figure.subplots()
     drawn = getattr(axes, kind)(

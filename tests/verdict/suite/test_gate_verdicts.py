@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import beta
 
 from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import rate_bounds
@@ -24,6 +23,8 @@ def judged(gates, items=300, *, errors=0, unknown=0, failed=0, **seen):
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.integers(2, 3000).flatmap(lambda n: st.tuples(st.integers(1, n - 1), st.just(n))))
 def test_the_bounds_on_a_rate_are_clopper_and_pearsons(case):
+    from scipy.stats import beta
+
     events, n = case
     expected = beta.ppf(0.05, events, n - events + 1), beta.ppf(0.95, events + 1, n - events)
     assert rate_bounds(events, n) == pytest.approx(expected, abs=1e-8)

@@ -21,8 +21,8 @@ def drifted(tmp_path_factory):
     """After a check that found a changed card, a fall and two failed gates. `alerts` is what the channels got."""
     servers, mailbox = [], Mailbox()
 
-    def serve(respond):
-        servers.append(Server(respond))
+    def serve(respond, port=0):
+        servers.append(Server(respond, port))
         return servers[-1]
 
     buyer = _pinned(tmp_path_factory.mktemp("planted"), serve, mailbox)

@@ -9,7 +9,7 @@ def watcher(buyer):
     """A clause that only watches a card."""
     for key in ("pinned", "private", "endpoint"):
         del buyer.clause[key]
-    assert buyer.look("pin") == (0, {})
+    buyer.pin()
     return buyer
 
 
