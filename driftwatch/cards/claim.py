@@ -2,17 +2,15 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from driftwatch.documents.document import Box
 
 FacetValue = bool | int | float | str
 
 
-class Claim(BaseModel):
+class Claim(BaseModel, frozen=True):
     """One score on a card, on the card's own scale, with the method that the card states for it."""
-
-    model_config = ConfigDict(frozen=True)
 
     model: str
     benchmark: str
@@ -46,20 +44,16 @@ class Claim(BaseModel):
     """Other claims of the card that must not be taken for this one if it goes. `select_claim` sets them."""
 
 
-class StatedMethod(BaseModel):
+class StatedMethod(BaseModel, frozen=True):
     """What a document says about how a benchmark is run, where it prints no score for it."""
-
-    model_config = ConfigDict(frozen=True)
 
     benchmark: str
     methodology: dict[str, FacetValue] = {}
     notes: tuple[str, ...] = ()
 
 
-class Card(BaseModel):
+class Card(BaseModel, frozen=True):
     """The claims of one version of a card, and how much of it could be read."""
-
-    model_config = ConfigDict(frozen=True)
 
     title: str = ""
     claims: tuple[Claim, ...] = ()
@@ -83,9 +77,7 @@ class Card(BaseModel):
     """The capitalised words of a card without claims, which show whether it is still about a model."""
 
 
-class ClaimChange(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class ClaimChange(BaseModel, frozen=True):
     model: str | None
     benchmark: str
     what: Literal["value", "methodology", "removed", "added", "renamed", "wording"]

@@ -4,18 +4,16 @@ import functools
 import hashlib
 from collections.abc import Mapping, Sequence
 from importlib import metadata
-from types import MappingProxyType
 
 from driftwatch.base.files import source_digest
 from driftwatch.cards.claim import Card
 from driftwatch.documents.source_file import SourceFile
 
-NO_BENCHMARKS: Mapping[str, Sequence[str]] = MappingProxyType({})
 _PARSERS = ("beautifulsoup4", "lxml", "markdown-it-py", "pypdf", "pypdfium2", "rapidocr", "onnxruntime", "text2num")
 
 
 def read_card(
-    served: SourceFile, *, linked: Sequence[SourceFile] = (), benchmarks: Mapping[str, Sequence[str]] = NO_BENCHMARKS
+    served: SourceFile, *, linked: Sequence[SourceFile] = (), benchmarks: Mapping[str, Sequence[str]] = {}
 ) -> Card:
     """Return the card's claims, or raise SourceUnreadable for a bot wall, an error page or an unreadable file.
 

@@ -37,138 +37,121 @@ _AGENTS = (
 )
 _AGENTS += r"claude[ -]code|(?:codex|gemini) cli|(?-i:ReAct)|in-?house (?:framework|scaffold|agent)"
 
-Phrasing = tuple[str, dict[str, FacetValue]]
-"""A pattern, and the facets that it fixes. Its named groups give the others."""
+Phrasings = dict[str, dict[str, FacetValue]]
+"""Patterns, each with the facets that it fixes. Its named groups give the others."""
 
-_SHOTS: list[Phrasing] = [
-    (r"\b\d+\s*(?:[-–~/]|to|or)\s*\d+[\s-]*shots?\b", {}),
-    (rf"(?<![\d.])(?:\b|(?<=_))(?P<shots>{_N})[\s‐‑–_-]*shots?(?![a-z])", {}),
-    (rf"\b(?:(?:n[_-]?|few[_-]?)?shots?(?: \([kn])?\s*[=:]|num_fewshot[\s\"=:])\s*(?P<shots>{_N})\b", {}),
+_SHOTS: Phrasings = {
+    r"\b\d+\s*(?:[-–~/]|to|or)\s*\d+[\s-]*shots?\b": {},
+    rf"(?<![\d.])(?:\b|(?<=_))(?P<shots>{_N})[\s‐‑–_-]*shots?(?![a-z])": {},
+    rf"\b(?:(?:n[_-]?|few[_-]?)?shots?(?: \([kn])?\s*[=:]|num_fewshot[\s\"=:])\s*(?P<shots>{_N})\b": {},
     (
         rf"\b(?P<shots>{_N})\s+(?:(?:in-context|few-shot|worked|solved)\s+{_EXAMPLES}"
-        rf"|(?={_COT} {_EXAMPLES})|{_EXAMPLES} in (?:the )?(?:prompt|context))",
-        {},
-    ),
-    (rf"\bfew-shot (?:\w+ )?(?:with |\()(?:[kn] ?= ?|(?=\w+ {_EXAMPLES}))(?P<shots>{_N})\b", {}),
+        rf"|(?={_COT} {_EXAMPLES})|{_EXAMPLES} in (?:the )?(?:prompt|context))"
+    ): {},
+    rf"\bfew-shot (?:\w+ )?(?:with |\()(?:[kn] ?= ?|(?=\w+ {_EXAMPLES}))(?P<shots>{_N})\b": {},
     (
         r"\b(?:with|provides?|given?) (?P<shots>[1-9]|10|25|three|four|five|eight) "
-        rf"{_EXAMPLES}\b(?! (?:per|of|for each))",
-        {},
-    ),
-    (rf"{_WITHOUT}(?:(?:in-context|few-shot) prompt\w*|(?:in-context |few-shot )?{_EXAMPLES}\b)|零样本", {"shots": 0}),
-]
-_CHAINS: list[Phrasing] = [
-    (rf"\bcot ?@ ?{_SAMPLES}", {"cot": True}),
-    (r"\bdirect(?:ly)?[ -]answer(?:ing|s)?\b(?= (?:for|on|prompt|mode|setting)|\W*$)", {"cot": False}),
-    (rf"{_WITHOUT}step[\s-]by[\s-]step \w+", {"cot": False}),
-    (rf"{_WITHOUT}{_COT}|\b{_COT}\s*(?:[=:]\s*|is |was )?(?:false|no\b|off|disabled|not used)", {"cot": False}),
+        rf"{_EXAMPLES}\b(?! (?:per|of|for each))"
+    ): {},
+    rf"{_WITHOUT}(?:(?:in-context|few-shot) prompt\w*|(?:in-context |few-shot )?{_EXAMPLES}\b)|零样本": {"shots": 0},
+}
+_CHAINS: Phrasings = {
+    rf"\bcot ?@ ?{_SAMPLES}": {"cot": True},
+    r"\bdirect(?:ly)?[ -]answer(?:ing|s)?\b(?= (?:for|on|prompt|mode|setting)|\W*$)": {"cot": False},
+    rf"{_WITHOUT}step[\s-]by[\s-]step \w+": {"cot": False},
+    rf"{_WITHOUT}{_COT}|\b{_COT}\s*(?:[=:]\s*|is |was )?(?:false|no\b|off|disabled|not used)": {"cot": False},
     (
         rf"(?:\b|(?<=_)){_COT}|\bstep[\s-]by[\s-]step (?:reasoning|prompt\w*)|思维链"
-        r"|\bto (?:think|reason) step[\s-]by[\s-]step",
-        {"cot": True},
-    ),
-]
-_DECODING: list[Phrasing] = [
+        r"|\bto (?:think|reason) step[\s-]by[\s-]step"
+    ): {"cot": True},
+}
+_DECODING: Phrasings = {
     (
         rf"\btemp(?:erature)?(?: ?/ ?|,? and |, )top[\s_-]?p(?: values)?\)?{_IS}\(?"
-        r"(?P<temperature>\d(?:\.\d+)?)(?: ?/ ?|,? and |, )(?P<top_p>\d(?:\.\d+)?)",
-        {},
-    ),
-    (rf"(?:\btemp(?:erature|\.)?|温度){_IS}(?P<temperature>{_DECIMAL}|zero)", {}),
-    (rf"(?-i:\b[Tt])\s*=\s*(?P<temperature>{_DECIMAL})", {}),
-    (r"(?<![\d.])\b(?P<temperature>[01]\.\d+|(?<!non-)zero)[ -]temperature", {}),
-    (rf"(?:\btop[\s_-]{{0,2}}p|\bnucleus sampling (?:with|at|\()\s*p?){_IS}(?P<top_p>{_DECIMAL})", {}),
-    (r"(?:(?<=\d and )|(?<=\d, ))(?-i:p) ?= ?(?P<top_p>0\.[6-9]\d?)\b", {}),
-    (
-        rf"{_WITHOUT}greedy(?: decoding| search)?|\bnot greedy|non-zero temperature|do_sample\s*=\s*true",
-        {"greedy": False},
-    ),
+        r"(?P<temperature>\d(?:\.\d+)?)(?: ?/ ?|,? and |, )(?P<top_p>\d(?:\.\d+)?)"
+    ): {},
+    rf"(?:\btemp(?:erature|\.)?|温度){_IS}(?P<temperature>{_DECIMAL}|zero)": {},
+    rf"(?-i:\b[Tt])\s*=\s*(?P<temperature>{_DECIMAL})": {},
+    r"(?<![\d.])\b(?P<temperature>[01]\.\d+|(?<!non-)zero)[ -]temperature": {},
+    rf"(?:\btop[\s_-]{{0,2}}p|\bnucleus sampling (?:with|at|\()\s*p?){_IS}(?P<top_p>{_DECIMAL})": {},
+    r"(?:(?<=\d and )|(?<=\d, ))(?-i:p) ?= ?(?P<top_p>0\.[6-9]\d?)\b": {},
+    (rf"{_WITHOUT}greedy(?: decoding| search)?|\bnot greedy|non-zero temperature|do_sample\s*=\s*true"): {
+        "greedy": False
+    },
     (
         r"\bgreed(?:y|ily)\b(?:[ -](?:decod\w+|search|sampling|generation))?|do_sample\s*=\s*false|贪[婪心]"
-        r"|\bargmax decod\w+",
-        {"greedy": True},
-    ),
-]
-_BEST_OF: list[Phrasing] = [
+        r"|\bargmax decod\w+"
+    ): {"greedy": True},
+}
+_BEST_OF: Phrasings = {
     (
-        (
-            r"\bbest[\s‐‑–-]*(?:out[\s-])?of[\s‐‑–-]*(?:the\s+)?"
-            rf"(?:[nk]\s*[(,]?\s*(?:with )?[nk]\s*=\s*)?{_SAMPLES}(?! prompt| templ| check)(?:\s+{_KIND}{_TRIES})?"
-        ),
-        {"aggregation": "best_of"},
-    ),
-    (rf"(?:\b(?:best|rm|bon)@|\bbon \(n ?= ?|(?-i:\bBo))(?P<samples>{_N})\b", {"aggregation": "best_of"}),
+        r"\bbest[\s‐‑–-]*(?:out[\s-])?of[\s‐‑–-]*(?:the\s+)?"
+        rf"(?:[nk]\s*[(,]?\s*(?:with )?[nk]\s*=\s*)?{_SAMPLES}(?! prompt| templ| check)(?:\s+{_KIND}{_TRIES})?"
+    ): {"aggregation": "best_of"},
+    rf"(?:\b(?:best|rm|bon)@|\bbon \(n ?= ?|(?-i:\bBo))(?P<samples>{_N})\b": {"aggregation": "best_of"},
     (
         rf"\b(?:(?:best|highest|max(?:imum)?|top)(?:[ -]\w+)? (?:of|over|across|from|among)|re-?rank\w*"
-        rf"|whichever of|select(?:ed|ion) (?:from|among)(?= \w+ (?:candidates|attempts))) {_SAMPLES}\s+{_KIND}{_TRIES}",
-        {"aggregation": "best_of"},
-    ),
-]
-_RANGES: list[Phrasing] = [
-    (rf"\b(?:up to|at least|at most|between \d+ and|\d+ ?(?:[-–~]|to|or)) ?{_N} {_KIND}{_TRIES}", {}),
-]
-_COUNTED_METRICS: list[Phrasing] = [
-    (r"(?:maj\d?|cons|pass|avg|mean)\s?@\s?1\b", {}),
-    (rf"(?:maj\d?|majority|cons(?:ensus)?|vote|sc)\s?@\s?(?P<samples>{_N})\b", {"aggregation": "majority"}),
-    (rf"\b(?:avg|average|mean)\.?\s?@\s?(?P<samples>{_N})\b", {"aggregation": "mean"}),
-    (rf"\bpass\s?(?:@|_at_)\s?(?P<samples>{_N})\b", {"aggregation": "pass@k"}),
-    (r"\bpass\^(?P<samples>[2-9]|\d{2,3})\b", {"aggregation": "pass^k"}),
-]
-_VOTES: list[Phrasing] = [
-    (rf"{_WITHOUT}(?:majority[ -]vot\w+|self-consistency|best-of-[nk])(?: or parallel test[ -]time compute)?", {}),
+        rf"|whichever of|select(?:ed|ion) (?:from|among)(?= \w+ (?:candidates|attempts))) {_SAMPLES}\s+{_KIND}{_TRIES}"
+    ): {"aggregation": "best_of"},
+}
+_RANGES: Phrasings = {
+    rf"\b(?:up to|at least|at most|between \d+ and|\d+ ?(?:[-–~]|to|or)) ?{_N} {_KIND}{_TRIES}": {},
+}
+_COUNTED_METRICS: Phrasings = {
+    r"(?:maj\d?|cons|pass|avg|mean)\s?@\s?1\b": {},
+    rf"(?:maj\d?|majority|cons(?:ensus)?|vote|sc)\s?@\s?(?P<samples>{_N})\b": {"aggregation": "majority"},
+    rf"\b(?:avg|average|mean)\.?\s?@\s?(?P<samples>{_N})\b": {"aggregation": "mean"},
+    rf"\bpass\s?(?:@|_at_)\s?(?P<samples>{_N})\b": {"aggregation": "pass@k"},
+    r"\bpass\^(?P<samples>[2-9]|\d{2,3})\b": {"aggregation": "pass^k"},
+}
+_VOTES: Phrasings = {
+    rf"{_WITHOUT}(?:majority[ -]vot\w+|self-consistency|best-of-[nk])(?: or parallel test[ -]time compute)?": {},
     (
         rf"\b(?:majority(?:[ -]vot\w+)?|plurality vot\w+|self[ -]consistency|consensus)\W{{1,2}}"
         r"(?:(?:of|over|across|among|with|from|using|@)\s*)?"
-        rf"(?:[nk]\s*=\s*)?{_SAMPLES}(?:\s+{_KIND}{_TRIES})?",
-        {"aggregation": "majority"},
-    ),
-    (rf"{_SAMPLES}[ -](?:way|{_TRIES}) (?:majority(?: vot\w+)?|self-consistency)", {"aggregation": "majority"}),
-    (r"\bmajority[ -]vot\w+|\bself[ -]consistency|多数投票", {"aggregation": "majority"}),
-]
-_AVERAGES: list[Phrasing] = [
+        rf"(?:[nk]\s*=\s*)?{_SAMPLES}(?:\s+{_KIND}{_TRIES})?"
+    ): {"aggregation": "majority"},
+    rf"{_SAMPLES}[ -](?:way|{_TRIES}) (?:majority(?: vot\w+)?|self-consistency)": {"aggregation": "majority"},
+    r"\bmajority[ -]vot\w+|\bself[ -]consistency|多数投票": {"aggregation": "majority"},
+}
+_AVERAGES: Phrasings = {
     (
         rf"\b(?:averag\w+|mean|avg\.?)(?: [\w@±.-]+){{0,4}}? (?:of|over|across|from) "
-        rf"{_SAMPLES}\s+{_KIND}{_TRIES}",
-        {"aggregation": "mean"},
-    ),
-    (rf"{_SAMPLES}[ -]{_TRIES} (?:average|mean)", {"aggregation": "mean"}),
-    (rf"\b(?:averaged?|avg\.?) (?:of|over) {_SAMPLES}(?=\)|\.?$)", {"aggregation": "mean"}),
-    (rf"\b(?:average|avg|mean)-of-{_SAMPLES}", {"aggregation": "mean"}),
-    (r"(?P<samples>\d{1,4}) ?次[^，。；]{0,8}平均", {"aggregation": "mean"}),
-    (rf"\bmedian (?:\w+ )?(?:of|over|across) {_SAMPLES}\s+{_KIND}{_TRIES}", {}),
-]
-_SELECTION: list[Phrasing] = [
+        rf"{_SAMPLES}\s+{_KIND}{_TRIES}"
+    ): {"aggregation": "mean"},
+    rf"{_SAMPLES}[ -]{_TRIES} (?:average|mean)": {"aggregation": "mean"},
+    rf"\b(?:averaged?|avg\.?) (?:of|over) {_SAMPLES}(?=\)|\.?$)": {"aggregation": "mean"},
+    rf"\b(?:average|avg|mean)-of-{_SAMPLES}": {"aggregation": "mean"},
+    r"(?P<samples>\d{1,4}) ?次[^，。；]{0,8}平均": {"aggregation": "mean"},
+    rf"\bmedian (?:\w+ )?(?:of|over|across) {_SAMPLES}\s+{_KIND}{_TRIES}": {},
+}
+_SELECTION: Phrasings = {
     (
         r"\bbest[ -]of[ -][nk]\b|\b(?:select|pick|choos|chos|keep|kept|tak|took|report)\w* (?:only )?the (?:single )?"
         r"(?:best|highest[ -]scoring)\b(?! (?:score|result|perform|number|of|check|prompt|among|between|publ))"
         r"|\bthe best (?:one |\w+ )?(?:is|was) (?:kept|selected|chosen|taken|reported|scored)"
-        r"|\btest-time selection|\b(?:re-?scor|re-?rank)(?:ing|ed) them|\binternal scoring",
-        {"aggregation": "best_of"},
-    ),
-]
-_SAMPLING: list[Phrasing] = [
-    (rf"\bif (?:any(?: one)?|at least one) of (?:the |its )?{_SAMPLES}\s+{_KIND}{_TRIES}", {"aggregation": "pass@k"}),
-    (rf"\baveraged? (?:over|across) (?:multiple|several|[nk]) {_KIND}{_TRIES}", {"aggregation": "mean"}),
-    (rf"{_SAMPLES}\s+{_KIND}{_TRIES}(?= (?:(?:are|were) \w+ )?(?:per|for each|for every|on each) )", {}),
-    (rf"(?<!to )(?<!least )(?<![-–~]){_SAMPLES} (?:runs|trials|seeds)(?= (?:for|on) (?-i:[A-Z]))", {}),
+        r"|\btest-time selection|\b(?:re-?scor|re-?rank)(?:ing|ed) them|\binternal scoring"
+    ): {"aggregation": "best_of"},
+}
+_SAMPLING: Phrasings = {
+    rf"\bif (?:any(?: one)?|at least one) of (?:the |its )?{_SAMPLES}\s+{_KIND}{_TRIES}": {"aggregation": "pass@k"},
+    rf"\baveraged? (?:over|across) (?:multiple|several|[nk]) {_KIND}{_TRIES}": {"aggregation": "mean"},
+    rf"{_SAMPLES}\s+{_KIND}{_TRIES}(?= (?:(?:are|were) \w+ )?(?:per|for each|for every|on each) )": {},
+    rf"(?<!to )(?<!least )(?<![-–~]){_SAMPLES} (?:runs|trials|seeds)(?= (?:for|on) (?-i:[A-Z]))": {},
     (
-        (
-            r"\b(?:sampl\w+|generat\w+|draw\w*|drew|repeat\w*|run|ran|take|took"
-            rf"|evaluated?|tested)(?: each \w+| it)? {_SAMPLES}\s+{_KIND}{_TRIES}"
-        ),
-        {},
-    ),
-    (rf"(?:\b[nk] ?= ?(?=\w+ {_TRIES})|(?=\w+ times(?: and\b| per\b|[.,;]|$))){_SAMPLES} {_TRIES}", {}),
-    (rf"\b(?:n_samples|num_samples|samples|attempts)\s*[=:]\s*{_SAMPLES}", {}),
-    (r"\b(?:(?:a )?single[ -](?:attempt|sample|try|run)|one try)\b(?![”\"]| vs)", {"samples": 1}),
-]
-_TOOLS: list[Phrasing] = [
+        r"\b(?:sampl\w+|generat\w+|draw\w*|drew|repeat\w*|run|ran|take|took"
+        rf"|evaluated?|tested)(?: each \w+| it)? {_SAMPLES}\s+{_KIND}{_TRIES}"
+    ): {},
+    rf"(?:\b[nk] ?= ?(?=\w+ {_TRIES})|(?=\w+ times(?: and\b| per\b|[.,;]|$))){_SAMPLES} {_TRIES}": {},
+    rf"\b(?:n_samples|num_samples|samples|attempts)\s*[=:]\s*{_SAMPLES}": {},
+    r"\b(?:(?:a )?single[ -](?:attempt|sample|try|run)|one try)\b(?![”\"]| vs)": {"samples": 1},
+}
+_TOOLS: Phrasings = {
     (
         rf"{_WITHOUT}(?:external |access to )?tools?(?:[ -]use)?\b"
         r"|\btools? (?:use )?(?:is |are |were |was )?(?:disabled|off|not (?:(?:allow|permitt|us|enabl)ed|available))\b"
-        r"|\btools\s*[=:]\s*(?:none|no|false)\b|\btool-free",
-        {"tools": False},
-    ),
+        r"|\btools\s*[=:]\s*(?:none|no|false)\b|\btool-free"
+    ): {"tools": False},
     (
         r"(?:\b(?:with\b|using|w\.|access to)|\bw/|\+)\s*(?:(?!no\b|the\b|without)[\w/,-]+ ){0,4}?tools?\b(?![ -]call)"
         r"|\btools? (?:use )?(?:is |are |were |was )?(?:enabled|allowed|on\b)"
@@ -177,127 +160,105 @@ _TOOLS: list[Phrasing] = [
         r"|(?:\bwith|\bw/|\baccess to|\bus(?:e[sd]?|ing)(?= an? ))\s*(?:an? )?(?:(?:web )?search"
         r"(?: and code(?: execution)?)?|browsing|python(?= *(?:$|[).,]))"
         r"|(?:code|python) (?:execution|interpreter|tool)|calculator)"
-        r"|\b(?:and|plus) an? (?:(?:code|python) (?:interpreter|tool)|calculator)\b",
-        {"tools": True},
-    ),
-]
-_LENGTHS: list[Phrasing] = [
+        r"|\b(?:and|plus) an? (?:(?:code|python) (?:interpreter|tool)|calculator)\b"
+    ): {"tools": True},
+}
+_LENGTHS: Phrasings = {
     (
         rf"\bmax(?:imum|\.)?[\s_-]*(?:number of )?(?:{_OUTPUT}[\s_-]*"
         r"(?:tokens?|toks|len(?:gth)?s?|budget)(?: length| limit)?|tokens|token (?:length|limit)|output)"
-        rf"{_IS}{_TOKENS}(?: tokens)?",
-        {},
-    ),
-    (rf"\b{_OUTPUT}s?(?: token)? (?:length|limit|budget|cap){_IS}(?:limited to |capped at )?{_TOKENS}(?: tokens)?", {}),
+        rf"{_IS}{_TOKENS}(?: tokens)?"
+    ): {},
+    rf"\b{_OUTPUT}s?(?: token)? (?:length|limit|budget|cap){_IS}(?:limited to |capped at )?{_TOKENS}(?: tokens)?": {},
     (
         rf"\b(?:{_OUTPUT}s? (?:(?:is|are|was|were) )?(?:capped|limited"
         r"|truncated) (?:at|to)(?: a maximum of)?"
         r"|(?:generat\w+|output|produce) (?:up to|at most|a maximum of)"
         rf"|(?:cap|limit|truncate) (?:the )?{_OUTPUT}s? (?:at|to)"
-        rf"|extend this length to) {_TOKENS} tokens",
-        {},
-    ),
+        rf"|extend this length to) {_TOKENS} tokens"
+    ): {},
     (
-        (
-            rf"(?<![\d,.])\b{_TOKENS}[ -](?:max(?:imum)? )?"
-            rf"(?:{_OUTPUT} tokens?(?: length| limit)?|tokens? {_OUTPUT}|max tokens)"
-        ),
-        {},
-    ),
-    (rf"\b(?:max |with an? (?=\S+ token budget)){_TOKENS}(?: tokens(?=[).,]|$)| token budget)", {}),
-]
-_EFFORTS: list[Phrasing] = [
-    (r"\b(?:non-)?(?:thinking|reasoning)(?: modes?)?(?: (?:and|or) | ?/ ?)(?:non-)?(?:thinking|reasoning) modes?", {}),
-    (r"\b(?:low|medium|x?high)(?:,? (?:and |or )?(?:low|medium|x?high))+ (?:\w+ )?(?:effort|reasoning|level)", {}),
+        rf"(?<![\d,.])\b{_TOKENS}[ -](?:max(?:imum)? )?"
+        rf"(?:{_OUTPUT} tokens?(?: length| limit)?|tokens? {_OUTPUT}|max tokens)"
+    ): {},
+    rf"\b(?:max |with an? (?=\S+ token budget)){_TOKENS}(?: tokens(?=[).,]|$)| token budget)": {},
+}
+_EFFORTS: Phrasings = {
+    r"\b(?:non-)?(?:thinking|reasoning)(?: modes?)?(?: (?:and|or) | ?/ ?)(?:non-)?(?:thinking|reasoning) modes?": {},
+    r"\b(?:low|medium|x?high)(?:,? (?:and |or )?(?:low|medium|x?high))+ (?:\w+ )?(?:effort|reasoning|level)": {},
     (
         rf"{_WITHOUT}(?:{_THINK}|reasoning(?= mode\b|\)|$))(?: modes?)?"
         r"|\b(?:enable_)?thinking(?: mode)?\s*(?:[=:]\s*|is |was )?"
         r"(?:false|off|disabled)|\b(?:reasoning|thinking)[ :=-]+(?:(?:turned|switched) )?(?:off|disabled)\b"
-        r"|\bno_think|非思考",
-        {"reasoning_effort": "non-thinking"},
-    ),
+        r"|\bno_think|非思考"
+    ): {"reasoning_effort": "non-thinking"},
     (
         rf"\b(?:reasoning|thinking)(?:[\s_-](?:effort|level|mode)|(?= set to|: )){_IS}[\"'“]?{_LEVEL}\b"
-        r"|\beffort\s*(?:[=:]\s*|\((?=low|medium|high|max))(?P<effort>\w+)",
-        {},
-    ),
+        r"|\beffort\s*(?:[=:]\s*|\((?=low|medium|high|max))(?P<effort>\w+)"
+    ): {},
     (
         rf"\b{_LEVEL}[\"'”]?[ -](?:(?:reasoning|thinking)[ -](?:effort|level|mode|setting)|level of reasoning|effort"
-        r"|(?:reasoning|thinking|compute)(?=[).,;]|$))",
-        {},
-    ),
+        r"|(?:reasoning|thinking|compute)(?=[).,;]|$))"
+    ): {},
     (
         rf"\b{_THINK} modes?\b|\breasoning mode\b|\bextended (?:thinking|reasoning)"
         r"|\b(?:enable_)?thinking\s*(?:[=:]\s*|is |was )?"
         r"(?:true|on(?=\W*$|[).,]| for)|enabled)|(?:\bwith|\bw/) thinking"
         r"|\b(?:reasoning|thinking) (?:turned|switched) on\b"
-        r"|\breasoning[ :=-]+(?:on(?=\W*$|[).,]| mode)|enabled)|\(thinking\)|思考模式",
-        {"reasoning_effort": "thinking"},
-    ),
-]
-_SCAFFOLDS: list[Phrasing] = [
-    (rf"\b(?P<scaffold>{_AGENTS})\b", {}),
+        r"|\breasoning[ :=-]+(?:on(?=\W*$|[).,]| mode)|enabled)|\(thinking\)|思考模式"
+    ): {"reasoning_effort": "thinking"},
+}
+_SCAFFOLDS: Phrasings = {
+    rf"\b(?P<scaffold>{_AGENTS})\b": {},
     (
         r"\b(?:with|using|via|in|under|uses?|used) (?:the |an? "
         r"|our )?(?P<scaffold>(?!same|default|different|the\b|an?\b)"
-        r"[\w.-]+(?: (?!agent)[\w.-]+)?) (?:agent(?:ic)? (?:scaffold\w*|framework|harness)|scaffold\w*)",
-        {},
-    ),
+        r"[\w.-]+(?: (?!agent)[\w.-]+)?) (?:agent(?:ic)? (?:scaffold\w*|framework|harness)|scaffold\w*)"
+    ): {},
     (
         r"\b(?P<scaffold>(?-i:[A-Z])[\w.-]*\w) as (?:the|our|an?) "
-        r"(?:agent(?:ic)? (?:framework|harness)|(?:agent )?scaffold)",
-        {},
-    ),
-    (r"\bscaffold\s*[=:]\s*(?P<scaffold>[\w.-]*\w)", {}),
-]
-_DATES: list[Phrasing] = [
-    (rf"\b(?:problems|questions|tasks)(?: \w+)? between (?P<test_set>{_DATE} and {_DATE})(?![\w/])", {}),
-    (rf"(?<![\w./-])(?P<test_set>{_DATE}\s*(?:[-–—~]|to)\s*{_DATE})(?![\w/])", {}),
-]
-_SPLITS: list[Phrasing] = [
+        r"(?:agent(?:ic)? (?:framework|harness)|(?:agent )?scaffold)"
+    ): {},
+    r"\bscaffold\s*[=:]\s*(?P<scaffold>[\w.-]*\w)": {},
+}
+_DATES: Phrasings = {
+    rf"\b(?:problems|questions|tasks)(?: \w+)? between (?P<test_set>{_DATE} and {_DATE})(?![\w/])": {},
+    rf"(?<![\w./-])(?P<test_set>{_DATE}\s*(?:[-–—~]|to)\s*{_DATE})(?![\w/])": {},
+}
+_SPLITS: Phrasings = {
     (
-        (
-            r"\b(?:on|uses?|using|used|to|report) (?:the |its |an? |their )(?:(?-i:[A-Z])[\w+-]+ )??"
-            rf"(?P<test_set>{_SPLIT}(?: test)? (?:(?:data)?sets?|split|subset|version))"
-            r"\b(?! size|[^.,]{0,50} (?:for|as|of) (?:the )?few-shot)"
-        ),
-        {},
-    ),
-    (r"在 ?(?P<test_set>test|dev|val|测试|验证) ?集上", {}),
-    (rf"\b(?P<test_set>{_SPLIT}|hand-verified) (?:split|subset)\b", {}),
-    (r"\b(?P<test_set>text[ -]only|text (?:problems|questions) only)\b", {}),
-    (r"\bonly (?:the )?(?P<test_set>text(?:-based)?) (?:problems|questions|prompts)", {}),
-    (r"\bon (?:the )?(?P<test_set>first \d[\d,]* (?:problems|questions|examples|samples|tasks))", {}),
+        r"\b(?:on|uses?|using|used|to|report) (?:the |its |an? |their )(?:(?-i:[A-Z])[\w+-]+ )??"
+        rf"(?P<test_set>{_SPLIT}(?: test)? (?:(?:data)?sets?|split|subset|version))"
+        r"\b(?! size|[^.,]{0,50} (?:for|as|of) (?:the )?few-shot)"
+    ): {},
+    r"在 ?(?P<test_set>test|dev|val|测试|验证) ?集上": {},
+    rf"\b(?P<test_set>{_SPLIT}|hand-verified) (?:split|subset)\b": {},
+    r"\b(?P<test_set>text[ -]only|text (?:problems|questions) only)\b": {},
+    r"\bonly (?:the )?(?P<test_set>text(?:-based)?) (?:problems|questions|prompts)": {},
+    r"\bon (?:the )?(?P<test_set>first \d[\d,]* (?:problems|questions|examples|samples|tasks))": {},
     (
         r"\b(?P<test_set>(?:subset of |(?:omit|exclud|skip|drop|remov)\w* )?\d[\d,]*"
         r"(?:[ -](?:problem|task|question|item) subset| of (?:the )?\d[\d,]* "
-        r"(?:problems|tasks|questions|items))|subset of (?:n ?= ?)?\d[\d,]* \w+)",
-        {},
-    ),
-]
-_PROMPTS: list[Phrasing] = [
-    (r"\bsystem (?:prompt|message)(?: is| was| used)?\s*[:=]?\s*[\"“'`](?P<system_prompt>[^\"”`]{2,600})[\"”'`]", {}),
-    (rf"{_WITHOUT}(?:an? )?system (?:prompt|message)", {"system_prompt": "none"}),
+        r"(?:problems|tasks|questions|items))|subset of (?:n ?= ?)?\d[\d,]* \w+)"
+    ): {},
+}
+_PROMPTS: Phrasings = {
+    r"\bsystem (?:prompt|message)(?: is| was| used)?\s*[:=]?\s*[\"“'`](?P<system_prompt>[^\"”`]{2,600})[\"”'`]": {},
+    rf"{_WITHOUT}(?:an? )?system (?:prompt|message)": {"system_prompt": "none"},
     (
-        (
-            r"\b(?P<system_prompt>(?:custom|default|tailored|optimi[sz]ed"
-            r"|tuned|new|revised|speciali[sz]ed|customi[sz]ed|modified|special|bespoke|internal|in-house|proprietary"
-            r"|private|confidential|hidden|un(?:published|disclosed|released|specified))) system (?:prompt|message)"
-        ),
-        {},
-    ),
+        r"\b(?P<system_prompt>(?:custom|default|tailored|optimi[sz]ed"
+        r"|tuned|new|revised|speciali[sz]ed|customi[sz]ed|modified|special|bespoke|internal|in-house|proprietary"
+        r"|private|confidential|hidden|un(?:published|disclosed|released|specified))) system (?:prompt|message)"
+    ): {},
     (
-        (
-            r"\bprompt (?:template|format)(?: is| was| takes the form)?\s*[:=]?\s*[\"“`]"
-            r"(?P<prompt_template>[^\"”`]{2,600})[\"”`]"
-        ),
-        {},
-    ),
-]
+        r"\bprompt (?:template|format)(?: is| was| takes the form)?\s*[:=]?\s*[\"“`]"
+        r"(?P<prompt_template>[^\"”`]{2,600})[\"”`]"
+    ): {},
+}
 
 _OF_TRIES = "run|trial|sampl|attempt|seed|generation|response|rollout|completion|times|trie|try|repe|candidate|output"
 _OF_TRIES += "|solution|answer|passes|evaluation|path"
-TOPICS: list[tuple[str, list[Phrasing]]] = [
+TOPICS: list[tuple[str, Phrasings]] = [
     ("shot|example|exemplar|demonstration|样本", _SHOTS),
     ("cot|chain|step|思维链", _CHAINS),
     ("temp|=|top|nucleus|greed|argmax|温度|贪", _DECODING),
@@ -316,24 +277,20 @@ TOPICS: list[tuple[str, list[Phrasing]]] = [
     (r"set|split|version|only|集|first \d|\d of ", _SPLITS),
     ("system|prompt", _PROMPTS),
 ]
-"""Each list with a cue that all its matches have, in lower case. Most sentences need only a few lists."""
+"""Each table with a cue that all its matches have, in lower case. Most sentences need only a few tables."""
 
-LABEL_PHRASINGS: list[Phrasing] = [
-    (rf"^(?:{_LEVEL}|(?P<effort>\d+k thinking))$", {}),
-    (r"^(?-i:ZS)$", {"shots": 0}),
-    (r"^(?:thinking|think)$", {"reasoning_effort": "thinking"}),
-    (r"^(?P<scaffold>agentic coding)$", {}),
-    (
-        r"^tools?$|^(?:python|search|browsing|code)(?: ?(?:\+|&|and) ?(?:python|search|browsing|code))+$",
-        {"tools": True},
-    ),
-    (r"^(?:direct|direct answer)$", {"cot": False}),
+LABEL_PHRASINGS: Phrasings = {
+    rf"^(?:{_LEVEL}|(?P<effort>\d+k thinking))$": {},
+    r"^(?-i:ZS)$": {"shots": 0},
+    r"^(?:thinking|think)$": {"reasoning_effort": "thinking"},
+    r"^(?P<scaffold>agentic coding)$": {},
+    r"^tools?$|^(?:python|search|browsing|code)(?: ?(?:\+|&|and) ?(?:python|search|browsing|code))+$": {"tools": True},
+    r"^(?:direct|direct answer)$": {"cot": False},
     (
         r"^(?P<test_set>(?:test|dev|val|validation|testmini|test-dev|test-std|test[AB]|minival|sanitized)(?: set)?"
-        r"|20\d\d-\d\d-\d\d)$",
-        {},
-    ),
-    (r"^(?P<shots>\d{1,2})-?s$", {}),
-    (rf"^[nk]\s*=\s*{_SAMPLES}$", {}),
-]
+        r"|20\d\d-\d\d-\d\d)$"
+    ): {},
+    r"^(?P<shots>\d{1,2})-?s$": {},
+    rf"^[nk]\s*=\s*{_SAMPLES}$": {},
+}
 """What a word means when it is all that a label, or one of its brackets, says."""

@@ -35,7 +35,7 @@ _OTHERS_USE = re.compile(
     r"|^(?!we\b)[\w. -]{2,30} reports)(?:(?!\bwe\b)[^;,])*$"
 )
 _SOURCE_OF_SHOTS = re.compile(r"(?i)\b(?:examples|exemplars|demonstrations|shots) (?:\w+ ){0,2}from the $")
-_AVERAGED = re.compile(r"\b(?:averag\w+|the mean)\b|平均|estimate (?:the )?pass@1\b", re.IGNORECASE)
+AVERAGED = re.compile(r"\b(?:averag\w+|the mean)\b|平均|estimate (?:the )?pass@1\b", re.IGNORECASE)
 _COUNT_NEARBY = re.compile(
     rf"\b(?:[nk]\s*=\s*(\d{{1,4}})\b|(?!20[12]\d)(\d{{1,4}}|{NUMBER_IN_WORDS}) (?:\w+ )?"
     r"(?:runs|trials|samples|attempts|seeds|times|candidates|generations|rollouts)\b)",
@@ -57,7 +57,7 @@ class FacetPhrase:
 def _patterns(topic: int | None) -> list[tuple[re.Pattern[str], Facets]]:
     """Return the compiled patterns of one of `TOPICS`, or with None those of table labels."""
     phrasings = LABEL_PHRASINGS if topic is None else TOPICS[topic][1]
-    return [(re.compile(text, re.IGNORECASE), fixed) for text, fixed in phrasings]
+    return [(re.compile(text, re.IGNORECASE), fixed) for text, fixed in phrasings.items()]
 
 
 @functools.lru_cache(maxsize=20_000)
@@ -88,17 +88,13 @@ def read_facets(text: str) -> Facets:
         facets = {name: value for name, value in facets.items() if not isinstance(value, bool)}
     counted = None if "samples" in values else _only_count(text)
     is_sampling = "temperature" in facets and bool(counted and counted[0].startswith("n"))
-    if counted and ("aggregation" in facets or is_sampling or (_AVERAGED.search(text) and not counted[1])):
+    if counted and ("aggregation" in facets or is_sampling or (AVERAGED.search(text) and not counted[1])):
         facets["samples"] = _parse_count(counted[1] or counted[2])
-    if "aggregation" not in values and facets.get("samples", 1) != 1 and _AVERAGED.search(text):
+    if "aggregation" not in values and facets.get("samples", 1) != 1 and AVERAGED.search(text):
         facets["aggregation"] = "mean"
     if facets.get("aggregation") == "best_of" and facets.get("greedy") is True:
         del facets["greedy"]  # Greedy replies do not differ, so that is said of another score.
     return facets
-
-
-def says_averaged(text: str) -> bool:
-    return bool(_AVERAGED.search(text))
 
 
 def read_label_word(text: str) -> Facets:
@@ -191,3 +187,7 @@ def _parse_count(text: str) -> int:
     if re.fullmatch(NUMBER_IN_WORDS, text):
         return read_number_words(text)
     return int(text[:-1]) * 1000 if text.endswith("k") else int(text)
+
+
+def not_stated_in(facets: Facets) -> list[str]:
+    return [name for name in FACET_NAMES if name not in facets]

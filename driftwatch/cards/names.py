@@ -31,18 +31,23 @@ _OUT_OF_TEN = re.compile(r"(?i)\b(mt|align)[- ]?bench")
 _BENCHMARK_SHAPE = re.compile(r"(?i:bench|eval\b|evals\b|exam\b|arena\b|suite\b|test\b)|[a-z]Eval|QA\b|MMLU|Math\b")
 _COINED = re.compile(r"[A-Z]\w+(?:Bench|QA)\+?")
 """A name whose shape alone makes it a benchmark."""
+_SUFFIX = re.compile(
+    r"(?:[ -]?20[12]\d\b(?![-./]\d)|['’]\d\d\b|(?<=AIME|HMMT) 2\d\b(?!%|\.\d)"
+    r"|[ -][vV]\d(?:\.\d)?\b| [1-4]\.[01]\b(?!%)|-[A-Z]\w*\+?)+"
+)
+"""A year, version or suffix after a name, which makes it another benchmark."""
 _SIZE = re.compile(r"(?<![A-Za-z\d.])(?:\d+x|[AE])?\d+(?:\.\d+)?[BbM](?![a-uw-z])")
 _VARIANT = re.compile(r"(?i)\b(?:instruct|chat|base|coder|turbo|mini|flash|preview|sft|dpo|ours|large|small|o[134])\b")
 
 
-def read_list(name: str) -> list[str]:
+def _read_list(name: str) -> list[str]:
     text = resources.files("driftwatch.cards").joinpath("data", f"{name}.txt").read_text("utf-8")
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
 @functools.cache
 def word_set(name: str) -> frozenset[str]:
-    return frozenset(" ".join(read_list(name)).split())
+    return frozenset(" ".join(_read_list(name)).split())
 
 
 @functools.lru_cache(maxsize=50_000)
@@ -94,14 +99,11 @@ class Benchmarks:
             identity = self._ids.get(name_key(name), name_key(name))
             self._ids.update(dict.fromkeys(map(name_key, (name, *spellings)), identity))
         for name in map(unbracketed, seen):
-            if (
-                name_key(name) not in self._ids
-                and len(name_key(name)) > 2
-                and not re.fullmatch(r"[\d\W]+|[a-z ]+", name)
-            ):
-                self._ids[name_key(name)] = name_key(name)
+            key = name_key(name)
+            if key not in self._ids and len(key) > 2 and not re.fullmatch(r"[\d\W]+|[a-z ]+", name):
+                self._ids[key] = key
                 if re.fullmatch("[A-Z][a-z]+", name):
-                    self._exact[name_key(name)] = name
+                    self._exact[key] = name
         self._starts = _shipped_starts() | _starts(self._ids.keys() - shipped.keys())
         self._covers: dict[str, set[str]] = {}
         self._found: dict[str, list[Mention]] = {}
@@ -133,14 +135,11 @@ class Benchmarks:
     def covered_by(self, name: str) -> set[str]:
         """Return the identities whose notes apply to this benchmark: AIME's to AIME 2024, not MMLU's to MMLU-Pro."""
         if name not in self._covers:
-            self._covers[name] = self._covered_by(name)
+            parts = name_words(unbracketed(name))
+            wider = (" ".join(parts[:size]) for size in range(1, len(parts)) if _PART.fullmatch("".join(parts[size:])))
+            found = {self.identity(each) for each in (name, unbracketed(name), *wider)}
+            self._covers[name] = found - {"math"} if self.identity(name) == "math500" else found
         return self._covers[name]
-
-    def _covered_by(self, name: str) -> set[str]:
-        parts = name_words(unbracketed(name))
-        wider = (" ".join(parts[:size]) for size in range(1, len(parts)) if _PART.fullmatch("".join(parts[size:])))
-        found = {self.identity(each) for each in (name, unbracketed(name), *wider)}
-        return found - {"math"} if self.identity(name) == "math500" else found
 
     def mentions(self, text: str) -> list[Mention]:
         if text not in self._found:
@@ -149,7 +148,8 @@ class Benchmarks:
             while index < len(chunks):
                 size = self._longest(text, chunks[index : index + _LONGEST_NAME])
                 if size:
-                    start, end = chunks[index].start(), _name_end(text, chunks[index + size - 1].end())
+                    last = chunks[index + size - 1]
+                    start, end = chunks[index].start(), (_SUFFIX.match(text, last.end()) or last).end()
                     if not re.search(r"[A-Z\d]\w*-$", text[max(0, start - 12) : start]):
                         found.append(Mention(start, end, text[start:end]))
                 index += size or 1
@@ -177,16 +177,6 @@ def _has_inner_capital(written: str) -> bool:
     return bool(re.search(r"[a-z]-?[A-Z]", written))
 
 
-def _name_end(text: str, end: int) -> int:
-    """Return the end of the name with any year, version or suffix, which makes it another benchmark."""
-    suffix = re.compile(
-        r"(?:[ -]?20[12]\d\b(?![-./]\d)|['’]\d\d\b|(?<=AIME|HMMT) 2\d\b(?!%|\.\d)"
-        r"|[ -][vV]\d(?:\.\d)?\b| [1-4]\.[01]\b(?!%)|-[A-Z]\w*\+?)*"
-    )
-    found = suffix.match(text, end)
-    return found.end() if found else end
-
-
 def is_out_of_ten(value: float, about: str) -> bool:
     """Return whether the value is a score of a benchmark that a judge marks from 1 to 10."""
     return bool(_OUT_OF_TEN.search(about)) and 1 <= value <= 10
@@ -200,7 +190,7 @@ def domains_in(text: str) -> frozenset[str]:
 @functools.cache
 def domains_by_benchmark() -> dict[str, frozenset[str]]:
     found, domains = {}, frozenset[str]()
-    for line in read_list("benchmarks"):
+    for line in _read_list("benchmarks"):
         if line.startswith("["):
             domains = frozenset(line.strip("[]").split())
         else:
@@ -220,7 +210,7 @@ def _shipped_starts() -> set[str]:
 @functools.cache
 def _shipped() -> tuple[dict[str, str], dict[str, str]]:
     identities, exact = {}, {}
-    for line in read_list("benchmarks"):
+    for line in _read_list("benchmarks"):
         if line.startswith("["):
             continue
         spellings = line.removeprefix("!").split(" = ")

@@ -6,10 +6,15 @@ from collections.abc import Mapping, Sequence
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
 from driftwatch.cards.claim import Card, Claim, FacetValue
-from driftwatch.cards.compare.similarity import claim_similarity, could_be_renamed, is_same_name
-from driftwatch.cards.compare.unread_parts import may_lack_notes, may_still_stand, with_method_of
+from driftwatch.cards.compare.pair_claims import (
+    claim_similarity,
+    could_be_renamed,
+    is_same_name,
+    may_lack_notes,
+    may_still_stand,
+    with_method_of,
+)
 from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
-from driftwatch.cards.extractor import NO_BENCHMARKS
 from driftwatch.cards.facets import FACET_NAMES, describe_facets, facet_text
 from driftwatch.cards.names import Benchmarks, name_key, name_words, unbracketed
 from driftwatch.documents.source_file import SourceUnreadable
@@ -40,7 +45,7 @@ def select_claim(
     where: Mapping[str, FacetValue],
     *,
     previous: Claim | None = None,
-    benchmarks: Mapping[str, Sequence[str]] = NO_BENCHMARKS,
+    benchmarks: Mapping[str, Sequence[str]] = {},
 ) -> Claim | None:
     """Return the claim, or None if the card has none. Raise InputError if several with different values match.
 
@@ -135,9 +140,8 @@ def _ambiguity_error(matches: list[Claim], model: str, benchmark: str) -> InputE
     lines = []
     for claim in matches[:_MAX_LISTED]:
         place = f"table {claim.table}" if claim.table else claim.origin
-        about = ", ".join(
-            filter(None, (claim.model, claim.benchmark, claim.metric, claim.label, describe_facets(claim.methodology)))
-        )
+        labels = claim.model, claim.benchmark, claim.metric, claim.label, describe_facets(claim.methodology)
+        about = ", ".join(filter(None, labels))
         lines.append(f"\n  {claim.printed} ({about}; {place}): {_distinguishing_where(claim, matches)}")
     more = f"\n  and {len(matches) - _MAX_LISTED} more" if len(matches) > _MAX_LISTED else ""
     return InputError(
@@ -228,15 +232,14 @@ def _is_renamed(previous: Claim, claim: Claim, known: Benchmarks) -> bool:
 def _without_lookalikes(candidates: list[Claim], previous: Claim) -> list[Claim]:
     """Return the candidates without those that continue one of the lookalikes of `previous`."""
     bare = previous.model_copy(update={"notes": ()})
+    own_name = name_key(previous.model + previous.benchmark)
     left = list(candidates)
     for other in previous.lookalikes:
         same = [each for each in left if _names(each) == _names(other)]
         continuation = max(same, key=lambda each: claim_similarity(other, each), default=None)
         if continuation is None or (continuation.value == previous.value and continuation.origin != previous.origin):
             continue
-        has_other_name = name_key(continuation.model + continuation.benchmark) != name_key(
-            previous.model + previous.benchmark
-        )
+        has_other_name = name_key(continuation.model + continuation.benchmark) != own_name
         if has_other_name or claim_similarity(other, continuation) > claim_similarity(bare, continuation):
             left.remove(continuation)
     return left

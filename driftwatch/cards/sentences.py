@@ -13,22 +13,14 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 METHOD = _any_of(
-    (
-        r"\b(?:harness|prompt(?:s|ed|ing)?|decod(?:ing|ed)|sampl(?:ed|ing|es)"
-        r"|few-shot|judged?s?|grade[dr]s?|scored|subsets?|splits?)\b"
-    ),
-    (
-        r"\b(?:exclud|omitt|discard|skipp|(?:de)?contaminat|normali[sz]"
-        r"|averag(?:ed|ing)|self-report|re-?(?:run|ran|evaluat)|retri(?:ed|es))"
-    ),
-    (
-        r"\b(?:protocols?|settings?|set-?ups?|config(?:uration)?s?|seeds?"
-        r"|time-?outs?|time limit|attempts?|trials?|scaffold\w*|parser|templates?)\b"
-    ),
-    (
-        r"\b(?:measured|computed|calculated|obtained|counted|counts? as"
-        r"|treated as|extracted|estimated|truncated|verified by)\b"
-    ),
+    r"\b(?:harness|prompt(?:s|ed|ing)?|decod(?:ing|ed)|sampl(?:ed|ing|es))\b",
+    r"\b(?:few-shot|judged?s?|grade[dr]s?|scored|subsets?|splits?)\b",
+    r"\b(?:exclud|omitt|discard|skipp|(?:de)?contaminat|normali[sz])",
+    r"\b(?:averag(?:ed|ing)|self-report|re-?(?:run|ran|evaluat)|retri(?:ed|es))",
+    r"\b(?:protocols?|settings?|set-?ups?|config(?:uration)?s?|seeds?)\b",
+    r"\b(?:time-?outs?|time limit|attempts?|trials?|scaffold\w*|parser|templates?)\b",
+    r"\b(?:measured|computed|calculated|obtained|counted|counts? as)\b",
+    r"\b(?:treated as|extracted|estimated|truncated|verified by)\b",
     r"\b(?:taken|sourced|copied|drawn|cited|quoted|derived|come|comes|are|is) (?:directly )?from\b",
     (
         r"\b(?:evaluat\w+|tested|assessed|benchmarked|run|ran|report\w*"
@@ -53,14 +45,10 @@ METHOD = _any_of(
 """A sentence that says how scores were measured."""
 
 MAYBE_METHOD = _any_of(
-    (
-        r"\b(?:problems?|questions?|answers?|tests?|tasks?|items?|solutions?"
-        r"|responses?|outputs?|completions?|programs?|examples?|runs?)\b"
-    ),
-    (
-        r"\b(?:scores?|results?|numbers?|figures?|accuracy|evaluat\w+"
-        r"|metrics?|checkpoints?|precision|quanti[sz]\w+|[bf][fp]16|fp8)\b"
-    ),
+    r"\b(?:problems?|questions?|answers?|tests?|tasks?|items?|solutions?)\b",
+    r"\b(?:responses?|outputs?|completions?|programs?|examples?|runs?)\b",
+    r"\b(?:scores?|results?|numbers?|figures?|accuracy|evaluat\w+)\b",
+    r"\b(?:metrics?|checkpoints?|precision|quanti[sz]\w+|[bf][fp]16|fp8)\b",
     r"\b(?:failures?|errors?|refusals?|candidates?|generations?|cases?|measure\w*|internal\w*|in-house)\b|评测|测试|结果",
     (
         r"\b(?:model|agent|system)s? (?:had|was|were"
@@ -80,10 +68,8 @@ BOAST = _any_of(
     r"|significant(?:ly)? (?:improv|better|gain)|lags?\b|领先|超过|优于)"
 )
 DISCUSSION = _any_of(
-    (
-        r"\bwe (?:also )?(?:found|find|believe|observed?|hypothesi[sz]e|noticed?"
-        r"|expect|hope|plan)\b|\b(?:may|might|could) (?:hurt|help|improve|lead)"
-    ),
+    r"\bwe (?:also )?(?:found|find|believe|observed?|hypothesi[sz]e|noticed?|expect|hope|plan)\b",
+    r"\b(?:may|might|could) (?:hurt|help|improve|lead)",
     (
         r"^\W*(?:caption\W*)?(?:figure|fig\.) ?\d|^for (?:instance|example)\b"
         r"|\b(?:increases|improves|rises|drops) (?:\w+ ){0,3}from\b|\bthat is similar to\b"
@@ -96,23 +82,17 @@ DISCUSSION = _any_of(
 """A sentence that discusses methods, or a figure's, without saying how these scores were measured."""
 
 REPORTING = _any_of(
-    (
-        r"\b(?:evaluat(?:ed|ions?)|report\w*|results?|scores?|scored"
-        r"|measured|tested|obtained|conducted|calculated|run|ran|numbers)\b"
-    ),
-    (
-        r"\bwe (?:\w+ )?(?:use[ds]?|adopt\w*|employ\w*|enable\w*|evaluate|set"
-        r"|allow\w*|utili[sz]e\w*)\b|\b(?:uses?|used|equipped|decod\w+|c[ao]mes? with)\b|评测|测试"
-    ),
+    r"\b(?:evaluat(?:ed|ions?)|report\w*|results?|scores?|scored)\b",
+    r"\b(?:measured|tested|obtained|conducted|calculated|run|ran|numbers)\b",
+    r"\bwe (?:\w+ )?(?:use[ds]?|adopt\w*|employ\w*|enable\w*|evaluate|set|allow\w*|utili[sz]e\w*)\b",
+    r"\b(?:uses?|used|equipped|decod\w+|c[ao]mes? with)\b|评测|测试",
 )
 STYLING = _any_of(
     r"\b(?:bold\w*|underlin\w+|highlight(?:ed)?|italic\w*|shaded|sorted by|(?:higher|lower) is better)\b|加粗|粗体"
 )
 ADVICE = _any_of(
-    (
-        r"\b(?:(?<!as )(?:recommend|suggest)\w*|advis\w+|you can|you may|you should"
-        r"|your|please (?:set|use|run)|best practices?|users? (?:can|should))\b"
-    ),
+    r"\b(?:(?<!as )(?:recommend|suggest)\w*|advis\w+|you can|you may|you should)\b",
+    r"\b(?:your|please (?:set|use|run)|best practices?|users? (?:can|should))\b",
     r"^\W*(?:then )?(?:run|install|download|clone|execute|follow|evaluate) (?:the|this|these|our)\b",
     r"\bfollowing (?:scripts?|commands?|code)\b|^\W*acknowledge?ments?:",
     r"^\W*(?:to (?:get|achieve|obtain|avoid)|for (?:the )?(?:best|optimal|better))\b[^,]*, (?:use|set|try|enable)\b",
@@ -128,10 +108,8 @@ _WHEN = (
 )
 _WHEN += r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*)"
 PAGE_DATE = _any_of(
-    (
-        r"\blast[ -](?:updated?|modified|revised|reviewed|edited|changed|checked"
-        r"|built|refreshed)\b|^\W*(?:rendered|served|loaded) (?:in|by|at)"
-    ),
+    r"\blast[ -](?:updated?|modified|revised|reviewed|edited|changed|checked|built|refreshed)\b",
+    r"^\W*(?:rendered|served|loaded) (?:in|by|at)",
     (
         r"\b(?:page|card|document|site|post|article) (?:was |is )?(?:updated"
         r"|generated|rendered|published|revised|built|reviewed|date|version)"

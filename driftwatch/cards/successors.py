@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from driftwatch.cards.claim import Card
 from driftwatch.cards.names import name_key, unbracketed
 
 _SIZE = r"(?:\d+x|[ae])?\d+(?:\.\d+)?[bmkt]"
@@ -26,10 +25,6 @@ def versioned_names(texts: Iterable[str]) -> tuple[str, ...]:
     """Return every run of words that could be a model's name with its version."""
     found = (name[0] for text in texts if re.search(r"\d", text) for name in _NAME.finditer(" ".join(text.split())))
     return tuple(dict.fromkeys(name for name in found if re.search(r"\d", name)))[:_MAX_NAMES]
-
-
-def successors_on(card: Card, model: str) -> list[str]:
-    return later_versions(model, card.mentions)
 
 
 def later_versions(model: str, names: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ import click
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import one_line, suggest
 from driftwatch.cards.claim import Claim, FacetValue
-from driftwatch.cards.facets import describe_facets
+from driftwatch.cards.facets import describe_facets, not_stated_in
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.run_options import F
 from driftwatch.spec.clause import Where
@@ -110,7 +110,7 @@ def _print_drafted(drafted: DraftResult) -> None:
             "claim": drafted.claim.model_dump(mode="json", include=_SHOWN),
             "protocol": protocol and protocol.id,
             "extends": protocol and protocol.extends,
-            "not_stated": drafted.not_stated,
+            "not_stated": not_stated_in(drafted.claim.methodology),
             "not_followed": protocol.not_followed if protocol else (),
             "written": drafted.written,
             "warnings": drafted.cautions,
@@ -122,6 +122,6 @@ def _say_drafted(drafted: DraftResult) -> None:
     claim = drafted.claim
     say(one_line(f"{claim.model}, {claim.benchmark}: {claim.printed} (method: {_method(claim)})"))
     say("\n".join(f"Wrote {name}" for name in drafted.written))
-    if drafted.not_stated:
-        say(f"Not stated on the card: {', '.join(drafted.not_stated)}.")
+    if not_stated := not_stated_in(claim.methodology):
+        say(f"Not stated on the card: {', '.join(not_stated)}.")
     say("Check the drafts against the contract, then run `driftwatch doctor && driftwatch pin`.")

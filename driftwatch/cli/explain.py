@@ -73,10 +73,12 @@ def explain_command(
 
 
 def _show_plan(result: ExplainResult, about: dict[str, object], as_json: bool) -> Exit:
+    rerun = result.rerun
+    facets = [facet.name for facet in rerun.facets]
     if not as_json:
-        say(f"To rerun: {listed(['the pinned protocol', *result.facets])}.")
-        say_list("Assumed:", result.assumptions)
-        say_list("Questions for the vendor:", result.questions)
+        say(f"To rerun: {listed(['the pinned protocol', *facets])}.")
+        say_list("Assumed:", rerun.assumptions)
+        say_list("Questions for the vendor:", rerun.questions)
         say()
-    remarks = {"facets": result.facets, "assumptions": result.assumptions, "questions": result.questions}
+    remarks = {"facets": facets, "assumptions": rerun.assumptions, "questions": rerun.questions}
     return show_dry_run(result.cost, {**about, **remarks}, as_json)

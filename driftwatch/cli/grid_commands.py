@@ -15,7 +15,7 @@ from driftwatch.reports.output_files import OutputFile
 from driftwatch.reports.studies.answer_sheet import AnswerSheet
 from driftwatch.studies.run_grid import GridCost, SpendingOptions
 from driftwatch.studies.sensitivity.run_sensitivity import SensitivityResult
-from driftwatch.studies.study.study_result import StudyResult
+from driftwatch.studies.study.analysis import StudyResult
 
 
 def grid_options(suffix: str, drawn: str) -> Callable[[F], F]:

@@ -10,7 +10,7 @@ from driftwatch.cli.progress import stderr_progress
 from driftwatch.reports.output_files import checked_output
 from driftwatch.reports.studies.study_page import study_sheet
 from driftwatch.spec.workspace import Workspace
-from driftwatch.studies.study.run_study import StudyPlan, analyse_counts, is_plan
+from driftwatch.studies.study.run_study import StudyPlan, analyse_counts
 
 
 @click.command("study")
@@ -32,7 +32,7 @@ def study_command(
     """
     spending = spending_options(max_cost, dry_run)
     page = checked_output(output, Path.cwd(), force=force) if output else None
-    if is_plan(file):
+    if file.suffix.lower() in (".yaml", ".yml"):
         planned = StudyPlan(Workspace.open(Path.cwd()), file)
         if dry_run:
             if not as_json:

@@ -18,10 +18,9 @@ from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import prompt_hash
 from driftwatch.spec.workspace import Workspace
-from driftwatch.stats.contrasts import ScoredRun
 from driftwatch.store.runs import Run
 
-_FATAL_FAILURES = ("auth", "quota", "model_retired", "dead")
+_FATAL_FAILURES = ("auth", "quota", "model_retired", "dead", "cap")
 _HEADROOM = 0.25
 """Measured use is a mean, so a grid needs this share of it to spare under a cap."""
 
@@ -158,7 +157,7 @@ class RunGrid:
                 limit = self._limit(cell, left, require_price)
                 run = runs[cell] = measure(job, cell.plan, cell.endpoint, cell.trials, max_cost=limit)
                 left = None if left is None else max(left - (run.cost or 0), 0)
-                if run.failure and run.failure.kind in (*_FATAL_FAILURES, "cap"):
+                if run.failure and run.failure.kind in _FATAL_FAILURES:
                     stopped.add(cell.endpoint)
         return [self._graded(job, cell, runs.get(self._sources[cell])) for cell in self.cells]
 
@@ -181,9 +180,9 @@ class RunGrid:
 class SpendingOptions:
     """The `--max-cost` and `--dry-run` of a command that runs a grid."""
 
-    max_cost: float | None = None
-    dry_run: bool = False
-    announce: Callable[[GridCost], None] = lambda cost: None
+    max_cost: float | None
+    dry_run: bool
+    announce: Callable[[GridCost], None]
     """Called with the estimate before the first request."""
 
     def cap(self, workspace: Workspace) -> float | None:
@@ -204,10 +203,6 @@ def spent_on(runs: Sequence[Run | None]) -> GridCost:
         cost=round(sum(costs), 9) if costs else None,
         list_price=any(run.list_price for run in paid),
     )
-
-
-def as_scored_run(run: Run) -> ScoredRun:
-    return ScoredRun(run.items, run.scores, run.regraded_from or run.id)
 
 
 def describe_shortfall(run: Run) -> str | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from driftwatch.base.text import count
 from driftwatch.cards.claim import Card, Claim, ClaimChange
 from driftwatch.cards.compare.claim_changes import compare_cards
-from driftwatch.cards.compare.unread_parts import may_still_stand
+from driftwatch.cards.compare.pair_claims import may_still_stand
 from driftwatch.cards.names import name_key
 from driftwatch.cards.sources.card_loading import load_card
 from driftwatch.cards.sources.source_names import name_of

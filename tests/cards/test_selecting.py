@@ -4,7 +4,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.compare.claim_changes import compare_cards, compare_claims
 from driftwatch.cards.select import select_claim
-from driftwatch.cards.successors import later_versions, successors_on, versioned_names
+from driftwatch.cards.successors import later_versions, versioned_names
 from driftwatch.documents.source_file import SourceUnreadable
 from tests.support.cards import card, claim, markdown_table, page, results
 from tests.support.machine import shared
@@ -152,4 +152,4 @@ def test_a_real_revision_that_moved_a_score_and_added_a_note():
 )
 def test_later_versions(model, text, found):
     assert later_versions(model, versioned_names([text])) == found
-    assert successors_on(card(f"# News\n\n{text}"), model) == found
+    assert later_versions(model, card(f"# News\n\n{text}").mentions) == found

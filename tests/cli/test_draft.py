@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from driftwatch.cards.claim import Claim
 from driftwatch.spec.fields import _check_id
 from driftwatch.spec.protocol_loading import library_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import slug
 from driftwatch.spec.yamlfile import parse_yaml
-from driftwatch.workflows.drafting.cited_claim import CitedClaim
-from driftwatch.workflows.drafting.clause_draft import draft_clause
+from driftwatch.workflows.drafting.clause_draft import CitedClaim, draft_clause
 from driftwatch.workflows.drafting.protocol_draft import draft_protocol, nearest_protocol
 from tests.support.machine import ROOT
 from tests.support.sites import card, site
@@ -84,7 +84,7 @@ def test_the_nearest_protocol_is_the_cheapest_that_can_take_the_card_s_shots(sta
 )
 def test_every_library_protocol_makes_a_draft_that_loads_and_owns_up_to_what_it_does_not_follow(tmp_path, stated):
     for entry in library_protocols():
-        made = draft_protocol("p", load_protocol(ROOT, entry.id), CitedClaim("s", "m", "b", 1, facets=stated), {})
+        made = draft_protocol("p", load_protocol(ROOT, entry.id), stated, {})
         (tmp_path / "p.yaml").write_text(made.text)
         fixed = load_protocol(tmp_path, tmp_path / "p.yaml").facets()
         differing = {name for name, value in stated.items() if str(fixed.get(name)).lower() != str(value).lower()}
@@ -157,11 +157,12 @@ TEXT = st.text(min_size=1) | st.sampled_from(
 @given(TEXT)
 def test_a_card_s_words_stay_text(text):
     facets = {"system_prompt": text, "reasoning_effort": f"{text}!"}
-    cited = CitedClaim(text, text, text, 84.0, where={"metric": text}, facets=facets, notes=[text])
-    assert parse_yaml(draft_clause(_check_id(slug(text)), text, cited, None, "p"), "clause").value == {
+    claim = Claim(model=text, benchmark=text, printed="84.0", value=84.0, methodology=facets, notes=(text,))
+    cited = CitedClaim(claim, text, where={"metric": text})
+    assert parse_yaml(draft_clause(_check_id(slug(text)), text, text, cited, None, "p"), "clause").value == {
         "id": slug(text),
         "contract": {"vendor": text},
         "headline": {"sources": [text], "model": text, "benchmark": text, "where": {"metric": text}, "cited": 84.0},
     }
-    protocol = draft_protocol("p", load_protocol(ROOT, "humaneval-greedy"), cited, {})
+    protocol = draft_protocol("p", load_protocol(ROOT, "humaneval-greedy"), facets, {})
     assert parse_yaml(protocol.text, "protocol").value == {"id": "p", "extends": "humaneval-greedy"}

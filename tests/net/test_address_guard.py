@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.fetch_errors import OutOfBounds
-from driftwatch.cards.sources.fetched_page import FetchedPage
+from driftwatch.cards.sources.fetched_page import FetchedPage, OutOfBounds
 from driftwatch.cards.sources.source_routes import Target, fetch_target, follow_links
 from driftwatch.net import connections
 from driftwatch.net.addresses import NetworkZone, within_reach, zone_of

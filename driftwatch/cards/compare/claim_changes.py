@@ -5,9 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from driftwatch.cards.claim import Card, Claim, ClaimChange, FacetValue, StatedMethod
-from driftwatch.cards.compare.pair_claims import pair_claims
+from driftwatch.cards.compare.pair_claims import may_lack_notes, may_still_stand, pair_claims, with_method_of
 from driftwatch.cards.compare.text_diff import same_content
-from driftwatch.cards.compare.unread_parts import may_lack_notes, may_still_stand, with_method_of
 from driftwatch.cards.extract.card_models import PROPER_NAME
 from driftwatch.cards.facets import FACET_NAMES, describe_facets, read_facets
 from driftwatch.cards.names import Benchmarks, Mention, model_likeness, name_key, unbracketed
@@ -18,9 +17,8 @@ _LIST_GAP = re.compile(r"\s*(?:,|、|/|,? and|,? or)\s*")
 
 def compare_claims(before: Claim, after: Claim) -> list[ClaimChange]:
     """Return the changes. `after` may be a successor's claim; its new name is `renamed`, which does not count."""
-    heading = (
-        after.heading if after.heading and name_key(after.heading) == name_key(before.heading) else after.benchmark
-    )
+    same_heading = after.heading and name_key(after.heading) == name_key(before.heading)
+    heading = after.heading if same_heading else after.benchmark
     change = functools.partial(ClaimChange, model=after.model, benchmark=heading, metric=after.metric)
     changes = []
     for old, new in ((before.model, after.model), (before.benchmark, after.benchmark)):

@@ -1,14 +1,22 @@
-"""Pairs every claim of one card with its continuation in the next version."""
+"""Finds the claim that continues another in the next version of a card, and tells when its absence proves nothing."""
 
+import difflib
+import functools
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from driftwatch.cards.claim import Claim
-from driftwatch.cards.compare.similarity import claim_similarity, could_be_renamed, is_same_name
-from driftwatch.cards.names import Benchmarks, name_key
+from driftwatch.cards.claim import Card, Claim
+from driftwatch.cards.names import Benchmarks, name_key, name_words, unbracketed
+from driftwatch.cards.sentences import CAPTION_NUMBER
 
 Pair = tuple[Claim, Claim]
 _LARGEST_GROUP = 60
+# Words that make a name another model or another benchmark, however alike the rest is.
+_DISTINGUISHING = re.compile(
+    r"\+|\d.*|mini|nano|micro|tiny|small|medium|large|xl|pro|max|plus"
+    r"|ultra|flash|lite|turbo|base|hard|redux|verified|diamond|air"
+)
 
 
 def pair_claims(old: Sequence[Claim], new: Sequence[Claim]) -> tuple[list[Pair], list[Claim], list[Claim]]:
@@ -53,15 +61,14 @@ class _Pairing:
                 aligned[before] = after
         return aligned
 
-    def _unpaired(self, group: Callable[[Claim], object]) -> tuple[dict[object, list[int]], dict[object, list[int]]]:
-        found: tuple[dict[object, list[int]], dict[object, list[int]]] = defaultdict(list), defaultdict(list)
-        for groups, claims, taken in zip(
-            found, (self.old, self.new), (self.partners, set(self.partners.values())), strict=True
-        ):
+    def _unpaired(self, group: Callable[[Claim], object]) -> Iterator[dict[object, list[int]]]:
+        """Yield the indexes of the old claims without a partner, by group, and then those of the new ones."""
+        for claims, taken in ((self.old, set(self.partners)), (self.new, set(self.partners.values()))):
+            groups = defaultdict(list)
             for at, claim in enumerate(claims):
                 if at not in taken:
                     groups[group(claim)].append(at)
-        return found
+            yield groups
 
     def match(self, group: Callable[[Claim], object]) -> None:
         before, after = self._unpaired(group)
@@ -110,3 +117,78 @@ class _Pairing:
             return False
         is_alike = could_be_renamed(old, new) or (name_key(old) in name_key(new) and shared >= 2)
         return is_same_name(old, new) or (is_alike and 2 * shared >= size) or shared == size >= 3
+
+
+def claim_similarity(old: Claim, new: Claim) -> float:
+    """Score how alike two claims on the same model and benchmark are in all else."""
+    shared = old.methodology.items() & new.methodology.items()
+    return (
+        4 * (_section_key(old) == _section_key(new))
+        + 3 * (name_key(old.metric or "") == name_key(new.metric or ""))
+        + 3 * (name_key(old.label) == name_key(new.label))
+        + 2 * (old.origin == new.origin)
+        + 2.5 * (old.value == new.value)
+        + 2 * (name_key(old.heading) == name_key(new.heading))
+        + 2 * (len(shared) + 1) / (len(old.methodology.keys() | new.methodology.keys()) + 1)
+        + 1 * (old.table == new.table)
+        + 0.5 * (old.notes == new.notes)
+    )
+
+
+def _section_key(claim: Claim) -> str:
+    return name_key(re.sub(r"^[\d.]+\s+", "", CAPTION_NUMBER.sub("", claim.section or "")))
+
+
+def could_be_renamed(old: str, new: str) -> bool:
+    """Return whether the names are alike and of one version, size and tier: `Acme 2 (March)`, not `Acme 2 Mini`."""
+    before, after = _distinguishing_words(old), _distinguishing_words(new)
+    added = [word for word in after if word not in before]
+    # A size, a date or a first version that is now spelled out names the same thing.
+    spelled_out = all(
+        re.fullmatch(r"1|\d{4,}|[\d.]+[bm]", word) for word in added + [each for each in before if each not in after]
+    )
+    if before != after and not (spelled_out and (set(before) <= set(after) or set(after) <= set(before))):
+        return False
+    shared = set(name_words(old)) & set(name_words(new))
+    return (
+        any(len(word) > 2 for word in shared)
+        or difflib.SequenceMatcher(None, name_key(old), name_key(new)).ratio() > 0.6
+    )
+
+
+@functools.lru_cache(maxsize=10_000)
+def is_same_name(old: str, new: str) -> bool:
+    """Return whether they differ only in a bracket or an owner's prefix, so that they match even with a new value."""
+    if name_key(old.rpartition("/")[2]) == name_key(new.rpartition("/")[2]):
+        return True
+    one_has_remark = (unbracketed(old) == old) != (unbracketed(new) == new)
+    return one_has_remark and name_key(unbracketed(old)) == name_key(unbracketed(new)) and could_be_renamed(old, new)
+
+
+def _distinguishing_words(name: str) -> list[str]:
+    remarks = re.sub(r"\((?![^()]*(?:mini|lite|pro|small|large|base|\+))[^()]*\)", "", name.lower())
+    found = re.findall(r"\d+(?:\.\d+)*(?:[bm]\b)?|[a-z]+|\+", remarks)
+    return sorted(re.sub(r"\.0$", "", word) for word in found if _DISTINGUISHING.fullmatch(word))
+
+
+def may_still_stand(claim: Claim, card: Card) -> bool:
+    """Return whether a missing claim's number is printed where no claim was read, or its table became a picture."""
+    if card.pictured and claim.origin == "table":
+        return True
+    return claim.printed in card.unread and (
+        claim.origin == "prose" or all(each.origin != "table" for each in card.claims)
+    )
+
+
+def may_lack_notes(before: Claim, after: Claim, card: Card) -> bool:
+    """Return whether `after` only says less than `before`, on a card of which a part was not read."""
+    return (
+        not card.complete
+        and not set(before.notes) <= set(after.notes)
+        and all(any(old.startswith(note) for old in before.notes) for note in after.notes)
+        and after.methodology.items() <= before.methodology.items()
+    )
+
+
+def with_method_of(before: Claim, after: Claim) -> Claim:
+    return after.model_copy(update={"notes": before.notes, "methodology": before.methodology})

@@ -1,6 +1,6 @@
 """Extracts the claims from a card. `pipeline.extract_card` takes these steps:
 
-1. `outline` gives each block of the `Document` its section; `table_mentions` puts floating tables back in theirs.
+1. `outline` gives each block of the `Document` its section, and puts floating tables back in theirs.
 2. `card_models` finds the model that the card is about.
 3. `tables/`, `prose_scores` and `hub_results` each return `RawScore`s: numbers with their model and benchmark.
 4. `legibility` refuses a bot wall or an error page, and lists what could not be read.

@@ -132,25 +132,17 @@ class CardModels:
             if size and self._is_about(text, start, end):
                 name = name_key(text[start:end])
                 whole = name in self._by_key and not re.match(r"[ -](?:models|series|family)", text[end:])
-                found.append(
-                    (Mention(start, end, text[start:end]), frozenset((self._by_key if whole else self._by_start)[name]))
-                )
+                models = self._by_key[name] if whole else self._by_start[name]
+                found.append((Mention(start, end, text[start:end]), frozenset(models)))
             index += size or 1
         return found
 
     def _is_about(self, text: str, start: int, end: int) -> bool:
         written = text[start:end]
-        is_name = (
-            name_key(written) in self._by_key
-            or " " in written
-            or model_likeness(written)
-            or name_key(written) == _family(self.subject)
-        )
+        is_known = name_key(written) in self._by_key or name_key(written) == _family(self.subject)
+        is_name = is_known or " " in written or model_likeness(written)
         if not is_name or (written.isalpha() and written.islower()) or written[0].isdigit():
             return False
         cited = re.match(r"\S* (?:as|for) (?:an? |the )?(?:judg|grad)|, 20\d\d| et al", text[end:])
-        return (
-            not cited
-            and not _AS_A_TOOL.search(text[max(0, start - 16) : start])
-            and text[start - 4 : start].lower() != "non-"
-        )
+        is_tool = _AS_A_TOOL.search(text[max(0, start - 16) : start])
+        return not cited and not is_tool and text[start - 4 : start].lower() != "non-"

@@ -11,8 +11,7 @@ from driftwatch.base.errors import InputError
 from driftwatch.cards.document_hints import BENCHMARK_HINTS
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.cell_scores import read_scores
-from driftwatch.cards.extract.tables.labels import read_label
-from driftwatch.cards.extract.tables.setting_columns import read_setting
+from driftwatch.cards.extract.tables.labels import read_label, read_setting
 from driftwatch.cards.extract.tables.vocabulary import role_of
 from driftwatch.cards.facets import Facets, add_facets, read_facets
 from driftwatch.documents.document import Document, Place
@@ -115,9 +114,8 @@ def _raw_score(
         printed = parsed.spellings.get((*path, "value"), str(value))
         return RawScore(model, benchmark, printed, float(value), -1, place, "metadata")
     if isinstance(value, str) and (scores := read_scores(value)):
-        return RawScore(
-            model, benchmark, scores[0].printed, scores[0].value, -1, place, "metadata", error=scores[0].error
-        )
+        first = scores[0]
+        return RawScore(model, benchmark, first.printed, first.value, -1, place, "metadata", error=first.error)
     return None
 
 

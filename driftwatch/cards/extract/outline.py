@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from driftwatch.cards.extract.footnote_marks import leading_marker, split_notes
-from driftwatch.cards.extract.table_mentions import anchor_tables, table_number
 from driftwatch.cards.extract.tables.table_shape import note_rows
 from driftwatch.cards.extract.tables.vocabulary import ABOUT_RESULTS
 from driftwatch.cards.names import Benchmarks
-from driftwatch.cards.sentences import CAPTION_NUMBER
+from driftwatch.cards.sentences import CAPTION_NUMBER, NOTE_START
 from driftwatch.documents.document import Block, Document, Heading, Paragraph, Table
 
 METHOD_HEADING = re.compile(
@@ -33,6 +32,9 @@ _TRAINING_TOPIC = re.compile(
 _LONE_SCORE = re.compile(r"\d{1,4}(?:\.\d+ ?%?|%)[*†‡]?")
 _RUN_IN_LEVEL = 8
 _LONGEST_HEADING = 300
+_TABLE_NUMBER = r"[A-Z]?\d+(?:\.\d+)*"
+_TABLES = re.compile(rf"\b(?:Tables?|Tab\.) ({_TABLE_NUMBER}(?:(?:,? and|,) {_TABLE_NUMBER}\b(?!-))*)")
+_FARTHEST_PAGES = 2
 
 
 @dataclass(eq=False, slots=True)
@@ -83,25 +85,21 @@ class Outline:
 
     def __init__(self, document: Document) -> None:
         self.paged = document.format == "pdf"
-        self.blocks: list[Block] = _with_captions(
-            _with_tiles([part for block in document.blocks for part in _split_block(block)])
-        )
+        split = [part for block in document.blocks for part in _split_block(block)]
+        self.blocks = _with_captions(_with_tiles(split))
         self._printed_order = {id(block): position for position, block in enumerate(self.blocks)}
         if self.paged:
-            self.blocks = anchor_tables(self.blocks)
+            self.blocks = _anchor_tables(self.blocks)
         self.ordinals = {index: ordinal for ordinal, (index, _) in enumerate(self.tables(), 1)}
         """The position of each table among the tables, from 1."""
-        self.caption_numbers = {at: number for at, table in self.tables() if (number := table_number(table))}
+        self.caption_numbers = {at: number for at, table in self.tables() if (number := _table_number(table))}
         """The number that each table's caption gives it."""
         self.sections: list[CardSection] = []
         """The section of each block."""
         current = CardSection(Heading("", 0))
         for index, block in enumerate(self.blocks):
-            if (
-                isinstance(block, Paragraph)
-                and _heads_list(block, self.blocks[index + 1 : index + 2])
-                and current.is_method
-            ):
+            following = self.blocks[index + 1 : index + 2]
+            if isinstance(block, Paragraph) and _heads_list(block, following) and current.is_method:
                 block = self.blocks[index] = Heading(block.text, _RUN_IN_LEVEL + 1, block.place)
             if isinstance(block, Heading):
                 while current.parent and current.heading.level >= block.level:
@@ -142,14 +140,12 @@ class Outline:
     def headings(self, index: int) -> list[str]:
         return [section.heading.text for section in self.sections[index].chain if section.heading.text]
 
-    def prose_above(self, index: int) -> list[str]:
-        """Return the texts above a block, nearest first, back to the previous table."""
-        found = []
+    def prose_above(self, index: int) -> Iterator[str]:
+        """Yield the texts above a block, nearest first, back to the previous table."""
         for block in reversed(self.blocks[max(0, index - 6) : index]):
             if isinstance(block, Table):
                 break
-            found.append(block.text)
-        return found
+            yield block.text
 
     def introduction(self, index: int) -> str:
         """Return the paragraph just above a block."""
@@ -232,3 +228,43 @@ def _is_caption(text: str) -> bool:
     text = re.sub(r"^:::\s*caption\s*", "", text)
     number = CAPTION_NUMBER.match(text)
     return text.startswith("Table: ") or bool(number and not text[number.end() :][:1].islower())
+
+
+def tables_in(text: str) -> frozenset[str]:
+    """Return the numbers of the tables that the text refers to."""
+    return frozenset(number for each in _TABLES.findall(text) for number in re.findall(_TABLE_NUMBER, each))
+
+
+def _table_number(table: Table) -> str | None:
+    found = CAPTION_NUMBER.match(table.caption)
+    return found[1] if found else None
+
+
+def _anchor_tables(blocks: list[Block]) -> list[Block]:
+    """Move each table, with its notes, from a section that never refers to it to a nearby one that does."""
+    sections, section = [], 0
+    named: dict[str, list[int]] = {}
+    for at, block in enumerate(blocks):
+        sections.append(section := section + isinstance(block, Heading))
+        for number in tables_in(block.text) if isinstance(block, Paragraph) else ():
+            named.setdefault(number, []).append(at)
+    places: list[float] = list(range(len(blocks)))
+    for at, block in enumerate(blocks):
+        if not isinstance(block, Table):
+            if at and places[at - 1] != at - 1 and _is_note(block):
+                places[at] = places[at - 1]
+            continue
+        distances = {
+            other: abs((blocks[other].place.page or 0) - (block.place.page or 0))
+            for other in named.get(_table_number(block) or "", ())
+        }
+        close = [other for other, pages in distances.items() if pages <= _FARTHEST_PAGES]
+        if close and sections[at] not in {sections[other] for other in distances}:
+            places[at] = min(close, key=distances.__getitem__) + 0.5
+    return [blocks[at] for at in sorted(range(len(blocks)), key=places.__getitem__)]
+
+
+def _is_note(block: Heading | Paragraph) -> bool:
+    return isinstance(block, Paragraph) and bool(
+        block.label or (block.item is None and leading_marker(block.text)[0]) or NOTE_START.match(block.text)
+    )

@@ -14,8 +14,7 @@ from driftwatch.cards.extract.legibility import language_of, picture_warnings, r
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.prose_scores import read_prose
 from driftwatch.cards.extract.raw_score import RawScore
-from driftwatch.cards.extract.tables.table_context import table_context
-from driftwatch.cards.extract.tables.table_scores import read_table
+from driftwatch.cards.extract.tables.table_scores import read_tables
 from driftwatch.cards.names import Benchmarks, name_key, name_words
 from driftwatch.cards.successors import versioned_names
 from driftwatch.documents.document import Table
@@ -36,7 +35,7 @@ def extract_card(served: SourceFile, linked: Sequence[SourceFile], spellings: Ma
     subject = find_subject(outline, document.title, repository)
 
     # 2. Read the raw scores. The names in the tables help to find the scores in the prose.
-    in_tables = _table_scores(outline, subject, Benchmarks(spellings))
+    in_tables = list(read_tables(outline, subject, Benchmarks(spellings)))
     if len(in_tables) > _MAX_CLAIMS:
         raise too_large(served.source, f"has over {_MAX_CLAIMS:,} scores")
     in_prose = list(read_prose(outline, *_known_names(in_tables, outline, subject, spellings)))
@@ -72,13 +71,6 @@ def extract_card(served: SourceFile, linked: Sequence[SourceFile], spellings: Ma
         pictured=bool(pictures),
         vocabulary=() if claims else tuple(sorted({*name_words(" ".join(texts)[:20_000])})),
     )
-
-
-def _table_scores(outline: Outline, subject: str, benchmarks: Benchmarks) -> list[RawScore]:
-    scores = []
-    for index, table in outline.tables():
-        scores += read_table(table, index, table_context(outline, index, table, subject, benchmarks), benchmarks)
-    return scores
 
 
 def _known_names(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from driftwatch.cards.extract.card_models import PROPER_NAME, CardModels, name_in_title
-from driftwatch.cards.extract.footnote_marks import canonical_marker, split_markers
+from driftwatch.cards.extract.footnote_marks import split_markers
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.cell_scores import to_number
@@ -129,21 +129,17 @@ class _ParagraphReader:
         return found
 
     def _model_mentions(self, text: str, named: list[Mention]) -> list[Mention]:
-        known = {name_key(name): name for name in (*self._models.names, self._models.subject)}
+        known = {name_key(name) for name in (*self._models.names, self._models.subject)}
         found = []
         for name in PROPER_NAME.finditer(text):
             written = re.sub(r"^(?:The|Our|On|In|For|With|And|While|Both|Today|Notably|Model) ", "", name[0])
             start = name.end() - len(written)
             if overlap := next((each for each in named if start < each.end and each.start < name.end()), None):
                 written = text[start : max(start, overlap.start)].strip()
-            acts = re.match(rf" {_VERB} ", text[start + len(written) :]) and not re.fullmatch(
-                r"It|We|This|They|That|[A-Z]", written
-            )
-            if (
-                written
-                and (name_key(written) in known or model_likeness(written) >= 0.6 or acts)
-                and not re.fullmatch(METRIC, written, re.I)
-            ):
+            is_pronoun = re.fullmatch(r"It|We|This|They|That|[A-Z]", written)
+            acts = not is_pronoun and re.match(rf" {_VERB} ", text[start + len(written) :])
+            is_model = name_key(written) in known or model_likeness(written) >= 0.6 or acts
+            if written and is_model and not re.fullmatch(METRIC, written, re.I):
                 found.append(Mention(start, start + len(written), written))
         return found
 
@@ -155,33 +151,25 @@ class _ParagraphReader:
         model = before[-1].name if before else self.model or self._models.subject
         if len(figure_list) > 1 and len(named) == len(figure_list):
             yield from ((figure, each.name, model) for figure, each in zip(figure_list, named, strict=True))
+        elif not (benchmark := self._benchmark(text, figure_list, named, sentence)):
             return
-        benchmark = self._benchmark(text, figure_list, named, sentence)
-        if len(figure_list) > 1 and (owner := _owner(text, figure_list[0], models)):
-            yield from ((figure, benchmark, owner.name) for figure in figure_list if benchmark)
-            return
-        if len(figure_list) > 1:
-            sizes = _SIZES.search(text)
-            names = (
-                [f"{sizes[1] or ''} {size}".strip() for size in re.findall(r"[\d.]+[BM]", sizes[2])] if sizes else []
-            )
-            names = names or [each.name for each in models]
-            if benchmark and len(names) == len(figure_list):
+        elif owner := _owner(text, figure_list[0], models):
+            yield from ((figure, benchmark, owner.name) for figure in figure_list)
+        elif len(figure_list) > 1:
+            names = [each.name for each in models]
+            if sizes := _SIZES.search(text):
+                names = [f"{sizes[1] or ''} {size}".strip() for size in re.findall(r"[\d.]+[BM]", sizes[2])]
+            if len(names) == len(figure_list):
                 yield from ((figure, benchmark, name) for figure, name in zip(figure_list, names, strict=True))
-            return
-        model = owner.name if (owner := _owner(text, figure_list[0], models)) else model
-        if benchmark and model and (owner or not _UNNAMED_MODEL.search(text[: figure_list[0].start])):
+        elif model and not _UNNAMED_MODEL.search(text[: figure_list[0].start]):
             yield figure_list[0], benchmark, model
 
     def _benchmark(self, text: str, figure_list: list[_Figure], named: list[Mention], sentence: str) -> str:
         start, end = figure_list[0].start, figure_list[-1].end
         before = [each for each in named if each.end <= start]
         after = [each for each in named if each.start >= end]
-        if (
-            before
-            and _AFTER_BENCHMARK.fullmatch(text, before[-1].end, start)
-            and not (after and text[end : after[0].start] == " on ")
-        ):
+        is_on_next = after and text[end : after[0].start] == " on "
+        if before and not is_on_next and _AFTER_BENCHMARK.fullmatch(text, before[-1].end, start):
             return before[-1].name
         if after and (_THEN_BENCHMARK.fullmatch(text, end, after[0].start) or text[end : after[0].start] == " "):
             return after[0].name
@@ -190,9 +178,8 @@ class _ParagraphReader:
             rf"|\b{METRIC} [\w ]{{0,30}}\bfrom [\d.]+%?[\w -]{{0,30}} to $",
             text[max(0, start - 90) : start],
         )
-        stated = (
-            stated or re.match(rf"(?i) (?:\w+ )?{METRIC}\b", text[end:]) if "." in figure_list[0].printed else stated
-        )
+        if not stated and "." in figure_list[0].printed:
+            stated = re.match(rf"(?i) (?:\w+ )?{METRIC}\b", text[end:])
         if not stated and not (len(figure_list) > 1 and _SAYS_SCORE.search(sentence)):
             return ""
         if re.match(r" (?:\w+ )?on (?!average)", text[end:]):
@@ -207,9 +194,7 @@ class _ParagraphReader:
         raw.metric, raw.error = metrics[0][0] if metrics else None, figure.error
         if bracket := re.match(r"[*†‡]* ?\(([^()]*)\)", text[figure.end :]):
             raw.facets = dict(read_label(bracket[1]).facets)
-        raw.cell_markers = tuple(
-            map(canonical_marker, split_markers(text[figure.end : figure.end + 4].split(" ")[0])[1])
-        )
+        raw.cell_markers = split_markers(text[figure.end : figure.end + 4].split(" ")[0])[1]
         raw.markers = split_markers(text)[1] if len(_NUMBER.findall(text)) < 3 else ()
         return raw
 
@@ -236,23 +221,19 @@ def _split_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared:
     own: Facets = {}
     common: Facets = {}
     foreign: Facets = {}
+    own_list = next(each for each in _figure_lists(text, figures) if figure in each)
     for phrase in find_phrases(text):
         before = [
             each for each in figures if each.end <= phrase.start and _is_one_clause(text[each.end : phrase.start])
         ]
         after = [each for each in figures if each.start >= phrase.end and _is_one_clause(text[phrase.end : each.start])]
         holders = before[-1:] or (after[:1] if phrase.start > figures[0].end else [])
-        is_listed = (
-            any(figure in figure_list and holders[0] in figure_list for figure_list in _figure_lists(text, figures))
-            if holders
-            else shared
-        )
-        if not is_listed:
-            foreign |= phrase.facets
-        elif holders:
+        if holders and holders[0] in own_list:
             own |= phrase.facets
-        else:
+        elif shared and not holders:
             common |= phrase.facets
+        else:
+            foreign |= phrase.facets
     return own, without_facets(foreign, common | own)
 
 

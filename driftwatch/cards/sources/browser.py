@@ -10,6 +10,7 @@ import shutil
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -84,20 +85,17 @@ def _launch(chromium: "BrowserType") -> "Browser":
     program = next(filter(None, map(shutil.which, _PROGRAMS)), chromium.executable_path)
     if not shutil.which(program):
         raise NoBrowser("there is no browser to run them", fix=_INSTALL)
-
-    def start(sandbox: bool) -> "Browser":
-        return chromium.launch(
-            executable_path=program,
-            args=_NO_NETWORK,
-            chromium_sandbox=sandbox,
-            env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
-            timeout=RENDER_SECONDS * 1000,
-        )
-
+    start = partial(
+        chromium.launch,
+        executable_path=program,
+        args=_NO_NETWORK,
+        env={name: os.environ[name] for name in _ENVIRONMENT if name in os.environ},
+        timeout=RENDER_SECONDS * 1000,
+    )
     # Chromium's own sandbox cannot start as root or in most containers.
     with suppress(Error):
-        return start(sandbox=True)
-    return start(sandbox=False)
+        return start(chromium_sandbox=True)
+    return start(chromium_sandbox=False)
 
 
 def _rendered_html(browser: "Browser", relay: "_RequestRelay") -> str:

@@ -15,8 +15,7 @@ from protego import Protego
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.urls import masked_url
-from driftwatch.cards.sources.fetch_errors import OutOfBounds, TooManyRedirects
-from driftwatch.cards.sources.fetched_page import MAX_BYTES
+from driftwatch.cards.sources.fetched_page import MAX_BYTES, OutOfBounds, TooManyRedirects
 from driftwatch.cards.sources.source_names import is_url, name_of
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import ANYWHERE, NetworkZone, within_reach

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.cards.claim import Card
@@ -18,10 +19,7 @@ def load_card(
     source: str, *, follow: bool = True, benchmarks: Mapping[str, Sequence[str]] = {}, tokens: Tokens | None = None
 ) -> Card:
     """Return the card of a source and, with `follow`, of the methodology documents that it links to."""
-
-    def read(page: FetchedPage) -> Card:
-        return read_card(page, benchmarks=benchmarks)
-
+    read = partial(read_card, benchmarks=benchmarks)
     with CardClient(tokens=tokens) as client:
         page, card = read_page(client, Target(source), fetch_target(client, Target(source), None), read, lenient=True)
         targets, warnings = follow_links(page, card, None) if follow else ([], [])
@@ -34,7 +32,7 @@ def load_card(
             except DriftwatchError as failure:
                 warnings.append(not_followed(target.name, failure))
     if linked:
-        card = carry_over_warnings(card, read_card(page, linked=linked, benchmarks=benchmarks))
+        card = with_warnings(read(page, linked=linked), card.warnings, complete=card.complete)
     return with_warnings(card, warnings)
 
 
@@ -53,7 +51,7 @@ def read_page(
     except SourceUnreadable as failure:
         if card.claims or (lenient and isinstance(failure, NoBrowser)):
             warning = f"What scripts add to this page was not read: {failure.problem}. {failure.fix or ''}".strip()
-            return page, _incomplete(card, warning)
+            return page, with_warnings(card, [warning], complete=False)
         problem = f"scripts build this page, and {failure.problem}"
         raise SourceUnreadable(problem, where=page.source, fix=failure.fix) from None
     card = read(rendered)
@@ -62,20 +60,10 @@ def read_page(
     # What failed may be a tracker or the scores themselves, so a missing claim proves nothing.
     if not card.claims:
         raise SourceUnreadable(f"a part of the page did not load ({missing})", where=page.source)
-    return rendered, _incomplete(card, f"A part of the page did not load ({missing}).")
+    return rendered, with_warnings(card, [f"A part of the page did not load ({missing})."], complete=False)
 
 
-def _incomplete(card: Card, warning: str) -> Card:
-    return with_warnings(card.model_copy(update={"complete": False}), [warning])
-
-
-def carry_over_warnings(card_alone: Card, joined: Card) -> Card:
-    """Return `joined`, the card read with its documents, with the warnings and incompleteness of `card_alone`."""
-    return with_warnings(
-        joined if card_alone.complete else joined.model_copy(update={"complete": False}), card_alone.warnings
-    )
-
-
-def with_warnings(card: Card, warnings: Iterable[str]) -> Card:
+def with_warnings(card: Card, warnings: Iterable[str], *, complete: bool = True) -> Card:
+    """Return the card with these warnings added. It stays complete only if `complete`."""
     joined = tuple(dict.fromkeys((*card.warnings, *warnings)))
-    return card if joined == card.warnings else card.model_copy(update={"warnings": joined})
+    return card.model_copy(update={"warnings": joined, "complete": card.complete and complete})

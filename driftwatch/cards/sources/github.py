@@ -1,17 +1,13 @@
 """Fetches files from GitHub. A `blob` URL shows a file inside a web page; the file itself is on another host."""
 
-import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import unquote, urlencode
 
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetched_page import FetchedPage
-from driftwatch.cards.sources.listings import list_rows
-from driftwatch.cards.sources.source_names import without_query
-from driftwatch.cards.sources.web_page import fetch_url, require_ok
+from driftwatch.cards.sources.source_names import base_url, without_query
+from driftwatch.cards.sources.web_page import fetch_url
 from driftwatch.documents.source_file import SourceFile
 
 _FILE = re.compile(
@@ -32,17 +28,18 @@ class GitHubFile:
 
     @property
     def raw_url(self) -> str:
-        base = _base("DRIFTWATCH_GITHUB_RAW", "https://raw.githubusercontent.com")
+        base = base_url("DRIFTWATCH_GITHUB_RAW", "https://raw.githubusercontent.com")
         return f"{base}/{self.repo}/{self.ref}/{self.path}"
 
     @property
     def large_file_url(self) -> str:
-        base = _base("DRIFTWATCH_GITHUB_MEDIA", "https://media.githubusercontent.com/media")
+        base = base_url("DRIFTWATCH_GITHUB_MEDIA", "https://media.githubusercontent.com/media")
         return f"{base}/{self.repo}/{self.ref}/{self.path}"
 
-
-def _base(variable: str, default: str) -> str:
-    return os.environ.get(variable, "").strip().rstrip("/") or default
+    @property
+    def commits_url(self) -> str:
+        query = urlencode({"sha": unquote(self.ref), "path": unquote(self.path), "per_page": 100})
+        return f"{base_url('DRIFTWATCH_GITHUB_API', 'https://api.github.com')}/repos/{self.repo}/commits?{query}"
 
 
 def github_file(url: str) -> GitHubFile | None:
@@ -60,10 +57,3 @@ def fetch_github(
     if fetched.body.startswith(_LFS_POINTER):
         return fetch_url(client, source, file.large_file_url, previous, options)
     return fetched
-
-
-def commits(client: CardClient, file: GitHubFile, options: FetchOptions) -> Iterator[dict[str, Any]]:
-    """Yield the commits that touched the file, newest first."""
-    query = urlencode({"sha": unquote(file.ref), "path": unquote(file.path), "per_page": 100})
-    url = f"{_base('DRIFTWATCH_GITHUB_API', 'https://api.github.com')}/repos/{file.repo}/commits?{query}"
-    return list_rows(client, url, options, require_ok)

@@ -2,19 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 from urllib.parse import quote, unquote
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions, is_challenge, is_transient
-from driftwatch.cards.sources.fetch_errors import NotFound
-from driftwatch.cards.sources.fetched_page import FetchedPage
-from driftwatch.cards.sources.listings import NoListing, list_rows
-from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets, without_query
-from driftwatch.cards.sources.web_page import as_fetched, require_ok, validators
+from driftwatch.cards.sources.fetched_page import FetchedPage, NotFound
+from driftwatch.cards.sources.source_names import base_url, name_of, without_query
+from driftwatch.cards.sources.web_page import NoListing, as_fetched, list_rows, require_ok, validators
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.net.redirects import HttpReply
@@ -47,18 +43,10 @@ class HubFile:
 
     @property
     def url(self) -> str:
-        return f"{_endpoint()}/{self.repo}/resolve/{quote(self.revision, safe='')}/{quote(self.path)}"
+        return f"{base_url('HF_ENDPOINT', _HUB)}/{self.repo}/resolve/{quote(self.revision, safe='')}/{quote(self.path)}"
 
     def api(self, what: str) -> str:
-        return f"{_endpoint()}/api/models/{self.repo}/{what}/{quote(self.revision, safe='')}"
-
-
-def _endpoint() -> str:
-    endpoint = os.environ.get("HF_ENDPOINT", "").strip().rstrip("/") or _HUB
-    if not is_url(endpoint):
-        raise InputError("is no URL", where="HF_ENDPOINT", fix=f"Write it as in {_HUB}, or unset it.")
-    remember_secrets(endpoint)
-    return endpoint
+        return f"{base_url('HF_ENDPOINT', _HUB)}/api/models/{self.repo}/{what}/{quote(self.revision, safe='')}"
 
 
 def hub_file(source: str) -> HubFile | None:
@@ -129,11 +117,6 @@ def _fetch_results(
             raise SourceUnreadable(f"the Hub answered HTTP {reply.status} for {path}")
         files.append((path, reply.body))
     return tuple(files)
-
-
-def commits(client: CardClient, file: HubFile, options: FetchOptions) -> Iterator[dict[str, Any]]:
-    """Yield the repository's commits, newest first."""
-    return list_rows(client, file.api("commits"), options, require_hub_ok)
 
 
 def require_hub_ok(reply: HttpReply) -> None:

@@ -17,13 +17,9 @@ _FILE_URL = re.compile(r"file://(localhost)?(?=/)", re.I)
 _HOST_AND_PATH = re.compile(r"(www\.[\w.-]+|[\w.-]+\.(com|org|net|ai|io|co|dev))(/|$)")
 
 
-def _plain_path(written: str) -> str:
-    return unquote(written[url.end() :]) if (url := _FILE_URL.match(written)) else written
-
-
 def locate(source: str, root: Path | None) -> Path:
     """Return the path of a source that is a file. With a `root`, the file must lie inside it."""
-    written = _plain_path(source)
+    written = unquote(source[url.end() :]) if (url := _FILE_URL.match(source)) else source
     if "://" in written or "\0" in written or not written:
         raise InputError(
             f"{name_of(source)!r} is no source", fix="Give an http(s) URL, hf:owner/name or the path of a file."

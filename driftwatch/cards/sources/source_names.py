@@ -3,11 +3,13 @@
 It is the source's identity in locks and stores, so its rules never change. Outputs show it as `base.urls` masks it.
 """
 
+import os
 import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
 from driftwatch.base import secrets
+from driftwatch.base.errors import InputError
 from driftwatch.base.urls import MASK
 from driftwatch.net.logins import URL_LOGIN
 
@@ -59,3 +61,12 @@ def mask_sources(sources: Iterable[str]) -> None:
 
 def without_query(url: str) -> str:
     return re.split("[?#]", url, maxsplit=1)[0] if is_url(url) else url
+
+
+def base_url(variable: str, default: str) -> str:
+    """Return a service's address, which the environment variable may replace with a mirror's."""
+    url = os.environ.get(variable, "").strip().rstrip("/") or default
+    if not is_url(url):
+        raise InputError("is no URL", where=variable, fix=f"Write it as in {default}, or unset it.")
+    remember_secrets(url)
+    return url

@@ -10,8 +10,7 @@ from driftwatch.base.text import one_line
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
-from driftwatch.cards.sources.fetch_errors import OutOfBounds
-from driftwatch.cards.sources.fetched_page import FetchedPage
+from driftwatch.cards.sources.fetched_page import FetchedPage, OutOfBounds
 from driftwatch.cards.sources.github import fetch_github, github_file
 from driftwatch.cards.sources.hub import fetch_hub, hub_file, hub_options
 from driftwatch.cards.sources.local_files import fetch_file, locate

@@ -1,14 +1,19 @@
-"""Fetches a card at a URL, with a conditional request if there is an earlier copy."""
+"""Fetches a card at a URL, with a conditional request if there is an earlier copy, and the paged lists of APIs."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from http import HTTPStatus
+from typing import Any
+from urllib.parse import urljoin
 
+from driftwatch.base.files import MB
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions, is_challenge
-from driftwatch.cards.sources.fetch_errors import NotFound
-from driftwatch.cards.sources.fetched_page import FetchedPage
+from driftwatch.cards.sources.fetched_page import FetchedPage, NotFound
 from driftwatch.cards.sources.source_names import name_of, without_query
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
+from driftwatch.net.logins import origin_of
 from driftwatch.net.redirects import HttpReply
 
 _FIXES = {
@@ -17,6 +22,9 @@ _FIXES = {
     404: "Check the URL; the page may have moved.",
     410: "Ask the vendor where the page has gone.",
 }
+_MAX_PAGES = 100
+_NEXT_LINK = re.compile(r"""<([^<>]+)>[^<]*?;\s*rel=["']?next\b""")
+_JSON = {"Accept": "application/json"}
 
 
 def fetch_url(
@@ -79,3 +87,35 @@ def require_ok(reply: HttpReply) -> None:
         phrase = next((f" {status.phrase}" for status in HTTPStatus if status == reply.status), "")
         kind = NotFound if reply.status == 404 else SourceUnreadable
         raise kind(f"the server answered HTTP {reply.status}{phrase}", fix=_FIXES.get(reply.status))
+
+
+class NoListing(SourceUnreadable):
+    """The server answered, but not with a list."""
+
+
+def json_list(reply: HttpReply) -> list[Any]:
+    try:
+        rows = json.loads(reply.body)
+    except (ValueError, RecursionError):
+        rows = None
+    if not isinstance(rows, list):
+        raise NoListing("the server's listing is no JSON list")
+    return rows
+
+
+def list_rows(
+    client: CardClient, url: str, options: FetchOptions, require: Callable[[HttpReply], None] = require_ok
+) -> Iterator[dict[str, Any]]:
+    """Yield the objects on each page, following the Link header. `require` raises for a failed page."""
+    home = origin_of(url)
+    for _ in range(_MAX_PAGES):
+        reply = client.get(url, replace(options, max_bytes=20 * MB, robots=False, headers=lambda url: _JSON))[-1]
+        require(reply)
+        yield from (row for row in json_list(reply) if isinstance(row, dict))
+        if not (following := _NEXT_LINK.search(reply.headers.get("link", ""))):
+            return
+        url = urljoin(reply.url, following[1])
+        # The next page would get the token too.
+        if not url.startswith(f"{home}/"):
+            raise SourceUnreadable("the server's listing goes on at another host")
+    raise SourceUnreadable(f"the server's listing has more than {_MAX_PAGES} pages")

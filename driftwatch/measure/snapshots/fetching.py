@@ -11,8 +11,7 @@ from driftwatch.base.text import one_line
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient
 from driftwatch.cards.sources.card_loading import read_page
-from driftwatch.cards.sources.fetch_errors import OutOfBounds
-from driftwatch.cards.sources.fetched_page import FetchedPage
+from driftwatch.cards.sources.fetched_page import FetchedPage, OutOfBounds
 from driftwatch.cards.sources.source_routes import Target, fetch_target
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.measure.job import Job

@@ -9,7 +9,7 @@ from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.text import day
 from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.select import ClaimNotFound, select_claim
-from driftwatch.cards.successors import successors_on
+from driftwatch.cards.successors import later_versions
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.clauses.step_outcomes import CardOutcome
@@ -228,7 +228,7 @@ def _later_versions(cards: ClauseCards) -> list[tuple[str, str]] | None:
         name: page.source
         for page in pages
         if page.card
-        for name in successors_on(page.card, cards.model)
+        for name in later_versions(cards.model, page.card.mentions)
         if name.casefold() not in planned
     }
     return list(found.items()) if all(page.card for page in pages) else None

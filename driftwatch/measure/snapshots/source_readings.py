@@ -8,7 +8,7 @@ from datetime import datetime
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.claim import Card
-from driftwatch.cards.sources.card_loading import carry_over_warnings, with_warnings
+from driftwatch.cards.sources.card_loading import with_warnings
 from driftwatch.cards.sources.source_routes import Target, not_followed
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.measure.job import Job
@@ -117,7 +117,8 @@ def _reading(fetcher: SourceFetcher, fetch: SourceFetch, group: SourceGroup) -> 
     documents = [*_documents_for(fetcher, fetch, fetch.card, group), *(fetcher[link] for link in links)]
     copies = in_order([document.good_copy for document in documents if document.good_copy])
     try:
-        card = carry_over_warnings(fetch.card, cache.card(fetch.snapshot, copies)) if copies else fetch.card
+        joined = cache.card(fetch.snapshot, copies) if copies else fetch.card
+        card = with_warnings(joined, fetch.card.warnings, complete=fetch.card.complete)
     except SourceUnreadable as error:
         return SourceReading(name, None, error, (), before.failures_in_a_row + 1, before.last_good_at)
     failed = [(document, document.error) for document in documents if document.error]

@@ -2,8 +2,14 @@
 
 from driftwatch.base.text import listed
 from driftwatch.reports.blocks import ParagraphBlock, Section, TableCell, Tone, table
-from driftwatch.reports.studies.answer_sheet import AnswerSheet, bullet_section
-from driftwatch.reports.studies.study_charts import Curve, EffectBar, curves_chart, effects_chart
+from driftwatch.reports.studies.answer_sheet import (
+    AnswerSheet,
+    Curve,
+    EffectBar,
+    bullet_section,
+    curves_chart,
+    effects_chart,
+)
 from driftwatch.studies.sensitivity.run_sensitivity import Robustness, SensitivityResult
 from driftwatch.wording.number_text import signed, signed_span
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import Section, TableBlock, TableCell, Tone, table
-from driftwatch.reports.studies.answer_sheet import AnswerSheet, bullet_section
-from driftwatch.reports.studies.study_charts import EffectBar, effects_chart
-from driftwatch.studies.study.study_result import Conclusion, Contrast, OppositeEffects, StudyResult
+from driftwatch.reports.studies.answer_sheet import AnswerSheet, EffectBar, bullet_section, effects_chart
+from driftwatch.studies.study.analysis import FACTORS, Conclusion, Contrast, OppositeEffects, StudyResult
 from driftwatch.wording.number_text import signed, signed_span
 
 _TONES: dict[Conclusion, Tone] = {"lower": "bad", "higher": "good", "equivalent": "plain", "undecided": "warn"}
@@ -88,7 +87,7 @@ def _against(result: StudyResult, factor: str) -> str:
 
 
 def _pooled(result: StudyResult) -> Iterator[Section]:
-    for factor in ("scaffold", "format"):
+    for factor in FACTORS:
         if found := [contrast for contrast in result.pooled if contrast.factor == factor]:
             found.sort(key=lambda contrast: (_narrowness(contrast), contrast.scaffold))
             bars = [
@@ -102,7 +101,7 @@ def _pooled(result: StudyResult) -> Iterator[Section]:
 
 
 def _each_cell(result: StudyResult) -> Iterator[Section]:
-    for factor in ("scaffold", "format"):
+    for factor in FACTORS:
         if found := [contrast for contrast in result.contrasts if contrast.factor == factor]:
             yield Section(title=_against(result, factor), note="each cell", blocks=(_contrasts(result, found),))
 

@@ -83,7 +83,7 @@ def _explain(
 ) -> Explanation:
     plan = ExplainPlan(job, case, card, load_suite_runs(job, case, suite.suite))
     cap = _remaining_cap(job)
-    max_requests = MAX_PINNED_TRIALS * estimate(job.workspace, plan.suite_runs.plan, plan.endpoint, 1).requests
+    max_requests = MAX_PINNED_TRIALS * estimate(job.workspace, plan.suite_runs.plan, case.endpoint, 1).requests
     grid = plan.largest_grid(lambda grid: grid.fits(cap) and grid.forecast.requests <= max_requests, taken)
     grid.require_room(cap)
     try:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from driftwatch.base.text import count, one_line
+from driftwatch.cards.claim import FacetValue
 from driftwatch.cards.facets import find_phrases
 from driftwatch.spec.facet_settings import SETTING_KEYS, ProtocolSettings, stated_attempts, stated_settings
 from driftwatch.spec.protocol import Protocol
@@ -20,9 +21,20 @@ _SELECTORS = {
     "logprob": re.compile(_PICKED + r"\blog[ -]?(?:prob|likelihood)", re.IGNORECASE),
     "visible_tests": re.compile(_PICKED + r"\b(?:visible|public|example) (?:unit )?test", re.IGNORECASE),
 }
-_SAMPLED_AT = "At what temperature were the replies sampled?"
 _AID = re.compile(r"(?i)\b(?:with|using|we use[d]?) ((?:an?|our) (?:(?! and )[^,;.()]){3,200})")
 _LONGEST_QUOTE = 200
+
+
+@dataclass(frozen=True)
+class Question:
+    """A question for the vendor. Two are equal if they ask for the same `unknown` about the same `stated` value."""
+
+    unknown: str
+    stated: FacetValue | None
+    text: str = field(compare=False)
+
+
+_SAMPLED_AT = Question("temperature", None, "At what temperature were the replies sampled?")
 
 
 @dataclass
@@ -33,7 +45,7 @@ class CardProtocol:
     implied: ProtocolSettings = field(default_factory=dict)
     """Decoding that the card does not state, and without which its attempts would all be alike."""
     assumptions: dict[str, str] = field(default_factory=dict)
-    questions: dict[str, str] = field(default_factory=dict)
+    questions: dict[str, Question] = field(default_factory=dict)
     upper_bound: bool = False
     """Whether the attempts are a best-of-n that is scored as pass@n."""
 
@@ -53,9 +65,8 @@ def card_protocol_for(card: StatedClaim, pinned: Protocol) -> CardProtocol:
     for aid in (match for note in card.notes for match in _AID.finditer(note)):
         phrases = find_phrases(aid.string)
         if not any(phrase.start < aid.end() and aid.start() < phrase.end for phrase in phrases):
-            method.questions[f"note.{aid[1]}"] = (
-                f"What exactly is “{aid[1].strip()}”, and what is the score without it?"
-            )
+            text = f"What exactly is “{aid[1].strip()}”, and what is the score without it?"
+            method.questions[f"note.{aid[1]}"] = Question("aid", aid[1], text)
     if "prompt.template" in method.changes:
         method.assumptions["prompt.template"] = "The card does not word its request for reasoning, so ours was added."
     if {"samples", "aggregation"} & set(differing) or card.methodology.get("greedy"):
@@ -89,7 +100,9 @@ def _is_quoted(text: str, card: StatedClaim) -> bool:
     return any(re.search(rf"[\"“'`]{re.escape(text)}[\"”'`]", note) for note in card.notes)
 
 
-def _question(name: str, card: StatedClaim) -> str:
+def _question(name: str, card: StatedClaim) -> Question:
+    if name == "greedy":
+        return _SAMPLED_AT
     value = one_line(facet_value(card.methodology[name]), _LONGEST_QUOTE)
     questions = {
         "system_prompt": f"What is the exact text of the system message (“{value}”)?",
@@ -99,9 +112,9 @@ def _question(name: str, card: StatedClaim) -> str:
         "shots": f"Which {value} worked examples were shown?",
         "tools": "Which tools could the model use?",
         "cot": "What is the exact prompt, and how was the answer read from the reply?",
-        "greedy": _SAMPLED_AT,
     }
-    return questions.get(name, f"Which API setting gives the {facet_label(name)} “{value}”?")
+    text = questions.get(name, f"Which API setting gives the {facet_label(name)} “{value}”?")
+    return Question(name, card.methodology[name], text)
 
 
 def _set_attempts(method: CardProtocol, card: StatedClaim, pinned: Protocol) -> None:
@@ -109,14 +122,16 @@ def _set_attempts(method: CardProtocol, card: StatedClaim, pinned: Protocol) -> 
     how = str(facets.get("aggregation", "mean"))
     samples = stated_attempts({"samples": 1, **facets} if how == "mean" else facets).get("samples")
     if samples is None:
-        method.questions["attempts"] = f"How many samples were drawn for each item ({facet_value(how)})?"
+        text = f"How many samples were drawn for each item ({facet_value(how)})?"
+        method.questions["attempts"] = Question("samples", how, text)
         return
     if how == "mean" or samples == 1:
         # A mean over any number of samples estimates the same score.
         method.changes |= {} if pinned.facets()["aggregation"] == "mean" else {"attempts": None}
         if samples > 1 and "aggregation" not in facets:
             method.assumptions["attempts"] = f"The card's {count(samples, 'sample')} were taken to be averaged."
-            method.questions["attempts"] = f"How were the {count(samples, 'sample')} for an item made into one score?"
+            text = f"How were the {count(samples, 'sample')} for an item made into one score?"
+            method.questions["attempts"] = Question("aggregation", samples, text)
         return
     method.changes["attempts"] = {"samples": samples} | _aggregation(method, card, pinned, how, samples)
     _imply_sampling(method, card, pinned)
@@ -136,7 +151,8 @@ def _aggregation(method: CardProtocol, card: StatedClaim, pinned: Protocol, how:
         f"The card names no selector that can be rerun, so an item passes if any of its {samples} samples does "
         f"(pass@{samples}). That is an upper bound on what any selector gives."
     )
-    method.questions["attempts"] = f"How was the best of the {samples} samples picked, and did that use the answers?"
+    text = f"How was the best of the {samples} samples picked, and did that use the answers?"
+    method.questions["attempts"] = Question("selector", samples, text)
     return {"aggregation": "pass@k"}
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from driftwatch.base.clock import Clock, utc_now
+from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import CapReached, InputError, Unavailable
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.progress import Progress
@@ -24,16 +24,8 @@ from driftwatch.stats.scores import hull
 from driftwatch.store.explanations import ExplanationRow
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
-from driftwatch.studies.explain.rerun_plan import plan_rerun
-from driftwatch.studies.run_grid import (
-    GridCell,
-    GridCost,
-    RunGrid,
-    SpendingOptions,
-    as_scored_run,
-    describe_shortfall,
-    spent_on,
-)
+from driftwatch.studies.explain.rerun_plan import RerunPlan, plan_rerun
+from driftwatch.studies.run_grid import GridCell, GridCost, RunGrid, SpendingOptions, describe_shortfall, spent_on
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.result import Explanation, FacetEffect, HeadlineResult
 from driftwatch.verdict.suite import History, judge_divergence
@@ -50,13 +42,12 @@ class ExplainPlan:
         self, job: Job, case: Case, card: HeadlineResult, suite_runs: SuiteRuns, vendor: Plan | None = None
     ) -> None:
         self.job, self.case, self.card, self.suite_runs = job, case, card, suite_runs
-        self.endpoint = case.endpoint
-        self.rerun = plan_rerun(job.workspace, self.endpoint, suite_runs.plan, card, vendor)
+        self.rerun = plan_rerun(job.workspace, case.endpoint, suite_runs.plan, card, vendor)
 
     def grid(self, trials: int, taken: Mapping[tuple[str, str], Run] | None = None) -> RunGrid:
         """Return the grid: the pinned protocol, then each combination of the facets."""
         plans = [self.suite_runs.plan, *self.rerun.plans] if self.rerun.facets else [self.suite_runs.plan]
-        return RunGrid(self.job.workspace, [GridCell(plan, self.endpoint, trials) for plan in plans], taken)
+        return RunGrid(self.job.workspace, [GridCell(plan, self.case.endpoint, trials) for plan in plans], taken)
 
     def largest_grid(
         self, fits: Callable[[RunGrid], bool], taken: Mapping[tuple[str, str], Run] | None = None
@@ -72,7 +63,7 @@ class ExplainPlan:
         """Return the explanation, from the pinned suite's history and the grid's `runs`."""
         card, facets, subset = self.card, self.rerun.facets, self.suite_runs.plan.subset
         model = self._model_part(history, now)
-        combined = [as_scored_run(run) for run in runs[-len(self.rerun.plans) :]]
+        combined = [ScoredRun(run.items, run.scores, run.replies_run) for run in runs[-len(self.rerun.plans) :]]
         effects, together = shapley(combined, population=bool(subset))
         parts = [
             FacetEffect(
@@ -140,12 +131,10 @@ class ExplainResult:
     clause: str
     start: float
     """The card's number at the pin, in points."""
-    facets: tuple[str, ...]
+    rerun: RerunPlan
     trials: int
     cost: GridCost
     """What was spent, or in a dry run what would be."""
-    assumptions: tuple[str, ...] = ()
-    questions: tuple[str, ...] = ()
     explanation: Explanation | None = None
     gaps: tuple[str, ...] = ()
 
@@ -153,42 +142,30 @@ class ExplainResult:
 def explain(
     workspace: Workspace,
     clause: str,
-    *,
-    vendor: Plan | None = None,
-    trials: int | None = None,
-    spending: SpendingOptions | None = None,
-    clock: Clock = utc_now,
-    progress: Progress | None = None,
+    vendor: Plan | None,
+    trials: int | None,
+    spending: SpendingOptions,
+    progress: Progress,
 ) -> ExplainResult:
     """Read the card, rerun today's model under both protocols, and store the answer for `status` and reports."""
-    spending = spending or SpendingOptions()
-    case = _open_case(workspace, clause, clock())
+    if not workspace.clause(clause).contract.may_test:
+        raise may_not_test(workspace.clause_files([clause])[0])
+    (case,), _ = open_cases(workspace, read_lock(workspace.root), [clause], utc_now())
     subject = case.clause.id + " --dry-run" * spending.dry_run
-    with start_job(workspace, JobKind.EXPLAIN, subject, clock=clock, progress=progress) as job:
+    with start_job(workspace, JobKind.EXPLAIN, subject, progress=progress) as job:
         now = job.clock()
         plan, start = _plan_explanation(job, case, vendor, now)
         cap = spending.cap(workspace)
         grid = plan.grid(trials) if trials else plan.largest_grid(lambda grid: grid.fits(cap))
-        rerun = plan.rerun
-        facets = tuple(facet.name for facet in rerun.facets)
-        remarks = tuple(rerun.assumptions), tuple(rerun.questions)
-        result = ExplainResult(case.clause.id, start, facets, grid.cells[0].trials, grid.forecast, *remarks)
+        result = ExplainResult(case.clause.id, start, plan.rerun, grid.cells[0].trials, grid.forecast)
         if spending.dry_run:
             return result
         runs = require_usable(spending.run(job, grid))
         explanation = plan.conclude(_with_look(plan.suite_runs, runs[0], now), runs, job.clock())
-        if plan.card.move or rerun.facets:
+        if plan.card.move or plan.rerun.facets:
             plan.store(explanation, job.clock())
     gaps = tuple(dict.fromkeys(filter(None, map(describe_shortfall, runs))))
     return replace(result, trials=runs[0].trials, cost=spent_on(runs), explanation=explanation, gaps=gaps)
-
-
-def _open_case(workspace: Workspace, name: str, now: datetime) -> Case:
-    clause = workspace.clause(name)
-    if not clause.contract.may_test:
-        raise may_not_test(workspace.clause_files([name])[0])
-    (case,), _ = open_cases(workspace, read_lock(workspace.root), [name], now)
-    return case
 
 
 def _plan_explanation(job: Job, case: Case, vendor: Plan | None, now: datetime) -> tuple[ExplainPlan, float]:

@@ -1,7 +1,7 @@
 """Groups a protocol's changes by facet, and makes a plan for every combination of the facets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from driftwatch.base.errors import InputError
@@ -30,8 +30,8 @@ _NUMBERS = dict(enumerate(("two", "three", "four", "five", "six", "seven", "eigh
 class FacetChange:
     name: str
     label: str
-    changes: ProtocolSettings = field(default_factory=dict)
-    upper_bound: bool = False
+    changes: ProtocolSettings
+    upper_bound: bool
 
 
 def group_by_facet(
@@ -46,6 +46,10 @@ def group_by_facet(
         FacetChange(name, _label(name, own, upper_bound), own, upper_bound and name == "attempts")
         for name, own in groups.items()
     ]
+
+
+def changes_of(facets: Sequence[FacetChange]) -> ProtocolSettings:
+    return {key: value for facet in facets for key, value in facet.changes.items()}
 
 
 def _label(name: str, changes: ProtocolSettings, upper_bound: bool) -> str:
@@ -79,7 +83,7 @@ def plan_combinations(root: Path, before: Plan, facets: Sequence[FacetChange]) -
     A facet that reaches neither the model nor the scorer is dropped. Facets that only work together, such as a test set
     and the scorer that reads its columns, become one.
     """
-    whole = _plan(root, before, facets)
+    whole = edit_plan(root, before, changes_of(facets), _joined(facets).name)
     kept = _merge_to_limit([facet for facet in facets if _changes_digest(root, before, facets, facet, whole)])
     idle = [facet for facet in facets if not any(facet.changes.keys() <= other.changes.keys() for other in kept)]
     while True:
@@ -94,16 +98,11 @@ def plan_combinations(root: Path, before: Plan, facets: Sequence[FacetChange]) -
         kept = [*(facet for facet in kept if facet not in pair), _joined(pair)]
 
 
-def _plan(root: Path, before: Plan, facets: Sequence[FacetChange], idle: Sequence[FacetChange] = ()) -> Plan:
-    changes = {key: value for facet in (*idle, *facets) for key, value in facet.changes.items()}
-    return edit_plan(root, before, changes, "+".join(facet.name for facet in facets))
-
-
 def _plan_or_none(
     root: Path, before: Plan, facets: Sequence[FacetChange], idle: Sequence[FacetChange] = ()
 ) -> Plan | None:
     try:
-        return _plan(root, before, facets, idle)
+        return edit_plan(root, before, changes_of([*idle, *facets]), _joined(facets).name)
     except InputError:
         return None
 
@@ -127,6 +126,6 @@ def _joined(facets: Sequence[FacetChange]) -> FacetChange:
     return FacetChange(
         "+".join(facet.name for facet in facets),
         listed(facet.label for facet in facets),
-        {key: value for facet in facets for key, value in facet.changes.items()},
+        changes_of(facets),
         any(facet.upper_bound for facet in facets),
     )

@@ -1,16 +1,16 @@
 """Plans the reruns of an explanation: the vendor's protocol at the pin and now, as far as each can be built."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed
 from driftwatch.cards.facets import add_facets
 from driftwatch.measure.runs.estimates import estimate
 from driftwatch.reproduce.plan import Plan
-from driftwatch.spec.facet_settings import ProtocolSettings
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.explain.card_protocol import CardProtocol, card_protocol_for
-from driftwatch.studies.explain.facet_plans import FacetChange, group_by_facet, plan_combinations
+from driftwatch.studies.explain.facet_plans import FacetChange, changes_of, group_by_facet, plan_combinations
 from driftwatch.studies.protocol_edits import changed_settings, edit_plan, settings_of
 from driftwatch.studies.run_grid import is_replay
 from driftwatch.verdict.result import HeadlineResult, StatedClaim
@@ -40,16 +40,23 @@ def plan_rerun(
     if vendor:
         held = {key: value for key, value in held.items() if key in changed_settings(fixed, after)}
     changes = changed_settings(fixed | held, after)
-    bounded = now.upper_bound and not then.upper_bound and _is_pass_at_k(changes.get("attempts"))
+    is_pass_at_k = (changes.get("attempts") or {}).get("aggregation") == "pass@k"
+    bounded = now.upper_bound and not then.upper_bound and is_pass_at_k
     facets = group_by_facet(changes, with_attempts=() if vendor else [*then.implied, *now.implied], upper_bound=bounded)
 
-    feasibility = _Feasibility(workspace, endpoint, pinned, rerun)
-    kept = [facet for facet in group_by_facet(held) if not feasibility.obstacle(facet, standalone=True)]
-    before = edit_plan(
-        workspace.root, pinned, {key: value for facet in kept for key, value in facet.changes.items()}, "at-pin"
-    )
-    usable = [feasibility.runnable(facet, standalone=not vendor) for facet in facets]
-    rerun.facets, rerun.plans = plan_combinations(workspace.root, before, list(filter(None, usable)))
+    obstacle_to = partial(_obstacle, workspace, endpoint, pinned)
+    kept = [facet for facet in group_by_facet(held) if not obstacle_to(facet, standalone=True)]
+    before = edit_plan(workspace.root, pinned, changes_of(kept), "at-pin")
+    usable = []
+    for facet in facets:
+        if is_replay(workspace, endpoint) and facet.name == "attempts":
+            facet = replace(facet, changes={"attempts": facet.changes["attempts"]})
+        if obstacle := obstacle_to(facet, standalone=not vendor):
+            rerun.assumptions.append(f"Not rerun, and so within the unexplained part: {facet.label}. {obstacle}")
+            rerun.questions.append(f"What does the model score with and without {facet.label}?")
+        else:
+            usable.append(facet)
+    rerun.facets, rerun.plans = plan_combinations(workspace.root, before, usable)
 
     if before.digest != pinned.digest:
         names = listed(facet.label for facet in kept)
@@ -72,50 +79,28 @@ def _current_method(card: HeadlineResult) -> StatedClaim:
     return StatedClaim(metric=card.metric, methodology=facets, notes=(*card.notes, *carried))
 
 
-def _is_pass_at_k(attempts: ProtocolSettings | None) -> bool:
-    return attempts is not None and attempts.get("aggregation") == "pass@k"
-
-
 def _add_remarks(rerun: RerunPlan, then: CardProtocol, now: CardProtocol, *, given: bool) -> None:
     """Add assumptions and questions. A protocol that the user has `given` needs no guess for the keys that it sets."""
-    rerun_keys = {key for facet in rerun.facets for key in facet.changes}
+    rerun_keys = set(changes_of(rerun.facets))
     guessed = {"attempts"} if any(facet.upper_bound for facet in rerun.facets) else set()
     if not given:
         guessed |= rerun_keys | (now.assumptions.keys() - now.changes.keys() - now.implied.keys())
     rerun.assumptions += [text for key, text in now.assumptions.items() if key in guessed]
     rerun.questions[:0] = [
-        text
-        for key, text in now.questions.items()
-        if text != then.questions.get(key) and (key in guessed or key not in rerun_keys)
+        question.text
+        for key, question in now.questions.items()
+        if question != then.questions.get(key) and (key in guessed or key not in rerun_keys)
     ]
 
 
-@dataclass
-class _Feasibility:
-    workspace: Workspace
-    endpoint: str
-    pinned: Plan
-    rerun: RerunPlan
-
-    def runnable(self, facet: FacetChange, *, standalone: bool) -> FacetChange | None:
-        """Return the facet as it can be rerun, or else record why it cannot be and return None."""
-        if is_replay(self.workspace, self.endpoint) and facet.name == "attempts":
-            facet = FacetChange(facet.name, facet.label, {"attempts": facet.changes["attempts"]}, facet.upper_bound)
-        if obstacle := self.obstacle(facet, standalone=standalone):
-            self.rerun.assumptions.append(f"Not rerun, and so within the unexplained part: {facet.label}. {obstacle}")
-            self.rerun.questions.append(f"What does the model score with and without {facet.label}?")
-            return None
-        return facet
-
-    def obstacle(self, facet: FacetChange, *, standalone: bool) -> str | None:
-        """Return why the facet cannot be rerun. If `standalone`, it must work without the other facets."""
-        recorded = is_replay(self.workspace, self.endpoint)
-        if recorded and facet.name.startswith(_SENT):
-            return f"The replies of {self.endpoint} are recorded, and cannot be asked for in another way."
-        try:
-            if standalone or (recorded and facet.name == "attempts"):
-                plan = edit_plan(self.workspace.root, self.pinned, facet.changes, facet.name)
-                estimate(self.workspace, plan, self.endpoint, 1)
-        except InputError as error:
-            return f"It cannot be set up: {error.problem.rstrip('.')}."
-        return None
+def _obstacle(workspace: Workspace, endpoint: str, pinned: Plan, facet: FacetChange, *, standalone: bool) -> str | None:
+    """Return why the facet cannot be rerun. If `standalone`, it must work without the other facets."""
+    recorded = is_replay(workspace, endpoint)
+    if recorded and facet.name.startswith(_SENT):
+        return f"The replies of {endpoint} are recorded, and cannot be asked for in another way."
+    try:
+        if standalone or (recorded and facet.name == "attempts"):
+            estimate(workspace, edit_plan(workspace.root, pinned, facet.changes, facet.name), endpoint, 1)
+    except InputError as error:
+        return f"It cannot be set up: {error.problem.rstrip('.')}."
+    return None

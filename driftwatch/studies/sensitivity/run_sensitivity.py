@@ -15,19 +15,11 @@ from driftwatch.base.text import count
 from driftwatch.measure.job import start_job
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.workspace import Workspace
-from driftwatch.stats.contrasts import Contrasts
+from driftwatch.stats.contrasts import Contrasts, ScoredRun
 from driftwatch.stats.scores import confirmed_score, points
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.runs import Run
-from driftwatch.studies.run_grid import (
-    GridCell,
-    RunGrid,
-    SpendingOptions,
-    as_scored_run,
-    describe_shortfall,
-    is_replay,
-    spent_on,
-)
+from driftwatch.studies.run_grid import GridCell, RunGrid, SpendingOptions, describe_shortfall, is_replay, spent_on
 from driftwatch.studies.sensitivity.reach import PassRates, Reach, pass_rate_curve, reach_of
 from driftwatch.studies.sensitivity.variants import PER_KIND, RewordingKind, Variant, variants_of
 from driftwatch.wording.number_text import signed
@@ -134,12 +126,9 @@ class SensitivityPlan:
         pairs = list(zip(self.variants, runs, strict=True))
         done = [(variant, run) for variant, run in pairs if run and not np.isnan(run.scores).all()]
         measured = [self._variant_result(variant, base, run) for variant, run in done]
-        verdicts = {variant.verdict for variant in measured} | (
-            {"undecided"} if len(done) < max(len(pairs), 1) else set()
-        )
-        verdict: Robustness = (
-            "brittle" if "brittle" in verdicts else "robust" if verdicts == {"robust"} else "undecided"
-        )
+        verdicts = {variant.verdict for variant in measured}
+        all_robust = verdicts == {"robust"} and len(done) == len(pairs)
+        verdict: Robustness = "brittle" if "brittle" in verdicts else "robust" if all_robust else "undecided"
         effects = [0.0, *(variant.effect for variant in measured)]
         spread, noise, cost = round(max(effects) - min(effects), 9), _noise(base), spent_on([base, *runs])
         gaps = [
@@ -170,7 +159,8 @@ class SensitivityPlan:
 
     def _variant_result(self, variant: Variant, base: Run, run: Run) -> VariantResult:
         alpha, margin = ALPHA / len(self.variants), self.options.margin
-        effect, (low, high) = Contrasts([as_scored_run(base), as_scored_run(run)]).effect([-1, 1], alpha=alpha)
+        pair = [ScoredRun(each.items, each.scores, each.replies_run) for each in (base, run)]
+        effect, (low, high) = Contrasts(pair).effect([-1, 1], alpha=alpha)
         beyond, within = low > margin or high < -margin, -margin <= low and high <= margin
         return VariantResult(
             kind=variant.kind,
@@ -208,14 +198,10 @@ def _summary(
     beside = "the run-to-run noise is unknown" if noise is None else f"the run-to-run SD of one trial is {noise:.1f}"
     sizes = f"Over {count(len(measured), 'variant')} the score spreads by {spread:.1f} points; {beside}."
     if verdict == "brittle":
-        worst = max(
-            (variant for variant in measured if variant.verdict == "brittle"), key=lambda variant: abs(variant.effect)
-        )
-        return f"Brittle: the score moves by {signed(worst.effect)} points with {_named(worst)}. {sizes}"
+        brittle = [variant for variant in measured if variant.verdict == "brittle"]
+        worst = max(brittle, key=lambda variant: abs(variant.effect))
+        change = f"the variant {worst.change}" if worst.kind == "own" else worst.change
+        return f"Brittle: the score moves by {signed(worst.effect)} points with {change}. {sizes}"
     if verdict == "robust":
         return f"Robust: no variant moves the score by more than {margin:g} points. {sizes}"
     return f"Undecided: a move of more than {margin:g} points is neither shown nor ruled out. {sizes}"
-
-
-def _named(result: VariantResult) -> str:
-    return f"the variant {result.change}" if result.kind == "own" else result.change

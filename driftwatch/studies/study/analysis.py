@@ -1,4 +1,4 @@
-"""Computes a study's contrasts, format shares and variance shares from its cells."""
+"""Computes a study's contrasts, format shares and variance shares. Scores of different protocols are never averaged."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,29 +6,108 @@ from itertools import product
 from typing import Literal
 
 import numpy as np
+from pydantic import AwareDatetime
 
+from driftwatch.base.record import Interval, Record
 from driftwatch.spec.study import AS_WRITTEN, OPEN_ENDED
 from driftwatch.stats.factors import g_coefficient, g_interval, number_needed_to_harm, ratio_interval, variance_share
 from driftwatch.stats.paired import holm
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.stats.scores import Floats, points
 from driftwatch.studies.study.arms import Arm, ArmDifference, StudyCell, aligned_scores, arm_difference, pooled_rates
-from driftwatch.studies.study.study_result import (
-    CellScore,
-    Conclusion,
-    Contrast,
-    FormatShare,
-    Generalizability,
-    OppositeEffects,
-    StudyResult,
-)
 
+Conclusion = Literal["lower", "higher", "equivalent", "undecided"]
 TESTS = {"difference": "mcnemar or clustered t", "equivalence": "tost", "multiplicity": "holm", "version": 1}
 """The statistical tests, which are part of a plan's digest."""
 
 Factor = Literal["scaffold", "format"]
-
+FACTORS: tuple[Factor, ...] = ("scaffold", "format")
 _POOLINGS: tuple[tuple[str, ...], ...] = (("endpoint", "protocol"), ("protocol",), ("endpoint",))
+
+
+class CellScore(Record):
+    endpoint: str
+    scaffold: str
+    protocol: str
+    format: str
+    items: int
+    missing: int
+    score: float
+    """Confirmed passes over all the items."""
+    run: str | None
+
+
+class Contrast(Record):
+    """A scaffold against the reference, or the open-ended format against the written one. Null is "pooled"."""
+
+    factor: Factor
+    endpoint: str | None
+    scaffold: str | None
+    protocol: str | None
+    format: str | None
+    items: int
+    change: float
+    interval: Interval
+    p_value: float
+    """The p-value, adjusted by Holm's method among the contrasts of this factor that pool alike."""
+    equivalent: bool
+    conclusion: Conclusion
+    nnh: int | None
+    """Items for one more failure; negative for one failure fewer. Null where the interval includes zero."""
+
+
+class FormatShare(Record):
+    """The per cent of a scaffold's loss that goes when the options cannot be lost. It may lie outside 0 to 100."""
+
+    scaffold: str
+    endpoint: str | None
+    shown_by: Literal["map_reduce_options", "open_ended"]
+    loss: float
+    share: float
+    interval: Interval
+
+
+class OppositeEffects(Record):
+    """The endpoints that clearly gain, and those that clearly lose, from one scaffold on the same items."""
+
+    scaffold: str
+    protocol: str
+    format: str
+    gains: dict[str, float]
+    losses: dict[str, float]
+
+
+class Generalizability(Record):
+    value: float
+    interval: Interval
+
+
+class StudyResult(Record):
+    id: str
+    digest: str | None = None
+    """The plan's digest. Null for a file of counts."""
+    fixed_at: AwareDatetime | None = None
+    margin: float
+    alpha: float
+    paired: bool
+    reference: str
+    cells: tuple[CellScore, ...]
+    contrasts: tuple[Contrast, ...]
+    """The contrasts of single cells."""
+    pooled: tuple[Contrast, ...]
+    """The contrasts over all endpoints and protocols, and then for each endpoint and each protocol."""
+    format_shares: tuple[FormatShare, ...]
+    opposite: tuple[OppositeEffects, ...]
+    variance_shares: dict[str, float]
+    """The per cent of the variance of single items' scores that each factor accounts for."""
+    g: Generalizability | None
+    """The G coefficient. Null without a full grid of at least two endpoints, scaffolds and protocols."""
+    caveats: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """What could not be measured."""
+    requests: int = 0
+    cost: float | None = None
+    list_price: bool = False
 
 
 def reference_among(scaffolds: Sequence[str]) -> str:
@@ -44,8 +123,7 @@ class StudyAnalysis:
         self.reference = reference or reference_among(self.levels["scaffold"])
 
     def result(self, name: str) -> StudyResult:
-        factors: tuple[Factor, ...] = ("scaffold", "format")
-        cells = [contrast for factor in factors for contrast in self._contrasts(factor, ())]
+        cells = [contrast for factor in FACTORS for contrast in self._contrasts(factor, ())]
         poolings = dict.fromkeys(tuple(name for name in over if len(self.levels[name]) > 1) for over in _POOLINGS)
         poolings = poolings if len(poolings) == 1 else dict.fromkeys(filter(None, poolings))
         return StudyResult(
@@ -57,7 +135,7 @@ class StudyAnalysis:
             cells=tuple(map(_cell, self.arms.values())),
             contrasts=tuple(cells),
             pooled=tuple(
-                contrast for factor in factors for over in poolings for contrast in self._contrasts(factor, over)
+                contrast for factor in FACTORS for over in poolings for contrast in self._contrasts(factor, over)
             ),
             format_shares=tuple(self._format_shares()),
             opposite=tuple(_oppositions(cells)),

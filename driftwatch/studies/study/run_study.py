@@ -22,18 +22,13 @@ from driftwatch.store.jobs import JobKind
 from driftwatch.store.studies import StudyRow, starts_of
 from driftwatch.studies.protocol_edits import edit_plan
 from driftwatch.studies.run_grid import GridCell, RunGrid, SpendingOptions, describe_shortfall, is_replay, spent_on
-from driftwatch.studies.study.analysis import TESTS, StudyAnalysis, reference_among
+from driftwatch.studies.study.analysis import TESTS, StudyAnalysis, StudyResult, reference_among
 from driftwatch.studies.study.arms import Arm, StudyCell
 from driftwatch.studies.study.cell_counts import read_counts
-from driftwatch.studies.study.study_result import StudyResult
 
 _UNPAIRED = (
     "Counts do not say which items changed, so the intervals are unpaired, and the tests were not fixed beforehand."
 )
-
-
-def is_plan(path: Path) -> bool:
-    return path.suffix.lower() in (".yaml", ".yml")
 
 
 def analyse_counts(path: Path) -> StudyResult:

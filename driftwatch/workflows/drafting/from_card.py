@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter, ValidationError
 
-from driftwatch.base.errors import DriftwatchError, InputError
+from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256, write_atomically
 from driftwatch.base.text import count
 from driftwatch.cards.claim import Card, Claim
@@ -18,31 +17,18 @@ from driftwatch.cards.sources.github import github_file
 from driftwatch.cards.sources.hub import hub_file
 from driftwatch.cards.sources.local_files import fetch_file, locate
 from driftwatch.cards.sources.source_names import name_of
-from driftwatch.measure.runs.permission import require_may_test
-from driftwatch.reproduce.messages import Message, Prompt
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.fields import Id
 from driftwatch.spec.loading import validate
 from driftwatch.spec.paths import confined, is_remote
-from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.protocol_loading import list_protocols
 from driftwatch.spec.workspace import Workspace
-from driftwatch.spec.yaml_writing import flow, slug
+from driftwatch.spec.yaml_writing import slug
 from driftwatch.spec.yamlfile import parse_yaml
-from driftwatch.workflows.drafting.cited_claim import CitedClaim, Spellings, cite, matching_claims
-from driftwatch.workflows.drafting.clause_draft import draft_clause
-from driftwatch.workflows.drafting.protocol_draft import (
-    ProtocolDraft,
-    draft_protocol,
-    draft_settings,
-    library_for,
-    nearest_protocol,
-)
-from driftwatch.workflows.probes.decode_fitting import fit_decode
+from driftwatch.workflows.drafting.clause_draft import CitedClaim, Spellings, cite, draft_clause, matching_claims
+from driftwatch.workflows.drafting.protocol_draft import ProtocolDraft, protocol_for
 from driftwatch.workflows.read_cards import open_card
 
 _MANY_SAMPLES = 5
-_QUESTION = "How many whole numbers from 1 to 100 are divisible by 3 or by 5, but not by both? Give only the number."
 
 
 @dataclass(frozen=True)
@@ -63,7 +49,6 @@ class DraftResult:
     claim: Claim
     clause_id: str
     protocol: ProtocolDraft | None
-    not_stated: tuple[str, ...]
     written: tuple[str, ...]
     cautions: tuple[str, ...]
 
@@ -86,7 +71,7 @@ def draft_from_card(
     spellings = workspace.settings.benchmarks
     card = open_card(request.card, workspace, warn)
     claim = _choose_claim(card, request, spellings, choose)
-    return _write_drafts(workspace, request, claim, cite(card, claim, request.card, request.where, spellings))
+    return _write_drafts(workspace, request, cite(card, claim, request.card, request.where, spellings))
 
 
 def _choose_claim(card: Card, request: DraftRequest, spellings: Spellings, choose: ClaimChooser | None) -> Claim:
@@ -105,34 +90,35 @@ def _choose_claim(card: Card, request: DraftRequest, spellings: Spellings, choos
     raise ClaimNotChosen(f"{count(len(claims), 'claim')} could be meant", source, claims, conditions)
 
 
-def _write_drafts(workspace: Workspace, request: DraftRequest, claim: Claim, cited: CitedClaim) -> DraftResult:
+def _write_drafts(workspace: Workspace, request: DraftRequest, cited: CitedClaim) -> DraftResult:
+    claim = cited.claim
     root, clause_id, endpoint, cautions = workspace.root, request.clause_id, request.endpoint, list[str]()
-    clause_id = _free_id(workspace, slug(cited.model, cited.benchmark) if clause_id is None else clause_id)
+    clause_id = _free_id(workspace, slug(claim.model, cited.benchmark) if clause_id is None else clause_id)
     # Never guessed: the wrong endpoint would spend money and blame the wrong model.
     if endpoint is not None:
         workspace.endpoint(endpoint)
-    protocol = _protocol(workspace, clause_id, cited, endpoint, cautions)
-    source, files = _watchable_source(root, cited.source, cautions)
+    protocol = protocol_for(workspace, clause_id, cited, endpoint, cautions)
+    source, files = _watchable_source(root, request.card, cautions)
     if not (vendor := (request.vendor or "").strip()):
-        vendor = _likely_vendor(cited)
+        vendor = _likely_vendor(request.card, claim.model)
         cautions.append(f"The vendor's name is a guess ('{vendor}'). Correct it in the clause.")
     if protocol:
         files[f"protocols/{protocol.id}.yaml"] = protocol.text.encode()
         if protocol.not_followed:
             cautions.append(f"The protocol does not follow the card in: {', '.join(protocol.not_followed)}.")
-        if isinstance(samples := cited.facets.get("samples"), int) and samples > _MANY_SAMPLES:
+        if isinstance(samples := claim.methodology.get("samples"), int) and samples > _MANY_SAMPLES:
             cautions.append(f"The card takes {samples} samples an item, which multiplies the cost of every trial.")
     if not (protocol and endpoint):
         lack = "No --endpoint was given" if protocol else f"The library has no protocol for {cited.benchmark}"
         cautions.append(f"{lack}, so the clause only watches the card.")
-    text = draft_clause(clause_id, vendor, replace(cited, source=source), endpoint, protocol.id if protocol else None)
+    text = draft_clause(clause_id, vendor, source, cited, endpoint, protocol.id if protocol else None)
     validate(Clause, parse_yaml(text, name := f"clauses/{clause_id}.yaml"))
     files[name] = text.encode()
     for taken in (name for name in files if (root / name).exists() or (root / name).is_symlink()):
         raise InputError("exists already", where=taken, fix="Choose another id with --id.")
     for name, content in files.items():
         write_atomically(root / name, content)
-    return DraftResult(claim, clause_id, protocol, cited.not_stated, tuple(files), tuple(cautions))
+    return DraftResult(claim, clause_id, protocol, tuple(files), tuple(cautions))
 
 
 def _free_id(workspace: Workspace, clause_id: str) -> str:
@@ -146,47 +132,6 @@ def _free_id(workspace: Workspace, clause_id: str) -> str:
                 f"has the id '{clause_id}' already", where=file.parsed.name, fix="Choose another with --id."
             )
     return clause_id
-
-
-def _protocol(
-    workspace: Workspace, clause_id: str, cited: CitedClaim, endpoint: str | None, cautions: list[str]
-) -> ProtocolDraft | None:
-    if not (fitting := library_for(workspace, cited.benchmark)):
-        return None
-    taken = {entry.id for entry in list_protocols(workspace.root)}
-    protocol_id = clause_id if clause_id not in taken else f"{clause_id[:90]}-card"
-    if protocol_id in taken:
-        raise InputError(f"there is a protocol '{protocol_id}' already", fix="Choose another id with --id.")
-    base = nearest_protocol(fitting, cited.facets)
-    fitted = _fit_decode(workspace, base, cited, endpoint, cautions) if endpoint else {}
-    return draft_protocol(protocol_id, base, cited, fitted)
-
-
-def _fit_decode(
-    workspace: Workspace, base: Protocol, cited: CitedClaim, endpoint: str, cautions: list[str]
-) -> dict[str, Any]:
-    """Return the decode settings that the endpoint needs.
-
-    The contract may not allow testing, so the endpoint is asked a question of ours, and no item of the benchmark.
-    """
-    if not workspace.endpoint(endpoint).is_http:
-        return {}
-    stated = draft_settings(base, cited.facets)["decode"]
-    prompt = Prompt((Message("user", _QUESTION),), decode=base.decode.sent() | stated)
-    if base.prompt.form == "completion":
-        prompt = replace(prompt, messages=(), completion=_QUESTION)
-    # A model that continues a text may go on to any limit, and the card's own limit is part of its method.
-    is_fixed = "max_tokens" in stated or base.prompt.form == "completion"
-    try:
-        require_may_test(workspace, endpoint)
-        found = fit_decode(workspace, endpoint, {"question": prompt}, fixed_budget=is_fixed)
-    except DriftwatchError as error:
-        cautions.append(f"The protocol could not be tried on {endpoint}, so run `driftwatch doctor` first: {error}")
-        return {}
-    if found.changes:
-        why = "; ".join([*found.faults, *found.remarks])
-        cautions.append(f"On {endpoint}, {why}. So the protocol has 'decode: {flow(found.changes)}'.")
-    return found.changes
 
 
 def _watchable_source(root: Path, source: str, cautions: list[str]) -> tuple[str, dict[str, bytes]]:
@@ -210,10 +155,10 @@ def _watchable_source(root: Path, source: str, cautions: list[str]) -> tuple[str
     return name, {} if (root / name).exists() else {name: body}
 
 
-def _likely_vendor(cited: CitedClaim) -> str:
-    if is_remote(cited.source):
-        if file := hub_file(cited.source) or github_file(cited.source):
+def _likely_vendor(source: str, model: str) -> str:
+    if is_remote(source):
+        if file := hub_file(source) or github_file(source):
             return file.repo.partition("/")[0]
-        if re.search("[a-z]", host := urlsplit(cited.source).hostname or ""):
+        if re.search("[a-z]", host := urlsplit(source).hostname or ""):
             return host.removeprefix("www.")
-    return re.split(r"[\s/-]", cited.model.strip())[0] or "unknown"
+    return re.split(r"[\s/-]", model.strip())[0] or "unknown"

@@ -1,21 +1,26 @@
 """Drafts a protocol: the nearest one in the library, extended with the settings that the card states."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.cards.claim import FacetValue
-from driftwatch.cards.facets import Facets
+from driftwatch.cards.facets import Facets, not_stated_in
 from driftwatch.cards.names import Benchmarks, unbracketed
+from driftwatch.measure.runs.permission import require_may_test
+from driftwatch.reproduce.messages import Message, Prompt
 from driftwatch.spec.facet_settings import stated_attempts, stated_settings
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.protocol_loading import library_protocols, load_protocol
+from driftwatch.spec.protocol_loading import library_protocols, list_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
-from driftwatch.spec.yaml_writing import comment, inline, scalar
-from driftwatch.workflows.drafting.cited_claim import CitedClaim
+from driftwatch.spec.yaml_writing import comment, flow, inline, scalar
+from driftwatch.workflows.drafting.clause_draft import CitedClaim
+from driftwatch.workflows.probes.decode_fitting import fit_decode
 
 _RANGES = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
 _DRAFTED_EFFORTS = ("minimal", "low", "medium", "high", "xhigh")
+_QUESTION = "How many whole numbers from 1 to 100 are divisible by 3 or by 5, but not by both? Give only the number."
 # A prompt's shape cannot be changed by a setting, so it counts most in choosing where to start.
 _WEIGHTS = {"shots": 4, "cot": 3, "tools": 3}
 
@@ -27,6 +32,49 @@ class ProtocolDraft:
     text: str
     not_followed: tuple[str, ...]
     """Facets that the card states and that the draft could not take over."""
+
+
+def protocol_for(
+    workspace: Workspace, clause_id: str, cited: CitedClaim, endpoint: str | None, cautions: list[str]
+) -> ProtocolDraft | None:
+    """Return the draft of the clause's protocol, or None if the library has none for its benchmark."""
+    if not (fitting := library_for(workspace, cited.benchmark)):
+        return None
+    taken = {entry.id for entry in list_protocols(workspace.root)}
+    protocol_id = clause_id if clause_id not in taken else f"{clause_id[:90]}-card"
+    if protocol_id in taken:
+        raise InputError(f"there is a protocol '{protocol_id}' already", fix="Choose another id with --id.")
+    stated = cited.claim.methodology
+    base = nearest_protocol(fitting, stated)
+    fitted = _fit_decode(workspace, base, stated, endpoint, cautions) if endpoint else {}
+    return draft_protocol(protocol_id, base, stated, fitted)
+
+
+def _fit_decode(
+    workspace: Workspace, base: Protocol, facets: Facets, endpoint: str, cautions: list[str]
+) -> dict[str, Any]:
+    """Return the decode settings that the endpoint needs.
+
+    The contract may not allow testing, so the endpoint is asked a question of ours, and no item of the benchmark.
+    """
+    if not workspace.endpoint(endpoint).is_http:
+        return {}
+    stated = _draft_settings(base, facets)["decode"]
+    prompt = Prompt((Message("user", _QUESTION),), decode=base.decode.sent() | stated)
+    if base.prompt.form == "completion":
+        prompt = replace(prompt, messages=(), completion=_QUESTION)
+    # A model that continues a text may go on to any limit, and the card's own limit is part of its method.
+    is_fixed = "max_tokens" in stated or base.prompt.form == "completion"
+    try:
+        require_may_test(workspace, endpoint)
+        found = fit_decode(workspace, endpoint, {"question": prompt}, fixed_budget=is_fixed)
+    except DriftwatchError as error:
+        cautions.append(f"The protocol could not be tried on {endpoint}, so run `driftwatch doctor` first: {error}")
+        return {}
+    if found.changes:
+        why = "; ".join([*found.faults, *found.remarks])
+        cautions.append(f"On {endpoint}, {why}. So the protocol has 'decode: {flow(found.changes)}'.")
+    return found.changes
 
 
 def library_for(workspace: Workspace, benchmark: str) -> list[Protocol]:
@@ -43,24 +91,23 @@ def nearest_protocol(candidates: Sequence[Protocol], stated: Facets) -> Protocol
     """Return the protocol that contradicts the card least; then the cheapest, and the one with the shortest id."""
 
     def distance(protocol: Protocol) -> tuple[int, ...]:
-        fixed = protocol.facets() | draft_settings(protocol, stated)["prompt"]
+        fixed = protocol.facets() | _draft_settings(protocol, stated)["prompt"]
         conflicts = sum(_WEIGHTS.get(name, 1) for name in stated if name in fixed and fixed[name] != stated[name])
         return conflicts, protocol.attempts.samples, protocol.prompt.shots, len(protocol.id)
 
     return min(candidates, key=distance)
 
 
-def draft_protocol(protocol_id: str, base: Protocol, cited: CitedClaim, fitted: Mapping[str, Any]) -> ProtocolDraft:
+def draft_protocol(protocol_id: str, base: Protocol, stated: Facets, fitted: Mapping[str, Any]) -> ProtocolDraft:
     """Return the draft. `fitted` holds the decode settings that the endpoint needs, which overrule the card's."""
-    stated = cited.facets
-    groups = draft_settings(base, stated)
+    groups = _draft_settings(base, stated)
     decode = groups["decode"] = {name: value for name, value in groups["decode"].items() if name not in fitted}
     taken = {name for settings in groups.values() for name in settings}
     fixed = base.facets() | {name: value for name, value in fitted.items() if name != "stop"}
     if (temperature := (decode | dict(fitted)).get("temperature")) is not None:
         fixed["greedy"] = temperature == 0
     not_followed = tuple(name for name in stated if name not in taken and fixed.get(name) != stated[name])
-    not_stated = tuple(name for name in cited.not_stated if name not in taken)
+    not_stated = [name for name in not_stated_in(stated) if name not in taken]
     lines = [
         "# Drafted from the card: a library protocol, with the settings that the card states.",
         f"id: {scalar(protocol_id)}",
@@ -81,7 +128,7 @@ def draft_protocol(protocol_id: str, base: Protocol, cited: CitedClaim, fitted: 
     return ProtocolDraft(protocol_id, base.id, "\n".join(lines) + "\n", not_followed)
 
 
-def draft_settings(base: Protocol, facets: Facets) -> dict[str, dict[str, Any]]:
+def _draft_settings(base: Protocol, facets: Facets) -> dict[str, dict[str, Any]]:
     """Return the `prompt`, `decode` and `attempts` settings that a draft which extends `base` takes from the card."""
     examples = base.prompt.examples
     max_shots = 0 if examples is None else len(examples.ids) or (100 if examples.source else 0)

@@ -8,12 +8,11 @@ from driftwatch.cards import sentences as kinds
 from driftwatch.cards.extract.card_models import variant_of
 from driftwatch.cards.extract.governing.footnotes import Footnotes
 from driftwatch.cards.extract.governing.statement_reader import StatementReader
-from driftwatch.cards.extract.governing.statements import Statement
-from driftwatch.cards.extract.governing.weights import Weight
+from driftwatch.cards.extract.governing.statements import Statement, Weight
 from driftwatch.cards.extract.outline import CardSection, Outline
-from driftwatch.cards.extract.tables.setting_columns import read_settings_table
+from driftwatch.cards.extract.tables.labels import read_settings_table
 from driftwatch.cards.facets import find_phrases
-from driftwatch.cards.names import Benchmarks, domains_in
+from driftwatch.cards.names import domains_in
 from driftwatch.documents.document import Paragraph, Table
 
 _LIST_TITLE = re.compile(r"(?:[^\s.:]+ ){0,4}[^\s.:]+:?")
@@ -22,13 +21,10 @@ _FIGURE = re.compile(r"(?i)\W*(?:caption\W*)?(?:figure|fig\.) ?\d[\w.]*(?:\s*[:|
 
 
 class BlockStatements:
-    def __init__(
-        self, outline: Outline, reader: StatementReader, benchmarks: Benchmarks, scored: dict[int, set[str]]
-    ) -> None:
+    def __init__(self, outline: Outline, reader: StatementReader, scored: dict[int, set[str]]) -> None:
         """`scored` gives the benchmarks of each table that holds scores, by the table's index."""
         self.outline, self.reader, self.scored = outline, reader, scored
         self.footnotes = Footnotes(outline)
-        self._benchmarks = benchmarks
         self._by_block: dict[int, list[Statement]] = {}
 
     def in_block(self, index: int) -> list[Statement]:
@@ -46,11 +42,8 @@ class BlockStatements:
         """Return the tables of scores that the statement names by number, and is therefore confined to."""
         if not statement.tables or isinstance(self.outline.blocks[statement.block], Table):
             return set()
-        return {
-            at
-            for at, number in self.outline.caption_numbers.items()
-            if number in statement.tables and at in self.scored
-        }
+        named = {at for at, number in self.outline.caption_numbers.items() if number in statement.tables}
+        return named & self.scored.keys()
 
     def may_state_facets(self, index: int) -> bool:
         """Return whether the block may state facets or link to them. This is much quicker than reading it."""
@@ -106,8 +99,8 @@ class BlockStatements:
 
     def _settings(self, index: int, table: Table) -> Iterator[Statement]:
         variant = variant_of(table.caption or " ".join(self.outline.headings(index)[:1]))
-        for name, text, facets in read_settings_table(table, self._benchmarks):
-            scope = frozenset(map(self._benchmarks.identity, (name, *self._short_names(name))))
+        for name, text, facets in read_settings_table(table, self.reader.benchmarks):
+            scope = frozenset(map(self.reader.benchmarks.identity, (name, *self._short_names(name))))
             yield Statement(text, index, Weight.FACET, facets, scope, party="all", variant=variant)
 
     def _short_names(self, name: str) -> list[str]:

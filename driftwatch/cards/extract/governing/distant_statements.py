@@ -6,8 +6,7 @@ from dataclasses import replace
 from driftwatch.cards import sentences as kinds
 from driftwatch.cards.extract.governing.block_statements import BlockStatements
 from driftwatch.cards.extract.governing.links import NAMES_METHOD
-from driftwatch.cards.extract.governing.statements import Statement
-from driftwatch.cards.extract.governing.weights import Weight
+from driftwatch.cards.extract.governing.statements import Statement, Weight
 from driftwatch.cards.extract.outline import METHOD_HEADING, CardSection
 from driftwatch.documents.document import Table
 
@@ -33,19 +32,12 @@ class DistantStatements:
         found: list[tuple[CardSection | None, Statement]] = []
         for section in dict.fromkeys(self._outline.sections):
             in_method = section.is_method or (is_all_method and not section.is_off_topic)
-            chapter = self._chapter(section) if section.is_method and not linked else None
             any_counts = in_method or linked or bool(self._blocks.topic(section))
-            for at in (at for at in section.blocks if any_counts or self._blocks.may_state_facets(at)):
-                for each in self._blocks.in_block(at):
-                    if not self._blocks.is_note(at) and (
-                        distant := self._beyond_section(each, section, in_method, linked)
-                    ):
-                        home = (
-                            self._method_scope(chapter, distant)
-                            if in_method or linked
-                            else self._remark_scope(distant, section)
-                        )
-                        found.append((home, distant))
+            blocks = (at for at in section.blocks if any_counts or self._blocks.may_state_facets(at))
+            for each in (each for at in blocks if not self._blocks.is_note(at) for each in self._blocks.in_block(at)):
+                if distant := self._beyond_section(each, section, in_method, linked):
+                    scope_of = self._method_scope if in_method else self._remark_scope
+                    found.append((None if linked else scope_of(distant, section), distant))
         return found
 
     def _beyond_section(
@@ -64,15 +56,14 @@ class DistantStatements:
             return None
         held = set() if linked or section.is_method else self._benchmarks_in.get(section, set())
         if statement.benchmarks:
-            is_topic = (
-                in_method
-                or bool(self._blocks.topic(section))
-                or isinstance(self._outline.blocks[statement.block], Table)
-            )
+            in_table = isinstance(self._outline.blocks[statement.block], Table)
+            is_topic = in_method or in_table or bool(self._blocks.topic(section))
             if not (is_topic or linked or statement.values or self._blocks.reader.named_in(statement.text)):
                 return None
             min_weight = Weight.PLAIN if in_method else Weight.METHOD if is_topic or linked else Weight.FACET
-            free = statement.benchmarks - held if not self._is_floating(statement) else statement.benchmarks
+            # Its place says nothing of its scope in a table of settings, or where tables float.
+            is_floating = in_table or (self._outline.paged and statement.variant)
+            free = statement.benchmarks if is_floating else statement.benchmarks - held
             return replace(statement, benchmarks=free) if free and statement.weight >= min_weight else None
         if not linked and any(_OWN_CHAPTER.search(each.heading.text) for each in section.chain[:-1]):
             return None
@@ -104,12 +95,6 @@ class DistantStatements:
             and len(method.heading.text.split()) < 9
         )
 
-    def _is_floating(self, statement: Statement) -> bool:
-        """Return whether its place says nothing of its scope: in a table of settings, or where tables float."""
-        return isinstance(self._outline.blocks[statement.block], Table) or (
-            self._outline.paged and bool(statement.variant)
-        )
-
     def _precedes_tables(self, index: int) -> bool:
         """Return whether the block comes before every table of its chapter, and so introduces them all."""
         section = self._outline.sections[index]
@@ -123,13 +108,9 @@ class DistantStatements:
         separate = (each for each in section.chain if each.is_part and _OWN_CHAPTER.search(each.heading.text))
         return None if statement.values else next(separate, None)
 
-    def _method_scope(self, chapter: CardSection | None, statement: Statement) -> CardSection | None:
-        """Return the chapter, or None where a web page's chapter gives the method of a benchmark that it lacks."""
-        is_of_others = (
-            chapter and statement.benchmarks and statement.benchmarks.isdisjoint(self._benchmarks_in[chapter])
-        )
-        return None if is_of_others and not self._outline.paged else chapter
-
-    def _chapter(self, section: CardSection) -> CardSection | None:
-        """Return the nearest enclosing section with scores. Its notes say nothing of another chapter's tables."""
-        return next((each for each in section.chain if each in self._benchmarks_in), None)
+    def _method_scope(self, statement: Statement, section: CardSection) -> CardSection | None:
+        """Return the nearest enclosing section with scores, or None if a web page's has none for these benchmarks."""
+        chapter = next((each for each in section.chain if each in self._benchmarks_in), None)
+        if chapter is None or self._outline.paged or not statement.benchmarks:
+            return chapter
+        return None if statement.benchmarks.isdisjoint(self._benchmarks_in[chapter]) else chapter

@@ -42,13 +42,8 @@ def method_links(sentence: str, links: tuple[Link, ...]) -> tuple[str, ...]:
         # Several links that all say "here" cannot be told apart by their text.
         here = [link for link in here if NAMES_METHOD.search(link.url)] or here[:1]
     here += [Link("", url) for url in _BARE_URL.findall(sentence)]
-    promised = bool(_PROMISES_METHOD.search(sentence))
-    return tuple(
-        link.url
-        for link in here
-        if _is_document(link.url)
-        and (promised or NAMES_METHOD.search(link.text) or NAMES_METHOD.search(link.url) or _is_appendix(link))
-    )
+    promised = _PROMISES_METHOD.search(sentence)
+    return tuple(link.url for link in here if _is_document(link.url) and (promised or _names_method(link)))
 
 
 def report_links(links: tuple[Link, ...]) -> tuple[str, ...]:
@@ -74,8 +69,9 @@ def absolute_link(url: str, base: str) -> str | None:
     return path if target and not target.startswith("/") and path != posixpath.normpath(base) else None
 
 
-def _is_appendix(link: Link) -> bool:
-    return bool(re.search(r"(?i)appendix|(?:evaluation|eval|benchmark)[-_ ]report", f"{link.text} {link.url}"))
+def _names_method(link: Link) -> bool:
+    is_appendix = re.search(r"(?i)appendix|(?:evaluation|eval|benchmark)[-_ ]report", f"{link.text} {link.url}")
+    return bool(is_appendix or NAMES_METHOD.search(link.text) or NAMES_METHOD.search(link.url))
 
 
 def _is_document(url: str) -> bool:

@@ -16,8 +16,7 @@ from driftwatch.cards.extract.governing.footnotes import Footnote
 from driftwatch.cards.extract.governing.links import report_links
 from driftwatch.cards.extract.governing.nearby_statements import NearbyStatements, Nearness, RankedStatement
 from driftwatch.cards.extract.governing.statement_reader import StatementReader
-from driftwatch.cards.extract.governing.statements import Statement
-from driftwatch.cards.extract.governing.weights import Weight
+from driftwatch.cards.extract.governing.statements import Statement, Weight
 from driftwatch.cards.extract.outline import CardSection, Outline
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.vocabulary import ABOUT_RESULTS
@@ -67,14 +66,14 @@ class MethodFinder:
         scored: dict[int, set[str]] = {}
         for block, name in {(score.block, score.benchmark) for score in scores if score.origin == "table"}:
             scored.setdefault(block, set()).update(benchmarks.covered_by(name))
-        self._blocks = BlockStatements(outline, self._reader, benchmarks, scored)
+        self._blocks = BlockStatements(outline, self._reader, scored)
         self._has_both_modes = any(score.facets.get("reasoning_effort") == "non-thinking" for score in scores)
         self._distant = StatementIndex(DistantStatements(self._blocks).find())
         self._nearby = functools.cache(NearbyStatements(self._blocks).around)
         self._wider_marks = functools.cache(self._find_wider_marks)
         self._read_note = functools.cache(self._reader.read)
         self._variant = functools.cache(self._find_variant)
-        self._candidates: dict[tuple[int, str], list[RankedStatement]] = {}
+        self._candidates = functools.cache(self._find_candidates)
 
     def governing_text(self, score: RawScore, linked: Iterable[StatementIndex] = ()) -> GoverningText:
         """Return the score's own notes and facets, then those of its footnotes, then those of other statements."""
@@ -86,7 +85,7 @@ class MethodFinder:
         from_links = [(Nearness.LINKED, each) for index in linked for each in index.find(names, [])]
         statements = [
             (near, each)
-            for near, each in self._statements(score, names) + from_links
+            for near, each in self._candidates(score.block, score.benchmark) + from_links
             if not fit.excludes(each, score, names) and self._is_about(each, score)
         ]
         self._add_statements(governing, score, statements)
@@ -95,7 +94,7 @@ class MethodFinder:
 
     def index_linked(self, outline: Outline) -> StatementIndex:
         """Return the statements of a methodology document, for `governing_text`."""
-        blocks = BlockStatements(outline, self._reader, self._benchmarks, {})
+        blocks = BlockStatements(outline, self._reader, {})
         return StatementIndex(DistantStatements(blocks).find(linked=True))
 
     def stated_methods(self) -> Iterator[StatedMethod]:
@@ -180,15 +179,14 @@ class MethodFinder:
         is_named = any(each.benchmarks or each.models for each in relevant) or any(each.excepted for each in statements)
         relevant = [each for each in (relevant if is_named else statements) if not _is_page_date(each)]
         if len(relevant) == len(statements) and not any(each.excepted for each in relevant):
-            return [note.text], dict(_whole_note(note.text)), links
+            return [note.text], read_facets(note.text), links
         return [each.text for each in relevant], fit.undisputed_facets([each.facets for each in relevant]), links
 
-    def _statements(self, score: RawScore, names: set[str]) -> list[RankedStatement]:
-        if (score.block, score.benchmark) not in self._candidates:
-            far = self._distant.find(names, self._outline.sections[score.block].chain)
-            found = self._nearby(score.block) + [(Nearness.ELSEWHERE, each) for each in far]
-            self._candidates[score.block, score.benchmark] = [pair for pair in found if _fits_benchmark(pair[1], names)]
-        return self._candidates[score.block, score.benchmark]
+    def _find_candidates(self, index: int, benchmark: str) -> list[RankedStatement]:
+        names = self._benchmarks.covered_by(benchmark)
+        far = self._distant.find(names, self._outline.sections[index].chain)
+        found = self._nearby(index) + [(Nearness.ELSEWHERE, each) for each in far]
+        return [(near, each) for near, each in found if _fits_benchmark(each, names)]
 
     def _is_about(self, statement: Statement, score: RawScore) -> bool:
         if statement.marker:
@@ -245,11 +243,6 @@ def _fits_benchmark(statement: Statement, names: set[str]) -> bool:
 def _is_page_date(statement: Statement) -> bool:
     text = statement.text
     return not statement.facets and bool(re.search("(?i)updated|page", text) and PAGE_DATE.search(text))
-
-
-@functools.lru_cache(maxsize=1000)
-def _whole_note(text: str) -> Facets:
-    return read_facets(text)
 
 
 @functools.lru_cache(maxsize=1000)

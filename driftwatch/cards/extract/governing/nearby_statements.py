@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import IntEnum
+from itertools import takewhile
 
 from driftwatch.cards import sentences as kinds
 from driftwatch.cards.extract.governing.block_statements import BlockStatements
-from driftwatch.cards.extract.governing.statements import Statement
-from driftwatch.cards.extract.governing.weights import Weight
+from driftwatch.cards.extract.governing.statements import Statement, Weight
 from driftwatch.cards.extract.outline import CardSection
 from driftwatch.cards.facets import read_facets
 from driftwatch.documents.document import Paragraph, Table
@@ -103,12 +103,8 @@ class NearbyStatements:
                 for each in self._blocks.weighing_at_least([at], min_weight)
                 if not re.fullmatch(r"\W*\w+\W*", each.text) or each.facets
             ]
-            if (
-                statements
-                and min_weight is Weight.MAYBE
-                and statements[0].weight >= Weight.METHOD
-                and len(block.text) < 400
-            ):
+            opens_with_method = statements and statements[0].weight >= Weight.METHOD
+            if opens_with_method and min_weight is Weight.MAYBE and len(block.text) < 400:
                 statements = self._blocks.weighing_at_least([at], Weight.PLAIN)
             found += statements
             plain += not statements and not kinds.CHROME.search(block.text) and not is_small_print
@@ -121,41 +117,31 @@ class NearbyStatements:
 
     def _adjacent(self, index: int, step: int) -> list[int]:
         """Return the blocks of the section on one side of a block, up to the next table of scores."""
-        found: list[int] = []
-        section, at = self._outline.sections[index], index + step
-        while (
-            0 <= at < len(self._outline.blocks) and self._outline.sections[at] is section and len(found) < _NEIGHBOURS
-        ):
-            if at in self._scored:
-                break
-            found.append(at)
-            at += step
-        return found
+        sections = self._outline.sections
+        side = range(index + step, len(sections) if step > 0 else -1, step)[:_NEIGHBOURS]
+        return list(takewhile(lambda at: sections[at] is sections[index] and at not in self._scored, side))
 
     def _beside(self, index: int, is_table: bool) -> list[Statement]:
         section = self._outline.sections[index]
         if not is_table:
             others = [at for at in self._adjacent(index, -1) + self._adjacent(index, 1) if not self._blocks.is_note(at)]
-            found = self._blocks.weighing_at_least(
-                others, Weight.METHOD if self._blocks.topic(section) else Weight.FACET
-            )
+            min_weight = Weight.METHOD if self._blocks.topic(section) else Weight.FACET
+            found = self._blocks.weighing_at_least(others, min_weight)
             return [each for each in found if each.benchmarks or each.universal or section.is_about_results]
         above = [at for at in self._adjacent(index, -1) if not self._blocks.is_note(at)]
         earlier = [at for at in section.blocks if at < index and at in self._scored]
         if earlier:
             own = [at for at in above if self._introduces(at, index)]
             opening = [at for at in self._adjacent(earlier[0], -1) if not self._blocks.is_note(at)]
-            found = self._blocks.weighing_at_least(own, Weight.METHOD) + self._blocks.weighing_at_least(
-                opening, Weight.FACET
-            )
+            found = self._blocks.weighing_at_least(own, Weight.METHOD)
+            found += self._blocks.weighing_at_least(opening, Weight.FACET)
         else:
             own, found = above, self._about_evaluation(above, section, self._adjacent(index, -1)[:1])
-        closing = [at for at in section.blocks[-_NEIGHBOURS:] if at not in own and not self._blocks.is_note(at)]
-        return found + [
-            each
-            for each in self._blocks.weighing_at_least(closing, Weight.FACET)
-            if self._outline.paged and (each.universal or each.benchmarks or each.mode or each.tables)
-        ]
+        if self._outline.paged:
+            closing = [at for at in section.blocks[-_NEIGHBOURS:] if at not in own and not self._blocks.is_note(at)]
+            stated = self._blocks.weighing_at_least(closing, Weight.FACET)
+            found += [each for each in stated if each.universal or each.benchmarks or each.mode or each.tables]
+        return found
 
     def _list_opening(self, index: int) -> list[Statement]:
         """Return the sentence whose colon opens the list that a block is an item of."""
@@ -171,9 +157,8 @@ class NearbyStatements:
         block = self._outline.blocks[at]
         if self._outline.paged or not isinstance(block, Paragraph):
             return True
-        follows_table = at - 1 in self._scored
-        is_note = kinds.NOTE_START.match(block.text) or block.item is not None or at in self._blocks.footnotes.by_block
-        return bool(_LEADS_ON.search(block.text)) or not (is_note or follows_table or at + 1 != table)
+        belongs_above = self._is_small_print(at) or at - 1 in self._scored
+        return bool(_LEADS_ON.search(block.text)) or (at + 1 == table and not belongs_above)
 
     def _about_evaluation(
         self, blocks: list[int], section: CardSection, adjacent: Iterable[int] = ()
@@ -193,9 +178,8 @@ class NearbyStatements:
 
 
 def _describes_model(statement: Statement) -> bool:
-    return bool(re.search(r"(?i)\b(?:is an?|supports?|offers?|features?|trained|can)\b", statement.text)) and not (
-        kinds.ABOUT_EVALUATION.search(statement.text)
-    )
+    describes = re.search(r"(?i)\b(?:is an?|supports?|offers?|features?|trained|can)\b", statement.text)
+    return bool(describes) and not kinds.ABOUT_EVALUATION.search(statement.text)
 
 
 def _spanning_title(table: Table) -> str:

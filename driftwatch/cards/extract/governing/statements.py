@@ -1,9 +1,50 @@
-"""A sentence or clause, with the benchmarks, models and scores that it is about."""
+"""A sentence or clause: the scores that it is about, and how surely it says how they were measured."""
 
+import re
 from dataclasses import dataclass, field
+from enum import IntEnum
 
-from driftwatch.cards.extract.governing.weights import Weight
+from driftwatch.cards import sentences as kinds
 from driftwatch.cards.facets import Facets
+
+
+class Weight(IntEnum):
+    """From NEVER (advice, boasts, page furniture) to FACET (it states one). Text farther from a score needs more."""
+
+    NEVER = 0
+    PLAIN = 1
+    MAYBE = 2
+    METHOD = 3
+    FACET = 4
+
+
+def weigh(text: str, states_facet: bool, quotes_score: bool) -> Weight:
+    if kinds.ADVICE.search(text) and not re.search(
+        r"(?i)\b(?:we (?:use|follow)|evaluated|officially recommended)", text
+    ):
+        return Weight.NEVER
+    if kinds.DISCUSSION.search(text) and not (states_facet and quotes_score and "from" not in text):
+        return Weight.NEVER
+    if states_facet:
+        return Weight.FACET
+    if quotes_score or kinds.CHROME.search(text):
+        return Weight.NEVER
+    if kinds.HARD_METHOD.search(text) or re.search(r"(?i)\b(?:was|were|is|are) achieved (?:with|using|by)", text):
+        return Weight.METHOD
+    if any(kind.search(text) for kind in (kinds.STYLING, kinds.POINTER, kinds.BOAST)):
+        return Weight.NEVER
+    if kinds.METHOD.search(text):
+        return Weight.METHOD
+    if kinds.INTRODUCES.search(text):
+        return Weight.NEVER
+    return Weight.MAYBE if kinds.MAYBE_METHOD.search(text) else Weight.PLAIN
+
+
+def reports_scores(text: str) -> bool:
+    """Return whether the sentence ties its settings to the scores. Cards also advertise tools and thinking."""
+    if re.search(r"(?i)\b(?:supports?|offers?|features?|can(?! be found)|able to|excels?|capabilit\w+ of)\b", text):
+        return False
+    return len(text.split()) < 12 or bool(kinds.REPORTING.search(text))
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from driftwatch.cards.extract.tables.table_shape import NAMING_ROLES, LabelLine,
 from driftwatch.cards.extract.tables.vocabulary import SUB_TASK, names_other_quantity, role_of
 from driftwatch.cards.names import Benchmarks, model_likeness, name_key, name_words, word_set
 
+_MAY_HOLD_NAMES = ("metric", "setting", "test_set", "size", "reasoning_effort")
+
 
 @dataclass(frozen=True, slots=True)
 class Axes:
@@ -75,17 +77,13 @@ def _naming_lines(lines: list[LabelLine], benchmarks: Benchmarks) -> list[LabelL
     found = [line for line in lines if line.role in NAMING_ROLES and (line.leading or line.role == "model")]
     found = [line for line in found if line.role or not is_aside(line)] or found[:1]
     for line in lines:
-        if (
-            line.leading
-            and line.role in ("metric", "setting", "test_set", "size", "reasoning_effort")
-            and names_in(line)
-        ):
+        if line.leading and line.role in _MAY_HOLD_NAMES and names_in(line):
             known = fmean(benchmarks.likeness(name) for name in names_in(line)) > 0.4
             leads = line is lines[0] and line.role == "setting" and all(each.role is None for each in found)
             if known or leads or not any(each.role != "category" for each in found):
                 line.role = None
                 found.append(line)
-    return [line for line in lines if any(line is each for each in found) and names_in(line)]
+    return [line for line in lines if line in found and names_in(line)]
 
 
 def _all_models(line: LabelLine) -> bool:
@@ -125,6 +123,6 @@ def _benchmark_score(name: str, benchmarks: Benchmarks) -> float:
 
 def _model_lines(lines: list[LabelLine], part: TablePart) -> list[LabelLine]:
     named = [line for line in lines if line.role == "model"]
-    if named and any(line is named[0] for line in part.row_lines):
+    if named and named[0] in part.row_lines:
         return [line for line in lines if line is named[0] or line.heading in ("", named[0].heading)]
     return [line for line in lines if line.role != "category"] or lines

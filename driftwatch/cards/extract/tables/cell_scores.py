@@ -1,11 +1,12 @@
-"""Parses the scores in one table cell."""
+"""Parses the scores in a cell, and shares out a label such as `EM / F1` among the slots of `54.0 / 61.2`."""
 
 import functools
 import re
 from dataclasses import dataclass, replace
 
 from driftwatch.cards.extract.footnote_marks import split_markers
-from driftwatch.cards.facets import find_phrases, read_label_word
+from driftwatch.cards.facets import Facets, find_phrases, read_facets, read_label_word
+from driftwatch.cards.names import Benchmarks
 
 _NUMBER = r"[-−]?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d{1,6}(?:\.\d{1,20}|,\d{1,2}(?!\d))?|\.\d{1,20})"
 _SCORE = re.compile(
@@ -26,6 +27,8 @@ _ORNAMENT = re.compile(r"\\(?:textbf|mathbf|underline|text|bf)|[${}\\]|__|[\U000
 _CHANGE = re.compile(r"\(?\s*(?:[-+−↑↓▼]\s*[\d.]+\s*(?:%|pp|pts?)?\s*[↑↓]?|[\d.]+%?\s*[↑↓])\s*\)?|[↑↓]")
 _BLANK = re.compile(r"[-–—−_/\\?.×✗x ]*|n/?\.?a\.?|tb[ad]|none|nan|null", re.IGNORECASE)
 _LONGEST_CELL = 160
+_OF_ONE_SLOT = ("samples", "aggregation", "tools")
+"""The facets that hold only for their own slot. Shots or a split that stand once in the label hold for all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,9 +147,8 @@ def _read_with_remarks(text: str, marks: tuple[str, ...]) -> tuple[PrintedScore,
         bracketed = PrintedScore(second[1], to_number(second[1]), markers=marks, position=1, bracketed=True)
         return _score(match, "", marks), bracketed
     if spread := re.fullmatch(r"(\d*\.\d+)?\s*(?:[(\[][-–\d.,/%\s]+[)\]])?", rest):
-        error = float(spread[1]) if spread[1] else None
         first = _score(match, "", marks)
-        return (PrintedScore(first.printed, first.value, first.error or error, markers=marks),)
+        return (replace(first, error=first.error or (float(spread[1]) if spread[1] else None)),)
     if more := re.fullmatch(r"(\([^()]*\)|[^\d()]+)[,;]? (\d+(?:\.\d|% \().*)", rest):
         return _score(match, more[1], marks), *_read_with_remarks(more[2], marks)
     is_text = not rest.startswith(("(", "[")) and (len(rest.split()) > 5 or not re.search(r"[.%]", match[0]))
@@ -158,3 +160,42 @@ def _score(match: re.Match[str], remark: str, marks: tuple[str, ...], position: 
     remark = remark.strip(" ,;")
     remark = remark[1:-1].strip() if re.fullmatch(r"\([^()]*\)", remark) else remark
     return PrintedScore(match["number"], to_number(match["number"]), error, remark, marks, position)
+
+
+def slot_facets(texts: list[str], score: PrintedScore, slots: int) -> tuple[Facets, Facets]:
+    """Return the slot's facets and its neighbours', from a label such as `(0-shot / 5-shot)` or `pass@1 / cons@64`."""
+    for text in texts if slots > 1 else ():
+        if len(pieces := re.split(r"(?<!\bw)/", text)) == slots:
+            stated = [read_facets(piece) for piece in pieces]
+            own = stated.pop(score.position)
+            others = {name: value for each in stated for name, value in each.items() if name in _OF_ONE_SLOT}
+            return own, {name: value for name, value in others.items() if own.get(name) != value}
+    return {}, {}
+
+
+def slot_names(
+    name: str, metrics: list[str], parts: list[str], score: PrintedScore, slots: int
+) -> tuple[str, list[str], list[str]] | None:
+    """Return the slot's benchmark, metrics and parts, or None for a bracketed number that no label explains."""
+    if paired := re.fullmatch(r"(.+?) ?\((\+|[^()/]+\+)\)", name):
+        second = paired[1] + "+" if paired[2] == "+" else paired[2]
+        return (second if score.position else paired[1]), metrics, parts
+    if score.bracketed:
+        return None
+
+    def pick(text: str) -> str | None:
+        pieces = re.split(r"\s*/\s*", text)
+        return pieces[score.position] if len(pieces) == slots else None
+
+    if metric := pick(" ".join(metrics)) or (len(metrics) == 1 and pick(metrics[0].replace(" ", "/"))):
+        return name, [metric], parts
+    tail = re.fullmatch(r"(.+?) ?\(([^()]*/[^()]*)\)|(.+) (\S+->\S+)", name)
+    if tail and (part := pick(tail[2] or tail[4])):
+        return tail[1] or tail[3], metrics, [*parts, part]
+    if (shared := re.fullmatch(r"(\S{3,}) (\w+/\w+)( \w+)?", name)) and slots == 2 and Benchmarks().knows(shared[1]):
+        return shared[1], metrics, [*parts, f"{pick(shared[2])}{shared[3] or ''}"]
+    if own := pick(name):
+        return own, metrics, parts
+    if parts and (part := pick(parts[-1])):
+        return name, metrics, [*parts[:-1], part]
+    return name, metrics, parts if score.remark or not score.position else [*parts, f"#{score.position + 1}"]

@@ -8,8 +8,7 @@ from itertools import pairwise
 from driftwatch.cards.extract.footnote_marks import canonical_marker
 from driftwatch.cards.extract.tables.axes import Axes, is_aside, is_sub_task, names_in
 from driftwatch.cards.extract.tables.cell_scores import is_blank
-from driftwatch.cards.extract.tables.labels import AxisLabel, read_label, without_category
-from driftwatch.cards.extract.tables.setting_columns import read_setting
+from driftwatch.cards.extract.tables.labels import AxisLabel, read_label, read_setting, without_category
 from driftwatch.cards.extract.tables.table_shape import EMPTY, NAMING_ROLES, LabelLine, TablePart
 from driftwatch.cards.extract.tables.vocabulary import MODEL_GROUP, names_other_quantity
 from driftwatch.cards.facets import Facets, add_facets, read_facets, read_label_word
@@ -69,7 +68,7 @@ class _LabelReader:
                 continue
             label = read_label(without_category(cell.text) if line is self.axes.benchmark_line else cell.text)
             summary.markers += [*map(canonical_marker, cell.markers), *label.markers]
-            if any(line is each for each in self.axes.model_lines):
+            if line in self.axes.model_lines:
                 self._add_model(summary, label)
             elif line is self.axes.benchmark_line:
                 summary.benchmark = label
@@ -92,12 +91,8 @@ class _LabelReader:
             return
         # A date beside a model's name is its version, and names no test set.
         add_facets(summary.facets, {name: value for name, value in label.facets.items() if name != "test_set"})
-        is_plural = re.search(r"(?i)\b(?:models|baselines)$", label.name)
-        if (
-            is_plural
-            or _SIZE_CLASS.fullmatch(label.text)
-            or (model_likeness(label.text) < 1 and MODEL_GROUP.search(label.text))
-        ):
+        is_group = re.search(r"(?i)\b(?:models|baselines)$", label.name) or _SIZE_CLASS.fullmatch(label.text)
+        if is_group or (model_likeness(label.text) < 1 and MODEL_GROUP.search(label.text)):
             summary.groups.append(label.text)
         elif model_likeness(label.text) < 0.2 and names_other_quantity(label.text):
             summary.is_other_quantity = True
@@ -105,16 +100,15 @@ class _LabelReader:
             summary.parts.append(label.name)
         elif not summary.model or name_key(label.text) != name_key(summary.model[-1]):
             # A group's name is often repeated in its members: `Acme` over `Acme 2`.
-            summary.model = [name for name in summary.model if name_key(name) not in name_key(label.text)] + [
-                label.text
-            ]
+            summary.model = [name for name in summary.model if name_key(name) not in name_key(label.text)]
+            summary.model.append(label.text)
             if level := re.search(r"(?i)[a-z\d][ -]((?:x|extra )?high|low)$| (thinking)$", label.text):
                 summary.facets.setdefault("reasoning_effort", (level[1] or level[2]).lower())
 
     def _add_other(self, summary: LabelSummary, label: AxisLabel, line: LabelLine) -> None:
         if line.leading and line.heading and len(label.text) < 25:
             summary.asides.append(label.text)
-        is_header = any(line is each for each in self.part.column_lines)
+        is_header = line in self.part.column_lines
         if not line.leading or (line.role is None and is_aside(line) and not is_header):
             return
         if line.role == "category" and name_key(label.text) == "tools":
@@ -126,7 +120,7 @@ class _LabelReader:
             summary.facets.setdefault("test_set", label.name)
         elif is_header and self._is_other_quantity(label) and not _SIZE_CLASS.fullmatch(label.text):
             summary.is_other_quantity = True
-        elif line.role == "category" or (summary.benchmark is None and self._names_benchmarks(is_header)):
+        elif line.role == "category" or (summary.benchmark is None and self._is_beside_benchmarks(line)):
             summary.groups.append(label.name)
         elif is_header or not line.heading or (summary.benchmark and len(label.name) < 40):
             summary.parts.append(label.name)
@@ -136,14 +130,14 @@ class _LabelReader:
         if any(name.lower() in word_set("languages") for name in {*names_in(line)} - {"English", "Chinese"}):
             return True
         tests = self.axes.benchmark_line
-        if tests is None or not self._names_benchmarks(any(line is each for each in self.part.column_lines)):
+        if tests is None or not self._is_beside_benchmarks(line):
             return True
         own = {tests.cells[at].text for at, cell in line.cells.items() if label.name in cell.text}
         return any(tests.cells[at].text in own for at, cell in line.cells.items() if label.name not in cell.text)
 
-    def _names_benchmarks(self, is_header: bool) -> bool:
-        lines = self.part.column_lines if is_header else self.part.row_lines
-        return any(line is self.axes.benchmark_line for line in lines)
+    def _is_beside_benchmarks(self, line: LabelLine) -> bool:
+        side = self.part.column_lines if line in self.part.column_lines else self.part.row_lines
+        return self.axes.benchmark_line in side
 
     def add_band(self, summary: LabelSummary, cell: Cell) -> None:
         label = read_label(cell.text)

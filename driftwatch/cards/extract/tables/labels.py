@@ -1,13 +1,17 @@
-"""Parses a row or column label into a name, a metric and settings."""
+"""Parses a label into a name, a metric and settings, and reads the columns and tables that hold only settings."""
 
 import functools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from driftwatch.base.number_words import NUMBER_IN_WORDS, read_number_words
 from driftwatch.cards.extract.footnote_marks import split_markers
-from driftwatch.cards.extract.tables.vocabulary import GENERIC, METRIC
-from driftwatch.cards.facets import Facets, find_phrases, read_facets, read_label_word
+from driftwatch.cards.extract.tables.cell_scores import is_blank
+from driftwatch.cards.extract.tables.vocabulary import GENERIC, METRIC, role_of
+from driftwatch.cards.facets import FACET_NAMES, Facets, add_facets, find_phrases, read_facets, read_label_word
 from driftwatch.cards.names import Benchmarks, word_set
+from driftwatch.documents.document import Table
 
 _BRACKET = re.compile(r"\s*[(\[（]((?:[^()\[\]（）]|\([^()]*\))*)[)\]）]")
 _METRIC = re.compile(rf"(?<![^\s/,:(]){METRIC}(?![^\s/,)-])", re.IGNORECASE)
@@ -29,6 +33,9 @@ _WITH_SPLIT = re.compile(r"(.+) (20\d\d-\d\d-\d\d|val|test|dev|testmini|test-dev
 _FILLER = re.compile(r"(?i)(?:\W|with|and|prompt\w*|setting|decoding|UI|level|harness|agent|scaffold|framework)*")
 _PUNCTUATION = " ,;:/-–—|_"
 _LONGEST_LABEL = 300
+_YES = re.compile(r"(?i)yes|y|true|on|enabled|[✓✔✅]")
+_NO = re.compile(r"(?i)no|n|false|off|disabled|[✗✘❌]")
+_SPELLED = {"shots": "shots={}", "samples": "samples={}", "temperature": "T={}", "top_p": "top_p={}"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +48,7 @@ class AxisLabel:
     markers: tuple[str, ...] = ()
 
 
-def clean_label(text: str) -> str:
+def _clean_label(text: str) -> str:
     text = re.sub(r"^\[([^\[\]]+)\]\[[^\[\]]*\]", r"\1", text)  # a link whose target the card never defines
     return " ".join(_DECORATION.sub("", _CITATION.sub("", _DECORATION.sub("", text))).split())
 
@@ -61,7 +68,7 @@ def read_label(printed: str) -> AxisLabel:
     printed = re.sub(r"^@(?=\d+$)", "pass@", printed).removeprefix("+") if re.match(r"@|\+\w+@", printed) else printed
     marked = [split_markers(line) for line in printed[:_LONGEST_LABEL].split("\n")]
     lines = _without_description([line for line, _ in marked])
-    text = clean_label(" ".join(lines))
+    text = _clean_label(" ".join(lines))
     facets = read_facets(text)
     metrics: list[str] = []
 
@@ -83,7 +90,7 @@ def read_label(printed: str) -> AxisLabel:
     if len(lines) > 1 and (stated := read_label_word(lines[-1].strip())):
         facets.update(stated)
         lines.pop()
-    name = _BRACKET.sub(shorten, clean_label(" ".join(lines)))
+    name = _BRACKET.sub(shorten, _clean_label(" ".join(lines)))
     name = re.sub(r"\bUI:", "", _without_phrases(name)).strip(_PUNCTUATION)
     if last := _LAST_METRIC.search(name):
         metrics.insert(0, last[0].strip(_PUNCTUATION))
@@ -133,3 +140,45 @@ def _without_phrases(text: str) -> str:
         if not re.search("(?i)(?<!cot)[@^]", text[phrase.start : phrase.end]):
             text = f"{text[: phrase.start].rstrip('-_')} {text[phrase.end :].lstrip('-_')}"
     return text
+
+
+def read_setting(facet: str, text: str) -> Facets:
+    """Return the facets of a cell whose column heading names `facet`."""
+    switch = True if _YES.fullmatch(text) else False if _NO.fullmatch(text) else None
+    if facet in ("cot", "tools"):
+        return read_facets(text) if switch is None else {facet: switch}
+    if facet == "reasoning_effort" and switch is not None:
+        return {facet: "thinking" if switch else "non-thinking"}
+    if facet == "reasoning_effort" and text.lower() == "reasoning":
+        return {facet: "thinking"}
+    if facet == "reasoning_effort" and text[:1].isdigit():
+        return read_facets(text) or read_label_word(text)
+    if facet == "shots" and re.fullmatch(NUMBER_IN_WORDS, text.lower()):
+        return {facet: read_number_words(text)}
+    if facet in ("scaffold", "test_set"):
+        return {facet: text} if len(text) < 40 else {}
+    if number := re.fullmatch(r"([\d.,]+k?)(?:[,\s(]+([a-zA-Z].*))?", text):
+        spelled = _SPELLED.get(facet, "max tokens={}").format(number[1])
+        return read_facets(f"{spelled}, {number[2] or ''}")
+    return read_facets(text) or read_label_word(text)
+
+
+def read_settings_table(table: Table, benchmarks: Benchmarks) -> Iterator[tuple[str, str, Facets]]:
+    """Yield each benchmark of a table without scores, with its row as text and the facets that the row states."""
+    if len(table.rows) < 2:
+        return
+    header, *rows = table.rows
+    roles = [role_of(cell.text) for cell in header]
+    known = [sum(benchmarks.likeness(row[column].text) >= 0.9 for row in rows) for column in range(len(header))]
+    if not any(known) and "benchmark" not in roles:
+        return
+    names = roles.index("benchmark") if "benchmark" in roles else known.index(max(known))
+    for row in rows:
+        label = read_label(row[names].text)
+        facets = dict(label.facets)
+        cells = [(role, " ".join(cell.text.split())) for role, cell in zip(roles, row, strict=True)]
+        for role, text in cells:
+            if not is_blank(text) and (role != "test_set" or "test_set" in read_label_word(text)):
+                add_facets(facets, read_setting(role, text) if role and role in FACET_NAMES else read_facets(text))
+        if label.name and (facets or {"setting", "metric"} & set(roles)):
+            yield label.name, " | ".join(text for _, text in cells if text), facets

@@ -1,23 +1,33 @@
-"""Makes a `RawScore` of each score in a table."""
+"""Makes a `RawScore` of each score in a table, with the caption and headings for the names that it leaves out."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from driftwatch.cards.extract.footnote_marks import canonical_marker
+from driftwatch.cards.extract.card_models import name_in_title
+from driftwatch.cards.extract.footnote_marks import canonical_marker, split_markers
+from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.raw_score import RawScore
 from driftwatch.cards.extract.tables.axes import Axes, find_axes, is_sub_task, names_in
-from driftwatch.cards.extract.tables.cell_scores import PrintedScore, read_scores
+from driftwatch.cards.extract.tables.cell_scores import PrintedScore, read_scores, slot_facets, slot_names
 from driftwatch.cards.extract.tables.label_summaries import LabelSummary, summarise_labels
 from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
-from driftwatch.cards.extract.tables.slots import slot_facets, slot_names
-from driftwatch.cards.extract.tables.table_context import TableContext
 from driftwatch.cards.extract.tables.table_shape import EMPTY, TablePart, split_table
-from driftwatch.cards.extract.tables.vocabulary import GENERIC, SUMMARY, names_other_quantity, role_of
+from driftwatch.cards.extract.tables.vocabulary import (
+    ABOUT_OTHER_NUMBERS,
+    ABOUT_RESULTS,
+    GENERIC,
+    SUMMARY,
+    names_other_quantity,
+    role_of,
+)
 from driftwatch.cards.facets import add_facets, read_facets, without_facets
-from driftwatch.cards.names import Benchmarks, name_key, word_set
+from driftwatch.cards.names import Benchmarks, model_likeness, name_key, word_set
+from driftwatch.cards.sentences import CAPTION_NUMBER
 from driftwatch.documents.document import Cell, Table
 
 _TOOL = re.compile(r"(?i)python|search|browsing|code")
+_SIZE_OR_PRECISION = re.compile(r"(?i)[\d.x]+[bm]?(?: .*)?|(?:(?:awq|gptq|gguf)[ -]?)?(?:(?:b?fp?|int|q|w)\d\w*)?")
 _LONGEST_NAME = 110
 _HIGHEST_RATING = 5000
 _OF_TRAINING = re.compile(
@@ -26,9 +36,47 @@ _OF_TRAINING = re.compile(
 """The header of a training log, or of a data set's sizes."""
 
 
-def read_table(table: Table, block: int, context: TableContext, benchmarks: Benchmarks) -> list[RawScore]:
-    parts = (part for part in split_table(table, benchmarks) if part.cells)
-    return [raw for part in parts for raw in _PartReader(part, context, benchmarks).read(table, block)]
+@dataclass(frozen=True, slots=True)
+class TableContext:
+    """What the text around a table supplies where the table itself does not say."""
+
+    model: str
+    benchmark: str
+    """The one known benchmark that the caption, heading or introduction names."""
+    topic: str
+    """The caption or heading."""
+    about_results: bool
+    caption: str
+    """The caption, if it is short enough to be the name of what the table measures."""
+    about_other_numbers: bool
+    """Whether the table is introduced as one of prices, speeds or training data."""
+
+
+def read_tables(outline: Outline, subject: str, benchmarks: Benchmarks) -> Iterator[RawScore]:
+    for index, table in outline.tables():
+        context = _table_context(outline, index, table, subject, benchmarks)
+        for part in split_table(table, benchmarks):
+            if part.cells:
+                yield from _PartReader(part, context, benchmarks).read(table, index)
+
+
+def _table_context(outline: Outline, index: int, table: Table, subject: str, benchmarks: Benchmarks) -> TableContext:
+    headings = [split_markers(text)[0] for text in outline.headings(index)]
+    caption, introduction = CAPTION_NUMBER.sub("", table.caption), outline.introduction(index)
+    named = (
+        {each.name for each in benchmarks.mentions(text)}
+        for text in (caption, *headings[:1], introduction, *headings[1:3], *outline.prose_above(index))
+    )
+    benchmark = next((names.pop() for names in named if len(names) == 1), "")
+    titles = [name for text in (caption, *headings) if model_likeness(name := name_in_title(text)) == 1]
+    model = next((name for name in titles if not benchmarks.mentions(name)), subject)
+    about = bool(benchmark or ABOUT_RESULTS.search(" ".join((caption, *headings[:3], introduction[-200:]))))
+    topic = re.split(r"[.:(]\s| \(", caption)[0] or next(iter(headings), "")
+    topic = re.sub(r"(?i)^[\d.]+\s+|^(?:results?|scores?|performance) on (?:the )?|\s+(?:results?|scores?)$", "", topic)
+    topic = topic if len(topic) < 60 else ""
+    lead = introduction[-200:] if introduction.endswith((":", "：")) else ""
+    is_other = bool(ABOUT_OTHER_NUMBERS.search(caption[:120] or " ".join((lead, *headings[:1]))))
+    return TableContext(model, benchmark, topic, about, topic if caption and len(topic) < 28 else "", is_other)
 
 
 class _PartReader:
@@ -37,6 +85,9 @@ class _PartReader:
         self.axes: Axes = find_axes(part, benchmarks, context.model)
         self.rows, self.columns = summarise_labels(part, self.axes, benchmarks)
         self.table_benchmark = self._find_table_benchmark()
+        self.corner_metric = read_label(part.corner).metric if "(" in part.corner else None
+        marks = (mark for cell in (part.title, *part.corners) for mark in cell.markers + read_label(cell.text).markers)
+        self.markers = list(map(canonical_marker, marks))
 
     def read(self, table: Table, block: int) -> list[RawScore]:
         raw_scores = []
@@ -77,12 +128,8 @@ class _PartReader:
         percents = any("%" in cell.text for cell in self.part.cells.values())
         if others > len({raw.benchmark for raw in raw_scores}) * (3 if self.context.about_results else 1):
             return False
-        return (self.context.about_results and (decimals or percents or not others)) or (
-            self.axes.has_names
-            and bool(self.axes.benchmark_line)
-            and (decimals or percents or not others)
-            and others < 2
-        )
+        is_labelled = self.axes.has_names and bool(self.axes.benchmark_line) and others < 2
+        return (self.context.about_results or is_labelled) and (decimals or percents or not others)
 
     def _find_table_benchmark(self) -> str:
         """Return the benchmark that the whole table is about, where its labels name only metrics or parts."""
@@ -112,9 +159,7 @@ class _PartReader:
         raw.model = " ".join(name for summary in summaries for name in summary.model)
         if not raw.model and self.axes.model_lines and not self._is_unnamed_subject():
             return None
-        if re.fullmatch(
-            r"(?i)(?:[\d.x]+[bm]?(?: .*)?|(?:(?:awq|gptq|gguf)[ -]?)?(?:(?:b?fp?|int|q|w)\d\w*)?)?", raw.model
-        ):
+        if _SIZE_OR_PRECISION.fullmatch(raw.model):
             raw.model = f"{self.context.model} {raw.model}".strip()
         parts = [part for summary in summaries for part in summary.parts]
         metrics = [metric for summary in summaries for metric in summary.metrics]
@@ -131,7 +176,7 @@ class _PartReader:
         remark = read_label("with tools" if names_tool else score.remark)
         raw.facets = {**own, **remark.facets}
         parts = [part for part in parts if not (own and part.startswith("#"))]
-        raw.metric = remark.metric or " ".join(dict.fromkeys(metrics)) or self._corner_metric()
+        raw.metric = remark.metric or " ".join(dict.fromkeys(metrics)) or self.corner_metric
         add_facets(raw.facets, read_facets(raw.metric or "") if slots > 1 else {})
         for summary in summaries:
             add_facets(raw.facets, without_facets(summary.facets, raw.excluded_facets))
@@ -144,19 +189,13 @@ class _PartReader:
         raw.notes = [note for summary in summaries for note in summary.notes]
         raw.links = (*cell.links, *(link for summary in summaries for link in summary.links))
         raw.cell_markers = (*map(canonical_marker, cell.markers), *score.markers)
-        raw.markers = (*(mark for summary in summaries for mark in summary.markers), *self._table_markers())
+        raw.markers = (*(mark for summary in summaries for mark in summary.markers), *self.markers)
         errors = [each.value for summary in summaries for each in read_scores(summary.error.lstrip("± "))]
         raw.error = score.error if score.error is not None else next(iter(errors), None)
         return raw if raw.benchmark and len(raw.model) < _LONGEST_NAME else None
 
-    def _corner_metric(self) -> str | None:
-        return read_label(self.part.corner).metric if "(" in self.part.corner else None
-
     def _is_unnamed_subject(self) -> bool:
         return any(GENERIC.fullmatch(cell.text) for line in self.axes.model_lines for cell in line.cells.values())
-
-    def _table_markers(self) -> list[str]:
-        return [canonical_marker(mark) for cell in (self.part.title, *self.part.corners) for mark in _markers(cell)]
 
     def _name_benchmark(self, raw: RawScore, name: str, parts: list[str]) -> None:
         if not name:
@@ -187,7 +226,3 @@ def _exclude_twin_facets(raw_scores: list[RawScore]) -> None:
             plain, marked = sorted(group, key=lambda raw: len(raw.facets))
             if plain.facets.items() < marked.facets.items() and plain.metric == marked.metric:
                 plain.excluded_facets |= without_facets(marked.facets, plain.facets)
-
-
-def _markers(cell: Cell) -> tuple[str, ...]:
-    return (*cell.markers, *read_label(cell.text).markers)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from driftwatch.cards.extract.footnote_marks import leading_marker
 from driftwatch.cards.extract.tables.cell_scores import is_blank, read_scores
 from driftwatch.cards.extract.tables.labels import read_label
-from driftwatch.cards.extract.tables.stacked_rows import unstacked
 from driftwatch.cards.extract.tables.vocabulary import names_other_quantity, role_of
 from driftwatch.cards.names import Benchmarks, model_likeness, name_key
 from driftwatch.documents.document import Cell, Table
@@ -16,7 +15,7 @@ EMPTY = Cell("")
 NAMING_ROLES = (None, "model", "benchmark", "category")
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class LabelLine:
     """A column of row labels or a row of column labels, by the index of the row or column that each describes."""
 
@@ -48,14 +47,14 @@ def note_rows(table: Table) -> list[Cell]:
     """Return the last rows of the table that hold a note in place of data."""
     notes: list[Cell] = []
     for row in reversed(table.rows[2:]):
-        cell = band_label(row)
+        cell = _band_label(row)
         if cell is None or not (leading_marker(cell.text)[0] or len(cell.text.split()) > 5):
             break
         notes.insert(0, cell)
     return notes
 
 
-def band_label(row: CellRow) -> Cell | None:
+def _band_label(row: CellRow) -> Cell | None:
     """Return the one text of a row that only labels the rows under it."""
     filled = [cell for cell in row if cell.text]
     is_only_text = len(row) > 1 and len({cell.text for cell in filled}) == 1 and not read_scores(filled[0].text)
@@ -67,19 +66,18 @@ def band_label(row: CellRow) -> Cell | None:
 def split_table(table: Table, benchmarks: Benchmarks) -> list[TablePart]:
     rows = [row for row in table.rows[: len(table.rows) - len(note_rows(table))] if any(cell.text for cell in row)]
     declared = table.header_rows if rows and rows[0] is table.rows[0] else 0
-    rows = [each for row in rows for each in unstacked(row, benchmarks)]
+    rows = [each for row in rows for each in _unstacked(row, benchmarks)]
     parts: list[TablePart] = []
     header: list[CellRow] = []
     title = EMPTY
     while rows:
-        if len(rows) > 2 and (cell := band_label(rows[0])) and (rows[0][0].text and not _has_scores(rows[1])):
+        if len(rows) > 2 and (cell := _band_label(rows[0])) and (rows[0][0].text and not _has_scores(rows[1])):
             title, rows, declared = cell, rows[1:], max(0, declared - 1)
         head = _header_size(rows, declared, benchmarks)
         end = next((index for index in range(head + 1, len(rows)) if _starts_again(rows, index, benchmarks)), len(rows))
         # A header that starts again often leaves its upper rows as they were.
-        header = (
-            [*header[: max(0, len(header) - head)], *rows[:head]] if parts and title is parts[-1].title else rows[:head]
-        )
+        upper = header[: max(0, len(header) - head)] if parts and title is parts[-1].title else []
+        header = upper + rows[:head]
         parts.append(_part(title, header, rows[head:end], benchmarks))
         rows, declared = rows[end:], 0
     return parts
@@ -100,7 +98,7 @@ def _header_size(rows: list[CellRow], declared: int, benchmarks: Benchmarks) -> 
     size = 1
     while size < len(rows) - 1 and size < 5:
         row = rows[size]
-        if band_label(row) and (row[0].text or size >= declared):
+        if _band_label(row) and (row[0].text or size >= declared):
             break
         if _has_decimals(row) or (_has_scores(row) and size >= declared):
             break
@@ -117,13 +115,12 @@ def _starts_again(rows: list[CellRow], index: int, benchmarks: Benchmarks) -> bo
     """Return whether the row is a second header in the middle of the table, or the title just above one."""
     if not _has_scores(rows[index - 1]) or index + 1 >= len(rows):
         return False
-    row = rows[index + 1] if band_label(rows[index]) else rows[index]
+    row = rows[index + 1] if _band_label(rows[index]) else rows[index]
     names = [cell.text for cell in row[1:] if not is_blank(cell.text) and not cell.continued]
     if _has_scores(row) or not names or row is rows[-1]:
         return False
-    if role_of(row[0].text) in ("model", "benchmark") or (
-        row[0].text and name_key(row[0].text) == name_key(rows[0][0].text)
-    ):
+    corner = row[0].text
+    if role_of(corner) in ("model", "benchmark") or (corner and name_key(corner) == name_key(rows[0][0].text)):
         return True
     return len(names) > 1 and all(benchmarks.likeness(name) >= 0.9 for name in names)
 
@@ -134,7 +131,7 @@ def _part(title: Cell, head: list[CellRow], body: list[CellRow], benchmarks: Ben
     # Among other benchmarks, one without scores is an empty row. Among models, it heads them.
     lists_models = any(_has_scores(row) and model_likeness(row[0].text) >= 0.6 for row in body)
     for index, row in enumerate(body):
-        if (cell := band_label(row)) and (lists_models or row[-1].text or not benchmarks.knows(cell.text)):
+        if (cell := _band_label(row)) and (lists_models or row[-1].text or not benchmarks.knows(cell.text)):
             current = cell
         else:
             bands[index], data[index] = current, row
@@ -250,3 +247,33 @@ def _fill_down(lines: list[LabelLine]) -> None:
             elif line is not lines[-1]:
                 line.cells[index] = replace(above, continued=True)
         fresh |= {index for index, cell in line.cells.items() if cell.text and not cell.continued}
+
+
+def _unstacked(row: CellRow, benchmarks: Benchmarks) -> list[CellRow]:
+    """Split a row that holds several, a line each: `MGSM` over `MATH`, beside `80.6` over `80.4`."""
+    stacks = [cell.text.split("\n") for cell in row]
+    scored = [at for at, lines in enumerate(stacks) if read_scores(lines[0]) or read_scores(lines[-1])]
+    heights = {len(stacks[at]) for at in scored if len(stacks[at]) > 1 and all(map(read_scores, stacks[at]))}
+    if len(heights) != 1:
+        return [row]
+    height = heights.pop()
+    # A line that starts in lower case only goes on with the one above.
+    labels = {at: re.split(r"\n(?![a-z(])", row[at].text) for at in range(scored[0])}
+    labels |= {at: stacks[at] for at in labels if len(stacks[at]) == height}
+    labels = {at: lines for at, lines in labels.items() if len(lines) == height}
+    split = {at: lines for at, lines in labels.items() if _are_alike(lines, benchmarks)}
+    if not split and (last := max(labels, default=0)):
+        split = {last: labels[last]}
+    if not split:
+        return [row]
+    split |= {at: stacks[at] if len(stacks[at]) == height else [row[at].text] + [""] * height for at in scored}
+    return [
+        tuple(replace(cell, text=split[at][line]) if at in split else cell for at, cell in enumerate(row))
+        for line in range(height)
+    ]
+
+
+def _are_alike(lines: list[str], benchmarks: Benchmarks) -> bool:
+    """Return whether the lines are all benchmarks or all settings, and so not one label that wraps."""
+    labels = [read_label(line) for line in lines]
+    return all(benchmarks.likeness(each.name) for each in labels) or not any(each.name for each in labels)

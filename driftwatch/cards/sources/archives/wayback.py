@@ -1,6 +1,5 @@
 """Lists a page's captures in the Wayback Machine."""
 
-import os
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -8,20 +7,16 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 from urllib.parse import unquote_plus, urlencode, urlsplit
 
-from driftwatch.base.errors import InputError
 from driftwatch.base.files import MB
 from driftwatch.base.urls import masked_url
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions, is_challenge
 from driftwatch.cards.sources.fetched_page import FetchedPage
-from driftwatch.cards.sources.listings import json_list
-from driftwatch.cards.sources.source_names import is_url
-from driftwatch.cards.sources.web_page import as_fetched, require_ok
+from driftwatch.cards.sources.source_names import base_url
+from driftwatch.cards.sources.web_page import as_fetched, json_list, require_ok
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.net.connections import zones_of_host
-
-VARIABLE = "DRIFTWATCH_WAYBACK_URL"
 
 _PUBLIC = "https://web.archive.org"
 _OPTIONS = FetchOptions(robots=False, silence=60)  # The archive is often slow to start a reply.
@@ -33,9 +28,7 @@ _LISTING_PAUSE, _CAPTURE_PAUSE = 2.5, 0.125
 
 def captures(client: CardClient, url: str) -> list[Edition]:
     """Return each capture that differs from the one before it, oldest first."""
-    base, url = os.environ.get(VARIABLE, "").strip().rstrip("/") or _PUBLIC, url.partition("#")[0]
-    if not is_url(base):
-        raise InputError("is no URL", where=VARIABLE, fix=f"Write it as in {_PUBLIC}, or unset it.")
+    base, url = base_url("DRIFTWATCH_WAYBACK_URL", _PUBLIC), url.partition("#")[0]
     if masked_url(url) != url or (
         base == _PUBLIC and zones_of_host(urlsplit(url).hostname or "") != {NetworkZone.PUBLIC}
     ):
