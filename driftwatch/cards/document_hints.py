@@ -8,11 +8,17 @@ from driftwatch.documents.formats import read_document
 from driftwatch.documents.reader_input import Hints
 from driftwatch.documents.source_file import SourceFile
 
-BENCHMARK_HINTS = Hints(
-    states_setting=lambda text: bool(find_phrases(text)),
-    heads_row_labels=lambda text: role_of(text) in ("model", "benchmark"),
-    known_words=word_set("families"),
-)
+
+def _states_setting(text: str) -> bool:
+    return bool(find_phrases(text))
+
+
+def _heads_row_labels(text: str) -> bool:
+    return role_of(text) in ("model", "benchmark")
+
+
+BENCHMARK_HINTS = Hints(_states_setting, _heads_row_labels, word_set("families"))
+"""These are pickled for the PDF worker, so they cannot be lambdas."""
 
 
 def read_card_document(file: SourceFile) -> Document:

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib import metadata
 
 from driftwatch.base.files import source_digest
@@ -31,8 +32,6 @@ def extractor_version() -> str:
     """Return a digest of our code, data and parsers, which changes when the same bytes could be read differently."""
     digest = hashlib.sha256(source_digest("cards", "documents").encode())
     for name in _PARSERS:
-        try:
+        with suppress(metadata.PackageNotFoundError):
             digest.update(f"{name} {metadata.version(name)}".encode())
-        except metadata.PackageNotFoundError:
-            continue
     return digest.hexdigest()[:16]

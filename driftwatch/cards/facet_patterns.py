@@ -75,9 +75,8 @@ _DECODING: Phrasings = {
     r"(?<![\d.])\b(?P<temperature>[01]\.\d+|(?<!non-)zero)[ -]temperature": {},
     rf"(?:\btop[\s_-]{{0,2}}p|\bnucleus sampling (?:with|at|\()\s*p?){_IS}(?P<top_p>{_DECIMAL})": {},
     r"(?:(?<=\d and )|(?<=\d, ))(?-i:p) ?= ?(?P<top_p>0\.[6-9]\d?)\b": {},
-    (rf"{_WITHOUT}greedy(?: decoding| search)?|\bnot greedy|non-zero temperature|do_sample\s*=\s*true"): {
-        "greedy": False
-    },
+    rf"{_WITHOUT}greedy(?: decoding| search)?|\bnot greedy|non-zero temperature": {"greedy": False},
+    r"do_sample\s*=\s*true": {"greedy": False},
     (
         r"\bgreed(?:y|ily)\b(?:[ -](?:decod\w+|search|sampling|generation))?|do_sample\s*=\s*false|贪[婪心]"
         r"|\bargmax decod\w+"

@@ -31,6 +31,7 @@ _OUT_OF_TEN = re.compile(r"(?i)\b(mt|align)[- ]?bench")
 _BENCHMARK_SHAPE = re.compile(r"(?i:bench|eval\b|evals\b|exam\b|arena\b|suite\b|test\b)|[a-z]Eval|QA\b|MMLU|Math\b")
 _COINED = re.compile(r"[A-Z]\w+(?:Bench|QA)\+?")
 """A name whose shape alone makes it a benchmark."""
+_INNER_CAPITAL = re.compile(r"[a-z]-?[A-Z]")
 _SUFFIX = re.compile(
     r"(?:[ -]?20[12]\d\b(?![-./]\d)|['’]\d\d\b|(?<=AIME|HMMT) 2\d\b(?!%|\.\d)"
     r"|[ -][vV]\d(?:\.\d)?\b| [1-4]\.[01]\b(?!%)|-[A-Z]\w*\+?)+"
@@ -165,16 +166,12 @@ class Benchmarks:
             written = text[chunks[0].start() : chunk.end()]
             name = name_key(written)
             stem = re.sub(r"(?<=[a-z]{3})v?\d[\d.]*$", "", name) if size == 1 and name not in self._ids else name
-            if stem in self._ids and (written.startswith(self._exact.get(stem, "")) or _has_inner_capital(written)):
+            # An inner capital also shows a name: `Multipl-E` is the benchmark, and `multiple` is not.
+            if stem in self._ids and (written.startswith(self._exact.get(stem, "")) or _INNER_CAPITAL.search(written)):
                 best = size
             if name not in self._starts:
                 break
         return best
-
-
-def _has_inner_capital(written: str) -> bool:
-    """Return whether its capitals show it to be a name: `Multipl-E` is the benchmark, and `multiple` is not."""
-    return bool(re.search(r"[a-z]-?[A-Z]", written))
 
 
 def is_out_of_ten(value: float, about: str) -> bool:

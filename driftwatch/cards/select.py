@@ -125,9 +125,8 @@ def _most_direct(claims: list[Claim]) -> list[Claim]:
 
 def _meets(claim: Claim, name: str, wanted: FacetValue) -> bool:
     if name == "table":
-        return str(claim.table) == str(wanted) or (
-            not str(wanted).isdecimal() and name_key(str(wanted)) in name_key(claim.section or "")
-        )
+        in_caption = not str(wanted).isdecimal() and name_key(str(wanted)) in name_key(claim.section or "")
+        return in_caption or str(claim.table) == str(wanted)
     found = claim.metric if name == "metric" else claim.methodology.get(name)
     if found is None or wanted == "not stated":
         return found in (None, "") and wanted == "not stated"
@@ -174,16 +173,11 @@ def _distinguishing_where(claim: Claim, matches: list[Claim]) -> str:
 def _with_lookalikes(claim: Claim, named: list[Claim], card: Card) -> Claim:
     twins = [each for each in named if each is not claim and each.value != claim.value]
     twins += [each for each in named if each.origin != claim.origin and each not in twins]
-    twins += [
-        each
-        for each in card.claims
-        if (each.model == claim.model or each.benchmark == claim.benchmark)
-        and (
-            each.value == claim.value
-            or (is_same_name(each.benchmark, claim.benchmark) and is_same_name(each.model, claim.model))
-        )
-        and each not in named
-    ]
+    for each in card.claims:
+        if (each.model == claim.model or each.benchmark == claim.benchmark) and each not in named:
+            has_same_names = is_same_name(each.benchmark, claim.benchmark) and is_same_name(each.model, claim.model)
+            if has_same_names or each.value == claim.value:
+                twins.append(each)
     bare = tuple(each.model_copy(update={"notes": (), "links": (), "box": None}) for each in twins[:_MAX_LISTED])
     return claim.model_copy(update={"lookalikes": bare})
 

@@ -34,10 +34,8 @@ METHOD = _any_of(
         r"\b(?:evaluations?|results?|scores?|numbers?|benchmarks?|runs?"
         r"|tests?) (?:\w+ ){0,2}(?:uses?|used|follows?|reflects?|includes?)\b"
     ),
-    (
-        r"\bwe (?:(?!will)\w+ )?(?:use[ds]?|adopt\w*|follow\w*|employ\w*"
-        r"|appl(?:y|ied)|remov\w+|modif\w+|set|allow\w*|drop\w*|filter\w*)\b"
-    ),
+    r"\bwe (?:(?!will)\w+ )?(?:use[ds]?|adopt\w*|follow\w*|employ\w*|appl(?:y|ied))\b",
+    r"\bwe (?:(?!will)\w+ )?(?:remov\w+|modif\w+|set|allow\w*|drop\w*|filter\w*)\b",
     r"\b(?:scores|results|numbers) (?:here |below |above )?(?:are|were) (?:for|of) ",
     r"\bpass ?@ ?\d|\bmethodology (?:has|was|is)\b|lm[-_ ]eval|opencompass|lighteval|simple-evals|vlmevalkit",
     r"评测(?:方式|方法|设置|框架)|测试(?:方式|方法)|采用|使用.*(?:评测|测试|评估)",
@@ -50,10 +48,8 @@ MAYBE_METHOD = _any_of(
     r"\b(?:scores?|results?|numbers?|figures?|accuracy|evaluat\w+)\b",
     r"\b(?:metrics?|checkpoints?|precision|quanti[sz]\w+|[bf][fp]16|fp8)\b",
     r"\b(?:failures?|errors?|refusals?|candidates?|generations?|cases?|measure\w*|internal\w*|in-house)\b|评测|测试|结果",
-    (
-        r"\b(?:model|agent|system)s? (?:had|was|were"
-        r"|(?:is|are) (?:not )?(?:given|allowed)|(?:has|have) (?:no )?access|could)\b"
-    ),
+    r"\b(?:model|agent|system)s? (?:had|was|were|could)\b",
+    r"\b(?:model|agent|system)s? (?:(?:is|are) (?:not )?(?:given|allowed)|(?:has|have) (?:no )?access)\b",
 )
 """A sentence that probably says how scores were measured, if it stands right under a table."""
 
@@ -70,11 +66,8 @@ BOAST = _any_of(
 DISCUSSION = _any_of(
     r"\bwe (?:also )?(?:found|find|believe|observed?|hypothesi[sz]e|noticed?|expect|hope|plan)\b",
     r"\b(?:may|might|could) (?:hurt|help|improve|lead)",
-    (
-        r"^\W*(?:caption\W*)?(?:figure|fig\.) ?\d|^for (?:instance|example)\b"
-        r"|\b(?:increases|improves|rises|drops) (?:\w+ ){0,3}from\b|\bthat is similar to\b"
-        r"|\branged from\b|^even (?:at|with)"
-    ),
+    r"^\W*(?:caption\W*)?(?:figure|fig\.) ?\d|^for (?:instance|example)\b|^even (?:at|with)",
+    r"\b(?:increases|improves|rises|drops) (?:\w+ ){0,3}from\b|\branged from\b|\bthat is similar to\b",
     r"\bwith and without\b.*\bsimilar|\bcan be further\b",
     r"\bwe (?:also )?tried\b[^.;]*\bbut\b|\bfuture work\b|\b(?:higher|better) \w+ can be\b",
     r"\bsupports? (?:an? |up to )?(?:max|output|generat)",
@@ -183,7 +176,7 @@ def split_sentences(text: str) -> list[str]:
     for end in _END.finditer(text):
         piece = text[start : end.end()].strip()
         inside = piece.count("(") > piece.count(")") and len(piece) < 300
-        if piece and not inside and not _ABBREVIATION.search(piece[-12:] if len(piece) > 12 else piece):
+        if piece and not inside and not _ABBREVIATION.search(piece[-12:]):
             found.append(piece)
             start = end.end()
     return [*found, rest] if (rest := text[start:].strip()) else found

@@ -103,7 +103,8 @@ class RunGrid:
     @functools.cached_property
     def forecast(self) -> GridCost:
         each = self._estimates
-        costs = {cell: forecast.cost for cell, forecast in each.items() if not self._is_free(cell)}
+        free = {cell for cell in each if is_replay(self.workspace, cell.endpoint) and not cell.plan.protocol.judges}
+        costs = {cell: forecast.cost for cell, forecast in each.items() if cell not in free}
         known = [cost for cost in costs.values() if cost is not None]
         return GridCost(
             runs=len(each),
@@ -113,9 +114,6 @@ class RunGrid:
             list_price=any(forecast.list_price for forecast in each.values()),
             basis=least_reliable(forecast.basis for forecast in each.values()),
         )
-
-    def _is_free(self, cell: GridCell) -> bool:
-        return is_replay(self.workspace, cell.endpoint) and not cell.plan.protocol.judges
 
     def fits(self, cap: float | None) -> bool:
         if cap is None:

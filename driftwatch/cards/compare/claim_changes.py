@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal
 
 from driftwatch.cards.claim import Card, Claim, ClaimChange, FacetValue, StatedMethod
 from driftwatch.cards.compare.pair_claims import may_lack_notes, may_still_stand, pair_claims, with_method_of
@@ -54,22 +55,17 @@ def compare_cards(old: Card, new: Card) -> list[ClaimChange]:
         repeated = (name_key(claim.benchmark), claim.value) in standing
         # A sentence that went or was reworded withdraws nothing while the card still gives its number.
         if new.complete and not (claim.origin == "prose" and repeated) and not may_still_stand(claim, new):
-            changes.append(_added_or_removed(claim, claim.printed, None))
-    changes += [_added_or_removed(claim, None, claim.printed) for claim in added]
+            changes.append(_added_or_removed(claim, "removed"))
+    changes += [_added_or_removed(claim, "added") for claim in added]
     reported = {name_key(change.benchmark) for change in changes if change.what == "methodology"}
     methods = _compare_methods(old.methods, new.methods)
     return changes + [change for change in methods if name_key(change.benchmark) not in reported]
 
 
-def _added_or_removed(claim: Claim, before: str | None, after: str | None) -> ClaimChange:
-    return ClaimChange(
-        model=claim.model,
-        benchmark=claim.heading or claim.benchmark,
-        what="added" if before is None else "removed",
-        before=before,
-        after=after,
-        metric=claim.metric,
-    )
+def _added_or_removed(claim: Claim, what: Literal["added", "removed"]) -> ClaimChange:
+    before, after = (None, claim.printed) if what == "added" else (claim.printed, None)
+    name = claim.heading or claim.benchmark
+    return ClaimChange(model=claim.model, benchmark=name, what=what, before=before, after=after, metric=claim.metric)
 
 
 def _compare_methods(old: Sequence[StatedMethod], new: Sequence[StatedMethod]) -> Iterator[ClaimChange]:

@@ -142,18 +142,13 @@ def _section_key(claim: Claim) -> str:
 def could_be_renamed(old: str, new: str) -> bool:
     """Return whether the names are alike and of one version, size and tier: `Acme 2 (March)`, not `Acme 2 Mini`."""
     before, after = _distinguishing_words(old), _distinguishing_words(new)
-    added = [word for word in after if word not in before]
     # A size, a date or a first version that is now spelled out names the same thing.
-    spelled_out = all(
-        re.fullmatch(r"1|\d{4,}|[\d.]+[bm]", word) for word in added + [each for each in before if each not in after]
-    )
-    if before != after and not (spelled_out and (set(before) <= set(after) or set(after) <= set(before))):
+    spelled_out = all(re.fullmatch(r"1|\d{4,}|[\d.]+[bm]", word) for word in before ^ after)
+    if not (spelled_out and (before <= after or after <= before)):
         return False
     shared = set(name_words(old)) & set(name_words(new))
-    return (
-        any(len(word) > 2 for word in shared)
-        or difflib.SequenceMatcher(None, name_key(old), name_key(new)).ratio() > 0.6
-    )
+    letters = difflib.SequenceMatcher(None, name_key(old), name_key(new))
+    return any(len(word) > 2 for word in shared) or letters.ratio() > 0.6
 
 
 @functools.lru_cache(maxsize=10_000)
@@ -165,10 +160,10 @@ def is_same_name(old: str, new: str) -> bool:
     return one_has_remark and name_key(unbracketed(old)) == name_key(unbracketed(new)) and could_be_renamed(old, new)
 
 
-def _distinguishing_words(name: str) -> list[str]:
+def _distinguishing_words(name: str) -> set[str]:
     remarks = re.sub(r"\((?![^()]*(?:mini|lite|pro|small|large|base|\+))[^()]*\)", "", name.lower())
     found = re.findall(r"\d+(?:\.\d+)*(?:[bm]\b)?|[a-z]+|\+", remarks)
-    return sorted(re.sub(r"\.0$", "", word) for word in found if _DISTINGUISHING.fullmatch(word))
+    return {re.sub(r"\.0$", "", word) for word in found if _DISTINGUISHING.fullmatch(word)}
 
 
 def may_still_stand(claim: Claim, card: Card) -> bool:

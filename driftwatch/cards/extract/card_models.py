@@ -61,9 +61,7 @@ def find_subject(outline: Outline, title: str, fallback: str) -> str:
     if fallback:
         return fallback
     text = " | ".join([*(heading.text for heading in first), *(block.text for _, block in outline.paragraphs()[:60])])
-    names = Counter(
-        re.sub("^(?:The|Our) ", "", found[0]) for found in PROPER_NAME.finditer(text) if model_likeness(found[0])
-    )
+    names = Counter(re.sub("^(?:The|Our) ", "", name) for name in PROPER_NAME.findall(text) if model_likeness(name))
     guesses = [name for name, _ in names.most_common(20) if _may_be_model(name)]
     guesses += [name_in_title(each.text) for each in first]
     guesses += [found[0] for found in PROPER_NAME.finditer(text[:300]) if text.startswith(" is a", found.end())]
@@ -72,9 +70,8 @@ def find_subject(outline: Outline, title: str, fallback: str) -> str:
 
 def _may_be_model(name: str) -> bool:
     numbered = re.match(r"(?:Table|Figure|Section|Step|Python|[A-Z][a-z]{2,8} 20\d\d)", name)
-    return (
-        model_likeness(name) > 0 and bool(re.search(r"\d", name)) and not numbered and not Benchmarks().likeness(name)
-    )
+    has_version = bool(re.search(r"\d", name)) and not numbered
+    return has_version and model_likeness(name) > 0 and not Benchmarks().likeness(name)
 
 
 def _family(name: str) -> str:

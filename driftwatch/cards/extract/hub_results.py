@@ -27,8 +27,9 @@ _ARGUMENTS = {"num_few_shot": "shots", "num_fewshot": "shots", "n_shot": "shots"
 def read_hub_results(served: SourceFile, document: Document, model: str) -> tuple[list[RawScore], list[str]]:
     """Return the scores in the front matter and the result files, and a warning for each that is broken."""
     files = list(served.extras)
-    if document.format == "markdown" and _is_eval_results(ReaderInput(served, BENCHMARK_HINTS).text[:4000]):
-        files.append((served.source, served.body))
+    text = ReaderInput(served, BENCHMARK_HINTS).text[:4000] if document.format == "markdown" else ""
+    if re.match(r"(?:\s*(?:#.*|---)\n)*\s*- +\w+:", text) and "task_id:" in text and "value:" in text:
+        files.append((served.source, served.body))  # The card is itself a file of results.
     readers = [partial(_read_model_index, document.front_matter), *(partial(_read_file, *file) for file in files)]
     scores, warnings = [], []
     for read in readers:
@@ -69,10 +70,6 @@ def _read_file(name: str, body: bytes, model: str) -> list[RawScore]:
             raw.notes += _as_notes(dataset, "revision") + _as_notes(entry, "evaluation_framework")
             raw_scores.append(raw)
     return raw_scores
-
-
-def _is_eval_results(text: str) -> bool:
-    return bool(re.match(r"(?:\s*(?:#.*|---)\n)*\s*- +\w+:", text) and "task_id:" in text and "value:" in text)
 
 
 def _parse(text: str, name: str) -> "ParsedYaml":

@@ -36,6 +36,7 @@ _ERROR = re.compile(
     r"|not available in your|^\W*(?:loading|redirecting|please wait)\b"
     r"|introuvable|nicht gefunden|no encontrada|页面不存在|找不到"
 )
+_ABOUT_SCORES = re.compile(r"(?i)error rate|\b(?:scores?|results?)\b.*no longer")
 _AWAITS_SCRIPTS = re.compile(r"(?im)^\W*loading\b|javascript to run this app")
 _CHART = re.compile(r"(?i)bench|eval|result|perf|score|compar|leaderboard|radar|table|instruct|chart")
 _SHORT_PAGE = 700
@@ -66,9 +67,7 @@ def require_card(document: Document, source: str) -> None:
     prominent = [document.title, *headings[:2], *(texts if len(text) < _SHORT_PAGE else ())]
     for pattern, what in ((_WALL, "a bot wall or a login page"), (_ERROR, "an error page")):
         for line in prominent:
-            if pattern.search(line[:300]) and not re.search(
-                r"(?i)error rate|\b(?:scores?|results?)\b.*no longer", line
-            ):
+            if pattern.search(line[:300]) and not _ABOUT_SCORES.search(line):
                 raise SourceUnreadable(f'the source served {what} ("{" ".join(line.split())[:80]}")', where=source)
 
 
@@ -83,9 +82,8 @@ def picture_warnings(document: Document) -> list[str]:
     """Return a warning if the document, which has no table of scores, has a picture that may be one."""
     urls = [link.url for link in document.pictures if _CHART.search(f"{link.text} {link.url}")]
     if charts := [url for url in urls if "shields" not in url]:
-        return [
-            f"No table of scores was found, but {count(len(charts), 'picture')} may hold some, such as {charts[0]}."
-        ]
+        pictures = count(len(charts), "picture")
+        return [f"No table of scores was found, but {pictures} may hold some, such as {charts[0]}."]
     return []
 
 

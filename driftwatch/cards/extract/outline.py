@@ -178,13 +178,8 @@ def _split_block(block: Block) -> list[Block]:
     if isinstance(block, Heading) or block.code:
         return [block]
     is_title = len(block.text.split()) < 5 and not re.search(r"(?i)[:：].|\.$|^\W*notes?\W*$", block.text)
-    if (
-        is_title
-        and block.label is None
-        and (block.item is None or (block.item == 0 and block.text.lower() == "footnotes"))
-        and not block.links
-        and METHOD_HEADING.search(block.text)
-    ):
+    is_plain = block.item is None or (block.item == 0 and block.text.lower() == "footnotes")
+    if is_title and is_plain and block.label is None and not block.links and METHOD_HEADING.search(block.text):
         return [Heading(block.text, _RUN_IN_LEVEL, block.place)]
     first, *more = split_notes(block.text)
     return [replace(block, text=first), *(replace(block, text=text, label=None, item=None) for text in more)]

@@ -48,8 +48,11 @@ def extract_card(served: SourceFile, linked: Sequence[SourceFile], spellings: Ma
     finder = MethodFinder(outline, scores, *_known_names(in_tables + in_prose, outline, subject, spellings))
     claims = [_claim(score, finder.governing_text(score), outline, served, language) for score in scores]
     links = Counter(link for claim in claims for link in claim.links)
+    indexes = []
+    for page in linked:
+        require_card(methodology := read_card_document(page), page.source)
+        indexes.append(({page.source, page.location}, finder.index_linked(Outline(methodology))))
     if linked:
-        indexes = [({page.source, page.location}, finder.index_linked(_linked_outline(page))) for page in linked]
         for number, (score, claim) in enumerate(zip(scores, claims, strict=True)):
             own = [index for names, index in indexes if names & {*claim.links} or not names & links.keys()]
             claims[number] = _claim(score, finder.governing_text(score, own), outline, served, language)
@@ -80,11 +83,6 @@ def _known_names(
     benchmarks = {score.benchmark for score in scores if not _COMMON_LABEL.fullmatch(name_key(score.benchmark))}
     prose = " ".join(block.text for _, block in outline.paragraphs())
     return Benchmarks(spellings, benchmarks), CardModels((score.model for score in scores), subject, prose)
-
-
-def _linked_outline(served: SourceFile) -> Outline:
-    require_card(document := read_card_document(served), served.source)
-    return Outline(document)
 
 
 def _claim(

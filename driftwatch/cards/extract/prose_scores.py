@@ -98,8 +98,9 @@ class _ParagraphReader:
         if len({name_key(each.name) for each in named}) == 1 and named[0].start < 25:
             self._topic = named[0].name
         if not _NUMBER.search(text):
-            subjects = (each for each in self._model_mentions(text, named) if _opens_clause(text, each))
-            self.model = next((each.name for each in subjects), self.model)
+            sure = (each for each in self._model_mentions(text, named) if model_likeness(each.name) == 1)
+            opening = (each.name for each in sure if re.fullmatch(r"(?:[^,]*, )?", text[: each.start]))
+            self.model = next(opening, self.model)
             return
         named = named or self._unknown_benchmarks(text)
         models = self._model_mentions(text, named)
@@ -206,10 +207,6 @@ def _owner(text: str, figure: _Figure, models: list[Mention]) -> Mention | None:
     return next(chain(after, before), None)
 
 
-def _opens_clause(text: str, model: Mention) -> bool:
-    return bool(re.fullmatch(r"(?:[^,]*, )?", text[: model.start])) and model_likeness(model.name) == 1
-
-
 def _is_other_setting(text: str, figure: _Figure) -> bool:
     """Return whether the figure is like the second in "scores 92.8% without tools, and 100% with them"."""
     follows = any(re.fullmatch(r" (?:at |in )?", text[figure.end : each.start]) for each in find_phrases(text))
@@ -223,10 +220,8 @@ def _split_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared:
     foreign: Facets = {}
     own_list = next(each for each in _figure_lists(text, figures) if figure in each)
     for phrase in find_phrases(text):
-        before = [
-            each for each in figures if each.end <= phrase.start and _is_one_clause(text[each.end : phrase.start])
-        ]
-        after = [each for each in figures if each.start >= phrase.end and _is_one_clause(text[phrase.end : each.start])]
+        before = [each for each in figures if _is_one_clause(text, each.end, phrase.start)]
+        after = [each for each in figures if _is_one_clause(text, phrase.end, each.start)]
         holders = before[-1:] or (after[:1] if phrase.start > figures[0].end else [])
         if holders and holders[0] in own_list:
             own |= phrase.facets
@@ -237,9 +232,9 @@ def _split_facets(text: str, figure: _Figure, figures: list[_Figure], *, shared:
     return own, without_facets(foreign, common | own)
 
 
-def _is_one_clause(between: str) -> bool:
-    """Return whether no clause ends in this text."""
-    return not re.search(r"[,;)]|\b(?:and|while|but)\b", re.sub(r"\([^()]*\)?", "", between))
+def _is_one_clause(text: str, start: int, end: int) -> bool:
+    """Return whether `end` comes after `start`, with no end of a clause between them."""
+    return start <= end and not re.search(r"[,;)]|\b(?:and|while|but)\b", re.sub(r"\([^()]*\)?", "", text[start:end]))
 
 
 def _is_compared(text: str, model: Mention) -> bool:

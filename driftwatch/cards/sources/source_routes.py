@@ -58,9 +58,9 @@ def _route(client: CardClient, target: Target, root: Path | None, previous: Sour
     source = target.source.strip()
     if target.linked_from is None:
         remember_secrets(source)
-    guarded = (
-        FetchOptions() if target.trusted or not target.linked_from else FetchOptions(within_reach(target.linked_from))
-    )
+    guarded = FetchOptions()
+    if target.linked_from and not target.trusted:
+        guarded = FetchOptions(within_reach(target.linked_from))
     if on_hub := hub_file(source):
         options = replace(hub_options(client, with_token=target.trusted), zones=guarded.zones)
         return fetch_hub(client, source, on_hub, previous, options)

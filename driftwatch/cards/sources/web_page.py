@@ -36,7 +36,9 @@ def fetch_url(
         return validators(previous) if same else {}
 
     reply = client.get(url, replace(options, headers=conditions))[-1]
-    if reply.status == HTTPStatus.NOT_MODIFIED and not (conditions(reply.url) and _confirms(reply, previous)):
+    # A server that goes by date alone also sends a 304 after a rollback.
+    is_credible = previous and (previous.etag or reply.headers.get("last-modified") in (None, previous.last_modified))
+    if reply.status == HTTPStatus.NOT_MODIFIED and not (conditions(reply.url) and is_credible):
         reply = client.get(url, options)[-1]
     return as_fetched(source, reply, previous)
 
@@ -45,13 +47,6 @@ def validators(previous: SourceFile | None) -> dict[str, str]:
     """Return the headers of a conditional request."""
     pairs = {"If-None-Match": previous.etag, "If-Modified-Since": previous.last_modified} if previous else {}
     return {name: value for name, value in pairs.items() if value}
-
-
-def _confirms(reply: HttpReply, previous: SourceFile | None) -> bool:
-    """Whether a 304 can be believed. A server that goes by date alone also sends one after a rollback."""
-    if previous is None or previous.etag:
-        return previous is not None
-    return reply.headers.get("last-modified") in (None, previous.last_modified)
 
 
 def as_fetched(source: str, reply: HttpReply, previous: SourceFile | None = None) -> FetchedPage:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import Section, TableBlock, TableCell, Tone, table
 from driftwatch.reports.studies.answer_sheet import AnswerSheet, EffectBar, bullet_section, effects_chart
-from driftwatch.studies.study.analysis import FACTORS, Conclusion, Contrast, OppositeEffects, StudyResult
+from driftwatch.studies.study.analysis import FACTORS, Conclusion, Contrast, StudyResult
 from driftwatch.wording.number_text import signed, signed_span
 
 _TONES: dict[Conclusion, Tone] = {"lower": "bad", "higher": "good", "equivalent": "plain", "undecided": "warn"}
@@ -30,16 +30,13 @@ def study_sheet(result: StudyResult) -> AnswerSheet:
         tone="soft",
         answers=dict(_answers(result)),
         sections=[
-            *bullet_section(
-                "Where endpoints move in opposite directions",
-                [_opposed(result, contrast) for contrast in result.opposite],
-            ),
-            *_pooled(result),
+            *bullet_section("Where endpoints move in opposite directions", list(_opposed(result))),
+            *_by_factor(result, pooled=True),
             *_format_shares(result),
             *([] if result.contrasts else [_scores(result)]),
             *bullet_section("Caveats", [*result.caveats, *result.gaps]),
         ],
-        appendix=[*_each_cell(result), _scores(result)] if result.contrasts else [],
+        appendix=[*_by_factor(result, pooled=False), _scores(result)] if result.contrasts else [],
         glossary=_GLOSSARY,
     )
 
@@ -86,24 +83,19 @@ def _against(result: StudyResult, factor: str) -> str:
     return f"Scaffolds against {result.reference}" if factor == "scaffold" else "Open-ended against multiple choice"
 
 
-def _pooled(result: StudyResult) -> Iterator[Section]:
+def _by_factor(result: StudyResult, *, pooled: bool) -> Iterator[Section]:
     for factor in FACTORS:
-        if found := [contrast for contrast in result.pooled if contrast.factor == factor]:
-            found.sort(key=lambda contrast: (_narrowness(contrast), contrast.scaffold))
+        title = _against(result, factor)
+        found = [each for each in (result.pooled if pooled else result.contrasts) if each.factor == factor]
+        if found and pooled:
+            found.sort(key=lambda each: (_narrowness(each), each.scaffold))
             bars = [
-                EffectBar(_label(result, contrast), contrast.change, contrast.interval, _TONES[contrast.conclusion])
-                for contrast in found
+                EffectBar(_label(result, each), each.change, each.interval, _TONES[each.conclusion]) for each in found
             ]
             blocks = effects_chart(bars, result.margin), _contrasts(result, found)
-            yield Section(
-                title=_against(result, factor), note="pooled; conclusions allow for the number of tests", blocks=blocks
-            )
-
-
-def _each_cell(result: StudyResult) -> Iterator[Section]:
-    for factor in FACTORS:
-        if found := [contrast for contrast in result.contrasts if contrast.factor == factor]:
-            yield Section(title=_against(result, factor), note="each cell", blocks=(_contrasts(result, found),))
+            yield Section(title=title, note="pooled; conclusions allow for the number of tests", blocks=blocks)
+        elif found:
+            yield Section(title=title, note="each cell", blocks=(_contrasts(result, found),))
 
 
 def _contrasts(result: StudyResult, contrasts: Sequence[Contrast]) -> TableBlock:
@@ -121,11 +113,11 @@ def _contrasts(result: StudyResult, contrasts: Sequence[Contrast]) -> TableBlock
     return table({"Cells": 7, "Items": 2, "Change": 2, "Interval": 3, "NNH": 2, "Conclusion": 2}, rows)
 
 
-def _opposed(result: StudyResult, effects: OppositeEffects) -> str:
-    gains, losses = (
-        listed(f"{name} {signed(by)}" for name, by in side.items()) for side in (effects.gains, effects.losses)
-    )
-    return f"{_named(result, effects.scaffold, effects.protocol, effects.format)}: {gains}, against {losses}."
+def _opposed(result: StudyResult) -> Iterator[str]:
+    for effects in result.opposite:
+        sides = effects.gains, effects.losses
+        gains, losses = (listed(f"{name} {signed(by)}" for name, by in side.items()) for side in sides)
+        yield f"{_named(result, effects.scaffold, effects.protocol, effects.format)}: {gains}, against {losses}."
 
 
 def _format_shares(result: StudyResult) -> Iterator[Section]:

@@ -90,14 +90,12 @@ def _changes_for(name: str, card: StatedClaim, pinned: Protocol) -> ProtocolSett
             return step_by_step_settings(pinned)
         case "tools" if not value:
             return {"prompt.tools": None}
-        case "system_prompt" if value == "none" or _is_quoted(str(value), card):
-            return {"prompt.system": None if value == "none" else as_template(str(value))}
+        case "system_prompt" if value == "none":
+            return {"prompt.system": None}
+        case "system_prompt" if any(re.search(rf"[\"“'`]{re.escape(str(value))}[\"”'`]", note) for note in card.notes):
+            # In quotes, it is the message's own words, and not a description of it.
+            return {"prompt.system": as_template(str(value))}
     return stated_settings({name: value}) or None
-
-
-def _is_quoted(text: str, card: StatedClaim) -> bool:
-    """Return whether the text is the system message's own words, and not a description of it."""
-    return any(re.search(rf"[\"“'`]{re.escape(text)}[\"”'`]", note) for note in card.notes)
 
 
 def _question(name: str, card: StatedClaim) -> Question:

@@ -78,9 +78,8 @@ class ExplainPlan:
         return explanation.model_copy(update={"at": now, "runs": tuple(dict.fromkeys(run.id for run in runs))})
 
     def _model_part(self, history: History, now: datetime) -> FacetEffect:
-        change = judge_divergence(
-            history, terms_of(self.suite_runs.suite), self.card.move or 0.0, self.card.since or now
-        )
+        terms = terms_of(self.suite_runs.suite)
+        change = judge_divergence(history, terms, self.card.move or 0.0, self.card.since or now)
         intervals = [change.interval]
         if self.suite_runs.plan.subset:
             ends = [ScoredRun(look.items, look.trials, look) for look in (history.looks[0], history.looks[-1])]

@@ -112,9 +112,8 @@ class SensitivityPlan:
         return Variant("own", name, plan)
 
     def run(self, spending: SpendingOptions, progress: Progress) -> SensitivityResult:
-        with start_job(
-            self.workspace, JobKind.SENSITIVITY, f"{self.plan.digest[:16]} {self.endpoint}", progress=progress
-        ) as job:
+        subject = f"{self.plan.digest[:16]} {self.endpoint}"
+        with start_job(self.workspace, JobKind.SENSITIVITY, subject, progress=progress) as job:
             runs = spending.run(job, self.grid)
         base = runs[0]
         assert base
@@ -131,10 +130,8 @@ class SensitivityPlan:
         verdict: Robustness = "brittle" if "brittle" in verdicts else "robust" if all_robust else "undecided"
         effects = [0.0, *(variant.effect for variant in measured)]
         spread, noise, cost = round(max(effects) - min(effects), 9), _noise(base), spent_on([base, *runs])
-        gaps = [
-            describe_shortfall(base),
-            *(describe_shortfall(run) if run else f"Not run: {variant.change}." for variant, run in pairs),
-        ]
+        gaps = [describe_shortfall(base)]
+        gaps += [describe_shortfall(run) if run else f"Not run: {variant.change}." for variant, run in pairs]
         return SensitivityResult(
             protocol=self.plan.protocol.id,
             endpoint=self.endpoint,

@@ -27,7 +27,6 @@ _COLUMNS = {
     "passed": ("passed", "n_passed", "n_pass", "n_safe", "safe", "n_correct", "correct"),
     "total": ("total", "n_total", "n", "items"),
 }
-_DEFAULTS = {"format": AS_WRITTEN}
 _FORM = "A row needs endpoint, scaffold, protocol, passed and total."
 
 
@@ -57,9 +56,8 @@ def _plain(name: str) -> str:
 
 
 def _cell(row: Row, column: str) -> object:
-    cell = next(
-        (row.cells[name] for name in _COLUMNS[column] if not is_blank(row.cells.get(name))), _DEFAULTS.get(column)
-    )
+    default = AS_WRITTEN if column == "format" else None
+    cell = next((row.cells[name] for name in _COLUMNS[column] if not is_blank(row.cells.get(name))), default)
     if cell is DuplicateColumn:
         raise row.error(f"has two columns for '{column}'", "Remove one.")
     if cell is None:

@@ -24,7 +24,7 @@ from driftwatch.spec.paths import confined, is_remote
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import slug
 from driftwatch.spec.yamlfile import parse_yaml
-from driftwatch.workflows.drafting.clause_draft import CitedClaim, Spellings, cite, draft_clause, matching_claims
+from driftwatch.workflows.drafting.clause_draft import Spellings, cite, draft_clause, matching_claims
 from driftwatch.workflows.drafting.protocol_draft import ProtocolDraft, protocol_for
 from driftwatch.workflows.read_cards import open_card
 
@@ -68,32 +68,12 @@ def draft_from_card(
     workspace: Workspace, request: DraftRequest, choose: ClaimChooser | None, warn: Callable[[str], None]
 ) -> DraftResult:
     """Read the card, find the requested claim, and write its drafts. Where several claims fit, `choose` picks."""
-    spellings = workspace.settings.benchmarks
-    card = open_card(request.card, workspace, warn)
+    card, spellings = open_card(request.card, workspace, warn), workspace.settings.benchmarks
     claim = _choose_claim(card, request, spellings, choose)
-    return _write_drafts(workspace, request, cite(card, claim, request.card, request.where, spellings))
-
-
-def _choose_claim(card: Card, request: DraftRequest, spellings: Spellings, choose: ClaimChooser | None) -> Claim:
-    source = name_of(request.card)
-    if not card.claims:
-        raise InputError("has no scores that can be read", where=source, fix="Give the page that holds the table.")
-    claims = matching_claims(card, request.model or "", request.benchmark or "", request.where, spellings)
-    if not claims:
-        raise ClaimNotChosen("no claim fits what was asked for", source, card.claims, {})
-    if len(claims) == 1:
-        return claims[0]
-    if choose:
-        return choose(claims)
-    is_named = request.model and request.benchmark
-    conditions = cite(card, claims[0], source, request.where, spellings).where if is_named else {}
-    raise ClaimNotChosen(f"{count(len(claims), 'claim')} could be meant", source, claims, conditions)
-
-
-def _write_drafts(workspace: Workspace, request: DraftRequest, cited: CitedClaim) -> DraftResult:
-    claim = cited.claim
+    cited = cite(card, claim, request.card, request.where, spellings)
     root, clause_id, endpoint, cautions = workspace.root, request.clause_id, request.endpoint, list[str]()
-    clause_id = _free_id(workspace, slug(claim.model, cited.benchmark) if clause_id is None else clause_id)
+    clause_id = slug(claim.model, cited.benchmark) if clause_id is None else clause_id
+    _require_free_id(workspace, clause_id)
     # Never guessed: the wrong endpoint would spend money and blame the wrong model.
     if endpoint is not None:
         workspace.endpoint(endpoint)
@@ -121,17 +101,29 @@ def _write_drafts(workspace: Workspace, request: DraftRequest, cited: CitedClaim
     return DraftResult(claim, clause_id, protocol, tuple(files), tuple(cautions))
 
 
-def _free_id(workspace: Workspace, clause_id: str) -> str:
+def _choose_claim(card: Card, request: DraftRequest, spellings: Spellings, choose: ClaimChooser | None) -> Claim:
+    source = name_of(request.card)
+    if not card.claims:
+        raise InputError("has no scores that can be read", where=source, fix="Give the page that holds the table.")
+    claims = matching_claims(card, request.model or "", request.benchmark or "", request.where, spellings)
+    if not claims:
+        raise ClaimNotChosen("no claim fits what was asked for", source, card.claims, {})
+    if len(claims) == 1:
+        return claims[0]
+    if choose:
+        return choose(claims)
+    is_named = request.model and request.benchmark
+    conditions = cite(card, claims[0], source, request.where, spellings).where if is_named else {}
+    raise ClaimNotChosen(f"{count(len(claims), 'claim')} could be meant", source, claims, conditions)
+
+
+def _require_free_id(workspace: Workspace, clause_id: str) -> None:
     try:
         TypeAdapter(Id).validate_python(clause_id)
     except ValidationError as error:
         raise InputError(str(error.errors()[0]["ctx"]["error"]), where="--id") from None
-    for file in workspace.clause_files():
-        if file.id == clause_id:
-            raise InputError(
-                f"has the id '{clause_id}' already", where=file.parsed.name, fix="Choose another with --id."
-            )
-    return clause_id
+    if file := next((file for file in workspace.clause_files() if file.id == clause_id), None):
+        raise InputError(f"has the id '{clause_id}' already", where=file.parsed.name, fix="Choose another with --id.")
 
 
 def _watchable_source(root: Path, source: str, cautions: list[str]) -> tuple[str, dict[str, bytes]]:

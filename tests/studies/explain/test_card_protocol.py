@@ -1,5 +1,7 @@
 """From a card's words to changes of the pinned protocol."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,3 +73,10 @@ def test_a_seed_would_make_the_samples_alike():
 @given(st.text("{}%#' a-", min_size=1))
 def test_a_cards_text_never_becomes_a_template(text):
     assert Template(as_template(text), "card").render({}, "0") == text
+
+
+@pytest.mark.parametrize(("later", "repeated"), [("Best-of-3, as before.", True), ("Best-of-5.", False)])
+def test_a_question_is_repeated_only_if_it_is_about_the_same_setting(later, repeated):
+    claims = (StatedClaim(methodology=read_facets(note), notes=(note,)) for note in ("Best-of-3.", later))
+    then, now = (card_protocol_for(claim, Protocol.model_validate(PINNED)).questions["attempts"] for claim in claims)
+    assert (replace(now, text="In other words?") == then) is repeated

@@ -44,9 +44,7 @@ class DistantStatements:
         self, statement: Statement, section: CardSection, in_method: bool, linked: bool
     ) -> Statement | None:
         """Return the statement as it applies outside its section, or None if it does not."""
-        if statement.links and (
-            in_method or any(NAMES_METHOD.search(text) for text in (statement.text, *statement.links))
-        ):
+        if statement.links and (in_method or any(map(NAMES_METHOD.search, (statement.text, *statement.links)))):
             return statement
         if section.is_off_topic or statement.weight is Weight.NEVER:
             return None
@@ -70,9 +68,8 @@ class DistantStatements:
         if in_method and (linked or self._covers_card(section)):
             return statement if statement.weight >= (Weight.PLAIN if section.is_method else Weight.METHOD) else None
         # A section such as "Evaluation" that has no table of its own is about the tables of the others.
-        about_all = (
-            not held and not self._outline.paged and re.fullmatch(r"(?i)[\W\d]*evaluations?", section.heading.text)
-        )
+        is_evaluation = re.fullmatch(r"(?i)[\W\d]*evaluations?", section.heading.text)
+        about_all = is_evaluation and not held and not self._outline.paged
         if statement.weight < Weight.FACET or not (statement.universal or statement.values or about_all):
             return None
         if held and not self._precedes_tables(statement.block):
@@ -83,17 +80,10 @@ class DistantStatements:
         """Return whether a section on methods covers the whole card. One in a chapter on safety, say, does not."""
         method = next((each for each in section.chain if METHOD_HEADING.search(each.heading.text)), section)
         parent = method.parent
-        general = (
-            parent is None
-            or parent in self._benchmarks_in
-            or re.search(r"(?i)^$|appendi", parent.heading.text)
-            or not self._scored
-        )
-        return (
-            bool(general)
-            and not re.match(r"[\W\d]*[A-Z]\w+ing Eval", method.heading.text)
-            and len(method.heading.text.split()) < 9
-        )
+        is_top_level = parent is None or re.search(r"(?i)^$|appendi", parent.heading.text)
+        if not is_top_level and self._scored and parent not in self._benchmarks_in:
+            return False
+        return not re.match(r"[\W\d]*[A-Z]\w+ing Eval", method.heading.text) and len(method.heading.text.split()) < 9
 
     def _precedes_tables(self, index: int) -> bool:
         """Return whether the block comes before every table of its chapter, and so introduces them all."""

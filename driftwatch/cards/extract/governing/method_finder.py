@@ -10,9 +10,8 @@ from driftwatch.cards.claim import StatedMethod
 from driftwatch.cards.extract.card_models import CardModels, variant_of
 from driftwatch.cards.extract.footnote_marks import canonical_marker, split_markers
 from driftwatch.cards.extract.governing import statement_fit as fit
-from driftwatch.cards.extract.governing.block_statements import BlockStatements
+from driftwatch.cards.extract.governing.block_statements import BlockStatements, Footnote
 from driftwatch.cards.extract.governing.distant_statements import DistantStatements
-from driftwatch.cards.extract.governing.footnotes import Footnote
 from driftwatch.cards.extract.governing.links import report_links
 from driftwatch.cards.extract.governing.nearby_statements import NearbyStatements, Nearness, RankedStatement
 from driftwatch.cards.extract.governing.statement_reader import StatementReader

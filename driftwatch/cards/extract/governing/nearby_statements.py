@@ -71,14 +71,15 @@ class NearbyStatements:
         return [each for each in found if each.block < first or each.universal or each.benchmarks or each.links]
 
     def _caption(self, table: Table, index: int) -> list[Statement]:
-        text = kinds.CAPTION_NUMBER.sub("", table.caption) or _spanning_title(table)
+        top = {cell.text for cell in table.rows[0]}
+        spanning_title = top.pop() if len(top) == 1 and len(table.rows[0]) > 1 else ""
+        text = kinds.CAPTION_NUMBER.sub("", table.caption) or spanning_title
         found = self._blocks.reader.read(text, index, table.links)
         # The models that a title lists are all that the table holds, in whatever words.
         found[:1] = [replace(each, models=frozenset()) if _COMPARES.search(each.text) else each for each in found[:1]]
         # A caption's first sentence is a title, unless it says more than what the table holds.
-        titles = [
-            each for each in found[:1] if each.weight < Weight.METHOD and not re.search(r"[(,;].*[a-z]{4}", each.text)
-        ]
+        plain = (each for each in found[:1] if each.weight < Weight.METHOD)
+        titles = [each for each in plain if not re.search(r"[(,;].*[a-z]{4}", each.text)]
         return [each for each in found if each.links or (each.weight > Weight.NEVER and each not in titles)]
 
     def _under(self, index: int) -> list[Statement]:
@@ -98,11 +99,8 @@ class NearbyStatements:
             is_small_print = is_note or at in self._blocks.footnotes.by_block or block.text.startswith("•")
             adjacent = not self._outline.paged and (plain == 0 or (plain < 3 and block.item is not None))
             min_weight = Weight.PLAIN if is_small_print else Weight.MAYBE if adjacent else Weight.METHOD
-            statements = [
-                each
-                for each in self._blocks.weighing_at_least([at], min_weight)
-                if not re.fullmatch(r"\W*\w+\W*", each.text) or each.facets
-            ]
+            weighty = self._blocks.weighing_at_least([at], min_weight)
+            statements = [each for each in weighty if each.facets or not re.fullmatch(r"\W*\w+\W*", each.text)]
             opens_with_method = statements and statements[0].weight >= Weight.METHOD
             if opens_with_method and min_weight is Weight.MAYBE and len(block.text) < 400:
                 statements = self._blocks.weighing_at_least([at], Weight.PLAIN)
@@ -180,8 +178,3 @@ class NearbyStatements:
 def _describes_model(statement: Statement) -> bool:
     describes = re.search(r"(?i)\b(?:is an?|supports?|offers?|features?|trained|can)\b", statement.text)
     return bool(describes) and not kinds.ABOUT_EVALUATION.search(statement.text)
-
-
-def _spanning_title(table: Table) -> str:
-    texts = {cell.text for cell in table.rows[0]}
-    return texts.pop() if len(texts) == 1 and len(table.rows[0]) > 1 else ""

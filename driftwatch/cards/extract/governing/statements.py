@@ -19,9 +19,8 @@ class Weight(IntEnum):
 
 
 def weigh(text: str, states_facet: bool, quotes_score: bool) -> Weight:
-    if kinds.ADVICE.search(text) and not re.search(
-        r"(?i)\b(?:we (?:use|follow)|evaluated|officially recommended)", text
-    ):
+    says_it_was_used = re.search(r"(?i)\b(?:we (?:use|follow)|evaluated|officially recommended)", text)
+    if kinds.ADVICE.search(text) and not says_it_was_used:
         return Weight.NEVER
     if kinds.DISCUSSION.search(text) and not (states_facet and quotes_score and "from" not in text):
         return Weight.NEVER

@@ -72,8 +72,9 @@ def _is_quantity(name: str, benchmarks: Benchmarks) -> bool:
 
 def _naming_lines(lines: list[LabelLine], benchmarks: Benchmarks) -> list[LabelLine]:
     """Return the lines that may hold names. A column headed `Metric` or `Method` often does."""
-    if lines and lines[0].role is None and is_aside(lines[0]) and _all_models(lines[0]):
-        lines[0].role = "model"  # as under `Version` or `Checkpoint`
+    if lines and lines[0].role is None and is_aside(lines[0]):
+        likenesses = {model_likeness(name) for name in names_in(lines[0]) if re.search("[A-Za-z]{3}", name)}
+        lines[0].role = "model" if likenesses == {1} else None  # as under `Version` or `Checkpoint`
     found = [line for line in lines if line.role in NAMING_ROLES and (line.leading or line.role == "model")]
     found = [line for line in found if line.role or not is_aside(line)] or found[:1]
     for line in lines:
@@ -84,10 +85,6 @@ def _naming_lines(lines: list[LabelLine], benchmarks: Benchmarks) -> list[LabelL
                 line.role = None
                 found.append(line)
     return [line for line in lines if line in found and names_in(line)]
-
-
-def _all_models(line: LabelLine) -> bool:
-    return {model_likeness(name) for name in names_in(line) if re.search("[A-Za-z]{3}", name)} == {1}
 
 
 def is_aside(line: LabelLine) -> bool:
@@ -108,9 +105,8 @@ def _role_score(line: LabelLine, scores: list[float], role: str) -> float:
 def _model_score(name: str, subject: str, benchmarks: Benchmarks) -> float:
     if benchmarks.likeness(name) >= 0.9:
         return 0
-    in_title = len(name_key(name)) > 2 and (
-        set(name_words(name)) <= set(name_words(subject)) or name_words(name)[:1] == name_words(subject)[:1]
-    )
+    words, title = name_words(name), name_words(subject)
+    in_title = len(name_key(name)) > 2 and (set(words) <= set(title) or words[:1] == title[:1])
     return max(model_likeness(name), 0.5 if in_title and role_of(name) is None else 0)
 
 

@@ -157,7 +157,8 @@ class _PartReader:
         """Fill in the score from its row, column and cell. Return None if it lacks a model or a benchmark."""
         label = next((summary.benchmark for summary in summaries if summary.benchmark), AxisLabel(""))
         raw.model = " ".join(name for summary in summaries for name in summary.model)
-        if not raw.model and self.axes.model_lines and not self._is_unnamed_subject():
+        model_labels = (each.text for line in self.axes.model_lines for each in line.cells.values())
+        if not raw.model and self.axes.model_lines and not any(map(GENERIC.fullmatch, model_labels)):
             return None
         if _SIZE_OR_PRECISION.fullmatch(raw.model):
             raw.model = f"{self.context.model} {raw.model}".strip()
@@ -193,9 +194,6 @@ class _PartReader:
         errors = [each.value for summary in summaries for each in read_scores(summary.error.lstrip("± "))]
         raw.error = score.error if score.error is not None else next(iter(errors), None)
         return raw if raw.benchmark and len(raw.model) < _LONGEST_NAME else None
-
-    def _is_unnamed_subject(self) -> bool:
-        return any(GENERIC.fullmatch(cell.text) for line in self.axes.model_lines for cell in line.cells.values())
 
     def _name_benchmark(self, raw: RawScore, name: str, parts: list[str]) -> None:
         if not name:

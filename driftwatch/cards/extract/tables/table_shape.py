@@ -1,6 +1,7 @@
 """Finds which cells of a table hold numbers, and which lines of labels describe them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from driftwatch.cards.extract.footnote_marks import leading_marker
@@ -87,7 +88,7 @@ def _has_scores(row: CellRow) -> bool:
     return any(read_scores(cell.text) for cell in row[1:] or row)
 
 
-def _has_decimals(row: CellRow) -> bool:
+def _has_decimals(row: Iterable[Cell]) -> bool:
     return any(re.search(r"\d\.\d|%", cell.text) and read_scores(cell.text) for cell in row)
 
 
@@ -136,12 +137,10 @@ def _part(title: Cell, head: list[CellRow], body: list[CellRow], benchmarks: Ben
         else:
             bands[index], data[index] = current, row
     headings = [_heading([row[column].text for row in head]) for column in range(width)]
-    columns = [
-        column
-        for column in range(width)
-        if _holds_scores(headings[column], [row[column] for row in data.values()], benchmarks)
-        and (column or not _labels_rows(headings[0], width))
-    ]
+    # A first column of numbers can name the rows, as versions or steps do.
+    start = 1 if width > 1 and (not headings[0] or role_of(headings[0])) else 0
+    down = [[row[column] for row in data.values()] for column in range(width)]
+    columns = [column for column in range(start, width) if _holds_scores(headings[column], down[column], benchmarks)]
     while (
         len(columns) > 1 and names_other_quantity(headings[columns[0]]) and model_likeness(headings[columns[0]]) < 0.6
     ):
@@ -174,14 +173,9 @@ def _heading(texts: list[str]) -> str:
     return naming[0] if naming and labels_own_row else lowest
 
 
-def _labels_rows(heading: str, width: int) -> bool:
-    """Return whether a first column of numbers names the rows, as versions or steps do."""
-    return width > 1 and (not heading or role_of(heading) is not None)
-
-
 def _is_scores(role: str | None, cells: list[Cell]) -> bool:
     """Return whether the cells are scores under a heading such as `Thinking`, which their decimals show."""
-    return role not in ("temperature", "top_p", "error", "size") and _has_decimals(tuple(cells))
+    return role not in ("temperature", "top_p", "error", "size") and _has_decimals(cells)
 
 
 def _holds_scores(heading: str, cells: list[Cell], benchmarks: Benchmarks) -> bool:
@@ -193,7 +187,7 @@ def _holds_scores(heading: str, cells: list[Cell], benchmarks: Benchmarks) -> bo
     if not filled:
         return bool(heading) and role is None and not names_other_quantity(heading)
     named = benchmarks.likeness(heading) >= 0.9 or model_likeness(heading) == 1
-    return numbers > 0 and (named or 3 * numbers >= len(filled) or _has_decimals(tuple(cells)))
+    return numbers > 0 and (named or 3 * numbers >= len(filled) or _has_decimals(cells))
 
 
 def _header_line(row: CellRow, columns: list[int], first: int, *, upper: bool) -> LabelLine:
@@ -205,12 +199,9 @@ def _header_line(row: CellRow, columns: list[int], first: int, *, upper: bool) -
         _spread_groups(cells)
     role = role_of(heading)
     if role in NAMING_ROLES or (role is not None and not _fits(role, cells)):
-        role = "other" if role is None and names_other_quantity(heading) and not _are_names(cells) else None
+        has_names = any(re.search(r"[A-Za-z]{3}", cell.text) and len(cell.text) > 5 for cell in cells.values())
+        role = "other" if role is None and names_other_quantity(heading) and not has_names else None
     return LabelLine(heading, cells, role)
-
-
-def _are_names(cells: dict[int, Cell]) -> bool:
-    return any(re.search(r"[A-Za-z]{3}", cell.text) and len(cell.text) > 5 for cell in cells.values())
 
 
 def _fits(role: str, cells: dict[int, Cell]) -> bool:

@@ -99,6 +99,5 @@ def role_of(heading: str) -> str | None:
 @functools.lru_cache(maxsize=10_000)
 def names_other_quantity(label: str) -> bool:
     """Return whether the label names a size, price, date, speed or other number that is not a score."""
-    return not _A_TASK.search(label) and bool(
-        _NOT_SCORES.search(re.sub(r"(?i)length[ -]controlled|token f1", "", label.replace("_", " ")))
-    )
+    without_metrics = re.sub(r"(?i)length[ -]controlled|token f1", "", label.replace("_", " "))
+    return not _A_TASK.search(label) and bool(_NOT_SCORES.search(without_metrics))
