@@ -9,7 +9,8 @@ import time
 import numpy as np
 
 from driftwatch.stats import movement
-from driftwatch.verdict.suite import History, SuiteTerms, judge_suite
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
+from driftwatch.verdict.suite.suite_status import judge_suite
 from tests.support import error_rates as year
 from tests.support.simulated import ENDPOINTS, flaky, look
 

@@ -18,7 +18,7 @@ from driftwatch.cards.extractor import extractor_version
 from driftwatch.measure.verification import same_scores
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.packs.verify import check_exchanges
-from driftwatch.verdict.suite import Look
+from driftwatch.verdict.suite.look_history import Look
 
 FORMAT = 1
 MANIFEST = "SHA256SUMS"

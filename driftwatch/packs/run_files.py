@@ -27,7 +27,7 @@ from driftwatch.spec.sampling import Attempts
 from driftwatch.store.adjudications import adjudications_of
 from driftwatch.store.run_records import pack_record, read_records, unpack_record
 from driftwatch.store.runs import Run
-from driftwatch.verdict.suite import Look
+from driftwatch.verdict.suite.look_history import Look
 
 _GRADED = ("passed", "failed")
 

@@ -1,12 +1,18 @@
-"""Chooses a report's clauses by vendor. A vendor's copy is about one vendor, or it is not written."""
+"""Fits a report to its reader: chooses its clauses, and marks its pages. A vendor's copy is about one vendor only."""
 
 from collections.abc import Mapping, Sequence
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, suggest
+from driftwatch.contracts.terms.assess import sharing_terms
 from driftwatch.spec.clause import Clause
+from driftwatch.spec.contract import Contract
 from driftwatch.verdict.result import ClauseResult
 from driftwatch.wording.audience import Audience
+
+INTERNAL = "Internal. Not for the vendor, or for anyone outside your organisation."
+_UNKNOWN = "Whether you may quote the scores to others is not recorded: check the contract first."
+_UNKNOWN_TO_THE_VENDOR = "Whether others than the two parties may see this is not recorded: check the contract first."
 
 
 def select_results(
@@ -48,3 +54,14 @@ def _require_one_vendor(results: Sequence[ClauseResult], clauses: Mapping[str, C
 
 def _plain(name: str) -> str:
     return " ".join(name.casefold().split())
+
+
+def marking(audience: Audience, vendor: str | None) -> str:
+    """Return the line on every page that says whom the document is for."""
+    return f"Copy for {vendor or 'the vendor'}." if audience == "vendor" else INTERNAL
+
+
+def sharing(audience: Audience, contract: Contract | None) -> str:
+    """Return what the contract says of third parties. On an internal page that is about the scores, never the page."""
+    unknown = _UNKNOWN_TO_THE_VENDOR if audience == "vendor" else _UNKNOWN
+    return (contract and sharing_terms(contract, internal=audience != "vendor")) or unknown

@@ -1,7 +1,11 @@
 """Writes the files that the user names. Without `force`, only an unedited report or export of ours is replaced."""
 
 import hashlib
+import io
 import os
+import re
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +15,6 @@ from typing import Literal
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.files import MB, cache_folder, read_bytes, sha256, write_atomically
 from driftwatch.base.text import texts_in
-from driftwatch.reports.file_signatures import is_report_or_export
 from driftwatch.spec.loading import read_yaml
 from driftwatch.spec.workspace import SETTINGS_FILE
 
@@ -22,6 +25,22 @@ A record, such as a pack or a review sheet, replaces nothing."""
 _MAX_SIZE = 2000 * MB
 _YAML = (".yaml", ".yml")
 _FIX = "Name another file, or add --force to replace it."
+# The headers of the two CSV exports.
+_RUNS = b"run,protocol,endpoint,item,slice,trial,sample,status,score,answer,detail,latency,cost,output,input,expected"
+_CHECKS = b"at,clause,vendor,status,part,name,value,low,high,change,movement,trials,items"
+
+# How each text format starts and ends, with line feeds as line ends. Releases only add to this table.
+_STARTS_AND_ENDS = {
+    "page": (rb'<!doctype html>\n<html lang="en">\n<head>\n.*?<header class="masthead".*?driftwatch', rb"</html>"),
+    "report in Markdown": (rb"# Benchmark clause review", rb" driftwatch \d\S*"),
+    "comparison in Markdown": (rb"# [^\n]*\n\nWritten on [^\n]* by driftwatch \d", rb""),
+    "report in JSON": (rb'\{\n "schema": 1,\n "written_at": "[^\n]*\n "version": ', rb"\n\}"),
+    "calendar": (rb"BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:-//driftwatch//", rb"END:VCALENDAR"),
+    "JUnit": (rb'<\?xml [^\n]*\n<testsuites name="driftwatch"', rb">"),
+    "Every Eval Ever record": (rb'\{\n  "schema_version": .{,2000}?\n    "source_name": "driftwatch",', rb"\n\}"),
+    "Every Eval Ever items": (rb'\{"schema_version": "[\d.]+", "evaluation_id": "[^"]+/[0-9a-f]{16}", ', rb"\}"),
+    "waterfall": (rb'<svg xmlns="[^"]+" viewBox="[^"]+" role="img" aria-label="[^"]*" font-size="11.5" ', rb"</svg>"),
+}
 
 
 @dataclass(frozen=True)
@@ -128,3 +147,43 @@ def _remember(path: Path) -> None:
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("a") as file:
             file.write(_hash(path) + "\n")
+
+
+def is_report_or_export(data: bytes) -> bool:
+    """Return whether the bytes have the form of any release's report or export. A pack or review sheet is neither."""
+    if data.startswith(b"%PDF"):
+        return _is_pdf_report(data)
+    if data.startswith(b"PK"):
+        return _is_workbook_report(data)
+    text = data.replace(b"\r\n", b"\n").rstrip()
+    if text.partition(b"\n")[0] in (_RUNS, _CHECKS):
+        return _is_rectangular(text)
+    if text.startswith(b"# HELP driftwatch_"):
+        return all(re.match(rb"(# (HELP|TYPE) )?driftwatch_", line) for line in text.split(b"\n"))
+    return any(
+        re.match(start, text, re.DOTALL) and re.search(end + rb"\Z", text[-100:])
+        for start, end in _STARTS_AND_ENDS.values()
+    )
+
+
+def _is_pdf_report(data: bytes) -> bool:
+    """Recognise an untouched PDF. A viewer that signs or annotates one adds an end marker, or rewrites the metadata."""
+    has_title = re.search(rb"<</Title\(Benchmark clause review[^\n]*/Creator\(Typst [\d.]+\)>>", data)
+    return bool(has_title) and data.count(b"%%EOF") == 1 and data.rstrip().endswith(b"%%EOF")
+
+
+def _is_workbook_report(data: bytes) -> bool:
+    """Recognise an untouched workbook. A spreadsheet program that saves one puts its name in place of openpyxl's."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as book:
+            program, sheets = (book.open(name).read(1 << 20) for name in ("docProps/app.xml", "xl/workbook.xml"))
+            first = book.open("xl/worksheets/sheet1.xml").read(1 << 16)
+    except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError):
+        return False
+    last_sheet = re.search(rb'<sheet [^>]*name="Scores"[^>]*/></sheets>', sheets)
+    return bool(last_sheet and b"openpyxl" in program.lower() and re.search(rb"Written \d+ \w+ \d{4}", first))
+
+
+def _is_rectangular(text: bytes) -> bool:
+    """Return whether every row of a CSV file has as many cells as the header."""
+    return len({row.count(b",") for row in re.sub(rb'"[^"]*"', b"", text).split(b"\n")}) == 1

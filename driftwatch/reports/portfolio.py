@@ -8,12 +8,12 @@ from typing import get_args
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.reports.blocks import CellOrText, Section, TableCell, table
 from driftwatch.reports.clause.clause_page import ClausePage
-from driftwatch.reports.clause.deadline_cells import deadline_cells, urgency
+from driftwatch.reports.clause.clause_tables import deadline_cells, urgency
 from driftwatch.verdict.kinds import Severity
 from driftwatch.verdict.result import ClauseStatus
 from driftwatch.wording.deadline_text import by_when
 
-SHARING = "Each clause's page says what its contract allows as to third parties."
+SHARING_NOTE = "Each clause's page says what its contract allows as to third parties."
 _NO_VENDOR = "Vendor unknown"
 _MAX_DEADLINES, _LONGEST_NOTE = 5, 200
 _COLUMNS = {"Clause": 22, "Status": 13, "What changed": 37, "Next action": 28}
@@ -77,7 +77,7 @@ def _row(page: ClausePage) -> list[CellOrText]:
 
 
 def deadlines_ahead(pages: Sequence[ClausePage]) -> Iterator[Section]:
-    every = [(one, page) for page in pages if page.result.position for one in page.result.position.deadlines]
+    every = [(one, page) for page in pages for one in page.result.deadlines]
     ahead = sorted((pair for pair in every if pair[0].state == "upcoming"), key=lambda pair: pair[0].last_day)
     rows: list[list[CellOrText]] = [
         [_name(page, page.result.vendor or ""), *deadline_cells(one, page.as_of)]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from pydantic import AwareDatetime, Field
-from sqlmodel import Session
 
 from driftwatch import __version__
 from driftwatch.base.record import Record
@@ -15,12 +14,11 @@ from driftwatch.measure.clauses.last_results import summary_of_loaded
 from driftwatch.measure.clauses.load_clauses import load_without_job
 from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.reports import portfolio
-from driftwatch.reports.addressee import select_results
+from driftwatch.reports.addressee import marking, select_results
 from driftwatch.reports.blocks import Section, Shown
 from driftwatch.reports.clause.clause_page import ClausePage, page_of
 from driftwatch.reports.clause.clause_record import ClauseRecord, ReportPeriod
 from driftwatch.reports.clause.exhibits import Exhibits
-from driftwatch.reports.marking import marking
 from driftwatch.reports.private_suites import kept_private
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.workspace import Workspace
@@ -77,6 +75,7 @@ def build_report(
     clauses = {file.id: file.clause for file in workspace.clause_files() if isinstance(file.clause, Clause)}
     today = min(now.astimezone(UTC).date(), period.last or now.date())
     is_historical = period.last is not None and period.last < now.date()
+    up_to_the_end = ReportPeriod(last=period.last)
     pages, private = [], () if audience == "buyer" else kept_private(workspace, clauses.values())
     with Store.open(workspace) as store:
         loaded, exhibits = load_without_job(workspace, store, ids, now), Exhibits(workspace, store)
@@ -84,7 +83,7 @@ def build_report(
         clauses |= {name: with_implied_scale(clauses[name], pins[name].pin) for name in clauses.keys() & pins}
         for latest in select_results(current.clauses, clauses, audience, vendor):
             with store.read() as session:
-                past = _past(session, latest.id, period)
+                past = [one for one in results.results_of(session, latest.id) if up_to_the_end.holds(one.checked_at)]
             result = _as_it_stood(latest, past) if is_historical else latest
             # A stored result can name a source that the clause no longer has.
             mask_sources({source.source for one in (*past, result) if one.headline for source in one.headline.sources})
@@ -115,16 +114,11 @@ def build_report(
         dateline=" · ".join(filter(None, [period.words and f"Period {period.words}", f"Written {day(now)}"])),
         tally=portfolio.status_counts(pages),
         portfolio=tuple(overview),
-        sharing=portfolio.SHARING if overview else "",
+        sharing=portfolio.SHARING_NOTE if overview else "",
         clauses=tuple(pages),
         problems=() if audience == "vendor" else tuple(problem_for(one, audience) for one in current.problems),
         left_out=tuple(problem for one in unread for problem in one.problems),
     )
-
-
-def _past(session: Session, clause: str, period: ReportPeriod) -> list[ClauseResult]:
-    until = ReportPeriod(last=period.last)
-    return [result for result in results.results_of(session, clause) if until.holds(result.checked_at)]
 
 
 def _as_it_stood(latest: ClauseResult, past: Sequence[ClauseResult]) -> ClauseResult:

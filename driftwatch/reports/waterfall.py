@@ -8,7 +8,7 @@ from typing import Literal
 from driftwatch.base.record import Interval
 from driftwatch.base.templates import render
 from driftwatch.base.text import one_line
-from driftwatch.reports.palette import COLOURS
+from driftwatch.reports.blocks import COLOURS
 from driftwatch.verdict.result import Explanation
 from driftwatch.wording.number_text import signed, signed_span
 

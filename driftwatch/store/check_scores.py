@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlmodel import Field, Session, col, select
 
 from driftwatch.store.column_types import Moment, TableRow
-from driftwatch.verdict.result import ClauseResult, is_in_doubt
+from driftwatch.verdict.result import ClauseResult
 
 
 class ScoreRow(TableRow, table=True):
@@ -45,7 +45,7 @@ class CheckScore(NamedTuple):
 def check_score(result: ClauseResult, protocol: str) -> CheckScore | None:
     """Return the score of the suite's latest look, or None if it measured nothing or its judge is in doubt."""
     suite = next((suite for suite in result.suites if suite.protocol == protocol), None)
-    if suite is None or suite.is_baseline or not suite.latest.answered or is_in_doubt(suite.judge):
+    if suite is None or suite.is_baseline or not suite.latest.answered or suite.judge_in_doubt:
         return None
     latest = suite.latest
     if latest.at is None or latest.best_score is None:

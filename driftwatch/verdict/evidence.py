@@ -10,8 +10,8 @@ from driftwatch.cards.claim import FacetValue
 from driftwatch.spec.clause import Clause, Release, Suite
 from driftwatch.stats.scores import confirmed_score
 from driftwatch.verdict.result import CheckMeasurement, Explanation, HeadlineResult, JudgeCheck, OutputLimit, Problem
-from driftwatch.verdict.suite import History, Look, SuiteTerms
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence
+from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.slices import Slices
 
 # The share of items that a successor's baseline may lack, beyond the share that was cut at the pin too.

@@ -1,17 +1,19 @@
-"""What the rules conclude about a finding: that it holds, that the evidence cannot tell, or that it has been ended."""
+"""Defines what a rule can conclude about a finding, and ties a finding's id to its clause, suite and gate."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal, get_args
 
-from driftwatch.spec.clause import Private, Suite
+from driftwatch.spec.clause import Clause, Private, Suite
+from driftwatch.verdict import kinds
 from driftwatch.verdict.kinds import KINDS, Kind, Severity
-from driftwatch.verdict.result import Finding
+from driftwatch.verdict.result import ClauseResult, Finding, GateResult, SuiteResult
 
 WithdrawalReason = Literal["regraded", "not_binding", "no_term", "no_breach"]
 """Why a finding should never have been raised."""
 ClosingReason = Literal["repinned", "unpinned", "renamed", "edited", "unwatched"]
 """The decisions of the buyer's that end a finding."""
+EndingReason = WithdrawalReason | ClosingReason
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Ending:
     """The end of a finding, if it is open, for a reason other than new evidence."""
 
     id: str
-    reason: WithdrawalReason | ClosingReason
+    reason: EndingReason
     part: str = ""
     """The protocol, or `headline`, that the reason is about."""
     new_name: str = ""
@@ -67,8 +69,8 @@ class Topic:
     def within(self, part: str, *, private: bool = False) -> "Topic":
         return Topic(self.clause, f"{self.subject}/{part}" if self.subject else part, part if private else "")
 
-    def undecided(self, *kinds: Kind) -> list[UndecidedFinding]:
-        return [UndecidedFinding(self.id_of(kind)) for kind in kinds]
+    def undecided(self, *open_kinds: Kind) -> list[UndecidedFinding]:
+        return [UndecidedFinding(self.id_of(kind)) for kind in open_kinds]
 
 
 @dataclass(frozen=True)
@@ -105,3 +107,32 @@ def reading_order(finding: Finding) -> tuple[bool, int, int, str]:
         list(KINDS).index(finding.kind),
         finding.id,
     )
+
+
+def topic_of(result: ClauseResult, suite: SuiteResult) -> Topic:
+    return Topic(result.id, None if suite is result.pinned else suite.protocol)
+
+
+def private_suite_behind(result: ClauseResult, finding: Finding) -> SuiteResult | None:
+    return next((suite for suite in result.private if topic_of(result, suite).covers(finding)), None)
+
+
+def suite_behind(result: ClauseResult, finding: Finding) -> SuiteResult | None:
+    """Return the private suite that the finding's id names, or else the pinned suite."""
+    return private_suite_behind(result, finding) or result.pinned
+
+
+def gate_behind(result: ClauseResult, finding: Finding) -> GateResult | None:
+    suite = suite_behind(result, finding) if finding.is_a(kinds.GATE_FAILED) else None
+    if suite is None:
+        return None
+    topic = topic_of(result, suite)
+    return next((gate for gate in suite.gates if topic.within(gate.gate).id_of(finding.traits) == finding.id), None)
+
+
+def is_binding(clause: Clause, result: ClauseResult, finding: Finding) -> bool:
+    """Return False for what the contract promises nothing about: a suite that it does not name, or a card's gain."""
+    if finding.is_a(kinds.HEADLINE_DIVERGENCE):
+        return False
+    suite = suite_behind(result, finding) if finding.traits.is_suite_failure else None
+    return not any(suite and one.protocol == suite.protocol and not clause.binds(one) for one in clause.private)

@@ -1,15 +1,21 @@
-"""Compares the card's claim today with the contract, the pin and the last checks."""
+"""Compares the card's claim today with the contract, the pin and the last checks, and its method with the pin's."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from driftwatch.base.files import canonical_json, sha256
-from driftwatch.cards.claim import Claim
+from driftwatch.cards.claim import Claim, FacetValue
 from driftwatch.cards.compare.claim_changes import compare_claims
 from driftwatch.spec.clause import Headline
 from driftwatch.verdict.flapping import SETTLED_AFTER, is_flapping
-from driftwatch.verdict.result import HeadlineResult, SourceResult, SourceState, StatedClaim
+from driftwatch.verdict.result import FacetResult, HeadlineResult, SourceResult, SourceState, StatedClaim
+
+StatedFacets = Mapping[str, FacetValue]
+
+# A card describes these in its own words, which no rule can compare with a protocol's exact text.
+_DESCRIBED = ("test_set", "system_prompt", "prompt_template")
 
 
 @dataclass(frozen=True)
@@ -131,3 +137,32 @@ def _method_mark(at_pin: Claim, claim: Claim, last: HeadlineResult | None) -> st
 def _flapping(values: Sequence[float]) -> tuple[float, ...]:
     has_settled = len(set(values[-SETTLED_AFTER:])) == 1
     return tuple(sorted(set(values))) if is_flapping(values) and not has_settled else ()
+
+
+def compare_facets(card: StatedFacets, pinned: StatedFacets) -> tuple[FacetResult, ...]:
+    return tuple(_facet_result(name, card, pinned) for name in {**pinned, **card})
+
+
+def _facet_result(name: str, card: StatedFacets, pinned: StatedFacets) -> FacetResult:
+    row = FacetResult(facet=name, card=card.get(name), pinned=pinned.get(name), verdict="matches")
+    if name not in card:
+        return row.model_copy(update={"verdict": "not stated"})
+    if name in pinned and _agree(name, card, pinned):
+        return row
+    undecidable = name not in pinned or (name in _DESCRIBED and bool(pinned[name]) == bool(card[name]))
+    return row.model_copy(update={"verdict": "not pinned" if undecidable else "differs"})
+
+
+def _agree(name: str, card: StatedFacets, pinned: StatedFacets) -> bool:
+    stated, fixed = card[name], pinned[name]
+    if name == "samples" and card.get("aggregation") == "mean" == pinned.get("aggregation"):
+        return True  # A mean over any number of samples estimates the same score.
+    if name == "max_tokens" and isinstance(stated, int) and stated % 1000 == 0:
+        return fixed in (stated, stated // 1000 * 1024)  # Cards write both as "8k".
+    if isinstance(stated, str) and isinstance(fixed, str):
+        return _plain(stated) == _plain(fixed)
+    return stated == fixed
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\s_-]", "", text.casefold())

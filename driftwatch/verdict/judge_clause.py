@@ -1,15 +1,19 @@
-"""Judges one clause on its evidence: assesses each suite, then applies the rule of every kind of finding."""
+"""Judges a clause, today or in hindsight: assesses each suite, then applies the rule of every kind of finding."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import get_args
 
-from driftwatch.spec.clause import Clause
+from driftwatch.spec.clause import Clause, Pinned, Suite
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.facet_comparison import compare_facets
-from driftwatch.verdict.findings import Ruling
+from driftwatch.verdict.findings import Detection, Ending, Ruling, Topic
+from driftwatch.verdict.headline import compare_facets
+from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult, ClauseStatus
 from driftwatch.verdict.rules import AssessedClause, apply_rules
+from driftwatch.verdict.rules.score_findings import score_kinds
 from driftwatch.verdict.suite.assessment import assess_suite, divergence_test
 
 
@@ -46,3 +50,46 @@ def clause_status(clause: Clause, suites: Mapping[str, ClauseStatus]) -> ClauseS
     """Return the worst status among the suites that bind the vendor. A suite without a result is undecided."""
     binding = (suites.get(suite.protocol, "undecided") for suite in clause.binding_suites)
     return min(binding, key=get_args(ClauseStatus).index, default="not_measured")
+
+
+@dataclass(frozen=True)
+class PastCheck:
+    result: ClauseResult
+    found: frozenset[str]
+    """The ids of its findings."""
+
+
+def past_checks(evidence: Evidence, protocol: str) -> list[PastCheck]:
+    """Judge one suite again once its replies are regraded: as of the pin, and then as of each look."""
+    suite, checks = evidence.suites[protocol], []
+    for looks, measurement in enumerate(suite.measurements):
+        assert measurement.at
+        assessed, rulings = judge(replace(evidence, suites={protocol: suite.up_to(looks)}, judges={}), measurement.at)
+        checks.append(PastCheck(assessed.result, frozenset(one.id for one in rulings if isinstance(one, Detection))))
+    return checks
+
+
+def withdrawals(
+    evidence: Evidence, protocol: str, checks: Sequence[PastCheck], known: Iterable[TrackedFinding]
+) -> Iterator[Ending]:
+    """Withdraw the open findings that rest on the suite's scores, and that no check since they opened now gives."""
+    suite = evidence.suites[protocol]
+    about_scores = set(_ids_about_scores(evidence.clause.id, suite.suite, suite.slices))
+    for tracked in known:
+        name = tracked.finding.id
+        since = (
+            one
+            for one in checks
+            if one is checks[-1] or (one.result.checked_at or tracked.opened_at) >= tracked.opened_at
+        )
+        if name in about_scores and not any(name in one.found for one in since):
+            yield Ending(name, "regraded")
+
+
+def _ids_about_scores(clause: str, suite: Suite, slices: Iterable[str]) -> Iterator[str]:
+    topic = Topic.of_suite(clause, suite)
+    yield from map(topic.id_of, score_kinds(suite))
+    yield from (topic.within(name).id_of(kinds.PRIVATE_REGRESSION) for name in slices)
+    yield from (topic.within(f"slices.{name}").id_of(kinds.GATE_FAILED) for name in suite.gates.slices)
+    if isinstance(suite, Pinned):
+        yield from (topic.id_of(kinds.HEADLINE_DIVERGENCE), topic.id_of(kinds.NOT_REPRODUCED))

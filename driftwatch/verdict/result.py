@@ -9,7 +9,7 @@ from pydantic import AwareDatetime
 from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.record import Interval, Record
 from driftwatch.cards.claim import FacetValue
-from driftwatch.contracts.terms.position import Position
+from driftwatch.contracts.terms.position import Deadline, Position
 from driftwatch.spec.decode_settings import Decode
 from driftwatch.verdict.kinds import KINDS, Kind, KindName, Severity
 
@@ -198,6 +198,11 @@ class GateResult(Record):
         """The gate's key without the slice or fact that it is about."""
         return self.gate.partition(".")[0]
 
+    @property
+    def is_own(self) -> bool:
+        """Whether the gate rests on the buyer's own prices, declared facts or grading, and so shows no breach."""
+        return self.key in ("facts", "max_cost_per_accepted", "max_unknown")
+
 
 class SliceResult(Record):
     name: str
@@ -223,11 +228,6 @@ class JudgeCheck(Record):
     """The number of those replies."""
     may_explain: bool = False
     """Whether the judge's change could account for the suite's drop, although no drift is shown."""
-
-
-def is_in_doubt(judge: JudgeCheck | None) -> bool:
-    """Return whether the judge, and not the vendor, may be behind a change of the score."""
-    return judge is not None and (judge.state == "drifted" or judge.may_explain)
 
 
 class SuiteResult(Record):
@@ -289,6 +289,11 @@ class SuiteResult(Record):
     """Whether the latest replies come from a recording, which was first read at `latest.at` and counts once."""
     is_baseline: bool = False
     """Whether nothing has been measured since the pin."""
+
+    @property
+    def judge_in_doubt(self) -> bool:
+        """Whether the judge, and not the vendor, may be behind a change of the score."""
+        return self.judge is not None and (self.judge.state == "drifted" or self.judge.may_explain)
 
     @property
     def fell(self) -> bool:
@@ -368,6 +373,10 @@ class ClauseResult(Record):
     @property
     def suites(self) -> tuple[SuiteResult, ...]:
         return (self.pinned, *self.private) if self.pinned else self.private
+
+    @property
+    def deadlines(self) -> tuple[Deadline, ...]:
+        return self.position.deadlines if self.position else ()
 
     def has(self, *kinds: Kind) -> bool:
         """Return whether any finding is of one of these kinds."""

@@ -12,7 +12,7 @@ from driftwatch.base.errors import Exit
 from driftwatch.base.files import sha256
 from driftwatch.spec.gates import Gates
 from driftwatch.verdict import kinds
-from driftwatch.verdict.attribution import is_own_gate, private_suite_behind
+from driftwatch.verdict.findings import private_suite_behind
 from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, Problem, SuiteResult, Summary
 from driftwatch.wording.vendor_findings import vendor_summary
 
@@ -119,7 +119,7 @@ def _card_for_vendor(card: HeadlineResult) -> HeadlineResult:
 
 def _pinned_for_vendor(suite: SuiteResult) -> SuiteResult:
     """Remove the buyer's prices and declared facts. The pinned suite's items are public, and stay."""
-    gates = tuple(_gate_without_details(gate) if is_own_gate(gate) else gate for gate in suite.gates)
+    gates = tuple(_gate_without_details(gate) if gate.is_own else gate for gate in suite.gates)
     return _without_costs(suite).model_copy(update={"gates": gates})
 
 

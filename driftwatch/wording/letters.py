@@ -12,7 +12,7 @@ from driftwatch.contracts.terms.position import Month
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.spec.decisions import Notice, NoticeKind
 from driftwatch.verdict import kinds
-from driftwatch.verdict.attribution import suite_behind, topic_of
+from driftwatch.verdict.findings import suite_behind, topic_of
 from driftwatch.verdict.result import ClauseResult, Finding
 from driftwatch.wording.contract_text import NOT_ADVICE, fill, within
 from driftwatch.wording.deadline_text import describe_deadline
@@ -60,8 +60,7 @@ def draft_letter(
         body, month = _claim(miss), miss.month
     else:
         body = _short_notice(situation, result, kind)
-    deadlines = result.position.deadlines if result.position else ()
-    own = [one for one in deadlines if one.term in _TERMS.get(kind, ()) and one.id.endswith(month or "")]
+    own = [one for one in result.deadlines if one.term in _TERMS.get(kind, ()) and one.id.endswith(month or "")]
     options = [f"--kind {kind}"] * (kind != "breach") + [f"--month {month}"] * bool(month)
     record = " ".join(["driftwatch notice", *(findings or [result.id]), *options, "--sent DATE"])
     notes = [*body.cautions, *(f"{describe_deadline(one, situation.today)} {one.basis}" for one in own)]
@@ -96,7 +95,7 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
         fill(f"As of our check of {day(situation.checked or situation.today)}, we have found the following."),
         *(fill(text, f"{number}. ") for number, text in enumerate(texts, 1)),
         fill(_demand(situation, numbers, earlier) if numbers else "We ask you to explain this in writing by [date]."),
-        *_questions(result),
+        _questions(result),
         fill(_evidence(result)),
     ]
     if numbers and any(suite.at_pin is None and suite.counts["truncated"] for suite in result.suites):
@@ -147,12 +146,8 @@ def _cautions(
         yield "No breach was measured, so it asks questions and alleges none."
     if private:
         yield "It gives the totals of your private suite, and none of its items."
-    terms = situation.clause.headline
-    if (
-        terms
-        and terms.cited is None
-        and any(one.is_a(kinds.HEADLINE_CHANGED, kinds.CLAIM_WITHDRAWN) for one in findings)
-    ):
+    quotes_number = any(one.is_a(kinds.HEADLINE_CHANGED, kinds.CLAIM_WITHDRAWN) for one in findings)
+    if quotes_number and situation.clause.headline and situation.clause.headline.cited is None:
         yield "The clause gives no 'cited', so it quotes the card's number at the pin. Check the agreement."
     if result.headline and result.headline.ocr:
         yield "The card's number was read by OCR. Compare it with the card."
@@ -170,7 +165,7 @@ def _demand(situation: Situation, numbers: Sequence[str], earlier: Notice | None
     return f"As to {points}, this letter is written notice of breach. We require you to cure it {when}."
 
 
-def _questions(result: ClauseResult) -> list[str]:
+def _questions(result: ClauseResult) -> str:
     questions = ["Which version of the model do you serve us, and when did it last change?"]
     if card := result.headline:
         was = "was the figure on your card" if card.state != "withdrawn" else "was the figure that your card gave"
@@ -180,7 +175,7 @@ def _questions(result: ClauseResult) -> list[str]:
                 "What does the model that you serve us score under the method that your card stated before?"
             )
         questions += result.explanation.questions if result.explanation else ()
-    return ["\n".join(["Please also tell us:", *(fill(question, "- ") for question in questions)])]
+    return "\n".join(["Please also tell us:", *(fill(question, "- ") for question in questions)])
 
 
 def _month_to_claim(result: ClauseResult, month: str | None) -> Month:
@@ -208,7 +203,7 @@ def _claim(miss: Month) -> _Body:
 
 def _short_notice(situation: Situation, result: ClauseResult, kind: NoticeKind) -> _Body:
     contract = situation.contract
-    ahead = (one for one in (result.position.deadlines if result.position else ()) if one.due >= situation.today)
+    ahead = (one for one in result.deadlines if one.due >= situation.today)
     renews = next((day(one.due) for one in ahead if one.term in ("term", "renews", "ends")), "[date]")
     breaches = situation.notices_of("breach")
     example = f", such as the breach of which we gave notice on {day(breaches[-1].day)}" if breaches else ""

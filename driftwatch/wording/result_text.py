@@ -4,18 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from driftwatch.base.text import count, day, listed
-from driftwatch.verdict.result import ClauseResult, ClauseStatus, HeadlineResult, SuiteResult, is_in_doubt
+from driftwatch.verdict.result import ClauseResult, ClauseStatus, HeadlineResult, SuiteResult
+from driftwatch.wording import suite_text
 from driftwatch.wording.card_text import describe_card, notes_before_and_after
 from driftwatch.wording.number_text import figure
-from driftwatch.wording.suite_text import (
-    MOVEMENTS,
-    budget_advice,
-    describe_cut,
-    describe_recording,
-    describe_repeats,
-    describe_suite,
-    level_in_words,
-)
 
 STATUS_WORDS: dict[ClauseStatus, str] = {
     "breached": "breached",
@@ -40,10 +32,10 @@ def result_lines(result: ClauseResult) -> list[tuple[str, str]]:
         lines.append(("Not measured", f"the promise on {result.not_run}, since no pinned protocol reruns it"))
     if result.pinned:
         no_floor = ". The clause sets no floor for it" * (result.pinned.at_least is None)
-        lines.append((f"Pinned, {result.pinned.protocol}", describe_suite(result.pinned) + no_floor))
+        lines.append((f"Pinned, {result.pinned.protocol}", suite_text.describe_suite(result.pinned) + no_floor))
     for suite in result.private:
         worth = "" if suite.binding or not suite.fell else ". The contract does not name it, so that is no breach"
-        lines.append((f"Private, {suite.protocol}", describe_suite(suite) + worth))
+        lines.append((f"Private, {suite.protocol}", suite_text.describe_suite(suite) + worth))
     for suite in result.suites:
         lines += _about_the_evidence(suite, result.checked_at)
     if result.dropped:
@@ -67,13 +59,14 @@ def _about_the_evidence(suite: SuiteResult, checked_at: datetime | None) -> Iter
         moved = f"a new pin moved it from {suite.earlier_baseline:.1f} to {suite.baseline:.1f}"
         yield f"Baseline, {name}", f"{moved}, which ends what was found against the old one"
     if latest.cut:
-        advice = f" {budget_advice(name, suite.limit)}" if suite.is_baseline and not suite.fixed_budget else ""
-        yield f"Cut, {name}", describe_cut(latest, suite.limit) + advice
+        can_mend = suite.is_baseline and not suite.fixed_budget
+        advice = f" {suite_text.budget_advice(name, suite.limit)}" if can_mend else ""
+        yield f"Cut, {name}", suite_text.describe_cut(latest, suite.limit) + advice
     if latest.repeated:
-        yield f"Cache, {name}", describe_repeats(latest)
+        yield f"Cache, {name}", suite_text.describe_repeats(latest)
     if malformed := latest.counts.get("malformed"):
         yield f"Malformed, {name}", f"the API called {malformed:,} of the model's replies malformed"
-    if checked_at and latest.at != checked_at and (age := describe_recording(suite, checked_at.date())):
+    if checked_at and latest.at != checked_at and (age := suite_text.describe_recording(suite, checked_at.date())):
         yield f"Recorded, {name}", age
     yield from ((f"Gate, {one.gate}", f"{one.state}. {one.summary}") for one in suite.gates if one.state == "unknown")
 
@@ -106,13 +99,13 @@ def _suite_in_short(name: str, suite: SuiteResult) -> str:
         return f"{name} could not be measured"
     if suite.is_baseline:
         return f"{name} starts at {suite.score:.1f}"
-    if is_in_doubt(suite.judge):
+    if suite.judge_in_doubt:
         return f"{name} cannot be told, because the judge may have changed"
     if own := suite.own_fall:
         return f"{name} fell to {suite.score:.1f} from the successor's own level of {own.baseline:.1f}"
     if suite.best_score is not None:
         moved = {"steady": "held at", "down": "fell to", "up": "rose to", "undecided": "is"}[suite.movement]
-        return f"{name} {moved} {level_in_words(suite)}"
+        return f"{name} {moved} {suite_text.level_in_words(suite)}"
     if suite.earlier_baseline is not None and suite.movement != "down":
         return f"{name} is {suite.score:.1f}, on a new baseline that replaced {suite.earlier_baseline:.1f}"
     points = f"{abs(suite.change):.1f} points, to {suite.score:.1f}"
@@ -122,5 +115,5 @@ def _suite_in_short(name: str, suite: SuiteResult) -> str:
         "steady": f"{name} held at {suite.score:.1f}",
         "down": f"{name} fell {points}",
         "up": f"{name} rose {points}",
-        "undecided": f"{name} is {suite.score:.1f}, with {MOVEMENTS['undecided']}",
+        "undecided": f"{name} is {suite.score:.1f}, with {suite_text.MOVEMENTS['undecided']}",
     }[suite.movement] + (f", but fell in {slices}" if fallen else "")

@@ -1,23 +1,19 @@
-"""Describes a suite's result: its level, its size, and the doubts about its evidence."""
+"""Describes a suite: its level, its size, the doubts about its evidence, and what it cannot decide."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.spec.decode_settings import larger_budget
 from driftwatch.verdict.evidence import SuiteEvidence
-from driftwatch.verdict.result import (
-    CheckMeasurement,
-    JudgeCheck,
-    OutputLimit,
-    SuccessorLevel,
-    SuiteResult,
-    is_in_doubt,
-)
-from driftwatch.verdict.suite import SuiteVerdict
+from driftwatch.verdict.result import CheckMeasurement, JudgeCheck, OutputLimit, SuccessorLevel, SuiteResult
 from driftwatch.verdict.suite.judge_drift import JudgeDrift
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
+from driftwatch.verdict.suite.power import BaselineLimits, DetectionPower
 from driftwatch.verdict.suite.slices import MAX_SLICES
-from driftwatch.verdict.suite.suite_status import Caveats
+from driftwatch.verdict.suite.suite_status import SuiteVerdict
 from driftwatch.wording.number_text import change_with_interval, figure, score_with_interval, signed, span
 
 MOVEMENTS = {"steady": "steady", "down": "down", "up": "up", "undecided": "no change shown or ruled out"}
@@ -93,17 +89,6 @@ def successor_fall(level: SuccessorLevel) -> str:
     )
 
 
-def size_of(suite: SuiteResult) -> str:
-    return f"{'a subset of ' if suite.subset else ''}{count(suite.items, 'item')}, {count(suite.trials, 'trial')}"
-
-
-def as_error_rate(suite: SuiteResult) -> str:
-    """Return the words that follow a floor which the contract states as an error rate."""
-    if suite.at_most is None:
-        return ""
-    return f" (that is, an error rate of {100 - suite.score:.1f} where at most {figure(suite.at_most)} is allowed)"
-
-
 def baseline_in_words(suite: SuiteResult) -> str:
     return "each item's own baseline" if suite.added else f"the baseline of {suite.baseline:.1f}"
 
@@ -115,13 +100,26 @@ def level_in_words(suite: SuiteResult) -> str:
     return f"{span((suite.score, suite.best_score))} (a range for {describe_doubts(suite.latest)})"
 
 
+def level_and_size(suite: SuiteResult) -> str:
+    items = f"{'a subset of ' if suite.subset else ''}{count(suite.items, 'item')}"
+    return f"{level_in_words(suite)} on {items}, {count(suite.trials, 'trial')}"
+
+
+def as_error_rate(suite: SuiteResult) -> str:
+    """Return the words that follow a floor which the contract states as an error rate. Missing results pass."""
+    if suite.at_most is None:
+        return ""
+    rate = f"{100 - suite.score:.1f}" if suite.best_score is None else f"{100 - suite.best_score:.1f} or more"
+    return f" (that is, an error rate of {rate} where at most {figure(suite.at_most)} is allowed)"
+
+
 def describe_suite(suite: SuiteResult) -> str:
-    level = f"{level_in_words(suite)} on {size_of(suite)}"
+    level = level_and_size(suite)
     if not suite.latest.answered:
         return f"no item could be measured in this check; the baseline is {suite.baseline:.1f}"
     if suite.is_baseline:
         return f"{level}; this is the baseline"
-    moved = "the judge may have changed" if is_in_doubt(suite.judge) else MOVEMENTS[suite.movement]
+    moved = "the judge may have changed" if suite.judge_in_doubt else MOVEMENTS[suite.movement]
     change = signed(suite.change) + ("" if suite.best_change is None else f" to {signed(suite.best_change)}")
     own = f"; but {successor_fall(suite.successor)}" if suite.successor and suite.successor.movement == "down" else ""
     return f"{level}; {change} from {baseline_in_words(suite)}: {moved}{own}"
@@ -154,32 +152,33 @@ def judge_check(drift: JudgeDrift) -> JudgeCheck:
     return JudgeCheck(state=drift.state, summary=summary, change=change, replies=replies, may_explain=may_explain)
 
 
-def verdict_caveats(caveats: Caveats | None) -> Iterator[str]:
-    if caveats is None:
+def verdict_caveats(verdict: SuiteVerdict, history: History) -> Iterator[str]:
+    if not len(history.baseline.trials):
         yield "The baseline scored no item, so nothing can be judged."
         return
-    if caveats.day_effect is None:
+    if verdict.day_effect is None:
         yield "One trial leaves the run-to-run noise unknown, so the population interval stands in for it."
-    elif caveats.day_effect:
-        yield f"The baseline rests on one day; the intervals allow for a day effect of SD {caveats.day_effect:.2f}."
+    elif verdict.day_effect:
+        yield f"The baseline rests on one day; the intervals allow for a day effect of SD {verdict.day_effect:.2f}."
     else:
         yield "The baseline rests on one day; its trials show no day effect to allow for."
-    if caveats.last_scored:
-        yield f"The latest check scored no item; this is the verdict of {caveats.last_scored:%Y-%m-%d}."
-    elif caveats.missing:
+    last = history.looks[-1]
+    if last is not history.latest:
+        yield f"The latest check scored no item; this is the verdict of {last.at:%Y-%m-%d}."
+    elif last.missing:
         yield (
-            f"The latest trials lack {caveats.missing:,} of {caveats.results:,} results. "
+            f"The latest trials lack {last.missing:,} of {last.trials.size:,} results. "
             "The score counts confirmed passes only; the intervals allow for either outcome."
         )
-    if caveats.possible_change:
+    if verdict.possible_change:
         yield (
-            f"The trials since {caveats.possible_change:%Y-%m-%d} may differ from those before. "
+            f"The trials since {verdict.possible_change:%Y-%m-%d} may differ from those before. "
             "That is not established; the intervals cover both readings."
         )
-    if caveats.interval_spans_zero:
+    if verdict.interval_spans_zero:
         yield "The change is established against all trials before it; its interval uses only the baseline."
-    if caveats.added:
-        yield f"Items added since the pin ({caveats.added:,}) are each compared with their own first trials."
+    if added := len(set(history.items) - set(history.baseline.items)):
+        yield f"Items added since the pin ({added:,}) are each compared with their own first trials."
 
 
 def evidence_caveats(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Iterator[str]:
@@ -192,3 +191,26 @@ def evidence_caveats(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Itera
         yield f"Code was graded in the {now} sandbox, and at the pin in {at_pin}; their Pythons can differ."
     if len(evidence.slices) > MAX_SLICES:
         yield f"Of {len(evidence.slices):,} slices, only the {MAX_SLICES} largest are watched."
+
+
+def with_warnings(power: DetectionPower, limits: BaselineLimits, terms: SuiteTerms) -> DetectionPower:
+    """Add warnings of the terms that the suite's baseline is too noisy to decide."""
+    warnings = []
+    name, verdict = ("margin", "steady") if terms.max_drop is None else ("max_drop", "steady or met")
+    if limits.single_trial:
+        warnings.append("One baseline trial leaves the run-to-run noise unknown. Set trials.baseline to 3 or more.")
+    if limits.floor_in_noise:
+        low, high = limits.floor_in_noise
+        warnings.append(
+            f"at_least ({terms.at_least:g}) lies inside the noise of the baseline ({low:.1f} to {high:.1f}), so it may "
+            f"never be decided. Agree on {math.floor(10 * low) / 10:g} or less, or use more items."
+        )
+    if limits.uncertainty > terms.margin:
+        warnings.append(
+            f"{'The' if power.measured else 'If the noise is typical, the'} baseline is uncertain by "
+            f"{limits.uncertainty:.1f} points, more than {name} ({terms.margin:g}), so an unchanged model may never be "
+            f"called {verdict}. Widen {name}, or use more items or baseline trials."
+        )
+    if (wanted := power.wanted_drop) < terms.margin:
+        warnings.append(f"A drop of {wanted:g} lies within {name} ({terms.margin:g}), where it counts as steady.")
+    return replace(power, warnings=tuple(warnings))

@@ -11,10 +11,10 @@ from driftwatch.spec.clause import Private
 from driftwatch.spec.decisions import DECISIONS_FILE
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE
 from driftwatch.verdict.result import HeadlineResult, SuiteResult
-from driftwatch.verdict.rules.card_findings import LaterVersions
+from driftwatch.verdict.rules import AssessedClause
 from driftwatch.verdict.rules.deadline_findings import NearDeadline
 from driftwatch.verdict.rules.divergence_findings import GapAtPin, UnfollowedMove
-from driftwatch.verdict.rules.endpoint_findings import EvidenceGaps, RetiredModel, ServedModels
+from driftwatch.verdict.rules.endpoint_findings import EvidenceGaps, ServedModels
 from driftwatch.verdict.rules.gate_findings import FailedGate
 from driftwatch.verdict.rules.score_findings import SliceFall
 from driftwatch.verdict.rules.watch_findings import StopCause, StoppedWatch
@@ -198,9 +198,10 @@ def deadline_near(facts: NearDeadline) -> str:
     return f"{describe_deadline(facts.deadline, facts.today)} {facts.deadline.basis}"
 
 
-def model_retired(facts: RetiredModel) -> TwoSummaries:
-    text = f"The endpoint '{facts.endpoint}' says that the model is gone"
-    return TwoSummaries(f"{text}.", f"{text}: {facts.error}")
+def model_retired(clause: AssessedClause) -> TwoSummaries:
+    error = next(suite.failure for suite in clause.evidence.suites.values() if suite.retired)
+    text = f"The endpoint '{clause.evidence.release.endpoint}' says that the model is gone"
+    return TwoSummaries(f"{text}.", f"{text}: {error}")
 
 
 def model_changed(facts: ServedModels) -> str:
@@ -251,12 +252,13 @@ def behaviour_changed(suite: Assessment) -> TwoSummaries:
     return _with_lists(text, {"Now passing": gained, "Now failing": lost}, private, limit=20)
 
 
-def successor_seen(facts: LaterVersions) -> str:
-    names, (name, page) = listed(name for name, _ in facts.versions), facts.versions[-1]
+def successor_seen(clause: AssessedClause) -> str:
+    versions, today = clause.evidence.later_versions or [], clause.now.date()
+    names, (name, page) = listed(name for name, _ in versions), versions[-1]
     return (
         f"{names} appeared on {page}. If the contract passes to it, add to the clause:\n"
         "successors:\n"
-        f"  - {{since: {facts.today}, endpoint: ITS_ENDPOINT, model: {_quoted(name)}, sources: [{_quoted(page)}]}}"
+        f"  - {{since: {today}, endpoint: ITS_ENDPOINT, model: {_quoted(name)}, sources: [{_quoted(page)}]}}"
     )
 
 

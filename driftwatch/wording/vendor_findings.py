@@ -2,12 +2,12 @@
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.verdict import kinds
-from driftwatch.verdict.attribution import gate_behind, is_own_gate, suite_behind, topic_of
+from driftwatch.verdict.findings import gate_behind, suite_behind, topic_of
 from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, SuiteResult
 from driftwatch.wording.card_text import facet_label, facet_value, notes_before_and_after
 from driftwatch.wording.number_text import change_with_interval, figure, signed
-from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, level_in_words, size_of, successor_fall
+from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, level_and_size, successor_fall
 
 
 def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
@@ -50,8 +50,8 @@ def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None
     if kind is kinds.HEADLINE_DIVERGENCE and pinned:
         return (
             f"The {card.benchmark} figure on your card went from {card.at_pin.printed} to {card.printed}. Under our "
-            f"unchanged protocol, the model that you serve us scores {_level(pinned)}, a change from our baseline of "
-            f"{_change(pinned)}. The change on the card does not show in it."
+            f"unchanged protocol, the model that you serve us scores {level_and_size(pinned)}, a change from our "
+            f"baseline of {_change(pinned)}. The change on the card does not show in it."
         )
     if kind is kinds.NOT_REPRODUCED and pinned:
         return (
@@ -61,22 +61,10 @@ def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None
     return None
 
 
-def _level(suite: SuiteResult) -> str:
-    return f"{level_in_words(suite)} on {size_of(suite)}"
-
-
 def _change(suite: SuiteResult) -> str:
     if suite.best_change is None:
         return change_with_interval(suite.change, suite.change_interval)
     return f"{signed(suite.best_change)} points, if every missing or cut result is counted in your favour"
-
-
-def floor_as_error_rate(suite: SuiteResult) -> str:
-    """Return what `as_error_rate` does, with missing results counted as passed."""
-    if suite.best_score is None or suite.at_most is None:
-        return as_error_rate(suite)
-    least = f"{100 - suite.best_score:.1f} or more"
-    return f" (that is, an error rate of {least} where at most {figure(suite.at_most)} is allowed)"
 
 
 def _failure(gate: GateResult, *, is_public: bool) -> str:
@@ -96,18 +84,18 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
     where = f"On {f'the protocol {suite.protocol}' if is_pinned else 'our own confidential tasks'}"
     if finding.is_a(kinds.GATE_FAILED):
         gate = gate_behind(result, finding)
-        if gate is None or gate.state != "failed" or is_own_gate(gate):
+        if gate is None or gate.state != "failed" or gate.is_own:
             return None
         condition = "a required condition" if suite.binding else "a condition of ours"
         return f"{where}, the model fails {condition}. {_failure(gate, is_public=is_pinned)}"
     if finding.id != topic_of(result, suite).id_of(finding.traits):
-        return f"{where}, the model's score fell in one group of items. Overall it is {_level(suite)}."
+        return f"{where}, the model's score fell in one group of items. Overall it is {level_and_size(suite)}."
     text = (
-        f"{where}, the model scores {_level(suite)}. From {baseline_in_words(suite)}, that is a change of "
+        f"{where}, the model scores {level_and_size(suite)}. From {baseline_in_words(suite)}, that is a change of "
         f"{_change(suite)}."
     )
     if not finding.is_a(kinds.THRESHOLD_BREACHED):
         return f"{text} It changed by {successor_fall(suite.own_fall)}." if suite.own_fall else text
     if suite.at_least is not None and (is_pinned or suite.interval[1] < suite.at_least):
-        return f"{text} The required score is {figure(suite.at_least)}{floor_as_error_rate(suite)}."
+        return f"{text} The required score is {figure(suite.at_least)}{as_error_rate(suite)}."
     return f"{text} The largest drop allowed is {figure(suite.margin)}."

@@ -10,15 +10,7 @@ from driftwatch.contracts.terms.position import Position
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.spec.decisions import Acknowledgement, Decisions
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.findings import (
-    ClosingReason,
-    Detection,
-    Ending,
-    Judgement,
-    Ruling,
-    UndecidedFinding,
-    WithdrawalReason,
-)
+from driftwatch.verdict.findings import Detection, Ending, EndingReason, Judgement, Ruling, UndecidedFinding
 from driftwatch.verdict.judge_clause import judge
 from driftwatch.verdict.lifecycle import TrackedFinding, advance
 from driftwatch.verdict.result import ClauseResult, Finding, SuiteResult
@@ -29,7 +21,7 @@ from driftwatch.wording.gate_text import gate_result
 from driftwatch.wording.suite_text import evidence_caveats, verdict_caveats
 
 _COMES_AND_GOES = " This comes and goes from check to check, so it stays open until four in a row agree."
-_ENDINGS: dict[WithdrawalReason | ClosingReason, str] = {
+_ENDINGS: dict[EndingReason, str] = {
     "regraded": "The stored replies were judged again after a fix on our side, and no check since it opened bears it "
     "out.",
     "not_binding": "{part} cannot breach the clause, because the contract does not name it. If it does, give the suite "
@@ -53,7 +45,8 @@ def judge_in_words(evidence: Evidence, now: datetime) -> tuple[ClauseResult, lis
 
 
 def _suite_result(suite: Assessment) -> SuiteResult:
-    caveats = (*verdict_caveats(suite.verdict.caveats), *evidence_caveats(suite.evidence, suite.result.judge))
+    evidence = suite.evidence
+    caveats = (*verdict_caveats(suite.verdict, evidence.history), *evidence_caveats(evidence, suite.result.judge))
     return suite.result.model_copy(update={"gates": tuple(map(gate_result, suite.gates)), "caveats": caveats})
 
 

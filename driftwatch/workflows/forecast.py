@@ -22,9 +22,9 @@ from driftwatch.store.locks import Shard
 from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
-from driftwatch.verdict.suite import Look
+from driftwatch.verdict.suite.look_history import Look
 from driftwatch.verdict.suite.power import DetectionPower, detection_power
-from driftwatch.wording.power_text import with_warnings
+from driftwatch.wording.suite_text import with_warnings
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import pytest
 
+from driftwatch.reports.addressee import INTERNAL
 from driftwatch.reports.formats import render_report
-from driftwatch.reports.marking import INTERNAL
 from tests.support.buyer import card
 from tests.support.reports import DRIFT, MadeUp, awkward, drifted, pdf_pages, quiet
 from tests.support.web import Response

@@ -12,8 +12,7 @@ import pytest
 
 from driftwatch import api
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.reports.file_signatures import is_report_or_export
-from driftwatch.reports.output_files import checked_output
+from driftwatch.reports.output_files import checked_output, is_report_or_export
 from tests.support.buyer import card
 from tests.support.machine import ROOT
 from tests.support.stores import shrink

@@ -185,5 +185,5 @@ def test_a_runs_interval_covers_the_true_score(name):
 
 
 def test_the_verdicts_do_not_import_scipy():
-    code = "import sys, driftwatch.verdict.suite, driftwatch.verdict.suite.power; print('scipy' in sys.modules)"
+    code = "import sys; from driftwatch.verdict.suite import escalation, power; print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

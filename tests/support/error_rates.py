@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftwatch.verdict.suite import History, SuiteTerms, judge_divergence, judge_suite
+from driftwatch.verdict.suite.divergence import judge_divergence
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
+from driftwatch.verdict.suite.suite_status import judge_suite
 from tests.support.simulated import look, week, weekly_checks, weekly_movements
 
 PINNED_TERMS = SuiteTerms(margin=2.0)

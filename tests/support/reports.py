@@ -16,8 +16,8 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store import finding_states, results
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Detection, Topic
+from driftwatch.verdict.headline import compare_facets
 from driftwatch.verdict.kinds import KINDS
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from driftwatch.stats import movement
-from driftwatch.verdict.suite import History, Look, more_trials
+from driftwatch.verdict.suite.escalation import more_trials
+from driftwatch.verdict.suite.look_history import History, Look
 
 PINNED = datetime(2027, 1, 4, tzinfo=UTC)
 

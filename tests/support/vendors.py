@@ -10,7 +10,8 @@ import numpy as np
 
 from driftwatch.stats.contrasts import ScoredRun, remainder, shapley
 from driftwatch.stats.proportions import Measured
-from driftwatch.verdict.suite import History, SuiteTerms, judge_divergence
+from driftwatch.verdict.suite.divergence import judge_divergence
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
 from tests.support.buyer import BEST_OF_THREE, GREEDY, card
 from tests.support.cli import driftwatch
 from tests.support.simulated import look, week

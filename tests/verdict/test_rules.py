@@ -6,7 +6,8 @@ import pytest
 from driftwatch.spec.clause import Clause
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, measurement_of
 from driftwatch.verdict.kinds import KINDS
-from driftwatch.verdict.suite import History, SuiteTerms, judge_suite
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
+from driftwatch.verdict.suite.suite_status import judge_suite
 from driftwatch.wording import summaries
 from driftwatch.wording.worded_verdict import advance_findings, judge_in_words
 from tests.support.simulated import look, week

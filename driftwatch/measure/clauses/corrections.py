@@ -8,7 +8,7 @@ from driftwatch.store import check_scores, results
 from driftwatch.store.check_scores import CheckScore, CorrectionRow, check_score
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import Ending
-from driftwatch.verdict.hindsight import PastCheck, past_checks, withdrawals
+from driftwatch.verdict.judge_clause import PastCheck, past_checks, withdrawals
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult, SuiteResult
 

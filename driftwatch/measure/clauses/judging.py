@@ -19,8 +19,8 @@ from driftwatch.store.last_checks import ClauseAccount
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.facet_comparison import compare_facets
 from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding, reading_order
+from driftwatch.verdict.headline import compare_facets
 from driftwatch.verdict.lifecycle import TrackedFinding, still_resolved
 from driftwatch.verdict.open_findings import (
     basis_of,

@@ -18,7 +18,7 @@ from driftwatch.spec.digest import digest_of
 from driftwatch.spec.lock import SuitePin
 from driftwatch.stats.series import Flags
 from driftwatch.store.runs import Run
-from driftwatch.verdict.suite import Look
+from driftwatch.verdict.suite.look_history import Look
 
 _ITEM_DIGEST_LENGTH = 12
 

@@ -18,8 +18,8 @@ from driftwatch.spec.gates import Gates
 from driftwatch.store.run_tasks import Task, tasks_of
 from driftwatch.store.runs import Run
 from driftwatch.verdict.result import GateResult
-from driftwatch.verdict.suite import History
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence, judge_gates
+from driftwatch.verdict.suite.look_history import History
 from driftwatch.verdict.suite.slices import Slices, find_slice
 from driftwatch.wording.gate_text import gate_result
 

@@ -15,8 +15,8 @@ from driftwatch.store import results
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.result import JudgeCheck
-from driftwatch.verdict.suite import judge_suite
 from driftwatch.verdict.suite.judge_drift import Regrading, judge_drift, needs_closer_look
+from driftwatch.verdict.suite.suite_status import judge_suite
 from driftwatch.wording.suite_text import judge_check
 
 SAMPLE_ITEMS = 50

@@ -18,7 +18,7 @@ from driftwatch.store import blobs
 from driftwatch.store.results import LookRow
 from driftwatch.verdict.evidence import Evidence, move_to_test, terms_of
 from driftwatch.verdict.result import HeadlineResult
-from driftwatch.verdict.suite import more_trials
+from driftwatch.verdict.suite.escalation import more_trials
 from driftwatch.wording.suite_text import describe_gap
 
 

@@ -28,7 +28,7 @@ from driftwatch.store.results import LookRow
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.verdict.evidence import SuiteEvidence, measurement_of
 from driftwatch.verdict.result import OutputLimit
-from driftwatch.verdict.suite import History
+from driftwatch.verdict.suite.look_history import History
 
 
 @dataclass

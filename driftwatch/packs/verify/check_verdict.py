@@ -14,8 +14,8 @@ from driftwatch.spec.gates import Gates
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, measurement_of
 from driftwatch.verdict.judge_clause import clause_status
 from driftwatch.verdict.result import ClauseResult, Explanation, Finding, OutputLimit, SuiteResult
-from driftwatch.verdict.suite import History
 from driftwatch.verdict.suite.assessment import status_with_gates
+from driftwatch.verdict.suite.look_history import History
 from driftwatch.wording.audience import result_for
 from driftwatch.wording.worded_verdict import judge_in_words
 

@@ -6,16 +6,14 @@ from driftwatch.contracts.terms.position import BEFORE_RENEWAL, Action
 from driftwatch.reports.blocks import Shown, Tone, sentence
 from driftwatch.reports.clause.caveats import stale_since
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
-from driftwatch.reports.clause.deadline_cells import urgency
+from driftwatch.reports.clause.clause_tables import requirement, urgency
 from driftwatch.verdict import kinds
-from driftwatch.verdict.attribution import is_own_gate
-from driftwatch.verdict.result import ClauseResult, Explanation, SuiteResult, is_in_doubt
+from driftwatch.verdict.result import ClauseResult, Explanation, SuiteResult
 from driftwatch.wording.deadline_text import by_when, time_left
 from driftwatch.wording.gate_text import gate_in_words
 from driftwatch.wording.number_text import figure, signed
-from driftwatch.wording.result_text import STATUS_WORDS, own_tasks, verdict_sentence
-from driftwatch.wording.suite_text import level_in_words
-from driftwatch.wording.vendor_findings import floor_as_error_rate
+from driftwatch.wording.result_text import own_tasks, verdict_sentence
+from driftwatch.wording.suite_text import as_error_rate, level_in_words
 
 _MAX_NAMED = 2
 _NO_DATE = "The clause records no deadline for it."
@@ -39,21 +37,6 @@ def answers_of(record: ClauseRecord) -> list[ReviewerAnswer]:
     if record.result.checked_at:
         answers.append(_what_changed(record))
     return answers if record.for_vendor else [*answers, _what_to_do(record)]
-
-
-def status_word(result: ClauseResult) -> str:
-    return STATUS_WORDS[result.status] if result.checked_at else "not checked"
-
-
-def suite_status_word(suite: SuiteResult) -> str:
-    return suite.status if suite.binding else "not binding"
-
-
-def requirement(record: ClauseRecord, suite: SuiteResult) -> list[str]:
-    """Return what the clause asks of a suite, term by term."""
-    terms = [] if suite.at_least is None else [f"at least {figure(suite.at_least)}"]
-    has_drop = record.role(suite) == "private" and suite.drop_is_term
-    return terms + [f"a drop of at most {figure(suite.margin)}"] * has_drop
 
 
 def _is_it_met(record: ClauseRecord) -> ReviewerAnswer:
@@ -107,7 +90,7 @@ def _all_measured(record: ClauseRecord) -> bool:
     return (
         record.clause is not None
         and len(suites) >= wanted
-        and not (is_open or any(gaps) or any(is_in_doubt(one.judge) for one in suites))
+        and not (is_open or any(gaps) or any(one.judge_in_doubt for one in suites))
     )
 
 
@@ -158,14 +141,14 @@ def _reason(record: ClauseRecord, suite: SuiteResult) -> str:
     name = f"The private suite{'' if is_only else f' {suite.protocol}'}" if is_private else "The pinned rerun"
     if failed := [gate for gate in suite.gates if gate.state == "failed"]:
         text = f"{name} failed {count(len(failed), 'hard gate')} ({listed(map(gate_in_words, failed), 3)})"
-        if all(map(is_own_gate, failed)):
+        if all(gate.is_own for gate in failed):
             return f"{text}. That rests on the buyer's own files, and is not held against the vendor."
         return f"{text}, which no average makes up for."
     if not suite.latest.answered:
         return (
             f"{name} could not be measured{', since a cache repeated earlier replies' * bool(suite.latest.repeated)}."
         )
-    if is_in_doubt(suite.judge):
+    if suite.judge_in_doubt:
         return f"{name} cannot be compared with the pin, because its judge may now grade differently."
     if is_private and is_only:
         name = f"On {own_tasks(to_vendor=record.for_vendor)} (the private suite) the model"
@@ -175,7 +158,7 @@ def _reason(record: ClauseRecord, suite: SuiteResult) -> str:
         score += f", down {'' if suite.best_change is None else 'at least '}{-change:.1f} points"
     terms = " and ".join(requirement(record, suite))
     verb = "requires" if suite.at_least is not None else "allows"
-    text = f"{score}; the clause {f'{verb} {terms}{floor_as_error_rate(suite)}' if terms else 'sets no floor for it'}."
+    text = f"{score}; the clause {f'{verb} {terms}{as_error_rate(suite)}' if terms else 'sets no floor for it'}."
     if suite.at_most is not None and suite.best_score is None:
         text = (
             f"{name} has an error rate of {100 - suite.score:.1f}; the clause allows at most {figure(suite.at_most)}."
@@ -260,7 +243,7 @@ def _without_findings(record: ClauseRecord) -> str:
         return "The model as served got better."
     if len(record.past) == 1 and all(suite.is_baseline for suite in result.suites):
         return "This is the starting point."
-    unread = record.clause and record.clause.headline and (card is None or card.value is None)
+    unread = record.headline_terms and (card is None or card.value is None)
     if unread or not _all_measured(record):
         return "No change was found, but not everything could be checked."
     if any(suite.movement == "down" for one in record.since_pin for suite in one.suites):

@@ -8,7 +8,7 @@ from driftwatch.base.text import count, day, listed
 from driftwatch.reports.blocks import TableCell
 from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.verdict import kinds
-from driftwatch.verdict.result import SuiteResult, is_in_doubt
+from driftwatch.verdict.result import SuiteResult
 from driftwatch.wording.card_text import facet_label
 from driftwatch.wording.gate_text import gate_in_words
 from driftwatch.wording.suite_text import describe_cut, describe_recording, describe_repeats
@@ -20,7 +20,7 @@ def marks_of(record: ClauseRecord) -> Iterator[TableCell]:
         yield TableCell(text=f"Stale: {count(age, 'day')} old", tone="bad")
     if record.has_stopped:
         yield TableCell(text="Watch stopped", tone="bad")
-    if is_simulated(record):
+    if "(simulated)" in (result.vendor or "").casefold():
         yield TableCell(text="Simulated data", tone="warn")
     if any(suite.subset for suite in result.suites):
         yield TableCell(text="Subset of the test set", tone="warn")
@@ -35,10 +35,6 @@ def stale_since(record: ClauseRecord) -> datetime | None:
     moments = filter(None, [record.result.checked_at, *map(record.measured_at, record.result.suites)])
     oldest = min(moments, default=None)
     return oldest if _stale_by(record, oldest) else None
-
-
-def is_simulated(record: ClauseRecord) -> bool:
-    return "(simulated)" in (record.result.vendor or "").casefold()
 
 
 def _stale_by(record: ClauseRecord, moment: datetime | None) -> int:
@@ -115,5 +111,5 @@ def _about_a_suite(suite: SuiteResult) -> Iterator[str]:
         scheduled = count(suite.latest.counts["scheduled"], "answer")
         yield f"{suite.latest.missing:,} of {scheduled} could not be had or graded in the last check."
     yield from (f"a gate could not be judged ({gate_in_words(one)})." for one in suite.gates if one.state == "unknown")
-    if suite.judge and (suite.judge.state != "steady" or is_in_doubt(suite.judge)):
+    if suite.judge and suite.judge.state != "steady":
         yield suite.judge.summary

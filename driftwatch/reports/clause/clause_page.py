@@ -4,17 +4,17 @@ from datetime import date
 
 from driftwatch.base.record import Record
 from driftwatch.base.text import day, listed, one_line
+from driftwatch.reports.addressee import sharing
 from driftwatch.reports.blocks import Section, Shown, TableCell, paired
-from driftwatch.reports.clause.answers import ReviewerAnswer, answers_of, status_word
+from driftwatch.reports.clause.answers import ReviewerAnswer, answers_of
 from driftwatch.reports.clause.caveats import caveats_of, marks_of, stale_since
 from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.reports.clause.evidence_pages import evidence_sections
 from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.first_page import LONGEST_PROMISE, first_page
 from driftwatch.reports.clause.trends import Panel, panels_of
-from driftwatch.reports.marking import sharing
 from driftwatch.verdict.result import ClauseResult
-from driftwatch.wording.result_text import verdict_sentence
+from driftwatch.wording.result_text import STATUS_WORDS, verdict_sentence
 
 
 class ClausePage(Record):
@@ -43,15 +43,17 @@ class ClausePage(Record):
 def page_of(record: ClauseRecord, exhibits: Exhibits) -> ClausePage:
     result, panels, caveats = record.result, panels_of(record), caveats_of(record)
     answers = answers_of(record)
+    subject = record.headline_terms.benchmark if record.headline_terms else result.id
+    status = STATUS_WORDS[result.status] if result.checked_at else "not checked"
     promise = record.clause.contract.text if record.clause else None
     return ClausePage(
         result=result,
         as_of=record.today,
         stale=stale_since(record) is not None,
-        title=": ".join(filter(None, [result.vendor, subject_of(record)])),
+        title=": ".join(filter(None, [result.vendor, subject])),
         byline=_byline(record),
         promise=f"“{one_line(promise, LONGEST_PROMISE)}”" if promise else "",
-        badge=TableCell(text=status_word(result), tone=answers[0].tone, style="badge"),
+        badge=TableCell(text=status, tone=answers[0].tone, style="badge"),
         marks=tuple(marks_of(record)),
         verdict=verdict_sentence(result, to_vendor=record.for_vendor),
         answers=tuple(answers),
@@ -62,11 +64,6 @@ def page_of(record: ClauseRecord, exhibits: Exhibits) -> ClausePage:
         panels=tuple(panels),
         caveats=tuple(caveats),
     )
-
-
-def subject_of(record: ClauseRecord) -> str:
-    terms = record.clause and record.clause.headline
-    return terms.benchmark if terms else record.result.id
 
 
 def _byline(record: ClauseRecord) -> str:

@@ -9,9 +9,9 @@ from typing import get_args
 from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.reports.blocks import SeriesRole, Tone
-from driftwatch.spec.clause import Clause
+from driftwatch.spec.clause import Clause, Headline
 from driftwatch.verdict import kinds
-from driftwatch.verdict.attribution import suite_behind
+from driftwatch.verdict.findings import suite_behind
 from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.result import CheckMeasurement, ClauseResult, ClauseStatus, SuiteResult
 from driftwatch.wording.audience import Audience
@@ -92,13 +92,17 @@ class ClauseRecord:
         return [suite for suite in self.private_worst_first if suite in behind and not suite.binding]
 
     @property
+    def headline_terms(self) -> Headline | None:
+        return self.clause.headline if self.clause else None
+
+    @property
     def lower_is_better(self) -> bool:
-        return bool(self.clause and self.clause.headline and self.clause.headline.better == "lower")
+        return self.headline_terms is not None and self.headline_terms.better == "lower"
 
     @property
     def cites(self) -> bool:
         """Whether the clause gives the cited number. If not, the card's at the pin stands in for it."""
-        return not (self.clause and self.clause.headline) or self.clause.headline.cited is not None
+        return self.headline_terms is None or self.headline_terms.cited is not None
 
     @property
     def reference_label(self) -> str:

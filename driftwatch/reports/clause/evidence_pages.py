@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from driftwatch.base.text import count, day, listed, lowered
+from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.reports.blocks import (
     BulletsBlock,
     CellOrText,
@@ -18,13 +19,12 @@ from driftwatch.reports.blocks import (
     table,
 )
 from driftwatch.reports.clause import first_page
-from driftwatch.reports.clause.card_notes import footnotes_in_full
 from driftwatch.reports.clause.clause_record import ClauseRecord
+from driftwatch.reports.clause.clause_tables import change_cell, figures_table, range_of, score_cell
 from driftwatch.reports.clause.exhibits import Exhibits
-from driftwatch.reports.clause.figures_table import change_cell, figures_table, range_of, score_cell
 from driftwatch.reports.clause.trends import Panel
 from driftwatch.verdict import kinds
-from driftwatch.verdict.result import ClauseResult, Explanation, Finding, HeadlineResult, SuiteResult
+from driftwatch.verdict.result import ClauseResult, Explanation, Finding, GateResult, HeadlineResult, SuiteResult
 from driftwatch.wording.card_text import facet_label, facet_value
 from driftwatch.wording.number_text import figure, signed, span
 from driftwatch.wording.result_text import STATUS_WORDS
@@ -48,22 +48,15 @@ def evidence_sections(
         yield from _card(record, result.headline, exhibits)
     if result.explanation:
         yield _explanation(result.explanation)
-    suites = [
-        (suite, exhibits if record.may_quote(suite) else None)
-        for suite in filter(None, [result.pinned, *record.private_worst_first])
-    ]
-    for suite, quotable in suites:
-        yield from _suite(record, suite, quotable)
+    suites = list(filter(None, [result.pinned, *record.private_worst_first]))
+    for suite in suites:
+        yield from _suite(record, suite, exhibits)
     if record.in_period:
         yield _history(record)
-    for suite, quotable in suites:
-        method = _method(record, suite, quotable.settings(suite) if quotable else {})
+    for suite in suites:
+        method = _method(record, suite, exhibits.settings(suite) if record.may_quote(suite) else {})
         role = "pinned rerun" if record.role(suite) == "pinned" else "private suite"
         yield Section(title=f"Method of the {role}", note=suite.protocol, blocks=(facts(method),))
-
-
-def _badge(state: str) -> TableCell:
-    return TableCell(text=state, tone=_TONES[state], style="badge")
 
 
 def _finding(record: ClauseRecord, finding: Finding) -> LabelledRow:
@@ -97,7 +90,7 @@ def _card(record: ClauseRecord, card: HeadlineResult, exhibits: Exhibits) -> Ite
         state = source.state if source.value is None else f"gives {figure(source.value)}"
         sources.append(("source", TableCell(text=source.source + page, note=state)))
         sources += [("snapshot", TableCell(text=name, style="code")) for name in source.snapshots]
-    blocks = (*exhibits.crops(record), *footnotes_in_full(record, card), facts(sources))
+    blocks = (*exhibits.crops(record), *_footnotes_in_full(record, card), facts(sources))
     yield Section(title="The card as it was served", note=f"{card.benchmark}, {card.model}", blocks=blocks)
     rows: list[list[CellOrText]] = [
         [
@@ -111,6 +104,16 @@ def _card(record: ClauseRecord, card: HeadlineResult, exhibits: Exhibits) -> Ite
     if rows:
         columns = {"Setting": 25, "On the card": 28, "Pinned": 28, "Result": 19}
         yield Section(title="The card's method beside the pinned one", blocks=(table(columns, rows),))
+
+
+def _footnotes_in_full(record: ClauseRecord, card: HeadlineResult) -> Iterator[QuoteBlock | ParagraphBlock]:
+    before, after = "\n".join(card.at_pin.notes), "\n".join(card.notes)
+    if card.value is not None and before != after:
+        yield from first_page.quote_edits(record, card, word_diff(before, after), None)
+    elif before:
+        yield QuoteBlock(
+            label="At the pin" if card.value is None else "At the pin, and now", pieces=(("same", before),)
+        )
 
 
 def _explanation(explanation: Explanation) -> Section:
@@ -133,21 +136,27 @@ def _explanation(explanation: Explanation) -> Section:
     return Section(title="The card's change, part by part", blocks=tuple(blocks))
 
 
-def _suite(record: ClauseRecord, suite: SuiteResult, exhibits: Exhibits | None) -> Iterator[Section]:
-    """Show a suite's gates, items and slices. Without `exhibits`, no item is quoted and no slice is named."""
+def _suite(record: ClauseRecord, suite: SuiteResult, exhibits: Exhibits) -> Iterator[Section]:
+    """Show a suite's gates, and its items and slices if the audience may see them."""
     name = suite.protocol
     if suite.gates:
-        gates = [(TableCell(text=one.gate, style="strong"), _badge(one.state), one.summary) for one in suite.gates]
-        blocks = (table({"Gate": 25, "State": 14, "What was seen": 61}, gates),)
+        blocks = (table({"Gate": 25, "State": 14, "What was seen": 61}, map(_gate_row, suite.gates)),)
         yield Section(title="Hard gates", note=name, blocks=blocks)
+    if not record.may_quote(suite):
+        return
     behind_gates = [item for gate in suite.gates for item in gate.items]
     worse = list(dict.fromkeys([*behind_gates, *suite.regressed, *(suite.flipped or {}).get("lost", ())]))
-    if worse and exhibits:
+    if worse:
         warning = [ParagraphBlock(text=_PRIVATE, tone="warn")] if record.role(suite) == "private" else []
         title = "Items that failed a gate or got worse" if behind_gates else "Items that got worse"
         yield Section(title=title, note=name, blocks=(*warning, *exhibits.items(record, suite, worse)))
-    if suite.slices and exhibits:
+    if suite.slices:
         yield _slices(suite)
+
+
+def _gate_row(gate: GateResult) -> list[CellOrText]:
+    state = TableCell(text=gate.state, tone=_TONES[gate.state], style="badge")
+    return [TableCell(text=gate.gate, style="strong"), state, gate.summary]
 
 
 def _slices(suite: SuiteResult) -> Section:

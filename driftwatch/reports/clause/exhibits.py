@@ -8,18 +8,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from driftwatch.base.errors import DriftwatchError
-from driftwatch.base.text import count, day, printable
+from driftwatch.base.text import as_text, count, day, printable
 from driftwatch.cards.select import select_claim
 from driftwatch.measure.runs.stored_run import StoredAttempt, StoredRun
 from driftwatch.measure.snapshots.card_cache import CardCache
-from driftwatch.reports.blocks import (
-    CellOrText,
-    ParagraphBlock,
-    PictureBlock,
-    ReportBlock,
-    TableCell,
-    table,
-)
+from driftwatch.reports.blocks import CellOrText, ParagraphBlock, PictureBlock, ReportBlock, TableCell, table
 from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.workspace import Workspace
@@ -41,7 +34,7 @@ class Exhibits:
 
     def crops(self, record: ClauseRecord) -> Iterator[ReportBlock]:
         """Show the claim on its PDF page; after an edit, on the pin's page too."""
-        card, terms = record.result.headline, record.clause.headline if record.clause else None
+        card, terms = record.result.headline, record.headline_terms
         if card is None or terms is None:
             return
         edited = card.value != card.at_pin.value or card.method_mark
@@ -147,7 +140,6 @@ def _reply(record: ClauseRecord, attempts: Sequence[StoredAttempt], prefer: str)
 
 
 def _shortened(value: object) -> str:
-    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    text = printable(text).strip()
+    text = printable(as_text(value)).strip()
     kept = "\n".join(text[:_LONGEST_TEXT].split("\n")[:_MAX_LINES])
     return kept if kept == text else f"{kept.rstrip()} …"

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from driftwatch.base.text import count, listed, one_line
+from driftwatch.base.text import count, day, listed, one_line
+from driftwatch.cards.compare.text_diff import DiffSpan
 from driftwatch.contracts.terms.assess import SHARING
 from driftwatch.reports.blocks import (
     BulletsBlock,
@@ -10,28 +11,29 @@ from driftwatch.reports.blocks import (
     LabelledRow,
     ParagraphBlock,
     PictureBlock,
+    QuoteBlock,
     ReportBlock,
     Section,
     TableCell,
     Tone,
     facts,
 )
-from driftwatch.reports.clause.answers import explained, suite_status_word
-from driftwatch.reports.clause.card_notes import footnotes_in_short
+from driftwatch.reports.clause.answers import explained
 from driftwatch.reports.clause.clause_record import ClauseRecord
-from driftwatch.reports.clause.deadline_cells import deadline_cells
-from driftwatch.reports.clause.figures_table import figures_table
-from driftwatch.reports.clause.trend_chart import chart_of
-from driftwatch.reports.clause.trends import Panel
+from driftwatch.reports.clause.clause_tables import deadline_cells, figures_table, suite_status_word
+from driftwatch.reports.clause.trends import Panel, chart_of
 from driftwatch.reports.waterfall import waterfall_svg
-from driftwatch.verdict.result import Explanation, FacetResult
-from driftwatch.wording.card_text import facet_label, facet_value
+from driftwatch.verdict.result import FacetResult, HeadlineResult
+from driftwatch.wording.card_text import facet_label, facet_value, note_edits
 from driftwatch.wording.contract_text import binding_words
 
 MAX_SUITES, MAX_CHARTS, MAX_CAVEATS, MAX_DEADLINES, MAX_FACTS = 3, 2, 4, 3, 2
 LONGEST_LINE, LONGEST_PROMISE = 220, 400
 FACET_TONES: dict[str, Tone] = {"differs": "bad", "matches": "good", "not stated": "soft", "not pinned": "soft"}
 _LEGEND = "The pin is the day on which the test was fixed. A range allows for chance between runs (95%)."
+_LONGEST_NOTE = 260
+"""The number of characters that each note gets on the first page."""
+_CONTEXT = 45
 
 
 def first_page(record: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[str]) -> Iterator[Section]:
@@ -39,10 +41,9 @@ def first_page(record: ClauseRecord, panels: Sequence[Panel], caveats: Sequence[
     if card or result.suites:
         yield _figures(record)
     yield from charts(panels[:MAX_CHARTS], panels)
-    if card and (blocks := [*footnotes_in_short(record, card), *_facets(card.facets)]):
+    if card and (blocks := [*_footnotes_in_short(record, card), *_facets(card.facets)]):
         yield Section(title="How the card says its number was made", blocks=tuple(blocks), half=True)
-    if result.explanation and card and (start := _start(record)) is not None:
-        yield _waterfall(result.explanation, start, is_rescaled=start != card.at_pin.value)
+    yield from _waterfall(record)
     if terms := contract_terms(record, brief=result.checked_at is not None):
         note = _more(len(contract_terms(record, brief=False)) - len(terms))
         yield Section(title="Under the contract", note=note, blocks=(facts(terms),), half=True)
@@ -104,16 +105,14 @@ def _facet(row: FacetResult) -> str:
     return f"{facet_label(row.facet)}: {card} (pinned: {pinned})"
 
 
-def _start(record: ClauseRecord) -> float | None:
-    """Return the card's number at the pin, in points."""
-    terms, card = record.clause and record.clause.headline, record.result.headline
-    return terms.points(card.at_pin.value) if terms and card and card.at_pin.value is not None else None
-
-
-def _waterfall(explanation: Explanation, start: float, *, is_rescaled: bool) -> Section:
-    picture = PictureBlock(description=explained(explanation), svg=waterfall_svg(explanation, start))
-    note = "as a score out of 100" if is_rescaled else ""
-    return Section(title="Where the card's change comes from", note=note, blocks=(picture,), half=True)
+def _waterfall(record: ClauseRecord) -> Iterator[Section]:
+    terms, card, explanation = record.headline_terms, record.result.headline, record.result.explanation
+    if not (terms and card and explanation) or card.at_pin.value is None:
+        return
+    if (start := terms.points(card.at_pin.value)) is not None:
+        picture = PictureBlock(description=explained(explanation), svg=waterfall_svg(explanation, start))
+        note = "" if start == card.at_pin.value else "as a score out of 100"
+        yield Section(title="Where the card's change comes from", note=note, blocks=(picture,), half=True)
 
 
 def contract_terms(record: ClauseRecord, *, brief: bool) -> list[LabelledRow]:
@@ -127,3 +126,40 @@ def contract_terms(record: ClauseRecord, *, brief: bool) -> list[LabelledRow]:
         deadlines = deadlines[:MAX_DEADLINES]
         lines = [(label, one_line(text, LONGEST_LINE)) for label, text in lines[:MAX_FACTS]]
     return [*(deadline_cells(one, record.today, basis=not brief) for one in deadlines), *lines]
+
+
+def _footnotes_in_short(record: ClauseRecord, card: HeadlineResult) -> Iterator[QuoteBlock | ParagraphBlock]:
+    """Quote the notes on the card's number: only those that differ, and of long ones only the edits."""
+    if card.value is not None and card.method_mark:
+        yield from quote_edits(record, card, note_edits(card), _LONGEST_NOTE)
+    elif notes := " ".join(card.at_pin.notes if card.value is None else card.notes):
+        label = "Footnote at the pin" if card.value is None else "Footnote, unchanged in substance since the pin"
+        yield QuoteBlock(label=label, pieces=(("same", one_line(notes, 2 * _LONGEST_NOTE)),))
+    elif card.value is not None:
+        yield ParagraphBlock(text="The card has no note on how this number was made.", tone="soft")
+
+
+def quote_edits(
+    record: ClauseRecord, card: HeadlineResult, edits: Sequence[DiffSpan], room: int | None
+) -> Iterator[QuoteBlock | ParagraphBlock]:
+    """Quote the card's note at the pin and now, each in at most `room` characters."""
+    then, now = record.card_at_pin and record.card_at_pin.checked_at, record.result.checked_at
+    for name, at, other, notes in (("before", then, "added", card.at_pin.notes), ("now", now, "removed", card.notes)):
+        label = f"Footnote {name}" + (f", {day(at)}" if at else "")
+        if pieces := [piece for piece in edits if piece[0] != other and piece[1]]:
+            yield QuoteBlock(label=label, pieces=tuple(_shortened(pieces, room) if room else pieces))
+        else:
+            yield ParagraphBlock(text=f"{label}: {'without this note' if notes else 'none'}.", tone="soft")
+
+
+def _shortened(pieces: list[DiffSpan], room: int) -> Iterator[DiffSpan]:
+    """Shorten a note. Unchanged text goes first, so that the edit is the last thing to be cut."""
+    too_long = sum(len(text) for _, text in pieces) > room
+    for kind, text in pieces:
+        if too_long and kind == "same" and len(text) > 3 * _CONTEXT:
+            text = f"{text[:_CONTEXT].rsplit(' ', 1)[0]} … {text[-_CONTEXT:].split(' ', 1)[-1]}"
+        if len(text) > room:
+            yield kind, text[:room].rstrip() + "…"
+            return
+        room -= len(text)
+        yield kind, text

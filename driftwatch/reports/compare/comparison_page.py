@@ -8,11 +8,11 @@ from driftwatch import __version__
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import as_text, day, listed, one_line
 from driftwatch.compare.result_types import ItemChange, RunComparison
+from driftwatch.reports.addressee import INTERNAL
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, QuoteBlock, ReportBlock, Section
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
 from driftwatch.reports.compare.page_templates import cut_middle, render_page
 from driftwatch.reports.formats import markdown
-from driftwatch.reports.marking import INTERNAL
 
 Renderer = Callable[[RunComparison, datetime], bytes]
 

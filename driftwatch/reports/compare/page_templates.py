@@ -6,8 +6,8 @@ from datetime import datetime
 from driftwatch import __version__
 from driftwatch.base.templates import render
 from driftwatch.base.text import count, day, listed
-from driftwatch.reports.marking import INTERNAL
-from driftwatch.reports.palette import COLOURS, TINTS
+from driftwatch.reports.addressee import INTERNAL
+from driftwatch.reports.blocks import COLOURS, TINTS
 from driftwatch.wording import number_text
 
 

@@ -17,11 +17,7 @@ _FIRST_SEQUENCE = datetime(2020, 1, 1, tzinfo=UTC)
 
 
 def write_calendar(report: Report, warn: Warn) -> bytes:
-    deadlines = [
-        (result.id, result.vendor or "", deadline)
-        for result in (page.result for page in report.clauses)
-        for deadline in (result.position.deadlines if result.position else ())
-    ]
+    deadlines = [(page.result.id, page.result.vendor, one) for page in report.clauses for one in page.result.deadlines]
     if not deadlines:
         warn("the calendar is empty, because this report holds no deadline. They come from each clause's 'contract'.")
     return as_ics(deadlines, report.written_at)

@@ -3,8 +3,8 @@
 from base64 import b64encode
 
 from driftwatch.base.templates import render
+from driftwatch.reports.blocks import COLOURS, TINTS
 from driftwatch.reports.formats import Warn
-from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.reports.view import Report
 
 

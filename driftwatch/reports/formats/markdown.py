@@ -3,17 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from driftwatch.reports.blocks import (
-    BulletsBlock,
-    FactsBlock,
-    ParagraphBlock,
-    PictureBlock,
-    QuoteBlock,
-    ReportBlock,
-    Section,
-    TableBlock,
-    TableCell,
-)
+from driftwatch.reports import blocks
+from driftwatch.reports.blocks import Section, TableCell
 from driftwatch.reports.clause.clause_page import ClausePage
 from driftwatch.reports.formats import Warn
 from driftwatch.reports.view import Report
@@ -65,21 +56,21 @@ def sections(given: Iterable[Section]) -> Iterator[str]:
         yield from map(_block, section.blocks)
 
 
-def _block(block: ReportBlock) -> str:
+def _block(block: blocks.ReportBlock) -> str:
     match block:
-        case ParagraphBlock():
+        case blocks.ParagraphBlock():
             return line(block.text)
-        case BulletsBlock():
+        case blocks.BulletsBlock():
             return "\n".join(f"- {line(item)}" for item in block.items)
-        case FactsBlock():
+        case blocks.FactsBlock():
             return "\n".join(f"- {_cell(label, strong=True)}: {_cell(value)}" for label, value in block.rows)
-        case TableBlock():
+        case blocks.TableBlock():
             head = [[inline(name) for name, _ in block.columns], ["---"] * len(block.columns)]
             return "\n".join(f"| {' | '.join(row)} |" for row in [*head, *(map(_cell, row) for row in block.rows)])
-        case QuoteBlock():
+        case blocks.QuoteBlock():
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
             return f"{line(block.label)}:\n\n{fence}text\n{block.text}\n{fence}"
-        case PictureBlock():
+        case blocks.PictureBlock():
             return line(block.description)
 
 

@@ -10,9 +10,8 @@ from typing import Any
 
 import typst
 
-from driftwatch.reports.blocks import PictureBlock, Section
+from driftwatch.reports.blocks import COLOURS, TINTS, PictureBlock, Section
 from driftwatch.reports.formats import Warn
-from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.reports.view import Report
 
 

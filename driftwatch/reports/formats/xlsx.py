@@ -15,38 +15,27 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
-from driftwatch.reports.blocks import (
-    BulletsBlock,
-    FactsBlock,
-    ParagraphBlock,
-    PictureBlock,
-    QuoteBlock,
-    ReportBlock,
-    Section,
-    TableBlock,
-    TableCell,
-    Tone,
-)
+from driftwatch.reports import blocks
+from driftwatch.reports.blocks import COLOURS, TINTS, Section, TableCell, Tone
 from driftwatch.reports.clause.clause_page import ClausePage
 from driftwatch.reports.formats import Warn
-from driftwatch.reports.palette import COLOURS, TINTS
 from driftwatch.reports.view import Report
 
 _LONGEST_TEXT, _LONGEST_NAME = 32_767, 31
 _WIDTHS = (30, 26, 26, 26, 26, 22)
 _LINE_HEIGHT, _TALLEST = 15, 409
-_SCORES = (
-    "Clause",
-    "Vendor",
-    "Figure",
-    "Benchmark or protocol",
-    "Checked (UTC)",
-    "Value",
-    "Low",
-    "High",
-    "Card edited",
-    "Marking",
-)
+_SCORE_COLUMNS = {
+    "Clause": 28,
+    "Vendor": 24,
+    "Figure": 10,
+    "Benchmark or protocol": 28,
+    "Checked (UTC)": 20,
+    "Value": 10,
+    "Low": 10,
+    "High": 10,
+    "Card edited": 14,
+    "Marking": 64,
+}
 _WRAPPED = Alignment(wrap_text=True, vertical="top", horizontal="left")
 _HEAD_FILL = PatternFill("solid", fgColor=TINTS["soft"][1:])
 
@@ -146,23 +135,23 @@ class _Sheet:
             for block in section.blocks:
                 self._block(block)
 
-    def _block(self, block: ReportBlock) -> None:
+    def _block(self, block: blocks.ReportBlock) -> None:
         match block:
-            case ParagraphBlock():
+            case blocks.ParagraphBlock():
                 self.row(TableCell(text=block.text, tone=block.tone))
-            case BulletsBlock():
+            case blocks.BulletsBlock():
                 for item in block.items:
                     self.row(TableCell(text=item))
-            case FactsBlock():
+            case blocks.FactsBlock():
                 for row in block.rows:
                     self.row_with_notes(row)
-            case TableBlock():
+            case blocks.TableBlock():
                 self.row(*(TableCell(text=name, tone="soft", style="strong") for name, _ in block.columns))
                 for cells in block.rows:
                     self.row_with_notes(cells)
-            case QuoteBlock():
+            case blocks.QuoteBlock():
                 self.row(TableCell(text=block.label), TableCell(text=block.text))
-            case PictureBlock():
+            case blocks.PictureBlock():
                 self.row(TableCell(text=block.description))
 
 
@@ -184,7 +173,7 @@ def _clause(sheet: _Sheet, page: ClausePage, report: Report) -> None:
 
 def _scores(sheet: Worksheet, pages: Iterable[ClausePage], marking: str) -> None:
     """Write the charts' points, one to a row, to filter and plot."""
-    rows: list[Sequence[str | float | date | None]] = [_SCORES]
+    rows: list[Sequence[str | float | date | None]] = [list(_SCORE_COLUMNS)]
     for page in pages:
         names = (page.result.id, TableCell(text=page.result.vendor or "").text)
         for line in (line for panel in page.panels for line in panel.lines):
@@ -193,13 +182,13 @@ def _scores(sheet: Worksheet, pages: Iterable[ClausePage], marking: str) -> None
                 low, high = point.interval or (None, None)
                 rows.append((*names, line.label, line.name, at, point.value, low, high, "yes" * point.edited, marking))
     if len(rows) == 1:
-        rows.append((*[None] * (len(_SCORES) - 1), marking))
+        rows.append((*[None] * (len(_SCORE_COLUMNS) - 1), marking))
     for number, row in enumerate(rows, 1):
         for column, value in enumerate(row, 1):
             cell = sheet.cell(number, column)
             assert isinstance(cell, SheetCell)
             _put(cell, value)
-    for column, width in enumerate((28, 24, 10, 28, 20, 10, 10, 10, 14, 64), 1):
+    for column, width in enumerate(_SCORE_COLUMNS.values(), 1):
         cell = sheet.cell(1, column)
         cell.font, cell.fill = _font("plain", bold=True), _HEAD_FILL
         sheet.column_dimensions[get_column_letter(column)].width = width

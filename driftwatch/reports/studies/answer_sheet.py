@@ -9,9 +9,8 @@ from driftwatch import __version__
 from driftwatch.base.record import Interval
 from driftwatch.base.templates import render
 from driftwatch.base.text import one_line
-from driftwatch.reports.blocks import BulletsBlock, PictureBlock, Section, Tone
-from driftwatch.reports.marking import INTERNAL
-from driftwatch.reports.palette import COLOURS, TINTS
+from driftwatch.reports.addressee import INTERNAL
+from driftwatch.reports.blocks import COLOURS, TINTS, BulletsBlock, PictureBlock, Section, Tone
 from driftwatch.wording.number_text import signed
 
 _ROW, _LABEL_HEIGHT = 22, 13

@@ -18,8 +18,8 @@ from driftwatch.store.runs import Run, load_runs
 from driftwatch.studies.explain.explain_move import ExplainPlan, require_usable, subject_hash
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, terms_of
 from driftwatch.verdict.result import Explanation, HeadlineResult
-from driftwatch.verdict.suite import judge_divergence
 from driftwatch.verdict.suite.assessment import divergence_test
+from driftwatch.verdict.suite.divergence import judge_divergence
 
 MAX_PINNED_TRIALS = 100
 """The most requests that a check sends for an explanation, in pinned trials. The vendor's card sets the need."""

@@ -9,7 +9,7 @@ from driftwatch.cards.facets import find_phrases
 from driftwatch.spec.facet_settings import SETTING_KEYS, ProtocolSettings, stated_attempts, stated_settings
 from driftwatch.spec.protocol import Protocol
 from driftwatch.studies.protocol_edits import as_template, asks_for_reasoning, step_by_step_settings
-from driftwatch.verdict.facet_comparison import compare_facets
+from driftwatch.verdict.headline import compare_facets
 from driftwatch.verdict.result import StatedClaim
 from driftwatch.wording.card_text import facet_label, facet_value
 

@@ -28,8 +28,9 @@ from driftwatch.studies.explain.rerun_plan import RerunPlan, plan_rerun
 from driftwatch.studies.run_grid import GridCell, GridCost, RunGrid, SpendingOptions, describe_shortfall, spent_on
 from driftwatch.verdict.evidence import SuiteEvidence, terms_of
 from driftwatch.verdict.result import Explanation, FacetEffect, HeadlineResult
-from driftwatch.verdict.suite import History, judge_divergence
-from driftwatch.wording.explanation_text import explanation_of
+from driftwatch.verdict.suite.divergence import judge_divergence
+from driftwatch.verdict.suite.look_history import History
+from driftwatch.wording.card_text import explanation_of
 
 _MAX_MISSING = 0.2
 """The share of a run's items that may be missing. Past this, the intervals would say nothing."""

@@ -10,8 +10,8 @@ from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import Detection, Ending, Ruling, Topic, UndecidedFinding
 from driftwatch.verdict.kinds import KINDS
 from driftwatch.verdict.result import ClauseResult
-from driftwatch.verdict.suite import Divergence
 from driftwatch.verdict.suite.assessment import Assessment
+from driftwatch.verdict.suite.divergence import Divergence
 
 _PRECEDENCE = (UndecidedFinding, Detection, Ending)
 

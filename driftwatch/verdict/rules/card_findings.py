@@ -1,8 +1,6 @@
 """Raises the findings that the card alone can show."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from driftwatch.spec.clause import Headline
 from driftwatch.verdict import kinds
@@ -11,19 +9,13 @@ from driftwatch.verdict.result import HeadlineResult
 from driftwatch.verdict.rules import AssessedClause
 
 
-class LaterVersions(NamedTuple):
-    versions: Sequence[tuple[str, str]]
-    """Each version's name, with the page that names it."""
-    today: date
-
-
 def card_findings(clause: AssessedClause) -> Iterator[Ruling]:
     topic, terms, card = clause.topic, clause.evidence.clause.headline, clause.result.headline
     if terms is None:
         return
     if versions := clause.evidence.later_versions:
         names = ", ".join(sorted(name for name, _ in versions))
-        yield Detection(kinds.SUCCESSOR_SEEN, topic, LaterVersions(versions, clause.now.date()), seen=names)
+        yield Detection(kinds.SUCCESSOR_SEEN, topic, clause, seen=names)
     elif versions is None:
         yield from topic.undecided(kinds.SUCCESSOR_SEEN)
     if card is None or card.value is None or card.flapping or card.unread_sources:

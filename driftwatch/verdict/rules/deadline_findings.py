@@ -11,8 +11,7 @@ from driftwatch.contracts.terms.situation import CheckedScore, Consequence, Cont
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.decisions import Decisions
 from driftwatch.verdict import kinds
-from driftwatch.verdict.attribution import gate_behind, is_binding, is_own_gate
-from driftwatch.verdict.findings import Detection, Ending, Ruling, Topic, reading_order
+from driftwatch.verdict.findings import Detection, Ending, Ruling, Topic, gate_behind, is_binding, reading_order
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
 
@@ -57,7 +56,7 @@ def situation_of(
 def _contract_finding(clause: Clause, result: ClauseResult, tracked: TrackedFinding) -> ContractFinding:
     contract, finding = clause.contract, tracked.finding
     gate = gate_behind(result, finding)
-    is_own = gate is not None and is_own_gate(gate)
+    is_own = gate is not None and gate.is_own
     binding = is_binding(clause, result, finding)
     consequence = kinds.OWN_GATE_FAILED if is_own else finding.traits.consequence
     if finding.is_a(kinds.THRESHOLD_BREACHED) and not binding:

@@ -8,11 +8,13 @@ from driftwatch.spec.clause import Headline
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import SuiteEvidence, move_to_test, terms_of
 from driftwatch.verdict.findings import Detection, Ruling
-from driftwatch.verdict.result import HeadlineResult, is_in_doubt
+from driftwatch.verdict.result import HeadlineResult
 from driftwatch.verdict.rules import AssessedClause
 from driftwatch.verdict.rules.card_findings import values_seen
-from driftwatch.verdict.suite import Divergence, History, SuiteVerdict, judge_suite
 from driftwatch.verdict.suite.assessment import Assessment
+from driftwatch.verdict.suite.divergence import Divergence
+from driftwatch.verdict.suite.look_history import History
+from driftwatch.verdict.suite.suite_status import SuiteVerdict, judge_suite
 
 
 class UnfollowedMove(NamedTuple):
@@ -36,7 +38,7 @@ def divergence_findings(clause: AssessedClause) -> Iterator[Ruling]:
     terms = clause.evidence.clause.headline
     if terms is None or clause.evidence.clause.pinned is None:
         return
-    if card is None or pinned is None or is_in_doubt(pinned.result.judge):
+    if card is None or pinned is None or pinned.result.judge_in_doubt:
         yield from topic.undecided(kinds.HEADLINE_DIVERGENCE, kinds.NOT_REPRODUCED, kinds.PROTOCOL_MISMATCH)
         return
     move = move_to_test(clause.evidence)

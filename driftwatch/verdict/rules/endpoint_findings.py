@@ -9,11 +9,6 @@ from driftwatch.verdict.findings import Detection, Ruling
 from driftwatch.verdict.rules import AssessedClause
 
 
-class RetiredModel(NamedTuple):
-    endpoint: str | None
-    error: str | None
-
-
 class ServedModels(NamedTuple):
     endpoint: str | None
     new: Sequence[str]
@@ -40,8 +35,8 @@ def endpoint_findings(clause: AssessedClause) -> Iterator[Ruling]:
         yield from topic.undecided(kinds.MODEL_CHANGED, kinds.MODEL_RETIRED, kinds.EVIDENCE_INCOMPLETE)
     if any(not suite.measurements[-1].answered for suite in suites):
         yield from topic.undecided(kinds.MODEL_CHANGED, kinds.MODEL_RETIRED)
-    if retired := next((suite for suite in suites if suite.retired), None):
-        yield Detection(kinds.MODEL_RETIRED, topic, RetiredModel(endpoint, retired.failure))
+    if any(suite.retired for suite in suites):
+        yield Detection(kinds.MODEL_RETIRED, topic, clause)
     known = [suite for suite in suites if suite.served_before]
     if new := sorted({name for suite in known for name in suite.served if name not in suite.served_before}):
         before = sorted({name for suite in known for name in suite.served_before})
@@ -50,9 +45,8 @@ def endpoint_findings(clause: AssessedClause) -> Iterator[Ruling]:
     if any(gaps):
         # A cut or a cache does not pass by itself, so it deserves an alert even after one about an outage.
         causes = ["cut"] if any(gap.open_by_cut for gap in gaps.suites) else []
-        causes += (
-            ["cache"] if any(gap.lacks_results and gap.suite.measurements[-1].repeated for gap in gaps.suites) else []
-        )
+        if any(gap.lacks_results and gap.suite.measurements[-1].repeated for gap in gaps.suites):
+            causes.append("cache")
         yield Detection(kinds.EVIDENCE_INCOMPLETE, topic, gaps, seen=", ".join(causes))
 
 

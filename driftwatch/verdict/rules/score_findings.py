@@ -8,10 +8,10 @@ from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.findings import Detection, Ending, Ruling, Topic, UndecidedFinding
 from driftwatch.verdict.kinds import Kind
-from driftwatch.verdict.result import SliceResult, is_in_doubt
+from driftwatch.verdict.result import SliceResult
 from driftwatch.verdict.rules import AssessedClause
-from driftwatch.verdict.suite import SuiteVerdict
 from driftwatch.verdict.suite.assessment import Assessment
+from driftwatch.verdict.suite.suite_status import SuiteVerdict
 
 
 class SliceFall(NamedTuple):
@@ -43,9 +43,9 @@ def score_findings(clause: AssessedClause) -> Iterator[Ruling]:
 
 def _suite_findings(topic: Topic, suite: Suite, assessment: Assessment) -> Iterator[Ruling]:
     (regression, breach, behaviour), result, verdict = score_kinds(suite), assessment.result, assessment.verdict
-    if is_in_doubt(result.judge) or not verdict.complete:
+    if result.judge_in_doubt or not verdict.complete:
         yield from topic.undecided(regression, breach, behaviour)
-    if is_in_doubt(result.judge):
+    if result.judge_in_doubt:
         return
     # Only a further fall beyond both the margin and the noise deserves another alert.
     slack = max(suite.margin, result.interval[1] - result.interval[0])

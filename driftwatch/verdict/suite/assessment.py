@@ -6,18 +6,11 @@ from dataclasses import dataclass, replace
 
 from driftwatch.spec.clause import Private
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, terms_of
-from driftwatch.verdict.result import (
-    GateResult,
-    HeadlineResult,
-    JudgeCheck,
-    SliceResult,
-    SuccessorLevel,
-    SuiteResult,
-    is_in_doubt,
-)
-from driftwatch.verdict.suite import Divergence, SuiteStatus, SuiteVerdict, judge_divergence, judge_suite
+from driftwatch.verdict.result import GateResult, HeadlineResult, JudgeCheck, SliceResult, SuccessorLevel, SuiteResult
+from driftwatch.verdict.suite.divergence import Divergence, judge_divergence
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence, GateVerdict, judge_gates
 from driftwatch.verdict.suite.slices import judge_slices
+from driftwatch.verdict.suite.suite_status import SuiteStatus, SuiteVerdict, judge_suite
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ def assess_suite(evidence: SuiteEvidence, judge: JudgeCheck | None, *, binding: 
     verdict, slices = judge_suite(history, terms), judge_slices(history, evidence.slices, terms)
     gates = judge_gates(suite.gates, run, history, evidence.slices, evidence.facts, fixed_budget=suite.fixed_budget)
     result, successor = _result(evidence, verdict, judge, binding), None
-    if not latest.answered or is_in_doubt(judge):
+    if not latest.answered or result.judge_in_doubt:
         # Without grades to trust, the last level is repeated, but nothing says that it still holds.
         result = result.model_copy(update={"status": "undecided", "movement": "undecided"})
         slices = [(one.model_copy(update={"movement": "undecided"}), replace(v, complete=False)) for one, v in slices]

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import rate_bounds
 from driftwatch.verdict.result import GateState
-from driftwatch.verdict.suite import History, SuiteTerms, SuiteVerdict, judge_suite
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
 from driftwatch.verdict.suite.slices import Slices, find_slice, history_of
+from driftwatch.verdict.suite.suite_status import SuiteVerdict, judge_suite
 
 _ALPHA = 0.05
 

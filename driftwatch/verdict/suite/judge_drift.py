@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftwatch.stats.paired import paired_error, sign_flip_p
-from driftwatch.verdict.suite import SuiteVerdict
 from driftwatch.verdict.suite.look_history import SuiteTerms
+from driftwatch.verdict.suite.suite_status import SuiteVerdict
 
 # Each week tests the fixed sample, and may then test all the replies.
 _TESTS_A_YEAR = 52 * 2

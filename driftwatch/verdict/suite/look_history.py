@@ -38,6 +38,11 @@ class Look:
         answered: Floats = self.fresh[~np.isnan(self.fresh).all(axis=1)]
         return answered
 
+    @property
+    def missing(self) -> int:
+        """The number of results that `trials` lacks."""
+        return int(np.isnan(self.trials).sum())
+
     @cached_property
     def cut_results(self) -> int:
         return 0 if self.cut is None else int(np.count_nonzero(self.cut[~np.isnan(self.fresh)]))
@@ -122,7 +127,7 @@ class History:
 
     def observed(self, alpha: float) -> Levels:
         """Return the levels with missing items left out."""
-        if np.isnan(self.looks[-1].trials).any():
+        if self.looks[-1].missing:
             return Levels(Series.of(self._trials, self._sizes), alpha)
         return self.extremes(alpha)[0]
 

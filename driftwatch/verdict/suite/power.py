@@ -1,6 +1,7 @@
 """Works out what a suite can and cannot detect, before a year of checks is paid for."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -45,7 +46,7 @@ class DetectionPower:
     trials_for_wanted: int | None
     """The trials a check needed to detect it within `weeks`, with the same items."""
     warnings: tuple[str, ...] = ()
-    """The warnings about the terms, which `wording.power_text` fills in."""
+    """The warnings about the terms, which `wording.suite_text` fills in."""
 
 
 class BaselineLimits(NamedTuple):
@@ -137,10 +138,4 @@ def detection_power(
 
 def _least(enough: Callable[[int], bool], limit: int) -> int | None:
     """Return the least count from 1 to `limit` that is enough."""
-    low, high = 0, limit
-    if not enough(high):
-        return None
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if enough(middle) else (middle, high)
-    return high
+    return bisect_left(range(limit), True, lo=1, key=enough) if enough(limit) else None

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from driftwatch.verdict.result import SliceResult
-from driftwatch.verdict.suite import History, SuiteTerms, SuiteVerdict, judge_suite
+from driftwatch.verdict.suite.look_history import History, SuiteTerms
+from driftwatch.verdict.suite.suite_status import SuiteVerdict, judge_suite
 
 Slices = Mapping[str, Sequence[str]]
 """Item ids, by the name of their slice."""

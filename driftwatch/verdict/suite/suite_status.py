@@ -25,22 +25,6 @@ class FlippedItems(NamedTuple):
     lost: tuple[str, ...]
 
 
-class Caveats(NamedTuple):
-    """The limits of a verdict that a reader should know."""
-
-    day_effect: float | None
-    """The SD from day to day that the intervals allow for, in points. None where one trial leaves noise unknown."""
-    last_scored: datetime | None
-    """The time of the last look that scored any item, if the latest look scored none."""
-    missing: int
-    results: int
-    possible_change: datetime | None
-    """The time of the look at which a change may have begun that is not established."""
-    interval_spans_zero: bool
-    """Whether a change is established although its interval, which uses only the baseline, includes zero."""
-    added: int
-
-
 @dataclass(frozen=True)
 class SuiteVerdict:
     """The verdict on a suite's average. Scores, changes and intervals are in points."""
@@ -67,8 +51,12 @@ class SuiteVerdict:
     """False when missing items or cut replies leave the status or the movement open."""
     open_by_cut: bool = False
     """Whether cut replies leave the verdict open, whatever else does."""
-    caveats: Caveats | None = None
-    """None where the baseline scored no item."""
+    day_effect: float | None = None
+    """The SD from day to day that the intervals allow for. None where one trial leaves the noise unknown."""
+    possible_change: datetime | None = None
+    """The time of the look at which a change may have begun that is not established."""
+    interval_spans_zero: bool = False
+    """Whether a change is established although its interval, which uses only the baseline, includes zero."""
 
 
 def judge_suite(history: History, terms: SuiteTerms) -> SuiteVerdict:
@@ -133,9 +121,10 @@ def _as_scored(history: History, terms: SuiteTerms) -> SuiteVerdict:
     status = _status(interval, moved, terms) if len(statuses) == 1 else "undecided"
     settled = len(statuses) == 1 and moves[0].kind == moves[-1].kind
 
-    worst = ways[0]
+    worst, last = ways[0], history.looks[-1]
+    too_few_results = status == "undecided" and last.missing > last.trials.size / 2
     score = points(worst.level(worst.start).value)
-    items = effective_items(worst_trials := np.nan_to_num(history.looks[-1].trials))
+    items = effective_items(worst_trials := np.nan_to_num(last.trials))
     return SuiteVerdict(
         status=status,
         score=score,
@@ -152,12 +141,14 @@ def _as_scored(history: History, terms: SuiteTerms) -> SuiteVerdict:
         changed_at=None if moved.since is None else history.looks[moved.since + 1].at,
         flipped=_flipped(history, ways, moved, terms),
         regressed=_moved_items(history, ways[-1], -1, _REGRESSED) if moved.kind == "down" else (),
-        complete=settled and history.latest is history.looks[-1] and not _mostly_missing(history, status),
-        caveats=_caveats(history, worst, moved),
+        complete=settled and history.latest is last and not too_few_results,
+        day_effect=None if worst.noise is None else 100 * worst.day_variance**0.5,
+        possible_change=None if worst.changes.doubt is None or last.missing else history.looks[worst.changes.doubt].at,
+        interval_spans_zero=moved.kind in ("down", "up") and moved.interval.low < 0 < moved.interval.high,
     )
 
 
-def breach_tail(levels: Levels) -> float:
+def _breach_tail(levels: Levels) -> float:
     """Return the chance that one look may have of a false breach. A level that the scan picked out must clear more."""
     return 4 * change_tail(levels.alpha) if levels.last_change else levels.alpha / TESTS_OF_A_MEAN
 
@@ -171,7 +162,7 @@ def _interval(history: History, levels: Levels, missing: float) -> Interval:
         return hull([stand_in, in_points(score, score)])
     # Until something changes, the baseline narrows the interval.
     estimates = [levels.level(start) for start in levels.readings(levels.last_change)]
-    tail = breach_tail(levels)
+    tail = _breach_tail(levels)
     return hull(in_points(min(score, each.low(levels.alpha / 2)), max(score, each.high(tail))) for each in estimates)
 
 
@@ -180,7 +171,7 @@ def _movement(levels: Levels, terms: SuiteTerms) -> Movement:
     moved = movement_of(levels, terms.margin)
     if terms.max_drop is None or moved.change >= -terms.max_drop or levels.noise is None:
         return moved
-    high = max(moved.interval.high, points(min(1.0, levels.current_change.high(breach_tail(levels)))))
+    high = max(moved.interval.high, points(min(1.0, levels.current_change.high(_breach_tail(levels)))))
     return replace(moved, interval=Interval(moved.interval.low, high))
 
 
@@ -210,11 +201,6 @@ def _baseline(history: History) -> float:
     return points((np.nansum(trials, axis=0)[counts > 0] / counts[counts > 0]).mean())
 
 
-def _mostly_missing(history: History, status: SuiteStatus) -> bool:
-    """Return whether the look is undecided both ways only because most of it is missing."""
-    return status == "undecided" and float(np.isnan(history.looks[-1].trials).mean()) > 0.5
-
-
 def _moved_items(history: History, levels: Levels, sign: int, evidence: float) -> tuple[str, ...]:
     return tuple(history.items[index] for index in levels.moved_items(sign, evidence))
 
@@ -227,20 +213,6 @@ def _flipped(history: History, ways: Sequence[Levels], moved: Movement, terms: S
     # Gains are read with missing items failed, and losses with them passed, so that none of them is named.
     flipped = FlippedItems(_moved_items(history, ways[0], 1, _FLIPPED), _moved_items(history, ways[-1], -1, _FLIPPED))
     return flipped if len(flipped.gained) + len(flipped.lost) >= _FEWEST_FLIPPED else None
-
-
-def _caveats(history: History, levels: Levels, moved: Movement) -> Caveats:
-    last, doubt = history.looks[-1], levels.changes.doubt
-    missing = int(np.isnan(last.trials).sum())
-    return Caveats(
-        day_effect=None if levels.noise is None else 100 * levels.day_variance**0.5,
-        last_scored=None if history.latest is last else last.at,
-        missing=missing,
-        results=last.trials.size,
-        possible_change=None if doubt is None or missing else history.looks[doubt].at,
-        interval_spans_zero=moved.kind in ("down", "up") and moved.interval.low < 0 < moved.interval.high,
-        added=len(set(history.items) - set(history.baseline.items)),
-    )
 
 
 def _unmeasured(history: History) -> SuiteVerdict:

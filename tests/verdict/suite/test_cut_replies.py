@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut
 from driftwatch.reproduce.records import Key, Outcome
 from driftwatch.spec.sampling import Attempts
-from driftwatch.verdict.suite import History, Look, SuiteTerms, judge_suite
+from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
+from driftwatch.verdict.suite.suite_status import judge_suite
 
 ITEMS = tuple(map(str, range(60)))
 START = datetime(2027, 1, 4, tzinfo=UTC)

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from driftwatch.spec.gates import Gates
 from driftwatch.stats.proportions import rate_bounds
-from driftwatch.verdict.suite import History
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence, judge_gates
+from driftwatch.verdict.suite.look_history import History
 from driftwatch.wording.gate_text import gate_result
 from tests.support.simulated import look
 

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from driftwatch import stats
 from driftwatch.base.errors import InputError
 from driftwatch.stats.scores import population_interval
-from driftwatch.verdict.suite import History, Look, SuiteTerms, judge_divergence, judge_suite, more_trials
+from driftwatch.verdict.suite.divergence import judge_divergence
+from driftwatch.verdict.suite.escalation import more_trials
+from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.power import detection_power
-from driftwatch.wording.power_text import with_warnings
-from driftwatch.wording.suite_text import verdict_caveats
+from driftwatch.verdict.suite.suite_status import judge_suite
+from driftwatch.wording.suite_text import verdict_caveats, with_warnings
 from tests.support import error_rates
 from tests.support.error_rates import PINNED_TERMS, PRIVATE_TERMS, step
 from tests.support.simulated import ENDPOINTS, Endpoint, look, week, weekly_checks
@@ -63,7 +65,8 @@ def test_a_deterministic_creep_stays_exact():
 def test_items_that_flip_with_the_day_come_to_count_as_noise():
     rng, endpoint = np.random.default_rng(0), noisy()
     days = [np.repeat(endpoint.trials(rng, 1), size, axis=0) for size in [5, *[3] * 12]]
-    assert "allow for a day effect" in next(verdict_caveats(judge_suite(history(*days), PINNED_TERMS).caveats))
+    story = history(*days)
+    assert "allow for a day effect" in next(verdict_caveats(judge_suite(story, PINNED_TERMS), story))
 
 
 @pytest.mark.parametrize("baseline_trials", [1, 2, 3])
@@ -95,10 +98,11 @@ def test_without_a_term_a_drop_is_neither_met_nor_breached():
 @pytest.mark.parametrize(("gap", "status"), [(-5, "met"), (0, "undecided"), (5, "breached")])
 def test_at_the_pin(gap, status):
     endpoint = noisy()
-    verdict = judge_suite(history(endpoint.trials(np.random.default_rng(0), 5)), SuiteTerms(2, endpoint.score + gap))
+    story = history(endpoint.trials(np.random.default_rng(0), 5))
+    verdict = judge_suite(story, SuiteTerms(2, endpoint.score + gap))
     assert (verdict.status, verdict.movement, verdict.change, verdict.trials) == (status, "steady", 0, 5)
     assert verdict.score == pytest.approx(verdict.baseline)
-    assert "rests on one day" in next(verdict_caveats(verdict.caveats))
+    assert "rests on one day" in next(verdict_caveats(verdict, story))
 
 
 def test_one_trial_against_one_uses_the_population_intervals():
@@ -149,7 +153,7 @@ def test_a_look_that_scored_nothing_changes_only_complete():
     outage = History(before.baseline, (*before.later, look(4, np.full(164, np.nan))))
     verdict, expected = judge_suite(outage, PRIVATE_TERMS), judge_suite(before, PRIVATE_TERMS)
     assert not verdict.complete
-    assert replace(verdict, complete=True, caveats=expected.caveats) == expected
+    assert replace(verdict, complete=True) == expected
     assert more_trials(outage, PRIVATE_TERMS, max_trials=10, card_changed=True) == 0
     assert judge_divergence(outage, PINNED_TERMS, 3, week(4)).found is None
     assert judge_suite(history(np.full(5, np.nan), np.ones(5)), PRIVATE_TERMS).status == "undecided"

@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 
-from driftwatch.reports.marking import INTERNAL
+from driftwatch.reports.addressee import INTERNAL
 from tests.support.leaks import leaked
 from tests.support.planted import PRIVATE, SECRETS
 from tests.support.reports import FORMATS, pdf_pages

@@ -1,14 +1,15 @@
-"""Builds the table of what is promised, claimed and measured, with dates, sizes and intervals."""
+"""Builds a clause's tables: what is promised, claimed and measured, and its deadlines, coloured by urgency."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 from driftwatch.base.record import Interval
 from driftwatch.base.text import count, day, listed
+from driftwatch.contracts.terms.position import Deadline
 from driftwatch.reports.blocks import CellOrText, TableBlock, TableCell, Tone, table
-from driftwatch.reports.clause.answers import requirement, suite_status_word
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
-from driftwatch.verdict.result import HeadlineResult, SuiteResult, is_in_doubt
+from driftwatch.verdict.result import HeadlineResult, SuiteResult
+from driftwatch.wording.deadline_text import time_left
 from driftwatch.wording.number_text import figure, signed, signed_span, span
 
 _COLUMNS = {"Figure": 23, "The clause": 17, "At the pin": 11, "Now": 19, "Change": 18, "Status": 12}
@@ -21,12 +22,24 @@ _MOVEMENTS: dict[str, tuple[str, Tone]] = {
     "judge": ("may be the judge", "warn"),
     "missing": ("not known", "plain"),
 }
+_URGENT_DAYS = 14
 
 
 def figures_table(record: ClauseRecord, private: Sequence[SuiteResult]) -> TableBlock:
     card, pinned = record.result.headline, record.result.pinned
     rows = [_card_row(record, card)] if card else []
     return table(_COLUMNS, rows + [_suite_row(record, suite) for suite in filter(None, [pinned, *private])])
+
+
+def suite_status_word(suite: SuiteResult) -> str:
+    return suite.status if suite.binding else "not binding"
+
+
+def requirement(record: ClauseRecord, suite: SuiteResult) -> list[str]:
+    """Return what the clause asks of a suite, term by term."""
+    terms = [] if suite.at_least is None else [f"at least {figure(suite.at_least)}"]
+    has_drop = record.role(suite) == "private" and suite.drop_is_term
+    return terms + [f"a drop of at most {figure(suite.margin)}"] * has_drop
 
 
 def score_cell(score: float, note: str = "") -> TableCell:
@@ -88,7 +101,7 @@ def _suite_row(record: ClauseRecord, suite: SuiteResult) -> list[CellOrText]:
     missing = _lines(*(f"{count(number, 'answer')} {what}" for number, what in gaps if number))
     when = _dated(record.measured_at(suite))
     now = score_cell(suite.score, _lines(when, range_of(suite.interval), errors, missing))
-    movement = "judge" if is_in_doubt(suite.judge) else suite.movement
+    movement = "judge" if suite.judge_in_doubt else suite.movement
     change = TableCell() if suite.is_baseline else change_cell(suite.change, suite.change_interval, movement)
     if suite.best_score is not None:
         errors = f"error rate {span((100 - suite.best_score, 100 - suite.score))}" if as_errors else ""
@@ -120,3 +133,21 @@ def _suite_row(record: ClauseRecord, suite: SuiteResult) -> list[CellOrText]:
             style="badge",
         ),
     ]
+
+
+def urgency(deadline: Deadline, today: date) -> Tone:
+    if deadline.state == "passed":
+        return "soft"
+    return "bad" if deadline.party != "vendor" and (deadline.last_day - today).days <= _URGENT_DAYS else "plain"
+
+
+def deadline_cells(deadline: Deadline, today: date, *, basis: bool = True) -> tuple[TableCell, TableCell]:
+    when = time_left(deadline.due, today)
+    if deadline.state == "missed":
+        when = f"missed {when}"
+    elif deadline.last_day != deadline.due:
+        when = f"send by {day(deadline.last_day)}"
+    return (
+        TableCell(text=day(deadline.due), style="strong", tone=urgency(deadline, today)),
+        TableCell(text=f"{deadline.title} ({when})", note=deadline.basis if basis else ""),
+    )
