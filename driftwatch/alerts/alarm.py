@@ -6,16 +6,15 @@ and lets the next good check send them the recovery.
 
 import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Self
 
-from driftwatch.alerts import routing, senders
-from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
+from driftwatch.alerts import channels, routing
+from driftwatch.alerts.channels.sender import DeliveryError, Envelope, place_of, with_retries
 from driftwatch.alerts.message import AlertClause, AlertMessage, alert_clause, alert_finding
-from driftwatch.alerts.retry_policy import with_retries
 from driftwatch.base.clock import Clock
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.progress import Progress
@@ -37,7 +36,7 @@ from driftwatch.wording.worded_verdict import finding_of
 
 
 @dataclass
-class StopAlarm:
+class StopAlarm(AbstractContextManager["StopAlarm"]):
     """A context manager that sends `watch_stopped` if its block raises while it is armed."""
 
     root: Path
@@ -46,9 +45,6 @@ class StopAlarm:
     clock: Clock
     progress: Progress
     armed: bool
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self.armed and isinstance(error, Exception):
@@ -82,39 +78,29 @@ class StopAlarm:
         ]
         alarms = {entry.clause: entry.alarm or _alarm(entry, error, now) for entry in stopped}
         for name, channel in workspace.settings.alerts.items():
-            full = AlertMessage(
-                at=now, clauses=tuple(_section(one, alarms[one.clause], name, error) for one in stopped)
-            )
+            sections = tuple(_section(entry, alarms[entry.clause], name, error) for entry in stopped)
             notified = {alarm.tracked.finding.id: alarm.heard[name] for alarm in alarms.values() if name in alarm.heard}
-            if (message := routing.alert_for(channel, notified, full)) is None:
+            if (message := routing.alert_for(channel, notified, AlertMessage(at=now, clauses=sections))) is None:
                 continue
             if failure := with_retries(partial(_attempt, name, channel, message, f"msg_{secrets.token_hex(16)}", [])):
                 self.progress.warn(f"{place_of(name)}: it could not be notified that the watch has stopped: {failure}")
-            else:
-                alarms |= {one.id: _notified(alarms[one.id], name, now) for one in message.clauses}
+                continue
+            for section in message.clauses:
+                alarm = alarms[section.id]
+                alarms[section.id] = Alarm(tracked=alarm.tracked.announced(), heard=alarm.heard | {name: now})
         for entry in stopped:
             write_registration(self.root, entry.model_copy(update={"alarm": alarms[entry.clause]}))
 
 
 def stopped_clauses(root: Path, error: Exception, now: datetime) -> list[ClauseResult]:
     """Return what `status` can say without the store or the settings: that the watch has stopped, and what was open."""
-    return [
-        ClauseResult(
-            id=entry.clause,
-            vendor=entry.account.vendor,
-            status="undecided",
-            checked_at=entry.at,
-            findings=(
-                _alarm(entry, error, now).tracked.finding,
-                *(
-                    each.finding
-                    for each in entry.findings
-                    if each.is_open and not each.finding.is_a(kinds.WATCH_STOPPED)
-                ),
-            ),
-        )
-        for entry in _pinned(Workspace(root, Settings(), {})).values()
-    ]
+    results = []
+    for name, entry in _pinned(Workspace(root, Settings(), {})).items():
+        were_open = [tracked.finding for tracked in entry.findings if tracked.is_open]
+        others = [finding for finding in were_open if not finding.is_a(kinds.WATCH_STOPPED)]
+        findings, vendor = (_alarm(entry, error, now).tracked.finding, *others), entry.account.vendor
+        results.append(ClauseResult(id=name, vendor=vendor, status="undecided", checked_at=entry.at, findings=findings))
+    return results
 
 
 def _pinned(workspace: Workspace) -> Mapping[str, Registration]:
@@ -137,20 +123,14 @@ def _was_checked(account: ClauseAccount, since: datetime) -> bool:
 
 
 def _alarm(entry: Registration, error: Exception, now: datetime) -> Alarm:
-    finding = finding_of(
-        watch_stopped(entry.clause, StoppedWatch(entry.account.parts, "check_failed", problem_from(error).place))
-    )
+    stop = StoppedWatch(entry.account.parts, "check_failed", problem_from(error).place)
+    finding = finding_of(watch_stopped(entry.clause, stop))
     return Alarm(tracked=TrackedFinding(finding=finding.model_copy(update={"state": "open"}), opened_at=now))
 
 
-def _notified(alarm: Alarm, channel: str, now: datetime) -> Alarm:
-    return Alarm(tracked=alarm.tracked.announced(), heard=alarm.heard | {channel: now})
-
-
 def _section(entry: Registration, alarm: Alarm, channel: str, error: Exception) -> AlertClause:
-    result = ClauseResult(
-        id=entry.clause, vendor=entry.account.vendor, status="undecided", problems=(problem_from(error),)
-    )
+    problems = (problem_from(error),)
+    result = ClauseResult(id=entry.clause, vendor=entry.account.vendor, status="undecided", problems=problems)
     tracked = alarm.tracked if channel in alarm.heard else alarm.tracked.in_state("new", news="opened")
     return alert_clause(result, [alert_finding(tracked.finding, tracked.news, tracked.opened_at)])
 
@@ -158,7 +138,7 @@ def _section(entry: Registration, alarm: Alarm, channel: str, error: Exception) 
 def _attempt(name: str, channel: Channel, message: AlertMessage, alert_id: str, reached: list[str]) -> None:
     try:
         masked = AlertMessage.model_validate_json(redact(message.model_dump_json()))
-        senders.send(channel, Envelope(alert_id, masked, place_of(name), tuple(reached)))
+        channels.send(channel, Envelope(alert_id, masked, place_of(name), tuple(reached)))
     except DeliveryError as error:
         reached.extend(error.reached)
         raise

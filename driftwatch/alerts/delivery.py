@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from driftwatch.alerts import routing, senders
-from driftwatch.alerts.alert_log import mark_notified, message_of, put_message
-from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, place_of
-from driftwatch.alerts.retry_policy import BUDGET_SECONDS, with_retries
+from driftwatch.alerts import channels, routing
+from driftwatch.alerts.channels.sender import BUDGET_SECONDS, DeliveryError, Envelope, place_of, with_retries
+from driftwatch.alerts.outbox import mark_notified, message_of, put_message
 from driftwatch.base.clock import Clock
 from driftwatch.base.errors import DriftwatchError, InputError, Unavailable
 from driftwatch.base.files import MB
@@ -52,9 +51,9 @@ class Dispatcher:
         with self.store.read() as session:
             pending = [alert.channel for alert in alert_queue.pending(session) if not only or alert.channel in only]
         problems = []
-        channels = self.workspace.settings.alerts
+        with_pdf = {name for name, channel in self.workspace.settings.alerts.items() if channel.wants_pdf}
         # Channels that need a PDF go last, since making one is slow.
-        for name in sorted(dict.fromkeys(pending), key=lambda name: _wants_pdf(channels.get(name))):
+        for name in sorted(dict.fromkeys(pending), key=lambda name: name in with_pdf):
             if name not in self.workspace.channel_names:
                 gone = Unavailable(
                     f"'{name}' has {count(pending.count(name), 'pending alert')}, but is no longer in {SETTINGS_FILE}",
@@ -87,7 +86,7 @@ class Dispatcher:
 
     def _send_to(self, name: str, channel: Channel) -> None:
         alerts = self._pending_for(name, channel)
-        if _wants_pdf(channel):
+        if channel.wants_pdf:
             for alert in alerts:
                 self._attach(alert, channel.audience)
         unsent, reason, budget = len(alerts), "", RetryBudget(BUDGET_SECONDS)
@@ -113,9 +112,8 @@ class Dispatcher:
         for alert in waiting:
             with self.store.write() as session:
                 session.add(alert)
-                if message := routing.alert_for(
-                    channel, alert_queue.last_notified(session, name), message_of(session, alert)
-                ):
+                notified = alert_queue.last_notified(session, name)
+                if message := routing.alert_for(channel, notified, message_of(session, alert)):
                     alert.message, alert.thread, alert.routed = put_message(session, message), message.thread, True
                     mark_notified(session, name, message)
                 else:
@@ -149,7 +147,7 @@ class Dispatcher:
         failure = None
         delivery = DeliveryRow(alert=alert.id, at=self.clock())
         try:
-            senders.send(channel, self._envelope(alert))
+            channels.send(channel, self._envelope(alert))
         except DeliveryError as error:
             failure = error
             delivery.error, delivery.reached = one_line(redact(str(error))), "\n".join(error.reached)
@@ -167,7 +165,3 @@ class Dispatcher:
                 raise DeliveryError(error.problem) from None  # The alerts behind it still go out.
             reached, follows = alert_queue.reached(session, alert.id), alert_queue.earlier_in_thread(session, alert)
         return Envelope(alert.id, message, place_of(alert.channel), reached, follows, pdf)
-
-
-def _wants_pdf(channel: Channel | None) -> bool:
-    return channel is not None and channel.wants_pdf

@@ -9,9 +9,8 @@ from pydantic import AwareDatetime
 from driftwatch.base.errors import Exit
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, day, one_line
-from driftwatch.verdict.findings import reading_order
 from driftwatch.verdict.lifecycle import News
-from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, HeadlineResult, Problem, SuiteResult
+from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, HeadlineResult, SuiteResult
 from driftwatch.wording.audience import Audience, finding_for_chat, result_for
 from driftwatch.wording.deadline_text import describe_deadline
 from driftwatch.wording.number_text import figure
@@ -111,7 +110,7 @@ class AlertMessage(Record):
     audience: Audience = "buyer"
 
     def for_audience(self, audience: Literal["chat", "buyer"]) -> "AlertMessage":
-        """Return the message with only what the audience may see. `senders.send` calls this for every alert.
+        """Return the message with only what the audience may see. `channels.send` calls this for every alert.
 
         The outbox keeps the whole message: it follows findings by their own ids, which can differ from those for chat.
         """
@@ -180,23 +179,14 @@ def alert_clause(result: ClauseResult, findings: Sequence[AlertFinding]) -> Aler
 
 def _facts(result: ClauseResult) -> tuple[tuple[str, str], ...]:
     """Return the result's facts and errors, without the explanation, which has its own field."""
-    problems = [
-        ("Not checked", one_line(problem.message, 400)) for problem in result.problems if _is_our_fault(problem)
-    ]
+    ours = [problem for problem in result.problems if problem.exit != Exit.UNAVAILABLE]  # An outage has its finding.
+    problems = [("Not checked", one_line(problem.message, 400)) for problem in ours]
     return (*result_lines(result.model_copy(update={"explanation": None})), *problems)
 
 
 def _in_words(one: Figure) -> str:
     numbers = " to ".join(filter(None, [one.before, one.now]))
     return f"{one.label}: {', '.join(filter(None, [numbers, one.note]))}."
-
-
-def worst_first(sections: Sequence[AlertClause]) -> tuple[AlertClause, ...]:
-    with_findings = sorted((one for one in sections if one.findings), key=lambda one: reading_order(one.findings[0]))
-    others = sorted(
-        (one for one in sections if not one.findings), key=lambda one: get_args(ClauseStatus).index(one.status)
-    )
-    return (*with_findings, *others)
 
 
 def next_action_of(result: ClauseResult) -> str | None:
@@ -207,11 +197,6 @@ def next_action_of(result: ClauseResult) -> str | None:
     if action.deadline and position.as_of:
         return f"{action.text} {describe_deadline(action.deadline, position.as_of)}"
     return action.text
-
-
-def _is_our_fault(problem: Problem) -> bool:
-    """Whether the problem is an invalid file or a bug. An outage is reported by its finding instead."""
-    return problem.exit != Exit.UNAVAILABLE
 
 
 def _figures(result: ClauseResult) -> tuple[Figure, ...]:

@@ -1,22 +1,40 @@
-"""Queues a check's alerts for each channel. `delivery` sends them once the check's transaction is committed."""
+"""Queues a check's alerts for each channel, and reads them back. `delivery` sends them once they are committed."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Literal
 
+from pydantic import AwareDatetime
 from sqlmodel import Session
 
 from driftwatch.alerts import routing
-from driftwatch.alerts.alert_log import mark_notified, put_message
 from driftwatch.alerts.message import AlertMessage, alert_clause, alert_finding
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
+from driftwatch.base.record import Record
+from driftwatch.base.secrets import redact
 from driftwatch.measure.clauses.judging import JudgedClause
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import problem_from
-from driftwatch.store import alert_queue
+from driftwatch.store import alert_queue, blobs
 from driftwatch.store.alert_queue import AlertRow
 from driftwatch.store.jobs import JobKind
 from driftwatch.verdict.result import ClauseResult
+
+
+class LoggedAlert(Record):
+    """An alert as `alerts list` shows it. The state `owed` means pending."""
+
+    id: str
+    channel: str
+    at: AwareDatetime
+    subject: str
+    findings: tuple[str, ...]
+    state: Literal["owed", "delivered", "dropped"]
+    delivered_at: AwareDatetime | None
+    attempts: int
+    error: str | None
+    """The error of the last attempt."""
 
 
 def queue_alerts(
@@ -61,3 +79,36 @@ def _queue(session: Session, job: Job, channel: str, message: AlertMessage, *, r
     alert_id = "msg_" + sha256(f"{job.id}\n{channel}\n{message.kind}".encode())[:32]
     body = put_message(session, message)
     session.add(AlertRow(id=alert_id, job=job.id, channel=channel, message=body, thread=message.thread, routed=routed))
+
+
+def put_message(session: Session, message: AlertMessage) -> str:
+    return blobs.put(session, redact(message.model_dump_json()).encode())
+
+
+def message_of(session: Session, alert: AlertRow) -> AlertMessage:
+    return AlertMessage.model_validate_json(blobs.get(session, alert.message))
+
+
+def mark_notified(session: Session, channel: str, message: AlertMessage) -> None:
+    """Record when the channel was notified of these findings, or given this summary. Reminders count from then."""
+    if message.kind == "summary":
+        notified, resolved = {section.id for section in message.clauses}, set()
+    else:
+        resolved = {finding.id for finding in message.findings if finding.news == "resolved"}
+        notified = {finding.id for finding in message.findings} - resolved
+    alert_queue.set_notified(session, channel, message.at, notified, resolved)
+
+
+def log_entry(session: Session, alert: AlertRow) -> LoggedAlert:
+    message, attempts = message_of(session, alert), alert_queue.deliveries(session, alert.id)
+    return LoggedAlert(
+        id=alert.id,
+        channel=alert.channel,
+        at=message.at,
+        subject=message.subject if alert.routed else "(waits for the channel's settings to be fixed)",
+        findings=tuple(finding.id for finding in message.findings if finding.news),
+        state="delivered" if alert.delivered_at else "dropped" if alert.dropped_at else "owed",
+        delivered_at=alert.delivered_at,
+        attempts=len(attempts),
+        error=attempts[-1].error if attempts else None,
+    )

@@ -1,14 +1,17 @@
 """Decides which findings go to which channel, and when a reminder or a summary is due. It does no I/O."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import get_args
 
-from driftwatch.alerts.channels.envelope import place_of
-from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage, worst_first
+from driftwatch.alerts.channels.sender import place_of
+from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, suggest
 from driftwatch.spec.channels import MessageRoute, Route, matches
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.verdict.findings import reading_order
+from driftwatch.verdict.result import ClauseStatus
 from driftwatch.verdict.wrong_clock import LEEWAY
 
 LastNotified = Mapping[str, datetime]
@@ -23,14 +26,15 @@ def alert_for(route: Route, notified: LastNotified, full: AlertMessage, *, remin
     """Return the part of the `full` message that is new or due for this channel, or None if there is none."""
     sections = []
     for section in full.clauses:
-        routed = [finding for finding in section.findings if _concerns(route, notified, section, finding)]
-        current = [
-            _as_reminder(one) if remind and _reminder_due(route, notified, one, full.at) else one for one in routed
-        ]
+        current = []
+        for finding in section.findings:
+            if _concerns(route, notified, section, finding):
+                is_due = remind and _reminder_due(route, notified, finding, full.at)
+                current.append(finding.model_copy(update={"news": "reminder"}) if is_due else finding)
         if changed := tuple(finding for finding in current if finding.news):
             still_open = sum(finding.needs_action for finding in current if not finding.news)
             sections.append(section.model_copy(update={"findings": changed, "still_open": still_open}))
-    return full.model_copy(update={"clauses": worst_first(sections)}) if sections else None
+    return full.model_copy(update={"clauses": _worst_first(sections)}) if sections else None
 
 
 def _concerns(route: Route, notified: LastNotified, section: AlertClause, finding: AlertFinding) -> bool:
@@ -52,10 +56,6 @@ def _reminder_due(route: Route, notified: LastNotified, finding: AlertFinding, n
     return is_reminded and bool(route.remind_after_days) and _passed(route.remind_after_days, notified[finding.id], now)
 
 
-def _as_reminder(finding: AlertFinding) -> AlertFinding:
-    return finding.model_copy(update={"news": "reminder"})
-
-
 def _passed(days: float, since: datetime, now: datetime) -> bool:
     """Whether the days have passed. A time in the future comes from a wrong clock, and must not delay anything."""
     period = timedelta(days=days)
@@ -69,14 +69,17 @@ def summary_for(route: Route, notified: LastNotified, full: AlertMessage) -> Ale
     sections = [section for section in full.clauses if route.covers(section.id, section.vendor)]
     if not any(one.id not in notified or _passed(_SUMMARY_DAYS, notified[one.id], full.at) for one in sections):
         return None
-    return full.model_copy(update={"kind": "summary", "clauses": worst_first(list(map(_unresolved, sections)))})
+    unresolved = []
+    for section in sections:
+        findings = [one.model_copy(update={"news": None}) for one in section.findings if one.state != "resolved"]
+        unresolved.append(section.model_copy(update={"findings": tuple(findings)}))
+    return full.model_copy(update={"kind": "summary", "clauses": _worst_first(unresolved)})
 
 
-def _unresolved(section: AlertClause) -> AlertClause:
-    findings = (
-        finding.model_copy(update={"news": None}) for finding in section.findings if finding.state != "resolved"
-    )
-    return section.model_copy(update={"findings": tuple(findings)})
+def _worst_first(sections: Sequence[AlertClause]) -> tuple[AlertClause, ...]:
+    with_findings = sorted((one for one in sections if one.findings), key=lambda one: reading_order(one.findings[0]))
+    others = [one for status in get_args(ClauseStatus) for one in sections if one.status == status and not one.findings]
+    return (*with_findings, *others)
 
 
 def routing_gaps(workspace: Workspace) -> Iterator[str]:

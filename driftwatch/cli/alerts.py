@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from driftwatch.alerts.alert_log import LoggedAlert
+from driftwatch.alerts.outbox import LoggedAlert
 from driftwatch.alerts.routing import routing_gaps
 from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.text import count

@@ -6,7 +6,9 @@ import click
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.files import write_atomically
 from driftwatch.cli.output import json_option, print_json, say, warn
-from driftwatch.operations.schedule import DAYS, FORMS, ScheduleOptions, copy_datasets, write_schedule
+from driftwatch.operations.schedule import FORMS, write_schedule
+from driftwatch.operations.schedule.github_actions import copy_datasets
+from driftwatch.operations.schedule.job_settings import DAYS, ScheduleOptions
 from driftwatch.spec.workspace import Workspace
 
 _SPELLINGS = {"crontab": "cron", "github-actions": "github", "actions": "github", "gha": "github"}

@@ -1,13 +1,13 @@
 """Signals an outside monitor that a check started, succeeded or failed, since a dead job cannot report itself."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 from urllib.parse import urlsplit
 
-from driftwatch.alerts.channels.envelope import DeliveryError
 from driftwatch.alerts.channels.posting import secret_url, send_request
-from driftwatch.alerts.retry_policy import with_retries
+from driftwatch.alerts.channels.sender import DeliveryError, with_retries
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import DriftwatchError, Exit
 from driftwatch.base.progress import Progress
@@ -35,11 +35,14 @@ def with_heartbeat(root: Path, scope: Scope, progress: Progress, check: Callable
         return check()
 
     def send(signal: Signal) -> None:
+        failure: DeliveryError | str | None
         try:
-            ping(heartbeat, signal)
-        except (DeliveryError, DriftwatchError) as error:
-            reason = error.problem if isinstance(error, DriftwatchError) else error
-            progress.warn(f"{WHERE}: the '{signal}' signal was not sent: {reason}")
+            url = url_of(heartbeat, signal)
+            failure = url and with_retries(partial(send_request, "GET", url, _SECONDS))
+        except DriftwatchError as error:
+            failure = error.problem
+        if failure:
+            progress.warn(f"{WHERE}: the '{signal}' signal was not sent: {failure}")
 
     started, failed = utc_now(), True
     if scope == "whole":
@@ -53,15 +56,6 @@ def with_heartbeat(root: Path, scope: Scope, progress: Progress, check: Callable
     if not failed and (scope == "whole" or round_is_complete(Workspace.open(root), started)):
         send("success")
     return summary
-
-
-def ping(heartbeat: Heartbeat, signal: Signal) -> None:
-    def attempt() -> None:
-        if url := url_of(heartbeat, signal):
-            send_request("GET", url, _SECONDS)
-
-    if failure := with_retries(attempt):
-        raise failure
 
 
 def url_of(heartbeat: Heartbeat, signal: Signal) -> str | None:

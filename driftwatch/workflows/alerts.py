@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from driftwatch.alerts.alert_log import LoggedAlert, log_entry
+from driftwatch.alerts.channels import send_test
 from driftwatch.alerts.delivery import Dispatcher
-from driftwatch.alerts.senders import send_test
+from driftwatch.alerts.outbox import LoggedAlert, log_entry
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import InputError
 from driftwatch.base.progress import Progress

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVarTuple
 
+from driftwatch.alerts.channels import try_channel
 from driftwatch.alerts.routing import routing_gaps
-from driftwatch.alerts.senders import try_channel
 from driftwatch.base.errors import Exit
 from driftwatch.base.progress import Progress
 from driftwatch.base.text import count

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftwatch.alerts.channels.envelope import DeliveryError
-from driftwatch.alerts.retry_policy import BUDGET_SECONDS, with_retries
+from driftwatch.alerts.channels.sender import BUDGET_SECONDS, DeliveryError, with_retries
 from driftwatch.net import retries
 from tests.support.web import Response
 

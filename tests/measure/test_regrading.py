@@ -9,7 +9,7 @@ import pytest
 
 from driftwatch.base.clock import utc_now
 from driftwatch.reports.view import build_report
-from driftwatch.reproduce.endpoints.reparsing import reparse_execution
+from driftwatch.reproduce.endpoints.endings import reparse_execution
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution, Key
 from driftwatch.reproduce.scorers.common.scorer import pass_or_fail

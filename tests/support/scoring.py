@@ -7,7 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 from driftwatch.reproduce import datasets
-from driftwatch.reproduce.endpoints.client import normalize_reply
+from driftwatch.reproduce.endpoints.endings import normalize_reply
 from driftwatch.reproduce.messages import Reply, ToolCall
 from driftwatch.reproduce.plan import prepare
 from driftwatch.reproduce.scorers import open_scorer

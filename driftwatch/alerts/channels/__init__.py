@@ -1,26 +1,58 @@
-"""One module for each type of alert channel in `spec.channels.Channel`, named after it. Each exports a `SENDER`.
+"""Sends an alert to a channel of any type, and tests a channel.
 
-The other modules are shared: `envelope`, `plain_text`, `posting`, and for email `email_body` and `smtp_login`.
+Each type in `spec.channels.Channel` has a module of its name, which exports a `SENDER`. They share the interface in
+`sender`, and the helpers in `plain_text` and `posting`.
 """
 
-from collections.abc import Callable
+import secrets
+from dataclasses import replace
+from datetime import datetime
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
 
-from driftwatch.alerts.channels.envelope import Envelope
+from driftwatch.alerts.channels.sender import DeliveryError, Envelope, Sender, place_of
+from driftwatch.alerts.message import AlertMessage
+from driftwatch.base.errors import Unavailable
 from driftwatch.spec.channels import Channel
+from driftwatch.spec.secret import expire
+from driftwatch.spec.workspace import Workspace
+
+_REFUSED_SECRET = (401, 403, 535)
+"""The HTTP statuses and the SMTP code for a secret that may have expired."""
 
 
-class Sender(NamedTuple):
-    """The two functions of a channel's module. Each takes the channel's settings first."""
+def send(channel: Channel, envelope: Envelope) -> None:
+    """Send an alert, narrowed to what the channel's audience may see. Every alert leaves through here."""
+    narrowed = replace(envelope, message=envelope.message.for_audience(channel.audience))
+    if envelope.pdf and channel.audience == "chat" and any(clause.chat is None for clause in envelope.message.clauses):
+        narrowed = replace(narrowed, pdf=b"")  # An earlier release made it, and named private items in it.
+    try:
+        sender_for(channel).send(channel, narrowed)
+    except DeliveryError as error:
+        if error.status in _REFUSED_SECRET and expire(channel):
+            error.retryable = True  # The next attempt gets a new one from its command.
+        raise
 
-    send: Callable[[Any, Envelope], None]
-    """Returns once the receiver has accepted the alert, and raises DeliveryError otherwise."""
-    try_settings: Callable[[Any, str], str]
-    """Checks the settings, given their place in the file, without sending anything. Returns what was checked."""
+
+def try_channel(workspace: Workspace, name: str) -> str:
+    """Check a channel as far as can be done without sending anything, and return what was checked."""
+    channel = workspace.channel(name)
+    try:
+        return sender_for(channel).try_settings(channel, place_of(name))
+    except DeliveryError as error:
+        raise Unavailable(str(error), where=place_of(name)) from None
+
+
+def send_test(workspace: Workspace, name: str, now: datetime) -> str:
+    """Send a message that says it is a test. Nothing is stored, so a failed one is not retried later."""
+    channel = workspace.channel(name)
+    message = AlertMessage(kind="test", at=now, clauses=())
+    try:
+        send(channel, Envelope(f"msg_{secrets.token_hex(16)}", message, place_of(name)))
+    except DeliveryError as error:
+        raise Unavailable(str(error), where=place_of(name)) from None
+    return f"the {channel.type} test message was accepted"
 
 
 def sender_for(channel: Channel) -> Sender:
-    """Import the module of the channel's type, and return its `SENDER`."""
     sender: Sender = resolve_name(f"{__name__}.{channel.type.replace('-', '_')}:SENDER")
     return sender

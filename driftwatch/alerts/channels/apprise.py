@@ -5,9 +5,8 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from driftwatch.alerts.channels import Sender
-from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, connection_failure
 from driftwatch.alerts.channels.plain_text import StyledLine, shorten_to_fit
+from driftwatch.alerts.channels.sender import DeliveryError, Envelope, Sender, connection_failure
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.net.certificates import custom_authorities
@@ -72,9 +71,8 @@ def send(channel: Apprise, envelope: Envelope) -> None:
         raise connection_failure(classify(error), f"{service.service_name}, through Apprise: ") from None
     if not sent:
         # Apprise does not say why, so any failure may be temporary.
-        raise DeliveryError(
-            f"{service.service_name} did not accept it, through Apprise", retryable=True, channel_down=True
-        )
+        reason = f"{service.service_name} did not accept it, through Apprise"
+        raise DeliveryError(reason, retryable=True, channel_down=True)
 
 
 SENDER = Sender(send, try_settings)

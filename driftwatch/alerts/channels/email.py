@@ -1,24 +1,27 @@
 """Sends alerts by email. TLS is verified, and never falls back to plain text."""
 
+import hmac
 import smtplib
 import socket
 import ssl
-from collections.abc import Iterator, Mapping
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from email import policy
 from email.message import EmailMessage
-from email.utils import parseaddr
+from email.utils import format_datetime, parseaddr
 from functools import partial
 from pathlib import Path
 
-from driftwatch.alerts.channels import Sender
-from driftwatch.alerts.channels.email_body import build
-from driftwatch.alerts.channels.envelope import DeliveryError, Envelope, connection_failure
+from driftwatch.alerts.channels.plain_text import TEST_TEXT
 from driftwatch.alerts.channels.posting import secret_url
-from driftwatch.alerts.channels.smtp_login import log_in_with_password, log_in_with_token
+from driftwatch.alerts.channels.sender import DeliveryError, Envelope, Sender, connection_failure
 from driftwatch.base.errors import InputError
-from driftwatch.base.secrets import redact
-from driftwatch.base.text import one_line
+from driftwatch.base.files import sha256
+from driftwatch.base.secrets import redact, remember
+from driftwatch.base.templates import render
+from driftwatch.base.text import day, one_line
 from driftwatch.net.certificates import custom_authorities
 from driftwatch.net.network_error import classify
 from driftwatch.net.proxies import open_tunnel, proxy_address
@@ -27,6 +30,14 @@ from driftwatch.spec.channels import Email, Smtp, check_address
 from driftwatch.spec.secret import reveal
 from driftwatch.spec.variables import expand
 
+_DOMAIN = "driftwatch.invalid"
+_CLAUSES_IN_FULL = 20
+"""The HTML gives further clauses in short, because mail programs clip a long page."""
+
+_ACCEPTED, _CHALLENGE = 235, 334
+_LONGEST_COMMAND = 510
+"""RFC 4954: a first response that would make the AUTH command longer goes on a line of its own."""
+
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _NO_PASSWORDS = "5.7.30"
 """The enhanced status code with which Microsoft 365 refuses a login by password, also at a later command."""
@@ -34,6 +45,8 @@ _USE_A_TOKEN = (
     "Where passwords are turned off, as in Microsoft 365 and Gmail, "
     "write 'token: {command: ...}' in place of 'password' to log in by XOAUTH2"
 )
+
+_Responder = Callable[[bytes], bytes]
 
 
 def _address(written: str, where: str) -> str:
@@ -58,7 +71,7 @@ def send(channel: Email, envelope: Envelope) -> None:
     waiting = [mailbox for to in recipients if (mailbox := parseaddr(to)[1]) not in envelope.reached]
     if not waiting:
         return
-    mail, is_connected = build(envelope, sender, recipients), False
+    mail, is_connected = _compose(envelope, sender, recipients), False
     try:
         with _connected(channel.smtp, f"{envelope.where}.smtp") as server:
             is_connected = True
@@ -71,6 +84,42 @@ def send(channel: Email, envelope: Envelope) -> None:
     else:
         if refused:
             raise _recipients_error(refused, waiting)
+
+
+def _compose(envelope: Envelope, sender: str, recipients: list[str]) -> EmailMessage:
+    """Return the email, with its text, HTML, thread headers and PDF. The same envelope gives the same bytes."""
+    message = envelope.message
+    mail = EmailMessage(policy=policy.SMTP.clone(cte_type="7bit"))
+    mail["Subject"] = message.subject
+    mail["From"] = sender
+    mail["To"] = ", ".join(recipients)
+    mail["Date"] = format_datetime(message.at)
+    mail["Message-ID"] = f"<{envelope.id}@{_DOMAIN}>"
+    mail["Auto-Submitted"] = "auto-generated"
+    # The root is never sent. It holds a thread together for a reader who lacks the message before this one.
+    thread = [f"<thread_{sha256(message.thread.encode())[:32]}@{_DOMAIN}>"]
+    if envelope.follows:
+        thread.append(f"<{envelope.follows}@{_DOMAIN}>")
+        mail["In-Reply-To"] = thread[-1]
+    mail["References"] = " ".join(thread)
+    values = {
+        "message": message,
+        "checked": day(message.at),
+        "pdf": envelope.pdf,
+        "test_text": TEST_TEXT,
+        "in_full": _CLAUSES_IN_FULL if message.kind == "findings" else 0,
+    }
+    mail.set_content(render(__package__, "email.txt", values), cte="quoted-printable")
+    mail.add_alternative(render(__package__, "email.html", values), subtype="html", cte="quoted-printable")
+    mail.set_boundary(f"={envelope.id}=")
+    if envelope.pdf:
+        name = f"driftwatch-{message.at:%Y-%m-%d}.pdf"
+        mail.add_attachment(envelope.pdf, maintype="application", subtype="pdf", filename=name)
+        mail.set_boundary(f"=outer_{envelope.id}=")
+    if message.subject.isascii():
+        # Folding would start a long subject with a space, which mail filters then fail to match.
+        mail.policy = mail.policy.clone(max_line_length=998)
+    return mail
 
 
 def _send_message(
@@ -121,9 +170,9 @@ def _connected(smtp: Smtp, where: str) -> Iterator[smtplib.SMTP]:
             if smtp.security == "starttls":
                 server.starttls(context=_tls())
             if user and token:
-                log_in_with_token(server, user, token)
+                _log_in_with_token(server, user, token)
             elif user and password:
-                log_in_with_password(server, user, password)
+                _log_in_with_password(server, user, password)
             yield server
             with suppress(OSError):  # The message is accepted, even if QUIT fails.
                 server.quit()
@@ -173,6 +222,60 @@ class _SmtpConnection(smtplib.SMTP):
         if self._proxy:
             open_tunnel(connection, self._proxy, host, port)
         return self._tls.wrap_socket(connection, server_hostname=host) if self._tls else connection
+
+
+def _log_in_with_token(server: smtplib.SMTP, user: str, token: str) -> None:
+    _offered(server, ["XOAUTH2"])
+    first = f"user={user}\x01auth=Bearer {token}\x01\x01".encode(errors="surrogateescape")
+    # Gmail explains a refusal in a challenge, and sends its code once that has an empty response.
+    _authenticate(server, "XOAUTH2", first, [lambda challenge: b""])
+
+
+def _log_in_with_password(server: smtplib.SMTP, user: str, password: str) -> None:
+    """Log in with the first mechanism that works. smtplib's own login takes only ASCII."""
+    name, secret = user.encode(errors="surrogateescape"), password.encode(errors="surrogateescape")
+    mechanisms: dict[str, tuple[bytes | None, list[_Responder]]] = {
+        "CRAM-MD5": (None, [lambda text: name + b" " + hmac.digest(secret, b64decode(text), "md5").hex().encode()]),
+        "PLAIN": (b"\0" + name + b"\0" + secret, []),
+        "LOGIN": (None, [lambda challenge: name, lambda challenge: secret]),
+    }
+    *others, last = _offered(server, list(mechanisms))
+    for mechanism in others:  # A server may offer one that it cannot check for this user.
+        try:
+            return _authenticate(server, mechanism, *mechanisms[mechanism])
+        except smtplib.SMTPAuthenticationError as error:
+            if error.smtp_code < 500:
+                raise
+    return _authenticate(server, last, *mechanisms[last])
+
+
+def _offered(server: smtplib.SMTP, known: list[str]) -> list[str]:
+    server.ehlo_or_helo_if_needed()
+    offered = server.esmtp_features.get("auth", "").upper().split()
+    if usable := [mechanism for mechanism in known if mechanism in offered]:
+        return usable
+    fix = ". Give 'token' in place of 'password'" if "XOAUTH2" in offered else ""
+    problem = f"it offers no login by {' or '.join(known)} (it offers: {', '.join(offered) or 'none'})"
+    raise smtplib.SMTPNotSupportedError(problem + fix)
+
+
+def _authenticate(server: smtplib.SMTP, mechanism: str, first: bytes | None, later: Sequence[_Responder]) -> None:
+    command = f"AUTH {mechanism}"
+    if first and len(whole := f"{command} {_encoded(first)}") <= _LONGEST_COMMAND:
+        command = whole
+    elif first:
+        later = [lambda challenge: first, *later]
+    code, text = server.docmd(command)
+    for response in later:
+        if code == _CHALLENGE:
+            code, text = server.docmd(_encoded(response(text)))
+    if code != _ACCEPTED:
+        raise smtplib.SMTPAuthenticationError(code, text)
+
+
+def _encoded(response: bytes) -> str:
+    """Return the response in base64, and mask it, since a server may repeat it in a refusal."""
+    return remember(b64encode(response).decode())
 
 
 SENDER = Sender(send, try_settings)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from driftwatch.alerts.channels import Sender
-from driftwatch.alerts.channels.envelope import DeliveryError, Envelope
 from driftwatch.alerts.channels.plain_text import TEST_TEXT
 from driftwatch.alerts.channels.posting import json_body, post, secret_url
+from driftwatch.alerts.channels.sender import DeliveryError, Envelope, Sender
 from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage
 from driftwatch.base.files import sha256
 from driftwatch.base.text import one_line

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 
-from driftwatch.alerts.channels.envelope import DeliveryError, connection_failure
+from driftwatch.alerts.channels.sender import DeliveryError, connection_failure
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from driftwatch.alerts.channels import Sender
-from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.plain_text import StyledLine, shorten_to_fit
 from driftwatch.alerts.channels.posting import json_body, post, secret_url, try_url
+from driftwatch.alerts.channels.sender import Envelope, Sender
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.base.text import one_line
 from driftwatch.spec.channels import Slack
@@ -18,11 +17,10 @@ _MARKS = {"critical": ":red_circle:", "warning": ":large_orange_circle:", "resol
 
 
 def payload(message: AlertMessage) -> dict[str, Any]:
-    return shorten_to_fit(message, partial(_render, message), _fits)
+    def fits(rendered: dict[str, Any]) -> bool:
+        return len(rendered["blocks"]) <= MAX_BLOCKS and len(json_body(rendered)) <= MAX_BYTES
 
-
-def _fits(rendered: dict[str, Any]) -> bool:
-    return len(rendered["blocks"]) <= MAX_BLOCKS and len(json_body(rendered)) <= MAX_BYTES
+    return shorten_to_fit(message, partial(_render, message), fits)
 
 
 def _render(message: AlertMessage, lines: list[StyledLine]) -> dict[str, Any]:

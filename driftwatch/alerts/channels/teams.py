@@ -3,10 +3,9 @@
 from functools import partial
 from typing import Any
 
-from driftwatch.alerts.channels import Sender
-from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.plain_text import StyledLine, shorten_to_fit
 from driftwatch.alerts.channels.posting import json_body, post, secret_url, try_url
+from driftwatch.alerts.channels.sender import Envelope, Sender
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.spec.channels import Teams
 

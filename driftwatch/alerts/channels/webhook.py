@@ -1,14 +1,12 @@
 """Sends alerts as a POST of JSON, signed as Standard Webhooks."""
 
 import base64
-import binascii
 import hmac
 import json
 import time
 
-from driftwatch.alerts.channels import Sender
-from driftwatch.alerts.channels.envelope import Envelope
 from driftwatch.alerts.channels.posting import post, secret_url
+from driftwatch.alerts.channels.sender import Envelope, Sender
 from driftwatch.alerts.message import AlertMessage
 from driftwatch.spec.channels import Webhook
 from driftwatch.spec.secret import reveal
@@ -30,17 +28,14 @@ def payload(message: AlertMessage) -> bytes:
 
 
 def signature(secret: str, alert_id: str, timestamp: str, body: bytes) -> str:
-    digest = hmac.digest(_key(secret), f"{alert_id}.{timestamp}.".encode() + body, "sha256")
-    return f"v1,{base64.b64encode(digest).decode()}"
-
-
-def _key(secret: str) -> bytes:
-    """Return the signing key. The standard's secrets are base64, after an optional `whsec_`; other text is the key."""
+    """Return the signature. The standard's secrets are base64, after an optional `whsec_`; other text is the key."""
     encoded = secret.removeprefix("whsec_")
     try:
-        return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-    except (binascii.Error, ValueError):
-        return secret.encode()
+        key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except ValueError:
+        key = secret.encode()
+    digest = hmac.digest(key, f"{alert_id}.{timestamp}.".encode() + body, "sha256")
+    return f"v1,{base64.b64encode(digest).decode()}"
 
 
 def try_settings(channel: Webhook, where: str) -> str:

@@ -10,7 +10,7 @@ from driftwatch.measure.runs.past_usage import MeanUsage, PastUsage
 from driftwatch.reproduce.call_costs import ASSUMED_OUTPUT_TOKENS, cost_of, estimated_tokens, expected_usage
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import ModelClient
-from driftwatch.reproduce.endpoints.prices import is_list_priced, price_of
+from driftwatch.reproduce.endpoints.prices import ListPrice, price_of
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply, Usage
 from driftwatch.reproduce.plan import Plan
@@ -157,7 +157,7 @@ def _total(workspace: Workspace, trials: int, model: list[Load], judges: list[Lo
         output_tokens=sum(load.usage.output for load in loads),
         least_requests=requests - optional,
         judge_requests=sum(load.requests for load in judges),
-        list_price=not unpriced and any(map(is_list_priced, endpoints)),
+        list_price=not unpriced and any(isinstance(price, ListPrice) for price in prices),
         basis=least_reliable(load.basis for load in loads),
     )
 

@@ -9,7 +9,7 @@ from driftwatch.measure.runs.caps import require_price
 from driftwatch.measure.runs.estimates import require_allowed_judges
 from driftwatch.measure.runs.open_run import open_run
 from driftwatch.measure.runs.take_run import judge_identity, run_trials, shared_endpoint
-from driftwatch.reproduce.endpoints.reparsing import reparse_execution
+from driftwatch.reproduce.endpoints.endings import reparse_execution
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import Execution, Key, prompt_hash
 from driftwatch.reproduce.runner.stored_replies import StoredReplies

@@ -9,16 +9,8 @@ from pathlib import Path
 from driftwatch.base.errors import InputError
 from driftwatch.base.templates import render
 from driftwatch.base.text import listed
-from driftwatch.operations.schedule.job_settings import (
-    DAYS,
-    Schedule,
-    ScheduleOptions,
-    last_steps,
-    programs_of,
-    slug,
-    variables_of,
-    variables_of_this_machine,
-)
+from driftwatch.operations.schedule import job_settings
+from driftwatch.operations.schedule.job_settings import DAYS, Schedule, ScheduleOptions
 from driftwatch.spec.workspace import Workspace
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -28,8 +20,9 @@ _LONGEST_CRON_COMMAND = 998
 
 class _LocalJob:
     def __init__(self, workspace: Workspace, options: ScheduleOptions) -> None:
-        self.name = f"driftwatch-{slug(workspace.root.name)}"
-        default = Path.home() / ".config/driftwatch" / f"{slug(workspace.root.name)}.env"
+        self.workspace = workspace
+        self.name = f"driftwatch-{job_settings.slug(workspace.root.name)}"
+        default = Path.home() / ".config/driftwatch" / f"{job_settings.slug(workspace.root.name)}.env"
         self.env_file = str((options.env_file or default).expanduser().absolute())
         # The interpreter is not resolved: its link is what finds a virtual environment. -P keeps the job's folder
         # off the import path.
@@ -38,32 +31,33 @@ class _LocalJob:
         if os.access(script, os.X_OK):
             self.program[:4] = [str(script)]
         self.path = _search_path(workspace)
-        self.variables = tuple(dict.fromkeys([*variables_of(workspace), *variables_of_this_machine(workspace)]))
+        variables = job_settings.variables_of(workspace) + job_settings.variables_of_this_machine(workspace)
+        self.variables = tuple(dict.fromkeys(variables))
         for text in (*self.program, self.env_file, self.path):
             if "\\" in text or not text.isprintable():
                 fix = "Rename the folder, or give --env-file another place."
                 raise InputError("a scheduler cannot take a backslash or a line break", where=repr(text), fix=fix)
-
-    def secrets_step(self) -> tuple[str, ...]:
-        if not self.variables:
-            return ()
-        return (
-            f"The job has none of your shell's variables. Put {listed(self.variables, 100)} into {self.env_file}, "
-            "one NAME='value' a line, and `chmod 600` it.",
-        )
 
     def shell(self, command: str) -> str:
         env_file = shlex.quote(self.env_file)
         program = shlex.join([*self.program, command])
         return f"set -a; PATH={shlex.quote(self.path)}; [ ! -e {env_file} ] || . {env_file}; exec {program}"
 
-    def trial_step(self) -> str:
-        return f'Try it as the job will run:\n   env -i HOME="$HOME" sh -c {shlex.quote(self.shell("doctor"))}'
+    def schedule(self, files: dict[str, str], install_step: str) -> Schedule:
+        steps = []
+        if self.variables:
+            steps.append(
+                f"The job has none of your shell's variables. Put {listed(self.variables, 100)} into {self.env_file}, "
+                "one NAME='value' a line, and `chmod 600` it."
+            )
+        steps.append(f'Try it as the job will run:\n   env -i HOME="$HOME" sh -c {shlex.quote(self.shell("doctor"))}')
+        steps += [install_step, *job_settings.last_steps(self.workspace, self.variables)]
+        return Schedule(files=files, variables=self.variables, steps=tuple(steps))
 
 
 def _search_path(workspace: Workspace) -> str:
     """Return the job's PATH: the folders in which this shell finds the programs that a check runs, in its order."""
-    programs = [*(os.path.expandvars(words[0]) for words in programs_of(workspace)), *_HELPERS]
+    programs = [*(os.path.expandvars(words[0]) for words in job_settings.programs_of(workspace)), *_HELPERS]
     found = {Path(path).parent for name in programs if "/" not in name and (path := shutil.which(name))}
     folders = [folder for folder in os.get_exec_path() if Path(folder) in found and Path(folder).is_absolute()]
     return ":".join(dict.fromkeys([*folders, *_SYSTEM_PATH]))
@@ -75,8 +69,7 @@ def for_cron(workspace: Workspace, options: ScheduleOptions) -> Schedule:
     if len(command.encode()) > _LONGEST_CRON_COMMAND:
         raise InputError("the paths are too long for a crontab line", fix="Use `schedule systemd`, or shorter paths.")
     install = "Add the line with `crontab -e`. Cron mails you news and errors, and nothing in a quiet week."
-    steps = (*job.secrets_step(), job.trial_step(), install, *last_steps(workspace, job.variables))
-    return Schedule(files={f"{job.name}.cron": f"{options.cron} {command}\n"}, variables=job.variables, steps=steps)
+    return job.schedule({f"{job.name}.cron": f"{options.cron} {command}\n"}, install)
 
 
 def _for_crontab(command: str) -> str:
@@ -105,8 +98,7 @@ def for_systemd(workspace: Workspace, options: ScheduleOptions) -> Schedule:
         f"log out:\n   systemctl --user daemon-reload && systemctl --user enable --now {job.name}.timer"
         "\n   loginctl enable-linger"
     )
-    steps = (*job.secrets_step(), job.trial_step(), install, *last_steps(workspace, job.variables))
-    return Schedule(files=files, variables=job.variables, steps=steps)
+    return job.schedule(files, install)
 
 
 def _for_unit(word: str) -> str:

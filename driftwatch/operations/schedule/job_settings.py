@@ -9,7 +9,6 @@ from pathlib import Path
 from driftwatch.base.record import Record
 from driftwatch.net.certificates import CA_VARIABLES
 from driftwatch.reproduce.endpoints import client_class
-from driftwatch.spec.clause import Clause
 from driftwatch.spec.secret import TOKEN_VARIABLES, commands_in
 from driftwatch.spec.workspace import Workspace
 
@@ -50,15 +49,6 @@ class Schedule(Record):
 
 def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60] or "workspace"
-
-
-def clauses_of(workspace: Workspace) -> list[Clause]:
-    return [file.clause for file in workspace.clause_files() if isinstance(file.clause, Clause)]
-
-
-def card_sources(workspace: Workspace) -> list[str]:
-    parts = (part for clause in clauses_of(workspace) for part in (clause.headline, *clause.successors) if part)
-    return [source for part in parts for source in part.sources or ()]
 
 
 def programs_of(workspace: Workspace) -> list[tuple[str, ...]]:

@@ -11,7 +11,6 @@ from driftwatch.spec.endpoint import Endpoint
 
 
 def client_class(api: str) -> type[ModelClient]:
-    """Import the API's module, and return its `CLIENT`."""
     client: type[ModelClient] = resolve_name(f"{__name__}.apis.{api.replace('-', '_')}:CLIENT")
     return client
 

@@ -1,7 +1,7 @@
 """The interface of every endpoint, and the ways in which a call can fail."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -11,7 +11,6 @@ from driftwatch.base.secrets import redact
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
-from driftwatch.reproduce.reasoning import split_reasoning
 from driftwatch.spec.endpoint import Endpoint, Price
 from driftwatch.spec.variables import expand
 
@@ -36,38 +35,29 @@ Fault = Literal[
 ]
 
 
+@dataclass(eq=False)
 class CallFailed(Exception):
     """A call to a model gave no reply. `fault` decides whether it is retried."""
 
-    def __init__(
-        self,
-        fault: Fault,
-        message: str,
-        wait: float | None = None,
-        *,
-        setting: str | None = None,
-        limit: int | None = None,
-        slow: bool = False,
-        too_large: bool = False,
-    ) -> None:
-        self.fault = fault
-        self.message = one_line(redact(message), 400)
-        self.wait = wait
-        """The seconds that the server asked us to wait."""
-        self.setting = setting
-        """The key under `decode` that the server rejected. With the fault `item`, a `max_tokens` past the context."""
-        self.limit = limit
-        """The highest `max_tokens` that the server allows, where its error states it."""
-        self.slow = slow
-        """Whether the time ran out after the server took the request, so a whole reply may have been billed."""
-        self.too_large = too_large
-        """Whether the reply was too large to read to its end, so its tokens are not known."""
+    fault: Fault
+    message: str
+    wait: float | None = None
+    """The seconds that the server asked us to wait."""
+    setting: str | None = None
+    """The key under `decode` that the server rejected. With the fault `item`, a `max_tokens` past the context."""
+    limit: int | None = None
+    """The highest `max_tokens` that the server allows, where its error states it."""
+    slow: bool = False
+    """Whether the time ran out after the server took the request, so a whole reply may have been billed."""
+    too_large: bool = False
+    """Whether the reply was too large to read to its end, so its tokens are not known."""
+
+    def __post_init__(self) -> None:
+        self.message = one_line(redact(self.message), 400)
         super().__init__(self.message)
 
 
 class CallId(NamedTuple):
-    """The item, attempt and turn that a call belongs to."""
-
     item: str
     attempt: int
     """Counted from 0, over all the run's trials."""
@@ -121,7 +111,6 @@ class ModelClient:
         return f"driftwatch.yaml: endpoints.{self.name}.{key}"
 
     def expand(self, text: str, key: str) -> str:
-        """Fill in the variables in the value of one of the endpoint's keys."""
         return expand(text, where=self.where(key))
 
     def sign_in(self) -> None:
@@ -153,31 +142,3 @@ class ModelClient:
 
     def close_connections(self) -> None:
         """Close idle connections. The client can still be used."""
-
-
-def normalize_reply(reply: Reply) -> Reply:
-    """Split off inline reasoning, make the text encodable, and mark a reply that ends in its reasoning as truncated.
-
-    It needs only the reply, and changes nothing the second time, so it can be applied to stored replies.
-    """
-    text, thoughts, unclosed = _without_lone_surrogates(reply.text), [reply.reasoning], False
-    while (split := split_reasoning(text)).answer != text:
-        text, unclosed = split.answer, split.unclosed
-        thoughts.append(split.reasoning)
-    reasoning = "\n".join(filter(None, thoughts)) or None
-    # A stop sequence inside the reasoning ends the reply with `stop`, although the answer never began.
-    has_reasoned = unclosed or (reasoning or "").strip() or (reply.usage and reply.usage.reasoning)
-    has_answered = text.strip() or reply.tool_calls or reply.effects is not None
-    finish = "truncated" if reply.finish == "stop" and has_reasoned and not has_answered else reply.finish
-    if (text, reasoning, finish) == (reply.text, reply.reasoning, reply.finish):
-        return reply
-    return replace(reply, text=text, reasoning=reasoning, finish=finish)
-
-
-def _without_lone_surrogates(text: str) -> str:
-    """Replace the half of a surrogate pair that a reply cut inside an emoji ends in."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text

@@ -39,10 +39,6 @@ def price_of(endpoint: Endpoint) -> Price | None:
     return _list_price(APIS[endpoint.api].provider, parts.hostname, parts.path, model)
 
 
-def is_list_priced(endpoint: Endpoint) -> bool:
-    return isinstance(price_of(endpoint), ListPrice)
-
-
 @cache
 def _list_price(default_provider: str | None, host: str | None, path: str, model: str) -> ListPrice | None:
     from genai_prices.data import providers  # It takes a quarter of a second to load.

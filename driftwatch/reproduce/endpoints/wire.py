@@ -15,7 +15,6 @@ MALFORMED = (LookupError, TypeError, AttributeError, ValueError, OverflowError)
 """The errors that reading a body of the wrong shape raises."""
 
 MAX_DEPTH = 200
-EMPTY_TURN = "(empty)"
 
 # Python's json reads NaN and Infinity, which no store or report could write again.
 _decode = json.JSONDecoder(
@@ -37,7 +36,6 @@ def loads(text: str) -> Any:
 
 
 def json_or_text(text: str) -> Any:
-    """Parse JSON, or return the text itself if it is not JSON."""
     try:
         return loads(text)
     except ValueError:
@@ -70,13 +68,16 @@ def as_token_count(value: Any) -> int:
     return int(value) if isinstance(value, int | float) and 0 < value < 1e9 else 0
 
 
+def tokens_in(counts: Any, *keys: str) -> int:
+    """Return the sum of the token counts under these keys."""
+    return sum(as_token_count(dig(counts, key)) for key in keys)
+
+
 def usage_of(sent: int, generated: int, reasoning: Any = None, cached: Any = None) -> Usage | None:
     """Return the usage, or None where the server counted nothing."""
-    return (
-        Usage(sent, generated, as_token_count(reasoning), min(as_token_count(cached), sent))
-        if sent or generated
-        else None
-    )
+    if not (sent or generated):
+        return None
+    return Usage(sent, generated, as_token_count(reasoning), min(as_token_count(cached), sent))
 
 
 def as_timestamp(value: Any) -> int | None:
@@ -116,16 +117,16 @@ def turns(prompt: Prompt) -> tuple[Message, ...]:
 
 def nonempty_turns(prompt: Prompt) -> list[Message]:
     """Return the messages with a placeholder in each empty one, such as a refusal, since some APIs reject those."""
-    return [turn if turn.content.strip() else Message(turn.role, EMPTY_TURN) for turn in turns(prompt)]
+    return [turn if turn.content.strip() else Message(turn.role, "(empty)") for turn in turns(prompt)]
 
 
 def plain_turns(prompt: Prompt) -> list[Json]:
-    """Return the messages as objects of `role` and `content`."""
     return [{"role": message.role, "content": message.content} for message in turns(prompt)]
 
 
-def name_and_description(tool: ToolDefinition) -> Json:
-    return {"name": tool.name} | ({"description": tool.description} if tool.description else {})
+def declare(tool: ToolDefinition, **fields: Any) -> Json:
+    """Return a tool's name and description, followed by the fields that the API wants."""
+    return {"name": tool.name} | ({"description": tool.description} if tool.description else {}) | fields
 
 
 def native_request(prompt: Prompt, item: str) -> Json:
@@ -137,6 +138,6 @@ def native_request(prompt: Prompt, item: str) -> Json:
         "system": prompt.system,
         "messages": messages,
         "decode": dict(prompt.decode),
-        "tools": [name_and_description(tool) | {"parameters": tool.parameters} for tool in prompt.tools],
+        "tools": [declare(tool, parameters=tool.parameters) for tool in prompt.tools],
         "output_schema": prompt.output_schema,
     }

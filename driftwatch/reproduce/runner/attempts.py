@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from driftwatch.reproduce.endpoints.client import CallFailed, CallId, normalize_reply
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId
+from driftwatch.reproduce.endpoints.endings import normalize_reply
 from driftwatch.reproduce.grading import AttemptOutput, Grader
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply

@@ -6,11 +6,10 @@ from datetime import date
 
 import pytest
 
-from driftwatch.alerts.channels import pagerduty, slack, teams
-from driftwatch.alerts.channels.envelope import Envelope
+from driftwatch.alerts.channels import pagerduty, send, slack, teams
 from driftwatch.alerts.channels.posting import json_body
+from driftwatch.alerts.channels.sender import Envelope
 from driftwatch.alerts.message import AlertClause, AlertFinding, AlertMessage, alert_clause
-from driftwatch.alerts.senders import send
 from driftwatch.base.clock import utc_now
 from driftwatch.contracts.terms.position import Action, Deadline, Position
 from driftwatch.spec.workspace import Workspace

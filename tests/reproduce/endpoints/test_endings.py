@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftwatch.reproduce.endpoints.client import normalize_reply
-from driftwatch.reproduce.endpoints.endings import ENDINGS
+from driftwatch.reproduce.endpoints.endings import ENDINGS, normalize_reply
 from driftwatch.reproduce.messages import Reply, ToolCall, Usage
 from tests.support.formats import APIS, Speech, frames, spoken, streamed, whole
 from tests.support.running import chat, error, in_turn

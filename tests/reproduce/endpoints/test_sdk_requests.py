@@ -9,7 +9,7 @@ import pytest
 
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import CallId
-from driftwatch.reproduce.endpoints.http.sigv4 import Signer
+from driftwatch.reproduce.endpoints.http.aws import sign
 from driftwatch.reproduce.messages import Message, Prompt, ToolDefinition
 from driftwatch.spec.endpoint import Endpoint
 from tests.support.web import Response
@@ -211,8 +211,7 @@ def test_bedrock_and_its_signature(server):
     send(asked, api="bedrock", base_url=server.url, model=model, api_key=None, aws=keys | {"region": "eu-west-1"})
     assert_same(server, "x-amz-security-token", "host")
 
-    signer = Signer("bedrock", "eu-west-1", *keys.values())
     for request in server.requests:
         at = datetime.strptime(request.headers["x-amz-date"], "%Y%m%dT%H%M%SZ").replace(tzinfo=UTC)
-        signed = signer.headers(server.url + request.path, request.body, at)
+        signed = sign(server.url + request.path, request.body, at, "eu-west-1", *keys.values())
         assert signed["Authorization"] == request.headers["authorization"]

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from driftwatch.base import spill
 from driftwatch.net.time_limits import TimeLimit
-from driftwatch.reproduce.endpoints import recordings, reply_memory
+from driftwatch.reproduce.endpoints import reply_memory
+from driftwatch.reproduce.endpoints.apis import replay
 from driftwatch.reproduce.runner import run_loop
 from tests.support.formats import APIS, Speech, spoken, streamed
 from tests.support.judging import RUBRIC, verdict
@@ -109,7 +110,7 @@ def test_results_are_the_same_when_every_reply_goes_through_a_file(desk, serve, 
 def test_rows_are_read_alike_wherever_the_buffer_ends(rows, as_array):
     text = json.dumps(rows, indent=1) if as_array else "".join(json.dumps(row) + "\n" for row in rows)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(recordings, "MAX_REPLY_BYTES", 90)
-        found = list(recordings.json_values(io.StringIO(text), "rows"))
+        patch.setattr(replay, "MAX_REPLY_BYTES", 90)
+        found = list(replay.json_values(io.StringIO(text), "rows"))
     assert [value for _, _, value in found] == rows
     assert all(text.split("\n")[number - 1].lstrip().startswith("{") for number, _, _ in found)

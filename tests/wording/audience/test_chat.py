@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from driftwatch.alerts.channels.envelope import Envelope
+from driftwatch.alerts.channels import send
+from driftwatch.alerts.channels.sender import Envelope
 from driftwatch.alerts.message import AlertMessage
-from driftwatch.alerts.senders import send
 from driftwatch.spec.workspace import Workspace
 from tests.support.cli import driftwatch
 from tests.support.leaks import all_text, leaked

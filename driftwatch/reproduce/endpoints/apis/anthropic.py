@@ -9,11 +9,11 @@ from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult
 from driftwatch.reproduce.endpoints.endings import with_finish
-from driftwatch.reproduce.endpoints.http import api_errors, claude, rejections
+from driftwatch.reproduce.endpoints.http import api_errors, claude
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import Credentials, is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import as_label, as_token_count, dig
+from driftwatch.reproduce.endpoints.wire import as_label, dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 # These decide what is sent for a protocol, so none can ever change.
@@ -22,23 +22,18 @@ VERSION_WITH_SAMPLING = "2023-06-01"
 VERTEX_VERSION_WITH_SAMPLING = "vertex-2023-10-16"
 
 _VERTEX = re.compile(r".+/projects/[^/]+/locations/[^/]+(?=$|/publishers/anthropic)")
-_SAMPLING = ("temperature", "top_p", "top_k")
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class MessageStream(Stream):
-    def __init__(self) -> None:
-        super().__init__()
-        self._blocks: dict[int, Json] = {}
-
     def add(self, name: str, data: Json) -> None:
         if name == "message_start":
             self.body = data["message"] | {"content": list(data["message"].get("content") or ())}
         elif name == "content_block_start":
-            self._blocks[data["index"]] = data["content_block"]
+            self.parts[data["index"]] = data["content_block"]
             self.body["content"].append(data["content_block"])
         elif name == "content_block_delta":
-            block, delta = self._blocks[data["index"]], data["delta"]
+            block, delta = self.parts[data["index"]], data["delta"]
             for key in ("text", "thinking"):
                 self.append(block, key, delta.get(key))
             self.append(block, "input", delta.get("partial_json") or None, is_json=True)
@@ -57,7 +52,7 @@ class Anthropic(HttpModelClient):
     default_url = "https://api.anthropic.com"
     request_id_header = "request-id"
     settings: ClassVar = {
-        **{name: name for name in (*_SAMPLING, "max_tokens")},
+        **{name: name for name in (*claude.SAMPLING, "max_tokens")},
         "stop": "stop_sequences",
         "reasoning_effort": "output_config.effort",
     }
@@ -89,7 +84,7 @@ class Anthropic(HttpModelClient):
 
     def _version(self, prompt: Prompt) -> str:
         """Return the API version. The newer one has no sampling fields, so a prompt that has any gets the older."""
-        samples = any(name in prompt.decode for name in _SAMPLING)
+        samples = any(name in prompt.decode for name in claude.SAMPLING)
         older = VERTEX_VERSION_WITH_SAMPLING if self._is_vertex else VERSION_WITH_SAMPLING
         return self.api_version or (older if samples else VERSION)
 
@@ -108,11 +103,13 @@ class Anthropic(HttpModelClient):
 
     def _learn_from(self, failure: CallFailed, prompt: Prompt) -> None:
         """Lower the default `max_tokens`, or stop asking for adaptive thinking, if the error is about either."""
-        text = failure.message
-        if "max_tokens" not in prompt.decode and (failure.limit or _rejects_max_tokens(text, self.model)):
+        text, is_claude = failure.message, claude.release(self.model) is not None
+        # Claude's context has room for our default, so its error must name the limit.
+        is_about_limit = api_errors.names_max_tokens(text) or (not is_claude and api_errors.is_too_long(text))
+        if "max_tokens" not in prompt.decode and (failure.limit or is_about_limit):
             limit = failure.limit or claude.SMALLEST_LIMIT
             self._max_tokens = min(limit, self._max_tokens or limit)
-        elif claude.release(self.model) is None and ("adaptive" in text or "thinking" in text):
+        elif not is_claude and ("adaptive" in text or "thinking" in text):
             self._accepts_adaptive = False
 
     def write(self, prompt: Prompt) -> Json:
@@ -124,31 +121,24 @@ class Anthropic(HttpModelClient):
         messages = [{"role": turn.role, "content": turn.content} for turn in wire.nonempty_turns(prompt)]
         body: Json = {"anthropic_version": self._version(prompt)} if self._is_vertex else {"model": self.model}
         body |= {"max_tokens": self._extra.get("max_tokens", limit), "messages": messages}
-        thinking = claude.thinking(
-            self.model,
-            prompt.decode,
-            may_adapt=prompt.adaptive_thinking and self._accepts_adaptive and "thinking" not in self._extra,
-        )
-        if thinking:
+        may_adapt = prompt.adaptive_thinking and self._accepts_adaptive and "thinking" not in self._extra
+        if thinking := claude.thinking(self.model, prompt.decode, may_adapt=may_adapt):
             body["thinking"] = thinking
         if prompt.system:
             body["system"] = prompt.system
         if prompt.tools:
-            body["tools"] = [
-                wire.name_and_description(tool) | {"input_schema": tool.parameters} for tool in prompt.tools
-            ]
+            body["tools"] = [wire.declare(tool, input_schema=tool.parameters) for tool in prompt.tools]
         if prompt.output_schema is not None:
             body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.output_schema}}
         return body
 
     def read(self, payload: Json, prompt: Prompt) -> Reply:
         blocks = [(block.get("type", "text"), block) for block in payload["content"]]
+        uses = [block for kind, block in blocks if kind == "tool_use"]
         reply = Reply(
             text="".join(block["text"] for kind, block in blocks if kind == "text"),
             reasoning=wire.join_texts(block.get("thinking") for kind, block in blocks if kind == "thinking"),
-            tool_calls=tuple(
-                wire.tool_call(block["name"], block.get("input")) for kind, block in blocks if kind == "tool_use"
-            ),
+            tool_calls=tuple(wire.tool_call(use["name"], use.get("input")) for use in uses),
             model=as_label(payload.get("model")),
             request_id=as_label(payload.get("id")),
             usage=self.usage(payload),
@@ -157,17 +147,9 @@ class Anthropic(HttpModelClient):
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usage")
-        return wire.usage_of(
-            sum(as_token_count(dig(counted, name)) for name in _INPUT_COUNTS),
-            as_token_count(dig(counted, "output_tokens")),
-            dig(counted, "output_tokens_details", "thinking_tokens"),
-            dig(counted, "cache_read_input_tokens"),
-        )
-
-
-def _rejects_max_tokens(text: str, model: str) -> bool:
-    """Whether an error is about the output limit. For Claude, which has room for our default, it must name it."""
-    return rejections.names_max_tokens(text) or (claude.release(model) is None and api_errors.is_too_long(text))
+        sent, generated = wire.tokens_in(counted, *_INPUT_COUNTS), wire.tokens_in(counted, "output_tokens")
+        thoughts = dig(counted, "output_tokens_details", "thinking_tokens")
+        return wire.usage_of(sent, generated, thoughts, dig(counted, "cache_read_input_tokens"))
 
 
 CLIENT = Anthropic

@@ -13,12 +13,11 @@ from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import claude
+from driftwatch.reproduce.endpoints.http.aws import frames, sign
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import Credentials
-from driftwatch.reproduce.endpoints.http.sigv4 import Signer
-from driftwatch.reproduce.endpoints.http.stream_events import StreamEvent, aws_frames
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import as_token_count, dig
+from driftwatch.reproduce.endpoints.wire import dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Aws, Endpoint
 from driftwatch.spec.secret import Secret
@@ -28,13 +27,8 @@ _SIGNING = ("aws.access_key_id", "aws.secret_access_key", "aws.session_token")
 
 
 class ConverseStream(Stream):
-    def __init__(self) -> None:
-        super().__init__()
-        self._blocks: dict[int, Json] = {}
-        self._content: list[Json] = []
-
-    def events(self, chunks: Iterable[bytes]) -> Iterator[StreamEvent]:
-        return aws_frames(chunks)
+    def events(self, chunks: Iterable[bytes]) -> Iterator[tuple[str, str]]:
+        return frames(chunks)
 
     def error_in(self, name: str, data: Any) -> Any:
         if name.endswith("Exception"):
@@ -42,11 +36,12 @@ class ConverseStream(Stream):
         return super().error_in(name, data)
 
     def add(self, name: str, data: Json) -> None:
-        self.body.setdefault("output", {"message": {"role": "assistant", "content": self._content}})
+        output = self.body.setdefault("output", {"message": {"role": "assistant", "content": []}})
         if name in ("contentBlockStart", "contentBlockDelta"):
-            if (block := self._blocks.get(index := data["contentBlockIndex"])) is None:
-                self._content.append(block := self._blocks.setdefault(index, data.get("start") or {}))
-            self._add_delta(block, data.get("delta") or {})
+            if (index := data["contentBlockIndex"]) not in self.parts:
+                self.parts[index] = data.get("start") or {}
+                output["message"]["content"].append(self.parts[index])
+            self._add_delta(self.parts[index], data.get("delta") or {})
         elif name in ("messageStop", "metadata"):
             update(self.body, data, skip=("p",))  # AWS pads each event with this field.
             self.finished = bool(self.body.get("stopReason"))
@@ -110,7 +105,7 @@ class Bedrock(HttpModelClient):
         if not self._signing_region:
             return {}
         key_id, secret, token = (credentials.get(key, "") for key in _SIGNING)
-        return Signer("bedrock", self._signing_region, key_id, secret, token).headers(url, body, utc_now())
+        return sign(url, body, utc_now(), self._signing_region, key_id, secret, token)
 
     def setting(self, name: str, value: Any) -> Mapping[str, Any]:
         is_thinking = name == "thinking_budget" or (self._is_claude and claude.is_only_thinking(name, value))
@@ -119,18 +114,12 @@ class Bedrock(HttpModelClient):
     def write(self, prompt: Prompt) -> Json:
         if prompt.logprobs:
             raise self.cannot_send("attempts.selector: logprob")
-        body: Json = {
-            "messages": [
-                {"role": turn.role, "content": [{"text": turn.content}]} for turn in wire.nonempty_turns(prompt)
-            ]
-        }
-        body |= self._thinking(prompt)
+        messages = [{"role": turn.role, "content": [{"text": turn.content}]} for turn in wire.nonempty_turns(prompt)]
+        body: Json = {"messages": messages} | self._thinking(prompt)
         if prompt.system:
             body["system"] = [{"text": prompt.system}]
         if prompt.tools:
-            specs = (
-                wire.name_and_description(tool) | {"inputSchema": {"json": tool.parameters}} for tool in prompt.tools
-            )
+            specs = (wire.declare(tool, inputSchema={"json": tool.parameters}) for tool in prompt.tools)
             body["toolConfig"] = {"tools": [{"toolSpec": spec} for spec in specs]}
         if prompt.output_schema is not None:
             structure = {"jsonSchema": {"schema": json.dumps(prompt.output_schema)}}
@@ -141,10 +130,8 @@ class Bedrock(HttpModelClient):
         """Return Claude's `thinking` field, with an output limit that has room for it."""
         if not (self._is_claude or "thinking_budget" in prompt.decode):
             return {}
-        may_adapt = not dig(self._extra, "additionalModelRequestFields", "thinking")
-        if not (
-            thinking := claude.thinking(self.model, prompt.decode, may_adapt=prompt.adaptive_thinking and may_adapt)
-        ):
+        may_adapt = prompt.adaptive_thinking and not dig(self._extra, "additionalModelRequestFields", "thinking")
+        if not (thinking := claude.thinking(self.model, prompt.decode, may_adapt=may_adapt)):
             return {}
         max_tokens = claude.max_tokens(self.model, prompt.decode, self.where("api"))
         limit = {"maxTokens": dig(self._extra, "inferenceConfig", "maxTokens") or max_tokens}
@@ -163,11 +150,8 @@ class Bedrock(HttpModelClient):
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usage")
-        return wire.usage_of(
-            sum(as_token_count(dig(counted, name)) for name in _INPUT_COUNTS),
-            as_token_count(dig(counted, "outputTokens")),
-            cached=dig(counted, "cacheReadInputTokens"),
-        )
+        sent, generated = wire.tokens_in(counted, *_INPUT_COUNTS), wire.tokens_in(counted, "outputTokens")
+        return wire.usage_of(sent, generated, cached=dig(counted, "cacheReadInputTokens"))
 
 
 def written_region(endpoint: Endpoint, host: str) -> str:

@@ -3,12 +3,12 @@
 import contextlib
 import json
 import os
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from subprocess import DEVNULL, PIPE, CompletedProcess, Popen
+from typing import Any
 
 from driftwatch.base.programs import find_program, kill_group
 from driftwatch.base.secrets import redact
@@ -20,12 +20,6 @@ from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.spec.endpoint import Endpoint
 
 _STDERR_TAIL = 300
-
-
-class _ProcessResult(NamedTuple):
-    code: int
-    out: str
-    stderr_tail: str
 
 
 class Command(ModelClient):
@@ -44,35 +38,32 @@ class Command(ModelClient):
         return {"command": self.endpoint.command, "reset": self.endpoint.reset}
 
     def encode(self, prompt: Prompt, call_id: CallId) -> str:
-        return json.dumps(
-            wire.native_request(prompt, call_id.item) | {"model": self.model or None, "turn": call_id.turn}
-        )
+        request = wire.native_request(prompt, call_id.item)
+        return json.dumps(request | {"model": self.model or None, "turn": call_id.turn})
 
     def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
         try:
-            if self._reset and call_id.turn == 0 and (reset := self._run(self._reset, body, read_output=False)).code:
-                return CallResult(
-                    CallFailed("transient", f"the reset ended with code {reset.code}: {reset.stderr_tail}")
-                )
+            if self._reset and call_id.turn == 0:
+                reset = self._run(self._reset, body, read_output=False)
+                if reset.returncode:
+                    raise CallFailed("transient", f"the reset ended with code {reset.returncode}: {reset.stderr}")
             result = self._run(self._command, body, read_output=True)
         except CallFailed as failure:
             return CallResult(failure.with_traceback(None))  # Its frames hold what was read.
         except OSError as error:
             return CallResult(CallFailed("address", f"the program cannot be started ({error.strerror})"))
-        return CallResult(_parse_output(result), result.out, result.code)
+        return CallResult(_parse_output(result), result.stdout, result.returncode)
 
-    def _run(self, arguments: Sequence[str], body: str, *, read_output: bool) -> _ProcessResult:
-        """Run a program with the request as its input.
+    def _run(self, arguments: Sequence[str], body: str, *, read_output: bool) -> CompletedProcess[str]:
+        """Run a program with the request as its input. Its output and the end of its stderr come back masked.
 
         A reset's output is not read, since it may leave a server running that holds the pipe open.
         """
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
             stdin.write(body.encode() + b"\n")
             stdin.seek(0)
-            stdout = subprocess.PIPE if read_output else subprocess.DEVNULL
-            process = subprocess.Popen(
-                arguments, cwd=self.root, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
-            )
+            stdout = PIPE if read_output else DEVNULL
+            process = Popen(arguments, cwd=self.root, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
             with TimeLimit(self.endpoint.timeout) as time_limit, process:
                 time_limit.abort = partial(kill_group, process)
                 out = bytearray()
@@ -89,14 +80,15 @@ class Command(ModelClient):
             # Mask before cutting, or half a key could be left.
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 16_384))
             stderr_tail = redact(stderr.read().decode(errors="replace")).strip()[-_STDERR_TAIL:]
-        return _ProcessResult(process.returncode, redact(out.decode(errors="surrogateescape")), stderr_tail)
+        output = redact(out.decode(errors="surrogateescape"))
+        return CompletedProcess(arguments, process.returncode, output, stderr_tail)
 
 
-def _parse_output(result: _ProcessResult) -> Reply | CallFailed:
-    if result.code:
-        return CallFailed("transient", f"the command ended with code {result.code}: {result.stderr_tail}".rstrip(": "))
+def _parse_output(result: CompletedProcess[str]) -> Reply | CallFailed:
+    if result.returncode:
+        return CallFailed("transient", f"the command ended with code {result.returncode}: {result.stderr}".rstrip(": "))
     # Programs that log to stdout print their reply last.
-    for text in (result.out, result.out.rstrip().rpartition("\n")[2]):
+    for text in (result.stdout, result.stdout.rstrip().rpartition("\n")[2]):
         with contextlib.suppress(*wire.MALFORMED):
             row = wire.loads(text)
             if row.get("error"):
@@ -106,7 +98,7 @@ def _parse_output(result: _ProcessResult) -> Reply | CallFailed:
                     return native_format.read_reply(row, output)
                 except CallFailed as failure:
                     return failure
-    return CallFailed("item", f'the command must print JSON such as {{"output": "..."}}, not {result.out[:120]!a}')
+    return CallFailed("item", f'the command must print JSON such as {{"output": "..."}}, not {result.stdout[:120]!a}')
 
 
 CLIENT = Command

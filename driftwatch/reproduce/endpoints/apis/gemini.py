@@ -11,7 +11,7 @@ from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import as_label, as_token_count, dig
+from driftwatch.reproduce.endpoints.wire import as_label, dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 _FIELDS = {
@@ -87,9 +87,7 @@ class Gemini(HttpModelClient):
         if prompt.system:
             body["systemInstruction"] = {"role": "user", "parts": [{"text": prompt.system}]}
         if prompt.tools:
-            functions = [
-                wire.name_and_description(tool) | {"parametersJsonSchema": tool.parameters} for tool in prompt.tools
-            ]
+            functions = [wire.declare(tool, parametersJsonSchema=tool.parameters) for tool in prompt.tools]
             body["tools"] = [{"functionDeclarations": functions}]
         return body
 
@@ -99,6 +97,7 @@ class Gemini(HttpModelClient):
         parts = dig(candidate, "content", "parts") or ()
         functions = [part["functionCall"] for part in parts if "functionCall" in part]
         chosen = dig(candidate, "logprobsResult", "chosenCandidates") or ()
+        logprobs = [token.get("logProbability", 0) for token in chosen] or [candidate.get("avgLogprobs")]
         reply = Reply(
             text="".join(part.get("text", "") for part in parts if not part.get("thought")),
             reasoning=wire.join_texts(part.get("text") for part in parts if part.get("thought")),
@@ -107,21 +106,15 @@ class Gemini(HttpModelClient):
             request_id=as_label(payload.get("responseId")),
             created=wire.as_timestamp(payload.get("createTime")),
             usage=self.usage(payload),
-            logprob=wire.mean_logprob(
-                [token.get("logProbability", 0) for token in chosen] or [candidate.get("avgLogprobs")]
-            ),
+            logprob=wire.mean_logprob(logprobs),
         )
         return with_finish(reply, candidate.get("finishReason"))
 
     def usage(self, payload: Any) -> Usage | None:
         counted = dig(payload, "usageMetadata")
-        thoughts = as_token_count(dig(counted, "thoughtsTokenCount"))
-        return wire.usage_of(
-            as_token_count(dig(counted, "promptTokenCount")),
-            as_token_count(dig(counted, "candidatesTokenCount")) + thoughts,
-            thoughts,
-            dig(counted, "cachedContentTokenCount"),
-        )
+        sent, thoughts = wire.tokens_in(counted, "promptTokenCount"), wire.tokens_in(counted, "thoughtsTokenCount")
+        generated = wire.tokens_in(counted, "candidatesTokenCount") + thoughts
+        return wire.usage_of(sent, generated, thoughts, dig(counted, "cachedContentTokenCount"))
 
 
 CLIENT = Gemini

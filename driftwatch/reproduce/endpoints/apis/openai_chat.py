@@ -6,21 +6,11 @@ from typing import Any, ClassVar
 from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
-from driftwatch.reproduce.endpoints.wire import (
-    dig,
-    mean_logprob,
-    name_and_description,
-    plain_turns,
-    tool_call,
-)
+from driftwatch.reproduce.endpoints.wire import declare, dig, mean_logprob, plain_turns, tool_call
 from driftwatch.reproduce.messages import Prompt, Reply
 
 
 class ChatStream(family.ChoiceStream):
-    def __init__(self) -> None:
-        super().__init__()
-        self._calls: dict[Any, Json] = {}
-
     def add_to_choice(self, choice: Json, part: Json) -> None:
         message = choice.setdefault("message", {"role": "assistant"})
         # A gateway that cannot stream sends the whole message as one chunk.
@@ -39,10 +29,10 @@ class ChatStream(family.ChoiceStream):
 
     def _call_of(self, piece: Json, message: Json) -> Json:
         """Return the tool call that a piece belongs to. Some servers give all calls one index, or none, but own ids."""
-        call = self._calls.get(index := piece.get("index"))
+        call = self.parts.get(index := piece.get("index"))
         is_named_anew = dig(piece, "function", "name") and (index is None or piece.get("id"))
         if call is None or (is_named_anew and (not call["id"] or piece.get("id") != call["id"])):
-            call = self._calls[index] = {"id": piece.get("id"), "type": "function", "function": {"name": ""}}
+            call = self.parts[index] = {"id": piece.get("id"), "type": "function", "function": {"name": ""}}
             message.setdefault("tool_calls", []).append(call)
         return call
 
@@ -65,7 +55,7 @@ class OpenAiChat(family.OpenAiClient):
         system = [{"role": "system", "content": prompt.system}] if prompt.system else []
         body: Json = {"model": self.model, "messages": system + plain_turns(prompt)}
         if prompt.tools:
-            functions = (name_and_description(tool) | {"parameters": tool.parameters} for tool in prompt.tools)
+            functions = (declare(tool, parameters=tool.parameters) for tool in prompt.tools)
             body["tools"] = [{"type": "function", "function": function} for function in functions]
         if prompt.output_schema is not None:
             body["response_format"] = {"type": "json_schema", "json_schema": family.named_schema(prompt.output_schema)}
@@ -76,17 +66,14 @@ class OpenAiChat(family.OpenAiClient):
     def read(self, payload: Json, prompt: Prompt) -> Reply:
         choice = family.first_choice(payload, prompt)
         message = choice.get("message") or {}
-        calls = tuple(
-            tool_call(call["function"]["name"], call["function"].get("arguments"))
-            for call in message.get("tool_calls") or ()
-        )
+        functions = [call["function"] for call in message.get("tool_calls") or ()]
         refusal = _text(message.get("refusal"))
         reply = self.reply_from(
             payload,
             text=_text(message.get("content")) or refusal,
             reasoning=_text(message.get("reasoning") or message.get("reasoning_content")) or None,
             finish="refused" if refusal else "stop",
-            tool_calls=calls,
+            tool_calls=tuple(tool_call(function["name"], function.get("arguments")) for function in functions),
             logprob=mean_logprob(token.get("logprob") for token in dig(choice, "logprobs", "content") or ()),
         )
         reply = with_finish(reply, choice.get("finish_reason"))

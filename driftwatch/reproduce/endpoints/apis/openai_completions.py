@@ -28,11 +28,8 @@ class OpenAiCompletions(family.OpenAiClient):
         logprobs = dig(choice, "logprobs", "token_logprobs") or [
             token.get("logprob") for token in dig(choice, "logprobs", "content") or ()
         ]
-        reply = self.reply_from(
-            payload,
-            text="" + (choice["text"] or ""),
-            logprob=mean_logprob(logprobs),
-        )
+        text = "" + (choice["text"] or "")  # Raises TypeError for a value that is no text.
+        reply = self.reply_from(payload, text=text, logprob=mean_logprob(logprobs))
         return with_finish(reply, choice.get("finish_reason"))
 
 

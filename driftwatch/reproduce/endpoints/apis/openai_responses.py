@@ -48,10 +48,8 @@ class OpenAiResponses(family.OpenAiClient):
         if prompt.system:
             body["instructions"] = prompt.system
         if prompt.tools:
-            body["tools"] = [
-                {"type": "function", **wire.name_and_description(tool), "parameters": tool.parameters, "strict": False}
-                for tool in prompt.tools
-            ]
+            functions = (wire.declare(tool, parameters=tool.parameters, strict=False) for tool in prompt.tools)
+            body["tools"] = [{"type": "function", **function} for function in functions]
         if prompt.output_schema is not None:
             body["text"] = {"format": {"type": "json_schema", **family.named_schema(prompt.output_schema)}}
         if prompt.logprobs:

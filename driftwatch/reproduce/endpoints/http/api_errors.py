@@ -11,7 +11,6 @@ from typing import Any
 
 from driftwatch.net.http_client import retry_after
 from driftwatch.reproduce.endpoints.client import CallFailed, Fault
-from driftwatch.reproduce.endpoints.http import rejections
 from driftwatch.reproduce.endpoints.wire import dig
 from driftwatch.reproduce.messages import Finish, Prompt
 
@@ -67,6 +66,21 @@ _STATUS_OF_CODE = {
     **dict.fromkeys(("overloaded_error", "server_is_overloaded"), 529),
     "serviceUnavailableException": 503,
 }
+# Where two keys share a name, the earlier is meant.
+_OTHER_NAMES = {
+    "max_tokens": ("max_completion_tokens", "max_output_tokens", "max_new_tokens", "maximum tokens"),
+    "stop": ("stop_sequences",),
+    "thinking_budget": ("budget_tokens", "thinking"),
+    "reasoning_effort": ("effort", "thinking_level", "thinking"),
+    "output_schema": ("response_format", "json_schema", "output_config", "text.format", "response_json_schema"),
+    "tools": ("tool_config", "function_declarations"),
+}
+_NUMBER = r"[`'\"]?(\d[\d,]{1,9}\d)"
+_LIMIT = re.compile(
+    rf"(?:\d > |<= ?|at most |less than or equal to |limit of |range[^\d]{{0,30}}\d+, ?|between \d+ and "
+    rf"|maximum(?: allowed)?(?: value)?(?: of| is|:) |\(inclusive\) to ){_NUMBER}( \(exclusive)?",
+    re.IGNORECASE,
+)
 
 
 def finish_for_error(status: int, payload: Any) -> Finish | None:
@@ -93,7 +107,7 @@ def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prom
         return CallFailed("address", f"HTTP {status}: redirects are not followed. Set base_url to the final address")
     summary = f"HTTP {status}: {message}" if (message := _message_in(payload)) else f"HTTP {status}"
     text = f"{json.dumps(_error_in(payload))} {headers.get('x-amzn-errortype', '')}"
-    named = rejections.named_setting(f"{dig(_error_in(payload), 'param') or ''} {message} {text}", prompt)
+    named = _named_setting(f"{dig(_error_in(payload), 'param') or ''} {message} {text}", prompt)
     fault = _fault(_status_of(status, payload), text, names_a_setting=bool(named))
     should_retry = headers.get("x-should-retry")
     if should_retry == "false" and fault in ("transient", "rate_limit"):
@@ -104,8 +118,8 @@ def classify(status: int, headers: Mapping[str, str], payload: Any, prompt: Prom
     wait = retry_after(headers)
     wait = float(hinted[1]) if wait is None and hinted else wait
     setting = named if fault == "setting" and named in prompt.decode else None
-    setting = "max_tokens" if rejections.fills_the_context(message, prompt) else setting
-    limit = None if is_too_long(text) else rejections.token_limit(message)
+    setting = "max_tokens" if _fills_the_context(message, prompt) else setting
+    limit = None if is_too_long(text) else _token_limit(message)
     return CallFailed(fault, summary, wait, setting=setting, limit=limit)
 
 
@@ -162,3 +176,34 @@ def _message_in(payload: Any) -> str:
         found = next((error[key] for key in ("message", "Message", "detail", "code") if error.get(key)), error)
         return found if isinstance(found, str) else json.dumps(found) if found else ""
     return re.sub(r"<[^<>]*>", " ", str(error or "")).strip()
+
+
+def _named_setting(text: str, prompt: Prompt) -> str | None:
+    """Return the first of the prompt's decode keys, `tools`, `output_schema` and `logprobs` that the error names."""
+    extras = {"tools": prompt.tools, "output_schema": prompt.output_schema, "logprobs": prompt.logprobs}
+    pinned = {*prompt.decode, *(name for name, value in extras.items() if value)}
+    ordered = [name for name in dict.fromkeys((*_OTHER_NAMES, *sorted(pinned))) if name in pinned]
+    places = {name: found.start() for name in ordered if (found := _find_setting(name, text))}
+    return min(places, key=places.__getitem__, default=None)
+
+
+def names_max_tokens(text: str) -> bool:
+    return bool(_find_setting("max_tokens", text))
+
+
+def _token_limit(message: str) -> int | None:
+    """Return the highest `max_tokens` that the error says is allowed."""
+    if not (names_max_tokens(message) and (found := _LIMIT.search(message))):
+        return None
+    return int(found[1].replace(",", "")) - bool(found[2])
+
+
+def _fills_the_context(message: str, prompt: Prompt) -> bool:
+    """Whether the prompt's `max_tokens` alone is as large as the context that the message states."""
+    found = re.search(rf"maximum context length (?:is|of) {_NUMBER}", message)
+    return bool(found and prompt.decode.get("max_tokens", 0) >= int(found[1].replace(",", "")))
+
+
+def _find_setting(name: str, text: str) -> re.Match[str] | None:
+    spellings = "|".join(re.escape(other) for other in (name, *_OTHER_NAMES.get(name, ()))).replace("_", "_?")
+    return re.search(rf"(?<![a-z])({spellings})(?![a-z])", text, re.IGNORECASE)

@@ -17,8 +17,9 @@ from driftwatch.net.logins import basic_auth
 from driftwatch.net.network_error import NetworkError
 from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import masking
-from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient, normalize_reply
-from driftwatch.reproduce.endpoints.http import api_errors, ignored
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient
+from driftwatch.reproduce.endpoints.endings import normalize_reply
+from driftwatch.reproduce.endpoints.http import api_errors, claude
 from driftwatch.reproduce.endpoints.http.credentials import CredentialManager, Credentials
 from driftwatch.reproduce.endpoints.http.negotiation import STREAMING, Negotiation, RequestOptions
 from driftwatch.reproduce.endpoints.http.streams import Stream
@@ -34,6 +35,7 @@ SLOW_SECONDS = 60
 
 _JSON_HEADERS = DEFAULT_HEADERS | {"Content-Type": "application/json", "Accept": "application/json"}
 _HEADER_VALUE = re.compile(r"[\x20-\x7e]*")
+_GEMINI = re.compile(r"gemini-(\d+)(?:\.(\d+))?(-flash-lite)?")
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
@@ -90,7 +92,6 @@ class HttpModelClient(ModelClient):
         self._credentials.credentials()
 
     def key_headers(self, key: str) -> dict[str, str]:
-        """Return the headers that carry the API key."""
         return {"Authorization": f"Bearer {key}"}
 
     def api_headers(self, url: str, body: bytes, prompt: Prompt, credentials: Credentials) -> dict[str, str]:
@@ -128,13 +129,11 @@ class HttpModelClient(ModelClient):
         return identity if prompt.adaptive_thinking else {**identity, "adaptive_thinking": False}
 
     def ignored(self, prompt: Prompt) -> tuple[str, ...]:
-        names = self.ignored_settings()
-        return tuple(name for name in prompt.decode if name in names)
-
-    def ignored_settings(self) -> tuple[str, ...]:
-        """Return all the decode settings that this model and server are known to ignore."""
         # The model asked for may be an alias of the one served.
-        return (*ignored.by_model(self.model, self.host), *ignored.by_model(self._last_reply.model or "", self.host))
+        models = (self.model, self._last_reply.model or "")
+        if any(_ignores_sampling(model, self.host) for model in models):
+            return tuple(name for name in prompt.decode if name in claude.SAMPLING)
+        return ()
 
     def encode(self, prompt: Prompt, call_id: CallId) -> str:
         body = self.write(prompt)
@@ -148,7 +147,7 @@ class HttpModelClient(ModelClient):
         return _encode(self._with_extra(body, self._extra, "extra_body") if self._extra else body)
 
     def preview(self, prompt: Prompt, call_id: CallId) -> str:
-        options = self._negotiation.first_offer(prefer_unstreamed=prompt.logprobs)
+        options = self._negotiation.options(prompt.logprobs)
         return self._with_options(self.encode(prompt, call_id), options)
 
     def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
@@ -197,10 +196,8 @@ class HttpModelClient(ModelClient):
                 outcome.raw = secrets.redact(stream.as_json())
             result.slow |= result.fault == "transient" and time.monotonic() - started >= SLOW_SECONDS
             counted = self.usage(payload or stream.body)
-            is_final = bool(payload and counted)
-            outcome.billed = call_costs.failed_call_usage(
-                prompt, counted, stream.generated, slow=result.slow and not is_final
-            )
+            may_have_run_on = result.slow and not (payload and counted)
+            outcome.billed = call_costs.failed_call_usage(prompt, counted, stream.generated, slow=may_have_run_on)
         return outcome
 
     def _parse_response(self, response: HttpResponse, payload: Any, raw: str, prompt: Prompt) -> Reply:
@@ -274,3 +271,10 @@ class HttpModelClient(ModelClient):
 
 def _with_query(url: str, query: str) -> str:
     return f"{url}{'&' if '?' in url else '?'}{query}" if query else url
+
+
+def _ignores_sampling(model: str, host: str) -> bool:
+    if found := _GEMINI.search(model.lower()):
+        return (int(found[1]), int(found[2] or 0)) >= ((3, 5) if found[3] else (3, 6))
+    # Anthropic answers these settings with an error, but OpenRouter silently drops them.
+    return f".{host}".endswith(".openrouter.ai") and (claude.release(model) or (0, 0)) >= (4, 7)

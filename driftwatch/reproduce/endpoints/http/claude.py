@@ -7,6 +7,7 @@ from typing import Any
 from driftwatch.base.errors import InputError
 from driftwatch.base.json_object import Json
 
+SAMPLING = ("temperature", "top_p", "top_k")
 SMALLEST_LIMIT = 4096
 """The `max_tokens` that every release allows."""
 
@@ -51,7 +52,6 @@ def max_tokens(model: str, decode: Mapping[str, Any], where: str) -> int:
         return max(_ROOM_TO_THINK if can_think else 0, budget + SMALLEST_LIMIT)
     if pinned <= budget:
         problem = f"the protocol's max_tokens of {pinned:,} must be more than its thinking_budget of {budget:,}"
-        raise InputError(
-            problem, where=where, fix=f"Raise max_tokens to {budget + SMALLEST_LIMIT:,}, or lower the budget."
-        )
+        fix = f"Raise max_tokens to {budget + SMALLEST_LIMIT:,}, or lower the budget."
+        raise InputError(problem, where=where, fix=fix)
     return int(pinned)

@@ -48,10 +48,6 @@ class Negotiation:
         self._wrong_guesses = 0
         self._chances = _SECOND_CHANCES
 
-    def first_offer(self, *, prefer_unstreamed: bool) -> RequestOptions:
-        """Return the options that the next request would have."""
-        return self._options(frozenset(), prefer_unstreamed)
-
     def send(self, post: Callable[[RequestOptions], CallResult], *, prefer_unstreamed: bool) -> CallResult:
         """Post with the options that the server is thought to accept, and at once with fewer if it rejects them.
 
@@ -59,7 +55,7 @@ class Negotiation:
         """
         suspects: RequestOptions = frozenset()
         while True:
-            outcome = post(sent := self._options(suspects, prefer_unstreamed))
+            outcome = post(sent := self.options(prefer_unstreamed, suspects))
             if not isinstance(failure := outcome.result, CallFailed):
                 self._note_reply(sent, suspects)
                 return outcome
@@ -69,13 +65,14 @@ class Negotiation:
                 return outcome
             suspects |= {suspect}
 
-    def _options(self, left_out: RequestOptions, prefer_unstreamed: bool) -> RequestOptions:
+    def options(self, prefer_unstreamed: bool, left_out: RequestOptions = frozenset()) -> RequestOptions:
+        """Return the options for the next request."""
         left_out |= self._rejected
         # Without `stream_options` a stream may count no tokens, so that form is kept for replies that need it.
-        avoided = (
-            prefer_unstreamed or self._stream_suspended or "stream_options" in left_out
-        ) and not self._needs_stream
-        return self._wanted - left_out - (STREAMING if avoided or "stream" in left_out else frozenset())
+        avoided = prefer_unstreamed or self._stream_suspended or "stream_options" in left_out
+        if "stream" in left_out or (avoided and not self._needs_stream):
+            left_out |= STREAMING
+        return self._wanted - left_out
 
     def _suspect(self, sent: RequestOptions, failure: CallFailed, outcome: CallResult) -> str | None:
         """Return the option that may be why the request was rejected."""

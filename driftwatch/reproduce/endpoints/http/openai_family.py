@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.base.json_object import Json
-from driftwatch.reproduce.endpoints.http import api_errors, ignored
+from driftwatch.reproduce.endpoints.http import api_errors
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
@@ -42,10 +42,17 @@ class OpenAiClient(HttpModelClient):
         # What a command prints may be a key from a vault, or a gateway's token of some other form.
         return {"api-key": key} | (super().key_headers(key) if commands_in(self.endpoint.api_key) else {})
 
-    def ignored_settings(self) -> tuple[str, ...]:
-        if not ignored.is_ollama(self.url, self.host, self._last_reply.fingerprint):
-            return super().ignored_settings()
-        return ("top_k", "min_p", *["max_tokens"] * (self.endpoint.max_tokens_field == "max_completion_tokens"))
+    @property
+    def _is_ollama(self) -> bool:
+        if fingerprint := self._last_reply.fingerprint:
+            return "fp_ollama" in fingerprint
+        return ":11434/" in self.url or "ollama" in self.host.split(".")
+
+    def ignored(self, prompt: Prompt) -> tuple[str, ...]:
+        if not self._is_ollama:
+            return super().ignored(prompt)
+        names = ("top_k", "min_p", *["max_tokens"] * (self.endpoint.max_tokens_field == "max_completion_tokens"))
+        return tuple(name for name in prompt.decode if name in names)
 
     def reply_from(self, payload: Json, **content: Any) -> Reply:
         """Return a reply with this content, and the model, ids, time and usage that the payload states."""

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from sseclient import SSEClient
+
 from driftwatch.base.json_object import Json
 from driftwatch.reproduce.endpoints import wire
-from driftwatch.reproduce.endpoints.http.stream_events import StreamEvent, server_sent
 
 _KEEP_ALIVES = ("ping", "keepalive", "keep-alive", "heartbeat")
 
@@ -31,6 +32,8 @@ class Stream:
 
     def __init__(self) -> None:
         self.body: Json = {}
+        self.parts: dict[Any, Json] = {}
+        """The blocks or tool calls of `body`, by the index that later events refer to them by."""
         self.finished = False
         """Whether the server has said why the reply ended, so no part of it is missing."""
         self.closed = False
@@ -39,8 +42,9 @@ class Stream:
         """The number of characters that the model has written so far."""
         self.events_read = 0
 
-    def events(self, chunks: Iterable[bytes]) -> Iterator[StreamEvent]:
-        return server_sent(chunks)
+    def events(self, chunks: Iterable[bytes]) -> Iterator[tuple[str, str]]:
+        """Yield the name and data of each event."""
+        return ((event.event, event.data) for event in SSEClient(chunks).events())
 
     def add(self, name: str, data: Json) -> None:
         """Merge an event that is no error into `body`, and set `finished` and `closed` when they come true."""
@@ -58,17 +62,14 @@ class Stream:
             if text.strip() == "[DONE]":
                 self.closed = True
             elif name == "error" or (text.strip() and name not in _KEEP_ALIVES):
-                self._read_event(name, text)
+                data = wire.json_or_text(text)
+                if error := self.error_in(name, data):
+                    self.body["error"] = error
+                    self.finished = self.closed = True
+                else:
+                    self.add(wire.dig(data, "type") or name, data)
             if self.closed:
                 return
-
-    def _read_event(self, name: str, text: str) -> None:
-        data = wire.json_or_text(text)
-        if error := self.error_in(name, data):
-            self.body["error"] = error
-            self.finished = self.closed = True
-        else:
-            self.add(wire.dig(data, "type") or name, data)
 
     def append(self, target: Json, key: str, piece: str | None, *, is_json: bool = False) -> None:
         """Append a piece to the text under `key`. With `is_json`, the joined text is parsed as JSON."""
@@ -76,7 +77,7 @@ class Stream:
             return
         if not isinstance(partial_text := target.get(key), _Pieces):
             partial_text = target[key] = _Pieces(partial_text, is_json)
-        partial_text.pieces.append("" + piece)
+        partial_text.pieces.append("" + piece)  # Raises TypeError for a piece that is no text.
         self.generated += len(piece)
 
     def as_json(self) -> str:
