@@ -24,6 +24,9 @@ from driftwatch.store.snapshots import Snapshot, load_snapshots
 from driftwatch.verdict.headline import Sighting, read_headline
 from driftwatch.verdict.result import ClauseResult, HeadlineResult
 
+Pages = dict[str, FetchedPage]
+"""The packed cards by snapshot id, as the lock and the result cite them."""
+
 _SUFFIXES = (".html", ".htm", ".pdf", ".md", ".json", ".yaml", ".yml", ".csv", ".txt", ".xml")
 
 
@@ -81,8 +84,7 @@ def _add_file(files: MutableMapping[str, bytes], body: bytes, location: str, con
     return name
 
 
-def pages_of(files: PackFiles, index: PackIndex) -> dict[str, FetchedPage]:
-    """Return the packed cards by snapshot id, as the lock and the result cite them."""
+def pages_of(files: PackFiles, index: PackIndex) -> Pages:
     pages = {}
     for card in index.cards:
         extras = tuple((name, files[file]) for name, file in card.extras)
@@ -97,7 +99,7 @@ def pages_of(files: PackFiles, index: PackIndex) -> dict[str, FetchedPage]:
 
 
 def reread_headline(
-    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, pages: dict[str, FetchedPage], index: PackIndex
+    terms: Headline, pin: HeadlinePin, stated: HeadlineResult, pages: Pages, index: PackIndex
 ) -> HeadlineResult:
     """Read the claim from the packed bytes with this release. Raises DriftwatchError if it cannot."""
     where = terms.where.model_dump(exclude_none=True)

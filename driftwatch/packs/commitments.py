@@ -56,9 +56,9 @@ def number_of(column: int) -> str:
 
 def commit(session: Session, suite: PackedSuite) -> tuple[PackedSuite, WithheldSuite]:
     """Return the suite with numbers and hashes in place of its ids, and what is needed to reveal them."""
-    runs = tuple(load_runs(session, (look.run for look in suite.looks)))
-    order = tuple(look.run for look in suite.looks if look.run in runs)
-    withheld = WithheldSuite(protocol=suite.protocol, key=secrets.token_hex(32), items=suite.items, runs=order)
+    stored = load_runs(session, (look.run for look in suite.looks))
+    runs = tuple(look.run for look in suite.looks if look.run in stored)
+    withheld = WithheldSuite(protocol=suite.protocol, key=secrets.token_hex(32), items=suite.items, runs=runs)
     hidden = {
         "items": tuple(map(number_of, range(len(suite.items)))),
         "commitments": tuple(map(_commitment, _openings(session, withheld, set(suite.items)))),

@@ -46,14 +46,9 @@ def run_lines(session: Session, run: Run, endpoints: Iterable[Endpoint]) -> Iter
     return (redact(line).encode() for line in lines)
 
 
-class RunFile:
-    """A packed run's records. Each pass parses them again, since parsed they take several times the file's size."""
-
-    def __init__(self, data: bytes) -> None:
-        self._data = data
-
-    def __iter__(self) -> Iterator[RunRecord]:
-        return (unpack_record(json.loads(line)) for line in io.BytesIO(self._data))
+def records_in(data: bytes) -> Iterator[RunRecord]:
+    """Yield a packed run's records. Each pass parses them again, since parsed they take several times the space."""
+    return (unpack_record(json.loads(line)) for line in io.BytesIO(data))
 
 
 def runs_in(suite_runs: SuiteRuns) -> list[Run | None]:
@@ -106,10 +101,10 @@ def _labels(session: Session, run: Run, look: Look) -> Iterator[LabelledScore]:
             yield LabelledScore(trial=label.trial, column=column[label.item], at=label.at)
 
 
-def follows_from_grades(look: PackedLook, items: Sequence[str], attempts: Attempts, records: RunFile) -> bool:
+def follows_from_grades(look: PackedLook, items: Sequence[str], attempts: Attempts, data: bytes) -> bool:
     """Return whether the packed grades add up to the look's stated scores."""
     tally = Tally(attempts, items, range(len(look.scores)))
-    resume(records, tally, StoredReplies())
+    resume(records_in(data), tally, StoredReplies())
     trials = tally.trials.values()
     passed = sum(int((trial.statuses == STATUSES.index("passed")).sum()) for trial in trials)
     if not look.labels and passed != look.counts["passed"]:
@@ -120,16 +115,16 @@ def follows_from_grades(look: PackedLook, items: Sequence[str], attempts: Attemp
 
 
 def regrade(
-    plan: Plan, scorer: Scorer, items: Sequence[str], trials: int, records: RunFile, progress: Progress
+    plan: Plan, scorer: Scorer, items: Sequence[str], trials: int, data: bytes, progress: Progress
 ) -> list[tuple[Outcome, Outcome]]:
     """Grade the packed replies again, and return the old and new outcome wherever they differ. Nothing is sent."""
-    stated = _outcomes(records)
+    stated = _outcomes(records_in(data))
     made: list[RunRecord] = []
     by_id = {item.id: item for item in plan.items}
     setup = RunSetup(plan, [by_id[item] for item in items], scorer, utc_now, threading.Event())
     tally = Tally(plan.protocol.attempts, items, range(trials))
     with progress.task(f"Grading {plan.protocol.id} again", len(tally.pending())) as advance:
-        Runner(setup, tally, StoredReplies.of(records), made.extend).run(advance)
+        Runner(setup, tally, StoredReplies.of(records_in(data)), made.extend).run(advance)
     return [
         (old, new)
         for key, new in _outcomes(made).items()

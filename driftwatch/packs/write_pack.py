@@ -14,6 +14,7 @@ from driftwatch import __version__
 from driftwatch.base.clock import Clock, utc_now
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.files import MB, sha256
+from driftwatch.base.progress import Progress
 from driftwatch.base.spill import SpilledFiles
 from driftwatch.base.templates import render
 from driftwatch.cards.sources.source_names import name_of
@@ -36,7 +37,7 @@ from driftwatch.packs.pack_format import (
     reader_versions,
 )
 from driftwatch.packs.protocol_files import pack_protocol
-from driftwatch.packs.verify.check_headline import lacks_history
+from driftwatch.packs.verify.pack_contents import Pack
 from driftwatch.packs.verify.verify_pack import PackVerifier
 from driftwatch.reports.formats import render_report
 from driftwatch.reports.output_files import checked_output
@@ -53,6 +54,7 @@ from driftwatch.store.jobs import JobKind
 from driftwatch.store.packs import PackRow
 from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import load_runs
+from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult
 
 _CONTRACT_KEYS = {"vendor", "reference", "text", "may_test", "may_share", "share_only"}
@@ -143,7 +145,7 @@ def _gather(job: Job, case: Case, now: datetime) -> _Draft:
     if clause.headline and pinned and result.headline:
         needed = benchmarks_needed(clause.headline, HeadlinePin(**pinned), result.headline, draft.files, index)
     index = index.model_copy(update={"benchmarks": needed})
-    _confirm(draft, index, lost=lacks_history(result))
+    _confirm(draft, index, lost=result.has(kinds.HISTORY_MISSING))
     about = {"index": index, "clause": clause, "sharing": page.sharing, "private": bool(draft.withheld)}
     draft.files["README.txt"] = render(__package__, "README.txt", about).encode()
     return draft
@@ -243,22 +245,21 @@ def _confirm(draft: _Draft, index: PackIndex, *, lost: bool) -> None:
     """
     draft.files[INDEX] = as_json(index.model_copy(update={"readers": dict.fromkeys(index.readers)}))
     try:
-        verifier = PackVerifier(draft.files)
-        verifier.check(None)
+        checker = PackVerifier(Pack(draft.files), Progress(), regrade=False).check()
     except archive.DamagedPack as damage:
         raise Unavailable(f"the pack would not verify ({damage})", fix="Run `driftwatch check` first.") from None
-    if verifier.problems:
+    if checker.problems:
         fix = "Run `driftwatch verify`, and then `driftwatch check`."
-        raise Unavailable(f"the pack would not verify ({verifier.problems[0]})", fix=fix)
+        raise Unavailable(f"the pack would not verify ({checker.problems[0]})", fix=fix)
     if lost:
         draft.warnings.append(
             "The store lacks evidence that the lock cites (history_missing), so the vendor cannot confirm all of the "
             "pack. Restore the store, or pack in the workspace that made the pin."
         )
-    elif verifier.differences:
+    elif checker.differences:
         draft.warnings.append(
-            f"The vendor's `verify` will report a difference ({verifier.differences[0]}). "
+            f"The vendor's `verify` will report a difference ({checker.differences[0]}). "
             "If the clause or driftwatch has changed since the last check, run `driftwatch check` and pack again."
         )
-    readers = index.readers | {str(reader): None for reader in verifier.disagreeing}
+    readers = index.readers | {str(reader): None for reader in checker.disagreeing}
     draft.files[INDEX] = as_json(index.model_copy(update={"readers": readers}))

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from driftwatch.packs import archive
-from driftwatch.packs.verify import verify_pack
+from driftwatch.packs.verify import mismatches
 from driftwatch.reproduce.scorers.exact import ExactScorer
 
 
@@ -88,7 +88,7 @@ def test_an_edit_is_found_although_the_manifest_was_rewritten(files, verify, nam
 
 def test_a_later_release_that_reads_otherwise_reports_a_difference_and_still_finds_damage(files, verify, monkeypatch):
     """As if an earlier release had read the neighbouring column of this card, and had come to another verdict."""
-    monkeypatch.setattr(verify_pack, "reader_versions", lambda: dict.fromkeys(("cards", "rules", "exchanges"), "later"))
+    monkeypatch.setattr(mismatches, "reader_versions", lambda: dict.fromkeys(("cards", "rules", "exchanges"), "later"))
     monkeypatch.setattr(ExactScorer, "version", ExactScorer.version + 1)
 
     def misread(result):

@@ -1,31 +1,24 @@
 """Checks a pack's stated claim against its cards."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from driftwatch.base.errors import DriftwatchError
-from driftwatch.cards.extractor import read_card
-from driftwatch.cards.sources.fetched_page import FetchedPage
-from driftwatch.packs.card_files import reread_headline
-from driftwatch.packs.pack_format import PackIndex
+from driftwatch.packs.card_files import pages_of, reread_headline
 from driftwatch.packs.verify.mismatches import FieldChecker, MismatchKind
-from driftwatch.packs.verify.printed_numbers import digits_of, numbers_in
-from driftwatch.spec.clause import Clause, Headline
-from driftwatch.spec.lock import LOCK_FILE, HeadlinePin
+from driftwatch.packs.verify.pack_contents import Pack
+from driftwatch.packs.verify.printed_numbers import compare_cards
+from driftwatch.spec.clause import Headline
+from driftwatch.spec.lock import LOCK_FILE
 from driftwatch.verdict import kinds
-from driftwatch.verdict.result import ClauseResult, HeadlineResult
-
-Pages = dict[str, FetchedPage]
-"""The packed cards, by snapshot id."""
+from driftwatch.verdict.result import HeadlineResult
 
 _STATEMENT = ("value", "printed", "metric", "methodology", "notes")
 _READ = (*_STATEMENT, "state", "source", "page", "ocr")
 
 
-def compare_headline(
-    checker: FieldChecker, clause: Clause, pin: HeadlinePin | None, result: ClauseResult, pages: Pages, index: PackIndex
-) -> None:
-    terms, stated = clause.headline, result.headline
+def compare_headline(checker: FieldChecker, pack: Pack) -> None:
+    clause, result, pages = pack.clause, pack.result, pages_of(pack.files, pack.index)
+    terms, pin, stated = clause.headline, pack.pin.headline, result.headline
     if stated is None:
         return
     if terms is None or pin is None or not pin.sources or result.checked_at is None:
@@ -37,11 +30,16 @@ def compare_headline(
     if (pin.model, pin.benchmark) != (terms.model, terms.benchmark):
         checker.fault("judgement", "it pins another claim than the clause's", file=LOCK_FILE)
     _check_arithmetic(checker, terms, stated)
-    if not _has_the_copies(checker, pin, result, stated, pages):
+    of_the_pin = {name for taken in pin.sources.values() for name in taken.snapshots}
+    of_the_check = {name for source in stated.sources if source.state != "unreadable" for name in source.snapshots}
+    if lacking := (of_the_pin | of_the_check) - pages.keys():
+        # A store can lose the pin's copy, but not the last check's.
+        is_lost = result.has(kinds.HISTORY_MISSING) and lacking.isdisjoint(of_the_check)
+        checker.fault("copy" if is_lost else "fact", "a copy of the card that it rests on is not in the pack", "cards")
         return
-    _check_printed(checker, pin, stated, pages, index)
+    compare_cards(checker, pin, stated, pages)
     try:
-        _compare_readings(checker, stated, reread_headline(terms, pin, stated, pages, index))
+        _compare_readings(checker, stated, reread_headline(terms, pin, stated, pages, pack.index))
     except DriftwatchError as error:
         checker.fault("judgement", f"the claim cannot be read again: {error}", "cards")
 
@@ -56,48 +54,6 @@ def _check_arithmetic(checker: FieldChecker, terms: Headline, stated: HeadlineRe
         checker.compare(("headline", name), f"the card's {name}", getattr(stated, name), found, kind, "cards")
     if stated.value is not None and stated.value not in (source.value for source in stated.sources):
         checker.fault("fact", f"the card's value is stated as {stated.value:g}, which none of its sources has")
-
-
-def _has_the_copies(
-    checker: FieldChecker, pin: HeadlinePin, result: ClauseResult, stated: HeadlineResult, pages: Pages
-) -> bool:
-    """Check that the pack has the cards it cites. A store can lose the pin's copy, but not the last check's."""
-    of_the_pin = {name for taken in pin.sources.values() for name in taken.snapshots}
-    of_the_check = {name for source in stated.sources if source.state != "unreadable" for name in source.snapshots}
-    if lacking := (of_the_pin | of_the_check) - pages.keys():
-        is_lost = lacks_history(result) and lacking.isdisjoint(of_the_check)
-        problem = "a copy of the card that it rests on is not in the pack"
-        checker.fault("copy" if is_lost else "fact", problem, "cards")
-    return not lacking
-
-
-def lacks_history(result: ClauseResult) -> bool:
-    return result.has(kinds.HISTORY_MISSING)
-
-
-def _check_printed(
-    checker: FieldChecker, pin: HeadlinePin, stated: HeadlineResult, pages: Pages, index: PackIndex
-) -> None:
-    """Check that the card prints each stated value. Another release may pick another number, but only a printed one."""
-    at_pin = [pages[name] for taken in pin.sources.values() for name in taken.snapshots]
-    claimed = [("at the pin", stated.at_pin.value, at_pin)]
-    claimed += [(f"in {LOCK_FILE}", taken.claim["value"], at_pin) for taken in pin.sources.values()]
-    for source in stated.sources:
-        claimed.append(
-            (f"in {source.source}", source.value, [pages[each] for each in source.snapshots if each in pages])
-        )
-    for where, value, copies in claimed:
-        if value is not None and not any(_may_print(page, value, index) for page in copies):
-            checker.fault("fact", f"the card's value {where} is stated as {value:g}, which that card does not print")
-
-
-def _may_print(page: FetchedPage, value: float, index: PackIndex) -> bool:
-    with suppress(DriftwatchError):
-        numbers, is_whole = numbers_in(page)
-        if is_whole and digits_of(value) not in map(digits_of, numbers):
-            claims = read_card(page, benchmarks=index.benchmarks).claims
-            return any(claim.ocr or digits_of(claim.value) == digits_of(value) for claim in claims)
-    return True
 
 
 def _compare_readings(checker: FieldChecker, stated: HeadlineResult, read: HeadlineResult) -> None:

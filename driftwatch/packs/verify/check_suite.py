@@ -34,10 +34,10 @@ def compare_suite(
     evidence: SuiteEvidence,
     *,
     has_protocol: bool,
-    same_rules: bool,
 ) -> None:
     """Compare a suite's fields. Under other rules, a field that the file lacks is one that its release lacked."""
-    old, new = stated.model_dump(mode="json", exclude_unset=not same_rules), found.model_dump(mode="json")
+    old = stated.model_dump(mode="json", exclude_unset=not checker.was_confirmed_by("rules"))
+    new = found.model_dump(mode="json")
     kinds = {name: kind for kind, names in _KINDS.items() for name in names}
     kinds |= dict.fromkeys(_FROM_THE_PROTOCOL if has_protocol else (), "judgement")
     kinds |= dict.fromkeys(_POOLED, "judgement")

@@ -1,17 +1,19 @@
-"""Works out the verdict again from a pack's scores, with the same code that judges a check."""
+"""Works out the verdict and its findings again from a pack's scores, with the same code that judges a check."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
 from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.packs.pack_format import PackedSuite
-from driftwatch.packs.verify.check_findings import compare_findings
 from driftwatch.packs.verify.check_suite import compare_suite
 from driftwatch.packs.verify.mismatches import FieldChecker, FieldPath, MismatchKind
+from driftwatch.packs.verify.pack_contents import Pack
 from driftwatch.reproduce.plan import Plan
-from driftwatch.spec.clause import Clause, Suite
+from driftwatch.spec.clause import Suite
 from driftwatch.spec.gates import Gates
+from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, measurement_of
+from driftwatch.verdict.findings import Judgement, Topic, UndecidedFinding
 from driftwatch.verdict.judge_clause import clause_status
 from driftwatch.verdict.result import ClauseResult, Explanation, Finding, OutputLimit, SuiteResult
 from driftwatch.verdict.suite.assessment import status_with_gates
@@ -25,6 +27,17 @@ _OF_THE_CLAUSE: dict[str, MismatchKind] = {
     "vendor": "judgement",
     "release": "judgement",
     "status": "judgement",
+}
+_OF_A_FINDING: dict[str, MismatchKind] = {
+    "id": "fact",
+    "clause": "fact",
+    "kind": "fact",
+    "severity": "judgement",
+    "level": "judgement",
+    "since": "wording",
+    "slack": "wording",
+    "seen": "wording",
+    "summary": "wording",
 }
 
 
@@ -57,28 +70,18 @@ def _evidence_of(terms: Suite, packed: PackedSuite, plan: Plan | None) -> SuiteE
     return replace(evidence, slices=slices_of(plan.items), subset=plan.subset, limit=limit, provider_defaults=defaults)
 
 
-def compare_verdict(
-    checker: FieldChecker,
-    clause: Clause,
-    stated: ClauseResult,
-    packed: Mapping[str, PackedSuite],
-    plan: Plan | None,
-    *,
-    same_rules: bool,
-) -> None:
+def compare_verdict(checker: FieldChecker, pack: Pack, plan: Plan | None) -> None:
     """Judge the packed scores, and compare the result. `plan` is the pinned one, if the pack has its test set."""
+    clause, stated = pack.clause, pack.result
     if stated.checked_at is None:
         raise ValueError("it names no check")
     terms = {suite.protocol: suite for suite in clause.suites}
     evidence = Evidence(clause, clause.release_on(stated.checked_at.date()), cards_only=stated.cards_only)
     evidence.headline = stated.headline
     evidence.judges = {suite.protocol: suite.judge for suite in stated.suites if suite.judge}
-    evidence.suites = {
-        each.protocol: _evidence_of(
-            terms[each.protocol], packed[each.protocol], plan if each is stated.pinned else None
-        )
-        for each in stated.suites
-    }
+    for suite in stated.suites:
+        own_plan = plan if suite is stated.pinned else None
+        evidence.suites[suite.protocol] = _evidence_of(terms[suite.protocol], pack.suites[suite.protocol], own_plan)
     result, judgements = judge_in_words(evidence, stated.checked_at)
     findings = tuple(each for each in judgements if isinstance(each, Finding))
     found = result_for(result.model_copy(update={"findings": findings}), "vendor")
@@ -87,8 +90,8 @@ def compare_verdict(
         new = by_protocol[old.protocol]
         statuses[old.protocol] = status_with_gates(new.status, old.gates, binding=new.binding)
         with_gates = new.model_copy(update={"status": statuses[old.protocol]})
-        known = {"has_protocol": bool(plan) and old is stated.pinned, "same_rules": same_rules}
-        compare_suite(checker, place, old, with_gates, evidence.suites[old.protocol], **known)
+        has_protocol = bool(plan) and old is stated.pinned
+        compare_suite(checker, place, old, with_gates, evidence.suites[old.protocol], has_protocol=has_protocol)
         if with_gates.status != new.status:
             checker.take_as_stated((*place, "status"))
     found = found.model_copy(update={"status": clause_status(clause, statuses)})
@@ -99,7 +102,7 @@ def compare_verdict(
     if stated.headline and found.headline and result.pinned:
         said, given = ({row.facet: row for row in card.facets} for card in (stated.headline, found.headline))
         checker.compare(("headline", "facets"), "the card's method beside the pin's", said, given, "judgement")
-    compare_findings(checker, stated, found.findings, judgements)
+    _compare_findings(checker, stated, found.findings, judgements)
     if stated.explanation:
         _check_sum(checker, stated.explanation)
 
@@ -109,3 +112,41 @@ def _check_sum(checker: FieldChecker, explanation: Explanation) -> None:
     if not abs(total - explanation.headline_change) <= 0.01:
         problem = f"the explanation's parts add up to {total:.6g}, and not to {explanation.headline_change:.6g}"
         checker.fault("fact", problem)
+
+
+def _compare_findings(
+    checker: FieldChecker, stated: ClauseResult, found: Sequence[Finding], judgements: Sequence[Judgement]
+) -> None:
+    """Compare the findings. `found` are those among `judgements`, in the form that the vendor may see."""
+    given = {each.id: each for each in found if each.traits.recomputable}
+    undecided = {each.id for each in judgements if isinstance(each, UndecidedFinding)}
+    of_slices = {Topic(stated.id, suite.protocol).id_of(kinds.PRIVATE_REGRESSION) for suite in stated.private}
+    # The findings of a suite that could not be run stay open. The pack has neither its gates nor, if private, its name.
+    all_ran = not any(each.and_parts for each in judgements if isinstance(each, UndecidedFinding))
+    gates_hold = all_ran and all(gate.state == "passed" for suite in stated.suites for gate in suite.gates)
+    for number, finding in enumerate(stated.findings):
+        name = f"the finding {finding.id}"
+        if finding.is_a(kinds.DEADLINE_NEAR) or finding.state == "resolved":
+            checker.fault("fact", f"{name} is a deadline or is resolved, and no pack holds such a finding")
+        elif not f"{finding.id}/".startswith(f"{stated.id}/{finding.kind}/"):
+            checker.fault("fact", f"{name} is stated with the kind {finding.kind}, under the clause {stated.id}")
+        elif not all_ran and any(each.startswith(f"{finding.id}/") for each in undecided):
+            continue
+        elif finding.id in given:
+            _compare_finding(checker, number, given[finding.id], stated)
+        elif finding.is_a(kinds.GATE_FAILED) and gates_hold:
+            checker.fault("judgement", f"{name} is stated, but no gate failed")
+        elif finding.traits.recomputable and finding.id not in undecided | of_slices:
+            checker.fault("judgement", f"{name} is stated, but the evidence does not give it")
+    for name in given.keys() - {finding.id for finding in stated.findings}:
+        checker.fault("judgement", f"the evidence gives the finding {name}, which is not stated")
+
+
+def _compare_finding(checker: FieldChecker, number: int, found: Finding, result: ClauseResult) -> None:
+    stated, place = result.findings[number], ("findings", number)
+    old, new, field_kinds = stated.model_dump(mode="json"), found.model_dump(mode="json"), dict(_OF_A_FINDING)
+    if stated.level not in (None, *(score for suite in result.suites for score in (suite.score, suite.best_score))):
+        # The level may be a private slice's, since in a pack a suite's finding and its slices' share one id.
+        field_kinds["level"] = "wording" if stated.is_a(kinds.PRIVATE_REGRESSION) else "fact"
+    for name, kind in field_kinds.items():
+        checker.compare((*place, name), f"the finding {stated.id}: {name}", old[name], new[name], kind)

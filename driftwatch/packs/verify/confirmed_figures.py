@@ -1,13 +1,15 @@
 """Builds `verify`'s account of a pack: the figures that it confirmed, and what it cannot check."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from driftwatch.base.record import Record
 from driftwatch.measure.verification import Verification
-from driftwatch.packs.pack_format import CLAUSE, INDEX, README, REPORTS, RESULT, PackedSuite, PackIndex
+from driftwatch.packs.pack_format import CLAUSE, INDEX, README, REPORTS, RESULT
 from driftwatch.packs.verify.check_verdict import places_of
 from driftwatch.packs.verify.mismatches import FieldChecker, FieldPath
+from driftwatch.packs.verify.pack_contents import Pack
 from driftwatch.verdict.result import ClauseResult
 
 _OF_THE_CARD = ("value", "cited", "change")
@@ -46,9 +48,9 @@ def confirmed_figures(result: ClauseResult, checker: FieldChecker, *, grades_hol
         if "value" in values:
             parts.append(Figures(part="headline", name=f"{card.benchmark} for {card.model}", values=values))
     for place, suite in places_of(result):
-        if grades_hold or suite is not result.pinned:
+        is_pinned = suite is result.pinned
+        if grades_hold or not is_pinned:
             values = agreed(place, suite, _OF_A_SUITE)
-            is_pinned = suite is result.pinned
             parts.append(Figures(part="pinned" if is_pinned else "private", name=suite.protocol, values=values))
     for number, finding in enumerate(result.findings if grades_hold else ()):
         values = agreed(("findings", number), finding, ("severity",))
@@ -56,10 +58,9 @@ def confirmed_figures(result: ClauseResult, checker: FieldChecker, *, grades_hol
     return (part for part in parts if part.values)
 
 
-def not_checked(
-    written: Any, result: ClauseResult, index: PackIndex, suites: Mapping[str, PackedSuite], checker: FieldChecker
-) -> Iterator[NotChecked]:
-    """Yield what cannot be checked. `written` is result.json as it is, with any field unknown to this release."""
+def not_checked(pack: Pack, checker: FieldChecker) -> Iterator[NotChecked]:
+    """Yield what cannot be checked, which includes any field of result.json that is unknown to this release."""
+    index, written = pack.index, json.loads(pack.files[RESULT])
     for name in (*REPORTS, README):
         yield NotChecked(file=name, reason="These cannot be made again from the pack. Go by the confirmed figures.")
     yield NotChecked(file=CLAUSE, reason="Hold its words and terms against your copy of the contract.")
@@ -67,8 +68,8 @@ def not_checked(
         yield NotChecked(file=RESULT, fields=fields, reason="The pack holds no evidence for these.")
     stated = ("driftwatch", "made_at", "head", "readers", "cards.first_seen")
     yield NotChecked(file=INDEX, fields=stated, reason="Nothing is signed, so these are the buyer's word.")
-    for name, suite in zip(index.scores, suites.values(), strict=True):
-        if suite.protocol in (suite_result.protocol for suite_result in result.private):
+    for name, suite in zip(index.scores, pack.suites.values(), strict=True):
+        if suite.protocol in (suite_result.protocol for suite_result in pack.result.private):
             reason = f"The scores of {suite.protocol} are the buyer's word, until an item is revealed."
             yield NotChecked(file=name, reason=reason)
         if any(look.labels for look in suite.looks):

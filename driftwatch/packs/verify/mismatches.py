@@ -1,11 +1,11 @@
-"""Collects the mismatches between what a pack states and what its evidence gives."""
+"""Compares what a pack states with what its evidence gives, and sorts mismatches into damage and differences."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from driftwatch.base.text import one_line
-from driftwatch.packs.pack_format import RESULT, Reader
+from driftwatch.packs.pack_format import RESULT, PackIndex, Reader, reader_versions
 
 MismatchKind = Literal["fact", "copy", "judgement", "wording"]
 """What a mismatch means.
@@ -21,20 +21,16 @@ FieldPath = tuple[str | int, ...]
 _TOLERANCE = 1e-3
 
 
-@dataclass(frozen=True)
-class Mismatch:
-    kind: MismatchKind
-    text: str
-    reader: Reader = "rules"
-    file: str = RESULT
-    field: FieldPath = ()
-
-
 @dataclass
 class FieldChecker:
-    """The mismatches found so far, and which fields of result.json were compared and agreed."""
+    """What the checks of a pack have found so far, and which fields of result.json were compared and agreed."""
 
-    mismatches: list[Mismatch] = field(default_factory=list)
+    index: PackIndex
+    problems: list[str] = field(default_factory=list)
+    differences: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    disagreeing: set[Reader] = field(default_factory=set)
+    """The readers that did not give the stated result."""
     compared: set[FieldPath] = field(default_factory=set)
     agreed: set[FieldPath] = field(default_factory=set)
 
@@ -45,13 +41,30 @@ class FieldChecker:
         self.compared.add(field)
         if same(stated, found):
             self.agreed.add(field)
+        elif kind == "wording" and not self.was_confirmed_by(reader):
+            self.disagreeing.add(reader)
+            self.take_as_stated(field)
         else:
             self.agreed.discard(field)
-            text = f"{name} is stated as {_shown(stated)}, but comes out as {_shown(found)}"
-            self.mismatches.append(Mismatch(kind, text, reader, field=field))
+            self.fault(kind, f"{name} is stated as {_shown(stated)}, but comes out as {_shown(found)}", reader)
 
     def fault(self, kind: MismatchKind, text: str, reader: Reader = "rules", file: str = RESULT) -> None:
-        self.mismatches.append(Mismatch(kind, text, reader, file))
+        """Record a mismatch as damage or as a difference, as `MismatchKind` describes."""
+        self.disagreeing.add(reader)
+        was_disclosed = self.index.readers.get(reader, "") is None
+        if kind == "fact" or self.was_confirmed_by(reader) or (kind == "copy" and not was_disclosed):
+            self.problems.append(f"{file}: {text}")
+        else:
+            self.differences.append(f"{file}: {text}")
+            self.notes.append(
+                f"The pack says that driftwatch {self.index.driftwatch} made and confirmed it. Verify it with that."
+                if self.index.readers.get(reader)
+                else "The pack names no release that confirmed this: ask the buyer why."
+            )
+
+    def was_confirmed_by(self, reader: Reader) -> bool:
+        """Return whether the pack says that this very version of the reader confirmed it."""
+        return self.index.readers.get(reader) == reader_versions()[reader]
 
     def take_as_stated(self, field: FieldPath) -> None:
         """Count a field as not checked, because it cannot be compared, or agrees only given unchecked fields."""
