@@ -28,10 +28,6 @@ _AVERAGES = (None, "mean")
 _ATTACHMENT = "attachment://"
 
 
-def is_log(document: Any) -> bool:
-    return isinstance(document, dict) and isinstance(document.get("eval"), dict) and "task" in document["eval"]
-
-
 def unzip(path: Path) -> Json:
     """Return a zip's content in the form of the JSON log. An interrupted log has its journal's start for a header."""
     try:

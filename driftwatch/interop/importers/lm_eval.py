@@ -19,14 +19,6 @@ _SAMPLES_NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d.-
 _QUESTION_KEYS = ("question", "problem", "prompt", "input", "query", "instruction", "text", "ctx")
 
 
-def is_results(document: Any) -> bool:
-    return isinstance(document, dict) and isinstance(document.get("results"), dict) and "config" in document
-
-
-def is_sample(document: Any) -> bool:
-    return isinstance(document, dict) and "doc_id" in document and "resps" in document
-
-
 def read_results(results: Json, path: Path, warnings: list[str]) -> list[LoggedRun]:
     runs = []
     time = path.stem.removeprefix("results_")
@@ -70,8 +62,12 @@ def _runs(results: Json, task: str, rows: list[Json], path: Path, warnings: list
             continue
         run = LoggedRun(TOOL, results.get("model_name") or config.get("model") or "unknown", task, name)
         run.at = as_moment(results.get("date"))
-        run.tasks = {str(row["doc_id"]): _task(row) for row, _ in graded}
-        run.attempts = [_attempt(row, score) for row, score in graded]
+        for row, score in graded:
+            item, reply = str(row["doc_id"]), Reply(_single(row["resps"]))
+            run.tasks[item] = _task(row)
+            run.attempts.append(
+                LoggedAttempt(item, score=score, reply=reply, answer=_single(row.get("filtered_resps")))
+            )
         run.reported = as_points(stated.get(name))
         run.reported_error = as_points(stated.get(name.replace(",", "_stderr,", 1)))
         run.reported_attempts, run.whole_set = sizes.get("effective"), sizes.get("original")
@@ -80,10 +76,7 @@ def _runs(results: Json, task: str, rows: list[Json], path: Path, warnings: list
 
 
 def _mean(value: Any) -> float | None:
-    """Return a score from 0 to 1.
-
-    A list of booleans, as for IFEval's instructions, counts as the share that is true.
-    """
+    """Return a score from 0 to 1. A list of booleans, as for IFEval, counts as the share that is true."""
     if isinstance(value, list) and value and all(isinstance(each, bool) for each in value):
         return sum(value) / len(value)
     return as_score(value)
@@ -94,12 +87,6 @@ def _task(row: Json) -> Task:
     doc = row.get("doc") or {}
     question = next((doc[key] for key in _QUESTION_KEYS if isinstance(doc.get(key), str)), doc)
     return Task(str(row["doc_id"]), as_text(question), as_text(row.get("target")) or None)
-
-
-def _attempt(row: Json, score: float | None) -> LoggedAttempt:
-    return LoggedAttempt(
-        str(row["doc_id"]), score=score, reply=Reply(_single(row["resps"])), answer=_single(row.get("filtered_resps"))
-    )
 
 
 def _single(value: Any) -> str:

@@ -1,7 +1,6 @@
 """Stores what another harness measured as a run. Its grades are that harness's own, and it has no pinned protocol."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -79,10 +78,6 @@ class LoggedRun:
     @property
     def trials(self) -> int:
         return 1 + max((attempt.trial for attempt in self.attempts), default=0)
-
-    def duplicate_item(self) -> str | None:
-        seen = Counter((attempt.item, attempt.trial) for attempt in self.attempts)
-        return next((item for (item, _), times in seen.items() if times > 1), None)
 
 
 def record_import(job: Job, logged: LoggedRun) -> Run:

@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
 
 from driftwatch.base.files import sha256
 from driftwatch.base.json_object import Json
@@ -18,15 +17,11 @@ TOOL = "promptfoo"
 _PROVIDER_ERROR = 2
 
 
-def is_row(document: Any) -> bool:
-    return isinstance(document, dict) and "provider" in document and "success" in document
-
-
-def is_output(document: Any) -> bool:
-    if not isinstance(document, dict):
-        return False
-    inner = document["results"] if isinstance(document.get("results"), dict) else document
-    return isinstance(inner.get("results"), list) and ("stats" in inner or any(map(is_row, inner["results"][:1])))
+def is_output(document: Json) -> bool:
+    match document["results"] if isinstance(document.get("results"), dict) else document:
+        case {"results": list(), "stats": _} | {"results": [{"provider": _, "success": _}, *_]}:
+            return True
+    return False
 
 
 def read(output: Json, path: Path, warnings: list[str], *, by_prompt: bool) -> list[LoggedRun]:

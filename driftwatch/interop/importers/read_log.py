@@ -1,12 +1,14 @@
 """Reads a log of any known harness, and warns where its samples do not add up to its stated score."""
 
+from collections import Counter
 from pathlib import Path
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.files import reading
 from driftwatch.base.text import count
 from driftwatch.interop.importers import inspect_ai, lm_eval, promptfoo
 from driftwatch.interop.importers.logged_run import LoggedRun
-from driftwatch.interop.loose_json import read_documents
+from driftwatch.interop.loose_json import MAX_LOG_BYTES, read_documents
 
 MAX_TRIALS = 1000
 _KNOWN = "Give a log of Inspect (.eval, .json), lm-evaluation-harness (results_*.json, samples_*.jsonl) or promptfoo."
@@ -28,28 +30,24 @@ def read_log(path: Path, warnings: list[str], *, by_prompt: bool = False) -> lis
 
 
 def _read(path: Path, warnings: list[str], by_prompt: bool) -> list[LoggedRun]:
-    if _is_zip(path):
+    with reading(path, MAX_LOG_BYTES) as file:
+        is_zip = file.read(2) == b"PK"
+    if is_zip:
         return inspect_ai.read(inspect_ai.unzip(path), path, warnings)
     documents = read_documents(path, warnings)
     first = documents[0]
-    if inspect_ai.is_log(first):
-        return inspect_ai.read(first, path, warnings)
-    if promptfoo.is_output(first) or promptfoo.is_row(first):
-        output = {"results": documents} if promptfoo.is_row(first) else first
-        return promptfoo.read(output, path, warnings, by_prompt=by_prompt)
-    if lm_eval.is_sample(first):
-        return lm_eval.read_samples(documents, path, warnings)
-    if lm_eval.is_results(first):
-        return lm_eval.read_results(first, path, warnings)
+    match first:
+        case {"eval": {"task": _}}:
+            return inspect_ai.read(first, path, warnings)
+        case {"provider": _, "success": _}:
+            return promptfoo.read({"results": documents}, path, warnings, by_prompt=by_prompt)
+        case dict() if promptfoo.is_output(first):
+            return promptfoo.read(first, path, warnings, by_prompt=by_prompt)
+        case {"doc_id": _, "resps": _}:
+            return lm_eval.read_samples(documents, path, warnings)
+        case {"results": dict(), "config": _}:
+            return lm_eval.read_results(first, path, warnings)
     raise InputError("is not a log in a layout that driftwatch reads", where=path, fix=_KNOWN)
-
-
-def _is_zip(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(2) == b"PK"
-    except OSError:
-        return False
 
 
 def _require_valid(run: LoggedRun, path: Path) -> None:
@@ -58,8 +56,11 @@ def _require_valid(run: LoggedRun, path: Path) -> None:
         raise TypeError
     if not all(0 <= attempt.trial < MAX_TRIALS for attempt in run.attempts):
         raise InputError(f"has an epoch outside 1 to {MAX_TRIALS:,}", where=path, fix="Import fewer epochs.")
-    if (item := run.duplicate_item()) is not None:
-        raise InputError(f"has the sample '{item}' twice", where=path, fix="Import each evaluation's log by itself.")
+    seen = Counter((attempt.item, attempt.trial) for attempt in run.attempts)
+    if twice := [item for (item, _), times in seen.items() if times > 1]:
+        raise InputError(
+            f"has the sample '{twice[0]}' twice", where=path, fix="Import each evaluation's log by itself."
+        )
 
 
 def _warnings_about(run: LoggedRun, path: Path) -> list[str]:
