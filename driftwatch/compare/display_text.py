@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from driftwatch.base.text import as_text
 from driftwatch.measure.runs.stored_run import StoredAttempt
-from driftwatch.reproduce.items import LETTERS
+from driftwatch.reproduce.items import lettered
 from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import Run
 
@@ -35,8 +35,7 @@ def question_of(task: Task) -> str:
     is_conversation = bool(task.history or task.follow_ups)
     parts += [f"[user] {text}" if is_conversation else text for text in (task.input, *task.follow_ups) if text]
     parts += [f"{name}: {as_text(value)}" for name, value in (task.shown or {}).items()]
-    choices = "\n".join(f"{letter}. {choice}" for letter, choice in zip(LETTERS, task.choices, strict=False))
-    return "\n\n".join(filter(None, [*parts, choices]))
+    return "\n\n".join(filter(None, [*parts, lettered(task.choices)]))
 
 
 def reply_of(attempt: StoredAttempt) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,10 +81,6 @@ class MapRows:
     notes: Sequence[str] = ()
 
 
-def attempt_statuses(session: Session, rows: MapRows) -> AttemptStatuses:
-    return [_statuses(session, run, list(rows.tasks)) for run in rows.runs]
-
-
 def outcome_map(rows: MapRows, statuses: AttemptStatuses) -> OutcomeMap:
     attempts = np.array([len(each) for each in statuses])
     passes = np.array([(each == PASSED).sum(axis=0) for each in statuses])
@@ -103,9 +100,7 @@ def outcome_map(rows: MapRows, statuses: AttemptStatuses) -> OutcomeMap:
         )
         for column, task in enumerate(rows.tasks.values())
     ]
-    separating = [
-        item for item, is_separating in zip(items, separates(passes, missing, attempts), strict=True) if is_separating
-    ]
+    separating = compress(items, separates(passes, missing, attempts))
     best_first = np.argsort(-passes.mean(axis=1) / attempts, kind="stable").tolist()
     protocols = dict.fromkeys(run.protocol for run in rows.runs)
     return OutcomeMap(
@@ -120,7 +115,7 @@ def outcome_map(rows: MapRows, statuses: AttemptStatuses) -> OutcomeMap:
     )
 
 
-def _statuses(session: Session, run: Run, items: Sequence[str]) -> NDArray[np.uint8]:
+def attempt_statuses(session: Session, run: Run, items: Tasks) -> NDArray[np.uint8]:
     """Return a run's statuses as attempts by items. With several samples, they have to be read from its records."""
     if run.settings.samples == 1:
         return run.statuses[:, [run.columns[item] for item in items]]

@@ -21,7 +21,7 @@ from driftwatch.measure.job import start_job
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.plan import Plan, plan_of_items
+from driftwatch.reproduce.plan import plan_of_items
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.paired import mcnemar
@@ -46,6 +46,13 @@ _VERDICT_PATTERN = (
     rf"(?is)\A\s*+(?:```(?:json)?\s*+)?\{{\s*+(?:{_REASON}\s*,\s*)?"
     rf'"winner"\s*:\s*"?({"|".join(_VERDICTS)})"?\s*+(?:,\s*{_REASON}\s*+)?\}}\s*+(?:```\s*+)?\Z'
 )
+_PROTOCOL = {
+    "id": "pairwise-judging",
+    "test_set": {"source": "-"},
+    "prompt": {"system": _INSTRUCTIONS},
+    "scorer": {"type": "exact", "any_of": True, "ignore_case": True, "extract": _VERDICT_PATTERN},
+}
+"""An item passes if its reply is a verdict. No decoding is set, since some models refuse it."""
 _FOR_FIRST_SHOWN = {"1": 1.0, "2": 0.0, "tie": 0.5}
 
 
@@ -92,9 +99,7 @@ def judge_pairs(
     for pair in (pair for pair in pairs if not pair.is_identical):
         for name, replies in zip(pair.names, (pair.replies, pair.replies[::-1]), strict=True):
             questions[name] = _question(tasks[pair.item], criteria, *replies)
-    run, verdicts = (
-        _ask_judge(workspace, judge, questions, max_cost=max_cost, progress=progress) if questions else (None, {})
-    )
+    run, verdicts = _ask_judge(workspace, judge, questions, max_cost, progress) if questions else (None, {})
     for pair in pairs:
         forth, back = (_FOR_FIRST_SHOWN.get(verdicts.get(name, "")) for name in pair.names)
         pair.verdicts = () if forth is None or back is None else (forth, 1 - back)
@@ -191,24 +196,13 @@ def _question(task: Task, criteria: object, first: str, second: str) -> str:
 
 
 def _ask_judge(
-    workspace: Workspace, judge: str, questions: Mapping[str, str], *, max_cost: float | None, progress: Progress
+    workspace: Workspace, judge: str, questions: Mapping[str, str], max_cost: float | None, progress: Progress
 ) -> tuple[Run, dict[str, str]]:
     """Return the judge's run, and each verdict that could be read, by the question's id."""
-    plan = _plan(questions)
+    items = [Item(name, text, list(_VERDICTS)) for name, text in questions.items()]
+    plan = plan_of_items(Protocol.model_validate(_PROTOCOL), items)
     with start_job(workspace, JobKind.JUDGE, f"{plan.digest[:16]} {judge}", progress=progress) as job:
         run = measure(job, plan, judge, 1, max_cost=max_cost)
         with job.store.read() as session:
             outcomes = StoredRun(session, run).scorer_outcomes
     return run, {key.item: outcome.answer or "" for key, outcome in outcomes.items() if outcome.status == "passed"}
-
-
-def _plan(questions: Mapping[str, str]) -> Plan:
-    """Return a plan whose items pass if the reply is a verdict. It sets no decoding, which some models refuse."""
-    protocol = {
-        "id": "pairwise-judging",
-        "test_set": {"source": "-"},
-        "prompt": {"system": _INSTRUCTIONS},
-        "scorer": {"type": "exact", "any_of": True, "ignore_case": True, "extract": _VERDICT_PATTERN},
-    }
-    items = [Item(name, text, list(_VERDICTS)) for name, text in questions.items()]
-    return plan_of_items(Protocol.model_validate(protocol), items)

@@ -1,4 +1,4 @@
-"""Compares two runs on the same items, item by item."""
+"""Compares two runs on the same items: item by item, slice by slice, and by the figures of each run."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,18 +13,22 @@ from driftwatch.compare.display_text import names_of, question_of, reply_of
 from driftwatch.compare.result_types import (
     ItemAnswer,
     ItemChange,
+    Latency,
     RunComparison,
+    RunCost,
     RunMetrics,
     SettingDifference,
     SliceChange,
+    Stability,
 )
-from driftwatch.compare.run_metrics import metrics_of
 from driftwatch.compare.same_items import Tasks, shared_tasks
 from driftwatch.measure.runs.stored_run import StoredAttempt, load_attempts
 from driftwatch.measure.suites.gate_evidence import slices_of
+from driftwatch.reproduce.records import STATUSES
 from driftwatch.spec.digest import manifest_differences
+from driftwatch.stats.calibration import Calibration, calibration
 from driftwatch.stats.paired import PairedComparison, compare_paired, holm
-from driftwatch.stats.scores import Floats, confirmed_score, points
+from driftwatch.stats.scores import Floats, confirmed_score, points, population_interval
 from driftwatch.store.runs import Run, manifest_of_run
 
 ALPHA = 0.05
@@ -54,10 +58,11 @@ def compare_scores(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRu
     if not paired.items:
         emptier = max(a, b, key=lambda side: np.isnan(side.scores).mean()).run
         raise Unavailable("no item was scored in both runs", fix=f"`driftwatch show {emptier.id}` says why.")
-    metrics = [metrics_of(each.run, each.name, each.attempts) for each in (a, b)]
+    metrics = [_metrics(a), _metrics(b)]
     notable = sorted(_notable_items(tasks, a, b), key=lambda each: (not each[1].b.prohibited, -abs(each[0])))
-    differences = _differences(session, a.run, b.run)
-    alike = a.run.digest == b.run.digest and not any(side.imported for side in metrics)
+    both_pinned = not any(side.imported for side in metrics)
+    differences = _differences(session, a.run, b.run) if both_pinned else ()
+    alike = both_pinned and a.run.digest == b.run.digest
     return RunComparison(
         a=metrics[0],
         b=metrics[1],
@@ -77,7 +82,10 @@ def compare_scores(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRu
         non_inferior=paired.non_inferior,
         conclusion=paired.conclusion,
         subset=a.run.settings.subset or b.run.settings.subset,
-        notes=(*_notes(metrics, differences, paired), *_missing_note(a), *_missing_note(b)),
+        notes=(
+            *_notes(metrics, differences, paired),
+            *(_missing_note(side) for side in (a, b) if side.run.counts.missing),
+        ),
         slices=_slices(tasks, a, b),
         fixes=tuple(item for change, item in notable if change > 0),
         regressions=tuple(item for change, item in notable if change < 0),
@@ -86,8 +94,6 @@ def compare_scores(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRu
 
 
 def _differences(session: Session, a: Run, b: Run) -> tuple[SettingDifference, ...]:
-    if a.settings.imported or b.settings.imported:
-        return ()
     found = manifest_differences(manifest_of_run(session, a.id), manifest_of_run(session, b.id))
     return tuple(SettingDifference(field=field, a=before, b=after) for field, before, after in found)
 
@@ -114,30 +120,22 @@ def _notes(
         yield "Both sides are the same run."
 
 
-def _missing_note(side: ComparedRun) -> Iterator[str]:
+def _missing_note(side: ComparedRun) -> str:
     run = side.run
-    if missing := run.counts.missing:
-        why = run.failure.message if run.failure else next(iter(run.errors), "no reason was recorded")
-        text = f"{side.name} lacks {missing:,} of {count(run.counts.scheduled, 'result')}"
-        yield f"{text}, which its score counts as not passed. The commonest reason: {one_line(why, 200).rstrip('.')}."
-
-
-def _item_scores(scores: Floats) -> list[float]:
-    """Return each item's mean over its graded trials, and NaN where it has none."""
-    graded = (~np.isnan(scores)).sum(axis=0)
-    means: list[float] = np.where(graded, np.nansum(scores, axis=0) / np.maximum(graded, 1), np.nan).tolist()
-    return means
+    why = run.failure.message if run.failure else next(iter(run.errors), "no reason was recorded")
+    text = f"{side.name} lacks {run.counts.missing:,} of {count(run.counts.scheduled, 'result')}"
+    return f"{text}, which its score counts as not passed. The commonest reason: {one_line(why, 200).rstrip('.')}."
 
 
 def _notable_items(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> Iterator[tuple[float, ItemChange]]:
     """Yield the change and the details of each item whose score changed, or that has a prohibited outcome."""
-    for task, before, after in zip(tasks.values(), _item_scores(a.scores), _item_scores(b.scores), strict=True):
+    # An item's score is its mean over the graded trials, and NaN if it has none.
+    scores = (np.ma.masked_invalid(side.scores).mean(axis=0).filled(np.nan).tolist() for side in (a, b))
+    for task, before, after in zip(tasks.values(), *scores, strict=True):
         change = 0.0 if math.isnan(after - before) else round(after - before, 12)
         if change or any(each.prohibited for side in (a, b) for each in side.attempts[task.id]):
-            old, new = (
-                _answer(a, task.id, before, is_better=change < 0),
-                _answer(b, task.id, after, is_better=change > 0),
-            )
+            old = _answer(a, task.id, before, is_better=change < 0)
+            new = _answer(b, task.id, after, is_better=change > 0)
             asked = question_of(task)
             yield change, ItemChange(id=task.id, slice=task.slice, input=asked, expected=task.expected, a=old, b=new)
 
@@ -181,3 +179,72 @@ def _slices(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> tuple[SliceChange, 
         for (name, part), test, adjusted in zip(parts.items(), tests, holm([t.p_value for t in tests]), strict=True)
     ]
     return tuple(sorted(changes, key=lambda each: (not each.different, each.change, each.name)))
+
+
+def _metrics(side: ComparedRun) -> RunMetrics:
+    """Measure one run by itself: its score, stability, latency, cost and calibration."""
+    run, attempts = side.run, side.attempts
+    flat = [attempt for of_item in attempts.values() for attempt in of_item]
+    prohibited = {item: {kind for each in of_item for kind in each.prohibited} for item, of_item in attempts.items()}
+    return RunMetrics(
+        name=side.name,
+        run=run.id,
+        endpoint=run.endpoint,
+        model=run.model or next(iter(run.served_models), None),
+        protocol=run.protocol,
+        digest=run.digest,
+        imported=run.settings.imported,
+        at=run.at,
+        trials=run.trials,
+        score=confirmed_score(run.scores),
+        population_interval=population_interval(run.scores),
+        counts=run.counts.as_dict(),
+        prohibited={item: tuple(sorted(kinds)) for item, kinds in prohibited.items() if kinds},
+        stability=_stability(run),
+        latency=None if run.settings.api == "replay" else _latency(flat),
+        cost=_cost(run, flat),
+        calibration=_calibration(attempts),
+    )
+
+
+def _stability(run: Run) -> Stability | None:
+    passed, failed = ((run.statuses == STATUSES.index(status)).sum(axis=0) for status in ("passed", "failed"))
+    if not (repeated := int((passed + failed > 1).sum())):
+        return None
+    flipped = tuple(run.items[column] for column in np.flatnonzero(passed * failed))
+    return Stability(
+        trial_scores=tuple(map(confirmed_score, run.scores)),
+        steady=points(1 - len(flipped) / repeated),
+        flipped=flipped,
+    )
+
+
+def _latency(attempts: list[StoredAttempt]) -> Latency | None:
+    seconds = [each.latency for each in attempts if each.status != "system_error" and each.latency is not None]
+    if not any(seconds):
+        return None
+    p50, p95 = np.percentile(seconds, (50, 95), method="inverted_cdf").round(6).tolist()
+    return Latency(attempts=len(seconds), p50=p50, p95=p95)
+
+
+def _cost(run: Run, attempts: list[StoredAttempt]) -> RunCost | None:
+    """Return the cost, averaged over attempts that have one, so that a failed call makes no run look cheaper."""
+    if not (costs := [each.cost for each in attempts if each.cost is not None]):
+        return None
+    total, accepted = sum(costs), run.counts.passed
+    return RunCost(
+        total=round(total, 12),
+        per_request=round(total / len(costs) * run.settings.samples, 12),
+        per_1000_accepted=round(1000 * total / accepted, 9) if accepted else None,
+        list_price=run.endpoint in run.settings.list_priced,
+    )
+
+
+def _calibration(attempts: dict[str, list[StoredAttempt]]) -> Calibration | None:
+    stated = [
+        (each.outcome.confidence, each.status == "passed", number)
+        for number, of_item in enumerate(attempts.values())
+        for each in of_item
+        if each.outcome.confidence is not None and each.status in ("passed", "failed")
+    ]
+    return calibration(*zip(*stated, strict=True)) if stated else None

@@ -46,9 +46,8 @@ def scorecard(
     }
     for criterion, share in assumptions.shares().items():
         current, candidate = measures[criterion]
-        rows.append(
-            ScorecardRow(criterion=criterion, weight=round(100 * share, 9), current=current, candidate=candidate)
-        )
+        weight = round(100 * share, 9)
+        rows.append(ScorecardRow(criterion=criterion, weight=weight, current=current, candidate=candidate))
     return tuple(rows)
 
 
@@ -120,6 +119,4 @@ def _break_even_cost(rows: Scorecard, current: float) -> float | None:
 
 
 def _point(assumption: str, on: str, now: float, level_at: float) -> TippingPoint:
-    return TippingPoint.model_validate(
-        {"assumption": assumption, "on": on, "now": now, "level_at": round(level_at, 12)}
-    )
+    return TippingPoint(assumption=assumption, on=on, now=now, level_at=round(level_at, 12))

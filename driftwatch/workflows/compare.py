@@ -12,7 +12,7 @@ from driftwatch.compare.pairwise_judging import judge_pairs
 from driftwatch.compare.result_types import RunComparison
 from driftwatch.compare.score_comparison import compare_scores, load_sides
 from driftwatch.measure.job import start_job
-from driftwatch.measure.runs.estimates import require_allowed_judges, require_judge
+from driftwatch.measure.runs.permission import require_allowed_judges, require_judge
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.measure.suites.gate_evidence import slices_of
 from driftwatch.reproduce.endpoints import connect

@@ -33,7 +33,7 @@ def map_runs(
     page = checked_output(path, workspace.root, force=force) if path else None
     with Store.open(workspace) as store, store.read() as session:
         rows = _rows_of_checks(session, workspace, clause, protocol) if clause else _rows_of_runs(session, runs)
-        statuses = attempt_statuses(session, rows)
+        statuses = [attempt_statuses(session, run, rows.tasks) for run in rows.runs]
         result = outcome_map(rows, statuses)
         if page:
             page.write(map_page.as_html(session, rows, statuses, result, utc_now()))

@@ -30,11 +30,8 @@ def budgets_of(
     for client in dict.fromkeys(uncapped):
         if own_loads := [load for load in loads if load.endpoint == client.name]:
             forecast = Usage(sum(load.usage.input for load in own_loads), sum(load.usage.output for load in own_loads))
-            budgets.append(
-                DefaultCap(
-                    client, forecast, sum(load.requests for load in own_loads), _default_cap_advice(job, run, client)
-                )
-            )
+            requests = sum(load.requests for load in own_loads)
+            budgets.append(DefaultCap(client, forecast, requests, _default_cap_advice(job, run, client)))
     return budgets
 
 

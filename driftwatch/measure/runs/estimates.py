@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import cost_text, count
 from driftwatch.measure.runs.past_usage import MeanUsage, PastUsage
+from driftwatch.measure.runs.permission import require_allowed_judges
 from driftwatch.reproduce.call_costs import ASSUMED_OUTPUT_TOKENS, cost_of, estimated_tokens, expected_usage
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import ModelClient
@@ -16,8 +17,7 @@ from driftwatch.reproduce.messages import Reply, Usage
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.scorers.rubric import RubricScorer
 from driftwatch.spec.decode_settings import Decode
-from driftwatch.spec.variables import expand
-from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.spec.workspace import Workspace
 
 MAX_ATTEMPTS = 50_000_000
 
@@ -180,30 +180,6 @@ def _conversation(plan: Plan, item: Item) -> Usage:
         again += earlier * len(calls)
     turns = 1 + len(plan.follow_ups(item))
     return Usage(again + turns * sum(call.input for call in calls), turns * sum(call.output for call in calls))
-
-
-def require_judge(workspace: Workspace, name: str, where: str) -> None:
-    """Raise InputError unless the endpoint is marked as a judge.
-
-    A protocol may come from the vendor, so it must not be able to send replies to just any endpoint.
-    """
-    if not workspace.endpoint(name).judge:
-        fix = f"If it may see these items and replies, add 'judge: true' to it in {SETTINGS_FILE}."
-        raise InputError(f"'{name}' is not marked as a judge", where=where, fix=fix)
-
-
-def require_allowed_judges(workspace: Workspace, plan: Plan) -> None:
-    """Raise InputError unless the workspace allows the protocol's judges, and has the model that it pins."""
-    protocol = plan.protocol
-    for name, key in protocol.judges.items():
-        require_judge(workspace, name, protocol.where(*key))
-    if rubric := protocol.rubric:
-        written = workspace.endpoint(rubric.endpoint).model or ""
-        model = expand(written, where=f"{SETTINGS_FILE}: endpoints.{rubric.endpoint}.model")
-        if model and model != rubric.model:
-            problem = f"pins the judge to '{rubric.model}', but the endpoint {rubric.endpoint} asks for '{model}'"
-            fix = "Make them agree. Another judge is another protocol, and needs a new pin."
-            raise InputError(problem, where=protocol.where("scorer", "model"), fix=fix)
 
 
 def trials_available(client: ModelClient, plan: Plan, wanted: int) -> int:

@@ -6,8 +6,8 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs.caps import require_price
-from driftwatch.measure.runs.estimates import require_allowed_judges
 from driftwatch.measure.runs.open_run import open_run
+from driftwatch.measure.runs.permission import require_allowed_judges
 from driftwatch.measure.runs.take_run import judge_identity, run_trials, shared_endpoint
 from driftwatch.reproduce.endpoints.endings import reparse_execution
 from driftwatch.reproduce.plan import Plan

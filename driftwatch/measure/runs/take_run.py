@@ -5,7 +5,6 @@ reply, which gives an `Execution` and an `Outcome`. `Journal` stores both, and `
 score. `save_trials` stores the scores, and `Run` is those scores read back.
 """
 
-from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
@@ -15,9 +14,9 @@ from driftwatch.base.progress import Progress
 from driftwatch.base.text import count, one_line
 from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.runs.caps import budgets_of, require_price
-from driftwatch.measure.runs.estimates import require_allowed_judges, trials_available
+from driftwatch.measure.runs.estimates import trials_available
 from driftwatch.measure.runs.open_run import RunHandle, open_run
-from driftwatch.measure.runs.permission import require_may_test
+from driftwatch.measure.runs.permission import require_allowed_judges, require_may_test
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.endpoints.client import CallId, ModelClient
 from driftwatch.reproduce.messages import Prompt, Reply
@@ -127,17 +126,14 @@ def run_trials(
 
     # Store the records, and only then the scores that rest on them.
     journal.seal()
-    _save(job, run, tally.trials, failure, scorer.sandbox)
-
-
-def _save(job: Job, run: Run, trials: Mapping[int, Trial], failure: Failure | None, sandbox: str | None) -> None:
     with job.store.write() as session:
-        save_trials(session, run.id, trials, failure, sandbox)
+        save_trials(session, run.id, tally.trials, failure, scorer.sandbox)
 
 
 def _save_unmeasured(job: Job, run: Run, numbers: range, failure: Failure) -> None:
     trial = Trial.unmeasured(len(run.items), "grader_error" if failure.kind == "grader" else "system_error")
-    _save(job, run, dict.fromkeys(numbers, trial), failure, None)
+    with job.store.write() as session:
+        save_trials(session, run.id, dict.fromkeys(numbers, trial), failure, None)
 
 
 def _raise_if_setting_rejected(plan: Plan, run: Run) -> None:

@@ -102,7 +102,8 @@ def sections(compared: RunComparison) -> Iterator[Section]:
     if compared.pairwise:
         yield _pairwise(compared, compared.pairwise)
     for side in (compared.a, compared.b):
-        yield from _calibration(side)
+        if side.calibration:
+            yield _calibration(side.name, side.calibration)
 
 
 def _p(value: float) -> str:
@@ -144,11 +145,15 @@ def _size(part: SliceChange) -> str:
     return count(part.items, "item") + (f", {part.missing:,} without a score" if part.missing else "")
 
 
+def _difference_badge(part: SliceChange) -> TableCell:
+    if not part.different:
+        return TableCell(text="not shown", tone="soft", style="badge")
+    if part.change > 0:
+        return TableCell(text="better", tone="good", style="badge")
+    return TableCell(text="worse", tone="bad", style="badge")
+
+
 def _slices(compared: RunComparison) -> Section:
-    better, worse = (
-        TableCell(text="better", tone="good", style="badge"),
-        TableCell(text="worse", tone="bad", style="badge"),
-    )
     rows: list[list[TableCell | str]] = [
         [
             TableCell(text=part.name, style="strong", note=_size(part)),
@@ -157,9 +162,7 @@ def _slices(compared: RunComparison) -> Section:
             f"{part.fixed:,}",
             f"{part.regressed:,}",
             _p(part.adjusted_p_value),
-            (better if part.change > 0 else worse)
-            if part.different
-            else TableCell(text="not shown", tone="soft", style="badge"),
+            _difference_badge(part),
         ]
         for part in compared.slices
     ]
@@ -204,9 +207,7 @@ def _pairwise(compared: RunComparison, judged: PairwiseResult) -> Section:
     )
 
 
-def _calibration(side: RunMetrics) -> Iterator[Section]:
-    if not (stats := side.calibration):
-        return
+def _calibration(name: str, stats: Calibration) -> Section:
     loss = ParagraphBlock(
         text=f"Brier loss {stats.brier:.4f} on {count(stats.attempts, 'attempt')}, against {stats.reference:.4f} for "
         f"always stating the pass rate. Confidence is off by {100 * stats.gap:.1f} points on average."
@@ -215,7 +216,7 @@ def _calibration(side: RunMetrics) -> Iterator[Section]:
         "The loss is the mean of (confidence - outcome)², from 0 to 1; lower is better. A dot is a band of ten points, "
         "with its 95% interval. A calibrated model lies on the diagonal."
     )
-    yield Section(title=f"Calibration of {side.name}", blocks=(loss, _reliability_chart(stats), note), half=True)
+    return Section(title=f"Calibration of {name}", blocks=(loss, _reliability_chart(stats), note), half=True)
 
 
 def _changes_chart(compared: RunComparison) -> PictureBlock:

@@ -43,17 +43,11 @@ def as_html(compared: RunComparison, now: datetime) -> bytes:
 def as_markdown(compared: RunComparison, now: datetime) -> bytes:
     parts: dict[str, list[Section]] = {}
     if memo := compared.memo:
-        summary = _summary(
-            memo.headline,
-            memo_blocks.choice(memo),
-            [*memo.reasons, memo_blocks.saving(memo), *compared.notes],
-        )
+        reasons = [*memo.reasons, memo_blocks.saving(memo), *compared.notes]
+        summary = _summary(memo.headline, memo_blocks.choice(memo), reasons)
         parts["Decision memo"] = [summary, *memo_blocks.sections(memo, comparison_blocks.heads(compared))]
-    summary = _summary(
-        comparison_blocks.verdict(compared),
-        comparison_blocks.figures(compared),
-        [comparison_blocks.byline(compared), *compared.notes],
-    )
+    points = [comparison_blocks.byline(compared), *compared.notes]
+    summary = _summary(comparison_blocks.verdict(compared), comparison_blocks.figures(compared), points)
     parts["Comparison"] = [summary, *comparison_blocks.sections(compared)]
     for title, changes in comparison_blocks.item_lists(compared).items():
         parts[f"{title}: {len(changes):,}"] = list(_changes(compared, changes))

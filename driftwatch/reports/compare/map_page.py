@@ -69,11 +69,8 @@ def zone_rows(outcomes: OutcomeMap) -> list[ZoneRow]:
 
 
 def verdict(outcomes: OutcomeMap) -> tuple[str, str]:
-    size, always, never = (
-        count(len(outcomes.items), "item"),
-        len(outcomes.zones["ceiling_all"]),
-        len(outcomes.zones["floor"]),
-    )
+    size = count(len(outcomes.items), "item")
+    always, never = len(outcomes.zones["ceiling_all"]), len(outcomes.zones["floor"])
     if len(outcomes.runs) == 1:
         return f"One run on {size}.", f"It always solves {always:,}, and never solves {never:,}."
     return (

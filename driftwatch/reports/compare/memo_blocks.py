@@ -1,10 +1,10 @@
 """Words a decision memo as report blocks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from driftwatch.base.text import listed, money
 from driftwatch.compare.result_types import Memo, MonthlyCost, Recommendation, TippingPoint
-from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, Section, TableCell, Tone, facts, table
+from driftwatch.reports.blocks import BulletsBlock, CellOrText, ParagraphBlock, Section, TableCell, Tone, facts, table
 from driftwatch.reports.compare.comparison_blocks import small_print
 from driftwatch.verdict.result import GateResult, GateState
 
@@ -93,19 +93,17 @@ def _costs(memo: Memo, heads: tuple[str, str]) -> Section:
     prices = [money(cost.per_request) if cost else "–" for cost in costs]
     measured = [each.name for each in (memo.current, memo.candidate) if each.monthly and each.monthly.measured]
     at_list = " at list prices in USD" * any(cost.list_price for cost in costs if cost)
-    source = (
-        f"The price of {listed(measured)} is measured{at_list}; the rest is assumed"
-        if measured
-        else "Prices are assumed"
-    )
-    rows: list[list[TableCell | str]] = [
+    source = "Prices are assumed"
+    if measured:
+        source = f"The price of {listed(measured)} is measured{at_list}; the rest is assumed"
+    rows: list[Sequence[CellOrText]] = [
         ["One request", *prices],
-        [*row(f"{memo.volume:,} requests", lambda cost: cost.requests)],
-        [*row("Requests not accepted", lambda cost: cost.failures)],
-        [*row("Fixed costs", lambda cost: cost.fixed)],
-        [*row(f"One-off, over {memo.months:g} months", lambda cost: cost.one_off)],
-        [*map(_strong, row("A month", lambda cost: cost.total))],
-        [*row("Per 1,000 accepted", lambda cost: cost.per_1000_accepted)],
+        row(f"{memo.volume:,} requests", lambda cost: cost.requests),
+        row("Requests not accepted", lambda cost: cost.failures),
+        row("Fixed costs", lambda cost: cost.fixed),
+        row(f"One-off, over {memo.months:g} months", lambda cost: cost.one_off),
+        [_strong(text) for text in row("A month", lambda cost: cost.total)],
+        row("Per 1,000 accepted", lambda cost: cost.per_1000_accepted),
     ]
     note = small_print(f"{source}. Acceptance is taken at each run's pass rate, which is uncertain.")
     blocks = (table({"": 4} | dict.fromkeys(heads, 3), [each for each in rows if each]), note)

@@ -5,8 +5,8 @@ from typing import Any
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import sha256
 from driftwatch.base.text import count
-from driftwatch.measure.runs.estimates import require_allowed_judges, trials_available
-from driftwatch.measure.runs.permission import require_may_test
+from driftwatch.measure.runs.estimates import trials_available
+from driftwatch.measure.runs.permission import require_allowed_judges, require_may_test
 from driftwatch.reproduce.endpoints import connect
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan
