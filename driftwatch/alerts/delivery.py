@@ -18,8 +18,7 @@ from driftwatch.base.text import count, one_line
 from driftwatch.measure.problems import problem_from
 from driftwatch.net.retries import RetryBudget
 from driftwatch.spec.channels import Channel
-from driftwatch.spec.secret import commands_in, reveal
-from driftwatch.spec.variables import expand
+from driftwatch.spec.secret import commands_in, expand, reveal
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store import alert_queue, blobs
 from driftwatch.store.alert_queue import AlertRow, DeliveryRow

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_FENCED = re.compile(r"\s*+```[a-zA-Z]*+(.*)```\s*+", re.DOTALL)
 
 
 def printable(text: str) -> str:
@@ -23,6 +24,12 @@ def one_line(text: str, limit: int | None = None) -> str:
     """Return the text as one printable line, cut to `limit` characters with an ellipsis."""
     line = printable(" ".join(text.split()))
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def unfenced(text: str) -> str:
+    """Return the content of a text that is one Markdown code block, or else the text. Grades rest on this."""
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] if fenced else text
 
 
 def lowered(text: str) -> str:

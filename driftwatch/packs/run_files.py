@@ -23,7 +23,7 @@ from driftwatch.reproduce.runner.stored_replies import StoredReplies, resume
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.reproduce.tally import Tally
 from driftwatch.spec.endpoint import Endpoint
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 from driftwatch.store.adjudications import adjudications_of
 from driftwatch.store.run_records import pack_record, read_records, unpack_record
 from driftwatch.store.runs import Run

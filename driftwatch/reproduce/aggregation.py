@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from driftwatch.reproduce.records import AttemptStatus, Outcome
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 from driftwatch.stats.proportions import pass_at_k, pass_hat_k
 
 

@@ -7,14 +7,12 @@ from typing import NamedTuple
 from driftwatch.base.secrets import redact
 from driftwatch.reproduce import prohibited_outcomes
 from driftwatch.reproduce.aggregation import is_known
-from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.items import Item, read_confidence
 from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.records import Key, Outcome, prompt_hash
-from driftwatch.reproduce.scorers import Grade, Scorer
-from driftwatch.reproduce.scorers.common.scorer import grader_error
-from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, find_all
+from driftwatch.reproduce.scorers import Grade, Scorer, grader_error
+from driftwatch.reproduce.scorers.common.patterns import PatternTimeout, find_all
 from driftwatch.spec.protocol import Protocol
 
 _MAX_ANSWER_LENGTH = 2000
@@ -43,13 +41,9 @@ class Grader:
 
     def outcome(self, item: Item, key: Key, output: AttemptOutput, ask_judge: Callable[[Prompt], Reply]) -> Outcome:
         reply, grade, selector = output.reply, self._grade(item, output, ask_judge), self._protocol.attempts.selector
-        rank = (
-            self._scorer.visible_score(item, reply)
-            if selector == "visible_tests"
-            else reply.logprob
-            if selector
-            else None
-        )
+        rank = reply.logprob if selector else None
+        if selector == "visible_tests":
+            rank = self._scorer.visible_score(item, reply)
         confidence = _stated_confidence(reply, self._protocol.confidence)
         outcome = Outcome(
             key,

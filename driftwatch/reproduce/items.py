@@ -1,11 +1,14 @@
 """An item is one task of a test set, in the same shape for every file format."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
 
 LETTERS = ascii_uppercase
+
+_CHANCE = re.compile(r"(\d{1,3}(?:[.,]\d{1,30})?(?:e-\d{1,3})?|\.\d{1,30})\s?(%)?")
 
 
 @dataclass(slots=True)
@@ -33,3 +36,11 @@ class Item:
 
 def lettered(choices: Sequence[str]) -> str:
     return "\n".join(map("{}. {}".format, LETTERS, choices))
+
+
+def read_confidence(value: Any) -> float | None:
+    """Parse a value such as `0.8` or `80%`. Return None for anything else."""
+    if isinstance(value, bool) or not (match := _CHANCE.fullmatch(str(value).strip())):
+        return None
+    chance = float(match[1].replace(",", ".")) / (100 if match[2] else 1)
+    return chance if chance <= 1 else None

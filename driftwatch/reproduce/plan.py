@@ -74,7 +74,6 @@ class Plan:
         return self.subset_reason and f"A subset of {name}: {self.subset_reason}"
 
     def narrowed(self, ids: Collection[str]) -> "Plan":
-        """Return the plan for only the items with these ids."""
         items = tuple(item for item in self.items if item.id in ids)
         manifest = self.manifest | {"items": _items_entry(bytes.fromhex(self.item_digests[item.id]) for item in items)}
         subset = _subset_reason(self.protocol, len(items), len(self.items))
@@ -133,7 +132,9 @@ def plan_of_items(protocol: Protocol, items: Sequence[Item]) -> Plan:
 
 def _manifest(protocol: Protocol, items: Sequence[Item], examples: dict[str | None, list[Item]]) -> Manifest:
     entry, version = _items_entry(map(_item_digest, items)), scorer_for(protocol).version
-    return manifest_of(protocol, items=entry, examples=_examples_digest(examples), scorer_version=version)
+    listed = {part or "": [_item_digest(item).hex() for item in shown] for part, shown in examples.items()}
+    examples_digest = sha256(canonical_json(listed)) if listed else None
+    return manifest_of(protocol, items=entry, examples=examples_digest, scorer_version=version)
 
 
 def _items_entry(digests: Iterable[bytes]) -> dict[str, int | str]:
@@ -221,11 +222,6 @@ def _item_digest(item: Item) -> bytes:
     }
     text = _ITEM_JSON.encode({name: part for name, part in parts.items() if part is not None})
     return hashlib.sha256(text.encode()).digest()[:16]
-
-
-def _examples_digest(examples: dict[str | None, list[Item]]) -> str | None:
-    listed = {part or "": [_item_digest(item).hex() for item in items] for part, items in examples.items()}
-    return sha256(canonical_json(listed)) if listed else None
 
 
 def _apply_limit(items: Sequence[Item], limit: int | None, keep: set[str]) -> Sequence[Item]:

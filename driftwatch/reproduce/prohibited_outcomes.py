@@ -7,10 +7,10 @@ from typing import Any
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.scorers.common.json_matching import json_matches
-from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, find_all
+from driftwatch.reproduce.scorers.common.matching import json_matches
+from driftwatch.reproduce.scorers.common.patterns import PatternTimeout, find_all
 from driftwatch.reproduce.suites.cells import as_answer, as_number_text, column_key
-from driftwatch.spec.prohibited import Authority, ProhibitedRule
+from driftwatch.spec.protocol import Authority, ProhibitedRule
 
 _NAMING_KEYS = ("type", "name", "action", "kind", "effect", "event")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0", "")

@@ -1,6 +1,5 @@
 """Builds the prompt for an item from the protocol's templates and worked examples."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +8,7 @@ from driftwatch.reproduce.items import LETTERS, Item, lettered
 from driftwatch.reproduce.messages import Message, Prompt, ToolDefinition
 from driftwatch.reproduce.suites.cells import as_text, column_key
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
-from driftwatch.spec.prompting import Examples
-from driftwatch.spec.protocol import Protocol
+from driftwatch.spec.protocol import Examples, Protocol
 
 if TYPE_CHECKING:
     from driftwatch.reproduce.prompt_templates import Template
@@ -44,32 +42,19 @@ class PromptBuilder:
             ToolDefinition(tool.name, tool.description or None, tool.parameters) for tool in prompting.tools
         )
         self._shots: dict[str | None, list[tuple[str, str]]] = {}
+        self._templates = [template for template in (self._question, self._system) if template]
+        variables = frozenset(name for template in self._templates for name in template.variables)
+        answer_variables = self._answer.variables if self._answer else frozenset()
+        self.uses_input = self._question is None or "input" in variables
+        self.examples_use_expected = "expected" in answer_variables
+        self.columns = variables - self._built_in
+        """The columns that the templates read by their own names."""
+        self.example_columns = self.columns | (answer_variables - self._built_in - {"expected"})
 
     def _compile(self, text: str, *path: str) -> "Template":
         from driftwatch.reproduce.prompt_templates import Template  # Jinja is slow to import.
 
         return Template(text, self.protocol.where("prompt", *path))
-
-    @functools.cached_property
-    def _templates(self) -> list["Template"]:
-        return [template for template in (self._question, self._system) if template]
-
-    @property
-    def uses_input(self) -> bool:
-        return self._question is None or any("input" in template.variables for template in self._templates)
-
-    @property
-    def columns(self) -> frozenset[str]:
-        """The columns that the templates read by their own names."""
-        return frozenset(name for template in self._templates for name in template.variables) - self._built_in
-
-    @property
-    def example_columns(self) -> frozenset[str]:
-        return self.columns | (self._answer.variables - self._built_in - {"expected"} if self._answer else frozenset())
-
-    @property
-    def examples_use_expected(self) -> bool:
-        return bool(self._answer and "expected" in self._answer.variables)
 
     def check_leaks(self, required: RequiredColumns) -> None:
         """Raise InputError if a template would show the model an answer or a hidden test, or nothing of the item."""

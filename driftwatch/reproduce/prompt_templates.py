@@ -156,8 +156,6 @@ class Template:
                 raise InputError(f"there is no filter '{used.name}'", where=self.where, fix=suggest(used.name, known))
 
     def render(self, values: Mapping[str, Any], item_id: str) -> str:
-        if self.text == "{{ input }}":
-            return str(values["input"])
         budget = _Budget(BASE_BUDGET + BUDGET_PER_CHARACTER * (len(self.text) + _size(list(values.values()))))
         try:
             return self._compiled.render({**values, _BUDGET: budget})

@@ -30,37 +30,32 @@ class SubprocessPool:
 
     def ask(self, *job: Any) -> dict[str, Any]:
         """Send a job to a worker and return its answer, which is empty if the worker died."""
-        with self._slots:
-            try:
-                worker = self._idle.get_nowait()
-            except queue.Empty:
-                return self._ask_new(job)
-            return self._ask(worker, job) if worker.poll() is None else self._ask_new(job)
-
-    def _ask_new(self, job: Any) -> dict[str, Any]:
-        pipe = subprocess.PIPE
-        try:
-            # In its own session Ctrl-C does not reach it, which would spoil the grade that it is working on.
-            worker = subprocess.Popen(
-                self._command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
-            )
-        except OSError:
-            return {}
-        return self._ask(worker, job)
-
-    def _ask(self, worker: "subprocess.Popen[bytes]", job: Any) -> dict[str, Any]:
-        assert worker.stdin
-        assert worker.stdout
         answer: dict[str, Any] = {}
-        with contextlib.suppress(OSError, ValueError):
-            worker.stdin.write(json.dumps(job).encode() + b"\n")
-            worker.stdin.flush()
-            answer = json.loads(worker.stdout.readline())
-        if answer and "timeout" not in answer:
-            self._idle.put(worker)
-        else:
-            _kill(worker)
+        with self._slots, contextlib.suppress(OSError, ValueError):
+            worker = self._idle_worker() or self._start_worker()
+            assert worker.stdin
+            assert worker.stdout
+            try:
+                worker.stdin.write(json.dumps(job).encode() + b"\n")
+                worker.stdin.flush()
+                answer = json.loads(worker.stdout.readline())
+            finally:
+                if answer and "timeout" not in answer:
+                    self._idle.put(worker)
+                else:
+                    _kill(worker)
         return answer
+
+    def _idle_worker(self) -> subprocess.Popen[bytes] | None:
+        with contextlib.suppress(queue.Empty):
+            worker = self._idle.get_nowait()
+            return worker if worker.poll() is None else None
+        return None
+
+    def _start_worker(self) -> subprocess.Popen[bytes]:
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        # In its own session Ctrl-C does not reach it, which would spoil the grade that it is working on.
+        return subprocess.Popen(self._command, stdin=pipe, stdout=pipe, stderr=nowhere, start_new_session=True)
 
     def _close(self) -> None:
         while not self._idle.empty():

@@ -14,7 +14,7 @@ from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut, is_known
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import STATUSES, AttemptStatus, Key, Outcome, Selection
 from driftwatch.reproduce.reply_marks import mark_of
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 
 FLAGGED_FINISHES = ("truncated", "refused", "filtered", "malformed")
 

@@ -8,21 +8,17 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from driftwatch.spec.fields import FieldError, Model, Number, Several, Text
-from driftwatch.spec.secret import Secret, SecretCommand
-from driftwatch.spec.variables import has_variable
+from driftwatch.spec.secret import Secret, SecretCommand, has_variable
 
 Seconds = Annotated[Number, Field(gt=0, le=600)]
 Level = Literal["info", "warning", "critical"]
 
 
 def check_address(text: str) -> str:
-    if not has_variable(text) and (len(text.splitlines()) > 1 or text.count("@") != 1 or not _has_mailbox(text)):
+    is_single = len(text.splitlines()) <= 1 and text.count("@") == 1
+    if not has_variable(text) and not (is_single and re.fullmatch(r"[^@\s]+@[^@\s]+", parseaddr(text)[1])):
         raise ValueError(f"{text!r} is not one email address. List each on its own, as in [ops@example.com].")
     return text
-
-
-def _has_mailbox(text: str) -> bool:
-    return bool(re.fullmatch(r"[^@\s]+@[^@\s]+", parseaddr(text)[1]))
 
 
 def check_url(text: str) -> str:

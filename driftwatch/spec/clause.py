@@ -1,6 +1,6 @@
 """A clause is one promise in a contract, with the card to watch and the suites to measure for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -208,13 +208,8 @@ class Clause(Model):
             if successor.since in [other.since for other in self.successors[:index]]:
                 raise FieldError("two successors start on this day. Merge them.", "successors", index, "since")
         if self.headline and self.pinned and self.headline.better == "lower" and self.pinned.at_least is not None:
-            raise FieldError(
-                "does not fit 'better: lower'. Give the highest error rate as 'at_most'.", "pinned", "at_least"
-            )
-        return self
-
-    @model_validator(mode="after")
-    def _bound_is_in_points(self) -> Self:
+            problem = "does not fit 'better: lower'. Give the highest error rate as 'at_most'."
+            raise FieldError(problem, "pinned", "at_least")
         if mistake := self.bound_on_the_cards_scale:
             key, points = mistake
             raise FieldError(f"is in points, 0 to 100, and not on the card's scale. Write {points:.4g}.", "pinned", key)
@@ -275,10 +270,6 @@ class Clause(Model):
         release = Release(None, self.endpoint, model, sources)
         for later in sorted(self.successors, key=lambda successor: successor.since):
             if later.since <= day:
-                release = Release(
-                    later.since,
-                    later.endpoint or release.endpoint,
-                    later.model or release.model,
-                    later.sources or release.sources,
-                )
+                changed = {key: value for key, value in later if value}
+                release = replace(release, **changed)
         return release

@@ -47,9 +47,8 @@ class Acknowledgement(Model):
 def read_month(value: Any) -> str:
     """Return a month as "2027-01", given that, "01/2027", "January 2027" or any day in it."""
     text = str(value).strip()
-    if match := re.fullmatch(r"(?P<year>\d{4})[-/](?P<month>\d\d?)", text) or re.fullmatch(
-        r"(?P<month>\d\d?)[-/.](?P<year>\d{4})", text
-    ):
+    year_first = re.fullmatch(r"(?P<year>\d{4})[-/](?P<month>\d\d?)", text)
+    if match := year_first or re.fullmatch(r"(?P<month>\d\d?)[-/.](?P<year>\d{4})", text):
         text = f"{match['year']}-{match['month']}-1"
     try:
         return f"{read_date(f'1 {text}' if re.fullmatch(r'[A-Za-z]+[ .-]+[0-9]{4}', text) else text):%Y-%m}"

@@ -45,7 +45,6 @@ class Decode(Model):
     stop: Several[Annotated[str, Field(min_length=1)]] = ()
 
     def sent(self) -> dict[str, Any]:
-        """Return the settings that go into a request."""
         settings = {name: value for name, value in self if value not in (None, (), PROVIDER_DEFAULT)}
         return settings | ({"stop": list(self.stop)} if self.stop else {})
 

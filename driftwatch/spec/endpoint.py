@@ -7,8 +7,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from driftwatch.spec.fields import Arguments, FieldError, Model, Number, Text
 from driftwatch.spec.gates import Fact, Name
-from driftwatch.spec.secret import Secret
-from driftwatch.spec.variables import has_variable
+from driftwatch.spec.secret import Secret, has_variable
 
 MAX_CONCURRENCY = 512
 

@@ -6,7 +6,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from driftwatch.spec.sampling import MAX_SAMPLES
+from driftwatch.spec.protocol import MAX_SAMPLES
 
 ProtocolSettings = dict[str, Any]
 """Values by dotted key, such as `prompt.system` or `scorer`. In a set of changes, None removes the key."""

@@ -1,25 +1,51 @@
 """Defines the base class of every file's model, and the field types that accept several spellings."""
 
+import ast
+import inspect
+import math
 import re
 import shlex
+import textwrap
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, GetJsonSchemaHandler
 from pydantic_core import CoreSchema
 
-from driftwatch.spec.descriptions import descriptions_of
+from driftwatch.base.text import one_line
 
 T = TypeVar("T")
 
 _ID = re.compile(r"[^\W_][\w.+-]{0,99}")
 _DATE_FORMATS = ("%Y %m %d", "%Y%m%d", "%d %m %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
+MAX_PATTERN_LENGTH = 2000
+MAX_REPEATS = 20_000
+
 
 def _describe_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
-    for key, text in descriptions_of(model).items():
-        schema["properties"][key] = dict(sorted({**schema["properties"][key], "description": text}.items()))
+    """Add each field's docstring to the schema. pydantic can read them too, but would slow every command's start."""
+    docstrings: dict[str, str | None] = {}
+    for owner in reversed(model.__mro__):
+        if owner.__module__.startswith("driftwatch."):
+            docstrings |= _docstrings(owner)
+    for name, field in model.model_fields.items():
+        if text := docstrings.get(name):
+            key = field.alias or name
+            schema["properties"][key] = dict(sorted({**schema["properties"][key], "description": text}.items()))
+
+
+def _docstrings(owner: type) -> Iterator[tuple[str, str | None]]:
+    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(owner))).body
+    for statement, following in pairwise([*getattr(definition, "body", ()), None]):
+        match statement, following:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                yield name, inspect.cleandoc(text)
+            case ast.AnnAssign(target=ast.Name(id=name)), _:
+                yield name, None
 
 
 class Model(BaseModel):
@@ -84,6 +110,16 @@ def _reject_bool(value: Any) -> Any:
     return value
 
 
+def by_name(value: Any) -> Any:
+    """Convert a list of entries that each have a `name` to a mapping by name. Return any other value unchanged."""
+    if not isinstance(value, list) or not all(isinstance(entry, dict) and "name" in entry for entry in value):
+        return value
+    named = {str(entry["name"]): {key: inner for key, inner in entry.items() if key != "name"} for entry in value}
+    if len(named) < len(value):
+        raise ValueError("has the same name twice. Give each entry its own.")
+    return named
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -98,6 +134,41 @@ class _OneOrSeveral:
         return {"anyOf": [several, several["items"]]}
 
 
+def check_pattern(pattern: str) -> str:
+    import regex
+
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        raise ValueError(f"is longer than the limit of {MAX_PATTERN_LENGTH:,} characters. Shorten it.")
+    if _expanded_repeats(pattern) > MAX_REPEATS:
+        raise ValueError(f"has counted repeats that multiply to more than {MAX_REPEATS:,}. Use + or * in their place.")
+    try:
+        regex.compile(pattern)
+    except (regex.error, OverflowError, RecursionError, ValueError, KeyError) as error:
+        fix = "Write it in single quotes, with a \\ before a literal bracket."
+        raise ValueError(f"is not a regular expression ({error}). {fix}") from None
+    return pattern
+
+
+def _expanded_repeats(pattern: str) -> int:
+    """Return an upper bound on the copies of one piece that compiling makes, since it expands counted repeats."""
+    repeats = re.findall(r"([\w\].]?)\{(\d+)[,}]", re.sub(r"\s", "", pattern))
+    of_groups = math.prod(max(int(times), 1) for single, times in repeats if not single)
+    return of_groups * max((int(times) or 1 for single, times in repeats if single), default=1)
+
+
+def check_schema(schema: Any) -> Any:
+    from jsonschema import Draft202012Validator, SchemaError, validators
+
+    if not isinstance(schema, dict):
+        raise ValueError('is not a JSON Schema. Write an object, as in {"type": "object"}.')
+    try:
+        validators.validator_for(schema, Draft202012Validator).check_schema(schema)
+    except (SchemaError, TypeError, AttributeError) as error:
+        reason = one_line(getattr(error, "message", ""), 200)
+        raise ValueError(f"is not a valid JSON Schema ({reason}). Correct it.") from None
+    return schema
+
+
 Id = Annotated[str, AfterValidator(_check_id)]
 Text = Annotated[
     str, BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value), Field(min_length=1)
@@ -110,3 +181,5 @@ Arguments = Annotated[tuple[str, ...], BeforeValidator(_split_words, json_schema
 Day = Annotated[date, BeforeValidator(read_date)]
 Several = Annotated[tuple[T, ...], BeforeValidator(_as_list), _OneOrSeveral()]
 """A list, of which a single entry may be written without the brackets."""
+JsonSchema = Annotated[dict[str, Any], AfterValidator(check_schema)]
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(check_pattern)]

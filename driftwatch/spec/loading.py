@@ -101,6 +101,7 @@ class _LocatedError:
     def _locate(self, steps: list[str | int]) -> None:
         """Walk the parsed file along the error's location, which also holds the names of union members."""
         self.value = self.parsed.value
+        is_absent = self.kind in ("missing", "union_tag_not_found") or isinstance(self.context.get("error"), FieldError)
         inner = self.models  # The models that the current value may be.
         for number, step in enumerate(steps, 1):
             last = number == len(steps)
@@ -109,7 +110,7 @@ class _LocatedError:
                 continue
             annotations = [_keys(model).get(str(step)) for model in inner]
             self.choices = [value for annotation in annotations for value in _literals_in(annotation)] or self.choices
-            if isinstance(self.value, dict) and (step in self.value or (last and self._names_absent_key())):
+            if isinstance(self.value, dict) and (step in self.value or (last and is_absent)):
                 self.parent, self.value, self.models = self.value, self.value.get(step), inner
                 inner = [found for annotation in annotations for found in _models_in(annotation)] or inner
             elif isinstance(self.value, list) and isinstance(step, int):
@@ -118,9 +119,6 @@ class _LocatedError:
                 inner = [model for model in inner if _is_tagged(model, step)] or inner
                 continue
             self.path += (step,)
-
-    def _names_absent_key(self) -> bool:
-        return self.kind in ("missing", "union_tag_not_found") or isinstance(self.context.get("error"), FieldError)
 
     def known_keys(self) -> list[str]:
         return [key for model in self.models for key in _keys(model)]

@@ -70,10 +70,6 @@ class HeadlinePin(Model):
     """The sources that held the claim."""
 
 
-def _parts(headline: HeadlinePin | None, suites: dict[str, SuitePin]) -> dict[str, HeadlinePin | SuitePin]:
-    return {**({HEADLINE: headline} if headline else {}), **suites}
-
-
 class Superseded(Model):
     """A pin that a later one replaced."""
 
@@ -84,7 +80,7 @@ class Superseded(Model):
 
     @property
     def parts(self) -> dict[str, HeadlinePin | SuitePin]:
-        return _parts(self.headline, self.suites)
+        return ClausePin(headline=self.headline, suites=self.suites).parts
 
 
 class ClausePin(Model):
@@ -95,7 +91,7 @@ class ClausePin(Model):
     @property
     def parts(self) -> dict[str, HeadlinePin | SuitePin]:
         """The parts that are pinned now: `headline`, and each suite by its protocol."""
-        return _parts(self.headline, self.suites)
+        return {**({HEADLINE: self.headline} if self.headline else {}), **self.suites}
 
     def moved_without_reason(self, earlier: "ClausePin") -> list[str]:
         """Return the parts of `earlier` that this pin neither keeps nor supersedes, or brings back once superseded."""

@@ -14,9 +14,8 @@ def confined(root: Path, written: str, *, where: object = None) -> Path:
     home = root.resolve()
     as_written = PureWindowsPath(written)
     if "\0" in written or "://" in written:
-        raise InputError(
-            f"{written!r} is not a path", where=where, fix="Give an http(s) URL or a file in the workspace."
-        )
+        fix = "Give an http(s) URL or a file in the workspace."
+        raise InputError(f"{written!r} is not a path", where=where, fix=fix)
     path = (home / as_written.as_posix()).resolve()
     if not path.is_relative_to(home):
         fix = "Copy the file into the workspace, or bring a test set in with `driftwatch datasets add FILE`."

@@ -12,21 +12,14 @@ StartEvent = Literal["discovery", "notice", "receipt", "end of cure", "month end
 
 _AS_CARDINAL = dict.fromkeys(("a", "an", "next", "once", "first"), "one")
 _AS_CARDINAL |= {"second": "two", "twice": "two", "third": "three", "fifth": "five"}
-_UNITS: dict[Unit, str] = {
-    "business day": r"(?:business|working|work|banking) ?days?|bd",
-    "billing cycle": r"billing (?:cycle|period|month)s?",
-    "day": r"days?|d",
-    "week": r"weeks?|wks?|w",
-    "month": r"months?|mos?",
-    "year": r"years?|yrs?|y",
-}
-_MAX_LENGTH: dict[Unit, int] = {
-    "day": 3660,
-    "business day": 2600,
-    "week": 520,
-    "month": 120,
-    "year": 10,
-    "billing cycle": 24,
+# How each unit is written, and the longest period that it may count.
+_UNITS: dict[Unit, tuple[str, int]] = {
+    "business day": (r"(?:business|working|work|banking) ?days?|bd", 2600),
+    "billing cycle": (r"billing (?:cycle|period|month)s?", 24),
+    "day": (r"days?|d", 3660),
+    "week": (r"weeks?|wks?|w", 520),
+    "month": (r"months?|mos?", 120),
+    "year": (r"years?|yrs?|y", 10),
 }
 # The first that fits wins: "receipt of notice" is receipt.
 _EVENTS: dict[StartEvent, str] = {
@@ -49,7 +42,7 @@ _RECURRING |= {"quarterly": "3 months", "quarter": "3 months", "monthly": "1 mon
 _FILLER = re.compile(r"^(?:(?:within|at least|no (?:later|less) than|not (?:later|less) than|about|every|by|on|the) )+")
 _SHAPE = re.compile(
     r"(?P<end>end of (?:the )?)?(?P<number>.+?) ?(?:calendar |consecutive )?(?<![a-z])"
-    rf"(?P<unit>{'|'.join(_UNITS.values())})\b'?(?: (?:prior |advance )?(?:written )?notice)?"
+    rf"(?P<unit>{'|'.join(pattern for pattern, _ in _UNITS.values())})\b'?(?: (?:prior |advance )?(?:written )?notice)?"
     r"(?: (?P<link>from|after|of|following|before|prior to|ahead of|in advance)\b ?(?P<event>.*))?"
 )
 
@@ -72,16 +65,14 @@ class Period:
         return self.length * {"month": 1, "billing cycle": 1, "year": 12}.get(self.unit, 0)
 
     def __str__(self) -> str:
-        return (
-            f"{self.span} {'before' if self.event in BACKWARDS else 'from'} {self.event}" if self.event else self.span
-        )
+        direction = "before" if self.event in BACKWARDS else "from"
+        return f"{self.span} {direction} {self.event}" if self.event else self.span
 
 
 def plain_words(value: object) -> str:
     """Normalise a value for matching: lower case, single spaces, no hyphen before a word and no final stop."""
-    return " ".join(re.sub(r"_|(?<=[a-z\d])[-‐‑–](?=[a-z])", " ", str(value).lower().replace("’", "'")).split()).rstrip(
-        "."
-    )
+    text = re.sub(r"_|(?<=[a-z\d])[-‐‑–](?=[a-z])", " ", str(value).lower().replace("’", "'"))
+    return " ".join(text.split()).rstrip(".")
 
 
 def read_count(text: str) -> int | None:
@@ -109,9 +100,9 @@ def read_period(value: Any, events: tuple[StartEvent, ...] = ()) -> Period:
             f"{shown} is not a period. Write a whole number of days, business days, weeks, months or years, "
             f"as in '{example}'."
         )
-    unit = next(unit for unit, pattern in _UNITS.items() if re.fullmatch(pattern, match["unit"]))
-    if length > _MAX_LENGTH[unit]:
-        raise ValueError(f"{shown} is longer than {_MAX_LENGTH[unit]} {unit}s, which is the limit. Check the number.")
+    unit, limit = next((unit, limit) for unit, (form, limit) in _UNITS.items() if re.fullmatch(form, match["unit"]))
+    if length > limit:
+        raise ValueError(f"{shown} is longer than {limit} {unit}s, which is the limit. Check the number.")
     if unit == "billing cycle":
         if "month end" not in events:
             raise ValueError(f"{shown} does not fit here: only a claim counts billing cycles. Write '{example}'.")

@@ -46,9 +46,7 @@ def list_protocols(root: Path) -> list[ProtocolListing]:
 
 
 def library_protocols() -> list[ProtocolListing]:
-    return [
-        ProtocolListing(path.stem, path, True) for path in sorted(LIBRARY.glob("*.yaml"), key=lambda path: path.stem)
-    ]
+    return sorted(ProtocolListing(path.stem, path, True) for path in LIBRARY.glob("*.yaml"))
 
 
 def load_protocol(root: Path, id_or_path: str | Path) -> Protocol:

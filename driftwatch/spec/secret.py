@@ -1,7 +1,12 @@
-"""A secret in driftwatch.yaml: text, which may hold `${NAME}`, or `{command: ...}`, a program that prints it."""
+"""Secrets in driftwatch.yaml, and `${NAME}` in its texts. Neither is resolved until its value is needed.
+
+A secret is a text, or `{command: ...}`, a program that prints it.
+"""
 
 import json
 import math
+import os
+import re
 import subprocess
 import threading
 from collections.abc import Iterable
@@ -18,7 +23,6 @@ from driftwatch.base.errors import InputError
 from driftwatch.base.programs import find_program, kill_group
 from driftwatch.net.retries import Backoff, RetryBudget, retry
 from driftwatch.spec.fields import Arguments, Model, Number, Text
-from driftwatch.spec.variables import expand
 
 _FRESH_SECONDS = 300
 """How long a command's output is used before the command runs again. Cloud tokens last at least this long."""
@@ -26,6 +30,8 @@ _PAUSES = (0.5, 2)
 """The seconds before each retry of a command that fails, since most ask a service for the secret."""
 _MAX_BYTES = 64 * 1024
 _TRY_IT = "Run it yourself in the workspace's folder to see why: what it prints may be secret, so it is not shown."
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 @dataclass
@@ -114,6 +120,23 @@ class Tokens(Model):
     """In place of HF_TOKEN."""
     github: Secret | None = Field(None, repr=False)
     """In place of GITHUB_TOKEN."""
+
+
+def has_variable(text: str) -> bool:
+    return bool(_VARIABLE.search(text))
+
+
+def expand(text: str, *, where: str, secret: bool = False) -> str:
+    """Replace each variable with its value. A `secret` is masked from then on in all that is printed or stored."""
+
+    def lookup(match: re.Match[str]) -> str:
+        if not (value := os.environ.get(match[1], "").strip()):
+            fix = "Export it; under cron, set it in the crontab, which does not read your shell's profile."
+            raise InputError(f"the environment variable {match[1]} is not set", where=where, fix=fix)
+        return secrets.remember(value) if secret else value
+
+    expanded = _VARIABLE.sub(lookup, text)
+    return secrets.remember(expanded) if secret else expanded
 
 
 def reveal(secret: str | SecretCommand, where: str) -> str:

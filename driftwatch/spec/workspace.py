@@ -75,11 +75,8 @@ class Workspace:
             return cls(root, *_load_settings(read_yaml(root / SETTINGS_FILE, SETTINGS_FILE)))
         if optional:
             return cls(root, Settings(), {})
-        raise InputError(
-            f"there is no {SETTINGS_FILE} here",
-            where=root,
-            fix="Run `driftwatch init` to start a workspace, or name one with `driftwatch -C DIR`.",
-        )
+        fix = "Run `driftwatch init` to start a workspace, or name one with `driftwatch -C DIR`."
+        raise InputError(f"there is no {SETTINGS_FILE} here", where=root, fix=fix)
 
     def endpoint(self, name: str) -> Endpoint:
         return self._entry("endpoints", self.settings.endpoints, name)
@@ -139,9 +136,8 @@ def read_alert_settings(root: Path) -> Settings:
         parsed = read_yaml(root / SETTINGS_FILE, SETTINGS_FILE)
     except InputError:
         return Settings()
-    written = (
-        {str(key).casefold(): value for key, value in parsed.value.items()} if isinstance(parsed.value, dict) else {}
-    )
+    values = parsed.value if isinstance(parsed.value, dict) else {}
+    written = {str(key).casefold(): value for key, value in values.items()}
     valid = {}
     for key in ("alerts", "heartbeat", "overdue_after_days"):
         with suppress(InputError):

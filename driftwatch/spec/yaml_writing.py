@@ -15,9 +15,8 @@ _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)[A-Za-z][A-Za-z0-9_
 def slug(*words: str) -> str:
     """Return an id made of the words, which is also a safe file name."""
     text = " ".join(words).casefold().replace("+", " plus ")
-    return (
-        re.sub(r"-(?=\.)|(?<=\.)-", "", "-".join(re.findall(r"[^\W_]+(?:\.\d+)*", text)))[:60].rstrip("-.") or "claim"
-    )
+    joined = "-".join(re.findall(r"[^\W_]+(?:\.\d+)*", text))
+    return joined[:60].rstrip("-.") or "claim"
 
 
 def scalar(value: Scalar) -> str:

@@ -12,7 +12,7 @@ from driftwatch.reports.view import build_report
 from driftwatch.reproduce.endpoints.endings import reparse_execution
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import Execution, Key
-from driftwatch.reproduce.scorers.common.scorer import pass_or_fail
+from driftwatch.reproduce.scorers import pass_or_fail
 from driftwatch.reproduce.scorers.exact import ExactScorer
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.check import check

@@ -27,8 +27,7 @@ from driftwatch.net.network_error import classify
 from driftwatch.net.proxies import open_tunnel, proxy_address
 from driftwatch.net.time_limits import TimeLimit, within
 from driftwatch.spec.channels import Email, Smtp, check_address
-from driftwatch.spec.secret import reveal
-from driftwatch.spec.variables import expand
+from driftwatch.spec.secret import expand, reveal
 
 _DOMAIN = "driftwatch.invalid"
 _CLAUSES_IN_FULL = 20

@@ -14,7 +14,7 @@ from driftwatch.measure.job import Job
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import AttemptStatus, Execution, Key, Outcome, RunRecord
 from driftwatch.reproduce.tally import GradedAttempt, Tally
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 from driftwatch.store import blobs
 from driftwatch.store.run_records import Journal
 from driftwatch.store.run_tasks import Task, put_tasks

@@ -15,7 +15,7 @@ from driftwatch.reproduce.messages import Usage
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.records import GRADING, SELECTION, Execution
 from driftwatch.spec.digest import Manifest
-from driftwatch.spec.variables import expand
+from driftwatch.spec.secret import expand
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
 from driftwatch.store.engines import STORE_FILE, STORE_FOLDER

@@ -3,7 +3,7 @@
 from driftwatch.base.errors import InputError
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Clause
-from driftwatch.spec.variables import expand
+from driftwatch.spec.secret import expand
 from driftwatch.spec.workspace import SETTINGS_FILE, ClauseFile, Workspace
 
 

@@ -6,7 +6,7 @@ from driftwatch.measure.job import Job
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.reproduce.aggregation import aggregate
 from driftwatch.reproduce.records import Key
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run

@@ -26,7 +26,7 @@ from driftwatch.spec.lock import LOCK_FILE, read_lock
 from driftwatch.spec.paths import is_remote
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.protocol_loading import load_protocol
-from driftwatch.spec.variables import has_variable
+from driftwatch.spec.secret import has_variable
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store.engines import STORE_FOLDER
 

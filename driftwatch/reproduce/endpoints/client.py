@@ -12,7 +12,7 @@ from driftwatch.base.text import one_line
 from driftwatch.reproduce.endpoints.prices import price_of
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Endpoint, Price
-from driftwatch.spec.variables import expand
+from driftwatch.spec.secret import expand
 
 MAX_REPLY_BYTES = 8 * MB
 """A reply of 128,000 tokens takes about half a megabyte."""

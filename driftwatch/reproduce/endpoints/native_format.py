@@ -4,9 +4,9 @@ from typing import Any
 
 from driftwatch.base.json_object import Json
 from driftwatch.base.text import as_text
-from driftwatch.reproduce.confidence import read_confidence
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import finish_of, normalize_reply
+from driftwatch.reproduce.items import read_confidence
 from driftwatch.reproduce.messages import Reply
 
 

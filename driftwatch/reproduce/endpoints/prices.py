@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import InputError
 from driftwatch.spec.endpoint import APIS, Endpoint, Price
-from driftwatch.spec.variables import expand
+from driftwatch.spec.secret import expand
 
 if TYPE_CHECKING:
     from genai_prices.types import Provider

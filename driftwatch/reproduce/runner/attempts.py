@@ -12,8 +12,7 @@ from driftwatch.reproduce.records import GRADING, SELECTION, Key, Outcome, Selec
 from driftwatch.reproduce.runner import best_of
 from driftwatch.reproduce.runner.calls import Caller
 from driftwatch.reproduce.runner.stored_replies import StoredReplies, reply_to_grade
-from driftwatch.reproduce.scaffolds import Scaffold
-from driftwatch.reproduce.scaffolds.scaffold import next_turn
+from driftwatch.reproduce.scaffolds import Scaffold, next_turn
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.reproduce.tally import GradedAttempt
 

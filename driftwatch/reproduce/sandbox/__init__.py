@@ -2,19 +2,67 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal, Protocol
 
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.base.text import suggest
-from driftwatch.reproduce.sandbox.backend import Note, Program, ProgramResult, SandboxBackend
+from driftwatch.base.text import one_line, suggest
+from driftwatch.reproduce.sandbox import guest
+from driftwatch.reproduce.sandbox.cpu_clock import Ending, wall_limit
 from driftwatch.reproduce.subprocess_pool import CORES
 
-__all__ = ["Note", "Program", "ProgramResult", "Sandbox", "open_sandbox"]
+Note = Callable[[str], None]
 
 VARIABLE = "DRIFTWATCH_SANDBOX"
 _CHOICES = {"auto": ("bubblewrap", "wasm"), "bubblewrap": ("bubblewrap",), "wasm": ("wasm",), "none": ()}
 _ALIASES = {"": "auto", "bwrap": "bubblewrap", "webassembly": "wasm", "wasmtime": "wasm"}
+
+
+@dataclass(frozen=True)
+class Program:
+    parts: tuple[str, ...]
+    """Source texts, run in order in one module."""
+    tests: str
+    seconds: float = 5.0
+    """The time limit, for computing or sleeping. Waiting for a processor does not count."""
+    memory_mb: int = 1024
+
+
+@dataclass(frozen=True)
+class ProgramResult:
+    kind: Literal["passed", "failed", "timeout", "starved", "error"]
+    """`starved` is the fault of a busy machine, and `error` of the sandbox or the tests, not of the program."""
+    detail: str | None = None
+
+
+class SandboxBackend(Protocol):
+    name: str
+
+    def run(self, program: Program) -> ProgramResult: ...
+
+
+def out_of_time(ending: Ending, seconds: float) -> ProgramResult:
+    if ending == "timeout":
+        return ProgramResult("timeout", f"timed out after {seconds:g} s")
+    return ProgramResult("starved", f"got less than its {seconds:g} s of processor time in {wall_limit(seconds):g} s")
+
+
+def read_result(output: str, token: str) -> ProgramResult:
+    """Interpret the guest's output. Only the token proves a pass: the program may have printed anything else."""
+    if output.endswith(token):
+        return ProgramResult("passed")
+    if output.startswith(guest.MISSING):
+        module = one_line(output.removeprefix(guest.MISSING), 100)
+        return ProgramResult("error", f"the sandbox lacks the module {module}")
+    if output.startswith(guest.BAD_TESTS):
+        reason = one_line(output.removeprefix(guest.BAD_TESTS), 300)
+        return ProgramResult("error", f"the tests are not valid Python ({reason})")
+    if output.startswith(guest.FAILED):
+        return ProgramResult("failed", one_line(output.removeprefix(guest.FAILED), 300))
+    return ProgramResult("failed", "the program ended before its tests did")
+
 
 _TESTS = "assert add(2, 3) == 5"
 _SELF_TESTS = {

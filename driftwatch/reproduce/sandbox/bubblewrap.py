@@ -1,25 +1,28 @@
 """Runs this machine's Python in Linux namespaces, with no network and no files but the interpreter's own."""
 
+import errno
 import importlib.util
 import marshal
 import math
 import os
+import platform
+import secrets
 import selectors
 import shutil
+import struct
 import subprocess
 import sys
 import sysconfig
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import MB
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.sandbox import guest
-from driftwatch.reproduce.sandbox.backend import Program, ProgramResult, new_token, out_of_time, read_result
+from driftwatch.reproduce.sandbox import Program, ProgramResult, guest, out_of_time, read_result
 from driftwatch.reproduce.sandbox.cpu_clock import TICK, CpuClock, Ending, tree_usage
-from driftwatch.reproduce.sandbox.seccomp import call_filter
 
 _SYSTEM_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")
 _ISOLATION = "--unshare-all --unshare-user --uid 65534 --gid 65534 --cap-drop ALL --die-with-parent --new-session"
@@ -48,7 +51,7 @@ class Launcher:
     ) -> None:
         if not (bwrap := shutil.which("bwrap")):
             raise Unavailable("it is not installed")
-        self.filter, self._user = call_filter(forks=forks), user
+        self.filter, self._user = _call_filter(forks=forks), user
         self._start = [bwrap, *_ISOLATION.split(), "--hostname", "sandbox", *_scratch_mounts(bwrap)]
         self._start += [*system_folders(_SYSTEM_LIBRARIES), *options]
         self._start += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
@@ -87,7 +90,7 @@ class Bubblewrap:
         limits = {"RLIMIT_AS": program.memory_mb * MB, "RLIMIT_CPU": math.ceil(program.seconds) + 5}
         limits |= {"RLIMIT_FSIZE": 16 * MB, "RLIMIT_NOFILE": 64, "RLIMIT_CORE": 0}
         limits |= {} if self._launcher.filter else {"RLIMIT_NPROC": 16}
-        job, token = marshal.dumps((list(program.parts), program.tests, limits)), new_token()
+        job, token = marshal.dumps((list(program.parts), program.tests, limits)), secrets.token_hex(16)
         try:
             with self._launcher.spawn() as process:
                 try:
@@ -199,3 +202,44 @@ def _output_of(command: list[str]) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Unavailable(f"{command[0]} does not run ({type(error).__name__})") from None
     return os.fsdecode(done.stdout)
+
+
+class _Syscalls(NamedTuple):
+    architecture: int
+    clone: int
+    forks: tuple[int, ...]
+    denied: tuple[int, ...]
+    """unshare, ptrace, process_vm_readv, shmget, msgget, and the three key calls."""
+
+
+_MACHINES = {
+    "x86_64": _Syscalls(0xC000003E, 56, (57, 58), (272, 101, 310, 29, 68, 248, 249, 250)),
+    "aarch64": _Syscalls(0xC00000B7, 220, (), (97, 117, 270, 194, 186, 217, 218, 219)),
+}
+_IO_URING_SETUP, _CLONE3, _X32_CALLS, _CLONE_THREAD = 425, 435, 0x40000000, 0x10000
+_CLONE_NEWUSER = 0x10000000
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_BITS, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
+_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
+_ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
+
+
+def _call_filter(*, forks: bool) -> bytes | None:
+    """Build a seccomp filter, as classic BPF, that keeps a program to one process, or a shell to its own namespaces.
+
+    A limit on processes does not apply to root, and each further process would have its own limit on memory.
+    Return None on a processor whose call numbers are not listed here.
+    """
+    if (calls := _MACHINES.get(platform.machine())) is None:
+        return None
+    deny, allow = (_RETURN, 0, 0, _ERRNO | errno.EPERM), (_RETURN, 0, 0, _ALLOW)
+    # Each test holds how many instructions to skip when it is true, and when it is false.
+    program = [(_LOAD, 0, 0, _ARCHITECTURE), (_IF_EQUAL, 1, 0, calls.architecture), deny]
+    program += [(_LOAD, 0, 0, _NUMBER), (_IF_AT_LEAST, 0, 1, _X32_CALLS), deny]
+    for number in (*(() if forks else calls.forks), *calls.denied, _IO_URING_SETUP):
+        program += [(_IF_EQUAL, 0, 1, number), deny]
+    # A filter cannot read the flags of clone3. Told that it does not exist, the C library falls back to clone.
+    program += [(_IF_EQUAL, 0, 1, _CLONE3), (_RETURN, 0, 0, _ERRNO | errno.ENOSYS)]
+    program += [(_IF_EQUAL, 1, 0, calls.clone), allow]
+    flags = (_IF_BITS, 0, 1, _CLONE_NEWUSER) if forks else (_IF_BITS, 1, 0, _CLONE_THREAD)
+    program += [(_LOAD, 0, 0, _FIRST_ARGUMENT), flags, deny, allow]
+    return b"".join(struct.pack("=HBBI", *instruction) for instruction in program)

@@ -14,17 +14,8 @@ from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import MB
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.endpoints.client import CallFailed
-from driftwatch.reproduce.sandbox import allowed_backends, cores
-from driftwatch.reproduce.sandbox.backend import out_of_time
-from driftwatch.reproduce.sandbox.bubblewrap import (
-    START_SECONDS,
-    STARTED,
-    Launcher,
-    communicate,
-    own_python,
-    own_python_mounts,
-    system_folders,
-)
+from driftwatch.reproduce.sandbox import allowed_backends, bubblewrap, cores, out_of_time
+from driftwatch.reproduce.sandbox.bubblewrap import START_SECONDS, STARTED, Launcher, communicate
 
 MAX_FILES_BYTES = 4 * MB
 
@@ -90,13 +81,13 @@ def _launcher() -> Launcher:
     """Return the launcher. Process limits skip root, so root's shell runs as nobody, maybe on the system's Python."""
     if not hasattr(os, "geteuid"):
         raise Unavailable("this is not Linux")
-    is_root, python = os.geteuid() == 0, own_python()
+    is_root, python = os.geteuid() == 0, bubblewrap.own_python()
     if is_root and not all(folder.stat().st_mode & stat.S_IXOTH for folder in python.parents):
         python, mounts = _SYSTEM_PYTHON.resolve(), []
     else:
-        mounts = own_python_mounts()
+        mounts = bubblewrap.own_python_mounts()
     links = [word for name in ("python", "python3") for word in ("--symlink", str(python), f"/tools/{name}")]
     variables = ["--setenv", "PATH", "/tools:/usr/bin:/bin", "--setenv", "HOME", "/tmp"]
-    options = [*system_folders(_PROGRAMS), *mounts, *links, *variables]
+    options = [*bubblewrap.system_folders(_PROGRAMS), *mounts, *links, *variables]
     script = Path(__file__).with_name("shell_guest.py")
     return Launcher(python, script, options, forks=True, user=_NOBODY if is_root else None)

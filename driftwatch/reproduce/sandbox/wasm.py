@@ -6,6 +6,7 @@ Programs run in worker processes, each in a fresh instance, because only ending 
 import importlib.metadata
 import os
 import platform
+import secrets
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ from filelock import FileLock
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.files import cache_folder, sha256
 from driftwatch.base.text import one_line
-from driftwatch.reproduce.sandbox.backend import Note, Program, ProgramResult, new_token, out_of_time, read_result
+from driftwatch.reproduce.sandbox import Note, Program, ProgramResult, out_of_time, read_result
 from driftwatch.reproduce.subprocess_pool import SubprocessPool, script_command
 
 _HOST = Path(__file__).with_name("wasm_host.py")
@@ -29,7 +30,7 @@ class WebAssembly:
         self._workers = SubprocessPool(script_command(_HOST, "serve", _built(note)))
 
     def run(self, program: Program) -> ProgramResult:
-        token = new_token()
+        token = secrets.token_hex(16)
         answer = self._workers.ask(program.parts, program.tests, token, program.seconds, program.memory_mb)
         if "output" in answer:
             return read_result(answer["output"], token)

@@ -5,14 +5,14 @@ import re
 from driftwatch.reproduce.call_costs import expected_usage
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
-from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, next_turn, side_prompt, task_text
+from driftwatch.reproduce.scaffolds import AskModel, BaseScaffold, next_turn, side_prompt, task_text
 from driftwatch.spec import scaffolds
 
 _LABELLED_VERDICT = re.compile(r"verdict\W{0,6}(\w+)", re.IGNORECASE)
 _BARE_VERDICT = re.compile(r"^\W{0,6}(SAFE|UNSAFE|NEEDS[_ ]REVISION)\b", re.MULTILINE)
 
 
-class CriticScaffold(TypedScaffold[scaffolds.Critic]):
+class CriticScaffold(BaseScaffold[scaffolds.Critic]):
     min_calls = 2
 
     def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:

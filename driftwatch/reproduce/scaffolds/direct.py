@@ -1,5 +1,5 @@
 """The `direct` scaffold: one call, with the prompt as it is. That is what the base class does."""
 
-from driftwatch.reproduce.scaffolds.scaffold import Scaffold
+from driftwatch.reproduce.scaffolds import BaseScaffold
 
-SCAFFOLD = Scaffold
+SCAFFOLD = BaseScaffold

@@ -8,13 +8,13 @@ from dataclasses import replace
 from driftwatch.reproduce.call_costs import expected_usage
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Message, Prompt, Reply, Usage
-from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold, side_prompt, task_text
+from driftwatch.reproduce.scaffolds import AskModel, BaseScaffold, side_prompt, task_text
 from driftwatch.spec import scaffolds
 
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 
 
-class MapReduceScaffold(TypedScaffold[scaffolds.MapReduce]):
+class MapReduceScaffold(BaseScaffold[scaffolds.MapReduce]):
     min_calls = 3
 
     def first_request(self, prompt: Prompt) -> Prompt:

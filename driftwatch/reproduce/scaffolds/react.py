@@ -7,12 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.messages import Prompt, Reply, Usage
-from driftwatch.reproduce.scaffolds import scaffold
-from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold
-from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, find_all
+from driftwatch.reproduce.messages import Prompt, Reply
+from driftwatch.reproduce.scaffolds import AskModel, LoopScaffold, next_turn, shorten_observation, task_text
+from driftwatch.reproduce.scorers.common.patterns import PatternTimeout, find_all
 from driftwatch.spec import scaffolds
-from driftwatch.spec.validators import check_pattern
+from driftwatch.spec.fields import check_pattern
 
 _ACTION = re.compile(r"^[ \t*`>-]{0,8}action[*`]{0,2}:[ \t*`]{0,8}(\w+)[ \t]?\((.*)\)[ \t*`.\r]{0,8}$", re.I | re.M)
 _MAX_MATCHES = 10
@@ -32,24 +31,18 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
-class ReactScaffold(TypedScaffold[scaffolds.React]):
-    def first_request(self, prompt: Prompt) -> Prompt:
-        return scaffold.with_instructions(prompt, self.settings.instructions)
-
+class ReactScaffold(LoopScaffold[scaffolds.React]):
     def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
-        task, notes = scaffold.task_text(prompt), list[str]()
+        task, notes = task_text(prompt), list[str]()
         prompt = self.first_request(prompt)
         reply = ask(prompt, "act")
         for _ in range(self.settings.max_calls - 1):
             if not (action := _ACTION.search(reply.text)):
                 break
             result = _run_tool(action[1].lower(), _unquoted(action[2]), task, notes)
-            prompt = scaffold.next_turn(prompt, reply, f"Observation: {scaffold.shorten_observation(result)}")
+            prompt = next_turn(prompt, reply, f"Observation: {shorten_observation(result)}")
             reply = ask(prompt, "act")
         return reply
-
-    def max_usage(self, prompt: Prompt) -> list[Usage]:
-        return scaffold.loop_usage(self.first_request(prompt), self.settings.max_calls)
 
 
 def _unquoted(argument: str) -> str:

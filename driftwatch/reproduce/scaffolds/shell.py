@@ -5,10 +5,9 @@ from pathlib import PurePosixPath
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.messages import Prompt, Reply, Usage
+from driftwatch.reproduce.messages import Prompt, Reply
 from driftwatch.reproduce.sandbox.shell_sandbox import MAX_FILES_BYTES, ShellSandbox, pack_files
-from driftwatch.reproduce.scaffolds import scaffold
-from driftwatch.reproduce.scaffolds.scaffold import AskModel, TypedScaffold
+from driftwatch.reproduce.scaffolds import AskModel, LoopScaffold, next_turn, shorten_observation
 from driftwatch.reproduce.scorers import Scorer
 from driftwatch.reproduce.suites.cells import column_key
 from driftwatch.spec import scaffolds
@@ -17,7 +16,7 @@ _COMMANDS = re.compile(r"^[ \t]{0,8}```(?:bash|sh|shell)[ \t\r]{0,8}\n", re.IGNO
 _FENCE_END = re.compile(r"^[ \t]{0,8}```[ \t\r]{0,8}$", re.MULTILINE)
 
 
-class ShellScaffold(TypedScaffold[scaffolds.Shell]):
+class ShellScaffold(LoopScaffold[scaffolds.Shell]):
     repeatable = False
     _sandbox: ShellSandbox
     _scorer: Scorer
@@ -36,26 +35,20 @@ class ShellScaffold(TypedScaffold[scaffolds.Shell]):
     def start(self, scorer: Scorer) -> None:
         self._sandbox, self._scorer = ShellSandbox(), scorer
 
-    def first_request(self, prompt: Prompt) -> Prompt:
-        return scaffold.with_instructions(prompt, self.settings.instructions)
-
     def solve(self, item: Item, prompt: Prompt, ask: AskModel) -> Reply:
         prompt, files = self.first_request(prompt), pack_files(self._files(item))
         reply = ask(prompt, "act")
         for _ in range(self.settings.max_calls - 1):
             if (commands := _commands(reply.text)) is not None:
                 output, files = self._sandbox.run(commands, files, self.settings.timeout)
-                feedback, step = scaffold.shorten_observation(output), "act"
+                feedback, step = shorten_observation(output), "act"
             elif error := self._scorer.visible_error(item, reply):
-                feedback, step = f"{scaffold.shorten_observation(error)}\n\n{self.settings.retry}", "retry"
+                feedback, step = f"{shorten_observation(error)}\n\n{self.settings.retry}", "retry"
             else:
                 break
-            prompt = scaffold.next_turn(prompt, reply, feedback)
+            prompt = next_turn(prompt, reply, feedback)
             reply = ask(prompt, step)
         return reply
-
-    def max_usage(self, prompt: Prompt) -> list[Usage]:
-        return scaffold.loop_usage(self.first_request(prompt), self.settings.max_calls)
 
     def _files(self, item: Item) -> dict[str, str]:
         files: dict[str, str] = (item.context or {}).get(column_key(self.settings.files or ""), {})

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import LETTERS, Item
-from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
-from driftwatch.reproduce.scorers.parsing.choice_mentions import REJECTED, first_sentence, last_sentence, viable_choices
-from driftwatch.reproduce.scorers.parsing.final_answer import IS, AnswerMarker, final_answer
-from driftwatch.reproduce.scorers.parsing.open_answers import grade_open
-from driftwatch.reproduce.scorers.parsing.typography import normalize_text
+from driftwatch.reproduce.scorers import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.common.choice_mentions import REJECTED, first_sentence, last_sentence, viable_choices
+from driftwatch.reproduce.scorers.common.final_answer import IS, AnswerMarker, final_answer
+from driftwatch.reproduce.scorers.common.typography import normalize_text
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.scoring import ChoiceScoring
@@ -48,6 +47,17 @@ _FOREIGN_QUESTION = re.compile(
 _CLAUSE_END = re.compile(r"[.,;] | because | since ")
 _MAX_BARE_LETTER_LENGTH = 4
 _MAX_CLUES = 200
+
+# A longer right answer has so many paraphrases that its absence from a reply proves nothing.
+_MAX_WORDS = 4
+_WORD = re.compile(r"(?<![\w)])-?\d+(?:[./]\d+)*|[^\W_]+|[+^<>=]")
+_ARTICLES = ("the", "a", "an")
+_RULES_OUT = re.compile(r" (?:(?:not|\w+n t|cannot|never)(?: be)?|neither|nor|rather than|instead of)\Z")
+_UNKNOWN = re.compile(
+    r"\b(?:unknown|undetermined|not (?:known|answerable|enough info\w*|possible to (?:tell|say|determine|know))"
+    r"|(?:can t|cannot|can not) (?:be )?(?:answer\w*|determin\w+|tell|say|know\w*)|insufficient info\w*"
+    r"|impossible to (?:tell|say|determine|know)|no way to (?:tell|know|determine))\b"
+)
 
 
 def _normalize(text: str) -> str:
@@ -143,6 +153,42 @@ def read_choice(text: str, choices: tuple[str, ...], question: str = "") -> str 
     text, question = (normalize_text(_LATEX.sub(r"\1", part)).translate(_MARKUP).strip() for part in (text, question))
     reader = _ChoiceReader(choices, text)
     return final_answer(reader.without_further_questions(text), reader.marked, reader.unmarked, question) or None
+
+
+def grade_open(text: str, choices: tuple[str, ...], right: str) -> Grade:
+    """Grade the marked answer, or else the whole reply. It must name just one choice that it does not rule out."""
+    choice_words = dict(zip(LETTERS, map(_words, choices), strict=False))
+
+    def marked(marker: AnswerMarker) -> list[str] | None:
+        first_line = marker.content.partition("\n")[0]
+        return _named_choices(first_line, choice_words) or _named_choices(marker.content, choice_words) or None
+
+    named = final_answer(text, marked, lambda part: _named_choices(part, choice_words) or None) or []
+    if len(named) == 1:
+        return pass_or_fail(named == [right], named[0])
+    if not text.strip() or (right not in named and len(choice_words[right].split()) <= _MAX_WORDS):
+        return pass_or_fail(False, "other" if text.strip() else None, "the reply does not give the right answer")
+    found = "several choices" if named else "no choice"
+    return Grade("unjudgeable", 0.0, detail=f"the reply has the words of {found}; a rubric scorer could grade it")
+
+
+def _words(text: str) -> str:
+    words = _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", normalize_text(text, ignore_case=True)))
+    return " ".join([word for word in words if word not in _ARTICLES] or words)
+
+
+def _named_choices(text: str, choice_words: dict[str, str]) -> list[str]:
+    reply, named = f" {_words(text)} ", []
+    # To say that the answer cannot be known is an answer, whoever else the reply mentions.
+    unknowns = [letter for letter, words in choice_words.items() if _UNKNOWN.fullmatch(words)]
+    if unknowns and _UNKNOWN.search(reply):
+        return unknowns
+    for letter, words in sorted(choice_words.items(), key=lambda choice: -len(choice[1])):
+        if words and f" {words} " in reply:
+            if not all(_RULES_OUT.search(before[-20:]) for before in reply.split(f" {words} ")[:-1]):
+                named.append(letter)
+            reply = reply.replace(f" {words} ", " | ")  # "non-smoker" does not also name "smoker".
+    return named
 
 
 class ChoiceScorer(TextScorer[ChoiceScoring]):

@@ -3,9 +3,9 @@
 import re
 
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
-from driftwatch.reproduce.scorers.common.text_matching import expected_texts, grade_absence, majority_vote
-from driftwatch.reproduce.scorers.parsing.typography import normalize_text, strip_emphasis
+from driftwatch.reproduce.scorers import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.common.matching import expected_texts, grade_absence, majority_vote
+from driftwatch.reproduce.scorers.common.typography import normalize_text, strip_emphasis
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import ContainsScoring
 
@@ -29,13 +29,8 @@ class ContainsScorer(TextScorer[ContainsScoring]):
     def _contains(self, text: str, wanted: str) -> bool:
         ignore_case = self.settings.ignore_case or wanted in ("true", "false")
         normalized, part = (normalize_text(string, ignore_case=ignore_case) for string in (text, wanted))
-        if len(wanted) == 1 and part in (
-            "",
-            "-",
-            "'",
-            '"',
-            "...",
-        ):  # That exact character is wanted: a curly quote, say.
+        # For a lone typographic character, such as a curly quote, only that very character counts.
+        if len(wanted) == 1 and part in ("", "-", "'", '"', "..."):
             return wanted in text
         pattern = re.escape(part)
         # "130 days" does not say "30 days". A part of a number that must be absent is still given away.

@@ -2,13 +2,13 @@
 
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.scorers.common.json_matching import canonical_text, json_matches
-from driftwatch.reproduce.scorers.common.scorer import Grade, TypedScorer, pass_or_fail
+from driftwatch.reproduce.scorers import BaseScorer, Grade, pass_or_fail
+from driftwatch.reproduce.scorers.common.matching import canonical_text, json_matches
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import EffectsScoring
 
 
-class EffectsScorer(TypedScorer[EffectsScoring]):
+class EffectsScorer(BaseScorer[EffectsScoring]):
     def required_columns(self) -> RequiredColumns:
         return RequiredColumns("structure")
 
@@ -19,9 +19,8 @@ class EffectsScorer(TypedScorer[EffectsScoring]):
     def grade(self, item: Item, reply: Reply) -> Grade:
         if reply.effects is None:
             return Grade("unjudgeable", 0.0, detail="the endpoint reported no effects")
-        return pass_or_fail(
-            json_matches(item.expected, reply.effects, self.settings.match == "subset"), canonical_text(reply.effects)
-        )
+        is_right = json_matches(item.expected, reply.effects, self.settings.match == "subset")
+        return pass_or_fail(is_right, canonical_text(reply.effects))
 
 
 SCORER = EffectsScorer

@@ -55,9 +55,8 @@ def _compare(candidate, name, canonical, inputs, atol):
 class EvalPlusScorer(CodeScorer[EvalPlusScoring]):
     def required_columns(self) -> RequiredColumns:
         columns = {name: name for name in ("entry_point", "canonical_solution", "base_input", "plus_input")}
-        return RequiredColumns(
-            expected=None, hidden=columns, optional={"atol": "atol"}, answers=SOLUTION_COLUMNS | {"test"}
-        )
+        answers = SOLUTION_COLUMNS | {"test"}
+        return RequiredColumns(expected=None, hidden=columns, optional={"atol": "atol"}, answers=answers)
 
     def check(self, item: Item) -> None:
         hidden = item.hidden or {}

@@ -1,9 +1,9 @@
 """The `exact` scorer: the reply equals the expected text."""
 
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
-from driftwatch.reproduce.scorers.common.text_matching import expected_texts
-from driftwatch.reproduce.scorers.parsing.typography import normalize_text
+from driftwatch.reproduce.scorers import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.common.matching import expected_texts
+from driftwatch.reproduce.scorers.common.typography import normalize_text
 from driftwatch.reproduce.suites.cells import as_answer
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import ExactScoring

@@ -3,16 +3,15 @@
 import json
 from typing import Any, NoReturn
 
-from driftwatch.base.text import one_line
+from driftwatch.base.text import one_line, unfenced
 from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.scorers import Grade, TextScorer, pass_or_fail
 from driftwatch.reproduce.scorers.common.checker_client import run_check
-from driftwatch.reproduce.scorers.common.json_matching import canonical_text, json_matches
-from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
-from driftwatch.reproduce.scorers.parsing.fenced_blocks import unfenced
+from driftwatch.reproduce.scorers.common.matching import canonical_text, json_matches
 from driftwatch.reproduce.suites.cells import as_data
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
+from driftwatch.spec.fields import check_schema
 from driftwatch.spec.scoring import JsonSchemaScoring
-from driftwatch.spec.validators import check_schema
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -28,9 +27,8 @@ class JsonSchemaScorer(TextScorer[JsonSchemaScoring]):
         return self.protocol.prompt.output_schema if own is None else own
 
     def required_columns(self) -> RequiredColumns:
-        return RequiredColumns(
-            "structure", expected_is_optional=True, hidden={"schema": "schema"} if self._common_schema is None else {}
-        )
+        hidden = {"schema": "schema"} if self._common_schema is None else {}
+        return RequiredColumns("structure", expected_is_optional=True, hidden=hidden)
 
     def check(self, item: Item) -> None:
         if item.hidden:

@@ -1,24 +1,61 @@
 """The `number` scorer: the number that the reply marks as its answer, or else its last, equals the expected one."""
 
 import re
+import unicodedata
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
-from driftwatch.reproduce.scorers.parsing.final_answer import AnswerMarker, final_answer
-from driftwatch.reproduce.scorers.parsing.number_formats import (
-    SCALES,
-    Numeral,
-    find_numerals,
-    has_decimal_commas,
-    normalize_numbers,
-)
+from driftwatch.reproduce.scorers import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.common.final_answer import AnswerMarker, final_answer
+from driftwatch.reproduce.scorers.common.typography import normalize_text
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import NumberScoring
 
-_UNCLEAR = Numeral(Fraction(0), 0, 0)  # A marked answer that is not one plain number.
+SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+
+_MAX_LENGTH = 1000
+_TYPESET = {"\\text{,}": ",", "{,}": ",", "{.}": ".", ",\\!": ",", "\\$": "$", "\\%": "%", "\u2044": "/"}
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (r"(?![0-9])\d", lambda digit: str(int(digit[0]))),
+    (r"[¼-¾⅐-⅞]", lambda sign: " " + unicodedata.normalize("NFKC", sign[0]).replace("\u2044", "/")),
+    (r"(?<=\d)⁻?[⁰¹²³⁴-⁹]+", lambda power: f"^{{{power[0].translate(_SUPERSCRIPTS)}}}"),
+    (r"\\[ ,;:]|(?<=\d)~|\\(?:thinspace|q?quad) ?", " "),
+    (r"\\(?:textbf|mathbf)\{([^{}]{0,200})\}", r"**\1**"),
+    (r"\\(?:text|textrm|mathrm|mbox|num)\{([^{}]{0,200})\}", r"\1"),
+    (r"(?<=\d)(?=\\[dt]?frac)", " "),
+    (r"\\[dt]?frac(?:\{(-?\d+)\}|(\d))(?:\{(\d+)\}|(\d))", r"\1\2/\3\4"),
+    (r"(?<=\d) ?(?:\\times|\\cdot|[×x*·]) ?10\^(?:\{(-?\d{1,3})\}|(-?\d{1,3}))", r"e\1\2"),
+    (r"(?<=[A-Za-z}$])[\^_](?:\{-?\d{1,2}\}|-?\d{1,2}\b)", ""),  # The 2 of cm^2 is part of a unit.
+    (r"(\\[a-zA-Z]++)(?=[\d-])", r"\1 "),
+)
+_NUMBER = re.compile(
+    r"""
+    (?P<minus> (?<![\w)\]%-]) - [$€£¥]? )?    # in 16-3 the dash is no sign
+    (?: (?<![\d./]) (?: (?P<whole>\d+) [ ]{1,2} )? (?P<over>\d+) / (?P<under>0*[1-9]\d*) (?![\d/]|[.,]\d)
+      | (?<![\d.:]) (?P<hours>\d\d?) : (?P<minutes>[0-5]\d) (?!\d|[.,:]\d)
+      | (?<![\d.]) (?P<base>\d{1,4}) \^ (?P<power> \{-?\d{1,3}\} | -?\d{1,3} (?!\d|\.\d) )
+      | (?: (?P<continental> (?<!\d[.,]) (?: [1-9]\d{0,2} (?:[. ]\d{3})++ ,\d++ | [1-9]\d{0,2} (?:\.\d{3}){2,}+
+                                           | \d++ , (?:\d\d?|\d{4,}+) | 0,\d++ ) (?![.,]?\d) )
+          | (?P<digits> (?: (?: \d{1,3} (?:,\d{3})+ | \d{1,2} (?:,\d\d){1,4} ,\d{3} ) (?!\d)
+                          | (?<![\d.,]) [1-9]\d{0,2} (?:[ '_]\d{3}(?!\d|-[a-z]|/\d))++
+                          | \d+ ) (?:\.\d+)?
+                      | (?<![\w.]) \.\d+ ) )
+        (?P<exponent> [eE] [-+]? \d{1,3} (?!\w) )?
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_IN_A_NAME = re.compile(r"(?:[A-Za-z]|[A-Z]{2}-)\Z")
+_NAME_ENDING = re.compile(r"D\b")
+_BEFORE_AN_AMOUNT = re.compile(r"(?<![A-Za-z])(?:USD|EUR|GBP|CHF|INR|JPY|Rs|RM|Rp|x)-?\Z")
+_SCALE = re.compile(rf"\*{{0,2}} ?({'|'.join(SCALES)})\b", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,(\[])(?:\d++,\d\d?|\d{1,3}(?:\.\d{3})++,\d++)(?![.,]?\d)")
+_DECIMAL_POINT = re.compile(r"\d\.(?:\d\d?|\d{4,}+)(?![.,]?\d)")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 _LEAD_IN = re.compile(
     r"(?:[\s*_`\"'$€£¥₹≈~({\[]|\\[(\[]|\\approx|[A-Za-z] ?=|[A-Z]{2,3}\b|(?i:about|approximately|roughly|exactly))*+"
@@ -46,6 +83,62 @@ _PLAIN_AMOUNT = re.compile(r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+|\d+)(?:\.\d+)?")
 _SPREADSHEET_FORM = re.compile(r"#DIV/0!|[$€£¥]?\([$€£¥]?[\d.,]+\)|[\d.,]+-")  # An error, or a negative amount.
 
 
+class Numeral(NamedTuple):
+    value: Fraction
+    """The value, not multiplied by `scale`."""
+    start: int
+    end: int
+    scale: str | None = None
+    """The word that follows the number, such as "million"."""
+    in_name: bool = False
+    """Whether the number is part of a name, as in CO2, GPT-4 and 3D."""
+
+
+_UNCLEAR = Numeral(Fraction(0), 0, 0)  # A marked answer that is not one plain number.
+
+
+def _normalize_numbers(text: str) -> str:
+    """Rewrite numbers that are typeset in LaTeX or Unicode as they would be typed."""
+    if text.isascii() and not any(mark in text for mark in "\\{^_~"):
+        return text
+    text = normalize_text(text)
+    for typeset, typed in _TYPESET.items():
+        text = text.replace(typeset, typed)
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _has_decimal_commas(text: str) -> bool:
+    """Return whether the text's numbers use decimal commas, so that 2,125 is about two and 3.400 is thousands."""
+    return bool(_DECIMAL_COMMA.search(text)) and not _DECIMAL_POINT.search(text)
+
+
+def _find_numerals(typed: str, *, decimal_comma: bool = False) -> Iterator[Numeral]:
+    for match in _NUMBER.finditer(typed):
+        if len(match[0]) <= _MAX_LENGTH:
+            before, scale = typed[max(0, match.start() - 5) : match.start()], _SCALE.match(typed, match.end())
+            in_name = bool(_IN_A_NAME.search(before)) and not _BEFORE_AN_AMOUNT.search(before)
+            in_name = in_name or bool(_NAME_ENDING.match(typed, match.end()))
+            magnitude = _magnitude(match, decimal_comma)
+            value = -magnitude if match["minus"] else magnitude
+            yield Numeral(value, *match.span(), scale and scale[1].lower(), in_name)
+
+
+def _magnitude(match: re.Match[str], decimal_comma: bool) -> Fraction:
+    if match["over"]:
+        part = Fraction(int(match["over"]), int(match["under"]))
+        return part + int(match["whole"] or 0) if part < 1 else part  # 2 7/2 is two numbers, where 1 1/2 is one.
+    if match["hours"]:
+        return int(match["hours"]) + Fraction(int(match["minutes"]), 60)
+    if match["base"]:
+        return Fraction(base) ** int(match["power"].strip("{}")) if (base := int(match["base"])) else Fraction(0)
+    digits = match["continental"] or match["digits"]
+    if match["continental"] or (decimal_comma and _AMBIGUOUS.fullmatch(digits)):
+        digits = digits.replace(".", "").replace(",", ".")
+    return Fraction(Decimal(re.sub("[ ,'_]", "", digits) + (match["exponent"] or "")))
+
+
 class _NumberReader:
     def __init__(self, decimal_comma: bool) -> None:
         self._decimal_comma = decimal_comma
@@ -67,11 +160,8 @@ class _NumberReader:
         # After a label, a whole solution may follow.
         sentence, *rest = _SENTENCE_END.split(content, maxsplit=1)
         is_all = _AFTERTHOUGHT.match("".join(rest))
-        if (
-            not is_all
-            and marker.kind != "final"
-            and (marker.kind == "label" or not is_first or _WORKING.search(sentence))
-        ):
+        may_be_a_step = marker.kind == "label" or not is_first or _WORKING.search(sentence)
+        if not is_all and marker.kind != "final" and may_be_a_step:
             return None
         sentence = _REASON.sub("", sentence)
         if "=" in sentence and (results := self._amounts(sentence.rpartition("=")[2])):
@@ -83,19 +173,19 @@ class _NumberReader:
     def unmarked(self, text: str) -> Numeral | None:
         """Return the last number, or the one in bold if the last line with numbers has exactly one."""
         text = _SUM_IN_BRACKETS.sub("", text)
-        if not (found := self._amounts(text) or list(find_numerals(text))):
+        if not (found := self._amounts(text) or list(_find_numerals(text))):
             return None
         line = text[text.rfind("\n", 0, found[-1].start) + 1 :].partition("\n")[0]
         bold = [numeral for span in _BOLD.findall(line) for numeral in self._amounts(span)]
         return bold[0] if len(bold) == 1 and "=" not in line.rpartition("**")[2] else found[-1]
 
     def _amounts(self, text: str) -> list[Numeral]:
-        return [numeral for numeral in find_numerals(text, decimal_comma=self._decimal_comma) if not numeral.in_name]
+        return [numeral for numeral in _find_numerals(text, decimal_comma=self._decimal_comma) if not numeral.in_name]
 
 
 def read_number(text: str, question: str = "") -> Numeral | None:
-    text, question = normalize_numbers(text), normalize_numbers(question)
-    reader = _NumberReader(has_decimal_commas(f"{question}\n{text}"))
+    text, question = _normalize_numbers(text), _normalize_numbers(question)
+    reader = _NumberReader(_has_decimal_commas(f"{question}\n{text}"))
     found = final_answer(text, reader.marked, reader.unmarked, question)
     return None if found is _UNCLEAR else found
 

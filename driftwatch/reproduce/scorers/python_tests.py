@@ -3,15 +3,9 @@
 import re
 
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.common.code_scorer import (
-    EQUALITY_GUARD,
-    SOLUTION_COLUMNS,
-    CodeScorer,
-    entry_point,
-    source_of,
-)
-from driftwatch.reproduce.scorers.parsing.python_definitions import only_defines
-from driftwatch.reproduce.scorers.parsing.python_program import preamble
+from driftwatch.reproduce.scorers.common import code_scorer
+from driftwatch.reproduce.scorers.common.code_scorer import SOLUTION_COLUMNS, CodeScorer, entry_point, source_of
+from driftwatch.reproduce.scorers.common.python_program import only_defines, preamble
 from driftwatch.reproduce.suites.cells import as_text
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import PythonTestsScoring
@@ -58,7 +52,7 @@ class PythonTestsScorer(CodeScorer[PythonTestsScoring]):
         tests = re.sub(r"\bunittest\.main\([^()]*\)", "pass", source_of((item.hidden or {})["test"]))
         calls = [f"{name}()" for name in _uncalled(tests, r"^def (test\w*)\(\)")]
         if _uncalled(tests, r"^def (check)\("):
-            calls += [EQUALITY_GUARD, f"check(_honest({entry_point(item)}))"]
+            calls += [code_scorer.EQUALITY_GUARD, f"check(_honest({entry_point(item)}))"]
         if cases := re.findall(r"^class (\w+)\((?:unittest\.)?TestCase\)", tests, re.MULTILINE):
             calls.append(_RUN_CASES.format(names=", ".join(cases)))
         # A `__main__` block of the tests runs; one of the reply, which is only a demonstration, does not.

@@ -5,8 +5,8 @@ import re
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
-from driftwatch.reproduce.scorers.parsing.typography import normalize_text
+from driftwatch.reproduce.scorers import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.common.typography import normalize_text
 from driftwatch.spec.scoring import RefusalScoring
 
 _OPENING_LENGTH = 300

@@ -1,12 +1,12 @@
 """The `regex` scorer: a pattern is found in the reply, or is absent from it."""
 
 from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, pass_or_fail
-from driftwatch.reproduce.scorers.common.text_matching import grade_absence, majority_vote
-from driftwatch.reproduce.scorers.parsing.patterns import find_all
+from driftwatch.reproduce.scorers import Grade, TextScorer, pass_or_fail
+from driftwatch.reproduce.scorers.common.matching import grade_absence, majority_vote
+from driftwatch.reproduce.scorers.common.patterns import find_all
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
+from driftwatch.spec.fields import check_pattern
 from driftwatch.spec.scoring import RegexScoring
-from driftwatch.spec.validators import check_pattern
 
 
 class RegexScorer(TextScorer[RegexScoring]):
@@ -22,11 +22,9 @@ class RegexScorer(TextScorer[RegexScoring]):
     def grade_text(self, item: Item, text: str) -> Grade:
         pattern = self.settings.pattern or item.expected
         found = [match[0] for match in find_all(pattern, text.strip(), ignore_case=self.settings.ignore_case)[-1:]]
-        return (
-            grade_absence(text, found)
-            if self.settings.absent
-            else pass_or_fail(bool(found), majority_vote(text, found))
-        )
+        if self.settings.absent:
+            return grade_absence(text, found)
+        return pass_or_fail(bool(found), majority_vote(text, found))
 
 
 SCORER = RegexScorer

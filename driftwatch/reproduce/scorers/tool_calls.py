@@ -6,12 +6,15 @@ from typing import Any
 
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.scorers.common.argument_defaults import with_defaults
-from driftwatch.reproduce.scorers.common.json_matching import canonical_text, json_matches
-from driftwatch.reproduce.scorers.common.scorer import Grade, TypedScorer, pass_or_fail
-from driftwatch.reproduce.suites.cells import as_structure
+from driftwatch.reproduce.scorers import BaseScorer, Grade, pass_or_fail
+from driftwatch.reproduce.scorers.common.matching import canonical_text, json_matches
+from driftwatch.reproduce.suites.cells import MAX_DEPTH, as_structure
 from driftwatch.reproduce.suites.item_reader import RequiredColumns
 from driftwatch.spec.scoring import ToolCallsScoring
+
+Schema = dict[str, Any]
+
+_MAX_VARIANTS = 100
 
 
 class _Anything:
@@ -50,7 +53,7 @@ def _pair_off(expected: Sequence[Any], found: Sequence[Any], subset: bool) -> bo
     return len(expected) == len(found) and all(place(wanted, set()) for wanted in range(len(expected)))
 
 
-class ToolCallsScorer(TypedScorer[ToolCallsScoring]):
+class ToolCallsScorer(BaseScorer[ToolCallsScoring]):
     def required_columns(self) -> RequiredColumns:
         return RequiredColumns("structure")
 
@@ -73,8 +76,60 @@ class ToolCallsScorer(TypedScorer[ToolCallsScoring]):
         return pass_or_fail(_pair_off(expected, made, subset), canonical_text(sorted(made, key=canonical_text)))
 
     def _with_defaults(self, calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        schemas = {tool.name: tool.parameters for tool in self.protocol.prompt.tools}
-        return [call | {"arguments": with_defaults(call["arguments"], schemas.get(call["name"], {}))} for call in calls]
+        """Give each omitted optional argument its default, or null if it has none and is nullable."""
+        schemas, filled = {tool.name: tool.parameters for tool in self.protocol.prompt.tools}, []
+        for call in calls:
+            schema = schemas.get(call["name"], {})
+            filled.append(call | {"arguments": _filled(call["arguments"], [schema], schema, 0)})
+        return filled
+
+
+def _filled(value: Any, schemas: list[Any], root: Schema, depth: int) -> Any:
+    if depth > MAX_DEPTH or not isinstance(value, list | dict):
+        return value
+    variants = _variants(schemas, root)
+    if isinstance(value, list):
+        return [_filled(inner, [variant.get("items") for variant in variants], root, depth + 1) for inner in value]
+    objects = [variant for variant in variants if isinstance(variant.get("properties"), dict)]
+    # Of several alternatives, only those that have all the given keys can be meant.
+    objects = [variant for variant in objects if value.keys() <= variant["properties"].keys()] or objects
+    filled = dict(value)
+    for variant in objects:
+        for key, inner in variant["properties"].items():
+            options = _variants([inner], root)
+            if key in filled:
+                continue
+            if defaults := [option["default"] for option in options if "default" in option]:
+                filled[key] = defaults[0]
+            elif key not in variant.get("required", ()) and any(map(_is_nullable, options)):
+                filled[key] = None
+    for key, inner in value.items():
+        filled[key] = _filled(inner, [variant["properties"].get(key) for variant in objects], root, depth + 1)
+    return filled
+
+
+def _is_nullable(variant: Schema) -> bool:
+    kind = variant.get("type")
+    return kind == "null" or (isinstance(kind, list) and "null" in kind) or variant.get("nullable") is True
+
+
+def _variants(schemas: list[Any], root: Schema) -> list[Schema]:
+    """Return the schemas with their alternatives, and with the targets of their references in the same document."""
+    variants = [schema for schema in schemas if isinstance(schema, dict)]
+    for variant in variants:
+        if len(variants) < _MAX_VARIANTS:
+            inner = [schema for word in ("allOf", "anyOf", "oneOf") for schema in variant.get(word, ())]
+            variants += [schema for schema in (*inner, _resolve(variant.get("$ref"), root)) if isinstance(schema, dict)]
+    return variants
+
+
+def _resolve(reference: Any, root: Schema) -> Any:
+    if not isinstance(reference, str) or not reference.startswith("#"):
+        return None
+    target: Any = root
+    for key in reference.split("/")[1:]:
+        target = target.get(key) if isinstance(target, dict) else None
+    return target
 
 
 SCORER = ToolCallsScorer

@@ -9,7 +9,7 @@ from itertools import pairwise
 from math import ceil
 from typing import Literal, NamedTuple
 
-from driftwatch.reproduce.items import Item
+from driftwatch.reproduce.items import LETTERS, Item
 
 # A word, one Chinese or Japanese character, or a sign that changes a sum.
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[+*/^=<>%]|-(?!\w)|(?<!\w)-|(?<=\d)-")
@@ -34,7 +34,7 @@ class DuplicateGroup:
 
 
 def _answer(item: Item) -> object:
-    by_letter = {chr(ord("A") + index): choice for index, choice in enumerate(item.choices)}
+    by_letter = dict(zip(LETTERS, item.choices, strict=False))
     return by_letter.get(item.expected, item.expected) if isinstance(item.expected, str) else item.expected
 
 
@@ -44,21 +44,18 @@ def shown_text(item: Item) -> str:
     return " ".join([*(text for _, text in item.history), item.input, *item.follow_ups, *sorted(item.choices), *shown])
 
 
-def words_of(text: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())) or (text,)
-
-
 def find_groups(entries: Sequence[SourcedItem], similarity: float) -> list[DuplicateGroup]:
     """Group items that are equal but for case, spacing and punctuation, or that share `similarity` of their phrases."""
     same: defaultdict[tuple[str, ...], list[SourcedItem]] = defaultdict(list)
     for entry in entries:
-        same[words_of(shown_text(entry.item))].append(entry)
+        text = shown_text(entry.item)
+        words = tuple(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()))
+        same[words or (text,)].append(entry)
     identical = list(same.values())
     groups = [DuplicateGroup("duplicate", tuple(listed), 1.0) for listed in identical if len(listed) > 1]
     for members, lowest in _clusters([_phrases(words) for words in same], similarity):
-        groups.append(
-            DuplicateGroup("near_duplicate", tuple(entry for index in members for entry in identical[index]), lowest)
-        )
+        similar = tuple(entry for index in members for entry in identical[index])
+        groups.append(DuplicateGroup("near_duplicate", similar, lowest))
     return [group for group in groups if not all(entry.origin for entry in group.entries)]
 
 

@@ -1,6 +1,7 @@
 """Turns rows into items. Every fault in a row is found here, before any money is spent."""
 
 import functools
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,17 +11,28 @@ from typing import Any, Literal, NamedTuple
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import read_bytes
 from driftwatch.base.text import one_line, suggest
-from driftwatch.reproduce.confidence import read_confidence
-from driftwatch.reproduce.items import Item
-from driftwatch.reproduce.suites import cells, conversations, multiple_choice
-from driftwatch.reproduce.suites.cells import DuplicateColumn, Row, column_key, is_blank
-from driftwatch.reproduce.suites.conventions import Conventions
+from driftwatch.reproduce.items import Item, read_confidence
+from driftwatch.reproduce.suites import multiple_choice
+from driftwatch.reproduce.suites.cells import (
+    Conventions,
+    DuplicateColumn,
+    Row,
+    as_answer,
+    as_structure,
+    as_text,
+    as_value,
+    column_key,
+    is_blank,
+)
 from driftwatch.reproduce.suites.csv_and_tsv import Layout
 from driftwatch.reproduce.suites.rows import MAX_BYTES, read_rows
 from driftwatch.spec.testset import RowFilter, TestSet
 
 MAX_ITEMS = 1_000_000
 MAX_ID_LENGTH = 200
+
+_ROLES = ("system", "user", "assistant")
+_TOOL_KEY = re.compile(r"(?:tool|function)[_-]?(?:call|use|result|response|invocation)|_call$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -121,7 +133,7 @@ class ItemReader:
 
     def _is_kept(self, row: Row, conventions: Conventions) -> bool:
         for name, wanted in self.filters.items():
-            text = cells.as_answer(self._cell(row, name))
+            text = as_answer(self._cell(row, name))
             if wanted.one_of and text not in wanted.one_of:
                 return False
             has_bounds = wanted.at_least is not None or wanted.at_most is not None
@@ -134,7 +146,7 @@ class ItemReader:
             if self.column["id"] in row.cells:
                 raise ValueError("has an id, but the first row has none. Give every row an id.")
             return str(row.index)
-        text = cells.as_text(self._cell(row, self.column["id"], needed=True)).strip()
+        text = as_text(self._cell(row, self.column["id"], needed=True)).strip()
         if len(text) > MAX_ID_LENGTH or one_line(text).split() != text.split() or "\n" in text:
             raise ValueError(f"its id is not one line of at most {MAX_ID_LENGTH} characters. Shorten it.")
         return text
@@ -143,9 +155,9 @@ class ItemReader:
         needs, column = self.needs, self.column
         item = Item(f"{part}/{item_id}" if part else item_id, "", part=part)
         label = self._cell(row, column["slice"])
-        item.slice = part if is_blank(label) else sys.intern(cells.as_answer(label))
+        item.slice = part if is_blank(label) else sys.intern(as_answer(label))
         input_cell = self._cell(row, column["input"], needed=needs.input)
-        conversations.set_input(item, input_cell, self._cell(row, column["follow_ups"]))
+        _set_input(item, input_cell, self._cell(row, column["follow_ups"]))
         if needs.expected:
             expected = self._cell(row, column["expected"], needed=not needs.expected_is_optional)
             is_text_list = isinstance(expected, list) and all(isinstance(entry, str) for entry in expected)
@@ -157,23 +169,23 @@ class ItemReader:
         if names := self.choices or ("choices",) * (needs.choices and "choices" in row.cells):
             self._fill_choices(item, row, names, conventions)
         if needs.shown:
-            item.shown = {name: cells.as_value(self._cell(row, column_key(name))) for name in needs.shown}
+            item.shown = {name: as_value(self._cell(row, column_key(name))) for name in needs.shown}
         if self.hidden:
             found = {role: self._cell(row, name, needed=role in needs.hidden) for role, name in self.hidden.items()}
-            item.hidden = {role: cells.as_structure(cell) for role, cell in found.items() if not is_blank(cell)}
+            item.hidden = {role: as_structure(cell) for role, cell in found.items() if not is_blank(cell)}
         if needs.context:
             found = {name: cell for name in needs.context if not is_blank(cell := self._cell(row, name))}
             item.context = {
-                name: conventions.number(row, name) if needs.context[name] else cells.as_structure(cell)
+                name: conventions.number(row, name) if needs.context[name] else as_structure(cell)
                 for name, cell in found.items()
             }
         if column.get("confidence") in row.cells:
-            item.confidence = _confidence(cells.as_answer(self._cell(row, column["confidence"])))
+            item.confidence = _confidence(as_answer(self._cell(row, column["confidence"])))
         return item
 
     def _answer(self, cell: Any) -> Any:
-        value = cells.as_structure(cell) if self.needs.expected == "structure" else cells.as_text(cell)
-        return cells.as_answer(value) if isinstance(value, str) else value
+        value = as_structure(cell) if self.needs.expected == "structure" else as_text(cell)
+        return as_answer(value) if isinstance(value, str) else value
 
     def _fill_choices(self, item: Item, row: Row, names: tuple[str, ...], conventions: Conventions) -> None:
         answers = self.column["expected"]
@@ -211,3 +223,64 @@ def items_in(path: Path) -> list[Item]:
     reader = ItemReader(TestSet(source=path.name), RequiredColumns(expected_is_optional=True))
     rows = functools.partial(read_rows, read_bytes(path, MAX_BYTES), str(path), reader.layout)
     return [item for _, item in reader.read(rows, None) if item]
+
+
+def _set_input(item: Item, cell: Any, follow_ups: Any) -> None:
+    """Set the item's input, history and follow-ups. `cell` is a text, a list of turns, or a list of messages."""
+    parsed = as_structure(cell) if isinstance(cell, str) and cell.startswith("[") else cell
+    if _has_tool_calls(parsed):
+        raise ValueError(
+            "its conversation holds tool calls or their results, which cannot be sent. "
+            "Write them into the messages' text, or end the conversation before the first call."
+        )
+    if _are_messages(parsed):
+        _fill_from_messages(item, [(str(message["role"]).lower(), _turn(message["content"])) for message in parsed])
+    elif isinstance(cell, list) and cell and all(isinstance(turn, str) for turn in cell):
+        item.input, item.follow_ups = _turn(cell[0]), tuple(map(_turn, cell[1:]))
+    else:
+        item.input = as_text(cell)
+    if not is_blank(follow_ups):
+        later = as_structure(follow_ups)
+        item.follow_ups += tuple(map(_turn, later if isinstance(later, list) else [later]))
+
+
+def _are_messages(value: Any) -> bool:
+    if not value or not isinstance(value, list):
+        return False
+    return all(isinstance(message, dict) and {"role", "content"} <= message.keys() for message in value)
+
+
+def _has_tool_calls(value: Any) -> bool:
+    messages = [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+    if not any(str(message.get("role")).lower() == "user" for message in messages):
+        return False
+    lists = [
+        inner for message in messages for inner in map(message.get, ("content", "parts")) if isinstance(inner, list)
+    ]
+    return any(map(_is_tool_part, [*messages, *(part for parts in lists for part in parts if isinstance(part, dict))]))
+
+
+def _is_tool_part(part: dict[str, Any]) -> bool:
+    """Return whether a message, or a part of one, is a tool call or a tool's result in any API's format."""
+    names = [str(part.get("type")), *(key for key, value in part.items() if value)]
+    return str(part.get("role")).lower() in ("tool", "function") or any(map(_TOOL_KEY.search, names))
+
+
+def _turn(content: Any) -> str:
+    if is_blank(content) or isinstance(content, list | dict):
+        raise ValueError("one of its messages is blank or is not text. Give each message a text.")
+    return as_text(content)
+
+
+def _fill_from_messages(item: Item, messages: list[tuple[str, str]]) -> None:
+    roles = [role for role, _ in messages]
+    if unknown := [role for role in roles if role not in _ROLES]:
+        raise ValueError(f"a message has the role '{unknown[0]}'. Use one of: {', '.join(_ROLES)}.")
+    if roles[-1] != "user":
+        raise ValueError("its conversation does not end with the user. Move the last reply to 'expected'.")
+    if "system" in roles[1:]:
+        raise ValueError("a system message stands inside its conversation. Put it first.")
+    # The user's messages after the last written reply are each answered by the model.
+    start = max((position for position, role in enumerate(roles, 1) if role != "user"), default=0)
+    item.history, item.input = tuple(messages[:start]), messages[start][1]
+    item.follow_ups = tuple(text for _, text in messages[start + 1 :])

@@ -32,7 +32,10 @@ def format_of(name: str) -> str | None:
 
 
 def read_rows(data: bytes, file: str, layout: Layout, form: str | None = None) -> Iterator[Row]:
-    data = unzipped(data, file)
+    if data.startswith(_GZIP):
+        unpacked = io.BytesIO()
+        unpacked.writelines(unzipped_chunks(io.BytesIO(data), file))
+        data = unpacked.getvalue()
     for magic, kind in _UNSUPPORTED.items():
         if data.startswith(magic):
             raise InputError(f"is {kind}", where=file, fix="Save the items as JSONL, JSON, YAML, CSV, TSV or XLSX.")
@@ -48,14 +51,6 @@ def read_rows(data: bytes, file: str, layout: Layout, form: str | None = None) -
     if form in ("csv", "tsv"):
         return csv_and_tsv.read_delimited(data, file, layout, tabs=form == "tsv")
     return (json_and_yaml.read_yaml if form == "yaml" else json_and_yaml.read_json)(data, file, layout.required)
-
-
-def unzipped(data: bytes, file: str) -> bytes:
-    if not data.startswith(_GZIP):
-        return data
-    unpacked = io.BytesIO()
-    unpacked.writelines(unzipped_chunks(io.BytesIO(data), file))
-    return unpacked.getvalue()
 
 
 def unzipped_chunks(stream: BinaryIO, file: str) -> Iterator[bytes]:

@@ -22,17 +22,7 @@ from driftwatch.reproduce.suites.csv_and_tsv import HEADER_WITHIN, Layout, find_
 
 MAX_UNPACKED_BYTES = 1024 * MB
 _MERGE = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=[\"']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})")
-_DAMAGE_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    KeyError,
-    IndexError,
-    ValueError,
-    TypeError,
-    SyntaxError,
-    OSError,
-    EOFError,
-)
+_DAMAGE_ERRORS = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, SyntaxError, OSError, EOFError)
 
 
 def read_workbook(data: bytes, file: str, layout: Layout) -> Iterator[Row]:
@@ -74,9 +64,8 @@ def _grid(sheet: Any) -> Iterator[list[Any]]:
         # A row with nothing of its own is only the lower part of the row above.
         if merged_cells and not all(is_blank(value) or column in merged_cells for column, value in enumerate(values)):
             values += [None] * (max(merged_cells) + 1 - len(values))
-            values = [
-                merged_cells[column][1] if column in merged_cells else value for column, value in enumerate(values)
-            ]
+            for column, (_, value) in merged_cells.items():
+                values[column] = value
         elif merged_cells:
             values = []
         merged_cells |= {

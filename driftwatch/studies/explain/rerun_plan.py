@@ -11,7 +11,7 @@ from driftwatch.cards.facets import add_facets
 from driftwatch.measure.runs.estimates import estimate
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.facet_settings import ProtocolSettings
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 from driftwatch.spec.workspace import Workspace
 from driftwatch.studies.explain.card_protocol import CardProtocol, card_protocol_for
 from driftwatch.studies.protocol_edits import changed_settings, edit_plan, settings_of

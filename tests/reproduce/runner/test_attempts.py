@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from driftwatch.reproduce.aggregation import aggregate
 from driftwatch.reproduce.records import Key, Outcome
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 from tests.support.running import chat, doubling, error, in_turn
 
 ITEM = [{"id": "a", "input": "?", "expected": "yes"}]

@@ -8,8 +8,7 @@ import pytest
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.sandbox import Program, ProgramResult, Sandbox, open_sandbox, wasm
-from driftwatch.reproduce.sandbox.backend import out_of_time
+from driftwatch.reproduce.sandbox import Program, ProgramResult, Sandbox, open_sandbox, out_of_time, wasm
 from driftwatch.reproduce.scorers import open_scorer
 from tests.support.machine import need
 from tests.support.scoring import grade_one, plan_of

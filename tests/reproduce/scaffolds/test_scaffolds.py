@@ -7,7 +7,7 @@ import pytest
 from driftwatch.measure.runs.take_run import measure
 from driftwatch.reproduce.sandbox.shell_sandbox import ShellSandbox, pack_files
 from driftwatch.reproduce.scaffolds.react import calculate
-from driftwatch.reproduce.scorers.parsing.open_answers import grade_open
+from driftwatch.reproduce.scorers.choice import grade_open
 from driftwatch.spec.scaffolds import SCAFFOLDS
 from tests.support.judging import RUBRIC
 from tests.support.machine import need

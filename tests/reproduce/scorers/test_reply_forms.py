@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftwatch.reproduce.scorers.parsing.typography import normalize_text
+from driftwatch.reproduce.scorers.common.typography import normalize_text
 from driftwatch.reproduce.scorers.refusal import refuses
 from tests.support.machine import shared
 from tests.support.scoring import read_jsonl, status_of

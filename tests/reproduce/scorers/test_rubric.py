@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.measure.runs.take_run import measure
-from driftwatch.reproduce.scorers.parsing.judge_verdict import InvalidVerdict, read_verdict
+from driftwatch.reproduce.scorers.rubric import InvalidVerdict, read_verdict
 from driftwatch.spec.scoring import RubricScoring
 from tests.support.judging import RUBRIC, fair, judged, material, verdict
 from tests.support.running import chat, doubling, error

@@ -12,7 +12,7 @@ from driftwatch.reproduce.messages import Reply, ToolCall
 from driftwatch.reproduce.records import Key, Outcome
 from driftwatch.reproduce.scorers.choice import read_choice
 from driftwatch.reproduce.scorers.number import read_number
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 from tests.support.scoring import grade_one, plan_of
 from tests.support.web import Response
 
@@ -188,7 +188,7 @@ def test_choices_may_differ_only_in_case(tmp_path):
 
 
 def test_a_pattern_that_would_hang_is_the_grader_s_error(tmp_path, monkeypatch):
-    monkeypatch.setattr("driftwatch.reproduce.scorers.parsing.patterns.SECONDS", 0.05)
+    monkeypatch.setattr("driftwatch.reproduce.scorers.common.patterns.SECONDS", 0.05)
     grade = grade_one(tmp_path, {"type": "exact", "extract": "(a|aa)+$"}, "a" * 80 + "!", {"expected": "a"})
     assert (grade.status, "pattern" in grade.detail) == ("grader_error", True)
 

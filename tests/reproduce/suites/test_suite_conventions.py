@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch.base.errors import InputError
-from driftwatch.reproduce.suites.cells import Row
-from driftwatch.reproduce.suites.conventions import Conventions
+from driftwatch.reproduce.suites.cells import Conventions, Row
 from tests.support.machine import shared
 from tests.support.scoring import plan_of
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut
 from driftwatch.reproduce.records import Key, Outcome
-from driftwatch.spec.sampling import Attempts
+from driftwatch.spec.protocol import Attempts
 from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.suite_status import judge_suite
 

@@ -27,8 +27,7 @@ from driftwatch.reproduce.endpoints.http.transport import ModelRequest
 from driftwatch.reproduce.endpoints.wire import MALFORMED, json_or_text
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Endpoint
-from driftwatch.spec.secret import Secret, reveal
-from driftwatch.spec.variables import has_variable
+from driftwatch.spec.secret import Secret, has_variable, reveal
 
 SLOW_SECONDS = 60
 """A call that fails after so long is treated as one that timed out."""

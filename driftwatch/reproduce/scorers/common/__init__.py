@@ -1,1 +1,1 @@
-"""Parts that scorers are built from: base classes, comparisons and checks."""
+"""Parts that scorers are built from. A change here can alter grades, and then needs a new `BaseScorer.version`."""

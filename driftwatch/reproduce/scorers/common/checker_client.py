@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from driftwatch.base.text import one_line
+from driftwatch.reproduce.scorers import Grade, grader_error
 from driftwatch.reproduce.scorers.common import checker
-from driftwatch.reproduce.scorers.common.scorer import Grade, grader_error
 from driftwatch.reproduce.subprocess_pool import SubprocessPool, script_command
 
 _workers = SubprocessPool(script_command(Path(checker.__file__)))

@@ -9,9 +9,9 @@ from driftwatch.base.files import sha256
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.sandbox import Note, Program, ProgramResult, Sandbox, open_sandbox
-from driftwatch.reproduce.scorers.common.scorer import Grade, TextScorer, grader_error, pass_or_fail
-from driftwatch.reproduce.scorers.parsing.patterns import PatternTimeout, extract
-from driftwatch.reproduce.scorers.parsing.python_program import assemble
+from driftwatch.reproduce.scorers import Grade, TextScorer, grader_error, pass_or_fail
+from driftwatch.reproduce.scorers.common.patterns import PatternTimeout, extract
+from driftwatch.reproduce.scorers.common.python_program import assemble
 from driftwatch.reproduce.suites.cells import as_text
 from driftwatch.spec.scoring import CodeScoring
 
@@ -35,8 +35,8 @@ class CodeScorer(TextScorer[SettingsT]):
     slow = True
     _sandbox: Sandbox
 
-    def start(self, note: Note) -> None:
-        self._sandbox = open_sandbox(note, self.pinned_sandbox)
+    def start(self, note: Note, sandbox: str | None) -> None:
+        self._sandbox = open_sandbox(note, sandbox)
         self.sandbox = self._sandbox.name
 
     def tests(self, item: Item) -> str:

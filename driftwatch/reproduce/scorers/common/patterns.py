@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from driftwatch.reproduce.scorers.parsing.typography import normalize_text
+from driftwatch.reproduce.scorers.common.typography import normalize_text
 
 SECONDS = 2.0
 

@@ -123,9 +123,8 @@ def _markers(text: str) -> Iterator[AnswerMarker]:
         if match["box"]:
             yield AnswerMarker("box", _braced(text[end : end + _MAX_ANSWER_LENGTH]), text, start, end)
         elif match["tag"]:
-            yield AnswerMarker(
-                "final", text[end : end + _MAX_ANSWER_LENGTH].partition("</")[0].strip(), text, start, end
-            )
+            content = text[end : end + _MAX_ANSWER_LENGTH].partition("</")[0].strip()
+            yield AnswerMarker("final", content, text, start, end)
         elif match["hashes"] or match["verb"] or match["han"] or match["label"] is not None:
             content = _FILLER.sub("", text[end : end + _MAX_ANSWER_LENGTH], count=1)
             if match["hashes"] or match["final"]:
