@@ -29,7 +29,8 @@ def decode_text(data: bytes, where: object, declared: Sequence[str] = ()) -> str
     text = decoded.unicode_markup or ""
     is_guess = decoded.detector.chardet_encoding is not None or decoded.contains_replacement_characters
     if (text and is_guess) or any(sign in text for sign in _WRONG_ENCODING):
-        raise InputError("is not a text document in an encoding that can be read", where=where, fix=SAVE_AS_UTF8)
+        fix = f"{SAVE_AS_UTF8} Remove any NUL characters." if "\x00" in text else SAVE_AS_UTF8
+        raise InputError("is not a text document in an encoding that can be read", where=where, fix=fix)
     if decoded.original_encoding == _WINDOWS and _UTF8_LETTER_OR_PUNCTUATION.search(data):
         line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError("mixes UTF-8 with another encoding", where=f"{where}: line {line}", fix=SAVE_AS_UTF8)

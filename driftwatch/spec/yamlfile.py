@@ -12,6 +12,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.text import unfenced
 
 MAX_DEPTH = 40
 MAX_ALIASED_VALUES = 100_000
@@ -43,9 +44,14 @@ class ParsedYaml:
 
 def parse_yaml(text: str, name: str) -> ParsedYaml:
     """Parse one document. Keys are always text and tags are not constructed, so a file can hold only plain data."""
-    # The C parser is ten times as fast, but refuses some of YAML 1.2, such as a bare URL between brackets.
-    with suppress(YAMLError):
-        return _Builder(name, YAML(typ="safe").parse(text)).read_document()
+    text = unfenced(text)
+    if "\n\xa0" not in text:  # Such a line would parse, with its indentation as a part of its key.
+        # The C parser is ten times as fast, but refuses some of YAML 1.2, such as a bare URL between brackets.
+        for pure in (False, True):
+            with suppress(YAMLError):
+                return _Builder(name, YAML(typ="safe", pure=pure).parse(text)).read_document()
+    # Text that was copied from a web page has no-break spaces in its indentation and after its keys.
+    text = re.sub(r"(?m)^[ \xa0-]+|(?<=:)\xa0", lambda spaces: spaces[0].replace("\xa0", " "), text)
     try:
         return _Builder(name, YAML(typ="safe", pure=True).parse(text)).read_document()
     except YAMLError as error:

@@ -76,6 +76,12 @@ FORMS = {
     "plain.csv": CSV,
     "bom.csv": CSV.encode("utf-8-sig"),
     "windows.csv": CSV.replace("\nOr", "\r\nOr").replace("False", "FALSE").encode("cp1252"),
+    "mac.csv": CSV.replace("\r\n", "\r").replace("\n", "\r"),
+    "mac-rows.csv": CSV.replace("\r\n", "\r"),
+    "mac.jsonl": as_jsonl(RECORDS).replace("\n", "\r"),
+    "doubled-returns.csv": CSV.replace("\r\n", "\r\r\n").encode("cp1252"),
+    "fenced.csv": f"```csv\n{CSV}```\n",
+    "fenced.jsonl": f"```json\n{as_jsonl(RECORDS)}\n```\n",
     "semicolons.csv": delimited([HEADER, *ROWS], delimiter=";"),
     "declared.csv": "sep=|\r\n" + delimited([HEADER, *ROWS], delimiter="|"),
     "untidy.csv": delimited(UNTIDY, delimiter=";"),
@@ -105,6 +111,8 @@ def test_every_form_gives_the_same_items_and_digest(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "content", "told"),
     [
+        ("s.csv", "input,expected\rCafé,1\r".encode("mac_roman"), "s.csv: has classic Mac line ends and is not UTF-8"),
+        ("s.csv", "input,expected\na\0,1\n", "Remove any NUL characters."),
         ("s.csv", "input,expected\na,1\nb,2\nc, \n", "s.csv: row 4 (data row 3): 'expected' is blank"),
         ("s.xlsx", workbook(S=[HEADER, [1, "a", 1], [2, "b", "#N/A"]]), "row 3 (data row 2): 'expected' is blank"),
         ("s.jsonl", '{"input":"a","expected":1}\n{"input":"b","expected":NaN}', "row 2: 'expected' is blank"),
