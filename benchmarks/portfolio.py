@@ -27,10 +27,10 @@ from driftwatch.demo.story import play
 from driftwatch.spec.loading import read_yaml
 from driftwatch.spec.lock import read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import finding_states, results
+from driftwatch.store import results
 from driftwatch.store.check_scores import ScoreRow, check_score
 from driftwatch.store.jobs import JobRow
-from driftwatch.store.last_checks import note_checks
+from driftwatch.store.last_checks import record_checks
 from driftwatch.store.runs import RunRow, TrialRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.lifecycle import TrackedFinding
@@ -84,10 +84,10 @@ class Copier:
                     self.add(self.story[-left], name, number, job, at, keep_runs=True)
                 else:
                     self.add(self.random.choice(self.quiet) if week else self.story[0], name, number, job, at, not week)
-        note_checks(self.session, now, dict.fromkeys(names, True))
+        record_checks(self.session, now, dict.fromkeys(names, True))
         for name in names[::5]:
-            tracked = finding_states.findings_by_clause(self.session)[self.original].values()
-            finding_states.save_findings(self.session, (self.renamed(TrackedFinding, one, name) for one in tracked))
+            tracked = results.findings_by_clause(self.session)[self.original].values()
+            results.save_findings(self.session, (self.renamed(TrackedFinding, one, name) for one in tracked))
 
     def renamed(self, kind, record, name):
         return kind.model_validate_json(record.model_dump_json().replace(self.original, name))

@@ -12,7 +12,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.workflows import check as checking
 from driftwatch.workflows import pin as pinning
-from driftwatch.workflows.pinning.pin_plan import PinOptions
+from driftwatch.workflows.pin_plan import PinOptions
 from driftwatch.workflows.status import status_of
 
 __all__ = ["DriftwatchError", "InputError", "Unavailable", "check", "pin", "report", "status"]

@@ -17,7 +17,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store.backups import back_up
 from driftwatch.workflows.check import check
 from driftwatch.workflows.pin import pin
-from driftwatch.workflows.prune import prune
+from driftwatch.workflows.store_upkeep import prune
 from tests.support.buyer import Buyer
 from tests.support.mail import Mailbox
 from tests.support.stores import shrink

@@ -25,9 +25,9 @@ from driftwatch.spec.channels import Channel
 from driftwatch.spec.lock import read_lock
 from driftwatch.spec.workspace import Settings, Workspace, read_alert_settings
 from driftwatch.store import jobs
-from driftwatch.store.last_checks import ClauseAccount
+from driftwatch.store.last_checks import WatchState
 from driftwatch.store.locks import Busy
-from driftwatch.store.register import Alarm, Registration, catch_up, read_register, write_registration
+from driftwatch.store.register import Alarm, Registration, read_register, recover_from_register, write_registration
 from driftwatch.verdict import kinds
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult
@@ -57,10 +57,10 @@ class StopAlarm(AbstractContextManager["StopAlarm"]):
     def send_if_last_check_was_killed(self, job: Job) -> None:
         """Send the alarm up front, since a limit of memory or time that killed the last check may kill this one too."""
         with job.store.read() as session:
-            was_killed = jobs.follows_a_kill(session, job.id)
+            was_killed = jobs.follows_interrupted_job(session, job.id)
         if was_killed and self.armed:
             self._send(Unavailable("the last check was killed before its end"), only_overdue=True)
-            catch_up(read_register(self.root), job.store, self.clock())
+            recover_from_register(read_register(self.root), job.store, self.clock())
 
     def _send(self, error: Exception, *, only_overdue: bool) -> None:
         """Notify the channels about the pinned clauses. This raises nothing, so that the user sees `error`.
@@ -113,13 +113,13 @@ def _pinned(workspace: Workspace) -> Mapping[str, Registration]:
         locked = {file.id: [] for file in files}
     pinned = {name: entry for name, entry in register.items() if entry.account.parts or entry.alarm}
     for name, parts in locked.items():
-        account = ClauseAccount(vendor=vendors.get(name), parts=dict.fromkeys(parts))
-        pinned.setdefault(name, register.get(name, Registration(clause=name)).model_copy(update={"account": account}))
+        watch = WatchState(vendor=vendors.get(name), parts=dict.fromkeys(parts))
+        pinned.setdefault(name, register.get(name, Registration(clause=name)).model_copy(update={"account": watch}))
     return pinned
 
 
-def _was_checked(account: ClauseAccount, since: datetime) -> bool:
-    return all(at > since for at in account.parts.values() if at)
+def _was_checked(watch: WatchState, since: datetime) -> bool:
+    return all(at > since for at in watch.parts.values() if at)
 
 
 def _alarm(entry: Registration, error: Exception, now: datetime) -> Alarm:

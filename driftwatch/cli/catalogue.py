@@ -25,7 +25,7 @@ SECTIONS: dict[str, dict[str, CommandInfo]] = {
     },
     "Take it to the vendor": {
         "report": CommandInfo("report", "Write the report for a reviewer."),
-        "explain": CommandInfo("explain", "Split a card's gain into the model and the protocol."),
+        "explain": CommandInfo("grid_commands", "Split a card's gain into the model and the protocol."),
         "notice": CommandInfo("notice", "Record a notice, or draft the letter."),
         "clause": CommandInfo("clause", "Find a clause's gaps, or word it for a contract."),
         "pack": CommandInfo("pack", "Write evidence that the vendor can check."),
@@ -48,8 +48,8 @@ SECTIONS: dict[str, dict[str, CommandInfo]] = {
     "Choose a model": {
         "compare": CommandInfo("compare", "Compare two runs or endpoints; write the decision memo."),
         "map": CommandInfo("map", "Draw which runs solve which items."),
-        "sensitivity": CommandInfo("sensitivity", "See how far a score depends on the wording."),
-        "study": CommandInfo("study", "Run endpoints by scaffolds by protocols, from a fixed plan."),
+        "sensitivity": CommandInfo("grid_commands", "See how far a score depends on the wording."),
+        "study": CommandInfo("grid_commands", "Run endpoints by scaffolds by protocols, from a fixed plan."),
     },
     "Data": {
         "store": CommandInfo("store", "Back up, restore and prune the evidence."),

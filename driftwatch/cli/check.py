@@ -13,8 +13,8 @@ from driftwatch.cli.output import json_option, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import show_changes, show_summary
 from driftwatch.measure.problems import problem_from
-from driftwatch.measure.shards import parse_shard
 from driftwatch.spec.workspace import Workspace
+from driftwatch.store.locks import parse_shard
 from driftwatch.verdict.result import Summary
 from driftwatch.wording.audience import Audience, problem_for, summary_for
 from driftwatch.workflows.check import monitored_check

@@ -12,8 +12,14 @@ from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.reading.lint import LintPoint
 from driftwatch.spec.workspace import Workspace
-from driftwatch.workflows.clause_lint import contract_wording, find_clause, is_yaml, lint_all
-from driftwatch.workflows.drafting.from_contract import ContractLint, DraftOptions
+from driftwatch.workflows.clause_lint import (
+    ContractLint,
+    DraftOptions,
+    contract_wording,
+    find_clause,
+    is_yaml,
+    lint_all,
+)
 
 _STATES = {"open": "open", "pinned": "pinned only", "agreed": "agreed"}
 

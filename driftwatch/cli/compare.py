@@ -13,7 +13,7 @@ from driftwatch.cli import run_text
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
-from driftwatch.cli.run_options import MOST_TRIALS, FiniteRange, max_cost_option
+from driftwatch.cli.run_options import MAX_TRIALS, FiniteRange, max_cost_option
 from driftwatch.compare.result_types import RunComparison
 from driftwatch.reports.blocks import (
     BulletsBlock,
@@ -40,7 +40,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("sides", nargs=-1, required=True, metavar="A B [MORE]...")
 @click.option("--protocol", metavar="PROTOCOL", help="Take A and B as endpoints, and run this on both first.")
 @click.option(
-    "--trials", type=click.IntRange(1, MOST_TRIALS), help="With --protocol: passes over the items (default 1)."
+    "--trials", type=click.IntRange(1, MAX_TRIALS), help="With --protocol: passes over the items (default 1)."
 )
 @click.option(
     "--margin",

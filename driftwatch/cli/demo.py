@@ -30,7 +30,9 @@ def demo_command(folder: Path | None, as_json: bool) -> Exit:
     Example:
       driftwatch demo && driftwatch -C driftwatch-demo status
     """
-    folder = _empty(folder) if folder else _first_free()
+    folder = folder or _first_free()
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError("is not empty", where=folder, fix="Name a new folder for the demo.")
     show = warn if as_json else say
     show(f"Simulated: the vendor, its card, its model and {WEEKS} weeks. The pipeline is the real one.")
     show('The contract says "HumanEval pass@1 of at least 84%".\n')
@@ -65,12 +67,6 @@ def _row(week: Week) -> str:
     scores = "".join(f"{suite.latest.score:>8.1f} " for suite in clause.suites)
     event = "; ".join(filter(None, [week.event, *("an alert goes out" for _ in week.alerts)]))
     return f"{day(week.at):>11}  {card or '':>5}{scores}  {event}".rstrip()
-
-
-def _empty(folder: Path) -> Path:
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError("is not empty", where=folder, fix="Name a new folder for the demo.")
-    return folder
 
 
 def _first_free() -> Path:

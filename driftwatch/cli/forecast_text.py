@@ -13,7 +13,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.verdict.suite.power import POWER, DetectionPower
 from driftwatch.workflows.forecast import Forecast, Spend, forecast, total
-from driftwatch.workflows.pinning.pin_plan import PinOptions
+from driftwatch.workflows.pin_plan import PinOptions
 
 
 def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool) -> Exit:
@@ -63,12 +63,10 @@ def say_outlooks(forecasts: Sequence[Forecast]) -> None:
         power = one.outlook
         noise = f"run-to-run SD {power.run_sd:.2f}, {'measured' if power.measured else 'assumed until it is pinned'}"
         say(f"What {one.clause} can detect on {one.protocol} ({count(one.items, 'item')}; {noise}):")
-        over_weeks = f"{power.smallest_drop:g} points within {count(power.weeks, 'week')}, and one of " * (
-            power.weeks > 1
-        )
-        say_wrapped(
-            f"A drop of {over_weeks}{power.drop_in_one_check:g} points in one check, {POWER:.0%} of the time.", 2
-        )
+        drop = f"{power.drop_in_one_check:g} points in one check"
+        if power.weeks > 1:
+            drop = f"{power.smallest_drop:g} points within {count(power.weeks, 'week')}, and one of {drop}"
+        say_wrapped(f"A drop of {drop}, {POWER:.0%} of the time.", 2)
         if power.wanted_drop < power.smallest_drop and power.run_sd:
             say_wrapped(_needs(power), 2)
         say_wrapped(f"A quiet year of weekly checks takes {_spend(one.quiet_year)}.", 2)

@@ -1,17 +1,40 @@
+"""`init`: start a workspace, or draft a clause and its protocol from a claim on a card."""
+
+import re
+import shlex
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from driftwatch.base.errors import Exit, InputError
-from driftwatch.cli.draft import card_options, init_from_card
-from driftwatch.cli.output import json_option, print_json, say
+from driftwatch.base.text import one_line, suggest
+from driftwatch.cards.claim import Claim, FacetValue
+from driftwatch.cards.facets import describe_facets, not_stated_in
+from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.demo.scaffolding import init_workspace
-from driftwatch.spec.workspace import SETTINGS_FILE
+from driftwatch.spec.clause import Where
+from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
+from driftwatch.spec.yamlfile import parse_yaml
+from driftwatch.workflows.drafting.from_card import ClaimNotChosen, DraftRequest, DraftResult, draft_from_card
+
+_SHOWN = {"model", "benchmark", "printed", "value", "metric", "methodology", "table"}
 
 
 @click.command("init")
-@card_options
+@click.option("--card", metavar="SOURCE", help="Draft a clause from this card: a URL, hf:owner/name or a file.")
+@click.option("--model", metavar="NAME", help="The claim's model, as the card prints it.")
+@click.option("--benchmark", metavar="NAME", help="The claim's benchmark.")
+@click.option("--where", multiple=True, metavar="KEY=VALUE", help="Tell matches apart: metric, table or a facet.")
+@click.option("--vendor", metavar="NAME", help="The other party to the contract.")
+@click.option("--id", "clause_id", metavar="ID", help="The clause's id and file name.")
+@click.option(
+    "--endpoint",
+    metavar="NAME",
+    help="The endpoint to rerun the benchmark on. One question finds the settings that it takes.",
+)
 @json_option
 def init_command(as_json: bool, card: str | None, **choice: Any) -> Exit:
     """Start a workspace in this folder, with a simulated example that runs as it is.
@@ -27,7 +50,7 @@ def init_command(as_json: bool, card: str | None, **choice: Any) -> Exit:
         raise InputError("these options choose a claim on a card", fix="Name the card with --card SOURCE.")
     written = init_workspace(Path(), example=card is None)
     if card is not None:
-        return init_from_card(Path(), as_json, card=card, **choice)
+        return _init_from_card(as_json, card=card, **choice)
     if as_json:
         print_json({"written": written})
     elif SETTINGS_FILE in written:
@@ -37,3 +60,87 @@ def init_command(as_json: bool, card: str | None, **choice: Any) -> Exit:
     else:
         say("This is a workspace already. Only the editors' schemas in schemas/ were renewed.")
     return Exit.OK
+
+
+def _init_from_card(as_json: bool, *, where: Sequence[str], **options: Any) -> Exit:
+    workspace, request = Workspace.open(Path()), DraftRequest(where=_conditions(where), **options)
+    can_ask = not as_json and sys.stdin and sys.stdin.isatty()
+    try:
+        drafted = draft_from_card(workspace, request, _ask if can_ask else None, warn)
+    except ClaimNotChosen as error:
+        return _show_choices(error, as_json)
+    for caution in drafted.cautions:
+        warn(f"warning: {caution}")
+    (_print_drafted if as_json else _say_drafted)(drafted)
+    return Exit.OK
+
+
+def _conditions(written: Sequence[str]) -> dict[str, FacetValue]:
+    conditions: dict[str, FacetValue] = {}
+    for each in written:
+        if not (pair := re.fullmatch(r"\s*(\w+)\s*[=:]\s*(\S.*?)\s*", each)):
+            raise InputError(f"'{each}' is not a condition", where="--where", fix="Write KEY=VALUE, as in shots=5.")
+        name, text = pair.groups()
+        if name not in Where.model_fields:
+            raise InputError(f"'{name}' is not known", where="--where", fix=suggest(name, Where.model_fields))
+        is_literal = name != "metric" and re.fullmatch(r"(?i)true|false|\d+(\.\d+)?", text)
+        conditions[name] = parse_yaml(text, "--where").value if is_literal else text
+    return conditions
+
+
+def _say_claims(claims: Sequence[Claim]) -> None:
+    say_table(
+        ("", "model", "benchmark", "value", "metric", "table", "methodology"),
+        (
+            (number, each.model, f"{each.benchmark} {each.label}", each.printed, each.metric, each.table, _method(each))
+            for number, each in enumerate(claims, 1)
+        ),
+    )
+
+
+def _method(claim: Claim) -> str:
+    return describe_facets(claim.methodology) or "not stated"
+
+
+def _ask(claims: Sequence[Claim]) -> Claim:
+    _say_claims(claims)
+    number: int = click.prompt("Which one does the contract cite?", type=click.IntRange(1, len(claims)), err=True)
+    return claims[number - 1]
+
+
+def _show_choices(error: ClaimNotChosen, as_json: bool) -> Exit:
+    claims = error.claims
+    flags = ["--model", one_line(claims[0].model), "--benchmark", one_line(claims[0].benchmark)]
+    flags += [word for name, value in error.conditions.items() for word in ("--where", f"{name}={value}")]
+    message = f"{error}. Pick one, as in: {shlex.join(flags)}"
+    if as_json:
+        print_json({"error": message, "claims": [each.model_dump(mode="json", include=_SHOWN) for each in claims]})
+    else:
+        _say_claims(claims)
+    warn(f"error: {message}")
+    return Exit.BAD_INPUT
+
+
+def _print_drafted(drafted: DraftResult) -> None:
+    protocol = drafted.protocol
+    print_json(
+        {
+            "clause": drafted.clause_id,
+            "claim": drafted.claim.model_dump(mode="json", include=_SHOWN),
+            "protocol": protocol and protocol.id,
+            "extends": protocol and protocol.extends,
+            "not_stated": not_stated_in(drafted.claim.methodology),
+            "not_followed": protocol.not_followed if protocol else (),
+            "written": drafted.written,
+            "warnings": drafted.cautions,
+        }
+    )
+
+
+def _say_drafted(drafted: DraftResult) -> None:
+    claim = drafted.claim
+    say(one_line(f"{claim.model}, {claim.benchmark}: {claim.printed} (method: {_method(claim)})"))
+    say("\n".join(f"Wrote {name}" for name in drafted.written))
+    if not_stated := not_stated_in(claim.methodology):
+        say(f"Not stated on the card: {', '.join(not_stated)}.")
+    say("Check the drafts against the contract, then run `driftwatch doctor && driftwatch pin`.")

@@ -1,5 +1,6 @@
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,7 +13,7 @@ from driftwatch.cli.summary import show_summary
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.forecast import forecast
 from driftwatch.workflows.pin import pin
-from driftwatch.workflows.pinning.pin_plan import PinOptions
+from driftwatch.workflows.pin_plan import PinOptions
 
 
 @click.command("pin")
@@ -33,16 +34,7 @@ from driftwatch.workflows.pinning.pin_plan import PinOptions
     help="Say what it takes to detect a drop of this size. By default, the margin.",
 )
 @json_option
-def pin_command(
-    clauses: tuple[str, ...],
-    reason: str | None,
-    only: tuple[str, ...],
-    upgrade: bool,
-    allow_missing: bool,
-    dry_run: bool,
-    drop: float | None,
-    as_json: bool,
-) -> Exit:
+def pin_command(clauses: tuple[str, ...], dry_run: bool, drop: float | None, as_json: bool, **choices: Any) -> Exit:
     """Write each clause's claim, protocols and baseline scores to driftwatch.lock, and say what it can detect.
 
     \b
@@ -50,9 +42,10 @@ def pin_command(
       driftwatch pin --dry-run --drop 1.5
       driftwatch pin acme-humaneval --only support-tickets --reason "Corrected three answers"
     """
-    if reason is not None and not reason.strip():
+    options = PinOptions(**choices)
+    if options.reason is not None and not options.reason.strip():
         raise InputError("is empty", where="--reason", fix="Say why the baseline moves.")
-    workspace, options = Workspace.open(Path()), PinOptions(reason, only, upgrade, allow_missing)
+    workspace = Workspace.open(Path())
     if dry_run:
         return show_pin_forecast(workspace, clauses, options, drop, as_json)
     summary = pin(workspace, clauses, options, progress=stderr_progress())

@@ -15,7 +15,7 @@ class WarningsOnly(Progress):
         warn(f"warning: {message}")
 
 
-class Bars(Progress):
+class Bars(WarningsOnly):
     def __init__(self) -> None:
         from rich import console, progress
 
@@ -45,9 +45,6 @@ class Bars(Progress):
 
     def note(self, message: str) -> None:
         warn(message)
-
-    def warn(self, message: str) -> None:
-        warn(f"warning: {message}")
 
 
 def stderr_progress() -> Progress:

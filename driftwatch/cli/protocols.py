@@ -99,11 +99,10 @@ def show_command(protocol: str, endpoint: str | None, as_json: bool) -> Exit:
     if as_json:
         measured = {"digest": plan.digest, "items": len(plan.items), "subset": plan.subset, "manifest": plan.manifest}
         print_json(_about(plan.protocol) | measured | {"request": request})
-        return Exit.OK
-    _say_plan(plan)
-    say(
-        f"\nThe first request (item {request['item']}, {target.api}):\n{json.dumps(body, indent=2, ensure_ascii=False)}"
-    )
+    else:
+        _say_plan(plan)
+        say(f"\nThe first request (item {request['item']}, {target.api}):")
+        say(json.dumps(body, indent=2, ensure_ascii=False))
     return Exit.OK
 
 

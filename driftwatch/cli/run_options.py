@@ -11,7 +11,7 @@ from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-MOST_TRIALS = 10_000
+MAX_TRIALS = 10_000
 
 
 class FiniteRange(click.FloatRange):

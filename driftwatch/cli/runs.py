@@ -11,7 +11,7 @@ from driftwatch.cli import run_json, run_text
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
-from driftwatch.cli.run_options import MOST_TRIALS, chosen_endpoint, endpoint_option, max_cost_option
+from driftwatch.cli.run_options import MAX_TRIALS, chosen_endpoint, endpoint_option, max_cost_option
 from driftwatch.measure.runs.estimates import RunEstimate
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.workspace import Workspace
@@ -25,7 +25,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Print the reques
 @click.command("run")
 @click.argument("protocol")
 @endpoint_option
-@click.option("--trials", type=click.IntRange(1, MOST_TRIALS), default=1, help="Passes over the items (default 1).")
+@click.option("--trials", type=click.IntRange(1, MAX_TRIALS), default=1, help="Passes over the items (default 1).")
 @_max_cost_option
 @_dry_run_option
 @json_option

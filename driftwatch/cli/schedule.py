@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 
@@ -96,9 +97,8 @@ def schedule_command(
 
 def _write(folder: Path, files: dict[str, str]) -> None:
     for name, text in files.items():
-        if ((path := folder / name).exists() or path.is_symlink()) and (
-            not path.is_file() or path.read_bytes() != text.encode()
-        ):
+        path = folder / name
+        if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == text.encode()):
             raise InputError("is there already, and differs", where=path, fix="Delete it first, or leave out -o.")
     for name, text in files.items():
         write_atomically(folder / name, text.encode())

@@ -54,9 +54,8 @@ def status_command(clauses: tuple[str, ...], metrics: str | None, force: bool, a
     if metrics == "-":
         say(as_metrics(summary, fresh).rstrip("\n"))
     elif metrics:
-        checked_output(Path(metrics), kind="metrics", force=force).write(
-            as_metrics(summary, fresh).encode(errors="replace")
-        )
+        file = checked_output(Path(metrics), kind="metrics", force=force)
+        file.write(as_metrics(summary, fresh).encode(errors="replace"))
     if metrics and not as_json:
         print_problems(summary.all_problems)
         return summary.exit

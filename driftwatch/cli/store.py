@@ -14,8 +14,7 @@ from driftwatch.cli.output import force_option, json_option, print_json, say
 from driftwatch.cli.verify import show_verification
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import backups
-from driftwatch.workflows.prune import prune
-from driftwatch.workflows.rebuild_lock import rebuild_lock
+from driftwatch.workflows.store_upkeep import prune, rebuild_lock
 from driftwatch.workflows.verify import summary_of
 
 _FILE = click.Path(dir_okay=False, path_type=Path)

@@ -9,8 +9,7 @@ from unittest.mock import patch
 
 from driftwatch.base.progress import Progress
 from driftwatch.base.templates import render
-from driftwatch.demo.scaffolding import suite_files, write_new
-from driftwatch.demo.tasks import code_tasks, ticket_tasks
+from driftwatch.demo.scaffolding import code_tasks, suite_files, ticket_tasks, write_new
 from driftwatch.demo.vendor import CARD_PATH, SimulatedVendor
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary

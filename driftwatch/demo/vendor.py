@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 from driftwatch.base.templates import render
-from driftwatch.demo.tasks import DemoTask
+from driftwatch.demo.scaffolding import DemoTask
 
 CARD_PATH = "/models/coder"
 MODEL = "acme-coder"

@@ -13,7 +13,7 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store import chain, jobs
 from driftwatch.store.jobs import JobKind
 from driftwatch.store.locks import Shard, locked
-from driftwatch.store.register import catch_up, read_register
+from driftwatch.store.register import read_register, recover_from_register
 from driftwatch.store.store import Store
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ def start_job(
     """
     with locked(workspace, shard) as holder, Store.open(workspace, holder=holder) as store:
         register = read_register(workspace.root)
-        catch_up(register, store, clock())
+        recover_from_register(register, store, clock())
         command = f"{kind} {subject}" if subject else kind.value
         with store.write() as session:
             row = jobs.resume_or_start(session, command, clock(), str(shard) if shard else None)

@@ -69,7 +69,7 @@ def round_is_complete(workspace: Workspace, started: datetime) -> bool:
     """Whether every clause's last check was good, and in the same round as the check that `started` then."""
     with Store.open(workspace) as store, store.read() as session:
         checks = last_checks(session)
-    pinned = [name for name, row in checks.items() if (account := row.read_account()) and account.parts]
+    pinned = [name for name, row in checks.items() if (watch := row.watch_state()) and watch.parts]
     rows = [checks.get(name) for name in (*pinned, *(file.id for file in workspace.clause_files()))]
     first, last = started - _ROUND, utc_now() + LEEWAY
     return all(row and row.at and row.good_at == row.at and first < row.at < last for row in rows)

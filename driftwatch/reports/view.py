@@ -10,8 +10,8 @@ from driftwatch.base.record import Record
 from driftwatch.base.text import day
 from driftwatch.cards.sources.source_names import mask_sources
 from driftwatch.contracts.terms.assess import SHARING
-from driftwatch.measure.clauses.last_results import summary_of_loaded
 from driftwatch.measure.clauses.load_clauses import load_without_job
+from driftwatch.measure.clauses.summaries import summary_of_loaded
 from driftwatch.measure.snapshots.scales import with_implied_scale
 from driftwatch.reports import portfolio
 from driftwatch.reports.addressee import marking, select_results

@@ -57,8 +57,8 @@ def pending(session: Session, channel: str | None = None) -> list[AlertRow]:
     return list(session.exec(query.order_by(col(AlertRow.number))))
 
 
-def latest(session: Session, most: int) -> list[AlertRow]:
-    return list(session.exec(select(AlertRow).order_by(col(AlertRow.number).desc()).limit(most)))
+def latest(session: Session, limit: int) -> list[AlertRow]:
+    return list(session.exec(select(AlertRow).order_by(col(AlertRow.number).desc()).limit(limit)))
 
 
 def earlier_in_thread(session: Session, alert: AlertRow) -> str | None:
@@ -84,9 +84,8 @@ def add_delivery(session: Session, delivery: DeliveryRow) -> None:
 
 
 def last_notified(session: Session, channel: str) -> dict[str, datetime]:
-    return dict(
-        session.exec(select(LastNotifiedRow.topic, LastNotifiedRow.at).where(LastNotifiedRow.channel == channel)).all()
-    )
+    query = select(LastNotifiedRow.topic, LastNotifiedRow.at).where(LastNotifiedRow.channel == channel)
+    return dict(session.exec(query).all())
 
 
 def set_notified(session: Session, channel: str, at: datetime, topics: Collection[str], ended: Collection[str]) -> None:

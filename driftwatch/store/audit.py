@@ -43,8 +43,8 @@ def audit_store(store: Store, session: Session, *, with_blobs: bool = True) -> A
     audit = Audit()
     try:
         if is_sqlite(store.engine) and with_blobs:
-            said = session.connection().exec_driver_sql("PRAGMA integrity_check(10)").scalars()
-            audit.problems += [f"{store.name}: {one_line(fault, 200)}" for fault in said if fault != "ok"]
+            faults = session.connection().exec_driver_sql("PRAGMA integrity_check(10)").scalars()
+            audit.problems += [f"{store.name}: {one_line(fault, 200)}" for fault in faults if fault != "ok"]
         _check_records(session, audit, _check_links(session, audit))
         if with_blobs:
             _check_blobs(session, audit)

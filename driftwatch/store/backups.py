@@ -1,10 +1,9 @@
 """Backs up and restores a store. A backup is one SQLite file, for PostgreSQL too."""
 
-import contextlib
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -19,8 +18,8 @@ from driftwatch.store.audit import Audit, audit_store
 from driftwatch.store.engines import STORE_FILE, STORE_FOLDER, plain_sqlite_engine, store_folder
 from driftwatch.store.locks import locked
 from driftwatch.store.migrate import all_tables, migrate, revision_of, write_backup
-from driftwatch.store.register import catch_up, read_register, update_register
-from driftwatch.store.store import Store, StoreDamaged, explained
+from driftwatch.store.register import read_register, recover_from_register, update_register
+from driftwatch.store.store import Store, StoreDamaged, translate_db_errors
 
 _SQLITE = b"SQLite format 3\0"
 _NO_BACKUP = "Give a file that `driftwatch store backup` wrote."
@@ -73,7 +72,7 @@ def _require_earlier_backup(store: Connection, path: Path) -> None:
     """Raise unless the file is an earlier backup of this store. Any other may be the only copy of its evidence."""
     fix = "Name another file, or add --force to replace it."
     try:
-        with contextlib.closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as old:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as old:
             head = old.execute("SELECT hash FROM link WHERE layout IS NOT NULL ORDER BY number DESC").fetchone()
     except sqlite3.DatabaseError:
         raise InputError("exists, and is no backup that can be read", where=path, fix=fix) from None
@@ -122,16 +121,16 @@ def _carry_over(
     workspace: Workspace, store: Store, had: Mapping[str, list[datetime]], now: datetime
 ) -> list[LostRecords]:
     with store.write() as session:
-        has, accounts = results.times_by_clause(session), last_checks.accounts(session)
+        has, watches = results.times_by_clause(session), last_checks.watch_states(session)
         for clause in has.keys() - read_register(workspace.root).keys():
-            last_checks.save_account(session, clause, accounts[clause].unsure(has[clause][-1]))
+            last_checks.save_watch_state(session, clause, watches[clause].unsure(has[clause][-1]))
     return [
         LostRecords(
             one.clause,
             [at for at in had.get(one.clause) or filter(None, [one.at]) if at not in has[one.clause]],
             [tracked.finding.id for tracked in one.findings if tracked.is_open],
         )
-        for one in catch_up(read_register(workspace.root), store, now, on_purpose=True)
+        for one in recover_from_register(read_register(workspace.root), store, now, on_purpose=True)
     ]
 
 
@@ -170,7 +169,7 @@ def _migrated_copy(path: Path, draft: Path) -> Iterator[Store]:
             with copy.read() as session:
                 if revision_of(session.connection()) is None:
                     raise InputError("is no backup of a store", where=path, fix=_NO_BACKUP)
-            with explained(copy.name):
+            with translate_db_errors(copy.name):
                 migrate(copy.engine, copy.name, None)
             yield copy
         except StoreDamaged:

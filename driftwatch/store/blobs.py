@@ -43,18 +43,17 @@ def put_many(session: Session, bodies: Iterable[bytes]) -> list[str]:
 
 
 def get(session: Session, name: str) -> bytes:
-    if (body := get_many(session, [name]).get(name)) is None:
-        raise DamagedBlob(name, "is missing")
-    return body
+    return get_many(session, [name])[name]
 
 
 def get_many(session: Session, names: Iterable[str]) -> dict[str, bytes]:
-    """Return those of the named blobs that the store has. Each is checked against its hash."""
-    return {
-        name: _unpacked(name, data)
-        for some in per_query(names)
-        for name, data in session.connection().execute(_SELECT, {"names": some})
-    }
+    """Return the named blobs. Raises `DamagedBlob` if one is missing, or does not match its hash."""
+    found: dict[str, bytes] = {}
+    for some in per_query(names):
+        found |= {name: _unpacked(name, data) for name, data in session.connection().execute(_SELECT, {"names": some})}
+        if lacking := set(some).difference(found):
+            raise DamagedBlob(min(lacking), "is missing")
+    return found
 
 
 def missing(session: Session, names: Iterable[str]) -> set[str]:

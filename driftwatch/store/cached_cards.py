@@ -8,18 +8,11 @@ from types import GenericAlias
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import text
-from sqlmodel import Field, Session
+from sqlalchemy import delete
+from sqlmodel import Field, Session, col
 
 from driftwatch.cards.claim import Card, Claim
 from driftwatch.store.column_types import TableRow
-
-_SELECT = text("SELECT card FROM cached_reading WHERE key = :key AND extractor = :extractor")
-_PRUNE = text("DELETE FROM cached_reading WHERE extractor <> :extractor")
-_INSERT = text(
-    "INSERT INTO cached_reading (key, extractor, card) VALUES (:key, :extractor, :card) "
-    "ON CONFLICT (key) DO UPDATE SET card = excluded.card"
-)
 
 
 class CachedReading(TableRow, table=True):
@@ -31,18 +24,17 @@ class CachedReading(TableRow, table=True):
 
 
 def load_reading(session: Session, key: str, extractor: str) -> Card | None:
-    packed = session.connection().execute(_SELECT, {"key": key, "extractor": extractor}).scalar()
+    row = session.get(CachedReading, key)
     try:
-        return None if packed is None else unpack(packed)
+        return unpack(row.card) if row and row.extractor == extractor else None
     except (zlib.error, ValueError):
         return None  # The snapshot can be read again.
 
 
 def save_readings(session: Session, cards: Mapping[str, Card], extractor: str) -> None:
-    if cards:
-        session.connection().execute(_PRUNE, {"extractor": extractor})
-        rows = [{"key": key, "extractor": extractor, "card": pack(card)} for key, card in cards.items()]
-        session.connection().execute(_INSERT, rows)
+    session.execute(delete(CachedReading).where(col(CachedReading.extractor) != extractor))
+    for key, card in cards.items():
+        session.merge(CachedReading(key=key, extractor=extractor, card=pack(card)))
 
 
 def pack(card: Card) -> bytes:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,17 +36,10 @@ def store_folder(root: Path) -> Path:
     except OSError as error:
         raise unwritable(folder, error) from None
     for path in (folder, folder / STORE_FILE):
-        _keep_to_owner(path)
+        with suppress(OSError):  # A copy or an unpacked archive may have given the group and others access.
+            if (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)
     return folder
-
-
-def _keep_to_owner(path: Path) -> None:
-    """Remove the group's and others' access, which a copy or an unpacked archive may have given."""
-    try:
-        if (mode := path.stat().st_mode) & 0o077:
-            path.chmod(mode & 0o700)
-    except OSError:
-        return
 
 
 def unwritable(path: Path, error: OSError) -> Unavailable:

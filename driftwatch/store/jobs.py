@@ -61,7 +61,7 @@ def is_kind(kind: JobKind) -> ColumnElement[bool]:
 
 
 def resume_or_start(session: Session, command: str, now: datetime, shard: str | None = None) -> JobRow:
-    """The command's job that was interrupted less than a day ago, or else a new one. The caller holds the lock."""
+    """Return the command's job that was interrupted less than a day ago, or a new one. The caller holds the lock."""
     unended = select(JobRow).where(col(JobRow.finished_at).is_(None), col(JobRow.abandoned_at).is_(None))
     resumable = None
     for job in session.exec(unended).all():
@@ -86,7 +86,7 @@ def finished_among(session: Session, ids: Collection[str]) -> set[str]:
     return set(session.exec(query))
 
 
-def follows_a_kill(session: Session, job_id: str) -> bool:
+def follows_interrupted_job(session: Session, job_id: str) -> bool:
     """Whether the last job of the same command and shard before this one never came to its end."""
     job = session.get_one(JobRow, job_id)
     same = select(JobRow).where(JobRow.command == job.command, JobRow.shard == job.shard, JobRow.id != job_id)

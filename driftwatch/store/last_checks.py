@@ -19,7 +19,7 @@ class LostChecks(Record):
     until: AwareDatetime
 
 
-class ClauseAccount(Record):
+class WatchState(Record):
     """What is needed to tell whether a clause is still being checked, even if its file is unreadable."""
 
     vendor: str | None = None
@@ -34,7 +34,7 @@ class ClauseAccount(Record):
     unsure_since: AwareDatetime | None = None
     """Set if the store came without its register, so later checks may be missing. The next full check clears it."""
 
-    def unsure(self, since: datetime) -> "ClauseAccount":
+    def unsure(self, since: datetime) -> "WatchState":
         return self.model_copy(update={"unsure_since": self.unsure_since or since})
 
 
@@ -47,20 +47,20 @@ class LastCheckRow(TableRow, table=True):
     good_at: MaybeMoment = None
     """The last full check in which all of the clause could be read and measured."""
     account: str | None = None
-    """A `ClauseAccount`, as JSON."""
+    """A `WatchState`, as JSON."""
 
-    def read_account(self) -> ClauseAccount | None:
-        return ClauseAccount.model_validate_json(self.account) if self.account else None
+    def watch_state(self) -> WatchState | None:
+        return WatchState.model_validate_json(self.account) if self.account else None
 
 
 def last_checks(session: Session) -> dict[str, LastCheckRow]:
     return {row.clause: row for row in session.exec(select(LastCheckRow))}
 
 
-def accounts(session: Session) -> defaultdict[str, ClauseAccount]:
-    """Return the record of each clause. A clause without one gets the defaults."""
-    found = {clause: account for clause, row in last_checks(session).items() if (account := row.read_account())}
-    return defaultdict(ClauseAccount, found)
+def watch_states(session: Session) -> defaultdict[str, WatchState]:
+    """Return the watch state of each clause. A clause without one gets the defaults."""
+    found = {clause: watch for clause, row in last_checks(session).items() if (watch := row.watch_state())}
+    return defaultdict(WatchState, found)
 
 
 def _row(session: Session, clause: str) -> LastCheckRow:
@@ -69,12 +69,12 @@ def _row(session: Session, clause: str) -> LastCheckRow:
     return row
 
 
-def note_checks(session: Session, at: datetime, good: Mapping[str, bool]) -> None:
+def record_checks(session: Session, at: datetime, good: Mapping[str, bool]) -> None:
     """Record a full check. `good` says for each clause whether all of it was read and measured."""
     for clause, is_good in good.items():
         row = _row(session, clause)
         row.at, row.good_at = at, at if is_good else row.good_at
 
 
-def save_account(session: Session, clause: str, account: ClauseAccount) -> None:
-    _row(session, clause).account = account.model_dump_json()
+def save_watch_state(session: Session, clause: str, watch: WatchState) -> None:
+    _row(session, clause).account = watch.model_dump_json()

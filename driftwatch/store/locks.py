@@ -4,6 +4,7 @@ Locks are numbered slots. Every job first takes the main slot. An unsharded job 
 own and releases the main one for the next shard.
 """
 
+import re
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,13 +15,14 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 from sqlalchemy.exc import DBAPIError
 
-from driftwatch.base.errors import Unavailable
+from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.files import sha256
 from driftwatch.spec.secret import Secret
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.engines import DATABASE_KEY, LOCK_SPACE, postgres_engine, store_folder, unwritable
-from driftwatch.store.store import explained
+from driftwatch.store.store import translate_db_errors
 
-MOST_SHARDS = 1000
+MAX_SHARDS = 1000
 SHARD_WAIT_SECONDS = 10.0
 """How long a shard waits for the main slot."""
 
@@ -32,12 +34,28 @@ class Busy(Unavailable):
 
 
 class Shard(NamedTuple):
+    """One part of a check that is split among machines, by endpoint. A clause's shard depends on no other clause."""
+
     number: int
     """Counted from 0, as Kubernetes counts the pods of an indexed job."""
     of: int
 
     def __str__(self) -> str:
         return f"{self.number}/{self.of}"
+
+
+def parse_shard(text: str) -> Shard:
+    """Parse I/N. N/N means 0/N, so that counting from 1 covers every clause too."""
+    match = re.fullmatch(r"\s*([0-9]{1,4})\s*(?:/|of)\s*([0-9]{1,4})\s*", text)
+    if not match or not 1 <= int(match[2]) <= MAX_SHARDS or int(match[1]) > int(match[2]):
+        fix = f"Write I/N, as in 1/4, with I at most N and N from 1 to {MAX_SHARDS}."
+        raise InputError(f"{text!r} is not a shard", where="--shard", fix=fix)
+    return Shard(int(match[1]) % int(match[2]), int(match[2]))
+
+
+def in_shard(shard: Shard | None, key: str) -> bool:
+    """Whether the clause with this shard key belongs to the shard. Without a shard, every clause does."""
+    return shard is None or int(sha256(key.encode(errors="replace")), 16) % shard.of == shard.number
 
 
 class _FileLocks:
@@ -130,10 +148,10 @@ def named_lock(workspace: Workspace, name: str, *, wait: float = 0) -> Iterator[
 @contextmanager
 def _holding(workspace: Workspace, take: Callable[[_Locks], bool]) -> Iterator[_Locks]:
     url = workspace.settings.database
-    with explained(DATABASE_KEY):
+    with translate_db_errors(DATABASE_KEY):
         locks = _AdvisoryLocks(url) if url else _FileLocks(store_folder(workspace.root))
     with closing(locks):
-        with explained(DATABASE_KEY):
+        with translate_db_errors(DATABASE_KEY):
             taken = take(locks)
         if not taken:
             raise Busy(
@@ -156,10 +174,10 @@ def _take_within(locks: _Locks, slot: int, seconds: float) -> bool:
 def _enter(locks: _Locks, shard: Shard | None) -> bool:
     if not _take_within(locks, _MAIN_SLOT, SHARD_WAIT_SECONDS if shard else 0):
         return False
-    splits = {slot // MOST_SHARDS for slot in locks.running_shards()}
+    splits = {slot // MAX_SHARDS for slot in locks.running_shards()}
     if shard is None:
         return not splits
     # A shard of another split would overlap this one.
-    entered = splits <= {shard.of} and locks.take(shard.of * MOST_SHARDS + shard.number)
+    entered = splits <= {shard.of} and locks.take(shard.of * MAX_SHARDS + shard.number)
     locks.release(_MAIN_SLOT)
     return entered

@@ -16,13 +16,11 @@ from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.files import sha256, write_atomically
 from driftwatch.base.record import Record
 from driftwatch.spec.lock import ClausePin
-from driftwatch.store import alert_queue, chain, jobs, last_checks, pins, results
-from driftwatch.store import check_scores as scores
-from driftwatch.store import finding_states as findings
+from driftwatch.store import alert_queue, chain, check_scores, jobs, last_checks, pins, results
 from driftwatch.store.check_scores import CheckScore, ScoreRow
 from driftwatch.store.engines import STORE_FOLDER, store_folder
 from driftwatch.store.jobs import JobKind, JobRow
-from driftwatch.store.last_checks import ClauseAccount, LostChecks
+from driftwatch.store.last_checks import LostChecks, WatchState
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.lifecycle import TrackedFinding
@@ -44,7 +42,7 @@ class Registration(Record):
     job: str | None = None
     """The last job that stored a result of the clause."""
     at: AwareDatetime | None = None
-    account: ClauseAccount = ClauseAccount()
+    account: WatchState = WatchState()
     pin: str | None = None
     findings: tuple[TrackedFinding, ...] = ()
     scores: tuple[CheckScore, ...] = ()
@@ -76,22 +74,22 @@ def update_register(root: Path, store: Store, clauses: Collection[str]) -> None:
 
 
 def _registrations(session: Session, clauses: Collection[str]) -> Iterator[Registration]:
-    known, history = findings.findings_by_clause(session), scores.scores_by_clause(session, clauses)
-    accounts, latest = last_checks.accounts(session), results.last_jobs(session)
+    known, history = results.findings_by_clause(session), check_scores.scores_by_clause(session, clauses)
+    watches, latest = last_checks.watch_states(session), results.last_jobs(session)
     for clause in (clause for clause in clauses if clause in latest):
-        pin, account = pins.latest_json(session, clause), accounts[clause]
+        pin, watch = pins.latest_json(session, clause), watches[clause]
         yield Registration(
             clause=clause,
             job=latest[clause][0],
             at=latest[clause][1],
-            account=account,
+            account=watch,
             pin=pin.decode() if pin else None,
             findings=tuple(known[clause].values()),
-            scores=tuple(history[clause].values()) if account.counts_months else (),
+            scores=tuple(history[clause].values()) if watch.counts_months else (),
         )
 
 
-def catch_up(
+def recover_from_register(
     by_clause: Mapping[str, Registration], store: Store, now: datetime, *, on_purpose: bool = False
 ) -> list[Registration]:
     """Copy into the store what only the register has. Return the registrations whose jobs the store had lost.
@@ -108,7 +106,7 @@ def catch_up(
             last_check = min(latest[entry.clause][1], now) if entry.clause in latest else None
             _recover(session, entry, last_check, now, on_purpose=on_purpose)
         for alarm in (entry.alarm for entry in register if entry.alarm):
-            _note_alarm(session, alarm)
+            _record_alarm(session, alarm)
     return lost
 
 
@@ -117,8 +115,8 @@ def _lost(session: Session, register: Collection[Registration]) -> list[Registra
     lacking = [entry for entry in register if entry.job and entry.job not in kept]
     if not lacking:
         return []
-    accounts = last_checks.accounts(session)
-    return [entry for entry in lacking if accounts[entry.clause].recovered != entry.job]
+    watches = last_checks.watch_states(session)
+    return [entry for entry in lacking if watches[entry.clause].recovered != entry.job]
 
 
 def _recover(
@@ -130,19 +128,19 @@ def _recover(
     ends = (at for tracked in entry.findings for at in (tracked.opened_at, tracked.resolved_at) if at)
     times = (*(score.at for score in entry.scores), *ends)
     safe = SafeDates({at: last_check or now for at in times if at > now + LEEWAY})
-    known = findings.findings_by_clause(session)[entry.clause]
+    known = results.findings_by_clause(session)[entry.clause]
     merged = (
         _merged(known.get(registered.finding.id), _with_final_times(registered, safe), last_check)
         for registered in entry.findings
     )
-    findings.save_findings(session, merged)
+    results.save_findings(session, merged)
     _recover_evidence(session, entry, safe, now)
-    account = entry.account
+    watch = entry.account
     if _started_in_a_clone(entry):
-        account = account.unsure(last_check) if last_check else account
+        watch = watch.unsure(last_check) if last_check else watch
     elif not on_purpose or any(tracked.is_open for tracked in entry.findings):
-        account = _with_the_loss(session, entry, entry.job)
-    last_checks.save_account(session, entry.clause, account.model_copy(update={"recovered": entry.job}))
+        watch = _with_the_loss(session, entry, entry.job)
+    last_checks.save_watch_state(session, entry.clause, watch.model_copy(update={"recovered": entry.job}))
 
 
 def _recover_evidence(session: Session, entry: Registration, safe: SafeDates, now: datetime) -> None:
@@ -174,7 +172,7 @@ def _started_in_a_clone(entry: Registration) -> bool:
     )
 
 
-def _with_the_loss(session: Session, entry: Registration, job: str) -> ClauseAccount:
+def _with_the_loss(session: Session, entry: Registration, job: str) -> WatchState:
     earlier = entry.account.lost
     if earlier and jobs.finished_among(session, [earlier.job]):
         return entry.account.model_copy(update={"lost": None})
@@ -211,11 +209,11 @@ def _merged(stored: TrackedFinding | None, registered: TrackedFinding, last_chec
     return registered.model_copy(update={"opened_at": first.opened_at, "dated": first.dated, "told": stored.told})
 
 
-def _note_alarm(session: Session, alarm: Alarm) -> None:
+def _record_alarm(session: Session, alarm: Alarm) -> None:
     """Record an alarm in the store, so that the channels that got it are notified of its end too."""
     finding = alarm.tracked.finding
-    stored = findings.findings_by_clause(session)[finding.clause].get(finding.id)
+    stored = results.findings_by_clause(session)[finding.clause].get(finding.id)
     if stored is None or not stored.is_open:
-        findings.save_findings(session, [alarm.tracked])
+        results.save_findings(session, [alarm.tracked])
     for channel, at in alarm.heard.items():
         alert_queue.set_notified(session, channel, at, [finding.id], ())

@@ -1,16 +1,17 @@
-"""Stores each clause's result in each job, and which runs are its suites' looks."""
+"""Stores what checks concluded: each clause's results, its suites' looks, its findings and its explanations."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
-from sqlalchemy import bindparam
+from sqlalchemy import Executable, bindparam
 from sqlmodel import Field, Index, Session, col, func, select
 
 from driftwatch.base.record import Record
 from driftwatch.store import blobs
 from driftwatch.store.column_types import Moment, TableRow
-from driftwatch.verdict.result import ClauseResult, HeadlineResult
+from driftwatch.verdict.lifecycle import TrackedFinding
+from driftwatch.verdict.result import ClauseResult, Explanation, HeadlineResult
 
 
 class ResultRow(TableRow, table=True):
@@ -42,6 +43,36 @@ class LookRow(TableRow, table=True):
     """For a growing suite, each item's digest, so that an edit of an item added after the pin is noticed."""
 
 
+class FindingRow(TableRow, table=True):
+    """The current state of a finding. Earlier states are in the stored results."""
+
+    __tablename__ = "finding"
+
+    id: str = Field(primary_key=True)
+    clause: str
+    tracked: str
+    """A `TrackedFinding`, as JSON."""
+
+
+class ExplanationRow(TableRow, table=True):
+    """An explanation, stored so that it is paid for only once."""
+
+    __tablename__ = "explanation"
+
+    id: int | None = Field(default=None, primary_key=True)
+    job: str = Field(foreign_key="job.id")
+    clause: str = Field(index=True)
+    at: Moment
+    subject: str
+    """A fingerprint of what was explained: the pin, the card's number and method, and the model release."""
+    body: str | None = None
+    """An `Explanation`, as JSON. None where a check paid for one and could not finish it."""
+
+    @property
+    def explanation(self) -> Explanation | None:
+        return None if self.body is None else Explanation.model_validate_json(self.body)
+
+
 class _Reading(Record):
     headline: HeadlineResult
 
@@ -58,11 +89,14 @@ def add_result(session: Session, job: str, at: datetime, result: ClauseResult) -
     session.add(ResultRow(job=job, clause=result.id, at=at, claim_read=claim_read, body=body))
 
 
-def results_of(session: Session, clause: str, *, last: int | None = None) -> list[ClauseResult]:
-    """Return the clause's results, or only the `last` few, oldest first."""
-    query = _NEWEST if last is None else _NEWEST_FEW
-    bodies = session.connection().execute(query, {"clause": clause, "last": last}).scalars().all()
-    return [ClauseResult.model_validate_json(body) for body in _oldest_first(session, bodies)]
+def results_of(session: Session, clause: str) -> list[ClauseResult]:
+    """Return the clause's results, oldest first."""
+    return [ClauseResult.model_validate_json(body) for body in _bodies(session, _NEWEST, clause=clause)]
+
+
+def last_result(session: Session, clause: str) -> ClauseResult | None:
+    bodies = _bodies(session, _NEWEST_FEW, clause=clause, last=1)
+    return ClauseResult.model_validate_json(bodies[0]) if bodies else None
 
 
 def times_by_clause(session: Session) -> defaultdict[str, list[datetime]]:
@@ -82,17 +116,43 @@ def last_jobs(session: Session) -> dict[str, tuple[str, datetime]]:
 
 def readings_of(session: Session, clause: str, *, since: datetime, last: int) -> list[HeadlineResult]:
     """Return the headline of the last results in which the claim was read, oldest first."""
-    bodies = (
-        session.connection().execute(_NEWEST_READ, {"clause": clause, "since": since, "last": last}).scalars().all()
-    )
-    return [_Reading.model_validate_json(body).headline for body in _oldest_first(session, bodies)]
+    bodies = _bodies(session, _NEWEST_READ, clause=clause, since=since, last=last)
+    return [_Reading.model_validate_json(body).headline for body in bodies]
 
 
-def _oldest_first(session: Session, newest_first: Sequence[str]) -> Iterator[bytes]:
-    bodies = blobs.get_many(session, newest_first)
-    return (bodies.get(name) or blobs.get(session, name) for name in reversed(newest_first))
+def _bodies(session: Session, newest_first: Executable, **parameters: object) -> list[bytes]:
+    """Return the JSON of the results that the query selects, oldest first."""
+    names = session.connection().execute(newest_first, parameters).scalars().all()
+    bodies = blobs.get_many(session, names)
+    return [bodies[name] for name in reversed(names)]
 
 
 def looks_of(session: Session, clause: str, baselines: Sequence[str]) -> list[LookRow]:
     query = select(LookRow).where(LookRow.clause == clause, col(LookRow.baseline).in_(baselines))
     return list(session.exec(query.order_by(col(LookRow.id))))
+
+
+def findings_by_clause(session: Session) -> defaultdict[str, dict[str, TrackedFinding]]:
+    found: defaultdict[str, dict[str, TrackedFinding]] = defaultdict(dict)
+    for row in session.exec(select(FindingRow)):
+        found[row.clause][row.id] = TrackedFinding.model_validate_json(row.tracked)
+    return found
+
+
+def save_findings(session: Session, findings: Iterable[TrackedFinding]) -> None:
+    for tracked in findings:
+        finding = tracked.finding
+        session.merge(FindingRow(id=finding.id, clause=finding.clause, tracked=tracked.model_dump_json()))
+
+
+def explanations_of(session: Session, clause: str) -> list[ExplanationRow]:
+    """Return the clause's explanations, newest first."""
+    query = select(ExplanationRow).where(ExplanationRow.clause == clause)
+    return list(session.exec(query.order_by(col(ExplanationRow.id).desc())))
+
+
+def current_explanation(session: Session, result: ClauseResult) -> Explanation | None:
+    """Return an explanation that was made after this result, or else the result's own."""
+    since = result.checked_at
+    later = (row for row in explanations_of(session, result.id) if row.body and since and row.at > since)
+    return next((row.explanation for row in later), result.explanation)

@@ -205,7 +205,7 @@ def _fill_from_blobs(session: Session, executions: Sequence[PackedRecord], *, re
         ]
     found = blobs.get_many(session, (blob for _, _, blob in wanted))
     for holder, name, blob in wanted:
-        holder[name] = (found.get(blob) or blobs.get(session, blob)).decode(errors="surrogatepass")
+        holder[name] = found[blob].decode(errors="surrogatepass")
 
 
 def _without_text(raw: str | None, reply_text: str) -> Any:

@@ -115,19 +115,15 @@ def load_snapshots(session: Session, ids: Iterable[str]) -> dict[str, Snapshot]:
     ]
     extras = {row.id: json.loads(row.extras) for row in rows}
     bodies = blobs.get_many(session, [row.body for row in rows] + [blob for row in rows for _, blob in extras[row.id]])
-
-    def body(name: str) -> bytes:
-        return bodies[name] if name in bodies else blobs.get(session, name)
-
     return {
         row.id: Snapshot(
             row.id,
             FetchedPage(
                 row.source,
                 row.location,
-                body(row.body),
+                bodies[row.body],
                 row.content_type,
-                extras=tuple((name, body(blob)) for name, blob in extras[row.id]),
+                extras=tuple((name, bodies[blob]) for name, blob in extras[row.id]),
                 zone=NetworkZone(row.zone),
                 rendered=row.rendered,
             ),
@@ -136,7 +132,7 @@ def load_snapshots(session: Session, ids: Iterable[str]) -> dict[str, Snapshot]:
     }
 
 
-def standings(session: Session, sources: Collection[str]) -> dict[str, FetchState]:
+def fetch_states(session: Session, sources: Collection[str]) -> dict[str, FetchState]:
     found = dict.fromkeys(sources, FetchState())
     for batch in blobs.per_query(sources):
         ours = (col(FetchRow.source).in_(batch), col(FetchRow.origin) == LIVE)

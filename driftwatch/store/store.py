@@ -24,8 +24,6 @@ from driftwatch.store.engines import (
 )
 from driftwatch.store.migrate import migrate
 
-__all__ = ["DURABLE", "STORE_FOLDER", "Store", "StoreDamaged", "explained", "store_folder"]
-
 DURABLE = "durable"
 """A key of `Session.info`. When it is set, the transaction is flushed so that it survives a power cut."""
 
@@ -53,7 +51,7 @@ class Store:
         else:
             store = cls(sqlite_engine(store_folder(workspace.root) / STORE_FILE), f"{STORE_FOLDER}/{STORE_FILE}")
         try:
-            with explained(store.name):
+            with translate_db_errors(store.name):
                 migrate(store.engine, store.name, lambda: store_folder(workspace.root))
         except BaseException:
             store.engine.dispose()
@@ -68,7 +66,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with explained(self.name), Session(self.engine, expire_on_commit=False) as session:
+        with translate_db_errors(self.name), Session(self.engine, expire_on_commit=False) as session:
             yield session
 
     @contextmanager
@@ -111,7 +109,7 @@ class Store:
 
 
 @contextmanager
-def explained(name: str) -> Iterator[None]:
+def translate_db_errors(name: str) -> Iterator[None]:
     """Turn a database's errors, such as a full disk or a lost connection, into errors that name a fix."""
     try:
         yield

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
-from driftwatch.measure.clauses.last_results import current_summary
+from driftwatch.measure.clauses.summaries import current_summary
 from driftwatch.spec.decisions import Acknowledgement, add_acknowledgements
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store

@@ -18,7 +18,6 @@ from driftwatch.measure.clauses.save_results import save_results
 from driftwatch.measure.clauses.step_outcomes import build_evidence
 from driftwatch.measure.clauses.summaries import summarise_job, try_decisions
 from driftwatch.measure.job import Job, start_job
-from driftwatch.measure.shards import parse_shard
 from driftwatch.measure.snapshots.headline_claims import fetch_cards, read_headlines
 from driftwatch.measure.suites.judge_checks import check_judges, recall_judges
 from driftwatch.measure.suites.looks import measure_suites, recall_suites
@@ -27,7 +26,7 @@ from driftwatch.reports.write_report import report_as_pdf
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import chain
 from driftwatch.store.jobs import JobKind
-from driftwatch.store.locks import Shard
+from driftwatch.store.locks import Shard, parse_shard
 from driftwatch.store.register import update_register
 from driftwatch.studies.explain.auto_explain import explain_divergences
 from driftwatch.verdict.result import Problem, Summary
@@ -118,7 +117,7 @@ def _run_steps(job: Job, ids: Sequence[str], alarm: StopAlarm, *, cards_only: bo
         save_results(session, job, judged, loaded.pin_states, now)
         session.add_all(look for outcome in suites.values() for look in outcome.looks)
         queue_alerts(session, job, judged, now, chain_head=chain.seal(session, job.id, now))
-    update_register(job.workspace.root, job.store, [clause.result.id for clause in judged if clause.account])
+    update_register(job.workspace.root, job.store, [clause.result.id for clause in judged if clause.watch])
     alarm.disarm()
 
     # 8. Send the pending alerts. Those that fail stay pending for the next check.

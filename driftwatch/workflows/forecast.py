@@ -8,7 +8,6 @@ from functools import cache, partial
 from driftwatch.measure.clauses.cases import Case, Failures, open_cases
 from driftwatch.measure.runs.estimates import EstimateBasis, estimate, estimate_regrade, least_reliable
 from driftwatch.measure.runs.past_usage import PastUsage, open_past_usage
-from driftwatch.measure.shards import in_shard
 from driftwatch.measure.snapshots.headline_claims import require_headline_pin
 from driftwatch.measure.suites.baselines import as_pinned, baseline_look, pin_of, plan_from
 from driftwatch.measure.suites.edits import edits, require_unedited, user_edits
@@ -18,7 +17,7 @@ from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, Lock, SuitePin, read_lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.locks import Shard
+from driftwatch.store.locks import Shard, in_shard
 from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary

@@ -13,8 +13,8 @@ from driftwatch.contracts.terms.due_dates import arrival
 from driftwatch.contracts.terms.position import Deadline
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.contracts.terms.termination import RENEWAL
-from driftwatch.measure.clauses.last_results import current_result
 from driftwatch.measure.clauses.load_clauses import load_without_job
+from driftwatch.measure.clauses.summaries import current_result
 from driftwatch.spec.contract import ANY_WAY
 from driftwatch.spec.decisions import Notice, NoticeKind, add_notice, read_decisions
 from driftwatch.spec.loading import validate
@@ -64,12 +64,10 @@ def draft_notice(
     result, month = subject.result, month or subject.month
     kind = kind or subject.kind or ("claim" if month else "breach")
     if kind == "query":
-        return result.id, kind, draft_letter(subject.situation, result, "breach", _findings_to_query(subject), None)
-    return (
-        result.id,
-        kind,
-        draft_letter(subject.situation, result, kind, subject.findings, month if kind == "claim" else None),
-    )
+        letter = draft_letter(subject.situation, result, "breach", _findings_to_query(subject), None)
+    else:
+        letter = draft_letter(subject.situation, result, kind, subject.findings, month if kind == "claim" else None)
+    return result.id, kind, letter
 
 
 def record_notice(workspace: Workspace, names: Sequence[str], keys: Mapping[str, Any], now: datetime) -> RecordedNotice:

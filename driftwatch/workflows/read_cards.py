@@ -26,9 +26,8 @@ class CardQuery:
     follow: bool
 
     def matches(self, row: Claim | ClaimChange) -> bool:
-        return name_key(self.model) in name_key(row.model or self.model) and name_key(self.benchmark) in name_key(
-            row.benchmark
-        )
+        of_model = name_key(self.model) in name_key(row.model or self.model)
+        return of_model and name_key(self.benchmark) in name_key(row.benchmark)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from driftwatch.base.errors import DriftwatchError
-from driftwatch.measure.clauses.last_results import current_summary
 from driftwatch.measure.clauses.load_clauses import load_without_job
+from driftwatch.measure.clauses.summaries import current_summary
 from driftwatch.measure.problems import problem_from
 from driftwatch.operations.freshness import Freshness, freshness
 from driftwatch.spec.workspace import Workspace

@@ -87,7 +87,7 @@ def test_a_page_that_is_no_card_removes_nothing_and_the_good_one_s_return_is_no_
     pin()
     assert outcome(week(page)) == UNREADABLE
     with start_job(Workspace.open(tmp_path), JobKind.CHECK) as job, job.store.read() as session:
-        [standing] = snapshots.standings(session, [f"{vendor.url}/card"]).values()
+        [standing] = snapshots.fetch_states(session, [f"{vendor.url}/card"]).values()
     assert standing.last_good.page.body == card().encode()
     assert outcome(week(card())) == QUIET
 

@@ -6,11 +6,10 @@ import pytest
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.measure.job import start_job
-from driftwatch.measure.shards import parse_shard
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import locks
 from driftwatch.store.jobs import JobKind
-from driftwatch.store.locks import Shard
+from driftwatch.store.locks import Shard, parse_shard
 from tests.support.buyer import card
 from tests.support.stores import ended, problems, sql, start_check
 

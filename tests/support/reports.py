@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from driftwatch.reports.view import build_report
 from driftwatch.spec.lock import ClausePin, Lock, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import finding_states, results
+from driftwatch.store import results
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.findings import Detection, Topic
@@ -114,7 +114,7 @@ class MadeUp:
                 at = end - timedelta(weeks=len(weeks) - 1 - number)
                 told = {"id": name, "vendor": vendor, "findings": opened if at == end else ()}
                 results.add_result(session, name, at, _result(told | fields, number, at))
-            finding_states.save_findings(session, (TrackedFinding(finding=one, opened_at=end) for one in opened))
+            results.save_findings(session, (TrackedFinding(finding=one, opened_at=end) for one in opened))
         return self
 
     def report(self, *ids, now=NOW, **options):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from driftwatch.measure.clauses.last_results import current_summary
+from driftwatch.measure.clauses.summaries import current_summary
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
 from driftwatch.wording.vendor_findings import vendor_summary

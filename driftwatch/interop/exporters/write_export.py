@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from driftwatch.base.errors import InputError
 from driftwatch.interop.exporters import csv_tables, junit
 from driftwatch.interop.exporters.every_eval import Submission, files_of
-from driftwatch.measure.clauses.last_results import current_summary
+from driftwatch.measure.clauses.summaries import current_summary
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.reports.output_files import checked_output
 from driftwatch.reports.private_suites import private_protocols

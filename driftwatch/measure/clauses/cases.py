@@ -19,7 +19,7 @@ from driftwatch.spec.lock import ClausePin, Lock
 from driftwatch.spec.workspace import ClauseFile, Workspace
 from driftwatch.spec.yamlfile import ParsedYaml
 from driftwatch.store.check_scores import CheckScore
-from driftwatch.store.last_checks import ClauseAccount
+from driftwatch.store.last_checks import WatchState
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult, Problem
 from driftwatch.verdict.wrong_clock import SafeDates
@@ -35,19 +35,15 @@ class ClauseHistory:
 
     findings: Mapping[str, TrackedFinding] = field(default_factory=dict)
     scores: Mapping[int, CheckScore] = field(default_factory=dict)
-    account: ClauseAccount = field(default_factory=ClauseAccount)
+    watch: WatchState = field(default_factory=WatchState)
     safe: SafeDates = field(default_factory=SafeDates)
     has_results: bool = False
     full_check_at: datetime | None = None
 
     @property
-    def scores_in_order(self) -> list[CheckScore]:
-        return sorted(self.scores.values(), key=lambda score: score.at)
-
-    @property
     def lost(self) -> list[str]:
         """A phrase for the checks that the store has lost, if any, as in `Evidence.lost`."""
-        return [f"checks that were made up to {day(self.account.lost.until)}"] if self.account.lost else []
+        return [f"checks that were made up to {day(self.watch.lost.until)}"] if self.watch.lost else []
 
     def misdated(self, now: datetime) -> tuple[datetime, ...]:
         """Return the wrong times that still matter: future ones, and those of open findings."""

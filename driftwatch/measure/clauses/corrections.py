@@ -15,6 +15,8 @@ from driftwatch.verdict.result import ClauseResult, SuiteResult
 
 @dataclass
 class Corrections:
+    """What changes in earlier checks after replies were graded again, or another suite became binding."""
+
     protocols: list[str] = field(default_factory=list)
     """The suites whose baseline was graded again since the clause's last result."""
     withdrawn: list[Ending] = field(default_factory=list)
@@ -42,7 +44,8 @@ def corrections_for(job: Job, evidence: Evidence, known: Sequence[TrackedFinding
     if not (may_switch or any(suite.regraded for suite in evidence.suites.values())):
         return found
     with job.store.read() as session:
-        last = [suite for result in results.results_of(session, clause.id, last=1) for suite in result.suites]
+        result = results.last_result(session, clause.id)
+    last = result.suites if result else ()
     baselines = {suite.at_pin.run for suite in last if suite.at_pin}
     scored_before = next((suite.protocol for suite in sorted(last, key=lambda suite: not suite.binding)), None)
     for name, suite in evidence.suites.items():

@@ -15,7 +15,7 @@ from driftwatch.spec.decisions import Decisions
 from driftwatch.spec.lock import HEADLINE
 from driftwatch.spec.protocol_loading import load_protocol
 from driftwatch.store.check_scores import CorrectionRow, ScoreRow, check_score
-from driftwatch.store.last_checks import ClauseAccount
+from driftwatch.store.last_checks import WatchState
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
@@ -39,7 +39,7 @@ class JudgedClause:
     """One clause's result, and all that is saved with it."""
 
     result: ClauseResult
-    account: ClauseAccount | None
+    watch: WatchState | None
     """The time of each part's last check. None for an unreadable, unpinned clause, whose result is not saved."""
     findings: list[TrackedFinding]
     still_resolved: list[TrackedFinding] = field(default_factory=list)
@@ -101,8 +101,8 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
         "problems": tuple(dict.fromkeys(problems)),
         "misdated": case.past.misdated(now),
     }
-    account = _updated_account(case, evidence, result, unchecked, now)
-    return JudgedClause(result.model_copy(update=changes), account, _quiet_in_a_clone(findings), stay_resolved, rows)
+    watch = _updated_watch(case, evidence, result, unchecked, now)
+    return JudgedClause(result.model_copy(update=changes), watch, _quiet_in_a_clone(findings), stay_resolved, rows)
 
 
 def judge_unreadable(
@@ -112,9 +112,9 @@ def judge_unreadable(
     result, findings = unreadable_result(store, clause, decisions, now)
     if not (clause.pin_state.parts or clause.is_gone):
         return JudgedClause(result.model_copy(update={"checked_at": None}), None, findings)
-    parts = {part: clause.past.account.parts.get(part) for part in clause.pin_state.parts}
-    account = clause.past.account.model_copy(update={"parts": parts})
-    return JudgedClause(result.model_copy(update={"checked_at": now}), account, findings)
+    parts = {part: clause.past.watch.parts.get(part) for part in clause.pin_state.parts}
+    watch = clause.past.watch.model_copy(update={"parts": parts})
+    return JudgedClause(result.model_copy(update={"checked_at": now}), watch, findings)
 
 
 def _apply_rules(
@@ -138,8 +138,8 @@ def _apply_rules(
 def _with_basis(case: Case, evidence: Evidence, tracked: TrackedFinding, now: datetime) -> TrackedFinding:
     """Record the terms and pins that a finding rests on. If earlier checks are lost, mark its start as unknown."""
     basis = basis_of(tracked.finding, case.clause, case.pin)
-    never_checked = [at for part, at in basis.pins.items() if at != now and not case.past.account.parts.get(part)]
-    since = min(basis.pins.values()) if never_checked and evidence.lost else case.past.account.unsure_since
+    never_checked = [at for part, at in basis.pins.items() if at != now and not case.past.watch.parts.get(part)]
+    since = min(basis.pins.values()) if never_checked and evidence.lost else case.past.watch.unsure_since
     if (before := case.past.findings.get(tracked.finding.id)) and before.finding.closed and evidence.lost:
         since = before.opened_at  # Only the lost checks could show that it had recovered in between.
     if tracked.opened_at == now and since and basis.pins and now not in basis.pins.values():
@@ -156,9 +156,9 @@ def _quiet_in_a_clone(findings: list[TrackedFinding]) -> list[TrackedFinding]:
     return [one.model_copy(update={"news": None}) if one.finding.id in quiet else one for one in findings]
 
 
-def _updated_account(
+def _updated_watch(
     case: Case, evidence: Evidence, result: ClauseResult, unchecked: Sequence[str], now: datetime
-) -> ClauseAccount:
+) -> WatchState:
     # An unchanged recording counts as checked now, although its replies are older.
     checked = {
         suite.protocol: now if suite.recorded and not result.cards_only else suite.latest.at
@@ -167,7 +167,7 @@ def _updated_account(
     }
     checked |= {suite.protocol: now for suite in case.barred}
     checked |= {HEADLINE: now} if result.headline and result.headline.state != "unreadable" else {}
-    renamed, before = renamed_suites(evidence, case.pin), case.past.account
+    renamed, before = renamed_suites(evidence, case.pin), case.past.watch
     parts = {part: before.parts.get(part) for part in case.pin.parts}
     parts |= {part: checked.get(renamed.get(part, part), at) for part, at in parts.items() if part not in unchecked}
     unsure_since = None if set(parts.values()) == {now} else before.unsure_since

@@ -11,11 +11,11 @@ from driftwatch.base.errors import InputError
 from driftwatch.measure.clauses.cases import Case, ClauseHistory, case_of, require_clauses
 from driftwatch.measure.clauses.pin_states import UNPINNED, PinState, read_pin_states
 from driftwatch.measure.job import Job
-from driftwatch.measure.shards import in_shard
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import check_scores, finding_states, jobs, last_checks, results
-from driftwatch.store.last_checks import ClauseAccount
-from driftwatch.store.register import catch_up, read_register
+from driftwatch.store import check_scores, jobs, last_checks, results
+from driftwatch.store.last_checks import WatchState
+from driftwatch.store.locks import in_shard
+from driftwatch.store.register import read_register, recover_from_register
 from driftwatch.store.store import Store
 from driftwatch.verdict.wrong_clock import safe_dates
 
@@ -49,9 +49,9 @@ def load_clauses(job: Job, ids: Sequence[str], now: datetime) -> LoadedClauses:
 
 
 def load_without_job(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> LoadedClauses:
-    """Load clauses for a command that measures nothing, after catching the store up as `start_job` does."""
+    """Load clauses for a command that measures nothing, after recovering from the register as `start_job` does."""
     register = read_register(workspace.root)
-    catch_up(register, store, now)
+    recover_from_register(register, store, now)
     return _load(workspace, store, register.keys(), ids, now)
 
 
@@ -95,26 +95,26 @@ def removed_error(name: str, removed_from: str, where: str, pin_arguments: Seque
 def _read_histories(
     session: Session, names: Sequence[str], states: dict[str, PinState], unregistered: Set[str], now: datetime
 ) -> dict[str, ClauseHistory]:
-    findings, scores = finding_states.findings_by_clause(session), check_scores.scores_by_clause(session, names)
+    findings, scores = results.findings_by_clause(session), check_scores.scores_by_clause(session, names)
     checks, times = last_checks.last_checks(session), results.times_by_clause(session)
     histories = {}
     for name in names:
         safe, row = safe_dates(times[name], now), checks.get(name)
-        account = row.read_account() if row else None
-        if account and name in unregistered and times[name]:
-            account = account.unsure(times[name][-1])
-        if account is None or not account.parts:
-            last = results.results_of(session, name, last=1)
+        watch = row.watch_state() if row else None
+        if watch and name in unregistered and times[name]:
+            watch = watch.unsure(times[name][-1])
+        if watch is None or not watch.parts:
+            last = results.last_result(session, name)
             checked = (row and row.good_at) or next(iter(times[name]), None)
             parts = dict.fromkeys(states.get(name, UNPINNED).parts, checked)
-            inferred = {"vendor": last[0].vendor if last else account and account.vendor, "parts": parts}
-            account = (account or ClauseAccount()).model_copy(update=inferred)
-        if account.lost and jobs.finished_among(session, [account.lost.job]):
-            account = account.model_copy(update={"lost": None})
+            inferred = {"vendor": last.vendor if last else watch and watch.vendor, "parts": parts}
+            watch = (watch or WatchState()).model_copy(update=inferred)
+        if watch.lost and jobs.finished_among(session, [watch.lost.job]):
+            watch = watch.model_copy(update={"lost": None})
         histories[name] = ClauseHistory(
             findings={key: tracked.redated(safe) for key, tracked in findings[name].items()},
             scores={number: score._replace(at=safe(score.at)) for number, score in scores[name].items()},
-            account=account.model_copy(update={"parts": {part: at and safe(at) for part, at in account.parts.items()}}),
+            watch=watch.model_copy(update={"parts": {part: at and safe(at) for part, at in watch.parts.items()}}),
             safe=safe,
             has_results=bool(times[name]),
             full_check_at=safe(row.at) if row and row.at else None,

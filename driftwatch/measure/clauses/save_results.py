@@ -8,7 +8,7 @@ from sqlmodel import Session
 from driftwatch.measure.clauses.judging import JudgedClause
 from driftwatch.measure.clauses.pin_states import PinState
 from driftwatch.measure.job import Job
-from driftwatch.store import finding_states, jobs, last_checks, pins, results
+from driftwatch.store import jobs, last_checks, pins, results
 from driftwatch.store.jobs import JobKind
 
 
@@ -22,17 +22,15 @@ def save_results(
     """
     for clause in judged:
         name = clause.result.id
-        if clause.account:
+        if clause.watch:
             results.add_result(session, job.id, now, clause.result)
-            last_checks.save_account(session, name, clause.account)
+            last_checks.save_watch_state(session, name, clause.watch)
             if (state := pin_states.get(name)) and not state.is_recorded:
                 pins.add_pin(session, job.id, name, pins.as_json(state.pin))
         session.add_all(clause.scores)
     findings = [tracked for clause in judged for tracked in clause.findings]
-    finding_states.save_findings(session, [tracked for clause in judged for tracked in clause.still_resolved])
-    finding_states.save_findings(
-        session, findings if job.kind is JobKind.PIN else (one.announced() for one in findings)
-    )
+    results.save_findings(session, [tracked for clause in judged for tracked in clause.still_resolved])
+    results.save_findings(session, findings if job.kind is JobKind.PIN else (one.announced() for one in findings))
     if job.kind is JobKind.CHECK:
-        last_checks.note_checks(session, now, {one.result.id: not one.result.problems for one in judged if one.account})
+        last_checks.record_checks(session, now, {one.result.id: not one.result.problems for one in judged if one.watch})
     jobs.finish(session, job.id, job.clock())

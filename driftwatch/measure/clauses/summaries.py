@@ -1,20 +1,35 @@
-"""Builds the `Summary` that a command prints: the clauses' results, the workspace's problems and the cost."""
+"""Builds the `Summary` that a command prints: the clauses' results, the workspace's problems and the cost.
+
+Between checks, a clause's last result is brought up to today's date, files and decisions. No request is made.
+"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from sqlmodel import select
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import suggest
+from driftwatch.contracts.terms.situation import Situation
+from driftwatch.measure.clauses.cases import Case
+from driftwatch.measure.clauses.load_clauses import LoadedClauses, UnreadableClause, load_without_job
+from driftwatch.measure.clauses.unchecked_parts import stopped_by_lock, unreadable_result
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import catch_into, problem_from
-from driftwatch.spec.decisions import DECISIONS_FILE, Decisions, read_decisions
+from driftwatch.spec.decisions import DECISIONS_FILE, Acknowledgement, Decisions, read_decisions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import alert_queue, results
+from driftwatch.store.results import current_explanation
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
-from driftwatch.verdict.result import ClauseResult, Problem, Summary
+from driftwatch.verdict import kinds
+from driftwatch.verdict.findings import reading_order
+from driftwatch.verdict.lifecycle import TrackedFinding, as_of
+from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, Problem, Summary
+from driftwatch.verdict.rules.deadline_findings import is_deadline, situation_of
+from driftwatch.verdict.rules.watch_findings import history_missing
+from driftwatch.wording.worded_verdict import advance_deadlines, advance_findings, finding_of
 
 
 def try_decisions(workspace: Workspace) -> tuple[Decisions | None, list[Problem]]:
@@ -37,10 +52,10 @@ def summarise_job(
         "cost": round(sum(costs), 9) if costs else None,
         "list_price": any(json.loads(settings).get("list_priced") for _, _, settings in spent),
     }
-    return summarise(job.workspace, job.store, clauses, decisions, problems).model_copy(update=totals)
+    return _summarise(job.workspace, job.store, clauses, decisions, problems).model_copy(update=totals)
 
 
-def summarise(
+def _summarise(
     workspace: Workspace,
     store: Store,
     clauses: Sequence[ClauseResult],
@@ -63,3 +78,74 @@ def summarise(
         clauses=tuple(sorted(clauses, key=lambda clause: clause.id)),
         problems=tuple(problem for problem in general if problem not in of_clauses),
     )
+
+
+def current_summary(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> Summary:
+    """Return where these clauses, or all, stand between checks."""
+    return summary_of_loaded(workspace, store, load_without_job(workspace, store, ids, now), now)
+
+
+def summary_of_loaded(workspace: Workspace, store: Store, loaded: LoadedClauses, now: datetime) -> Summary:
+    decisions, problems = try_decisions(workspace)
+    clauses = [current_result(store, case, decisions, now)[0] for case in loaded.cases]
+    clauses += current_unreadable(store, loaded.unreadable, decisions, now)
+    return _summarise(workspace, store, clauses, decisions, problems)
+
+
+def current_unreadable(
+    store: Store, unreadable: Sequence[UnreadableClause], decisions: Decisions | None, now: datetime
+) -> Iterator[ClauseResult]:
+    for clause in unreadable:
+        if clause.errors:
+            result, _ = unreadable_result(store, clause, decisions, now)
+            findings = tuple(finding for finding in result.findings if finding.state != "resolved")
+            yield result.model_copy(update={"findings": findings})
+
+
+def current_result(
+    store: Store, case: Case, decisions: Decisions | None, now: datetime, problems: Sequence[Problem] = ()
+) -> tuple[ClauseResult, Situation]:
+    """Return the clause's result as of now, and its situation under the contract.
+
+    Only today's `problems` set an exit code. Those of the last check are listed as `unchecked`.
+    """
+    with store.read() as session:
+        last = results.last_result(session, case.id) or ClauseResult(id=case.id, vendor=case.clause.contract.vendor)
+        explanation = current_explanation(session, last)
+    tracked = _findings_today(case, decisions.acknowledgements if decisions else (), now)
+    scores = sorted(case.past.scores.values(), key=lambda score: score.at)
+    situation = situation_of(case.clause, last, tracked, scores, decisions, now)
+    position, deadlines = advance_deadlines(situation, tracked, decisions, now)
+    current = [one.finding for one in [*deadlines, *(one for one in tracked if not is_deadline(one))]]
+    findings = sorted((finding for finding in current if finding.state != "resolved"), key=reading_order)
+    problems = [*problems, problem_from(case.lock_fault)] if case.lock_fault else problems
+    changes = {
+        "status": _status_today(case, last, findings),
+        "findings": tuple(findings),
+        "position": position,
+        "explanation": explanation,
+        "problems": tuple(dict.fromkeys(problems)),
+        "unchecked": tuple(problem.message for problem in last.problems if problem not in problems),
+        "misdated": case.past.misdated(now),
+    }
+    return last.model_copy(update=changes), situation
+
+
+def _findings_today(case: Case, acks: Sequence[Acknowledgement], now: datetime) -> list[TrackedFinding]:
+    """Return the stored findings, and those that the lock and the store show without a check."""
+    tracked = {name: one if is_deadline(one) else as_of(one, acks, now) for name, one in case.past.findings.items()}
+    found = [stopped_by_lock(case)] if case.lock_fault and (case.pin.parts or case.past.has_results) else []
+    if case.past.lost or case.is_pinned_elsewhere:
+        found.append(finding_of(history_missing(case.id, case.past.lost or ["all evidence of this clause"])))
+    new = [finding for finding in found if finding.id not in tracked or not tracked[finding.id].is_open]
+    return list((tracked | {one.finding.id: one for one in advance_findings({}, new, acks, now)}).values())
+
+
+def _status_today(case: Case, last: ClauseResult, findings: Sequence[Finding]) -> ClauseStatus:
+    """Return the last status, but never `met` if later checks were lost or the watch has stopped."""
+    present = {finding.traits for finding in findings if not finding.absent}
+    lost = case.past.watch.lost
+    if lost and kinds.THRESHOLD_BREACHED in present:
+        return "breached"
+    is_outdated = lost and last.checked_at and last.checked_at < lost.until
+    return "undecided" if last.status == "met" and (is_outdated or kinds.WATCH_STOPPED in present) else last.status

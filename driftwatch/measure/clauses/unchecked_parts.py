@@ -70,9 +70,8 @@ def stopped_by_lock(case: Case) -> Finding:
 
 
 def _stopped(clause: str, past: ClauseHistory, parts: Sequence[str], cause: StopCause) -> Finding:
-    return finding_of(
-        watch_stopped(clause, StoppedWatch({part: past.account.parts.get(part) for part in parts}, cause))
-    )
+    checked_at = {part: past.watch.parts.get(part) for part in parts}
+    return finding_of(watch_stopped(clause, StoppedWatch(checked_at, cause)))
 
 
 def unreadable_result(
@@ -81,11 +80,11 @@ def unreadable_result(
     """Judge a clause without a usable file. It keeps its findings and deadlines until a reason ends its pin."""
     known, state = clause.past.findings, clause.pin_state
     with store.read() as session:
-        last = next(iter(results.results_of(session, clause.id, last=1)), None)
+        last = results.last_result(session, clause.id)
     result = ClauseResult(
         id=clause.id,
         checked_at=last.checked_at if last else None,
-        vendor=clause.past.account.vendor,
+        vendor=clause.past.watch.vendor,
         problems=tuple(map(problem_from, clause.errors)),
     )
     judgements: list[Judgement] = [UndecidedFinding(name) for name in known]

@@ -65,7 +65,7 @@ class SourceFetcher:
         if not pending:
             return
         with self.job.store.read() as session:
-            before = snapshots.standings(session, {target.name for target in pending})
+            before = snapshots.fetch_states(session, {target.name for target in pending})
         at, fetches = self.job.clock(), self._fetch_all(pending, before)
         with self.job.store.write() as session:
             rows = [fetch_row(self.job, fetch, at) for fetch in fetches if not fetch.was_refused]

@@ -1,7 +1,8 @@
 """Reads a clause's sources into cards, either as they are now or from stored snapshots."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -41,22 +42,18 @@ class SourceReading:
 def read_sources(job: Job, groups: Iterable[SourceGroup]) -> dict[SourceGroup, list[SourceReading]]:
     """Fetch each group of sources, and return a reading of each source that is not only a methodology document."""
     groups = list(dict.fromkeys(groups))
-    with _reading_lock(job):
-        cache = _cache(job)
+    with _job_cache(job) as cache:
         fetcher = job.once("cards.fetcher", lambda: SourceFetcher(job, cache))
         fetcher.fetch(Target(source) for group in groups for source in group)
         cards = {group: _cards_among(fetcher, group) for group in groups}
         readable = (fetch.snapshot for fetches in cards.values() for fetch in fetches if fetch.card and fetch.snapshot)
         fetcher.fetch([link for snapshot in readable for link in cache.links(snapshot)[0]])
-        readings = {group: [_reading(fetcher, fetch, group) for fetch in cards[group]] for group in groups}
-        cache.save()
-    return readings
+        return {group: [_reading(fetcher, fetch, group) for fetch in cards[group]] for group in groups}
 
 
 def reread(job: Job, snapshots: Sequence[str]) -> Card | None:
     """Return the card that today's extractor finds in a reading's snapshots, or None if the store lacks them."""
-    with _reading_lock(job):
-        cache = _cache(job)
+    with _job_cache(job) as cache:
         if not (found := cache.find(snapshots)) or not cache.readable(found[0]):
             return None
         snapshot, *documents = found
@@ -65,20 +62,17 @@ def reread(job: Job, snapshots: Sequence[str]) -> Card | None:
             if all(document.page.source != link.name for document in documents):
                 with job.store.read() as session:
                     first = stored.first_good(session, link.name)
-                documents += [
-                    copy for copy in cache.find([first] if first else []) or () if link.admits(copy.page.zone)
-                ]
-        card = cache.readable(snapshot, documents)
+                copies = cache.find([first] if first else []) or []
+                documents += [copy for copy in copies if link.admits(copy.page.zone)]
+        return cache.readable(snapshot, documents)
+
+
+@contextmanager
+def _job_cache(job: Job) -> Iterator[CardCache]:
+    """Yield the job's cache to one thread at a time, and then save it."""
+    with job.once("cards.lock", threading.Lock):
+        yield (cache := job.once("cards.cache", lambda: CardCache(job.workspace, job.store)))
         cache.save()
-    return card
-
-
-def _reading_lock(job: Job) -> threading.Lock:
-    return job.once("cards.lock", threading.Lock)
-
-
-def _cache(job: Job) -> CardCache:
-    return job.once("cards.cache", lambda: CardCache(job.workspace, job.store))
 
 
 def _listed(fetcher: SourceFetcher, group: SourceGroup) -> list[SourceFetch]:

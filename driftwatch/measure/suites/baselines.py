@@ -53,11 +53,9 @@ def as_pinned(plan: Plan, pin: SuitePin) -> Plan:
 
 def field_of(case: Case, suite: Suite) -> tuple[str | int, ...]:
     """Return the path of the suite's `protocol` key in the clause file, for error messages."""
-    return (
-        ("pinned", "protocol")
-        if isinstance(suite, Pinned)
-        else ("private", case.clause.private.index(suite), "protocol")
-    )
+    if isinstance(suite, Pinned):
+        return "pinned", "protocol"
+    return "private", case.clause.private.index(suite), "protocol"
 
 
 def item_marks(plan: Plan) -> dict[str, str]:

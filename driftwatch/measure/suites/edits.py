@@ -52,11 +52,8 @@ def user_edits(session: Session, case: Case, pin: SuitePin, plan: Plan) -> dict[
     """
     rows = looks_of(session, case.clause.id, pin.runs) if plan.grows else []
     # Marks from before a correction of the answers no longer hold.
-    gained = (
-        json.loads(blobs.get(session, name))
-        if rows and rows[-1].baseline == pin.run and (name := rows[-1].items)
-        else {}
-    )
+    blob = rows[-1].items if rows and rows[-1].baseline == pin.run else None
+    gained = json.loads(blobs.get(session, blob)) if blob else {}
     changed = edits(pin, plan, gained)
     if set(changed) == {ITEMS} and has_older_scorer(pin, plan) and load_runs(session, [pin.run]):
         marks = _marks_before(pin, gained)

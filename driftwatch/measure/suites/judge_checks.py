@@ -29,10 +29,10 @@ def check_judges(job: Job, cases: Sequence[Case], suites: Mapping[str, SuitesOut
 
 
 def recall_judges(job: Job, case: Case) -> JudgesOutcome:
-    """Return what the last check found about the judges, for `--cards-only`."""
+    """Return what the last check found about the judges, without asking them again."""
     with job.store.read() as session:
-        last = results.results_of(session, case.id, last=1) if case.clause.suites else []
-    return JudgesOutcome(by_protocol={one.protocol: one.judge for result in last for one in result.suites if one.judge})
+        last = results.last_result(session, case.id) if case.clause.suites else None
+    return JudgesOutcome(by_protocol={one.protocol: one.judge for one in last.suites if one.judge} if last else {})
 
 
 def _check_case(job: Job, case: Case, suites: SuitesOutcome) -> JudgesOutcome:
@@ -52,7 +52,6 @@ def _check_judge(job: Job, case: Case, evidence: SuiteEvidence, plan: Plan) -> J
     plan = as_pinned(plan, pin) if pin else plan
     with job.store.read() as session:
         baseline = load_runs(session, [name], adjudicated=False).get(name)
-        past = results.results_of(session, case.id, last=1)
     ranked = sorted({item.id for item in plan.items} & set(baseline.items if baseline else ()), key=_rank)
     if baseline is None or not ranked:
         return JudgeCheck(state="unknown", summary="The store lacks the pin's replies, so the judge cannot be checked.")
@@ -60,8 +59,8 @@ def _check_judge(job: Job, case: Case, evidence: SuiteEvidence, plan: Plan) -> J
     verdict = judge_suite(evidence.history, terms)
     regrading = _regraded(job, baseline, plan, ranked[:SAMPLE_ITEMS], 1)
     # The sample is too small to clear a judge of a drift that all the replies showed.
-    judges = [one.judge for result in past for one in result.suites if one.protocol == suite.protocol and one.judge]
-    had_drifted = any(judge.state == "drifted" for judge in judges)
+    last = recall_judges(job, case).by_protocol.get(suite.protocol)
+    had_drifted = last and last.state == "drifted"
     if regrading.replies and (had_drifted or needs_closer_look(regrading, verdict)):
         size = max(SAMPLE_ITEMS, MAX_REPLIES // plan.protocol.attempts.samples)
         regrading = _regraded(job, baseline, plan, ranked[:size], max(1, size // len(ranked)))
@@ -76,5 +75,4 @@ def _regraded(job: Job, baseline: Run, plan: Plan, items: Sequence[str], trials:
     run = regrade(job, baseline.id, plan.narrowed(set(items)), trials=trials)
     if run.failure and run.capped:
         raise CapReached(f"its judge was not checked: {run.failure.message}", where=plan.protocol.id)
-    columns = {item: column for column, item in enumerate(baseline.items)}
-    return Regrading.of(baseline.scores[: run.trials, [columns[item] for item in run.items]], run.scores)
+    return Regrading.of(baseline.scores[: run.trials, [baseline.columns[item] for item in run.items]], run.scores)

@@ -107,6 +107,5 @@ def asks_the_same(job: Job, plan: Plan, run_id: str) -> bool:
         replies_to_regrade(job.store, run_id, narrowed)
     except InputError:
         return False
-    return {item.id: item.follow_ups for item in narrowed.items} == {
-        name: task.follow_ups for name, task in tasks.items()
-    }
+    asked = {name: task.follow_ups for name, task in tasks.items()}
+    return asked == {item.id: item.follow_ups for item in narrowed.items}

@@ -12,7 +12,7 @@ from driftwatch.measure.problems import catch_into
 from driftwatch.measure.runs.estimates import estimate
 from driftwatch.measure.suites.suite_runs import load_suite_runs
 from driftwatch.store import results
-from driftwatch.store.explanations import current_explanation, explanations_of
+from driftwatch.store.results import current_explanation, explanations_of
 from driftwatch.store.run_records import spent
 from driftwatch.store.runs import Run, load_runs
 from driftwatch.studies.explain.explain_move import ExplainPlan, require_usable, subject_hash
@@ -53,8 +53,8 @@ def _stored_explanation(
     """Return the stored explanation that still holds, and whether one was already tried for this move of the card."""
     with job.store.read() as session:
         if card.state == "unreadable":
-            last = results.results_of(session, case.clause.id, last=1)
-            return (current_explanation(session, last[0]) if last else None), True
+            last = results.last_result(session, case.clause.id)
+            return (current_explanation(session, last) if last else None), True
         subject = subject_hash(case, card, suite)
         rows = [row for row in explanations_of(session, case.clause.id) if row.subject == subject]
     known = next((row.explanation for row in rows if row.body), None)

@@ -21,8 +21,8 @@ from driftwatch.spec.lock import read_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.stats.contrasts import Contrasts, ScoredRun, shapley
 from driftwatch.stats.scores import hull
-from driftwatch.store.explanations import ExplanationRow
 from driftwatch.store.jobs import JobKind
+from driftwatch.store.results import ExplanationRow
 from driftwatch.store.runs import Run
 from driftwatch.studies.explain.rerun_plan import RerunPlan, plan_rerun
 from driftwatch.studies.run_grid import GridCell, GridCost, RunGrid, SpendingOptions, describe_shortfall, spent_on

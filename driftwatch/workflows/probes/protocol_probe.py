@@ -43,11 +43,9 @@ def try_protocol(
         )
     text = _describe(found) + (f"; of the judge {rubric.endpoint}, {_describe(judge)}" if rubric else "")
     text += f"; in its last run, {cut.rstrip('.')}" if cut else ""
-    fix = (
-        _protocol_that_runs(workspace, plan, endpoint, found, judge, pinned_in)
-        if found.changes or judge.changes
-        else None
-    )
+    fix = None
+    if found.changes or judge.changes:
+        fix = _protocol_that_runs(workspace, plan, endpoint, found, judge, pinned_in)
     if found.faults or judge.faults:
         raise InputError(text, fix=fix)
     return f"{text}. {fix}" if fix else text

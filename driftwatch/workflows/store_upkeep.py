@@ -1,26 +1,65 @@
-"""`store prune`: drop the raw replies of the runs that are old and that nothing cites."""
+"""`store rebuild-lock` and `store prune`."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, select
 
 from driftwatch.base.clock import Clock, utc_now
+from driftwatch.base.errors import InputError
+from driftwatch.base.text import listed
+from driftwatch.measure.clauses.pin_states import compare_with_store
 from driftwatch.measure.job import start_job
-from driftwatch.spec.lock import Lock, read_lock
+from driftwatch.spec.lock import LOCK_FILE, Lock, read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import blobs, coverage, pruning, results
+from driftwatch.store import blobs, coverage, pins, pruning, results
 from driftwatch.store.chain import SealedRow
-from driftwatch.store.engines import is_sqlite
-from driftwatch.store.explanations import ExplanationRow
+from driftwatch.store.engines import is_sqlite, store_folder
 from driftwatch.store.jobs import JobKind, JobRow, is_kind
-from driftwatch.store.results import LookRow, ResultRow
+from driftwatch.store.results import ExplanationRow, LookRow, ResultRow
 from driftwatch.store.run_records import BatchRow
 from driftwatch.store.runs import RunRow
 from driftwatch.store.store import Store
+
+
+@dataclass(frozen=True)
+class RebuildResult:
+    clauses: list[str]
+    replaced: Path | None
+    """The copy of the old lock."""
+
+
+def rebuild_lock(workspace: Workspace, now: datetime) -> RebuildResult:
+    """Write the store's pins to the lock where the two disagree. A clause that only the lock has stays as it is."""
+    root = workspace.root
+    try:
+        lock, is_damaged = read_lock(root), False
+    except InputError:
+        lock, is_damaged = Lock(), True
+    with start_job(workspace, JobKind.REBUILD_LOCK) as job:
+        with job.store.read() as session:
+            states, recorded = compare_with_store(session, lock), pins.latest_digests(session)
+        wrong = {
+            name: state.pin
+            for name, state in states.items()
+            if state.fault or (name in recorded and name not in lock.clauses)
+        }
+        lacking = [name for name in wrong if name not in recorded]
+        if lacking or (not wrong and (is_damaged or not lock.clauses)):
+            problem = f"the store has no copy of {f'the pin of {listed(lacking)}' if lacking else 'any pin'}"
+            raise InputError(problem, where=LOCK_FILE, fix="Restore the lock from git.")
+        backup = None
+        if wrong and (root / LOCK_FILE).exists():
+            backup = store_folder(root) / f"replaced-{now:%Y%m%d-%H%M%S-%f}.lock.json"
+            shutil.copy(root / LOCK_FILE, backup)
+        if wrong:
+            write_lock(root, Lock(clauses=lock.clauses | wrong))
+    return RebuildResult(list(wrong), backup)
 
 
 @dataclass(frozen=True)
@@ -32,6 +71,7 @@ class PruneResult:
 
 
 def prune(workspace: Workspace, days: int, *, dry_run: bool = False, clock: Clock = utc_now) -> PruneResult:
+    """Drop the raw replies of the runs that are older than `days` and that nothing cites."""
     before, lock = clock() - timedelta(days=days), read_lock(workspace.root)
     if dry_run:
         with Store.open(workspace) as store, store.frozen() as session:

@@ -1,6 +1,7 @@
 """Decides, before anything is spent, what `pin` does with each part of a clause."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from driftwatch.base.errors import DriftwatchError, InputError
@@ -96,14 +97,12 @@ def _plan_clause(job: Job, case: Case, options: PinOptions) -> PinPlan:
 
 def corrects_answers(job: Job, cases: Sequence[Case]) -> bool:
     """Whether in any suite nothing but expected answers has changed since the pin."""
-
-    def is_corrected(case: Case, suite: Suite) -> bool:
-        try:
-            return _is_corrected(job, case, suite)
-        except DriftwatchError:
-            return False  # `plan_pins` reports it.
-
-    return any(is_corrected(case, suite) for case in cases for suite in case.clause.suites)
+    for case in cases:
+        for suite in case.clause.suites:
+            with suppress(DriftwatchError):  # `plan_pins` reports it.
+                if _is_corrected(job, case, suite):
+                    return True
+    return False
 
 
 def _edits(job: Job, case: Case, suite: Suite) -> dict[str, str]:

@@ -1,1 +1,0 @@
-"""The steps of `pin`: planning it, and taking the new claims and baselines."""
