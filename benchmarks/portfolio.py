@@ -28,9 +28,9 @@ from driftwatch.spec.loading import read_yaml
 from driftwatch.spec.lock import read_lock, write_lock
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import results
-from driftwatch.store.check_scores import ScoreRow, check_score
 from driftwatch.store.jobs import JobRow
 from driftwatch.store.last_checks import record_checks
+from driftwatch.store.results import ScoreRow, check_score
 from driftwatch.store.runs import RunRow, TrialRow
 from driftwatch.store.store import Store
 from driftwatch.verdict.lifecycle import TrackedFinding

@@ -1,4 +1,4 @@
-"""The command line: the only code that prints or exits."""
+"""The command line: the only code that prints or exits. A command returns its exit code, or None for 0."""
 
 from driftwatch.cli.root import main
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from driftwatch.base.clock import utc_now
-from driftwatch.base.errors import Exit
 from driftwatch.base.text import day
 from driftwatch.cli.output import json_option, print_json, say
 from driftwatch.spec.decisions import DECISIONS_FILE, Acknowledgement
@@ -21,7 +20,7 @@ from driftwatch.workflows.ack import acknowledge
 @click.option("--by", default="", metavar="NAME", help="Who decided. By default, your login name.")
 @click.option("--until", type=read_date, metavar="DATE", help="The last day on which this holds.")
 @json_option
-def ack_command(findings: tuple[str, ...], why: str, by: str, until: date | None, as_json: bool) -> Exit:
+def ack_command(findings: tuple[str, ...], why: str, by: str, until: date | None, as_json: bool) -> None:
     """Acknowledge findings by id, or all of a clause's by the clause's id.
 
     An acknowledged finding stays in reports, but brings no reminder and no longer sets exit code 1. A further change
@@ -37,12 +36,11 @@ def ack_command(findings: tuple[str, ...], why: str, by: str, until: date | None
     if as_json:
         decided = entry.model_dump(mode="json", include={"by", "why", "until"})
         print_json({"findings": [finding.model_dump(mode="json") for finding in acknowledged], **decided})
-        return Exit.OK
+        return
     for finding in acknowledged:
         say(f"Acknowledged {finding.id}")
     end = f"through {day(until)}, or until it changes" if until else "until it changes"
     say(f"This holds {end}. It is recorded in {DECISIONS_FILE}, which belongs in git.")
-    return Exit.OK
 
 
 def _login() -> str | None:

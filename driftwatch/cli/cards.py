@@ -27,7 +27,7 @@ _INTERNAL = {"lookalikes", "heading", "language"}
 @click.option("--notes", is_flag=True, help="Also print the text that governs each claim.")
 @follow_option
 @json_option
-def extract_command(source: str, model: str, benchmark: str, notes: bool, follow: bool, as_json: bool) -> Exit:
+def extract_command(source: str, model: str, benchmark: str, notes: bool, follow: bool, as_json: bool) -> None:
     """List the claims on a card: a URL, hf:owner/name or a file.
 
     \b
@@ -42,7 +42,6 @@ def extract_command(source: str, model: str, benchmark: str, notes: bool, follow
         say(f"None of the card's {count(len(card.claims), 'claim')} matches." if card.claims else "No claims found.")
     else:
         _say_claims(claims, notes)
-    return Exit.OK
 
 
 @click.command("diff")

@@ -103,7 +103,7 @@ def _say_contract(contract: ContractLint) -> None:
 @clause_command.command("text")
 @click.argument("name", metavar="CLAUSE")
 @json_option
-def text_command(name: str, as_json: bool) -> Exit:
+def text_command(name: str, as_json: bool) -> None:
     """Word a clause as contract language, with its pinned protocol as a technical annex.
 
     The stronger form follows it, which names your private suites and discloses none of their items.
@@ -122,4 +122,3 @@ def text_command(name: str, as_json: bool) -> Exit:
         print_json({"clause": clause.id, "text": text})
     else:
         say(text.rstrip())
-    return Exit.OK

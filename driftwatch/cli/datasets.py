@@ -47,7 +47,7 @@ def add_command(files: tuple[Path, ...], as_json: bool) -> Exit:
 
 @datasets_command.command("list")
 @json_option
-def list_command(as_json: bool) -> Exit:
+def list_command(as_json: bool) -> None:
     """List the files that were added.
 
     \b
@@ -58,7 +58,6 @@ def list_command(as_json: bool) -> Exit:
     _report(added, as_json, [])
     if not (added or as_json):
         say("Nothing has been added. Use `driftwatch datasets add FILE`.")
-    return Exit.OK
 
 
 def _report(added: list[datasets.AddedDataset], as_json: bool, errors: list[str]) -> None:

@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 
 from driftwatch.base.clock import utc_now
-from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.errors import InputError
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.terms.assess import describe_notice
@@ -13,7 +13,7 @@ from driftwatch.spec.decisions import DECISIONS_FILE, NoticeKind, read_month
 from driftwatch.spec.workspace import Workspace
 from driftwatch.wording.deadline_text import describe_deadline
 from driftwatch.wording.letters import LetterDraft
-from driftwatch.workflows.notices import draft_notice, list_notices, record_notice
+from driftwatch.workflows.notices import RecordedNotice, draft_notice, list_notices, record_notice
 
 _COLUMNS = ("clause", "kind", "sent", "via", "received", "month", "effective", "note")
 
@@ -37,7 +37,7 @@ _COLUMNS = ("clause", "kind", "sent", "via", "received", "month", "effective", "
 @click.option("--by", metavar="NAME", help="Who sent or received it.")
 @click.option("--note", metavar="TEXT", help="Such as the courier's tracking number.")
 @json_option
-def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options: Any) -> Exit:
+def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options: Any) -> None:
     """Record a notice that was sent or received, list those recorded, or draft the letter.
 
     Only a recorded notice of breach starts a cure period. Notices go to decisions.yaml, which belongs in git.
@@ -56,11 +56,15 @@ def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options
         raise InputError("cannot stand beside --draft", where=f"--{extra[0]}", fix="Record the notice once it is sent.")
     if given and not (draft or dated):
         raise InputError("needs a day", where=f"--{given[0]}", fix="Add --sent DATE or --received DATE; or --draft.")
-    if not (draft or dated):
-        return _list(workspace, names, as_json)
     if draft:
-        return _show_draft(*draft_notice(workspace, names, options["kind"], options["month"], now), as_json)
-    recorded = record_notice(workspace, names, options, now)
+        _show_draft(*draft_notice(workspace, names, options["kind"], options["month"], now), as_json)
+    elif dated:
+        _show_recorded(record_notice(workspace, names, options, now), options["kind"], as_json)
+    else:
+        _list(workspace, names, as_json)
+
+
+def _show_recorded(recorded: RecordedNotice, asked_kind: NoticeKind | None, as_json: bool) -> None:
     notice, after, position = recorded.notice, recorded.after, recorded.after.result.position
     for warning in recorded.warnings:
         warn(f"warning: {warning}")
@@ -68,27 +72,25 @@ def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options
         print_json(
             {"notices": [notice.model_dump(mode="json")], "position": position and position.model_dump(mode="json")}
         )
-        return Exit.OK
+        return
     say(f"{describe_notice(notice)} It is recorded in {DECISIONS_FILE}, which belongs in git.")
-    if notice.kind == "query" and not options["kind"]:
+    if notice.kind == "query" and not asked_kind:
         say_wrapped("No breach was measured, so it starts no cure period. If you alleged one, add --kind breach.", 2)
     for one in position.deadlines if position else ():
         say_wrapped(f"{describe_deadline(one, after.situation.today)} {one.basis}", 2)
     if position and position.next_action:
         say_wrapped(f"Next: {position.next_action.text}", 2)
-    return Exit.OK
 
 
-def _show_draft(clause: str, kind: NoticeKind, draft: LetterDraft, as_json: bool) -> Exit:
+def _show_draft(clause: str, kind: NoticeKind, draft: LetterDraft, as_json: bool) -> None:
     if as_json:
         print_json({"clause": clause, "kind": kind, "text": draft.text, "notes": draft.notes})
     else:
         say(draft.text.rstrip())
         warn("\n".join(["", "For you, and not for the vendor:", *(f"- {note}" for note in draft.notes)]))
-    return Exit.OK
 
 
-def _list(workspace: Workspace, names: Sequence[str], as_json: bool) -> Exit:
+def _list(workspace: Workspace, names: Sequence[str], as_json: bool) -> None:
     found, unknown = list_notices(workspace, names)
     for name in unknown:
         warn(f"warning: {DECISIONS_FILE} has notices for '{name}', which is no clause here, so they start no period.")
@@ -99,4 +101,3 @@ def _list(workspace: Workspace, names: Sequence[str], as_json: bool) -> Exit:
         say_table(_COLUMNS, ([notice[column] for column in _COLUMNS] for notice in notices))
     else:
         say("No notice is recorded. Record one with `driftwatch notice CLAUSE --sent DATE`.")
-    return Exit.OK

@@ -84,7 +84,7 @@ def _about(protocol: Protocol) -> dict[str, Any]:
 @click.argument("protocol")
 @click.option("--endpoint", metavar="NAME", help="Write the request for this endpoint, and not for openai-chat.")
 @json_option
-def show_command(protocol: str, endpoint: str | None, as_json: bool) -> Exit:
+def show_command(protocol: str, endpoint: str | None, as_json: bool) -> None:
     """Show a protocol, its digest and the exact first request. Nothing is sent to a model.
 
     \b
@@ -103,7 +103,6 @@ def show_command(protocol: str, endpoint: str | None, as_json: bool) -> Exit:
         _say_plan(plan)
         say(f"\nThe first request (item {request['item']}, {target.api}):")
         say(json.dumps(body, indent=2, ensure_ascii=False))
-    return Exit.OK
 
 
 def _say_plan(plan: Plan) -> None:

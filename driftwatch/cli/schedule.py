@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.errors import InputError
 from driftwatch.base.files import write_atomically
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.operations.schedule import FORMS, write_schedule
@@ -68,7 +68,7 @@ def schedule_command(
     with_datasets: bool,
     folder: Path | None,
     as_json: bool,
-) -> Exit:
+) -> None:
     """Print this workspace's weekly job as a crontab line, a systemd timer or a GitHub Actions workflow.
 
     The steps that are left to you go to stderr. Nothing is installed, and no secret is printed.
@@ -87,12 +87,11 @@ def schedule_command(
         _write(folder, schedule.files)
     if as_json:
         print_json({"form": form, **schedule.model_dump(mode="json")})
-        return Exit.OK
+        return
     for name, text in schedule.files.items():
         heading = f"# {name}\n" if len(schedule.files) > 1 else ""
         say(f"Wrote {folder / name}" if folder else heading + (text if heading else text.rstrip("\n")))
     warn("\n" + "\n".join(f"{number}. {step}" for number, step in enumerate(schedule.steps, 1)))
-    return Exit.OK
 
 
 def _write(folder: Path, files: dict[str, str]) -> None:

@@ -79,7 +79,7 @@ def restore_command(file: Path, force: bool, as_json: bool) -> Exit:
 
 @store_command.command("rebuild-lock")
 @json_option
-def rebuild_lock_command(as_json: bool) -> Exit:
+def rebuild_lock_command(as_json: bool) -> None:
     """Write the store's pins to driftwatch.lock, where that is deleted, damaged or edited. No baseline moves.
 
     \b
@@ -95,7 +95,6 @@ def rebuild_lock_command(as_json: bool) -> Exit:
             say(f"The lock that was here is now {rebuilt.replaced}")
     else:
         say("The lock and the store agree, so nothing was written.")
-    return Exit.OK
 
 
 def _read_days(ctx: click.Context, parameter: click.Parameter, written: str) -> int:
@@ -108,7 +107,7 @@ def _read_days(ctx: click.Context, parameter: click.Parameter, written: str) -> 
 @click.option("--older-than", "days", default="180", callback=_read_days, show_default=True, metavar="DAYS")
 @click.option("--dry-run", is_flag=True, help="Say what would be dropped, and drop nothing.")
 @json_option
-def prune_command(days: int, dry_run: bool, as_json: bool) -> Exit:
+def prune_command(days: int, dry_run: bool, as_json: bool) -> None:
     """Drop the raw HTTP replies of old runs that no baseline, finding, explanation or label cites.
 
     Each reply's text, its request and its grade stay, so these runs can still be shown and graded again.
@@ -127,4 +126,3 @@ def prune_command(days: int, dry_run: bool, as_json: bool) -> Exit:
         say(f"{verb} the raw replies of {count(len(pruned.runs), 'run')} ({size}).")
         if pruned.kept:
             say(f"Kept those of {count(pruned.kept, 'run')} that a baseline, finding, explanation or label cites.")
-    return Exit.OK

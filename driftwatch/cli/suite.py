@@ -136,7 +136,7 @@ def generate_command(
     cases: int,
     seed: int,
     as_json: bool,
-) -> Exit:
+) -> None:
     """Write suites/NAME.jsonl and its protocol: questions that need two facts, far apart in a long text.
 
     \b
@@ -161,4 +161,3 @@ def generate_command(
     else:
         say(f"Wrote {suite} ({count(len(rows), 'item')}, about {count(tokens, 'token')}) and {protocol}.")
         say(f"See its cost with `driftwatch run {name} --dry-run`.")
-    return Exit.OK

@@ -16,11 +16,11 @@ from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.files import sha256, write_atomically
 from driftwatch.base.record import Record
 from driftwatch.spec.lock import ClausePin
-from driftwatch.store import alert_queue, chain, check_scores, jobs, last_checks, pins, results
-from driftwatch.store.check_scores import CheckScore, ScoreRow
+from driftwatch.store import alert_queue, chain, jobs, last_checks, pins, results
 from driftwatch.store.engines import STORE_FOLDER, store_folder
 from driftwatch.store.jobs import JobKind, JobRow
 from driftwatch.store.last_checks import LostChecks, WatchState
+from driftwatch.store.results import CheckScore, ScoreRow
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.lifecycle import TrackedFinding
@@ -74,7 +74,7 @@ def update_register(root: Path, store: Store, clauses: Collection[str]) -> None:
 
 
 def _registrations(session: Session, clauses: Collection[str]) -> Iterator[Registration]:
-    known, history = results.findings_by_clause(session), check_scores.scores_by_clause(session, clauses)
+    known, history = results.findings_by_clause(session), results.scores_by_clause(session, clauses)
     watches, latest = last_checks.watch_states(session), results.last_jobs(session)
     for clause in (clause for clause in clauses if clause in latest):
         pin, watch = pins.latest_json(session, clause), watches[clause]

@@ -1,8 +1,9 @@
-"""Stores what checks concluded: each clause's results, its suites' looks, its findings and its explanations."""
+"""Stores what checks concluded: each clause's results, scores, findings and explanations, and its suites' looks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
+from typing import NamedTuple
 
 from sqlalchemy import Executable, bindparam
 from sqlmodel import Field, Index, Session, col, func, select
@@ -41,6 +42,39 @@ class LookRow(TableRow, table=True):
     release: date | None = None
     items: str | None = Field(default=None, foreign_key="blob.hash")
     """For a growing suite, each item's digest, so that an edit of an item added after the pin is noticed."""
+
+
+class ScoreRow(TableRow, table=True):
+    """A check's score, stored apart from its result so that years of months can be counted quickly."""
+
+    __tablename__ = "score"
+
+    id: int | None = Field(default=None, primary_key=True)
+    job: str = Field(foreign_key="job.id")
+    clause: str = Field(index=True)
+    at: Moment
+    score: float
+    """The score on the clause's `scored_suite`. Items that are missing, or cut by our own limit, count as passed."""
+    breached: bool
+
+
+class CorrectionRow(TableRow, table=True):
+    """A check's score after its replies were graded again. The last correction of a score holds."""
+
+    __tablename__ = "score_correction"
+
+    id: int | None = Field(default=None, primary_key=True)
+    job: str = Field(foreign_key="job.id")
+    corrects: int = Field(foreign_key="score.id")
+    score: float | None
+    """None where the check turns out to have measured nothing."""
+    breached: bool
+
+
+class CheckScore(NamedTuple):
+    at: datetime
+    score: float
+    breached: bool
 
 
 class FindingRow(TableRow, table=True):
@@ -156,3 +190,30 @@ def current_explanation(session: Session, result: ClauseResult) -> Explanation |
     since = result.checked_at
     later = (row for row in explanations_of(session, result.id) if row.body and since and row.at > since)
     return next((row.explanation for row in later), result.explanation)
+
+
+def check_score(result: ClauseResult, protocol: str) -> CheckScore | None:
+    """Return the score of the suite's latest look, or None if it measured nothing or its judge is in doubt."""
+    suite = next((suite for suite in result.suites if suite.protocol == protocol), None)
+    if suite is None or suite.is_baseline or not suite.latest.answered or suite.judge_in_doubt:
+        return None
+    latest = suite.latest
+    if latest.at is None or latest.best_score is None:
+        return None
+    # The suite's status is not used: it also reflects gates, and the suite may become binding later.
+    dropped = suite.drop_is_term and suite.change_interval[1] < -suite.margin
+    return CheckScore(latest.at, latest.best_score, suite.interval[1] < (suite.at_least or 0) or dropped)
+
+
+def scores_by_clause(session: Session, clauses: Collection[str]) -> defaultdict[str, dict[int, CheckScore]]:
+    """Return each clause's scores with corrections applied, by row id and oldest first."""
+    found: defaultdict[str, dict[int, CheckScore]] = defaultdict(dict)
+    if not clauses:
+        return found
+    fixes = {fix.corrects: fix for fix in session.exec(select(CorrectionRow).order_by(col(CorrectionRow.id)))}
+    query = select(ScoreRow).where(col(ScoreRow.clause).in_(clauses)).order_by(col(ScoreRow.at), col(ScoreRow.id))
+    for row in session.exec(query):
+        stands = fixes.get(row.id or 0, row)
+        if stands.score is not None:
+            found[row.clause][row.id or 0] = CheckScore(row.at, stands.score, stands.breached)
+    return found

@@ -1,4 +1,4 @@
 """What each command does, one file or folder a command. The CLI and the Python API call these.
 
-`pin_plan.py` is the first step of `pin`, and `probes/` tries requests for `doctor` and drafts. Start with `check.py`.
+Start with `check.py`. `pin_plan.py` plans a `pin`, and `decode_fitting.py` serves `doctor` and drafts.
 """

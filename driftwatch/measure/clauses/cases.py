@@ -18,8 +18,8 @@ from driftwatch.spec.clause import Clause, Release, Suite
 from driftwatch.spec.lock import ClausePin, Lock
 from driftwatch.spec.workspace import ClauseFile, Workspace
 from driftwatch.spec.yamlfile import ParsedYaml
-from driftwatch.store.check_scores import CheckScore
 from driftwatch.store.last_checks import WatchState
+from driftwatch.store.results import CheckScore
 from driftwatch.verdict.lifecycle import TrackedFinding
 from driftwatch.verdict.result import ClauseResult, Problem
 from driftwatch.verdict.wrong_clock import SafeDates

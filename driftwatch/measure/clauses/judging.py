@@ -1,11 +1,10 @@
 """The judging step: turn each clause's evidence into a result, and advance its findings and deadlines."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from driftwatch.measure.clauses.cases import Case
-from driftwatch.measure.clauses.corrections import Corrections, corrections_for
 from driftwatch.measure.clauses.load_clauses import UnreadableClause, removed_error
 from driftwatch.measure.clauses.unchecked_parts import dropped_parts, judge_watch, unreadable_result
 from driftwatch.measure.job import Job
@@ -14,13 +13,15 @@ from driftwatch.spec.clause import Pinned
 from driftwatch.spec.decisions import Decisions
 from driftwatch.spec.lock import HEADLINE
 from driftwatch.spec.protocol_loading import load_protocol
-from driftwatch.store.check_scores import CorrectionRow, ScoreRow, check_score
+from driftwatch.store import results
 from driftwatch.store.last_checks import WatchState
+from driftwatch.store.results import CheckScore, CorrectionRow, ScoreRow, check_score
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding, reading_order
 from driftwatch.verdict.headline import compare_facets
+from driftwatch.verdict.judge_clause import PastCheck, past_checks, withdrawals
 from driftwatch.verdict.lifecycle import TrackedFinding, still_resolved
 from driftwatch.verdict.open_findings import (
     basis_of,
@@ -29,7 +30,7 @@ from driftwatch.verdict.open_findings import (
     renamed_suites,
     unchecked_parts,
 )
-from driftwatch.verdict.result import ClauseResult, Finding
+from driftwatch.verdict.result import ClauseResult, Finding, SuiteResult
 from driftwatch.verdict.rules.deadline_findings import is_deadline, situation_of
 from driftwatch.wording.worded_verdict import advance_deadlines, advance_findings, judge_in_words
 
@@ -56,7 +57,7 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
     # A regrade corrects earlier checks too: their scores, and the findings that they raised.
     corrections = Corrections()
     with catch_into(problems):
-        corrections = corrections_for(job, evidence, list(known.values()))
+        corrections = _corrections_for(job, evidence, list(known.values()))
     result = corrections.applied_to_result(evidence, result)
     scores = corrections.applied_to_scores(case.past.scores)
     rows: list[ScoreRow | CorrectionRow] = [*corrections.rows]
@@ -174,3 +175,64 @@ def _updated_watch(
     contract = case.clause.contract
     changes = {"vendor": contract.vendor, "counts_months": bool(contract.counts_months), "unsure_since": unsure_since}
     return before.model_copy(update=changes | {"parts": parts})
+
+
+@dataclass
+class Corrections:
+    """What changes in earlier checks after replies were graded again, or another suite became binding."""
+
+    protocols: list[str] = field(default_factory=list)
+    """The suites whose baseline was graded again since the clause's last result."""
+    withdrawn: list[Ending] = field(default_factory=list)
+    rows: list[CorrectionRow] = field(default_factory=list)
+
+    def applied_to_scores(self, history: Mapping[int, CheckScore]) -> list[CheckScore]:
+        fixes = {row.corrects: row for row in self.rows}
+        pairs = ((old, fixes.get(number, old)) for number, old in history.items())
+        return [CheckScore(old.at, new.score, new.breached) for old, new in pairs if new.score is not None]
+
+    def applied_to_result(self, evidence: Evidence, result: ClauseResult) -> ClauseResult:
+        """Add the earlier checks' new scores to the result. The report's charts then show these in place of the old."""
+
+        def corrected(suite: SuiteResult) -> SuiteResult:
+            measurements = evidence.suites[suite.protocol].measurements if suite.protocol in self.protocols else ()
+            return suite.model_copy(update={"regraded": measurements})
+
+        pinned = result.pinned and corrected(result.pinned)
+        return result.model_copy(update={"pinned": pinned, "private": tuple(map(corrected, result.private))})
+
+
+def _corrections_for(job: Job, evidence: Evidence, known: Sequence[TrackedFinding]) -> Corrections:
+    found, clause = Corrections(), evidence.clause
+    may_switch = not clause.pinned and len(clause.private) > 1
+    if not (may_switch or any(suite.regraded for suite in evidence.suites.values())):
+        return found
+    with job.store.read() as session:
+        result = results.last_result(session, clause.id)
+    last = result.suites if result else ()
+    baselines = {suite.at_pin.run for suite in last if suite.at_pin}
+    scored_before = next((suite.protocol for suite in sorted(last, key=lambda suite: not suite.binding)), None)
+    for name, suite in evidence.suites.items():
+        is_regraded = suite.regraded and suite.measurements[0].run not in baselines
+        is_scored = suite.suite is clause.scored_suite
+        if is_regraded or (is_scored and may_switch and name != scored_before):
+            checks = past_checks(evidence, name)
+            found.rows += _score_corrections(job, clause.id, name, checks) if is_scored else []
+        if is_regraded:
+            found.protocols.append(name)
+            found.withdrawn += withdrawals(evidence, name, checks, known)
+    return found
+
+
+def _score_corrections(job: Job, clause: str, protocol: str, checks: Sequence[PastCheck]) -> list[CorrectionRow]:
+    with job.store.read() as session:
+        stored = results.scores_by_clause(session, [clause])[clause]
+    pinned_at = checks[0].result.checked_at
+    recomputed = {score.at: score for check in checks if (score := check_score(check.result, protocol))}
+    return [
+        CorrectionRow(
+            job=job.id, corrects=number, score=new.score if new else None, breached=bool(new and new.breached)
+        )
+        for number, old in stored.items()
+        if pinned_at and old.at > pinned_at and (new := recomputed.get(old.at)) != old
+    ]

@@ -12,7 +12,7 @@ from driftwatch.measure.clauses.cases import Case, ClauseHistory, case_of, requi
 from driftwatch.measure.clauses.pin_states import UNPINNED, PinState, read_pin_states
 from driftwatch.measure.job import Job
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store import check_scores, jobs, last_checks, results
+from driftwatch.store import jobs, last_checks, results
 from driftwatch.store.last_checks import WatchState
 from driftwatch.store.locks import in_shard
 from driftwatch.store.register import read_register, recover_from_register
@@ -95,7 +95,7 @@ def removed_error(name: str, removed_from: str, where: str, pin_arguments: Seque
 def _read_histories(
     session: Session, names: Sequence[str], states: dict[str, PinState], unregistered: Set[str], now: datetime
 ) -> dict[str, ClauseHistory]:
-    findings, scores = results.findings_by_clause(session), check_scores.scores_by_clause(session, names)
+    findings, scores = results.findings_by_clause(session), results.scores_by_clause(session, names)
     checks, times = last_checks.last_checks(session), results.times_by_clause(session)
     histories = {}
     for name in names:

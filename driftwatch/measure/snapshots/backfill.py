@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from driftwatch.base.errors import DriftwatchError, InputError
@@ -43,63 +44,56 @@ def backfill(
     cache = CardCache(job.workspace, job.store)
     listed = [Target(source) for source in dict.fromkeys(sources)]
     with CardClient(job.stopping, job.workspace.settings.tokens) as client:
-        importer = _Importer(job, cache, client, since)
-        results = [importer.run(target, None if index else clone) for index, target in enumerate(listed)]
+        run = partial(_import_source, job, cache, client)
+        results = [run(target, since, None if index else clone) for index, target in enumerate(listed)]
         links = {link.name: link for target in listed for link in linked_documents(cache, target.name)}
-        results += [importer.run(link) for name, link in links.items() if all(name != each.name for each in listed)]
+        results += [run(link, since) for name, link in links.items() if all(name != each.name for each in listed)]
     cache.save()
     return results
 
 
-@dataclass
-class _Importer:
-    job: Job
-    cache: CardCache
-    client: CardClient
-    since: date | None
+def _import_source(
+    job: Job, cache: CardCache, client: CardClient, target: Target, since: date | None, clone: Path | None = None
+) -> BackfillResult:
+    try:
+        found = _in_clone(clone, target) if clone else editions(client, target, job.workspace.root)
+    except NoArchive as reason:
+        return BackfillResult(target.name, skipped=str(reason))
+    except DriftwatchError as error:
+        return BackfillResult(target.name, error=error)
+    with job.store.read() as session:
+        stored = {(row.origin, row.revision) for row in snapshots.fetches_of(session, target.name)}
+    # The last version before `since` is wanted too: it is what the source said on that day.
+    earlier = sum(edition.at.date() < since for edition in found) if since else 0
+    wanted = [each for each in found[max(0, earlier - 1) :] if (each.origin, each.revision) not in stored]
+    result = BackfillResult(target.name, found[0].origin if found else None, len(found), left=len(wanted))
+    failures = 0
+    with job.progress.task(target.name, len(wanted[-MAX_VERSIONS:])) as advance:
+        for edition in wanted[-MAX_VERSIONS:]:
+            try:
+                _import_version(job, cache, target, edition)
+                result, failures = replace(result, imported=result.imported + 1, left=result.left - 1), 0
+            except SourceUnreadable as error:
+                result, failures = replace(result, error=error), failures + 1
+            if failures == _GIVE_UP_AFTER:
+                break
+            advance(1)
+    return result
 
-    def run(self, target: Target, clone: Path | None = None) -> BackfillResult:
-        try:
-            found = _in_clone(clone, target) if clone else editions(self.client, target, self.job.workspace.root)
-        except NoArchive as reason:
-            return BackfillResult(target.name, skipped=str(reason))
-        except DriftwatchError as error:
-            return BackfillResult(target.name, error=error)
-        with self.job.store.read() as session:
-            stored = {(row.origin, row.revision) for row in snapshots.fetches_of(session, target.name)}
-        wanted = [each for each in self._recent(found) if (each.origin, each.revision) not in stored]
-        result = BackfillResult(target.name, found[0].origin if found else None, len(found), left=len(wanted))
-        failures = 0
-        with self.job.progress.task(target.name, len(wanted[-MAX_VERSIONS:])) as advance:
-            for edition in wanted[-MAX_VERSIONS:]:
-                try:
-                    self._import(target, edition)
-                    result, failures = replace(result, imported=result.imported + 1, left=result.left - 1), 0
-                except SourceUnreadable as error:
-                    result, failures = replace(result, error=error), failures + 1
-                if failures == _GIVE_UP_AFTER:
-                    break
-                advance(1)
-        return result
 
-    def _recent(self, found: list[Edition]) -> list[Edition]:
-        """Return the versions from `since` on, and the last one before, which is what the source said on that day."""
-        earlier = sum(edition.at.date() < self.since for edition in found) if self.since else 0
-        return found[max(0, earlier - 1) :]
-
-    def _import(self, target: Target, edition: Edition) -> None:
-        at, page = edition.fetch()
-        fetch = SourceFetch(target, FetchState(), page, self.cache.add(page) if page else None)
-        try:
-            if not fetch.snapshot:
-                raise SourceUnreadable("was not there")
-            fetch = replace(fetch, card=self.cache.card(fetch.snapshot))
-        except SourceUnreadable as error:
-            fetch = replace(fetch, error=error)
-        row = fetch_row(self.job, fetch, at)
-        row.origin, row.revision = edition.origin, edition.revision
-        with self.job.store.write() as session:
-            snapshots.record(session, [row], filter(None, [fetch.snapshot]))
+def _import_version(job: Job, cache: CardCache, target: Target, edition: Edition) -> None:
+    at, page = edition.fetch()
+    fetch = SourceFetch(target, FetchState(), page, cache.add(page) if page else None)
+    try:
+        if not fetch.snapshot:
+            raise SourceUnreadable("was not there")
+        fetch = replace(fetch, card=cache.card(fetch.snapshot))
+    except SourceUnreadable as error:
+        fetch = replace(fetch, error=error)
+    row = fetch_row(job, fetch, at)
+    row.origin, row.revision = edition.origin, edition.revision
+    with job.store.write() as session:
+        snapshots.record(session, [row], filter(None, [fetch.snapshot]))
 
 
 def _in_clone(clone: Path, target: Target) -> list[Edition]:

@@ -15,8 +15,8 @@ from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.protocol_loading import library_protocols, list_protocols, load_protocol
 from driftwatch.spec.workspace import Workspace
 from driftwatch.spec.yaml_writing import comment, flow, inline, scalar
+from driftwatch.workflows.decode_fitting import fit_decode
 from driftwatch.workflows.drafting.clause_draft import CitedClaim
-from driftwatch.workflows.probes.decode_fitting import fit_decode
 
 _RANGES = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, 10_000_000)}
 _DRAFTED_EFFORTS = ("minimal", "low", "medium", "high", "xhigh")
