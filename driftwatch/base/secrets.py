@@ -4,6 +4,7 @@ import json
 import threading
 from urllib.parse import quote
 
+from driftwatch.base.text import printable
 from driftwatch.base.urls import masked_url
 
 MASK = "[redacted]"
@@ -40,3 +41,8 @@ def redact(text: str) -> str:
     for secret in _known:
         text = text.replace(secret, MASK)
     return text
+
+
+def showable(text: str) -> str:
+    """Return the text without secrets or control characters."""
+    return printable(redact(text))

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
-from driftwatch.base.secrets import redact
-from driftwatch.base.text import printable
+from driftwatch.base.secrets import showable
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -27,4 +26,4 @@ def _environment(package: str) -> "Environment":
 
 def render(package: str, name: str, values: Mapping[str, object]) -> str:
     """Fill in the template `name` from the `templates` folder of `package`."""
-    return printable(redact(_environment(package).get_template(name).render(values)))
+    return showable(_environment(package).get_template(name).render(values))

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import click
 
-from driftwatch.base.secrets import redact
-from driftwatch.base.text import one_line, printable
+from driftwatch.base.secrets import redact, showable
+from driftwatch.base.text import one_line
 
 SCHEMA = 1
 
@@ -17,16 +17,16 @@ force_option = click.option("--force", is_flag=True, help="Replace the file, wha
 
 
 def say(text: str = "") -> None:
-    click.echo(_showable(text, sys.stdout.encoding))
+    click.echo(_encodable(text, sys.stdout.encoding))
 
 
 def warn(text: str) -> None:
-    click.echo(_showable(text, sys.stderr.encoding), err=True)
+    click.echo(_encodable(text, sys.stderr.encoding), err=True)
 
 
-def _showable(text: str, encoding: str | None) -> str:
+def _encodable(text: str, encoding: str | None) -> str:
     encoding = encoding or "utf-8"
-    return printable(redact(text)).encode(encoding, errors="backslashreplace").decode(encoding)
+    return showable(text).encode(encoding, errors="backslashreplace").decode(encoding)
 
 
 def print_json(fields: Mapping[str, object]) -> None:

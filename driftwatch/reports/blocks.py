@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from driftwatch.base.record import Record
-from driftwatch.base.secrets import redact
-from driftwatch.base.text import printable
+from driftwatch.base.secrets import showable
 
 Tone = Literal["plain", "soft", "good", "warn", "bad"]
 SeriesRole = Literal["headline", "pinned", "private"]
@@ -28,11 +27,7 @@ COLOURS = {
 TINTS = {"plain": "#f4f5f8", "soft": "#eef0f4", "good": "#e2f3e7", "warn": "#fdf1d8", "bad": "#fce8e6"}
 
 
-def _showable(text: str) -> str:
-    return printable(redact(text))
-
-
-Shown = Annotated[str, AfterValidator(_showable)]
+Shown = Annotated[str, AfterValidator(showable)]
 """Text without secrets or control characters. It is never markup."""
 
 

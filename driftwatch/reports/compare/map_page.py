@@ -12,8 +12,8 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 from sqlmodel import Session
 
-from driftwatch.base.secrets import redact
-from driftwatch.base.text import as_text, count, one_line, printable
+from driftwatch.base.secrets import showable
+from driftwatch.base.text import as_text, count, one_line
 from driftwatch.compare.display_text import question_of, reply_of
 from driftwatch.compare.outcome_map import FAILED, PASSED, AttemptStatuses, MapRows, OutcomeMap
 from driftwatch.measure.runs.stored_run import StoredAttempt, load_attempts
@@ -85,14 +85,14 @@ def as_html(session: Session, rows: MapRows, statuses: AttemptStatuses, outcomes
     places = {item: place for place, item in enumerate(order)}
     replies, shortened = zip(*(_replies(session, run, order, len(rows.runs)) for run in rows.runs), strict=True)
     data = {
-        "ids": [_safe(item) for item in order],
-        "slices": [_safe(item.slice or "") for item in outcomes.items],
-        "openings": [one_line(_safe(question_of(rows.tasks[item])), _OPENING) for item in order],
+        "ids": [showable(item) for item in order],
+        "slices": [showable(item.slice or "") for item in outcomes.items],
+        "openings": [one_line(showable(question_of(rows.tasks[item])), _OPENING) for item in order],
         "zones": [zone._asdict() for zone in zone_rows(outcomes)],
         "separating": [places[item] for item in outcomes.separating],
         "runs": [
             run.model_dump(mode="json")
-            | {"name": _safe(run.name), "marks": _encode_statuses(of_run[:, [columns[i] for i in order]])}
+            | {"name": showable(run.name), "marks": _encode_statuses(of_run[:, [columns[i] for i in order]])}
             for run, of_run in zip(outcomes.runs, statuses, strict=True)
         ],
         "perBlock": _ITEMS_PER_BLOCK,
@@ -130,7 +130,8 @@ def _replies(session: Session, run: Run, order: Sequence[str], runs: int) -> tup
         cells = [list({reply.status: reply for reply in reversed(cell)}.values())[::-1] for cell in cells]
     limit = _limit(_sizes(cells), budget)
     kept = [
-        [reply._replace(text=reply.text and cut_middle(_safe(reply.text), limit)) for reply in cell] for cell in cells
+        [reply._replace(text=reply.text and cut_middle(showable(reply.text), limit)) for reply in cell]
+        for cell in cells
     ]
     return kept, sum(sizes) > budget or max(sizes) > limit
 
@@ -141,7 +142,9 @@ def _distinct_replies(attempts: Sequence[StoredAttempt]) -> list[_DistinctReply]
         prohibited = f"Prohibited: {', '.join(attempt.prohibited)}. " if attempt.prohibited else ""
         detail = prohibited + cut_middle(attempt.outcome.detail or "", 400)
         found.setdefault((attempt.status, reply_of(attempt), detail), []).append(number)
-    return [_DistinctReply(numbers, status, text, _safe(detail)) for (status, text, detail), numbers in found.items()]
+    return [
+        _DistinctReply(numbers, status, text, showable(detail)) for (status, text, detail), numbers in found.items()
+    ]
 
 
 def _sizes(cells: Sequence[Sequence[_DistinctReply]]) -> list[int]:
@@ -161,18 +164,13 @@ def _blocks(rows: MapRows, order: Sequence[str], replies: Sequence[Sequence[list
     asked = [(question_of(rows.tasks[item]), as_text(rows.tasks[item].expected)) for item in order]
     limit = _limit([len(text) for texts in asked for text in texts], _QUESTION_BUDGET)
     items = [
-        [*(cut_middle(_safe(text), limit) for text in texts), cells]
+        [*(cut_middle(showable(text), limit) for text in texts), cells]
         for texts, *cells in zip(asked, *replies, strict=True)
     ]
     for start in range(0, len(items), _ITEMS_PER_BLOCK):
         yield _embedded(items[start : start + _ITEMS_PER_BLOCK])
 
 
-def _safe(text: str) -> str:
-    """Mask secrets and control characters now, since the page's own filter would not recognise them in JSON."""
-    return printable(redact(text))
-
-
 def _embedded(value: object) -> Markup:
-    """Return JSON that cannot close the HTML element that holds it."""
+    """Return JSON that cannot close its HTML element. Make texts `showable` first: the page's filter misses JSON."""
     return Markup(json.dumps(value, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c"))

@@ -10,8 +10,8 @@ from typing import Any
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.progress import Progress
-from driftwatch.base.secrets import redact
-from driftwatch.base.text import as_cell, as_text, printable
+from driftwatch.base.secrets import showable
+from driftwatch.base.text import as_cell, as_text
 from driftwatch.measure.runs.run_labels import why_not_labellable
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.reports.output_files import checked_output
@@ -132,7 +132,7 @@ def _guidance(manifest: dict[str, Any]) -> list[str]:
 
 def _cell_text(text: str) -> str:
     """Return text without secrets or control characters, cut to Excel's limit, which counts UTF-16 units."""
-    text = printable(redact(text))
+    text = showable(text)
     units, room = text.encode("utf-16-le"), 2 * (_LONGEST_CELL - len(_CUT) - 1)
     return text if len(units) <= room else units[:room].decode("utf-16-le", errors="ignore") + _CUT
 
