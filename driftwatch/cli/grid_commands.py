@@ -14,7 +14,7 @@ from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import F, FiniteRange, chosen_endpoint, endpoint_option, max_cost_option
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, TableBlock
-from driftwatch.reports.output_files import OutputFile, checked_output
+from driftwatch.reports.output_files import OutputFile, checked_output, require_suffix
 from driftwatch.reports.studies.answer_sheet import AnswerSheet
 from driftwatch.reports.studies.sensitivity_page import sensitivity_sheet
 from driftwatch.reports.studies.study_page import study_sheet
@@ -32,8 +32,8 @@ _NUMBER = click.IntRange(1, 1000)
 
 def _grid_options(suffix: str, drawn: str) -> Callable[[F], F]:
     def check_file(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-        if path and path.suffix.lower() != suffix:
-            raise InputError(f"only {suffix} can be written", where=path, fix=f"Name it {path.stem}{suffix}.")
+        if path:
+            require_suffix(path, suffix)
         return path
 
     file = click.Path(dir_okay=False, path_type=Path)

@@ -9,6 +9,7 @@ from driftwatch.base.text import listed, one_line
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table
 from driftwatch.compare.outcome_map import OutcomeMap
 from driftwatch.reports.compare import map_page
+from driftwatch.reports.output_files import require_suffix
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.map_runs import map_runs
 
@@ -44,8 +45,8 @@ def map_command(
     if protocol and not clause:
         raise InputError("picks a suite of a clause", where="--protocol", fix="Use it with --clause, or leave it out.")
     output = output or (None if as_json else _DEFAULT_FILE)
-    if output and output.suffix.lower() not in (".html", ".htm"):
-        raise InputError("a map is an HTML page", where=output, fix="End the name with .html; --json prints its data.")
+    if output:
+        require_suffix(output, ".html", ".htm")
     result = map_runs(Workspace.open(Path.cwd()), runs, clause, protocol, output, force)
     print_json(result.model_dump(mode="json")) if as_json else _say(result)
     return Exit.OK

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
-from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
 from driftwatch.cli.output import force_option, json_option, print_json, say, warn
 from driftwatch.packs.commitments import reveal
 from driftwatch.packs.write_pack import write_pack
+from driftwatch.reports.output_files import require_suffix
 from driftwatch.spec.workspace import Workspace
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -45,10 +46,8 @@ def pack_command(
         raise click.UsageError("--reveal and --from go together.")
     workspace = Workspace.open(Path())
     name = workspace.clause(clause).id
-    suffix = ".json" if pack else ".zip"
     output = output or Path("revealed.json" if pack else f"{name}.zip")
-    if output.suffix.lower() != suffix:
-        raise InputError(f"is not a {suffix} file", where=output, fix=f"End its name in {suffix}.")
+    require_suffix(output, ".json" if pack else ".zip")
     if pack:
         revealed = reveal(workspace, name, pack, items, output, force=force)
         fields = {"revealed": revealed}

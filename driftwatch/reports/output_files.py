@@ -85,6 +85,15 @@ class OutputFile:
         return None if is_report_or_export(read_bytes(real, size, shown=self.path)) else foreign
 
 
+def require_suffix(path: Path, *suffixes: str) -> str:
+    """Return the path's extension in lower case, or raise if it is none of `suffixes`."""
+    if path.suffix.lower() not in suffixes:
+        *others, last = (suffix for suffix in suffixes if suffix not in (".htm", ".markdown"))
+        choices = f"{', '.join(others)} or {last}" if others else last
+        raise InputError("the extension names no format that can be written here", where=path, fix=f"Use {choices}.")
+    return path.suffix.lower()
+
+
 def checked_output(
     path: Path, root: Path | None = None, *, kind: OutputKind = "report", force: bool = False
 ) -> OutputFile:

@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 from driftwatch.reports.clause.clause_record import ReportPeriod
-from driftwatch.reports.formats import Warn, format_of, render_report
-from driftwatch.reports.output_files import checked_output
+from driftwatch.reports.formats import FORMATS, Warn, render_report
+from driftwatch.reports.output_files import checked_output, require_suffix
 from driftwatch.reports.view import ALL_TIME, Report, build_report
 from driftwatch.spec.workspace import Workspace
 from driftwatch.wording.audience import Audience
@@ -24,7 +24,7 @@ def write_report(
     force: bool = False,
     warn: Warn = lambda message: None,
 ) -> Report:
-    format_of(path.suffix, path)
+    require_suffix(path, *(suffix for suffixes in FORMATS.values() for suffix in suffixes))
     output = checked_output(path, workspace.root, force=force)
     report = build_report(workspace, ids, now, period=period, audience=audience, vendor=vendor)
     output.write(render_report(report, path.suffix, warn))

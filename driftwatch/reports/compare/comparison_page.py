@@ -5,7 +5,6 @@ from datetime import datetime
 from pathlib import Path
 
 from driftwatch import __version__
-from driftwatch.base.errors import InputError
 from driftwatch.base.text import as_text, day, listed, one_line
 from driftwatch.compare.result_types import ItemChange, RunComparison
 from driftwatch.reports.addressee import INTERNAL
@@ -13,18 +12,15 @@ from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, QuoteBlock, 
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
 from driftwatch.reports.compare.page_templates import cut_middle, render_page
 from driftwatch.reports.formats import markdown
-
-Renderer = Callable[[RunComparison, datetime], bytes]
+from driftwatch.reports.output_files import require_suffix
 
 _MAX_IN_HTML, _MAX_IN_MARKDOWN = 1000, 20
 _LONGEST_IN_HTML, _LONGEST_IN_MARKDOWN = 6000, 1000
 
 
-def renderer_for(path: Path) -> Renderer:
+def renderer_for(path: Path) -> Callable[[RunComparison, datetime], bytes]:
     renderers = {".html": as_html, ".htm": as_html, ".md": as_markdown, ".markdown": as_markdown}
-    if (renderer := renderers.get(path.suffix.lower())) is None:
-        raise InputError("the extension names no format of comparison", where=path, fix="Use .html or .md.")
-    return renderer
+    return renderers[require_suffix(path, *renderers)]
 
 
 def as_html(compared: RunComparison, now: datetime) -> bytes:

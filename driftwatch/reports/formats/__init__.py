@@ -22,17 +22,10 @@ FORMATS = {
 }
 
 
-def format_of(suffix: str, where: object = None) -> str:
-    for name, suffixes in FORMATS.items():
-        if suffix.lower() in suffixes:
-            return name
-    *others, last = (suffixes[0] for suffixes in FORMATS.values())
-    raise InputError("the extension names no format of report", where=where, fix=f"Use {', '.join(others)} or {last}.")
-
-
 def render_report(report: Report, suffix: str, warn: Warn = lambda message: None) -> bytes:
+    name = next(name for name, suffixes in FORMATS.items() if suffix.lower() in suffixes)
     try:
-        writer: Callable[[Report, Warn], bytes] = resolve_name(f"{__name__}.{format_of(suffix)}:WRITER")
+        writer: Callable[[Report, Warn], bytes] = resolve_name(f"{__name__}.{name}:WRITER")
     except ModuleNotFoundError as error:  # typst has no wheel for Windows on ARM.
         fix = f"Install it with `pip install {error.name}`, or write the report as .html."
         raise InputError(f"a {suffix} report needs the package {error.name}", fix=fix) from None

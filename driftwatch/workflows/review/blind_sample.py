@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from driftwatch.base.errors import DriftwatchError, InputError
+from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.progress import Progress
 from driftwatch.base.secrets import showable
 from driftwatch.base.text import as_cell, as_text
 from driftwatch.measure.runs.run_labels import why_not_labellable
 from driftwatch.measure.runs.stored_run import StoredRun
-from driftwatch.reports.output_files import checked_output
+from driftwatch.reports.output_files import checked_output, require_suffix
 from driftwatch.reproduce.items import LETTERS, Item, lettered
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan, prepare
@@ -34,13 +34,12 @@ def export_sample(
     workspace: Workspace, run_id: str, path: Path, size: int, progress: Progress, *, only_unknown: bool, force: bool
 ) -> tuple[Run, int]:
     """Write a sample to a spreadsheet, and return the run and the number of rows. An empty one is not written."""
-    if path.suffix.lower() not in (".xlsx", ".csv"):
-        raise InputError("is not a spreadsheet", where=path, fix="End its name in .xlsx or .csv.")
+    suffix = require_suffix(path, ".xlsx", ".csv")
     file = checked_output(path, kind="record", force=force)
     with Store.open(workspace) as store, store.read() as session:
         stored = StoredRun(session, find_run(session, run_id))
         if rows := _draw(stored, _unchanged_plan(workspace, stored.run, progress), size, only_unknown):
-            file.write(_workbook(rows, _guidance(stored.manifest)) if path.suffix.lower() == ".xlsx" else _csv(rows))
+            file.write(_workbook(rows, _guidance(stored.manifest)) if suffix == ".xlsx" else _csv(rows))
     return stored.run, len(rows)
 
 
