@@ -1,14 +1,14 @@
 """Draws an explanation as a waterfall from the card's number at the pin to its number now, in SVG and in text."""
 
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from driftwatch.base.record import Interval
-from driftwatch.base.templates import render
 from driftwatch.base.text import one_line
 from driftwatch.reports.blocks import COLOURS
+from driftwatch.reports.page_templates import Scale, render_template, scale
 from driftwatch.verdict.result import Explanation
 from driftwatch.wording.number_text import signed, signed_span
 
@@ -54,10 +54,9 @@ def steps_of(explanation: Explanation, start: float) -> list[WaterfallStep]:
     return [*steps, WaterfallStep("the card now", "card", end, end, f"{end:.1f}")]
 
 
-def _scale(steps: Sequence[WaterfallStep], left: float, right: float) -> Callable[[float], float]:
+def _scale(steps: Sequence[WaterfallStep], left: float, right: float) -> Scale:
     values = [value for step in steps for value in (step.begin, step.end, *step.whisker)]
-    low, reach = min(values), max(max(values) - min(values), 1.0)
-    return lambda value: round(left + (right - left) * (value - low) / reach, 1)
+    return scale(min(values), max(max(values), min(values) + 1), left, right)
 
 
 def waterfall_svg(explanation: Explanation, start: float) -> str:
@@ -77,8 +76,8 @@ def waterfall_svg(explanation: Explanation, start: float) -> str:
         }
         for number, step in enumerate(steps)
     ]
-    frame = {"width": _WIDTH, "height": _ROW * len(steps), "labels_end": _LABELS_END, "row": _ROW, "colours": COLOURS}
-    return render(__package__, "waterfall.svg", {"rows": rows, "summary": explanation.summary, **frame}).strip()
+    frame = {"width": _WIDTH, "height": _ROW * len(steps), "labels_end": _LABELS_END, "row": _ROW}
+    return render_template("waterfall.svg", {"rows": rows, "summary": explanation.summary, **frame}).strip()
 
 
 def waterfall_text(explanation: Explanation, start: float) -> str:

@@ -1,17 +1,17 @@
 """Collects a clause's figures over time into panels that share a scale, and draws each as a chart."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 
 from pydantic import AwareDatetime
 
 from driftwatch.base.record import Interval, Record
-from driftwatch.base.templates import render
 from driftwatch.base.text import day
-from driftwatch.reports.blocks import COLOURS, PictureBlock, SeriesRole, Shown
+from driftwatch.reports.blocks import PictureBlock, SeriesRole, Shown
 from driftwatch.reports.clause.clause_record import ClauseRecord
+from driftwatch.reports.page_templates import Scale, render_template, scale
 from driftwatch.verdict.result import CheckMeasurement, SuiteResult
 from driftwatch.wording.number_text import figure
 
@@ -19,8 +19,6 @@ FRAME = {"width": 440, "height": 158, "left": 36, "right": 352, "top": 18, "bott
 _LABEL_HEIGHT = 13
 _DATE_WIDTH = 90
 _MAX_DOTS = 30
-
-Scale = Callable[[float], float]
 
 
 class TrendPoint(Record):
@@ -126,9 +124,9 @@ def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime
     points = [point for line in panel.lines for point in line.points if point.value is not None]
     values = [end for point in points for end in (point.value, *(point.interval or ())) if end is not None]
     ticks = _ticks([*values, *dict(panel.levels).values()])
-    across = _scale(moments[0].timestamp(), moments[-1].timestamp(), FRAME["left"] + 8, FRAME["right"] - 6)
+    across = scale(moments[0].timestamp(), moments[-1].timestamp(), FRAME["left"] + 8, FRAME["right"] - 6)
     x = {moment: across(moment.timestamp()) for moment in moments}
-    y = _scale(ticks[0], ticks[-1], FRAME["bottom"], FRAME["top"])
+    y = scale(ticks[0], ticks[-1], FRAME["bottom"], FRAME["top"])
     ends = [(line, known[-1]) for line in panel.lines if (known := _values(line))]
     labels = [(y(value), f"{line.label} {_short(line.now)}".strip(), line.role) for line, value in ends]
     drawing = {
@@ -144,7 +142,7 @@ def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime
     edited = f" The card was last edited on {day(edits[-1])}." if edits else ""
     return PictureBlock(
         description=f"Single checks from {day(moments[0])} to {day(moments[-1])}: {moves}.{edited}",
-        svg=render("driftwatch.reports", "chart.svg", FRAME | drawing | {"colours": COLOURS}),
+        svg=render_template("chart.svg", FRAME | drawing),
     )
 
 
@@ -164,10 +162,6 @@ def _short(value: float | None) -> str:
 
 def _values(line: TrendLine) -> list[float]:
     return [point.value for point in line.points if point.value is not None]
-
-
-def _scale(low: float, high: float, start: float, end: float) -> Scale:
-    return lambda value: round(start + (end - start) * ((value - low) / (high - low) if high > low else 0.5), 1)
 
 
 def _ticks(values: Sequence[float]) -> list[float]:

@@ -12,7 +12,7 @@ from driftwatch.compare.result_types import (
     SliceChange,
 )
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, PictureBlock, Section, TableCell, facts, table
-from driftwatch.reports.compare.page_templates import render_template
+from driftwatch.reports.page_templates import render_template
 from driftwatch.stats.calibration import Calibration
 from driftwatch.wording.number_text import change_with_interval, signed, span
 
@@ -228,7 +228,7 @@ def _changes_chart(compared: RunComparison) -> PictureBlock:
     names = {"a": one_line(compared.a.name, 22), "b": one_line(compared.b.name, 22)}
     return PictureBlock(
         description=f"The change is {change_with_interval(compared.change, compared.change_interval)}.",
-        svg=render_template("changes.svg", values | names),
+        svg=render_template("compare/changes.svg", values | names),
     )
 
 
@@ -239,5 +239,5 @@ def _reliability_chart(calibration: Calibration) -> PictureBlock:
     )
     return PictureBlock(
         description=f"By stated confidence: {'; '.join(bands)}.",
-        svg=render_template("reliability.svg", {"found": calibration}),
+        svg=render_template("compare/reliability.svg", {"found": calibration}),
     )

@@ -10,9 +10,9 @@ from driftwatch.compare.result_types import ItemChange, RunComparison
 from driftwatch.reports.addressee import INTERNAL
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, QuoteBlock, ReportBlock, Section
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
-from driftwatch.reports.compare.page_templates import cut_middle, render_page
 from driftwatch.reports.formats import markdown
 from driftwatch.reports.output_files import require_suffix
+from driftwatch.reports.page_templates import cut_middle, render_template
 
 _MAX_IN_HTML, _MAX_IN_MARKDOWN = 1000, 20
 _LONGEST_IN_HTML, _LONGEST_IN_MARKDOWN = 6000, 1000
@@ -33,7 +33,7 @@ def as_html(compared: RunComparison, now: datetime) -> bytes:
         "shortened": lambda value: cut_middle(as_text(value), _LONGEST_IN_HTML),
         "one_line": one_line,
     }
-    return render_page("compare.html", now, values)
+    return render_template("compare/compare.html", {"now": now, **values}).encode()
 
 
 def as_markdown(compared: RunComparison, now: datetime) -> bytes:

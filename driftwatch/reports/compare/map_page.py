@@ -17,7 +17,7 @@ from driftwatch.base.text import as_text, count, one_line
 from driftwatch.compare.display_text import question_of, reply_of
 from driftwatch.compare.outcome_map import FAILED, PASSED, AttemptStatuses, MapRows, OutcomeMap
 from driftwatch.measure.runs.stored_run import StoredAttempt, load_attempts
-from driftwatch.reports.compare.page_templates import cut_middle, render_page, render_template
+from driftwatch.reports.page_templates import cut_middle, render_template
 from driftwatch.stats.zones import OutcomeZone
 from driftwatch.store.runs import Run
 
@@ -97,7 +97,7 @@ def as_html(session: Session, rows: MapRows, statuses: AttemptStatuses, outcomes
         ],
         "perBlock": _ITEMS_PER_BLOCK,
     }
-    script = render_template("map_picture.js", {}) + render_template("map.js", {})
+    script = render_template("compare/map_picture.js", {}) + render_template("compare/map.js", {})
     values = {
         "found": outcomes,
         "verdict": verdict(outcomes),
@@ -109,7 +109,7 @@ def as_html(session: Session, rows: MapRows, statuses: AttemptStatuses, outcomes
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-    return render_page("map.html", now, values)
+    return render_template("compare/map.html", {"now": now, **values}).encode()
 
 
 def _encode_statuses(statuses: NDArray[np.uint8]) -> str:

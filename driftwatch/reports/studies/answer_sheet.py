@@ -1,16 +1,14 @@
 """One page of answers, sections and charts. The terminal shows the same, without the charts and the appendix."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from driftwatch import __version__
 from driftwatch.base.record import Interval
-from driftwatch.base.templates import render
 from driftwatch.base.text import one_line
-from driftwatch.reports.addressee import INTERNAL
-from driftwatch.reports.blocks import COLOURS, TINTS, BulletsBlock, PictureBlock, Section, Tone
+from driftwatch.reports.blocks import BulletsBlock, PictureBlock, Section, Tone
+from driftwatch.reports.page_templates import Scale, render_template, scale
 from driftwatch.wording.number_text import signed
 
 _ROW, _LABEL_HEIGHT = 22, 13
@@ -29,8 +27,7 @@ class AnswerSheet:
     glossary: str
 
     def as_html(self) -> bytes:
-        values = {"sheet": self, "colours": COLOURS, "tints": TINTS, "version": __version__, "marking": INTERNAL}
-        return render("driftwatch.reports", "studies.html", values).encode()
+        return render_template("studies.html", {"sheet": self}).encode()
 
 
 def bullet_section(title: str, lines: Sequence[str]) -> list[Section]:
@@ -53,17 +50,14 @@ class Curve(NamedTuple):
 
 def _axis(
     low: float, high: float, start: float, end: float, min_step: float = 0
-) -> tuple[list[tuple[float, str]], Callable[[float], float]]:
+) -> tuple[list[tuple[float, str]], Scale]:
     """Return the places and labels of round ticks that enclose the range, and a function that places a value."""
     extent = max(high - low, 1.0)
     unit = 10.0 ** math.floor(math.log10(extent / 6))
     step = max(next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 6 >= extent), min_step)
     first = math.floor(low / step)
     ticks = [round(number * step, 9) + 0.0 for number in range(first, max(math.ceil(high / step), first + 1) + 1)]
-
-    def place(value: float) -> float:
-        return round(start + (end - start) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
-
+    place = scale(ticks[0], ticks[-1], start, end)
     return [(place(tick), f"{tick:g}") for tick in ticks], place
 
 
@@ -78,9 +72,9 @@ def effects_chart(bars: Sequence[EffectBar], margin: float) -> PictureBlock:
         for number, bar in enumerate(bars)
     ]
     values = {"rows": rows, "ticks": ticks, "band": (x(-margin), x(margin))}
-    frame = {"width": width, "left": left, "bottom": _ROW * len(bars), "colours": COLOURS, "tints": TINTS}
+    frame = {"width": width, "left": left, "bottom": _ROW * len(bars)}
     description = "; ".join(f"{bar.label}: {signed(bar.effect)}" for bar in bars)
-    return PictureBlock(description=description, svg=render("driftwatch.reports", "effects.svg", {**values, **frame}))
+    return PictureBlock(description=description, svg=render_template("effects.svg", {**values, **frame}))
 
 
 def curves_chart(curves: Sequence[Curve], axis: str) -> PictureBlock:
@@ -95,6 +89,6 @@ def curves_chart(curves: Sequence[Curve], axis: str) -> PictureBlock:
         # Where another curve goes on from this one's end, the label stands below that.
         below = _LABEL_HEIGHT * (curve.points[-1][0] < max(xs) and lowest == spots[-1][1])
         lines.append({"label": curve.label, "colour": curve.colour, "spots": spots, "label_at": lowest + below})
-    frame = {"width": width, "left": left, "right": right, "bottom": bottom, "colours": COLOURS, "axis": axis}
-    svg = render("driftwatch.reports", "curves.svg", {"lines": lines, "x_ticks": x_ticks, "y_ticks": y_ticks, **frame})
+    frame = {"width": width, "left": left, "right": right, "bottom": bottom, "axis": axis}
+    svg = render_template("curves.svg", {"lines": lines, "x_ticks": x_ticks, "y_ticks": y_ticks, **frame})
     return PictureBlock(description=f"By {axis}: {'; '.join(curve.label for curve in curves)}", svg=svg)

@@ -1,7 +1,6 @@
-"""Fills the templates of the comparison and the map."""
+"""Fills the templates of every page and chart, and fits values and texts into them."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Callable, Mapping
 
 from driftwatch import __version__
 from driftwatch.base.templates import render
@@ -10,14 +9,17 @@ from driftwatch.reports.addressee import INTERNAL
 from driftwatch.reports.blocks import COLOURS, TINTS
 from driftwatch.wording import number_text
 
+Scale = Callable[[float], float]
+
 
 def render_template(template: str, values: Mapping[str, object]) -> str:
     shared = {"colours": COLOURS, "tints": TINTS, "words": number_text, "count": count, "day": day, "listed": listed}
-    return render("driftwatch.reports", f"compare/{template}", shared | dict(values))
+    return render(__package__, template, {**shared, "version": __version__, "marking": INTERNAL, **values})
 
 
-def render_page(template: str, now: datetime, values: Mapping[str, object]) -> bytes:
-    return render_template(template, {"now": now, "version": __version__, "marking": INTERNAL, **values}).encode()
+def scale(low: float, high: float, start: float, end: float) -> Scale:
+    """Return the function that places the values from `low` to `high` on an axis from `start` to `end`."""
+    return lambda value: round(start + (end - start) * ((value - low) / (high - low) if high > low else 0.5), 1)
 
 
 def cut_middle(text: str, limit: int) -> str:
