@@ -9,7 +9,7 @@ from driftwatch.base.errors import DriftwatchError, Exit, InputError
 from driftwatch.base.text import listed
 from driftwatch.cli.completion import complete_clause
 from driftwatch.cli.forecast_text import show_check_forecast
-from driftwatch.cli.output import json_option, warn
+from driftwatch.cli.output import dry_run_option, json_option, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import show_changes, show_summary
 from driftwatch.measure.problems import problem_from
@@ -24,7 +24,7 @@ from driftwatch.workflows.status import clauses_pinned_elsewhere
 
 @click.command("check")
 @click.argument("clauses", nargs=-1, metavar="[CLAUSE]...", shell_complete=complete_clause)
-@click.option("--dry-run", is_flag=True, help="Print the requests and their cost, and send nothing.")
+@dry_run_option
 @click.option("--cards-only", is_flag=True, help="Read the cards, and call no endpoint.")
 @click.option("--no-alerts", is_flag=True, help="Judge and record, and send nothing. The alerts stay pending.")
 @click.option("--shard", metavar="I/N", help="Check one of N parts, split by endpoint.")

@@ -10,7 +10,7 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import listed, one_line
 from driftwatch.cli import run_text
-from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MAX_TRIALS, FiniteRange, max_cost_option
@@ -33,7 +33,6 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.compare import CompareOptions, compare_runs, take_runs
 
 _MAX_RATED, _MAX_NAMED, _LONGEST_NOTE = 12, 20, 50
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("compare")
@@ -50,9 +49,9 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     help="The change that would matter, for equivalence and non-inferiority (default 2).",
 )
 @click.option("--judge", metavar="ENDPOINT", help="A judge for each pair of replies, blinded and in both orders.")
-@click.option("--memo", "assumptions", type=_FILE, help="Add the decision memo, from this YAML file of assumptions.")
+@click.option("--memo", "assumptions", type=FILE, help="Add the decision memo, from this YAML file of assumptions.")
 @max_cost_option("The cap on each run, including the judge's.")
-@click.option("-o", "--output", "outputs", type=_FILE, multiple=True, help="Write .html or .md. Can be repeated.")
+@click.option("-o", "--output", "outputs", type=FILE, multiple=True, help="Write .html or .md. Can be repeated.")
 @force_option
 @json_option
 def compare_command(

@@ -8,7 +8,7 @@ import click
 
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import cost_text, count, listed
-from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import F, FiniteRange, chosen_endpoint, endpoint_option, max_cost_option
@@ -36,12 +36,11 @@ def _grid_options(suffix: str, drawn: str) -> Callable[[F], F]:
             require_suffix(path, suffix)
         return path
 
-    file = click.Path(dir_okay=False, path_type=Path)
     options = (
         force_option,
         click.option("--dry-run", is_flag=True, help="Print what would be run and its cost, and call no model."),
         max_cost_option("The cap on all the runs together."),
-        click.option("-o", "--output", type=file, metavar=f"FILE{suffix}", callback=check_file, help=f"Write {drawn}."),
+        click.option("-o", "--output", type=FILE, metavar=f"FILE{suffix}", callback=check_file, help=f"Write {drawn}."),
     )
 
     def decorate(command: F) -> F:
@@ -165,7 +164,7 @@ def sensitivity_command(
 
 
 @click.command("study")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @_grid_options(".html", "a page with charts and every cell")
 @json_option
 def study_command(

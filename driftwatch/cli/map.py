@@ -6,7 +6,7 @@ import click
 
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import listed, one_line
-from driftwatch.cli.output import force_option, json_option, print_json, say, say_table
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, say_table
 from driftwatch.compare.outcome_map import OutcomeMap
 from driftwatch.reports.compare import map_page
 from driftwatch.reports.output_files import require_suffix
@@ -20,12 +20,7 @@ _DEFAULT_FILE = Path("map.html")
 @click.argument("runs", nargs=-1, metavar="[RUN]...")
 @click.option("--clause", metavar="CLAUSE", help="Draw this clause's pin and weekly checks, in place of runs.")
 @click.option("--protocol", metavar="ID", help="With --clause: which suite. The first private one by default.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The HTML file to write: map.html by default, and none with --json.",
-)
+@click.option("-o", "--output", type=FILE, help="The HTML file to write: map.html by default, and none with --json.")
 @force_option
 @json_option
 def map_command(

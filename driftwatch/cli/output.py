@@ -4,6 +4,7 @@ import json
 import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import click
 
@@ -12,7 +13,9 @@ from driftwatch.base.text import one_line
 
 SCHEMA = 1
 
+FILE = click.Path(dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of text.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print the requests and their cost, and send nothing.")
 force_option = click.option("--force", is_flag=True, help="Replace the file, whatever it holds.")
 
 

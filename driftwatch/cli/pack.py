@@ -6,20 +6,18 @@ import click
 
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
-from driftwatch.cli.output import force_option, json_option, print_json, say, warn
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, warn
 from driftwatch.packs.commitments import reveal
 from driftwatch.packs.write_pack import write_pack
 from driftwatch.reports.output_files import require_suffix
 from driftwatch.spec.workspace import Workspace
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command("pack")
 @click.argument("clause")
-@click.option("-o", "--output", type=_FILE, help="The file to write.  [default: CLAUSE.zip, or revealed.json]")
+@click.option("-o", "--output", type=FILE, help="The file to write.  [default: CLAUSE.zip, or revealed.json]")
 @click.option("--reveal", "items", multiple=True, metavar="ITEM", help="Open a private item, by id or as '#17'.")
-@click.option("--from", "pack", type=_FILE, metavar="FILE.zip", help="With --reveal: the pack that the vendor has.")
+@click.option("--from", "pack", type=FILE, metavar="FILE.zip", help="With --reveal: the pack that the vendor has.")
 @click.option("--disclose", is_flag=True, help="Pack a pinned suite although another clause keeps it private.")
 @force_option
 @json_option

@@ -5,7 +5,7 @@ import click
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
-from driftwatch.cli.output import force_option, json_option, print_json, say, warn
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, warn
 from driftwatch.cli.summary import print_problems
 from driftwatch.reports.clause.clause_record import ReportPeriod
 from driftwatch.reports.write_report import write_report
@@ -19,7 +19,7 @@ from driftwatch.wording.audience import Audience
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     default="report.html",
     show_default=True,
     help="The file to write: .html, .pdf, .md, .xlsx, .json, or .ics for the deadlines.",

@@ -8,7 +8,7 @@ import click
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
 from driftwatch.cli import run_json, run_text
-from driftwatch.cli.output import json_option, print_json, say, warn
+from driftwatch.cli.output import dry_run_option, json_option, print_json, say, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MAX_TRIALS, chosen_endpoint, endpoint_option, max_cost_option
@@ -19,7 +19,6 @@ from driftwatch.store.runs import Run
 from driftwatch.workflows import single_runs
 
 _max_cost_option = max_cost_option("Stop before the run costs more.")
-_dry_run_option = click.option("--dry-run", is_flag=True, help="Print the requests and their cost, and send nothing.")
 
 
 @click.command("run")
@@ -27,7 +26,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Print the reques
 @endpoint_option
 @click.option("--trials", type=click.IntRange(1, MAX_TRIALS), default=1, help="Passes over the items (default 1).")
 @_max_cost_option
-@_dry_run_option
+@dry_run_option
 @json_option
 def run_command(
     protocol: str, endpoint: str | None, trials: int, max_cost: float | None, dry_run: bool, as_json: bool
@@ -81,7 +80,7 @@ def show_command(run_id: str, wanted: tuple[str, ...], failed: bool, raw: bool, 
 @click.argument("protocol", required=False)
 @click.option("--protocol", "named", metavar="PROTOCOL", help="The same as the second argument.")
 @_max_cost_option
-@_dry_run_option
+@dry_run_option
 @json_option
 def regrade_command(
     run_id: str, protocol: str | None, named: str | None, max_cost: float | None, dry_run: bool, as_json: bool

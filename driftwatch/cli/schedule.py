@@ -6,7 +6,7 @@ import click
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import write_atomically
-from driftwatch.cli.output import json_option, print_json, say, warn
+from driftwatch.cli.output import FILE, json_option, print_json, say, warn
 from driftwatch.operations.schedule import FORMS, write_schedule
 from driftwatch.operations.schedule.github_actions import copy_datasets
 from driftwatch.operations.schedule.job_settings import DAYS, ScheduleOptions
@@ -42,7 +42,7 @@ def _time(text: str) -> tuple[int, int]:
 )
 @click.option(
     "--env-file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     metavar="FILE",
     help="For cron and systemd: the job's secrets. By default ~/.config/driftwatch/FOLDER.env.",
 )

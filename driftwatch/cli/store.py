@@ -10,14 +10,12 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit
 from driftwatch.base.files import MB
 from driftwatch.base.text import count, day, listed
-from driftwatch.cli.output import force_option, json_option, print_json, say
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say
 from driftwatch.cli.verify import show_verification
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import backups
 from driftwatch.workflows.store_upkeep import prune, rebuild_lock
 from driftwatch.workflows.verify import summary_of
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.group("store")
@@ -31,7 +29,7 @@ def store_command() -> None:
 
 
 @store_command.command("backup")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @force_option
 @json_option
 def backup_command(file: Path, force: bool, as_json: bool) -> Exit:
@@ -52,7 +50,7 @@ def backup_command(file: Path, force: bool, as_json: bool) -> Exit:
 
 
 @store_command.command("restore")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @click.option("--force", is_flag=True, help="Replace a store that holds evidence. It is kept in .driftwatch/.")
 @json_option
 def restore_command(file: Path, force: bool, as_json: bool) -> Exit:

@@ -9,7 +9,7 @@ import click
 
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count, one_line
-from driftwatch.cli.output import json_option, print_json, say
+from driftwatch.cli.output import FILE, json_option, print_json, say
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.measure.verification import Verification
@@ -20,7 +20,6 @@ from driftwatch.workflows.verify import verify_store
 if TYPE_CHECKING:
     from driftwatch.packs.verify.confirmed_figures import Figures, NotChecked
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _MAX_LINES = 50
 _PARTS = {
     "clause": "the clause {}",
@@ -31,10 +30,10 @@ _PARTS = {
 
 
 @click.command("verify")
-@click.argument("pack", required=False, type=_FILE, metavar="[FILE.zip]")
+@click.argument("pack", required=False, type=FILE, metavar="[FILE.zip]")
 @click.option("--head", metavar="HASH", help="A chain head from an earlier alert or pack, which the store must hold.")
 @click.option(
-    "--revealed", type=_FILE, metavar="FILE", help="Private items from `pack --reveal`, to check against the pack."
+    "--revealed", type=FILE, metavar="FILE", help="Private items from `pack --reveal`, to check against the pack."
 )
 @json_option
 def verify_command(pack: Path | None, head: str | None, revealed: Path | None, as_json: bool) -> Exit:
