@@ -9,7 +9,7 @@ from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.text import count
 from driftwatch.cli.completion import complete_channel
 from driftwatch.cli.doctor import diagnosis_json, say_diagnosis
-from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import json_option, print_json, say, say_table, warn_each
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import print_problems
 from driftwatch.spec.workspace import Workspace
@@ -47,8 +47,7 @@ def send_test_command(channels: tuple[str, ...], as_json: bool) -> Exit:
     else:
         for diagnosis in tried:
             say_diagnosis(diagnosis)
-    for gap in routing_gaps(workspace):
-        warn(f"warning: {gap}")
+    warn_each(routing_gaps(workspace))
     return code
 
 

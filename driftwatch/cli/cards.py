@@ -7,7 +7,7 @@ from driftwatch.base.text import count, one_line
 from driftwatch.cards.claim import Claim, ClaimChange
 from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.cards.facets import describe_facets, facet_text
-from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import json_option, print_json, say, say_table, warn, warn_each
 from driftwatch.workflows.read_cards import CardQuery, diff_cards, extract_claims
 
 follow_option = click.option(
@@ -59,8 +59,7 @@ def diff_command(old: str, new: str, model: str, benchmark: str, follow: bool, a
       driftwatch diff signed/card.html https://acme.example/models/coder
     """
     diff = diff_cards(old, new, CardQuery(model, benchmark, follow), warn)
-    for doubt in diff.doubts:
-        warn(f"warning: {doubt}")
+    warn_each(diff.doubts)
     if as_json:
         rows = [change.model_dump(mode="json") for change in diff.changes]
         print_json({"changes": rows, "warnings": [*diff.before.warnings, *diff.after.warnings, *diff.doubts]})

@@ -8,7 +8,7 @@ import click
 
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import cost_text, count, listed
-from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import FILE, force_option, json_option, print_errors, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import F, FiniteRange, chosen_endpoint, endpoint_option, max_cost_option
@@ -103,7 +103,7 @@ def explain_command(
         _say_list("Assumed:", explanation.assumptions)
         _say_list("Questions for the vendor:", explanation.questions)
         _say_spent(result.cost.requests, result.cost.cost, result.cost.list_price)
-    return _report_gaps(result.gaps)
+    return print_errors(result.gaps, Exit.UNAVAILABLE)
 
 
 def _show_plan(result: ExplainResult, about: dict[str, object], as_json: bool) -> Exit:
@@ -226,7 +226,7 @@ def _show_result(
             _say_spent(result.requests, result.cost, result.list_price)
     if output:
         output.write(sheet.as_html())
-    return _report_gaps(result.gaps)
+    return print_errors(result.gaps, Exit.UNAVAILABLE)
 
 
 def _say_sheet(sheet: AnswerSheet) -> None:
@@ -248,9 +248,3 @@ def _say_sheet(sheet: AnswerSheet) -> None:
 
 def _say_spent(requests: int, cost: float | None, list_price: bool) -> None:
     say(f"\n{count(requests, 'request')}" + (f", at a cost of {cost_text(cost, list_price)}." if cost else "."))
-
-
-def _report_gaps(gaps: Sequence[str]) -> Exit:
-    for gap in gaps:
-        warn(f"error: {gap}")
-    return Exit.UNAVAILABLE if gaps else Exit.OK

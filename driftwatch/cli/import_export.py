@@ -6,7 +6,7 @@ import click
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit
-from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import force_option, json_option, print_errors, print_json, say, say_table, warn_each
 from driftwatch.interop.exporters.every_eval import Submission
 from driftwatch.interop.exporters.write_export import export
 from driftwatch.interop.importers.logged_run import LoggedRun
@@ -37,9 +37,8 @@ def import_command(files: tuple[Path, ...], by_prompt: bool, as_json: bool) -> E
         columns = ("run", "model", "task", "metric", "items", "score", "reported")
         say_table(columns, ([_cell(entry[name]) for name in columns] for entry in entries))
         say("Imported runs are unpinned: their verdicts are the other harness's.")
-    for line in (*(f"warning: {text}" for text in result.warnings), *(f"error: {text}" for text in result.errors)):
-        warn(line)
-    return Exit.BAD_INPUT if result.errors else Exit.OK
+    warn_each(result.warnings)
+    return print_errors(result.errors, Exit.BAD_INPUT)
 
 
 def _as_json(path: Path, logged: LoggedRun, run: Run | None) -> dict[str, object]:

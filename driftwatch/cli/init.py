@@ -13,7 +13,7 @@ from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import one_line, suggest
 from driftwatch.cards.claim import Claim, FacetValue
 from driftwatch.cards.facets import describe_facets, not_stated_in
-from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import json_option, print_json, say, say_table, warn, warn_each
 from driftwatch.demo.scaffolding import init_workspace
 from driftwatch.spec.clause import Where
 from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
@@ -69,8 +69,7 @@ def _init_from_card(as_json: bool, *, where: Sequence[str], **options: Any) -> E
         drafted = draft_from_card(workspace, request, _ask if can_ask else None, warn)
     except ClaimNotChosen as error:
         return _show_choices(error, as_json)
-    for caution in drafted.cautions:
-        warn(f"warning: {caution}")
+    warn_each(drafted.cautions)
     (_print_drafted if as_json else _say_drafted)(drafted)
     return Exit.OK
 

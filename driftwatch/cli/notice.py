@@ -6,7 +6,7 @@ import click
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import InputError
-from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import json_option, print_json, say, say_table, warn, warn_each
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.terms.assess import describe_notice
 from driftwatch.spec.decisions import DECISIONS_FILE, NoticeKind, read_month
@@ -66,8 +66,7 @@ def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options
 
 def _show_recorded(recorded: RecordedNotice, asked_kind: NoticeKind | None, as_json: bool) -> None:
     notice, after, position = recorded.notice, recorded.after, recorded.after.result.position
-    for warning in recorded.warnings:
-        warn(f"warning: {warning}")
+    warn_each(recorded.warnings)
     if as_json:
         print_json(
             {"notices": [notice.model_dump(mode="json")], "position": position and position.model_dump(mode="json")}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from driftwatch.base.errors import Exit
 from driftwatch.base.secrets import redact, showable
 from driftwatch.base.text import one_line
 
@@ -25,6 +26,18 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     click.echo(_encodable(text, sys.stderr.encoding), err=True)
+
+
+def warn_each(warnings: Iterable[object]) -> None:
+    for warning in warnings:
+        warn(f"warning: {warning}")
+
+
+def print_errors(errors: Sequence[object], code: Exit) -> Exit:
+    """Print the errors, and return `code` if there are any."""
+    for error in errors:
+        warn(f"error: {error}")
+    return code if errors else Exit.OK
 
 
 def _encodable(text: str, encoding: str | None) -> str:

@@ -6,7 +6,7 @@ import click
 
 from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
-from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, warn
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, warn_each
 from driftwatch.packs.commitments import reveal
 from driftwatch.packs.write_pack import write_pack
 from driftwatch.reports.output_files import require_suffix
@@ -52,8 +52,7 @@ def pack_command(
         lines = [f"Wrote {output}, which reveals {', '.join(revealed)}."]
     else:
         written = write_pack(workspace, name, output, force=force, disclose=disclose)
-        for warning in written.warnings:
-            warn(f"warning: {warning}")
+        warn_each(written.warnings)
         fields = vars(written)
         lines = [f"Wrote {output} ({count(len(written.files), 'file')}).", f"Pack digest: {written.digest}"]
         if written.may_share is False:

@@ -9,7 +9,7 @@ import click
 
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import count
-from driftwatch.cli.output import json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import json_option, print_errors, print_json, say, say_table
 from driftwatch.reproduce.datasets import is_available
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.reproduce.runner.preview import first_request, placeholder_endpoint
@@ -45,10 +45,7 @@ def list_command(as_json: bool) -> Exit:
         print_json({"protocols": entries})
     else:
         say_table(("id", "from", "scorer", "data", "description"), map(_row, entries), widest=100)
-    errors = [entry["error"] for entry in entries if "error" in entry]
-    for error in errors:
-        warn(f"error: {error}")
-    return Exit.BAD_INPUT if errors else Exit.OK
+    return print_errors([entry["error"] for entry in entries if "error" in entry], Exit.BAD_INPUT)
 
 
 def _entry(listed: ProtocolListing) -> dict[str, Any]:

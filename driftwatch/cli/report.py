@@ -5,7 +5,7 @@ import click
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
-from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, warn
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, warn_each
 from driftwatch.cli.summary import print_problems
 from driftwatch.reports.clause.clause_record import ReportPeriod
 from driftwatch.reports.write_report import write_report
@@ -66,8 +66,7 @@ def report_command(
         force=force,
         warn=warnings.append,
     )
-    for warning in warnings:
-        warn(f"warning: {warning}")
+    warn_each(warnings)
     if as_json:
         print_json({"file": str(output), "clauses": [page.result.id for page in report.clauses], "warnings": warnings})
     else:
