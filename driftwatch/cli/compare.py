@@ -10,21 +10,12 @@ from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit, InputError
 from driftwatch.base.text import listed, one_line
 from driftwatch.cli import run_text
-from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, say_table, warn
+from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import MAX_TRIALS, FiniteRange, max_cost_option
+from driftwatch.cli.summary import say_sections
 from driftwatch.compare.result_types import RunComparison
-from driftwatch.reports.blocks import (
-    BulletsBlock,
-    FactsBlock,
-    ParagraphBlock,
-    PictureBlock,
-    ReportBlock,
-    Section,
-    TableBlock,
-    TableCell,
-)
 from driftwatch.reports.compare import comparison_blocks, memo_blocks
 from driftwatch.reports.compare.comparison_page import renderer_for
 from driftwatch.reports.output_files import checked_output
@@ -32,7 +23,7 @@ from driftwatch.spec.assumptions import load_assumptions
 from driftwatch.spec.workspace import Workspace
 from driftwatch.workflows.compare import CompareOptions, compare_runs, take_runs
 
-_MAX_RATED, _MAX_NAMED, _LONGEST_NOTE = 12, 20, 50
+_MAX_RATED, _MAX_NAMED = 12, 20
 
 
 @click.command("compare")
@@ -107,42 +98,17 @@ def _check_arguments(sides: Sequence[str], protocol: str | None, trials: int | N
 def _say(compared: RunComparison) -> None:
     say(comparison_blocks.verdict(compared))
     _say_points([comparison_blocks.figures(compared), comparison_blocks.byline(compared), *compared.notes])
-    _say_sections(comparison_blocks.sections(compared))
+    say_sections(comparison_blocks.sections(compared), _say_points)
     for title, changes in comparison_blocks.item_lists(compared).items():
         say(f"\n{title}: {listed((one_line(change.id, 60) for change in changes), _MAX_NAMED)}")
     if compared.memo:
-        _say_sections(memo_blocks.sections(compared.memo, comparison_blocks.heads(compared)))
+        say_sections(memo_blocks.sections(compared.memo, comparison_blocks.heads(compared)), _say_points)
         say(f"\n{compared.memo.headline}.")
         _say_points(filter(None, [*compared.memo.reasons, memo_blocks.saving(compared.memo)]))
     if compared.files:
         say(f"\nWrote {listed(compared.files)}")
     elif compared.fixed or compared.regressed:
         say("\nBoth replies to each item are in the output of --json, and on the page of -o FILE.html.")
-
-
-def _say_sections(sections: Iterable[Section]) -> None:
-    for section in sections:
-        if blocks := [block for block in section.blocks if not isinstance(block, PictureBlock)]:
-            say(f"\n{section.title}")
-        for block in blocks:
-            _say_block(block)
-
-
-def _say_block(block: ReportBlock) -> None:
-    """Print a block. Small print appears only in the files."""
-    match block:
-        case TableBlock():
-            say_table([name for name, _ in block.columns], ([_cell_text(cell) for cell in row] for row in block.rows))
-        case FactsBlock():
-            _say_points(f"{label.text}: {_cell_text(value)}" for label, value in block.rows)
-        case BulletsBlock():
-            _say_points(block.items)
-        case ParagraphBlock(tone="plain"):
-            _say_points([block.text])
-
-
-def _cell_text(cell: TableCell) -> str:
-    return f"{cell.text} ({cell.note})" if 0 < len(cell.note) <= _LONGEST_NOTE else cell.text
 
 
 def _say_points(points: Iterable[str]) -> None:

@@ -1,6 +1,6 @@
 """`explain`, `sensitivity` and `study`: the commands that run a grid of protocols and endpoints under one cap."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,7 @@ from driftwatch.cli.output import FILE, force_option, json_option, print_errors,
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.protocols import plan_named
 from driftwatch.cli.run_options import F, FiniteRange, chosen_endpoint, endpoint_option, max_cost_option
-from driftwatch.cli.summary import say_wrapped
-from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, TableBlock
+from driftwatch.cli.summary import say_sections, say_wrapped
 from driftwatch.reports.output_files import OutputFile, checked_output, require_suffix
 from driftwatch.reports.studies.answer_sheet import AnswerSheet
 from driftwatch.reports.studies.sensitivity_page import sensitivity_sheet
@@ -211,8 +210,12 @@ def _show_dry_run(cost: GridCost, fields: Mapping[str, object], as_json: bool) -
 def _say_list(title: str, lines: Sequence[str]) -> None:
     if lines:
         say(f"\n{title}")
+    _say_indented(f"- {line}" for line in lines)
+
+
+def _say_indented(lines: Iterable[str]) -> None:
     for line in lines:
-        say_wrapped(f"- {line}", 2, hanging=2)
+        say_wrapped(line, 2, hanging=2)
 
 
 def _show_result(
@@ -234,16 +237,7 @@ def _say_sheet(sheet: AnswerSheet) -> None:
     say(f"{sheet.title}\n{sheet.byline}\n")
     for line in sheet.answers.values():
         say_wrapped(line, 0, hanging=0)
-    for section in sheet.sections:
-        blocks = [block for block in section.blocks if isinstance(block, TableBlock | BulletsBlock | ParagraphBlock)]
-        if blocks:
-            say(f"\n{section.title}" + (f" ({section.note})" if section.note else ""))
-        for block in blocks:
-            if isinstance(block, TableBlock):
-                say_table([name for name, _ in block.columns], ([cell.text for cell in row] for row in block.rows))
-            else:
-                for line in block.items if isinstance(block, BulletsBlock) else [block.text]:
-                    say_wrapped(line, 2, hanging=2)
+    say_sections(sheet.sections, _say_indented, with_notes=True)
 
 
 def _say_spent(requests: int, cost: float | None, list_price: bool) -> None:

@@ -1,17 +1,20 @@
-"""Prints clause results on the terminal."""
+"""Prints clause results and a report's sections on the terminal."""
 
 import shutil
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from driftwatch.alerts.message import next_action_of
 from driftwatch.base.errors import Exit, worst_exit
 from driftwatch.base.text import cost_text, count, day
-from driftwatch.cli.output import print_json, say, warn
+from driftwatch.cli.output import print_json, say, say_table, warn
+from driftwatch.reports.blocks import PictureBlock, Section, TableCell
 from driftwatch.verdict import kinds
 from driftwatch.verdict.result import ClauseResult, Finding, Problem, Summary
 from driftwatch.wording.deadline_text import describe_deadline
 from driftwatch.wording.result_text import STATUS_WORDS, result_lines
+
+_LONGEST_NOTE = 50
 
 
 def show_summary(summary: Summary, as_json: bool, more: Mapping[str, object] | None = None) -> Exit:
@@ -82,6 +85,28 @@ def say_finding(finding: Finding) -> None:
     say(f"  {finding.severity} ({ending or finding.state}) {finding.id}")
     if finding.state in ("new", "open") or ending:
         say_wrapped(finding.summary, 6, hanging=0)
+
+
+def say_sections(
+    sections: Iterable[Section], say_lines: Callable[[Iterable[str]], None], *, with_notes: bool = False
+) -> None:
+    """Print tables as columns, and other text with `say_lines`. Pictures and small print appear only in the files."""
+    for section in sections:
+        if not all(isinstance(block, PictureBlock) for block in section.blocks):
+            say(f"\n{section.title}" + (f" ({section.note})" if with_notes and section.note else ""))
+        for block in section.blocks:
+            if block.kind == "table":
+                say_table([name for name, _ in block.columns], (list(map(_cell_text, row)) for row in block.rows))
+            elif block.kind == "facts":
+                say_lines(f"{label.text}: {_cell_text(value)}" for label, value in block.rows)
+            elif block.kind == "bullets":
+                say_lines(block.items)
+            elif block.kind == "paragraph" and block.tone == "plain":
+                say_lines([block.text])
+
+
+def _cell_text(cell: TableCell) -> str:
+    return f"{cell.text} ({cell.note})" if 0 < len(cell.note) <= _LONGEST_NOTE else cell.text
 
 
 def say_wrapped(text: str, indent: int, *, hanging: int = 4) -> None:
