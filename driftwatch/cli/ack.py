@@ -1,7 +1,6 @@
 import getpass
 from contextlib import suppress
 from datetime import date
-from pathlib import Path
 
 import click
 
@@ -30,7 +29,7 @@ def ack_command(findings: tuple[str, ...], why: str, by: str, until: date | None
     Example:
       driftwatch ack acme-humaneval/headline_changed --reason "Raised with the vendor" --until 2027-03-01
     """
-    workspace = Workspace.open(Path())
+    workspace = Workspace.open()
     entry = Acknowledgement(finding="*", at=utc_now(), by=by.strip() or _login(), why=why.strip() or None, until=until)
     acknowledged = acknowledge(workspace, findings, entry)
     if as_json:

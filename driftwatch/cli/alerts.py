@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
@@ -39,7 +38,7 @@ def send_test_command(channels: tuple[str, ...], as_json: bool) -> Exit:
     Example:
       driftwatch alerts test buyers
     """
-    workspace = Workspace.open(Path())
+    workspace = Workspace.open()
     tried = send_test_alerts(workspace, channels)
     code = worst_exit(diagnosis.exit for diagnosis in tried)
     if as_json:
@@ -61,7 +60,7 @@ def list_command(last: int, as_json: bool) -> Exit:
     Example, for only those still to be sent:
       driftwatch alerts list --last 0
     """
-    return _show(list_alerts(Workspace.open(Path()), last), (), as_json, "There is no alert to list.")
+    return _show(list_alerts(Workspace.open(), last), (), as_json, "There is no alert to list.")
 
 
 @alerts_command.command("retry")
@@ -74,7 +73,7 @@ def retry_command(channels: tuple[str, ...], as_json: bool) -> Exit:
     Example:
       driftwatch alerts retry buyers
     """
-    tried, problems = retry_alerts(Workspace.open(Path()), channels, stderr_progress())
+    tried, problems = retry_alerts(Workspace.open(), channels, stderr_progress())
     return _show(tried, problems, as_json, "No alert is pending.")
 
 
@@ -88,7 +87,7 @@ def drop_command(names: tuple[str, ...], as_json: bool) -> Exit:
     Example, for a channel that was removed:
       driftwatch alerts drop old-hook
     """
-    return _show(drop_alerts(Workspace.open(Path()), names), (), as_json, "")
+    return _show(drop_alerts(Workspace.open(), names), (), as_json, "")
 
 
 def _show(entries: Sequence[LoggedAlert], problems: Sequence[Problem], as_json: bool, if_none: str) -> Exit:

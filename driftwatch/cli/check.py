@@ -89,7 +89,7 @@ def _ask_in_a_clone(ids: tuple[str, ...]) -> None:
 def _dry_run(ids: Sequence[str], cards_only: bool, shard: str | None, as_json: bool) -> Exit:
     if cards_only:
         raise click.UsageError("--cards-only calls no endpoint, so --dry-run has no cost to print. Leave one out.")
-    workspace = Workspace.open(Path())
+    workspace = Workspace.open()
     if shard is not None and not (ids := clauses_in_shard(workspace, ids, parse_shard(shard), utc_now())):
         warn(f"Shard {shard} has no clause.")
         return show_summary(Summary(clauses=()), as_json, {"dry_run": True, "forecasts": []})

@@ -54,7 +54,7 @@ def lint_command(names: tuple[str, ...], folder: Path, as_json: bool, **given: s
       driftwatch clause lint
       driftwatch clause lint msa.docx --card https://acme.example/models/coder --endpoint acme
     """
-    workspace = Workspace.open(Path(), optional=bool(names))
+    workspace = Workspace.open(optional=bool(names))
     options = DraftOptions(folder, **{key: (value or "").strip() or None for key, value in given.items()})
     found: dict[str, list[Any]] = {"clauses": [], "contracts": [], "problems": []}
     for result in lint_all(workspace, names, options):
@@ -112,7 +112,7 @@ def text_command(name: str, as_json: bool) -> None:
     Example:
       driftwatch clause text acme-humaneval > annex.md
     """
-    workspace = Workspace.open(Path(), optional=is_yaml(name))
+    workspace = Workspace.open(optional=is_yaml(name))
     text, unpinned = contract_wording(workspace, clause := find_clause(workspace, name))
     if unpinned:
         warn(f"warning: not pinned yet, and so without a baseline: {listed(unpinned)}.")

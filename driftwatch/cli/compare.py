@@ -69,7 +69,7 @@ def compare_command(
     """
     _check_arguments(sides, protocol, trials, judge)
     renderers = {path: renderer_for(path) for path in outputs}
-    workspace, progress = Workspace.open(Path.cwd()), stderr_progress()
+    workspace, progress = Workspace.open(), stderr_progress()
     files = {path: checked_output(path, workspace.root, force=force) for path in outputs}
     options = CompareOptions(margin, judge, load_assumptions(assumptions) if assumptions else None, max_cost)
     plan = plan_named(workspace.root, protocol) if protocol else None

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import click
 
 from driftwatch.base.errors import Exit, worst_exit
@@ -23,7 +21,7 @@ def doctor_command(clauses: tuple[str, ...], as_json: bool) -> Exit:
       env -i PATH="$PATH" HOME="$HOME" driftwatch doctor
     """
     found = []
-    for diagnosis in doctor(Workspace.open(Path()), clauses, stderr_progress()):
+    for diagnosis in doctor(Workspace.open(), clauses, stderr_progress()):
         found.append(diagnosis)
         if not as_json:
             say_diagnosis(diagnosis)

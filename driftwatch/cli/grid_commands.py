@@ -78,7 +78,7 @@ def explain_command(
       driftwatch explain acme-humaneval --dry-run
       driftwatch explain acme-humaneval --vendor-protocol acme-best-of-3 -o waterfall.svg
     """
-    workspace = Workspace.open(Path.cwd())
+    workspace = Workspace.open()
     picture = checked_output(output, workspace.root, force=force) if output else None
     result = explain(
         workspace,
@@ -147,7 +147,7 @@ def sensitivity_command(
       driftwatch sensitivity gsm8k-8-shot --endpoint acme --dry-run
       driftwatch sensitivity support-tickets --variant tickets-terse -o sensitivity.html
     """
-    workspace, spending = Workspace.open(Path.cwd()), _spending_options(max_cost, dry_run)
+    workspace, spending = Workspace.open(), _spending_options(max_cost, dry_run)
     page = checked_output(output, workspace.root, force=force) if output else None
     plan, *variants = (plan_named(workspace.root, name) for name in (protocol, *dict.fromkeys(own)))
     options = SensitivityOptions(**settings)
@@ -182,7 +182,7 @@ def study_command(
     spending = _spending_options(max_cost, dry_run)
     page = checked_output(output, Path.cwd(), force=force) if output else None
     if file.suffix.lower() in (".yaml", ".yml"):
-        planned = StudyPlan(Workspace.open(Path.cwd()), file)
+        planned = StudyPlan(Workspace.open(), file)
         if dry_run:
             if not as_json:
                 say(f"Study {planned.study.id}: {count(len(planned.cells), 'cell')}, plan {planned.digest[:12]}.")

@@ -46,7 +46,7 @@ def history_command(clause_id: str, importing: bool, since: date | None, clone: 
     Example:
       driftwatch history acme-humaneval --backfill --since 2026-03-01
     """
-    workspace = Workspace.open(Path.cwd())
+    workspace = Workspace.open()
     history = claim_history(workspace, clause_id, stderr_progress(), importing=importing, since=since, clone=clone)
     _warn_of_imports(history.imports)
     if as_json:

@@ -29,7 +29,7 @@ def import_command(files: tuple[Path, ...], by_prompt: bool, as_json: bool) -> E
     Example:
       driftwatch import logs/*.eval out/results_*.json
     """
-    result = import_logs(Workspace.open(Path.cwd()), files, by_prompt=by_prompt)
+    result = import_logs(Workspace.open(), files, by_prompt=by_prompt)
     entries = [_as_json(*imported) for imported in result.runs.values()]
     if as_json:
         print_json({"runs": entries, "warnings": result.warnings, "errors": result.errors})
@@ -87,7 +87,7 @@ def export_command(
     audience: Audience,
     force: bool,
     as_json: bool,
-) -> Exit:
+) -> None:
     """Write runs as CSV (.csv), JUnit XML (.xml) or Every Eval Ever records (.json, or a folder).
 
     Without a run, CSV has every check's figures, and JUnit XML each clause's status and findings.
@@ -99,6 +99,5 @@ def export_command(
       driftwatch export 3fa9 81c2 -o submission --items
     """
     submission = Submission(organisation, developer, items, utc_now())
-    written = export(Workspace.open(Path.cwd()), runs, output, submission, audience=audience, force=force)
+    written = export(Workspace.open(), runs, output, submission, audience=audience, force=force)
     print_json({"files": list(map(str, written))}) if as_json else say("\n".join(f"Wrote {path}" for path in written))
-    return Exit.OK

@@ -63,7 +63,7 @@ def init_command(as_json: bool, card: str | None, **choice: Any) -> Exit:
 
 
 def _init_from_card(as_json: bool, *, where: Sequence[str], **options: Any) -> Exit:
-    workspace, request = Workspace.open(Path()), DraftRequest(where=_conditions(where), **options)
+    workspace, request = Workspace.open(), DraftRequest(where=_conditions(where), **options)
     can_ask = not as_json and sys.stdin and sys.stdin.isatty()
     try:
         drafted = draft_from_card(workspace, request, _ask if can_ask else None, warn)

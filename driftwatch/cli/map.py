@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from driftwatch.base.errors import Exit, InputError
+from driftwatch.base.errors import InputError
 from driftwatch.base.text import listed, one_line
 from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, say_table
 from driftwatch.compare.outcome_map import OutcomeMap
@@ -25,7 +25,7 @@ _DEFAULT_FILE = Path("map.html")
 @json_option
 def map_command(
     runs: tuple[str, ...], clause: str | None, protocol: str | None, output: Path | None, force: bool, as_json: bool
-) -> Exit:
+) -> None:
     """Draw which runs solve which items, as one HTML file that works offline.
 
     A run is its id, the start of it, or "last". All must be on the same items.
@@ -42,9 +42,8 @@ def map_command(
     output = output or (None if as_json else _DEFAULT_FILE)
     if output:
         require_suffix(output, ".html", ".htm")
-    result = map_runs(Workspace.open(Path.cwd()), runs, clause, protocol, output, force)
+    result = map_runs(Workspace.open(), runs, clause, protocol, output, force)
     print_json(result.model_dump(mode="json")) if as_json else _say(result)
-    return Exit.OK
 
 
 def _say(result: OutcomeMap) -> None:

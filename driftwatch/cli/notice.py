@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, get_args
 
 import click
@@ -49,7 +48,7 @@ def notice_command(names: tuple[str, ...], draft: bool, as_json: bool, **options
       driftwatch notice acme-humaneval --kind change --received 2027-01-14
       driftwatch notice
     """
-    workspace, now = Workspace.open(Path()), utc_now()
+    workspace, now = Workspace.open(), utc_now()
     given = [key for key, value in options.items() if value is not None]
     dated = bool({"sent", "received"} & set(given))
     if draft and (extra := [key for key in given if key not in ("kind", "month")]):

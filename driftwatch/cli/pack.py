@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
 from driftwatch.cli.output import FILE, force_option, json_option, print_json, say, warn_each
 from driftwatch.packs.commitments import reveal
@@ -29,7 +28,7 @@ def pack_command(
     disclose: bool,
     force: bool,
     as_json: bool,
-) -> Exit:
+) -> None:
     """Write the evidence for one clause as a zip that the vendor can verify and rerun.
 
     It holds the report, the cards as served, and the pinned protocol with every request and reply. Of a private
@@ -42,7 +41,7 @@ def pack_command(
     """
     if bool(items) != bool(pack):
         raise click.UsageError("--reveal and --from go together.")
-    workspace = Workspace.open(Path())
+    workspace = Workspace.open()
     name = workspace.clause(clause).id
     output = output or Path("revealed.json" if pack else f"{name}.zip")
     require_suffix(output, ".json" if pack else ".zip")
@@ -61,4 +60,3 @@ def pack_command(
         print_json({"ok": True, "problems": [], "file": str(output), "clause": name, **fields})
     else:
         say("\n".join(lines))
-    return Exit.OK

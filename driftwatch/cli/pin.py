@@ -1,5 +1,4 @@
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
@@ -45,7 +44,7 @@ def pin_command(clauses: tuple[str, ...], dry_run: bool, drop: float | None, as_
     options = PinOptions(**choices)
     if options.reason is not None and not options.reason.strip():
         raise InputError("is empty", where="--reason", fix="Say why the baseline moves.")
-    workspace = Workspace.open(Path())
+    workspace = Workspace.open()
     if dry_run:
         return show_pin_forecast(workspace, clauses, options, drop, as_json)
     summary = pin(workspace, clauses, options, progress=stderr_progress())

@@ -88,7 +88,7 @@ def show_command(protocol: str, endpoint: str | None, as_json: bool) -> None:
     Example:
       driftwatch protocols show humaneval-greedy --endpoint acme
     """
-    named = Workspace.open(Path.cwd()).endpoint(endpoint) if endpoint else None
+    named = Workspace.open().endpoint(endpoint) if endpoint else None
     plan = plan_named(Path.cwd(), protocol)
     target = named or placeholder_endpoint(plan)
     body = first_request(Path.cwd(), plan, endpoint or target.api, target)

@@ -53,7 +53,7 @@ def report_command(
         end = "--to" if last and last < first else "today"
         raise InputError(f"{first} is after {end}", where="--from", fix="Give an earlier day.")
     period = ReportPeriod(first=first, last=last)
-    workspace = Workspace.open(Path())
+    workspace = Workspace.open()
     audience: Audience = "vendor" if for_vendor else "buyer"
     report = write_report(
         workspace,

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from driftwatch.base.errors import Exit
 from driftwatch.base.text import count
 from driftwatch.cli.output import force_option, json_option, print_json, say, say_table, warn
 from driftwatch.cli.progress import stderr_progress
@@ -35,14 +34,14 @@ def review_command() -> None:
 @click.option("--unknown", is_flag=True, help="Only the replies that were left without a grade.")
 @force_option
 @json_option
-def export_command(run_id: str, output: Path, size: int, unknown: bool, force: bool, as_json: bool) -> Exit:
+def export_command(run_id: str, output: Path, size: int, unknown: bool, force: bool, as_json: bool) -> None:
     """Write replies that have no label yet, shuffled, without the model's name or the grades.
 
     \b
     Example:
       driftwatch review export last -o sample.xlsx --size 100
     """
-    workspace = Workspace.open(Path.cwd())
+    workspace = Workspace.open()
     run, rows = export_sample(workspace, run_id, output, size, stderr_progress(), only_unknown=unknown, force=force)
     if as_json:
         print_json({"run": run.id, "file": str(output) if rows else None, "replies": rows})
@@ -51,7 +50,6 @@ def export_command(run_id: str, output: Path, size: int, unknown: bool, force: b
         say(f"Once its column 'label' holds pass, fail or unsure: driftwatch review import {output} --by NAME")
     else:
         say(f"Run {run.id} has no {'ungraded ' * unknown}reply left to label. Nothing was written.")
-    return Exit.OK
 
 
 @review_command.command("import")
@@ -59,7 +57,7 @@ def export_command(run_id: str, output: Path, size: int, unknown: bool, force: b
 @click.option("--by", metavar="NAME", help="Who labelled the rows that name no reviewer.")
 @click.option("--run", "run_id", metavar="RUN", help="The run to label: a regrade, or any run for a file of ids.")
 @json_option
-def import_command(file: Path, by: str | None, run_id: str | None, as_json: bool) -> Exit:
+def import_command(file: Path, by: str | None, run_id: str | None, as_json: bool) -> None:
     """Record a file's labels. Each label then counts in place of the scorer's grade, which is kept.
 
     FILE comes from `review export`, or has the columns id and label.
@@ -68,34 +66,32 @@ def import_command(file: Path, by: str | None, run_id: str | None, as_json: bool
     Example:
       driftwatch review import sample.xlsx --by "Support lead"
     """
-    workspace = Workspace.open(Path.cwd())
+    workspace = Workspace.open()
     result = import_labels(workspace, file, by, run_id)
     agreement = agreement_of(workspace, result.run)
     for reason, number in result.skipped.items():
         warn(f"warning: {count(number, 'label')} left out, since for each {reason}")
     if as_json:
         print_json(asdict(agreement) | asdict(result))
-        return Exit.OK
+        return
     others = {"on record already": result.repeated, "in place of another": result.replaced, "left blank": result.blank}
     extras = "".join(f"; {number:,} {what}" for what, number in others.items() if number)
     say(f"Recorded {count(result.recorded, 'label')}{extras}.\n")
     _say_agreement(agreement)
-    return Exit.OK
 
 
 @review_command.command("agreement")
 @click.argument("run_id", metavar="RUN")
 @json_option
-def agreement_command(run_id: str, as_json: bool) -> Exit:
+def agreement_command(run_id: str, as_json: bool) -> None:
     """Compare a run's grades with the labels on record: the confusion table and Cohen's kappa.
 
     \b
     Example:
       driftwatch review agreement last
     """
-    agreement = agreement_of(Workspace.open(Path.cwd()), run_id)
+    agreement = agreement_of(Workspace.open(), run_id)
     print_json(asdict(agreement)) if as_json else _say_agreement(agreement)
-    return Exit.OK
 
 
 def _say_agreement(agreement: Agreement) -> None:

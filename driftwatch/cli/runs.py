@@ -1,7 +1,6 @@
 """The `run`, `show` and `regrade` commands."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
@@ -40,7 +39,7 @@ def run_command(
       driftwatch run humaneval-greedy --endpoint acme --dry-run
       driftwatch run protocols/support-tickets.yaml --endpoint acme --trials 3
     """
-    workspace = Workspace.open(Path.cwd())
+    workspace = Workspace.open()
     endpoint = chosen_endpoint(workspace, endpoint)
     plan = plan_named(workspace.root, protocol)
     if dry_run:
@@ -58,7 +57,7 @@ def run_command(
 @click.option("--failed", is_flag=True, help="Only the items that did not pass every trial.")
 @click.option("--raw", is_flag=True, help="Add each request as it was sent, and each reply as it came.")
 @json_option
-def show_command(run_id: str, wanted: tuple[str, ...], failed: bool, raw: bool, as_json: bool) -> Exit:
+def show_command(run_id: str, wanted: tuple[str, ...], failed: bool, raw: bool, as_json: bool) -> None:
     """Show a run, item by item. RUN is its id, the start of it, or "last".
 
     \b
@@ -66,13 +65,12 @@ def show_command(run_id: str, wanted: tuple[str, ...], failed: bool, raw: bool, 
       driftwatch show last --failed
       driftwatch show 3fa9 --item HumanEval/7 --raw
     """
-    stored = single_runs.read_run(Workspace.open(Path.cwd()), run_id, wanted, only_failed=failed, bodies=raw)
+    stored = single_runs.read_run(Workspace.open(), run_id, wanted, only_failed=failed, bodies=raw)
     if as_json:
         print_json(run_json.with_items(stored, bodies=raw))
     else:
         say(run_text.summary(stored.run) + "\n")
         run_text.say_items(stored.items(), in_full=bool(wanted) or raw, bodies=raw)
-    return Exit.OK
 
 
 @click.command("regrade")
@@ -93,7 +91,7 @@ def regrade_command(
     Example:
       driftwatch regrade 3fa9 support-tickets-lenient
     """
-    workspace = Workspace.open(Path.cwd())
+    workspace = Workspace.open()
     origin = single_runs.find_run_to_regrade(workspace, run_id)
     plan = plan_named(workspace.root, named or protocol or origin.protocol)
     if dry_run:

@@ -79,7 +79,7 @@ def schedule_command(
       driftwatch schedule systemd -o ~/.config/systemd/user
       driftwatch schedule github -o .github/workflows
     """
-    workspace = Workspace.open(Path())
+    workspace = Workspace.open()
     if with_datasets:
         copy_datasets(workspace)
     schedule = write_schedule(workspace, form, ScheduleOptions(day, *at, env_file, source))

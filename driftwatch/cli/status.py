@@ -44,7 +44,7 @@ def status_command(clauses: tuple[str, ...], metrics: str | None, force: bool, a
         raise click.UsageError("--metrics - and --json both write to stdout. Give --metrics a file.")
     now = utc_now()
     try:
-        summary, fresh = status_of(Workspace.open(Path()), clauses, now)
+        summary, fresh = status_of(Workspace.open(), clauses, now)
     except DriftwatchError as error:
         if clauses or metrics or not (stopped := stopped_clauses(Path().resolve(), error, now)):
             raise

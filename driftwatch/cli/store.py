@@ -42,7 +42,7 @@ def backup_command(file: Path, force: bool, as_json: bool) -> Exit:
       driftwatch store backup /backups/evidence.db
     """
     existed = file.exists()
-    audit = backups.back_up(Workspace.open(Path()), file, force=force)
+    audit = backups.back_up(Workspace.open(), file, force=force)
     written = not (audit.problems and existed)
     if not as_json:
         say(f"Wrote {file}" if written else f"The store is damaged, so {file} was left as it was.")
@@ -62,7 +62,7 @@ def restore_command(file: Path, force: bool, as_json: bool) -> Exit:
     Example, after setting `database` to move to PostgreSQL:
       driftwatch store restore .driftwatch/store.db
     """
-    restored = backups.restore(Workspace.open(Path()), file, utc_now(), replace=force)
+    restored = backups.restore(Workspace.open(), file, utc_now(), replace=force)
     replaced = str(restored.replaced) if restored.replaced else None
     if not as_json:
         say(f"Restored {file}" + (f"\nThe store that was here is now {replaced}" if replaced else ""))
@@ -84,7 +84,7 @@ def rebuild_lock_command(as_json: bool) -> None:
     Example:
       driftwatch store rebuild-lock
     """
-    rebuilt = rebuild_lock(Workspace.open(Path()), utc_now())
+    rebuilt = rebuild_lock(Workspace.open(), utc_now())
     if as_json:
         print_json({"clauses": rebuilt.clauses, "replaced": rebuilt.replaced and str(rebuilt.replaced)})
     elif rebuilt.clauses:
@@ -114,7 +114,7 @@ def prune_command(days: int, dry_run: bool, as_json: bool) -> None:
     Example:
       driftwatch store prune --older-than 365
     """
-    workspace = Workspace.open(Path())
+    workspace = Workspace.open()
     backups.require_store(workspace)
     pruned = prune(workspace, days, dry_run=dry_run)
     if as_json:

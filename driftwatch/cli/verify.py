@@ -51,7 +51,7 @@ def verify_command(pack: Path | None, head: str | None, revealed: Path | None, a
     if pack is None:
         if revealed:
             raise click.UsageError("--revealed needs the pack that it belongs to.")
-        return show_verification(verify_store(Workspace.open(Path()), head), as_json)
+        return show_verification(verify_store(Workspace.open(), head), as_json)
     if head:
         raise click.UsageError("--head is for a store. Leave out the pack.")
     from driftwatch.packs.verify.verify_pack import verify_pack

@@ -69,7 +69,7 @@ class Workspace:
         """The endpoints, channels and heartbeat that are invalid, by section and name. `settings` lacks them."""
 
     @classmethod
-    def open(cls, root: Path, *, optional: bool = False) -> Self:
+    def open(cls, root: Path = Path(), *, optional: bool = False) -> Self:
         root = root.resolve()
         if (root / SETTINGS_FILE).exists():
             return cls(root, *_load_settings(read_yaml(root / SETTINGS_FILE, SETTINGS_FILE)))
