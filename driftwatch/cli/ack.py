@@ -34,7 +34,7 @@ def ack_command(findings: tuple[str, ...], why: str, by: str, until: date | None
     acknowledged = acknowledge(workspace, findings, entry)
     if as_json:
         decided = entry.model_dump(mode="json", include={"by", "why", "until"})
-        print_json({"findings": [finding.model_dump(mode="json") for finding in acknowledged], **decided})
+        print_json({"findings": acknowledged, **decided})
         return
     for finding in acknowledged:
         say(f"Acknowledged {finding.id}")

@@ -92,8 +92,7 @@ def drop_command(names: tuple[str, ...], as_json: bool) -> Exit:
 
 def _show(entries: Sequence[LoggedAlert], problems: Sequence[Problem], as_json: bool, if_none: str) -> Exit:
     if as_json:
-        lists = {"alerts": entries, "problems": problems}
-        print_json({key: [one.model_dump(mode="json") for one in records] for key, records in lists.items()})
+        print_json({"alerts": entries, "problems": problems})
     elif entries:
         rows = ((f"{one.at:%Y-%m-%d}", one.channel, one.state, one.id, one.subject) for one in entries)
         say_table(("checked", "channel", "state", "id", "subject"), rows, widest=100)

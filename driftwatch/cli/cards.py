@@ -61,8 +61,7 @@ def diff_command(old: str, new: str, model: str, benchmark: str, follow: bool, a
     diff = diff_cards(old, new, CardQuery(model, benchmark, follow), warn)
     warn_each(diff.doubts)
     if as_json:
-        rows = [change.model_dump(mode="json") for change in diff.changes]
-        print_json({"changes": rows, "warnings": [*diff.before.warnings, *diff.after.warnings, *diff.doubts]})
+        print_json({"changes": diff.changes, "warnings": [*diff.before.warnings, *diff.after.warnings, *diff.doubts]})
     else:
         _say_changes(diff.changes, len(diff.before.claims))
     if diff.doubts:

@@ -62,11 +62,11 @@ def lint_command(names: tuple[str, ...], folder: Path, as_json: bool, **given: s
             found["problems"].append(str(result))
             warn(f"error: {result}")
         elif isinstance(result, ContractLint):
-            found["contracts"].append(result.model_dump(mode="json"))
+            found["contracts"].append(result)
             if not as_json:
                 _say_contract(result)
         else:
-            found["clauses"].append(result.model_dump(mode="json"))
+            found["clauses"].append(result)
             if not as_json:
                 _say_points(result.id, result.points)
     if as_json:

@@ -67,9 +67,7 @@ def _show_recorded(recorded: RecordedNotice, asked_kind: NoticeKind | None, as_j
     notice, after, position = recorded.notice, recorded.after, recorded.after.result.position
     warn_each(recorded.warnings)
     if as_json:
-        print_json(
-            {"notices": [notice.model_dump(mode="json")], "position": position and position.model_dump(mode="json")}
-        )
+        print_json({"notices": [notice], "position": position})
         return
     say(f"{describe_notice(notice)} It is recorded in {DECISIONS_FILE}, which belongs in git.")
     if notice.kind == "query" and not asked_kind:

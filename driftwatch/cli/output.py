@@ -4,6 +4,7 @@ import json
 import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from operator import methodcaller
 from pathlib import Path
 
 import click
@@ -46,9 +47,10 @@ def _encodable(text: str, encoding: str | None) -> str:
 
 
 def print_json(fields: Mapping[str, object]) -> None:
-    """Print a result as JSON. It is indented only for a terminal, since indenting is several times slower."""
+    """Print a result, which may hold records, as JSON. Only a terminal gets indents, which are several times slower."""
     indent = 2 if sys.stdout.isatty() else None
-    click.echo(redact(json.dumps({"schema": SCHEMA, **fields}, indent=indent, allow_nan=False)))
+    dump = methodcaller("model_dump", mode="json")
+    click.echo(redact(json.dumps({"schema": SCHEMA, **fields}, indent=indent, allow_nan=False, default=dump)))
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, widest: int = 60) -> None:
