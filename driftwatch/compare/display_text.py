@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from driftwatch.base.text import as_text
 from driftwatch.measure.runs.stored_run import StoredAttempt
-from driftwatch.reproduce.items import lettered
-from driftwatch.store.run_tasks import Task
+from driftwatch.reproduce.items import Item, lettered
 from driftwatch.store.runs import Run
 
 
@@ -29,7 +28,7 @@ def names_of(runs: Sequence[Run]) -> list[str]:
     return names
 
 
-def question_of(task: Task) -> str:
+def question_of(task: Item) -> str:
     """Return everything that an item asks, as one text."""
     parts = [f"[{role}] {text}" for role, text in task.history]
     is_conversation = bool(task.history or task.follow_ups)

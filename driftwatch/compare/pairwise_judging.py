@@ -28,7 +28,6 @@ from driftwatch.stats.paired import mcnemar
 from driftwatch.stats.ratings import Game, bradley_terry
 from driftwatch.stats.scores import points
 from driftwatch.store.jobs import JobKind
-from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import Run
 
 _VERDICTS = ("1", "2", "tie", "unjudgeable")
@@ -189,7 +188,7 @@ def _blinded(reply: str, runs: Sequence[Run]) -> str:
     return reply
 
 
-def _question(task: Task, criteria: object, first: str, second: str) -> str:
+def _question(task: Item, criteria: object, first: str, second: str) -> str:
     asked = {"task": question_of(task), "reference": task.expected, "criteria": criteria}
     asked = {name: part for name, part in asked.items() if part not in (None, "")}
     return printable(json.dumps(asked | {"reply_1": first, "reply_2": second}, ensure_ascii=False, indent=1))

@@ -8,10 +8,11 @@ from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import count, listed, one_line
-from driftwatch.store.run_tasks import Task, tasks_of
+from driftwatch.reproduce.items import Item
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run
 
-Tasks = Mapping[str, Task]
+Tasks = Mapping[str, Item]
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _FIX = "Run both on one test set: `driftwatch compare ENDPOINT ENDPOINT --protocol ID` does so."
@@ -52,7 +53,7 @@ def _examples(items: Sequence[str]) -> str:
     return listed((f"'{one_line(item, 40)}'" for item in items), 3)
 
 
-def _same_question(first: Task, other: Task) -> bool:
+def _same_question(first: Item, other: Item) -> bool:
     """Compare two items, ignoring spacing, the order of choices, a system prompt and which columns are shown."""
     ours, theirs = _texts(first), _texts(other)
     if shared := ours.keys() & theirs.keys():
@@ -64,13 +65,13 @@ def _same_question(first: Task, other: Task) -> bool:
     return asked and choices and _other_turns(first) == _other_turns(other)
 
 
-def _texts(task: Task) -> dict[str, list[str]]:
+def _texts(task: Item) -> dict[str, list[str]]:
     """Return the words of an item's input and of each column shown, by name."""
     texts = {**(task.shown or {}), **({"input": task.input} if task.input else {})}
     return {name: str(text).split() for name, text in texts.items()}
 
 
-def _other_turns(task: Task) -> list[list[str]]:
+def _other_turns(task: Item) -> list[list[str]]:
     return [text.split() for text in (*(text for role, text in task.history if role != "system"), *task.follow_ups)]
 
 

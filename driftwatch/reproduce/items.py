@@ -14,7 +14,7 @@ _CHANCE = re.compile(r"(\d{1,3}(?:[.,]\d{1,30})?(?:e-\d{1,3})?|\.\d{1,30})\s?(%)
 @dataclass(slots=True)
 class Item:
     id: str
-    input: str
+    input: str = ""
     expected: Any = None
     """The right answer: text, a letter if there are choices, or plain data for scorers that compare structures."""
     slice: str | None = None

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun, record_import
-from driftwatch.store.run_tasks import Task
+from driftwatch.reproduce.items import Item
 from tests.support.choosing import question
 from tests.support.running import chat, doubling, error, number_in
 from tests.support.scoring import recorded
@@ -163,7 +163,7 @@ def test_a_question_in_a_column_of_another_name_is_still_checked(desk):
 
 
 def imported(desk, form, numbers=(0, 1, 2)):
-    tasks = {f"q{n}": Task(f"q{n}", form.format(number)) for n, number in enumerate(numbers)}
+    tasks = {f"q{n}": Item(f"q{n}", form.format(number)) for n, number in enumerate(numbers)}
     logged = LoggedRun("lm-eval", "theirs", "t", "acc", tasks=tasks, attempts=[LoggedAttempt(i, 0, 1) for i in tasks])
     with desk.job() as job:
         return record_import(job, logged).id

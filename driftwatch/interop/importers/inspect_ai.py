@@ -11,8 +11,8 @@ from driftwatch.base.json_object import Json
 from driftwatch.base.text import as_text
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
 from driftwatch.interop.loose_json import MAX_LOG_BYTES, as_counts, as_moment, as_number, as_points, as_score, parse
+from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Finish, Reply, Usage
-from driftwatch.store.run_tasks import Task
 
 # Inspect compresses with Zstandard, which `zipfile` reads from Python 3.14 on.
 if sys.version_info >= (3, 14):
@@ -55,7 +55,7 @@ def read(log: Json, path: Path, warnings: list[str]) -> list[LoggedRun]:
     if log.get("status") != "success":
         warnings.append(f"{path}: the evaluation did not finish (its status is '{log.get('status', 'started')}').")
     samples, dataset = log.get("samples") or [], about.get("dataset") or {}
-    tasks = {str(item): Task(str(item)) for item in dataset.get("sample_ids") or ()}
+    tasks = {str(item): Item(str(item)) for item in dataset.get("sample_ids") or ()}
     tasks |= {str(sample["id"]): _task(sample) for sample in samples}
     stated = results.get("scores") or []
     grades = [_grades(sample) for sample in samples]
@@ -106,12 +106,12 @@ def _number(value: Any) -> float | None:
         return None
 
 
-def _task(sample: Json) -> Task:
+def _task(sample: Json) -> Item:
     asked = sample.get("input")
     if isinstance(asked, list):
         asked = next((message.get("content") for message in reversed(asked) if message.get("role") == "user"), "")
     choices = tuple(map(as_text, sample.get("choices") or ()))
-    return Task(str(sample["id"]), _content_text(asked, sample), sample.get("target") or None, choices=choices)
+    return Item(str(sample["id"]), _content_text(asked, sample), sample.get("target") or None, choices=choices)
 
 
 def _attempt(sample: Json, graded: tuple[float | None, Json] | None) -> LoggedAttempt:

@@ -10,8 +10,8 @@ from driftwatch.base.json_object import Json
 from driftwatch.base.text import as_text
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
 from driftwatch.interop.loose_json import as_moment, as_points, as_score, read_documents
+from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
-from driftwatch.store.run_tasks import Task
 
 TOOL = "lm-evaluation-harness"
 
@@ -82,11 +82,11 @@ def _mean(value: Any) -> float | None:
     return as_score(value)
 
 
-def _task(row: Json) -> Task:
+def _task(row: Json) -> Item:
     """Take the document's question as the input, since the prompt's few-shot examples differ from run to run."""
     doc = row.get("doc") or {}
     question = next((doc[key] for key in _QUESTION_KEYS if isinstance(doc.get(key), str)), doc)
-    return Task(str(row["doc_id"]), as_text(question), as_text(row.get("target")) or None)
+    return Item(str(row["doc_id"]), as_text(question), as_text(row.get("target")) or None)
 
 
 def _single(value: Any) -> str:

@@ -11,13 +11,14 @@ from driftwatch import __version__
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.text import one_line
 from driftwatch.measure.job import Job
+from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import AttemptStatus, Execution, Key, Outcome, RunRecord
 from driftwatch.reproduce.tally import GradedAttempt, Tally
 from driftwatch.spec.protocol import Attempts
 from driftwatch.store import blobs
 from driftwatch.store.run_records import Journal
-from driftwatch.store.run_tasks import Task, put_tasks
+from driftwatch.store.run_tasks import STORED_FIELDS, put_tasks
 from driftwatch.store.runs import Run, RunRow, load_runs, save_trials
 
 _RECORDS_AT_ONCE = 1024
@@ -57,7 +58,7 @@ class LoggedRun:
     task: str
     metric: str
     at: datetime | None = None
-    tasks: dict[str, Task] = field(default_factory=dict)
+    tasks: dict[str, Item] = field(default_factory=dict)
     attempts: list[LoggedAttempt] = field(default_factory=list)
     reported: float | None = None
     """The score that the log states, in points."""
@@ -82,7 +83,8 @@ class LoggedRun:
 
 def record_import(job: Job, logged: LoggedRun) -> Run:
     """Store a logged run. Its id is a hash of its content, so a log that is imported twice is one run."""
-    run_id = sha256(json.dumps(asdict(logged), default=str).encode())[:16]
+    tasks = {name: {key: getattr(item, key) for key in STORED_FIELDS} for name, item in logged.tasks.items()}
+    run_id = sha256(json.dumps(asdict(logged) | {"tasks": tasks}, default=str).encode())[:16]
     with job.store.write() as session:
         if session.get(RunRow, run_id) is None:
             session.add(_new_row(session, job, run_id, logged))

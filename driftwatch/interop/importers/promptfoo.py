@@ -9,8 +9,8 @@ from driftwatch.base.json_object import Json
 from driftwatch.base.text import as_text, one_line
 from driftwatch.interop.importers.logged_run import LoggedAttempt, LoggedRun
 from driftwatch.interop.loose_json import as_counts, as_moment, as_number
+from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply, Usage
-from driftwatch.store.run_tasks import Task
 
 TOOL = "promptfoo"
 
@@ -61,7 +61,7 @@ def _add_rows(run: LoggedRun, rows: list[Json], by_prompt: bool) -> None:
         seen[name] += 1
         item = name if are_repeats or not before else f"{name}-{before + 1}"
         asked = as_text(row.get("vars")) if by_prompt else as_text((row.get("prompt") or {}).get("raw"))
-        run.tasks.setdefault(item, Task(item, asked, slice=None if by_prompt else one_line(_prompt(row), 60)))
+        run.tasks.setdefault(item, Item(item, asked, slice=None if by_prompt else one_line(_prompt(row), 60)))
         run.attempts.append(_attempt(item, before if are_repeats else 0, row))
     run.tasks = dict(sorted(run.tasks.items()))
 

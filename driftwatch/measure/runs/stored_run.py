@@ -10,6 +10,7 @@ from typing import Any, cast
 from sqlmodel import Session
 
 from driftwatch.base.spill import Kept, Spill
+from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.records import GRADING, SELECTION, AttemptStatus, Execution, Key, Outcome, Selection
 from driftwatch.reproduce.runner.stored_replies import reply_to_grade
@@ -17,7 +18,7 @@ from driftwatch.spec.digest import Manifest
 from driftwatch.stats.scores import confirmed_score
 from driftwatch.store.adjudications import AdjudicationRow, adjudications_of
 from driftwatch.store.run_records import read_records
-from driftwatch.store.run_tasks import Task, tasks_of
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run, manifest_of_run
 
 
@@ -127,7 +128,7 @@ class StoredRun:
                     self.selections[record.key] = record
 
     @cached_property
-    def tasks(self) -> dict[str, Task]:
+    def tasks(self) -> dict[str, Item]:
         return tasks_of(self._session, self.run.id)
 
     @cached_property

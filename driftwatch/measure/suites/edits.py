@@ -17,7 +17,7 @@ from driftwatch.spec.digest import manifest_differences
 from driftwatch.spec.lock import SuitePin
 from driftwatch.store import blobs
 from driftwatch.store.results import looks_of
-from driftwatch.store.run_tasks import Task, tasks_of
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import load_runs
 from driftwatch.wording.suite_text import repin_command
 
@@ -74,7 +74,7 @@ def _digits(answer: object) -> str:
     return re.sub(r"[.,]", "", str(answer)).rstrip("0")
 
 
-def _is_same_row(old: Task, new: Item) -> bool:
+def _is_same_row(old: Item, new: Item) -> bool:
     """Whether both items can come from one row, read with a merged cell filled in or a decimal comma understood."""
     same_digits = _digits(old.expected) == _digits(new.expected)
     is_same_question = all(

@@ -15,7 +15,7 @@ from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.plan import Plan
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.gates import Gates
-from driftwatch.store.run_tasks import Task, tasks_of
+from driftwatch.store.run_tasks import tasks_of
 from driftwatch.store.runs import Run
 from driftwatch.verdict.result import GateResult
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence, judge_gates
@@ -24,7 +24,7 @@ from driftwatch.verdict.suite.slices import Slices, find_slice
 from driftwatch.wording.gate_text import gate_result
 
 
-def slices_of(items: Iterable[Item | Task]) -> Slices:
+def slices_of(items: Iterable[Item]) -> Slices:
     slices: defaultdict[str, list[str]] = defaultdict(list)
     for item in items:
         if item.slice:

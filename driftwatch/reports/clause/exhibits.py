@@ -14,10 +14,10 @@ from driftwatch.measure.runs.stored_run import StoredAttempt, StoredRun
 from driftwatch.measure.snapshots.card_cache import CardCache
 from driftwatch.reports.blocks import CellOrText, ParagraphBlock, PictureBlock, ReportBlock, TableCell, table
 from driftwatch.reports.clause.clause_record import ClauseRecord
+from driftwatch.reproduce.items import Item
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
-from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import RunRow, load_runs
 from driftwatch.store.store import Store
 from driftwatch.verdict.result import ClauseResult, SuiteResult
@@ -73,14 +73,14 @@ class Exhibits:
             yield ParagraphBlock(text=f"The replies cannot be shown{_why(record, error)}", tone="warn")
         if suite.is_baseline:
             before = {}
-        rows = [[*_asked(tasks.get(one, Task(one))), before.get(one, ""), now.get(one, "")] for one in shown]
+        rows = [[*_asked(tasks.get(one, Item(one))), before.get(one, ""), now.get(one, "")] for one in shown]
         yield table(_COLUMNS, rows)
         scope = f"The first {len(shown)} of {count(len(ids), 'item')}. " if len(ids) > len(shown) else ""
         yield ParagraphBlock(text=f"{scope}In full: driftwatch show {suite.latest.run} --failed", tone="soft")
 
     def _replies(
         self, record: ClauseRecord, run_id: str, ids: Sequence[str], *, prefer: str
-    ) -> tuple[dict[str, Task], dict[str, TableCell]]:
+    ) -> tuple[dict[str, Item], dict[str, TableCell]]:
         with self._store.read() as session:
             if (run := load_runs(session, [run_id]).get(run_id)) is None:
                 return {}, {}
@@ -117,7 +117,7 @@ def _fields(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield from ((f"{group}.{name}", text) for name, text in texts.items() if len(text) > _LONGEST_SETTING)
 
 
-def _asked(task: Task) -> list[CellOrText]:
+def _asked(task: Item) -> list[CellOrText]:
     asked = "\n".join([task.input, *task.choices])
     return [
         TableCell(text=task.id, note=task.slice or "", style="strong"),

@@ -20,7 +20,6 @@ from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.reproduce.records import Key
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.run_tasks import Task
 from driftwatch.store.runs import Run, find_run
 from driftwatch.store.store import Store
 
@@ -85,7 +84,7 @@ def _draw(stored: StoredRun, plan: Plan | None, size: int, only_unknown: bool) -
     return rows
 
 
-def _question(task: Task) -> str:
+def _question(task: Item) -> str:
     return "\n".join(filter(None, (task.input, lettered(task.choices))))
 
 
@@ -96,13 +95,12 @@ def _conversation(plan: Plan, item: Item, replies: Sequence[Reply]) -> str:
     return turns[0][1] if len(turns) == 1 else "\n\n".join(f"{role.capitalize()}: {text}" for role, text in turns)
 
 
-def _reference(item: Item | Task) -> str:
+def _reference(item: Item) -> str:
     expected = item.expected
     if item.choices and expected in tuple(LETTERS[: len(item.choices)]):
         expected = f"{expected}. {item.choices[LETTERS.index(expected)]}"
-    context = item.context if isinstance(item, Item) else None
     parts = [] if expected is None else [as_text(expected)]
-    return "\n\n".join([*parts, *(f"{name}: {as_text(cell)}" for name, cell in (context or {}).items())])
+    return "\n\n".join([*parts, *(f"{name}: {as_text(cell)}" for name, cell in (item.context or {}).items())])
 
 
 def _reply(replies: Sequence[Reply]) -> str:
