@@ -28,7 +28,7 @@ from driftwatch.reproduce.records import STATUSES
 from driftwatch.spec.digest import manifest_differences
 from driftwatch.stats.calibration import Calibration, calibration
 from driftwatch.stats.paired import PairedComparison, compare_paired, holm
-from driftwatch.stats.scores import Floats, confirmed_score, points, population_interval
+from driftwatch.stats.scores import Floats, confirmed_score, item_means, points, population_interval
 from driftwatch.store.runs import Run, manifest_of_run
 
 ALPHA = 0.05
@@ -129,8 +129,7 @@ def _missing_note(side: ComparedRun) -> str:
 
 def _notable_items(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> Iterator[tuple[float, ItemChange]]:
     """Yield the change and the details of each item whose score changed, or that has a prohibited outcome."""
-    # An item's score is its mean over the graded trials, and NaN if it has none.
-    scores = (np.ma.masked_invalid(side.scores).mean(axis=0).filled(np.nan).tolist() for side in (a, b))
+    scores = (item_means(side.scores).tolist() for side in (a, b))
     for task, before, after in zip(tasks.values(), *scores, strict=True):
         change = 0.0 if math.isnan(after - before) else round(after - before, 12)
         if change or any(each.prohibited for side in (a, b) for each in side.attempts[task.id]):

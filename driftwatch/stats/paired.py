@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from driftwatch.base.errors import InputError
 from driftwatch.stats.proportions import Interval, check_alpha
 from driftwatch.stats.quantiles import Estimate, t_tail
-from driftwatch.stats.scores import Floats, as_trials, in_points, points
+from driftwatch.stats.scores import Floats, as_trials, in_points, item_means, points
 
 _EXACT_UP_TO = 2000
 _STEPS = 20
@@ -167,5 +167,4 @@ def _item_means(scores: ArrayLike, name: str) -> Floats:
     trials = as_trials(scores, name)
     if not trials.size:
         raise InputError("has no scores", where=name, fix="Give at least one trial of one item.")
-    counts = (~np.isnan(trials)).sum(axis=0)
-    return np.where(counts > 0, np.nansum(trials, axis=0) / np.maximum(counts, 1), np.nan)
+    return item_means(trials)

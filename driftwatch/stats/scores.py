@@ -54,6 +54,12 @@ def judged_score(scores: ArrayLike) -> float | None:
     return None if np.isnan(trials).all() else points(float(np.nanmean(trials)))
 
 
+def item_means(trials: Floats) -> Floats:
+    """Return each item's mean over the trials that have it, and NaN for an item that none has."""
+    counts = (~np.isnan(trials)).sum(axis=0)
+    return np.where(counts > 0, np.nansum(trials, axis=0) / np.maximum(counts, 1), np.nan)
+
+
 def effective_items(trials: Floats) -> float:
     """How many pass or fail items would spread as much as these. Fractional scores spread less, so count for more."""
     items: int = trials.shape[1]

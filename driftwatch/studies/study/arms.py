@@ -10,7 +10,7 @@ import numpy as np
 from driftwatch.base.record import Interval
 from driftwatch.stats.factors import Rate, unpaired_interval, unpaired_p_value
 from driftwatch.stats.paired import compare_paired
-from driftwatch.stats.scores import Floats, points
+from driftwatch.stats.scores import Floats, item_means, points
 from driftwatch.store.runs import Run
 
 
@@ -34,9 +34,8 @@ class Arm:
 
     @classmethod
     def of(cls, place: StudyCell, run: Run) -> "Arm":
-        seen = (~np.isnan(run.scores)).sum(axis=0)
-        means = np.where(seen > 0, np.nansum(run.scores, axis=0) / np.maximum(seen, 1), np.nan)
-        rate = Rate(float(np.nansum(means)), int((seen > 0).sum()), float(np.nansum(means**2)))
+        means = item_means(run.scores)
+        rate = Rate(float(np.nansum(means)), int((~np.isnan(means)).sum()), float(np.nansum(means**2)))
         return cls(place, rate, dict(zip(run.items, means.tolist(), strict=True)), run.id)
 
 

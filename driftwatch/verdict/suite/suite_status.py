@@ -11,7 +11,7 @@ from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail
 from driftwatch.stats.drift import Movement, MovementKind, movement_of, whichever_way
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval, wilson
-from driftwatch.stats.scores import effective_items, hull, in_points, points, population_interval
+from driftwatch.stats.scores import effective_items, hull, in_points, item_means, points, population_interval
 from driftwatch.verdict.suite.look_history import History, SuiteTerms
 
 SuiteStatus = Literal["met", "breached", "undecided"]
@@ -196,9 +196,8 @@ def _status(interval: Interval, moved: Movement, terms: SuiteTerms) -> SuiteStat
 
 
 def _baseline(history: History) -> float:
-    trials = history.baseline.trials
-    counts = (~np.isnan(trials)).sum(axis=0)
-    return points((np.nansum(trials, axis=0)[counts > 0] / counts[counts > 0]).mean())
+    means = item_means(history.baseline.trials)
+    return points(means[~np.isnan(means)].mean())
 
 
 def _moved_items(history: History, levels: Levels, sign: int, evidence: float) -> tuple[str, ...]:
