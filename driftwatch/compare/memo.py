@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.record import shared_fields
 from driftwatch.base.text import count, day, listed, suggest
 from driftwatch.compare.result_types import Memo, MemoOption, Recommendation, RunComparison
 from driftwatch.compare.score_comparison import ALPHA
@@ -59,6 +60,7 @@ def build_memo(
     choice, runner_up = ranked.get(decision.outcome, (None, None))
     named = "" if current.name == "current" else f" ({current.name})"
     return Memo(
+        **shared_fields(assumptions, Memo, without=["not_tested"]),
         outcome=decision.outcome,
         choice=choice,
         runner_up=runner_up,
@@ -68,15 +70,10 @@ def build_memo(
         candidate=candidate,
         scorecard=rows,
         tipping_points=tuple(tipping_points(rows, costs, assumptions.volume)),
-        volume=assumptions.volume,
         currency=assumptions.costs.currency,
         months=assumptions.costs.months,
         tested=tuple(_tested(compared)),
         not_tested=(*assumptions.not_tested, *_not_tested(compared, current, candidate)),
-        owner=assumptions.owner,
-        canary=assumptions.canary,
-        rollback=assumptions.rollback,
-        reassess=assumptions.reassess,
     )
 
 

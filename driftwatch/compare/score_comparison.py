@@ -8,6 +8,7 @@ import numpy as np
 from sqlmodel import Session
 
 from driftwatch.base.errors import Unavailable
+from driftwatch.base.record import shared_fields
 from driftwatch.base.text import count, listed, one_line
 from driftwatch.compare.display_text import names_of, question_of, reply_of
 from driftwatch.compare.result_types import (
@@ -64,23 +65,13 @@ def compare_scores(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRu
     differences = _differences(session, a.run, b.run) if both_pinned else ()
     alike = both_pinned and a.run.digest == b.run.digest
     return RunComparison(
+        **shared_fields(paired, RunComparison),
         a=metrics[0],
         b=metrics[1],
         comparison_of="models" if alike else "configurations",
         label="comparison of models under one protocol" if alike else "comparison of configurations",
         differences=differences,
-        items=paired.items,
-        missing=paired.missing,
-        change=paired.change,
         change_interval=paired.interval,
-        fixed=paired.fixed,
-        regressed=paired.regressed,
-        p_value=paired.p_value,
-        margin=margin,
-        different=paired.different,
-        equivalent=paired.equivalent,
-        non_inferior=paired.non_inferior,
-        conclusion=paired.conclusion,
         subset=a.run.settings.subset or b.run.settings.subset,
         notes=(
             *_notes(metrics, differences, paired),
@@ -162,16 +153,12 @@ def _slices(tasks: Tasks, a: ComparedRun, b: ComparedRun) -> tuple[SliceChange, 
     tests = [compare_paired(a.scores[:, part], b.scores[:, part], alpha=ALPHA) for part in parts.values()]
     changes = [
         SliceChange(
+            **shared_fields(test, SliceChange, without=["items", "different"]),
             name=name,
             items=len(part),
-            missing=test.missing,
             a=confirmed_score(a.scores[:, part]),
             b=confirmed_score(b.scores[:, part]),
-            change=test.change,
             change_interval=test.interval,
-            fixed=test.fixed,
-            regressed=test.regressed,
-            p_value=test.p_value,
             adjusted_p_value=adjusted,
             different=test.different and adjusted < ALPHA,
         )
@@ -186,15 +173,11 @@ def _metrics(side: ComparedRun) -> RunMetrics:
     flat = [attempt for of_item in attempts.values() for attempt in of_item]
     prohibited = {item: {kind for each in of_item for kind in each.prohibited} for item, of_item in attempts.items()}
     return RunMetrics(
+        **shared_fields(run, RunMetrics, without=["model", "score", "counts", "cost"]),
         name=side.name,
         run=run.id,
-        endpoint=run.endpoint,
         model=run.model or next(iter(run.served_models), None),
-        protocol=run.protocol,
-        digest=run.digest,
         imported=run.settings.imported,
-        at=run.at,
-        trials=run.trials,
         score=confirmed_score(run.scores),
         population_interval=population_interval(run.scores),
         counts=run.counts.as_dict(),

@@ -17,7 +17,7 @@ from sqlalchemy import BigInteger, delete, func
 from sqlmodel import Field, Session, col, select
 
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.base.record import Record
+from driftwatch.base.record import Record, shared_fields
 from driftwatch.reproduce.records import STATUSES, AttemptStatus, Failure, Key
 from driftwatch.reproduce.reply_marks import Marks
 from driftwatch.reproduce.tally import Trial
@@ -339,13 +339,7 @@ def _run(
         for name, counted in json.loads(trial_notes).items():
             notes[name].update(counted)
     return Run(
-        id=row.id,
-        job=row.job,
-        endpoint=row.endpoint,
-        model=row.model,
-        protocol=row.protocol,
-        digest=row.digest,
-        at=row.at,
+        **shared_fields(row, Run, without=["items", "settings", "cost", "failure"]),
         items=items,
         scores=scores,
         statuses=statuses,
@@ -357,14 +351,9 @@ def _run(
         fingerprints=dict(notes["fingerprints"].most_common()),
         errors=dict(notes["errors"].most_common()),
         settings=RunSettings.model_validate(json.loads(row.settings)),
-        requests=row.requests,
-        input_tokens=row.input_tokens,
-        output_tokens=row.output_tokens,
         cost=None if row.cost is None else round(row.cost, 9),
         cost_is_estimate=bool(row.cost and row.uncounted),
-        sandbox=row.sandbox,
         failure=Failure(**json.loads(row.failure)) if row.failure else None,
-        regraded_from=row.regraded_from,
         adjudicated=len({label.key for label in labels}),
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from driftwatch.base.files import canonical_json, sha256
+from driftwatch.base.record import shared_fields
 from driftwatch.cards.claim import Claim, FacetValue
 from driftwatch.cards.compare.claim_changes import compare_claims
 from driftwatch.spec.clause import Headline
@@ -104,19 +105,12 @@ def _rank(headline: Headline, sighting: Sighting) -> int:
 
 
 def _stated_claim(claim: Claim, value: float) -> StatedClaim:
-    return StatedClaim(
-        value=value, printed=claim.printed, metric=claim.metric, methodology=claim.methodology, notes=claim.notes
-    )
+    return StatedClaim(**shared_fields(claim, StatedClaim, without=["value"]), value=value)
 
 
 def _source_result(headline: Headline, sighting: Sighting) -> SourceResult:
-    return SourceResult(
-        source=sighting.source,
-        state=sighting.state,
-        value=_value(headline, sighting, sighting.claim) if sighting.claim else None,
-        problem=sighting.problem,
-        snapshots=sighting.snapshots,
-    )
+    value = _value(headline, sighting, sighting.claim) if sighting.claim else None
+    return SourceResult(**shared_fields(sighting, SourceResult), value=value)
 
 
 def _method_differs(before: Claim, after: Claim) -> bool:

@@ -1,5 +1,6 @@
 """Describes hard gates: what each is about, and what was measured for it."""
 
+from driftwatch.base.record import shared_fields
 from driftwatch.base.text import count, listed, money
 from driftwatch.stats.proportions import items_for_zero_failure_bound
 from driftwatch.verdict.result import GateResult
@@ -26,14 +27,10 @@ def gate_result(gate: GateVerdict) -> GateResult:
     """Return the record of a gate's verdict, with its summaries."""
     limits = {"max_prohibited": str(gate.limit), "max_prohibited_rate": f"{gate.limit:g}%", "slices": f"{gate.limit:g}"}
     return GateResult(
-        gate=gate.gate,
-        state=gate.state,
+        **shared_fields(gate, GateResult, without=["limit"]),
         summary=_summary(gate, named=True),
         chat_summary=_summary(gate, named=False),
         limit=None if gate.measured is None else limits.get(gate.key),
-        items=gate.items,
-        seen=gate.seen,
-        open_by_cut=gate.open_by_cut,
     )
 
 

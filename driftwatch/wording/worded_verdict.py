@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
+from driftwatch.base.record import shared_fields
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import day, one_line
 from driftwatch.contracts.terms.assess import position_of
@@ -60,17 +61,13 @@ def finding_of(detection: Detection) -> Finding:
     text = kind.sentence.format(facts=facts) if kind.sentence else getattr(summaries, kind.name)(facts)
     for_chat, for_buyer = (text, text) if isinstance(text, str) else text
     return Finding(
-        id=detection.id,
+        **shared_fields(detection, Finding, without=["kind", "severity"]),
         clause=detection.topic.clause,
         kind=kind.name,
         severity=detection.severity or kind.severity,
         summary=redact(for_buyer),
         chat_summary=redact(for_chat),
         private_part=detection.topic.private_part,
-        seen=detection.seen,
-        level=detection.level,
-        slack=detection.slack,
-        since=detection.since,
     )
 
 

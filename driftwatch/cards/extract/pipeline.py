@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from driftwatch.base.record import shared_fields
 from driftwatch.cards.claim import Card, Claim
 from driftwatch.cards.document_hints import read_card_document
 from driftwatch.cards.extract.card_models import CardModels, find_subject
@@ -93,23 +94,13 @@ def _claim(
     table = block if isinstance(block, Table) else None
     links = (absolute_link(url, served.location) for url in dict.fromkeys(governing.links))
     return Claim(
-        model=score.model,
-        benchmark=score.benchmark,
-        printed=score.printed,
-        value=score.value,
-        metric=score.metric,
+        **shared_fields(score, Claim, without=["notes", "links"]),
+        **shared_fields(score.place, Claim),
         methodology=governing.facets,
         notes=tuple(dict.fromkeys(governing.notes)),
-        page=score.place.page,
-        line=score.place.line,
-        box=score.place.box,
         table=outline.ordinals.get(score.block),
         section=(table.caption if table else "") or next(iter(headings), None),
         ocr=bool(table and table.ocr),
         links=tuple(dict.fromkeys(filter(None, links))),
-        label=score.label,
-        error=score.error,
-        origin=score.origin,
-        heading=score.heading,
         language=language,
     )

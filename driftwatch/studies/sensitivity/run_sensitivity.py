@@ -10,7 +10,7 @@ import numpy as np
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.progress import Progress
-from driftwatch.base.record import Interval, Record
+from driftwatch.base.record import Interval, Record, shared_fields
 from driftwatch.base.text import count
 from driftwatch.measure.job import start_job
 from driftwatch.reproduce.plan import Plan
@@ -133,6 +133,7 @@ class SensitivityPlan:
         gaps = [describe_shortfall(base)]
         gaps += [describe_shortfall(run) if run else f"Not run: {variant.change}." for variant, run in pairs]
         return SensitivityResult(
+            **shared_fields(cost, SensitivityResult),
             protocol=self.plan.protocol.id,
             endpoint=self.endpoint,
             digest=self.plan.digest,
@@ -149,9 +150,6 @@ class SensitivityPlan:
             reach=reach_of(base, [run for _, run in done if not run.regraded_from]),
             caveats=tuple(self._caveats(base)),
             gaps=tuple(filter(None, gaps)),
-            requests=cost.requests,
-            cost=cost.cost,
-            list_price=cost.list_price,
         )
 
     def _variant_result(self, variant: Variant, base: Run, run: Run) -> VariantResult:

@@ -11,6 +11,7 @@ import numpy as np
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.files import canonical_json, sha256
 from driftwatch.base.progress import Progress
+from driftwatch.base.record import shared_fields
 from driftwatch.base.text import count, day, listed
 from driftwatch.measure.job import Job, start_job
 from driftwatch.reproduce.plan import Plan, prepare
@@ -102,7 +103,6 @@ class StudyPlan:
         arms = [Arm.of(place, run) for place, run in runs.items() if run and not np.isnan(run.scores).all()]
         if not arms:
             raise Unavailable(gaps[0] or "", where=study.id)
-        cost = spent_on(list(runs.values()))
         subsets = dict.fromkeys(cell.plan.subset for cell in self.cells.values())
         again = f"This plan has been run {len(starts)} times. The error rates hold for a single run."
         about = {
@@ -110,9 +110,7 @@ class StudyPlan:
             "fixed_at": starts[0].at,
             "caveats": tuple(filter(None, [again if len(starts) > 1 else "", *subsets])),
             "gaps": tuple(filter(None, gaps)),
-            "requests": cost.requests,
-            "cost": cost.cost,
-            "list_price": cost.list_price,
+            **shared_fields(spent_on(list(runs.values())), StudyResult),
         }
         return StudyAnalysis(arms, study.margin, study.alpha, self.reference).result(study.id).model_copy(update=about)
 

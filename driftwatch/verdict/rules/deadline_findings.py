@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
+from driftwatch.base.record import shared_fields
 from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act, is_near
 from driftwatch.contracts.terms.position import Deadline, Position
@@ -62,7 +63,7 @@ def _contract_finding(clause: Clause, result: ClauseResult, tracked: TrackedFind
     if finding.is_a(kinds.THRESHOLD_BREACHED) and not binding:
         consequence = Consequence()  # The next check withdraws it, and until then no action calls it a breach.
     return ContractFinding(
-        id=finding.id,
+        **shared_fields(finding, ContractFinding),
         consequence=consequence,
         critical=finding.severity == "critical" and not is_own,
         opened=local_day(contract, tracked.opened_at),
@@ -70,9 +71,6 @@ def _contract_finding(clause: Clause, result: ClauseResult, tracked: TrackedFind
         acknowledged=finding.state == "acknowledged",
         resolved=tracked.resolved_at and local_day(contract, tracked.resolved_at),
         binding=binding,
-        withdrawn=finding.withdrawn,
-        closed=finding.closed,
-        absent=finding.absent,
         dated=tracked.dated,
         misdated=tracked.misdated_at is not None,
     )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from driftwatch.base.record import shared_fields
 from driftwatch.spec.clause import Private
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, terms_of
 from driftwatch.verdict.result import GateResult, HeadlineResult, JudgeCheck, SliceResult, SuccessorLevel, SuiteResult
@@ -92,22 +93,13 @@ def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, judge: JudgeCheck | 
         if measured is latest or (latest.answered and measured.answered and look.at >= verdict.since):
             counts.update(measured.counts)
     return SuiteResult(
+        **shared_fields(verdict, SuiteResult, without=["flipped"]),
+        **shared_fields(evidence, SuiteResult, without=["earlier_baseline", "regraded", "slices"]),
         protocol=evidence.suite.protocol,
-        digest=evidence.digest,
-        pinned_digest=evidence.pinned_digest,
         binding=binding,
-        status=verdict.status,
-        score=verdict.score,
-        interval=verdict.interval,
-        population_interval=verdict.population_interval,
-        baseline=verdict.baseline,
-        change=verdict.change,
-        change_interval=verdict.change_interval,
         best_score=verdict.best[0] if verdict.best else None,
         best_change=verdict.best[1] if verdict.best else None,
         earlier_baseline=evidence.earlier_baseline if len(evidence.history.later) < 2 else None,
-        movement=verdict.movement,
-        trials=verdict.trials,
         counts=dict(counts),
         items=len((evidence.history.later or [evidence.history.baseline])[-1].items),
         added=len(set(evidence.history.latest.items) - set(evidence.history.baseline.items)),
@@ -115,18 +107,11 @@ def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, judge: JudgeCheck | 
         at_most=None if isinstance(evidence.suite, Private) else evidence.suite.at_most,
         margin=evidence.suite.margin,
         drop_is_term=evidence.suite.max_drop is not None,
-        limit=evidence.limit,
         fixed_budget=evidence.suite.fixed_budget,
-        changed_at=verdict.changed_at,
         served_models=evidence.served,
-        regressed=tuple(verdict.regressed),
         flipped={"gained": verdict.flipped.gained, "lost": verdict.flipped.lost} if verdict.flipped else None,
         judge=judge,
-        subset=evidence.subset,
-        provider_defaults=evidence.provider_defaults,
-        ignored=evidence.ignored,
         latest=latest,
         at_pin=evidence.measurements[0],
-        recorded=evidence.recorded,
         is_baseline=not evidence.history.later,
     )

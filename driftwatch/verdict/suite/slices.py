@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from driftwatch.base.record import shared_fields
 from driftwatch.verdict.result import SliceResult
 from driftwatch.verdict.suite.look_history import History, SuiteTerms
 from driftwatch.verdict.suite.suite_status import SuiteVerdict, judge_suite
@@ -48,18 +49,8 @@ def _beyond_a_few_items(verdict: SuiteVerdict, part: History) -> SuiteVerdict:
 
 
 def _result(name: str, items: int, verdict: SuiteVerdict) -> SliceResult:
-    return SliceResult(
-        name=name,
-        items=items,
-        score=verdict.score,
-        interval=verdict.interval,
-        population_interval=verdict.population_interval,
-        baseline=verdict.baseline,
-        change=verdict.change,
-        change_interval=verdict.change_interval,
-        best_score=verdict.best[0] if verdict.best else None,
-        movement=verdict.movement,
-    )
+    best_score = verdict.best[0] if verdict.best else None
+    return SliceResult(**shared_fields(verdict, SliceResult), name=name, items=items, best_score=best_score)
 
 
 def find_slice(slices: Slices, name: str) -> str | None:
