@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import secrets
 from collections.abc import Iterable, Iterator
@@ -24,7 +25,7 @@ def canonical_json(value: object) -> bytes:
 
 
 @contextmanager
-def reading(path: Path, limit: int, *, shown: object = None) -> Iterator[BinaryIO]:
+def reading(path: Path, limit: float = math.inf, *, shown: object = None) -> Iterator[BinaryIO]:
     """Open the file, unless it is larger than `limit` bytes. Errors call it `shown`, if that is given."""
     where = shown or path
     try:
@@ -45,29 +46,42 @@ def read_bytes(path: Path, limit: int, *, shown: object = None) -> bytes:
     return data
 
 
-def _require_size(size: int, limit: int, where: object) -> None:
+def _require_size(size: int, limit: float, where: object) -> None:
     if size > limit:
         fix = "Check that this is the right file."
         raise InputError(f"larger than the limit of {limit / MB:g} MB", where=where, fix=fix)
 
 
+@contextmanager
+def writing(path: Path, fix: str = "Check the folder's free space and permissions.") -> Iterator[None]:
+    """Raise Unavailable, naming `path`, for an OSError in the block."""
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(f"cannot be written ({error.strerror})", where=path, fix=fix) from None
+
+
+@contextmanager
+def draft_beside(path: Path) -> Iterator[Path]:
+    """Yield an unused name next to `path`. A file that is left under it is removed afterwards."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+
+
 def write_atomically(path: Path, data: bytes | Iterable[bytes], *, private: bool = False) -> None:
     """Replace the file in one step, so that a kill or a full disk leaves the old one whole."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with draft_beside(path) as draft:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
         _sync_folder(path.parent)
-    except OSError as error:
-        fix = "Check the folder's free space and permissions."
-        raise Unavailable(f"cannot be written ({error.strerror})", where=path, fix=fix) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def _sync_folder(folder: Path) -> None:

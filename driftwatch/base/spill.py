@@ -7,10 +7,10 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from functools import partial
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from driftwatch.base.errors import Unavailable
-from driftwatch.base.files import MB
+from driftwatch.base.files import MB, writing
 
 T = TypeVar("T")
 Kept = Callable[[], T]
@@ -38,16 +38,13 @@ class Spill:
         return lambda: value
 
     def _write(self, data: bytes) -> Kept[Any]:
-        try:
+        with writing(Path(tempfile.gettempdir()), "Make room there, or set TMPDIR to another folder."):
             if self._file is None:
                 self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             start, rest = self._file.seek(0, 2), memoryview(data)
             while rest:
                 rest = rest[self._file.write(rest) :]
-        except OSError as error:
-            fix = "Make room there, or set TMPDIR to another folder."
-            raise Unavailable(f"cannot be written ({error.strerror})", where=tempfile.gettempdir(), fix=fix) from None
         return partial(self._read, self._file, start, len(data))
 
     def _read(self, file: IO[bytes], start: int, size: int) -> Any:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import IntegrityError
 
 from driftwatch.base.errors import DriftwatchError, InputError
+from driftwatch.base.files import reading
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import copying, last_checks, results
 from driftwatch.store.audit import Audit, audit_store
@@ -83,8 +84,9 @@ def _require_earlier_backup(store: Connection, path: Path) -> None:
 
 def restore(workspace: Workspace, path: Path, now: datetime, *, replace: bool = False) -> Restored:
     """Replace the store with a backup. What the register has and the backup lacks is carried over."""
-    if not _is_database(path):
-        raise InputError("is no backup of a store", where=path, fix=_NO_BACKUP)
+    with reading(path) as file:
+        if file.read(len(_SQLITE)) != _SQLITE:
+            raise InputError("is no backup of a store", where=path, fix=_NO_BACKUP)
     folder = store_folder(workspace.root)
     aside = folder / f"replaced-{now:%Y%m%d-%H%M%S-%f}.backup.db"
     with locked(workspace) as holder, copying.scratch_beside(folder / STORE_FILE) as draft:
@@ -132,14 +134,6 @@ def _carry_over(
         )
         for one in recover_from_register(read_register(workspace.root), store, now, on_purpose=True)
     ]
-
-
-def _is_database(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(_SQLITE)) == _SQLITE
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", where=path, fix="Check the path.") from None
 
 
 def _holds_evidence(workspace: Workspace) -> bool:

@@ -1,7 +1,6 @@
 """Copies a database's rows, and writes an SQLite file atomically."""
 
 import os
-import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -11,7 +10,7 @@ from sqlalchemy import Connection, Table
 from sqlalchemy.exc import OperationalError
 
 from driftwatch.base.errors import Unavailable
-from driftwatch.store.engines import unwritable
+from driftwatch.base.files import draft_beside
 
 # A blob can be a card of 100 MB.
 _BYTES_AT_ONCE = 16_000_000
@@ -21,21 +20,16 @@ _ROWS_AT_ONCE = 1000
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
     """Yield an empty private file next to `path`. It is removed afterwards, with any log that SQLite left."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with draft_beside(path) as draft:
         draft.touch(mode=0o600)
-        yield draft
-    except OSError as error:
-        raise unwritable(path, error) from None
-    except (sqlite3.OperationalError, OperationalError) as error:
-        reason = getattr(error, "orig", error)
-        raise Unavailable(f"cannot be written ({reason})", where=path, fix="Check the disk's free space.") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
-        for log in logs_of(draft):
-            log.unlink()
+        try:
+            yield draft
+        except (sqlite3.OperationalError, OperationalError) as error:
+            reason = getattr(error, "orig", error)
+            raise Unavailable(f"cannot be written ({reason})", where=path, fix="Check the disk's free space.") from None
+        finally:
+            for log in logs_of(draft):
+                log.unlink()
 
 
 def logs_of(database: Path) -> list[Path]:

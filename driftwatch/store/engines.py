@@ -10,7 +10,8 @@ from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from driftwatch.base import secrets
-from driftwatch.base.errors import InputError, Unavailable
+from driftwatch.base.errors import InputError
+from driftwatch.base.files import writing
 from driftwatch.spec.secret import Secret, reveal
 from driftwatch.spec.workspace import SETTINGS_FILE
 
@@ -28,23 +29,16 @@ _CONNECT_SECONDS = 20
 def store_folder(root: Path) -> Path:
     """Return the store's folder, creating it if needed. Only its owner can read it, and git ignores it."""
     folder = root / STORE_FOLDER
-    try:
+    with writing(folder):
         folder.mkdir(mode=0o700, exist_ok=True)
         if not (ignore := folder / ".gitignore").exists() or not ignore.stat().st_size:
             ignore.touch(mode=0o600)
             ignore.write_text("*\n")
-    except OSError as error:
-        raise unwritable(folder, error) from None
     for path in (folder, folder / STORE_FILE):
         with suppress(OSError):  # A copy or an unpacked archive may have given the group and others access.
             if (mode := path.stat().st_mode) & 0o077:
                 path.chmod(mode & 0o700)
     return folder
-
-
-def unwritable(path: Path, error: OSError) -> Unavailable:
-    fix = "Check the folder's free space and permissions."
-    return Unavailable(f"cannot be written ({error.strerror})", where=path, fix=fix)
 
 
 def is_sqlite(engine: Engine) -> bool:
@@ -57,11 +51,9 @@ def plain_sqlite_engine(path: Path) -> Engine:
 
 
 def sqlite_engine(path: Path) -> Engine:
-    try:
+    with writing(path):
         if not path.exists():
             path.touch(mode=0o600)
-    except OSError as error:
-        raise unwritable(path, error) from None
     url = URL.create("sqlite", database=str(path))
     engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
 

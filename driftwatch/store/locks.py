@@ -16,10 +16,10 @@ from filelock import FileLock, Timeout
 from sqlalchemy.exc import DBAPIError
 
 from driftwatch.base.errors import InputError, Unavailable
-from driftwatch.base.files import sha256
+from driftwatch.base.files import sha256, writing
 from driftwatch.spec.secret import Secret
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.engines import DATABASE_KEY, LOCK_SPACE, postgres_engine, store_folder, unwritable
+from driftwatch.store.engines import DATABASE_KEY, LOCK_SPACE, postgres_engine, store_folder
 from driftwatch.store.store import translate_db_errors
 
 MAX_SHARDS = 1000
@@ -68,12 +68,11 @@ class _FileLocks:
     def take(self, slot: int) -> bool:
         name = "job" if slot == _MAIN_SLOT else f"shard-{slot}" if slot > 0 else f"named{slot}"
         lock = FileLock(self._folder / f"{name}.lock", mode=0o600)
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            return False
-        except OSError as error:
-            raise unwritable(self._folder, error) from None
+        with writing(self._folder):
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                return False
         self._held[slot] = lock
         return True
 
