@@ -14,10 +14,10 @@ import urllib3
 
 from driftwatch import __version__
 from driftwatch.base.files import MB
+from driftwatch.base.urls import basic_auth, split_login
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.net.certificates import https_context
 from driftwatch.net.connections import POOL_CLASSES, RequestState, StaleConnection, current_request, zones_of_host
-from driftwatch.net.logins import basic_auth, split_login
 from driftwatch.net.network_error import NetworkError, classify, invalid_url
 from driftwatch.net.proxies import proxy_for
 from driftwatch.net.time_limits import TimeLimit

@@ -6,7 +6,7 @@ from contextlib import suppress
 from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 
-from driftwatch.net.logins import basic_auth, split_login
+from driftwatch.base.urls import basic_auth, split_login
 
 _MAX_RESPONSE_BYTES = 16_384
 

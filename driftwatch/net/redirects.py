@@ -6,9 +6,9 @@ from http.cookiejar import CookieJar
 from urllib.parse import urljoin
 from urllib.request import Request
 
+from driftwatch.base.urls import basic_auth, origin_of, split_login
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.net.http_client import DEFAULT_HEADERS, HttpClient, Timeouts
-from driftwatch.net.logins import basic_auth, origin_of, split_login
 from driftwatch.net.network_error import NetworkError, invalid_url
 
 _REDIRECTS = (301, 302, 303, 307, 308)

@@ -10,9 +10,8 @@ from urllib.parse import quote, unquote
 
 from driftwatch.base import secrets
 from driftwatch.base.text import texts_in
-from driftwatch.base.urls import MASK, hidden_parts, masked_part, masked_url
+from driftwatch.base.urls import MASK, hidden_parts, masked_part, masked_url, split_login
 from driftwatch.cards.sources.source_names import name_of
-from driftwatch.net.logins import split_login
 from driftwatch.reproduce.endpoints import masking
 from driftwatch.reproduce.records import GRADING, SELECTION, Execution, Outcome, RunRecord
 from driftwatch.spec.endpoint import Endpoint

@@ -11,6 +11,7 @@ from typing import Any
 from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import DriftwatchError, InputError
 from driftwatch.base.files import sha256
+from driftwatch.base.urls import is_url
 from driftwatch.packs.archive import is_safe
 from driftwatch.packs.pack_format import PackFiles, as_yaml
 from driftwatch.reports.private_suites import private_protocols
@@ -54,7 +55,7 @@ def _test_set_options(
     A published file goes as it is. One of the buyer's may hold other rows and columns, so its items are copied.
     """
     test_set = plan.protocol.test_set
-    published = testset.is_url(test_set.source)
+    published = is_url(test_set.source)
     if not published:
         yield _copied_items(plan, written)
     if published or not (test_set.where or test_set.limit):

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from driftwatch.base.errors import DriftwatchError
+from driftwatch.base.urls import is_url
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.protocol import Protocol
 from driftwatch.spec.protocol_loading import load_protocol
-from driftwatch.spec.testset import is_url
 from driftwatch.spec.workspace import Workspace
 
 

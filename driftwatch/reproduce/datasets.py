@@ -14,11 +14,12 @@ from urllib.parse import unquote, urldefrag, urlsplit
 
 from driftwatch.base.errors import InputError, Unavailable
 from driftwatch.base.files import cache_folder, read_bytes, sha256, write_atomically
+from driftwatch.base.urls import is_url
 from driftwatch.net.retries import AttemptFailed, Backoff, retry
 from driftwatch.reproduce.suites.rows import MAX_BYTES, format_of
 from driftwatch.spec.paths import confined
 from driftwatch.spec.protocol import Protocol
-from driftwatch.spec.testset import PART, Files, is_url
+from driftwatch.spec.testset import PART, Files
 
 ADDED_PREFIX = "dataset:"
 DOWNLOAD_SECONDS = 900

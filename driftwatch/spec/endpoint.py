@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, JsonValue, model_validator
 
+from driftwatch.base.urls import is_url
 from driftwatch.spec.fields import Arguments, FieldError, Model, Number, Text
 from driftwatch.spec.gates import Fact, Name
 from driftwatch.spec.secret import Secret, has_variable
@@ -136,7 +137,7 @@ class Endpoint(Model):
         if self.reset and self.slots > 1:
             raise FieldError("must be 1 with 'reset', or one item's reset would undo another's effects.", "concurrency")
         url = self.base_url
-        if url and not has_variable(url) and not url.lower().startswith(("http://", "https://")):
+        if url and not has_variable(url) and not is_url(url):
             raise FieldError("is no URL. Start it with https:// or http://.", "base_url")
         for name in self.headers:
             if not _HEADER_NAME.fullmatch(name):

@@ -3,10 +3,11 @@
 from pathlib import Path, PureWindowsPath
 
 from driftwatch.base.errors import InputError
+from driftwatch.base.urls import is_url
 
 
 def is_remote(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://", "hf:"))
+    return is_url(source) or source.lower().startswith("hf:")
 
 
 def confined(root: Path, written: str, *, where: object = None) -> Path:

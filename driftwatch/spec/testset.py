@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from driftwatch.base.urls import is_url
 from driftwatch.spec.fields import Count, FieldError, Id, Model, Number, Several, Text
 
 FileFormat = Literal["jsonl", "json", "yaml", "csv", "tsv", "xlsx"]
@@ -23,10 +24,6 @@ def _read_parts(value: Any) -> Any:
 
 
 Sha256 = Annotated[str, AfterValidator(_check_sha256)]
-
-
-def is_url(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
 
 
 class Files(Model):

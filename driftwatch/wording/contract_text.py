@@ -10,10 +10,11 @@ from typing import Any
 
 from driftwatch.base.templates import render
 from driftwatch.base.text import count, day, listed, one_line
+from driftwatch.base.urls import is_url
 from driftwatch.spec.clause import Clause, Headline, Pinned, Private, Suite
 from driftwatch.spec.contract import ANY_WAY, Contract
 from driftwatch.spec.periods import Period
-from driftwatch.spec.testset import TestSet, is_url
+from driftwatch.spec.testset import TestSet
 
 NOT_ADVICE = "DRAFT. This is not legal advice, and it has not been sent. Have your counsel review it."
 _WIDTH = 100

@@ -10,8 +10,8 @@ from driftwatch.alerts.channels.sender import DeliveryError, connection_failure
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
+from driftwatch.base.urls import basic_auth, split_login
 from driftwatch.net.http_client import DEFAULT_HEADERS, HttpClient, HttpResponse, Timeouts, retry_after
-from driftwatch.net.logins import basic_auth, split_login
 from driftwatch.net.network_error import NetworkError
 from driftwatch.spec.channels import check_url
 from driftwatch.spec.secret import Secret, reveal

@@ -15,13 +15,13 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from driftwatch.base.text import one_line
+from driftwatch.base.urls import basic_auth, is_url, origin_of, split_login
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions, is_challenge
 from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
-from driftwatch.cards.sources.source_names import is_url, name_of, without_query
+from driftwatch.cards.sources.source_names import name_of, without_query
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import NetworkZone, within_reach
 from driftwatch.net.http_client import USER_AGENT
-from driftwatch.net.logins import basic_auth, origin_of, split_login
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, BrowserType, Page, Route

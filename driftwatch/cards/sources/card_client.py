@@ -14,9 +14,9 @@ from protego import Protego
 
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
-from driftwatch.base.urls import masked_url
+from driftwatch.base.urls import is_url, masked_url
 from driftwatch.cards.sources.fetched_page import MAX_BYTES, OutOfBounds, TooManyRedirects
-from driftwatch.cards.sources.source_names import is_url, name_of
+from driftwatch.cards.sources.source_names import name_of
 from driftwatch.documents.source_file import SourceUnreadable
 from driftwatch.net.addresses import ANYWHERE, NetworkZone, within_reach
 from driftwatch.net.http_client import HttpClient, Timeouts, retry_after

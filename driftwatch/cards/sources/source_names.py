@@ -10,8 +10,7 @@ from urllib.parse import unquote
 
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
-from driftwatch.base.urls import MASK
-from driftwatch.net.logins import URL_LOGIN
+from driftwatch.base.urls import MASK, URL_LOGIN, is_url
 
 # A password with an unescaped / ? or # makes no valid URL, but its error message must not repeat it either.
 _BROKEN_USER = re.compile(r"^(\w+://)([^/?#@:\[]*:(?!\d*(?:[/?#]|$))[^@]*)@")
@@ -20,10 +19,6 @@ _SECRET_NAME = re.compile(
     r"(.*[-_])?(token|secret|password|passwd|pwd|signature|sig|credential|auth|jwt|(api|access)[-_]?(key|token))", re.I
 )
 _SHORTEST_KEY = 20  # A shorter `key=` is as likely to be a page's id as a secret.
-
-
-def is_url(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
 
 
 def name_of(source: str) -> str:

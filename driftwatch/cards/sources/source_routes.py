@@ -7,14 +7,14 @@ from urllib.parse import unquote
 
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import one_line
-from driftwatch.base.urls import masked_url
+from driftwatch.base.urls import is_url, masked_url
 from driftwatch.cards.claim import Card
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
 from driftwatch.cards.sources.fetched_page import FetchedPage, OutOfBounds
 from driftwatch.cards.sources.github import fetch_github, github_file
 from driftwatch.cards.sources.hub import fetch_hub, hub_file, hub_options
 from driftwatch.cards.sources.local_files import fetch_file, locate
-from driftwatch.cards.sources.source_names import is_url, name_of, remember_secrets
+from driftwatch.cards.sources.source_names import name_of, remember_secrets
 from driftwatch.cards.sources.web_page import fetch_url
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone, within_reach

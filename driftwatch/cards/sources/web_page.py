@@ -9,11 +9,11 @@ from typing import Any
 from urllib.parse import urljoin
 
 from driftwatch.base.files import MB
+from driftwatch.base.urls import origin_of
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions, is_challenge
 from driftwatch.cards.sources.fetched_page import FetchedPage, NotFound
 from driftwatch.cards.sources.source_names import name_of, without_query
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
-from driftwatch.net.logins import origin_of
 from driftwatch.net.redirects import HttpReply
 
 _FIXES = {

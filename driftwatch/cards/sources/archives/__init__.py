@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from driftwatch.base.urls import is_url
 from driftwatch.cards.sources.archives import git, wayback
 from driftwatch.cards.sources.archives.edition import Edition, read_time
 from driftwatch.cards.sources.card_client import CardClient, FetchOptions
@@ -13,7 +14,7 @@ from driftwatch.cards.sources.fetched_page import FetchedPage, NotFound
 from driftwatch.cards.sources.github import GitHubFile, fetch_github, github_file
 from driftwatch.cards.sources.hub import HubFile, fetch_hub, hub_file, hub_options, require_hub_ok
 from driftwatch.cards.sources.local_files import locate
-from driftwatch.cards.sources.source_names import is_url, name_of
+from driftwatch.cards.sources.source_names import name_of
 from driftwatch.cards.sources.source_routes import Target
 from driftwatch.cards.sources.web_page import list_rows
 from driftwatch.documents.source_file import SourceUnreadable

@@ -12,8 +12,8 @@ from urllib.parse import quote, unquote, urlsplit
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.json_object import Json
+from driftwatch.base.urls import basic_auth
 from driftwatch.net.http_client import DEFAULT_HEADERS, HttpClient, HttpResponse
-from driftwatch.net.logins import basic_auth
 from driftwatch.net.network_error import NetworkError
 from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import masking
