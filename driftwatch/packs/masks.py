@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from driftwatch.base import secrets
+from driftwatch.base.json_object import dig
 from driftwatch.base.text import texts_in
 from driftwatch.base.urls import MASK, hidden_parts, masked_part, masked_url, split_login
 from driftwatch.cards.sources.source_names import name_of
@@ -128,9 +129,7 @@ class CallMasks:
             return request
         body, is_masked = json.loads(request), False
         for (*parents, last), value in self._fields:
-            holder = body
-            for parent in parents:
-                holder = holder.get(parent) if isinstance(holder, dict) else None
+            holder = dig(body, *parents)
             if isinstance(holder, dict) and holder.get(last) == value:
                 holder[last], is_masked = secrets.MASK, True
         return json.dumps(body, separators=(",", ":")) if is_masked else request

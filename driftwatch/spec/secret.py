@@ -3,7 +3,6 @@
 A secret is a text, or `{command: ...}`, a program that prints it.
 """
 
-import json
 import math
 import os
 import re
@@ -20,6 +19,7 @@ from pydantic import Field, PrivateAttr
 
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
+from driftwatch.base.json_object import dig, json_or_none
 from driftwatch.base.programs import find_program, kill_group
 from driftwatch.net.retries import Backoff, RetryBudget, retry
 from driftwatch.spec.fields import Arguments, Model, Number, Text
@@ -97,11 +97,10 @@ class SecretCommand(Model):
 
     def _secret_in(self, text: str, where: str) -> str:
         if self.field:
-            try:
-                text = json.loads(text)[self.field].strip()
-            except (ValueError, LookupError, TypeError, AttributeError):
+            if not isinstance(found := dig(json_or_none(text), self.field), str):
                 problem = f"its command printed no JSON object with text under '{self.field}'"
-                raise InputError(problem, where=where, fix=_TRY_IT) from None
+                raise InputError(problem, where=where, fix=_TRY_IT)
+            text = found.strip()
         if len(lines := text.splitlines()) != 1:
             problem = f"its command printed {f'{len(lines)} lines' if lines else 'nothing'}"
             fix = "It must print the secret alone, on one line. If it prints JSON, add 'field: KEY'."

@@ -1,9 +1,9 @@
 """Tells a card from a bot wall or an error page, and finds its language and the parts that could not be read."""
 
-import json
 import re
 from collections import Counter
 
+from driftwatch.base.json_object import json_or_none
 from driftwatch.base.text import count
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.documents.document import Document, Heading, Paragraph, Table
@@ -61,7 +61,7 @@ def require_card(document: Document, source: str) -> None:
         return
     if not re.search(r"\w", text + document.front_matter) and not document.warnings:
         raise SourceUnreadable("the page is empty", where=source)
-    if _is_json(text):
+    if text.startswith(("{", "[")) and json_or_none(text) is not None:
         raise SourceUnreadable("this is JSON, not a card", where=source, fix="Give the address of the page itself.")
     headings = [block.text for block in document.blocks if isinstance(block, Heading)]
     prominent = [document.title, *headings[:2], *(texts if len(text) < _SHORT_PAGE else ())]
@@ -69,13 +69,6 @@ def require_card(document: Document, source: str) -> None:
         for line in prominent:
             if pattern.search(line[:300]) and not _ABOUT_SCORES.search(line):
                 raise SourceUnreadable(f'the source served {what} ("{" ".join(line.split())[:80]}")', where=source)
-
-
-def _is_json(text: str) -> bool:
-    try:
-        return text.startswith(("{", "[")) and isinstance(json.loads(text), dict | list)
-    except (ValueError, RecursionError):
-        return False
 
 
 def picture_warnings(document: Document) -> list[str]:

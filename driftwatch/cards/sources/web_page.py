@@ -1,6 +1,5 @@
 """Fetches a card at a URL, with a conditional request if there is an earlier copy, and the paged lists of APIs."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -9,6 +8,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from driftwatch.base.files import MB
+from driftwatch.base.json_object import json_or_none
 from driftwatch.base.urls import origin_of
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions, is_challenge
 from driftwatch.cards.sources.fetched_page import FetchedPage, NotFound
@@ -89,10 +89,7 @@ class NoListing(SourceUnreadable):
 
 
 def json_list(reply: HttpReply) -> list[Any]:
-    try:
-        rows = json.loads(reply.body)
-    except (ValueError, RecursionError):
-        rows = None
+    rows = json_or_none(reply.body)
     if not isinstance(rows, list):
         raise NoListing("the server's listing is no JSON list")
     return rows

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.base.text import one_line
 from driftwatch.reproduce.messages import Message, Prompt, ToolCall, ToolDefinition, Usage
 
@@ -49,13 +49,6 @@ def _is_too_deep(value: Any) -> bool:
         if not (level := [inner for group in groups for inner in group]):
             return False
     return True
-
-
-def dig(value: Any, *path: str) -> Any:
-    """Return the value at a path of keys, or None where a step is absent."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def as_label(value: Any) -> str | None:

@@ -1,10 +1,10 @@
 """The `map_reduce` scaffold: split the task into questions, answer each separately, and combine the answers."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from driftwatch.base.json_object import json_or_none
 from driftwatch.reproduce.call_costs import expected_usage
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Message, Prompt, Reply, Usage
@@ -46,11 +46,8 @@ class MapReduceScaffold(BaseScaffold[scaffolds.MapReduce]):
 
 def _questions(text: str) -> list[str]:
     """Read the questions from a JSON list in the text, or else from its lines."""
-    try:
-        listed = json.loads(text[text.index("[") : text.rindex("]") + 1])
-        values = [next(iter(entry.values()), "") if isinstance(entry, dict) else entry for entry in listed]
-    except (ValueError, RecursionError):
-        values = []
+    listed = json_or_none(text[text.find("[") : text.rfind("]") + 1]) or []
+    values = [next(iter(entry.values()), "") if isinstance(entry, dict) else entry for entry in listed]
     if not (questions := [entry.strip() for entry in values if isinstance(entry, str) and entry.strip()]):
         lines = (_BULLET.sub("", line).strip(' \t",[]') for line in text.splitlines())
         questions = [line for line in lines if line and not line.startswith("```") and not line.endswith(":")]

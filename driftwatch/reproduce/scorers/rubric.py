@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from driftwatch.base.json_object import json_or_none
 from driftwatch.base.text import one_line, texts_in, unfenced
 from driftwatch.reproduce.items import LETTERS, Item
 from driftwatch.reproduce.messages import Message, Prompt, Reply
@@ -154,10 +155,7 @@ def read_verdict(
 
 def _only_object(text: str) -> dict[str, Any]:
     """Parse a reply that is one JSON object. JSON among other text is not used: the judge may be quoting the answer."""
-    try:
-        written = json.loads(unfenced(text), object_pairs_hook=_without_repeats, strict=False)
-    except (ValueError, RecursionError):
-        written = None
+    written = json_or_none(unfenced(text), object_pairs_hook=_without_repeats, strict=False)
     if not isinstance(written, dict):
         raise InvalidVerdict("it is not one JSON object")
     return written

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from driftwatch.base.json_object import dig
 from driftwatch.base.urls import is_url
 from driftwatch.cards.sources.archives import git, wayback
 from driftwatch.cards.sources.archives.edition import Edition, read_time
@@ -63,9 +64,6 @@ def _github_commits(client: CardClient, target: Target, file: GitHubFile) -> lis
 
 
 def _commit(row: dict[str, Any], id_key: str, *date_path: str) -> tuple[str, datetime]:
-    date: Any = row
-    for key in date_path:
-        date = date.get(key) if isinstance(date, dict) else None
     if not (isinstance(commit := row.get(id_key), str) and commit.isalnum()):
         raise SourceUnreadable("its history holds a commit without an id")
-    return commit, read_time(date)
+    return commit, read_time(dig(row, *date_path))

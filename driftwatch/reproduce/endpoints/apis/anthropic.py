@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult
 from driftwatch.reproduce.endpoints.endings import with_finish
@@ -13,7 +13,7 @@ from driftwatch.reproduce.endpoints.http import api_errors, claude
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import Credentials, is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import as_label, dig
+from driftwatch.reproduce.endpoints.wire import as_label
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 # These decide what is sent for a protocol, so none can ever change.

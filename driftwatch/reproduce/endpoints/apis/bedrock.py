@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from driftwatch.base.clock import utc_now
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import claude
@@ -17,7 +17,6 @@ from driftwatch.reproduce.endpoints.http.aws import frames, sign
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import Credentials
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.endpoint import Aws, Endpoint
 from driftwatch.spec.secret import Secret

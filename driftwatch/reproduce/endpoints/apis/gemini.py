@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import as_label, dig
+from driftwatch.reproduce.endpoints.wire import as_label
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 _FIELDS = {

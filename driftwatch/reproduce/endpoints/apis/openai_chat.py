@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
-from driftwatch.reproduce.endpoints.wire import declare, dig, mean_logprob, plain_turns, tool_call
+from driftwatch.reproduce.endpoints.wire import declare, mean_logprob, plain_turns, tool_call
 from driftwatch.reproduce.messages import Prompt, Reply
 
 

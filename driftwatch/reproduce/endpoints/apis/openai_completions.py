@@ -2,10 +2,10 @@
 
 from typing import ClassVar
 
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.reproduce.endpoints.endings import with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
-from driftwatch.reproduce.endpoints.wire import dig, mean_logprob, turns
+from driftwatch.reproduce.endpoints.wire import mean_logprob, turns
 from driftwatch.reproduce.messages import Prompt, Reply
 
 

@@ -3,13 +3,12 @@
 import math
 from typing import Any, ClassVar
 
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.reproduce.endpoints import wire
 from driftwatch.reproduce.endpoints.client import CallFailed
 from driftwatch.reproduce.endpoints.endings import finish_of, with_finish
 from driftwatch.reproduce.endpoints.http import openai_family as family
 from driftwatch.reproduce.endpoints.http.streams import Stream
-from driftwatch.reproduce.endpoints.wire import dig
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 
 

@@ -9,9 +9,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from driftwatch.base.json_object import dig
 from driftwatch.net.http_client import retry_after
 from driftwatch.reproduce.endpoints.client import CallFailed, Fault
-from driftwatch.reproduce.endpoints.wire import dig
 from driftwatch.reproduce.messages import Finish, Prompt
 
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.reproduce.endpoints.http import api_errors
 from driftwatch.reproduce.endpoints.http.base_client import HttpModelClient
 from driftwatch.reproduce.endpoints.http.credentials import is_access_token
 from driftwatch.reproduce.endpoints.http.streams import Stream, update
-from driftwatch.reproduce.endpoints.wire import as_label, as_timestamp, as_token_count, dig, usage_of
+from driftwatch.reproduce.endpoints.wire import as_label, as_timestamp, as_token_count, usage_of
 from driftwatch.reproduce.messages import Prompt, Reply, Usage
 from driftwatch.spec.secret import commands_in
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sseclient import SSEClient
 
-from driftwatch.base.json_object import Json
+from driftwatch.base.json_object import Json, dig
 from driftwatch.reproduce.endpoints import wire
 
 _KEEP_ALIVES = ("ping", "keepalive", "keep-alive", "heartbeat")
@@ -52,8 +52,8 @@ class Stream:
 
     def error_in(self, name: str, data: Any) -> Any:
         """Return the error that an event reports, if any."""
-        is_error = name == "error" or wire.dig(data, "type") == "error"
-        return wire.dig(data, "error") or ((data or name) if is_error else None)
+        is_error = name == "error" or dig(data, "type") == "error"
+        return dig(data, "error") or ((data or name) if is_error else None)
 
     def read(self, chunks: Iterable[bytes]) -> None:
         """Read up to the last event or the first error. Raises one of `MALFORMED` for events of another shape."""
@@ -67,7 +67,7 @@ class Stream:
                     self.body["error"] = error
                     self.finished = self.closed = True
                 else:
-                    self.add(wire.dig(data, "type") or name, data)
+                    self.add(dig(data, "type") or name, data)
             if self.closed:
                 return
 
