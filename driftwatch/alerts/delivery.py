@@ -15,7 +15,7 @@ from driftwatch.base.files import MB
 from driftwatch.base.progress import Progress
 from driftwatch.base.secrets import redact
 from driftwatch.base.text import count, one_line
-from driftwatch.measure.problems import problem_from
+from driftwatch.measure.problems import catch_into
 from driftwatch.net.retries import RetryBudget
 from driftwatch.spec.channels import Channel
 from driftwatch.spec.secret import commands_in, expand, reveal
@@ -49,7 +49,7 @@ class Dispatcher:
         """Send the pending alerts of these channels, or of all. Returns a problem for each channel that failed."""
         with self.store.read() as session:
             pending = [alert.channel for alert in alert_queue.pending(session) if not only or alert.channel in only]
-        problems = []
+        problems: list[Problem] = []
         with_pdf = {name for name, channel in self.workspace.settings.alerts.items() if channel.wants_pdf}
         # Channels that need a PDF go last, since making one is slow.
         for name in sorted(dict.fromkeys(pending), key=lambda name: name in with_pdf):
@@ -62,12 +62,9 @@ class Dispatcher:
                     raise gone
                 self.progress.warn(str(gone))
                 continue
-            try:
-                # Shards take turns, and each reads the pending alerts again, so that every alert has one sender.
-                with named_lock(self.workspace, f"alerts.{name}", wait=_LOCK_WAIT_SECONDS):
-                    self._send_to(name, self.workspace.channel(name))
-            except Exception as error:
-                problems.append(problem_from(error))
+            # Shards take turns, and each reads the pending alerts again, so that every alert has one sender.
+            with catch_into(problems), named_lock(self.workspace, f"alerts.{name}", wait=_LOCK_WAIT_SECONDS):
+                self._send_to(name, self.workspace.channel(name))
         return problems
 
     def warn_of_missing_secrets(self) -> None:
