@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING
 from driftwatch.base.text import one_line
 from driftwatch.base.urls import basic_auth, is_url, origin_of, split_login
 from driftwatch.cards.sources.card_client import LANGUAGE, CardClient, FetchOptions, is_challenge
-from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import name_of, without_query
-from driftwatch.documents.source_file import SourceUnreadable
+from driftwatch.documents.source_file import MAX_FILE_BYTES, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone, within_reach
 from driftwatch.net.http_client import USER_AGENT
 
@@ -70,8 +70,8 @@ def render(client: CardClient, page: FetchedPage, source: str) -> tuple[FetchedP
             body = _rendered_html(_launch(playwright.chromium), relay).encode(errors="replace")
     except Error as error:
         raise SourceUnreadable(f"the browser failed ({one_line(error.message.splitlines()[0], 120)})") from None
-    if len(body) > MAX_BYTES:
-        raise SourceUnreadable(f"it grows past the limit of {MAX_BYTES >> 20} MB")
+    if len(body) > MAX_FILE_BYTES:
+        raise SourceUnreadable(f"it grows past the limit of {MAX_FILE_BYTES >> 20} MB")
     # The page's ETag and date say nothing about the data that its scripts load.
     rendered = replace(
         page, body=body, content_type="text/html; charset=utf-8", etag=None, last_modified=None, rendered=True

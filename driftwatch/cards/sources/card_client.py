@@ -15,9 +15,9 @@ from protego import Protego
 from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.urls import is_url, masked_url
-from driftwatch.cards.sources.fetched_page import MAX_BYTES, OutOfBounds, TooManyRedirects
+from driftwatch.cards.sources.fetched_page import OutOfBounds, TooManyRedirects
 from driftwatch.cards.sources.source_names import name_of
-from driftwatch.documents.source_file import SourceUnreadable
+from driftwatch.documents.source_file import MAX_FILE_BYTES, SourceUnreadable
 from driftwatch.net.addresses import ANYWHERE, NetworkZone, within_reach
 from driftwatch.net.http_client import HttpClient, Timeouts, retry_after
 from driftwatch.net.network_error import NetworkError
@@ -56,7 +56,7 @@ class FetchOptions:
     """Returns further headers for the URL of a hop."""
     robots: bool = True
     """Whether to obey robots.txt, which does not govern APIs."""
-    max_bytes: int = MAX_BYTES
+    max_bytes: int = MAX_FILE_BYTES
     truncate: bool = False
     """Whether a longer body is cut, instead of being an error."""
     deadline: float = math.inf

@@ -2,12 +2,8 @@
 
 from dataclasses import dataclass
 
-from driftwatch.base.files import MB
 from driftwatch.documents.source_file import SourceFile, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
-
-MAX_BYTES = 100 * MB
-"""The limit on one document, after decompression."""
 
 
 @dataclass(frozen=True, slots=True)

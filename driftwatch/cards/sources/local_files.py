@@ -7,9 +7,9 @@ from urllib.parse import unquote
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import read_bytes
 from driftwatch.base.text import one_line
-from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
+from driftwatch.cards.sources.fetched_page import FetchedPage
 from driftwatch.cards.sources.source_names import name_of
-from driftwatch.documents.source_file import SourceUnreadable
+from driftwatch.documents.source_file import MAX_FILE_BYTES, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.spec.paths import confined
 
@@ -40,10 +40,12 @@ def fetch_file(source: str, root: Path | None) -> FetchedPage:
         raise SourceUnreadable("no such file", where=source, fix=_missing_fix(source))
     if not Path(source).exists() and not path.exists():
         raise InputError("no such file", where=source, fix=_missing_fix(source))
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise SourceUnreadable(f"larger than the limit of {MAX_BYTES >> 20} MB", fix="Check that this is the card.")
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise SourceUnreadable(
+            f"larger than the limit of {MAX_FILE_BYTES >> 20} MB", fix="Check that this is the card."
+        )
     # A pipe such as /dev/stdin opens only under the name that it was given.
-    body = read_bytes(path if path.exists() else Path(source), MAX_BYTES, shown=source)
+    body = read_bytes(path if path.exists() else Path(source), MAX_FILE_BYTES, shown=source)
     return FetchedPage(source, str(path), body, zone=NetworkZone.FILE)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from driftwatch.base.text import one_line
 from driftwatch.cards.sources.archives.edition import Edition, NoArchive, read_time
-from driftwatch.cards.sources.fetched_page import MAX_BYTES, FetchedPage
-from driftwatch.documents.source_file import SourceUnreadable
+from driftwatch.cards.sources.fetched_page import FetchedPage
+from driftwatch.documents.source_file import MAX_FILE_BYTES, SourceUnreadable
 from driftwatch.net.addresses import NetworkZone
 
 _SECONDS = 120
@@ -21,7 +21,7 @@ def versions(path: Path, source: str) -> list[Edition]:
     """Return the file's versions, oldest first, also across renames."""
 
     def fetch(commit: str, at: datetime, name: str) -> tuple[datetime, FetchedPage | None]:
-        if int(_git(path.parent, "cat-file", "-s", f"{commit}:{name}")) > MAX_BYTES:
+        if int(_git(path.parent, "cat-file", "-s", f"{commit}:{name}")) > MAX_FILE_BYTES:
             return at, None
         body = _git(path.parent, "cat-file", "blob", f"{commit}:{name}")
         return at, FetchedPage(source, str(path), body, zone=NetworkZone.FILE)
