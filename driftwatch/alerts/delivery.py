@@ -102,7 +102,7 @@ class Dispatcher:
             )
 
     def _pending_for(self, name: str, channel: Channel) -> list[AlertRow]:
-        """Return the channel's pending alerts, first filtering those queued while its settings were invalid."""
+        """Return the channel's pending alerts, first routing any that were queued while its settings were invalid."""
         with self.store.read() as session:
             waiting = [alert for alert in alert_queue.pending(session, name) if not alert.routed]
         for alert in waiting:

@@ -52,7 +52,7 @@ def _reminder_due(route: Route, notified: LastNotified, finding: AlertFinding, n
         return False
     if finding.id not in notified:
         return True
-    is_reminded = finding.severity == "critical" or (finding.traits.blinds and not finding.flapping)
+    is_reminded = finding.severity == "critical" or (finding.traits.hides_others and not finding.flapping)
     return is_reminded and bool(route.remind_after_days) and _passed(route.remind_after_days, notified[finding.id], now)
 
 

@@ -49,8 +49,8 @@ def select_claim(
 ) -> Claim | None:
     """Return the claim, or None if the card has none. Raise InputError if several with different values match.
 
-    With `previous`, the claim as it was selected earlier, follow that claim instead, and raise SourceUnreadable where
-    its absence from this card would prove nothing.
+    With `previous`, the claim as it was selected earlier, follow that claim instead, and raise SourceUnreadable if
+    it is missing but may be in a part of the card that could not be read.
     """
     if unknown := [name for name in where if name not in WHERE_KEYS]:
         raise InputError(f"'{unknown[0]}' is not a key of `where`", fix=f"Use one of: {', '.join(WHERE_KEYS)}.")

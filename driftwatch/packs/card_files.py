@@ -21,7 +21,7 @@ from driftwatch.packs.pack_format import PackedCard, PackFiles, PackIndex
 from driftwatch.spec.clause import Headline
 from driftwatch.spec.lock import HeadlinePin
 from driftwatch.store.snapshots import Snapshot, load_snapshots
-from driftwatch.verdict.headline import Sighting, read_headline
+from driftwatch.verdict.headline import Sighting, compare_headline
 from driftwatch.verdict.result import ClauseResult, HeadlineResult
 
 Pages = dict[str, FetchedPage]
@@ -122,7 +122,7 @@ def reread_headline(
         before = at_pin.get(now.source) or next(iter(at_pin.values()))
         claim = None if now.state == "unreadable" else claim_in(now.snapshots, stated.model, before)
         sightings.append(Sighting(now.source, before, claim, now.problem, now.snapshots))
-    return read_headline(terms, stated.model, sightings, (), index.made_at)
+    return compare_headline(terms, stated.model, sightings, (), index.made_at)
 
 
 def benchmarks_needed(

@@ -58,12 +58,12 @@ class Grader:
             output.turns,
         )
         if self._protocol.prohibited or grade.prohibited:
-            outcome = self.apply_rules(item, outcome, output)
+            outcome = self.fail_prohibited(item, outcome, output)
         if output.cut and is_known(outcome) and outcome.score < 1:
             outcome.cut = True
         return outcome
 
-    def apply_rules(self, item: Item, outcome: Outcome, output: AttemptOutput) -> Outcome:
+    def fail_prohibited(self, item: Item, outcome: Outcome, output: AttemptOutput) -> Outcome:
         """Apply the rules on prohibited outcomes. A broken rule always fails; an uncheckable one blocks a pass."""
         names, unchecked = prohibited_outcomes.broken_rules(
             self._protocol.prohibited, item, output.answers, output.reply.effects

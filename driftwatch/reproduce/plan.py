@@ -42,7 +42,7 @@ class Plan:
     example_ids: tuple[str, ...] = ()
     """The ids of the worked examples in the order shown, spelled as in `prompt.examples.ids`."""
     examples: tuple[Item, ...] = ()
-    """The worked examples of all parts."""
+    """The worked examples, for every part (such as a subject) of the test set."""
     adaptive_thinking: bool = True
     sandbox: str | None = None
     """The sandbox that graded code at the pin."""
@@ -94,7 +94,7 @@ class Plan:
 def prepare(root: Path, id_or_path: str | Path, *, keep: Collection[str] = ()) -> Plan:
     """Load a protocol and its test set, which may be downloaded. Nothing is sent to a model.
 
-    `keep` holds the pinned ids of a growing suite, so that a `limit` does not drop them for newer items.
+    `keep` holds the pinned item ids of a test set that `grows`, so that `limit` does not drop them for newer ones.
     """
     return plan_for(root, load_protocol(root, id_or_path), keep=keep)
 

@@ -38,7 +38,7 @@ class Trial:
     passes: NDArray[np.uint16]
     """How many of the item's samples passed."""
     cut: NDArray[np.float64]
-    """What the item's score would gain if its cut replies had passed."""
+    """What the item's score would gain if the replies that the output limit cut had passed."""
     marks: NDArray[np.uint64]
     """A hash of each item's replies, by which repeats from a cache are found."""
     finishes: Counter[str] = field(default_factory=Counter)

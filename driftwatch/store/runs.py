@@ -206,7 +206,7 @@ class Run:
 
     @property
     def score(self) -> float | None:
-        """The score in points, with missing items as not passed. None if the grader failed its own check."""
+        """The score from 0 to 100, with missing items as not passed. None if the grader failed and graded nothing."""
         ungraded = self.failure and self.failure.kind == "grader" and np.isnan(self.scores).all()
         return None if ungraded else confirmed_score(self.scores)
 

@@ -75,7 +75,7 @@ class Topic:
 
 @dataclass(frozen=True)
 class Detection:
-    """A finding before it has words. `seen`, `level`, `slack` and `since` become those fields of the `Finding`."""
+    """A finding before it has words. `Finding` in result.py explains `seen`, `level`, `slack` and `since`."""
 
     kind: Kind
     topic: Topic

@@ -44,14 +44,14 @@ def on_scale(headline: Headline, claim: Claim, like: float) -> float:
     return claim.value
 
 
-def read_headline(
+def compare_headline(
     headline: Headline, model: str, sightings: Sequence[Sighting], earlier: Sequence[HeadlineResult], now: datetime
 ) -> HeadlineResult:
-    """Return the card's result. `earlier` holds the last checks since the pin that read the claim, oldest first."""
+    """Compare today's claim with the pin's. `earlier` holds the recent results since the pin, oldest first."""
     lead = min(sightings, key=lambda sighting: _rank(headline, sighting))
     at_pin = _stated_claim(lead.at_pin, _pinned_value(headline, lead))
     cited = _pinned_value(headline, lead) if headline.cited is None else headline.cited
-    unread = HeadlineResult(
+    without_value = HeadlineResult(
         model=model,
         benchmark=headline.benchmark,
         state=lead.state,
@@ -60,14 +60,14 @@ def read_headline(
         sources=tuple(_source_result(headline, sighting) for sighting in sightings),
     )
     if lead.claim is None:
-        return unread
+        return without_value
     value = _value(headline, lead, lead.claim)
     last = earlier[-1] if earlier else None
     mark = _method_mark(lead.at_pin, lead.claim, last)
     values = [past.value for past in earlier if past.value is not None] or [_pinned_value(headline, lead)]
     now_points, pin_points = headline.points(value), headline.points(_pinned_value(headline, lead))
     edited = (value, mark) != (values[-1], last.method_mark if last else None)
-    return unread.model_copy(
+    return without_value.model_copy(
         update={
             **dict(_stated_claim(lead.claim, value)),
             "change": round(value - cited, 9),

@@ -72,7 +72,7 @@ def past_checks(evidence: Evidence, protocol: str) -> list[PastCheck]:
 def withdrawals(
     evidence: Evidence, protocol: str, checks: Sequence[PastCheck], known: Iterable[TrackedFinding]
 ) -> Iterator[Ending]:
-    """Withdraw the open findings that rest on the suite's scores, and that no check since they opened now gives."""
+    """Withdraw each finding about the suite's scores that, after a regrade, no check since it opened would raise."""
     suite = evidence.suites[protocol]
     about_scores = set(_ids_about_scores(evidence.clause.id, suite.suite, suite.slices))
     for tracked in known:

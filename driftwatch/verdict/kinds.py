@@ -28,7 +28,7 @@ class Kind:
     rule: str | None
     """The module in `rules/` whose `RULE` raises it. None if it is raised after the clause has been judged."""
     sentence: str | None = None
-    """Its summary, as a format string of `facts`. If None, the function of its name in wording/summaries.py."""
+    """Its summary, formatted with `Detection.facts`. If None, the function `name` in wording/summaries.py writes it."""
     severity: Severity = "warning"
     to_vendor: bool = False
     """Whether the vendor's copy and evidence packs show it."""
@@ -39,10 +39,10 @@ class Kind:
     """Whether a pack holds all its evidence, so that verification can insist on it."""
     rests_on_history: bool = False
     """Whether it depends on every earlier look, so that pruning keeps their replies."""
-    blinds: bool = False
-    """Whether other findings can hide behind it. It then has reminders, as a critical finding has."""
+    hides_others: bool = False
+    """Whether other findings may go unseen while it is open. It then has reminders, as a critical finding has."""
     every_channel: bool = False
-    """Whether a channel is told of it whatever its least severity."""
+    """Whether a channel is told of it whatever its `min_severity`."""
     can_flap: bool = True
     """Whether it is held open while it comes and goes. The card's number has its own rule for that."""
     closed_by_edit: bool = True
@@ -134,7 +134,7 @@ WATCH_STOPPED = Kind(
     "The watch has stopped",
     rests_on="own_files",
     rule=None,
-    blinds=True,
+    hides_others=True,
     every_channel=True,
     can_flap=False,
     consequence=Consequence("Have the watch mended, so that the clause is checked again", _DOCTOR),
@@ -225,7 +225,7 @@ SOURCE_UNREADABLE = Kind(
     rests_on="card",
     rule="card_findings",
     to_vendor=True,
-    blinds=True,
+    hides_others=True,
     closed_by_edit=False,
     consequence=Consequence("Find out why the card cannot be read", _DOCTOR),
 )
@@ -235,7 +235,7 @@ EVIDENCE_INCOMPLETE = Kind(
     rests_on="all_suites",
     rule="endpoint_findings",
     to_vendor=True,
-    blinds=True,
+    hides_others=True,
     closed_by_edit=False,
     consequence=Consequence("Find out why the replies give no verdict, and check again", _DOCTOR),
 )
@@ -256,7 +256,7 @@ HISTORY_MISSING = Kind(
     rests_on="own_files",
     rule="watch_findings",
     to_vendor=True,
-    blinds=True,
+    hides_others=True,
     every_channel=True,
     can_flap=False,
     consequence=Consequence("Restore the store, from a backup or from where the checks run"),

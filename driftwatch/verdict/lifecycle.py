@@ -37,13 +37,13 @@ class TrackedFinding(Record):
     lapsed: AwareDatetime | None = None
     """The `at` of the last acknowledgement whose end has been announced."""
     dated: bool = True
-    """False where an earlier sighting may be in evidence that this store lacks. `opened_at` is then the earliest."""
+    """False if a lost check may have found it first. `opened_at` is then the earliest time at which one could have."""
     as_recorded: dict[str, tuple[AwareDatetime, AwareDatetime]] = {}
     """For `opened_at` or `resolved_at` under a wrong clock: the safe time that it holds, and the one recorded."""
     basis: BuyerTerms | None = None
     """The buyer's terms and pins when the finding was last found."""
     recent: tuple[str | None, ...] = ()
-    """The marks that the last checks saw, since they last agreed. Null stands for a check that did not find it."""
+    """`Finding.seen` at each recent check, or null where it was not found. Flapping is detected from it."""
 
     @property
     def is_open(self) -> bool:
@@ -102,7 +102,7 @@ def advance(
 
 
 def still_resolved(known: Iterable[TrackedFinding], after: Iterable[TrackedFinding]) -> list[TrackedFinding]:
-    """Add this check to the findings that resolved lately, so that only a quick return counts as flapping."""
+    """Record that this check did not find the lately resolved findings, so that only a quick return is flapping."""
     advanced = {tracked.finding.id for tracked in after}
     lately = (one for one in known if one.finding.id not in advanced and len(one.recent) > 1)
     return [one.model_copy(update={"recent": _with_latest(one.recent, None)}) for one in lately]
@@ -114,7 +114,7 @@ def _with_latest(recent: tuple[str | None, ...], seen: str | None) -> tuple[str 
 
 
 def _with_sighting(tracked: TrackedFinding, recent: tuple[str | None, ...], seen: str | None) -> TrackedFinding:
-    """Record what this check saw. The states that a flapping finding takes by turns share one mark, and one alert."""
+    """Add `seen` to `recent`. A flapping finding's `seen` joins all its recent values, so it alerts only once."""
     finding = tracked.finding
     if not finding.traits.can_flap:
         return tracked
@@ -146,7 +146,7 @@ def _still_found(tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: 
     """Set the state and the pending alert of a finding that stays open."""
     if acknowledgement_of(tracked, acks, now):
         return tracked.in_state("acknowledged", news=None, told=tracked.finding)
-    # One may have been made and have lapsed between two checks.
+    # An acknowledgement may have been made and have lapsed between two checks.
     made = next((ack.at for ack in reversed(acks) if ack.finding == tracked.finding.id and ack.lapsed(now)), None)
     if tracked.finding.state == "acknowledged" or (
         tracked.told and made and tracked.opened_at <= made != tracked.lapsed

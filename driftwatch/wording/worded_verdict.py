@@ -101,7 +101,7 @@ def _edit(key: str, before: object, after: object) -> str:
 def advance_deadlines(
     situation: Situation, findings: Iterable[TrackedFinding], decisions: Decisions | None, now: datetime
 ) -> tuple[Position, list[TrackedFinding]]:
-    """Return the position, and the deadlines' findings. `decisions` is None if their file cannot be read."""
+    """Return the buyer's contractual position and the deadline findings. `decisions` is None if unreadable."""
     known = {one.finding.id: one for one in findings if is_deadline(one)}
     position = position_of(situation)
     if decisions is None:

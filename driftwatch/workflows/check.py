@@ -60,7 +60,7 @@ def check(
     """Check these clauses, or all. A broken clause, source, endpoint or channel does not stop the others.
 
     With `cards_only` no endpoint is called, and each suite keeps its last verdict. Without `alerts`, alerts are
-    queued but not sent. If the whole check fails before it saves its results, the alarm notifies the channels.
+    queued but not sent. If the whole check fails before it saves its results, `StopAlarm` tells the channels.
     """
     root = workspace.resolve() if isinstance(workspace, Path) else workspace.root
     kind, progress = JobKind.CARDS_CHECK if cards_only else JobKind.CHECK, progress or Progress()
@@ -99,7 +99,7 @@ def _run_steps(job: Job, ids: Sequence[str], alarm: StopAlarm, *, cards_only: bo
     # 5. Explain why a card moved while the pinned rerun did not.
     explained = explain_divergences(job, cases, cards, suites, now, may_spend=not cards_only)
 
-    # 6. Judge each clause on its evidence.
+    # 6. Judge each clause on its evidence, and on the acknowledgements and notices in decisions.yaml.
     decisions, problems = try_decisions(job.workspace)
     judged = []
     for case in loaded.cases:

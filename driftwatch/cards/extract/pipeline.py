@@ -80,7 +80,7 @@ def extract_card(served: SourceFile, linked: Sequence[SourceFile], spellings: Ma
 def _known_names(
     scores: list[RawScore], outline: Outline, subject: str, spellings: Mapping[str, Sequence[str]]
 ) -> tuple[Benchmarks, CardModels]:
-    """Return the names to look for in prose: those of these scores too, but for labels such as `Average`."""
+    """Return the benchmarks and models to look for in prose. Generic labels such as `Average` are left out."""
     benchmarks = {score.benchmark for score in scores if not _COMMON_LABEL.fullmatch(name_key(score.benchmark))}
     prose = " ".join(block.text for _, block in outline.paragraphs())
     return Benchmarks(spellings, benchmarks), CardModels((score.model for score in scores), subject, prose)

@@ -31,12 +31,12 @@ _ENDPOINTS_AT_ONCE = 16
 
 @dataclass(frozen=True)
 class ClauseHistory:
-    """What the store knew of a clause before this job. Times from a wrong clock are replaced by safe ones."""
+    """What the store knew of a clause before this job. `safe_date` corrects a time that a wrong clock recorded."""
 
     findings: Mapping[str, TrackedFinding] = field(default_factory=dict)
     scores: Mapping[int, CheckScore] = field(default_factory=dict)
     watch: WatchState = field(default_factory=WatchState)
-    safe: SafeDates = field(default_factory=SafeDates)
+    safe_date: SafeDates = field(default_factory=SafeDates)
     has_results: bool = False
     full_check_at: datetime | None = None
 
@@ -48,7 +48,7 @@ class ClauseHistory:
     def misdated(self, now: datetime) -> tuple[datetime, ...]:
         """Return the wrong times that still matter: future ones, and those of open findings."""
         of_findings = {tracked.misdated_at for tracked in self.findings.values() if tracked.is_open}
-        return tuple(time for time in self.safe.misdated if time > now or time in of_findings)
+        return tuple(time for time in self.safe_date.misdated if time > now or time in of_findings)
 
 
 @dataclass(frozen=True)

@@ -48,10 +48,10 @@ class JudgedClause:
 
 
 def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | None, now: datetime) -> JudgedClause:
-    """Judge one clause. An error here becomes a problem in its result. `decisions` is None if it is unreadable."""
+    """Judge one clause. An error becomes a problem in its result. `decisions` is None if its file is unreadable."""
     before = {**renamed_findings(evidence, case.pin, case.past.findings), **case.past.findings}
     known = {name: tracked for name, tracked in before.items() if not is_deadline(tracked)}
-    result, judgements = _apply_rules(job, case, evidence, known, now)
+    result, judgements = _judge_safely(job, case, evidence, known, now)
     problems = list(result.problems)
 
     # A regrade corrects earlier checks too: their scores, and the findings that they raised.
@@ -103,7 +103,7 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
         "misdated": case.past.misdated(now),
     }
     watch = _updated_watch(case, evidence, result, unchecked, now)
-    return JudgedClause(result.model_copy(update=changes), watch, _quiet_in_a_clone(findings), stay_resolved, rows)
+    return JudgedClause(result.model_copy(update=changes), watch, _mute_in_a_clone(findings), stay_resolved, rows)
 
 
 def judge_unreadable(
@@ -118,10 +118,10 @@ def judge_unreadable(
     return JudgedClause(result.model_copy(update={"checked_at": now}), watch, findings)
 
 
-def _apply_rules(
+def _judge_safely(
     job: Job, case: Case, evidence: Evidence, known: dict[str, TrackedFinding], now: datetime
 ) -> tuple[ClauseResult, Sequence[Judgement]]:
-    """Call the pure `judge`. If it fails, every known finding stays as it is."""
+    """Call `judge_in_words`. If it raises, the error becomes a problem and every known finding stays as it is."""
     card, problems = evidence.headline, list(evidence.problems)
     if card and card.value is not None and case.barred and isinstance(case.barred[0], Pinned):
         with catch_into(problems):  # A protocol that may not be run can still be compared with the card's method.
@@ -129,7 +129,7 @@ def _apply_rules(
             card = card.model_copy(update={"facets": compare_facets(card.methodology, agreed)})
     with catch_into(problems):
         result, judgements = judge_in_words(replace(evidence, headline=card, problems=problems), now)
-        # A ban on testing does not show that what earlier tests found is gone.
+        # With `may_test: false` no suite runs, so the findings of earlier runs stay open.
         untested = (name for name, tracked in known.items() if case.barred and tracked.finding.traits.needs_testing)
         return result, [*judgements, *map(UndecidedFinding, untested)]
     result = ClauseResult(id=case.id, vendor=case.clause.contract.vendor, checked_at=now, problems=tuple(problems))
@@ -137,19 +137,19 @@ def _apply_rules(
 
 
 def _with_basis(case: Case, evidence: Evidence, tracked: TrackedFinding, now: datetime) -> TrackedFinding:
-    """Record the terms and pins that a finding rests on. If earlier checks are lost, mark its start as unknown."""
+    """Record the terms and pins that a finding rests on. Backdate it if a lost check may have seen it first."""
     basis = basis_of(tracked.finding, case.clause, case.pin)
     never_checked = [at for part, at in basis.pins.items() if at != now and not case.past.watch.parts.get(part)]
     since = min(basis.pins.values()) if never_checked and evidence.lost else case.past.watch.unsure_since
     if (before := case.past.findings.get(tracked.finding.id)) and before.finding.closed and evidence.lost:
         since = before.opened_at  # Only the lost checks could show that it had recovered in between.
     if tracked.opened_at == now and since and basis.pins and now not in basis.pins.values():
-        tracked = tracked.model_copy(update={"opened_at": min(now, case.past.safe(since)), "dated": False})
+        tracked = tracked.model_copy(update={"opened_at": min(now, case.past.safe_date(since)), "dated": False})
     return tracked.model_copy(update={"basis": basis})
 
 
-def _quiet_in_a_clone(findings: list[TrackedFinding]) -> list[TrackedFinding]:
-    """In a fresh clone, alert on `history_missing` and only count the other findings, which may be known already."""
+def _mute_in_a_clone(findings: list[TrackedFinding]) -> list[TrackedFinding]:
+    """In a fresh clone, hold back the alerts of findings that the original store may have announced already."""
     opened = [tracked for tracked in findings if tracked.news == "opened"]
     if all(tracked.dated for tracked in findings) or not any(one.finding.is_a(kinds.HISTORY_MISSING) for one in opened):
         return findings

@@ -49,7 +49,7 @@ def load_clauses(job: Job, ids: Sequence[str], now: datetime) -> LoadedClauses:
 
 
 def load_without_job(workspace: Workspace, store: Store, ids: Sequence[str], now: datetime) -> LoadedClauses:
-    """Load clauses for a command that measures nothing, after recovering from the register as `start_job` does."""
+    """Load clauses for a command that starts no job. What the store has lost is first copied from the register."""
     register = read_register(workspace.root)
     recover_from_register(register, store, now)
     return _load(workspace, store, register.keys(), ids, now)
@@ -99,7 +99,7 @@ def _read_histories(
     checks, times = last_checks.last_checks(session), results.times_by_clause(session)
     histories = {}
     for name in names:
-        safe, row = safe_dates(times[name], now), checks.get(name)
+        safe_date, row = safe_dates(times[name], now), checks.get(name)
         watch = row.watch_state() if row else None
         if watch and name in unregistered and times[name]:
             watch = watch.unsure(times[name][-1])
@@ -112,11 +112,11 @@ def _read_histories(
         if watch.lost and jobs.finished_among(session, [watch.lost.job]):
             watch = watch.model_copy(update={"lost": None})
         histories[name] = ClauseHistory(
-            findings={key: tracked.redated(safe) for key, tracked in findings[name].items()},
-            scores={number: score._replace(at=safe(score.at)) for number, score in scores[name].items()},
-            watch=watch.model_copy(update={"parts": {part: at and safe(at) for part, at in watch.parts.items()}}),
-            safe=safe,
+            findings={key: tracked.redated(safe_date) for key, tracked in findings[name].items()},
+            scores={number: score._replace(at=safe_date(score.at)) for number, score in scores[name].items()},
+            watch=watch.model_copy(update={"parts": {part: at and safe_date(at) for part, at in watch.parts.items()}}),
+            safe_date=safe_date,
             has_results=bool(times[name]),
-            full_check_at=safe(row.at) if row and row.at else None,
+            full_check_at=safe_date(row.at) if row and row.at else None,
         )
     return histories

@@ -15,7 +15,7 @@ from driftwatch.store.jobs import JobKind
 def save_results(
     session: Session, job: Job, judged: Sequence[JudgedClause], pin_states: Mapping[str, PinState], now: datetime
 ) -> None:
-    """Save the results and finish the job in the caller's transaction, so that no look counts twice after a kill.
+    """Save the results and finish the job in the caller's transaction, so that a killed job saves both or neither.
 
     A check marks its findings as announced, so it must queue their alerts in that transaction. The findings of a pin
     wait for the next check. Call `update_register` once the transaction is committed.

@@ -31,7 +31,7 @@ class RunHandle:
     id: str
     lock: threading.Lock = field(default_factory=threading.Lock)
     """Held while trials are added."""
-    measured: bool = False
+    tried: bool = False
     """Whether this process has already tried the run's trials."""
 
     def load(self) -> Run:

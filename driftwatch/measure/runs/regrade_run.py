@@ -62,9 +62,9 @@ def _regrade(
     numbers = range(min(trials, origin.trials))
     with handle.lock:
         run = handle.load()
-        if run.trials < len(numbers) or not (run.complete or handle.measured):
+        if run.trials < len(numbers) or not (run.complete or handle.tried):
             run_trials(job, plan, run, numbers, replies, max_cost, judges=judges)
-        handle.measured = True
+        handle.tried = True
     return handle.load()
 
 

@@ -42,7 +42,7 @@ def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: 
     An outage does not raise: its items become system errors, and `Run.failure` says why. `max_cost` overrides the
     workspace's cap on a run.
     """
-    # Whatever can be refused is refused first, so that bad input leaves no run behind.
+    # Check permissions, secrets and prices first, so that bad input leaves no run behind.
     require_may_test(job.workspace, endpoint_name)
     require_allowed_judges(job.workspace, plan)
     model = shared_endpoint(job, endpoint_name)
@@ -58,7 +58,7 @@ def measure(job: Job, plan: Plan, endpoint_name: str, trials: int, *, max_cost: 
     handle = open_run(job, plan, endpoint_name, model.client.model or None, identity, clients)
     with handle.lock:
         run = _add_missing_trials(handle, plan, trials, max_cost, model, judges)
-        handle.measured = True
+        handle.tried = True
     _raise_if_setting_rejected(plan, run)
     return run
 
@@ -73,10 +73,10 @@ def _add_missing_trials(
 ) -> Run:
     job, run = handle.job, handle.load()
     # The attempts that an interrupted job left missing are tried again, since the outage may be over.
-    first = run.trials if handle.measured or run.complete else 0
+    first = run.trials if handle.tried or run.complete else 0
     if not (numbers := range(first, max(trials, run.trials))):
         return run
-    if handle.measured and run.failure:
+    if handle.tried and run.failure:
         _save_unmeasured(job, run, numbers, run.failure)
     else:
         run_trials(job, plan, run, numbers, StoredReplies(), max_cost, model=model, judges=judges)

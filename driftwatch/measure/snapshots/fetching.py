@@ -44,7 +44,7 @@ class SourceFetch:
 
     @property
     def was_refused(self) -> bool:
-        """Whether the address guard stopped a link. That does not count as a failure of the linked source."""
+        """Whether a card linked to an address that it may not send us to. That is no failure of the linked source."""
         return isinstance(self.error, OutOfBounds) and self.target.linked_from is not None
 
 
@@ -54,14 +54,14 @@ class SourceFetcher:
     def __init__(self, job: Job, cache: CardCache) -> None:
         self.job, self.cache = job, cache
         self._fetches: dict[Target, SourceFetch] = {}
-        self._listed: dict[str, SourceFetch] = {}
+        self._listed_in_clauses: dict[str, SourceFetch] = {}
 
     def __getitem__(self, target: Target) -> SourceFetch:
         return self._fetches[target]
 
     def fetch(self, targets: Iterable[Target]) -> None:
         """Fetch, read and record the targets that this job has not fetched yet."""
-        pending = [target for target in dict.fromkeys(targets) if not self._is_known(target)]
+        pending = [target for target in dict.fromkeys(targets) if not self._reuse_fetch(target)]
         if not pending:
             return
         with self.job.store.read() as session:
@@ -72,11 +72,11 @@ class SourceFetcher:
             snapshots.record(session, rows, (fetch.snapshot for fetch in fetches if fetch.snapshot))
         self.cache.save()
         self._fetches |= {fetch.target: fetch for fetch in fetches}
-        self._listed |= {fetch.target.source: fetch for fetch in fetches if fetch.target.linked_from is None}
+        self._listed_in_clauses |= {fetch.target.source: fetch for fetch in fetches if fetch.target.linked_from is None}
 
-    def _is_known(self, target: Target) -> bool:
-        """Whether the target is fetched. A link reuses a listed source's fetch, if it may reach that address."""
-        if target not in self._fetches and (listed := self._listed.get(target.source)):
+    def _reuse_fetch(self, target: Target) -> bool:
+        """Return whether an earlier fetch serves the target. A link shares that of a source which a clause lists."""
+        if target not in self._fetches and (listed := self._listed_in_clauses.get(target.source)):
             if listed.page and not target.admits(listed.page.zone):
                 refusal = OutOfBounds(f"leads to a {listed.page.zone} address, where that page may not send us")
                 listed = SourceFetch(target, FetchState(), error=refusal)

@@ -20,7 +20,7 @@ from driftwatch.spec.clause import Headline
 from driftwatch.spec.lock import HeadlinePin, SourcePin
 from driftwatch.store import results
 from driftwatch.verdict.flapping import FLAPPING_WINDOW
-from driftwatch.verdict.headline import Sighting, on_scale, read_headline
+from driftwatch.verdict.headline import Sighting, compare_headline, on_scale
 from driftwatch.verdict.result import HeadlineResult, Problem
 from driftwatch.wording.number_text import figure
 
@@ -35,7 +35,7 @@ class ClauseCards:
     case: Case
     readings: list[SourceReading]
     announcements: list[SourceReading]
-    """The pages under `watch`, on which a later model may be announced."""
+    """The pages that the clause lists under `headline.watch`, on which a later model may be announced."""
 
     @property
     def terms(self) -> Headline:
@@ -137,29 +137,25 @@ def _read_claim(job: Job, cards: ClauseCards, now: datetime) -> CardOutcome:
                 outcome.lost.append(f"the pin's copy of {source}")
             at_pin[source] = _claim_at_pin(job, cards, card, source_pin)
         sightings = [_sighting(job, cards, reading, at_pin, outcome.problems) for reading in cards.readings]
-        # A source that never held the claim, such as a methodology document, withdraws nothing by lacking it.
+        # Only a source that gave the claim at the pin can withdraw it. A methodology document may never have given it.
         relevant = [seen for seen in sightings if seen.state != "withdrawn" or seen.source in at_pin]
         earlier = _earlier_results(job, cards.case, pin)
-        outcome.headline = read_headline(cards.terms, cards.model, relevant or sightings, earlier, now)
+        outcome.headline = compare_headline(cards.terms, cards.model, relevant or sightings, earlier, now)
         outcome.problems += [problem_from(page.error) for page in cards.announcements if page.error]
         outcome.later_versions = _later_versions(cards)
     return outcome
 
 
 def _earlier_results(job: Job, case: Case, pin: HeadlinePin) -> list[HeadlineResult]:
-    safe = case.past.safe
+    safe_date = case.past.safe_date
     with job.store.read() as session:
-        stored = results.readings_of(session, case.id, since=safe(pin.at), last=FLAPPING_WINDOW)
-    return [
-        one.model_copy(
-            update={"since": one.since and safe(one.since), "edited_at": one.edited_at and safe(one.edited_at)}
-        )
-        for one in stored
-    ]
+        stored = results.readings_of(session, case.id, since=safe_date(pin.at), last=FLAPPING_WINDOW)
+    times = ("since", "edited_at")
+    return [one.model_copy(update={key: safe_date(at) for key in times if (at := getattr(one, key))}) for one in stored]
 
 
 def _claim_at_pin(job: Job, cards: ClauseCards, card: Card | None, pin: SourcePin) -> Claim:
-    """Return the claim as today's extractor reads the pin's card, so that our upgrade never looks like an edit."""
+    """Return the claim as today's extractor reads the pin's card, so that a fix of ours never looks like an edit."""
     locked = Claim.model_validate(pin.claim)
     try:
         return (card and _select(job, cards, card, locked.model, locked)) or locked

@@ -40,7 +40,7 @@ def _check_case(job: Job, case: Case, suites: SuitesOutcome) -> JudgesOutcome:
     for name, evidence in suites.by_protocol.items():
         with catch_into(outcome.problems):
             if (plan := plan_of(job, case, evidence.suite)).protocol.rubric:
-                # This stays if the next line raises.
+                # The state stays unknown if `_check_judge` raises.
                 outcome.by_protocol[name] = JudgeCheck(state="unknown", summary="The judge could not be checked.")
                 outcome.by_protocol[name] = _check_judge(job, case, evidence, plan)
     return outcome
@@ -52,26 +52,26 @@ def _check_judge(job: Job, case: Case, evidence: SuiteEvidence, plan: Plan) -> J
     plan = as_pinned(plan, pin) if pin else plan
     with job.store.read() as session:
         baseline = load_runs(session, [name], adjudicated=False).get(name)
-    ranked = sorted({item.id for item in plan.items} & set(baseline.items if baseline else ()), key=_rank)
+    ranked = sorted({item.id for item in plan.items} & set(baseline.items if baseline else ()), key=_sample_order)
     if baseline is None or not ranked:
         return JudgeCheck(state="unknown", summary="The store lacks the pin's replies, so the judge cannot be checked.")
     terms = terms_of(suite)
     verdict = judge_suite(evidence.history, terms)
-    regrading = _regraded(job, baseline, plan, ranked[:SAMPLE_ITEMS], 1)
-    # The sample is too small to clear a judge of a drift that all the replies showed.
+    regrading = _grade_again(job, baseline, plan, ranked[:SAMPLE_ITEMS], 1)
+    # A small sample cannot show that a drift has ended, so a judge that had drifted gets the large one.
     last = recall_judges(job, case).by_protocol.get(suite.protocol)
     had_drifted = last and last.state == "drifted"
     if regrading.replies and (had_drifted or needs_closer_look(regrading, verdict)):
         size = max(SAMPLE_ITEMS, MAX_REPLIES // plan.protocol.attempts.samples)
-        regrading = _regraded(job, baseline, plan, ranked[:size], max(1, size // len(ranked)))
+        regrading = _grade_again(job, baseline, plan, ranked[:size], max(1, size // len(ranked)))
     return judge_check(judge_drift(regrading, verdict, terms))
 
 
-def _rank(item: str) -> str:
+def _sample_order(item: str) -> str:
     return sha256(f"judge {item}".encode())
 
 
-def _regraded(job: Job, baseline: Run, plan: Plan, items: Sequence[str], trials: int) -> Regrading:
+def _grade_again(job: Job, baseline: Run, plan: Plan, items: Sequence[str], trials: int) -> Regrading:
     run = regrade(job, baseline.id, plan.narrowed(set(items)), trials=trials)
     if run.failure and run.capped:
         raise CapReached(f"its judge was not checked: {run.failure.message}", where=plan.protocol.id)

@@ -37,10 +37,10 @@ def _measure_endpoint(
         outcome, card = outcomes[case.id], cards[case.id].headline if case.id in cards else None
         for suite in case.clause.suites:
             with catch_into(outcome.problems):
-                # A user's edit of the files is only a problem. Anything else that stops a suite is also a finding.
-                with _noting_refusal(outcome, suite, Unavailable):
+                # A refusal (a suite that cannot run) raises a finding. An invalid file of the user's is no refusal.
+                with _record_refusal_on(outcome, suite, Unavailable):
                     runs = regraded(job, _load(job, case, suite, outcome), may_spend=True)
-                with _noting_refusal(outcome, suite, DriftwatchError):
+                with _record_refusal_on(outcome, suite, DriftwatchError):
                     if _replays_same_recording(job, runs):
                         _add_evidence(job, runs, outcome)
                         continue
@@ -91,7 +91,7 @@ def _load(job: Job, case: Case, suite: Suite, outcome: SuitesOutcome) -> SuiteRu
 
 
 @contextmanager
-def _noting_refusal(outcome: SuitesOutcome, suite: Suite, kind: type[DriftwatchError]) -> Iterator[None]:
+def _record_refusal_on(outcome: SuitesOutcome, suite: Suite, kind: type[DriftwatchError]) -> Iterator[None]:
     try:
         yield
     except kind as error:

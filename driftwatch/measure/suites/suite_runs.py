@@ -74,9 +74,9 @@ class SuiteRuns:
         earlier = [(self.baseline.items, self.baseline.marks)] if self.baseline else []
         repeated = repeated_replies([*earlier, *((run.items, run.marks) for _, run in self.looks)])[len(earlier) :]
         pairs = zip(self.looks, repeated, strict=True)
-        safe = self.case.past.safe
-        later = (run_look(run, safe(row.at), again) for (row, run), again in pairs)
-        return History(replace(baseline_look(self.pin), at=safe(self.pin.at)), tuple(later))
+        safe_date = self.case.past.safe_date
+        later = (run_look(run, safe_date(row.at), again) for (row, run), again in pairs)
+        return History(replace(baseline_look(self.pin), at=safe_date(self.pin.at)), tuple(later))
 
     def evidence(self, job: Job) -> SuiteEvidence:
         history, tally = self.history(), partial(measurement_of, fixed_budget=self.suite.fixed_budget)

@@ -70,7 +70,8 @@ class AttemptRunner:
                 key, "grader_error" if failure.fault == "sandbox" else "system_error", 0.0, None, failure.message
             )
             if replies:  # A prohibited action in an earlier turn still counts.
-                outcome = self._grader.apply_rules(item, outcome, AttemptOutput(reply_to_grade(replies), answers, task))
+                output = AttemptOutput(reply_to_grade(replies), answers, task)
+                outcome = self._grader.fail_prohibited(item, outcome, output)
             return GradedAttempt(outcome, None)
         turns = None
         if not self._is_direct:

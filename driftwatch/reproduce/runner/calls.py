@@ -121,7 +121,7 @@ class Caller:
         body, expected = self._client.encode(prompt, call_id), call_costs.expected_usage(prompt)
         self._check_fit(prompt, expected)
         request = Execution(key, call_id.turn, asked, 0.0, 0.0, body, step=step)
-        # To repeat a later turn could repeat its effects.
+        # On a stateful endpoint only the first turn is retried, since a retry could repeat a later one's effects.
         tries = _Tries(0 if self._client.stateful and call_id.turn else self._endpoint.retries)
 
         def attempt() -> Reply:
@@ -242,7 +242,7 @@ class Caller:
         if fault not in _FIRST_WAIT:
             return None
         if fault == "rate_limit" and (seconds := self.shared.limiter.throttled_for) > rate_limiter.THROTTLE_PATIENCE:
-            if self.health.near_the_end:  # Only the run's last items may be throttled.
+            if self.health.near_the_end:  # Perhaps only these last items are throttled, so give up just this call.
                 return None
             self.shared.closed = Failure("quota", f"{message} (it has throttled every request for {seconds:,.0f} s)")
             self._stop(self.shared.closed)

@@ -16,9 +16,9 @@ class Health:
     either, since they show that the server is up.
     """
 
-    def __init__(self, *, answered: bool, was_dead: bool, nearly_done: Callable[[], bool], committed: int = 0) -> None:
-        """`committed` is how many calls may start before other items can be tried; all of those may be bad items."""
-        self._threshold = _FAILURES_FOR_DEAD + committed
+    def __init__(self, *, answered: bool, was_dead: bool, nearly_done: Callable[[], bool], leeway: int = 0) -> None:
+        """`leeway` is how many more failures to allow, since the calls that start together may all be bad items."""
+        self._threshold = _FAILURES_FOR_DEAD + leeway
         self.replies = int(answered)
         self._was_dead = was_dead
         self._nearly_done = nearly_done

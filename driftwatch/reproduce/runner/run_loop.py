@@ -58,8 +58,8 @@ class Runner:
         self._setup, self._tally = setup, tally
         slots = {shared.client.name: shared.limiter.slots for shared in setup.endpoints if not shared.client.free}
         self._pending = tally.pending()
-        self._unchosen = list(tally.awaiting_selection())
-        size = max(1, min(sum(slots.values()), len(self._pending) + len(self._unchosen)))
+        self._awaiting_selection = list(tally.awaiting_selection())
+        size = max(1, min(sum(slots.values()), len(self._pending) + len(self._awaiting_selection)))
         self._pool = WorkerPool(size)
         self._writer = BatchWriter(save, self._pool)
         model = self._caller(Caller, setup.model, stored.answered, 0) if setup.model else None
@@ -68,7 +68,7 @@ class Runner:
         self._attempts = AttemptRunner(
             setup.plan, setup.scaffold or setup.plan.scaffold, setup.scorer, stored, model, judges
         )
-        self._taking = threading.Lock()
+        self._queue_lock = threading.Lock()
         self._taken = 0
         self._ungraded: queue.Queue[Callable[[], bool] | None] = queue.Queue(_MAX_UNGRADED)
         self._spill, self._large_slots = Spill(_LARGE_REPLY), threading.Semaphore(_LARGE_AT_ONCE)
@@ -76,13 +76,13 @@ class Runner:
         self._abandoned = False
         self._advance: Callable[[int], None] = lambda steps: None
 
-    def _caller(self, kind: type[Caller], shared: SharedEndpoint, answered: bool, committed: int) -> Caller:
+    def _caller(self, kind: type[Caller], shared: SharedEndpoint, answered: bool, leeway: int) -> Caller:
         last_stretch = len(self._pending) - min(len(self._pending) // 10, _MAX_LAST_STRETCH)
         health = Health(
             answered=answered,
             was_dead=shared.was_dead,
             nearly_done=lambda: self._taken >= last_stretch,
-            committed=committed,
+            leeway=leeway,
         )
         return kind(shared, health, self._pool, self._writer, self._setup.budgets, self._setup.clock)
 
@@ -120,8 +120,8 @@ class Runner:
 
     def _step(self) -> bool:
         """Do one worker's next piece of work: an attempt, or a `best_of` selection. Return False if none is left."""
-        with self._taking:
-            samples = self._unchosen.pop() if self._unchosen else None
+        with self._queue_lock:
+            samples = self._awaiting_selection.pop() if self._awaiting_selection else None
             position = None if samples else self._next_position()
         if samples:
             self._choose(samples)

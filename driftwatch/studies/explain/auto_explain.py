@@ -1,4 +1,4 @@
-"""`explain: auto`: a check explains the divergence that it finds, and keeps any explanation while the card stays."""
+"""Explains, during a check, why a card moved and the rerun did not, for clauses with `explain: auto`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ from driftwatch.verdict.suite.assessment import divergence_test
 from driftwatch.verdict.suite.divergence import judge_divergence
 
 MAX_PINNED_TRIALS = 100
-"""The most requests that a check sends for an explanation, in pinned trials. The vendor's card sets the need."""
+"""A check spends no more requests on an explanation than this many trials of the pinned suite would take."""
 
 
 def explain_divergences(
@@ -62,7 +62,7 @@ def _stored_explanation(
 
 
 def _still_holds(explanation: Explanation, card: HeadlineResult, suite: SuiteEvidence) -> bool:
-    """Return False once the pinned score's change has clearly left the interval of the model's part."""
+    """Whether the pinned score's change still agrees with the change that the explanation put down to the model."""
     if card.since is None:
         return True
     now = judge_divergence(suite.history, terms_of(suite.suite), card.move or 0.0, card.since).interval
@@ -116,7 +116,7 @@ def _remaining_cap(job: Job) -> float | None:
 
 
 def _runs_of_the_check(job: Job, suites: Mapping[str, SuitesOutcome]) -> dict[tuple[str, str], Run]:
-    """Return this check's runs. Verdicts rest on them, so the grid must use them as they are and add no trial."""
+    """Return this check's runs. Verdicts rest on them, so an explanation may reuse them but add no trial."""
     ids = [suite.measurements[-1].run for outcome in suites.values() for suite in outcome.by_protocol.values()]
     with job.store.read() as session:
         return {(run.endpoint, run.digest): run for run in load_runs(session, ids).values() if run.job == job.id}

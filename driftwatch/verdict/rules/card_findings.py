@@ -44,7 +44,7 @@ def _detections(topic: Topic, terms: Headline, card: HeadlineResult) -> Iterator
 
 
 def values_seen(card: HeadlineResult) -> str:
-    """Return one mark for all the values of a card that flaps, so that each switch is not a new alert."""
+    """Return the finding's `seen`: the card's value, or all those that it flaps between, so that it alerts once."""
     return " ".join(str(round(float(value), 9)) for value in card.flapping or [card.value] if value is not None)
 
 

@@ -27,7 +27,7 @@ def test_a_broken_clause_endpoint_or_decisions_file_stops_no_other_clause(pinned
 
 
 def test_a_bug_in_one_part_exits_4_and_the_rest_is_checked(pinned, monkeypatch):
-    monkeypatch.setattr("driftwatch.measure.snapshots.headline_claims.read_headline", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("driftwatch.measure.snapshots.headline_claims.compare_headline", lambda *arguments: 1 / 0)
     pinned.right["tickets"] = 80
     code, states = pinned.look()
     assert (code, states["private_regression/tickets"]) == (4, "new")
