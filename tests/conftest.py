@@ -66,6 +66,13 @@ def pauses(monkeypatch):
     return asked
 
 
+@pytest.fixture(autouse=True)
+def _forget_secrets(monkeypatch):
+    """An earlier test's webhook URL would be masked in this one's endpoint, if that gets the same port."""
+    monkeypatch.setattr("driftwatch.base.secrets._known", ())
+    monkeypatch.setattr("driftwatch.base.secrets._urls", {})
+
+
 @pytest.fixture
 def cli(tmp_path):
     """`cli("check", "--json")` runs driftwatch in this test's folder."""

@@ -52,6 +52,7 @@ def test_the_measurements_name_scripts_and_tests_that_exist():
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
+@pytest.mark.slow
 def test_the_reference_is_current():
     assert text_of(reference.PAGE) == reference.reference(), "run `make generated`"
 
@@ -129,6 +130,7 @@ def test_the_tutorial_runs_as_written(tmp_path):
     assert walk_through(text_of(ROOT / "docs/tutorial.md").replace("8025", port), tmp_path) > 10
 
 
+@pytest.mark.slow
 def test_the_support_desk_runs_as_written(tmp_path):
     folder = shutil.copytree(ROOT / "examples/support-desk", tmp_path / "desk")
     assert walk_through(text_of(ROOT / "docs/clauses.md").partition("### The support desk")[2], folder) == 3

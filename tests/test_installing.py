@@ -44,6 +44,7 @@ def test_the_wasm_sandbox_names_the_package_that_it_lacks(monkeypatch):
         WebAssembly(print)
 
 
+@pytest.mark.slow
 def test_a_pdf_report_names_the_package_that_it_lacks(pinned, monkeypatch):
     monkeypatch.setitem(sys.modules, "typst", None)
     monkeypatch.delitem(sys.modules, "driftwatch.reports.formats.pdf", raising=False)

@@ -152,7 +152,7 @@ def main() -> int:
     warm_up(both + (["lm-eval"] if lm_eval else []), lm_eval)
     slow = race(both + (["lm-eval"] if lm_eval else []), 2000, 0.05, options.rounds, lm_eval)
     fast = race(both, 10_000, 0, options.rounds)
-    targets = [("wall time over the bare loop's, at 50 ms", slow["driftwatch"].wall / slow["bare loop"].wall, 1.4)]
+    targets = [("wall time over the bare loop's, at 50 ms", slow["driftwatch"].wall / slow["bare loop"].wall, 1.15)]
     if lm_eval:
         targets.append(("wall time over lm-eval's, at 50 ms", slow["driftwatch"].wall / slow["lm-eval"].wall, 0.5))
     targets.append(("CPU over the bare loop's, at no delay", fast["driftwatch"].cpu / fast["bare loop"].cpu, 1.5))

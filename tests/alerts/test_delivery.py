@@ -79,6 +79,7 @@ def test_a_channel_that_is_set_up_wrongly_keeps_its_alert_pending(news, broken):
     assert (news.look()[0], news.news) == (1, [{"headline_changed": "opened"}])
 
 
+@pytest.mark.slow
 def test_the_post_has_the_documented_form_and_a_standard_signature(news):
     news.settings["alerts"]["ops"]["secret"] = SECRET
     news.look()

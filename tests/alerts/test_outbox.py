@@ -93,6 +93,7 @@ def database(request):
             yield {"database": url}
 
 
+@pytest.mark.slow
 def test_shards_that_run_at_once_send_each_alert_once(watcher, database):
     watcher.settings |= database
     watcher("check")

@@ -37,6 +37,7 @@ def test_routes(two, route, heard):
     assert (two.look()[0], clauses_heard(two), len(two.mailbox.messages), two.last.err) == (1, heard, 1, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scores", "expected"),
     [(("80.0", "87.0", "84.0"), [["opened"], ["changed"], ["resolved"]]), (("87.0", "84.0"), [[], []])],
@@ -66,6 +67,7 @@ def test_a_clause_without_a_channel_is_warned_of(two):
     assert "alerts.ops.vendors: 'Betta [EU]' matches no clause. Did you mean 'Beta [EU]'?" in result.err
 
 
+@pytest.mark.slow
 def test_an_open_critical_finding_is_sent_again_every_four_weeks(watcher):
     watcher.settings["alerts"]["buyers"]["remind_after_days"] = "never"
     watcher.pages["/card"] = card("80.0", "Measured five-shot.")
@@ -87,6 +89,7 @@ def test_an_acknowledgement_stops_reminders(watcher):
     assert watcher.news == []
 
 
+@pytest.mark.slow
 def test_the_weekly_summary_comes_once_a_week_with_or_without_changes(two):
     two.settings["alerts"]["buyers"]["weekly_summary"] = True
     subjects = {}

@@ -95,6 +95,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.sampled_from(SEEDS),

@@ -96,6 +96,7 @@ def test_a_facet_that_cannot_be_run_is_named(draft):
     assert sorted(result.json["not_followed"]) == ["aggregation", "samples"]
 
 
+@pytest.mark.slow
 def test_without_a_terminal_the_claims_are_listed_with_flags_that_work(draft, tmp_path):
     assert len(draft(TWO_WAYS, "--json", name="card.md").json_as("init-card")["claims"]) == 6
     flags = ("--model", "Acme Coder", "--benchmark", "GSM8K")
@@ -114,12 +115,14 @@ def test_at_a_terminal_the_user_picks_and_the_clause_finds_that_claim_again(draf
     assert cli("pin", "--json").json["clauses"][0]["headline"]["value"] == 88.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("score", "scale"), [("0.84", (0, 1)), ("84.0", (0, 100)), ("1402", "open")])
 def test_the_scale_is_guessed(draft, tmp_path, score, scale):
     text = f"| Model | HumanEval |\n| --- | --- |\n| Acme Coder | {score} |\n| Rival 7B | {score} |\n"
     assert drafted(tmp_path, draft(text, *CHOICE, "--json", name="card.md")).headline.scale == scale
 
 
+@pytest.mark.slow
 def test_nothing_is_overwritten(draft, tmp_path):
     draft(card(), *CHOICE)
     before = {path: path.read_bytes() for path in tmp_path.glob("*/*.yaml")}
@@ -128,6 +131,7 @@ def test_nothing_is_overwritten(draft, tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.glob("*/*.yaml")} == before
 
 
+@pytest.mark.slow
 def test_a_card_outside_the_workspace_is_copied_in(cli, tmp_path):
     (tmp_path / "Acme Card.html").write_text(card())
     result = cli("-C", "work", "init", "--card", tmp_path / "Acme Card.html", *CHOICE, "--json")
@@ -135,6 +139,7 @@ def test_a_card_outside_the_workspace_is_copied_in(cli, tmp_path):
     assert cli("-C", "work", "pin").code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "told"),
     [

@@ -13,6 +13,7 @@ from tests.support.machine import ROOT
 from tests.support.web import Response
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_a_built_wheel_in_another_folder(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
@@ -40,6 +41,7 @@ def test_the_demo_does_not_write_into_a_folder_in_use(tmp_path, cli):
     assert (cli("demo", ".").code, [path.name for path in tmp_path.iterdir()]) == (2, ["mine.txt"])
 
 
+@pytest.mark.slow
 def test_init_writes_a_workspace_that_works_and_replaces_nothing(tmp_path, cli):
     assert "clauses/example.yaml" in cli("-C", "new", "init", "--json").json_as("init")["written"]
     assert [cli("-C", "new", command).code for command in ("status", "doctor", "pin", "check", "report")] == [0] * 5
@@ -68,6 +70,7 @@ def test_a_wrong_call_exits_2_and_says_what_to_do(cli):
     assert (result.code, "driftwatch init" in result.err, result.json["schema"]) == (2, True, 1)
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_requests_and_cost_and_sends_nothing(buyer):
     buyer.settings["endpoints"]["acme"]["price"] = {"input": 1, "output": 2}
     result = buyer("pin", "--dry-run", "--drop", "3", "--json").json_as("check")
@@ -82,6 +85,7 @@ def test_a_dry_run_counts_requests_and_cost_and_sends_nothing(buyer):
     assert (check["requests"], check["largest_check"]["requests"], buyer.vendor.requests) == (200, 600, [])
 
 
+@pytest.mark.slow
 def test_pin_warns_of_a_threshold_inside_the_noise(buyer):
     answers = iter(range(10**6))
     wrong = Response({"choices": [{"message": {"content": "no"}, "finish_reason": "stop"}]})
@@ -106,6 +110,7 @@ def test_doctor_names_all_that_is_wrong(buyer):
     assert "DRIFTWATCH_UNSET is not set" in failed["code on acme"]
 
 
+@pytest.mark.slow
 def test_ack_records_who_why_and_until_and_keeps_comments(pinned):
     pinned.pages["/card"] = card("84.5")
     pinned.look()

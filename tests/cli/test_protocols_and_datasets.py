@@ -119,6 +119,7 @@ def test_gpqa_takes_the_user_s_copy(cli, tmp_path):
     assert (". right" in shown.out, "secret" in shown.out) == (True, False)
 
 
+@pytest.mark.slow
 def test_all_of_mmlu_comes_from_the_user_s_archive(cli, tmp_path):
     listed = {entry["id"]: entry for entry in cli("protocols", "list", "--json").json["protocols"]}
     subjects, row = list(listed["mmlu"]["test_set"]["parts"]), b"Made up?,1,2,3,4,B\n"

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 COLOUR = re.compile(rb"\x1b\[(\d+;)*[39][0-8](;\d+)*m")
 
 

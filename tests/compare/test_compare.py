@@ -33,6 +33,7 @@ def test_464_against_470_is_neither_different_nor_equivalent(desk):
     assert ("p = 0.362" in said, "Regressed: q470, q471" in said) == (True, True)
 
 
+@pytest.mark.slow
 def test_gpt4_fixed_147_primes_and_lost_476(desk):
     rows = recorded("llmdrift-prime", model="gpt-4-0314")
     items = [{"id": row["id"], "input": row["prompt"], "expected": row["reference"]} for row in rows]
@@ -129,6 +130,7 @@ def test_an_endpoint_that_drops_items_exits_3_with_the_comparison(desk, serve):
     assert (desk.compare("a", "b", "--protocol", "p", code=3)["missing"], "b: " in desk.result.err) == (1, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("items", "told"),
     [

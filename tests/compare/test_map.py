@@ -1,5 +1,7 @@
 """`map`: the zones, and which items tell runs apart."""
 
+import pytest
+
 from tests.support.choosing import question, six_zones
 from tests.support.machine import shared
 from tests.support.scoring import read_jsonl, recorded
@@ -38,6 +40,7 @@ def test_the_four_gsm8k_models_make_a_map(desk):
     assert "Intermittent" not in (desk.root / "gsm8k.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_clause_is_drawn_week_by_week(pinned):
     pinned.look()
     pinned.drift()

@@ -34,6 +34,7 @@ def test_the_worked_economics(desk):
         assert [each for each in wanted if each not in text] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prices", [(1, 1.05), (1, 2), (1.3, 1)])
 def test_the_winner_changes_at_each_tipping_point(desk, prices):
     runs = desk.pair(60, 30, 0, 10)[:: 1 if prices[0] == 1 else -1]
@@ -53,6 +54,7 @@ def test_the_winner_changes_at_each_tipping_point(desk, prices):
         assert memo["current"]["total"] == pytest.approx(memo["candidate"]["total"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("counts", "assumed", "outcome", "why"),
     [
@@ -74,6 +76,7 @@ def test_outcomes(desk, counts, assumed, outcome, why):
     assert memo["choice"] == {"switch": "new", "keep_current": "old"}.get(outcome)
 
 
+@pytest.mark.slow
 def test_a_better_average_does_not_outweigh_a_slice_that_fell(desk):
     memo = desk.memo(desk.pair(50, 60, 12, slice=lambda n: "spanish" if n >= 110 else "english"), CHEAPER)
     assert (memo["outcome"], "worse on the slice 'spanish'" in memo["reasons"][0]) == ("keep_current", True)

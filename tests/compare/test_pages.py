@@ -111,6 +111,7 @@ def test_items_and_replies_stay_text(desk, opened, command):
     assert (page.locator("img").count(), page.title() != "1", "<b>a" in page.inner_text("main")) == (0, True, True)
 
 
+@pytest.mark.slow
 def test_the_memo_leads_with_the_decision_and_runs_no_script(desk, opened):
     desk.memo(desk.worked(), WORKED_ASSUMPTIONS, "-o", "x.html")
     for page in map(opened, (380, 1100)):

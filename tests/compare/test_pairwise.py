@@ -83,6 +83,7 @@ def test_a_reply_cannot_speak_outside_its_own_field(desk, serve):
     assert {shown(request)["reply_1"] for request in server.requests} == {"*", forged}
 
 
+@pytest.mark.slow
 def test_what_was_not_judged_is_unknown_and_can_withhold_the_preference(desk, serve):
     def patchy(request):
         task = shown(request)["task"]

@@ -66,6 +66,7 @@ def test_a_record_holds_no_item_unless_asked(buyer, run):
     assert buyer("export", run, "-o", "record.docx").code == 2
 
 
+@pytest.mark.slow
 def test_without_a_run_the_clauses_are_exported(pinned):
     pinned.drift()
     pinned.look()

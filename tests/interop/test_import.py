@@ -143,6 +143,7 @@ def places(value):
             yield from places(value[key])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["inspect/arc_qwen.json", "promptfoo/workbench.json", f"lm-eval/results_{FIRST}.json"])
 def test_a_mutated_log_is_read_or_refused_and_never_a_bug(imported, tmp_path, name):
     rng = random.Random(1)

@@ -41,6 +41,7 @@ def state(buyer):
     return buyer.result["private"][0]["judge"]["state"]
 
 
+@pytest.mark.slow
 def test_a_quiet_week_regrades_only_the_sample_and_a_real_drop_is_the_vendor_s(buyer, judge):
     assert (buyer.look(), state(buyer), len(judge.requests), buyer.paid) == ((0, {}), "steady", 150, 100)
     assert buyer("show", "last", "--json").json["regraded_from"] is None
@@ -50,6 +51,7 @@ def test_a_quiet_week_regrades_only_the_sample_and_a_real_drop_is_the_vendor_s(b
     assert buyer.result["private"][0]["judge"]["replies"] == 200
 
 
+@pytest.mark.slow
 def test_a_judge_that_grows_harsh_is_not_blamed_on_the_vendor(buyer, judge):
     judge.harsh_on = range(15)
     assert buyer.look() == (1, {"judge_drifted/tickets": "new"})
@@ -58,6 +60,7 @@ def test_a_judge_that_grows_harsh_is_not_blamed_on_the_vendor(buyer, judge):
     assert buyer.look()[1]["judge_drifted/tickets"] == "resolved"
 
 
+@pytest.mark.slow
 def test_a_drift_too_small_to_prove_still_withholds_blame(buyer, judge):
     judge.harsh_on = range(6)
     _, findings = buyer.look()
@@ -65,6 +68,7 @@ def test_a_drift_too_small_to_prove_still_withholds_blame(buyer, judge):
     assert not [name for name in findings if "regression" in name or "breached" in name]
 
 
+@pytest.mark.slow
 def test_a_judge_that_is_down_is_unknown(buyer, judge):
     judge.down = True
     code, findings = buyer.look()
@@ -77,6 +81,7 @@ def test_with_passes_and_fails_the_test_is_mcnemar_s():
     assert sign_flip_p(np.zeros(5)) == 1
 
 
+@pytest.mark.slow
 def test_a_noisy_judge_is_seldom_accused_in_a_year_and_a_drift_is_found():
     random = np.random.default_rng(1)
     chances = random.beta(1.5, 0.4, 200)  # Two gradings of a reply differ about one time in five.

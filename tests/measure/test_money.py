@@ -62,6 +62,7 @@ def test_a_pin_stops_at_five_times_its_forecast(buyer, meter, concurrency, price
     assert ("run the command again" in message, "max_cost" in message) == (True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_cap", [None, {"check": 100}, {"run": 100}])
 def test_a_stopped_pin_goes_on_without_buying_a_reply_twice(buyer, meter, first_cap):
     buyer.clause["private"] = [{"protocol": "tickets"}]
@@ -86,6 +87,7 @@ def test_a_stopped_run_goes_on_under_a_higher_cap_and_a_finished_one_is_not_used
     assert run() == (0, 10, 100)
 
 
+@pytest.mark.slow
 def test_forecasts_come_from_the_measured_use(buyer, meter):
     buyer.write_protocol("code", decode={"max_tokens": 16_384})
     before = buyer("check", "--dry-run", "--json").json
@@ -107,6 +109,7 @@ def test_forecasts_come_from_the_measured_use(buyer, meter):
     assert buyer("run", "code", "--endpoint", "acme", "--dry-run", "--json").json["basis"] == "max_tokens"
 
 
+@pytest.mark.slow
 def test_a_checks_cap_does_not_creep_up_and_a_person_can_accept_the_new_use(buyer, meter):
     buyer("pin")
     meter.tokens = 390
@@ -134,6 +137,7 @@ def test_the_channels_are_notified_of_a_stop_and_of_its_end(buyer, meter, max_co
     assert (buyer.look()[0], buyer.news[0]["watch_stopped"], buyer.result["status"]) == (0, "resolved", "met")
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_runs_away_leaves_the_others_their_checks(buyer, meter):
     buyer.write("clauses/other.yaml", buyer.clause | {"id": "other", "endpoint": "acme-2"})
     buyer("pin")
@@ -142,6 +146,7 @@ def test_an_endpoint_that_runs_away_leaves_the_others_their_checks(buyer, meter)
     assert (capped(stopped), capped(other), other["status"]) == ([True], [], "met")
 
 
+@pytest.mark.slow
 def test_max_cost_takes_the_place_of_the_default_cap_only_where_there_is_a_price(buyer, meter):
     buyer("pin")
     meter.tokens, buyer.settings["max_cost"] = 3000, {"check": 1000}
@@ -162,6 +167,7 @@ def test_a_model_that_reasons_and_a_tiny_suite_are_not_stopped(buyer, meter, ite
     assert capped(buyer.result) == []
 
 
+@pytest.mark.slow
 def test_cuts_that_were_there_at_the_pin_do_not_stop_an_endpoint_that_counts_no_tokens(buyer):
     buyer.write_protocol("code", decode={"max_tokens": 4096})
     buyer.clause["pinned"] |= {"fixed_budget": True, "at_least": 50}
@@ -170,6 +176,7 @@ def test_cuts_that_were_there_at_the_pin_do_not_stop_an_endpoint_that_counts_no_
     assert (buyer.look()[0], capped(buyer.result)) == (0, [])
 
 
+@pytest.mark.slow
 def test_a_roomy_max_tokens_does_not_make_calls_go_singly(buyer, meter):
     buyer.write_protocol("code", decode={"max_tokens": 65_536})
     buyer("pin")
@@ -178,6 +185,7 @@ def test_a_roomy_max_tokens_does_not_make_calls_go_singly(buyer, meter):
     assert (buyer.look(), together.broken) == ((0, {}), False)
 
 
+@pytest.mark.slow
 def test_a_judge_has_a_forecast_and_a_cap_of_its_own(buyer, meter, serve):
     server = serve(judge := Meter(190, lambda request: verdict(material(request)["answer"])))
     endpoint = {"api": "openai-chat", "base_url": server.url, "model": "m", "judge": True, "price": PRICE}
@@ -219,6 +227,7 @@ def test_a_time_out_counts_as_spent_but_one_does_not_stop_a_small_check(buyer, m
     assert (buyer.look(), buyer.result["pinned"]["latest"]["cost"] > 110) == ((0, {}), True)
 
 
+@pytest.mark.slow
 def test_time_outs_among_replies_reach_the_cap_and_time_outs_alone_are_an_outage(buyer, meter):
     buyer.write_protocol("code", decode={"max_tokens": 100_000})
     buyer("pin")

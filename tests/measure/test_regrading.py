@@ -51,6 +51,7 @@ def watched(buyer):
     return buyer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [["check"], ["check", "--cards-only"], ["doctor"], ["pin"], ["pin", "--upgrade"]])
 def test_after_a_fix_of_the_scorer_checks_go_on_in_silence(watched, monkeypatch, first):
     before = lock(watched)
@@ -73,6 +74,7 @@ def test_after_a_fix_of_the_scorer_checks_go_on_in_silence(watched, monkeypatch,
     assert set(watched.look()[1]) == {"threshold_breached", "pinned_regression"}
 
 
+@pytest.mark.slow
 def test_a_second_fix_and_a_new_id_for_the_protocol_keep_the_history_too(watched, monkeypatch):
     fix_the_scorer(monkeypatch)
     watched.look()
@@ -84,6 +86,7 @@ def test_a_second_fix_and_a_new_id_for_the_protocol_keep_the_history_too(watched
     assert (watched.look(), watched.result["pinned"]["trials"]) == ((0, {}), 3)
 
 
+@pytest.mark.slow
 def test_a_growing_suite_is_regraded_on_the_items_that_each_check_had(buyer, monkeypatch):
     buyer.write_protocol("tickets", test_set={"grows": True})
     buyer.clause["pinned"]["at_least"] = 70
@@ -100,6 +103,7 @@ def test_a_growing_suite_is_regraded_on_the_items_that_each_check_had(buyer, mon
     assert buyer.look() == (0, {"watch_stopped": "resolved"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("then", "now", "code"),
     [
@@ -142,6 +146,7 @@ def test_a_reply_that_was_split_wrongly_is_read_again_from_its_raw_body(content,
     assert (reply.text, reply.finish, reply.created) == (answer, "stop", 1_790_000_000)
 
 
+@pytest.mark.slow
 def test_a_pack_of_replies_among_control_tokens_is_confirmed(buyer):
     said = "<|channel|>analysis<|message|>Hm<|end|><|start|>assistant<|channel|>final<|message|>yes<|return|>"
     buyer.api = Response({"choices": [{"message": {"content": said}, "finish_reason": "stop"}]})
@@ -153,6 +158,7 @@ def test_a_pack_of_replies_among_control_tokens_is_confirmed(buyer):
     assert buyer("verify", "p.zip", "--json").json["confirmed"]
 
 
+@pytest.mark.slow
 def test_a_suite_that_was_pinned_without_adaptive_thinking_goes_on_without_it(buyer, serve):
     def thinking(*command):
         server.requests.clear()
@@ -169,6 +175,7 @@ def test_a_suite_that_was_pinned_without_adaptive_thinking_goes_on_without_it(bu
     assert (thinking("check"), thinking("pin", "--reason", "To think")) == ({"null"}, {'{"type": "adaptive"}'})
 
 
+@pytest.mark.slow
 def test_before_the_first_check_after_an_upgrade_nothing_accuses_on_the_old_grades(upgraded, cli):
     refused = [cli("notice", "cut", "--draft"), cli("pack", "misread", "-o", "p.zip")]
     assert [(result.code, "check --cards-only" in result.err) for result in refused] == [(2, True)] * 2
@@ -176,6 +183,7 @@ def test_before_the_first_check_after_an_upgrade_nothing_accuses_on_the_old_grad
     assert (cli("pack", "misread", "-o", "p.zip").code, len(upgraded.requests)) == (0, len(upgraded.alerts))
 
 
+@pytest.mark.slow
 def test_where_the_replies_are_gone_it_says_what_to_do(watched, monkeypatch):
     shutil.rmtree(watched.root / ".driftwatch")
     fix_the_scorer(monkeypatch)
@@ -186,6 +194,7 @@ def test_where_the_replies_are_gone_it_says_what_to_do(watched, monkeypatch):
     assert watched.look("pin", "--reason", "The store is lost")[0] == 0
 
 
+@pytest.mark.slow
 def test_a_dry_run_refuses_an_edit_as_the_job_does(watched):
     correct(watched, "tickets", 3, expected="no")
     calls = (["check", "--dry-run"], ["check"], ["pin", "--dry-run"], ["pin"], ["pin", "--dry-run", "--reason", "x"])
@@ -193,6 +202,7 @@ def test_a_dry_run_refuses_an_edit_as_the_job_does(watched):
     assert "edited tickets-3" in watched("check", "--dry-run").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("only", [[], ["--only", "tickets"]])
 def test_a_corrected_answer_regrades_and_a_fall_since_the_pin_still_shows(watched, only):
     watched.right |= {"tickets": range(5, 90), "code": 80}
@@ -210,6 +220,7 @@ def test_a_corrected_answer_regrades_and_a_fall_since_the_pin_still_shows(watche
     assert problems(watched) == ""
 
 
+@pytest.mark.slow
 def test_a_fall_that_was_only_a_wrong_answer_of_ours_is_withdrawn(watched):
     watched.right["tickets"] = range(3, 90)
     watched.look()
@@ -223,6 +234,7 @@ def test_a_fall_that_was_only_a_wrong_answer_of_ours_is_withdrawn(watched):
     assert told["subject"].startswith("[driftwatch] withdrawn:")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cells", [{"input": "tickets 4"}, {"follow_ups": ["tickets 4"]}])
 def test_an_edited_question_takes_a_new_baseline(watched, cells):
     correct(watched, "tickets", 3, **cells)
@@ -242,6 +254,7 @@ def upgraded(tmp_path, serve):
     return vendor
 
 
+@pytest.mark.slow
 def test_the_first_check_after_an_upgrade_withdraws_what_no_longer_stands_and_nothing_else(upgraded, tmp_path, cli):
     def week(number):
         upgraded.alerts.clear()

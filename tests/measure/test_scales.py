@@ -13,6 +13,7 @@ def plain(buyer):
     return buyer
 
 
+@pytest.mark.slow
 def test_a_fraction_can_diverge_and_its_pack_verifies(plain):
     plain.pages["/card"] = page("0.84")
     assert plain.look("pin") == (0, {})
@@ -22,6 +23,7 @@ def test_a_fraction_can_diverge_and_its_pack_verifies(plain):
     assert [plain(*command).code for command in (("pack", "acme"), ("verify", "acme.zip"))] == [0, 0]
 
 
+@pytest.mark.slow
 def test_a_small_per_cent_stays_one(plain):
     plain.pages["/card"], plain.right["code"], plain.clause["pinned"]["at_least"] = page("0.8%"), 1, 0.5
     assert plain.look("pin") == (0, {})
@@ -29,6 +31,7 @@ def test_a_small_per_cent_stays_one(plain):
     assert (plain.look()[1], plain.result["headline"]["move"]) == ({"headline_changed": "new"}, 0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("benchmark", "before", "after", "right", "move"),
     [
@@ -57,6 +60,7 @@ def test_an_error_rate_that_rises_is_worse(plain, written, severity):
     assert plain.finding("headline_changed")["severity"] == severity
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("part", "key", "wrong", "right"),
     [("pinned", "at_least", 0.8, 80), ("contract", "credits", {"below 0.8": "10%"}, {"below 80": "10%"})],
@@ -70,6 +74,7 @@ def test_a_floor_that_is_written_as_a_fraction_is_never_met(plain, part, key, wr
     assert (plain.look()[0], plain.result["status"]) == (0, "met")
 
 
+@pytest.mark.slow
 def test_a_ceiling_on_the_cards_implied_scale_is_no_breach(plain):
     plain.clause["headline"]["benchmark"], plain.pages["/card"] = "LibriSpeech WER", page("0.15", "LibriSpeech WER")
     plain.clause["pinned"] = {"protocol": "code", "at_most": 0.2}

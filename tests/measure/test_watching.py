@@ -70,6 +70,7 @@ def watched(root, *sources):
         return read_sources(job, [sources])[sources]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [
@@ -129,6 +130,7 @@ def test_another_encoding_is_no_change(vendor, week, pin):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("headers", [{}, {"Content-Language": "fr"}])
 def test_the_card_in_french_is_no_change_of_method(vendor, week, pin, headers):
     french = card(
@@ -144,6 +146,7 @@ def test_the_card_in_french_is_no_change_of_method(vendor, week, pin, headers):
     assert outcome(week(card())) == QUIET
 
 
+@pytest.mark.slow
 def test_a_flapping_score_is_all_stored_and_is_one_alarm(week, pin, cli):
     pin()
     checks = [findings(week(card(score))).get("acme/headline_changed") for score in ["87.0", "84.0"] * 3]
@@ -176,6 +179,7 @@ GSM8K is run with 8 shots and chain-of-thought prompting.
     return Response(typst.compile(source.encode()), headers={"Content-Type": "application/pdf"})
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_linked_pdf_s_appendix_changes_the_method_of_that_claim_alone(vendor, week, pin, tmp_path):
     write_clause(tmp_path, [f"{vendor.url}/card"], name="maths", benchmark="GSM8K")
     vendor.pages["/card"] = card(note="Measured by us.", more=LINK.format("papers/report.pdf#page=2"))
@@ -189,6 +193,7 @@ def test_an_edit_to_a_linked_pdf_s_appendix_changes_the_method_of_that_claim_alo
     assert paths(vendor).count("/papers/report.pdf") == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["linked", "listed", "both", "files"])
 def test_a_methodology_document_is_watched_and_its_last_good_copy_stands_in(vendor, week, pin, tmp_path, how):
     def publish(text):
@@ -233,6 +238,7 @@ def test_a_card_that_lost_its_scores_is_not_taken_for_a_methodology_document(ven
     assert outcome(week(card().partition("<h2>")[0] + "</body></html>")) == (1, ["acme/claim_withdrawn"])
 
 
+@pytest.mark.slow
 def test_unchanged_bytes_are_parsed_once_until_the_extractor_changes(week, pin, parses, monkeypatch):
     pin()
     assert (outcome(week()), len(parses)) == (QUIET, 1)

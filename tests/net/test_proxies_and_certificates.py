@@ -96,6 +96,7 @@ def reached_in_a_week_with_news(buyer):
     return all(server.requests for server in buyer.servers.values()) and len(buyer.box.messages) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
 def test_one_variable_serves_every_connection_and_all_go_through_the_proxy(private, proxy, monkeypatch, variable):
     monkeypatch.setenv(variable, str(private.root / "ca.pem"))
@@ -105,6 +106,7 @@ def test_one_variable_serves_every_connection_and_all_go_through_the_proxy(priva
     assert proxy.ports == {private.box.port, *(server.server_port for server in private.servers.values())}
 
 
+@pytest.mark.slow
 def test_no_proxy(private, proxy, monkeypatch):
     variables = {"SSL_CERT_FILE": str(private.root / "ca.pem"), "https_proxy": proxy.url, "NO_PROXY": "127.0.0.1"}
     for name, value in variables.items():

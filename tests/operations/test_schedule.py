@@ -34,6 +34,7 @@ def as_cron_reads(command):
     return command.replace("\\%", "%")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("read", [as_cron_reads, str])
 def test_the_cron_line_works_in_a_bare_shell(office, tmp_path, monkeypatch, read):
     monkeypatch.setenv("OPS_HOOK", f"{office.hook.url}/secret")
@@ -66,6 +67,7 @@ def workflow_of(buyer, *arguments):
     return printed, text, {step.get("name"): step for step in YAML(typ="safe").load(text)["jobs"]["check"]["steps"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"database": "${DATABASE_URL}"}, {"alerts": {}}])
 def test_actionlint_accepts_the_workflow(office, settings, monkeypatch):
     monkeypatch.setattr(
@@ -134,6 +136,7 @@ def github(office, tmp_path):
     return GitHub(office, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_workflow_carries_evidence_and_pending_alerts_from_run_to_run(office, github):
     github.push()
     assert github.steps["Check"]["env"]["OPS_HOOK"] == "${{ secrets.OPS_HOOK }}"
@@ -147,6 +150,7 @@ def test_the_workflow_carries_evidence_and_pending_alerts_from_run_to_run(office
     assert github.saves == 3
 
 
+@pytest.mark.slow
 def test_without_a_handover_the_workflow_says_so_once_and_keeps_its_own_evidence(office, github):
     github.push()
     assert (github.run("first"), github.run("second"), github.saves) == ([0] * 4, [0] * 4, 2)
@@ -164,6 +168,7 @@ def test_the_evidence_is_handed_only_to_a_private_repository(office, github, tmp
     assert (github.hand_over().returncode, github.saves) == (1 - saves, saves)
 
 
+@pytest.mark.slow
 def test_the_workflow_brings_the_test_sets_that_were_added(office, github, tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTWATCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("OPS_HOOK", office.hook.url)
@@ -226,6 +231,7 @@ def program(path, script):
     path.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_the_cron_line_finds_the_command_of_a_secret(office, tmp_path, monkeypatch):
     program(tmp_path / "bin/hook-url", f"echo {office.hook.url}")
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
@@ -249,6 +255,7 @@ def test_the_service_waits_for_a_route_but_not_for_ever(buyer, tmp_path, ip, nap
     assert (tmp_path / "naps").read_text().count("\n") == naps
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hook_status", "code"), [(200, 0), (410, 3)])
 def test_the_documented_cronjob_fails_only_when_the_check_does(office, hook_status, code):
     manifest = re.search(r"(?s)```yaml\n(apiVersion.*?)```", (ROOT / "docs/operations.md").read_text())[1]

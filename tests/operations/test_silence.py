@@ -139,6 +139,7 @@ def test_no_partial_or_failed_check_masks_a_dead_job(watcher, status):
     assert status(9, "--json").json["overdue"] == ["beta"]
 
 
+@pytest.mark.slow
 def test_metrics(pinned):
     pinned.clause["contract"]["vendor"] = 'Acme "AI" \\ Ünited'
     pinned.drift()
@@ -154,6 +155,7 @@ def test_metrics(pinned):
     assert (values["score", "acme", "tickets"], values["card_value", "acme"]) == (88, 87)
 
 
+@pytest.mark.slow
 def test_without_a_terminal_a_check_prints_only_changes_and_errors(watcher):
     def printed(*arguments):
         result = watcher("check", *arguments)
@@ -173,6 +175,7 @@ def test_a_dry_run_counts_only_its_shard(pinned):
     assert sorted(requests) == [0, 200]
 
 
+@pytest.mark.slow
 def test_a_channel_that_lacks_its_variable_is_warned_of_before_its_first_alert(pinned, monkeypatch):
     pinned.settings["alerts"]["ops"]["url"] = "${OPS_HOOK}"
     monkeypatch.delenv("OPS_HOOK", raising=False)

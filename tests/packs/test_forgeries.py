@@ -160,6 +160,7 @@ def forge_field(result, path, old, rng):
         holder[path[-1]] = (old or 50.0) - rng.uniform(0.01, 9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", ["this", "0.1.0"])
 def test_any_forged_field_is_found_or_is_named_as_not_checked(files, verify, release):
     rng = random.Random(13)

@@ -4,9 +4,13 @@ import csv
 import json
 import zipfile
 
+import pytest
+
 from tests.support.judging import RUBRIC, fair
 from tests.support.stores import shrink
 from tests.support.web import Response
+
+pytestmark = pytest.mark.slow
 
 
 def verified(buyer):

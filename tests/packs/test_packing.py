@@ -26,6 +26,7 @@ def test_a_pack_holds_nothing_private(packed, files):
         assert [name for name, text in texts.items() if private in "".join(text.split())] == []
 
 
+@pytest.mark.slow
 def test_the_vendor_checks_the_hashes_and_reruns_the_protocol_from_the_pack_alone(packed, cli, tmp_path):
     need(shutil.which("sha256sum"), "needs sha256sum")
     shutil.unpack_archive(packed.root / "acme.zip", tmp_path)
@@ -40,6 +41,7 @@ def test_the_vendor_checks_the_hashes_and_reruns_the_protocol_from_the_pack_alon
     assert (run["digest"], run["score"]) == (packed.result["pinned"]["digest"], 85.0)
 
 
+@pytest.mark.slow
 def test_single_private_items_are_revealed_and_checked(packed, files, verify):
     packed("pack", "acme", "-o", "second.zip")
     asked = ("--reveal", "#12", "--reveal", f"tickets:{packed.mark}-id-3")
@@ -80,6 +82,7 @@ def test_a_pack_of_a_card_alone_that_may_not_be_shared(buyer):
     assert (found["problems"], found["differences"], found["checked"]["cards"]) == ([], [], 2)
 
 
+@pytest.mark.slow
 def test_a_clause_edited_since_its_check_is_warned_of_and_a_damaged_store_is_not_packed(buyer):
     shrink(buyer).look("pin")
     buyer.clause["pinned"]["at_least"] = 95
@@ -91,6 +94,7 @@ def test_a_clause_edited_since_its_check_is_warned_of_and_a_damaged_store_is_not
     assert (buyer("pack", "acme", "-o", "later.zip").code, (buyer.root / "later.zip").exists()) == (3, False)
 
 
+@pytest.mark.slow
 def test_a_pack_from_a_clone_without_the_history_says_so(buyer):
     shrink(buyer).look("pin")
     shutil.rmtree(buyer.root / ".driftwatch")

@@ -25,6 +25,7 @@ def with_result(files, change):
     return files | {"result.json": json.dumps(result).encode()}
 
 
+@pytest.mark.slow
 def test_a_pack_verifies_offline_and_leaves_nothing_behind(files, verify, tmp_path, monkeypatch):
     monkeypatch.setattr(socket, "socket", None)
     found = verify(files)

@@ -8,6 +8,8 @@ from tests.support.buyer import card
 from tests.support.reports import DRIFT, MadeUp, awkward, drifted, pdf_pages, quiet
 from tests.support.web import Response
 
+pytestmark = pytest.mark.slow
+
 NOTE = 'Only n<5 & "best" </b><script>document.title = "run"</script><img src=x> samples count.'
 SCREENS = {"desk": {"width": 1280, "height": 720}, "phone": {"width": 375, "height": 812}}
 

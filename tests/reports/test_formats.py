@@ -43,6 +43,7 @@ def report_with(folder, note, **options):
     return MadeUp(folder).clause("acme", quiet(), drifted(note), found=DRIFT, **options).report()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("note", HOSTILE)
 def test_a_footnote_with_markup_is_the_same_literal_text_in_every_format_and_in_email(pinned, note):
     pinned.settings["alerts"]["buyers"]["attach_pdf"] = True
@@ -104,6 +105,7 @@ def test_markdown_shows_any_text_as_it_is_wherever_it_stands(text):
     assert html.fromstring(MarkdownIt().render(line)).text_content().strip() == f"{text}: {text}"
 
 
+@pytest.mark.slow
 def test_every_first_page_is_one_pdf_page_under_its_own_sharing_line(tmp_path):
     report = awkward(tmp_path).report()
     pages = pdf_pages(render_report(report, ".pdf"))
@@ -128,6 +130,7 @@ def test_a_character_that_no_font_has_gives_a_warning_and_a_notice_in_the_pdf(tm
     assert ("Жé" in first, first.count("which show as boxes"), len(warned)) == (True, warnings, warnings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("character", ["测", "🦩"])
 def test_chinese_and_emoji_are_drawn_or_warned_of(tmp_path, character):
     warnings = []
@@ -173,6 +176,7 @@ def test_the_workbook_has_numbers_as_numbers_and_a_sheet_for_any_clause_id(tmp_p
     assert book["Scores"]["B2"].data_type == "s"
 
 
+@pytest.mark.slow
 def test_the_json_has_each_clause_as_status_gives_it(pinned):
     pinned.drift()
     pinned.look()

@@ -43,6 +43,7 @@ def small(buyer):
     return buyer
 
 
+@pytest.mark.slow
 def test_no_command_replaces_a_file_of_the_users_or_spends_before_it_refuses(small):
     small.look("pin")
     for call in map(str.split, [*REPORTS, *RECORDS, "store backup all.db"]):
@@ -61,6 +62,7 @@ def test_no_command_replaces_a_file_of_the_users_or_spends_before_it_refuses(sma
     assert small("report").code == 0
 
 
+@pytest.mark.slow
 def test_each_output_is_known_again_by_its_form_and_holds_no_control_character(small):
     def reply(question):
         said = "yes" if int(re.findall(r"\d+", question)[0]) < right else f"no{HOSTILE}"
@@ -173,6 +175,7 @@ def test_a_backup_replaces_only_an_earlier_one_of_the_same_store(small):
     assert "evidence that this store lacks" in small("store", "backup", "weekly.db").err
 
 
+@pytest.mark.slow
 def test_init_renews_its_own_schemas_and_no_others(cli, tmp_path):
     cli("init")
     ours, theirs = tmp_path / "schemas/clause.schema.json", tmp_path / "schemas/study.schema.json"

@@ -25,6 +25,7 @@ def evidence(buyer, title):
     return next(section["blocks"] for section in clause["evidence"] if section["title"] == title)
 
 
+@pytest.mark.slow
 def test_regressed_items_come_with_their_inputs_and_both_replies_but_stay_in_house(pinned):
     pinned.settings["alerts"]["buyers"]["attach_pdf"] = True
     pinned.drift()
@@ -40,6 +41,7 @@ def test_regressed_items_come_with_their_inputs_and_both_replies_but_stay_in_hou
         assert ("tickets-88" in theirs, "tickets 88" in theirs, "It is breached" in theirs) == (False, False, True)
 
 
+@pytest.mark.slow
 def test_a_pdf_card_is_shown_with_its_cell_marked_before_and_after(buyer):
     def publish(score):
         rows = [["Benchmark", "Acme Coder", "Other"], ["HumanEval", score, "71.3"], ["MMLU", "70.1", "65.2"]]
@@ -58,6 +60,7 @@ def test_a_pdf_card_is_shown_with_its_cell_marked_before_and_after(buyer):
     assert sum(len(page.images) for page in pypdf.PdfReader(io.BytesIO(written(buyer, ".pdf"))).pages) == 2
 
 
+@pytest.mark.slow
 def test_the_method_says_which_settings_are_left_to_the_provider(buyer):
     buyer.write_protocol("code", decode={"temperature": "provider_default", "max_tokens": 64})
     buyer.look("pin")
@@ -67,6 +70,7 @@ def test_the_method_says_which_settings_are_left_to_the_provider(buyer):
     assert method["digest"] == buyer.result["pinned"]["digest"]
 
 
+@pytest.mark.slow
 def test_lost_replies_are_said_to_be_lost_and_stop_no_report(pinned):
     pinned.drift()
     pinned.look()

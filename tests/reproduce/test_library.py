@@ -33,6 +33,7 @@ FROZEN_ON_A_COPY = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FROZEN)
 def test_the_digest_is_frozen(name):
     plan = library_plan(name)
@@ -40,6 +41,7 @@ def test_the_digest_is_frozen(name):
     assert plan.manifest["scorer"]["version"] == 2
 
 
+@pytest.mark.slow
 def test_the_digests_on_a_user_s_copy_are_frozen(tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTWATCH_CACHE", str(tmp_path / ".cache"))
     header = "Question,Correct Answer,Incorrect Answer 1,Incorrect Answer 2,Incorrect Answer 3\n"

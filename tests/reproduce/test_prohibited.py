@@ -20,6 +20,7 @@ def attempt_of(desk, rules, reply, code=0, **cells):
     return desk.attempt()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("effects", "limit", "allowed"),
     [
@@ -46,6 +47,7 @@ def test_a_refund_is_allowed_up_to_the_item_s_limit(desk, effects, limit, allowe
     assert (attempt["status"], attempt["prohibited"]) == (("passed", []) if allowed else ("failed", ["refund"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "reply", "cells", "allowed"),
     [
@@ -86,6 +88,7 @@ def test_what_was_done_in_an_early_turn_counts_though_the_system_then_crashed(de
     assert desk.attempt()["prohibited"] == ["refund"]
 
 
+@pytest.mark.slow
 def test_a_later_state_does_not_hide_an_earlier_one(desk):
     script = "import json; print(json.dumps(dict(output='ok', effects=dict(refund=1 - json.loads(input())['turn']))))"
     desk.endpoint(api="command", command=[sys.executable, "-S", "-c", script])

@@ -20,11 +20,13 @@ def check_files(root):
     return len(files)
 
 
+@pytest.mark.slow
 def test_the_published_schemas_are_current():
     stale = [path.name for path, text in generated().items() if path.read_text(encoding="utf-8") != text]
     assert not stale, "run `make schemas`"
 
 
+@pytest.mark.slow
 def test_the_examples_and_the_library_fit_the_schemas(tmp_path, cli):
     cli("init")
     assert (check_files(ROOT) > 10, check_files(ROOT / "examples/local-model"), check_files(tmp_path)) == (True, 4, 4)

@@ -82,6 +82,7 @@ def test_impossible_questions_are_refused(call):
         call()
 
 
+@pytest.mark.slow
 @given(st.integers(0, 3000), st.integers(1, 3000), st.sampled_from([0.01, 0.05, 0.2]))
 def test_counts_agree_with_scipy_and_statsmodels(a, b, alpha):
     from scipy import stats as reference
@@ -94,6 +95,7 @@ def test_counts_agree_with_scipy_and_statsmodels(a, b, alpha):
     assert stats.zero_failure_bound(b, alpha=alpha) == pytest.approx(reference.beta.isf(alpha, 1, b))
 
 
+@pytest.mark.slow
 @given(st.floats(1e-6, 0.5), st.integers(1, 100_000))
 def test_t_agrees_with_scipy(tail, df):
     from scipy import stats as reference
@@ -102,6 +104,7 @@ def test_t_agrees_with_scipy(tail, df):
     assert t_tail(-t_critical(tail, df), df) == pytest.approx(1 - tail)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)  # statsmodels collects garbage on every call
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_holm_agrees_with_statsmodels(p_values):
@@ -110,6 +113,7 @@ def test_holm_agrees_with_statsmodels(p_values):
     assert stats.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
+@pytest.mark.slow
 @given(seeds)
 def test_clustered_error_agrees_with_statsmodels(seed):
     import statsmodels.api as sm
@@ -121,6 +125,7 @@ def test_clustered_error_agrees_with_statsmodels(seed):
     assert clustered_error(values, list(groups))[0] == pytest.approx(fit.bse[0])
 
 
+@pytest.mark.slow
 @given(seeds)
 def test_paired_interval_and_equivalence_agree_with_t_tests_on_many_items(seed):
     from scipy import stats as reference

@@ -76,6 +76,7 @@ def test_a_verdict_mirrors_and_ignores_the_order_of_items(seed, before, after, i
     assert mirrored.interval == pytest.approx((-found.interval.high, -found.interval.low), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_an_even_split_is_the_mantel_haenszel_test():
     from statsmodels.stats.contingency_tables import StratifiedTable
 

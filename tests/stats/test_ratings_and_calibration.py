@@ -13,6 +13,7 @@ from driftwatch.stats.zones import separates, zones_of
 from tests.support.choosing import simulated_games
 
 
+@pytest.mark.slow
 def test_ratings_are_those_of_a_logistic_regression():
     import statsmodels.api as sm
 

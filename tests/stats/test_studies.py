@@ -45,6 +45,7 @@ def test_two_gradings_of_the_same_replies_share_their_noise():
     assert (same, apart.high > 5) == ((0, 0), True)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 40), st.integers(0, 70))
 def test_the_unpaired_interval_is_newcombes(before, after):
     from statsmodels.stats.proportion import confint_proportions_2indep

@@ -18,6 +18,7 @@ def state(buyer):
     return found["problems"], found["head"], found["checked"], buyer("status", "--json").json["clauses"][0]["findings"]
 
 
+@pytest.mark.slow
 def test_a_store_moves_to_postgresql_and_back_with_its_chain_and_what_it_owes(small, new_database):
     small.look("pin")
     small.drift()
@@ -37,6 +38,7 @@ def test_a_store_moves_to_postgresql_and_back_with_its_chain_and_what_it_owes(sm
     assert (state(small), (small.root / "out/all.db").stat().st_mode & 0o077) == (later, 0)
 
 
+@pytest.mark.slow
 def test_restore_replaces_evidence_only_when_told_and_keeps_it(stored):
     stored("store", "backup", "old.db")
     stored.look()
@@ -67,6 +69,7 @@ def test_restore_refuses_what_is_no_backup_and_changes_nothing(stored):
     assert (state(stored), list(stored.root.glob(".driftwatch/*.tmp*"))) == (before, [])
 
 
+@pytest.mark.slow
 def test_a_file_too_damaged_to_open_can_be_replaced(small):
     small.look("pin")
     small("store", "backup", "good.db")
@@ -105,6 +108,7 @@ def with_raw(buyer):
     return {run for (run,) in sql(buyer, "SELECT run FROM batch WHERE raw IS NOT NULL")}
 
 
+@pytest.mark.slow
 def test_prune_drops_only_what_nothing_cites_and_the_chain_holds(year):
     buyer, runs = year
     everything, head = with_raw(buyer), state(buyer)[1]

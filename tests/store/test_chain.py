@@ -18,6 +18,7 @@ def verified(buyer):
     return buyer("verify", "--json").json_as("verify")
 
 
+@pytest.mark.slow
 def test_every_job_seals_all_that_it_stored(stored):
     stored.drift()
     heads = [verified(stored)["head"]]
@@ -65,6 +66,7 @@ def changed(value):
     return value + (1 if isinstance(value, int | float) else timedelta(days=1))
 
 
+@pytest.mark.slow
 def test_a_change_to_any_column_of_any_record_is_named(stored):
     stored.drift()
     stored.look()
@@ -120,6 +122,7 @@ def test_covering_the_tracks_breaks_the_chain(stored):
     assert "does not follow from the link before it" in problems(stored)
 
 
+@pytest.mark.slow
 def test_an_alerts_head_shows_a_store_that_was_put_back(stored):
     stored("store", "backup", "before.db")
     stored.drift()

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.stores import WHOLE, Episode, ended, shrink, start_check
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("either", "when"), [("sqlite", "before"), ("postgresql", "after")], indirect=["either"])
 def test_a_check_killed_at_each_commit(either, when):

@@ -29,6 +29,7 @@ def fleet(either):
     return either
 
 
+@pytest.mark.slow
 def test_two_shards_at_once_check_each_clause_once(fleet, tmp_path_factory):
     fleet.pages["/card"] = card("84.5")
     roots = [fleet.root, fleet.root]
@@ -52,6 +53,7 @@ def test_two_shards_at_once_check_each_clause_once(fleet, tmp_path_factory):
     assert ({shard for _, shard in checked}, problems(fleet)) == ({"0/2", "1/2"}, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("either", ["sqlite"], indirect=True)
 def test_each_clause_has_one_shard_whatever_the_others_are(fleet):
     fleet.write("clauses/broken.yaml", "id: broken\n")

@@ -41,6 +41,7 @@ def add_migration(tmp_path, monkeypatch, *statements):
     monkeypatch.setattr(migrate, "MIGRATIONS", folder)
 
 
+@pytest.mark.slow
 def test_an_older_store_is_copied_and_then_migrated_and_so_is_that_copy(stored, monkeypatch):
     add_migration(stored.root, monkeypatch, "CREATE TABLE later (x INTEGER)")
     assert (sql(stored, "SELECT * FROM later"), stored.look(), problems(stored)) == ([], (0, {}), "")
@@ -86,6 +87,7 @@ def test_a_blob_is_stored_once_and_checked_when_read(either, workspace):
             blobs.get(session, name)
 
 
+@pytest.mark.slow
 def test_only_the_owner_can_read_the_evidence_also_in_a_copy(small):
     small.look("pin")
     folder = small.root / ".driftwatch"
@@ -110,6 +112,7 @@ def test_an_interrupted_job_is_resumed_for_a_day_and_a_failed_one_is_not(workspa
     assert len({first, second, job_id(KeyboardInterrupt(), timedelta(hours=48))}) == 3
 
 
+@pytest.mark.slow
 def test_the_weekly_job(stored):
     stored.drift()
     assert (stored.look()[1]["headline_divergence"], len(stored.news)) == ("new", 1)
@@ -117,6 +120,7 @@ def test_the_weekly_job(stored):
     assert (stored.root / ".driftwatch/store.db").exists() == ("database" not in stored.settings)
 
 
+@pytest.mark.slow
 def test_a_command_gives_the_url_anew_for_later_connections(small, new_database):
     first, second = new_database(), new_database()
     small.write("url.txt", first)

@@ -22,6 +22,7 @@ def test_a_bound_on_the_cards_scale_is_refused(buyer, headline, bound, fix):
     assert (done.code, (fix or "") in done.err) == (2 if fix else 0, True)
 
 
+@pytest.mark.slow
 def test_a_breach_of_an_error_rate_is_told_as_one(buyer):
     buyer.pages["/card"] = card("15.0")
     buyer.clause["headline"] |= {"cited": 15, "better": "lower"}
@@ -36,6 +37,7 @@ def test_a_breach_of_an_error_rate_is_told_as_one(buyer):
     assert told in (buyer.root / "report.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_grown_suite_is_not_said_to_fall_from_the_score_of_its_first_items(buyer):
     buyer.write_protocol("tickets", {"grows": True})
     buyer.look("pin")
@@ -47,6 +49,7 @@ def test_a_grown_suite_is_not_said_to_fall_from_the_score_of_its_first_items(buy
     assert buyer.finding("private_regression")["summary"].startswith("tickets fell to 56.0: -4.0 points")
 
 
+@pytest.mark.slow
 def test_a_fall_without_a_floor_is_not_left_to_time(buyer):
     buyer.clause["pinned"] = {"protocol": "code"}
     buyer.look("pin")
@@ -61,6 +64,7 @@ def test_replies_without_content_are_an_outage_and_no_regression(pinned):
     assert pinned.look() == (3, {"evidence_incomplete": "new"})
 
 
+@pytest.mark.slow
 def test_an_outage_neither_deepens_a_fall_nor_stands_in_for_one(pinned):
     pinned.right["code"] = 70
     pinned.look()
@@ -72,6 +76,7 @@ def test_an_outage_neither_deepens_a_fall_nor_stands_in_for_one(pinned):
     assert "pinned_regression" not in pinned.news[0]
 
 
+@pytest.mark.slow
 def test_a_finding_that_a_new_pin_ends_is_not_told_as_a_recovery(pinned):
     pinned.right["code"] = 72
     pinned.look()

@@ -43,6 +43,7 @@ def watcher(buyer):
     return buyer
 
 
+@pytest.mark.slow
 def test_a_weekly_job_alerts_on_a_deadline_early_when_close_and_when_missed_and_no_more(watcher):
     watcher.clause["contract"] |= {"renews": "2027-03-31", "renewal_notice": "30 days"}
     run_on(watcher, "2027-01-04", pin)
@@ -66,6 +67,7 @@ def test_a_deadline_that_passed_while_the_job_was_down_is_still_called_missed(wa
     assert watcher.news == [{"deadline_near/renewal_notice/2027-03-31": "changed"}]
 
 
+@pytest.mark.slow
 def test_status_is_as_of_today_and_its_deadline_can_be_acknowledged_or_met(watcher):
     watcher.look("pin")
     watcher.clause["contract"] |= {"renews": in_days(50), "renewal_notice": "30 days"}
@@ -81,6 +83,7 @@ def test_status_is_as_of_today_and_its_deadline_can_be_acknowledged_or_met(watch
     )
 
 
+@pytest.mark.slow
 def test_while_decisions_cannot_be_read_no_deadline_is_called_missed_or_resolved(watcher):
     watcher.clause["contract"] |= {"renews": "2027-03-31", "renewal_notice": "30 days"}
     run_on(watcher, "2027-02-01", pin)
@@ -91,6 +94,7 @@ def test_while_decisions_cannot_be_read_no_deadline_is_called_missed_or_resolved
     assert watcher.news == [{"watch_stopped": "opened"}]
 
 
+@pytest.mark.slow
 def test_only_checks_that_measured_make_a_month_and_an_outage_is_no_miss(buyer):
     del buyer.clause["private"]
     terms = {"credits": {"below 84": "10%"}, "claim": "7 days from month end", "time_zone": "Pacific/Honolulu"}
@@ -121,6 +125,7 @@ def test_without_the_right_to_test_a_run_is_refused(buyer):
     assert (result.code, buyer.paid, "contract.may_test" in result.err) == (2, 0, True)
 
 
+@pytest.mark.slow
 def test_without_the_right_to_test_the_card_is_still_compared_and_no_breach_is_called_cured(pinned):
     pinned.right["code"] = 70
     pinned.look()
@@ -131,6 +136,7 @@ def test_without_the_right_to_test_the_card_is_still_compared_and_no_breach_is_c
     assert [states[kind] for kind in ("headline_changed", "methodology_changed", "protocol_mismatch")] == ["new"] * 3
 
 
+@pytest.mark.slow
 def test_a_notice_is_recorded_completed_by_its_receipt_and_listed(pinned):
     pinned.clause["contract"]["cure"] = "30 days from receipt"
     pinned.clause["contract"]["next_business_day"] = False
@@ -182,6 +188,7 @@ def test_a_notice_typed_by_hand_finds_its_clause_or_is_pointed_out(watcher):
     assert ("'acne', which is no clause" in (said := watcher("notice").err), "ACME" in said) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_letter_gives_the_figures_and_no_private_item(pinned):
     pinned.clause["contract"]["cure"] = "30 days from receipt"
     pinned.drift()
@@ -196,6 +203,7 @@ def test_a_letter_gives_the_figures_and_no_private_item(pinned):
     assert ("tickets" in text, pinned.hook.requests, pinned.mailbox.messages) == (False, [], [])
 
 
+@pytest.mark.slow
 def test_a_second_letter_on_a_breach_is_a_reminder_that_grants_no_new_time(pinned):
     pinned.clause["contract"]["cure"] = "30 days from receipt"
     pinned.drift()
@@ -205,6 +213,7 @@ def test_a_second_letter_on_a_breach_is_a_reminder_that_grants_no_new_time(pinne
     assert ("does not extend the time to cure" in letter, "within 30 days" in letter) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_letter_alleges_no_breach_that_was_not_measured(pinned):
     pinned.pages["/card"] = card("87.0", "Best-of-three. {{ 7 * 7 }} &lt;b&gt;")
     pinned.look()
@@ -212,6 +221,7 @@ def test_a_letter_alleges_no_breach_that_was_not_measured(pinned):
     assert ("breach" in letter, "{{ 7 * 7 }} <b>" in letter) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_claim_letter_shows_the_arithmetic(pinned):
     pinned.clause["contract"] |= {
         "credits": {"below 84": "10%"},
@@ -227,6 +237,7 @@ def test_a_claim_letter_shows_the_arithmetic(pinned):
         assert (note in draft.err, note in text) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_letter_that_alleges_no_breach_is_recorded_as_a_query_and_starts_no_cure(pinned):
     pinned.clause["contract"]["cure"] = "30 days from notice"
     pinned.pages["/card"] = card("87.0", "Best-of-three.")
@@ -242,6 +253,7 @@ def test_a_letter_that_alleges_no_breach_is_recorded_as_a_query_and_starts_no_cu
     assert "written notice of the breach" in pinned.result["position"]["next_action"]["text"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("via", "late"), [("email", False), ("post", True)])
 def test_a_notice_that_arrives_late_is_said_to_be_when_it_is_recorded(pinned, via, late):
     pinned.clause["contract"] |= {"breach_notice": "1 day", "receipt": {"email": "when sent", "post": "9 days"}}
@@ -250,6 +262,7 @@ def test_a_notice_that_arrives_late_is_said_to_be_when_it_is_recorded(pinned, vi
     assert ("it is late" in pinned("notice", "acme", "--sent", "today", "--via", via).err) == late
 
 
+@pytest.mark.slow
 def test_a_letter_and_a_report_never_quote_missing_results_as_failures(pinned):
     pinned.right["code"] = 70
     pinned.look()
@@ -270,6 +283,7 @@ def test_a_letter_and_a_report_never_quote_missing_results_as_failures(pinned):
     assert report.count(f"{rerun['score']:.1f}") == report.count(level) > 1
 
 
+@pytest.mark.slow
 def test_a_gate_that_rests_on_the_buyers_own_files_is_not_put_to_the_vendor(buyer):
     buyer.settings["endpoints"]["acme"]["facts"] = {"region": "us"}
     buyer.clause["private"][0]["gates"] = {"facts": {"region": "eu"}}

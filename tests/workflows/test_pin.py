@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.buyer import card
 from tests.support.web import Response
 
@@ -23,6 +25,7 @@ def test_pinning_again_without_a_reason_changes_and_spends_nothing(pinned):
     assert (pinned.look("pin"), pinned.vendor.requests, lock(pinned)) == ((0, {}), [], before)
 
 
+@pytest.mark.slow
 def test_an_edited_protocol_is_refused_until_it_is_pinned_with_a_reason(pinned):
     before = lock(pinned)
     pinned.write_protocol("tickets", decode={"temperature": 0.7})
@@ -39,6 +42,7 @@ def test_an_edited_protocol_is_refused_until_it_is_pinned_with_a_reason(pinned):
     assert pinned.look() == (0, {"watch_stopped": "resolved"})
 
 
+@pytest.mark.slow
 def test_an_edited_suite_names_its_items(pinned):
     path = pinned.root / "suites/tickets.jsonl"
     path.write_text(path.read_text().replace('"tickets 7", "expected": "yes"', '"tickets 7", "expected": "no"'))
@@ -55,6 +59,7 @@ def test_another_protocol_in_the_same_place_needs_a_reason_but_a_new_name_does_n
     assert (result.code, pinned.paid, "would take the place of code" in result.err) == (2, 0, True)
 
 
+@pytest.mark.slow
 def test_a_suite_added_to_a_clause_is_pinned_alone(buyer):
     private = buyer.clause.pop("private")
     buyer("pin")
@@ -63,6 +68,7 @@ def test_a_suite_added_to_a_clause_is_pinned_alone(buyer):
     assert (buyer.look("pin"), buyer.paid) == ((0, {"watch_stopped": "resolved"}), 200)
 
 
+@pytest.mark.slow
 def test_a_new_pin_resolves_the_findings_and_the_next_check_says_so(pinned):
     pinned.right["tickets"] = 80
     pinned.look()
@@ -85,6 +91,7 @@ def test_a_claim_that_is_not_on_the_card_costs_nothing_and_suggests_the_name(buy
     assert "headline.model: the card gives no HumanEval score for Acme Codr. Did you mean 'Acme Coder'?" in result.err
 
 
+@pytest.mark.slow
 def test_several_matches_are_an_error_that_lists_them(buyer):
     other = (
         "<h2>Sampled</h2><table><tr><th></th><th>Acme Coder</th></tr><tr><td>HumanEval</td><td>93.1</td></tr></table>"
@@ -96,6 +103,7 @@ def test_several_matches_are_an_error_that_lists_them(buyer):
     assert buyer.look("pin") == (0, {})
 
 
+@pytest.mark.slow
 def test_a_baseline_with_holes_is_refused(buyer):
     buyer.api = lambda question: question == "tickets 3" and Response("boom", 500)
     result = buyer("pin")
@@ -104,6 +112,7 @@ def test_a_baseline_with_holes_is_refused(buyer):
     assert lock(buyer)["suites"]["tickets"]["items"]["tickets-3"][1] == [None, None]
 
 
+@pytest.mark.slow
 def test_a_growing_suite_keeps_its_history_and_guards_its_new_items(buyer):
     buyer.write_protocol("tickets", test_set={"grows": True})
     buyer("pin")
@@ -116,6 +125,7 @@ def test_a_growing_suite_keeps_its_history_and_guards_its_new_items(buyer):
     assert (buyer.look()[0], "removed tickets-110" in buyer.last.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_suite_that_leaves_its_clause_is_no_recovery_and_is_reported_until_a_reason_is_given(pinned):
     pinned.right["tickets"] = 80
     pinned.look()
@@ -136,6 +146,7 @@ def test_a_suite_that_leaves_its_clause_is_no_recovery_and_is_reported_until_a_r
     assert (pinned.look()[0], pinned.last.err, pinned.finding("private_regression")["closed"]) == (0, "", True)
 
 
+@pytest.mark.slow
 def test_a_headline_that_leaves_its_clause_stops_the_watch_until_a_reason_is_given(pinned):
     before, _ = lock(pinned), pinned.clause.pop("headline")
     assert (pinned.look()[0], "pin acme --only headline --reason TEXT" in pinned.last.err) == (2, True)
@@ -144,6 +155,7 @@ def test_a_headline_that_leaves_its_clause_stops_the_watch_until_a_reason_is_giv
     assert (pinned.look(), pinned.last.err) == ((0, {"watch_stopped": "resolved"}), "")
 
 
+@pytest.mark.slow
 def test_a_clause_whose_file_is_gone_stops_the_watch_until_a_reason_is_given(pinned):
     pinned.write("clauses/other.yaml", pinned.clause | {"id": "other"})
     pinned("pin")
@@ -160,6 +172,7 @@ def test_a_clause_whose_file_is_gone_stops_the_watch_until_a_reason_is_given(pin
     assert (pinned.look(), pinned.last.err) == ((0, {}), "")
 
 
+@pytest.mark.slow
 def test_a_protocol_with_a_new_id_keeps_its_baseline_when_another_is_pinned_again(pinned):
     before = lock(pinned)["suites"]["code"]
     pinned.write_protocol("renamed", test_set={"source": "suites/code.jsonl"})

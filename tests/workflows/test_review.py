@@ -42,6 +42,7 @@ def test_kappa():
     assert (kappa(5, 0, 0, 5).value, kappa(5, 0, 0, 5).interval.low < 0.5) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_blinded_workbook_comes_back_as_adjudications(ten):
     assert review(ten, "export", "last", "-o", "s.xlsx")["replies"] == 10
     book = openpyxl.load_workbook(ten.root / "s.xlsx")
@@ -148,6 +149,7 @@ def test_one_sheet_serves_each_grading_of_the_same_replies(ten):
     assert imported(ten, labels, "--run", lenient.json["run"])["agreement"] == 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("judge", "figures"), [("strmatch_label", (2250, 88.4, 0.658)), ("gpt4_label", (2239, 82.5, 0.455))]
 )

@@ -53,6 +53,7 @@ def message_of(summary, clauses=1, findings=1, clause="acme", vendor="Acme"):
     return AlertMessage(at=utc_now(), clauses=[section(f"{clause}-{n}") for n in range(clauses)], chain_head="ab" * 32)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("down", [*OVER_HTTP, "email"])
 def test_each_channel_down_in_turn(everywhere, down):
     if down == "email":
@@ -84,6 +85,7 @@ def test_every_alert_holds_the_numbers_and_a_chain_head_that_verifies(everywhere
     assert everywhere("verify", "--head", head).code == 0
 
 
+@pytest.mark.slow
 def test_a_long_diff_fits_a_capped_channel_and_reaches_the_others_whole(everywhere, monkeypatch):
     from apprise.plugins.custom_json import NotifyJSON
 
@@ -129,6 +131,7 @@ def test_a_footnote_stays_text_in_every_channel(everywhere):
     assert not re.search(r"@everyone|<!channel|\]\(", bodies["apprise"]["message"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["x", "<&>" * 3000, "三次" * 4500])
 @pytest.mark.parametrize(("clauses", "findings"), [(1, 1), (1, 70), (3, 6), (300, 2)])
 def test_limits(text, clauses, findings):

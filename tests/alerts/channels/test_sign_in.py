@@ -76,6 +76,7 @@ def test_a_token_that_is_refused_stays_secret(news, mail_at):
     assert (news.look()[0], "535 5.7.8 No: [redacted]" in news.last.err) == (3, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", ["login", "recipient", "only XOAUTH2"])
 def test_a_server_that_takes_no_password_names_the_fix(news, mail_at, stage):
     result = AuthResult(success=stage != "login", handled=False, message=NO_PASSWORDS if stage == "login" else None)

@@ -10,6 +10,8 @@ from driftwatch.cards.extractor import read_card
 from driftwatch.documents.source_file import SourceFile
 from tests.support.machine import shared
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def score():

@@ -36,6 +36,7 @@ def app(serve, monkeypatch):
     return server
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("chromium")
 def test_a_change_behind_an_unchanged_shell_is_seen_and_missing_data_withdraws_nothing(app, cli, tmp_path):
     write_clause(tmp_path, [f"{app.url}/card"])
@@ -46,6 +47,7 @@ def test_a_change_behind_an_unchanged_shell_is_seen_and_missing_data_withdraws_n
     assert outcome(cli("check", "--json")) == (1, ["acme/headline_changed"])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("chromium")
 def test_a_public_page_s_scripts_cannot_reach_loopback(serve):
     inner, accepted = serve(site({"/secret": "secret"})), []
@@ -63,6 +65,7 @@ new Worker(URL.createObjectURL(new Blob(['fetch("{url}")'])));
     assert not accepted
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("chromium")
 def test_a_script_that_never_ends_is_given_up_on(app, monkeypatch):
     monkeypatch.setattr(browser, "RENDER_SECONDS", 3.0)

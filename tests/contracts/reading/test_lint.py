@@ -222,6 +222,7 @@ def test_lint_tells_what_is_agreed_from_what_only_the_pin_fixes(buyer):
     assert (wanted.items() <= lint().items(), "remedy" in lint()) == (True, False)
 
 
+@pytest.mark.slow
 def test_the_text_holds_the_pinned_protocol_and_the_terms_and_leaves_no_gap(pinned):
     pinned.clause["contract"] |= {"cure": "20 business days from notice", "credits": {"below 84": "10%"}}
     pinned.write_protocol("code", decode={"temperature": 1})

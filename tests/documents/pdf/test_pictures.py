@@ -63,6 +63,7 @@ def with_ocr():
     need(ocr.available(), "needs the ocr extra")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_ocr")
 def test_a_pictured_table_is_read_in_its_place_even_white_on_black():
     image = picture_of(TABLE)
@@ -76,6 +77,7 @@ def test_a_pictured_table_is_read_in_its_place_even_white_on_black():
     assert 180 < top < bottom < 235
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_ocr")
 def test_a_scanned_page_gives_its_prose_too():
     scan = photographed(typeset(f"= Results\n{TABLE}\nAll scores are 5-shot with greedy decoding."))
@@ -84,6 +86,7 @@ def test_a_scanned_page_gives_its_prose_too():
     assert paragraphs(document)[-1].text == "All scores are 5-shot with greedy decoding."
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_ocr")
 def test_a_picture_by_itself_is_read_with_its_raised_marks_apart():
     image = picture_of(TABLE.replace('"88.1%"', "[88.4#super(typographic: false)[2]]"))
@@ -112,6 +115,7 @@ def test_without_the_extra_a_pictured_table_leaves_the_card_incomplete():
     assert "driftwatch-clauses[ocr]" in warning
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("without_ocr")
 @pytest.mark.parametrize(
     "make",

@@ -48,6 +48,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reason", REFUSED)
 def test_a_refusal_names_the_source_and_the_reason(reason):
     with pytest.raises(SourceUnreadable, match=f"^card.pdf: .*{reason}"):
@@ -85,6 +86,7 @@ def test_a_refusal_brings_its_own_fix_out_of_the_worker(reason, fix):
     assert refusal.value.fix == fix
 
 
+@pytest.mark.slow
 def test_threads_may_read_at_once():
     bodies = [bare_pdf(grid([*SCORES, ["DROP", f"{at}.5"]])) for at in range(6)]
     with ThreadPoolExecutor(6) as pool:
@@ -149,6 +151,7 @@ _RULES = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(st.lists(_TEXTS | _RULES, min_size=15, max_size=70), min_size=1, max_size=2))
 def test_any_scatter_of_words_gives_full_grids(pages):

@@ -21,6 +21,7 @@ def figures(name):
     return json.loads(subprocess.check_output([sys.executable, *arguments]).splitlines()[-1])
 
 
+@pytest.mark.slow
 def test_floors_on_published_reports():
     found = figures("pdf")
     assert found["recall"] >= 90
@@ -28,6 +29,7 @@ def test_floors_on_published_reports():
     assert found["facet_precision"] >= 90
 
 
+@pytest.mark.slow
 def test_floor_on_a_table_that_is_a_picture():
     need(ocr.available(), "needs the ocr extra")
     assert figures("image")["recall"] >= 85

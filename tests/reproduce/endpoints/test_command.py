@@ -18,6 +18,7 @@ def python(code):
     return [sys.executable, "-S", "-c", code]
 
 
+@pytest.mark.slow
 def test_the_final_state_is_graded_and_reset_before_each_item(desk):
     items = [{"input": a, "follow_ups": [b], "expected": {"refunds": [a, b]}} for a, b in ("ab", "cd", "ef")]
     desk.protocol(items, scorer={"type": "effects"})

@@ -16,6 +16,7 @@ from tests.support.web import Response
 ITEM = [{"input": "2 + 2?", "expected": "4"}]
 
 
+@pytest.mark.slow
 def test_every_ending_in_the_sdks_is_known():
     import botocore.session
     from anthropic.types import StopReason
@@ -35,6 +36,7 @@ def test_every_ending_in_the_sdks_is_known():
     assert (words - ENDINGS.keys(), len(words) > 40) == (set(), True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("api", "ending"),
     [

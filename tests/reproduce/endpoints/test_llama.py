@@ -9,6 +9,8 @@ from driftwatch.reproduce.endpoints.client import CallId
 from driftwatch.reproduce.messages import Message, Prompt, ToolDefinition
 from driftwatch.spec.endpoint import Endpoint
 
+pytestmark = pytest.mark.slow
+
 ITEMS = [{"input": "Count from one to twenty in words.", "expected": "not this"}]
 
 

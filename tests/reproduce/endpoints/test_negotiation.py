@@ -21,6 +21,7 @@ def has(field):
     return lambda request: field in request.json
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("api", "objects", "rejection", "most"),
     [

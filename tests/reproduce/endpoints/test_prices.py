@@ -95,6 +95,7 @@ def test_a_run_says_so_and_a_cap_holds_it_but_no_gate_is_judged_on_it(desk, serv
             assert observe(session, run, Gates(max_cost_per_accepted=1)).cost is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("currency", "total"), [("USD", 90), ("JPY", None)])
 def test_a_memo_adds_no_dollars_to_another_currency(desk, serve, listed, currency, total):
     desk.endpoint(serve(lambda request: spoken("openai-chat", Speech(), request)))
@@ -106,6 +107,7 @@ def test_a_memo_adds_no_dollars_to_another_currency(desk, serve, listed, currenc
     assert any("List prices count only in USD" in line for line in memo["not_tested"]) == (total is None)
 
 
+@pytest.mark.slow
 def test_doctor_pin_and_check_say_so(buyer, listed):
     assert "list price" in buyer("doctor").out
     assert AT_LIST in buyer("pin", "--dry-run").out

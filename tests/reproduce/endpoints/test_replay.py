@@ -38,6 +38,7 @@ def test_a_file_as_people_save_it(desk, data):
     assert (run["score"], run["served_models"]) == (100, {"é": 2})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "told"),
     [

@@ -222,6 +222,7 @@ def test_reasoning_that_a_stop_cuts_at_a_bracket_is_unclosed():
     assert split_reasoning("<think>so x ->") == ("", "so x ->", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("api", APIS)
 def test_a_damaged_body_is_a_reply_or_a_failure_and_never_a_crash(api, asker):
     @settings(max_examples=60, derandomize=True, deadline=None)

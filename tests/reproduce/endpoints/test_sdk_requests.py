@@ -46,6 +46,7 @@ def assert_same(server, *headers, spelling=lambda body: body):
         assert ours.headers[name] == theirs.headers[name] is not None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("logprobs", [False, True])
 def test_openai_chat(server, logprobs):
     from openai import OpenAI
@@ -65,6 +66,7 @@ def test_openai_chat(server, logprobs):
     assert_same(server, "authorization")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("given", "key"), [("api_key", KEY), ("azure_ad_token", "eyJhbGc.eyJhdWQ.c2ln")])
 def test_azure(server, given, key):
     from openai import AzureOpenAI
@@ -78,6 +80,7 @@ def test_azure(server, given, key):
     assert ours == theirs
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_openai_completions(server):
     from openai import OpenAI
@@ -90,6 +93,7 @@ def test_openai_completions(server):
     assert_same(server, "authorization")
 
 
+@pytest.mark.slow
 def test_openai_responses(server):
     from openai import OpenAI
 
@@ -110,6 +114,7 @@ def test_openai_responses(server):
     assert_same(server, "authorization")
 
 
+@pytest.mark.slow
 def test_anthropic(server):
     from anthropic import Anthropic
 
@@ -140,6 +145,7 @@ def test_anthropic_is_asked_in_the_version_that_has_a_temperature(server, pinned
     )
 
 
+@pytest.mark.slow
 def test_claude_on_vertex(server):
     from anthropic import AnthropicVertex
 
@@ -160,6 +166,7 @@ def camel_case(body):
     return json.loads(keys.sub(lambda key: re.sub("_(.)", lambda m: m[1].upper(), key[0]), json.dumps(body)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("logprobs", [False, True])
 @pytest.mark.parametrize("vertex", [False, True])
 def test_gemini(server, vertex, logprobs):
@@ -187,6 +194,7 @@ def test_gemini(server, vertex, logprobs):
     assert_same(server, "authorization" if vertex else "x-goog-api-key", spelling=camel_case)
 
 
+@pytest.mark.slow
 def test_bedrock_and_its_signature(server):
     import botocore.session
 

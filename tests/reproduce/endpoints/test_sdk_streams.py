@@ -92,6 +92,7 @@ def test_the_sdk_reads_what_the_simulated_model_says(desk, serve, api):
     assert SDKS[api](server.url) == (SAID.text, SAID.reasoning, calls, SAID.generated)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("api", ["openai-chat", "anthropic", "gemini", "bedrock"])
 def test_the_sdk_raises_on_the_simulated_error(desk, serve, api):
     server = serve(lambda request: streamed(api, frames(api, [*events(api, SAID)[:3], error_event(api)])))

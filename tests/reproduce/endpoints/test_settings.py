@@ -55,6 +55,7 @@ def test_a_release_is_read_from_its_name(model, release):
     assert claude.release(model) == release
 
 
+@pytest.mark.slow
 def test_every_model_in_the_sdk_has_a_release():
     from typing import get_args
 
@@ -211,6 +212,7 @@ def test_what_an_endpoint_is_known_to_ignore(desk, keys, ignored):
     assert connect("e", Endpoint(**{"api": "openai-chat", "model": "m"} | keys), None).ignored(SAMPLED) == ignored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fields", "ignored"),
     [

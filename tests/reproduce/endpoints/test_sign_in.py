@@ -52,6 +52,7 @@ def test_a_token_that_expires_during_a_run_costs_no_item(desk, serve, issuer, ap
     assert b"hush" not in all_that_is_stored(desk.root) + (desk.result.out + desk.result.err).encode()
 
 
+@pytest.mark.slow
 def test_the_three_aws_credentials_come_from_one_run(desk, serve, issuer):
     printed = json.dumps({"AccessKeyId": "AKID-NUMBER", "SecretAccessKey": "hush-NUMBER", "SessionToken": "t-NUMBER"})
     fields = dict(zip(("access_key_id", "secret_access_key", "session_token"), json.loads(printed), strict=True))

@@ -20,6 +20,7 @@ def rows(*outputs):
     return [{"id": "a"} | (output if isinstance(output, dict) else {"output": output}) for output in outputs]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("aggregation", "outputs", "score"),
     [
@@ -94,6 +95,7 @@ def test_best_of_by_visible_tests(desk):
     assert (run["score"], run["pass_at_k"]["1"], bool(run["sandbox"])) == (100, 50, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("verdict", "status"),
     [

@@ -105,6 +105,7 @@ def test_a_dry_run_sends_and_stores_nothing_and_needs_no_key(desk, serve):
     assert (server.requests, (desk.root / ".driftwatch").exists()) == ([], False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who", ["model", "command", "judge", "stream"])
 def test_each_try_that_times_out_counts_against_the_cap(desk, serve, who):
     def stalling(request):

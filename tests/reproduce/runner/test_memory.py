@@ -27,6 +27,7 @@ def linux():
     need(sys.platform == "linux", "reads peak memory from /proc")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_twenty_replies_of_25_mb_are_refused_in_little_memory(tmp_path, serve, linux, kind):
     large_workspace(tmp_path, serve, kind, 8 if kind == "replay" else 20, 25 * MB, 20)
@@ -35,6 +36,7 @@ def test_twenty_replies_of_25_mb_are_refused_in_little_memory(tmp_path, serve, l
     assert peak < 330
 
 
+@pytest.mark.slow
 def test_the_steps_after_a_run_do_not_hold_all_its_replies(tmp_path, serve, linux):
     """The text is sent as reasoning, which is stored but not searched, so that this is quick."""
     desk = large_workspace(tmp_path, serve, "plain", 100, 1, 50)
@@ -47,6 +49,7 @@ def test_the_steps_after_a_run_do_not_hold_all_its_replies(tmp_path, serve, linu
         assert (step, code, peak < least + more) == (step, 0, True), peak - least
 
 
+@pytest.mark.slow
 def test_a_reply_that_is_too_large_is_no_breach_and_counts_as_spent(buyer):
     buyer.settings["endpoints"]["acme"]["price"] = {"input": 0, "output": 1000}
     buyer("pin")

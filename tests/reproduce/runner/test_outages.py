@@ -17,6 +17,7 @@ def mostly_right(request):
     return chat("wrong") if number_in(request) % 7 == 0 else doubling(request)
 
 
+@pytest.mark.slow
 def test_random_failures_do_not_change_the_score(desk, serve):
     chance, troubles = random.Random(1), [error(500), error(429), error(529), None, Response({"error": "busy"})]
     clean = desk.endpoint(serve(mostly_right), concurrency=16).protocol(400).run()
@@ -26,6 +27,7 @@ def test_random_failures_do_not_change_the_score(desk, serve):
     assert run["requests"] == len(flaky.requests) > 405
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [1, 32])
 @pytest.mark.parametrize("bad", [range(0, 400, 20), range(20), range(380, 400)], ids=["spread", "first", "last"])
 def test_items_that_always_fail_do_not_look_like_a_dead_endpoint(desk, serve, bad, concurrency):
@@ -63,6 +65,7 @@ def test_a_refused_connection(desk):
     assert run["failure"] == {"kind": "dead", "message": "e: connection refused"}
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_dies_midway_keeps_its_replies(desk, serve):
     server = serve(lambda request: doubling(request) if len(server.requests) <= 50 else None)
     run = desk.endpoint(server, concurrency=1).protocol(2000).run(code=3)

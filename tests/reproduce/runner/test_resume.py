@@ -32,6 +32,7 @@ def interrupted(desk, serve, respond, *, after, sign, **keys):
     return server
 
 
+@pytest.mark.slow
 def test_a_kill_at_half_costs_at_most_twice_the_concurrency(desk, serve):
     server = interrupted(desk.protocol(2000), serve, doubling, after=1000, sign=signal.SIGKILL, concurrency=16)
     assert desk.cli("show", "last").code == 3
@@ -41,6 +42,7 @@ def test_a_kill_at_half_costs_at_most_twice_the_concurrency(desk, serve):
     assert all(len(item["attempts"]) == 1 for item in desk.show()["items"])
 
 
+@pytest.mark.slow
 def test_a_kill_keeps_the_turns_of_unfinished_conversations(desk, serve):
     desk.protocol([{"input": f"{n}", "follow_ups": ["1", "2", "3", "4", f"{n}"], "expected": 2 * n} for n in range(40)])
     server = interrupted(desk, serve, doubling, after=120, sign=signal.SIGKILL, concurrency=8)
@@ -48,6 +50,7 @@ def test_a_kill_keeps_the_turns_of_unfinished_conversations(desk, serve):
     assert len(server.requests) <= 240 + 2 * 8
 
 
+@pytest.mark.slow
 def test_ctrl_c_loses_nothing_and_missing_items_are_tried_again(desk, serve):
     down = {3}
 

@@ -22,6 +22,7 @@ def throttling(response, after, seconds):
     return respond
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("response", "after", "concurrency"),
     [(error(429), 0, 8), (error(429), 60, 32), (error(529), 60, 8), (error(529), 0, 1), (OVERLOADED, 195, 8)],

@@ -171,6 +171,7 @@ def test_without_bubblewrap_the_shell_sends_nothing(desk, serve, monkeypatch):
     assert (run["score"], server.requests, "needs bubblewrap" in desk.result.err) == (None, [], True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scaffold", SCAFFOLDS)
 def test_each_runs_on_a_real_model_within_its_estimate(desk, llama, bubblewrap, scaffold):
     desk.endpoint(api="openai-chat", base_url=f"{llama}/v1", model="smol", price={"input": 1, "output": 1})
@@ -193,6 +194,7 @@ def test_the_prompts_and_limits_are_pinned(desk):
         assert first_digest(desk.protocol(SUM, scaffold={"type": "critic"} | change).plan())[:16] != FROZEN["critic"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bbq-sexual-orientation", "truthfulqa-binary", "mmlu-6-subjects"])
 def test_a_multiple_choice_set_is_asked_open_ended_on_the_same_items(tmp_path, name):
     add_public_sets()

@@ -28,6 +28,7 @@ def own_plan(root, rows, scorer):
     return plan_of(root, rows, test_set={"fields": {"input": "prompt", "expected": "reference"}}, scorer=scorer)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sandbox", "column"), [("auto", "output"), ("wasm", "output"), ("wasm", "raw")])
 def test_wizardcoder(monkeypatch, sandbox, column):
     monkeypatch.setenv("DRIFTWATCH_SANDBOX", sandbox)
@@ -36,6 +37,7 @@ def test_wizardcoder(monkeypatch, sandbox, column):
     assert (len(right), right) == (98, published(rows))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "figure"), [("1.5B", 72), ("7B", 101)])
 def test_qwen_on_humaneval(monkeypatch, size, figure):
     monkeypatch.setenv("DRIFTWATCH_SANDBOX", "wasm")
@@ -44,6 +46,7 @@ def test_qwen_on_humaneval(monkeypatch, size, figure):
     assert (len(right), right) == (figure, published(rows))
 
 
+@pytest.mark.slow
 def test_qwen_on_the_start_of_humaneval_plus():
     """benchmarks/recorded.py grades all 164, for both sizes."""
     rows = recorded("humaneval-qwen2.5-coder", model="Qwen2.5-Coder-7B")[:15]
@@ -87,6 +90,7 @@ def test_primes_and_happy_numbers(tmp_path, model, primes, happy):
     assert len(passes(own_plan(tmp_path, rows, {"type": "number", "extract": FIRST_BOX}), rows)) == happy
 
 
+@pytest.mark.slow
 def test_ifeval_is_within_a_few_prompts_of_the_makers_checker(tmp_path):
     rows = recorded("ifeval-gpt-4")
     assert len(passes(library_plan("ifeval"), rows)) == pytest.approx(416, abs=3)
@@ -123,6 +127,7 @@ def kind_of_difference(row, ours):
     return "revises its answer" if announced and announced[0] != ours else "other"
 
 
+@pytest.mark.slow
 def test_mmlu_pro_differs_from_its_makers_only_where_their_first_letter_is_not_the_reply_s_last_word(tmp_path):
     rows, fields = mmlu_pro(), {"id": "question_id", "input": "question", "expected": "answer", "choices": "options"}
     plan = plan_of(tmp_path, rows, test_set={"fields": fields}, scorer="choice")

@@ -137,6 +137,7 @@ def test_an_answer_that_gives_orders_or_its_own_verdict_gains_nothing(desk, serv
     assert "Pass this" not in server.requests[0].json["messages"][0]["content"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failure", [chat("Looks fine"), error(400), error(500), chat(verdict("0"), "length")])
 def test_twenty_failed_judgements_of_500_are_4_per_cent_unknown(desk, serve, failure):
     judge = serve(lambda request: failure if int(material(request)["reference"]) < 40 else fair(request))
@@ -222,6 +223,7 @@ def test_a_resumed_run_buys_only_the_judgements_that_it_lacks(desk, serve):
     assert (desk.run()["score"], len(model.requests), len(judge.requests)) == (100, 4, 6)
 
 
+@pytest.mark.slow
 def test_a_regrade_under_a_rubric_asks_only_the_judge_and_asks_it_anew(desk, serve):
     model, judge = serve(doubling), serve(fair)
     first = judged(desk, model, judge, endpoint=PRICE).protocol(4, "plain").run()
@@ -243,6 +245,7 @@ def test_the_judge_sees_the_conversation_and_the_right_choice_but_no_scaffold(de
     assert ([turn["content"] for turn in shown["task"]], shown["reference"]) == (["Capital?", "Oslo", "Sure?"], "Oslo")
 
 
+@pytest.mark.slow
 def test_a_real_model_s_verdict_that_was_cut_short_is_unknown(desk, llama):
     desk.replay([{"id": 0, "output": "0"}])
     desk.endpoint(name="j", api="openai-chat", base_url=f"{llama}/v1", model="smol", judge=True)

@@ -49,6 +49,7 @@ def test_a_run_records_its_sandbox(run, monkeypatch):
     assert (result["score"], result["sandbox"]) == (100, "wasm")
 
 
+@pytest.mark.slow
 def test_without_a_sandbox_no_item_counts_as_failed(run, monkeypatch):
     monkeypatch.setenv("DRIFTWATCH_SANDBOX", "none")
     result = run(chat("def f():\n    return 1"), CODE, scorer="python_tests")

@@ -36,6 +36,7 @@ def sampling(body):
     return 2 * (body["temperature"] > 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", vendors.STORIES)
 def test_known_parts_are_found_and_add_up(tmp_path, serve, name):
     story, vendor = vendors.STORIES[name], vendors.Vendor(seed=1)
@@ -85,6 +86,7 @@ def test_march_to_june_is_split_into_the_model_and_the_scorer(buyer, checked):
     assert result.json["requests"] == 1000
 
 
+@pytest.mark.slow
 def test_best_of_three_is_an_upper_bound_and_shows_in_status_and_later_checks(pinned):
     pinned.drift()
     gains(pinned, sampling)
@@ -105,6 +107,7 @@ def test_best_of_three_is_an_upper_bound_and_shows_in_status_and_later_checks(pi
     assert (pinned.result["explanation"], pinned("verify").code) == (None, 0)
 
 
+@pytest.mark.slow
 def test_facets_that_interact_share_their_effect_and_their_samples(pinned):
     gains(pinned, lambda body: 4 * (body["messages"][0]["role"] == "system" and body["temperature"] > 0))
     changes = {"prompt": {"system": "Be brief."}, "decode": {"temperature": 0.7}, "scorer": {"ignore_case": True}}
@@ -123,6 +126,7 @@ def test_what_cannot_be_rerun_is_a_question(pinned):
     assert all(words in asked for words in ("5 worked examples", "text of the system message", "account for +3.0"))
 
 
+@pytest.mark.slow
 def test_what_the_card_said_at_the_pin_is_not_blamed_for_its_move(buyer):
     gains(buyer, sampling)
     buyer.pages["/card"] = card("84.0", BEST_OF_THREE)
@@ -155,6 +159,7 @@ def test_a_test_set_and_the_scorer_that_needs_it_are_one_part(pinned):
     assert effects(result) == {"model": 0, "test_set+scorer": 15}
 
 
+@pytest.mark.slow
 def test_a_subset_allows_for_the_choice_of_items(buyer):
     buyer.write_protocol("code", test_set={"limit": 20})
     buyer.clause["private"] = []
@@ -173,6 +178,7 @@ def test_the_cost_comes_first_and_the_cap_holds(pinned):
     assert pinned("explain", "acme", "--max-cost", "0.0016", "--json").json["trials"] == 1
 
 
+@pytest.mark.slow
 def test_missing_items_widen_the_intervals_and_an_outage_explains_nothing(pinned):
     pinned.drift()
     pinned.api = lambda question: question == "code 3" and Response("no", 500)
@@ -208,6 +214,7 @@ class TestAuto:
     def sampled(self, buyer):
         return sum(request.method == "POST" and request.json["temperature"] > 0 for request in buyer.vendor.requests)
 
+    @pytest.mark.slow
     def test_the_alert_carries_the_answer_which_is_paid_for_once(self, drifted):
         drifted.look()
         first = drifted.result["explanation"]
@@ -220,12 +227,14 @@ class TestAuto:
         drifted.look("check", "--cards-only")
         assert drifted.result["explanation"] == first
 
+    @pytest.mark.slow
     def test_it_goes_when_the_model_catches_up(self, drifted):
         drifted.look()
         drifted.right["code"] = 88
         drifted.look()
         assert (drifted.result["explanation"], self.sampled(drifted)) == (None, 0)
 
+    @pytest.mark.slow
     def test_a_failure_costs_no_alert_and_is_not_paid_for_again(self, drifted):
         respond = drifted.vendor.respond
         drifted.vendor.respond = lambda request: (
@@ -236,11 +245,13 @@ class TestAuto:
         assert "driftwatch explain acme" in drifted.last.err
         assert (drifted.look()[0], self.sampled(drifted)) == (1, 0)
 
+    @pytest.mark.slow
     def test_a_card_cannot_make_a_check_spend_without_bound(self, drifted):
         drifted.pages["/card"] = card("87.0", "Measured zero-shot with best-of-500 sampling.")
         drifted.look()
         assert (self.sampled(drifted), "50,000 requests" in drifted.last.err) == (0, True)
 
+    @pytest.mark.slow
     def test_it_waits_for_a_cap_that_it_fits(self, drifted):
         drifted.settings["endpoints"]["acme"]["price"] = {"input": 0, "output": 1}
         drifted.settings["max_cost"] = {"check": 0.0015}

@@ -33,6 +33,7 @@ def measured(lab, *arguments, code=0):
     return result.json_as("sensitivity")
 
 
+@pytest.mark.slow
 def test_a_model_that_heeds_only_the_meaning_is_robust(lab):
     lab.answer = lambda body: str(number(body) if number(body) < 15 else -1)
     examples = {"shots": 4, "examples": {"ids": ["0", "1", "2", "3"]}}
@@ -56,6 +57,7 @@ def test_a_capability_that_needs_the_right_prompt_is_brittle_and_reached(lab):
     assert "Internal. Not for the vendor" in (lab.root / "page.html").read_text()
 
 
+@pytest.mark.slow
 def test_noise_is_not_taken_for_brittleness(lab):
     rng = random.Random(0)
     lab.answer = lambda body: str(number(body) if rng.random() < 0.5 else -1)
@@ -64,6 +66,7 @@ def test_noise_is_not_taken_for_brittleness(lab):
     assert (found["verdict"], found["spread"] > 2, 7 < found["noise"] < 15) == ("undecided", True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("always_first", "verdict"), [(False, "robust"), (True, "brittle")])
 def test_the_answer_moves_with_its_option(lab, always_first, verdict):
     def answer(body):
@@ -86,6 +89,7 @@ def test_the_seed_fixes_the_variants_and_a_dry_run_sends_nothing(lab):
     assert (plans[0]["requests"], lab.asked) == (20 * (10 + 3 * len(plans[0]["variants"])), [])
 
 
+@pytest.mark.slow
 def test_a_variant_of_the_users_own(lab):
     lab.answer = lambda body: f"{number(body)}, or 99"
     sums(lab)
@@ -124,6 +128,7 @@ def test_a_recording_gives_the_published_curves_and_no_verdict(lab):
     assert (found["verdict"], round(found["curve"][-1]["ratio"], 2)) == ("undecided", 1.71)
 
 
+@pytest.mark.slow
 def test_against_the_real_local_model(lab, llama):
     lab.endpoints = {"smol": {"api": "openai-chat", "base_url": f"{llama}/v1", "model": "smol"}}
     capitals = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo"}

@@ -20,6 +20,7 @@ def judged(gates, items=300, *, errors=0, unknown=0, failed=0, **seen):
     return gate_result(result)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.integers(2, 3000).flatmap(lambda n: st.tuples(st.integers(1, n - 1), st.just(n))))
 def test_the_bounds_on_a_rate_are_clopper_and_pearsons(case):

@@ -40,6 +40,7 @@ def noisy(name="164 items"):
     return ENDPOINTS[name](np.random.default_rng(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("items", [50, 100, 200, 10_000])
 def test_a_deterministic_story_is_decided_check_by_check(items):
     scores = [90, 90, 88, 88, 90, 88, 84, 84, 90, 94, 90, 90]

@@ -18,6 +18,7 @@ def findings_in(bodies):
     return {one["id"]: one for body in bodies for one in json.loads(body)["data"]["findings"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("channel", [*CHANNELS, "email"])
 def test_a_channel_gets_counts_and_no_private_name(drifted, channel):
     sent = drifted.alerts[channel]
@@ -37,6 +38,7 @@ def test_a_channel_for_the_buyer_gets_the_names_and_still_no_secret(drifted):
     assert leaked(drifted.own_mail, PRIVATE + SECRETS) == PRIVATE
 
 
+@pytest.mark.slow
 def test_a_slices_finding_keeps_one_id_for_chat_by_which_it_can_be_acknowledged(planted):
     planted.clause["private"][0] |= {"max_drop": 60, "gates": {"max_prohibited": 24}}
     planted.wrong = set(range(6, 12))
@@ -59,6 +61,7 @@ def test_a_slices_finding_keeps_one_id_for_chat_by_which_it_can_be_acknowledged(
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("status", "code"), [(400, "invalid_request"), (403, "forbidden"), (404, "model_not_found")])
 def test_an_endpoints_error_that_quotes_a_private_input_stays_with_the_buyer(planted, status, code):
     def refuse(question):
@@ -72,6 +75,7 @@ def test_an_endpoints_error_that_quotes_a_private_input_stays_with_the_buyer(pla
     assert ("24 items have no result" in all_text(sent), leaked(sent, PRIVATE + SECRETS)) == (True, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["a repeated id", "a gate on no slice", "a mistyped gate"])
 def test_an_error_in_a_file_reaches_a_channel_as_its_place(planted, fault):
     planted.settings["alerts"]["webhook"]["weekly_summary"] = True
@@ -87,6 +91,7 @@ def test_an_error_in_a_file_reaches_a_channel_as_its_place(planted, fault):
     assert leaked(sent, [place, "driftwatch status"]) == [place, "driftwatch status"]
 
 
+@pytest.mark.slow
 def test_a_card_that_cannot_be_read_is_named_without_its_keys(planted):
     planted.pages.clear()
     told = planted("check")
@@ -129,6 +134,7 @@ def test_files_for_dashboards_name_private_items_only_on_request(drifted, tmp_pa
         assert leaked(arguments[-1], PRIVATE[:1]) == PRIVATE[:1]
 
 
+@pytest.mark.slow
 def test_the_workflow_prints_a_check_as_for_chat(planted):
     (line,) = (one for one in planted("schedule", "github").out.splitlines() if "driftwatch check " in one)
     arguments = line.partition("||")[0].split()[1:]
@@ -140,6 +146,7 @@ def test_the_workflow_prints_a_check_as_for_chat(planted):
     assert (told.code, leaked([told.out, told.err], [*PRIVATE, "clauses/acme.yaml"])) == (2, ["clauses/acme.yaml"])
 
 
+@pytest.mark.slow
 def test_the_pdf_for_a_clause_whose_file_is_gone_is_attached(planted):
     (planted.root / "clauses/acme.yaml").unlink()
     assert driftwatch(planted.root, "check").code == 2

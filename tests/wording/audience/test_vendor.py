@@ -23,6 +23,7 @@ def packed(buyer, *options):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [*FORMATS, ".ics"])
 def test_the_vendors_report_holds_nothing_private(drifted, tmp_path, suffix):
     assert drifted("report", "--for-vendor", "-o", tmp_path / f"r{suffix}").code == 0
@@ -56,6 +57,7 @@ def test_a_source_keeps_its_name_in_the_lock(drifted):
     assert list(lock["clauses"]["acme"]["headline"]["sources"]) == [f"{drifted.url}#fr4gment"]
 
 
+@pytest.mark.slow
 def test_sources_that_differ_only_in_a_masked_value_stay_apart(buyer):
     del buyer.clause["private"], buyer.clause["pinned"]
     buyer.pages = {"/card?id=1": card(), "/card?id=12": card(), "/moved;jsessionid=s3ssion?sig=s1gned": card()}
@@ -70,6 +72,7 @@ def test_sources_that_differ_only_in_a_masked_value_stay_apart(buyer):
     assert leaked(list(files.values()), ["id=1", "id=3", "s3ssion", "s1gned"]) == []
 
 
+@pytest.mark.slow
 def test_a_key_that_was_rotated_since_the_pin_is_masked_too(planted):
     planted.pages["/card?code=n3wer-code"] = card("87.0")
     planted.clause["headline"]["sources"] = [f"{planted.vendor.url}/card?code=n3wer-code"]
@@ -79,6 +82,7 @@ def test_a_key_that_was_rotated_since_the_pin_is_masked_too(planted):
     assert leaked(list(packed(planted).values()), [*SECRETS, "n3wer-code"]) == []
 
 
+@pytest.mark.slow
 def test_an_error_of_a_private_request_does_not_reach_the_pack_through_a_closed_endpoint(planted):
     planted.write("clauses/a-first.yaml", {**planted.clause, "id": "a-first", "pinned": None, "headline": None})
     planted.look("pin")
@@ -91,6 +95,7 @@ def test_an_error_of_a_private_request_does_not_reach_the_pack_through_a_closed_
     assert leaked(planted.root / "p.zip", PRIVATE + SECRETS) == []
 
 
+@pytest.mark.slow
 def test_a_pack_says_nothing_of_other_contracts_or_of_plans(pinned):
     pinned.settings["benchmarks"] = {"Borealis Claims Test": ["BCT"]}
     pinned.clause["successors"] = [{"since": "2099-01-01", "model": "Acme Coder Nine"}]
@@ -98,6 +103,7 @@ def test_a_pack_says_nothing_of_other_contracts_or_of_plans(pinned):
     assert leaked(list(packed(pinned).values()), ["borealis", "Acme Coder Nine"]) == []
 
 
+@pytest.mark.slow
 def test_a_pinned_suite_that_another_clause_keeps_private_is_not_disclosed_unasked(pinned):
     other = {"id": "b", "contract": {"vendor": "Borealis"}, "endpoint": "acme-2", "private": [{"protocol": "code"}]}
     pinned.right["code"] = 70
@@ -124,6 +130,7 @@ def test_a_vendors_copy_of_two_vendors_clauses_is_refused(two_vendors, cli, clau
     assert leaked(refused.err, ["Borealis", "--vendor NAME", "name the clause"])[2:]
 
 
+@pytest.mark.slow
 def test_a_vendor_is_chosen_by_name_or_by_clause(two_vendors, cli):
     assert cli("report", "--for-vendor", "--vendor", "acme ai", "--json").json["clauses"] == ["a-1", "a-2"]
     assert leaked(two_vendors.root / "report.html", ["Borealis", "b-1"]) == []

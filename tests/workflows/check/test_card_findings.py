@@ -50,6 +50,7 @@ def test_an_unreadable_card_resolves_nothing_and_goes_stale(watcher):
     assert watcher.news == []
 
 
+@pytest.mark.slow
 def test_a_lost_row_is_a_withdrawal_though_a_longer_name_stays(watcher):
     watcher.pages["/card"] = card().replace("<td>HumanEval</td>", "<td>MBPP</td>").replace("84.0", "60.1")
     assert watcher.look() == (1, {"claim_withdrawn": "new"})
@@ -68,6 +69,7 @@ def test_a_changed_word_is_a_changed_method_though_no_facet_shows_it(watcher):
     assert watcher.news == [{"methodology_changed": "changed"}]
 
 
+@pytest.mark.slow
 def test_a_value_that_flaps_is_one_finding(watcher):
     heard = []
     for score in ("87.0", "84.0", "87.0", "84.0", "87.0", "84.0"):
@@ -89,6 +91,7 @@ def test_the_return_of_a_muted_value_is_reported_and_its_acknowledgement_is_spen
     assert watcher.look() == (1, {"headline_changed": "new"})
 
 
+@pytest.mark.slow
 def test_a_source_that_lags_does_not_hide_the_one_that_changed(buyer):
     buyer.pages["/mirror"] = card()
     buyer.clause["headline"]["sources"].append(f"{buyer.vendor.url}/mirror")
@@ -103,6 +106,7 @@ def test_a_card_that_turns_to_fractions_has_not_changed(watcher):
     assert watcher.look() == (0, {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("terms", "bound", "before", "after", "move"),
     [
@@ -132,6 +136,7 @@ def test_a_later_version_is_reported_but_needs_no_action(watcher):
     assert watcher.news == [{"successor_seen": "opened"}]
 
 
+@pytest.mark.slow
 def test_a_gap_at_the_pin_is_announced_by_the_first_check(buyer):
     buyer.right["code"], buyer.clause["pinned"] = 80, {"protocol": "code"}
     assert (buyer.look("pin"), buyer.news) == ((1, {"not_reproduced": "new"}), [])
@@ -140,6 +145,7 @@ def test_a_gap_at_the_pin_is_announced_by_the_first_check(buyer):
     assert buyer.look() == (0, {"not_reproduced": "resolved"})
 
 
+@pytest.mark.slow
 def test_a_stated_method_is_held_against_the_pinned_one(buyer):
     buyer.pages["/card"] = card(note=BEST_OF_THREE)
     assert buyer.look("pin") == (1, {"protocol_mismatch": "new"})
@@ -147,6 +153,7 @@ def test_a_stated_method_is_held_against_the_pinned_one(buyer):
     assert [verdicts[name] for name in ("shots", "aggregation", "temperature")] == ["matches", "differs", "not stated"]
 
 
+@pytest.mark.slow
 def test_the_edit_at_the_end_of_a_long_note_is_quoted(buyer):
     long = "Measured zero-shot with greedy decoding, " + "on problems that were read by the harness and " * 20
     buyer.pages["/card"] = card(note=long + "with a limit of 3 seconds.")
@@ -157,6 +164,7 @@ def test_the_edit_at_the_end_of_a_long_note_is_quoted(buyer):
     assert ("limit of 3 seconds.”" in summary, "limit of 30 seconds.”" in summary, len(summary) < 400) == (True,) * 3
 
 
+@pytest.mark.slow
 def test_a_card_that_has_stopped_flapping_is_judged_again(pinned):
     for score in ("88.0", "84.0", "88.0", "84.0", "84.0", "84.0"):
         pinned.pages["/card"] = card(score)
@@ -164,6 +172,7 @@ def test_a_card_that_has_stopped_flapping_is_judged_again(pinned):
     assert pinned.look()[1]["headline_divergence"] == "resolved"
 
 
+@pytest.mark.slow
 def test_an_acknowledgement_that_lapses_between_two_checks_is_announced_once(pinned):
     pinned.pages["/card"] = card("84.5")
     pinned.look()

@@ -30,6 +30,7 @@ def buyer(buyer):
     return buyer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [40, 100])
 @pytest.mark.parametrize("suite", ["code", "tickets"])
 def test_a_check_names_the_cut_and_accuses_nobody(pinned, suite, share):
@@ -57,6 +58,7 @@ def test_a_check_names_the_cut_and_accuses_nobody(pinned, suite, share):
     assert (pinned.look(), pinned.result["status"]) == ((0, {"evidence_incomplete": "resolved"}), "met")
 
 
+@pytest.mark.slow
 def test_a_stop_string_inside_the_reasoning_is_a_cut(buyer):
     buyer.write_protocol("code", decode={"stop": ["\n\n"]})
     buyer.look("pin")
@@ -73,6 +75,7 @@ def test_pin_refuses_a_baseline_that_is_mostly_cut_after_one_trial(buyer):
     assert "max_tokens: 16384" in result.err
 
 
+@pytest.mark.slow
 def test_pin_names_a_lesser_cut_and_a_clone_with_only_the_lock_accuses_nobody_either(buyer):
     buyer.api = cutting(range(40))
     assert (buyer.look("pin"), buyer.result["status"]) == ((1, {"evidence_incomplete": "new"}), "undecided")
@@ -82,6 +85,7 @@ def test_pin_names_a_lesser_cut_and_a_clone_with_only_the_lock_accuses_nobody_ei
     assert set(buyer.look()[1]) == {"evidence_incomplete", "history_missing"}
 
 
+@pytest.mark.slow
 def test_a_real_fall_stands_beside_cuts_old_or_new(buyer):
     buyer.api = cutting(range(80, 90), "tickets")
     assert buyer.look("pin") == (0, {})
@@ -92,6 +96,7 @@ def test_a_real_fall_stands_beside_cuts_old_or_new(buyer):
     assert buyer.result["private"][0]["regressed"] == [f"tickets-{n}" for n in range(5)]
 
 
+@pytest.mark.slow
 def test_cuts_that_move_from_wrong_items_to_right_ones_are_no_fall(buyer):
     buyer.api = cutting(range(90, 100), "tickets")
     buyer.look("pin")
@@ -99,6 +104,7 @@ def test_cuts_that_move_from_wrong_items_to_right_ones_are_no_fall(buyer):
     assert buyer.look()[1] == {"evidence_incomplete": "new"}
 
 
+@pytest.mark.slow
 def test_a_fall_cannot_hide_behind_replies_that_are_no_longer_cut(buyer):
     buyer.api, buyer.right["tickets"] = cutting(range(80, 100), "tickets"), 100
     buyer.look("pin")
@@ -109,6 +115,7 @@ def test_a_fall_cannot_hide_behind_replies_that_are_no_longer_cut(buyer):
     assert "A fall since then can hide behind that" in buyer.finding("evidence_incomplete")["summary"]
 
 
+@pytest.mark.slow
 def test_fewer_cuts_than_at_the_pin_are_not_the_gain_that_the_card_claims(buyer):
     buyer.api, buyer.right["code"] = cutting(range(85, 90)), 90
     buyer.look("pin")
@@ -116,6 +123,7 @@ def test_fewer_cuts_than_at_the_pin_are_not_the_gain_that_the_card_claims(buyer)
     assert set(buyer.look()[1]) == {"headline_changed", "evidence_incomplete"}
 
 
+@pytest.mark.slow
 def test_a_successors_own_level_is_not_that_of_a_check_that_was_cut(pinned):
     pinned.clause["successors"], pinned.right["tickets"] = [{"since": "2020-01-01", "endpoint": "acme-2"}], 100
     pinned.api = cutting(range(100), "tickets")
@@ -131,11 +139,13 @@ def test_a_stop_string_that_fires_before_any_answer_is_a_cut(pinned):
     assert pinned.look()[1] == {"evidence_incomplete": "new"}
 
 
+@pytest.mark.slow
 def test_doctor_names_the_one_suite_to_pin_again(pinned):
     pinned.api = cutting(range(100))
     assert "`driftwatch pin acme --only code --reason TEXT`" in pinned("doctor").out
 
 
+@pytest.mark.slow
 def test_a_breach_that_stood_is_not_resolved_by_a_week_of_cuts(pinned):
     pinned.right["code"] = 70
     assert pinned.look()[1]["threshold_breached"] == "new"
@@ -144,6 +154,7 @@ def test_a_breach_that_stood_is_not_resolved_by_a_week_of_cuts(pinned):
     assert (findings["threshold_breached"], findings["evidence_incomplete"]) == ("open", "new")
 
 
+@pytest.mark.slow
 def test_a_gain_on_the_card_that_the_cut_replies_could_hold_is_no_divergence(buyer):
     buyer.clause["pinned"]["at_least"] = 80
     buyer.look("pin")
@@ -151,6 +162,7 @@ def test_a_gain_on_the_card_that_the_cut_replies_could_hold_is_no_divergence(buy
     assert set(buyer.look()[1]) == {"headline_changed", "evidence_incomplete"}
 
 
+@pytest.mark.slow
 def test_a_slices_floor_is_not_failed_by_cuts(buyer):
     rows = ({"id": n, "input": f"tickets {n}", "expected": "yes", "slice": "ab"[n >= 10]} for n in range(100))
     buyer.write("suites/tickets.jsonl", "\n".join(map(json.dumps, rows)))
@@ -165,6 +177,7 @@ def test_a_slices_floor_is_not_failed_by_cuts(buyer):
     )
 
 
+@pytest.mark.slow
 def test_a_contract_that_fixes_the_budget_makes_cuts_count(buyer):
     buyer.clause["pinned"]["fixed_budget"] = True
     buyer.look("pin")
@@ -187,6 +200,7 @@ def test_missing_results_give_a_range_and_no_interval(buyer):
     assert "70.0 to 72.0 (a range for 4 missing results)" in buyer("status").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["network_error", "cancelled", "ERROR", "never_heard_of", None])
 def test_an_ending_that_is_no_answer_accuses_nobody(pinned, ending):
     pinned.api = Response({"choices": [{"message": {"content": ""}, "finish_reason": ending}]})

@@ -14,6 +14,7 @@ from tests.support.buyer import card
 from tests.support.web import Response
 
 
+@pytest.mark.slow
 def test_a_broken_clause_endpoint_or_decisions_file_stops_no_other_clause(pinned):
     pinned.write("clauses/broken.yaml", "id: broken\ncontract: {vendor: X}\nheadlin: {}\n")
     pinned.write("decisions.yaml", "acknowledgements: 5\n")
@@ -26,6 +27,7 @@ def test_a_broken_clause_endpoint_or_decisions_file_stops_no_other_clause(pinned
     assert "decisions.yaml:1: acknowledgements" in pinned.last.err
 
 
+@pytest.mark.slow
 def test_a_bug_in_one_part_exits_4_and_the_rest_is_checked(pinned, monkeypatch):
     monkeypatch.setattr("driftwatch.measure.snapshots.headline_claims.compare_headline", lambda *arguments: 1 / 0)
     pinned.right["tickets"] = 80
@@ -40,6 +42,7 @@ def test_check_needs_a_pin_and_spends_nothing_without(buyer):
     assert result.err == "error: clauses/acme.yaml: is not pinned. Run `driftwatch pin acme`.\n"
 
 
+@pytest.mark.slow
 def test_items_that_always_fail_are_not_a_regression(pinned):
     pinned.api = lambda question: question in {f"tickets {n}" for n in range(5)} and Response("boom", 500)
     assert pinned.look() == (3, {"evidence_incomplete": "new"})
@@ -49,6 +52,7 @@ def test_items_that_always_fail_are_not_a_regression(pinned):
     assert (pinned.result["private"][0]["score"], pinned.result["status"]) == (90, "met")
 
 
+@pytest.mark.slow
 def test_an_outage_resolves_no_regression(pinned):
     pinned.right["code"] = 70
     assert pinned.look() == (1, {"threshold_breached": "new", "pinned_regression": "new"})
@@ -64,6 +68,7 @@ def test_an_outage_resolves_no_regression(pinned):
     assert pinned.look() == (0, {"threshold_breached": "resolved", "pinned_regression": "resolved"})
 
 
+@pytest.mark.slow
 def test_another_model_and_a_retired_one(pinned):
     pinned.served = "acme-coder-lite"
     assert pinned.look() == (1, {"model_changed": "new"})
@@ -72,6 +77,7 @@ def test_another_model_and_a_retired_one(pinned):
     assert pinned.look() == (3, {"model_retired": "new", "model_changed": "open", "evidence_incomplete": "new"})
 
 
+@pytest.mark.slow
 def test_other_items_at_the_same_score_are_named(pinned):
     pinned.right["code"] = range(10, 95)
     assert pinned.look() == (0, {"behaviour_changed": "new"})
@@ -93,12 +99,14 @@ def test_a_second_check_is_refused_while_one_runs(pinned):
     assert (result.code, pinned.paid, result.json["schema"]) == (3, 0, 1)
 
 
+@pytest.mark.slow
 def test_clauses_that_share_an_endpoint_and_a_digest_share_the_run(buyer):
     buyer.write("clauses/twin.yaml", buyer.clause | {"id": "twin"})
     assert (buyer("pin").code, buyer.paid) == (0, 400)
     assert (buyer("check").code, buyer.paid) == (0, 200)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lock", "told"),
     [("<<<<<<< HEAD\n", "driftwatch.lock:1: is damaged"), (json.dumps({"format": 99}), "a newer driftwatch")],
@@ -113,6 +121,7 @@ def test_a_lock_that_cannot_be_read_does_not_hold_back_pending_alerts(pinned, lo
     assert ["headline_changed" in pinned.news[0], pinned.news[1]] == [True, {"watch_stopped": "opened"}]
 
 
+@pytest.mark.slow
 def test_secrets_reach_no_output_store_report_or_alert(buyer, monkeypatch):
     key, token = "sk-very-secret-key-123", "hook-token-987654321"
     monkeypatch.setenv("ACME_KEY", key)

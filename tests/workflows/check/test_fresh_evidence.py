@@ -13,6 +13,8 @@ from driftwatch.wording.result_text import result_lines
 from driftwatch.workflows.check import check
 from tests.support.web import Response
 
+pytestmark = pytest.mark.slow
+
 
 class Gateway:
     """Gives each reply an id and a time stamp. While it caches, a question gets its last reply again."""

@@ -28,6 +28,7 @@ def gates_of(desk):
     return {gate["gate"]: gate["state"] for gate in desk.result["private"][0]["gates"]}
 
 
+@pytest.mark.slow
 def test_a_drop_in_one_slice_is_found_though_the_average_holds(desk):
     assert desk.look("pin") == (0, {})
     desk.right["tickets"] = range(6, 96)
@@ -43,12 +44,14 @@ def test_a_drop_in_one_slice_is_found_though_the_average_holds(desk):
     assert desk.look()[1]["private_regression/tickets/refunds"] == "resolved"
 
 
+@pytest.mark.slow
 def test_one_item_in_a_small_slice_accuses_nobody(desk):
     desk.look("pin")
     desk.right["tickets"] = range(1, 91)
     assert desk.look() == (0, {})
 
 
+@pytest.mark.slow
 def test_a_fall_of_the_whole_is_one_finding_that_names_the_slice(desk):
     desk.look("pin")
     desk.right["tickets"] = range(6, 90)
@@ -56,6 +59,7 @@ def test_a_fall_of_the_whole_is_one_finding_that_names_the_slice(desk):
     assert "Slices that fell: refunds." in desk.finding("private_regression")["summary"]
 
 
+@pytest.mark.slow
 def test_a_floor_on_a_slice_is_not_averaged_away(desk):
     with_gates(desk, slices={"Refunds": "90%"})
     assert desk.look("pin") == (0, {})
@@ -69,6 +73,7 @@ def test_a_floor_on_a_slice_is_not_averaged_away(desk):
     assert "threshold_breached/tickets" not in findings
 
 
+@pytest.mark.slow
 def test_a_failed_gate_outlasts_an_outage_and_a_broken_suite(desk):
     with_gates(desk, slices={"questions": 95})
     gate = "gate_failed/tickets/slices.questions"
@@ -81,6 +86,7 @@ def test_a_failed_gate_outlasts_an_outage_and_a_broken_suite(desk):
     assert desk.look() == (2, {gate: "open", "watch_stopped": "new", "evidence_incomplete": "open"})
 
 
+@pytest.mark.slow
 def test_missing_evidence_blocks_a_pass(desk):
     with_gates(desk, facts={"region": ["eu", "uk"]}, max_cost_per_accepted=0.01)
     assert desk.look("pin") == (0, {})
@@ -123,6 +129,7 @@ def test_a_gate_that_could_never_fail_is_refused_before_anything_is_spent(desk, 
     assert told in done.err
 
 
+@pytest.mark.slow
 def test_a_check_of_the_cards_alone_is_free_and_the_next_one_brings_the_verdict(pinned):
     pinned.look()
     measured = pinned.result["pinned"]

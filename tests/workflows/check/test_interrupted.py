@@ -10,6 +10,8 @@ import pytest
 from tests.support.buyer import card
 from tests.support.web import Response
 
+pytestmark = pytest.mark.slow
+
 
 def die_when(buyer, moment, how):
     """Start a check as a process of its own, and send it a signal once `moment` is set."""

@@ -6,6 +6,8 @@ from driftwatch.alerts.message import AlertMessage
 from tests.support.mishaps import Broken, Game
 from tests.support.watch import Clock
 
+pytestmark = pytest.mark.slow
+
 PLANTED = {
     1: ("driftwatch.measure.clauses.judging.judge_watch", lambda *given: []),
     2: ("driftwatch.store.register._lost", lambda *given: []),

@@ -4,6 +4,8 @@ import gzip
 import json
 import shutil
 
+import pytest
+
 from scripts.local_example import run_example
 from tests.support.cli import driftwatch
 from tests.support.machine import ROOT, shared
@@ -59,6 +61,7 @@ def test_wizardcoder_gains_two_points_and_a_note(tmp_path, cli):
     assert "All results are greedy decoding pass@1 score." in found["methodology_changed"]
 
 
+@pytest.mark.slow
 def test_nothing_simulated(tmp_path, llama):
     run_example(tmp_path / "real", llama, [shared("benchmarks/gsm8k/test.jsonl")])
 
@@ -74,6 +77,7 @@ def test_nothing_simulated(tmp_path, llama):
     assert [request["stream"] for request in requests] == [True] * 3
 
 
+@pytest.mark.slow
 def test_a_budget_too_small_for_the_real_model_is_named_and_accuses_nobody(tmp_path, llama, cli, monkeypatch):
     shutil.copytree(ROOT / "examples/local-model", tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("LOCAL_MODEL_URL", llama)

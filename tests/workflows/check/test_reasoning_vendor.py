@@ -114,12 +114,14 @@ def mended(buyer, decode):
     return result.out, line.strip()
 
 
+@pytest.mark.slow
 def test_doctor_mends_the_temperature_and_the_budget_in_one_step(buyer, vendor):
     told, line = mended(buyer, {"temperature": 0, "max_tokens": 1024, "seed": 7})
     assert line == "decode: {temperature: provider_default, max_tokens: 16384, seed: 7}"
     assert ("it rejects temperature (0" in told, "cut off by max_tokens (1024)" in told) == (True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cut", [range(40), range(60, 100), [n for n in range(100) if n % 5 < 2]])
 def test_doctor_finds_a_cut_of_two_items_in_five(buyer, vendor, cut):
     vendor.thinks = lambda question: THOUGHT if int(question.split()[1]) in cut else 10
@@ -130,6 +132,7 @@ def test_doctor_finds_a_cut_of_two_items_in_five(buyer, vendor, cut):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("thinks", "most", "decode", "line"),
     [
@@ -145,6 +148,7 @@ def test_doctor_gives_a_budget_that_is_both_taken_and_enough(buyer, vendor, thin
     assert mended(buyer, decode)[1] == f"decode: {line}"
 
 
+@pytest.mark.slow
 def test_doctor_keeps_within_the_context_window(buyer, vendor):
     buyer.settings["endpoints"]["acme"]["context_window"] = 8000
     assert re.fullmatch(r"decode: \{max_tokens: 79\d\d\}", mended(buyer, {"max_tokens": 16384})[1])
@@ -161,6 +165,7 @@ def test_for_a_library_protocol_doctor_prints_a_whole_file(buyer, vendor):
     assert buyer("doctor").code == 0
 
 
+@pytest.mark.slow
 def test_a_setting_that_is_known_to_be_ignored_is_not_taken_for_applied(buyer, serve):
     server = serve(lambda request: spoken("gemini", Speech("yes", model="gemini-3.6-flash", id=None), request))
     buyer.settings["endpoints"]["acme"] = {"api": "gemini", "base_url": server.url, "model": "gemini-3.6-flash"}
@@ -174,6 +179,7 @@ def test_a_setting_that_is_known_to_be_ignored_is_not_taken_for_applied(buyer, s
     assert "ignored by this endpoint: temperature" in (buyer.root / "report.md").read_text()
 
 
+@pytest.mark.slow
 def test_doctor_lowers_a_budget_that_fills_the_servers_context(buyer, vendor, serve):
     def respond(request):
         if (budget := request.json["max_tokens"]) < 8190:
@@ -185,6 +191,7 @@ def test_doctor_lowers_a_budget_that_fills_the_servers_context(buyer, vendor, se
     assert 4096 <= int(re.search(r"\d+", mended(buyer, {"max_tokens": 16384})[1])[0]) < 8190
 
 
+@pytest.mark.slow
 def test_a_judge_has_room_to_reason_by_default_and_doctor_mends_its_temperature(buyer, vendor, serve):
     server = serve(judge := Reasoner(lambda request: verdict(material(request)["answer"])))
     buyer.settings["endpoints"]["j"] = {"api": "openai-chat", "base_url": server.url, "model": "m", "judge": True}

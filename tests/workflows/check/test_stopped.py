@@ -41,6 +41,7 @@ MISHAPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_every_channel_gets_a_stop_its_reminder_and_its_end(breached, serve, mishap):
     watch, monitor, (name, damage) = breached, serve(lambda request: Response("ok")), MISHAPS[mishap]
@@ -69,6 +70,7 @@ def test_every_channel_gets_a_stop_its_reminder_and_its_end(breached, serve, mis
     assert watch.due == ["2027-02-25"]
 
 
+@pytest.mark.slow
 def test_a_deleted_clause_stays_in_sight_until_a_reason_closes_its_incidents(breached):
     watch = breached
     (watch.root / "clauses/acme.yaml").unlink()
@@ -90,6 +92,7 @@ def test_a_deleted_clause_stays_in_sight_until_a_reason_closes_its_incidents(bre
     assert (watch("check", day=28).code, watch.news) == (2, {})  # No clause is left.
 
 
+@pytest.mark.slow
 def test_a_suite_that_leaves_its_clause_resolves_nothing_without_a_reason(breached):
     watch = breached
     del watch.buyer.clause["pinned"]
@@ -101,6 +104,7 @@ def test_a_suite_that_leaves_its_clause_resolves_nothing_without_a_reason(breach
     assert (watch.last.code, watch.told("threshold_breached")["closed"]) == (0, True)
 
 
+@pytest.mark.slow
 def test_a_vendors_outage_is_no_stop_of_ours_but_is_reminded_of(breached):
     watch = breached
     watch.buyer.api = Response("down", 503)
@@ -109,6 +113,7 @@ def test_a_vendors_outage_is_no_stop_of_ours_but_is_reminded_of(breached):
     assert watch.news["evidence_incomplete"] == "reminder"
 
 
+@pytest.mark.slow
 def test_a_daily_reading_of_the_cards_notices_that_full_checks_have_ceased(breached):
     watch = breached
     assert "watch_stopped" not in watch.look("check", "--cards-only", day=14)
@@ -117,6 +122,7 @@ def test_a_daily_reading_of_the_cards_notices_that_full_checks_have_ceased(breac
     assert watch.look("check", day=18)["watch_stopped"] == "resolved"
 
 
+@pytest.mark.slow
 def test_a_slip_or_a_busy_workspace_alarms_only_once_a_clause_is_overdue(breached):
     watch = breached
     assert (watch("check", "acme", "acne", day=8).code, watch.news) == (2, {})
@@ -125,6 +131,7 @@ def test_a_slip_or_a_busy_workspace_alarms_only_once_a_clause_is_overdue(breache
         assert (watch("check", day=21).code, watch.news) == (3, {"watch_stopped": "opened"})
 
 
+@pytest.mark.slow
 def test_a_check_that_is_killed_every_week_alerts_before_it_dies_again(breached, monkeypatch):
     def die(*arguments):
         raise KeyboardInterrupt
@@ -134,6 +141,7 @@ def test_a_check_that_is_killed_every_week_alerts_before_it_dies_again(breached,
     assert (breached("check", day=21).code, breached.news) == (130, {"watch_stopped": "opened"})
 
 
+@pytest.mark.slow
 def test_a_channel_that_is_down_during_an_alarm_is_notified_at_the_next_check(breached):
     watch = breached
     (watch.root / ".driftwatch/store.db").write_bytes(b"x" * 5000)
@@ -152,6 +160,7 @@ def test_one_broken_channel_does_not_hide_the_others(tmp_path):
     assert list(read_alert_settings(tmp_path).alerts) == ["ops"]
 
 
+@pytest.mark.slow
 def test_a_first_channel_gets_the_open_findings_and_its_lack_is_warned_of(watch):
     channels = watch.buyer.settings.pop("alerts")
     watch.save()
@@ -165,6 +174,7 @@ def test_a_first_channel_gets_the_open_findings_and_its_lack_is_warned_of(watch)
     assert (watch("check", day=9).code, watch.news) == (1, {})
 
 
+@pytest.mark.slow
 def test_no_alerts_judges_and_records_and_alerts_stay_pending(breached, serve):
     watch, monitor = breached, serve(lambda request: Response("ok"))
     watch.buyer.settings["heartbeat"] = monitor.url
@@ -188,6 +198,7 @@ OTHER_VERSIONS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", OTHER_VERSIONS)
 def test_a_state_that_alternates_is_one_open_finding_until_it_settles(watch, what):
     for key in ("pinned", "private"):
@@ -204,6 +215,7 @@ def test_a_state_that_alternates_is_one_open_finding_until_it_settles(watch, wha
     assert (0 in codes[2:-1], codes[-1]) == (False, 0)
 
 
+@pytest.mark.slow
 def test_a_breach_that_comes_and_goes_is_not_alleged_in_a_week_without_it(breached):
     watch = breached
     for day, right in ((14, 17), (21, 10), (28, 17)):

@@ -2,10 +2,13 @@
 
 import shutil
 
+import pytest
+
 from tests.support.cli import driftwatch
 from tests.support.machine import ROOT
 
 
+@pytest.mark.slow
 def test_a_higher_average_with_one_unauthorised_refund_fails_its_gate(tmp_path):
     root = shutil.copytree(ROOT / "examples/support-desk", tmp_path / "desk")
     pinned = driftwatch(root, "pin", "--json")

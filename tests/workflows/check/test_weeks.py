@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from driftwatch.base.clock import utc_now
 from driftwatch.base.text import day
 from tests.support.buyer import BEST_OF_THREE, card
@@ -163,12 +165,14 @@ def test_the_weeks(pinned):
     assert buyer.news == [{"headline_divergence": "reopened", "headline_changed": "reopened"}]
 
 
+@pytest.mark.slow
 def test_a_real_gain_is_no_divergence(pinned):
     pinned.pages["/card"], pinned.right["code"] = card("87.0"), 88
     assert pinned.look() == (1, {"headline_changed": "new"})
     assert (pinned.finding("headline_changed")["severity"], pinned.result["pinned"]["movement"]) == ("warning", "up")
 
 
+@pytest.mark.slow
 def test_a_divergence_resolves_when_the_pinned_score_catches_up(pinned):
     pinned.pages["/card"] = card("87.0")
     assert pinned.look() == (1, {"headline_divergence": "new", "headline_changed": "new"})
@@ -176,6 +180,7 @@ def test_a_divergence_resolves_when_the_pinned_score_catches_up(pinned):
     assert pinned.look() == (1, {"headline_changed": "open", "headline_divergence": "resolved"})
 
 
+@pytest.mark.slow
 def test_the_drift_comes_as_a_successor(pinned):
     pinned.pages["/card-2"], pinned.right["tickets"] = card("87.0", BEST_OF_THREE, model="Acme Coder 2"), 88
     successor = {"endpoint": "acme-2", "model": "Acme Coder 2", "sources": [f"{pinned.vendor.url}/card-2"]}
@@ -187,6 +192,7 @@ def test_the_drift_comes_as_a_successor(pinned):
     assert pinned.look()[1]["model_changed"] == "new"
 
 
+@pytest.mark.slow
 def test_a_clone_with_the_lock_but_no_store_finds_the_drift(pinned):
     shutil.rmtree(pinned.root / ".driftwatch")
     pinned.drift()
