@@ -12,14 +12,7 @@ from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.summary import say_wrapped
 from driftwatch.contracts.reading.lint import LintPoint
 from driftwatch.spec.workspace import Workspace
-from driftwatch.workflows.clause_lint import (
-    ContractLint,
-    DraftOptions,
-    contract_wording,
-    find_clause,
-    is_yaml,
-    lint_all,
-)
+from driftwatch.workflows import clause_lint
 
 _STATES = {"open": "open", "pinned": "pinned only", "agreed": "agreed"}
 
@@ -55,13 +48,13 @@ def lint_command(names: tuple[str, ...], folder: Path, as_json: bool, **given: s
       driftwatch clause lint msa.docx --card https://acme.example/models/coder --endpoint acme
     """
     workspace = Workspace.open(optional=bool(names))
-    options = DraftOptions(folder, **{key: (value or "").strip() or None for key, value in given.items()})
+    options = clause_lint.DraftOptions(folder, **{key: (value or "").strip() or None for key, value in given.items()})
     found: dict[str, list[Any]] = {"clauses": [], "contracts": [], "problems": []}
-    for result in lint_all(workspace, names, options):
+    for result in clause_lint.lint_all(workspace, names, options):
         if isinstance(result, InputError):
             found["problems"].append(str(result))
             warn(f"error: {result}")
-        elif isinstance(result, ContractLint):
+        elif isinstance(result, clause_lint.ContractLint):
             found["contracts"].append(result)
             if not as_json:
                 _say_contract(result)
@@ -84,7 +77,7 @@ def _say_points(title: str, points: Sequence[LintPoint]) -> None:
     say()
 
 
-def _say_contract(contract: ContractLint) -> None:
+def _say_contract(contract: clause_lint.ContractLint) -> None:
     for warning in contract.warnings:
         warn(f"warning: {contract.file}: {warning}")
     if not contract.citations:
@@ -112,8 +105,8 @@ def text_command(name: str, as_json: bool) -> None:
     Example:
       driftwatch clause text acme-humaneval > annex.md
     """
-    workspace = Workspace.open(optional=is_yaml(name))
-    text, unpinned = contract_wording(workspace, clause := find_clause(workspace, name))
+    workspace = Workspace.open(optional=clause_lint.is_yaml(name))
+    text, unpinned = clause_lint.contract_wording(workspace, clause := clause_lint.find_clause(workspace, name))
     if unpinned:
         warn(f"warning: not pinned yet, and so without a baseline: {listed(unpinned)}.")
     if not clause.pinned:

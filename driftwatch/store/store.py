@@ -12,16 +12,7 @@ from sqlmodel import Session
 from driftwatch.base.errors import Unavailable
 from driftwatch.base.text import one_line
 from driftwatch.spec.workspace import Workspace
-from driftwatch.store.engines import (
-    DATABASE_KEY,
-    STORE_FILE,
-    STORE_FOLDER,
-    WRITE_LOCK,
-    is_sqlite,
-    postgres_engine,
-    sqlite_engine,
-    store_folder,
-)
+from driftwatch.store import engines
 from driftwatch.store.migrate import migrate
 
 DURABLE = "durable"
@@ -47,12 +38,15 @@ class Store:
     def open(cls, workspace: Workspace, *, holder: int | None = None) -> Self:
         """Open the workspace's store, creating or migrating it if needed. `holder` is what `locks.locked` yielded."""
         if workspace.settings.database:
-            store = cls(postgres_engine(workspace.settings.database), DATABASE_KEY, holder)
+            store = cls(engines.postgres_engine(workspace.settings.database), engines.DATABASE_KEY, holder)
         else:
-            store = cls(sqlite_engine(store_folder(workspace.root) / STORE_FILE), f"{STORE_FOLDER}/{STORE_FILE}")
+            store = cls(
+                engines.sqlite_engine(engines.store_folder(workspace.root) / engines.STORE_FILE),
+                f"{engines.STORE_FOLDER}/{engines.STORE_FILE}",
+            )
         try:
             with translate_db_errors(store.name):
-                migrate(store.engine, store.name, lambda: store_folder(workspace.root))
+                migrate(store.engine, store.name, lambda: engines.store_folder(workspace.root))
         except BaseException:
             store.engine.dispose()
             raise
@@ -73,7 +67,7 @@ class Store:
     def frozen(self) -> Iterator[Session]:
         """Yield a session that sees the store as of one moment, while a check may go on writing."""
         with self.read() as session:
-            start = "BEGIN" if is_sqlite(self.engine) else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            start = "BEGIN" if engines.is_sqlite(self.engine) else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             session.connection().exec_driver_sql(start)
             yield session
 
@@ -92,16 +86,16 @@ class Store:
                 finally:
                     self._transaction = None
                 session.commit()
-                if session.info.get(DURABLE) and is_sqlite(self.engine):
+                if session.info.get(DURABLE) and engines.is_sqlite(self.engine):
                     with suppress(DBAPIError):  # The commit succeeded, so a full disk here is no failure.
                         session.connection().exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
 
     def _take_write_lock(self, session: Session) -> None:
         connection = session.connection()
-        if is_sqlite(self.engine):
+        if engines.is_sqlite(self.engine):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             return
-        connection.exec_driver_sql(f"SELECT {WRITE_LOCK}")
+        connection.exec_driver_sql(f"SELECT {engines.WRITE_LOCK}")
         held = f"SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = {self._holder})"
         if self._holder is not None and not connection.exec_driver_sql(held).scalar():
             fix = "Run the command again: it goes on from here."

@@ -18,12 +18,7 @@ from driftwatch.measure.job import Job, start_job
 from driftwatch.measure.problems import problem_from
 from driftwatch.measure.runs.estimates import trials_available
 from driftwatch.measure.runs.permission import require_allowed_judges, require_may_test
-from driftwatch.measure.snapshots.headline_claims import (
-    ClauseCards,
-    fetch_cards,
-    require_headline_pin,
-    take_headline_pin,
-)
+from driftwatch.measure.snapshots import headline_claims
 from driftwatch.measure.suites.baselines import plan_of
 from driftwatch.measure.suites.suite_runs import SuiteRuns, load_suite_runs
 from driftwatch.operations.heartbeat import try_heartbeat
@@ -68,7 +63,7 @@ def doctor(workspace: Workspace, ids: Sequence[str], progress: Progress) -> Iter
     with start_job(workspace, JobKind.DOCTOR, progress=progress) as job:
         loaded = load_clauses(job, ids, job.clock())
         yield from _try_files(workspace, loaded)
-        for cards in fetch_cards(job, loaded.cases):
+        for cards in headline_claims.fetch_cards(job, loaded.cases):
             yield diagnose(f"card of {cards.case.id}", _try_card, job, cards)
         yield from _try_suites(job, loaded.cases)
         for name in workspace.settings.alerts:
@@ -88,10 +83,10 @@ def _try_files(workspace: Workspace, loaded: LoadedClauses) -> Iterator[Diagnosi
     yield Diagnosis("files", f"{count(len(loaded.cases), 'clause')} read, and the store opens")
 
 
-def _try_card(job: Job, cards: ClauseCards) -> str:
+def _try_card(job: Job, cards: headline_claims.ClauseCards) -> str:
     if cards.case.pin.headline:
-        require_headline_pin(cards.case, cards.terms)
-    sources = take_headline_pin(job, cards, None, job.clock()).sources
+        headline_claims.require_headline_pin(cards.case, cards.terms)
+    sources = headline_claims.take_headline_pin(job, cards, None, job.clock()).sources
     return "; ".join(f"{source} gives {Claim(**pin.claim).printed}" for source, pin in sources.items())
 
 

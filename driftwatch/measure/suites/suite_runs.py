@@ -6,15 +6,7 @@ from functools import partial
 
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
-from driftwatch.measure.suites.baselines import (
-    as_pinned,
-    baseline_look,
-    field_of,
-    has_older_scorer,
-    pin_of,
-    plan_of,
-    run_look,
-)
+from driftwatch.measure.suites import baselines
 from driftwatch.measure.suites.edits import require_unedited, user_edits
 from driftwatch.measure.suites.gate_evidence import observe, require_fitting_terms, slices_of
 from driftwatch.measure.suites.regrading import regraded_pin, regraded_runs
@@ -75,8 +67,8 @@ class SuiteRuns:
         repeated = repeated_replies([*earlier, *((run.items, run.marks) for _, run in self.looks)])[len(earlier) :]
         pairs = zip(self.looks, repeated, strict=True)
         safe_date = self.case.past.safe_date
-        later = (run_look(run, safe_date(row.at), again) for (row, run), again in pairs)
-        return History(replace(baseline_look(self.pin), at=safe_date(self.pin.at)), tuple(later))
+        later = (baselines.run_look(run, safe_date(row.at), again) for (row, run), again in pairs)
+        return History(replace(baselines.baseline_look(self.pin), at=safe_date(self.pin.at)), tuple(later))
 
     def evidence(self, job: Job) -> SuiteEvidence:
         history, tally = self.history(), partial(measurement_of, fixed_budget=self.suite.fixed_budget)
@@ -88,7 +80,7 @@ class SuiteRuns:
         endpoint = job.workspace.settings.endpoints.get(self.case.endpoint)
         return SuiteEvidence(
             suite=self.suite,
-            digest=self.pin.digest if has_older_scorer(self.pin, self.plan) else self.plan.digest,
+            digest=self.pin.digest if baselines.has_older_scorer(self.pin, self.plan) else self.plan.digest,
             history=history,
             measurements=(
                 tally(self.pin.run, history.baseline, self.pin.counts),
@@ -127,7 +119,7 @@ class SuiteRuns:
     def _earlier_baseline(self) -> float | None:
         superseded = (old.suites.get(self.suite.protocol) for old in self.case.pin.superseded if old.at == self.pin.at)
         moved = (pin for pin in superseded if pin and pin.run not in self.pin.runs)
-        return next((judged_score(baseline_look(pin).scores) for pin in moved), None)
+        return next((judged_score(baselines.baseline_look(pin).scores) for pin in moved), None)
 
     def _first_served(self) -> tuple[str, ...]:
         release = self.case.release.since
@@ -151,13 +143,13 @@ def load_suite_runs(job: Job, case: Case, suite: Suite, *, may_spend: bool = Fal
 
 def stored_suite_runs(job: Job, case: Case, suite: Suite) -> SuiteRuns:
     """Load the suite's runs as they were graded at the time."""
-    plan = plan_of(job, case, suite)
-    if (locked := pin_of(case, suite, plan)) is None:
-        raise case.not_pinned(*field_of(case, suite))
+    plan = baselines.plan_of(job, case, suite)
+    if (locked := baselines.pin_of(case, suite, plan)) is None:
+        raise case.not_pinned(*baselines.field_of(case, suite))
     with job.store.read() as session:
         rows = results.looks_of(session, case.id, locked.runs)
         by_id = load_runs(session, [locked.run, *(row.run for row in rows)])
-    runs = SuiteRuns(case, suite, as_pinned(plan, locked), locked, locked, by_id.get(locked.run))
+    runs = SuiteRuns(case, suite, baselines.as_pinned(plan, locked), locked, locked, by_id.get(locked.run))
     runs.add((row, by_id[row.run]) for row in rows)
     return runs
 
@@ -172,7 +164,7 @@ def require_comparable(job: Job, runs: SuiteRuns) -> None:
 def regraded(job: Job, runs: SuiteRuns, *, may_spend: bool) -> SuiteRuns:
     """Return the runs graded again, if the scorer or an expected answer has been fixed since the pin."""
     pin, baseline, plan = runs.locked, runs.baseline, runs.plan
-    if has_older_scorer(pin, plan):
+    if baselines.has_older_scorer(pin, plan):
         pin = regraded_pin(job, runs.case, plan, pin, may_spend=may_spend)
         with job.store.read() as session:
             baseline = load_runs(session, [pin.run])[pin.run]

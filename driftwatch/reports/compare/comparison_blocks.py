@@ -3,21 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from driftwatch.base.text import as_text, count, day, money, one_line
-from driftwatch.compare.result_types import (
-    ItemAnswer,
-    ItemChange,
-    PairwiseResult,
-    RunComparison,
-    RunMetrics,
-    SliceChange,
-)
+from driftwatch.compare import result_types
 from driftwatch.reports.blocks import BulletsBlock, ParagraphBlock, PictureBlock, Section, TableCell, facts, table
 from driftwatch.reports.page_templates import render_template
 from driftwatch.stats.calibration import Calibration
 from driftwatch.wording.number_text import change_with_interval, signed, span
 
 _MAX_SLICES = 6
-_Rows = dict[str, Callable[[RunMetrics], str | None]]
+_Rows = dict[str, Callable[[result_types.RunMetrics], str | None]]
 
 _MEASURES: _Rows = {
     "Score (95% interval)": lambda side: f"{side.score:.1f} ({span(side.population_interval)})",
@@ -42,7 +35,7 @@ _ORIGINS: _Rows = {
 }
 
 
-def verdict(compared: RunComparison) -> str:
+def verdict(compared: result_types.RunComparison) -> str:
     a, b, margin = compared.a, compared.b, f"{compared.margin:g} point{'s' * (compared.margin != 1)}"
     if compared.different:
         text = f"scores {abs(compared.change):.1f} points {'higher' if compared.change > 0 else 'lower'} than {a.name}"
@@ -53,7 +46,7 @@ def verdict(compared: RunComparison) -> str:
     return f"No difference is shown, and nor is equivalence. {loss}"
 
 
-def figures(compared: RunComparison) -> str:
+def figures(compared: result_types.RunComparison) -> str:
     a, b, change = compared.a, compared.b, change_with_interval(compared.change, compared.change_interval)
     return (
         f"{a.name} scores {a.score:.1f} and {b.name} {b.score:.1f}. On {count(compared.items, 'item')} the change is "
@@ -61,24 +54,24 @@ def figures(compared: RunComparison) -> str:
     )
 
 
-def byline(compared: RunComparison) -> str:
+def byline(compared: result_types.RunComparison) -> str:
     protocols = " and ".join(dict.fromkeys((compared.a.protocol, compared.b.protocol)))
     return f"A {compared.label}: {protocols}. {compared.subset or ''}".rstrip()
 
 
-def standing(answer: ItemAnswer) -> str:
+def standing(answer: result_types.ItemAnswer) -> str:
     if answer.attempts > 1:
         return f"{answer.passes} of {answer.attempts} passed"
     words = answer.status.replace("_", " ")
     return words if answer.score in (None, 0, 100) else f"{words}, {answer.score:.0f} points"
 
 
-def item_lists(compared: RunComparison) -> dict[str, tuple[ItemChange, ...]]:
+def item_lists(compared: result_types.RunComparison) -> dict[str, tuple[result_types.ItemChange, ...]]:
     lists = {"Prohibited": compared.prohibited, "Regressed": compared.regressions, "Fixed": compared.fixes}
     return {title: items for title, items in lists.items() if items}
 
 
-def heads(compared: RunComparison) -> tuple[str, str]:
+def heads(compared: result_types.RunComparison) -> tuple[str, str]:
     """Return the column headings for the two runs."""
     a, b = compared.a.name, compared.b.name
     return a if a == "current" else f"{a} (current)", b if b == "candidate" else f"{b} (candidate)"
@@ -88,7 +81,7 @@ def small_print(text: str) -> ParagraphBlock:
     return ParagraphBlock(text=text, tone="soft")
 
 
-def sections(compared: RunComparison) -> Iterator[Section]:
+def sections(compared: result_types.RunComparison) -> Iterator[Section]:
     yield Section(title="The change", note="with 95% intervals", blocks=(_changes_chart(compared),), half=True)
     yield _tests(compared)
     if compared.slices:
@@ -110,7 +103,7 @@ def _p(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
-def _tests(compared: RunComparison) -> Section:
+def _tests(compared: result_types.RunComparison) -> Section:
     def shown(is_shown: bool, how: str) -> TableCell:
         return TableCell(text="shown" if is_shown else "not shown", style="strong" if is_shown else "plain", note=how)
 
@@ -125,7 +118,7 @@ def _tests(compared: RunComparison) -> Section:
     return Section(title="What the items show", note="each at 5%", blocks=(claims,), half=True)
 
 
-def _side_by_side(compared: RunComparison, title: str, getters: _Rows) -> Section:
+def _side_by_side(compared: result_types.RunComparison, title: str, getters: _Rows) -> Section:
     cells = {label: [get(side) for side in (compared.a, compared.b)] for label, get in getters.items()}
     rows: list[list[TableCell | str]] = [
         [name, *("not known" if cell is None else cell or "none" for cell in row)]
@@ -141,11 +134,11 @@ def _setting(value: object) -> str:
     return "default" if value is None else one_line(as_text(value), 200)
 
 
-def _size(part: SliceChange) -> str:
+def _size(part: result_types.SliceChange) -> str:
     return count(part.items, "item") + (f", {part.missing:,} without a score" if part.missing else "")
 
 
-def _difference_badge(part: SliceChange) -> TableCell:
+def _difference_badge(part: result_types.SliceChange) -> TableCell:
     if not part.different:
         return TableCell(text="not shown", tone="soft", style="badge")
     if part.change > 0:
@@ -153,7 +146,7 @@ def _difference_badge(part: SliceChange) -> TableCell:
     return TableCell(text="worse", tone="bad", style="badge")
 
 
-def _slices(compared: RunComparison) -> Section:
+def _slices(compared: result_types.RunComparison) -> Section:
     rows: list[list[TableCell | str]] = [
         [
             TableCell(text=part.name, style="strong", note=_size(part)),
@@ -171,7 +164,7 @@ def _slices(compared: RunComparison) -> Section:
     return Section(title="Slices", blocks=(table(columns, rows), small_print(note)))
 
 
-def _pairwise(compared: RunComparison, judged: PairwiseResult) -> Section:
+def _pairwise(compared: result_types.RunComparison, judged: result_types.PairwiseResult) -> Section:
     a, b = compared.a.name, compared.b.name
     text = f"The judge prefers {a if judged.preferred == 'a' else b}" if judged.preferred else "No preference is shown"
     points = [
@@ -219,7 +212,7 @@ def _calibration(name: str, stats: Calibration) -> Section:
     return Section(title=f"Calibration of {name}", blocks=(loss, _reliability_chart(stats), note), half=True)
 
 
-def _changes_chart(compared: RunComparison) -> PictureBlock:
+def _changes_chart(compared: result_types.RunComparison) -> PictureBlock:
     """Draw the change on all items and on the first slices, against the margin."""
     rows = [("All items", compared.change, compared.change_interval)]
     rows += [(one_line(each.name, 30), each.change, each.change_interval) for each in compared.slices[:_MAX_SLICES]]

@@ -8,19 +8,12 @@ from driftwatch.cards.extract.card_models import name_in_title
 from driftwatch.cards.extract.footnote_marks import canonical_marker, split_markers
 from driftwatch.cards.extract.outline import Outline
 from driftwatch.cards.extract.raw_score import RawScore
+from driftwatch.cards.extract.tables import vocabulary
 from driftwatch.cards.extract.tables.axes import Axes, find_axes, is_sub_task, names_in
 from driftwatch.cards.extract.tables.cell_scores import PrintedScore, read_scores, slot_facets, slot_names
 from driftwatch.cards.extract.tables.label_summaries import LabelSummary, summarise_labels
 from driftwatch.cards.extract.tables.labels import AxisLabel, read_label
 from driftwatch.cards.extract.tables.table_shape import EMPTY, TablePart, split_table
-from driftwatch.cards.extract.tables.vocabulary import (
-    ABOUT_OTHER_NUMBERS,
-    ABOUT_RESULTS,
-    GENERIC,
-    SUMMARY,
-    names_other_quantity,
-    role_of,
-)
 from driftwatch.cards.facets import add_facets, read_facets, without_facets
 from driftwatch.cards.names import Benchmarks, model_likeness, name_key, word_set
 from driftwatch.cards.sentences import CAPTION_NUMBER
@@ -70,12 +63,12 @@ def _table_context(outline: Outline, index: int, table: Table, subject: str, ben
     benchmark = next((names.pop() for names in named if len(names) == 1), "")
     titles = [name for text in (caption, *headings) if model_likeness(name := name_in_title(text)) == 1]
     model = next((name for name in titles if not benchmarks.mentions(name)), subject)
-    about = bool(benchmark or ABOUT_RESULTS.search(" ".join((caption, *headings[:3], introduction[-200:]))))
+    about = bool(benchmark or vocabulary.ABOUT_RESULTS.search(" ".join((caption, *headings[:3], introduction[-200:]))))
     topic = re.split(r"[.:(]\s| \(", caption)[0] or next(iter(headings), "")
     topic = re.sub(r"(?i)^[\d.]+\s+|^(?:results?|scores?|performance) on (?:the )?|\s+(?:results?|scores?)$", "", topic)
     topic = topic if len(topic) < 60 else ""
     lead = introduction[-200:] if introduction.endswith((":", "：")) else ""
-    is_other = bool(ABOUT_OTHER_NUMBERS.search(caption[:120] or " ".join((lead, *headings[:1]))))
+    is_other = bool(vocabulary.ABOUT_OTHER_NUMBERS.search(caption[:120] or " ".join((lead, *headings[:1]))))
     return TableContext(model, benchmark, topic, about, topic if caption and len(topic) < 28 else "", is_other)
 
 
@@ -120,7 +113,7 @@ class _PartReader:
         if self.axes.is_scores:
             return self.axes.has_names or not self.context.about_other_numbers
         has_models = any(line.role == "model" for line in self.part.row_lines)
-        if self.context.about_other_numbers or (names_other_quantity(self.part.corner) and not has_models):
+        if self.context.about_other_numbers or (vocabulary.names_other_quantity(self.part.corner) and not has_models):
             return False
         summaries = [*self.rows.values(), *self.columns.values()]
         others = sum(summary.is_other_quantity for summary in summaries)
@@ -146,7 +139,7 @@ class _PartReader:
             return ""
         if named:
             return named
-        if role_of(line.heading) in ("category", "metric") and self.context.caption:
+        if vocabulary.role_of(line.heading) in ("category", "metric") and self.context.caption:
             return self.context.caption
         has_parts = any(map(is_sub_task, names)) or any(read_label(cell.text).metric for cell in line.cells.values())
         return self.context.benchmark if has_parts else ""
@@ -158,7 +151,7 @@ class _PartReader:
         label = next((summary.benchmark for summary in summaries if summary.benchmark), AxisLabel(""))
         raw.model = " ".join(name for summary in summaries for name in summary.model)
         model_labels = (each.text for line in self.axes.model_lines for each in line.cells.values())
-        if not raw.model and self.axes.model_lines and not any(map(GENERIC.fullmatch, model_labels)):
+        if not raw.model and self.axes.model_lines and not any(map(vocabulary.GENERIC.fullmatch, model_labels)):
             return None
         if _SIZE_OR_PRECISION.fullmatch(raw.model):
             raw.model = f"{self.context.model} {raw.model}".strip()
@@ -200,7 +193,7 @@ class _PartReader:
             raw.benchmark = self.table_benchmark or self.context.benchmark or raw.metric or ""
         elif not self.table_benchmark or name_key(self.table_benchmark) == name_key(name):
             raw.benchmark = name
-        elif SUMMARY.fullmatch(name):
+        elif vocabulary.SUMMARY.fullmatch(name):
             raw.benchmark, raw.metric = self.table_benchmark, raw.metric or name
         elif name.lower() in word_set("languages"):
             raw.benchmark = self.table_benchmark
