@@ -69,7 +69,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[test]'
+	$(INSTALL) --editable '.[test,apprise]'
 	touch $@ .venv/.runtime
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python

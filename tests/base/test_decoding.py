@@ -42,7 +42,7 @@ def test_a_declared_charset_counts_unless_the_bytes_are_utf8(encoding):
     ],
 )
 def test_what_would_be_misread_is_refused(data):
-    with pytest.raises(InputError, match=r"^a\.csv: .* Save it as UTF-8\.$"):
+    with pytest.raises(InputError, match=r"^a\.csv: .* Save it as UTF-8\.( Remove any NUL characters\.)?$"):
         decode_text(data, "a.csv")
 
 

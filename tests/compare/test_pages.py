@@ -5,6 +5,8 @@ import pytest
 from driftwatch.reports.compare import map_page
 from tests.support.choosing import WORKED_ASSUMPTIONS, question, six_zones
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = '</script><!--<script></pre><img src=x onerror="document.title=1">{{ 7*7 }} & ' + "w" * 110
 LIGHTNESS = """([item, row, depth]) => {
   const y = TOP + row * picture.rowHeight + depth * (picture.rowHeight - 4);
@@ -111,7 +113,6 @@ def test_items_and_replies_stay_text(desk, opened, command):
     assert (page.locator("img").count(), page.title() != "1", "<b>a" in page.inner_text("main")) == (0, True, True)
 
 
-@pytest.mark.slow
 def test_the_memo_leads_with_the_decision_and_runs_no_script(desk, opened):
     desk.memo(desk.worked(), WORKED_ASSUMPTIONS, "-o", "x.html")
     for page in map(opened, (380, 1100)):

@@ -91,6 +91,7 @@ def test_who_excludes_whom(either, monkeypatch):
             pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("either", ["postgresql"], indirect=True)
 def test_a_job_that_lost_its_lock_writes_no_more(either):
     ours = "locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"

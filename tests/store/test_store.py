@@ -70,6 +70,7 @@ def test_a_newer_store_is_refused(stored):
     assert (stored("check").code, "a newer driftwatch" in stored("status").err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_store_that_is_damaged_or_out_of_reach_exits_3(small):
     small.write(".driftwatch/store.db", "not a database" * 100)
     assert (small("check").code, "restore a backup" in small("status").err) == (3, True)

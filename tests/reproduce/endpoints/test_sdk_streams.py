@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.formats import Speech, error_event, events, frames, spoken, streamed
 
+pytestmark = pytest.mark.slow
+
 SAID = Speech("Il fait 20°.", "Let me think.", (("weather", {"city": "東京"}),))
 MESSAGES = [{"role": "user", "content": "?"}]
 
@@ -92,7 +94,6 @@ def test_the_sdk_reads_what_the_simulated_model_says(desk, serve, api):
     assert SDKS[api](server.url) == (SAID.text, SAID.reasoning, calls, SAID.generated)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("api", ["openai-chat", "anthropic", "gemini", "bedrock"])
 def test_the_sdk_raises_on_the_simulated_error(desk, serve, api):
     server = serve(lambda request: streamed(api, frames(api, [*events(api, SAID)[:3], error_event(api)])))

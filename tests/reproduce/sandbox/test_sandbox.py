@@ -19,7 +19,7 @@ ROW = {"input": PROMPT, "entry_point": "f", "test": "def check(candidate):\n    
 WHOLE = "def f(x):\n    def twice(y):\n        return math.floor(2 * y)\n    return twice(x)\n"
 
 
-@pytest.fixture(params=["bubblewrap", "wasm"])
+@pytest.fixture(params=["bubblewrap", pytest.param("wasm", marks=pytest.mark.slow)])
 def sandbox(request, monkeypatch):
     need(request.param == "wasm" or shutil.which("bwrap"), "needs bubblewrap")
     monkeypatch.setenv("DRIFTWATCH_SANDBOX", request.param)
