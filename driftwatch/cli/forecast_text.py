@@ -23,10 +23,8 @@ def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool)
         _print_dry_run(summary, forecasts, asdict(quiet) | {"largest_check": asdict(largest)})
     else:
         rows = ((one.clause, one.protocol, _spend(one.quiet_check), _spend(one.largest_check)) for one in forecasts)
-        say_table(
-            ("clause", "protocol", "a quiet check", "the largest check"),
-            [*rows, ("all", "", _spend(quiet), _spend(largest))],
-        )
+        header = ("clause", "protocol", "a quiet check", "the largest check")
+        say_table(header, [*rows, ("all", "", _spend(quiet), _spend(largest))])
         say("Nothing was sent.")
     return print_problems(summary.all_problems)
 
@@ -34,12 +32,9 @@ def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool)
 def show_pin_forecast(
     workspace: Workspace, ids: Sequence[str], options: PinOptions, wanted_drop: float | None, as_json: bool
 ) -> Exit:
+    now = utc_now()
     forecasts, summary = forecast(
-        workspace,
-        ids,
-        utc_now(),
-        wanted_drop,
-        may_be_edited=lambda part: options.replaces_all or not options.covers(part),
+        workspace, ids, now, wanted_drop, may_be_edited=lambda part: options.replaces_all or not options.covers(part)
     )
     to_pin = [one for one in forecasts if options.covers(one.protocol) and (options.reason or not one.pinned)]
     baselines = total(to_pin, lambda one: one.baseline)

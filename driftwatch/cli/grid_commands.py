@@ -80,14 +80,9 @@ def explain_command(
     """
     workspace = Workspace.open()
     picture = checked_output(output, workspace.root, force=force) if output else None
-    result = explain(
-        workspace,
-        clause,
-        vendor=plan_named(workspace.root, vendor_protocol) if vendor_protocol else None,
-        trials=trials,
-        spending=_spending_options(max_cost, dry_run),
-        progress=stderr_progress(),
-    )
+    vendor = plan_named(workspace.root, vendor_protocol) if vendor_protocol else None
+    spending = _spending_options(max_cost, dry_run)
+    result = explain(workspace, clause, vendor=vendor, trials=trials, spending=spending, progress=stderr_progress())
     explanation, about = result.explanation, {"clause": result.clause, "trials": result.trials}
     if explanation is None:
         return _show_plan(result, about, as_json)

@@ -69,9 +69,8 @@ def _warn_of_imports(imports: list[BackfillResult]) -> None:
 
 def _as_json(history: ClaimHistory) -> dict[str, object]:
     headline, timelines, periods = history.headline, history.timelines, history.disagreements
-    versions = sorted(
-        ((timeline, each) for timeline in timelines for each in timeline.versions), key=lambda pair: pair[1].first.at
-    )
+    versions = [(timeline, each) for timeline in timelines for each in timeline.versions]
+    versions.sort(key=lambda pair: pair[1].first.at)
     return {
         "clause": history.clause,
         "benchmark": headline.benchmark,

@@ -88,13 +88,11 @@ def _conditions(written: Sequence[str]) -> dict[str, FacetValue]:
 
 
 def _say_claims(claims: Sequence[Claim]) -> None:
-    say_table(
-        ("", "model", "benchmark", "value", "metric", "table", "methodology"),
-        (
-            (number, each.model, f"{each.benchmark} {each.label}", each.printed, each.metric, each.table, _method(each))
-            for number, each in enumerate(claims, 1)
-        ),
+    rows = (
+        (number, each.model, f"{each.benchmark} {each.label}", each.printed, each.metric, each.table, _method(each))
+        for number, each in enumerate(claims, 1)
     )
+    say_table(("", "model", "benchmark", "value", "metric", "table", "methodology"), rows)
 
 
 def _method(claim: Claim) -> str:

@@ -51,10 +51,8 @@ def _say(result: OutcomeMap) -> None:
     say_table(["zone", "items", "meaning"], ([z.title, f"{z.items:,}", z.meaning] for z in map_page.zone_rows(result)))
     say()
     shares = ([f"{share:.1f}" for share in (run.average, run.at_least_once, run.every_time)] for run in result.runs)
-    say_table(
-        ["run", "average", "at least once", "every time", "solves alone"],
-        ([run.name, *cells, f"{run.alone:,}"] for run, cells in zip(result.runs, shares, strict=True)),
-    )
+    rows = ([run.name, *cells, f"{run.alone:,}"] for run, cells in zip(result.runs, shares, strict=True))
+    say_table(["run", "average", "at least once", "every time", "solves alone"], rows)
     if result.separating:
         say(f"\nSeparating, most trainable first: {listed((one_line(item, 60) for item in result.separating), 10)}")
     say(f"\nWrote {result.files[0]}")

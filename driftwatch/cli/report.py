@@ -11,7 +11,6 @@ from driftwatch.reports.clause.clause_record import ReportPeriod
 from driftwatch.reports.write_report import write_report
 from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
-from driftwatch.wording.audience import Audience
 
 
 @click.command("report")
@@ -52,16 +51,13 @@ def report_command(
     if first and first > min(last or date.max, now.date()):
         end = "--to" if last and last < first else "today"
         raise InputError(f"{first} is after {end}", where="--from", fix="Give an earlier day.")
-    period = ReportPeriod(first=first, last=last)
-    workspace = Workspace.open()
-    audience: Audience = "vendor" if for_vendor else "buyer"
     report = write_report(
-        workspace,
+        Workspace.open(),
         clauses,
         output,
         now,
-        period=period,
-        audience=audience,
+        period=ReportPeriod(first=first, last=last),
+        audience="vendor" if for_vendor else "buyer",
         vendor=vendor,
         force=force,
         warn=warnings.append,

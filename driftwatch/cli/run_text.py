@@ -33,9 +33,8 @@ def _summary_rows(run: Run) -> Iterator[tuple[str, object]]:
     counts, settings = run.counts, run.settings
     yield "score", _score(run)
     missing = [count(counts.system_errors, "system error")] if counts.system_errors else []
-    missing += (
-        [f"{counts.unknown:,} unknown ({100 * counts.unknown / counts.scheduled:.3g}%)"] if counts.unknown else []
-    )
+    if counts.unknown:
+        missing.append(f"{counts.unknown:,} unknown ({100 * counts.unknown / counts.scheduled:.3g}%)")
     yield "items", ", ".join((f"{counts.passed:,} passed", f"{counts.failed:,} failed", *missing))
     yield "replies", ", ".join(f"{n:,} {finish}" for finish in FLAGGED_FINISHES if (n := getattr(counts, finish)))
     for name, estimate in (("pass@k", pass_at_k), ("pass^k", pass_hat_k)):

@@ -115,7 +115,6 @@ def say_wrapped(text: str, indent: int, *, hanging: int = 4) -> None:
     margin, width = " " * indent, min(shutil.get_terminal_size((120, 0)).columns, 120)
     if not rest and indent + len(first) <= width:
         return say(margin + first)
-    wrapper = textwrap.TextWrapper(
-        width, margin, margin + " " * hanging, break_long_words=False, break_on_hyphens=False
-    )
+    hang = margin + " " * hanging
+    wrapper = textwrap.TextWrapper(width, margin, hang, break_long_words=False, break_on_hyphens=False)
     return say("\n".join([wrapper.fill(first), *(margin + line for line in rest)]))

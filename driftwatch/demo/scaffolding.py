@@ -49,9 +49,8 @@ def as_jsonl(rows: Iterable[Mapping[str, str]]) -> str:
 def write_new(root: Path, files: Mapping[str, str]) -> list[str]:
     """Write the files that do not exist yet, renew the schemas, and return the names that were written."""
     new = {name: text for name, text in files.items() if not os.path.lexists(root / name)}
-    new |= {
-        f"schemas/{name}": text for name, text in file_schemas().items() if _may_renew(root / "schemas" / name, text)
-    }
+    schemas = {f"schemas/{name}": text for name, text in file_schemas().items()}
+    new |= {name: text for name, text in schemas.items() if _may_renew(root / name, text)}
     for name, text in new.items():
         write_atomically(root / name, text.encode())
     return list(new)
@@ -70,10 +69,8 @@ def _may_renew(path: Path, schema: str) -> bool:
 
 def suite_files(code_id: str, code: Sequence[DemoTask], tickets_id: str, tickets: Sequence[DemoTask]) -> dict[str, str]:
     files = {}
-    for name, tasks, template in (
-        (code_id, code, "code-protocol.yaml"),
-        (tickets_id, tickets, "tickets-protocol.yaml"),
-    ):
+    suites = ((code_id, code, "code-protocol.yaml"), (tickets_id, tickets, "tickets-protocol.yaml"))
+    for name, tasks, template in suites:
         files[f"protocols/{name}.yaml"] = render(__package__, template, {"id": name, "budget": ROOMY_BUDGET})
         files[f"suites/{name}.jsonl"] = as_jsonl(task._asdict() for task in tasks)
     return files

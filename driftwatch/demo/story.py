@@ -37,14 +37,11 @@ def play(folder: Path, now: datetime, progress: Progress) -> Iterator[Week]:
     # A company's proxy cannot reach this machine's loopback.
     with SimulatedVendor() as vendor, patch.dict(os.environ, no_proxy="127.0.0.1"):
         values = {"url": vendor.url, "card": vendor.url + CARD_PATH, "renews": (now + timedelta(days=96)).date()}
-        write_new(
-            folder,
-            {
-                "driftwatch.yaml": render(__package__, "demo-workspace.yaml", values),
-                "clauses/acme-humaneval.yaml": render(__package__, "demo-clause.yaml", values),
-                **suite_files("simulated-humaneval", code, "simulated-tickets", tickets),
-            },
-        )
+        files = {
+            "driftwatch.yaml": render(__package__, "demo-workspace.yaml", values),
+            "clauses/acme-humaneval.yaml": render(__package__, "demo-clause.yaml", values),
+        }
+        write_new(folder, files | suite_files("simulated-humaneval", code, "simulated-tickets", tickets))
         vendor.model.learn(code, sure=139, flaky=3, near=4)
         vendor.model.learn(tickets, sure=184, flaky=0)
         vendor.publish(84.0, _GREEDY, start.date())

@@ -64,9 +64,8 @@ def start_job(
         command = f"{kind} {subject}" if subject else kind.value
         with store.write() as session:
             row = jobs.resume_or_start(session, command, clock(), str(shard) if shard else None)
-        job = Job(
-            row.id, kind, workspace, store, clock, progress or Progress(), shard=shard, registered=register.keys()
-        )
+        progress = progress or Progress()
+        job = Job(row.id, kind, workspace, store, clock, progress, shard=shard, registered=register.keys())
         try:
             yield job
         except DriftwatchError:

@@ -61,9 +61,8 @@ def _check_links(session: Session, audit: Audit) -> dict[str, dict[str, _Seal]]:
     links = {link.number: link for link in audit.links}
     entries: defaultdict[int, list[ChainEntry]] = defaultdict(list)
     seals: defaultdict[str, dict[str, _Seal]] = defaultdict(dict)
-    for kind, key, digest, number in session.exec(
-        select(SealedRow.kind, SealedRow.key, SealedRow.digest, SealedRow.link)
-    ):
+    sealed = select(SealedRow.kind, SealedRow.key, SealedRow.digest, SealedRow.link)
+    for kind, key, digest, number in session.exec(sealed):
         entries[number].append((str(kind), str(key), str(digest)))
         seals[kind][key] = digest, links.get(number)
     audit.problems += [f"link {number} of the chain: was removed" for number in entries if number not in links]

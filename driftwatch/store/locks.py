@@ -153,11 +153,9 @@ def _holding(workspace: Workspace, take: Callable[[_Locks], bool]) -> Iterator[_
         with translate_db_errors(DATABASE_KEY):
             taken = take(locks)
         if not taken:
-            raise Busy(
-                f"another driftwatch command is running {'on this database' if url else 'in this workspace'}",
-                where=DATABASE_KEY if url else workspace.root,
-                fix="Wait for it to end. The lock frees itself when that process does.",
-            )
+            problem = f"another driftwatch command is running {'on this database' if url else 'in this workspace'}"
+            fix = "Wait for it to end. The lock frees itself when that process does."
+            raise Busy(problem, where=DATABASE_KEY if url else workspace.root, fix=fix)
         yield locks
 
 

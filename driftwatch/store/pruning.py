@@ -25,12 +25,8 @@ class PrunedRow(TableRow, table=True):
 def raw_bytes(session: Session, runs: Sequence[str]) -> int:
     """Return the compressed size of the runs' raw replies."""
     size = select(Blob.hash, func.length(Blob.data)).join(BatchRow, col(BatchRow.raw) == Blob.hash)
-    sizes = {
-        name: length
-        for some in blobs.per_query(runs)
-        for name, length in session.exec(size.where(col(BatchRow.run).in_(some)))
-    }
-    return sum(sizes.values())
+    rows = (row for some in blobs.per_query(runs) for row in session.exec(size.where(col(BatchRow.run).in_(some))))
+    return sum(dict(rows).values())
 
 
 def drop_raw(session: Session, job: str, runs: Sequence[str]) -> None:

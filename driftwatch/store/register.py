@@ -167,9 +167,8 @@ def _with_final_times(tracked: TrackedFinding, safe: SafeDates) -> TrackedFindin
 
 def _started_in_a_clone(entry: Registration) -> bool:
     """Whether the register started in a clone. It then knows nothing of earlier checks, made elsewhere."""
-    return not entry.account.lost and any(
-        each.is_open and each.finding.is_a(kinds.HISTORY_MISSING) for each in entry.findings
-    )
+    lacks_history = any(each.is_open and each.finding.is_a(kinds.HISTORY_MISSING) for each in entry.findings)
+    return lacks_history and not entry.account.lost
 
 
 def _with_the_loss(session: Session, entry: Registration, job: str) -> WatchState:

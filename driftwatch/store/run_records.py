@@ -76,9 +76,8 @@ class Journal:
             return
         cost = sum(record.get("cost", 0.0) for record in packed)
         with self._store.write() as session:
-            session.connection().execute(
-                _APPEND, {"run": self._run, "number": self._rows, "cost": cost, "records": data}
-            )
+            row = {"run": self._run, "number": self._rows, "cost": cost, "records": data}
+            session.connection().execute(_APPEND, row)
         self._rows += 1
 
     def seal(self) -> None:
@@ -200,9 +199,8 @@ def _move_to_blobs(session: Session, executions: Sequence[PackedRecord]) -> None
 def _fill_from_blobs(session: Session, executions: Sequence[PackedRecord], *, requests: bool) -> None:
     wanted = [(record, "request", record["request"]) for record in executions] if requests else []
     for reply in (record["reply"] for record in executions if "reply" in record):
-        wanted += [
-            (reply, name, reply.pop(f"{name}_blob")) for name in ("text", "reasoning") if f"{name}_blob" in reply
-        ]
+        moved = [name for name in ("text", "reasoning") if f"{name}_blob" in reply]
+        wanted += [(reply, name, reply.pop(f"{name}_blob")) for name in moved]
     found = blobs.get_many(session, (blob for _, _, blob in wanted))
     for holder, name, blob in wanted:
         holder[name] = found[blob].decode(errors="surrogatepass")

@@ -108,11 +108,8 @@ def record(session: Session, fetches: Sequence[FetchRow], snapshots: Iterable[Sn
 
 def load_snapshots(session: Session, ids: Iterable[str]) -> dict[str, Snapshot]:
     """Return those of the snapshots that the store has."""
-    rows = [
-        row
-        for batch in blobs.per_query(ids)
-        for row in session.exec(select(SnapshotRow).where(col(SnapshotRow.id).in_(batch)))
-    ]
+    queries = (select(SnapshotRow).where(col(SnapshotRow.id).in_(batch)) for batch in blobs.per_query(ids))
+    rows = [row for query in queries for row in session.exec(query)]
     extras = {row.id: json.loads(row.extras) for row in rows}
     bodies = blobs.get_many(session, [row.body for row in rows] + [blob for row in rows for _, blob in extras[row.id]])
     return {

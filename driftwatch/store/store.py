@@ -113,8 +113,7 @@ def translate_db_errors(name: str) -> Iterator[None]:
             raise
         corrupt = str(getattr(error.orig, "sqlite_errorname", "")).startswith(_CORRUPT)
         fix = "Check that it can be reached and that its disk has room; restore a backup if it is damaged."
-        raise (StoreDamaged if corrupt else Unavailable)(
-            f"the store cannot be used ({one_line(str(error.orig), 200)})",
-            where=name,
-            fix="Let the user create and write tables in its schema." if not_allowed else fix,
-        ) from None
+        if not_allowed:
+            fix = "Let the user create and write tables in its schema."
+        problem = f"the store cannot be used ({one_line(str(error.orig), 200)})"
+        raise (StoreDamaged if corrupt else Unavailable)(problem, where=name, fix=fix) from None

@@ -143,9 +143,8 @@ def lint_all(
     if options.endpoint and (workspace.settings.endpoints or workspace.broken):
         workspace.endpoint(options.endpoint)
     if not (names := names or [file.parsed.name for file in workspace.clause_files()]):
-        raise InputError(
-            "there is no clause", where="clauses/", fix="Name a contract's file, to draft clauses from it."
-        )
+        fix = "Name a contract's file, to draft clauses from it."
+        raise InputError("there is no clause", where="clauses/", fix=fix)
     for name in names:
         try:
             is_contract = _is_contract(workspace, name)

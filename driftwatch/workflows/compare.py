@@ -48,9 +48,8 @@ def take_runs(
         client = connect(name, workspace.endpoint(name), workspace.root)
         if options.max_cost is not None and not (client.free or client.price):
             fix = "Add 'price: {input: X, output: Y}', per million tokens, or leave out --max-cost."
-            raise InputError(
-                "is missing, so --max-cost cannot hold this endpoint", where=client.where("price"), fix=fix
-            )
+            where = client.where("price")
+            raise InputError("is missing, so --max-cost cannot hold this endpoint", where=where, fix=fix)
     with start_job(workspace, JobKind.COMPARE, f"{plan.digest[:16]} {' '.join(endpoints)}", progress=progress) as job:
         return [measure(job, plan, name, trials, max_cost=options.max_cost) for name in endpoints]
 

@@ -157,14 +157,12 @@ def _try_protocol(
     if rubric := plan.protocol.rubric:
         item = plan.items[0]
         request = RubricScorer(plan.protocol).request(item, plan.prompt(item), Reply("OK"))
-        judge = _try_recording(workspace, plan, rubric.endpoint) or fit_decode(
-            workspace, rubric.endpoint, {item.id: request}
-        )
+        recorded = _try_recording(workspace, plan, rubric.endpoint)
+        judge = recorded or fit_decode(workspace, rubric.endpoint, {item.id: request})
     text = _describe(found) + (f"; of the judge {rubric.endpoint}, {_describe(judge)}" if rubric else "")
     text += f"; in its last run, {cut.rstrip('.')}" if cut else ""
-    fix = None
-    if found.changes or judge.changes:
-        fix = _protocol_that_runs(workspace, plan, endpoint, found, judge, pinned_in)
+    has_changes = found.changes or judge.changes
+    fix = _protocol_that_runs(workspace, plan, endpoint, found, judge, pinned_in) if has_changes else None
     if found.faults or judge.faults:
         raise InputError(text, fix=fix)
     return f"{text}. {fix}" if fix else text

@@ -98,9 +98,8 @@ def pin(
         results = [clause.result for clause in judged]
         for case in (case for case in loaded.cases if case.id not in changed):
             results.append(current_result(job.store, case, decisions, now, failed.get(case.id, ()))[0])
-        results += current_unreadable(
-            job.store, [one for one in loaded.unreadable if one.id not in ended], decisions, now
-        )
+        unreadable = [one for one in loaded.unreadable if one.id not in ended]
+        results += current_unreadable(job.store, unreadable, decisions, now)
         for gap in routing_gaps(workspace):
             job.progress.warn(gap)
         return summarise_job(job, results, decisions, problems)
@@ -191,11 +190,9 @@ def _take_baseline(job: Job, case: Case, suite: Suite, plan: Plan, options: PinO
         raise Unavailable(f"not pinned: {run.failure.message}", where=where, fix="Run `driftwatch pin` again.")
     never = [run.items[column] for column in np.flatnonzero(np.isnan(run.scores).all(axis=0))]
     if never and (not options.allow_missing or len(never) == len(run.items)):
-        raise Unavailable(
-            f"not pinned: {count(len(never), 'item')} of {len(run.items):,} got no result ({listed(never, 5)})",
-            where=where,
-            fix=f"`driftwatch show {run.id}` says why. Pin again, with --allow-missing if that cannot be fixed.",
-        )
+        problem = f"not pinned: {count(len(never), 'item')} of {len(run.items):,} got no result ({listed(never, 5)})"
+        fix = f"`driftwatch show {run.id}` says why. Pin again, with --allow-missing if that cannot be fixed."
+        raise Unavailable(problem, where=where, fix=fix)
     return run
 
 

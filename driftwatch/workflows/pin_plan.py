@@ -163,11 +163,9 @@ def _plan_dropped(case: Case, work: PinPlan, options: PinOptions) -> None:
     named = {suite.protocol for suite in case.clause.suites}
     dropped = [name for name, pin in case.pin.suites.items() if name not in named and pin not in work.keep.values()]
     if dropped and work.measure and not options.reason:
-        raise InputError(
-            f"{listed(work.measure)} would take the place of {listed(dropped)}, and so of its baseline",
-            where=case.file.name,
-            fix=f"Say why: `{repin_command(case.id, next(iter(work.measure)))}`.",
-        )
+        problem = f"{listed(work.measure)} would take the place of {listed(dropped)}, and so of its baseline"
+        fix = f"Say why: `{repin_command(case.id, next(iter(work.measure)))}`."
+        raise InputError(problem, where=case.file.name, fix=fix)
     if options.reason:
         takes_a_place = not work.measure.keys() <= case.pin.suites.keys()
         work.end += [name for name in dropped if takes_a_place or options.covers(name)]

@@ -85,11 +85,9 @@ def _load(workspace: Workspace, store: Store, registered: Set[str], ids: Sequenc
 
 def removed_error(name: str, removed_from: str, where: str, pin_arguments: Sequence[str]) -> InputError:
     """Return the error for a pinned clause or part that was removed. `pin_arguments` would end its pin."""
-    return InputError(
-        f"'{name}' is pinned, but is no longer in {removed_from}, so it is not checked",
-        where=where,
-        fix=f"Put it back, or say why it left: `driftwatch pin {shlex.join(pin_arguments)} --reason TEXT`.",
-    )
+    problem = f"'{name}' is pinned, but is no longer in {removed_from}, so it is not checked"
+    fix = f"Put it back, or say why it left: `driftwatch pin {shlex.join(pin_arguments)} --reason TEXT`."
+    return InputError(problem, where=where, fix=fix)
 
 
 def _read_histories(

@@ -67,12 +67,9 @@ def require_price(job: Job, client: ModelClient, max_cost: float | None) -> None
     caps = job.workspace.settings.max_cost
     if client.free or client.price or (max_cost is None and caps.run is None and caps.check is None):
         return
+    problem = "is missing, so no spending cap applies to this endpoint except the default one, in tokens"
     fix = "Add 'price: {input: X, output: Y}', per million tokens."
-    error = InputError(
-        "is missing, so no spending cap applies to this endpoint except the default one, in tokens",
-        where=client.where("price"),
-        fix=fix,
-    )
+    error = InputError(problem, where=client.where("price"), fix=fix)
     if max_cost is not None:
         raise error
     job.once(("unpriced", client.name), lambda: job.progress.warn(str(error)))

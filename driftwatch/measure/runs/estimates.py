@@ -108,11 +108,10 @@ def grading_loads(plan: Plan, endpoint: str, trials: int, past: PastUsage) -> li
     for item in _sampled_items(plan):
         task, follow_ups = plan.prompt(item), plan.follow_ups(item)
         asked = expected_usage(RubricScorer(plan.protocol).request(item, task, Reply("".join(follow_ups))))
-        replies = (
-            model_usage.output
-            if model_usage and model_usage.same_requests
-            else (1 + len(follow_ups)) * expected_usage(task).output
-        )
+        if model_usage and model_usage.same_requests:
+            replies = model_usage.output
+        else:
+            replies = (1 + len(follow_ups)) * expected_usage(task).output
         usages.append(Usage(asked.input + round(replies), asked.output))
     requests = trials * plan.protocol.attempts.samples * len(plan.items)
     load = Load(rubric.endpoint, requests, _scaled(plan, trials, usages), _basis(rubric.decode))
@@ -145,9 +144,7 @@ def _total(workspace: Workspace, trials: int, model: list[Load], judges: list[Lo
     prices = list(map(price_of, endpoints))
     costs = [cost_of(load.usage, price) for load, price in zip(loads, prices, strict=True) if price]
     # Recorded replies cost nothing, so they leave a judge's cost known.
-    unpriced = [
-        endpoint for endpoint in endpoints if not price_of(endpoint) and (endpoint.api != "replay" or not costs)
-    ]
+    unpriced = any(not price_of(endpoint) and (endpoint.api != "replay" or not costs) for endpoint in endpoints)
     requests = sum(load.requests for load in loads)
     return RunEstimate(
         requests=requests,

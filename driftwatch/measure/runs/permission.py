@@ -9,11 +9,9 @@ from driftwatch.spec.workspace import SETTINGS_FILE, ClauseFile, Workspace
 
 def may_not_test(file: ClauseFile) -> InputError:
     """Return the error for a clause whose contract forbids testing."""
-    return InputError(
-        "the contract does not allow testing, so the endpoint is never called",
-        where=file.parsed.where("contract", "may_test"),
-        fix="Get the vendor's written consent, then set 'may_test: true'.",
-    )
+    problem = "the contract does not allow testing, so the endpoint is never called"
+    fix = "Get the vendor's written consent, then set 'may_test: true'."
+    return InputError(problem, where=file.parsed.where("contract", "may_test"), fix=fix)
 
 
 def require_may_test(workspace: Workspace, endpoint: str) -> None:

@@ -28,9 +28,8 @@ def apply_label(
 ) -> AdjudicationRow:
     """Put a label on `stored`, and return its row with the item's new score. The caller saves the row."""
     label = {"number": number, "at": at, "by": by, "status": status, "note": note, **key._asdict()}
-    row = stored.labels[key] = AdjudicationRow(
-        run=stored.run.id, job=job.id, item_status=status, item_passes=0, **label
-    )
+    row = AdjudicationRow(run=stored.run.id, job=job.id, item_status=status, item_passes=0, **label)
+    stored.labels[key] = row
     samples, selection = stored.run.settings.samples, stored.selection(key.trial, key.item)
     outcomes = [stored.outcome(key._replace(sample=sample)) for sample in range(samples)]
     settings = Attempts.model_validate({"samples": samples} | stored.manifest.get("attempts", {}))

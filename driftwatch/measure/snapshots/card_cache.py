@@ -45,9 +45,8 @@ class CardCache:
                 card = cached_cards.load_reading(session, key, self._extractor)
             if card is None:
                 linked = [document.page for document in documents]
-                card = self._unsaved[key] = extractor.read_card(
-                    snapshot.page, linked=linked, benchmarks=self.benchmarks
-                )
+                card = extractor.read_card(snapshot.page, linked=linked, benchmarks=self.benchmarks)
+                self._unsaved[key] = card
             self._cards[key] = card
         return self._cards[key]
 

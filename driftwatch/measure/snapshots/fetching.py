@@ -155,8 +155,6 @@ def require_same_language(earlier: Card, card: Card, source: str) -> None:
 
 
 def _translated(source: str, language: str | None) -> SourceUnreadable:
-    return SourceUnreadable(
-        f"arrived in another language ({language}) than before, though we ask for English",
-        where=source,
-        fix="Name the English page's own URL or, if the card stays so, pin it again.",
-    )
+    problem = f"arrived in another language ({language}) than before, though we ask for English"
+    fix = "Name the English page's own URL or, if the card stays so, pin it again."
+    return SourceUnreadable(problem, where=source, fix=fix)

@@ -98,11 +98,8 @@ def _no_such_claim(cards: ClauseCards) -> InputError:
     error = ClaimNotFound(readable, cards.model, cards.terms.benchmark)
     warnings = [warning for card in readable for warning in card.warnings]
     listing = f"`driftwatch extract {cards.case.release.sources[0]}` lists the claims."
-    return InputError(
-        error.problem,
-        where=cards.case.file.where("headline", error.field),
-        fix=" ".join(filter(None, [error.fix, listing, *warnings[:3]])),
-    )
+    fix = " ".join(filter(None, [error.fix, listing, *warnings[:3]]))
+    return InputError(error.problem, where=cards.case.file.where("headline", error.field), fix=fix)
 
 
 def _select(job: Job, cards: ClauseCards, card: Card, model: str, previous: Claim | None = None) -> Claim | None:
@@ -116,11 +113,9 @@ def _select(job: Job, cards: ClauseCards, card: Card, model: str, previous: Clai
 
 def _require_on_scale(cards: ClauseCards, claim: Claim, like: float) -> None:
     if not cards.terms.holds(on_scale(cards.terms, claim, like)):
-        raise InputError(
-            f"the card gives {figure(claim.value)}, which lies outside the scale",
-            where=cards.case.file.where("headline", "scale"),
-            fix="Set 'scale' to the card's, or to 'open' for a rating.",
-        )
+        problem = f"the card gives {figure(claim.value)}, which lies outside the scale"
+        fix = "Set 'scale' to the card's, or to 'open' for a rating."
+        raise InputError(problem, where=cards.case.file.where("headline", "scale"), fix=fix)
 
 
 def read_headlines(job: Job, fetched: Sequence[ClauseCards], now: datetime) -> dict[str, CardOutcome]:
@@ -202,10 +197,8 @@ def _claim_now(job: Job, cards: ClauseCards, reading: SourceReading, at_pin: Cla
     if claim:
         _require_on_scale(cards, claim, at_pin.value)
     elif not reading.card.complete:
-        problem = " ".join(
-            ["the claim was not found, and a part of the card was not read.", *reading.card.warnings[:2]]
-        )
-        raise Unavailable(problem, where=reading.source)
+        problem = "the claim was not found, and a part of the card was not read."
+        raise Unavailable(" ".join([problem, *reading.card.warnings[:2]]), where=reading.source)
     return claim
 
 

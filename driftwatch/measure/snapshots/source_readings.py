@@ -118,15 +118,7 @@ def _reading(fetcher: SourceFetcher, fetch: SourceFetch, group: SourceGroup) -> 
     failed = [(document, document.error) for document in documents if document.error]
     warnings += [not_followed(document.target.name, error) for document, error in failed]
     shown = [(document, masked_url(document.target.name)) for document, _ in failed]
-    return SourceReading(
-        name,
-        with_warnings(card, warnings),
-        None,
-        (fetch.snapshot.id, *(copy.id for copy in copies)),
-        0,
-        fetcher.job.clock(),
-        stale=tuple(dict.fromkeys(name for document, name in shown if document.good_copy)),
-        unread=tuple(
-            dict.fromkeys(name for document, name in shown if not (document.good_copy or document.was_refused))
-        ),
-    )
+    stale = tuple(dict.fromkeys(url for document, url in shown if document.good_copy))
+    unread = tuple(dict.fromkeys(url for document, url in shown if not (document.good_copy or document.was_refused)))
+    ids = (fetch.snapshot.id, *(copy.id for copy in copies))
+    return SourceReading(name, with_warnings(card, warnings), None, ids, 0, fetcher.job.clock(), stale, unread)

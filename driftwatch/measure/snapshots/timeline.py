@@ -56,9 +56,8 @@ def timelines(cache: CardCache, clause: Clause, headline: Headline) -> list[Time
             versions = list(_card_versions(cache, fetches, _documents(cache, name, names)))
             seen = _observe(cache, versions, headline, model)
             flapping = is_flapping([each.claim.value for each in seen if each.claim])
-            found[name, model] = Timeline(
-                name, model, versions_of(seen), flapping, fetches, _count_unreadable(fetches, seen)
-            )
+            unreadable = _count_unreadable(fetches, seen)
+            found[name, model] = Timeline(name, model, versions_of(seen), flapping, fetches, unreadable)
     cache.save()
     return list(found.values())
 

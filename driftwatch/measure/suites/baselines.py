@@ -81,6 +81,7 @@ def has_older_scorer(pin: SuitePin, plan: Plan) -> bool:
 def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime) -> SuitePin:
     """Return the lock's record of a baseline run."""
     marks, (repeated,) = item_marks(plan), repeated_replies([(run.items, run.marks)])
+    repeats = zip(run.items, repeated.T, strict=True)
     return SuitePin(
         at=now,
         reason=reason,
@@ -98,11 +99,7 @@ def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime)
             for item, scores in zip(run.items, run.scores.T.tolist(), strict=True)
         },
         cut={item: cut for item, cut in zip(run.items, run.cut.T.round(6).tolist(), strict=True) if any(cut)},
-        repeated={
-            item: np.flatnonzero(again).tolist()
-            for item, again in zip(run.items, repeated.T, strict=True)
-            if any(again)
-        },
+        repeated={item: np.flatnonzero(again).tolist() for item, again in repeats if any(again)},
     )
 
 

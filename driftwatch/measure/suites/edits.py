@@ -95,8 +95,5 @@ def require_unedited(case: Case, suite: Suite, changed: Mapping[str, str]) -> No
     if set(changed) == {ITEMS}:
         fix += " If only expected answers changed, that regrades the stored replies instead, and the history stays."
     described = "; ".join(f"{field}: {change}" for field, change in changed.items())
-    raise InputError(
-        f"'{suite.protocol}' has changed since the pin ({described})",
-        where=case.file.where(*field_of(case, suite)),
-        fix=fix,
-    )
+    where = case.file.where(*field_of(case, suite))
+    raise InputError(f"'{suite.protocol}' has changed since the pin ({described})", where=where, fix=fix)

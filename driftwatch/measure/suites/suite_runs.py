@@ -78,17 +78,13 @@ class SuiteRuns:
         with job.store.read() as session:
             observed = observe(session, newest, self.suite.gates) if newest else None
         endpoint = job.workspace.settings.endpoints.get(self.case.endpoint)
+        pairs = zip(history.later, self.looks, strict=True)
+        later = (tally(run.id, look, run.counts.as_dict(), run.cost) for look, (_, run) in pairs)
         return SuiteEvidence(
             suite=self.suite,
             digest=self.pin.digest if baselines.has_older_scorer(self.pin, self.plan) else self.plan.digest,
             history=history,
-            measurements=(
-                tally(self.pin.run, history.baseline, self.pin.counts),
-                *(
-                    tally(run.id, look, run.counts.as_dict(), run.cost)
-                    for look, (_, run) in zip(history.later, self.looks, strict=True)
-                ),
-            ),
+            measurements=(tally(self.pin.run, history.baseline, self.pin.counts), *later),
             served=tuple(sorted(latest.served_models)) if latest else self.pin.served_models,
             served_before=self._first_served(),
             failure=failure.message if failure else None,

@@ -62,11 +62,8 @@ def cite(card: Card, claim: Claim, source: str, asked: Mapping[str, FacetValue],
                 about = f"{claim.benchmark} {claim.metric or ''} {claim.label}"
                 is_lower_better = bool(_LOWER_IS_BETTER.search(about))
                 return CitedClaim(claim, benchmark, where, _scale(card, claim, about), is_lower_better)
-    raise InputError(
-        f"nothing on the card tells {claim.printed} from the other {claim.benchmark} scores of {claim.model}",
-        where=source,
-        fix="Pick the score where a table states it.",
-    )
+    problem = f"nothing on the card tells {claim.printed} from the other {claim.benchmark} scores of {claim.model}"
+    raise InputError(problem, where=source, fix="Pick the score where a table states it.")
 
 
 def _descriptions(claim: Claim, asked: Mapping[str, FacetValue]) -> Iterator[tuple[str, dict[str, FacetValue]]]:
@@ -121,10 +118,8 @@ def draft_clause(
     if endpoint and protocol:
         lines += ["pinned:", f"  protocol: {scalar(protocol)}", f"  # {bound}, in points"]
     elif protocol:
-        lines += [
-            "# To rerun the benchmark too, name an endpoint above and add:",
-            f"# pinned: {{protocol: {protocol}}}",
-        ]
+        lines += ["# To rerun the benchmark too, name an endpoint above and add:"]
+        lines += [f"# pinned: {{protocol: {protocol}}}"]
     else:
         lines += ["# The library has no protocol for this benchmark. To rerun it, write one in protocols/ and add:"]
         lines += ["# pinned: {protocol: its-id}"]

@@ -44,9 +44,8 @@ def export_sample(
 
 def attempts_by_code(run: Run) -> dict[str, Key]:
     """Return a run's attempts by their blinded codes. Regrades share the codes, so one sheet serves them all."""
-    return {
-        sha256(canonical_json([run.replies_run, *key]))[:12]: key for item in run.items for key in run.keys_of(item)
-    }
+    keys = (key for item in run.items for key in run.keys_of(item))
+    return {sha256(canonical_json([run.replies_run, *key]))[:12]: key for key in keys}
 
 
 def _unchanged_plan(workspace: Workspace, run: Run, progress: Progress) -> Plan | None:
@@ -169,7 +168,6 @@ def _fill(sheet: Any, rows: list[list[str]], widths: list[int]) -> None:
             cell = sheet.cell(number, column, text or None)
             cell.data_type, cell.number_format, cell.alignment = "s" if text else "n", "@", wrapped
             sheet.column_dimensions[cell.column_letter].width = width
-        lines = max(
-            sum(len(line) // width + 1 for line in text.split("\n")) for text, width in zip(row, widths, strict=True)
-        )
+        cells = zip(row, widths, strict=True)
+        lines = max(sum(len(line) // width + 1 for line in text.split("\n")) for text, width in cells)
         sheet.row_dimensions[number].height = min(_TALLEST_ROW, _LINE_POINTS * lines)

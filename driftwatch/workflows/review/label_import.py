@@ -121,9 +121,8 @@ def _named_attempt(run: Run, label: ReviewLabel) -> Key:
         raise label.row.error(problem, f"Its ids look like '{run.items[0]}'.")
     for name, number, total in (("trial", label.trial, run.trials), ("sample", label.sample, run.settings.samples)):
         if (number is None and total > 1) or (number or 0) >= total:
-            raise label.row.error(
-                f"does not say which {name} it labels", f"Give the column '{name}', 0 to {total - 1}."
-            )
+            fix = f"Give the column '{name}', 0 to {total - 1}."
+            raise label.row.error(f"does not say which {name} it labels", fix)
     return Key(label.trial or 0, label.item, label.sample or 0)
 
 
@@ -137,9 +136,8 @@ def _read_labels(path: Path, by: str | None) -> tuple[list[ReviewLabel], int]:
         raise InputError(problem, where=path, fix="Use the file from `review export`, or the columns id and label.")
     labels = [_label(row, by) for row in rows if _cell(row, "label")]
     if not labels:
-        raise InputError(
-            "holds no label", where=path, fix="Write pass, fail or unsure in the column 'label', and save."
-        )
+        fix = "Write pass, fail or unsure in the column 'label', and save."
+        raise InputError("holds no label", where=path, fix=fix)
     return labels, len(rows) - len(labels)
 
 
@@ -156,9 +154,8 @@ def _cell(row: Row, name: str) -> str:
 def _label(row: Row, by: str | None) -> ReviewLabel:
     written = _cell(row, "label")
     if (status := _STATUSES.get(written.casefold().rstrip(".!\ufe0f"))) is None:
-        raise row.error(
-            f"'{one_line(written, 40)}' is not a label", "Write pass, fail or unsure; remarks go in 'note'."
-        )
+        fix = "Write pass, fail or unsure; remarks go in 'note'."
+        raise row.error(f"'{one_line(written, 40)}' is not a label", fix)
     if not (reviewer := one_line(_cell(row, "reviewer") or by or "", 200)):
         raise row.error("names no reviewer", "Give --by NAME, or fill in the column 'reviewer'.")
     note = one_line(_cell(row, "note"), _LONGEST_NOTE) or None
@@ -166,9 +163,8 @@ def _label(row: Row, by: str | None) -> ReviewLabel:
         return ReviewLabel(row, status, reviewer, note, run=key[1], code=key[2])
     if _cell(row, "key") or not (item := _cell(row, "id")):
         raise row.error("its key is missing or was changed", "Copy it from the file that `review export` wrote.")
-    return ReviewLabel(
-        row, status, reviewer, note, item=item, trial=_number(row, "trial"), sample=_number(row, "sample")
-    )
+    trial, sample = _number(row, "trial"), _number(row, "sample")
+    return ReviewLabel(row, status, reviewer, note, item=item, trial=trial, sample=sample)
 
 
 def _number(row: Row, name: str) -> int | None:
