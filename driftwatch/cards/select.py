@@ -143,9 +143,8 @@ def _ambiguity_error(matches: list[Claim], model: str, benchmark: str) -> InputE
         about = ", ".join(filter(None, labels))
         lines.append(f"\n  {claim.printed} ({about}; {place}): {_distinguishing_where(claim, matches)}")
     more = f"\n  and {len(matches) - _MAX_LISTED} more" if len(matches) > _MAX_LISTED else ""
-    return InputError(
-        f"{len(matches)} claims match {model} on {benchmark}. Say which under `headline`:{''.join(lines)}{more}"
-    )
+    problem = f"{len(matches)} claims match {model} on {benchmark}."
+    return InputError(f"{problem} Say which under `headline`:{''.join(lines)}{more}")
 
 
 def _distinguishing_where(claim: Claim, matches: list[Claim]) -> str:
@@ -156,10 +155,8 @@ def _distinguishing_where(claim: Claim, matches: list[Claim]) -> str:
     others = [each for each in matches if each.value != claim.value]
     chosen: list[str] = []
     while others:
-        name = min(
-            usable,
-            key=lambda name: (sum(_meets(each, name, usable[name]) for each in others), usable[name] == "not stated"),
-        )
+        remaining = {name: sum(_meets(each, name, value) for each in others) for name, value in usable.items()}
+        name = min(usable, key=lambda name: (remaining[name], usable[name] == "not stated"))
         left = [each for each in others if _meets(each, name, usable[name])]
         if len(left) == len(others):
             benchmark = f"{claim.benchmark} ({claim.label})" if claim.label else claim.benchmark
@@ -210,17 +207,15 @@ def _follow(card: Card, named: list[Claim], previous: Claim, known: Benchmarks, 
 
 
 def _is_renamed(previous: Claim, claim: Claim, known: Benchmarks) -> bool:
+    both_known = known.knows(claim.benchmark) and known.knows(previous.benchmark)
     if known.identity(claim.benchmark) == known.identity(previous.benchmark):
         old, new = previous.model, claim.model
-    elif name_key(claim.model) == name_key(previous.model) and not (
-        known.knows(claim.benchmark) and known.knows(previous.benchmark)
-    ):
+    elif name_key(claim.model) == name_key(previous.model) and not both_known:
         old, new = previous.benchmark, claim.benchmark
     else:
         return False
-    return claim.origin == previous.origin and (
-        is_same_name(old, new) or (claim.value == previous.value and could_be_renamed(old, new))
-    )
+    is_same = is_same_name(old, new) or (claim.value == previous.value and could_be_renamed(old, new))
+    return claim.origin == previous.origin and is_same
 
 
 def _without_lookalikes(candidates: list[Claim], previous: Claim) -> list[Claim]:

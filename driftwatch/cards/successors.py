@@ -35,10 +35,9 @@ def later_versions(model: str, names: Iterable[str]) -> list[str]:
         return []
     first_word = re.compile(rf"(?i)(?<![a-z]){re.escape(own.line[0])}(?![a-z])")
     for start in filter(None, map(first_word.search, names)):
-        for candidate in _trimmed_forms(start.string[start.start() :], own):
-            if _Parts(candidate).follows(own):
-                found.setdefault(name_key(candidate), candidate)
-                break
+        forms = _trimmed_forms(start.string[start.start() :], own)
+        if later := next((form for form in forms if _Parts(form).follows(own)), None):
+            found.setdefault(name_key(later), later)
     return list(found.values())
 
 

@@ -101,12 +101,8 @@ Judgement = Finding | UndecidedFinding | Ending
 
 def reading_order(finding: Finding) -> tuple[bool, int, int, str]:
     """Return a sort key that puts open findings first, the worst first, and then follows the table of kinds."""
-    return (
-        finding.state == "resolved",
-        get_args(Severity).index(finding.severity),
-        list(KINDS).index(finding.kind),
-        finding.id,
-    )
+    severity, kind = get_args(Severity).index(finding.severity), list(KINDS).index(finding.kind)
+    return finding.state == "resolved", severity, kind, finding.id
 
 
 def topic_of(result: ClauseResult, suite: SuiteResult) -> Topic:

@@ -76,12 +76,8 @@ def withdrawals(
     suite = evidence.suites[protocol]
     about_scores = set(_ids_about_scores(evidence.clause.id, suite.suite, suite.slices))
     for tracked in known:
-        name = tracked.finding.id
-        since = (
-            one
-            for one in checks
-            if one is checks[-1] or (one.result.checked_at or tracked.opened_at) >= tracked.opened_at
-        )
+        name, opened = tracked.finding.id, tracked.opened_at
+        since = (one for one in checks if one is checks[-1] or (one.result.checked_at or opened) >= opened)
         if name in about_scores and not any(name in one.found for one in since):
             yield Ending(name, "regraded")
 

@@ -83,10 +83,9 @@ def advance(
     for name in {**known, **judged}:
         before, judgement = known.get(name), judged.get(name)
         if isinstance(judgement, Finding):
-            tracked = _episode(before, judgement, now)
-            after.append(
-                _still_found(_with_sighting(tracked, before.recent if before else (), judgement.seen), acks, now)
-            )
+            recent = before.recent if before else ()
+            tracked = _with_sighting(_episode(before, judgement, now), recent, judgement.seen)
+            after.append(_still_found(tracked, acks, now))
         elif before and not before.is_open:
             after += [before] if before.news else []
         elif before and isinstance(judgement, Ending):
@@ -148,9 +147,8 @@ def _still_found(tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: 
         return tracked.in_state("acknowledged", news=None, told=tracked.finding)
     # An acknowledgement may have been made and have lapsed between two checks.
     made = next((ack.at for ack in reversed(acks) if ack.finding == tracked.finding.id and ack.lapsed(now)), None)
-    if tracked.finding.state == "acknowledged" or (
-        tracked.told and made and tracked.opened_at <= made != tracked.lapsed
-    ):
+    has_lapsed = tracked.told and made and tracked.opened_at <= made != tracked.lapsed
+    if tracked.finding.state == "acknowledged" or has_lapsed:
         return tracked.in_state("new", news="reopened", lapsed=made)
     if tracked.told is None:
         return tracked.in_state("new", news="opened")

@@ -66,19 +66,14 @@ def within(period: Period | None, event: str, notice: str = "the notice") -> str
 def clause_text(clause: Clause, methods: Sequence[PinnedMethod]) -> str:
     pinned = next((one for one in methods if isinstance(one.suite, Pinned)), None)
     private = [one for one in methods if isinstance(one.suite, Private)]
-    terms = [
-        *_promise(clause, pinned),
-        *_measurement(clause),
-        *_remedies(clause.contract),
-        *_notice_terms(clause.contract),
-    ]
+    contract = clause.contract
+    terms = [*_promise(clause, pinned), *_measurement(clause), *_remedies(contract), *_notice_terms(contract)]
+    numbered = [fill(text, f"{number}. ") for number, text in enumerate([*terms, *_private_suite_terms(private)], 1)]
     values = {
         "not_advice": NOT_ADVICE,
-        "title": one_line(", ".join(filter(None, [clause.contract.vendor, clause.contract.reference]))),
-        "terms": [fill(text, f"{number}. ") for number, text in enumerate(terms, 1)],
-        "stronger": [
-            fill(text, f"{number}. ") for number, text in enumerate(_private_suite_terms(private), len(terms) + 1)
-        ],
+        "title": one_line(", ".join(filter(None, [contract.vendor, contract.reference]))),
+        "terms": numbered[: len(terms)],
+        "stronger": numbered[len(terms) :],
         "annex": list(_annex(pinned)) if pinned else [],
         "private": [line for one in private for line in _private_annex(one)],
     }

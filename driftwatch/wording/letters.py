@@ -85,9 +85,8 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
     if not summaries:
         fix = "`driftwatch status` lists the findings. For another kind of notice, give --kind."
         raise InputError("has no open finding to put to the vendor", where=named[0] if named else result.id, fix=fix)
-    texts = list(
-        dict.fromkeys(text for one, text in summaries.items() if not _is_part_of_a_breach(result, one, summaries))
-    )
+    separate = (text for one, text in summaries.items() if not _is_part_of_a_breach(result, one, summaries))
+    texts = list(dict.fromkeys(separate))
     breaches = {text for finding, text in summaries.items() if finding.id in alleged}
     numbers = [str(number) for number, text in enumerate(texts, 1) if text in breaches]
     earlier = _earlier_notice(situation, [finding.id for finding in summaries if finding.id in alleged])

@@ -52,10 +52,8 @@ def repin_command(clause_id: str, protocol: str) -> str:
 
 
 def describe_cut(measured: CheckMeasurement, limit: OutputLimit) -> str:
-    share = f"{100 * measured.cut / measured.answered:.3g}%"
-    return (
-        f"{measured.cut:,} of {count(measured.answered, 'result')} ({share}) were cut off by {limit_in_words(limit)}."
-    )
+    share, results = f"{100 * measured.cut / measured.answered:.3g}%", count(measured.answered, "result")
+    return f"{measured.cut:,} of {results} ({share}) were cut off by {limit_in_words(limit)}."
 
 
 def budget_advice(protocol: str, limit: OutputLimit) -> str:
@@ -83,10 +81,8 @@ def describe_recording(suite: SuiteResult, today: date) -> str | None:
 
 
 def successor_fall(level: SuccessorLevel) -> str:
-    return (
-        f"{change_with_interval(level.change, level.change_interval)} from the successor's own level of "
-        f"{level.baseline:.1f} on {day(level.since)}"
-    )
+    change = change_with_interval(level.change, level.change_interval)
+    return f"{change} from the successor's own level of {level.baseline:.1f} on {day(level.since)}"
 
 
 def baseline_in_words(suite: SuiteResult) -> str:

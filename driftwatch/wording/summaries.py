@@ -74,10 +74,8 @@ def threshold_breached(suite: Assessment) -> str:
     if "at_least" in suite.verdict.breached and result.at_least is not None:
         if at_best:
             return f"{at_best} {who.capitalize()} requires {figure(result.at_least)}."
-        return (
-            f"{result.protocol} scores {suite_text.level_in_words(result)}, "
-            f"below the {figure(result.at_least)} that {who} requires{suite_text.as_error_rate(result)}."
-        )
+        level, rate = suite_text.level_in_words(result), suite_text.as_error_rate(result)
+        return f"{result.protocol} scores {level}, below the {figure(result.at_least)} that {who} requires{rate}."
     if at_best:
         return f"{at_best} {who.capitalize()} allows a drop of {figure(result.margin)}."
     change = change_with_interval(result.change, result.change_interval)
@@ -158,10 +156,8 @@ def headline_changed(card: HeadlineResult) -> str:
 
 
 def claim_withdrawn(card: HeadlineResult) -> str:
-    return (
-        f"{listed(card.withdrawn_sources)} was read whole and gives no {card.benchmark} score for {card.model}. "
-        f"The contract cites {figure(card.cited)}."
-    )
+    sources, cited = listed(card.withdrawn_sources), figure(card.cited)
+    return f"{sources} was read whole and gives no {card.benchmark} score for {card.model}. The contract cites {cited}."
 
 
 def methodology_changed(card: HeadlineResult) -> str:

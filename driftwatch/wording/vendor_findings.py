@@ -24,9 +24,7 @@ def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
     if kind is kinds.MODEL_CHANGED:
         served = sorted({name for suite in result.suites for name in suite.served_models})
         return f"Your service now reports the model {listed(served)}, which is not the one that we first measured."
-    if kind.is_suite_failure:
-        return _about_a_suite(result, finding)
-    return None
+    return _about_a_suite(result, finding) if kind.is_suite_failure else None
 
 
 def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None) -> str | None:
@@ -54,10 +52,8 @@ def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None
             f"baseline of {_change(pinned)}. The change on the card does not show in it."
         )
     if kind is kinds.NOT_REPRODUCED and pinned:
-        return (
-            f"Your card gave {card.at_pin.printed} on {card.benchmark} when our protocol gave {pinned.baseline:.1f}. "
-            "The two harnesses may differ."
-        )
+        gap = f"Your card gave {card.at_pin.printed} on {card.benchmark} when our protocol gave {pinned.baseline:.1f}."
+        return f"{gap} The two harnesses may differ."
     return None
 
 
@@ -90,10 +86,8 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
         return f"{where}, the model fails {condition}. {_failure(gate, is_public=is_pinned)}"
     if finding.id != topic_of(result, suite).id_of(finding.traits):
         return f"{where}, the model's score fell in one group of items. Overall it is {level_and_size(suite)}."
-    text = (
-        f"{where}, the model scores {level_and_size(suite)}. From {baseline_in_words(suite)}, that is a change of "
-        f"{_change(suite)}."
-    )
+    level, baseline = level_and_size(suite), baseline_in_words(suite)
+    text = f"{where}, the model scores {level}. From {baseline}, that is a change of {_change(suite)}."
     if not finding.is_a(kinds.THRESHOLD_BREACHED):
         return f"{text} It changed by {successor_fall(suite.own_fall)}." if suite.own_fall else text
     if suite.at_least is not None and (is_pinned or suite.interval[1] < suite.at_least):

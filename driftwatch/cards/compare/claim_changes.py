@@ -21,10 +21,8 @@ def compare_claims(before: Claim, after: Claim) -> list[ClaimChange]:
     same_heading = after.heading and name_key(after.heading) == name_key(before.heading)
     heading = after.heading if same_heading else after.benchmark
     change = functools.partial(ClaimChange, model=after.model, benchmark=heading, metric=after.metric)
-    changes = []
-    for old, new in ((before.model, after.model), (before.benchmark, after.benchmark)):
-        if name_key(old) != name_key(new):
-            changes.append(change(what="renamed", before=old, after=new))
+    names = (before.model, after.model), (before.benchmark, after.benchmark)
+    changes = [change(what="renamed", before=old, after=new) for old, new in names if name_key(old) != name_key(new)]
     if before.value != after.value:
         changes.append(change(what="value", before=before.printed, after=after.printed))
     if before.language and after.language and before.language != after.language:
@@ -88,9 +86,8 @@ def _facet_changes(
     def plain(value: FacetValue | None) -> object:
         return name_key(value) if isinstance(value, str) else value
 
-    return {
-        name: (old.get(name), new.get(name)) for name in FACET_NAMES if plain(old.get(name)) != plain(new.get(name))
-    }
+    changed = (name for name in FACET_NAMES if plain(old.get(name)) != plain(new.get(name)))
+    return {name: (old.get(name), new.get(name)) for name in changed}
 
 
 def _only_respelled(before: Claim, after: Claim, facets: Mapping[str, tuple[object, object]]) -> bool:
@@ -141,9 +138,7 @@ def _without_listed(note: str, claim: Claim) -> str:
     """Remove the other names from a list that holds the claim's own benchmark or model."""
     own = _known().covered_by(claim.benchmark)
     note = _without_others(note, _known().mentions(note), lambda name: _known().identity(name) in own)
-    models = [
-        Mention(each.start(), each.end(), each[0]) for each in PROPER_NAME.finditer(note) if model_likeness(each[0])
-    ]
+    models = [Mention(*each.span(), each[0]) for each in PROPER_NAME.finditer(note) if model_likeness(each[0])]
     return _without_others(note, models, lambda name: name_key(claim.model).startswith(name_key(name)))
 
 

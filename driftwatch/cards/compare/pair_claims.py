@@ -27,12 +27,10 @@ def pair_claims(old: Sequence[Claim], new: Sequence[Claim]) -> tuple[list[Pair],
     pairing.follow_renames("benchmark", "model")
     pairing.match(lambda claim: (pairing.subject(claim), claim.value))
     pairing.match(pairing.subject)
-    taken = set(pairing.partners.values())
-    return (
-        [(old[at], new[pairing.partners[at]]) for at in sorted(pairing.partners)],
-        [claim for at, claim in enumerate(old) if at not in pairing.partners],
-        [claim for at, claim in enumerate(new) if at not in taken],
-    )
+    partners, taken = pairing.partners, set(pairing.partners.values())
+    removed = [claim for at, claim in enumerate(old) if at not in partners]
+    added = [claim for at, claim in enumerate(new) if at not in taken]
+    return [(old[at], new[partners[at]]) for at in sorted(partners)], removed, added
 
 
 class _Pairing:
@@ -170,9 +168,8 @@ def may_still_stand(claim: Claim, card: Card) -> bool:
     """Return whether a missing claim's number is printed where no claim was read, or its table became a picture."""
     if card.pictured and claim.origin == "table":
         return True
-    return claim.printed in card.unread and (
-        claim.origin == "prose" or all(each.origin != "table" for each in card.claims)
-    )
+    has_tables = any(each.origin == "table" for each in card.claims)
+    return claim.printed in card.unread and (claim.origin == "prose" or not has_tables)
 
 
 def may_lack_notes(before: Claim, after: Claim, card: Card) -> bool:

@@ -56,10 +56,8 @@ def find_subject(outline: Outline, title: str, fallback: str) -> str:
     """Return the model that the card is about: by its title, else `fallback`, else the name that prose uses most."""
     first = [section.heading for section in dict.fromkeys(outline.sections) if section.heading.text][:2]
     titles = [*(heading.text for heading in first[:1] if heading.level == 1), title]
-    if name := next(filter(None, map(name_in_title, titles)), ""):
+    if name := next(filter(None, map(name_in_title, titles)), fallback):
         return name
-    if fallback:
-        return fallback
     text = " | ".join([*(heading.text for heading in first), *(block.text for _, block in outline.paragraphs()[:60])])
     names = Counter(re.sub("^(?:The|Our) ", "", name) for name in PROPER_NAME.findall(text) if model_likeness(name))
     guesses = [name for name, _ in names.most_common(20) if _may_be_model(name)]

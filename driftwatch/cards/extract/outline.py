@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from driftwatch.cards.extract.footnote_marks import leading_marker, split_notes
 from driftwatch.cards.extract.tables.table_shape import note_rows
@@ -61,9 +62,8 @@ class CardSection:
     @property
     def is_about_training(self) -> bool:
         """Whether it is in a chapter on data or training, which names benchmarks without giving results."""
-        return not self.is_about_results and any(
-            each.is_part and _TRAINING_TOPIC.search(each.heading.text) for each in self.chain
-        )
+        parts = (each.heading.text for each in self.chain if each.is_part)
+        return not self.is_about_results and any(map(_TRAINING_TOPIC.search, parts))
 
     @property
     def is_about_results(self) -> bool:
@@ -237,10 +237,9 @@ def _table_number(table: Table) -> str | None:
 
 def _anchor_tables(blocks: list[Block]) -> list[Block]:
     """Move each table, with its notes, from a section that never refers to it to a nearby one that does."""
-    sections, section = [], 0
+    sections = list(accumulate(int(isinstance(block, Heading)) for block in blocks))
     named: dict[str, list[int]] = {}
     for at, block in enumerate(blocks):
-        sections.append(section := section + isinstance(block, Heading))
         for number in tables_in(block.text) if isinstance(block, Paragraph) else ():
             named.setdefault(number, []).append(at)
     places: list[float] = list(range(len(blocks)))
@@ -249,10 +248,8 @@ def _anchor_tables(blocks: list[Block]) -> list[Block]:
             if at and places[at - 1] != at - 1 and _is_note(block):
                 places[at] = places[at - 1]
             continue
-        distances = {
-            other: abs((blocks[other].place.page or 0) - (block.place.page or 0))
-            for other in named.get(_table_number(block) or "", ())
-        }
+        referring = named.get(_table_number(block) or "", ())
+        distances = {other: abs((blocks[other].place.page or 0) - (block.place.page or 0)) for other in referring}
         close = [other for other, pages in distances.items() if pages <= _FARTHEST_PAGES]
         if close and sections[at] not in {sections[other] for other in distances}:
             places[at] = min(close, key=distances.__getitem__) + 0.5

@@ -123,11 +123,9 @@ class _ParagraphReader:
 
     def _unknown_benchmarks(self, text: str) -> list[Mention]:
         """Return each proper name after "scores 84.0 on", which is taken for a benchmark."""
-        found = []
-        for lead in re.finditer(rf"{_VERB} (?:\w+ ){{0,3}}\d+(?:\.\d+%?|%)[*†]? (?:[\w@]+ )?on (?:the )?", text):
-            if (name := PROPER_NAME.match(text, lead.end())) and model_likeness(name[0]) < 1:
-                found.append(Mention(name.start(), name.end(), name[0]))
-        return found
+        leads = re.finditer(rf"{_VERB} (?:\w+ ){{0,3}}\d+(?:\.\d+%?|%)[*†]? (?:[\w@]+ )?on (?:the )?", text)
+        names = (PROPER_NAME.match(text, lead.end()) for lead in leads)
+        return [Mention(*name.span(), name[0]) for name in names if name and model_likeness(name[0]) < 1]
 
     def _model_mentions(self, text: str, named: list[Mention]) -> list[Mention]:
         known = {name_key(name) for name in (*self._models.names, self._models.subject)}
@@ -242,8 +240,7 @@ def _is_compared(text: str, model: Mention) -> bool:
         return False
     if re.search(rf"(?i)\b(?:{_BEATS})(?:[^.;]|\.\d){{0,80}}$", text[: model.start]):
         return True
-    lead = text[max(0, model.start - 24) : model.start]
-    return bool(_BEFORE_RIVAL.search(lead))
+    return bool(_BEFORE_RIVAL.search(text[max(0, model.start - 24) : model.start]))
 
 
 def _figures(text: str, names: list[Mention], says_score: bool) -> list[_Figure]:

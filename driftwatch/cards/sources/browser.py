@@ -152,9 +152,8 @@ class _RequestRelay:
 
     def _relay(self, route: "Route", method: str, url: str) -> None:
         own = origin_of(url) == origin_of(self.url)
-        options = FetchOptions(
-            within_reach(self.page.zone), self.authorization if own else None, deadline=self.deadline
-        )
+        authorization = self.authorization if own else None
+        options = FetchOptions(within_reach(self.page.zone), authorization, deadline=self.deadline)
         try:
             if method != "GET":
                 raise SourceUnreadable(f"a {method} is never sent")

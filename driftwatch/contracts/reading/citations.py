@@ -238,9 +238,8 @@ def _without_settings_of(others: Sequence[Mention], text: str) -> str:
 
 def _names(text: str, known: Benchmarks, uses: dict[Mention, Term] | None = None) -> list[Mention]:
     """Find each benchmark once: "Massive Multitask Language Understanding (MMLU)" is one mention."""
-    names = list(known.mentions(text))
     terms = (Mention(use.start, use.end, name) for use, term in (uses or {}).items() for name in term.benchmarks)
-    names = names or list(terms)
+    names = list(known.mentions(text) or terms)
     for match in _UNKNOWN_NAME.finditer(text) if _ABOUT_SCORES.search(text) else ():
         span = Mention(*match.span(match.lastindex or 0), match[match.lastindex or 0])
         if not overlaps(span, names) and not _DEFINED_TERM.fullmatch(span.name):

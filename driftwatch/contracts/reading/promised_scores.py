@@ -95,10 +95,8 @@ _LISTED = re.compile(r"(?: ?\([^()]*\))?(?:,|,? and|,? or| ?/) ?(?:on |the )*")
 def numerals_in(text: str) -> list[Mention]:
     """Return the numbers in order, each named as in "84.5%". Of "eighty-four percent (84%)", the digits count."""
     shares = list(_shares(text))
-    written = [
-        Mention(*match.span(), _digits(match["digits"]) + "%" * bool(match["share"]))
-        for match in _DIGITS.finditer(text)
-    ]
+    matches = _DIGITS.finditer(text)
+    written = [Mention(*match.span(), _digits(match["digits"]) + "%" * bool(match["share"])) for match in matches]
     others = (match for match in (*written, *_worded(text, written)) if not overlaps(match, shares))
     return sorted([*shares, *others], key=lambda match: match.start)
 

@@ -139,11 +139,7 @@ class Proposal:
     @property
     def blanks(self) -> list[str]:
         """The keys that hold a placeholder."""
-        given = {
-            "contract.vendor": self.details.vendor,
-            "headline.sources": self.card,
-            "headline.model": self.model,
-        }
+        given = {"contract.vendor": self.details.vendor, "headline.sources": self.card, "headline.model": self.model}
         return [key for key, value in given.items() if not value]
 
 

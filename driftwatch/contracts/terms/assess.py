@@ -30,10 +30,8 @@ SHARING = "Sharing"
 def position_of(situation: Situation) -> Position:
     rules = (renewal, breach, late_notices, changes, exiting, retirement, monthly_results)
     parts = [part for rule in (*rules, _follow_ups, _notices, _rights) for part in rule(situation)]
-    deadlines = sorted(
-        (part for part in parts if isinstance(part, Deadline) and _is_current(situation, part)),
-        key=lambda deadline: (deadline.due, deadline.id),
-    )
+    current = (part for part in parts if isinstance(part, Deadline) and _is_current(situation, part))
+    deadlines = sorted(current, key=lambda deadline: (deadline.due, deadline.id))
     return Position(
         as_of=situation.today,
         next_action=_next_action(situation, [part for part in parts if isinstance(part, ActionCandidate)], deadlines),

@@ -125,8 +125,7 @@ def retirement(situation: Situation) -> Iterator[PositionPart]:
     is_gone = any(finding.consequence.retirement and finding.is_open for finding in situation.findings)
     if notice and notice.effective:
         ends.append(End(notice.effective, f"The day that the vendor's notice of {day(notice.day)} gives."))
-    if notice and contract.retirement_notice:
-        period = contract.retirement_notice
+    if notice and (period := contract.retirement_notice):
         earliest = end_of(contract, period, start_of(contract, notice, period, late=False), None)
         if ends and min(ends).day < earliest.day:
             text = f"The vendor's notice of {day(notice.day)} is short: it retires the model on {day(min(ends).day)}"

@@ -39,9 +39,8 @@ def judge_divergence(history: History, terms: SuiteTerms, move: float, since: da
     found = ways[0].found if len({way.found for way in ways}) == 1 else None
     nearest = max(ways, key=lambda way: way.change if move > 0 else -way.change)
     interval = hull(way.interval for way in ways)
-    is_hidden = (
-        found is False and move > 0 and not terms.fixed_budget and _is_found_without_cuts(history, terms, first, move)
-    )
+    seems_to_gain = found is False and move > 0
+    is_hidden = seems_to_gain and not terms.fixed_budget and _is_found_without_cuts(history, terms, first, move)
     open_by_cut = is_hidden or (as_scored and not found)
     return Divergence(None if is_hidden else found, nearest.change, interval, nearest.trials, open_by_cut)
 

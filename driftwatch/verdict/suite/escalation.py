@@ -33,9 +33,8 @@ def more_trials(
     made = len(scores)
     if not history.later or not len(history.baseline.trials) or not 0 < made < max_trials:
         return 0
-    if np.isnan(scores[-1]).mean() > _OUTAGE or not len(history.latest.trials):
-        return 0
-    if history.latest.mostly_cut and not terms.fixed_budget:
+    is_failing = np.isnan(scores[-1]).mean() > _OUTAGE or not len(history.latest.trials)
+    if is_failing or (history.latest.mostly_cut and not terms.fixed_budget):
         return 0
     levels = history.observed(terms.alpha)
     confirming = max(0, min(max_trials, CONFIRMING_TRIALS) - made)

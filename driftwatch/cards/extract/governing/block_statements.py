@@ -1,5 +1,6 @@
 """Finds the footnote that each mark stands for, and reads each block's statements when they are first asked for."""
 
+import functools
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -78,9 +79,8 @@ class _Footnotes:
         block = self._outline.blocks[index]
         marks = set(block.markers)
         if isinstance(block, Table):
-            cells = [
-                cell for row in block.rows for cell in row if not leading_marker(cell.text)[0] or len(cell.text) < 25
-            ]
+            cells = [cell for row in block.rows for cell in row]
+            cells = [cell for cell in cells if not leading_marker(cell.text)[0] or len(cell.text) < 25]
             marks.update(mark for cell in cells for mark in cell.markers)
             texts = [block.caption, *(line for cell in cells for line in cell.text.split("\n"))]
         elif isinstance(block, Heading):
@@ -105,18 +105,13 @@ class BlockStatements:
         """`scored` gives the benchmarks of each table that holds scores, by the table's index."""
         self.outline, self.reader, self.scored = outline, reader, scored
         self.footnotes = _Footnotes(outline)
-        self._by_block: dict[int, list[Statement]] = {}
+        self.in_block = functools.cache(self._read_block)
 
-    def in_block(self, index: int) -> list[Statement]:
-        if index not in self._by_block:
-            block = self.outline.blocks[index]
-            found: list[Statement] = []
-            if isinstance(block, Paragraph):
-                found = self._quote_code(index, block) if block.code else self._read(index, block)
-            elif isinstance(block, Table) and index not in self.scored:
-                found = list(self._settings(index, block))
-            self._by_block[index] = found
-        return self._by_block[index]
+    def _read_block(self, index: int) -> list[Statement]:
+        block = self.outline.blocks[index]
+        if isinstance(block, Paragraph):
+            return self._quote_code(index, block) if block.code else self._read(index, block)
+        return list(self._settings(index, block)) if isinstance(block, Table) and index not in self.scored else []
 
     def tables_of(self, statement: Statement) -> set[int]:
         """Return the tables of scores that the statement names by number, and is therefore confined to."""
@@ -137,12 +132,8 @@ class BlockStatements:
         note = self.footnotes.by_block.get(index)
         if note is None or index in self.footnotes.used:
             return note is not None
-        return not (
-            note.is_list_item
-            or note.mark == "*"
-            or kinds.UNIVERSAL.search(note.text)
-            or self.reader.named_in(note.text)
-        )
+        names_scope = kinds.UNIVERSAL.search(note.text) or self.reader.named_in(note.text)
+        return not (note.is_list_item or note.mark == "*" or names_scope)
 
     def weighing_at_least(self, blocks: Iterable[int], min_weight: Weight) -> list[Statement]:
         found = (each for at in blocks for each in self.in_block(at))
@@ -192,8 +183,5 @@ class BlockStatements:
         """Return a prompt in a code block as a statement, with the scope of the sentence that introduces it."""
         above = self.outline.blocks[index - 1] if index else None
         lead = self.in_block(index - 1)[-1:] if isinstance(above, Paragraph) and not above.code else []
-        return [
-            replace(each, text=block.text, block=index, facets={}, links=())
-            for each in lead
-            if re.search(r"(?i)prompt.*:$", each.text)
-        ]
+        of_prompts = (each for each in lead if re.search(r"(?i)prompt.*:$", each.text))
+        return [replace(each, text=block.text, block=index, facets={}, links=()) for each in of_prompts]

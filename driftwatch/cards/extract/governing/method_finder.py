@@ -114,9 +114,8 @@ class MethodFinder:
 
     def _add_statements(self, governing: GoverningText, score: RawScore, statements: list[RankedStatement]) -> None:
         """Add the notes and links of the statements that fit the score's thinking mode, then their facets by rank."""
-        quoted = not self._models.is_own(score.model) and any(
-            map(_says_quoted, (*governing.notes, *(each.text for _, each in statements if fit.names_its_scores(each))))
-        )
+        specific = (each.text for _, each in statements if fit.names_its_scores(each))
+        quoted = not self._models.is_own(score.model) and any(map(_says_quoted, (*governing.notes, *specific)))
         block = self._outline.blocks[score.block]
         if isinstance(block, Table) and (named := _mode_in_caption(block.caption)):
             governing.facets.setdefault("reasoning_effort", named)
@@ -221,15 +220,13 @@ class MethodFinder:
         facets = statement.facets
         if not facets or statement.marker:
             return facets
-        if quoted and not fit.names_its_scores(statement):
+        if (quoted and not fit.names_its_scores(statement)) or fit.is_for_other_metric(statement, score):
             return {}
         for_all = bool(near <= Nearness.UNDER or statement.party or statement.models or statement.values)
         in_heading = statement.block == score.block and not isinstance(self._outline.blocks[score.block], Paragraph)
         for_all = for_all or in_heading or (statement.universal and near is Nearness.INTRODUCTION)
         if not for_all and not self._models.is_own(score.model):
             facets = {name: value for name, value in facets.items() if name in _OF_THE_TEST}
-        if fit.is_for_other_metric(statement, score):
-            return {}
         if not fit.fits_metric(statement, score):
             facets = {name: value for name, value in facets.items() if name not in ("samples", "aggregation")}
         return facets

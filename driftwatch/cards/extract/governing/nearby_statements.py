@@ -83,16 +83,14 @@ class NearbyStatements:
         return [each for each in found if each.links or (each.weight > Weight.NEVER and each not in titles)]
 
     def _under(self, index: int) -> list[Statement]:
-        blocks = self._outline.blocks
         found: list[Statement] = []
         in_notes, plain = False, 0
         for at in self._adjacent(index, 1):
-            block = blocks[at]
+            block = self._outline.blocks[at]
             if not isinstance(block, Paragraph) or self._blocks.is_note(at):
                 continue
-            if at + 1 in self._scored and _LEADS_ON.search(block.text) and "above" not in block.text:
-                break
-            if _NEW_SUBJECT.match(block.text):
+            leads_on = at + 1 in self._scored and _LEADS_ON.search(block.text) and "above" not in block.text
+            if leads_on or _NEW_SUBJECT.match(block.text):
                 break
             is_note = bool(kinds.NOTE_START.match(block.text)) or (in_notes and block.item is not None)
             in_notes = is_note and (in_notes or block.text.endswith(":"))

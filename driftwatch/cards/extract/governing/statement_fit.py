@@ -24,10 +24,8 @@ def names_its_scores(statement: Statement) -> bool:
 
 def excludes(statement: Statement, score: RawScore, names: set[str]) -> bool:
     """Return whether an exception or a condition of the statement leaves this score out."""
-    meant = all(
-        name_key(str(value)) in name_key(str(score.facets.get(name, value)))
-        for name, value in statement.condition.items()
-    )
+    conditions = statement.condition.items()
+    meant = all(name_key(str(value)) in name_key(str(score.facets.get(name, value))) for name, value in conditions)
     return meant and not names.isdisjoint(statement.excepted) if statement.excepted else not meant
 
 
@@ -48,9 +46,7 @@ def fits_metric(statement: Statement, score: RawScore) -> bool:
             return False
     if "pass@1" in statement.text.lower() and re.fullmatch(r"(?i)EM|F1|rating|percentile", score.metric or ""):
         return False
-    if statement.second_score:
-        return "multiple" in name_words(own) or bool(statement.values)
-    return True
+    return not statement.second_score or "multiple" in name_words(own) or bool(statement.values)
 
 
 def precedence(near: Nearness, statement: Statement) -> tuple[int, ...]:

@@ -103,10 +103,8 @@ class StatementReader:
         if whole.weight is Weight.NEVER:
             return [whole]
         if listed := sentence_parts.read_respectively(sentence, self.benchmarks):
-            return [
-                replace(whole, weight=Weight.FACET, facets=facets, benchmarks=self.named_in(name))
-                for name, facets in listed
-            ]
+            whole = replace(whole, weight=Weight.FACET)
+            return [replace(whole, facets=facets, benchmarks=self.named_in(name)) for name, facets in listed]
         given, rest = sentence_parts.split_condition(sentence, self.benchmarks)
         parts = self._read_parts(rest, self._statement(sentence, rest, block, links)) if given else []
         if any(each.facets or each.weight >= Weight.METHOD for each in parts):
@@ -179,9 +177,8 @@ class StatementReader:
         """Make a statement of `text`, with the scope and facets that its `part` gives."""
         facets = read_facets(part)
         values = self._quoted_scores(part)
-        if _UNSPECIFIED_SUBSET.search(part):
-            facets = {}
-        if facets.keys() <= _ALSO_FEATURES and not values and not reports_scores(part) and not named_marker(part):
+        is_feature = facets.keys() <= _ALSO_FEATURES and not (values or reports_scores(part) or named_marker(part))
+        if is_feature or _UNSPECIFIED_SUBSET.search(part):
             facets = {}
         weight = weigh(part, bool(facets) or (len(find_phrases(part)) > 1 and reports_scores(part)), bool(values))
         if weight is Weight.NEVER:
@@ -212,11 +209,9 @@ class StatementReader:
 
     def _quoted_scores(self, text: str) -> frozenset[float]:
         phrases = find_phrases(text)
-        return frozenset(
-            float(found[0])
-            for found in re.finditer(r"(?<![\w.-])(?:\d{2,4}\.\d+(?![\w.]\w|% of)|\d\d(?=%(?! of)))", text)
-            if float(found[0]) in self._scores and not any(each.start <= found.start() < each.end for each in phrases)
-        )
+        numbers = re.finditer(r"(?<![\w.-])(?:\d{2,4}\.\d+(?![\w.]\w|% of)|\d\d(?=%(?! of)))", text)
+        free = (found for found in numbers if not any(each.start <= found.start() < each.end for each in phrases))
+        return frozenset(float(found[0]) for found in free) & self._scores
 
 
 def _continued(statement: Statement, lead: Statement | None) -> Statement:

@@ -201,11 +201,8 @@ def _add_sizes(summaries: list[LabelSummary]) -> None:
         bare = not re.search(r"(?i)\d[bm]\b", name) and re.fullmatch(r"(?i)[\dx.]+ ?[bm]", summary.size)
         if name and bare and sizes[name] > 1:
             summary.model.append(summary.size)
-    twins = Counter(
-        (*summary.model, *summary.parts, str(summary.facets))
-        for summary in summaries
-        if summary.model and not summary.benchmark
-    )
+    of_models = (summary for summary in summaries if summary.model and not summary.benchmark)
+    twins = Counter((*summary.model, *summary.parts, str(summary.facets)) for summary in of_models)
     for summary in summaries:
         if twins[(*summary.model, *summary.parts, str(summary.facets))] > 1:
             summary.parts += summary.asides

@@ -56,10 +56,8 @@ def read_tables(outline: Outline, subject: str, benchmarks: Benchmarks) -> Itera
 def _table_context(outline: Outline, index: int, table: Table, subject: str, benchmarks: Benchmarks) -> TableContext:
     headings = [split_markers(text)[0] for text in outline.headings(index)]
     caption, introduction = CAPTION_NUMBER.sub("", table.caption), outline.introduction(index)
-    named = (
-        {each.name for each in benchmarks.mentions(text)}
-        for text in (caption, *headings[:1], introduction, *headings[1:3], *outline.prose_above(index))
-    )
+    nearby = (caption, *headings[:1], introduction, *headings[1:3], *outline.prose_above(index))
+    named = ({each.name for each in benchmarks.mentions(text)} for text in nearby)
     benchmark = next((names.pop() for names in named if len(names) == 1), "")
     titles = [name for text in (caption, *headings) if model_likeness(name := name_in_title(text)) == 1]
     model = next((name for name in titles if not benchmarks.mentions(name)), subject)

@@ -101,9 +101,8 @@ def _header_size(rows: list[CellRow], declared: int, benchmarks: Benchmarks) -> 
         row = rows[size]
         if _band_label(row) and (row[0].text or size >= declared):
             break
-        if _has_decimals(row) or (_has_scores(row) and size >= declared):
-            break
-        if row[0].text and not row[0].continued and all(is_blank(cell.text) for cell in row[1:]):
+        is_empty_row = row[0].text and not row[0].continued and all(is_blank(cell.text) for cell in row[1:])
+        if is_empty_row or _has_decimals(row) or (_has_scores(row) and size >= declared):
             break
         label = next((cell.text for cell in row[:2] if cell.text and not cell.continued), "")
         if size >= declared and (names_other_quantity(label) or benchmarks.likeness(row[0].text) >= 0.9):
