@@ -95,11 +95,9 @@ class Dispatcher:
             if failure.channel_down:
                 break
         if unsent:
-            raise Unavailable(
-                f"{count(unsent, 'alert')} could not be delivered: {reason}",
-                where=place_of(name),
-                fix="Nothing is lost: every check tries again, and so does `driftwatch alerts retry`.",
-            )
+            problem = f"{count(unsent, 'alert')} could not be delivered: {reason}"
+            fix = "Nothing is lost: every check tries again, and so does `driftwatch alerts retry`."
+            raise Unavailable(problem, where=place_of(name), fix=fix)
 
     def _pending_for(self, name: str, channel: Channel) -> list[AlertRow]:
         """Return the channel's pending alerts, first routing any that were queued while its settings were invalid."""

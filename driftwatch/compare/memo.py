@@ -147,9 +147,8 @@ def _decide(compared: RunComparison, current: MemoOption, candidate: MemoOption,
 
 def _gate_reasons(option: MemoOption, state: str) -> list[str]:
     verb = "fails" if state == "failed" else "has not been shown to pass"
-    return [
-        f"{option.name} {verb} the gate {gate.gate}. {gate.summary}" for gate in option.gates if gate.state == state
-    ]
+    gates = (gate for gate in option.gates if gate.state == state)
+    return [f"{option.name} {verb} the gate {gate.gate}. {gate.summary}" for gate in gates]
 
 
 def _losses(compared: RunComparison) -> list[str]:
@@ -179,9 +178,8 @@ def _to_rule_out(compared: RunComparison) -> str:
     low, high = compared.change_interval
     error = (high - low) / 2 / NORMAL.inv_cdf(1 - ALPHA / 2)
     needed = compared.items * ((NORMAL.inv_cdf(1 - ALPHA) + NORMAL.inv_cdf(_POWER)) * error / room) ** 2
-    return (
-        f"{text}. If the change is as seen, about {float(f'{needed:.2g}'):,.0f} items would do so four times in five."
-    )
+    rounded = float(f"{needed:.2g}")
+    return f"{text}. If the change is as seen, about {rounded:,.0f} items would do so four times in five."
 
 
 def _by_scorecard(compared: RunComparison, current: MemoOption, candidate: MemoOption, rows: Scorecard) -> Decision:
@@ -191,10 +189,8 @@ def _by_scorecard(compared: RunComparison, current: MemoOption, candidate: MemoO
     ahead = lead(rows)
     first, second = (candidate, current) if ahead > 0 else (current, candidate)
     lead_text = f"{first.name} leads the scorecard, {first.total:.1f} to {second.total:.1f}."
-    reasons = [
-        lead_text if ahead else f"The two are level on the scorecard, at {first.total:.1f}.",
-        _quality_reason(compared),
-    ]
+    level_text = f"The two are level on the scorecard, at {first.total:.1f}."
+    reasons = [lead_text if ahead else level_text, _quality_reason(compared)]
     if ahead <= 0:
         weight = sum(row.weight for row in rows if row.criterion == "quality") / 100
         at_best = lead([row for row in rows if row.criterion != "quality"]) + weight * compared.change_interval[1]

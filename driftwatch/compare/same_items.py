@@ -33,10 +33,8 @@ def shared_tasks(session: Session, runs: Sequence[Run]) -> Tasks:
             changed = [item for item in first.items if not _same_question(tasks[item], own[item])]
         if changed:
             problem = f"runs {first.id} and {run.id} are on different items"
-            detail = (
-                f"the ids agree, but {count(len(changed), 'input')} of {len(tasks):,} changed ({_examples(changed)})"
-            )
-            raise InputError(f"{problem}: {detail}", fix=_FIX)
+            detail = f"{count(len(changed), 'input')} of {len(tasks):,} changed ({_examples(changed)})"
+            raise InputError(f"{problem}: the ids agree, but {detail}", fix=_FIX)
     return tasks
 
 

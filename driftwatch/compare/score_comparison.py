@@ -64,6 +64,7 @@ def compare_scores(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRu
     both_pinned = not any(side.imported for side in metrics)
     differences = _differences(session, a.run, b.run) if both_pinned else ()
     alike = both_pinned and a.run.digest == b.run.digest
+    missing_notes = (_missing_note(side) for side in (a, b) if side.run.counts.missing)
     return RunComparison(
         **shared_fields(paired, RunComparison),
         a=metrics[0],
@@ -73,10 +74,7 @@ def compare_scores(session: Session, tasks: Tasks, a: ComparedRun, b: ComparedRu
         differences=differences,
         change_interval=paired.interval,
         subset=a.run.settings.subset or b.run.settings.subset,
-        notes=(
-            *_notes(metrics, differences, paired),
-            *(_missing_note(side) for side in (a, b) if side.run.counts.missing),
-        ),
+        notes=(*_notes(metrics, differences, paired), *missing_notes),
         slices=_slices(tasks, a, b),
         fixes=tuple(item for change, item in notable if change > 0),
         regressions=tuple(item for change, item in notable if change < 0),
@@ -194,11 +192,8 @@ def _stability(run: Run) -> Stability | None:
     if not (repeated := int((passed + failed > 1).sum())):
         return None
     flipped = tuple(run.items[column] for column in np.flatnonzero(passed * failed))
-    return Stability(
-        trial_scores=tuple(map(confirmed_score, run.scores)),
-        steady=points(1 - len(flipped) / repeated),
-        flipped=flipped,
-    )
+    trial_scores = tuple(map(confirmed_score, run.scores))
+    return Stability(trial_scores=trial_scores, steady=points(1 - len(flipped) / repeated), flipped=flipped)
 
 
 def _latency(attempts: list[StoredAttempt]) -> Latency | None:

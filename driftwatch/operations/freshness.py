@@ -36,10 +36,9 @@ class Freshness(Record):
     def error(self) -> Unavailable | None:
         if not self.overdue:
             return None
-        return Unavailable(
-            f"overdue: no good check of {listed(self.overdue)} for more than {self.overdue_after_days:g} days",
-            fix="See that the scheduled job runs, and run `driftwatch check` for what stops it.",
-        )
+        problem = f"overdue: no good check of {listed(self.overdue)} for more than {self.overdue_after_days:g} days"
+        fix = "See that the scheduled job runs, and run `driftwatch check` for what stops it."
+        return Unavailable(problem, fix=fix)
 
     def fields(self, now: datetime) -> dict[str, object]:
         """Return the fields that `status --json` adds to the summary."""

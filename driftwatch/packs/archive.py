@@ -66,9 +66,8 @@ class PackArchive(Mapping[str, bytes]):
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
-        entries = [
-            entry for entry in archive.infolist() if not (entry.is_dir() or _LEFT_BY_A_DESKTOP.search(entry.filename))
-        ]
+        files = (entry for entry in archive.infolist() if not entry.is_dir())
+        entries = [entry for entry in files if not _LEFT_BY_A_DESKTOP.search(entry.filename)]
         # Someone may have unpacked it, and zipped the folder.
         folders = {entry.filename.partition("/")[0] + "/" for entry in entries}
         folder = folders.pop() if len(folders) == 1 and folders != {"../"} and folders != {"/"} else ""
@@ -141,9 +140,8 @@ def open_pack(path: Path) -> Iterator[PackArchive]:
         try:
             archive = zipfile.ZipFile(file)
         except _UNREADABLE:
-            raise (
-                DamagedPack(f"{path.name}: is cut short, or its list of files is damaged") if is_zip else not_a_pack
-            ) from None
+            damaged = DamagedPack(f"{path.name}: is cut short, or its list of files is damaged")
+            raise (damaged if is_zip else not_a_pack) from None
         with archive:
             refuse_past_limits([entry.file_size for entry in archive.infolist()], path.stat().st_size, path)
             pack = PackArchive(archive)

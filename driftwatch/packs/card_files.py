@@ -91,9 +91,8 @@ def pages_of(files: PackFiles, index: PackIndex) -> Pages:
         page = FetchedPage(card.source, card.location, files[card.file], card.content_type, extras=extras)
         pages[card.id] = page = replace(page, zone=card.zone, rendered=card.rendered)
         name_matches_hash = card.file.startswith(f"cards/{sha256(page.body)[:16]}.")
-        if not name_matches_hash or (
-            card.zone is not NetworkZone.FILE and Snapshot.of(page).id != (card.masked_id or card.id)
-        ):
+        id_matches = card.zone is NetworkZone.FILE or Snapshot.of(page).id == (card.masked_id or card.id)
+        if not (name_matches_hash and id_matches):
             raise DamagedPack(f"{card.file}: is not the snapshot {card.id}")
     return pages
 

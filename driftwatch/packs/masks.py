@@ -98,10 +98,8 @@ class CallMasks:
         at_run = (identity.extra_body for identity in (run.settings, run.settings.judge) if identity)
         extras = [*(json.loads(each) for each in at_run if each), *(endpoint.extra_body for endpoint in endpoints)]
         self._fields = [field for extra in extras for field in masking.hidden_fields(extra)]
-        values = [
-            *texts_in([value for _, value in self._fields]),
-            *(v for each in endpoints for v in _configured_values(each)),
-        ]
+        values = [*texts_in([value for _, value in self._fields])]
+        values += [value for endpoint in endpoints for value in _configured_values(endpoint)]
         self._values = sorted({each for each in values if len(each) >= _SHORTEST}, key=len, reverse=True)
 
     def __call__(self, record: RunRecord) -> RunRecord:

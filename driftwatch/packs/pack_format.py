@@ -18,6 +18,7 @@ from driftwatch.cards.extractor import extractor_version
 from driftwatch.measure.verification import same_scores
 from driftwatch.net.addresses import NetworkZone
 from driftwatch.packs.verify import check_exchanges
+from driftwatch.spec.lock import LOCK_FILE
 from driftwatch.verdict.suite.look_history import Look
 
 FORMAT = 1
@@ -27,6 +28,8 @@ CLAUSE = "clause.yaml"
 RESULT = "result.json"
 README = "README.txt"
 REPORTS = ("report.html", "report.pdf")
+OWN_FILES = {CLAUSE, INDEX, LOCK_FILE, MANIFEST, README, RESULT}
+"""The files that every pack has, besides its reports, and that its index does not name."""
 
 PackFiles = Mapping[str, bytes]
 Reader = Literal["cards", "rules", "exchanges"]

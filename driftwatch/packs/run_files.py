@@ -64,6 +64,7 @@ def scores_of(session: Session, suite_runs: SuiteRuns) -> PackedSuite:
     packed = []
     for look, run in zip(looks, runs_in(suite_runs), strict=True):
         is_baseline = look is history.baseline
+        scores = tuple(tuple(None if np.isnan(score) else score for score in row) for row in look.scores.tolist())
         packed.append(
             PackedLook(
                 run=run.id if run else suite_runs.pin.run,
@@ -73,9 +74,7 @@ def scores_of(session: Session, suite_runs: SuiteRuns) -> PackedSuite:
                 sandbox=run.sandbox if run else None,
                 counts=suite_runs.pin.counts if is_baseline or not run else run.counts.as_dict(),
                 columns=None if look.items == tuple(column) else tuple(column[item] for item in look.items),
-                scores=tuple(
-                    tuple(None if np.isnan(score) else score for score in row) for row in look.scores.tolist()
-                ),
+                scores=scores,
                 cut=tuple((*cell, float(look.cut[cell])) for cell in _cells(look.cut) if look.cut is not None),
                 repeated=_cells(look.repeated),
                 labels=tuple(_labels(session, run, look)) if run and run.adjudicated else (),

@@ -198,18 +198,16 @@ def _add_public(job: Job, session: Session, draft: _Draft, series: SuiteRuns, su
             "The vendor can then neither rerun it nor grade it again. Give it a file of its own."
         )
     elif plan.protocol.test_set.source.startswith(ADDED_PREFIX):
-        draft.warnings.append(
-            f"The pack holds your copy of {plan.protocol.id}'s items. Check that its licence allows that."
-        )
+        warning = f"The pack holds your copy of {plan.protocol.id}'s items. Check that its licence allows that."
+        draft.warnings.append(warning)
     for look, run in zip(suite.looks, run_files.runs_in(series), strict=True):
         file = f"runs/{look.at:%Y-%m-%d}-{look.run}.jsonl"
         if run:
             lines = run_files.run_lines(session, run, job.workspace.settings.endpoints.values())
             draft.files.write(file, archive.within_limit(lines, file))
         looks.append(look.model_copy(update={"file": file}) if run else look)
-    return suite.model_copy(
-        update={"looks": tuple(looks), "facets": plan.protocol.facets(series.ignored), "subset": plan.subset}
-    )
+    facets = plan.protocol.facets(series.ignored)
+    return suite.model_copy(update={"looks": tuple(looks), "facets": facets, "subset": plan.subset})
 
 
 def _add_explanation(job: Job, session: Session, draft: _Draft, series: SuiteRuns, result: ClauseResult) -> None:
@@ -231,9 +229,8 @@ def _clause_file(clause: Clause, masks: SourceMasks, today: date) -> bytes:
     for suite in kept.get("private", ()):
         suite.pop("gates", None)
     for part in (kept.get("headline") or {}, *kept.get("successors", ())):
-        part |= {
-            key: [masks.json(name_of(each)) for each in part[key]] for key in ("sources", "watch") if part.get(key)
-        }
+        for key in filter(part.get, ("sources", "watch")):
+            part[key] = [masks.json(name_of(each)) for each in part[key]]
     contract = clause.contract.model_dump(mode="json", include=_CONTRACT_KEYS, exclude_unset=True)
     return as_yaml({"id": clause.id, "contract": contract} | kept)
 

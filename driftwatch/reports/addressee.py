@@ -44,12 +44,10 @@ def _require_one_vendor(results: Sequence[ClauseResult], clauses: Mapping[str, C
             raise InputError(problem, where=result.id, fix="Run `driftwatch check` first.")
     names = {_plain(vendor := clauses[result.id].contract.vendor): vendor for result in results}
     if len(names) > 1:
-        raise InputError(
-            f"these clauses are with {listed(sorted(names.values()))}, and no vendor may see another's contract",
-            where="--for-vendor",
-            fix=f"Name one vendor with --vendor NAME, or name the clause, as in `driftwatch report {results[0].id} "
-            "--for-vendor`.",
-        )
+        problem = f"these clauses are with {listed(sorted(names.values()))}, and no vendor may see another's contract"
+        example = f"driftwatch report {results[0].id} --for-vendor"
+        fix = f"Name one vendor with --vendor NAME, or name the clause, as in `{example}`."
+        raise InputError(problem, where="--for-vendor", fix=fix)
 
 
 def _plain(name: str) -> str:

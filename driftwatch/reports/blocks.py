@@ -119,10 +119,8 @@ def table(columns: dict[str, int], rows: Iterable[Iterable[CellOrText]], *, keep
     """Build a table. Unless `keep_empty` is set, a column that is empty in every row is left out."""
     cells = [[_cell(value) for value in row] for row in rows]
     kept = [n for n in range(len(columns)) if keep_empty or any(row[n].text or row[n].note for row in cells)]
-    return TableBlock(
-        columns=tuple(column for place, column in enumerate(columns.items()) if place in kept),
-        rows=tuple(tuple(row[place] for place in kept) for row in cells),
-    )
+    headings = tuple(column for place, column in enumerate(columns.items()) if place in kept)
+    return TableBlock(columns=headings, rows=tuple(tuple(row[place] for place in kept) for row in cells))
 
 
 def facts(rows: list[LabelledRow]) -> FactsBlock:

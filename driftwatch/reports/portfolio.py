@@ -50,9 +50,8 @@ def vendor_sections(pages: Sequence[ClausePage]) -> Iterator[Section]:
     for _, group in groupby(pages, _vendor):
         own = list(group)
         rows = table(_COLUMNS, [_row(page) for page in own], keep_empty=has_actions)
-        yield Section(
-            title=own[0].result.vendor or _NO_VENDOR, note=status_counts(own) if len(own) > 1 else "", blocks=(rows,)
-        )
+        note = status_counts(own) if len(own) > 1 else ""
+        yield Section(title=own[0].result.vendor or _NO_VENDOR, note=note, blocks=(rows,))
 
 
 def _name(page: ClausePage, note: str) -> TableCell:

@@ -127,11 +127,7 @@ def _as_it_stood(latest: ClauseResult, past: Sequence[ClauseResult]) -> ClauseRe
     position = then.position
     if position:  # The right to share is always that of today's clause file.
         position = position.model_copy(update={"facts": tuple(one for one in position.facts if one[0] != SHARING)})
-    return then.model_copy(
-        update={
-            "position": position,
-            "findings": tuple(finding for finding in then.findings if finding.state != "resolved"),
-            "problems": latest.problems,
-            "unchecked": tuple(problem.message for problem in then.problems),
-        }
-    )
+    findings = tuple(finding for finding in then.findings if finding.state != "resolved")
+    unchecked = tuple(problem.message for problem in then.problems)
+    changes = {"position": position, "findings": findings, "problems": latest.problems, "unchecked": unchecked}
+    return then.model_copy(update=changes)

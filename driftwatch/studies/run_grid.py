@@ -118,11 +118,8 @@ class RunGrid:
     def fits(self, cap: float | None) -> bool:
         if cap is None:
             return True
-        measured = {
-            cell: forecast.cost
-            for cell, forecast in self._estimates.items()
-            if forecast.cost and forecast.basis == "measured"
-        }
+        from_past_use = {cell: forecast for cell, forecast in self._estimates.items() if forecast.basis == "measured"}
+        measured = {cell: forecast.cost for cell, forecast in from_past_use.items() if forecast.cost}
         spare = _HEADROOM * sum(measured.values()) + max(map(self._reserve, measured), default=0)
         return (self.forecast.cost or 0) + spare <= cap
 
@@ -134,10 +131,8 @@ class RunGrid:
     def require_room(self, cap: float | None) -> None:
         """Raise CapReached if the grid may not fit the cap, since half a grid answers nothing."""
         if cap is not None and not self.fits(cap):
-            raise CapReached(
-                f"{self.forecast}, may not fit the {money(cap)} that the spending cap allows. Nothing was sent",
-                fix="Raise the cap, or take fewer trials.",
-            )
+            problem = f"{self.forecast}, may not fit the {money(cap)} that the spending cap allows. Nothing was sent"
+            raise CapReached(problem, fix="Raise the cap, or take fewer trials.")
 
     def run(self, job: Job, cap: float | None, *, require_price: bool = False) -> list[Run | None]:
         """Return each cell's run, or None where the cap or an outage came first.

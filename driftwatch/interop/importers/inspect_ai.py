@@ -59,10 +59,9 @@ def read(log: Json, path: Path, warnings: list[str]) -> list[LoggedRun]:
     tasks |= {str(sample["id"]): _task(sample) for sample in samples}
     stated = results.get("scores") or []
     grades = [_grades(sample) for sample in samples]
+    metrics = [name for graded in grades for name in graded] if samples else [score["name"] for score in stated]
     runs = []
-    for metric in dict.fromkeys(
-        [*(name for graded in grades for name in graded), *(() if samples else (score["name"] for score in stated))]
-    ):
+    for metric in dict.fromkeys(metrics):
         if any(graded.get(metric, (0.0,))[0] is None for graded in grades):
             warnings.append(f"{path}: '{metric}' is not a score from 0 to 1, and was left out.")
             continue

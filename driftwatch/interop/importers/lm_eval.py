@@ -65,9 +65,8 @@ def _runs(results: Json, task: str, rows: list[Json], path: Path, warnings: list
         for row, score in graded:
             item, reply = str(row["doc_id"]), Reply(_single(row["resps"]))
             run.tasks[item] = _task(row)
-            run.attempts.append(
-                LoggedAttempt(item, score=score, reply=reply, answer=_single(row.get("filtered_resps")))
-            )
+            answer = _single(row.get("filtered_resps"))
+            run.attempts.append(LoggedAttempt(item, score=score, reply=reply, answer=answer))
         run.reported = as_points(stated.get(name))
         run.reported_error = as_points(stated.get(name.replace(",", "_stderr,", 1)))
         run.reported_attempts, run.whole_set = sizes.get("effective"), sizes.get("original")

@@ -58,9 +58,8 @@ def _require_valid(run: LoggedRun, path: Path) -> None:
         raise InputError(f"has an epoch outside 1 to {MAX_TRIALS:,}", where=path, fix="Import fewer epochs.")
     seen = Counter((attempt.item, attempt.trial) for attempt in run.attempts)
     if twice := [item for (item, _), times in seen.items() if times > 1]:
-        raise InputError(
-            f"has the sample '{twice[0]}' twice", where=path, fix="Import each evaluation's log by itself."
-        )
+        fix = "Import each evaluation's log by itself."
+        raise InputError(f"has the sample '{twice[0]}' twice", where=path, fix=fix)
 
 
 def _warnings_about(run: LoggedRun, path: Path) -> list[str]:

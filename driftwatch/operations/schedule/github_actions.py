@@ -140,9 +140,8 @@ def _checked(source: str) -> str:
 def _source_in(top: Path) -> str | None:
     """Return the path of this driftwatch's source, if it is in the workspace's repository."""
     project = Path(driftwatch.__file__).resolve().parents[1]
-    if (project / "pyproject.toml").exists() and project.is_relative_to(top):
-        return f"./{project.relative_to(top).as_posix()}"
-    return None
+    is_inside = (project / "pyproject.toml").exists() and project.is_relative_to(top)
+    return f"./{project.relative_to(top).as_posix()}" if is_inside else None
 
 
 def _extras(workspace: Workspace) -> str:

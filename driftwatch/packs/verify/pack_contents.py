@@ -8,17 +8,7 @@ from driftwatch.base.decoding import decode_text
 from driftwatch.base.errors import DriftwatchError
 from driftwatch.base.text import listed, one_line
 from driftwatch.packs.archive import DamagedPack
-from driftwatch.packs.pack_format import (
-    CLAUSE,
-    INDEX,
-    MANIFEST,
-    README,
-    REPORTS,
-    RESULT,
-    PackedSuite,
-    PackFiles,
-    PackIndex,
-)
+from driftwatch.packs.pack_format import CLAUSE, INDEX, OWN_FILES, REPORTS, RESULT, PackedSuite, PackFiles, PackIndex
 from driftwatch.packs.verify.mismatches import FieldChecker
 from driftwatch.spec.clause import Clause
 from driftwatch.spec.loading import validate
@@ -75,7 +65,7 @@ def compare_contents(checker: FieldChecker, pack: Pack) -> None:
     named |= {look.file for suite in suites.values() for look in suite.looks if look.file}
     for name in sorted(named - files.keys()):
         checker.fault("fact", "is missing", file=name)
-    for name in sorted(files.keys() - named - {CLAUSE, INDEX, LOCK_FILE, MANIFEST, README, RESULT}):
+    for name in sorted(files.keys() - named - OWN_FILES):
         checker.fault("fact", f"is no part of the pack that {INDEX} describes", file=name)
     if (index.clause, index.may_share) != (clause.id, clause.contract.may_share):
         checker.fault("fact", f"gives another clause or another right to share than {CLAUSE}", file=INDEX)

@@ -100,9 +100,8 @@ class PackVerifier:
             compare_reports(checker, pack.files, pack.result)
         for suite in pack.suites.values():
             if labels := sum(len(look.labels) for look in suite.looks):
-                checker.notes.append(
-                    f"In {suite.protocol}, the buyer gave {count(labels, 'label')} in place of a grade."
-                )
+                note = f"In {suite.protocol}, the buyer gave {count(labels, 'label')} in place of a grade."
+                checker.notes.append(note)
         if pack.index.may_share is False:
             checker.notes.append("Confidential: the contract does not let this pack be shared beyond the two parties.")
         return checker
@@ -128,9 +127,8 @@ class PackVerifier:
                 data, items = self.pack.files[look.file], suite.items_of(look)
                 self.checked["runs"] += 1
                 if not run_files.follows_from_grades(look, items, protocol.attempts, data):
-                    self.checker.problems.append(
-                        f"{look.file}: its grades do not give the scores that are stated for it"
-                    )
+                    problem = f"{look.file}: its grades do not give the scores that are stated for it"
+                    self.checker.problems.append(problem)
                 for fault in exchange_faults(plan, run_files.records_in(data)):
                     self.checker.fault("judgement", fault, "exchanges", look.file)
                 if plan and scorer:
@@ -149,9 +147,8 @@ class PackVerifier:
             self.checker.problems.append(f"{file}: does not give the digest that is stated for its scores")
         self._has_newer_scorer = has_older_scorer(pin, plan)
         if self._has_newer_scorer:
-            self.checker.notes.append(
-                f"{file}: it names another version of its scorer. The replies were graded with today's."
-            )
+            note = f"{file}: it names another version of its scorer. The replies were graded with today's."
+            self.checker.notes.append(note)
         return plan
 
     def _scorer(self, plan: Plan) -> Scorer | None:

@@ -87,11 +87,8 @@ def _all_measured(record: ClauseRecord) -> bool:
     wanted = len(record.clause.suites) if record.clause else 0
     gaps = (one.latest.missing or not one.latest.answered or one.best_score is not None for one in suites)
     is_open = record.result.has(kinds.EVIDENCE_INCOMPLETE)
-    return (
-        record.clause is not None
-        and len(suites) >= wanted
-        and not (is_open or any(gaps) or any(one.judge_in_doubt for one in suites))
-    )
+    is_in_doubt = is_open or any(gaps) or any(one.judge_in_doubt for one in suites)
+    return record.clause is not None and len(suites) >= wanted and not is_in_doubt
 
 
 def _why_status(record: ClauseRecord) -> str:
@@ -145,9 +142,8 @@ def _reason(record: ClauseRecord, suite: SuiteResult) -> str:
             return f"{text}. That rests on the buyer's own files, and is not held against the vendor."
         return f"{text}, which no average makes up for."
     if not suite.latest.answered:
-        return (
-            f"{name} could not be measured{', since a cache repeated earlier replies' * bool(suite.latest.repeated)}."
-        )
+        why = ", since a cache repeated earlier replies" if suite.latest.repeated else ""
+        return f"{name} could not be measured{why}."
     if suite.judge_in_doubt:
         return f"{name} cannot be compared with the pin, because its judge may now grade differently."
     if is_private and is_only:
@@ -160,9 +156,8 @@ def _reason(record: ClauseRecord, suite: SuiteResult) -> str:
     verb = "requires" if suite.at_least is not None else "allows"
     text = f"{score}; the clause {f'{verb} {terms}{as_error_rate(suite)}' if terms else 'sets no floor for it'}."
     if suite.at_most is not None and suite.best_score is None:
-        text = (
-            f"{name} has an error rate of {100 - suite.score:.1f}; the clause allows at most {figure(suite.at_most)}."
-        )
+        error_rate = 100 - suite.score
+        text = f"{name} has an error rate of {error_rate:.1f}; the clause allows at most {figure(suite.at_most)}."
     return f"{text} {_why_open(suite)}" if suite.status == "undecided" else text
 
 
@@ -170,9 +165,8 @@ def _why_open(suite: SuiteResult) -> str:
     if suite.latest.missing:
         return f"{count(suite.latest.missing, 'answer')} could not be had."
     if suite.latest.cut and not suite.fixed_budget:
-        return (
-            f"The test's own output limit cut off {count(suite.latest.cut, 'answer')}, which is not the vendor's fault."
-        )
+        answers = count(suite.latest.cut, "answer")
+        return f"The test's own output limit cut off {answers}, which is not the vendor's fault."
     if unknown := [gate_in_words(gate) for gate in suite.gates if gate.state == "unknown"]:
         return f"A hard gate could not be judged ({listed(unknown, 3)})."
     return "It has fallen since the pin." if suite.movement == "down" else "Chance could put it on either side."

@@ -46,12 +46,8 @@ def _stale_by(record: ClauseRecord, moment: datetime | None) -> int:
 def caveats_of(record: ClauseRecord) -> list[str]:
     """Return what could not be established, the most important first."""
     result = record.result
-    caveats = [
-        *_about_time(record),
-        *(problem.message for problem in result.problems),
-        *result.unchecked,
-        *_about_the_card(record),
-    ]
+    problems = (problem.message for problem in result.problems)
+    caveats = [*_about_time(record), *problems, *result.unchecked, *_about_the_card(record)]
     suites: dict[str, list[str]] = {}
     for suite in filter(None, [result.pinned, *record.private_worst_first]):
         for caveat in _about_a_suite(suite):

@@ -117,7 +117,9 @@ def _suite_row(record: ClauseRecord, suite: SuiteResult) -> list[CellOrText]:
     if not suite.latest.answered:
         now, change = TableCell(text="could not be measured", note=when, tone="warn"), TableCell()
     ceiling = f"error rate at most {figure(100 - suite.at_least)}" if as_errors and suite.at_least is not None else ""
-    gates = [gate for gate in suite.gates if gate.state == "failed"]
+    failed = sum(gate.state == "failed" for gate in suite.gates)
+    failed_gates = f"{count(failed, 'gate')} failed" if failed else ""
+    status_tone: Tone = STATUS_TONES[suite.status] if suite.binding else "soft"
     label = "Pinned rerun" if role == "pinned" else "Private suite"
     terms = (listed(requirement(record, suite)) or "no floor") if suite.binding else "does not name it"
     return [
@@ -126,12 +128,7 @@ def _suite_row(record: ClauseRecord, suite: SuiteResult) -> list[CellOrText]:
         score_cell(suite.baseline, _lines(_dated(at_pin.at if at_pin else None), joined)),
         now,
         change,
-        TableCell(
-            text=suite_status_word(suite),
-            note=f"{count(len(gates), 'gate')} failed" if gates else "",
-            tone=STATUS_TONES[suite.status] if suite.binding else "soft",
-            style="badge",
-        ),
+        TableCell(text=suite_status_word(suite), note=failed_gates, tone=status_tone, style="badge"),
     ]
 
 

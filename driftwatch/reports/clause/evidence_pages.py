@@ -111,9 +111,8 @@ def _footnotes_in_full(record: ClauseRecord, card: HeadlineResult) -> Iterator[Q
     if card.value is not None and before != after:
         yield from first_page.quote_edits(record, card, word_diff(before, after), None)
     elif before:
-        yield QuoteBlock(
-            label="At the pin" if card.value is None else "At the pin, and now", pieces=(("same", before),)
-        )
+        label = "At the pin" if card.value is None else "At the pin, and now"
+        yield QuoteBlock(label=label, pieces=(("same", before),))
 
 
 def _explanation(explanation: Explanation) -> Section:
@@ -127,10 +126,8 @@ def _explanation(explanation: Explanation) -> Section:
     rest = " to ".join(map(signed, explanation.unexplained_interval or ()))
     rows += [["unexplained", points(explanation.unexplained), rest]]
     rows += [[TableCell(text="the card's change", style="strong"), points(explanation.headline_change), ""]]
-    blocks: list[ReportBlock] = [
-        ParagraphBlock(text=explanation.summary),
-        table({"Cause": 53, "Points": 28, "Range": 19}, rows),
-    ]
+    columns = {"Cause": 53, "Points": 28, "Range": 19}
+    blocks: list[ReportBlock] = [ParagraphBlock(text=explanation.summary), table(columns, rows)]
     if explanation.assumptions:
         blocks += [ParagraphBlock(text="This assumes:", tone="soft"), BulletsBlock(items=explanation.assumptions)]
     return Section(title="The card's change, part by part", blocks=tuple(blocks))

@@ -118,12 +118,8 @@ def _fields(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _asked(task: Item) -> list[CellOrText]:
-    asked = "\n".join([task.input, *task.choices])
-    return [
-        TableCell(text=task.id, note=task.slice or "", style="strong"),
-        _shortened(asked),
-        _shortened(task.expected),
-    ]
+    name = TableCell(text=task.id, note=task.slice or "", style="strong")
+    return [name, _shortened("\n".join([task.input, *task.choices])), _shortened(task.expected)]
 
 
 def _reply(record: ClauseRecord, attempts: Sequence[StoredAttempt], prefer: str) -> TableCell:

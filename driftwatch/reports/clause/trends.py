@@ -140,10 +140,8 @@ def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime
     }
     moves = "; ".join(f"{line.label.lower()} {_course(_values(line))}" for line, _ in ends)
     edited = f" The card was last edited on {day(edits[-1])}." if edits else ""
-    return PictureBlock(
-        description=f"Single checks from {day(moments[0])} to {day(moments[-1])}: {moves}.{edited}",
-        svg=render_template("chart.svg", FRAME | drawing),
-    )
+    description = f"Single checks from {day(moments[0])} to {day(moments[-1])}: {moves}.{edited}"
+    return PictureBlock(description=description, svg=render_template("chart.svg", FRAME | drawing))
 
 
 def _course(values: Sequence[float]) -> str:

@@ -108,14 +108,12 @@ def _tests(compared: result_types.RunComparison) -> Section:
         return TableCell(text="shown" if is_shown else "not shown", style="strong" if is_shown else "plain", note=how)
 
     margin = f"{compared.margin:g}"
-    claims = facts(
-        [
-            ("Different", shown(compared.different, f"exact McNemar test, {_p(compared.p_value)}")),
-            ("Equivalent", shown(compared.equivalent, f"within {margin} either way, by two one-sided tests")),
-            ("Non-inferior", shown(compared.non_inferior, f"less than {margin} worse, by a one-sided test")),
-        ]
-    )
-    return Section(title="What the items show", note="each at 5%", blocks=(claims,), half=True)
+    claims = {
+        "Different": shown(compared.different, f"exact McNemar test, {_p(compared.p_value)}"),
+        "Equivalent": shown(compared.equivalent, f"within {margin} either way, by two one-sided tests"),
+        "Non-inferior": shown(compared.non_inferior, f"less than {margin} worse, by a one-sided test"),
+    }
+    return Section(title="What the items show", note="each at 5%", blocks=(facts(list(claims.items())),), half=True)
 
 
 def _side_by_side(compared: result_types.RunComparison, title: str, getters: _Rows) -> Section:
@@ -176,9 +174,8 @@ def _pairwise(compared: result_types.RunComparison, judged: result_types.Pairwis
         longer = "" if judged.longer is None else f", and the longer reply took {judged.longer:.0f}% of the wins"
         points.append(f"The reply shown first took {judged.first_shown:.0f}% of the picks{longer}.")
     if same_model := [side.name for side in (compared.a, compared.b) if judged.model and side.model == judged.model]:
-        points.append(
-            f"The judge is the model of {' and '.join(same_model)}, and judges tend to favour their own replies."
-        )
+        names = " and ".join(same_model)
+        points.append(f"The judge is the model of {names}, and judges tend to favour their own replies.")
     rows: list[list[TableCell | str]] = [
         [
             each.name,
@@ -193,11 +190,8 @@ def _pairwise(compared: result_types.RunComparison, judged: result_types.Pairwis
         "Bradley-Terry ratings average 1500, and a lead of 400 is odds of ten to one. "
         "They rank the replies, and do not say that any is good enough."
     )
-    return Section(
-        title=f"Pairwise judging by {judged.judge}",
-        note="blinded, in both orders",
-        blocks=(*ratings, BulletsBlock(items=(*points, *filter(None, [judged.failure]))), note),
-    )
+    blocks = (*ratings, BulletsBlock(items=(*points, *filter(None, [judged.failure]))), note)
+    return Section(title=f"Pairwise judging by {judged.judge}", note="blinded, in both orders", blocks=blocks)
 
 
 def _calibration(name: str, stats: Calibration) -> Section:
@@ -219,10 +213,8 @@ def _changes_chart(compared: result_types.RunComparison) -> PictureBlock:
     extent = 1.1 * max(compared.margin, 1, *(abs(end) for _, _, interval in rows for end in interval))
     values = {"rows": rows, "margin": compared.margin, "x": lambda points: round(220 + 220 * points / extent, 1)}
     names = {"a": one_line(compared.a.name, 22), "b": one_line(compared.b.name, 22)}
-    return PictureBlock(
-        description=f"The change is {change_with_interval(compared.change, compared.change_interval)}.",
-        svg=render_template("compare/changes.svg", values | names),
-    )
+    description = f"The change is {change_with_interval(compared.change, compared.change_interval)}."
+    return PictureBlock(description=description, svg=render_template("compare/changes.svg", values | names))
 
 
 def _reliability_chart(calibration: Calibration) -> PictureBlock:
@@ -230,7 +222,5 @@ def _reliability_chart(calibration: Calibration) -> PictureBlock:
         f"at {each.confidence:.0%}, {each.passed:.0%} of {count(each.attempts, 'attempt')} passed"
         for each in calibration.bins
     )
-    return PictureBlock(
-        description=f"By stated confidence: {'; '.join(bands)}.",
-        svg=render_template("compare/reliability.svg", {"found": calibration}),
-    )
+    svg = render_template("compare/reliability.svg", {"found": calibration})
+    return PictureBlock(description=f"By stated confidence: {'; '.join(bands)}.", svg=svg)

@@ -71,6 +71,5 @@ def _changes(compared: RunComparison, changes: Sequence[ItemChange]) -> Iterator
         ]
         yield Section(title=f"Item {change.id}", note=change.slice or "", blocks=tuple(quotes))
     if rest := changes[_MAX_IN_MARKDOWN:]:
-        yield Section(
-            title="The others", blocks=(ParagraphBlock(text=listed((each.id for each in rest), _MAX_IN_HTML)),)
-        )
+        ids = listed((each.id for each in rest), _MAX_IN_HTML)
+        yield Section(title="The others", blocks=(ParagraphBlock(text=ids),))

@@ -160,10 +160,8 @@ def _clause(sheet: _Sheet, page: ClausePage, report: Report) -> None:
     sheet.title(page.title, report.marking, page.byline, report.dateline, page.promise, marks, page.sharing)
     sheet.row()
     for answer in page.answers:
-        sheet.row(
-            TableCell(text=answer.question, style="strong"),
-            TableCell(text=answer.lead, tone=answer.tone, style="strong"),
-        )
+        lead = TableCell(text=answer.lead, tone=answer.tone, style="strong")
+        sheet.row(TableCell(text=answer.question, style="strong"), lead)
         for line in filter(None, (answer.text, answer.note)):
             sheet.row(TableCell(), TableCell(text=line))
     sheet.sections([*page.summary, *page.evidence])

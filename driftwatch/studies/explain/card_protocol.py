@@ -54,9 +54,8 @@ def card_protocol_for(card: StatedClaim, pinned: Protocol) -> CardProtocol:
     """Return the changes that follow the card. A facet that the card does not state stays as it is pinned."""
     method = CardProtocol()
     fixed = pinned.facets() | {"cot": asks_for_reasoning(pinned)}
-    differing = [
-        row.facet for row in compare_facets(card.methodology, fixed) if row.verdict in ("differs", "not pinned")
-    ]
+    rows = compare_facets(card.methodology, fixed)
+    differing = [row.facet for row in rows if row.verdict in ("differs", "not pinned")]
     for name in differing:
         changes = _changes_for(name, card, pinned)
         if changes is None:

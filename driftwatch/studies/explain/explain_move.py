@@ -73,9 +73,8 @@ class ExplainPlan:
             for facet, (effect, interval) in zip(facets, effects, strict=True)
         ]
         assumptions = [*self.rerun.assumptions, *_caveats(runs, subset, len(facets))]
-        explanation = explanation_of(
-            card, model, parts, together, assumptions=assumptions, questions=self.rerun.questions
-        )
+        questions = self.rerun.questions
+        explanation = explanation_of(card, model, parts, together, assumptions=assumptions, questions=questions)
         return explanation.model_copy(update={"at": now, "runs": tuple(dict.fromkeys(run.id for run in runs))})
 
     def _model_part(self, history: History, now: datetime) -> FacetEffect:

@@ -65,9 +65,8 @@ def plan_rerun(
     changes = changed_settings(fixed | held, after)
     is_pass_at_k = (changes.get("attempts") or {}).get("aggregation") == "pass@k"
     bounded = now.upper_bound and not then.upper_bound and is_pass_at_k
-    facets = _group_by_facet(
-        changes, with_attempts=() if vendor else [*then.implied, *now.implied], upper_bound=bounded
-    )
+    implied = () if vendor else [*then.implied, *now.implied]
+    facets = _group_by_facet(changes, with_attempts=implied, upper_bound=bounded)
 
     obstacle_to = partial(_obstacle, workspace, endpoint, pinned)
     kept = [facet for facet in _group_by_facet(held) if not obstacle_to(facet, standalone=True)]
@@ -89,9 +88,8 @@ def plan_rerun(
     if vendor:
         rerun.assumptions.append(f"The protocol {vendor.protocol.id} was taken to be the vendor's.")
     elif dropped := [name for name in stated.methodology if name not in card.methodology]:
-        rerun.assumptions.append(
-            f"What the card no longer states was left as it was: {listed(map(facet_label, dropped))}."
-        )
+        names = listed(map(facet_label, dropped))
+        rerun.assumptions.append(f"What the card no longer states was left as it was: {names}.")
     _add_remarks(rerun, then, now, given=vendor is not None)
     return rerun
 

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -69,10 +70,8 @@ def variants_of(root: Path, plan: Plan, seed: int) -> Iterator[list[Variant]]:
     for kind, make in makers.items():
         variants = []
         for number, (change, settings) in enumerate(make(plan, random.Random(f"{seed} {kind}")), 1):
-            try:
+            with suppress(InputError):  # This protocol cannot take it.
                 variants.append(Variant(kind, change, edit_plan(root, plan, settings, f"{kind}-{number}")))
-            except InputError:
-                continue  # This protocol cannot take it.
         yield variants
     orders = range(1, PER_KIND + 1) if any(item.choices for item in plan.items) else ()
     yield [Variant("options", f"the options shuffled ({n})", _reordered(plan, seed, n)) for n in orders]
@@ -97,10 +96,8 @@ def _wordings(plan: Plan, rng: random.Random) -> list[Rewording]:
     def reworded(text: str) -> str:
         return _in_prose(text, lambda prose: _SYNONYM.sub(synonym, prose))
 
-    synonyms = {
-        "prompt.template": reworded(prompt.template),
-        "prompt.system": prompt.system and reworded(prompt.system),
-    }
+    system = prompt.system and reworded(prompt.system)
+    synonyms = {"prompt.template": reworded(prompt.template), "prompt.system": system}
     lead_ins: list[Rewording] = [
         (f"“{words}” first", {"prompt.template": f"{words}\n\n{prompt.template}"}) for words in _LEAD_INS
     ]
@@ -141,9 +138,8 @@ def _systems(plan: Plan, rng: random.Random) -> list[Rewording]:
     if prompt.form != "chat":
         return []
     words = rng.choice(_SYSTEMS)
-    changes: list[Rewording] = [
-        (f"“{words}” in the system message", {"prompt.system": "\n\n".join(filter(None, [words, prompt.system]))})
-    ]
+    system = "\n\n".join(filter(None, [words, prompt.system]))
+    changes: list[Rewording] = [(f"“{words}” in the system message", {"prompt.system": system})]
     if prompt.system:
         moved = {"prompt.system": None, "prompt.template": f"{prompt.system}\n\n{prompt.template}"}
         changes.append(("the system message moved into the user's", moved))

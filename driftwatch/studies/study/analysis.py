@@ -126,6 +126,7 @@ class StudyAnalysis:
         cells = [contrast for factor in FACTORS for contrast in self._contrasts(factor, ())]
         poolings = dict.fromkeys(tuple(name for name in over if len(self.levels[name]) > 1) for over in _POOLINGS)
         poolings = poolings if len(poolings) == 1 else dict.fromkeys(filter(None, poolings))
+        pooled = (contrast for factor in FACTORS for over in poolings for contrast in self._contrasts(factor, over))
         return StudyResult(
             id=name,
             margin=self.margin,
@@ -134,9 +135,7 @@ class StudyAnalysis:
             reference=self.reference,
             cells=tuple(map(_cell, self.arms.values())),
             contrasts=tuple(cells),
-            pooled=tuple(
-                contrast for factor in FACTORS for over in poolings for contrast in self._contrasts(factor, over)
-            ),
+            pooled=tuple(pooled),
             format_shares=tuple(self._format_shares()),
             opposite=tuple(_oppositions(cells)),
             variance_shares=self._variance_shares(),

@@ -81,7 +81,6 @@ def _of_counts(pairs: Sequence[tuple[Arm, Arm]], margin: float, alpha: float) ->
 def pooled_rates(rows: Sequence[Sequence[Arm]]) -> list[Rate]:
     """Return a rate for each column. A row counts as its smallest arm, so another mix is not taken for an effect."""
     sizes = [min(arm.rate.items for arm in arms) for arms in rows]
-    totals = [
-        sum(arm.rate.mean * size for arm, size in zip(column, sizes, strict=True)) for column in zip(*rows, strict=True)
-    ]
+    columns = zip(*rows, strict=True)
+    totals = [sum(arm.rate.mean * size for arm, size in zip(column, sizes, strict=True)) for column in columns]
     return [Rate(min(total, sum(sizes)), sum(sizes), total) for total in totals]

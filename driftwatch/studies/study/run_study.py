@@ -121,11 +121,9 @@ class StudyPlan:
             if starts and starts[0].digest != self.digest:
                 fixed = json.loads(starts[0].plan)
                 changed = listed(key for key, value in self.manifest.items() if fixed.get(key) != value)
-                raise InputError(
-                    f"the plan was fixed on {day(starts[0].at)}, and has changed since ({changed})",
-                    where=self._file.where("id"),
-                    fix="Undo the edit, or give the new plan an id of its own.",
-                )
+                problem = f"the plan was fixed on {day(starts[0].at)}, and has changed since ({changed})"
+                fix = "Undo the edit, or give the new plan an id of its own."
+                raise InputError(problem, where=self._file.where("id"), fix=fix)
             if job.id not in {start.job for start in starts}:
                 plan = canonical_json(self.manifest).decode()
                 session.add(StudyRow(job=job.id, study=self.study.id, at=job.clock(), digest=self.digest, plan=plan))
