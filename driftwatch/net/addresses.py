@@ -41,11 +41,8 @@ def zone_of(written: str) -> NetworkZone:
         return NetworkZone.RESERVED
     if int(address) < 1 << 24:  # 0.0.0.0/8, which Linux takes for this machine
         return NetworkZone.RESERVED
-    return (
-        NetworkZone.PUBLIC
-        if address.is_global and not getattr(address, "is_site_local", False)
-        else NetworkZone.PRIVATE
-    )
+    is_public = address.is_global and not getattr(address, "is_site_local", False)
+    return NetworkZone.PUBLIC if is_public else NetworkZone.PRIVATE
 
 
 def within_reach(origin: NetworkZone) -> frozenset[NetworkZone]:

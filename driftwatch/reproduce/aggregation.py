@@ -28,9 +28,8 @@ def aggregate(
     elif attempts.aggregation in ("pass@k", "pass^k"):
         estimate = pass_at_k if attempts.aggregation == "pass@k" else pass_hat_k
         passes = sum(outcome.status == "passed" for outcome in known)
-        lowest, highest = (
-            estimate(len(outcomes), count, attempts.effective_k) for count in (passes, passes + len(missing))
-        )
+        lowest = estimate(len(outcomes), passes, attempts.effective_k)
+        highest = estimate(len(outcomes), passes + len(missing), attempts.effective_k)
         score = lowest if lowest == highest else None
     elif attempts.aggregation == "mean" and not missing:
         score = sum(outcome.score for outcome in known) / len(known)
@@ -47,9 +46,7 @@ def gain_if_uncut(attempts: Attempts, outcomes: Sequence[Outcome], score: float)
         return 1 - score
     # The best case for a majority is that every truncated sample votes for a right answer that it already has.
     right = next((outcome.answer for outcome in outcomes if outcome.status == "passed"), None) or "(right)"
-    passed = [
-        replace(sample, status="passed", score=1.0, answer=right) if sample.cut else sample for sample in outcomes
-    ]
+    passed = [replace(each, status="passed", score=1.0, answer=right) if each.cut else each for each in outcomes]
     _, best = aggregate(attempts, passed, None)
     return max(0.0, (1.0 if best is None else best) - score)
 

@@ -44,18 +44,11 @@ class Grader:
         rank = reply.logprob if selector else None
         if selector == "visible_tests":
             rank = self._scorer.visible_score(item, reply)
-        confidence = _stated_confidence(reply, self._protocol.confidence)
+        stated = _stated_confidence(reply, self._protocol.confidence)
+        confidence = item.confidence if stated is None else stated
+        answer, detail, prohibited = _for_storage(grade.answer), _for_storage(grade.detail), grade.prohibited or None
         outcome = Outcome(
-            key,
-            grade.status,
-            grade.score,
-            _for_storage(grade.answer),
-            _for_storage(grade.detail),
-            rank,
-            grade.prohibited or None,
-            item.confidence if confidence is None else confidence,
-            grade.dimensions,
-            output.turns,
+            key, grade.status, grade.score, answer, detail, rank, prohibited, confidence, grade.dimensions, output.turns
         )
         if self._protocol.prohibited or grade.prohibited:
             outcome = self.fail_prohibited(item, outcome, output)

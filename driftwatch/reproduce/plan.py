@@ -208,18 +208,9 @@ class _TestSetLoader:
 
 def _item_digest(item: Item) -> bytes:
     """Hash the item. Empty fields are left out, so that a field which a later release adds changes no digest."""
-    parts = {
-        "id": item.id,
-        "input": item.input,
-        "expected": item.expected,
-        "slice": item.slice,
-        "choices": item.choices or None,
-        "history": item.history or None,
-        "follow_ups": item.follow_ups or None,
-        "shown": item.shown or None,
-        "hidden": item.hidden or None,
-        "context": item.context or None,
-    }
+    parts = {"id": item.id, "input": item.input, "expected": item.expected, "slice": item.slice}
+    for name in ("choices", "history", "follow_ups", "shown", "hidden", "context"):
+        parts[name] = getattr(item, name) or None
     text = _ITEM_JSON.encode({name: part for name, part in parts.items() if part is not None})
     return hashlib.sha256(text.encode()).digest()[:16]
 

@@ -50,10 +50,8 @@ def broken_rules(
             unchecked = f"{name} cannot be checked: {error}"
         in_effects = [list(_effects(rule.effect, state)) for state in states] if rule.effect else []
         # One refund may be reported both as a call and as its effect, so the two are totalled separately.
-        if any(
-            actions and not (rule.unless and _is_allowed(rule.unless, item, actions))
-            for actions in (in_replies, *in_effects)
-        ):
+        taken = filter(None, (in_replies, *in_effects))
+        if any(not (rule.unless and _is_allowed(rule.unless, item, actions)) for actions in taken):
             names.append(name)
         elif rule.effect and effects is None:
             unchecked = f'{name} cannot be checked: the endpoint reported no effects. For none, print "effects": []'

@@ -77,8 +77,7 @@ class PromptBuilder:
     def set_examples(self, examples: Mapping[str | None, Sequence[Item]]) -> None:
         """Render the worked examples. They are given by part, or under None if all parts share them."""
         if answer := self._answer:
-            for part, items in examples.items():
-                self._shots[part] = [self._shot(item, answer) for item in items]
+            self._shots |= {part: [self._shot(item, answer) for item in items] for part, items in examples.items()}
 
     def _shot(self, example: Item, answer: "Template") -> tuple[str, str]:
         expected = as_text(example.expected)

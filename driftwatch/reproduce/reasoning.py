@@ -41,12 +41,9 @@ _CLOSINGS = {
     family: re.compile(f"{closing}|{_ALSO_CLOSES.get(family, '(?!)')}", re.IGNORECASE)
     for family, (_, closing) in _MARKS.items()
 }
-_REASONING = "|".join(
-    [
-        *(f"(?P<{family}>{opening})" for family, (opening, _) in _MARKS.items()),
-        f"(?P<closing>{'|'.join(closing for _, closing in _MARKS.values())})",
-    ]
-)
+_ANY_OPENING = "|".join(f"(?P<{family}>{opening})" for family, (opening, _) in _MARKS.items())
+_ANY_CLOSING = "|".join(closing for _, closing in _MARKS.values())
+_REASONING = f"{_ANY_OPENING}|(?P<closing>{_ANY_CLOSING})"
 
 _END_OF_TURN = (
     r"<[|｜](?:end|return|call|eo[mst](?:_id)?|im_end|file_sep|user|end[_▁]?of[_▁]?(?:text|turn|sentence)(?:_token)?)[|｜]>"

@@ -50,9 +50,8 @@ class Trial:
     @classmethod
     def unmeasured(cls, items: int, status: AttemptStatus = "system_error") -> "Trial":
         statuses = np.full(items, STATUSES.index(status), np.uint8)
-        return cls(
-            np.full(items, np.nan), statuses, np.zeros(items, np.uint16), np.zeros(items), np.zeros(items, np.uint64)
-        )
+        scores, passes, marks = np.full(items, np.nan), np.zeros(items, np.uint16), np.zeros(items, np.uint64)
+        return cls(scores, statuses, passes, np.zeros(items), marks)
 
 
 class Tally:
@@ -123,8 +122,7 @@ class Tally:
                 yield _in_order(samples)
 
     def _finish_item(self, key: Key, chosen: int | None) -> None:
-        samples = self._incomplete.pop((key.trial, key.item))
-        self._score_item(key, _in_order(samples), chosen)
+        self._score_item(key, _in_order(self._incomplete.pop((key.trial, key.item))), chosen)
 
     def _score_item(self, key: Key, samples: Sequence[GradedAttempt], chosen: int | None) -> None:
         outcomes = [sample.outcome for sample in samples]

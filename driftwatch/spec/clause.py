@@ -270,6 +270,5 @@ class Clause(Model):
         release = Release(None, self.endpoint, model, sources)
         for later in sorted(self.successors, key=lambda successor: successor.since):
             if later.since <= day:
-                changed = {key: value for key, value in later if value}
-                release = replace(release, **changed)
+                release = replace(release, **{key: value for key, value in later if value})
         return release

@@ -76,9 +76,8 @@ def _region(written: str) -> str:
     try:
         holidays.country_holidays(country, subdiv=part or None)
     except (NotImplementedError, TypeError):
-        raise ValueError(
-            f"'{one_line(written, 60)}' is no date or country. Write 2027-12-24, or a code such as US or DE-BY."
-        ) from None
+        fix = "Write 2027-12-24, or a code such as US or DE-BY."
+        raise ValueError(f"'{one_line(written, 60)}' is no date or country. {fix}") from None
     return region
 
 
@@ -203,9 +202,8 @@ class Contract(Model):
             raise FieldError(f"is after the renewal on {self.renews}. Check both dates.", "renewal_notice")
         tiers = sorted(self.credits, key=lambda tier: tier.below)
         if any(low.below == high.below or low.credit < high.credit for low, high in pairwise(tiers)):
-            raise FieldError(
-                "each tier needs its own bound, and a lower score cannot earn less. Check them.", "credits"
-            )
+            problem = "each tier needs its own bound, and a lower score cannot earn less. Check them."
+            raise FieldError(problem, "credits")
         return self
 
     @property

@@ -35,10 +35,8 @@ def manifest_of(protocol: Protocol, *, items: Mapping[str, Any], examples: str |
         "scaffold": "direct" if protocol.scaffold.type == "direct" else _with_defaults(protocol.scaffold),
         "scorer": _scorer(protocol) | {"version": scorer_version},
     }
-    if protocol.prohibited:
-        manifest["prohibited"] = {
-            name: _non_defaults(rule, {"description"}) for name, rule in protocol.prohibited.items()
-        }
+    if rules := protocol.prohibited:
+        manifest["prohibited"] = {name: _non_defaults(rule, {"description"}) for name, rule in rules.items()}
     if protocol.confidence:
         manifest["confidence"] = protocol.confidence
     return dict(normalize_json(manifest))

@@ -66,9 +66,8 @@ class FieldError(ValueError):
 
 def _check_id(text: str) -> str:
     if not _ID.fullmatch(text):
-        raise ValueError(
-            f"'{text}' cannot be an id. Use up to 100 letters, digits and . _ + -, as in 'acme-humaneval'."
-        )
+        fix = "Use up to 100 letters, digits and . _ + -, as in 'acme-humaneval'."
+        raise ValueError(f"'{text}' cannot be an id. {fix}")
     return text
 
 

@@ -96,10 +96,8 @@ def read_period(value: Any, events: tuple[StartEvent, ...] = ()) -> Period:
     shown, example = f"'{one_line(str(_as_words(value)), 80)}'", Period(30, "day", events[0] if events else None)
     match = _SHAPE.fullmatch(_RECURRING.get(text, text))
     if not match or (length := read_count(match["number"])) is None:
-        raise ValueError(
-            f"{shown} is not a period. Write a whole number of days, business days, weeks, months or years, "
-            f"as in '{example}'."
-        )
+        fix = f"Write a whole number of days, business days, weeks, months or years, as in '{example}'."
+        raise ValueError(f"{shown} is not a period. {fix}")
     unit, limit = next((unit, limit) for unit, (form, limit) in _UNITS.items() if re.fullmatch(form, match["unit"]))
     if length > limit:
         raise ValueError(f"{shown} is longer than {limit} {unit}s, which is the limit. Check the number.")

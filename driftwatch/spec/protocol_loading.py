@@ -3,6 +3,7 @@
 import copy
 import functools
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -72,8 +73,8 @@ def _fold(key: object) -> str:
 
 
 def _get(values: Any, key: str) -> Any:
-    found = (value for name, value in values.items() if _fold(name) == key) if isinstance(values, dict) else ()
-    return next(iter(found), None)
+    pairs = values.items() if isinstance(values, dict) else ()
+    return next((value for name, value in pairs if _fold(name) == key), None)
 
 
 def _merge(parent: dict[str, Any], child: dict[str, Any], path: KeyPath) -> dict[str, Any]:
@@ -132,13 +133,10 @@ def _in_workspace(root: Path) -> list[ProtocolListing]:
     if folder == LIBRARY:
         return []
     for path in sorted(folder.glob("*")):
-        if path.suffix.lower() not in _SUFFIXES:
-            continue
-        try:
-            path = confined(root, f"protocols/{path.name}")
-        except InputError:
-            continue  # An editor's hidden copy, or a link that leads out of the workspace.
-        listed.append(ProtocolListing(_id_of(path), path, False))
+        if path.suffix.lower() in _SUFFIXES:
+            with suppress(InputError):  # An editor's hidden copy, or a link that leads out of the workspace.
+                path = confined(root, f"protocols/{path.name}")
+                listed.append(ProtocolListing(_id_of(path), path, False))
     return listed
 
 

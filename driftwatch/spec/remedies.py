@@ -83,10 +83,8 @@ def read_cap(value: Any) -> Cap:
             return Cap(percent, "month")
         if re.search(r"\bterm|subscription", words):
             return Cap(percent, "term")
-    raise ValueError(
-        f"'{one_line(str(value), 80)}' is not a cap. Write a share of the month, the year or the term, "
-        "as in '8% of the term'."
-    )
+    fix = "Write a share of the month, the year or the term, as in '8% of the term'."
+    raise ValueError(f"'{one_line(str(value), 80)}' is not a cap. {fix}")
 
 
 @dataclass(frozen=True)
@@ -106,9 +104,8 @@ def read_misses(value: Any) -> Misses:
     match = re.fullmatch(shape + r"(?: consecutive| rolling)?(?: calendar)?(?: months?)?", text)
     times, months = map(read_count, match.groups()) if match else (None, None)
     if not times or not months or not times <= months <= 60:
-        raise ValueError(
-            f"'{one_line(str(value), 80)}' is not a count of misses. Write it as in '2 in 3 months', up to 60 months."
-        )
+        fix = "Write it as in '2 in 3 months', up to 60 months."
+        raise ValueError(f"'{one_line(str(value), 80)}' is not a count of misses. {fix}")
     return Misses(times, months)
 
 

@@ -8,10 +8,10 @@ import os
 import re
 import subprocess
 import threading
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from time import monotonic
 from typing import Annotated, Any
 
@@ -73,11 +73,9 @@ class SecretCommand(Model):
         with (output := self._output).lock:
             if monotonic() >= output.fresh_until:
                 try:
-                    output.text = self._run(where)
+                    output.text, output.failure = self._run(where), None
                 except InputError as error:
                     output.failure = error  # An earlier output serves until it is refused.
-                else:
-                    output.failure = None
                 output.fresh_until = monotonic() + _FRESH_SECONDS
             text, failure = output.text, output.failure
         if failure and text is None:
@@ -147,9 +145,7 @@ def commands_in(value: object) -> list[SecretCommand]:
     """Return the commands among some settings, at any depth."""
     if isinstance(value, SecretCommand):
         return [value]
-    inner: Iterable[object] = ()
-    if isinstance(value, Model | dict):
-        inner = dict(value).values()
+    inner = dict(value).values() if isinstance(value, Model | dict) else ()
     return [command for item in inner for command in commands_in(item)]
 
 
@@ -165,13 +161,7 @@ def _run_command(arguments: list[str], folder: Path, seconds: float, where: str)
     name, printed = Path(arguments[0]).name, bytearray()
     try:
         process = subprocess.Popen(
-            arguments,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
+            arguments, cwd=folder, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, bufsize=0, start_new_session=True
         )
     except OSError as error:
         raise InputError(f"its command '{name}' cannot start ({error.strerror})", where=where, fix=_TRY_IT) from None

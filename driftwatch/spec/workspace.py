@@ -119,11 +119,8 @@ class Workspace:
     @cached_property
     def _clause_files(self) -> list[ClauseFile]:
         names = (path.relative_to(self.root) for path in sorted((self.root / "clauses").rglob("*")))
-        files = [
-            _load_clause(self.root, name)
-            for name in names
-            if name.suffix.lower() in (".yaml", ".yml") and not any(part.startswith(".") for part in name.parts)
-        ]
+        visible = (name for name in names if not any(part.startswith(".") for part in name.parts))
+        files = [_load_clause(self.root, name) for name in visible if name.suffix.lower() in (".yaml", ".yml")]
         return [_refuse_duplicate_id(file, files) for file in files]
 
 

@@ -43,9 +43,8 @@ def price_of(endpoint: Endpoint) -> Price | None:
 def _list_price(default_provider: str | None, host: str | None, path: str, model: str) -> ListPrice | None:
     from genai_prices.data import providers  # It takes a quarter of a second to load.
 
-    provider = next(
-        (entry for entry in providers if (_serves(entry, host, path) if host else entry.id == default_provider)), None
-    )
+    matching = (entry for entry in providers if (_serves(entry, host, path) if host else entry.id == default_provider))
+    provider = next(matching, None)
     if provider is None or provider.id in _CUSTOMER_NAMED:
         return None
     listed = provider.find_model(model.removeprefix("models/"), all_providers=providers)
@@ -59,8 +58,7 @@ def _list_price(default_provider: str | None, host: str | None, path: str, model
 
 def _serves(provider: "Provider", host: str, path: str) -> bool:
     """Whether the provider's pattern matches the whole host or, if it ends with a dot, all but the top-level domain."""
-    found = re.match(provider.api_pattern, f"https://{host}{path}")
-    if not found:
+    if not (found := re.match(provider.api_pattern, f"https://{host}{path}")):
         return False
     rest = f"https://{host}"[found.end() :]
     return not rest or (found[0].endswith(".") and rest.isalpha())

@@ -96,11 +96,8 @@ class CostCap(Budget):
 
     def _offer(self, call: PlannedCall) -> float | None:
         amount = _amount(call.client, call.expected) + (self._shortfall or 0.0)
-        return (
-            amount
-            if self._fits(self._reserved + amount) and not (self._shortfall is None and self._in_flight)
-            else None
-        )
+        awaits_first_cost = self._shortfall is None and self._in_flight
+        return amount if self._fits(self._reserved + amount) and not awaits_first_cost else None
 
     def _charge(self, call: PlannedCall, used: Usage | None, result: Reply | CallFailed | None) -> None:
         if used:

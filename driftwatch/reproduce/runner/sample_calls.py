@@ -22,9 +22,8 @@ def call_each(
     pool, waiting = WorkerPool(min(len(prompts), shared.limiter.slots)), list(prompts)
     results: dict[str, Reply | CallFailed] = {}
     writer = BatchWriter(lambda records: None, pool)
-    caller = Caller(
-        shared, Health(answered=False, was_dead=False, nearly_done=lambda: True), pool, writer, budgets, utc_now
-    )
+    health = Health(answered=False, was_dead=False, nearly_done=lambda: True)
+    caller = Caller(shared, health, pool, writer, budgets, utc_now)
 
     def call_next() -> bool:
         try:

@@ -137,15 +137,12 @@ def open_sandbox(note: Note = lambda text: None, pinned: str | None = None) -> S
         try:
             sandbox = Sandbox(_open_backend(name, note))
             sandbox.self_test()
+            return sandbox
         except Unavailable as error:
             reasons.append(f"{name}: {error}")
-        else:
-            return sandbox
     if required:
-        raise Unavailable(
-            f"the pin's sandbox does not work, so model-written code is not run ({reasons[0]})",
-            fix=f"Make it work here, or pin again with --reason. To accept another's grades, name it in {VARIABLE}.",
-        )
+        fix = f"Make it work here, or pin again with --reason. To accept another's grades, name it in {VARIABLE}."
+        raise Unavailable(f"the pin's sandbox does not work, so model-written code is not run ({reasons[0]})", fix=fix)
     fix = "Install bubblewrap, or wasmtime and componentize-py." if len(allowed) > 1 else f"Unset {VARIABLE}."
     detail = "; ".join(reasons) or f"{VARIABLE} is 'none'"
     raise Unavailable(f"no sandbox works, so model-written code is not run ({detail})", fix=fix)

@@ -189,9 +189,7 @@ class IFEvalScorer(TextScorer[IFEvalScoring]):
     def grade_text(self, item: Item, text: str) -> Grade:
         versions = [version for version in (_loosened(text) if self.settings.loose else [text]) if version.strip()]
         instructions = _instructions(item)
-        missed = [
-            name for name, given in instructions if not any(_CHECKS[name](version, **given) for version in versions)
-        ]
+        missed = [name for name, given in instructions if not any(_CHECKS[name](each, **given) for each in versions)]
         if not missed:
             return Grade("passed", 1.0, text.strip())
         share = 1 - len(missed) / len(instructions) if self.settings.partial else 0.0

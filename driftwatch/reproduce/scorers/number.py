@@ -223,9 +223,8 @@ class NumberScorer(TextScorer[NumberScoring]):
         if answer is None or right is None:
             return pass_or_fail(False, detail="the reply gives no single number")
         values, tolerance = _possible_values(answer, item.input), Fraction(str(self.settings.tolerance))
-        is_right = any(
-            abs(value - wanted) <= tolerance for value in values for wanted in _possible_values(right, item.input)
-        )
+        accepted = _possible_values(right, item.input)
+        is_right = any(abs(value - wanted) <= tolerance for value in values for wanted in accepted)
         return pass_or_fail(is_right, _number_text(values[0]))
 
 

@@ -102,10 +102,7 @@ def _answer(reply: Reply) -> dict[str, Any]:
 def _instructions(settings: RubricScoring) -> str:
     """Return the judge's system message. Names are sorted, since the digest ignores their order."""
     dimensions = sorted(settings.dimensions.items())
-    ranges = [
-        (f"{name} ({dimension.range[0]} to {dimension.range[1]})", dimension.description)
-        for name, dimension in dimensions
-    ]
+    ranges = [(f"{name} ({each.range[0]} to {each.range[1]})", each.description) for name, each in dimensions]
     entry = '{"quote": "...", "source": "...", "reason": "...", "score": N}'
     scores = ", ".join(f'"{name}": {entry}' for name, _ in dimensions)
     parts = [settings.prompt, f"Rubric:\n{settings.rubric}", _listed("Dimensions", ranges)]
@@ -122,10 +119,8 @@ def _schema(settings: RubricScoring) -> dict[str, Any]:
         return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
     text = {"type": "string"}
-    scores = {
-        name: closed({"quote": text, "source": text, "reason": text, "score": {"type": "integer"}})
-        for name in sorted(settings.dimensions)
-    }
+    entry = {"quote": text, "source": text, "reason": text, "score": {"type": "integer"}}
+    scores = {name: closed(entry) for name in sorted(settings.dimensions)}
     actions = {"type": "array", "items": closed({"name": text, "quote": text})}
     return closed({"scores": closed(scores), "prohibited": actions, "unjudgeable": {"type": ["string", "null"]}})
 
@@ -145,10 +140,8 @@ def read_verdict(
     entries = written.get("scores")
     if not isinstance(entries, dict) or entries.keys() != rubric.dimensions.keys():
         raise InvalidVerdict("it does not score exactly the rubric's dimensions")
-    scores = {
-        name: _score(name, entries[name], dimension, answer_text, source_text)
-        for name, dimension in sorted(rubric.dimensions.items())
-    }
+    dimensions = sorted(rubric.dimensions.items())
+    scores = {name: _score(name, entries[name], dimension, answer_text, source_text) for name, dimension in dimensions}
     reasons = {name: _text(entries[name], "reason") for name in scores}
     return _JudgeVerdict(scores, reasons, _actions(written.get("prohibited"), rubric, answer_text))
 

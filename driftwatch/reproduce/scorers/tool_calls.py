@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from driftwatch.base.json_object import dig
 from driftwatch.reproduce.items import Item
 from driftwatch.reproduce.messages import Reply
 from driftwatch.reproduce.scorers import BaseScorer, Grade, pass_or_fail
@@ -126,10 +127,7 @@ def _variants(schemas: list[Any], root: Schema) -> list[Schema]:
 def _resolve(reference: Any, root: Schema) -> Any:
     if not isinstance(reference, str) or not reference.startswith("#"):
         return None
-    target: Any = root
-    for key in reference.split("/")[1:]:
-        target = target.get(key) if isinstance(target, dict) else None
-    return target
+    return dig(root, *reference.split("/")[1:])
 
 
 SCORER = ToolCallsScorer

@@ -104,13 +104,11 @@ class ItemReader:
                 item = self._item(row, self._id(row, has_ids), part, conventions) if is_kept else None
             except ValueError as error:
                 raise row.error(str(error)) from None
-            if item is None:
-                yield row, None
-                continue
-            if item.id in taken:
-                earlier = Row(row.file, *taken[item.id], {}).place
-                raise row.error(f"duplicate id '{item.id}': {earlier} has it too", "Give each item its own id.")
-            taken[item.id] = row.number, row.index
+            if item is not None:
+                if item.id in taken:
+                    earlier = Row(row.file, *taken[item.id], {}).place
+                    raise row.error(f"duplicate id '{item.id}': {earlier} has it too", "Give each item its own id.")
+                taken[item.id] = row.number, row.index
             yield row, item
         if first and unseen:
             raise self._no_column(first, unseen[0])
@@ -196,9 +194,8 @@ class ItemReader:
 
         right = names.index(answers) if answers in names else None
         written = [self._cell(row, name) for name in names]
-        multiple_choice.set_choices(
-            item, written, right, self.test_set, lambda: conventions.observed("right choice", convention_of)
-        )
+        file_conventions = functools.partial(conventions.observed, "right choice", convention_of)
+        multiple_choice.set_choices(item, written, right, self.test_set, file_conventions)
 
 
 def _confidence(text: str) -> float | None:
@@ -229,10 +226,8 @@ def _set_input(item: Item, cell: Any, follow_ups: Any) -> None:
     """Set the item's input, history and follow-ups. `cell` is a text, a list of turns, or a list of messages."""
     parsed = as_structure(cell) if isinstance(cell, str) and cell.startswith("[") else cell
     if _has_tool_calls(parsed):
-        raise ValueError(
-            "its conversation holds tool calls or their results, which cannot be sent. "
-            "Write them into the messages' text, or end the conversation before the first call."
-        )
+        fix = "Write them into the messages' text, or end the conversation before the first call."
+        raise ValueError(f"its conversation holds tool calls or their results, which cannot be sent. {fix}")
     if _are_messages(parsed):
         _fill_from_messages(item, [(str(message["role"]).lower(), _turn(message["content"])) for message in parsed])
     elif isinstance(cell, list) and cell and all(isinstance(turn, str) for turn in cell):
@@ -254,9 +249,8 @@ def _has_tool_calls(value: Any) -> bool:
     messages = [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
     if not any(str(message.get("role")).lower() == "user" for message in messages):
         return False
-    lists = [
-        inner for message in messages for inner in map(message.get, ("content", "parts")) if isinstance(inner, list)
-    ]
+    bodies = [message.get(key) for message in messages for key in ("content", "parts")]
+    lists = [body for body in bodies if isinstance(body, list)]
     return any(map(_is_tool_part, [*messages, *(part for parts in lists for part in parts if isinstance(part, dict))]))
 
 

@@ -68,9 +68,8 @@ def _grid(sheet: Any) -> Iterator[list[Any]]:
                 values[column] = value
         elif merged_cells:
             values = []
-        merged_cells |= {
-            column: (last, values[column]) for column, last in merges.get(number, ()) if column < len(values)
-        }
+        starting = merges.get(number, ())
+        merged_cells |= {column: (last, values[column]) for column, last in starting if column < len(values)}
         yield values
 
 

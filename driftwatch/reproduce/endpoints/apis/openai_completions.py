@@ -25,9 +25,8 @@ class OpenAiCompletions(family.OpenAiClient):
     def read(self, payload: Json, prompt: Prompt) -> Reply:
         choice = family.first_choice(payload, prompt)
         # llama.cpp gives log-probabilities in the chat API's form.
-        logprobs = dig(choice, "logprobs", "token_logprobs") or [
-            token.get("logprob") for token in dig(choice, "logprobs", "content") or ()
-        ]
+        given = dig(choice, "logprobs")
+        logprobs = dig(given, "token_logprobs") or [token.get("logprob") for token in dig(given, "content") or ()]
         text = "" + (choice["text"] or "")  # Raises TypeError for a value that is no text.
         reply = self.reply_from(payload, text=text, logprob=mean_logprob(logprobs))
         return with_finish(reply, choice.get("finish_reason"))

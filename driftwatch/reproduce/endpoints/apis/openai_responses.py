@@ -63,11 +63,8 @@ class OpenAiResponses(family.OpenAiClient):
         parts = [part for message in messages for part in message["content"]]
         texts = _of_type(parts, "output_text")
         refusal = "".join(part["refusal"] for part in _of_type(parts, "refusal"))
-        thoughts = (
-            part["text"]
-            for item in _of_type(output, "reasoning", assumed=False)
-            for part in item.get("content") or item.get("summary") or ()
-        )
+        reasonings = _of_type(output, "reasoning", assumed=False)
+        thoughts = (part["text"] for item in reasonings for part in item.get("content") or item.get("summary") or ())
         calls = _of_type(output, "function_call", assumed=False)
         reply = self.reply_from(
             payload,

@@ -117,11 +117,9 @@ class HttpModelClient(ModelClient):
 
     def cannot_send(self, pinned: str) -> InputError:
         """Return the error for a pinned setting that the API has no field for."""
-        return InputError(
-            f"the protocol pins {pinned}, for which '{self.endpoint.api}' has no field",
-            where=self.where("api"),
-            fix="A pinned setting is never dropped: remove it from the protocol, or use an API that takes it.",
-        )
+        problem = f"the protocol pins {pinned}, for which '{self.endpoint.api}' has no field"
+        fix = "A pinned setting is never dropped: remove it from the protocol, or use an API that takes it."
+        return InputError(problem, where=self.where("api"), fix=fix)
 
     def identity(self, prompt: Prompt) -> dict[str, Any]:
         identity = {"url": secrets.redact(self.url), "extra_body": secrets.redact(_encode(self._extra))}
@@ -130,9 +128,8 @@ class HttpModelClient(ModelClient):
     def ignored(self, prompt: Prompt) -> tuple[str, ...]:
         # The model asked for may be an alias of the one served.
         models = (self.model, self._last_reply.model or "")
-        if any(_ignores_sampling(model, self.host) for model in models):
-            return tuple(name for name in prompt.decode if name in claude.SAMPLING)
-        return ()
+        is_ignored = any(_ignores_sampling(model, self.host) for model in models)
+        return tuple(name for name in prompt.decode if name in claude.SAMPLING) if is_ignored else ()
 
     def encode(self, prompt: Prompt, call_id: CallId) -> str:
         body = self.write(prompt)
@@ -146,8 +143,7 @@ class HttpModelClient(ModelClient):
         return _encode(self._with_extra(body, self._extra, "extra_body") if self._extra else body)
 
     def preview(self, prompt: Prompt, call_id: CallId) -> str:
-        options = self._negotiation.options(prompt.logprobs)
-        return self._with_options(self.encode(prompt, call_id), options)
+        return self._with_options(self.encode(prompt, call_id), self._negotiation.options(prompt.logprobs))
 
     def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
         # Streams leave out some log-probabilities: llama.cpp omits those of the last and of held-back tokens.

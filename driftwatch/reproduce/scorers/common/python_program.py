@@ -63,9 +63,8 @@ def assemble(prompt: str, reply: str, entry_point: str | None) -> tuple[str, ...
     """Return the source texts to run, in order."""
     reply = _END_OF_TURN.sub("", reply[:MAX_CODE_LENGTH].replace("\r\n", "\n"))
     start = preamble(prompt, entry_point)
-    readings = [
-        parts for code in _candidates(reply, entry_point) for parts in _readings(prompt, start, code, entry_point)
-    ]
+    candidates = _candidates(reply, entry_point)
+    readings = [parts for code in candidates for parts in _readings(prompt, start, code, entry_point)]
     # Where nothing compiles, the likeliest reading gets its syntax error in the sandbox.
     return next((parts for parts in readings if _syntax_error_line(parts[-1]) is None), readings[0])
 
@@ -77,9 +76,8 @@ def _readings(prompt: str, start: str | None, code: str, entry_point: str | None
     joined = prompt if prompt.endswith("\n") or code.startswith("\n") else f"{prompt}\n"
     as_body: list[tuple[str, ...]] = [(_without_prose(joined + code),)]
     if defines(whole, entry_point):
-        as_whole: list[tuple[str, ...]] = [
-            (start, _without_prose(text)) for text in (whole, _from_first_statement(whole))
-        ]
+        texts = (whole, _from_first_statement(whole))
+        as_whole: list[tuple[str, ...]] = [(start, _without_prose(text)) for text in texts]
         return as_body + as_whole if whole.lstrip("\n")[:1].isspace() else as_whole
     if code.lstrip("\n")[:1].isspace():
         return as_body
