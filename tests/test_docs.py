@@ -123,6 +123,7 @@ def walk_through(text, folder):
     return ran
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_as_written(tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -4,6 +4,8 @@ import ast
 import re
 from collections import Counter
 
+import pytest
+
 from tests.support.machine import ROOT
 
 SOURCE = ROOT / "driftwatch"
@@ -30,6 +32,7 @@ def test_the_architecture_page_names_every_package():
     assert [init.parent.name for init in SOURCE.glob("*/__init__.py") if f"`{init.parent.name}/`" not in PAGE] == []
 
 
+@pytest.mark.slow
 def test_no_two_public_classes_share_a_name():
     classes = Counter(
         name for path in SOURCE.rglob("*.py") for name, node in defined_in(path) if isinstance(node, ast.ClassDef)

@@ -33,6 +33,7 @@ def test_a_failed_webhook_is_sent_again_with_the_same_message_and_id(news):
     assert (news.look()[0], news.news) == (1, [])
 
 
+@pytest.mark.slow
 def test_a_webhook_that_times_out_gets_its_alert_in_a_quiet_week(news):
     news.settings["alerts"]["ops"]["timeout"] = 0.2
     respond, news.hook.respond = news.hook.respond, lambda request: time.sleep(1)
@@ -60,6 +61,7 @@ def test_only_the_failed_email_is_tried_again_and_in_order(news):
     ]
 
 
+@pytest.mark.slow
 def test_a_refused_recipient_alone_is_tried_again(news):
     news.settings["alerts"]["buyers"]["to"] = ["a@example.com", "Legal <b@example.com>"]
     news.mailbox.refuse = {"b@example.com": "452 Mailbox full"}

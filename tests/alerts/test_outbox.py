@@ -18,6 +18,7 @@ def with_pdf(news):
     return news
 
 
+@pytest.mark.slow
 def test_the_pdf_is_attached_and_a_repeat_is_the_same_message(with_pdf):
     with_pdf.settings["alerts"]["buyers"]["to"] = ["a@example.com", "b@example.com"]
     with_pdf.mailbox.refuse = {"b@example.com": "452 Mailbox full"}
@@ -74,6 +75,7 @@ def test_list_and_retry(news):
     assert (news.news, news.vendor.requests) == ([{"headline_changed": "opened"}], [])
 
 
+@pytest.mark.slow
 def test_a_removed_channels_pending_alerts_can_be_given_up(news):
     news.hook_status = 410
     news.look()

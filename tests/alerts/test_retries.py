@@ -56,6 +56,7 @@ def test_apprise_does_not_take_a_redirect_for_a_delivery(news, serve):
     assert (news.look()[0], news.last.json["alerts_owed"]) == (3, 1)
 
 
+@pytest.mark.slow
 def test_a_time_out_is_retried_once(news):
     news.settings["alerts"]["ops"]["timeout"], news.hook.respond = 0.3, lambda request: time.sleep(1)
     assert (news.look()[0], len(news.hook.requests)) == (3, 2)

@@ -19,6 +19,7 @@ def clauses_heard(buyer):
     return [clause["id"] for request in buyer.hook.requests for clause in request.json["data"]["clauses"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("route", "heard"),
     [
@@ -111,6 +112,7 @@ def test_a_summary_does_not_call_a_week_quiet_in_which_a_clause_was_not_checked(
     assert mail["Subject"].endswith("1 clause not fully checked")
 
 
+@pytest.mark.slow
 def test_emails_thread_by_clause(two):
     def sent(clause):
         two.look("check", clause)

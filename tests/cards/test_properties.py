@@ -33,6 +33,7 @@ def read(grid):
     return card(f"# Results\n\n{markdown_table(grid)}\nNote: greedy decoding.")
 
 
+@pytest.mark.slow
 @given(grids(), st.sampled_from(STYLES), st.randoms())
 def test_restyling_reordering_or_transposing_keeps_the_claims(grid, style, random):
     original = read(grid)
@@ -43,6 +44,7 @@ def test_restyling_reordering_or_transposing_keeps_the_claims(grid, style, rando
         assert compare_cards(original, other) == []
 
 
+@pytest.mark.slow
 @given(grids(), st.data())
 def test_one_edited_cell_is_exactly_one_change(grid, data):
     before = read(grid)

@@ -43,6 +43,7 @@ def drafted(root, result):
     return Workspace.open(root).clause(result.json_as("init-card")["clause"])
 
 
+@pytest.mark.slow
 def test_a_drafted_clause_can_be_pinned_and_checked_as_it_is(cli, serve, tmp_path):
     url = serve(site({"/card": card()})).url + "/card"
     clause = drafted(tmp_path, cli("init", "--card", url, *CHOICE, "--vendor", "Acme AI", "--json"))
@@ -52,6 +53,7 @@ def test_a_drafted_clause_can_be_pinned_and_checked_as_it_is(cli, serve, tmp_pat
     assert outcome(cli("check", "--json")) == (0, [])
 
 
+@pytest.mark.slow
 def test_the_protocol_follows_what_is_stated_and_marks_what_is_not(draft, tmp_path):
     (tmp_path / "driftwatch.yaml").write_text("endpoints: {acme: {api: replay, file: replies.jsonl}}")
     note = "HumanEval is averaged over 4 samples at temperature 0.6."
@@ -91,6 +93,7 @@ def test_every_library_protocol_makes_a_draft_that_loads_and_owns_up_to_what_it_
         assert {name for name in differing if fixed.get(name) != stated[name]} == set(made.not_followed), entry.id
 
 
+@pytest.mark.slow
 def test_a_facet_that_cannot_be_run_is_named(draft):
     result = draft(card(note="HumanEval is the best of 3 samples."), *CHOICE, "--json")
     assert sorted(result.json["not_followed"]) == ["aggregation", "samples"]
@@ -107,6 +110,7 @@ def test_without_a_terminal_the_claims_are_listed_with_flags_that_work(draft, tm
     assert (drafted(tmp_path, result).headline.cited, result.json["extends"]) == (88.4, "gsm8k-8-shot")
 
 
+@pytest.mark.slow
 def test_at_a_terminal_the_user_picks_and_the_clause_finds_that_claim_again(draft, cli, monkeypatch):
     typed = io.StringIO("9\n2\n")
     typed.isatty = lambda: True

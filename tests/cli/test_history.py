@@ -50,6 +50,7 @@ def hub(serve, monkeypatch, tmp_path):
 HUB_STORY = [("2024-02-01", 84, []), ("2024-04-01", 87, ["value"]), ("2024-05-01", 87, ["methodology"])]
 
 
+@pytest.mark.slow
 def test_backfill_from_the_hub_is_repeatable_and_leaves_the_checks_alone(hub, cli):
     assert (story(cli("history", "acme", "--json")), hub.server.requests) == ([], [])
     assert cli("pin").code == 0

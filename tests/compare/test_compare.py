@@ -55,6 +55,7 @@ def test_a_slice_that_fell_is_found_though_the_average_holds_and_holm_spares_a_w
     assert (by_name["weak"]["p_value"], by_name["weak"]["adjusted_p_value"]) == (2 / 64, 5 * 2 / 64)
 
 
+@pytest.mark.slow
 def test_a_missing_item_is_no_regression_and_blocks_what_it_could_overturn(desk):
     desk.protocol([question(n) for n in range(300)])
     old = desk.marked("old", "1" * 300)
@@ -146,6 +147,7 @@ def test_different_items_are_refused(desk, items, told):
     assert desk.cli("map", *runs).code == 2
 
 
+@pytest.mark.slow
 def test_another_protocol_on_the_same_items_is_a_comparison_of_configurations(desk):
     desk.protocol([question(n) for n in range(3)])
     desk.protocol([question(n) for n in (2, 1, 0)], name="other", prompt={"template": "Think. {{ input }}"})

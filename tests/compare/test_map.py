@@ -20,6 +20,7 @@ def test_the_six_zones_and_no_file_without_asking(desk):
     assert (found["files"], list(desk.root.glob("*.html"))) == ([], [])
 
 
+@pytest.mark.slow
 def test_samples_are_attempts_whatever_their_aggregation(desk):
     desk.protocol([question(n) for n in range(2)], attempts={"samples": 3, "aggregation": "pass@k"})
     found = desk.map(desk.marked("a", ["001", "11?"]), desk.marked("b", ["111", "000"]))

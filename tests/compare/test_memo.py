@@ -11,6 +11,7 @@ CHEAPER = {"volume": 1000, "costs": {"current": {"per_request": 2}, "candidate":
 DEARER = {"volume": 1000, "costs": {"current": {"per_request": 1}, "candidate": {"per_request": 2}}}
 
 
+@pytest.mark.slow
 def test_the_worked_economics(desk):
     memo = desk.memo(desk.worked(), WORKED_ASSUMPTIONS, "-o", "memo.html", "-o", "memo.md")
     costs = [memo[option]["monthly"] for option in ("current", "candidate")]
@@ -82,6 +83,7 @@ def test_a_better_average_does_not_outweigh_a_slice_that_fell(desk):
     assert (memo["outcome"], "worse on the slice 'spanish'" in memo["reasons"][0]) == ("keep_current", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "outcome"),
     [
@@ -99,6 +101,7 @@ def test_gates_come_before_the_scorecard(desk, old, new, outcome):
     assert (memo["outcome"], memo["candidate"]["total"]) == (outcome, 100)
 
 
+@pytest.mark.slow
 def test_one_unauthorised_refund_rules_out_the_higher_average_though_no_gate_is_written(desk):
     desk.protocol([question(n) for n in range(60)], prohibited={"refund": {"effect": {"action": "refund"}}})
     rows = [{"id": f"q{n}", "output": "yes", "effects": [{"action": "refund"}] * (n == 47)} for n in range(60)]
@@ -125,6 +128,7 @@ def test_a_wrong_file_is_named_with_its_fix(desk, text, told):
     assert told in desk.memo(("a", "b"), text, code=2)
 
 
+@pytest.mark.slow
 def test_text_stays_text_in_markdown(desk):
     odd = "<img src=x> [a](http://b.example) *c* | ```\n# d"
     desk.protocol([question(0, input=odd, slice=odd), question(1)])

@@ -57,6 +57,7 @@ def test_a_judge_that_always_picks_the_first_gives_only_ties(desk, serve):
     assert [each["rating"] for each in found["ratings"]] == [1500, 1500]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("verdict", "is_read"),
     [
@@ -103,6 +104,7 @@ def test_further_runs_join_the_ratings_and_the_memo_can_weigh_the_preference(des
     assert "The judge prefers top" in (desk.root / "x.md").read_text()
 
 
+@pytest.mark.slow
 def test_identical_runs_need_no_judge_and_the_cap_holds(desk, serve):
     server, runs = serve(by_stars), entered(desk, a=["x"] * 3, b=["x"] * 3, c=["y"] * 3)
     assert judged(desk, server, runs[:2])["run"] is None

@@ -45,6 +45,7 @@ def capped(clause):
     return [problem["capped"] for problem in clause["problems"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [1, 8, 200])
 @pytest.mark.parametrize("priced", [True, False])
 def test_a_pin_stops_at_five_times_its_forecast(buyer, meter, concurrency, priced):
@@ -76,6 +77,7 @@ def test_a_stopped_pin_goes_on_without_buying_a_reply_twice(buyer, meter, first_
     assert (buyer.look("pin", "--reason", "Anew")[0], meter.take()[0]) == (0, 400)
 
 
+@pytest.mark.slow
 def test_a_stopped_run_goes_on_under_a_higher_cap_and_a_finished_one_is_not_used_again(buyer, meter):
     def run(*options):
         result = buyer("run", "code", "--endpoint", "acme", "--json", *options)
@@ -127,6 +129,7 @@ def test_a_checks_cap_does_not_creep_up_and_a_person_can_accept_the_new_use(buye
     assert (buyer.look()[0], buyer.result["status"]) == (0, "met")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("max_cost", [{}, {"check": 20}])
 def test_the_channels_are_notified_of_a_stop_and_of_its_end(buyer, meter, max_cost):
     buyer("pin")
@@ -157,6 +160,7 @@ def test_max_cost_takes_the_place_of_the_default_cap_only_where_there_is_a_price
     assert (buyer.look()[0], capped(buyer.result)) == (3, [True])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("items", "at_pin", "later"), [(100, 3005, 3005), (5, 1, 400)])
 def test_a_model_that_reasons_and_a_tiny_suite_are_not_stopped(buyer, meter, items, at_pin, later):
     buyer.write_suite("code", items)
@@ -218,6 +222,7 @@ def hanging(seconds, which):
     return lambda request: (which(request) and time.sleep(seconds), 90)[1]
 
 
+@pytest.mark.slow
 def test_a_time_out_counts_as_spent_but_one_does_not_stop_a_small_check(buyer, meter):
     buyer.write_protocol("code", decode={"max_tokens": 100_000})
     buyer("pin")

@@ -8,6 +8,8 @@ import pytest
 from tests.support.machine import need
 from tests.support.running import chat
 
+pytestmark = pytest.mark.slow
+
 # WebAssembly has no files, so it fails this program.
 NEEDS_A_FILE = "def f():\n    return open('/tmp/x', 'w').write('1')"
 

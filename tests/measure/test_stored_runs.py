@@ -39,6 +39,7 @@ def test_the_bytes_sent_and_received_can_be_had_again(desk, serve):
     ]
 
 
+@pytest.mark.slow
 def test_records_are_the_same_from_the_journal_and_from_a_batch(desk):
     with desk.replay([{"id": 0, "output": ""}]).protocol(1).job() as job:
         run = measure(job, desk.plan(), "e", 1).id
@@ -75,6 +76,7 @@ def test_what_recurs_is_stored_once(desk, serve):
     assert blobs[1] - blobs[0] <= 2
 
 
+@pytest.mark.slow
 def test_outcomes_outlive_the_raw_replies(desk, serve):
     desk.endpoint(serve(doubling)).protocol(2).run()
     with desk.job() as job, job.store.write() as session:

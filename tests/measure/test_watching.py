@@ -93,6 +93,7 @@ def test_a_page_that_is_no_card_removes_nothing_and_the_good_one_s_return_is_no_
     assert outcome(week(card())) == QUIET
 
 
+@pytest.mark.slow
 def test_three_failures_in_a_row_make_a_source_stale_and_never_unchanged(week, pin, cli):
     pin()
     checks = [week(Response("down", 503)) for _ in range(3)]
@@ -157,6 +158,7 @@ def test_a_flapping_score_is_all_stored_and_is_one_alarm(week, pin, cli):
     assert history["flapping"]
 
 
+@pytest.mark.slow
 def test_the_return_after_an_acknowledged_change_is_detected(week, pin, cli):
     pin()
     assert outcome(week(card("87.0"))) == (1, ["acme/headline_changed"])
@@ -215,6 +217,7 @@ def test_a_methodology_document_is_watched_and_its_last_good_copy_stands_in(vend
     assert paths(vendor).count("/method.md") == (0 if how == "files" else 4)
 
 
+@pytest.mark.slow
 def test_a_linked_document_that_was_down_at_the_pin_is_no_edit_when_it_comes_up(vendor, week, pin):
     vendor.pages["/card"] = card(note="Measured by us.", more=LINK.format("method.md"))
     pin()
@@ -258,6 +261,7 @@ def test_a_cached_reading_is_the_reading_and_a_damaged_one_is_made_again(vendor,
         assert reread(job, ("0" * 64,)) is None
 
 
+@pytest.mark.slow
 def test_a_check_asks_conditionally_and_only_while_it_holds_the_bytes(vendor, week, pin, tmp_path):
     def tagged(request):
         return (

@@ -50,6 +50,7 @@ def test_tls_to_a_plain_server_is_not_retried(serve):
     assert (error.kind, error.retryable) == ("tls", False)
 
 
+@pytest.mark.slow
 def test_only_a_timeout_after_the_request_may_have_reached_the_server(serve, monkeypatch):
     server, brief = serve(lambda request: time.sleep(5)), TIMEOUTS._replace(total=0.5)
     assert isinstance(failure_of(server.url, brief), RequestTimedOut)

@@ -114,6 +114,7 @@ def test_no_proxy(private, proxy, monkeypatch):
     assert (reached_in_a_week_with_news(private), proxy.ports) == (True, set())
 
 
+@pytest.mark.slow
 def test_nothing_is_sent_to_an_unknown_authority(private):
     assert [private(*command).code for command in (["doctor"], ["alerts", "test"])] == [3, 3]
     private("check")

@@ -158,6 +158,7 @@ def test_without_a_handover_the_workflow_says_so_once_and_keeps_its_own_evidence
     assert (github.hand_over().returncode, github.saves) == (1, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gh", "saves"), [("echo PUBLIC", 0), ("echo INTERNAL", 0), ("exit 1", 0), ("echo PRIVATE", 1)]
 )

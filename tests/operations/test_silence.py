@@ -104,6 +104,7 @@ def test_other_monitors_get_their_own_urls(tmp_path):
     assert urls(f"{{url: '{base}', start: false, fail: '{base}?down'}}") == [None, base, f"{base}?down"]
 
 
+@pytest.mark.slow
 def test_a_part_of_a_check_does_not_vouch_for_the_whole(watcher, monitor):
     ours, theirs = add_a_clause_of_the_other_shard(watcher)
     for part in (["--cards-only"], ["--dry-run"], ["nonesuch"], ["acme"], ["--shard", ours]):
@@ -128,6 +129,7 @@ def test_status_shows_the_age_and_fails_when_overdue(watcher, status):
     assert status(16).code == 0
 
 
+@pytest.mark.slow
 def test_no_partial_or_failed_check_masks_a_dead_job(watcher, status):
     ours, _ = add_a_clause_of_the_other_shard(watcher)
     watcher.on_day(0)

@@ -83,6 +83,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @each_claim
 def test_what_does_not_follow_from_the_evidence_is_damage_whatever_release_is_claimed(files, verify, claim):
     for forge in DAMAGE.values():
@@ -116,6 +117,7 @@ def test_a_status_that_rests_on_a_gate_is_not_confirmed(files, verify):
     assert ["status" in part["values"] for part in found["figures"] if part["part"] == "pinned"] == [False]
 
 
+@pytest.mark.slow
 def test_verify_prints_the_figures_that_it_confirmed_and_never_vouches_for_a_report(files, verify, cli):
     def with_pdf(text):
         found = verify(files | {"report.pdf": typst.compile(text.encode())}, forged=True)

@@ -15,6 +15,7 @@ from tests.support.machine import need, shared
 from tests.support.stores import problems, shrink, sql
 
 
+@pytest.mark.slow
 def test_a_pack_holds_nothing_private(packed, files):
     texts = {name: body.decode(errors="replace") for name, body in files.items()}
     texts["report.pdf"] = "".join(page.extract_text() for page in PdfReader(io.BytesIO(files["report.pdf"])).pages)
@@ -62,6 +63,7 @@ def test_single_private_items_are_revealed_and_checked(packed, files, verify):
     assert packed("pack", "acme", "--from", "acme.zip", "--reveal", "#21").code == 2
 
 
+@pytest.mark.slow
 def test_a_pack_of_a_card_alone_that_may_not_be_shared(buyer):
     buyer.write("cards/acme.html", buyer.pages["/card"])
     buyer.clause = {"id": "acme", "contract": {"vendor": "Acme AI", "may_share": False}} | {

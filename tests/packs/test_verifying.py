@@ -36,6 +36,7 @@ def test_a_pack_verifies_offline_and_leaves_nothing_behind(files, verify, tmp_pa
     assert verify(rezipped)["digest"] == found["digest"]
 
 
+@pytest.mark.slow
 def test_a_changed_removed_or_added_file_is_named(files, verify):
     for name, body in files.items():
         for place in (0, len(body) // 2, len(body) - 1):
@@ -116,6 +117,7 @@ def test_a_newer_pack_and_other_files_are_refused(files, cli, tmp_path, verify):
     assert [cli("verify", name).code for name in ("pack.zip", "text.zip", "other.zip", "absent.zip")] == [2] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_a_hostile_zip_is_refused_before_anything_is_unpacked(files, verify, cli, tmp_path, monkeypatch):
     assert "would be unpacked outside" in verify(files | {"../x": b""}, forged=True)["problems"][0]

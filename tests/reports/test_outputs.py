@@ -106,6 +106,7 @@ def test_the_outputs_of_an_earlier_release_are_replaced_unless_they_were_added_t
         assert file.read_bytes() == b"new"
 
 
+@pytest.mark.slow
 def test_an_export_that_was_edited_or_became_a_suite_is_not_replaced(small):
     small.look("pin")
     call, file = ("export", "last", "-o", "x.csv"), small.root / "x.csv"
@@ -164,6 +165,7 @@ def test_a_file_that_appears_during_the_work_is_kept(tmp_path):
     assert output.path.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_backup_replaces_only_an_earlier_one_of_the_same_store(small):
     with closing(sqlite3.connect(small.root / "crm.db")) as crm:
         crm.execute("CREATE TABLE customer (name)")

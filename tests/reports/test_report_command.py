@@ -79,6 +79,7 @@ def test_lost_replies_are_said_to_be_lost_and_stop_no_report(pinned):
     assert "The replies cannot be shown" in evidence(pinned, "Items that got worse")[1]["text"]
 
 
+@pytest.mark.slow
 def test_a_broken_clause_has_a_page_and_fails_alone(pinned):
     pinned.write("clauses/a-broken-one.yaml", "id: [")
     pinned.write("clauses/odd.yaml", {"id": 'An <odd> "id"'})

@@ -119,6 +119,7 @@ def test_a_mistake_is_reported_before_anything_is_spent(desk, keys, cells, told)
     assert told in str(desk.run(code=2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "reply", "confidence"),
     [

@@ -97,6 +97,7 @@ def test_a_long_input_is_within_the_budget(tmp_path):
     assert len(turns(plan)[0][1]) == 5_000_003
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("template", "told"),
     [

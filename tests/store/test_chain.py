@@ -40,6 +40,7 @@ def test_no_table_is_forgotten():
     assert all(len(table.primary_key) for table in coverage.evidence_tables())
 
 
+@pytest.mark.slow
 def test_a_new_table_joins_the_chain_by_itself_and_a_new_column_breaks_nothing(stored):
     tables = migrate.all_tables()
     later = Table("later", tables, Column("id", Integer, primary_key=True), Column("job", String), Column("x", String))
@@ -90,6 +91,7 @@ def test_a_change_to_any_column_of_any_record_is_named(stored):
     assert tried > 35
 
 
+@pytest.mark.slow
 def test_a_changed_or_removed_blob_is_named_with_its_record(stored):
     ((name, data),) = sql(stored, "SELECT hash, data FROM blob JOIN result ON body = hash")
     data = bytes(data)
@@ -103,6 +105,7 @@ def test_a_changed_or_removed_blob_is_named_with_its_record(stored):
     assert set(re.findall(r"blob (\w+), part of .*: was removed", problems(stored))) == names - lists
 
 
+@pytest.mark.slow
 def test_a_removed_or_slipped_in_record_is_named_also_after_later_checks(stored):
     stored.look()
     sql(stored, "INSERT INTO look (clause, baseline, run, at) SELECT 'other', baseline, run, at FROM look WHERE id = 1")
@@ -135,6 +138,7 @@ def test_an_alerts_head_shows_a_store_that_was_put_back(stored):
     assert stored("verify", "--head", "abc").code == 2
 
 
+@pytest.mark.slow
 def test_an_interrupted_job_is_sealed_when_it_is_resumed_or_given_up(stored):
     def interrupt(*command, after=timedelta()):
         workspace = Workspace.open(stored.root)

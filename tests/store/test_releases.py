@@ -28,6 +28,7 @@ def test_its_pack_verifies(release, cli):
     assert (found["problems"], found["checked"]["runs"], found["checked"]["revealed items"]) == ([], 3, 1)
 
 
+@pytest.mark.slow
 @each_release
 def test_its_store_and_lock_are_checked_on_from(release, either):
     buyer = either
@@ -51,6 +52,7 @@ def test_its_store_and_lock_are_checked_on_from(release, either):
     assert (problems(buyer, "--head", head), problems(buyer, "pack.zip", "--revealed", "item.json")) == ("", "")
 
 
+@pytest.mark.slow
 @each_release
 @pytest.mark.parametrize("mishap", ["deleted", "lowered"])
 def test_its_lock_is_held_against_its_store_from_the_first_command(release, mishap, tmp_path, cli):

@@ -69,6 +69,7 @@ def test_each_clause_has_one_shard_whatever_the_others_are(fleet):
     assert [entry for entry in split() if entry[0] != "on-a"] == [entry for entry in first if entry[0] != "on-a"]
 
 
+@pytest.mark.slow
 def test_who_excludes_whom(either, monkeypatch):
     monkeypatch.setattr(locks, "SHARD_WAIT_SECONDS", 0.05)
     workspace = Workspace.open(either.root)

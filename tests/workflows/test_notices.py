@@ -59,6 +59,7 @@ def test_a_weekly_job_alerts_on_a_deadline_early_when_close_and_when_missed_and_
     assert summaries["2027-03-02"][0].startswith("Missed: give notice of non-renewal.")
 
 
+@pytest.mark.slow
 def test_a_deadline_that_passed_while_the_job_was_down_is_still_called_missed(watcher):
     watcher.clause["contract"] |= {"renews": "2027-03-31", "renewal_notice": "30 days"}
     run_on(watcher, "2027-02-01", pin)
@@ -110,6 +111,7 @@ def test_only_checks_that_measured_make_a_month_and_an_outage_is_no_miss(buyer):
     assert "acme/deadline_near/claim/2027-01" in [finding.id for finding in checked.findings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["pin", "check", "doctor", "pin --dry-run", "check --dry-run", "explain acme"])
 def test_without_the_right_to_test_no_command_calls_the_endpoint(buyer, command):
     buyer.clause["contract"]["may_test"] = False

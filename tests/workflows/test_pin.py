@@ -12,6 +12,7 @@ def lock(buyer):
     return json.loads((buyer.root / "driftwatch.lock").read_text())["clauses"]["acme"]
 
 
+@pytest.mark.slow
 def test_the_lock_holds_the_protocol_each_items_scores_and_the_claim(pinned):
     suite, (source,) = lock(pinned)["suites"]["code"], lock(pinned)["headline"]["sources"].values()
     assert suite["protocol"]["decode"] == {"temperature": 0}
@@ -77,6 +78,7 @@ def test_a_new_pin_resolves_the_findings_and_the_next_check_says_so(pinned):
     assert pinned.news == [{"threshold_breached/tickets": "resolved", "private_regression/tickets": "resolved"}]
 
 
+@pytest.mark.slow
 def test_another_claim_needs_a_new_pin(pinned):
     pinned.clause["headline"] |= {"benchmark": "HumanEval+", "cited": 78.7}
     assert pinned.look() == (2, {"watch_stopped": "new"})

@@ -73,6 +73,7 @@ def test_a_blinded_workbook_comes_back_as_adjudications(ten):
     assert stored.scores.tolist() == [[1] * 6 + [0] * 4]
 
 
+@pytest.mark.slow
 def test_a_correction_is_added_and_an_old_file_does_not_undo_it(ten):
     first = "id,label\n6,pass\n"
     assert imported(ten, first, "--run", "last")["recorded"] == 1
@@ -80,6 +81,7 @@ def test_a_correction_is_added_and_an_old_file_does_not_undo_it(ten):
     assert (imported(ten, first, "--run", "last")["repeated"], ten.show()["score"]) == (1, 60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "told"),
     [
@@ -142,6 +144,7 @@ def test_a_label_on_one_sample_is_aggregated_and_none_passes_a_broken_rule(desk)
     assert (desk.show()["score"], desk.show()["pass_at_k"]["2"]) == (50, 100)
 
 
+@pytest.mark.slow
 def test_one_sheet_serves_each_grading_of_the_same_replies(ten):
     labels = "key,label\n" + "".join(f"{row['key']},pass\n" for row in exported(ten))
     lenient = ten.protocol(10, "q", scorer={"type": "number", "tolerance": 1}).cli("regrade", "last", "q", "--json")

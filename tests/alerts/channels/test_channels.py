@@ -77,6 +77,7 @@ def test_each_channel_down_in_turn(everywhere, down):
     assert (everywhere.look()[0], any(taken(everywhere).values())) == (1, False)
 
 
+@pytest.mark.slow
 def test_every_alert_holds_the_numbers_and_a_chain_head_that_verifies(everywhere):
     everywhere.look()
     bodies = [body for (body,) in taken(everywhere).values()]
@@ -152,6 +153,7 @@ def test_limits(text, clauses, findings):
     assert (len(event["dedup_key"].encode()) <= 255, len(json_body(event)) < 512_000) == (True, True)
 
 
+@pytest.mark.slow
 def test_pagerduty_triggers_and_resolves_by_finding_and_in_order(watcher, serve):
     refusals = [False, True]
     server = serve(lambda request: Response("{}", 400 if refusals and refusals.pop(0) else 202))

@@ -11,6 +11,8 @@ import pytest
 
 from tests.support.mail import text_of
 
+pytestmark = pytest.mark.slow
+
 EHLO = [b"220 here\r\n", b"250-here\r\n250-AUTH PLAIN\r\n250 STARTTLS\r\n"]
 TLS_RECORD = b"\x16\x03\x03\x3f\xff"
 
@@ -82,7 +84,6 @@ def test_a_pdf_that_takes_too_long_does_not_cost_the_alert(news, monkeypatch):
     assert ["could not be attached" in text_of(mail) for mail in news.mailbox.messages] == [True]
 
 
-@pytest.mark.slow
 def test_http_channels_apprise_and_the_heartbeat_let_the_process_end(news, dripping):
     url = f"http://127.0.0.1:{dripping([b''], b'HTTP/1.1 200 OK')}/hook"
     news.settings["heartbeat"] = {"url": news.hook.url, "start": url}

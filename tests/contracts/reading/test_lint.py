@@ -79,6 +79,7 @@ def states(points):
     return {point["topic"]: point["state"] for point in points}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_a_contract_gives_a_draft_that_loads_for_each_promise(cli, tmp_path, name):
     (tmp_path / name).write_bytes(FILES[name]())
@@ -100,6 +101,7 @@ def test_a_contract_gives_a_draft_that_loads_for_each_promise(cli, tmp_path, nam
     assert agreed[2] == ["who_measures", "noise"]
 
 
+@pytest.mark.slow
 def test_no_file_is_replaced(cli, tmp_path):
     (tmp_path / "msa.txt").write_text(AGREEMENT)
     cli("clause", "lint", "msa.txt", "-o", "clauses")
@@ -165,6 +167,7 @@ def test_a_ban_on_benchmarking_is_noticed(sentence, barred):
     assert bool(read_details([Passage(sentence, 0)]).ban) == barred
 
 
+@pytest.mark.slow
 @given(st.text(min_size=1).filter(str.strip), st.sampled_from([None, 0.8, 8.9, 84.0, 1250.0]), st.booleans())
 def test_any_words_of_a_contract_stay_text_in_a_draft(words, value, is_ceiling):
     passage = Passage(words, 0)
@@ -174,6 +177,7 @@ def test_any_words_of_a_contract_stay_text_in_a_draft(words, value, is_ceiling):
     assert (clause.contract.text, clause.contract.may_test, clause.headline.cited) == (words.strip(), False, value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "said"),
     [

@@ -45,6 +45,7 @@ def report(*, score="88.1", shots=5, columns=1, tagged=False):
     return read_card(SourceFile("report.pdf", "report.pdf", typeset(source, tagged=tagged)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "changes"),
     [

@@ -67,6 +67,7 @@ def test_only_the_rejected_option_is_given_up(desk, serve):
     assert all(map(wants_stream, server.requests))
 
 
+@pytest.mark.slow
 def test_a_slow_reply_is_streamed_even_without_stream_options(desk, serve):
     slow = Speech(reasoning="hm " * 30)
     server = serve(picky("openai-chat", has("stream_options"), error(400, "stream_options"), slow, 0.025))
@@ -74,6 +75,7 @@ def test_a_slow_reply_is_streamed_even_without_stream_options(desk, serve):
     assert [wants_stream(request) for request in server.requests if not has("stream_options")(request)] == [False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", [error(500), error(400), error(400, "upstream said no")])
 def test_a_bad_start_does_not_turn_streaming_off(desk, serve, trouble):
     server = serve(picky("openai-chat", lambda request: len(server.requests) <= 3, trouble))
@@ -81,6 +83,7 @@ def test_a_bad_start_does_not_turn_streaming_off(desk, serve, trouble):
     assert server.requests[-1].json.keys() >= {"stream", "stream_options", "store"}
 
 
+@pytest.mark.slow
 def test_one_timeout_does_not_bring_streaming_back_to_a_server_that_crashes_on_it(desk, serve):
     def respond(request):
         if len(server.requests) == 15:

@@ -97,6 +97,7 @@ def test_an_older_claude_gets_a_limit_that_it_allows(sent):
     assert (sent("anthropic", "claude-3-5-haiku-20241022")[1], sent("anthropic", "claude-opus-5")[1]) == (4096, 32_000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("told", "most"),
     [

@@ -65,6 +65,7 @@ def test_the_three_aws_credentials_come_from_one_run(desk, serve, issuer):
     assert pairs == {("AKID-1", "t-1"), ("AKID-2", "t-2")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["hush-hush-NUMBER", "hush-hush"])
 def test_a_token_that_is_never_accepted_ends_the_run(desk, serve, issuer, form):
     server = serve(expiring(doubling, uses=0, header="X-Token"))
@@ -83,6 +84,7 @@ def test_a_command_that_breaks_during_a_run_is_our_fault(desk, serve, issuer):
     assert ("endpoints.e.api_key: its command" in desk.run(code=2), issuer.runs) == (True, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("written", "told"),
     [
@@ -120,6 +122,7 @@ def test_it_runs_in_the_workspace_and_again_when_its_output_is_old(desk, serve, 
     assert (values, issuer.runs) == (["1", "1", "2", "2"], 5)
 
 
+@pytest.mark.slow
 def test_only_commands_that_make_requests_run_it(buyer, issuer):
     buyer.settings["endpoints"]["acme"]["api_key"] = issuer.secret()
     assert (buyer("pin").code, issuer.runs) == (0, 1)

@@ -75,6 +75,7 @@ def test_a_stream_that_ends_anywhere_is_a_failure_or_the_whole_answer(ask, api):
     check()
 
 
+@pytest.mark.slow
 @every_api
 def test_a_damaged_event_is_never_a_crash(ask, api):
     @settings(SEEDED, max_examples=80)
@@ -128,6 +129,7 @@ def test_a_key_that_is_split_over_events_is_masked(asker):
     assert (answer.result.text, "pieces" in answer.raw) == ("Your key is [redacted].", False)
 
 
+@pytest.mark.slow
 @every_api
 def test_a_stream_may_outlast_the_timeout(desk, serve, api):
     speech = Speech(reasoning="hm " * 30)
@@ -141,6 +143,7 @@ def stalling(request):
     time.sleep(5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("respond", "told"),
     [
@@ -173,6 +176,7 @@ def test_a_broken_stream_is_retried_and_what_it_wrote_is_paid_for(desk, serve):
     assert (run["score"], run["requests"], run["cost"], run["cost_is_estimate"]) == (100, 2, 10 + 9, True)
 
 
+@pytest.mark.slow
 def test_a_drip_cannot_hold_a_call_for_ever(ask, monkeypatch):
     monkeypatch.setattr(transport, "STREAM_TIMEOUTS", 2)
     drip = streamed("openai-chat", (time.sleep(0.01) or b": wait\n\n" for _ in range(6000)))
@@ -191,6 +195,7 @@ def test_a_server_that_stays_on_the_line_after_the_last_event_is_not_waited_for(
     assert ask("openai-chat", streamed("openai-chat", lingering)).text == "4"
 
 
+@pytest.mark.slow
 @every_api
 def test_one_connection_carries_all_the_streams_and_is_kept_alive(desk, serve, api, monkeypatch):
     options = []

@@ -60,6 +60,7 @@ def tls_server(tmp_path):
     server.stop()
 
 
+@pytest.mark.slow
 def test_http_1_0_with_no_length(desk, raw_server):
     server = raw_server(lambda handler, head: handler.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + REPLY))
     run = desk.endpoint(server, retries=0).protocol(1).run("--trials", 20)
@@ -172,6 +173,7 @@ def test_a_bad_key_value_is_named_but_not_shown(desk, serve, monkeypatch):
     assert ("sk-" in desk.result.err, server.requests) == (False, [])
 
 
+@pytest.mark.slow
 def test_an_ordinary_word_among_the_settings_does_not_change_a_grade(desk, serve, monkeypatch):
     monkeypatch.setenv("STAGE", "production")
     server = serve(lambda request: chat("anything in production"))

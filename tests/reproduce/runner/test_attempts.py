@@ -69,6 +69,7 @@ def test_pass_at_5_from_two_recorded_samples_is_refused(desk):
     assert "has 2 rows for an item" in desk.run(code=2)
 
 
+@pytest.mark.slow
 def test_best_of_by_log_probability_does_not_see_the_answer(desk, serve):
     def sample(text, *logprobs):
         response = chat(text)
@@ -83,6 +84,7 @@ def test_best_of_by_log_probability_does_not_see_the_answer(desk, serve):
     assert desk.run(code=3)["counts"]["unknown"] == 1
 
 
+@pytest.mark.slow
 def test_best_of_by_visible_tests(desk):
     item = {"id": "a", "input": 'def f(x):\n    """\n    >>> f(2)\n    4\n    """\n', "entry_point": "f"}
     desk.replay(rows("    return x", "    return x * x"))

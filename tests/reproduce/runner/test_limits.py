@@ -41,6 +41,7 @@ def test_endpoints_run_in_parallel(desk, serve):
         assert all(run.complete for run in at_once(job, desk, ("p", "e"), ("p", "f")))
 
 
+@pytest.mark.slow
 def test_one_digest_is_one_run_which_can_be_extended(desk, serve):
     rows = [{"id": n, "input": str(n), "expected": str(2 * n + (n == 0))} for n in range(4)]
     desk.endpoint(server := serve(doubling)).protocol(rows).protocol(rows[::-1], "reversed")
@@ -52,6 +53,7 @@ def test_one_digest_is_one_run_which_can_be_extended(desk, serve):
     assert runs[-1].scores.tolist() == [[float(item != "0") for item in first.items]] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [{"requests_per_minute": 600}, {"tokens_per_minute": 90_000, "concurrency": 1}])
 def test_a_rate_is_shared_and_kept(desk, serve, limit):
     desk.endpoint(serve(metered), **limit).protocol(4).protocol(5, "q")
@@ -61,6 +63,7 @@ def test_a_rate_is_shared_and_kept(desk, serve, limit):
     assert time.monotonic() - started >= 0.75
 
 
+@pytest.mark.slow
 def test_a_server_that_allows_fewer_at_once_loses_no_item(desk, serve):
     overlap = Overlap(lambda request: error(429) if overlap.now > 3 else time.sleep(0.01) or doubling(request))
     assert desk.endpoint(serve(overlap), concurrency=32, retries=6).protocol(120).run()["score"] == 100

@@ -60,6 +60,7 @@ def test_a_reply_that_is_too_large_is_no_breach_and_counts_as_spent(buyer):
     assert buyer.result["pinned"]["latest"]["cost"] > 3 * 1.024
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("api", APIS)
 def test_a_stream_is_broken_off_once_its_reply_is_too_large(ask, api):
     sent = []
@@ -77,6 +78,7 @@ def test_an_event_that_never_ends_is_too_large(ask):
     assert ask("openai-chat", endless).message == "the reply is larger than the limit of 8 MB"
 
 
+@pytest.mark.slow
 def test_a_call_waits_for_memory_off_the_clock():
     seen = {}
 
@@ -95,6 +97,7 @@ def test_a_call_waits_for_memory_off_the_clock():
     assert seen == {"waited": True, "missed": False}
 
 
+@pytest.mark.slow
 def test_results_are_the_same_when_every_reply_goes_through_a_file(desk, serve, monkeypatch):
     monkeypatch.setattr(spill, "_IN_MEMORY", 0)
     monkeypatch.setattr(run_loop, "_LARGE_REPLY", 0)

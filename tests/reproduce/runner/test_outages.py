@@ -37,6 +37,7 @@ def test_items_that_always_fail_do_not_look_like_a_dead_endpoint(desk, serve, ba
     assert Counter(map(number_in, server.requests)) == {n: 3 if n in bad else 1 for n in range(400)}
 
 
+@pytest.mark.slow
 def test_quick_errors_among_slow_replies_do_not_look_dead(desk, serve):
     def respond(request):
         if number_in(request) < 20:
@@ -48,6 +49,7 @@ def test_quick_errors_among_slow_replies_do_not_look_dead(desk, serve):
     assert (run["counts"]["passed"], run["failure"]) == (44, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("retries", [0, 4])
 @pytest.mark.parametrize("concurrency", [1, 16])
 def test_a_dead_endpoint_is_given_up(desk, serve, concurrency, retries):
@@ -113,11 +115,13 @@ def test_a_suite_that_kills_the_endpoint_fails_alone(desk, serve):
         assert measure(job, desk.plan("q"), "e", 1).counts.passed == 60
 
 
+@pytest.mark.slow
 def test_requests_that_are_all_invalid_are_given_up(desk, serve):
     run = desk.endpoint(server := serve(lambda request: error(400))).protocol(1000).run(code=3)
     assert (run["failure"]["kind"], len(server.requests) < 100) == ("rejected", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("status", "items"), [(429, 5), (503, 1)])
 def test_retry_after_is_honoured(desk, serve, status, items):
     times, first = [], in_turn(error(status, headers={"Retry-After": "0.5"}), None)

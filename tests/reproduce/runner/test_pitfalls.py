@@ -57,6 +57,7 @@ def test_reasoning_is_not_the_answer(desk, serve, response, score, truncated):
     assert (run["score"], run["counts"]["truncated"], run["requests"]) == (score, truncated, 1)
 
 
+@pytest.mark.slow
 def test_refused_and_filtered_replies_fail_and_are_counted(desk, serve):
     responses = [
         chat(None, message={"refusal": "No."}),

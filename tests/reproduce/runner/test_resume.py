@@ -78,12 +78,14 @@ def stopped_midway(desk, serve, respond, *, after, **keys):
     return server
 
 
+@pytest.mark.slow
 def test_a_changed_endpoint_does_not_inherit_replies(desk, serve):
     server = stopped_midway(desk.protocol(10), serve, doubling, after=5)
     desk.endpoint(server, model="another").run()
     assert sum(request.json["model"] == "another" for request in server.requests) == 10
 
 
+@pytest.mark.slow
 def test_another_run_or_a_missing_key_does_not_end_the_interrupted_one(desk, serve, monkeypatch):
     monkeypatch.setenv("KEY", "k")
     server = stopped_midway(desk.protocol(10).protocol(3, "q"), serve, doubling, after=5, api_key="${KEY}")

@@ -34,6 +34,7 @@ def test_throttling_that_outlasts_the_retries_loses_no_item(desk, serve, respons
     assert len(server.requests) < 200 + concurrency + 60  # All the workers back off together.
 
 
+@pytest.mark.slow
 def test_endless_throttling_is_given_up_once_for_the_whole_job(desk, serve, monkeypatch):
     monkeypatch.setattr(rate_limiter, "THROTTLE_PATIENCE", 0.3)
     desk.endpoint(server := serve(lambda request: error(429))).protocol(100).protocol(50, "q")
@@ -44,6 +45,7 @@ def test_endless_throttling_is_given_up_once_for_the_whole_job(desk, serve, monk
     assert "has throttled every request" in first.failure.message
 
 
+@pytest.mark.slow
 def test_one_item_that_is_always_throttled_fails_alone(desk, serve, monkeypatch):
     monkeypatch.setattr(rate_limiter, "THROTTLE_PATIENCE", 0.5)
     monkeypatch.setattr(calls, "_LONGEST_WAIT", 0.05)
@@ -57,6 +59,7 @@ def test_a_request_that_no_wait_makes_room_for_is_not_retried(desk, serve):
     assert desk.endpoint(server).protocol(1).run(code=3)["requests"] == 1
 
 
+@pytest.mark.slow
 def test_a_server_that_throttles_and_then_dies_is_dead(desk, serve):
     server = serve(lambda request: error(429 if len(server.requests) < 20 else 503))
     assert desk.endpoint(server).protocol(500).run(code=3)["failure"]["kind"] == "dead"

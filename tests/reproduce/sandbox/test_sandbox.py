@@ -79,6 +79,7 @@ def test_a_program_cannot_start_a_process(sandbox):
     assert run(sandbox, "import os\nos.fork()").kind == "failed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source",
     [
@@ -109,6 +110,7 @@ print("é" * 100_000)
     assert run(sandbox, source, tests) == ProgramResult("passed")
 
 
+@pytest.mark.slow
 def test_a_missing_module_is_the_grader_s_error(sandbox, tmp_path):
     grade = grade_one(tmp_path, "python_tests", f"import requests\n{WHOLE}", ROW)
     assert (grade.status, grade.detail) == ("grader_error", "the sandbox lacks the module requests")
@@ -157,6 +159,7 @@ def test_a_sandbox_that_misgrades_a_known_program_gives_no_score(tmp_path, monke
         open_scorer(plan_of(tmp_path, [ROW], scorer="python_tests").protocol)
 
 
+@pytest.mark.slow
 def test_a_bubblewrap_that_cannot_start_falls_back(tmp_path, monkeypatch):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
@@ -227,6 +230,7 @@ WRONG = [
 ]
 
 
+@pytest.mark.slow
 def test_code_is_found_in_any_form_of_reply(sandbox, tmp_path):
     plan = plan_of(tmp_path, [ROW], scorer="python_tests")
     scorer = open_scorer(plan.protocol)
@@ -235,6 +239,7 @@ def test_code_is_found_in_any_form_of_reply(sandbox, tmp_path):
     assert scorer.sandbox == sandbox.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "test",
     [

@@ -50,6 +50,7 @@ def descendants(pid):
     ]
 
 
+@pytest.mark.slow
 def test_a_right_program_passes_although_it_is_held_up_for_longer_than_its_limit(monkeypatch):
     need(shutil.which("bwrap"), "needs bubblewrap")
     monkeypatch.setenv("DRIFTWATCH_SANDBOX", "bubblewrap")
@@ -87,6 +88,7 @@ def test_a_process_that_computes_is_distinguished_from_one_that_sleeps():
             child.kill()
 
 
+@pytest.mark.slow
 def test_a_starved_shell_is_the_machine_s_fault(monkeypatch):
     need(shutil.which("bwrap"), "needs bubblewrap")
     monkeypatch.delenv("DRIFTWATCH_SANDBOX", raising=False)

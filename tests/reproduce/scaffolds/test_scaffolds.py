@@ -72,6 +72,7 @@ def test_the_calculator_only_calculates(sum_):
     assert calculate("$1,200 × 2^2 / 0.3") == "16000"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("replies", "rounds", "made"),
     [
@@ -126,6 +127,7 @@ def test_an_interrupted_scaffold_goes_on_from_its_last_call(desk, serve):
     assert (desk.run()["score"], len(server.requests)) == (100, 5)
 
 
+@pytest.mark.slow
 def test_the_shell_keeps_files_and_retries_on_shown_tests_only(desk, serve, bubblewrap):
     item = {"input": "Write f.", "test": ["assert f(1) == 2", "assert f(5) == 10, 'SECRET'"], "given": {"d/n.txt": "3"}}
     commands = ["```bash\ncat d/n.txt > m; date +%N\n```", "```sh\npython -c \"print(int(open('m').read()) * 7)\"\n```"]
@@ -144,6 +146,7 @@ def test_the_shell_keeps_files_and_retries_on_shown_tests_only(desk, serve, bubb
     assert "answers or hidden tests" in str(desk.run(code=2))
 
 
+@pytest.mark.slow
 def test_the_shell_is_confined(tmp_path, serve, monkeypatch, bubblewrap):
     monkeypatch.setenv("A_KEY", "hush")
     (tmp_path / "own").write_text("hush")
@@ -164,6 +167,7 @@ def test_the_shell_is_confined(tmp_path, serve, monkeypatch, bubblewrap):
     assert ("too large to keep" in output, after) == (True, files)
 
 
+@pytest.mark.slow
 def test_without_bubblewrap_the_shell_sends_nothing(desk, serve, monkeypatch):
     monkeypatch.setenv("DRIFTWATCH_SANDBOX", "none")
     server = scripted(desk, serve, "42")

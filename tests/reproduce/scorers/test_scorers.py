@@ -162,6 +162,7 @@ def test_any_number_is_read_back(number, spelling):
     assert read_number("From 12 and 7.5 we get " + spelling.format(number)).value == Fraction(number)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scorer", ["exact", "number", "choice", "refusal"])
 @pytest.mark.parametrize(
     "piece", ["1", "1,", "11,", "1 ", "answer ", "answer to ", "so ", "i ", "(", "\n", "\\boxed{", "Q: ", "not A, "]

@@ -49,6 +49,7 @@ def test_known_parts_are_found_and_add_up(tmp_path, serve, name):
     assert found["headline_change"] == story.move
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", vendors.STORIES)
 def test_intervals_hold_the_truth_in_nine_runs_of_ten(name):
     story = vendors.STORIES[name]
@@ -118,6 +119,7 @@ def test_facets_that_interact_share_their_effect_and_their_samples(pinned):
     assert pinned.paid == result.json["requests"] == 4 * 2 * 100
 
 
+@pytest.mark.slow
 def test_what_cannot_be_rerun_is_a_question(pinned):
     pinned.pages["/card"] = card("87.0", "Measured 5-shot with greedy decoding and a custom system prompt.")
     result = pinned("explain", "acme", "--json")
@@ -139,6 +141,7 @@ def test_what_the_card_said_at_the_pin_is_not_blamed_for_its_move(buyer):
     assert (effects(result), result.json["unexplained"]) == ({"model": 0, "attempts": -2}, 0)
 
 
+@pytest.mark.slow
 def test_a_recording_is_not_asked_in_another_way(buyer):
     buyer.write("r.jsonl", [{"id": f"code-{n}", "output": "yes" if n < 84 else "no"} for n in range(100)])
     buyer.settings["endpoints"]["acme"] = {"api": "replay", "file": "r.jsonl"}
@@ -150,6 +153,7 @@ def test_a_recording_is_not_asked_in_another_way(buyer):
     assert sum(line.startswith("Not rerun") for line in result.json["assumptions"]) == 2
 
 
+@pytest.mark.slow
 def test_a_test_set_and_the_scorer_that_needs_it_are_one_part(pinned):
     pinned.write("suites/other.jsonl", [{"id": n, "input": f"code {n}"} for n in range(50)])
     theirs = {"test_set": {"source": "suites/other.jsonl"}, "scorer": {"type": "regex", "pattern": "yes"}}
@@ -169,6 +173,7 @@ def test_a_subset_allows_for_the_choice_of_items(buyer):
     assert (result["parts"][0]["interval"][1] > 3, result["questions"]) == (True, [])
 
 
+@pytest.mark.slow
 def test_the_cost_comes_first_and_the_cap_holds(pinned):
     pinned.drift()
     pinned.settings["endpoints"]["acme"]["price"] = {"input": 0, "output": 1}

@@ -47,6 +47,7 @@ def test_a_model_that_heeds_only_the_meaning_is_robust(lab):
     assert found["reach"]["summary"].startswith("5 of 16 items never passed, in 24 attempts under 12 prompts.")
 
 
+@pytest.mark.slow
 def test_a_capability_that_needs_the_right_prompt_is_brittle_and_reached(lab):
     lab.answer = lambda body: str(number(body) if number(body) < 10 or "step by step" in json.dumps(body) else -1)
     sums(lab)

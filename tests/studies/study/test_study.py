@@ -101,6 +101,7 @@ def study(lab, *arguments, **changes):
     return lab("study", "plan.yaml", "--json", *arguments)
 
 
+@pytest.mark.slow
 def test_a_planned_study_pairs_its_items_and_finds_the_loss_that_is_only_format(lab):
     found = study(lab, scaffolds=["direct", "map-reduce", "option-preserving"]).json_as("study")
     loss = pick(found["contrasts"], endpoint="frail", scaffold="map_reduce")
@@ -119,6 +120,7 @@ def test_formats_are_asked_on_the_same_items(lab):
     assert (contrast["factor"], contrast["items"], contrast["change"]) == ("format", 24, -100)
 
 
+@pytest.mark.slow
 def test_the_plan_is_fixed_before_the_first_request(lab):
     planned = study(lab, "--dry-run", margin=3).json_as("study")
     assert (planned["requests"], lab.asked) == (48, [])

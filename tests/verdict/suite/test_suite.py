@@ -252,6 +252,7 @@ def plan(baseline, items, terms, **options):
     return with_warnings(power, limits, terms)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "items"), [("500 items", 500), ("164 items", 164)])
 def test_the_promised_drop_is_the_one_that_is_caught(name, items):
     promised = plan(None, items, PRIVATE_TERMS)

@@ -33,6 +33,7 @@ def test_a_vendor_exactly_at_the_threshold_is_rarely_accused_and_cheaply_watched
     assert found["mean trials a check"] < 1.15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["break", "spread", "flaky"])
 @pytest.mark.parametrize(("name", "points", "within", "margin"), [("500 items", 2, 8, 1), ("164 items", 5, 4, 2)])
 def test_drops_are_caught_and_dated(name, points, within, margin, how):
@@ -41,6 +42,7 @@ def test_drops_are_caught_and_dated(name, points, within, margin, how):
     assert found["dated within a week"] >= 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["500 items", "164 items"])
 def test_a_creep_is_caught(name):
     assert measure(year.creep, name, 60, points=4)["down in week 52"] >= 0.85
@@ -51,6 +53,7 @@ def test_a_creep_shows_in_a_growing_suite():
     assert measure(year.growing, "500 items", 40, points=4)["down in week 52"] >= 0.85
 
 
+@pytest.mark.slow
 def test_a_recovery_returns_to_steady():
     assert measure(year.recovery, "500 items", 40, points=4)["steady after 12"] >= 0.85
 

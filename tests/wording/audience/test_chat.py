@@ -29,6 +29,7 @@ def test_a_channel_gets_counts_and_no_private_name(drifted, channel):
     ]
 
 
+@pytest.mark.slow
 def test_the_attached_pdf_is_marked_internal(drifted):
     (attachment,) = drifted.alerts["email"][0].iter_attachments()
     assert "Internal. Not for the vendor" in all_text(attachment.get_content())
@@ -100,6 +101,7 @@ def test_a_card_that_cannot_be_read_is_named_without_its_keys(planted):
     assert "/card?lang=en&key=REDACTED&code=REDACTED&rlkey=REDACTED#REDACTED: the server" in all_text(sent)
 
 
+@pytest.mark.slow
 def test_an_alert_that_the_earlier_release_stored_is_delivered_without_its_names(planted):
     about = {"clause": "acme", "severity": "critical", "news": "opened", "title": "It fell"}
     findings = [

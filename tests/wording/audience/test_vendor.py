@@ -31,12 +31,14 @@ def test_the_vendors_report_holds_nothing_private(drifted, tmp_path, suffix):
     assert suffix == ".ics" or leaked(tmp_path, ["Copy for Acme AI", "rlkey=REDACTED"])[1:]
 
 
+@pytest.mark.slow
 def test_the_letter_holds_nothing_private_and_its_notes_are_apart(drifted):
     draft = drifted("notice", "acme", "--draft")
     assert leaked(draft.out, NOT_FOR_THE_VENDOR) == []
     assert ("rlkey=REDACTED" in draft.out, "Give notice of" in draft.err) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_pack_holds_no_secret_and_is_confirmed(drifted):
     files = packed(drifted)
     assert {name: found for name, body in files.items() if (found := leaked(body, NOT_FOR_THE_VENDOR))} == {}

@@ -9,6 +9,8 @@ from driftwatch.workflows.check import check
 from driftwatch.workflows.pin import pin
 from tests.support.buyer import card
 
+pytestmark = pytest.mark.slow
+
 START = datetime(2026, 10, 5, tzinfo=UTC)
 CONTRACT = {"vendor": "Acme AI", "breach_notice": "30 days from discovery", "credits": {"below 89": "10%"}}
 
@@ -22,7 +24,6 @@ def report(buyer, *options):
     return words((buyer.root / "report.md").read_text())
 
 
-@pytest.mark.slow
 def test_a_fall_on_a_suite_that_the_contract_does_not_name_is_grounds_to_ask_and_no_breach(buyer):
     buyer.clause["private"] = [{"protocol": "tickets", "max_drop": 1.0}]
     buyer.clause["contract"]["breach_notice"] = "30 days from discovery"
@@ -49,7 +50,6 @@ def test_a_fall_on_a_suite_that_the_contract_does_not_name_is_grounds_to_ask_and
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("alone", "terms", "status", "breach"),
     [
@@ -74,7 +74,6 @@ def test_what_a_fall_of_ten_points_comes_to(buyer, alone, terms, status, breach)
     assert findings["private_regression/tickets"] == "new"
 
 
-@pytest.mark.slow
 def test_a_promise_that_is_not_run_is_not_measured_and_is_named(buyer):
     buyer.pages["/card"] = card().replace("HumanEval<", "SWE-bench Verified<")
     buyer.clause["headline"]["benchmark"], buyer.clause["contract"] = "SWE-bench Verified", CONTRACT
@@ -91,7 +90,6 @@ def test_a_promise_that_is_not_run_is_not_measured_and_is_named(buyer):
     assert (buyer.result["status"], buyer.result["position"]["misses"]) == ("not_measured", [])
 
 
-@pytest.mark.slow
 def test_a_small_fall_past_the_buyers_own_floor_is_still_reported(buyer):
     buyer.clause["private"] = [{"protocol": "tickets", "max_drop": 10, "at_least": 88}]
     buyer.look("pin")
@@ -100,7 +98,6 @@ def test_a_small_fall_past_the_buyers_own_floor_is_still_reported(buyer):
     assert "below the 88.0 that your own limit requires" in buyer.finding("private_regression")["summary"]
 
 
-@pytest.mark.slow
 def test_a_breach_that_returns_once_its_suite_binds_keeps_its_day_and_its_months(buyer):
     def on(days, command=check):
         buyer.save()
@@ -131,7 +128,6 @@ def test_a_gate_on_a_suite_that_does_not_bind_is_a_finding_and_no_breach(buyer):
     assert "notice of breach" not in buyer("notice", "acme", "--draft").out.lower()
 
 
-@pytest.mark.slow
 def test_a_successor_that_falls_from_its_own_level_is_a_regression_while_the_floor_is_the_pins(buyer):
     buyer.right["tickets"] = 74
     buyer.look("pin")
@@ -150,7 +146,6 @@ def test_a_successor_that_falls_from_its_own_level_is_a_regression_while_the_flo
     assert buyer.look()[1] == {"private_regression/tickets": "resolved"}
 
 
-@pytest.mark.slow
 def test_the_demo_tells_a_clause_that_is_met_on_paper(cli):
     (clause,) = cli("demo", "story", "--json").json["clauses"]
     kinds = [finding["kind"] for finding in clause["findings"]]

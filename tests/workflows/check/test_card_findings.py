@@ -24,6 +24,7 @@ def test_a_headline_worse_than_cited_is_critical(watcher):
     assert watcher.finding("headline_changed")["severity"] == "critical"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [
@@ -40,6 +41,7 @@ def test_a_wall_or_an_error_page_is_no_withdrawal(watcher, page):
     assert watcher.look() == (0, {"source_unreadable": "resolved"})
 
 
+@pytest.mark.slow
 def test_an_unreadable_card_resolves_nothing_and_goes_stale(watcher):
     watcher.pages["/card"] = card("87.0")
     watcher.look()
@@ -81,6 +83,7 @@ def test_a_value_that_flaps_is_one_finding(watcher):
     assert watcher.result["headline"]["flapping"] == [84, 87]
 
 
+@pytest.mark.slow
 def test_the_return_of_a_muted_value_is_reported_and_its_acknowledgement_is_spent(watcher):
     watcher.pages["/card"] = card("87.0")
     watcher.look()
@@ -185,6 +188,7 @@ def test_an_acknowledgement_that_lapses_between_two_checks_is_announced_once(pin
     assert pinned.news == []
 
 
+@pytest.mark.slow
 def test_a_page_cut_before_its_footnote_gives_its_new_number_and_settles_nothing_of_its_method(watcher):
     watcher.pages["/card"] = card(note=BEST_OF_THREE)
     watcher.look()

@@ -134,6 +134,7 @@ def test_a_successors_own_level_is_not_that_of_a_check_that_was_cut(pinned):
     assert pinned.look()[1]["private_regression/tickets"] == "new"
 
 
+@pytest.mark.slow
 def test_a_stop_string_that_fires_before_any_answer_is_a_cut(pinned):
     pinned.api = Response({"choices": [{"message": {"content": ""}, "finish_reason": "stop_sequence"}]})
     assert pinned.look()[1] == {"evidence_incomplete": "new"}
@@ -192,6 +193,7 @@ def test_a_contract_that_fixes_the_budget_makes_cuts_count(buyer):
     assert "'code' sets no max_tokens" in buyer("pin", "--reason", "No limit").err
 
 
+@pytest.mark.slow
 def test_missing_results_give_a_range_and_no_interval(buyer):
     buyer.right["code"] = 70
     buyer.api = lambda question: Response("down", 500) if question in ("code 98", "code 99") else None
@@ -207,6 +209,7 @@ def test_an_ending_that_is_no_answer_accuses_nobody(pinned, ending):
     assert pinned.look() == (3, {"evidence_incomplete": "new"})
 
 
+@pytest.mark.slow
 def test_malformed_replies_are_counted_and_named(pinned):
     reply = Response({"choices": [{"message": {"content": ""}, "finish_reason": "malformed_model_output"}]})
     pinned.api = lambda question: reply if question == "code 99" else None

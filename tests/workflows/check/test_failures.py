@@ -85,6 +85,7 @@ def test_other_items_at_the_same_score_are_named(pinned):
     assert pinned.result["pinned"]["flipped"]["gained"] == [f"code-{n}" for n in range(85, 95)]
 
 
+@pytest.mark.slow
 def test_a_rejected_setting_is_an_error_and_people_are_notified(pinned):
     error = {"message": "Unsupported parameter: 'temperature'", "param": "temperature", "code": "unsupported_parameter"}
     pinned.api = Response({"error": error}, 400)

@@ -6,10 +6,11 @@ import pytest
 
 from tests.support.buyer import card
 
+pytestmark = pytest.mark.slow
+
 DUE = ["2027-02-25"]
 
 
-@pytest.mark.slow
 def test_a_deleted_lock_is_not_pinned_over_and_can_be_rebuilt(breached):
     watch, lock = breached, breached.root / "driftwatch.lock"
     before = lock.read_bytes()
@@ -22,7 +23,6 @@ def test_a_deleted_lock_is_not_pinned_over_and_can_be_rebuilt(breached):
     assert (watch.look("check", day=21)["threshold_breached"], watch.due) == ("open", DUE)
 
 
-@pytest.mark.slow
 def test_a_new_baseline_with_a_reason_closes_a_fall_and_is_no_recovery(breached):
     watch = breached
     watch.buyer.settings["alerts"]["ops"]["audience"] = "buyer"
@@ -48,7 +48,6 @@ EDITS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("edit", EDITS)
 def test_a_check_notices_that_the_lock_was_edited(breached, edit):
     watch = breached
@@ -60,7 +59,6 @@ def test_a_check_notices_that_the_lock_was_edited(breached, edit):
     assert watch.look("check", day=21)["watch_stopped"] == "resolved"
 
 
-@pytest.mark.slow
 def test_an_old_lock_cannot_undo_a_pin_but_one_that_is_ahead_is_accepted(breached, tmp_path_factory):
     watch, home = breached, breached.root
     old = (home / "driftwatch.lock").read_bytes()
@@ -74,7 +72,6 @@ def test_an_old_lock_cannot_undo_a_pin_but_one_that_is_ahead_is_accepted(breache
     assert watch.look("check", day=21)["watch_stopped"] == "new"
 
 
-@pytest.mark.slow
 def test_an_edited_term_closes_a_breach_and_says_so(breached):
     breached.buyer.clause["pinned"]["at_least"] = 20
     breached.save()
@@ -87,7 +84,6 @@ def test_an_edited_term_closes_a_breach_and_says_so(breached):
     assert breached.result["position"]["deadlines"][0]["due"] == DUE[0] == breached.due[-1]
 
 
-@pytest.mark.slow
 def test_a_suite_under_a_new_id_keeps_its_deadline(watch):
     watch.save()
     watch("pin")
@@ -115,7 +111,6 @@ GOING_BACK = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("how", GOING_BACK)
 def test_a_store_that_goes_back_keeps_the_findings_and_their_deadlines(breached, how):
     watch = breached
@@ -129,7 +124,6 @@ def test_a_store_that_goes_back_keeps_the_findings_and_their_deadlines(breached,
     assert watch("verify").code == 0
 
 
-@pytest.mark.slow
 def test_a_restore_keeps_the_months_that_were_missed(watch):
     watch.buyer.clause["contract"] |= {"fee": "1,000 USD a month", "credits": [{"below": 84, "credit": "10%"}]}
     watch.save()
@@ -143,7 +137,6 @@ def test_a_restore_keeps_the_months_that_were_missed(watch):
     assert watch.result["position"]["misses"] == before != []
 
 
-@pytest.mark.slow
 def test_an_old_backup_on_a_new_machine_dates_what_it_finds_from_its_last_check(breached, tmp_path_factory):
     watch = breached
     watch.move_to_a_clone(tmp_path_factory.mktemp("new") / "machine")
@@ -152,7 +145,6 @@ def test_an_old_backup_on_a_new_machine_dates_what_it_finds_from_its_last_check(
     assert watch.due == ["2027-02-18"]
 
 
-@pytest.mark.slow
 def test_a_clone_says_where_the_evidence_is_and_dates_nothing_today(breached, tmp_path_factory):
     watch, latest = breached, tmp_path_factory.mktemp("backups") / "latest.db"
     watch("store", "backup", latest)
@@ -180,7 +172,6 @@ def test_a_person_in_a_clone_is_asked_before_anything_is_spent(breached, tmp_pat
     assert (refused.code, "--no-alerts" in refused.err, breached.buyer.paid, breached.news) == (2, True, 0, {})
 
 
-@pytest.mark.slow
 def test_a_breach_found_under_a_clock_a_year_ahead_takes_the_safe_day_for_good(watch):
     watch.save()
     watch("pin")
@@ -197,7 +188,6 @@ def test_a_breach_found_under_a_clock_a_year_ahead_takes_the_safe_day_for_good(w
     assert watch.result["position"]["next_action"]["deadline"]["due"] == DUE[0]
 
 
-@pytest.mark.slow
 def test_a_card_first_read_under_a_clock_ahead_still_diverges(watch):
     watch.save()
     watch("pin")
@@ -206,20 +196,17 @@ def test_a_card_first_read_under_a_clock_ahead_still_diverges(watch):
     assert "headline_divergence" in watch.look("check", day=7)
 
 
-@pytest.mark.slow
 def test_one_check_under_a_clock_that_is_behind_changes_no_date_for_good(breached):
     breached("check", day=14)
     breached("check", day=-3000)
     assert (breached.look("check", day=21)["threshold_breached"], breached.due) == ("open", DUE)
 
 
-@pytest.mark.slow
 def test_a_notice_under_a_mistyped_id_fails_the_check(breached):
     breached.buyer.write("decisions.yaml", "notices: [{clause: acne, sent: 2027-01-12}]")
     assert (breached("check", day=14).code, "Did you mean 'acme'?" in breached.last.err) == (2, True)
 
 
-@pytest.mark.slow
 def test_an_old_backup_does_not_end_what_a_clone_has_found(breached, tmp_path_factory):
     watch, quiet = breached, tmp_path_factory.mktemp("backups") / "quiet.db"
     watch.buyer.right["code"] = 17

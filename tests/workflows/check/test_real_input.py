@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from scripts.local_example import run_example
 from tests.support.cli import driftwatch
 from tests.support.machine import ROOT, shared
 
@@ -63,6 +62,8 @@ def test_wizardcoder_gains_two_points_and_a_note(tmp_path, cli):
 
 @pytest.mark.slow
 def test_nothing_simulated(tmp_path, llama):
+    from scripts.local_example import run_example
+
     run_example(tmp_path / "real", llama, [shared("benchmarks/gsm8k/test.jsonl")])
 
     (clause,) = driftwatch(tmp_path / "real", "status", "--json").json_as("check")["clauses"]

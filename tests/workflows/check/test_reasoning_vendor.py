@@ -207,6 +207,7 @@ def test_a_new_suite_runs_as_it_is_written(buyer, vendor):
     assert (counts["system_errors"], counts["truncated"]) == (0, 0)
 
 
+@pytest.mark.slow
 def test_init_still_drafts_where_the_endpoint_cannot_be_tried(buyer):
     buyer.settings["endpoints"]["acme"]["api_key"] = "${DRIFTWATCH_UNSET}"
     claim = ("--model", "Acme Coder", "--benchmark", "HumanEval", "--endpoint", "acme")
