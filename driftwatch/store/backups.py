@@ -16,7 +16,7 @@ from driftwatch.base.files import reading
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import copying, last_checks, results
 from driftwatch.store.audit import Audit, audit_store
-from driftwatch.store.engines import STORE_FILE, STORE_FOLDER, plain_sqlite_engine, store_folder
+from driftwatch.store.engines import STORE_FILE, STORE_FOLDER, has_store, plain_sqlite_engine, store_folder
 from driftwatch.store.locks import locked
 from driftwatch.store.migrate import all_tables, migrate, revision_of, write_backup
 from driftwatch.store.register import read_register, recover_from_register, update_register
@@ -46,7 +46,7 @@ class Restored:
 
 def require_store(workspace: Workspace) -> None:
     """Raise unless a store exists, for commands that would otherwise create an empty one and report success."""
-    if not (workspace.settings.database or (workspace.root / STORE_FOLDER / STORE_FILE).exists()):
+    if not has_store(workspace):
         fix = "`driftwatch pin` makes one, and `driftwatch store restore FILE` brings one back."
         raise InputError("there is no store here", where=workspace.root, fix=fix)
 

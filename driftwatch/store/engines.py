@@ -13,7 +13,7 @@ from driftwatch.base import secrets
 from driftwatch.base.errors import InputError
 from driftwatch.base.files import writing
 from driftwatch.spec.secret import Secret, reveal
-from driftwatch.spec.workspace import SETTINGS_FILE
+from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 
 STORE_FOLDER = ".driftwatch"
 STORE_FILE = "store.db"
@@ -24,6 +24,11 @@ WRITE_LOCK = f"pg_advisory_xact_lock({LOCK_SPACE}, 0)"
 
 _BUSY_SECONDS = 60
 _CONNECT_SECONDS = 20
+
+
+def has_store(workspace: Workspace) -> bool:
+    """Return whether the workspace names a database or has a store file, without creating either."""
+    return bool(workspace.settings.database) or (workspace.root / STORE_FOLDER / STORE_FILE).exists()
 
 
 def store_folder(root: Path) -> Path:

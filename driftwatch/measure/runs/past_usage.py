@@ -18,7 +18,7 @@ from driftwatch.spec.digest import Manifest
 from driftwatch.spec.secret import expand
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store import blobs
-from driftwatch.store.engines import STORE_FILE, STORE_FOLDER
+from driftwatch.store.engines import has_store
 from driftwatch.store.jobs import JobKind, JobRow, is_kind
 from driftwatch.store.run_records import sample_records
 from driftwatch.store.runs import RunRow, TrialRow
@@ -140,7 +140,7 @@ def open_past_usage(workspace: Workspace) -> Iterator[PastUsage]:
     """Open the lookup for a dry run, which creates no store, and does without one that cannot be opened."""
     with ExitStack() as stack:
         store = None
-        if workspace.settings.database or (workspace.root / STORE_FOLDER / STORE_FILE).exists():
+        if has_store(workspace):
             with suppress(DriftwatchError):
                 store = stack.enter_context(Store.open(workspace))
         yield PastUsage(workspace, store)
