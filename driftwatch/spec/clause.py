@@ -12,6 +12,7 @@ from driftwatch.spec.gates import Gates
 
 Sources = Annotated[Several[Text], Field(min_length=1)]
 TrialCount = Annotated[int, Field(ge=1, le=1000)]
+ALLOWANCE = 0.5
 _Selector = bool | int | float | str | None
 
 
@@ -111,6 +112,8 @@ class Pinned(Model):
     """The promised error rate, which is 100 minus the score. Use it for a headline with `better: lower`."""
     margin: Points = 2.0
     """A change of at most this many points counts as steady."""
+    allowance: Points = ALLOWANCE
+    """The points of any fall or shortfall that are put down to the vendor's load, which can last for weeks."""
     gates: Gates = Gates()
     fixed_budget: bool = False
     """Set it if the contract fixes `max_tokens`. A reply that is cut at that limit then counts against the vendor."""
@@ -139,6 +142,8 @@ class Private(Model):
     max_drop: Points | None = None
     """The allowed fall below the baseline, in points. Without it, a fall of over 1 point is reported but no breach."""
     at_least: Points | None = None
+    allowance: Points = ALLOWANCE
+    """The points of any fall or shortfall that are put down to the vendor's load, which can last for weeks."""
     gates: Gates = Gates()
     fixed_budget: bool = False
     """Set it if the contract fixes `max_tokens`. A reply that is cut at that limit then counts against the vendor."""

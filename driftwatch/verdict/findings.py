@@ -75,7 +75,7 @@ class Topic:
 
 @dataclass(frozen=True)
 class Detection:
-    """A finding before it has words. `Finding` in result.py explains `seen`, `level`, `slack` and `since`."""
+    """A finding before it has words. `Finding` in result.py explains the fields that the two share."""
 
     kind: Kind
     topic: Topic
@@ -87,6 +87,8 @@ class Detection:
     since: datetime | None = None
     severity: Severity | None = None
     """None for the kind's own severity."""
+    confirmed: bool | None = None
+    confirmable_on: date | None = None
 
     @property
     def id(self) -> str:

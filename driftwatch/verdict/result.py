@@ -20,6 +20,7 @@ State = Literal["new", "open", "acknowledged", "resolved"]
 SourceState = Literal["read", "withdrawn", "unreadable"]
 MovementName = Literal["steady", "down", "up", "undecided"]
 GateState = Literal["passed", "failed", "unknown"]
+Term = Literal["at_least", "max_drop"]
 
 
 class Finding(Record):
@@ -41,6 +42,12 @@ class Finding(Record):
     """How much further `level` must fall to be a material change."""
     since: AwareDatetime | None = None
     """The first check that the score rests on, for a breach."""
+    confirmed: bool | None = None
+    """Whether other days bear it out. Until they do, it is a warning. Null where it does not rest on scores."""
+    confirmable_on: date | None = None
+    """The first day on which the daily job can confirm it. Null once it is confirmed, or if no day can be named."""
+    transient: bool = False
+    """Whether it resolved without ever being confirmed, as a bad day does."""
     withdrawn: bool = False
     """Whether it is resolved because it should never have been raised. The summary says why."""
     closed: bool = False
@@ -305,8 +312,24 @@ class SuiteResult(Record):
     earlier_baseline: float | None = None
     """The baseline that a new pin replaced, at that pin and in the first check after it."""
     movement: MovementName
+    confirmed: bool | None = None
+    """Whether other days bear out the movement, or the missed term. Null where there is neither."""
+    suspected: tuple[Term, ...] = ()
+    """The terms that the scores miss, while other days have yet to bear that out. The status is then `undecided`."""
+    confirming: bool = False
+    """Whether the daily job takes another look tomorrow, to settle a finding or a hint of one."""
+    detectable: float | None = None
+    """Where no change is seen, the smallest fall that the latest look would have shown."""
     trials: int
     """The number of trials on which `score` rests."""
+    days: int | None = None
+    """The number of days on which those trials ran."""
+    baseline_days: int = 1
+    """The number of days on which `baseline` rests: the pin's, and those that joined it in the first weeks."""
+    odd_days: tuple[AwareDatetime, ...] = ()
+    """The looks that stood out and then passed. They count in no figure."""
+    allowance: float | None = None
+    """The points by which a fall or a shortfall may be due to load, and so is not held against the vendor."""
     counts: dict[str, int]
     """The results by status, summed over those trials; over the latest ones alone, if these scored none."""
     items: int

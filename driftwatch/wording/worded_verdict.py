@@ -64,7 +64,7 @@ def finding_of(detection: Detection) -> Finding:
         **shared_fields(detection, Finding, without=["kind", "severity"]),
         clause=detection.topic.clause,
         kind=kind.name,
-        severity=detection.severity or kind.severity,
+        severity="warning" if detection.confirmed is False else detection.severity or kind.severity,
         summary=redact(for_buyer),
         chat_summary=redact(for_chat),
         private_part=detection.topic.private_part,
