@@ -1,72 +1,51 @@
-"""Error rates and power of the verdicts, over simulated years of 5 baseline trials and 52 weekly looks.
+"""Error rates and power of the verdicts, over simulated years of the daily job.
 
 python -m benchmarks.verdicts [--years 1000] [--seed 1] [WORD ...]    only the rows that hold every WORD
 """
 
 import argparse
-import time
 
-import numpy as np
-
-from driftwatch.stats import movement
-from driftwatch.verdict.suite.look_history import History, SuiteTerms
-from driftwatch.verdict.suite.suite_status import judge_suite
 from tests.support import error_rates as year
-from tests.support.simulated import ENDPOINTS, flaky, look
+from tests.support.simulated import ENDPOINTS
 
-MAIN = ("500 items", "164 items", "nearly deterministic")
+LARGE, SMALL, USUAL = "500 items", "164 items", "day SD 0.5"
 ROWS = [
-    *[(year.quiet_movement, name, {"margin": 0}) for name in ENDPOINTS],
-    (year.quiet_movement, "500 items", {"margin": 2}),
-    *[(year.quiet_movement, name, {"margin": 2, "day": 0.5}) for name in MAIN],
-    *[(year.quiet_checks, name, {}) for name in MAIN],
-    *[(year.quiet_checks, name, {"day": 0.5}) for name in MAIN[:2]],
-    *[
-        (year.drop, name, {"points": points, "within": within, "margin": margin, **options})
-        for name, points, within, margin in [("500 items", 2, 8, 1), ("164 items", 5, 4, 2)]
-        for options in [{}, {"how": "spread"}, {"how": "flaky"}, {"day": 0.5}]
-    ],
-    *[(year.creep, name, {"points": 4}) for name in MAIN[:2]],
-    (year.drop_in_checks, "500 items", {"points": 2, "terms": year.PRIVATE_TERMS}),
-    (year.drop_in_checks, "164 items", {"points": 5, "terms": year.PINNED_TERMS}),
-    *[(year.growing, "500 items", {"points": points}) for points in (0, 4)],
-    (year.recovery, "500 items", {"points": 4}),
-    (year.swap, "500 items", {"pairs": 10}),
-    (year.paper_gain, "164 items", {"points": 3}),
-    (year.paper_gain, "164 items", {"points": 3, "latest": 52}),
-    (year.paper_gain, "164 items", {"points": 3, "day": 0.5}),
-    (year.real_gain, "164 items", {"points": 3}),
-    (year.real_gain, "164 items", {"points": 3, "earlier": 8}),
-    (year.real_gain, "164 items", {"points": 3, "day": 0.5}),
-    (year.real_gain, "164 items", {"points": 1.5}),
-    (year.late_gain, "164 items", {"points": 3}),
+    *[(year.quiet, SMALL, weather, {}) for weather in year.WEATHER if weather != "day SD 1.5"],
+    (year.quiet, "graded scores", USUAL, {}),
+    (year.quiet, "30 items", "day SD 1.5", {}),
+    *[(year.quiet, LARGE, weather, {}) for weather in (USUAL, "slow load")],
+    (year.quiet, SMALL, USUAL, {"daily": False}),
+    (year.drop, SMALL, USUAL, {"points": 5, "weeks": 2}),
+    (year.drop, SMALL, USUAL, {"points": 5, "weeks": 2, "how": "spread"}),
+    (year.drop, LARGE, USUAL, {"points": 2, "weeks": 8}),
+    (year.drop, LARGE, USUAL, {"points": 2, "weeks": 8, "how": "spread"}),
+    (year.drop, LARGE, USUAL, {"points": 2, "weeks": 8, "how": "flaky"}),
+    (year.card_gain, SMALL, "days alike", {"card": 3, "served": 0, "weeks": 0}),
+    (year.card_gain, SMALL, USUAL, {"card": 3, "served": 0, "weeks": 0}),
+    (year.card_gain, SMALL, USUAL, {"card": 6, "served": 3}),
 ]
-
-
-def is_side_case(question, name, options):
-    """Slow rows beyond the main claims, which run for three tenths of the years."""
-    if question is year.quiet_movement:
-        return name not in MAIN
-    if question is year.quiet_checks:
-        return "day" in options
-    return question is year.real_gain and options != {"points": 3}
-
-
-def milliseconds(call):
-    times = []
-    for _ in range(15):
-        started = time.process_time()
-        call()
-        times.append(time.process_time() - started)
-    return f"{1000 * np.median(times):.1f} ms"
-
-
-def speed(rng, items, looks):
-    trials = (rng.random((5 + looks, items)) < flaky(rng, items, 0.18)) * 1.0
-    baseline, later = look(0, trials[:5]), tuple(look(1 + number, row) for number, row in enumerate(trials[5:]))
-    alone = milliseconds(lambda: movement(trials[:5], trials[5:]))
-    whole = milliseconds(lambda: judge_suite(History(baseline, later), SuiteTerms(2.0)))
-    return f"movement {alone}; judge_suite {whole}"
+SIDE_ROWS = [
+    *[(year.quiet, name, "days alike", {}) for name in ("nearly deterministic", "rare failures")],
+    *[(year.quiet, SMALL, weather, {"daily": False}) for weather in ("one bad day", "three back ends")],
+    *[(year.quiet_movement, SMALL, weather, {}) for weather in ("days alike", USUAL, "one bad day")],
+    (year.stays_met, SMALL, USUAL, {}),
+    (year.would_have_shown, SMALL, USUAL, {}),
+    (year.would_have_shown, LARGE, USUAL, {}),
+    (year.drop, SMALL, USUAL, {"points": 5, "weeks": 8, "daily": False}),
+    (year.drop, SMALL, USUAL, {"points": 5, "weeks": 2, "how": "spread", "days": (1, 7)}),
+    (year.drop, SMALL, USUAL, {"points": 5, "weeks": 2, "days": (1, 7)}),
+    (year.drop, SMALL, "three back ends", {"points": 5, "weeks": 2}),
+    (year.creep, LARGE, USUAL, {"points": 4}),
+    (year.creep, LARGE, USUAL, {"points": 4, "grows": True}),
+    (year.recovery, LARGE, USUAL, {"points": 4}),
+    (year.swap, LARGE, USUAL, {"pairs": 10}),
+    (year.card_gain, SMALL, USUAL, {"card": 3, "served": 0, "weeks": 0, "latest": 7}),
+    (year.card_gain, SMALL, USUAL, {"card": 3, "served": 0}),
+    (year.card_gain, SMALL, USUAL, {"card": 6, "served": 0}),
+    (year.card_gain, SMALL, USUAL, {"card": 3, "served": 3, "earlier": 8, "latest": 84}),
+    (year.card_gain, LARGE, USUAL, {"card": 3, "served": 3, "items": 100}),
+]
+"""Questions beyond the main claims, which run for three tenths of the years."""
 
 
 def main():
@@ -75,18 +54,13 @@ def main():
     parser.add_argument("--years", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
-    for number, (question, name, options) in enumerate(ROWS):
-        shown = [f"{key}={getattr(value, 'margin', value)}" for key, value in options.items()]
-        title = ", ".join([question.__name__, name, *shown]).replace("terms=", "margin=")
+    for number, (question, name, weather, options) in enumerate([*ROWS, *SIDE_ROWS]):
+        title = ", ".join([question.__name__, name, weather, *(f"{key}={value}" for key, value in options.items())])
         if all(word in title for word in args.words):
-            years = max(1, args.years * 3 // 10) if is_side_case(question, name, options) else args.years
-            outcomes = year.measure(question, ENDPOINTS[name], years, seed=[args.seed, number], **options)
-            told = [f"{key} {mean:.2f}" if "mean" in key else f"{key} {mean:.1%}" for key, mean in outcomes.items()]
+            years = args.years if number < len(ROWS) else max(1, args.years * 3 // 10)
+            outcomes = year.measure(question, ENDPOINTS[name], weather, years, seed=[args.seed, number], **options)
+            told = [f"{key} {mean:.1f}" if "mean" in key else f"{key} {mean:.1%}" for key, mean in outcomes.items()]
             print(f"{title} ({years} years): {'; '.join(told)}", flush=True)
-    for items, looks in [(500, 52), (500, 104), (10_000, 104)]:
-        title = f"speed, {items} items, {looks} looks"
-        if all(word in title for word in args.words):
-            print(f"{title}: {speed(np.random.default_rng(args.seed), items, looks)}")
 
 
 if __name__ == "__main__":

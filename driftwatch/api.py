@@ -26,10 +26,15 @@ def pin(folder: Folder = ".", clauses: Sequence[str] = (), *, reason: str | None
 
 
 def check(
-    folder: Folder = ".", clauses: Sequence[str] = (), *, cards_only: bool = False, alerts: bool = True
+    folder: Folder = ".",
+    clauses: Sequence[str] = (),
+    *,
+    cards_only: bool = False,
+    due: bool = False,
+    alerts: bool = True,
 ) -> dict[str, Any]:
-    """Run the weekly job, including its alerts. Only the command sends the heartbeat."""
-    return _fields(checking.check(Path(folder), _ids(clauses), cards_only=cards_only, alerts=alerts))
+    """Run a check, including its alerts; with `due`, the daily job. Only the command sends the heartbeat."""
+    return _fields(checking.check(Path(folder), _ids(clauses), cards_only=cards_only, due=due, alerts=alerts))
 
 
 def status(folder: Folder = ".", clauses: Sequence[str] = ()) -> dict[str, Any]:

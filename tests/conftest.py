@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from hypothesis import settings
 
+from driftwatch.base import clock
 from driftwatch.base.clock import utc_now
 from driftwatch.reproduce.runner import calls
 from driftwatch.spec.workspace import Workspace
@@ -71,6 +72,12 @@ def _forget_secrets(monkeypatch):
     """An earlier test's webhook URL would be masked in this one's endpoint, if that gets the same port."""
     monkeypatch.setattr("driftwatch.base.secrets._known", ())
     monkeypatch.setattr("driftwatch.base.secrets._urls", {})
+
+
+@pytest.fixture(autouse=True)
+def _restore_the_clock(monkeypatch):
+    """Undoes `skip_days`."""
+    monkeypatch.setattr("driftwatch.base.clock.datetime", clock.datetime)
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ from driftwatch.workflows.status import clauses_pinned_elsewhere
 
 @click.command("check")
 @click.argument("clauses", nargs=-1, metavar="[CLAUSE]...", shell_complete=complete_clause)
+@click.option("--due", is_flag=True, help="The daily job: read the cards, and run only the trials that are due.")
 @dry_run_option
 @click.option("--cards-only", is_flag=True, help="Read the cards, and call no endpoint.")
 @click.option("--no-alerts", is_flag=True, help="Judge and record, and send nothing. The alerts stay pending.")
@@ -39,6 +40,7 @@ from driftwatch.workflows.status import clauses_pinned_elsewhere
 @json_option
 def check_command(
     clauses: tuple[str, ...],
+    due: bool,
     dry_run: bool,
     cards_only: bool,
     no_alerts: bool,
@@ -47,21 +49,29 @@ def check_command(
     audience: Audience,
     as_json: bool,
 ) -> Exit:
-    """The weekly job: read each card, rerun the pinned protocol and the private suites, judge, and send alerts.
+    """Read each card, rerun the pinned protocol and the private suites, judge, and send alerts.
 
     Without a terminal it prints only changes and errors, so that cron has nothing to mail in a quiet week.
 
     \b
     Example, in a crontab (`driftwatch schedule` prints yours):
-      0 6 * * 1  driftwatch -C /srv/contracts check
+      0 6 * * *  driftwatch -C /srv/contracts check --due
     """
+    if due and cards_only:
+        raise click.UsageError("--due runs trials, and --cards-only runs none. Leave one out.")
     if dry_run:
         return _dry_run(clauses, cards_only, shard, as_json)
     if _is_interactive() and not no_alerts:
         _ask_in_a_clone(clauses)
     try:
         summary = monitored_check(
-            Path(), clauses, cards_only=cards_only, alerts=not no_alerts, shard=shard, progress=stderr_progress()
+            Path(),
+            clauses,
+            cards_only=cards_only,
+            due=due,
+            alerts=not no_alerts,
+            shard=shard,
+            progress=stderr_progress(),
         )
         summary = summary_for(summary, audience)
     except DriftwatchError as error:

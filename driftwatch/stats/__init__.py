@@ -1,7 +1,7 @@
 """Statistics on arrays of item scores, with no file, network or clock. The names below are public API.
 
 A suite's trials form a `series`. `changes` finds its change points, `levels` estimates the score since the last,
-and `drift` classifies the movement. docs/checks.md describes the method.
+`confirmation` asks whether other days bear that out, and `drift` classifies the movement. See docs/checks.md.
 """
 
 from driftwatch.stats.drift import Movement, movement

@@ -1,6 +1,6 @@
 """Finds the change points of a series, with thresholds that allow for a year of weekly looks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,12 +13,12 @@ from driftwatch.stats.series import TINY, Series
 # A year's 52 looks try 1,378 splits, which overlap so much that they err like this many separate tests.
 # benchmarks/verdicts.py measures the error rates that follow.
 SPLITS_A_YEAR = 90
-# Splits with fewer days than this after them overlap less, and lean on single days, so they must clear more.
+# Splits with fewer looks than this after them overlap less, and lean on single days, so they must clear more.
 _FULL_WINDOW, _SHORT_WINDOW_PENALTY = 8, 3.5
 # A year's looks at one mean that starts at a known week err like this many.
 TESTS_OF_A_MEAN = 12
-# Evidence for a change that falls short of the threshold, yet is too strong to call the score steady.
-DOUBT = 2.8
+FEWEST_DAYS = 4
+"""The days on which a level must be seen to be confirmed. One that ends sooner was made of odd days."""
 # How far a run of looks must stand out from those on both sides of it to be scanned again.
 _EPISODE = 3.2
 
@@ -115,9 +115,9 @@ def change_threshold(alpha: float) -> float:
     return -NORMAL.inv_cdf(change_tail(alpha))
 
 
-def threshold_for(alpha: float, days: ArrayLike, longest: float = _FULL_WINDOW) -> Floats:
-    """Return the z value needed at a split with `days` after it, where no split has more than `longest`."""
-    shortfall = np.maximum(min(longest, _FULL_WINDOW) / np.asarray(days, dtype=np.float64), 1)
+def threshold_for(alpha: float, looks: ArrayLike, longest: float = _FULL_WINDOW) -> Floats:
+    """Return the z value needed at a split with `looks` after it, where no split has more than `longest`."""
+    shortfall = np.maximum(min(longest, _FULL_WINDOW) / np.asarray(looks, dtype=np.float64), 1)
     thresholds: Floats = np.sqrt(change_threshold(alpha) ** 2 + _SHORT_WINDOW_PENALTY * np.log(shortfall))
     return thresholds
 
@@ -126,53 +126,76 @@ def threshold_for(alpha: float, days: ArrayLike, longest: float = _FULL_WINDOW) 
 class Changes:
     starts: tuple[int, ...]
     """The first look of each stretch without a change, beginning with 0."""
-    latest: SplitScan | None
-    """The scan of the last stretch, if it has two looks or more."""
-    doubt: int | None
-    """The look at which a further change may have begun, on evidence that is below the threshold."""
+    latest: SplitScan | None = None
+    """The scan of the last stretch, if it has two looks or more, and any noise."""
 
 
-def find_changes(series: Series, day_variance: float, alpha: float, *, repeatable: bool) -> Changes:
-    """Find change points by binary segmentation. `repeatable` says that no look has shown any noise."""
-    if repeatable and (exact := _exact_changes(series)):
-        return exact
-    starts, pending, latest = [0], [(0, series.looks)], None
-    while pending:
-        start, stop = pending.pop()
-        if stop - start < 2:
-            continue
-        stretch = series.between(start, stop)
-        found = scan(stretch, day_variance)
-        if cut := _cut(stretch, found, alpha) or _cut_before_a_recovery(stretch, day_variance, alpha):
-            starts.append(start + cut)
-            pending += [(start, start + cut), (start + cut, stop)]
-        elif stop == series.looks:
-            latest = found
-    doubt = None
-    if latest is not None and np.abs(latest.level).max() >= DOUBT:
-        doubt = max(starts) + 1 + int(np.abs(latest.level).argmax())
-    return Changes(tuple(sorted(starts)), latest, doubt)
+@dataclass(frozen=True)
+class ChangeSearch:
+    day_variance: float
+    alpha: float
+    repeatable: bool
+    """Whether no look has shown any noise."""
+    by_items: bool
+    """Whether items that flip can date a change, even at a steady score."""
 
+    def find(self, series: Series) -> Changes:
+        """Find change points by binary segmentation."""
+        if self.repeatable and (exact := _exact_changes(series)):
+            return exact
+        starts, pending, latest = [0], [(0, series.looks)], None
+        while pending:
+            start, stop = pending.pop()
+            if stop - start < 2:
+                continue
+            stretch = series.between(start, stop)
+            found = self._scan(stretch)
+            if cut := self._cut(found) or self._cut_before_a_recovery(stretch):
+                starts.append(start + cut)
+                pending += [(start, start + cut), (start + cut, stop)]
+            elif stop == series.looks:
+                latest = found
+        return Changes(tuple(sorted(starts)), latest)
 
-def _cut(stretch: Series, found: SplitScan, alpha: float) -> int | None:
-    """Return the look at which the strongest change begins, if any split passes its threshold."""
-    evidence, days = np.maximum(np.abs(found.level), found.behaviour), stretch.days_from[1:]
-    return 1 + int(evidence.argmax()) if (evidence >= threshold_for(alpha, days, days.max())).any() else None
+    def settle(self, series: Series) -> tuple[tuple[int, ...], Changes]:
+        """Return the odd looks, and the changes of the series without them.
 
+        Odd looks stood out for too few days to be confirmed, and then the level before them came back.
+        """
+        changes = self.find(series)
+        bounds, odd, since = [*changes.starts, series.looks], list[int](), 0
+        for start, stop, end in zip(bounds[1:], bounds[2:], bounds[3:], strict=False):
+            if odd[-1:] == [start - 1]:
+                continue  # This is the level that came back.
+            others = [*range(since), *odd, *range(start, stop), *range(end, series.looks)]
+            if series.days_between(start, stop) < FEWEST_DAYS and not self.find(series.without(others)).starts[1:]:
+                odd += range(start, stop)
+            else:
+                since = start
+        return tuple(odd), self.find(series.without(odd)) if odd else changes
 
-def _cut_before_a_recovery(stretch: Series, day_variance: float, alpha: float) -> int | None:
-    """Find a change that was later undone, which no single split shows, by scanning only up to its last look.
+    def _scan(self, stretch: Series) -> SplitScan:
+        found = scan(stretch, self.day_variance)
+        return found if self.by_items else replace(found, behaviour=0 * found.behaviour)
 
-    That repeats the test which was made at that look, so it adds no chance of a false alarm.
-    """
-    excess, trials = np.cumsum(stretch.residuals.sum(axis=1))[stretch.edges[1:-1] - 1], stretch.edges[1:-1]
-    inside = np.maximum(trials - trials[:, None], 0)
-    variance = np.square(stretch.residuals).sum() / stretch.edges[-1] * inside * (1 - inside / stretch.edges[-1])
-    evidence = np.abs(excess - excess[:, None]) * (inside > 0) / np.sqrt(variance + TINY)
-    if evidence.max() < _EPISODE:
-        return None
-    earlier = stretch.between(0, 1 + int(evidence.argmax() % len(trials)))
-    return _cut(earlier, scan(earlier, day_variance), alpha)
+    def _cut(self, found: SplitScan) -> int | None:
+        """Return the look at which the strongest change begins, if any split passes its threshold."""
+        evidence = np.maximum(np.abs(found.level), found.behaviour)
+        thresholds = threshold_for(self.alpha, np.arange(len(evidence), 0, -1), len(evidence))
+        return 1 + int(evidence.argmax()) if (evidence >= thresholds).any() else None
+
+    def _cut_before_a_recovery(self, stretch: Series) -> int | None:
+        """Find a change that was later undone, which no single split shows, by scanning only up to its last look.
+
+        That repeats the test which was made at that look, so it adds no chance of a false alarm.
+        """
+        excess, trials = np.cumsum(stretch.residuals.sum(axis=1))[stretch.edges[1:-1] - 1], stretch.edges[1:-1]
+        inside = np.maximum(trials - trials[:, None], 0)
+        variance = np.square(stretch.residuals).sum() / stretch.edges[-1] * inside * (1 - inside / stretch.edges[-1])
+        evidence = np.abs(excess - excess[:, None]) * (inside > 0) / np.sqrt(variance + TINY)
+        if evidence.max() < _EPISODE:
+            return None
+        return self._cut(self._scan(stretch.between(0, 1 + int(evidence.argmax() % len(trials)))))
 
 
 def _exact_changes(series: Series) -> Changes | None:
@@ -189,4 +212,4 @@ def _exact_changes(series: Series) -> Changes | None:
         repeats = (after - 1) / 2 if series.trials(0, cut) == 1 else min(before, after) - 1
         if flips[cut - 1] * repeats < 2:
             return None
-    return Changes(tuple(starts), None, None)
+    return Changes(tuple(starts))

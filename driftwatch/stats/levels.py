@@ -1,70 +1,104 @@
-"""Estimates a series' current level and its change from the baseline, once its change points are known."""
+"""Estimates a series' baseline, its current level and the change between them."""
 
 import math
 from functools import cached_property
 
 import numpy as np
 
-from driftwatch.stats.changes import TESTS_OF_A_MEAN, SplitScan, change_tail, change_threshold, find_changes, scan
-from driftwatch.stats.noise import day_variance, trial_noise, variance_within_looks
+from driftwatch.stats.changes import TESTS_OF_A_MEAN, ChangeSearch, SplitScan, change_tail, change_threshold, scan
+from driftwatch.stats.noise import Steps, day_variance, trial_noise, variance_within_looks
 from driftwatch.stats.paired import paired_error
-from driftwatch.stats.quantiles import NORMAL, Estimate, normal_tail
+from driftwatch.stats.quantiles import NORMAL, Estimate
 from driftwatch.stats.scores import Floats
 from driftwatch.stats.series import Flags, Indices, Series
 
-# Days matter where, after some looks, their variance is a good share of that of trials and not tiny.
-_LOOKS_TO_SHOW_DAYS, _DAYS_OVER_TRIALS, _LEAST_DAY_EFFECT = 6, 0.45, 0.0025
-# The threshold then grows by the first share, and by the second over the days since the change.
-_ODD_DAYS_PENALTY, _FEW_DAYS_PENALTY = 0.1, 0.6
+BASELINE_SPAN = 60
+"""The days after the pin in which a look can join the baseline: eight weekly looks."""
+# A look joins once this many have followed it, or in the first week once a later day has.
+_LOOKS_TO_WAIT, _FIRST_WEEK = 4, 7
+# Evidence of a change, too weak to date one, that keeps the looks after it out of the baseline.
+_KEEPS_OUT = 2.5
 
 
 class Levels:
-    def __init__(self, series: Series, alpha: float) -> None:
-        self.series = series
-        self.alpha = alpha
-        self.within = variance_within_looks(series)
-        self.day_variance = day_variance(series, self.within)
+    """`series` lacks the odd days, which `whole` has. Looks from `sealed` on never join the baseline."""
+
+    def __init__(self, whole: Series, alpha: float, sealed: int | None = None) -> None:
+        self.whole, self.alpha, self._sealed = whole, alpha, sealed or whole.looks
+        self.within = variance_within_looks(whole)
+        self.steps = Steps.of(whole, self.within)
+        # Where items flip between looks and not within them, a look's trials count as one, and no day is odd.
+        flips = self.steps.flip_with_the_day
+        self.day_variance = day_variance(self.steps)
         self.repeatable = not self.within and not self.day_variance
-        self.changes = find_changes(series, self.day_variance, alpha, repeatable=self.repeatable)
-        self.noise = trial_noise(series, self.changes.starts)
+        search = ChangeSearch(self.day_variance, alpha, self.repeatable, by_items=not flips)
+        self.odd_looks, self.changes = ((), search.find(whole.one_row_a_look())) if flips else search.settle(whole)
+        self.series = whole.without(self.odd_looks)
+        self._replicates = whole.one_row_a_look() if flips else self.series
+        self.noise = trial_noise(self._replicates, self.changes.starts)
         self.last_change = self.changes.starts[-1]
-        # The first look of the current level: the baseline is one only while there is no other.
-        self.start = max(self.last_change, min(1, series.looks - 1))
-        self._looks = np.arange(series.looks)[:, None]
+        self._looks = np.arange(self.series.looks)[:, None]
+
+    @cached_property
+    def baseline(self) -> int:
+        """The number of looks in the baseline. One that joined leaves again if a change is dated before it."""
+        series = self.series
+        age = series.days - series.days[0]
+        waited = (np.arange(series.looks) < series.looks - _LOOKS_TO_WAIT) | ((age < _FIRST_WEEK) & (age < age[-1]))
+        joined = int((waited & (age <= BASELINE_SPAN) & (series.numbers < self._sealed)).sum())
+        joined = max(1, min([joined, *self.changes.starts[1:2]]))
+        if self.last_change or self.changes.latest is None:
+            return joined
+        leans = np.abs(self.changes.latest.level)
+        return min(joined, 1 + int(leans.argmax())) if leans.max() >= _KEEPS_OUT else joined
+
+    @cached_property
+    def start(self) -> int:
+        """The first look of the current level. The pin is that look only while there is no other."""
+        return max(self.last_change, min(self.baseline, self.series.looks - 1))
 
     def level(self, start: int) -> Estimate:
         """Estimate the mean over items of each item's mean since the look `start`."""
-        cells = (self._looks >= start) & (self.series.counts > 0)
-        present = cells.sum(axis=0) > 0
-        if self.noise is not None:
-            return self._estimate(self._shares(cells), present)
-        return Estimate(float(self._per_item(self._shares(cells), present).mean()), math.inf)
+        if self.noise is None:
+            return Estimate(self.series.score(start), math.inf)
+        return self._estimate(self.series.shares_since(start), self.series.counts[start:].sum(axis=0) > 0)
 
-    def change(self, start: int, *, newcomers: bool = False) -> Estimate:
-        """Estimate that level minus each item's first score, which is its baseline unless it was added later.
-
-        Without `newcomers`, items added at or after `start` are left out: they cannot show a change that began there.
-        """
-        first = self.series.first_looks
-        since = (self._looks >= start) & (self._looks > first) & (self.series.counts > 0)
-        compared = since.sum(axis=0) > 0
-        if not newcomers:
-            compared &= first < start
+    def change(self, start: int, *, newcomers: bool = False, reference: int | None = None) -> Estimate:
+        """Estimate that level minus the baseline, or the first `reference` looks. Only looks before `start` count."""
+        shares, compared = self.series.contrast(reference or self.baseline, start, newcomers=newcomers)
         if not self.series.weights[compared].any():
             return Estimate(0.0, 0.0 if self.series.looks == 1 else math.inf)
-        shares = self._shares(since) - self._shares(self._looks == first)
         if self.noise is not None:
             return self._estimate(shares, compared)
-        return Estimate(*paired_error(self._per_item(shares, compared)))
+        return Estimate(*paired_error(self.series.per_item(shares, compared)))
 
     @cached_property
     def current_change(self) -> Estimate:
         return self.change(self.start, newcomers=not self.last_change)
 
-    def readings(self, start: int) -> list[int]:
-        """Return the looks at which the level may begin: `start`, and a later change that is still in doubt."""
-        doubt = self.changes.doubt
-        return [start, doubt] if doubt is not None and doubt > start else [start]
+    def reference_shares(self, reference: int, start: int) -> tuple[Floats, float]:
+        """Return each day's weight in the earlier side of such a change, and the variance of that side's trials."""
+        shares, compared = self.series.contrast(reference, start, newcomers=not self.last_change)
+        shares, weights = np.maximum(-shares, 0), self.series.weights * compared
+        return self.series.by_day(shares @ weights) / max(weights.sum(), 1), self._variance(shares, compared, 0.0)
+
+    def variance_of_trials(self, start: int) -> float:
+        """Return the part of the variance of `change(start)` that is due to the noise of trials."""
+        return self._variance(*self.series.contrast(self.baseline, start, newcomers=False), 0.0)
+
+    @cached_property
+    def variances_of_looks(self) -> Floats:
+        """For each look, the variance that the noise of its trials gives its score."""
+        counts, weights = self._replicates.counts, self.series.weights
+        of_items = self.noise.variances if self.noise else 0.0
+        variances: Floats = of_items * ((counts > 0) / np.maximum(counts, 1) @ weights) / self.series.items_seen**2
+        return variances
+
+    @cached_property
+    def variances_of_a_trial(self) -> Floats:
+        """For each look, the variance of the score of one of its trials."""
+        variances: Floats = self.variances_of_looks * np.diff(self._replicates.edges)
+        return variances
 
     @cached_property
     def direction(self) -> int:
@@ -73,31 +107,18 @@ class Levels:
             return 0
         change = self.current_change
         sign = int(np.sign(round(change.value, 12)))
-        tail = self._tail_of_a_change()
+        # If flipped items have already dated the change, the score's test needs no correction for searching the date.
+        tail = self.alpha / 2 / TESTS_OF_A_MEAN if self.behaviour_changed else change_tail(self.alpha)
         if sign * self._against_first.level[self.last_change - 1] >= -NORMAL.inv_cdf(tail):
             return sign
         # The scan takes items that changed for good as noise. Once they repeat, the estimate is the better test.
         clear = change.high(tail) < 0 or change.low(tail) > 0
-        return sign if clear and self.series.trials(self.start) > 1 else 0
-
-    def _tail_of_a_change(self) -> float:
-        if self._days_matter:
-            # Odd days have long tails, so the fewer there are since the change, the further it must stand out.
-            days = self.series.days_from[self.start]
-            return normal_tail(change_threshold(self.alpha) * (1 + _ODD_DAYS_PENALTY + _FEW_DAYS_PENALTY / days))
-        # If flipped items have already dated the change, the score's test needs no correction for searching the date.
-        return self.alpha / 2 / TESTS_OF_A_MEAN if self.behaviour_changed else change_tail(self.alpha)
-
-    @property
-    def _days_matter(self) -> bool:
-        of_trials = (self.within or 0.0) / self.series.weights.sum()
-        least = max(_DAYS_OVER_TRIALS * of_trials, _LEAST_DAY_EFFECT**2)
-        return self.series.looks > _LOOKS_TO_SHOW_DAYS and self.day_variance > least
+        return sign if clear and self._replicates.trials(self.start) > 1 else 0
 
     @property
     def behaviour_changed(self) -> bool:
         """Whether items differ from their first level by more than their noise, whatever the score did."""
-        if not self.last_change:
+        if not self.last_change or self.steps.flip_with_the_day:
             return False
         evidence = self._against_first.behaviour[self.last_change - 1]
         return bool(evidence >= change_threshold(self.alpha)) or (self.repeatable and self.noiseless)
@@ -110,7 +131,7 @@ class Levels:
         """Return the items that rose (`sign` 1) or fell (-1) by `evidence` standard errors, clearest first."""
         moves = sign * self._against_first.by_item(self.last_change - 1)[:-1]
         # With few trials, even an item that flipped outright cannot reach the usual mark.
-        trials = (self.series.counts * self._first_and_current).sum(axis=0)[:-1]
+        trials = (self._replicates.counts * self._first_and_current).sum(axis=0)[:-1]
         moved = np.flatnonzero(moves >= np.minimum(evidence, 0.9 * np.sqrt(np.maximum(trials - 1, 1))))
         return self.series.items[moved[np.argsort(-moves[moved].round(6), kind="stable")]]
 
@@ -124,22 +145,19 @@ class Levels:
     @cached_property
     def _against_first(self) -> SplitScan:
         cells = self._first_and_current
-        return scan(self.series if cells.all() else self.series.only(cells), self.day_variance)
-
-    def _shares(self, cells: Flags) -> Floats:
-        """Return each look's weight in its item's mean over `cells`, looks by columns."""
-        counts = self.series.counts * cells
-        shares: Floats = counts / np.maximum(counts.sum(axis=0), 1)
-        return shares
-
-    def _per_item(self, shares: Floats, columns: Flags) -> Floats:
-        return np.repeat((shares * self.series.means).sum(axis=0), (self.series.weights * columns).astype(int))
+        return scan(self._replicates if cells.all() else self._replicates.only(cells), self.day_variance)
 
     def _estimate(self, shares: Floats, columns: Flags) -> Estimate:
         assert self.noise is not None
         weights = self.series.weights * columns
-        items = weights.sum()
-        value = (shares * self.series.means).sum(axis=0) @ weights / items
-        of_trials = self.noise.variances @ (shares * shares / np.maximum(self.series.counts, 1)) @ weights
-        of_days = self.day_variance * np.square(shares @ weights).sum()
-        return Estimate(float(value), math.sqrt(of_trials + of_days) / items, self.noise.df)
+        value = (shares * self.series.means).sum(axis=0) @ weights / weights.sum()
+        return Estimate(float(value), math.sqrt(self._variance(shares, columns, self.day_variance)), self.noise.df)
+
+    def _variance(self, shares: Floats, columns: Flags, of_a_day: float) -> float:
+        weights = self.series.weights * columns
+        of_items = self.noise.variances if self.noise else np.zeros(self.series.looks)
+        of_trials = of_items @ (shares * shares / np.maximum(self._replicates.counts, 1)) @ weights
+        # The looks of one day share its effect. It does not cancel between the two sides of a change.
+        by_look = shares @ weights
+        of_days = sum(np.square(self.series.by_day(np.maximum(side * by_look, 0))).sum() for side in (-1, 1))
+        return float((of_trials + of_a_day * of_days) / max(weights.sum(), 1) ** 2)

@@ -1,16 +1,18 @@
 """Estimates how much a score varies when nothing has changed: between trials, and between days."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from driftwatch.stats.scores import Floats
-from driftwatch.stats.series import TINY, Series
+from driftwatch.stats.series import TINY, Flags, Series
 
 # The day effect's SD, as a fraction, that is assumed until the history says otherwise. It never exceeds the run SD.
-USUAL_DAY_EFFECT = 0.0045
+USUAL_DAY_EFFECT = 0.005
 
 # The prior on the logarithm of the day variance, as a multiple of the assumed one: normal below, Student's t above.
 # A run of calm weeks should lower the allowance only slowly, and a few wild ones raise it quickly.
@@ -20,8 +22,8 @@ _LOG_PRIOR = np.where(_LOG_MULTIPLES < 0, -0.5 * (_LOG_MULTIPLES / 0.5) ** 2, -2
 _REAL_STEP_DENSITY = 0.25
 # Neighbouring steps share a look, so each carries about two thirds of an independent one's information.
 _STEP_INFORMATION = 2 / 3
-# With fewer steps than this, a run of real changes cannot be told from items that flip with the day.
-_STEPS_TO_TRUST = 8
+# Items flip with the day if they go both ways, beyond their noise, in at least this many steps and this share of all.
+_FLIPPING_STEPS, _FLIPPING_SHARE = 2, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,34 +61,65 @@ def variance_within_looks(series: Series) -> float | None:
     return spread / repeats if spread > TINY else 0.0
 
 
-def day_variance(series: Series, within: float | None) -> float:
-    """Estimate the variance of an effect shared by all trials of a look, as its posterior geometric mean.
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """The moves from each look to the next, on the items that both scored."""
+
+    of_score: Floats
+    exposure: Floats
+    """The variance that the step of the score would have if an item's variance in one trial were 1."""
+    squares: Floats
+    """The items' squared moves, in the same unit. Without a change, they estimate an item's variance."""
+    both_ways: Floats
+    """The squared gains or the squared losses, whichever are less, as a variance of the score. A fall adds none."""
+    within: float | None
+    items: float
+
+    @classmethod
+    def of(cls, series: Series, within: float | None) -> Self:
+        shared = (series.counts[1:] * series.counts[:-1] > 0) * series.weights
+        usable = shared.any(axis=1)
+        inverse = 1 / np.maximum(series.counts, 1)
+        shared, moves = shared[usable], np.diff(series.means, axis=0)[usable]
+        items = shared.sum(axis=1)
+        exposure = (shared * (inverse[1:] + inverse[:-1])[usable]).sum(axis=1) / items**2
+        gains, losses = ((shared * np.maximum(way * moves, 0) ** 2).sum(axis=1) / items**2 for way in (1, -1))
+        of_score, squares = (shared * moves).sum(axis=1) / items, (gains + losses) / exposure
+        return cls(of_score, exposure, squares, np.minimum(gains, losses), within, float(series.weights.sum()))
+
+    @property
+    def flip_with_the_day(self) -> bool:
+        """Whether items differ far more between looks than within them, as with a day's cache or several back ends."""
+        return int(self._flipping.sum()) >= max(_FLIPPING_STEPS, _FLIPPING_SHARE * len(self.exposure))
+
+    @property
+    def flip_variance(self) -> float:
+        """The variance of a day's score, if every day were like the steps in which items flipped both ways."""
+        moves = np.minimum(self.squares * self.exposure / 2, 2 * self.both_ways)[self._flipping]
+        return float(moves.mean()) if len(moves) else 0.0
+
+    @property
+    def _flipping(self) -> Flags:
+        return self.both_ways > (math.inf if self.within is None else self.within) * self.exposure + TINY
+
+
+def day_variance(steps: Steps) -> float:
+    """Estimate the variance of an effect shared by all trials of a day, as its posterior geometric mean.
 
     The step to the latest look is left out, since that is the one being tested.
     """
-    counts, means = series.counts[:-1], series.means[:-1]
-    shared = (counts[1:] * counts[:-1] > 0) * series.weights
-    moves = np.diff(means, axis=0)
-    inverse = 1 / np.maximum(counts, 1)
-    items = shared.sum(axis=1)
-    usable = items > 0
-    steps = (shared * moves).sum(axis=1)[usable] / items[usable]
-    exposure = (shared * (inverse[1:] + inverse[:-1])).sum(axis=1)[usable]
-
-    observed = max(within or 0.0, _variance_that_reverts(moves * (shared > 0), shared * inverse[1:]))
-    if observed < TINY:
+    moves, exposure, of_items = steps.of_score[:-1], steps.exposure[:-1], steps.within
+    if of_items is None:
+        of_items = float(np.median(steps.squares)) if len(moves) else 0.0
+    if steps.flip_with_the_day:
+        # Back ends differ by whole points, so only the largest step is taken for a change.
+        squares = np.sort(np.square(steps.of_score))[:-1]
+        return max(float(squares.mean()) / 2 - steps.flip_variance, min(USUAL_DAY_EFFECT**2, steps.flip_variance))
+    if of_items < TINY:
         return 0.0
-    candidates = min(USUAL_DAY_EFFECT**2, observed / series.weights.sum()) * np.exp(_LOG_MULTIPLES)
-    variances = (observed if within is None else within) * exposure / items[usable] ** 2 + 2 * candidates[:, None]
-    density = np.exp(-0.5 * steps * steps / variances) / np.sqrt(2 * np.pi * variances) + _REAL_STEP_DENSITY
+    candidates = min(USUAL_DAY_EFFECT**2, of_items / steps.items) * np.exp(_LOG_MULTIPLES)
+    variances = of_items * exposure + 2 * candidates[:, None]
+    density = np.exp(-0.5 * moves * moves / variances) / np.sqrt(2 * np.pi * variances) + _REAL_STEP_DENSITY
     log_posterior = _LOG_PRIOR + _STEP_INFORMATION * np.log(density).sum(axis=1)
     posterior = np.exp(log_posterior - log_posterior.max())
     return float(np.exp(posterior @ np.log(candidates) / posterior.sum()))
-
-
-def _variance_that_reverts(moves: Floats, exposure: Floats) -> float:
-    """Estimate an item's variance between looks from the moves that the next step undoes, as a real change is not."""
-    if len(moves) < _STEPS_TO_TRUST:
-        return 0.0
-    undone = -(moves[:-1] * moves[1:]).sum(axis=1)
-    return float(np.median(undone / np.maximum(exposure[:-1].sum(axis=1), 1)))

@@ -1,7 +1,7 @@
-"""A suite's trials in time order, grouped into looks. The trials of one look share a day."""
+"""A suite's trials in time order, grouped into looks. The trials of one look share a day, and so can looks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -19,7 +19,7 @@ TINY = 1e-14
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Look 0 is the baseline. Items that were always seen and never varied are folded into the last column."""
+    """Look 0 is the pin. Items that were always seen and never varied are folded into the last column."""
 
     values: Floats
     """Trials by columns; 0 where not seen."""
@@ -30,17 +30,23 @@ class Series:
     """How many items each column stands for."""
     items: Indices
     """The item behind each column but the last."""
+    days: Indices
+    """The day of each look, counted from any day."""
+    numbers: Indices
+    """Each look's place in the series that `of` made."""
 
     @classmethod
-    def of(cls, trials: Floats, sizes: Sequence[int]) -> Self:
-        """`trials` has NaN where an item was not seen; `sizes` counts the trials of each look."""
+    def of(cls, trials: Floats, sizes: Sequence[int], days: Sequence[int] | None = None) -> Self:
+        """`trials` has NaN where an item was not seen; `sizes` counts each look's trials. Looks default to weekly."""
         fixed = (trials == trials[0]).all(axis=0)
         items = np.flatnonzero(~fixed)
         folded = np.full(len(trials), trials[0, fixed].mean() if fixed.any() else 0.0)
         columns = np.column_stack([trials[:, items], folded])
         seen = ~np.isnan(columns)
         weights = np.append(np.ones(len(items)), fixed.sum())
-        return cls(np.where(seen, columns, 0.0), seen, np.cumsum([0, *sizes]), weights, items)
+        numbers = np.arange(len(sizes))
+        in_order = 7 * numbers if days is None else np.maximum.accumulate(days)
+        return cls(np.where(seen, columns, 0.0), seen, np.cumsum([0, *sizes]), weights, items, in_order, numbers)
 
     @property
     def looks(self) -> int:
@@ -50,12 +56,30 @@ class Series:
         """How many trials the looks from `start` up to `stop` hold."""
         return int(self.edges[self.looks if stop is None else stop] - self.edges[start])
 
+    def days_between(self, start: int, stop: int | None = None) -> int:
+        """On how many days the looks from `start` up to `stop` were taken."""
+        return len(set(self.days[start:stop].tolist()))
+
+    def by_day(self, of_looks: Floats) -> Floats:
+        """Sum a figure of each look over the looks of each day."""
+        totals: Floats = np.add.reduceat(of_looks, self._first_of_day)
+        return totals
+
     @cached_property
-    def days_from(self) -> Floats:
-        """For each look, how many equal days the trials from there on are worth. One large look outweighs others."""
-        sizes = np.diff(self.edges)[::-1]
-        days: Floats = (np.cumsum(sizes) ** 2 / np.cumsum(sizes * sizes))[::-1]
-        return days
+    def _first_of_day(self) -> Indices:
+        return np.unique(self.days, return_index=True)[1]
+
+    @cached_property
+    def items_seen(self) -> Floats:
+        """For each look, how many items it scored."""
+        seen: Floats = np.maximum((self.counts > 0) @ self.weights, 1)
+        return seen
+
+    @cached_property
+    def items_known(self) -> Floats:
+        """For each look, how many items it or an earlier one scored."""
+        known: Floats = (np.arange(self.looks)[:, None] >= self.first_looks) @ self.weights
+        return known
 
     @cached_property
     def counts(self) -> Floats:
@@ -80,14 +104,55 @@ class Series:
         """The looks from `start` up to `stop`."""
         if (start, stop) == (0, self.looks):
             return self
-        rows = slice(self.edges[start], self.edges[stop])
+        rows, looks = slice(self.edges[start], self.edges[stop]), slice(start, stop)
         edges = self.edges[start : stop + 1] - self.edges[start]
-        return Series(self.values[rows], self.seen[rows], edges, self.weights, self.items)
+        cells = self.values[rows], self.seen[rows]
+        return Series(*cells, edges, self.weights, self.items, self.days[looks], self.numbers[looks])
+
+    def without(self, looks: Sequence[int]) -> "Series":
+        if not looks:
+            return self
+        kept = np.delete(np.arange(self.looks), looks)
+        rows, edges = np.isin(self.look_of_row, kept), np.cumsum([0, *np.diff(self.edges)[kept]])
+        cells = self.values[rows], self.seen[rows]
+        return Series(*cells, edges, self.weights, self.items, self.days[kept], self.numbers[kept])
 
     def only(self, cells: Flags) -> "Series":
         """The same series with nothing seen outside `cells`, which is looks by columns."""
         seen = self.seen & cells[self.look_of_row]
-        return Series(self.values * seen, seen, self.edges, self.weights, self.items)
+        return replace(self, values=self.values * seen, seen=seen)
+
+    def one_row_a_look(self) -> "Series":
+        """The same series with each look's trials averaged into one."""
+        return replace(self, values=self.means, seen=self.counts > 0, edges=np.arange(self.looks + 1))
+
+    def shares(self, cells: Flags) -> Floats:
+        """Return each look's weight in its item's mean over `cells`, looks by columns."""
+        counts = self.counts * cells
+        shares: Floats = counts / np.maximum(counts.sum(axis=0), 1)
+        return shares
+
+    def shares_since(self, start: int) -> Floats:
+        return self.shares(np.arange(self.looks)[:, None] >= start)
+
+    def score(self, start: int) -> float:
+        """Return the mean over items of each item's mean since the look `start`."""
+        return float(self.per_item(self.shares_since(start), self.counts[start:].sum(axis=0) > 0).mean())
+
+    def contrast(self, baseline: int, start: int, *, newcomers: bool) -> tuple[Floats, Flags]:
+        """Return the shares that give each item's change since `start`, and the columns that have one.
+
+        An item is compared with the first `baseline` looks or, if it was added after those, with its own first look.
+        Without `newcomers`, items added at or after `start` are left out: they cannot show a change that began there.
+        """
+        looks = np.arange(self.looks)[:, None]
+        before = looks <= np.maximum(self.first_looks, min(baseline, start) - 1)
+        since = self.shares((looks >= start) & ~before)
+        return since - self.shares(before), since.any(axis=0) & (newcomers | (self.first_looks < start))
+
+    def per_item(self, shares: Floats, columns: Flags) -> Floats:
+        """Return the figure that `shares` give each item of these columns."""
+        return np.repeat((shares * self.means).sum(axis=0), (self.weights * columns).astype(int))
 
     @cached_property
     def residuals(self) -> Floats:

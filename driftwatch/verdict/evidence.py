@@ -51,10 +51,15 @@ class SuiteEvidence:
     limit: OutputLimit = field(default_factory=OutputLimit)
     recorded: bool = False
     """Whether the latest look replayed a recording."""
+    max_trials: int = 10
     regraded: bool = False
     """Whether the looks were graded again, because the scorer or an answer was fixed after the pin."""
     successor_from: int | None = None
     """The index of the first later look that a successor answered, where the pin is of an earlier release."""
+
+    @property
+    def terms(self) -> SuiteTerms:
+        return replace(terms_of(self.suite), max_trials=self.max_trials)
 
     @property
     def retired(self) -> bool:
@@ -67,7 +72,7 @@ class SuiteEvidence:
 
     def up_to(self, looks: int) -> "SuiteEvidence":
         """Return the evidence as it stood after this many later looks."""
-        history = History(self.history.baseline, self.history.later[:looks])
+        history = replace(self.history, later=self.history.later[:looks])
         return replace(self, history=history, measurements=self.measurements[: looks + 1])
 
     def successor_history(self) -> History | None:
@@ -89,6 +94,8 @@ class Evidence:
     clause: Clause
     release: Release
     cards_only: bool = False
+    recalled: set[str] = field(default_factory=set)
+    """The suites at which this check took no look, so that their evidence is that of an earlier one."""
     headline: HeadlineResult | None = None
     later_versions: list[tuple[str, str]] | None = None
     """Names of later versions of the model, each with its page. None if a page could not be read."""
@@ -104,7 +111,9 @@ class Evidence:
 
 
 def terms_of(suite: Suite) -> SuiteTerms:
-    return SuiteTerms(suite.margin, suite.floor, suite.max_drop, fixed_budget=suite.fixed_budget)
+    return SuiteTerms(
+        suite.margin, suite.floor, suite.max_drop, fixed_budget=suite.fixed_budget, allowance=suite.allowance
+    )
 
 
 def measurement_of(

@@ -1,10 +1,11 @@
 """Defines what a rule can conclude about a finding, and ties a finding's id to its clause, suite and gate."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal, get_args
 
 from driftwatch.spec.clause import Clause, Private, Suite
+from driftwatch.stats.confirmation import Confirmation
 from driftwatch.verdict import kinds
 from driftwatch.verdict.kinds import KINDS, Kind, Severity
 from driftwatch.verdict.result import ClauseResult, Finding, GateResult, SuiteResult
@@ -23,6 +24,8 @@ class UndecidedFinding:
     id: str
     and_parts: bool = False
     """Whether this also goes for the findings whose ids continue this one: those of a suite's gates or slices."""
+    unless_unconfirmed: bool = False
+    """Whether it resolves after all if it was never confirmed. Such a one needs evidence to stay, not to go."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,22 @@ class Topic:
 
 
 @dataclass(frozen=True)
+class DaysOfEvidence:
+    test: Confirmation
+    last_look: datetime
+    recorded: bool = False
+    """Whether each day needs a new recording, which no job can make."""
+
+    @property
+    def confirmable_on(self) -> date | None:
+        if not self.test.wants_a_day or self.recorded:
+            return None
+        return self.last_look.astimezone(UTC).date() + timedelta(days=self.test.days_to_go)
+
+
+@dataclass(frozen=True)
 class Detection:
-    """A finding before it has words. `Finding` in result.py explains the fields that the two share."""
+    """A finding before it has words. `Finding` in result.py explains `seen`, `level`, `slack` and `since`."""
 
     kind: Kind
     topic: Topic
@@ -87,8 +104,8 @@ class Detection:
     since: datetime | None = None
     severity: Severity | None = None
     """None for the kind's own severity."""
-    confirmed: bool | None = None
-    confirmable_on: date | None = None
+    days: DaysOfEvidence | None = None
+    """For a finding that rests on scores, whether other days bear it out."""
 
     @property
     def id(self) -> str:

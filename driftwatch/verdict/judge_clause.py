@@ -29,21 +29,25 @@ def judge(evidence: Evidence, now: datetime) -> tuple[AssessedClause, list[Rulin
         card = card.model_copy(
             update={"facets": compare_facets(card.methodology, pinned.evidence.facets, card.inferred)}
         )
+    divergence = divergence_test(evidence, card, pinned.evidence) if card and pinned else None
+    if pinned and divergence and divergence.confirming:
+        pinned = replace(pinned, result=pinned.result.model_copy(update={"confirming": True}))
+        suites[pinned.result.protocol] = pinned
     result = ClauseResult(
         id=clause.id,
         vendor=clause.contract.vendor,
         status=clause_status(clause, {name: suite.result.status for name, suite in suites.items()}),
         checked_at=now,
-        cards_only=evidence.cards_only,
+        cards_only=evidence.cards_only or bool(suites and evidence.recalled >= suites.keys()),
         release=evidence.release.since,
         not_run=clause.headline.benchmark if clause.headline and not clause.pinned else None,
         headline=card,
         pinned=pinned.result if pinned else None,
         private=tuple(suites[suite.protocol].result for suite in clause.private if suite.protocol in suites),
+        served=divergence.served(card.move) if card and card.move and divergence and divergence.trials else None,
         explanation=evidence.explanation,
         problems=tuple(dict.fromkeys(evidence.problems)),
     )
-    divergence = divergence_test(evidence, card, pinned.evidence) if card and pinned else None
     assessed = AssessedClause(evidence, result, suites, pinned, divergence, now)
     return assessed, apply_rules(assessed)
 

@@ -1,6 +1,6 @@
 """Follows a finding over time: when it is new, open, acknowledged or resolved, and when that calls for an alert."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -74,16 +74,27 @@ class TrackedFinding(Record):
 
 
 def advance(
-    known: Mapping[str, TrackedFinding], judgements: Iterable[Judgement], acks: Sequence[Acknowledgement], now: datetime
+    known: Mapping[str, TrackedFinding],
+    judgements: Iterable[Judgement],
+    acks: Sequence[Acknowledgement],
+    now: datetime,
+    recalled: Collection[str] = (),
 ) -> list[TrackedFinding]:
-    """Return one clause's findings after a check, with those that resolve. Of several judgements the last holds."""
+    """Return one clause's findings after a check, with those that resolve. Of several judgements the last holds.
+
+    The `recalled` findings have no new evidence, so this check does not count toward their flapping.
+    """
     judged = {judgement.id: judgement for judgement in judgements}
     parts = tuple(f"{one.id}/" for one in judged.values() if isinstance(one, UndecidedFinding) and one.and_parts)
     after = []
     for name in {**known, **judged}:
         before, judgement = known.get(name), judged.get(name)
+        if before and before.is_open:
+            judgement = _given(before.finding, judgement, is_recalled=name in recalled)
         if isinstance(judgement, Finding):
             recent = before.recent if before else ()
+            is_repeat = name in recalled and recent[-1:] == (judgement.seen,)
+            recent = recent if is_repeat else _with_latest(recent, judgement.seen)
             tracked = _with_sighting(_episode(before, judgement, now), recent, judgement.seen)
             after.append(_still_found(tracked, acks, now))
         elif before and not before.is_open:
@@ -95,14 +106,34 @@ def advance(
         elif before and (judgement or name.startswith(parts)):
             after.append(_still_found(before, acks, now))
         elif before:
-            tracked = _with_sighting(before, before.recent or (None, before.finding.seen), None)
-            after.append(_still_found(tracked, acks, now) if tracked.finding.flapping else _resolved(tracked, now))
+            tracked = _with_sighting(before, _with_latest(before.recent or (None, before.finding.seen), None), None)
+            after.append(_still_found(tracked, acks, now) if tracked.finding.flapping else _passed(tracked, now))
     return after
 
 
-def still_resolved(known: Iterable[TrackedFinding], after: Iterable[TrackedFinding]) -> list[TrackedFinding]:
+def _given(before: Finding, judgement: Judgement | None, *, is_recalled: bool) -> Judgement | None:
+    """Return the judgement as it applies to a finding that is open. One that was confirmed stays so until it ends.
+
+    A divergence is the exception, since each new number on the card is a new claim.
+    """
+    if isinstance(judgement, Finding) and before.confirmed and not before.absent and judgement.confirmed is False:
+        return judgement if before.traits.rests_on == "card_and_pinned" else UndecidedFinding(before.id)
+    if isinstance(judgement, UndecidedFinding) and judgement.unless_unconfirmed and before.confirmed is False:
+        judgement = None
+    return UndecidedFinding(before.id) if judgement is None and is_recalled and before.flapping else judgement
+
+
+def _passed(tracked: TrackedFinding, now: datetime) -> TrackedFinding:
+    finding = tracked.finding
+    changes = {"transient": finding.confirmed is False, "confirmable_on": None}
+    return _resolved(tracked.model_copy(update={"finding": finding.model_copy(update=changes)}), now)
+
+
+def still_resolved(
+    known: Iterable[TrackedFinding], after: Iterable[TrackedFinding], recalled: Collection[str] = ()
+) -> list[TrackedFinding]:
     """Record that this check did not find the lately resolved findings, so that only a quick return is flapping."""
-    advanced = {tracked.finding.id for tracked in after}
+    advanced = {tracked.finding.id for tracked in after} | set(recalled)
     lately = (one for one in known if one.finding.id not in advanced and len(one.recent) > 1)
     return [one.model_copy(update={"recent": _with_latest(one.recent, None)}) for one in lately]
 
@@ -113,11 +144,10 @@ def _with_latest(recent: tuple[str | None, ...], seen: str | None) -> tuple[str 
 
 
 def _with_sighting(tracked: TrackedFinding, recent: tuple[str | None, ...], seen: str | None) -> TrackedFinding:
-    """Add `seen` to `recent`. A flapping finding's `seen` joins all its recent values, so it alerts only once."""
+    """Record `recent`, which ends in `seen`. A flapping finding's `seen` joins them all, so it alerts only once."""
     finding = tracked.finding
     if not finding.traits.can_flap:
         return tracked
-    recent = _with_latest(recent, seen)
     flapping = is_flapping(recent) and (seen is not None or finding.flapping)
     changes = {"flapping": flapping, "absent": flapping and seen is None}
     if flapping and seen is not None:

@@ -74,8 +74,14 @@ def default_judgements(
             yield UndecidedFinding(finding.id)
         elif closed := _closed_by_buyer(tracked, parts, evidence, pin):
             yield closed
-        elif is_stale or (looks and evidence.cards_only and finding.flapping):
+        elif is_stale:
             yield UndecidedFinding(finding.id)
+
+
+def recalled_findings(evidence: Evidence, pin: ClausePin, known: Iterable[TrackedFinding]) -> set[str]:
+    """Return the ids of the findings about replies for which this check took no look."""
+    about_replies = (one.finding for one in known if one.finding.traits.rests_on in ("one_suite", "all_suites"))
+    return {one.id for one in about_replies if evidence.recalled.issuperset(parts_behind(one, evidence.clause, pin))}
 
 
 def _closed_by_buyer(

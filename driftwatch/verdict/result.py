@@ -384,6 +384,16 @@ class SuiteResult(Record):
         return self.successor if self.fell and self.movement != "down" else None
 
 
+class ShareServed(Record):
+    """How much of the card's move since the pin shows in the pinned score."""
+
+    move: float
+    """The card's move, in points."""
+    share: float
+    """The pinned score's change over that move: 1 if all of it is served, and 0 if none is."""
+    share_interval: Interval
+
+
 class FacetEffect(Record):
     facet: str
     """A protocol key such as `attempts` or `prompt.system`, `model` or `restated`. A + joins inseparable keys."""
@@ -438,6 +448,8 @@ class ClauseResult(Record):
     headline: HeadlineResult | None = None
     pinned: SuiteResult | None = None
     private: tuple[SuiteResult, ...] = ()
+    served: ShareServed | None = None
+    """Null unless the card has moved by its `tolerance`, and the pinned protocol has run since."""
     explanation: Explanation | None = None
     position: Position | None = None
     """The next action, deadlines and credits under the contract's terms."""

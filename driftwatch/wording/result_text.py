@@ -122,7 +122,7 @@ def _suite_in_short(name: str, suite: SuiteResult) -> str:
     slices = listed(fallen, 3) if all(fallen) else count(len(fallen), "slice")
     return {
         "steady": f"{name} held at {suite.score:.1f}",
-        "down": f"{name} fell {points}",
+        "down": f"{name} fell {points}" + " (not yet confirmed)" * (suite.confirmed is False),
         "up": f"{name} rose {points}",
-        "undecided": f"{name} is {suite.score:.1f}, with {suite_text.MOVEMENTS['undecided']}",
+        "undecided": f"{name} is {suite.score:.1f}, with no change {'seen' if suite.detectable else 'shown so far'}",
     }[suite.movement] + (f", but fell in {slices}" if fallen else "")

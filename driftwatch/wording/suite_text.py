@@ -7,7 +7,9 @@ from datetime import date
 
 from driftwatch.base.text import count, day, listed
 from driftwatch.spec.decode_settings import larger_budget
+from driftwatch.stats.levels import BASELINE_SPAN
 from driftwatch.verdict.evidence import SuiteEvidence
+from driftwatch.verdict.findings import DaysOfEvidence
 from driftwatch.verdict.result import CheckMeasurement, JudgeCheck, OutputLimit, SuccessorLevel, SuiteResult
 from driftwatch.verdict.suite.judge_drift import JudgeDrift
 from driftwatch.verdict.suite.look_history import History, SuiteTerms
@@ -16,7 +18,6 @@ from driftwatch.verdict.suite.slices import MAX_SLICES
 from driftwatch.verdict.suite.suite_status import SuiteVerdict
 from driftwatch.wording.number_text import change_with_interval, figure, score_with_interval, signed, span
 
-MOVEMENTS = {"steady": "steady", "down": "down", "up": "up", "undecided": "no change shown or ruled out"}
 _FAILURES = {
     "auth": "the endpoint refused the credentials",
     "quota": "the endpoint's quota or credit is used up",
@@ -109,13 +110,37 @@ def as_error_rate(suite: SuiteResult) -> str:
     return f" (that is, an error rate of {rate} where at most {figure(suite.at_most)} is allowed)"
 
 
+def movement_in_words(suite: SuiteResult) -> str:
+    if suite.movement != "undecided":
+        return suite.movement + ", not yet confirmed" * (suite.confirmed is False and suite.movement != "steady")
+    if suite.detectable:
+        return f"no change seen; a fall of {count(round(suite.detectable), 'point')} would have shown"
+    return "no change shown; another look will follow" if suite.confirming else "too little evidence to tell a change"
+
+
+def describe_days(days: DaysOfEvidence) -> str:
+    """Say whether other days bear a finding out, and if they do not yet, when they can."""
+    test = days.test
+    if test.confirmed:
+        return f"This is confirmed on {count(test.days, 'separate day')}."
+    text = f"This is not confirmed: it rests on {count(max(test.days, 1), 'day')}"
+    if days.recorded:
+        return f"{text}. It takes at least {count(test.days_to_go, 'more recording')}, each checked on its own day."
+    if days.confirmable_on is None:
+        return f"{text}, which leave it too close to the limit. The weekly looks go on."
+    return (
+        f"{text}. If it lasts, the daily job can confirm it on {day(days.confirmable_on)}, "
+        f"or weekly checks in {count(test.days_to_go, 'week')}."
+    )
+
+
 def describe_suite(suite: SuiteResult) -> str:
     level = level_and_size(suite)
     if not suite.latest.answered:
         return f"no item could be measured in this check; the baseline is {suite.baseline:.1f}"
     if suite.is_baseline:
         return f"{level}; this is the baseline"
-    moved = "the judge may have changed" if suite.judge_in_doubt else MOVEMENTS[suite.movement]
+    moved = "the judge may have changed" if suite.judge_in_doubt else movement_in_words(suite)
     change = signed(suite.change) + ("" if suite.best_change is None else f" to {signed(suite.best_change)}")
     own = f"; but {successor_fall(suite.successor)}" if suite.successor and suite.successor.movement == "down" else ""
     return f"{level}; {change} from {baseline_in_words(suite)}: {moved}{own}"
@@ -152,12 +177,18 @@ def verdict_caveats(verdict: SuiteVerdict, history: History) -> Iterator[str]:
     if not len(history.baseline.trials):
         yield "The baseline scored no item, so nothing can be judged."
         return
+    baseline = f"The baseline rests on {'one day' if verdict.baseline_days == 1 else f'{verdict.baseline_days} days'}"
+    if history.latest.day - history.baseline.day < BASELINE_SPAN and not (verdict.changed_at or history.sealed_at):
+        baseline += ", and gains more in its first eight weeks"
     if verdict.day_effect is None:
         yield "One trial leaves the run-to-run noise unknown, so the population interval stands in for it."
     elif verdict.day_effect:
-        yield f"The baseline rests on one day; the intervals allow for a day effect of SD {verdict.day_effect:.2f}."
+        yield f"{baseline}; the intervals allow for a day effect of SD {verdict.day_effect:.2f}."
     else:
-        yield "The baseline rests on one day; its trials show no day effect to allow for."
+        yield f"{baseline}; its trials show no day effect to allow for."
+    if verdict.odd_days:
+        days = listed(dict.fromkeys(map(day, verdict.odd_days)), 5)
+        yield f"The scores of {days} stood out and then passed. They stay on record, and count in no figure."
     last = history.looks[-1]
     if last is not history.latest:
         yield f"The latest check scored no item; this is the verdict of {last.at:%Y-%m-%d}."
@@ -165,11 +196,6 @@ def verdict_caveats(verdict: SuiteVerdict, history: History) -> Iterator[str]:
         yield (
             f"The latest trials lack {last.missing:,} of {last.trials.size:,} results. "
             "The score counts confirmed passes only; the intervals allow for either outcome."
-        )
-    if verdict.possible_change:
-        yield (
-            f"The trials since {verdict.possible_change:%Y-%m-%d} may differ from those before. "
-            "That is not established; the intervals cover both readings."
         )
     if verdict.interval_spans_zero:
         yield "The change is established against all trials before it; its interval uses only the baseline."
@@ -192,7 +218,7 @@ def evidence_caveats(evidence: SuiteEvidence, judge: JudgeCheck | None) -> Itera
 def with_warnings(power: DetectionPower, limits: BaselineLimits, terms: SuiteTerms) -> DetectionPower:
     """Add warnings of the terms that the suite's baseline is too noisy to decide."""
     warnings = []
-    name, verdict = ("margin", "steady") if terms.max_drop is None else ("max_drop", "steady or met")
+    name = "margin" if terms.max_drop is None else "max_drop"
     if limits.single_trial:
         warnings.append("One baseline trial leaves the run-to-run noise unknown. Set trials.baseline to 3 or more.")
     if limits.floor_in_noise:
@@ -205,7 +231,7 @@ def with_warnings(power: DetectionPower, limits: BaselineLimits, terms: SuiteTer
         warnings.append(
             f"{'The' if power.measured else 'If the noise is typical, the'} baseline is uncertain by "
             f"{limits.uncertainty:.1f} points, more than {name} ({terms.margin:g}), so an unchanged model may never be "
-            f"called {verdict}. Widen {name}, or use more items or baseline trials."
+            f"called steady. Widen {name}, or use more items or baseline trials."
         )
     if (wanted := power.wanted_drop) < terms.margin:
         warnings.append(f"A drop of {wanted:g} lies within {name} ({terms.margin:g}), where it counts as steady.")

@@ -10,7 +10,7 @@ from driftwatch.base.text import count, day, listed
 from driftwatch.spec.clause import Private
 from driftwatch.spec.decisions import DECISIONS_FILE
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE
-from driftwatch.verdict.result import HeadlineResult, SuiteResult
+from driftwatch.verdict.result import HeadlineResult, ShareServed, SuiteResult
 from driftwatch.verdict.rules import AssessedClause
 from driftwatch.verdict.rules.deadline_findings import NearDeadline
 from driftwatch.verdict.rules.divergence_findings import GapAtPin, UnfollowedMove
@@ -65,14 +65,21 @@ def headline_divergence(facts: UnfollowedMove) -> str:
         f"The card's {card.benchmark} went from {figure(card.at_pin.value)} to {figure(card.value)} "
         f"({signed(move)} points). Under the pinned protocol, {served} changed by "
         f"{change}, over {count(test.trials, 'trial')}. "
-        f"The {'gain' if move > 0 else 'loss'} on the card does not show in what you are served."
+        f"{share_served(test.served(move))}"
     )
+
+
+def share_served(served: ShareServed) -> str:
+    share, low, high = (f"{round(100 * part):,}%" for part in (served.share, *served.share_interval))
+    move = served.move
+    share += f" of the card's {'gain' if move > 0 else 'fall'}" + f" (95% interval {low} to {high})" * (low != high)
+    return f"What you are served shows {share}." + " The card may only have been corrected." * (move < 0)
 
 
 def threshold_breached(suite: Assessment) -> str:
     result, at_best = suite.result, _at_best(suite.result)
     who = "the clause" if result.binding else "your own limit"
-    if "at_least" in suite.verdict.breached and result.at_least is not None:
+    if "at_least" in suite.verdict.missed and result.at_least is not None:
         if at_best:
             return f"{at_best} {who.capitalize()} requires {figure(result.at_least)}."
         level, rate = suite_text.level_in_words(result), suite_text.as_error_rate(result)

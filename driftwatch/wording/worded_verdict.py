@@ -1,6 +1,6 @@
 """Turns what verdict/ concludes into records with sentences. Checks and pack verification both come through here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from driftwatch.base.record import shared_fields
@@ -19,7 +19,7 @@ from driftwatch.verdict.rules.deadline_findings import deadline_findings, is_dea
 from driftwatch.verdict.suite.assessment import Assessment
 from driftwatch.wording import summaries
 from driftwatch.wording.gate_text import gate_result
-from driftwatch.wording.suite_text import evidence_caveats, verdict_caveats
+from driftwatch.wording.suite_text import describe_days, evidence_caveats, verdict_caveats
 
 _COMES_AND_GOES = " This comes and goes from check to check, so it stays open until four in a row agree."
 _ENDINGS: dict[EndingReason, str] = {
@@ -60,31 +60,52 @@ def finding_of(detection: Detection) -> Finding:
     kind, facts = detection.kind, detection.facts
     text = kind.sentence.format(facts=facts) if kind.sentence else getattr(summaries, kind.name)(facts)
     for_chat, for_buyer = (text, text) if isinstance(text, str) else text
+    days, seen, severity = detection.days, detection.seen, detection.severity or kind.severity
+    if days and not days.test.confirmed:
+        seen, severity = f"{seen} unconfirmed".strip(), "warning"
+    ending = f" {describe_days(days)}" if days else ""
     return Finding(
-        **shared_fields(detection, Finding, without=["kind", "severity"]),
+        **shared_fields(detection, Finding, without=["kind", "severity", "seen"]),
         clause=detection.topic.clause,
         kind=kind.name,
-        severity="warning" if detection.confirmed is False else detection.severity or kind.severity,
-        summary=redact(for_buyer),
-        chat_summary=redact(for_chat),
+        severity=severity,
+        seen=seen,
+        confirmed=days and days.test.confirmed,
+        confirmable_on=days and days.confirmable_on,
+        summary=redact(for_buyer + ending),
+        chat_summary=redact(for_chat + ending),
         private_part=detection.topic.private_part,
     )
 
 
 def advance_findings(
-    known: Mapping[str, TrackedFinding], judgements: Iterable[Judgement], acks: Sequence[Acknowledgement], now: datetime
+    known: Mapping[str, TrackedFinding],
+    judgements: Iterable[Judgement],
+    acks: Sequence[Acknowledgement],
+    now: datetime,
+    recalled: Collection[str] = (),
 ) -> list[TrackedFinding]:
     """Apply `lifecycle.advance`, and say in the summaries why a finding has ended, or that it flaps."""
     latest, after = {judgement.id: judgement for judgement in judgements}, []
-    for tracked in advance(known, latest.values(), acks, now):
+    for tracked in advance(known, latest.values(), acks, now, recalled):
         finding, judgement, texts = tracked.finding, latest.get(tracked.finding.id), {}
         if isinstance(judgement, Ending) and known[finding.id].is_open:
             note = f" The reason on record: {one_line(judgement.note, 300)}" if judgement.note else ""
             texts = {"summary": _reason(judgement) + note, "chat_summary": _reason(judgement)}
-        elif isinstance(judgement, Finding) and finding.flapping:
+        elif finding.transient and known[finding.id].is_open:
+            texts = dict.fromkeys(("summary", "chat_summary"), _passed(tracked))
+        elif isinstance(judgement, Finding) and finding.flapping and finding.summary == judgement.summary:
             texts = {key: getattr(finding, key) + _COMES_AND_GOES for key in ("summary", "chat_summary")}
         after.append(tracked.model_copy(update={"finding": finding.model_copy(update=texts)}))
     return after
+
+
+def _passed(tracked: TrackedFinding) -> str:
+    level = "" if tracked.finding.level is None else f", a score of {tracked.finding.level:.1f},"
+    return (
+        f"What was first seen on {day(tracked.opened_at)}{level} passed before other days confirmed it. "
+        "It stays on record, and is not held against the vendor."
+    )
 
 
 def _reason(ending: Ending) -> str:

@@ -1,4 +1,4 @@
-"""`check`: the weekly job, from the clause files to the alerts."""
+"""`check`: the daily or weekly job, from the clause files to the alerts."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -34,13 +34,13 @@ from driftwatch.wording.result_text import describe_misdated
 
 
 def monitored_check(
-    root: Path, ids: Sequence[str], *, cards_only: bool, alerts: bool, shard: str | None, progress: Progress
+    root: Path, ids: Sequence[str], *, cards_only: bool, due: bool, alerts: bool, shard: str | None, progress: Progress
 ) -> Summary:
     """Run `check` as the command does: a full check that sends alerts also signals the heartbeat's monitor."""
 
     def run() -> Summary:
         part = None if shard is None else parse_shard(shard)
-        return check(root, ids, cards_only=cards_only, alerts=alerts, shard=part, progress=progress)
+        return check(root, ids, cards_only=cards_only, due=due, alerts=alerts, shard=part, progress=progress)
 
     if cards_only or not alerts:
         return run()
@@ -52,6 +52,7 @@ def check(
     ids: Sequence[str] = (),
     *,
     cards_only: bool = False,
+    due: bool = False,
     alerts: bool = True,
     shard: Shard | None = None,
     clock: Clock = utc_now,
@@ -59,8 +60,9 @@ def check(
 ) -> Summary:
     """Check these clauses, or all. A broken clause, source, endpoint or channel does not stop the others.
 
-    With `cards_only` no endpoint is called, and each suite keeps its last verdict. Without `alerts`, alerts are
-    queued but not sent. If the whole check fails before it saves its results, `StopAlarm` tells the channels.
+    With `cards_only` no endpoint is called, and each suite keeps its last verdict. With `due`, so does each suite
+    that needs no look today. Without `alerts`, alerts are queued but not sent. If the whole check fails before it
+    saves its results, `StopAlarm` tells the channels.
     """
     root = workspace.resolve() if isinstance(workspace, Path) else workspace.root
     kind, progress = JobKind.CARDS_CHECK if cards_only else JobKind.CHECK, progress or Progress()
@@ -69,7 +71,7 @@ def check(
         with start_job(workspace, kind, shard=shard, clock=clock, progress=progress) as job:
             try:
                 alarm.send_if_last_check_was_killed(job)
-                return _run_steps(job, ids, alarm, cards_only=cards_only, alerts=alerts)
+                return _run_steps(job, ids, alarm, cards_only=cards_only, due=due, alerts=alerts)
             except DriftwatchError:
                 if alarm.armed:  # This check saved nothing, but earlier checks may have left alerts pending.
                     with suppress(DriftwatchError):
@@ -77,7 +79,7 @@ def check(
                 raise
 
 
-def _run_steps(job: Job, ids: Sequence[str], alarm: StopAlarm, *, cards_only: bool, alerts: bool) -> Summary:
+def _run_steps(job: Job, ids: Sequence[str], alarm: StopAlarm, *, cards_only: bool, due: bool, alerts: bool) -> Summary:
     """Run the steps of a check. Steps 2 to 5 each return an outcome by clause id, with that clause's problems."""
     now = job.clock()
 
@@ -93,7 +95,7 @@ def _run_steps(job: Job, ids: Sequence[str], alarm: StopAlarm, *, cards_only: bo
         suites = {case.id: recall_suites(job, case) for case in cases}
         judges = {case.id: recall_judges(job, case) for case in cases}
     else:
-        suites = measure_suites(job, cases, cards, now)
+        suites = measure_suites(job, cases, cards, now, only_due=due)
         judges = check_judges(job, cases, suites)
 
     # 5. Explain why a card moved while the pinned rerun did not.

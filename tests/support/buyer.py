@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support.cli import driftwatch
+from tests.support.days import skip_days
 from tests.support.web import Response
 
 GREEDY = "Measured zero-shot with greedy decoding."
@@ -126,6 +127,13 @@ class Buyer:
         self.last = self(command, *arguments, "--json")
         self.result = self.last.json_as("check")["clauses"][0]
         return self.last.code, {one["id"].split("/", 1)[1]: one["state"] for one in self.result["findings"]}
+
+    def confirm(self, *arguments, days=3):
+        """Check on each of the next days, as a confirmation takes. Returns what `look` does for the last."""
+        for _ in range(days):
+            skip_days(1)
+            found = self.look("check", *arguments)
+        return found
 
     def pin(self):
         """Pin, and expect no finding. The store and lock are copied if an earlier test pinned the same workspace."""

@@ -26,6 +26,7 @@ from driftwatch.verdict.lifecycle import TrackedFinding, still_resolved
 from driftwatch.verdict.open_findings import (
     basis_of,
     default_judgements,
+    recalled_findings,
     renamed_findings,
     renamed_suites,
     unchecked_parts,
@@ -78,11 +79,14 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
         *judge_watch(case, evidence, unchecked, decisions, now, overdue_after),
     ]
     found = {judgement.id for judgement in judgements if isinstance(judgement, Finding)}
+    recalled = recalled_findings(evidence, case.pin, known.values())
     findings = [
         _with_basis(case, evidence, tracked, now) if tracked.finding.id in found else tracked
-        for tracked in advance_findings(known, judgements, decisions.acknowledgements if decisions else (), now)
+        for tracked in advance_findings(
+            known, judgements, decisions.acknowledgements if decisions else (), now, recalled
+        )
     ]
-    stay_resolved = list(still_resolved(known.values(), findings))
+    stay_resolved = list(still_resolved(known.values(), findings, recalled))
 
     # The contract's deadlines follow from the findings, the scores and the recorded notices.
     position = None
@@ -162,7 +166,7 @@ def _updated_watch(
 ) -> WatchState:
     # An unchanged recording counts as checked now, although its replies are older.
     checked = {
-        suite.protocol: now if suite.recorded and not result.cards_only else suite.latest.at
+        suite.protocol: now if suite.recorded and not evidence.cards_only else suite.latest.at
         for suite in result.suites
         if suite.latest.answered
     }

@@ -28,6 +28,7 @@ class SuitesOutcome(StepOutcome):
     refusals: dict[str, str] = field(default_factory=dict)
     lost: list[str] = field(default_factory=list)
     cards_only: bool = False
+    recalled: set[str] = field(default_factory=set)
     looks: list[LookRow] = field(default_factory=list)
     """The new looks. They are saved together with the verdict."""
 
@@ -57,6 +58,7 @@ def build_evidence(
         case.clause,
         case.release,
         cards_only=suites.cards_only,
+        recalled=suites.recalled,
         headline=card.headline,
         later_versions=card.later_versions,
         suites=suites.by_protocol,

@@ -37,7 +37,11 @@ def recall_judges(job: Job, case: Case) -> JudgesOutcome:
 
 def _check_case(job: Job, case: Case, suites: SuitesOutcome) -> JudgesOutcome:
     outcome = JudgesOutcome()
+    last = recall_judges(job, case).by_protocol if suites.recalled else {}
     for name, evidence in suites.by_protocol.items():
+        if name in suites.recalled:
+            outcome.by_protocol |= {name: last[name]} if name in last else {}
+            continue
         with catch_into(outcome.problems):
             if (plan := plan_of(job, case, evidence.suite)).protocol.rubric:
                 # The state stays unknown if `_check_judge` raises.

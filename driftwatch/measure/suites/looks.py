@@ -1,7 +1,8 @@
-"""The measuring step: take this check's look at each suite, with more trials where the verdict needs them."""
+"""The measuring step: take this check's look at each suite, or at each that is due."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 
 from driftwatch.base.errors import CapReached, DriftwatchError, Unavailable
@@ -13,40 +14,52 @@ from driftwatch.measure.problems import catch_into, problem_from
 from driftwatch.measure.runs.take_run import measure, recording_of
 from driftwatch.measure.suites.baselines import item_marks
 from driftwatch.measure.suites.suite_runs import SuiteRuns, regraded, require_comparable, stored_suite_runs
-from driftwatch.spec.clause import Pinned, Suite
+from driftwatch.spec.clause import Suite
 from driftwatch.store import blobs
 from driftwatch.store.results import LookRow
-from driftwatch.verdict.evidence import Evidence, move_to_test, terms_of
+from driftwatch.verdict.evidence import Evidence, terms_of
+from driftwatch.verdict.judge_clause import judge
 from driftwatch.verdict.result import HeadlineResult
-from driftwatch.verdict.suite.escalation import more_trials
+from driftwatch.verdict.suite.due import Reason, more_trials, reason_to_look
+from driftwatch.verdict.suite.look_history import Look
 from driftwatch.wording.suite_text import describe_gap
 
 
 def measure_suites(
-    job: Job, cases: Sequence[Case], cards: Mapping[str, CardOutcome], now: datetime
+    job: Job, cases: Sequence[Case], cards: Mapping[str, CardOutcome], now: datetime, *, only_due: bool = False
 ) -> dict[str, SuitesOutcome]:
-    """Run every suite, the endpoints in parallel. A card that has moved can call for more trials."""
-    return by_endpoint(job, cases, lambda group: _measure_endpoint(job, group, cards, now))
+    """Run the suites, the endpoints in parallel. A card that has moved can call for a look, and for more trials."""
+    headlines = {name: outcome.headline for name, outcome in cards.items()}
+    return by_endpoint(job, cases, lambda group: _measure_endpoint(job, group, headlines, now, only_due))
 
 
 def _measure_endpoint(
-    job: Job, cases: Sequence[Case], cards: Mapping[str, CardOutcome], now: datetime
+    job: Job, cases: Sequence[Case], cards: Mapping[str, HeadlineResult | None], now: datetime, only_due: bool
 ) -> dict[str, SuitesOutcome]:
-    outcomes, measured = {case.id: SuitesOutcome() for case in cases}, []
+    outcomes, loaded, due, measured = {case.id: SuitesOutcome() for case in cases}, [], set(), []
     for case in cases:
-        outcome, card = outcomes[case.id], cards[case.id].headline if case.id in cards else None
+        outcome = outcomes[case.id]
         for suite in case.clause.suites:
-            with catch_into(outcome.problems):
-                # A refusal (a suite that cannot run) raises a finding. An invalid file of the user's is no refusal.
-                with _record_refusal_on(outcome, suite, Unavailable):
-                    runs = regraded(job, _load(job, case, suite, outcome), may_spend=True)
-                with _record_refusal_on(outcome, suite, DriftwatchError):
-                    if _replays_same_recording(job, runs):
-                        _add_evidence(job, runs, outcome)
-                        continue
-                    _take_look(job, runs, now)
-                measured.append(runs)
-                _take_more_trials(job, runs, card)
+            # A refusal (a suite that cannot run) raises a finding. An invalid file of the user's is no refusal.
+            with catch_into(outcome.problems), _record_refusal_on(outcome, suite, Unavailable):
+                runs = regraded(job, _load(job, case, suite, outcome), may_spend=True)
+                if not only_due or _reason_to_look(job, runs, cards.get(case.id), now):
+                    due.add(runs.plan.digest)  # Any other clause with this suite gets the look for nothing.
+                loaded.append(runs)
+    for runs in loaded:
+        outcome = outcomes[runs.case.id]
+        with catch_into(outcome.problems):
+            with _record_refusal_on(outcome, runs.suite, DriftwatchError):
+                is_same_recording = _replays_same_recording(job, runs)
+                if only_due and (is_same_recording or runs.plan.digest not in due):
+                    _recall(job, runs, outcome)
+                    continue
+                if is_same_recording:
+                    _add_evidence(job, runs, outcome)
+                    continue
+                _take_look(job, runs, now)
+            measured.append(runs)
+            _take_more_trials(job, runs, cards.get(runs.case.id))
     # Clauses share a run, and a later clause may have added trials to the run of an earlier one.
     longest = {runs.looks[-1][1].id: runs.looks[-1][1] for runs in measured}
     for runs in measured:
@@ -69,8 +82,13 @@ def recall_suites(job: Job, case: Case) -> SuitesOutcome:
                 # The regrade can wait for a full check, as long as all the stored grades come from one scorer.
                 if runs.locked.earlier_runs or any(run.digest == runs.plan.digest for _, run in runs.looks):
                     raise
-            outcome.by_protocol[suite.protocol] = runs.evidence(job)
+            _recall(job, runs, outcome)
     return outcome
+
+
+def _recall(job: Job, runs: SuiteRuns, outcome: SuitesOutcome) -> None:
+    outcome.by_protocol[runs.suite.protocol] = runs.evidence(job)
+    outcome.recalled.add(runs.suite.protocol)
 
 
 def suites_at_pin(job: Job, case: Case) -> SuitesOutcome:
@@ -137,16 +155,29 @@ def _take_more_trials(job: Job, runs: SuiteRuns, card: HeadlineResult | None) ->
 
 
 def _trials_needed(runs: SuiteRuns, card: HeadlineResult | None) -> int:
-    case, history = runs.case, runs.history()
-    # The card's edit may have been seen by a check that only read the cards, or in a week when the endpoint was down.
-    measured = [look.at for look in history.looks if look is not history.latest]
-    edited = card and card.edited_at and (card.edited or card.edited_at > max(measured, default=card.edited_at))
-    move = move_to_test(Evidence(case.clause, case.release, headline=card))
-    return more_trials(
-        history,
-        terms_of(runs.suite),
-        max_trials=case.clause.trials.max,
-        move=move if isinstance(runs.suite, Pinned) else None,
-        since=card.since if card else None,
-        card_changed=bool(card and edited and not card.flapping),
+    history = runs.history()
+    terms = replace(terms_of(runs.suite), max_trials=runs.case.clause.trials.max)
+    earlier = [look for look in history.looks if look is not history.latest]
+    return more_trials(history, terms, card_changed=_card_changed_since(card, earlier))
+
+
+def _card_changed_since(card: HeadlineResult | None, looks: Sequence[Look]) -> bool:
+    """The edit may have been seen by a check that only read the cards, or on a day when the endpoint was down."""
+    if card is None or card.edited_at is None or card.flapping:
+        return False
+    return card.edited or card.edited_at > max((look.at for look in looks), default=card.edited_at)
+
+
+def _reason_to_look(job: Job, runs: SuiteRuns, card: HeadlineResult | None, now: datetime) -> Reason | None:
+    """Return why the daily job must look at the suite today. A recording is read whenever it is new, at no cost."""
+    case, suite = runs.case, runs.evidence(job)
+    if recording_of(job, runs.plan, case.endpoint):
+        return "weekly"
+    assessed, _ = judge(Evidence(case.clause, case.release, headline=card, suites={runs.suite.protocol: suite}), now)
+    return reason_to_look(
+        suite.history,
+        now,
+        confirming=assessed.suites[runs.suite.protocol].result.confirming,
+        card_changed=_card_changed_since(card, suite.history.looks),
+        new_release=runs.case.release.since not in (runs.pin.release, *(row.release for row, _ in runs.looks)),
     )

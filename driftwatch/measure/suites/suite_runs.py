@@ -68,7 +68,8 @@ class SuiteRuns:
         pairs = zip(self.looks, repeated, strict=True)
         safe_date = self.case.past.safe_date
         later = (baselines.run_look(run, safe_date(row.at), again) for (row, run), again in pairs)
-        return History(replace(baselines.baseline_look(self.pin), at=safe_date(self.pin.at)), tuple(later))
+        baseline = replace(baselines.baseline_look(self.pin), at=safe_date(self.pin.at))
+        return History.of(baseline, tuple(later), self.successor_from)
 
     def evidence(self, job: Job) -> SuiteEvidence:
         history, tally = self.history(), partial(measurement_of, fixed_budget=self.suite.fixed_budget)
@@ -103,6 +104,7 @@ class SuiteRuns:
             pinned_as=next((name for name, pin in self.case.pin.suites.items() if pin is self.locked), None),
             limit=OutputLimit.of(self.plan.protocol.decode),
             recorded=bool(newest and newest.recording),
+            max_trials=self.case.clause.trials.max,
             regraded=bool(self.pin.earlier_runs),
             successor_from=self.successor_from,
         )

@@ -2,26 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from driftwatch.packs.verify.mismatches import FieldChecker, FieldPath, MismatchKind, same
-from driftwatch.stats.scores import points
-from driftwatch.verdict.evidence import SuiteEvidence, terms_of
+from driftwatch.stats.scores import confirmed_score, points
+from driftwatch.stats.series import Series
+from driftwatch.verdict.evidence import SuiteEvidence
 from driftwatch.verdict.result import CheckMeasurement, SuiteResult
+from driftwatch.verdict.suite.look_history import History, Look
 
 _KINDS: dict[MismatchKind, Sequence[str]] = {
-    "fact": ("protocol", "baseline", "items", "added", "is_baseline"),
-    "copy": ("at_least", "at_most", "margin", "fixed_budget"),
+    "fact": ("protocol", "items", "added", "is_baseline"),
+    "copy": ("at_least", "at_most", "margin", "fixed_budget", "allowance"),
     "judgement": (
         *("digest", "status", "movement", "binding", "drop_is_term", "changed_at", "successor", "served_models"),
         *("interval", "change_interval", "population_interval", "regressed", "flipped"),
+        *("confirmed", "suspected", "detectable", "days", "baseline_days", "odd_days"),
     ),
 }
 _FROM_THE_PROTOCOL = ("subset", "limit", "provider_defaults", "slices")
-_POOLED = ("trials", "score", "change", "counts", "best_score", "best_change")
-"""The figures that are plain arithmetic, once a rule has chosen the check at which the current level starts."""
+_POOLED = ("baseline", "trials", "score", "change", "counts", "best_score", "best_change")
+"""The figures that are plain arithmetic, once rules have chosen the looks of the baseline and the current level."""
 _INTERVALS = {"interval": "score", "population_interval": "score", "change_interval": "change"}
 _OF_A_RUN = ("run", "at", "trials", "score", "counts", "cut", "repeated", "best_score")
 
@@ -63,27 +67,36 @@ def _contains(interval: Sequence[float] | None, figure: float) -> bool:
 
 
 def _impossible(stated: SuiteResult, evidence: SuiteEvidence) -> list[str]:
-    """Return the pooled figures that the scores do not give, at whichever check the level starts."""
-    history, alpha = evidence.history, terms_of(evidence.suite).alpha
+    """Return the pooled figures that the scores do not give, wherever the baseline ends and the level starts."""
+    looks = [look for look in evidence.history.later if look.at not in stated.odd_days]
+    history, possible = History(evidence.history.baseline, tuple(looks)), defaultdict[str, list[Any]](list)
     if not len(history.baseline.trials):
         return list(_POOLED)
-    worst, possible = history.extremes(alpha)[0], defaultdict[str, list[Any]](list)
-    starts = range(worst.series.looks)
-    for start in [start for start in starts if worst.series.trials(start) == stated.trials] or starts:
-        possible["trials"].append(worst.series.trials(start))
-        possible["score"].append(points(worst.level(start).value))
-        possible["change"] += [points(worst.change(start, newcomers=new).value) for new in (False, True)]
-        possible["counts"] += [evidence.measurements[-1].counts, _counts_since(evidence, start)]
-    for best in (reading.extremes(alpha)[-1] for reading in (history, *history.uncut) if len(reading.baseline.trials)):
-        for start in range(best.series.looks):
-            possible["best_score"] += [None, points(best.level(start).value)]
-            possible["best_change"] += [None, *(points(best.change(start, newcomers=n).value) for n in (False, True))]
+    worst, best = history.series[0], [one.series[-1] for one in (history, *history.uncut) if len(one.baseline.trials)]
+    sizes = [size for size in range(1, worst.looks + 1) if worst.days_between(0, size) == stated.baseline_days]
+    possible["baseline"] = [confirmed_score(history.baseline.trials)] if worst.looks == 1 else []
+    possible["baseline"] += [history.baseline_score(range(size)) for size in sizes]
+    starts = range(worst.looks)
+    for start in [start for start in starts if worst.trials(start) == stated.trials] or starts:
+        possible["trials"].append(worst.trials(start))
+        possible["score"].append(points(worst.score(start)))
+        possible["change"] += _changes(worst, sizes, start)
+        possible["counts"] += [evidence.measurements[-1].counts, _counts_of(evidence, history.looks[start:])]
+    for series in best:
+        for start in range(series.looks):
+            possible["best_score"] += [None, points(series.score(start))]
+            possible["best_change"] += [None, *_changes(series, sizes, start)]
     return [name for name in _POOLED if not any(same(getattr(stated, name), value) for value in possible[name])]
 
 
-def _counts_since(evidence: SuiteEvidence, start: int) -> dict[str, int]:
-    counts, since = Counter[str](), evidence.history.looks[start].at
+def _changes(series: Series, baselines: Sequence[int], start: int) -> list[float]:
+    contrasts = (series.contrast(size, start, newcomers=new) for size in baselines for new in (False, True))
+    return [points(moves.mean()) if len(moves) else 0.0 for moves in starmap(series.per_item, contrasts)]
+
+
+def _counts_of(evidence: SuiteEvidence, looks: Sequence[Look]) -> dict[str, int]:
+    counts, times = Counter[str](), {look.at for look in looks}
     for tally in evidence.measurements:
-        if tally.answered and tally.at and tally.at >= since:
+        if tally.answered and tally.at in times:
             counts.update(tally.counts)
     return dict(counts)

@@ -33,6 +33,8 @@ _OF_A_FINDING: dict[str, MismatchKind] = {
     "clause": "fact",
     "kind": "fact",
     "severity": "judgement",
+    "confirmed": "judgement",
+    "confirmable_on": "wording",
     "level": "judgement",
     "since": "wording",
     "slack": "wording",
@@ -47,14 +49,16 @@ def places_of(result: ClauseResult) -> list[tuple[FieldPath, SuiteResult]]:
     return [(("pinned",), result.pinned), *private] if result.pinned else private
 
 
-def _evidence_of(terms: Suite, packed: PackedSuite, plan: Plan | None) -> SuiteEvidence:
+def _evidence_of(
+    terms: Suite, packed: PackedSuite, plan: Plan | None, stated: SuiteResult, max_trials: int
+) -> SuiteEvidence:
     """Rebuild a suite's evidence, without gates: those rest on slices, times and prices that a pack lacks."""
     looks = [look.as_look(packed.items_of(look)) for look in packed.looks]
     pairs = zip(packed.looks, looks, strict=True)
     evidence = SuiteEvidence(
         suite=terms.model_copy(update={"gates": Gates()}),
         digest=packed.digest,
-        history=History(looks[0], tuple(looks[1:])),
+        history=History.of(looks[0], tuple(looks[1:]), packed.successor_from),
         measurements=tuple(
             measurement_of(each.run, look, each.counts, fixed_budget=terms.fixed_budget) for each, look in pairs
         ),
@@ -62,6 +66,8 @@ def _evidence_of(terms: Suite, packed: PackedSuite, plan: Plan | None) -> SuiteE
         facets=packed.facets,
         subset=packed.subset,
         successor_from=packed.successor_from,
+        recorded=stated.recorded,
+        max_trials=max_trials,
     )
     if plan is None:
         return evidence
@@ -81,7 +87,8 @@ def compare_verdict(checker: FieldChecker, pack: Pack, plan: Plan | None) -> Non
     evidence.judges = {suite.protocol: suite.judge for suite in stated.suites if suite.judge}
     for suite in stated.suites:
         own_plan = plan if suite is stated.pinned else None
-        evidence.suites[suite.protocol] = _evidence_of(terms[suite.protocol], pack.suites[suite.protocol], own_plan)
+        name = suite.protocol
+        evidence.suites[name] = _evidence_of(terms[name], pack.suites[name], own_plan, suite, clause.trials.max)
     result, judgements = judge_in_words(evidence, stated.checked_at)
     findings = tuple(each for each in judgements if isinstance(each, Finding))
     found = result_for(result.model_copy(update={"findings": findings}), "vendor")
@@ -97,6 +104,11 @@ def compare_verdict(checker: FieldChecker, pack: Pack, plan: Plan | None) -> Non
     found = found.model_copy(update={"status": clause_status(clause, statuses)})
     for name, kind in _OF_THE_CLAUSE.items():
         checker.compare((name,), f"the clause's {name}", getattr(stated, name), getattr(found, name), kind)
+    if stated.served or checker.was_confirmed_by("rules"):
+        shares = (one.served and one.served.model_dump(mode="json") for one in (stated, found))
+        checker.compare(
+            ("served",), "the share of the card's move that is served", next(shares), next(shares), "judgement"
+        )
     if found.status != result.status:
         checker.take_as_stated(("status",))
     if stated.headline and found.headline and result.pinned:
@@ -149,4 +161,6 @@ def _compare_finding(checker: FieldChecker, number: int, found: Finding, result:
         # The level may be a private slice's, since in a pack a suite's finding and its slices' share one id.
         field_kinds["level"] = "wording" if stated.is_a(kinds.PRIVATE_REGRESSION) else "fact"
     for name, kind in field_kinds.items():
+        if name not in stated.model_fields_set and not checker.was_confirmed_by("rules"):
+            continue  # The release that made the pack lacked this field.
         checker.compare((*place, name), f"the finding {stated.id}: {name}", old[name], new[name], kind)

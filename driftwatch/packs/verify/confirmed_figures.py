@@ -54,7 +54,7 @@ def confirmed_figures(result: ClauseResult, checker: FieldChecker, *, grades_hol
             values = agreed(place, suite, _OF_A_SUITE)
             parts.append(Figures(part="pinned" if is_pinned else "private", name=suite.protocol, values=values))
     for number, finding in enumerate(result.findings if grades_hold else ()):
-        values = agreed(("findings", number), finding, ("severity",))
+        values = agreed(("findings", number), finding, ("severity", "confirmed"))
         parts.append(Figures(part="finding", name=finding.id, values=values))
     return (part for part in parts if part.values)
 

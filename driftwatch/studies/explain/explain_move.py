@@ -197,4 +197,4 @@ def _with_look(suite_runs: SuiteRuns, run: Run, now: datetime) -> History:
     played = {each.recording for each in (run, suite_runs.baseline) if each} - {None}
     pairs = zip(history.later, suite_runs.looks, strict=True)
     later = [look for look, (_, past) in pairs if past.recording not in played]
-    return History(history.baseline, (*later, run_look(run, now)))
+    return History(history.baseline, (*later, run_look(run, now)), history.sealed_at)

@@ -11,10 +11,13 @@ from driftwatch.verdict.findings import Detection, Ruling
 from driftwatch.verdict.result import HeadlineResult
 from driftwatch.verdict.rules import AssessedClause
 from driftwatch.verdict.rules.card_findings import values_seen
+from driftwatch.verdict.rules.score_findings import days_of
 from driftwatch.verdict.suite.assessment import Assessment
 from driftwatch.verdict.suite.divergence import Divergence
 from driftwatch.verdict.suite.look_history import History
 from driftwatch.verdict.suite.suite_status import SuiteVerdict, judge_suite
+
+_CORRECTED: kinds.Severity = "warning"
 
 
 class UnfollowedMove(NamedTuple):
@@ -44,7 +47,9 @@ def divergence_findings(clause: AssessedClause) -> Iterator[Ruling]:
     move = move_to_test(clause.evidence)
     if move and test and test.found:
         facts = UnfollowedMove(card, move, test, pinned.evidence, clause.evidence.release.endpoint)
-        yield Detection(kinds.HEADLINE_DIVERGENCE, topic, facts, seen=values_seen(card))
+        # A card that is corrected downward claims no gain, so there is nothing to confirm or to allege.
+        days, severity = (days_of(pinned.evidence, test.confirmation), None) if move > 0 else (None, _CORRECTED)
+        yield Detection(kinds.HEADLINE_DIVERGENCE, topic, facts, values_seen(card), severity=severity, days=days)
     elif card.value is None or card.flapping or card.unread_sources or (move and (test is None or test.found is None)):
         yield from topic.undecided(kinds.HEADLINE_DIVERGENCE)
     if gap := _gap_at_pin(terms, card, pinned):

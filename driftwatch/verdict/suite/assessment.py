@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from driftwatch.base.record import shared_fields
 from driftwatch.spec.clause import Private
-from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test, terms_of
+from driftwatch.verdict.evidence import Evidence, SuiteEvidence, move_to_test
 from driftwatch.verdict.result import GateResult, HeadlineResult, JudgeCheck, SliceResult, SuccessorLevel, SuiteResult
 from driftwatch.verdict.suite.divergence import Divergence, judge_divergence
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence, GateVerdict, judge_gates
@@ -28,7 +28,8 @@ class Assessment:
     def is_incomplete(self) -> bool:
         """Whether missing or cut replies leave the verdict open, or a cache keeps further trials from settling it."""
         result = self.result
-        is_open = "undecided" in (self.verdict.status, self.verdict.movement) and not result.is_baseline
+        is_open = self.verdict.confirming or "undecided" in (self.verdict.status, self.verdict.movement)
+        is_open &= not result.is_baseline
         return not self.verdict.complete or bool(result.latest.repeated and is_open)
 
     @property
@@ -40,13 +41,14 @@ class Assessment:
 
 def assess_suite(evidence: SuiteEvidence, judge: JudgeCheck | None, *, binding: bool) -> Assessment:
     suite, history, latest = evidence.suite, evidence.history, evidence.measurements[-1]
-    terms, run = terms_of(suite), evidence.gate_evidence or GateEvidence(len(history.latest.items), latest.counts)
+    terms, run = evidence.terms, evidence.gate_evidence or GateEvidence(len(history.latest.items), latest.counts)
     verdict, slices = judge_suite(history, terms), judge_slices(history, evidence.slices, terms)
     gates = judge_gates(suite.gates, run, history, evidence.slices, evidence.facts, fixed_budget=suite.fixed_budget)
     result, successor = _result(evidence, verdict, judge, binding), None
     if not latest.answered or result.judge_in_doubt:
         # Without grades to trust, the last level is repeated, but nothing says that it still holds.
-        result = result.model_copy(update={"status": "undecided", "movement": "undecided"})
+        unknown = {"status": "undecided", "movement": "undecided", "confirmed": None, "detectable": None}
+        result = result.model_copy(update=unknown | {"suspected": ()})
         slices = [(one.model_copy(update={"movement": "undecided"}), replace(v, complete=False)) for one, v in slices]
         gates = [replace(gate, trusted=not _needs_grades(gate, evidence)) for gate in gates]
     elif own := evidence.successor_history():
@@ -59,8 +61,14 @@ def assess_suite(evidence: SuiteEvidence, judge: JudgeCheck | None, *, binding: 
             movement=successor.movement,
         )
         result = result.model_copy(update={"successor": level})
+        if result.own_fall and not verdict.breached:
+            result = result.model_copy(update={"confirmed": successor.confirmed})
     status = status_with_gates(result.status, gates, binding=binding)
-    result = result.model_copy(update={"status": status, "slices": tuple(one for one, _ in slices)})
+    # A suite has many slices, so a mere hint in one of them buys no day.
+    fallen = [one.moved for _, one in slices if one.moved and one.movement == "down"]
+    confirming = any(one.confirming for one in (verdict, successor) if one) or any(test.wants_a_day for test in fallen)
+    changes = {"status": status, "confirming": confirming, "slices": tuple(one for one, _ in slices)}
+    result = result.model_copy(update=changes)
     return Assessment(evidence, result, verdict, slices, gates, successor)
 
 
@@ -76,7 +84,7 @@ def divergence_test(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvide
     move = move_to_test(evidence)
     if move is None or card.since is None or card.since <= pinned.history.baseline.at:
         return None
-    return judge_divergence(pinned.history, terms_of(pinned.suite), move, card.since)
+    return judge_divergence(pinned.history, pinned.terms, move, card.since, subset=bool(pinned.subset))
 
 
 def _needs_grades(gate: GateVerdict, evidence: SuiteEvidence) -> bool:
@@ -90,13 +98,15 @@ def _result(evidence: SuiteEvidence, verdict: SuiteVerdict, judge: JudgeCheck | 
     latest = evidence.measurements[-1]
     counts: Counter[str] = Counter()
     for look, measured in zip((evidence.history.baseline, *evidence.history.later), evidence.measurements, strict=True):
-        if measured is latest or (latest.answered and measured.answered and look.at >= verdict.since):
+        is_pooled = look.at >= verdict.since and look.at not in verdict.odd_days
+        if measured is latest or (latest.answered and measured.answered and is_pooled):
             counts.update(measured.counts)
     return SuiteResult(
         **shared_fields(verdict, SuiteResult, without=["flipped"]),
         **shared_fields(evidence, SuiteResult, without=["earlier_baseline", "regraded", "slices"]),
         protocol=evidence.suite.protocol,
         binding=binding,
+        allowance=evidence.suite.allowance,
         best_score=verdict.best[0] if verdict.best else None,
         best_change=verdict.best[1] if verdict.best else None,
         earlier_baseline=evidence.earlier_baseline if len(evidence.history.later) < 2 else None,

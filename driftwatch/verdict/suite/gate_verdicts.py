@@ -81,7 +81,8 @@ def judge_gates(
     """Judge the floors of slices on the whole history, as a suite's status is, and other gates on the latest run."""
     verdicts = [*_prohibited(gates, run)]
     for name, floor in gates.slices.items():
-        terms = SuiteTerms(margin=100, at_least=floor, alpha=_ALPHA / len(gates.slices), fixed_budget=fixed_budget)
+        alpha = _ALPHA / len(gates.slices)
+        terms = SuiteTerms(margin=100, at_least=floor, alpha=alpha, fixed_budget=fixed_budget, allowance=0)
         verdicts.append(_floor(name, terms, run, history, slices))
     verdicts += [_latency(percentile, limit, run) for percentile, limit in gates.max_latency.items()]
     if gates.max_cost_per_accepted is not None:
@@ -118,7 +119,7 @@ def _floor(name: str, terms: SuiteTerms, run: GateEvidence, history: History, sl
     if part is None or not len(part.baseline.trials) or not len(part.latest.trials):
         return GateVerdict(gate, run)
     verdict = judge_suite(part, terms)
-    state = _state(passes=verdict.status == "met", fails=verdict.status == "breached")
+    state = _state(passes=verdict.status == "met", fails=bool(verdict.missed))  # A gate needs no second day.
     failing = zip(part.latest.items, (part.latest.trials < 1).sum(axis=0), strict=True)
     items = tuple(item for item, failed in failing if failed) if state == "failed" else ()
     return GateVerdict(gate, run, state, terms.at_least or 0, len(part.latest.items), items, of_slice=verdict)

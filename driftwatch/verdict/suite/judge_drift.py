@@ -64,4 +64,4 @@ def judge_drift(regrading: Regrading, suite: SuiteVerdict, terms: SuiteTerms) ->
 
 
 def _is_blamed(suite: SuiteVerdict) -> bool:
-    return suite.movement == "down" or "max_drop" in suite.breached or (suite.status == "breached" and suite.change < 0)
+    return suite.movement == "down" or "max_drop" in suite.missed or (bool(suite.missed) and suite.change < 0)

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from driftwatch.spec.clause import ALLOWANCE
 from driftwatch.stats.drift import extremes
 from driftwatch.stats.levels import Levels
-from driftwatch.stats.scores import Floats
+from driftwatch.stats.scores import Floats, item_means, points
 from driftwatch.stats.series import Flags, Series
+
+ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,11 @@ class Look:
         return int(np.isnan(self.trials).sum())
 
     @cached_property
+    def day(self) -> int:
+        """The number of its day, in UTC."""
+        return self.at.astimezone(UTC).toordinal()
+
+    @cached_property
     def cut_results(self) -> int:
         return 0 if self.cut is None else int(np.count_nonzero(self.cut[~np.isnan(self.fresh)]))
 
@@ -56,6 +64,14 @@ class Look:
             return self
         scores = self.scores + self.cut if counted_as == "passed" else np.where(self.cut > 0, np.nan, self.scores)
         return replace(self, scores=np.minimum(scores, 1.0), cut=None)
+
+    def aligned(self, items: tuple[str, ...]) -> Floats:
+        """Return `trials` with these items as the columns, and NaN for one that the look lacks."""
+        if items is self.items or items == self.items:
+            return self.trials
+        column = {item: index for index, item in enumerate(self.items)}
+        padded = np.column_stack([self.trials, np.full(len(self.trials), np.nan)])
+        return padded[:, [column.get(item, -1) for item in items]]
 
     def only(self, columns: Sequence[int]) -> "Look":
         cut = None if self.cut is None else self.cut[:, columns]
@@ -70,9 +86,12 @@ class SuiteTerms:
     margin: float
     at_least: float | None = None
     max_drop: float | None = None
-    alpha: float = 0.05
+    alpha: float = ALPHA
     fixed_budget: bool = False
     """Whether cut replies count against the vendor."""
+    allowance: float = ALLOWANCE
+    max_trials: int = 10
+    """The most trials that one look may have."""
 
     def seem_breached(self, score: float, change: float) -> bool:
         """Return whether the estimates alone miss a term, however wide their intervals are."""
@@ -82,10 +101,17 @@ class SuiteTerms:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """A suite's baseline and its later looks, in time order. In a growing suite later looks have more items."""
+    """A suite's look at the pin and its later looks, in time order. In a growing suite later looks have more items."""
 
     baseline: Look
     later: tuple[Look, ...] = ()
+    sealed_at: datetime | None = None
+    """The time from which looks cannot join the baseline, because they are of a successor."""
+
+    @classmethod
+    def of(cls, baseline: Look, later: tuple[Look, ...], successor_from: int | None) -> "History":
+        """`successor_from` is the index of the first of `later` that a successor answered."""
+        return cls(baseline, later, None if successor_from is None else later[successor_from].at)
 
     @property
     def latest(self) -> Look:
@@ -109,26 +135,42 @@ class History:
         """
         if not any(look.cut_results for look in self.looks):
             return ()
-        passed = History(self.baseline.with_cut("passed"), tuple(look.with_cut("passed") for look in self.later))
+        looks = [look.with_cut("passed") for look in (self.baseline, *self.later)]
+        passed = History(looks[0], tuple(looks[1:]), self.sealed_at)
         return (passed, self.without_baseline_cuts) if self.without_baseline_cuts else (passed,)
 
     @cached_property
     def without_baseline_cuts(self) -> "History | None":
         """The baseline's cut replies left out, and later ones passed. None if there are none, or nothing to compare."""
-        if not (self.later and self.baseline.cut_results):
+        if len(self.looks) < 2 or not any(look.cut_results for look in self.looks[:-1]):
             return None
-        return History(self.baseline.with_cut("missing"), tuple(look.with_cut("passed") for look in self.later))
+        levels = self.extremes(ALPHA)[-1]
+        joined = self.looks[: levels.series.numbers[levels.baseline - 1] + 1]
+        if not any(look.cut_results for look in joined):
+            return None
+        looks = [look.with_cut("missing" if look in joined else "passed") for look in (self.baseline, *self.later)]
+        return History(looks[0], tuple(looks[1:]), self.looks[len(joined)].at)
+
+    def baseline_score(self, numbers: Sequence[int]) -> float:
+        """Return the score of the pin's items in these of `looks`, in points."""
+        means = item_means(np.vstack([self.looks[number].aligned(self.baseline.items) for number in numbers]))
+        return points(means[~np.isnan(means)].mean())
+
+    @cached_property
+    def series(self) -> list[Series]:
+        """The scores with the last look's missing items all failed, then all passed; one series if none is missing."""
+        return extremes(self._trials, self._sizes, self._days)
 
     def extremes(self, alpha: float) -> list[Levels]:
-        """Return the levels with the last look's missing items all failed, then all passed; one if none is missing."""
+        """Return the levels of each of `series`."""
         if alpha not in self._extremes:
-            self._extremes[alpha] = extremes(self._trials, self._sizes, alpha)
+            self._extremes[alpha] = [Levels(series, alpha, self._sealed) for series in self.series]
         return self._extremes[alpha]
 
     def observed(self, alpha: float) -> Levels:
         """Return the levels with missing items left out."""
         if self.looks[-1].missing:
-            return Levels(Series.of(self._trials, self._sizes), alpha)
+            return Levels(Series.of(self._trials, self._sizes, self._days), alpha, self._sealed)
         return self.extremes(alpha)[0]
 
     @cached_property
@@ -140,13 +182,15 @@ class History:
     def _sizes(self) -> list[int]:
         return [len(look.trials) for look in self.looks]
 
+    @property
+    def _days(self) -> list[int]:
+        return [look.day for look in self.looks]
+
+    @property
+    def _sealed(self) -> int | None:
+        return max(1, sum(look.at < self.sealed_at for look in self.looks)) if self.sealed_at else None
+
     @cached_property
     def _trials(self) -> Floats:
-        return np.vstack([self._aligned(look) for look in self.looks])
-
-    def _aligned(self, look: Look) -> Floats:
-        if look.items is self.items or look.items == self.items:
-            return look.trials
-        column = {item: index for index, item in enumerate(look.items)}
-        padded = np.column_stack([look.trials, np.full(len(look.trials), np.nan)])
-        return padded[:, [column.get(item, -1) for item in self.items]]
+        items = self.items
+        return np.vstack([look.aligned(items) for look in self.looks])

@@ -26,7 +26,7 @@ def history_of(history: History, items: Sequence[str]) -> History | None:
             kept[look.items] = [column for column, item in enumerate(look.items) if item in wanted]
         if columns := kept[look.items]:
             looks.append(look.only(columns))
-    return History(looks[0], tuple(looks[1:])) if looks else None
+    return History(looks[0], tuple(looks[1:]), history.sealed_at) if looks else None
 
 
 def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> list[tuple[SliceResult, SuiteVerdict]]:
@@ -35,7 +35,7 @@ def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> list[tu
     pending = {name: part for name in largest if (part := history_of(history, slices[name]))}
     verdicts: dict[str, SuiteVerdict] = {}
     while pending:
-        shared = SuiteTerms(margin=terms.margin, alpha=terms.alpha / len(pending), fixed_budget=terms.fixed_budget)
+        shared = replace(terms, at_least=None, max_drop=None, alpha=terms.alpha / len(pending))
         verdicts |= {name: _beyond_a_few_items(judge_suite(part, shared), part) for name, part in pending.items()}
         left = {name: part for name, part in pending.items() if verdicts[name].movement != "down"}
         pending = left if len(left) < len(pending) else {}
@@ -45,7 +45,7 @@ def judge_slices(history: History, slices: Slices, terms: SuiteTerms) -> list[tu
 def _beyond_a_few_items(verdict: SuiteVerdict, part: History) -> SuiteVerdict:
     items = len(part.latest.items)
     few = round(abs(verdict.change) / 100 * items, 6) < min(_FEWEST_ITEMS_LOST, items) - 0.5
-    return replace(verdict, movement="undecided") if few and verdict.movement in ("down", "up") else verdict
+    return replace(verdict, movement="undecided", moved=None) if few and verdict.movement in ("down", "up") else verdict
 
 
 def _result(name: str, items: int, verdict: SuiteVerdict) -> SliceResult:

@@ -1,18 +1,21 @@
 """Judges a suite's status and movement: what holds whichever way its missing items and cut replies went."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail
-from driftwatch.stats.drift import Movement, MovementKind, movement_of, whichever_way
+from driftwatch.stats.confirmation import Confirmation, weakest
+from driftwatch.stats.drift import Movement, MovementKind, confirm_movement, whichever_way
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval, wilson
-from driftwatch.stats.scores import effective_items, hull, in_points, item_means, points, population_interval
+from driftwatch.stats.scores import effective_items, hull, in_points, points
+from driftwatch.verdict.result import Term
 from driftwatch.verdict.suite.look_history import History, SuiteTerms
+from driftwatch.verdict.suite.sensitivity import detectable_fall, hints_at_a_change
+from driftwatch.verdict.suite.standing import Standing
 
 SuiteStatus = Literal["met", "breached", "undecided"]
 
@@ -43,7 +46,18 @@ class SuiteVerdict:
     """The time of the first look that `score` rests on."""
     best: tuple[float, float] | None = None
     """The score and the change if missing items and cut replies passed. None where they make no difference."""
-    breached: tuple[Literal["at_least", "max_drop"], ...] = ()
+    missed: Mapping[Term, Confirmation] = field(default_factory=dict)
+    """The terms that the scores miss by more than their noise and the allowance."""
+    moved: Confirmation | None = None
+    """The test of a `down` or an `up`."""
+    hinted: bool = False
+    """Whether the scores lean toward a fall, a recovery or a missed term, too weakly for a finding."""
+    confirming: bool = False
+    """Whether another day would help to settle a hint, a fall or a missed term."""
+    detectable: float | None = None
+    days: int = 0
+    baseline_days: int = 1
+    odd_days: tuple[datetime, ...] = ()
     changed_at: datetime | None = None
     flipped: FlippedItems | None = None
     regressed: tuple[str, ...] = ()
@@ -53,10 +67,27 @@ class SuiteVerdict:
     """Whether cut replies leave the verdict open, whatever else does."""
     day_effect: float | None = None
     """The SD from day to day that the intervals allow for. None where one trial leaves the noise unknown."""
-    possible_change: datetime | None = None
-    """The time of the look at which a change may have begun that is not established."""
     interval_spans_zero: bool = False
     """Whether a change is established although its interval, which uses only the baseline, includes zero."""
+
+    @property
+    def breached(self) -> tuple[Term, ...]:
+        return tuple(term for term, test in self.missed.items() if test.confirmed)
+
+    @property
+    def suspected(self) -> tuple[Term, ...]:
+        return tuple(term for term, test in self.missed.items() if not test.confirmed)
+
+    @property
+    def of_terms(self) -> Confirmation | None:
+        """The test of the missed term that is nearest to being confirmed."""
+        return min(self.missed.values(), key=lambda test: test.days_to_go, default=None)
+
+    @property
+    def confirmed(self) -> bool | None:
+        """Whether other days bear out the movement or a missed term. None where there is neither."""
+        tests = [test.confirmed for test in (self.moved, self.of_terms) if test]
+        return any(tests) if tests else None
 
 
 def judge_suite(history: History, terms: SuiteTerms) -> SuiteVerdict:
@@ -72,11 +103,11 @@ def judge_suite(history: History, terms: SuiteTerms) -> SuiteVerdict:
     if _is_breach_or_fall(verdict) or not (is_blind or _baseline_hides_a_fall(history, terms)):
         return verdict
     status: SuiteStatus = "met" if meets_floor else "undecided"
-    return replace(verdict, status=status, movement="undecided", complete=False, open_by_cut=True)
+    return replace(verdict, status=status, movement="undecided", moved=None, complete=False, open_by_cut=True)
 
 
 def _is_breach_or_fall(verdict: SuiteVerdict) -> bool:
-    return verdict.status == "breached" or verdict.movement == "down"
+    return bool(verdict.missed) or verdict.movement == "down"
 
 
 def _baseline_hides_a_fall(history: History, terms: SuiteTerms) -> bool:
@@ -87,21 +118,27 @@ def _baseline_hides_a_fall(history: History, terms: SuiteTerms) -> bool:
 
 def _allowing_for(uncut: Sequence[SuiteVerdict], scored: SuiteVerdict, terms: SuiteTerms) -> SuiteVerdict:
     """Return what the verdict as scored has in common with the verdicts in which cut replies pass."""
-    breached = tuple(term for term in scored.breached if all(term in one.breached for one in uncut))
-    fell = scored.movement == "down" and all(one.movement == "down" for one in uncut)
-    withheld = (bool(scored.breached) and not breached) or (scored.movement == "down" and not fell)
+    readings = (scored, *uncut)
+    shared = [term for term in scored.missed if all(term in one.missed for one in uncut)]
+    missed = {term: weakest(one.missed[term] for one in readings) for term in shared}
+    fell = all(one.movement == "down" for one in readings)
+    moved = weakest(one.moved for one in readings if one.moved) if fell else None
+    withheld = (bool(scored.missed) and not missed) or (scored.movement == "down" and not fell)
+    is_breached = any(test.confirmed for test in missed.values())
     # Where the score seems too low and the cuts are all that keeps the clause from being met, no later check will tell.
     too_low = terms.seem_breached(scored.score, scored.change)
     withheld |= too_low and scored.status == "undecided" and all(one.status == "met" for one in uncut)
-    best = [one.best or (one.score, one.change) for one in (scored, *uncut)]
+    best = [one.best or (one.score, one.change) for one in readings]
     score, change = max(score for score, _ in best), max(change for _, change in best)
     return replace(
         scored,
-        status="undecided" if scored.breached and not breached else scored.status,
-        breached=breached,
+        status="undecided" if scored.missed and not is_breached else scored.status,
+        missed=missed,
+        moved=moved if scored.movement == "down" else scored.moved,
+        confirming=not withheld and any(one.confirming for one in readings),
         movement="undecided" if scored.movement == "down" and not fell else scored.movement,
         interval=hull([scored.interval, uncut[0].interval]),
-        change_interval=hull(one.change_interval for one in (scored, *uncut)),
+        change_interval=hull(one.change_interval for one in readings),
         best=(score, change) if score > scored.score or change > scored.change else scored.best,
         flipped=scored.flipped if all(one.flipped for one in uncut) else None,
         regressed=tuple(filter(set(uncut[-1].regressed).__contains__, scored.regressed)) if fell else (),
@@ -114,90 +151,54 @@ def _as_scored(history: History, terms: SuiteTerms) -> SuiteVerdict:
     if not len(history.baseline.trials):
         return _unmeasured(history)
     ways = history.extremes(terms.alpha)
-    moves = [_movement(levels, terms) for levels in ways]
-    intervals = [_interval(history, levels, missing) for missing, levels in enumerate(ways)]
-    moved, interval = whichever_way(moves), hull(intervals)
-    statuses = {_status(*way, terms) for way in zip(intervals, moves, strict=True)}
-    status = _status(interval, moved, terms) if len(statuses) == 1 else "undecided"
-    settled = len(statuses) == 1 and moves[0].kind == moves[-1].kind
+    cases = [Standing(levels, terms, np.nan_to_num(history.looks[-1].trials, nan=n)) for n, levels in enumerate(ways)]
+    moves = [case.moved for case in cases]
+    moved, interval = whichever_way(moves), hull(case.interval for case in cases)
+    shared = [term for term in cases[0].missed if term in cases[-1].missed]
+    missed = {term: weakest(case.missed[term] for case in cases) for term in shared}
+    standings = {case.state for case in cases}
+    is_breached = any(test.confirmed for test in missed.values())
+    status: SuiteStatus = "breached" if is_breached else "met" if standings == {"met"} else "undecided"
+    settled = len(standings) == 1 and moves[0].kind == moves[-1].kind
 
-    worst, last = ways[0], history.looks[-1]
-    too_few_results = status == "undecided" and last.missing > last.trials.size / 2
-    score = points(worst.level(worst.start).value)
+    worst, best, last = ways[0], ways[-1], history.looks[-1]
+    too_few_results = status == "undecided" and not missed and last.missing > last.trials.size / 2
+    complete = settled and history.latest is last and not too_few_results
+    score, numbers = points(worst.level(worst.start).value), worst.series.numbers
     items = effective_items(worst_trials := np.nan_to_num(last.trials))
+    test = confirm_movement(ways, terms.allowance) if moved.kind in ("down", "up") else None
+    leans = len(history.looks) > 1 and hints_at_a_change(history.observed(terms.alpha))
+    unsettled = cases[-1].is_unsettled(test if moved.kind == "down" else None, missed)
+    is_quiet = moved.kind == "undecided" and complete and not (worst.direction or leans or unsettled or missed)
     return SuiteVerdict(
         status=status,
         score=score,
         interval=interval,
         population_interval=in_points(*wilson(score / 100 * items, items, alpha=terms.alpha)),
-        baseline=_baseline(history) if len(history.looks) > 1 else points(worst_trials.mean()),
+        baseline=history.baseline_score(numbers[: worst.baseline].tolist())
+        if numbers[-1]
+        else points(worst_trials.mean()),
         change=moved.change,
         change_interval=moved.interval,
         movement=moved.kind,
         trials=worst.series.trials(worst.start),
-        since=history.looks[worst.start].at,
-        best=(points(ways[-1].level(ways[-1].start).value), moves[-1].change) if len(ways) > 1 else None,
-        breached=_breached(interval, moved, terms),
+        since=history.looks[numbers[worst.start]].at,
+        best=(points(best.level(best.start).value), moves[-1].change) if len(ways) > 1 else None,
+        missed=missed,
+        moved=test,
+        hinted=leans or unsettled or cases[-1].nearly_misses_floor,
+        confirming=leans or unsettled,
+        detectable=detectable_fall(worst, terms.max_trials) if is_quiet else None,
+        days=worst.series.days_between(worst.start),
+        baseline_days=worst.series.days_between(0, worst.baseline),
+        odd_days=tuple(history.looks[number].at for number in worst.odd_looks),
         changed_at=None if moved.since is None else history.looks[moved.since + 1].at,
         flipped=_flipped(history, ways, moved, terms),
-        regressed=_moved_items(history, ways[-1], -1, _REGRESSED) if moved.kind == "down" else (),
-        complete=settled and history.latest is last and not too_few_results,
+        regressed=_moved_items(history, best, -1, _REGRESSED) if moved.kind == "down" else (),
+        complete=complete,
         day_effect=None if worst.noise is None else 100 * worst.day_variance**0.5,
-        possible_change=None if worst.changes.doubt is None or last.missing else history.looks[worst.changes.doubt].at,
         interval_spans_zero=moved.kind in ("down", "up") and moved.interval.low < 0 < moved.interval.high,
     )
-
-
-def _breach_tail(levels: Levels) -> float:
-    """Return the chance that one look may have of a false breach. A level that the scan picked out must clear more."""
-    return 4 * change_tail(levels.alpha) if levels.last_change else levels.alpha / TESTS_OF_A_MEAN
-
-
-def _interval(history: History, levels: Levels, missing: float) -> Interval:
-    """Return the score's interval. Its upper end can show a breach, so it holds for the whole year."""
-    score = levels.level(levels.start).value
-    if levels.noise is None:
-        # The population interval is already wider than any run-to-run noise could make it.
-        stand_in = population_interval(np.nan_to_num(history.looks[-1].trials, nan=missing), alpha=levels.alpha)
-        return hull([stand_in, in_points(score, score)])
-    # Until something changes, the baseline narrows the interval.
-    estimates = [levels.level(start) for start in levels.readings(levels.last_change)]
-    tail = _breach_tail(levels)
-    return hull(in_points(min(score, each.low(levels.alpha / 2)), max(score, each.high(tail))) for each in estimates)
-
-
-def _movement(levels: Levels, terms: SuiteTerms) -> Movement:
-    """Return the movement. Where it could breach `max_drop`, its interval's upper end holds for the whole year too."""
-    moved = movement_of(levels, terms.margin)
-    if terms.max_drop is None or moved.change >= -terms.max_drop or levels.noise is None:
-        return moved
-    high = max(moved.interval.high, points(min(1.0, levels.current_change.high(_breach_tail(levels)))))
-    return replace(moved, interval=Interval(moved.interval.low, high))
-
-
-def _breached(interval: Interval, moved: Movement, terms: SuiteTerms) -> tuple[Literal["at_least", "max_drop"], ...]:
-    breached: list[Literal["at_least", "max_drop"]] = []
-    if terms.at_least is not None and interval.high < terms.at_least:
-        breached.append("at_least")
-    if terms.max_drop is not None and moved.interval.high < -terms.max_drop:
-        breached.append("max_drop")
-    return tuple(breached)
-
-
-def _status(interval: Interval, moved: Movement, terms: SuiteTerms) -> SuiteStatus:
-    if _breached(interval, moved, terms):
-        return "breached"
-    if terms.at_least is None and terms.max_drop is None:
-        # There is no term to breach, but a score that has fallen is not called met.
-        return "undecided" if moved.kind == "down" else "met"
-    high_enough = terms.at_least is None or interval.low >= terms.at_least
-    held = terms.max_drop is None or moved.interval.low >= -terms.max_drop
-    return "met" if high_enough and held else "undecided"
-
-
-def _baseline(history: History) -> float:
-    means = item_means(history.baseline.trials)
-    return points(means[~np.isnan(means)].mean())
 
 
 def _moved_items(history: History, levels: Levels, sign: int, evidence: float) -> tuple[str, ...]:
