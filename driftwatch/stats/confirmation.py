@@ -83,7 +83,7 @@ class DailyScores:
         # The test is made as of each day, so that what was confirmed stays so, and without the worst day so far.
         days = np.arange(needed, len(gaps) + 1)
         means = (np.cumsum(gaps) - np.maximum.accumulate(gaps))[needed - 1 :] / (days - 1)
-        of_a_day, scale = self._noise(distance, first, gaps)
+        of_a_day, scale = self._noise(distance, side, first)
         variances = (of_a_day + scale * np.cumsum(of_trials)[needed - 1 :] / days) / (days - 1) + variance_of_line
         if reference:
             shares, of_its_trials = levels.reference_shares(reference, self.start)
@@ -124,18 +124,20 @@ class DailyScores:
         looks, totals, of_trials = (whole.by_day(np.where(counted, each, 0.0)) for each in (1.0, gaps, variances))
         return totals[looks > 0] / looks[looks > 0], of_trials[looks > 0] / looks[looks > 0] ** 2
 
-    def _noise(self, distance: float, first: int, gaps: Floats) -> tuple[float, float]:
+    def _noise(self, distance: float, side: int, first: int) -> tuple[float, float]:
         """Return the variance that a day's trials share, and the factor on the variance that is their own.
 
         Together they give one trial the variance of the model or, if that is more, of the steps from look to look.
-        Steps show the noise whatever changes were found, since a change is one step among many.
+        Every step counts, whatever changes were found, but for one by which the level went further beyond the line.
         """
         levels = self.levels
         cut, of_a_trial = levels.series.numbers[first], float(levels.variances_of_a_trial[first:].mean())
         before = self._with_odd_looks[:cut]
         if len(before) > 2:
             before = np.delete(before, np.abs(before - np.median(before)).argmax())  # One odd day is no rule.
-        steps = np.concatenate([np.diff(before), np.diff(gaps)])
+        since = side * np.diff(self._with_odd_looks[cut:])
+        went_further = np.isin(levels.whole.numbers[cut + 1 :], levels.series.numbers[list(levels.changes.starts)])
+        steps = np.concatenate([np.diff(before), np.where(went_further & (since > 0), 0, since)])
         observed = float(np.minimum(steps**2, max(_LARGEST_STEP, distance) ** 2).mean()) / 2
         total = max(observed, of_a_trial + max(min(USUAL_DAY_EFFECT**2, of_a_trial), levels.day_variance))
         if levels.steps.flip_with_the_day:
