@@ -29,6 +29,7 @@ _SHARE_OF_THE_DAY = 0.4
 _SHARE_OF_WEEKS = 0.25
 # A larger step between two looks shows no more noise than one of this size, or of the gap that is tested.
 _LARGEST_STEP = 0.05
+_PART_OF_THE_GAP = 0.25
 # An item has broken for good if it lost this much of its score in every look, against a baseline of this many trials.
 _BROKEN, _TRIALS_TO_BE_SURE, _FEWEST_BROKEN = 0.75, 3, 3
 
@@ -92,7 +93,9 @@ class DailyScores:
             variances += _SHARE_OF_WEEKS * min(USUAL_DAY_EFFECT**2, of_a_day)
         tail = levels.alpha / (1 if self._items_broke(side) else _TRIES_A_YEAR)
         reach = t_critical(tail, _DAYS_OF_THE_MODEL + series.days_between(0)) * np.sqrt(variances)
-        confirmed = bool((means > reach + TINY).any())
+        # A few terrible days and an ordinary one also have a low mean, so enough days must each show their part.
+        passed = np.flatnonzero(means > reach + TINY)
+        confirmed = any((gaps[: days[index]] > _PART_OF_THE_GAP * means[index]).sum() >= FEWEST_DAYS for index in passed)
         return Confirmation(confirmed, len(gaps), int(not confirmed))
 
     def once_cleared(self, distance: float, stretch: int) -> bool:

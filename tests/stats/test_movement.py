@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from driftwatch.base.errors import InputError
 from driftwatch.stats import drift, movement
 from driftwatch.stats.changes import scan
-from driftwatch.stats.noise import USUAL_DAY_EFFECT, day_variance, variance_within_looks
+from driftwatch.stats.noise import USUAL_DAY_EFFECT, Steps, day_variance, variance_within_looks
 from driftwatch.stats.series import Series
 from tests.support.simulated import ENDPOINTS, Endpoint
+from tests.support.simulated_years import Service, Weather
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -30,6 +31,12 @@ def test_plain_lists_on_a_deterministic_endpoint():
     assert movement([USUAL] * 5, [LOWER] * 4 + [USUAL]).kind == "steady"
     assert movement([USUAL] * 5, [LOWER] * 4, margin=5).kind == "steady"
     assert movement([USUAL] * 5, []).kind == "undecided"
+
+
+def test_a_movement_is_confirmed_on_its_fourth_day_if_it_is_beyond_the_allowance():
+    assert [movement([USUAL] * 5, [LOWER] * days).confirmed for days in range(1, 6)] == [False] * 3 + [True] * 2
+    assert movement([LOWER] * 5, [USUAL] * 4).confirmed
+    assert not movement([USUAL] * 5, [LOWER] * 20, allowance=5).confirmed
 
 
 def test_one_rare_failure_is_not_a_change():
@@ -53,6 +60,7 @@ def test_missing_items_are_neither_failures_nor_passes():
         ([[1, 0]], [["yes", "no"]], {}, "later"),
         ([[[1]]], [[1]], {}, "dimensions"),
         ([[1]], [[1]], {"margin": -1}, "margin"),
+        ([[1]], [[1]], {"allowance": -1}, "allowance"),
         ([[1]], [[1]], {"alpha": 0}, "alpha"),
     ],
 )
@@ -73,6 +81,7 @@ def test_a_verdict_mirrors_and_ignores_the_order_of_items(seed, before, after, i
     mirrored = movement(other[:before], other[before:])
     assert found.interval.low <= found.change <= found.interval.high
     assert mirrored.kind == {"down": "up", "up": "down"}.get(found.kind, found.kind)
+    assert mirrored.confirmed == found.confirmed
     assert mirrored.interval == pytest.approx((-found.interval.high, -found.interval.low), abs=1e-6)
 
 
@@ -96,17 +105,16 @@ def test_an_items_move_is_standardised_over_all_orders_of_its_scores():
     assert (np.mean(moves), np.var(moves)) == pytest.approx((0, 1))
 
 
-def day_effect_found(endpoint, weeks):
-    rng = np.random.default_rng(3)
-    sizes = [5] + [1] * weeks
-    series = Series.of(np.vstack([endpoint.today(rng).trials(rng, size) for size in sizes]), sizes)
-    return day_variance(series, variance_within_looks(series)) ** 0.5
+def day_effect_found(endpoint, weeks, day=0.0):
+    service, sizes = Service(np.random.default_rng(3), endpoint, Weather(day=day)), [5] + [1] * weeks
+    series = Series.of(np.vstack([service.trials(number, size) for number, size in enumerate(sizes)]), sizes)
+    return day_variance(Steps.of(series, variance_within_looks(series))) ** 0.5
 
 
 def test_the_day_allowance_starts_within_the_noise_and_follows_the_history():
     rng = np.random.default_rng(0)
     noisy, calm = ENDPOINTS["500 items"](rng), ENDPOINTS["nearly deterministic"](rng)
     assert day_effect_found(Endpoint(np.array(USUAL, dtype=float)), 20) == 0
-    assert 0 < day_effect_found(calm, 1) < 1.5 * calm.run_sd / 100
+    assert 0 < day_effect_found(calm, 1) < 1.5 * np.sqrt((calm.chances * (1 - calm.chances)).sum()) / 500
     assert day_effect_found(noisy, 104) < USUAL_DAY_EFFECT
-    assert day_effect_found(Endpoint(noisy.chances, day=1.5), 52) == pytest.approx(0.015, rel=0.3)
+    assert day_effect_found(noisy, 52, day=1.5) == pytest.approx(0.015, rel=0.3)

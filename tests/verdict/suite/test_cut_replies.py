@@ -35,7 +35,7 @@ def plain(history, change):
     return History(looks[0], tuple(looks[1:]))
 
 
-@given(st.integers(0, 10_000), shares, st.lists(shares, min_size=1, max_size=4))
+@given(st.integers(0, 10_000), shares, st.lists(shares, min_size=1, max_size=7))
 def test_an_accusation_holds_as_scored_and_with_every_cut_reply_passed(seed, fall, cut_shares):
     history = history_of(seed, fall, cut_shares)
     verdict = judge_suite(history, TERMS)
@@ -43,8 +43,9 @@ def test_an_accusation_holds_as_scored_and_with_every_cut_reply_passed(seed, fal
     passed = judge_suite(plain(history, lambda look: look.scores + look.cut), TERMS)
     assert verdict.score == scored.score
     assert set(verdict.breached) <= set(scored.breached) & set(passed.breached)
+    assert set(verdict.missed) <= set(scored.missed) & set(passed.missed)
     assert verdict.movement != "down" or scored.movement == passed.movement == "down"
-    is_dropped = (scored.status == "breached" != verdict.status) or (scored.movement == "down" != verdict.movement)
+    is_dropped = (scored.missed and not verdict.missed) or (scored.movement == "down" != verdict.movement)
     assert not is_dropped or (verdict.open_by_cut and not verdict.complete)
     assert judge_suite(history, SuiteTerms(2, 70, 2, fixed_budget=True)) == scored
 

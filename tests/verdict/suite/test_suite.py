@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,17 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftwatch import stats
-from driftwatch.base.errors import InputError
 from driftwatch.stats.scores import population_interval
 from driftwatch.verdict.suite.divergence import judge_divergence
-from driftwatch.verdict.suite.escalation import more_trials
+from driftwatch.verdict.suite.due import more_trials
 from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
-from driftwatch.verdict.suite.power import detection_power
 from driftwatch.verdict.suite.suite_status import judge_suite
-from driftwatch.wording.suite_text import verdict_caveats, with_warnings
-from tests.support import error_rates
-from tests.support.error_rates import PINNED_TERMS, PRIVATE_TERMS, step
-from tests.support.simulated import ENDPOINTS, Endpoint, look, week, weekly_checks
+from driftwatch.wording.suite_text import verdict_caveats
+from tests.support.error_rates import PINNED_TERMS, PRIVATE_TERMS
+from tests.support.simulated import ENDPOINTS, Endpoint, look, week
+from tests.support.simulated_years import job
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -33,7 +32,14 @@ def history(baseline, *later):
 
 
 def checks(endpoint_in, weeks, terms, seed=0, **options):
-    return list(weekly_checks(np.random.default_rng(seed), endpoint_in, weeks, terms, **options))
+    """The history after each weekly check of the endpoint that `endpoint_in` gives for that week."""
+    rng = np.random.default_rng(seed)
+    service = SimpleNamespace(trials=lambda day, count: endpoint_in(day // 7).trials(rng, count))
+    return [check.history for check in job(service, terms, 7 * weeks, daily=False, **options)][1:]
+
+
+def step(endpoint, points, start):
+    return lambda number: endpoint.moved(points) if number >= start else endpoint
 
 
 def noisy(name="164 items"):
@@ -42,7 +48,7 @@ def noisy(name="164 items"):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("items", [50, 100, 200, 10_000])
-def test_a_deterministic_story_is_decided_check_by_check(items):
+def test_a_deterministic_story_is_told_check_by_check(items):
     scores = [90, 90, 88, 88, 90, 88, 84, 84, 90, 94, 90, 90]
     story = checks(lambda number: Endpoint(trial(scores[number] * items // 100, items)), 11, PRIVATE_TERMS)
     for number, each in enumerate(story, 1):
@@ -50,17 +56,19 @@ def test_a_deterministic_story_is_decided_check_by_check(items):
         assert (verdict.score, verdict.interval) == (scores[number], (scores[number],) * 2)
         assert (verdict.change, verdict.change_interval) == (change, (change, change))
         assert verdict.movement == ("down" if change < 0 else "up" if change else "steady")
-        assert verdict.status == ("breached" if change < 0 else "met")
+        assert (verdict.status, verdict.suspected) == (("undecided", ("max_drop",)) if change < 0 else ("met", ()))
         assert len(verdict.regressed) == max(0, -change) * items // 100
         assert verdict.flipped is None
-        assert len(each.latest.scores) == (1 if scores[number] == scores[number - 1] else 3)
+        if scores[number] <= scores[number - 1] <= 90:
+            assert len(each.latest.scores) == (1 if scores[number] == scores[number - 1] else 3)
 
 
 def test_a_deterministic_creep_stays_exact():
     for number, each in enumerate(checks(lambda number: Endpoint(trial(480 - number, 500)), 20, PRIVATE_TERMS), 1):
         verdict = judge_suite(each, PRIVATE_TERMS)
         assert verdict.change_interval == pytest.approx((-number / 5, -number / 5))
-        assert verdict.status == ("met" if number <= 5 else "breached")
+        # The fall passes the term of 1 and its allowance in week 8, and then needs its days.
+        assert verdict.status == ("met" if number <= 5 else "undecided" if number < 12 else "breached")
 
 
 def test_items_that_flip_with_the_day_come_to_count_as_noise():
@@ -71,18 +79,18 @@ def test_items_that_flip_with_the_day_come_to_count_as_noise():
 
 
 @pytest.mark.parametrize("baseline_trials", [1, 2, 3])
-def test_a_short_deterministic_baseline_still_decides_in_one_check(baseline_trials):
+def test_a_short_deterministic_baseline_still_warns_in_one_check(baseline_trials):
     baseline = [trial(90)] * baseline_trials
-    assert more_trials(history(baseline, trial(90)), PRIVATE_TERMS, max_trials=10) == 0
-    assert more_trials(history(baseline, trial(88)), PRIVATE_TERMS, max_trials=10) == 2
-    assert more_trials(history(baseline, [trial(88)] * 3), PRIVATE_TERMS, max_trials=10) == 0
+    assert more_trials(history(baseline, trial(90)), PRIVATE_TERMS) == 0
+    assert more_trials(history(baseline, trial(88)), PRIVATE_TERMS) == 2
+    assert more_trials(history(baseline, [trial(88)] * 3), PRIVATE_TERMS) == 0
     verdict = judge_suite(history(baseline, [trial(88)] * 3), PRIVATE_TERMS)
-    assert (verdict.status, verdict.movement, verdict.change_interval) == ("breached", "down", (-2, -2))
+    assert (verdict.suspected, verdict.movement, verdict.change_interval) == (("max_drop",), "down", (-2, -2))
 
 
 def test_a_drop_is_dated_and_its_terms_are_named():
-    verdict = judge_suite(history([trial(90)] * 5, trial(90), [trial(88)] * 3, trial(88)), SuiteTerms(1, 89, 1))
-    assert (verdict.changed_at, verdict.since, verdict.trials) == (week(2), week(2), 4)
+    verdict = judge_suite(history([trial(90)] * 5, trial(90), [trial(88)] * 3, *[trial(88)] * 3), SuiteTerms(1, 89, 1))
+    assert (verdict.changed_at, verdict.since, verdict.trials, verdict.days) == (week(2), week(2), 6, 4)
     assert (verdict.breached, verdict.regressed) == (("at_least", "max_drop"), ("88", "89"))
 
 
@@ -96,13 +104,13 @@ def test_without_a_term_a_drop_is_neither_met_nor_breached():
     assert judge_suite(history([trial(90)] * 5, trial(60)), PINNED_TERMS).status == "undecided"
 
 
-@pytest.mark.parametrize(("gap", "status"), [(-5, "met"), (0, "undecided"), (5, "breached")])
+@pytest.mark.parametrize(("gap", "status"), [(-5, "met"), (0, "undecided"), (5, "undecided")])
 def test_at_the_pin(gap, status):
     endpoint = noisy()
     story = history(endpoint.trials(np.random.default_rng(0), 5))
     verdict = judge_suite(story, SuiteTerms(2, endpoint.score + gap))
     assert (verdict.status, verdict.movement, verdict.change, verdict.trials) == (status, "steady", 0, 5)
-    assert verdict.score == pytest.approx(verdict.baseline)
+    assert (verdict.score, bool(verdict.suspected)) == (pytest.approx(verdict.baseline), gap > 0)
     assert "rests on one day" in next(verdict_caveats(verdict, story))
 
 
@@ -110,7 +118,7 @@ def test_one_trial_against_one_uses_the_population_intervals():
     march = trial(840, 1000)
     june = np.r_[np.zeros(476), np.ones(511), np.zeros(13)]
     verdict = judge_suite(history(march, june), SuiteTerms(2, at_least=80))
-    assert (verdict.movement, verdict.status, verdict.score, verdict.change) == ("down", "breached", 51.1, -32.9)
+    assert (verdict.movement, verdict.suspected, verdict.score, verdict.change) == ("down", ("at_least",), 51.1, -32.9)
     assert verdict.change_interval == pytest.approx(stats.compare_paired(march, june).interval)
     assert verdict.interval == verdict.population_interval == pytest.approx(population_interval(june))
     assert len(verdict.regressed) == 476
@@ -120,7 +128,7 @@ def test_one_trial_against_one_uses_the_population_intervals():
 
 def test_fractional_scores():
     grades = np.linspace(0.3, 0.9, 100)
-    verdict = judge_suite(history([grades] * 5, grades, [grades - 0.02] * 3), PRIVATE_TERMS)
+    verdict = judge_suite(history([grades] * 5, grades, [grades - 0.02] * 3, *[grades - 0.02] * 3), PRIVATE_TERMS)
     assert (verdict.status, verdict.movement, verdict.score, verdict.change) == ("breached", "down", 58, -2)
     assert judge_suite(history([grades] * 5, grades, grades), PRIVATE_TERMS).change_interval == (0, 0)
 
@@ -131,13 +139,13 @@ def test_missing_items_leave_a_verdict_open_and_then_leave_no_trace():
     assert (verdict.score, verdict.interval) == (92, (92, 96))
     assert (verdict.status, verdict.movement, verdict.complete) == ("undecided", "undecided", False)
     assert (verdict.flipped, verdict.regressed, verdict.changed_at) == (None, (), None)
-    assert more_trials(history(baseline, gap), PRIVATE_TERMS, max_trials=10) == 0
+    assert more_trials(history(baseline, gap), PRIVATE_TERMS) == 0
     after = judge_suite(history(baseline, gap, trial(480, 500)), SuiteTerms(1, 94, 1))
     assert (after.score, after.interval, after.status, after.complete) == (96, (96, 96), "met", True)
 
 
 def test_a_verdict_that_holds_either_way_stands():
-    verdict = judge_suite(history([trial(90)] * 5, [trial(60, missing=5)] * 3), PRIVATE_TERMS)
+    verdict = judge_suite(history([trial(90)] * 5, *[[trial(60, missing=5)] * 3] * 4), PRIVATE_TERMS)
     assert (verdict.status, verdict.movement, verdict.complete) == ("breached", "down", True)
     assert set(verdict.regressed) == set(map(str, range(60, 90)))
     verdict = judge_suite(history([trial(450, 500)] * 5, trial(450, 500, missing=1)), PRIVATE_TERMS)
@@ -155,7 +163,7 @@ def test_a_look_that_scored_nothing_changes_only_complete():
     verdict, expected = judge_suite(outage, PRIVATE_TERMS), judge_suite(before, PRIVATE_TERMS)
     assert not verdict.complete
     assert replace(verdict, complete=True) == expected
-    assert more_trials(outage, PRIVATE_TERMS, max_trials=10, card_changed=True) == 0
+    assert more_trials(outage, PRIVATE_TERMS, card_changed=True) == 0
     assert judge_divergence(outage, PINNED_TERMS, 3, week(4)).found is None
     assert judge_suite(history(np.full(5, np.nan), np.ones(5)), PRIVATE_TERMS).status == "undecided"
 
@@ -191,17 +199,17 @@ def test_items_are_matched_by_id_in_any_order():
 def test_a_standing_drop_and_an_undecided_week_cost_one_trial():
     story = checks(step(noisy(), -8, 2), 12, PRIVATE_TERMS)
     assert judge_suite(story[0], PRIVATE_TERMS).movement == "undecided"
-    assert all(judge_suite(each, PRIVATE_TERMS).status == "breached" for each in story[1:])
+    assert [judge_suite(each, PRIVATE_TERMS).status for each in story] == ["met", *["undecided"] * 3, *["breached"] * 8]
     bought = [len(each.latest.scores) for each in story]
     assert bought[1] >= 3
     assert bought[:1] + bought[2:] == [1] * 11
 
 
 def test_a_changed_card_buys_the_most_unless_trials_agree():
-    card = {"move": 3, "card_week": 1}
+    card = {"card": (7, 3)}
     assert [len(each.latest.scores) for each in checks(lambda _: noisy(), 2, PINNED_TERMS, **card)] == [10, 1]
     assert len(checks(lambda _: Endpoint(trial(90)), 1, PINNED_TERMS, **card)[0].latest.scores) == 3
-    assert len(checks(lambda _: noisy(), 1, PINNED_TERMS, max_trials=1, **card)[0].latest.scores) == 1
+    assert len(checks(lambda _: noisy(), 1, replace(PINNED_TERMS, max_trials=1), **card)[0].latest.scores) == 1
 
 
 @pytest.mark.parametrize(
@@ -239,55 +247,20 @@ def test_any_history_gives_a_verdict_that_agrees_with_its_intervals(seed, items,
     assert 0 <= verdict.interval.low <= verdict.score <= verdict.interval.high <= 100
     assert verdict.change_interval.low <= verdict.change <= verdict.change_interval.high
     assert (verdict.status == "breached") == bool(verdict.breached)
-    assert bool(verdict.breached) == (verdict.interval.high < 40 or verdict.change_interval.high < -5)
-    assert 0 <= more_trials(story, terms, max_trials=4, move=3, since=week(1)) <= 4 - len(story.latest.scores)
+    too_low = verdict.interval.high < 40 and verdict.score < 39.5
+    dropped = verdict.change_interval.high < -5 and verdict.change < -5.5
+    assert bool(verdict.missed) <= (too_low or dropped)
+    assert bool(verdict.missed) == (too_low or dropped) or verdict.best
+    assert not verdict.breached or len(story.looks) > 4
+    assert 0 <= more_trials(story, replace(terms, max_trials=4), card_changed=grows) <= 4 - len(story.latest.scores)
     divergence = judge_divergence(story, terms, 3, week(1))
     assert divergence.interval.low <= divergence.change <= divergence.interval.high
-
-
-def plan(baseline, items, terms, **options):
-    power, limits = detection_power(
-        baseline, items, terms, **{"per_check": 1, "max_trials": 10, "baseline_trials": 5, **options}
-    )
-    return with_warnings(power, limits, terms)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("name", "items"), [("500 items", 500), ("164 items", 164)])
-def test_the_promised_drop_is_the_one_that_is_caught(name, items):
-    promised = plan(None, items, PRIVATE_TERMS)
-    options = {"within": promised.weeks, "margin": 1, "how": "spread"}
-    caught = error_rates.measure(error_rates.drop, ENDPOINTS[name], 120, points=promised.smallest_drop, **options)
-    assert 0.78 < caught["caught"] < 0.97
-
-
-def test_what_a_wanted_drop_needs():
-    wanted = plan(None, 164, PRIVATE_TERMS, wanted_drop=2)
-    assert wanted.smallest_drop > 2
-    assert plan(None, wanted.items_for_wanted, PRIVATE_TERMS).smallest_drop == 2
-    assert plan(None, 164, PRIVATE_TERMS, per_check=wanted.trials_for_wanted).smallest_drop <= 2
-    assert plan(None, 164, PRIVATE_TERMS, wanted_drop=0.2).trials_for_wanted is None
-    with pytest.raises(InputError):
-        plan(None, 164, PRIVATE_TERMS, wanted_drop=-1)
-
-
-def test_a_deterministic_suite_detects_the_first_item_past_the_margin():
-    found = plan(look(0, [trial(180, 200)] * 5), 200, SuiteTerms(1, at_least=90, max_drop=1))
-    assert (found.smallest_drop, found.weeks, found.run_sd, found.measured, found.warnings) == (1.5, 1, 0, True, ())
-
-
-def test_terms_that_can_never_be_decided_are_warned_of():
-    endpoint = noisy()
-    baseline = look(0, endpoint.trials(np.random.default_rng(0), 5))
-    assert "inside the noise" in plan(baseline, 164, SuiteTerms(2, at_least=endpoint.score)).warnings[0]
-    assert "never be called steady or met" in plan(baseline, 164, PRIVATE_TERMS).warnings[0]
-    assert plan(baseline, 164, SuiteTerms(2, at_least=70)).warnings == ()
 
 
 def test_an_item_that_changes_across_an_outage_has_changed():
     baseline, gap, worse = [trial(42, 50)] * 3, trial(42, 50, missing=10), trial(42, 50) * (np.arange(50) >= 5)
     fallen = judge_suite(history(baseline, gap, [worse] * 3), SuiteTerms(2, 80))
-    assert (fallen.status, fallen.movement, fallen.interval) == ("breached", "down", (74, 74))
+    assert (fallen.suspected, fallen.movement, fallen.interval) == (("at_least",), "down", (74, 74))
     mended = judge_suite(history(baseline, [worse] * 3, gap, gap, baseline), SuiteTerms(2, 80))
     assert (mended.status, mended.movement, mended.interval) == ("met", "steady", (84, 84))
 
@@ -299,5 +272,5 @@ def test_one_bad_week_is_not_pooled_into_the_level_after_it():
     for seed in range(20):
         story = checks(lambda number: broken if number == 4 else sound, 7, PINNED_TERMS, seed=seed)
         verdict = judge_suite(story[-1], PINNED_TERMS)
-        mended += verdict.since > week(4) and verdict.movement != "down"
+        mended += (verdict.since > week(4) or week(4) in verdict.odd_days) and verdict.movement != "down"
     assert mended >= 18

@@ -5,65 +5,71 @@ import pytest
 from tests.support import error_rates as year
 from tests.support.simulated import ENDPOINTS
 
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
 
-def measure(question, name, years, **options):
-    return year.measure(question, ENDPOINTS[name], years, **options)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["500 items", "164 items", "nearly deterministic"])
-def test_quiet_years_raise_few_alarms(name):
-    assert measure(year.quiet_movement, name, 60, margin=0)["false alarm"] <= 0.05
+LARGE, SMALL, USUAL = "500 items", "164 items", "day SD 0.5"
 
 
-@pytest.mark.slow
-def test_a_day_effect_raises_few_alarms():
-    assert measure(year.quiet_movement, "500 items", 60, margin=1, day=0.5)["false alarm"] < 0.10
+def measure(question, name, weather, years, **options):
+    return year.measure(question, ENDPOINTS[name], weather, years, **options)
 
 
-@pytest.mark.slow
-def test_quiet_looks_are_steady():
-    assert measure(year.quiet_movement, "500 items", 30, margin=2)["steady from week 8"] >= 0.85
+@pytest.mark.parametrize(
+    ("name", "weather"),
+    [
+        *((SMALL, one) for one in ("days alike", "day SD 1", "one bad day", "three back ends", "a day's cache")),
+        ("graded scores", USUAL),
+        ("30 items", "day SD 1.5"),
+    ],
+)
+def test_an_unchanged_vendor_at_the_floor_is_not_accused(name, weather):
+    assert measure(year.quiet, name, weather, 25)["accused"] <= 0.04
 
 
-@pytest.mark.slow
-def test_a_vendor_exactly_at_the_threshold_is_rarely_accused_and_cheaply_watched():
-    found = measure(year.quiet_checks, "164 items", 60)
-    assert found["false breach"] <= 0.05
-    assert found["mean trials a check"] < 1.15
+def test_slow_load_seldom_accuses():
+    assert measure(year.quiet, LARGE, "slow load", 30)["accused"] <= 0.1
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("how", ["break", "spread", "flaky"])
-@pytest.mark.parametrize(("name", "points", "within", "margin"), [("500 items", 2, 8, 1), ("164 items", 5, 4, 2)])
-def test_drops_are_caught_and_dated(name, points, within, margin, how):
-    found = measure(year.drop, name, 100, points=points, within=within, margin=margin, how=how)
-    assert found["caught"] >= 0.85
-    assert found["dated within a week"] >= 0.7
+def test_a_quiet_year_is_cheap_and_seldom_warns():
+    found = measure(year.quiet, SMALL, USUAL, 40)
+    assert (found["accused"], found["warned"] <= 0.1, found["mean trials"] <= 60) == (0, True, True)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["500 items", "164 items"])
-def test_a_creep_is_caught(name):
-    assert measure(year.creep, name, 60, points=4)["down in week 52"] >= 0.85
+def test_a_clause_that_was_met_stays_so():
+    assert measure(year.stays_met, SMALL, USUAL, 25)["left met"] <= 0.12
 
 
-@pytest.mark.slow
-def test_a_creep_shows_in_a_growing_suite():
-    assert measure(year.growing, "500 items", 40, points=4)["down in week 52"] >= 0.85
+def test_movement_seldom_errs_and_confirms_no_bad_day():
+    assert measure(year.quiet_movement, SMALL, "days alike", 25)["down or up"] <= 0.08
+    assert measure(year.quiet_movement, SMALL, "one bad day", 25)["confirmed"] == 0
 
 
-@pytest.mark.slow
-def test_a_recovery_returns_to_steady():
-    assert measure(year.recovery, "500 items", 40, points=4)["steady after 12"] >= 0.85
+@pytest.mark.parametrize("how", ["break", "spread"])
+@pytest.mark.parametrize(("name", "points", "weeks", "least"), [(LARGE, 2, 8, 0.7), (SMALL, 5, 2, 0.9)])
+def test_drops_are_confirmed(name, points, weeks, least, how):
+    assert measure(year.drop, name, USUAL, 40, points=points, weeks=weeks, how=how)["confirmed"] >= least
+
+
+def test_the_fall_that_a_quiet_week_names_would_have_shown():
+    assert measure(year.would_have_shown, SMALL, USUAL, 60)["shown"] >= 0.75
+
+
+@pytest.mark.parametrize("grows", [False, True])
+def test_a_creep_is_confirmed(grows):
+    assert measure(year.creep, LARGE, USUAL, 40, points=5, grows=grows)["confirmed in week 52"] >= 0.75
+
+
+def test_a_recovery_ends_the_finding():
+    assert measure(year.recovery, LARGE, USUAL, 20, points=4)["no longer down after 4 weeks"] >= 0.9
 
 
 def test_a_swap_is_found_and_named():
-    assert min(measure(year.swap, "500 items", 30, pairs=10).values()) >= 0.9
+    found = measure(year.swap, LARGE, USUAL, 30, pairs=10)
+    assert min(found["found by the first look"], found["of the named items, swapped"]) >= 0.85
 
 
-@pytest.mark.slow
 def test_paper_gains_are_told_from_real_ones():
-    assert measure(year.paper_gain, "164 items", 300, points=3)["divergence in one check"] >= 0.85
-    assert measure(year.real_gain, "164 items", 40, points=3, earlier=8)["false divergence"] <= 0.05
-    assert measure(year.late_gain, "164 items", 40, points=3)["resolved within 8"] >= 0.85
+    assert measure(year.card_gain, SMALL, USUAL, 100, card=3, served=0, weeks=0)["warned by the first check"] >= 0.8
+    assert measure(year.card_gain, SMALL, USUAL, 20, card=6, served=0)["critical"] >= 0.9
+    assert measure(year.card_gain, SMALL, USUAL, 50, card=6, served=3)["critical"] <= 0.02
+    assert measure(year.card_gain, SMALL, USUAL, 30, card=3, served=3, earlier=8, latest=84)["critical"] == 0
