@@ -132,7 +132,7 @@ def _section(entry: Registration, alarm: Alarm, channel: str, error: Exception) 
     problems = (problem_from(error),)
     result = ClauseResult(id=entry.clause, vendor=entry.account.vendor, status="undecided", problems=problems)
     tracked = alarm.tracked if channel in alarm.heard else alarm.tracked.in_state("new", news="opened")
-    return alert_clause(result, [alert_finding(tracked.finding, tracked.news, tracked.opened_at)])
+    return alert_clause(result, [alert_finding(tracked)])
 
 
 def _attempt(name: str, channel: Channel, message: AlertMessage, alert_id: str, reached: list[str]) -> None:

@@ -9,10 +9,11 @@ from pydantic import AwareDatetime
 from driftwatch.base.errors import Exit
 from driftwatch.base.record import Record
 from driftwatch.base.text import count, day, one_line
-from driftwatch.verdict.lifecycle import News
+from driftwatch.verdict.lifecycle import News, TrackedFinding
 from driftwatch.verdict.result import ClauseResult, ClauseStatus, Finding, HeadlineResult, SuiteResult
 from driftwatch.wording.audience import Audience, finding_for_chat, result_for
 from driftwatch.wording.deadline_text import describe_deadline
+from driftwatch.wording.finding_titles import title_of
 from driftwatch.wording.number_text import figure
 from driftwatch.wording.result_text import STATUS_WORDS, result_lines, verdict_sentence
 from driftwatch.wording.suite_text import level_in_words
@@ -26,6 +27,22 @@ class AlertFinding(Finding):
     """Null for a finding that is merely still open."""
     title: str
     opened_at: AwareDatetime | None = None
+    newly_confirmed: bool = False
+    """Whether the news is that other days have borne it out."""
+
+    @property
+    def standing(self) -> str:
+        """What other days have shown, where that is worth saying."""
+        if self.transient:
+            return "never confirmed"
+        if self.news != "resolved" and self.confirmed is False:
+            return "not confirmed"
+        return "confirmed" if self.newly_confirmed else ""
+
+    @property
+    def heading(self) -> str:
+        """The title, for a place that shows no `label`."""
+        return f"{self.title} ({self.standing})" if self.standing else self.title
 
     @property
     def tone(self) -> str:
@@ -38,11 +55,12 @@ class AlertFinding(Finding):
             return "withdrawn"
         if self.closed:
             return "closed"
-        if self.news in ("changed", "reopened"):
-            return f"{self.tone}, {self.news}"
-        if self.news in ("reminder", None) and self.opened_at:
-            return f"{self.tone}, {'open' if self.state == 'new' else self.state} since {day(self.opened_at)}"
-        return self.tone
+        change = ""
+        if self.news in ("changed", "reopened") and not self.newly_confirmed:
+            change = self.news
+        elif self.news in ("reminder", None) and self.opened_at:
+            change = f"{'open' if self.state == 'new' else self.state} since {day(self.opened_at)}"
+        return ", ".join(filter(None, [self.tone, self.standing, change]))
 
     @property
     def detail(self) -> str:
@@ -52,6 +70,10 @@ class AlertFinding(Finding):
             return f"This finding is withdrawn. {self.summary}"
         if self.closed:
             return f"This finding is closed on our side, which is no recovery. {self.summary}"
+        if self.transient:
+            return (
+                "This passed without being confirmed, as a bad day does. It counts against nobody, and stays on record."
+            )
         return "This no longer holds."
 
 
@@ -149,13 +171,23 @@ class AlertMessage(Record):
         if self.kind == "summary":
             return f"[driftwatch] weekly summary: {self.headline}"
         first, *others = self.findings
-        label = "reminder" if first.news == "reminder" else first.label if first.news == "resolved" else first.tone
+        label = (
+            "reminder" if first.news == "reminder" else first.label if first.withdrawn or first.closed else first.tone
+        )
         more = f" (and {count(len(others), 'more finding')})" if others else ""
-        return one_line(f"[driftwatch] {label}: {first.clause}: {first.title}{more}", 200)
+        return one_line(f"[driftwatch] {label}: {first.clause}: {first.heading}{more}", 200)
 
 
-def alert_finding(finding: Finding, news: AlertReason | None, opened_at: AwareDatetime | None) -> AlertFinding:
-    return AlertFinding(**dict(finding), news=news, title=finding.traits.title, opened_at=opened_at)
+def alert_finding(tracked: TrackedFinding) -> AlertFinding:
+    finding, told, news = tracked.finding, tracked.told, tracked.news
+    is_confirmation = finding.confirmed and told and told.confirmed is False and news in ("changed", "reopened")
+    return AlertFinding(
+        **dict(finding),
+        news=news,
+        title=title_of(finding),
+        opened_at=tracked.opened_at,
+        newly_confirmed=bool(is_confirmation),
+    )
 
 
 def alert_clause(result: ClauseResult, findings: Sequence[AlertFinding]) -> AlertClause:
@@ -194,7 +226,7 @@ def next_action_of(result: ClauseResult) -> str | None:
     position = result.position
     if position is None or (action := position.next_action) is None:
         return None
-    if action.deadline and position.as_of:
+    if action.deadline and position.as_of and not action.waiting:
         return f"{action.text} {describe_deadline(action.deadline, position.as_of)}"
     return action.text
 
@@ -231,10 +263,16 @@ def _suite_figure(label: str, suite: SuiteResult) -> Figure:
     if not suite.latest.answered:
         return Figure(label=label, before=None, now=None, note="could not be measured", worrying=True)
     note = "the baseline" if suite.is_baseline else "down" if suite.fell else suite.movement
+    if note == "undecided" and suite.detectable is not None:
+        note = "no change seen"
+    if suite.suspected and not suite.fell:
+        note = "low"
+    if suite.confirmed is False:
+        note += ", not confirmed"
     return Figure(
         label=label,
         before=f"{suite.baseline:.1f}" if suite.movement in ("down", "up") else None,
         now=f"{suite.score:.1f}" if suite.best_score is None else level_in_words(suite),
         note=f"{note}, breached" if suite.status == "breached" else note,
-        worrying=suite.fell or suite.status == "breached",
+        worrying=suite.fell or suite.status == "breached" or bool(suite.suspected),
     )

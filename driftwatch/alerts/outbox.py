@@ -64,9 +64,7 @@ def _full_message(job: Job, judged: Sequence[JudgedClause], now: datetime, chain
     sections = []
     for clause in judged:
         tracked = {one.finding.id: one for one in clause.findings}
-        findings = [
-            alert_finding(one, tracked[one.id].news, tracked[one.id].opened_at) for one in clause.result.findings
-        ]
+        findings = [alert_finding(tracked[one.id]) for one in clause.result.findings]
         sections.append(alert_clause(clause.result, findings))
     checked = {clause.result.id for clause in judged}
     for file in job.workspace.clause_files():

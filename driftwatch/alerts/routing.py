@@ -19,7 +19,7 @@ LastNotified = Mapping[str, datetime]
 
 _SUMMARY_DAYS = 7
 _EARLY_START = timedelta(hours=12)
-"""A job that starts a little earlier than last time must not put a reminder off by a whole week."""
+"""A job that starts a little earlier than last time must not put a reminder off until the next job."""
 
 
 def alert_for(route: Route, notified: LastNotified, full: AlertMessage, *, remind: bool = True) -> AlertMessage | None:
@@ -52,7 +52,8 @@ def _reminder_due(route: Route, notified: LastNotified, finding: AlertFinding, n
         return False
     if finding.id not in notified:
         return True
-    is_reminded = finding.severity == "critical" or (finding.traits.hides_others and not finding.flapping)
+    is_grave = finding.severity == "critical" or finding.confirmed is False
+    is_reminded = is_grave or (finding.traits.hides_others and not finding.flapping)
     return is_reminded and bool(route.remind_after_days) and _passed(route.remind_after_days, notified[finding.id], now)
 
 

@@ -15,7 +15,7 @@ SECTIONS: dict[str, dict[str, CommandInfo]] = {
         "init": CommandInfo("init", "Write a workspace, or draft a clause from a card."),
         "doctor": CommandInfo("doctor", "Try the files, keys, sources, sandbox and channels."),
         "pin": CommandInfo("pin", "Record each clause's baseline in the lock."),
-        "schedule": CommandInfo("schedule", "Print the weekly job for cron, systemd or GitHub Actions."),
+        "schedule": CommandInfo("schedule", "Print the daily job for cron, systemd or GitHub Actions."),
     },
     "Every week": {
         "check": CommandInfo("check", "Read the cards, rerun the protocols, judge and alert."),

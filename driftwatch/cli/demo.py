@@ -13,6 +13,7 @@ from driftwatch.demo.story import WEEKS, Week, play
 from driftwatch.reports.waterfall import waterfall_text
 from driftwatch.reports.write_report import write_report
 from driftwatch.spec.workspace import Workspace
+from driftwatch.wording.finding_titles import title_of
 from driftwatch.wording.result_text import verdict_sentence
 
 _FOLDER = "driftwatch-demo"
@@ -53,7 +54,7 @@ def demo_command(folder: Path | None, as_json: bool) -> Exit:
         if clause.status == "met":
             say("On paper the clause is met. What follows is no breach, but grounds to ask and to renegotiate.")
         for finding in clause.findings[:1]:
-            say(f"{finding.kind}: {finding.traits.title}.")
+            say(f"{finding.kind}: {title_of(finding)}.")
         say(verdict_sentence(clause))
         if clause.explanation and clause.headline and clause.headline.at_pin.value is not None:
             say(f"\n{waterfall_text(clause.explanation, clause.headline.at_pin.value)}")

@@ -26,8 +26,9 @@ _COLUMNS = ("clause", "kind", "sent", "via", "received", "month", "effective", "
     "--kind",
     type=click.Choice(get_args(NoticeKind), case_sensitive=False),
     metavar="KIND",
-    help="Yours: breach (default), query (default if no open finding is a breach), claim, non-renewal, renewal, "
-    "exit, audit. The vendor's: change, retirement, fix.",
+    help="Yours: breach (default), reservation (of rights; default while a shortfall is not confirmed), query "
+    "(default if no open finding is a breach), claim, non-renewal, renewal, exit, audit. "
+    "The vendor's: change, retirement, fix.",
 )
 @click.option("--via", metavar="WAY", help="How it was sent: a way under the contract's `receipt`, such as email.")
 @click.option("--month", type=read_month, metavar="YYYY-MM", help="The month that a claim is for.")
@@ -70,8 +71,9 @@ def _show_recorded(recorded: RecordedNotice, asked_kind: NoticeKind | None, as_j
         print_json({"notices": [notice], "position": position})
         return
     say(f"{describe_notice(notice)} It is recorded in {DECISIONS_FILE}, which belongs in git.")
-    if notice.kind == "query" and not asked_kind:
-        say_wrapped("No breach was measured, so it starts no cure period. If you alleged one, add --kind breach.", 2)
+    if notice.kind in ("query", "reservation") and not asked_kind:
+        why = "No breach was measured" if notice.kind == "query" else "No breach is confirmed"
+        say_wrapped(f"{why}, so it starts no cure period. If you alleged one, add --kind breach.", 2)
     for one in position.deadlines if position else ():
         say_wrapped(f"{describe_deadline(one, after.situation.today)} {one.basis}", 2)
     if position and position.next_action:

@@ -36,7 +36,12 @@ def _time(text: str) -> tuple[int, int]:
 
 @click.command("schedule")
 @click.argument("form", type=_form, default="cron", metavar="[cron|systemd|github]")
-@click.option("--day", type=_weekday, default="monday", show_default=True, metavar="DAY", help="The day of the week.")
+@click.option(
+    "--day",
+    type=_weekday,
+    metavar="DAY",
+    help="Run only on this day of the week. Confirming a finding then takes weeks.",
+)
 @click.option(
     "--at", type=_time, default="06:17", show_default=True, metavar="HH:MM", help="Local time; UTC on GitHub."
 )
@@ -61,7 +66,7 @@ def _time(text: str) -> tuple[int, int]:
 @json_option
 def schedule_command(
     form: str,
-    day: int,
+    day: int | None,
     at: tuple[int, int],
     env_file: Path | None,
     source: str | None,
@@ -69,13 +74,14 @@ def schedule_command(
     folder: Path | None,
     as_json: bool,
 ) -> None:
-    """Print this workspace's weekly job as a crontab line, a systemd timer or a GitHub Actions workflow.
+    """Print this workspace's daily job as a crontab line, a systemd timer or a GitHub Actions workflow.
 
-    The steps that are left to you go to stderr. Nothing is installed, and no secret is printed.
+    The job is `check --due`, which runs only the trials that are due. The steps that are left to you go to stderr.
+    Nothing is installed, and no secret is printed.
 
     \b
     Examples:
-      driftwatch schedule cron --day tue --at 05:30
+      driftwatch schedule cron --at 05:30
       driftwatch schedule systemd -o ~/.config/systemd/user
       driftwatch schedule github -o .github/workflows
     """

@@ -82,7 +82,8 @@ def _say_position(clause: ClauseResult) -> None:
 
 def say_finding(finding: Finding) -> None:
     ending = "withdrawn" if finding.withdrawn else "closed" if finding.closed else None
-    say(f"  {finding.severity} ({ending or finding.state}) {finding.id}")
+    doubt = "never confirmed" if finding.transient else "not confirmed" * (finding.confirmed is False and not ending)
+    say(f"  {finding.severity} ({', '.join(filter(None, [ending or finding.state, doubt]))}) {finding.id}")
     if finding.state in ("new", "open") or ending:
         say_wrapped(finding.summary, 6, hanging=0)
 

@@ -1,1 +1,1 @@
-"""Keeps the weekly job running: its schedule, heartbeat, freshness and metrics."""
+"""Keeps the scheduled job running: its schedule, heartbeat, freshness and metrics."""

@@ -15,8 +15,8 @@ from driftwatch.store.results import times_by_clause
 from driftwatch.store.store import Store
 from driftwatch.verdict.wrong_clock import LEEWAY, safe_dates
 
-_ROUND = timedelta(days=1)
-"""Partial checks, such as shards, that start within this time of each other form one round."""
+_ROUND = timedelta(hours=23)
+"""Partial checks, such as shards, that start within this time form one round. Yesterday's job is outside it."""
 
 
 class Freshness(Record):

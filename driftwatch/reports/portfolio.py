@@ -62,7 +62,7 @@ def _row(page: ClausePage) -> list[CellOrText]:
     next_step = TableCell()
     if action := page.result.position and page.result.position.next_action:
         next_step = TableCell(note=one_line(action.text, _LONGEST_NOTE))
-        if due := action.deadline:
+        if (due := action.deadline) and not action.waiting:
             when = by_when(due, brief=True)
             next_step = TableCell(text=when, note=next_step.note, tone=urgency(due, page.as_of), style="strong")
     is_quiet = page.result.status == "met" and not page.result.findings

@@ -50,7 +50,7 @@ class Route(Model):
     clauses: Several[Text] = ()
     """Only the clauses with these ids; `*` stands for any text."""
     remind_after_days: Annotated[Number, Field(ge=0, le=3660), BeforeValidator(_never_as_zero)] = 28
-    """How long a critical finding, or a stopped watch, may stay unacknowledged before it is sent again; 0 for never."""
+    """The days after which an unacknowledged finding that is critical or unconfirmed is sent again; 0 for never."""
     audience: Literal["chat", "buyer"] = "chat"
     """With `buyer`, alerts name private items and quote errors, and a PDF quotes the items. `chat` gets counts."""
 

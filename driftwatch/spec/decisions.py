@@ -22,10 +22,15 @@ from driftwatch.spec.loading import read_yaml, validate
 DECISIONS_FILE = "decisions.yaml"
 
 NoticeKind = Literal[
-    "breach", "query", "claim", "non-renewal", "renewal", "exit", "audit", "change", "retirement", "fix"
+    "breach", "query", "reservation", "claim", "non-renewal", "renewal", "exit", "audit", "change", "retirement", "fix"
 ]
 FROM_THE_VENDOR: tuple[NoticeKind, ...] = ("change", "retirement", "fix")
-_ONLY_FOR = {"findings": ("breach", "query"), "cure": ("breach",), "month": ("claim",), "effective": FROM_THE_VENDOR}
+_ONLY_FOR = {
+    "findings": ("breach", "query", "reservation"),
+    "cure": ("breach",),
+    "month": ("claim",),
+    "effective": FROM_THE_VENDOR,
+}
 
 
 class Acknowledgement(Model):

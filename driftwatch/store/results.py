@@ -56,10 +56,11 @@ class ScoreRow(TableRow, table=True):
     score: float
     """The score on the clause's `scored_suite`. Items that are missing, or cut by our own limit, count as passed."""
     breached: bool
+    """Whether a confirmed breach rests on it."""
 
 
 class CorrectionRow(TableRow, table=True):
-    """A check's score after its replies were graded again. The last correction of a score holds."""
+    """A check's score after a regrade, or after later days showed what it was. The last correction holds."""
 
     __tablename__ = "score_correction"
 
@@ -67,7 +68,7 @@ class CorrectionRow(TableRow, table=True):
     job: str = Field(foreign_key="job.id")
     corrects: int = Field(foreign_key="score.id")
     score: float | None
-    """None where the check turns out to have measured nothing."""
+    """None where the check turns out to have measured nothing, or to have been an odd day."""
     breached: bool
 
 
@@ -201,8 +202,12 @@ def check_score(result: ClauseResult, protocol: str) -> CheckScore | None:
     if latest.at is None or latest.best_score is None:
         return None
     # The suite's status is not used: it also reflects gates, and the suite may become binding later.
-    dropped = suite.drop_is_term and suite.change_interval[1] < -suite.margin
-    return CheckScore(latest.at, latest.best_score, suite.interval[1] < (suite.at_least or 0) or dropped)
+    missed = {
+        "at_least": suite.interval[1] < (suite.at_least or 0),
+        "max_drop": suite.drop_is_term and suite.change_interval[1] < -suite.margin,
+    }
+    is_breached = any(is_missed and term not in suite.suspected for term, is_missed in missed.items())
+    return CheckScore(latest.at, latest.best_score, bool(suite.confirmed) and is_breached)
 
 
 def scores_by_clause(session: Session, clauses: Collection[str]) -> defaultdict[str, dict[int, CheckScore]]:

@@ -14,6 +14,7 @@ from driftwatch.spec.gates import Gates
 from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import private_suite_behind
 from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, Problem, SuiteResult, Summary
+from driftwatch.wording.finding_titles import title_of
 from driftwatch.wording.vendor_findings import vendor_summary
 
 Audience = Literal["buyer", "chat", "vendor"]
@@ -92,7 +93,7 @@ def _finding_for_vendor(result: ClauseResult, finding: Finding) -> Finding:
     name = f"{finding.clause}/{finding.kind}"
     suite = private_suite_behind(result, finding)
     summary = vendor_summary(result, finding) if finding.id == name else None
-    title = finding.traits.title_for(vendor=True)
+    title = title_of(finding, to_vendor=True)
     return Finding(
         id=f"{name}/{suite.protocol}" if suite else name,
         clause=finding.clause,
@@ -103,6 +104,9 @@ def _finding_for_vendor(result: ClauseResult, finding: Finding) -> Finding:
         level=finding.level,
         slack=finding.slack,
         since=finding.since,
+        confirmed=finding.confirmed,
+        confirmable_on=finding.confirmable_on,
+        transient=finding.transient,
         withdrawn=finding.withdrawn,
         closed=finding.closed,
         flapping=finding.flapping,

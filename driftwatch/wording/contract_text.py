@@ -11,7 +11,7 @@ from typing import Any
 from driftwatch.base.templates import render
 from driftwatch.base.text import count, day, listed, one_line
 from driftwatch.base.urls import is_url
-from driftwatch.spec.clause import Clause, Headline, Pinned, Private, Suite
+from driftwatch.spec.clause import ALLOWANCE, Clause, Headline, Pinned, Private, Suite, Trials
 from driftwatch.spec.contract import ANY_WAY, Contract
 from driftwatch.spec.periods import Period
 from driftwatch.spec.testset import TestSet
@@ -134,16 +134,34 @@ def _published_method(card: Headline | None) -> Iterator[str]:
 
 def _measurement(clause: Clause) -> Iterator[str]:
     contract, trials = clause.contract, clause.trials
+    samples = (
+        " Between measurements the Customer may test a sample of the items. A sample only decides whether to measure, "
+        "and is no evidence of a Shortfall."
+    )
     yield (
         "Measurement. The Customer may measure the Model at any time, on the service that it is sold, whatever any "
         f"other term says about benchmarking. A measurement is {trials.check} to {count(trials.max, 'trial')}, "
         "each one pass over all items. The Vendor may repeat it, and shall serve its requests as it does any other."
+        + samples
+        * _takes_samples(trials)
     )
     yield (
-        'Shortfall. A "Shortfall" exists when the 95% confidence interval of a score, over repeated trials on the same '
-        "items and allowing for weekly measurement, lies wholly on the wrong side of a commitment. An item that the "
-        "service did not answer counts in the Vendor's favour. A correction of the grading applies to the baseline "
-        "and to every measurement alike."
+        "Baseline. The baseline is the score first measured, as the Annex gives it. Measurements on other days in "
+        "the first weeks join it, so that it does not rest on one day. None joins it that shows a fall."
+    )
+    yield (
+        'Shortfall. A "Shortfall" exists when measurements on at least four separate days (five, if the baseline '
+        "itself misses the commitment) show that a score misses a commitment by more than the Allowance, and by more "
+        "than chance explains over a year of measurements. Each day counts as one observation, however many trials "
+        "it has, and the worst day is left out. An item that the service did not answer counts in the Vendor's "
+        "favour. A correction of the grading applies to the baseline and to every measurement alike."
+        + " A failed gate is a Shortfall on the day on which it is measured."
+        * _has_gates(clause)
+    )
+    yield (
+        f'Allowance. The "Allowance" is {_allowances(clause)}, on a scale of 0 to 100. It stands for variation in the '
+        "load on the service. A low score that passes before it becomes a Shortfall is not a breach, and gives no "
+        "right to a remedy."
     )
     warning = contract.retirement_notice.span if contract.retirement_notice else "[6] months"
     window = contract.change_window
@@ -161,17 +179,42 @@ def _measurement(clause: Clause) -> Iterator[str]:
         yield f"Audit. The Customer may make {count(contract.audits, 'audit')} a year, and one on any change."
 
 
+def _takes_samples(trials: Trials) -> bool:
+    return "sample" in trials.model_dump(exclude_defaults=True)
+
+
+def _has_gates(clause: Clause) -> bool:
+    return any(suite.gates.model_fields_set for suite in clause.suites)
+
+
+def _in_points(points: float) -> str:
+    return f"{points:g} point{'s' * (points != 1)}"
+
+
+def _allowances(clause: Clause) -> str:
+    if len({suite.allowance for suite in clause.suites}) > 1:
+        return listed((f"{_in_points(suite.allowance)} on {suite.protocol}" for suite in clause.suites), 100)
+    return _in_points(clause.suites[0].allowance) if clause.suites else f"[{ALLOWANCE:g}] points"
+
+
 def _remedies(contract: Contract) -> Iterator[str]:
     when = f" {within(contract.breach_notice, 'discovery')}" if contract.breach_notice else ""
+    discovery = (
+        " The Customer discovers a Shortfall on the first of the days that show it. A written reservation of rights "
+        "within that period keeps the right to give notice once the Shortfall exists."
+    )
     window = f" given {within(contract.exit_window, 'end of cure')}" if contract.exit_window else ""
     effect = f", with effect after {contract.exit_notice.span}" if contract.exit_notice else ""
     refund = " On termination, the Vendor shall refund prepaid fees pro rata." if contract.refund else ""
     leave = "" if contract.sole_remedy else f" If it does not, the Customer may terminate by notice{window}{effect}."
     yield (
         f"Cure. The Customer may give written notice of a Shortfall{when}. The Vendor shall cure it "
-        f"{within(contract.cure, 'receipt')}.{leave}{refund}"
+        f"{within(contract.cure, 'receipt')}.{leave}{refund}{discovery if contract.breach_notice else ''}"
     )
-    score = f"A calendar month's score is the {_MONTH_RULES[contract.month_result]} of the measurements taken in it."
+    score = (
+        f"A calendar month's score is the {_MONTH_RULES[contract.month_result]} of the regular measurements taken in "
+        "it, without further days taken to test a low score, and without a day that stood out and passed."
+    )
     if contract.credits:
         tiers = sorted(contract.credits, key=lambda tier: -tier.below)
         fee = f" ({contract.fee.written(contract.fee.monthly)})" if contract.fee else ""
@@ -221,7 +264,7 @@ def binding_words(suite: Private, baseline: float) -> str:
     floor = "" if suite.floor is None else f", nor below {suite.floor:g}"
     return (
         f"The Model's score on the Customer's tasks ({suite.protocol}), as the Customer measures it, shall not fall "
-        f"more than {suite.margin:g} point{'s' * (suite.margin != 1)} below its baseline of {baseline:.1f}{floor}."
+        f"more than {_in_points(suite.margin)} below its baseline of {baseline:.1f}{floor}."
     )
 
 
@@ -229,7 +272,7 @@ def _limit(method: PinnedMethod) -> str:
     suite = method.suite
     floor = "" if suite.floor is None else f", or to less than {suite.floor:g} per cent"
     passing = ", and it shall pass the gates listed there" if any(_gates(method)) else ""
-    return f"on {suite.protocol}, by more than {suite.margin:g} point{'s' * (suite.margin != 1)}{floor}{passing}"
+    return f"on {suite.protocol}, by more than {_in_points(suite.margin)}{floor}{passing}"
 
 
 def _row(label: str, text: str) -> str:

@@ -7,7 +7,7 @@ from datetime import date
 from driftwatch.base.errors import InputError
 from driftwatch.base.templates import render
 from driftwatch.base.text import day, listed, one_line
-from driftwatch.contracts.terms.breach import covers
+from driftwatch.contracts.terms.discovery import covers
 from driftwatch.contracts.terms.position import Month
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.spec.decisions import Notice, NoticeKind
@@ -32,6 +32,8 @@ class _Body:
     subject: str
     paragraphs: Sequence[str]
     cautions: Sequence[str] = ()
+    record_as: Sequence[str] = ()
+    """The arguments with which to record it, where a confirmation in the meantime would change the defaults."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def draft_letter(
         body = _short_notice(situation, result, kind)
     own = [one for one in result.deadlines if one.term in _TERMS.get(kind, ()) and one.id.endswith(month or "")]
     options = [f"--kind {kind}"] * (kind != "breach") + [f"--month {month}"] * bool(month)
-    record = " ".join(["driftwatch notice", *(findings or [result.id]), *options, "--sent DATE"])
+    record = " ".join(["driftwatch notice", *(body.record_as or [*(findings or [result.id]), *options]), "--sent DATE"])
     notes = [*body.cautions, *(f"{describe_deadline(one, situation.today)} {one.basis}" for one in own)]
     agreement = f"our agreement ({contract.reference})" if contract.reference else "our agreement"
     promise = f", which provides: “{contract.text}”" if contract.text and kind in ("breach", "claim") else "."
@@ -79,8 +81,9 @@ def draft_letter(
 
 def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[str]) -> _Body:
     alleged = {issue.id for issue in situation.findings if issue.is_breach}
+    suspected = {issue.id for issue in situation.findings if issue.unconfirmed and issue.binding}
     # Until the next check withdraws it, a stored result can hold a breach that the clause's terms do not give.
-    chosen = [one for one in result.findings if not one.is_a(kinds.THRESHOLD_BREACHED) or one.id in alleged]
+    chosen = [one for one in result.findings if not one.is_a(kinds.THRESHOLD_BREACHED) or one.id in alleged | suspected]
     chosen = [finding for finding in chosen if finding.id in named or not named]
     summaries = {finding: text for finding in chosen if (text := vendor_summary(result, finding))}
     if not summaries:
@@ -88,13 +91,18 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
         raise InputError("has no open finding to put to the vendor", where=named[0] if named else result.id, fix=fix)
     separate = (text for one, text in summaries.items() if not _is_part_of_a_breach(result, one, summaries))
     texts = list(dict.fromkeys(separate))
-    breaches = {text for finding, text in summaries.items() if finding.id in alleged}
-    numbers = [str(number) for number, text in enumerate(texts, 1) if text in breaches]
+
+    def numbers_of(ids: set[str]) -> list[str]:
+        said = {text for finding, text in summaries.items() if finding.id in ids}
+        return [str(number) for number, text in enumerate(texts, 1) if text in said]
+
+    numbers, reserved = numbers_of(alleged), numbers_of(suspected)
     earlier = _earlier_notice(situation, [finding.id for finding in summaries if finding.id in alleged])
     paragraphs = [
         fill(f"As of our check of {day(situation.checked or situation.today)}, we have found the following."),
         *(fill(text, f"{number}. ") for number, text in enumerate(texts, 1)),
         fill(_demand(situation, numbers, earlier) if numbers else "We ask you to explain this in writing by [date]."),
+        *([fill(_reservation(reserved))] if reserved else []),
         _questions(result),
         fill(_evidence(result)),
     ]
@@ -106,7 +114,12 @@ def _about_findings(situation: Situation, result: ClauseResult, named: Sequence[
     if earlier:
         subject = "Reminder of our notice of breach"
         cautions.insert(0, f"You gave notice on {day(earlier.day)}, so this is a reminder and grants no new time.")
-    return _Body(subject, paragraphs, cautions)
+    record_as: list[str] = []
+    if reserved and numbers:
+        record_as = [finding.id for finding in summaries if finding.confirmed is not False]
+    elif reserved:
+        subject, record_as = "Reservation of rights", [*(named or [result.id]), "--kind reservation"]
+    return _Body(subject, paragraphs, cautions, record_as)
 
 
 def _is_part_of_a_breach(result: ClauseResult, fall: Finding, listed_findings: Iterable[Finding]) -> bool:
@@ -114,7 +127,8 @@ def _is_part_of_a_breach(result: ClauseResult, fall: Finding, listed_findings: I
     suite = suite_behind(result, fall)
     if suite is None or suite.own_fall or not fall.is_a(kinds.PINNED_REGRESSION, kinds.PRIVATE_REGRESSION):
         return False
-    topic, ids = topic_of(result, suite), {finding.id for finding in listed_findings}
+    topic = topic_of(result, suite)
+    ids = {finding.id for finding in listed_findings if finding.confirmed is not False or fall.confirmed is False}
     return fall.id == topic.id_of(fall.traits) and topic.id_of(kinds.THRESHOLD_BREACHED) in ids
 
 
@@ -142,7 +156,9 @@ def _cautions(
     situation: Situation, result: ClauseResult, findings: Sequence[Finding], *, alleges: bool
 ) -> Iterator[str]:
     private = [one for one in findings if one.traits.is_suite_failure and suite_behind(result, one) in result.private]
-    if not alleges:
+    if any(finding.confirmed is False for finding in findings):
+        yield "What other days have not confirmed is put as a question, and is not alleged."
+    elif not alleges:
         yield "No breach was measured, so it asks questions and alleges none."
     if private:
         yield "It gives the totals of your private suite, and none of its items."
@@ -153,10 +169,22 @@ def _cautions(
         yield "The card's number was read by OCR. Compare it with the card."
 
 
+def _points(numbers: Sequence[str]) -> str:
+    return f"point{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+
+def _reservation(numbers: Sequence[str]) -> str:
+    return (
+        f"As to {_points(numbers)}, we allege no breach at present, and this letter starts no time to cure. We tell "
+        "you of it now so as to meet any period for notice, and we reserve our rights should further measurements "
+        "confirm it."
+    )
+
+
 def _demand(situation: Situation, numbers: Sequence[str], earlier: Notice | None) -> str:
     cure = situation.contract.cure
     when = within(cure, "receipt", "this notice") if cure else "by [date]"
-    points = f"point{'s' * (len(numbers) > 1)} {listed(numbers)}"
+    points = _points(numbers)
     if earlier:
         return (
             f"As to {points}, we gave you written notice of breach on {day(earlier.day)}. That notice stands, and this "
@@ -189,16 +217,20 @@ def _month_to_claim(result: ClauseResult, month: str | None) -> Month:
     return misses[month]
 
 
+def _month_name(miss: Month) -> str:
+    return f"{date.fromisoformat(f'{miss.month}-01'):%B %Y}"
+
+
 def _claim(miss: Month) -> _Body:
     request = "Please apply the credit to our next invoice." if miss.percent else ""
-    month = f"{date.fromisoformat(f'{miss.month}-01'):%B %Y}"
+    month = _month_name(miss)
     paragraphs = [
         fill(f"We give notice that the model missed its target in {month}, as we measured it. {miss.arithmetic}"),
         fill(f"{request} On request we will send the evidence."),
     ]
     cautions = [] if miss.final else [f"{month} is not over, so its score can still change."]
     if not miss.confirmed:
-        cautions.append("No check in the month showed a breach beyond the noise, so expect a dispute.")
+        cautions.append("No confirmed finding supports this miss, and the letter says so. Expect a dispute.")
     return _Body("Notice of a missed target" + (", and claim of credit" if request else ""), paragraphs, cautions)
 
 
@@ -219,4 +251,9 @@ def _short_notice(situation: Situation, result: ClauseResult, kind: NoticeKind) 
     }
     if kind not in texts:
         raise InputError(f"a notice of {kind} comes from the vendor", where="--kind", fix="Record it with --received.")
-    return _Body(f"Notice of {kind}", [fill(texts[kind])])
+    misses = result.position.misses if result.position and kind == "exit" and contract.misses else ()
+    months = [_month_name(one) for one in misses if not one.confirmed]
+    cautions = (
+        [f"No confirmed finding supports the miss in {listed(months)}, so it is a weak ground."] if months else []
+    )
+    return _Body(f"Notice of {kind}", [fill(texts[kind])], cautions)

@@ -13,6 +13,15 @@ from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, leve
 
 def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
     """Word a finding for the vendor. None if it is not the vendor's concern, or the last check has no figures."""
+    text = _measured(result, finding)
+    if text is None or finding.confirmed is None:
+        return text
+    if finding.transient:
+        return f"{text} What we saw earlier has passed, and was never confirmed."
+    return f"{text} Measurements on other days {'confirm this' if finding.confirmed else 'have not confirmed this'}."
+
+
+def _measured(result: ClauseResult, finding: Finding) -> str | None:
     card, kind = result.headline, finding.traits
     if finding.absent:
         return None
@@ -97,6 +106,8 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
     text = f"{where}, the model scores {level}. From {baseline}, that is a change of {_change(suite)}."
     if not finding.is_a(kinds.THRESHOLD_BREACHED):
         return f"{text} It changed by {successor_fall(suite.own_fall)}." if suite.own_fall else text
-    if suite.at_least is not None and (is_pinned or suite.interval[1] < suite.at_least):
+    if suite.at_least is not None and (
+        is_pinned or "at_least" in suite.suspected or suite.interval[1] < suite.at_least
+    ):
         return f"{text} The required score is {figure(suite.at_least)}{as_error_rate(suite)}."
     return f"{text} The largest drop allowed is {figure(suite.margin)}."

@@ -8,10 +8,10 @@ from typing import Any
 from driftwatch.base.errors import InputError
 from driftwatch.base.text import day, suggest
 from driftwatch.contracts.terms.assess import position_of
-from driftwatch.contracts.terms.breach import covers
+from driftwatch.contracts.terms.discovery import covers
 from driftwatch.contracts.terms.due_dates import arrival
 from driftwatch.contracts.terms.position import Deadline
-from driftwatch.contracts.terms.situation import Situation
+from driftwatch.contracts.terms.situation import ContractFinding, Situation
 from driftwatch.contracts.terms.termination import RENEWAL
 from driftwatch.measure.clauses.load_clauses import load_without_job
 from driftwatch.measure.clauses.summaries import current_result
@@ -63,7 +63,7 @@ def draft_notice(
     subject = _find_subject(workspace, names, now)
     result, month = subject.result, month or subject.month
     kind = kind or subject.kind or ("claim" if month else "breach")
-    if kind == "query":
+    if kind in ("query", "reservation"):
         letter = draft_letter(subject.situation, result, "breach", _findings_to_query(subject), None)
     else:
         letter = draft_letter(subject.situation, result, kind, subject.findings, month if kind == "claim" else None)
@@ -119,7 +119,7 @@ def _build_notice(subject: NoticeSubject, options: Mapping[str, Any]) -> Notice:
     if "sent" not in given:
         given = _awaiting_receipt(situation, given) | given
     elif "cure" not in given and _alleges_nothing(subject):
-        given.setdefault("kind", "query")
+        given.setdefault("kind", "reservation" if any(map(_needs_reservation, _open_findings(subject))) else "query")
     values = ParsedYaml("notice", {"clause": situation.clause.id} | given)
     notice = validate(Notice, values, where=lambda key, *_: "FINDING" if key == "findings" else f"--{key}")
     for key, when in (("sent", notice.sent), ("received", notice.received)):
@@ -129,7 +129,16 @@ def _build_notice(subject: NoticeSubject, options: Mapping[str, Any]) -> Notice:
     if notice.via and ways and not (notice.received or {notice.via, ANY_WAY} & ways.keys()):
         fix = f"{suggest(notice.via, ways)} Or give --received."
         raise InputError(f"the contract has no rule of receipt for '{notice.via}'", where="--via", fix=fix)
-    return notice
+    return _without_the_unconfirmed(situation, notice) if options.get("sent") else notice
+
+
+def _without_the_unconfirmed(situation: Situation, notice: Notice) -> Notice:
+    """Name the findings of a notice of breach, where it would otherwise also cover one that it could not allege."""
+    then = [finding for finding in situation.findings if finding.is_open and finding.opened <= notice.day]
+    is_mixed = any(finding.is_breach for finding in then) and any(map(_needs_reservation, then))
+    if notice.kind != "breach" or notice.findings or not is_mixed:
+        return notice
+    return notice.model_copy(update={"findings": tuple(one.id for one in then if not one.unconfirmed)})
 
 
 def _warnings(after: NoticeSubject, notice: Notice) -> Iterator[str]:
@@ -137,6 +146,9 @@ def _warnings(after: NoticeSubject, notice: Notice) -> Iterator[str]:
     for issue in after.situation.findings if notice.kind == "breach" and not notice.findings else ():
         if issue.is_open and issue.critical and issue.binding and not covers(notice, issue):
             yield f"{issue.id} was found after that day. If the notice was about it, name it as the FINDING."
+    for issue in after.situation.findings if notice.kind == "breach" else ():
+        if issue.is_open and issue.unconfirmed and issue.can_be_breach and covers(notice, issue):
+            yield f"{issue.id} is not confirmed. If you only reserved your rights, its kind is 'reservation'."
     given = day(arrival(after.situation.contract, notice))
     for due in sorted({deadline.due for deadline in _missed_deadlines(after.situation, notice)}):
         yield f"it is late. It counts as given on {given}, after the last day, {day(due)}."
@@ -145,17 +157,24 @@ def _warnings(after: NoticeSubject, notice: Notice) -> Iterator[str]:
         yield from (text for label, text in position.facts if label == RENEWAL)
 
 
+def _open_findings(subject: NoticeSubject) -> list[ContractFinding]:
+    """Return the named findings, or else all open ones."""
+    named = subject.findings
+    return [one for one in subject.situation.findings if one.is_open and (one.id in named or not named)]
+
+
+def _needs_reservation(finding: ContractFinding) -> bool:
+    return finding.unconfirmed and finding.binding
+
+
 def _alleges_nothing(subject: NoticeSubject) -> bool:
     """Whether there are findings to write about, and no breach among them."""
-    named = subject.findings
-    about = [one for one in subject.situation.findings if one.is_open and (one.id in named or not named)]
+    about = _open_findings(subject)
     return bool(about) and not any(one.is_breach for one in about)
 
 
 def _findings_to_query(subject: NoticeSubject) -> list[str]:
-    """Return the named findings, or else all open ones, without the breaches."""
-    about = (one for one in subject.situation.findings if one.id in subject.findings or not subject.findings)
-    if not (ids := [one.id for one in about if one.is_open and not one.is_breach]):
+    if not (ids := [one.id for one in _open_findings(subject) if not one.is_breach]):
         raise InputError("has no open finding to ask about, other than a breach", where=subject.result.id)
     return ids
 

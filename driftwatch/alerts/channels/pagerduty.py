@@ -18,7 +18,7 @@ _THROTTLED_SECONDS = 30
 """The pause that PagerDuty asks for after a 429."""
 
 
-def events(envelope: Envelope) -> Iterator[dict[str, Any]]:
+def events(envelope: Envelope, *, takes_warnings: bool = False) -> Iterator[dict[str, Any]]:
     message = envelope.message
     if message.kind == "test":
         key = f"driftwatch/test/{envelope.id}"
@@ -30,6 +30,9 @@ def events(envelope: Envelope) -> Iterator[dict[str, Any]]:
             if item.news == "resolved":
                 yield {"event_action": "resolve", "dedup_key": _key(item)}
             elif item.news:
+                # A second trigger only adds to an open alert's log, so the warning makes way for an alert that pages.
+                if item.newly_confirmed and takes_warnings:
+                    yield {"event_action": "resolve", "dedup_key": _key(item)}
                 yield {"event_action": "trigger", "dedup_key": _key(item), "payload": _payload(message, section, item)}
 
 
@@ -39,11 +42,12 @@ def _key(item: AlertFinding) -> str:
 
 
 def _payload(message: AlertMessage, section: AlertClause, item: AlertFinding) -> dict[str, Any]:
-    summary = one_line(f"{item.clause}: {item.title}. {item.summary}")
+    summary = one_line(f"{item.clause}: {item.heading}. {item.summary}")
     while len(summary.encode()) > LONGEST_SUMMARY:
         summary = one_line(summary, min(len(summary) - 1, LONGEST_SUMMARY))
     details = {
         "finding": item.id,
+        "confirmed": item.confirmed,
         "summary": one_line(item.summary, _LONGEST_DETAIL),
         **section.model_dump(include={"status", "verdict", "explanation", "next_action"}),
         "facts": {label: one_line(text, 1000) for label, text in section.facts[:_MAX_FACTS]},
@@ -74,8 +78,11 @@ def try_settings(channel: PagerDuty, where: str) -> str:
 def send(channel: PagerDuty, envelope: Envelope) -> None:
     url, routing_key = _settings(channel, envelope.where)
     accepted: list[str] = []
-    for event in events(envelope):
-        if event["dedup_key"] in envelope.reached:
+    keys: set[str] = set()
+    for event in events(envelope, takes_warnings=channel.accepts("warning")):
+        mark = event["dedup_key"] + " again" * (event["dedup_key"] in keys)
+        keys.add(event["dedup_key"])
+        if mark in envelope.reached:
             continue
         try:
             post(url, json_body({"routing_key": routing_key, **event}), channel.timeout)
@@ -85,7 +92,7 @@ def send(channel: PagerDuty, envelope: Envelope) -> None:
             if error.status == 429 and not error.retry_after:
                 error.retry_after = _THROTTLED_SECONDS
             raise
-        accepted.append(event["dedup_key"])
+        accepted.append(mark)
 
 
 SENDER = Sender(send, try_settings)

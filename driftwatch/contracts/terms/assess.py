@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from driftwatch.base.text import day, listed, lowered
-from driftwatch.contracts.terms.breach import breach, late_notices, notices_about
+from driftwatch.contracts.terms.breach import breach, late_notices
 from driftwatch.contracts.terms.credits import monthly_results
 from driftwatch.contracts.terms.day_counting import DAY
+from driftwatch.contracts.terms.discovery import notices_about
 from driftwatch.contracts.terms.due_dates import CLOSE_DAYS, days_to_act
 from driftwatch.contracts.terms.position import BEFORE_RENEWAL, Action, Deadline, Month, Position
 from driftwatch.contracts.terms.situation import (
@@ -17,6 +18,7 @@ from driftwatch.contracts.terms.situation import (
     Urgency,
 )
 from driftwatch.contracts.terms.termination import changes, exiting, renewal, retirement
+from driftwatch.contracts.terms.unconfirmed import passed, unconfirmed
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.decisions import FROM_THE_VENDOR, Notice
 
@@ -28,7 +30,7 @@ SHARING = "Sharing"
 
 
 def position_of(situation: Situation) -> Position:
-    rules = (renewal, breach, late_notices, changes, exiting, retirement, monthly_results)
+    rules = (renewal, breach, unconfirmed, late_notices, changes, exiting, retirement, monthly_results, passed)
     parts = [part for rule in (*rules, _follow_ups, _notices, _rights) for part in rule(situation)]
     current = (part for part in parts if isinstance(part, Deadline) and _is_current(situation, part))
     deadlines = sorted(current, key=lambda deadline: (deadline.due, deadline.id))
@@ -66,11 +68,11 @@ def _next_action(situation: Situation, steps: list[ActionCandidate], deadlines: 
     text = first.text
     if not first.is_critical and (critical := next((step for step in rest if step.is_critical), None)):
         due = critical.deadline
-        when = f", by {day(due.last_day)}" if due and due.state == "upcoming" else ""
+        when = f", by {day(due.last_day)}" if due and due.state == "upcoming" and not critical.is_waiting else ""
         text += f" Also{when}: {lowered(critical.text)}"
-    action = Action(text=text, deadline=first.deadline, command=first.command)
+    action = Action(text=text, deadline=first.deadline, command=first.command, waiting=first.is_waiting)
     upcoming = [deadline for deadline in deadlines if deadline.state == "upcoming"]
-    return action if action.deadline else _with_deadline(action, upcoming, is_exit=first.is_exit)
+    return action if action.deadline or action.waiting else _with_deadline(action, upcoming, is_exit=first.is_exit)
 
 
 def _with_deadline(action: Action, upcoming: Sequence[Deadline], *, is_exit: bool) -> Action:
@@ -91,7 +93,7 @@ def _with_deadline(action: Action, upcoming: Sequence[Deadline], *, is_exit: boo
 
 def _follow_ups(situation: Situation) -> Iterator[PositionPart]:
     for finding in situation.findings:
-        if finding.is_open and not (finding.critical or finding.acknowledged) and finding.consequence.follow_up:
+        if finding.is_open and not (finding.is_grave or finding.acknowledged) and finding.consequence.follow_up:
             text, command = finding.consequence.follow_up, finding.consequence.command
             if finding.consequence.successor_follow_up and situation.clause.release_on(finding.opened).since:
                 text, command = finding.consequence.successor_follow_up, None
@@ -106,7 +108,7 @@ def describe_notice(notice: Notice) -> str:
     whose = "The vendor's" if notice.kind in FROM_THE_VENDOR else "Your"
     sent = f"sent by {notice.via}" if notice.via else "sent"
     days = {sent: notice.sent, "received": notice.received, "effective": notice.effective}
-    kind = "query" if notice.kind == "query" else f"notice of {notice.kind}"
+    kind = {"query": "query", "reservation": "reservation of rights"}.get(notice.kind, f"notice of {notice.kind}")
     month = f" for {notice.month}" if notice.month else ""
     events = "".join(f", {event} on {day(when)}" for event, when in days.items() if when)
     return f"{whose} {kind}{month}{events}."

@@ -4,8 +4,16 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from driftwatch.base.text import day
+from driftwatch.contracts.terms.discovery import (
+    covers,
+    discovery_deadline,
+    found_on,
+    notice_deadline,
+    notices_about,
+    reservations_about,
+    subjects_of,
+)
 from driftwatch.contracts.terms.due_dates import (
-    End,
     Party,
     Start,
     arrival,
@@ -29,19 +37,6 @@ from driftwatch.spec.decisions import Notice
 from driftwatch.spec.periods import Period
 
 
-def covers(notice: Notice, finding: ContractFinding) -> bool:
-    """Return whether the notice is about the finding as it now stands, and not about an earlier episode."""
-    if notice.kind == "query" and finding.is_breach:
-        return False
-    if not notice.findings:
-        return finding.opened <= notice.day
-    return finding.id in notice.findings and not (finding.resolved and notice.day <= finding.resolved <= finding.opened)
-
-
-def notices_about(situation: Situation, finding: ContractFinding) -> list[Notice]:
-    return [notice for notice in situation.notices_of("breach", "query") if covers(notice, finding)]
-
-
 def breach(situation: Situation) -> Iterator[PositionPart]:
     """Yield the deadlines and actions for critical findings, before and after notice of them is given."""
     notices = situation.notices_of("breach")
@@ -49,82 +44,69 @@ def breach(situation: Situation) -> Iterator[PositionPart]:
     without_notice = [finding for finding in critical if not notices_about(situation, finding)]
     binding = [finding for finding in without_notice if finding.binding]
     for found in sorted({finding.opened for finding in binding}):
-        yield from _give_notice(situation, found, [finding for finding in binding if finding.opened == found])
+        yield from _give_notice(situation, [finding for finding in binding if finding.opened == found])
     if to_ask := [finding for finding in without_notice if not (finding.binding or finding.acknowledged)]:
         yield _ask_vendor(situation, to_ask)
     for given in (notices_about(situation, finding) for finding in critical if not finding.acknowledged):
-        if given and all(notice.kind == "query" for notice in given):
-            yield ActionCandidate(Urgency.WAIT, f"Follow up your query of {day(given[-1].day)}.")
+        if given and all(notice.kind != "breach" for notice in given):
+            letter = "query" if given[-1].kind == "query" else "letter"
+            yield ActionCandidate(Urgency.WAIT, f"Follow up your {letter} of {day(given[-1].day)}.")
     under_notice: set[ContractFinding] = set()
     for notice in notices:
         named = [finding for finding in situation.findings if finding.id in notice.findings]
-        about = named if notice.findings else [finding for finding in situation.findings if finding.critical]
+        about = named if notice.findings else [finding for finding in situation.findings if finding.is_grave]
         # A notice that names no finding is about what the contract promises, if there was any such finding.
         about = [finding for finding in about if notice.findings or finding.binding or finding.withdrawn] or about
         grounds = {finding for finding in about if finding.is_open and covers(notice, finding)}
         gone = {finding: finding.resolved for finding in about if finding.resolved and finding.resolved >= notice.day}
+        if not notice.findings and any(finding.critical for finding in gone):
+            gone = {finding: on for finding, on in gone.items() if not finding.transient}
         if gone and not grounds:
             yield _how_it_ended(notice, max(gone.values()), list(gone))
         elif not grounds or grounds - under_notice:  # A reminder starts no second period.
-            yield from _after_notice(situation, notice, still_found=any(not finding.absent for finding in grounds))
+            yield from _after_notice(situation, notice, still_found=any(map(_still_stands, grounds)))
         under_notice |= grounds
 
 
+def _still_stands(finding: ContractFinding) -> bool:
+    return not (finding.absent or finding.unconfirmed)
+
+
 def _how_it_ended(notice: Notice, on: date, findings: Sequence[ContractFinding]) -> PositionFact:
-    """Describe how the findings behind a notice ended: closed, withdrawn or cured."""
+    """Describe how the findings behind a notice ended: closed, withdrawn, passed unconfirmed, or cured."""
     if any(finding.closed for finding in findings):
         text = f"The finding behind your notice of {day(notice.day)} was closed on {day(on)}"
         return PositionFact("Notice", f"{text} by a new pin or an edit of yours. That is no cure by the vendor.")
     if all(finding.withdrawn for finding in findings):
         text = f"The finding behind your notice of {day(notice.day)} was withdrawn on {day(on)}."
         return PositionFact("Notice", f"{text} Ask your counsel whether to take the notice back.")
+    if all(finding.withdrawn or finding.transient for finding in findings):
+        text = f"The finding behind your notice of {day(notice.day)} had passed by {day(on)}, and was never confirmed."
+        advice = "Ask your counsel whether to take the notice back."
+        return PositionFact("Notice", f"{text} That is no cure by the vendor. {advice}")
     return PositionFact("Cure", f"What your notice of {day(notice.day)} was about was gone on {day(on)}.")
-
-
-def discovery_deadline(situation: Situation, period: Period, found: date) -> End:
-    findings = [finding for finding in situation.findings if finding.opened == found]
-    assumption = ""
-    if not all(finding.dated for finding in findings):
-        assumption = "An earlier sighting may be missing from this store, so the earliest day is taken."
-    elif any(finding.misdated for finding in findings):
-        assumption = "A wrong clock dated that check, so the day of the one before is taken."
-    return end_of(situation.contract, period, Start(found, "discovery", assumption), "buyer")
-
-
-def _found_on(found: date, findings: Sequence[ContractFinding]) -> str:
-    is_unsure = any(finding.misdated or not finding.dated for finding in findings)
-    return f"found on {day(found)}" + " at the earliest" * is_unsure
-
-
-def _subjects(findings: Sequence[ContractFinding]) -> list[str]:
-    """Return what a notice calls these findings, those that can be a breach first."""
-    consequences = sorted((finding.consequence for finding in findings), key=lambda consequence: not consequence.breach)
-    subjects = [consequence.subject for consequence in consequences if consequence.subject]
-    return list(dict.fromkeys(subjects)) or ["the finding"]
 
 
 def _ask_vendor(situation: Situation, findings: Sequence[ContractFinding]) -> ActionCandidate:
     """Propose a query about findings that cannot be a breach. No period for notice runs on those."""
-    subjects = _subjects(findings)
-    found = min(finding.opened for finding in findings)
     text = (
-        f"Ask the vendor to explain {', and '.join(subjects)}. This was {_found_on(found, findings)}. "
+        f"Ask the vendor to explain {', and '.join(subjects_of(findings))}. This was {found_on(findings)}. "
         "It is no breach, but it is grounds to renegotiate."
     )
     command = situation.notice_command("--kind query --draft")
     return ActionCandidate(Urgency.ACT, text, command=command, is_critical=True)
 
 
-def _give_notice(situation: Situation, found: date, findings: Sequence[ContractFinding]) -> Iterator[PositionPart]:
-    contract, due = situation.contract, None
-    subject = _subjects(findings)[0]
-    text = f"Give the vendor written notice of {subject}, {_found_on(found, findings)}."
-    if contract.breach_notice:
-        end = discovery_deadline(situation, contract.breach_notice, found)
-        if end.day < situation.today and not any(finding.dated for finding in findings):
-            text += " The time for it may have run out: this store cannot tell the day of discovery."
-        else:
-            yield (due := deadline(situation, f"breach_notice/{found}", f"Give notice of {subject}", end))
+def _give_notice(situation: Situation, findings: Sequence[ContractFinding]) -> Iterator[PositionPart]:
+    contract, subject = situation.contract, subjects_of(findings)[0]
+    text = f"Give the vendor written notice of {subject}, {found_on(findings)}."
+    due = notice_deadline(situation, findings, f"Give notice of {subject}")
+    if due and due.state == "missed" and (reserved := _reserved_by(situation, findings, due.due)):
+        text, due = f"{text} The period for it is over, but you reserved your rights in time, on {day(reserved)}.", None
+    elif contract.breach_notice and due is None:
+        text += " The time for it may have run out: this store cannot tell the day of discovery."
+    if due:
+        yield due
     if due and due.state == "missed":
         text += " The time for it has run out, so ask your counsel what it still preserves."
     elif contract.cure and any(finding.is_breach for finding in findings):
@@ -134,6 +116,13 @@ def _give_notice(situation: Situation, found: date, findings: Sequence[ContractF
         yield ActionCandidate(Urgency.ACT, text, due, command, is_critical=True)
     elif due and due.state == "upcoming":
         yield ActionCandidate(Urgency.ACT if is_near(due, situation.today) else Urgency.LATER, text, due, command)
+
+
+def _reserved_by(situation: Situation, findings: Sequence[ContractFinding], last_day: date) -> date | None:
+    """Return the day of a reservation of rights that was about these breaches and arrived by `last_day`, if any."""
+    each = [set(reservations_about(situation, finding)) for finding in findings]
+    in_time = (notice for notice in set.intersection(*each) if arrival(situation.contract, notice) <= last_day)
+    return min((notice.day for notice in in_time), default=None)
 
 
 def _after_notice(situation: Situation, notice: Notice, *, still_found: bool) -> Iterator[PositionPart]:
@@ -198,4 +187,7 @@ def late_notices(situation: Situation) -> Iterator[PositionPart]:
         if period and finding.is_open and finding.critical and finding.binding and finding.dated and given:
             arrived, due = min(given), discovery_deadline(situation, period, finding.opened).day
             if arrived > due:
-                yield PositionFact("Notice", f"It counts as given on {day(arrived)}, after the last day, {day(due)}.")
+                text = f"It counts as given on {day(arrived)}, after the last day, {day(due)}."
+                if reserved := _reserved_by(situation, [finding], due):
+                    text += f" You had reserved your rights in time, on {day(reserved)}."
+                yield PositionFact("Notice", text)

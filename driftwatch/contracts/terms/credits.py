@@ -36,7 +36,7 @@ _RULES: dict[str, Callable[[list[float]], float]] = {
 }
 
 _MONTHS_SHOWN = 12
-_UNCONFIRMED = "No check in the month showed a breach beyond the noise."
+_UNSUPPORTED = "No confirmed finding supports this miss."
 _NOTICE_WORDS = {
     "given": "notice given",
     "late": "notice given too late",
@@ -72,7 +72,7 @@ class Miss:
 
 
 def target_of(clause: Clause) -> float | None:
-    """Return the score under which a month is a miss. With None, it is a miss if a check in it found a breach."""
+    """Return the score under which a month is a miss. With None, it is a miss if a confirmed breach rests on it."""
     bounds = [tier.below for tier in clause.contract.credits]
     floors = [] if clause.credited_floor is None else [clause.credited_floor]
     return max([*bounds, *floors], default=None)
@@ -219,7 +219,7 @@ def _credit(situation: Situation, miss: Miss, months: int, used: Decimal) -> tup
     score = _describe_score(situation, miss)
     text = f"{score[0].upper()}{score[1:]}" + ("." if bound is None else f", below {bound:g}.")
     if not miss.confirmed:
-        text += f" {_UNCONFIRMED}"
+        text += f" {_UNSUPPORTED}"
     if tier is None:
         return (Decimal(0), f"{text} It reaches no tier of credit.") if contract.credits else (None, text)
 
@@ -243,14 +243,21 @@ def _claim(situation: Situation, miss: Miss, end: End | None, percent: Decimal |
         wanted[notice_end.day if notice_end else None] = "miss_notice", title, notice_end
     if percent != 0 and (contract.claim or (contract.credits and not wanted)):
         wanted[end.day if end else None] = "claim", f"Claim the credit for {miss.name}", end
+    caveat = "" if miss.confirmed else f" {_UNSUPPORTED}"
     for term, title, last in wanted.values():
         worth = f" ({_worth(contract, percent)})" if percent and term == "claim" else ""
         text = f"{title}{worth}{'' if miss.last < situation.today else ', if the month ends as it stands'}."
-        text += "" if miss.confirmed else f" {_UNCONFIRMED}"
+        text += caveat
         if last:
+            last = last._replace(basis=last.basis + caveat)
             yield from reminder(situation, deadline(situation, f"{term}/{miss.id}", title, last), text, options)
         else:
             yield ActionCandidate(Urgency.LOOK, text, command=situation.notice_command(options))
+
+
+def _unsupported_among(misses: Sequence[Miss]) -> str:
+    names = [miss.name for miss in misses if not miss.confirmed]
+    return f" No confirmed finding supports the miss in {listed(names)}." if names else ""
 
 
 def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -> Iterator[PositionPart]:
@@ -267,7 +274,7 @@ def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -
         run = [miss for miss in counted if add_months(last.first, -rule.months) < miss.first <= last.first]
         if len(run) >= rule.times:
             text = f"{listed(miss.name for miss in run)} missed the target, and {rule} allow exit."
-            text += "" if all(miss.confirmed for miss in run) else " Not every miss is beyond the noise."
+            text += _unsupported_among(run)
             yield PositionFact("Misses", text)
             if not situation.notices_of("exit"):
                 is_fresh = last.first >= add_months(this_month, -rule.months)
@@ -277,4 +284,5 @@ def _right_to_exit(situation: Situation, rule: Misses, misses: Sequence[Miss]) -
     window = [miss for miss in recent if miss.first >= add_months(this_month, -rule.months)]
     each = ", ".join(f"{miss.name} ({_NOTICE_WORDS[states[miss.first]]})" if period else miss.name for miss in window)
     text = f"{len(window)} in the last {count(rule.months, 'full month')}{f': {each}' if each else ''}."
+    text += _unsupported_among(window)
     yield PositionFact("Misses", f"{text} Exit needs {rule}{', each with notice in time' if period else ''}.")

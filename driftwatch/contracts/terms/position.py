@@ -47,6 +47,8 @@ class Action(Record):
     deadline: Deadline | None = None
     command: str | None = None
     """The command that helps with the action."""
+    waiting: bool = False
+    """Whether the action is to wait for a confirmation. `deadline` is then the day on which waiting must end."""
     before_renewal: tuple[str, str] | None = Field(default=None, exclude_if=lambda parts: parts is None)
     """If it has no period of its own and takes the renewal's deadline: the text before and after `BEFORE_RENEWAL`."""
 
@@ -68,7 +70,7 @@ class Month(Record):
     final: bool
     """Whether the month is over."""
     confirmed: bool
-    """Whether a check in the month found a breach beyond the noise."""
+    """Whether a confirmed breach rests on a check in the month. If not, the miss is arithmetic alone."""
     notice: Literal["given", "late", "due", "lapsed"]
     percent: float | None = None
     """The credit in per cent of the month's fee, after the cap."""

@@ -54,10 +54,30 @@ class ContractFinding:
     """False where `opened` is only the earliest day on which it can have been found."""
     misdated: bool = False
     """Whether a wrong clock dated it, so that `opened` is the day of the check before."""
+    unconfirmed: bool = False
+    """Whether it rests on scores that other days have yet to bear out. It is then not `critical`."""
+    confirmable_on: date | None = None
+    transient: bool = False
+    """Whether it passed without ever being confirmed, which is no cure by the vendor."""
+
+    @property
+    def can_be_breach(self) -> bool:
+        """Whether it is a breach, or will be one if it is confirmed."""
+        return self.binding and self.consequence.breach
 
     @property
     def is_breach(self) -> bool:
-        return self.binding and self.consequence.breach
+        return self.can_be_breach and not self.unconfirmed
+
+    @property
+    def is_grave(self) -> bool:
+        """Whether it is critical, or will be if it is confirmed. If it is binding, its period for notice runs."""
+        return self.critical or self.unconfirmed
+
+    @property
+    def subject(self) -> str:
+        """What a notice or a query calls it."""
+        return "the low score" if self.unconfirmed and self.consequence.breach else self.consequence.subject
 
 
 class CheckedScore(NamedTuple):
@@ -67,6 +87,7 @@ class CheckedScore(NamedTuple):
     score: float
     """The score with every missing item counted as passed, so that an outage is never a miss."""
     breached: bool
+    """Whether a confirmed breach rests on it."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +137,7 @@ class ActionCandidate(NamedTuple):
     """Whether the action is about a breach, and so is named even where a nearer deadline comes first."""
     is_exit: bool = False
     """Whether the action is to decide on exit, and so can take the deadline of an open window for exit."""
+    is_waiting: bool = False
 
 
 class PositionFact(NamedTuple):

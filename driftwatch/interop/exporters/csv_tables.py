@@ -12,7 +12,9 @@ from driftwatch.verdict.result import ClauseResult
 _ATTEMPT_COLUMNS = (
     "run protocol endpoint item slice trial sample status score answer detail latency cost output input expected"
 )
-_CHECK_COLUMNS = "at clause vendor status part name value low high change movement trials items"
+_CHECK_COLUMNS = (
+    "at clause vendor status part name value low high change movement trials items confirmed days baseline_days"
+)
 
 
 def runs_as_csv(runs: Sequence[StoredRun]) -> Iterator[bytes]:
@@ -37,11 +39,12 @@ def checks_as_csv(results: Iterable[ClauseResult]) -> Iterator[bytes]:
 def _check_rows(result: ClauseResult) -> Iterator[list[object]]:
     start = [result.checked_at and result.checked_at.isoformat(), result.id, result.vendor, result.status]
     if card := result.headline:
-        yield [*start, "headline", card.benchmark, card.value, None, None, card.change, None, None, None]
+        yield [*start, "headline", card.benchmark, card.value, None, None, card.change, *[None] * 6]
     for suite in () if result.cards_only else result.suites:
         figures = [suite.score, *suite.interval, suite.change] if suite.latest.answered else [None] * 4
         part = "pinned" if suite is result.pinned else "private"
-        yield [*start, part, suite.protocol, *figures, suite.movement, suite.trials, suite.items]
+        days = [suite.confirmed, suite.days, suite.baseline_days]
+        yield [*start, part, suite.protocol, *figures, suite.movement, suite.trials, suite.items, *days]
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:

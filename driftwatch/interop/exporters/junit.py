@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from driftwatch.base.text import printable
 from driftwatch.measure.runs.stored_run import StoredRun
 from driftwatch.verdict.result import ClauseResult
+from driftwatch.wording.finding_titles import title_of
 from driftwatch.wording.result_text import STATUS_WORDS, verdict_sentence
 
 _LONGEST_REPLY = 20_000
@@ -52,7 +53,7 @@ def _clause_cases(result: ClauseResult) -> Iterator[_JunitCase]:
     yield _JunitCase("status", None if result.status == "met" else outcome, message, verdict_sentence(result))
     for finding in result.findings:
         name = finding.id.removeprefix(f"{result.id}/")
-        yield _JunitCase(name, "failure" if finding.needs_action else "skipped", finding.traits.title, finding.summary)
+        yield _JunitCase(name, "failure" if finding.needs_action else "skipped", title_of(finding), finding.summary)
     if problems := [*(problem.message for problem in result.problems), *result.unchecked]:
         yield _JunitCase("checked", "error", "Something could not be done", "\n".join(problems))
 

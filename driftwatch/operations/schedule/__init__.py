@@ -1,4 +1,4 @@
-"""Writes the weekly job for the scheduler that the user already has."""
+"""Writes the daily job for the scheduler that the user already has."""
 
 from collections.abc import Callable
 

@@ -20,7 +20,7 @@ _LONGEST_CRON_COMMAND = 998
 
 class _LocalJob:
     def __init__(self, workspace: Workspace, options: ScheduleOptions) -> None:
-        self.workspace = workspace
+        self.workspace, self.options = workspace, options
         self.name = f"driftwatch-{job_settings.slug(workspace.root.name)}"
         default = Path.home() / ".config/driftwatch" / f"{job_settings.slug(workspace.root.name)}.env"
         self.env_file = str((options.env_file or default).expanduser().absolute())
@@ -38,9 +38,9 @@ class _LocalJob:
                 fix = "Rename the folder, or give --env-file another place."
                 raise InputError("a scheduler cannot take a backslash or a line break", where=repr(text), fix=fix)
 
-    def shell(self, command: str) -> str:
+    def shell(self, *command: str) -> str:
         env_file = shlex.quote(self.env_file)
-        program = shlex.join([*self.program, command])
+        program = shlex.join([*self.program, *command])
         return f"set -a; PATH={shlex.quote(self.path)}; [ ! -e {env_file} ] || . {env_file}; exec {program}"
 
     def schedule(self, files: dict[str, str], install_step: str) -> Schedule:
@@ -51,7 +51,7 @@ class _LocalJob:
                 "one NAME='value' a line, and `chmod 600` it."
             )
         steps.append(f'Try it as the job will run:\n   env -i HOME="$HOME" sh -c {shlex.quote(self.shell("doctor"))}')
-        steps += [install_step, *job_settings.last_steps(self.workspace, self.variables)]
+        steps += [install_step, *job_settings.last_steps(self.workspace, self.options, self.variables)]
         return Schedule(files=files, variables=self.variables, steps=tuple(steps))
 
 
@@ -65,7 +65,7 @@ def _search_path(workspace: Workspace) -> str:
 
 def for_cron(workspace: Workspace, options: ScheduleOptions) -> Schedule:
     job = _LocalJob(workspace, options)
-    command = _for_crontab(job.shell("check"))
+    command = _for_crontab(job.shell(*options.check))
     if len(command.encode()) > _LONGEST_CRON_COMMAND:
         raise InputError("the paths are too long for a crontab line", fix="Use `schedule systemd`, or shorter paths.")
     install = "Add the line with `crontab -e`. Cron mails you news and errors, and nothing in a quiet week."
@@ -84,13 +84,16 @@ def _for_crontab(command: str) -> str:
 
 def for_systemd(workspace: Workspace, options: ScheduleOptions) -> Schedule:
     job = _LocalJob(workspace, options)
-    program, *arguments = [*job.program, "check"]
+    program, *arguments = [*job.program, *options.check]
+    weekday = "" if options.day is None else f"{DAYS[options.day][:3]} "
     values = {
         "name": job.name,
         "path": _for_unit(f"PATH={job.path}"),
         "env_file": "".join(f"[{one}]" if one in "*?[" else one for one in job.env_file).replace("%", "%%"),
         "command": " ".join([_for_unit(program), *(_for_unit(word).replace("$", "$$") for word in arguments)]),
-        "calendar": f"{DAYS[options.day][:3]} *-*-* {options.hour:02}:{options.minute:02}:00",
+        "calendar": f"{weekday}*-*-* {options.hour:02}:{options.minute:02}:00",
+        "period": options.period,
+        "timeout": "23h" if options.day is None else "3d",
     }
     files = {f"{job.name}.{kind}": render(__package__, f"systemd.{kind}", values) for kind in ("service", "timer")}
     install = (

@@ -31,6 +31,7 @@ from driftwatch.spec.workspace import SETTINGS_FILE, Workspace
 from driftwatch.store.engines import STORE_FOLDER
 
 _SECRET = "${{ secrets.%s }}"
+_CACHE_KEY = "driftwatch-${{ hashFiles('**/" + LOCK_FILE + "') }}"
 SOURCE_SECRET = "DRIFTWATCH_SOURCE"
 DATASETS_FOLDER = "ci-datasets"
 """The workflow adds its files to the runner's cache."""
@@ -53,6 +54,8 @@ def for_github(workspace: Workspace, options: ScheduleOptions) -> Schedule:
     values = {
         "name": name,
         "cron": options.cron,
+        "check": " ".join(options.check),
+        "cache_key": _CACHE_KEY if options.day is None else None,
         "folder": json.dumps(folder, ensure_ascii=False),
         "source": json.dumps(source, ensure_ascii=False) if source else _SECRET % SOURCE_SECRET,
         "extras": _extras(workspace),
@@ -66,6 +69,7 @@ def for_github(workspace: Workspace, options: ScheduleOptions) -> Schedule:
     }
     secrets = tuple(dict.fromkeys([*secret_of.values(), *([] if source else [SOURCE_SECRET])]))
     steps = _steps(workspace, top, secrets, source, save if branch else None)
+    steps += job_settings.last_steps(workspace, options, secrets)
     return Schedule(files={f"{name}.yml": render(__package__, "workflow.yml", values)}, variables=secrets, steps=steps)
 
 
@@ -93,7 +97,7 @@ def _steps(
         script = textwrap.indent(f"( set -e\n{render(__package__, 'require-private.sh', {})}{save})", "   ")
         where = shlex.quote(str(workspace.root))
         steps.append(f"Once, before the first run, push the evidence behind the pin. In {where}:\n{script}")
-    return (*steps, *job_settings.last_steps(workspace, secrets))
+    return tuple(steps)
 
 
 def _secret_names(workspace: Workspace) -> dict[str, str]:

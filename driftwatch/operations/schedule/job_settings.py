@@ -28,7 +28,8 @@ _OF_POSTGRES = r"PG(HOST|PORT|USER|DATABASE|PASS\w+|SERVICE\w*|SSL\w+|OPTIONS)"
 
 @dataclass(frozen=True)
 class ScheduleOptions:
-    day: int
+    day: int | None
+    """The day of a weekly job, in cron's numbers. None for the daily job."""
     hour: int
     minute: int
     env_file: Path | None = None
@@ -36,7 +37,16 @@ class ScheduleOptions:
 
     @property
     def cron(self) -> str:
-        return f"{self.minute} {self.hour} * * {self.day}"
+        return f"{self.minute} {self.hour} * * {'*' if self.day is None else self.day}"
+
+    @property
+    def period(self) -> str:
+        return "day" if self.day is None else "week"
+
+    @property
+    def check(self) -> list[str]:
+        """The job's command. A weekly job takes its look every time."""
+        return ["check", "--due"] if self.day is None else ["check"]
 
 
 class Schedule(Record):
@@ -76,18 +86,23 @@ def variables_of_this_machine(workspace: Workspace) -> list[str]:
     return sorted(name for name, value in os.environ.items() if value and re.fullmatch("|".join(patterns), name))
 
 
-def last_steps(workspace: Workspace, variables: Collection[str]) -> tuple[str, ...]:
+def last_steps(workspace: Workspace, options: ScheduleOptions, variables: Collection[str]) -> tuple[str, ...]:
     """Return the user's steps that are the same for every scheduler."""
     steps = []
     if "AWS_SESSION_TOKEN" in variables:
         steps.append("AWS_SESSION_TOKEN expires within hours. Write the keys under `aws` as {command: ...} instead.")
     elif "AWS_ACCESS_KEY_ID" in variables and not os.environ.get("AWS_ACCESS_KEY_ID"):
         steps.append("For Bedrock with an API key, set AWS_BEARER_TOKEN_BEDROCK here and run `schedule` again.")
+    if options.day is not None:
+        steps.append(
+            "A weekly job takes three weeks or more to confirm a finding, while the period for notice runs. Without "
+            "--day the job is daily: it takes three days, and buys no more trials in a quiet week."
+        )
     if not (heartbeat := workspace.settings.heartbeat):
         steps.append("Add `heartbeat: URL` to driftwatch.yaml, or nobody will hear if the job stops.")
     elif heartbeat.start:
         steps.append(
-            "Give the heartbeat's monitor a period of a week, and a grace time longer than your longest check: "
-            "Healthchecks calls a job down one grace time after its start."
+            f"Give the heartbeat's monitor a period of a {options.period}, and a grace time longer than your longest "
+            "check: Healthchecks calls a job down one grace time after its start."
         )
     return tuple(steps)

@@ -8,7 +8,7 @@ from driftwatch.reports.clause.caveats import stale_since
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
 from driftwatch.reports.clause.clause_tables import requirement, urgency
 from driftwatch.verdict import kinds
-from driftwatch.verdict.result import ClauseResult, Explanation, SuiteResult
+from driftwatch.verdict.result import ClauseResult, Explanation, Finding, SuiteResult
 from driftwatch.wording.deadline_text import by_when, time_left
 from driftwatch.wording.gate_text import gate_in_words
 from driftwatch.wording.number_text import figure, signed
@@ -56,7 +56,16 @@ def _is_it_met(record: ClauseRecord) -> ReviewerAnswer:
         lead, tone = f"It was on {day(since)}. Since then it is not known.", "warn"
     has_nonbinding_fall = record.nonbinding_falls and result.status != "breached" and not record.for_vendor
     text = f"{_why_status(record)} {_NOT_BINDING}" if has_nonbinding_fall else _why_status(record)
-    return ReviewerAnswer(question=question, lead=lead, text=text, note=_earlier_breaches(record), tone=tone)
+    note = " ".join(filter(None, [_earlier_breaches(record), _passed_warnings(record)]))
+    return ReviewerAnswer(question=question, lead=lead, text=text, note=note, tone=tone)
+
+
+def _passed_warnings(record: ClauseRecord) -> str:
+    if not record.passed:
+        return ""
+    if len(record.passed) == 1:
+        return f"A warning of {day(record.passed[0])} passed without being confirmed."
+    return f"{len(record.passed):,} warnings passed without being confirmed, the last of {day(record.passed[-1])}."
 
 
 def _earlier_breaches(record: ClauseRecord) -> str:
@@ -77,10 +86,18 @@ def _withdraws_a_finding(result: ClauseResult) -> bool:
 def _undecided(record: ClauseRecord) -> str:
     if record.has_stopped:
         return "We could not tell. The watch has stopped."
-    if any(suite.movement == "down" and not requirement(record, suite) for suite in record.binding):
-        return "The score fell, but the clause sets no floor to breach."
+    if any(suite.suspected for suite in record.binding):
+        return "In doubt. A low score is not confirmed."
+    if fallen := [suite for suite in record.binding if suite.movement == "down" and not requirement(record, suite)]:
+        fell = "fell" if any(map(_has_fallen, fallen)) else "may have fallen"
+        return f"The score {fell}, but the clause sets no floor to breach."
     lacks_evidence = any(gate.state != "passed" for suite in record.binding for gate in suite.gates)
     return "It is too early to tell." if _all_measured(record) and not lacks_evidence else "We could not tell."
+
+
+def _has_fallen(suite: SuiteResult) -> bool:
+    """Return whether the score fell, and that is not waiting for confirmation."""
+    return suite.fell and suite.confirmed is not False
 
 
 def _all_measured(record: ClauseRecord) -> bool:
@@ -159,10 +176,14 @@ def _reason(record: ClauseRecord, suite: SuiteResult) -> str:
     if suite.at_most is not None and suite.best_score is None:
         error_rate = 100 - suite.score
         text = f"{name} has an error rate of {error_rate:.1f}; the clause allows at most {figure(suite.at_most)}."
+    if suite.status == "breached" and suite.confirmed and suite.days:
+        return f"{text} That is confirmed on separate days."
     return f"{text} {_why_open(suite)}" if suite.status == "undecided" else text
 
 
 def _why_open(suite: SuiteResult) -> str:
+    if suite.suspected:
+        return "It counts against the vendor only if other days bear it out."
     if suite.latest.missing:
         return f"{count(suite.latest.missing, 'answer')} could not be had."
     if suite.latest.cut and not suite.fixed_budget:
@@ -170,7 +191,9 @@ def _why_open(suite: SuiteResult) -> str:
         return f"The test's own output limit cut off {answers}, which is not the vendor's fault."
     if unknown := [gate_in_words(gate) for gate in suite.gates if gate.state == "unknown"]:
         return f"A hard gate could not be judged ({listed(unknown, 3)})."
-    return "It has fallen since the pin." if suite.movement == "down" else "Chance could put it on either side."
+    if suite.movement == "down":
+        return "It has fallen since the pin." if _has_fallen(suite) else "A fall since the pin is not confirmed."
+    return "Chance could put it on either side."
 
 
 def _what_changed(record: ClauseRecord) -> ReviewerAnswer:
@@ -179,7 +202,7 @@ def _what_changed(record: ClauseRecord) -> ReviewerAnswer:
     lead = _change_in_short(record)
     also = [title for kind in shown if (title := sentence(kind.title)) != lead]
     shortened = result.model_copy(update={"private": tuple(record.private_worst_first[: _MAX_NAMED + 1])})
-    critical = dict.fromkeys(sentence(one.traits.title) for one in result.findings if one.severity == "critical")
+    critical = dict.fromkeys(sentence(record.title(one)) for one in result.findings if _is_grave(one))
     if record.has_stopped and critical and not result.suites:
         also.append(f"Still open from before: {' '.join(critical)}")
     if rest := record.private_worst_first[_MAX_NAMED + 1 :]:
@@ -199,6 +222,10 @@ def _what_changed(record: ClauseRecord) -> ReviewerAnswer:
     )
 
 
+def _is_grave(finding: Finding) -> bool:
+    return finding.severity == "critical" or finding.confirmed is False
+
+
 def explained(explanation: Explanation) -> str:
     """List the explanation's parts, without the ranges, which the waterfall shows."""
     largest_first = sorted(explanation.parts, key=lambda part: -abs(part.effect))
@@ -212,16 +239,18 @@ def _change_in_short(record: ClauseRecord) -> str:
     found = {finding.traits for finding in result.findings if not finding.absent}
     if record.has_stopped and not (card or result.suites):
         return "Nothing is known since the watch stopped."
+    doubted = {finding.traits for finding in record.unconfirmed}
     if kinds.HEADLINE_DIVERGENCE in found and card and card.move:
-        went = "improved" if card.move > 0 else "got worse"
-        fell = card.move > 0 and result.pinned and result.pinned.movement == "down"
-        return f"The vendor's number {went}, but the model as served {'got worse' if fell else 'did not follow'}."
-    if any(suite.fell for suite in result.suites):
+        return _divergence_in_short(record, card.move, is_confirmed=kinds.HEADLINE_DIVERGENCE not in doubted)
+    if any(map(_has_fallen, result.suites)):
         return "The model as served got worse."
-    if found & {kinds.PINNED_REGRESSION, kinds.PRIVATE_REGRESSION}:
+    if any(suite.fell for suite in result.suites):
+        return "The model as served may have got worse."
+    if falls := found & {kinds.PINNED_REGRESSION, kinds.PRIVATE_REGRESSION}:
+        got = "may have got" if falls <= doubted else "got"
         is_whole = all(suite.best_score is None and suite.latest.answered for suite in result.suites)
         is_steady = result.suites and is_whole and all(suite.movement in ("steady", "up") for suite in result.suites)
-        return "The model got worse on one group of items." if is_steady else "A fall in the score is still open."
+        return f"The model {got} worse on one group of items." if is_steady else "A fall in the score is still open."
     if card and card.state == "withdrawn":
         return "The vendor took the number off its card."
     if result.release:
@@ -236,19 +265,32 @@ def _change_in_short(record: ClauseRecord) -> str:
     return _without_findings(record)
 
 
+def _divergence_in_short(record: ClauseRecord, move: float, *, is_confirmed: bool) -> str:
+    pinned = record.result.pinned
+    if move < 0:
+        return "The vendor's number got worse, by more than the model as served did."
+    if pinned and pinned.movement == "down" and _has_fallen(pinned):
+        return "The vendor's number improved, but the model as served got worse."
+    follow = "did not follow" if is_confirmed else "may not have followed"
+    return f"The vendor's number improved, but the model as served {follow}."
+
+
 def _without_findings(record: ClauseRecord) -> str:
     result, card = record.result, record.result.headline
-    if any(suite.movement == "up" for suite in result.suites):
-        return "The model as served got better."
+    if risen := [suite for suite in result.suites if suite.movement == "up"]:
+        is_sure = any(suite.confirmed is not False for suite in risen)
+        return f"The model as served {'got' if is_sure else 'may have got'} better."
     if len(record.past) == 1 and all(suite.is_baseline for suite in result.suites):
         return "This is the starting point."
     unread = record.headline_terms and (card is None or card.value is None)
     if unread or not _all_measured(record):
         return "No change was found, but not everything could be checked."
-    if any(suite.movement == "down" for one in record.since_pin for suite in one.suites):
+    if any(suite.movement == "down" and _has_fallen(suite) for one in record.since_pin for suite in one.suites):
         return "The model as served got worse for a time."
-    is_open = any(suite.movement == "undecided" for suite in result.suites)
-    return "No change has shown so far." if is_open else "Nothing of substance since the pin."
+    unsettled = [suite for suite in result.suites if suite.movement == "undecided"]
+    if any(suite.detectable is None for suite in unsettled):
+        return "No change has shown so far."
+    return "No change was seen." if unsettled else "Nothing of substance since the pin."
 
 
 def _what_to_do(record: ClauseRecord) -> ReviewerAnswer:
@@ -256,7 +298,7 @@ def _what_to_do(record: ClauseRecord) -> ReviewerAnswer:
     question = "What was to be done, by when?" if record.is_historical else "What do I do, by when?"
     if action := result.position and result.position.next_action:
         return _action(record, question, action)
-    pressing = [finding.traits.title for finding in result.findings if finding.needs_action]
+    pressing = [record.title(finding) for finding in result.findings if finding.needs_action]
     lead, text = "Nothing for now.", ""
     if record.clause is None:
         lead = "Have the clause's file mended."
@@ -277,9 +319,11 @@ def _split_first_sentence(text: str) -> tuple[str, str]:
 def _action(record: ClauseRecord, question: str, action: Action) -> ReviewerAnswer:
     """Lead with the step and its day, or with the step alone where there is no day, or only the renewal's."""
     command = f"\nThe command for it: {action.command}" if action.command else ""
-    if (deadline := action.deadline) is None:
+    if (deadline := action.deadline) is None or action.waiting:
         lead, text = _split_first_sentence(action.text)
-        return ReviewerAnswer(question=question, lead=lead, text=text, note=_NO_DATE + command)
+        note = f"The last day for notice: {lowered(sentence(deadline.basis))}" if deadline else ""
+        note = note if action.waiting else _NO_DATE
+        return ReviewerAnswer(question=question, lead=lead, text=text, note=(note + command).strip())
     last = deadline.last_day
     lead, text = f"{by_when(deadline)}, {time_left(last, record.today)}.", action.text
     if action.before_renewal:

@@ -48,7 +48,13 @@ def caveats_of(record: ClauseRecord) -> list[str]:
     """Return what could not be established, the most important first."""
     result = record.result
     problems = (problem.message for problem in result.problems)
-    caveats = [*_about_time(record), *problems, *result.unchecked, *_about_the_card(record)]
+    caveats = [
+        *_about_time(record),
+        *_about_confirmation(record),
+        *problems,
+        *result.unchecked,
+        *_about_the_card(record),
+    ]
     suites: dict[str, list[str]] = {}
     for suite in filter(None, [result.pinned, *record.private_worst_first]):
         for caveat in _about_a_suite(suite):
@@ -81,6 +87,14 @@ def _about_time(record: ClauseRecord) -> Iterator[str]:
             yield f"{suite.protocol} was last measured on {day(at)}. Since then only the card has been read."
 
 
+def _about_confirmation(record: ClauseRecord) -> Iterator[str]:
+    if record.unconfirmed:
+        days = (one.confirmable_on for one in record.unconfirmed)
+        when = min((one for one in days if one and one >= record.today), default=None)
+        soonest = f" That can be on {day(when)} at the earliest." if when else ""
+        yield f"Whether the latest scores will last. Nothing counts until other days confirm it.{soonest}"
+
+
 def _about_the_card(record: ClauseRecord) -> Iterator[str]:
     if (card := record.result.headline) is None:
         return
@@ -101,6 +115,9 @@ def _about_a_suite(suite: SuiteResult) -> Iterator[str]:
         yield f"pinned to the provider's default, which the provider can change unseen: {settings}."
     if suite.ignored:
         yield f"pinned, but ignored by this endpoint: {listed(map(facet_label, suite.ignored))}."
+    if suite.odd_days:
+        days = listed(dict.fromkeys(map(day, reversed(suite.odd_days))), 3)
+        yield f"why the score stood out on {days}. That passed, and counts in no figure."
     if suite.latest.cut:
         yield describe_cut(suite.latest, suite.limit)
     if suite.latest.repeated:

@@ -12,18 +12,18 @@ from driftwatch.reports.blocks import SeriesRole, Tone
 from driftwatch.spec.clause import Clause, Headline
 from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import suite_behind
-from driftwatch.verdict.kinds import Kind
-from driftwatch.verdict.result import CheckMeasurement, ClauseResult, ClauseStatus, SuiteResult
+from driftwatch.verdict.result import CheckMeasurement, ClauseResult, ClauseStatus, Finding, SuiteResult
 from driftwatch.wording.audience import Audience
+from driftwatch.wording.finding_titles import title_of
 
 STATUS_TONES: dict[ClauseStatus, Tone] = {"breached": "bad", "undecided": "warn", "met": "good", "not_measured": "soft"}
 _MOVEMENTS = ("down", "undecided", "up", "steady")
 
 
-def _badness(suite: SuiteResult) -> tuple[int, bool, int, float]:
+def _badness(suite: SuiteResult) -> tuple[int, bool, bool, int, float]:
     gates_hold = all(gate.state != "failed" for gate in suite.gates)
     movement = _MOVEMENTS.index("down" if suite.fell else suite.movement)
-    return get_args(ClauseStatus).index(suite.status), gates_hold, movement, suite.change
+    return get_args(ClauseStatus).index(suite.status), gates_hold, not suite.suspected, movement, suite.change
 
 
 class ReportPeriod(Record):
@@ -65,8 +65,8 @@ class ClauseRecord:
         """Return whether the suite's items, replies and prompts may be shown."""
         return self.audience == "buyer" or (self.role(suite) == "pinned" and suite.protocol not in self.kept_private)
 
-    def title(self, kind: Kind) -> str:
-        return kind.title_for(vendor=self.for_vendor)
+    def title(self, finding: Finding) -> str:
+        return title_of(finding, to_vendor=self.for_vendor)
 
     @cached_property
     def in_period(self) -> list[ClauseResult]:
@@ -86,10 +86,28 @@ class ClauseRecord:
 
     @cached_property
     def nonbinding_falls(self) -> list[SuiteResult]:
-        """The suites that got worse and that the contract does not name, worst first."""
-        falls = (one for one in self.result.findings if one.is_a(kinds.PRIVATE_REGRESSION))
+        """The suites that are confirmed to have got worse and that the contract does not name, worst first."""
+        falls = (
+            one for one in self.result.findings if one.is_a(kinds.PRIVATE_REGRESSION) and one.confirmed is not False
+        )
         behind = [suite_behind(self.result, finding) for finding in falls]
         return [suite for suite in self.private_worst_first if suite in behind and not suite.binding]
+
+    @cached_property
+    def unconfirmed(self) -> list[Finding]:
+        """The open findings that other days have yet to bear out."""
+        return [one for one in self.result.findings if one.confirmed is False and one.state != "resolved"]
+
+    @cached_property
+    def passed(self) -> list[date]:
+        """The days since the pin on which a finding was first seen that then passed without being confirmed."""
+        first_seen: dict[str, date] = {}
+        days = set()
+        for check in self.since_pin:
+            when = check.checked_at.date() if check.checked_at else self.today
+            days |= {first_seen[one.id] for one in check.findings if one.transient and one.id in first_seen}
+            first_seen = {one.id: first_seen.get(one.id, when) for one in check.findings if one.state != "resolved"}
+        return sorted(days)
 
     @property
     def headline_terms(self) -> Headline | None:

@@ -17,6 +17,9 @@ _CARD_STATES = {"read": "claimed", "withdrawn": "withdrawn", "unreadable": "not 
 _MOVEMENTS: dict[str, tuple[str, Tone]] = {
     "steady": ("steady", "plain"),
     "down": ("a real drop", "bad"),
+    "confirmed": ("a confirmed drop", "bad"),
+    "unconfirmed": ("down, not confirmed", "warn"),
+    "unseen": ("no change seen", "plain"),
     "up": ("a real rise", "good"),
     "undecided": ("may be chance", "plain"),
     "judge": ("may be the judge", "warn"),
@@ -33,6 +36,15 @@ def figures_table(record: ClauseRecord, private: Sequence[SuiteResult]) -> Table
 
 def suite_status_word(suite: SuiteResult) -> str:
     return suite.status if suite.binding else "not binding"
+
+
+def _movement(suite: SuiteResult) -> str:
+    """Return the suite's key in `_MOVEMENTS`."""
+    if suite.judge_in_doubt:
+        return "judge"
+    if suite.movement == "down" and suite.confirmed is not None:
+        return "confirmed" if suite.confirmed else "unconfirmed"
+    return "unseen" if suite.movement == "undecided" and suite.detectable is not None else suite.movement
 
 
 def requirement(record: ClauseRecord, suite: SuiteResult) -> list[str]:
@@ -95,40 +107,45 @@ def _card_row(record: ClauseRecord, card: HeadlineResult) -> list[CellOrText]:
 def _suite_row(record: ClauseRecord, suite: SuiteResult) -> list[CellOrText]:
     role, at_pin = record.role(suite), record.suite_at_pin(suite)
     size = f"{'subset of ' if suite.subset else ''}{count(suite.items, 'item')}, {count(suite.trials, 'trial')}"
+    size += f" on {suite.days} days" if (suite.days or 0) > 1 else ""
     as_errors = role == "pinned" and record.lower_is_better
     errors = f"error rate {100 - suite.score:.1f}" if as_errors else ""
     gaps = ((suite.latest.missing, "missing"), (suite.latest.repeated, "from a cache"), (suite.latest.cut, "cut off"))
     missing = _lines(*(f"{count(number, 'answer')} {what}" for number, what in gaps if number))
     when = _dated(record.measured_at(suite))
     now = score_cell(suite.score, _lines(when, range_of(suite.interval), errors, missing))
-    movement = "judge" if suite.judge_in_doubt else suite.movement
+    movement = _movement(suite)
     change = TableCell() if suite.is_baseline else change_cell(suite.change, suite.change_interval, movement)
     if suite.best_score is not None:
         errors = f"error rate {span((100 - suite.best_score, 100 - suite.score))}" if as_errors else ""
         now = TableCell(text=span((suite.score, suite.best_score)), note=_lines(when, errors, missing), style="strong")
     if suite.best_change is not None and not suite.is_baseline:
-        words, tone = _MOVEMENTS["missing" if movement == "undecided" else movement]
+        words, tone = _MOVEMENTS["missing" if movement in ("undecided", "unseen") else movement]
         ends = f"{signed(suite.change)} to {signed(suite.best_change)}"
         change = TableCell(text=ends, note=words, tone=tone, style="strong")
     if fall := suite.own_fall:
         own = f"{signed(fall.change)} from the successor's own {fall.baseline:.1f}"
-        change = change.model_copy(update={"note": own, "tone": "bad"})
+        doubt = "not confirmed" if suite.confirmed is False else ""
+        change = change.model_copy(update={"note": _lines(own, doubt), "tone": "warn" if doubt else "bad"})
     joined = f"without {count(suite.added, 'newer item')}" if suite.added else ""
+    more_days = f"and {count(suite.baseline_days - 1, 'later day')}" if suite.baseline_days > 1 else ""
     if not suite.latest.answered:
         now, change = TableCell(text="could not be measured", note=when, tone="warn"), TableCell()
     ceiling = f"error rate at most {figure(100 - suite.at_least)}" if as_errors and suite.at_least is not None else ""
     failed = sum(gate.state == "failed" for gate in suite.gates)
-    failed_gates = f"{count(failed, 'gate')} failed" if failed else ""
+    why = (
+        f"{count(failed, 'gate')} failed" if failed else "low, not confirmed" * bool(suite.suspected and suite.binding)
+    )
     status_tone: Tone = STATUS_TONES[suite.status] if suite.binding else "soft"
     label = "Pinned rerun" if role == "pinned" else "Private suite"
     terms = (listed(requirement(record, suite)) or "no floor") if suite.binding else "does not name it"
     return [
         TableCell(text=label, note=_lines(suite.protocol, size), style="strong", role=role),
         TableCell(text=terms, note=ceiling),
-        score_cell(suite.baseline, _lines(_dated(at_pin.at if at_pin else None), joined)),
+        score_cell(suite.baseline, _lines(_dated(at_pin.at if at_pin else None), more_days, joined)),
         now,
         change,
-        TableCell(text=suite_status_word(suite), note=failed_gates, tone=status_tone, style="badge"),
+        TableCell(text=suite_status_word(suite), note=why, tone=status_tone, style="badge"),
     ]
 
 

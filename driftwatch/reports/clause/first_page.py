@@ -36,7 +36,7 @@ FACET_TONES: dict[str, Tone] = {
     "not stated": "soft",
     "not pinned": "soft",
 }
-_LEGEND = "The pin is the day on which the test was fixed. A range allows for chance between runs (95%)."
+_LEGEND = "The pin is the day on which the test was fixed. A range allows for chance between runs and days (95%)."
 _LONGEST_NOTE = 260
 """The number of characters that each note gets on the first page."""
 _CONTEXT = 45

@@ -68,6 +68,7 @@ def _contract_finding(clause: Clause, result: ClauseResult, tracked: TrackedFind
         **shared_fields(finding, ContractFinding),
         consequence=consequence,
         critical=finding.severity == "critical" and not is_own,
+        unconfirmed=finding.confirmed is False and bool(consequence.subject),
         opened=local_day(contract, tracked.opened_at),
         is_open=finding.state != "resolved",
         acknowledged=finding.state == "acknowledged",
@@ -87,10 +88,10 @@ def only_upcoming(position: Position, today: date, caveat: tuple[str, str]) -> P
 def deadline_findings(situation: Situation, deadlines: Sequence[Deadline]) -> Iterator[Ruling]:
     """Yield the rulings on deadlines. Each gives three alerts at most: when it is near, close, and over."""
     clause, today = situation.clause.id, situation.today
-    critical = [issue for issue in situation.findings if issue.critical]
-    due = {issue.opened for issue in critical if issue.binding and not issue.withdrawn}
+    grave = [issue for issue in situation.findings if issue.is_grave]
+    due = {issue.opened for issue in grave if issue.binding and not (issue.withdrawn or issue.transient)}
     # No period for notice began on a day on which nothing was found that can be a breach.
-    for found in {issue.opened for issue in critical} - due:
+    for found in {issue.opened for issue in grave} - due:
         yield Ending(Topic(clause, f"breach_notice/{found}").id_of(kinds.DEADLINE_NEAR), "no_breach", found_on=found)
     for deadline in deadlines:
         if deadline.term != "term" and is_near(deadline, today):

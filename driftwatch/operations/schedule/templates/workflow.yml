@@ -57,6 +57,16 @@ jobs:
 
       # Add the steps here that install and sign in the programs that driftwatch.yaml names.
 {% endif %}
+{% if cache_key %}
+
+      # Spares a daily download of the test sets. It holds no evidence, and each file is checked against its hash.
+      - name: Keep the downloads
+        continue-on-error: true
+        uses: actions/cache@v4
+        with:
+          path: ~/.cache/driftwatch/datasets
+          key: {{ cache_key }}
+{% endif %}
 
       # A file that cannot be added stops its own clause, and the check tells of that.
       - name: Add the test sets that are not downloaded
@@ -92,7 +102,7 @@ jobs:
 {% endif %}
         run: |
           code=0
-          driftwatch check --verbose --audience chat || code=$?
+          driftwatch {{ check }} --verbose --audience chat || code=$?
           if [ "$code" = 1 ]; then echo "::warning::A finding is open."; else exit "$code"; fi
 {% if branch %}
 
