@@ -262,7 +262,7 @@ def _card_figure(card: HeadlineResult) -> Figure:
 def _suite_figure(label: str, suite: SuiteResult) -> Figure:
     if not suite.latest.answered:
         return Figure(label=label, before=None, now=None, note="could not be measured", worrying=True)
-    note = "the baseline" if suite.is_baseline else "down" if suite.fell else suite.movement
+    note: str = "the baseline" if suite.is_baseline else "down" if suite.fell else suite.movement
     if note == "undecided" and suite.detectable is not None:
         note = "no change seen"
     if suite.suspected and not suite.fell:

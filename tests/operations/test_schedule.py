@@ -35,14 +35,16 @@ def as_cron_reads(command):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("read", [as_cron_reads, str])
-def test_the_cron_line_works_in_a_bare_shell(office, tmp_path, monkeypatch, read):
+@pytest.mark.parametrize(("read", "weekly"), [(as_cron_reads, []), (str, []), (as_cron_reads, ["--day", "Tue"])])
+def test_the_cron_line_works_in_a_bare_shell(office, tmp_path, monkeypatch, read, weekly):
     monkeypatch.setenv("OPS_HOOK", f"{office.hook.url}/secret")
     secrets = tmp_path / f"{AWKWARD}.env"
     secrets.write_text(f"OPS_HOOK='{office.hook.url}/secret?a=1&b=2'\n")
-    result = office("schedule", "--day", "Tue", "--at", "5:30", "--env-file", secrets)
+    result = office("schedule", *weekly, "--at", "5:30", "--env-file", secrets)
     (line,) = result.out.splitlines()
-    assert (line[:11], "OPS_HOOK" in result.err, "/secret" in result.out + result.err) == ("30 5 * * 2 ", True, False)
+    assert (line[:11], line.rpartition(" check")[2]) == (("30 5 * * 2 ", "") if weekly else ("30 5 * * * ", " --due"))
+    assert ("OPS_HOOK" in result.err, "/secret" in result.out + result.err) == (True, False)
+    assert ("three weeks" in result.err) == bool(weekly)
     done = subprocess.run(["env", "-i", "/bin/sh", "-c", read(line[11:])], cwd="/", capture_output=True, text=True)
     assert (done.returncode, done.stderr, "headline_changed" in done.stdout) == (1, "", True)
     assert [request.path for request in office.hook.requests] == ["/secret?a=1&b=2"]
@@ -54,8 +56,9 @@ def test_systemd_accepts_the_units(office, tmp_path):
     service, timer = sorted((tmp_path / "units").iterdir())
     done = subprocess.run(["systemd-analyze", "verify", service, timer], capture_output=True, text=True)
     assert (done.returncode, service.stem in done.stderr) == (0, False)
-    assert '''/my 100%% \\"real\\" o'brien $$HOME" "check"''' in service.read_text()
-    assert ("SuccessExitStatus=1" in service.read_text(), "Mon *-*-* 06:17" in timer.read_text()) == (True, True)
+    assert '''/my 100%% \\"real\\" o'brien $$HOME" "check" "--due"''' in service.read_text()
+    assert ("SuccessExitStatus=1" in service.read_text(), "=*-*-* 06:17" in timer.read_text()) == (True, True)
+    assert "OnCalendar=Mon *-*-* 06:17" in office("schedule", "systemd", "--day", "mon").out
 
     timer.write_text("mine")
     assert (office("schedule", "systemd", "-o", tmp_path / "units").code, timer.read_text()) == (2, "mine")
@@ -78,6 +81,7 @@ def test_actionlint_accepts_the_workflow(office, settings, monkeypatch):
     _, text, steps = workflow_of(office)
     done = subprocess.run(["actionlint", "-"], input=text, cwd=office.root, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
+    assert ('"17 6 * * *"' in text, "driftwatch check --due " in steps["Check"]["run"]) == (True, True)
     assert ("Keep the evidence" in steps) == ("database" not in settings)
 
 

@@ -39,8 +39,8 @@ def test_a_credit_shows_its_arithmetic():
 def test_a_miss_within_the_noise_and_a_month_that_is_not_over_say_so():
     now = position("2027-01-20", scores={"2027-01-04": 83.5}, claim="7 days from month end", **TIERS)
     assert (now.misses[0].final, now.misses[0].confirmed) == (False, False)
-    assert "so far is 83.5, below 84. No check in the month showed a breach" in now.misses[0].arithmetic
-    assert now.next_action.text.endswith("ends as it stands. No check in the month showed a breach beyond the noise.")
+    assert "so far is 83.5, below 84. No confirmed finding supports this miss." in now.misses[0].arithmetic
+    assert now.next_action.text.endswith("ends as it stands. No confirmed finding supports this miss.")
 
 
 def test_a_cap_on_the_month():
