@@ -9,7 +9,7 @@ from driftwatch.base.text import day
 from driftwatch.cli.output import json_option, print_json, say, warn
 from driftwatch.cli.progress import stderr_progress
 from driftwatch.cli.summary import print_problems, say_clause
-from driftwatch.demo.story import WEEKS, Week, play
+from driftwatch.demo.story import WEEKS, DemoDay, play
 from driftwatch.reports.waterfall import waterfall_text
 from driftwatch.reports.write_report import write_report
 from driftwatch.spec.workspace import Workspace
@@ -23,7 +23,7 @@ _FOLDER = "driftwatch-demo"
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 @json_option
 def demo_command(folder: Path | None, as_json: bool) -> Exit:
-    """Run the real pipeline for eight weeks against a vendor that is simulated on this machine.
+    """Run the real pipeline for four weeks against a vendor that is simulated on this machine.
 
     It needs no key, network or sandbox, and leaves a workspace and a report in FOLDER (by default driftwatch-demo).
 
@@ -37,16 +37,16 @@ def demo_command(folder: Path | None, as_json: bool) -> Exit:
     show = warn if as_json else say
     show(f"Simulated: the vendor, its card, its model and {WEEKS} weeks. The pipeline is the real one.")
     show('The contract says "HumanEval pass@1 of at least 84%".\n')
-    show(f"{'week':<13}{'card':>5}{'pinned':>8}{'private':>9}")
-    now, weeks = utc_now(), []
-    for week in play(folder, now, stderr_progress()):
-        weeks.append(week)
-        show(_row(week))
+    show(f"{'day':<13}{'card':>5}{'pinned':>8}{'private':>9}")
+    now, days = utc_now(), []
+    for one in play(folder, now, stderr_progress()):
+        days.append(one)
+        show(_row(one))
     write_report(Workspace.open(folder), (), folder / "report.html", now)
-    (clause,) = weeks[-1].summary.clauses
+    (clause,) = days[-1].summary.clauses
     if as_json:
         files = {"workspace": str(folder), "report": str(folder / "report.html")}
-        print_json({"simulated": True, **files, **weeks[-1].summary.model_dump(mode="json")})
+        print_json({"simulated": True, **files, **days[-1].summary.model_dump(mode="json")})
     else:
         say()
         say_clause(clause)
@@ -59,15 +59,15 @@ def demo_command(folder: Path | None, as_json: bool) -> Exit:
         if clause.explanation and clause.headline and clause.headline.at_pin.value is not None:
             say(f"\n{waterfall_text(clause.explanation, clause.headline.at_pin.value)}")
     # The findings are the point of the demo. Anything else that went wrong is not.
-    return print_problems([problem for week in weeks for problem in week.summary.all_problems])
+    return print_problems([problem for one in days for problem in one.summary.all_problems])
 
 
-def _row(week: Week) -> str:
-    (clause,) = week.summary.clauses
+def _row(one: DemoDay) -> str:
+    (clause,) = one.summary.clauses
     card = clause.headline.printed if clause.headline else None
     scores = "".join(f"{suite.latest.score:>8.1f} " for suite in clause.suites)
-    event = "; ".join(filter(None, [week.event, *("an alert goes out" for _ in week.alerts)]))
-    return f"{day(week.at):>11}  {card or '':>5}{scores}  {event}".rstrip()
+    event = "; ".join(filter(None, [one.event, *(f"an alert goes out ({alert})" for alert in one.alerts)]))
+    return f"{day(one.at):>11}  {card or '':>5}{scores}  {event}".rstrip()
 
 
 def _first_free() -> Path:

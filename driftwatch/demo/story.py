@@ -1,10 +1,11 @@
-"""Plays eight weeks of the real pipeline against the simulated vendor. The last week is today."""
+"""Plays four weeks of the real daily job against the simulated vendor. The last day is today."""
 
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from driftwatch.base.progress import Progress
@@ -16,24 +17,32 @@ from driftwatch.verdict.result import Summary
 from driftwatch.workflows.check import check
 from driftwatch.workflows.pin import pin
 
-WEEKS = 8
-_REDESIGN_WEEK, _RELEASE_WEEK = 3, 7
+WEEKS = 4
+_REDESIGN_DAY, _RELEASE_DAY = 11, 25
+_DAYS = (0, 1, 2, 3, 4, 11, 18, 25, 26, 27, 28)
+"""The days on which trials are due. On the others the job would only read the card, so they are not played."""
+_EVENTS = {
+    0: "pin",
+    1: "the baseline gains four days",
+    _REDESIGN_DAY: "weekly from here; only the page's date changes",
+    _RELEASE_DAY: "the vendor ships an update",
+}
 _GREEDY = "HumanEval pass@1 is measured zero-shot with greedy decoding."
 _BEST_OF_THREE = "HumanEval pass@1 is measured zero-shot with best-of-three sampling."
 
 
 @dataclass(frozen=True)
-class Week:
+class DemoDay:
     at: datetime
     event: str
     summary: Summary
     alerts: tuple[str, ...]
-    """The subjects of the alerts that the webhook received."""
+    """What each alert that the webhook received was about, in a few words."""
 
 
-def play(folder: Path, now: datetime, progress: Progress) -> Iterator[Week]:
+def play(folder: Path, now: datetime, progress: Progress) -> Iterator[DemoDay]:
     code, tickets = code_tasks(164), ticket_tasks(200)
-    start = now - timedelta(weeks=WEEKS - 1)
+    start = now - timedelta(weeks=WEEKS)
     # A company's proxy cannot reach this machine's loopback.
     with SimulatedVendor() as vendor, patch.dict(os.environ, no_proxy="127.0.0.1"):
         values = {"url": vendor.url, "card": vendor.url + CARD_PATH, "renews": (now + timedelta(days=96)).date()}
@@ -45,21 +54,24 @@ def play(folder: Path, now: datetime, progress: Progress) -> Iterator[Week]:
         vendor.model.learn(code, sure=139, flaky=3, near=4)
         vendor.model.learn(tickets, sure=184, flaky=0)
         vendor.publish(84.0, _GREEDY, start.date())
-        for number in range(1, WEEKS + 1):
-            at, event = start + timedelta(weeks=number - 1), "pin" if number == 1 else ""
-            if number == _REDESIGN_WEEK:
-                event = "only the page's date changes"
+        for number in _DAYS:
+            at = start + timedelta(days=number)
+            if number == _REDESIGN_DAY:
                 vendor.publish(84.0, _GREEDY, at.date())
-            elif number == _RELEASE_WEEK:
-                event = "the vendor ships an update"
+            elif number == _RELEASE_DAY:
                 vendor.publish(87.0, _BEST_OF_THREE, at.date())
                 vendor.model.learn(tickets, sure=180, flaky=0)
             vendor.alerts.clear()
-            summary = _weekly_job(folder, at, progress, first=number == 1)
-            yield Week(at, event, summary, tuple(alert["data"]["subject"] for alert in vendor.alerts))
+            summary = _job(folder, at, progress, first=number == 0)
+            yield DemoDay(at, _EVENTS.get(number, ""), summary, tuple(map(_in_short, vendor.alerts)))
 
 
-def _weekly_job(folder: Path, at: datetime, progress: Progress, *, first: bool) -> Summary:
+def _in_short(alert: dict[str, Any]) -> str:
+    worst = alert["data"]["findings"][0]
+    return worst["severity"] + {None: "", False: ", not confirmed", True: ", confirmed"}[worst["confirmed"]]
+
+
+def _job(folder: Path, at: datetime, progress: Progress, *, first: bool) -> Summary:
     if first:
         return pin(Workspace.open(folder), clock=lambda: at, progress=progress)
-    return check(Workspace.open(folder), clock=lambda: at, progress=progress)
+    return check(Workspace.open(folder), due=True, clock=lambda: at, progress=progress)

@@ -23,5 +23,5 @@ headline:
 pinned: {protocol: simulated-humaneval, at_least: 84.0}
 private:
   - {protocol: simulated-tickets, max_drop: 1.0}    # the contract does not name it
-trials: {baseline: 4, check: 1, max: 5}
+trials: {baseline: 3, check: 1, max: 3}
 explain: auto
