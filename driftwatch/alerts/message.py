@@ -71,9 +71,7 @@ class AlertFinding(Finding):
         if self.closed:
             return f"This finding is closed on our side, which is no recovery. {self.summary}"
         if self.transient:
-            return (
-                "This passed without being confirmed, as a bad day does. It counts against nobody, and stays on record."
-            )
+            return self.summary
         return "This no longer holds."
 
 

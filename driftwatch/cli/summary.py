@@ -84,7 +84,7 @@ def say_finding(finding: Finding) -> None:
     ending = "withdrawn" if finding.withdrawn else "closed" if finding.closed else None
     doubt = "never confirmed" if finding.transient else "not confirmed" * (finding.confirmed is False and not ending)
     say(f"  {finding.severity} ({', '.join(filter(None, [ending or finding.state, doubt]))}) {finding.id}")
-    if finding.state in ("new", "open") or ending:
+    if finding.state in ("new", "open") or ending or finding.transient:
         say_wrapped(finding.summary, 6, hanging=0)
 
 

@@ -51,7 +51,7 @@ def play(folder: Path, now: datetime, progress: Progress) -> Iterator[DemoDay]:
             "clauses/acme-humaneval.yaml": render(__package__, "demo-clause.yaml", values),
         }
         write_new(folder, files | suite_files("simulated-humaneval", code, "simulated-tickets", tickets))
-        vendor.model.learn(code, sure=139, flaky=3, near=4)
+        vendor.model.learn(code, sure=140, flaky=2, near=5)
         vendor.model.learn(tickets, sure=184, flaky=0)
         vendor.publish(84.0, _GREEDY, start.date())
         for number in _DAYS:

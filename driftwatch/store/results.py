@@ -12,7 +12,7 @@ from driftwatch.base.record import Record
 from driftwatch.store import blobs
 from driftwatch.store.column_types import Moment, TableRow
 from driftwatch.verdict.lifecycle import TrackedFinding
-from driftwatch.verdict.result import ClauseResult, Explanation, HeadlineResult
+from driftwatch.verdict.result import ClauseResult, Explanation, HeadlineResult, SuiteResult
 
 
 class ResultRow(TableRow, table=True):
@@ -201,13 +201,22 @@ def check_score(result: ClauseResult, protocol: str) -> CheckScore | None:
     latest = suite.latest
     if latest.at is None or latest.best_score is None:
         return None
-    # The suite's status is not used: it also reflects gates, and the suite may become binding later.
-    missed = {
-        "at_least": suite.interval[1] < (suite.at_least or 0),
-        "max_drop": suite.drop_is_term and suite.change_interval[1] < -suite.margin,
+    return CheckScore(latest.at, latest.best_score, _misses_a_term(suite))
+
+
+def _misses_a_term(suite: SuiteResult) -> bool:
+    """Return whether a missed term is confirmed. The status would not do: it reflects gates, and whether it binds."""
+    score = suite.score if suite.best_score is None else suite.best_score
+    change = suite.change if suite.best_change is None else suite.best_change
+    figures = {
+        "at_least": (suite.at_least, suite.interval[1], score),
+        "max_drop": (-suite.margin if suite.drop_is_term else None, suite.change_interval[1], change),
     }
-    is_breached = any(is_missed and term not in suite.suspected for term, is_missed in missed.items())
-    return CheckScore(latest.at, latest.best_score, bool(suite.confirmed) and is_breached)
+    return bool(suite.confirmed) and any(
+        line is not None and high < line and round(line - (suite.allowance or 0) - value, 9) > 0
+        for term, (line, high, value) in figures.items()
+        if term not in suite.suspected
+    )
 
 
 def scores_by_clause(session: Session, clauses: Collection[str]) -> defaultdict[str, dict[int, CheckScore]]:

@@ -4,7 +4,7 @@ from driftwatch.base.text import count, day, listed
 from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import gate_behind, suite_behind, topic_of
 from driftwatch.verdict.kinds import Kind
-from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, SuiteResult
+from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, ShareServed, SuiteResult
 from driftwatch.wording.card_text import EDITS_QUOTED, describe_edit, facet_label, facet_value, notes_before_and_after
 from driftwatch.wording.number_text import change_with_interval, figure, signed
 from driftwatch.wording.release_text import describe_successor
@@ -31,7 +31,7 @@ def _measured(result: ClauseResult, finding: Finding) -> str | None:
         changed = (each for each in card.successors if each.changes)
         return " ".join(f"You give scores for {each.successor}. {describe_successor(each)}" for each in changed) or None
     if kind.rests_on in ("card", "card_and_pinned"):
-        return _about_the_card(kind, card, result.pinned) if card and card.value is not None else None
+        return _about_the_card(kind, card, result) if card and card.value is not None else None
     if kind is kinds.MODEL_RETIRED:
         return "Your service reports that the model is no longer available."
     if kind is kinds.MODEL_CHANGED:
@@ -40,7 +40,8 @@ def _measured(result: ClauseResult, finding: Finding) -> str | None:
     return _about_a_suite(result, finding) if kind.is_suite_failure else None
 
 
-def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None) -> str | None:
+def _about_the_card(kind: Kind, card: HeadlineResult, result: ClauseResult) -> str | None:
+    pinned = result.pinned
     if kind is kinds.HEADLINE_CHANGED:
         since = f", as we first saw on {day(card.since)}" if card.since else ""
         return (
@@ -65,12 +66,20 @@ def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None
         return (
             f"The {card.benchmark} figure on your card went from {card.at_pin.printed} to {card.printed}. Under our "
             f"unchanged protocol, the model that you serve us scores {level_and_size(pinned)}, a change from our "
-            f"baseline of {_change(pinned)}. The change on the card does not show in it."
+            f"baseline of {_change(pinned)}. {_share(result.served)}"
         )
     if kind is kinds.NOT_REPRODUCED and pinned:
         gap = f"Your card gave {card.at_pin.printed} on {card.benchmark} when our protocol gave {pinned.baseline:.1f}."
         return f"{gap} The two harnesses may differ."
     return None
+
+
+def _share(served: ShareServed | None) -> str:
+    if served is None:
+        return "The change on the card does not show in it."
+    share, low, high = (f"{round(100 * part):,}%" for part in (served.share, *served.share_interval))
+    interval = f" (95% interval {low} to {high})" * (low != high)
+    return f"Since the card changed, we measure {share} of its {'gain' if served.move > 0 else 'fall'}{interval}."
 
 
 def _change(suite: SuiteResult) -> str:

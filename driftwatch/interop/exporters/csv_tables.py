@@ -41,6 +41,9 @@ def _check_rows(result: ClauseResult) -> Iterator[list[object]]:
     if card := result.headline:
         yield [*start, "headline", card.benchmark, card.value, None, None, card.change, *[None] * 6]
     for suite in () if result.cards_only else result.suites:
+        is_recalled = suite.latest.at not in (None, result.checked_at) and not (suite.recorded or suite.is_baseline)
+        if is_recalled:
+            continue
         figures = [suite.score, *suite.interval, suite.change] if suite.latest.answered else [None] * 4
         part = "pinned" if suite is result.pinned else "private"
         days = [suite.confirmed, suite.days, suite.baseline_days]

@@ -8,7 +8,7 @@ from driftwatch.reports.clause.caveats import stale_since
 from driftwatch.reports.clause.clause_record import STATUS_TONES, ClauseRecord
 from driftwatch.reports.clause.clause_tables import requirement, urgency
 from driftwatch.verdict import kinds
-from driftwatch.verdict.result import ClauseResult, Explanation, Finding, SuiteResult
+from driftwatch.verdict.result import ClauseResult, Explanation, Finding, ShareServed, SuiteResult
 from driftwatch.wording.deadline_text import by_when, time_left
 from driftwatch.wording.gate_text import gate_in_words
 from driftwatch.wording.number_text import figure, signed
@@ -210,6 +210,8 @@ def _what_changed(record: ClauseRecord) -> ReviewerAnswer:
         also.insert(0, f"Of {count(len(rest), 'more private suite')}, {fell or 'none'} fell.")
     successors = result.headline.successors if result.headline else ()
     also += [text for card in successors[:1] for text in successor_in_short(card, with_share=not result.explanation)]
+    if result.served and result.has(kinds.HEADLINE_DIVERGENCE):
+        also.insert(0, _share_served(result.served))
     pinned = result.pinned
     if record.lower_is_better and pinned and pinned.latest.answered and pinned.best_score is None:
         rates = (f"{100 - score:.1f}" for score in (pinned.baseline, pinned.score))
@@ -220,6 +222,12 @@ def _what_changed(record: ClauseRecord) -> ReviewerAnswer:
         text=" ".join([verdict_sentence(shortened, to_vendor=record.for_vendor), *also]),
         note=explained(result.explanation) if result.explanation else "",
     )
+
+
+def _share_served(served: ShareServed) -> str:
+    """State the share as a reader would: under a twentieth is none of it. The finding gives its interval."""
+    share = f"About {served.share:.0%}" if served.share >= 0.05 else "None"
+    return f"{share} of the card's {'gain' if served.move > 0 else 'fall'} shows in the pinned score."
 
 
 def _is_grave(finding: Finding) -> bool:
@@ -268,7 +276,7 @@ def _change_in_short(record: ClauseRecord) -> str:
 def _divergence_in_short(record: ClauseRecord, move: float, *, is_confirmed: bool) -> str:
     pinned = record.result.pinned
     if move < 0:
-        return "The vendor's number got worse, by more than the model as served did."
+        return "The vendor's number got worse, but the model as served did not follow."
     if pinned and pinned.movement == "down" and _has_fallen(pinned):
         return "The vendor's number improved, but the model as served got worse."
     follow = "did not follow" if is_confirmed else "may not have followed"
