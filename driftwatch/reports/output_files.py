@@ -25,9 +25,10 @@ A record, such as a pack or a review sheet, replaces nothing."""
 _MAX_SIZE = 2000 * MB
 _YAML = (".yaml", ".yml")
 _FIX = "Name another file, or add --force to replace it."
-# The headers of the two CSV exports.
+# The headers of the two CSV exports, in every release.
 _RUNS = b"run,protocol,endpoint,item,slice,trial,sample,status,score,answer,detail,latency,cost,output,input,expected"
 _CHECKS = b"at,clause,vendor,status,part,name,value,low,high,change,movement,trials,items"
+_CHECKS_WITH_DAYS = _CHECKS + b",confirmed,days,baseline_days"
 
 # How each text format starts and ends, with line feeds as line ends. Releases only add to this table.
 _STARTS_AND_ENDS = {
@@ -165,7 +166,7 @@ def is_report_or_export(data: bytes) -> bool:
     if data.startswith(b"PK"):
         return _is_workbook_report(data)
     text = data.replace(b"\r\n", b"\n").rstrip()
-    if text.partition(b"\n")[0] in (_RUNS, _CHECKS):
+    if text.partition(b"\n")[0] in (_RUNS, _CHECKS, _CHECKS_WITH_DAYS):
         return _is_rectangular(text)
     if text.startswith(b"# HELP driftwatch_"):
         return all(re.match(rb"(# (HELP|TYPE) )?driftwatch_", line) for line in text.split(b"\n"))

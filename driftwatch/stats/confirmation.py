@@ -95,7 +95,9 @@ class DailyScores:
         reach = t_critical(tail, _DAYS_OF_THE_MODEL + series.days_between(0)) * np.sqrt(variances)
         # A few terrible days and an ordinary one also have a low mean, so enough days must each show their part.
         passed = np.flatnonzero(means > reach + TINY)
-        confirmed = any((gaps[: days[index]] > _PART_OF_THE_GAP * means[index]).sum() >= FEWEST_DAYS for index in passed)
+        confirmed = any(
+            (gaps[: days[index]] > _PART_OF_THE_GAP * means[index]).sum() >= FEWEST_DAYS for index in passed
+        )
         return Confirmation(confirmed, len(gaps), int(not confirmed))
 
     def once_cleared(self, distance: float, stretch: int) -> bool:

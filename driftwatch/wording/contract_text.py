@@ -151,9 +151,9 @@ def _measurement(clause: Clause) -> Iterator[str]:
     )
     yield (
         'Shortfall. A "Shortfall" exists when measurements on at least four separate days (five, if the baseline '
-        "itself misses the commitment) show that a score misses a commitment by more than the Allowance, and by more "
-        "than chance explains over a year of measurements. Each day counts as one observation, however many trials "
-        "it has, and the worst day is left out. An item that the service did not answer counts in the Vendor's "
+        "itself misses the commitment) show that a score misses a commitment by more than the Allowance, at a 95% "
+        "confidence level that allows for a year of measurements. Each day counts as one observation, however many "
+        "trials it has, and the worst day is left out. An item that the service did not answer counts in the Vendor's "
         "favour. A correction of the grading applies to the baseline and to every measurement alike."
         + " A failed gate is a Shortfall on the day on which it is measured."
         * _has_gates(clause)

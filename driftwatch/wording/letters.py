@@ -156,12 +156,13 @@ def _cautions(
     situation: Situation, result: ClauseResult, findings: Sequence[Finding], *, alleges: bool
 ) -> Iterator[str]:
     private = [one for one in findings if one.traits.is_suite_failure and suite_behind(result, one) in result.private]
-    if any(finding.confirmed is False for finding in findings):
-        yield "What other days have not confirmed is put as a question, and is not alleged."
-    elif not alleges:
-        yield "No breach was measured, so it asks questions and alleges none."
+    has_doubts = any(finding.confirmed is False for finding in findings)
+    if not alleges:
+        yield f"No breach {'is confirmed' if has_doubts else 'was measured'}, so it asks questions and alleges none."
     if private:
         yield "It gives the totals of your private suite, and none of its items."
+    if alleges and has_doubts:
+        yield "It does not allege what other days have yet to confirm."
     quotes_number = any(one.is_a(kinds.HEADLINE_CHANGED, kinds.CLAIM_WITHDRAWN) for one in findings)
     if quotes_number and situation.clause.headline and situation.clause.headline.cited is None:
         yield "The clause gives no 'cited', so it quotes the card's number at the pin. Check the agreement."

@@ -79,6 +79,7 @@ def _share(served: ShareServed | None) -> str:
         return "The change on the card does not show in it."
     share, low, high = (f"{round(100 * part):,}%" for part in (served.share, *served.share_interval))
     interval = f" (95% interval {low} to {high})" * (low != high)
+    share, interval = ("none", "") if served.share_interval[1] < 0 else (share, interval)
     return f"Since the card changed, we measure {share} of its {'gain' if served.move > 0 else 'fall'}{interval}."
 
 

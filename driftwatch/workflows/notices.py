@@ -144,7 +144,7 @@ def _without_the_unconfirmed(situation: Situation, notice: Notice) -> Notice:
 def _warnings(after: NoticeSubject, notice: Notice) -> Iterator[str]:
     """Yield a warning for each finding that the notice does not cover, and each deadline that it missed."""
     for issue in after.situation.findings if notice.kind == "breach" and not notice.findings else ():
-        if issue.is_open and issue.critical and issue.binding and not covers(notice, issue):
+        if issue.is_open and issue.is_grave and issue.binding and not covers(notice, issue):
             yield f"{issue.id} was found after that day. If the notice was about it, name it as the FINDING."
     for issue in after.situation.findings if notice.kind == "breach" else ():
         if issue.is_open and issue.unconfirmed and issue.can_be_breach and covers(notice, issue):
@@ -164,7 +164,7 @@ def _open_findings(subject: NoticeSubject) -> list[ContractFinding]:
 
 
 def _needs_reservation(finding: ContractFinding) -> bool:
-    return finding.unconfirmed and finding.binding
+    return finding.unconfirmed and finding.binding and not finding.absent
 
 
 def _alleges_nothing(subject: NoticeSubject) -> bool:

@@ -31,7 +31,8 @@ def test_the_demo_runs_from_a_built_wheel_in_another_folder(tmp_path):
     assert lines[-7].endswith("your own tasks fell 2.0 points, to 90.0.")
     waterfall = ["the card at the pin", "the model", "best-of-three, at most", "unexplained", "the card now"]
     assert [line.split("  ")[0] for line in lines[-5:]] == waterfall
-    assert sum("an alert goes out" in line for line in lines) == 1
+    alerts = [line.partition("an alert goes out ")[2] for line in lines if "an alert goes out" in line]
+    assert alerts == ["(warning, not confirmed)", "(critical, confirmed)"]
     assert "best-of-three" in (tmp_path / "driftwatch-demo/report.html").read_text()
     assert "humaneval-greedy" in run("protocols", "list")
 

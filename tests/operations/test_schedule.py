@@ -185,7 +185,7 @@ def test_the_workflow_brings_the_test_sets_that_were_added(office, github, tmp_p
     assert "A runner lacks gated.csv" in office("schedule", "github").err
 
     github.bash("git config --global core.autocrlf input", tmp_path)
-    github.push("--copy-datasets")
+    github.push("--copy-datasets", "--day", "mon")  # The daily job would find no trial due today.
     assert not [step for step in github.printed["steps"] if "lacks" in step]
     assert (github.hand_over().returncode, github.run("first"), office.paid > 0) == (0, [0, 0, 0, 0], True)
 

@@ -146,6 +146,7 @@ def test_metrics(pinned):
     pinned.clause["contract"]["vendor"] = 'Acme "AI" \\ Ünited'
     pinned.drift()
     pinned.look()
+    pinned.confirm(days=4)
     result = pinned("status", "--metrics", "out/driftwatch.prom")
     text = (pinned.root / "out/driftwatch.prom").read_text()
     assert (result.code, result.out, pinned("status", "--metrics", "-").out) == (1, "", text)

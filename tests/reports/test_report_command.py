@@ -32,6 +32,7 @@ def test_regressed_items_come_with_their_inputs_and_both_replies_but_stay_in_hou
     pinned.look()
     (attachment,) = (part for part in pinned.mailbox.messages[0].walk() if part.get_content_subtype() == "pdf")
     assert "tickets 88" not in text_in(attachment.get_content(), ".pdf")
+    pinned.confirm(days=4)
     rows = evidence(pinned, "Items that got worse")[1]["rows"]
     assert [[cell["text"] for cell in row] for row in rows] == [
         [f"tickets-{number}", f"tickets {number}", "yes", "yes", "no"] for number in (88, 89)

@@ -1,9 +1,10 @@
 """Deadlines through real checks, the right to test, and the `notice` command."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
+from driftwatch.base.clock import utc_now
 from driftwatch.measure.clauses.summaries import current_summary
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.store import Store
@@ -32,7 +33,7 @@ def status_on(buyer, day):
 
 
 def in_days(days):
-    return str(datetime.now(UTC).date() + timedelta(days))
+    return str(utc_now().date() + timedelta(days))
 
 
 @pytest.fixture
@@ -131,6 +132,8 @@ def test_without_the_right_to_test_a_run_is_refused(buyer):
 def test_without_the_right_to_test_the_card_is_still_compared_and_no_breach_is_called_cured(pinned):
     pinned.right["code"] = 70
     pinned.look()
+    pinned.confirm(days=4)
+    pinned.look()
     pinned.clause["contract"]["may_test"] = False
     pinned.drift()
     _, states = pinned.look()
@@ -144,6 +147,7 @@ def test_a_notice_is_recorded_completed_by_its_receipt_and_listed(pinned):
     pinned.clause["contract"]["next_business_day"] = False
     pinned.right["code"] = 70
     pinned.look()
+    pinned.confirm(days=4)
     pinned.write("decisions.yaml", "# Ours.\nacknowledgements: []\n")
     assert "was found after that day" in pinned("notice", "acme", "--sent", in_days(-30), "--kind", "breach").err
     pinned.write("decisions.yaml", "# Ours.\nacknowledgements: []\n")
@@ -195,6 +199,7 @@ def test_a_letter_gives_the_figures_and_no_private_item(pinned):
     pinned.clause["contract"]["cure"] = "30 days from receipt"
     pinned.drift()
     pinned.look()
+    pinned.confirm(days=4)
     assert "tickets-88" in pinned.finding("private_regression")["summary"]
     draft = pinned("notice", "acme", "--draft", "--json").json_as("notice-draft")
     text = " ".join(draft["text"].split())
@@ -210,6 +215,7 @@ def test_a_second_letter_on_a_breach_is_a_reminder_that_grants_no_new_time(pinne
     pinned.clause["contract"]["cure"] = "30 days from receipt"
     pinned.drift()
     pinned.look()
+    pinned.confirm(days=4)
     pinned("notice", "acme", "--sent", "today")
     letter = " ".join(pinned("notice", "acme", "--draft").out.split())
     assert ("does not extend the time to cure" in letter, "within 30 days" in letter) == (True, False)
@@ -244,6 +250,7 @@ def test_a_letter_that_alleges_no_breach_is_recorded_as_a_query_and_starts_no_cu
     pinned.clause["contract"]["cure"] = "30 days from notice"
     pinned.pages["/card"] = card("87.0", "Best-of-three.")
     pinned.look()
+    pinned.confirm(days=4)
     assert "cure" not in pinned.result["position"]["next_action"]["text"]
     assert "alleges none" in pinned("notice", "acme", "--draft", "--kind", "query").err
     told = pinned("notice", "acme", "--sent", "today", "--json").json
@@ -252,6 +259,7 @@ def test_a_letter_that_alleges_no_breach_is_recorded_as_a_query_and_starts_no_cu
     assert "breach" not in pinned("notice", "acme", "--draft", "--kind", "exit").out
     pinned.right["code"] = 70
     pinned.look()
+    pinned.confirm()
     assert "written notice of the breach" in pinned.result["position"]["next_action"]["text"]
 
 

@@ -149,7 +149,7 @@ def _fixed_by(protocol: Protocol, topic: str) -> str | None:
         "attempts": describe_facets({name: facets[name] for name in ("samples", "aggregation")}),
         "scoring": f"the scorer {protocol.scorer.type}",
         "who_measures": "your own runs",
-        "noise": "a 95% interval",
+        "noise": "a 95% interval, confirmed on separate days",
     }[topic]
 
 

@@ -39,7 +39,7 @@ def unconfirmed(situation: Situation) -> Iterator[PositionPart]:
     needs_notice = {
         one.opened for one in open_findings if one.critical and one.binding and not notices_about(situation, one)
     }
-    suspected = [finding for finding in open_findings if finding.unconfirmed]
+    suspected = [finding for finding in open_findings if finding.unconfirmed and not finding.absent]
     untold = [finding for finding in suspected if _last_told(situation, finding) is None]
     binding = [finding for finding in untold if finding.binding]
     for found in sorted({finding.opened for finding in binding} - needs_notice):
@@ -100,7 +100,7 @@ def _wait(situation: Situation, findings: Sequence[ContractFinding], due: Deadli
     when = _confirmable_on(situation, findings)
     text = (
         f"Wait for confirmation{f', which can come on {day(when)}' if when else ' on other days'}. Until then, allege "
-        f"nothing over {', or '.join(subjects_of(findings)[: 1 if due else None])}, {found_on(findings)}."
+        f"nothing over {subjects_of(findings)[0]}, {found_on(findings)}."
     )
     if due:
         text += f" If it is still open on {day(due.last_day)}, write by then to reserve your rights."

@@ -96,7 +96,8 @@ class ClauseRecord:
     @cached_property
     def unconfirmed(self) -> list[Finding]:
         """The open findings that other days have yet to bear out."""
-        return [one for one in self.result.findings if one.confirmed is False and one.state != "resolved"]
+        present = (one for one in self.result.findings if one.state != "resolved" and not one.absent)
+        return [one for one in present if one.confirmed is False]
 
     @cached_property
     def passed(self) -> list[date]:

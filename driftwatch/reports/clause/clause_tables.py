@@ -128,7 +128,7 @@ def _suite_row(record: ClauseRecord, suite: SuiteResult) -> list[CellOrText]:
         doubt = "not confirmed" if suite.confirmed is False else ""
         change = change.model_copy(update={"note": _lines(own, doubt), "tone": "warn" if doubt else "bad"})
     joined = f"without {count(suite.added, 'newer item')}" if suite.added else ""
-    more_days = f"and {count(suite.baseline_days - 1, 'later day')}" if suite.baseline_days > 1 else ""
+    more_days = f"and {count(suite.baseline_days - 1, 'day')}" if suite.baseline_days > 1 else ""
     if not suite.latest.answered:
         now, change = TableCell(text="could not be measured", note=when, tone="warn"), TableCell()
     ceiling = f"error rate at most {figure(100 - suite.at_least)}" if as_errors and suite.at_least is not None else ""

@@ -110,6 +110,11 @@ def test_an_acknowledgement_ends_the_waiting_but_not_the_deadline():
     assert "reserve your rights" in position("2027-01-28", issues=[known], breach_notice="30 days").next_action.text
 
 
+def test_bad_days_that_come_and_go_call_for_nothing_while_the_score_is_back():
+    now = position("2027-01-25", issues=[replace(LOW, absent=True)], breach_notice="10 days")
+    assert (now.deadlines, now.next_action) == ((), None)
+
+
 def test_a_failed_gate_of_the_same_day_is_not_waited_for():
     gate = ContractFinding("acme/gate_failed/g", kinds.GATE_FAILED.consequence, True, LOW.opened)
     now = position("2027-01-04", issues=[gate, LOW], breach_notice="30 days")
