@@ -178,3 +178,21 @@ def test_a_clause_that_is_met_again_says_that_it_was_breached(made):
     met, changed, _ = made.report().clauses[0].answers
     assert (met.lead, met.note) == ("Yes. It is met.", "It was breached in 1 earlier check, last on 8 Jan 2027.")
     assert changed.lead == "The model as served got worse for a time."
+
+
+@pytest.mark.parametrize(
+    ("fields", "lead", "note"),
+    [
+        ({"movement": "undecided", "detectable": 3.0}, "No change was seen.", "no change seen"),
+        ({"movement": "down", "confirmed": False}, "The model as served may have got worse.", "down, not confirmed"),
+        ({"movement": "down", "confirmed": True}, "The model as served got worse.", "a confirmed drop"),
+        ({"movement": "down"}, "The model as served got worse.", "a real drop"),
+    ],
+)
+def test_the_first_page_says_what_other_days_have_shown(made, fields, lead, note):
+    rerun = suite("code", 85.0, 85.5, at_least=80.0, days=4, baseline_days=5, **fields)
+    (page,) = made.clause("c", quiet(), quiet(pinned=rerun)).report().clauses
+    name, _, at_pin, _, change, _ = section(page.summary, "The figures").blocks[0].rows[1]
+    assert (page.answers[1].lead, change.note.splitlines()[0]) == (lead, note)
+    assert (name.note.endswith("5 trials on 4 days"), at_pin.note.endswith("and 4 days")) == (True, True)
+    assert ("a fall of 3 points would have shown" in page.answers[1].text) == ("detectable" in fields)

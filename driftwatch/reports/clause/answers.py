@@ -212,6 +212,9 @@ def _what_changed(record: ClauseRecord) -> ReviewerAnswer:
     also += [text for card in successors[:1] for text in successor_in_short(card, with_share=not result.explanation)]
     if result.served and result.has(kinds.HEADLINE_DIVERGENCE):
         also.insert(0, _share_served(result.served))
+    unseen = [one.detectable for one in result.suites if one.movement == "undecided" and one.detectable]
+    if unseen and not result.findings:
+        also.insert(0, f"In these tests, a fall of {count(round(max(unseen)), 'point')} would have shown.")
     pinned = result.pinned
     if record.lower_is_better and pinned and pinned.latest.answered and pinned.best_score is None:
         rates = (f"{100 - score:.1f}" for score in (pinned.baseline, pinned.score))

@@ -55,7 +55,7 @@ def test_a_slices_finding_keeps_one_id_for_chat_by_which_it_can_be_acknowledged(
     assert planted("ack", name, "--reason", "known").code == 0
 
     planted.wrong = set(range(6, 12))
-    planted.confirm(days=1)
+    planted.confirm(days=2)
     events = [json.loads(body) for body in (*opened["pagerduty"], *planted.sent()["pagerduty"])]
     assert [(one["event_action"], one["dedup_key"]) for one in events if "regression" in one["dedup_key"]] == [
         (action, f"driftwatch/{name}") for action in ("trigger", "resolve")
