@@ -68,7 +68,8 @@ def play(folder: Path, now: datetime, progress: Progress) -> Iterator[DemoDay]:
 
 def _in_short(alert: dict[str, Any]) -> str:
     worst = alert["data"]["findings"][0]
-    return worst["severity"] + {None: "", False: ", not confirmed", True: ", confirmed"}[worst["confirmed"]]
+    standing = {None: "", False: ", not confirmed", True: ", confirmed"}[worst["confirmed"]]
+    return f"{worst['severity']}{standing}"
 
 
 def _job(folder: Path, at: datetime, progress: Progress, *, first: bool) -> Summary:

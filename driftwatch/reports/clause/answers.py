@@ -213,7 +213,7 @@ def _what_changed(record: ClauseRecord) -> ReviewerAnswer:
     if result.served and result.has(kinds.HEADLINE_DIVERGENCE):
         also.insert(0, _share_served(result.served))
     unseen = [one.detectable for one in result.suites if one.movement == "undecided" and one.detectable]
-    if unseen and not result.findings:
+    if unseen and not critical:
         also.insert(0, f"In these tests, a fall of {count(round(max(unseen)), 'point')} would have shown.")
     pinned = result.pinned
     if record.lower_is_better and pinned and pinned.latest.answered and pinned.best_score is None:
