@@ -12,7 +12,7 @@ from driftwatch.base.record import Record
 from driftwatch.store import blobs
 from driftwatch.store.column_types import Moment, TableRow
 from driftwatch.verdict.lifecycle import TrackedFinding
-from driftwatch.verdict.result import ClauseResult, Explanation, HeadlineResult
+from driftwatch.verdict.result import ClauseResult, Explanation, HeadlineResult, SuiteResult
 
 
 class ResultRow(TableRow, table=True):
@@ -56,10 +56,11 @@ class ScoreRow(TableRow, table=True):
     score: float
     """The score on the clause's `scored_suite`. Items that are missing, or cut by our own limit, count as passed."""
     breached: bool
+    """Whether a confirmed breach rests on it."""
 
 
 class CorrectionRow(TableRow, table=True):
-    """A check's score after its replies were graded again. The last correction of a score holds."""
+    """A check's score after a regrade, or after later days showed what it was. The last correction holds."""
 
     __tablename__ = "score_correction"
 
@@ -67,7 +68,7 @@ class CorrectionRow(TableRow, table=True):
     job: str = Field(foreign_key="job.id")
     corrects: int = Field(foreign_key="score.id")
     score: float | None
-    """None where the check turns out to have measured nothing."""
+    """None where the check turns out to have measured nothing, or to have been an odd day."""
     breached: bool
 
 
@@ -200,9 +201,22 @@ def check_score(result: ClauseResult, protocol: str) -> CheckScore | None:
     latest = suite.latest
     if latest.at is None or latest.best_score is None:
         return None
-    # The suite's status is not used: it also reflects gates, and the suite may become binding later.
-    dropped = suite.drop_is_term and suite.change_interval[1] < -suite.margin
-    return CheckScore(latest.at, latest.best_score, suite.interval[1] < (suite.at_least or 0) or dropped)
+    return CheckScore(latest.at, latest.best_score, _misses_a_term(suite))
+
+
+def _misses_a_term(suite: SuiteResult) -> bool:
+    """Return whether a missed term is confirmed. The status would not do: it reflects gates, and whether it binds."""
+    score = suite.score if suite.best_score is None else suite.best_score
+    change = suite.change if suite.best_change is None else suite.best_change
+    figures = {
+        "at_least": (suite.at_least, suite.interval[1], score),
+        "max_drop": (-suite.margin if suite.drop_is_term else None, suite.change_interval[1], change),
+    }
+    return bool(suite.confirmed) and any(
+        line is not None and high < line and round(line - (suite.allowance or 0) - value, 9) > 0
+        for term, (line, high, value) in figures.items()
+        if term not in suite.suspected
+    )
 
 
 def scores_by_clause(session: Session, clauses: Collection[str]) -> defaultdict[str, dict[int, CheckScore]]:

@@ -4,7 +4,7 @@ from driftwatch.base.text import count, day, listed
 from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import gate_behind, suite_behind, topic_of
 from driftwatch.verdict.kinds import Kind
-from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, SuiteResult
+from driftwatch.verdict.result import ClauseResult, Finding, GateResult, HeadlineResult, ShareServed, SuiteResult
 from driftwatch.wording.card_text import EDITS_QUOTED, describe_edit, facet_label, facet_value, notes_before_and_after
 from driftwatch.wording.number_text import change_with_interval, figure, signed
 from driftwatch.wording.release_text import describe_successor
@@ -13,6 +13,15 @@ from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, leve
 
 def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
     """Word a finding for the vendor. None if it is not the vendor's concern, or the last check has no figures."""
+    text = _measured(result, finding)
+    if text is None or finding.confirmed is None:
+        return text
+    if finding.transient:
+        return f"{text} What we saw earlier has passed, and was never confirmed."
+    return f"{text} Measurements on other days {'confirm this' if finding.confirmed else 'have not confirmed this'}."
+
+
+def _measured(result: ClauseResult, finding: Finding) -> str | None:
     card, kind = result.headline, finding.traits
     if finding.absent:
         return None
@@ -22,7 +31,7 @@ def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
         changed = (each for each in card.successors if each.changes)
         return " ".join(f"You give scores for {each.successor}. {describe_successor(each)}" for each in changed) or None
     if kind.rests_on in ("card", "card_and_pinned"):
-        return _about_the_card(kind, card, result.pinned) if card and card.value is not None else None
+        return _about_the_card(kind, card, result) if card and card.value is not None else None
     if kind is kinds.MODEL_RETIRED:
         return "Your service reports that the model is no longer available."
     if kind is kinds.MODEL_CHANGED:
@@ -31,7 +40,8 @@ def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
     return _about_a_suite(result, finding) if kind.is_suite_failure else None
 
 
-def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None) -> str | None:
+def _about_the_card(kind: Kind, card: HeadlineResult, result: ClauseResult) -> str | None:
+    pinned = result.pinned
     if kind is kinds.HEADLINE_CHANGED:
         since = f", as we first saw on {day(card.since)}" if card.since else ""
         return (
@@ -56,12 +66,21 @@ def _about_the_card(kind: Kind, card: HeadlineResult, pinned: SuiteResult | None
         return (
             f"The {card.benchmark} figure on your card went from {card.at_pin.printed} to {card.printed}. Under our "
             f"unchanged protocol, the model that you serve us scores {level_and_size(pinned)}, a change from our "
-            f"baseline of {_change(pinned)}. The change on the card does not show in it."
+            f"baseline of {_change(pinned)}. {_share(result.served)}"
         )
     if kind is kinds.NOT_REPRODUCED and pinned:
         gap = f"Your card gave {card.at_pin.printed} on {card.benchmark} when our protocol gave {pinned.baseline:.1f}."
         return f"{gap} The two harnesses may differ."
     return None
+
+
+def _share(served: ShareServed | None) -> str:
+    if served is None:
+        return "The change on the card does not show in it."
+    share, low, high = (f"{round(100 * part):,}%" for part in (served.share, *served.share_interval))
+    interval = f" (95% interval {low} to {high})" * (low != high)
+    share, interval = ("none", "") if served.share_interval[1] < 0 else (share, interval)
+    return f"Since the card changed, we measure {share} of its {'gain' if served.move > 0 else 'fall'}{interval}."
 
 
 def _change(suite: SuiteResult) -> str:
@@ -97,6 +116,8 @@ def _about_a_suite(result: ClauseResult, finding: Finding) -> str | None:
     text = f"{where}, the model scores {level}. From {baseline}, that is a change of {_change(suite)}."
     if not finding.is_a(kinds.THRESHOLD_BREACHED):
         return f"{text} It changed by {successor_fall(suite.own_fall)}." if suite.own_fall else text
-    if suite.at_least is not None and (is_pinned or suite.interval[1] < suite.at_least):
+    if suite.at_least is not None and (
+        is_pinned or "at_least" in suite.suspected or suite.interval[1] < suite.at_least
+    ):
         return f"{text} The required score is {figure(suite.at_least)}{as_error_rate(suite)}."
     return f"{text} The largest drop allowed is {figure(suite.margin)}."
