@@ -32,6 +32,8 @@ class Job:
     shard: Shard | None = None
     registered: Set[str] = frozenset()
     """The clauses that had a file in the register when the job started."""
+    daily: bool = False
+    """Whether this is `check --due`, whose readings of a card must not count as weeks."""
     _made: dict[Hashable, Any] = field(default_factory=dict)
     _making: dict[Hashable, threading.Lock] = field(default_factory=dict)
 

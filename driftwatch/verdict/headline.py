@@ -12,7 +12,7 @@ from driftwatch.cards.compare.terms import text_key
 from driftwatch.cards.compare.text_diff import around_edit
 from driftwatch.cards.names import name_key
 from driftwatch.spec.clause import Headline
-from driftwatch.verdict.flapping import SETTLED_AFTER, is_flapping
+from driftwatch.verdict.flapping import SETTLED_AFTER, SETTLED_FOR, is_flapping
 from driftwatch.verdict.result import EditToReview, FacetResult, HeadlineResult, SourceResult, StatedClaim
 from driftwatch.verdict.sighting import Sighting
 
@@ -140,6 +140,13 @@ def _review_fields(sightings: Sequence[Sighting], last: HeadlineResult | None) -
 
 def _mark(value: object) -> str:
     return sha256(canonical_json(value))[:12]
+
+
+def held_flapping(card: HeadlineResult, earlier: Sequence[HeadlineResult], now: datetime) -> HeadlineResult:
+    """Keep a card that is read daily flapping, until one of its values has held for as long as in weekly checks."""
+    values = earlier[-1].flapping if earlier else ()
+    is_held = not card.flapping and card.value in values and card.since and now - card.since < SETTLED_FOR
+    return card.model_copy(update={"flapping": values}) if is_held else card
 
 
 def _flapping(values: Sequence[float]) -> tuple[float, ...]:

@@ -82,7 +82,7 @@ def advance(
 ) -> list[TrackedFinding]:
     """Return one clause's findings after a check, with those that resolve. Of several judgements the last holds.
 
-    The `recalled` findings have no new evidence, so this check does not count toward their flapping.
+    The `recalled` findings have no new evidence, or were counted this week, so a repeat is not counted for flapping.
     """
     judged = {judgement.id: judgement for judgement in judgements}
     parts = tuple(f"{one.id}/" for one in judged.values() if isinstance(one, UndecidedFinding) and one.and_parts)
@@ -90,7 +90,7 @@ def advance(
     for name in {**known, **judged}:
         before, judgement = known.get(name), judged.get(name)
         if before and before.is_open:
-            judgement = _given(before.finding, judgement, is_recalled=name in recalled)
+            judgement = _given(before.finding, judgement)
         if isinstance(judgement, Finding):
             recent = before.recent if before else ()
             is_repeat = name in recalled and recent[-1:] == (judgement.seen,)
@@ -106,12 +106,14 @@ def advance(
         elif before and (judgement or name.startswith(parts)):
             after.append(_still_found(before, acks, now))
         elif before:
-            tracked = _with_sighting(before, _with_latest(before.recent or (None, before.finding.seen), None), None)
+            recent = before.recent or (None, before.finding.seen)
+            is_repeat = name in recalled and recent[-1] is None
+            tracked = _with_sighting(before, recent if is_repeat else _with_latest(recent, None), None)
             after.append(_still_found(tracked, acks, now) if tracked.finding.flapping else _passed(tracked, now))
     return after
 
 
-def _given(before: Finding, judgement: Judgement | None, *, is_recalled: bool) -> Judgement | None:
+def _given(before: Finding, judgement: Judgement | None) -> Judgement | None:
     """Return the judgement as it applies to a finding that is open. One that was confirmed stays so until it ends.
 
     A divergence is the exception, since each new number on the card is a new claim.
@@ -119,8 +121,8 @@ def _given(before: Finding, judgement: Judgement | None, *, is_recalled: bool) -
     if isinstance(judgement, Finding) and before.confirmed and not before.absent and judgement.confirmed is False:
         return judgement if before.traits.rests_on == "card_and_pinned" else UndecidedFinding(before.id)
     if isinstance(judgement, UndecidedFinding) and judgement.unless_unconfirmed and before.confirmed is False:
-        judgement = None
-    return UndecidedFinding(before.id) if judgement is None and is_recalled and before.flapping else judgement
+        return None
+    return judgement
 
 
 def _passed(tracked: TrackedFinding, now: datetime) -> TrackedFinding:

@@ -69,6 +69,7 @@ def check(
     with StopAlarm(root, ids, clock, progress, armed=alerts) as alarm:
         workspace = Workspace.open(root) if isinstance(workspace, Path) else workspace
         with start_job(workspace, kind, shard=shard, clock=clock, progress=progress) as job:
+            job.daily = due
             try:
                 alarm.send_if_last_check_was_killed(job)
                 return _run_steps(job, ids, alarm, cards_only=cards_only, due=due, alerts=alerts)

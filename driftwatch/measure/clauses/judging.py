@@ -1,11 +1,12 @@
 """The judging step: turn each clause's evidence into a result, and advance its findings and deadlines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.clauses.load_clauses import UnreadableClause, removed_error
+from driftwatch.measure.clauses.month_scores import month_scores, scores_of
 from driftwatch.measure.clauses.unchecked_parts import dropped_parts, judge_watch, unreadable_result
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import catch_into, problem_from
@@ -15,17 +16,19 @@ from driftwatch.spec.lock import HEADLINE
 from driftwatch.spec.protocol_loading import load_protocol
 from driftwatch.store import results
 from driftwatch.store.last_checks import WatchState
-from driftwatch.store.results import CheckScore, CorrectionRow, ScoreRow, check_score
+from driftwatch.store.results import CorrectionRow, ScoreRow
 from driftwatch.store.store import Store
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import Evidence
 from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding, reading_order
+from driftwatch.verdict.flapping import is_same_week
 from driftwatch.verdict.headline import compare_facets
 from driftwatch.verdict.judge_clause import PastCheck, past_checks, withdrawals
 from driftwatch.verdict.lifecycle import TrackedFinding, still_resolved
 from driftwatch.verdict.open_findings import (
     basis_of,
     default_judgements,
+    parts_behind,
     recalled_findings,
     renamed_findings,
     renamed_suites,
@@ -60,12 +63,7 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
     with catch_into(problems):
         corrections = _corrections_for(job, evidence, list(known.values()))
     result = corrections.applied_to_result(evidence, result)
-    scores = corrections.applied_to_scores(case.past.scores)
-    rows: list[ScoreRow | CorrectionRow] = [*corrections.rows]
-    score = case.clause.scored_suite and check_score(result, case.clause.scored_suite.protocol)
-    if score and score.at == now and not result.cards_only:
-        scores.append(score)
-        rows.append(ScoreRow(job=job.id, clause=case.id, **score._asdict()))
+    scores, rows = month_scores(job, case, result, corrections.rows, now)
 
     # Findings open, change and resolve. The last judgement of a finding wins, so the rules' own withdrawals,
     # which have the exact reason, are repeated after those of the corrections.
@@ -80,6 +78,10 @@ def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | 
     ]
     found = {judgement.id for judgement in judgements if isinstance(judgement, Finding)}
     recalled = recalled_findings(evidence, case.pin, known.values())
+    if job.daily and is_same_week(case.past.full_check_at, now):
+        recalled |= {
+            name for name, one in known.items() if HEADLINE in parts_behind(one.finding, case.clause, case.pin)
+        }
     findings = [
         _with_basis(case, evidence, tracked, now) if tracked.finding.id in found else tracked
         for tracked in advance_findings(
@@ -190,11 +192,6 @@ class Corrections:
     withdrawn: list[Ending] = field(default_factory=list)
     rows: list[CorrectionRow] = field(default_factory=list)
 
-    def applied_to_scores(self, history: Mapping[int, CheckScore]) -> list[CheckScore]:
-        fixes = {row.corrects: row for row in self.rows}
-        pairs = ((old, fixes.get(number, old)) for number, old in history.items())
-        return [CheckScore(old.at, new.score, new.breached) for old, new in pairs if new.score is not None]
-
     def applied_to_result(self, evidence: Evidence, result: ClauseResult) -> ClauseResult:
         """Add the earlier checks' new scores to the result. The report's charts then show these in place of the old."""
 
@@ -232,7 +229,7 @@ def _score_corrections(job: Job, clause: str, protocol: str, checks: Sequence[Pa
     with job.store.read() as session:
         stored = results.scores_by_clause(session, [clause])[clause]
     pinned_at = checks[0].result.checked_at
-    recomputed = {score.at: score for check in checks if (score := check_score(check.result, protocol))}
+    recomputed = scores_of([check.result for check in checks], protocol)
     return [
         CorrectionRow(
             job=job.id, corrects=number, score=new.score if new else None, breached=bool(new and new.breached)

@@ -143,7 +143,7 @@ def _findings_today(case: Case, acks: Sequence[Acknowledgement], now: datetime) 
 
 def _status_today(case: Case, last: ClauseResult, findings: Sequence[Finding]) -> ClauseStatus:
     """Return the last status, but never `met` if later checks were lost or the watch has stopped."""
-    present = {finding.traits for finding in findings if not finding.absent}
+    present = {finding.traits for finding in findings if not finding.absent and finding.confirmed is not False}
     lost = case.past.watch.lost
     if lost and kinds.THRESHOLD_BREACHED in present:
         return "breached"

@@ -32,7 +32,7 @@ from driftwatch.spec.lock import ClausePin, HeadlinePin, SourcePin
 from driftwatch.spec.yaml_writing import scalar
 from driftwatch.store import results
 from driftwatch.verdict.flapping import FLAPPING_WINDOW
-from driftwatch.verdict.headline import compare_headline, on_scale
+from driftwatch.verdict.headline import compare_headline, held_flapping, on_scale
 from driftwatch.verdict.result import HeadlineResult, Problem
 from driftwatch.verdict.sighting import CardPair, Sighting
 from driftwatch.wording.number_text import figure
@@ -179,6 +179,8 @@ def _read_claim(job: Job, cards: ClauseCards, now: datetime) -> CardOutcome:
         # Only a source that gave the claim at the pin can withdraw it. A methodology document may never have given it.
         relevant = [seen for seen in sightings if seen.state != "withdrawn" or seen.source in pinned]
         outcome.headline = compare_headline(cards.terms, cards.model, relevant or sightings, earlier, now)
+        if job.daily:
+            outcome.headline = held_flapping(outcome.headline, earlier, now)
         outcome.problems += [problem_from(page.error) for page in cards.announcements if page.error]
         pages = [*cards.readings, *cards.announcements]
         later = later_models(cards.model, {name: copy.card for name, copy in pinned.items() if copy.card}, pages)

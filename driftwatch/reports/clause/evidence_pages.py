@@ -63,7 +63,7 @@ def evidence_sections(
 
 def _finding(record: ClauseRecord, finding: Finding) -> LabelledRow:
     note = "acknowledged" if finding.state == "acknowledged" else finding.severity
-    label = TableCell(text=record.title(finding.traits), note=note, tone=_TONES[finding.severity], style="strong")
+    label = TableCell(text=record.title(finding), note=note, tone=_TONES[finding.severity], style="strong")
     return label, TableCell(text=finding.summary, note=finding.id)
 
 
@@ -217,7 +217,7 @@ def _history(record: ClauseRecord) -> Section:
 def _open_findings(record: ClauseRecord, result: ClauseResult) -> dict[str, str]:
     """Return the titles of the open findings by id, without deadlines, which are no events."""
     found = (one for one in result.findings if one.state != "resolved" and not one.is_a(kinds.DEADLINE_NEAR))
-    return {one.id: record.title(one.traits) for one in found}
+    return {one.id: record.title(one) for one in found}
 
 
 def _events(record: ClauseRecord, before: ClauseResult | None, result: ClauseResult) -> Iterator[str]:
@@ -226,9 +226,18 @@ def _events(record: ClauseRecord, before: ClauseResult | None, result: ClauseRes
     if (card := result.headline) and card.edited and card.value is not None:
         yield f"The card was edited, and gives {figure(card.value)}."
     was, now = _open_findings(record, before) if before else {}, _open_findings(record, result)
-    withdrawn = {one.id: record.title(one.traits) for one in result.findings if one.withdrawn and one.id in was}
+    withdrawn = {one.id: record.title(one) for one in result.findings if one.withdrawn and one.id in was}
+    doubted = {one.id for one in before.findings if one.confirmed is False} & was.keys() if before else set()
+    passed = {one.id: was[one.id] for one in result.findings if one.transient and one.id in was}
+    confirmed = {one.id: now[one.id] for one in result.findings if one.confirmed and one.id in doubted & now.keys()}
     if regraded := [suite.protocol for suite in result.suites if suite.regraded]:
         yield f"The stored replies of {listed(regraded, 3)} were graded again, after a fix of the scorer or an answer."
-    for word, these, others in (("Found", now, was), ("Resolved", was, now | withdrawn), ("Withdrawn", withdrawn, {})):
+    for word, these, others in (
+        ("Found", now, was),
+        ("Confirmed", confirmed, {}),
+        ("Resolved", was, now | withdrawn | passed),
+        ("Passed without being confirmed", passed, {}),
+        ("Withdrawn", withdrawn, {}),
+    ):
         if titles := dict.fromkeys(title for name, title in these.items() if name not in others):
             yield f"{word}: {'; '.join(map(lowered, titles))}."
