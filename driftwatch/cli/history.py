@@ -1,12 +1,13 @@
-"""`history`: every version of a clause's claim."""
+"""`history`: every version of a clause's claim, and its suites' tokens, cost and latency over time."""
 
+from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
 
 import click
 
 from driftwatch.base.errors import Exit, worst_exit
-from driftwatch.base.text import count, one_line
+from driftwatch.base.text import count, money, one_line
 from driftwatch.cards.claim import ClaimChange
 from driftwatch.cards.compare.text_diff import word_diff
 from driftwatch.cli.output import json_option, print_json, say, say_table, warn
@@ -17,12 +18,22 @@ from driftwatch.spec.fields import read_date
 from driftwatch.spec.workspace import Workspace
 from driftwatch.store.snapshots import LIVE
 from driftwatch.verdict.claim_versions import Version
+from driftwatch.verdict.service_result import ServicePoint
 from driftwatch.wording.card_text import facet_label, facet_value
+from driftwatch.wording.service_text import amount, percent
 from driftwatch.workflows.history import ClaimHistory, claim_history
 
 _NO_CLAIM: dict[str, object] = dict.fromkeys(("printed", "value", "metric", "page")) | {"methodology": {}, "notes": []}
 _CONTEXT = 60
 """The number of unchanged characters that are shown on each side of an edit."""
+_BAR = 10
+_SERVICE_COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "input_tokens": ("input tokens", amount),
+    "output_tokens": ("output tokens", amount),
+    "cost": ("cost of 1,000", lambda cost: money(1000 * cost)),
+    "seconds": ("seconds", amount),
+    "other_model_percent": ("by another model", percent),
+}
 
 
 @click.command("history")
@@ -37,7 +48,7 @@ _CONTEXT = 60
 )
 @json_option
 def history_command(clause_id: str, importing: bool, since: date | None, clone: Path | None, as_json: bool) -> Exit:
-    """List every version of a clause's claim, from the stored snapshots.
+    """List every version of a clause's claim, and the tokens, cost and latency of its suites over time.
 
     With --backfill, earlier versions come from the commits of a Hugging Face or GitHub source, from the git repository
     of a file, and from the Wayback Machine for any other page.
@@ -73,8 +84,8 @@ def _as_json(history: ClaimHistory) -> dict[str, object]:
     versions.sort(key=lambda pair: pair[1].first.at)
     return {
         "clause": history.clause,
-        "benchmark": headline.benchmark,
-        "cited": headline.cited,
+        "benchmark": headline and headline.benchmark,
+        "cited": headline and headline.cited,
         "versions": [_version_json(timeline, version) for timeline, version in versions],
         "flapping": any(timeline.flapping for timeline in timelines),
         "sources_disagree": any(period.until is None for period in periods),
@@ -94,6 +105,10 @@ def _as_json(history: ClaimHistory) -> dict[str, object]:
             for timeline in timelines
         ],
         "backfill": [{**vars(each), "error": each.error and str(each.error)} for each in history.imports],
+        "service": [
+            {"protocol": name, "looks": [point.model_dump(mode="json") | {"at": _time(point.at)} for point in points]}
+            for name, points in history.service.items()
+        ],
     }
 
 
@@ -123,9 +138,11 @@ def _last_error(timeline: Timeline) -> str | None:
 
 
 def _say_history(history: ClaimHistory) -> None:
-    headline = history.headline
-    cited = "" if headline.cited is None else f", cited as {headline.cited:g}"
-    say(one_line(f"{history.clause}: {headline.benchmark}{cited}"))
+    if headline := history.headline:
+        cited = "" if headline.cited is None else f", cited as {headline.cited:g}"
+        say(one_line(f"{history.clause}: {headline.benchmark}{cited}"))
+    else:
+        say(f"{history.clause} watches no card{'' if history.service else ', and no tokens or times are stored'}.")
     for timeline in history.timelines:
         say(f"\n{one_line(timeline.model)} on {one_line(timeline.source)}")
         _say_timeline(timeline)
@@ -133,6 +150,22 @@ def _say_history(history: ClaimHistory) -> None:
         values = "; ".join(f"{name} gives {'none' if n is None else f'{n:g}'}" for name, n in period.values.items())
         until = f"until {period.until:%Y-%m-%d}" if period.until else "and still do"
         say(f"\nThe sources disagreed from {period.since:%Y-%m-%d} {until}: {one_line(values)}.")
+    for name, points in history.service.items():
+        _say_service(name, points)
+
+
+def _say_service(protocol: str, points: list[ServicePoint]) -> None:
+    """Print a row for each look, with a bar beside each figure. A figure that no look has is left out."""
+    columns = {"day": [f"{point.at:%Y-%m-%d}" for point in points]}
+    for name, (title, written) in _SERVICE_COLUMNS.items():
+        values = [getattr(point, name) for point in points]
+        if highest := max(value or 0 for value in values):
+            texts = ["-" if value is None else written(value) for value in values]
+            bars = ("#" * round(_BAR * (value or 0) / highest) for value in values)
+            width = max(map(len, texts))
+            columns[title] = [f"{text:>{width}} {bar}".rstrip() for text, bar in zip(texts, bars, strict=True)]
+    say(f"\n{one_line(protocol)}, per item")
+    say_table(tuple(columns), zip(*columns.values(), strict=True))
 
 
 def _say_timeline(timeline: Timeline) -> None:

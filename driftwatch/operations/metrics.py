@@ -1,13 +1,13 @@
 """`status` as Prometheus metrics. Times are timestamps and not ages, so that a file which nobody renews still ages."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime, time
 from typing import get_args
 
 from driftwatch.base.text import printable
 from driftwatch.operations.freshness import Freshness
 from driftwatch.verdict.kinds import Severity
-from driftwatch.verdict.result import ClauseStatus, Summary
+from driftwatch.verdict.result import ClauseStatus, SuiteResult, Summary
 
 _GAUGES = {
     "last_good_check_timestamp_seconds": "The last good check of the clause that has waited longest; 0 for never.",
@@ -18,7 +18,18 @@ _GAUGES = {
     "open_findings": "Findings that are open and not acknowledged.",
     "score": "A suite's current level, in points.",
     "baseline": "A suite's baseline, in points.",
+    "input_tokens_per_item": "The tokens sent for an item, at the baseline and in the latest look.",
+    "output_tokens_per_item": "The tokens generated for an item, at the baseline and in the latest look.",
+    "latency_seconds": "The time that a typical item took, at the baseline and in the latest look.",
+    "cost_per_item": "The cost of an item's tokens at the last check's price, at the baseline and in the latest look.",
+    "other_model_ratio": "The share of the latest replies that another model served, from 0 to 1.",
+    "retirement_timestamp_seconds": "The day on which the vendor's API says that the model is shut down.",
     "card_value": "The card's number, on its own scale.",
+}
+_PER_ITEM = {
+    "input_tokens": "input_tokens_per_item",
+    "output_tokens": "output_tokens_per_item",
+    "seconds": "latency_seconds",
 }
 
 
@@ -55,8 +66,23 @@ def _samples(summary: Summary, fresh: Freshness) -> Iterator[tuple[str, dict[str
         for suite in clause.suites:
             yield "score", labels | {"protocol": suite.protocol}, suite.score
             yield "baseline", labels | {"protocol": suite.protocol}, suite.baseline
+            yield from _service_samples(suite, labels | {"protocol": suite.protocol})
+        if clause.retirement and clause.retirement.day:
+            yield "retirement_timestamp_seconds", labels, _epoch(datetime.combine(clause.retirement.day, time(), UTC))
         if clause.headline and clause.headline.value is not None:
             yield "card_value", labels, clause.headline.value
+
+
+def _service_samples(suite: SuiteResult, labels: dict[str, str]) -> Iterator[tuple[str, dict[str, str], float]]:
+    if suite.other_model_percent is not None:
+        yield "other_model_ratio", labels, suite.other_model_percent / 100
+    if (service := suite.service) is None:
+        return
+    for look in ("baseline", "latest"):
+        values = {name: value for name, level in service.levels.items() if (value := getattr(level, look))}
+        yield from ((_PER_ITEM[name], labels | {"look": look}, value) for name, value in values.items())
+        if service.cost and (cost := service.cost.of(values)) is not None:
+            yield "cost_per_item", labels | {"look": look}, cost
 
 
 def _epoch(moment: datetime | None) -> int:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 from driftwatch.base.spill import Kept, Spill
 from driftwatch.reproduce.aggregation import aggregate, gain_if_uncut, is_known
 from driftwatch.reproduce.messages import Reply
-from driftwatch.reproduce.records import STATUSES, AttemptStatus, Key, Outcome, Selection
+from driftwatch.reproduce.records import (
+    GRADING,
+    SELECTION,
+    STATUSES,
+    AttemptStatus,
+    Execution,
+    Key,
+    Outcome,
+    RunRecord,
+    Selection,
+)
 from driftwatch.reproduce.reply_marks import mark_of
 from driftwatch.spec.protocol import Attempts
 
@@ -41,6 +51,11 @@ class Trial:
     """What the item's score would gain if the replies that the output limit cut had passed."""
     marks: NDArray[np.uint64]
     """A hash of each item's replies, by which repeats from a cache are found."""
+    input_tokens: NDArray[np.float32]
+    """The sum over the model's replies to each item. It is NaN if one came without a count, and 0 if none came."""
+    output_tokens: NDArray[np.float32]
+    seconds: NDArray[np.float32]
+    """The time that those replies took, for one sample. Failed tries, and waits for our own limits, are left out."""
     finishes: Counter[str] = field(default_factory=Counter)
     """Attempts that were truncated, refused, filtered or malformed."""
     served_models: Counter[str] = field(default_factory=Counter)
@@ -51,7 +66,7 @@ class Trial:
     def unmeasured(cls, items: int, status: AttemptStatus = "system_error") -> "Trial":
         statuses = np.full(items, STATUSES.index(status), np.uint8)
         scores, passes, marks = np.full(items, np.nan), np.zeros(items, np.uint16), np.zeros(items, np.uint64)
-        return cls(scores, statuses, passes, np.zeros(items), marks)
+        return cls(scores, statuses, passes, np.zeros(items), marks, *np.zeros((3, items), np.float32))
 
 
 class Tally:
@@ -103,6 +118,26 @@ class Tally:
                 return ordered
             self._finish_item(key, None)
             return None
+
+    def meter(self, records: Iterable[RunRecord]) -> None:
+        """Add the tokens and the time of the model's replies to their items. A judge's are left out."""
+        for call in records:
+            if not (isinstance(call, Execution) and call.reply and self.covers(call.key)):
+                continue
+            if call.step != GRADING and call.key.sample != SELECTION:
+                trial, column, usage = self.trials[call.key.trial], self.column(call.key), call.reply.usage
+                trial.input_tokens[column] += usage.input if usage else np.nan
+                trial.output_tokens[column] += usage.output if usage else np.nan
+                trial.seconds[column] += call.latency / self.attempts.samples
+
+    def metering(self, save: Callable[[Sequence[RunRecord]], None]) -> Callable[[Sequence[RunRecord]], None]:
+        """Return a `save` that also meters the records. One thread at a time may call it."""
+
+        def metered(records: Sequence[RunRecord]) -> None:
+            self.meter(records)
+            save(records)
+
+        return metered
 
     def select(self, selection: Selection) -> None:
         with self._lock:

@@ -31,6 +31,7 @@ _EVERY_K_UP_TO = 100
 _WORST_FIRST = ("system_error", "grader_error", "unjudgeable", "failed", "passed")
 _NOTES = ("finishes", "served_models", "fingerprints", "errors")
 _ARRAYS = {"scores": "<f8", "passes": "<u2", "statuses": "u1", "cut": "<f8", "marks": "<u8"}
+_ARRAYS |= {"input_tokens": "<f4", "output_tokens": "<f4", "seconds": "<f4"}
 """The arrays of a packed trial, in order. Those that an older row lacks at the end are all zero."""
 _ITEM_BYTES = sum(np.dtype(kind).itemsize for kind in _ARRAYS.values())
 
@@ -116,6 +117,8 @@ class RunSettings(EndpointIdentity):
     """The harness whose log the run was imported from."""
     replaces: str | None = None
     """The run that this one replaces, after a fix of its scorer or expected answers."""
+    concurrency: int | None = None
+    """The most requests that were in flight at once."""
     driftwatch: str | None = None
 
 
@@ -184,6 +187,10 @@ class Run:
     regraded_from: str | None
     adjudicated: int = 0
     """The number of attempts whose grade a reviewer's label has replaced."""
+    usage: NDArray[np.float32] | None = None
+    """Input tokens, output tokens and seconds, each as trials by items; see `Trial`. None where none were kept."""
+    uncounted: int = 0
+    """The number of replies that came without a token count."""
 
     @property
     def trials(self) -> int:
@@ -327,7 +334,7 @@ def find_run(session: Session, given: str) -> Run:
 def _run(
     row: RunRow, items: tuple[str, ...], trials: Sequence[tuple[bytes, str]], labels: Sequence[AdjudicationRow]
 ) -> Run:
-    scores, passes, statuses, cut, marks = _unpacked([packed for packed, _ in trials], len(items))
+    scores, passes, statuses, cut, marks, *usage = _unpacked([packed for packed, _ in trials], len(items))
     columns = {item: column for column, item in enumerate(items)} if labels else {}
     for label in labels:
         cell = label.trial, columns[label.item]
@@ -346,6 +353,7 @@ def _run(
         passes=passes,
         cut=cut,
         marks=marks,
+        usage=np.array(usage) if np.any(usage) else None,
         counts=_counts(statuses, notes["finishes"]),
         served_models=dict(notes["served_models"].most_common()),
         fingerprints=dict(notes["fingerprints"].most_common()),

@@ -218,6 +218,15 @@ MODEL_RETIRED = Kind(
     shown_as_change=True,
     consequence=Consequence("Ask the vendor what replaces the model that is gone", DRAFT_NOTICE, retirement=True),
 )
+MODEL_RETIRING = Kind(
+    "model_retiring",
+    "The vendor will shut the model down",
+    rests_on="own_files",
+    rule="endpoint_findings",
+    never_private=True,
+    closed_by_edit=False,
+    shown_as_change=True,
+)
 MODEL_CHANGED = Kind(
     "model_changed",
     "The endpoint serves another model",
@@ -228,6 +237,17 @@ MODEL_CHANGED = Kind(
     closed_by_edit=False,
     shown_as_change=True,
     consequence=Consequence("Ask the vendor which model it now serves you", DRAFT_NOTICE),
+)
+SERVICE_CHANGED = Kind(
+    "service_changed",
+    "Tokens, cost or latency have changed",
+    rests_on="one_suite",
+    rule="service_findings",
+    to_vendor=True,
+    never_private=True,
+    closed_by_edit=False,
+    shown_as_change=True,
+    consequence=Consequence("Ask the vendor what changed in the service", DRAFT_NOTICE),
 )
 SOURCE_UNREADABLE = Kind(
     "source_unreadable",

@@ -12,8 +12,10 @@ from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.reports.clause.evidence_pages import evidence_sections
 from driftwatch.reports.clause.exhibits import Exhibits
 from driftwatch.reports.clause.first_page import LONGEST_PROMISE, first_page
+from driftwatch.reports.clause.service_pages import points_in_period
 from driftwatch.reports.clause.trends import Panel, panels_of
 from driftwatch.verdict.result import ClauseResult
+from driftwatch.verdict.service_result import ServicePoint
 from driftwatch.wording.result_text import STATUS_WORDS, verdict_sentence
 
 
@@ -36,6 +38,8 @@ class ClausePage(Record):
     evidence_title: Shown
     evidence: tuple[Section, ...]
     panels: tuple[Panel, ...]
+    service: dict[str, tuple[ServicePoint, ...]]
+    """Tokens, cost and latency at each look, by protocol."""
     caveats: tuple[Shown, ...]
     """The things that could not be established."""
 
@@ -62,6 +66,7 @@ def page_of(record: ClauseRecord, exhibits: Exhibits) -> ClausePage:
         evidence_title=f"Evidence for {result.id}",
         evidence=tuple(evidence_sections(record, panels, caveats, exhibits)),
         panels=tuple(panels),
+        service={one.protocol: tuple(points_in_period(record, one)) for one in result.suites if one.service},
         caveats=tuple(caveats),
     )
 

@@ -22,6 +22,7 @@ from driftwatch.reports.clause import first_page
 from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.reports.clause.clause_tables import change_cell, figures_table, range_of, score_cell
 from driftwatch.reports.clause.exhibits import Exhibits
+from driftwatch.reports.clause.service_pages import service_sections
 from driftwatch.reports.clause.successor_pages import successor_sections
 from driftwatch.reports.clause.trends import Panel
 from driftwatch.verdict import kinds
@@ -29,6 +30,7 @@ from driftwatch.verdict.result import ClauseResult, Explanation, Finding, GateRe
 from driftwatch.wording.card_text import facet_label, facet_value
 from driftwatch.wording.number_text import figure, signed, span
 from driftwatch.wording.result_text import STATUS_WORDS
+from driftwatch.wording.service_text import percent
 
 _MAX_EVENTS = 30
 _TONES: dict[str, Tone] = {"critical": "bad", "failed": "bad", "drifted": "bad", "passed": "good", "steady": "good"}
@@ -53,6 +55,7 @@ def evidence_sections(
     suites = list(filter(None, [result.pinned, *record.private_worst_first]))
     for suite in suites:
         yield from _suite(record, suite, exhibits)
+        yield from service_sections(record, suite)
     if record.in_period:
         yield _history(record)
     for suite in suites:
@@ -180,9 +183,10 @@ def _at_most(score: float) -> str:
 def _method(record: ClauseRecord, suite: SuiteResult, settings: dict[str, str]) -> list[LabelledRow]:
     counts, at_pin = suite.counts, record.suite_at_pin(suite)
     tally = ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items() if number)
-    wider = suite.population_interval
+    wider, other = suite.population_interval, suite.other_model_percent
     rows: dict[str, CellOrText] = {
         "served by": listed(suite.served_models),
+        "by another model": f"{percent(other)} of the last check's replies" if other else "",
         "test set": count(suite.items, "item") + (f"; {suite.subset}" if suite.subset else ""),
         "answers": f"{tally}, in {count(suite.trials, 'trial')}",
         "on similar items": f"The score would be {span(wider)}. Verdicts concern these items only." if wider else "",

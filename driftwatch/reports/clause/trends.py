@@ -1,7 +1,7 @@
 """Collects a clause's figures over time into panels that share a scale, and draws each as a chart."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 
@@ -14,6 +14,7 @@ from driftwatch.reports.clause.clause_record import ClauseRecord
 from driftwatch.reports.page_templates import Scale, render_template, scale
 from driftwatch.verdict.result import CheckMeasurement, SuiteResult
 from driftwatch.wording.number_text import figure
+from driftwatch.wording.service_text import amount
 
 FRAME = {"width": 440, "height": 158, "left": 36, "right": 352, "top": 18, "bottom": 136}
 _LABEL_HEIGHT = 13
@@ -45,6 +46,8 @@ class Panel(Record):
     title: Shown
     lines: tuple[TrendLine, ...]
     levels: tuple[tuple[str, float], ...]
+    from_zero: bool = False
+    """Whether it shows an amount, whose axis starts at 0, and not a score."""
 
 
 def panels_of(record: ClauseRecord) -> list[Panel]:
@@ -123,38 +126,41 @@ def chart_of(panel: Panel, moments: Sequence[datetime], edits: Sequence[datetime
     """
     points = [point for line in panel.lines for point in line.points if point.value is not None]
     values = [end for point in points for end in (point.value, *(point.interval or ())) if end is not None]
-    ticks = _ticks([*values, *dict(panel.levels).values()])
+    ticks = (_ticks_from_zero if panel.from_zero else _ticks)([*values, *dict(panel.levels).values()])
+    short = amount if panel.from_zero else _short
     across = scale(moments[0].timestamp(), moments[-1].timestamp(), FRAME["left"] + 8, FRAME["right"] - 6)
     x = {moment: across(moment.timestamp()) for moment in moments}
     y = scale(ticks[0], ticks[-1], FRAME["bottom"], FRAME["top"])
     ends = [(line, known[-1]) for line in panel.lines if (known := _values(line))]
-    labels = [(y(value), f"{line.label} {_short(line.now)}".strip(), line.role) for line, value in ends]
+    labels = [
+        (y(value), line.label + ("" if line.now is None else f" {short(line.now)}"), line.role) for line, value in ends
+    ]
     drawing = {
         "lines": [_series(line, x, y) for line in panel.lines],
-        "y_ticks": [(y(tick), f"{tick:g}") for tick in ticks],
+        "y_ticks": [
+            (y(tick), f"{tick / 1000:g}k" if panel.from_zero and tick >= 1000 else f"{tick:g}") for tick in ticks
+        ],
         "x_ticks": _date_ticks(moments, x),
         "levels": [y(level) for _, level in panel.levels],
         "key": "each check, with its range" if any(len(set(point.interval or ())) > 1 for point in points) else "",
         "edits": [x[moment] for moment in edits],
         "labels": _spread([*labels, *((y(level), text, "soft") for text, level in panel.levels)]),
     }
-    moves = "; ".join(f"{line.label.lower()} {_course(_values(line))}" for line, _ in ends)
+    moves = "; ".join(f"{line.label.lower()} {_course(_values(line), short)}" for line, _ in ends)
     edited = f" The card was last edited on {day(edits[-1])}." if edits else ""
     description = f"Single checks from {day(moments[0])} to {day(moments[-1])}: {moves}.{edited}"
     return PictureBlock(description=description, svg=render_template("chart.svg", FRAME | drawing))
 
 
-def _course(values: Sequence[float]) -> str:
+def _course(values: Sequence[float], short: Callable[[float], str]) -> str:
     """Describe a line in words, naming any dip between its ends."""
-    first, last, lowest = map(_short, (values[0], values[-1], min(values)))
+    first, last, lowest = map(short, (values[0], values[-1], min(values)))
     if len(set(values)) == 1:
         return f"at {first} throughout"
     return f"from {first} to {last}" + ("" if lowest in (first, last) else f", with a low of {lowest}")
 
 
-def _short(value: float | None) -> str:
-    if value is None:
-        return ""
+def _short(value: float) -> str:
     return f"{value:.1f}" if abs(value) >= 10 or round(value, 1) == value else f"{value:.3g}"
 
 
@@ -172,6 +178,13 @@ def _ticks(values: Sequence[float]) -> list[float]:
     first, last = math.floor((middle - reach * 0.55) / step), math.ceil((middle + reach * 0.55) / step)
     ticks = [round(number * step, 9) for number in range(first, last + 1)]
     return [tick for tick in ticks if (tick >= 0 or low < 0) and (tick <= 100 or high > 100)]
+
+
+def _ticks_from_zero(values: Sequence[float]) -> list[float]:
+    high = max(values) or 1
+    unit = 10 ** math.floor(math.log10(high / 4))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 4 >= high)
+    return [round(number * step, 9) for number in range(math.ceil(high / step) + 1)]
 
 
 def _date_ticks(moments: Sequence[datetime], x: dict[datetime, float]) -> list[tuple[float, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -34,6 +35,9 @@ Fault = Literal[
     "model_retired",
     "address",  # The URL, its certificate or the program is wrong.
 ]
+
+RetirementDays = dict[Literal["catalogue", "replies"], date | None]
+"""The day of shutdown that each source gives, or None if it gives none. A source that could not be read is absent."""
 
 
 @dataclass(eq=False)
@@ -140,6 +144,10 @@ class ModelClient:
     def send(self, body: str, prompt: Prompt, call_id: CallId) -> CallResult:
         """Run the model at most once. A failure is returned, not raised, unless a secret's command fails."""
         raise NotImplementedError
+
+    def retirement_days(self) -> RetirementDays:
+        """Ask when the model is shut down, and add what the replies so far have said. No model is run."""
+        return {}
 
     def close_connections(self) -> None:
         """Close idle connections. The client can still be used."""

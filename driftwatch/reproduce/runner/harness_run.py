@@ -42,7 +42,7 @@ class HarnessRunner:
         self.setup, self.listing, self._tally, self._stored = setup, plan.listing, tally, stored
         self._new_adapter = partial(adapter_for, workspace, plan.protocol)
         self.pool = WorkerPool(0)
-        self._writer = BatchWriter(save, self.pool)
+        self._writer = BatchWriter(tally.metering(save), self.pool)
         self._roles = {MODEL_ROLE: self._role(Caller, setup.model, plan.protocol.decode, stored.answered)}
         for role, name in plan.protocol.harness.roles.items():
             self._roles[role] = self._role(JudgeCaller, setup.judges[name], Decode(), False)

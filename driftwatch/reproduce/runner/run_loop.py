@@ -61,7 +61,7 @@ class Runner:
         self._awaiting_selection = list(tally.awaiting_selection())
         size = max(1, min(sum(slots.values()), len(self._pending) + len(self._awaiting_selection)))
         self._pool = WorkerPool(size)
-        self._writer = BatchWriter(save, self._pool)
+        self._writer = BatchWriter(tally.metering(save), self._pool)
         model = self._caller(Caller, setup.model, stored.answered, 0) if setup.model else None
         judges = {name: self._caller(JudgeCaller, shared, False, size) for name, shared in setup.judges.items()}
         self._healths = [caller.health for caller in (model, *judges.values()) if caller]

@@ -68,6 +68,7 @@ def resume(records: Iterable[RunRecord], tally: Tally, stored: StoredReplies) ->
             continue
         if isinstance(record, Execution):
             stored.note(record)
+            tally.meter([record])
         elif isinstance(record, Outcome):
             stored.verdicts.pop(record.key, None)
             if record.status not in ("system_error", "grader_error"):

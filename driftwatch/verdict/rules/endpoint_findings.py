@@ -13,6 +13,10 @@ class ServedModels(NamedTuple):
     endpoint: str | None
     new: Sequence[str]
     before: Sequence[str]
+    by_new: int
+    """The number of the latest replies that name a new model."""
+    replies: int
+    """The number that name any model."""
 
 
 class SuiteGap(NamedTuple):
@@ -40,7 +44,14 @@ def endpoint_findings(clause: AssessedClause) -> Iterator[Ruling]:
     known = [suite for suite in suites if suite.served_before]
     if new := sorted({name for suite in known for name in suite.served if name not in suite.served_before}):
         before = sorted({name for suite in known for name in suite.served_before})
-        yield Detection(kinds.MODEL_CHANGED, topic, ServedModels(endpoint, new, before), seen=", ".join(new))
+        by_new = sum(suite.by_other_models for suite in known)
+        replies = sum(sum(suite.replies_by_model.values()) for suite in known)
+        facts = ServedModels(endpoint, new, before, by_new, replies)
+        yield Detection(kinds.MODEL_CHANGED, topic, facts, seen=", ".join(new))
+    if (retirement := evidence.retirement) and retirement.day:
+        yield Detection(kinds.MODEL_RETIRING, topic, retirement, seen=str(retirement.day))
+    elif endpoint and not retirement:
+        yield from topic.undecided(kinds.MODEL_RETIRING)
     gaps = EvidenceGaps(evidence.refusals, list(_suite_gaps(clause)), _outdated_recording(clause))
     if any(gaps):
         # A cut or a cache does not pass by itself, so it deserves an alert even after one about an outage.

@@ -72,6 +72,10 @@ class Anthropic(HttpModelClient):
     def stream_url(self) -> str:
         return self.url.removesuffix(":rawPredict") + ":streamRawPredict" if self._is_vertex else self.url
 
+    def catalogue(self) -> tuple[str, list[str]]:
+        url = f"{self.url.removesuffix('/messages')}/models/{quote(self.model, safe='')}"
+        return self.model, [] if self._is_vertex else [url]
+
     def key_headers(self, key: str) -> dict[str, str]:
         # The SDK now sends a bearer token, and gateways built on its earlier releases read x-api-key.
         return super().key_headers(key) | ({} if self._is_vertex or is_access_token(key) else {"x-api-key": key})

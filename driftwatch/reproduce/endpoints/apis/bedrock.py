@@ -34,6 +34,8 @@ from driftwatch.spec.secret import Secret
 
 _INPUT_COUNTS = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
 _SIGNING = ("aws.access_key_id", "aws.secret_access_key", "aws.session_token")
+_PROFILE = re.compile(r"^(us|us-gov|eu|apac|jp|au|ca|global)\.")
+_RUNTIME_HOST = re.compile(r"^https://bedrock-runtime(?=(-fips)?\.[\w-]+\.amazonaws\.com$)")
 
 
 class ConverseStream(Stream):
@@ -110,6 +112,11 @@ class Bedrock(HttpModelClient):
 
     def stream_url(self) -> str:
         return f"{self.url}-stream"
+
+    def catalogue(self) -> tuple[str, list[str]]:
+        model = _PROFILE.sub("", self.model.rpartition("/")[2])
+        base = _RUNTIME_HOST.sub("https://bedrock", self.url.rpartition("/model/")[0])
+        return model, [f"{base}/foundation-models/{quote(model, safe='')}"]
 
     def api_headers(self, url: str, body: bytes, prompt: Prompt, credentials: Credentials) -> dict[str, str]:
         if not self._signing_region:

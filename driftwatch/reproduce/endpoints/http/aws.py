@@ -17,7 +17,7 @@ _FIXED_HEADER_BYTES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}
 
 
 def sign(url: str, body: bytes, now: datetime, region: str, key_id: str, secret: str, token: str) -> dict[str, str]:
-    """Return the headers of Signature Version 4 for a POST of JSON to Bedrock. `now` is in UTC."""
+    """Return the headers of Signature Version 4 for Bedrock: a POST of JSON, or else a GET. `now` is in UTC."""
     parts, timestamp = urlsplit(url), now.strftime("%Y%m%dT%H%M%SZ")
     added = {"host": parts.netloc, "x-amz-date": timestamp}
     if token:
@@ -26,7 +26,7 @@ def sign(url: str, body: bytes, now: datetime, region: str, key_id: str, secret:
     names = ";".join(signed)
     lines = "".join(f"{name}:{value}\n" for name, value in signed.items())
     # The path is already encoded for the wire, and is encoded once more here.
-    canonical = "\n".join(("POST", quote(parts.path), "", lines, names, sha256(body)))
+    canonical = "\n".join(("POST" if body else "GET", quote(parts.path), "", lines, names, sha256(body)))
     scope = (timestamp[:8], region, "bedrock", "aws4_request")
     key = f"AWS4{secret}".encode()
     for part in (*scope, "\n".join((_ALGORITHM, timestamp, "/".join(scope), sha256(canonical.encode())))):

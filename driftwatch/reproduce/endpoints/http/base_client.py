@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -17,9 +18,9 @@ from driftwatch.net.http_client import DEFAULT_HEADERS, HttpClient, HttpResponse
 from driftwatch.net.network_error import NetworkError
 from driftwatch.reproduce import call_costs
 from driftwatch.reproduce.endpoints import masking
-from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient
+from driftwatch.reproduce.endpoints.client import CallFailed, CallId, CallResult, ModelClient, RetirementDays
 from driftwatch.reproduce.endpoints.endings import normalize_reply
-from driftwatch.reproduce.endpoints.http import api_errors, claude
+from driftwatch.reproduce.endpoints.http import api_errors, claude, retirement
 from driftwatch.reproduce.endpoints.http.credentials import CredentialManager, Credentials
 from driftwatch.reproduce.endpoints.http.negotiation import STREAMING, Negotiation, RequestOptions
 from driftwatch.reproduce.endpoints.http.streams import Stream
@@ -67,7 +68,8 @@ class HttpModelClient(ModelClient):
         except NetworkError:
             fix = "Check it, and the proxy variables (HTTPS_PROXY, HTTP_PROXY, ALL_PROXY)."
             raise InputError("cannot be used as a URL", where=self.where("base_url"), fix=fix) from None
-        self._last_reply = Reply("")
+        self._last_reply, self._query = Reply(""), query
+        self._retirement: RetirementDays = {}
         wanted = {"stream", *self.options} - self._extra.keys()
         wanted -= set() if endpoint.stream and "stream" in wanted else STREAMING
         self._negotiation = Negotiation(wanted, separate_url=len(self._urls_with_query) > 1)
@@ -83,6 +85,10 @@ class HttpModelClient(ModelClient):
     def stream_url(self) -> str:
         """Return the URL to post to for a stream. Only `url` is part of the endpoint's identity."""
         return self.url
+
+    def catalogue(self) -> tuple[str, list[str]]:
+        """Return the model's id in the vendor's catalogue, and the URLs that may describe it, to be tried in turn."""
+        return self.model, []
 
     def written_credentials(self) -> dict[str, Secret]:
         """Return the secrets as the file writes them, by their keys under the endpoint."""
@@ -166,6 +172,15 @@ class HttpModelClient(ModelClient):
             prefer_unstreamed=False,
         )
 
+    def retirement_days(self) -> RetirementDays:
+        model, urls = self.catalogue()
+        with suppress(NetworkError):
+            for url in urls:
+                headers = self._headers(url, b"", Prompt(), self._credentials.credentials())
+                if found := retirement.look_up(self._http, _with_query(url, self._query), headers, model):
+                    return self._retirement | found
+        return dict(self._retirement)
+
     def close_connections(self) -> None:
         self._http.close()
 
@@ -234,6 +249,8 @@ class HttpModelClient(ModelClient):
         except MALFORMED:
             problem = f"HTTP {response.status}, but no reply in the form of '{self.endpoint.api}': {raw[:120]!a}"
             raise CallFailed("transient", problem) from None
+        if not self._retirement.get("replies"):  # Not every back end may have been told yet.
+            self._retirement |= retirement.stated_in("replies", payload, response.headers)
         return reply
 
     def _parse_base_url(self) -> tuple[dict[str, str], str, str, str]:

@@ -36,6 +36,13 @@ class OpenAiClient(HttpModelClient):
             base += f"/openai{deployment}" if self.api_version else "/openai/v1"
         return base + self.path + (f"?api-version={self.api_version}" if self.api_version else "")
 
+    def catalogue(self) -> tuple[str, list[str]]:
+        if self.is_azure:  # A deployment's name says nothing about its model, which only a reply names.
+            served, base = self._last_reply.model or "", self.url.rpartition("/openai/")[0]
+            return served, [f"{base}/openai/v1/models/{quote(served, safe='')}"] if served and base else []
+        models = f"{self.url.removesuffix(self.path)}/models"
+        return self.model, [f"{models}/{quote(self.model, safe='')}", models]
+
     def key_headers(self, key: str) -> dict[str, str]:
         if not self.is_azure or is_access_token(key):
             return super().key_headers(key)
