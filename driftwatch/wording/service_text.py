@@ -79,9 +79,22 @@ def yearly_change(cost: ServiceCost) -> str:
 
 
 def describe_served(facts: ServedModels) -> str:
-    share = f" in {facts.by_new:,} of {facts.replies:,} replies ({percent(100 * facts.by_new / (facts.replies or 1))})"
-    text = f"The endpoint '{facts.endpoint}' reports {listed(facts.new)}{share * bool(facts.replies)}"
-    return f"{text}, where it reported {listed(facts.before)}."
+    text = f"The endpoint '{facts.endpoint}' reports {listed(facts.new)}, where it reported {listed(facts.before)}."
+    if not facts.replies:
+        return text
+    share = percent(100 * facts.by_new / facts.replies)
+    return f"{text} Another model served {facts.by_new:,} of the latest {facts.replies:,} replies ({share})."
+
+
+def served_for_vendor(result: ClauseResult) -> str:
+    served = listed(sorted({name for suite in result.suites for name in suite.served_models}))
+    shares = [suite.other_model_percent for suite in result.suites if suite.other_model_percent is not None]
+    if min(shares, default=100) == 100:
+        return f"Your service now reports the model {served}, which is not the one that we first measured."
+    share = f"{'up to ' * (len(set(shares)) > 1)}{percent(max(shares))}"
+    return (
+        f"Your service now reports {served}. In {share} of a test's replies it is not the model that we first measured."
+    )
 
 
 def describe_retirement(retirement: Retirement) -> str:

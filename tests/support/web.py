@@ -21,6 +21,11 @@ class Request:
     def json(self):
         return json.loads(self.body)
 
+    @property
+    def is_lookup(self):
+        """Whether a model's client asks the vendor's catalogue. A card is not fetched with a content type."""
+        return self.method == "GET" and "models" in self.path and self.headers["Content-Type"] == "application/json"
+
 
 @dataclass
 class Response:
@@ -37,8 +42,12 @@ class _Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, self.path, self.headers, body, self.client_address[1])
-        self.server.requests.append(request)
-        response = self.server.respond(request)
+        if request.is_lookup:
+            self.server.lookups.append(request)
+            response = self.server.catalogue.get(request.path, Response({}, 404))
+        else:
+            self.server.requests.append(request)
+            response = self.server.respond(request)
         if response is None:
             self.close_connection = True
             return
@@ -76,14 +85,17 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    """Answers each Request with `respond`'s Response, or drops the connection on None. Keeps `requests`."""
+    """Answers each Request with `respond`'s Response, or drops the connection on None. Keeps `requests`.
+
+    Look-ups of a model are kept apart in `lookups`, and answered from `catalogue`, which holds a Response by path.
+    """
 
     request_queue_size = 256
 
     def __init__(self, respond, port=0):
         super().__init__(("127.0.0.1", port), _Handler)
         self.respond = respond
-        self.requests = []
+        self.requests, self.lookups, self.catalogue = [], [], {}
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

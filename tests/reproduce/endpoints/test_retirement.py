@@ -19,11 +19,8 @@ CHAT = {"model": "m-2026-05-13", "choices": [{"message": {"content": "yes"}, "fi
 @pytest.fixture
 def client_of(serve, tmp_path, no_proxies):
     def start(pages, reply=None, path="", **keys):
-        def respond(request):
-            body = reply if request.method == "POST" else pages.get(request.path)
-            return Response(body or {}, 200 if body else 404)
-
-        server = serve(respond)
+        server = serve(lambda request: Response(reply))
+        server.catalogue = {place: Response(page) for place, page in pages.items()}
         client = connect("e", Endpoint(base_url=server.url + path, api_key="key-for-tests", **keys), tmp_path)
         if reply:
             prompt, call = Prompt((Message("user", "?"),)), CallId("1", 0, 0)
@@ -59,7 +56,7 @@ def client_of(serve, tmp_path, no_proxies):
 def test_the_catalogue_is_read_with_the_endpoints_key(client_of, keys, path, page):
     client, server = client_of({path: page}, **{"model": "m"} | keys)
     assert client.retirement_days()["catalogue"] == DAY
-    assert "key-for-tests" in str(server.requests[-1].headers)
+    assert "key-for-tests" in str(server.lookups[-1].headers)
 
 
 def test_gemini_says_it_in_a_reply(client_of):
@@ -67,13 +64,13 @@ def test_gemini_says_it_in_a_reply(client_of):
     client, server = client_of(
         {}, reply | {"modelStatus": {"retirementTime": "2027-03-01T00:00:00Z"}}, api="gemini", model="m"
     )
-    assert (client.retirement_days(), len(server.requests)) == ({"replies": DAY}, 1)
+    assert (client.retirement_days(), server.lookups) == ({"replies": DAY}, [])
 
 
 def test_a_list_without_the_model_and_a_server_that_is_gone_say_nothing(client_of):
     client, server = client_of({"/models": {"data": [{"id": "other"}, 7]}}, api="openai-chat", model="m")
     assert client.retirement_days() == {}
-    server.respond = lambda request: None
+    server.catalogue = {"/models/m": None}
     assert client.retirement_days() == {}
 
 

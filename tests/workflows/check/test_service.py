@@ -83,7 +83,7 @@ def test_each_output_shows_the_course_and_the_vendor_sees_no_cost(watch, vendor)
     watch("pin")
     vendor.factor, vendor.others = 2, 3
     weeks(watch, 7, 14)
-    assert "acme-mini in 3 of 20 replies (15%)" in summary(watch, "model_changed")
+    assert "served 3 of the latest 20 replies (15%)" in summary(watch, "model_changed")
     assert watch.result["pinned"]["other_model_percent"] == 15
 
     (suite,) = watch("history", "acme", "--json").json_as("history")["service"]
@@ -105,6 +105,7 @@ def test_each_output_shows_the_course_and_the_vendor_sees_no_cost(watch, vendor)
         assert text in report
 
     assert "went from 105 to 210" in watch("notice", "acme", "--draft").out
+    assert "In 15% of a test's replies" in " ".join(watch.last.out.split())
     assert "22.00" not in watch.last.out
     assert watch("pack", "acme", "-o", watch.root / "p.zip").code == watch("verify", watch.root / "p.zip").code == 0
     with zipfile.ZipFile(watch.root / "p.zip") as pack:
@@ -202,7 +203,7 @@ def test_recorded_replies_have_no_service(watch, vendor):
 
 
 def announce(watch, day):
-    watch.buyer.pages[MODEL] = Response({"id": "acme-coder", "object": "model", "shutdown_date": day})
+    watch.buyer.vendor.catalogue[MODEL] = Response({"id": "acme-coder", "object": "model", "shutdown_date": day})
 
 
 def retires(watch):
@@ -218,10 +219,11 @@ def test_a_day_of_shutdown_becomes_a_deadline_that_only_the_vendor_can_take_back
     watch("report", "-o", watch.root / "r.ics")
     assert "20270301" in (watch.root / "r.ics").read_text()
 
+    watch.buyer.vendor.lookups.clear()
     assert watch.look("check", "--cards-only", day=8) == {RETIRING: "open"}
-    assert watch.buyer.vendor.requests == []
+    assert watch.buyer.vendor.requests == watch.buyer.vendor.lookups == []
     for page in (Response("busy", 503), Response("<html>"), Response({"id": "x", "shutdown_date": "soon"})):
-        watch.buyer.pages[MODEL] = page
+        watch.buyer.vendor.catalogue[MODEL] = page
         assert (watch.look("check", day=14), retires(watch)) == ({RETIRING: "open"}, ["2027-03-01"])
         assert watch.result["problems"] == []
     assert watch.look("check", day=35) == {RETIRING: "open", "deadline_near/retires": "new"}
@@ -256,4 +258,4 @@ def test_an_endpoint_that_may_not_be_tested_is_not_asked(watch):
     watch.save()
     for command in ("pin", "check"):
         assert RETIRING not in watch.look(command)
-        assert not any(request.path.startswith("/v1") for request in watch.buyer.vendor.requests)
+        assert watch.buyer.vendor.lookups == []
