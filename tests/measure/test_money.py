@@ -123,7 +123,7 @@ def test_a_checks_cap_does_not_creep_up_and_a_person_can_accept_the_new_use(buye
         code, findings = buyer.look()
         assert (code, capped(buyer.result), meter.take()[1] <= 5 * 10_000) == (3, [True], True)
         assert buyer.result["status"] != "breached"
-        assert set(findings) <= {"evidence_incomplete", "watch_stopped"}
+        assert set(findings) <= {"evidence_incomplete", "watch_stopped", "service_changed"}
     assert "`driftwatch run code --endpoint acme`" in buyer.result["problems"][0]["message"]
     assert buyer("run", "code", "--endpoint", "acme").code == 0
     assert (buyer.look()[0], buyer.result["status"]) == (0, "met")

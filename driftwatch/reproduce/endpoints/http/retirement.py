@@ -9,7 +9,7 @@ from typing import Any, Literal
 from driftwatch.base.json_object import dig
 from driftwatch.net.http_client import HttpClient, Timeouts
 from driftwatch.reproduce.endpoints.client import MAX_REPLY_BYTES, RetirementDays
-from driftwatch.reproduce.endpoints.wire import as_timestamp, json_or_text
+from driftwatch.reproduce.endpoints.wire import MALFORMED, as_timestamp, json_or_text
 
 _TIMEOUTS = Timeouts(connect=5, silence=10, total=15)
 _FIELDS = (
@@ -50,7 +50,7 @@ def _as_day(value: Any) -> date | None:
         seconds = None if isinstance(value, bool) else as_timestamp(value)
         return datetime.fromtimestamp(seconds, UTC).date() if seconds else None
     for read in (datetime.fromisoformat, parsedate_to_datetime):
-        with suppress(ValueError, OverflowError):
+        with suppress(*MALFORMED):
             moment = read(value)
             day = (moment.astimezone(UTC) if moment.tzinfo else moment).date()
             return day if day.year > 1970 else None  # A time that was never set can come as a zero.
