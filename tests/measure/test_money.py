@@ -126,7 +126,7 @@ def test_a_checks_cap_does_not_creep_up_and_a_person_can_accept_the_new_use(buye
         assert set(findings) <= {"evidence_incomplete", "watch_stopped", "service_changed"}
     assert "`driftwatch run code --endpoint acme`" in buyer.result["problems"][0]["message"]
     assert buyer("run", "code", "--endpoint", "acme").code == 0
-    assert (buyer.look()[0], buyer.result["status"]) == (0, "met")
+    assert (buyer.look()[1]["service_changed"], buyer.result["status"], buyer.result["problems"]) == ("open", "met", [])
 
 
 @pytest.mark.slow
