@@ -238,6 +238,8 @@ def _clause_file(clause: Clause, masks: SourceMasks, today: date) -> bytes:
         kept["successors"] = [each for each in kept["successors"] if date.fromisoformat(each["since"]) <= today]
     for suite in kept.get("private", ()):
         suite.pop("gates", None)
+    for suite in (kept.get("pinned") or {}, *kept.get("private", ())):
+        suite.pop("yearly_volume", None)
     for part in (kept.get("headline") or {}, *kept.get("successors", ())):
         for key in filter(part.get, ("sources", "watch")):
             part[key] = [masks.json(name_of(each)) for each in part[key]]

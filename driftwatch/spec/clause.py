@@ -117,6 +117,8 @@ class Pinned(Model):
     gates: Gates = Gates()
     fixed_budget: bool = False
     """Set it if the contract fixes `max_tokens`. A reply that is cut at that limit then counts against the vendor."""
+    yearly_volume: Annotated[int, Field(gt=0)] | None = None
+    """How many such items you send in a year, for the yearly cost in `service_changed`. It is no term."""
 
     @model_validator(mode="after")
     def _has_one_bound(self) -> Self:
@@ -147,6 +149,8 @@ class Private(Model):
     gates: Gates = Gates()
     fixed_budget: bool = False
     """Set it if the contract fixes `max_tokens`. A reply that is cut at that limit then counts against the vendor."""
+    yearly_volume: Annotated[int, Field(gt=0)] | None = None
+    """How many such items you send in a year, for the yearly cost in `service_changed`. It is no term."""
 
     @property
     def floor(self) -> float | None:

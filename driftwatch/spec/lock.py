@@ -41,6 +41,8 @@ class SuitePin(Model):
     adaptive_thinking: bool = False
     """Whether a `reasoning_effort` turned on Claude's thinking. Later looks ask as the baseline did."""
     counts: dict[str, int]
+    tokens: tuple[float, float] | None = None
+    """The mean input and output tokens of an item, where the endpoint counted them."""
     items: dict[str, tuple[str, list[float | None]]]
     """By id: the start of the item's digest, and its score in each trial, null where it went missing."""
     cut: dict[str, list[float]] = {}

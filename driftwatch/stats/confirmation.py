@@ -35,7 +35,7 @@ _BROKEN, _TRIALS_TO_BE_SURE, _FEWEST_BROKEN = 0.75, 3, 3
 
 
 @dataclass(frozen=True)
-class Confirmation:
+class ConfirmationTest:
     confirmed: bool = False
     days: int = 0
     """The number of days in a row on which the level has been beyond the line."""
@@ -48,7 +48,7 @@ class Confirmation:
         return not self.confirmed and self.days < MOST_DAYS
 
 
-def weakest(tests: Iterable[Confirmation]) -> Confirmation:
+def weakest(tests: Iterable[ConfirmationTest]) -> ConfirmationTest:
     """Return the test that is furthest from being confirmed."""
     return max(tests, key=lambda test: test.days_to_go)
 
@@ -66,7 +66,7 @@ class DailyScores:
 
     def confirm(
         self, distance: float, side: int, *, reference: int = 0, first: int | None = None, variance_of_line: float = 0
-    ) -> Confirmation:
+    ) -> ConfirmationTest:
         """Test that the level lies on the `side` (-1 or 1) of a line, from which it seems to be `distance` away.
 
         The line is as uncertain as the score of the first `reference` looks, if it is drawn from them. The looks
@@ -79,7 +79,7 @@ class DailyScores:
         if distance**2 < _BEYOND_FLIPS**2 * levels.steps.flip_variance:
             needed = _DAYS_AFTER_FLIPS
         if len(gaps) < needed or levels.noise is None or distance <= TINY:
-            return Confirmation(False, len(gaps), max(1, needed - len(gaps)))
+            return ConfirmationTest(False, len(gaps), max(1, needed - len(gaps)))
 
         # The test is made as of each day, so that what was confirmed stays so, and without the worst day so far.
         days = np.arange(needed, len(gaps) + 1)
@@ -98,7 +98,7 @@ class DailyScores:
         confirmed = any(
             (gaps[: days[index]] > _PART_OF_THE_GAP * means[index]).sum() >= FEWEST_DAYS for index in passed
         )
-        return Confirmation(confirmed, len(gaps), int(not confirmed))
+        return ConfirmationTest(confirmed, len(gaps), int(not confirmed))
 
     def once_cleared(self, distance: float, stretch: int) -> bool:
         """Whether the interval was wholly above a line at some look of a stretch. The level is `distance` above it."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftwatch.base.errors import InputError
-from driftwatch.stats.confirmation import Confirmation, DailyScores, weakest
+from driftwatch.stats.confirmation import ConfirmationTest, DailyScores, weakest
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval, check_alpha
 from driftwatch.stats.scores import Floats, as_trials, hull, in_points, points
@@ -91,12 +91,12 @@ def movement_of(levels: Levels, margin: float) -> Movement:
     return Movement("up" if levels.direction > 0 else "down", change, interval, since)
 
 
-def confirm_movement(ways: Sequence[Levels], allowance: float) -> Confirmation:
+def confirm_movement(ways: Sequence[Levels], allowance: float) -> ConfirmationTest:
     """Test whether other days bear out a rise or a fall of more than `allowance` points, in each of the `extremes`."""
     return weakest(_confirm_change(levels, allowance / 100) for levels in ways)
 
 
-def _confirm_change(levels: Levels, allowance: float) -> Confirmation:
+def _confirm_change(levels: Levels, allowance: float) -> ConfirmationTest:
     """The level must have left the baseline. All the looks before the first change show best where that was."""
     side, reference = levels.direction, levels.changes.starts[1]
     beyond = side * levels.change(levels.start, reference=reference).value - allowance

@@ -10,6 +10,7 @@ from driftwatch.cards.claim import FacetValue
 from driftwatch.spec.clause import Clause, Release, Suite
 from driftwatch.stats.scores import confirmed_score
 from driftwatch.verdict.result import CheckMeasurement, Explanation, HeadlineResult, JudgeCheck, OutputLimit, Problem
+from driftwatch.verdict.service_result import Retirement, ServiceResult
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence
 from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.slices import Slices
@@ -29,6 +30,9 @@ class SuiteEvidence:
     """The models that answered in the latest look."""
     served_before: tuple[str, ...] = ()
     """The models that answered at the pin, or when the successor in force took over."""
+    replies_by_model: Mapping[str, int] = field(default_factory=dict)
+    """The latest look's replies, counted by the model that they name."""
+    service: ServiceResult | None = None
     failure: str | None = None
     """Why the latest look stopped short."""
     failure_kind: str | None = None
@@ -60,6 +64,15 @@ class SuiteEvidence:
     @property
     def terms(self) -> SuiteTerms:
         return replace(terms_of(self.suite), max_trials=self.max_trials)
+
+    @property
+    def by_other_models(self) -> int:
+        return sum(replies for name, replies in self.replies_by_model.items() if name not in self.served_before)
+
+    @property
+    def other_model_percent(self) -> float | None:
+        replies = sum(self.replies_by_model.values())
+        return round(100 * self.by_other_models / replies, 4) if replies and self.served_before else None
 
     @property
     def retired(self) -> bool:
@@ -103,6 +116,7 @@ class Evidence:
     judges: dict[str, JudgeCheck] = field(default_factory=dict)
     """The check of each suite's judge, by protocol, for the suites that a judge scores."""
     explanation: Explanation | None = None
+    retirement: Retirement | None = None
     refusals: dict[str, str] = field(default_factory=dict)
     """The reason, by protocol, why a suite that is correctly pinned could not be run at all."""
     lost: list[str] = field(default_factory=list)

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Literal, get_args
 
 from driftwatch.spec.clause import Clause, Private, Suite
-from driftwatch.stats.confirmation import Confirmation
+from driftwatch.stats.confirmation import ConfirmationTest
 from driftwatch.verdict import kinds
 from driftwatch.verdict.kinds import KINDS, Kind, Severity
 from driftwatch.verdict.result import ClauseResult, Finding, GateResult, SuiteResult
@@ -78,7 +78,7 @@ class Topic:
 
 @dataclass(frozen=True)
 class DaysOfEvidence:
-    test: Confirmation
+    test: ConfirmationTest
     last_look: datetime
     recorded: bool = False
     """Whether each day needs a new recording, which no job can make."""

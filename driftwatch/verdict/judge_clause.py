@@ -46,6 +46,7 @@ def judge(evidence: Evidence, now: datetime) -> tuple[AssessedClause, list[Rulin
         private=tuple(suites[suite.protocol].result for suite in clause.private if suite.protocol in suites),
         served=divergence.served(card.move) if card and card.move and divergence and divergence.trials else None,
         explanation=evidence.explanation,
+        retirement=evidence.retirement,
         problems=tuple(dict.fromkeys(evidence.problems)),
     )
     assessed = AssessedClause(evidence, result, suites, pinned, divergence, now)

@@ -93,6 +93,10 @@ def advance(
             judgement = _given(before.finding, judgement)
         if isinstance(judgement, Finding):
             recent = before.recent if before else ()
+            if before and judgement.confirmed and before.finding.confirmed is False:
+                recent = (
+                    judgement.seen,
+                ) * SETTLED_AFTER  # The days that confirm it agree, so it no longer comes and goes.
             is_repeat = name in recalled and recent[-1:] == (judgement.seen,)
             recent = recent if is_repeat else _with_latest(recent, judgement.seen)
             tracked = _with_sighting(_episode(before, judgement, now), recent, judgement.seen)

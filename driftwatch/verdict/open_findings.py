@@ -54,7 +54,7 @@ def basis_of(finding: Finding, clause: Clause, pin: ClausePin) -> BuyerTerms:
         f"{part}.{key}": value if isinstance(value, int | float) else sha256(canonical_json(value))[:12]
         for part in parts
         if (model := written.get(part))
-        for key, value in model.model_dump(mode="json", exclude_defaults=True).items()
+        for key, value in model.model_dump(mode="json", exclude_defaults=True, exclude={"yearly_volume"}).items()
     }
     if set(parts) - {HEADLINE}:
         terms["endpoint"] = clause.endpoint

@@ -13,6 +13,7 @@ from driftwatch.cards.release_changes import ReleaseChange, ReleaseComparison
 from driftwatch.contracts.terms.position import Deadline, Position
 from driftwatch.spec.decode_settings import Decode
 from driftwatch.verdict.kinds import KINDS, Kind, KindName, Severity
+from driftwatch.verdict.service_result import Retirement, ServiceResult
 
 ClauseStatus = Literal["breached", "undecided", "met", "not_measured"]
 """The statuses, worst first."""
@@ -346,6 +347,10 @@ class SuiteResult(Record):
     successor: SuccessorLevel | None = None
     changed_at: AwareDatetime | None = None
     served_models: tuple[str, ...] = ()
+    other_model_percent: float | None = None
+    """The share of the latest replies that name another model than the first served. Null where none is named."""
+    service: ServiceResult | None = None
+    """Tokens, cost and latency per item. Null where none is known, as for recorded replies."""
     regressed: tuple[str, ...] = ()
     """The items behind a drop, clearest first."""
     flipped: dict[Literal["gained", "lost"], tuple[str, ...]] | None = None
@@ -451,6 +456,8 @@ class ClauseResult(Record):
     served: ShareServed | None = None
     """Null unless the card has moved by its `tolerance`, and the pinned protocol has run since."""
     explanation: Explanation | None = None
+    retirement: Retirement | None = None
+    """What the vendor's API last said about shutting the model down. Null if it has never been read."""
     position: Position | None = None
     """The next action, deadlines and credits under the contract's terms."""
     findings: tuple[Finding, ...] = ()

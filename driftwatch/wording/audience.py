@@ -45,6 +45,7 @@ def result_for(result: ClauseResult, audience: Audience) -> ClauseResult:
         "headline": result.headline and _card_for_vendor(result.headline),
         "pinned": result.pinned and _pinned_for_vendor(result.pinned),
         "position": None,
+        "retirement": None,
     }
     return result.model_copy(update=changes)
 
@@ -148,6 +149,7 @@ def _without_costs(suite: SuiteResult) -> SuiteResult:
         update={
             "latest": suite.latest.model_copy(update=free),
             "at_pin": suite.at_pin and suite.at_pin.model_copy(update=free),
+            "service": suite.service and suite.service.model_copy(update=free),
             "regraded": tuple(one.model_copy(update=free) for one in suite.regraded),
         }
     )

@@ -18,8 +18,9 @@ from driftwatch.verdict.rules.endpoint_findings import EvidenceGaps, ServedModel
 from driftwatch.verdict.rules.gate_findings import FailedGate
 from driftwatch.verdict.rules.score_findings import SliceFall
 from driftwatch.verdict.rules.watch_findings import StopCause, StoppedWatch
+from driftwatch.verdict.service_result import Retirement
 from driftwatch.verdict.suite.assessment import Assessment
-from driftwatch.wording import suite_text
+from driftwatch.wording import service_text, suite_text
 from driftwatch.wording.card_text import describe_edit, facet_label, facet_value, notes_before_and_after
 from driftwatch.wording.deadline_text import describe_deadline
 from driftwatch.wording.gate_text import gate_result
@@ -216,7 +217,15 @@ def model_retired(clause: AssessedClause) -> TwoSummaries:
 
 
 def model_changed(facts: ServedModels) -> str:
-    return f"The endpoint '{facts.endpoint}' reports {listed(facts.new)}, where it reported {listed(facts.before)}."
+    return service_text.describe_served(facts)
+
+
+def model_retiring(retirement: Retirement) -> str:
+    return service_text.describe_retirement(retirement)
+
+
+def service_changed(suite: SuiteResult) -> str:
+    return service_text.describe_change(suite)
 
 
 def source_unreadable(card: HeadlineResult) -> str:

@@ -1,6 +1,6 @@
 """Words findings for the vendor, from figures alone, since the buyer's summary can name private items."""
 
-from driftwatch.base.text import count, day, listed
+from driftwatch.base.text import count, day
 from driftwatch.verdict import kinds
 from driftwatch.verdict.findings import gate_behind, suite_behind, topic_of
 from driftwatch.verdict.kinds import Kind
@@ -8,6 +8,7 @@ from driftwatch.verdict.result import ClauseResult, Finding, GateResult, Headlin
 from driftwatch.wording.card_text import EDITS_QUOTED, describe_edit, facet_label, facet_value, notes_before_and_after
 from driftwatch.wording.number_text import change_with_interval, figure, signed
 from driftwatch.wording.release_text import describe_successor
+from driftwatch.wording.service_text import change_for_vendor, served_for_vendor
 from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, level_and_size, successor_fall
 
 
@@ -34,9 +35,10 @@ def _measured(result: ClauseResult, finding: Finding) -> str | None:
         return _about_the_card(kind, card, result) if card and card.value is not None else None
     if kind is kinds.MODEL_RETIRED:
         return "Your service reports that the model is no longer available."
+    if kind is kinds.SERVICE_CHANGED:
+        return change_for_vendor(result, finding)
     if kind is kinds.MODEL_CHANGED:
-        served = sorted({name for suite in result.suites for name in suite.served_models})
-        return f"Your service now reports the model {listed(served)}, which is not the one that we first measured."
+        return served_for_vendor(result)
     return _about_a_suite(result, finding) if kind.is_suite_failure else None
 
 

@@ -104,6 +104,8 @@ class Situation:
     """The scores, oldest first."""
     checked: date | None = None
     """The day of the evidence behind the findings."""
+    shutdown: date | None = None
+    """The day on which the vendor's API says that the model in force is shut down."""
     announced: frozenset[str] = frozenset()
     """The ids of the deadlines last reported as upcoming. These are reported as passed, however long ago that was."""
 

@@ -122,6 +122,8 @@ def retirement(situation: Situation) -> Iterator[PositionPart]:
     moved = situation.clause.release_on(situation.today).since or date.min
     notice = next((given for given in reversed(situation.notices_of("retirement")) if given.day > moved), None)
     ends = [End(contract.retires, "The day that the clause gives.")] if contract.retires else []
+    if situation.shutdown:
+        ends.append(End(situation.shutdown, "The day that the vendor's API gives."))
     is_gone = any(finding.consequence.retirement and finding.is_open for finding in situation.findings)
     if notice and notice.effective:
         ends.append(End(notice.effective, f"The day that the vendor's notice of {day(notice.day)} gives."))

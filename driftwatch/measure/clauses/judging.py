@@ -10,6 +10,7 @@ from driftwatch.measure.clauses.month_scores import month_scores, scores_of
 from driftwatch.measure.clauses.unchecked_parts import dropped_parts, judge_watch, unreadable_result
 from driftwatch.measure.job import Job
 from driftwatch.measure.problems import catch_into, problem_from
+from driftwatch.measure.retirements import retirement_of
 from driftwatch.spec.clause import Pinned
 from driftwatch.spec.decisions import Decisions
 from driftwatch.spec.lock import HEADLINE
@@ -53,6 +54,7 @@ class JudgedClause:
 
 def judge_case(job: Job, case: Case, evidence: Evidence, decisions: Decisions | None, now: datetime) -> JudgedClause:
     """Judge one clause. An error becomes a problem in its result. `decisions` is None if its file is unreadable."""
+    evidence = replace(evidence, retirement=retirement_of(job, case))
     before = {**renamed_findings(evidence, case.pin, case.past.findings), **case.past.findings}
     known = {name: tracked for name, tracked in before.items() if not is_deadline(tracked)}
     result, judgements = _judge_safely(job, case, evidence, known, now)

@@ -92,6 +92,7 @@ def _settings(plan: Plan, clients: Sequence[ModelClient]) -> dict[str, Any]:
         "subset": plan.subset,
         "provider_defaults": plan.protocol.decode.provider_defaults(),
         "prohibited": plan.protocol.prohibited_names(),
+        "concurrency": clients[0].endpoint.slots if clients else None,
         "driftwatch": __version__,
         "list_priced": [client.name for client in clients if isinstance(client.price, ListPrice)],
     }

@@ -10,6 +10,7 @@ import numpy as np
 from driftwatch.base.errors import InputError
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
+from driftwatch.measure.suites.service_looks import tokens_per_item
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.reproduce.reply_marks import repeated_replies
 from driftwatch.spec.clause import Pinned, Suite
@@ -94,6 +95,7 @@ def pin_run(case: Case, plan: Plan, run: Run, reason: str | None, now: datetime)
         sandbox=run.sandbox,
         adaptive_thinking=plan.adaptive_thinking,
         counts=run.counts.as_dict(),
+        tokens=tokens_per_item(run, plan),
         items={
             item: (marks[item], [None if np.isnan(score) else round(score, 6) for score in scores])
             for item, scores in zip(run.items, run.scores.T.tolist(), strict=True)

@@ -47,7 +47,7 @@ def regraded_pin(job: Job, case: Case, plan: Plan, pin: SuitePin, *, may_spend: 
         problem = f"most of its baseline's replies were no answers ({reason})"
         raise Unavailable(problem, where=where, fix=f"Take a new one with `{command}`.")
     new = pin_run(case, at_pin, baseline, pin.reason, pin.at)
-    kept = {"release": pin.release, "served_models": pin.served_models}
+    kept = {"release": pin.release, "served_models": pin.served_models, "tokens": pin.tokens}
     return new.model_copy(update=kept | {"earlier_runs": pin.earlier_runs if name == pin.run else pin.runs})
 
 

@@ -10,6 +10,7 @@ from driftwatch.measure.suites import baselines
 from driftwatch.measure.suites.edits import require_unedited, user_edits
 from driftwatch.measure.suites.gate_evidence import observe, require_fitting_terms, slices_of
 from driftwatch.measure.suites.regrading import regraded_pin, regraded_runs
+from driftwatch.measure.suites.service_looks import service_of
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.reply_marks import repeated_replies
 from driftwatch.spec.clause import Suite
@@ -88,6 +89,8 @@ class SuiteRuns:
             measurements=(tally(self.pin.run, history.baseline, self.pin.counts), *later),
             served=tuple(sorted(latest.served_models)) if latest else self.pin.served_models,
             served_before=self._first_served(),
+            replies_by_model=latest.served_models if latest else {},
+            service=service_of(job, self.case, self.suite, self.plan, self.pin, self.baseline, self.looks),
             failure=failure.message if failure else None,
             failure_kind=failure.kind if failure else None,
             facets=self.plan.protocol.facets(self.ignored),

@@ -50,6 +50,7 @@ def situation_of(
         findings=[_contract_finding(clause, result, one) for one in ordered if not is_deadline(one)],
         scores=[CheckedScore(local_day(contract, at), score, breached) for at, score, breached in scores],
         checked=checked and local_day(contract, checked),
+        shutdown=result.retirement.day_at(clause.release_on(now.date()).endpoint) if result.retirement else None,
         announced=frozenset(one.id.split("/", 2)[2] for one in unfinished if not one.seen.endswith(_OVER)),
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from driftwatch.spec.clause import Private, Suite
-from driftwatch.stats.confirmation import Confirmation
+from driftwatch.stats.confirmation import ConfirmationTest
 from driftwatch.verdict import kinds
 from driftwatch.verdict.evidence import SuiteEvidence
 from driftwatch.verdict.findings import DaysOfEvidence, Detection, Ending, Ruling, Topic, UndecidedFinding
@@ -71,7 +71,7 @@ def _suite_findings(topic: Topic, suite: Suite, assessment: Assessment) -> Itera
         yield Detection(behaviour, topic, assessment)
 
 
-def days_of(suite: SuiteEvidence, test: Confirmation) -> DaysOfEvidence:
+def days_of(suite: SuiteEvidence, test: ConfirmationTest) -> DaysOfEvidence:
     return DaysOfEvidence(test, suite.history.latest.at, suite.recorded)
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from driftwatch.stats.changes import FEWEST_DAYS
-from driftwatch.stats.confirmation import Confirmation, DailyScores, weakest
+from driftwatch.stats.confirmation import ConfirmationTest, DailyScores, weakest
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval
 from driftwatch.stats.scores import hull, in_points, points
@@ -23,7 +23,7 @@ class Divergence:
     """The score's change, with missing items and cut replies going the way of the card."""
     interval: Interval
     trials: int
-    confirmation: Confirmation = field(default_factory=Confirmation)
+    confirmation: ConfirmationTest = field(default_factory=ConfirmationTest)
     """Whether other days bear out that the change is under half of the card's move."""
     open_by_cut: bool = False
     """Whether the outcome depends on how the cut replies are counted."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail
-from driftwatch.stats.confirmation import MOST_DAYS, Confirmation, DailyScores
+from driftwatch.stats.confirmation import MOST_DAYS, ConfirmationTest, DailyScores
 from driftwatch.stats.drift import Movement, movement_of
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval
@@ -44,7 +44,7 @@ class Standing:
         return replace(moved, interval=Interval(moved.interval.low, high))
 
     @cached_property
-    def missed(self) -> dict[Term, Confirmation]:
+    def missed(self) -> dict[Term, ConfirmationTest]:
         """The terms that the interval excludes and the estimate misses by more than the allowance, with their tests."""
         ends: dict[Term, float] = {"at_least": self.interval.high, "max_drop": self.moved.interval.high}
         return {
@@ -68,7 +68,7 @@ class Standing:
     def nearly_misses_floor(self) -> bool:
         return "at_least" in self._shortfalls and self._is_excluded("at_least")
 
-    def is_unsettled(self, fall: Confirmation | None, missed: Mapping[Term, Confirmation]) -> bool:
+    def is_unsettled(self, fall: ConfirmationTest | None, missed: Mapping[Term, ConfirmationTest]) -> bool:
         """Whether more days could still confirm a fall or a missed term, or show one in a level that is new."""
         if any(test.wants_a_day for test in (fall, *missed.values()) if test):
             return True

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from driftwatch.stats.confirmation import Confirmation, weakest
+from driftwatch.stats.confirmation import ConfirmationTest, weakest
 from driftwatch.stats.drift import Movement, MovementKind, confirm_movement, whichever_way
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval, wilson
@@ -46,9 +46,9 @@ class SuiteVerdict:
     """The time of the first look that `score` rests on."""
     best: tuple[float, float] | None = None
     """The score and the change if missing items and cut replies passed. None where they make no difference."""
-    missed: Mapping[Term, Confirmation] = field(default_factory=dict)
+    missed: Mapping[Term, ConfirmationTest] = field(default_factory=dict)
     """The terms that the scores miss by more than their noise and the allowance."""
-    moved: Confirmation | None = None
+    moved: ConfirmationTest | None = None
     """The test of a `down` or an `up`."""
     hinted: bool = False
     """Whether the scores lean toward a fall, a recovery or a missed term, too weakly for a finding."""
@@ -79,7 +79,7 @@ class SuiteVerdict:
         return tuple(term for term, test in self.missed.items() if not test.confirmed)
 
     @property
-    def of_terms(self) -> Confirmation | None:
+    def of_terms(self) -> ConfirmationTest | None:
         """The test of the missed term that is nearest to being confirmed."""
         return min(self.missed.values(), key=lambda test: test.days_to_go, default=None)
 
