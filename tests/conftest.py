@@ -146,7 +146,7 @@ def watch(buyer, serve, monkeypatch):
 
 @pytest.fixture
 def breached(watch, tmp_path_factory):
-    """A watch that was pinned on day 0 and backed up, and whose breach was found and alerted on day 7."""
+    """A watch that was pinned on day 0 and backed up, and whose shortfall was found and alerted on day 7."""
     watch.save()
     watch("pin")
     watch.backup = tmp_path_factory.mktemp("backups") / "old.db"
@@ -154,6 +154,15 @@ def breached(watch, tmp_path_factory):
     watch.buyer.right["code"] = 10
     assert watch.look("check", day=7)["threshold_breached"] == "new"
     return watch
+
+
+@pytest.fixture
+def confirmed(breached):
+    """That watch once the daily job has confirmed the breach, on day 10."""
+    for day in (8, 9, 10):
+        breached.look("check", "--due", day=day)
+    assert breached.result["status"] == "breached"
+    return breached
 
 
 @pytest.fixture

@@ -210,6 +210,7 @@ def _exact_changes(series: Series) -> Changes | None:
     for cut, (before, after) in zip(starts[1:], pairwise(lengths), strict=True):
         # A baseline of one trial can never be repeated, so the trials after it have to show twice as much.
         repeats = (after - 1) / 2 if series.trials(0, cut) == 1 else min(before, after) - 1
-        if flips[cut - 1] * repeats < 2:
+        is_return = (np.square(last_seen[:cut] - last_seen[cut]) <= TINY).all(axis=1).any()
+        if flips[cut - 1] * repeats < 2 and not is_return:
             return None
     return Changes(tuple(starts))

@@ -118,6 +118,11 @@ Judgement = Finding | UndecidedFinding | Ending
 """A ruling after wording/ has turned each detection into a `Finding`."""
 
 
+def unconfirmed_mark(seen: str) -> str:
+    """Return a finding's `seen` while it is unconfirmed. Its confirmation is then a material change."""
+    return f"{seen} unconfirmed".strip()
+
+
 def reading_order(finding: Finding) -> tuple[bool, int, int, str]:
     """Return a sort key that puts open findings first, the worst first, and then follows the table of kinds."""
     severity, kind = get_args(Severity).index(finding.severity), list(KINDS).index(finding.kind)

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 
 from driftwatch.base.record import Record
 from driftwatch.spec.decisions import Acknowledgement
-from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding
+from driftwatch.verdict.findings import Ending, Judgement, UndecidedFinding, unconfirmed_mark
 from driftwatch.verdict.flapping import FLAPPING_WINDOW, SETTLED_AFTER, is_flapping
 from driftwatch.verdict.result import Finding, State
 from driftwatch.verdict.wrong_clock import SafeDates
@@ -195,7 +195,7 @@ def _still_found(tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: 
 
 def _covers(earlier: Finding | Acknowledgement, finding: Finding) -> bool:
     """Return whether someone who saw `earlier` knows all that matters about `finding`."""
-    if earlier.seen != finding.seen:
+    if finding.seen not in (earlier.seen, unconfirmed_mark(earlier.seen)):
         return False
     if earlier.level is None or finding.level is None:
         return True

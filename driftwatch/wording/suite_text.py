@@ -10,7 +10,14 @@ from driftwatch.spec.decode_settings import larger_budget
 from driftwatch.stats.levels import BASELINE_SPAN
 from driftwatch.verdict.evidence import SuiteEvidence
 from driftwatch.verdict.findings import DaysOfEvidence
-from driftwatch.verdict.result import CheckMeasurement, JudgeCheck, OutputLimit, SuccessorLevel, SuiteResult
+from driftwatch.verdict.result import (
+    CheckMeasurement,
+    JudgeCheck,
+    OutputLimit,
+    ShareServed,
+    SuccessorLevel,
+    SuiteResult,
+)
 from driftwatch.verdict.suite.judge_drift import JudgeDrift
 from driftwatch.verdict.suite.look_history import History, SuiteTerms
 from driftwatch.verdict.suite.power import BaselineLimits, DetectionPower
@@ -116,6 +123,15 @@ def movement_in_words(suite: SuiteResult) -> str:
     if suite.detectable:
         return f"no change seen; a fall of {count(round(suite.detectable), 'point')} would have shown"
     return "no change shown; another look will follow" if suite.confirming else "too little evidence to tell a change"
+
+
+def share_in_words(served: ShareServed) -> str:
+    """Give the share of the card's move, as in "20% of the card's gain (95% interval -10% to 50%)"."""
+    move = f"of the card's {'gain' if served.move > 0 else 'fall'}"
+    share, low, high = (f"{round(100 * part):,}%" for part in (served.share, *served.share_interval))
+    if served.share_interval[1] <= 0:
+        return f"none {move}"
+    return f"{share if served.share > 0 else 'none'} {move}" + f" (95% interval {low} to {high})" * (low != high)
 
 
 def describe_days(days: DaysOfEvidence) -> str:

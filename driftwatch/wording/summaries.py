@@ -10,7 +10,7 @@ from driftwatch.base.text import count, day, listed
 from driftwatch.spec.clause import Private
 from driftwatch.spec.decisions import DECISIONS_FILE
 from driftwatch.spec.lock import HEADLINE, LOCK_FILE
-from driftwatch.verdict.result import HeadlineResult, ShareServed, SuiteResult
+from driftwatch.verdict.result import HeadlineResult, SuiteResult
 from driftwatch.verdict.rules import AssessedClause
 from driftwatch.verdict.rules.deadline_findings import NearDeadline
 from driftwatch.verdict.rules.divergence_findings import GapAtPin, UnfollowedMove
@@ -66,15 +66,9 @@ def headline_divergence(facts: UnfollowedMove) -> str:
         f"The card's {card.benchmark} went from {figure(card.at_pin.value)} to {figure(card.value)} "
         f"({signed(move)} points). Under the pinned protocol, {served} changed by "
         f"{change}, over {count(test.trials, 'trial')}. "
-        f"{share_served(test.served(move))}"
+        f"What you are served shows {suite_text.share_in_words(test.served(move))}."
+        f"{' The card may only have been corrected.' * (move < 0)}"
     )
-
-
-def share_served(served: ShareServed) -> str:
-    share, low, high = (f"{round(100 * part):,}%" for part in (served.share, *served.share_interval))
-    move = served.move
-    share += f" of the card's {'gain' if move > 0 else 'fall'}" + f" (95% interval {low} to {high})" * (low != high)
-    return f"What you are served shows {share}." + " The card may only have been corrected." * (move < 0)
 
 
 def threshold_breached(suite: Assessment) -> str:

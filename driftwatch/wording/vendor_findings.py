@@ -9,7 +9,13 @@ from driftwatch.wording.card_text import EDITS_QUOTED, describe_edit, facet_labe
 from driftwatch.wording.number_text import change_with_interval, figure, signed
 from driftwatch.wording.release_text import describe_successor
 from driftwatch.wording.service_text import change_for_vendor, served_for_vendor
-from driftwatch.wording.suite_text import as_error_rate, baseline_in_words, level_and_size, successor_fall
+from driftwatch.wording.suite_text import (
+    as_error_rate,
+    baseline_in_words,
+    level_and_size,
+    share_in_words,
+    successor_fall,
+)
 
 
 def vendor_summary(result: ClauseResult, finding: Finding) -> str | None:
@@ -79,10 +85,7 @@ def _about_the_card(kind: Kind, card: HeadlineResult, result: ClauseResult) -> s
 def _share(served: ShareServed | None) -> str:
     if served is None:
         return "The change on the card does not show in it."
-    share, low, high = (f"{round(100 * part):,}%" for part in (served.share, *served.share_interval))
-    interval = f" (95% interval {low} to {high})" * (low != high)
-    share, interval = ("none", "") if served.share_interval[1] < 0 else (share, interval)
-    return f"Since the card changed, we measure {share} of its {'gain' if served.move > 0 else 'fall'}{interval}."
+    return f"Since the card changed, we measure {share_in_words(served)}."
 
 
 def _change(suite: SuiteResult) -> str:

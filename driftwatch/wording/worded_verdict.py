@@ -11,7 +11,15 @@ from driftwatch.contracts.terms.position import Position
 from driftwatch.contracts.terms.situation import Situation
 from driftwatch.spec.decisions import Acknowledgement, Decisions
 from driftwatch.verdict.evidence import Evidence
-from driftwatch.verdict.findings import Detection, Ending, EndingReason, Judgement, Ruling, UndecidedFinding
+from driftwatch.verdict.findings import (
+    Detection,
+    Ending,
+    EndingReason,
+    Judgement,
+    Ruling,
+    UndecidedFinding,
+    unconfirmed_mark,
+)
 from driftwatch.verdict.judge_clause import judge
 from driftwatch.verdict.lifecycle import TrackedFinding, advance
 from driftwatch.verdict.result import ClauseResult, Finding, SuiteResult
@@ -62,7 +70,7 @@ def finding_of(detection: Detection) -> Finding:
     for_chat, for_buyer = (text, text) if isinstance(text, str) else text
     days, seen, severity = detection.days, detection.seen, detection.severity or kind.severity
     if days and not days.test.confirmed:
-        seen, severity = f"{seen} unconfirmed".strip(), "warning"
+        seen, severity = unconfirmed_mark(seen), "warning"
     ending = f" {describe_days(days)}" if days else ""
     return Finding(
         **shared_fields(detection, Finding, without=["kind", "severity", "seen"]),

@@ -126,7 +126,7 @@ def test_a_finding_that_stays_unconfirmed_is_sent_again_once_in_the_period(watch
     assert heard == [None, None, "reminder", None]
 
 
-@pytest.mark.parametrize(("score", "words"), [("87.0", "0% of its gain"), ("80.0", "0% of its fall")])
+@pytest.mark.parametrize(("score", "words"), [("87.0", "none of the card's gain"), ("80.0", "none of the card's fall")])
 def test_a_divergence_states_its_share_and_a_lower_card_claims_no_gain(watch, score, words):
     watch.save()
     watch("pin", day=0)

@@ -13,7 +13,7 @@ TERMS = SuiteTerms(margin=1.0)
 
 
 def suite(change):
-    return SimpleNamespace(movement="down" if change < 0 else "steady", change=change, status="met", breached=())
+    return SimpleNamespace(movement="down" if change < 0 else "steady", change=change, missed={})
 
 
 @pytest.fixture

@@ -266,8 +266,9 @@ def test_the_first_check_after_an_upgrade_withdraws_what_no_longer_stands_and_no
         **dict.fromkeys(("unnamed", "misread", "reread", "labelled", "judged"), "met"),
         "cut": "undecided",
         "suspended": "undecided",
-        "real": "breached",
+        "real": "undecided",
     }
+    assert clauses["real"].pinned.suspected == ("at_least",)  # It was called a breach before its fourth day.
     news = {
         one["id"]: "withdrawn" if one["withdrawn"] else one["news"]
         for told in upgraded.alerts
@@ -302,7 +303,6 @@ def test_the_first_check_after_an_upgrade_withdraws_what_no_longer_stands_and_no
     report = build_report(Workspace.open(tmp_path), ["misread"], misjudged.START + timedelta(weeks=3))
     assert (report.clauses[0].answers[0].lead, report.clauses[0].answers[0].note) == ("Yes. It is met.", "")
     assert cli("verify", "--json").json["problems"] == []
-    week(4)
-    assert [
-        one["id"] for told in upgraded.alerts for one in told["findings"] if "/deadline_near/" not in one["id"]
-    ] == []
+    assert week(4)["real"].status == "breached"
+    told = {one["id"] for told in upgraded.alerts for one in told["findings"] if "/deadline_near/" not in one["id"]}
+    assert told == {"real/threshold_breached", "real/pinned_regression"}

@@ -75,9 +75,9 @@ def more_trials(history: History, terms: SuiteTerms, *, card_changed: bool = Fal
 
 
 def _is_new(levels: Levels) -> bool:
-    """Return whether the latest look began a new level, or is the first to differ on a repeatable endpoint."""
+    """Return whether the latest look began or ended a level, or is the first to differ on a repeatable endpoint."""
     series = levels.series
-    if levels.last_change == series.looks - 1:
+    if levels.last_change == series.looks - 1 or levels.whole.looks - 2 in levels.odd_looks:
         return True
     if not levels.repeatable or levels.noiseless:
         return False

@@ -30,7 +30,7 @@ def test_a_fall_on_a_suite_that_the_contract_does_not_name_is_grounds_to_ask_and
     buyer.look("pin")
     buyer.drift()
 
-    code, findings = buyer.look()
+    code, findings = buyer.confirm(days=4)
     position = buyer.result["position"]
     assert (code, buyer.result["status"], findings["private_regression/tickets"]) == (1, "met", "new")
     assert not any(name.startswith(("threshold_breached", "deadline_near")) for name in findings)
@@ -69,7 +69,7 @@ def test_what_a_fall_of_ten_points_comes_to(buyer, alone, terms, status, breach)
         del buyer.clause["headline"], buyer.clause["pinned"]
     buyer.look("pin")
     buyer.right["tickets"] = 80
-    _, findings = buyer.look()
+    _, findings = buyer.confirm(days=4)
     assert (buyer.result["status"], "threshold_breached/tickets" in findings) == (status, breach)
     assert findings["private_regression/tickets"] == "new"
 
@@ -115,9 +115,10 @@ def test_a_breach_that_returns_once_its_suite_binds_keeps_its_day_and_its_months
     assert (withdrawn.position.deadlines, withdrawn.position.misses) == ((), ())
 
     buyer.clause["private"][1]["binding"] = True
-    back = on(15)
-    assert (back.status, back.position.deadlines) == ("breached", first.position.deadlines)
-    assert [(miss.score, miss.checks, miss.confirmed) for miss in back.position.misses] == [(70, 3, True)]
+    on(15)
+    back = on(22)
+    assert (back.status, *(one.due for one in back.position.deadlines)) == ("breached", first.position.deadlines[0].due)
+    assert [(miss.score, miss.checks, miss.confirmed) for miss in back.position.misses] == [(70, 4, True)]
 
 
 def test_a_gate_on_a_suite_that_does_not_bind_is_a_finding_and_no_breach(buyer):
@@ -138,6 +139,10 @@ def test_a_successor_that_falls_from_its_own_level_is_a_regression_while_the_flo
     buyer.right["tickets"] = 75
     assert (buyer.look(), buyer.result["status"]) == ((1, {"private_regression/tickets": "new"}), "met")
     assert "-15.0 points from the successor's own level of 90.0" in buyer.finding("private_regression")["summary"]
+    assert (buyer.confirm()[1], buyer.result["private"][0]["confirmed"]) == (
+        {"private_regression/tickets": "new"},
+        True,
+    )
     assert "The model as served got worse." in report(buyer)
     assert "successor's own level of 90.0" in words(buyer("notice", "acme", "--draft").out)
     assert buyer.look()[1] == {"private_regression/tickets": "open"}

@@ -183,7 +183,7 @@ def test_a_contract_that_fixes_the_budget_makes_cuts_count(buyer):
     buyer.clause["pinned"]["fixed_budget"] = True
     buyer.look("pin")
     buyer.api = cutting(range(60))
-    findings = buyer.look()[1]
+    findings = buyer.confirm(days=4)[1]
     assert (buyer.result["status"], "evidence_incomplete" in findings) == ("breached", False)
     assert buyer.result["position"]["misses"][0]["score"] == 25
     assert "A reply cut off by the output limit: counts as failed" in buyer("clause", "text", "acme").out

@@ -99,7 +99,7 @@ def test_a_suite_under_a_new_id_keeps_its_deadline(watch):
 
 def restore_by_command(watch, backup):
     restored = watch("store", "restore", backup, "--force")
-    assert "the backup lacks 1 later result, of 11 Jan 2027" in restored.out
+    assert "the backup lacks 4 later results" in restored.out
     assert "acme/threshold_breached" in restored.out
     assert list((watch.root / ".driftwatch").glob("replaced-*.backup.db"))
 
@@ -112,8 +112,8 @@ GOING_BACK = {
 
 
 @pytest.mark.parametrize("how", GOING_BACK)
-def test_a_store_that_goes_back_keeps_the_findings_and_their_deadlines(breached, how):
-    watch = breached
+def test_a_store_that_goes_back_keeps_the_findings_and_their_deadlines(confirmed, how):
+    watch = confirmed
     watch.clock.set(30)
     GOING_BACK[how](watch, watch.backup)
     assert watch.look("status").keys() >= {"threshold_breached", "history_missing"}
@@ -182,9 +182,9 @@ def test_a_breach_found_under_a_clock_a_year_ahead_takes_the_safe_day_for_good(w
     assert ("18 Jan 2028" in watch.last.err, watch.due, watch.news["threshold_breached"]) == (True, DUE, "reminder")
     assert "18 Jan 2028" in watch("status").out
     assert watch("status", day=40).code == 3  # The check from the future does not count as a recent one.
-    for day in (49, 400):
+    for day, news in ((49, "reminder"), (400, "changed")):  # The fourth day confirms it.
         watch.look("check", day=day)
-        assert watch.news["threshold_breached"] == "reminder"
+        assert watch.news["threshold_breached"] == news
     assert watch.result["position"]["next_action"]["deadline"]["due"] == DUE[0]
 
 

@@ -71,10 +71,10 @@ def test_every_channel_gets_a_stop_its_reminder_and_its_end(breached, serve, mis
 
 
 @pytest.mark.slow
-def test_a_deleted_clause_stays_in_sight_until_a_reason_closes_its_incidents(breached):
-    watch = breached
+def test_a_deleted_clause_stays_in_sight_until_a_reason_closes_its_incidents(confirmed):
+    watch = confirmed
     (watch.root / "clauses/acme.yaml").unlink()
-    assert watch.look("status", day=8).keys() >= {"watch_stopped", "threshold_breached"}
+    assert watch.look("status", day=11).keys() >= {"watch_stopped", "threshold_breached"}
     assert (watch.result["vendor"], watch.due) == ("Acme AI", ["2027-02-25"])
     watch("check", day=14)
     watch("report", "-o", "report.md")
@@ -181,7 +181,7 @@ def test_no_alerts_judges_and_records_and_alerts_stay_pending(breached, serve):
     watch.save()
     watch.buyer.pages["/card"] = card("87.0")
     assert watch.look("check", "--no-alerts", day=14)["headline_changed"] == "new"
-    assert (watch.news, watch.paged, monitor.requests, watch.last.json["alerts_owed"]) == ({}, {}, [], 3)
+    assert (watch.news, watch.paged, monitor.requests, watch.last.json["alerts_owed"]) == ({}, {}, [], 2)
     watch("alerts", "retry")
     assert watch.news["headline_changed"] == "opened"
     (watch.root / ".driftwatch/store.db").write_bytes(b"x" * 5000)

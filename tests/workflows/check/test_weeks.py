@@ -1,6 +1,7 @@
 """The product's story, week by week, over real HTTP and SMTP."""
 
 import shutil
+from datetime import timedelta
 
 import pytest
 
@@ -60,31 +61,34 @@ RESOLVED: Too few answers for a verdict
   This no longer holds.
   (acme/evidence_incomplete)
 """
+UNCONFIRMED = (
+    "This is not confirmed: it rests on 1 day. If it lasts, the daily job can confirm it on {soon}, "
+    "or weekly checks in 3 weeks."
+)
 DRIFT_EMAIL = """\
-Acme AI, clause acme: breached
+Acme AI, clause acme: undecided
 The card went from 84.0 to 87.0, with a changed method; the pinned score held at 85.0; \
-the score on your own tasks fell 2.0 points, to 88.0.
-Next: Give the vendor written notice of the breach, found on {today}.
-  driftwatch notice acme --draft
+the score on your own tasks fell 2.0 points, to 88.0 (not yet confirmed).
+Next: Wait for confirmation, which can come on {soon}. Until then, allege nothing over the low score, found on {today}.
+  driftwatch check --due
 
   Card: said 84.0 at the pin, says 87.0; the contract cites 84.0
   Note before: “Measured zero-shot with greedy decoding.”
   Note now: “Measured zero-shot with best-of-three sampling.”
   Pinned, code: 85.0 on 100 items, 6 trials; +0.0 from the baseline of 85.0: steady
-  Private, tickets: 88.0 on 100 items, 3 trials; -2.0 from the baseline of 90.0: down
+  Private, tickets: 88.0 on 100 items, 3 trials; -2.0 from the baseline of 90.0: down, not yet confirmed
 
-CRITICAL: The card moved, the pinned score did not follow
+WARNING, not confirmed: The card moved, the pinned score may not have followed
   The card's HumanEval went from 84.0 to 87.0 (+3.0 points). Under the pinned protocol, acme-coder changed by \
-+0.0 points, over 3 trials. The gain on the card does not show in what you are served.
++0.0 points, over 3 trials. What you are served shows none of the card's gain. UNCONFIRMED
   (acme/headline_divergence)
 
-CRITICAL: The clause is breached
-  tickets changed by -2.0 points; the clause allows a drop of 1.0.
+WARNING, not confirmed: The score may be lower than the clause allows
+  tickets changed by -2.0 points; the clause allows a drop of 1.0. UNCONFIRMED
   (acme/threshold_breached/tickets)
 
-CRITICAL: Your own tasks got worse
-  tickets fell from 90.0 to 88.0: -2.0 points, over 3 trials since {today}. \
-Items that got worse: 2.
+WARNING, not confirmed: The score on your own tasks may have fallen
+  tickets fell from 90.0 to 88.0: -2.0 points, over 3 trials since {today}. Items that got worse: 2. UNCONFIRMED
   (acme/private_regression/tickets)
 
 WARNING: The card's number is not the cited one
@@ -100,7 +104,7 @@ WARNING: The card's method is not the pinned one
   The card's number was not made as pinned (samples: 3 on the card, 1 in the pin; \
 aggregation: best of on the card, mean in the pin).
   (acme/protocol_mismatch)
-"""
+""".replace("UNCONFIRMED", UNCONFIRMED)
 
 
 def emails(buyer):
@@ -109,7 +113,8 @@ def emails(buyer):
 
 def written(subject, body, buyer):
     head = buyer.hook.requests[0].json["data"]["chain_head"]
-    return [(subject, (body + FOOTER).format(today=day(utc_now()), url=buyer.vendor.url, head=head))]
+    days = {"today": day(utc_now()), "soon": day(utc_now() + timedelta(days=3))}
+    return [(subject, (body + FOOTER).format(**days, url=buyer.vendor.url, head=head))]
 
 
 def test_the_weeks(pinned):
@@ -143,12 +148,19 @@ def test_the_weeks(pinned):
     buyer.drift()
     assert buyer.look() == (1, dict.fromkeys(DRIFT, "new"))
     assert buyer.news == [dict.fromkeys(DRIFT, "opened")]
-    subject = "[driftwatch] critical: acme: The card moved, the pinned score did not follow (and 5 more findings)"
+    subject = "[driftwatch] warning: acme: The card moved, the pinned score may not have followed (not confirmed)"
+    subject += " (and 5 more findings)"
     assert emails(buyer) == written(subject, DRIFT_EMAIL, buyer)
     headline, public, (private,) = (buyer.result[part] for part in ("headline", "pinned", "private"))
     assert (headline["value"], headline["change"], headline["methodology"]["aggregation"]) == (87, 3, "best_of")
     assert (public["status"], public["movement"], public["change"]) == ("met", "steady", 0)
-    assert (private["status"], private["movement"], private["change"]) == ("breached", "down", -2)
+    assert (private["status"], private["movement"], private["change"]) == ("undecided", "down", -2)
+
+    assert buyer.confirm()[0] == 1
+    assert (buyer.result["status"], buyer.news) == ("breached", [dict.fromkeys(DRIFT[:3], "changed")])
+    ((subject, text),) = emails(buyer)
+    assert subject.startswith("[driftwatch] critical: acme: The card moved, the pinned score did not follow (confirmed)")
+    assert ("Next: Give the vendor written notice" in text, text.count("confirmed on 4 separate days")) == (True, 3)
 
     # Still drifting: no more trials are bought, and nobody is told again.
     assert buyer.look() == (1, dict.fromkeys(DRIFT, "open"))
