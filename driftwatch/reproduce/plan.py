@@ -80,7 +80,8 @@ class Plan:
         items = tuple(item for item in self.items if item.id in ids)
         manifest = self.manifest | {"items": _items_entry(bytes.fromhex(self.item_digests[item.id]) for item in items)}
         subset = _subset_reason(self.protocol, len(items), len(self.items))
-        return replace(self, items=items, manifest=manifest, digest=digest_of(manifest), subset_reason=subset)
+        listing, digest = self.listing and replace(self.listing, items=items), digest_of(manifest)
+        return replace(self, items=items, manifest=manifest, digest=digest, subset_reason=subset, listing=listing)
 
     def judged_with(self, decode: Decode) -> "Plan":
         """Return the plan with other decode settings for the rubric's judge."""

@@ -1,10 +1,11 @@
 """A clause is one promise in a contract, with the card to watch and the suites to measure for it."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
 from driftwatch.spec.contract import Contract
 from driftwatch.spec.fields import Day, FieldError, Id, Model, Number, Points, Several, Text
@@ -164,13 +165,38 @@ class Private(Model):
 Suite = Pinned | Private
 
 
+def _read_share(value: Any) -> float:
+    """Return a share in per cent. Without a sign, a number of up to 1 could be a fraction."""
+    text = str(value).strip().lower()
+    if parts := re.fullmatch(r"(\d+) ?(?:/|in) ?([1-9]\d*)", text):
+        percent = 100 * int(parts[1]) / int(parts[2])
+    elif written := re.fullmatch(r"(\d*[.,]?\d+)\s*(%|per ?cent|pct)?", text):
+        percent = float(written[1].replace(",", "."))
+        if not written[2] and 0 < percent <= 1:
+            raise ValueError(f"'{value}' can be read two ways. Write {100 * percent:g}% or {percent:g}%.")
+    else:
+        raise ValueError("is not a share. Write it as in 10%, or 100% for a full look every week.")
+    if not 0 < percent <= 100:
+        raise ValueError("must be over 0% and at most 100%. Write it as in 10%, or 100% for a full look every week.")
+    return percent
+
+
+Share = Annotated[
+    float,
+    BeforeValidator(_read_share, json_schema_input_type=str | float),
+    PlainSerializer(lambda percent: f"{percent:g}%", return_type=str),
+]
+
+
 class Trials(Model):
     """How many trials to run. A trial is one pass over a suite's items."""
 
     baseline: TrialCount = 5
     """The number of trials at the pin."""
     check: TrialCount = 1
-    """The number of trials in a check that finds nothing unusual."""
+    """The number of trials in a full look that finds nothing unusual."""
+    sample: Share = 100.0
+    """The share of one trial's tokens that a quiet week spends, as in 10%. A sample can only call for a full look."""
     max: TrialCount = 10
     """The limit on trials in one check. More than `check` are run when the card changes or a result is unusual."""
 

@@ -22,6 +22,7 @@ from driftwatch.store.engines import has_store
 from driftwatch.store.jobs import JobKind, JobRow, is_kind
 from driftwatch.store.run_records import sample_records
 from driftwatch.store.runs import RunRow, TrialRow, load_runs
+from driftwatch.store.samples import is_sample
 from driftwatch.store.store import Store
 
 CallRole = Literal["model", "grader", "picker"]
@@ -83,7 +84,10 @@ class PastUsage:
         return None
 
     def _earlier(self, plan: Plan, endpoint: str) -> list[_PastRun]:
-        """Return the finished runs of this protocol and its variants on this model, newest first, without outages."""
+        """Return the finished runs of this protocol and its variants on this model, newest first, without outages.
+
+        A sampled look favours cheap items, so its runs are left out too.
+        """
         if self._store is None:
             return []
         family, model = plan.protocol.id.partition("+")[0], self._model(endpoint)
@@ -93,6 +97,7 @@ class PastUsage:
             .join(JobRow)
             .where(RunRow.endpoint == endpoint, RunRow.model == model, RunRow.job != self._job, RunRow.requests > 0)
             .where(named | (col(RunRow.digest) == plan.digest), exists().where(col(TrialRow.run) == RunRow.id))
+            .where(~is_sample(col(RunRow.id)))
             .order_by(col(JobRow.started_at).desc(), col(RunRow.at).desc())
         )
         with self._store.read() as session:
