@@ -5,13 +5,14 @@ from dataclasses import asdict
 
 from driftwatch.base.clock import utc_now
 from driftwatch.base.errors import Exit
-from driftwatch.base.text import count
+from driftwatch.base.text import cost_text, count
 from driftwatch.cli.output import print_json, say, say_table, warn
 from driftwatch.cli.summary import print_problems, say_wrapped
 from driftwatch.measure.runs.estimates import forecast_text
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
 from driftwatch.verdict.suite.power import POWER, DetectionPower
+from driftwatch.wording.sample_text import NEVER_SAMPLED
 from driftwatch.workflows.forecast import Forecast, Spend, forecast, total
 from driftwatch.workflows.pin_plan import PinOptions
 
@@ -25,6 +26,8 @@ def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool)
         rows = ((one.clause, one.protocol, _spend(one.quiet_check), _spend(one.largest_check)) for one in forecasts)
         header = ("clause", "protocol", "a quiet check", "the largest check")
         say_table(header, [*rows, ("all", "", _spend(quiet), _spend(largest))])
+        for one in (one for one in forecasts if one.sample < 100):
+            say_wrapped(f"{one.clause}: a quiet check of {one.protocol} is a {one.sample:g}% sample. {_full(one)}", 0)
         say("Nothing was sent.")
     return print_problems(summary.all_problems)
 
@@ -64,8 +67,33 @@ def say_outlooks(forecasts: Sequence[Forecast]) -> None:
         say_wrapped(f"A drop of {drop}, {POWER:.0%} of the time.", 2)
         if power.wanted_drop < power.smallest_drop and power.run_sd:
             say_wrapped(_needs(power), 2)
-        say_wrapped(f"A quiet year of weekly checks takes {_spend(one.quiet_year)}.", 2)
+        first_days = f"The first days after the pin add {_spend(one.baseline_days)}."
+        say_wrapped(f"A quiet year of weekly checks takes {_spend(one.quiet_year)}. {first_days}", 2)
+        _say_choices(one)
         say()
+
+
+def _say_choices(one: Forecast) -> None:
+    if one.never_sampled:
+        return say_wrapped(f"Every look is a full one, whatever trials.sample says: {NEVER_SAMPLED[one.never_sampled]}.", 2)
+    drop = one.choices[0].outlook.wanted_drop
+    rows = (
+        (
+            f"  {choice.sample:g}%" + " (set)" * (choice.sample == one.sample),
+            _spend(choice.quiet_year, short=True),
+            f"{choice.outlook.smallest_drop:g} points in {count(choice.outlook.weeks, 'week')}",
+            count(weeks, "week") if (weeks := choice.outlook.weeks_for_wanted) else "over a year",
+        )
+        for choice in one.choices
+    )
+    say_table(("  sample", "a quiet year", "smallest drop found", f"a drop of {drop:g} takes"), rows)
+    advice = f"Recommended: 'trials: {{sample: {one.recommended:g}%}}', the cheapest that finds a drop of {drop:g} in time."
+    return say_wrapped(advice + (f" {_full(one)}" if min(one.recommended, one.sample) < 100 else ""), 2)
+
+
+def _full(one: Forecast) -> str:
+    monthly = " once a month for the contract's monthly score," if one.monthly else ""
+    return f"A look is still full in the first days,{monthly} after an edit of the card, and while anything seems wrong."
 
 
 def _needs(power: DetectionPower) -> str:
@@ -84,6 +112,10 @@ def warn_of(forecasts: Sequence[Forecast]) -> None:
             warn(f"warning: {one.clause}: {one.protocol}: {warning}")
 
 
-def _spend(spend: Spend) -> str:
-    cost = f", costing {forecast_text(spend.cost, spend.list_price, spend.basis)}" if spend.cost else ""
-    return count(spend.requests, "request") + cost
+def _spend(spend: Spend, *, short: bool = False) -> str:
+    requests = count(spend.requests, "request")
+    if not spend.cost:
+        return requests
+    if short:
+        return f"{requests}, {cost_text(spend.cost, spend.list_price)}"
+    return f"{requests}, costing {forecast_text(spend.cost, spend.list_price, spend.basis)}"

@@ -27,7 +27,7 @@ from driftwatch.workflows.pin_review import PinReview
 @click.option("--only", multiple=True, metavar="PROTOCOL", help="Just this protocol, or 'headline' for the claim.")
 @click.option("--upgrade", is_flag=True, help="Write baselines to the lock as a fixed scorer grades them.")
 @click.option("--allow-missing", is_flag=True, help="Accept a baseline in which some items never got a result.")
-@click.option("--dry-run", is_flag=True, help="Print what it would cost and could detect, and send nothing.")
+@click.option("--dry-run", is_flag=True, help="Print what each size of sample would cost and detect; send nothing.")
 @click.option(
     "--drop",
     type=click.FloatRange(0, 100, min_open=True),

@@ -1,5 +1,6 @@
 """`--dry-run` of `pin` and `check`: what they will cost, and what they can detect. Nothing is sent or stored."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,17 +14,24 @@ from driftwatch.measure.suites.baselines import as_pinned, baseline_look, pin_of
 from driftwatch.measure.suites.edits import edits, require_unedited, user_edits
 from driftwatch.measure.suites.gate_evidence import require_fitting_terms
 from driftwatch.measure.suites.judge_checks import SAMPLE_ITEMS
+from driftwatch.measure.suites.sampled_looks import gated_slices, never_sampled, scores_each_month
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, Lock, SuitePin, read_lock
 from driftwatch.spec.workspace import Workspace
+from driftwatch.stats.confirmation import BASELINE_DAYS
 from driftwatch.store.locks import Shard, in_shard
 from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
 from driftwatch.verdict.suite.look_history import Look
-from driftwatch.verdict.suite.power import DetectionPower, detection_power
+from driftwatch.verdict.suite.power import BaselineLimits, DetectionPower, detection_power, looks_a_year
+from driftwatch.verdict.suite.sampling import NeverSampled
 from driftwatch.wording.suite_text import with_warnings
+
+_SHARES = (100.0, 25.0, 10.0)
+# A sample is recommended if it still finds a drop this many times the smallest that full looks find.
+_ACCEPTED_LOSS = 1.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,15 @@ class Spend:
     """None if the endpoint has no price."""
     list_price: bool = False
     basis: EstimateBasis = "assumed"
+
+
+@dataclass(frozen=True)
+class SampleChoice:
+    """One value of `trials.sample`. The choices of a suite share their `wanted_drop`, so that their weeks compare."""
+
+    sample: float
+    quiet_year: Spend
+    outlook: DetectionPower
 
 
 @dataclass(frozen=True)
@@ -46,10 +63,19 @@ class Forecast:
     items: int
     pinned: bool
     baseline: Spend
+    baseline_days: Spend
+    """The full looks on the first days after the pin, which `quiet_year` leaves out."""
     quiet_check: Spend
     largest_check: Spend
     quiet_year: Spend
     outlook: DetectionPower
+    sample: float
+    """The per cent of a trial's tokens that a quiet check takes."""
+    never_sampled: NeverSampled | None
+    monthly: bool
+    """Whether the contract needs a full look in each month."""
+    choices: tuple[SampleChoice, ...]
+    recommended: float
 
 
 def forecast(
@@ -111,27 +137,36 @@ def _forecast(
     baseline: Look | None,
     wanted_drop: float | None,
 ) -> Forecast:
-    endpoint, trials = case.endpoint, case.clause.trials
+    endpoint, terms, monthly = case.endpoint, terms_of(suite), scores_each_month(case, suite)
+    never = never_sampled(workspace, case, suite, plan)
+    trials = case.clause.trials.model_copy(update={"sample": 100.0} if never else {})
+    gated = len(set().union(*gated_slices(suite, plan).values())) / len(plan.items)
+    run = cache(lambda count: estimate(workspace, plan, endpoint, count, past))
+    graded_again = plan.narrowed({item.id for item in plan.items[:SAMPLE_ITEMS]})
+    judge_check = [estimate_regrade(workspace, graded_again, endpoint, 1, past)] if plan.protocol.rubric else []
 
-    sample = plan.narrowed({item.id for item in plan.items[:SAMPLE_ITEMS]}) if plan.protocol.rubric else None
+    def spend(count: int, *, looks: float = 1, samples: int = 0, percent: float = 100, checks: int = 1) -> Spend:
+        """Estimate full looks of `count` trials, and samples. In each check, a judge also grades old replies again."""
+        loads = [(run(count), looks), (run(1), samples * (gated + (1 - gated) * percent / 100))]
+        loads += [(load, checks) for load in judge_check if checks]
+        cost = None if run(count).cost is None else round(sum((load.cost or 0) * times for load, times in loads), 9)
+        requests = math.ceil(round(sum(load.requests * times for load, times in loads), 6))
+        return Spend(requests, cost, run(count).list_price, least_reliable(load.basis for load, _ in loads))
 
-    def spend(trials: int, checks: int = 0) -> Spend:
-        """Estimate the pin, or so many checks. In each check, a judge also grades its sample again."""
-        loads = [estimate(workspace, plan, endpoint, trials, past)]
-        loads += [estimate_regrade(workspace, sample, endpoint, 1, past)] if sample and checks else []
-        cost = None if loads[0].cost is None else round(sum(load.cost or 0 for load in loads) * (checks or 1), 9)
-        requests = sum(load.requests for load in loads) * (checks or 1)
-        return Spend(requests, cost, loads[0].list_price, least_reliable(load.basis for load in loads))
+    def year(percent: float) -> Spend:
+        samples, looks = looks_a_year(percent, monthly=monthly)
+        return spend(trials.check, looks=looks, samples=samples, percent=percent, checks=52)
 
-    power, limits = detection_power(
-        baseline,
-        len(plan.items),
-        terms_of(suite),
-        per_check=trials.check,
-        max_trials=trials.max,
-        baseline_trials=trials.baseline,
-        wanted_drop=wanted_drop,
-    )
+    @cache
+    def outlook(percent: float, drop: float | None) -> tuple[DetectionPower, BaselineLimits]:
+        design = trials.model_copy(update={"sample": percent})
+        return detection_power(baseline, len(plan.items), terms, design, monthly=monthly, wanted_drop=drop)
+
+    full, is_sampled = outlook(100, wanted_drop)[0], trials.sample < 100
+    drop = max(full.wanted_drop, min(100, math.ceil(_ACCEPTED_LOSS * full.smallest_drop)))
+    shares = [] if never else sorted({*_SHARES, trials.sample}, reverse=True)
+    choices = [SampleChoice(percent, year(percent), outlook(percent, drop)[0]) for percent in shares]
+    enough = (one for one in choices if one.outlook.smallest_drop <= drop)
     return Forecast(
         clause=case.id,
         protocol=suite.protocol,
@@ -139,11 +174,17 @@ def _forecast(
         digest=plan.digest,
         items=len(plan.items),
         pinned=baseline is not None,
-        baseline=spend(trials.baseline),
-        quiet_check=spend(trials.check, 1),
-        largest_check=spend(trials.max, 1),
-        quiet_year=spend(trials.check, 52),
-        outlook=with_warnings(power, limits, terms_of(suite)),
+        baseline=spend(trials.baseline, checks=0),
+        baseline_days=spend(trials.check, looks=BASELINE_DAYS - 1, checks=BASELINE_DAYS - 1),
+        quiet_check=spend(trials.check, looks=not is_sampled, samples=is_sampled, percent=trials.sample),
+        largest_check=spend(trials.max, samples=is_sampled, percent=trials.sample),
+        quiet_year=year(trials.sample),
+        outlook=with_warnings(*outlook(trials.sample, wanted_drop), terms),
+        sample=trials.sample,
+        never_sampled=never,
+        monthly=monthly,
+        choices=tuple(choices),
+        recommended=min(enough, key=lambda one: one.quiet_year.requests).sample if choices else 100.0,
     )
 
 
