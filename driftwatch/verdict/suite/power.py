@@ -26,9 +26,9 @@ WEEKS = 8
 # An item's variance from trial to trial, until it is measured: a run SD of 0.8 points on 500 items, or 1.4 on 164.
 ASSUMED_VARIANCE = 0.032
 MONTHS = 12
-# Fitted to benchmarks/sampled.py: the days of looks that a hint buys, the standard errors at which samples trigger,
-# and the full looks that they trigger in a quiet year.
-_DAYS_OF_A_HINT, _TRIGGER, _FALSE_ALARMS = 6, 1.5, 0.5
+# Fitted to benchmarks/sampled.py: the days of looks that a hint buys, the standard errors at which one sample
+# triggers, and the full looks that samples trigger in a quiet year.
+_DAYS_OF_A_HINT, _TRIGGER, _FALSE_ALARMS = 6, 2.3, 0.5
 _MAX_ITEMS, _MAX_TRIALS, _MAX_WEEKS = 1_000_000, 100, 52
 
 
@@ -99,8 +99,8 @@ class _Design:
         if self.share == 1:
             hinted = self._chances(fall, weeks, weeks, weeks * self.per_check, SEEMS_OFF if at_once else HINT)
             return bool(np.minimum(hinted, shown).mean() >= POWER)
-        asked = self.share * self.items * weeks
-        reach = (fall * math.sqrt(asked) - _TRIGGER * math.sqrt(self.variance)) / math.sqrt(self.variance + fall)
+        asked, needed = self.share * self.items * weeks, _TRIGGER / weeks ** (1 / 3)
+        reach = (fall * math.sqrt(asked) - needed * math.sqrt(self.variance)) / math.sqrt(self.variance + fall)
         return bool(NORMAL.cdf(reach) * shown.mean() >= POWER)
 
     def _chances(self, fall: float, weeks: int, days: int, after: int, threshold: float) -> Floats:
