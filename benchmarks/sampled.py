@@ -52,8 +52,8 @@ def quiet(count):
         years = list(quiet_years(ENDPOINTS[name], count, 0.1, weather, floor=True))
         cost, first = mean(years, lambda one: one.samples + one.full_looks), mean(years, lambda one: one.baseline_days)
         print(
-            f"{name}, {label}, floor at the true score: {cost / 52:.1%} of 52 trials, {(cost + first) / 52:.1%} with the "
-            f"baseline's days; {mean(years, lambda one: one.triggers):.2f} triggers a year; "
+            f"{name}, {label}, floor at the true score: {cost / 52:.1%} of 52 trials, {(cost + first) / 52:.1%} with "
+            f"the baseline's days; {mean(years, lambda one: one.triggers):.2f} triggers a year; "
             f"warned in {mean(years, lambda one: one.warned < np.inf):.1%}, "
             f"accused in {mean(years, lambda one: one.accused < np.inf):.1%}"
         )
@@ -61,7 +61,9 @@ def quiet(count):
 
 def found(years):
     days = {"warned": [one.warned for one in years], "confirmed": [one.accused for one in years]}
-    shares = (f"{name} {np.less(each, WITHIN).mean():.1%} (median day {np.median(each):g})" for name, each in days.items())
+    shares = (
+        f"{name} {np.less(each, WITHIN).mean():.1%} (median day {np.median(each):g})" for name, each in days.items()
+    )
     return f"within eight weeks {', '.join(shares)}"
 
 

@@ -11,7 +11,7 @@ from driftwatch.cli.summary import print_problems, say_wrapped
 from driftwatch.measure.runs.estimates import forecast_text
 from driftwatch.spec.workspace import Workspace
 from driftwatch.verdict.result import Summary
-from driftwatch.verdict.suite.power import POWER, DetectionPower
+from driftwatch.verdict.suite.power import POWER, WEEKS, DetectionPower
 from driftwatch.wording.sample_text import NEVER_SAMPLED
 from driftwatch.workflows.forecast import Forecast, Spend, forecast, total
 from driftwatch.workflows.pin_plan import PinOptions
@@ -75,7 +75,9 @@ def say_outlooks(forecasts: Sequence[Forecast]) -> None:
 
 def _say_choices(one: Forecast) -> None:
     if one.never_sampled:
-        return say_wrapped(f"Every look is a full one, whatever trials.sample says: {NEVER_SAMPLED[one.never_sampled]}.", 2)
+        return say_wrapped(
+            f"Every look is a full one, whatever trials.sample says: {NEVER_SAMPLED[one.never_sampled]}.", 2
+        )
     drop = one.choices[0].outlook.wanted_drop
     rows = (
         (
@@ -87,13 +89,14 @@ def _say_choices(one: Forecast) -> None:
         for choice in one.choices
     )
     say_table(("  sample", "a quiet year", "smallest drop found", f"a drop of {drop:g} takes"), rows)
-    advice = f"Recommended: 'trials: {{sample: {one.recommended:g}%}}', the cheapest that finds a drop of {drop:g} in time."
+    setting = f"'trials: {{sample: {one.recommended:g}%}}'"
+    advice = f"Recommended: {setting}, the cheapest that finds a drop of {drop:g} within {WEEKS} weeks."
     return say_wrapped(advice + (f" {_full(one)}" if min(one.recommended, one.sample) < 100 else ""), 2)
 
 
 def _full(one: Forecast) -> str:
     monthly = " once a month for the contract's monthly score," if one.monthly else ""
-    return f"A look is still full in the first days,{monthly} after an edit of the card, and while anything seems wrong."
+    return f"A look is still full in the first days,{monthly} after an edit of the card, and while anything is off."
 
 
 def _needs(power: DetectionPower) -> str:

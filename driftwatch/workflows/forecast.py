@@ -19,11 +19,11 @@ from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, Lock, SuitePin, read_lock
 from driftwatch.spec.workspace import Workspace
-from driftwatch.stats.confirmation import BASELINE_DAYS
 from driftwatch.store.locks import Shard, in_shard
 from driftwatch.store.store import Store
 from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.result import ClauseResult, Summary
+from driftwatch.verdict.suite.due import BASELINE_DAYS
 from driftwatch.verdict.suite.look_history import Look
 from driftwatch.verdict.suite.power import BaselineLimits, DetectionPower, detection_power, looks_a_year
 from driftwatch.verdict.suite.sampling import NeverSampled

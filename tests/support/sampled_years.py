@@ -51,7 +51,7 @@ def year(service, costs, share, terms=TERMS, days=YEAR):
     for day in range(1, days + 1):
         history, now, before = check.history, moment(day), check.trials
         reason = reason_to_look(history, now, confirming=check.confirming, sampled=[one.at for one in samples[-1:]])
-        if reason == "weekly" and share < 1 and may_sample(history, check.verdict, history.items, now, monthly=False):
+        if reason == "weekly" and share < 1 and may_sample(history, check.verdict, history.items):
             sampler = Sampler(history, terms, tuple(samples))
             sample, cost = _sample(service, sampler, day, costs, share)
             samples.append(sample)

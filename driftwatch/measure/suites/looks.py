@@ -13,6 +13,7 @@ from driftwatch.measure.job import Job
 from driftwatch.measure.problems import catch_into, problem_from
 from driftwatch.measure.runs.take_run import measure, recording_of
 from driftwatch.measure.suites.baselines import item_marks
+from driftwatch.measure.suites.sampled_looks import sampler_for, take_sample
 from driftwatch.measure.suites.suite_runs import SuiteRuns, regraded, require_comparable, stored_suite_runs
 from driftwatch.spec.clause import Suite
 from driftwatch.store import blobs
@@ -22,6 +23,7 @@ from driftwatch.verdict.judge_clause import judge
 from driftwatch.verdict.result import HeadlineResult
 from driftwatch.verdict.suite.due import Reason, more_trials, reason_to_look
 from driftwatch.verdict.suite.look_history import Look
+from driftwatch.verdict.suite.sampling import Sampler
 from driftwatch.wording.suite_text import describe_gap
 
 
@@ -36,30 +38,41 @@ def measure_suites(
 def _measure_endpoint(
     job: Job, cases: Sequence[Case], cards: Mapping[str, HeadlineResult | None], now: datetime, only_due: bool
 ) -> dict[str, SuitesOutcome]:
-    outcomes, loaded, due, measured = {case.id: SuitesOutcome() for case in cases}, [], set(), []
+    outcomes, loaded, measured = {case.id: SuitesOutcome() for case in cases}, [], []
+    # Once one clause takes a full look at a protocol, any other with that digest gets the look for nothing.
+    full, samplers = set(), dict[SuiteRuns, Sampler]()
     for case in cases:
         outcome = outcomes[case.id]
         for suite in case.clause.suites:
             # A refusal (a suite that cannot run) raises a finding. An invalid file of the user's is no refusal.
             with catch_into(outcome.problems), _record_refusal_on(outcome, suite, Unavailable):
                 runs = regraded(job, _load(job, case, suite, outcome), may_spend=True)
-                if not only_due or _reason_to_look(job, runs, cards.get(case.id), now):
-                    due.add(runs.plan.digest)  # Any other clause with this suite gets the look for nothing.
+                may_save = only_due or case.clause.trials.sample < 100
+                reason = _reason_to_look(job, runs, cards.get(case.id), now) if may_save else None
+                if reason or not only_due:
+                    if reason in (None, "weekly") and (sampler := sampler_for(job, runs, now)):
+                        samplers[runs] = sampler
+                    else:
+                        full.add(runs.plan.digest)
                 loaded.append(runs)
-    for runs in loaded:
+    for runs in [runs for runs in samplers if runs.plan.digest not in full]:
         outcome = outcomes[runs.case.id]
+        loaded.remove(runs)  # An error leaves it out.
+        with catch_into(outcome.problems), _record_refusal_on(outcome, runs.suite, DriftwatchError):
+            sample = take_sample(job, runs, samplers[runs], now)
+            outcome.looks += [sample] if sample else []
+            full |= {runs.plan.digest} if sample is None or sample.trigger else set()
+            loaded.append(runs)
+    for runs in loaded:
+        outcome, wants_full = outcomes[runs.case.id], runs.plan.digest in full
         with catch_into(outcome.problems):
             with _record_refusal_on(outcome, runs.suite, DriftwatchError):
-                is_same_recording = _replays_same_recording(job, runs)
-                if only_due and (is_same_recording or runs.plan.digest not in due):
-                    _recall(job, runs, outcome)
-                    continue
-                if is_same_recording:
-                    _add_evidence(job, runs, outcome)
+                if not wants_full or _replays_same_recording(job, runs):
+                    (_recall if only_due and runs not in samplers else _add_evidence)(job, runs, outcome)
                     continue
                 _take_look(job, runs, now)
             measured.append(runs)
-            _take_more_trials(job, runs, cards.get(runs.case.id))
+            _take_more_trials(job, runs, cards.get(runs.case.id), samplers.get(runs))
     # Clauses share a run, and a later clause may have added trials to the run of an earlier one.
     longest = {runs.looks[-1][1].id: runs.looks[-1][1] for runs in measured}
     for runs in measured:
@@ -119,7 +132,7 @@ def _record_refusal_on(outcome: SuitesOutcome, suite: Suite, kind: type[Driftwat
 
 def _add_evidence(job: Job, runs: SuiteRuns, outcome: SuitesOutcome) -> None:
     evidence = outcome.by_protocol[runs.suite.protocol] = runs.evidence(job)
-    if evidence.measurements[-1].missing or evidence.failure:
+    if (evidence.only_sample or evidence.measurements[-1]).missing or evidence.failure:
         kind = CapReached if evidence.capped else Unavailable
         outcome.problems.append(problem_from(kind(describe_gap(evidence), where=runs.case.id)))
 
@@ -143,10 +156,10 @@ def _take_look(job: Job, runs: SuiteRuns, now: datetime) -> None:
     runs.looks.append((row, run))
 
 
-def _take_more_trials(job: Job, runs: SuiteRuns, card: HeadlineResult | None) -> None:
+def _take_more_trials(job: Job, runs: SuiteRuns, card: HeadlineResult | None, sampler: Sampler | None) -> None:
     """Add trials to the latest look for as long as the verdict needs them and the endpoint gives them."""
     row, run = runs.looks[-1]
-    while not run.failure and (more := _trials_needed(runs, card)):
+    while not run.failure and (more := _trials_needed(runs, card, sampler)):
         had = len(run.scores)
         run = measure(job, runs.plan, runs.case.endpoint, had + more)
         runs.looks[-1] = row, run
@@ -154,11 +167,12 @@ def _take_more_trials(job: Job, runs: SuiteRuns, card: HeadlineResult | None) ->
             break
 
 
-def _trials_needed(runs: SuiteRuns, card: HeadlineResult | None) -> int:
+def _trials_needed(runs: SuiteRuns, card: HeadlineResult | None, sampler: Sampler | None) -> int:
     history = runs.history()
     terms = replace(terms_of(runs.suite), max_trials=runs.case.clause.trials.max)
     earlier = [look for look in history.looks if look is not history.latest]
-    return more_trials(history, terms, card_changed=_card_changed_since(card, earlier))
+    repeats = sampler.trials_for(history.latest) - len(history.latest.scores) if sampler else 0
+    return max(repeats, more_trials(history, terms, card_changed=_card_changed_since(card, earlier)))
 
 
 def _card_changed_since(card: HeadlineResult | None, looks: Sequence[Look]) -> bool:
@@ -180,4 +194,5 @@ def _reason_to_look(job: Job, runs: SuiteRuns, card: HeadlineResult | None, now:
         confirming=assessed.suites[runs.suite.protocol].result.confirming,
         card_changed=_card_changed_since(card, suite.history.looks),
         new_release=runs.case.release.since not in (runs.pin.release, *(row.release for row, _ in runs.looks)),
+        sampled=[sample.look.at for sample in runs.samples() if not sample.record.failed],
     )

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import numpy as np
 
+from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs.item_tokens import item_tokens
@@ -19,13 +20,12 @@ from driftwatch.spec.workspace import Workspace
 from driftwatch.store.runs import Run
 from driftwatch.store.samples import SampleRow
 from driftwatch.verdict import kinds
-from driftwatch.verdict.evidence import terms_of
 from driftwatch.verdict.kinds import Kind
 from driftwatch.verdict.open_findings import parts_behind
 from driftwatch.verdict.sampled_look import Trigger
+from driftwatch.verdict.suite.assessment import assess_suite
 from driftwatch.verdict.suite.sampling import ASKED_AGAIN, NeverSampled, Sampler, gates_need_whole_run, may_sample
 from driftwatch.verdict.suite.slices import find_slice
-from driftwatch.verdict.suite.suite_status import judge_suite
 
 # A sample can tell that these have ended, or calls for the full look that can.
 _WATCHED_BY_SAMPLES = (kinds.MODEL_CHANGED, kinds.MODEL_RETIRED, kinds.EVIDENCE_INCOMPLETE, kinds.NOT_REPRODUCED)
@@ -51,23 +51,33 @@ def scores_each_month(case: Case, suite: Suite) -> bool:
     return case.clause.contract.counts_months and suite is case.clause.scored_suite
 
 
-def sampler_for(workspace: Workspace, runs: SuiteRuns, now: datetime) -> Sampler | None:
+def sampler_for(job: Job, runs: SuiteRuns, now: datetime) -> Sampler | None:
     """Return the suite's sampler, if a weekly look may be a sample. An open finding needs full looks to resolve."""
     case, suite, plan, newest = runs.case, runs.suite, runs.plan, runs.newest
-    if case.clause.trials.sample == 100 or never_sampled(workspace, case, suite, plan):
+    if case.clause.trials.sample == 100 or never_sampled(job.workspace, case, suite, plan):
         return None
     if not runs.looks or not newest or newest.failure:
         return None
     if (runs.looks[-1][0].release, newest.endpoint) != (case.release.since, case.endpoint):
         return None
+    if scores_each_month(case, suite) and _month_lacks_a_score(case, now):
+        return None
     found = _open_kinds(case, suite)
     if any(kind.rests_on_replies and kind not in _WATCHED_BY_SAMPLES for kind in found):
         return None
-    history, terms, items = runs.history(), terms_of(suite), [item.id for item in plan.items]
-    if not may_sample(history, judge_suite(history, terms), items, now, monthly=scores_each_month(case, suite)):
+    evidence, items = runs.evidence(job), [item.id for item in plan.items]
+    last = assess_suite(evidence, None, binding=False)
+    is_unsettled = last.is_incomplete or last.open_by_cut or last.result.confirming
+    if is_unsettled or not may_sample(evidence.history, last.verdict, items):
         return None
     earlier = [sample.look for sample in runs.samples()]
-    return Sampler(history, terms, earlier, or_rise=kinds.NOT_REPRODUCED in found)
+    return Sampler(evidence.history, evidence.terms, earlier, or_rise=kinds.NOT_REPRODUCED in found)
+
+
+def _month_lacks_a_score(case: Case, now: datetime) -> bool:
+    times = (now, *(score.at for score in case.past.scores.values()))
+    this_month, *scored = (local_day(case.clause.contract, at).replace(day=1) for at in times)
+    return this_month not in scored
 
 
 def _open_kinds(case: Case, suite: Suite) -> list[Kind]:

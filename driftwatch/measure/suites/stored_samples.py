@@ -1,6 +1,6 @@
 """Loads a suite's sampled looks, and turns their runs into scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,6 +15,9 @@ from driftwatch.store.samples import SampleRow, samples_of
 from driftwatch.verdict.sampled_look import SampledLook
 from driftwatch.verdict.suite.look_history import Look
 
+SampleRuns = tuple[SampleRow, Run, Run | None]
+"""A sample's row, its run, and the run in which its failed items were asked again."""
+
 
 @dataclass(frozen=True, eq=False)
 class StoredSample:
@@ -26,12 +29,8 @@ class StoredSample:
     repeated: int
 
     @property
-    def runs(self) -> tuple[Run, ...]:
-        return (self.run, self.again) if self.again else (self.run,)
-
-    @property
     def failure(self) -> Failure | None:
-        return next((run.failure for run in self.runs if run.failure), None)
+        return self.run.failure or (self.again.failure if self.again else None)
 
     @property
     def record(self) -> SampledLook:
@@ -41,23 +40,25 @@ class StoredSample:
         return SampledLook.model_validate({"at": self.look.at, **of_row, **counts})
 
 
-def load_samples(session: Session, clause: str, baseline: str) -> list[tuple[SampleRow, Run, Run | None]]:
+def load_samples(session: Session, clause: str, baseline: str) -> list[SampleRuns]:
     rows = samples_of(session, clause, baseline)
     runs = load_runs(session, [name for row in rows for name in (row.run, row.again) if name])
     return [(row, runs[row.run], runs.get(row.again or "")) for row in rows]
 
 
 def scored_samples(
-    taken: Sequence[tuple[SampleRow, Run, Run | None]], times: Sequence[datetime], full: Sequence[Run]
+    taken: Sequence[SampleRuns], safe_date: Callable[[datetime], datetime], full: Sequence[Run]
 ) -> list[StoredSample]:
     """Return the samples with their scores. `full` has the runs of the full looks, whose replies a cache may repeat."""
-    own = [run for _, *runs in taken for run in runs if run]
+    own = [run for _, first, again in taken for run in (first, again) if run]
     in_order = sorted({run.id: run for run in (*own, *full)}.values(), key=lambda run: run.at) if own else []
-    repeats = dict(zip((run.id for run in in_order), repeated_replies([(r.items, r.marks) for r in in_order]), strict=True))
-    samples = []
-    for (row, run, again), at in zip(taken, times, strict=True):
-        scores = [run_look(run, at, repeats[run.id]).fresh]
-        scores += [run_look(again, at, repeats[again.id]).aligned(run.items)] if again else []
-        look = Look(at, run.items, np.vstack(scores))
-        samples.append(StoredSample(row, run, again, look, int(repeats[run.id][0].sum())))
+    repeated = repeated_replies([(run.items, run.marks) for run in in_order])
+    flags, samples = {run.id: each for run, each in zip(in_order, repeated, strict=True)}, []
+    for row, run, again in taken:
+        at = safe_date(row.at)
+        scores = [run_look(run, at, flags[run.id]).fresh]
+        scores += [run_look(again, at, flags[again.id]).aligned(run.items)] if again else []
+        samples.append(
+            StoredSample(row, run, again, Look(at, run.items, np.vstack(scores)), int(flags[run.id][0].sum()))
+        )
     return samples

@@ -11,6 +11,7 @@ from driftwatch.measure.suites.edits import require_unedited, user_edits
 from driftwatch.measure.suites.gate_evidence import observe, require_fitting_terms, slices_of
 from driftwatch.measure.suites.regrading import regraded_pin, regraded_runs
 from driftwatch.measure.suites.service_looks import service_of
+from driftwatch.measure.suites.stored_samples import SampleRuns, StoredSample, load_samples, scored_samples
 from driftwatch.reproduce.plan import Plan
 from driftwatch.reproduce.reply_marks import repeated_replies
 from driftwatch.spec.clause import Suite
@@ -24,7 +25,7 @@ from driftwatch.verdict.result import OutputLimit
 from driftwatch.verdict.suite.look_history import History
 
 
-@dataclass
+@dataclass(eq=False)
 class SuiteRuns:
     """The baseline and the later looks of one clause's suite."""
 
@@ -38,6 +39,8 @@ class SuiteRuns:
     baseline: Run | None
     """None if the store lacks the run."""
     looks: list[tuple[LookRow, Run]] = field(default_factory=list)
+    sampled: list[SampleRuns] = field(default_factory=list)
+    """The sampled looks under today's grading. They are no evidence, so `history` lacks them."""
 
     @property
     def newest(self) -> Run | None:
@@ -72,10 +75,17 @@ class SuiteRuns:
         baseline = replace(baselines.baseline_look(self.pin), at=safe_date(self.pin.at))
         return History.of(baseline, tuple(later), self.successor_from)
 
+    def samples(self) -> list[StoredSample]:
+        full = [*filter(None, [self.baseline]), *(run for _, run in self.looks)]
+        return scored_samples(self.sampled, self.case.past.safe_date, full)
+
     def evidence(self, job: Job) -> SuiteEvidence:
         history, tally = self.history(), partial(measurement_of, fixed_budget=self.suite.fixed_budget)
         latest = self.looks[-1][1] if self.looks else None
-        failure = latest.failure if latest else None
+        sample = next((one for one in self.samples()[-1:] if one.look.at >= history.latest.at), None)
+        if sample and sample.look.at == history.latest.at and not sample.row.trigger:
+            sample = None  # Another clause's full look took its place.
+        failure = sample.failure if sample and not sample.row.trigger else latest.failure if latest else None
         newest = self.newest
         with job.store.read() as session:
             observed = observe(session, newest, self.suite.gates) if newest else None
@@ -91,6 +101,7 @@ class SuiteRuns:
             served_before=self._first_served(),
             replies_by_model=latest.served_models if latest else {},
             service=service_of(job, self.case, self.suite, self.plan, self.pin, self.baseline, self.looks),
+            served_before=self.first_served(),
             failure=failure.message if failure else None,
             failure_kind=failure.kind if failure else None,
             facets=self.plan.protocol.facets(self.ignored),
@@ -110,6 +121,7 @@ class SuiteRuns:
             max_trials=self.case.clause.trials.max,
             regraded=bool(self.pin.earlier_runs),
             successor_from=self.successor_from,
+            sample=sample.record if sample else None,
         )
 
     def _first_digest(self) -> str:
@@ -122,7 +134,7 @@ class SuiteRuns:
         moved = (pin for pin in superseded if pin and pin.run not in self.pin.runs)
         return next((judged_score(baselines.baseline_look(pin).scores) for pin in moved), None)
 
-    def _first_served(self) -> tuple[str, ...]:
+    def first_served(self) -> tuple[str, ...]:
         release = self.case.release.since
         if release == self.pin.release:
             return self.pin.served_models
@@ -150,7 +162,8 @@ def stored_suite_runs(job: Job, case: Case, suite: Suite) -> SuiteRuns:
     with job.store.read() as session:
         rows = results.looks_of(session, case.id, locked.runs)
         by_id = load_runs(session, [locked.run, *(row.run for row in rows)])
-    runs = SuiteRuns(case, suite, baselines.as_pinned(plan, locked), locked, locked, by_id.get(locked.run))
+        sampled = load_samples(session, case.id, locked.run)
+    runs = SuiteRuns(case, suite, baselines.as_pinned(plan, locked), locked, locked, by_id.get(locked.run), [], sampled)
     runs.add((row, by_id[row.run]) for row in rows)
     return runs
 
@@ -164,13 +177,14 @@ def require_comparable(job: Job, runs: SuiteRuns) -> None:
 
 def regraded(job: Job, runs: SuiteRuns, *, may_spend: bool) -> SuiteRuns:
     """Return the runs graded again, if the scorer or an expected answer has been fixed since the pin."""
-    pin, baseline, plan = runs.locked, runs.baseline, runs.plan
+    pin, baseline, plan, sampled = runs.locked, runs.baseline, runs.plan, runs.sampled
     if baselines.has_older_scorer(pin, plan):
         pin = regraded_pin(job, runs.case, plan, pin, may_spend=may_spend)
         with job.store.read() as session:
             baseline = load_runs(session, [pin.run])[pin.run]
+            sampled = load_samples(session, runs.case.id, pin.run)
     if not pin.earlier_runs:
         return runs
     fixed = regraded_runs(job, [run for _, run in runs.looks], plan, may_spend=may_spend)
     looks = [(row, run) for (row, _), run in zip(runs.looks, fixed, strict=True)]
-    return replace(runs, pin=pin, baseline=baseline, looks=looks)
+    return replace(runs, pin=pin, baseline=baseline, looks=looks, sampled=sampled)

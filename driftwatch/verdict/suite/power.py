@@ -11,12 +11,12 @@ import numpy as np
 from driftwatch.base.errors import InputError
 from driftwatch.spec.clause import Trials
 from driftwatch.stats.changes import threshold_for
-from driftwatch.stats.confirmation import BASELINE_DAYS
 from driftwatch.stats.noise import USUAL_DAY_EFFECT, variance_within_looks
 from driftwatch.stats.proportions import Interval
 from driftwatch.stats.quantiles import NORMAL
 from driftwatch.stats.scores import Floats
 from driftwatch.stats.series import Series
+from driftwatch.verdict.suite.due import BASELINE_DAYS
 from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.sensitivity import HINT, REPEATS, SEEMS_OFF
 from driftwatch.verdict.suite.suite_status import judge_suite
@@ -69,7 +69,7 @@ class BaselineLimits(NamedTuple):
 
 @dataclass(frozen=True)
 class _Design:
-    """Normal approximations to each step from a drop to its warning, for a drop that is spread thinly over all items."""
+    """Normal approximations to each step from a drop to its warning. The drop is spread thinly over all items."""
 
     variance: float
     items: int
@@ -95,7 +95,9 @@ class _Design:
             return 1 - (1 - asked) ** broken >= POWER
         trials = max(self.per_check, min(REPEATS, self.terms.max_trials))
         days = 1 if at_once else _DAYS_OF_A_HINT + (weeks if self.share == 1 else 0)
-        shown = self._chances(fall, weeks, days, trials + (days - 1) * self.per_check, float(threshold_for(alpha, days)))
+        shown = self._chances(
+            fall, weeks, days, trials + (days - 1) * self.per_check, float(threshold_for(alpha, days))
+        )
         if self.share == 1:
             hinted = self._chances(fall, weeks, weeks, weeks * self.per_check, SEEMS_OFF if at_once else HINT)
             return bool(np.minimum(hinted, shown).mean() >= POWER)
@@ -104,7 +106,7 @@ class _Design:
         return bool(NORMAL.cdf(reach) * shown.mean() >= POWER)
 
     def _chances(self, fall: float, weeks: int, days: int, after: int, threshold: float) -> Floats:
-        """Return the chance that the scan at the true split reaches the threshold, for each week in which it may lie."""
+        """Return the chance that the scan at the true split reaches the threshold, for each week of the split."""
         full_looks = 1 if self.share == 1 else MONTHS / 52 if self.monthly else 0
         quiet = BASELINE_DAYS - 1 + np.arange(53 - weeks) * full_looks
         before = self.baseline_trials + quiet * self.per_check

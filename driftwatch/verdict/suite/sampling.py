@@ -3,16 +3,15 @@
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from driftwatch.spec.gates import Gates
-from driftwatch.stats.confirmation import BASELINE_DAYS
 from driftwatch.stats.sampling import THRESHOLD, Habits, accumulate, next_in_turn
 from driftwatch.stats.scores import Floats
+from driftwatch.verdict.suite.due import BASELINE_DAYS
 from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.sensitivity import REPEATS
 from driftwatch.verdict.suite.suite_status import SuiteVerdict
@@ -32,20 +31,12 @@ def gates_need_whole_run(gates: Gates, prohibited: Collection[str]) -> bool:
     return bool(prohibited or gates.max_latency or gates.max_cost_per_accepted) or gates.max_unknown is not None
 
 
-def may_sample(history: History, verdict: SuiteVerdict, items: Sequence[str], now: datetime, *, monthly: bool) -> bool:
-    """Whether full looks have left nothing open. With `monthly`, each month needs the score of one."""
-    if verdict.confirming or verdict.missed or verdict.movement == "down" or not verdict.complete:
+def may_sample(history: History, verdict: SuiteVerdict, items: Sequence[str]) -> bool:
+    """Whether full looks have left nothing open, and know the release and the `items` that the suite has today."""
+    if verdict.confirming or verdict.hinted or verdict.missed or verdict.movement == "down" or not verdict.complete:
         return False
-    of_release = (look for look in history.looks if not history.sealed_at or look.at >= history.sealed_at)
-    if len({look.day for look in of_release}) < BASELINE_DAYS:
-        return False
-    if len(set(items) - set(history.items)) > _MOST_NEWCOMERS * len(items):
-        return False
-    return not monthly or _month(history.latest.at) == _month(now)
-
-
-def _month(at: datetime) -> tuple[int, int]:
-    return at.astimezone(UTC).year, at.astimezone(UTC).month
+    days = {look.day for look in history.looks if not history.sealed_at or look.at >= history.sealed_at}
+    return len(days) >= BASELINE_DAYS and len(set(items) - set(history.items)) <= _MOST_NEWCOMERS * len(items)
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,11 @@ def test_a_share_is_read_as_people_write_it_and_survives_being_stored(written, p
 
 @pytest.mark.parametrize(
     ("written", "fix"),
-    [(0.1, "Write 10% or 0.1%"), (1, "Write 100% or 1%"), *((bad, "as in 10%") for bad in (0, "120%", True, "some", None))],
+    [
+        (0.1, "Write 10% or 0.1%"),
+        (1, "Write 100% or 1%"),
+        *((bad, "as in 10%") for bad in (0, "120%", True, "some", None)),
+    ],
 )
 def test_an_unclear_share_is_refused_with_a_fix(written, fix):
     with pytest.raises(ValidationError, match=fix):

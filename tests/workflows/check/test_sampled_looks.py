@@ -77,7 +77,10 @@ def test_quiet_weeks_ask_the_items_in_turn_and_change_no_figure(weeks, buyer):
     status = buyer("status")
     assert status.code == 0
     assert f"was a sample of {weeks.sample['items']} of 100 items (19% of a trial's tokens)" in said(status)
-    assert "those of the last full look, on 8 January 2027" in said(status)
+    assert "those of the last full look, on 8 Jan 2027" in said(status)
+    assert buyer("report", "-o", "report.md").code == 0
+    report = (buyer.root / "report.md").read_text()
+    assert ("was a sample of" in report, "only the card has been read" in report) == (True, False)
     assert "in a sampled look" in said(buyer("show", weeks.sample["run"]))
 
 
@@ -139,6 +142,14 @@ def test_an_outage_is_news_and_is_made_up_with_a_sample(weeks, buyer, failure, k
     buyer.api = None
     assert weeks.next(1) == (0, dict.fromkeys(kinds, "resolved"))
     assert (buyer.paid in SAMPLE, buyer.result["status"]) == (True, "met")
+
+
+def test_a_pack_made_after_a_failed_sample_is_confirmed(weeks, buyer):
+    weeks.start()
+    buyer.api = Response("down", 500)
+    weeks.next()
+    assert buyer("pack", "acme", "-o", "p.zip").code == 0
+    assert buyer("verify", "p.zip", "--json").json["confirmed"]
 
 
 def test_a_cache_is_news(weeks, buyer):
@@ -254,7 +265,7 @@ def test_an_interrupted_check_does_not_buy_its_sample_again(weeks, buyer, monkey
     buyer.right["code"], run = 60, Runner.run
 
     def stop_the_full_look(runner, advance):
-        if len(runner.setup.items) == 100:
+        if len(runner._setup.items) == 100:
             raise KeyboardInterrupt
         return run(runner, advance)
 
@@ -272,10 +283,13 @@ def test_packs_pruning_and_the_chain_hold_without_the_samples(weeks, buyer):
     assert buyer("pack", "acme", "-o", "p.zip").code == 0
     assert buyer("verify", "p.zip", "--json").json["confirmed"]
     with zipfile.ZipFile(buyer.root / "p.zip") as pack:
-        assert [name for name in pack.namelist() if run in name or run.encode() in pack.read(name)] in ([], ["result.json"])
+        assert [name for name in pack.namelist() if run in name or run.encode() in pack.read(name)] in (
+            [],
+            ["result.json"],
+        )
     weeks.clock.set(weeks.day + 3)
     assert run in buyer("store", "prune", "--older-than", "1", "--json").json["runs"]
-    assert buyer("store", "verify").code == 0
+    assert buyer("verify").code == 0
     assert (weeks.next(), buyer.paid in SAMPLE) == ((0, {}), True)
 
 
