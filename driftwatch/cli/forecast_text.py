@@ -64,7 +64,7 @@ def say_outlooks(forecasts: Sequence[Forecast]) -> None:
         drop = f"{power.drop_in_one_check:g} points in one check"
         if power.weeks > 1:
             drop = f"{power.smallest_drop:g} points within {count(power.weeks, 'week')}, and one of {drop}"
-        say_wrapped(f"A drop of {drop}, {POWER:.0%} of the time.", 2)
+        say_wrapped(f"A drop of {drop}, at least {POWER:.0%} of the time.", 2)
         if power.wanted_drop < power.smallest_drop and power.run_sd:
             say_wrapped(_needs(power), 2)
         first_days = f"The first days after the pin add {_spend(one.baseline_days)}."

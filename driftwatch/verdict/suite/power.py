@@ -34,7 +34,7 @@ _MAX_ITEMS, _MAX_TRIALS, _MAX_WEEKS = 1_000_000, 100, 52
 
 @dataclass(frozen=True)
 class DetectionPower:
-    """The drops, in points, that a suite detects: the daily job warns of them 85% of the time, if they start in a random week."""
+    """The drops, in points, that the daily job warns of at least 85% of the time, if they start in a random week."""
 
     run_sd: float
     measured: bool
