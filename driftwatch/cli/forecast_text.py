@@ -81,14 +81,14 @@ def _say_choices(one: Forecast) -> None:
     drop = one.choices[0].outlook.wanted_drop
     rows = (
         (
-            f"  {choice.sample:g}%" + " (set)" * (choice.sample == one.sample),
+            f"{choice.sample:g}%" + " (set)" * (choice.sample == one.sample),
             _spend(choice.quiet_year, short=True),
             f"{choice.outlook.smallest_drop:g} points in {count(choice.outlook.weeks, 'week')}",
             count(weeks, "week") if (weeks := choice.outlook.weeks_for_wanted) else "over a year",
         )
         for choice in one.choices
     )
-    say_table(("  sample", "a quiet year", "smallest drop found", f"a drop of {drop:g} takes"), rows)
+    say_table(("sample", "a quiet year", "smallest drop found", f"a drop of {drop:g} takes"), rows)
     setting = f"'trials: {{sample: {one.recommended:g}%}}'"
     advice = f"Recommended: {setting}, the cheapest that finds a drop of {drop:g} within {WEEKS} weeks."
     return say_wrapped(advice + (f" {_full(one)}" if min(one.recommended, one.sample) < 100 else ""), 2)

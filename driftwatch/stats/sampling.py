@@ -10,7 +10,7 @@ from driftwatch.stats.scores import Floats
 from driftwatch.stats.series import TINY, Flags, Indices
 
 THRESHOLD = 60.0
-"""The evidence at which samples call for a full look. An unchanged model reaches it about once in five years."""
+"""The evidence at which samples call for a full look. An unchanged model reaches it about once in four years."""
 SURE = 0.9
 """The usual score from which an item's failure is a surprise."""
 FALLS = np.array([0.02, 0.06])

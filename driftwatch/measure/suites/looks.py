@@ -194,5 +194,5 @@ def _reason_to_look(job: Job, runs: SuiteRuns, card: HeadlineResult | None, now:
         confirming=assessed.suites[runs.suite.protocol].result.confirming,
         card_changed=_card_changed_since(card, suite.history.looks),
         new_release=runs.case.release.since not in (runs.pin.release, *(row.release for row, _ in runs.looks)),
-        sampled=[sample.look.at for sample in runs.samples() if not sample.record.failed],
+        sampled=[sample.look.at for sample in runs.samples() if not (sample.record.failed or sample.row.trigger)],
     )

@@ -70,8 +70,12 @@ def sampler_for(job: Job, runs: SuiteRuns, now: datetime) -> Sampler | None:
     is_unsettled = last.is_incomplete or last.open_by_cut or last.result.confirming
     if is_unsettled or not may_sample(evidence.history, last.verdict, items):
         return None
-    earlier = [sample.look for sample in runs.samples()]
-    return Sampler(evidence.history, evidence.terms, earlier, or_rise=kinds.NOT_REPRODUCED in found)
+    earlier = runs.samples()
+    if any(one.row.trigger and one.look.at > evidence.history.latest.at for one in earlier):
+        return None  # Its full look is still owed.
+    return Sampler(
+        evidence.history, evidence.terms, [one.look for one in earlier], or_rise=kinds.NOT_REPRODUCED in found
+    )
 
 
 def _month_lacks_a_score(case: Case, now: datetime) -> bool:

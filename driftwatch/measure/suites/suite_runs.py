@@ -83,8 +83,8 @@ class SuiteRuns:
         history, tally = self.history(), partial(measurement_of, fixed_budget=self.suite.fixed_budget)
         latest = self.looks[-1][1] if self.looks else None
         sample = next((one for one in self.samples()[-1:] if one.look.at >= history.latest.at), None)
-        if sample and sample.look.at == history.latest.at and not sample.row.trigger:
-            sample = None  # Another clause's full look took its place.
+        if sample and (sample.look.at == history.latest.at) != bool(sample.row.trigger):
+            sample = None  # Another clause's full look took its place, or its own could not be started.
         failure = sample.failure if sample and not sample.row.trigger else latest.failure if latest else None
         newest = self.newest
         with job.store.read() as session:
