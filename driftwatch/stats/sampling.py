@@ -77,7 +77,8 @@ class Habits:
         # All items sank in proportion; or the flaky ones sank; or they rose.
         others = np.vstack([usual * (1 - lost), usual - steps, *([usual + steps] if or_rise else [])])
         ratios = first * np.log(others / usual) + (1 - first) * np.log((1 - others) / (1 - usual))
-        sank = np.nansum(ratios, axis=1) / (self.dispersion + (1 - self.dispersion) / self.asked.mean())
+        # A graded item's usual score is itself uncertain. For a pass or fail, the beta distribution covers that.
+        sank = np.nansum(ratios, axis=1) / self.dispersion / (1 + (1 - self.dispersion) / self.asked.mean())
 
         # Or some sure items broke, and now fail however often they are asked.
         sure = (usual >= SURE) & ~np.isnan(first)
