@@ -98,10 +98,9 @@ class SuiteRuns:
             history=history,
             measurements=(tally(self.pin.run, history.baseline, self.pin.counts), *later),
             served=tuple(sorted(latest.served_models)) if latest else self.pin.served_models,
-            served_before=self._first_served(),
-            replies_by_model=latest.served_models if latest else {},
-            service=service_of(job, self.case, self.suite, self.plan, self.pin, self.baseline, self.looks),
             served_before=self.first_served(),
+            replies_by_model=latest.served_models if latest else {},
+            service=service_of(job, self.case, self.suite, self.plan, self.pin, self.baseline, self._with_samples()),
             failure=failure.message if failure else None,
             failure_kind=failure.kind if failure else None,
             facets=self.plan.protocol.facets(self.ignored),
@@ -123,6 +122,16 @@ class SuiteRuns:
             successor_from=self.successor_from,
             sample=sample.record if sample else None,
         )
+
+    def _with_samples(self) -> list[tuple[LookRow, Run]]:
+        """Return the looks, and among them the samples that no full look followed, for their tokens and latency."""
+        looks = list(self.looks)
+        for row, run, _ in self.sampled:
+            place = sum(look.at < row.at for look, _ in looks)
+            if place and all(look.at != row.at for look, _ in self.looks):
+                like = looks[place - 1][0].model_dump(include={"clause", "baseline", "release"})
+                looks.insert(place, (LookRow(**like, run=run.id, at=row.at), run))
+        return looks
 
     def _first_digest(self) -> str:
         """Return the digest that the baseline was taken under, which a contract may quote."""

@@ -70,7 +70,7 @@ def test_quiet_weeks_ask_the_items_in_turn_and_change_no_figure(weeks, buyer):
         assert weeks.next(7, "--due" if week % 2 else "--no-alerts") == (0, {})
         assert buyer.paid == weeks.sample["items"]
         assert buyer.paid in SAMPLE
-        assert buyer.result["pinned"] | {"sample": None} == before
+        assert buyer.result["pinned"] | {"sample": None, "service": before["service"]} == before
         asked |= set(weeks.asked)
     assert asked >= set(range(85))
     assert (weeks.next(1), buyer.paid) == ((0, {}), 0)
@@ -181,6 +181,22 @@ def test_another_model_is_told_and_so_is_its_end(weeks, buyer):
     assert (weeks.next()[1], buyer.paid in SAMPLE) == ({"model_changed": "open"}, True)
     buyer.served = None
     assert weeks.next()[1] == {"model_changed": "resolved"}
+
+
+def test_samples_show_that_the_tokens_have_doubled(weeks, buyer):
+    def writing(tokens):
+        usage = {"prompt_tokens": 10, "completion_tokens": tokens}
+        return lambda question: reply("yes" if int(question.split()[1]) < 85 else "no", usage=usage)
+
+    buyer.api = writing(200)
+    assert weeks.start().next() == (0, {})
+    buyer.api = writing(400)
+    weeks.next()
+    assert (weeks.next()[1].keys(), buyer.paid in SAMPLE) == ({"service_changed"}, True)
+    assert buyer("pack", "acme", "-o", "p.zip").code == 0
+    assert buyer("verify", "p.zip", "--json").json["confirmed"]
+    buyer.api = writing(200)
+    assert any(weeks.next()[1].get("service_changed") == "resolved" for _ in range(3))
 
 
 def test_a_cap_stops_a_sample_and_says_so(weeks, buyer):
