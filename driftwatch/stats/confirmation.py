@@ -29,9 +29,8 @@ _SHARE_OF_THE_DAY = 0.4
 _SHARE_OF_WEEKS = 0.25
 # A larger step between two looks shows no more noise than one of this size, or of the gap that is tested.
 _LARGEST_STEP = 0.05
+# The part of the mean gap that a day must show by itself, to be one of the fewest days.
 _PART_OF_THE_GAP = 0.25
-# An item has broken for good if it lost this much of its score in every look, against a baseline of this many trials.
-_BROKEN, _TRIALS_TO_BE_SURE, _FEWEST_BROKEN = 0.75, 3, 3
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,8 @@ class DailyScores:
             variances += of_a_day * (shares @ shares) + scale * of_its_trials
         else:
             variances += _SHARE_OF_WEEKS * min(USUAL_DAY_EFFECT**2, of_a_day)
-        tail = levels.alpha / (1 if self._items_broke(side) else _TRIES_A_YEAR)
+        # Items that broke for good prove a change by themselves, so the days need only show that nothing made up for it.
+        tail = 2 * levels.alpha if levels.items_broke(side) else levels.alpha / _TRIES_A_YEAR
         reach = t_critical(tail, _DAYS_OF_THE_MODEL + series.days_between(0)) * np.sqrt(variances)
         # A few terrible days and an ordinary one also have a low mean, so enough days must each show their part.
         passed = np.flatnonzero(means > reach + TINY)
@@ -149,15 +149,3 @@ class DailyScores:
             total = max(total, levels.steps.flip_variance + levels.day_variance)
         of_a_day = max(total - of_a_trial, _SHARE_OF_THE_DAY * min(of_a_trial, levels.variances_of_a_trial[0]))
         return of_a_day, (total - of_a_day) / max(of_a_trial, TINY)
-
-    def _items_broke(self, side: int) -> bool:
-        """Whether several items have broken, or mended, for good, and few the other way. Load does not do that."""
-        levels, series = self.levels, self.levels.series
-        if levels.steps.flip_variance or not levels.last_change or series.days_between(levels.start) < FEWEST_DAYS:
-            return False
-        scores = np.where(series.counts > 0, side * series.means, np.nan)
-        before, since = scores[: levels.baseline], scores[levels.start :]
-        moved = since.min(axis=0) - before.max(axis=0) > _BROKEN
-        against = before.min(axis=0) - since.max(axis=0) > _BROKEN
-        is_sure = series.trials(0, levels.baseline) >= _TRIALS_TO_BE_SURE
-        return is_sure and bool(moved.sum() - 2 * against.sum() >= _FEWEST_BROKEN)

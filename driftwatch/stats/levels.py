@@ -5,7 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from driftwatch.stats.changes import TESTS_OF_A_MEAN, ChangeSearch, SplitScan, change_tail, change_threshold, scan
+from driftwatch.stats.changes import (
+    FEWEST_DAYS,
+    TESTS_OF_A_MEAN,
+    ChangeSearch,
+    SplitScan,
+    change_tail,
+    change_threshold,
+    scan,
+)
 from driftwatch.stats.noise import Steps, day_variance, trial_noise, variance_within_looks
 from driftwatch.stats.paired import paired_error
 from driftwatch.stats.quantiles import NORMAL, Estimate
@@ -18,6 +26,8 @@ BASELINE_SPAN = 60
 _LOOKS_TO_WAIT, _FIRST_WEEK = 4, 7
 # Evidence of a change, too weak to date one, that keeps the looks after it out of the baseline.
 _KEEPS_OUT = 2.5
+# An item has broken for good if it lost this much of its score in every look, against a baseline of this many trials.
+_BROKEN, _TRIALS_TO_BE_SURE, _FEWEST_BROKEN = 0.75, 3, 3
 
 
 class Levels:
@@ -109,11 +119,24 @@ class Levels:
         sign = int(np.sign(round(change.value, 12)))
         # If flipped items have already dated the change, the score's test needs no correction for searching the date.
         tail = self.alpha / 2 / TESTS_OF_A_MEAN if self.behaviour_changed else change_tail(self.alpha)
+        tail = self.alpha if sign and self.items_broke(sign) else tail
         if sign * self._against_first.level[self.last_change - 1] >= -NORMAL.inv_cdf(tail):
             return sign
         # The scan takes items that changed for good as noise. Once they repeat, the estimate is the better test.
         clear = change.high(tail) < 0 or change.low(tail) > 0
         return sign if clear and self._replicates.trials(self.start) > 1 else 0
+
+    def items_broke(self, side: int) -> bool:
+        """Whether several items have broken, or mended, for good, and few the other way. Load does not do that."""
+        series = self.series
+        if self.steps.flip_variance or not self.last_change or series.days_between(self.start) < FEWEST_DAYS:
+            return False
+        scores = np.where(series.counts > 0, side * series.means, np.nan)
+        before, since = scores[: self.baseline], scores[self.start :]
+        moved = since.min(axis=0) - before.max(axis=0) > _BROKEN
+        against = before.min(axis=0) - since.max(axis=0) > _BROKEN
+        is_sure = series.trials(0, self.baseline) >= _TRIALS_TO_BE_SURE
+        return is_sure and bool(moved.sum() - 2 * against.sum() >= _FEWEST_BROKEN)
 
     @property
     def behaviour_changed(self) -> bool:

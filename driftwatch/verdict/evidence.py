@@ -10,6 +10,7 @@ from driftwatch.cards.claim import FacetValue
 from driftwatch.spec.clause import Clause, Release, Suite
 from driftwatch.stats.scores import confirmed_score
 from driftwatch.verdict.result import CheckMeasurement, Explanation, HeadlineResult, JudgeCheck, OutputLimit, Problem
+from driftwatch.verdict.sampled_look import SampledLook
 from driftwatch.verdict.service_result import Retirement, ServiceResult
 from driftwatch.verdict.suite.gate_verdicts import GateEvidence
 from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
@@ -60,6 +61,17 @@ class SuiteEvidence:
     """Whether the looks were graded again, because the scorer or an answer was fixed after the pin."""
     successor_from: int | None = None
     """The index of the first later look that a successor answered, where the pin is of an earlier release."""
+    sample: SampledLook | None = None
+    """The sample that was taken since the latest look, or that called for it."""
+
+    @property
+    def only_sample(self) -> SampledLook | None:
+        """The sample, if no full look has followed it. `failure` is then the sample's."""
+        return None if self.sample and self.sample.trigger else self.sample
+
+    @property
+    def sample_failed(self) -> bool:
+        return self.only_sample is not None and self.only_sample.failed
 
     @property
     def terms(self) -> SuiteTerms:

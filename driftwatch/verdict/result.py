@@ -1,7 +1,7 @@
 """Defines what one check concluded about one clause. This is the `--json` output and the stored format."""
 
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from typing import Literal, Self
 
 from pydantic import AwareDatetime
@@ -13,6 +13,7 @@ from driftwatch.cards.release_changes import ReleaseChange, ReleaseComparison
 from driftwatch.contracts.terms.position import Deadline, Position
 from driftwatch.spec.decode_settings import Decode
 from driftwatch.verdict.kinds import KINDS, Kind, KindName, Severity
+from driftwatch.verdict.sampled_look import SampledLook
 from driftwatch.verdict.service_result import Retirement, ServiceResult
 
 ClauseStatus = Literal["breached", "undecided", "met", "not_measured"]
@@ -365,6 +366,8 @@ class SuiteResult(Record):
     """The settings that are sent, and that the endpoint is known to ignore."""
     caveats: tuple[str, ...] = ()
     latest: CheckMeasurement
+    sample: SampledLook | None = None
+    """The sample that was taken since the full look `latest`, or that called for it. No figure rests on it."""
     at_pin: CheckMeasurement | None = None
     regraded: tuple[CheckMeasurement, ...] = ()
     """The baseline and each check graded again, in the first result after a fix of the scorer or the answers."""
@@ -372,6 +375,11 @@ class SuiteResult(Record):
     """Whether the latest replies come from a recording, which was first read at `latest.at` and counts once."""
     is_baseline: bool = False
     """Whether nothing has been measured since the pin."""
+
+    @property
+    def looked_at(self) -> datetime | None:
+        """The time of the latest look, which may be a sample."""
+        return self.sample.at if self.sample and not self.sample.failed else self.latest.at
 
     @property
     def judge_in_doubt(self) -> bool:

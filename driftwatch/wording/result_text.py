@@ -14,6 +14,7 @@ from driftwatch.wording.card_text import (
     notes_before_and_after,
 )
 from driftwatch.wording.number_text import figure
+from driftwatch.wording.sample_text import describe_sample
 
 STATUS_WORDS: dict[ClauseStatus, str] = {
     "breached": "breached",
@@ -64,6 +65,8 @@ def describe_misdated(times: Sequence[datetime]) -> str:
 
 def _about_the_evidence(suite: SuiteResult, checked_at: datetime | None) -> Iterator[tuple[str, str]]:
     name, latest = suite.protocol, suite.latest
+    if sampled := describe_sample(suite):
+        yield f"Sampled, {name}", sampled
     if suite.earlier_baseline is not None:
         moved = f"a new pin moved it from {suite.earlier_baseline:.1f} to {suite.baseline:.1f}"
         yield f"Baseline, {name}", f"{moved}, which ends what was found against the old one"

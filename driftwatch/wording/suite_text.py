@@ -24,6 +24,7 @@ from driftwatch.verdict.suite.power import BaselineLimits, DetectionPower
 from driftwatch.verdict.suite.slices import MAX_SLICES
 from driftwatch.verdict.suite.suite_status import SuiteVerdict
 from driftwatch.wording.number_text import change_with_interval, figure, score_with_interval, signed, span
+from driftwatch.wording.sample_text import sample_gap
 
 _FAILURES = {
     "auth": "the endpoint refused the credentials",
@@ -165,9 +166,10 @@ def describe_suite(suite: SuiteResult) -> str:
 def describe_gap(suite: SuiteEvidence, *, with_error: bool = True) -> str:
     """Say which results the latest look lacks, and why. The endpoint's error can quote a private item."""
     latest, name = suite.measurements[-1], suite.suite.protocol
-    if latest.repeated > latest.missing:
+    if latest.repeated > latest.missing and not suite.only_sample:
         return f"{name}: {describe_repeats(latest)} Turn off the cache between driftwatch and the model"
     gap = f"{name}: {latest.missing:,} of {latest.counts['scheduled']:,} items have no result"
+    gap = f"{name}: {sample_gap(suite.only_sample)}" if suite.only_sample else gap
     cause = suite.failure if with_error or suite.capped else _FAILURES.get(suite.failure_kind or "")
     return f"{gap} ({cause.rstrip('.')})" if cause else gap
 

@@ -170,9 +170,9 @@ def _updated_watch(
 ) -> WatchState:
     # An unchanged recording counts as checked now, although its replies are older.
     checked = {
-        suite.protocol: now if suite.recorded and not evidence.cards_only else suite.latest.at
+        suite.protocol: now if suite.recorded and not evidence.cards_only else suite.looked_at
         for suite in result.suites
-        if suite.latest.answered
+        if suite.latest.answered and not (suite.sample and suite.sample.failed)
     }
     checked |= {suite.protocol: now for suite in case.barred}
     checked |= {HEADLINE: now} if result.headline and result.headline.state != "unreadable" else {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.problems import problem_from
 from driftwatch.store.results import LookRow
+from driftwatch.store.samples import SampleRow
 from driftwatch.verdict.evidence import Evidence, SuiteEvidence
 from driftwatch.verdict.result import Explanation, HeadlineResult, JudgeCheck, Problem
 
@@ -29,7 +30,7 @@ class SuitesOutcome(StepOutcome):
     lost: list[str] = field(default_factory=list)
     cards_only: bool = False
     recalled: set[str] = field(default_factory=set)
-    looks: list[LookRow] = field(default_factory=list)
+    looks: list[LookRow | SampleRow] = field(default_factory=list)
     """The new looks. They are saved together with the verdict."""
 
 

@@ -66,6 +66,7 @@ def _evidence_of(
         facets=packed.facets,
         subset=packed.subset,
         successor_from=packed.successor_from,
+        sample=stated.sample,
         recorded=stated.recorded,
         max_trials=max_trials,
     )

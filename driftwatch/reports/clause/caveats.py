@@ -12,6 +12,7 @@ from driftwatch.verdict.result import SuiteResult
 from driftwatch.wording.card_text import facet_label
 from driftwatch.wording.gate_text import gate_in_words
 from driftwatch.wording.release_text import successor_questions
+from driftwatch.wording.sample_text import describe_sample
 from driftwatch.wording.suite_text import describe_cut, describe_recording, describe_repeats
 
 
@@ -33,7 +34,7 @@ def marks_of(record: ClauseRecord) -> Iterator[TableCell]:
 
 def stale_since(record: ClauseRecord) -> datetime | None:
     """Return when the oldest of the figures was taken, if that is too long ago."""
-    moments = filter(None, [record.result.checked_at, *map(record.measured_at, record.result.suites)])
+    moments = filter(None, [record.result.checked_at, *(suite.looked_at for suite in record.result.suites)])
     oldest = min(moments, default=None)
     return oldest if _stale_by(record, oldest) else None
 
@@ -83,6 +84,8 @@ def _about_time(record: ClauseRecord) -> Iterator[str]:
     for suite in result.suites:
         if suite.latest.at != result.checked_at and (recording := describe_recording(suite, record.today)):
             yield f"{suite.protocol}: {recording}"
+        elif sampled := describe_sample(suite):
+            yield f"{suite.protocol}: {sampled}."
         elif (at := record.measured_at(suite)) and _stale_by(record, at) > age:
             yield f"{suite.protocol} was last measured on {day(at)}. Since then only the card has been read."
 

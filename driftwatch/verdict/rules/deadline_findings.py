@@ -38,7 +38,7 @@ def situation_of(
 ) -> Situation:
     """Gather what the contract's rules need. `findings` are all that are known of the clause, resolved ones too."""
     contract, ordered = clause.contract, sorted(findings, key=lambda one: reading_order(one.finding))
-    measured = [suite.latest.at or result.checked_at for suite in result.suites if suite.latest.answered]
+    measured = [suite.looked_at or result.checked_at for suite in result.suites if suite.latest.answered]
     checked = min(filter(None, measured), default=None) if clause.suites else result.checked_at
     unfinished = (one.finding for one in ordered if is_deadline(one) and one.finding.state != "resolved")
     if clause.suites and not clause.credited_suite:

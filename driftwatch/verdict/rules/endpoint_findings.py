@@ -37,7 +37,7 @@ def endpoint_findings(clause: AssessedClause) -> Iterator[Ruling]:
     suites, endpoint = evidence.suites.values(), evidence.release.endpoint
     if len(suites) < len(evidence.clause.suites):
         yield from topic.undecided(kinds.MODEL_CHANGED, kinds.MODEL_RETIRED, kinds.EVIDENCE_INCOMPLETE)
-    if any(not suite.measurements[-1].answered for suite in suites):
+    if any(suite.sample_failed or not suite.measurements[-1].answered for suite in suites):
         yield from topic.undecided(kinds.MODEL_CHANGED, kinds.MODEL_RETIRED)
     if any(suite.retired for suite in suites):
         yield Detection(kinds.MODEL_RETIRED, topic, clause)
@@ -56,7 +56,9 @@ def endpoint_findings(clause: AssessedClause) -> Iterator[Ruling]:
     if any(gaps):
         # A cut or a cache does not pass by itself, so it deserves an alert even after one about an outage.
         causes = ["cut"] if any(gap.open_by_cut for gap in gaps.suites) else []
-        if any(gap.lacks_results and gap.suite.measurements[-1].repeated for gap in gaps.suites):
+        if any(
+            gap.lacks_results and (gap.suite.only_sample or gap.suite.measurements[-1]).repeated for gap in gaps.suites
+        ):
             causes.append("cache")
         yield Detection(kinds.EVIDENCE_INCOMPLETE, topic, gaps, seen=", ".join(causes))
 
@@ -66,6 +68,7 @@ def _suite_gaps(clause: AssessedClause) -> Iterator[SuiteGap]:
         latest, test = assessment.result.latest, clause.divergence if assessment is clause.pinned else None
         open_by_cut = assessment.open_by_cut or bool(test and test.open_by_cut)
         lacks_results = assessment.is_incomplete and bool(latest.missing or latest.repeated or not open_by_cut)
+        lacks_results |= assessment.evidence.sample_failed
         if lacks_results or open_by_cut:
             yield SuiteGap(assessment.evidence, lacks_results, open_by_cut)
 

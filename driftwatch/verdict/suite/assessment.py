@@ -64,6 +64,7 @@ def assess_suite(evidence: SuiteEvidence, judge: JudgeCheck | None, *, binding: 
         if result.own_fall and not verdict.breached:
             result = result.model_copy(update={"confirmed": successor.confirmed})
     status = status_with_gates(result.status, gates, binding=binding)
+    status = "undecided" if evidence.sample_failed and status == "met" else status
     # A suite has many slices, so a mere hint in one of them buys no day.
     fallen = [one.moved for _, one in slices if one.moved and one.movement == "down"]
     confirming = any(one.confirming for one in (verdict, successor) if one) or any(test.wants_a_day for test in fallen)

@@ -133,7 +133,7 @@ def test_a_slip_or_a_busy_workspace_alarms_only_once_a_clause_is_overdue(breache
 
 @pytest.mark.slow
 def test_a_check_that_is_killed_every_week_alerts_before_it_dies_again(breached, monkeypatch):
-    def die(*arguments):
+    def die(*arguments, **options):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("driftwatch.workflows.check.measure_suites", die)

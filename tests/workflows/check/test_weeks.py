@@ -159,7 +159,9 @@ def test_the_weeks(pinned):
     assert buyer.confirm()[0] == 1
     assert (buyer.result["status"], buyer.news) == ("breached", [dict.fromkeys(DRIFT[:3], "changed")])
     ((subject, text),) = emails(buyer)
-    assert subject.startswith("[driftwatch] critical: acme: The card moved, the pinned score did not follow (confirmed)")
+    assert subject.startswith(
+        "[driftwatch] critical: acme: The card moved, the pinned score did not follow (confirmed)"
+    )
     assert ("Next: Give the vendor written notice" in text, text.count("confirmed on 4 separate days")) == (True, 3)
 
     # Still drifting: no more trials are bought, and nobody is told again.
