@@ -59,6 +59,8 @@ def check_command(
     """
     if due and cards_only:
         raise click.UsageError("--due runs trials, and --cards-only runs none. Leave one out.")
+    if dry_run and due:
+        warn("The daily job takes a quiet check once a week, and on the days of a baseline or a confirmation.")
     if dry_run:
         return _dry_run(clauses, cards_only, shard, as_json)
     if _is_interactive() and not no_alerts:

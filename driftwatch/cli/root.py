@@ -60,7 +60,7 @@ class LazyGroup(click.Group):
 Examples:
   driftwatch demo                        see the whole story
   driftwatch init && driftwatch pin      start a workspace here
-  driftwatch -C /srv/contracts check     the weekly job
+  driftwatch -C /srv/contracts check --due   the daily job
 
 \b
 Exit codes: 0 nothing to act on, 1 an open finding, 2 a wrong call or file,

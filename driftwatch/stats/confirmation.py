@@ -90,7 +90,7 @@ class DailyScores:
             variances += of_a_day * (shares @ shares) + scale * of_its_trials
         else:
             variances += _SHARE_OF_WEEKS * min(USUAL_DAY_EFFECT**2, of_a_day)
-        # Items that broke for good prove a change by themselves, so the days need only show that nothing made up for it.
+        # Items that broke for good prove a change, so the days need only show that nothing made up for it.
         tail = 2 * levels.alpha if levels.items_broke(side) else levels.alpha / _TRIES_A_YEAR
         reach = t_critical(tail, _DAYS_OF_THE_MODEL + series.days_between(0)) * np.sqrt(variances)
         # A few terrible days and an ordinary one also have a low mean, so enough days must each show their part.

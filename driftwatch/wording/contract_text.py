@@ -150,7 +150,7 @@ def _measurement(clause: Clause) -> Iterator[str]:
         "the first weeks join it, so that it does not rest on one day. None joins it that shows a fall."
     )
     yield (
-        'Shortfall. A "Shortfall" exists when measurements on at least four separate days (five, if the baseline '
+        'Shortfall. A "Shortfall" exists when measurements on at least four separate days (six, if the baseline '
         "itself misses the commitment) show that a score misses a commitment by more than the Allowance, at a 95% "
         "confidence level that allows for a year of measurements. Each day counts as one observation, however many "
         "trials it has, and the worst day is left out. An item that the service did not answer counts in the Vendor's "

@@ -2,7 +2,7 @@
 
 import pytest
 
-from driftwatch.spec.clause import Clause, Trials
+from driftwatch.spec.clause import Clause
 from driftwatch.wording.contract_text import clause_text
 
 
@@ -27,7 +27,6 @@ def test_each_suite_has_its_own_allowance():
     assert "0.5 points on p and 1 point on own" in text_of(private=[{"protocol": "own", "allowance": 1}])
 
 
-@pytest.mark.skipif("sample" not in Trials.model_fields, reason="needs trials.sample")
 @pytest.mark.parametrize(("sample", "is_said"), [("10%", True), ("100%", False)])
 def test_a_sample_is_no_evidence(sample, is_said):
     assert ("A sample only decides whether to measure" in text_of(trials={"sample": sample})) == is_said

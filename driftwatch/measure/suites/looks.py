@@ -20,7 +20,7 @@ from driftwatch.store import blobs
 from driftwatch.store.results import LookRow
 from driftwatch.verdict.evidence import Evidence, terms_of
 from driftwatch.verdict.judge_clause import judge
-from driftwatch.verdict.result import HeadlineResult
+from driftwatch.verdict.result import CheckMeasurement, HeadlineResult
 from driftwatch.verdict.suite.due import Reason, more_trials, reason_to_look
 from driftwatch.verdict.suite.look_history import Look
 from driftwatch.verdict.suite.sampling import Sampler
@@ -195,4 +195,9 @@ def _reason_to_look(job: Job, runs: SuiteRuns, card: HeadlineResult | None, now:
         card_changed=_card_changed_since(card, suite.history.looks),
         new_release=runs.case.release.since not in (runs.pin.release, *(row.release for row, _ in runs.looks)),
         sampled=[sample.look.at for sample in runs.samples() if not (sample.record.failed or sample.row.trigger)],
+        wasted=[one.at for one in suite.measurements[1:] if one.at and _is_wasted(one)],
     )
+
+
+def _is_wasted(look: CheckMeasurement) -> bool:
+    return 2 * (look.counts["unknown"] + look.repeated) > look.counts["scheduled"]

@@ -27,9 +27,16 @@ def reason_to_look(
     card_changed: bool = False,
     new_release: bool = False,
     sampled: Sequence[datetime] = (),
+    wasted: Sequence[datetime] = (),
 ) -> Reason | None:
-    """Return why a look is due, if one is. `sampled` has the times of the sampled looks that were answered."""
+    """Return why a look is due, if one is.
+
+    `sampled` has the times of the samples that were answered, and `wasted` those of the looks whose replies were paid
+    for and gave no scores. A broken grader or a cache does not mend overnight, so it gets two tries a week.
+    """
     today = now.astimezone(UTC).toordinal()
+    if _in_the_last_week(wasted, today) >= 2:
+        return None
     if card_changed:
         return "card"
     if new_release:
@@ -40,11 +47,15 @@ def reason_to_look(
         return "confirmation"
     if _baseline_lacks_days(history, today):
         return "baseline"
-    if any(0 <= today - at.astimezone(UTC).toordinal() < _WEEK for at in sampled):
+    if _in_the_last_week(sampled, today):
         return None
     # What an outage took is made up on the next days, until the week has had about one trial.
     this_week = sum(_share_scored(look) for look in history.looks if 0 <= today - look.day < _WEEK)
     return "weekly" if this_week < 1 - _OUTAGE else None
+
+
+def _in_the_last_week(times: Sequence[datetime], today: int) -> int:
+    return sum(0 <= today - at.astimezone(UTC).toordinal() < _WEEK for at in times)
 
 
 def _baseline_lacks_days(history: History, today: int) -> bool:

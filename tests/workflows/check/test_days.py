@@ -39,11 +39,8 @@ def finding(watch, kind):
 
 @pytest.mark.slow
 def test_a_quiet_month_costs_one_trial_a_week_and_the_baseline_gains_days(daily):
-    assert (daily.result["status"], daily.result["cards_only"], daily.result["pinned"]["baseline_days"]) == (
-        "met",
-        True,
-        4,
-    )
+    assert (daily.result["status"], daily.result["cards_only"]) == ("met", True)
+    assert daily.result["pinned"]["baseline_days"] == 4
     assert [day for day in range(6, 34) if bought(daily, day)] == [11, 18, 25, 32]
     assert (daily.found, daily.result["pinned"]["baseline_days"]) == ({}, 5)
     assert any(request.method == "GET" for request in daily.buyer.vendor.requests)
@@ -108,6 +105,17 @@ def test_a_day_lost_to_an_outage_is_made_up_the_next(daily):
     daily.buyer.api = None
     assert (bought(daily, 12), daily.found) == (2, {"evidence_incomplete": "resolved"})
     assert bought(daily, 13) == 0
+
+
+@pytest.mark.slow
+def test_a_cache_that_lasts_is_paid_twice_a_week_and_not_daily(daily):
+    def cached(question):
+        choice = {"message": {"role": "assistant", "content": "yes"}, "finish_reason": "stop"}
+        return Response({"id": question, "created": 1, "model": "acme-coder", "choices": [choice]})
+
+    daily.buyer.api = cached
+    assert [day for day in range(11, 27) if bought(daily, day)] == [11, 18, 19, 25, 26]
+    assert daily.found["evidence_incomplete"] == "open"
 
 
 @pytest.mark.slow
