@@ -16,6 +16,8 @@ from driftwatch.wording.sample_text import NEVER_SAMPLED
 from driftwatch.workflows.forecast import Forecast, Spend, forecast, total
 from driftwatch.workflows.pin_plan import PinOptions
 
+_STILL_FULL = "A look is still full in the first days, after an edit of the card, and while anything is off."
+
 
 def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool) -> Exit:
     forecasts, summary = forecast(workspace, ids, utc_now())
@@ -27,7 +29,7 @@ def show_check_forecast(workspace: Workspace, ids: Sequence[str], as_json: bool)
         header = ("clause", "protocol", "a quiet check", "the largest check")
         say_table(header, [*rows, ("all", "", _spend(quiet), _spend(largest))])
         for one in (one for one in forecasts if one.sample < 100):
-            say_wrapped(f"{one.clause}: a quiet check of {one.protocol} is a {one.sample:g}% sample. {_full(one)}", 0)
+            say_wrapped(f"{one.clause}: a quiet check of {one.protocol} is a {one.sample:g}% sample. {_STILL_FULL}", 0)
         say("Nothing was sent.")
     return print_problems(summary.all_problems)
 
@@ -91,12 +93,7 @@ def _say_choices(one: Forecast) -> None:
     say_table(("sample", "a quiet year", "smallest drop found", f"a drop of {drop:g} takes"), rows)
     setting = f"'trials: {{sample: {one.recommended:g}%}}'"
     advice = f"Recommended: {setting}, the cheapest that finds a drop of {drop:g} within {WEEKS} weeks."
-    return say_wrapped(advice + (f" {_full(one)}" if min(one.recommended, one.sample) < 100 else ""), 2)
-
-
-def _full(one: Forecast) -> str:
-    monthly = " once a month for the contract's monthly score," if one.monthly else ""
-    return f"A look is still full in the first days,{monthly} after an edit of the card, and while anything is off."
+    return say_wrapped(advice + (f" {_STILL_FULL}" if min(one.recommended, one.sample) < 100 else ""), 2)
 
 
 def _needs(power: DetectionPower) -> str:

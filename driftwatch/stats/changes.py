@@ -160,7 +160,7 @@ class ChangeSearch:
     def settle(self, series: Series) -> tuple[tuple[int, ...], Changes]:
         """Return the odd looks, and the changes of the series without them.
 
-        Odd looks stood out for too few days to be confirmed, and then the level before them came back.
+        Odd looks stood out within fewer days than a confirmation takes, and then the level before them came back.
         """
         changes = self.find(series)
         bounds, odd, since = [*changes.starts, series.looks], list[int](), 0
@@ -168,7 +168,8 @@ class ChangeSearch:
             if odd[-1:] == [start - 1]:
                 continue  # This is the level that came back.
             others = [*range(since), *odd, *range(start, stop), *range(end, series.looks)]
-            if series.days_between(start, stop) < FEWEST_DAYS and not self.find(series.without(others)).starts[1:]:
+            is_brief = series.days[stop - 1] - series.days[start] < FEWEST_DAYS - 1
+            if is_brief and not self.find(series.without(others)).starts[1:]:
                 odd += range(start, stop)
             else:
                 since = start

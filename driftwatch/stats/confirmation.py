@@ -3,6 +3,7 @@
 The constants are set by simulation, and benchmarks/verdicts.py measures the error rates that follow.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -22,7 +23,7 @@ _DAYS_SINCE_THE_PIN = 6
 # One of several back ends can be served for days by chance. That takes more days, unless the gap is this many SDs.
 _DAYS_AFTER_FLIPS, _BEYOND_FLIPS = 9, 6
 # A year's tries err like this many separate tests, and the model of noise is worth this many days on record.
-_TRIES_A_YEAR, _DAYS_OF_THE_MODEL = 25, 15
+_TRIES_A_YEAR, _DAYS_OF_THE_MODEL = 35, 10
 # The least share of a trial's variance that more trials on its day cannot average out.
 _SHARE_OF_THE_DAY = 0.4
 # The share of the usual day effect's variance that more days cannot average out, since load can last for weeks.
@@ -74,7 +75,7 @@ class DailyScores:
         levels, series = self.levels, self.levels.series
         first = max(min(reference, series.looks - 1) if first is None else first, self._crossing(distance, side))
         gaps, of_trials = self._gaps(distance, side, first)
-        needed = FEWEST_DAYS if first else _DAYS_SINCE_THE_PIN
+        needed = FEWEST_DAYS if first and (reference or levels.last_change) else _DAYS_SINCE_THE_PIN
         if distance**2 < _BEYOND_FLIPS**2 * levels.steps.flip_variance:
             needed = _DAYS_AFTER_FLIPS
         if len(gaps) < needed or levels.noise is None or distance <= TINY:
@@ -110,11 +111,16 @@ class DailyScores:
         return levels.noise is not None and bool((excess >= -NORMAL.inv_cdf(levels.alpha / 2) * error - TINY).any())
 
     def _crossing(self, distance: float, side: int) -> int:
-        """Return the look since which every level has been beyond the line."""
-        starts = list(self.levels.changes.starts)
-        while starts[1:] and distance + side * self._scores[starts[-2] : starts[-1]].mean() > TINY:
+        """Return the look since which every level has been clearly beyond the line. After a cure, days start anew."""
+        levels, starts = self.levels, list(self.levels.changes.starts)
+        while starts[1:]:
+            looks = slice(starts[-2], starts[-1])
+            error = math.sqrt((levels.variances_of_looks[looks] + levels.day_variance).sum())
+            if (distance + side * self._scores[looks]).sum() <= -NORMAL.inv_cdf(levels.alpha) * error + TINY:
+                break
             starts.pop()
-        return starts[-1]
+        cured = [look for look in levels.odd_looks if distance + side * self._with_odd_looks[look] <= TINY]
+        return max(starts[-1], int(np.searchsorted(levels.series.numbers, max(cured, default=0))))
 
     def _gaps(self, distance: float, side: int, first: int) -> tuple[Floats, Floats]:
         """Return how far beyond the line each day was, and the variance that its trials give that.

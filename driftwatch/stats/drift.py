@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftwatch.base.errors import InputError
-from driftwatch.stats.confirmation import ConfirmationTest, DailyScores, weakest
+from driftwatch.stats.confirmation import ConfirmationTest, DailyScores
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval, check_alpha
 from driftwatch.stats.scores import Floats, as_trials, hull, in_points, points
@@ -65,7 +65,7 @@ def movement(
     ways = [Levels(series, alpha) for series in extremes(trials, sizes)]
     found = whichever_way([movement_of(levels, margin) for levels in ways])
     if found.kind in ("down", "up"):
-        found = replace(found, confirmed=confirm_movement(ways, allowance).confirmed)
+        found = replace(found, confirmed=all(confirm_movement(levels, allowance).confirmed for levels in ways))
     return found if found.since is None else replace(found, since=int(rows[found.since]))
 
 
@@ -91,13 +91,12 @@ def movement_of(levels: Levels, margin: float) -> Movement:
     return Movement("up" if levels.direction > 0 else "down", change, interval, since)
 
 
-def confirm_movement(ways: Sequence[Levels], allowance: float) -> ConfirmationTest:
-    """Test whether other days bear out a rise or a fall of more than `allowance` points, in each of the `extremes`."""
-    return weakest(_confirm_change(levels, allowance / 100) for levels in ways)
+def confirm_movement(levels: Levels, allowance: float) -> ConfirmationTest:
+    """Test whether other days bear out a rise or a fall of more than `allowance` points.
 
-
-def _confirm_change(levels: Levels, allowance: float) -> ConfirmationTest:
-    """The level must have left the baseline. All the looks before the first change show best where that was."""
+    The level must have left the baseline. All the looks before the first change show best where that was.
+    """
+    allowance /= 100
     side, reference = levels.direction, levels.changes.starts[1]
     beyond = side * levels.change(levels.start, reference=reference).value - allowance
     distance = beyond if side * levels.current_change.value > allowance + TINY else 0.0

@@ -22,8 +22,8 @@ _LOG_PRIOR = np.where(_LOG_MULTIPLES < 0, -0.5 * (_LOG_MULTIPLES / 0.5) ** 2, -2
 _REAL_STEP_DENSITY = 0.25
 # Neighbouring steps share a look, so each carries about two thirds of an independent one's information.
 _STEP_INFORMATION = 2 / 3
-# Items flip with the day if they go both ways, beyond their noise, in at least this many steps and this share of all.
-_FLIPPING_STEPS, _FLIPPING_SHARE = 2, 0.2
+# Items flip with the day if they go both ways, beyond their noise, in at least this share of the steps.
+_FLIPPING_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,9 @@ class Steps:
     @property
     def flip_with_the_day(self) -> bool:
         """Whether items differ far more between looks than within them, as with a day's cache or several back ends."""
-        return int(self._flipping.sum()) >= max(_FLIPPING_STEPS, _FLIPPING_SHARE * len(self.exposure))
+        steps = np.flatnonzero(self._flipping)
+        # The steps into one odd look and out of it show no more than that look.
+        return len(steps) >= _FLIPPING_SHARE * len(self.exposure) and bool(len(steps)) and steps[-1] - steps[0] > 1
 
     @property
     def flip_variance(self) -> float:
@@ -100,7 +102,10 @@ class Steps:
 
     @property
     def _flipping(self) -> Flags:
-        return self.both_ways > (math.inf if self.within is None else self.within) * self.exposure + TINY
+        # Noise alone would give half of `usual`, in steps of one item.
+        usual = (math.inf if self.within is None else self.within) * self.exposure
+        flipping: Flags = self.both_ways > usual + np.sqrt(usual) / self.items + TINY
+        return flipping
 
 
 def day_variance(steps: Steps) -> float:
@@ -112,8 +117,8 @@ def day_variance(steps: Steps) -> float:
     if of_items is None:
         of_items = float(np.median(steps.squares)) if len(moves) else 0.0
     if steps.flip_with_the_day:
-        # Back ends differ by whole points, so only the largest step is taken for a change.
-        squares = np.sort(np.square(steps.of_score))[:-1]
+        # Back ends differ by whole points, so only the two largest steps are taken for a change or an odd day.
+        squares = np.sort(np.square(steps.of_score))[:-2]
         return max(float(squares.mean()) / 2 - steps.flip_variance, min(USUAL_DAY_EFFECT**2, steps.flip_variance))
     if of_items < TINY:
         return 0.0

@@ -55,14 +55,16 @@ def compare_headline(
     mark = _method_mark(lead, claim, last)
     values = [past.value for past in earlier if past.value is not None] or [_pinned_value(headline, lead)]
     now_points, pin_points = headline.points(value), headline.points(_pinned_value(headline, lead))
+    move = None if now_points is None or pin_points is None else round(now_points - pin_points, 9)
     edited = (value, mark) != (values[-1], last.method_mark if last else None)
     return without_value.model_copy(
         update={
             **dict(_stated_claim(claim, value)),
             **_review_fields(sightings, last),
             "change": round(value - cited, 9),
-            "move": None if now_points is None or pin_points is None else round(now_points - pin_points, 9),
+            "move": move,
             "since": last.since if last and last.value == value else now,
+            "moved_at": _moved_at(headline, move, last) or now,
             "method_mark": mark,
             "edited": edited,
             "edited_at": now if edited else last.edited_at if last else None,
@@ -72,6 +74,14 @@ def compare_headline(
             "ocr": lead.claim.ocr,
         }
     )
+
+
+def _moved_at(headline: Headline, move: float | None, last: HeadlineResult | None) -> datetime | None:
+    """Return the time of the last move, unless today's is a new one. A touch to the number restarts no confirmation."""
+    if last is None or move is None or last.move is None:
+        return None
+    is_touch = abs(move - last.move) < headline.tolerance <= abs(last.move)
+    return (last.moved_at or last.since) if is_touch or move == last.move else None
 
 
 def _pinned_value(headline: Headline, sighting: Sighting) -> float:

@@ -42,6 +42,8 @@ class TrackedFinding(Record):
     """For `opened_at` or `resolved_at` under a wrong clock: the safe time that it holds, and the one recorded."""
     basis: BuyerTerms | None = None
     """The buyer's terms and pins when the finding was last found."""
+    was_confirmed: bool = False
+    """Whether an earlier state of this episode was confirmed."""
     recent: tuple[str | None, ...] = ()
     """`Finding.seen` at each recent check, or null where it was not found. Flapping is detected from it."""
 
@@ -113,7 +115,10 @@ def advance(
             recent = before.recent or (None, before.finding.seen)
             is_repeat = name in recalled and recent[-1] is None
             tracked = _with_sighting(before, recent if is_repeat else _with_latest(recent, None), None)
-            after.append(_still_found(tracked, acks, now) if tracked.finding.flapping else _passed(tracked, now))
+            # What was never confirmed is held open only while it returns at once.
+            has_passed = tracked.finding.confirmed is False and tracked.recent[-2:] == (None, None)
+            stays = tracked.finding.flapping and not has_passed
+            after.append(_still_found(tracked, acks, now) if stays else _passed(tracked, now))
     return after
 
 
@@ -131,7 +136,8 @@ def _given(before: Finding, judgement: Judgement | None) -> Judgement | None:
 
 def _passed(tracked: TrackedFinding, now: datetime) -> TrackedFinding:
     finding = tracked.finding
-    changes = {"transient": finding.confirmed is False, "confirmable_on": None}
+    is_transient = finding.confirmed is False and not tracked.was_confirmed
+    changes = {"transient": is_transient, "confirmable_on": None, "flapping": False, "absent": False}
     return _resolved(tracked.model_copy(update={"finding": finding.model_copy(update=changes)}), now)
 
 
@@ -174,7 +180,8 @@ def _episode(before: TrackedFinding | None, finding: Finding, now: datetime) -> 
         return TrackedFinding(finding=finding, opened_at=before.opened_at, dated=before.dated)
     if before is None or (before.finding.state == "resolved" and not before.news):
         return TrackedFinding(finding=finding, opened_at=now, resolved_at=before.resolved_at if before else None)
-    return before.model_copy(update={"finding": finding.model_copy(update={"state": before.finding.state})})
+    finding, was_confirmed = finding.model_copy(update={"state": before.finding.state}), bool(before.finding.confirmed)
+    return before.model_copy(update={"finding": finding, "was_confirmed": before.was_confirmed or was_confirmed})
 
 
 def _still_found(tracked: TrackedFinding, acks: Sequence[Acknowledgement], now: datetime) -> TrackedFinding:

@@ -152,6 +152,8 @@ class HeadlineResult(StatedClaim):
     """The change since the pin, in points of which more are better. Null on an open scale."""
     since: AwareDatetime | None = None
     """The check that first saw this value."""
+    moved_at: AwareDatetime | None = None
+    """The check since which every edit of the value has been smaller than `tolerance`."""
     at_pin: StatedClaim
     method_mark: str | None = None
     """A hash that changes with every edit that is more than wording. Null while the method is as at the pin."""

@@ -154,6 +154,8 @@ def levels_over_time(looks: Sequence[ServiceLook], measure: ServiceMeasure) -> I
             way, since, told = 1 if now > 0 else -1, streak[0].at, now
         elif way and min(way * (log - told) for log in recent) >= _FURTHER:
             told, steps = now, steps + 1
+        if way:  # While a move lasts, a look that is already back would give a level that was never served.
+            now = median([one.log for one in ratios if way * one.log >= math.log(rule.back.factor)][-len(recent) :])
         yield ServiceLevel(
             baseline=round(level, 4),
             latest=round(baseline.level * math.exp(ratio.log), 4) if ratio else None,

@@ -9,6 +9,7 @@ NEVER_SAMPLED: dict[NeverSampled, str] = {
     "replay": "a recording is read whole, at no cost",
     "harness": "its harness cannot run chosen items",
     "gate": "its gates need every item's reply",
+    "months": "the contract counts each month's mean score",
 }
 _TRIGGERS: dict[Trigger, str] = {
     "scores": "had unusual scores",

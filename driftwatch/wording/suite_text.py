@@ -146,7 +146,7 @@ def describe_days(days: DaysOfEvidence) -> str:
     if days.confirmable_on is None:
         return f"{text}, which leave it too close to the limit. The weekly looks go on."
     return (
-        f"{text}. If it lasts, the daily job can confirm it on {day(days.confirmable_on)}, "
+        f"{text}. If it lasts, the daily job can confirm it on {day(days.confirmable_on)} at the earliest, "
         f"or weekly checks in {count(test.days_to_go, 'week')}."
     )
 

@@ -73,8 +73,8 @@ def _about_the_card(kind: Kind, card: HeadlineResult, result: ClauseResult) -> s
     if kind is kinds.HEADLINE_DIVERGENCE and pinned:
         return (
             f"The {card.benchmark} figure on your card went from {card.at_pin.printed} to {card.printed}. Under our "
-            f"unchanged protocol, the model that you serve us scores {level_and_size(pinned)}, a change from our "
-            f"baseline of {_change(pinned)}. {_share(result.served)}"
+            f"unchanged protocol, the model that you serve us scores {level_and_size(pinned)}, against our "
+            f"baseline of {pinned.baseline:.1f}. {_share(result.served)}"
         )
     if kind is kinds.NOT_REPRODUCED and pinned:
         gap = f"Your card gave {card.at_pin.printed} on {card.benchmark} when our protocol gave {pinned.baseline:.1f}."

@@ -14,7 +14,7 @@ from driftwatch.measure.suites.baselines import as_pinned, baseline_look, pin_of
 from driftwatch.measure.suites.edits import edits, require_unedited, user_edits
 from driftwatch.measure.suites.gate_evidence import require_fitting_terms
 from driftwatch.measure.suites.judge_checks import SAMPLE_ITEMS
-from driftwatch.measure.suites.sampled_looks import gated_slices, never_sampled, scores_each_month
+from driftwatch.measure.suites.sampled_looks import gated_slices, never_sampled
 from driftwatch.reproduce.plan import Plan, prepare
 from driftwatch.spec.clause import Suite
 from driftwatch.spec.lock import HEADLINE, Lock, SuitePin, read_lock
@@ -72,8 +72,6 @@ class Forecast:
     sample: float
     """The per cent of a trial's tokens that a quiet check takes."""
     never_sampled: NeverSampled | None
-    monthly: bool
-    """Whether the contract needs a full look in each month."""
     choices: tuple[SampleChoice, ...]
     recommended: float
 
@@ -137,7 +135,7 @@ def _forecast(
     baseline: Look | None,
     wanted_drop: float | None,
 ) -> Forecast:
-    endpoint, terms, monthly = case.endpoint, terms_of(suite), scores_each_month(case, suite)
+    endpoint, terms = case.endpoint, terms_of(suite)
     never = never_sampled(workspace, case, suite, plan)
     trials = case.clause.trials.model_copy(update={"sample": 100.0} if never else {})
     gated = len(set().union(*gated_slices(suite, plan).values())) / len(plan.items)
@@ -154,13 +152,13 @@ def _forecast(
         return Spend(requests, cost, run(count).list_price, least_reliable(load.basis for load, _ in loads))
 
     def year(percent: float) -> Spend:
-        samples, looks = looks_a_year(percent, monthly=monthly)
+        samples, looks = looks_a_year(percent)
         return spend(trials.check, looks=looks, samples=samples, percent=percent, checks=52)
 
     @cache
     def outlook(percent: float, drop: float | None) -> tuple[DetectionPower, BaselineLimits]:
         design = trials.model_copy(update={"sample": percent})
-        return detection_power(baseline, len(plan.items), terms, design, monthly=monthly, wanted_drop=drop)
+        return detection_power(baseline, len(plan.items), terms, design, wanted_drop=drop)
 
     full, is_sampled = outlook(100, wanted_drop)[0], trials.sample < 100
     drop = max(full.wanted_drop, min(100, math.ceil(_ACCEPTED_LOSS * full.smallest_drop)))
@@ -182,7 +180,6 @@ def _forecast(
         outlook=with_warnings(*outlook(trials.sample, wanted_drop), terms),
         sample=trials.sample,
         never_sampled=never,
-        monthly=monthly,
         choices=tuple(choices),
         recommended=min(enough, key=lambda one: one.quiet_year.requests).sample if choices else 100.0,
     )

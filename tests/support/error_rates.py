@@ -113,7 +113,8 @@ def card_gain(rng, endpoint, weather, card, served, earlier=0, weeks=13, latest=
     """The model gains `served` points, up to `earlier` weeks before the card. We may rerun only some `items`."""
     day = int(rng.integers(7, latest + 1))
     better = endpoint.moved(served, "break" if items else "spread") if served else endpoint
-    endpoint, better = (replace(one, chances=one.chances[::-1][:items]) for one in (endpoint, better))
+    chosen = rng.permutation(len(endpoint.chances))[:items]
+    endpoint, better = (replace(one, chances=one.chances[chosen]) for one in (endpoint, better))
     service = Service(rng, endpoint, weather, (max(1, day - int(rng.integers(0, 7 * earlier + 1))), better))
     checks = job(service, PINNED_TERMS, day + 7 * weeks, card=(day, card), subset=bool(items))
     tests = [check.divergence for check in checks if check.divergence]

@@ -64,7 +64,7 @@ def _is_extra(job: Job, result: ClauseResult, protocol: str, counted: Iterable[C
 
 
 def _in_hindsight(scores: Mapping[K, CheckScore], result: ClauseResult, protocol: str) -> dict[K, CheckScore]:
-    """Return the scores without the odd days, and with those marked on which a confirmed breach rests."""
+    """Return the scores without the odd days that were low, and with those marked on which a confirmed breach rests."""
     if (suite := _suite(result, protocol)) is None:
         return dict(scores)
     latest, pinned_at = check_score(result, protocol), suite.at_pin.at if suite.at_pin else None
@@ -72,5 +72,5 @@ def _in_hindsight(scores: Mapping[K, CheckScore], result: ClauseResult, protocol
     return {
         key: score._replace(breached=True) if since and score.at >= since else score
         for key, score in scores.items()
-        if score.at not in suite.odd_days
+        if score.at not in suite.odd_days or score.score > suite.score
     }

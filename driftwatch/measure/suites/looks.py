@@ -50,7 +50,7 @@ def _measure_endpoint(
                 may_save = only_due or case.clause.trials.sample < 100
                 reason = _reason_to_look(job, runs, cards.get(case.id), now) if may_save else None
                 if reason or not only_due:
-                    if reason in (None, "weekly") and (sampler := sampler_for(job, runs, now)):
+                    if reason in (None, "weekly") and (sampler := sampler_for(job, runs)):
                         samplers[runs] = sampler
                     else:
                         full.add(runs.plan.digest)
@@ -188,10 +188,12 @@ def _reason_to_look(job: Job, runs: SuiteRuns, card: HeadlineResult | None, now:
     if recording_of(job, runs.plan, case.endpoint):
         return "weekly"
     assessed, _ = judge(Evidence(case.clause, case.release, headline=card, suites={runs.suite.protocol: suite}), now)
+    last = assessed.suites[runs.suite.protocol]
     return reason_to_look(
         suite.history,
         now,
-        confirming=assessed.suites[runs.suite.protocol].result.confirming,
+        confirming=last.result.confirming,
+        incomplete=last.is_incomplete,
         card_changed=_card_changed_since(card, suite.history.looks),
         new_release=runs.case.release.since not in (runs.pin.release, *(row.release for row, _ in runs.looks)),
         sampled=[sample.look.at for sample in runs.samples() if not (sample.record.failed or sample.row.trigger)],

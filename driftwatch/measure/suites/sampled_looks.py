@@ -5,7 +5,6 @@ from datetime import datetime
 
 import numpy as np
 
-from driftwatch.contracts.terms.day_counting import local_day
 from driftwatch.measure.clauses.cases import Case
 from driftwatch.measure.job import Job
 from driftwatch.measure.runs.item_tokens import item_tokens
@@ -37,6 +36,9 @@ def never_sampled(workspace: Workspace, case: Case, suite: Suite, plan: Plan) ->
         return "replay"
     if plan.listing and not adapter_for(workspace, plan.protocol).takes_ids:
         return "harness"
+    # Only a sample that looks bad is followed by a score, which would bias a month's mean against the vendor.
+    if case.clause.contract.counts_months and suite is case.clause.scored_suite:
+        return "months"
     is_all_gated = len(set().union(*gated_slices(suite, plan).values())) == len(plan.items)
     return "gate" if is_all_gated or gates_need_whole_run(suite.gates, plan.protocol.prohibited_names()) else None
 
@@ -47,11 +49,7 @@ def gated_slices(suite: Suite, plan: Plan) -> dict[str, set[str]]:
     return {name: set(slices.get(find_slice(slices, name) or "", ())) for name in suite.gates.slices}
 
 
-def scores_each_month(case: Case, suite: Suite) -> bool:
-    return case.clause.contract.counts_months and suite is case.clause.scored_suite
-
-
-def sampler_for(job: Job, runs: SuiteRuns, now: datetime) -> Sampler | None:
+def sampler_for(job: Job, runs: SuiteRuns) -> Sampler | None:
     """Return the suite's sampler, if a weekly look may be a sample. An open finding needs full looks to resolve."""
     case, suite, plan, newest = runs.case, runs.suite, runs.plan, runs.newest
     if case.clause.trials.sample == 100 or never_sampled(job.workspace, case, suite, plan):
@@ -59,8 +57,6 @@ def sampler_for(job: Job, runs: SuiteRuns, now: datetime) -> Sampler | None:
     if not runs.looks or not newest or newest.failure:
         return None
     if (runs.looks[-1][0].release, newest.endpoint) != (case.release.since, case.endpoint):
-        return None
-    if scores_each_month(case, suite) and _month_lacks_a_score(case, now):
         return None
     found = _open_kinds(case, suite)
     if any(kind.rests_on_replies and kind not in _WATCHED_BY_SAMPLES for kind in found):
@@ -76,12 +72,6 @@ def sampler_for(job: Job, runs: SuiteRuns, now: datetime) -> Sampler | None:
     return Sampler(
         evidence.history, evidence.terms, [one.look for one in earlier], or_rise=kinds.NOT_REPRODUCED in found
     )
-
-
-def _month_lacks_a_score(case: Case, now: datetime) -> bool:
-    times = (now, *(score.at for score in case.past.scores.values()))
-    this_month, *scored = (local_day(case.clause.contract, at).replace(day=1) for at in times)
-    return this_month not in scored
 
 
 def _open_kinds(case: Case, suite: Suite) -> list[Kind]:

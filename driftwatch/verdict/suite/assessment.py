@@ -85,7 +85,8 @@ def divergence_test(evidence: Evidence, card: HeadlineResult, pinned: SuiteEvide
     move = move_to_test(evidence)
     if move is None or card.since is None or card.since <= pinned.history.baseline.at:
         return None
-    return judge_divergence(pinned.history, pinned.terms, move, card.since, subset=bool(pinned.subset))
+    since = card.moved_at or card.since
+    return judge_divergence(pinned.history, pinned.terms, move, since, subset=bool(pinned.subset))
 
 
 def _needs_grades(gate: GateVerdict, evidence: SuiteEvidence) -> bool:

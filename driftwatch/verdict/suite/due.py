@@ -26,11 +26,13 @@ def reason_to_look(
     confirming: bool,
     card_changed: bool = False,
     new_release: bool = False,
+    incomplete: bool = False,
     sampled: Sequence[datetime] = (),
     wasted: Sequence[datetime] = (),
 ) -> Reason | None:
     """Return why a look is due, if one is.
 
+    `incomplete` says that missing items left the last verdict open, which earns one more try.
     `sampled` has the times of the samples that were answered, and `wasted` those of the looks whose replies were paid
     for and gave no scores. A broken grader or a cache does not mend overnight, so it gets two tries a week.
     """
@@ -50,8 +52,9 @@ def reason_to_look(
     if _in_the_last_week(sampled, today):
         return None
     # What an outage took is made up on the next days, until the week has had about one trial.
-    this_week = sum(_share_scored(look) for look in history.looks if 0 <= today - look.day < _WEEK)
-    return "weekly" if this_week < 1 - _OUTAGE else None
+    this_week = [look for look in history.looks if 0 <= today - look.day < _WEEK]
+    is_first_gap = incomplete and [look for look in this_week if look.missing] == [history.latest]
+    return "weekly" if is_first_gap or sum(map(_share_scored, this_week)) < 1 - _OUTAGE else None
 
 
 def _in_the_last_week(times: Sequence[datetime], today: int) -> int:

@@ -25,7 +25,6 @@ POWER = 0.85
 WEEKS = 8
 # An item's variance from trial to trial, until it is measured: a run SD of 0.8 points on 500 items, or 1.4 on 164.
 ASSUMED_VARIANCE = 0.032
-MONTHS = 12
 # Fitted to benchmarks/sampled.py: the days of looks that a hint buys, the standard errors at which one sample
 # triggers, and the full looks that samples trigger in a quiet year.
 _DAYS_OF_A_HINT, _TRIGGER, _FALSE_ALARMS = 6, 2.3, 0.5
@@ -77,7 +76,6 @@ class _Design:
     baseline_trials: int
     per_check: int
     share: float
-    monthly: bool
 
     @property
     def day_variance(self) -> float:
@@ -107,8 +105,7 @@ class _Design:
 
     def _chances(self, fall: float, weeks: int, days: int, after: int, threshold: float) -> Floats:
         """Return the chance that the scan at the true split reaches the threshold, for each week of the split."""
-        full_looks = 1 if self.share == 1 else MONTHS / 52 if self.monthly else 0
-        quiet = BASELINE_DAYS - 1 + np.arange(53 - weeks) * full_looks
+        quiet = BASELINE_DAYS - 1 + np.arange(53 - weeks) * (self.share == 1)
         before = self.baseline_trials + quiet * self.per_check
         of_days = self.day_variance * ((self.baseline_trials**2 + quiet * self.per_check**2) / before**2 + 1 / days)
         pooled = self.variance + fall * after / (before + after)
@@ -135,13 +132,9 @@ def detection_power(
     terms: SuiteTerms,
     trials: Trials,
     *,
-    monthly: bool = False,
     wanted_drop: float | None = None,
 ) -> tuple[DetectionPower, BaselineLimits]:
-    """Work out what the suite can detect. Without a `baseline` of several trials, typical noise is assumed.
-
-    With `monthly`, each month has a full look, whatever the sample.
-    """
+    """Work out what the suite can detect. Without a `baseline` of several trials, typical noise is assumed."""
     if wanted_drop is not None and not 0 < wanted_drop <= 100:
         raise InputError(f"a drop of {wanted_drop} cannot be planned for", fix="Give it in points, from 0 to 100.")
     measured, interval, at_pin = None, None, trials.baseline
@@ -150,7 +143,7 @@ def detection_power(
         measured = variance_within_looks(Series.of(baseline.trials, [at_pin]))
         interval = judge_suite(History(baseline), terms).interval
     variance, terms = ASSUMED_VARIANCE if measured is None else measured, replace(terms, max_trials=trials.max)
-    design = _Design(variance, items, terms, at_pin, trials.check, trials.sample / 100, monthly)
+    design = _Design(variance, items, terms, at_pin, trials.check, trials.sample / 100)
     wanted, weeks = wanted_drop or terms.margin, design.weeks
     sizes = np.array([at_pin, *[trials.check] * (BASELINE_DAYS - 1)])
     error = math.sqrt(variance / items / sizes.sum() + design.day_variance * np.square(sizes / sizes.sum()).sum())
@@ -160,7 +153,7 @@ def detection_power(
         floor_in_noise=interval if in_noise else None,
         uncertainty=-100 * NORMAL.inv_cdf(terms.alpha / 2) * error,
     )
-    samples, full_looks = looks_a_year(trials.sample, monthly=monthly)
+    samples, full_looks = looks_a_year(trials.sample)
     power = DetectionPower(
         run_sd=100 * math.sqrt(variance / items),
         measured=measured is not None,
@@ -176,11 +169,9 @@ def detection_power(
     return power, limits
 
 
-def looks_a_year(sample: float, *, monthly: bool) -> tuple[int, float]:
+def looks_a_year(sample: float) -> tuple[int, float]:
     """Return the samples and the full looks of a quiet year, after the baseline's days. `sample` is in per cent."""
-    if sample == 100:
-        return 0, 52
-    return 52 - MONTHS * monthly, MONTHS * monthly + _FALSE_ALARMS
+    return (0, 52) if sample == 100 else (52, _FALSE_ALARMS)
 
 
 def _least(enough: Callable[[int], bool], limit: int) -> int | None:

@@ -16,7 +16,7 @@ from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.sensitivity import REPEATS
 from driftwatch.verdict.suite.suite_status import SuiteVerdict
 
-NeverSampled = Literal["replay", "harness", "gate"]
+NeverSampled = Literal["replay", "harness", "gate", "months"]
 
 ASKED_AGAIN = 3
 """How many more times a sure item is asked after it fails."""

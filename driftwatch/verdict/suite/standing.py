@@ -1,13 +1,12 @@
-"""Holds one reading of a suite's scores, with its missing items all failed or all passed, against the terms."""
+"""Holds one reading of a suite's scores, with its missing items failed, passed or left out, against the terms."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from driftwatch.stats.changes import TESTS_OF_A_MEAN, change_tail
 from driftwatch.stats.confirmation import MOST_DAYS, ConfirmationTest, DailyScores
-from driftwatch.stats.drift import Movement, movement_of
+from driftwatch.stats.drift import Movement, confirm_movement, movement_of
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval
 from driftwatch.stats.quantiles import Estimate
@@ -68,11 +67,17 @@ class Standing:
     def nearly_misses_floor(self) -> bool:
         return "at_least" in self._shortfalls and self._is_excluded("at_least")
 
-    def is_unsettled(self, fall: ConfirmationTest | None, missed: Mapping[Term, ConfirmationTest]) -> bool:
+    @cached_property
+    def movement_test(self) -> ConfirmationTest | None:
+        """The test of a `down` or an `up`."""
+        return confirm_movement(self.levels, self.terms.allowance) if self.moved.kind in ("down", "up") else None
+
+    @property
+    def is_unsettled(self) -> bool:
         """Whether more days could still confirm a fall or a missed term, or show one in a level that is new."""
-        if any(test.wants_a_day for test in (fall, *missed.values()) if test):
+        levels, moved, missed = self.levels, self.moved, self.missed
+        if any(test.wants_a_day for test in (moved.kind == "down" and self.movement_test, *missed.values()) if test):
             return True
-        levels, moved = self.levels, self.moved
         if not levels.last_change or levels.series.days_between(levels.last_change) >= MOST_DAYS:
             return False
         may_have_fallen = moved.kind == "undecided" and moved.change < -max(self.terms.allowance, self.terms.margin / 2)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from driftwatch.stats.confirmation import ConfirmationTest, weakest
-from driftwatch.stats.drift import Movement, MovementKind, confirm_movement, whichever_way
+from driftwatch.stats.drift import Movement, MovementKind, whichever_way
 from driftwatch.stats.levels import Levels
 from driftwatch.stats.proportions import Interval, wilson
 from driftwatch.stats.scores import effective_items, hull, in_points, points
@@ -166,9 +166,11 @@ def _as_scored(history: History, terms: SuiteTerms) -> SuiteVerdict:
     complete = settled and history.latest is last and not too_few_results
     score, numbers = points(worst.level(worst.start).value), worst.series.numbers
     items = effective_items(worst_trials := np.nan_to_num(last.trials))
-    test = confirm_movement(ways, terms.allowance) if moved.kind in ("down", "up") else None
-    leans = len(history.looks) > 1 and hints_at_a_change(history.observed(terms.alpha))
-    unsettled = cases[-1].is_unsettled(test if moved.kind == "down" else None, missed)
+    tests = [case.movement_test for case in cases if case.movement_test]
+    test = weakest(tests) if moved.kind in ("down", "up") else None
+    # What to look at next goes by the items that were answered. Errors must neither buy days nor end a confirmation.
+    answered = replace(cases[-1], levels=history.observed(terms.alpha)) if last.missing else cases[0]
+    leans, unsettled = hints_at_a_change(answered.levels), answered.is_unsettled
     is_quiet = moved.kind == "undecided" and complete and not (worst.direction or leans or unsettled or missed)
     return SuiteVerdict(
         status=status,

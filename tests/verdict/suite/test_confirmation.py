@@ -12,7 +12,7 @@ from driftwatch.verdict.suite.due import reason_to_look
 from driftwatch.verdict.suite.look_history import History, Look, SuiteTerms
 from driftwatch.verdict.suite.suite_status import judge_suite
 from tests.support.error_rates import PINNED_TERMS, PRIVATE_TERMS
-from tests.support.simulated import ENDPOINTS
+from tests.support.simulated import ENDPOINTS, Endpoint, flaky
 from tests.support.simulated_years import moment
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -51,6 +51,24 @@ def test_odd_days_never_accuse_however_bad(seed, first, length, loss):
     looks = [endpoint.trials(rng, 1 if day else 5) for day, endpoint in enumerate(served)]
     for days in range(first + 1, len(looks) + 1):
         assert not judge_suite(history(*looks[:days]), SuiteTerms(1, sound.score - 1.5, 1.5)).breached
+
+
+@given(st.integers(1, 5), st.sampled_from([1, 7]), st.sampled_from([180, 120]))
+def test_after_a_cure_a_relapse_needs_its_own_days(healthy, apart, at_pin):
+    days = [*range(12), *range(12, 12 + apart * (healthy + 1), apart)]
+    looks = [*[trial(at_pin)] * 5, *[trial(120)] * 7, *[trial(180)] * healthy, trial(120)]
+    terms = SuiteTerms(2, at_least=84)
+    assert judge_suite(history(*looks[:12], days=days), terms).status == "breached"
+    assert judge_suite(history(*looks, days=days), terms).missed["at_least"].days == 1
+
+
+def test_a_bad_day_does_not_blind_the_suite_to_the_next_fall():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        sound = Endpoint(flaky(rng, 100, 0.1))
+        served = [*[(sound, 1)] * 4, (sound.moved(-30, "spread"), 3), (sound, 3), (sound.moved(-20, "spread"), 3)]
+        story = history(sound.trials(rng, 5), *(endpoint.trials(rng, count) for endpoint, count in served))
+        assert judge_suite(story, PRIVATE_TERMS).movement == "down"
 
 
 def test_two_back_ends_that_differ_in_one_item_breach_nothing():

@@ -68,7 +68,7 @@ def test_a_deterministic_creep_stays_exact():
         verdict = judge_suite(each, PRIVATE_TERMS)
         assert verdict.change_interval == pytest.approx((-number / 5, -number / 5))
         # The fall passes the term of 1 and its allowance in week 8, and then needs its days.
-        assert verdict.status == ("met" if number <= 5 else "undecided" if number < 12 else "breached")
+        assert verdict.status == ("met" if number <= 5 else "undecided" if number < 13 else "breached")
 
 
 def test_items_that_flip_with_the_day_come_to_count_as_noise():

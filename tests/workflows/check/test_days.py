@@ -108,6 +108,55 @@ def test_a_day_lost_to_an_outage_is_made_up_the_next(daily):
 
 
 @pytest.mark.slow
+def test_a_small_gap_is_made_up_once_and_errors_do_not_end_a_confirmation(daily):
+    def failing(question):
+        return Response("down", 503) if question in {f"tickets {item}" for item in range(80, 90)} else None
+
+    daily.buyer.api = failing
+    assert [day for day in range(11, 16) if bought(daily, day)] == [11, 12]
+    daily.buyer.api, daily.buyer.right["tickets"] = None, 80
+    bought(daily, 19)
+    daily.buyer.api = failing
+    bought(daily, 20)
+    daily.buyer.api = None
+    assert [day for day in (21, 22, 23) if bought(daily, day) and daily.result["status"] == "breached"][:1] == [23]
+
+
+@pytest.mark.slow
+def test_a_fall_after_two_bad_days_is_news_with_its_own_period_for_notice(daily):
+    for day, right in ((11, 40), (12, 90), (19, 40), (20, 90), (27, 90)):
+        daily.buyer.right["tickets"] = right
+        bought(daily, day)
+    assert (finding(daily, "threshold_breached")["transient"], daily.last.code) == (True, 0)
+    daily.buyer.right["tickets"] = 40
+    bought(daily, 34)
+    assert (daily.news[FALL[0]], daily.due) == ("opened", ["2027-03-24"])
+
+
+@pytest.mark.slow
+def test_three_bad_weeks_stay_in_their_month_as_a_miss_that_nothing_confirmed(weekly):
+    weekly.buyer.clause["contract"]["credits"] = {"below 80": "10%"}
+    weekly.save()
+    for day, right in ((21, 85), (28, 45), (35, 45), (42, 45), (49, 85)):
+        weekly.buyer.right["code"] = right
+        weekly.look("check", day=day)
+    assert [(miss["score"], miss["confirmed"]) for miss in weekly.result["position"]["misses"]] == [(55, False)]
+
+
+@pytest.mark.slow
+def test_a_touch_to_the_cards_number_does_not_undo_a_confirmed_divergence(daily):
+    for day, score in ((6, "95.0"), (7, "95.0"), (8, "95.0"), (9, "95.0"), (10, "95.1")):
+        daily.buyer.pages["/card"] = card(score)
+        bought(daily, day)
+    assert finding(daily, "headline_divergence")["severity"] == "critical"
+    for day, score in ((11, "99.0"), (12, "84.0")):
+        daily.buyer.pages["/card"] = card(score)
+        bought(daily, day)
+    ended = finding(daily, "headline_divergence")
+    assert (ended["state"], ended["transient"]) == ("resolved", False)
+
+
+@pytest.mark.slow
 def test_a_cache_that_lasts_is_paid_twice_a_week_and_not_daily(daily):
     def cached(question):
         choice = {"message": {"role": "assistant", "content": "yes"}, "finish_reason": "stop"}

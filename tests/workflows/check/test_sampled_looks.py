@@ -223,10 +223,11 @@ def test_a_successor_gets_five_days_of_full_looks(weeks, buyer):
     assert [weeks.next() and buyer.paid == 100 for _ in range(6)] == [True] * 5 + [False]
 
 
-def test_a_contract_with_credits_gets_a_full_look_each_month(weeks, buyer):
+def test_a_contract_with_credits_is_never_sampled_and_pin_says_so(weeks, buyer):
     buyer.clause["contract"]["credits"] = {"below 84": "10%"}
-    weeks.start()
-    assert [weeks.next() and buyer.paid == 100 for _ in range(5)] == [False, False, False, True, False]
+    assert "whatever trials.sample says: the contract counts" in said(buyer("pin", "--dry-run"))
+    weeks.start().next()
+    assert (buyer.paid, weeks.sample) == (100, None)
 
 
 def test_a_gated_slice_is_asked_every_week(weeks, buyer):

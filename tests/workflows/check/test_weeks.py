@@ -62,7 +62,7 @@ RESOLVED: Too few answers for a verdict
   (acme/evidence_incomplete)
 """
 UNCONFIRMED = (
-    "This is not confirmed: it rests on 1 day. If it lasts, the daily job can confirm it on {soon}, "
+    "This is not confirmed: it rests on 1 day. If it lasts, the daily job can confirm it on {soon} at the earliest, "
     "or weekly checks in 3 weeks."
 )
 DRIFT_EMAIL = """\
