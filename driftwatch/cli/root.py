@@ -58,8 +58,8 @@ class LazyGroup(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Examples:
-  driftwatch demo                        see the whole story
-  driftwatch init && driftwatch pin      start a workspace here
+  driftwatch demo                            see the whole story
+  driftwatch init && driftwatch pin          start a workspace here
   driftwatch -C /srv/contracts check --due   the daily job
 
 \b

@@ -41,11 +41,13 @@ class ConfirmationTest:
     """The number of days in a row on which the level has been beyond the line."""
     days_to_go: int = FEWEST_DAYS
     """The fewest further days that could confirm it; 0 once it is confirmed."""
+    days_tried: int = 0
+    """`days`, and those between them that lacked too many items to count."""
 
     @property
     def wants_a_day(self) -> bool:
         """Whether another day is worth buying. After the first days, the weekly looks go on adding evidence."""
-        return not self.confirmed and self.days < MOST_DAYS
+        return not self.confirmed and self.days_tried < MOST_DAYS
 
 
 def weakest(tests: Iterable[ConfirmationTest]) -> ConfirmationTest:
@@ -54,14 +56,21 @@ def weakest(tests: Iterable[ConfirmationTest]) -> ConfirmationTest:
 
 
 class DailyScores:
-    """A series as one score a look, each measured from the level since the look `start`, or the current level."""
+    """A series' looks as scores, each measured from the level since the look `start`, or from the current level."""
 
     def __init__(self, levels: Levels, start: int | None = None) -> None:
         self.levels, self.start = levels, levels.start if start is None else start
         whole, series = levels.whole, levels.series
         usual = (series.shares_since(self.start) * series.means).sum(axis=0)
-        compared = (whole.counts > 0) * (whole.weights * series.counts[self.start :].any(axis=0))
-        self._with_odd_looks = (compared * (whole.means - usual)).sum(axis=1) / np.maximum(compared.sum(axis=1), 1)
+        at_first = (series.shares(np.arange(series.looks)[:, None] < levels.baseline) * series.means).sum(axis=0)
+        weights = whole.weights * series.counts[self.start :].any(axis=0)
+        known = (whole.numbers[:, None] >= whole.first_looks) * weights
+        seen, items = known * (whole.counts > 0), np.maximum(known.sum(axis=1), 1)
+        self._as_answered = (seen * (whole.means - usual)).sum(axis=1) / np.maximum(seen.sum(axis=1), 1)
+        # A missing item is taken to be as it was at first, so that it bears out no change.
+        in_baseline = series.counts[: levels.baseline].any(axis=0)
+        self._of_missing = ((known - seen) * in_baseline * (at_first - usual)).sum(axis=1) / items
+        self._with_odd_looks = self._as_answered * seen.sum(axis=1) / items + self._of_missing
         self._scores = self._with_odd_looks[series.numbers]
 
     def confirm(
@@ -79,7 +88,7 @@ class DailyScores:
         if distance**2 < _BEYOND_FLIPS**2 * levels.steps.flip_variance:
             needed = _DAYS_AFTER_FLIPS
         if len(gaps) < needed or levels.noise is None or distance <= TINY:
-            return ConfirmationTest(False, len(gaps), max(1, needed - len(gaps)))
+            return ConfirmationTest(False, len(gaps), max(1, needed - len(gaps)), series.days_between(first))
 
         # The test is made as of each day, so that what was confirmed stays so, and without the worst day so far.
         days = np.arange(needed, len(gaps) + 1)
@@ -99,7 +108,7 @@ class DailyScores:
         confirmed = any(
             (gaps[: days[index]] > _PART_OF_THE_GAP * means[index]).sum() >= FEWEST_DAYS for index in passed
         )
-        return ConfirmationTest(confirmed, len(gaps), int(not confirmed))
+        return ConfirmationTest(confirmed, len(gaps), int(not confirmed), series.days_between(first))
 
     def once_cleared(self, distance: float, stretch: int) -> bool:
         """Whether the interval was wholly above a line at some look of a stretch. The level is `distance` above it."""
@@ -125,12 +134,14 @@ class DailyScores:
     def _gaps(self, distance: float, side: int, first: int) -> tuple[Floats, Floats]:
         """Return how far beyond the line each day was, and the variance that its trials give that.
 
-        An odd look counts only where it speaks against the gap. One that scored under half of the items does not.
+        An odd look counts only where it speaks against the gap. One that lacks half of the items, or those that
+        make half of the gap, does not count.
         """
         levels, whole = self.levels, self.levels.whole
         gaps, variances = distance + side * self._with_odd_looks, np.full(whole.looks, levels.variances_of_looks.max())
         variances[levels.series.numbers] = levels.variances_of_looks
         counted = (whole.numbers >= levels.series.numbers[first]) & (2 * whole.items_seen >= whole.items_known)
+        counted &= np.abs(self._of_missing) <= max(distance, 0) / 2 + TINY
         counted[list(levels.odd_looks)] &= gaps[list(levels.odd_looks)] < distance
         looks, totals, of_trials = (whole.by_day(np.where(counted, each, 0.0)) for each in (1.0, gaps, variances))
         return totals[looks > 0] / looks[looks > 0], of_trials[looks > 0] / looks[looks > 0] ** 2
@@ -146,7 +157,7 @@ class DailyScores:
         before = self._with_odd_looks[:cut]
         if len(before) > 2:
             before = np.delete(before, np.abs(before - np.median(before)).argmax())  # One odd day is no rule.
-        since = side * np.diff(self._with_odd_looks[cut:])
+        since = side * np.diff(self._as_answered[cut:])
         went_further = np.isin(levels.whole.numbers[cut + 1 :], levels.series.numbers[list(levels.changes.starts)])
         steps = np.concatenate([np.diff(before), np.where(went_further & (since > 0), 0, since)])
         observed = float(np.minimum(steps**2, max(_LARGEST_STEP, distance) ** 2).mean()) / 2

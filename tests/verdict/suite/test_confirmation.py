@@ -62,6 +62,14 @@ def test_after_a_cure_a_relapse_needs_its_own_days(healthy, apart, at_pin):
     assert judge_suite(history(*looks, days=days), terms).missed["at_least"].days == 1
 
 
+def test_a_day_on_which_the_fallen_items_were_missing_bears_nothing_out():
+    gap = np.where(np.arange(200) // 20 == 8, np.nan, trial(180))
+    start = [*[trial(180)] * 5, gap, gap, trial(160), gap]
+    tests = [judge_suite(history(*start, *[trial(160)] * days), PRIVATE_TERMS).missed["max_drop"] for days in (1, 2, 3)]
+    assert [(test.days, test.confirmed) for test in tests] == [(2, False), (3, False), (4, True)]
+    assert not judge_suite(history(*start, *[gap] * 10), PRIVATE_TERMS).confirming
+
+
 def test_a_bad_day_does_not_blind_the_suite_to_the_next_fall():
     for seed in range(60):
         rng = np.random.default_rng(seed)
