@@ -1,7 +1,8 @@
 """Statistics on arrays of item scores, with no file, network or clock. The names below are public API.
 
 A suite's trials form a `series`. `changes` finds its change points, `levels` estimates the score since the last,
-`confirmation` asks whether other days bear that out, and `drift` classifies the movement. See docs/checks.md.
+`confirmation` asks whether other days bear that out, and `drift` classifies the movement.
+docs/statistics.md describes the method.
 """
 
 from driftwatch.stats.drift import Movement, movement

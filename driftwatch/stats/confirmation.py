@@ -30,6 +30,8 @@ _SHARE_OF_THE_DAY = 0.4
 _SHARE_OF_WEEKS = 0.25
 # A larger step between two looks shows no more noise than one of this size, or of the gap that is tested.
 _LARGEST_STEP = 0.05
+# On a very noisy suite the usual allowance is too small to help, so this part of a trial's SD takes its place.
+_PART_OF_THE_NOISE = 0.25
 # The part of the mean gap that a day must show by itself, to be one of the fewest days.
 _PART_OF_THE_GAP = 0.25
 
@@ -103,6 +105,7 @@ class DailyScores:
         # Items that broke for good prove a change, so the days need only show that nothing made up for it.
         tail = 2 * levels.alpha if levels.items_broke(side) else levels.alpha / _TRIES_A_YEAR
         reach = t_critical(tail, _DAYS_OF_THE_MODEL + series.days_between(0)) * np.sqrt(variances)
+        reach += max(0.0, _PART_OF_THE_NOISE * math.sqrt(levels.variances_of_a_trial[0]) - USUAL_DAY_EFFECT)
         # A few terrible days and an ordinary one also have a low mean, so enough days must each show their part.
         passed = np.flatnonzero(means > reach + TINY)
         confirmed = any(

@@ -39,7 +39,7 @@ def movement(
 
     Both arrays are trials by items, with scores from 0 to 1 and NaN or None for a missing item. The baseline's trials
     are taken to share a day, and each later trial to be a week's. `alpha` bounds the chance of any false `down` or
-    `up` in 52 calls, if no day is far off. `confirmed` holds even then, and puts `allowance` points down to load.
+    `up` in 52 calls, if days are alike. `confirmed` holds even if not, and puts `allowance` points down to load.
 
     >>> movement([[1, 1, 1, 0]] * 5, [[1, 0, 0, 0]] * 4)
     Movement(kind='down', change=-50.0, interval=Interval(low=-50.0, high=-50.0), since=0, confirmed=True)

@@ -1,1 +1,1 @@
-"""Judges one suite, pinned or private, from its looks. Start at assessment.py; docs/checks.md gives the method."""
+"""Judges one suite, pinned or private, from its looks. Start at assessment.py; docs/statistics.md gives the method."""
