@@ -305,4 +305,4 @@ def test_the_first_check_after_an_upgrade_withdraws_what_no_longer_stands_and_no
     assert cli("verify", "--json").json["problems"] == []
     assert week(4)["real"].status == "breached"
     told = {one["id"] for told in upgraded.alerts for one in told["findings"] if "/deadline_near/" not in one["id"]}
-    assert told == {"real/threshold_breached", "real/pinned_regression"}
+    assert told == {"real/threshold_breached", "real/pinned_regression", "unnamed/private_regression/tickets"}

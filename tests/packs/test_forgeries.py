@@ -176,6 +176,7 @@ def test_any_forged_field_is_found_or_is_named_as_not_checked(files, verify, rel
         found, name = verify(forged, forged=True), ".".join(map(str, path))
         is_named = any(f"{name}.".startswith(f"{field}.") for field in unchecked_fields(found))
         assert found["problems"] or set(found["differences"]) - genuine or is_named, (name, claim)
-        if COUNTED.intersection(path) and old is not None and not is_named:
+        is_counted = COUNTED.intersection(path) and "service" not in path  # A pack holds no timings.
+        if is_counted and old is not None and not is_named:
             assert found["problems"], (name, claim)
-        assert not (COUNTED.intersection(path) and is_named), name
+        assert not (is_counted and is_named), name

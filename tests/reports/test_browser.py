@@ -46,7 +46,7 @@ def test_the_charts_draw_each_check_and_card_text_stays_text(pinned, browser):
     page.on("request", lambda request: loaded.append(request.url))
     page.goto((pinned.root / "out/x.html").as_uri())
     scores = {
-        role: [text.split(": ")[1] for text in page.locator(f"g.{role} > :is(circle, rect)").all_text_contents()]
+        role: [text.split(": ")[1] for text in page.locator(f".first g.{role} > :is(circle, rect)").all_text_contents()]
         for role in ("headline", "pinned", "private")
     }
     assert scores == {"headline": ["84", "84", "87"], "pinned": ["85", "85", "85"], "private": ["90", "90", "88"]}

@@ -181,7 +181,7 @@ def test_a_runs_interval():
     assert population_interval([0.5] * 100).low > population_interval([0, 1] * 50).low
 
 
-@pytest.mark.parametrize("name", ["164 items", "fractional scores"])
+@pytest.mark.parametrize("name", ["164 items", "graded scores"])
 def test_a_runs_interval_covers_the_true_score(name):
     rng = np.random.default_rng(0)
     endpoint = ENDPOINTS[name](rng)
@@ -190,5 +190,5 @@ def test_a_runs_interval_covers_the_true_score(name):
 
 
 def test_the_verdicts_do_not_import_scipy():
-    code = "import sys; from driftwatch.verdict.suite import escalation, power; print('scipy' in sys.modules)"
+    code = "import sys; from driftwatch.verdict.suite import due, power; print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

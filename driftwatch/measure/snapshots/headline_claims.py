@@ -196,7 +196,7 @@ def _earlier_results(job: Job, case: Case, pin: HeadlinePin) -> list[HeadlineRes
     safe_date = case.past.safe_date
     with job.store.read() as session:
         stored = results.readings_of(session, case.id, since=safe_date(pin.at), last=FLAPPING_WINDOW)
-    times = ("since", "edited_at")
+    times = ("since", "moved_at", "edited_at")
     return [one.model_copy(update={key: safe_date(at) for key in times if (at := getattr(one, key))}) for one in stored]
 
 

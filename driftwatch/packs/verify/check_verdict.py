@@ -110,6 +110,8 @@ def compare_verdict(checker: FieldChecker, pack: Pack, plan: Plan | None) -> Non
         checker.compare(
             ("served",), "the share of the card's move that is served", next(shares), next(shares), "judgement"
         )
+    if stated.served and stated.served.move != (stated.headline and stated.headline.move):
+        checker.fault("fact", "the share that is served is stated for another move than the card's")
     if found.status != result.status:
         checker.take_as_stated(("status",))
     if stated.headline and found.headline and result.pinned:

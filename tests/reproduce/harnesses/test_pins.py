@@ -176,7 +176,7 @@ def test_from_the_pin_on_it_is_a_run_like_any_other(tmp_path, workspace, adder, 
     write(tmp_path, {"card.html": card("85.0", f"{BEST_OF_THREE} Measured with tools.")})
     adder.answer = lambda number, request: "0" if number % 2 == 0 else str(number + 100)
     (result,) = cli("check", "--json").json_as("check")["clauses"]
-    assert (result["pinned"]["latest"]["score"], result["pinned"]["status"]) == (50, "breached")
+    assert (result["pinned"]["latest"]["score"], result["pinned"]["suspected"]) == (50, ["at_least"])
     assert "headline_divergence" in {finding["kind"] for finding in result["findings"]}
     latest = result["pinned"]["latest"]["run"]
 
