@@ -96,6 +96,7 @@ def test_a_later_release_that_reads_otherwise_reports_a_difference_and_still_fin
     def misread(result):
         result["headline"] |= {"value": 71.3, "printed": "71.3", "change": -12.7, "move": -12.7}
         result["headline"]["sources"][0]["value"], result["status"] = 71.3, "met"
+        result["served"]["move"] = -12.7
 
     older = with_result(files, misread)
     found = verify(older, forged=True)
